@@ -1,0 +1,3 @@
+//! A first program.
+
+fn main() {}

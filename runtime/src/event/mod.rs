@@ -1,0 +1,3 @@
+//! The `Event` trait, labels and ids.
+
+pub(crate) mod public {}

@@ -1,0 +1,1 @@
+//! What execution spaces share.

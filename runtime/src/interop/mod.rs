@@ -1,0 +1,3 @@
+//! Bridges to other tools.
+
+pub(crate) mod public {}

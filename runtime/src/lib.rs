@@ -1,0 +1,46 @@
+//! Test *how* code ran: which events happened, in what order, on which queue, and for how long.
+
+// Lets the derives name this crate from inside it.
+extern crate self as wakeline;
+
+mod error;
+mod event;
+
+mod trace;
+
+pub mod matchers;
+mod matching;
+
+pub mod events;
+
+mod listen;
+
+#[cfg(feature = "exec")]
+pub mod kernel;
+
+#[cfg(feature = "exec")]
+mod exec;
+
+#[cfg(feature = "cpu")]
+mod cpu;
+#[cfg(feature = "gpu")]
+mod gpu;
+
+mod interop;
+mod profile;
+
+pub use error::{Error, ErrorKind, Result};
+pub use {event::public::*, matching::public::*, trace::public::*};
+pub use {interop::public::*, listen::public::*, profile::public::*};
+
+/// The macros, the built-in events, the spaces, views and reducers.
+pub mod prelude {
+    pub use crate::events::*;
+    pub use crate::{listen::prelude::*, matching::prelude::*, profile::prelude::*};
+}
+
+/// What the macros' output calls. No part of the interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::matching::expansion::*;
+}

@@ -1,0 +1,5 @@
+//! Scopes, listeners, filters and recorders.
+
+pub(crate) mod public {}
+
+pub(crate) mod prelude {}

@@ -1,0 +1,7 @@
+//! Sequence search and failure reports.
+
+pub(crate) mod public {}
+
+pub(crate) mod prelude {}
+
+pub(crate) mod expansion {}

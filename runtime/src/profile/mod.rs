@@ -1,0 +1,5 @@
+//! Timer listeners and reports.
+
+pub(crate) mod public {}
+
+pub(crate) mod prelude {}

@@ -1,0 +1,3 @@
+//! A finished recording.
+
+pub(crate) mod public {}

@@ -1,0 +1,1 @@
+//! The compile-fail cases are under `tests/`.
