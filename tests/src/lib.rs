@@ -1,1 +1,4 @@
 //! What the integration tests share.
+
+#[cfg(doctest)]
+mod manual;
