@@ -1,9 +1,34 @@
 //! The procedural macros of Wakeline. Use them through the `wakeline` crate.
 
+mod event;
 #[cfg(feature = "kernel")]
 mod kernel;
+mod set;
 
 use proc_macro::TokenStream;
+
+/// Makes a struct or an enum an event, with a `Display`, matcher constructors and `partial()`.
+///
+/// | Attribute | On | Effect |
+/// |---|---|---|
+/// | `#[event(ignore)]` | a field | `partial()` and a printed trace leave it out |
+/// | `#[event(id)]` | a field | `partial()` leaves it out |
+/// | `#[event(nested)]` | a field that is an event | `partial()` and printing go into it |
+/// | `#[event(no_display)]` | the type | you write `Display` yourself |
+/// | `#[event(crate = path)]` | the type | where Wakeline is, if renamed or re-exported |
+#[proc_macro_derive(Event, attributes(event))]
+pub fn derive_event(item: TokenStream) -> TokenStream {
+    event::derive(item.into()).into()
+}
+
+/// Makes an enum a closed list of event types. A member is `Type` or `Name(path::Type)`.
+///
+/// The enum gets `Debug`, `Clone` and a `From` for each member. Put other derives below this
+/// attribute. It takes `crate = path` if Wakeline is renamed or re-exported.
+#[proc_macro_attribute]
+pub fn event_set(options: TokenStream, item: TokenStream) -> TokenStream {
+    set::event_set(options.into(), item.into()).into()
+}
 
 /// Makes a function, or the methods of an `impl` block, launchable on every execution space.
 #[cfg(feature = "kernel")]

@@ -42,5 +42,5 @@ pub mod prelude {
 /// What the macros' output calls. No part of the interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::matching::expansion::*;
+    pub use crate::{event::expansion::*, matching::expansion::*};
 }

@@ -2,6 +2,8 @@
 
 pub(crate) mod public {}
 
-pub(crate) mod prelude {}
+pub(crate) mod prelude {
+    pub use crate::{Event, Trace, event_set};
+}
 
 pub(crate) mod expansion {}

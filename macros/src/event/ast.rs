@@ -1,0 +1,65 @@
+use syn::ext::IdentExt;
+use syn::{Data, DeriveInput, Error, Fields, Ident, Member, Type, Visibility};
+
+use super::attr::{self, Role, TypeOptions};
+
+pub struct Input<'a> {
+    pub item: &'a DeriveInput,
+    pub options: TypeOptions,
+    /// The variants of an enum, or the one shape of a struct.
+    pub shapes: Vec<Shape<'a>>,
+}
+
+pub struct Shape<'a> {
+    pub variant: Option<&'a Ident>,
+    pub fields: Vec<Field<'a>>,
+}
+
+pub struct Field<'a> {
+    pub member: Member,
+    pub ty: &'a Type,
+    pub vis: &'a Visibility,
+    pub role: Role,
+}
+
+impl<'a> Input<'a> {
+    pub fn new(item: &'a DeriveInput, errors: &mut Vec<Error>) -> Self {
+        let options = attr::of_type(&item.attrs, errors);
+        let shapes = match &item.data {
+            Data::Struct(data) => vec![Shape::new(None, &data.fields, errors)],
+            Data::Enum(data) => (data.variants.iter())
+                .map(|variant| {
+                    attr::of_variant(&variant.attrs, errors);
+                    Shape::new(Some(&variant.ident), &variant.fields, errors)
+                })
+                .collect(),
+            Data::Union(data) => {
+                let message = "a union cannot be an event: use a struct or an enum";
+                errors.push(Error::new(data.union_token.span, message));
+                vec![Shape { variant: None, fields: Vec::new() }]
+            }
+        };
+        Self { item, options, shapes }
+    }
+}
+
+impl<'a> Shape<'a> {
+    fn new(variant: Option<&'a Ident>, fields: &'a Fields, errors: &mut Vec<Error>) -> Self {
+        let fields = fields.iter().zip(fields.members()).map(|(field, member)| Field {
+            member,
+            ty: &field.ty,
+            vis: &field.vis,
+            role: attr::of_field(&field.attrs, errors),
+        });
+        Self { variant, fields: fields.collect() }
+    }
+}
+
+impl Field<'_> {
+    pub fn name(&self) -> String {
+        match &self.member {
+            Member::Named(name) => name.unraw().to_string(),
+            Member::Unnamed(position) => position.index.to_string(),
+        }
+    }
+}

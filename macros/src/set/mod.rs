@@ -1,0 +1,16 @@
+//! `#[event_set]`.
+
+mod ast;
+mod expand;
+
+use proc_macro2::TokenStream;
+
+pub fn event_set(options: TokenStream, item: TokenStream) -> TokenStream {
+    let mut errors = Vec::new();
+    let mut output = match ast::Set::new(options, item.clone(), &mut errors) {
+        Some(set) => expand::set(&set),
+        None => item,
+    };
+    output.extend(errors.into_iter().map(syn::Error::into_compile_error));
+    output
+}

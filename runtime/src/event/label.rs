@@ -1,0 +1,171 @@
+use std::borrow::Borrow;
+use std::cell::RefCell;
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+use std::{fmt, ops};
+
+const INLINE: usize = 22;
+const CACHED: usize = 64;
+/// Longer texts are not worth keeping alive in the cache.
+const LONGEST_CACHED: usize = 1024;
+
+/// The name of a kernel, a region or a view: text that is cheap to make and to clone.
+///
+/// Short text is stored in place. Long text is shared, and a thread that makes the same label
+/// again does not allocate again.
+///
+/// ```
+/// let label = wakeline::Label::from("axpy");
+/// assert_eq!(label, "axpy");
+/// assert!(label.starts_with("ax"));
+/// ```
+#[derive(Clone)]
+pub struct Label(Text);
+
+#[derive(Clone)]
+enum Text {
+    Inline { len: u8, bytes: [u8; INLINE] },
+    Shared(Arc<str>),
+}
+
+impl Label {
+    /// Copies or shares `text`.
+    #[inline]
+    pub fn new(text: &str) -> Self {
+        if text.len() > INLINE {
+            return Self(Text::Shared(share(text)));
+        }
+        let mut bytes = [0; INLINE];
+        bytes[..text.len()].copy_from_slice(text.as_bytes());
+        Self(Text::Inline { len: text.len() as u8, bytes })
+    }
+
+    /// The text.
+    #[inline]
+    pub fn as_str(&self) -> &str {
+        match &self.0 {
+            // SAFETY: `new` is the only writer, and it copies a whole `str` of `len` bytes.
+            Text::Inline { len, bytes } => unsafe {
+                str::from_utf8_unchecked(bytes.get_unchecked(..usize::from(*len)))
+            },
+            Text::Shared(text) => text,
+        }
+    }
+}
+
+/// The cache is searched whole, so that no two labels in use can keep evicting each other.
+fn share(text: &str) -> Arc<str> {
+    thread_local! {
+        static RECENT: RefCell<Vec<Arc<str>>> = const { RefCell::new(Vec::new()) };
+    }
+    if text.len() > LONGEST_CACHED {
+        return text.into();
+    }
+    let cached = RECENT.try_with(|recent| {
+        let mut recent = recent.borrow_mut();
+        let at = recent.iter().position(|known| **known == *text).unwrap_or_else(|| {
+            recent.truncate(CACHED - 1);
+            recent.push(text.into());
+            recent.len() - 1
+        });
+        // Labels in use drift to the front, and leave the last place to one-off labels.
+        recent.swap(at, at / 2);
+        Arc::clone(&recent[at / 2])
+    });
+    cached.unwrap_or_else(|_| text.into())
+}
+
+impl Default for Label {
+    fn default() -> Self {
+        Self::new("")
+    }
+}
+
+impl ops::Deref for Label {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        self.as_str()
+    }
+}
+
+impl AsRef<str> for Label {
+    #[inline]
+    fn as_ref(&self) -> &str {
+        self
+    }
+}
+
+impl Borrow<str> for Label {
+    fn borrow(&self) -> &str {
+        self
+    }
+}
+
+impl From<&str> for Label {
+    #[inline]
+    fn from(text: &str) -> Self {
+        Self::new(text)
+    }
+}
+
+impl From<String> for Label {
+    fn from(text: String) -> Self {
+        Self::new(&text)
+    }
+}
+
+impl fmt::Debug for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
+}
+
+macro_rules! equal_as_text {
+    ($($left:ty, $right:ty;)+) => {$(
+        impl PartialEq<$right> for $left {
+            #[inline]
+            fn eq(&self, other: &$right) -> bool {
+                self.as_bytes() == other.as_bytes()
+            }
+        }
+    )+};
+}
+
+equal_as_text! {
+    Label, Label;
+    Label, str;
+    Label, &str;
+    Label, String;
+    str, Label;
+    &str, Label;
+    String, Label;
+}
+
+impl Eq for Label {}
+
+impl PartialOrd for Label {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Label {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.as_str().cmp(other)
+    }
+}
+
+impl Hash for Label {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_str().hash(state);
+    }
+}

@@ -1,0 +1,149 @@
+//! The storage behind a trace: a column for each event type, and an index that gives the order.
+
+use std::any::TypeId;
+use std::time::{Duration, Instant};
+
+use super::Trace;
+use crate::event::{AnyEvent, Event, EventSet};
+
+/// Where one event is.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub column: u32,
+    pub row: u32,
+    pub thread: u32,
+}
+
+trait Rows: Send + Sync {
+    fn get(&self, row: usize) -> &dyn AnyEvent;
+    fn shrink(&mut self);
+}
+
+impl<E: Event> Rows for Vec<E> {
+    fn get(&self, row: usize) -> &dyn AnyEvent {
+        &self[row]
+    }
+
+    fn shrink(&mut self) {
+        self.shrink_to_fit();
+    }
+}
+
+/// Events of one type. `rows` is always a `Vec` of the type that `event_type` names.
+pub(super) struct Column {
+    pub event_type: TypeId,
+    rows: Box<dyn Rows>,
+}
+
+impl Column {
+    fn new<E: Event>() -> Self {
+        Self { event_type: TypeId::of::<E>(), rows: Box::new(Vec::<E>::new()) }
+    }
+
+    #[inline]
+    pub fn get(&self, row: u32) -> &dyn AnyEvent {
+        self.rows.get(row as usize)
+    }
+
+    // `Any` would ask for the type through a virtual call, for each event pushed or searched.
+    #[inline]
+    pub fn typed<E: Event>(&self) -> Option<&[E]> {
+        let rows = (&raw const *self.rows).cast::<Vec<E>>();
+        // SAFETY: `new` sets both fields from one type, and this is that type.
+        (self.event_type == TypeId::of::<E>()).then(|| unsafe { (*rows).as_slice() })
+    }
+
+    #[inline]
+    fn typed_mut<E: Event>(&mut self) -> Option<&mut Vec<E>> {
+        let rows = (&raw mut *self.rows).cast::<Vec<E>>();
+        // SAFETY: as in `typed`.
+        (self.event_type == TypeId::of::<E>()).then(|| unsafe { &mut *rows })
+    }
+}
+
+/// What all parts of one recording share.
+#[derive(Default)]
+pub(super) struct Store {
+    pub columns: Vec<Column>,
+    pub order: Vec<Entry>,
+    /// Nanoseconds since `origin`, one for each entry; or empty.
+    times: Vec<i64>,
+    origin: Option<Instant>,
+    pub unscoped: u64,
+}
+
+impl Store {
+    pub fn time(&self, position: usize) -> Option<Instant> {
+        let nanos = *self.times.get(position)?;
+        let distance = Duration::from_nanos(nanos.unsigned_abs());
+        Some(if nanos < 0 { self.origin? - distance } else { self.origin? + distance })
+    }
+
+    fn push_time(&mut self, time: Instant) {
+        let origin = *self.origin.get_or_insert(time);
+        let nanos = |from: Instant, to: Instant| to.duration_since(from).as_nanos() as i64;
+        self.times.push(nanos(origin, time) - nanos(time, origin));
+    }
+}
+
+/// Collects events in order. Either every event has a time, or none has.
+#[derive(Default)]
+pub(crate) struct TraceBuilder(Store);
+
+impl TraceBuilder {
+    pub fn len(&self) -> usize {
+        self.0.order.len()
+    }
+
+    /// `thread` is any number that tells the recording's threads apart.
+    #[inline]
+    pub fn push<E: Event>(&mut self, event: E, thread: u32) {
+        let Store { columns, order, .. } = &mut self.0;
+        assert!(order.len() < u32::MAX as usize, "a trace holds fewer than 2^32 events");
+        let known = columns.iter().position(|column| column.event_type == TypeId::of::<E>());
+        let column = known.unwrap_or_else(|| {
+            columns.push(Column::new::<E>());
+            columns.len() - 1
+        });
+        let rows = columns[column].typed_mut().expect("the column was chosen by its type");
+        order.push(Entry { column: column as u32, row: rows.len() as u32, thread });
+        rows.push(event);
+    }
+
+    /// Gives the event just pushed its time.
+    pub fn stamp(&mut self, time: Instant) {
+        self.0.push_time(time);
+    }
+
+    /// Joins builders without moving an event. Each item of `turns` names the part whose next
+    /// event comes next.
+    pub fn interleave(mut parts: Vec<Self>, turns: impl IntoIterator<Item = usize>) -> Self {
+        let mut all = Store::default();
+        all.order.reserve_exact(parts.iter().map(Self::len).sum());
+        let mut cursors = Vec::new();
+        for Self(part) in &mut parts {
+            cursors.push((all.columns.len() as u32, 0));
+            all.columns.append(&mut part.columns);
+        }
+        for turn in turns {
+            let (Self(part), (first_column, next)) = (&parts[turn], &mut cursors[turn]);
+            let entry = part.order[*next];
+            all.order.push(Entry { column: entry.column + *first_column, ..entry });
+            if let Some(time) = part.time(*next) {
+                all.push_time(time);
+            }
+            *next += 1;
+        }
+        Self(all)
+    }
+
+    /// `unscoped` counts the events that were emitted meanwhile on threads with no scope.
+    pub fn finish<S: EventSet + ?Sized>(self, unscoped: u64) -> Trace<S> {
+        let mut store = Store { unscoped, ..self.0 };
+        assert!(store.times.is_empty() || store.times.len() == store.order.len());
+        store.order.shrink_to_fit();
+        store.times.shrink_to_fit();
+        store.columns.iter_mut().for_each(|column| column.rows.shrink());
+        Trace::whole(store)
+    }
+}
