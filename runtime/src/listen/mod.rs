@@ -1,5 +1,61 @@
 //! Scopes, listeners, filters and recorders.
+//!
+//! A `Sink` is a registered recorder or listener. A thread's `Route` leads to the sinks of its
+//! `Scope` and of the process. A recorder keeps a lane for each thread, and `order` merges them.
 
-pub(crate) mod public {}
+mod emit;
+mod filter;
+mod listener;
+mod local;
+#[cfg_attr(not(any(feature = "cpu", feature = "gpu")), allow(dead_code))]
+mod operation;
+mod order;
+mod origin;
+mod recorder;
+mod route;
+mod scope;
+mod section;
+mod sink;
+mod store;
+mod unscoped;
 
-pub(crate) mod prelude {}
+/// What `order` is built on. The loom model puts its own types here.
+mod sync {
+    pub use std::sync::{Arc, Mutex, atomic::AtomicU64};
+}
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+// Which of these are used depends on the spaces that are built.
+#[allow(unused_imports)]
+pub(crate) use {
+    operation::{Allocated, Ending, Operation},
+    operation::{allocated, event_id_for, operation, record_and_wait},
+    origin::{DeviceClock, DeviceSpan, DeviceStamp},
+    public::*,
+    scope::without_scope,
+};
+
+pub(crate) mod public {
+    pub use super::emit::Region;
+    pub use super::filter::{Filter, IntoFilter};
+    pub use super::listener::{FnListener, Listener, Listening, Subscription};
+    pub use super::origin::Origin;
+    pub use super::prelude::*;
+    pub use super::recorder::Recording;
+    pub use super::scope::Scope;
+    pub use super::section::Section;
+}
+
+pub(crate) mod prelude {
+    pub use super::emit::{emit, emit_with, marker, next_event_id, region};
+    pub use super::listener::{listen, listen_all};
+    pub use super::recorder::{Recorder, record, record_all, record_async, record_with};
+    pub use super::scope::current_scope;
+    pub use super::section::section;
+}
+
+/// Locks state that a panic cannot leave half changed.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

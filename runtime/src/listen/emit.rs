@@ -1,0 +1,162 @@
+//! Emits single events and regions.
+
+use std::any::TypeId;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::local::{unheard, with_local};
+use super::order::draw_id;
+use super::origin::DeviceSpan;
+use super::route::{Route, Sinks};
+use crate::event::{Event, Label};
+use crate::events::{PopRegion, ProfileEvent, PushRegion};
+
+/// The id of what nobody listens to.
+pub(super) const NO_ID: u64 = u64::MAX;
+
+/// The route of this thread's next `events` events, unless nobody hears them.
+#[inline]
+pub(super) fn route(events: u64) -> Option<Rc<Route>> {
+    with_local(|local| local.route(events))
+}
+
+/// Gives `event` to the recorders and listeners of this thread's scope and of the process.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// #[derive(Event, Debug, Clone, PartialEq)]
+/// struct Checkpoint { step: u64 }
+///
+/// let trace = record(|| emit(Checkpoint { step: 3 }));
+/// assert_eq!(trace.only::<Checkpoint>()[0], Checkpoint { step: 3 });
+/// ```
+///
+/// # Panics
+///
+/// If a listener panics, after the others have had the event.
+#[inline(always)]
+pub fn emit<E: Event>(event: E) {
+    #[inline(never)]
+    fn send<E: Event>(event: E) {
+        if let Some(route) = route(1) {
+            route.send(event);
+        }
+    }
+    if !unheard(1) {
+        send(event);
+    }
+}
+
+/// Like [`emit`], but builds the event only if someone listens to its type.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// emit_with(|| ProfileEvent { name: format!("step {}", 3).into() });
+/// ```
+#[inline(always)]
+pub fn emit_with<E: Event>(event: impl FnOnce() -> E) {
+    #[inline(never)]
+    fn send<E: Event>(event: impl FnOnce() -> E) {
+        if route(1).is_some_and(|route| route.hearers(&[TypeId::of::<E>()]).next().is_some()) {
+            // Building the event may change who listens.
+            let event = event();
+            if let Some(route) = route(0) {
+                route.send(event);
+            }
+        }
+    }
+    if !unheard(1) {
+        send(event);
+    }
+}
+
+/// Emits a [`ProfileEvent`].
+#[inline(always)]
+pub fn marker(name: impl AsRef<str>) {
+    emit_with(|| ProfileEvent { name: Label::new(name.as_ref()) });
+}
+
+/// An id for your own events, from the same count as the ids of kernels, copies and fences.
+/// It is `u64::MAX` when nobody listens.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let (ids, _) = record_with(|| [next_event_id(), next_event_id()]);
+/// assert_eq!(ids, [0, 1]);
+/// ```
+#[inline]
+pub fn next_event_id() -> u64 {
+    if unheard(0) {
+        return NO_ID;
+    }
+    let draw = |route: Rc<Route>| draw_id(route.sinks.iter().map(|sink| &sink.next_event_id));
+    route(0).and_then(draw).unwrap_or(NO_ID)
+}
+
+/// Those who heard something begin. They, and no others, hear it end, and from the same thread.
+pub(super) struct Witnesses {
+    pub sinks: Sinks,
+    thread: u32,
+}
+
+impl Witnesses {
+    #[inline]
+    pub fn on(route: &Route) -> Self {
+        let thread = with_local(|local| local.place.get().thread);
+        Self { sinks: Arc::clone(&route.sinks), thread }
+    }
+
+    #[inline(never)]
+    pub fn tell<E: Event>(self, event: E, device: Option<DeviceSpan>) {
+        Route::to(&self.sinks).send_as(event, self.thread, device);
+    }
+}
+
+/// Emits [`PushRegion`] now, and [`PopRegion`] when the guard is dropped.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// let trace = record(|| {
+///     let _solve = region("solve");
+///     marker("converged");
+/// });
+/// assert_eq!(trace.len(), 3);
+/// ```
+#[inline(always)]
+pub fn region(name: impl AsRef<str>) -> Region {
+    if unheard(2) { Region(None) } else { Region::open(name.as_ref()) }
+}
+
+/// An open [`region`].
+#[must_use = "the region ends when this is dropped"]
+pub struct Region(Option<Witnesses>);
+
+impl Region {
+    fn open(name: &str) -> Self {
+        let types = [TypeId::of::<PushRegion>(), TypeId::of::<PopRegion>()];
+        let Some(route) = route(2).filter(|route| route.hearers(&types).next().is_some()) else {
+            return Self(None);
+        };
+        // The guard comes first, so that the region is closed if a listener panics.
+        let region = Self(Some(Witnesses::on(&route)));
+        route.send(PushRegion { name: Label::new(name) });
+        region
+    }
+}
+
+impl Drop for Region {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(witnesses) = self.0.take() {
+            witnesses.tell(PopRegion, None);
+        }
+    }
+}
+
+impl std::fmt::Debug for Region {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Region").finish_non_exhaustive()
+    }
+}

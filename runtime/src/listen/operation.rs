@@ -1,0 +1,145 @@
+//! The events that execution spaces emit in pairs.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::emit::{NO_ID, Witnesses, emit, emit_with, route};
+use super::local::unheard;
+use super::origin::{DeviceClock, DeviceSpan, DeviceStamp};
+use super::route::{Route, Sinks};
+use crate::event::Event;
+use crate::events::{
+    AllocateData, Allocation, DeallocateData, EndDeepCopy, EndFence, EndParallelFor,
+    EndParallelReduce, EndParallelScan, Record, Wait,
+};
+
+/// An event that ends an operation.
+pub(crate) trait Ending: Event {
+    fn of(event_id: u64) -> Self;
+}
+
+macro_rules! endings {
+    ($($end:ident),+) => {$(
+        impl Ending for $end {
+            fn of(event_id: u64) -> Self {
+                Self { event_id }
+            }
+        }
+    )+};
+}
+
+endings!(EndParallelFor, EndParallelReduce, EndParallelScan, EndFence, EndDeepCopy);
+
+/// Emits a Begin with a fresh id now, and its End when the guard is dropped. `clock` is stamped
+/// after the one and before the other if a listener wants device time.
+#[inline(always)]
+pub(crate) fn operation<'c, Begin: Event, End: Ending>(
+    clock: Option<&'c dyn DeviceClock>,
+    begin: impl FnOnce(u64) -> Begin,
+) -> Operation<'c, End> {
+    if unheard(2) { Operation(None, PhantomData) } else { Operation::begin(clock, begin) }
+}
+
+#[must_use = "the operation ends when this is dropped"]
+pub(crate) struct Operation<'c, End: Ending>(Option<Heard<'c>>, PhantomData<End>);
+
+struct Heard<'c> {
+    witnesses: Witnesses,
+    event_id: u64,
+    started: Option<(&'c dyn DeviceClock, Arc<dyn DeviceStamp>, Instant)>,
+}
+
+impl<'c, End: Ending> Operation<'c, End> {
+    #[inline(never)]
+    fn begin<Begin: Event>(
+        clock: Option<&'c dyn DeviceClock>,
+        begin: impl FnOnce(u64) -> Begin,
+    ) -> Self {
+        let types = [TypeId::of::<Begin>(), TypeId::of::<End>()];
+        let mut operation = Self(None, PhantomData);
+        if let Some(route) = route(2)
+            && let Some(event_id) = route.draw_id(&types, |sink| &sink.next_event_id)
+        {
+            // The guard is armed first, so that the End is emitted if a listener panics.
+            let witnesses = Witnesses::on(&route);
+            let heard = operation.0.insert(Heard { witnesses, event_id, started: None });
+            route.send(begin(event_id));
+            heard.started = clock
+                .filter(|_| route.hearers(&types).any(|sink| sink.interest.device_time))
+                .map(|clock| (clock, clock.stamp(), Instant::now()));
+        }
+        operation
+    }
+
+    #[inline(never)]
+    fn end(&mut self) {
+        let Some(Heard { witnesses, event_id, started }) = self.0.take() else { return };
+        let device = started.map(|(clock, start, launched)| {
+            let launch = launched.elapsed();
+            DeviceSpan { start, stop: clock.stamp(), launch }
+        });
+        witnesses.tell(End::of(event_id), device);
+    }
+}
+
+impl<End: Ending> Drop for Operation<'_, End> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.0.is_some() {
+            self.end();
+        }
+    }
+}
+
+/// A fresh id if someone listens to `A` or to `B`, and `u64::MAX` otherwise.
+#[inline]
+pub(crate) fn event_id_for<A: Event, B: Event>() -> u64 {
+    if unheard(0) {
+        return NO_ID;
+    }
+    let types = [TypeId::of::<A>(), TypeId::of::<B>()];
+    route(0).and_then(|route| route.draw_id(&types, |sink| &sink.next_event_id)).unwrap_or(NO_ID)
+}
+
+/// Emits a [`Record`] on the instance `from`, and a [`Wait`] for it on `to`.
+#[inline]
+pub(crate) fn record_and_wait(from: u32, to: u32) {
+    let event_id = event_id_for::<Record, Wait>();
+    emit(Record { dev_id: from, event_id });
+    emit(Wait { dev_id: to, event_id });
+}
+
+/// Emits [`AllocateData`].
+#[inline]
+pub(crate) fn allocated(alloc: impl FnOnce() -> Allocation) -> Allocated {
+    if unheard(1) {
+        return Allocated(None);
+    }
+    let Some(route) = route(1) else { return Allocated(None) };
+    route.send(AllocateData { alloc: alloc() });
+    Allocated(Some(Arc::clone(&route.sinks)))
+}
+
+/// Remembers who heard of an allocation.
+#[derive(Default)]
+pub(crate) struct Allocated(Option<Sinks>);
+
+impl Allocated {
+    /// Emits [`DeallocateData`], also to those who heard of the allocation and do not hear this
+    /// thread: they would take the block for a leak.
+    pub(crate) fn free(&self, alloc: impl FnOnce() -> Allocation) {
+        let event = || DeallocateData { alloc: alloc() };
+        let Some(earlier) = &self.0 else { return emit_with(event) };
+        let present = route(1).map(|route| Arc::clone(&route.sinks)).unwrap_or_default();
+        if Arc::ptr_eq(earlier, &present) {
+            return Route::to(earlier).send(event());
+        }
+        let mut sinks: Vec<_> = earlier.iter().chain(&*present).cloned().collect();
+        sinks.retain(|sink| sink.is_open());
+        sinks.sort_by_key(|sink| sink.serial);
+        sinks.dedup_by_key(|sink| sink.serial);
+        Route::to(&sinks.into()).send(event());
+    }
+}

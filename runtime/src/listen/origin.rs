@@ -1,0 +1,73 @@
+//! Where and when an event was emitted.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::Result;
+
+/// Where and when an event was emitted. A [`Listener`](super::Listener) gets it with the event.
+#[derive(Clone)]
+pub struct Origin {
+    pub(super) place: Place,
+    /// Where the emitter's scope was taken, and the scope of that thread, and so on: oldest first.
+    pub(super) forks: Rc<[Place]>,
+    pub(super) time: OnceCell<Instant>,
+    pub(super) device: Option<DeviceSpan>,
+}
+
+/// A point in the life of a thread, or of a task that has a scope.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Place {
+    pub thread: u32,
+    /// Rises with each event that a filter could see.
+    pub tick: u64,
+}
+
+impl Origin {
+    /// A number that tells the emitting thread from the others. A future under
+    /// [`Scope::wrap`](super::Scope::wrap) counts as a thread of its own.
+    pub fn thread(&self) -> u32 {
+        self.place.thread
+    }
+
+    /// When the event was emitted. The clock is read when the first listener asks.
+    pub fn time(&self) -> Instant {
+        *self.time.get_or_init(Instant::now)
+    }
+
+    /// The thread that the emitter works for.
+    pub(crate) fn parent_thread(&self) -> Option<u32> {
+        self.forks.iter().map(|fork| fork.thread).rfind(|&thread| thread != self.thread())
+    }
+
+    /// On the End of work that a device runs, if a listener asked for device time.
+    pub(crate) fn device_span(&self) -> Option<&DeviceSpan> {
+        self.device.as_ref()
+    }
+}
+
+/// The clock of a device that runs work later than it is launched.
+pub(crate) trait DeviceClock {
+    /// Marks the point at which all work launched so far is done.
+    fn stamp(&self) -> Arc<dyn DeviceStamp>;
+}
+
+/// A point in a device's work.
+pub(crate) trait DeviceStamp: Send + Sync {
+    /// Whether `resolve` would return at once.
+    fn is_ready(&self) -> bool;
+
+    /// Waits for the point, with no event, and gives its time on the host's clock.
+    fn resolve(&self) -> Result<Instant>;
+}
+
+/// The stamps round one operation.
+#[derive(Clone)]
+pub(crate) struct DeviceSpan {
+    pub start: Arc<dyn DeviceStamp>,
+    pub stop: Arc<dyn DeviceStamp>,
+    /// The host's time between the two, without the cost of stamping.
+    pub launch: Duration,
+}

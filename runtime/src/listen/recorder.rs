@@ -1,0 +1,235 @@
+//! Collects events into a trace.
+
+use std::future::{Future, IntoFuture};
+use std::marker::PhantomData;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::local::with_local;
+use super::scope::{Reach, Registration, Scope};
+use super::sink::{Interest, Sink, Target};
+use super::store::{HomeLane, Lane, Store};
+use super::{Filter, IntoFilter, unscoped};
+use crate::event::{AnyEvent, EventSet};
+use crate::trace::Trace;
+
+/// Records the events of `work`: those of this thread, and of all that Wakeline runs for it.
+///
+/// `work` returns nothing, so that no `Result` or future is dropped unseen. See [`record_with`] and
+/// [`record_async`], and [`Recorder`] for the options.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// let trace = record(|| marker("here"));
+/// assert_eq!(trace.only::<ProfileEvent>()[0].name, "here");
+/// ```
+pub fn record(work: impl FnOnce()) -> Trace {
+    Recorder::all().record(work)
+}
+
+/// Like [`record`], and returns the value of `work` too.
+pub fn record_with<T>(work: impl FnOnce() -> T) -> (T, Trace) {
+    Recorder::all().record_with(work)
+}
+
+/// Records a future, on whichever threads poll it. Tasks that it spawns need [`Scope::wrap`].
+pub fn record_async<F: IntoFuture<Output = ()>>(work: F) -> impl Future<Output = Trace> {
+    Recorder::all().record_async(work)
+}
+
+/// Records every thread of the process while `work` runs, those of other tests included.
+pub fn record_all(work: impl FnOnce()) -> Trace {
+    Recorder::all().process_wide().record(work)
+}
+
+/// Sets up a recording of the events in `S`: one event type, an `#[event_set]`, or all.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// let recording = Recorder::<ProfileEvent>::new().keep_last(2).start();
+/// for name in ["a", "b", "c"] {
+///     let _step = region("step");
+///     marker(name);
+/// }
+/// let trace = recording.finish();
+/// assert_eq!((trace.len(), trace.loss().before), (2, 1));
+/// ```
+#[must_use = "nothing is recorded until `record` or `start` is called"]
+pub struct Recorder<S: ?Sized = dyn AnyEvent> {
+    filter: Option<Filter>,
+    bound: Option<usize>,
+    timed: bool,
+    strict: bool,
+    reach: Reach,
+    set: PhantomData<fn(&S)>,
+}
+
+impl Recorder {
+    /// A recorder of events of every type.
+    pub fn all() -> Self {
+        Self::new()
+    }
+}
+
+impl<S: EventSet + ?Sized> Default for Recorder<S> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<S: EventSet + ?Sized> Recorder<S> {
+    /// A recorder of every event in `S`.
+    pub fn new() -> Self {
+        let (reach, set) = (Reach::Thread, PhantomData);
+        Self { filter: None, bound: None, timed: false, strict: false, reach, set }
+    }
+
+    /// Keeps only the events that `filter` and any earlier filters accept.
+    pub fn filter<M>(self, filter: impl IntoFilter<M>) -> Self {
+        Self { filter: Some(Filter::after(self.filter, filter)), ..self }
+    }
+
+    /// Keeps the last `count` events, and holds at most twice as many for each running thread.
+    /// [`Trace::loss`] says how many were let go, and an assertion that would need them fails.
+    pub fn keep_last(self, count: usize) -> Self {
+        Self { bound: Some(count), ..self }
+    }
+
+    /// Takes the host's time at each event, for [`Trace::time`].
+    pub fn timed(self) -> Self {
+        Self { timed: true, ..self }
+    }
+
+    /// Makes the recording panic at its end if any thread emitted with no scope meanwhile.
+    pub fn strict(self) -> Self {
+        Self { strict: true, ..self }
+    }
+
+    /// Hears every thread of the process, whatever its scope.
+    pub fn process_wide(self) -> Self {
+        Self { reach: Reach::Process, ..self }
+    }
+
+    /// Records `work`, as [`record`] does.
+    #[track_caller]
+    pub fn record(self, work: impl FnOnce()) -> Trace<S> {
+        self.record_with(work).1
+    }
+
+    /// Records `work`, and returns its value too.
+    #[track_caller]
+    pub fn record_with<T>(self, work: impl FnOnce() -> T) -> (T, Trace<S>) {
+        let recording = self.start();
+        (work(), recording.finish())
+    }
+
+    /// Records a future, as [`record_async`] does.
+    pub fn record_async<F>(self, work: F) -> impl Future<Output = Trace<S>>
+    where
+        F: IntoFuture<Output = ()>,
+    {
+        let recorded = self.record_async_with(work);
+        async { recorded.await.1 }
+    }
+
+    /// Records a future, and returns its value too.
+    pub fn record_async_with<F: IntoFuture>(
+        mut self,
+        work: F,
+    ) -> impl Future<Output = (F::Output, Trace<S>)> {
+        let scoped = self.reach == Reach::Thread;
+        if scoped {
+            self.reach = Reach::Chosen;
+        }
+        let running = self.register();
+        let work = Scope::fork(scoped.then(|| Arc::clone(&running.registration.sink))).wrap(work);
+        async move { (work.await, running.finish(None)) }
+    }
+
+    /// Records from now until [`Recording::finish`].
+    pub fn start(self) -> Recording<S> {
+        let running = self.register();
+        let home = Home { serial: running.registration.sink.serial, lane: HomeLane::default() };
+        with_local(|local| local.homes.borrow_mut().push((home.serial, Rc::clone(&home.lane))));
+        Recording { running, home }
+    }
+
+    fn register(self) -> Running<S> {
+        let interest = Interest { includes: S::includes, filter: self.filter, device_time: false };
+        let store = Box::new(Store::new(self.bound, self.timed));
+        Running {
+            unscoped_before: (self.reach != Reach::Process).then(unscoped::total),
+            registration: Registration::new(Sink::new(interest, Target::Store(store)), self.reach),
+            strict: self.strict,
+            set: PhantomData,
+        }
+    }
+}
+
+/// A recording in progress. Recordings may nest and overlap. Dropping one discards its events.
+#[must_use = "the recording is discarded when this is dropped"]
+pub struct Recording<S: ?Sized = dyn AnyEvent> {
+    running: Running<S>,
+    home: Home,
+}
+
+impl<S: EventSet + ?Sized> Recording<S> {
+    /// Ends the recording, for all threads at one moment.
+    ///
+    /// # Panics
+    ///
+    /// If it is [strict](Recorder::strict) and events were emitted with no scope.
+    #[track_caller]
+    pub fn finish(self) -> Trace<S> {
+        self.running.finish(Some(self.home.lane.take()))
+    }
+}
+
+struct Home {
+    serial: u64,
+    lane: HomeLane,
+}
+
+impl Drop for Home {
+    fn drop(&mut self) {
+        with_local(|local| local.homes.borrow_mut().retain(|(serial, _)| *serial != self.serial));
+    }
+}
+
+struct Running<S: ?Sized> {
+    registration: Registration,
+    /// `None` if the recording hears threads with no scope too.
+    unscoped_before: Option<u64>,
+    strict: bool,
+    set: PhantomData<fn(&S)>,
+}
+
+impl<S: ?Sized> Running<S> {
+    fn store(&self) -> &Store {
+        self.registration.sink.store().expect("a recorder's sink is a store")
+    }
+}
+
+impl<S: EventSet + ?Sized> Running<S> {
+    #[track_caller]
+    fn finish(self, home: Option<Lane>) -> Trace<S> {
+        let mut lanes = self.store().close();
+        lanes.extend(home);
+        let unscoped = self.unscoped_before.map_or(0, |before| unscoped::total() - before);
+        assert!(
+            !self.strict || unscoped == 0,
+            "a strict recording missed {unscoped} event(s) from threads with no scope; \
+             hand such threads `current_scope()`, or use `record_all`"
+        );
+        self.store().trace(lanes, unscoped)
+    }
+}
+
+impl<S: ?Sized> Drop for Running<S> {
+    fn drop(&mut self) {
+        // A scope may keep the sink for long, and should not keep its events.
+        self.store().close();
+    }
+}

@@ -1,0 +1,214 @@
+//! Takes an event from its thread to the recorders and listeners that hear it.
+
+use std::any::{Any, TypeId};
+use std::cell::OnceCell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use super::local::{Local, Members, with_local};
+use super::order::draw_id;
+use super::origin::{DeviceSpan, Origin, Place};
+use super::sink::{self, Sink, Target};
+use super::store::LaneHandle;
+use crate::event::{AnyEvent, Event};
+use crate::trace::TraceBuilder;
+
+/// Sinks in the order of registration.
+pub(super) type Sinks = Arc<[Arc<Sink>]>;
+
+/// Sinks as one thread reaches them.
+pub(super) struct Route {
+    pub sinks: Sinks,
+    /// One for each sink that is a recorder.
+    lanes: Vec<Option<LaneHandle>>,
+    /// Whether the only sink is a recorder that runs none of the user's code.
+    direct: bool,
+    /// Whether the thread's scope has a sink.
+    pub scoped: bool,
+    forks: Rc<[Place]>,
+    edition: u64,
+}
+
+/// An event that a listener emitted. Other listeners get it once they have had its cause.
+pub(super) struct Deferred {
+    event: Box<dyn AnyEvent>,
+    origin: Origin,
+    sink: Arc<Sink>,
+    callers: Vec<u64>,
+}
+
+/// What the general path needs of an event, so that it is compiled once for all types.
+trait Payload: AnyEvent {
+    fn push_copy(&self, events: &mut TraceBuilder, thread: u32);
+    fn boxed(&self) -> Box<dyn AnyEvent>;
+}
+
+impl<E: Event> Payload for E {
+    fn push_copy(&self, events: &mut TraceBuilder, thread: u32) {
+        events.push(self.clone(), thread);
+    }
+
+    fn boxed(&self) -> Box<dyn AnyEvent> {
+        Box::new(self.clone())
+    }
+}
+
+impl Route {
+    pub fn new(local: &Local, sinks: Sinks, scope: &Members, edition: u64) -> Self {
+        let lane = |sink: &Arc<Sink>| sink.store().map(|store| local.lane(sink.serial, store));
+        let plain = |sink: &Sink| {
+            sink.interest.filter.is_none() && sink.store().is_some_and(|store| store.is_plain())
+        };
+        Self {
+            lanes: sinks.iter().map(lane).collect(),
+            direct: matches!(&*sinks, [only] if plain(only)),
+            scoped: !scope.sinks.is_empty(),
+            forks: scope.forks.as_slice().into(),
+            sinks,
+            edition,
+        }
+    }
+
+    /// The route from this thread to these sinks, whether or not they are in its scope.
+    pub fn to(sinks: &Sinks) -> Rc<Self> {
+        with_local(|local| match local.route(0) {
+            Some(route) if Arc::ptr_eq(&route.sinks, sinks) => route,
+            _ => Rc::new(Self::new(local, sinks.clone(), &local.scope().unwrap_or_default(), 0)),
+        })
+    }
+
+    #[inline]
+    pub fn is_current(&self) -> bool {
+        self.edition == sink::edition() && self.sinks.iter().all(|sink| sink.is_open())
+    }
+
+    /// The sinks that hear any of these types.
+    #[inline]
+    pub fn hearers(&self, types: &[TypeId]) -> impl Iterator<Item = &Sink> + Clone {
+        let sinks = self.sinks.iter().map(|sink| &**sink);
+        sinks.filter(|sink| types.iter().any(|&event_type| sink.hears(event_type)))
+    }
+
+    /// A fresh id for events of these types, unless nobody hears them.
+    pub fn draw_id(&self, types: &[TypeId], counter: fn(&Sink) -> &AtomicU64) -> Option<u64> {
+        draw_id(self.hearers(types).map(counter))
+    }
+
+    /// Delivers an event of this thread.
+    #[inline]
+    pub fn send<E: Event>(&self, event: E) {
+        self.send_as(event, with_local(|local| local.place.get().thread), None);
+    }
+
+    /// Delivers an event on behalf of `thread`.
+    #[inline]
+    pub fn send_as<E: Event>(&self, event: E, thread: u32, device: Option<DeviceSpan>) {
+        if self.direct
+            && let ([sink], [Some(lane)]) = (&*self.sinks, &*self.lanes)
+            && let Some(store) = sink.store()
+        {
+            if (sink.interest.includes)(TypeId::of::<E>()) {
+                store.push_plain(lane, event, thread);
+            }
+        } else {
+            self.send_to_each(&event, thread, device);
+        }
+    }
+
+    fn send_to_each(&self, event: &dyn Payload, thread: u32, device: Option<DeviceSpan>) {
+        let event_type = (event as &dyn AnyEvent).event_type();
+        let hearers = self.sinks.iter().zip(&self.lanes).filter(|(sink, _)| sink.hears(event_type));
+        let panic = with_local(|local| {
+            let mut place = local.place.get();
+            place.tick += 1;
+            local.place.set(place);
+            let (place, forks) = (Place { thread, ..place }, Rc::clone(&self.forks));
+            let origin = Origin { place, forks, time: OnceCell::new(), device };
+            let mut calls = Calls::new(local);
+
+            // Recorders go first, so that an event precedes all that listeners do about it.
+            for (sink, lane) in hearers.clone() {
+                if let (Some(store), Some(lane)) = (sink.store(), lane) {
+                    calls.run(sink, event, &origin, || {
+                        let time = store.timed.then(|| origin.time());
+                        store.push(lane, time, |events| event.push_copy(events, thread));
+                    });
+                }
+            }
+            for (sink, _) in hearers.filter(|(_, lane)| lane.is_none()) {
+                calls.call_or_defer(sink, event, &origin);
+            }
+            calls.finish()
+        });
+        // A second panic, from a guard that is dropped by the first, would abort the process.
+        if let Some(panic) = panic.filter(|_| !std::thread::panicking()) {
+            resume_unwind(panic);
+        }
+    }
+}
+
+/// The calls into the user's code for one event. A panic waits until every sink has had the event.
+struct Calls<'a> {
+    local: &'a Local,
+    outermost: bool,
+    panic: Option<Box<dyn Any + Send>>,
+}
+
+impl<'a> Calls<'a> {
+    fn new(local: &'a Local) -> Self {
+        let outermost = local.callers.borrow().is_empty();
+        if outermost {
+            local.first_inner_serial.set(sink::next_serial());
+        }
+        Self { local, outermost, panic: None }
+    }
+
+    fn run(&mut self, sink: &Sink, event: &dyn AnyEvent, origin: &Origin, take: impl FnOnce()) {
+        self.local.callers.borrow_mut().push(sink.serial);
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            if sink.is_open() && sink.accepts(event, origin) {
+                take();
+            }
+        }));
+        self.local.callers.borrow_mut().pop();
+        if let Err(panic) = outcome {
+            self.panic.get_or_insert(panic);
+        }
+    }
+
+    fn call(&mut self, sink: &Sink, event: &dyn AnyEvent, origin: &Origin) {
+        self.run(sink, event, origin, || {
+            if let Target::Callback(listener) = &sink.target
+                && let Some(listener) = listener.upgrade()
+            {
+                listener.call(event, origin);
+            }
+        });
+    }
+
+    fn call_or_defer(&mut self, sink: &Arc<Sink>, event: &dyn Payload, origin: &Origin) {
+        // A listener that was registered inside a call may be gone when that call returns.
+        if self.outermost || sink.serial >= self.local.first_inner_serial.get() {
+            return self.call(sink, event, origin);
+        }
+        origin.time();
+        let (event, callers) = (event.boxed(), self.local.callers.borrow().clone());
+        let deferred = Deferred { event, origin: origin.clone(), sink: Arc::clone(sink), callers };
+        self.local.deferred.borrow_mut().push_back(deferred);
+    }
+
+    fn finish(mut self) -> Option<Box<dyn Any + Send>> {
+        let Local { callers, deferred, .. } = self.local;
+        let next = || deferred.borrow_mut().pop_front();
+        while self.outermost
+            && let Some(deferred) = next()
+        {
+            callers.replace(deferred.callers);
+            self.call(&deferred.sink, &*deferred.event, &deferred.origin);
+            callers.borrow_mut().clear();
+        }
+        self.panic
+    }
+}

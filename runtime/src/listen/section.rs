@@ -1,0 +1,94 @@
+//! Sections: named stretches that are switched on and off, for all threads at once.
+
+use std::sync::{Arc, Mutex};
+
+use super::emit::route;
+use super::lock;
+use super::order::draw_id;
+use super::route::{Route, Sinks};
+use super::sink::Sink;
+use crate::event::{Event, Label};
+use crate::events::{
+    CreateProfileSection, DestroyProfileSection, StartProfileSection, StopProfileSection,
+};
+
+/// Emits [`CreateProfileSection`] now, and [`DestroyProfileSection`] when the section is dropped.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// let trace = record(|| {
+///     let io = section("io");
+///     io.start();
+///     marker("written");
+///     io.stop();
+/// });
+/// assert_eq!(trace.len(), 5);
+/// ```
+pub fn section(name: impl AsRef<str>) -> Section {
+    let section = Section { name: Label::new(name.as_ref()), audiences: Mutex::default() };
+    section.introduce();
+    section
+}
+
+/// A [`section`]. A listener that is younger than it hears its creation at the next start.
+#[must_use = "the section is destroyed when this is dropped"]
+pub struct Section {
+    name: Label,
+    audiences: Mutex<Vec<Audience>>,
+}
+
+/// Sinks that heard of the section together, and so know it by one id.
+#[derive(Clone)]
+struct Audience {
+    sinks: Sinks,
+    section_id: u32,
+}
+
+impl Section {
+    /// Emits [`StartProfileSection`].
+    pub fn start(&self) {
+        self.introduce();
+        self.tell(|section_id| StartProfileSection { section_id });
+    }
+
+    /// Emits [`StopProfileSection`].
+    pub fn stop(&self) {
+        route(1);
+        self.tell(|section_id| StopProfileSection { section_id });
+    }
+
+    fn introduce(&self) {
+        let Some(route) = route(1) else { return };
+        let mut audiences = lock(&self.audiences);
+        audiences.retain(|audience| audience.sinks.iter().any(|sink| sink.is_open()));
+        let known = audiences.iter().flat_map(|audience| &*audience.sinks);
+        let is_new = |sink: &&Arc<Sink>| known.clone().all(|old| old.serial != sink.serial);
+        let newcomers: Vec<_> = route.sinks.iter().filter(is_new).cloned().collect();
+        let Some(id) = draw_id(newcomers.iter().map(|sink| &sink.next_section_id)) else { return };
+        let (sinks, section_id) = (Sinks::from(newcomers), id as u32);
+        audiences.push(Audience { sinks: Arc::clone(&sinks), section_id });
+        drop(audiences);
+        Route::to(&sinks).send(CreateProfileSection { name: self.name.clone(), section_id });
+    }
+
+    fn tell<E: Event>(&self, event: impl Fn(u32) -> E) {
+        let audiences = lock(&self.audiences).clone();
+        for Audience { sinks, section_id } in audiences {
+            Route::to(&sinks).send(event(section_id));
+        }
+    }
+}
+
+impl Drop for Section {
+    fn drop(&mut self) {
+        route(1);
+        self.tell(|section_id| DestroyProfileSection { section_id });
+    }
+}
+
+impl std::fmt::Debug for Section {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Section").field(&self.name).finish()
+    }
+}

@@ -1,0 +1,115 @@
+//! A registered recorder or listener, and the list of those that hear the whole process.
+
+use std::any::TypeId;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex, Weak};
+
+use super::store::Store;
+use super::{Filter, Origin, lock};
+use crate::event::AnyEvent;
+
+pub(super) trait Callback: Send + Sync {
+    fn call(&self, event: &dyn AnyEvent, origin: &Origin);
+}
+
+pub(super) enum Target {
+    Store(Box<Store>),
+    /// Weak, so that the listener goes with its guard however long a scope keeps the sink.
+    Callback(Weak<dyn Callback>),
+}
+
+/// What a sink asks for.
+pub(super) struct Interest {
+    pub includes: fn(TypeId) -> bool,
+    pub filter: Option<Filter>,
+    pub device_time: bool,
+}
+
+pub(super) struct Sink {
+    /// Its place in the order of registration.
+    pub serial: u64,
+    pub interest: Interest,
+    pub target: Target,
+    pub next_event_id: AtomicU64,
+    pub next_section_id: AtomicU64,
+    open: AtomicBool,
+}
+
+static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
+
+/// No sink made from now on has a lower serial.
+pub(super) fn next_serial() -> u64 {
+    NEXT_SERIAL.load(Relaxed)
+}
+
+impl Sink {
+    pub fn new(interest: Interest, target: Target) -> Arc<Self> {
+        Arc::new(Self {
+            serial: NEXT_SERIAL.fetch_add(1, Relaxed),
+            interest,
+            target,
+            next_event_id: AtomicU64::new(0),
+            next_section_id: AtomicU64::new(0),
+            open: AtomicBool::new(true),
+        })
+    }
+
+    #[inline]
+    pub fn is_open(&self) -> bool {
+        self.open.load(Relaxed)
+    }
+
+    pub fn close(&self) {
+        self.open.store(false, Relaxed);
+    }
+
+    #[inline]
+    pub fn store(&self) -> Option<&Store> {
+        match &self.target {
+            Target::Store(store) => Some(store),
+            Target::Callback(_) => None,
+        }
+    }
+
+    /// Whether the sink or its filter has a use for events of this type.
+    #[inline]
+    pub fn hears(&self, event_type: TypeId) -> bool {
+        let Interest { includes, filter, .. } = &self.interest;
+        includes(event_type) || filter.as_ref().is_some_and(|it| it.needs(event_type, *includes))
+    }
+
+    /// Shows the filter an event that the sink [hears](Self::hears), and says whether to pass it on.
+    pub fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool {
+        let Interest { includes, filter, .. } = &self.interest;
+        filter.as_ref().is_none_or(|it| it.accepts(event, origin) && includes(event.event_type()))
+    }
+}
+
+/// Every `emit` reads this, so nothing that is written often may share its cache line.
+#[repr(align(128))]
+struct Edition(AtomicU64);
+
+static EDITION: Edition = Edition(AtomicU64::new(0));
+static PROCESS_WIDE: Mutex<Vec<Arc<Sink>>> = Mutex::new(Vec::new());
+
+/// Names the present list of process-wide sinks. It is 0 when the list is empty.
+#[inline(always)]
+pub(super) fn edition() -> u64 {
+    EDITION.0.load(Relaxed)
+}
+
+/// The process-wide sinks and their [`edition`].
+pub(super) fn process_wide() -> (Vec<Arc<Sink>>, u64) {
+    if edition() == 0 {
+        return (Vec::new(), 0);
+    }
+    let sinks = lock(&PROCESS_WIDE);
+    (sinks.clone(), edition())
+}
+
+pub(super) fn edit_process_wide(edit: impl FnOnce(&mut Vec<Arc<Sink>>)) {
+    let mut sinks = lock(&PROCESS_WIDE);
+    edit(&mut sinks);
+    EDITION.0.store(if sinks.is_empty() { 0 } else { NEXT_SERIAL.fetch_add(1, Relaxed) }, Relaxed);
+}

@@ -1,0 +1,121 @@
+//! Where a running recording keeps its events: a lane for each thread.
+
+use std::cell::RefCell;
+use std::mem;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::order::{Lanes, Runs, SharedLane, merge};
+use crate::event::{Event, EventSet};
+use crate::trace::{Trace, TraceBuilder};
+
+#[derive(Default)]
+struct Segment {
+    runs: Runs,
+    events: TraceBuilder,
+}
+
+/// One thread's events.
+#[derive(Default)]
+pub(super) struct Lane {
+    newer: Segment,
+    /// A bounded recording fills `newer` to the bound, then lets this one go to make room.
+    older: Segment,
+    let_go: u64,
+}
+
+/// The lane of the thread that will finish the recording, which therefore needs no lock.
+pub(super) type HomeLane = Rc<RefCell<Lane>>;
+
+/// A thread's way to its lane.
+pub(super) enum LaneHandle {
+    Home(HomeLane),
+    Guest(Arc<SharedLane<Lane>>),
+}
+
+pub(super) struct Store {
+    lanes: Lanes<Lane>,
+    bound: Option<usize>,
+    pub timed: bool,
+}
+
+impl Store {
+    pub fn new(bound: Option<usize>, timed: bool) -> Self {
+        Self { lanes: Lanes::new(), bound, timed }
+    }
+
+    /// Whether storing an event neither reads the clock nor drops other events.
+    pub fn is_plain(&self) -> bool {
+        self.bound.is_none() && !self.timed
+    }
+
+    pub fn guest_lane(&self, index: usize) -> LaneHandle {
+        LaneHandle::Guest(self.lanes.lane(index))
+    }
+
+    /// Stores an event in a store that [is plain](Self::is_plain). Gives it back if it came too late.
+    #[inline]
+    pub fn push_plain<E: Event>(&self, lane: &LaneHandle, event: E, thread: u32) -> Option<E> {
+        lane.with(|Lane { newer, .. }| {
+            if !self.lanes.turns.admit(&mut newer.runs, newer.events.len()) {
+                return Some(event);
+            }
+            newer.events.push(event, thread);
+            None
+        })
+    }
+
+    /// Stores the one event that `push` adds.
+    pub fn push(
+        &self,
+        lane: &LaneHandle,
+        time: Option<Instant>,
+        push: impl FnOnce(&mut TraceBuilder),
+    ) {
+        // Dropped after the lane is released, since an event's destructor may emit.
+        let _let_go = lane.with(|lane| {
+            let full = self.bound.is_some_and(|bound| lane.newer.events.len() >= bound);
+            let let_go = full.then(|| mem::replace(&mut lane.older, mem::take(&mut lane.newer)));
+            lane.let_go += let_go.as_ref().map_or(0, |segment| segment.events.len() as u64);
+            let Segment { runs, events } = &mut lane.newer;
+            if self.lanes.turns.admit(runs, events.len()) {
+                push(events);
+                if let Some(time) = time {
+                    events.stamp(time);
+                }
+            }
+            let_go
+        });
+    }
+
+    /// Refuses further events, and takes those of the guests.
+    pub fn close(&self) -> Vec<Lane> {
+        self.lanes.close()
+    }
+
+    pub fn trace<S: EventSet + ?Sized>(&self, lanes: Vec<Lane>, unscoped: u64) -> Trace<S> {
+        let let_go = lanes.iter().map(|lane| lane.let_go).sum();
+        let (runs, mut parts): (Vec<_>, Vec<_>) = lanes
+            .into_iter()
+            .flat_map(|lane| [lane.older, lane.newer])
+            .filter(|segment| segment.events.len() > 0)
+            .map(|Segment { runs, events }| ((runs, events.len()), events))
+            .unzip();
+        let events = match parts.len() {
+            0 | 1 => parts.pop().unwrap_or_default(),
+            _ => TraceBuilder::interleave(parts, merge(runs)),
+        };
+        events.finish(unscoped).keep_last(self.bound.unwrap_or(usize::MAX), let_go)
+    }
+}
+
+impl LaneHandle {
+    #[inline(always)]
+    fn with<R>(&self, write: impl FnOnce(&mut Lane) -> R) -> R {
+        match self {
+            Self::Home(lane) => write(&mut lane.borrow_mut()),
+            Self::Guest(lane) => lane.with(write),
+        }
+    }
+}
