@@ -1,0 +1,96 @@
+//! The shader under construction on this thread.
+
+use std::cell::RefCell;
+use std::fmt::Display;
+
+use super::{Block, Operation, Shader, Source, Statement, Type, Value, Variable};
+use crate::error::{Error, ErrorKind, Result};
+
+/// Far above what a driver compiles in reasonable time. Inlining can grow exponentially.
+const MAX_STATEMENTS: usize = 1 << 20;
+
+#[derive(Default)]
+pub(super) struct Builder {
+    pub shader: Shader,
+    /// The blocks around the one being written, which is `shader.body`.
+    pub outer: Vec<Block>,
+    pub scopes: u32,
+    statements: usize,
+    refusal: Option<Error>,
+}
+
+thread_local! {
+    static BUILDER: RefCell<Option<Builder>> = const { RefCell::new(None) };
+}
+
+pub(super) fn with<R>(action: impl FnOnce(&mut Builder) -> R) -> R {
+    BUILDER.with_borrow_mut(|builder| action(builder.as_mut().expect("no shader is being built")))
+}
+
+/// Records what `body` does with values as a shader. Calls may nest.
+///
+/// # Errors
+///
+/// `Unsupported` if a traced kernel is recursive or too large.
+pub fn build(workgroup_size: [u32; 3], body: impl FnOnce()) -> Result<Shader> {
+    struct Restore(Option<Builder>);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            BUILDER.set(self.0.take());
+        }
+    }
+
+    let _restore = Restore(BUILDER.replace(Some(Builder::default())));
+    let fault = Variable::new(Value::u32(0));
+    debug_assert_eq!(fault, super::fault::FAULT);
+    body();
+    let builder = with(std::mem::take);
+    match builder.refusal {
+        Some(error) => Err(error),
+        None => Ok(Shader { workgroup_size, ..builder.shader }),
+    }
+}
+
+/// Makes the build fail. Tracing goes on, but calls are no longer followed.
+pub(crate) fn refuse(reason: impl Display) {
+    with(|builder| {
+        builder.refusal.get_or_insert_with(|| Error::new(ErrorKind::Unsupported, reason));
+    });
+}
+
+pub(crate) fn is_refused() -> bool {
+    with(|builder| builder.refusal.is_some())
+}
+
+/// Whether what has been traced so far has a loop whose length is up to the kernel or its data.
+pub fn has_user_loops() -> bool {
+    with(|builder| builder.shader.has_user_loops)
+}
+
+pub(crate) fn note_user_loop() {
+    with(|builder| builder.shader.has_user_loops = true);
+}
+
+pub(super) fn push(statement: Statement) {
+    let statements = with(|builder| {
+        builder.shader.body.push(statement);
+        builder.statements += 1;
+        builder.statements
+    });
+    if statements == MAX_STATEMENTS {
+        refuse(format_args!("it has more than {MAX_STATEMENTS} operations once calls are inlined"));
+    }
+}
+
+pub(super) fn fresh(ty: Type) -> Value {
+    with(|builder| {
+        builder.shader.values += 1;
+        Value { ty, source: Source::Computed(builder.shader.values - 1) }
+    })
+}
+
+pub(super) fn define(ty: Type, operation: Operation) -> Value {
+    let value = fresh(ty);
+    push(Statement::Define(value, operation));
+    value
+}

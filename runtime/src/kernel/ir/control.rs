@@ -1,0 +1,192 @@
+//! Branches, loops and early exits.
+
+use std::mem;
+
+use super::builder::{push, with};
+use super::{Block, Feature, Operand, Statement, Type, Value, Variable};
+
+/// Sends the statements that follow to a new block, until [`close_block`].
+pub(crate) fn open_block() {
+    with(|builder| builder.outer.push(mem::take(&mut builder.shader.body)));
+}
+
+pub(crate) fn close_block() -> Block {
+    with(|builder| {
+        let outer = builder.outer.pop().expect("a block is open");
+        mem::replace(&mut builder.shader.body, outer)
+    })
+}
+
+fn block(body: impl FnOnce()) -> Block {
+    open_block();
+    body();
+    close_block()
+}
+
+pub(crate) fn append(block: Block) {
+    with(|builder| builder.shader.body.extend(block));
+}
+
+#[track_caller]
+pub(crate) fn append_if(condition: Value, then: Block, otherwise: Block) {
+    match condition.typed(Type::Bool).known() {
+        Some(0) => append(otherwise),
+        Some(_) => append(then),
+        None => push(Statement::If { condition, then, otherwise }),
+    }
+}
+
+#[track_caller]
+pub fn if_then(condition: Value, then: impl FnOnce()) {
+    if_else(condition, then, || ());
+}
+
+#[track_caller]
+pub fn if_else(condition: Value, then: impl FnOnce(), otherwise: impl FnOnce()) {
+    append_if(condition, block(then), block(otherwise));
+}
+
+/// A branch with a result.
+#[track_caller]
+pub fn choose(
+    condition: Value,
+    then: impl FnOnce() -> Value,
+    otherwise: impl FnOnce() -> Value,
+) -> Value {
+    let (result, then, otherwise) = alternatives(then, otherwise);
+    append_if(condition, then, otherwise);
+    result.get()
+}
+
+/// A choice that is made when the shader is lowered for a device.
+pub(crate) fn choose_by(
+    feature: Feature,
+    then: impl FnOnce() -> Value,
+    otherwise: impl FnOnce() -> Value,
+) -> Value {
+    let (result, then, otherwise) = alternatives(then, otherwise);
+    push(Statement::IfSupported { feature, then, otherwise });
+    result.get()
+}
+
+fn alternatives(
+    first: impl FnOnce() -> Value,
+    second: impl FnOnce() -> Value,
+) -> (Variable, Block, Block) {
+    open_block();
+    let result = Variable::new(first());
+    (result, close_block(), block(|| result.set(second())))
+}
+
+/// Runs `body` until it breaks.
+pub fn repeat(body: impl FnOnce()) {
+    push(Statement::Loop(block(body)));
+}
+
+/// Leaves the innermost loop.
+pub fn break_loop() {
+    push(Statement::Break);
+}
+
+#[track_caller]
+pub fn break_if(condition: Value) {
+    if_then(condition, break_loop);
+}
+
+/// Runs `body` for `start`, `start + step` and so on, below `end`. The sum must not wrap.
+#[track_caller]
+pub fn for_range(start: Value, end: impl Operand, step: impl Operand, body: impl FnOnce(Value)) {
+    let (end, step) = (start.like(end), start.like(step));
+    let counter = Variable::new(start);
+    repeat(|| {
+        let index = counter.get();
+        break_if(index.ge(end));
+        body(index);
+        counter.set(index + step);
+    });
+}
+
+/// A stretch of code that can be left from any depth: what `return`, `break` and `continue` need.
+pub(crate) struct Scope(u32);
+
+impl Scope {
+    pub fn open() -> Self {
+        open_block();
+        with(|builder| {
+            builder.scopes += 1;
+            Self(builder.scopes)
+        })
+    }
+
+    pub fn leave(&self) {
+        push(Statement::Leave(self.0));
+    }
+
+    /// SPIR-V can only break out of one loop, so each jump becomes a flag that skips the rest.
+    pub fn close(self) {
+        let body = close_block();
+        if any(&body, &|statement| self.is_left_by(statement)) {
+            let left = Variable::new(Value::bool(false));
+            self.append_with_flag(&mut body.into_iter(), left, false);
+        } else {
+            append(body);
+        }
+    }
+
+    fn is_left_by(&self, statement: &Statement) -> bool {
+        matches!(statement, Statement::Leave(scope) if *scope == self.0)
+    }
+
+    fn append_with_flag(
+        &self,
+        rest: &mut std::vec::IntoIter<Statement>,
+        left: Variable,
+        in_loop: bool,
+    ) {
+        let rewrite = |body: Block, in_loop| {
+            block(|| self.append_with_flag(&mut body.into_iter(), left, in_loop))
+        };
+        while let Some(statement) = rest.next() {
+            if !any(std::slice::from_ref(&statement), &|inner| self.is_left_by(inner)) {
+                append(vec![statement]);
+                continue;
+            }
+            match statement {
+                Statement::If { condition, then, otherwise } => {
+                    append_if(condition, rewrite(then, in_loop), rewrite(otherwise, in_loop));
+                }
+                Statement::Loop(body) => {
+                    push(Statement::Loop(rewrite(body, true)));
+                    if in_loop {
+                        break_if(left.get());
+                    }
+                }
+                _ => {
+                    left.set(Value::bool(true));
+                    if in_loop {
+                        break_loop();
+                    }
+                    return;
+                }
+            }
+            if !in_loop && rest.len() > 0 {
+                if_then(!left.get(), || self.append_with_flag(rest, left, false));
+            }
+        }
+    }
+}
+
+/// Whether `test` holds for a statement at any depth.
+pub(crate) fn any(block: &[Statement], test: &dyn Fn(&Statement) -> bool) -> bool {
+    block.iter().any(|statement| {
+        test(statement)
+            || match statement {
+                Statement::If { then, otherwise, .. }
+                | Statement::IfSupported { then, otherwise, .. } => {
+                    any(then, test) || any(otherwise, test)
+                }
+                Statement::Loop(body) => any(body, test),
+                _ => false,
+            }
+    })
+}

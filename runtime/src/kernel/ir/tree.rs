@@ -1,0 +1,147 @@
+//! What a finished shader holds.
+
+use super::{Array, Type, Value, Variable};
+
+/// One compute shader, ready to be lowered.
+#[derive(Debug, Default)]
+pub struct Shader {
+    pub workgroup_size: [u32; 3],
+    /// What went wrong at each fault code, from code 1.
+    pub fault_sites: Vec<String>,
+    /// Whether some loop's length is up to the kernel or its data.
+    pub has_user_loops: bool,
+    /// How many bytes of push constants are read.
+    pub argument_bytes: u32,
+    pub(crate) body: Block,
+    pub(crate) values: u32,
+    pub(crate) variables: Vec<Type>,
+    pub(crate) arrays: Vec<ArrayDeclaration>,
+}
+
+impl Shader {
+    /// What a code from [`take_fault`](super::take_fault) means.
+    pub fn fault_message(&self, code: u32) -> Option<&str> {
+        self.fault_sites.get(code.checked_sub(1)? as usize).map(String::as_str)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct ArrayDeclaration {
+    pub ty: Type,
+    pub len: u32,
+    pub storage: Storage,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Storage {
+    Local,
+    Shared,
+    Constant(Vec<u64>),
+}
+
+pub(crate) type Block = Vec<Statement>;
+
+/// A block may appear several times. A use then refers to the latest definition.
+#[derive(Debug, Clone)]
+pub(crate) enum Statement {
+    Define(Value, Operation),
+    Set(Variable, Value),
+    SetElement { array: Array, index: Value, value: Value },
+    Load { lanes: Vec<Value>, address: Value, read_only: bool },
+    Store { lanes: Vec<Value>, address: Value },
+    If { condition: Value, then: Block, otherwise: Block },
+    /// Only the side that fits the device is lowered.
+    IfSupported { feature: Feature, then: Block, otherwise: Block },
+    Loop(Block),
+    Break,
+    /// A jump to the end of an open scope. None is left once that scope has closed.
+    Leave(u32),
+    Barrier,
+    MemoryBarrier,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Operation {
+    Unary(Unary, Value),
+    Binary(Binary, Value, Value),
+    Compare(Comparison, Value, Value),
+    Select { condition: Value, then: Value, otherwise: Value },
+    FusedMultiplyAdd([Value; 3]),
+    Convert(Value),
+    Bitcast(Value),
+    Get(Variable),
+    Element(Array, Value),
+    Argument { offset: u32 },
+    Builtin(Builtin, u32),
+    Atomic(AtomicOp, Target, Value),
+    CompareExchange { target: Target, expected: Value, new: Value },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Unary {
+    Negate,
+    Not,
+    Floor,
+    Ceil,
+    Trunc,
+    RoundEven,
+    Sqrt,
+    // These three take a `u32` only.
+    CountOnes,
+    ReverseBits,
+    /// The position of the highest one, or all ones for zero.
+    HighestBit,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+}
+
+/// All are false if an operand is NaN.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Comparison {
+    Equal,
+    Less,
+    LessOrEqual,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Builtin {
+    WorkgroupId,
+    WorkgroupCount,
+    LocalId,
+}
+
+/// A relaxed read-modify-write that gives the old value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AtomicOp {
+    Add,
+    Min,
+    Max,
+    Or,
+    Exchange,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Target {
+    Address(Value),
+    Shared(Array, Value),
+}
+
+/// What some devices have, and others get a slower stand-in for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Feature {
+    Float64,
+    AtomicAdd(Type),
+    FusedMultiplyAdd,
+}

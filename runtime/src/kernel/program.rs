@@ -1,0 +1,130 @@
+//! Kernels and reducers with their types erased, as the GPU space traces them.
+
+use std::any::TypeId;
+use std::hash::{Hash, Hasher};
+
+use super::ir::{self, Type, Value, Variable};
+use super::param::{Description, Kind, Param};
+use super::twin::{Arguments, Binding, Usage, Val};
+use super::{Body, Data, Index, Reducer, constants};
+
+/// A kernel's code. Two are equal if they are the same kernel with the same generic arguments.
+#[derive(Debug, Clone, Copy)]
+pub struct Program {
+    pub id: TypeId,
+    pub name: &'static str,
+    pub param_names: &'static [&'static str],
+    /// The rank of the index.
+    pub rank: usize,
+    describe: fn(&mut Vec<Description>),
+    output_types: fn() -> Vec<Type>,
+    trace: fn(&mut Arguments) -> Vec<Value>,
+}
+
+impl Program {
+    pub const fn of<B: Body>() -> Self {
+        Self {
+            id: TypeId::of::<B>(),
+            name: B::NAME,
+            param_names: B::PARAM_NAMES,
+            rank: B::Index::RANK,
+            describe: B::Params::describe,
+            output_types: B::Output::types,
+            trace: |arguments| B::trace(arguments).values(),
+        }
+    }
+
+    pub fn params(&self) -> Vec<Description> {
+        let mut params = Vec::new();
+        (self.describe)(&mut params);
+        params
+    }
+
+    pub fn output_types(&self) -> Vec<Type> {
+        (self.output_types)()
+    }
+
+    /// Appends the body, for one index, to the shader being built, and gives what it returns.
+    pub fn trace(&self, index: &[Value], bindings: &[Binding]) -> Vec<Value> {
+        (self.trace)(&mut Arguments::new(self.param_names, &self.params(), index, bindings))
+    }
+
+    /// How the body uses each parameter. This traces it, so keep the answer.
+    pub fn usage(&self) -> Vec<Usage> {
+        let mut usage = Vec::new();
+        // A kernel that is refused here is refused again, with the error, when it is launched.
+        let _ = ir::build([1; 3], || {
+            let unknown = |ty| Variable::unset(ty).get();
+            let sizes = |rank| (0..rank).map(|_| unknown(Type::U64)).collect::<Vec<_>>();
+            let params = self.params();
+            let bind = |param: &Description| match param.kind {
+                Kind::Uniform => Binding::Uniform(param.types.iter().map(|&ty| unknown(ty)).collect()),
+                _ => Binding::View {
+                    address: unknown(Type::U64),
+                    extents: sizes(param.rank),
+                    strides: sizes(param.rank),
+                    own: None,
+                },
+            };
+            let bindings: Vec<_> = params.iter().map(bind).collect();
+            let mut arguments =
+                Arguments::new(self.param_names, &params, &sizes(self.rank), &bindings);
+            (self.trace)(&mut arguments);
+            usage = arguments.usage();
+        });
+        usage
+    }
+}
+
+/// A reducer for one type. Two are equal if both of those are.
+#[derive(Debug, Clone, Copy)]
+pub struct Operator {
+    pub id: TypeId,
+    pub commutative: bool,
+    identity: fn() -> Vec<Value>,
+    join: fn(&[Value], &[Value]) -> Vec<Value>,
+}
+
+impl Operator {
+    pub const fn of<R: Reducer<T>, T: Data>() -> Self {
+        Self {
+            id: TypeId::of::<(R, T)>(),
+            commutative: R::COMMUTATIVE,
+            identity: || constants(&R::identity()),
+            join: |a, b| R::trace_join(Val::of(a), Val::of(b)).values(),
+        }
+    }
+
+    /// Constants, so no shader need be under construction.
+    pub fn identity(&self) -> Vec<Value> {
+        (self.identity)()
+    }
+
+    pub fn types(&self) -> Vec<Type> {
+        self.identity().into_iter().map(Value::ty).collect()
+    }
+
+    /// Appends the join of `a` and `b` to the shader being built.
+    pub fn join(&self, a: &[Value], b: &[Value]) -> Vec<Value> {
+        (self.join)(a, b)
+    }
+}
+
+macro_rules! compared_by_id {
+    ($($Erased:ty)*) => {$(
+        impl PartialEq for $Erased {
+            fn eq(&self, other: &Self) -> bool {
+                self.id == other.id
+            }
+        }
+
+        impl Eq for $Erased {}
+
+        impl Hash for $Erased {
+            fn hash<H: Hasher>(&self, state: &mut H) {
+                self.id.hash(state);
+            }
+        }
+    )*};
+}
+compared_by_id!(Program Operator);

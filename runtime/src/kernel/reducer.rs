@@ -1,0 +1,175 @@
+//! The operators of reductions and scans.
+
+use super::ir::Value;
+use super::meaning::{float, number};
+use super::twin::Val;
+use super::{Data, Index, Number};
+
+/// An associative operator with an identity. A tuple of reducers reduces a tuple of values.
+///
+/// ```
+/// use wakeline::kernel::{Reducer, device};
+///
+/// /// Composes maps `x -> a * x + b`.
+/// struct Compose;
+///
+/// #[device]
+/// impl Reducer<(f64, f64)> for Compose {
+///     fn identity() -> (f64, f64) {
+///         (1.0, 0.0)
+///     }
+///
+///     fn join(first: (f64, f64), then: (f64, f64)) -> (f64, f64) {
+///         (then.0 * first.0, then.0 * first.1 + then.1)
+///     }
+/// }
+/// ```
+#[diagnostic::on_unimplemented(message = "`{Self}` cannot reduce values of type `{T}`")]
+pub trait Reducer<T>: 'static {
+    /// Whether operands may change places, which allows a faster order.
+    const COMMUTATIVE: bool = false;
+
+    /// The result for an empty range. Joining it to a value changes nothing.
+    fn identity() -> T;
+
+    /// Combines `a` with `b`, which comes from higher indices.
+    fn join(a: T, b: T) -> T;
+
+    /// `#[device]` on the `impl` block writes this.
+    #[doc(hidden)]
+    fn trace_join(a: Val<T>, b: Val<T>) -> Val<T>;
+}
+
+macro_rules! elementwise {
+    ($($(#[$doc:meta])* $Reducer:ident: $identity:ident, $join:ident, $trace:expr;)*) => {$(
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, Default)]
+        pub struct $Reducer;
+
+        impl<T: Number> Reducer<T> for $Reducer {
+            const COMMUTATIVE: bool = true;
+
+            #[inline(always)]
+            fn identity() -> T {
+                T::$identity
+            }
+
+            #[inline(always)]
+            fn join(a: T, b: T) -> T {
+                a.$join(b)
+            }
+
+            fn trace_join(a: Val<T>, b: Val<T>) -> Val<T> {
+                pairwise(&a, &b, $trace)
+            }
+        }
+
+        impl<T: Number, const N: usize> Reducer<[T; N]> for $Reducer {
+            const COMMUTATIVE: bool = true;
+
+            #[inline(always)]
+            fn identity() -> [T; N] {
+                [T::$identity; N]
+            }
+
+            #[inline(always)]
+            fn join(a: [T; N], b: [T; N]) -> [T; N] {
+                std::array::from_fn(|k| a[k].$join(b[k]))
+            }
+
+            fn trace_join(a: Val<[T; N]>, b: Val<[T; N]>) -> Val<[T; N]> {
+                pairwise(&a, &b, $trace)
+            }
+        }
+    )*};
+}
+elementwise! {
+    /// Adds numbers, or arrays element by element. Integers wrap, so the result is right whenever
+    /// it fits.
+    Sum: ZERO, plus, |a, b| a + b;
+    /// Multiplies numbers, or arrays element by element. Integers wrap.
+    Product: ONE, times, |a, b| a * b;
+    /// The least number, or the least in each place of an array. NaN is ignored.
+    Min: GREATEST, lesser, number::min;
+    /// The greatest number, or the greatest in each place of an array. NaN is ignored.
+    Max: LEAST, greater, number::max;
+}
+
+fn pairwise<T: Data>(a: &Val<T>, b: &Val<T>, join: fn(Value, Value) -> Value) -> Val<T> {
+    let joined: Vec<_> = a.values().into_iter().zip(b.values()).map(|(a, b)| join(a, b)).collect();
+    Val::of(&joined)
+}
+
+macro_rules! located {
+    ($($(#[$doc:meta])* $Reducer:ident: $identity:ident, $beats:ident;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// The lowest index wins a tie, and NaN is ignored. With no number at all, every
+        /// coordinate of the index is `usize::MAX`.
+        #[derive(Debug, Clone, Copy, Default)]
+        pub struct $Reducer;
+
+        impl<T: Number, I: Index> Reducer<(T, I)> for $Reducer {
+            const COMMUTATIVE: bool = true;
+
+            #[inline(always)]
+            fn identity() -> (T, I) {
+                (T::$identity, I::from_coordinates([usize::MAX; 3]))
+            }
+
+            #[inline(always)]
+            fn join(a: (T, I), b: (T, I)) -> (T, I) {
+                let a_is_nan = a.0.partial_cmp(&a.0).is_none();
+                if b.0.$beats(&a.0) | a_is_nan | (b.0 == a.0) & b.1.precedes(a.1) { b } else { a }
+            }
+
+            fn trace_join(a: Val<(T, I)>, b: Val<(T, I)>) -> Val<(T, I)> {
+                Val::of(&better(&a.values(), &b.values(), Value::$beats))
+            }
+        }
+    )*};
+}
+located! {
+    /// The `(value, index)` pair with the least value.
+    MinLoc: GREATEST, lt;
+    /// The `(value, index)` pair with the greatest value.
+    MaxLoc: LEAST, gt;
+}
+
+/// Each of `a` and `b` is a value followed by its coordinates.
+fn better(a: &[Value], b: &[Value], beats: fn(Value, Value) -> Value) -> Vec<Value> {
+    let coordinates = a[1..].iter().zip(&b[1..]).rev();
+    let precedes =
+        coordinates.fold(Value::bool(false), |later, (&a, &b)| b.lt(a) | b.equals(a) & later);
+    let b_wins = beats(b[0], a[0]) | float::is_nan(a[0]) | b[0].equals(a[0]) & precedes;
+    a.iter().zip(b).map(|(&a, &b)| b_wins.select(b, a)).collect()
+}
+
+macro_rules! tuples {
+    ($(($($R:ident $T:ident $k:tt),*))*) => {$(
+        impl<$($T: Data, $R: Reducer<$T>),*> Reducer<($($T,)*)> for ($($R,)*) {
+            const COMMUTATIVE: bool = $($R::COMMUTATIVE)&*;
+
+            #[inline(always)]
+            fn identity() -> ($($T,)*) {
+                ($($R::identity(),)*)
+            }
+
+            #[inline(always)]
+            fn join(a: ($($T,)*), b: ($($T,)*)) -> ($($T,)*) {
+                ($($R::join(a.$k, b.$k),)*)
+            }
+
+            fn trace_join(a: Val<($($T,)*)>, b: Val<($($T,)*)>) -> Val<($($T,)*)> {
+                Val::of(&[$($R::trace_join(a.field(|a| a.$k), b.field(|b| b.$k)).values()),*].concat())
+            }
+        }
+    )*};
+}
+tuples! {
+    (R0 T0 0, R1 T1 1)
+    (R0 T0 0, R1 T1 1, R2 T2 2)
+    (R0 T0 0, R1 T1 1, R2 T2 2, R3 T3 3)
+    (R0 T0 0, R1 T1 1, R2 T2 2, R3 T3 3, R4 T4 4)
+    (R0 T0 0, R1 T1 1, R2 T2 2, R3 T3 3, R4 T4 4, R5 T5 5)
+}

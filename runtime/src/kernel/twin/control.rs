@@ -1,0 +1,152 @@
+//! Branches, loops, jumps and calls. A twin runs straight through, and visits every branch once.
+
+use std::cell::{Cell, OnceCell};
+
+use super::val::{Val, nothing};
+use crate::kernel::data::Data;
+use crate::kernel::ir::{self, Block, Scope, Value};
+use crate::kernel::meaning::integer::Overflow;
+
+/// Calls are inlined, so only recursion gets this deep.
+const MAX_CALL_DEPTH: u32 = 64;
+
+/// An `if` with its `else if`s, or a `match`.
+pub struct Branch<T> {
+    result: Val<T>,
+    open: Vec<(Value, Option<Block>)>,
+}
+
+impl<T: Data> Branch<T> {
+    pub fn open() -> Self {
+        Self { result: Val::unset(), open: Vec::new() }
+    }
+
+    pub fn when(&mut self, condition: Val<bool>) {
+        self.open.push((condition.value(), None));
+        ir::open_block();
+    }
+
+    pub fn give(&self, value: Val<T>) {
+        Val::set(&self.result, value);
+    }
+
+    pub fn otherwise(&mut self) {
+        self.open.last_mut().expect("`when` came first").1 = Some(ir::close_block());
+        ir::open_block();
+    }
+
+    pub fn close(self) -> Val<T> {
+        for (condition, then) in self.open.into_iter().rev() {
+            match then {
+                Some(then) => ir::append_if(condition, then, ir::close_block()),
+                None => ir::append_if(condition, ir::close_block(), Block::new()),
+            }
+        }
+        self.result.read()
+    }
+}
+
+/// What a `return`, `break` or `continue` jumps to the end of.
+pub struct Exit<T> {
+    scope: Scope,
+    /// Made by the first jump, so that code without one keeps its constants.
+    result: OnceCell<Val<T>>,
+}
+
+impl<T: Data> Exit<T> {
+    pub fn open() -> Self {
+        Self { scope: Scope::open(), result: OnceCell::new() }
+    }
+
+    pub fn leave(&self, value: Val<T>) {
+        Val::set(self.result.get_or_init(Val::unset), value);
+        self.scope.leave();
+    }
+
+    pub fn close(self, last: Val<T>) -> Val<T> {
+        let Some(result) = self.result.get() else {
+            self.scope.close();
+            return last;
+        };
+        Val::set(result, last);
+        self.scope.close();
+        result.read()
+    }
+}
+
+/// A `loop` or a `while`.
+pub struct Loop(());
+
+impl Loop {
+    pub fn open() -> Self {
+        ir::note_user_loop();
+        ir::open_block();
+        Self(())
+    }
+
+    pub fn run_while(&self, condition: Val<bool>) {
+        ir::break_if(!condition.value());
+    }
+
+    pub fn close(self) {
+        let body = ir::close_block();
+        ir::repeat(|| {
+            // What is read after a fault is arbitrary, and might never end the loop.
+            ir::break_if(ir::has_faulted());
+            ir::append(body);
+        });
+    }
+}
+
+thread_local! {
+    static INNERMOST: Cell<Frame> = const { Cell::new(Frame { depth: 0, overflow: Overflow::Wraps }) };
+}
+
+#[derive(Clone, Copy)]
+struct Frame {
+    depth: u32,
+    overflow: Overflow,
+}
+
+/// The rule of the function being traced.
+pub(super) fn overflow() -> Overflow {
+    INNERMOST.get().overflow
+}
+
+/// Lives while a function's twin runs.
+pub struct Call {
+    caller: Frame,
+}
+
+impl Call {
+    /// `None` tells the twin to return at once.
+    pub fn enter(name: &str, checks_overflow: bool) -> Option<Self> {
+        let caller = INNERMOST.get();
+        if caller.depth == MAX_CALL_DEPTH {
+            ir::refuse(format_args!(
+                "`{name}` is recursive, or its calls nest more than {MAX_CALL_DEPTH} deep"
+            ));
+        }
+        if ir::is_refused() {
+            return None;
+        }
+        let overflow = if checks_overflow { Overflow::Faults } else { Overflow::Wraps };
+        INNERMOST.set(Frame { depth: caller.depth + 1, overflow });
+        Some(Self { caller })
+    }
+}
+
+impl Drop for Call {
+    fn drop(&mut self) {
+        INNERMOST.set(self.caller);
+    }
+}
+
+pub fn assert(condition: Val<bool>, message: &str) {
+    ir::require(condition.value(), message);
+}
+
+pub fn panic<T: Data>(message: &str) -> Val<T> {
+    ir::require(Value::bool(false), message);
+    nothing()
+}
