@@ -36,6 +36,8 @@ pub use {interop::public::*, listen::public::*, profile::public::*};
 /// The macros, the built-in events, the spaces, views and reducers.
 pub mod prelude {
     pub use crate::events::*;
+    #[cfg(feature = "exec")]
+    pub use crate::kernel::prelude::*;
     pub use crate::{listen::prelude::*, matching::prelude::*, profile::prelude::*};
 }
 

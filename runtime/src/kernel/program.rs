@@ -58,7 +58,9 @@ impl Program {
             let sizes = |rank| (0..rank).map(|_| unknown(Type::U64)).collect::<Vec<_>>();
             let params = self.params();
             let bind = |param: &Description| match param.kind {
-                Kind::Uniform => Binding::Uniform(param.types.iter().map(|&ty| unknown(ty)).collect()),
+                Kind::Uniform => {
+                    Binding::Uniform(param.types.iter().map(|&ty| unknown(ty)).collect())
+                }
                 _ => Binding::View {
                     address: unknown(Type::U64),
                     extents: sizes(param.rank),

@@ -64,7 +64,11 @@ impl Array {
     pub fn constant(ty: Type, bits: Vec<u64>) -> Self {
         let (len, storage) = (bits.len() as u32, Storage::Constant(bits));
         let known = with(|builder| {
-            builder.shader.arrays.iter().position(|array| array.ty == ty && array.storage == storage)
+            builder
+                .shader
+                .arrays
+                .iter()
+                .position(|array| array.ty == ty && array.storage == storage)
         });
         known.map_or_else(|| Self::declare(ty, len, storage), |id| Self { id: id as u32, ty })
     }

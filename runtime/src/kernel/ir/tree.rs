@@ -46,12 +46,31 @@ pub(crate) type Block = Vec<Statement>;
 pub(crate) enum Statement {
     Define(Value, Operation),
     Set(Variable, Value),
-    SetElement { array: Array, index: Value, value: Value },
-    Load { lanes: Vec<Value>, address: Value, read_only: bool },
-    Store { lanes: Vec<Value>, address: Value },
-    If { condition: Value, then: Block, otherwise: Block },
+    SetElement {
+        array: Array,
+        index: Value,
+        value: Value,
+    },
+    Load {
+        lanes: Vec<Value>,
+        address: Value,
+        read_only: bool,
+    },
+    Store {
+        lanes: Vec<Value>,
+        address: Value,
+    },
+    If {
+        condition: Value,
+        then: Block,
+        otherwise: Block,
+    },
     /// Only the side that fits the device is lowered.
-    IfSupported { feature: Feature, then: Block, otherwise: Block },
+    IfSupported {
+        feature: Feature,
+        then: Block,
+        otherwise: Block,
+    },
     Loop(Block),
     Break,
     /// A jump to the end of an open scope. None is left once that scope has closed.

@@ -162,7 +162,8 @@ impl Value {
             Binary::Shl | Binary::Shr => other.convert(Type::U32),
             _ => other.typed(self.ty),
         };
-        self.folded(op, other).unwrap_or_else(|| define(self.ty, Operation::Binary(op, self, other)))
+        self.folded(op, other)
+            .unwrap_or_else(|| define(self.ty, Operation::Binary(op, self, other)))
     }
 
     /// Constant indices and divisors need no checks, so integer constants are kept as such.

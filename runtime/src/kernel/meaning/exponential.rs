@@ -39,23 +39,28 @@ impl Exponential {
     /// `rest` is at most half of ln 2.
     fn reduced(doublings: Value, rest: Pair) -> Self {
         let r = rest.high;
-        let tail = r * r * series(r, Terms { f32: 6, f64: 12 }, |n| float::inverse_factorial(n + 2));
+        let tail =
+            r * r * series(r, Terms { f32: 6, f64: 12 }, |n| float::inverse_factorial(n + 2));
         let excess = Pair { high: r, low: tail + (rest.low + rest.low * r) };
         Self { doublings: doublings.convert(Type::I32), excess }
     }
 
     /// The value, divided by `2^halvings`.
     fn halved(&self, halvings: i32) -> Value {
-        let mantissa = Pair::sum(self.excess.high.like(1), self.excess.high).plus_small(self.excess.low);
+        let mantissa =
+            Pair::sum(self.excess.high.like(1), self.excess.high).plus_small(self.excess.low);
         scale(mantissa.high, self.doublings - halvings)
     }
 
     fn minus_one(&self) -> Value {
         // Past this the one, or all but the one, is lost in rounding.
         let limit = 60;
-        let power = float::power_of_two(self.excess.high.ty(), self.doublings.max(-limit).min(limit));
+        let power =
+            float::power_of_two(self.excess.high.ty(), self.doublings.max(-limit).min(limit));
         let sum = Pair::sum(power, power.like(-1)) + Pair::of(power * self.excess.high);
-        self.doublings.gt(limit).select(self.halved(0), sum.plus_small(power * self.excess.low).high)
+        self.doublings
+            .gt(limit)
+            .select(self.halved(0), sum.plus_small(power * self.excess.low).high)
     }
 }
 
@@ -125,9 +130,8 @@ impl Logarithm {
         let s = Pair { high, low: (above - back.high - back.low - high * below.low) * inverse };
 
         let (twice, z) = (Pair { high: s.high * 2, low: s.low * 2 }, s.high * s.high);
-        let terms_from = |first: u32| {
-            series(z, Terms { f32: 5, f64: 11 }, |n| 2.0 / f64::from(2 * n + first))
-        };
+        let terms_from =
+            |first: u32| series(z, Terms { f32: 5, f64: 11 }, |n| 2.0 / f64::from(2 * n + first));
         let rest = if precision == Precision::Exponent {
             let cube = s * s * s;
             (twice + cube * TWO_THIRDS.pair(ty)).plus_small(cube.high * z * terms_from(5))

@@ -36,10 +36,14 @@ impl Long {
     fn shifted_sticky(self, count: Value) -> Self {
         let count = count.min(127);
         let (is_far, count) = (count.ge(64), count & 63);
-        let (high, low) = (is_far.select(Value::u64(0), self.high), is_far.select(self.high, self.low));
+        let (high, low) =
+            (is_far.select(Value::u64(0), self.high), is_far.select(self.high, self.low));
         let spilled = |word: Value| word << 1 << (count.like(63) - count);
         let lost = is_far.select(self.low, 0) | spilled(low);
-        Self { high: high >> count, low: low >> count | spilled(high) | lost.differs(0).convert(Type::U64) }
+        Self {
+            high: high >> count,
+            low: low >> count | spilled(high) | lost.differs(0).convert(Type::U64),
+        }
     }
 }
 
@@ -71,6 +75,7 @@ fn in_integers(a: Value, b: Value, c: Value) -> Value {
     let kept = shift.lt(0).select(sum.low << (-shift & 63), sum.shifted_sticky(shift.max(0)).low);
     let rounded = (kept + 1 + (kept >> 2 & 1)) >> 2;
     let bits = ((exponent.min(bias + 1) + (bias - 1)).convert(Type::U64) << fraction) + rounded;
-    let size = bits.min(float::infinity_bits(ty).convert(Type::U64)).convert(ty.unsigned()).bitcast(ty);
+    let size =
+        bits.min(float::infinity_bits(ty).convert(Type::U64)).convert(ty.unsigned()).bitcast(ty);
     (sum.high | sum.low).equals(0).select(a.like(0), is_negative.select(-size, size))
 }

@@ -73,7 +73,9 @@ pub fn saturating(op: Binary, a: Value, b: Value) -> Value {
 pub fn divide(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {
     let (attempt, by_zero) = match op {
         Binary::Div => ("divide", "attempt to divide by zero"),
-        _ => ("calculate the remainder", "attempt to calculate the remainder with a divisor of zero"),
+        _ => {
+            ("calculate the remainder", "attempt to calculate the remainder with a divisor of zero")
+        }
     };
     let is_zero = b.equals(0);
     ir::require(!is_zero, by_zero);

@@ -93,6 +93,7 @@ impl ops::Mul for Pair {
     type Output = Self;
 
     fn mul(self, other: Self) -> Self {
-        Self::product(self.high, other.high).plus_small(self.high * other.low + self.low * other.high)
+        Self::product(self.high, other.high)
+            .plus_small(self.high * other.low + self.low * other.high)
     }
 }

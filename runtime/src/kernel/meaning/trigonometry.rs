@@ -8,7 +8,28 @@ use super::pair::{HALF_PI, Pair};
 use crate::kernel::ir::{self, Array, Operand, Type, Value, Variable};
 
 /// The binary digits of 2/pi: a word for the whole part, then enough for the largest `f64`.
-const TWO_OVER_PI: [u64; 20] = [0x0000_0000_0000_0000, 0xa2f9_836e_4e44_1529, 0xfc27_57d1_f534_ddc0, 0xdb62_9599_3c43_9041, 0xfe51_63ab_debb_c561, 0xb724_6e3a_424d_d2e0, 0x0649_2eea_09d1_921c, 0xfe1d_eb1c_b129_a73e, 0xe882_35f5_2ebb_4484, 0xe99c_7026_b45f_7e41, 0x3991_d639_8353_39f4, 0x9c84_5f8b_bdf9_283b, 0x1ff8_97ff_de05_980f, 0xef2f_118b_5a0a_6d1f, 0x6d36_7ecf_27cb_09b7, 0x4f46_3f66_9e5f_ea2d, 0x7527_bac7_ebe5_f17b, 0x3d07_39f7_8a52_92ea, 0x6bfb_5fb1_1f8d_5d08, 0x5603_3046_fc7b_6bab];
+const TWO_OVER_PI: [u64; 20] = [
+    0x0000_0000_0000_0000,
+    0xa2f9_836e_4e44_1529,
+    0xfc27_57d1_f534_ddc0,
+    0xdb62_9599_3c43_9041,
+    0xfe51_63ab_debb_c561,
+    0xb724_6e3a_424d_d2e0,
+    0x0649_2eea_09d1_921c,
+    0xfe1d_eb1c_b129_a73e,
+    0xe882_35f5_2ebb_4484,
+    0xe99c_7026_b45f_7e41,
+    0x3991_d639_8353_39f4,
+    0x9c84_5f8b_bdf9_283b,
+    0x1ff8_97ff_de05_980f,
+    0xef2f_118b_5a0a_6d1f,
+    0x6d36_7ecf_27cb_09b7,
+    0x4f46_3f66_9e5f_ea2d,
+    0x7527_bac7_ebe5_f17b,
+    0x3d07_39f7_8a52_92ea,
+    0x6bfb_5fb1_1f8d_5d08,
+    0x5603_3046_fc7b_6bab,
+];
 
 /// An angle as a `U32` count of right angles, and a rest of at most half of one.
 struct Reduced {
@@ -51,7 +72,8 @@ fn reduce_by_digits(angle: Value) -> Reduced {
     // The angle in right angles, modulo four: two whole bits and 126 of fraction.
     let middle = mantissa * digits[1];
     let low = middle + mul_high(mantissa, digits[2]);
-    let high = mantissa * digits[0] + mul_high(mantissa, digits[1]) + low.lt(middle).convert(Type::U64);
+    let high =
+        mantissa * digits[0] + mul_high(mantissa, digits[1]) + low.lt(middle).convert(Type::U64);
     let quadrant = ((high + (1_u64 << 61)) >> 62).convert(Type::U32);
 
     let (high, low) = (high << 2 | low >> 62, low << 2);
@@ -62,7 +84,8 @@ fn reduce_by_digits(angle: Value) -> Reduced {
     let upper = leading & u64::MAX << (63 - float::fraction_bits(ty));
     let unit = float::power_of_two(ty, -zeros.convert(Type::I32) - 64);
     let unit = is_negative.select(-unit, unit);
-    let fraction = Pair { high: upper.convert(ty) * unit, low: (leading - upper).convert(ty) * unit };
+    let fraction =
+        Pair { high: upper.convert(ty) * unit, low: (leading - upper).convert(ty) * unit };
     Reduced { quadrant, rest: fraction * HALF_PI.pair(ty) }
 }
 
@@ -100,11 +123,13 @@ fn atan_to_one(x: Value) -> Value {
     let quarter = float::trunc(x * 4) * 0.25;
     let t = divide(x - quarter, x * quarter + 1);
     let z = t * t;
-    let tail = t * z * series(z, Terms { f32: 5, f64: 13 }, |n| alternating(n) / f64::from(2 * n + 3));
+    let tail =
+        t * z * series(z, Terms { f32: 5, f64: 13 }, |n| alternating(n) / f64::from(2 * n + 3));
     let known = [(0.25, 0.244_978_663_126_864_14), (0.5, 0.463_647_609_000_806_1)]
         .into_iter()
         .chain([(0.75, 0.643_501_108_793_284_4), (1.0, consts::FRAC_PI_4)]);
-    known.fold(x.like(0), |other, (at, angle)| quarter.equals(at).select(x.like(angle), other)) + (t - tail)
+    known.fold(x.like(0), |other, (at, angle)| quarter.equals(at).select(x.like(angle), other))
+        + (t - tail)
 }
 
 pub fn atan2(y: Value, x: Value) -> Value {
@@ -117,7 +142,8 @@ pub fn atan2(y: Value, x: Value) -> Value {
     let right_angles = is_steep.select(1.typed(ty), is_left.select(2.typed(ty), 0));
     let signed = (is_steep ^ is_left).select(-angle, angle);
     let half_pi = HALF_PI.pair(ty);
-    let whole = Pair { high: right_angles * half_pi.high, low: right_angles * half_pi.low + signed };
+    let whole =
+        Pair { high: right_angles * half_pi.high, low: right_angles * half_pi.low + signed };
     (is_nan(x) | is_nan(y)).select(x.like(f64::NAN), copysign(whole.rounded(), y))
 }
 

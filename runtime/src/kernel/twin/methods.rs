@@ -14,7 +14,9 @@ use crate::kernel::data::{Data, Element, Scalar};
 use crate::kernel::handles::{Atomic, Grid, Scatter};
 use crate::kernel::ir::{self, AtomicOp, Binary, Type, Value};
 use crate::kernel::meaning::integer::Overflow::Wraps;
-use crate::kernel::meaning::{atomic, bits, exponential, float, fused, integer, number, trigonometry};
+use crate::kernel::meaning::{
+    atomic, bits, exponential, float, fused, integer, number, trigonometry,
+};
 use crate::kernel::number::{Float, Integer, Number};
 use crate::kernel::param::{Atomics, Cells, Scatters};
 
@@ -338,7 +340,11 @@ impl<T: Element> Scatters<T> {
     pub fn trace_set(&self, this: Receiver, index: Val<usize>, value: Val<T>) -> Val<()> {
         let view = this.view::<T>();
         let (parameter, position) = locate(&view, index);
-        parameter.slots_at(position).iter().zip(value.values()).for_each(|(to, from)| Slot::set(to, from));
+        parameter
+            .slots_at(position)
+            .iter()
+            .zip(value.values())
+            .for_each(|(to, from)| Slot::set(to, from));
         nothing()
     }
 }

@@ -42,7 +42,7 @@ macro_rules! binary {
 
         impl<T: Scalar $(, $U: Scalar)?> $Assign<$Rhs> for T {
             fn $assign(left: Val<&mut T>, right: Val<$Rhs>) -> Val<()> {
-                Val::set(&left, $function::<T, $Rhs>(left.read(), right));
+                Val::set(&*left, $function::<T, $Rhs>(left.read(), right));
                 super::nothing()
             }
         }

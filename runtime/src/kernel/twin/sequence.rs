@@ -146,7 +146,8 @@ impl Counted {
     /// Opens the body, and gives the item of one turn.
     pub fn open<I>(sequence: Sequence<'_, I>) -> (Self, I) {
         // One short for a range of all 2^64 numbers, which no loop gets to the end of.
-        let turns = sequence.is_empty.select(sequence.last.like(0), (sequence.last + 1).max(sequence.last));
+        let turns =
+            sequence.is_empty.select(sequence.last.like(0), (sequence.last + 1).max(sequence.last));
         let done = Variable::new(turns.like(0));
         ir::note_user_loop();
         ir::open_block();
@@ -169,7 +170,8 @@ impl Counted {
     fn run(&self, body: Block, copies: usize, stop: fn() -> Value) {
         ir::repeat(|| {
             let done = self.done.get();
-            let too_few = if copies == 1 { done.ge(self.turns) } else { (self.turns - done).lt(copies) };
+            let too_few =
+                if copies == 1 { done.ge(self.turns) } else { (self.turns - done).lt(copies) };
             ir::break_if(too_few | stop());
             std::iter::repeat_n(body, copies).for_each(ir::append);
         });

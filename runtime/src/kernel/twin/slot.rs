@@ -46,7 +46,9 @@ impl Slot {
             }
             Self::OneOf { index, ref slots } => {
                 let others = slots.iter().enumerate().skip(1);
-                others.fold(slots[0].get(), |rest, (k, slot)| index.equals(k).select(slot.get(), rest))
+                others.fold(slots[0].get(), |rest, (k, slot)| {
+                    index.equals(k).select(slot.get(), rest)
+                })
             }
         }
     }
@@ -57,7 +59,9 @@ impl Slot {
             Self::Value(_) => {}
             Self::Variable(variable) => variable.set(value),
             Self::Element { array, base, offset } => array.set(base + offset, value),
-            Self::Memory { base, offset, .. } => ir::unless_faulted(|| ir::store(base + offset, value)),
+            Self::Memory { base, offset, .. } => {
+                ir::unless_faulted(|| ir::store(base + offset, value))
+            }
             Self::OneOf { index, ref slots } => {
                 for (k, slot) in slots.iter().enumerate() {
                     slot.set(index.equals(k).select(value, slot.get()));
@@ -80,14 +84,23 @@ impl Slot {
         match (index.known(), &slots[..]) {
             (Some(k), _) => slots[k as usize].clone(),
             (_, [only]) => only.clone(),
-            (_, &[Self::Element { array, base, offset }, Self::Element { offset: next, .. }, ..]) => {
-                Self::Element { array, base: base + index * (next - offset), offset }
-            }
-            (_, &[Self::Memory { ty, base, offset, read_only }, Self::Memory { offset: next, .. }, ..]) => {
+            (
+                _,
+                &[Self::Element { array, base, offset }, Self::Element { offset: next, .. }, ..],
+            ) => Self::Element { array, base: base + index * (next - offset), offset },
+            (
+                _,
+                &[
+                    Self::Memory { ty, base, offset, read_only },
+                    Self::Memory { offset: next, .. },
+                    ..,
+                ],
+            ) => {
                 let base = base + index.convert(Type::U64) * (next - offset);
                 Self::Memory { ty, base, offset, read_only }
             }
-            _ => Self::from_table(&slots, index).unwrap_or(Self::OneOf { index, slots: slots.into() }),
+            _ => Self::from_table(&slots, index)
+                .unwrap_or(Self::OneOf { index, slots: slots.into() }),
         }
     }
 
@@ -96,7 +109,8 @@ impl Slot {
             Self::Value(value) => value.known_bits(),
             _ => None,
         };
-        let bits = slots.iter().map(bits).collect::<Option<Vec<_>>>().filter(|bits| bits.len() > FEW)?;
+        let bits =
+            slots.iter().map(bits).collect::<Option<Vec<_>>>().filter(|bits| bits.len() > FEW)?;
         Some(Self::Value(Array::constant(slots[0].get().ty(), bits).get(index)))
     }
 }

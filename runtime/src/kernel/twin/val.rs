@@ -38,7 +38,9 @@ impl Shape {
     /// The present contents, which later writes leave alone.
     pub fn snapshot(&self) -> Self {
         match self {
-            Self::Slots(slots) => Self::Slots(slots.iter().map(|slot| Slot::Value(slot.get())).collect()),
+            Self::Slots(slots) => {
+                Self::Slots(slots.iter().map(|slot| Slot::Value(slot.get())).collect())
+            }
             other => other.clone(),
         }
     }
