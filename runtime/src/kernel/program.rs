@@ -10,6 +10,7 @@ use super::{Body, Data, Index, Reducer, constants};
 
 /// A kernel's code. Two are equal if they are the same kernel with the same generic arguments.
 #[derive(Debug, Clone, Copy)]
+#[doc(hidden)]
 pub struct Program {
     pub id: TypeId,
     pub name: &'static str,
@@ -21,6 +22,7 @@ pub struct Program {
     trace: fn(&mut Arguments) -> Vec<Value>,
 }
 
+#[doc(hidden)]
 impl Program {
     pub const fn of<B: Body>() -> Self {
         Self {
@@ -80,6 +82,7 @@ impl Program {
 
 /// A reducer for one type. Two are equal if both of those are.
 #[derive(Debug, Clone, Copy)]
+#[doc(hidden)]
 pub struct Operator {
     pub id: TypeId,
     pub commutative: bool,
@@ -87,6 +90,7 @@ pub struct Operator {
     join: fn(&[Value], &[Value]) -> Vec<Value>,
 }
 
+#[doc(hidden)]
 impl Operator {
     pub const fn of<R: Reducer<T>, T: Data>() -> Self {
         Self {
