@@ -3,6 +3,7 @@
 mod event;
 #[cfg(feature = "kernel")]
 mod kernel;
+mod pattern;
 mod set;
 
 use proc_macro::TokenStream;
@@ -28,6 +29,12 @@ pub fn derive_event(item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn event_set(options: TokenStream, item: TokenStream) -> TokenStream {
     set::event_set(options.into(), item.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn translate_pattern(input: TokenStream) -> TokenStream {
+    pattern::translate(input.into()).into()
 }
 
 /// Makes a function, or the methods of an `impl` block, launchable on every execution space.

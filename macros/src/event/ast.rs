@@ -1,3 +1,5 @@
+use proc_macro2::{Group, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Error, Fields, Ident, Member, Type, Visibility};
 
@@ -41,6 +43,10 @@ impl<'a> Input<'a> {
         };
         Self { item, options, shapes }
     }
+
+    pub fn is_enum(&self) -> bool {
+        matches!(self.item.data, Data::Enum(_))
+    }
 }
 
 impl<'a> Shape<'a> {
@@ -55,7 +61,23 @@ impl<'a> Shape<'a> {
     }
 }
 
+fn replace_self(tokens: TokenStream, event: &TokenStream) -> TokenStream {
+    let replace = |token| match token {
+        TokenTree::Ident(name) if name == "Self" => event.clone(),
+        TokenTree::Group(group) => {
+            Group::new(group.delimiter(), replace_self(group.stream(), event)).into_token_stream()
+        }
+        other => other.into(),
+    };
+    tokens.into_iter().map(replace).collect()
+}
+
 impl Field<'_> {
+    /// Its type, for use where `Self` is not the event.
+    pub fn type_outside(&self, event: &TokenStream) -> TokenStream {
+        replace_self(self.ty.to_token_stream(), event)
+    }
+
     pub fn name(&self) -> String {
         match &self.member {
             Member::Named(name) => name.unraw().to_string(),

@@ -18,7 +18,7 @@ pub fn event(input: &Input) -> TokenStream {
         let name = variant.unraw().to_string();
         quote!(Self::#variant { .. } => ::core::option::Option::Some(#name),)
     });
-    let variant_name = matches!(input.item.data, syn::Data::Enum(_)).then(|| {
+    let variant_name = input.is_enum().then(|| {
         quote! {
             fn variant_name(&self) -> ::core::option::Option<&'static ::core::primitive::str> {
                 match *self { #(#variant_names)* }

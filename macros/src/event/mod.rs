@@ -2,7 +2,9 @@
 
 mod ast;
 mod attr;
+mod constructors;
 mod expand;
+mod partial;
 
 use proc_macro2::TokenStream;
 
@@ -15,7 +17,9 @@ pub fn derive(item: TokenStream) -> TokenStream {
     };
     // A mistake does not stop the expansion, or each use of the type would be an error too.
     let mut errors = Vec::new();
-    let mut output = expand::event(&ast::Input::new(&item, &mut errors));
+    let input = ast::Input::new(&item, &mut errors);
+    let mut output = expand::event(&input);
+    output.extend([partial::partial(&input), constructors::constructors(&input)]);
     output.extend(errors.into_iter().map(syn::Error::into_compile_error));
     output
 }

@@ -65,6 +65,15 @@ pub fn set(set: &Set) -> TokenStream {
 
             #conditions
             #[automatically_derived]
+            impl #krate::Holds<#types> for &#name {
+                #[inline]
+                fn held(&self) -> #option<&#types> {
+                    #krate::Holds::<#types>::held(*self)
+                }
+            }
+
+            #conditions
+            #[automatically_derived]
             impl ::core::convert::From<#types> for #name {
                 fn from(__member: #types) -> Self {
                     Self::#names(__member)

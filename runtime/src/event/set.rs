@@ -88,3 +88,36 @@ impl<E: Event> Holds<E> for dyn AnyEvent {
         self.downcast_ref()
     }
 }
+
+#[diagnostic::do_not_recommend]
+impl<E: Event> Holds<E> for &dyn AnyEvent {
+    #[inline]
+    fn held(&self) -> Option<&E> {
+        self.downcast_ref()
+    }
+}
+
+macro_rules! pointers_hold {
+    ($($pointer:ty),+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T> Holds<T> for $pointer {
+            #[inline]
+            fn held(&self) -> Option<&T> {
+                Some(self)
+            }
+        }
+    )+};
+}
+
+pointers_hold!(&T, Box<T>, std::rc::Rc<T>, std::sync::Arc<T>);
+
+/// No value has this type. With a second impl to choose from, rustc lets a step decide its own
+/// type, and a wrong one gets the error above rather than "mismatched types".
+pub struct Unchosen<T>(std::convert::Infallible, std::marker::PhantomData<T>);
+
+#[diagnostic::do_not_recommend]
+impl<T> Holds<Unchosen<T>> for T {
+    fn held(&self) -> Option<&Unchosen<T>> {
+        None
+    }
+}

@@ -1,9 +1,47 @@
 //! Sequence search and failure reports.
+//!
+//! The macros only translate: a pattern becomes a constant `Syntax`, and one small test for each
+//! alternative of each step. `plan` unrolls the syntax, `table` lists the events that a test
+//! accepts, `search` and `every` work on those lists alone, and `report` explains a failure.
 
-pub(crate) mod public {}
+mod candidates;
+mod every;
+mod failure;
+mod leaf;
+mod macros;
+mod pattern;
+mod plan;
+mod report;
+mod search;
+mod subject;
+mod syntax;
+mod table;
+mod verdict;
 
-pub(crate) mod prelude {
-    pub use crate::{Event, Trace, event_set};
+pub(crate) mod public {
+    pub use super::failure::{Failure, FailureKind};
+    pub use super::pattern::Pattern;
+    pub use super::subject::AsEvents;
+    pub use crate::matchers::{Capture, PartialMatcher};
 }
 
-pub(crate) mod expansion {}
+pub(crate) mod prelude {
+    pub use crate::matchers::{Capture, PartialMatcher};
+    pub use crate::{Event, Trace, event_set};
+    pub use crate::{contains_exactly, contains_in_order, contains_none, contains_times};
+    pub use crate::{for_every, pattern, step};
+}
+
+pub(crate) mod expansion {
+    /// What turns a macro's first argument into events.
+    pub mod subjects {
+        pub use crate::matching::subject::{CollectEvents as _, LendEvents as _};
+    }
+
+    pub use super::failure::fail;
+    pub use super::leaf::{Over, guard};
+    pub use super::pattern::Compiled;
+    pub use super::syntax::{Item, Step, Syntax};
+    pub use crate::matchers::expansion::*;
+    pub use wakeline_macros::translate_pattern;
+}

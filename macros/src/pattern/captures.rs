@@ -1,0 +1,205 @@
+//! Gives each `?name` a slot, and refuses the uses that could have no one meaning.
+
+use proc_macro2::{Ident, TokenTree};
+use syn::{Error, Result};
+
+use super::ast::{Call, Item, Macro, Step, Term, TermKind};
+use super::expression::is_matcher_call;
+use super::tokens::{capture_at, error, inside, stands_alone};
+
+/// A capture. Its slot is its index among the pattern's.
+pub struct Capture {
+    /// Its first use.
+    pub name: Ident,
+    /// Whether it belongs to the rounds of a `repeat`.
+    pub repeated: bool,
+}
+
+#[derive(Default)]
+struct Resolver {
+    captures: Vec<Capture>,
+    /// Slots that a `?name` here would refer to.
+    visible: Vec<usize>,
+    /// Those among them that another member of this `any_order` binds, perhaps later.
+    uncertain: Vec<usize>,
+    /// The names in guards that were not captures when the guard was reached.
+    free: Vec<Ident>,
+    repeats: usize,
+}
+
+pub fn resolve(call: &mut Call) -> Result<Vec<Capture>> {
+    if let (Macro::Step, [Item::Step(step)]) = (call.kind, &call.items[..]) {
+        return refuse_state(step).map(|()| Vec::new());
+    }
+    let mut resolver = Resolver::default();
+    if let Some(trigger) = &mut call.trigger {
+        resolver.step(trigger, false)?;
+    }
+    resolver.sequence(&mut call.items)?;
+    let is_capture = |name: &&Ident| resolver.captures.iter().any(|capture| capture.name == **name);
+    match resolver.free.iter().find(is_capture) {
+        Some(name) => Err(Error::new(
+            name.span(),
+            format!(
+                "`{name}` is a capture that has no value here: put the guard on a step that has `?{name}`, or on a later one"
+            ),
+        )),
+        None => Ok(resolver.captures),
+    }
+}
+
+fn refuse_state(step: &Step) -> Result<()> {
+    if !step.guard.is_empty() {
+        return Err(error(&step.guard, "`step!` takes no guard: test a field with a closure"));
+    }
+    for alternative in &step.alternatives {
+        if let Some(name) = of_term(alternative)?.first() {
+            return Err(Error::new(
+                name.span(),
+                format!(
+                    "`step!` has no captures of its own: take a parameter `{name}: Capture<T>`, and write `{name}` here"
+                ),
+            ));
+        }
+    }
+    Ok(())
+}
+
+impl Resolver {
+    fn sequence(&mut self, items: &mut [Item]) -> Result<()> {
+        items.iter_mut().try_for_each(|item| match item {
+            Item::Step(step) => self.step(step, false),
+            Item::Not(_, step) => self.step(step, true),
+            Item::Repeat { count, body, fresh } => {
+                if let Some(name) = in_tokens(count).first() {
+                    return Err(Error::new(
+                        name.span(),
+                        "a count cannot be a capture: write a number or a variable",
+                    ));
+                }
+                let outer = self.visible.len();
+                self.repeats += 1;
+                self.sequence(body)?;
+                self.repeats -= 1;
+                *fresh = self.visible.split_off(outer);
+                Ok(())
+            }
+            Item::AnyOrder(lanes) => {
+                let outer = self.visible.len();
+                for lane in lanes {
+                    self.uncertain = self.visible[outer..].to_vec();
+                    self.sequence(lane)?;
+                }
+                self.uncertain.clear();
+                Ok(())
+            }
+        })
+    }
+
+    fn step(&mut self, step: &mut Step, negated: bool) -> Result<()> {
+        for name in shared_captures(&step.alternatives)? {
+            let slot = match self.slot(&name) {
+                Some(slot) => slot,
+                None => self.bind(&name, negated)?,
+            };
+            self.uncertain.retain(|&other| other != slot);
+            step.captures.push((name, slot));
+        }
+        let mut names = Vec::new();
+        variables(&step.guard, &mut names);
+        for name in names {
+            match self.slot(&name).filter(|slot| !self.uncertain.contains(slot)) {
+                Some(slot) if step.reads.iter().any(|(_, read)| *read == slot) => {}
+                Some(slot) => step.reads.push((name, slot)),
+                None => self.free.push(name),
+            }
+        }
+        match in_tokens(&step.guard).first() {
+            Some(name) => {
+                Err(Error::new(name.span(), format!("in a guard, write `{name}` with no `?`")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn slot(&self, name: &Ident) -> Option<usize> {
+        self.visible.iter().copied().find(|&slot| self.captures[slot].name == *name)
+    }
+
+    fn bind(&mut self, name: &Ident, negated: bool) -> Result<usize> {
+        let message = if negated {
+            format!(
+                "`!` binds nothing, and no earlier step binds `?{name}`: bind it first, or write `_`"
+            )
+        } else if self.repeats == 0 && self.captures.iter().any(|capture| capture.name == *name) {
+            format!(
+                "`?{name}` had a new value in each round of a `repeat`: bind it before that, or use another name"
+            )
+        } else {
+            self.visible.push(self.captures.len());
+            self.captures.push(Capture { name: name.clone(), repeated: self.repeats > 0 });
+            return Ok(self.captures.len() - 1);
+        };
+        Err(Error::new(name.span(), message))
+    }
+}
+
+fn shared_captures(alternatives: &[Term]) -> Result<Vec<Ident>> {
+    let lists = alternatives.iter().map(of_term).collect::<Result<Vec<_>>>()?;
+    let mut shared = Vec::new();
+    for name in lists.iter().flatten() {
+        if !lists.iter().all(|list| list.contains(name)) {
+            let message =
+                format!("`?{name}` is not on every side of the `|`: add it to each, or write `_`");
+            return Err(Error::new(name.span(), message));
+        } else if !shared.contains(name) {
+            shared.push(name.clone());
+        }
+    }
+    Ok(shared)
+}
+
+fn of_term(term: &Term) -> Result<Vec<Ident>> {
+    let of_all = |terms: &mut dyn Iterator<Item = &Term>| {
+        terms.map(of_term).collect::<Result<Vec<_>>>().map(|lists| lists.concat())
+    };
+    let refuse = |place: &str, advice: &str| match in_tokens(&term.tokens).first() {
+        Some(name) => {
+            Err(Error::new(name.span(), format!("`?{name}` cannot be used in {place}: {advice}")))
+        }
+        None => Ok(Vec::new()),
+    };
+    let guard = "capture the field too, and compare the two in an `if` guard after the step";
+    match &term.kind {
+        TermKind::Any => Ok(Vec::new()),
+        TermKind::Shape { fields, .. } => of_all(&mut fields.iter().map(|(_, term)| term)),
+        TermKind::Tuple { members, .. } => of_all(&mut members.iter()),
+        TermKind::Capture(name, test) => {
+            Ok([vec![name.clone()], of_all(&mut test.as_deref().into_iter())?].concat())
+        }
+        TermKind::Either(_) => refuse("a field's `|`", "write each alternative as a whole step"),
+        TermKind::Closure => refuse("a closure", guard),
+        TermKind::Expression if is_matcher_call(&term.tokens, 0) => refuse("a matcher", guard),
+        TermKind::Expression => Ok(in_tokens(&term.tokens)),
+    }
+}
+
+/// Each `?name`, at any depth.
+fn in_tokens(tokens: &[TokenTree]) -> Vec<Ident> {
+    let at = |(index, token): (usize, &TokenTree)| match token {
+        TokenTree::Group(group) => in_tokens(&inside(group)),
+        _ => capture_at(tokens, index).into_iter().cloned().collect(),
+    };
+    tokens.iter().enumerate().flat_map(at).collect()
+}
+
+/// Each name that could be a variable, at any depth.
+fn variables(tokens: &[TokenTree], names: &mut Vec<Ident>) {
+    for (index, token) in tokens.iter().enumerate() {
+        match token {
+            TokenTree::Group(group) => variables(&inside(group), names),
+            TokenTree::Ident(name) if stands_alone(tokens, index) => names.push(name.clone()),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Expands a call: a constant that describes the pattern, and the lists that it refers to.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::Result;
+use syn::ext::IdentExt;
+
+use super::ast::{Call, Item, Macro, Step, Term, TermKind};
+use super::captures::Capture;
+use super::expression::{handle, placed, rewrite};
+use super::leaf::Leaf;
+use super::tokens::{self, ends, ours};
+
+struct Expander<'a> {
+    krate: &'a Ident,
+    owns: bool,
+    steps: usize,
+    leaves: Vec<TokenStream>,
+    guards: Vec<TokenStream>,
+    counts: Vec<TokenStream>,
+}
+
+pub fn call(krate: &Ident, call: &Call, captures: &[Capture]) -> Result<TokenStream> {
+    let here = Span::mixed_site();
+    if let (Macro::Step, [Item::Step(step)]) = (call.kind, &call.items[..]) {
+        let (source, arguments) =
+            (&step.source, Leaf::new(krate, &[], true).arguments(&step.alternatives)?);
+        return Ok(quote_spanned!(here=> #krate::__private::shape(#source, #arguments)));
+    }
+    let compiled = compiled(krate, call, captures)?;
+    let declarations = captures.iter().enumerate().map(|(slot, Capture { name, .. })| {
+        let (handle, text, krate) =
+            (handle(slot, name), name.unraw().to_string(), placed(krate, name.span()));
+        quote_spanned!(handle.span()=> let #handle = #krate::Capture::new(#text, #slot);)
+    });
+    let found = found(call, captures);
+    let body = match call.kind {
+        Macro::Pattern => quote_spanned!(here=> #compiled.returning(move || #found)),
+        _ => assertion(krate, call, &compiled, &found)?,
+    };
+    Ok(quote_spanned! {here=>
+        {
+            let over = #krate::__private::Over::UNKNOWN;
+            #(#declarations)*
+            #body
+        }
+    })
+}
+
+fn compiled(krate: &Ident, call: &Call, captures: &[Capture]) -> Result<TokenStream> {
+    let (leaves, guards, counts) = Default::default();
+    let owns = call.kind == Macro::Pattern;
+    let mut expander = Expander { krate, owns, steps: 0, leaves, guards, counts };
+    let trigger = match &call.trigger {
+        Some(trigger) => expander.step(trigger).map(|step| quote!(Some(#step)))?,
+        None => quote!(None),
+    };
+    let items = expander.sequence(&call.items)?;
+    let Expander { steps, leaves, guards, counts, .. } = expander;
+    let variables = captures.iter().enumerate().map(|(slot, capture)| {
+        let handle = handle(slot, &capture.name);
+        quote_spanned! {handle.span()=>
+            {
+                use #krate::__private::indexing::*;
+                (&&&Indexing(&#handle)).wakeline_variable()
+            }
+        }
+    });
+    Ok(quote_spanned! {Span::mixed_site()=>
+        #krate::__private::Compiled::new(
+            &#krate::__private::Syntax { trigger: ::core::option::Option::#trigger, items: #items, steps: #steps },
+            [#(#leaves),*],
+            [#(#guards),*],
+            &[#(#counts),*],
+            &[#(#variables),*],
+        )
+    })
+}
+
+fn assertion(
+    krate: &Ident,
+    call: &Call,
+    compiled: &TokenStream,
+    found: &TokenStream,
+) -> Result<TokenStream> {
+    let here = Span::mixed_site();
+    let (function, times) = match call.kind {
+        Macro::Exactly => ("exactly", None),
+        Macro::None => ("none", None),
+        Macro::Times => ("times", Some(rewrite(krate, &call.times, &[])?)),
+        _ => ("in_order", None),
+    };
+    let (function, name) = (format_ident!("{function}"), &call.name);
+    let message = match tokens::stream(&call.message) {
+        message if message.is_empty() => quote!(None),
+        message => quote!(Some(::core::format_args!(#message))),
+    };
+    let (subject, (first, last)) = (tokens::stream(&call.subject), ends(&call.subject));
+    let subject = quote_spanned!(first=> (#subject));
+    let events = quote_spanned!(last=> #subject.as_trace_slice_or_iterator());
+    let events = quote_spanned!(first=> over.events(&*#events));
+    Ok(quote_spanned! {here=>
+        use #krate::__private::subjects::*;
+        let verdict = #krate::__private::Compiled::#function(#events, &#compiled, #times);
+        if let ::core::result::Result::Err(failure) = &verdict {
+            #krate::__private::fail(#name, failure, ::core::option::Option::#message);
+        }
+        #found
+    })
+}
+
+/// A value with a field for each capture that has one value in a match.
+fn found(call: &Call, captures: &[Capture]) -> TokenStream {
+    let has_one_match = matches!(call.kind, Macro::InOrder | Macro::Exactly | Macro::Pattern);
+    let kept = captures.iter().enumerate().filter(|(_, capture)| !capture.repeated);
+    let (handles, names): (Vec<_>, Vec<_>) =
+        kept.map(|(slot, capture)| (handle(slot, &capture.name), &capture.name)).unzip();
+    if names.is_empty() || !has_one_match || call.trigger.is_some() {
+        return quote!({});
+    }
+    let types: Vec<_> = (0..names.len()).map(|index| format_ident!("T{index}")).collect();
+    let debug = (call.kind == Macro::Pattern).then(|| quote!(#[derive(::core::fmt::Debug)]));
+    quote_spanned! {Span::mixed_site()=>
+        {
+            #debug
+            #[allow(dead_code, non_snake_case)]
+            struct Captures<#(#types),*> { #(#names: #types),* }
+            Captures { #(#names: #handles.value()),* }
+        }
+    }
+}
+
+impl Expander<'_> {
+    fn sequence(&mut self, items: &[Item]) -> Result<TokenStream> {
+        let krate = self.krate;
+        let items = items.iter().map(|item| {
+            let variant = match item {
+                Item::Step(step) => self.step(step).map(|step| quote!(Step(#step)))?,
+                Item::Not(_, step) => self.step(step).map(|step| quote!(Not(#step)))?,
+                Item::Repeat { count, body, fresh } => {
+                    self.counts.push(tokens::stream(count));
+                    let (count, body) = (self.counts.len() - 1, self.sequence(body)?);
+                    quote!(Repeat { count: #count, fresh: &[#(#fresh),*], body: #body })
+                }
+                Item::AnyOrder(lanes) => {
+                    let lanes =
+                        lanes.iter().map(|lane| self.sequence(lane)).collect::<Result<Vec<_>>>()?;
+                    quote!(AnyOrder(&[#(#lanes),*]))
+                }
+            };
+            Ok(quote!(#krate::__private::Item::#variant))
+        });
+        let items = items.collect::<Result<Vec<_>>>()?;
+        Ok(quote!(&[#(#items),*]))
+    }
+
+    fn step(&mut self, step: &Step) -> Result<TokenStream> {
+        let first_leaf = self.leaves.len();
+        for term in &step.alternatives {
+            let leaf = self.leaf(step, term)?;
+            self.leaves.push(leaf);
+        }
+        self.steps += 1;
+        let guard = if step.guard.is_empty() { quote!(None) } else { self.guard(step) };
+        let (krate, number, source) = (self.krate, self.steps, &step.source);
+        let leaves = first_leaf..self.leaves.len();
+        let [captures, reads] = [&step.captures, &step.reads]
+            .map(|list| list.iter().map(|(_, slot)| slot).collect::<Vec<_>>());
+        Ok(quote! {
+            #krate::__private::Step {
+                number: #number,
+                source: #source,
+                leaves: &[#(#leaves),*],
+                captures: &[#(#captures),*],
+                guard: ::core::option::Option::#guard,
+                reads: &[#(#reads),*],
+            }
+        })
+    }
+
+    fn leaf(&self, step: &Step, term: &Term) -> Result<TokenStream> {
+        let leaf = Leaf::new(self.krate, &step.captures, self.owns);
+        let (method, arguments) = match term.kind {
+            TermKind::Any => ("any", TokenStream::new()),
+            TermKind::Closure | TermKind::Expression => ("matcher", leaf.matcher(term)?),
+            _ => ("shape", leaf.arguments(std::slice::from_ref(term))?),
+        };
+        let span = match &term.kind {
+            TermKind::Shape { path, .. } => path.clone().into_iter().last().map(|name| name.span()),
+            _ => None,
+        };
+        let method = Ident::new(method, ours(span.unwrap_or(term.tokens[0].span())));
+        Ok(quote_spanned!(method.span()=> over.#method(#arguments)))
+    }
+
+    fn guard(&mut self, step: &Step) -> TokenStream {
+        let (krate, condition) = (self.krate, tokens::stream(&step.guard));
+        let names = step.reads.iter().map(|(name, _)| name);
+        let handles: Vec<_> = step.reads.iter().map(|(name, slot)| handle(*slot, name)).collect();
+        let (moving, index) = (self.owns.then(|| quote!(move)), self.guards.len());
+        self.guards.push(quote_spanned! {Span::mixed_site()=>
+            #krate::__private::guard((#(#handles.share(),)*), #moving |(#(#handles,)*)| -> ::core::primitive::bool {
+                #(#[allow(unused_variables)] let #names = #handles.value();)*
+                #condition
+            })
+        });
+        quote!(Some(#index))
+    }
+}

@@ -1,0 +1,198 @@
+//! Expands one test on an event: a tuple of the values that it names, and a closure that matches
+//! the event and hands each field to the probe.
+
+use proc_macro2::{Delimiter, Ident, Literal, Span, TokenStream, TokenTree};
+use quote::{quote, quote_spanned};
+use syn::Result;
+
+use super::ast::{Term, TermKind};
+use super::expression::{cloned_capture, placed, rewrite};
+use super::source;
+use super::tokens::{self, enclosed, ends, is_word, ours};
+
+pub struct Leaf<'a> {
+    krate: &'a Ident,
+    captures: &'a [(Ident, usize)],
+    /// Whether the leaf outlives the statement, and so must own what it names.
+    owns: bool,
+    values: Vec<TokenStream>,
+    bindings: usize,
+}
+
+impl<'a> Leaf<'a> {
+    pub fn new(krate: &'a Ident, captures: &'a [(Ident, usize)], owns: bool) -> Self {
+        Self { krate, captures, owns, values: Vec::new(), bindings: 0 }
+    }
+
+    /// The arguments `values, closure` for a test that any of `terms` passes.
+    pub fn arguments(mut self, terms: &[Term]) -> Result<TokenStream> {
+        let event = Ident::new("event", ends(&terms[0].tokens).0);
+        let test = match terms {
+            [only] => self.whole(only, &event)?,
+            several => self.either(several, &event)?,
+        };
+        let (values, moving) = (&self.values, self.owns.then(|| quote!(move)));
+        Ok(quote_spanned! {event.span()=>
+            (#(#values,)*),
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            #moving |#event, values, probe| #test
+        })
+    }
+
+    /// A step that is an expression or a closure, as a matcher.
+    pub fn matcher(&self, term: &Term) -> Result<TokenStream> {
+        if let TermKind::Closure = term.kind {
+            let (krate, closure) = (self.krate, tokens::stream(&term.tokens));
+            let source = source::text(&term.tokens);
+            return Ok(quote!(#krate::matchers::satisfies(#source, #closure)));
+        }
+        self.value(&term.tokens)
+    }
+
+    /// The expression, borrowed unless the leaf owns its values.
+    fn value(&self, tokens: &[TokenTree]) -> Result<TokenStream> {
+        // Braces only say "an expression": left in place, they would move a variable.
+        let inner = enclosed(tokens, Delimiter::Brace).filter(|inner| {
+            !inner.is_empty() && !inner.iter().any(|token| tokens::is_punct(Some(token), ';'))
+        });
+        let expression = rewrite(self.krate, inner.as_deref().unwrap_or(tokens), self.captures)?;
+        let (first, last) = ends(tokens);
+        let wrapped = quote_spanned!(last=> (#expression));
+        Ok(if self.owns { expression } else { quote_spanned!(first=> &#wrapped) })
+    }
+
+    /// Stores `value`, and gives a reference to it that points at `tokens`.
+    fn store(
+        &mut self,
+        value: TokenStream,
+        is_reference: bool,
+        tokens: &[TokenTree],
+    ) -> TokenStream {
+        let (first, last) = ends(tokens);
+        let mut index = Literal::usize_unsuffixed(self.values.len());
+        index.set_span(last);
+        self.values.push(value);
+        let borrow = (!is_reference).then(|| quote_spanned!(first=> &));
+        quote_spanned!(first=> #borrow values.#index)
+    }
+
+    /// A reference to what a field is compared with.
+    fn operand(&mut self, term: &Term, value: &Ident) -> Result<TokenStream> {
+        let (span, krate) = (ends(&term.tokens).0, placed(self.krate, term.tokens[0].span()));
+        Ok(match (&term.kind, &term.tokens[..]) {
+            (TermKind::Closure, written) => {
+                // The closure runs inside ours, which moves if it has to.
+                let closure =
+                    tokens::stream(&written[usize::from(is_word(written.first(), "move"))..]);
+                let source = source::text(written);
+                quote_spanned!(span=> &#krate::__private::predicate(#value, #source, #closure))
+            }
+            (_, [TokenTree::Literal(literal)]) => match syn::Lit::new(literal.clone()) {
+                syn::Lit::Str(_) => quote_spanned!(span=> &#krate::matchers::text(#literal)),
+                _ => quote_spanned!(span=> &#literal),
+            },
+            (_, written) => {
+                let stored = self.value(written)?;
+                self.store(stored, !self.owns, written)
+            }
+        })
+    }
+
+    /// Tests all of `value`. For a pattern, the answer is false only if the variant is wrong or
+    /// the probe says to stop.
+    fn whole(&mut self, term: &Term, value: &Ident) -> Result<TokenStream> {
+        let span = ends(&term.tokens).0;
+        let (mut names, mut bindings, mut tests) = (Vec::new(), Vec::new(), Vec::new());
+        let mut add = |this: &mut Self, name: String, term: &Term| {
+            let binding = Ident::new(&format!("field{}", this.bindings), ends(&term.tokens).0);
+            this.bindings += 1;
+            tests.push((binds(term), this.field(&name, term, &binding)?));
+            bindings.push(binding);
+            Result::Ok(())
+        };
+        match &term.kind {
+            TermKind::Any => return Ok(quote!(true)),
+            TermKind::Shape { fields, .. } => {
+                for (name, term) in fields {
+                    add(self, name.to_string().trim_start_matches("r#").into(), term)?;
+                    names.push(name);
+                }
+            }
+            TermKind::Tuple { members, .. } => {
+                for (index, term) in members.iter().enumerate() {
+                    add(self, index.to_string(), term)?;
+                }
+            }
+            _ => {
+                let operand = self.operand(term, value)?;
+                return Ok(quote_spanned!(span=> probe.whole(#value, #operand)));
+            }
+        }
+        // Captures go last, so that only events that pass the rest have their values stored.
+        tests.sort_by_key(|(binds, _)| *binds);
+        let tests = tests.into_iter().map(|(_, test)| test);
+        let last = ends(&term.tokens).1;
+        let pattern = match &term.kind {
+            TermKind::Shape { path, .. } => {
+                quote_spanned!(last=> #path { #(#names: #bindings,)* .. })
+            }
+            TermKind::Tuple { open: true, .. } => quote_spanned!(last=> (#(#bindings,)* ..)),
+            _ => quote_spanned!(last=> (#(#bindings,)*)),
+        };
+        Ok(quote_spanned! {span=>
+            match #value {
+                #pattern => true #(&& #tests)*,
+                #[allow(unreachable_patterns)]
+                _ => false,
+            }
+        })
+    }
+
+    fn either(&mut self, terms: &[Term], value: &Ident) -> Result<TokenStream> {
+        let tests = terms.iter().map(|term| self.whole(term, value)).collect::<Result<Vec<_>>>()?;
+        let krate = self.krate;
+        Ok(quote_spanned! {Span::mixed_site()=>
+            {
+                let probe = &mut <#krate::__private::Probe<'_> as ::core::default::Default>::default();
+                false #(|| #tests)*
+            }
+        })
+    }
+
+    fn field(&mut self, name: &str, term: &Term, value: &Ident) -> Result<TokenStream> {
+        let span = ends(&term.tokens).0;
+        let nested = match &term.kind {
+            TermKind::Any => return Ok(quote!(true)),
+            TermKind::Closure | TermKind::Expression => {
+                let operand = self.operand(term, value)?;
+                return Ok(quote_spanned!(span=> probe.field(#name, #value, #operand)));
+            }
+            TermKind::Capture(capture, test) => {
+                let test = test
+                    .iter()
+                    .map(|test| self.field(name, test, value))
+                    .collect::<Result<Vec<_>>>()?;
+                let stored =
+                    self.store(cloned_capture(capture, self.captures), false, &term.tokens[..2]);
+                let value = Ident::new(&value.to_string(), ours(capture.span()));
+                return Ok(
+                    quote_spanned!(span=> #(#test &&)* probe.capture(#name, #stored, #value)),
+                );
+            }
+            TermKind::Either(terms) => self.either(terms, value)?,
+            TermKind::Shape { .. } | TermKind::Tuple { .. } => self.whole(term, value)?,
+        };
+        let source = source::text(&term.tokens);
+        Ok(quote_spanned! {span=>
+            {
+                probe.enter(#name);
+                let passed = #nested;
+                probe.leave(passed, #source, #value)
+            }
+        })
+    }
+}
+
+fn binds(term: &Term) -> bool {
+    matches!(term.kind, TermKind::Capture(..))
+}

@@ -1,0 +1,204 @@
+//! Tells patterns from expressions, and parses the patterns.
+
+use proc_macro2::{Delimiter, Literal, TokenTree};
+use syn::Result;
+
+use super::ast::{Term, TermKind};
+use super::tokens::{self, capture_at, enclosed, error, inside, is_joint, is_punct, is_word};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    Step,
+    Field,
+}
+
+pub fn alternatives(tokens: &[TokenTree], place: Place) -> Result<Vec<Term>> {
+    // What a `macro_rules` passes on comes wrapped in an invisible group.
+    if let Some(unwrapped) = enclosed(tokens, Delimiter::None).filter(|inner| !inner.is_empty()) {
+        return alternatives(&unwrapped, place);
+    }
+    let parts = if is_closure(tokens) { vec![tokens] } else { tokens::split_bars(tokens)? };
+    parts.into_iter().map(|part| term(part, place)).collect()
+}
+
+fn field_value(tokens: &[TokenTree]) -> Result<Term> {
+    let kind = if let (Some(name), true) = (capture_at(tokens, 0), is_punct(tokens.get(2), '@')) {
+        if tokens.len() == 3 {
+            return Err(error(tokens, format!("write what `?{name}` must match after the `@`")));
+        }
+        TermKind::Capture(name.clone(), Some(field_value(&tokens[3..])?.into()))
+    } else {
+        match <[Term; 1]>::try_from(alternatives(tokens, Place::Field)?) {
+            Ok([only]) => return Ok(only),
+            Err(several) => TermKind::Either(several),
+        }
+    };
+    Ok(Term { kind, tokens: tokens.to_vec() })
+}
+
+fn is_closure(tokens: &[TokenTree]) -> bool {
+    is_punct(tokens.get(usize::from(is_word(tokens.first(), "move"))), '|')
+}
+
+fn term(tokens: &[TokenTree], place: Place) -> Result<Term> {
+    let kind = match (tokens, place) {
+        ([only], _) if is_word(Some(only), "_") => TermKind::Any,
+        _ if is_closure(tokens) => TermKind::Closure,
+        ([first, ..], _) if is_punct(Some(first), '?') => capture(tokens, place)?,
+        ([first, ..], Place::Step) if is_punct(Some(first), '!') => {
+            return Err(error(
+                tokens,
+                "a `!` covers all the alternatives: write `!A | B` for neither",
+            ));
+        }
+        _ if place == Place::Step && enclosed(tokens, Delimiter::Bracket).is_some() => {
+            return Err(error(
+                tokens,
+                "a `[sequence]` goes only in `repeat` or `any_order`: remove the brackets",
+            ));
+        }
+        _ if is_rest(tokens) => {
+            return Err(error(
+                tokens,
+                match place {
+                    Place::Step => {
+                        "gaps need no `..`: remove it, or write `_` for exactly one event"
+                    }
+                    Place::Field => "`..` may only come last: write `_` for each field before",
+                },
+            ));
+        }
+        _ => match shape(tokens, place)? {
+            Some(shape) => shape,
+            None => tuple(tokens)?.unwrap_or(TermKind::Expression),
+        },
+    };
+    Ok(Term { kind, tokens: tokens.to_vec() })
+}
+
+fn capture(tokens: &[TokenTree], place: Place) -> Result<TermKind> {
+    let name = capture_at(tokens, 0)
+        .filter(|name| syn::parse2::<syn::Ident>(quote::quote!(#name)).is_ok());
+    let message = match (name, place) {
+        (None, _) => "a capture is `?` and a name, such as `?id`".into(),
+        (Some(name), Place::Field) if tokens.len() == 2 => {
+            return Ok(TermKind::Capture(name.clone(), None));
+        }
+        (Some(name), Place::Field) => format!(
+            "a capture is a whole field: to compute with it, write `field: ?other` and, after the \
+             step, a guard such as `if other == {name} + 1`"
+        ),
+        (Some(name), Place::Step) => {
+            format!("a capture goes in a field: `Type {{ field: ?{name} }}`")
+        }
+    };
+    Err(error(tokens, message))
+}
+
+fn is_rest(tokens: &[TokenTree]) -> bool {
+    tokens.len() == 2 && is_joint(tokens.first(), '.') && is_punct(tokens.last(), '.')
+}
+
+fn tuple(tokens: &[TokenTree]) -> Result<Option<TermKind>> {
+    let Some(inner) = enclosed(tokens, Delimiter::Parenthesis) else { return Ok(None) };
+    if !tokens::outermost(&inner).into_iter().any(|index| is_punct(inner.get(index), ',')) {
+        return Ok(None);
+    }
+    let members = members(&inner)?.into_iter().map(field_value).collect::<Result<Vec<_>>>()?;
+    let open = members.len() < tokens::split_commas(&inner)?.len();
+    Ok(Some(TermKind::Tuple { members, open }))
+}
+
+/// The parts between commas, without a last `..`.
+fn members(tokens: &[TokenTree]) -> Result<Vec<&[TokenTree]>> {
+    let mut parts = tokens::split_commas(tokens)?;
+    parts.pop_if(|last| is_rest(last));
+    Ok(parts)
+}
+
+/// The length of the path that `tokens` start with, and its last name.
+fn path(tokens: &[TokenTree]) -> Option<(usize, String)> {
+    if let Some(TokenTree::Group(group)) = tokens.first()
+        && group.delimiter() == Delimiter::None
+    {
+        let inner = inside(group);
+        return match path(&inner)? {
+            (length, _) if length < inner.len() => None,
+            (_, name) if !is_joint(tokens.get(1), ':') => Some((1, name)),
+            _ => path(&tokens[1..]).map(|(length, name)| (length + 1, name)),
+        };
+    }
+    let outermost = tokens::outermost(tokens);
+    let (mut name, mut name_is_due) = (None, true);
+    for (index, token) in tokens.iter().enumerate() {
+        let in_generics = outermost.binary_search(&index).is_err();
+        match token {
+            _ if in_generics => name_is_due = false,
+            TokenTree::Ident(ident) if name_is_due => (name, name_is_due) = (Some(ident), false),
+            TokenTree::Punct(punct) if punct.as_char() == ':' => name_is_due = true,
+            _ => return Some((index, name?.to_string())),
+        }
+    }
+    Some((tokens.len(), name?.to_string()))
+}
+
+fn shape(tokens: &[TokenTree], place: Place) -> Result<Option<TermKind>> {
+    let Some((length, name)) = path(tokens) else { return Ok(None) };
+    let (path, rest) = tokens.split_at(length);
+    let braces = rest.get(..1).and_then(|group| enclosed(group, Delimiter::Brace));
+    let parentheses = rest.get(..1).and_then(|group| enclosed(group, Delimiter::Parenthesis));
+    let has_fields = braces.is_some() || parentheses.is_some();
+    let is_constant = name.len() > 1
+        && !name.contains(char::is_lowercase)
+        && !has_fields
+        && (place == Place::Field || name.contains('_'));
+    if is_constant || !(name.starts_with(char::is_uppercase) || braces.is_some()) {
+        return Ok(None);
+    }
+    match &rest[usize::from(has_fields)..] {
+        [] => {}
+        [TokenTree::Ident(next), ..] if next == "if" => {
+            return Err(error(
+                &rest[usize::from(has_fields)..],
+                "a guard goes after the whole step",
+            ));
+        }
+        [next @ TokenTree::Ident(word), ..] if word != "as" => {
+            return Err(syn::Error::new(next.span(), "expected `,` before this"));
+        }
+        [bar, second, ..] if is_joint(Some(bar), '|') && is_punct(Some(second), '|') => {
+            return Err(error(
+                &[bar.clone(), second.clone()],
+                "write alternatives with a single `|`",
+            ));
+        }
+        _ => return Ok(None),
+    }
+    let mut fields = Vec::new();
+    for (index, value) in members(&parentheses.unwrap_or_default())?.into_iter().enumerate() {
+        let mut position = Literal::usize_unsuffixed(index);
+        position.set_span(value[0].span());
+        fields.push((position.into(), field_value(value)?));
+    }
+    for field in members(&braces.unwrap_or_default())? {
+        fields.push(named_field(field)?);
+    }
+    Ok(Some(TermKind::Shape { path: tokens::stream(path), fields }))
+}
+
+fn named_field(tokens: &[TokenTree]) -> Result<(TokenTree, Term)> {
+    let is_member = |token: &TokenTree| syn::parse2::<syn::Member>(token.clone().into()).is_ok();
+    match tokens {
+        [name @ TokenTree::Ident(_)] if is_member(name) => {
+            Ok((name.clone(), Term { kind: TermKind::Expression, tokens: tokens.to_vec() }))
+        }
+        [_, name] if capture_at(tokens, 0).is_some() => Ok((name.clone(), field_value(tokens)?)),
+        [name, colon, value @ ..]
+            if is_member(name) && is_punct(Some(colon), ':') && !value.is_empty() =>
+        {
+            Ok((name.clone(), field_value(value)?))
+        }
+        _ if is_rest(tokens) => Err(error(tokens, "`..` may only come last, and can be left out")),
+        _ => Err(error(tokens, "write a field as `name: value`")),
+    }
+}

@@ -1,0 +1,139 @@
+//! Comparisons, ranges and float tolerances.
+
+use std::fmt::{self, Debug};
+use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
+
+use super::Matcher;
+
+macro_rules! comparisons {
+    ($($(#[$doc:meta])* $function:ident $name:ident $bound:ident $operator:tt $words:literal;)+) => {$(
+        #[derive(Clone, Copy)]
+        pub struct $name<V>(V);
+
+        $(#[$doc])*
+        pub fn $function<V: Debug>(value: V) -> $name<V> {
+            $name(value)
+        }
+
+        impl<T: $bound<V> + ?Sized, V: Debug> Matcher<T> for $name<V> {
+            #[inline]
+            fn matches(&self, value: &T) -> bool {
+                *value $operator self.0
+            }
+
+            fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, concat!($words, "{:?}"), self.0)
+            }
+        }
+    )+};
+}
+
+comparisons! {
+    /// Equal to `value`. In a field, the plain value says the same.
+    eq Equal PartialEq == "";
+    /// Not equal to `value`.
+    ne NotEqual PartialEq != "anything but ";
+    /// Less than `value`.
+    lt Less PartialOrd < "less than ";
+    /// At most `value`.
+    le AtMost PartialOrd <= "at most ";
+    /// Greater than `value`.
+    gt Greater PartialOrd > "more than ";
+    /// At least `value`.
+    ge AtLeast PartialOrd >= "at least ";
+}
+
+macro_rules! ranges {
+    ($($range:ident),+) => {$(
+        impl<T: PartialOrd + Debug> Matcher<T> for $range<T> {
+            #[inline]
+            fn matches(&self, value: &T) -> bool {
+                self.contains(value)
+            }
+
+            fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "a value in {self:?}")
+            }
+        }
+    )+};
+}
+
+ranges!(Range, RangeInclusive, RangeFrom, RangeTo, RangeToInclusive);
+
+#[derive(Clone, Copy)]
+pub struct Near<F> {
+    target: F,
+    tolerance: F,
+}
+
+/// A float within `tolerance` of `target`. NaN is near nothing, and an infinity only itself.
+///
+/// # Panics
+///
+/// If `tolerance` is negative or NaN.
+#[track_caller]
+pub fn near<F: Copy + Into<f64>>(target: F, tolerance: F) -> Near<F> {
+    let distance: f64 = tolerance.into();
+    assert!(distance >= 0.0, "a tolerance must be zero or more, not {distance}");
+    Near { target, tolerance }
+}
+
+impl<F: Copy + Into<f64> + Debug> Matcher<F> for Near<F> {
+    #[inline]
+    fn matches(&self, value: &F) -> bool {
+        within((*value).into(), self.target.into(), self.tolerance.into())
+    }
+
+    fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} to within {:?}", self.target, self.tolerance)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct NearRelative<F>(Near<F>);
+
+/// A float within `tolerance * |target|` of `target`.
+///
+/// # Panics
+///
+/// If `tolerance` is negative or NaN.
+#[track_caller]
+pub fn near_relative<F: Copy + Into<f64>>(target: F, tolerance: F) -> NearRelative<F> {
+    NearRelative(near(target, tolerance))
+}
+
+impl<F: Copy + Into<f64> + Debug> Matcher<F> for NearRelative<F> {
+    #[inline]
+    fn matches(&self, value: &F) -> bool {
+        let (target, tolerance): (f64, f64) = (self.0.target.into(), self.0.tolerance.into());
+        within((*value).into(), target, tolerance * target.abs())
+    }
+
+    fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} to within a relative {:?}", self.0.target, self.0.tolerance)
+    }
+}
+
+#[inline]
+fn within(value: f64, target: f64, distance: f64) -> bool {
+    value == target
+        || (value.is_finite() && target.is_finite() && (value - target).abs() <= distance)
+}
+
+#[derive(Clone, Copy)]
+pub struct IsNan;
+
+/// A float that is NaN.
+pub fn is_nan() -> IsNan {
+    IsNan
+}
+
+impl<F: Copy + Into<f64>> Matcher<F> for IsNan {
+    fn matches(&self, value: &F) -> bool {
+        f64::is_nan((*value).into())
+    }
+
+    fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("NaN")
+    }
+}

@@ -1,0 +1,80 @@
+//! Matchers for anything that is `AsRef<str>`.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use super::{IntoMatcher, Matcher};
+
+macro_rules! text_matchers {
+    ($($(#[$doc:meta])* $function:ident $name:ident $method:ident $words:literal;)+) => {$(
+        #[derive(Clone, Copy)]
+        pub struct $name<S>(S);
+
+        $(#[$doc])*
+        #[inline]
+        pub fn $function<S: AsRef<str>>(text: S) -> $name<S> {
+            $name(text)
+        }
+
+        impl<T: AsRef<str> + ?Sized, S: AsRef<str>> Matcher<T> for $name<S> {
+            #[inline]
+            fn matches(&self, value: &T) -> bool {
+                str::$method(value.as_ref(), self.0.as_ref())
+            }
+
+            fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, concat!($words, "{:?}"), self.0.as_ref())
+            }
+        }
+    )+};
+}
+
+text_matchers! {
+    /// Exactly this text, whichever string type holds it. A string literal in a field means this.
+    text Text eq "";
+    /// Text that starts with `text`.
+    starts_with StartsWith starts_with "text that starts with ";
+    /// Text that ends with `text`.
+    ends_with EndsWith ends_with "text that ends with ";
+    /// Text that has `text` in it. For a collection, see [`has_element`](super::has_element).
+    contains Contains contains "text that contains ";
+}
+
+pub struct AsPath;
+
+#[diagnostic::do_not_recommend]
+impl<S: AsRef<str>> IntoMatcher<PathBuf, AsPath> for Text<S> {
+    fn accepts(&self, value: &PathBuf) -> bool {
+        value == Path::new(self.0.as_ref())
+    }
+
+    fn describe_accepted(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Matcher::<str>::describe(self, f)
+    }
+}
+
+#[derive(Clone)]
+pub struct Regex(regex::Regex);
+
+/// Text in which `pattern` is found. Anchor it with `^` and `$` to match the whole text.
+///
+/// # Panics
+///
+/// If `pattern` does not parse. Inside the macros, a literal is checked at compile time.
+#[track_caller]
+pub fn regex(pattern: impl AsRef<str>) -> Regex {
+    match regex::Regex::new(pattern.as_ref()) {
+        Ok(regex) => Regex(regex),
+        Err(error) => panic!("{error}"),
+    }
+}
+
+impl<T: AsRef<str> + ?Sized> Matcher<T> for Regex {
+    fn matches(&self, value: &T) -> bool {
+        self.0.is_match(value.as_ref())
+    }
+
+    fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "text that matches /{}/", self.0)
+    }
+}

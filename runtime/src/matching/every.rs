@@ -1,0 +1,135 @@
+//! `for_every!`: gives each trigger events of its own.
+//!
+//! Each trigger in turn takes the earliest free events. If one finds none, that is a failure only
+//! if no other way of sharing would do. Two quick proofs cover the usual cases, and a search
+//! through every sharing decides the rest.
+
+use super::candidates::{Candidates, Exhausted, Hit, Taken};
+use super::plan::Plan;
+use super::search::{Mode, Search, Stuck};
+use super::table::UNBOUND;
+
+/// A trigger that is left without its events.
+pub(super) struct Unanswered {
+    /// Its index among the triggers.
+    pub trigger: usize,
+    pub stuck: Stuck,
+    /// Whether every other way of sharing the events is known to fail too.
+    pub proven: bool,
+}
+
+pub(super) fn first_unanswered(
+    plan: &Plan,
+    triggers: &[Hit],
+    events: &mut Candidates<'_>,
+) -> Result<Option<Unanswered>, Exhausted> {
+    events.owners = vec![0; events.len];
+    let Some(mut greedy) = first_failing(plan, triggers, 0, Taken::SkipForGood, events)? else {
+        return Ok(None);
+    };
+    let failing = greedy.trigger;
+    if let Some(alone) = first_failing(plan, &triggers[..=failing], failing, Taken::Ignore, events)?
+    {
+        return Ok(Some(alone));
+    }
+    if too_few_events(plan, triggers, triggers[failing], events)? {
+        return Ok(Some(greedy));
+    }
+    if let Some(alone) = first_failing(plan, triggers, failing + 1, Taken::Ignore, events)? {
+        return Ok(Some(alone));
+    }
+    let greedy_owners = std::mem::replace(&mut events.owners, vec![0; events.len]);
+    match some_sharing_works(plan, triggers, events) {
+        Ok(true) => return Ok(None),
+        Ok(false) => {}
+        Err(Exhausted) => greedy.proven = false,
+    }
+    events.owners = greedy_owners;
+    Ok(Some(greedy))
+}
+
+fn first_failing(
+    plan: &Plan,
+    triggers: &[Hit],
+    first: usize,
+    taken: Taken,
+    events: &mut Candidates<'_>,
+) -> Result<Option<Unanswered>, Exhausted> {
+    let mut search = Search::new(plan, Mode::First, taken);
+    for (trigger, &hit) in triggers.iter().enumerate().skip(first) {
+        search.start(Some(hit), events);
+        if !search.next_match(events)? {
+            let stuck = search.stuck.expect("a failed search is stuck somewhere");
+            return Ok(Some(Unanswered { trigger, stuck, proven: true }));
+        }
+        if taken != Taken::Ignore {
+            set_owner(&search, hit.position as u32 + 1, events);
+        }
+    }
+    Ok(None)
+}
+
+fn set_owner(search: &Search<'_>, owner: u32, events: &mut Candidates<'_>) {
+    search.path.iter().for_each(|take| events.owners[take.hit.position] = owner);
+}
+
+/// Whether some step, taken alone, lacks events for the triggers that want what `failing` wants.
+fn too_few_events(
+    plan: &Plan,
+    triggers: &[Hit],
+    failing: Hit,
+    events: &mut Candidates<'_>,
+) -> Result<bool, Exhausted> {
+    let trigger = plan.nodes[0].step;
+    let mut steps: Vec<_> = plan.nodes[1..].iter().filter(|n| !n.negated).map(|n| n.step).collect();
+    steps.sort_by_key(|step| step.number);
+    for rounds in steps.chunk_by(|a, b| a.number == b.number) {
+        let step = rounds[0];
+        let columns: Vec<_> =
+            step.captures.iter().map(|c| trigger.captures.iter().position(|t| t == c)).collect();
+        let id = |hit, column: Option<usize>, events: &Candidates<'_>| {
+            column.map_or(UNBOUND, |column| events.ids(trigger, hit)[column])
+        };
+        let wanted: Vec<_> = columns.iter().map(|&column| id(failing, column, events)).collect();
+        let mut from = 0;
+        for &hit in triggers {
+            if !columns.iter().zip(&wanted).all(|(&column, &own)| id(hit, column, events) == own) {
+                continue;
+            }
+            from = from.max(hit.position + 1);
+            for _ in rounds {
+                let mut until = events.len;
+                for &leaf in step.leaves {
+                    let next = events.next(step, leaf, from..until, &wanted, Taken::Ignore)?;
+                    until = next.map_or(until, |hit| hit.position);
+                }
+                if until == events.len {
+                    return Ok(true);
+                }
+                from = until + 1;
+            }
+        }
+    }
+    Ok(false)
+}
+
+fn some_sharing_works(
+    plan: &Plan,
+    triggers: &[Hit],
+    events: &mut Candidates<'_>,
+) -> Result<bool, Exhausted> {
+    let mut answered: Vec<Search<'_>> = Vec::new();
+    while let Some(&trigger) = triggers.get(answered.len()) {
+        events.spend(plan.nodes.len() as u64)?;
+        let mut search = Search::new(plan, Mode::All, Taken::Skip);
+        search.start(Some(trigger), events);
+        while !search.next_match(events)? {
+            let Some(earlier) = answered.pop() else { return Ok(false) };
+            search = earlier;
+            set_owner(&search, 0, events);
+        }
+        set_owner(&search, triggers[answered.len()].position as u32 + 1, events);
+        answered.push(search);
+    }
+    Ok(true)
+}

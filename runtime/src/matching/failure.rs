@@ -1,0 +1,79 @@
+use std::fmt;
+use std::io::IsTerminal;
+
+/// Why a pattern did not hold. It prints as the report; `{:#}` adds a terminal's colours.
+#[derive(Clone)]
+pub struct Failure {
+    pub(super) kind: FailureKind,
+    pub(super) lines: Vec<(Tone, String)>,
+}
+
+/// What a [`Failure`] says about the events.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FailureKind {
+    /// They do not satisfy the assertion.
+    Mismatch,
+    /// The verdict could depend on events that the trace lacks.
+    Incomplete,
+    /// The search used up its work budget.
+    Undecided,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Tone {
+    Plain,
+    Heading,
+    Good,
+    Bad,
+    Faint,
+}
+
+impl Failure {
+    /// What kind of failure this is.
+    pub fn kind(&self) -> FailureKind {
+        self.kind
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, (tone, line)) in self.lines.iter().enumerate() {
+            f.write_str(if index == 0 { "" } else { "\n" })?;
+            let colour = match tone {
+                Tone::Heading => Some(1),
+                Tone::Faint => Some(2),
+                Tone::Bad => Some(31),
+                Tone::Good => Some(32),
+                Tone::Plain => None,
+            };
+            match colour.filter(|_| f.alternate()) {
+                Some(colour) => write!(f, "\x1b[{colour}m{line}\x1b[0m")?,
+                None => f.write_str(line)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The report, so that `unwrap` and a test that returns `Err` show it.
+impl fmt::Debug for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}")
+    }
+}
+
+impl std::error::Error for Failure {}
+
+/// Panics at the caller of the macro `name`.
+#[cold]
+#[track_caller]
+pub fn fail(name: &str, failure: &Failure, message: Option<fmt::Arguments<'_>>) -> ! {
+    let message = message.map_or_else(String::new, |message| format!("{message}\n"));
+    let declined = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    // A test's panic is printed on either stream, depending on the runner.
+    if std::io::stdout().is_terminal() && std::io::stderr().is_terminal() && !declined {
+        panic!("{name}! failed: {message}{failure:#}\n");
+    }
+    panic!("{name}! failed: {message}{failure}\n");
+}

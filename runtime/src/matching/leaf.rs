@@ -1,0 +1,110 @@
+//! The only code that is compiled anew for each step: a loop around its test.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use super::subject::Source;
+use crate::matchers::{Bindings, Matcher, Probe};
+
+/// One alternative of a step, over events of type `H`.
+pub trait Leaf<H: ?Sized> {
+    /// The first event in `range` that passes, whatever values its captures have.
+    fn find(&self, events: &H, range: Range<usize>, probe: &mut Probe<'_>) -> Option<usize>;
+
+    /// Runs the test on one event.
+    fn probe(&self, events: &H, index: usize, probe: &mut Probe<'_>) -> bool;
+}
+
+struct Test<E, V, F>(V, F, PhantomData<fn(&E)>);
+
+impl<H, E, V, F> Leaf<H> for Test<E, V, F>
+where
+    H: Source<E> + ?Sized,
+    F: Fn(&E, &V, &mut Probe<'_>) -> bool,
+{
+    fn find(&self, events: &H, range: Range<usize>, probe: &mut Probe<'_>) -> Option<usize> {
+        let mut index = range.start;
+        while index < range.end {
+            // A probe made here is known not to explain, so the optimiser drops that code.
+            if let Some(event) = events.at(index)
+                && self.1(event, &self.0, &mut binding(&mut probe.bindings))
+            {
+                return Some(index);
+            }
+            index += 1;
+        }
+        None
+    }
+
+    fn probe(&self, events: &H, index: usize, probe: &mut Probe<'_>) -> bool {
+        match events.at(index) {
+            Some(event) => self.1(event, &self.0, probe),
+            None => false,
+        }
+    }
+}
+
+#[inline(always)]
+fn binding<'a>(bindings: &'a mut Option<&mut Bindings>) -> Probe<'a> {
+    let bindings = match bindings {
+        Some(bindings) => {
+            bindings.ids.clear();
+            Some(&mut **bindings)
+        }
+        None => None,
+    };
+    Probe { bindings, explanation: None }
+}
+
+/// The step `_`.
+struct AnyEvent;
+
+impl<H: ?Sized> Leaf<H> for AnyEvent {
+    fn find(&self, _: &H, mut range: Range<usize>, _: &mut Probe<'_>) -> Option<usize> {
+        range.next()
+    }
+
+    fn probe(&self, _: &H, _: usize, _: &mut Probe<'_>) -> bool {
+        true
+    }
+}
+
+/// Carries the type of the events to each step, for inference and for errors at the step.
+pub struct Over<H: ?Sized>(PhantomData<fn(&H)>);
+
+impl<H: ?Sized> Over<H> {
+    /// For a type that is yet to be inferred.
+    pub const UNKNOWN: Self = Self(PhantomData);
+
+    /// Fixes the type.
+    pub fn events<'e>(&self, events: &'e H) -> &'e H {
+        events
+    }
+
+    /// A step written as a pattern.
+    pub fn shape<'p, E: 'p, V: 'p, F>(&self, values: V, test: F) -> Box<dyn Leaf<H> + 'p>
+    where
+        H: Source<E>,
+        F: Fn(&E, &V, &mut Probe<'_>) -> bool + 'p,
+    {
+        Box::new(Test(values, test, PhantomData))
+    }
+
+    /// A step written as an expression.
+    pub fn matcher<'p, E: 'p, M: Matcher<E> + 'p>(&self, matcher: M) -> Box<dyn Leaf<H> + 'p>
+    where
+        H: Source<E>,
+    {
+        self.shape(matcher, |event, matcher, probe| matcher.probe(event, probe))
+    }
+
+    /// The step `_`.
+    pub fn any<'p>(&self) -> Box<dyn Leaf<H> + 'p> {
+        Box::new(AnyEvent)
+    }
+}
+
+/// An `if`, with the captures that it reads.
+pub fn guard<'p, C: 'p>(captures: C, test: impl Fn(&C) -> bool + 'p) -> Box<dyn Fn() -> bool + 'p> {
+    Box::new(move || test(&captures))
+}

@@ -1,0 +1,148 @@
+//! The assertion macros. Each passes `$crate` on, so that it works under any name.
+
+/// Asserts that events match the steps in this order. Other events may come between.
+///
+/// The subject is a [`Trace`](crate::Trace), a slice, an array, a `Vec` or an iterator. The result
+/// has one field for each capture. A format string and its arguments may follow the pattern.
+///
+/// | A step | Matches |
+/// |---|---|
+/// | `Type { field: .. }`, `Enum::Variant(..)` | that type or variant, if the listed fields match |
+/// | `helper(..)`, `{ expr }` | what that [`Matcher`](crate::matchers::Matcher) accepts |
+/// | `_` | any event |
+/// | `a \| b` | either |
+/// | `step if guard` | the step, if the guard holds; it reads captures by name |
+/// | `!step` | a gap without such an event |
+/// | `repeat(n, [..])` | the sequence, `n` times |
+/// | `any_order([..])` | each member, on distinct events |
+///
+/// A field takes a value, a [matcher](crate::matchers), a closure, a nested pattern, `a | b`, `_`,
+/// or a capture `?name`, which binds at its first use and must be equal at the others.
+///
+/// ```
+/// use wakeline::contains_in_order;
+///
+/// #[derive(Debug)]
+/// enum Order { Placed { id: u32, total: f64 }, Paid(u32), Refunded(u32) }
+///
+/// let log = [
+///     Order::Placed { id: 1, total: 120.0 },
+///     Order::Placed { id: 2, total: 250.0 },
+///     Order::Refunded(1),
+///     Order::Paid(2),
+/// ];
+/// let found = contains_in_order!(log, [
+///     Order::Placed { id: ?order, total: gt(100.0) },
+///     !Order::Refunded(?order),
+///     Order::Paid(?order),
+/// ]);
+/// assert_eq!(found.order, 2);
+/// ```
+///
+/// # Panics
+///
+/// With a report, unless some choice of events satisfies the whole pattern.
+#[macro_export]
+macro_rules! contains_in_order {
+    ($($input:tt)*) => { $crate::__private::translate_pattern!($crate contains_in_order $($input)*) };
+}
+
+/// Asserts that the steps match all the events, with none before, between or after.
+///
+/// It takes what [`contains_in_order!`] takes, but for `!step`.
+///
+/// ```
+/// wakeline::contains_exactly!([None, Some(1), Some(2)], [None, repeat(2, [Some(gt(0))])]);
+/// ```
+///
+/// # Panics
+///
+/// With a report, if they do not or the trace is incomplete.
+#[macro_export]
+macro_rules! contains_exactly {
+    ($($input:tt)*) => { $crate::__private::translate_pattern!($crate contains_exactly $($input)*) };
+}
+
+/// Asserts that a step, or a `[sequence]`, matches nowhere.
+///
+/// ```
+/// let log = [Ok(1), Err("busy"), Ok(2)];
+/// wakeline::contains_none!(log, Err("denied"));
+/// wakeline::contains_none!(log, [Ok(?n), Ok(?n)], "a number was given out twice");
+/// ```
+///
+/// # Panics
+///
+/// With a report, if it matches or the trace is incomplete.
+#[macro_export]
+macro_rules! contains_none {
+    ($($input:tt)*) => { $crate::__private::translate_pattern!($crate contains_none $($input)*) };
+}
+
+/// Asserts how many events match a step. The count is a number, a range or a matcher.
+///
+/// ```
+/// let log = [Ok(1), Err("busy"), Ok(2)];
+/// wakeline::contains_times!(log, Ok(_), 2);
+/// wakeline::contains_times!(log, Err(_), le(1));
+/// ```
+///
+/// # Panics
+///
+/// With a report, if the count differs or the trace is incomplete.
+#[macro_export]
+macro_rules! contains_times {
+    ($($input:tt)*) => { $crate::__private::translate_pattern!($crate contains_times $($input)*) };
+}
+
+/// Asserts that a sequence follows each event that matches a trigger. No two triggers share an
+/// event of that sequence.
+///
+/// ```
+/// #[derive(Debug)]
+/// enum File { Open(u32), Close(u32) }
+///
+/// let log = [File::Open(3), File::Open(4), File::Close(4), File::Close(3)];
+/// wakeline::for_every!(log, File::Open(?fd) => [!File::Open(?fd), File::Close(?fd)]);
+/// ```
+///
+/// # Panics
+///
+/// With a report, if a trigger lacks its events, there is no trigger, or the trace is incomplete.
+#[macro_export]
+macro_rules! for_every {
+    ($($input:tt)*) => { $crate::__private::translate_pattern!($crate for_every $($input)*) };
+}
+
+/// Builds a [`Pattern`](crate::Pattern) from steps, or from `trigger => [steps]`.
+///
+/// Where the assertion macros borrow the variables that they name, this one moves them.
+///
+/// ```
+/// let rises = wakeline::pattern![Some(?low), Some(?high) if high > low];
+/// assert!(rises.check(&[Some(2), Some(3)]).is_ok());
+/// assert!(rises.check(&[Some(3), Some(2)]).is_err());
+/// ```
+#[macro_export]
+macro_rules! pattern {
+    ($($input:tt)*) => { $crate::__private::translate_pattern!($crate pattern $($input)*) };
+}
+
+/// Builds one step as a [`Matcher`](crate::matchers::Matcher), for a helper function to return or
+/// a recorder to filter with. It moves the variables that it names.
+///
+/// ```
+/// use wakeline::{matchers::Matcher, prelude::*};
+///
+/// fn fence_on(dev_id: u32) -> impl Matcher<BeginFence> {
+///     step!(BeginFence { dev_id, cause: FenceCause::Explicit })
+/// }
+///
+/// let fence = BeginFence { dev_id: 1, ..BeginFence::default() };
+/// assert!(fence_on(1).matches(&fence));
+/// contains_none!([fence], fence_on(2));
+/// ```
+#[macro_export]
+macro_rules! step {
+    ($($input:tt)*) => { $crate::__private::translate_pattern!($crate step $($input)*) };
+}

@@ -1,0 +1,64 @@
+//! The section that shows the events around the place of a failure.
+
+use std::collections::BTreeSet;
+
+use super::{Report, Tone, plural};
+
+/// A trace of up to this many events is shown whole.
+const WHOLE: usize = 16;
+const BEFORE: usize = 4;
+const AFTER: usize = 6;
+/// How many marked events are shown on each side of that window.
+const MARKS: usize = 4;
+
+impl Report<'_> {
+    pub(super) fn excerpt(&mut self, focus: usize) {
+        let (scanner, len) = (self.events.scanner, self.events.len);
+        if len == 0 {
+            return self.section("there are no events".into());
+        }
+        let window = if len <= WHOLE {
+            0..len
+        } else {
+            focus.saturating_sub(BEFORE)..len.min(focus + AFTER)
+        };
+        let earlier = self.marks.range(..window.start).rev().take(MARKS);
+        let later = self.marks.range(window.end..).take(MARKS);
+        let shown: BTreeSet<_> =
+            earlier.chain(later).map(|(&index, _)| index).chain(window).collect();
+
+        let mut threads = Vec::new();
+        for thread in shown.iter().map(|&index| scanner.thread_of(index)) {
+            if !threads.contains(&thread) {
+                threads.push(thread);
+            }
+        }
+        let labels = shown.iter().filter_map(|index| self.marks.get(index));
+        let width = labels.map(|(_, label)| label.len() + " > ".len()).max().unwrap_or(0);
+        let digits = shown.last().map_or(0, |last| last.to_string().len());
+
+        self.section(format!("{}:", plural(len, "event")));
+        let mut next = 0;
+        for index in shown.into_iter().chain([len]) {
+            if index > next {
+                self.line(Tone::Faint, format!("  {:width$}... {} more", "", index - next));
+            }
+            next = index + 1;
+            if index == len {
+                break;
+            }
+            let (tone, label) = match self.marks.get(&index) {
+                Some((tone, label)) => (*tone, format!("{label} > ")),
+                None => (Tone::Plain, String::new()),
+            };
+            let thread = match threads.iter().position(|&known| known == scanner.thread_of(index)) {
+                Some(thread) if threads.len() > 1 => format!("[thread {thread}] "),
+                _ => String::new(),
+            };
+            self.line(
+                tone,
+                format!("  {label:>width$}{index:digits$}  {thread}{}", self.event(index)),
+            );
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! What assertions search: traces, slices, and whatever lends or collects into one.
+
+use std::collections::VecDeque;
+use std::fmt::{self, Debug};
+
+use crate::event::{Event, Holds};
+use crate::trace::{Loss, Trace};
+
+/// Events in order, as a report sees them.
+pub trait Events {
+    fn count(&self) -> usize;
+
+    fn write(&self, index: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result;
+
+    fn thread_of(&self, _index: usize) -> u32 {
+        0
+    }
+
+    fn missing(&self) -> Loss {
+        Loss::default()
+    }
+
+    fn unheard(&self) -> u64 {
+        0
+    }
+}
+
+impl<I: Debug> Events for [I] {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn write(&self, index: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self[index].fmt(f)
+    }
+}
+
+impl<S: ?Sized> Events for Trace<S> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn write(&self, index: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.event(index))
+    }
+
+    fn thread_of(&self, index: usize) -> u32 {
+        self.thread(index)
+    }
+
+    fn missing(&self) -> Loss {
+        self.loss()
+    }
+
+    fn unheard(&self) -> u64 {
+        self.unscoped()
+    }
+}
+
+/// Events among which an `E` can occur.
+pub trait Source<E> {
+    fn at(&self, index: usize) -> Option<&E>;
+}
+
+impl<E, I: Holds<E>> Source<E> for [I] {
+    #[inline]
+    fn at(&self, index: usize) -> Option<&E> {
+        self[index].held()
+    }
+}
+
+impl<E, S: Records<E> + ?Sized> Source<E> for Trace<S> {
+    #[inline]
+    fn at(&self, index: usize) -> Option<&E> {
+        S::typed(self, index)
+    }
+}
+
+/// `Holds`, for events only. As one bound, it gives one error for a type that is neither.
+#[diagnostic::on_unimplemented(
+    message = "`{E}` cannot occur in a `Trace<{Self}>`",
+    label = "this trace never holds a `{E}`",
+    note = "a step names a type with `#[derive(Event)]`, which the trace's `#[event_set]` or `only::<..>()` must include"
+)]
+pub trait Records<E> {
+    fn typed(trace: &Trace<Self>, index: usize) -> Option<&E>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: Event, S: Holds<E> + ?Sized> Records<E> for S {
+    #[inline]
+    fn typed(trace: &Trace<S>, index: usize) -> Option<&E> {
+        trace.typed(index)
+    }
+}
+
+/// What a [`Pattern`](crate::Pattern) can be checked on: a [`Trace`], a slice, an array or a `Vec`.
+#[diagnostic::on_unimplemented(
+    message = "a pattern cannot be checked on a `{Self}`",
+    note = "pass a `Trace`, a slice, an array or a `Vec`; collect an iterator first"
+)]
+pub trait AsEvents {
+    /// `Trace<S>` or `[T]`.
+    type Events: Events + ?Sized;
+
+    /// The events.
+    fn as_events(&self) -> &Self::Events;
+}
+
+macro_rules! as_events {
+    ($([$($generics:tt)*] $type:ty => $events:ty;)+) => {$(
+        impl<$($generics)*> AsEvents for $type {
+            type Events = $events;
+
+            fn as_events(&self) -> &$events {
+                self
+            }
+        }
+    )+};
+}
+
+as_events! {
+    [S: ?Sized] Trace<S> => Trace<S>;
+    [I: Debug] [I] => [I];
+    [I: Debug, const N: usize] [I; N] => [I];
+    [I: Debug] Vec<I> => [I];
+}
+
+impl<A: AsEvents + ?Sized> AsEvents for &A {
+    type Events = A::Events;
+
+    fn as_events(&self) -> &A::Events {
+        (**self).as_events()
+    }
+}
+
+/// With [`CollectEvents`], lets one method call borrow a collection but consume an iterator. The
+/// method's name is what a user reads when the subject is neither.
+pub trait LendEvents<'a> {
+    /// Something that dereferences to the events.
+    type Lent;
+
+    /// The events.
+    fn as_trace_slice_or_iterator(&'a self) -> Self::Lent;
+}
+
+impl<'a, S: ?Sized + 'a> LendEvents<'a> for Trace<S> {
+    type Lent = &'a Self;
+
+    fn as_trace_slice_or_iterator(&'a self) -> &'a Self {
+        self
+    }
+}
+
+impl<'a, I: 'a> LendEvents<'a> for [I] {
+    type Lent = &'a Self;
+
+    fn as_trace_slice_or_iterator(&'a self) -> &'a Self {
+        self
+    }
+}
+
+impl<'a, I: 'a> LendEvents<'a> for VecDeque<I> {
+    type Lent = Vec<&'a I>;
+
+    fn as_trace_slice_or_iterator(&'a self) -> Vec<&'a I> {
+        self.iter().collect()
+    }
+}
+
+/// See [`LendEvents`].
+pub trait CollectEvents: Iterator + Sized {
+    /// The events.
+    #[allow(clippy::wrong_self_convention)]
+    fn as_trace_slice_or_iterator(self) -> Vec<Self::Item> {
+        self.collect()
+    }
+}
+
+impl<I: Iterator> CollectEvents for I {}

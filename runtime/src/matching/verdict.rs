@@ -1,0 +1,111 @@
+//! Runs the search that an assertion asks for, and decides what its outcome means.
+
+use super::candidates::{Candidates, Exhausted, Parts, Scanner, Taken};
+use super::every;
+use super::failure::Failure;
+use super::plan::Plan;
+use super::report::Report;
+use super::search::{Mode, Search};
+use super::syntax::{Item, Step};
+use super::table::UNBOUND;
+use crate::matchers::Matcher;
+use crate::trace::Loss;
+
+#[derive(Clone, Copy)]
+pub(super) enum Question<'a> {
+    /// With a trigger, this is `for_every!`.
+    InOrder,
+    Exactly,
+    None,
+    Times(&'a dyn Matcher<usize>),
+}
+
+#[track_caller]
+pub(super) fn decide(
+    scanner: &dyn Scanner,
+    parts: &Parts<'_>,
+    question: Question<'_>,
+) -> Result<(), Failure> {
+    let plan = &Plan::new(parts, scanner.count());
+    let has_trigger = parts.syntax.trigger.is_some();
+    let events = &mut Candidates::new(scanner, parts);
+    let outcome = match question {
+        Question::InOrder if has_trigger => for_every(plan, events),
+        Question::InOrder => sequence(plan, Mode::First, events),
+        Question::Exactly => {
+            let has_gaps = has_trigger || plan.nodes.iter().any(|node| node.negated);
+            assert!(!has_gaps, "an exact match has no gaps, so it takes no `!step` and no `=>`");
+            sequence(plan, Mode::Exact, events)
+        }
+        Question::None => none(plan, events),
+        Question::Times(times) => count(plan, times, events),
+    };
+    outcome.unwrap_or_else(|Exhausted| Err(Report::new(plan, events).undecided()))?;
+
+    let loss = scanner.missing();
+    let guards = |stage: usize| !plan.stages[stage].forbidden.is_empty();
+    let could_change = match question {
+        Question::InOrder if !has_trigger => {
+            (loss.before > 0 && guards(0)) || (loss.cut_short && guards(plan.stages.len() - 1))
+        }
+        _ => loss != Loss::default(),
+    };
+    if could_change { Err(Report::new(plan, events).incomplete()) } else { Ok(()) }
+}
+
+#[track_caller]
+pub(super) fn positions(scanner: &dyn Scanner, parts: &Parts<'_>) -> Result<Vec<usize>, Failure> {
+    let (None, [Item::Step(step)]) = (&parts.syntax.trigger, parts.syntax.items) else {
+        panic!("`positions` takes a pattern of one step");
+    };
+    let (plan, events) = (&Plan::new(parts, 0), &mut Candidates::new(scanner, parts));
+    if scanner.missing() != Loss::default() {
+        return Err(Report::new(plan, events).incomplete());
+    }
+    positions_of(step, events).map_err(|Exhausted| Report::new(plan, events).undecided())
+}
+
+fn positions_of(step: &Step, events: &mut Candidates<'_>) -> Result<Vec<usize>, Exhausted> {
+    Ok(events.occurrences(step)?.iter().map(|hit| hit.position).collect())
+}
+
+type Outcome = Result<Result<(), Failure>, Exhausted>;
+
+fn sequence(plan: &Plan, mode: Mode, events: &mut Candidates<'_>) -> Outcome {
+    let mut search = Search::new(plan, mode, Taken::Ignore);
+    search.start(None, events);
+    if !search.next_match(events)? {
+        let stuck = search.stuck.expect("a failed search is stuck somewhere");
+        return Ok(Err(Report::new(plan, events).stuck(&stuck, mode == Mode::Exact)));
+    }
+    // Outside any repeat, a capture's variable has the capture's own number.
+    let bound = events.parts.variables.iter().zip(search.values).filter(|(_, id)| *id != UNBOUND);
+    bound.for_each(|(variable, id)| variable.select(id));
+    Ok(Ok(()))
+}
+
+fn none(plan: &Plan, events: &mut Candidates<'_>) -> Outcome {
+    let mut search = Search::new(plan, Mode::First, Taken::Ignore);
+    search.start(None, events);
+    let found = search.next_match(events)?;
+    Ok(if found { Err(Report::new(plan, events).found(&search.path)) } else { Ok(()) })
+}
+
+fn count(plan: &Plan, times: &dyn Matcher<usize>, events: &mut Candidates<'_>) -> Outcome {
+    let positions = positions_of(plan.nodes[0].step, events)?;
+    if times.matches(&positions.len()) {
+        return Ok(Ok(()));
+    }
+    Ok(Err(Report::new(plan, events).miscounted(&positions, times)))
+}
+
+fn for_every(plan: &Plan, events: &mut Candidates<'_>) -> Outcome {
+    let triggers = events.occurrences(plan.nodes[0].step)?;
+    if triggers.is_empty() {
+        return Ok(Err(Report::new(plan, events).no_trigger()));
+    }
+    Ok(match every::first_unanswered(plan, &triggers, events)? {
+        Some(unanswered) => Err(Report::new(plan, events).unanswered(&triggers, &unanswered)),
+        None => Ok(()),
+    })
+}
