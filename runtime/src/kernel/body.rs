@@ -71,10 +71,8 @@ indices! {
 #[diagnostic::on_unimplemented(message = "`{Self}` has no kernel with the tag `{Tag}`")]
 pub trait Functor<Tag> {
     /// The kernel with its arguments.
-    type Kernel<'a>
-    where
-        Self: 'a;
+    type Kernel;
 
     /// The kernel that `tag` chooses, with this struct's fields as its arguments.
-    fn kernel(&self, tag: Tag) -> Self::Kernel<'_>;
+    fn kernel(&self, tag: Tag) -> Self::Kernel;
 }

@@ -132,6 +132,12 @@ fn stored(ty: Type) -> Type {
     if ty == Type::Bool { Type::U32 } else { ty }
 }
 
+/// Reads an integer that other invocations may be updating.
+#[track_caller]
+pub fn atomic_load(ty: Type, address: Value) -> Value {
+    define(ty, Operation::AtomicLoad(Target::Address(address.typed(Type::U64))))
+}
+
 /// Updates an integer in device memory, and gives its old value.
 #[track_caller]
 pub fn atomic(op: AtomicOp, address: Value, value: Value) -> Value {

@@ -92,6 +92,7 @@ pub(crate) enum Operation {
     Element(Array, Value),
     Argument { offset: u32 },
     Builtin(Builtin, u32),
+    AtomicLoad(Target),
     Atomic(AtomicOp, Target, Value),
     CompareExchange { target: Target, expected: Value, new: Value },
 }

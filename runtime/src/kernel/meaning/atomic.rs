@@ -20,7 +20,7 @@ pub fn update(op: AtomicOp, address: Value, value: Value) -> Value {
 
 fn by_exchange(address: Value, value: Value, combine: fn(Value, Value) -> Value) -> Value {
     let ty = value.ty();
-    let seen = Variable::new(ir::atomic(AtomicOp::Or, address, Value::constant(ty.unsigned(), 0)));
+    let seen = Variable::new(ir::atomic_load(ty.unsigned(), address));
     ir::note_user_loop();
     ir::repeat(|| {
         let old = seen.get();

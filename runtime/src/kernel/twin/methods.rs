@@ -23,7 +23,7 @@ use crate::kernel::param::{Atomics, Cells, Scatters};
 /// A glob import of this names nothing, so it cannot hide a name of the kernel's.
 pub mod traits {
     pub use super::{
-        DataMethods as _, FloatMethods as _, IntegerMethods as _, NumberMethods as _,
+        FloatMethods as _, IntegerMethods as _, NumberMethods as _,
         ScalarMethods as _, SliceMethods as _,
     };
 }
@@ -110,17 +110,6 @@ macro_rules! methods {
         }
     )*};
 }
-
-pub trait DataMethods: Data {
-    fn trace_default() -> Val<Self>
-    where
-        Self: Default,
-    {
-        constant(Self::default())
-    }
-}
-
-impl<T: Data> DataMethods for T {}
 
 pub trait ScalarMethods: Scalar {
     fn trace_from<U: Scalar>(value: Val<U>) -> Val<Self> {

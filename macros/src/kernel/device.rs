@@ -1,0 +1,141 @@
+//! Expands `#[device]`: a twin beside each function, and `Data` for a struct.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::{
+    Attribute, Error, ImplItem, ItemFn, ItemImpl, ItemStruct, ItemTrait, Path, PathSegment,
+    Result, TraitItem, parse_quote,
+};
+
+use super::twin;
+
+const OPERATORS: [&str; 12] =
+    ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not"];
+
+/// A loop is vectorised, for the CPU at hand, only if all that it calls is inlined into it.
+pub fn inline(attrs: &mut Vec<Attribute>) {
+    if !attrs.iter().any(|attr| attr.path().is_ident("inline")) {
+        attrs.push(parse_quote!(#[inline(always)]));
+    }
+}
+
+/// The `#[cfg]` attributes, which a twin shares with its function.
+pub fn conditions(attrs: &[Attribute]) -> TokenStream {
+    let conditions = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+    quote!(#(#conditions)*)
+}
+
+/// A struct with braces names a type only, so it shares the function's name and its imports.
+pub fn function(krate: &Path, mut function: ItemFn) -> Result<TokenStream> {
+    if let Some(receiver) = function.sig.receiver() {
+        return Err(Error::new_spanned(receiver, "for a method, put `#[device]` on the `impl` block"));
+    }
+    inline(&mut function.attrs);
+    let ItemFn { vis, sig, block, .. } = &function;
+    let name = &sig.ident;
+    let twin = twin::function(krate, name, &format_ident!("trace"), sig, Some(block))?;
+    let twin = twin.visible(vis);
+    Ok(quote! {
+        #function
+
+        #[doc(hidden)]
+        #[allow(non_camel_case_types, dead_code)]
+        #vis struct #name {}
+
+        impl #name {
+            #twin
+        }
+    })
+}
+
+pub fn implementation(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> {
+    let implemented = block.trait_.as_ref().and_then(|(path, _)| path.segments.last()).cloned();
+    let is_reducer = implemented.as_ref().is_some_and(|name| name.ident == "Reducer");
+    let operator = implemented.filter(is_operator);
+    let mut twins = Vec::new();
+    for item in &mut block.items {
+        match item {
+            // The host works an identity out, so it may be any Rust.
+            ImplItem::Fn(method) if is_reducer && method.sig.ident == "identity" => {}
+            ImplItem::Fn(method) => {
+                inline(&mut method.attrs);
+                let (name, body) = (&method.sig.ident, &method.block);
+                let twin = match operator {
+                    Some(_) => twin::operator(krate, &method.sig, body)?,
+                    None => twin::function(krate, name, &twin::name(name), &method.sig, Some(body))?,
+                };
+                let (conditions, twin) = (conditions(&method.attrs), twin.visible(&method.vis));
+                twins.push(quote!(#conditions #twin));
+            }
+            ImplItem::Type(output) if operator.is_some() => twins.push(quote!(#output)),
+            _ => {}
+        }
+    }
+    let Some(operator) = operator else {
+        block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
+        return Ok(quote!(#block));
+    };
+    let (ty, (impl_generics, _, where_clause)) = (&block.self_ty, block.generics.split_for_impl());
+    Ok(quote! {
+        #block
+
+        impl #impl_generics #krate::kernel::twin::operators::#operator for #ty #where_clause {
+            #(#twins)*
+        }
+    })
+}
+
+fn is_operator(name: &PathSegment) -> bool {
+    let name = name.ident.to_string();
+    OPERATORS.contains(&name.strip_suffix("Assign").unwrap_or(&name))
+}
+
+pub fn declaration(krate: &Path, mut declaration: ItemTrait) -> Result<TokenStream> {
+    let mut twins = Vec::new();
+    for item in &mut declaration.items {
+        if let TraitItem::Fn(method) = item {
+            if method.default.is_some() {
+                inline(&mut method.attrs);
+            }
+            let (name, body) = (&method.sig.ident, method.default.as_ref());
+            let twin = twin::function(krate, name, &twin::name(name), &method.sig, body)?;
+            let conditions = conditions(&method.attrs);
+            twins.push(TraitItem::Verbatim(quote!(#conditions #twin)));
+        }
+    }
+    declaration.items.extend(twins);
+    Ok(quote!(#declaration))
+}
+
+pub fn data(krate: &Path, item: &ItemStruct) -> Result<TokenStream> {
+    if let Some(lifetime) = item.generics.lifetimes().next() {
+        let reason = "a `#[device]` struct holds no references: pass views as parameters of their own";
+        return Err(Error::new_spanned(lifetime, reason));
+    }
+    let mut generics = item.generics.clone();
+    generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!(#krate::kernel::Data)));
+    let (name, (impl_generics, type_generics, where_clause)) = (&item.ident, generics.split_for_impl());
+    let members: Vec<_> = item.fields.members().collect();
+    let fields: Vec<_> = item.fields.iter().map(|field| {
+        let ty = &field.ty;
+        at!(ty => <#ty as #krate::kernel::Data>)
+    }).collect();
+    let scalar_type = quote!(#krate::kernel::ir::Type);
+    Ok(quote! {
+        #item
+
+        impl #impl_generics #krate::kernel::Data for #name #type_generics #where_clause {
+            const SCALARS: usize = 0 #(+ #fields::SCALARS)*;
+
+            #[inline]
+            fn to_bits(&self, __sink: &mut impl ::core::ops::FnMut(#scalar_type, u64)) {
+                #(#fields::to_bits(&self.#members, __sink);)*
+            }
+
+            #[inline]
+            fn from_bits(__next: &mut impl ::core::ops::FnMut(#scalar_type) -> u64) -> Self {
+                Self { #(#members: #fields::from_bits(__next),)* }
+            }
+        }
+    })
+}

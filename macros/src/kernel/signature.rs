@@ -1,0 +1,156 @@
+//! What a kernel's signature says about its index and its parameters.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::{ToTokens, format_ident};
+use syn::visit::{self, Visit};
+use syn::{
+    Block, Error, Expr, ExprIndex, FnArg, GenericArgument, Ident, Pat, PatType, Path, PathArguments,
+    Result, Signature, Type,
+};
+
+pub struct Kernel {
+    pub index: Type,
+    pub params: Vec<Param>,
+    pub output: TokenStream,
+}
+
+pub struct Param {
+    /// Its own name, or its position if it is a pattern.
+    pub name: Ident,
+    pub marker: TokenStream,
+    pub passed: Passed,
+}
+
+pub enum Passed {
+    View { element: TokenStream, rank: TokenStream },
+    ByValue(TokenStream),
+}
+
+pub fn parse(krate: &Path, signature: &Signature, body: &Block) -> Result<Kernel> {
+    let inputs = signature.inputs.iter().map(|input| match input {
+        FnArg::Typed(typed) => Ok(typed),
+        FnArg::Receiver(_) => Err(Error::new_spanned(
+            input,
+            "a kernel takes no `self`: each parameter after the index names a field",
+        )),
+    });
+    let inputs = inputs.collect::<Result<Vec<_>>>()?;
+    let Some((index, rest)) = inputs.split_first() else {
+        return Err(Error::new(signature.paren_token.span.join(), INDEX_EXPECTED));
+    };
+    if let Some(lifetime) = signature.generics.lifetimes().next() {
+        return Err(Error::new_spanned(lifetime, "a kernel takes no lifetime parameters"));
+    }
+    let rank = rank_of(&index.ty).ok_or_else(|| Error::new_spanned(&index.ty, INDEX_EXPECTED))?;
+    let params = rest.iter().zip(1_usize..).map(|(input, position)| {
+        let name = name_of(&input.pat).cloned().unwrap_or_else(|| format_ident!("parameter_{position}"));
+        let at_index = name_of(&index.pat).is_some_and(|index| is_indexed_by(body, &name, index));
+        parameter(krate, input, name, rank, at_index)
+    });
+    Ok(Kernel {
+        index: (*index.ty).clone(),
+        params: params.collect::<Result<_>>()?,
+        output: super::twin::output_type(signature),
+    })
+}
+
+const INDEX_EXPECTED: &str =
+    "a kernel's first parameter is its index: `usize`, `[usize; 2]` or `[usize; 3]`";
+
+pub fn name_of(pattern: &Pat) -> Option<&Ident> {
+    match pattern {
+        Pat::Ident(binding) => Some(&binding.ident),
+        _ => None,
+    }
+}
+
+/// Sees through the invisible brackets that `macro_rules!` puts around a type.
+fn bare(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => bare(&group.elem),
+        Type::Paren(paren) => bare(&paren.elem),
+        _ => ty,
+    }
+}
+
+fn rank_of(index: &Type) -> Option<usize> {
+    let is_usize = |ty| matches!(bare(ty), Type::Path(ty) if ty.path.is_ident("usize"));
+    match bare(index) {
+        Type::Array(array) if is_usize(&array.elem) => {
+            array.len.to_token_stream().to_string().parse().ok().filter(|rank| matches!(rank, 2 | 3))
+        }
+        other => is_usize(other).then_some(1),
+    }
+}
+
+fn parameter(krate: &Path, input: &PatType, name: Ident, rank: usize, at_index: bool) -> Result<Param> {
+    let ty = bare(&input.ty);
+    let number = |rank: usize| Literal::usize_unsuffixed(rank).into_token_stream();
+    let (marker, element, rank) = match (ty, handle(ty)) {
+        (Type::Reference(reference), _) => match (bare(&reference.elem), reference.mutability) {
+            (Type::Slice(_), Some(_)) if rank == 3 => {
+                let reason = "with an index of rank 3 a row would need a view of rank 4";
+                return Err(Error::new_spanned(ty, reason));
+            }
+            (Type::Slice(row), Some(_)) => {
+                let (element, rank) = (&row.elem, number(rank + 1));
+                (at!(ty => Row<#element, #rank>), element.to_token_stream(), rank)
+            }
+            (Type::Slice(slice), None) => {
+                let element = &slice.elem;
+                (at!(ty => Slice<#element, #at_index>), element.to_token_stream(), number(1))
+            }
+            (element, mutability) => {
+                let own = if mutability.is_some() { at!(ty => Own) } else { at!(ty => OwnRead) };
+                let rank = number(rank);
+                (at!(ty => #own<#element, #rank>), element.to_token_stream(), rank)
+            }
+        },
+        (_, Some((handle, arguments))) => match (handle.to_string().as_str(), &arguments[..]) {
+            ("Grid", [element, rank]) => (at!(ty => Cells<#element, #rank>), element.clone(), rank.clone()),
+            ("Atomic", [element]) => (at!(ty => Atomics<#element>), element.clone(), number(1)),
+            ("Scatter", [element]) => (at!(ty => Scatters<#element>), element.clone(), number(1)),
+            _ => return Ok(uniform(krate, name, ty)),
+        },
+        (Type::ImplTrait(_), _) => {
+            return Err(Error::new_spanned(ty, "give the kernel a named type parameter instead"));
+        }
+        _ => return Ok(uniform(krate, name, ty)),
+    };
+    let marker = at!(ty => #krate::kernel::param::#marker);
+    Ok(Param { name, marker, passed: Passed::View { element, rank } })
+}
+
+fn uniform(krate: &Path, name: Ident, ty: &Type) -> Param {
+    let marker = at!(ty => #krate::kernel::param::Uniform<#ty>);
+    Param { name, marker, passed: Passed::ByValue(ty.to_token_stream()) }
+}
+
+/// The name of a generic type, and its arguments other than lifetimes.
+fn handle(ty: &Type) -> Option<(&Ident, Vec<TokenStream>)> {
+    let Type::Path(ty) = ty else { return None };
+    let last = ty.path.segments.last()?;
+    let PathArguments::AngleBracketed(generics) = &last.arguments else { return None };
+    let arguments = generics.args.iter().filter(|argument| !matches!(argument, GenericArgument::Lifetime(_)));
+    Some((&last.ident, arguments.map(ToTokens::to_token_stream).collect()))
+}
+
+/// Whether `slice[index]` is written anywhere in `body`.
+fn is_indexed_by(body: &Block, slice: &Ident, index: &Ident) -> bool {
+    struct Search<'a> {
+        names: [&'a Ident; 2],
+        found: bool,
+    }
+
+    impl Visit<'_> for Search<'_> {
+        fn visit_expr_index(&mut self, access: &ExprIndex) {
+            let is = |expr: &Expr, name| matches!(expr, Expr::Path(expr) if expr.path.is_ident(name));
+            self.found |= is(&access.expr, self.names[0]) && is(&access.index, self.names[1]);
+            visit::visit_expr_index(self, access);
+        }
+    }
+
+    let mut search = Search { names: [slice, index], found: false };
+    search.visit_block(body);
+    search.found
+}

@@ -1,0 +1,109 @@
+//! Calls, and struct literals.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, ExprRange, ExprStruct, Ident, Member, PathArguments};
+
+use super::expression::{bare, is_inclusive, operation};
+use super::{Translator, name, refuse};
+
+const PRIMITIVES: [&str; 9] = ["bool", "i32", "u32", "i64", "u64", "isize", "usize", "f32", "f64"];
+
+/// By Rust's naming rules, whether this names a type or a constant.
+pub fn is_capitalized(name: &Ident) -> bool {
+    name.to_string().starts_with(char::is_uppercase)
+}
+
+impl Translator {
+    pub fn call(&mut self, call: &ExprCall) -> TokenStream {
+        let path = match bare(&call.func) {
+            Expr::Path(path) if self.variable(path).is_none() => path,
+            other => return refuse(other, "a kernel can only call a `#[device]` function by its name"),
+        };
+        let mut segments = path.path.segments.iter().rev().map(|segment| &segment.ident);
+        let (function, owner) = (segments.next().expect("a path has a name"), segments.next());
+        if is_capitalized(function) {
+            let fields = call.args.iter().enumerate().map(|(position, field)| (position.into(), field));
+            return self.construct(path, fields.collect(), None);
+        }
+        if function == "default" && call.args.is_empty() {
+            return at!(call => __twin::constant(#call));
+        }
+        let is_primitive = owner.is_some_and(|owner| PRIMITIVES.iter().any(|name| owner == name));
+        if let Some(receiver) = call.args.first()
+            && is_primitive
+            && function != "from"
+            && function != "from_bits"
+        {
+            let (receiver, arguments) = (self.operand(receiver), call.args.iter().skip(1).collect());
+            let receiver = at!(call => ::core::convert::identity::<__twin::Val<#owner>>(#receiver));
+            return self.dispatch(&receiver, name(function).to_token_stream(), arguments);
+        }
+
+        let mut twin = path.clone();
+        let last = twin.path.segments.last_mut().expect("a path has a name");
+        let arguments = call.args.iter().map(|argument| self.coerced(argument));
+        if is_primitive || path.qself.is_some() || owner.is_some_and(is_capitalized) {
+            last.ident = name(function);
+            return at!(call => #twin(#(#arguments),*));
+        }
+        let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
+        at!(function => #twin::trace #generics(#(#arguments),*))
+    }
+
+    pub fn method_call(&mut self, call: &ExprMethodCall) -> TokenStream {
+        if let (Expr::Range(range), Some(item)) = (bare(&call.receiver), call.args.first())
+            && call.method == "contains"
+        {
+            let item = self.operand(item);
+            let test = self.range_test(range, &at!(call => __item));
+            return at!(call => ({ let __item = #item; #test }));
+        }
+        if let Some(closure) = call.args.iter().find(|argument| matches!(argument, Expr::Closure(_))) {
+            return self.value(closure);
+        }
+        let (receiver, twin, generics) = (self.place(&call.receiver), name(&call.method), &call.turbofish);
+        self.dispatch(&receiver, quote!(#twin #generics), call.args.iter().collect())
+    }
+
+    fn dispatch(&mut self, receiver: &TokenStream, twin: TokenStream, arguments: Vec<&Expr>) -> TokenStream {
+        let read_now = (!arguments.is_empty()).then(|| quote!(.read_now()));
+        let arguments = arguments.into_iter().map(|argument| self.coerced(argument));
+        at!(twin => ({
+            let (__stand_in, __receiver) = #receiver.receiver();
+            __stand_in.#twin(__receiver #read_now, #(#arguments),*)
+        }))
+    }
+
+    /// Whether the variable `item` is in the range.
+    pub fn range_test(&mut self, range: &ExprRange, item: &TokenStream) -> TokenStream {
+        let below_end = if is_inclusive(range) { "le" } else { "lt" };
+        let tests = [(&range.start, "ge"), (&range.end, below_end)].map(|(bound, comparison)| match bound {
+            Some(bound) => operation(bound, comparison, &[quote!(#item.read()), self.value(bound)]),
+            None => at!(range => __twin::constant(true)),
+        });
+        operation(range, "bitand", &tests)
+    }
+
+    pub fn struct_literal(&mut self, literal: &ExprStruct) -> TokenStream {
+        let path = ExprPath { attrs: Vec::new(), qself: literal.qself.clone(), path: literal.path.clone() };
+        let fields = literal.fields.iter().map(|field| (field.member.clone(), &field.expr));
+        self.construct(&path, fields.collect(), literal.rest.as_deref())
+    }
+
+    fn construct(&mut self, path: &ExprPath, fields: Vec<(Member, &Expr)>, rest: Option<&Expr>) -> TokenStream {
+        let members: Vec<_> = fields.iter().map(|(member, _)| member).collect();
+        let names: Vec<_> = fields.iter().map(|_| self.temporary()).collect();
+        let values: Vec<_> = fields.iter().map(|(_, value)| self.value(value)).collect();
+        let base = match rest {
+            Some(rest) => self.value(rest),
+            None => at!(path => __twin::Val::blank(|| #path { #(#members: __twin::Val::witness(&#names)),* })),
+        };
+        at!(path => ({
+            #(let #names = #values;)*
+            let __whole = #base;
+            #(let __whole = __twin::Val::with_field(__whole, |__x| __x.#members, &#names);)*
+            __whole
+        }))
+    }
+}

@@ -1,0 +1,81 @@
+//! The standard macros that a kernel can use. Any other expands too late to be translated.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::punctuated::Punctuated;
+use syn::{Error, Expr, ExprLit, Lit, Macro, Result, Token};
+
+use super::expression::operation;
+use super::{Translator, Want};
+
+impl Translator {
+    pub fn macro_call(&mut self, call: &Macro, want: Want) -> TokenStream {
+        self.try_macro_call(call, want).unwrap_or_else(Error::into_compile_error)
+    }
+
+    fn try_macro_call(&mut self, call: &Macro, want: Want) -> Result<TokenStream> {
+        let name = call.path.segments.last().expect("a path has a name").ident.to_string();
+        let arguments = || call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
+        let (ty, nothing) = (want.ty(), Want::Effect.nothing(call));
+        match name.as_str() {
+            "cfg" => Ok(self.expression(&syn::parse_quote!(const { #call }), want)),
+            "matches" => {
+                let subject_and_pattern = call.parse_body_with(|input: syn::parse::ParseStream| {
+                    let (subject, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
+                    let mut pattern: Vec<_> = input.parse::<TokenStream>()?.into_iter().collect();
+                    pattern.pop_if(|last| last.to_string() == ",");
+                    syn::parse2(quote!(match #subject { #(#pattern)* => true, _ => false }))
+                });
+                Ok(self.expression(&subject_and_pattern?, want))
+            }
+            "panic" | "unreachable" | "todo" | "unimplemented" => {
+                let message = text(arguments()?.first()).unwrap_or_else(|| format!("reached `{name}!()`"));
+                Ok(at!(call => __twin::panic::<#ty>(#message)))
+            }
+            "assert" | "assert_eq" | "assert_ne" => {
+                let check = self.assertion(call, &name, &arguments()?)?;
+                Ok(at!(call => ({ #check; #nothing })))
+            }
+            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+                let check = self.assertion(call, &name, &arguments()?)?;
+                Ok(at!(call => ({ if ::core::cfg!(debug_assertions) { #check; } #nothing })))
+            }
+            _ => Err(Error::new_spanned(
+                &call.path,
+                format!("a kernel cannot use `{name}!`: it has assertions, panics, `matches!` and `cfg!`"),
+            )),
+        }
+    }
+
+    fn assertion(
+        &mut self,
+        call: &Macro,
+        name: &str,
+        arguments: &Punctuated<Expr, Token![,]>,
+    ) -> Result<TokenStream> {
+        let mut arguments = arguments.iter();
+        let mut next = || arguments.next().ok_or_else(|| Error::new_spanned(call, "too few arguments"));
+        let (condition, written) = match name.rsplit_once('_') {
+            Some((_, comparison @ ("eq" | "ne"))) => {
+                let (left, right) = (next()?, next()?);
+                let operator = if comparison == "eq" { quote!(==) } else { quote!(!=) };
+                let condition = operation(call, comparison, &[self.operand(left), self.operand(right)]);
+                (condition, quote!(#left #operator #right))
+            }
+            _ => {
+                let condition = next()?;
+                (self.value(condition), quote!(#condition))
+            }
+        };
+        let message = text(arguments.next()).unwrap_or_else(|| format!("assertion failed: {written}"));
+        Ok(at!(call => __twin::assert(#condition, #message)))
+    }
+}
+
+/// A format string as written: the GPU reports where it stopped, but no values.
+fn text(argument: Option<&Expr>) -> Option<String> {
+    match argument? {
+        Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Some(text.value()),
+        _ => None,
+    }
+}
