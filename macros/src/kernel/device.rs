@@ -3,8 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{
-    Attribute, Error, ImplItem, ItemFn, ItemImpl, ItemStruct, ItemTrait, Path, PathSegment,
-    Result, TraitItem, parse_quote,
+    Attribute, Error, ImplItem, ItemFn, ItemImpl, ItemStruct, ItemTrait, Path, PathSegment, Result,
+    TraitItem, parse_quote,
 };
 
 use super::twin;
@@ -28,7 +28,10 @@ pub fn conditions(attrs: &[Attribute]) -> TokenStream {
 /// A struct with braces names a type only, so it shares the function's name and its imports.
 pub fn function(krate: &Path, mut function: ItemFn) -> Result<TokenStream> {
     if let Some(receiver) = function.sig.receiver() {
-        return Err(Error::new_spanned(receiver, "for a method, put `#[device]` on the `impl` block"));
+        return Err(Error::new_spanned(
+            receiver,
+            "for a method, put `#[device]` on the `impl` block",
+        ));
     }
     inline(&mut function.attrs);
     let ItemFn { vis, sig, block, .. } = &function;
@@ -62,7 +65,9 @@ pub fn implementation(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> 
                 let (name, body) = (&method.sig.ident, &method.block);
                 let twin = match operator {
                     Some(_) => twin::operator(krate, &method.sig, body)?,
-                    None => twin::function(krate, name, &twin::name(name), &method.sig, Some(body))?,
+                    None => {
+                        twin::function(krate, name, &twin::name(name), &method.sig, Some(body))?
+                    }
                 };
                 let (conditions, twin) = (conditions(&method.attrs), twin.visible(&method.vis));
                 twins.push(quote!(#conditions #twin));
@@ -109,17 +114,25 @@ pub fn declaration(krate: &Path, mut declaration: ItemTrait) -> Result<TokenStre
 
 pub fn data(krate: &Path, item: &ItemStruct) -> Result<TokenStream> {
     if let Some(lifetime) = item.generics.lifetimes().next() {
-        let reason = "a `#[device]` struct holds no references: pass views as parameters of their own";
+        let reason =
+            "a `#[device]` struct holds no references: pass views as parameters of their own";
         return Err(Error::new_spanned(lifetime, reason));
     }
     let mut generics = item.generics.clone();
-    generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!(#krate::kernel::Data)));
-    let (name, (impl_generics, type_generics, where_clause)) = (&item.ident, generics.split_for_impl());
+    generics
+        .type_params_mut()
+        .for_each(|param| param.bounds.push(parse_quote!(#krate::kernel::Data)));
+    let (name, (impl_generics, type_generics, where_clause)) =
+        (&item.ident, generics.split_for_impl());
     let members: Vec<_> = item.fields.members().collect();
-    let fields: Vec<_> = item.fields.iter().map(|field| {
-        let ty = &field.ty;
-        at!(ty => <#ty as #krate::kernel::Data>)
-    }).collect();
+    let fields: Vec<_> = item
+        .fields
+        .iter()
+        .map(|field| {
+            let ty = &field.ty;
+            at!(ty => <#ty as #krate::kernel::Data>)
+        })
+        .collect();
     let scalar_type = quote!(#krate::kernel::ir::Type);
     Ok(quote! {
         #item

@@ -18,9 +18,11 @@ pub fn function(krate: &Path, function: ItemFn) -> Result<TokenStream> {
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let this = quote!(#name #type_generics);
 
-    let (docs, mut attrs): (Vec<_>, _) = attrs.into_iter().partition(|attr| attr.path().is_ident("doc"));
+    let (docs, mut attrs): (Vec<_>, _) =
+        attrs.into_iter().partition(|attr| attr.path().is_ident("doc"));
     device::inline(&mut attrs);
-    let call = syn::Signature { ident: format_ident!("call"), generics: Generics::default(), ..sig };
+    let call =
+        syn::Signature { ident: format_ident!("call"), generics: Generics::default(), ..sig };
     let twin = twin::function(krate, &name, &twin::name(&call.ident), &call, Some(&block))?;
     let body = body(krate, &kernel, &name, &generics, &this, &quote!(Self), &call.ident);
 
@@ -77,7 +79,8 @@ pub fn functor(options: &Options, mut block: ItemImpl) -> Result<TokenStream> {
         (Some(space), _) => space.to_token_stream(),
         (None, Some(parameter)) => parameter.to_token_stream(),
         (None, None) => {
-            let advice = "name the views' space: `impl<E: ExecutionSpace>`, or `#[kernel(space = Cpu)]`";
+            let advice =
+                "name the views' space: `impl<E: ExecutionSpace>`, or `#[kernel(space = Cpu)]`";
             return Err(Error::new_spanned(&block.self_ty, advice));
         }
     };
@@ -102,7 +105,8 @@ fn tagged(
     method: &mut ImplItemFn,
 ) -> Result<(TokenStream, TokenStream)> {
     let is_unused = |pattern: &Pat| {
-        matches!(pattern, Pat::Wild(_)) || name_of(pattern).is_some_and(|name| name.to_string().starts_with('_'))
+        matches!(pattern, Pat::Wild(_))
+            || name_of(pattern).is_some_and(|name| name.to_string().starts_with('_'))
     };
     let tag = match method.sig.inputs.first() {
         Some(FnArg::Typed(tag)) if is_unused(&tag.pat) => tag.ty.clone(),
@@ -193,7 +197,8 @@ fn body(
     let markers = nested(params.iter().map(|param| &param.marker));
     let (name, twin) = (name.unraw().to_string(), twin::name(function));
     let names = params.iter().map(|param| param.name.unraw().to_string());
-    let arguments: Vec<_> = (0..params.len()).map(|position| format_ident!("__argument_{position}")).collect();
+    let arguments: Vec<_> =
+        (0..params.len()).map(|position| format_ident!("__argument_{position}")).collect();
     let pattern = nested(arguments.iter());
     let traced = std::iter::repeat_n(quote!(__arguments.take()), 1 + params.len());
     quote! {

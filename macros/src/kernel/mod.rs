@@ -29,7 +29,9 @@ struct Options {
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(options, item, |options, item| match item {
         Item::Fn(function) if options.space.is_none() => launch::function(&options.krate, function),
-        Item::Fn(_) => Err(Error::new_spanned(options.space, "a kernel function runs on every space")),
+        Item::Fn(_) => {
+            Err(Error::new_spanned(options.space, "a kernel function runs on every space"))
+        }
         Item::Impl(block) => launch::functor(&options, block),
         _ => Err(misplaced("`#[kernel]` goes on a function or an `impl` block")),
     })
@@ -37,7 +39,9 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(options, item, |Options { krate, space }, item| match item {
-        _ if space.is_some() => Err(Error::new_spanned(space, "`#[device]` code runs on every space")),
+        _ if space.is_some() => {
+            Err(Error::new_spanned(space, "`#[device]` code runs on every space"))
+        }
         Item::Fn(function) => device::function(&krate, function),
         Item::Impl(block) => device::implementation(&krate, block),
         Item::Trait(declaration) => device::declaration(&krate, declaration),
@@ -56,7 +60,8 @@ fn expand(
     item: TokenStream,
     expand: impl FnOnce(Options, Item) -> Result<TokenStream>,
 ) -> TokenStream {
-    let expanded = parse_options(options).and_then(|options| expand(options, syn::parse2(item.clone())?));
+    let expanded =
+        parse_options(options).and_then(|options| expand(options, syn::parse2(item.clone())?));
     expanded.unwrap_or_else(|error| {
         let error = error.into_compile_error();
         quote!(#error #item)
@@ -71,7 +76,9 @@ fn parse_options(tokens: TokenStream) -> Result<Options> {
         } else if option.path.is_ident("space") {
             options.space = Some(option.value()?.parse()?);
         } else {
-            return Err(option.error("unknown option: there are `crate = path` and, for a functor, `space = Type`"));
+            return Err(option.error(
+                "unknown option: there are `crate = path` and, for a functor, `space = Type`",
+            ));
         }
         Ok(())
     });

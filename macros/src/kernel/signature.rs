@@ -4,8 +4,8 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident};
 use syn::visit::{self, Visit};
 use syn::{
-    Block, Error, Expr, ExprIndex, FnArg, GenericArgument, Ident, Pat, PatType, Path, PathArguments,
-    Result, Signature, Type,
+    Block, Error, Expr, ExprIndex, FnArg, GenericArgument, Ident, Pat, PatType, Path,
+    PathArguments, Result, Signature, Type,
 };
 
 pub struct Kernel {
@@ -43,7 +43,8 @@ pub fn parse(krate: &Path, signature: &Signature, body: &Block) -> Result<Kernel
     }
     let rank = rank_of(&index.ty).ok_or_else(|| Error::new_spanned(&index.ty, INDEX_EXPECTED))?;
     let params = rest.iter().zip(1_usize..).map(|(input, position)| {
-        let name = name_of(&input.pat).cloned().unwrap_or_else(|| format_ident!("parameter_{position}"));
+        let name =
+            name_of(&input.pat).cloned().unwrap_or_else(|| format_ident!("parameter_{position}"));
         let at_index = name_of(&index.pat).is_some_and(|index| is_indexed_by(body, &name, index));
         parameter(krate, input, name, rank, at_index)
     });
@@ -76,14 +77,24 @@ fn bare(ty: &Type) -> &Type {
 fn rank_of(index: &Type) -> Option<usize> {
     let is_usize = |ty| matches!(bare(ty), Type::Path(ty) if ty.path.is_ident("usize"));
     match bare(index) {
-        Type::Array(array) if is_usize(&array.elem) => {
-            array.len.to_token_stream().to_string().parse().ok().filter(|rank| matches!(rank, 2 | 3))
-        }
+        Type::Array(array) if is_usize(&array.elem) => array
+            .len
+            .to_token_stream()
+            .to_string()
+            .parse()
+            .ok()
+            .filter(|rank| matches!(rank, 2 | 3)),
         other => is_usize(other).then_some(1),
     }
 }
 
-fn parameter(krate: &Path, input: &PatType, name: Ident, rank: usize, at_index: bool) -> Result<Param> {
+fn parameter(
+    krate: &Path,
+    input: &PatType,
+    name: Ident,
+    rank: usize,
+    at_index: bool,
+) -> Result<Param> {
     let ty = bare(&input.ty);
     let number = |rank: usize| Literal::usize_unsuffixed(rank).into_token_stream();
     let (marker, element, rank) = match (ty, handle(ty)) {
@@ -107,7 +118,9 @@ fn parameter(krate: &Path, input: &PatType, name: Ident, rank: usize, at_index: 
             }
         },
         (_, Some((handle, arguments))) => match (handle.to_string().as_str(), &arguments[..]) {
-            ("Grid", [element, rank]) => (at!(ty => Cells<#element, #rank>), element.clone(), rank.clone()),
+            ("Grid", [element, rank]) => {
+                (at!(ty => Cells<#element, #rank>), element.clone(), rank.clone())
+            }
             ("Atomic", [element]) => (at!(ty => Atomics<#element>), element.clone(), number(1)),
             ("Scatter", [element]) => (at!(ty => Scatters<#element>), element.clone(), number(1)),
             _ => return Ok(uniform(krate, name, ty)),
@@ -131,7 +144,8 @@ fn handle(ty: &Type) -> Option<(&Ident, Vec<TokenStream>)> {
     let Type::Path(ty) = ty else { return None };
     let last = ty.path.segments.last()?;
     let PathArguments::AngleBracketed(generics) = &last.arguments else { return None };
-    let arguments = generics.args.iter().filter(|argument| !matches!(argument, GenericArgument::Lifetime(_)));
+    let arguments =
+        generics.args.iter().filter(|argument| !matches!(argument, GenericArgument::Lifetime(_)));
     Some((&last.ident, arguments.map(ToTokens::to_token_stream).collect()))
 }
 
@@ -144,7 +158,8 @@ fn is_indexed_by(body: &Block, slice: &Ident, index: &Ident) -> bool {
 
     impl Visit<'_> for Search<'_> {
         fn visit_expr_index(&mut self, access: &ExprIndex) {
-            let is = |expr: &Expr, name| matches!(expr, Expr::Path(expr) if expr.path.is_ident(name));
+            let is =
+                |expr: &Expr, name| matches!(expr, Expr::Path(expr) if expr.path.is_ident(name));
             self.found |= is(&access.expr, self.names[0]) && is(&access.index, self.names[1]);
             visit::visit_expr_index(self, access);
         }

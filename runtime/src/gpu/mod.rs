@@ -1,1 +1,3 @@
 //! The GPU space.
+
+mod spirv;

@@ -32,7 +32,7 @@ pub use wakeline_macros::{device, kernel};
 #[doc(hidden)]
 pub use {
     data::constants,
-    program::{Operator, Program},
+    program::{Analysis, Operator, Program},
     twin::{Binding, Usage},
 };
 

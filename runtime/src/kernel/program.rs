@@ -1,7 +1,9 @@
 //! Kernels and reducers with their types erased, as the GPU space traces them.
 
 use std::any::TypeId;
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
+use std::sync::{PoisonError, RwLock};
 
 use super::ir::{self, Type, Value, Variable};
 use super::param::{Description, Kind, Param};
@@ -51,11 +53,20 @@ impl Program {
         (self.trace)(&mut Arguments::new(self.param_names, &self.params(), index, bindings))
     }
 
-    /// How the body uses each parameter. This traces it, so keep the answer.
-    pub fn usage(&self) -> Vec<Usage> {
+    /// What tracing the body shows, worked out once per process.
+    pub fn analysis(&self) -> &'static Analysis {
+        static KNOWN: RwLock<BTreeMap<TypeId, &Analysis>> = RwLock::new(BTreeMap::new());
+        if let Some(known) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&self.id) {
+            return known;
+        }
+        let analysis = self.analyze();
+        let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
+        known.entry(self.id).or_insert_with(|| Box::leak(Box::new(analysis)))
+    }
+
+    fn analyze(&self) -> Analysis {
         let mut usage = Vec::new();
-        // A kernel that is refused here is refused again, with the error, when it is launched.
-        let _ = ir::build([1; 3], || {
+        let traced = ir::build([1; 3], || {
             let unknown = |ty| Variable::unset(ty).get();
             let sizes = |rank| (0..rank).map(|_| unknown(Type::U64)).collect::<Vec<_>>();
             let params = self.params();
@@ -76,8 +87,21 @@ impl Program {
             (self.trace)(&mut arguments);
             usage = arguments.usage();
         });
-        usage
+        match traced {
+            Ok(shader) => Analysis { usage, has_loops: shader.has_user_loops },
+            // The GPU reports the refusal at launch. The CPU runs the kernel, and assumes nothing.
+            Err(_) => Analysis { usage: vec![Usage::default(); usage.len()], has_loops: true },
+        }
     }
+}
+
+/// What a kernel's body does.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Analysis {
+    /// One for each parameter.
+    pub usage: Vec<Usage>,
+    pub has_loops: bool,
 }
 
 /// A reducer for one type. Two are equal if both of those are.

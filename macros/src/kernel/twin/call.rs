@@ -2,7 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, ExprRange, ExprStruct, Ident, Member, PathArguments};
+use syn::{
+    Expr, ExprCall, ExprMethodCall, ExprPath, ExprRange, ExprStruct, Ident, Member, PathArguments,
+};
 
 use super::expression::{bare, is_inclusive, operation};
 use super::{Translator, name, refuse};
@@ -18,12 +20,15 @@ impl Translator {
     pub fn call(&mut self, call: &ExprCall) -> TokenStream {
         let path = match bare(&call.func) {
             Expr::Path(path) if self.variable(path).is_none() => path,
-            other => return refuse(other, "a kernel can only call a `#[device]` function by its name"),
+            other => {
+                return refuse(other, "a kernel can only call a `#[device]` function by its name");
+            }
         };
         let mut segments = path.path.segments.iter().rev().map(|segment| &segment.ident);
         let (function, owner) = (segments.next().expect("a path has a name"), segments.next());
         if is_capitalized(function) {
-            let fields = call.args.iter().enumerate().map(|(position, field)| (position.into(), field));
+            let fields =
+                call.args.iter().enumerate().map(|(position, field)| (position.into(), field));
             return self.construct(path, fields.collect(), None);
         }
         if function == "default" && call.args.is_empty() {
@@ -35,7 +40,8 @@ impl Translator {
             && function != "from"
             && function != "from_bits"
         {
-            let (receiver, arguments) = (self.operand(receiver), call.args.iter().skip(1).collect());
+            let (receiver, arguments) =
+                (self.operand(receiver), call.args.iter().skip(1).collect());
             let receiver = at!(call => ::core::convert::identity::<__twin::Val<#owner>>(#receiver));
             return self.dispatch(&receiver, name(function).to_token_stream(), arguments);
         }
@@ -59,14 +65,22 @@ impl Translator {
             let test = self.range_test(range, &at!(call => __item));
             return at!(call => ({ let __item = #item; #test }));
         }
-        if let Some(closure) = call.args.iter().find(|argument| matches!(argument, Expr::Closure(_))) {
+        if let Some(closure) =
+            call.args.iter().find(|argument| matches!(argument, Expr::Closure(_)))
+        {
             return self.value(closure);
         }
-        let (receiver, twin, generics) = (self.place(&call.receiver), name(&call.method), &call.turbofish);
+        let (receiver, twin, generics) =
+            (self.place(&call.receiver), name(&call.method), &call.turbofish);
         self.dispatch(&receiver, quote!(#twin #generics), call.args.iter().collect())
     }
 
-    fn dispatch(&mut self, receiver: &TokenStream, twin: TokenStream, arguments: Vec<&Expr>) -> TokenStream {
+    fn dispatch(
+        &mut self,
+        receiver: &TokenStream,
+        twin: TokenStream,
+        arguments: Vec<&Expr>,
+    ) -> TokenStream {
         let read_now = (!arguments.is_empty()).then(|| quote!(.read_now()));
         let arguments = arguments.into_iter().map(|argument| self.coerced(argument));
         at!(twin => ({
@@ -78,26 +92,42 @@ impl Translator {
     /// Whether the variable `item` is in the range.
     pub fn range_test(&mut self, range: &ExprRange, item: &TokenStream) -> TokenStream {
         let below_end = if is_inclusive(range) { "le" } else { "lt" };
-        let tests = [(&range.start, "ge"), (&range.end, below_end)].map(|(bound, comparison)| match bound {
-            Some(bound) => operation(bound, comparison, &[quote!(#item.read()), self.value(bound)]),
-            None => at!(range => __twin::constant(true)),
-        });
+        let tests =
+            [(&range.start, "ge"), (&range.end, below_end)].map(
+                |(bound, comparison)| match bound {
+                    Some(bound) => {
+                        operation(bound, comparison, &[quote!(#item.read()), self.value(bound)])
+                    }
+                    None => at!(range => __twin::constant(true)),
+                },
+            );
         operation(range, "bitand", &tests)
     }
 
     pub fn struct_literal(&mut self, literal: &ExprStruct) -> TokenStream {
-        let path = ExprPath { attrs: Vec::new(), qself: literal.qself.clone(), path: literal.path.clone() };
+        let path = ExprPath {
+            attrs: Vec::new(),
+            qself: literal.qself.clone(),
+            path: literal.path.clone(),
+        };
         let fields = literal.fields.iter().map(|field| (field.member.clone(), &field.expr));
         self.construct(&path, fields.collect(), literal.rest.as_deref())
     }
 
-    fn construct(&mut self, path: &ExprPath, fields: Vec<(Member, &Expr)>, rest: Option<&Expr>) -> TokenStream {
+    fn construct(
+        &mut self,
+        path: &ExprPath,
+        fields: Vec<(Member, &Expr)>,
+        rest: Option<&Expr>,
+    ) -> TokenStream {
         let members: Vec<_> = fields.iter().map(|(member, _)| member).collect();
         let names: Vec<_> = fields.iter().map(|_| self.temporary()).collect();
         let values: Vec<_> = fields.iter().map(|(_, value)| self.value(value)).collect();
         let base = match rest {
             Some(rest) => self.value(rest),
-            None => at!(path => __twin::Val::blank(|| #path { #(#members: __twin::Val::witness(&#names)),* })),
+            None => {
+                at!(path => __twin::Val::blank(|| #path { #(#members: __twin::Val::witness(&#names)),* }))
+            }
         };
         at!(path => ({
             #(let #names = #values;)*

@@ -90,7 +90,9 @@ impl Translator {
 
     pub fn labelled_block(&mut self, block: &ExprBlock, want: Want) -> TokenStream {
         match &block.label {
-            Some(label) => self.target(label, Some(label), want, |this| this.block(&block.block, want)),
+            Some(label) => {
+                self.target(label, Some(label), want, |this| this.block(&block.block, want))
+            }
             None => self.block(&block.block, want),
         }
     }
@@ -160,12 +162,18 @@ impl Translator {
                     }
                     ("enumerate", None) => {
                         let (inner, items) = self.sequence(&call.receiver);
-                        return (quote!(#inner.#method()), Items::Pairs(Box::new([Items::Single, items])));
+                        return (
+                            quote!(#inner.#method()),
+                            Items::Pairs(Box::new([Items::Single, items])),
+                        );
                     }
                     ("zip", Some(other)) => {
                         let ((first, left), (second, right)) =
                             (self.sequence(&call.receiver), self.sequence(other));
-                        return (quote!(#first.#method(#second)), Items::Pairs(Box::new([left, right])));
+                        return (
+                            quote!(#first.#method(#second)),
+                            Items::Pairs(Box::new([left, right])),
+                        );
                     }
                     _ => self.items(expression),
                 }
@@ -218,7 +226,8 @@ impl Translator {
         let Some(target) = self.find_target(jump.label.as_ref()) else {
             return refuse(jump, "there is no loop to break out of");
         };
-        let (end, value) = (target.end.clone(), jump.expr.as_deref().map(|value| (value, target.want)));
+        let (end, value) =
+            (target.end.clone(), jump.expr.as_deref().map(|value| (value, target.want)));
         self.jump(&jump.break_token, &end, value, want)
     }
 

@@ -40,7 +40,11 @@ impl Translator {
     /// A value in a place where Rust coerces, as from `&mut [T; N]` to `&[T]`.
     pub fn coerced(&mut self, expression: &Expr) -> TokenStream {
         let value = self.value(expression);
-        if is_computed(expression) { value } else { at!(expression => __twin::Val::coerce(#value, |__x| __x)) }
+        if is_computed(expression) {
+            value
+        } else {
+            at!(expression => __twin::Val::coerce(#value, |__x| __x))
+        }
     }
 
     /// A value, or what a reference to one leads to.
@@ -73,13 +77,17 @@ impl Translator {
     fn computation(&mut self, expression: &Expr) -> TokenStream {
         let constant = || at!(expression => __twin::constant(#expression));
         match expression {
-            Expr::Lit(literal) if !matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Bool(_)) => {
+            Expr::Lit(literal)
+                if !matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Bool(_)) =>
+            {
                 refuse(literal, "a kernel has no text or bytes, only numbers and `bool`")
             }
             _ if is_literal(expression) => constant(),
             Expr::Const(_) => constant(),
             Expr::Path(path) if self.variable(path).is_none() => constant(),
-            Expr::Cast(cast) if is_literal(&cast.expr) || self.is_named_constant(&cast.expr) => constant(),
+            Expr::Cast(cast) if is_literal(&cast.expr) || self.is_named_constant(&cast.expr) => {
+                constant()
+            }
             Expr::Cast(cast) => {
                 let (value, ty) = (self.value(&cast.expr), &cast.ty);
                 at!(cast => __twin::Val::cast::<#ty>(#value))
@@ -127,7 +135,11 @@ impl Translator {
 
     pub fn variable(&self, path: &ExprPath) -> Option<Ident> {
         let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
-        if name == "self" { Some(self_name()) } else { self.locals.contains(name).then(|| name.clone()) }
+        if name == "self" {
+            Some(self_name())
+        } else {
+            self.locals.contains(name).then(|| name.clone())
+        }
     }
 
     fn is_named_constant(&self, expression: &Expr) -> bool {
@@ -231,7 +243,8 @@ impl Translator {
         if !assigns {
             return operation(op, &function, &[self.operand(left), self.operand(right)]);
         }
-        let (operator, method) = (format_ident!("{name}Assign"), format_ident!("trace_{function}_assign"));
+        let (operator, method) =
+            (format_ident!("{name}Assign"), format_ident!("trace_{function}_assign"));
         // As for Rust's numbers, the right side comes first.
         let (right, left) = (self.operand(right), self.place(left));
         at!(op => ({
@@ -253,7 +266,9 @@ fn unsupported(expression: &Expr) -> TokenStream {
         Expr::Async(_) | Expr::Await(_) => "a kernel cannot use `async`",
         Expr::Try(_) => "a kernel cannot use `?`: it has no `Option` or `Result`",
         Expr::Let(_) => "a kernel cannot use `let` in a condition: use `match` or `matches!`",
-        Expr::Range(_) => "in a kernel, a range goes in a `for` loop, in `x[..]` or before `.contains`",
+        Expr::Range(_) => {
+            "in a kernel, a range goes in a `for` loop, in `x[..]` or before `.contains`"
+        }
         _ => "a kernel cannot use this kind of expression",
     };
     refuse(expression, message)

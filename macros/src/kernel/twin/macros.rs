@@ -29,7 +29,8 @@ impl Translator {
                 Ok(self.expression(&subject_and_pattern?, want))
             }
             "panic" | "unreachable" | "todo" | "unimplemented" => {
-                let message = text(arguments()?.first()).unwrap_or_else(|| format!("reached `{name}!()`"));
+                let message =
+                    text(arguments()?.first()).unwrap_or_else(|| format!("reached `{name}!()`"));
                 Ok(at!(call => __twin::panic::<#ty>(#message)))
             }
             "assert" | "assert_eq" | "assert_ne" => {
@@ -42,7 +43,9 @@ impl Translator {
             }
             _ => Err(Error::new_spanned(
                 &call.path,
-                format!("a kernel cannot use `{name}!`: it has assertions, panics, `matches!` and `cfg!`"),
+                format!(
+                    "a kernel cannot use `{name}!`: it has assertions, panics, `matches!` and `cfg!`"
+                ),
             )),
         }
     }
@@ -54,12 +57,14 @@ impl Translator {
         arguments: &Punctuated<Expr, Token![,]>,
     ) -> Result<TokenStream> {
         let mut arguments = arguments.iter();
-        let mut next = || arguments.next().ok_or_else(|| Error::new_spanned(call, "too few arguments"));
+        let mut next =
+            || arguments.next().ok_or_else(|| Error::new_spanned(call, "too few arguments"));
         let (condition, written) = match name.rsplit_once('_') {
             Some((_, comparison @ ("eq" | "ne"))) => {
                 let (left, right) = (next()?, next()?);
                 let operator = if comparison == "eq" { quote!(==) } else { quote!(!=) };
-                let condition = operation(call, comparison, &[self.operand(left), self.operand(right)]);
+                let condition =
+                    operation(call, comparison, &[self.operand(left), self.operand(right)]);
                 (condition, quote!(#left #operator #right))
             }
             _ => {
@@ -67,7 +72,8 @@ impl Translator {
                 (self.value(condition), quote!(#condition))
             }
         };
-        let message = text(arguments.next()).unwrap_or_else(|| format!("assertion failed: {written}"));
+        let message =
+            text(arguments.next()).unwrap_or_else(|| format!("assertion failed: {written}"));
         Ok(at!(call => __twin::assert(#condition, #message)))
     }
 }

@@ -109,7 +109,8 @@ fn translate(
     }
     let (generics, output) = (&signature.generics, output_type(signature));
     let where_clause = &generics.where_clause;
-    let header = quote!(fn #name #generics(#parameters) -> #krate::kernel::twin::Val<#output> #where_clause);
+    let header =
+        quote!(fn #name #generics(#parameters) -> #krate::kernel::twin::Val<#output> #where_clause);
     let Some(body) = body else { return Ok(Twin(quote!(#header;))) };
 
     let (shown_as, block) = (shown_as.unraw().to_string(), translator.block(body, Want::Value));
@@ -221,10 +222,13 @@ impl Translator {
         self.scoped(|this| {
             let (last, statements) = match block.stmts.split_last() {
                 Some((last @ Stmt::Expr(_, None), rest)) => (Some(last), rest),
-                Some((last @ Stmt::Macro(call), rest)) if call.semi_token.is_none() => (Some(last), rest),
+                Some((last @ Stmt::Macro(call), rest)) if call.semi_token.is_none() => {
+                    (Some(last), rest)
+                }
                 _ => (None, &block.stmts[..]),
             };
-            let statements: TokenStream = statements.iter().map(|statement| this.statement(statement)).collect();
+            let statements: TokenStream =
+                statements.iter().map(|statement| this.statement(statement)).collect();
             let last = match last {
                 Some(Stmt::Expr(last, _)) => this.expression(last, want),
                 Some(Stmt::Macro(last)) => this.macro_call(&last.mac, want),

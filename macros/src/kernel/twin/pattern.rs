@@ -51,7 +51,11 @@ impl Translator {
         plan.statements.extend(quote!(let #whole = #value;));
         let alias = at!(pattern => __twin::Val::alias(&#whole));
         let equals = |constant: &dyn ToTokens| {
-            operation(pattern, "eq", &[quote!(#whole.read()), at!(pattern => __twin::constant(#constant))])
+            operation(
+                pattern,
+                "eq",
+                &[quote!(#whole.read()), at!(pattern => __twin::constant(#constant))],
+            )
         };
         let refused = |plan: &mut Plan, message| {
             let error = refuse(pattern, message);
@@ -60,7 +64,9 @@ impl Translator {
         match pattern {
             Pat::Wild(_) | Pat::Rest(_) => {}
             Pat::Lit(_) | Pat::Path(_) | Pat::Const(_) => plan.tests.push(equals(pattern)),
-            Pat::Ident(name) if plan.can_fail && name.subpat.is_none() && is_capitalized(&name.ident) => {
+            Pat::Ident(name)
+                if plan.can_fail && name.subpat.is_none() && is_capitalized(&name.ident) =>
+            {
                 plan.tests.push(equals(&name.ident));
             }
             Pat::Ident(name) => {
@@ -74,7 +80,9 @@ impl Translator {
             }
             Pat::Range(range) => plan.tests.push(self.range_test(range, &whole.to_token_stream())),
             Pat::Paren(inner) => self.plan(&inner.pat, alias, plan),
-            Pat::Reference(inner) => self.plan(&inner.pat, at!(pattern => __twin::Val::get(&*#whole)), plan),
+            Pat::Reference(inner) => {
+                self.plan(&inner.pat, at!(pattern => __twin::Val::get(&*#whole)), plan)
+            }
             Pat::Or(alternatives) => {
                 let (outer, locals) = (std::mem::take(&mut plan.tests), self.locals.len());
                 let tests = alternatives.cases.iter().map(|case| {
@@ -84,12 +92,19 @@ impl Translator {
                 let any = tests.reduce(|a, b| operation(pattern, "bitor", &[a, b]));
                 plan.tests = outer.into_iter().chain(any).collect();
                 if self.locals.len() > locals {
-                    refused(plan, "in a kernel, alternatives cannot bind names: give each its own arm");
+                    refused(
+                        plan,
+                        "in a kernel, alternatives cannot bind names: give each its own arm",
+                    );
                 }
             }
             Pat::Tuple(_) | Pat::Slice(_) | Pat::TupleStruct(_) | Pat::Struct(_) => {
                 for (part, selector) in parts(pattern) {
-                    self.plan(part, at!(part => __twin::Val::field(&#whole, |#selector| __x)), plan);
+                    self.plan(
+                        part,
+                        at!(part => __twin::Val::field(&#whole, |#selector| __x)),
+                        plan,
+                    );
                 }
             }
             _ => refused(plan, "a kernel cannot use this kind of pattern"),
@@ -114,16 +129,21 @@ fn parts(pattern: &Pat) -> Vec<(&Pat, TokenStream)> {
         _ => return Vec::new(),
     };
     let is_rest = |item: &Pat| match item {
-        Pat::Ident(name) => name.subpat.as_ref().is_some_and(|(_, inner)| matches!(**inner, Pat::Rest(_))),
+        Pat::Ident(name) => {
+            name.subpat.as_ref().is_some_and(|(_, inner)| matches!(**inner, Pat::Rest(_)))
+        }
         _ => matches!(item, Pat::Rest(_)),
     };
-    let wanted = items.iter().enumerate().filter(|(_, item)| !matches!(item, Pat::Wild(_) | Pat::Rest(_)));
+    let wanted =
+        items.iter().enumerate().filter(|(_, item)| !matches!(item, Pat::Wild(_) | Pat::Rest(_)));
     let selectors = wanted.map(|(wanted, part)| {
-        let items = items.iter().enumerate().map(|(position, item)| match (position == wanted, is_rest(item)) {
-            (true, true) => at!(item => __x @ ..),
-            (true, false) => at!(item => __x),
-            (false, true) => quote!(..),
-            (false, false) => quote!(_),
+        let items = items.iter().enumerate().map(|(position, item)| {
+            match (position == wanted, is_rest(item)) {
+                (true, true) => at!(item => __x @ ..),
+                (true, false) => at!(item => __x),
+                (false, true) => quote!(..),
+                (false, false) => quote!(_),
+            }
         });
         let selector = match pattern {
             Pat::Slice(_) => quote!([#(#items),*]),

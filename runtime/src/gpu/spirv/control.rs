@@ -35,7 +35,9 @@ impl Module<'_> {
             }
             Statement::Load { lanes, address, read_only } => self.load(lanes, *address, *read_only),
             Statement::Store { lanes, address } => self.store(lanes, *address),
-            Statement::If { condition, then, otherwise } => self.branch(*condition, then, otherwise),
+            Statement::If { condition, then, otherwise } => {
+                self.branch(*condition, then, otherwise)
+            }
             Statement::IfSupported { feature, then, otherwise } => {
                 return self.block(if self.features.has(*feature) { then } else { otherwise });
             }
@@ -82,7 +84,11 @@ impl Module<'_> {
         let condition = self.id(condition);
         let [merge, if_true, if_false] = [(); 3].map(|()| self.builder.id());
         let if_false = if otherwise.is_empty() { merge } else { if_false };
-        self.emit(Op::SelectionMerge, &[merge], &[Operand::SelectionControl(SelectionControl::NONE)]);
+        self.emit(
+            Op::SelectionMerge,
+            &[merge],
+            &[Operand::SelectionControl(SelectionControl::NONE)],
+        );
         self.emit(Op::BranchConditional, &[condition, if_true, if_false], &[]);
         self.block_between(if_true, then, merge);
         if !otherwise.is_empty() {

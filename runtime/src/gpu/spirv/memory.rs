@@ -40,8 +40,14 @@ impl Module<'_> {
             return id;
         }
         let id = self.builder.id();
-        let operands = [Operand::StorageClass(class)].into_iter().chain(initial.map(Operand::IdRef));
-        self.locals.push(Instruction::new(Op::Variable, Some(pointer), Some(id), operands.collect()));
+        let operands =
+            [Operand::StorageClass(class)].into_iter().chain(initial.map(Operand::IdRef));
+        self.locals.push(Instruction::new(
+            Op::Variable,
+            Some(pointer),
+            Some(id),
+            operands.collect(),
+        ));
         id
     }
 
@@ -70,7 +76,8 @@ impl Module<'_> {
 
     pub fn variable(&mut self, variable: Variable) -> Word {
         self.object(Object::Variable(variable.id), |module| {
-            let (type_id, zero) = (module.scalar_type(variable.ty), module.constant(variable.ty, 0));
+            let (type_id, zero) =
+                (module.scalar_type(variable.ty), module.constant(variable.ty, 0));
             module.declare(StorageClass::Function, type_id, Some(zero))
         })
     }
@@ -120,7 +127,8 @@ impl Module<'_> {
             module.declare(StorageClass::PushConstant, block, None)
         });
         let words = offset / 4..(offset + ty.size()) / 4;
-        let words: Vec<_> = words.map(|at| self.read_word(StorageClass::PushConstant, block, at)).collect();
+        let words: Vec<_> =
+            words.map(|at| self.read_word(StorageClass::PushConstant, block, at)).collect();
         let bits = self.gather(Type::U32, &words);
         if ty == Type::U32 { bits } else { self.compute(Op::Bitcast, ty, &[bits]) }
     }
@@ -134,7 +142,8 @@ impl Module<'_> {
     }
 
     fn pointer_to(&mut self, type_id: Word, address: Value) -> Word {
-        let (pointer, address) = (self.builder.type_pointer(None, DEVICE_MEMORY, type_id), self.id(address));
+        let (pointer, address) =
+            (self.builder.type_pointer(None, DEVICE_MEMORY, type_id), self.id(address));
         self.produce(Op::ConvertUToPtr, pointer, &[address], &[])
     }
 
@@ -202,7 +211,8 @@ impl Module<'_> {
             Target::Address(address) => (self.pointer_to(type_id, address), Scope::Device),
             Target::Shared(array, index) => (self.element(array, index), Scope::Workgroup),
         };
-        let mut ids = vec![pointer, self.word(scope as u32), self.word(MemorySemantics::RELAXED.bits())];
+        let mut ids =
+            vec![pointer, self.word(scope as u32), self.word(MemorySemantics::RELAXED.bits())];
         ids.extend(operands.iter().map(|&operand| self.id(operand)));
         self.compute(op, ty, &ids)
     }

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::kernel::ir::{Feature, Shader, Type};
 
 /// What a device offers beyond 64-bit integers and buffer device addresses.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Features {
     pub float64: bool,
     pub int64_atomics: bool,

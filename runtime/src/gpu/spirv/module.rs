@@ -43,7 +43,8 @@ impl<'a> Module<'a> {
         let mut builder = dr::Builder::new();
         builder.set_version(1, 5);
         builder.memory_model(AddressingModel::PhysicalStorageBuffer64, MemoryModel::GLSL450);
-        let always = [Capability::Shader, Capability::Int64, Capability::PhysicalStorageBufferAddresses];
+        let always =
+            [Capability::Shader, Capability::Int64, Capability::PhysicalStorageBufferAddresses];
         Self {
             shader,
             features,
@@ -164,7 +165,10 @@ impl<'a> Module<'a> {
                 "64-bit atomics (shaderBufferInt64Atomics)",
             ),
         ];
-        match optional.iter().find(|(needed, offered, _)| self.capabilities.contains(needed) && !offered) {
+        match optional
+            .iter()
+            .find(|(needed, offered, _)| self.capabilities.contains(needed) && !offered)
+        {
             Some((.., name)) => Err(Error::new(
                 ErrorKind::Unsupported,
                 format_args!("the kernel uses {name}, which this device lacks"),
@@ -177,7 +181,8 @@ impl<'a> Module<'a> {
         let void = self.builder.type_void();
         let signature = self.builder.type_function(void, []);
         let (main, entry) = (self.builder.id(), self.builder.id());
-        let header = vec![Operand::FunctionControl(FunctionControl::NONE), Operand::IdRef(signature)];
+        let header =
+            vec![Operand::FunctionControl(FunctionControl::NONE), Operand::IdRef(signature)];
         self.emit(Op::Return, &[], &[]);
 
         // The code carries its own labels, so to rspirv it is one block.
@@ -195,7 +200,8 @@ impl<'a> Module<'a> {
     }
 
     fn request_float_modes(&mut self, main: Word) {
-        let specials = (Capability::SignedZeroInfNanPreserve, ExecutionMode::SignedZeroInfNanPreserve);
+        let specials =
+            (Capability::SignedZeroInfNanPreserve, ExecutionMode::SignedZeroInfNanPreserve);
         let subnormals = (Capability::DenormPreserve, ExecutionMode::DenormPreserve);
         for (ty, offered, (capability, mode)) in [
             (Type::F32, self.features.preserve_special_floats_32, specials),

@@ -23,8 +23,8 @@ use crate::kernel::param::{Atomics, Cells, Scatters};
 /// A glob import of this names nothing, so it cannot hide a name of the kernel's.
 pub mod traits {
     pub use super::{
-        FloatMethods as _, IntegerMethods as _, NumberMethods as _,
-        ScalarMethods as _, SliceMethods as _,
+        FloatMethods as _, IntegerMethods as _, NumberMethods as _, ScalarMethods as _,
+        SliceMethods as _,
     };
 }
 
