@@ -124,7 +124,10 @@ impl Translator {
         let names: Vec<_> = fields.iter().map(|_| self.temporary()).collect();
         let values: Vec<_> = fields.iter().map(|(_, value)| self.value(value)).collect();
         let base = match rest {
-            Some(rest) => self.value(rest),
+            Some(rest) => {
+                let value = self.value(rest);
+                at!(rest => __twin::Val::coerce(#value, |__x| #path { ..__x }))
+            }
             None => {
                 at!(path => __twin::Val::blank(|| #path { #(#members: __twin::Val::witness(&#names)),* }))
             }

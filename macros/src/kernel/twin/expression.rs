@@ -27,9 +27,12 @@ fn is_literal(expression: &Expr) -> bool {
     }
 }
 
-/// Whether the syntax alone shows that this is no reference.
-fn is_computed(expression: &Expr) -> bool {
-    is_literal(expression) || matches!(bare(expression), Expr::Binary(_) | Expr::Cast(_))
+/// Fields, elements, calls and branches give data, which is never a reference.
+fn may_be_reference(expression: &Expr) -> bool {
+    match bare(expression) {
+        Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
+        other => matches!(other, Expr::Path(_) | Expr::Reference(_) | Expr::Block(_)),
+    }
 }
 
 impl Translator {
@@ -40,17 +43,19 @@ impl Translator {
     /// A value in a place where Rust coerces, as from `&mut [T; N]` to `&[T]`.
     pub fn coerced(&mut self, expression: &Expr) -> TokenStream {
         let value = self.value(expression);
-        if is_computed(expression) {
-            value
-        } else {
-            at!(expression => __twin::Val::coerce(#value, |__x| __x))
+        if !may_be_reference(expression) {
+            return value;
         }
+        at!(expression => __twin::Val::coerce(#value, |__x| __x))
     }
 
     /// A value, or what a reference to one leads to.
     pub fn operand(&mut self, expression: &Expr) -> TokenStream {
+        if !may_be_reference(expression) {
+            return self.value(expression);
+        }
         let place = self.place(expression);
-        if is_computed(expression) { place } else { at!(expression => #place.read()) }
+        at!(expression => #place.read())
     }
 
     pub fn expression(&mut self, expression: &Expr, want: Want) -> TokenStream {

@@ -102,7 +102,7 @@ impl<T: ?Sized> Val<T> {
 }
 
 impl<T> Val<T> {
-    /// The closure is `|x| x`: rustc checks in it that `T` coerces to `U`.
+    /// The closure changes nothing, like `|x| x`: rustc checks in it that `T` coerces to `U`.
     pub fn coerce<U>(value: Self, _: fn(T) -> U) -> Val<U> {
         value.0.typed()
     }
