@@ -1,5 +1,6 @@
 //! A finished recording.
 
+mod growth;
 mod store;
 
 use std::marker::PhantomData;
@@ -50,7 +51,7 @@ impl std::fmt::Display for Loss {
 
 impl<S: EventSet + ?Sized> Trace<S> {
     fn whole(store: Store) -> Self {
-        let range = 0..store.order.len();
+        let range = 0..store.order.len;
         Self { store: store.into(), picked: None, range, loss: Loss::default(), set: PhantomData }
     }
 
@@ -199,7 +200,7 @@ impl<S: ?Sized> Trace<S> {
     #[inline]
     #[track_caller]
     fn entry(&self, index: usize) -> Entry {
-        self.store.order[self.position(index)]
+        self.store.order.get(self.position(index))
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::time::{Duration, Instant};
 
-use super::Trace;
+use super::{Trace, growth};
 use crate::event::{AnyEvent, Event, EventSet};
 
 /// Where one event is.
@@ -12,6 +12,43 @@ pub(super) struct Entry {
     pub column: u32,
     pub row: u32,
     pub thread: u32,
+}
+
+/// The entries in order. While all events are of one type and from one thread, none is stored.
+#[derive(Default)]
+pub(super) struct Order {
+    entries: Vec<Entry>,
+    pub len: usize,
+    first_thread: u32,
+}
+
+impl Order {
+    #[inline]
+    pub fn get(&self, position: usize) -> Entry {
+        let implied = || Entry { column: 0, row: position as u32, thread: self.first_thread };
+        self.entries.get(position).copied().unwrap_or_else(implied)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, entry: Entry) {
+        if !self.entries.is_empty() {
+            growth::push(&mut self.entries, entry);
+        } else if entry.column != 0 || entry.thread != self.first_thread {
+            self.push_unlike_first(entry);
+        }
+        self.len += 1;
+    }
+
+    #[cold]
+    fn push_unlike_first(&mut self, entry: Entry) {
+        if self.len == 0 && entry.column == 0 {
+            self.first_thread = entry.thread;
+        } else {
+            let thread = self.first_thread;
+            self.entries.extend((0..self.len as u32).map(|row| Entry { column: 0, row, thread }));
+            self.entries.push(entry);
+        }
+    }
 }
 
 trait Rows: Send + Sync {
@@ -25,7 +62,7 @@ impl<E: Event> Rows for Vec<E> {
     }
 
     fn shrink(&mut self) {
-        self.shrink_to_fit();
+        growth::trim(self);
     }
 }
 
@@ -36,8 +73,11 @@ pub(super) struct Column {
 }
 
 impl Column {
-    fn new<E: Event>() -> Self {
-        Self { event_type: TypeId::of::<E>(), rows: Box::new(Vec::<E>::new()) }
+    /// Returns the new column's index.
+    #[cold]
+    fn add<E: Event>(columns: &mut Vec<Self>) -> usize {
+        columns.push(Self { event_type: TypeId::of::<E>(), rows: Box::new(Vec::<E>::new()) });
+        columns.len() - 1
     }
 
     #[inline]
@@ -49,7 +89,7 @@ impl Column {
     #[inline]
     pub fn typed<E: Event>(&self) -> Option<&[E]> {
         let rows = (&raw const *self.rows).cast::<Vec<E>>();
-        // SAFETY: `new` sets both fields from one type, and this is that type.
+        // SAFETY: `add` sets both fields from one type, and this is that type.
         (self.event_type == TypeId::of::<E>()).then(|| unsafe { (*rows).as_slice() })
     }
 
@@ -65,7 +105,7 @@ impl Column {
 #[derive(Default)]
 pub(super) struct Store {
     pub columns: Vec<Column>,
-    pub order: Vec<Entry>,
+    pub order: Order,
     /// Nanoseconds since `origin`, one for each entry; or empty.
     times: Vec<i64>,
     origin: Option<Instant>,
@@ -82,7 +122,7 @@ impl Store {
     fn push_time(&mut self, time: Instant) {
         let origin = *self.origin.get_or_insert(time);
         let nanos = |from: Instant, to: Instant| to.duration_since(from).as_nanos() as i64;
-        self.times.push(nanos(origin, time) - nanos(time, origin));
+        growth::push(&mut self.times, nanos(origin, time) - nanos(time, origin));
     }
 }
 
@@ -91,23 +131,21 @@ impl Store {
 pub(crate) struct TraceBuilder(Store);
 
 impl TraceBuilder {
+    #[inline]
     pub fn len(&self) -> usize {
-        self.0.order.len()
+        self.0.order.len
     }
 
     /// `thread` is any number that tells the recording's threads apart.
-    #[inline]
+    #[inline(always)]
     pub fn push<E: Event>(&mut self, event: E, thread: u32) {
         let Store { columns, order, .. } = &mut self.0;
-        assert!(order.len() < u32::MAX as usize, "a trace holds fewer than 2^32 events");
+        assert!(order.len < u32::MAX as usize, "a trace holds fewer than 2^32 events");
         let known = columns.iter().position(|column| column.event_type == TypeId::of::<E>());
-        let column = known.unwrap_or_else(|| {
-            columns.push(Column::new::<E>());
-            columns.len() - 1
-        });
+        let column = known.unwrap_or_else(|| Column::add::<E>(columns));
         let rows = columns[column].typed_mut().expect("the column was chosen by its type");
         order.push(Entry { column: column as u32, row: rows.len() as u32, thread });
-        rows.push(event);
+        growth::push(rows, event);
     }
 
     /// Gives the event just pushed its time.
@@ -119,7 +157,7 @@ impl TraceBuilder {
     /// event comes next.
     pub fn interleave(mut parts: Vec<Self>, turns: impl IntoIterator<Item = usize>) -> Self {
         let mut all = Store::default();
-        all.order.reserve_exact(parts.iter().map(Self::len).sum());
+        growth::reserve(&mut all.order.entries, parts.iter().map(Self::len).sum());
         let mut cursors = Vec::new();
         for Self(part) in &mut parts {
             cursors.push((all.columns.len() as u32, 0));
@@ -127,7 +165,7 @@ impl TraceBuilder {
         }
         for turn in turns {
             let (Self(part), (first_column, next)) = (&parts[turn], &mut cursors[turn]);
-            let entry = part.order[*next];
+            let entry = part.order.get(*next);
             all.order.push(Entry { column: entry.column + *first_column, ..entry });
             if let Some(time) = part.time(*next) {
                 all.push_time(time);
@@ -140,9 +178,9 @@ impl TraceBuilder {
     /// `unscoped` counts the events that were emitted meanwhile on threads with no scope.
     pub fn finish<S: EventSet + ?Sized>(self, unscoped: u64) -> Trace<S> {
         let mut store = Store { unscoped, ..self.0 };
-        assert!(store.times.is_empty() || store.times.len() == store.order.len());
-        store.order.shrink_to_fit();
-        store.times.shrink_to_fit();
+        assert!(store.times.is_empty() || store.times.len() == store.order.len);
+        growth::trim(&mut store.order.entries);
+        growth::trim(&mut store.times);
         store.columns.iter_mut().for_each(|column| column.rows.shrink());
         Trace::whole(store)
     }
