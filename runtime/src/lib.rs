@@ -44,5 +44,6 @@ pub mod prelude {
 /// What the macros' output calls. No part of the interface.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::listen::expansion::*;
     pub use crate::{event::expansion::*, matching::expansion::*};
 }

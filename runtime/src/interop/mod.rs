@@ -1,3 +1,9 @@
 //! Bridges to other tools.
 
-pub(crate) mod public {}
+#[cfg(feature = "tracing")]
+pub mod tracing;
+
+pub(crate) mod public {
+    #[cfg(feature = "tracing")]
+    pub use super::tracing;
+}

@@ -38,13 +38,22 @@ pub(super) fn route(events: u64) -> Option<Rc<Route>> {
 #[inline(always)]
 pub fn emit<E: Event>(event: E) {
     #[inline(never)]
+    fn store_or_send<E: Event>(event: E) {
+        if let Some(event) = with_local(
+            #[inline(always)]
+            |local| local.try_store(event),
+        ) {
+            send(event);
+        }
+    }
+    #[inline(never)]
     fn send<E: Event>(event: E) {
         if let Some(route) = route(1) {
             route.send(event);
         }
     }
     if !unheard(1) {
-        send(event);
+        store_or_send(event);
     }
 }
 

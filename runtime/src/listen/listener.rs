@@ -102,8 +102,7 @@ impl<S: EventSet + ?Sized> Subscription<FnListener<S>> {
 impl<L: Listener> Subscription<L> {
     /// Subscribes `listener` to its events in the scope of the thread that calls `start`.
     pub fn new(listener: L) -> Self {
-        let interest = Interest { includes: L::Events::includes, filter: None, device_time: false };
-        Self { listener, interest, reach: Reach::Thread }
+        Self { listener, interest: Interest::in_set::<L::Events>(None), reach: Reach::Thread }
     }
 
     /// Passes on only the events that `filter` and any earlier filters accept.
@@ -119,7 +118,7 @@ impl<L: Listener> Subscription<L> {
 
     /// Narrows a listener to all events down to some types, and has devices stamp its operations.
     pub(crate) fn timing(mut self, includes: fn(std::any::TypeId) -> bool) -> Self {
-        self.interest = Interest { includes, device_time: true, ..self.interest };
+        self.interest = Interest { includes: Some(includes), device_time: true, ..self.interest };
         self
     }
 

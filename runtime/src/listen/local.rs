@@ -13,6 +13,7 @@ use super::route::{Deferred, Route};
 use super::sink::{self, Sink};
 use super::store::{HomeLane, LaneHandle, Store};
 use super::unscoped::{self, TALLIES, Tally};
+use crate::event::Event;
 
 /// The contents of a scope. They never change: registering gives the thread a new scope.
 #[derive(Clone, Default)]
@@ -54,7 +55,7 @@ thread_local! {
             idle: Cell::new(None),
             tally: Cell::new(None),
             stage: Cell::new(Stage::New),
-            place: Cell::new(Place { thread: 0, tick: 0 }),
+            place: Cell::new(Place { thread: 0, tick: 0, is_task: false }),
             scope: RefCell::new(None),
             route: RefCell::new(None),
             homes: RefCell::new(Vec::new()),
@@ -86,7 +87,11 @@ impl Drop for Janitor {
 
 #[inline(always)]
 pub(super) fn with_local<R>(work: impl FnOnce(&Local) -> R) -> R {
-    LOCAL.with(|local| work(local))
+    // `work` stays outside `with`, which would not be inlined with it.
+    let local = LOCAL.with(|local| &raw const **local);
+    // SAFETY: the value has no destructor, so it lives as long as the thread, and `work` can
+    // neither keep the reference nor send it elsewhere.
+    work(unsafe { &*local })
 }
 
 /// Counts `events` as unscoped and returns true, if it is plain that nobody hears this thread.
@@ -102,9 +107,9 @@ pub(super) fn unheard(events: u64) -> bool {
 }
 
 /// The start of a thread or task that has not been seen before.
-pub(super) fn new_place() -> Place {
+pub(super) fn new_place(is_task: bool) -> Place {
     static NEXT_THREAD: AtomicU32 = AtomicU32::new(0);
-    Place { thread: NEXT_THREAD.fetch_add(1, Relaxed), tick: 0 }
+    Place { thread: NEXT_THREAD.fetch_add(1, Relaxed), tick: 0, is_task }
 }
 
 impl Local {
@@ -118,7 +123,7 @@ impl Local {
     #[cold]
     fn set_up(&self) {
         self.stage.set(Stage::Running);
-        self.place.set(new_place());
+        self.place.set(new_place(false));
         JANITOR.with(|_| ());
         self.tally.set(Tally::take());
         self.idle.set(self.tally.get().map(|(_, tally)| tally));
@@ -142,6 +147,17 @@ impl Local {
         members.sinks.extend(added);
         let empty = members.sinks.is_empty() && members.deaf.is_empty() && members.forks.is_empty();
         self.replace_scope((!empty).then(|| Arc::new(members)));
+    }
+
+    /// Stores the event if the known route [is direct](Route::try_store), or gives it back.
+    #[inline(always)]
+    pub fn try_store<E: Event>(&self, event: E) -> Option<E> {
+        match &*self.route.borrow() {
+            Some(route) if route.scoped && route.edition == sink::edition() => {
+                route.try_store(event, self.place.get().thread)
+            }
+            _ => Some(event),
+        }
     }
 
     /// The route of this thread's next `events` events, unless nobody hears them.

@@ -3,6 +3,7 @@
 //! A `Sink` is a registered recorder or listener. A thread's `Route` leads to the sinks of its
 //! `Scope` and of the process. A recorder keeps a lane for each thread, and `order` merges them.
 
+mod bracket;
 mod emit;
 mod filter;
 mod listener;
@@ -21,7 +22,19 @@ mod unscoped;
 
 /// What `order` is built on. The loom model puts its own types here.
 mod sync {
-    pub use std::sync::{Arc, Mutex, atomic::AtomicU64};
+    pub use std::sync::atomic::{AtomicBool, AtomicU64};
+    pub use std::sync::{Arc, Mutex};
+    pub use std::thread::yield_now;
+
+    #[derive(Default)]
+    pub struct UnsafeCell<T>(std::cell::UnsafeCell<T>);
+
+    impl<T> UnsafeCell<T> {
+        #[inline(always)]
+        pub fn with_mut<R>(&self, access: impl FnOnce(*mut T) -> R) -> R {
+            access(self.0.get())
+        }
+    }
 }
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -29,6 +42,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 // Which of these are used depends on the spaces that are built.
 #[allow(unused_imports)]
 pub(crate) use {
+    bracket::{Begin, Blocks, Brackets, Edge, Handle, Key, number_field},
     operation::{Allocated, Ending, Operation},
     operation::{allocated, event_id_for, operation, record_and_wait},
     origin::{DeviceClock, DeviceSpan, DeviceStamp},
@@ -37,6 +51,7 @@ pub(crate) use {
 };
 
 pub(crate) mod public {
+    pub use super::bracket::Activity;
     pub use super::emit::Region;
     pub use super::filter::{Filter, IntoFilter};
     pub use super::listener::{FnListener, Listener, Listening, Subscription};
@@ -49,10 +64,16 @@ pub(crate) mod public {
 
 pub(crate) mod prelude {
     pub use super::emit::{emit, emit_with, marker, next_event_id, region};
+    pub use super::filter::{discard, named, of_type, on_space, with_id};
+    pub use super::filter::{in_region, in_section, pair, region_boundary};
     pub use super::listener::{listen, listen_all};
     pub use super::recorder::{Recorder, record, record_all, record_async, record_with};
     pub use super::scope::current_scope;
     pub use super::section::section;
+}
+
+pub(crate) mod expansion {
+    pub use super::operation::launch_events;
 }
 
 /// Locks state that a panic cannot leave half changed.

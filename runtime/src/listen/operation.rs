@@ -11,8 +11,8 @@ use super::origin::{DeviceClock, DeviceSpan, DeviceStamp};
 use super::route::{Route, Sinks};
 use crate::event::Event;
 use crate::events::{
-    AllocateData, Allocation, DeallocateData, EndDeepCopy, EndFence, EndParallelFor,
-    EndParallelReduce, EndParallelScan, Record, Wait,
+    AllocateData, Allocation, BeginParallelFor, DeallocateData, EndDeepCopy, EndFence,
+    EndParallelFor, EndParallelReduce, EndParallelScan, Record, Wait,
 };
 
 /// An event that ends an operation.
@@ -142,4 +142,11 @@ impl Allocated {
         sinks.dedup_by_key(|sink| sink.serial);
         Route::to(&sinks.into()).send(event());
     }
+}
+
+/// The events of a launch with nothing between them, for the benchmarks.
+#[inline(always)]
+pub fn launch_events(name: &str, dev_id: u32) {
+    let begin = |event_id| BeginParallelFor { name: name.into(), dev_id, event_id };
+    drop(operation::<_, EndParallelFor>(None, begin));
 }

@@ -4,12 +4,12 @@
 //! The loom model compiles this file too, so it imports only std and `super::sync`.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::binary_heap::{BinaryHeap, PeekMut};
 use std::sync::PoisonError;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::{iter, mem};
 
-use super::sync::{Arc, AtomicU64, Mutex};
+use super::sync::{Arc, AtomicBool, AtomicU64, Mutex, UnsafeCell, yield_now};
 
 const CLOSED: u64 = 1 << 63;
 
@@ -90,22 +90,49 @@ pub fn merge(lanes: impl IntoIterator<Item = (Runs, usize)>) -> impl Iterator<It
         move |lane: usize| lanes[lane].next().map(|(turn, len)| Reverse((turn, lane, len)));
     let mut heads: BinaryHeap<_> = (0..count).filter_map(&mut next_run).collect();
     let runs = iter::from_fn(move || {
-        let Reverse((_, lane, len)) = heads.pop()?;
-        heads.extend(next_run(lane));
+        let mut head = heads.peek_mut()?;
+        let Reverse((_, lane, len)) = *head;
+        match next_run(lane) {
+            Some(next) => *head = next,
+            None => _ = PeekMut::pop(head),
+        }
         Some(iter::repeat_n(lane, len))
     });
     runs.flatten()
 }
 
 /// A lane that `close` can take from under its thread. No two share a cache line.
+///
+/// That is nearly the only time that its lock is contended, so it spins, and unlocks with a plain
+/// store where a mutex would need a second locked instruction.
 #[derive(Default)]
 #[repr(align(128))]
-pub struct SharedLane<T>(Mutex<T>);
+pub struct SharedLane<T> {
+    locked: AtomicBool,
+    value: UnsafeCell<T>,
+}
+
+// SAFETY: `with` gives the value to one thread at a time.
+unsafe impl<T: Send> Sync for SharedLane<T> {}
 
 impl<T> SharedLane<T> {
-    #[inline]
+    #[inline(always)]
     pub fn with<R>(&self, write: impl FnOnce(&mut T) -> R) -> R {
-        write(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        struct Unlock<'a>(&'a AtomicBool);
+
+        impl Drop for Unlock<'_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                self.0.store(false, Release);
+            }
+        }
+
+        while self.locked.compare_exchange(false, true, Acquire, Relaxed).is_err() {
+            yield_now();
+        }
+        let _unlock = Unlock(&self.locked);
+        // SAFETY: this thread has just taken the lock, and keeps it until `write` is over.
+        write(unsafe { &mut *self.value.with_mut(|value| value) })
     }
 }
 

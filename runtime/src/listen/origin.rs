@@ -23,6 +23,8 @@ pub(super) struct Place {
     pub thread: u32,
     /// Rises with each event that a filter could see.
     pub tick: u64,
+    #[cfg_attr(not(feature = "tracing"), allow(dead_code))]
+    pub is_task: bool,
 }
 
 impl Origin {
@@ -40,6 +42,12 @@ impl Origin {
     /// The thread that the emitter works for.
     pub(crate) fn parent_thread(&self) -> Option<u32> {
         self.forks.iter().map(|fork| fork.thread).rfind(|&thread| thread != self.thread())
+    }
+
+    /// Whether the emitter is a future, which may go on on another thread.
+    #[cfg(feature = "tracing")]
+    pub(crate) fn is_task(&self) -> bool {
+        self.place.is_task
     }
 
     /// On the End of work that a device runs, if a listener asked for device time.

@@ -157,8 +157,8 @@ impl<S: EventSet + ?Sized> Recorder<S> {
     }
 
     fn register(self) -> Running<S> {
-        let interest = Interest { includes: S::includes, filter: self.filter, device_time: false };
-        let store = Box::new(Store::new(self.bound, self.timed));
+        let interest = Interest::in_set::<S>(self.filter);
+        let store = Arc::new(Store::new(self.bound, self.timed));
         Running {
             unscoped_before: (self.reach != Reach::Process).then(unscoped::total),
             registration: Registration::new(Sink::new(interest, Target::Store(store)), self.reach),
@@ -231,5 +231,24 @@ impl<S: ?Sized> Drop for Running<S> {
     fn drop(&mut self) {
         // A scope may keep the sink for long, and should not keep its events.
         self.store().close();
+    }
+}
+
+impl<S: EventSet + ?Sized> Trace<S> {
+    /// The number of events, then each on a line of its own, with every field as it is.
+    ///
+    /// ```
+    /// # use wakeline::prelude::*;
+    /// let report = record(|| marker("here")).report();
+    /// assert_eq!(report, "1 event recorded\n- ProfileEvent { name: \"here\" }\n");
+    /// ```
+    pub fn report(&self) -> String {
+        let plural = if self.len() == 1 { "" } else { "s" };
+        let let_go = match self.loss().before {
+            0 => String::new(),
+            count => format!(", after {count} that the recorder let go"),
+        };
+        let events: String = self.events().map(|event| format!("- {event}\n")).collect();
+        format!("{} event{plural} recorded{let_go}\n{events}", self.len())
     }
 }

@@ -11,7 +11,7 @@ use super::local::{Local, Members, with_local};
 use super::order::draw_id;
 use super::origin::{DeviceSpan, Origin, Place};
 use super::sink::{self, Sink, Target};
-use super::store::LaneHandle;
+use super::store::{LaneHandle, Store};
 use crate::event::{AnyEvent, Event};
 use crate::trace::TraceBuilder;
 
@@ -23,12 +23,19 @@ pub(super) struct Route {
     pub sinks: Sinks,
     /// One for each sink that is a recorder.
     lanes: Vec<Option<LaneHandle>>,
-    /// Whether the only sink is a recorder that runs none of the user's code.
-    direct: bool,
+    direct: Option<Direct>,
     /// Whether the thread's scope has a sink.
     pub scoped: bool,
     forks: Rc<[Place]>,
-    edition: u64,
+    pub edition: u64,
+}
+
+/// The short way to a route's only sink, if that is a recorder which runs none of the user's code.
+struct Direct {
+    store: Arc<Store>,
+    lane: LaneHandle,
+    /// `None` if it takes all types.
+    includes: Option<fn(TypeId) -> bool>,
 }
 
 /// An event that a listener emitted. Other listeners get it once they have had its cause.
@@ -58,12 +65,19 @@ impl<E: Event> Payload for E {
 impl Route {
     pub fn new(local: &Local, sinks: Sinks, scope: &Members, edition: u64) -> Self {
         let lane = |sink: &Arc<Sink>| sink.store().map(|store| local.lane(sink.serial, store));
-        let plain = |sink: &Sink| {
-            sink.interest.filter.is_none() && sink.store().is_some_and(|store| store.is_plain())
+        let direct = match &*sinks {
+            [only] if only.interest.filter.is_none() => {
+                only.store().filter(|store| store.is_plain()).map(|store| Direct {
+                    store: Arc::clone(store),
+                    lane: local.lane(only.serial, store),
+                    includes: only.interest.includes,
+                })
+            }
+            _ => None,
         };
         Self {
             lanes: sinks.iter().map(lane).collect(),
-            direct: matches!(&*sinks, [only] if plain(only)),
+            direct,
             scoped: !scope.sinks.is_empty(),
             forks: scope.forks.as_slice().into(),
             sinks,
@@ -105,21 +119,30 @@ impl Route {
     /// Delivers an event on behalf of `thread`.
     #[inline]
     pub fn send_as<E: Event>(&self, event: E, thread: u32, device: Option<DeviceSpan>) {
-        if self.direct
-            && let ([sink], [Some(lane)]) = (&*self.sinks, &*self.lanes)
-            && let Some(store) = sink.store()
-        {
-            if (sink.interest.includes)(TypeId::of::<E>()) {
-                store.push_plain(lane, event, thread);
-            }
-        } else {
+        if let Some(event) = self.try_store(event, thread) {
             self.send_to_each(&event, thread, device);
+        }
+    }
+
+    /// Gives the event back unless there is a short way and it leads to a recorder that takes it.
+    #[inline(always)]
+    pub fn try_store<E: Event>(&self, event: E, thread: u32) -> Option<E> {
+        match &self.direct {
+            Some(Direct { store, lane, includes })
+                if includes.is_none_or(|includes| includes(TypeId::of::<E>())) =>
+            {
+                store.push_plain(lane, event, thread)
+            }
+            _ => Some(event),
         }
     }
 
     fn send_to_each(&self, event: &dyn Payload, thread: u32, device: Option<DeviceSpan>) {
         let event_type = (event as &dyn AnyEvent).event_type();
         let hearers = self.sinks.iter().zip(&self.lanes).filter(|(sink, _)| sink.hears(event_type));
+        if hearers.clone().next().is_none() {
+            return;
+        }
         let panic = with_local(|local| {
             let mut place = local.place.get();
             place.tick += 1;

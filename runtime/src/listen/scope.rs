@@ -1,9 +1,10 @@
 //! Carries a thread's recorders and listeners to other threads and tasks.
 
 use std::fmt;
-use std::future::{Future, IntoFuture, poll_fn};
-use std::pin::pin;
+use std::future::{Future, IntoFuture};
+use std::pin::Pin;
 use std::sync::Arc;
+use std::task::{Context, Poll};
 
 use super::local::{Members, new_place, unheard, with_local};
 use super::origin::Place;
@@ -35,6 +36,7 @@ pub fn current_scope() -> Scope {
 }
 
 /// Runs `work` with no scope. A wait in rayon may run the jobs of others, and needs this.
+#[cfg_attr(not(feature = "cpu"), allow(dead_code))]
 #[inline]
 pub(crate) fn without_scope<R>(work: impl FnOnce() -> R) -> R {
     Scope(None).enter(work)
@@ -71,17 +73,8 @@ impl Scope {
     /// Makes `future` run in this scope, whichever thread polls or drops it. Its regions nest as
     /// if it had a thread to itself.
     pub fn wrap<F: IntoFuture>(&self, future: F) -> impl Future<Output = F::Output> + use<F> {
-        let mut visitor = Visitor { scope: self.0.clone(), place: Some(new_place()) };
-        let future = future.into_future();
-        async move {
-            let slot = pin!(Some(future));
-            let mut task = Task { slot, visitor: &mut visitor };
-            poll_fn(|context| {
-                let _visit = task.visitor.visit();
-                task.slot.as_mut().as_pin_mut().expect("only `drop` empties it").poll(context)
-            })
-            .await
-        }
+        let visitor = Visitor { scope: self.0.clone(), place: Some(new_place(true)) };
+        Task { future: Some(Box::pin(future.into_future())), visitor }
     }
 }
 
@@ -94,16 +87,26 @@ impl fmt::Debug for Scope {
     }
 }
 
-/// A future that is dropped in its scope, so that a cancelled task's last events are heard.
-struct Task<'a, F> {
-    slot: std::pin::Pin<&'a mut Option<F>>,
-    visitor: &'a mut Visitor,
+/// A future that is polled in its scope, and dropped there so that its last events are heard.
+struct Task<F> {
+    future: Option<Pin<Box<F>>>,
+    visitor: Visitor,
 }
 
-impl<F> Drop for Task<'_, F> {
+impl<F: Future> Future for Task<F> {
+    type Output = F::Output;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
+        let Self { future, visitor } = self.get_mut();
+        let _visit = visitor.visit();
+        future.as_mut().expect("only `drop` takes the future").as_mut().poll(context)
+    }
+}
+
+impl<F> Drop for Task<F> {
     fn drop(&mut self) {
         let _visit = self.visitor.visit();
-        self.slot.set(None);
+        self.future = None;
     }
 }
 

@@ -7,23 +7,31 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::store::Store;
 use super::{Filter, Origin, lock};
-use crate::event::AnyEvent;
+use crate::event::{AnyEvent, EventSet};
 
 pub(super) trait Callback: Send + Sync {
     fn call(&self, event: &dyn AnyEvent, origin: &Origin);
 }
 
 pub(super) enum Target {
-    Store(Box<Store>),
+    Store(Arc<Store>),
     /// Weak, so that the listener goes with its guard however long a scope keeps the sink.
     Callback(Weak<dyn Callback>),
 }
 
 /// What a sink asks for.
 pub(super) struct Interest {
-    pub includes: fn(TypeId) -> bool,
+    /// `None` for all types, which spares each event a call.
+    pub includes: Option<fn(TypeId) -> bool>,
     pub filter: Option<Filter>,
     pub device_time: bool,
+}
+
+impl Interest {
+    pub fn in_set<S: EventSet + ?Sized>(filter: Option<Filter>) -> Self {
+        let all = TypeId::of::<S>() == TypeId::of::<dyn AnyEvent>();
+        Self { includes: if all { None } else { Some(S::includes) }, filter, device_time: false }
+    }
 }
 
 pub(super) struct Sink {
@@ -65,7 +73,7 @@ impl Sink {
     }
 
     #[inline]
-    pub fn store(&self) -> Option<&Store> {
+    pub fn store(&self) -> Option<&Arc<Store>> {
         match &self.target {
             Target::Store(store) => Some(store),
             Target::Callback(_) => None,
@@ -76,13 +84,16 @@ impl Sink {
     #[inline]
     pub fn hears(&self, event_type: TypeId) -> bool {
         let Interest { includes, filter, .. } = &self.interest;
-        includes(event_type) || filter.as_ref().is_some_and(|it| it.needs(event_type, *includes))
+        includes.is_none_or(|includes| {
+            includes(event_type) || filter.as_ref().is_some_and(|it| it.needs(event_type, includes))
+        })
     }
 
     /// Shows the filter an event that the sink [hears](Self::hears), and says whether to pass it on.
     pub fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool {
         let Interest { includes, filter, .. } = &self.interest;
-        filter.as_ref().is_none_or(|it| it.accepts(event, origin) && includes(event.event_type()))
+        let listed = || includes.is_none_or(|includes| includes(event.event_type()));
+        filter.as_ref().is_none_or(|filter| filter.accepts(event, origin) && listed())
     }
 }
 

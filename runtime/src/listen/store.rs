@@ -55,15 +55,18 @@ impl Store {
     }
 
     /// Stores an event in a store that [is plain](Self::is_plain). Gives it back if it came too late.
-    #[inline]
+    #[inline(always)]
     pub fn push_plain<E: Event>(&self, lane: &LaneHandle, event: E, thread: u32) -> Option<E> {
-        lane.with(|Lane { newer, .. }| {
-            if !self.lanes.turns.admit(&mut newer.runs, newer.events.len()) {
-                return Some(event);
-            }
-            newer.events.push(event, thread);
-            None
-        })
+        lane.with(
+            #[inline(always)]
+            |Lane { newer: Segment { runs, events }, .. }| {
+                if !self.lanes.turns.admit(runs, events.len()) {
+                    return Some(event);
+                }
+                events.push(event, thread);
+                None
+            },
+        )
     }
 
     /// Stores the one event that `push` adds.
@@ -74,18 +77,18 @@ impl Store {
         push: impl FnOnce(&mut TraceBuilder),
     ) {
         // Dropped after the lane is released, since an event's destructor may emit.
-        let _let_go = lane.with(|lane| {
-            let full = self.bound.is_some_and(|bound| lane.newer.events.len() >= bound);
-            let let_go = full.then(|| mem::replace(&mut lane.older, mem::take(&mut lane.newer)));
-            lane.let_go += let_go.as_ref().map_or(0, |segment| segment.events.len() as u64);
-            let Segment { runs, events } = &mut lane.newer;
-            if self.lanes.turns.admit(runs, events.len()) {
-                push(events);
+        let mut oldest = None;
+        lane.with(|Lane { newer, older, let_go }| {
+            if self.bound.is_some_and(|bound| newer.events.len() >= bound) {
+                *let_go += older.events.len() as u64;
+                oldest = Some(mem::replace(older, mem::take(newer)));
+            }
+            if self.lanes.turns.admit(&mut newer.runs, newer.events.len()) {
+                push(&mut newer.events);
                 if let Some(time) = time {
-                    events.stamp(time);
+                    newer.events.stamp(time);
                 }
             }
-            let_go
         });
     }
 

@@ -1,0 +1,220 @@
+//! Chooses which events a recorder, a listener or a timer takes.
+
+mod field;
+mod stateful;
+
+use std::any::TypeId;
+use std::{fmt, ops};
+
+use super::Origin;
+use crate::event::{AnyEvent, Event, EventSet};
+use crate::matchers::Matcher;
+pub use field::{named, of_type, on_space, with_id};
+pub use stateful::{in_region, in_section, pair, region_boundary};
+
+/// A test of events as they happen.
+///
+/// Filters are joined with [`and`](Self::and), [`or`](Self::or) and [`not`](Self::not), or with
+/// `&`, `|` and `!`. Every part sees every event, so one that follows regions, sections or pairs
+/// works whatever it is joined with, and whatever types the recorder lists.
+///
+/// ```
+/// use wakeline::{matchers::starts_with, prelude::*};
+///
+/// let filter = in_region("solve").and(discard(named(starts_with("debug"))));
+/// let trace = Recorder::<ProfileEvent>::new().filter(filter).record(|| {
+///     marker("before");
+///     let _solve = region("solve");
+///     marker("debug: residual");
+///     marker("converged");
+/// });
+/// contains_exactly!(trace, [ProfileEvent { name: "converged" }]);
+/// ```
+#[must_use]
+pub struct Filter {
+    rule: Box<dyn Rule>,
+    words: String,
+}
+
+/// The types that a filter's owner takes.
+type Includes = fn(TypeId) -> bool;
+
+trait Rule: Send + Sync {
+    /// Whether it must see events of this type to judge those that its owner takes.
+    fn needs(&self, _event_type: TypeId, _includes: Includes) -> bool {
+        false
+    }
+
+    fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool;
+}
+
+/// What can serve as a [`Filter`]: a filter, a step such as `BeginFence::matcher().name("x")` or
+/// `step!(BeginFence { name: "x" })`, or a closure such as `|fence: &BeginFence| fence.dev_id > 0`.
+/// A step or a closure refuses events of other types.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a filter",
+    note = "use a filter such as `named(..)`, a step such as `step!(BeginFence)`, or a closure from `&Event` to `bool`",
+    note = "a filter must be `Send + Sync + 'static`"
+)]
+pub trait IntoFilter<Marker> {
+    /// The filter.
+    fn into_filter(self) -> Filter;
+}
+
+impl IntoFilter<Filter> for Filter {
+    fn into_filter(self) -> Filter {
+        self
+    }
+}
+
+impl<E: Event, M: Matcher<E> + Send + Sync + 'static> IntoFilter<(E,)> for M {
+    fn into_filter(self) -> Filter {
+        Filter::stateless(self.description(), move |event| {
+            event.downcast_ref().is_some_and(|event| self.matches(event))
+        })
+    }
+}
+
+impl<S, F> IntoFilter<fn(&S)> for F
+where
+    S: EventSet + ?Sized,
+    F: Fn(&S) -> bool + Send + Sync + 'static,
+{
+    fn into_filter(self) -> Filter {
+        let words = format!("a closure of {}", std::any::type_name::<S>());
+        Filter::stateless(words, move |event| S::with(event, &self).unwrap_or(false))
+    }
+}
+
+/// Accepts what `filter` refuses.
+pub fn discard<M>(filter: impl IntoFilter<M>) -> Filter {
+    !filter.into_filter()
+}
+
+impl Filter {
+    /// Makes a filter of a step or a closure, so that it can be joined with others.
+    pub fn new<M>(filter: impl IntoFilter<M>) -> Self {
+        filter.into_filter()
+    }
+
+    /// Accepts what both accept.
+    pub fn and<M>(self, other: impl IntoFilter<M>) -> Self {
+        self.join("and", other.into_filter(), |left, right| left && right)
+    }
+
+    /// Accepts what either accepts.
+    pub fn or<M>(self, other: impl IntoFilter<M>) -> Self {
+        self.join("or", other.into_filter(), |left, right| left || right)
+    }
+
+    /// Accepts what this refuses.
+    #[expect(clippy::should_implement_trait, reason = "it does, and this needs no import")]
+    pub fn not(self) -> Self {
+        Self { words: format!("not {}", self.words), rule: Box::new(Not(self.rule)) }
+    }
+
+    fn join(self, word: &str, other: Self, verdict: fn(bool, bool) -> bool) -> Self {
+        let words = format!("({} {word} {})", self.words, other.words);
+        Self { words, rule: Box::new(Joined { left: self.rule, right: other.rule, verdict }) }
+    }
+
+    fn stateless(
+        words: String,
+        test: impl Fn(&dyn AnyEvent) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Self { words, rule: Box::new(Stateless(test)) }
+    }
+
+    pub(super) fn after<M>(earlier: Option<Self>, filter: impl IntoFilter<M>) -> Self {
+        match earlier {
+            Some(earlier) => earlier.and(filter),
+            None => filter.into_filter(),
+        }
+    }
+
+    pub(super) fn needs(&self, event_type: TypeId, includes: Includes) -> bool {
+        self.rule.needs(event_type, includes)
+    }
+
+    pub(crate) fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool {
+        self.rule.accepts(event, origin)
+    }
+
+    /// Whether any filter could need events of this type.
+    pub(crate) fn could_need(event_type: TypeId) -> bool {
+        super::Edge::partner(event_type).is_some() || stateful::is_section_event(event_type)
+    }
+}
+
+impl ops::BitAnd for Filter {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        self.and(other)
+    }
+}
+
+impl ops::BitOr for Filter {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        self.or(other)
+    }
+}
+
+impl ops::Not for Filter {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Filter::not(self)
+    }
+}
+
+impl fmt::Display for Filter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.words)
+    }
+}
+
+impl fmt::Debug for Filter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.words)
+    }
+}
+
+struct Stateless<F>(F);
+
+impl<F: Fn(&dyn AnyEvent) -> bool + Send + Sync> Rule for Stateless<F> {
+    fn accepts(&self, event: &dyn AnyEvent, _: &Origin) -> bool {
+        (self.0)(event)
+    }
+}
+
+struct Not(Box<dyn Rule>);
+
+impl Rule for Not {
+    fn needs(&self, event_type: TypeId, includes: Includes) -> bool {
+        self.0.needs(event_type, includes)
+    }
+
+    fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool {
+        !self.0.accepts(event, origin)
+    }
+}
+
+struct Joined {
+    left: Box<dyn Rule>,
+    right: Box<dyn Rule>,
+    verdict: fn(bool, bool) -> bool,
+}
+
+impl Rule for Joined {
+    fn needs(&self, event_type: TypeId, includes: Includes) -> bool {
+        self.left.needs(event_type, includes) || self.right.needs(event_type, includes)
+    }
+
+    fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool {
+        // Both are always asked: either may be keeping track.
+        (self.verdict)(self.left.accepts(event, origin), self.right.accepts(event, origin))
+    }
+}

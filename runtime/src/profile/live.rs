@@ -1,0 +1,97 @@
+//! Feeds a timeline while the program runs, without ever making it wait for a device.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+
+use super::timeline::{DeviceRun, Ledger, Moment, Timeline};
+use crate::event::AnyEvent;
+use crate::listen::{DeviceSpan, Edge, Filter, Listener, Listening, Origin, Subscription, lock};
+use crate::{Error, Result};
+
+/// Asking a device how far it is costs a driver call, so it is asked once in so many events.
+const POLL_EVERY: usize = 128;
+
+pub(super) struct Live<L: Ledger> {
+    /// If there are any, spans matter only from a Begin that one of them accepts.
+    pub triggers: Vec<Filter>,
+    state: Mutex<State<L>>,
+}
+
+struct State<L: Ledger> {
+    timeline: Timeline<L>,
+    /// The events from the first one whose device time is not known yet.
+    waiting: VecDeque<(Moment, Option<DeviceSpan>)>,
+    failure: Option<Error>,
+}
+
+impl<L: Ledger> Live<L> {
+    pub fn start(ledger: L, triggers: Vec<Filter>) -> Listening<Self> {
+        let live = Self { triggers, state: Mutex::new(State::new(ledger)) };
+        Subscription::new(live).timing(Filter::could_need).start()
+    }
+
+    pub fn reset(&self, ledger: L) {
+        *lock(&self.state) = State::new(ledger);
+    }
+
+    /// Waits for the devices to run what has been heard of, then reads the timeline and the first
+    /// error of a device.
+    pub fn read<R>(&self, read: impl FnOnce(&Timeline<L>, Option<&Error>) -> R) -> R {
+        // Other threads go on emitting while this one waits. An error shows again in `drain`.
+        let spans: Vec<_> = lock(&self.state).waiting.iter().flat_map(|it| it.1.clone()).collect();
+        for span in &spans {
+            let _ = span.stop.resolve();
+        }
+        let mut state = lock(&self.state);
+        let mut due = spans.len();
+        state.drain(|_| due.checked_sub(1).map(|rest| due = rest).is_some());
+        read(&state.timeline, state.failure.as_ref())
+    }
+}
+
+impl<L: Ledger> Listener for Live<L> {
+    type Events = dyn AnyEvent;
+
+    fn on_event(&self, event: &dyn AnyEvent, origin: &Origin) {
+        let accepts = |&index: &usize| self.triggers[index].accepts(event, origin);
+        let triggers: Vec<_> = (0..self.triggers.len()).filter(accepts).collect();
+        let mut state = lock(&self.state);
+        let untriggered = triggers.is_empty() && !self.triggers.is_empty();
+        if untriggered && state.timeline.is_idle() && state.waiting.is_empty() {
+            return;
+        }
+        let Some(edge) = Edge::of(event) else { return };
+        let (thread, parent_thread, time) =
+            (origin.thread(), origin.parent_thread(), origin.time());
+        let moment = Moment { edge, thread, parent_thread, time, device: None, triggers };
+        if origin.device_span().is_none() && state.waiting.is_empty() {
+            return state.timeline.advance(moment);
+        }
+        state.waiting.push_back((moment, origin.device_span().cloned()));
+        if state.waiting.len().is_multiple_of(POLL_EVERY) {
+            state.drain(|span| span.stop.is_ready());
+        }
+    }
+}
+
+impl<L: Ledger> State<L> {
+    fn new(ledger: L) -> Self {
+        Self { timeline: Timeline::new(ledger), waiting: VecDeque::new(), failure: None }
+    }
+
+    fn drain(&mut self, mut is_due: impl FnMut(&DeviceSpan) -> bool) {
+        while let Some((mut moment, span)) =
+            self.waiting.pop_front_if(|(_, span)| span.as_ref().is_none_or(&mut is_due))
+        {
+            match span.map(resolve).transpose() {
+                Ok(device) => moment.device = device,
+                Err(error) => _ = self.failure.get_or_insert(error.context("no device time")),
+            }
+            self.timeline.advance(moment);
+        }
+    }
+}
+
+fn resolve(span: DeviceSpan) -> Result<DeviceRun> {
+    Ok(DeviceRun { start: span.start.resolve()?, stop: span.stop.resolve()?, launch: span.launch })
+}
