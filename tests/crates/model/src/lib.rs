@@ -1,0 +1,123 @@
+//! Runs the recorder's own `order.rs` on loom's atomics, under every interleaving and every stale
+//! read that the memory model allows.
+#![cfg(test)]
+
+#[path = "../../../../runtime/src/listen/order.rs"]
+mod order;
+
+mod sync {
+    pub use loom::cell::UnsafeCell;
+    pub use loom::sync::atomic::{AtomicBool, AtomicU64};
+    pub use loom::sync::{Arc, Mutex};
+    pub use loom::thread::yield_now;
+}
+
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+use loom::{model, thread};
+use order::{Lanes, Runs, SharedLane, draw_id, merge};
+use sync::{Arc, AtomicBool, AtomicU64};
+
+type Lane = (Runs, Vec<char>);
+
+struct Writer {
+    lanes: Arc<Lanes<Lane>>,
+    lane: Arc<SharedLane<Lane>>,
+}
+
+impl Writer {
+    fn new(lanes: &Arc<Lanes<Lane>>, index: usize) -> Self {
+        Self { lanes: Arc::clone(lanes), lane: lanes.lane(index) }
+    }
+
+    fn emit(&self, event: char) -> bool {
+        self.lane.with(|(runs, events)| {
+            let admitted = self.lanes.turns.admit(runs, events.len());
+            events.extend(admitted.then_some(event));
+            admitted
+        })
+    }
+}
+
+fn finish(lanes: &Lanes<Lane>) -> String {
+    let split = |(runs, events): Lane| ((runs, events.len()), events.into_iter());
+    let (runs, mut events): (Vec<_>, Vec<_>) = lanes.close().into_iter().map(split).unzip();
+    merge(runs).map(|lane| events[lane].next().unwrap()).collect()
+}
+
+fn flags() -> (Arc<AtomicBool>, Arc<AtomicBool>) {
+    let flag = Arc::new(AtomicBool::new(false));
+    (Arc::clone(&flag), flag)
+}
+
+#[test]
+fn the_order_agrees_with_happens_before() {
+    model(|| {
+        let lanes = Arc::new(Lanes::new());
+        let [first, second] = [0, 1].map(|index| Writer::new(&lanes, index));
+        let (sent, received) = flags();
+        let other = thread::spawn(move || {
+            first.emit('a');
+            first.emit('b');
+            sent.store(true, Release);
+            first.emit('c');
+        });
+        second.emit('x');
+        let after_b = received.load(Acquire);
+        second.emit('y');
+        other.join().unwrap();
+        let trace = finish(&lanes);
+        let in_order =
+            |events: &str| trace.chars().filter(|it| events.contains(*it)).eq(events.chars());
+        assert!(in_order("abc") && in_order("xy") && (!after_b || in_order("by")), "{trace}");
+    });
+}
+
+#[test]
+fn closing_keeps_exactly_the_admitted_events_even_of_a_new_lane() {
+    model(|| {
+        let lanes = Arc::new(Lanes::new());
+        let shared = Arc::clone(&lanes);
+        let other = thread::spawn(move || {
+            let writer = Writer::new(&shared, 0);
+            "ab".chars().filter(|&event| writer.emit(event)).collect::<String>()
+        });
+        let trace = finish(&lanes);
+        assert_eq!(trace, other.join().unwrap());
+        assert_ne!(trace, "b");
+    });
+}
+
+#[test]
+fn closing_keeps_no_event_without_those_before_it() {
+    let mut builder = model::Builder::new();
+    builder.preemption_bound = Some(3);
+    builder.check(|| {
+        let lanes = Arc::new(Lanes::new());
+        let [first, second] = [0, 1].map(|index| Writer::new(&lanes, index));
+        second.emit('x');
+        let (sent, received) = flags();
+        let cause = thread::spawn(move || {
+            first.emit('a');
+            sent.store(true, Release);
+        });
+        let effect = thread::spawn(move || received.load(Acquire) && second.emit('y'));
+        let trace = finish(&lanes);
+        cause.join().unwrap();
+        effect.join().unwrap();
+        assert!(["x", "xa", "xay"].contains(&trace.as_str()), "{trace}");
+    });
+}
+
+#[test]
+fn threads_that_share_a_listener_draw_different_ids() {
+    model(|| {
+        let counters = Arc::new([0, 1, 0].map(AtomicU64::new));
+        let shared = Arc::clone(&counters);
+        let other = thread::spawn(move || draw_id(shared[..2].iter()).unwrap());
+        let ours =
+            [draw_id([&counters[0], &counters[2]].into_iter()), draw_id(counters[..1].iter())];
+        let theirs = other.join().unwrap();
+        assert!(theirs >= 1 && ours[0] < ours[1] && !ours.contains(&Some(theirs)));
+    });
+}

@@ -1,0 +1,94 @@
+use std::future::pending;
+use std::pin::pin;
+use std::task::{Context, Waker};
+
+use tokio::runtime::{Builder, Runtime};
+use tokio::task::yield_now;
+use wakeline::prelude::*;
+
+use crate::{Tick, outline, ticks};
+
+fn runtime() -> Runtime {
+    Builder::new_multi_thread().worker_threads(4).build().unwrap()
+}
+
+async fn count(from: u64) {
+    for index in from..from + 50 {
+        emit(Tick(index));
+        yield_now().await;
+    }
+}
+
+#[test]
+fn recordings_that_share_a_runtime_get_exactly_their_own_events() {
+    let runtime = runtime();
+    let recorded = |base: u64| {
+        record_async(async move {
+            count(base).await;
+            tokio::spawn(current_scope().wrap(count(base + 50))).await.unwrap();
+            tokio::spawn(count(u64::MAX - 50)).await.unwrap();
+            count(base + 100).await;
+        })
+    };
+    let tasks: Vec<_> = (0..32).map(|test| runtime.spawn(recorded(test * 1000))).collect();
+    for (test, task) in (0..).zip(tasks) {
+        let trace = runtime.block_on(task).unwrap();
+        assert_eq!(ticks(&trace), (test * 1000..test * 1000 + 150).collect::<Vec<_>>());
+        assert!(trace.unscoped() >= 50);
+    }
+}
+
+#[test]
+fn regions_held_across_an_await_nest_per_task() {
+    let runtime = runtime();
+    let inside = Recorder::<Tick>::new().filter(in_region("task 3")).start();
+    let trace = record(|| {
+        let task = |index: u64| async move {
+            let _region = region(format!("task {index}"));
+            count(index * 50).await;
+        };
+        let tasks: Vec<_> = (0..8).map(|i| runtime.spawn(current_scope().wrap(task(i)))).collect();
+        tasks.into_iter().for_each(|task| runtime.block_on(task).unwrap());
+    });
+    trace.check().unwrap();
+    assert_eq!(inside.finish().to_vec(), (150..200).map(Tick).collect::<Vec<_>>());
+}
+
+#[test]
+fn an_asynchronous_recording_returns_a_value_and_nests() {
+    let ((value, inner), outer) = record_with(|| {
+        let work = Recorder::<Tick>::new().record_async_with(async {
+            emit(Tick(1));
+            "done"
+        });
+        emit(Tick(0));
+        runtime().block_on(work)
+    });
+    assert_eq!((value, inner.to_vec(), ticks(&outer)), ("done", vec![Tick(1)], vec![0, 1]));
+}
+
+#[test]
+fn a_cancelled_task_is_dropped_in_its_scope() {
+    struct Farewell;
+
+    impl Drop for Farewell {
+        fn drop(&mut self) {
+            marker("dropped");
+        }
+    }
+
+    for polled in [true, false] {
+        let trace = record(|| {
+            let farewell = Farewell;
+            let task = current_scope().wrap(async move {
+                let _farewell = farewell;
+                pending::<()>().await;
+            });
+            wakeline::Scope::default().enter(|| {
+                let task = pin!(task);
+                assert!(!polled || task.poll(&mut Context::from_waker(Waker::noop())).is_pending());
+            });
+        });
+        assert_eq!(outline(&trace), "dropped");
+    }
+}
