@@ -1,0 +1,70 @@
+//! What instrumented code pays when nobody listens to it.
+
+use std::hint::black_box;
+use std::sync::Barrier;
+use std::thread;
+use std::time::Instant;
+
+use wakeline::prelude::*;
+use wakeline_benches::{Table, interleaved, time};
+
+use crate::{Step, heap, peer};
+
+const CALLS: u64 = 2_000_000;
+
+/// `black_box` keeps each call's checks inside the loop, and its cost is in every figure.
+fn per_call(work: impl Fn(u64)) -> f64 {
+    let start = Instant::now();
+    for index in 0..CALLS {
+        work(black_box(index));
+    }
+    start.elapsed().as_secs_f64() / CALLS as f64
+}
+
+fn row(table: &Table, name: &str, ours: impl Fn(u64), theirs: impl Fn(u64)) {
+    let [our_time, their_time] =
+        interleaved(15, [&mut || per_call(&ours), &mut || per_call(&theirs)]);
+    let (_, allocated) = heap::measure(|| per_call(&ours));
+    table.row(&[name.into(), time(our_time), time(their_time), allocated.to_string()]);
+}
+
+fn rows(title: &str) {
+    let table = Table::new(title, &["per call", "Wakeline", "tracing", "bytes allocated"]);
+    row(&table, "an empty loop", |_| {}, |_| {});
+    row(
+        &table,
+        "an event",
+        |index| emit(Step { index, value: 1 }),
+        |index| tracing::info!(index, value = 1_u64),
+    );
+    row(
+        &table,
+        "a region, in and out",
+        |_| drop(region("solve")),
+        |_| drop(tracing::info_span!("solve").entered()),
+    );
+    row(
+        &table,
+        "a launch's Begin and End",
+        |index| wakeline::__private::launch_events("axpy", index as u32),
+        |index| drop(tracing::info_span!("axpy", dev_id = index).entered()),
+    );
+}
+
+pub fn run() {
+    rows("Nobody listens");
+
+    let (started, measured) = (Barrier::new(2), Barrier::new(2));
+    thread::scope(|threads| {
+        threads.spawn(|| {
+            let _subscriber = tracing::dispatcher::set_default(&peer::storing().0);
+            record(|| {
+                started.wait();
+                measured.wait();
+            });
+        });
+        started.wait();
+        rows("Nobody listens, while another test records");
+        measured.wait();
+    });
+}

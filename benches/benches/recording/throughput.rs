@@ -1,0 +1,108 @@
+//! Recording, from its start to a finished trace.
+
+use std::hint::black_box;
+use std::sync::Barrier;
+use std::thread;
+use std::time::Instant;
+
+use wakeline::prelude::*;
+use wakeline_benches::{Table, interleaved, time};
+
+use crate::{Step, heap, peer};
+
+/// Runs `work` on the caller if there is one thread, and otherwise on new threads that start together.
+fn on_threads(threads: u64, work: impl Fn() + Sync) {
+    if threads == 1 {
+        return work();
+    }
+    let together = Barrier::new(threads as usize);
+    thread::scope(|scope| {
+        for _ in 0..threads {
+            scope.spawn(|| {
+                together.wait();
+                work();
+            });
+        }
+    });
+}
+
+fn ours(threads: u64, calls: u64, call: impl Fn(u64) + Sync) -> Trace {
+    record(|| {
+        let scope = current_scope();
+        on_threads(threads, || scope.enter(|| (0..calls / threads).map(black_box).for_each(&call)));
+    })
+}
+
+fn theirs(threads: u64, calls: u64, call: impl Fn(u64) + Sync) -> (f64, usize) {
+    // A subscriber is costly to make and can be used again, so that is not timed.
+    let (subscriber, stored) = peer::storing();
+    let start = Instant::now();
+    on_threads(threads, || {
+        let _subscriber = tracing::dispatcher::set_default(&subscriber);
+        (0..calls / threads).map(black_box).for_each(&call);
+    });
+    (start.elapsed().as_secs_f64(), stored.lock().unwrap().len())
+}
+
+fn row(
+    table: &Table,
+    (name, threads, calls): (&str, u64, u64),
+    our_call: impl Fn(u64) + Sync,
+    their_call: impl Fn(u64) + Sync,
+) {
+    let events = theirs(threads, calls, &their_call).1;
+    let mut our_sample = || {
+        let start = Instant::now();
+        let trace = ours(threads, calls, &our_call);
+        let seconds = start.elapsed().as_secs_f64();
+        assert_eq!(trace.len(), events);
+        seconds
+    };
+    let rounds = (4_000_000 / calls as usize).clamp(5, 201);
+    let [our_time, their_time] =
+        interleaved(rounds, [&mut our_sample, &mut || theirs(threads, calls, &their_call).0]);
+    table.row(&[
+        name.into(),
+        threads.to_string(),
+        events.to_string(),
+        time(our_time / events as f64),
+        time(their_time / events as f64),
+        format!("{:.1}x", their_time / our_time),
+    ]);
+}
+
+fn step(index: u64) {
+    emit(Step { index, value: 1 });
+}
+
+pub fn run() {
+    let columns = ["wall time per event", "threads", "events", "Wakeline", "tracing", "speed-up"];
+    let table = Table::new("Recording", &columns);
+    let small = [(1, 1_000), (1, 30_000)];
+    let large =
+        [1, 2, 16].into_iter().flat_map(|threads| [(threads, 320_000), (threads, 3_200_000)]);
+    for (threads, calls) in small.into_iter().chain(large) {
+        row(&table, ("two fields", threads, calls), step, |index| {
+            tracing::info!(index, value = 1_u64)
+        });
+    }
+    for (threads, calls) in [(1, 15_000), (1, 800_000), (2, 800_000), (16, 800_000)] {
+        row(
+            &table,
+            ("regions", threads, calls),
+            |_| drop(region("solve")),
+            |_| drop(tracing::info_span!("solve").entered()),
+        );
+    }
+}
+
+pub fn memory() {
+    const EVENTS: u64 = 10_000_000;
+    let columns = ["bytes beyond the event's own", "in the trace", "reserved at the peak"];
+    let table = Table::new("Memory of 10M events", &columns);
+    let extra = |bytes| format!("{:.1}", bytes as f64 / EVENTS as f64 - size_of::<Step>() as f64);
+    for threads in [1, 2, 16] {
+        let (held, peak) = heap::measure(|| ours(threads, EVENTS, step));
+        table.row(&[format!("{threads} thread(s)"), extra(held), extra(peak)]);
+    }
+}
