@@ -1,1 +1,4 @@
 //! Compiles and runs the Rust snippets of the README and the manual.
+
+#[doc = include_str!("../../docs/recording.md")]
+struct Recording;
