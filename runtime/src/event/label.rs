@@ -145,6 +145,7 @@ equal_as_text! {
     Label, str;
     Label, &str;
     Label, String;
+    Label, &String;
     str, Label;
     &str, Label;
     String, Label;

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::fmt;
 
 use super::{PopRegion, PushRegion};
-use crate::event::{Holds, Stable, write_event};
+use crate::event::{Holds, Label, Stable, write_event};
+use crate::matchers::{IntoMatcher, Matcher};
 use crate::trace::{Loss, Trace};
 
 /// Deeper regions are not indented further, so that printing stays linear.
@@ -18,7 +19,8 @@ struct Open {
 }
 
 impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
-    /// One part for each region of this name: the events between its push and its pop.
+    /// One part for each region of this name: the events between its push and its pop. The name
+    /// is text or a matcher.
     ///
     /// A region inside one of the same name belongs to the outer part. What other threads emit
     /// meanwhile belongs too, unless they are in such a region of their own. A region that is
@@ -29,11 +31,12 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
     /// If there is no such region, or the trace is incomplete: a loop over the parts would pass
     /// by accident.
     #[track_caller]
-    pub fn regions(&self, name: impl AsRef<str>) -> Vec<Self> {
-        let (name, loss) = (name.as_ref(), self.loss());
+    pub fn regions<K>(&self, name: impl IntoMatcher<Label, K>) -> Vec<Self> {
+        let (wanted, loss) = (name.into_matcher(), self.loss());
+        let name = wanted.description();
         assert!(
             loss == Loss::default(),
-            "cannot list every region {name:?}: the trace {loss}; \
+            "cannot list every region {name}: the trace {loss}; \
              call `assume_complete()` first to list those that it has"
         );
         let mut parts: Vec<Vec<usize>> = Vec::new();
@@ -49,14 +52,14 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
                 } else {
                     parts[region.part].push(index);
                 }
-            } else if push.is_some_and(|push| push.name == name) {
+            } else if push.is_some_and(|push| wanted.matches(&push.name)) {
                 open.push(Open { thread, depth: 1, part: parts.len() });
                 parts.push(Vec::new());
             } else {
                 open.iter().for_each(|region| parts[region.part].push(index));
             }
         }
-        assert!(!parts.is_empty(), "no region is named {name:?}; {}", self.known_regions());
+        assert!(!parts.is_empty(), "no region is named {name}; {}", self.known_regions());
         let parts = parts.into_iter().enumerate().map(|(part, indices)| {
             let cut_short = open.iter().any(|region| region.part == part);
             self.pick(indices.into_iter()).with_loss(Loss { before: 0, cut_short })
@@ -89,7 +92,7 @@ impl<S: ?Sized> fmt::Display for Trace<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let loss = self.loss();
         if loss.before > 0 {
-            writeln!(f, "({} earlier events were let go)", loss.before)?;
+            writeln!(f, "(the trace {})", Loss { cut_short: false, ..loss })?;
         }
         let mut style = Stable::default();
         let mut threads = HashMap::new();
@@ -106,7 +109,7 @@ impl<S: ?Sized> fmt::Display for Trace<S> {
             writeln!(f)?;
         }
         if loss.cut_short {
-            writeln!(f, "(cut short)")?;
+            writeln!(f, "(the trace is cut short)")?;
         }
         Ok(())
     }

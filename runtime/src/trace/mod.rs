@@ -18,7 +18,19 @@ pub(crate) mod public {
 
 /// Recorded events in order, or a part of them. `S` lists the types that it can hold.
 ///
-/// Clones and parts share the events.
+/// Clones and parts share the events. It prints one event a line, indented by region.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// let trace = record(|| {
+///     let _solve = region("solve");
+///     marker("halfway");
+/// });
+/// assert!(trace[0].is::<PushRegion>());
+/// assert_eq!(trace.only::<ProfileEvent>()[0].name, "halfway");
+/// assert_eq!(trace.regions("solve")[0].to_string(), "ProfileEvent { name: \"halfway\" }\n");
+/// ```
 pub struct Trace<S: ?Sized = dyn AnyEvent> {
     store: Arc<Store>,
     /// The positions in the recording that `range` counts through, unless it counts through all.
@@ -40,11 +52,15 @@ pub struct Loss {
 
 impl std::fmt::Display for Loss {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let start = std::fmt::from_fn(|f| match self.before {
+            1 => f.write_str("lacks its first event"),
+            before => write!(f, "lacks its first {before} events"),
+        });
         match (self.before, self.cut_short) {
             (0, false) => f.write_str("is complete"),
             (0, true) => f.write_str("is cut short"),
-            (before, false) => write!(f, "lacks its first {before} events"),
-            (before, true) => write!(f, "lacks its first {before} events and is cut short"),
+            (_, false) => write!(f, "{start}"),
+            (_, true) => write!(f, "{start} and is cut short"),
         }
     }
 }

@@ -1,6 +1,12 @@
 //! The derive, traces, matchers and the assertion macros.
 
+mod derive;
 mod fields;
+mod helpers;
+mod oracle;
+mod reports;
+mod scale;
 mod sequences;
 mod subjects;
 mod support;
+mod traces;

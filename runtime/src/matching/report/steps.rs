@@ -47,7 +47,7 @@ impl Report<'_> {
                 }
                 Some(Status::Stuck) => (Tone::Bad, "STUCK", String::new()),
                 Some(Status::Violated(position)) => {
-                    (Tone::Bad, "BROKE", self.outcome(*position, &[]))
+                    (Tone::Bad, "FAILS", self.outcome(*position, &[]))
                 }
                 None => (Tone::Plain, "", String::new()),
             };

@@ -1,0 +1,61 @@
+//! Long logs. The default budget is linear in the events, so a search that is not ends undecided.
+
+use wakeline::prelude::*;
+use wakeline::{Failure, FailureKind};
+
+use crate::support::Letter::{self, A, B, C, X};
+
+const PAIRS: u32 = 20_000;
+const LINEAR: u64 = 60 * PAIRS as u64;
+
+fn rounds<const N: usize>(round: impl Fn(u32) -> [Letter; N]) -> Vec<Letter> {
+    (0..PAIRS).flat_map(round).collect()
+}
+
+#[track_caller]
+fn assert_mismatch<T>(verdict: Result<T, Failure>) {
+    let failure = verdict.err().expect("this should have failed");
+    assert_eq!(failure.kind(), FailureKind::Mismatch, "{failure}");
+    assert!(failure.to_string().lines().count() < 50, "{failure}");
+}
+
+#[test]
+fn near_misses_fail_in_linear_work() {
+    let log = rounds(|k| [A(k), C(k % 3), B(k + PAIRS)]);
+    assert_mismatch(pattern![A(?k), B(?k)].with_budget(LINEAR).check(&log));
+    assert_mismatch(pattern![A(?k), C, C, B(?k)].with_budget(LINEAR).check(&log));
+    assert_mismatch(pattern![C(?k), A, C(?k), B, X(?k)].with_budget(LINEAR).check(&log));
+    assert_mismatch(pattern![A(?a), B(?b) if b == 0, X(?a)].with_budget(LINEAR).check(&log[..300]));
+    assert_mismatch(pattern![A, !C, B].with_budget(LINEAR).check(&log));
+    assert_mismatch(pattern![A, !X, C, !X, B(?b) if b == 0].with_budget(LINEAR).check(&log));
+    assert_mismatch(pattern![any_order([A(?k), B(?k), C])].with_budget(LINEAR).check(&log));
+}
+
+#[test]
+fn a_long_repeat_neither_recurses_nor_backtracks_much() {
+    let log = rounds(|k| [A(k), B(k)]);
+    let pairs = PAIRS as usize;
+    contains_exactly!(log, [repeat(pairs, [A(?k), B(?k)])]);
+    assert_mismatch(pattern![repeat(pairs + 1, [A(?k), B(?k)])].with_budget(LINEAR).check(&log));
+    assert_mismatch(pattern![repeat(pairs / 2, [A(?k), B(?k)]), X].with_budget(LINEAR).check(&log));
+}
+
+#[test]
+fn triggers_far_from_their_answers_take_linear_work() {
+    let mut log = [rounds(|k| [A(k)]), rounds(|k| [B(PAIRS - 1 - k)])].concat();
+    let patterns =
+        [pattern![A(?k) => [B(?k)]], pattern![A => [B]], pattern![A(?k) => [!X, B(?k) | C(?k)]]];
+    let patterns = patterns.map(|pattern| pattern.with_budget(LINEAR));
+    patterns.iter().for_each(|pattern| pattern.check(&log).unwrap());
+    log.pop();
+    patterns.iter().for_each(|pattern| assert_mismatch(pattern.check(&log)));
+}
+
+#[test]
+fn a_search_that_outgrows_its_budget_never_passes() {
+    let log = rounds(|k| [A(k), B(k)]);
+    let hopeless = pattern![A(?a), B(?b) if a > b].with_budget(LINEAR);
+    assert_eq!(hopeless.check(&log).unwrap_err().kind(), FailureKind::Undecided);
+    let report = crate::support::fails!(contains_none!(log[..8000], [A(?a), B(?b) if a > b]));
+    assert!(report.contains("undecided"), "{report}");
+}

@@ -1,0 +1,147 @@
+//! `Trace`: access, parts, printing, and what assertions do when events are missing.
+
+use wakeline::prelude::*;
+use wakeline::{FailureKind, Trace};
+
+use crate::support::{Checkpoint, checkpoint, fails, fence, kernel, panic_of};
+
+fn iterations() -> Trace {
+    record(|| {
+        let _solve = region("solve");
+        for step in 0..2 {
+            let _iteration = region("iteration");
+            kernel("axpy", 700);
+            fence("sync", 90 + step);
+            emit(checkpoint(step.into()));
+        }
+    })
+}
+
+#[test]
+fn events_are_reached_by_index_type_and_iteration() {
+    let trace = iterations();
+    assert_eq!((trace.len(), trace.iter().len()), (16, 16));
+    assert_eq!(trace[0].downcast_ref::<PushRegion>().unwrap().name, "solve");
+    assert!(trace.iter().next_back().unwrap().is::<PopRegion>());
+    assert!(trace.get(16).is_none());
+    assert!(panic_of(|| trace[16].event_name()).contains("no event 16 in a trace of 16"));
+    assert_eq!(trace.of::<Checkpoint>().map(|event| event.step).collect::<Vec<_>>(), [0, 1]);
+    assert_eq!(trace.only::<Checkpoint>()[1], checkpoint(1));
+    assert_eq!(trace.slice(7..).only::<Checkpoint>().to_vec(), [checkpoint(1)]);
+    assert!(trace.slice(16..).is_empty());
+    panic_of(|| trace.slice(3..17));
+}
+
+#[test]
+fn only_takes_a_set() {
+    #[event_set]
+    enum Begins {
+        BeginParallelFor,
+        BeginFence,
+    }
+    let begins = iterations().only::<Begins>();
+    contains_exactly!(begins, [repeat(2, [BeginParallelFor, BeginFence])]);
+    assert_eq!(begins.only::<BeginFence>().len(), 2);
+}
+
+#[test]
+fn regions_give_the_events_inside() {
+    let rounds = iterations().regions("iteration");
+    assert_eq!(rounds.len(), 2);
+    assert_eq!(iterations().regions(wakeline::matchers::starts_with("iter")).len(), 2);
+    for (step, round) in (0..).zip(rounds) {
+        contains_exactly!(round, [BeginParallelFor, _, BeginFence, _, Checkpoint { step }]);
+    }
+}
+
+#[test]
+fn a_missing_region_is_a_failure_that_lists_the_others() {
+    assert_eq!(
+        panic_of(|| iterations().regions("iterations")),
+        r#"no region is named "iterations"; the trace has ["solve", "iteration"]"#
+    );
+}
+
+#[test]
+fn a_recursive_region_is_one_part() {
+    let trace = record(|| drop((region("f"), region("f"))));
+    let [outer] = &trace.regions("f")[..] else { panic!("{trace}") };
+    contains_exactly!(outer, [PushRegion, PopRegion]);
+}
+
+#[test]
+fn a_region_holds_other_threads_work_unless_they_are_in_their_own() {
+    let trace = record(|| {
+        let (_round, scope) = (region("round"), current_scope());
+        let helper = move || {
+            scope.enter(|| {
+                marker("helping");
+                let _round = region("round");
+                marker("own");
+            });
+        };
+        std::thread::spawn(helper).join().unwrap();
+    });
+    let rounds = trace.regions("round");
+    contains_exactly!(rounds[0], [ProfileEvent { name: "helping" }]);
+    contains_exactly!(rounds[1], [ProfileEvent { name: "own" }]);
+    assert_ne!(trace.thread(0), trace.thread(1));
+    assert!(
+        trace.to_string().contains("\n  [thread 1] ProfileEvent { name: \"own\" }\n"),
+        "{trace}"
+    );
+}
+
+#[test]
+fn a_trace_prints_the_same_on_every_run() {
+    let trace = record(|| {
+        let _solve = region("solve");
+        let alloc =
+            Allocation { space: "Host".into(), label: "x".into(), address: 0xbeef, size: 8 };
+        emit(AllocateData { alloc });
+        let _inner = region("two\nlines");
+        kernel("axpy", 700);
+        fence("sync", 90);
+        emit(Wait { dev_id: HOST, event_id: 0 });
+        emit(Record { dev_id: 700, event_id: 2 });
+    });
+    insta::assert_snapshot!(trace);
+}
+
+fn last_two() -> Trace {
+    Recorder::all().keep_last(2).record(|| (0..5).for_each(|step| emit(checkpoint(step))))
+}
+
+#[test]
+fn a_trace_that_lost_its_start_proves_presence_but_not_absence() {
+    let trace = last_two();
+    contains_in_order!(trace, [Checkpoint { step: 3 }, Checkpoint { step: 4 }, !BeginFence]);
+    let reports = [
+        fails!(contains_in_order!(trace, [!BeginFence, Checkpoint])),
+        fails!(contains_in_order!(trace, [Checkpoint { step: 0 }])),
+        fails!(contains_exactly!(trace, [_, _])),
+        fails!(contains_none!(trace.only::<BeginFence>(), BeginFence)),
+        fails!(contains_times!(trace, Checkpoint, 2)),
+        fails!(for_every!(trace, Checkpoint { step: 3 } => [Checkpoint])),
+        panic_of(|| trace.regions("any")),
+    ];
+    for report in reports {
+        assert!(report.contains("lacks its first 3 events"), "{report}");
+    }
+    assert_eq!(pattern![Checkpoint].positions(&trace).unwrap_err().kind(), FailureKind::Incomplete);
+    contains_exactly!(trace.assume_complete(), [_, _]);
+    contains_exactly!(trace.slice(1..), [Checkpoint { step: 4 }]);
+}
+
+#[test]
+fn a_region_that_never_ends_is_cut_short() {
+    let trace = record(|| {
+        emit(PushRegion { name: "open".into() });
+        marker("inside");
+    });
+    let part = &trace.regions("open")[0];
+    contains_in_order!(part, [!BeginFence, ProfileEvent]);
+    let failure = pattern![ProfileEvent, !BeginFence].check(part).unwrap_err();
+    assert_eq!(failure.kind(), FailureKind::Incomplete);
+    assert!(fails!(contains_none!(part, BeginFence)).contains("is cut short"));
+}
