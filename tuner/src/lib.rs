@@ -1,0 +1,1 @@
+//! An autotuner for C++ and Fortran regions and Rust closures.
