@@ -2,7 +2,6 @@
 
 use std::any::TypeId;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use super::local::{unheard, with_local};
 use super::order::draw_id;
@@ -105,7 +104,7 @@ pub fn next_event_id() -> u64 {
 
 /// Those who heard something begin. They, and no others, hear it end, and from the same thread.
 pub(super) struct Witnesses {
-    pub sinks: Sinks,
+    sinks: Sinks,
     thread: u32,
 }
 
@@ -113,12 +112,14 @@ impl Witnesses {
     #[inline]
     pub fn on(route: &Route) -> Self {
         let thread = with_local(|local| local.place.get().thread);
-        Self { sinks: Arc::clone(&route.sinks), thread }
+        Self { sinks: route.lend_sinks(), thread }
     }
 
     #[inline(never)]
     pub fn tell<E: Event>(self, event: E, device: Option<DeviceSpan>) {
-        Route::to(&self.sinks).send_as(event, self.thread, device);
+        let route = Route::to(&self.sinks);
+        route.take_back(self.sinks);
+        route.send_as(event, self.thread, device);
     }
 }
 

@@ -160,12 +160,17 @@ impl Local {
         }
     }
 
+    /// The last route that this thread used, which may be out of date.
+    #[inline]
+    pub fn known_route(&self) -> Option<Rc<Route>> {
+        self.route.borrow().clone()
+    }
+
     /// The route of this thread's next `events` events, unless nobody hears them.
     #[inline]
     pub fn route(&self, events: u64) -> Option<Rc<Route>> {
-        let known = self.route.borrow().clone();
         let usable = |route: &Rc<Route>| route.is_current() && self.callers.borrow().is_empty();
-        let route = known.filter(usable).or_else(|| self.find_route());
+        let route = self.known_route().filter(usable).or_else(|| self.find_route());
         if !route.as_ref().is_some_and(|route| route.scoped) {
             match self.tally.get() {
                 Some((_, tally)) => tally.add(events),
@@ -187,15 +192,20 @@ impl Local {
             return None;
         }
         let scope = scope.unwrap_or_default();
-        let callers = self.callers.borrow().clone();
         sinks.extend(scope.sinks.iter().cloned());
-        sinks.retain(|sink| !scope.deaf.contains(&sink.serial) && !callers.contains(&sink.serial));
+        sinks.retain(|sink| !self.works_for(sink));
         sinks.sort_by_key(|sink| sink.serial);
         let route = Rc::new(Route::new(self, sinks.into(), &scope, edition));
-        if callers.is_empty() && self.stage.get() == Stage::Running {
+        if self.callers.borrow().is_empty() && self.stage.get() == Stage::Running {
             self.route.replace(Some(Rc::clone(&route)));
         }
         Some(route)
+    }
+
+    /// Whether `sink` is the cause of what this thread is doing, and so must not hear it.
+    pub fn works_for(&self, sink: &Sink) -> bool {
+        self.callers.borrow().contains(&sink.serial)
+            || self.scope().is_some_and(|scope| scope.deaf.contains(&sink.serial))
     }
 
     pub fn lane(&self, serial: u64, store: &Store) -> LaneHandle {

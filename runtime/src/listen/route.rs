@@ -1,7 +1,7 @@
 //! Takes an event from its thread to the recorders and listeners that hear it.
 
 use std::any::{Any, TypeId};
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -15,6 +15,9 @@ use super::store::{LaneHandle, Store};
 use crate::event::{AnyEvent, Event};
 use crate::trace::TraceBuilder;
 
+/// Enough for the depth to which regions usually nest.
+const MOST_SPARES: usize = 32;
+
 /// Sinks in the order of registration.
 pub(super) type Sinks = Arc<[Arc<Sink>]>;
 
@@ -24,6 +27,9 @@ pub(super) struct Route {
     /// One for each sink that is a recorder.
     lanes: Vec<Option<LaneHandle>>,
     direct: Option<Direct>,
+    /// Handles to `sinks` that guards have given back. Using them again spares each region and
+    /// launch two locked instructions.
+    spares: RefCell<Vec<Sinks>>,
     /// Whether the thread's scope has a sink.
     pub scoped: bool,
     forks: Rc<[Place]>,
@@ -78,6 +84,7 @@ impl Route {
         Self {
             lanes: sinks.iter().map(lane).collect(),
             direct,
+            spares: RefCell::default(),
             scoped: !scope.sinks.is_empty(),
             forks: scope.forks.as_slice().into(),
             sinks,
@@ -86,11 +93,33 @@ impl Route {
     }
 
     /// The route from this thread to these sinks, whether or not they are in its scope.
+    #[inline]
     pub fn to(sinks: &Sinks) -> Rc<Self> {
-        with_local(|local| match local.route(0) {
-            Some(route) if Arc::ptr_eq(&route.sinks, sinks) => route,
-            _ => Rc::new(Self::new(local, sinks.clone(), &local.scope().unwrap_or_default(), 0)),
+        let known = with_local(Local::known_route);
+        known
+            .filter(|route| Arc::ptr_eq(&route.sinks, sinks))
+            .unwrap_or_else(|| Self::detour(sinks))
+    }
+
+    #[cold]
+    fn detour(sinks: &Sinks) -> Rc<Self> {
+        with_local(|local| {
+            local.prepare();
+            Rc::new(Self::new(local, Arc::clone(sinks), &local.scope().unwrap_or_default(), 0))
         })
+    }
+
+    #[inline]
+    pub fn lend_sinks(&self) -> Sinks {
+        self.spares.borrow_mut().pop().unwrap_or_else(|| Arc::clone(&self.sinks))
+    }
+
+    #[inline]
+    pub fn take_back(&self, sinks: Sinks) {
+        let mut spares = self.spares.borrow_mut();
+        if spares.len() < MOST_SPARES {
+            spares.push(sinks);
+        }
     }
 
     #[inline]
@@ -111,13 +140,13 @@ impl Route {
     }
 
     /// Delivers an event of this thread.
-    #[inline]
+    #[inline(always)]
     pub fn send<E: Event>(&self, event: E) {
         self.send_as(event, with_local(|local| local.place.get().thread), None);
     }
 
     /// Delivers an event on behalf of `thread`.
-    #[inline]
+    #[inline(always)]
     pub fn send_as<E: Event>(&self, event: E, thread: u32, device: Option<DeviceSpan>) {
         if let Some(event) = self.try_store(event, thread) {
             self.send_to_each(&event, thread, device);

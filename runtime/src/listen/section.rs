@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use super::emit::route;
+use super::local::with_local;
 use super::lock;
 use super::order::draw_id;
 use super::route::{Route, Sinks};
@@ -75,7 +76,8 @@ impl Section {
     fn tell<E: Event>(&self, event: impl Fn(u32) -> E) {
         let audiences = lock(&self.audiences).clone();
         for Audience { sinks, section_id } in audiences {
-            Route::to(&sinks).send(event(section_id));
+            let others = sinks.iter().filter(|sink| !with_local(|local| local.works_for(sink)));
+            Route::to(&others.cloned().collect()).send(event(section_id));
         }
     }
 }

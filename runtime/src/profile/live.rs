@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::timeline::{DeviceRun, Ledger, Moment, Timeline};
 use crate::event::AnyEvent;
@@ -14,6 +16,8 @@ const POLL_EVERY: usize = 128;
 pub(super) struct Live<L: Ledger> {
     /// If there are any, spans matter only from a Begin that one of them accepts.
     pub triggers: Vec<Filter>,
+    /// Whether events that no trigger accepts matter now. Written under the lock.
+    attentive: AtomicBool,
     state: Mutex<State<L>>,
 }
 
@@ -26,7 +30,8 @@ struct State<L: Ledger> {
 
 impl<L: Ledger> Live<L> {
     pub fn start(ledger: L, triggers: Vec<Filter>) -> Listening<Self> {
-        let live = Self { triggers, state: Mutex::new(State::new(ledger)) };
+        let attentive = AtomicBool::new(triggers.is_empty());
+        let live = Self { triggers, attentive, state: Mutex::new(State::new(ledger)) };
         Subscription::new(live).timing(Filter::could_need).start()
     }
 
@@ -55,28 +60,33 @@ impl<L: Ledger> Listener for Live<L> {
     fn on_event(&self, event: &dyn AnyEvent, origin: &Origin) {
         let accepts = |&index: &usize| self.triggers[index].accepts(event, origin);
         let triggers: Vec<_> = (0..self.triggers.len()).filter(accepts).collect();
-        let mut state = lock(&self.state);
-        let untriggered = triggers.is_empty() && !self.triggers.is_empty();
-        if untriggered && state.timeline.is_idle() && state.waiting.is_empty() {
+        if triggers.is_empty() && !self.attentive.load(Relaxed) {
             return;
         }
         let Some(edge) = Edge::of(event) else { return };
         let (thread, parent_thread, time) =
             (origin.thread(), origin.parent_thread(), origin.time());
         let moment = Moment { edge, thread, parent_thread, time, device: None, triggers };
-        if origin.device_span().is_none() && state.waiting.is_empty() {
-            return state.timeline.advance(moment);
-        }
-        state.waiting.push_back((moment, origin.device_span().cloned()));
-        if state.waiting.len().is_multiple_of(POLL_EVERY) {
-            state.drain(|span| span.stop.is_ready());
-        }
+        let mut state = lock(&self.state);
+        state.take(moment, origin.device_span());
+        let busy = !state.timeline.is_idle() || !state.waiting.is_empty();
+        self.attentive.store(busy || self.triggers.is_empty(), Relaxed);
     }
 }
 
 impl<L: Ledger> State<L> {
     fn new(ledger: L) -> Self {
         Self { timeline: Timeline::new(ledger), waiting: VecDeque::new(), failure: None }
+    }
+
+    fn take(&mut self, moment: Moment, span: Option<&DeviceSpan>) {
+        if span.is_none() && self.waiting.is_empty() {
+            return self.timeline.advance(moment);
+        }
+        self.waiting.push_back((moment, span.cloned()));
+        if self.waiting.len().is_multiple_of(POLL_EVERY) {
+            self.drain(|span| span.stop.is_ready());
+        }
     }
 
     fn drain(&mut self, mut is_due: impl FnMut(&DeviceSpan) -> bool) {

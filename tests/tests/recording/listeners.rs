@@ -112,6 +112,16 @@ fn a_listener_does_not_hear_the_threads_that_work_for_it() {
 }
 
 #[test]
+fn a_listener_does_not_hear_itself_switch_a_section() {
+    let io = Arc::new(section("io"));
+    let (log, switched) = (Log::default(), Arc::clone(&io));
+    let _log = listen(log.of_all_events());
+    let _again = listen(move |_: &StartProfileSection| switched.start());
+    io.start();
+    assert_eq!(log.text(), "CreateProfileSection StartProfileSection StartProfileSection");
+}
+
+#[test]
 fn a_listener_may_record_and_listen() {
     let (log, inner) = (Log::default(), Log::default());
     let (to_log, to_inner) = (log.clone(), inner.clone());
