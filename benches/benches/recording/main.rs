@@ -19,11 +19,12 @@ struct Step {
 }
 
 fn main() {
-    let sections: [(&str, fn()); 4] = [
+    let sections: [(&str, fn()); 5] = [
         ("idle", idle::run),
         ("throughput", throughput::run),
         ("memory", throughput::memory),
         ("listeners", listeners::run),
+        ("analysis", throughput::analysis),
     ];
     let chosen: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     for (name, run) in sections {

@@ -71,6 +71,9 @@ fn row(
     ]);
 }
 
+#[derive(Event, Debug, Clone)]
+struct Other(u64, u64);
+
 fn step(index: u64) {
     emit(Step { index, value: 1 });
 }
@@ -85,6 +88,20 @@ pub fn run() {
         row(&table, ("two fields", threads, calls), step, |index| {
             tracing::info!(index, value = 1_u64)
         });
+    }
+    for (threads, calls) in [(1, 15_000), (1, 1_600_000)] {
+        row(
+            &table,
+            ("two types in turn", threads, calls),
+            |index| {
+                step(index);
+                emit(Other(index, 1));
+            },
+            |index| {
+                tracing::info!(index, value = 1_u64);
+                tracing::info!(first = index, second = 1_u64);
+            },
+        );
     }
     for (threads, calls) in [(1, 15_000), (1, 800_000), (2, 800_000), (16, 800_000)] {
         row(
@@ -101,8 +118,32 @@ pub fn memory() {
     let columns = ["bytes beyond the event's own", "in the trace", "reserved at the peak"];
     let table = Table::new("Memory of 10M events", &columns);
     let extra = |bytes| format!("{:.1}", bytes as f64 / EVENTS as f64 - size_of::<Step>() as f64);
-    for threads in [1, 2, 16] {
-        let (held, peak) = heap::measure(|| ours(threads, EVENTS, step));
-        table.row(&[format!("{threads} thread(s)"), extra(held), extra(peak)]);
+    let two_types = |index| if index % 2 == 0 { step(index) } else { emit(Other(index, 1)) };
+    for (types, call) in [(1, &step as &(dyn Fn(u64) + Sync)), (2, &two_types)] {
+        for threads in [1, 2, 16] {
+            let (held, peak) = heap::measure(|| ours(threads, EVENTS, call));
+            table.row(&[format!("{types} type(s), {threads} thread(s)"), extra(held), extra(peak)]);
+        }
+    }
+}
+
+/// `check` and `profile` of a finished trace, at two lengths to show that they are linear.
+pub fn analysis() {
+    let table = Table::new("Reading a trace", &["time per event", "check", "profile"]);
+    for events in [100_000, 10_000_000] {
+        let trace = Recorder::all().timed().record(|| {
+            for _ in 0..events / 4 {
+                let _round = region("round");
+                wakeline::__private::launch_events("axpy", 0);
+            }
+        });
+        let per_event = |work: &dyn Fn()| {
+            let start = Instant::now();
+            work();
+            time(start.elapsed().as_secs_f64() / f64::from(events))
+        };
+        let check = per_event(&|| trace.check().unwrap());
+        let profile = per_event(&|| drop(trace.profile().unwrap()));
+        table.row(&[format!("{events} events"), check, profile]);
     }
 }

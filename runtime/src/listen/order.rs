@@ -3,11 +3,9 @@
 //!
 //! The loom model compiles this file too, so it imports only std and `super::sync`.
 
-use std::cmp::Reverse;
-use std::collections::binary_heap::{BinaryHeap, PeekMut};
+use std::mem;
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::{iter, mem};
 
 use super::sync::{Arc, AtomicBool, AtomicU64, Mutex, UnsafeCell, yield_now};
 
@@ -50,55 +48,87 @@ pub struct Runs {
 
 impl Runs {
     fn begin(&mut self, turn: u64, position: usize) {
-        for mut number in [(position - self.start) as u64, turn - self.turn] {
-            while number >= 0x80 {
-                self.bytes.push(number as u8 | 0x80);
-                number >>= 7;
-            }
-            self.bytes.push(number as u8);
-        }
+        write_number(&mut self.bytes, (position - self.start) as u64);
+        write_number(&mut self.bytes, turn - self.turn);
         (self.turn, self.start) = (turn, position);
-    }
-
-    /// The turn and length of each run in a lane of `len` events.
-    fn decode(self, len: usize) -> impl Iterator<Item = (u64, usize)> {
-        let mut bytes = self.bytes.into_iter();
-        let mut number = move || {
-            let mut number = 0;
-            for (place, byte) in bytes.by_ref().enumerate() {
-                number |= u64::from(byte & 0x7f) << (7 * place);
-                if byte < 0x80 {
-                    return Some(number);
-                }
-            }
-            None
-        };
-        number();
-        let mut turn = 0;
-        iter::from_fn(move || {
-            turn += number()?;
-            Some((turn, number().map_or(len - self.start, |length| length as usize)))
-        })
     }
 }
 
-/// For each event in order, the index of its lane. Takes each lane's runs and length.
-pub fn merge(lanes: impl IntoIterator<Item = (Runs, usize)>) -> impl Iterator<Item = usize> {
-    let mut lanes: Vec<_> = lanes.into_iter().map(|(runs, len)| runs.decode(len)).collect();
-    let count = lanes.len();
-    let mut next_run =
-        move |lane: usize| lanes[lane].next().map(|(turn, len)| Reverse((turn, lane, len)));
-    let mut heads: BinaryHeap<_> = (0..count).filter_map(&mut next_run).collect();
-    let runs = iter::from_fn(move || {
-        let mut head = heads.peek_mut()?;
-        let Reverse((_, lane, len)) = *head;
-        match next_run(lane) {
-            Some(next) => *head = next,
-            None => _ = PeekMut::pop(head),
+/// Walks the runs of one lane.
+struct Reader {
+    bytes: Vec<u8>,
+    at: usize,
+    last_len: u64,
+    /// The turn of the next run, or `CLOSED` after the last.
+    turn: u64,
+}
+
+impl Reader {
+    fn new((runs, len): (Runs, usize)) -> Self {
+        let last_len = (len - runs.start) as u64;
+        let mut reader = Self { bytes: runs.bytes, at: 0, last_len, turn: 0 };
+        reader.step();
+        reader
+    }
+
+    /// Returns the length of the next run, and moves past it.
+    #[inline]
+    fn step(&mut self) -> u64 {
+        let bytes = self.bytes.as_slice();
+        if self.at == bytes.len() {
+            self.turn = CLOSED;
+            return self.last_len;
         }
-        Some(iter::repeat_n(lane, len))
-    });
-    runs.flatten()
+        let len = read_number(bytes, &mut self.at);
+        self.turn += read_number(bytes, &mut self.at);
+        len
+    }
+}
+
+#[inline(always)]
+fn write_number(bytes: &mut Vec<u8>, mut number: u64) {
+    while number >= 0x80 {
+        bytes.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    bytes.push(number as u8);
+}
+
+#[inline(always)]
+fn read_number(bytes: &[u8], at: &mut usize) -> u64 {
+    let (mut number, mut shift) = (0, 0);
+    loop {
+        let byte = bytes[*at];
+        *at += 1;
+        number |= ((byte & 0x7f) as u64) << shift;
+        shift += 7;
+        if byte < 0x80 {
+            return number;
+        }
+    }
+}
+
+/// Calls `visit` with the lane and the length of each run, in order. Takes each lane's runs and
+/// length.
+///
+/// Turns are consecutive numbers, so runs need no comparing: each is put in its place in a window.
+pub fn merge(lanes: Vec<(Runs, usize)>, mut visit: impl FnMut(usize, usize)) {
+    const WINDOW: usize = 1024;
+    let mut readers: Vec<_> = lanes.into_iter().map(Reader::new).collect();
+    while let Some(first) = readers.iter().map(|it| it.turn).min().filter(|&turn| turn < CLOSED) {
+        let mut window = [(0_u32, 0_u32); WINDOW];
+        for (lane, reader) in readers.iter_mut().enumerate() {
+            while reader.turn - first < WINDOW as u64 {
+                let place = (reader.turn - first) as usize;
+                window[place] = (lane as u32, reader.step() as u32);
+            }
+        }
+        for &(lane, len) in &window {
+            if len > 0 {
+                visit(lane as usize, len as usize);
+            }
+        }
+    }
 }
 
 /// A lane that `close` can take from under its thread. No two share a cache line.

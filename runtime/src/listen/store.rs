@@ -107,7 +107,7 @@ impl Store {
             .unzip();
         let events = match parts.len() {
             0 | 1 => parts.pop().unwrap_or_default(),
-            _ => TraceBuilder::interleave(parts, merge(runs)),
+            _ => TraceBuilder::interleave(parts, |take| merge(runs, take)),
         };
         events.finish(unscoped).keep_last(self.bound.unwrap_or(usize::MAX), let_go)
     }

@@ -1,30 +1,30 @@
-//! Grows and trims the long vectors of a trace.
+//! Grows the long vectors of a trace.
 //!
 //! Faulting in a 4 KiB page costs more than recording the events that fill it.
 
-/// From this size on, a vector is worth huge pages, and its spare room is worth giving back.
+/// From this size on, a vector is worth huge pages.
 const LARGE: usize = 2 << 20;
 
 #[inline(always)]
 pub(super) fn push<T>(items: &mut Vec<T>, item: T) {
     if items.len() == items.capacity() {
-        reserve(items, items.len().max(16));
+        grow(items);
     }
     items.push(item);
 }
 
+/// Doubles a vector, or adds a quarter to one that is so long that its spare room matters.
 #[cold]
+fn grow<T>(items: &mut Vec<T>) {
+    let is_huge = size_of_val(items.as_slice()) >= 16 * LARGE;
+    reserve(items, if is_huge { items.len().div_ceil(4) } else { items.len().max(16) });
+}
+
 pub(super) fn reserve<T>(items: &mut Vec<T>, more: usize) {
     items.reserve_exact(more);
     let bytes = items.capacity() * size_of::<T>();
     if bytes >= LARGE {
         prefer_huge_pages(items.as_ptr().addr(), bytes);
-    }
-}
-
-pub(super) fn trim<T>(items: &mut Vec<T>) {
-    if (items.capacity() - items.len()) * size_of::<T>() >= 2 * LARGE {
-        items.shrink_to_fit();
     }
 }
 

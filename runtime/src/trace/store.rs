@@ -25,8 +25,10 @@ pub(super) struct Order {
 impl Order {
     #[inline]
     pub fn get(&self, position: usize) -> Entry {
-        let implied = || Entry { column: 0, row: position as u32, thread: self.first_thread };
-        self.entries.get(position).copied().unwrap_or_else(implied)
+        match self.entries.as_slice() {
+            entries if position < entries.len() => entries[position],
+            _ => Entry { column: 0, row: position as u32, thread: self.first_thread },
+        }
     }
 
     #[inline(always)]
@@ -41,7 +43,7 @@ impl Order {
 
     #[cold]
     fn push_unlike_first(&mut self, entry: Entry) {
-        if self.len == 0 && entry.column == 0 {
+        if self.len == 0 {
             self.first_thread = entry.thread;
         } else {
             let thread = self.first_thread;
@@ -62,7 +64,7 @@ impl<E: Event> Rows for Vec<E> {
     }
 
     fn shrink(&mut self) {
-        growth::trim(self);
+        self.shrink_to_fit();
     }
 }
 
@@ -153,9 +155,12 @@ impl TraceBuilder {
         self.0.push_time(time);
     }
 
-    /// Joins builders without moving an event. Each item of `turns` names the part whose next
-    /// event comes next.
-    pub fn interleave(mut parts: Vec<Self>, turns: impl IntoIterator<Item = usize>) -> Self {
+    /// Joins builders without moving an event. `turns` says, again and again, which part's events
+    /// come next and how many.
+    pub fn interleave(
+        mut parts: Vec<Self>,
+        turns: impl FnOnce(&mut dyn FnMut(usize, usize)),
+    ) -> Self {
         let mut all = Store::default();
         growth::reserve(&mut all.order.entries, parts.iter().map(Self::len).sum());
         let mut cursors = Vec::new();
@@ -163,15 +168,20 @@ impl TraceBuilder {
             cursors.push((all.columns.len() as u32, 0));
             all.columns.append(&mut part.columns);
         }
-        for turn in turns {
+        let (parts, cursors) = (parts.as_slice(), cursors.as_mut_slice());
+        turns(&mut |turn, count| {
             let (Self(part), (first_column, next)) = (&parts[turn], &mut cursors[turn]);
-            let entry = part.order.get(*next);
-            all.order.push(Entry { column: entry.column + *first_column, ..entry });
-            if let Some(time) = part.time(*next) {
-                all.push_time(time);
+            let end = *next + count;
+            while *next < end {
+                let entry = part.order.get(*next);
+                all.order.entries.push(Entry { column: entry.column + *first_column, ..entry });
+                if part.origin.is_some() {
+                    all.push_time(part.time(*next).expect("every event has a time, or none"));
+                }
+                *next += 1;
             }
-            *next += 1;
-        }
+        });
+        all.order.len = all.order.entries.len();
         Self(all)
     }
 
@@ -179,9 +189,12 @@ impl TraceBuilder {
     pub fn finish<S: EventSet + ?Sized>(self, unscoped: u64) -> Trace<S> {
         let mut store = Store { unscoped, ..self.0 };
         assert!(store.times.is_empty() || store.times.len() == store.order.len);
-        growth::trim(&mut store.order.entries);
-        growth::trim(&mut store.times);
-        store.columns.iter_mut().for_each(|column| column.rows.shrink());
+        // In a short trace, spare room costs less than giving it back does.
+        if store.order.len >= 1 << 19 {
+            store.order.entries.shrink_to_fit();
+            store.times.shrink_to_fit();
+            store.columns.iter_mut().for_each(|column| column.rows.shrink());
+        }
         Trace::whole(store)
     }
 }

@@ -42,7 +42,9 @@ impl Writer {
 fn finish(lanes: &Lanes<Lane>) -> String {
     let split = |(runs, events): Lane| ((runs, events.len()), events.into_iter());
     let (runs, mut events): (Vec<_>, Vec<_>) = lanes.close().into_iter().map(split).unzip();
-    merge(runs).map(|lane| events[lane].next().unwrap()).collect()
+    let mut trace = String::new();
+    merge(runs, |lane, len| trace.extend(events[lane].by_ref().take(len)));
+    trace
 }
 
 fn flags() -> (Arc<AtomicBool>, Arc<AtomicBool>) {
