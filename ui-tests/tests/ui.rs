@@ -8,3 +8,16 @@ fn each_mistake_gives_its_error() {
         cases.compile_fail("cases/spaces/*/*.rs");
     }
 }
+
+#[test]
+fn one_mistake_in_an_event_or_a_pattern_is_one_error() {
+    for topic in ["cases/events", "cases/patterns"] {
+        let files = std::fs::read_dir(topic).unwrap().map(|entry| entry.unwrap().path());
+        for case in files.filter(|file| file.extension().is_some_and(|extension| extension == "rs"))
+        {
+            let expected = std::fs::read_to_string(case.with_extension("stderr")).unwrap();
+            let errors = expected.lines().filter(|line| line.starts_with("error")).count();
+            assert_eq!(errors, 1, "{}", case.display());
+        }
+    }
+}

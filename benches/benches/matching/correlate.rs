@@ -47,7 +47,7 @@ fn seconds(work: impl FnOnce()) -> f64 {
 fn compare(title: &str, trace_of: fn(u64, fn(u64) -> u64) -> Trace, ours: fn(&Trace)) {
     let table = Table::new(title, &["events", "ids", "Wakeline", "per event", "HashSet loop"]);
     for (name, id) in IDS {
-        for (events, rounds) in [(100_000, 9), (1_000_000, 5), (10_000_000, 1)] {
+        for (events, rounds) in [(100_000, 9), (1_000_000, 5), (10_000_000, 3)] {
             let trace = trace_of(events / 2, id);
             let [ours, by_hand] = interleaved(
                 rounds,

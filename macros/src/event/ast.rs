@@ -35,11 +35,7 @@ impl<'a> Input<'a> {
                     Shape::new(Some(&variant.ident), &variant.fields, errors)
                 })
                 .collect(),
-            Data::Union(data) => {
-                let message = "a union cannot be an event: use a struct or an enum";
-                errors.push(Error::new(data.union_token.span, message));
-                vec![Shape { variant: None, fields: Vec::new() }]
-            }
+            Data::Union(_) => Vec::new(),
         };
         Self { item, options, shapes }
     }

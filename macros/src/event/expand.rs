@@ -84,7 +84,8 @@ fn visit_fields(input: &Input, shape: &Shape) -> TokenStream {
     let visits = shape.fields.iter().zip(&bindings).map(|(field, binding)| {
         let (name, ignored) = (field.name(), field.role == Role::Ignore);
         let value = if field.role == Role::Nested {
-            quote_spanned!(field.ty.span()=> #krate::Value::Nested(#binding))
+            let (ty, span) = (field.ty, field.ty.span());
+            quote_spanned!(span=> #krate::__private::nested_value::<#ty>(#binding))
         } else {
             quote!((&&&#krate::__private::FieldProbe(#binding)).wakeline_value())
         };

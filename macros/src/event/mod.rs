@@ -7,19 +7,24 @@ mod expand;
 mod partial;
 
 use proc_macro2::TokenStream;
+use syn::{Data, DeriveInput, Error};
 
 pub use attr::{crate_path, default_crate_path};
 
 pub fn derive(item: TokenStream) -> TokenStream {
-    let item = match syn::parse2(item) {
+    let item: DeriveInput = match syn::parse2(item) {
         Ok(item) => item,
         Err(error) => return error.into_compile_error(),
     };
+    if let Data::Union(union) = &item.data {
+        let message = "a union cannot be an event: use a struct or an enum";
+        return Error::new(union.union_token.span, message).into_compile_error();
+    }
     // A mistake does not stop the expansion, or each use of the type would be an error too.
     let mut errors = Vec::new();
     let input = ast::Input::new(&item, &mut errors);
     let mut output = expand::event(&input);
     output.extend([partial::partial(&input), constructors::constructors(&input)]);
-    output.extend(errors.into_iter().map(syn::Error::into_compile_error));
+    output.extend(errors.into_iter().map(Error::into_compile_error));
     output
 }

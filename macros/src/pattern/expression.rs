@@ -7,7 +7,7 @@ use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::quote_spanned;
 use syn::{Error, LitStr, Result};
 
-use super::tokens::{capture_at, enclosed, inside, ours, stands_alone};
+use super::tokens::{capture_at, enclosed, error, inside, ours, split_commas, stands_alone};
 
 const MATCHERS: &[&str] = &[
     "all_of",
@@ -79,8 +79,19 @@ pub fn rewrite(
             rewritten.set_span(group.span());
             output.extend([TokenTree::from(rewritten)]);
         } else if is_matcher_call(tokens, index) {
-            if token.to_string() == "regex" {
-                check_regex(&tokens[index + 1..=index + 1])?;
+            let arguments =
+                enclosed(&tokens[index + 1..][..1], Delimiter::Parenthesis).unwrap_or_default();
+            match token.to_string().as_str() {
+                "regex" => check_regex(arguments)?,
+                name @ ("all_of" | "any_of" | "elements")
+                    if split_commas(&arguments)?.len() > 1 =>
+                {
+                    return Err(error(
+                        &arguments,
+                        format!("`{name}` takes one list: write `{name}((a, b))`"),
+                    ));
+                }
+                _ => {}
             }
             let krate = placed(krate, token.span());
             output.extend(quote_spanned!(token.span()=> #krate::matchers::#token));
@@ -91,8 +102,7 @@ pub fn rewrite(
     Ok(output)
 }
 
-fn check_regex(arguments: &[TokenTree]) -> Result<()> {
-    let arguments = enclosed(arguments, Delimiter::Parenthesis).unwrap_or_default();
+fn check_regex(arguments: Vec<TokenTree>) -> Result<()> {
     let Ok(literal) = syn::parse2::<LitStr>(arguments.into_iter().collect()) else { return Ok(()) };
     let (reason, offset) = match regex_syntax::parse(&literal.value()) {
         Ok(_) => return Ok(()),

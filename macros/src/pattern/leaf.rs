@@ -131,7 +131,8 @@ impl<'a> Leaf<'a> {
         // Captures go last, so that only events that pass the rest have their values stored.
         tests.sort_by_key(|(binds, _)| *binds);
         let tests = tests.into_iter().map(|(_, test)| test);
-        let last = ends(&term.tokens).1;
+        // With the user's own span, rustc suggests a field for a misspelt one.
+        let last = term.tokens[term.tokens.len() - 1].span();
         let pattern = match &term.kind {
             TermKind::Shape { path, .. } => {
                 quote_spanned!(last=> #path { #(#names: #bindings,)* .. })

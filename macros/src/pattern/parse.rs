@@ -28,6 +28,7 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Call> {
     let mut call = Call { kind, name, subject, trigger: None, items, times, message };
 
     let parts = split_commas(arguments)?;
+    let mut message = &[][..];
     let pattern = match (kind, &parts[..]) {
         (Macro::Pattern, [only]) if arrow(only).is_some() => *only,
         (Macro::Pattern, [_, ..]) => arguments,
@@ -39,7 +40,7 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Call> {
             if kind == Macro::Times {
                 call.times = rest.next().ok_or_else(|| misuse(&[]))?.to_vec();
             }
-            call.message = message_tokens(rest.as_slice(), &usage)?;
+            message = rest.as_slice();
             *pattern
         }
         _ => return Err(Error::new(Span::call_site(), &usage)),
@@ -65,6 +66,7 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Call> {
         }
         _ => return Err(misuse(pattern)),
     };
+    call.message = message_tokens(message, &usage)?;
     if kind == Macro::Exactly {
         refuse_gaps(&call.items)?;
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{AnyEvent, Label};
+use super::{AnyEvent, Event, Label};
 
 /// One field of an event.
 #[derive(Debug, Clone, Copy)]
@@ -126,6 +126,11 @@ pub(crate) fn write_event(
     out.write_str(closing)
 }
 
+/// The value of a field marked `#[event(nested)]`.
+pub fn nested_value<E: Event>(field: &E) -> Value<'_> {
+    Value::Nested(field)
+}
+
 /// The body of a derived `Display`.
 pub fn display_event(event: &dyn AnyEvent, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     fmt::Display::fmt(event, f)
@@ -166,8 +171,10 @@ macro_rules! scalar_fields {
 
 scalar_fields! {
     bool => |field| Value::Bool(*field);
-    u8, u16, u32, u64, usize => |field| Value::Unsigned(*field as u64);
-    i8, i16, i32, i64, isize => |field| Value::Signed(*field as i64);
+    u64 => |field| Value::Unsigned(*field);
+    i64 => |field| Value::Signed(*field);
+    u8, u16, u32, usize => |field| Value::Unsigned(*field as u64);
+    i8, i16, i32, isize => |field| Value::Signed(*field as i64);
     f32 => |field| Value::F32(*field);
     f64 => |field| Value::F64(*field);
     String, Label, &str => |field| Value::Text(field);

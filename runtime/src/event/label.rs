@@ -2,10 +2,11 @@ use std::borrow::Borrow;
 use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
+use std::num::NonZeroU64;
 use std::sync::Arc;
-use std::{fmt, ops};
+use std::{fmt, ops, slice};
 
-const INLINE: usize = 22;
+const INLINE: usize = 23;
 const CACHED: usize = 64;
 /// Longer texts are not worth keeping alive in the cache.
 const LONGEST_CACHED: usize = 1024;
@@ -25,9 +26,15 @@ pub struct Label(Text);
 
 #[derive(Clone)]
 enum Text {
-    Inline { len: u8, bytes: [u8; INLINE] },
+    Inline(Inline),
     Shared(Arc<str>),
 }
+
+/// The text's bytes, and in the last byte its length plus one. They are put together in
+/// registers, because reading a word that was written in pieces stalls the processor.
+#[derive(Clone)]
+#[repr(C)]
+struct Inline(u64, u64, NonZeroU64);
 
 impl Label {
     /// Copies or shares `text`.
@@ -36,21 +43,49 @@ impl Label {
         if text.len() > INLINE {
             return Self(Text::Shared(share(text)));
         }
-        let mut bytes = [0; INLINE];
-        bytes[..text.len()].copy_from_slice(text.as_bytes());
-        Self(Text::Inline { len: text.len() as u8, bytes })
+        let word = |start| word_at(text.as_bytes(), start).to_le();
+        let length = ((text.len() as u64 + 1) << 56).to_le();
+        let length = NonZeroU64::new(length).expect("one was added");
+        Self(Text::Inline(Inline(word(0), word(8), word(16) | length)))
     }
 
     /// The text.
     #[inline]
     pub fn as_str(&self) -> &str {
         match &self.0 {
-            // SAFETY: `new` is the only writer, and it copies a whole `str` of `len` bytes.
-            Text::Inline { len, bytes } => unsafe {
-                str::from_utf8_unchecked(bytes.get_unchecked(..usize::from(*len)))
-            },
+            Text::Inline(inline) => {
+                let len = usize::from(inline.2.get().to_ne_bytes()[7]) - 1;
+                // SAFETY: `new` is the only writer. It lays out a whole `str` of `len` bytes, at
+                // most `INLINE`, from the start of the three words, which have no padding.
+                unsafe {
+                    str::from_utf8_unchecked(slice::from_raw_parts(
+                        (&raw const *inline).cast(),
+                        len,
+                    ))
+                }
+            }
             Text::Shared(text) => text,
         }
+    }
+}
+
+/// The eight bytes from `start` as a little-endian number, with zeros past the end.
+#[inline]
+fn word_at(bytes: &[u8], start: usize) -> u64 {
+    let rest = bytes.get(start..).unwrap_or_default();
+    let count = rest.len();
+    if let Some(word) = rest.first_chunk() {
+        u64::from_le_bytes(*word)
+    } else if count == 0 {
+        0
+    } else if let Some(last) = bytes.last_chunk() {
+        u64::from_le_bytes(*last) >> (8 * (8 - count))
+    } else if let (Some(first), Some(last)) = (rest.first_chunk(), rest.last_chunk()) {
+        u64::from(u32::from_le_bytes(*first))
+            | u64::from(u32::from_le_bytes(*last)) << (8 * (count - 4))
+    } else {
+        let byte = |index: usize| u64::from(rest[index]) << (8 * index);
+        byte(0) | byte(count / 2) | byte(count - 1)
     }
 }
 

@@ -19,7 +19,8 @@ pub(crate) mod public {
 }
 
 pub(crate) mod expansion {
-    pub use super::fields::{DebugField, FieldProbe, OpaqueField, ScalarField, display_event};
+    pub use super::fields::{DebugField, FieldProbe, OpaqueField, ScalarField};
+    pub use super::fields::{display_event, nested_value};
 }
 
 /// A value that can be emitted and recorded. Derive it.

@@ -109,7 +109,7 @@ macro_rules! pointers_hold {
     )+};
 }
 
-pointers_hold!(&T, Box<T>, std::rc::Rc<T>, std::sync::Arc<T>);
+pointers_hold!(&T, &&T, &Box<T>, Box<T>, std::rc::Rc<T>, std::sync::Arc<T>);
 
 /// No value has this type. With a second impl to choose from, rustc lets a step decide its own
 /// type, and a wrong one gets the error above rather than "mismatched types".

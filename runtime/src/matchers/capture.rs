@@ -107,6 +107,10 @@ impl<T> Matcher<T> for Capture<T> {
             current.set(id);
             return (operations.equal)(&seen.borrow().values[id as usize], value);
         }
+        if bindings.announcing {
+            seen.borrow_mut().upcoming.push((operations.hash)(value));
+            return true;
+        }
         let id = seen.borrow_mut().id(value, &operations, &mut bindings.comparisons);
         bindings.ids.push((*slot, id));
         true
@@ -117,6 +121,8 @@ impl<T> Matcher<T> for Capture<T> {
 pub trait Variable {
     fn name(&self) -> &'static str;
     fn forget_values(&self);
+    fn is_scattered(&self) -> bool;
+    fn warm(&self);
     fn select(&self, id: u32);
     fn show(&self, id: u32) -> String;
 }
@@ -128,6 +134,14 @@ impl<T> Variable for State<T> {
 
     fn forget_values(&self) {
         self.seen.take();
+    }
+
+    fn is_scattered(&self) -> bool {
+        self.seen.borrow().is_scattered()
+    }
+
+    fn warm(&self) {
+        self.seen.borrow_mut().warm();
     }
 
     fn select(&self, id: u32) {

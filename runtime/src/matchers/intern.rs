@@ -2,7 +2,11 @@
 
 use std::hash::{Hash, Hasher};
 
+use crate::trace::growth;
+
 const END: u32 = u32::MAX;
+/// About as many values as a core's own cache holds.
+const CACHED_VALUES: usize = 1 << 15;
 
 /// A chained hash table. Unlike `HashMap` it needs neither `Eq` nor `Hash` of its values, and it
 /// keeps consecutive integers in consecutive buckets, so millions of ids stay in the cache.
@@ -10,7 +14,17 @@ pub(super) struct Interner<T> {
     pub values: Vec<T>,
     /// For each value, its hash and the next value in its bucket.
     links: Vec<(u32, u32)>,
-    buckets: Vec<u32>,
+    buckets: Vec<Bucket>,
+    /// The hashes of values that are about to be looked up.
+    pub upcoming: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Bucket {
+    /// The newest value, unless `summary` is 0.
+    head: u32,
+    /// One bit of each value's hash, so that a new value seldom has to walk the chain.
+    summary: u32,
 }
 
 /// What the interner needs of a type.
@@ -22,7 +36,8 @@ pub(super) struct Operations<T> {
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        Self { values: Vec::new(), links: Vec::new(), buckets: vec![END; 16] }
+        let (values, links, upcoming) = Default::default();
+        Self { values, links, upcoming, buckets: vec![Bucket::default(); 16] }
     }
 }
 
@@ -30,7 +45,8 @@ impl<T> Interner<T> {
     /// Adds to `comparisons` for each unequal value of the same hash.
     pub fn id(&mut self, value: &T, operations: &Operations<T>, comparisons: &mut u64) -> u32 {
         let hash = (operations.hash)(value);
-        let mut id = *self.bucket(hash);
+        let Bucket { head, summary } = *self.bucket(hash);
+        let mut id = if summary & summary_bit(hash) == 0 { END } else { head };
         while id != END {
             let (known_hash, next) = self.links[id as usize];
             if known_hash == hash {
@@ -42,26 +58,55 @@ impl<T> Interner<T> {
             id = next;
         }
         let id = self.values.len() as u32;
-        self.values.push((operations.clone)(value));
+        growth::push(&mut self.values, (operations.clone)(value));
         // A NaN will never be found again, so NaNs are spread out rather than piled in one bucket.
-        self.links.push((if (operations.equal)(value, value) { hash } else { id }, END));
-        if self.values.len() > self.buckets.len() {
-            self.buckets = vec![END; 4 * self.buckets.len()];
+        growth::push(
+            &mut self.links,
+            (if (operations.equal)(value, value) { hash } else { id }, END),
+        );
+        if self.values.len() > 2 * self.buckets.len() {
+            self.buckets = growth::filled(Bucket::default(), 4 * self.buckets.len());
             (0..id).for_each(|earlier| self.link(earlier));
         }
         self.link(id);
         id
     }
 
-    fn link(&mut self, id: u32) {
-        let hash = self.links[id as usize].0;
-        self.links[id as usize].1 = std::mem::replace(self.bucket(hash), id);
+    /// Whether lookups wait for memory: the table is large, and its last values are far apart.
+    pub fn is_scattered(&self) -> bool {
+        let [.., (first, _), _, _, _, (last, _)] = self.links[..] else { return false };
+        self.links.len() > CACHED_VALUES && first.abs_diff(last) > u32::from(u8::MAX)
     }
 
-    fn bucket(&mut self, hash: u32) -> &mut u32 {
+    /// Reads what the `upcoming` lookups will read. In a tight loop their cache misses overlap.
+    pub fn warm(&mut self) {
+        let Self { upcoming, buckets, links, .. } = self;
+        for hash in upcoming.iter_mut() {
+            let Bucket { head, summary } = buckets[*hash as usize & (buckets.len() - 1)];
+            *hash = head * u32::from(summary & summary_bit(*hash) != 0);
+        }
+        std::hint::black_box(upcoming.drain(..).fold(0, |sum, head| sum ^ links[head as usize].1));
+    }
+
+    #[inline]
+    fn link(&mut self, id: u32) {
+        let hash = self.links[id as usize].0;
+        let bucket = self.bucket(hash);
+        let next = if bucket.summary == 0 { END } else { bucket.head };
+        *bucket = Bucket { head: id, summary: bucket.summary | summary_bit(hash) };
+        self.links[id as usize].1 = next;
+    }
+
+    #[inline]
+    fn bucket(&mut self, hash: u32) -> &mut Bucket {
         let mask = self.buckets.len() - 1;
         &mut self.buckets[hash as usize & mask]
     }
+}
+
+#[inline]
+fn summary_bit(hash: u32) -> u32 {
+    1 << (hash >> 27)
 }
 
 pub(super) fn hash<T: Hash>(value: &T) -> u32 {

@@ -14,6 +14,8 @@ pub(crate) struct Bindings {
     pub ids: Vec<(usize, u32)>,
     /// How many values were compared to find those ids.
     pub comparisons: u64,
+    /// Whether captures only announce their values, for `Variable::warm`.
+    pub announcing: bool,
 }
 
 impl Bindings {

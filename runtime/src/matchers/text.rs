@@ -1,7 +1,8 @@
 //! Matchers for anything that is `AsRef<str>`.
 
+use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{IntoMatcher, Matcher};
 
@@ -40,18 +41,24 @@ text_matchers! {
     contains Contains contains "text that contains ";
 }
 
-pub struct AsPath;
+pub struct AsOsText;
 
-#[diagnostic::do_not_recommend]
-impl<S: AsRef<str>> IntoMatcher<PathBuf, AsPath> for Text<S> {
-    fn accepts(&self, value: &PathBuf) -> bool {
-        value == Path::new(self.0.as_ref())
-    }
+macro_rules! os_texts {
+    ($($owned:ty),+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<S: AsRef<str>> IntoMatcher<$owned, AsOsText> for Text<S> {
+            fn accepts(&self, value: &$owned) -> bool {
+                *value == *OsStr::new(self.0.as_ref())
+            }
 
-    fn describe_accepted(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Matcher::<str>::describe(self, f)
-    }
+            fn describe_accepted(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                Matcher::<str>::describe(self, f)
+            }
+        }
+    )+};
 }
+
+os_texts!(PathBuf, OsString);
 
 #[derive(Clone)]
 pub struct Regex(regex::Regex);

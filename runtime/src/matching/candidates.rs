@@ -7,9 +7,12 @@ use super::subject::Events;
 use super::syntax::{Step, Syntax};
 use super::table::{Table, UNBOUND};
 use crate::matchers::{Bindings, Probe, Variable};
+use crate::trace::growth;
 
 /// How many rows are tried in turn before an index is worth building.
 const GLANCE: usize = 8;
+/// How many rows have their captured values fetched together.
+const LOOK_AHEAD: usize = 64;
 /// Any search may make this many moves, and `MOVES_PER_TEST` more for each event and leaf.
 const BASE_BUDGET: u64 = 5_000_000;
 const MOVES_PER_TEST: u64 = 8;
@@ -162,6 +165,9 @@ impl<'a> Candidates<'a> {
 
     /// Adds the next row, if there is one before the event `end`.
     fn grow(&mut self, step: &Step, leaf: usize, end: usize) -> Result<bool, Exhausted> {
+        if self.tables[leaf].positions.len() % LOOK_AHEAD == LOOK_AHEAD - 1 {
+            self.look_ahead(step, leaf);
+        }
         let table = &mut self.tables[leaf];
         let bindings = (!step.captures.is_empty()).then_some(&mut self.bindings);
         let probe = &mut Probe { bindings, explanation: None };
@@ -170,16 +176,33 @@ impl<'a> Candidates<'a> {
             return Ok(false);
         };
         table.scanned.end = position + 1;
-        table.positions.push(position as u32);
+        growth::push(&mut table.positions, position as u32);
         for &capture in step.captures {
             let Some(id) = self.bindings.get(capture) else {
                 let name = self.parts.variables[capture].name();
                 panic!("`{}` is given `?{name}` but matches no field with it", step.source);
             };
-            table.ids.push(id);
+            growth::push(&mut table.ids, id);
         }
         let comparisons = std::mem::take(&mut self.bindings.comparisons);
         self.spend(comparisons / COMPARISONS_PER_MOVE).map(|()| true)
+    }
+
+    /// Brings into the cache what the captures of the next rows will need.
+    #[inline(never)]
+    fn look_ahead(&mut self, step: &Step, leaf: usize) {
+        let variables = || step.captures.iter().map(|&capture| &self.parts.variables[capture]);
+        if !variables().any(|variable| variable.is_scattered()) {
+            return;
+        }
+        let from = self.tables[leaf].scanned.end;
+        let until = self.len.min(from + 8 * LOOK_AHEAD);
+        self.bindings.announcing = true;
+        let probe = &mut Probe { bindings: Some(&mut self.bindings), explanation: None };
+        (0..LOOK_AHEAD)
+            .try_fold(from, |from, _| Some(self.scanner.find(leaf, from..until, probe)? + 1));
+        self.bindings.announcing = false;
+        variables().for_each(|variable| variable.warm());
     }
 
     /// Tests every event, and indexes the rows. Rows keep their numbers, since hits hold them.
@@ -240,11 +263,10 @@ impl<'a> Candidates<'a> {
             for (row, &position) in table.positions.iter().enumerate() {
                 let ids = table.row(row, step.captures.len());
                 if self.parts.guard_holds(step, |read| column(read).map_or(UNBOUND, |c| ids[c])) {
-                    hits.push(Hit {
-                        position: position as usize,
-                        leaf: leaf as u32,
-                        row: row as u32,
-                    });
+                    growth::push(
+                        &mut hits,
+                        Hit { position: position as usize, leaf: leaf as u32, row: row as u32 },
+                    );
                 }
             }
         }

@@ -8,6 +8,7 @@ use super::candidates::{Candidates, Exhausted, Hit, Taken};
 use super::plan::Plan;
 use super::search::{Mode, Search, Stuck};
 use super::table::UNBOUND;
+use crate::trace::growth;
 
 /// A trigger that is left without its events.
 pub(super) struct Unanswered {
@@ -23,7 +24,7 @@ pub(super) fn first_unanswered(
     triggers: &[Hit],
     events: &mut Candidates<'_>,
 ) -> Result<Option<Unanswered>, Exhausted> {
-    events.owners = vec![0; events.len];
+    events.owners = growth::filled(0, events.len);
     let Some(mut greedy) = first_failing(plan, triggers, 0, Taken::SkipForGood, events)? else {
         return Ok(None);
     };

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::subject::Source;
+use crate::event::Holds;
 use crate::matchers::{Bindings, Matcher, Probe};
 
 /// One alternative of a step, over events of type `H`.
@@ -23,25 +24,34 @@ where
     F: Fn(&E, &V, &mut Probe<'_>) -> bool,
 {
     fn find(&self, events: &H, range: Range<usize>, probe: &mut Probe<'_>) -> Option<usize> {
-        let mut index = range.start;
-        while index < range.end {
-            // A probe made here is known not to explain, so the optimiser drops that code.
-            if let Some(event) = events.at(index)
-                && self.1(event, &self.0, &mut binding(&mut probe.bindings))
-            {
-                return Some(index);
+        let mut next = range.start;
+        while let Some((items, spanned)) = events.run(next..range.end, next - range.start) {
+            let mut rest = items;
+            while let [item, later @ ..] = rest {
+                // A probe made here is known not to explain, so the optimiser drops that code.
+                if let Some(event) = item.held()
+                    && self.1(event, &self.0, &mut binding(&mut probe.bindings))
+                {
+                    return Some(events.index_in_run(spanned, items.len() - rest.len()));
+                }
+                rest = later;
             }
-            index += 1;
+            next = spanned.end;
         }
         None
     }
 
     fn probe(&self, events: &H, index: usize, probe: &mut Probe<'_>) -> bool {
-        match events.at(index) {
+        match event_at(events, index) {
             Some(event) => self.1(event, &self.0, probe),
             None => false,
         }
     }
+}
+
+#[inline]
+fn event_at<E, H: Source<E> + ?Sized>(events: &H, index: usize) -> Option<&E> {
+    events.run(index..index + 1, 0)?.0[0].held()
 }
 
 #[inline(always)]

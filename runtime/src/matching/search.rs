@@ -397,10 +397,9 @@ impl<'a> Search<'a> {
             _ => NEVER,
         };
         let whole_stage = left == self.plan.stages[stage].size;
-        if self.mode == Mode::First && !guarded && whole_stage && self.live.len() == live {
-            if stage != self.horizon.0 || start < self.horizon.1 {
-                self.horizon = (stage, start);
-            }
+        let unavoidable = self.mode == Mode::First && whole_stage && self.live.len() == live;
+        if unavoidable && !guarded && (stage != self.horizon.0 || start < self.horizon.1) {
+            self.horizon = (stage, start);
         }
         if now - spent >= WORTH_REMEMBERING {
             self.write_key();

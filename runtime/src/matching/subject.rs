@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fmt::{self, Debug};
+use std::ops::Range;
 
 use crate::event::{Event, Holds};
 use crate::trace::{Loss, Trace};
@@ -59,20 +60,41 @@ impl<S: ?Sized> Events for Trace<S> {
 
 /// Events among which an `E` can occur.
 pub trait Source<E> {
-    fn at(&self, index: usize) -> Option<&E>;
-}
+    type Item: Holds<E>;
 
-impl<E, I: Holds<E>> Source<E> for [I] {
-    #[inline]
-    fn at(&self, index: usize) -> Option<&E> {
-        self[index].held()
-    }
+    /// Some items that include the first `E` at `indices`, and the indices that they span.
+    /// The caller has `passed` so many events without a match.
+    fn run(&self, indices: Range<usize>, passed: usize) -> Option<(&[Self::Item], Range<usize>)>;
+
+    /// The index of the item at `offset` in the run that spans `indices`.
+    fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize;
 }
 
 impl<E, S: Records<E> + ?Sized> Source<E> for Trace<S> {
+    type Item = E;
+
     #[inline]
-    fn at(&self, index: usize) -> Option<&E> {
-        S::typed(self, index)
+    fn run(&self, indices: Range<usize>, passed: usize) -> Option<(&[E], Range<usize>)> {
+        S::run(self, indices, passed)
+    }
+
+    #[inline]
+    fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize {
+        if offset == 0 { indices.start } else { self.index_in_run(indices, offset) }
+    }
+}
+
+impl<E, I: Holds<E>> Source<E> for [I] {
+    type Item = I;
+
+    #[inline]
+    fn run(&self, indices: Range<usize>, _: usize) -> Option<(&[I], Range<usize>)> {
+        (indices.start < indices.end).then(|| (&self[indices.clone()], indices))
+    }
+
+    #[inline]
+    fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize {
+        indices.start + offset
     }
 }
 
@@ -83,14 +105,18 @@ impl<E, S: Records<E> + ?Sized> Source<E> for Trace<S> {
     note = "a step names a type with `#[derive(Event)]`, which the trace's `#[event_set]` or `only::<..>()` must include"
 )]
 pub trait Records<E> {
-    fn typed(trace: &Trace<Self>, index: usize) -> Option<&E>;
+    fn run(
+        trace: &Trace<Self>,
+        indices: Range<usize>,
+        passed: usize,
+    ) -> Option<(&[E], Range<usize>)>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<E: Event, S: Holds<E> + ?Sized> Records<E> for S {
     #[inline]
-    fn typed(trace: &Trace<S>, index: usize) -> Option<&E> {
-        trace.typed(index)
+    fn run(trace: &Trace<S>, indices: Range<usize>, passed: usize) -> Option<(&[E], Range<usize>)> {
+        trace.run(indices, passed)
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::trace::growth;
+
 /// Stands for the id of a variable that has no value yet.
 pub(super) const UNBOUND: u32 = u32::MAX;
 
@@ -86,10 +88,10 @@ impl Index {
     /// A counting sort, which keeps each group in the order of the trace.
     fn new(count: usize, earliest: usize, id_of: impl Fn(usize) -> usize) -> Self {
         let groups = (0..count).map(&id_of).max().map_or(0, |id| id + 1);
-        let mut starts = vec![0_u32; groups + 1];
+        let mut starts = growth::filled(0_u32, groups + 1);
         (0..count).for_each(|row| starts[id_of(row)] += 1);
         (0..groups).for_each(|id| starts[id + 1] += starts[id]);
-        let mut rows = vec![0; count];
+        let mut rows = growth::filled(0, count);
         for row in (earliest..count).chain(0..earliest).rev() {
             let start = &mut starts[id_of(row)];
             *start -= 1;

@@ -6,9 +6,9 @@ use super::failure::Failure;
 use super::plan::Plan;
 use super::report::Report;
 use super::search::{Mode, Search};
-use super::syntax::{Item, Step};
+use super::syntax::{Item, Step, Syntax};
 use super::table::UNBOUND;
-use crate::matchers::Matcher;
+use crate::matchers::{Matcher, Probe};
 use crate::trace::Loss;
 
 #[derive(Clone, Copy)]
@@ -26,6 +26,9 @@ pub(super) fn decide(
     parts: &Parts<'_>,
     question: Question<'_>,
 ) -> Result<(), Failure> {
+    if passes_plainly(scanner, parts.syntax, question) {
+        return Ok(());
+    }
     let plan = &Plan::new(parts, scanner.count());
     let has_trigger = parts.syntax.trigger.is_some();
     let events = &mut Candidates::new(scanner, parts);
@@ -51,6 +54,26 @@ pub(super) fn decide(
         _ => loss != Loss::default(),
     };
     if could_change { Err(Report::new(plan, events).incomplete()) } else { Ok(()) }
+}
+
+/// Most assertions are a few plain steps and pass. One scan shows that, with no allocation.
+fn passes_plainly(scanner: &dyn Scanner, syntax: &Syntax, question: Question<'_>) -> bool {
+    let plain = |item: &Item| match item {
+        Item::Step(Step { leaves: [leaf], captures: [], guard: None, .. }) => Some(*leaf),
+        _ => None,
+    };
+    let find = |leaf, from| scanner.find(leaf, from..scanner.count(), &mut Probe::default());
+    match (question, &syntax.trigger, syntax.items) {
+        (Question::InOrder, None, items) if items.iter().all(|item| plain(item).is_some()) => items
+            .iter()
+            .filter_map(plain)
+            .try_fold(0, |from, leaf| Some(find(leaf, from)? + 1))
+            .is_some(),
+        (Question::None, None, [item]) if scanner.missing() == Loss::default() => {
+            plain(item).is_some_and(|leaf| find(leaf, 0).is_none())
+        }
+        _ => false,
+    }
 }
 
 #[track_caller]

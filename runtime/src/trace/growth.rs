@@ -1,4 +1,4 @@
-//! Grows the long vectors of a trace.
+//! Grows the long vectors of a trace, and of a search through one.
 //!
 //! Faulting in a 4 KiB page costs more than recording the events that fill it.
 
@@ -6,7 +6,7 @@
 const LARGE: usize = 2 << 20;
 
 #[inline(always)]
-pub(super) fn push<T>(items: &mut Vec<T>, item: T) {
+pub(crate) fn push<T>(items: &mut Vec<T>, item: T) {
     if items.len() == items.capacity() {
         grow(items);
     }
@@ -26,6 +26,13 @@ pub(super) fn reserve<T>(items: &mut Vec<T>, more: usize) {
     if bytes >= LARGE {
         prefer_huge_pages(items.as_ptr().addr(), bytes);
     }
+}
+
+pub(crate) fn filled<T: Clone>(item: T, len: usize) -> Vec<T> {
+    let mut items = Vec::new();
+    reserve(&mut items, len);
+    items.resize(len, item);
+    items
 }
 
 #[cfg(target_os = "linux")]

@@ -1,6 +1,7 @@
 //! A finished recording.
 
-mod growth;
+pub(crate) mod growth;
+mod runs;
 mod store;
 
 use std::marker::PhantomData;

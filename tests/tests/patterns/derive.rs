@@ -136,8 +136,9 @@ fn partial_compares_all_but_the_ignored_fields() {
 
 #[test]
 fn labels_behave_as_text_on_both_sides_of_the_inline_limit() {
-    for length in [0, 1, 11, 12, 22, 23, 2000] {
-        let text = "é".repeat(length);
+    assert_eq!(size_of::<Label>(), 24);
+    for length in (0..30).chain([2000]) {
+        let text: String = "abé\0defghijklmnopqrstuvwxyz".chars().cycle().take(length).collect();
         let label = Label::from(text.as_str());
         assert_eq!(label, text);
         assert_ne!(label, Label::from(format!("{text}x")));

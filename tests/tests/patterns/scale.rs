@@ -52,6 +52,40 @@ fn triggers_far_from_their_answers_take_linear_work() {
 }
 
 #[test]
+fn a_long_trace_gives_the_positions_that_a_loop_gives() {
+    let wanted = |n: &u64| n.is_multiple_of(701) || n % 1009 < 2;
+    let emit_all = |numbers: std::ops::Range<u64>| {
+        for event_id in numbers {
+            emit(EndFence { event_id });
+            (0..event_id % 5 * u64::from(event_id % 400 < 30) * 9).for_each(|_| emit(PopRegion));
+        }
+    };
+    let one_thread = record(|| emit_all(0..5000));
+    let two_threads = record(|| {
+        let scope = current_scope();
+        std::thread::spawn(move || scope.enter(|| emit_all(0..2000))).join().unwrap();
+        emit_all(2000..5000);
+    });
+    for trace in [one_thread.slice(900..7000), one_thread, two_threads] {
+        let is_wanted =
+            |&i: &usize| trace[i].downcast_ref().is_some_and(|e: &EndFence| wanted(&e.event_id));
+        let expected: Vec<_> = (0..trace.len()).filter(is_wanted).collect();
+        assert!(expected.len() > 5);
+        assert_eq!(pattern![EndFence { event_id: wanted }].positions(&trace).unwrap(), expected);
+    }
+}
+
+#[test]
+fn many_scattered_ids_are_told_apart() {
+    let id = |k: u32| k.wrapping_mul(0x9E37_79B9);
+    let mut log: Vec<_> = (0..50_000).flat_map(|k| [A(id(k)), B(id(k))]).collect();
+    let every = pattern![A(?k) => [B(?k)]];
+    every.check(&log).unwrap();
+    log[90_001] = B(id(50_000));
+    assert!(every.check(&log).unwrap_err().to_string().starts_with("for trigger 45001 of 50000"));
+}
+
+#[test]
 fn a_search_that_outgrows_its_budget_never_passes() {
     let log = rounds(|k| [A(k), B(k)]);
     let hopeless = pattern![A(?a), B(?b) if a > b].with_budget(LINEAR);

@@ -18,7 +18,9 @@ fn collections_are_borrowed() {
     contains_exactly!([A(0), B(0)], [A, B]);
     contains_exactly!(VecDeque::from(events.clone()), [A, B]);
     contains_exactly!(Mutex::new(events.clone()).lock().unwrap(), [A, B]);
-    contains_exactly!(vec![Box::new(A(0))], [A]);
+    contains_exactly!([Box::new(A(0))], [A]);
+    contains_exactly!([Box::new(A(0))].iter(), [A]);
+    contains_exactly!([&A(0)].iter(), [A]);
     fails!(contains_exactly!(events, [B, A]));
     assert_eq!(events.len(), 2);
 }
@@ -27,7 +29,7 @@ fn collections_are_borrowed() {
 fn iterators_of_values_and_of_references_are_consumed() {
     let events = log("A B A");
     contains_exactly!(events.iter().skip(1), [B, A]);
-    contains_exactly!(events.iter().copied().collect::<Vec<_>>().into_iter().rev(), [A, B, A]);
+    contains_exactly!(events.clone().into_iter().rev(), [A, B, A]);
     let (sender, receiver) = std::sync::mpsc::channel();
     sender.send(A(1)).unwrap();
     contains_exactly!(receiver.try_iter(), [A(1)]);

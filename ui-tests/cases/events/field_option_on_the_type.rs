@@ -1,0 +1,7 @@
+use wakeline::prelude::*;
+
+#[derive(Event, Debug, Clone)]
+#[event(ignore)]
+struct Saved;
+
+fn main() {}

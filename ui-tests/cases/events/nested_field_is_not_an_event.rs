@@ -1,0 +1,9 @@
+use wakeline::prelude::*;
+
+#[derive(Event, Debug, Clone)]
+struct Saved {
+    #[event(nested)]
+    path: String,
+}
+
+fn main() {}

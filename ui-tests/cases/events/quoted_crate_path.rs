@@ -1,0 +1,7 @@
+use wakeline::prelude::*;
+
+#[derive(Event, Debug, Clone)]
+#[event(crate = "wakeline")]
+struct Saved;
+
+fn main() {}

@@ -1,0 +1,9 @@
+use wakeline::prelude::*;
+
+#[event_set]
+enum Fences {
+    BeginFence,
+    Again(BeginFence),
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use wakeline::prelude::*;
+
+#[event_set]
+struct Fences;
+
+fn main() {}

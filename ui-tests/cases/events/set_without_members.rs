@@ -1,0 +1,6 @@
+use wakeline::prelude::*;
+
+#[event_set]
+enum Fences {}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use wakeline::prelude::*;
+
+#[derive(Event, Clone, Copy)]
+union Bits {
+    word: u32,
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use wakeline::prelude::*;
+
+#[derive(Event, Debug, Clone)]
+#[event(name = "saved")]
+struct Saved;
+
+fn main() {}

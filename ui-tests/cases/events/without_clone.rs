@@ -1,0 +1,6 @@
+use wakeline::prelude::*;
+
+#[derive(Event, Debug)]
+struct Saved;
+
+fn main() {}

@@ -1,0 +1,15 @@
+use wakeline::prelude::*;
+
+#[derive(Event, Debug, Clone)]
+enum Order {
+    Placed { id: u32, total: f64, buyer: String },
+    Paid(u32),
+    Closed,
+}
+
+fn check(log: &[Order]) {
+    let found = contains_in_order!(log, [Order::Paid(?order)]);
+    assert_eq!(found.ordre, 1);
+}
+
+fn main() {}

@@ -1,0 +1,14 @@
+use wakeline::prelude::*;
+
+#[derive(Event, Debug, Clone)]
+enum Order {
+    Placed { id: u32, total: f64, buyer: String },
+    Paid(u32),
+    Closed,
+}
+
+fn check(log: &[Order]) {
+    contains_in_order!(log, [any_order([Order::Paid(?a), Order::Paid(?b) if a < b])]);
+}
+
+fn main() {}

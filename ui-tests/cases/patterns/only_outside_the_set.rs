@@ -1,0 +1,7 @@
+use wakeline::prelude::*;
+
+fn check(trace: Trace<BeginFence>) {
+    trace.only::<PopRegion>();
+}
+
+fn main() {}
