@@ -8,7 +8,7 @@ mod emit;
 mod filter;
 mod listener;
 mod local;
-#[cfg_attr(not(any(feature = "cpu", feature = "gpu")), allow(dead_code))]
+#[cfg_attr(not(feature = "exec"), allow(dead_code))]
 mod operation;
 mod order;
 mod origin;
@@ -44,7 +44,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub(crate) use {
     bracket::{Begin, Blocks, Brackets, Edge, Handle, Key, number_field},
     operation::{Allocated, Ending, Operation},
-    operation::{allocated, event_id_for, operation, record_and_wait},
+    operation::{allocated, event_id_for, is_timed, operation, record_and_wait, timed_pass},
     origin::{DeviceClock, DeviceSpan, DeviceStamp},
     public::*,
     scope::without_scope,

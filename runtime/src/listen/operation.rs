@@ -3,12 +3,15 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::emit::{NO_ID, Witnesses, emit, emit_with, route};
 use super::local::unheard;
 use super::origin::{DeviceClock, DeviceSpan, DeviceStamp};
 use super::route::{Route, Sinks};
+use super::sink::Sink;
 use crate::event::Event;
 use crate::events::{
     AllocateData, Allocation, BeginParallelFor, DeallocateData, EndDeepCopy, EndFence,
@@ -58,18 +61,29 @@ impl<'c, End: Ending> Operation<'c, End> {
         begin: impl FnOnce(u64) -> Begin,
     ) -> Self {
         let types = [TypeId::of::<Begin>(), TypeId::of::<End>()];
-        let mut operation = Self(None, PhantomData);
         if let Some(route) = route(2)
             && let Some(event_id) = route.draw_id(&types, |sink| &sink.next_event_id)
         {
-            // The guard is armed first, so that the End is emitted if a listener panics.
-            let witnesses = Witnesses::on(&route);
-            let heard = operation.0.insert(Heard { witnesses, event_id, started: None });
-            route.send(begin(event_id));
-            heard.started = clock
-                .filter(|_| route.hearers(&types).any(|sink| sink.interest.device_time))
-                .map(|clock| (clock, clock.stamp(), Instant::now()));
+            return Self::announce(&route, clock, event_id, begin(event_id));
         }
+        Self(None, PhantomData)
+    }
+
+    #[inline]
+    fn announce(
+        route: &Route,
+        clock: Option<&'c dyn DeviceClock>,
+        event_id: u64,
+        begin: impl Event,
+    ) -> Self {
+        // The guard is armed first, so that the End is emitted if a listener panics.
+        let mut operation = Self(None, PhantomData);
+        let witnesses = Witnesses::on(route);
+        let heard = operation.0.insert(Heard { witnesses, event_id, started: None });
+        route.send(begin);
+        heard.started = clock
+            .filter(|_| timers(route).next().is_some())
+            .map(|clock| (clock, clock.stamp(), Instant::now()));
         operation
     }
 
@@ -91,6 +105,31 @@ impl<End: Ending> Drop for Operation<'_, End> {
             self.end();
         }
     }
+}
+
+fn timers(route: &Route) -> impl Iterator<Item = &Arc<Sink>> {
+    route.sinks.iter().filter(|sink| sink.interest.device_time)
+}
+
+/// Whether a profile or a timer listener hears this thread.
+#[inline]
+pub(crate) fn is_timed() -> bool {
+    !unheard(0) && route(0).is_some_and(|route| timers(&route).next().is_some())
+}
+
+/// Shows work that has no events of its own, such as a pass of a graph, to profiles and timer
+/// listeners as a `parallel_for`. No other listener can tell.
+pub(crate) fn timed_pass<'c>(
+    clock: Option<&'c dyn DeviceClock>,
+    name: &str,
+    dev_id: u32,
+) -> Operation<'c, EndParallelFor> {
+    // Far above all drawn ids, so that no listener's count is moved.
+    static NEXT_ID: AtomicU64 = AtomicU64::new(1 << 63);
+    let Some(route) = route(0) else { return Operation(None, PhantomData) };
+    let event_id = NEXT_ID.fetch_add(1, Relaxed);
+    let begin = BeginParallelFor { name: name.into(), dev_id, event_id };
+    Operation::announce(&Route::to(&timers(&route).cloned().collect()), clock, event_id, begin)
 }
 
 /// A fresh id if someone listens to `A` or to `B`, and `u64::MAX` otherwise.

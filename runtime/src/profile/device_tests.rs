@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::{Duration, Instant};
 
-use crate::listen::{DeviceClock, DeviceStamp, operation};
+use crate::listen::{DeviceClock, DeviceStamp, is_timed, operation, timed_pass};
 use crate::prelude::*;
 use crate::{Error, ErrorKind, Result};
 
@@ -118,6 +118,24 @@ fn a_recorder_asks_for_no_stamp() {
     let begin = |event_id| BeginParallelFor { event_id, ..Default::default() };
     let launch = || drop(operation::<_, EndParallelFor>(Some(&Untouchable), begin));
     assert_eq!(Recorder::all().timed().record(launch).len(), 2);
+}
+
+#[test]
+fn a_timed_pass_reaches_the_profile_and_leaves_a_recording_as_it_was() {
+    let device = Device::new();
+    let trace = record(|| {
+        assert!(!is_timed());
+        let ((), report) = profile(|| {
+            assert!(is_timed());
+            let pass = timed_pass(Some(&device), "scale + dot", 0);
+            device.busy_until.set(device.busy_until.get() + HOUR);
+            drop(pass);
+            device.launch("next", 1);
+        });
+        assert_eq!(report.kernel("scale + dot").unwrap().total(), HOUR);
+    });
+    assert_eq!(trace.len(), 2);
+    assert_eq!(trace.only::<EndParallelFor>().to_vec(), [EndParallelFor { event_id: 0 }]);
 }
 
 #[test]
