@@ -60,9 +60,11 @@ struct Project {
 impl Project {
     fn new(library: &'static str, column: usize, dependency: &str) -> Self {
         let directory = TempDir::new().unwrap();
+        // Cargo builds a dependency incrementally only if it comes by path, as Wakeline does here.
         let manifest = format!(
             "[package]\nname = \"checks\"\nedition = \"2024\"\n[lib]\npath = \"checks.rs\"\n\
-             doctest = false\n[dependencies]\n{library} = {dependency}\n[workspace]\n"
+             doctest = false\n[dependencies]\n{library} = {dependency}\n[workspace]\n\
+             [profile.dev.package.\"*\"]\nincremental = false\n"
         );
         fs::write(directory.path().join("Cargo.toml"), manifest).unwrap();
         fs::copy(workspace().join("Cargo.lock"), directory.path().join("Cargo.lock")).unwrap();

@@ -253,26 +253,29 @@ impl<'a> Candidates<'a> {
         self.spend(moves).map(|()| found)
     }
 
-    /// Each event that `step` matches by itself, in order.
+    /// Each event that `step` matches by itself, in order, by the first alternative that fits.
     pub fn occurrences(&mut self, step: &Step) -> Result<Vec<Hit>, Exhausted> {
-        let mut hits = Vec::new();
         let column = |read: usize| step.captures.iter().position(|&c| c == step.reads[read]);
+        let mut hits = Vec::new();
         for &leaf in step.leaves {
             while self.grow(step, leaf, self.len)? {}
+            let mut earlier = std::mem::take(&mut hits).into_iter().peekable();
             let table = &self.tables[leaf];
             for (row, &position) in table.positions.iter().enumerate() {
+                let hit = Hit { position: position as usize, leaf: leaf as u32, row: row as u32 };
+                while let Some(known) =
+                    earlier.next_if(|known: &Hit| known.position <= hit.position)
+                {
+                    hits.push(known);
+                }
                 let ids = table.row(row, step.captures.len());
-                if self.parts.guard_holds(step, |read| column(read).map_or(UNBOUND, |c| ids[c])) {
-                    growth::push(
-                        &mut hits,
-                        Hit { position: position as usize, leaf: leaf as u32, row: row as u32 },
-                    );
+                if hits.last().is_none_or(|last: &Hit| last.position < hit.position)
+                    && self.parts.guard_holds(step, |read| column(read).map_or(UNBOUND, |c| ids[c]))
+                {
+                    growth::push(&mut hits, hit);
                 }
             }
-        }
-        if step.leaves.len() > 1 {
-            hits.sort_by_key(|hit| hit.position);
-            hits.dedup_by_key(|hit| hit.position);
+            hits.extend(earlier);
         }
         Ok(hits)
     }

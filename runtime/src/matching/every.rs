@@ -82,10 +82,13 @@ fn too_few_events(
     events: &mut Candidates<'_>,
 ) -> Result<bool, Exhausted> {
     let trigger = plan.nodes[0].step;
-    let mut steps: Vec<_> = plan.nodes[1..].iter().filter(|n| !n.negated).map(|n| n.step).collect();
-    steps.sort_by_key(|step| step.number);
-    for rounds in steps.chunk_by(|a, b| a.number == b.number) {
-        let step = rounds[0];
+    // Each written step, and how many events it needs over all its rounds.
+    let mut needs = vec![(trigger, 0); events.parts.syntax.steps];
+    for node in plan.nodes[1..].iter().filter(|node| !node.negated) {
+        let need = &mut needs[node.step.number - 1];
+        *need = (node.step, need.1 + 1);
+    }
+    for (step, rounds) in needs {
         let columns: Vec<_> =
             step.captures.iter().map(|c| trigger.captures.iter().position(|t| t == c)).collect();
         let id = |hit, column: Option<usize>, events: &Candidates<'_>| {
@@ -98,7 +101,7 @@ fn too_few_events(
                 continue;
             }
             from = from.max(hit.position + 1);
-            for _ in rounds {
+            for _ in 0..rounds {
                 let mut until = events.len;
                 for &leaf in step.leaves {
                     let next = events.next(step, leaf, from..until, &wanted, Taken::Ignore)?;

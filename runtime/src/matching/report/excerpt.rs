@@ -1,7 +1,5 @@
 //! The section that shows the events around the place of a failure.
 
-use std::collections::BTreeSet;
-
 use super::{Report, Tone, plural};
 
 /// A trace of up to this many events is shown whole.
@@ -11,7 +9,21 @@ const AFTER: usize = 6;
 /// How many marked events are shown on each side of that window.
 const MARKS: usize = 4;
 
+pub(super) struct Mark {
+    position: usize,
+    pub tone: Tone,
+    label: String,
+}
+
 impl Report<'_> {
+    pub(super) fn mark(&mut self, position: usize, tone: Tone, label: String) {
+        self.marks.push(Mark { position, tone, label });
+    }
+
+    fn mark_at(&self, position: usize) -> Option<&Mark> {
+        self.marks.iter().find(|mark| mark.position == position)
+    }
+
     pub(super) fn excerpt(&mut self, focus: usize) {
         let (scanner, len) = (self.events.scanner, self.events.len);
         if len == 0 {
@@ -22,10 +34,14 @@ impl Report<'_> {
         } else {
             focus.saturating_sub(BEFORE)..len.min(focus + AFTER)
         };
-        let earlier = self.marks.range(..window.start).rev().take(MARKS);
-        let later = self.marks.range(window.end..).take(MARKS);
-        let shown: BTreeSet<_> =
-            earlier.chain(later).map(|(&index, _)| index).chain(window).collect();
+        let mut marked: Vec<_> = self.marks.iter().map(|mark| mark.position).collect();
+        marked.sort_unstable();
+        marked.dedup();
+        let [start, end] =
+            [window.start, window.end].map(|edge| marked.partition_point(|&at| at < edge));
+        let mut shown = marked[start.saturating_sub(MARKS)..start].to_vec();
+        shown.extend(window);
+        shown.extend(&marked[end..marked.len().min(end + MARKS)]);
 
         let mut threads = Vec::new();
         for thread in shown.iter().map(|&index| scanner.thread_of(index)) {
@@ -33,8 +49,8 @@ impl Report<'_> {
                 threads.push(thread);
             }
         }
-        let labels = shown.iter().filter_map(|index| self.marks.get(index));
-        let width = labels.map(|(_, label)| label.len() + " > ".len()).max().unwrap_or(0);
+        let labels = shown.iter().filter_map(|&index| self.mark_at(index));
+        let width = labels.map(|mark| mark.label.len() + " > ".len()).max().unwrap_or(0);
         let digits = shown.last().map_or(0, |last| last.to_string().len());
 
         self.section(format!("{}:", plural(len, "event")));
@@ -47,8 +63,8 @@ impl Report<'_> {
             if index == len {
                 break;
             }
-            let (tone, label) = match self.marks.get(&index) {
-                Some((tone, label)) => (*tone, format!("{label} > ")),
+            let (tone, label) = match self.mark_at(index) {
+                Some(Mark { tone, label, .. }) => (*tone, format!("{label} > ")),
                 None => (Tone::Plain, String::new()),
             };
             let thread = match threads.iter().position(|&known| known == scanner.thread_of(index)) {

@@ -1,6 +1,5 @@
 //! The section on the events that came closest to a step.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::{Report, Status, Tone};
@@ -117,8 +116,8 @@ impl Report<'_> {
         }
         let nearest = nearest(&mut judge, range.flat_map(at), wanted);
         let mut ranked: Vec<_> = nearest.into_iter().map(|m| (m, judge.reasons(m))).collect();
-        ranked.sort_by_key(|(_, (_, likeness))| Reverse(*likeness));
-        for (miss, (reasons, _)) in ranked {
+        while let Some(likest) = (0..ranked.len()).rev().max_by_key(|&index| ranked[index].1.1) {
+            let (miss, (reasons, _)) = ranked.remove(likest);
             let is_new =
                 |(known, why): &(Miss, _)| known.position != miss.position && *why != reasons;
             if entries.len() < SHOWN && entries.iter().all(is_new) {
@@ -137,14 +136,14 @@ impl Report<'_> {
             };
             self.line(Tone::Plain, format!("  event {position}{step}: {}", self.event(position)));
             reasons.into_iter().for_each(|reason| self.line(Tone::Bad, format!("    {reason}")));
-            self.marks.entry(position).or_insert((Tone::Plain, "near miss".into()));
+            self.mark(position, Tone::Plain, "near miss".into());
         }
     }
 
     fn too_early(&self, position: usize) -> String {
         let took = |status: &Status| matches!(status, Status::Matched { position: p, .. } if *p == position);
-        match self.statuses.iter().find(|(_, status)| took(status)) {
-            Some((&node, _)) => format!("matches, but step {} took it", self.number(node)),
+        match self.statuses.iter().position(took) {
+            Some(node) => format!("matches, but step {} took it", self.number(node)),
             None => "matches, but comes too early".into(),
         }
     }

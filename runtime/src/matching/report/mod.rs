@@ -5,7 +5,6 @@ mod excerpt;
 mod misses;
 mod steps;
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use super::candidates::{Candidates, Hit};
@@ -16,6 +15,7 @@ use super::search::{Obstacle, Stuck, Take};
 use super::table::UNBOUND;
 use crate::matchers::{Matcher, clipped};
 use crate::trace::Loss;
+use excerpt::Mark;
 use steps::Status;
 
 /// How many of the events that a count found are shown.
@@ -27,15 +27,16 @@ pub(super) struct Report<'a> {
     lines: Vec<(Tone, String)>,
     /// For each variable, the id that the matched steps gave it.
     values: Vec<u32>,
-    /// What became of each node that the search reached.
-    statuses: BTreeMap<usize, Status>,
-    /// The events to point out, and what to write beside them.
-    marks: BTreeMap<usize, (Tone, String)>,
+    /// What became of each node.
+    statuses: Vec<Status>,
+    /// The events to point out. Of two marks on one event, the first counts.
+    marks: Vec<Mark>,
 }
 
 impl<'a> Report<'a> {
     pub fn new(plan: &'a Plan, events: &'a Candidates<'a>) -> Self {
-        let (lines, statuses, marks) = Default::default();
+        let (lines, marks) = Default::default();
+        let statuses = plan.nodes.iter().map(|_| Status::Unreached).collect();
         Self { plan, events, lines, values: vec![UNBOUND; plan.lives.len()], statuses, marks }
     }
 
@@ -71,7 +72,7 @@ impl<'a> Report<'a> {
 
     pub fn found(mut self, path: &[Take]) -> Failure {
         path.iter().for_each(|take| self.matched(take.node, take.hit));
-        self.marks.values_mut().for_each(|(tone, _)| *tone = Tone::Bad);
+        self.marks.iter_mut().for_each(|mark| mark.tone = Tone::Bad);
         let headline = match path {
             [] => "the pattern matches".into(),
             [only] => format!("event {} matches", only.hit.position),
@@ -98,7 +99,7 @@ impl<'a> Report<'a> {
         let shown = allowed.map_or(found, |allowed| allowed + 1);
         for (index, &position) in positions.iter().enumerate().take(shown).rev().take(COUNTED) {
             let tone = if Some(index) == allowed { Tone::Bad } else { Tone::Good };
-            self.marks.insert(position, (tone, format!("match {}", index + 1)));
+            self.mark(position, tone, format!("match {}", index + 1));
         }
         self.excerpt(positions[..shown].last().copied().unwrap_or(0));
         self.mismatch()
@@ -157,22 +158,22 @@ impl<'a> Report<'a> {
         let mut focus = stuck.from;
         match &stuck.obstacle {
             Obstacle::Unmatched(nodes) => {
-                self.statuses.extend(nodes.iter().map(|&node| (node, Status::Stuck)));
+                nodes.iter().for_each(|&node| self.statuses[node] = Status::Stuck);
+                if exact && focus < self.events.len {
+                    self.mark(focus, Tone::Bad, "unexpected".into());
+                }
                 self.list_steps();
                 let end = if exact { self.events.len.min(focus + 1) } else { self.events.len };
                 self.list_misses(nodes, focus..end, true);
-                if exact && focus < end {
-                    self.marks.insert(focus, (Tone::Bad, "unexpected".into()));
-                }
             }
             &Obstacle::Forbidden { node, position } => {
-                self.statuses.insert(node, Status::Violated(position));
-                self.marks.insert(position, (Tone::Bad, "forbidden".into()));
+                self.statuses[node] = Status::Violated(position);
+                self.mark(position, Tone::Bad, "forbidden".into());
                 self.list_steps();
                 focus = position;
             }
             Obstacle::Leftover => {
-                self.marks.insert(focus, (Tone::Bad, "unexpected".into()));
+                self.mark(focus, Tone::Bad, "unexpected".into());
                 self.list_steps();
             }
         }
@@ -187,8 +188,8 @@ impl<'a> Report<'a> {
                 bound.push((self.plan.nodes[node].step.captures[column], id));
             }
         }
-        self.statuses.insert(node, Status::Matched { position: hit.position, bound });
-        self.marks.insert(hit.position, (Tone::Good, format!("step {}", self.number(node))));
+        self.statuses[node] = Status::Matched { position: hit.position, bound };
+        self.mark(hit.position, Tone::Good, format!("step {}", self.number(node)));
     }
 
     fn number(&self, node: usize) -> usize {

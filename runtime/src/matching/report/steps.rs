@@ -12,6 +12,7 @@ const AFTER: usize = 5;
 const ALIGNED: usize = 72;
 
 pub(super) enum Status {
+    Unreached,
     /// `bound` lists the captures that this step was the first to bind, with their ids.
     Matched {
         position: usize,
@@ -27,8 +28,10 @@ impl Report<'_> {
         if nodes.is_empty() {
             return;
         }
-        let failed = self.statuses.iter().find(|(_, s)| !matches!(s, Status::Matched { .. }));
-        let focus = failed.or(self.statuses.last_key_value()).map_or(0, |(&node, _)| node);
+        let failed = |status: &Status| matches!(status, Status::Stuck | Status::Violated(_));
+        let reached =
+            || self.statuses.iter().rposition(|status| !matches!(status, Status::Unreached));
+        let focus = self.statuses.iter().position(failed).or_else(reached).unwrap_or(0);
         let end = nodes.len().min(focus.max(BEFORE) + AFTER + 1);
         let shown = end.saturating_sub(BEFORE + AFTER + 1)..end;
         let sources: Vec<_> = shown.clone().map(|node| self.source(node)).collect();
@@ -41,15 +44,13 @@ impl Report<'_> {
             self.line(Tone::Faint, format!("  ... {}", plural(shown.start, "earlier step")));
         }
         for (node, source) in shown.zip(sources) {
-            let (tone, word, outcome) = match self.statuses.get(&node) {
-                Some(Status::Matched { position, bound }) => {
+            let (tone, word, outcome) = match &self.statuses[node] {
+                Status::Matched { position, bound } => {
                     (Tone::Good, "found", self.outcome(*position, bound))
                 }
-                Some(Status::Stuck) => (Tone::Bad, "STUCK", String::new()),
-                Some(Status::Violated(position)) => {
-                    (Tone::Bad, "FAILS", self.outcome(*position, &[]))
-                }
-                None => (Tone::Plain, "", String::new()),
+                Status::Stuck => (Tone::Bad, "STUCK", String::new()),
+                Status::Violated(position) => (Tone::Bad, "FAILS", self.outcome(*position, &[])),
+                Status::Unreached => (Tone::Plain, "", String::new()),
             };
             let line =
                 format!("  {word:5} {:digits$}. {source:width$}  {outcome}", self.number(node));
