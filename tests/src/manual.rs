@@ -2,3 +2,9 @@
 
 #[doc = include_str!("../../docs/recording.md")]
 struct Recording;
+
+#[doc = include_str!("../../docs/patterns.md")]
+struct Patterns;
+
+#[doc = include_str!("../../docs/migrating.md")]
+struct Migrating;

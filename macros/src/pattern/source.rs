@@ -29,7 +29,10 @@ pub fn text(tokens: &[TokenTree]) -> String {
                     }
                     '>' if angles > 0 => {
                         angles -= 1;
-                        (true, false)
+                        (
+                            true,
+                            matches!(next, Some(TokenTree::Group(group)) if group.delimiter() == Delimiter::Parenthesis),
+                        )
                     }
                     '|' if parameters => {
                         parameters = false;

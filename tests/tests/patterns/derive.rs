@@ -81,6 +81,20 @@ fn fields_are_walked_with_their_names_and_kinds() {
 }
 
 #[test]
+fn an_event_that_borrows_is_matched_in_a_slice() {
+    #[derive(Event, Debug, Clone)]
+    struct Token<'a> {
+        text: &'a str,
+    }
+
+    let line = String::from("let x");
+    let tokens: Vec<_> = line.split(' ').map(|text| Token { text }).collect();
+    contains_exactly!(tokens, [Token::matcher().text("let"), Token { text: &line[4..] }.partial()]);
+    fails!(contains_in_order!(tokens, [Token { text: ?word }, Token { text: ?word }]));
+    assert_eq!(Token { text: "static" }.to_string(), r#"Token { text: "static" }"#);
+}
+
+#[test]
 fn generic_events_are_told_apart_by_their_arguments() {
     let trace = record(|| emit(Wrapped { r#type: [1_u8] }));
     contains_exactly!(trace, [Wrapped::<u8> { r#type: [1] }]);
