@@ -1,0 +1,5 @@
+use wakeline::prelude::*;
+
+fn main() {
+    Recorder::<BeginFence>::new().record(|| ()).check().unwrap();
+}

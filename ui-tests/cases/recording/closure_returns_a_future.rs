@@ -1,0 +1,5 @@
+use wakeline::prelude::*;
+
+fn main() {
+    record(|| async { marker("never polled") });
+}

@@ -1,0 +1,5 @@
+use wakeline::prelude::*;
+
+fn main() {
+    record(|| "1".parse::<u32>());
+}

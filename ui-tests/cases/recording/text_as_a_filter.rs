@@ -1,0 +1,5 @@
+use wakeline::prelude::*;
+
+fn main() {
+    Recorder::all().filter("solve").record(|| ());
+}
