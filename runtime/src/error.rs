@@ -39,12 +39,19 @@ pub enum ErrorKind {
     NotMeasured,
     /// Events do not satisfy a pattern or a check.
     Mismatch,
+    /// The program's own, from [`Error::other`].
+    Other,
 }
 
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self(Arc::new(Details { kind, message: message.to_string(), cause: None }))
+    }
+
+    /// An error of the program's own, for a pipeline's stage to return.
+    pub fn other(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Other, message)
     }
 
     /// Says what was being done when this error arose.

@@ -27,17 +27,29 @@ mod cpu;
 mod gpu;
 
 mod interop;
+#[cfg(feature = "exec")]
+pub mod pipeline;
 mod profile;
 
+#[cfg(feature = "cpu")]
+pub use cpu::{Cpu, writing};
 pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "exec")]
+pub use exec::public::*;
+#[cfg(feature = "gpu")]
+pub use gpu::Gpu;
 pub use {event::public::*, matching::public::*, trace::public::*};
 pub use {interop::public::*, listen::public::*, profile::public::*};
 
 /// The macros, the built-in events, the spaces, views and reducers.
 pub mod prelude {
+    #[cfg(feature = "cpu")]
+    pub use crate::cpu::{Cpu, writing};
     pub use crate::events::*;
+    #[cfg(feature = "gpu")]
+    pub use crate::gpu::Gpu;
     #[cfg(feature = "exec")]
-    pub use crate::kernel::prelude::*;
+    pub use crate::{exec::prelude::*, kernel::prelude::*, pipeline::prelude::*};
     pub use crate::{listen::prelude::*, matching::prelude::*, profile::prelude::*};
 }
 

@@ -1,1 +1,242 @@
-//! The CPU space.
+//! The CPU space, on rayon.
+
+mod bins;
+mod closure;
+mod evaluate;
+mod memory;
+mod pace;
+mod pass;
+mod reduce;
+mod scan;
+mod team;
+mod waves;
+
+use std::fmt;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rayon::ThreadPool;
+
+pub use self::closure::writing;
+use self::evaluate::Evaluate;
+use self::memory::Block;
+use self::pass::Pass;
+use self::team::Team;
+use crate::Result;
+use crate::exec::{
+    Backend, ExecutionSpace, Function, HostWindow, Instance, Launch, Placement, Schedule, Window,
+    Words,
+};
+use crate::kernel::{Data, Reducer};
+use crate::listen::DeviceClock;
+
+/// The CPU as an execution space. A launch has finished when it returns. Short ones run on the
+/// caller alone; rayon's workers help with the rest.
+///
+/// Besides `#[kernel]` functions it takes closures, which may borrow:
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// let words = ["one", "three", "five"];
+/// let exec = Cpu::new();
+/// let lengths = exec.view::<usize>("lengths", 3)?;
+/// exec.parallel_for("measure", 0..3, writing(&lengths, |i, length| *length = words[i].len()))?;
+/// assert_eq!(exec.parallel_reduce("longest", 0..3, Max, |i: usize| words[i].len())?, 5);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
+///
+/// A panic in a closure reaches the caller, with the launch's label.
+#[derive(Clone)]
+pub struct Cpu(Arc<Shared>);
+
+struct Shared {
+    instance: Instance,
+    /// `None` for rayon's global pool, which is not started until a launch needs it.
+    team: Option<Arc<Team>>,
+}
+
+impl Cpu {
+    /// A new instance on rayon's global pool.
+    pub fn new() -> Self {
+        Self::on(None)
+    }
+
+    /// A new instance on `pool`. The calling thread stands in for one of the pool's.
+    pub fn in_pool(pool: impl Into<Arc<ThreadPool>>) -> Self {
+        Self::on(Some(Team::new(Some(pool.into()))))
+    }
+
+    fn on(team: Option<Arc<Team>>) -> Self {
+        Self(Arc::new(Shared { instance: Instance::new(), team }))
+    }
+
+    /// The most threads that one launch uses.
+    pub fn threads(&self) -> usize {
+        self.team().size()
+    }
+
+    #[inline]
+    fn team(&self) -> &Arc<Team> {
+        self.0.team.as_ref().unwrap_or_else(|| Team::global())
+    }
+
+    /// Shares a copy between threads, which also spreads the first touch of new pages.
+    fn copy(&self, window: &HostWindow, part: impl Fn(std::ops::Range<usize>) + Sync) {
+        const BYTES_WORTH_A_THREAD: usize = 1 << 20;
+        let len = window.layout.len();
+        let grain = BYTES_WORTH_A_THREAD.div_ceil(window.element_bytes);
+        if len < 2 * grain {
+            return part(0..len);
+        }
+        let split = team::Split::shares(len, self.threads().min(len / grain), grain);
+        self.team().share(split, &|pieces| pieces.for_each(&part));
+    }
+}
+
+impl Default for Cpu {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Cpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cpu").field("id", &self.id()).finish()
+    }
+}
+
+impl ExecutionSpace for Cpu {}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Code {
+    evaluate: Evaluate,
+    /// Runs a pass that ends with this launch.
+    drive: unsafe fn(&Pass<'_>) -> Words,
+}
+
+impl Backend for Cpu {
+    const IS_HOST: bool = true;
+
+    type Memory = Block;
+    type Code = Code;
+    type Prepared = ();
+    type Answer = Words;
+    type Replay = ();
+    type Stamp = Instant;
+
+    #[inline]
+    fn instance(&self) -> &Instance {
+        &self.0.instance
+    }
+
+    fn detached(&self) -> Self {
+        self.clone()
+    }
+
+    fn sibling(&self) -> Result<Self> {
+        Ok(Self::on(self.0.team.clone()))
+    }
+
+    fn memory_space(_: Placement) -> &'static str {
+        "Host"
+    }
+
+    fn allocate(&self, bytes: usize, _: Placement) -> Result<Block> {
+        Block::zeroed(bytes)
+    }
+
+    #[inline]
+    fn host_address(memory: &Block) -> Option<NonNull<u8>> {
+        Some(memory.first())
+    }
+
+    fn code_for_each<F: Function<Output = ()>>() -> Code {
+        Code { evaluate: evaluate::evaluate::<F>, drive: pass::for_each }
+    }
+
+    fn code_to_reduce<F: Function<Output: Data>, R: Reducer<F::Output>>() -> Code {
+        Code { evaluate: evaluate::evaluate::<F>, drive: reduce::reduce::<R, F::Output> }
+    }
+
+    fn code_to_scan<F: Function<Output: Data>, R: Reducer<F::Output>>() -> Code {
+        Code { evaluate: evaluate::evaluate::<F>, drive: scan::scan::<R, F::Output> }
+    }
+
+    #[inline]
+    fn prepare(&self, _: &[&Launch<'_, Self>]) -> Result<()> {
+        Ok(())
+    }
+
+    #[inline]
+    unsafe fn run(&self, fused: &[&Launch<'_, Self>], (): &()) -> Result<Words> {
+        // SAFETY: the caller's promise.
+        unsafe { Pass::run(self.team(), fused) }
+    }
+
+    #[inline]
+    fn words(&self, answer: Words) -> Result<Words> {
+        Ok(answer)
+    }
+
+    fn may_fuse(&self, _: &Launch<'_, Self>) -> bool {
+        true
+    }
+
+    fn record(&self, _: &Schedule<'_, Self>) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn replay(
+        &self,
+        schedule: &Schedule<'_, Self>,
+        (): &(),
+        answered: &mut dyn FnMut(usize, Words),
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { waves::run(self.team(), schedule, answered) }
+    }
+
+    unsafe fn upload(&self, to: &Window<Self>, from: &HostWindow) -> Result<()> {
+        assert!(from.layout.is_contiguous(), "views of the host are copied by a kernel");
+        let to = to.on_host().expect("it is host memory");
+        // SAFETY: the caller's promise, and the parts do not overlap.
+        self.copy(&to, |part| unsafe { to.unpack(part.clone(), from.at(part.start)) });
+        Ok(())
+    }
+
+    unsafe fn download(&self, to: &HostWindow, from: &Window<Self>) -> Result<()> {
+        assert!(to.layout.is_contiguous(), "views of the host are copied by a kernel");
+        let from = from.on_host().expect("it is host memory");
+        // SAFETY: the caller's promise, and the parts do not overlap.
+        self.copy(&from, |part| unsafe { from.pack(part.clone(), to.at(part.start)) });
+        Ok(())
+    }
+
+    fn follow(&self, _: &Self) -> Result<()> {
+        Ok(())
+    }
+
+    #[inline]
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn poll(&self) -> Result<bool> {
+        Ok(true)
+    }
+
+    #[inline]
+    fn clock(&self) -> Option<&dyn DeviceClock> {
+        None
+    }
+
+    fn stamp(&self) -> Result<Instant> {
+        Ok(Instant::now())
+    }
+
+    fn between(&self, start: &Instant, stop: &Instant) -> Result<Duration> {
+        Ok(*stop - *start)
+    }
+}

@@ -3,7 +3,10 @@
 //! A `dev_id` is the `id()` of an execution space instance. An `event_id` ties an End to its Begin,
 //! and a [`Wait`] to its [`Record`].
 
+mod graph;
 mod regions;
+
+pub use graph::*;
 
 use wakeline_macros::Event;
 

@@ -1,1 +1,59 @@
-//! What execution spaces share.
+//! What the execution spaces share: views, launches, their order and events, timers and graphs.
+
+mod backend;
+mod backoff;
+mod bound;
+mod buffer;
+mod claim;
+mod copy;
+mod domain;
+mod fusion;
+mod graph;
+mod guard;
+mod host_arguments;
+mod launch;
+mod layout;
+mod order;
+mod outputs;
+mod space;
+mod timer;
+mod view;
+
+// Which of these are used depends on the spaces that are built.
+#[allow(unused_imports)]
+pub(crate) use {
+    backend::{Backend, Placement, Words, decode},
+    backoff::Backoff,
+    bound::{Arguments, Function, Operand, Parts},
+    buffer::{HostWindow, Window},
+    claim::{Access, InKernel},
+    copy::{copying, filling},
+    domain::Domain,
+    graph::{Description, Instantiated, Schedule, prepare_pass},
+    host_arguments::{OnHost, Place},
+    launch::{Form, Launch, Typed},
+    layout::Layout,
+    order::{Instance, fence, hand_over},
+    outputs::Windows,
+    public::*,
+};
+
+pub(crate) mod public {
+    pub use super::bound::Bound;
+    pub use super::domain::Indices;
+    pub use super::guard::{HostSlice, HostSliceMut};
+    pub use super::outputs::Target;
+    pub use super::prelude::*;
+}
+
+pub(crate) mod prelude {
+    pub use super::bound::Kernel;
+    pub use super::outputs::Scan::{self, Exclusive, Inclusive};
+    pub use super::space::ExecutionSpace;
+    pub use super::timer::Timer;
+    pub use super::view::View;
+}
+
+fn invalid(message: std::fmt::Arguments<'_>) -> crate::Error {
+    crate::Error::new(crate::ErrorKind::InvalidArgument, message)
+}

@@ -36,7 +36,7 @@ pub(crate) fn filled<T: Clone>(item: T, len: usize) -> Vec<T> {
 }
 
 #[cfg(target_os = "linux")]
-fn prefer_huge_pages(address: usize, bytes: usize) {
+pub(crate) fn prefer_huge_pages(address: usize, bytes: usize) {
     // SAFETY: `sysconf` only reads a setting, and this advice changes no contents and no access
     // rights. Whole pages are advised, so that the allocator can still move them as one mapping.
     unsafe {
@@ -46,4 +46,4 @@ fn prefer_huge_pages(address: usize, bytes: usize) {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn prefer_huge_pages(_address: usize, _bytes: usize) {}
+pub(crate) fn prefer_huge_pages(_address: usize, _bytes: usize) {}

@@ -1,0 +1,158 @@
+//! Reductions. The order of the joins depends on the length alone.
+//!
+//! A kernel writes a block of values to a buffer, which is then folded. Each of the two loops
+//! vectorises, also where the kernel has element outputs.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::slice;
+
+use super::evaluate::for_each_vector_width;
+use super::pass::{Hand, Pass, Values, evaluate_together};
+use crate::exec::Words;
+use crate::kernel::{Data, Reducer};
+
+const BUFFER_BYTES: usize = 4096;
+/// Blocks are gathered into at most this many chunks, whose results are folded last.
+const MOST_CHUNKS: usize = 1024;
+/// A chunk that takes longer is too coarse to balance a few of them between threads.
+const NANOS_PER_COARSE_CHUNK: f32 = 20_000.0;
+
+#[repr(align(64))]
+struct Buffer(MaybeUninit<[u8; BUFFER_BYTES]>);
+
+/// Whether so few chunks take so long that their values should be computed apart from the joins.
+pub(super) fn is_coarse(pass: &Pass<'_>, chunks: usize) -> bool {
+    let threads = pass.pace.threads;
+    threads > 1 && chunks < 8 * threads && pass.pace.nanos > chunks as f32 * NANOS_PER_COARSE_CHUNK
+}
+
+/// # Safety
+/// The last kernel of the pass returns `T`.
+pub(super) unsafe fn reduce<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
+    let len = pass.last.domain.len;
+    let block = const { block_len::<T>() };
+    let chunk = len.div_ceil(block * MOST_CHUNKS).max(1) * block;
+    let chunks = len.div_ceil(chunk);
+    let chunk_at = |at: usize| at * chunk..len.min((at + 1) * chunk);
+    // SAFETY: the caller's promise, and each chunk is evaluated once.
+    let evaluated = |hand: &mut Hand<'_>, at| unsafe { evaluate_chunk::<R, T>(hand, chunk_at(at)) };
+
+    let total = if is_coarse(pass, chunks) {
+        let mut values = vec![R::identity(); len];
+        // SAFETY: the caller's promise, and there is a value for each position.
+        unsafe { evaluate_together(pass, &Values(values.as_mut_ptr())) };
+        let folded = |at| join_all::<R, T>(values[chunk_at(at)].chunks(block).map(fold::<R, T>));
+        pass.alone(|_| join_all::<R, T>((0..chunks).map(folded)))
+    } else if pass.pace.threads == 1 || chunks == 1 {
+        pass.alone(|hand| join_all::<R, T>((0..chunks).map(|at| evaluated(hand, at))))
+    } else {
+        let mut results = vec![R::identity(); chunks];
+        let slots = Values(results.as_mut_ptr());
+        pass.together(pass.split(chunks), |hand, pieces| {
+            for at in pieces.flatten() {
+                // SAFETY: there is a slot for each chunk, and each is dealt once.
+                unsafe { slots.at(at).write(evaluated(hand, at)) };
+            }
+        });
+        pass.alone(|_| join_all::<R, T>(results.into_iter()))
+    };
+
+    let mut words = Words::new();
+    if let Some(total) = total.filter(|_| !pass.has_failed()) {
+        total.to_bits(&mut |_, word| words.push(word));
+        // SAFETY: the outputs are claimed, and `Target` gave them the scalars of a `T`.
+        unsafe { store(pass, &words) };
+    }
+    words
+}
+
+/// Writes the scalars to the launch's outputs, if it has any.
+#[inline]
+unsafe fn store(pass: &Pass<'_>, mut words: &[u64]) {
+    for output in &pass.last.outputs {
+        let window = output.on_host().expect("it is host memory");
+        let (first, size) = (window.at(window.layout.offset), output.buffer.scalar.size() as usize);
+        let own = words.split_off(..window.element_bytes / size).expect("each scalar has a word");
+        for (at, &word) in own.iter().enumerate() {
+            // SAFETY: the launch's check found one element there.
+            unsafe {
+                match size {
+                    4 => first.cast::<u32>().add(at).write(word as u32),
+                    _ => first.cast::<u64>().add(at).write(word),
+                }
+            }
+        }
+    }
+}
+
+const fn block_len<T>() -> usize {
+    assert!(size_of::<T>() <= BUFFER_BYTES, "a reduction's value takes at most 4,096 bytes");
+    assert!(
+        align_of::<T>() <= align_of::<Buffer>(),
+        "a reduction's value is aligned to 64 at most"
+    );
+    BUFFER_BYTES / size_of::<T>().next_power_of_two()
+}
+
+#[inline]
+fn join_all<R: Reducer<T>, T>(values: impl Iterator<Item = T>) -> T {
+    values.reduce(R::join).unwrap_or_else(R::identity)
+}
+
+#[inline]
+unsafe fn evaluate_chunk<R: Reducer<T>, T: Data>(hand: &mut Hand<'_>, chunk: Range<usize>) -> T {
+    let mut buffer = Buffer(MaybeUninit::uninit());
+    let (values, block) = (buffer.0.as_mut_ptr().cast::<T>(), const { block_len::<T>() });
+    join_all::<R, T>(chunk.clone().step_by(block).map(|start| {
+        let len = block.min(chunk.end - start);
+        // SAFETY: as for `reduce`. The buffer holds a block, and `evaluate` fills `len` of it.
+        fold::<R, T>(unsafe {
+            hand.evaluate(start..start + len, values);
+            slice::from_raw_parts(values, len)
+        })
+    }))
+}
+
+for_each_vector_width! {
+    fn fold<R: Reducer<T>, T: Data>(values: &[T]) -> T {
+        // Enough accumulators to hide an addition's latency at the widest vectors.
+        match size_of::<T>() {
+            _ if !R::COMMUTATIVE => fold_in_lanes::<R, T, 1>(values),
+            ..=4 => fold_in_lanes::<R, T, 64>(values),
+            5..=8 => fold_in_lanes::<R, T, 32>(values),
+            9..=32 => fold_in_lanes::<R, T, 8>(values),
+            _ => fold_in_lanes::<R, T, 1>(values),
+        }
+    }
+}
+
+#[inline(always)]
+fn fold_in_lanes<R: Reducer<T>, T: Data, const LANES: usize>(values: &[T]) -> T {
+    let (rows, rest) = values.as_chunks::<LANES>();
+    let mut total = R::identity();
+    if let Some((first, rows)) = rows.split_first() {
+        let mut lanes = *first;
+        for row in rows {
+            for lane in 0..LANES {
+                lanes[lane] = R::join(lanes[lane], row[lane]);
+            }
+        }
+        // Written out, so that each step has a constant width and stays in registers.
+        macro_rules! halve {
+            ($($half:literal)*) => {$(
+                if $half < LANES {
+                    for lane in 0..$half {
+                        lanes[lane] = R::join(lanes[lane], lanes[(lane + $half) % LANES]);
+                    }
+                }
+            )*};
+        }
+        halve!(32 16 8 4 2 1);
+        total = lanes[0];
+    }
+    // Only commutative reducers have a rest.
+    let (fours, ones) = rest.as_chunks::<4>();
+    let sums = fours.iter().map(|&[a, b, c, d]| R::join(R::join(a, c), R::join(b, d)));
+    sums.chain(ones.iter().copied()).fold(total, R::join)
+}

@@ -1,0 +1,67 @@
+//! Runs a graph's passes, side by side where that is the better use of the threads.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, Mutex};
+
+use super::pass::{self, Pass};
+use super::team::{Split, Team};
+use super::{Cpu, pace};
+use crate::Result;
+use crate::exec::{Launch, Schedule, Words};
+use crate::listen::{current_scope, lock};
+
+/// A pass this long and this wide keeps all threads busy by itself.
+const NANOS_PER_BUSY_THREAD: f32 = 10_000.0;
+const INDICES_PER_BUSY_THREAD: usize = 64;
+
+/// # Safety
+/// As for `Backend::replay`.
+pub(super) unsafe fn run(
+    team: &Arc<Team>,
+    schedule: &Schedule<'_, Cpu>,
+    answered: &mut dyn FnMut(usize, Words),
+) -> Result<()> {
+    let launches = schedule.launches();
+    let fused = |at: usize| &launches[schedule.passes[at].clone()];
+    // SAFETY: the caller's promise, and only passes of one wave run at the same time.
+    let run = |at: usize| unsafe { Pass::run(team, fused(at)) };
+    let mut finish = |at: usize, words: Words| {
+        if fused(at).last().is_some_and(|last| last.answers_host()) {
+            answered(at, words);
+        }
+    };
+    for wave in &schedule.waves {
+        if wave.len() == 1 {
+            finish(wave.start, run(wave.start)?);
+            continue;
+        }
+        let (wide, narrow): (Vec<_>, Vec<_>) =
+            wave.clone().partition(|&at| is_wide(team, fused(at)));
+        for at in wide {
+            finish(at, run(at)?);
+        }
+        let threads = pace::threads(team, narrow.iter().map(|&at| nanos(fused(at))).sum());
+        let (scope, outcomes) = (current_scope(), Mutex::new(Vec::new()));
+        team.share(Split::tickets(narrow.len(), threads), &|pieces| {
+            for at in pieces.flatten().map(|ticket| narrow[ticket]) {
+                let outcome = panic::catch_unwind(AssertUnwindSafe(|| scope.enter(|| run(at))));
+                lock(&outcomes).push((at, outcome));
+            }
+        });
+        let mut outcomes = std::mem::take(&mut *lock(&outcomes));
+        outcomes.sort_by_key(|(at, _)| *at);
+        for (at, outcome) in outcomes {
+            finish(at, outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))?);
+        }
+    }
+    Ok(())
+}
+
+fn nanos(fused: &[&Launch<'_, Cpu>]) -> f32 {
+    pace::nanos(pass::identity(fused), fused[0].domain.len)
+}
+
+fn is_wide(team: &Team, fused: &[&Launch<'_, Cpu>]) -> bool {
+    fused[0].domain.len >= INDICES_PER_BUSY_THREAD * team.size()
+        && nanos(fused) >= NANOS_PER_BUSY_THREAD * team.size() as f32
+}

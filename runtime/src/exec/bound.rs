@@ -1,0 +1,178 @@
+//! A kernel with its arguments.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{Access, Backend, ExecutionSpace, OnHost, View, Window, Words};
+use crate::kernel::param::{self, Kind, Param};
+use crate::kernel::{Body, Data, Element, Index, Number, Program};
+
+/// What the space `E` can launch over indices of type `I`, giving a `T` for each: a
+/// [`#[kernel]`](macro@crate::kernel::kernel) function with its arguments or, on the CPU, a closure.
+#[diagnostic::on_unimplemented(
+    message = "`{E}` cannot launch this as a kernel that takes `{I}` and returns `{T}`",
+    note = "a kernel's views must belong to the space that runs it, and its index must fit the range",
+    note = "only `Cpu` takes closures; elsewhere, call a `#[kernel]` function"
+)]
+#[expect(private_bounds)]
+pub trait Kernel<E: ExecutionSpace, I = usize, T = ()>: Parts<E, I, T> {}
+
+/// The private side of [`Kernel`].
+pub(crate) trait Parts<E: Backend, I, T> {
+    type Function: Function<Output = T>;
+
+    fn into_parts(self) -> (Arguments<E>, Self::Function);
+}
+
+/// A kernel's code.
+pub(crate) trait Function: Send + Sync {
+    type Index: Index;
+    type Params: OnHost;
+    type Output;
+
+    /// A closure has none.
+    const PROGRAM: Option<&'static Program>;
+
+    fn call(
+        &self,
+        index: Self::Index,
+        arguments: <Self::Params as Param>::Host<'_>,
+    ) -> Self::Output;
+}
+
+/// A kernel's arguments, with their types erased.
+pub(crate) struct Arguments<E: Backend> {
+    pub views: SmallVec<[Operand<E>; 6]>,
+    /// The scalars of all that is passed by value.
+    pub words: Words,
+    pub workgroup_size: Option<u32>,
+}
+
+pub(crate) struct Operand<E: Backend> {
+    pub window: Arc<Window<E>>,
+    pub kind: Kind,
+    /// Its place among the parameters after the index.
+    pub position: u16,
+}
+
+impl<E: Backend> Default for Arguments<E> {
+    fn default() -> Self {
+        Self { views: SmallVec::new(), words: Words::new(), workgroup_size: None }
+    }
+}
+
+impl<E: Backend> Operand<E> {
+    #[inline]
+    pub fn access(&self) -> Access {
+        match self.kind {
+            Kind::Own | Kind::Row | Kind::Atomics | Kind::Scatters => Access::Write,
+            Kind::OwnRead | Kind::Slice | Kind::Cells | Kind::Uniform => Access::Read,
+        }
+    }
+
+    /// Whether each index gets its own element or row, with no bounds check.
+    #[inline]
+    pub fn is_per_index(&self) -> bool {
+        matches!(self.kind, Kind::Own | Kind::OwnRead | Kind::Row)
+    }
+}
+
+/// A kernel with its arguments, ready to launch. Calling a `#[kernel]` function makes one. It
+/// shares its views, so it borrows nothing.
+#[must_use = "a kernel runs only when a space launches it"]
+pub struct Bound<B, E: ExecutionSpace> {
+    arguments: Arguments<E>,
+    body: PhantomData<fn() -> B>,
+}
+
+impl<B: Body, E: ExecutionSpace> Bound<B, E> {
+    #[doc(hidden)]
+    #[inline]
+    #[expect(private_bounds)]
+    pub fn new(arguments: impl Pass<B::Params, E>) -> Self {
+        let mut bound = Self { arguments: Arguments::default(), body: PhantomData };
+        arguments.pass(0, &mut bound.arguments);
+        bound
+    }
+
+    /// Sets how many GPU threads form a workgroup; the default is 256. The CPU ignores it. A float
+    /// reduction or scan may round differently at another size.
+    pub fn workgroup_size(mut self, threads: u32) -> Self {
+        self.arguments.workgroup_size = Some(threads);
+        self
+    }
+}
+
+impl<B: Body<Params: OnHost>, E: ExecutionSpace> Kernel<E, B::Index, B::Output> for Bound<B, E> {}
+
+impl<B: Body<Params: OnHost>, E: ExecutionSpace> Parts<E, B::Index, B::Output> for Bound<B, E> {
+    type Function = PhantomData<fn() -> B>;
+
+    #[inline]
+    fn into_parts(self) -> (Arguments<E>, Self::Function) {
+        (self.arguments, self.body)
+    }
+}
+
+impl<B: Body<Params: OnHost>> Function for PhantomData<fn() -> B> {
+    type Index = B::Index;
+    type Params = B::Params;
+    type Output = B::Output;
+
+    const PROGRAM: Option<&'static Program> = Some(&Program::of::<B>());
+
+    #[inline(always)]
+    fn call(&self, index: B::Index, arguments: <B::Params as Param>::Host<'_>) -> B::Output {
+        B::run(index, arguments)
+    }
+}
+
+/// What can be passed for the marker `P`, or for a list of markers.
+pub(crate) trait Pass<P, E: Backend> {
+    fn pass(self, position: u16, arguments: &mut Arguments<E>);
+}
+
+macro_rules! views {
+    ($($Marker:ident<T: $Bound:ident $(, $N:ident: $Const:ty)?>, rank $rank:tt;)*) => {$(
+        impl<T: $Bound, E: ExecutionSpace $(, const $N: $Const)?> Pass<param::$Marker<T $(, $N)?>, E>
+            for &View<T, E, $rank>
+        {
+            #[inline]
+            fn pass(self, position: u16, arguments: &mut Arguments<E>) {
+                let window = Arc::clone(&self.window);
+                arguments.views.push(Operand { window, kind: Kind::$Marker, position });
+            }
+        }
+    )*};
+}
+views! {
+    Own<T: Element, R: usize>, rank R;
+    OwnRead<T: Element, R: usize>, rank R;
+    Row<T: Element, R: usize>, rank R;
+    Slice<T: Element, AT_INDEX: bool>, rank 1;
+    Cells<T: Element, R: usize>, rank R;
+    Atomics<T: Number>, rank 1;
+    Scatters<T: Element>, rank 1;
+}
+
+impl<T: Data, E: Backend> Pass<param::Uniform<T>, E> for T {
+    #[inline]
+    fn pass(self, _: u16, arguments: &mut Arguments<E>) {
+        self.to_bits(&mut |_, word| arguments.words.push(word));
+    }
+}
+
+impl<E: Backend> Pass<(), E> for () {
+    #[inline]
+    fn pass(self, _: u16, _: &mut Arguments<E>) {}
+}
+
+impl<E: Backend, P, Ps, First: Pass<P, E>, Rest: Pass<Ps, E>> Pass<(P, Ps), E> for (First, Rest) {
+    #[inline]
+    fn pass(self, position: u16, arguments: &mut Arguments<E>) {
+        self.0.pass(position, arguments);
+        self.1.pass(position + 1, arguments);
+    }
+}

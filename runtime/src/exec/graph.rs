@@ -1,0 +1,232 @@
+//! Launches with an order between them, planned once and submitted many times.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::buffer::Buffer;
+use super::fusion::Fusion;
+use super::launch::cannot_launch;
+use super::{Access, Backend, Launch, order};
+use crate::events::{GraphAddJoin, GraphAddNode, GraphCreate, GraphInstantiate, GraphSubmit};
+use crate::listen::{emit, emit_with, is_timed, timed_pass};
+use crate::{Error, Result};
+
+/// A graph under construction. Nodes are numbered as they are added.
+pub(crate) struct Description<'a, E: Backend> {
+    exec: E,
+    id: u64,
+    nodes: Vec<Node<'a, E>>,
+}
+
+struct Node<'a, E: Backend> {
+    /// The root and joins have none.
+    launch: Option<Box<Launch<'a, E>>>,
+    /// A launch has one.
+    predecessors: smallvec::SmallVec<[usize; 2]>,
+    successors: usize,
+    may_fuse: bool,
+}
+
+/// A graph's launches in the order in which they run.
+pub(crate) struct Schedule<'a, E: Backend> {
+    launches: Vec<Box<Launch<'a, E>>>,
+    /// Stretches of `launches` that are fused.
+    pub passes: Vec<Range<usize>>,
+    /// Stretches of `passes` with no order between them. Each comes after the one before.
+    #[cfg_attr(not(feature = "cpu"), expect(dead_code))]
+    pub waves: Vec<Range<usize>>,
+}
+
+/// A graph that is ready to submit.
+pub(crate) struct Instantiated<'a, E: Backend> {
+    exec: E,
+    id: u64,
+    schedule: Schedule<'a, E>,
+    /// The node of each launch in the schedule.
+    nodes: Vec<usize>,
+    buffers: Vec<(Arc<Buffer<E>>, Access)>,
+    /// Dropped when an argument changes, and made again by the next submission.
+    replay: Option<E::Replay>,
+}
+
+impl<'a, E: Backend> Description<'a, E> {
+    pub const ROOT: usize = 0;
+
+    pub fn new(exec: E) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        emit(GraphCreate { graph: id, root: Self::ROOT as u64, dev_id: exec.instance().id });
+        let mut description = Self { exec, id, nodes: Vec::new() };
+        description.push(None, &[], false);
+        description
+    }
+
+    pub fn add(
+        &mut self,
+        predecessor: usize,
+        launch: Box<Launch<'a, E>>,
+        may_fuse: bool,
+    ) -> Result<usize> {
+        launch.check()?;
+        emit_with(|| GraphAddNode {
+            name: launch.label.clone(),
+            graph: self.id,
+            predecessor: predecessor as u64,
+            node: self.nodes.len() as u64,
+            dev_id: self.exec.instance().id,
+        });
+        Ok(self.push(Some(launch), &[predecessor], may_fuse))
+    }
+
+    /// The launches before these nodes must not race with each other.
+    pub fn join(&mut self, predecessors: &[usize]) -> usize {
+        emit_with(|| GraphAddJoin {
+            graph: self.id,
+            predecessors: predecessors.iter().map(|&node| node as u64).collect(),
+            node: self.nodes.len() as u64,
+        });
+        self.push(None, predecessors, false)
+    }
+
+    fn push(
+        &mut self,
+        launch: Option<Box<Launch<'a, E>>>,
+        after: &[usize],
+        may_fuse: bool,
+    ) -> usize {
+        after.iter().for_each(|&node| self.nodes[node].successors += 1);
+        self.nodes.push(Node { launch, predecessors: after.into(), successors: 0, may_fuse });
+        self.nodes.len() - 1
+    }
+
+    /// Each pass as its wave and its nodes, which are consecutive.
+    fn passes(&self) -> Vec<(usize, Range<usize>)> {
+        let (mut passes, mut waves) = (Vec::<(usize, Range<usize>)>::new(), Vec::<usize>::new());
+        let mut fusion: Option<Fusion<'_, 'a, E>> = None;
+        for (at, node) in self.nodes.iter().enumerate() {
+            let after = node.predecessors.iter().map(|&it| waves[it]).max().unwrap_or(0);
+            let Some(launch) = &node.launch else {
+                fusion = None;
+                waves.push(after);
+                continue;
+            };
+            let previous = &self.nodes[at - 1];
+            let is_chained = node.predecessors[0] == at - 1 && previous.successors == 1;
+            let open = fusion.as_mut().filter(|_| is_chained && node.may_fuse && previous.may_fuse);
+            if open.is_some_and(|fusion| fusion.admit(&self.exec, launch)) {
+                passes.last_mut().expect("a fusion has a pass").1.end += 1;
+                waves.push(after);
+            } else {
+                fusion = Some(Fusion::starting_with(launch));
+                passes.push((after + 1, at..at + 1));
+                waves.push(after + 1);
+            }
+        }
+        passes
+    }
+
+    /// # Safety
+    /// No two launches race unless one follows the other.
+    pub unsafe fn instantiate(mut self, is_announced: bool) -> Result<Instantiated<'a, E>> {
+        let mut by_wave = self.passes();
+        by_wave.sort_by_key(|(wave, _)| *wave);
+        let nodes: Vec<_> = by_wave.iter().flat_map(|(_, nodes)| nodes.clone()).collect();
+        let launches = nodes.iter().filter_map(|&node| self.nodes[node].launch.take()).collect();
+        let passes = end_to_end(by_wave.iter().map(|(_, nodes)| nodes.len()));
+        let waves = end_to_end(by_wave.chunk_by(|a, b| a.0 == b.0).map(<[_]>::len));
+        let schedule = Schedule { launches, passes, waves };
+
+        let replay = Some(self.exec.record(&schedule)?);
+        if is_announced {
+            emit(GraphInstantiate { graph: self.id });
+        }
+        let (exec, id, buffers) = (self.exec, self.id, schedule.buffers());
+        Ok(Instantiated { exec, id, schedule, nodes, buffers, replay })
+    }
+}
+
+fn end_to_end(lens: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
+    lens.scan(0, |end, len| Some(std::mem::replace(end, *end + len)..*end)).collect()
+}
+
+impl<'a, E: Backend> Schedule<'a, E> {
+    pub fn launches(&self) -> Vec<&Launch<'a, E>> {
+        self.launches.iter().map(|launch| &**launch).collect()
+    }
+
+    /// Each allocation once, in the order of first use, with its strongest access.
+    fn buffers(&self) -> Vec<(Arc<Buffer<E>>, Access)> {
+        let mut buffers = Vec::<(Arc<Buffer<E>>, Access)>::new();
+        let mut places = HashMap::<_, _, foldhash::fast::FixedState>::default();
+        for (window, access) in self.launches.iter().flat_map(|launch| launch.windows()) {
+            let at = *places.entry(Arc::as_ptr(&window.buffer)).or_insert_with(|| {
+                buffers.push((Arc::clone(&window.buffer), access));
+                buffers.len() - 1
+            });
+            buffers[at].1 = buffers[at].1.max(access);
+        }
+        buffers
+    }
+}
+
+/// The labels of fused launches, as one name.
+pub(crate) fn pass_name<E: Backend>(fused: &[&Launch<'_, E>]) -> String {
+    fused.iter().map(|launch| launch.label.as_str()).collect::<Vec<_>>().join(" + ")
+}
+
+/// Like `prepare`, with the launches' names in an error.
+pub(crate) fn prepare_pass<E: Backend>(exec: &E, fused: &[&Launch<'_, E>]) -> Result<E::Prepared> {
+    exec.prepare(fused).map_err(|cause| cannot_launch(&pass_name(fused), cause))
+}
+
+impl<'a, E: Backend> Instantiated<'a, E> {
+    pub fn exec(&self) -> &E {
+        &self.exec
+    }
+
+    /// Calls `change` for each launch. It may change words only, and says whether it did.
+    pub fn change(&mut self, mut change: impl FnMut(&mut Launch<'a, E>) -> bool) {
+        if self.schedule.launches.iter_mut().fold(false, |any, launch| change(launch) | any) {
+            self.replay = None;
+        }
+    }
+
+    /// Enqueues the graph. Gives `answered` each node that reduces to a value for the host.
+    pub fn submit(&mut self, mut answered: impl FnMut(usize, E::Answer)) -> Result<()> {
+        let (exec, schedule) = (&self.exec, &self.schedule);
+        let replay = match &mut self.replay {
+            Some(replay) => replay,
+            stale => stale.insert(exec.record(schedule)?),
+        };
+        let mut answered = |pass: usize, answer| {
+            answered(self.nodes[schedule.passes[pass].end - 1], answer);
+        };
+        let begin = || emit(GraphSubmit { graph: self.id, dev_id: exec.instance().id });
+        let refused = |cause: Error| cause.context("cannot submit the graph");
+        let touches: Vec<_> = self.buffers.iter().map(|(it, access)| (&**it, *access)).collect();
+        if !is_timed() {
+            // SAFETY: `enqueue` claims and orders the views, and `instantiate` was promised the rest.
+            let run = || unsafe { exec.replay(schedule, replay, &mut answered) };
+            return order::enqueue(exec, &touches, begin, refused, run);
+        }
+
+        // A recorded command buffer cannot be timed in parts.
+        let launches = schedule.launches();
+        order::enqueue(exec, &touches, begin, refused, || {
+            let _listeners = super::InKernel::enter();
+            for (at, pass) in schedule.passes.iter().enumerate() {
+                let fused = &launches[pass.clone()];
+                let prepared = prepare_pass(exec, fused)?;
+                let _pass = timed_pass(exec.clock(), &pass_name(fused), exec.instance().id);
+                // SAFETY: as above.
+                let answer = unsafe { exec.run(fused, &prepared)? };
+                if fused[fused.len() - 1].answers_host() {
+                    answered(at, answer);
+                }
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,127 @@
+//! Where a view's elements lie in its allocation.
+
+use std::iter;
+use std::ops::Range;
+
+/// Row-major, counted in elements. Axes past the rank have extent 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Layout {
+    pub rank: usize,
+    pub offset: usize,
+    pub extents: [usize; 3],
+    /// The stride of axis `rank - 1` is 1.
+    pub strides: [usize; 3],
+}
+
+/// Elements that are neighbours in memory.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Run {
+    /// The first one's position in row-major order.
+    pub position: usize,
+    pub offset: usize,
+    pub len: usize,
+}
+
+/// The product of `extents`, unless it overflows.
+pub(crate) fn product(extents: &[usize]) -> Option<usize> {
+    if extents.contains(&0) {
+        return Some(0);
+    }
+    extents.iter().try_fold(1_usize, |product, &extent| product.checked_mul(extent))
+}
+
+impl Layout {
+    /// The product of `shape` must not overflow.
+    pub fn dense(offset: usize, shape: &[usize]) -> Self {
+        let mut extents = [1; 3];
+        extents[..shape.len()].copy_from_slice(shape);
+        // The product can only wrap where there are no elements.
+        let strides = [extents[1].wrapping_mul(extents[2]), extents[2], 1];
+        Self { rank: shape.len(), offset, extents, strides }
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.extents[..self.rank]
+    }
+
+    pub fn len(&self) -> usize {
+        self.extents.iter().fold(1, |len, &extent| len.wrapping_mul(extent))
+    }
+
+    /// From the first element to past the last.
+    pub fn span(&self) -> Range<usize> {
+        let last = || self.offset_of(self.extents.map(|extent| extent - 1));
+        self.offset..if self.len() == 0 { self.offset } else { last() + 1 }
+    }
+
+    /// Whether an element of one allocation may lie in both.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.span(), other.span());
+        ours.start.max(theirs.start) < ours.end.min(theirs.end)
+    }
+
+    pub fn is_contiguous(&self) -> bool {
+        self.span().len() == self.len()
+    }
+
+    fn offset_of(&self, at: [usize; 3]) -> usize {
+        self.offset + iter::zip(at, self.strides).map(|(i, stride)| i * stride).sum::<usize>()
+    }
+
+    /// The ranges must lie within the extents.
+    pub fn part(&self, ranges: &[Range<usize>]) -> Self {
+        let (mut part, mut first) = (*self, [0; 3]);
+        for (axis, range) in ranges.iter().enumerate() {
+            (first[axis], part.extents[axis]) = (range.start, range.len());
+        }
+        // An empty part keeps an offset that is known to lie within the allocation.
+        if part.len() > 0 {
+            part.offset = self.offset_of(first);
+        }
+        part
+    }
+
+    /// The same elements at rank 3.
+    pub fn widened(&self) -> Self {
+        let mut wide = Self { rank: 3, ..*self };
+        wide.extents.rotate_left(self.rank % 3);
+        wide.strides.rotate_left(self.rank % 3);
+        wide
+    }
+
+    /// The elements at these positions in row-major order.
+    pub fn runs(&self, mut positions: Range<usize>) -> impl Iterator<Item = Run> + use<> {
+        let flat = self.is_contiguous().then(|| Self::dense(self.offset, &[self.len()]));
+        let layout = flat.unwrap_or(*self).widened();
+        let [_, rows, columns] = layout.extents;
+        iter::from_fn(move || {
+            let position = positions.clone().next()?;
+            let (row, column) = (position / columns, position % columns);
+            let len = positions.len().min(columns - column);
+            positions.start += len;
+            Some(Run { position, offset: layout.offset_of([row / rows, row % rows, column]), len })
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_of_a_part_stop_at_the_end_of_each_row() {
+        let part = Layout::dense(0, &[4, 10]).part(&[1..4, 2..5]);
+        let runs: Vec<_> = part.runs(1..7).map(|run| (run.position, run.offset, run.len)).collect();
+        assert_eq!(runs, [(1, 13, 2), (3, 22, 3), (6, 32, 1)]);
+        assert_eq!(part.span(), 12..35);
+    }
+
+    #[test]
+    fn whole_rows_are_one_run() {
+        let rows = Layout::dense(0, &[4, 3, 10]).part(&[1..3, 0..3, 0..10]);
+        assert_eq!(
+            rows.runs(0..60).collect::<Vec<_>>(),
+            [Run { position: 0, offset: 30, len: 60 }]
+        );
+    }
+}

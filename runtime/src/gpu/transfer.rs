@@ -1,0 +1,105 @@
+//! Copies between a view and ordinary host memory, through memory that both sides reach.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::{panic, thread};
+
+use ash::vk::BufferCopy;
+
+use super::Gpu;
+use super::vulkan::{Heap, Lease, Memory, Stream};
+use crate::Result;
+use crate::exec::{HostWindow, Window};
+
+/// Long enough to hide a submission, and short enough to stay in a cache.
+const CHUNK_BYTES: usize = 4 << 20;
+/// A chunk of a narrow subview takes a region for each row.
+const MOST_REGIONS: usize = 1 << 16;
+/// One thread cannot fill the bus, and while one waits for the device the others copy.
+const MOST_THREADS: usize = 6;
+
+/// # Safety
+/// The windows have one shape, and nothing writes `from` meanwhile.
+pub(super) unsafe fn upload(stream: &Stream, to: &Window<Gpu>, from: &HostWindow) -> Result<()> {
+    let is_one_chunk = to.layout.len() <= chunk_len(to);
+    in_chunks(stream, to, |positions, staging| {
+        // SAFETY: the caller's promise, and the staging block holds a chunk that nothing is using.
+        unsafe { from.pack(positions.clone(), mapped(staging)) };
+        let regions = regions(to, positions, |view, staged, size| (view, staged, size));
+        stream.enqueue(0, |recording| {
+            recording.copy(to.buffer.memory.memory(), staging, &regions);
+            Ok(())
+        })?;
+        // Only a block that is filled again must be waited for.
+        if is_one_chunk { Ok(()) } else { stream.drain() }
+    })
+}
+
+/// # Safety
+/// The windows have one shape, and nothing else uses `to` meanwhile.
+pub(super) unsafe fn download(stream: &Stream, to: &HostWindow, from: &Window<Gpu>) -> Result<()> {
+    in_chunks(stream, from, |positions, staging| {
+        let regions = regions(from, positions.clone(), |view, staged, size| (staged, view, size));
+        stream.enqueue(0, |recording| {
+            recording.copy(staging, from.buffer.memory.memory(), &regions);
+            Ok(())
+        })?;
+        stream.drain()?;
+        // SAFETY: the caller's promise, and the device has filled the block with this chunk.
+        unsafe { to.unpack(positions, mapped(staging)) };
+        Ok(())
+    })
+}
+
+fn mapped(staging: &Memory) -> *mut u8 {
+    staging.mapped().expect("staging memory is mapped").as_ptr()
+}
+
+fn chunk_len(view: &Window<Gpu>) -> usize {
+    let run = view.layout.runs(0..view.layout.len()).next().map_or(1, |run| run.len);
+    CHUNK_BYTES.div_ceil(view.buffer.element_bytes).min(run.saturating_mul(MOST_REGIONS))
+}
+
+/// Calls `copy` for each chunk of the view, with a staging block that is the calling thread's own.
+fn in_chunks(
+    stream: &Stream,
+    view: &Window<Gpu>,
+    copy: impl Fn(Range<usize>, &Arc<Memory>) -> Result<()> + Sync,
+) -> Result<()> {
+    let (len, chunk) = (view.layout.len(), chunk_len(view));
+    let threads = len.div_ceil(chunk).min(MOST_THREADS);
+    let take_part = |thread: usize| {
+        let bytes = chunk.min(len) * view.buffer.element_bytes;
+        let staging = Lease::new(stream.device, Heap::Host, bytes as u64)?;
+        let mut starts = (thread * chunk..len).step_by(threads * chunk);
+        starts.try_for_each(|start| copy(start..len.min(start + chunk), staging.memory()))
+    };
+    if threads <= 1 {
+        return (0..threads).try_for_each(take_part);
+    }
+    thread::scope(|scope| {
+        let take_part = &take_part;
+        let others: Vec<_> = (1..threads).map(|it| scope.spawn(move || take_part(it))).collect();
+        let own = take_part(0);
+        let others =
+            others.into_iter().map(|it| it.join().unwrap_or_else(|p| panic::resume_unwind(p)));
+        others.fold(own, Result::and)
+    })
+}
+
+/// `orient` turns an offset in the view, one in the staging block and a size into the offsets of
+/// the destination and the source, and the size.
+fn regions(
+    view: &Window<Gpu>,
+    positions: Range<usize>,
+    orient: fn(u64, u64, u64) -> (u64, u64, u64),
+) -> Vec<BufferCopy> {
+    let bytes = |elements: usize| (elements * view.buffer.element_bytes) as u64;
+    let first = positions.start;
+    let regions = view.layout.runs(positions).map(|run| {
+        let (dst_offset, src_offset, size) =
+            orient(bytes(run.offset), bytes(run.position - first), bytes(run.len));
+        BufferCopy { src_offset, dst_offset, size }
+    });
+    regions.collect()
+}

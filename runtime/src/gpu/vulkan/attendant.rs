@@ -1,0 +1,69 @@
+//! A thread that submits short batches while the host is busy with other things.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::thread::{self, Thread};
+use std::time::Duration;
+
+use super::Stream;
+
+const BETWEEN_VISITS: Duration = Duration::from_micros(250);
+/// Waking the thread costs the launcher a system call, so it stays up between bursts.
+const IDLE_ROUNDS_BEFORE_SLEEP: u32 = 40;
+
+#[derive(Default)]
+pub struct Attendant {
+    streams: Mutex<Vec<Weak<Stream>>>,
+    is_called: AtomicBool,
+    thread: OnceLock<Thread>,
+}
+
+impl Attendant {
+    pub fn enrol(&self, stream: &Arc<Stream>) {
+        let mut streams = self.streams.lock().unwrap();
+        streams.retain(|known| known.strong_count() > 0);
+        streams.push(Arc::downgrade(stream));
+    }
+
+    /// Says that a batch has been opened.
+    pub fn call(&'static self) {
+        if !self.is_called.swap(true, Ordering::AcqRel) {
+            let start = || {
+                let thread = thread::Builder::new().name("wakeline-gpu".into());
+                thread.spawn(|| self.serve()).expect("the system starts a thread").thread().clone()
+            };
+            self.thread.get_or_init(start).unpark();
+        }
+    }
+
+    /// Waits for every stream, which frees the memory that only their work holds.
+    pub fn drain_all(&self) {
+        for stream in self.streams() {
+            // The stream keeps a failure for its own users.
+            let _ = stream.drain();
+        }
+    }
+
+    fn streams(&self) -> Vec<Arc<Stream>> {
+        self.streams.lock().unwrap().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    fn visit_all(&self) -> bool {
+        self.streams().iter().fold(false, |busy, stream| stream.attend() | busy)
+    }
+
+    fn serve(&self) {
+        loop {
+            let mut idle_rounds = 0;
+            while idle_rounds < IDLE_ROUNDS_BEFORE_SLEEP {
+                thread::sleep(BETWEEN_VISITS);
+                idle_rounds = if self.visit_all() { 0 } else { idle_rounds + 1 };
+            }
+            // A batch opened before the swap is seen by the visit, and one after it unparks.
+            self.is_called.swap(false, Ordering::AcqRel);
+            if !self.visit_all() {
+                thread::park();
+            }
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! The one Vulkan device of the process.
+
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use ash::vk;
+use vulkano::VulkanObject;
+use vulkano::device::physical::{PhysicalDevice, PhysicalDeviceType};
+use vulkano::device::{DeviceCreateInfo, DeviceExtensions, DeviceFeatures, Queue, QueueCreateInfo};
+use vulkano::memory::allocator::StandardMemoryAllocator;
+
+use super::attendant::Attendant;
+use super::clock::Clock;
+use super::{choice, driver_failure, memory, no_device};
+use crate::Result;
+use crate::gpu::spirv::Features;
+
+/// Each queue costs start-up time, and few programs keep more instances busy.
+const MOST_QUEUES: u32 = 4;
+const MOST_PUSH_BYTES: u32 = 256;
+
+/// Made once and never destroyed: drivers crash on concurrent creation and refuse many devices.
+pub struct Device {
+    pub name: String,
+    pub limits: Limits,
+    /// Runs on the host's cores, so waiting by spinning would slow it.
+    pub is_software: bool,
+    pub(super) raw: ash::Device,
+    pub(super) allocator: Arc<StandardMemoryAllocator>,
+    /// Bytes that only queued work keeps alive.
+    pub(super) orphaned_bytes: AtomicU64,
+    /// Shaders take everything through push constants, so one layout serves them all.
+    pub(super) layout: vk::PipelineLayout,
+    pub(super) family: u32,
+    pub(super) clock: Clock,
+    pub(super) attendant: Attendant,
+    queues: Vec<Arc<Queue>>,
+    next_queue: AtomicUsize,
+}
+
+/// What launches must stay within. Tests shrink it, since software drivers ignore their own.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub features: Features,
+    pub workgroups: u32,
+    pub workgroup_size: u32,
+    pub shared_bytes: u32,
+    pub push_words: usize,
+    pub allocation_bytes: u64,
+    /// The driver ends an invocation's loops, without a word, after some 65,000 turns.
+    pub cuts_loops: bool,
+}
+
+impl Device {
+    /// Opens the device at the first call. A failure is final too.
+    pub fn get() -> Result<&'static Self> {
+        static DEVICE: OnceLock<Result<Device>> = OnceLock::new();
+        DEVICE.get_or_init(Self::open).as_ref().map_err(Clone::clone)
+    }
+
+    fn open() -> Result<Self> {
+        let physical = choice::physical_device()?;
+        let properties = physical.properties();
+        let name = properties.device_name.clone();
+        let family = choice::queue_family(&physical).expect("the choice checked for one");
+        let family_properties = &physical.queue_family_properties()[family];
+        let queue_count = family_properties.queue_count.min(MOST_QUEUES) as usize;
+
+        let info = DeviceCreateInfo {
+            queue_create_infos: vec![QueueCreateInfo {
+                queue_family_index: family as u32,
+                queues: vec![0.5; queue_count],
+                ..Default::default()
+            }],
+            enabled_extensions: physical.supported_extensions().intersection(&EXTENSIONS),
+            enabled_features: physical.supported_features().intersection(&FEATURES),
+            ..Default::default()
+        };
+        let (device, queues) = vulkano::device::Device::new(Arc::clone(&physical), info)
+            .map_err(|cause| no_device(format_args!("\"{name}\" did not open ({cause:?})")))?;
+        // SAFETY: the allocator keeps `device` alive, and `Self` is never dropped.
+        let raw = unsafe { ash::Device::load(&device.instance().fns().v1_0, device.handle()) };
+
+        let limits = Limits::of(&physical);
+        let pushed = [vk::PushConstantRange::default()
+            .stage_flags(vk::ShaderStageFlags::COMPUTE)
+            .size(limits.push_words as u32 * 8)];
+        let layout = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&pushed);
+        // SAFETY: the range is within the device's limit.
+        let layout = unsafe { raw.create_pipeline_layout(&layout, None) }
+            .map_err(driver_failure("to create a pipeline layout"))?;
+
+        Ok(Self {
+            is_software: properties.device_type == PhysicalDeviceType::Cpu,
+            clock: Clock::new(Arc::clone(&device), family_properties.timestamp_valid_bits),
+            allocator: Arc::new(memory::allocator(device)),
+            orphaned_bytes: AtomicU64::new(0),
+            family: family as u32,
+            attendant: Attendant::default(),
+            queues: queues.collect(),
+            next_queue: AtomicUsize::new(0),
+            name,
+            limits,
+            raw,
+            layout,
+        })
+    }
+
+    /// The queues in turn, so that instances made together can run side by side.
+    pub(super) fn next_queue(&self) -> &Arc<Queue> {
+        &self.queues[self.next_queue.fetch_add(1, Ordering::Relaxed) % self.queues.len()]
+    }
+
+    /// Lets submitted work finish and keeps every queue locked. For the end of the process, when
+    /// a driver that is still working would crash.
+    pub fn close(&self) {
+        for queue in &self.queues {
+            queue.with(|mut queue| {
+                let _ = queue.wait_idle();
+                std::mem::forget(queue);
+            });
+        }
+    }
+}
+
+const EXTENSIONS: DeviceExtensions = DeviceExtensions {
+    ext_calibrated_timestamps: true,
+    ext_shader_atomic_float: true,
+    ..DeviceExtensions::empty()
+};
+
+const FEATURES: DeviceFeatures = DeviceFeatures {
+    buffer_device_address: true,
+    host_query_reset: true,
+    timeline_semaphore: true,
+    shader_int64: true,
+    shader_float64: true,
+    shader_buffer_int64_atomics: true,
+    shader_buffer_float32_atomic_add: true,
+    shader_buffer_float64_atomic_add: true,
+    ..DeviceFeatures::empty()
+};
+
+impl Limits {
+    fn of(physical: &PhysicalDevice) -> Self {
+        let (properties, has) = (physical.properties(), physical.supported_features());
+        let largest_heap = physical.memory_properties().memory_heaps.iter().map(|heap| heap.size);
+        let largest = [largest_heap.max(), properties.max_buffer_size];
+        // Some devices can only keep subnormals at every width or at none.
+        let keeps_subnormals = |can: Option<bool>| {
+            let are_alike = properties.shader_denorm_preserve_float32
+                == properties.shader_denorm_preserve_float64;
+            let are_independent = properties.denorm_behavior_independence
+                != Some(vulkano::device::physical::ShaderFloatControlsIndependence::None);
+            can == Some(true) && (are_alike || are_independent)
+        };
+        Self {
+            features: Features {
+                float64: has.shader_float64,
+                int64_atomics: has.shader_buffer_int64_atomics,
+                float32_atomic_add: has.shader_buffer_float32_atomic_add,
+                float64_atomic_add: has.shader_buffer_float64_atomic_add,
+                fused_multiply_add: properties.device_type != PhysicalDeviceType::Cpu,
+                preserve_subnormals_32: keeps_subnormals(properties.shader_denorm_preserve_float32),
+                preserve_subnormals_64: keeps_subnormals(properties.shader_denorm_preserve_float64),
+                preserve_special_floats_32: properties.shader_signed_zero_inf_nan_preserve_float32
+                    == Some(true),
+                preserve_special_floats_64: properties.shader_signed_zero_inf_nan_preserve_float64
+                    == Some(true),
+            },
+            workgroups: properties.max_compute_work_group_count[0],
+            workgroup_size: properties.max_compute_work_group_size[0]
+                .min(properties.max_compute_work_group_invocations),
+            shared_bytes: properties.max_compute_shared_memory_size,
+            push_words: properties.max_push_constants_size.min(MOST_PUSH_BYTES) as usize / 8,
+            allocation_bytes: (largest.into_iter().chain([properties.max_memory_allocation_size]))
+                .flatten()
+                .min()
+                .unwrap_or(0),
+            cuts_loops: properties.driver_id
+                == Some(vulkano::device::physical::DriverId::MesaLLVMpipe),
+        }
+    }
+}

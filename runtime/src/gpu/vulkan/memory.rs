@@ -1,0 +1,158 @@
+//! Blocks of device memory.
+
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use ash::vk;
+use vulkano::VulkanObject;
+use vulkano::buffer::{Buffer, BufferCreateInfo, BufferUsage, Subbuffer};
+use vulkano::memory::MemoryPropertyFlags as Flags;
+use vulkano::memory::allocator::{
+    AllocationCreateInfo, DeviceLayout, GenericMemoryAllocatorCreateInfo, MemoryTypeFilter,
+    StandardMemoryAllocator,
+};
+
+use super::Device;
+use crate::{Error, ErrorKind, Result};
+
+/// A whole number of cache lines on every GPU, so that neighbours share none.
+const ALIGNMENT: u64 = 256;
+/// The allocator's default, 256 MiB, takes a tenth of a second to pin.
+const BLOCK_BYTES: u64 = 32 << 20;
+/// Past this, a new allocation first waits for queued work to let go of dropped memory.
+const MOST_ORPHANED_BYTES: u64 = 1 << 30;
+
+/// Where a block lives. All that the host can reach is coherent, so nothing needs flushing.
+#[derive(Clone, Copy)]
+pub enum Heap {
+    /// Only the device reaches it.
+    Device,
+    /// The host reads and writes it at full speed.
+    Host,
+    /// The host writes it once, and every invocation reads it.
+    Arguments,
+}
+
+/// A buffer with its own memory.
+pub struct Memory {
+    device: &'static Device,
+    buffer: Arc<Buffer>,
+    address: u64,
+    mapped: Option<NonNull<u8>>,
+    is_orphan: AtomicBool,
+}
+
+// SAFETY: `mapped` points into `buffer`'s mapping, which belongs to no thread.
+unsafe impl Send for Memory {}
+// SAFETY: as above; whoever uses the pointer orders the accesses.
+unsafe impl Sync for Memory {}
+
+impl Memory {
+    /// Its contents are whatever was there before.
+    pub fn new(device: &'static Device, heap: Heap, bytes: u64) -> Result<Arc<Self>> {
+        let reachable = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
+        let (required_flags, preferred_flags, not_preferred_flags) = match heap {
+            Heap::Device => (Flags::DEVICE_LOCAL, Flags::empty(), Flags::HOST_VISIBLE),
+            Heap::Host => (reachable, Flags::HOST_CACHED, Flags::DEVICE_LOCAL),
+            Heap::Arguments => (reachable, Flags::DEVICE_LOCAL, Flags::HOST_CACHED),
+        };
+        let out_of_memory = |cause: &dyn std::fmt::Debug| {
+            Error::new(ErrorKind::OutOfMemory, format_args!("the GPU is out of memory ({cause:?})"))
+        };
+        // Vulkan has no empty buffers.
+        let layout = DeviceLayout::from_size_alignment(bytes.max(ALIGNMENT), ALIGNMENT);
+        let buffer = Buffer::new(
+            device.allocator.clone(),
+            BufferCreateInfo {
+                usage: BufferUsage::STORAGE_BUFFER
+                    | BufferUsage::SHADER_DEVICE_ADDRESS
+                    | BufferUsage::TRANSFER_SRC
+                    | BufferUsage::TRANSFER_DST,
+                ..Default::default()
+            },
+            AllocationCreateInfo {
+                memory_type_filter: MemoryTypeFilter {
+                    required_flags,
+                    preferred_flags,
+                    not_preferred_flags,
+                },
+                ..Default::default()
+            },
+            layout.ok_or_else(|| out_of_memory(&bytes))?,
+        )
+        .map_err(|cause| out_of_memory(&cause))?;
+        let mapped = match heap {
+            Heap::Device => None,
+            _ => Subbuffer::new(Arc::clone(&buffer)).mapped_slice().ok().map(NonNull::cast),
+        };
+        let address = buffer.device_address().expect("the usage allows it").get();
+        Ok(Arc::new(Self { device, buffer, address, mapped, is_orphan: AtomicBool::new(false) }))
+    }
+
+    /// Where shaders find it. No two live blocks share one.
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
+    /// Where the host finds it, unless it is in [`Heap::Device`].
+    pub fn mapped(&self) -> Option<NonNull<u8>> {
+        self.mapped
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.buffer.size()
+    }
+
+    pub(super) fn handle(&self) -> vk::Buffer {
+        self.buffer.handle()
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if *self.is_orphan.get_mut() {
+            self.device.orphaned_bytes.fetch_sub(self.bytes(), Ordering::Relaxed);
+        }
+    }
+}
+
+/// The program's hold on a block. Queued work may hold the block for longer.
+pub struct Lease(Arc<Memory>);
+
+impl Lease {
+    /// Allocates, and waits for queued work if that holds the memory needed.
+    pub fn new(device: &'static Device, heap: Heap, bytes: u64) -> Result<Self> {
+        if device.orphaned_bytes.load(Ordering::Relaxed) > MOST_ORPHANED_BYTES {
+            device.attendant.drain_all();
+        }
+        let retry = |_| {
+            device.attendant.drain_all();
+            Memory::new(device, heap, bytes)
+        };
+        Memory::new(device, heap, bytes).or_else(retry).map(Self)
+    }
+
+    pub fn memory(&self) -> &Arc<Memory> {
+        &self.0
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.0.device.orphaned_bytes.fetch_add(self.0.bytes(), Ordering::Relaxed);
+        self.0.is_orphan.store(true, Ordering::Relaxed);
+    }
+}
+
+pub fn allocator(device: Arc<vulkano::device::Device>) -> StandardMemoryAllocator {
+    let types = &device.physical_device().memory_properties().memory_types;
+    let special = Flags::LAZILY_ALLOCATED | Flags::PROTECTED | Flags::DEVICE_COHERENT;
+    let ordinary = (0..).zip(types).filter(|(_, kind)| !kind.property_flags.intersects(special));
+    let info = GenericMemoryAllocatorCreateInfo {
+        block_sizes: &vec![BLOCK_BYTES; types.len()],
+        memory_type_bits: ordinary.map(|(at, _)| 1_u32 << at).sum(),
+        ..Default::default()
+    };
+    StandardMemoryAllocator::new(Arc::clone(&device), info)
+}

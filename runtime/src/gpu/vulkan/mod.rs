@@ -1,0 +1,44 @@
+//! Queues work on a Vulkan device. Knows nothing of views, kernels or events.
+
+mod arena;
+mod attendant;
+mod choice;
+mod clock;
+mod device;
+mod hazards;
+mod memory;
+mod recording;
+mod shader;
+mod stream;
+mod timeline;
+
+pub(super) use arena::Slot;
+pub(super) use clock::Stamp;
+pub(super) use device::{Device, Limits};
+pub(super) use memory::{Heap, Lease, Memory};
+pub(super) use recording::{Answer, HEADER_WORDS, Level, Recording, STAGE_SHIFT};
+pub(super) use shader::Compiled;
+pub(super) use stream::Stream;
+
+use std::fmt;
+
+use crate::exec::Access;
+use crate::{Error, ErrorKind};
+
+/// The error for a driver call that should not have failed.
+fn driver_failure(doing: &'static str) -> impl Fn(ash::vk::Result) -> Error {
+    use ash::vk::Result as Code;
+    move |code| {
+        let kind = match code {
+            Code::ERROR_OUT_OF_HOST_MEMORY | Code::ERROR_OUT_OF_DEVICE_MEMORY => {
+                ErrorKind::OutOfMemory
+            }
+            _ => ErrorKind::DeviceLost,
+        };
+        Error::new(kind, format_args!("the Vulkan driver failed {doing} ({code:?})"))
+    }
+}
+
+fn no_device(cause: impl fmt::Display) -> Error {
+    Error::new(ErrorKind::NoDevice, cause)
+}

@@ -1,0 +1,42 @@
+//! Hands SPIR-V to the driver.
+
+use ash::vk;
+
+use super::{Device, driver_failure};
+use crate::{Error, ErrorKind, Result};
+
+/// A compute pipeline. Never destroyed, so recordings need not hold it.
+pub struct Compiled {
+    pub(super) pipeline: vk::Pipeline,
+    /// What went wrong, for each fault code from 1.
+    pub(super) faults: Vec<String>,
+}
+
+impl Compiled {
+    /// # Safety
+    /// `spirv` is valid for the device, and takes nothing but push constants.
+    pub unsafe fn new(device: &Device, spirv: &[u32], faults: Vec<String>) -> Result<Self> {
+        let raw = &device.raw;
+        // SAFETY: the caller's promise. A pipeline outlives the module that it was made from.
+        let pipelines = unsafe {
+            let module = raw
+                .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(spirv), None)
+                .map_err(driver_failure("to load a shader"))?;
+            let stage = vk::PipelineShaderStageCreateInfo::default()
+                .stage(vk::ShaderStageFlags::COMPUTE)
+                .module(module)
+                .name(c"main");
+            let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(device.layout);
+            let made = raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            raw.destroy_shader_module(module, None);
+            made
+        };
+        let pipelines = pipelines.map_err(|(_, code)| {
+            Error::new(
+                ErrorKind::Unsupported,
+                format_args!("the driver cannot compile it ({code:?})"),
+            )
+        })?;
+        Ok(Self { pipeline: pipelines[0], faults })
+    }
+}

@@ -1,0 +1,75 @@
+//! How far a stream has got, and what went wrong on the way.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use ash::vk;
+
+use super::{Device, driver_failure};
+use crate::{Error, Result};
+
+/// Polling sees the end of a batch some 30 us sooner than the driver's wait. A lost device would
+/// be polled for ever, so polling stops when that gain has become small.
+const POLL_FOR: Duration = Duration::from_millis(20);
+
+/// Outlives its stream for as long as other streams wait on it.
+pub struct Timeline {
+    device: &'static Device,
+    pub semaphore: vk::Semaphore,
+    /// The earliest kernel fault that nobody has been told of.
+    fault: Mutex<Option<Error>>,
+}
+
+impl Timeline {
+    pub fn new(device: &'static Device) -> Result<Self> {
+        let mut kind =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+        // SAFETY: timeline semaphores are enabled.
+        let semaphore = unsafe { device.raw.create_semaphore(&info, None) }
+            .map_err(driver_failure("to create a semaphore"))?;
+        Ok(Self { device, semaphore, fault: Mutex::new(None) })
+    }
+
+    /// The last batch that has finished.
+    pub fn reached(&self) -> Result<u64> {
+        // SAFETY: the semaphore lives as long as `self`.
+        unsafe { self.device.raw.get_semaphore_counter_value(self.semaphore) }
+            .map_err(driver_failure("to report its progress"))
+    }
+
+    /// Waits for a batch that has been submitted.
+    pub fn wait(&self, batch: u64) -> Result<()> {
+        let start = Instant::now();
+        while !self.device.is_software && start.elapsed() < POLL_FOR {
+            if self.reached()? >= batch {
+                return Ok(());
+            }
+            std::hint::spin_loop();
+        }
+        let (semaphores, values) = ([self.semaphore], [batch]);
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        // SAFETY: as in `reached`.
+        unsafe { self.device.raw.wait_semaphores(&info, u64::MAX) }
+            .map_err(driver_failure("to finish its work"))
+    }
+
+    pub fn note_fault(&self, fault: Error) {
+        self.fault.lock().unwrap().get_or_insert(fault);
+    }
+
+    /// Reports a fault once.
+    pub fn take_fault(&self) -> Result<()> {
+        self.fault.lock().unwrap().take().map_or(Ok(()), Err)
+    }
+}
+
+impl Drop for Timeline {
+    fn drop(&mut self) {
+        if let Err(fault) = self.take_fault() {
+            eprintln!("wakeline: no fence was left to report that {fault}");
+        }
+        // SAFETY: every batch that signals or awaits it holds `self` until it has finished.
+        unsafe { self.device.raw.destroy_semaphore(self.semaphore, None) };
+    }
+}

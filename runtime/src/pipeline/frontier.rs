@@ -1,0 +1,83 @@
+//! The instances whose work the next stage must come after.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::Result;
+use crate::events::FenceCause;
+use crate::exec::{self, Backend, Instance};
+
+/// An instance of any space.
+pub(super) trait Queue: Any + Send + Sync {
+    fn state(&self) -> &Instance;
+    fn fence(&self, name: &str) -> Result<()>;
+    /// Makes this instance's later work come after what `producer` holds now.
+    fn come_after(&self, producer: &dyn Queue) -> Result<()>;
+}
+
+impl<E: Backend> Queue for E {
+    fn state(&self) -> &Instance {
+        self.instance()
+    }
+
+    fn fence(&self, name: &str) -> Result<()> {
+        exec::fence(self, name, FenceCause::Pipeline)
+    }
+
+    fn come_after(&self, producer: &dyn Queue) -> Result<()> {
+        match (producer as &dyn Any).downcast_ref::<E>() {
+            Some(it) => exec::hand_over(it.instance(), self.instance(), || self.follow(it)),
+            None => producer.fence("dependency"),
+        }
+    }
+}
+
+/// Each instance with the epoch of the pipeline's last work on it.
+#[derive(Clone, Default)]
+pub(super) struct Frontier(SmallVec<[(Arc<dyn Queue>, u64); 2]>);
+
+impl Frontier {
+    /// Puts its work before the later work of `queue`. What is there already needs no wait.
+    pub fn precede(&self, queue: &dyn Queue) -> Result<()> {
+        for (producer, epoch) in &self.0 {
+            if !queue.state().comes_after(producer.state(), *epoch) {
+                queue.come_after(&**producer)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs `work` on `queue` after the frontier, which that work then replaces.
+    pub fn advance(
+        &mut self,
+        queue: &Arc<dyn Queue>,
+        work: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        self.precede(&**queue)?;
+        // After a failure, the earlier work must still be fenced where it ran.
+        work()?;
+        match &mut self.0[..] {
+            [(only, epoch)] if Arc::ptr_eq(only, queue) => *epoch = queue.state().epoch(),
+            _ => self.0 = [(Arc::clone(queue), queue.state().epoch())].into_iter().collect(),
+        }
+        Ok(())
+    }
+
+    pub fn include(&mut self, other: Self) {
+        for (queue, epoch) in other.0 {
+            match self.0.iter_mut().find(|(known, _)| known.state().id == queue.state().id) {
+                Some((_, latest)) => *latest = epoch.max(*latest),
+                None => self.0.push((queue, epoch)),
+            }
+        }
+    }
+
+    /// Makes the host wait for all of it, also past an error, and gives the first error.
+    pub fn fence(&mut self, name: &str) -> Result<()> {
+        let unfinished =
+            self.0.drain(..).filter(|(queue, epoch)| !queue.state().has_finished(*epoch));
+        unfinished.fold(Ok(()), |outcome, (queue, _)| outcome.and(queue.fence(name)))
+    }
+}

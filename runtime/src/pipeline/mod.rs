@@ -1,0 +1,55 @@
+//! Lazy pipelines of launches, which run one by one or as a graph.
+//!
+//! ```
+//! use wakeline::prelude::*;
+//!
+//! #[kernel]
+//! fn add(_i: usize, y: &mut f64, amount: f64) {
+//!     *y += amount;
+//! }
+//!
+//! #[kernel]
+//! fn value(_i: usize, y: &f64) -> f64 {
+//!     *y
+//! }
+//!
+//! let exec = Cpu::new();
+//! let y = exec.view::<f64>("y", 10)?;
+//! let mut graph = (exec.graph_scheduler().schedule())
+//!     .parallel_for("add", 0..10, add(&y, 1.0))
+//!     .parallel_reduce("total", 0..10, Sum, value(&y))
+//!     .instantiate()?;
+//! assert_eq!(graph.sync_wait()?, Some(10.0));
+//!
+//! graph.set_argument("add", "amount", 0.5)?;
+//! assert_eq!(graph.sync_wait()?, Some(15.0));
+//! # Ok::<(), wakeline::Error>(())
+//! ```
+
+mod frontier;
+mod node;
+mod stage;
+
+mod capture;
+mod races;
+mod run;
+
+mod place;
+
+mod branches;
+mod chain;
+mod graph;
+mod launches;
+
+mod future;
+
+pub use branches::{Branches, when_all};
+pub use chain::{Pipeline, just, just_error, just_stopped, starts_on};
+pub use future::Running;
+pub use graph::Graph;
+pub use place::{DirectScheduler, GraphScheduler, Host, RunsOn, Scheduler, Schedulers, Unplaced};
+
+pub(crate) mod prelude {
+    pub use super::{Host, Pipeline, RunsOn, Scheduler, Schedulers};
+    pub use super::{just, just_error, just_stopped, starts_on, when_all};
+}

@@ -1,0 +1,65 @@
+//! `parallel_scan`.
+
+use wakeline::Result;
+use wakeline::prelude::*;
+
+use crate::kernels::*;
+use crate::support::{LENGTHS, rough};
+
+wakeline_tests::both_spaces!(
+    both_kinds_keep_their_order_at_any_length,
+    a_scan_spans_three_levels,
+    a_scan_writes_only_its_range,
+    a_float_scan_is_close_and_has_the_same_bits_every_time,
+);
+
+fn both_kinds_keep_their_order_at_any_length<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    for len in LENGTHS {
+        let mut expected = vec![Compose::identity()];
+        (0..len).for_each(|i| expected.push(Compose::join(expected[i], map_at::call(i))));
+        let out = exec.view("out", len)?;
+        exec.parallel_scan("inclusive", 0..len, Compose, Inclusive(&out), map_at())?;
+        assert!(out.to_vec()? == expected[1..], "inclusive, at length {len}");
+        exec.parallel_scan("exclusive", 0..len, Compose, Exclusive(&out), map_at())?;
+        assert!(out.to_vec()? == expected[..len], "exclusive, at length {len}");
+    }
+    Ok(())
+}
+
+fn a_scan_spans_three_levels<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    // With four threads, a tile of these values holds 32.
+    for len in [32 * 32 - 1, 32 * 32, 32 * 32 + 1, 32 * 32 * 32 + 1] {
+        let out = exec.view::<u64>("out", len)?;
+        exec.parallel_scan("scan", 0..len, Sum, Inclusive(&out), position().workgroup_size(4))?;
+        assert!(out.to_vec()?.into_iter().eq((0..len as u64).map(|i| i * (i + 1) / 2)), "at {len}");
+    }
+    Ok(())
+}
+
+fn a_scan_writes_only_its_range<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    let (x, out) = (exec.view_from("x", &[9, 9, 3, 1, 4, 9])?, exec.view_from("out", &[-1; 7])?);
+    exec.parallel_scan("max", 2..5, Max, Inclusive(&out.subview(1..7)?), element(&x))?;
+    exec.parallel_scan("nothing", 99..99, Sum, Exclusive(&out), element(&x))?;
+    assert_eq!(out.to_vec()?, [-1, -1, -1, 3, 3, 4, -1]);
+    Ok(())
+}
+
+fn a_float_scan_is_close_and_has_the_same_bits_every_time<E: ExecutionSpace>(
+    exec: &E,
+) -> Result<()> {
+    let values = rough(20_011);
+    let (x, out) = (exec.view_from("x", &values)?, exec.view("out", values.len())?);
+    let scan = || -> Result<Vec<f64>> {
+        exec.parallel_scan("scan", 0..values.len(), Sum, Inclusive(&out), dot(&x, &x))?;
+        out.to_vec()
+    };
+    let (first, mut in_order) = (scan()?, 0.0);
+    for (value, sum) in values.iter().zip(&first) {
+        in_order += value * value;
+        assert!((sum - in_order).abs() <= 1e-12 * in_order);
+    }
+    for _ in 0..100 {
+        assert!(scan()? == first);
+    }
+    Ok(())
+}

@@ -1,0 +1,29 @@
+//! What the tests of the spaces share.
+
+use std::fmt::Debug;
+
+use wakeline::ErrorKind;
+
+/// Around a workgroup, a tile, a block and a level of each space.
+pub const LENGTHS: [usize; 17] =
+    [0, 1, 2, 63, 255, 256, 257, 513, 1023, 1024, 1025, 2047, 2049, 4097, 65_537, 262_145, 300_007];
+
+#[track_caller]
+pub fn assert_fails(outcome: wakeline::Result<impl Debug>, kind: ErrorKind, message: &str) {
+    let error = outcome.expect_err("it should fail");
+    assert_eq!((error.kind(), error.to_string().as_str()), (kind, message));
+}
+
+#[track_caller]
+pub fn assert_fails_with(outcome: wakeline::Result<impl Debug>, kind: ErrorKind, parts: &[&str]) {
+    let error = outcome.expect_err("it should fail");
+    assert_eq!(error.kind(), kind, "{error}");
+    for part in parts {
+        assert!(error.to_string().contains(part), "{part:?} is not in: {error}");
+    }
+}
+
+/// Floats of many sizes, so that any change in the order of a sum changes its bits.
+pub fn rough(len: usize) -> Vec<f64> {
+    (0..len).map(|i| (i as f64 * 0.7).sin() * 10_f64.powi(i as i32 % 9 - 4)).collect()
+}
