@@ -7,9 +7,13 @@ mod filters;
 mod listeners;
 mod profile;
 mod recorders;
+#[cfg(feature = "spaces")]
+mod spaces;
 mod tasks;
 mod threads;
 mod timers;
+#[cfg(feature = "spaces")]
+mod workers;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
