@@ -8,3 +8,7 @@ struct Patterns;
 
 #[doc = include_str!("../../docs/migrating.md")]
 struct Migrating;
+
+#[cfg(feature = "spaces")]
+#[doc = include_str!("../../docs/kernel-language.md")]
+struct KernelLanguage;

@@ -26,21 +26,28 @@ enum Items {
 
 impl Translator {
     pub fn branch(&mut self, branch: &ExprIf, want: Want) -> TokenStream {
-        let want = if branch.else_branch.is_some() { want } else { Want::Effect };
-        let (ty, condition) = (want.ty(), self.value(&branch.cond));
-        let then = self.block(&branch.then_branch, want);
-        let otherwise = branch.else_branch.as_ref().map(|(_, otherwise)| {
-            let value = self.expression(otherwise, want);
-            at!(otherwise => __branch.otherwise(); __branch.give(#value);)
-        });
+        let (ty, arms) = (want.ty(), self.arms(branch, want));
         at!(branch.if_token => {
-            let __condition = #condition;
             let mut __branch = __twin::Branch::<#ty>::open();
-            __branch.when(__condition);
-            __branch.give(#then);
-            #otherwise
+            #arms
             __branch.close()
         })
+    }
+
+    fn arms(&mut self, branch: &ExprIf, want: Want) -> TokenStream {
+        let want = if branch.else_branch.is_some() { want } else { Want::Effect };
+        let (condition, then) = (self.value(&branch.cond), self.block(&branch.then_branch, want));
+        let otherwise = branch.else_branch.as_ref().map(|(keyword, otherwise)| {
+            let rest = match &**otherwise {
+                Expr::If(next) => self.arms(next, want),
+                last => {
+                    let value = self.expression(last, want);
+                    at!(last => __branch.give(#value);)
+                }
+            };
+            at!(keyword => __branch.otherwise(); #rest)
+        });
+        at!(branch.if_token => __branch.when(#condition); __branch.give(#then); #otherwise)
     }
 
     pub fn choice(&mut self, choice: &ExprMatch, want: Want) -> TokenStream {

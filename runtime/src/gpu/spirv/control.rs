@@ -75,9 +75,9 @@ impl Module<'_> {
 
     fn block_between(&mut self, label: Word, block: &[Statement], next: Word) {
         self.label(label);
-        if self.block(block) == Flow::FallsThrough {
-            self.jump(next);
-        }
+        self.open_blocks.push(label);
+ if self.block(block) == Flow::FallsThrough { self.jump(next); }
+ self.open_blocks.pop();
     }
 
     fn branch(&mut self, condition: Value, then: &[Statement], otherwise: &[Statement]) {

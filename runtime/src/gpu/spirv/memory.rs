@@ -74,12 +74,13 @@ impl Module<'_> {
         self.compute(Op::Load, Type::U32, &[pointer])
     }
 
+    pub fn zeroed_variable(&mut self, ty: Type) -> Word {
+        let (type_id, zero) = (self.scalar_type(ty), self.constant(ty, 0));
+        self.declare(StorageClass::Function, type_id, Some(zero))
+    }
+
     pub fn variable(&mut self, variable: Variable) -> Word {
-        self.object(Object::Variable(variable.id), |module| {
-            let (type_id, zero) =
-                (module.scalar_type(variable.ty), module.constant(variable.ty, 0));
-            module.declare(StorageClass::Function, type_id, Some(zero))
-        })
+        self.object(Object::Variable(variable.id), |module| module.zeroed_variable(variable.ty))
     }
 
     pub fn element(&mut self, array: Array, index: Value) -> Word {

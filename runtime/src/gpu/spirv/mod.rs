@@ -4,6 +4,8 @@ mod arithmetic;
 mod control;
 mod memory;
 mod module;
+#[cfg(test)]
+mod tests;
 
 use crate::error::Result;
 use crate::kernel::ir::{Feature, Shader, Type};

@@ -35,7 +35,22 @@ pub(super) struct Module<'a> {
     scalar_types: HashMap<Type, Word>,
     constants: HashMap<(Type, u64), Word>,
     zeros: HashMap<Type, Word>,
-    results: Vec<Word>,
+    results: Vec<Definition>,
+    /// The labels of the blocks around the end of `code`.
+    pub open_blocks: Vec<Word>,
+    /// Stores that belong at these positions of `code`.
+    late_stores: Vec<(usize, Instruction)>,
+}
+
+/// Where a value was last computed.
+#[derive(Clone, Copy, Default)]
+struct Definition {
+    id: Word,
+    /// None for the function's own block.
+    block: Option<Word>,
+    end: usize,
+    /// The variable that carries it out of its block.
+    carrier: Option<Word>,
 }
 
 impl<'a> Module<'a> {
@@ -60,7 +75,8 @@ impl<'a> Module<'a> {
             scalar_types: HashMap::new(),
             constants: HashMap::new(),
             zeros: HashMap::new(),
-            results: vec![0; shader.values as usize],
+            results: vec![Definition::default(); shader.values as usize],
+ open_blocks: Vec::new(), late_stores: Vec::new(),
         }
     }
 
@@ -96,8 +112,23 @@ impl<'a> Module<'a> {
         match value.source {
             Source::Constant(0) if value.ty.is_float() => self.hidden_zero(value.ty),
             Source::Constant(bits) => self.constant(value.ty, bits),
-            Source::Computed(number) => self.results[number as usize],
+            Source::Computed(number) => self.result(value.ty, number as usize),
         }
+    }
+
+    /// SPIR-V hides a result outside its block, so there it is read back from a variable.
+    fn result(&mut self, ty: Type, number: usize) -> Word {
+        let Definition { id, block, end, carrier } = self.results[number];
+        if block.is_none_or(|block| self.open_blocks.contains(&block)) {
+            return id;
+        }
+        let carrier = carrier.unwrap_or_else(|| {
+            let carrier = self.zeroed_variable(ty);
+            let store = Instruction::new(Op::Store, None, None, operands(&[carrier, id], &[]));
+            self.late_stores.push((end, store));
+            *self.results[number].carrier.insert(carrier)
+        });
+        self.compute(Op::Load, ty, &[carrier])
     }
 
     /// Lavapipe drops `x + 0.0` and zeroes `x * 0.0` whatever it is told, so a float zero is made
@@ -117,7 +148,8 @@ impl<'a> Module<'a> {
 
     pub fn define(&mut self, value: Value, id: Word) {
         let Source::Computed(number) = value.source else { unreachable!("a constant is defined") };
-        self.results[number as usize] = id;
+        let (block, end) = (self.open_blocks.last().copied(), self.code.len());
+ self.results[number as usize] = Definition { id, block, end, carrier: None };
     }
 
     /// Appends an instruction with no result.
@@ -188,9 +220,11 @@ impl<'a> Module<'a> {
         // The code carries its own labels, so to rspirv it is one block.
         let mut body = dr::Block::new();
         body.label = Some(Instruction::new(Op::Label, None, Some(entry), Vec::new()));
-        for part in [&mut self.locals, &mut self.prologue, &mut self.code] {
-            body.instructions.append(part);
-        }
+        let mut code = std::mem::take(&mut self.late_stores);
+        code.extend(self.code.drain(..).enumerate());
+        code.sort_by_key(|(position, _)| *position);
+        body.instructions.extend(self.locals.drain(..).chain(self.prologue.drain(..)));
+        body.instructions.extend(code.into_iter().map(|(_, instruction)| instruction));
         let mut function = dr::Function::new();
         function.def = Some(Instruction::new(Op::Function, Some(void), Some(main), header));
         function.blocks.push(body);

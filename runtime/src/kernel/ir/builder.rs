@@ -9,6 +9,9 @@ use crate::error::{Error, ErrorKind, Result};
 /// Far above what a driver compiles in reasonable time. Inlining can grow exponentially.
 const MAX_STATEMENTS: usize = 1 << 20;
 
+/// Lavapipe silently ignores conditions that nest more than 80 deep.
+const MAX_DEPTH: usize = 64;
+
 #[derive(Default)]
 pub(super) struct Builder {
     pub shader: Shader,
@@ -44,6 +47,9 @@ pub fn build(workgroup_size: [u32; 3], body: impl FnOnce()) -> Result<Shader> {
     let fault = Variable::new(Value::u32(0));
     debug_assert_eq!(fault, super::fault::FAULT);
     body();
+    if with(|builder| super::control::depth(&builder.shader.body)) > MAX_DEPTH {
+        refuse(format_args!("its branches and loops nest more than {MAX_DEPTH} deep"));
+    }
     let builder = with(std::mem::take);
     match builder.refusal {
         Some(error) => Err(error),

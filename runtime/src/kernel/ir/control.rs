@@ -127,7 +127,7 @@ impl Scope {
         let body = close_block();
         if any(&body, &|statement| self.is_left_by(statement)) {
             let left = Variable::new(Value::bool(false));
-            self.append_with_flag(&mut body.into_iter(), left, false);
+            self.append_with_flag(body, left, false);
         } else {
             append(body);
         }
@@ -137,43 +137,53 @@ impl Scope {
         matches!(statement, Statement::Leave(scope) if *scope == self.0)
     }
 
-    fn append_with_flag(
-        &self,
-        rest: &mut std::vec::IntoIter<Statement>,
-        left: Variable,
-        in_loop: bool,
-    ) {
-        let rewrite = |body: Block, in_loop| {
-            block(|| self.append_with_flag(&mut body.into_iter(), left, in_loop))
-        };
-        while let Some(statement) = rest.next() {
-            if !any(std::slice::from_ref(&statement), &|inner| self.is_left_by(inner)) {
-                append(vec![statement]);
-                continue;
-            }
-            match statement {
-                Statement::If { condition, then, otherwise } => {
-                    append_if(condition, rewrite(then, in_loop), rewrite(otherwise, in_loop));
-                }
-                Statement::Loop(body) => {
-                    push(Statement::Loop(rewrite(body, true)));
-                    if in_loop {
-                        break_if(left.get());
+    /// In a loop a jump breaks. Elsewhere each stretch after one is guarded, side by side so that
+    /// many jumps do not nest deeply.
+    fn append_with_flag(&self, body: Block, left: Variable, in_loop: bool) {
+        let rewrite = |body, in_loop| block(|| self.append_with_flag(body, left, in_loop));
+        let (mut rest, mut is_guarded) = (body.into_iter(), false);
+        while rest.len() > 0 {
+            let is_reached = if is_guarded { !left.get() } else { Value::bool(true) };
+            let may_leave = |statement: &Statement| {
+                any(std::slice::from_ref(statement), &|inner| self.is_left_by(inner))
+            };
+            let plain = rest.as_slice().iter().take_while(|it| !may_leave(it)).count();
+            if_then(is_reached, || {
+                append(rest.by_ref().take(plain).collect());
+                match rest.next() {
+                    None => {}
+                    Some(Statement::If { condition, then, otherwise }) => {
+                        append_if(condition, rewrite(then, in_loop), rewrite(otherwise, in_loop));
+                    }
+                    Some(Statement::Loop(body)) => {
+                        push(Statement::Loop(rewrite(body, true)));
+                        if in_loop {
+                            break_if(left.get());
+                        }
+                    }
+                    Some(_) => {
+                        left.set(Value::bool(true));
+                        if in_loop {
+                            break_loop();
+                        }
+                        rest = Block::new().into_iter();
                     }
                 }
-                _ => {
-                    left.set(Value::bool(true));
-                    if in_loop {
-                        break_loop();
-                    }
-                    return;
-                }
-            }
-            if !in_loop && rest.len() > 0 {
-                if_then(!left.get(), || self.append_with_flag(rest, left, false));
-            }
+            });
+            is_guarded = !in_loop;
         }
     }
+}
+
+/// How deep branches and loops nest.
+pub(super) fn depth(block: &[Statement]) -> usize {
+    let inner = |statement: &Statement| match statement {
+        Statement::If { then, otherwise, .. } => 1 + depth(then).max(depth(otherwise)),
+        Statement::IfSupported { then, otherwise, .. } => depth(then).max(depth(otherwise)),
+        Statement::Loop(body) => 1 + depth(body),
+        _ => 0,
+    };
+    block.iter().map(inner).max().unwrap_or(0)
 }
 
 /// Whether `test` holds for a statement at any depth.

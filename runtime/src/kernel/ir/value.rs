@@ -51,8 +51,8 @@ impl Type {
     }
 }
 
-/// A constant, or the result of an operation. A result may be used until the end of the block
-/// that computed it. `==` asks whether two handles are the same; [`Value::equals`] compares.
+/// A constant, or the result of an operation. A result may be used wherever its operation is
+/// sure to have run. `==` asks whether two handles are the same; [`Value::equals`] compares.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Value {
     pub(crate) ty: Type,

@@ -4,11 +4,14 @@ use std::cell::{Cell, OnceCell};
 
 use super::val::{Val, nothing};
 use crate::kernel::data::Data;
-use crate::kernel::ir::{self, Block, Scope, Value};
+use crate::kernel::ir::{self, Block, Scope, Value, Variable};
 use crate::kernel::meaning::integer::Overflow;
 
 /// Calls are inlined, so only recursion gets this deep.
 const MAX_CALL_DEPTH: u32 = 64;
+
+/// Each arm nests in the last one's `else`. After this many a new chain starts beside them.
+const MAX_CHAIN: usize = 8;
 
 /// An `if` with its `else if`s, or a `match`.
 pub struct Branch<T> {
@@ -33,16 +36,30 @@ impl<T: Data> Branch<T> {
     pub fn otherwise(&mut self) {
         self.open.last_mut().expect("`when` came first").1 = Some(ir::close_block());
         ir::open_block();
+        if self.open.len() == MAX_CHAIN {
+            let none_was_taken = Variable::new(Value::bool(true));
+            self.close_chain(|| none_was_taken.set(Value::bool(false)));
+            self.when(Val::scalar(none_was_taken.get()));
+        }
     }
 
-    pub fn close(self) -> Val<T> {
-        for (condition, then) in self.open.into_iter().rev() {
+    pub fn close(mut self) -> Val<T> {
+        self.close_chain(|| ());
+        self.result.read()
+    }
+
+    /// What `ahead` records goes before the chain.
+    fn close_chain(&mut self, ahead: impl Fn()) {
+        while let Some((condition, then)) = self.open.pop() {
+            let last = ir::close_block();
+            if self.open.is_empty() {
+                ahead();
+            }
             match then {
-                Some(then) => ir::append_if(condition, then, ir::close_block()),
-                None => ir::append_if(condition, ir::close_block(), Block::new()),
+                Some(then) => ir::append_if(condition, then, last),
+                None => ir::append_if(condition, last, Block::new()),
             }
         }
-        self.result.read()
     }
 }
 

@@ -1,0 +1,104 @@
+//! The float functions that are not exact stay within the manual's tolerances, over all floats.
+
+use std::f64::consts::FRAC_PI_2;
+
+use wakeline::prelude::*;
+use wakeline_test_kernels::{Function, Word};
+
+use crate::floats::{edges, is_subnormal};
+use crate::oracle::{Random, agree, combinations, flushes_subnormals, run, table_inputs};
+
+wakeline_tests::both_spaces!(functions_stay_within_their_tolerances, exact_results_are_exact);
+
+/// Special values, floats of every size, everyday ones, and those where some function is delicate.
+fn operands<T: Float + Word>() -> Vec<[T; 2]> {
+    let mut random = Random(3);
+    let mut operands = combinations::<T, 2>(&edges());
+    let largest_logarithm = T::decode(T::GREATEST.encode() - 1).ln().cast::<f64>();
+    for _ in 0..1500 {
+        operands.push([(); 2].map(|()| T::decode(random.word())));
+        let near_one = 1.0 + random.within(1.0).powi(9);
+        let base = random.within(3.0).abs();
+        let right_angles = (random.within(1.0).powi(5) * 3e6).round() * FRAC_PI_2;
+        let delicate = [
+            [random.within(1.0), random.within(1.0)],
+            [random.within(30.0), random.within(30.0).round()],
+            [random.within(largest_logarithm * 1.1), random.within(8.0)],
+            [random.within(1.0).powi(15), random.within(2.0)],
+            [near_one, random.within(largest_logarithm) / near_one.ln()],
+            [base, random.within(largest_logarithm) / base.ln()],
+            [right_angles, 1.0],
+        ];
+        operands.extend(delicate.map(|pair| pair.map(Number::cast)));
+    }
+    // The `f64` that is nearest to a multiple of pi/2.
+    operands.push([(6381956970095103.0 * 2.0_f64.powi(797)).cast(), T::ONE]);
+    operands
+}
+
+/// How many floats apart two results are. Special values and signs must be the same.
+fn distance<T: Float + Word>(a: T, b: T) -> u64 {
+    if a.is_nan() != b.is_nan() { u64::MAX } else { a.encode().abs_diff(b.encode()) }
+}
+
+fn check<F, T: Float + Word, const ROWS: usize>(
+    exec: &impl ExecutionSpace,
+    tolerance: u64,
+    (_, expressions): (F, [&str; ROWS]),
+) where
+    F: Function<Input = [u64; 4], Output = u64>,
+{
+    let (operands, flushes) = (operands::<T>(), flushes_subnormals::<T>(exec));
+    let mut failures = Vec::new();
+    for (row, expression) in expressions.iter().enumerate() {
+        let inputs = table_inputs(&operands, row);
+        let outputs = run::<F>(exec, &inputs).unwrap();
+        let cases = operands.iter().zip(inputs).zip(outputs).map(|((&[a, b], input), output)| {
+            [a, b, T::decode(output), T::decode(F::apply(input))]
+        });
+        let promised = cases.filter(|case| !flushes || !case.iter().copied().any(is_subnormal));
+        let [a, b, got, expected] = promised.max_by_key(|case| distance(case[2], case[3])).unwrap();
+        let distance = distance(got, expected);
+        println!("{expression} for {}: {distance}", std::any::type_name::<T>());
+        if distance > tolerance {
+            failures.push(format!("{expression} of {a:?}, {b:?} is {got:?}, {distance} from {expected:?}"));
+        }
+    }
+    assert!(failures.is_empty(), "for {}: {failures:#?}", std::any::type_name::<T>());
+}
+
+fn functions_stay_within_their_tolerances<E: ExecutionSpace>(exec: &E) {
+    macro_rules! check {
+        ($($T:ty)*) => {$(
+            check::<_, $T, _>(exec, 2, table!(|a, b: $T|
+                a.exp(), a.exp2(), a.exp_m1(), a.ln(), a.log2(), a.log10(), a.ln_1p(), a.powf(b),
+                a.sin(), a.cos(), a.cbrt(), a.hypot(b),
+            ));
+            check::<_, $T, _>(exec, 4, table!(|a, b: $T|
+                a.tan(), a.asin(), a.acos(), a.atan(), a.atan2(b), a.sinh(), a.cosh(), a.tanh(),
+                a.log(b), a.sin_cos().1, a.powi(b as i32 % 5),
+            ));
+        )*};
+    }
+    check!(f32 f64);
+}
+
+fn exact_results_are_exact<E: ExecutionSpace>(exec: &E) {
+    macro_rules! check {
+        ($($T:ty)*) => {$(
+            let whole_numbers = function!(|n: u32| -> [$T; 6] {
+                let x = n as $T;
+                [
+                    (-x).powf(3.0),
+                    (x * x).powf(0.5),
+                    x.exp2(),
+                    x.exp2().log2(),
+                    (10_u32.pow(n % 10) as $T).log10(),
+                    (3.0 * x).hypot(4.0 * x),
+                ]
+            });
+            agree(exec, 0..60, whole_numbers);
+        )*};
+    }
+    check!(f32 f64);
+}

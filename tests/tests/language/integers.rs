@@ -1,0 +1,109 @@
+//! Every integer operation, on the values where it wraps, saturates or panics.
+
+use wakeline::prelude::*;
+
+use crate::oracle::{agree, agree_on_table, combinations};
+
+wakeline_tests::both_spaces!(
+    operators_and_methods_match_rust,
+    signed_and_unsigned_methods_match_rust,
+    casts_between_integers_match_rust,
+    usize_has_all_its_bits,
+    literals_get_the_types_that_rust_gives_them,
+);
+
+pub fn edges<T: Integer>() -> Vec<T> {
+    let root = T::ONE << (T::BITS / 2);
+    let small = [0, 1, 2, 7, -1, -7, T::BITS as i32 - 1, T::BITS as i32].map(Number::cast);
+    let large = [root, root - T::ONE, T::GREATEST, T::LEAST, 0x8d2f_10c4_b3a7_6e59_u64.cast()];
+    small.into_iter().chain(large).collect()
+}
+
+fn operators_and_methods_match_rust<E: ExecutionSpace>(exec: &E) {
+    macro_rules! check {
+        ($($T:ty)*) => {$(
+            let table = table!(|a, b: $T|
+                a + b, a - b, a * b, a / b, a % b, a & b, a | b, a ^ b, !a, a << b, a >> b,
+                a == b, a != b, a < b, a <= b, a > b, a >= b, a.min(b), a.max(b), a.clamp(2, b),
+                a.wrapping_add(b), a.wrapping_sub(b), a.wrapping_mul(b), a.wrapping_neg(),
+                a.wrapping_div(b), a.wrapping_rem(b), a.div_euclid(b), a.rem_euclid(b),
+                a.wrapping_shl(b as u32), a.wrapping_shr(b as u32), a.abs_diff(b),
+                a.saturating_add(b), a.saturating_sub(b), a.saturating_mul(b),
+                a.overflowing_add(b).1, a.overflowing_sub(b).1, a.overflowing_mul(b).1,
+                a.pow(b as u32 % 70), a.pow(3), a.wrapping_pow(b as u32), a.ilog2(),
+                a.count_ones(), a.count_zeros(), a.leading_zeros(), a.leading_ones(),
+                a.trailing_zeros(), a.trailing_ones(), a.reverse_bits(), a.swap_bytes(),
+                a.rotate_left(b as u32), a.rotate_right(b as u32), a / 7, a % 7, a / 8, a % 8,
+            );
+            agree_on_table(exec, &combinations::<$T, 2>(&edges()), table);
+        )*};
+    }
+    #[allow(clippy::unnecessary_cast)]
+    {
+        check!(i32 u32 i64 u64);
+    }
+}
+
+fn signed_and_unsigned_methods_match_rust<E: ExecutionSpace>(exec: &E) {
+    macro_rules! check {
+        ($($Signed:ty, $Unsigned:ty;)*) => {$(
+            let table = table!(|a: $Signed|
+                -a, a.abs(), a.wrapping_abs(), a.unsigned_abs(), a.signum(), a.is_positive(),
+                a.is_negative(), a / -1, a % -3,
+            );
+            agree_on_table(exec, &combinations::<$Signed, 1>(&edges()), table);
+            let table = table!(|a, b: $Unsigned| a.div_ceil(b), a.is_multiple_of(b), a.is_power_of_two());
+            agree_on_table(exec, &combinations::<$Unsigned, 2>(&edges()), table);
+        )*};
+    }
+    check!(i32, u32; isize, usize;);
+}
+
+fn casts_between_integers_match_rust<E: ExecutionSpace>(exec: &E) {
+    macro_rules! check {
+        ($($T:ty)*) => {$(
+            let table = table!(|a: $T|
+                a as i32, a as u32, a as i64, a as u64, a as isize, a as usize, a as f32, a as f64,
+                (a > 1) as $T, a.cast::<f32>(), a.cast::<i64>(),
+            );
+            // Halfway between two floats, and just past: rounding twice gets the latter wrong.
+            let ties = [24, 31, 53, 62, 63].map(|bit| (1_u64 << bit) + (1 << (bit - 24)));
+            let near = ties.into_iter().flat_map(|tie| [tie, tie + 1, tie - 1]).map(Number::cast);
+            let values: Vec<_> = edges().into_iter().chain(near).collect();
+            agree_on_table(exec, &combinations::<$T, 1>(&values), table);
+        )*};
+    }
+    #[allow(clippy::unnecessary_cast)]
+    {
+        check!(i32 u32 i64 u64);
+    }
+}
+
+fn usize_has_all_its_bits<E: ExecutionSpace>(exec: &E) {
+    #[kernel]
+    fn hash(i: usize, out: &mut usize, n: usize) {
+        *out = (i * 2_654_435_761) % n;
+    }
+
+    let out = exec.view("out", 1000).unwrap();
+    exec.parallel_for("hash", 0..1000, hash(&out, 1009)).unwrap();
+    let expected: Vec<usize> = (0..1000).map(|i| (i * 2_654_435_761) % 1009).collect();
+    assert_eq!(out.to_vec().unwrap(), expected);
+}
+
+#[allow(clippy::unnecessary_cast, clippy::char_lit_as_u8)]
+fn literals_get_the_types_that_rust_gives_them<E: ExecutionSpace>(exec: &E) {
+    let function = function!(|x: u32| -> [u64; 7] {
+        let (defaulted, inferred, tenth) = (1, 1, 0.1);
+        [
+            3_000_000_000 as u32 as u64,
+            (defaulted << x) as u64,
+            inferred << x,
+            (tenth as f32 as f64).to_bits(),
+            (-2_147_483_648 + x as i32) as u64,
+            !0 as u64,
+            b'a' as u64 + u8::MAX as u64,
+        ]
+    });
+    agree(exec, [0, 31], function);
+}

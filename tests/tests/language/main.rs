@@ -1,0 +1,19 @@
+//! The kernel language gives Rust's meaning on both spaces. The oracle is the function itself,
+//! called as plain Rust.
+
+#![cfg(feature = "spaces")]
+
+#[macro_use]
+mod oracle;
+
+mod accuracy;
+mod analysis;
+mod control;
+mod data;
+mod faults;
+mod floats;
+mod generated;
+mod integers;
+mod items;
+mod parameters;
+mod reducers;

@@ -1,0 +1,162 @@
+//! Runs a function on a space and as plain Rust, and compares.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use wakeline::prelude::*;
+use wakeline::{ErrorKind, Result};
+use wakeline_test_kernels::{Function, Word, evaluate};
+
+/// A [`Function`] with this body.
+macro_rules! function {
+    (|$input:tt: $Input:ty| -> $Output:ty $body:block) => {{
+        struct Written;
+
+        #[device]
+        impl wakeline_test_kernels::Function for Written {
+            type Input = $Input;
+            type Output = $Output;
+
+            fn apply($input: $Input) -> $Output $body
+        }
+        Written
+    }};
+}
+
+/// One function for many expressions in up to three operands, since each shader takes a while to
+/// compile, and the expressions' text. The input's last word chooses the expression.
+macro_rules! table {
+    (|$($operand:ident),*: $T:ty| $($expression:expr),* $(,)?) => {{
+        let function = function!(|input: [u64; 4]| -> u64 {
+            use wakeline_test_kernels::Word;
+            let mut position = 0;
+            $(
+                position += 1;
+                let $operand = <$T>::decode(input[position - 1]);
+            )*
+            let mut row = 0;
+            $(
+                row += 1;
+                if input[3] == row - 1 {
+                    return ($expression).encode();
+                }
+            )*
+            unreachable!()
+        });
+        (function, [$(stringify!($expression)),*])
+    }};
+}
+
+pub fn run<F: Function>(exec: &impl ExecutionSpace, inputs: &[F::Input]) -> Result<Vec<F::Output>> {
+    let outputs = exec.view("outputs", inputs.len())?;
+    let kernel = evaluate::<F, _>(&outputs, &exec.view_from("inputs", inputs)?);
+    exec.parallel_for("evaluate", 0..inputs.len(), kernel)?;
+    outputs.to_vec()
+}
+
+/// Each input gives the same output on the space as in Rust, or faults where Rust panics and for
+/// the same reason. Returns how many did not panic.
+#[track_caller]
+pub fn compare<F: Function>(exec: &impl ExecutionSpace, inputs: &[F::Input], what: &str) -> usize {
+    let (mut returning, mut expected) = (Vec::new(), Vec::new());
+    for &input in inputs {
+        match catch_unwind(AssertUnwindSafe(|| F::apply(input))) {
+            Ok(output) => {
+                returning.push(input);
+                expected.push(output);
+            }
+            Err(panic) => {
+                let text = panic.downcast_ref::<String>().map(String::as_str);
+                let reason = reason(text.or(panic.downcast_ref().copied()).expect("a message"));
+                let outcome = run::<F>(exec, &[input]);
+                assert!(
+                    outcome.as_ref().is_err_and(|error| {
+                        error.kind() == ErrorKind::KernelFault
+                            && reason.iter().any(|words| error.to_string().contains(words))
+                    }),
+                    "{what}\nof {input:x?} should fault with {reason:?}, but gave {outcome:x?}"
+                );
+            }
+        }
+    }
+    let outputs = run::<F>(exec, &returning).unwrap_or_else(|error| panic!("{what}\n{error}"));
+    for ((input, output), expected) in returning.iter().zip(outputs).zip(expected) {
+        assert!(output == expected, "{what}\nof {input:x?} gave {output:x?}, not {expected:x?}");
+    }
+    returning.len()
+}
+
+/// Ways to say why Rust panicked. The GPU reports no values.
+fn reason(message: &str) -> Vec<String> {
+    let words = message.split([':', '.']).next().unwrap_or(message).to_owned();
+    let is_about_a_range = message.starts_with("range") || message.starts_with("slice index");
+    [words].into_iter().chain(is_about_a_range.then(|| "range out of bounds".into())).collect()
+}
+
+/// [`compare`], for a function of which at least one input must return.
+#[track_caller]
+pub fn agree<F: Function>(
+    exec: &impl ExecutionSpace,
+    inputs: impl IntoIterator<Item = F::Input>,
+    _: F,
+) {
+    let inputs: Vec<_> = inputs.into_iter().collect();
+    assert!(compare::<F>(exec, &inputs, "the function") > 0);
+}
+
+/// [`compare`], for each expression of a `table!`.
+#[track_caller]
+pub fn agree_on_table<F, T: Word, const OPERANDS: usize, const ROWS: usize>(
+    exec: &impl ExecutionSpace,
+    operands: &[[T; OPERANDS]],
+    (_, expressions): (F, [&str; ROWS]),
+) where
+    F: Function<Input = [u64; 4], Output = u64>,
+{
+    for (row, expression) in expressions.iter().enumerate() {
+        let what = format!("`{expression}` for {}", std::any::type_name::<T>());
+        assert!(compare::<F>(exec, &table_inputs(operands, row), &what) > 0, "{what} always panics");
+    }
+}
+
+pub fn table_inputs<T: Word, const N: usize>(operands: &[[T; N]], row: usize) -> Vec<[u64; 4]> {
+    let input = |operands: &[T; N]| {
+        std::array::from_fn(|at| operands.get(at).map_or(row as u64, |operand| operand.encode()))
+    };
+    operands.iter().map(input).collect()
+}
+
+/// Every way to choose `N` of the values, with repeats.
+pub fn combinations<T: Copy, const N: usize>(values: &[T]) -> Vec<[T; N]> {
+    let count = values.len();
+    let nth = |n: usize| std::array::from_fn(|at| values[n / count.pow(at as u32) % count]);
+    (0..count.pow(N as u32)).map(nth).collect()
+}
+
+/// Seeded random numbers.
+pub struct Random(pub u64);
+
+impl Random {
+    pub fn word(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ mixed >> 31
+    }
+
+    /// From `-bound` to `bound`.
+    pub fn within(&mut self, bound: f64) -> f64 {
+        self.word() as i64 as f64 / i64::MAX as f64 * bound
+    }
+
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.word() as usize % choices.len()]
+    }
+}
+
+/// Vulkan lets a device treat subnormal `f32`s as zero. Such a device is tested without them.
+pub fn flushes_subnormals<T: Float>(exec: &impl ExecutionSpace) -> bool {
+    fn half_of_least<F: Function<Input = f32, Output = f32>>(exec: &impl ExecutionSpace, _: F) -> f32 {
+        run::<F>(exec, &[f32::MIN_POSITIVE]).unwrap()[0]
+    }
+    size_of::<T>() == 4 && half_of_least(exec, function!(|x: f32| -> f32 { x * 0.5 })) == 0.0
+}

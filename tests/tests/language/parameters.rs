@@ -1,0 +1,128 @@
+//! Each way to take a view.
+
+use wakeline::prelude::*;
+
+wakeline_tests::both_spaces!(
+    own_elements_may_be_arrays,
+    each_index_has_its_own_row,
+    a_grid_follows_the_strides_of_a_subview,
+    a_slice_may_be_shorter_than_the_range,
+    atomics_update_every_type,
+    float_atomics_ignore_nan,
+    fetch_add_hands_out_each_place_once,
+);
+
+fn own_elements_may_be_arrays<E: ExecutionSpace>(exec: &E) {
+    #[kernel]
+    fn mix(i: usize, out: &mut [f32; 3], own: &[f32; 3], all: &[[f32; 3]]) {
+        *out = *own;
+        out[i % 3] += all[(i + 1) % all.len()][2 - i % 3];
+    }
+
+    let x = exec.view_from("x", &[[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]).unwrap();
+    let out = exec.view("out", 2).unwrap();
+    exec.parallel_for("", 0..2, mix(&out, &x, &x)).unwrap();
+    assert_eq!(out.to_vec().unwrap(), [[7.0, 2.0, 3.0], [4.0, 7.0, 6.0]]);
+}
+
+fn each_index_has_its_own_row<E: ExecutionSpace>(exec: &E) {
+    #[kernel]
+    fn running_sums([i, j]: [usize; 2], row: &mut [usize]) {
+        row.fill(10 * i + j);
+        for k in 1..row.len() {
+            row[k] += row[k - 1];
+        }
+    }
+
+    #[kernel]
+    fn diagonal(i: usize, row: &mut [usize]) {
+        row[i] = 1;
+    }
+
+    let cube = exec.view_nd("cube", [2, 2, 3]).unwrap();
+    exec.parallel_for("", [0..2, 1..2], running_sums(&cube)).unwrap();
+    assert_eq!(cube.to_vec().unwrap(), [0, 0, 0, 1, 2, 3, 0, 0, 0, 11, 22, 33]);
+    let square = exec.view_nd("square", [2, 2]).unwrap();
+    exec.parallel_for("", 0..2, diagonal(&square)).unwrap();
+    assert_eq!(square.to_vec().unwrap(), [1, 0, 0, 1]);
+}
+
+fn a_grid_follows_the_strides_of_a_subview<E: ExecutionSpace>(exec: &E) {
+    #[device]
+    fn opposite(grid: &Grid<u32, 3>, [i, j, k]: [usize; 3]) -> u32 {
+        let [planes, rows, columns] = grid.extents();
+        grid[[planes - 1 - i, rows - 1 - j, columns - 1 - k]]
+    }
+
+    #[kernel]
+    fn mirror(at: [usize; 3], out: &mut u32, grid: Grid<u32, 3>) {
+        *out = 100 * grid[at] + opposite(&grid, at);
+    }
+
+    let whole = exec.view_from("whole", &(0..36).collect::<Vec<_>>()).unwrap();
+    let part = whole.reshape([3, 3, 4]).unwrap().subview([1..3, 1..2, 1..3]).unwrap();
+    let out = exec.view_nd("out", [2, 1, 2]).unwrap();
+    exec.parallel_for("", [0..2, 0..1, 0..2], mirror(&out, &part)).unwrap();
+    assert_eq!(out.to_vec().unwrap(), [1730, 1829, 2918, 3017]);
+}
+
+fn a_slice_may_be_shorter_than_the_range<E: ExecutionSpace>(exec: &E) {
+    #[kernel]
+    fn pad(i: usize, out: &mut i32, x: &[i32]) {
+        *out = if i < x.len() { x[i] } else { -1 };
+    }
+
+    let (out, x) = (exec.view("out", 4).unwrap(), exec.view_from("x", &[5, 6]).unwrap());
+    exec.parallel_for("", 0..4, pad(&out, &x)).unwrap();
+    assert_eq!(out.to_vec().unwrap(), [5, 6, -1, -1]);
+}
+
+#[kernel]
+fn tally<T: Number>(i: usize, totals: Atomic<T>, x: &[T]) {
+    totals.add(0, x[i]);
+    totals.min(1, x[i]);
+    totals.max(2, x[i]);
+}
+
+fn atomics_update_every_type<E: ExecutionSpace>(exec: &E) {
+    fn check<T: Number>(exec: &impl ExecutionSpace) {
+        // Negative numbers show whether a comparison is signed.
+        let x: Vec<T> = (0..20_000).map(|i| (i * 7919 % 401 - 100).cast()).collect();
+        let totals = exec.view_from("totals", &[T::ZERO, T::GREATEST, T::LEAST]).unwrap();
+        exec.parallel_for("", 0..x.len(), tally(&totals, &exec.view_from("x", &x).unwrap())).unwrap();
+        let fold = |join: fn(T, T) -> T| x.iter().copied().reduce(join).unwrap();
+        assert_eq!(totals.to_vec().unwrap(), [fold(Sum::join), fold(T::lesser), fold(T::greater)]);
+    }
+
+    check::<i32>(exec);
+    check::<u32>(exec);
+    check::<i64>(exec);
+    check::<usize>(exec);
+    check::<f32>(exec);
+    check::<f64>(exec);
+}
+
+fn float_atomics_ignore_nan<E: ExecutionSpace>(exec: &E) {
+    let x = exec.view_from("x", &[f64::NAN, -2.0, 3.0, f64::NAN]).unwrap();
+    let totals = exec.view_from("totals", &[0.0, f64::NAN, 0.0]).unwrap();
+    exec.parallel_for("", 0..4, tally(&totals, &x)).unwrap();
+    let totals = totals.to_vec().unwrap();
+    assert!(totals[0].is_nan());
+    assert_eq!(totals[1..], [-2.0, 3.0]);
+}
+
+fn fetch_add_hands_out_each_place_once<E: ExecutionSpace>(exec: &E) {
+    #[kernel]
+    fn append_multiples(i: usize, out: Scatter<[usize; 2]>, count: Atomic<u32>) {
+        if i.is_multiple_of(3) {
+            out.set(count.fetch_add(0, 1) as usize, [i, i + 1]);
+        }
+    }
+
+    let (out, count) = (exec.view("out", 10_000).unwrap(), exec.view("count", 1).unwrap());
+    exec.parallel_for("", 0..30_000, append_multiples(&out, &count)).unwrap();
+    let mut appended = out.to_vec().unwrap();
+    appended.sort_unstable();
+    assert_eq!(appended, (0..10_000).map(|k| [3 * k, 3 * k + 1]).collect::<Vec<_>>());
+    assert_eq!(count.to_vec().unwrap(), [10_000]);
+}
