@@ -149,7 +149,8 @@ fn fold_in_lanes<R: Reducer<T>, T: Data, const LANES: usize>(values: &[T]) -> T 
             )*};
         }
         halve!(32 16 8 4 2 1);
-        total = lanes[0];
+        // Joined to the identity, so that `Min` of nothing but NaN gives that, at any length.
+        total = R::join(total, lanes[0]);
     }
     // Only commutative reducers have a rest.
     let (fours, ones) = rest.as_chunks::<4>();

@@ -19,9 +19,12 @@ fn main() {
             "struct Seed{seed};\n#[device]\nimpl Function for Seed{seed} {{\n\
              type Input = [u64; 7];\ntype Output = u64;\n{source}}}\n"
         );
-        visits += &format!("visitor.visit::<Seed{seed}>({:?});\n", format!("seed {seed}:\n{source}"));
+        visits +=
+            &format!("visitor.visit::<Seed{seed}>({:?});\n", format!("seed {seed}:\n{source}"));
     }
-    let all = format!("{items}/// Visits each program.\npub fn visit_all(visitor: &mut impl Visitor) {{\n{visits}}}\n");
+    let all = format!(
+        "{items}/// Visits each program.\npub fn visit_all(visitor: &mut impl Visitor) {{\n{visits}}}\n"
+    );
     let directory = env::var("OUT_DIR").expect("cargo sets it");
     fs::write(Path::new(&directory).join("programs.rs"), all).expect("the directory is writable");
 }
@@ -46,7 +49,8 @@ impl Writer {
     }
 
     fn program(&mut self) -> String {
-        let mut text = String::from("fn apply(input: [u64; 7]) -> u64 {\nlet mut digest = 0_u64;\n");
+        let mut text =
+            String::from("fn apply(input: [u64; 7]) -> u64 {\nlet mut digest = 0_u64;\n");
         for (position, ty) in NUMBERS.iter().enumerate() {
             text += &format!("let mut v_{ty} = <{ty}>::decode(input[{position}]);\n");
         }
@@ -72,11 +76,17 @@ impl Writer {
         match self.below(if depth == 0 { 5 } else { 11 }) {
             0 | 1 => format!("v_{ty} = {}; mix(&mut digest, v_{ty});", self.number(ty, 3)),
             2 => match self.below(2) {
-                0 => format!("short[{} % 3] ^= {};", self.number("usize", 1), self.number("u32", 2)),
-                _ => format!("long[{} % 11] -= {};", self.number("usize", 1), self.number("f64", 2)),
+                0 => {
+                    format!("short[{} % 3] ^= {};", self.number("usize", 1), self.number("u32", 2))
+                }
+                _ => {
+                    format!("long[{} % 11] -= {};", self.number("usize", 1), self.number("f64", 2))
+                }
             },
             3 | 4 => format!("if {} {{ {} }}", self.condition(2), self.jump()),
-            5 => format!("if {} {} else {}", self.condition(2), self.block(depth), self.block(depth)),
+            5 => {
+                format!("if {} {} else {}", self.condition(2), self.block(depth), self.block(depth))
+            }
             6 => format!(
                 "match {} % 7 {{ 0 => {}, 1 | 4..=5 if {} => {}, _ => {} }}",
                 self.number("i32", 1),
@@ -111,10 +121,13 @@ impl Writer {
         self.loops -= 1;
         let count = format!("let mut n{k} = 0_u32; 'l{k}:");
         match self.below(4) {
-            0 => format!("{count} while n{k} < 2 || n{k} < 5 && {condition} {{ n{k} += 1; {body}}}"),
+            0 => {
+                format!("{count} while n{k} < 2 || n{k} < 5 && {condition} {{ n{k} += 1; {body}}}")
+            }
             1 => format!("{count} loop {{ n{k} += 1; if n{k} > 3 {{ break; }} {body}}}"),
             _ => {
-                let (dots, order) = (self.pick(&["..", "..="]), self.pick(&["", ".rev()", ".step_by(2)"]));
+                let (dots, order) =
+                    (self.pick(&["..", "..="]), self.pick(&["", ".rev()", ".step_by(2)"]));
                 format!("'l{k}: for n{k} in ({start} % 3{dots}{end} % 4 + 3){order} {{ {body}}}")
             }
         }
@@ -124,7 +137,8 @@ impl Writer {
         match self.below(if depth < 2 { 3 } else { 6 }) {
             0 => format!("(digest >> {} & 1 == 0)", self.below(64)),
             1 | 2 => {
-                let (ty, op) = (self.pick(&NUMBERS), self.pick(&["<", "<=", "==", "!=", ">", ">="]));
+                let (ty, op) =
+                    (self.pick(&NUMBERS), self.pick(&["<", "<=", "==", "!=", ">", ">="]));
                 format!("({} {op} {})", self.number(ty, depth), self.number(ty, 0))
             }
             3 => format!("!{}", self.condition(1)),
@@ -151,7 +165,9 @@ impl Writer {
             4 if ty == "u32" => "short[v_usize % 3]".into(),
             4 if ty == "f64" => "long[v_usize % 11]".into(),
             _ if INTEGERS.contains(&ty) => self.integer_operation(ty, &a, &b),
-            5 => format!("{a}.{}()", self.pick(&["abs", "sqrt", "floor", "ceil", "round", "fract"])),
+            5 => {
+                format!("{a}.{}()", self.pick(&["abs", "sqrt", "floor", "ceil", "round", "fract"]))
+            }
             6 => format!("(-{a})"),
             _ => format!("({a} {} {b})", self.pick(&["+", "-", "*", "/", "+", "-", "*", "%"])),
         }
@@ -163,10 +179,21 @@ impl Writer {
             0 => format!("({a} {} {b})", self.pick(&["+", "-", "*", "/", "%", "<<", ">>"])),
             1..=3 => format!("({a} {} ({b} & 15 | 1))", self.pick(&["/", "%", "<<", ">>"])),
             4..=8 => format!("({a} {} {b})", self.pick(&["&", "|", "^"])),
-            9..=10 => format!("({a}.{}() as {ty})", self.pick(&["count_ones", "leading_zeros", "trailing_zeros"])),
-            11..=12 => format!("{a}.{}({b} as u32)", self.pick(&["rotate_left", "wrapping_shl", "wrapping_shr"])),
-            13..=16 => format!("{a}.{}({b})", self.pick(&["min", "max", "saturating_add", "saturating_sub", "saturating_mul"])),
-            _ => format!("{a}.{}({b})", self.pick(&["wrapping_add", "wrapping_sub", "wrapping_mul"])),
+            9..=10 => format!(
+                "({a}.{}() as {ty})",
+                self.pick(&["count_ones", "leading_zeros", "trailing_zeros"])
+            ),
+            11..=12 => format!(
+                "{a}.{}({b} as u32)",
+                self.pick(&["rotate_left", "wrapping_shl", "wrapping_shr"])
+            ),
+            13..=16 => format!(
+                "{a}.{}({b})",
+                self.pick(&["min", "max", "saturating_add", "saturating_sub", "saturating_mul"])
+            ),
+            _ => {
+                format!("{a}.{}({b})", self.pick(&["wrapping_add", "wrapping_sub", "wrapping_mul"]))
+            }
         }
     }
 

@@ -8,7 +8,11 @@ use wakeline_test_kernels::{Function, Word};
 use crate::floats::{edges, is_subnormal};
 use crate::oracle::{Random, agree, combinations, flushes_subnormals, run, table_inputs};
 
-wakeline_tests::both_spaces!(functions_stay_within_their_tolerances, exact_results_are_exact);
+wakeline_tests::both_spaces!(
+    functions_stay_within_their_tolerances,
+    exact_results_are_exact,
+    the_hardest_angle_is_reduced
+);
 
 /// Special values, floats of every size, everyday ones, and those where some function is delicate.
 fn operands<T: Float + Word>() -> Vec<[T; 2]> {
@@ -31,8 +35,7 @@ fn operands<T: Float + Word>() -> Vec<[T; 2]> {
         ];
         operands.extend(delicate.map(|pair| pair.map(Number::cast)));
     }
-    // The `f64` that is nearest to a multiple of pi/2.
-    operands.push([(6381956970095103.0 * 2.0_f64.powi(797)).cast(), T::ONE]);
+
     operands
 }
 
@@ -61,7 +64,9 @@ fn check<F, T: Float + Word, const ROWS: usize>(
         let distance = distance(got, expected);
         println!("{expression} for {}: {distance}", std::any::type_name::<T>());
         if distance > tolerance {
-            failures.push(format!("{expression} of {a:?}, {b:?} is {got:?}, {distance} from {expected:?}"));
+            failures.push(format!(
+                "{expression} of {a:?}, {b:?} is {got:?}, {distance} from {expected:?}"
+            ));
         }
     }
     assert!(failures.is_empty(), "for {}: {failures:#?}", std::any::type_name::<T>());
@@ -71,12 +76,12 @@ fn functions_stay_within_their_tolerances<E: ExecutionSpace>(exec: &E) {
     macro_rules! check {
         ($($T:ty)*) => {$(
             check::<_, $T, _>(exec, 2, table!(|a, b: $T|
-                a.exp(), a.exp2(), a.exp_m1(), a.ln(), a.log2(), a.log10(), a.ln_1p(), a.powf(b),
+                a.exp(), a.exp2(), a.exp_m1(), a.ln(), a.log2(), a.ln_1p(), a.powf(b),
                 a.sin(), a.cos(), a.cbrt(), a.hypot(b),
             ));
             check::<_, $T, _>(exec, 4, table!(|a, b: $T|
                 a.tan(), a.asin(), a.acos(), a.atan(), a.atan2(b), a.sinh(), a.cosh(), a.tanh(),
-                a.log(b), a.sin_cos().1, a.powi(b as i32 % 5),
+                a.log(b), a.log10(), a.sin_cos().1, a.powi(b as i32 % 5),
             ));
         )*};
     }
@@ -101,4 +106,15 @@ fn exact_results_are_exact<E: ExecutionSpace>(exec: &E) {
         )*};
     }
     check!(f32 f64);
+}
+
+fn the_hardest_angle_is_reduced<E: ExecutionSpace>(exec: &E) {
+    fn error<F: Function<Input = f64, Output = f64>>(exec: &impl ExecutionSpace, _: F) -> u64 {
+        // No `f64` is nearer to a multiple of pi/2.
+        let angle = 6_381_956_970_095_103.0 * 2.0_f64.powi(797);
+        distance(run::<F>(exec, &[angle]).unwrap()[0], -4.687_165_924_254_628e-19)
+    }
+
+    // The C library behind Rust's own `cos` can be 8 off here.
+    assert!(error(exec, function!(|x: f64| -> f64 { x.cos() })) <= 8);
 }

@@ -22,7 +22,14 @@ fn a_slice_is_read_only_at_the_index_if_every_read_is() {
     }
 
     #[kernel]
-    fn others(i: usize, next: &[f64], tail: &[f64], all: &[f64], shadowed: &[f64], moved: &[f64]) -> f64 {
+    fn others(
+        i: usize,
+        next: &[f64],
+        tail: &[f64],
+        all: &[f64],
+        shadowed: &[f64],
+        moved: &[f64],
+    ) -> f64 {
         let mut sum = next[i] + next[i + 1] + tail[1..][i];
         for item in all {
             sum += item;

@@ -14,7 +14,7 @@ wakeline_tests::both_spaces!(
     ranges_reach_the_ends_of_their_type,
     iterator_adaptors_compose,
     unrolled_loops_take_every_turn,
- long_chains_of_branches_do_not_nest,
+    long_chains_of_branches_do_not_nest,
 );
 
 fn jumps_leave_nested_loops<E: ExecutionSpace>(exec: &E) {
@@ -217,7 +217,8 @@ fn unrolled_loops_take_every_turn<E: ExecutionSpace>(exec: &E) {
     let x: Vec<u32> = (1..20).collect();
     let out = exec.view("out", 20).unwrap();
     exec.parallel_for("", 0..20, prefix(&out, &exec.view_from("x", &x).unwrap())).unwrap();
-    let digest = |i| x[..i].iter().fold(0_u32, |sum, &item| sum.wrapping_mul(31).wrapping_add(item));
+    let digest =
+        |i| x[..i].iter().fold(0_u32, |sum, &item| sum.wrapping_mul(31).wrapping_add(item));
     assert_eq!(out.to_vec().unwrap(), (0..20).map(digest).collect::<Vec<_>>());
 }
 

@@ -75,7 +75,8 @@ fn structs_nest_and_come_apart<E: ExecutionSpace>(exec: &E) {
     let function = function!(|n: usize| -> [f64; 3] {
         let id = n as u32 + 1;
         let first = Particle { spin: (-4, 0.5), id, alive: n > 1, position: [Meters(1.5); 3] };
-        let mut all = [first, Particle { id: 7, ..first }, Particle { alive: true, ..Default::default() }];
+        let mut all =
+            [first, Particle { id: 7, ..first }, Particle { alive: true, ..Default::default() }];
         all[n % 3].position[n / 3].0 += 2.0;
         all[n / 3].spin.0 *= 3;
         all[(n + 1) % 3].alive ^= true;

@@ -16,7 +16,7 @@ wakeline_tests::both_spaces!(
     assertions_and_panics_fault,
     long_loops_are_right_or_an_error,
     recursion_is_right_or_an_error,
- deep_nesting_is_right_or_an_error,
+    deep_nesting_is_right_or_an_error,
 );
 
 #[track_caller]
@@ -37,7 +37,11 @@ fn an_index_is_checked_at_full_width<E: ExecutionSpace>(exec: &E) {
     exec.parallel_for("fine", 0..4, shifted(&out, &x, 1)).unwrap();
     exec.fence("").unwrap();
     for by in [2, 1 << 32, 1 << 61] {
-        assert_faults(exec, exec.parallel_for("culprit", 0..4, shifted(&out, &x, by)), "out of bounds");
+        assert_faults(
+            exec,
+            exec.parallel_for("culprit", 0..4, shifted(&out, &x, by)),
+            "out of bounds",
+        );
     }
 }
 
@@ -176,7 +180,8 @@ fn long_loops_are_right_or_an_error<E: ExecutionSpace>(exec: &E) {
 
     let out = exec.view("out", 1).unwrap();
     let near_the_limit = (65_525..65_540).map(|turns| (0, 0, turns));
-    let long = [(1, 70_000, 0), (1, 40_000, 40_000), (300, 300, 0)].into_iter().chain(near_the_limit);
+    let long =
+        [(1, 70_000, 0), (1, 40_000, 40_000), (300, 300, 0)].into_iter().chain(near_the_limit);
     for (outer, inner, after) in long.chain([(200, 200, 20_000)]) {
         let mut expected = 0;
         spin::call(0, &mut expected, outer, inner, after);

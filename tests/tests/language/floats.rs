@@ -3,7 +3,9 @@
 use wakeline::prelude::*;
 use wakeline_test_kernels::{Function, Word};
 
-use crate::oracle::{Random, agree, agree_on_table, combinations, compare, flushes_subnormals, table_inputs};
+use crate::oracle::{
+    Random, agree, agree_on_table, combinations, compare, flushes_subnormals, table_inputs,
+};
 
 wakeline_tests::both_spaces!(
     exact_operations_match_rust,
@@ -14,9 +16,23 @@ wakeline_tests::both_spaces!(
 );
 
 pub fn edges<T: Float + Word>() -> Vec<T> {
-    let ordinary = [0.0, 0.1, 0.49999999999999994, 0.5, 1.0, 1.25, 2.0, 2.5, 3.0, 3.5, 1e10, 4503599627370497.0];
+    let ordinary = [
+        0.0,
+        0.1,
+        0.49999999999999994,
+        0.5,
+        1.0,
+        1.25,
+        2.0,
+        2.5,
+        3.0,
+        3.5,
+        1e10,
+        4503599627370497.0,
+    ];
     let largest = T::decode(T::GREATEST.encode() - 1);
-    let tiny = [1, 0x12_3456, T::GREATEST.encode() & T::GREATEST.encode().wrapping_neg()].map(T::decode);
+    let tiny =
+        [1, 0x12_3456, T::GREATEST.encode() & T::GREATEST.encode().wrapping_neg()].map(T::decode);
     let positive = ordinary.map(Number::cast).into_iter().chain(tiny).chain([largest, T::GREATEST]);
     positive.flat_map(|x| [x, -x]).chain([T::NAN]).collect()
 }
@@ -38,7 +54,9 @@ fn agree_where_promised<F, T: Float + Word, const N: usize, const ROWS: usize>(
         let mut inputs = table_inputs(operands, row);
         let is_flushed = |word: u64| is_subnormal(T::decode(word));
         if flushes {
-            inputs.retain(|input| !input[..N].iter().copied().chain([F::apply(*input)]).any(is_flushed));
+            inputs.retain(|input| {
+                !input[..N].iter().copied().chain([F::apply(*input)]).any(is_flushed)
+            });
         }
         let what = format!("`{expression}` for {}", std::any::type_name::<T>());
         assert!(compare::<F>(exec, &inputs, &what) > 0);

@@ -34,7 +34,8 @@ fn random_programs_match_rust<E: ExecutionSpace>(exec: &E) {
         let [c, d, e] = [(); 3].map(|()| random.pick(&wide).encode());
         [a, b, c, d, e, (random.pick(&reals) as f32).encode(), random.pick(&reals).encode()]
     };
-    let mut comparison = Comparison { exec, inputs: (0..96).map(input).collect(), runs: 0, returns: 0 };
+    let mut comparison =
+        Comparison { exec, inputs: (0..96).map(input).collect(), runs: 0, returns: 0 };
     visit_all(&mut comparison);
     let Comparison { runs, returns, .. } = comparison;
     assert!(runs / 2 < returns && returns < runs, "{returns} of {runs} runs did not panic");

@@ -114,7 +114,10 @@ pub fn agree_on_table<F, T: Word, const OPERANDS: usize, const ROWS: usize>(
 {
     for (row, expression) in expressions.iter().enumerate() {
         let what = format!("`{expression}` for {}", std::any::type_name::<T>());
-        assert!(compare::<F>(exec, &table_inputs(operands, row), &what) > 0, "{what} always panics");
+        assert!(
+            compare::<F>(exec, &table_inputs(operands, row), &what) > 0,
+            "{what} always panics"
+        );
     }
 }
 
@@ -155,7 +158,10 @@ impl Random {
 
 /// Vulkan lets a device treat subnormal `f32`s as zero. Such a device is tested without them.
 pub fn flushes_subnormals<T: Float>(exec: &impl ExecutionSpace) -> bool {
-    fn half_of_least<F: Function<Input = f32, Output = f32>>(exec: &impl ExecutionSpace, _: F) -> f32 {
+    fn half_of_least<F: Function<Input = f32, Output = f32>>(
+        exec: &impl ExecutionSpace,
+        _: F,
+    ) -> f32 {
         run::<F>(exec, &[f32::MIN_POSITIVE]).unwrap()[0]
     }
     size_of::<T>() == 4 && half_of_least(exec, function!(|x: f32| -> f32 { x * 0.5 })) == 0.0

@@ -89,7 +89,8 @@ fn atomics_update_every_type<E: ExecutionSpace>(exec: &E) {
         // Negative numbers show whether a comparison is signed.
         let x: Vec<T> = (0..20_000).map(|i| (i * 7919 % 401 - 100).cast()).collect();
         let totals = exec.view_from("totals", &[T::ZERO, T::GREATEST, T::LEAST]).unwrap();
-        exec.parallel_for("", 0..x.len(), tally(&totals, &exec.view_from("x", &x).unwrap())).unwrap();
+        exec.parallel_for("", 0..x.len(), tally(&totals, &exec.view_from("x", &x).unwrap()))
+            .unwrap();
         let fold = |join: fn(T, T) -> T| x.iter().copied().reduce(join).unwrap();
         assert_eq!(totals.to_vec().unwrap(), [fold(Sum::join), fold(T::lesser), fold(T::greater)]);
     }

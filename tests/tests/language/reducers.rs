@@ -36,7 +36,8 @@ fn extremes_ignore_nan_and_prefer_the_lowest_index<E: ExecutionSpace>(exec: &E) 
         x[at] = value;
     }
     let x = exec.view_from("x", &x).unwrap();
-    let over = |range| exec.parallel_reduce("", range, (Min, Max, MinLoc, MaxLoc), extremes(&x)).unwrap();
+    let over =
+        |range| exec.parallel_reduce("", range, (Min, Max, MinLoc, MaxLoc), extremes(&x)).unwrap();
     assert_eq!(over(0..3000), (-1.0, 4.0, (-1.0, 700), (4.0, 701)));
     let (high, low) = (f32::INFINITY, f32::NEG_INFINITY);
     for only_nan in [0..1, 0..512, 0..700] {

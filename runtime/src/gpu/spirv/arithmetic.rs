@@ -106,8 +106,21 @@ impl Module<'_> {
             (Binary::Shr, Type::I32 | Type::I64) => Op::ShiftRightArithmetic,
             (Binary::Shr, _) => Op::ShiftRightLogical,
         };
-        let result = self.apply(op, ty, &[a, b]);
+        let operands = [a, b].map(|operand| self.opaque(operand));
+        let result = self.compute(op, ty, &operands);
         self.as_written(ty, result)
+    }
+
+    /// Keeps a driver that folds float zeros from finding out that this is one.
+    fn opaque(&mut self, x: Value) -> Word {
+        let (id, ty, bits) = (self.id(x), x.ty(), x.ty().unsigned());
+        let may_be_zero = x.known_bits().is_none_or(|known| known << (65 - ty.bits()) == 0);
+        if !(self.features.folds_float_zeros && ty.is_float() && may_be_zero) {
+            return id;
+        }
+        let operands = [self.compute(Op::Bitcast, bits, &[id]), self.hidden_zero(bits)];
+        let same = self.compute(Op::BitwiseXor, bits, &operands);
+        self.compute(Op::Bitcast, ty, &[same])
     }
 
     /// Vulkan leaves `OpSRem` undefined for negative operands.

@@ -76,8 +76,10 @@ impl Module<'_> {
     fn block_between(&mut self, label: Word, block: &[Statement], next: Word) {
         self.label(label);
         self.open_blocks.push(label);
- if self.block(block) == Flow::FallsThrough { self.jump(next); }
- self.open_blocks.pop();
+        if self.block(block) == Flow::FallsThrough {
+            self.jump(next);
+        }
+        self.open_blocks.pop();
     }
 
     fn branch(&mut self, condition: Value, then: &[Statement], otherwise: &[Statement]) {

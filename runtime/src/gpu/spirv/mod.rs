@@ -24,6 +24,8 @@ pub(crate) struct Features {
     pub preserve_subnormals_64: bool,
     /// The device's multiply-add rounds once.
     pub fused_multiply_add: bool,
+    /// The driver drops `x + 0.0` and zeroes `x * 0.0` whatever it is told, as lavapipe does.
+    pub folds_float_zeros: bool,
 }
 
 impl Features {

@@ -76,7 +76,8 @@ impl<'a> Module<'a> {
             constants: HashMap::new(),
             zeros: HashMap::new(),
             results: vec![Definition::default(); shader.values as usize],
- open_blocks: Vec::new(), late_stores: Vec::new(),
+            open_blocks: Vec::new(),
+            late_stores: Vec::new(),
         }
     }
 
@@ -110,7 +111,6 @@ impl<'a> Module<'a> {
 
     pub fn id(&mut self, value: Value) -> Word {
         match value.source {
-            Source::Constant(0) if value.ty.is_float() => self.hidden_zero(value.ty),
             Source::Constant(bits) => self.constant(value.ty, bits),
             Source::Computed(number) => self.result(value.ty, number as usize),
         }
@@ -131,16 +131,17 @@ impl<'a> Module<'a> {
         self.compute(Op::Load, ty, &[carrier])
     }
 
-    /// Lavapipe drops `x + 0.0` and zeroes `x * 0.0` whatever it is told, so a float zero is made
-    /// from a bit that is only known to be clear at run time.
-    fn hidden_zero(&mut self, ty: Type) -> Word {
+    /// An unsigned zero that is only known to be one at run time.
+    pub fn hidden_zero(&mut self, ty: Type) -> Word {
         if let Some(&zero) = self.zeros.get(&ty) {
             return zero;
         }
         std::mem::swap(&mut self.code, &mut self.prologue);
         let operands = [self.builtin(Builtin::WorkgroupCount, 2), self.word(31)];
-        let top_bit = self.compute(Op::ShiftRightLogical, Type::U32, &operands);
-        let zero = self.compute(Op::ConvertUToF, ty, &[top_bit]);
+        let mut zero = self.compute(Op::ShiftRightLogical, Type::U32, &operands);
+        if ty != Type::U32 {
+            zero = self.compute(Op::UConvert, ty, &[zero]);
+        }
         std::mem::swap(&mut self.code, &mut self.prologue);
         self.zeros.insert(ty, zero);
         zero
@@ -149,7 +150,7 @@ impl<'a> Module<'a> {
     pub fn define(&mut self, value: Value, id: Word) {
         let Source::Computed(number) = value.source else { unreachable!("a constant is defined") };
         let (block, end) = (self.open_blocks.last().copied(), self.code.len());
- self.results[number as usize] = Definition { id, block, end, carrier: None };
+        self.results[number as usize] = Definition { id, block, end, carrier: None };
     }
 
     /// Appends an instruction with no result.

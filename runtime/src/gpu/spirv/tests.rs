@@ -20,6 +20,7 @@ const EVERYTHING: Features = Features {
     preserve_subnormals_32: true,
     preserve_subnormals_64: true,
     fused_multiply_add: true,
+    folds_float_zeros: true,
 };
 
 #[kernel]

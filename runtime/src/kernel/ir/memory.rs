@@ -6,7 +6,7 @@ use super::{
     Value,
 };
 
-/// A mutable scalar of one invocation. 
+/// A mutable scalar of one invocation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Variable {
     pub(crate) id: u32,
