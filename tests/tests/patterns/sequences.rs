@@ -67,6 +67,17 @@ fn a_negation_does_not_cover_the_neighbour_itself() {
 }
 
 #[test]
+fn failures_before_a_forbidden_event_do_not_hide_a_match_after_it() {
+    let misses = "C0 ".repeat(40);
+    let blocked = format!("A1 A2 A3 B2 {misses} B1 {misses} X");
+    verdicts!(
+        contains_in_order!([A(?k), B(?k), !X, C(?c) if c == 1]),
+        pass [&*format!("{blocked} B3 C1")],
+        fail [&*format!("{blocked} C1 B3")]
+    );
+}
+
+#[test]
 fn a_negation_at_an_edge_reaches_the_edge() {
     verdicts!(contains_in_order!([!X, A]), pass ["A X", "B A"], fail ["X A", "B X B A"]);
     verdicts!(contains_in_order!([A, !X]), pass ["X A", "A X A"], fail ["A X", "A B B X"]);
