@@ -62,7 +62,7 @@ struct Frame {
     start: usize,
     /// The next event to try.
     cursor: usize,
-    /// From here on this state is known to fail.
+    /// Where an earlier failure of this state takes over: no event from here on is tried.
     known: usize,
     /// Whether any event after the cursor is still worth trying.
     open: bool,
@@ -348,7 +348,10 @@ impl<'a> Search<'a> {
         if !self.failed.is_empty() {
             self.write_key();
             match self.failed.get(&self.key).cloned() {
-                Some(failed) if failed.contains(&start) => self.top().open = false,
+                Some(failed) if failed.contains(&start) => {
+                    let frame = self.top();
+                    (frame.open, frame.known) = (false, failed.end);
+                }
                 Some(failed) if start < failed.start => self.top().known = failed.start,
                 _ => {}
             }
