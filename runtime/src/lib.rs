@@ -38,8 +38,10 @@ pub use error::{Error, ErrorKind, Result};
 pub use exec::public::*;
 #[cfg(feature = "gpu")]
 pub use gpu::Gpu;
+#[cfg(feature = "tracing")]
+pub use interop::public::*;
 pub use {event::public::*, matching::public::*, trace::public::*};
-pub use {interop::public::*, listen::public::*, profile::public::*};
+pub use {listen::public::*, profile::public::*};
 
 /// The macros, the built-in events, the spaces, views and reducers.
 pub mod prelude {

@@ -134,7 +134,7 @@ impl Edge {
     }
 }
 
-/// Names an open bracket: its thread, then a number that rises.
+/// Names an event: its thread, then a number that rises with each event of that thread.
 pub(crate) type Handle = (u32, u64);
 
 /// The regions and operations that are open, each with a value. Regions nest on their thread.
@@ -143,21 +143,18 @@ pub(crate) struct Brackets<T> {
     open: BTreeMap<Handle, T>,
     regions: BTreeSet<Handle>,
     operations: BTreeMap<Key, Handle>,
-    opened: u64,
 }
 
 impl<T> Default for Brackets<T> {
     fn default() -> Self {
         let (open, regions, operations) = Default::default();
-        Self { open, regions, operations, opened: 0 }
+        Self { open, regions, operations }
     }
 }
 
 impl<T> Brackets<T> {
     /// Returns the value of an operation that was still open with the same key.
-    pub fn open(&mut self, key: Key, thread: u32, value: T) -> Option<T> {
-        self.opened += 1;
-        let handle = (thread, self.opened);
+    pub fn open(&mut self, key: Key, handle: Handle, value: T) -> Option<T> {
         self.open.insert(handle, value);
         if key == REGION {
             self.regions.insert(handle);
@@ -176,9 +173,9 @@ impl<T> Brackets<T> {
         self.open.remove(&handle?)
     }
 
-    /// The last that `thread` opened of those that are still open.
-    pub fn innermost(&self, thread: u32) -> Option<(Handle, &T)> {
-        let last = self.open.range((thread, 0)..=(thread, u64::MAX)).next_back();
+    /// Of those that are still open, the last that a thread had opened at this point.
+    pub fn innermost(&self, (thread, tick): Handle) -> Option<(Handle, &T)> {
+        let last = self.open.range((thread, 0)..=(thread, tick)).next_back();
         last.map(|(handle, value)| (*handle, value))
     }
 

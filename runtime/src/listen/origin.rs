@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::Handle;
 use crate::Result;
 
 /// Where and when an event was emitted. A [`Listener`](super::Listener) gets it with the event.
@@ -39,9 +40,13 @@ impl Origin {
         *self.time.get_or_init(Instant::now)
     }
 
-    /// The thread that the emitter works for.
-    pub(crate) fn parent_thread(&self) -> Option<u32> {
-        self.forks.iter().map(|fork| fork.thread).rfind(|&thread| thread != self.thread())
+    pub(crate) fn handle(&self) -> Handle {
+        (self.place.thread, self.place.tick)
+    }
+
+    /// The points at which the emitter's scope was handed on, latest first.
+    pub(crate) fn forks(&self) -> impl Iterator<Item = Handle> {
+        self.forks.iter().rev().map(|fork| (fork.thread, fork.tick))
     }
 
     /// Whether the emitter is a future, which may go on on another thread.

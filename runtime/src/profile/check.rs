@@ -149,7 +149,8 @@ impl Checker {
                 let flaw = if is_region { Flaw::UnmatchedPush } else { Flaw::UnmatchedBegin };
                 let work = begin.dev_id.filter(|_| activity != Activity::Fence).zip(Some(thread));
                 let begun = Begun { unmatched: (index, flaw), work };
-                self.flaws.extend(self.open.open(begin.key, thread, begun).map(|it| it.unmatched));
+                let replaced = self.open.open(begin.key, (thread, index as u64), begun);
+                self.flaws.extend(replaced.map(|it| it.unmatched));
             }
             Some(Edge::End(key)) => match self.open.close(key, thread) {
                 Some(Begun { work: Some((dev_id, by)), .. }) => self.instances.launched(dev_id, by),

@@ -64,9 +64,8 @@ impl<L: Ledger> Listener for Live<L> {
             return;
         }
         let Some(edge) = Edge::of(event) else { return };
-        let (thread, parent_thread, time) =
-            (origin.thread(), origin.parent_thread(), origin.time());
-        let moment = Moment { edge, thread, parent_thread, time, device: None, triggers };
+        let (handle, forks, time) = (origin.handle(), origin.forks().collect(), origin.time());
+        let moment = Moment { edge, handle, forks, time, device: None, triggers };
         let mut state = lock(&self.state);
         state.take(moment, origin.device_span());
         let busy = !state.timeline.is_idle() || !state.waiting.is_empty();

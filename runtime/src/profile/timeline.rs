@@ -1,5 +1,6 @@
 //! Turns a stream of timed events into spans.
 
+use std::iter;
 use std::time::{Duration, Instant};
 
 use super::timing::Timing;
@@ -9,9 +10,9 @@ use crate::listen::{Begin, Brackets, Edge, Handle, Key};
 /// An event as the timeline needs it.
 pub(super) struct Moment {
     pub edge: Edge,
-    pub thread: u32,
-    /// The thread that `thread` works for, where that is known.
-    pub parent_thread: Option<u32>,
+    pub handle: Handle,
+    /// The points in other threads that its thread works for, latest first, where they are known.
+    pub forks: Vec<Handle>,
     pub time: Instant,
     /// On the End of an operation that a device ran later.
     pub device: Option<DeviceRun>,
@@ -97,17 +98,16 @@ impl<L: Ledger> Timeline<L> {
     }
 
     pub fn advance(&mut self, moment: Moment) {
-        let Moment { edge, thread, parent_thread, time, device, triggers } = moment;
+        let Moment { edge, handle, forks, time, device, triggers } = moment;
         match edge {
             Edge::Begin(begin) => {
                 let key = begin.key;
-                let parent = self.open.innermost(thread);
-                let parent = parent.or_else(|| self.open.innermost(parent_thread?));
+                let parent = iter::once(handle).chain(forks).find_map(|at| self.open.innermost(at));
                 let mark = self.ledger.begin(begin, &triggers, parent.map(|(_, it)| &it.mark));
                 let parent = parent.map(|(handle, _)| handle);
-                self.open.open(key, thread, Open { mark, time, parent, queued: None });
+                self.open.open(key, handle, Open { mark, time, parent, queued: None });
             }
-            Edge::End(key) => self.end(key, thread, time, device),
+            Edge::End(key) => self.end(key, handle.0, time, device),
             Edge::Allocate(block) => self.ledger.allocate(block),
             Edge::Free(block) => self.ledger.free(&block),
         }

@@ -74,9 +74,9 @@ impl Trace {
             let (first, last) = extent.unwrap_or((time, time));
             extent = Some((time.min(first), time.max(last)));
             if let Some(edge) = Edge::of(event) {
-                let (thread, triggers) = (self.thread(index), Vec::new());
-                let (parent_thread, device) = (None, None);
-                timeline.advance(Moment { edge, thread, parent_thread, time, device, triggers });
+                let handle = (self.thread(index), index as u64);
+                let (forks, device, triggers) = (Vec::new(), None, Vec::new());
+                timeline.advance(Moment { edge, handle, forks, time, device, triggers });
             }
         }
         let length = extent.map(|(first, last)| timeline.length(first, last));

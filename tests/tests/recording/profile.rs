@@ -91,8 +91,9 @@ fn the_regions_of_workers_nest_under_their_kernel() {
     let chunk = || drop(region("chunk"));
     let ((), report) = profile(|| {
         kernel("k", 0, || {
-            on_another_thread(chunk);
-            chunk();
+            let scope = current_scope();
+            let _callers_own = region("chunk");
+            std::thread::spawn(move || scope.enter(|| on_another_thread(chunk))).join().unwrap();
         });
     });
     assert_eq!(shape(&report), [(0, "k", 1), (1, "chunk", 2)]);

@@ -46,7 +46,7 @@ impl Forwarder {
     /// named as parents instead.
     fn parent(&self, origin: &Origin) -> Span {
         let innermost =
-            || lock(&self.open).innermost(origin.thread()).map(|(_, it)| it.span.clone());
+            || lock(&self.open).innermost(origin.handle()).map(|(_, it)| it.span.clone());
         origin.is_task().then(innermost).flatten().unwrap_or_else(Span::current)
     }
 
@@ -72,7 +72,7 @@ impl Forwarder {
             span.with_subscriber(|(id, subscriber)| subscriber.enter(id));
         }
         let _replaced =
-            lock(&self.open).open(begin.key, origin.thread(), OpenSpan { span, entered });
+            lock(&self.open).open(begin.key, origin.handle(), OpenSpan { span, entered });
     }
 }
 

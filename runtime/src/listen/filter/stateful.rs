@@ -47,7 +47,7 @@ impl Rule for Pair {
         let accepted = self.begin.accepts(event, origin);
         match Edge::of(event) {
             Some(Edge::Begin(begin)) => {
-                lock(&self.brackets).open(begin.key, origin.thread(), accepted);
+                lock(&self.brackets).open(begin.key, origin.handle(), accepted);
                 accepted
             }
             Some(Edge::Allocate(block)) => {
