@@ -15,6 +15,8 @@ pub mod events;
 
 mod listen;
 
+mod structure;
+
 #[cfg(feature = "exec")]
 pub mod kernel;
 
@@ -41,7 +43,7 @@ pub use gpu::Gpu;
 #[cfg(feature = "tracing")]
 pub use interop::public::*;
 pub use {event::public::*, matching::public::*, trace::public::*};
-pub use {listen::public::*, profile::public::*};
+pub use {listen::public::*, profile::public::*, structure::public::*};
 
 /// The macros, the built-in events, the spaces, views and reducers.
 pub mod prelude {
@@ -50,6 +52,7 @@ pub mod prelude {
     pub use crate::events::*;
     #[cfg(feature = "gpu")]
     pub use crate::gpu::Gpu;
+    pub use crate::{concurrent, happens_before};
     #[cfg(feature = "exec")]
     pub use crate::{exec::prelude::*, kernel::prelude::*, pipeline::prelude::*};
     pub use crate::{listen::prelude::*, matching::prelude::*, profile::prelude::*};

@@ -12,3 +12,6 @@ struct Migrating;
 #[cfg(feature = "spaces")]
 #[doc = include_str!("../../docs/kernel-language.md")]
 struct KernelLanguage;
+
+#[doc = include_str!("../../docs/ordering.md")]
+struct Ordering;

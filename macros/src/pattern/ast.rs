@@ -7,6 +7,8 @@ pub enum Macro {
     None,
     Times,
     ForEvery,
+    /// `happens_before!` and `concurrent!`.
+    Order,
     Pattern,
     Step,
 }

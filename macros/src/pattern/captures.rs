@@ -36,6 +36,9 @@ pub fn resolve(call: &mut Call) -> Result<Vec<Capture>> {
         resolver.step(trigger, false)?;
     }
     resolver.sequence(&mut call.items)?;
+    if let (Macro::Order, [Item::Step(first), Item::Step(second)]) = (call.kind, &call.items[..]) {
+        refuse_sharing(first, second)?;
+    }
     let is_capture = |name: &&Ident| resolver.captures.iter().any(|capture| capture.name == **name);
     match resolver.free.iter().find(is_capture) {
         Some(name) => Err(Error::new(
@@ -63,6 +66,19 @@ fn refuse_state(step: &Step) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn refuse_sharing(first: &Step, second: &Step) -> Result<()> {
+    let is_shared = |slot: &usize| first.captures.iter().any(|(_, bound)| bound == slot);
+    match second.captures.iter().chain(&second.reads).find(|(_, slot)| is_shared(slot)) {
+        Some((name, _)) => Err(Error::new(
+            name.span(),
+            format!(
+                "the two steps match separately, so they cannot share `?{name}`: find its value with `contains_in_order!` first"
+            ),
+        )),
+        None => Ok(()),
+    }
 }
 
 impl Resolver {

@@ -88,6 +88,7 @@ fn assertion(
         Macro::Exactly => ("exactly", None),
         Macro::None => ("none", None),
         Macro::Times => ("times", Some(rewrite(krate, &call.times, &[])?)),
+        Macro::Order => (call.name.as_str(), None),
         _ => ("in_order", None),
     };
     let (function, name) = (format_ident!("{function}"), &call.name);

@@ -65,6 +65,7 @@ mod tests {
             "contains_in_order log, [#]",
             "contains_times #",
             "for_every log, #",
+            "concurrent trace, #",
             "pattern #",
             "step #",
         ];

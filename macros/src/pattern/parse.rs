@@ -19,6 +19,7 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Call> {
         "contains_none" => (Macro::None, "(events, step)"),
         "contains_times" => (Macro::Times, "(events, step, count)"),
         "for_every" => (Macro::ForEvery, "(events, trigger => [step, step])"),
+        "happens_before" | "concurrent" => (Macro::Order, "(trace, step, step)"),
         "pattern" => (Macro::Pattern, "[step, step]"),
         _ => (Macro::Step, "(Type { field: value })"),
     };
@@ -34,6 +35,13 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Call> {
         (Macro::Pattern, [_, ..]) => arguments,
         (Macro::Step, [only]) => *only,
         (Macro::Step, [_, extra, ..]) => return Err(misuse(extra)),
+        (Macro::Order, [subject, first, second, message @ ..]) => {
+            let side =
+                |tokens| single_step(tokens, tokens, &format!("each side of `{}!`", call.name));
+            call.items = vec![Item::Step(side(first)?), Item::Step(side(second)?)];
+            (call.subject, call.message) = (subject.to_vec(), message_tokens(message, &usage)?);
+            return Ok(call);
+        }
         (_, [subject, pattern, rest @ ..]) => {
             call.subject = subject.to_vec();
             let mut rest = rest.iter();

@@ -223,7 +223,8 @@ impl<S: EventSet + ?Sized> Running<S> {
             "a strict recording missed {unscoped} event(s) from threads with no scope; \
              hand such threads `current_scope()`, or use `record_all`"
         );
-        self.store().trace(lanes, unscoped)
+        let filtered = self.registration.sink.interest.filter.is_some();
+        self.store().trace(lanes, unscoped).with_filtered(filtered)
     }
 }
 

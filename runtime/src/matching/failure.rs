@@ -4,8 +4,8 @@ use std::io::IsTerminal;
 /// Why a pattern did not hold. It prints as the report; `{:#}` adds a terminal's colours.
 #[derive(Clone)]
 pub struct Failure {
-    pub(super) kind: FailureKind,
-    pub(super) lines: Vec<(Tone, String)>,
+    pub(crate) kind: FailureKind,
+    pub(crate) lines: Vec<(Tone, String)>,
 }
 
 /// What a [`Failure`] says about the events.
@@ -21,7 +21,7 @@ pub enum FailureKind {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Tone {
+pub(crate) enum Tone {
     Plain,
     Heading,
     Good,

@@ -18,6 +18,8 @@ mod syntax;
 mod table;
 mod verdict;
 
+pub(crate) use {failure::Tone, pattern::Compiled, report::plural, verdict::Matches};
+
 pub(crate) mod public {
     pub use super::failure::{Failure, FailureKind};
     pub use super::pattern::Pattern;

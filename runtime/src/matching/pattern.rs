@@ -7,7 +7,7 @@ use super::failure::Failure;
 use super::leaf::Leaf;
 use super::subject::{AsEvents, Events};
 use super::syntax::Syntax;
-use super::verdict::{self, Question};
+use super::verdict::{self, Matches, Question};
 use crate::matchers::{IntoMatcher, Matcher, Probe, Variable};
 
 /// A pattern as a value, made by [`pattern!`](crate::pattern).
@@ -24,7 +24,7 @@ use crate::matchers::{IntoMatcher, Matcher, Probe, Variable};
 /// ```
 #[must_use = "a pattern asserts nothing until it is checked"]
 pub struct Pattern<'p, H: ?Sized, C = ()> {
-    compiled: Compiled<'p, H>,
+    pub(crate) compiled: Compiled<'p, H>,
     captures: Box<dyn Fn() -> C + 'p>,
 }
 
@@ -127,6 +127,12 @@ impl<H: Events + ?Sized> Compiled<'_, H> {
     /// `contains_none!`.
     pub fn none(events: &H, pattern: &Self) -> Result<(), Failure> {
         verdict::decide(&pattern.on(events), &pattern.parts, Question::None)
+    }
+
+    /// What each step of a pattern of two matches by itself.
+    #[track_caller]
+    pub(crate) fn both_sides(&self, events: &H) -> Result<[Matches; 2], Failure> {
+        verdict::both_sides(&self.on(events), &self.parts)
     }
 
     /// `contains_times!`.

@@ -5,7 +5,7 @@ use super::every;
 use super::failure::Failure;
 use super::plan::Plan;
 use super::report::Report;
-use super::search::{Mode, Search};
+use super::search::{Mode, Obstacle, Search, Stuck};
 use super::syntax::{Item, Step, Syntax};
 use super::table::UNBOUND;
 use crate::matchers::{Matcher, Probe};
@@ -86,6 +86,39 @@ pub(super) fn positions(scanner: &dyn Scanner, parts: &Parts<'_>) -> Result<Vec<
         return Err(Report::new(plan, events).incomplete());
     }
     positions_of(step, events).map_err(|Exhausted| Report::new(plan, events).undecided())
+}
+
+/// A step as it is written, and the events that it matches, of which there are some.
+pub(crate) struct Matches {
+    pub source: &'static str,
+    pub indices: Vec<usize>,
+}
+
+#[track_caller]
+pub(super) fn both_sides(
+    scanner: &dyn Scanner,
+    parts: &Parts<'_>,
+) -> Result<[Matches; 2], Failure> {
+    let (None, [Item::Step(first), Item::Step(second)]) =
+        (&parts.syntax.trigger, parts.syntax.items)
+    else {
+        panic!("an order is checked with a pattern of two steps");
+    };
+    let shares = second.captures.iter().chain(second.reads).any(|it| first.captures.contains(it));
+    assert!(!shares, "the two steps match separately, so they cannot share a capture");
+    let (plan, events) = (&Plan::new(parts, scanner.count()), &mut Candidates::new(scanner, parts));
+    if scanner.missing() != Loss::default() {
+        return Err(Report::new(plan, events).incomplete());
+    }
+    let mut side = |node, step: &Step| match positions_of(step, events) {
+        Ok(indices) if indices.is_empty() => {
+            let stuck = Stuck { path: vec![], from: 0, obstacle: Obstacle::Unmatched(vec![node]) };
+            Err(Report::new(plan, events).stuck(&stuck, false))
+        }
+        Ok(indices) => Ok(Matches { source: step.source, indices }),
+        Err(Exhausted) => Err(Report::new(plan, events).undecided()),
+    };
+    Ok([side(0, first)?, side(1, second)?])
 }
 
 fn positions_of(step: &Step, events: &mut Candidates<'_>) -> Result<Vec<usize>, Exhausted> {

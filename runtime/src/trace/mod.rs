@@ -38,6 +38,8 @@ pub struct Trace<S: ?Sized = dyn AnyEvent> {
     picked: Option<Arc<[u32]>>,
     range: Range<usize>,
     loss: Loss,
+    /// Whether its recorder had a filter.
+    filtered: bool,
     set: PhantomData<fn(&S)>,
 }
 
@@ -69,7 +71,8 @@ impl std::fmt::Display for Loss {
 impl<S: EventSet + ?Sized> Trace<S> {
     fn whole(store: Store) -> Self {
         let range = 0..store.order.len;
-        Self { store: store.into(), picked: None, range, loss: Loss::default(), set: PhantomData }
+        let (store, loss) = (store.into(), Loss::default());
+        Self { store, picked: None, range, loss, filtered: false, set: PhantomData }
     }
 
     /// The event at `index`.
@@ -181,7 +184,33 @@ impl<S: ?Sized> Trace<S> {
     /// The same events, taken as all that there were.
     #[must_use]
     pub fn assume_complete(&self) -> Self {
-        self.clone().with_loss(Loss::default())
+        self.clone().with_loss(Loss::default()).with_filtered(false)
+    }
+
+    pub(crate) fn with_filtered(self, filtered: bool) -> Self {
+        Self { filtered, ..self }
+    }
+
+    pub(crate) fn is_filtered(&self) -> bool {
+        self.filtered
+    }
+
+    /// Whether its recorder took events of this type.
+    pub(crate) fn was_recording(&self, event_type: std::any::TypeId) -> bool {
+        self.store.includes.is_some_and(|includes| includes(event_type))
+    }
+
+    /// All that is stored of the recording that this is a part of.
+    pub(crate) fn recording(&self) -> Trace {
+        let (store, range) = (Arc::clone(&self.store), 0..self.store.order.len);
+        Trace {
+            store,
+            picked: None,
+            range,
+            loss: self.loss,
+            filtered: self.filtered,
+            set: PhantomData,
+        }
     }
 
     pub(crate) fn with_loss(self, loss: Loss) -> Self {
@@ -200,7 +229,14 @@ impl<S: ?Sized> Trace<S> {
     pub(crate) fn pick<T: ?Sized>(&self, indices: impl Iterator<Item = usize>) -> Trace<T> {
         let picked: Arc<[u32]> = indices.map(|index| self.position(index) as u32).collect();
         let (store, range) = (Arc::clone(&self.store), 0..picked.len());
-        Trace { store, picked: Some(picked), range, loss: self.loss, set: PhantomData }
+        Trace {
+            store,
+            picked: Some(picked),
+            range,
+            loss: self.loss,
+            filtered: self.filtered,
+            set: PhantomData,
+        }
     }
 
     /// The index in the whole recording.
@@ -237,7 +273,7 @@ impl<S: ?Sized> Trace<S> {
 impl<S: ?Sized> Clone for Trace<S> {
     fn clone(&self) -> Self {
         let (store, picked) = (Arc::clone(&self.store), self.picked.clone());
-        Self { store, picked, range: self.range.clone(), loss: self.loss, set: PhantomData }
+        Self { store, picked, range: self.range.clone(), ..*self }
     }
 }
 

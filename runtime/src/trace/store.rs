@@ -112,6 +112,8 @@ pub(super) struct Store {
     times: Vec<i64>,
     origin: Option<Instant>,
     pub unscoped: u64,
+    /// The types that were recorded. A finished store has it.
+    pub includes: Option<fn(TypeId) -> bool>,
 }
 
 impl Store {
@@ -187,7 +189,7 @@ impl TraceBuilder {
 
     /// `unscoped` counts the events that were emitted meanwhile on threads with no scope.
     pub fn finish<S: EventSet + ?Sized>(self, unscoped: u64) -> Trace<S> {
-        let mut store = Store { unscoped, ..self.0 };
+        let mut store = Store { unscoped, includes: Some(S::includes), ..self.0 };
         assert!(store.times.is_empty() || store.times.len() == store.order.len);
         // In a short trace, spare room costs less than giving it back does.
         if store.order.len >= 1 << 19 {

@@ -1,0 +1,17 @@
+//! The order that a recording proves, and the graphs that it describes.
+//!
+//! `timeline` and `graph` read events into a `dag` each, `verdict` asks those about the matches of
+//! two steps, and `report` explains a failure. `export` draws a graph.
+
+mod assertions;
+mod dag;
+mod evidence;
+mod export;
+mod graph;
+mod report;
+mod timeline;
+mod verdict;
+
+pub(crate) mod public {
+    pub use super::graph::RecordedGraph;
+}
