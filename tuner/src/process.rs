@@ -1,0 +1,59 @@
+//! Runs a child under a time limit, and leaves nothing of it behind.
+
+use std::io::{self, Read};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+
+use crate::{Error, Result};
+
+/// How much of a child's error output is kept.
+const KEPT_BYTES: u64 = 4096;
+/// How long to wait for that output if something that left the process group holds the pipe.
+const OUTPUT_GRACE: Duration = Duration::from_secs(1);
+
+pub struct Exit {
+    /// `None` if it was stopped at the limit.
+    pub status: Option<ExitStatus>,
+    pub errors: String,
+}
+
+pub fn run(command: &mut Command, output: impl Into<Stdio>, limit: Duration) -> Result<Exit> {
+    let program = std::path::PathBuf::from(command.get_program());
+    command.stdin(Stdio::null()).stdout(output).stderr(Stdio::piped()).process_group(0);
+    let mut child = command.spawn().map_err(Error::io("start", &program))?;
+    let pid = Pid::from_child(&child);
+
+    let mut pipe = child.stderr.take().expect("it was piped");
+    let (send_errors, errors) = mpsc::channel();
+    thread::spawn(move || {
+        let mut kept = Vec::new();
+        _ = pipe.by_ref().take(KEPT_BYTES).read_to_end(&mut kept);
+        _ = io::copy(&mut pipe, &mut io::sink());
+        _ = send_errors.send(kept);
+    });
+
+    let (send_exit, exit) = mpsc::channel();
+    let in_time = thread::scope(|scope| {
+        // The child stays unreaped, so its id cannot pass to another process before the kill.
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        scope.spawn(move || {
+            _ = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(pid), options));
+            _ = send_exit.send(());
+        });
+        let in_time = exit.recv_timeout(limit).is_ok();
+        _ = kill_process_group(pid, Signal::KILL);
+        _ = child.kill();
+        in_time
+    });
+    let status = child.wait().map_err(Error::io("wait for", &program))?;
+    let errors = errors.recv_timeout(OUTPUT_GRACE).unwrap_or_default();
+    Ok(Exit {
+        status: in_time.then_some(status),
+        errors: String::from_utf8_lossy(&errors).trim().into(),
+    })
+}

@@ -1,0 +1,208 @@
+//! Expression trees and their evaluation.
+
+use std::fmt;
+
+use super::functions::Function;
+use super::operators::{Binary, Comparison};
+use crate::Value;
+
+/// The most list items that one expression may make.
+const MAX_ITEMS: usize = 1 << 20;
+
+#[derive(Debug, Clone)]
+pub enum Node {
+    Constant(Value),
+    Slot(usize),
+    /// The variable of a comprehension.
+    Local(String),
+    Not(Box<Node>),
+    Binary(Binary, Box<[Node; 2]>),
+    Compare(Comparison, Box<[Node; 2]>),
+    And(Box<[Node; 2]>),
+    Or(Box<[Node; 2]>),
+    /// The condition, then the two choices.
+    Choose(Box<[Node; 3]>),
+    List(Vec<Node>),
+    Call(Function, Vec<Node>),
+    /// The source, the filter and a list of items; the last two see the variable.
+    Comprehension(String, Box<[Node; 3]>),
+}
+
+impl Node {
+    pub fn children(&mut self) -> &mut [Node] {
+        match self {
+            Self::Constant(_) | Self::Slot(_) | Self::Local(_) => &mut [],
+            Self::Not(operand) => std::slice::from_mut(operand),
+            Self::Binary(_, pair) | Self::Compare(_, pair) | Self::And(pair) | Self::Or(pair) => {
+                &mut pair[..]
+            }
+            Self::Choose(triple) | Self::Comprehension(_, triple) => &mut triple[..],
+            Self::List(nodes) | Self::Call(_, nodes) => nodes,
+        }
+    }
+}
+
+/// What Python would raise.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Fault {
+    /// Division by zero, or an argument outside a function's domain.
+    Undefined,
+    Overflow,
+    Type,
+    Index,
+    TooLong,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Undefined => f.write_str("the result is undefined, as for a division by zero"),
+            Self::Overflow => f.write_str("an integer does not fit 64 bits"),
+            Self::Type => f.write_str("an operator or function does not take such values"),
+            Self::Index => f.write_str("an index is out of range"),
+            Self::TooLong => write!(f, "its lists have more than {MAX_ITEMS} items"),
+        }
+    }
+}
+
+pub type Evaluated = Result<Value, Fault>;
+
+/// The values of the variables. A slot holds a fault until something reads it, so that a part
+/// computed ahead of time still obeys `and`, `or` and `if`.
+pub struct Frame {
+    pub slots: Vec<Evaluated>,
+    locals: Vec<(String, Value)>,
+    items_left: usize,
+}
+
+impl Frame {
+    pub fn new(slots: Vec<Evaluated>) -> Self {
+        Self { slots, locals: Vec::new(), items_left: 0 }
+    }
+
+    #[inline]
+    pub fn evaluate(&mut self, node: &Node) -> Evaluated {
+        self.items_left = MAX_ITEMS;
+        self.value(node)
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, slot: usize, value: &Value) {
+        match (&mut self.slots[slot], value) {
+            (Ok(Value::Int(old)), Value::Int(new)) => *old = *new,
+            (old, _) => *old = Ok(value.clone()),
+        }
+    }
+
+    /// Fills a slot with the value of `formula`.
+    #[inline(always)]
+    pub fn compute(&mut self, slot: usize, formula: &Node) {
+        match self.integer(formula) {
+            Some(int) => self.store(slot, &Value::Int(int)),
+            None => self.slots[slot] = self.evaluate(formula),
+        }
+    }
+
+    #[inline]
+    pub fn holds(&mut self, node: &Node) -> Result<bool, Fault> {
+        if let Node::Compare(comparison, pair) = node
+            && let Some(left) = self.integer(&pair[0])
+            && let Some(right) = self.integer(&pair[1])
+            && let Some(holds) = comparison.accepts(left.cmp(&right))
+        {
+            return Ok(holds);
+        }
+        self.evaluate(node).map(|value| is_true(&value))
+    }
+
+    /// The short way for what most restrictions are: sums and products of integers.
+    #[inline(always)]
+    fn integer(&self, node: &Node) -> Option<i64> {
+        match node {
+            Node::Constant(Value::Int(int)) => Some(*int),
+            Node::Slot(slot) => match self.slots[*slot] {
+                Ok(Value::Int(int)) => Some(int),
+                _ => None,
+            },
+            Node::Binary(operator, pair) => self.combine_integers(*operator, pair),
+            _ => None,
+        }
+    }
+
+    fn combine_integers(&self, operator: Binary, [left, right]: &[Node; 2]) -> Option<i64> {
+        operator.on_integers(self.integer(left)?, self.integer(right)?)
+    }
+
+    fn value(&mut self, node: &Node) -> Evaluated {
+        match node {
+            Node::Constant(value) => Ok(value.clone()),
+            Node::Slot(slot) => self.slots[*slot].clone(),
+            Node::Local(name) => {
+                let local = self.locals.iter().rfind(|(known, _)| known == name);
+                Ok(local.expect("the parser has resolved every name").1.clone())
+            }
+            Node::Not(operand) => Ok(Value::Bool(!is_true(&self.value(operand)?))),
+            Node::Binary(operator, pair) => {
+                let result = operator.apply(&self.value(&pair[0])?, &self.value(&pair[1])?)?;
+                self.count(result)
+            }
+            Node::Compare(comparison, pair) => {
+                comparison.apply(&self.value(&pair[0])?, &self.value(&pair[1])?).map(Value::Bool)
+            }
+            Node::And(pair) | Node::Or(pair) => {
+                let left = self.value(&pair[0])?;
+                let decides = is_true(&left) == matches!(node, Node::Or(_));
+                if decides { Ok(left) } else { self.value(&pair[1]) }
+            }
+            Node::Choose(triple) => {
+                let choice = if is_true(&self.value(&triple[0])?) { 1 } else { 2 };
+                self.value(&triple[choice])
+            }
+            Node::List(nodes) => Ok(Value::List(self.values(nodes)?.into())),
+            Node::Call(function, nodes) => {
+                let result = function.call(&self.values(nodes)?, self.items_left)?;
+                self.count(result)
+            }
+            Node::Comprehension(name, triple) => {
+                let Value::List(source) = self.value(&triple[0])? else { return Err(Fault::Type) };
+                let mut items = Vec::new();
+                for value in source.iter() {
+                    self.items_left = self.items_left.checked_sub(1).ok_or(Fault::TooLong)?;
+                    self.locals.push((name.clone(), value.clone()));
+                    let made = self.round(&triple[1], &triple[2], &mut items);
+                    self.locals.pop();
+                    made?;
+                }
+                Ok(Value::List(items.into()))
+            }
+        }
+    }
+
+    fn round(&mut self, filter: &Node, more: &Node, items: &mut Vec<Value>) -> Result<(), Fault> {
+        if is_true(&self.value(filter)?)
+            && let Value::List(more) = self.value(more)?
+        {
+            items.extend_from_slice(&more);
+        }
+        Ok(())
+    }
+
+    fn values(&mut self, nodes: &[Node]) -> Result<Vec<Value>, Fault> {
+        nodes.iter().map(|node| self.value(node)).collect()
+    }
+
+    fn count(&mut self, value: Value) -> Evaluated {
+        if let Value::List(items) = &value {
+            self.items_left = self.items_left.checked_sub(items.len()).ok_or(Fault::TooLong)?;
+        }
+        Ok(value)
+    }
+}
+
+pub fn is_true(value: &Value) -> bool {
+    match value {
+        Value::Text(text) => !text.is_empty(),
+        Value::List(items) => !items.is_empty(),
+        number => number.as_float() != Some(0.0),
+    }
+}

@@ -1,0 +1,179 @@
+//! The results of a search.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::outcome::quantile;
+use crate::{Config, Outcome, Status};
+
+/// Two runs of one program differ by about this share, however steady each run is in itself.
+const NOISE_BETWEEN_RUNS: f64 = 0.03;
+/// Differences below the cost of reading the clock mean nothing.
+const CLOCK_NOISE_MS: f64 = 30e-6;
+const ROWS_BY_DEFAULT: usize = 10;
+
+/// One configuration and what came of it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Trial {
+    /// The configuration.
+    pub config: Config,
+    /// Its result.
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// The values of the [metrics](crate::Tuner::metric) that are defined for it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub metrics: BTreeMap<String, f64>,
+    /// Whether the outcome came from the cache.
+    pub cached: bool,
+}
+
+impl Trial {
+    fn time(&self) -> f64 {
+        self.outcome.time_ms.unwrap_or(f64::INFINITY)
+    }
+
+    /// The interquartile range of its samples.
+    fn spread(&self) -> f64 {
+        match &self.outcome.samples_ms[..] {
+            [] => 0.0,
+            samples => quantile(samples, 0.75) - quantile(samples, 0.25),
+        }
+    }
+}
+
+/// What a search found. It prints as a ranked table of ten rows; `{:.30}` gives thirty.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Report {
+    pub(crate) trials: Vec<Trial>,
+    pub(crate) notes: Vec<String>,
+}
+
+impl Report {
+    /// Every configuration tried, in the order of the search.
+    pub fn trials(&self) -> &[Trial] {
+        &self.trials
+    }
+
+    /// The configurations that succeeded, fastest first.
+    pub fn ranked(&self) -> Vec<&Trial> {
+        let succeeded = self.trials.iter().filter(|trial| trial.outcome.status == Status::Ok);
+        let mut ranked: Vec<_> = succeeded.collect();
+        ranked.sort_by(|a, b| a.time().total_cmp(&b.time()));
+        ranked
+    }
+
+    /// The fastest configuration with a right answer, if there is one.
+    pub fn best(&self) -> Option<&Trial> {
+        self.ranked().first().copied()
+    }
+
+    /// The runners-up that differ from the best by no more than noise: the sum of the two
+    /// interquartile ranges, and at least 3%.
+    pub fn within_noise(&self) -> Vec<&Trial> {
+        let ranked = self.ranked();
+        let Some((best, others)) = ranked.split_first() else { return ranked };
+        let floor = CLOCK_NOISE_MS.max(NOISE_BETWEEN_RUNS * best.time());
+        let noise = |other: &Trial| floor.max(best.spread() + other.spread());
+        others.iter().copied().filter(|other| other.time() - best.time() <= noise(other)).collect()
+    }
+
+    /// What to know when reading the results.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    fn write_table(&self, f: &mut fmt::Formatter<'_>, rows: usize) -> fmt::Result {
+        let ranked = self.ranked();
+        let Some(best) = ranked.first() else { return writeln!(f, "No configuration succeeded.") };
+        let mut header = vec!["rank".to_string()];
+        header.extend(best.config.iter().map(|(name, _)| name.into()));
+        header.extend(["time", "spread", "vs best"].map(String::from));
+        header.extend(best.metrics.keys().cloned());
+        let mut table = vec![header];
+        for (index, trial) in ranked.iter().take(rows).enumerate() {
+            let mut row = vec![(index + 1).to_string()];
+            row.extend(trial.config.iter().map(|(_, value)| value.to_string()));
+            let ratio = if trial.time() == best.time() { 1.0 } else { trial.time() / best.time() };
+            row.extend([duration(trial.time()), duration(trial.spread()), format!("{ratio:.2}x")]);
+            let metric = |name| trial.metrics.get(name).map_or("-".into(), |x| format!("{x:.3}"));
+            row.extend(best.metrics.keys().map(metric));
+            table.push(row);
+        }
+        let width = |column: usize| table.iter().map(|row| row[column].chars().count()).max();
+        let widths: Vec<_> = (0..table[0].len()).filter_map(width).collect();
+        for row in &table {
+            let cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:>width$}"));
+            writeln!(f, "{}", cells.collect::<Vec<_>>().join("  "))?;
+        }
+        write_rest(f, ranked.len(), rows)?;
+        let (time, tried) = (duration(best.time()), self.trials.len());
+        writeln!(f, "\nBest of {tried}: {} ({time})", best.config)?;
+        match self.within_noise().len() {
+            0 => Ok(()),
+            1 => writeln!(f, "The lead is within noise: 1 other configuration may be as fast."),
+            n => writeln!(f, "The lead is within noise: {n} other configurations may be as fast."),
+        }
+    }
+}
+
+fn write_rest(f: &mut fmt::Formatter<'_>, count: usize, shown: usize) -> fmt::Result {
+    if count > shown { writeln!(f, "  and {} more", count - shown) } else { Ok(()) }
+}
+
+fn duration(ms: f64) -> String {
+    match ms {
+        ..1e-3 => format!("{:.0} ns", ms * 1e6),
+        ..1.0 => format!("{:.2} us", ms * 1e3),
+        ..1e3 => format!("{ms:.3} ms"),
+        _ => format!("{:.3} s", ms / 1e3),
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rows = f.precision().unwrap_or(ROWS_BY_DEFAULT);
+        self.write_table(f, rows)?;
+        let failed = self.trials.iter().filter(|trial| trial.outcome.status != Status::Ok);
+        let failed: Vec<_> = failed.collect();
+        if !failed.is_empty() {
+            writeln!(f, "\n{} failed:", failed.len())?;
+        }
+        for Trial { config, outcome, .. } in failed.iter().take(rows) {
+            let mut lines = outcome.message.lines();
+            let cause =
+                lines.clone().find(|line| line.contains("error:") || line.contains("Error:"));
+            writeln!(
+                f,
+                "  {config}: {}: {}",
+                outcome.status,
+                cause.or(lines.next()).unwrap_or("")
+            )?;
+        }
+        write_rest(f, failed.len(), rows)?;
+        self.notes.iter().try_for_each(|note| writeln!(f, "Note: {note}"))
+    }
+}
+
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Summary<'a> {
+            best: Option<&'a Trial>,
+            evaluations: usize,
+            within_noise: Vec<&'a Config>,
+            notes: &'a [String],
+            results: &'a [Trial],
+        }
+        let summary = Summary {
+            best: self.best(),
+            evaluations: self.trials.len(),
+            within_noise: self.within_noise().into_iter().map(|trial| &trial.config).collect(),
+            notes: &self.notes,
+            results: &self.trials,
+        };
+        summary.serialize(serializer)
+    }
+}

@@ -1,0 +1,66 @@
+//! Where the numbers lie in an element. For a type of the user's, the compiler says so.
+
+use std::process::Command;
+
+use super::{Build, Region, Source};
+use crate::compiler::{capture, scratch};
+use crate::syntax::{Element, Scalar};
+use crate::{ErrorKind, Result};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Layout {
+    pub size: usize,
+    /// The offset and type of each number. A class with constructors shows none.
+    pub fields: Vec<(usize, Scalar)>,
+}
+
+impl Layout {
+    fn parse(line: &str) -> Option<Self> {
+        let words: Vec<_> = line.strip_prefix("wakeline_layout ")?.split(' ').collect();
+        let field = |field: &[&str]| {
+            let scalar = match (*field.get(1)?, field.get(2)?.parse().ok()?) {
+                ("f", 4) => Scalar::F32,
+                ("f", 8) => Scalar::F64,
+                ("b", bytes) => Scalar::Bool(bytes),
+                ("i", bytes) => Scalar::Signed(bytes),
+                (_, bytes) => Scalar::Unsigned(bytes),
+            };
+            Some((field[0].parse().ok()?, scalar))
+        };
+        let size = words[0].parse().ok()?;
+        // A bit-field reports the size of its type, which can reach past the end.
+        let fits = |&(offset, scalar): &(usize, Scalar)| offset + scalar.size() <= size;
+        Some(Self { size, fields: words[1..].chunks(3).filter_map(field).filter(fits).collect() })
+    }
+}
+
+impl Source {
+    pub(super) fn layouts(&self, region: &Region) -> Result<Vec<Layout>> {
+        let known = |element| match element {
+            Element::Scalar(ty) => Some(Layout { size: ty.size(), fields: vec![(0, ty)] }),
+            Element::Complex(ty) => {
+                Some(Layout { size: 2 * ty.size(), fields: vec![(0, ty), (ty.size(), ty)] })
+            }
+            Element::User => None,
+        };
+        let elements = region.arguments().iter().map(|argument| argument.element().map(known));
+        if let Some(layouts) = elements.collect::<Result<_>>()? {
+            return Ok(layouts);
+        }
+        let folder = scratch()?;
+        let text = self.program(region, &self.options.parameters, Build::Layout)?;
+        let printed = match self.compiler.link(folder.path(), &text, &[])? {
+            Ok(program) => capture(&mut Command::new(program), folder.path())?,
+            Err(complaint) => Err(complaint),
+        };
+        let layouts = printed.and_then(|printed| {
+            let layouts: Vec<_> = printed.lines().filter_map(Layout::parse).collect();
+            if layouts.len() == region.arguments().len() { Ok(layouts) } else { Err(printed) }
+        });
+        layouts.map_err(|cause| {
+            let message =
+                format!("the compiler cannot size the types of these arguments:\n{cause}");
+            self.file.error(ErrorKind::Unresolved, self.blocks[region.block].start, message)
+        })
+    }
+}

@@ -1,0 +1,188 @@
+//! Tuning regions with the real compilers.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use wakeline_tuner::Status::{CompileFailed, Crashed, Ok, TimedOut, WrongAnswer};
+use wakeline_tuner::{RegionSettings, RegionTarget, Report, Result, Space, Target, Tuner};
+
+use crate::{assert_error, statuses};
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/tuner/fixtures").join(name)
+}
+
+fn space(name: &str, values: &[i32]) -> Space {
+    Space::builder().parameter(name, values.iter().copied()).build().unwrap()
+}
+
+fn tune(path: &Path, space: &Space, settings: RegionSettings) -> Result<Report> {
+    Tuner::new(space).run(&mut RegionTarget::new(path, space, settings)?)
+}
+
+/// Tunes the parameter `v` of a file with this name and text.
+fn tune_text(name: &str, text: &str, values: &[i32]) -> Result<Report> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join(name), text).unwrap();
+    tune(&folder.path().join(name), &space("v", values), RegionSettings::default())
+}
+
+#[test]
+fn a_bad_configuration_is_recorded_and_cannot_win() {
+    let settings = RegionSettings { timeout: Some(Duration::from_secs(3)), ..Default::default() };
+    let report =
+        tune(&fixture("faults.cpp"), &space("fault", &[1, 2, 0, 3, 4, 5, 6, 7, 8]), settings)
+            .unwrap();
+    let expected = [
+        CompileFailed,
+        Crashed,
+        Ok,
+        TimedOut,
+        Crashed,
+        Crashed,
+        WrongAnswer,
+        WrongAnswer,
+        WrongAnswer,
+    ];
+    assert_eq!(statuses(&report), expected, "{report}");
+    assert_eq!(report.best().unwrap().config.to_string(), "fault=0");
+    let text = report.to_string();
+    for part in
+        ["faults.cpp:6:", "outside the bounds", "element 4095 of `b`", "the reference is `fault=0`"]
+    {
+        assert!(text.contains(part), "{part} not in:\n{text}");
+    }
+}
+
+#[test]
+fn a_cxx_region_keeps_the_context_of_its_file() {
+    let space =
+        Space::builder().parameter("chunk", [16]).parameter("size", [1, 2, 3, 4]).build().unwrap();
+    let settings = RegionSettings { region: Some("step".into()), ..Default::default() };
+    let report = tune(&fixture("context.cpp"), &space, settings).unwrap();
+    assert_eq!(statuses(&report), [Ok, Ok, WrongAnswer, WrongAnswer], "{report}");
+    assert!(report.trials()[3].outcome.message.starts_with("`total` is 512.0"), "{report}");
+    assert_error(
+        tune(&fixture("context.cpp"), &space, RegionSettings::default()),
+        &["several regions", "step, other"],
+    );
+}
+
+#[test]
+fn a_fortran_region_keeps_the_context_of_its_file() {
+    let report =
+        tune(&fixture("context.f90"), &space("lanes", &[32, 64, 96]), RegionSettings::default())
+            .unwrap();
+    assert_eq!(statuses(&report), [Ok, Ok, WrongAnswer], "{report}");
+    let samples = &report.best().unwrap().outcome.samples_ms;
+    assert!(
+        samples.iter().all(|&ms| ms > 0.0) && samples.iter().any(|ms| (ms * 1e3).fract() > 1e-6),
+        "{samples:?}"
+    );
+}
+
+#[test]
+fn regions_run_wherever_they_stand() {
+    let cxx = "#pragma tuner start k a(int*:8) i(int)\n#pragma omp target teams distribute parallel for\n\
+               for (i = 0; i < 8; i++) a[i] += one() + v / 2;\n#pragma tuner stop";
+    let fortran = "!$tuner start k a(int*:8) i(int)\n!$omp parallel do\ndo i = 1, 8\n\
+                   a(i) = a(i) + one() + v / 2\nend do\n!$tuner stop";
+    let one = "integer function one()\none = 1\nend function";
+    for (name, text) in [
+        ("bare.cpp", format!("int one() {{ return 1; }}\n{cxx}")),
+        (
+            "member.cpp",
+            format!(
+                "int one() {{ return 1; }}\nclass A {{ A() : x{{1}} {{\n{cxx}\n}} int x; }}; int b;"
+            ),
+        ),
+        (
+            "lambda.cpp",
+            format!(
+                "namespace {{ int one() {{ return 1; }}\nvoid f() {{ run([&] {{\n{cxx}\n}}); }} }}"
+            ),
+        ),
+        ("bare.f90", format!("{one}\n{fortran}").replace("one() +", "1 +")),
+        ("external.f90", format!("subroutine k(a)\ninteger a(8), one\n{fortran}\nend\n{one}")),
+        (
+            "module.f90",
+            format!(
+                "module m\nprivate\ncontains\nsubroutine k(a)\ninteger :: a(8)\n{fortran}\nend subroutine\n{one}\nend"
+            ),
+        ),
+    ] {
+        let report =
+            tune_text(name, &text, &[1, 2]).unwrap_or_else(|error| panic!("{name}: {error}"));
+        assert_eq!(statuses(&report), [Ok, WrongAnswer], "{name}: {report}");
+    }
+}
+
+#[test]
+fn the_reference_is_serial_unless_answers_go_unchecked() {
+    let text = "#include <omp.h>\n#pragma tuner start k a(int*:1)\n#pragma omp parallel num_threads(v)\n\
+                a[0] = omp_get_num_threads();\n#pragma tuner stop";
+    let folder = tempfile::tempdir().unwrap();
+    let (path, space) = (folder.path().join("k.cpp"), space("v", &[2, 1]));
+    fs::write(&path, text).unwrap();
+    assert_eq!(
+        statuses(&tune(&path, &space, RegionSettings::default()).unwrap()),
+        [WrongAnswer, Ok]
+    );
+    let settings = RegionSettings { unchecked: true, ..Default::default() };
+    assert_eq!(statuses(&tune(&path, &space, settings).unwrap()), [Ok, Ok]);
+}
+
+#[test]
+fn tolerances_follow_the_data() {
+    let tiny = "#pragma tuner start k a(float*:99)\n\
+                for (int i = 0; i < 99; i++) a[i] *= v == 0 ? 1e-12f : v == 1 ? 1.000001e-12f : 1.001e-12f;\n#pragma tuner stop";
+    assert_eq!(statuses(&tune_text("k.cpp", tiny, &[0, 1, 2]).unwrap()), [Ok, Ok, WrongAnswer]);
+    let sum = "#pragma tuner start k a(float*:1000000) s(float:0)\n#pragma omp parallel for simd reduction(+:s)\n\
+               for (int i = v; i < 1000000; i++) s += a[i] * a[i];\n#pragma tuner stop";
+    assert_eq!(statuses(&tune_text("k.cpp", sum, &[0, 10000]).unwrap()), [Ok, WrongAnswer]);
+}
+
+#[test]
+fn tasks_are_waited_for_and_tear_down_runs() {
+    let text = "#include <unistd.h>\n#pragma tuner start k\n#pragma omp target nowait\nusleep(3000);\n#pragma tuner stop\n\
+                #pragma tuner deinitialize\nif (v) __builtin_trap();\n#pragma tuner stop";
+    let report = tune_text("k.cpp", text, &[0, 1]).unwrap();
+    assert_eq!(statuses(&report), [Ok, Crashed]);
+    assert!(report.best().unwrap().outcome.time_ms >= Some(3.0));
+    assert!(report.notes()[0].contains("no result is checked"));
+}
+
+#[test]
+fn a_region_that_never_builds_is_an_error_with_the_compilers_words() {
+    let text = "\n#pragma tuner start k\nundeclared();\n#pragma tuner stop";
+    assert_error(tune_text("k.cpp", text, &[1]), &["no reference run", "k.cpp:3:", "undeclared"]);
+}
+
+#[test]
+fn the_fingerprint_follows_source_headers_flags_and_dimensions() {
+    let folder = tempfile::tempdir().unwrap();
+    let fingerprint = |body: &str, header: &str, change: fn(&mut RegionSettings)| {
+        let (path, mut settings) = (folder.path().join("k.cpp"), RegionSettings::default());
+        fs::write(
+            &path,
+            format!("#include \"outer.h\"\n#pragma tuner start k\n{body}\n#pragma tuner stop"),
+        )
+        .unwrap();
+        fs::write(folder.path().join("outer.h"), "#include \"inner.h\"").unwrap();
+        fs::write(folder.path().join("inner.h"), header).unwrap();
+        change(&mut settings);
+        RegionTarget::new(path, &space("v", &[1]), settings).unwrap().fingerprint().unwrap()
+    };
+    let base = fingerprint("", "", |_| {});
+    assert_eq!(base, fingerprint("", "", |settings| settings.jobs = Some(9)));
+    assert_ne!(base, fingerprint(";", "", |_| {}));
+    assert_ne!(base, fingerprint("", "#define A", |_| {}));
+    assert_ne!(base, fingerprint("", "", |settings| settings.source.flags = vec!["-O3".into()]));
+    assert_ne!(base, fingerprint("", "", |settings| settings.source.compiler = Some("c++".into())));
+    assert_ne!(
+        base,
+        fingerprint("", "", |settings| settings.source.dimensions =
+            [("N", 1)].into_iter().collect())
+    );
+}
