@@ -1,0 +1,77 @@
+//! A C++ peer: compiled here, and run as a child that times itself on request.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::Duration;
+use std::{fs, thread};
+
+pub struct Peer {
+    child: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Peer {
+    pub fn openmp() -> io::Result<Self> {
+        let flags = ["-O3", "-march=native", "-fopenmp"];
+        Self::start("g++", &flags, "openmp.cpp", include_str!("peers/openmp.cpp"))
+    }
+
+    pub fn cuda() -> io::Result<Self> {
+        Self::start("nvcc", &["-O3", "-arch=native"], "cuda.cu", include_str!("peers/cuda.cu"))
+    }
+
+    fn start(compiler: &str, flags: &[&str], name: &str, source: &str) -> io::Result<Self> {
+        let folder = tempfile::tempdir()?;
+        fs::write(folder.path().join("common.hpp"), include_str!("peers/common.hpp"))?;
+        fs::write(folder.path().join(name), source)?;
+        let mut build = Command::new(compiler);
+        build.current_dir(&folder).args(flags).args(["-std=c++17", name, "-o", "peer"]);
+        let status = build.status().map_err(|it| io::Error::other(format!("{compiler}: {it}")))?;
+        assert!(status.success(), "{compiler} failed");
+        let mut peer = Command::new(folder.path().join("peer"));
+        let mut child = peer.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let answers = BufReader::new(child.stdout.take().expect("it is piped"));
+        Ok(Self { child, answers })
+    }
+
+    /// Prepares a case while `meanwhile` prepares ours, and gives its checksum.
+    pub fn set<T>(
+        &mut self,
+        case: &str,
+        ty: &str,
+        n: usize,
+        meanwhile: impl FnOnce() -> T,
+    ) -> (f64, T) {
+        self.send(&format!("set {case} {ty} {n}"));
+        let ours = meanwhile();
+        (self.answer(), ours)
+    }
+
+    /// One sample, in seconds per call.
+    pub fn time(&mut self, span: Duration) -> f64 {
+        // Either side's threads spin for a while after their work, which must not cost the other.
+        let settle = || thread::sleep(Duration::from_millis(8));
+        settle();
+        self.send(&format!("time {}", span.as_secs_f64()));
+        let seconds = self.answer();
+        settle();
+        seconds
+    }
+
+    fn send(&mut self, line: &str) {
+        writeln!(self.child.stdin.as_mut().expect("it is piped"), "{line}").expect("the peer runs");
+    }
+
+    fn answer(&mut self) -> f64 {
+        let mut line = String::new();
+        self.answers.read_line(&mut line).expect("the peer runs");
+        line.trim().parse().expect("the peer answers with a number")
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        // `wait` closes its input, which ends it.
+        let _ = self.child.wait();
+    }
+}
