@@ -15,3 +15,11 @@ struct KernelLanguage;
 
 #[doc = include_str!("../../docs/ordering.md")]
 struct Ordering;
+
+#[cfg(feature = "spaces")]
+#[doc = include_str!("../../docs/kernels.md")]
+struct Kernels;
+
+#[cfg(feature = "spaces")]
+#[doc = include_str!("../../docs/pipelines.md")]
+struct Pipelines;

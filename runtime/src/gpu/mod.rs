@@ -13,3 +13,6 @@ mod replay;
 mod space;
 
 pub use space::Gpu;
+
+#[cfg(test)]
+mod injection_tests;

@@ -3,7 +3,16 @@
 mod kernels;
 mod support;
 
+mod bad_input;
+mod events;
+mod instances;
 mod launches;
 mod reductions;
 mod scans;
+mod timers;
 mod views;
+
+mod cpu_only;
+mod gpu_only;
+
+mod pipelines;

@@ -1,0 +1,160 @@
+//! What no test can make a real driver do: small limits, missing features, and the loss of the device.
+
+use std::time::{Duration, Instant};
+
+use super::Gpu;
+use super::vulkan::{Device, Limits};
+use crate::prelude::*;
+use crate::{ErrorKind, Result};
+
+fn limited(change: impl FnOnce(&mut Limits)) -> Result<Gpu> {
+    Gpu::new()?;
+    let device = Device::get()?;
+    let mut limits = device.limits;
+    change(&mut limits);
+    Gpu::with_limits(device, limits)
+}
+
+#[kernel]
+fn add(i: usize, y: &mut u64, amount: u64) {
+    *y += amount * i as u64;
+}
+
+#[kernel]
+fn element(_i: usize, x: &u64) -> u64 {
+    *x
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn launches_are_split_at_the_limit_on_workgroups() -> Result<()> {
+    let exec = limited(|limits| (limits.workgroups, limits.workgroup_size) = (3, 8))?;
+    for len in [23, 24, 25, 191, 192, 193, 5000] {
+        let (y, sums) = (exec.view("y", len)?, exec.view("sums", len)?);
+        exec.parallel_for("add", 0..len, add(&y, 2))?;
+        exec.parallel_scan("scan", 0..len, Sum, Exclusive(&sums), element(&y))?;
+        let total = exec.parallel_reduce("sum", 0..len, Sum, element(&y))?;
+        assert_eq!(total as usize, len * (len - 1));
+        assert!(sums.to_vec()?.into_iter().eq((0..len as u64).map(|i| i * i - i)));
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn arguments_spill_at_the_limit_on_push_constants() -> Result<()> {
+    // `add` takes six words with its header.
+    for push_words in [3, 5, 6, 7] {
+        let exec = limited(|limits| limits.push_words = push_words)?;
+        let y = exec.view("y", 3)?;
+        (0..500).try_for_each(|amount| exec.parallel_for("add", 0..3, add(&y, amount)))?;
+        assert_eq!(y.to_vec()?, [0, 124_750, 249_500]);
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn workgroups_shrink_to_fit_shared_memory_or_the_launch_is_refused() -> Result<()> {
+    let sum_with = |shared_bytes| {
+        let exec = limited(|limits| limits.shared_bytes = shared_bytes)?;
+        exec.parallel_reduce("sum", 0..900, Sum, element(&exec.view_from("x", &[2; 900])?))
+    };
+    assert_eq!(sum_with(8)?, 1800);
+    let message =
+        "cannot launch \"sum\": its values do not fit the device's 7 bytes of shared memory";
+    assert_eq!(sum_with(7).unwrap_err().to_string(), message);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_missing_feature_or_a_failed_allocation_leaves_the_space_working() -> Result<()> {
+    let exec = limited(|limits| (limits.features.float64, limits.allocation_bytes) = (false, 800))?;
+    let doubles = exec.view::<f64>("doubles", 100)?;
+    let trace = record(|| {
+        let error = exec.fill(&doubles, 1.0).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Unsupported);
+        assert!(
+            error.to_string().contains("\"fill\"") && error.to_string().contains("loat64"),
+            "{error}"
+        );
+        let error = exec.view::<f64>("one more", 101).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::OutOfMemory);
+        assert!(error.to_string().contains("\"one more\" of [101] elements of 8 bytes"), "{error}");
+    });
+    assert_eq!(trace.len(), 0);
+    assert_eq!(exec.view_from("singles", &[1.5_f32])?.to_vec()?, [1.5]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_lost_device_stays_lost_and_events_stay_paired() -> Result<()> {
+    for calls in 0..6 {
+        let exec = Gpu::new()?;
+        let (y, mut timer) = (exec.view("y", 100)?, exec.timer());
+        exec.stream().lose_after(calls);
+        let (outcome, trace) = record_with(|| {
+            (0..4).try_for_each(|_| {
+                exec.parallel_for("add", 0..100, add(&y, 1))?;
+                exec.parallel_reduce("sum", 0..100, Sum, element(&y)).map(drop)
+            })
+        });
+        timer.start();
+        timer.stop();
+        let later = [exec.single("add", add(&y, 1)), exec.fence("again"), y.to_vec().map(drop)];
+        for outcome in later.into_iter().chain([outcome, timer.elapsed().map(drop)]) {
+            assert_eq!(outcome.unwrap_err().kind(), ErrorKind::DeviceLost);
+        }
+        for_every!(trace, BeginParallelFor { event_id: ?k } => [EndParallelFor { event_id: ?k }]);
+        assert_eq!(trace.only::<BeginFence>().len(), trace.only::<EndFence>().len());
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn barriers_come_between_conflicting_launches_and_nowhere_else() -> Result<()> {
+    use super::dispatch::Prepared;
+    use super::vulkan::{Level, Recording};
+    use crate::exec::{Launch, Typed};
+
+    #[kernel]
+    fn copy(_i: usize, to: &mut u64, from: &u64) {
+        *to = *from;
+    }
+
+    let exec = Gpu::new()?;
+    let views = [exec.view("a", 1)?, exec.view("b", 1)?, exec.view("c", 1)?];
+    let barriers = |copies: [(usize, usize); 2]| -> Result<usize> {
+        let (device, limits) = (exec.stream().device, &exec.stream().limits);
+        let mut recording = Recording::new(device, Level::Replay)?;
+        for (to, from) in copies {
+            let launch =
+                Typed::each("copy", std::slice::from_ref(&(0..1)), copy(&views[to], &views[from]))?;
+            let fused: [&Launch<'_, Gpu>; 1] = [&launch];
+            // SAFETY: the recording is never run.
+            unsafe { Prepared::new(device, limits, &fused)?.record(&fused, &mut recording, 1)? };
+        }
+        Ok(recording.barriers)
+    };
+    assert_eq!(barriers([(1, 0), (2, 0)])?, 0, "two reads");
+    assert_eq!(barriers([(1, 0), (2, 1)])?, 1, "a read after a write");
+    assert_eq!(barriers([(1, 0), (0, 2)])?, 1, "a write after a read");
+    assert_eq!(barriers([(1, 0), (1, 2)])?, 1, "two writes");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_short_batch_runs_while_the_host_does_other_things() -> Result<()> {
+    let exec = Gpu::new()?;
+    exec.single("add", add(&exec.view("y", 1)?, 1))?;
+    let (stamp, start) = (exec.stream().stamp()?, Instant::now());
+    while !exec.stream().has_taken(&stamp) {
+        assert!(start.elapsed().as_secs() < 60, "nobody submitted the batch");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    Ok(())
+}

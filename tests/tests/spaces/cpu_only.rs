@@ -1,0 +1,214 @@
+//! Closures, and how the CPU space shares a rayon pool.
+
+use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Barrier, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use wakeline::ErrorKind::Conflict;
+use wakeline::Result;
+use wakeline::prelude::*;
+
+use crate::kernels::*;
+use crate::support::{assert_fails_with, rough};
+
+fn pool(threads: usize) -> Arc<ThreadPool> {
+    let named = ThreadPoolBuilder::new().thread_name(|at| format!("own-{at}"));
+    Arc::new(named.num_threads(threads).build().unwrap())
+}
+
+/// Returns once `count` threads have called it, which shows that they ran side by side.
+fn meet(arrived: &AtomicUsize, count: usize) {
+    arrived.fetch_add(1, Relaxed);
+    let start = Instant::now();
+    while arrived.load(Relaxed) < count {
+        assert!(start.elapsed().as_secs() < 60, "no other thread came");
+        thread::yield_now();
+    }
+}
+
+#[test]
+fn closures_borrow_and_take_every_kind_of_launch() -> Result<()> {
+    let (exec, weights) = (Cpu::new(), vec![3_u32, 1, 2]);
+    let table = exec.view_nd::<u32, 2>("table", [2, 3])?;
+    exec.parallel_for("table", [0..2, 0..3], writing(&table, |[i, j], it| *it = weights[j] << i))?;
+    let (cells, sums) = (table.on_host()?, exec.view("sums", 6)?);
+    exec.parallel_scan("sums", 0..6, Sum, Inclusive(&sums), |i: usize| cells[i])?;
+    assert_eq!(sums.to_vec()?, [3, 4, 6, 12, 14, 18]);
+    let halve = writing(&sums, |_, it| std::mem::replace(it, *it / 2));
+    assert_eq!(exec.parallel_reduce("halve", 0..6, Max, halve)?, 18);
+    assert_eq!(sums.to_vec()?, [1, 2, 3, 6, 7, 9]);
+    Ok(())
+}
+
+#[test]
+fn a_few_slow_indices_are_shared_with_the_given_pool() -> Result<()> {
+    let (exec, arrived, names) =
+        (Cpu::in_pool(pool(3)), AtomicUsize::new(0), Mutex::new(HashSet::new()));
+    let sum = exec.parallel_reduce("slow", 0..3, Sum, |i: usize| {
+        names.lock().unwrap().insert(thread::current().name().unwrap().to_owned());
+        meet(&arrived, 3);
+        i
+    })?;
+    assert_eq!((sum, exec.threads()), (3, 3));
+    assert_eq!(names.lock().unwrap().iter().filter(|name| name.starts_with("own-")).count(), 2);
+    Ok(())
+}
+
+#[test]
+fn floats_have_the_same_bits_at_every_thread_count() -> Result<()> {
+    for len in [700, 5003, 600_011] {
+        let bits_with = |threads| -> Result<HashSet<(u64, Vec<u64>)>> {
+            let exec = Cpu::in_pool(pool(threads));
+            let (x, out) = (exec.view_from("x", &rough(len))?, exec.view("out", len)?);
+            // A thread that has not timed a kernel splits it differently from one that has.
+            let twice = || {
+                (0..2)
+                    .map(|_| {
+                        exec.parallel_scan("scan", 0..len, Sum, Exclusive(&out), element(&x))?;
+                        let sum = exec.parallel_reduce("sum", 0..len, Sum, element(&x))?;
+                        Ok((
+                            f64::to_bits(sum),
+                            out.to_vec()?.into_iter().map(f64::to_bits).collect(),
+                        ))
+                    })
+                    .collect()
+            };
+            thread::scope(|scope| scope.spawn(twice).join().unwrap())
+        };
+        let alone = bits_with(1)?;
+        assert!(
+            alone.len() == 1 && bits_with(2)? == alone && bits_with(8)? == alone,
+            "at length {len}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_launch_finishes_while_every_worker_is_blocked() -> Result<()> {
+    let (pool, blocked) = (pool(2), Arc::new(Barrier::new(3)));
+    let theirs = Arc::clone(&blocked);
+    pool.spawn_broadcast(move |_| drop((theirs.wait(), theirs.wait())));
+    blocked.wait();
+    let sum = Cpu::in_pool(pool).parallel_reduce("alone", 0..1 << 20, Sum, position());
+    blocked.wait();
+    assert_eq!(sum?, (1 << 19) * ((1 << 20) - 1));
+    Ok(())
+}
+
+#[test]
+fn the_pools_other_jobs_run_beside_a_loop_of_launches() {
+    for threads in [1, 2] {
+        let (pool, is_done) = (pool(threads), AtomicBool::new(false));
+        let exec = Cpu::in_pool(Arc::clone(&pool));
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                while !is_done.load(Relaxed) {
+                    exec.parallel_reduce("busy", 0..20_000, Sum, position()).unwrap();
+                }
+            });
+            let sums = (0..20).map(|_| pool.install(|| (0..1000).into_par_iter().sum::<u32>()));
+            let sums: Vec<_> = sums.collect();
+            is_done.store(true, Relaxed);
+            assert_eq!(sums, [499_500; 20]);
+        });
+    }
+}
+
+#[test]
+fn rayon_jobs_launch_on_one_instance_and_one_view() -> Result<()> {
+    let exec = Cpu::in_pool(pool(3));
+    let y = exec.view::<u64>("y", 5000)?;
+    pool(4).install(|| {
+        (0..200).into_par_iter().try_for_each(|_| exec.parallel_for("add", 0..5000, add(&y, 1)))
+    })?;
+    assert_eq!(y.to_vec()?, [200; 5000]);
+    Ok(())
+}
+
+#[test]
+fn a_nested_launch_runs_unless_it_conflicts() -> Result<()> {
+    let exec = Cpu::in_pool(pool(3));
+    let (y, arrived) = (exec.view::<u64>("y", 2)?, AtomicUsize::new(0));
+    let outer = writing(&y, |i, it| {
+        meet(&arrived, 2);
+        *it = exec.parallel_reduce("inner", 0..100 * (i + 1), Sum, position()).unwrap();
+        assert_fails_with(
+            exec.single("clash", add(&y, 1)),
+            Conflict,
+            &["\"clash\"", "\"y\"", "nested"],
+        );
+    });
+    exec.parallel_for("outer", 0..2, outer)?;
+    assert_eq!(y.to_vec()?, [4950, 19_900]);
+    Ok(())
+}
+
+#[test]
+fn a_recording_hears_its_workers_and_no_other_job() {
+    let pool = pool(4);
+    let exec = Cpu::in_pool(Arc::clone(&pool));
+    let launch = |name: &str| {
+        exec.parallel_for(name, 0..8, |_: usize| {
+            thread::sleep(Duration::from_micros(50));
+            marker(name);
+        })
+    };
+    pool.install(|| {
+        (0..100).into_par_iter().for_each(|job| {
+            let name = format!("job {job}");
+            if job % 2 == 0 {
+                return launch(&name).unwrap();
+            }
+            let markers = Recorder::<ProfileEvent>::new().record(|| launch(&name).unwrap());
+            contains_exactly!(markers, [repeat(8, [ProfileEvent { name: name.as_str() }])]);
+        });
+    });
+}
+
+#[test]
+fn a_closures_panic_reaches_the_caller_with_its_label_from_any_thread() -> Result<()> {
+    let exec = Cpu::in_pool(pool(2));
+    let y = exec.view::<u64>("y", 2)?;
+    let launch = |is_on_a_worker: bool| {
+        let (caller, arrived) = (thread::current().id(), AtomicUsize::new(0));
+        let body = writing(&y, |_, _| {
+            meet(&arrived, 2);
+            assert!((thread::current().id() != caller) != is_on_a_worker, "on purpose");
+        });
+        let (panic, trace) = record_with(|| {
+            catch_unwind(AssertUnwindSafe(|| exec.parallel_for("doomed", 0..2, body)))
+        });
+        contains_exactly!(trace, [BeginParallelFor, EndParallelFor]);
+        panic.unwrap_err().downcast::<String>().unwrap()
+    };
+    for is_on_a_worker in [false, true] {
+        // On a new thread, so that an earlier timing cannot keep the launch on the caller.
+        let message = thread::scope(|scope| scope.spawn(|| launch(is_on_a_worker)).join().unwrap());
+        assert_eq!(*message, "kernel \"doomed\" failed: on purpose");
+    }
+    exec.parallel_for("add", 0..2, add(&y, 1))?;
+    assert_eq!(y.to_vec()?, [1, 1]);
+    Ok(())
+}
+
+#[test]
+fn a_panic_in_a_listener_leaves_the_space_usable() -> Result<()> {
+    let exec = Cpu::new();
+    let y = exec.view::<u64>("y", 1)?;
+    let panics = || catch_unwind(AssertUnwindSafe(|| exec.single("add", add(&y, 1)))).is_err();
+    let at_begin = listen(|_: &BeginParallelFor| panic!("on purpose"));
+    assert!(panics());
+    drop(at_begin);
+    let at_end = listen(|_: &EndParallelFor| panic!("on purpose"));
+    assert!(panics());
+    drop(at_end);
+    assert!(!panics());
+    assert_eq!(y.to_vec()?, [2]);
+    Ok(())
+}

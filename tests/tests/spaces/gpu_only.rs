@@ -1,0 +1,103 @@
+//! What only the GPU space does. Tests of the whole process run this binary again as a child.
+
+use std::process::{Command, Output};
+use std::time::Duration;
+use std::{env, thread};
+
+use wakeline::ErrorKind::{InvalidArgument, NoDevice, Unsupported};
+use wakeline::Result;
+use wakeline::prelude::*;
+
+use crate::kernels::*;
+use crate::support::assert_fails_with;
+
+const CHILD: &str = "WAKELINE_TEST_CHILD";
+
+/// Runs the test `name` in a child, where `CHILD` holds `argument`.
+fn run_child(name: &str, argument: &str, variables: &[(&str, &str)]) -> Output {
+    let mut child = Command::new(env::current_exe().unwrap());
+    child.args(["--exact", &format!("gpu_only::{name}"), "--include-ignored", "--nocapture"]);
+    let output = child.env(CHILD, argument).envs(variables.iter().copied()).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert!(String::from_utf8_lossy(&output.stdout).contains("running 1 test"));
+    output
+}
+
+#[test]
+fn no_driver_is_an_error_that_says_so() {
+    if env::var(CHILD).is_ok() {
+        assert_fails_with(Gpu::new(), NoDevice, &["no Vulkan"]);
+        return assert_fails_with(Gpu::new(), NoDevice, &["no Vulkan"]);
+    }
+    let nowhere = [
+        ("VK_DRIVER_FILES", "none.json"),
+        ("VK_ICD_FILENAMES", "none.json"),
+        ("WAKELINE_VALIDATE", "0"),
+    ];
+    run_child("no_driver_is_an_error_that_says_so", "", &nowhere);
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn the_environment_chooses_the_device() {
+    match env::var(CHILD).as_deref() {
+        Ok("") => assert_fails_with(Gpu::new(), NoDevice, &["WAKELINE_DEVICE=no such card", "0: "]),
+        Ok(name) => assert_eq!(Gpu::new().unwrap().device_name(), name),
+        Err(_) => {
+            let (test, name) = (
+                "the_environment_chooses_the_device",
+                Gpu::new().unwrap().device_name().to_owned(),
+            );
+            run_child(test, &name, &[("WAKELINE_DEVICE", &name.to_uppercase())]);
+            run_child(test, "", &[("WAKELINE_DEVICE", "no such card")]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_process_can_exit_with_work_in_flight() -> Result<()> {
+    if let Ok(micros) = env::var(CHILD) {
+        let exec = Gpu::new()?;
+        let y = exec.view::<u64>("y", 1 << 20)?;
+        exec.parallel_for("number", 0..y.len(), number(&y))?;
+        exec.is_idle()?;
+        thread::sleep(Duration::from_micros(micros.parse().unwrap()));
+        std::process::exit(0);
+    }
+    let uncached = [("MESA_SHADER_CACHE_DISABLE", "true"), ("WAKELINE_VALIDATE", "0")];
+    for micros in (0..3000).step_by(150) {
+        run_child("a_process_can_exit_with_work_in_flight", &micros.to_string(), &uncached);
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_fault_that_no_fence_reports_is_printed() -> Result<()> {
+    if env::var(CHILD).is_ok() {
+        let exec = Gpu::new()?;
+        exec.single("unwatched", gather(&exec.view("y", 1)?, &exec.view("x", 1)?, 1))?;
+        drop(exec);
+        // The thread that submits short batches may be the last to let go of the instance.
+        thread::sleep(Duration::from_millis(100));
+        return Ok(());
+    }
+    let output = run_child("a_fault_that_no_fence_reports_is_printed", "", &[]);
+    assert!(String::from_utf8_lossy(&output.stderr).contains("kernel \"unwatched\" failed"));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn device_memory_and_workgroups_have_limits() -> Result<()> {
+    let exec = Gpu::new()?;
+    let y = exec.view::<u64>("far away", 1)?;
+    assert_fails_with(y.on_host(), InvalidArgument, &["\"far away\"", "`shared_view`"]);
+    for threads in [0, 1 << 20] {
+        let launch = exec.single("odd", add(&y, 1).workgroup_size(threads));
+        assert_fails_with(launch, Unsupported, &["\"odd\"", &format!("not {threads}")]);
+    }
+    assert_eq!(y.to_vec()?, [0]);
+    Ok(())
+}
