@@ -6,7 +6,7 @@ use wakeline::kernel::Element;
 use wakeline::prelude::*;
 
 pub const BINS: usize = 256;
-pub const SPAN: Duration = Duration::from_millis(8);
+pub const SPAN: Duration = Duration::from_millis(15);
 
 pub trait Real: Float + From<i8> + From<u16> + Into<f64> + std::iter::Sum {
     const NAME: &str;

@@ -29,6 +29,8 @@ impl Peer {
         let status = build.status().map_err(|it| io::Error::other(format!("{compiler}: {it}")))?;
         assert!(status.success(), "{compiler} failed");
         let mut peer = Command::new(folder.path().join("peer"));
+        // Unbound, two of its threads can wake on one core and stall each other for milliseconds.
+        peer.env("OMP_PROC_BIND", "true");
         let mut child = peer.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let answers = BufReader::new(child.stdout.take().expect("it is piped"));
         Ok(Self { child, answers })

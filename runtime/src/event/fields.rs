@@ -1,5 +1,6 @@
 //! Walks an event's fields by name, and prints events the way that patterns spell them.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use super::{AnyEvent, Event, Label};
@@ -68,10 +69,12 @@ pub(crate) struct Verbatim;
 
 impl Style for Verbatim {}
 
-/// The same text on every run: no ignored fields, and devices numbered as they first appear.
+/// The same text on every run: no ignored fields, and devices and graphs numbered as they first
+/// appear.
 #[derive(Default)]
 pub(crate) struct Stable {
-    devices: Vec<u64>,
+    devices: HashMap<u64, usize>,
+    graphs: HashMap<u64, usize>,
 }
 
 impl Style for Stable {
@@ -82,18 +85,21 @@ impl Style for Stable {
     fn write(&mut self, out: &mut dyn fmt::Write, field: &Field<'_>) -> fmt::Result {
         match (field.name, field.value) {
             ("dev_id", Value::Unsigned(id)) if id == u64::from(u32::MAX) => out.write_str("host"),
-            ("dev_id", Value::Unsigned(id)) => {
-                let number =
-                    self.devices.iter().position(|&seen| seen == id).unwrap_or_else(|| {
-                        self.devices.push(id);
-                        self.devices.len() - 1
-                    });
-                write!(out, "#{number}")
-            }
+            ("dev_id", Value::Unsigned(id)) => write_renumbered(out, &mut self.devices, id),
+            ("graph", Value::Unsigned(id)) => write_renumbered(out, &mut self.graphs, id),
             (_, Value::Nested(inner)) => write_event(out, inner, self),
             (_, value) => write!(out, "{value:?}"),
         }
     }
+}
+
+fn write_renumbered(
+    out: &mut dyn fmt::Write,
+    seen: &mut HashMap<u64, usize>,
+    id: u64,
+) -> fmt::Result {
+    let next = seen.len();
+    write!(out, "#{}", seen.entry(id).or_insert(next))
 }
 
 pub(crate) fn write_event(

@@ -72,8 +72,8 @@ fn failures_before_a_forbidden_event_do_not_hide_a_match_after_it() {
     let blocked = format!("A1 A2 A3 B2 {misses} B1 {misses} X");
     verdicts!(
         contains_in_order!([A(?k), B(?k), !X, C(?c) if c == 1]),
-        pass [&*format!("{blocked} B3 C1")],
-        fail [&*format!("{blocked} C1 B3")]
+        pass[&*format!("{blocked} B3 C1")],
+        fail[&*format!("{blocked} C1 B3")]
     );
 }
 

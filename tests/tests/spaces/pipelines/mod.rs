@@ -33,7 +33,7 @@ fn story<T>(ids: &[u32], run: impl FnOnce() -> Result<T>) -> (Result<T>, String)
 
     let (outcome, trace) = Recorder::<Step>::new().record_with(run);
     let on = |id: u32| ids.iter().zip('A'..).find(|(known, _)| **known == id).unwrap().1;
-    let words = trace.iter().map(|step| match step {
+    let words = trace.to_vec().into_iter().map(|step| match step {
         Step::BeginParallelFor(it) => format!("P({})", on(it.dev_id)),
         Step::BeginFence(it) => format!("F({},{})", on(it.dev_id), it.name),
         Step::Record(it) => format!("R({})", on(it.dev_id)),
