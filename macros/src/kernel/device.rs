@@ -133,7 +133,7 @@ pub fn data(krate: &Path, item: &ItemStruct) -> Result<TokenStream> {
             at!(ty => <#ty as #krate::kernel::Data>)
         })
         .collect();
-    let scalar_type = quote!(#krate::kernel::ir::Type);
+    let scalar_type = quote!(#krate::kernel::twin::Type);
     Ok(quote! {
         #item
 

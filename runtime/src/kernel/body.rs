@@ -1,6 +1,6 @@
 //! What `#[kernel]` implements.
 
-use super::Data;
+use super::data::{Data, Sealed};
 use super::param::Param;
 use super::twin::{Arguments, Val};
 
@@ -31,7 +31,7 @@ pub trait Body: 'static {
 #[diagnostic::on_unimplemented(
     message = "a kernel's index is `usize`, `[usize; 2]` or `[usize; 3]`, not `{Self}`"
 )]
-pub trait Index: Data {
+pub trait Index: Data + Sealed {
     /// The number of coordinates.
     const RANK: usize;
 

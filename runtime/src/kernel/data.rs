@@ -34,19 +34,23 @@ pub trait Data: Copy + Send + Sync + 'static {
 }
 
 /// The scalars of `data`, as constants.
-#[doc(hidden)]
-pub fn constants<T: Data>(data: &T) -> Vec<Value> {
+pub(crate) fn constants<T: Data>(data: &T) -> Vec<Value> {
     let mut values = Vec::with_capacity(T::SCALARS);
     data.to_bits(&mut |ty, bits| values.push(Value::constant(ty, bits)));
     values
 }
+
+/// Unsafe code relies on the layout of elements and indices, so no other crate may add any.
+pub trait Sealed {}
+
+impl<T: Sealed, const N: usize> Sealed for [T; N] {}
 
 /// What a view holds: a 32- or 64-bit number, or an array of them.
 #[diagnostic::on_unimplemented(
     message = "a view cannot hold elements of type `{Self}`",
     note = "views hold 32- and 64-bit numbers, and arrays of them"
 )]
-pub trait Element: Data + bytemuck::Pod {
+pub trait Element: Data + bytemuck::Pod + Sealed {
     /// The type of all its scalars.
     #[doc(hidden)]
     const SCALAR: Type;
@@ -57,13 +61,15 @@ pub trait Element: Data + bytemuck::Pod {
     message = "a kernel cannot do this with a value of type `{Self}`",
     note = "it takes `bool` or a 32- or 64-bit number"
 )]
-pub trait Scalar: Data + PartialOrd + Default + std::fmt::Debug {
+pub trait Scalar: Data + PartialOrd + Default + std::fmt::Debug + Sealed {
     #[doc(hidden)]
     const TYPE: Type;
 }
 
 macro_rules! scalars {
     ($($scalar:ty: $ty:expr, $to_bits:expr, $from_bits:expr;)*) => {$(
+        impl Sealed for $scalar {}
+
         impl Scalar for $scalar {
             const TYPE: Type = $ty;
         }

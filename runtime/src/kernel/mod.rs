@@ -6,8 +6,7 @@
 // Without the GPU space nothing reads a recorded shader.
 #![cfg_attr(not(feature = "gpu"), allow(dead_code))]
 
-#[doc(hidden)]
-pub mod ir;
+pub(crate) mod ir;
 mod meaning;
 
 mod data;
@@ -22,17 +21,66 @@ pub mod twin;
 mod body;
 mod program;
 mod reducer;
+#[cfg(test)]
+mod tests;
 
 pub use body::{Body, Functor, Index};
 pub use data::{Data, Element, Scalar};
 pub use handles::{Atomic, Grid, Scatter};
 pub use number::{Float, Integer, Number};
 pub use reducer::{Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
-pub use wakeline_macros::{device, kernel};
-#[doc(hidden)]
-pub use {
+/// It goes on a function, an `impl` block, a trait or a `Copy` struct, which all stay ordinary Rust.
+/// The manual's page on the kernel language lists what the code may use.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// #[device]
+/// fn square<T: Number>(x: T) -> T {
+///     x * x
+/// }
+///
+/// #[kernel]
+/// fn squares(i: usize) -> usize {
+///     square(i)
+/// }
+///
+/// assert_eq!(Cpu::new().parallel_reduce("", 0..4, Sum, squares())?, 14);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
+pub use wakeline_macros::device;
+/// The first parameter is the index. Calling the function with the others gives something to
+/// launch, and `name::call` is the function as written.
+///
+/// | Parameter | Is |
+/// |---|---|
+/// | `&mut T`, `&T` | a view's element at the index |
+/// | `&mut [T]` | a view's row at the index |
+/// | `&[T]`, [`Grid`] | a whole view, to read |
+/// | [`Atomic`], [`Scatter`] | a whole view, to write |
+/// | any [`Data`] | a value |
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// #[kernel]
+/// fn axpy(i: usize, y: &mut f64, x: &[f64], a: f64) {
+///     *y += a * x[i];
+/// }
+///
+/// let exec = Cpu::new();
+/// let (x, y) = (exec.view_from("x", &[1.0, 2.0])?, exec.view("y", 2)?);
+/// exec.parallel_for("axpy", 0..2, axpy(&y, &x, 2.0))?;
+/// assert_eq!(y.to_vec()?, [2.0, 4.0]);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
+///
+/// On an `impl` block it makes a [`Functor`].
+pub use wakeline_macros::kernel;
+#[cfg_attr(not(feature = "gpu"), allow(unused_imports))]
+pub(crate) use {
     data::constants,
-    program::{Analysis, Operator, Program},
+    program::{Operator, Program},
     twin::{Binding, Usage},
 };
 

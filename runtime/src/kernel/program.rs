@@ -12,19 +12,17 @@ use super::{Body, Data, Index, Reducer, constants};
 
 /// A kernel's code. Two are equal if they are the same kernel with the same generic arguments.
 #[derive(Debug, Clone, Copy)]
-#[doc(hidden)]
-pub struct Program {
+pub(crate) struct Program {
     pub id: TypeId,
     pub name: &'static str,
     pub param_names: &'static [&'static str],
     /// The rank of the index.
     pub rank: usize,
     describe: fn(&mut Vec<Description>),
-    output_types: fn() -> Vec<Type>,
+
     trace: fn(&mut Arguments) -> Vec<Value>,
 }
 
-#[doc(hidden)]
 impl Program {
     pub const fn of<B: Body>() -> Self {
         Self {
@@ -33,7 +31,7 @@ impl Program {
             param_names: B::PARAM_NAMES,
             rank: B::Index::RANK,
             describe: B::Params::describe,
-            output_types: B::Output::types,
+
             trace: |arguments| B::trace(arguments).values(),
         }
     }
@@ -42,10 +40,6 @@ impl Program {
         let mut params = Vec::new();
         (self.describe)(&mut params);
         params
-    }
-
-    pub fn output_types(&self) -> Vec<Type> {
-        (self.output_types)()
     }
 
     /// Appends the body, for one index, to the shader being built, and gives what it returns.
@@ -96,9 +90,8 @@ impl Program {
 }
 
 /// What a kernel's body does.
-#[doc(hidden)]
 #[derive(Debug)]
-pub struct Analysis {
+pub(crate) struct Analysis {
     /// One for each parameter.
     pub usage: Vec<Usage>,
     pub has_loops: bool,
@@ -106,15 +99,13 @@ pub struct Analysis {
 
 /// A reducer for one type. Two are equal if both of those are.
 #[derive(Debug, Clone, Copy)]
-#[doc(hidden)]
-pub struct Operator {
+pub(crate) struct Operator {
     pub id: TypeId,
     pub commutative: bool,
     identity: fn() -> Vec<Value>,
     join: fn(&[Value], &[Value]) -> Vec<Value>,
 }
 
-#[doc(hidden)]
 impl Operator {
     pub const fn of<R: Reducer<T>, T: Data>() -> Self {
         Self {

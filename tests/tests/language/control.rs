@@ -111,6 +111,7 @@ fn a_return_leaves_only_its_own_function<E: ExecutionSpace>(exec: &E) {
     assert_eq!(expected[..9], [0, 0, 1, 1, 2, 1, 2, 1, 3]);
 }
 
+#[allow(clippy::match_overlapping_arm, overlapping_range_endpoints)]
 fn match_takes_the_first_arm_that_fits<E: ExecutionSpace>(exec: &E) {
     const LIMIT: i32 = 9;
     let function = function!(|[a, b]: [i32; 2]| -> [i32; 3] {

@@ -110,7 +110,9 @@ fn references_reach_into_arrays_and_structs<E: ExecutionSpace>(exec: &E) {
         *chosen *= 2;
         let whole: &[i32] = items;
         pair.0 = last(whole) + last(&whole[from..][..to - from]) + last(&whole[..=to]);
-        pair.1[0] += pair.0;
+        let temporary = &mut [9, 4, 6][1..];
+        temporary[from % 2] += pair.0;
+        pair.1[0] += temporary[0] * 3 + temporary[1];
         pair.1
     });
     agree(exec, combinations(&[0, 1, 3, 5, 6, 7, usize::MAX]), function);

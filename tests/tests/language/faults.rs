@@ -111,7 +111,7 @@ fn an_empty_view_cannot_be_read<E: ExecutionSpace>(exec: &E) {
     assert_faults(exec, exec.single("culprit", shifted(&out, &x, 0)), "out of bounds");
 }
 
-#[allow(unconditional_panic, arithmetic_overflow)]
+#[allow(unconditional_panic, arithmetic_overflow, clippy::manual_checked_ops)]
 fn a_fault_in_an_untaken_branch_is_none<E: ExecutionSpace>(exec: &E) {
     #[device]
     fn guarded<const N: usize>(x: usize) -> usize {

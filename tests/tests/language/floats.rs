@@ -133,7 +133,7 @@ fn algebra_is_not_rewritten<E: ExecutionSpace>(exec: &E) {
         ($($T:ty)*) => {$(
             let table = table!(|a, b: $T|
                 (a + b) - a, a - a, a / a, a * 0.0, a + 0.0, 0.0 - a, 0.0 / a, a / 0.0, a * -0.0,
-                a * (1.0 - 1.0), a * 3.0 / 3.0, a / 10.0, (a + 1.0) + 1e-9, a * b - b * a,
+                a * (1.0 - 1.0), a * 3.0 / 3.0, a / 10.0, a / 4.0, a / 0.125, a / -2.0, a / <$T>::INFINITY, (a + 1.0) + 1e-9, a * b - b * a,
                 a + 1.0 / 0.0, a + 0.0 / 0.0, (a != a) as u32 as $T, !(a < b) as u32 as $T,
                 if a < b { a } else { b }, if a >= 0.0 { a } else { -a }, a.sqrt().recip(),
             );

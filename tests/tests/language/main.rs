@@ -7,7 +7,6 @@
 mod oracle;
 
 mod accuracy;
-mod analysis;
 mod control;
 mod data;
 mod faults;

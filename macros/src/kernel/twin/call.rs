@@ -26,6 +26,12 @@ impl Translator {
         };
         let mut segments = path.path.segments.iter().rev().map(|segment| &segment.ident);
         let (function, owner) = (segments.next().expect("a path has a name"), segments.next());
+        if ["Some", "Ok", "Err"].iter().any(|variant| function == variant) {
+            return refuse(
+                function,
+                "a kernel has no `Option` or `Result`: pair the value with a `bool`",
+            );
+        }
         if is_capitalized(function) {
             let fields =
                 call.args.iter().enumerate().map(|(position, field)| (position.into(), field));

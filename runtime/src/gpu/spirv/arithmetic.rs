@@ -40,10 +40,10 @@ impl Module<'_> {
             }
             Operation::Argument { offset } => self.argument(ty, offset),
             Operation::Builtin(builtin, axis) => self.builtin(builtin, axis),
-            Operation::AtomicLoad(target) => self.atomic(Op::AtomicLoad, ty, target, &[]),
-            Operation::Atomic(op, target, value) => self.update(op, target, value),
-            Operation::CompareExchange { target, expected, new } => {
-                self.atomic(Op::AtomicCompareExchange, ty, target, &[Value::u32(0), new, expected])
+            Operation::AtomicLoad { address } => self.atomic(Op::AtomicLoad, ty, address, &[]),
+            Operation::Atomic { op, address, value } => self.update(op, address, value),
+            Operation::CompareExchange { address, expected, new } => {
+                self.atomic(Op::AtomicCompareExchange, ty, address, &[Value::u32(0), new, expected])
             }
         }
     }

@@ -49,20 +49,13 @@ impl Module<'_> {
             Statement::Leave(_) => unreachable!("a scope is still open"),
             Statement::Barrier => {
                 let scope = self.word(Scope::Workgroup as u32);
-                let semantics = self.ordering(MemorySemantics::WORKGROUP_MEMORY);
+                let semantics =
+                    MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
+                let semantics = self.word(semantics.bits());
                 self.emit(Op::ControlBarrier, &[scope, scope, semantics], &[]);
-            }
-            Statement::MemoryBarrier => {
-                let scope = self.word(Scope::Device as u32);
-                let semantics = self.ordering(MemorySemantics::UNIFORM_MEMORY);
-                self.emit(Op::MemoryBarrier, &[scope, semantics], &[]);
             }
         }
         Flow::FallsThrough
-    }
-
-    fn ordering(&mut self, memory: MemorySemantics) -> Word {
-        self.word((MemorySemantics::ACQUIRE_RELEASE | memory).bits())
     }
 
     fn label(&mut self, label: Word) {

@@ -7,7 +7,7 @@ use rspirv::spirv::{
 
 use super::arithmetic::by_type;
 use super::module::Module;
-use crate::kernel::ir::{Array, AtomicOp, Builtin, Storage, Target, Type, Value, Variable};
+use crate::kernel::ir::{Array, AtomicOp, Builtin, Storage, Type, Value, Variable};
 
 /// What is declared at its first use.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -186,7 +186,7 @@ impl Module<'_> {
         self.emit(Op::Store, &operands, &aligned(lanes));
     }
 
-    pub fn update(&mut self, op: AtomicOp, target: Target, value: Value) -> Word {
+    pub fn update(&mut self, op: AtomicOp, address: Value, value: Value) -> Word {
         let ty = value.ty();
         let op = match op {
             AtomicOp::Add => by_type(ty, Op::AtomicFAddEXT, Op::AtomicIAdd, Op::AtomicIAdd),
@@ -194,13 +194,11 @@ impl Module<'_> {
             AtomicOp::Max if ty.is_signed() => Op::AtomicSMax,
             AtomicOp::Min => Op::AtomicUMin,
             AtomicOp::Max => Op::AtomicUMax,
-            AtomicOp::Or => Op::AtomicOr,
-            AtomicOp::Exchange => Op::AtomicExchange,
         };
-        self.atomic(op, ty, target, &[value])
+        self.atomic(op, ty, address, &[value])
     }
 
-    pub fn atomic(&mut self, op: Op, ty: Type, target: Target, operands: &[Value]) -> Word {
+    pub fn atomic(&mut self, op: Op, ty: Type, address: Value, operands: &[Value]) -> Word {
         self.capabilities.extend(match ty {
             Type::I64 | Type::U64 => Some(Capability::Int64Atomics),
             Type::F32 => Some(Capability::AtomicFloat32AddEXT),
@@ -208,12 +206,11 @@ impl Module<'_> {
             _ => None,
         });
         let type_id = self.scalar_type(ty);
-        let (pointer, scope) = match target {
-            Target::Address(address) => (self.pointer_to(type_id, address), Scope::Device),
-            Target::Shared(array, index) => (self.element(array, index), Scope::Workgroup),
-        };
-        let mut ids =
-            vec![pointer, self.word(scope as u32), self.word(MemorySemantics::RELAXED.bits())];
+        let mut ids = vec![
+            self.pointer_to(type_id, address),
+            self.word(Scope::Device as u32),
+            self.word(MemorySemantics::RELAXED.bits()),
+        ];
         ids.extend(operands.iter().map(|&operand| self.id(operand)));
         self.compute(op, ty, &ids)
     }

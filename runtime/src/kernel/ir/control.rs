@@ -38,12 +38,7 @@ pub(crate) fn append_if(condition: Value, then: Block, otherwise: Block) {
 
 #[track_caller]
 pub fn if_then(condition: Value, then: impl FnOnce()) {
-    if_else(condition, then, || ());
-}
-
-#[track_caller]
-pub fn if_else(condition: Value, then: impl FnOnce(), otherwise: impl FnOnce()) {
-    append_if(condition, block(then), block(otherwise));
+    append_if(condition, block(then), Block::new());
 }
 
 /// A branch with a result.
@@ -84,7 +79,7 @@ pub fn repeat(body: impl FnOnce()) {
 }
 
 /// Leaves the innermost loop.
-pub fn break_loop() {
+fn break_loop() {
     push(Statement::Break);
 }
 

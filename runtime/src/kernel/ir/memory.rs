@@ -2,8 +2,7 @@
 
 use super::builder::{define, fresh, push, with};
 use super::{
-    ArrayDeclaration, AtomicOp, Builtin, Operand, Operation, Statement, Storage, Target, Type,
-    Value,
+    ArrayDeclaration, AtomicOp, Builtin, Operand, Operation, Statement, Storage, Type, Value,
 };
 
 /// A mutable scalar of one invocation.
@@ -26,10 +25,6 @@ impl Variable {
             builder.shader.variables.push(ty);
             Self { id: builder.shader.variables.len() as u32 - 1, ty }
         })
-    }
-
-    pub fn ty(self) -> Type {
-        self.ty
     }
 
     pub fn get(self) -> Value {
@@ -89,13 +84,6 @@ impl Array {
         let (index, value) = (index.convert(Type::U32), value.typed(self.ty));
         push(Statement::SetElement { array: self, index, value });
     }
-
-    /// Updates an integer of a shared array, and gives its old value.
-    #[track_caller]
-    pub fn atomic(self, op: AtomicOp, index: Value, value: impl Operand) -> Value {
-        let target = Target::Shared(self, index.convert(Type::U32));
-        define(self.ty, Operation::Atomic(op, target, value.typed(self.ty)))
-    }
 }
 
 /// Reads a scalar at a device address, which is a `U64` that counts bytes.
@@ -135,20 +123,20 @@ fn stored(ty: Type) -> Type {
 /// Reads an integer that other invocations may be updating.
 #[track_caller]
 pub fn atomic_load(ty: Type, address: Value) -> Value {
-    define(ty, Operation::AtomicLoad(Target::Address(address.typed(Type::U64))))
+    define(ty, Operation::AtomicLoad { address: address.typed(Type::U64) })
 }
 
 /// Updates an integer in device memory, and gives its old value.
 #[track_caller]
 pub fn atomic(op: AtomicOp, address: Value, value: Value) -> Value {
-    define(value.ty, Operation::Atomic(op, Target::Address(address.typed(Type::U64)), value))
+    define(value.ty, Operation::Atomic { op, address: address.typed(Type::U64), value })
 }
 
 /// Writes the integer `new` if `expected` is there, and gives the old value.
 #[track_caller]
 pub fn compare_exchange(address: Value, expected: impl Operand, new: Value) -> Value {
-    let target = Target::Address(address.typed(Type::U64));
-    define(new.ty, Operation::CompareExchange { target, expected: new.like(expected), new })
+    let address = address.typed(Type::U64);
+    define(new.ty, Operation::CompareExchange { address, expected: new.like(expected), new })
 }
 
 /// Reads a push constant at a multiple of four bytes.
@@ -179,9 +167,4 @@ pub fn local_id(axis: u32) -> Value {
 /// Waits for the whole workgroup, and makes its writes to shared arrays visible.
 pub fn barrier() {
     push(Statement::Barrier);
-}
-
-/// Orders this invocation's accesses to device memory, as other workgroups see them.
-pub fn memory_barrier() {
-    push(Statement::MemoryBarrier);
 }

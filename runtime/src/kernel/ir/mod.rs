@@ -14,7 +14,7 @@ mod value;
 pub use builder::{build, has_user_loops};
 pub(crate) use builder::{is_refused, refuse};
 pub(crate) use control::*;
-pub use control::{break_if, break_loop, choose, for_range, if_else, if_then, repeat};
+pub use control::{break_if, choose, for_range, if_then, repeat};
 pub use fault::{check_loop_budget, require, take_fault};
 pub(crate) use fault::{has_faulted, unless_faulted};
 pub use memory::*;

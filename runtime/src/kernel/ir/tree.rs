@@ -18,13 +18,6 @@ pub struct Shader {
     pub(crate) arrays: Vec<ArrayDeclaration>,
 }
 
-impl Shader {
-    /// What a code from [`take_fault`](super::take_fault) means.
-    pub fn fault_message(&self, code: u32) -> Option<&str> {
-        self.fault_sites.get(code.checked_sub(1)? as usize).map(String::as_str)
-    }
-}
-
 #[derive(Debug)]
 pub(crate) struct ArrayDeclaration {
     pub ty: Type,
@@ -76,7 +69,6 @@ pub(crate) enum Statement {
     /// A jump to the end of an open scope. None is left once that scope has closed.
     Leave(u32),
     Barrier,
-    MemoryBarrier,
 }
 
 #[derive(Debug, Clone)]
@@ -92,9 +84,9 @@ pub(crate) enum Operation {
     Element(Array, Value),
     Argument { offset: u32 },
     Builtin(Builtin, u32),
-    AtomicLoad(Target),
-    Atomic(AtomicOp, Target, Value),
-    CompareExchange { target: Target, expected: Value, new: Value },
+    AtomicLoad { address: Value },
+    Atomic { op: AtomicOp, address: Value, value: Value },
+    CompareExchange { address: Value, expected: Value, new: Value },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -148,14 +140,6 @@ pub enum AtomicOp {
     Add,
     Min,
     Max,
-    Or,
-    Exchange,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Target {
-    Address(Value),
-    Shared(Array, Value),
 }
 
 /// What some devices have, and others get a slower stand-in for.

@@ -6,6 +6,7 @@ use super::builder::define;
 use super::{Binary, Comparison, Operation, Unary};
 
 /// The type of a scalar. `usize` is `U64` on a 64-bit host.
+#[doc(hidden)]
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Type {
     Bool,
@@ -17,6 +18,7 @@ pub enum Type {
     F64,
 }
 
+#[doc(hidden)]
 impl Type {
     /// Bytes in device memory and in push constants, where a `Bool` is a 32-bit word.
     pub const fn size(self) -> u32 {

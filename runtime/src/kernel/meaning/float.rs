@@ -90,6 +90,14 @@ fn correctly_rounded<const N: usize>(operands: [Value; N], op: fn([Value; N]) ->
 }
 
 pub fn divide(a: Value, b: Value) -> Value {
+    if let Some(bits) = b.known_bits() {
+        let (ty, fraction) = (b.ty(), fraction_bits(b.ty()));
+        let exponent = (bits >> fraction) as i32 - bias(ty);
+        // A power of two has an exact inverse.
+        if bits.trailing_zeros() >= fraction && exponent.abs() < bias(ty) {
+            return a * power_of_two(ty, (-exponent).typed(Type::I32));
+        }
+    }
     correctly_rounded([a, b], |[a, b]| a / b)
 }
 

@@ -19,8 +19,11 @@ pub struct Branch<T> {
     open: Vec<(Value, Option<Block>)>,
 }
 
-impl<T: Data> Branch<T> {
-    pub fn open() -> Self {
+impl<T> Branch<T> {
+    pub fn open() -> Self
+    where
+        T: Data,
+    {
         Self { result: Val::unset(), open: Vec::new() }
     }
 
@@ -30,7 +33,7 @@ impl<T: Data> Branch<T> {
     }
 
     pub fn give(&self, value: Val<T>) {
-        Val::set(&self.result, value);
+        self.result.0.assign(&value.0);
     }
 
     pub fn otherwise(&mut self) {
@@ -45,7 +48,7 @@ impl<T: Data> Branch<T> {
 
     pub fn close(mut self) -> Val<T> {
         self.close_chain(|| ());
-        self.result.read()
+        Val::get(&self.result)
     }
 
     /// What `ahead` records goes before the chain.

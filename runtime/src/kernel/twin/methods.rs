@@ -7,7 +7,6 @@ use std::marker::PhantomData;
 
 use super::control::overflow;
 use super::sequence::Counted;
-use super::slot::Slot;
 use super::val::{Shape, Val, constant, nothing, zeroed};
 use super::view::{Parameter, Storage, Usage, View};
 use crate::kernel::data::{Data, Element, Scalar};
@@ -329,11 +328,7 @@ impl<T: Element> Scatters<T> {
     pub fn trace_set(&self, this: Receiver, index: Val<usize>, value: Val<T>) -> Val<()> {
         let view = this.view::<T>();
         let (parameter, position) = locate(&view, index);
-        parameter
-            .slots_at(position)
-            .iter()
-            .zip(value.values())
-            .for_each(|(to, from)| Slot::set(to, from));
+        Shape::Slots(parameter.slots_at(position)).assign(&value.0);
         nothing()
     }
 }

@@ -13,9 +13,10 @@ mod slot;
 mod val;
 mod view;
 
-pub use arguments::{Arguments, Binding};
+pub use super::ir::Type;
+pub use arguments::Arguments;
 pub use control::{Branch, Call, Exit, Loop, assert, panic};
 pub use methods::{Receiver, traits};
 pub use sequence::{Counted, Sequence};
 pub use val::{Val, constant, nothing};
-pub use view::Usage;
+pub(crate) use {arguments::Binding, view::Usage};

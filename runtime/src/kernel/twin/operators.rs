@@ -33,6 +33,7 @@ macro_rules! binary {
             A::$method(left, right)
         }
 
+        #[diagnostic::do_not_recommend]
         impl<T: Scalar $(, $U: Scalar)?> $Trait<$Rhs> for T {
             type Output = T;
             fn $method(left: Val<T>, right: Val<$Rhs>) -> Val<T> {
@@ -40,6 +41,7 @@ macro_rules! binary {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<T: Scalar $(, $U: Scalar)?> $Assign<$Rhs> for T {
             fn $assign(left: Val<&mut T>, right: Val<$Rhs>) -> Val<()> {
                 Val::set(&*left, $function::<T, $Rhs>(left.read(), right));
@@ -76,6 +78,7 @@ macro_rules! unary {
             A::$method(operand)
         }
 
+        #[diagnostic::do_not_recommend]
         impl<T: Scalar> $Trait for T {
             type Output = T;
             fn $method(operand: Val<T>) -> Val<T> {

@@ -36,6 +36,14 @@ impl Slot {
         types.iter().map(slot).collect()
     }
 
+    /// Writable storage with the present contents of `slots`.
+    pub fn copies(slots: &[Self]) -> Rc<[Self]> {
+        let values: Vec<_> = slots.iter().map(Self::get).collect();
+        let copies = Self::allocate(&values.iter().map(|value| value.ty()).collect::<Vec<_>>());
+        copies.iter().zip(values).for_each(|(slot, value)| slot.set(value));
+        copies
+    }
+
     pub fn get(&self) -> Value {
         match *self {
             Self::Value(value) => value,

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use super::slot::Slot;
-use super::view::View;
+use super::view::{Storage, View};
 use crate::kernel::data::{Data, Scalar, constants};
 use crate::kernel::ir::Value;
 use crate::kernel::meaning::number;
@@ -35,29 +35,32 @@ impl Shape {
         }
     }
 
+    pub fn values(&self) -> Vec<Value> {
+        self.slots().iter().map(Slot::get).collect()
+    }
+
+    pub fn assign(&self, from: &Self) {
+        self.slots().iter().zip(from.values()).for_each(|(slot, value)| slot.set(value));
+    }
+
     /// The present contents, which later writes leave alone.
     pub fn snapshot(&self) -> Self {
         match self {
-            Self::Slots(slots) => {
-                Self::Slots(slots.iter().map(|slot| Slot::Value(slot.get())).collect())
-            }
+            Self::Slots(_) => Self::of(&self.values()),
             other => other.clone(),
         }
     }
 
     /// This place, or for a temporary a place that holds it.
     pub fn writable(&self) -> Self {
-        match self {
-            Self::Slots(slots) if !slots.iter().all(Slot::is_writable) => self.copied(),
-            other => other.clone(),
+        let mut shape = self.clone();
+        if let Self::Slots(slots) | Self::View(View { storage: Storage::Slots(slots, _), .. }) =
+            &mut shape
+            && !slots.iter().all(Slot::is_writable)
+        {
+            *slots = Slot::copies(slots);
         }
-    }
-
-    fn copied(&self) -> Self {
-        let values: Vec<_> = self.slots().iter().map(Slot::get).collect();
-        let slots = Slot::allocate(&values.iter().map(|value| value.ty()).collect::<Vec<_>>());
-        slots.iter().zip(values).for_each(|(slot, value)| slot.set(value));
-        Self::Slots(slots)
+        shape
     }
 
     pub fn referenced(self) -> Self {
@@ -115,7 +118,7 @@ impl<T: Data> Val<T> {
     }
 
     pub(crate) fn values(&self) -> Vec<Value> {
-        self.0.slots().iter().map(Slot::get).collect()
+        self.0.values()
     }
 
     pub fn unset() -> Self {
@@ -123,11 +126,11 @@ impl<T: Data> Val<T> {
     }
 
     pub fn variable(initial: Self) -> Self {
-        initial.0.copied().typed()
+        Shape::Slots(Slot::copies(initial.0.slots())).typed()
     }
 
     pub fn set(place: &Self, value: Self) {
-        place.0.slots().iter().zip(value.values()).for_each(|(slot, value)| slot.set(value));
+        place.0.assign(&value.0);
     }
 
     /// The value behind any number of references.

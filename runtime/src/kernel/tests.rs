@@ -1,7 +1,7 @@
 //! What tracing learns about a kernel. Fusion trusts it, so it must never claim too much.
 
-use wakeline::kernel::{Body, Program, Usage};
-use wakeline::prelude::*;
+use super::prelude::*;
+use super::{Body, Program, Usage};
 
 fn usage<B: Body>(flag: fn(&Usage) -> bool) -> Vec<bool> {
     Program::of::<B>().analysis().usage.iter().map(flag).collect()
