@@ -6,7 +6,9 @@ use wakeline::prelude::*;
 use wakeline_test_kernels::{Function, Word};
 
 use crate::floats::{edges, is_subnormal};
-use crate::oracle::{Random, agree, combinations, flushes_subnormals, run, table_inputs};
+use crate::oracle::{
+    Mismatches, Random, agree, combinations, flushes_subnormals, run, table_inputs,
+};
 
 wakeline_tests::both_spaces!(
     functions_stay_within_their_tolerances,
@@ -45,6 +47,7 @@ fn distance<T: Float + Word>(a: T, b: T) -> u64 {
 }
 
 fn check<F, T: Float + Word, const ROWS: usize>(
+    wrong: &mut Mismatches,
     exec: &impl ExecutionSpace,
     tolerance: u64,
     (_, expressions): (F, [&str; ROWS]),
@@ -52,7 +55,6 @@ fn check<F, T: Float + Word, const ROWS: usize>(
     F: Function<Input = [u64; 4], Output = u64>,
 {
     let (operands, flushes) = (operands::<T>(), flushes_subnormals::<T>(exec));
-    let mut failures = Vec::new();
     for (row, expression) in expressions.iter().enumerate() {
         let inputs = table_inputs(&operands, row);
         let outputs = run::<F>(exec, &inputs).unwrap();
@@ -60,26 +62,25 @@ fn check<F, T: Float + Word, const ROWS: usize>(
             [a, b, T::decode(output), T::decode(F::apply(input))]
         });
         let promised = cases.filter(|case| !flushes || !case.iter().copied().any(is_subnormal));
-        let [a, b, got, expected] = promised.max_by_key(|case| distance(case[2], case[3])).unwrap();
-        let distance = distance(got, expected);
-        println!("{expression} for {}: {distance}", std::any::type_name::<T>());
-        if distance > tolerance {
-            failures.push(format!(
-                "{expression} of {a:?}, {b:?} is {got:?}, {distance} from {expected:?}"
-            ));
-        }
+        let far = promised.filter(|case| distance(case[2], case[3]) > tolerance);
+        let far =
+            far.map(|[a, b, got, expected]| format!("{a:?}, {b:?} gave {got:?}, not {expected:?}"));
+        wrong.add(
+            &format!("`{expression}` for {}", std::any::type_name::<T>()),
+            &far.collect::<Vec<_>>(),
+        );
     }
-    assert!(failures.is_empty(), "for {}: {failures:#?}", std::any::type_name::<T>());
 }
 
 fn functions_stay_within_their_tolerances<E: ExecutionSpace>(exec: &E) {
+    let mut wrong = Mismatches::default();
     macro_rules! check {
         ($($T:ty)*) => {$(
-            check::<_, $T, _>(exec, 2, table!(|a, b: $T|
+            check::<_, $T, _>(&mut wrong, exec, 2, table!(|a, b: $T|
                 a.exp(), a.exp2(), a.exp_m1(), a.ln(), a.log2(), a.ln_1p(), a.powf(b),
                 a.sin(), a.cos(), a.cbrt(), a.hypot(b),
             ));
-            check::<_, $T, _>(exec, 4, table!(|a, b: $T|
+            check::<_, $T, _>(&mut wrong, exec, 4, table!(|a, b: $T|
                 a.tan(), a.asin(), a.acos(), a.atan(), a.atan2(b), a.sinh(), a.cosh(), a.tanh(),
                 a.log(b), a.log10(), a.sin_cos().1, a.powi(b as i32 % 5),
             ));

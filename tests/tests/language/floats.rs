@@ -3,9 +3,7 @@
 use wakeline::prelude::*;
 use wakeline_test_kernels::{Function, Word};
 
-use crate::oracle::{
-    Random, agree, agree_on_table, combinations, compare, flushes_subnormals, table_inputs,
-};
+use crate::oracle::{Mismatches, Random, agree, combinations, flushes_subnormals, table_inputs};
 
 wakeline_tests::both_spaces!(
     exact_operations_match_rust,
@@ -41,8 +39,9 @@ pub fn is_subnormal<T: Float>(x: T) -> bool {
     x != T::ZERO && x.is_finite() && !x.is_normal()
 }
 
-/// Like `agree_on_table`, less the cases that a device may flush to zero.
-fn agree_where_promised<F, T: Float + Word, const N: usize, const ROWS: usize>(
+/// Compares a table, less the cases that a device may flush to zero.
+fn compare_where_promised<F, T: Float + Word, const N: usize, const ROWS: usize>(
+    wrong: &mut Mismatches,
     exec: &impl ExecutionSpace,
     operands: &[[T; N]],
     (_, expressions): (F, [&str; ROWS]),
@@ -59,11 +58,12 @@ fn agree_where_promised<F, T: Float + Word, const N: usize, const ROWS: usize>(
             });
         }
         let what = format!("`{expression}` for {}", std::any::type_name::<T>());
-        assert!(compare::<F>(exec, &inputs, &what) > 0);
+        assert!(wrong.compare::<F>(exec, &inputs, &what) > 0);
     }
 }
 
 fn exact_operations_match_rust<E: ExecutionSpace>(exec: &E) {
+    let mut wrong = Mismatches::default();
     macro_rules! check {
         ($($T:ty)*) => {$(
             let mut random = Random(1);
@@ -78,7 +78,7 @@ fn exact_operations_match_rust<E: ExecutionSpace>(exec: &E) {
                 a.div_euclid(b), a.rem_euclid(b), a.powi(2), a.powi(0), a.to_degrees(),
                 a.to_radians(), <$T>::from_bits(a.to_bits() ^ 1 << 22),
             );
-            agree_where_promised(exec, &operands, numbers);
+            compare_where_promised(&mut wrong, exec, &operands, numbers);
             let questions = table!(|a, b: $T|
                 a == b, a != b, a < b, a <= b, a > b, a >= b, a.is_nan(), a.is_finite(),
                 a.is_infinite(), a.is_normal(), a.is_sign_negative(), a.is_sign_positive(),
@@ -86,13 +86,14 @@ fn exact_operations_match_rust<E: ExecutionSpace>(exec: &E) {
             );
             let mut values = edges::<$T>();
             values.retain(|&x| x.abs() != 0.1 && x.abs() != 3.5 && !is_subnormal(x));
-            agree_on_table(exec, &combinations::<$T, 2>(&values), questions);
+            wrong.compare_table(exec, &combinations::<$T, 2>(&values), questions);
         )*};
     }
     check!(f32 f64);
 }
 
 fn mul_add_rounds_once<E: ExecutionSpace>(exec: &E) {
+    let mut wrong = Mismatches::default();
     macro_rules! check {
         ($($T:ty)*) => {$(
             let mut random = Random(2);
@@ -102,13 +103,14 @@ fn mul_add_rounds_once<E: ExecutionSpace>(exec: &E) {
                 let near = random.within(4.0).cast::<$T>();
                 operands.extend([[a, b, c], [a, b, -(a * b)], [a, near, a], [near, near, 1.0]]);
             }
-            agree_where_promised(exec, &operands, table!(|a, b, c: $T| a.mul_add(b, c), a * b + c));
+            compare_where_promised(&mut wrong, exec, &operands, table!(|a, b, c: $T| a.mul_add(b, c), a * b + c));
         )*};
     }
     check!(f32 f64);
 }
 
 fn casts_saturate<E: ExecutionSpace>(exec: &E) {
+    let mut wrong = Mismatches::default();
     macro_rules! check {
         ($($T:ty)*) => {$(
             let bounds = [31, 32, 63, 64].map(|bit| <$T>::powi(2.0, bit));
@@ -118,7 +120,7 @@ fn casts_saturate<E: ExecutionSpace>(exec: &E) {
             let table = table!(|a: $T|
                 a as i32, a as u32, a as i64, a as u64, a as isize, a as usize, a as f32, a as f64,
             );
-            agree_on_table(exec, &combinations::<$T, 1>(&values), table);
+            wrong.compare_table(exec, &combinations::<$T, 1>(&values), table);
         )*};
     }
     #[allow(clippy::unnecessary_cast)]
@@ -129,6 +131,7 @@ fn casts_saturate<E: ExecutionSpace>(exec: &E) {
 
 #[allow(clippy::eq_op, clippy::zero_divided_by_zero, clippy::neg_cmp_op_on_partial_ord)]
 fn algebra_is_not_rewritten<E: ExecutionSpace>(exec: &E) {
+    let mut wrong = Mismatches::default();
     macro_rules! check {
         ($($T:ty)*) => {$(
             let table = table!(|a, b: $T|
@@ -137,7 +140,7 @@ fn algebra_is_not_rewritten<E: ExecutionSpace>(exec: &E) {
                 a + 1.0 / 0.0, a + 0.0 / 0.0, (a != a) as u32 as $T, !(a < b) as u32 as $T,
                 if a < b { a } else { b }, if a >= 0.0 { a } else { -a }, a.sqrt().recip(),
             );
-            agree_where_promised(exec, &combinations::<$T, 2>(&edges()), table);
+            compare_where_promised(&mut wrong, exec, &combinations::<$T, 2>(&edges()), table);
         )*};
     }
     check!(f32 f64);

@@ -4,7 +4,7 @@ use wakeline::prelude::*;
 use wakeline_test_kernels::generated::{Visitor, visit_all};
 use wakeline_test_kernels::{Function, Word};
 
-use crate::oracle::{Random, compare};
+use crate::oracle::{Mismatches, Random};
 use crate::{floats, integers};
 
 wakeline_tests::both_spaces!(random_programs_match_rust);
@@ -12,6 +12,7 @@ wakeline_tests::both_spaces!(random_programs_match_rust);
 struct Comparison<'a, E> {
     exec: &'a E,
     inputs: Vec<[u64; 7]>,
+    wrong: Mismatches,
     runs: usize,
     returns: usize,
 }
@@ -19,7 +20,7 @@ struct Comparison<'a, E> {
 impl<E: ExecutionSpace> Visitor for Comparison<'_, E> {
     fn visit<F: Function<Input = [u64; 7], Output = u64>>(&mut self, source: &str) {
         self.runs += self.inputs.len();
-        self.returns += compare::<F>(self.exec, &self.inputs, source);
+        self.returns += self.wrong.compare::<F>(self.exec, &self.inputs, source);
     }
 }
 
@@ -34,8 +35,13 @@ fn random_programs_match_rust<E: ExecutionSpace>(exec: &E) {
         let [c, d, e] = [(); 3].map(|()| random.pick(&wide).encode());
         [a, b, c, d, e, (random.pick(&reals) as f32).encode(), random.pick(&reals).encode()]
     };
-    let mut comparison =
-        Comparison { exec, inputs: (0..96).map(input).collect(), runs: 0, returns: 0 };
+    let mut comparison = Comparison {
+        exec,
+        inputs: (0..96).map(input).collect(),
+        wrong: Mismatches::default(),
+        runs: 0,
+        returns: 0,
+    };
     visit_all(&mut comparison);
     let Comparison { runs, returns, .. } = comparison;
     assert!(runs / 2 < returns && returns < runs, "{returns} of {runs} runs did not panic");

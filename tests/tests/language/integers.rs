@@ -2,7 +2,7 @@
 
 use wakeline::prelude::*;
 
-use crate::oracle::{agree, agree_on_table, combinations};
+use crate::oracle::{Mismatches, agree, combinations};
 
 wakeline_tests::both_spaces!(
     operators_and_methods_match_rust,
@@ -20,6 +20,7 @@ pub fn edges<T: Integer>() -> Vec<T> {
 }
 
 fn operators_and_methods_match_rust<E: ExecutionSpace>(exec: &E) {
+    let mut wrong = Mismatches::default();
     macro_rules! check {
         ($($T:ty)*) => {$(
             let table = table!(|a, b: $T|
@@ -35,7 +36,7 @@ fn operators_and_methods_match_rust<E: ExecutionSpace>(exec: &E) {
                 a.trailing_zeros(), a.trailing_ones(), a.reverse_bits(), a.swap_bytes(),
                 a.rotate_left(b as u32), a.rotate_right(b as u32), a / 7, a % 7, a / 8, a % 8,
             );
-            agree_on_table(exec, &combinations::<$T, 2>(&edges()), table);
+            wrong.compare_table(exec, &combinations::<$T, 2>(&edges()), table);
         )*};
     }
     #[allow(clippy::unnecessary_cast)]
@@ -45,21 +46,23 @@ fn operators_and_methods_match_rust<E: ExecutionSpace>(exec: &E) {
 }
 
 fn signed_and_unsigned_methods_match_rust<E: ExecutionSpace>(exec: &E) {
+    let mut wrong = Mismatches::default();
     macro_rules! check {
         ($($Signed:ty, $Unsigned:ty;)*) => {$(
             let table = table!(|a: $Signed|
                 -a, a.abs(), a.wrapping_abs(), a.unsigned_abs(), a.signum(), a.is_positive(),
                 a.is_negative(), a / -1, a % -3,
             );
-            agree_on_table(exec, &combinations::<$Signed, 1>(&edges()), table);
+            wrong.compare_table(exec, &combinations::<$Signed, 1>(&edges()), table);
             let table = table!(|a, b: $Unsigned| a.div_ceil(b), a.is_multiple_of(b), a.is_power_of_two());
-            agree_on_table(exec, &combinations::<$Unsigned, 2>(&edges()), table);
+            wrong.compare_table(exec, &combinations::<$Unsigned, 2>(&edges()), table);
         )*};
     }
     check!(i32, u32; isize, usize;);
 }
 
 fn casts_between_integers_match_rust<E: ExecutionSpace>(exec: &E) {
+    let mut wrong = Mismatches::default();
     macro_rules! check {
         ($($T:ty)*) => {$(
             let table = table!(|a: $T|
@@ -70,7 +73,7 @@ fn casts_between_integers_match_rust<E: ExecutionSpace>(exec: &E) {
             let ties = [24, 31, 53, 62, 63].map(|bit| (1_u64 << bit) + (1 << (bit - 24)));
             let near = ties.into_iter().flat_map(|tie| [tie, tie + 1, tie - 1]).map(Number::cast);
             let values: Vec<_> = edges().into_iter().chain(near).collect();
-            agree_on_table(exec, &combinations::<$T, 1>(&values), table);
+            wrong.compare_table(exec, &combinations::<$T, 1>(&values), table);
         )*};
     }
     #[allow(clippy::unnecessary_cast)]

@@ -53,36 +53,83 @@ pub fn run<F: Function>(exec: &impl ExecutionSpace, inputs: &[F::Input]) -> Resu
     outputs.to_vec()
 }
 
-/// Each input gives the same output on the space as in Rust, or faults where Rust panics and for
-/// the same reason. Returns how many did not panic.
-#[track_caller]
-pub fn compare<F: Function>(exec: &impl ExecutionSpace, inputs: &[F::Input], what: &str) -> usize {
-    let (mut returning, mut expected) = (Vec::new(), Vec::new());
-    for &input in inputs {
-        match catch_unwind(AssertUnwindSafe(|| F::apply(input))) {
-            Ok(output) => {
-                returning.push(input);
-                expected.push(output);
-            }
-            Err(panic) => {
-                let text = panic.downcast_ref::<String>().map(String::as_str);
-                let reason = reason(text.or(panic.downcast_ref().copied()).expect("a message"));
-                let outcome = run::<F>(exec, &[input]);
-                assert!(
-                    outcome.as_ref().is_err_and(|error| {
-                        error.kind() == ErrorKind::KernelFault
-                            && reason.iter().any(|words| error.to_string().contains(words))
-                    }),
-                    "{what}\nof {input:x?} should fault with {reason:?}, but gave {outcome:x?}"
-                );
-            }
+/// Collects mismatches and fails with them when dropped, so that one run on a device shows all.
+#[derive(Default)]
+pub struct Mismatches(Vec<String>);
+
+impl Drop for Mismatches {
+    fn drop(&mut self) {
+        assert!(self.0.is_empty() || std::thread::panicking(), "{}", self.0.join("\n"));
+    }
+}
+
+impl Mismatches {
+    pub fn add(&mut self, what: &str, cases: &[String]) {
+        if !cases.is_empty() {
+            let some: Vec<_> = cases.iter().step_by(cases.len().div_ceil(6)).cloned().collect();
+            self.0.push(format!("{what}: {} wrong\n  {}", cases.len(), some.join("\n  ")));
         }
     }
-    let outputs = run::<F>(exec, &returning).unwrap_or_else(|error| panic!("{what}\n{error}"));
-    for ((input, output), expected) in returning.iter().zip(outputs).zip(expected) {
-        assert!(output == expected, "{what}\nof {input:x?} gave {output:x?}, not {expected:x?}");
+
+    /// Each input must give the same output on the space as in Rust, or fault where Rust panics and
+    /// for the same reason. Returns how many did not panic.
+    pub fn compare<F: Function>(
+        &mut self,
+        exec: &impl ExecutionSpace,
+        inputs: &[F::Input],
+        what: &str,
+    ) -> usize {
+        let (mut returning, mut expected, mut wrong) = (Vec::new(), Vec::new(), Vec::new());
+        for &input in inputs {
+            match catch_unwind(AssertUnwindSafe(|| F::apply(input))) {
+                Ok(output) => {
+                    returning.push(input);
+                    expected.push(output);
+                }
+                Err(panic) => {
+                    let text = panic.downcast_ref::<String>().map(String::as_str);
+                    let reason = reason(text.or(panic.downcast_ref().copied()).expect("a message"));
+                    let outcome = run::<F>(exec, &[input]);
+                    if !outcome.as_ref().is_err_and(|error| {
+                        error.kind() == ErrorKind::KernelFault
+                            && reason.iter().any(|words| error.to_string().contains(words))
+                    }) {
+                        wrong.push(format!(
+                            "{input:x?} gave {outcome:x?}, not the fault {reason:?}"
+                        ));
+                    }
+                }
+            }
+        }
+        match run::<F>(exec, &returning) {
+            Ok(outputs) => {
+                for ((input, output), expected) in returning.iter().zip(outputs).zip(expected) {
+                    if output != expected {
+                        wrong.push(format!("{input:x?} gave {output:x?}, not {expected:x?}"));
+                    }
+                }
+            }
+            Err(error) => wrong.push(error.to_string()),
+        }
+        self.add(what, &wrong);
+        returning.len()
     }
-    returning.len()
+
+    /// Compares each expression of a `table!`.
+    pub fn compare_table<F, T: Word, const OPERANDS: usize, const ROWS: usize>(
+        &mut self,
+        exec: &impl ExecutionSpace,
+        operands: &[[T; OPERANDS]],
+        (_, expressions): (F, [&str; ROWS]),
+    ) where
+        F: Function<Input = [u64; 4], Output = u64>,
+    {
+        for (row, expression) in expressions.iter().enumerate() {
+            let what = format!("`{expression}` for {}", std::any::type_name::<T>());
+            let returns = self.compare::<F>(exec, &table_inputs(operands, row), &what);
+            assert!(returns > 0, "{what} always panics");
+        }
+    }
 }
 
 /// Ways to say why Rust panicked. The GPU reports no values.
@@ -92,7 +139,7 @@ fn reason(message: &str) -> Vec<String> {
     [words].into_iter().chain(is_about_a_range.then(|| "range out of bounds".into())).collect()
 }
 
-/// [`compare`], for a function of which at least one input must return.
+/// Compares a function of which at least one input must return.
 #[track_caller]
 pub fn agree<F: Function>(
     exec: &impl ExecutionSpace,
@@ -100,25 +147,7 @@ pub fn agree<F: Function>(
     _: F,
 ) {
     let inputs: Vec<_> = inputs.into_iter().collect();
-    assert!(compare::<F>(exec, &inputs, "the function") > 0);
-}
-
-/// [`compare`], for each expression of a `table!`.
-#[track_caller]
-pub fn agree_on_table<F, T: Word, const OPERANDS: usize, const ROWS: usize>(
-    exec: &impl ExecutionSpace,
-    operands: &[[T; OPERANDS]],
-    (_, expressions): (F, [&str; ROWS]),
-) where
-    F: Function<Input = [u64; 4], Output = u64>,
-{
-    for (row, expression) in expressions.iter().enumerate() {
-        let what = format!("`{expression}` for {}", std::any::type_name::<T>());
-        assert!(
-            compare::<F>(exec, &table_inputs(operands, row), &what) > 0,
-            "{what} always panics"
-        );
-    }
+    assert!(Mismatches::default().compare::<F>(exec, &inputs, "the function") > 0);
 }
 
 pub fn table_inputs<T: Word, const N: usize>(operands: &[[T; N]], row: usize) -> Vec<[u64; 4]> {
