@@ -22,7 +22,11 @@ impl RecordedGraph {
             Role::Join => "([join])".into(),
             // Mermaid does not parse an empty string.
             Role::Work(label) if label.trim_matches(' ').is_empty() => "[\"#32;\"]".into(),
-            Role::Work(label) => format!("[\"{}\"]", escaped(label, in_mermaid)),
+            // It takes any line that has "direction LR" in it for that statement.
+            Role::Work(label) => format!(
+                "[\"{}\"]",
+                escaped(label, in_mermaid).replace("direction ", "direction#32;")
+            ),
         });
         format!("flowchart TD\n{body}")
     }

@@ -22,6 +22,7 @@ fn labels_stay_text() {
             "%% fa:fa-x",
             "a\r\n\0b",
             "end",
+            "direction LR",
             "",
             "ρ²",
         ] {
