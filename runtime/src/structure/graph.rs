@@ -68,8 +68,13 @@ impl RecordedGraph {
     }
 }
 
-/// Every graph that the recording mentions, by id.
-pub(super) fn read(recording: &Trace) -> BTreeMap<u64, RecordedGraph> {
+/// Every graph that the recording mentions, by id. They are kept, or a loop over the parts of a
+/// trace would take quadratic time.
+pub(super) fn all(recording: &Trace) -> &BTreeMap<u64, RecordedGraph> {
+    recording.digest(|| read(recording))
+}
+
+fn read(recording: &Trace) -> BTreeMap<u64, RecordedGraph> {
     fn graph(graphs: &mut BTreeMap<u64, RecordedGraph>, id: u64) -> &mut RecordedGraph {
         graphs.entry(id).or_insert_with(|| RecordedGraph { id, ..RecordedGraph::default() })
     }
@@ -127,10 +132,9 @@ impl<S: Holds<GraphCreate> + ?Sized> Trace<S> {
         if let Some(gap) = evidence::gap(&recording, evidence::EDGES) {
             return Err(refuse(gap));
         }
-        let mut graphs = read(&recording);
         let created = (0..self.len()).filter_map(|index| self.typed::<GraphCreate>(index));
-        (created.filter_map(|create| graphs.remove(&create.graph)))
-            .map(|mut graph| graph.flaw.take().map_or(Ok(graph), |flaw| Err(refuse(flaw))))
+        (created.map(|create| &all(&recording)[&create.graph]))
+            .map(|graph| graph.flaw.clone().map_or_else(|| Ok(graph.clone()), |it| Err(refuse(it))))
             .collect()
     }
 }

@@ -148,7 +148,7 @@ impl Report<'_> {
                     format!("the order of instance {id}")
                 }
                 (from, to) if from == to => "program order".into(),
-                _ if is_record(previous) && timeline.vertices[point.position] != path[at] => {
+                _ if is_record(previous) && timeline.vertex(point.position) != path[at] => {
                     "a wait".into()
                 }
                 (Place::Thread(_), Place::Instance(_)) => "launched later by that thread".into(),

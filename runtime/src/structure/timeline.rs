@@ -3,6 +3,7 @@
 //! A submitted graph is one vertex here, so a replay costs the same however large the graph is.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::dag::{Dag, Vertex};
 use crate::event::AnyEvent;
@@ -35,19 +36,26 @@ pub(super) struct Timeline {
     pub dag: Dag,
     /// One for each vertex.
     pub points: Vec<Point>,
-    /// What each event stands for.
-    pub vertices: Vec<Vertex>,
+    /// One for each event, from the position `first` on.
+    vertices: Vec<Vertex>,
+    first: usize,
 }
 
 impl Timeline {
-    pub fn of(recording: &Trace, queued: Queued) -> Self {
+    pub fn of(recording: &Trace, positions: Range<usize>, queued: Queued) -> Self {
         let mut reader = Reader::default();
-        for (position, event) in recording.events().enumerate() {
+        reader.timeline.first = positions.start;
+        for position in positions {
             (reader.position, reader.thread) = (position, recording.thread(position));
-            let vertex = reader.read(event, queued);
+            let vertex = reader.read(recording.event(position), queued);
             reader.timeline.vertices.push(vertex);
         }
         reader.timeline
+    }
+
+    /// What the event at `position` stands for.
+    pub fn vertex(&self, position: usize) -> Vertex {
+        self.vertices[position - self.first]
     }
 }
 

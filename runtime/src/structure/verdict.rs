@@ -59,10 +59,9 @@ pub(super) fn decide(
             }
         }
     }
-    let graphs = if nodes.is_empty() { BTreeMap::new() } else { graph::read(recording) };
     let mut last_group = 1;
     for (id, numbers) in nodes {
-        let graph = &graphs[&id];
+        let graph = &graph::all(recording)[&id];
         let vertices = numbers.map(|side| Vec::from_iter(side.iter().map(|&it| graph.vertex(it))));
         let has_both = vertices.iter().all(|side| !side.is_empty());
         trial.check_that_it_ran(graph, vertices.concat()[0])?;
@@ -125,11 +124,6 @@ impl Trial<'_> {
 
     /// Two groups differ in some bit, so a few splits cover all the pairs between groups.
     fn across(&self, runs: &[Vec<Run>; 2], last_group: usize) -> Result<(), Failure> {
-        let queued = match self.question {
-            Question::Before => Queued::AtEnd,
-            Question::Concurrent => Queued::AtBegin,
-        };
-        let timeline = std::cell::LazyCell::new(|| Timeline::of(self.recording, queued));
         for (bit, value) in (0..=last_group.ilog2()).flat_map(|bit| [(bit, 0), (bit, 1)]) {
             let split = [0, 1].map(|side| {
                 let is_chosen = |run: &&Run| (run.group >> bit) & 1 == value ^ side;
@@ -138,13 +132,14 @@ impl Trial<'_> {
                 chosen
             });
             if split.iter().all(|side| !side.is_empty()) {
-                self.in_timeline(&timeline, &split)?;
+                self.in_timeline(&split)?;
             }
         }
         Ok(())
     }
 
-    fn in_timeline(&self, timeline: &Timeline, runs: &[Vec<Run>; 2]) -> Result<(), Failure> {
+    /// Each side has runs, in the order of the recording.
+    fn in_timeline(&self, runs: &[Vec<Run>; 2]) -> Result<(), Failure> {
         let run_at = |side: usize, at| {
             runs[side].binary_search_by_key(&at, |run| run.at).ok().map(|found| runs[side][found])
         };
@@ -152,8 +147,16 @@ impl Trial<'_> {
             let [one, other] = pair.map(|run| run.position);
             return Err(self.report.part_of(one.min(other), one.max(other)));
         }
+        let queued = match self.question {
+            Question::Before => Queued::AtEnd,
+            Question::Concurrent => Queued::AtBegin,
+        };
+        // Paths lead forward through the recording, so none leaves the stretch between the runs.
+        let first = runs[0][0].at.min(runs[1][0].at);
+        let last = runs.iter().flatten().fold(first, |last, run| last.max(run.at));
+        let timeline = Timeline::of(self.recording, first..last + 1, queued);
         let vertices =
-            runs.each_ref().map(|side| side.iter().map(|run| timeline.vertices[run.at]).collect());
+            runs.each_ref().map(|side| side.iter().map(|run| timeline.vertex(run.at)).collect());
         let Some(finding) = self.compare(&timeline.dag, &vertices, evidence::TIMELINE)? else {
             return Ok(());
         };
@@ -161,6 +164,8 @@ impl Trial<'_> {
             let at = timeline.points[finding.pair()[side]].position;
             run_at(side, at).expect("a finding is about two runs").position
         });
-        Err(self.report.in_timeline(timeline, &finding, matches))
+        // The report may point to a wait that comes too late. Vertices keep their numbers.
+        let timeline = Timeline::of(self.recording, first..self.recording.len(), queued);
+        Err(self.report.in_timeline(&timeline, &finding, matches))
     }
 }

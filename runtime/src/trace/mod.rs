@@ -200,6 +200,12 @@ impl<S: ?Sized> Trace<S> {
         self.store.includes.is_some_and(|includes| includes(event_type))
     }
 
+    /// What `make` gives, made once for all parts of a recording. There is room for one type.
+    pub(crate) fn digest<T: Send + Sync + 'static>(&self, make: impl FnOnce() -> T) -> &T {
+        let digest = self.store.digest.get_or_init(|| Box::new(make()));
+        digest.downcast_ref().expect("all digests have one type")
+    }
+
     /// All that is stored of the recording that this is a part of.
     pub(crate) fn recording(&self) -> Trace {
         let (store, range) = (Arc::clone(&self.store), 0..self.store.order.len);

@@ -1,6 +1,7 @@
 //! The storage behind a trace: a column for each event type, and an index that gives the order.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use super::{Trace, growth};
@@ -114,6 +115,8 @@ pub(super) struct Store {
     pub unscoped: u64,
     /// The types that were recorded. A finished store has it.
     pub includes: Option<fn(TypeId) -> bool>,
+    /// What a higher floor has worked out from the events.
+    pub digest: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 impl Store {

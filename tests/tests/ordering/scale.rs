@@ -44,6 +44,21 @@ fn a_wide_graph_that_is_submitted_many_times() {
 }
 
 #[test]
+fn a_loop_over_many_parts() {
+    let trace = record(|| {
+        for id in 0..10_000 {
+            let _round = region("round");
+            Graph::diamond(id).submit(1);
+            kernel("after", 1);
+        }
+    });
+    for round in trace.regions("round") {
+        happens_before!(round, GraphAddNode, BeginParallelFor);
+    }
+    assert_eq!(order(&trace, "top", "after"), Order::Neither);
+}
+
+#[test]
 fn a_deep_graph() {
     let trace = record(|| {
         let mut graph = Graph::new(0);
