@@ -18,6 +18,10 @@ const FILLS_A_DEVICE: u64 = 1 << 20;
 /// A second dispatch joins this many partial results in one workgroup.
 const MOST_TILES: u64 = 4096;
 const MOST_ITEMS: u64 = 1024;
+/// From here on a workgroup's own bins save more than they cost.
+const WORTH_BINS: u64 = 4096;
+/// About as many workgroups as a large device runs at once.
+const BINNED_TILES: u64 = 1024;
 const PARTIALS_PER_THREAD: u64 = 16;
 /// What a thread of a scan keeps in registers.
 const SCANNED_BYTES_PER_THREAD: u64 = 64;
@@ -97,7 +101,7 @@ impl Prepared {
                 let output = Word::Plain(output.address().wrapping_add(skipped as u64));
                 planner.scan(all, operator, inclusive, output)?;
             }
-            _ => planner.each(all)?,
+            _ => planner.each(all, fused)?,
         }
         Ok(planner.prepared)
     }
@@ -143,7 +147,16 @@ impl Prepared {
 }
 
 impl Planner<'_> {
-    fn each(&mut self, all: Level) -> Result<()> {
+    fn each(&mut self, all: Level, fused: &[&Launch<'_, Gpu>]) -> Result<()> {
+        let may_sweep =
+            all.len >= WORTH_BINS && !(self.limits.cuts_loops && self.kernels.has_loops());
+        if may_sweep && let Some(bins) = self.kernels.give_bins(fused, self.limits.shared_bytes) {
+            // Each workgroup ends by adding its bins to the view, so it takes several indices a bin.
+            let threads = u64::from(self.threads);
+            let items = all.len.div_ceil(threads * BINNED_TILES).max(4 * u64::from(bins) / threads);
+            let items = items.next_multiple_of(BATCH.into()).min(MOST_ITEMS);
+            return self.step(Skeleton::Binned, all, self.tiles(all, items), [Word::Plain(items)]);
+        }
         let is_batched = all.len >= FILLS_A_DEVICE && !self.kernels.has_loops();
         let items = if is_batched { BATCH } else { 1 };
         self.step(Skeleton::Each { items }, all, self.tiles(all, items.into()), [])

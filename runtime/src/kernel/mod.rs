@@ -80,6 +80,7 @@ pub use wakeline_macros::kernel;
 #[cfg_attr(not(feature = "gpu"), allow(unused_imports))]
 pub(crate) use {
     data::constants,
+    meaning::atomic::SharedSums,
     program::{Operator, Program},
     twin::{Binding, Usage},
 };

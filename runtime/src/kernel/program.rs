@@ -73,6 +73,7 @@ impl Program {
                     extents: sizes(param.rank),
                     strides: sizes(param.rank),
                     own: None,
+                    sums: None,
                 },
             };
             let bindings: Vec<_> = params.iter().map(bind).collect();

@@ -61,7 +61,12 @@ fn check<F, T: Float + Word, const ROWS: usize>(
         let cases = operands.iter().zip(inputs).zip(outputs).map(|((&[a, b], input), output)| {
             [a, b, T::decode(output), T::decode(F::apply(input))]
         });
-        let promised = cases.filter(|case| !flushes || !case.iter().copied().any(is_subnormal));
+        let is_flushed = |case: &[T; 4]| {
+            let on_the_way =
+                (2..5).map(|n| case[0].powi(n)).filter(|_| expression.contains("powi"));
+            flushes && case.iter().copied().chain(on_the_way).any(is_subnormal)
+        };
+        let promised = cases.filter(|case| !is_flushed(case));
         let far = promised.filter(|case| distance(case[2], case[3]) > tolerance);
         let far =
             far.map(|[a, b, got, expected]| format!("{a:?}, {b:?} gave {got:?}, not {expected:?}"));

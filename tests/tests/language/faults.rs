@@ -10,6 +10,8 @@ wakeline_tests::both_spaces!(
     a_search_that_runs_off_the_end_stops,
     a_bad_index_writes_nothing,
     each_axis_of_a_grid_is_checked,
+    an_index_near_the_kernel_s_own_is_checked,
+    a_histogram_s_bins_are_checked,
     an_empty_view_cannot_be_read,
     a_fault_in_an_untaken_branch_is_none,
     the_first_fault_is_the_one_reported,
@@ -248,4 +250,39 @@ fn deep_nesting_is_right_or_an_error<E: ExecutionSpace>(exec: &E) {
         Ok(sum) => assert_eq!(sum, (0..100).map(d9).sum()),
         Err(error) => assert!(error.to_string().contains("nest more than 64 deep"), "{error}"),
     }
+}
+
+/// The GPU checks such an index in 32 bits, if that gives the same answer.
+fn an_index_near_the_kernel_s_own_is_checked<E: ExecutionSpace>(exec: &E) {
+    #[kernel]
+    fn near<const BY: usize>(i: usize, x: &[u32]) -> u32 {
+        x[i.wrapping_add(BY)]
+    }
+
+    #[kernel]
+    fn beyond(i: usize, x: &[u32]) -> u32 {
+        x[x[i] as usize + 1]
+    }
+
+    let x = exec.view_from("x", &[u32::MAX, 1, 2]).unwrap();
+    assert_eq!(exec.parallel_reduce("", 2..4, Sum, near::<{ usize::MAX }, _>(&x)).unwrap(), 3);
+    for launch in [
+        exec.parallel_reduce("culprit", 0..1, Sum, near::<{ usize::MAX }, _>(&x)),
+        exec.parallel_reduce("culprit", 0..1, Sum, near::<{ 1 << 32 }, _>(&x)),
+        exec.parallel_reduce("culprit", 0..1, Sum, near::<{ usize::MAX << 32 }, _>(&x)),
+        exec.parallel_reduce("culprit", 1 << 32..(1 << 32) + 1, Sum, near::<0, _>(&x)),
+        exec.parallel_reduce("culprit", 0..1, Sum, beyond(&x)),
+    ] {
+        assert_faults(exec, launch.map(drop), "out of bounds");
+    }
+}
+
+fn a_histogram_s_bins_are_checked<E: ExecutionSpace>(exec: &E) {
+    #[kernel]
+    fn count(i: usize, bins: Atomic<u32>) {
+        bins.add(i / 1000, 1);
+    }
+
+    let bins = exec.view("bins", 10).unwrap();
+    assert_faults(exec, exec.parallel_for("culprit", 0..10_001, count(&bins)), "out of bounds");
 }

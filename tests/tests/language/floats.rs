@@ -54,7 +54,14 @@ fn compare_where_promised<F, T: Float + Word, const N: usize, const ROWS: usize>
         let is_flushed = |word: u64| is_subnormal(T::decode(word));
         if flushes {
             inputs.retain(|input| {
-                !input[..N].iter().copied().chain([F::apply(*input)]).any(is_flushed)
+                let [a, b] = [0, 1].map(|at| T::decode(input[at]));
+                let on_the_way = [a * b, a % b].map(T::encode);
+                !input[..N]
+                    .iter()
+                    .copied()
+                    .chain(on_the_way)
+                    .chain([F::apply(*input)])
+                    .any(is_flushed)
             });
         }
         let what = format!("`{expression}` for {}", std::any::type_name::<T>());

@@ -9,6 +9,7 @@ wakeline_tests::both_spaces!(
     signed_and_unsigned_methods_match_rust,
     casts_between_integers_match_rust,
     usize_has_all_its_bits,
+    clamped_sums_keep_all_their_bits,
     literals_get_the_types_that_rust_gives_them,
 );
 
@@ -109,4 +110,39 @@ fn literals_get_the_types_that_rust_gives_them<E: ExecutionSpace>(exec: &E) {
         ]
     });
     agree(exec, [0, 31], function);
+}
+
+/// NVIDIA's driver computes these in 32 bits if it recognises them.
+#[allow(
+    clippy::implicit_saturating_sub,
+    clippy::implicit_saturating_add,
+    clippy::manual_saturating_arithmetic
+)]
+fn clamped_sums_keep_all_their_bits<E: ExecutionSpace>(exec: &E) {
+    let function = function!(|[a, b]: [u64; 2]| -> [u64; 12] {
+        let (sum, difference) = (a.wrapping_add(b), a.wrapping_sub(b));
+        let (small_a, small_b) = (u64::from(a as u32), u64::from(b as u32));
+        let mut turns = 0;
+        for _ in b..a {
+            turns += 1;
+            if turns == 9 {
+                break;
+            }
+        }
+        [
+            if a > b { a - b } else { 0 },
+            if a != 0 { a - 1 } else { 0 },
+            if difference > a { 0 } else { difference },
+            if sum < a { u64::MAX } else { sum },
+            if a > u64::MAX - b { u64::MAX } else { a + b },
+            if a == u64::MAX { a } else { a + 1 },
+            a.max(b) - b,
+            a.min(!b) + b,
+            small_a.saturating_add(small_b),
+            small_a.saturating_sub(small_b),
+            small_a.saturating_sub(b),
+            turns,
+        ]
+    });
+    agree(exec, combinations(&edges()), function);
 }

@@ -9,6 +9,7 @@ wakeline_tests::both_spaces!(
     a_slice_may_be_shorter_than_the_range,
     atomics_update_every_type,
     float_atomics_ignore_nan,
+    histograms_of_every_size_add_up,
     fetch_add_hands_out_each_place_once,
 );
 
@@ -126,4 +127,38 @@ fn fetch_add_hands_out_each_place_once<E: ExecutionSpace>(exec: &E) {
     appended.sort_unstable();
     assert_eq!(appended, (0..10_000).map(|k| [3 * k, 3 * k + 1]).collect::<Vec<_>>());
     assert_eq!(count.to_vec().unwrap(), [10_000]);
+}
+
+/// Small views that are only added to get a copy for each workgroup or thread; large ones do not.
+fn histograms_of_every_size_add_up<E: ExecutionSpace>(exec: &E) {
+    #[kernel]
+    fn count<T: Integer>(i: usize, sums: Atomic<T>, counts: Atomic<u32>, x: &[T]) {
+        sums.add(i * 7 % sums.len(), x[i]);
+        counts.add(i % counts.len(), 1);
+    }
+
+    fn check<T: Integer>(exec: &impl ExecutionSpace, bins: usize, n: usize) {
+        let x: Vec<T> =
+            (0..n as u64).map(|i| i.wrapping_mul(0x9e37_79b9_7f4a_7c15).cast()).collect();
+        // The neighbours show a write past either end.
+        let mut expected = vec![T::ONE; bins + 2];
+        let (all, counts) =
+            (exec.view_from("all", &expected).unwrap(), exec.view("counts", 2).unwrap());
+        let kernel =
+            count(&all.subview(1..bins + 1).unwrap(), &counts, &exec.view_from("x", &x).unwrap());
+        exec.parallel_for("", 1..n, kernel).unwrap();
+        for (i, &item) in x.iter().enumerate().skip(1) {
+            let sum = &mut expected[1 + i * 7 % bins];
+            *sum = sum.wrapping_add(item);
+        }
+        assert!(all.to_vec().unwrap() == expected, "{bins} bins, {n} items");
+        assert_eq!(counts.to_vec().unwrap(), [(n as u32 - 1) / 2, n as u32 / 2]);
+    }
+
+    for (bins, n) in
+        [(1, 5000), (256, 100), (256, 70_001), (257, 9000), (4000, 70_001), (20_000, 70_001)]
+    {
+        check::<u32>(exec, bins, n);
+        check::<i64>(exec, bins, n);
+    }
 }

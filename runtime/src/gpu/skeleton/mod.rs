@@ -3,6 +3,7 @@
 //! A [`Blueprint`] says all that a shader depends on, and everything else reaches it as words:
 //! first the skeleton's own, then the length, then the source's.
 
+mod bins;
 mod faults;
 mod inputs;
 mod reduce;
@@ -13,6 +14,7 @@ mod source;
 pub(super) use self::signature::Signature;
 pub(super) use self::{reduce::partial_bytes, scan::shared_bytes as scan_shared_bytes};
 
+use self::bins::Bins;
 use self::inputs::Inputs;
 use self::source::Source;
 use crate::Result;
@@ -38,6 +40,9 @@ pub(super) struct Blueprint {
 pub(super) enum Skeleton {
     /// Each thread takes `items` indices. No words.
     Each { items: u32 },
+    /// Like `Each`, with bins for the views that the signature gives them. Word: the items for each
+    /// thread.
+    Binned,
     /// Each workgroup joins one tile. Words: the items for each thread, the bytes between two
     /// workgroups' results, and the address of each scalar of the first workgroup's.
     Reduce(Operator),
@@ -53,6 +58,7 @@ impl Blueprint {
             let mut inputs = Inputs::new(self.is_spilled, is_narrow);
             let source = match self.skeleton {
                 Skeleton::Each { items } => self.each(&mut inputs, items),
+                Skeleton::Binned => self.binned(&mut inputs),
                 Skeleton::Reduce(operator) => reduce::build(self, &mut inputs, operator),
                 Skeleton::Scan { operator, items, inclusive } => {
                     scan::build(self, &mut inputs, operator, items, inclusive)
@@ -60,6 +66,16 @@ impl Blueprint {
             };
             source.faults.report(self.cuts_loops);
         })
+    }
+
+    fn binned(&self, inputs: &mut Inputs) -> Source<'_> {
+        let items = inputs.size();
+        let source = Source::new(self, inputs, &[]);
+        let tile = Tile::new(self, inputs, &source, items);
+        Bins::around(&source.bins(), self.threads, || {
+            source.sweep(tile.start + tile.thread, tile.end, self.threads, BATCH, |_, _| ());
+        });
+        source
     }
 
     fn each(&self, inputs: &mut Inputs, items: u32) -> Source<'_> {

@@ -9,6 +9,7 @@ use crate::kernel::param::Kind;
 
 /// Sizes below this leave room for a tile's worth of overshoot in 32 bits.
 const NARROW: usize = 1 << 31;
+const FEWEST_BINS: usize = 256;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(in crate::gpu) struct Signature {
@@ -30,6 +31,8 @@ pub(super) struct ViewShape {
     pub matches_domain: bool,
     /// A kernel sees its extents, so they are among the words.
     pub shows_extents: bool,
+    /// The room in each workgroup's own copy of it, if there is one.
+    pub bins: Option<u32>,
 }
 
 impl Signature {
@@ -54,6 +57,7 @@ impl Signature {
                         is_written: false,
                         matches_domain: layout.rank == domain.rank && domain.fits(&layout.extents),
                         shows_extents: false,
+                        bins: None,
                     });
                     views.len() - 1
                 });
@@ -85,6 +89,33 @@ impl Signature {
         let programs =
             fused.iter().map(|launch| launch.program.expect("only the CPU takes closures"));
         Self { programs: programs.collect(), views, passed, is_narrow }
+    }
+
+    /// Gives bins to the views of integers that are only added to, as far as `shared_bytes` go.
+    /// Returns the most bins that one got.
+    pub fn give_bins<E: Backend>(
+        &mut self,
+        fused: &[&Launch<'_, E>],
+        mut shared_bytes: u32,
+    ) -> Option<u32> {
+        let uses = fused
+            .iter()
+            .flat_map(|launch| launch.arguments.views.iter().map(move |view| (launch, view)));
+        let uses = uses.zip(&self.passed).map(|((launch, view), &at)| {
+            let only_adds = view.kind == Kind::Atomics && launch.usage(view).only_adds;
+            (usize::from(at), only_adds.then_some(view.window.layout.extents[0]))
+        });
+        for (at, view) in self.views.iter_mut().enumerate() {
+            let lens = uses.clone().filter(|(used, _)| *used == at).map(|(_, len)| len);
+            let Some(len) = lens.reduce(Option::and).flatten() else { continue };
+            // Few sizes, so that few shaders are compiled.
+            let capacity = len.max(FEWEST_BINS).next_power_of_two();
+            if !view.scalar.is_float() && capacity <= (shared_bytes / view.scalar.size()) as usize {
+                view.bins = Some(capacity as u32);
+                shared_bytes -= capacity as u32 * view.scalar.size();
+            }
+        }
+        self.views.iter().filter_map(|view| view.bins).max()
     }
 
     pub fn has_loops(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use std::iter;
 
+use super::bins::Bins;
 use super::faults::Faults;
 use super::signature::{Signature, ViewShape};
 use super::{Blueprint, Inputs, reduce};
@@ -28,6 +29,12 @@ impl<'a> Source<'a> {
             None => (Origin::Partials { address: inputs.address(), types: types.to_vec() }, 0),
         };
         Self { len, faults: Faults::new(kernels), origin }
+    }
+
+    /// The views that each workgroup keeps a copy of.
+    pub fn bins(&self) -> Vec<&Bins> {
+        let Origin::Kernels(kernels) = &self.origin else { return Vec::new() };
+        kernels.views.iter().filter_map(|view| view.bins.as_ref()).collect()
     }
 
     /// The values at positions below the length.
@@ -90,6 +97,7 @@ struct View {
     extents: Vec<Value>,
     /// Every kernel uses only the element at its index, so that can stay in variables.
     is_cached: bool,
+    bins: Option<Bins>,
 }
 
 enum Param {
@@ -165,9 +173,10 @@ impl<'a> Kernels<'a> {
         let bind = |param: &Param| match *param {
             Param::Uniform(ref scalars) => Binding::Uniform(scalars.clone()),
             Param::View(at) => {
-                let View { address, extents, strides, .. } = &self.views[at];
+                let View { address, extents, strides, bins, .. } = &self.views[at];
+                let sums = bins.as_ref().map(|bins| bins.sums);
                 let (extents, strides) = (extents.clone(), strides.clone());
-                Binding::View { address: *address, extents, strides, own: own[at].clone() }
+                Binding::View { address: *address, extents, strides, own: own[at].clone(), sums }
             }
         };
         let mut value = Vec::new();
@@ -193,8 +202,10 @@ impl View {
         let mut strides: Vec<_> = (1..shape.rank).map(|_| inputs.size()).collect();
         strides.push(inputs.constant_size(1));
         let mut extent = || if shape.shows_extents { inputs.size() } else { Value::u64(u64::MAX) };
-        let extents = (0..shape.rank).map(|_| extent()).collect();
-        Self { shape, address, strides, extents, is_cached: shape.matches_domain }
+        let extents: Vec<_> = (0..shape.rank).map(|_| extent()).collect();
+        let bins =
+            shape.bins.map(|capacity| Bins::new(shape.scalar, capacity, address, extents[0]));
+        Self { shape, address, strides, extents, is_cached: shape.matches_domain, bins }
     }
 
     /// The addresses of an element's parts, and how many scalars each has: as many as one access

@@ -1,7 +1,7 @@
 //! The instruction for each operation and type.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, Word};
+use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, Scope, Word};
 
 use super::module::Module;
 use crate::kernel::ir::{Binary, Comparison, Operation, Type, Unary, Value};
@@ -30,6 +30,11 @@ impl Module<'_> {
             }
             Operation::Convert(x) => self.convert(x, ty),
             Operation::Bitcast(x) => self.apply(Op::Bitcast, ty, &[x]),
+            Operation::Opaque(x) => self.opaque(x),
+            Operation::AddToElement { array, index, value } => {
+                let pointer = self.element(array, index);
+                self.atomic_at(Op::AtomicIAdd, ty, pointer, Scope::Workgroup, &[value])
+            }
             Operation::Get(variable) => {
                 let pointer = self.variable(variable);
                 self.compute(Op::Load, ty, &[pointer])
@@ -106,21 +111,26 @@ impl Module<'_> {
             (Binary::Shr, Type::I32 | Type::I64) => Op::ShiftRightArithmetic,
             (Binary::Shr, _) => Op::ShiftRightLogical,
         };
-        let operands = [a, b].map(|operand| self.opaque(operand));
+        let operands = [a, b].map(|operand| self.operand(operand));
         let result = self.compute(op, ty, &operands);
         self.as_written(ty, result)
     }
 
     /// Keeps a driver that folds float zeros from finding out that this is one.
+    fn operand(&mut self, x: Value) -> Word {
+        let may_be_zero = x.known_bits().is_none_or(|known| known << (65 - x.ty().bits()) == 0);
+        let is_at_risk = self.features.folds_float_zeros && x.ty().is_float() && may_be_zero;
+        if is_at_risk { self.opaque(x) } else { self.id(x) }
+    }
+
     fn opaque(&mut self, x: Value) -> Word {
         let (id, ty, bits) = (self.id(x), x.ty(), x.ty().unsigned());
-        let may_be_zero = x.known_bits().is_none_or(|known| known << (65 - ty.bits()) == 0);
-        if !(self.features.folds_float_zeros && ty.is_float() && may_be_zero) {
-            return id;
-        }
-        let operands = [self.compute(Op::Bitcast, bits, &[id]), self.hidden_zero(bits)];
+        let operands = [
+            if ty == bits { id } else { self.compute(Op::Bitcast, bits, &[id]) },
+            self.hidden_zero(bits),
+        ];
         let same = self.compute(Op::BitwiseXor, bits, &operands);
-        self.compute(Op::Bitcast, ty, &[same])
+        if ty == bits { same } else { self.compute(Op::Bitcast, ty, &[same]) }
     }
 
     /// Vulkan leaves `OpSRem` undefined for negative operands.

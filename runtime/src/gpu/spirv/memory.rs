@@ -206,11 +206,20 @@ impl Module<'_> {
             _ => None,
         });
         let type_id = self.scalar_type(ty);
-        let mut ids = vec![
-            self.pointer_to(type_id, address),
-            self.word(Scope::Device as u32),
-            self.word(MemorySemantics::RELAXED.bits()),
-        ];
+        let pointer = self.pointer_to(type_id, address);
+        self.atomic_at(op, ty, pointer, Scope::Device, operands)
+    }
+
+    pub fn atomic_at(
+        &mut self,
+        op: Op,
+        ty: Type,
+        pointer: Word,
+        scope: Scope,
+        operands: &[Value],
+    ) -> Word {
+        let mut ids =
+            vec![pointer, self.word(scope as u32), self.word(MemorySemantics::RELAXED.bits())];
         ids.extend(operands.iter().map(|&operand| self.id(operand)));
         self.compute(op, ty, &ids)
     }

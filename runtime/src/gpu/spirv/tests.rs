@@ -44,7 +44,13 @@ fn shader<B: Body>() -> Shader {
         let bind = |param: &Description| {
             assert_ne!(param.kind, Kind::Uniform);
             let (address, len) = (ir::argument(Type::U64, 0), ir::argument(Type::U32, 8));
-            Binding::View { address, extents: vec![len], strides: vec![len.like(1)], own: None }
+            Binding::View {
+                address,
+                extents: vec![len],
+                strides: vec![len.like(1)],
+                own: None,
+                sums: None,
+            }
         };
         program.trace(&[ir::local_id(0)], &program.params().iter().map(bind).collect::<Vec<_>>());
     };

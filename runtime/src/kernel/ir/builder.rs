@@ -1,6 +1,7 @@
 //! The shader under construction on this thread.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fmt::Display;
 
 use super::{Block, Operation, Shader, Source, Statement, Type, Value, Variable};
@@ -18,6 +19,10 @@ pub(super) struct Builder {
     /// The blocks around the one being written, which is `shader.body`.
     pub outer: Vec<Block>,
     pub scopes: u32,
+    /// The least and greatest that some `U64` results can be.
+    pub bounds: HashMap<u32, (i64, i64)>,
+    /// A run of checks with one fault code, not yet recorded: the code, and whether all hold.
+    pub checks: Option<(u32, Value)>,
     statements: usize,
     refusal: Option<Error>,
 }

@@ -3,14 +3,17 @@
 use std::mem;
 
 use super::builder::{push, with};
+use super::fault::record_checks;
 use super::{Block, Feature, Operand, Statement, Type, Value, Variable};
 
 /// Sends the statements that follow to a new block, until [`close_block`].
 pub(crate) fn open_block() {
+    record_checks();
     with(|builder| builder.outer.push(mem::take(&mut builder.shader.body)));
 }
 
 pub(crate) fn close_block() -> Block {
+    record_checks();
     with(|builder| {
         let outer = builder.outer.pop().expect("a block is open");
         mem::replace(&mut builder.shader.body, outer)
@@ -114,6 +117,7 @@ impl Scope {
     }
 
     pub fn leave(&self) {
+        record_checks();
         push(Statement::Leave(self.0));
     }
 

@@ -19,17 +19,25 @@ pub fn require(holds: Value, message: &str) {
             sites.len() - 1
         })
     });
-    let earlier = FAULT.get();
-    FAULT.set((holds | earlier.differs(0)).select(earlier, code));
+    let code = code as u32;
+    let earlier = with(|builder| builder.checks.take_if(|(pending, _)| *pending == code));
+    record_checks();
+    let all_hold = earlier.map_or(holds, |(_, earlier)| earlier & holds);
+    with(|builder| builder.checks = Some((code, all_hold)));
 }
 
-fn can_fault() -> bool {
-    with(|builder| !builder.shader.fault_sites.is_empty())
+/// A stencil's checks share a code, and cost far less recorded together. This comes before the
+/// fault is read and before control goes anywhere.
+pub(super) fn record_checks() {
+    if let Some((code, all_hold)) = with(|builder| builder.checks.take()) {
+        let earlier = FAULT.get();
+        FAULT.set((all_hold | earlier.differs(0)).select(earlier, code));
+    }
 }
 
 /// Whether a check that has been traced so far has failed.
 pub(crate) fn has_faulted() -> Value {
-    if can_fault() { FAULT.get().differs(0) } else { Value::bool(false) }
+    take_fault().differs(0)
 }
 
 pub(crate) fn unless_faulted(action: impl FnOnce()) {
@@ -39,7 +47,8 @@ pub(crate) fn unless_faulted(action: impl FnOnce()) {
 /// This invocation's first fault as a `U32` code, or 0. It is the constant 0 if nothing traced so
 /// far can fault. The fault stays set.
 pub fn take_fault() -> Value {
-    if can_fault() { FAULT.get() } else { Value::u32(0) }
+    record_checks();
+    if with(|builder| builder.shader.fault_sites.is_empty()) { Value::u32(0) } else { FAULT.get() }
 }
 
 /// Faults if the driver has cut a loop short. Lavapipe gives all loops of an invocation 65,535

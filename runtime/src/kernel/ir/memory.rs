@@ -84,6 +84,13 @@ impl Array {
         let (index, value) = (index.convert(Type::U32), value.typed(self.ty));
         push(Statement::SetElement { array: self, index, value });
     }
+
+    /// Adds to a `U32` of a shared array atomically, and gives its old value.
+    #[track_caller]
+    pub fn fetch_add(self, index: Value, value: Value) -> Value {
+        let (index, value) = (index.convert(Type::U32), value.typed(Type::U32));
+        define(self.ty, Operation::AddToElement { array: self, index, value })
+    }
 }
 
 /// Reads a scalar at a device address, which is a `U64` that counts bytes.

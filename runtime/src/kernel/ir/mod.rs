@@ -8,6 +8,7 @@ mod builder;
 mod control;
 mod fault;
 mod memory;
+mod range;
 mod tree;
 mod value;
 

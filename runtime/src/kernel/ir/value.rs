@@ -164,8 +164,9 @@ impl Value {
             Binary::Shl | Binary::Shr => other.convert(Type::U32),
             _ => other.typed(self.ty),
         };
-        self.folded(op, other)
-            .unwrap_or_else(|| define(self.ty, Operation::Binary(op, self, other)))
+        self.folded(op, other).unwrap_or_else(|| {
+            define(self.ty, Operation::Binary(op, self, other)).bounded_as(op, self, other)
+        })
     }
 
     /// Constant indices and divisors need no checks, so integer constants are kept as such.
@@ -274,6 +275,9 @@ impl Value {
             _ if ty == Type::Bool => self.differs(0),
             _ if self.ty == Type::Bool => self.select(1.typed(ty), 0),
             Some(number) if !ty.is_float() || number.abs() < 1 << 24 => number.typed(ty),
+            _ if (self.ty, ty) == (Type::U32, Type::U64) => {
+                define(ty, Operation::Convert(self)).bounded(0..=u32::MAX.into())
+            }
             _ => define(ty, Operation::Convert(self)),
         }
     }
@@ -287,6 +291,11 @@ impl Value {
             Source::Constant(bits) => Self::constant(ty, bits),
             Source::Computed(_) => define(ty, Operation::Bitcast(self)),
         }
+    }
+
+    /// The same number, in a form that the driver cannot reason about.
+    pub(crate) fn opaque(self) -> Self {
+        define(self.ty, Operation::Opaque(self))
     }
 
     /// The device's multiply-add, which need not be fused.

@@ -18,6 +18,21 @@ impl Overflow {
     }
 }
 
+/// A sum, difference or product that wraps.
+///
+/// NVIDIA's driver spots a `U64` sum or difference that is clamped, as in `if a > b { a - b } else
+/// { 0 }`, and then computes it in 32 bits. So it does not get to see one that needs more.
+pub fn wrapping(op: Binary, a: Value, b: Value) -> Value {
+    let plain = a.binary(op, b);
+    let is_safe = match op {
+        _ if a.ty() != Type::U64 || plain.known().is_some() => true,
+        Binary::Add => a.fits_u32() && b.fits_u32() && plain.fits_u32(),
+        Binary::Sub => a.fits_u32() && b.fits_u32(),
+        _ => true,
+    };
+    if is_safe { plain } else { a.binary(op, b.opaque()).opaque() }
+}
+
 pub fn binary(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {
     let attempt = match op {
         Binary::And | Binary::Or | Binary::Xor => return a.binary(op, b),
@@ -32,14 +47,14 @@ pub fn binary(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {
         overflow.check(|| bits::unsigned(b).ge(a.ty().bits()), attempt);
         return a.binary(op, b & (a.ty().bits() - 1));
     }
-    let wrapped = a.binary(op, b);
+    let wrapped = wrapping(op, a, b);
     overflow.check(|| overflows(op, a, b, wrapped), attempt);
     wrapped
 }
 
 /// The wrapped sum, difference or product, and whether it wrapped.
 pub fn overflowing(op: Binary, a: Value, b: Value) -> (Value, Value) {
-    let wrapped = a.binary(op, b);
+    let wrapped = wrapping(op, a, b);
     (wrapped, overflows(op, a, b, wrapped))
 }
 

@@ -20,9 +20,10 @@ pub fn cast(x: Value, to: Type) -> Value {
     }
     let (least, greatest) = to.bounds();
     // Both bounds are zero or powers of two, so exact as floats.
-    let (too_small, too_large) = (x.le(least), x.ge(greatest + 1));
-    let converted = (too_small | too_large | is_nan(x)).select(x.like(0), x).convert(to);
-    too_large.select(greatest.typed(to), too_small.select(least.typed(to), converted))
+    let converted = (x.gt(least) & x.lt(greatest + 1)).select(x, 0).convert(to);
+    let floored =
+        if least == 0 { converted } else { x.le(least).select(least.typed(to), converted) };
+    x.ge(greatest + 1).select(greatest.typed(to), floored)
 }
 
 pub fn min(a: Value, b: Value) -> Value {

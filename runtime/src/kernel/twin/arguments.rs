@@ -5,10 +5,12 @@ use std::rc::Rc;
 
 use super::val::{Shape, Val};
 use super::view::{Parameter, Storage, Usage, View, offset, widened};
-use crate::kernel::ir::{Value, Variable};
+use crate::kernel::ir::{Type, Value, Variable};
+use crate::kernel::meaning::atomic::SharedSums;
 use crate::kernel::param::{Description, Kind};
 
-/// One argument of a kernel, inside a shader.
+/// One argument of a kernel, inside a shader. Giving an index, or a view's sizes, as `U32`s promises
+/// that they and all positions in the view are below 2^31.
 #[derive(Debug, Clone)]
 pub enum Binding {
     Uniform(Vec<Value>),
@@ -20,6 +22,8 @@ pub enum Binding {
         strides: Vec<Value>,
         /// Stands in for the element at the kernel's index. The skeleton loads and stores it.
         own: Option<Vec<Variable>>,
+        /// Takes what is added to an `Atomic` that is only added to. The skeleton passes it on.
+        sums: Option<SharedSums>,
     },
 }
 
@@ -37,7 +41,8 @@ impl Arguments {
         bindings: &[Binding],
     ) -> Self {
         assert_eq!(params.len(), bindings.len());
-        let index = widened(index);
+        let promised = |at: Value| if at.fits_u32() { at.bounded(0..=i32::MAX.into()) } else { at };
+        let index: Vec<_> = widened(index).into_iter().map(promised).collect();
         let usize_type = <usize as crate::kernel::data::Scalar>::TYPE;
         let coordinates: Vec<_> = index.iter().map(|at| at.convert(usize_type)).collect();
         let bound = names.iter().zip(params).zip(bindings);
@@ -64,12 +69,14 @@ fn bind(
     index: &[Value],
     binding: &Binding,
 ) -> (Shape, Option<Rc<Parameter>>) {
-    let (address, extents, strides, own) = match binding {
+    let (address, extents, strides, own, sums) = match binding {
         Binding::Uniform(values) => return (Shape::of(values), None),
-        Binding::View { address, extents, strides, own } => {
-            (*address, widened(extents), widened(strides), own.clone())
+        Binding::View { address, extents, strides, own, sums } => {
+            (*address, extents, strides, own.clone(), *sums)
         }
     };
+    let is_narrow = extents.iter().chain(strides).all(|size| size.ty() == Type::U32);
+    let (extents, strides) = (widened(extents), widened(strides));
     let usage = Cell::new(Usage {
         only_at_index: !matches!(param.kind, Kind::Atomics | Kind::Scatters),
         only_adds: param.kind == Kind::Atomics,
@@ -82,6 +89,8 @@ fn bind(
         address,
         index: index.to_vec(),
         own,
+        sums,
+        is_narrow,
         usage,
     });
     let (storage, start) = (Storage::Parameter(view.clone()), Value::u64(0));

@@ -144,8 +144,8 @@ impl<T: Number> NumberMethods for T {}
 
 pub trait IntegerMethods: Integer {
     methods! {
-        trace_wrapping_add(x, y: Self) -> Self = x + y;
-        trace_wrapping_sub(x, y: Self) -> Self = x - y;
+        trace_wrapping_add(x, y: Self) -> Self = integer::wrapping(Binary::Add, x, y);
+        trace_wrapping_sub(x, y: Self) -> Self = integer::wrapping(Binary::Sub, x, y);
         trace_wrapping_mul(x, y: Self) -> Self = x * y;
         trace_wrapping_div(x, y: Self) -> Self = integer::divide(Binary::Div, x, y, Wraps);
         trace_wrapping_rem(x, y: Self) -> Self = integer::divide(Binary::Rem, x, y, Wraps);
@@ -163,7 +163,7 @@ pub trait IntegerMethods: Integer {
         trace_pow(x, exponent: u32) -> Self = integer::pow(x, exponent, overflow());
         trace_div_ceil(x, y: Self) -> Self = integer::div_ceil(x, y);
         trace_is_multiple_of(x, y: Self) -> bool = y.equals(0).select(x, x % y.max(1)).equals(0);
-        trace_abs_diff(x, y: Self) -> Self::Unsigned = bits::unsigned(x.max(y) - x.min(y));
+        trace_abs_diff(x, y: Self) -> Self::Unsigned = bits::unsigned(integer::wrapping(Binary::Sub, x.max(y), x.min(y)));
         trace_unsigned_abs(x) -> Self::Unsigned = bits::unsigned(number::abs(x, Wraps));
         trace_is_positive(x) -> bool = x.gt(0);
         trace_is_negative(x) -> bool = x.lt(0);
@@ -317,7 +317,13 @@ impl<T: Number> Atomics<T> {
         let (parameter, position) = locate(&view, index);
         let usage = parameter.usage.get();
         parameter.usage.set(Usage { only_adds: usage.only_adds && only_adds, ..usage });
-        let update = || atomic::update(op, parameter.address_of(position), value);
+        let update = || match parameter.sums {
+            Some(sums) => {
+                sums.add(position, value);
+                value
+            }
+            None => atomic::update(op, parameter.address_of(position), value),
+        };
         Val::scalar(ir::choose(!ir::has_faulted(), update, || value))
     }
 }

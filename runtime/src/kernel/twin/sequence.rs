@@ -3,7 +3,8 @@
 use super::val::{Shape, Val, constant};
 use super::view::View;
 use crate::kernel::data::{Data, Scalar};
-use crate::kernel::ir::{self, Block, Statement, Type, Value, Variable};
+use crate::kernel::ir::{self, Binary, Block, Statement, Type, Value, Variable};
+use crate::kernel::meaning::integer::wrapping;
 use crate::kernel::number::Number;
 
 /// Turns of a short loop that run back to back, so that their loads are in flight together.
@@ -24,12 +25,16 @@ pub struct Sequence<'a, I> {
 impl<T: Number> Sequence<'_, Val<T>> {
     pub fn range(start: Val<T>, end: Val<T>) -> Self {
         let (start, end) = (start.value(), end.value());
-        Self::numbers(start, end.le(start), (end - start - 1).convert(T::TYPE.unsigned()))
+        Self::numbers(
+            start,
+            end.le(start),
+            (wrapping(Binary::Sub, end, start) - 1).convert(T::TYPE.unsigned()),
+        )
     }
 
     pub fn range_inclusive(start: Val<T>, end: Val<T>) -> Self {
         let (start, end) = (start.value(), end.value());
-        let last = (end - start).convert(T::TYPE.unsigned());
+        let last = wrapping(Binary::Sub, end, start).convert(T::TYPE.unsigned());
         Self::numbers(start, end.lt(start), last.convert(Type::U64))
     }
 
@@ -68,7 +73,8 @@ impl<'a, I: 'a> Sequence<'a, I> {
 
     pub fn skip(self, count: Val<usize>) -> Self {
         let (wide, count) = (self.widened(), count.value().convert(Type::U64));
-        let (is_empty, last) = (wide.is_empty | wide.last.lt(count), wide.last - count);
+        let (is_empty, last) =
+            (wide.is_empty | wide.last.lt(count), wrapping(Binary::Sub, wide.last, count));
         Self { is_empty, last, ..wide.map(move |k, item| item(k + count)) }
     }
 
@@ -145,9 +151,10 @@ pub struct Counted {
 impl Counted {
     /// Opens the body, and gives the item of one turn.
     pub fn open<I>(sequence: Sequence<'_, I>) -> (Self, I) {
+        let Sequence { is_empty, last, .. } = sequence;
         // One short for a range of all 2^64 numbers, which no loop gets to the end of.
         let turns =
-            sequence.is_empty.select(sequence.last.like(0), (sequence.last + 1).max(sequence.last));
+            is_empty.select(last.like(0), wrapping(Binary::Add, last, last.like(1)).max(last));
         let done = Variable::new(turns.like(0));
         ir::note_user_loop();
         ir::open_block();

@@ -7,7 +7,9 @@ use super::slot::Slot;
 use super::val::{Shape, Val};
 use crate::kernel::data::Data;
 use crate::kernel::handles::Grid;
-use crate::kernel::ir::{self, Type, Value, Variable};
+use crate::kernel::ir::{self, Binary, Type, Value, Variable};
+use crate::kernel::meaning::atomic::SharedSums;
+use crate::kernel::meaning::integer::wrapping;
 use crate::kernel::param::{Description, Kind};
 
 /// How a kernel's body uses one parameter.
@@ -27,6 +29,9 @@ pub(super) struct Parameter {
     /// The kernel's index.
     pub index: Vec<Value>,
     pub own: Option<Vec<Variable>>,
+    pub sums: Option<SharedSums>,
+    /// Every extent and position is below 2^31.
+    pub is_narrow: bool,
     pub usage: Cell<Usage>,
 }
 
@@ -106,10 +111,23 @@ impl View {
     /// The position of an element in the storage. A bad index faults and gives the first position,
     /// which can always be read.
     pub fn checked(&self, index: &[Value]) -> Value {
-        let inside = index.iter().zip(&self.extents).map(|(at, &extent)| at.lt(extent));
+        let is_narrow = match &self.storage {
+            Storage::Parameter(view) => view.is_narrow,
+            Storage::Slots(..) => true,
+        };
+        let narrowed = |size: Value| if is_narrow { size.convert(Type::U32) } else { size };
+        let inside = index.iter().zip(&self.extents).map(|(&at, &extent)| {
+            // Cut to 32 bits, an index a little below zero is still above any narrow extent.
+            let can_be_cut = at.is_within(i32::MIN.into()..=u32::MAX.into());
+            if can_be_cut { narrowed(at).lt(narrowed(extent)) } else { at.lt(extent) }
+        });
         let inside = inside.fold(Value::bool(true), |all, inside| all & inside);
         self.require(inside, "index out of bounds");
-        inside.select(self.start + offset(index, &self.strides), 0)
+        let steps =
+            index.iter().zip(&self.strides).map(|(&at, &stride)| narrowed(at) * narrowed(stride));
+        inside
+            .select(steps.fold(narrowed(self.start), |sum, step| sum + step), 0)
+            .convert(Type::U64)
     }
 
     pub fn element(&self, index: &[Value]) -> Shape {
@@ -146,7 +164,8 @@ impl View {
         let to = last + u32::from(inclusive);
         let inside = from.le(to) & if inclusive { last.lt(self.len()) } else { to.le(self.len()) };
         self.require(inside, "range out of bounds");
-        let (from, len) = (inside.select(from, 0), inside.select(to - from, 0));
+        let (from, len) =
+            (inside.select(from, 0), inside.select(wrapping(Binary::Sub, to, from), 0));
         Self::linear(self.storage.clone(), self.start + from, len)
     }
 }

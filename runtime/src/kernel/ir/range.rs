@@ -1,0 +1,48 @@
+//! Bounds on `U64` values. They let indices be checked in 32 bits, which a GPU does much faster.
+
+use std::ops::RangeInclusive;
+
+use super::builder::with;
+use super::{Binary, Source, Type, Value};
+
+impl Value {
+    /// Bounds on a `U64`, read as signed, so that an index less one can be minus one.
+    fn bounds(self) -> (i64, i64) {
+        let known = match self.source {
+            Source::Constant(bits) => Some((bits as i64, bits as i64)),
+            Source::Computed(number) => with(|builder| builder.bounds.get(&number).copied()),
+        };
+        known.unwrap_or((i64::MIN, i64::MAX))
+    }
+
+    pub fn is_within(self, range: RangeInclusive<i64>) -> bool {
+        let (least, greatest) = self.bounds();
+        self.ty == Type::U64 && range.contains(&least) && range.contains(&greatest)
+    }
+
+    pub fn fits_u32(self) -> bool {
+        self.is_within(0..=u32::MAX.into())
+    }
+
+    /// Promises that a `U64` is in this range.
+    pub fn bounded(self, range: RangeInclusive<i64>) -> Self {
+        if let Source::Computed(number) = self.source {
+            with(|builder| builder.bounds.insert(number, range.into_inner()));
+        }
+        self
+    }
+
+    /// Notes the bounds of this result of `a op b`.
+    pub(super) fn bounded_as(self, op: Binary, a: Self, b: Self) -> Self {
+        if self.ty != Type::U64 {
+            return self;
+        }
+        let (a, b) = (a.bounds(), b.bounds());
+        let bounds = match op {
+            Binary::Add => a.0.checked_add(b.0).zip(a.1.checked_add(b.1)),
+            Binary::Sub => a.0.checked_sub(b.1).zip(a.1.checked_sub(b.0)),
+            _ => None,
+        };
+        bounds.map_or(self, |(least, greatest)| self.bounded(least..=greatest))
+    }
+}
