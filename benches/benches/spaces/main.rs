@@ -61,16 +61,18 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
     }
     if choice.has("gpu") {
-        match (Gpu::new(), Peer::cuda()) {
-            (Ok(exec), Ok(mut peer)) => {
-                gpu::run(&choice, &exec, &mut peer)?;
-                if choice.has("graphs") {
-                    launches::building(&exec)?;
-                }
-            }
-            (Err(cause), _) => println!("\nNo GPU benchmarks: {cause}"),
-            (_, Err(cause)) => println!("\nNo GPU benchmarks, for want of their peer: {cause}"),
+        match Gpu::new() {
+            Ok(exec) => on_the_gpu(&choice, &exec)?,
+            Err(cause) => println!("\nNo GPU benchmarks: {cause}"),
         }
     }
     Ok(())
+}
+
+fn on_the_gpu(choice: &Choice, exec: &Gpu) -> wakeline::Result<()> {
+    match Peer::cuda() {
+        Ok(mut peer) => gpu::run(choice, exec, &mut peer)?,
+        Err(cause) => println!("\nNothing to set the GPU beside: {cause}"),
+    }
+    if choice.has("graphs") { launches::building(exec) } else { Ok(()) }
 }
