@@ -23,3 +23,7 @@ struct Kernels;
 #[cfg(feature = "spaces")]
 #[doc = include_str!("../../docs/pipelines.md")]
 struct Pipelines;
+
+#[cfg(feature = "spaces")]
+#[doc = include_str!("../../docs/timing.md")]
+struct Timing;
