@@ -51,12 +51,14 @@ struct Batch {
     commands: usize,
     traffic: u64,
     visits: u32,
+    /// How many stamps were asked for, and how many commands there were at the last of them.
+    stamped: (usize, usize),
 }
 
 impl Batch {
     /// A submission between two stamps would be timed with the kernel.
     fn awaits_stamp(&self) -> bool {
-        self.recording.stamps.len() % 2 == 1
+        self.stamped.0 % 2 == 1
     }
 }
 
@@ -100,7 +102,14 @@ impl Stream {
                 None => Box::new(Recording::new(self.device, Level::Batch)?),
             };
             let waits = Vec::new();
-            state.open = Some(Batch { recording, waits, commands: 0, traffic: 0, visits: 0 });
+            state.open = Some(Batch {
+                recording,
+                waits,
+                commands: 0,
+                traffic: 0,
+                visits: 0,
+                stamped: (0, 0),
+            });
             self.device.attendant.call();
         }
         Ok(state.open.as_mut().expect("it was just opened"))
@@ -247,8 +256,13 @@ impl Stream {
         let mut state = self.lock();
         let is_idle = state.open.is_none() && state.in_flight.is_empty();
         let (batch, anchor) = (state.submitted + 1, self.device.clock.anchor(is_idle));
-        let stamp = Arc::new(Stamp { batch, anchor, ticks: OnceLock::new() });
-        self.open(&mut state)?.recording.stamp(Arc::clone(&stamp))?;
+        let Batch { recording, commands, stamped, .. } = self.open(&mut state)?;
+        // One kernel's end is the next one's start, and each stamp stalls the device.
+        if recording.stamps.is_empty() || stamped.1 < *commands {
+            recording.stamp(Arc::new(Stamp { batch, anchor, ticks: OnceLock::new() }))?;
+        }
+        *stamped = (stamped.0 + 1, *commands);
+        let stamp = Arc::clone(recording.stamps.last().expect("there is a stamp by now"));
         self.submit_if_due(&mut state)?;
         Ok(stamp)
     }
