@@ -75,6 +75,11 @@ impl Outcome {
         }
     }
 
+    /// The time, if it may be ranked. An edited cache can hold a status and a time that disagree.
+    pub(crate) fn time(&self) -> Option<f64> {
+        self.time_ms.filter(|_| self.status == Status::Ok)
+    }
+
     /// A failure.
     pub fn failed(status: Status, message: impl fmt::Display) -> Self {
         let message = message.to_string();

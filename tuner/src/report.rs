@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 
 use crate::outcome::quantile;
-use crate::{Config, Outcome, Status};
+use crate::{Config, Outcome};
 
 /// Two runs of one program differ by about this share, however steady each run is in itself.
 const NOISE_BETWEEN_RUNS: f64 = 0.03;
@@ -59,7 +59,7 @@ impl Report {
 
     /// The configurations that succeeded, fastest first.
     pub fn ranked(&self) -> Vec<&Trial> {
-        let succeeded = self.trials.iter().filter(|trial| trial.outcome.status == Status::Ok);
+        let succeeded = self.trials.iter().filter(|trial| trial.outcome.time().is_some());
         let mut ranked: Vec<_> = succeeded.collect();
         ranked.sort_by(|a, b| a.time().total_cmp(&b.time()));
         ranked
@@ -136,7 +136,7 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rows = f.precision().unwrap_or(ROWS_BY_DEFAULT);
         self.write_table(f, rows)?;
-        let failed = self.trials.iter().filter(|trial| trial.outcome.status != Status::Ok);
+        let failed = self.trials.iter().filter(|trial| trial.outcome.time().is_none());
         let failed: Vec<_> = failed.collect();
         if !failed.is_empty() {
             writeln!(f, "\n{} failed:", failed.len())?;

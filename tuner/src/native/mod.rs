@@ -2,6 +2,7 @@
 
 mod device;
 mod driver;
+mod folder;
 mod verify;
 mod workshop;
 
@@ -22,7 +23,7 @@ const REFERENCE_LIMIT: Duration = Duration::from_secs(30);
 const BASE_LIMIT: Duration = Duration::from_secs(5);
 const SLOWDOWN: u32 = 20;
 /// How many configurations may fail to give a reference, and how many of those by hanging.
-const REFERENCE_ATTEMPTS: usize = 8;
+const REFERENCE_ATTEMPTS: usize = 16;
 const REFERENCE_TIMEOUTS: usize = 3;
 
 /// How a [`RegionTarget`] builds, runs and checks. Start from `RegionSettings::default()`.
@@ -269,8 +270,8 @@ fn reference_candidates(space: &Space, chosen: Option<&Config>) -> Result<Vec<Co
         ]);
     }
     let mut random = fastrand::Rng::with_seed(0);
-    let (leading, rest) = listed.split_at(listed.len().min(REFERENCE_ATTEMPTS / 2));
-    let spread = random.choose_multiple(rest, REFERENCE_ATTEMPTS / 2);
+    let (leading, rest) = listed.split_at(listed.len().min(2));
+    let spread = random.choose_multiple(rest, REFERENCE_ATTEMPTS - 2);
     Ok(leading.iter().chain(spread).map(|&point| space.config(point)).collect())
 }
 

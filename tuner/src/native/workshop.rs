@@ -9,7 +9,7 @@ use std::time::Instant;
 use tempfile::TempDir;
 
 use super::driver;
-use crate::compiler::scratch;
+use super::folder::Folder;
 use crate::source::{Build, Data, Region, Source};
 use crate::{Config, Result, files};
 
@@ -26,7 +26,7 @@ pub struct Built {
 pub struct Workshop {
     pub source: Source,
     pub region: Region,
-    pub folder: TempDir,
+    pub folder: Folder,
     jobs: usize,
     driver: OnceLock<Result<PathBuf>>,
     header: OnceLock<Option<PathBuf>>,
@@ -38,7 +38,7 @@ impl Workshop {
         Ok(Self {
             source,
             region,
-            folder: scratch()?,
+            folder: Folder::new()?,
             jobs,
             driver: OnceLock::new(),
             header: OnceLock::new(),
@@ -91,7 +91,7 @@ impl Workshop {
         if let Some(Some(header)) = self.header.get() {
             inputs.extend([OsStr::new("-include"), header.as_os_str()]);
         }
-        let (folder, start) = (scratch()?, Instant::now());
+        let (folder, start) = (self.folder.inner()?, Instant::now());
         let program = self.source.compiler().link(folder.path(), &text, &inputs)?;
         Ok(Built { program, build_ms: start.elapsed().as_secs_f64() * 1e3, _folder: folder })
     }

@@ -17,7 +17,7 @@ pub use self::strategy::Strategy;
 use crate::events::{BeginTrial, BeginTuning, EndTrial, EndTuning, NewBest};
 use crate::store::Cache;
 use crate::{
-    Config, Error, ErrorKind, Outcome, Report, Result, Space, Status, Target, Trial, Value, python,
+    Config, Error, ErrorKind, Outcome, Report, Result, Space, Target, Trial, Value, python,
 };
 
 /// Searches a [`Space`] for the fastest configuration of a [`Target`].
@@ -210,7 +210,7 @@ impl Search<'_> {
         if !cached && let Some(cache) = &mut self.cache {
             cache.put(&config, &outcome)?;
         }
-        let time_ms = outcome.time_ms.filter(|_| outcome.status == Status::Ok);
+        let time_ms = outcome.time();
         emit(EndTrial { index, status: outcome.status, time_ms, cached });
         if let Some(time_ms) = time_ms.filter(|&time| time < self.best_ms) {
             self.best_ms = time_ms;

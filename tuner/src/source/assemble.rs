@@ -66,18 +66,25 @@ impl Source {
         let listed =
             |clauses| self.directives(region).any(|directive| directive.lists(clauses, name));
         let language = self.language();
-        let overwrites = |statement: &[&str]| {
-            let mut uses = (0..statement.len()).filter(|&at| language.same(statement[at], name));
-            matches!((uses.next(), uses.next()), (Some(at), None) if statement.get(at + 1) == Some(&"="))
-        };
         let lines = self.file.lines[self.blocks[region.block].inside()]
             .iter()
             .filter(|line| line.is_code());
-        let is_overwritten = lines.into_iter().any(|line| {
-            tokens::split(&line.text, language.syntax()).split(|&word| word == ";").any(overwrites)
-        });
-        listed(&["reduction", "lastprivate", "copy", "copyout", "map", "shared"])
-            || !(is_overwritten || listed(&["private", "firstprivate"]))
+        let (mut is_overwritten, mut is_read) = (false, false);
+        for words in lines.map(|line| tokens::split(&line.text, language.syntax())) {
+            for statement in words.split(|&word| word == ";") {
+                let mut uses =
+                    (0..statement.len()).filter(|&at| language.same(statement[at], name));
+                let Some(first) = uses.next() else { continue };
+                let next = statement.get(first + 1).copied().unwrap_or_default();
+                let is_counter = statement[..first].ends_with(&["for", "("])
+                    || statement[..first].last().is_some_and(|word| language.same(word, "do"));
+                is_overwritten |= next == "=" && uses.next().is_none();
+                is_read |= is_counter
+                    || !["=", "+=", "-=", "*=", "/=", "|=", "&=", "^=", "++"].contains(&next);
+            }
+        }
+        let is_temporary = (is_overwritten && is_read) || listed(&["private", "firstprivate"]);
+        !is_temporary || listed(&["reduction", "lastprivate", "copy", "copyout", "map"])
     }
 
     /// The standard headers with which the file starts, if precompiling them can pay.

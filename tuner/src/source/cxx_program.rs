@@ -5,18 +5,17 @@
 //! that held the region, in the same namespace.
 
 use std::collections::{BTreeSet, HashSet};
-use std::ops::Range;
 
 use super::assemble::{Build, Parts};
 use super::blocks::Role;
 use super::overrides::Edit;
 use super::writer::Writer;
-use crate::syntax::cxx::{self, Outline, ScopeKind};
+use crate::syntax::Scalar;
+use crate::syntax::cxx::{self, Outline, ScopeKind, Statement};
 use crate::syntax::lines::{Kind, Line};
 use crate::tokens;
 
-const PRELUDE: &str =
-    "extern \"C\" void wakeline_start(), wakeline_stop();\n#define main wakeline_unused_main\n";
+const PRELUDE: &str = "extern \"C\" void wakeline_start(), wakeline_stop();\n#define main wakeline_unused_main\n#define restrict __restrict\n";
 
 pub fn write<'a>(parts: &Parts<'a>, writer: &mut Writer<'a>) {
     let mut block_of = parts.block_of_lines();
@@ -82,11 +81,18 @@ fn function_around(outline: &Outline, line: usize) -> Option<usize> {
         .rfind(|&scope| outline.scopes[scope].kind == ScopeKind::Function)
 }
 
+/// The code of the blocks that go into the generated function.
+fn used_words<'p>(parts: &'p Parts) -> Vec<&'p str> {
+    let lines = parts.blocks().flat_map(|block| &parts.lines[block.inside()]);
+    lines
+        .filter(|line| line.is_code())
+        .flat_map(|line| tokens::split(&line.text, &tokens::CXX))
+        .collect()
+}
+
 /// The functions that hold other regions and that the generated function calls. They stay whole.
 fn called_holders(parts: &Parts, outline: &Outline) -> HashSet<usize> {
-    let words = |at: usize| tokens::split(&parts.lines[at].text, &tokens::CXX);
-    let used: HashSet<_> =
-        parts.blocks().flat_map(|block| block.inside()).flat_map(words).collect();
+    let used: HashSet<_> = used_words(parts).into_iter().collect();
     let holders = parts
         .source
         .with_role(Role::Region)
@@ -122,12 +128,37 @@ fn without_bodies(
     (Edit::apply(edits, &parts.lines), dropped)
 }
 
-/// The constants and aliases that the host declares before the region, and that need no variable.
-fn local_definitions(
-    outline: &Outline,
+/// The variables of a statement such as `int i, j = 0` that the blocks write before they read.
+/// Any other has a value that is lost here, so using it stays an error.
+fn temporaries(statement: &[&str], used: &[&str]) -> String {
+    let names = cxx::declared(statement);
+    let Some(first) = statement.iter().position(|word| names.contains(word)) else {
+        return String::new();
+    };
+    let is_temporary = |name: &str| {
+        let mut after = used.iter().skip_while(|&&word| word != name).skip(1);
+        after.next() == Some(&"=")
+            && !after.take_while(|&&word| word != ";").any(|&word| word == name)
+    };
+    let declare = |declarator: &[&str]| match declarator {
+        [name] | [name, "=", ..]
+            if Scalar::named(&statement[..first]).is_some() && is_temporary(name) =>
+        {
+            format!("{} {name};", statement[..first].join(" "))
+        }
+        _ => String::new(),
+    };
+    tokens::items(&statement[first..]).into_iter().map(declare).collect()
+}
+
+/// What the host declares before the region and can be declared again: aliases, constants that
+/// need no variable, and temporaries. `used` is the code of the blocks.
+fn local_definitions<'o>(
+    outline: &'o Outline,
     around: &[usize],
     end: usize,
-) -> Vec<(Range<usize>, usize)> {
+    used: &[&str],
+) -> Vec<(&'o Statement, String)> {
     let is_local =
         |scope: usize| matches!(outline.scopes[scope].kind, ScopeKind::Function | ScopeKind::Block);
     let heads = around
@@ -152,11 +183,13 @@ fn local_definitions(
                 .iter()
                 .any(|constant| constant.value.iter().any(|word| variables.contains(word)));
         if statement.opens.is_none() && (is_fixed || matches!(words, ["using" | "typedef", ..])) {
-            definitions.push((statement.tokens.clone(), statement.scope));
+            definitions.push((statement, words.join(" ") + ";"));
         } else {
             variables.extend(cxx::declared(words));
+            definitions.push((statement, temporaries(words, used)));
         }
     }
+    definitions.retain(|(_, text)| !text.is_empty());
     definitions
 }
 
@@ -167,12 +200,9 @@ fn write_function<'a>(
     writer: &mut Writer<'a>,
 ) {
     let arguments = parts.region.arguments();
+    let used = used_words(parts);
     // A block returns what the function that held it returns.
-    let returns_value = !parts.blocks().flat_map(|block| block.inside()).any(|at| {
-        tokens::split(&parts.lines[at].text, &tokens::CXX)
-            .windows(2)
-            .any(|pair| pair == ["return", ";"])
-    });
+    let returns_value = !used.windows(2).any(|pair| pair == ["return", ";"]);
     let pointers: Vec<_> =
         (0..arguments.len()).map(|index| format!("void *wakeline_{index}")).collect();
     parts.code(
@@ -188,11 +218,13 @@ fn write_function<'a>(
     );
 
     let (mut depth, mut last_scope) = (1, None);
-    for (words, scope) in local_definitions(outline, around, outline.token_at(parts.block.start)) {
-        let at = outline.lines[words.start];
-        let opens = last_scope.replace(scope).is_some_and(|last| last != scope);
+    for (statement, text) in
+        local_definitions(outline, around, outline.token_at(parts.block.start), &used)
+    {
+        let at = outline.lines[statement.tokens.start];
+        let opens = last_scope.replace(statement.scope).is_some_and(|last| last != statement.scope);
         depth += usize::from(opens);
-        let text = format!("{}{};", if opens { "{ " } else { "" }, outline.tokens[words].join(" "));
+        let text = if opens { format!("{{ {text}") } else { text };
         writer.line(at, &Line { text, ..parts.lines[at].clone() });
     }
 

@@ -134,6 +134,18 @@ fn the_reference_is_serial_unless_answers_go_unchecked() {
 }
 
 #[test]
+fn result_scalars_are_checked_and_temporaries_are_not() {
+    let text = "void f(float *restrict a) {\nint i, j = 1;\nfloat lost = 2;\n\
+                #pragma tuner start k a(float*:8) t(float) s(float)\ns = 0;\n\
+                for (i = 0; i < 8; i++) { t = v; a[i] += t - t; s += v / 2; }\n\
+                #if v == 3\na[0] = lost;\n#endif\n#pragma tuner stop\n}";
+    assert_eq!(
+        statuses(&tune_text("k.c", text, &[0, 1, 2, 3]).unwrap()),
+        [Ok, Ok, WrongAnswer, CompileFailed]
+    );
+}
+
+#[test]
 fn tolerances_follow_the_data() {
     let tiny = "#pragma tuner start k a(float*:99)\n\
                 for (int i = 0; i < 99; i++) a[i] *= v == 0 ? 1e-12f : v == 1 ? 1.000001e-12f : 1.001e-12f;\n#pragma tuner stop";

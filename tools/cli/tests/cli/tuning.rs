@@ -99,6 +99,10 @@ fn a_killed_search_resumes_from_its_cache() {
     assert_fails(&folder, arguments, "in use by another search");
     child.kill().unwrap();
     child.wait().unwrap();
+    while fs::read_dir(&folder).unwrap().count() > 2 {
+        assert!(start.elapsed() < Duration::from_secs(100), "scratch files are left behind");
+        thread::sleep(Duration::from_millis(10));
+    }
 
     fs::write(folder.path().join("go"), "").unwrap();
     assert_eq!(column(&json_of(&folder, arguments), "/cached"), json!([true, true, false, false]));
