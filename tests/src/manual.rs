@@ -27,3 +27,7 @@ struct Pipelines;
 #[cfg(feature = "spaces")]
 #[doc = include_str!("../../docs/timing.md")]
 struct Timing;
+
+#[cfg(feature = "spaces")]
+#[doc = include_str!("../../docs/tuning.md")]
+struct Tuning;
