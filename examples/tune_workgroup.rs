@@ -31,3 +31,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     assert!(report.best().is_some());
     Ok(())
 }
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn on_the_gpu() {
+    main().unwrap();
+}

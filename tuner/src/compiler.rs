@@ -93,17 +93,19 @@ impl Compiler {
         capture(command.args(&self.defaults).args(arguments).args(&self.flags), folder)
     }
 
-    /// Builds `text` and `inputs` into the program `folder/program`.
-    pub fn link(
-        &self,
-        folder: &Path,
-        text: &str,
-        inputs: &[&OsStr],
-    ) -> Result<Result<PathBuf, String>> {
+    /// Builds `inputs`, which may be sources or objects, into the program `folder/program`.
+    pub fn link(&self, folder: &Path, inputs: &[&OsStr]) -> Result<Result<PathBuf, String>> {
         // Functions that the region does not call may need symbols from the rest of the user's program.
-        let ours = [self.write_source(folder, text)?, "-o", "program", "-Wl,--gc-sections"];
-        let arguments: Vec<_> = ours.map(OsStr::new).iter().chain(inputs).copied().collect();
-        Ok(self.run(folder, &arguments)?.map(|_| folder.join("program")))
+        let ours = ["-o", "program", "-Wl,--gc-sections"].map(OsStr::new);
+        Ok(self.run(folder, &[&ours, inputs].concat())?.map(|_| folder.join("program")))
+    }
+
+    /// Whether its objects stay valid when their symbols are made local. C++ merges symbols between
+    /// objects, and link-time optimisation keeps a second copy of them.
+    pub fn has_plain_objects(&self) -> bool {
+        let optimises_at_link =
+            self.flags.iter().any(|flag| flag.to_string_lossy().starts_with("-flto"));
+        self.is_gnu_like && self.language == Language::Fortran && !optimises_at_link
     }
 
     pub fn can_precompile_headers(&self) -> bool {

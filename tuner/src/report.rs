@@ -35,11 +35,11 @@ impl Trial {
         self.outcome.time_ms.unwrap_or(f64::INFINITY)
     }
 
-    /// The interquartile range of its samples.
-    fn spread(&self) -> f64 {
+    /// The distance between two quantiles of its samples.
+    fn spread(&self, low: f64, high: f64) -> f64 {
         match &self.outcome.samples_ms[..] {
             [] => 0.0,
-            samples => quantile(samples, 0.75) - quantile(samples, 0.25),
+            samples => quantile(samples, high) - quantile(samples, low),
         }
     }
 }
@@ -70,13 +70,14 @@ impl Report {
         self.ranked().first().copied()
     }
 
-    /// The runners-up that differ from the best by no more than noise: the sum of the two
-    /// interquartile ranges, and at least 3%.
+    /// The runners-up that differ from the best by no more than noise: 3%, or twice the distances
+    /// from the two medians to the quartiles that face each other.
     pub fn within_noise(&self) -> Vec<&Trial> {
         let ranked = self.ranked();
         let Some((best, others)) = ranked.split_first() else { return ranked };
         let floor = CLOCK_NOISE_MS.max(NOISE_BETWEEN_RUNS * best.time());
-        let noise = |other: &Trial| floor.max(best.spread() + other.spread());
+        let noise =
+            |other: &Trial| floor.max(2.0 * (best.spread(0.5, 0.75) + other.spread(0.25, 0.5)));
         others.iter().copied().filter(|other| other.time() - best.time() <= noise(other)).collect()
     }
 
@@ -97,7 +98,11 @@ impl Report {
             let mut row = vec![(index + 1).to_string()];
             row.extend(trial.config.iter().map(|(_, value)| value.to_string()));
             let ratio = if trial.time() == best.time() { 1.0 } else { trial.time() / best.time() };
-            row.extend([duration(trial.time()), duration(trial.spread()), format!("{ratio:.2}x")]);
+            row.extend([
+                duration(trial.time()),
+                duration(trial.spread(0.25, 0.75)),
+                format!("{ratio:.2}x"),
+            ]);
             let metric = |name| trial.metrics.get(name).map_or("-".into(), |x| format!("{x:.3}"));
             row.extend(best.metrics.keys().map(metric));
             table.push(row);

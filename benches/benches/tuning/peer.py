@@ -55,6 +55,10 @@ def search(path: str, strategy: str, budget: str, seeds: str) -> list[float]:
     cache = json.loads(Path("cache.json").read_text())
     names = cache["tune_params_keys"]
     valid = {tuple(entry[name] for name in names) for entry in cache["cache"].values()}
+
+    def is_recorded(config: dict[str, int]) -> bool:
+        return tuple(config[name] for name in names) in valid
+
     found = []
     for seed in range(int(seeds)):
         random.seed(seed)
@@ -65,7 +69,7 @@ def search(path: str, strategy: str, budget: str, seeds: str) -> list[float]:
             cache["problem_size"],
             [],
             {name: cache["tune_params"][name] for name in names},
-            restrictions=lambda config: tuple(config[name] for name in names) in valid,
+            restrictions=is_recorded,
             cache="cache.json",
             simulation_mode=True,
             strategy=strategy,

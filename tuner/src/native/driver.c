@@ -1,6 +1,6 @@
 /* Calls one configuration on fresh inputs, and reports its times and its changed answers.
  *
- * usage: program PARENT CALLS INPUTS EXPECTED RECORDS [SIZE[=]]...
+ * usage: program PARENT ENTRY CALLS INPUTS EXPECTED RECORDS [SIZE[=]]...
  *
  * INPUTS and EXPECTED hold the arguments one after another. RECORDS gets a time in nanoseconds for
  * each call, and each argument that differs from EXPECTED and from its last record. A record is a
@@ -8,7 +8,8 @@
  *
  * A `=` after a size says that the argument is expected to stay as it is.
  *
- * The build defines ARGUMENTS as `work[0], work[1], ..` and PARAMETERS to match. */
+ * The build defines ARGUMENTS as `work[0], work[1], ..` and PARAMETERS to match. ENTRIES lists
+ * the names under which configurations can be linked in, and ENTRY is an index into it. */
 #define _DEFAULT_SOURCE
 #include <fcntl.h>
 #include <signal.h>
@@ -34,7 +35,9 @@ struct argument {
     int is_fresh; /* whether it still holds its input */
 };
 
-void wakeline_region(PARAMETERS);
+typedef void entry(PARAMETERS);
+__attribute__((weak)) entry ENTRIES;
+static entry *const entries[] = {ENTRIES};
 
 static struct timespec started, stopped;
 static int stops;
@@ -104,33 +107,36 @@ int main(int argc, char **argv) {
     if (getppid() != atol(argv[1])) return 1;
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 
-    int count = argc - 6;
+    int count = argc - 7;
     struct argument arguments[count + 1];
     char *work[count + 1];
     size_t total = 0;
-    for (int index = 0; index < count; index++) total += strtoull(argv[6 + index], NULL, 10);
-    const char *inputs = map_file(argv[3], total), *expected = map_file(argv[4], total);
+    for (int index = 0; index < count; index++) total += strtoull(argv[7 + index], NULL, 10);
+    const char *inputs = map_file(argv[4], total), *expected = map_file(argv[5], total);
     for (int index = 0; index < count; index++) {
         char *suffix;
-        size_t size = strtoull(argv[6 + index], &suffix, 10);
+        size_t size = strtoull(argv[7 + index], &suffix, 10);
         arguments[index] = (struct argument){size, inputs, *suffix == '=' ? inputs : expected, NULL, 0};
         work[index] = allocate(size, index);
         inputs += size;
         expected += size;
     }
-    FILE *records = fopen(argv[5], "wb");
-    require(records != NULL, argv[5]);
+    FILE *records = fopen(argv[6], "wb");
+    require(records != NULL, argv[6]);
 
-    for (long call = 0; call < atol(argv[2]); call++) {
+    long calls = atol(argv[3]);
+    for (long call = 0; call < calls; call++) {
         for (int index = 0; index < count; index++)
             if (!arguments[index].is_fresh) memcpy(work[index], arguments[index].input, arguments[index].size);
         stops = 0;
-        wakeline_region(ARGUMENTS);
+        entries[atol(argv[2])](ARGUMENTS);
         if (stops != 1) break;
         int64_t elapsed = (stopped.tv_sec - started.tv_sec) * INT64_C(1000000000) + stopped.tv_nsec - started.tv_nsec;
         record(records, -1, &elapsed, sizeof elapsed);
 
-        for (int index = 0; index < count; index++) check(&arguments[index], index, work[index], records);
+        /* An input that the first call left alone is not restored, so damage to it lasts to the end. */
+        for (int index = 0; index < count; index++)
+            if (!arguments[index].is_fresh || call == calls - 1) check(&arguments[index], index, work[index], records);
     }
     require(fclose(records) == 0, "writing results");
     return 0;

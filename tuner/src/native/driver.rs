@@ -10,12 +10,31 @@ use crate::compiler::capture;
 use crate::source::Data;
 use crate::{Error, ErrorKind, Outcome, Result, Status, files, process};
 
+/// How many configurations one program can hold.
+pub const ENTRIES: usize = 32;
+
+/// The function of a program's configuration with this index.
+pub fn entry_name(index: usize) -> String {
+    if index == 0 { "wakeline_region".into() } else { format!("wakeline_region_{index}") }
+}
+
+/// A built configuration.
+pub struct Program {
+    pub path: PathBuf,
+    pub entry: usize,
+}
+
 /// Compiles the driver for a region with `count` arguments into an object in `folder`.
 pub fn compile(folder: &Path, count: usize) -> Result<PathBuf> {
     let arguments: Vec<_> = (0..count).map(|index| format!("work[{index}]")).collect();
     let parameters = if count == 0 { "void".into() } else { vec!["void *"; count].join(", ") };
-    let macros =
-        format!("#define ARGUMENTS {}\n#define PARAMETERS {parameters}\n", arguments.join(", "));
+    let entries: Vec<_> = (0..ENTRIES).map(entry_name).collect();
+    let macros = [
+        ("ARGUMENTS", arguments.join(", ")),
+        ("PARAMETERS", parameters),
+        ("ENTRIES", entries.join(", ")),
+    ];
+    let macros = macros.map(|(name, value)| format!("#define {name} {value}\n")).concat();
     files::write(&folder.join("driver.c"), macros + include_str!("driver.c"))?;
     match capture(Command::new("cc").args(["-c", "-fPIC", "driver.c"]), folder)? {
         Ok(_) => Ok(folder.join("driver.o")),
@@ -32,7 +51,7 @@ pub fn store(path: &Path, arguments: &[Data]) -> Result<()> {
 }
 
 pub struct Run<'a> {
-    pub program: &'a Path,
+    pub program: &'a Program,
     pub calls: usize,
     pub inputs: &'a Path,
     pub expected: &'a Path,
@@ -49,9 +68,13 @@ impl Run<'_> {
         &self,
         mut differs: impl FnMut(usize, &[u8]) -> Option<String>,
     ) -> Result<Result<Vec<f64>, Outcome>> {
-        let path = self.program.with_file_name("records");
-        let mut command = Command::new(self.program);
-        command.args([std::process::id().to_string(), self.calls.to_string()]);
+        let path = self.program.path.with_file_name(format!("records-{}", self.program.entry));
+        let mut command = Command::new(&self.program.path);
+        command.args([
+            std::process::id().to_string(),
+            self.program.entry.to_string(),
+            self.calls.to_string(),
+        ]);
         command.args([self.inputs, self.expected, &path]);
         let suffix = |index| if self.outputs.contains(&index) { "" } else { "=" };
         command.args(
@@ -75,6 +98,7 @@ impl Run<'_> {
 
         let mut times = Vec::new();
         if let Ok(file) = File::open(&path) {
+            _ = std::fs::remove_file(&path);
             let (mut records, mut word, mut bytes) = (BufReader::new(file), [0; 8], Vec::new());
             while records.read_exact(&mut word).is_ok() {
                 let index = usize::try_from(i64::from_ne_bytes(word)).ok();

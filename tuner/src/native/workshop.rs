@@ -1,26 +1,30 @@
 //! Builds configurations side by side.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 use std::time::Instant;
 
 use tempfile::TempDir;
 
-use super::driver;
+use super::driver::{self, Program};
 use super::folder::Folder;
+use crate::compiler::capture;
 use crate::source::{Build, Data, Region, Source};
 use crate::{Config, Result, files};
 
 /// Precompiling headers costs about as much as three builds.
 const BUILDS_WORTH_PRECOMPILING: usize = 6;
 
+type Order = (Config, Build);
+
 pub struct Built {
     /// The program, or the compiler's complaint.
-    pub program: Result<PathBuf, String>,
+    pub program: Result<Program, String>,
     pub build_ms: f64,
-    _folder: TempDir,
+    folder: Arc<TempDir>,
 }
 
 pub struct Workshop {
@@ -31,19 +35,15 @@ pub struct Workshop {
     driver: OnceLock<Result<PathBuf>>,
     header: OnceLock<Option<PathBuf>>,
     builds: usize,
+    /// Linking is half of a small Fortran build, so a batch shares one program where it can.
+    shares_links: bool,
 }
 
 impl Workshop {
     pub fn new(source: Source, region: Region, jobs: usize) -> Result<Self> {
-        Ok(Self {
-            source,
-            region,
-            folder: Folder::new()?,
-            jobs,
-            driver: OnceLock::new(),
-            header: OnceLock::new(),
-            builds: 0,
-        })
+        let shares_links = source.compiler().has_plain_objects() && !source.offloads();
+        let (folder, driver, header) = (Folder::new()?, OnceLock::new(), OnceLock::new());
+        Ok(Self { source, region, folder, jobs, driver, header, builds: 0, shares_links })
     }
 
     /// Makes the inputs, and compiles the driver meanwhile.
@@ -55,45 +55,108 @@ impl Workshop {
     }
 
     fn driver(&self) -> Result<PathBuf> {
-        self.driver
-            .get_or_init(|| driver::compile(self.folder.path(), self.region.arguments().len()))
-            .clone()
+        let compile = || driver::compile(self.folder.path(), self.region.arguments().len());
+        self.driver.get_or_init(compile).clone()
     }
 
     /// Returns only when every compiler has ended, so that none disturbs a measurement.
-    pub fn build(&mut self, orders: &[(Config, Build)]) -> Result<Vec<Built>> {
+    pub fn build(&mut self, orders: &[Order]) -> Result<Vec<Built>> {
         self.builds += orders.len();
-        let results: Vec<_> = orders.iter().map(|_| OnceLock::new()).collect();
-        let queue = Mutex::new(orders.iter().zip(&results));
-        let next = || queue.lock().expect("taking an order cannot panic").next();
+        if self.shares_links && orders.len() > self.jobs {
+            match self.build_sharing(orders)? {
+                Some(built) => return Ok(built),
+                None => self.shares_links = false,
+            }
+        }
         thread::scope(|scope| {
             if self.builds >= BUILDS_WORTH_PRECOMPILING {
                 scope.spawn(|| self.header.get_or_init(|| self.precompile()));
             }
-            for _ in 0..self.jobs.min(orders.len()) {
+            self.side_by_side(orders.iter(), |order| self.build_alone(order))
+        })
+    }
+
+    fn side_by_side<T, R: Send + Sync>(
+        &self,
+        items: impl ExactSizeIterator<Item = T> + Send,
+        work: impl Fn(T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let results: Vec<_> = (0..items.len()).map(|_| OnceLock::new()).collect();
+        let queue = Mutex::new(items.enumerate());
+        let next = || queue.lock().expect("taking an item cannot panic").next();
+        thread::scope(|scope| {
+            for _ in 0..self.jobs.min(results.len()) {
                 scope.spawn(|| {
-                    while let Some(((config, build), result)) = next() {
-                        result.get_or_init(|| self.build_one(config, *build));
+                    while let Some((index, item)) = next() {
+                        results[index].get_or_init(|| work(item));
                     }
                 });
             }
         });
-        results
-            .into_iter()
-            .map(|result| result.into_inner().expect("every order was taken"))
-            .collect()
+        results.into_iter().map(|result| result.into_inner().expect("each was taken")).collect()
     }
 
-    fn build_one(&self, config: &Config, build: Build) -> Result<Built> {
-        let text = self.source.program(&self.region, config, build)?;
-        let driver = self.driver()?;
-        let mut inputs = vec![driver.as_os_str()];
-        if let Some(Some(header)) = self.header.get() {
-            inputs.extend([OsStr::new("-include"), header.as_os_str()]);
-        }
+    /// Writes the source into a new folder, and gives `compile` that folder and the file's name.
+    fn build_with(
+        &self,
+        (config, build): &Order,
+        compile: impl FnOnce(&Path, &OsStr) -> Result<Result<PathBuf, String>>,
+    ) -> Result<Built> {
         let (folder, start) = (self.folder.inner()?, Instant::now());
-        let program = self.source.compiler().link(folder.path(), &text, &inputs)?;
-        Ok(Built { program, build_ms: start.elapsed().as_secs_f64() * 1e3, _folder: folder })
+        let text = self.source.program(&self.region, config, *build)?;
+        let name = self.source.compiler().write_source(folder.path(), &text)?;
+        let program = compile(folder.path(), name.as_ref())?.map(|path| Program { path, entry: 0 });
+        Ok(Built { program, build_ms: start.elapsed().as_secs_f64() * 1e3, folder: folder.into() })
+    }
+
+    fn build_alone(&self, order: &Order) -> Result<Built> {
+        let driver = self.driver()?;
+        self.build_with(order, |folder, source| {
+            let mut inputs = vec![source, driver.as_os_str()];
+            if let Some(Some(header)) = self.header.get() {
+                inputs.extend([OsStr::new("-include"), header.as_os_str()]);
+            }
+            self.source.compiler().link(folder, &inputs)
+        })
+    }
+
+    /// `None` if linking fails, which one bad configuration can cause for all.
+    fn build_sharing(&self, orders: &[Order]) -> Result<Option<Vec<Built>>> {
+        let compile = |folder: &Path, source: &OsStr| {
+            let compiled = self.source.compiler().run(folder, &["-c".as_ref(), source])?;
+            Ok(compiled.map(|_| folder.join(source).with_extension("o")))
+        };
+        let mut built =
+            self.side_by_side(orders.iter(), |order| self.build_with(order, compile))?;
+        let mut objects: Vec<_> = built.iter_mut().filter(|built| built.program.is_ok()).collect();
+        let size = objects.len().div_ceil(self.jobs).clamp(2, driver::ENTRIES);
+        let linked = self.side_by_side(objects.chunks_mut(size), |group| self.link_group(group))?;
+        Ok(linked.into_iter().all(|linked| linked).then_some(built))
+    }
+
+    /// Hides all symbols of each object but its entry, and replaces the objects by one program.
+    fn link_group(&self, group: &mut [&mut Built]) -> Result<bool> {
+        let folder = Arc::new(self.folder.inner()?);
+        let mut inputs = vec![self.driver()?];
+        for (entry, object) in group.iter().flat_map(|built| &built.program).enumerate() {
+            let name = driver::entry_name(entry);
+            let mut hide = Command::new("objcopy");
+            hide.args(["--redefine-sym", &format!("{}={name}", driver::entry_name(0))]);
+            hide.args(["--keep-global-symbol", &name]).arg(&object.path);
+            if !matches!(capture(&mut hide, folder.path()), Ok(Ok(_))) {
+                return Ok(false);
+            }
+            inputs.push(object.path.clone());
+        }
+        let inputs: Vec<_> = inputs.iter().map(|path| path.as_os_str()).collect();
+        let Ok(path) = self.source.compiler().link(folder.path(), &inputs)? else {
+            return Ok(false);
+        };
+        for (entry, built) in group.iter_mut().enumerate() {
+            built.program = Ok(Program { path: path.clone(), entry });
+            built.folder = folder.clone();
+        }
+        Ok(true)
     }
 
     /// A failure here only means that each build parses the headers itself.

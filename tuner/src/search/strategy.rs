@@ -9,7 +9,7 @@ use crate::{Error, ErrorKind, Result, Space};
 
 /// Rounds of builds in one batch when the choice does not depend on results. More keep the cores
 /// busier; fewer lose less work to a kill.
-const ROUNDS_PER_BATCH: usize = 4;
+const ROUNDS_PER_BATCH: usize = 8;
 
 /// How a [`Tuner`](crate::Tuner) chooses configurations. None is ever chosen twice.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

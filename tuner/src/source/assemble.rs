@@ -60,6 +60,15 @@ impl Source {
         lines.iter().filter_map(|line| Directive::of(line, self.language()))
     }
 
+    /// Whether any code of the file may run on a device.
+    pub(crate) fn offloads(&self) -> bool {
+        self.file
+            .lines
+            .iter()
+            .filter_map(|line| Directive::of(line, self.language()))
+            .any(|directive| directive.offloads())
+    }
+
     /// Whether the value that a region leaves in a scalar is a result. That of a loop counter or a
     /// temporary differs between a serial and a parallel run.
     pub(crate) fn is_result(&self, region: &Region, name: &str) -> bool {

@@ -56,15 +56,13 @@ pub fn write<'a>(parts: &Parts<'a>, writer: &mut Writer<'a>) {
     let with_text = |text: &str| Line { text: text.into(), kind: Kind::Code, ..cut.clone() };
 
     let keep = |writer: &mut Writer, at: usize| match block_of[at] {
-        // A header that a block includes at file scope is one that the file needs.
-        Some(block)
-            if block.role == Role::Region
-                || !matches!(context[at].command(), Some(("include", _))) => {}
-        _ if dropped[at] => {}
+        Some(_) => {}
+        None if dropped[at] => {}
         _ if at + 1 == place && tail > 0 => writer.line(at, &with_text(before)),
         _ => writer.line(at, &context[at]),
     };
     parts.write_around(writer, place, keep, |writer| {
+        write_headers(parts, writer);
         write_function(parts, &outline, &around, writer);
         writer.locals = None;
         writer.line(place - 1, &with_text(after));
@@ -191,6 +189,20 @@ fn local_definitions<'o>(
     }
     definitions.retain(|(_, text)| !text.is_empty());
     definitions
+}
+
+/// A header cannot be included inside a function, unless its guard has already been met outside.
+fn write_headers(parts: &Parts, writer: &mut Writer) {
+    let is_header =
+        |name: &str| name.starts_with('<') || name.ends_with(".h\"") || name.ends_with(".hpp\"");
+    for at in parts.blocks().flat_map(|block| parts.lines_of(block)) {
+        let line = &parts.lines[at];
+        if line.nesting().is_some()
+            || line.command().is_some_and(|(command, name)| command == "include" && is_header(name))
+        {
+            writer.line(at, line);
+        }
+    }
 }
 
 fn write_function<'a>(

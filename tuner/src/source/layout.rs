@@ -49,7 +49,8 @@ impl Source {
         }
         let folder = scratch()?;
         let text = self.program(region, &self.options.parameters, Build::Layout)?;
-        let printed = match self.compiler.link(folder.path(), &text, &[])? {
+        let name = self.compiler.write_source(folder.path(), &text)?;
+        let printed = match self.compiler.link(folder.path(), &[name.as_ref()])? {
             Ok(program) => capture(&mut Command::new(program), folder.path())?,
             Err(complaint) => Err(complaint),
         };

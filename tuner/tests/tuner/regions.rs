@@ -32,7 +32,7 @@ fn tune_text(name: &str, text: &str, values: &[i32]) -> Result<Report> {
 fn a_bad_configuration_is_recorded_and_cannot_win() {
     let settings = RegionSettings { timeout: Some(Duration::from_secs(3)), ..Default::default() };
     let report =
-        tune(&fixture("faults.cpp"), &space("fault", &[1, 2, 0, 3, 4, 5, 6, 7, 8]), settings)
+        tune(&fixture("faults.cpp"), &space("fault", &[1, 2, 0, 3, 4, 5, 6, 7, 8, 9]), settings)
             .unwrap();
     let expected = [
         CompileFailed,
@@ -41,6 +41,7 @@ fn a_bad_configuration_is_recorded_and_cannot_win() {
         TimedOut,
         Crashed,
         Crashed,
+        WrongAnswer,
         WrongAnswer,
         WrongAnswer,
         WrongAnswer,
@@ -90,7 +91,12 @@ fn regions_run_wherever_they_stand() {
                    a(i) = a(i) + one() + v / 2\nend do\n!$tuner stop";
     let one = "integer function one()\none = 1\nend function";
     for (name, text) in [
-        ("bare.cpp", format!("int one() {{ return 1; }}\n{cxx}")),
+        (
+            "bare.cpp",
+            format!(
+                "{cxx}\n#pragma tuner initialize\n#include <cstdlib>\nauto one = [] {{ return std::abs(-1); }};\n#pragma tuner stop"
+            ),
+        ),
         (
             "member.cpp",
             format!(
@@ -131,6 +137,16 @@ fn the_reference_is_serial_unless_answers_go_unchecked() {
     );
     let settings = RegionSettings { unchecked: true, ..Default::default() };
     assert_eq!(statuses(&tune(&path, &space, settings).unwrap()), [Ok, Ok]);
+}
+
+#[test]
+fn fortran_configurations_that_share_a_program_keep_their_own_helpers() {
+    let text = "module m\ncontains\nsubroutine helper(a)\ninteger :: a(4)\na = v / 2\n#if v == 3\nnonsense\n\
+                #elif v == 4\ncall missing\n#endif\nend subroutine\nend module\nprogram p\nuse m\n\
+                !$tuner start k a(int*:4)\ncall helper(a)\n!$tuner stop\nend";
+    let found = |values| statuses(&tune_text("k.f90", text, values).unwrap());
+    assert_eq!(found(&[0, 3, 2, 1]), [Ok, CompileFailed, WrongAnswer, Ok]);
+    assert_eq!(found(&[0, 4, 2]), [Ok, CompileFailed, WrongAnswer]);
 }
 
 #[test]
