@@ -39,6 +39,10 @@ pub enum ErrorKind {
     NotMeasured,
     /// Events do not satisfy a pattern or a check.
     Mismatch,
+    /// A file could not be opened, read or written.
+    Io,
+    /// A file is damaged, of another kind or of a newer version.
+    InvalidData,
     /// The program's own, from [`Error::other`].
     Other,
 }

@@ -40,10 +40,16 @@ pub use error::{Error, ErrorKind, Result};
 pub use exec::public::*;
 #[cfg(feature = "gpu")]
 pub use gpu::Gpu;
-#[cfg(feature = "tracing")]
+#[cfg(any(feature = "files", feature = "tracing"))]
 pub use interop::public::*;
 pub use {event::public::*, matching::public::*, trace::public::*};
 pub use {listen::public::*, profile::public::*, structure::public::*};
+
+/// Each thread calls this before it emits or listens.
+fn before_first_event() {
+    static STARTED: std::sync::Once = std::sync::Once::new();
+    STARTED.call_once(interop::start_from_environment);
+}
 
 /// The macros, the built-in events, the spaces, views and reducers.
 pub mod prelude {
@@ -61,6 +67,8 @@ pub mod prelude {
 /// What the macros' output calls. No part of the interface.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(feature = "files")]
+    pub use crate::interop::files::Stream as TraceStream;
     pub use crate::listen::expansion::*;
     pub use crate::{event::expansion::*, matching::expansion::*};
 }

@@ -6,6 +6,9 @@ struct Recording;
 #[doc = include_str!("../../docs/patterns.md")]
 struct Patterns;
 
+#[doc = include_str!("../../docs/trace-files.md")]
+struct TraceFiles;
+
 #[doc = include_str!("../../docs/migrating.md")]
 struct Migrating;
 

@@ -47,6 +47,10 @@ pub fn set(set: &Set) -> TokenStream {
                 })*
                 #option::None
             }
+
+            fn for_each_path(__visit: &mut dyn ::core::ops::FnMut(&'static ::core::primitive::str)) {
+                #(#conditions __visit(::core::any::type_name::<#types>());)*
+            }
         }
 
         #[automatically_derived]

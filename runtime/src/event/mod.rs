@@ -2,6 +2,7 @@
 
 mod fields;
 mod label;
+mod path;
 mod set;
 
 use std::any::{Any, TypeId};
@@ -11,6 +12,7 @@ use fields::Verbatim;
 pub use fields::{Field, Value};
 pub(crate) use fields::{Stable, write_event};
 pub use label::Label;
+pub(crate) use path::{are_namesakes, refuse_untyped, short_name};
 pub use set::{EventSet, Holds};
 
 pub(crate) mod public {
@@ -49,6 +51,12 @@ pub trait Event: Clone + fmt::Debug + Send + Sync + 'static {
 
     /// Shows `visit` each field, in the order of declaration.
     fn for_each_field(&self, visit: &mut dyn FnMut(Field<'_>));
+
+    /// For an event that was loaded without its type, the path of that type.
+    #[doc(hidden)]
+    fn stands_for(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 /// An [`Event`] of any type. `dyn AnyEvent` is also the [`EventSet`] of all types.
@@ -61,11 +69,15 @@ pub trait AnyEvent: Any + fmt::Debug + Send + Sync {
 
     /// [`Event::for_each_field`].
     fn event_fields(&self, visit: &mut dyn FnMut(Field<'_>));
+
+    /// The path of the event's type, or that of the type it stands for as an `Err`.
+    #[doc(hidden)]
+    fn event_path(&self) -> Result<&'static str, &'static str>;
 }
 
 impl<E: Event> AnyEvent for E {
     fn event_name(&self) -> &'static str {
-        E::NAME
+        self.stands_for().map_or(E::NAME, short_name)
     }
 
     fn event_variant(&self) -> Option<&'static str> {
@@ -74,6 +86,10 @@ impl<E: Event> AnyEvent for E {
 
     fn event_fields(&self, visit: &mut dyn FnMut(Field<'_>)) {
         self.for_each_field(visit);
+    }
+
+    fn event_path(&self) -> Result<&'static str, &'static str> {
+        self.stands_for().map_or(Ok(std::any::type_name::<E>()), Err)
     }
 }
 

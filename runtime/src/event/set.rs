@@ -1,6 +1,6 @@
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 
-use super::{AnyEvent, Event};
+use super::{AnyEvent, Event, refuse_untyped};
 
 /// The event types that a recorder, a listener or a trace takes: one [`Event`], an enum marked
 /// `#[event_set]`, or `dyn AnyEvent` for all.
@@ -22,6 +22,10 @@ pub trait EventSet: 'static {
 
     /// Calls `visit` with the event as a value of the set, unless it is outside the set.
     fn with<R>(event: &dyn AnyEvent, visit: impl FnOnce(&Self) -> R) -> Option<R>;
+
+    /// Shows `visit` the path of each type, unless this is the set of all.
+    #[doc(hidden)]
+    fn for_each_path(_visit: &mut dyn FnMut(&'static str)) {}
 }
 
 impl<E: Event> EventSet for E {
@@ -40,6 +44,10 @@ impl<E: Event> EventSet for E {
     #[inline]
     fn with<R>(event: &dyn AnyEvent, visit: impl FnOnce(&Self) -> R) -> Option<R> {
         event.downcast_ref().map(visit)
+    }
+
+    fn for_each_path(visit: &mut dyn FnMut(&'static str)) {
+        visit(type_name::<E>());
     }
 }
 
@@ -93,6 +101,9 @@ impl<E: Event> Holds<E> for dyn AnyEvent {
 impl<E: Event> Holds<E> for &dyn AnyEvent {
     #[inline]
     fn held(&self) -> Option<&E> {
+        if let Err(untyped) = self.event_path() {
+            refuse_untyped(type_name::<E>(), untyped);
+        }
         self.downcast_ref()
     }
 }

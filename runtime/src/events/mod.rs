@@ -17,6 +17,7 @@ pub const HOST: u32 = u32::MAX;
 
 /// Why a fence happened.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+#[cfg_attr(feature = "files", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum FenceCause {
     /// The program asked for it.
@@ -32,6 +33,10 @@ pub enum FenceCause {
     Pipeline,
     /// A space waited because too much work was in flight.
     Backpressure,
+    /// A Kokkos tool library asked for it.
+    Tool,
+    /// C++ Kokkos waited for a purpose of its own, such as a copy or a free.
+    Internal,
 }
 
 /// A `parallel_for` is being launched.
@@ -110,6 +115,7 @@ pub struct EndFence {
 
 /// A block of memory, as other events describe it.
 #[derive(Event, Debug, Clone, PartialEq, Eq, Hash, Default)]
+#[cfg_attr(feature = "files", derive(serde::Deserialize))]
 pub struct Allocation {
     /// The name of its memory space.
     pub space: Label,

@@ -14,5 +14,11 @@ mod space;
 
 pub use space::Gpu;
 
+/// A wait for the work of every instance, if the device has been opened.
+#[cfg(all(feature = "kokkos-tools", unix))]
+pub(crate) fn global_fence() -> Option<impl FnOnce()> {
+    vulkan::Device::global_fence()
+}
+
 #[cfg(test)]
 mod injection_tests;

@@ -124,6 +124,14 @@ pairs! {
 }
 
 impl Edge {
+    /// The id of the operation that this ends.
+    pub fn ended_id(&self) -> Option<u64> {
+        match self {
+            Self::End(key) if *key != REGION => Some(key.event_id),
+            _ => None,
+        }
+    }
+
     fn begin(activity: Activity, event_id: u64, label: &Label, dev_id: u32, bytes: u64) -> Self {
         let key = Key { activity, event_id };
         Self::Begin(Begin { key, label: label.clone(), dev_id: Some(dev_id), bytes })

@@ -125,6 +125,7 @@ impl Local {
         self.stage.set(Stage::Running);
         self.place.set(new_place(false));
         JANITOR.with(|_| ());
+        crate::before_first_event();
         self.tally.set(Tally::take());
         self.idle.set(self.tally.get().map(|(_, tally)| tally));
     }

@@ -43,7 +43,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 #[allow(unused_imports)]
 pub(crate) use {
     bracket::{Begin, Blocks, Brackets, Edge, Handle, Key, number_field},
-    operation::{Allocated, Ending, Operation},
+    operation::{Allocated, Ending, FIRST_PASS_ID, Operation},
     operation::{allocated, event_id_for, is_timed, operation, record_and_wait, timed_pass},
     origin::{DeviceClock, DeviceSpan, DeviceStamp},
     public::*,

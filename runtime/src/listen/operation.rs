@@ -117,6 +117,9 @@ pub(crate) fn is_timed() -> bool {
     !unheard(0) && route(0).is_some_and(|route| timers(&route).next().is_some())
 }
 
+/// Far above all drawn ids, so that no listener's count is moved.
+pub(crate) const FIRST_PASS_ID: u64 = 1 << 63;
+
 /// Shows work that has no events of its own, such as a pass of a graph, to profiles and timer
 /// listeners as a `parallel_for`. No other listener can tell.
 pub(crate) fn timed_pass<'c>(
@@ -124,8 +127,7 @@ pub(crate) fn timed_pass<'c>(
     name: &str,
     dev_id: u32,
 ) -> Operation<'c, EndParallelFor> {
-    // Far above all drawn ids, so that no listener's count is moved.
-    static NEXT_ID: AtomicU64 = AtomicU64::new(1 << 63);
+    static NEXT_ID: AtomicU64 = AtomicU64::new(FIRST_PASS_ID);
     let Some(route) = route(0) else { return Operation(None, PhantomData) };
     let event_id = NEXT_ID.fetch_add(1, Relaxed);
     let begin = BeginParallelFor { name: name.into(), dev_id, event_id };

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::Handle;
 use crate::Result;
+use crate::trace::saved::DeviceRun;
 
 /// Where and when an event was emitted. A [`Listener`](super::Listener) gets it with the event.
 #[derive(Clone)]
@@ -83,4 +84,12 @@ pub(crate) struct DeviceSpan {
     pub stop: Arc<dyn DeviceStamp>,
     /// The host's time between the two, without the cost of stamping.
     pub launch: Duration,
+}
+
+impl DeviceSpan {
+    /// Waits for both stamps.
+    pub fn resolve(&self) -> Result<DeviceRun> {
+        let (start, stop) = (self.start.resolve()?, self.stop.resolve()?);
+        Ok(DeviceRun { start, stop, launch: self.launch })
+    }
 }

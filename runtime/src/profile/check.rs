@@ -76,6 +76,10 @@ impl Trace {
     /// [`ErrorKind::Mismatch`] if there are [findings](Self::findings), or if the trace
     /// [lacks events](Self::loss) and so cannot be cleared.
     pub fn check(&self) -> Result<()> {
+        if self.saved().is_some_and(|saved| saved.only.is_some()) {
+            let message = "the trace cannot be checked: it was saved with only some types of event";
+            return Err(Error::new(ErrorKind::Mismatch, message));
+        }
         let (findings, loss) = (self.findings(), self.loss());
         let mut lines: Vec<_> = findings.iter().take(MOST_LISTED).map(Finding::to_string).collect();
         if findings.len() > MOST_LISTED {
@@ -111,9 +115,21 @@ impl Trace {
             Flaw::UnmatchedBegin | Flaw::UnmatchedPush | Flaw::Leak => !self.loss().cut_short,
             Flaw::IdleFence => true,
         });
+        if self.saved().is_some_and(|saved| saved.process.is_kokkos) {
+            flaws.retain(|&(index, flaw)| shows_in_kokkos(self.event(index), flaw));
+        }
         flaws.sort_by_key(|(index, _)| *index);
         let finding = |(index, flaw)| Finding { flaw, index, event: self.event(index).to_string() };
         flaws.into_iter().map(finding).collect()
+    }
+}
+
+/// Kokkos does not say which instance a copy or a graph runs on, so a fence cannot be called idle.
+/// It also allocates before its tool starts, and frees after the tool has ended.
+fn shows_in_kokkos(event: &dyn AnyEvent, flaw: Flaw) -> bool {
+    match Edge::of(event) {
+        Some(Edge::Allocate(block) | Edge::Free(block)) => !block.label.starts_with("Kokkos::"),
+        _ => flaw != Flaw::IdleFence,
     }
 }
 

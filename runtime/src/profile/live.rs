@@ -5,10 +5,10 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::timeline::{DeviceRun, Ledger, Moment, Timeline};
+use super::timeline::{Ledger, Moment, Timeline};
+use crate::Error;
 use crate::event::AnyEvent;
 use crate::listen::{DeviceSpan, Edge, Filter, Listener, Listening, Origin, Subscription, lock};
-use crate::{Error, Result};
 
 /// Asking a device how far it is costs a driver call, so it is asked once in so many events.
 const POLL_EVERY: usize = 128;
@@ -92,15 +92,11 @@ impl<L: Ledger> State<L> {
         while let Some((mut moment, span)) =
             self.waiting.pop_front_if(|(_, span)| span.as_ref().is_none_or(&mut is_due))
         {
-            match span.map(resolve).transpose() {
+            match span.map(|span| span.resolve()).transpose() {
                 Ok(device) => moment.device = device,
                 Err(error) => _ = self.failure.get_or_insert(error.context("no device time")),
             }
             self.timeline.advance(moment);
         }
     }
-}
-
-fn resolve(span: DeviceSpan) -> Result<DeviceRun> {
-    Ok(DeviceRun { start: span.start.resolve()?, stop: span.stop.resolve()?, launch: span.launch })
 }

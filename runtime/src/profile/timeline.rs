@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::timing::Timing;
 use crate::events::Allocation;
 use crate::listen::{Begin, Brackets, Edge, Handle, Key};
+use crate::trace::saved::DeviceRun;
 
 /// An event as the timeline needs it.
 pub(super) struct Moment {
@@ -18,13 +19,6 @@ pub(super) struct Moment {
     pub device: Option<DeviceRun>,
     /// On a Begin, the indices of the triggers that accept it.
     pub triggers: Vec<usize>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct DeviceRun {
-    pub start: Instant,
-    pub stop: Instant,
-    pub launch: Duration,
 }
 
 /// Adds up spans.

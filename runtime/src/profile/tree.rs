@@ -11,6 +11,7 @@ use crate::event::Label;
 use crate::events::Allocation;
 use crate::listen::{Activity, Begin, Blocks, Edge, Listening};
 use crate::trace::Trace;
+use crate::trace::saved::Entry;
 use crate::{Error, ErrorKind, Result};
 
 /// Runs `work`, and reports where its time and memory went.
@@ -57,8 +58,8 @@ impl Profiler {
 }
 
 impl Trace {
-    /// The profile of a [timed](crate::Recorder::timed) recording. Its times are the host's, so a
-    /// GPU kernel shows the time of its launch.
+    /// The profile of a [timed](crate::Recorder::timed) recording or of a trace file. Only a
+    /// file from `WAKELINE_TRACE` has device times; elsewhere a GPU kernel shows its launch.
     ///
     /// # Errors
     ///
@@ -66,16 +67,16 @@ impl Trace {
     pub fn profile(&self) -> Result<Profile> {
         let mut timeline = Timeline::new(Tree::default());
         let mut extent = None;
-        for (index, event) in self.events().enumerate() {
-            let time = self.time(index).ok_or_else(|| {
+        for (Entry { event, thread, time, .. }, tick) in self.entries().zip(0..) {
+            let time = time.ok_or_else(|| {
                 let advice = "the trace has no times; record it with `Recorder::timed`";
                 Error::new(ErrorKind::NotMeasured, advice)
             })?;
             let (first, last) = extent.unwrap_or((time, time));
             extent = Some((time.min(first), time.max(last)));
             if let Some(edge) = Edge::of(event) {
-                let handle = (self.thread(index), index as u64);
-                let (forks, device, triggers) = (Vec::new(), None, Vec::new());
+                let device = edge.ended_id().and_then(|event_id| self.device_run(event_id));
+                let (handle, forks, triggers) = ((thread, tick), Vec::new(), Vec::new());
                 timeline.advance(Moment { edge, handle, forks, time, device, triggers });
             }
         }

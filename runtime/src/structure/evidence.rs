@@ -43,7 +43,10 @@ pub(super) fn gap(recording: &Trace, needed: &[EventType]) -> Option<String> {
                 .into(),
         );
     }
-    let left_out = needed.iter().filter(|(event_type, _)| !recording.was_recording(*event_type));
+    if recording.saved().is_some_and(|saved| saved.process.is_kokkos) {
+        return Some("C++ Kokkos does not report what orders its instances".into());
+    }
+    let left_out = needed.iter().filter(|(id, name)| !recording.was_recording(*id, name));
     let names: Vec<_> = left_out.map(|(_, name)| *name).collect();
     (!names.is_empty()).then(|| {
         format!("the recorder left out {}; add to its set, or use `record`", names.join(", "))

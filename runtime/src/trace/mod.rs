@@ -2,6 +2,8 @@
 
 pub(crate) mod growth;
 mod runs;
+#[cfg_attr(not(feature = "files"), allow(dead_code))]
+pub(crate) mod saved;
 mod store;
 
 use std::marker::PhantomData;
@@ -10,10 +12,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use crate::event::{AnyEvent, Event, EventSet, Holds};
+use saved::Saved;
 pub(crate) use store::TraceBuilder;
 use store::{Entry, Store};
 
 pub(crate) mod public {
+    #[cfg(feature = "files")]
+    pub use super::saved::Process;
     pub use super::{Iter as TraceIter, Loss, Trace, Within};
 }
 
@@ -90,6 +95,7 @@ impl<S: EventSet + ?Sized> Trace<S> {
     where
         S: Holds<E>,
     {
+        self.expect_loaded(std::any::type_name::<E>());
         (0..self.len()).filter_map(|index| self.typed(index))
     }
 
@@ -103,6 +109,7 @@ impl<S: EventSet + ?Sized> Trace<S> {
 
     /// The part that holds one type of event, or the types of an `#[event_set]`.
     pub fn only<T: EventSet + Within<S>>(&self) -> Trace<T> {
+        T::for_each_path(&mut |path| self.expect_loaded(path));
         let columns = &self.store.columns;
         let kept: Vec<_> = columns.iter().map(|column| T::includes(column.event_type)).collect();
         self.pick((0..self.len()).filter(|&index| kept[self.entry(index).column as usize]))
@@ -196,8 +203,11 @@ impl<S: ?Sized> Trace<S> {
     }
 
     /// Whether its recorder took events of this type.
-    pub(crate) fn was_recording(&self, event_type: std::any::TypeId) -> bool {
-        self.store.includes.is_some_and(|includes| includes(event_type))
+    pub(crate) fn was_recording(&self, event_type: std::any::TypeId, name: &str) -> bool {
+        match self.saved().and_then(|saved| saved.only.as_ref()) {
+            Some(only) => only.iter().any(|path| crate::event::short_name(path) == name),
+            None => self.store.includes.is_some_and(|includes| includes(event_type)),
+        }
     }
 
     /// What `make` gives, made once for all parts of a recording. There is room for one type.
@@ -217,6 +227,13 @@ impl<S: ?Sized> Trace<S> {
             filtered: self.filtered,
             set: PhantomData,
         }
+    }
+
+    /// The same events, whatever their set.
+    #[cfg(feature = "files")]
+    pub(crate) fn erased(&self) -> Trace {
+        let Self { store, picked, range, loss, filtered, .. } = self.clone();
+        Trace { store, picked, range, loss, filtered, set: PhantomData }
     }
 
     pub(crate) fn with_loss(self, loss: Loss) -> Self {

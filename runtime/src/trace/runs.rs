@@ -20,6 +20,9 @@ impl<S: ?Sized> Trace<S> {
         indices: Range<usize>,
         passed: usize,
     ) -> Option<(&[E], Range<usize>)> {
+        if passed == 0 {
+            self.expect_loaded(std::any::type_name::<E>());
+        }
         let (first, event) = indices.clone().find_map(|index| Some((index, self.typed(index)?)))?;
         if passed >= NEARBY && self.picked.is_none() && self.has_one_column(TypeId::of::<E>()) {
             let start = self.entry(first);

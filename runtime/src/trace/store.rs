@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use super::{Trace, growth};
+use super::{Saved, Trace, growth};
 use crate::event::{AnyEvent, Event, EventSet};
 
 /// Where one event is.
@@ -117,6 +117,7 @@ pub(super) struct Store {
     pub includes: Option<fn(TypeId) -> bool>,
     /// What a higher floor has worked out from the events.
     pub digest: OnceLock<Box<dyn Any + Send + Sync>>,
+    pub saved: Option<Box<Saved>>,
 }
 
 impl Store {
@@ -158,6 +159,11 @@ impl TraceBuilder {
     /// Gives the event just pushed its time.
     pub fn stamp(&mut self, time: Instant) {
         self.0.push_time(time);
+    }
+
+    #[cfg(feature = "files")]
+    pub fn set_saved(&mut self, saved: Saved) {
+        self.0.saved = Some(Box::new(saved));
     }
 
     /// Joins builders without moving an event. `turns` says, again and again, which part's events

@@ -51,11 +51,19 @@ pub struct Limits {
     pub cuts_loops: bool,
 }
 
+static DEVICE: OnceLock<Result<Device>> = OnceLock::new();
+
 impl Device {
     /// Opens the device at the first call. A failure is final too.
     pub fn get() -> Result<&'static Self> {
-        static DEVICE: OnceLock<Result<Device>> = OnceLock::new();
         DEVICE.get_or_init(Self::open).as_ref().map_err(Clone::clone)
+    }
+
+    /// A wait for the work of every instance, if the device has been opened.
+    #[cfg(all(feature = "kokkos-tools", unix))]
+    pub fn global_fence() -> Option<impl FnOnce()> {
+        let device = DEVICE.get()?.as_ref().ok()?;
+        Some(|| device.attendant.drain_all())
     }
 
     fn open() -> Result<Self> {

@@ -25,7 +25,7 @@ mod fields;
 mod forward;
 mod layer;
 
-pub use fields::{FieldValue, Fields, has_field};
+pub use super::fields::{FieldValue, Fields, has_field};
 pub use forward::{Forwarder, forward};
 pub use layer::{TracingEvent, TracingLayer, TracingSpan};
 

@@ -1,0 +1,308 @@
+//! Reads a whole trace file.
+
+use std::any::type_name;
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde::de::value::Error as ValueError;
+
+use super::UntypedEvent;
+use super::decode::{Body, Line, Names};
+use super::format::{DeviceLine, FORMAT, Footer, Header, VERSION};
+use super::node::Node;
+use super::save::io_error;
+use crate::event::{Event, are_namesakes};
+use crate::trace::saved::{DeviceRun, Hidden, Saved};
+use crate::trace::{Loss, Trace, TraceBuilder};
+use crate::{Error, ErrorKind, Result};
+
+const LONGEST_LINE: usize = 64 << 20;
+/// In nanoseconds, 146 years. The difference of any two times then fits an `i64`.
+const LATEST_TIME: u64 = 1 << 62;
+
+impl Trace {
+    /// Reads a trace file. Built-in events load typed, and a user's as [`UntypedEvent`]s.
+    ///
+    /// A file that a crash cut short loads up to its last whole event, and [`loss`](Self::loss)
+    /// says so.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Io`] if the file cannot be read. [`ErrorKind::InvalidData`], with the line's
+    /// number, if it is damaged, of another kind or of a newer version.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::loader().load(path)
+    }
+
+    /// Sets up the loading of a trace with events of your own types.
+    pub fn loader() -> TraceLoader {
+        TraceLoader::default()
+    }
+}
+
+/// Loads traces, with the user's event types that it is told of.
+///
+/// ```
+/// use wakeline::{Trace, prelude::*};
+///
+/// #[derive(Event, Debug, Clone, serde::Deserialize)]
+/// struct Checkpoint { step: u64, files: Vec<String> }
+///
+/// let mut file = Vec::new();
+/// record(|| emit(Checkpoint { step: 3, files: vec!["a.h5".into()] })).write_to(&mut file)?;
+/// let trace = Trace::loader().with::<Checkpoint>().read(&file[..])?;
+/// contains_exactly!(trace, [Checkpoint { step: gt(0) }]);
+/// assert_eq!(trace.only::<Checkpoint>()[0].files, ["a.h5"]);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+#[must_use = "nothing is loaded until `load` or `read` is called"]
+pub struct TraceLoader {
+    types: Vec<NamedType>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct NamedType {
+    path: &'static str,
+    push: fn(Node<'_>, &mut TraceBuilder, u32) -> Result<(), ValueError>,
+}
+
+impl TraceLoader {
+    /// Loads the events whose type has the name of `E` as values of `E`. The modules may differ,
+    /// so a test can declare its own copy of a program's type.
+    pub fn with<E: Event + DeserializeOwned>(mut self) -> Self {
+        self.types.push(NamedType {
+            path: type_name::<E>(),
+            push: |node, events, thread| E::deserialize(node).map(|it| events.push(it, thread)),
+        });
+        self
+    }
+
+    /// Reads a trace file.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Trace::load`], and [`ErrorKind::InvalidData`] if an event does not fit its type.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Trace> {
+        let path = path.as_ref();
+        let trace = File::open(path).map_err(io_error).and_then(|file| self.read(file));
+        trace.map_err(|error| error.context(format_args!("cannot load {path:?}")))
+    }
+
+    /// Like [`load`](Self::load), from any reader. It needs no buffer.
+    ///
+    /// # Errors
+    ///
+    /// As for [`load`](Self::load).
+    pub fn read(&self, mut input: impl Read) -> Result<Trace> {
+        let input = BufReader::with_capacity(128 << 10, &mut input as &mut dyn Read);
+        self.read_lines(Lines { input, line: Vec::new(), number: 0 })
+    }
+
+    fn read_lines(&self, mut lines: Lines<'_>) -> Result<Trace> {
+        if !lines.advance()? {
+            return Err(Error::new(ErrorKind::InvalidData, "the file is empty"));
+        }
+        let header = header(&lines.line).map_err(|problem| lines.error(problem))?;
+        let mut loading = Loading::new(&self.types, header);
+        let mut names = Names::default();
+        while lines.advance()? {
+            let text = str::from_utf8(&lines.line).map_err(|_| "the text is not UTF-8".into());
+            match text.and_then(|text| names.parse(text).map_err(without_place)) {
+                Ok(line) => loading.take(line).map_err(|problem| lines.error(problem))?,
+                // The writer stopped in the middle of this line.
+                Err(_) if !lines.line.ends_with(b"\n") && loading.footer.is_none() => break,
+                Err(problem) => return Err(lines.error(problem)),
+            }
+        }
+        Ok(loading.finish())
+    }
+}
+
+struct Lines<'a> {
+    input: BufReader<&'a mut dyn Read>,
+    line: Vec<u8>,
+    number: u64,
+}
+
+impl Lines<'_> {
+    /// Moves to the next line that is not blank, and says whether there is one.
+    fn advance(&mut self) -> Result<bool> {
+        loop {
+            self.line.clear();
+            self.number += 1;
+            let mut limited = (&mut self.input).take(LONGEST_LINE as u64 + 1);
+            match limited.read_until(b'\n', &mut self.line).map_err(io_error)? {
+                0 => return Ok(false),
+                len if len > LONGEST_LINE => return Err(self.error("it is longer than 64 MiB")),
+                _ if self.number == 1 && self.line.starts_with(BYTE_ORDER_MARK) => {
+                    self.line.drain(..BYTE_ORDER_MARK.len());
+                }
+                _ => {}
+            }
+            if !self.line.trim_ascii_start().is_empty() {
+                return Ok(true);
+            }
+        }
+    }
+
+    fn error(&self, problem: impl Display) -> Error {
+        // The problem may quote the file, and must stay one line of text.
+        let mut message = format!("line {}: ", self.number);
+        for char in problem.to_string().chars().take(500) {
+            if char.is_control() { message.extend(char.escape_debug()) } else { message.push(char) }
+        }
+        Error::new(ErrorKind::InvalidData, message)
+    }
+}
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// The parser sees one line at a time, so its own count of lines would mislead.
+fn without_place(error: serde_json::Error) -> String {
+    let message = error.to_string();
+    match message.rsplit_once(" at line ") {
+        _ if error.is_eof() => "it ends in the middle of a value".into(),
+        Some((problem, _)) if error.line() == 1 => {
+            format!("{problem} at column {}", error.column())
+        }
+        Some((problem, _)) => problem.into(),
+        None => message,
+    }
+}
+
+fn header(line: &[u8]) -> Result<Header, String> {
+    /// What every version will keep.
+    #[derive(Deserialize)]
+    struct Kind {
+        format: String,
+        version: u64,
+    }
+
+    let kind = serde_json::from_slice(line).ok().filter(|kind: &Kind| kind.format == FORMAT);
+    match kind.map(|kind| kind.version) {
+        Some(VERSION) => serde_json::from_slice(line).map_err(without_place),
+        Some(version @ VERSION..) => Err(format!(
+            "the trace has format version {version}, and this Wakeline reads version {VERSION}; \
+             use a newer Wakeline"
+        )),
+        _ => Err(format!(
+            "this is not a Wakeline trace, which is UTF-8 text that starts with \
+             {{\"format\":\"{FORMAT}\",\"version\":{VERSION}"
+        )),
+    }
+}
+
+struct Loading<'a> {
+    types: &'a [NamedType],
+    /// For each path in the file, the index of the type that takes its events.
+    takers: HashMap<&'static str, Option<usize>, foldhash::fast::RandomState>,
+    origin: Instant,
+    header: Header,
+    is_timed: Option<bool>,
+    events: TraceBuilder,
+    saved: Saved,
+    footer: Option<Footer>,
+}
+
+impl<'a> Loading<'a> {
+    fn new(types: &'a [NamedType], header: Header) -> Self {
+        let (takers, is_timed, events, saved, footer) = Default::default();
+        Self { types, takers, origin: Instant::now(), header, is_timed, events, saved, footer }
+    }
+
+    fn instant(&self, time: u64) -> Result<Instant, String> {
+        let instant = self.origin.checked_add(Duration::from_nanos(time));
+        instant
+            .filter(|_| time <= LATEST_TIME)
+            .ok_or_else(|| format!("the time {time} is too late"))
+    }
+
+    fn take(&mut self, Line { time, thread, is_hidden, body }: Line) -> Result<(), String> {
+        if self.footer.is_some() {
+            return Err("it comes after the end of the trace".into());
+        }
+        let time = time.map(|time| self.instant(time)).transpose()?;
+        match body {
+            Body::Device(line) => return self.take_device_run(line),
+            Body::End(footer) => return self.end(footer),
+            _ if *self.is_timed.get_or_insert(time.is_some()) != time.is_some() => {
+                return Err("some events have a time and some have none".into());
+            }
+            Body::BuiltIn(event) if is_hidden => {
+                let (after, event) = (self.events.len().saturating_sub(1), event.boxed());
+                self.saved.hidden.push(Hidden { after, event, thread, time });
+                return Ok(());
+            }
+            Body::BuiltIn(event) => event.push_to(&mut self.events, thread),
+            Body::User(_) if is_hidden => return Ok(()),
+            Body::User(event) => self.take_user_event(event, thread)?,
+        }
+        if let Some(time) = time {
+            self.events.stamp(time);
+        }
+        Ok(())
+    }
+
+    fn take_user_event(&mut self, event: UntypedEvent, thread: u32) -> Result<(), String> {
+        let known = self.takers.get(event.path).copied();
+        let Some(taker) = known.map_or_else(|| self.find_taker(event.path), Ok)? else {
+            self.events.push(event, thread);
+            return Ok(());
+        };
+        let NamedType { path, push } = self.types[taker];
+        let pushed = Node::of(&event).and_then(|node| push(node, &mut self.events, thread));
+        pushed.map_err(|error| format!("the event does not fit `{path}`: {error}; it is {event}"))
+    }
+
+    #[cold]
+    fn find_taker(&mut self, path: &'static str) -> Result<Option<usize>, String> {
+        let mut taker = self.types.iter().position(|named| named.path == path);
+        if taker.is_none() {
+            let mut namesakes = self.types.iter().filter(|named| are_namesakes(named.path, path));
+            let (first, last) = (namesakes.next().map(|it| it.path), namesakes.next_back());
+            if last.is_some_and(|last| Some(last.path) != first) {
+                return Err(format!("more than one of the named types could be `{path}`"));
+            }
+            taker = self.types.iter().position(|named| Some(named.path) == first);
+        }
+        if taker.is_none() {
+            self.saved.untyped.push(path);
+        } else if let Some((other, _)) = self.takers.iter().find(|(_, other)| **other == taker) {
+            return Err(format!("`{path}` and `{other}` would load as one type; name both"));
+        }
+        self.takers.insert(path, taker);
+        Ok(taker)
+    }
+
+    fn take_device_run(&mut self, line: DeviceLine) -> Result<(), String> {
+        let (start, stop) = (self.instant(line.start)?, self.instant(line.stop)?);
+        let run = DeviceRun { start, stop, launch: Duration::from_nanos(line.launch) };
+        self.saved.device_runs.insert(line.event_id, run);
+        Ok(())
+    }
+
+    fn end(&mut self, footer: Footer) -> Result<(), String> {
+        let (written, found) = (footer.events, self.events.len() as u64);
+        if written != found {
+            return Err(format!("{written} event(s) were written, but the file has {found}"));
+        }
+        self.footer = Some(footer);
+        Ok(())
+    }
+
+    fn finish(mut self) -> Trace {
+        let Header { process, start, before, filtered, only, .. } = self.header;
+        let start = (self.is_timed == Some(true)).then_some((self.origin, start));
+        self.events.set_saved(Saved { process, start, only, ..self.saved });
+        let loss = Loss { before, cut_short: self.footer.is_none() };
+        let unscoped = self.footer.map_or(0, |footer| footer.unscoped);
+        self.events.finish(unscoped).with_loss(loss).with_filtered(filtered)
+    }
+}

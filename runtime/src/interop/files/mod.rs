@@ -1,0 +1,22 @@
+//! Trace files: versioned JSON Lines, as `docs/trace-files.md` lays down.
+//!
+//! `encode` and `decode` handle one line, with `built_in` as their table. `save`, `stream` and
+//! `load` handle whole files. `node` and `printed` rebuild a user's type from its fields.
+
+mod built_in;
+mod chrome;
+mod decode;
+mod encode;
+mod format;
+mod load;
+mod node;
+mod printed;
+mod save;
+mod stream;
+mod untyped;
+
+pub use chrome::write_chrome_trace;
+pub use load::TraceLoader;
+pub use stream::Stream;
+pub(super) use stream::start_from_environment;
+pub use untyped::UntypedEvent;

@@ -1,0 +1,93 @@
+//! Reads back what `Debug` printed. It is all that an event must offer for a field of any type.
+
+use std::time::Duration;
+
+use super::node::Node;
+
+const DEEPEST: usize = 64;
+
+/// `None` unless the text has the form that derived `Debug` and the standard collections print.
+pub fn parse(text: &str) -> Option<Node<'_>> {
+    let mut rest = Rest(text);
+    rest.value(0).filter(|_| rest.0.is_empty())
+}
+
+/// Reads `1.5ms` and the like, exactly.
+pub fn duration(word: &str) -> Option<Duration> {
+    let units = [("ns", 0), ("µs", 3), ("ms", 6), ("s", 9)];
+    let (number, places) = units.iter().find_map(|it| Some((word.strip_suffix(it.0)?, it.1)))?;
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let nanoseconds: u128 = format!("{whole}{fraction:0<places$}").parse().ok()?;
+    let is_valid = fraction.len() <= places && nanoseconds <= Duration::MAX.as_nanos();
+    is_valid.then(|| Duration::from_nanos_u128(nanoseconds))
+}
+
+struct Rest<'a>(&'a str);
+
+impl<'a> Rest<'a> {
+    fn take(&mut self, expected: char) -> bool {
+        self.0.trim_start().strip_prefix(expected).map(|rest| self.0 = rest).is_some()
+    }
+
+    fn value(&mut self, depth: usize) -> Option<Node<'a>> {
+        if let Some(quote) = ['"', '\''].into_iter().find(|&quote| self.take(quote)) {
+            return self.quoted(quote);
+        }
+        let name = self.word();
+        match [('(', ')'), ('[', ']'), ('{', '}')].into_iter().find(|pair| self.take(pair.0)) {
+            Some((_, closing)) if depth < DEEPEST => self.group(name, closing, depth + 1),
+            None if !name.is_empty() => Some(Node::Word(name)),
+            _ => None,
+        }
+    }
+
+    fn word(&mut self) -> &'a str {
+        let text = self.0.trim_start();
+        let end = text.find([' ', ',', '(', ')', '[', ']', '{', '}']).unwrap_or(text.len());
+        // A colon ends a key, but `127.0.0.1:80` is one word.
+        let word = text[..end].strip_suffix(':').unwrap_or(&text[..end]);
+        self.0 = &text[word.len()..];
+        word
+    }
+
+    fn group(&mut self, name: &'a str, closing: char, depth: usize) -> Option<Node<'a>> {
+        let (mut keys, mut values) = (Vec::new(), Vec::new());
+        while !self.take(closing) {
+            let mut value = self.value(depth)?;
+            if self.take(':') {
+                keys.push(std::mem::replace(&mut value, self.value(depth)?));
+            }
+            values.push(value);
+            if !self.take(',') && !self.0.trim_start().starts_with(closing) {
+                return None;
+            }
+        }
+        let is_uniform = keys.is_empty() || keys.len() == values.len();
+        is_uniform.then_some(Node::Group { name, keys, values })
+    }
+
+    fn quoted(&mut self, quote: char) -> Option<Node<'a>> {
+        let (mut text, mut chars) = (String::new(), self.0.chars());
+        loop {
+            text.push(match chars.next()? {
+                '\\' => match chars.next()? {
+                    'n' => '\n',
+                    'r' => '\r',
+                    't' => '\t',
+                    '0' => '\0',
+                    'u' => {
+                        let (digits, rest) = chars.as_str().strip_prefix('{')?.split_once('}')?;
+                        chars = rest.chars();
+                        char::from_u32(u32::from_str_radix(digits, 16).ok()?)?
+                    }
+                    same @ ('\\' | '"' | '\'') => same,
+                    _ => return None,
+                },
+                end if end == quote => break,
+                plain => plain,
+            });
+        }
+        self.0 = chars.as_str();
+        Some(Node::Text(text.into()))
+    }
+}

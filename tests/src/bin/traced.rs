@@ -1,0 +1,110 @@
+//! A program that knows nothing of trace files or tools. Its argument chooses what it does.
+
+use std::io::Read;
+use std::sync::Barrier;
+use std::thread;
+
+use wakeline::prelude::*;
+
+#[derive(Event, Debug, Clone)]
+struct Checkpoint {
+    step: u64,
+    files: Vec<String>,
+}
+
+fn kernel(name: &str, body: impl FnOnce()) {
+    let event_id = next_event_id();
+    emit(BeginParallelFor { name: name.into(), dev_id: 3, event_id });
+    body();
+    emit(EndParallelFor { event_id });
+}
+
+fn everything() {
+    let block = |space: &str, label: &str, address| Allocation {
+        space: space.into(),
+        label: label.into(),
+        address,
+        size: 80,
+    };
+    let (x, y) = (block("Device", "x", 4096), block("Host", "y", 8192));
+    let io = section("io");
+    let _solve = region("solve");
+    emit(AllocateData { alloc: x.clone() });
+    kernel("", || marker("a\0b"));
+    io.start();
+    let event_id = next_event_id();
+    emit(BeginDeepCopy { dst: y, src: x.clone(), dev_id: 3, event_id });
+    let (fence, cause) = (next_event_id(), FenceCause::ReadBack);
+    emit(BeginFence { name: "read".into(), dev_id: 3, event_id: fence, cause });
+    emit(EndFence { event_id: fence });
+    emit(EndDeepCopy { event_id });
+    io.stop();
+    emit(Checkpoint { step: 3, files: vec!["a.h5".into()] });
+    emit(DeallocateData { alloc: x });
+}
+
+/// Four threads are in a region and a kernel at the same time, again and again.
+fn threads() {
+    let all_inside = Barrier::new(4);
+    let work = || {
+        for _ in 0..200 {
+            let _round = region("round");
+            kernel("work", || _ = all_inside.wait());
+        }
+    };
+    thread::scope(|threads| (0..4).for_each(|_| _ = threads.spawn(work)));
+}
+
+fn many(events: u64) {
+    let label = "m".repeat(1000);
+    (0..events).for_each(|_| marker(&label));
+}
+
+/// Linux's own count, in KiB.
+fn print_peak_memory() {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    print!("{}", peak.trim_end_matches("kB").trim());
+}
+
+#[cfg(feature = "spaces")]
+fn on_space<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {
+    #[kernel]
+    fn add(_i: usize, y: &mut f32, a: f32) {
+        *y += a;
+    }
+
+    let (_solve, n) = (region("solve"), 1 << 16);
+    let y = exec.view::<f32>("y", n)?;
+    exec.parallel_for("first", 0..n, add(&y, 1.0))?;
+    exec.graph_scheduler().schedule().parallel_for("node", 0..n, add(&y, 1.0)).sync_wait()?;
+    assert_eq!(y.to_vec()?[0], 2.0);
+    exec.parallel_for("unfenced", 0..n, add(&y, 1.0))?;
+    std::process::exit(0)
+}
+
+fn main() {
+    match std::env::args().nth(1).unwrap().as_str() {
+        "everything" => everything(),
+        "threads" => threads(),
+        "many" => many(6000),
+        "memory" => {
+            many(40_000);
+            print_peak_memory();
+        }
+        "exit" => kernel("exits", || {
+            let _open = region("open");
+            std::process::exit(3)
+        }),
+        "panic" => {
+            let _unwound = region("unwound");
+            panic!("on purpose")
+        }
+        "wait" => kernel("waits", || _ = std::io::stdin().read(&mut [0])),
+        #[cfg(feature = "spaces")]
+        "cpu" => on_space(&Cpu::new()).unwrap(),
+        #[cfg(feature = "spaces")]
+        "gpu" => on_space(&Gpu::new().unwrap()).unwrap(),
+        other => panic!("no such program: {other}"),
+    }
+}

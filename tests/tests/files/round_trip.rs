@@ -1,0 +1,185 @@
+//! A loaded trace is the trace that was saved.
+
+use std::time::Duration;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use wakeline::prelude::*;
+use wakeline::{ErrorKind, Trace};
+
+use crate::*;
+
+#[test]
+fn a_file_of_version_1_opens_whole() {
+    #[derive(Event, Debug, Clone, PartialEq, serde::Deserialize)]
+    struct Cell(i32, bool, f32);
+    #[derive(Event, Debug, Clone, serde::Deserialize)]
+    enum Outcome {
+        Diverged { residual: f64, at: Cell },
+    }
+
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files/version-1.jsonl");
+    let trace = Trace::loader().with::<Checkpoint>().with::<Outcome>().load(path).unwrap();
+    let x = Allocation { space: "Device".into(), label: "x".into(), address: 4096, size: 800 };
+    contains_exactly!(
+        trace,
+        [
+            CreateProfileSection { name: "io", section_id: 0 },
+            PushRegion { name: "solve \"A\"\n" },
+            AllocateData { alloc: x.clone() },
+            BeginParallelFor { name: "axpy", dev_id: 1, event_id: 0 },
+            EndParallelFor { event_id: 0 },
+            Record { dev_id: 1, event_id: 1 },
+            Wait { dev_id: 2, event_id: 1 },
+            BeginParallelScan { name: "offsets", dev_id: 2, event_id: 2 },
+            BeginParallelReduce { name: "dot", dev_id: 1, event_id: 3 },
+            EndParallelScan { event_id: 2 },
+            EndParallelReduce { event_id: 3 },
+            BeginFence { name: "dot", dev_id: 1, event_id: 4, cause: FenceCause::ReductionResult },
+            EndFence { event_id: 4 },
+            GraphCreate { graph: 0, root: 0, dev_id: 1 },
+            GraphAddNode { name: "scale", predecessor: 0, node: 1 },
+            GraphAddJoin { predecessors: vec![0, 1], node: 2 },
+            GraphInstantiate { graph: 0 },
+            GraphSubmit { graph: 0, dev_id: 1 },
+            StartProfileSection { section_id: 0 },
+            BeginDeepCopy {
+                dst: Allocation { space: "Host", label: "y" },
+                src: x.clone(),
+                event_id: 5
+            },
+            EndDeepCopy { event_id: 5 },
+            Checkpoint { step: 3, files: vec!["a.h5".to_owned()] },
+            Outcome::Diverged { residual: f64::INFINITY, at: Cell(-4, true, 0.5) },
+            StopProfileSection { section_id: 0 },
+            ProfileEvent { name: "converged: ε < 1e-9" },
+            DeallocateData { alloc: x.clone() },
+            PopRegion,
+            DestroyProfileSection { section_id: 0 },
+        ]
+    );
+    trace.check().unwrap();
+    let process = trace.process().unwrap();
+    assert_eq!((&*process.name, process.id, process.rank), ("solver", 4242, Some(2)));
+    assert_eq!((trace.thread(6), trace.thread(7)), (0, 1));
+    assert_eq!(trace.time(27).unwrap() - trace.time(0).unwrap(), Duration::from_micros(27));
+
+    let profile = trace.profile().unwrap();
+    let nanoseconds = |kernel| profile.kernel(kernel).unwrap().total().as_nanos();
+    assert_eq!(["axpy", "dot", "scale"].map(nanoseconds), [3000, 2000, 700]);
+}
+
+#[test]
+fn version_1_is_what_is_written() {
+    let sorted = |text: &str| {
+        let mut lines: Vec<_> = text.lines().map(String::from).collect();
+        lines.sort();
+        lines
+    };
+    assert_eq!(sorted(&text_of(&read(VERSION_1).unwrap())), sorted(VERSION_1));
+}
+
+#[test]
+fn threads_and_times_survive() {
+    let live = Recorder::all().timed().record(|| {
+        let (_solve, scope) = (region(AWKWARD), current_scope());
+        std::thread::spawn(move || scope.enter(|| marker("elsewhere"))).join().unwrap();
+    });
+    let folder = tempfile::tempdir().unwrap();
+    live.save(folder.path().join("trace")).unwrap();
+    let loaded = Trace::load(folder.path().join("trace")).unwrap();
+    let places = |trace: &Trace| {
+        let place =
+            |index| (trace.thread(index), trace.time(index).unwrap() - trace.time(0).unwrap());
+        (0..trace.len()).map(place).collect::<Vec<_>>()
+    };
+    assert_eq!((places(&loaded), loaded.to_string()), (places(&live), live.to_string()));
+    assert_eq!(loaded.process().unwrap().id, std::process::id());
+}
+
+#[test]
+fn traces_with_no_times_or_no_events_stay_so() {
+    assert_eq!(reloaded(&record(|| marker("m"))).time(0), None);
+    let empty = reloaded(&record(|| ()));
+    assert_eq!((empty.len(), empty.loss()), (0, Default::default()));
+}
+
+#[test]
+fn a_bounded_recording_still_lacks_its_start() {
+    let live = Recorder::all().keep_last(2).record(|| (0..5).for_each(|_| marker("m")));
+    let loaded = reloaded(&live);
+    assert_eq!((loaded.len(), loaded.loss().before), (2, 3));
+    assert_panics("lacks its first 3 events", || contains_none!(loaded, BeginFence));
+}
+
+#[test]
+fn a_narrow_trace_answers_only_for_its_types() {
+    #[event_set]
+    enum Regions {
+        PushRegion,
+        PopRegion,
+    }
+
+    let live = record(|| {
+        let _solve = region("solve");
+        marker("m");
+    });
+    let loaded = reloaded(&reloaded(&live.only::<Regions>()));
+    contains_exactly!(loaded, [PushRegion, PopRegion]);
+    let refusal = "`ProfileEvent` cannot occur in this trace";
+    assert_panics(refusal, || contains_none!(loaded, ProfileEvent));
+    assert_says(loaded.check().unwrap_err(), "only some types");
+}
+
+#[test]
+fn order_is_not_judged_where_events_that_carry_it_may_be_missing() {
+    let whole = read(VERSION_1).unwrap();
+    assert_eq!(reloaded(&whole).graphs().unwrap().len(), 1);
+    assert_says(reloaded(&whole.slice(1..)).graphs().unwrap_err(), "filter");
+    let filtered = Recorder::all().filter(named("x")).record(|| ());
+    assert_says(reloaded(&filtered).graphs().unwrap_err(), "filter");
+    let narrow = Recorder::<GraphCreate>::new().record(|| ());
+    assert_says(reloaded(&narrow).graphs().unwrap_err(), "left out GraphAddNode");
+}
+
+#[test]
+fn a_file_that_cannot_be_written_or_read_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("absent/trace");
+    for error in [record(|| ()).save(&path).unwrap_err(), Trace::load(&path).unwrap_err()] {
+        assert_eq!(error.kind(), ErrorKind::Io);
+        assert_says(error, "absent/trace\": No such file");
+    }
+    let full = record(|| marker("m")).write_to(&mut [0; 100][..]);
+    assert_eq!(full.unwrap_err().kind(), ErrorKind::Io);
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Config::with_cases(200) })]
+
+    #[test]
+    fn patterns_give_the_live_verdict_and_report(
+        events in prop::collection::vec((0..4_u8, any::<String>(), 0..3_u64), 0..12),
+    ) {
+        let live = record(|| {
+            for (kind, name, id) in &events {
+                match kind {
+                    0 => emit(BeginParallelFor { name: name.as_str().into(), dev_id: 1, event_id: *id }),
+                    1 => emit(EndParallelFor { event_id: *id }),
+                    2 => marker(name),
+                    _ => emit(Checkpoint { step: *id, files: vec![name.clone(), AWKWARD.into()] }),
+                }
+            }
+        });
+        let loaded = Trace::loader().with::<Checkpoint>().read(text_of(&live).as_bytes()).unwrap();
+        prop_assert_eq!(format!("{loaded:?}"), format!("{live:?}"));
+        prop_assert_eq!(reloaded(&live).to_string(), live.to_string());
+        let verdict = |trace: &Trace| {
+            let pattern = pattern![
+                BeginParallelFor { event_id: ?k }, !Checkpoint { step: 1 }, EndParallelFor { event_id: ?k }
+            ];
+            pattern.check(trace).map(drop).map_err(|failure| failure.to_string())
+        };
+        prop_assert_eq!(verdict(&loaded), verdict(&live));
+    }
+}

@@ -1,0 +1,167 @@
+//! `WAKELINE_TRACE`, in child processes.
+
+use std::path::{Path, PathBuf};
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use tempfile::TempDir;
+use wakeline::Trace;
+use wakeline::prelude::*;
+
+use crate::*;
+
+fn fresh_path() -> (TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("trace.jsonl");
+    (folder, path)
+}
+
+fn trace_of(scenario: &str, code: i32) -> Trace {
+    let (_folder, path) = fresh_path();
+    fs::write(&path, "an older and much longer file\n".repeat(1000)).unwrap();
+    run(program(scenario).env("WAKELINE_TRACE", &path), code);
+    Trace::loader().with::<Checkpoint>().load(path).unwrap()
+}
+
+/// A program that hangs in a kernel, once that kernel's Begin is in its file.
+fn hanging(path: &Path) -> Child {
+    let child = program("wait").env("WAKELINE_TRACE", path).stdin(Stdio::piped()).spawn();
+    let start = Instant::now();
+    while !Trace::load(path).is_ok_and(|trace| trace.len() == 1) {
+        assert!(start.elapsed() < Duration::from_secs(60), "the event never reached the file");
+        thread::sleep(Duration::from_millis(5));
+    }
+    child.unwrap()
+}
+
+#[test]
+fn an_unchanged_program_writes_its_trace() {
+    let trace = trace_of("everything", 0);
+    contains_in_order!(trace, [
+        PushRegion { name: "solve" },
+        BeginParallelFor { event_id: ?k },
+        ProfileEvent { name: "a\0b" },
+        EndParallelFor { event_id: ?k },
+        Checkpoint { step: 3 },
+        PopRegion,
+    ]);
+    assert_eq!((trace.len(), &*trace.process().unwrap().name), (16, "traced"));
+    trace.check().unwrap();
+}
+
+#[test]
+fn no_event_of_any_thread_is_lost() {
+    let trace = trace_of("threads", 0);
+    trace.check().unwrap();
+    assert_eq!((trace.len(), trace.regions("round").len()), (3200, 800));
+}
+
+#[test]
+fn an_exit_or_a_panic_ends_the_trace_properly() {
+    contains_exactly!(trace_of("exit", 3), [BeginParallelFor, PushRegion { name: "open" }]);
+    contains_exactly!(trace_of("panic", 101), [PushRegion, PopRegion]);
+}
+
+#[test]
+fn a_killed_program_leaves_a_cut_trace() {
+    let (_folder, path) = fresh_path();
+    let mut child = hanging(&path);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let trace = Trace::load(path).unwrap();
+    contains_in_order!(trace, [BeginParallelFor { name: "waits" }]);
+    assert!(trace.loss().cut_short);
+}
+
+#[test]
+fn a_second_process_leaves_a_file_in_use_alone() {
+    let (_folder, path) = fresh_path();
+    let mut first = hanging(&path);
+    let (_, warning) = run(program("everything").env("WAKELINE_TRACE", &path), 0);
+    assert_says(warning, "another process writes to it, so put %p or %r in the path");
+    assert!(first.wait().unwrap().success());
+    contains_exactly!(Trace::load(path).unwrap(), [BeginParallelFor, EndParallelFor]);
+}
+
+#[test]
+fn the_path_takes_the_process_id_and_the_rank() {
+    let folder = tempfile::tempdir().unwrap();
+    for (ranks, rank) in [(&[][..], None), (&[("SLURM_PROCID", "0"), ("PMI_RANK", "7")], Some(7))] {
+        let mut command = program("everything");
+        command.env("WAKELINE_TRACE", "%r-%p-%%p%x").envs(ranks.iter().copied());
+        let mut child = command.current_dir(&folder).spawn().unwrap();
+        child.wait().unwrap();
+        let name = format!("{}-{}-%p%x", rank.unwrap_or(0), child.id());
+        assert_eq!(Trace::load(folder.path().join(name)).unwrap().process().unwrap().rank, rank);
+    }
+}
+
+#[test]
+fn an_unwritable_path_is_reported_once() {
+    let (_folder, path) = fresh_path();
+    let (_, warning) = run(program("threads").env("WAKELINE_TRACE", path.join("absent")), 0);
+    assert_says(&warning, "which WAKELINE_TRACE names: No such file or directory");
+    assert_eq!(warning.lines().count(), 1);
+    assert_eq!(run(program("threads").env("WAKELINE_TRACE", ""), 0).1, "");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_disk_that_fills_up_is_reported_once_and_cuts_the_trace() {
+    let (_folder, path) = fresh_path();
+    let mut limited = std::process::Command::new("sh");
+    limited.args([
+        "-c",
+        "trap '' XFSZ; ulimit -f 100; exec \"$0\" many",
+        env!("CARGO_BIN_EXE_traced"),
+    ]);
+    let (_, warning) = run(limited.env("WAKELINE_TRACE", &path), 0);
+    assert_says(&warning, "the trace is cut short");
+    assert_eq!(warning.lines().count(), 1);
+    let trace = Trace::load(path).unwrap();
+    assert!(trace.loss().cut_short && !trace.is_empty());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn memory_stays_flat() {
+    let (_folder, path) = fresh_path();
+    let peak = |path: &Path| run(program("memory").env("WAKELINE_TRACE", path), 0).0.parse::<u64>();
+    let growth = peak(&path).unwrap().saturating_sub(peak("".as_ref()).unwrap());
+    assert!(fs::metadata(&path).unwrap().len() > 40 << 20);
+    assert!(growth < 16 << 10, "tracing took {growth} KiB");
+}
+
+#[cfg(feature = "spaces")]
+fn trace_on_space(space: &str) -> crate::chrome::View {
+    let trace = trace_of(space, 0);
+    contains_exactly!(
+        trace.only::<BeginParallelFor>(),
+        [BeginParallelFor { name: "first" }, BeginParallelFor { name: "unfenced" },]
+    );
+    assert_eq!(trace.profile().unwrap().kernel("node").unwrap().count(), 1);
+    crate::chrome::View::of(&[trace])
+}
+
+#[cfg(feature = "spaces")]
+#[test]
+fn a_graphs_passes_are_timed_but_are_no_events() {
+    assert!(matches!(trace_on_space("cpu").slices("node")[..], [("thread 0", ..)]));
+}
+
+#[cfg(feature = "spaces")]
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn gpu_work_is_on_its_instances_track_and_on_the_hosts_clock() {
+    let view = trace_on_space("gpu");
+    let [(_, solve_began, _)] = view.slices("solve")[..] else { panic!("no region") };
+    let [(_, last_launch, _), _] = view.slices("unfenced")[..] else { panic!("no device time") };
+    for kernel in ["first", "node"] {
+        let slices = view.slices(kernel);
+        let [("thread 0", ..), ("GPU instance 1", start, length)] = slices[..] else {
+            panic!("{kernel} has {slices:?}")
+        };
+        assert!(solve_began < start && length > 0.0 && start + length < last_launch, "{slices:?}");
+    }
+}
