@@ -1,7 +1,10 @@
 //! The `wakeline` command. Each subcommand is a module with `Args` and `run`.
 
+mod diff;
+mod export;
 mod regions;
 mod settings;
+mod show;
 mod tune;
 
 use std::io::{self, Write};
@@ -21,17 +24,27 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Print a trace's profile, and what does not add up in it
+    Show(show::Args),
+    /// Compare two traces. Exits with 1 if they differ, and with 2 if it cannot tell
+    Diff(diff::Args),
+    /// Write traces as one Chrome trace, for Perfetto
+    Export(export::Args),
     /// List the tunable regions of a C++ or Fortran file, with their arguments
     Regions(Box<regions::Args>),
     /// Find the fastest configuration of a region, or search a Kernel Tuner cache
     Tune(Box<tune::Args>),
 }
 
-fn run(command: Command) -> Result {
+fn run(command: Command) -> Result<ExitCode> {
     match command {
+        Command::Show(args) => show::run(args),
+        Command::Diff(args) => return diff::run(args),
+        Command::Export(args) => export::run(args),
         Command::Regions(args) => regions::run(*args),
         Command::Tune(args) => tune::run(*args),
     }
+    .map(|()| ExitCode::SUCCESS)
 }
 
 /// Writes to standard output. A reader that has seen enough, as `head` does, is no error.
@@ -43,11 +56,14 @@ fn print(text: impl std::fmt::Display) -> Result {
 }
 
 fn main() -> ExitCode {
-    match run(Cli::parse().command) {
-        Ok(()) => ExitCode::SUCCESS,
+    let command = Cli::parse().command;
+    // As with diff(1), 1 means that there are differences.
+    let failure = if matches!(command, Command::Diff(_)) { 2 } else { 1 };
+    match run(command) {
+        Ok(code) => code,
         Err(error) => {
             eprintln!("error: {error}");
-            ExitCode::FAILURE
+            ExitCode::from(failure)
         }
     }
 }

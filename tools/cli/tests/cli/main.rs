@@ -1,5 +1,6 @@
 //! The `wakeline` command, run as a user runs it.
 
+mod traces;
 mod tuning;
 
 use std::process::Command;
