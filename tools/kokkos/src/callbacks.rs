@@ -1,0 +1,179 @@
+//! The functions that Kokkos 3 and 4 look up in a tool.
+//!
+//! Kokkos must pass what its interface promises: strings that end in a NUL, and pointers that may
+//! be written during the call.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use wakeline::__private::TraceStream;
+use wakeline::events::*;
+use wakeline::{Event, Label};
+
+use crate::translate;
+
+/// A string from Kokkos, valid during the call.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+struct Text(*const c_char);
+
+impl Text {
+    #[inline]
+    fn label(self) -> Label {
+        if self.0.is_null() {
+            return Label::default();
+        }
+        // SAFETY: only Kokkos makes a `Text`, and none is kept.
+        label(unsafe { CStr::from_ptr(self.0) }.to_bytes())
+    }
+}
+
+#[inline]
+fn label(bytes: &[u8]) -> Label {
+    str::from_utf8(bytes).map_or_else(|_| Label::new(&String::from_utf8_lossy(bytes)), Label::new)
+}
+
+/// The name of a memory space. What follows its NUL, and the last byte, may be uninitialised.
+#[repr(C)]
+struct SpaceHandle([std::mem::MaybeUninit<u8>; 64]);
+
+impl SpaceHandle {
+    fn block(&self, name: Text, address: *const c_void, size: u64) -> Allocation {
+        // SAFETY: Kokkos has written the bytes up to the NUL, or else the first 63.
+        let bytes = self.0[..63].iter().map(|byte| unsafe { byte.assume_init() });
+        let len = bytes.take_while(|&byte| byte != 0).count();
+        // SAFETY: those bytes were just read.
+        let space = label(unsafe { self.0[..len].assume_init_ref() });
+        Allocation { space, label: name.label(), address: address.addr() as u64, size }
+    }
+}
+
+/// A `DualView` copied its data to one side.
+#[derive(Event, Debug, Clone)]
+struct DualViewSync {
+    label: Label,
+    on_device: bool,
+}
+
+/// A `DualView` was marked as changed on one side.
+#[derive(Event, Debug, Clone)]
+struct DualViewModify {
+    label: Label,
+    on_device: bool,
+}
+
+/// A panic must neither unwind into C++ nor abort it. Its message has been printed.
+#[inline]
+fn contain(work: impl FnOnce()) {
+    let _ = catch_unwind(AssertUnwindSafe(work));
+}
+
+#[inline]
+fn write<E: Event>(event: impl FnOnce() -> E) {
+    if let Some(stream) = TraceStream::get() {
+        contain(|| stream.write(&event(), translate::thread()));
+    }
+}
+
+fn say(text: &str) {
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn kokkosp_init_library(_position: c_int, _version: u64, _: u32, _: *mut c_void) {
+    contain(|| {
+        if std::env::var_os("WAKELINE_TRACE").is_none_or(|path| path.is_empty()) {
+            say("wakeline: no trace is written; set WAKELINE_TRACE to a path\n");
+        }
+        TraceStream::start(true);
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn kokkosp_finalize_library() {
+    contain(|| TraceStream::get().iter().for_each(|stream| stream.finish()));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn kokkosp_print_help(_program: Text) {
+    say("Wakeline writes this program's events to the file that WAKELINE_TRACE names.\n\
+         In the path, %p stands for the process id and %r for the MPI rank.\n");
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn kokkosp_request_tool_settings(_: u32, requires_global_fencing: *mut bool) {
+    // SAFETY: the settings start with this flag.
+    unsafe { requires_global_fencing.write(false) };
+}
+
+macro_rules! operations {
+    ($($begin:ident, $end:ident: $Begin:ident { $($more:ident: $of:path)? }, $End:ident;)+) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $begin(name: Text, dev_id: u32, id: *mut u64) {
+            let (dev_id, event_id) = (translate::dev_id(dev_id), translate::next_event_id());
+            // SAFETY: Kokkos lends the id for this.
+            unsafe { id.write(event_id) };
+            write(|| {
+                let name = name.label();
+                $Begin { $($more: $of(&name),)? name, dev_id, event_id }
+            });
+        }
+
+        #[unsafe(no_mangle)]
+        extern "C" fn $end(event_id: u64) {
+            write(|| $End { event_id });
+        }
+    )+};
+}
+
+operations! {
+    kokkosp_begin_parallel_for, kokkosp_end_parallel_for: BeginParallelFor {}, EndParallelFor;
+    kokkosp_begin_parallel_reduce, kokkosp_end_parallel_reduce: BeginParallelReduce {}, EndParallelReduce;
+    kokkosp_begin_parallel_scan, kokkosp_end_parallel_scan: BeginParallelScan {}, EndParallelScan;
+    kokkosp_begin_fence, kokkosp_end_fence: BeginFence { cause: translate::cause }, EndFence;
+}
+
+macro_rules! events {
+    ($($symbol:ident($($argument:ident: $type:ty),*) => $event:expr;)+) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $symbol($($argument: $type),*) {
+            write(|| $event);
+        }
+    )+};
+}
+
+events! {
+    kokkosp_push_profile_region(name: Text) => PushRegion { name: name.label() };
+    kokkosp_pop_profile_region() => PopRegion;
+    kokkosp_profile_event(name: Text) => ProfileEvent { name: name.label() };
+    kokkosp_allocate_data(space: SpaceHandle, name: Text, address: *const c_void, size: u64)
+        => AllocateData { alloc: space.block(name, address, size) };
+    kokkosp_deallocate_data(space: SpaceHandle, name: Text, address: *const c_void, size: u64)
+        => DeallocateData { alloc: space.block(name, address, size) };
+    kokkosp_begin_deep_copy(
+        dst_space: SpaceHandle, dst_name: Text, dst_address: *const c_void,
+        src_space: SpaceHandle, src_name: Text, src_address: *const c_void, size: u64
+    ) => BeginDeepCopy {
+        dst: dst_space.block(dst_name, dst_address, size),
+        src: src_space.block(src_name, src_address, size),
+        dev_id: HOST,
+        event_id: translate::begin_copy(),
+    };
+    kokkosp_end_deep_copy() => EndDeepCopy { event_id: translate::end_copy() };
+    kokkosp_start_profile_section(section_id: u32) => StartProfileSection { section_id };
+    kokkosp_stop_profile_section(section_id: u32) => StopProfileSection { section_id };
+    kokkosp_destroy_profile_section(section_id: u32) => DestroyProfileSection { section_id };
+    kokkosp_dual_view_sync(name: Text, _data: *const c_void, on_device: bool)
+        => DualViewSync { label: name.label(), on_device };
+    kokkosp_dual_view_modify(name: Text, _data: *const c_void, on_device: bool)
+        => DualViewModify { label: name.label(), on_device };
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn kokkosp_create_profile_section(name: Text, id: *mut u32) {
+    let section_id = translate::next_section_id();
+    // SAFETY: Kokkos lends the id for this.
+    unsafe { id.write(section_id) };
+    write(|| CreateProfileSection { name: name.label(), section_id });
+}

@@ -1,0 +1,119 @@
+//! C and C++ programs run under the tool.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use wakeline::prelude::*;
+use wakeline::{Trace, UntypedEvent, has_field};
+
+static SOLVER: LazyLock<PathBuf> = LazyLock::new(|| {
+    build("g++", "solver.cpp", &["-I/usr/include/trilinos", "-ltrilinos_kokkoscore"])
+});
+
+fn build(compiler: &str, source: &str, flags: &[&str]) -> PathBuf {
+    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(source).with_extension("");
+    // Another process may be running the old file, or building a new one.
+    let fresh = program.with_extension(std::process::id().to_string());
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs").join(source);
+    let mut command = Command::new(compiler);
+    command.arg(source).args(flags).args(["-ldl", "-pthread", "-o"]).arg(&fresh);
+    assert!(command.status().unwrap().success());
+    std::fs::rename(fresh, &program).unwrap();
+    program
+}
+
+/// The standard error of a run that exits with `code`.
+fn run(command: &mut Command, trace: &Path, code: i32) -> String {
+    let tool = std::env::current_exe().unwrap().with_file_name("libwakeline_kokkos.so");
+    command.env("KOKKOS_TOOLS_LIBS", &tool).env("KOKKOS_PROFILE_LIBRARY", &tool);
+    let output = command.env("WAKELINE_TRACE", trace).output().unwrap();
+    let warnings = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(code), "{warnings}");
+    warnings
+}
+
+fn trace_of(command: &mut Command, code: i32) -> Trace {
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(run(command, &folder.path().join("trace"), code), "");
+    Trace::load(folder.path().join("trace")).unwrap()
+}
+
+#[test]
+#[ignore = "needs g++ and Kokkos"]
+fn an_unmodified_program_writes_a_trace_to_assert_on() {
+    let trace = trace_of(&mut Command::new(&*SOLVER), 0);
+    contains_in_order!(trace, [
+        CreateProfileSection { name: "io", section_id: ?io },
+        AllocateData { alloc: Allocation { space: "Host", label: "x", size: 800, address: ?x } },
+        PushRegion { name: "solve" },
+        BeginParallelFor { name: "fill", event_id: ?fill },
+        EndParallelFor { event_id: ?fill },
+        BeginParallelReduce { name: "sum", event_id: ?sum },
+        EndParallelReduce { event_id: ?sum },
+        BeginParallelScan { name: "offsets", event_id: ?scan },
+        EndParallelScan { event_id: ?scan },
+        PopRegion,
+        StartProfileSection { section_id: ?io },
+        BeginDeepCopy { dst: Allocation { label: "y", size: 800 }, src: Allocation { label: "x" }, event_id: ?copy },
+        EndDeepCopy { event_id: ?copy },
+        StopProfileSection { section_id: ?io },
+        ProfileEvent { name: "a \"b\"\n\u{1} \u{fffd}" },
+        DeallocateData { alloc: Allocation { label: "x", address: ?x } },
+        DestroyProfileSection { section_id: ?io },
+    ]);
+    let backwards =
+        pattern![BeginParallelReduce { name: "sum" }, BeginParallelFor { name: "fill" }];
+    assert!(backwards.check(&trace).is_err());
+    contains_none!(trace, BeginFence { cause: FenceCause::Tool });
+    trace.check().unwrap();
+    assert_eq!(trace.profile().unwrap().bytes_copied(), 800);
+}
+
+#[test]
+#[ignore = "needs g++ and Kokkos"]
+fn a_program_that_skips_finalize_loses_no_event() {
+    let trace = trace_of(Command::new(&*SOLVER).arg("exit"), 5);
+    assert!(!trace.loss().cut_short);
+    contains_exactly!(
+        trace.slice(trace.len() - 2..),
+        [BeginParallelFor { name: "fill" }, EndParallelFor]
+    );
+}
+
+#[test]
+#[ignore = "needs g++ and Kokkos"]
+fn a_program_runs_on_without_its_trace() {
+    let folder = tempfile::tempdir().unwrap();
+    for (path, expected) in [("".as_ref(), "set WAKELINE_TRACE"), (folder.path(), "Is a directory")]
+    {
+        let warning = run(&mut Command::new(&*SOLVER), path, 0);
+        assert!(warning.contains(expected) && warning.lines().count() == 1, "{warning}");
+    }
+}
+
+#[test]
+#[ignore = "needs a C compiler"]
+fn the_interface_of_kokkos_4_is_followed() {
+    let trace = trace_of(&mut Command::new(build("cc", "kokkos_4.c", &[])), 0);
+    let (cuda, long_space) = (2 << 24, "H".repeat(63));
+    contains_exactly!(trace.slice(..15), [
+        BeginParallelReduce { name: "dot", dev_id: cuda + 5 },
+        EndParallelReduce,
+        BeginFence { dev_id: cuda + 5, cause: FenceCause::ReductionResult },
+        EndFence,
+        BeginFence { dev_id: cuda, cause: FenceCause::Explicit },
+        EndFence,
+        BeginFence { cause: FenceCause::Internal },
+        EndFence,
+        BeginFence { name: "mine", dev_id: cuda + 0xff_ffff, cause: FenceCause::Explicit },
+        EndFence,
+        UntypedEvent { name: "DualViewSync", fields: has_field("on_device", true) },
+        BeginDeepCopy { dst: Allocation { space: "Cuda", label: "first" }, event_id: ?first },
+        BeginDeepCopy { src: Allocation { space: long_space.clone(), label: "" }, event_id: ?second },
+        EndDeepCopy { event_id: ?first },
+        EndDeepCopy { event_id: ?second },
+    ]);
+    assert_eq!((trace.len(), trace.regions("worker").len()), (15 + 8000, 4000));
+    trace.check().unwrap();
+}
