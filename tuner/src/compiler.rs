@@ -105,7 +105,17 @@ impl Compiler {
     pub fn has_plain_objects(&self) -> bool {
         let optimises_at_link =
             self.flags.iter().any(|flag| flag.to_string_lossy().starts_with("-flto"));
-        self.is_gnu_like && self.language == Language::Fortran && !optimises_at_link
+        let is_gfortran = self
+            .program
+            .file_name()
+            .is_some_and(|name| name.to_string_lossy().contains("gfortran"));
+        is_gfortran && !optimises_at_link
+    }
+
+    /// Whether GCC has a compiler for some accelerator. Without one, offloaded code runs on the host.
+    pub fn has_accelerator(&self, folder: &Path) -> Result<bool> {
+        let printed = capture(Command::new(&self.program).arg("-print-file-name=accel"), folder)?;
+        Ok(printed.as_deref().map(str::trim) != Ok("accel"))
     }
 
     pub fn can_precompile_headers(&self) -> bool {

@@ -73,7 +73,7 @@ fn tune(peer: &Peer, rounds: usize) {
         &["region", "Wakeline", "Kernel Tuner", "ratio"],
     );
     let chunks: Vec<i32> = (1..=32).map(|step| step * 512).collect();
-    for path in ["saxpy.F90", "saxpy.cpp", "saxpy_headers.cpp"].map(here) {
+    for path in ["saxpy_acc.F90", "saxpy.F90", "saxpy.cpp", "saxpy_headers.cpp"].map(here) {
         let mut ours = || {
             seconds(|| {
                 let space = Space::builder().parameter("chunk", chunks.clone()).build().unwrap();

@@ -12,14 +12,14 @@ from pathlib import Path
 import numpy
 from kernel_tuner import tune_kernel
 from kernel_tuner.searchspace import Searchspace
-from kernel_tuner.utils.directives import Code, Cxx, Fortran, OpenMP, process_directives
+from kernel_tuner.utils.directives import Code, Cxx, Fortran, OpenACC, OpenMP, process_directives
 
 
 def tune(path: str, chunks: str) -> list[float]:
     """The seconds to build, check and time each chunk size, and how many there were."""
-    is_cxx = path.endswith(".cpp")
+    is_cxx, is_openacc = path.endswith(".cpp"), "_acc." in Path(path).name
     start = time.perf_counter()
-    code = Code(OpenMP(), Cxx() if is_cxx else Fortran())
+    code = Code(OpenACC() if is_openacc else OpenMP(), Cxx() if is_cxx else Fortran())
     sources, all_arguments = process_directives(code, Path(path).read_text())
     arguments = all_arguments["saxpy"]
     answer = [None] * len(arguments)
@@ -32,7 +32,7 @@ def tune(path: str, chunks: str) -> list[float]:
         {"chunk": json.loads(chunks)},
         answer=answer,
         compiler="g++" if is_cxx else "gfortran",
-        compiler_options=["-O2", "-fopenmp"],
+        compiler_options=["-O2", "-fopenacc" if is_openacc else "-fopenmp"],
         quiet=True,
     )
     return [time.perf_counter() - start, len(results)]

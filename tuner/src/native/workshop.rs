@@ -41,8 +41,11 @@ pub struct Workshop {
 
 impl Workshop {
     pub fn new(source: Source, region: Region, jobs: usize) -> Result<Self> {
-        let shares_links = source.compiler().has_plain_objects() && !source.offloads();
         let (folder, driver, header) = (Folder::new()?, OnceLock::new(), OnceLock::new());
+        let compiler = source.compiler();
+        // Device code is linked by the names that it was compiled with.
+        let shares_links = compiler.has_plain_objects()
+            && !(source.offloads() && compiler.has_accelerator(folder.path())?);
         Ok(Self { source, region, folder, jobs, driver, header, builds: 0, shares_links })
     }
 

@@ -95,7 +95,7 @@ impl Guide {
             .iter_mut()
             .zip(&ranks)
             .for_each(|(score, &rank)| *score += penalty * self.seen[rank].1.oddness);
-        if self.seen.len() < 40 || self.seen.len() % 2 == 0 || count > 1 {
+        if self.seen.len() < 40 || self.seen.len().is_multiple_of(2) || count > 1 {
             self.kernel.learn(&points, &scores);
         }
 
