@@ -4,7 +4,7 @@
 //! a twin that goes through the same steps with handles in place of values, and so records a shader.
 
 // Without the GPU space nothing reads a recorded shader.
-#![cfg_attr(not(feature = "gpu"), allow(dead_code))]
+#![cfg_attr(not(feature = "gpu"), allow(dead_code, unused_imports))]
 
 pub(crate) mod ir;
 mod meaning;
@@ -77,7 +77,6 @@ pub use wakeline_macros::device;
 ///
 /// On an `impl` block it makes a [`Functor`].
 pub use wakeline_macros::kernel;
-#[cfg_attr(not(feature = "gpu"), allow(unused_imports))]
 pub(crate) use {
     data::constants,
     meaning::atomic::SharedSums,

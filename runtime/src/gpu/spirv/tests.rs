@@ -57,12 +57,13 @@ fn shader<B: Body>() -> Shader {
     ir::build([64, 1, 1], trace).unwrap()
 }
 
-fn is_valid(words: &[u32]) -> bool {
+fn complaints(words: &[u32]) -> Option<String> {
     let mut command = Command::new("spirv-val");
-    command.args(["--target-env", "vulkan1.2", "-"]).stdin(Stdio::piped());
+    command.args(["--target-env", "vulkan1.2", "-"]).stdin(Stdio::piped()).stderr(Stdio::piped());
     let mut validator = command.spawn().expect("spirv-val is installed");
     validator.stdin.take().unwrap().write_all(bytemuck::cast_slice(words)).unwrap();
-    validator.wait().unwrap().success()
+    let output = validator.wait_with_output().unwrap();
+    (!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned())
 }
 
 #[test]
@@ -73,11 +74,11 @@ fn shaders_are_valid_with_and_without_each_feature() {
     let wide = [shader::<floats<f64>>(), shader::<integers<i64>>(), shader::<integers<u64>>()];
     for (shaders, least) in [(narrow, Features::default()), (wide, wide_only)] {
         for shader in shaders {
-            assert!(is_valid(&lower(&shader, &least).unwrap()));
+            assert_eq!(complaints(&lower(&shader, &least).unwrap()), None);
             let mut words = lower(&shader, &EVERYTHING).unwrap();
-            assert!(is_valid(&words));
+            assert_eq!(complaints(&words), None);
             words.pop();
-            assert!(!is_valid(&words));
+            assert!(complaints(&words).is_some());
         }
     }
 }
