@@ -70,15 +70,18 @@ impl Report {
         self.ranked().first().copied()
     }
 
-    /// The runners-up that differ from the best by no more than noise: 3%, or twice the distances
-    /// from the two medians to the quartiles that face each other.
+    /// The runners-up that differ from the best by no more than noise: 3%, or what the scatter of
+    /// their samples towards each other can explain.
     pub fn within_noise(&self) -> Vec<&Trial> {
         let ranked = self.ranked();
         let Some((best, others)) = ranked.split_first() else { return ranked };
         let floor = CLOCK_NOISE_MS.max(NOISE_BETWEEN_RUNS * best.time());
-        let noise =
-            |other: &Trial| floor.max(2.0 * (best.spread(0.5, 0.75) + other.spread(0.25, 0.5)));
-        others.iter().copied().filter(|other| other.time() - best.time() <= noise(other)).collect()
+        let upwards = 2.0 * best.spread(0.5, 0.75);
+        // However erratic a configuration is, it gets no credit beyond its fastest call.
+        let downwards = |other: &Trial| other.spread(0.0, 0.5).min(2.0 * other.spread(0.25, 0.5));
+        let is_close =
+            |other: &&Trial| other.time() - best.time() <= floor.max(upwards + downwards(other));
+        others.iter().copied().filter(is_close).collect()
     }
 
     /// What to know when reading the results.

@@ -152,6 +152,14 @@ fn progress_is_events() {
 }
 
 #[test]
+fn an_erratic_configuration_is_no_rival_if_all_its_calls_are_slow() {
+    let samples = [vec![1.0; 5], vec![2.0, 2.0, 5.0, 5.0, 5.0]];
+    let mut target =
+        |config: &Config| Outcome::timed(samples[config.int::<usize>("x").unwrap()].clone());
+    assert!(Tuner::new(&line(0..2)).run(&mut target).unwrap().within_noise().is_empty());
+}
+
+#[test]
 fn a_lead_within_noise_is_said_to_be() {
     let report = |samples: [[f64; 3]; 2]| {
         let mut target =
