@@ -13,6 +13,8 @@ use crate::kernel::Operator;
 use crate::{Error, ErrorKind, Label, Result};
 
 const DEFAULT_THREADS: u32 = 256;
+/// A scan's workgroup often waits at barriers, so smaller ones overlap better.
+const DEFAULT_SCAN_THREADS: u32 = 128;
 /// From here on a device is full even if each thread takes a batch.
 const FILLS_A_DEVICE: u64 = 1 << 20;
 /// A second dispatch joins this many partial results in one workgroup.
@@ -25,6 +27,10 @@ const BINNED_TILES: u64 = 1024;
 const PARTIALS_PER_THREAD: u64 = 16;
 /// What a thread of a scan keeps in registers.
 const SCANNED_BYTES_PER_THREAD: u64 = 64;
+const MOST_SCANNED_ITEMS: u64 = 8;
+
+/// Each tile of a scan joins all earlier totals, so tiles grow in length as they grow in number.
+const TILES_PER_ROUND: u64 = 256;
 
 type Words = SmallVec<[u64; 24]>;
 
@@ -78,8 +84,9 @@ struct Planner<'a> {
 impl Prepared {
     pub fn new(device: &Device, limits: &Limits, fused: &[&Launch<'_, Gpu>]) -> Result<Self> {
         let last = fused[fused.len() - 1];
-        let threads =
-            last.arguments.workgroup_size.unwrap_or(DEFAULT_THREADS.min(limits.workgroup_size));
+        let is_scan = matches!(last.form, Form::Scan { .. });
+        let default = if is_scan { DEFAULT_SCAN_THREADS } else { DEFAULT_THREADS };
+        let threads = last.arguments.workgroup_size.unwrap_or(default.min(limits.workgroup_size));
         if !(1..=limits.workgroup_size).contains(&threads) {
             let most = limits.workgroup_size;
             let message =
@@ -220,22 +227,22 @@ impl Planner<'_> {
 
     fn scan(
         &mut self,
-        level: Level,
+        all: Level,
         operator: Operator,
         inclusive: bool,
         output: Word,
     ) -> Result<()> {
         let (_, value_bytes) = skeleton::partial_bytes(&operator.types());
-        let items = (SCANNED_BYTES_PER_THREAD / value_bytes).clamp(2, 16) as u32;
+        let items = (SCANNED_BYTES_PER_THREAD / value_bytes).clamp(1, MOST_SCANNED_ITEMS) as u32;
         self.fit_threads(|threads| skeleton::scan_shared_bytes(threads, items, value_bytes))?;
-        let tiles = self.tiles(level, items.into());
-        let mut prefixes = Word::Plain(0);
+        let rounds = (self.tiles(all, items.into()) / TILES_PER_ROUND).isqrt().max(1);
+        let tiles = self.tiles(all, rounds * u64::from(items));
         if tiles > 1 {
-            let totals = self.reduce_tiles(level, operator, items.into())?;
-            prefixes = Word::Offset(Base::Scratch, totals.partials.expect("they are partial"));
-            self.scan(totals, operator, false, prefixes)?;
+            self.reduce_tiles(all, operator, rounds * u64::from(items))?;
         }
-        self.step(Skeleton::Scan { operator, items, inclusive }, level, tiles, [output, prefixes])
+        let words =
+            [Word::Plain(rounds), Word::Plain(tiles), output, Word::Offset(Base::Scratch, 0)];
+        self.step(Skeleton::Scan { operator, items, inclusive }, all, tiles, words)
     }
 
     /// Halves the workgroup until its shared memory fits.

@@ -117,7 +117,7 @@ fn a_lost_device_stays_lost_and_events_stay_paired() -> Result<()> {
 #[ignore = "needs a Vulkan driver"]
 fn barriers_come_between_conflicting_launches_and_nowhere_else() -> Result<()> {
     use super::dispatch::Prepared;
-    use super::vulkan::{Level, Recording};
+    use super::vulkan::Replayable;
     use crate::exec::{Launch, Typed};
 
     #[kernel]
@@ -129,7 +129,7 @@ fn barriers_come_between_conflicting_launches_and_nowhere_else() -> Result<()> {
     let views = [exec.view("a", 1)?, exec.view("b", 1)?, exec.view("c", 1)?];
     let barriers = |copies: [(usize, usize); 2]| -> Result<usize> {
         let (device, limits) = (exec.stream().device, &exec.stream().limits);
-        let mut recording = Recording::new(device, Level::Replay)?;
+        let mut recording = Replayable::new(device)?;
         for (to, from) in copies {
             let launch =
                 Typed::each("copy", std::slice::from_ref(&(0..1)), copy(&views[to], &views[from]))?;

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::Gpu;
-use super::vulkan::{Answer, Level, Recording, Slot};
+use super::vulkan::{Answer, Replayable, Slot};
 use crate::Result;
 use crate::exec::{Schedule, prepare_pass};
 
 pub(crate) struct Replay {
-    recording: Arc<Recording>,
+    recording: Arc<Replayable>,
     /// The passes that reduce to a value for the host.
     answers: Vec<(usize, Slot)>,
     traffic: u64,
@@ -17,7 +17,7 @@ pub(crate) struct Replay {
 impl Replay {
     pub fn record(exec: &Gpu, schedule: &Schedule<'_, Gpu>) -> Result<Self> {
         let (stream, launches) = (exec.stream(), schedule.launches());
-        let mut recording = Recording::new(stream.device, Level::Replay)?;
+        let mut recording = Replayable::new(stream.device)?;
         let (mut answers, mut traffic) = (Vec::new(), 0_u64);
         // Barriers come from the views alone: a GPU kernel has no other effects to order.
         for (at, pass) in schedule.passes.iter().enumerate() {

@@ -8,7 +8,7 @@ use crate::support::{LENGTHS, rough};
 
 wakeline_tests::both_spaces!(
     both_kinds_keep_their_order_at_any_length,
-    a_scan_spans_three_levels,
+    a_tile_takes_several_rounds,
     a_scan_writes_only_its_range,
     a_float_scan_is_close_and_has_the_same_bits_every_time,
 );
@@ -26,9 +26,9 @@ fn both_kinds_keep_their_order_at_any_length<E: ExecutionSpace>(exec: &E) -> Res
     Ok(())
 }
 
-fn a_scan_spans_three_levels<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    // With four threads, a tile of these values holds 32.
-    for len in [32 * 32 - 1, 32 * 32, 32 * 32 + 1, 32 * 32 * 32 + 1] {
+fn a_tile_takes_several_rounds<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    // With four threads, a round holds 32 of these values, and from 1,024 rounds on a tile has two.
+    for len in [31, 32, 33, 32 * 1024 - 1, 32 * 1024, 32 * 1024 + 1, 32 * 2400 + 5] {
         let out = exec.view::<u64>("out", len)?;
         exec.parallel_scan("scan", 0..len, Sum, Inclusive(&out), position().workgroup_size(4))?;
         assert!(out.to_vec()?.into_iter().eq((0..len as u64).map(|i| i * (i + 1) / 2)), "at {len}");

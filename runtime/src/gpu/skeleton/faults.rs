@@ -20,8 +20,8 @@ impl Faults {
     }
 
     /// Ends the shader.
-    pub fn report(&self, cuts_loops: bool) {
-        if cuts_loops && ir::has_user_loops() {
+    pub fn report(&self, may_be_cut: bool) {
+        if may_be_cut {
             ir::check_loop_budget();
         }
         let code = ir::take_fault();

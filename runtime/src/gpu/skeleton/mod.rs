@@ -46,8 +46,8 @@ pub(super) enum Skeleton {
     /// Each workgroup joins one tile. Words: the items for each thread, the bytes between two
     /// workgroups' results, and the address of each scalar of the first workgroup's.
     Reduce(Operator),
-    /// Each workgroup scans one tile. Words: the output's address, and that of each tile's prefix
-    /// or 0.
+    /// Each workgroup scans one tile. Words: the rounds of `items` for each thread, the number of
+    /// tiles, the output's address, and that of the tiles' totals.
     Scan { operator: Operator, items: u32, inclusive: bool },
 }
 
@@ -64,7 +64,10 @@ impl Blueprint {
                     scan::build(self, &mut inputs, operator, items, inclusive)
                 }
             };
-            source.faults.report(self.cuts_loops);
+            // A scan's own loops grow with its length.
+            let has_long_loops =
+                ir::has_user_loops() || matches!(self.skeleton, Skeleton::Scan { .. });
+            source.faults.report(self.cuts_loops && has_long_loops);
         })
     }
 

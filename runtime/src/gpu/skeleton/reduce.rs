@@ -61,8 +61,9 @@ pub(super) fn build<'a>(
     source
 }
 
-/// Leaves the join of all threads' totals, in their order, in thread 0's.
-fn join_across(threads: u32, operator: Operator, total: &Accumulator) {
+/// Leaves the join of all threads' totals, in their order, in thread 0's and in the first of the
+/// shared values.
+pub(super) fn join_across(threads: u32, operator: Operator, total: &Accumulator) -> SharedValues {
     let (types, thread) = (operator.types(), ir::local_id(0));
     let shared = SharedValues::new(&types, threads);
     shared.set(thread, &total.get());
@@ -81,4 +82,5 @@ fn join_across(threads: u32, operator: Operator, total: &Accumulator) {
             shared.set(first, &total.get());
         });
     }
+    shared
 }

@@ -1,18 +1,32 @@
-//! Scans a tile, starting from the join of all earlier tiles.
+//! Scans a tile, a round of the workgroup at a time, starting from the totals of all earlier tiles.
 //!
-//! Vulkan promises no progress between workgroups, so none waits for another: earlier dispatches
-//! reduce the tiles and scan those totals.
+//! Vulkan promises no progress between workgroups, so none waits for another: an earlier dispatch
+//! has reduced the tiles.
 
 use std::iter;
 
-use super::reduce::{load_partial, partial_addresses};
-use super::{Accumulator, Blueprint, Inputs, SharedValues, Source, Tile};
+use super::reduce::{join_across, load_partial, partial_addresses};
+use super::{Accumulator, BATCH, Blueprint, Inputs, SharedValues, Source};
 use crate::kernel::Operator;
-use crate::kernel::ir::{self, Value};
+use crate::kernel::ir::{self, Type, Value};
 
 /// The shared memory that a workgroup needs, for values of this size.
 pub(in crate::gpu) fn shared_bytes(threads: u32, items: u32, value_bytes: u64) -> u64 {
-    u64::from(threads * (items + 2) + threads.div_ceil(threads.isqrt())) * value_bytes
+    let (row_len, rows) = (threads.isqrt(), threads.div_ceil(threads.isqrt()));
+    u64::from(threads * (items + 2) + rows * (row_len + 2)) * value_bytes
+}
+
+struct Scanner<'a> {
+    source: Source<'a>,
+    operator: Operator,
+    types: Vec<Type>,
+    threads: u32,
+    items: u32,
+    /// Memory is read and written with neighbouring threads on neighbouring elements, and scanned
+    /// with each thread on a run of its own. A gap after each run spreads them over the banks.
+    staged: SharedValues,
+    /// The join of all that comes before this round.
+    carry: Accumulator,
 }
 
 pub(super) fn build<'a>(
@@ -23,79 +37,128 @@ pub(super) fn build<'a>(
     inclusive: bool,
 ) -> Source<'a> {
     let (types, threads) = (operator.types(), blueprint.threads);
-    let (output, prefixes) = (inputs.address(), inputs.address());
-    let source = Source::new(blueprint, inputs, &types);
-    let tile = Tile::new(blueprint, inputs, &source, source.len.like(items));
-
-    let before = Accumulator::new(&operator.identity());
-    ir::if_then(prefixes.differs(0), || before.set(&load_partial(prefixes, tile.group, &types)));
-
-    // Memory is read and written with neighbouring threads on neighbouring elements, and scanned
-    // with each thread on a run of its own. A gap after each run spreads them over the banks.
-    let staged = SharedValues::new(&types, threads * (items + 1));
-    let slot = |position: Value| {
-        let within = (position - tile.start).convert(ir::Type::U32);
-        within + within / items
+    let (rounds, tiles) = (inputs.size(), inputs.size());
+    let (output, totals) = (inputs.address(), inputs.address());
+    let scanner = Scanner {
+        source: Source::new(blueprint, inputs, &types),
+        staged: SharedValues::new(&types, threads * (items + 1)),
+        carry: Accumulator::new(&operator.identity()),
+        operator,
+        types,
+        threads,
+        items,
     };
-    let stage = |position, value: &[Value]| staged.set(slot(position), value);
-    source.sweep(tile.start + tile.thread, tile.end, threads, items, stage);
-    ir::barrier();
 
-    let (first, first_slot) = (tile.start + tile.thread * items, ir::local_id(0) * (items + 1));
-    let mut running = vec![operator.identity()];
-    for item in 0..items {
-        let is_there = (first + item).lt(tile.end);
-        let value = iter::zip(staged.get(&types, first_slot + item), operator.identity());
-        let value: Vec<_> = value.map(|(scalar, none)| is_there.select(scalar, none)).collect();
-        running.push(if item == 0 {
-            value
-        } else {
-            operator.join(&running[item as usize], &value)
-        });
-    }
-
-    join_earlier_threads(threads, operator, &running[items as usize], &before);
-    for (item, own) in (0..items).zip(&running[usize::from(inclusive)..]) {
-        staged.set(first_slot + item, &operator.join(&before.get(), own));
-    }
-    ir::barrier();
-
-    for position in (0..items).map(|item| tile.start + tile.thread + item * threads) {
-        ir::if_then(position.lt(tile.end), || {
-            let addresses = partial_addresses(output, position, &types);
-            iter::zip(addresses, staged.get(&types, slot(position)))
-                .for_each(|(to, it)| ir::store(to, it));
-        });
-    }
-    source
+    // Last tile first: what the reduction read last is still in the cache.
+    let tile = tiles - 1 - inputs.workgroup();
+    scanner.carry_totals(totals, tile);
+    let (round_len, len) = (threads * items, scanner.source.len);
+    let start = tile * rounds * round_len;
+    ir::for_range(start, (start + rounds * round_len).min(len), round_len, |start| {
+        scanner.round(start, (start + round_len).min(len), output, inclusive);
+    });
+    scanner.source
 }
 
-/// Joins the totals of all earlier threads to `before`.
-fn join_earlier_threads(threads: u32, operator: Operator, total: &[Value], before: &Accumulator) {
-    let (types, thread, row) = (operator.types(), ir::local_id(0), threads.isqrt());
-    let rows = threads.div_ceil(row);
-    let (totals, row_totals) =
-        (SharedValues::new(&types, threads), SharedValues::new(&types, rows));
-    // Replaces each value by the join of those before it, and gives the join of all.
-    let scan = |values: &SharedValues, start: Value, end: Value| {
-        let sum = Accumulator::new(&operator.identity());
-        ir::for_range(start, end, 1, |at| {
-            let value = values.get(&types, at);
-            values.set(at, &sum.get());
-            sum.join(operator, &value);
-        });
-        sum.get()
-    };
+impl Scanner<'_> {
+    /// Sets every thread's carry to the join of the first `count` totals.
+    fn carry_totals(&self, totals: Value, count: Value) {
+        let thread = ir::local_id(0).convert(count.ty());
+        let join = |at| self.carry.join(self.operator, &load_partial(totals, at, &self.types));
+        if self.operator.commutative {
+            ir::for_range(thread, count, self.threads, join);
+        } else {
+            let each = (count + (self.threads - 1)) / self.threads;
+            ir::for_range(thread * each, ((thread + 1) * each).min(count), 1, join);
+        }
+        let joined = join_across(self.threads, self.operator, &self.carry);
+        ir::barrier();
+        self.carry.set(&joined.get(&self.types, Value::u32(0)));
+    }
 
-    totals.set(thread, total);
-    ir::barrier();
-    ir::if_then(thread.lt(rows), || {
-        let start = thread * row;
-        row_totals.set(thread, &scan(&totals, start, (start + row).min(threads)));
-    });
-    ir::barrier();
-    ir::if_then(thread.equals(0), || drop(scan(&row_totals, Value::u32(0), Value::u32(rows))));
-    ir::barrier();
-    before.join(operator, &row_totals.get(&types, thread / row));
-    before.join(operator, &totals.get(&types, thread));
+    fn round(&self, start: Value, end: Value, output: Value, inclusive: bool) {
+        let Self { operator, types, threads, items, staged, .. } = self;
+        let thread = ir::local_id(0).convert(start.ty());
+        // A thread stages the slots that it emptied in the last round, so no barrier comes between.
+        let slot = |position: Value| {
+            let within = (position - start).convert(Type::U32);
+            within + within / *items
+        };
+        let stage = |position, value: &[Value]| staged.set(slot(position), value);
+        self.source.sweep(start + thread, end, *threads, *items, stage);
+        ir::barrier();
+
+        let (first, first_slot) = (start + thread * *items, ir::local_id(0) * (items + 1));
+        let own = (0..*items).map(|item| (first_slot + item, (first + item).lt(end)));
+        let running = self.running_joins(operator.identity(), staged, &own.collect::<Vec<_>>());
+        let before = self.before_this_thread(&running[*items as usize]);
+        for (item, own) in (0..*items).zip(&running[usize::from(inclusive)..]) {
+            staged.set(first_slot + item, &operator.join(&before, own));
+        }
+        ir::barrier();
+
+        for position in (0..*items).map(|item| start + thread + item * threads) {
+            let value = staged.get(types, slot(position));
+            ir::if_then(position.lt(end), || {
+                let addresses = partial_addresses(output, position, types);
+                iter::zip(addresses, value).for_each(|(to, scalar)| ir::store(to, scalar));
+            });
+        }
+    }
+
+    /// `start`, and its joins with one, two and so on of the values in these slots. One that is not
+    /// there counts as the identity. Unrolled, so that the reads overlap.
+    fn running_joins(
+        &self,
+        start: Vec<Value>,
+        values: &SharedValues,
+        slots: &[(Value, Value)],
+    ) -> Vec<Vec<Value>> {
+        let read = |&(slot, is_there): &(Value, Value)| -> Vec<_> {
+            let scalars = iter::zip(values.get(&self.types, slot), self.operator.identity());
+            scalars.map(|(scalar, none)| is_there.select(scalar, none)).collect()
+        };
+        let mut running = vec![start];
+        for value in slots.iter().map(read).collect::<Vec<_>>() {
+            running.push(self.operator.join(&running[running.len() - 1], &value));
+        }
+        running
+    }
+
+    /// The join of the carry and all earlier threads' totals. Moves the carry past this round.
+    fn before_this_thread(&self, total: &[Value]) -> Vec<Value> {
+        let (thread, row_len) = (ir::local_id(0), self.threads.isqrt());
+        let (rows, own_row) = (self.threads.div_ceil(row_len), thread / row_len);
+        let totals = SharedValues::new(&self.types, rows * (row_len + 1));
+        let row_totals = SharedValues::new(&self.types, rows);
+
+        totals.set(thread + own_row, total);
+        ir::barrier();
+        ir::if_then(thread.lt(rows), || {
+            let is_there = |at| match self.threads % row_len {
+                0 => Value::bool(true),
+                _ => (thread * row_len + at).lt(self.threads),
+            };
+            let slots = (0..row_len).map(|at| (thread * (row_len + 1) + at, is_there(at)));
+            let mut sum = self.operator.identity();
+            // A few at a time: the whole row would take the registers that other workgroups need.
+            for slots in slots.collect::<Vec<_>>().chunks(BATCH as usize) {
+                let mut running = self.running_joins(sum, &totals, slots);
+                sum = running.pop().expect("there is one more than slots");
+                iter::zip(slots, &running)
+                    .for_each(|((slot, _), before)| totals.set(*slot, before));
+            }
+            row_totals.set(thread, &sum);
+        });
+        ir::barrier();
+
+        let mut before_row = self.carry.get();
+        for row in 0..rows {
+            self.carry.join(self.operator, &row_totals.get(&self.types, Value::u32(row)));
+            let is_earlier = own_row.gt(row);
+            let scalars = iter::zip(self.carry.get(), before_row);
+            before_row = scalars.map(|(past, so_far)| is_earlier.select(past, so_far)).collect();
+        }
+        self.operator.join(&before_row, &totals.get(&self.types, thread + own_row))
+    }
 }

@@ -20,8 +20,6 @@ pub struct Arena {
 #[derive(Clone, Copy)]
 pub struct Slot {
     pub address: u64,
-    pub(super) buffer: ash::vk::Buffer,
-    pub(super) offset: u64,
     words: NonNull<[AtomicU64]>,
 }
 
@@ -62,7 +60,7 @@ impl Arena {
             }
             let offset = 8 * taken as u64;
             let address = memory.address() + offset;
-            return Ok(Slot { address, buffer: memory.handle(), offset, words });
+            return Ok(Slot { address, words });
         }
     }
 

@@ -33,12 +33,6 @@ pub fn physical_device() -> Result<Arc<PhysicalDevice>> {
 /// The family of queues that compute. The first one is the most capable on every driver.
 pub fn queue_family(device: &PhysicalDevice) -> Option<usize> {
     let families = device.queue_family_properties();
-    if env::var_os("X_FAMILY").is_some() {
-        return families.iter().position(|family| {
-            family.queue_flags.contains(QueueFlags::COMPUTE)
-                && !family.queue_flags.contains(QueueFlags::GRAPHICS)
-        });
-    }
     families.iter().position(|family| family.queue_flags.contains(QueueFlags::COMPUTE))
 }
 

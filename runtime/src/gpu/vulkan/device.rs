@@ -1,7 +1,7 @@
 //! The one Vulkan device of the process.
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use ash::vk;
 use vulkano::VulkanObject;
@@ -11,7 +11,7 @@ use vulkano::memory::allocator::StandardMemoryAllocator;
 
 use super::attendant::Attendant;
 use super::clock::Clock;
-use super::{choice, driver_failure, memory, no_device};
+use super::{Recording, choice, driver_failure, memory, no_device};
 use crate::Result;
 use crate::gpu::spirv::Features;
 
@@ -34,6 +34,8 @@ pub struct Device {
     pub(super) family: u32,
     pub(super) clock: Clock,
     pub(super) attendant: Attendant,
+    #[expect(clippy::vec_box)]
+    pub(super) spare_replays: Mutex<Vec<Box<Recording>>>,
     queues: Vec<Arc<Queue>>,
     next_queue: AtomicUsize,
 }
@@ -105,6 +107,7 @@ impl Device {
             orphaned_bytes: AtomicU64::new(0),
             family: family as u32,
             attendant: Attendant::default(),
+            spare_replays: Mutex::default(),
             queues: queues.collect(),
             next_queue: AtomicUsize::new(0),
             name,

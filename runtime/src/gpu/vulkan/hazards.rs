@@ -2,7 +2,39 @@
 
 use std::collections::HashMap;
 
+use ash::vk::{AccessFlags as Mask, PipelineStageFlags as Stage};
+
 use super::Access;
+
+/// One side of a barrier.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stages {
+    pub flags: Stage,
+    pub reads: Mask,
+    pub writes: Mask,
+}
+
+impl Stages {
+    pub const COMPUTE: Self =
+        Self::new(Stage::COMPUTE_SHADER, Mask::SHADER_READ, Mask::SHADER_WRITE);
+    pub const TRANSFER: Self =
+        Self::new(Stage::TRANSFER, Mask::TRANSFER_READ, Mask::TRANSFER_WRITE);
+    pub const DEVICE: Self = Self::COMPUTE.and(Self::TRANSFER);
+    pub const DEVICE_AND_HOST: Self =
+        Self::DEVICE.and(Self::new(Stage::HOST, Mask::HOST_READ, Mask::empty()));
+
+    const fn new(flags: Stage, reads: Mask, writes: Mask) -> Self {
+        Self { flags, reads, writes }
+    }
+
+    const fn and(self, other: Self) -> Self {
+        Self {
+            flags: Stage::from_raw(self.flags.as_raw() | other.flags.as_raw()),
+            reads: Mask::from_raw(self.reads.as_raw() | other.reads.as_raw()),
+            writes: Mask::from_raw(self.writes.as_raw() | other.writes.as_raw()),
+        }
+    }
+}
 
 /// The accesses since the last barrier, by block.
 #[derive(Default)]

@@ -8,6 +8,7 @@ mod device;
 mod hazards;
 mod memory;
 mod recording;
+mod replayable;
 mod shader;
 mod stream;
 mod timeline;
@@ -16,7 +17,8 @@ pub(super) use arena::Slot;
 pub(super) use clock::Stamp;
 pub(super) use device::{Device, Limits};
 pub(super) use memory::{Heap, Lease, Memory};
-pub(super) use recording::{Answer, HEADER_WORDS, Level, Recording, STAGE_SHIFT};
+pub(super) use recording::{Answer, HEADER_WORDS, Recording, STAGE_SHIFT};
+pub(super) use replayable::Replayable;
 pub(super) use shader::Compiled;
 pub(super) use stream::Stream;
 

@@ -8,8 +8,8 @@ use ash::vk;
 use smallvec::SmallVec;
 
 use super::arena::Arena;
-use super::hazards::Hazards;
-use super::{Access, Compiled, Device, Heap, Memory, Slot, Stamp, driver_failure};
+use super::hazards::{Hazards, Stages};
+use super::{Access, Compiled, Device, Heap, Memory, Replayable, Slot, Stamp, driver_failure};
 use crate::{Error, ErrorKind, Label, Result};
 
 /// Pushed before a shader's own words: its fault word's address, and its first workgroup.
@@ -18,12 +18,8 @@ pub const HEADER_WORDS: usize = 2;
 pub const STAGE_SHIFT: u32 = 20;
 pub(super) const MOST_STAMPS: usize = 512;
 
-const STAGES: vk::PipelineStageFlags = vk::PipelineStageFlags::from_raw(
-    vk::PipelineStageFlags::COMPUTE_SHADER.as_raw() | vk::PipelineStageFlags::TRANSFER.as_raw(),
-);
 /// The validation layer compares each region of a command with every other.
 const REGIONS_PER_COPY: usize = 64;
-const FINISHED: u32 = 0x600d_f00d;
 
 /// Words that a batch hands to the host when it has finished.
 pub type Answer = Arc<OnceLock<Vec<u64>>>;
@@ -37,15 +33,17 @@ pub enum Level {
 }
 
 pub struct Recording {
-    device: &'static Device,
+    pub(super) device: &'static Device,
     level: Level,
     pool: vk::CommandPool,
     pub(super) commands: vk::CommandBuffer,
     bound: vk::Pipeline,
     hazards: Hazards,
+    /// The last command's.
+    stage: Option<Stages>,
     /// Raw commands keep nothing alive.
     held: Vec<(Arc<Memory>, Access)>,
-    replays: Vec<Arc<Recording>>,
+    replays: Vec<Arc<Replayable>>,
     mailbox: Arena,
     arguments: Arena,
     scratch: Option<Arc<Memory>>,
@@ -53,8 +51,6 @@ pub struct Recording {
     answers: Vec<(Slot, Answer)>,
     queries: vk::QueryPool,
     pub(super) stamps: Vec<Arc<Stamp>>,
-    /// A lost device may report success, so a batch proves that it ran.
-    finish_mark: Option<Slot>,
     #[cfg(test)]
     pub barriers: usize,
 }
@@ -78,6 +74,7 @@ impl Recording {
             commands: vk::CommandBuffer::null(),
             bound: vk::Pipeline::null(),
             hazards: Hazards::default(),
+            stage: None,
             held: Vec::new(),
             replays: Vec::new(),
             mailbox: Arena::new(Heap::Host),
@@ -87,7 +84,6 @@ impl Recording {
             answers: Vec::new(),
             queries: vk::QueryPool::null(),
             stamps: Vec::new(),
-            finish_mark: None,
             #[cfg(test)]
             barriers: 0,
         };
@@ -119,27 +115,45 @@ impl Recording {
             .map_err(driver_failure("to begin a command buffer"))
     }
 
-    /// Declares what the next command touches, with a barrier if earlier ones conflict with it.
+    /// Declares what the next dispatch touches, with a barrier if earlier commands conflict with it.
     pub fn access<'a>(&mut self, blocks: impl IntoIterator<Item = (&'a Arc<Memory>, Access)>) {
+        self.access_in(Stages::COMPUTE, blocks);
+    }
+
+    /// A barrier names only the stage that needs it, so every change of stage takes a full one.
+    fn access_in<'a>(
+        &mut self,
+        stage: Stages,
+        blocks: impl IntoIterator<Item = (&'a Arc<Memory>, Access)>,
+    ) {
+        if self.stage.replace(stage).is_some_and(|earlier| earlier != stage) {
+            self.barrier(Stages::DEVICE, Stages::DEVICE);
+            self.hazards.clear();
+        }
         let first = self.held.len();
         self.held.extend(blocks.into_iter().map(|(block, access)| (Arc::clone(block), access)));
         let command = self.held[first..].iter().map(|(block, access)| (block.address(), *access));
         if self.hazards.admit(command) {
-            self.barrier(vk::PipelineStageFlags::empty(), vk::AccessFlags::empty());
+            self.barrier(stage, stage);
         }
     }
 
-    fn barrier(&mut self, more_stages: vk::PipelineStageFlags, more: vk::AccessFlags) {
-        use vk::AccessFlags as Flags;
-        let writes = Flags::SHADER_WRITE | Flags::TRANSFER_WRITE;
+    fn barrier(&mut self, earlier: Stages, later: Stages) {
         let barrier = vk::MemoryBarrier::default()
-            .src_access_mask(writes)
-            .dst_access_mask(writes | Flags::SHADER_READ | Flags::TRANSFER_READ | more);
-        let (then, none) = (STAGES | more_stages, vk::DependencyFlags::empty());
+            .src_access_mask(earlier.writes)
+            .dst_access_mask(later.writes | later.reads);
+        let (raw, none) = (&self.device.raw, vk::DependencyFlags::empty());
         // SAFETY: the buffer is being recorded, and `&mut self` excludes other threads.
         unsafe {
-            let raw = &self.device.raw;
-            raw.cmd_pipeline_barrier(self.commands, STAGES, then, none, &[barrier], &[], &[]);
+            raw.cmd_pipeline_barrier(
+                self.commands,
+                earlier.flags,
+                later.flags,
+                none,
+                &[barrier],
+                &[],
+                &[],
+            );
         }
         #[cfg(test)]
         {
@@ -209,7 +223,7 @@ impl Recording {
     }
 
     pub fn zero(&mut self, block: &Arc<Memory>) {
-        self.access([(block, Access::Write)]);
+        self.access_in(Stages::TRANSFER, [(block, Access::Write)]);
         // SAFETY: the buffer is being recorded, and holds the block.
         unsafe {
             self.device.raw.cmd_fill_buffer(self.commands, block.handle(), 0, vk::WHOLE_SIZE, 0);
@@ -219,16 +233,15 @@ impl Recording {
     pub fn copy(&mut self, to: &Arc<Memory>, from: &Arc<Memory>, regions: &[vk::BufferCopy]) {
         assert!(regions.iter().all(|region| region.dst_offset + region.size <= to.bytes()
             && region.src_offset + region.size <= from.bytes()));
-        self.access([(to, Access::Write), (from, Access::Read)]);
+        self.access_in(Stages::TRANSFER, [(to, Access::Write), (from, Access::Read)]);
         // SAFETY: the buffer is being recorded and holds both blocks; the assert bounds the regions.
         regions.chunks(REGIONS_PER_COPY).for_each(|regions| unsafe {
             self.device.raw.cmd_copy_buffer(self.commands, from.handle(), to.handle(), regions);
         });
     }
 
-    /// Runs a finished recording of level [`Level::Replay`].
-    pub fn replay(&mut self, replay: &Arc<Recording>) {
-        assert!(replay.level == Level::Replay);
+    /// Runs a recording that has been ended.
+    pub fn replay(&mut self, replay: &Arc<Replayable>) {
         self.access(replay.held.iter().map(|(block, access)| (block, *access)));
         self.replays.push(Arc::clone(replay));
         self.bound = vk::Pipeline::null();
@@ -261,23 +274,7 @@ impl Recording {
     /// needs to know what it did.
     pub fn end(&mut self) -> Result<()> {
         if self.level == Level::Batch {
-            let mark = self.mailbox(1)?;
-            static X: OnceLock<bool> = OnceLock::new();
-            if *X.get_or_init(|| std::env::var_os("X_MARK_AFTER").is_some()) {
-                self.barrier(vk::PipelineStageFlags::empty(), vk::AccessFlags::empty());
-            }
-            // SAFETY: the buffer is being recorded, and the mailbox lives as long as it does.
-            unsafe {
-                self.device.raw.cmd_fill_buffer(
-                    self.commands,
-                    mark.buffer,
-                    mark.offset,
-                    4,
-                    FINISHED,
-                );
-            }
-            self.finish_mark = Some(mark);
-            self.barrier(vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ);
+            self.barrier(Stages::DEVICE, Stages::DEVICE_AND_HOST);
         } else {
             // Each replay declares these again, so keep one entry for a block, with its strongest use.
             self.held.sort_by_key(|(block, access)| (block.address(), std::cmp::Reverse(*access)));
@@ -294,9 +291,6 @@ impl Recording {
         let read = |slot: &Slot| -> Vec<u64> {
             unsafe { slot.words() }.iter().map(|word| word.load(Ordering::Relaxed)).collect()
         };
-        if self.finish_mark.as_ref().map(read) != Some(vec![FINISHED.into()]) {
-            return Err(Error::new(ErrorKind::DeviceLost, "the GPU did not finish its work"));
-        }
         for (slot, answer) in self.answers.drain(..) {
             answer.get_or_init(|| read(&slot));
         }
@@ -315,7 +309,13 @@ impl Recording {
         Ok(self.watches.iter().chain(replayed).fold(None, |first, watch| first.or(watch.take())))
     }
 
-    /// Makes a finished batch empty again.
+    /// Lets go of what the commands used. They cannot run again.
+    pub(super) fn release(&mut self) {
+        self.held.clear();
+        self.replays.clear();
+    }
+
+    /// Makes a released recording empty again.
     pub(super) fn reuse(&mut self) -> Result<()> {
         // SAFETY: the device has finished with the pool and the queries.
         unsafe {
@@ -326,10 +326,12 @@ impl Recording {
                 raw.reset_query_pool(self.queries, 0, self.stamps.len() as u32);
             }
         }
-        self.bound = vk::Pipeline::null();
+        #[cfg(test)]
+        {
+            self.barriers = 0;
+        }
+        (self.bound, self.stage) = (vk::Pipeline::null(), None);
         self.hazards.clear();
-        self.held.clear();
-        self.replays.clear();
         self.watches.clear();
         self.stamps.clear();
         self.mailbox.reset();

@@ -8,10 +8,10 @@ use ash::vk;
 use vulkano::VulkanObject;
 use vulkano::device::Queue;
 
-use super::recording::MOST_STAMPS;
+use super::recording::{Level, MOST_STAMPS};
 use super::timeline::Timeline;
-use super::{Device, Level, Limits, Recording, Stamp, driver_failure};
-use crate::{Error, Result};
+use super::{Device, Limits, Recording, Stamp, driver_failure};
+use crate::{Error, ErrorKind, Result};
 
 /// A submission costs as much as ten launches, so batches grow while the device has work.
 const BATCH_SIZES: [usize; 4] = [16, 48, 96, 192];
@@ -36,6 +36,8 @@ struct State {
     /// Ends with batch number `submitted`.
     in_flight: VecDeque<Batch>,
     submitted: u64,
+    /// Finished batches, which are made empty again while the host waits for the next.
+    spent: Vec<Box<Recording>>,
     spare: Vec<Box<Recording>>,
     /// The streams whose results this one has used since it last reported faults.
     upstream: Vec<(Weak<Stream>, Arc<Timeline>)>,
@@ -97,6 +99,10 @@ impl Stream {
     fn open<'a>(&self, state: &'a mut State) -> Result<&'a mut Batch> {
         state.check()?;
         if state.open.is_none() {
+            // One spent batch is left for the next wait, so that two take turns.
+            if state.spare.is_empty() && state.spent.len() > 1 {
+                state.recycle()?;
+            }
             let recording = match state.spare.pop() {
                 Some(recording) => recording,
                 None => Box::new(Recording::new(self.device, Level::Batch)?),
@@ -177,15 +183,17 @@ impl Stream {
             return Ok(());
         }
         let retired = self.timeline.reached().and_then(|reached| {
-            let unfinished = state.submitted.saturating_sub(reached) as usize;
+            // A lost device may end every wait by setting its counters to the greatest value.
+            let unfinished =
+                state.submitted.checked_sub(reached).ok_or_else(left_unfinished)? as usize;
             while state.in_flight.len() > unfinished {
                 let mut recording = state.in_flight.pop_front().expect("some are left").recording;
                 if let Some(fault) = recording.collect()? {
                     self.timeline.note_fault(fault);
                 }
-                if state.spare.len() < MOST_SPARE_RECORDINGS {
-                    recording.reuse()?;
-                    state.spare.push(recording);
+                if state.spent.len() + state.spare.len() < MOST_SPARE_RECORDINGS {
+                    recording.release();
+                    state.spent.push(recording);
                 }
             }
             Ok(())
@@ -195,12 +203,15 @@ impl Stream {
 
     /// Waits for a submitted batch, and retires it.
     pub fn wait(&self, batch: u64) -> Result<()> {
-        self.lock().check()?;
+        self.lock().recycle()?;
         let waited = self.timeline.wait(batch);
         let mut state = self.lock();
         let waited = waited.and(state.sabotage());
         state.unless_lost(waited)?;
-        self.retire(&mut state)
+        self.retire(&mut state)?;
+        // Or it may end a wait without moving them.
+        let has_finished = state.submitted - state.in_flight.len() as u64 >= batch;
+        state.unless_lost(if has_finished { Ok(()) } else { Err(left_unfinished()) })
     }
 
     /// Waits for all the work so far.
@@ -331,9 +342,22 @@ impl Stream {
     }
 }
 
+fn left_unfinished() -> Error {
+    Error::new(ErrorKind::DeviceLost, "the GPU did not finish its work")
+}
+
 impl State {
     fn check(&self) -> Result<()> {
         self.lost.clone().map_or(Ok(()), Err)
+    }
+
+    fn recycle(&mut self) -> Result<()> {
+        self.check()?;
+        while let Some(mut recording) = self.spent.pop() {
+            recording.reuse()?;
+            self.spare.push(recording);
+        }
+        Ok(())
     }
 
     fn unless_lost(&mut self, outcome: Result<()>) -> Result<()> {

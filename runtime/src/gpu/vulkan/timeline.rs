@@ -12,6 +12,8 @@ use crate::{Error, Result};
 /// be polled for ever, so polling stops when that gain has become small.
 const POLL_FOR: Duration = Duration::from_millis(20);
 
+const SPINS_PER_POLL: u32 = 8;
+
 /// Outlives its stream for as long as other streams wait on it.
 pub struct Timeline {
     device: &'static Device,
@@ -45,7 +47,8 @@ impl Timeline {
             if self.reached()? >= batch {
                 return Ok(());
             }
-            std::hint::spin_loop();
+            // The attendant and other launchers need the driver too.
+            (0..SPINS_PER_POLL).for_each(|_| std::hint::spin_loop());
         }
         let (semaphores, values) = ([self.semaphore], [batch]);
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
