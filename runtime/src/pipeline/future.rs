@@ -9,7 +9,8 @@ use std::thread;
 
 use super::chain::{AFTER_DISPATCH, Pipeline};
 use super::place::Scheduler;
-use crate::listen::{current_scope, lock};
+use crate::events::{HOST, Record, Wait};
+use crate::listen::{current_scope, emit, event_id_for, lock};
 use crate::{Error, ErrorKind, Result};
 
 type Work<V> = Box<dyn FnOnce(&AtomicBool) -> Result<Option<V>> + Send>;
@@ -25,8 +26,26 @@ pub struct Running<V> {
 
 struct Shared<V> {
     stop: AtomicBool,
-    outcome: Mutex<Option<thread::Result<Result<Option<V>>>>>,
+    outcome: Mutex<Option<Outcome<V>>>,
     waker: Mutex<Waker>,
+}
+
+type Outcome<V> = thread::Result<(Result<Option<V>>, Handover)>;
+
+/// Shows in the trace that one thread goes on where another left off. Without it, the pipeline's
+/// work would pass for concurrent with the task's own events.
+struct Handover(u64);
+
+impl Handover {
+    fn leave() -> Self {
+        let event_id = event_id_for::<Record, Wait>();
+        emit(Record { dev_id: HOST, event_id });
+        Self(event_id)
+    }
+
+    fn take(self) {
+        emit(Wait { dev_id: HOST, event_id: self.0 });
+    }
 }
 
 impl<S: Scheduler, V: Send + 'static> IntoFuture for Pipeline<'static, S, V> {
@@ -49,11 +68,15 @@ impl<V: Send + 'static> Future for Running<V> {
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         lock(&self.shared.waker).clone_from(context.waker());
         if let Some(work) = self.work.take() {
-            let (shared, scope) = (Arc::clone(&self.shared), current_scope());
+            let (shared, scope, start) =
+                (Arc::clone(&self.shared), current_scope(), Handover::leave());
             let started =
                 thread::Builder::new().name("wakeline-pipeline".into()).spawn(move || {
                     let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-                        scope.enter(|| work(&shared.stop))
+                        scope.enter(|| {
+                            start.take();
+                            (work(&shared.stop), Handover::leave())
+                        })
                     }));
                     *lock(&shared.outcome) = Some(outcome);
                     let waker = lock(&shared.waker).clone();
@@ -64,9 +87,10 @@ impl<V: Send + 'static> Future for Running<V> {
                 return Poll::Ready(Err(Error::new(ErrorKind::OutOfMemory, message)));
             }
         }
-        let outcome = lock(&self.shared.outcome).take();
-        outcome
-            .map_or(Poll::Pending, |it| Poll::Ready(it.unwrap_or_else(|p| panic::resume_unwind(p))))
+        let Some(outcome) = lock(&self.shared.outcome).take() else { return Poll::Pending };
+        let (outcome, end) = outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
+        end.take();
+        Poll::Ready(outcome)
     }
 }
 

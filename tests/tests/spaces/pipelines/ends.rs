@@ -94,11 +94,17 @@ fn awaiting_blocks_no_executor_and_keeps_the_scope<E: ExecutionSpace>(exec: &E) 
     let (sum, trace) = record_with(|| {
         executor.block_on(async {
             tokio::spawn(async move { release.send(()).unwrap() });
-            work.await
+            marker("before");
+            let sum = work.await;
+            marker("after");
+            sum
         })
     });
     assert_eq!(sum.unwrap(), Some(10));
     contains_in_order!(trace, [GraphSubmit, BeginFence { name: "after dispatch" }]);
+    happens_before!(trace, ProfileEvent { name: "before" }, GraphAddNode);
+    happens_before!(trace, GraphAddNode, ProfileEvent { name: "after" });
+    assert!(pattern![GraphAddNode, ProfileEvent].check_concurrent(&trace).is_err());
     assert!(pattern![BeginFence, GraphSubmit].check(&trace).is_err());
 }
 

@@ -11,7 +11,10 @@ use crate::kernels::*;
 const VIEWS: usize = 6;
 const LEN: usize = 1100;
 
-wakeline_tests::both_spaces!(every_scheduler_agrees_with_the_reference);
+wakeline_tests::both_spaces!(
+    every_scheduler_agrees_with_the_reference,
+    happens_before_is_the_closure_of_the_shape
+);
 
 #[derive(Debug, Clone, Copy)]
 enum Kind {
@@ -178,15 +181,19 @@ fn check<E: ExecutionSpace>(
     Ok(true)
 }
 
-fn every_scheduler_agrees_with_the_reference<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (instances, ran) = (exec.partition::<3>()?, std::cell::Cell::new(0));
-    let config = ProptestConfig {
-        cases: 80,
-        rng_seed: RngSeed::Fixed(6),
+fn runner() -> TestRunner {
+    let (cases, rng_seed) = (80, RngSeed::Fixed(6));
+    TestRunner::new(ProptestConfig {
+        cases,
+        rng_seed,
         failure_persistence: None,
         ..Default::default()
-    };
-    let outcome = TestRunner::new(config).run(&shapes(), |shape| {
+    })
+}
+
+fn every_scheduler_agrees_with_the_reference<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    let (instances, ran) = (exec.partition::<3>()?, std::cell::Cell::new(0));
+    let outcome = runner().run(&shapes(), |shape| {
         check(exec, &[exec.scheduler()], &shape)?;
         check(exec, &instances.each_ref().map(E::scheduler), &shape)?;
         check(exec, &[exec.graph_scheduler().unfused()], &shape)?;
@@ -195,5 +202,45 @@ fn every_scheduler_agrees_with_the_reference<E: ExecutionSpace>(exec: &E) -> Res
     });
     outcome.unwrap();
     assert!((20..70).contains(&ran.get()), "{} of the shapes had no race", ran.get());
+    Ok(())
+}
+
+fn happens_before_is_the_closure_of_the_shape<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    let instances = exec.partition::<3>()?;
+    let views = (0..VIEWS).map(|_| exec.view("view", LEN)).collect::<Result<Vec<_>>>()?;
+    let unordered = std::cell::Cell::new(0);
+    let outcome = runner().run(&shapes(), |shape| {
+        let mut closure = Closure::default();
+        closure.add(&shape, Vec::new());
+        if closure.has_race() {
+            return Ok(());
+        }
+        let (graph, direct) = ([exec.graph_scheduler()], instances.each_ref().map(E::scheduler));
+        let as_graph =
+            record(|| assert!(build(&shape, &graph, &views, &mut 0).sync_wait().is_ok()));
+        let launched =
+            record(|| assert!(build(&shape, &direct, &views, &mut 0).sync_wait().is_ok()));
+        for (earlier, later, is_ordered) in closure.pairs() {
+            let (a, b) = (earlier.to_string(), later.to_string());
+            let (a, b) = (a.as_str(), b.as_str());
+            let nodes = pattern![GraphAddNode { name: a }, GraphAddNode { name: b }];
+            prop_assert_eq!(nodes.check_happens_before(&as_graph).is_ok(), is_ordered);
+            prop_assert_eq!(nodes.check_concurrent(&as_graph).is_ok(), !is_ordered);
+            unordered.set(unordered.get() + usize::from(!is_ordered));
+            // An instance orders more than the shape does, but never less.
+            let launches = pattern![
+                BeginParallelFor { name: a }
+                    | BeginParallelScan { name: a }
+                    | BeginParallelReduce { name: a },
+                BeginParallelFor { name: b }
+                    | BeginParallelScan { name: b }
+                    | BeginParallelReduce { name: b },
+            ];
+            prop_assert!(!is_ordered || launches.check_happens_before(&launched).is_ok());
+        }
+        Ok(())
+    });
+    outcome.unwrap();
+    assert!(unordered.get() > 0, "no shape had a fork");
     Ok(())
 }
