@@ -34,3 +34,6 @@ struct Timing;
 #[cfg(feature = "spaces")]
 #[doc = include_str!("../../docs/tuning.md")]
 struct Tuning;
+
+#[doc = include_str!("../../README.md")]
+struct Readme;
