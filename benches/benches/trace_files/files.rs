@@ -41,8 +41,15 @@ fn seconds_to_write(path: &Path, write: impl FnOnce()) -> f64 {
 }
 
 pub fn save_and_load() {
-    let columns =
-        ["million events a second", "save", "serde_json", "load", "serde_json", "bytes each"];
+    let columns = [
+        "million events a second",
+        "save",
+        "serde_json",
+        "load",
+        "untyped",
+        "serde_json",
+        "bytes each",
+    ];
     let table = Table::new("Saving and loading", &columns);
     let folder = tempfile::tempdir().unwrap();
     let (ours, theirs) = (folder.path().join("ours"), folder.path().join("theirs"));
@@ -57,6 +64,7 @@ pub fn save_and_load() {
                     &mut || seconds_to_write(&ours, || trace.save(&ours).unwrap()),
                     &mut || seconds_to_write(&theirs, || peer::save(&lines, &theirs)),
                     &mut || seconds(|| Trace::loader().with::<Step>().load(&ours).unwrap()),
+                    &mut || seconds(|| Trace::load(&ours).unwrap()),
                     &mut || seconds(|| peer::load(&theirs)),
                 ],
             );

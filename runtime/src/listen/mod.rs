@@ -45,6 +45,7 @@ pub(crate) use {
     bracket::{Begin, Blocks, Brackets, Edge, Handle, Key, number_field},
     operation::{Allocated, Ending, FIRST_PASS_ID, Operation},
     operation::{allocated, event_id_for, is_timed, operation, record_and_wait, timed_pass},
+    order::SharedLane,
     origin::{DeviceClock, DeviceSpan, DeviceStamp},
     public::*,
     scope::without_scope,

@@ -161,6 +161,14 @@ impl TraceBuilder {
         self.0.push_time(time);
     }
 
+    /// Like `stamp`, where `origin` is the same for all events.
+    #[cfg(feature = "files")]
+    #[inline]
+    pub fn stamp_after(&mut self, origin: Instant, nanos: i64) {
+        self.0.origin = Some(origin);
+        growth::push(&mut self.0.times, nanos);
+    }
+
     #[cfg(feature = "files")]
     pub fn set_saved(&mut self, saved: Saved) {
         self.0.saved = Some(Box::new(saved));

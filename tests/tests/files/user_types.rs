@@ -84,6 +84,37 @@ fn fields_load_from_what_debug_prints() {
 }
 
 #[test]
+fn later_events_of_a_type_load_like_its_first() {
+    #[derive(Event, Debug, Clone, PartialEq, Deserialize)]
+    struct Flat {
+        count: i64,
+        ratio: f64,
+        is_on: bool,
+        note: String,
+    }
+
+    let flat =
+        |count, ratio, note: &str| Flat { count, ratio, is_on: count < 0, note: note.into() };
+    let events =
+        [flat(1, 1.0, ""), flat(-2, 2.0, "a:b,}"), flat(3, 1e-7, "$"), flat(4, 0.1, AWKWARD)];
+    assert_survive(&events);
+    let live = record(|| events.into_iter().for_each(emit));
+    assert_eq!(reloaded(&live).to_string(), live.to_string());
+}
+
+#[test]
+fn a_tuple_survives_the_reordering_of_its_keys() {
+    #[derive(Event, Debug, Clone, Deserialize)]
+    struct Pair(u8, u8);
+
+    let text = text_of(&record(|| (0..2).for_each(|_| emit(Pair(1, 2)))));
+    let swapped = text.replace(r#""0":1,"1":2"#, r#""1":2,"0":1"#);
+    assert_ne!(swapped, text);
+    let loaded = Trace::loader().with::<Pair>().read(swapped.as_bytes()).unwrap();
+    contains_exactly!(loaded, [Pair(1, 2), Pair(1, 2)]);
+}
+
+#[test]
 fn an_unnamed_type_keeps_its_fields() {
     let live = record(|| orders().into_iter().for_each(emit));
     let loaded = reloaded(&live);

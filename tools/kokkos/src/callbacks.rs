@@ -3,6 +3,7 @@
 //! Kokkos must pass what its interface promises: strings that end in a NUL, and pointers that may
 //! be written during the call.
 
+use std::borrow::Cow;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -20,18 +21,22 @@ struct Text(*const c_char);
 
 impl Text {
     #[inline]
-    fn label(self) -> Label {
+    fn text(&self) -> Cow<'_, str> {
         if self.0.is_null() {
-            return Label::default();
+            return "".into();
         }
         // SAFETY: only Kokkos makes a `Text`, and none is kept.
-        label(unsafe { CStr::from_ptr(self.0) }.to_bytes())
+        text(unsafe { CStr::from_ptr(self.0) }.to_bytes())
+    }
+
+    fn label(self) -> Label {
+        Label::new(&self.text())
     }
 }
 
 #[inline]
-fn label(bytes: &[u8]) -> Label {
-    str::from_utf8(bytes).map_or_else(|_| Label::new(&String::from_utf8_lossy(bytes)), Label::new)
+fn text(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// The name of a memory space. What follows its NUL, and the last byte, may be uninitialised.
@@ -44,7 +49,7 @@ impl SpaceHandle {
         let bytes = self.0[..63].iter().map(|byte| unsafe { byte.assume_init() });
         let len = bytes.take_while(|&byte| byte != 0).count();
         // SAFETY: those bytes were just read.
-        let space = label(unsafe { self.0[..len].assume_init_ref() });
+        let space = Label::new(&text(unsafe { self.0[..len].assume_init_ref() }));
         Allocation { space, label: name.label(), address: address.addr() as u64, size }
     }
 }
@@ -72,7 +77,18 @@ fn contain(work: impl FnOnce()) {
 #[inline]
 fn write<E: Event>(event: impl FnOnce() -> E) {
     if let Some(stream) = TraceStream::get() {
-        contain(|| stream.write(&event(), translate::thread()));
+        contain(|| stream.write(&event(), None, translate::thread()));
+    }
+}
+
+/// For the frequent events, which are built with an empty name and written with this one.
+#[inline]
+fn write_named<E: Event>(name: Text, event: impl FnOnce(&str) -> E) {
+    if let Some(stream) = TraceStream::get() {
+        contain(|| {
+            let name = name.text();
+            stream.write(&event(&name), Some(&name), translate::thread());
+        });
     }
 }
 
@@ -114,10 +130,7 @@ macro_rules! operations {
             let (dev_id, event_id) = (translate::dev_id(dev_id), translate::next_event_id());
             // SAFETY: Kokkos lends the id for this.
             unsafe { id.write(event_id) };
-            write(|| {
-                let name = name.label();
-                $Begin { $($more: $of(&name),)? name, dev_id, event_id }
-            });
+            write_named(name, |_name| $Begin { $($more: $of(_name),)? name: "".into(), dev_id, event_id });
         }
 
         #[unsafe(no_mangle)]
@@ -144,7 +157,6 @@ macro_rules! events {
 }
 
 events! {
-    kokkosp_push_profile_region(name: Text) => PushRegion { name: name.label() };
     kokkosp_pop_profile_region() => PopRegion;
     kokkosp_profile_event(name: Text) => ProfileEvent { name: name.label() };
     kokkosp_allocate_data(space: SpaceHandle, name: Text, address: *const c_void, size: u64)
@@ -168,6 +180,11 @@ events! {
         => DualViewSync { label: name.label(), on_device };
     kokkosp_dual_view_modify(name: Text, _data: *const c_void, on_device: bool)
         => DualViewModify { label: name.label(), on_device };
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn kokkosp_push_profile_region(name: Text) {
+    write_named(name, |_| PushRegion { name: "".into() });
 }
 
 #[unsafe(no_mangle)]

@@ -7,25 +7,42 @@ use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::encode::{Json, json};
+use super::scan::{Head, Scan, Scanner};
 use crate::event::{AnyEvent, Label};
 use crate::events::*;
 use crate::trace::TraceBuilder;
 
-/// Appends `"Type":{fields}` for an event of the type that it was chosen for.
-pub type Writer = fn(&dyn AnyEvent, &mut Vec<u8>);
+/// Appends `"Type":{fields}` for an event of the type that it was chosen for. The text, if
+/// any, is written in place of the event's first field.
+pub type Writer = fn(&dyn AnyEvent, Option<&str>, &mut Vec<u8>);
 
 /// Appends `prefix` and an object. Each key is copied with its punctuation as one constant.
 macro_rules! object {
-    ($out:ident, $prefix:expr, $value:ident:) => {{
-        let _ = $value;
+    ($out:ident, $prefix:expr, $name:expr, $value:ident:) => {{
+        let _ = ($name, $value);
         $out.extend_from_slice(concat!($prefix, "{}").as_bytes());
     }};
-    ($out:ident, $prefix:expr, $value:ident: $first:ident $($rest:ident)*) => {{
+    ($out:ident, $prefix:expr, $name:expr, $value:ident: $first:ident $($rest:ident)*) => {{
         $out.extend_from_slice(concat!($prefix, "{\"", stringify!($first), "\":").as_bytes());
-        $value.$first.write($out);
+        match $name {
+            Some(name) => str::write(name, $out),
+            None => $value.$first.write($out),
+        }
         $($out.extend_from_slice(concat!(",\"", stringify!($rest), "\":").as_bytes());
         $value.$rest.write($out);)*
         $out.push(b'}');
+    }};
+}
+
+/// Reads what `object!` wrote.
+macro_rules! scan_object {
+    ($line:ident, $type:ident:) => {
+        $line.literal("{}").map(|()| $type {})
+    };
+    ($line:ident, $type:ident: $first:ident $($rest:ident)*) => {{
+        let $first = $line.member(concat!("{\"", stringify!($first), "\":"))?;
+        $(let $rest = $line.member(concat!(",\"", stringify!($rest), "\":"))?;)*
+        $line.literal("}").map(|()| $type { $first $(, $rest)* })
     }};
 }
 
@@ -36,13 +53,13 @@ macro_rules! built_in {
         }
 
         /// `None` for a user's event.
-        #[inline]
+        #[inline(always)]
         pub fn writer_for(event: &dyn AnyEvent) -> Option<Writer> {
             let event_type = event.event_type();
             $(if event_type == TypeId::of::<$event>() {
-                return Some(|event, out| {
+                return Some(|event, name, out| {
                     let event: &$event = event.downcast_ref().expect("it was chosen by this type");
-                    object!(out, concat!("\"", stringify!($event), "\":"), event: $($field)*);
+                    object!(out, concat!("\"", stringify!($event), "\":"), name, event: $($field)*);
                 });
             })+
             None
@@ -60,6 +77,19 @@ macro_rules! built_in {
                         Ok(Self::$event($event { $($field),* }))
                     })+
                     _ => Err(de::Error::custom(format_args!("no built-in event is named {name:?}"))),
+                }
+            }
+
+            /// Adds the event and returns `Some`, if it is built in and plainly written.
+            #[inline]
+            pub fn scan_to(head: &Head<'_>, events: &mut TraceBuilder) -> Option<()> {
+                let mut line = Scanner(head.fields);
+                match head.event {
+                    $(stringify!($event) => {
+                        let event = scan_object!(line, $event: $($field)*)?;
+                        line.0.is_empty().then(|| events.push(event, head.thread))
+                    })+
+                    _ => None,
                 }
             }
 
@@ -110,7 +140,13 @@ built_in! {
 impl Json for Allocation {
     fn write(&self, out: &mut Vec<u8>) {
         let block = self;
-        object!(out, "", block: space label address size);
+        object!(out, "", None, block: space label address size);
+    }
+}
+
+impl Scan for Allocation {
+    fn scan(line: &mut Scanner<'_>) -> Option<Self> {
+        scan_object!(line, Allocation: space label address size)
     }
 }
 

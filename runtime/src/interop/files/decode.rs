@@ -46,10 +46,16 @@ impl Names {
         parser.end().map(|()| line)
     }
 
+    /// A name that the file has used before, and its [`short_name`].
+    #[inline]
+    pub fn known(&self, name: &str) -> Option<(&'static str, &'static str)> {
+        self.known.get_key_value(name).map(|(name, short)| (*name, *short))
+    }
+
     fn intern<E: Error>(&mut self, name: &str) -> Result<(&'static str, &'static str), E> {
         static ALL: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
-        if let Some((name, short)) = self.known.get_key_value(name) {
-            return Ok((name, short));
+        if let Some(known) = self.known(name) {
+            return Ok(known);
         }
         self.bytes += name.len();
         if self.bytes > MOST_NAME_BYTES {
@@ -137,6 +143,10 @@ impl<'de> Visitor<'de> for EventSeed<'_> {
                     event.fields.0.push((name, map.next_value_seed(ValueSeed(names))?));
                 }
             }
+        }
+        // A JSON tool may have reordered the fields of a tuple.
+        if event.fields.iter().all(|(name, _)| name.bytes().all(|byte| byte.is_ascii_digit())) {
+            event.fields.0.sort_by_key(|(name, _)| (name.len(), *name));
         }
         Ok(event)
     }

@@ -13,10 +13,12 @@ use serde::de::DeserializeOwned;
 use serde::de::value::Error as ValueError;
 
 use super::UntypedEvent;
+use super::built_in::BuiltIn;
 use super::decode::{Body, Line, Names};
 use super::format::{DeviceLine, FORMAT, Footer, Header, VERSION};
 use super::node::Node;
 use super::save::io_error;
+use super::scan::Head;
 use crate::event::{Event, are_namesakes};
 use crate::trace::saved::{DeviceRun, Hidden, Saved};
 use crate::trace::{Loss, Trace, TraceBuilder};
@@ -71,6 +73,8 @@ pub struct TraceLoader {
 struct NamedType {
     path: &'static str,
     push: fn(Node<'_>, &mut TraceBuilder, u32) -> Result<(), ValueError>,
+    /// For fields that JSON holds as they are.
+    push_plain: fn(&Head<'_>, &mut TraceBuilder) -> Option<()>,
 }
 
 impl TraceLoader {
@@ -80,6 +84,9 @@ impl TraceLoader {
         self.types.push(NamedType {
             path: type_name::<E>(),
             push: |node, events, thread| E::deserialize(node).map(|it| events.push(it, thread)),
+            push_plain: |head, events| {
+                serde_json::from_str::<E>(head.fields).ok().map(|it| events.push(it, head.thread))
+            },
         });
         self
     }
@@ -113,7 +120,16 @@ impl TraceLoader {
         let mut loading = Loading::new(&self.types, header);
         let mut names = Names::default();
         while lines.advance()? {
-            let text = str::from_utf8(&lines.line).map_err(|_| "the text is not UTF-8".into());
+            let text = str::from_utf8(&lines.line);
+            if text
+                .ok()
+                .and_then(Head::of)
+                .and_then(|head| loading.take_plain(&head, &names))
+                .is_some()
+            {
+                continue;
+            }
+            let text = text.map_err(|_| "the text is not UTF-8".into());
             match text.and_then(|text| names.parse(text).map_err(without_place)) {
                 Ok(line) => loading.take(line).map_err(|problem| lines.error(problem))?,
                 // The writer stopped in the middle of this line.
@@ -224,11 +240,33 @@ impl<'a> Loading<'a> {
             .ok_or_else(|| format!("the time {time} is too late"))
     }
 
+    /// Takes an event if there is nothing unusual about it.
+    #[inline]
+    fn take_plain(&mut self, head: &Head<'_>, names: &Names) -> Option<()> {
+        let is_expected = self.footer.is_none() && self.is_timed == Some(head.time.is_some());
+        (is_expected && head.time <= Some(LATEST_TIME)).then_some(())?;
+        BuiltIn::scan_to(head, &mut self.events).or_else(|| {
+            match *self.takers.get(head.event).filter(|_| head.is_flat())? {
+                Some(taker) => (self.types[taker].push_plain)(head, &mut self.events),
+                None => head.untyped(names).map(|event| self.events.push(event, head.thread)),
+            }
+        })?;
+        self.stamp(head.time);
+        Some(())
+    }
+
+    #[inline]
+    fn stamp(&mut self, time: Option<u64>) {
+        if let Some(time) = time {
+            self.events.stamp_after(self.origin, time as i64);
+        }
+    }
+
     fn take(&mut self, Line { time, thread, is_hidden, body }: Line) -> Result<(), String> {
         if self.footer.is_some() {
             return Err("it comes after the end of the trace".into());
         }
-        let time = time.map(|time| self.instant(time)).transpose()?;
+        let instant = time.map(|time| self.instant(time)).transpose()?;
         match body {
             Body::Device(line) => return self.take_device_run(line),
             Body::End(footer) => return self.end(footer),
@@ -237,16 +275,14 @@ impl<'a> Loading<'a> {
             }
             Body::BuiltIn(event) if is_hidden => {
                 let (after, event) = (self.events.len().saturating_sub(1), event.boxed());
-                self.saved.hidden.push(Hidden { after, event, thread, time });
+                self.saved.hidden.push(Hidden { after, event, thread, time: instant });
                 return Ok(());
             }
             Body::BuiltIn(event) => event.push_to(&mut self.events, thread),
             Body::User(_) if is_hidden => return Ok(()),
             Body::User(event) => self.take_user_event(event, thread)?,
         }
-        if let Some(time) = time {
-            self.events.stamp(time);
-        }
+        self.stamp(time);
         Ok(())
     }
 
@@ -256,7 +292,7 @@ impl<'a> Loading<'a> {
             self.events.push(event, thread);
             return Ok(());
         };
-        let NamedType { path, push } = self.types[taker];
+        let NamedType { path, push, .. } = self.types[taker];
         let pushed = Node::of(&event).and_then(|node| push(node, &mut self.events, thread));
         pushed.map_err(|error| format!("the event does not fit `{path}`: {error}; it is {event}"))
     }

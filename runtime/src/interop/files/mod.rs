@@ -1,7 +1,7 @@
 //! Trace files: versioned JSON Lines, as `docs/trace-files.md` lays down.
 //!
-//! `encode` and `decode` handle one line, with `built_in` as their table. `save`, `stream` and
-//! `load` handle whole files. `node` and `printed` rebuild a user's type from its fields.
+//! `encode`, `scan` and `decode` handle one line, with `built_in` as their table. `save`, `stream`
+//! and `load` handle whole files. `node` and `printed` rebuild a user's type from its fields.
 
 mod built_in;
 mod chrome;
@@ -12,6 +12,7 @@ mod load;
 mod node;
 mod printed;
 mod save;
+mod scan;
 mod stream;
 mod untyped;
 

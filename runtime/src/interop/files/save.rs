@@ -93,7 +93,7 @@ fn write(trace: &Trace, only: Option<Vec<String>>, out: &mut dyn Write) -> io::R
     let has_device_runs = saved.is_some_and(|saved| !saved.device_runs.is_empty());
     for Entry { event, thread, time, is_hidden } in trace.entries() {
         let time = origin.zip(time).map(|(origin, time)| since(origin, time));
-        event_line(Stamp { time, thread, is_hidden }, event, any_event, &mut lines);
+        event_line(Stamp { time, thread, is_hidden }, |out| any_event(event, out), &mut lines);
         if has_device_runs
             && let Some(event_id) = Edge::of(event).and_then(|edge| edge.ended_id())
             && let Some((run, origin)) = trace.device_run(event_id).zip(origin)

@@ -16,18 +16,21 @@ use std::time::{Duration, Instant};
 use std::{env, mem, process};
 
 use super::built_in::writer_for;
-use super::encode::{Stamp, event_line, json, keyed_line, user_event};
+use super::encode::{Stamp, any_event, event_line, json, keyed_line};
 use super::format::{DeviceLine, Footer, Header, since, this_process, wall_time};
 use crate::event::AnyEvent;
 use crate::events::{BeginParallelFor, EndParallelFor};
 use crate::interop::{at_exit, warn};
-use crate::listen::{DeviceSpan, Edge, FIRST_PASS_ID, Listener, Origin, Subscription, lock};
+use crate::listen::{
+    DeviceSpan, Edge, FIRST_PASS_ID, Listener, Origin, SharedLane, Subscription, lock,
+};
 use crate::trace::saved::Process;
 
 /// A crash or a kill loses the events of about this long.
 const BETWEEN_WRITES: Duration = Duration::from_millis(20);
 /// The thread is woken early for so many bytes.
 const WORTH_WRITING: usize = 128 << 10;
+const MOST_NEWEST: usize = 8 << 10;
 const MOST_BUFFERED: usize = 4 << 20;
 
 static STREAM: OnceLock<Option<Stream>> = OnceLock::new();
@@ -44,7 +47,7 @@ pub struct Stream {
     output: Mutex<Output>,
     /// The operations whose device times are not known yet. `None` once the device is closing.
     on_device: Mutex<Option<Vec<(u64, DeviceSpan)>>>,
-    buffer: Mutex<Buffer>,
+    buffer: SharedLane<Buffer>,
 }
 
 struct Output {
@@ -52,11 +55,11 @@ struct Output {
     spare: Vec<u8>,
 }
 
-/// Every event writes here, so it shares no cache line with what the thread uses.
 #[derive(Default)]
-#[repr(align(128))]
 struct Buffer {
     lines: Vec<u8>,
+    /// The lines after those. They are put together here, where the emitter's cache has the memory.
+    newest: Vec<u8>,
     events: u64,
 }
 
@@ -76,7 +79,7 @@ impl Listener for Feed {
         let event_id = begun.or(event.downcast_ref().map(|end: &EndParallelFor| end.event_id));
         // Far from the first such id, one was not drawn but chosen by the program.
         let is_hidden = event_id.is_some_and(|id| id.wrapping_sub(FIRST_PASS_ID) < 1 << 62);
-        self.0.write_at(event, origin.thread(), origin.time(), is_hidden);
+        self.0.write_at(event, None, origin.thread(), origin.time(), is_hidden);
         if let Some(span) = origin.device_span()
             && let Some(event_id) = Edge::of(event).and_then(|edge| edge.ended_id())
         {
@@ -122,40 +125,52 @@ impl Stream {
             writer: OnceLock::new(),
             output: Mutex::new(Output { file: Some(file), spare: Vec::new() }),
             on_device: Mutex::new(Some(Vec::new())),
-            buffer: Mutex::default(),
+            buffer: SharedLane::default(),
         })
     }
 
-    /// Adds an event that `thread` emits now.
-    #[inline]
-    pub fn write(&self, event: &dyn AnyEvent, thread: u32) {
-        self.write_at(event, thread, Instant::now(), false);
+    /// Adds an event that `thread` emits now. `name` takes the place of a built-in event's own, which
+    /// spares the caller a `Label`.
+    #[inline(always)]
+    pub fn write(&self, event: &dyn AnyEvent, name: Option<&str>, thread: u32) {
+        self.write_at(event, name, thread, Instant::now(), false);
     }
 
-    #[inline]
-    fn write_at(&self, event: &dyn AnyEvent, thread: u32, time: Instant, is_hidden: bool) {
+    #[inline(always)]
+    fn write_at(
+        &self,
+        event: &dyn AnyEvent,
+        name: Option<&str>,
+        thread: u32,
+        time: Instant,
+        is_hidden: bool,
+    ) {
         if !self.is_open.load(Relaxed) {
             return;
         }
         let stamp = Stamp { time: Some(since(self.origin, time)), thread, is_hidden };
         let events = u64::from(!is_hidden);
         if let Some(writer) = writer_for(event) {
-            return self.append(events, |lines| event_line(stamp, event, writer, lines));
+            return self
+                .append(events, |lines| event_line(stamp, |out| writer(event, name, out), lines));
         }
         // The user's `Debug` may panic or take locks, so it runs outside ours.
         let mut line = Vec::with_capacity(256);
-        event_line(stamp, event, user_event, &mut line);
+        event_line(stamp, |out| any_event(event, out), &mut line);
         self.append(events, |lines| lines.extend_from_slice(&line));
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(&self, events: u64, write: impl FnOnce(&mut Vec<u8>)) {
-        let mut buffer = lock(&self.buffer);
-        let before = buffer.lines.len();
-        write(&mut buffer.lines);
-        buffer.events += events;
-        let after = buffer.lines.len();
-        drop(buffer);
+        let (before, after) = self.buffer.with(|buffer| {
+            let before = buffer.lines.len();
+            write(&mut buffer.newest);
+            if buffer.newest.len() >= MOST_NEWEST {
+                buffer.lines.append(&mut buffer.newest);
+            }
+            buffer.events += events;
+            (before, buffer.lines.len())
+        });
         if after >= MOST_BUFFERED {
             self.flush(false);
         } else if before < WORTH_WRITING && after >= WORTH_WRITING {
@@ -186,11 +201,11 @@ impl Stream {
     /// Takes the spans that the device has finished. Launches do not wait while it is asked.
     fn finished_spans(&self) -> Vec<(u64, DeviceSpan)> {
         let spans = lock(&self.on_device).as_mut().map(mem::take).unwrap_or_default();
-        let (finished, running) = spans.into_iter().partition(|(_, span)| span.stop.is_ready());
-        lock(&self.on_device)
-            .iter_mut()
-            .zip([running])
-            .for_each(|(spans, more)| spans.extend(more));
+        let (finished, running): (_, Vec<_>) =
+            spans.into_iter().partition(|(_, span)| span.stop.is_ready());
+        if let Some(spans) = &mut *lock(&self.on_device) {
+            spans.extend(running);
+        }
         finished
     }
 
@@ -202,7 +217,7 @@ impl Stream {
                 keyed_line("device", &DeviceLine::new(event_id, run, self.origin), &mut lines);
             }
         }
-        lock(&self.buffer).lines.append(&mut lines);
+        self.buffer.with(|buffer| buffer.newest.append(&mut lines));
     }
 
     fn serve(&self) {
@@ -228,10 +243,11 @@ impl Stream {
         let Output { file: slot, spare } = &mut *lock(&self.output);
         let Some(file) = slot else { return };
         self.write_device_runs(self.finished_spans());
-        let mut buffer = lock(&self.buffer);
-        mem::swap(&mut buffer.lines, spare);
-        let events = buffer.events;
-        drop(buffer);
+        let events = self.buffer.with(|buffer| {
+            buffer.lines.append(&mut buffer.newest);
+            mem::swap(&mut buffer.lines, spare);
+            buffer.events
+        });
         if is_last {
             keyed_line("end", &Footer { events, unscoped: 0 }, spare);
         }
@@ -261,7 +277,10 @@ fn create(path: &Path, header: &Header) -> io::Result<File> {
                 "another process writes to it, so put %p or %r in the path",
             ));
         }
-        file.set_len(0)?;
+        // Closing a file that was emptied makes ext4 start to write it out, which takes time.
+        if file.metadata()?.len() > 0 {
+            file.set_len(0)?;
+        }
     }
     let mut line = Vec::new();
     json(header, &mut line);
