@@ -35,5 +35,6 @@ struct Timing;
 #[doc = include_str!("../../docs/tuning.md")]
 struct Tuning;
 
+#[cfg(feature = "spaces")]
 #[doc = include_str!("../../README.md")]
 struct Readme;

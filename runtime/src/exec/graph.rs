@@ -35,7 +35,6 @@ pub(crate) struct Schedule<'a, E: Backend> {
     /// Stretches of `launches` that are fused.
     pub passes: Vec<Range<usize>>,
     /// Stretches of `passes` with no order between them. Each comes after the one before.
-    #[cfg_attr(not(feature = "cpu"), expect(dead_code))]
     pub waves: Vec<Range<usize>>,
 }
 

@@ -1,5 +1,8 @@
 //! What the execution spaces share: views, launches, their order and events, timers and graphs.
 
+// Each space uses some of this that the other does not.
+#![cfg_attr(not(all(feature = "cpu", feature = "gpu")), allow(dead_code))]
+
 mod backend;
 mod backoff;
 mod bound;

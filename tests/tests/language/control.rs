@@ -106,7 +106,7 @@ fn a_return_leaves_only_its_own_function<E: ExecutionSpace>(exec: &E) {
     let total = exec.parallel_reduce("", 0..1000, Sum, count_factors(&counts)).unwrap();
     let mut expected = vec![0; 1000];
     let returned = expected.iter_mut().enumerate().map(|(i, count)| count_factors::call(i, count));
-    assert_eq!(total, returned.sum());
+    assert_eq!(total, returned.sum::<u32>());
     assert_eq!(counts.to_vec().unwrap(), expected);
     assert_eq!(expected[..9], [0, 0, 1, 1, 2, 1, 2, 1, 3]);
 }

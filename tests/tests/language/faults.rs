@@ -247,7 +247,7 @@ fn deep_nesting_is_right_or_an_error<E: ExecutionSpace>(exec: &E) {
 
     agree(exec, 0..60, function!(|n: usize| -> usize { d5(n) }));
     match exec.parallel_reduce("", 0..100, Sum, ninety_deep()) {
-        Ok(sum) => assert_eq!(sum, (0..100).map(d9).sum()),
+        Ok(sum) => assert_eq!(sum, (0..100).map(d9).sum::<usize>()),
         Err(error) => assert!(error.to_string().contains("nest more than 64 deep"), "{error}"),
     }
 }
