@@ -210,7 +210,11 @@ pub fn run(args: Args) -> Result {
     let args = args.with_config_file()?;
     let Args { search, output, .. } = &args;
     let inputs = [&args.file, &args.source, &args.replay, &args.config, &search.t1, &search.cache];
-    let real_path = |path: &Option<PathBuf>| path.as_ref()?.canonicalize().ok();
+    // A cache may not exist yet.
+    let real_path = |path: &Option<PathBuf>| {
+        let path = path.as_ref()?;
+        path.canonicalize().or_else(|_| std::path::absolute(path)).ok()
+    };
     if let Some(t4) = real_path(&output.t4)
         .filter(|t4| inputs.into_iter().filter_map(real_path).any(|input| input == *t4))
     {

@@ -67,6 +67,7 @@ fn tune_needs_no_driver_script() {
         "cannot start no-such-compiler",
     );
     assert_fails(&folder, "tune k.cpp -p chunk=1 --t4 ./k.cpp", "would overwrite");
+    assert_fails(&folder, "tune k.cpp -p chunk=1 --cache new --t4 ./new", "would overwrite");
     assert_fails(&folder, "tune k.cpp -p chunk=1 --reference other=1", "not a parameter");
 }
 
