@@ -118,6 +118,19 @@ impl Compiler {
         Ok(printed.as_deref().map(str::trim) != Ok("accel"))
     }
 
+    /// The folders that `-I` names, in the order in which they are searched.
+    pub fn include_folders(&self) -> Vec<PathBuf> {
+        let mut flags = self.defaults.iter().chain(&self.flags);
+        let mut folders = Vec::new();
+        while let Some(flag) = flags.next() {
+            match flag.to_string_lossy().strip_prefix("-I") {
+                Some("") => folders.extend(flags.next().map(PathBuf::from)),
+                folder => folders.extend(folder.map(PathBuf::from)),
+            }
+        }
+        folders
+    }
+
     pub fn can_precompile_headers(&self) -> bool {
         self.is_gnu_like && self.language == Language::Cxx
     }

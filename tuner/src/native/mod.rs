@@ -114,11 +114,17 @@ impl RegionTarget {
             .try_for_each(|argument| argument.element().and(argument.size()).map(drop))?;
 
         let unused = candidates[0].iter().filter(|(name, _)| !source.mentions(name));
-        let notes = unused
+        let mut notes: Vec<_> = unused
             .map(|(name, _)| {
                 format!("{} never uses the parameter `{name}`", path.as_ref().display())
             })
             .collect();
+        for (name, _) in candidates[0].iter().chain(settings.source.dimensions.iter()) {
+            notes.extend(source.header_that_keeps(name).map(|header| {
+                let header = header.display();
+                format!("{header} keeps its own value of `{name}`; put `#ifndef {name}` around it")
+            }));
+        }
         let jobs = *settings.jobs.insert(settings.jobs.unwrap_or_else(device::cores).max(1));
         let workshop = Workshop::new(source, region, jobs)?;
         Ok(Self {

@@ -42,10 +42,10 @@ use self::file::File;
 use self::probe::Probe;
 pub use self::region::{Argument, Region, Size};
 use crate::compiler::Compiler;
-use crate::syntax::lines::Kind;
+use crate::syntax::lines::{self, Kind};
 pub use crate::syntax::{Dialect, Directive, Element, Language, Model, Scalar, Shape, Type};
 pub use crate::syntax::{add_present, directives, preprocessor_lines};
-use crate::{Config, Error, ErrorKind, Result, files};
+use crate::{Config, Error, ErrorKind, Result, files, tokens};
 
 /// How to read and compile a source file. Start from `Options::default()`.
 #[derive(Debug, Clone, Default)]
@@ -189,12 +189,32 @@ impl Source {
         Ok(format!("{text} {headers:?} {dimensions} {}", self.compiler.fingerprint()?))
     }
 
+    /// A header that defines the macro `name` unguarded and uses it, so its code keeps that value.
+    pub(crate) fn header_that_keeps(&self, name: &str) -> Option<&PathBuf> {
+        let keeps = |text: String| {
+            let mut lines = lines::read(&lines::normalise(&text), self.language());
+            lines.retain(|line| tokens::split(&line.text, &tokens::CXX).contains(&name));
+            let first = lines.first().and_then(|line| line.macro_name());
+            first == Some(name) && lines.iter().any(|line| line.is_code())
+        };
+        self.probe.headers.iter().find(|path| files::read_text(path).is_ok_and(keeps))
+    }
+
     /// Whether `name` occurs in the file or in one of the user's headers.
     pub(crate) fn mentions(&self, name: &str) -> bool {
         let has = |text: &str| {
             text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
         };
+        // A Fortran constant is replaced whatever its letter case, but a macro is not.
+        let replaces_constant = || {
+            let parameters = &self.options.parameters;
+            let applied = overrides::apply(&self.file, &Config::default(), parameters);
+            applied.is_ok_and(|(_, all)| {
+                all.iter().any(|of| of.name == name && !of.declared_at.is_empty())
+            })
+        };
         self.file.lines.iter().any(|line| has(&line.text))
+            || replaces_constant()
             || self
                 .probe
                 .headers

@@ -62,6 +62,16 @@ impl<'a> Writer<'a> {
             {
                 self.hiding(|_| true, |writer| writer.put(line.number, line.kind, &line.text));
             }
+            // GCC expands no macro in this pragma.
+            (_, Some(("pragma", rest)))
+                if let ["GCC", "unroll", factor @ ..] = &tokens::split(rest, &tokens::CXX)[..] =>
+            {
+                let value = |word| self.overrides.iter().find(|of| of.name == word);
+                let factor: Vec<_> =
+                    factor.iter().map(|&word| value(word).map_or(word, |of| &of.value)).collect();
+                let text = format!("pragma GCC unroll {}", factor.join(" "));
+                self.put(line.number, line.kind, &text);
+            }
             (_, Some((command, _))) => {
                 self.put(line.number, line.kind, &line.text);
                 if command == "include" {

@@ -162,6 +162,64 @@ fn result_scalars_are_checked_and_temporaries_are_not() {
 }
 
 #[test]
+fn a_running_maximum_is_a_result() {
+    let cxx = "#pragma tuner start k a(const float*:99) top(float)\ntop = 0;\n\
+               for (int i = 0; i < 99; i += v) if (a[i] + i > top) top = a[i] + i;\n#pragma tuner stop";
+    let fortran = "!$tuner start k a(float*:99) top(float) i(int)\ntop = 0\ni = 0\ndo i = 1, 99, v\n\
+                   if (i > top) then\ntop = i\nend if\nend do\n!$tuner stop";
+    assert_eq!(statuses(&tune_text("k.cpp", &cxx, &[1, 7, 50]).unwrap()), [Ok, Ok, WrongAnswer]);
+    assert_eq!(statuses(&tune_text("k.f90", fortran, &[1, 7, 50]).unwrap()), [Ok, Ok, WrongAnswer]);
+}
+
+#[test]
+fn a_parameter_can_be_an_unroll_factor() {
+    let text = "#pragma tuner start k a(int*:8)\n#pragma GCC unroll v\n\
+                for (int i = 0; i < 8; i++) a[i]++;\n#pragma tuner stop";
+    assert_eq!(statuses(&tune_text("k.cpp", text, &[4, -1]).unwrap()), [Ok, CompileFailed]);
+}
+
+#[test]
+fn a_fortran_constant_in_another_letter_case_counts_as_used() {
+    let text = "program p\ninteger, parameter :: V = 1\n!$tuner start k a(int*:1)\na = V\n!$tuner stop\nend";
+    let report = tune_text("k.f90", text, &[1, 2]).unwrap();
+    assert_eq!(statuses(&report), [Ok, WrongAnswer]);
+    assert_eq!(report.notes(), [""; 0]);
+    let unused = tune_text("k.f90", &text.replace('V', "W"), &[1]).unwrap();
+    assert!(unused.notes()[0].contains("never uses the parameter `v`"));
+}
+
+#[test]
+fn a_header_that_overrides_a_parameter_is_pointed_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("k.cpp");
+    fs::write(&path, "#include \"k.h\"\n#pragma tuner start k\nf();\n#pragma tuner stop").unwrap();
+    let notes = |header: &str| {
+        fs::write(folder.path().join("k.h"), header).unwrap();
+        RegionTarget::new(&path, &space("v", &[1]), RegionSettings::default()).unwrap().notes()
+    };
+    assert!(notes("#define v 2\nint f() { return v; }")[0].contains("keeps its own value of `v`"));
+    assert_eq!(notes("#ifndef v\n#define v 2\n#endif\nint f() { return v; }"), [""; 0]);
+    assert_eq!(notes("#define v 2\nint f();"), [""; 0]);
+}
+
+#[test]
+fn the_fingerprint_follows_fortran_include_lines() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, more) = (folder.path().join("k.f90"), folder.path().join("more"));
+    fs::create_dir(&more).unwrap();
+    fs::write(&path, "!$tuner start k\nINCLUDE 'outer.inc' ! the loop\n!$tuner stop").unwrap();
+    fs::write(folder.path().join("outer.inc"), "include \"inner.inc\"\r\n").unwrap();
+    let fingerprint = |inner: &str| {
+        fs::write(more.join("inner.inc"), inner).unwrap();
+        let mut settings = RegionSettings::default();
+        settings.source.flags = vec![format!("-I{}", more.display())];
+        RegionTarget::new(&path, &space("v", &[1]), settings).unwrap().fingerprint().unwrap()
+    };
+    assert_eq!(fingerprint("continue"), fingerprint("continue"));
+    assert_ne!(fingerprint("continue"), fingerprint("stop"));
+}
+
+#[test]
 fn tolerances_follow_the_data() {
     let tiny = "#pragma tuner start k a(float*:99)\n\
                 for (int i = 0; i < 99; i++) a[i] *= v == 0 ? 1e-12f : v == 1 ? 1.000001e-12f : 1.001e-12f;\n#pragma tuner stop";
