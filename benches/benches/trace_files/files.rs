@@ -53,7 +53,7 @@ pub fn save_and_load() {
     let table = Table::new("Saving and loading", &columns);
     let folder = tempfile::tempdir().unwrap();
     let (ours, theirs) = (folder.path().join("ours"), folder.path().join("theirs"));
-    let workloads: [(&str, fn(usize)); 2] = [("built-in", solver), ("of a user's type", steps)];
+    let workloads = [("built-in", solver as fn(usize)), ("of a user's type", steps)];
     for (name, workload) in workloads {
         for (events, rounds) in [(1000, 101), (1_000_000, 5)] {
             let trace = Recorder::all().timed().record(|| workload(events));

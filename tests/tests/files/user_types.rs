@@ -143,7 +143,7 @@ fn a_search_for_an_unnamed_type_is_refused() {
     let advice = "load it with `Trace::loader().with::<Order>()`";
     assert_panics(advice, || contains_none!(loaded, Order::Closed));
     assert_panics(advice, || contains_none!(loaded.events(), Order::Closed));
-    assert_panics(advice, || _ = contains_in_order!(loaded, [!Order::Closed]));
+    assert_panics(advice, || contains_in_order!(loaded, [!Order::Closed]));
     assert_panics(advice, || drop(loaded.of::<Order>()));
     assert_panics(advice, || drop(loaded.only::<Order>()));
     assert_panics(advice, || drop(loaded.only::<Both>()));

@@ -29,7 +29,7 @@ use crate::trace::saved::Process;
 /// A crash or a kill loses the events of about this long.
 const BETWEEN_WRITES: Duration = Duration::from_millis(20);
 /// The thread is woken early for so many bytes.
-const WORTH_WRITING: usize = 128 << 10;
+const WORTH_WRITING: usize = 512 << 10;
 const MOST_NEWEST: usize = 8 << 10;
 const MOST_BUFFERED: usize = 4 << 20;
 
