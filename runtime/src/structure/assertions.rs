@@ -53,7 +53,8 @@ macro_rules! happens_before {
 /// # Panics
 ///
 /// With a report, if a pair is ordered, a step matches nothing that ran, or the trace is
-/// incomplete, filtered, or recorded without the events that carry order.
+/// incomplete, filtered, or recorded without the events that carry order. Also if what a trace does
+/// not show, such as a join or a lock, could order a pair: see [`Trace::assume_complete`].
 #[macro_export]
 macro_rules! concurrent {
     ($($input:tt)*) => { $crate::__private::translate_pattern!($crate concurrent $($input)*) };

@@ -58,6 +58,20 @@ impl Report<'_> {
         Failure { kind: FailureKind::Incomplete, ..self.write(headline, &[], &[("cause", gap)]) }
     }
 
+    pub fn perhaps_ordered(&self, [first, second]: [usize; 2]) -> Failure {
+        let headline = format!(
+            "the trace cannot show that nothing orders event {first} (step 1) with event {second} \
+             (step 2)"
+        );
+        let stops = [start(first.min(second)), stop("perhaps in this order", first.max(second))];
+        let cause = "a trace does not show a spawn, a join, a lock or a channel, nor which kernel \
+                     emitted an event";
+        let help = "name work by its Begin, or use `assume_complete()` if a Record and a Wait \
+                    show each order between the threads";
+        let report = self.write(&headline, &stops, &[("cause", cause), ("help", help)]);
+        Failure { kind: FailureKind::Incomplete, ..report }
+    }
+
     pub fn matches_both(&self, position: usize) -> Failure {
         let headline = format!("event {position} matches both steps");
         self.write(&headline, &[start(position)], &[])

@@ -53,6 +53,35 @@ impl Timeline {
         reader.timeline
     }
 
+    /// All the order that there can have been, given that a spawn, a join, a lock or a channel
+    /// emits nothing: the threads count as one, and a match that is emitted during a launch counts
+    /// as coming from that work. A submitted graph has no End, so any later match may come from it.
+    pub fn strictest(
+        recording: &Trace,
+        positions: Range<usize>,
+        is_match: impl Fn(usize) -> bool,
+    ) -> Self {
+        let mut reader = Reader::default();
+        reader.timeline.first = positions.start;
+        let mut graphs = Vec::new();
+        for position in positions {
+            reader.position = position;
+            let event = recording.event(position);
+            let mut vertex = reader.read(event, Queued::AtBegin);
+            let place = reader.timeline.points[vertex].place;
+            if event.is::<GraphSubmit>() {
+                graphs.push(vertex);
+            } else if matches!(place, Place::Thread(_)) && is_match(position) {
+                let launches = std::mem::take(&mut reader.launches).into_values();
+                for work in launches.map(|(_, _, work)| work).chain(graphs.drain(..)) {
+                    vertex = reader.append(place, Some(work));
+                }
+            }
+            reader.timeline.vertices.push(vertex);
+        }
+        reader.timeline
+    }
+
     /// What the event at `position` stands for.
     pub fn vertex(&self, position: usize) -> Vertex {
         self.vertices[position - self.first]

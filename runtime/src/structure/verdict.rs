@@ -154,18 +154,33 @@ impl Trial<'_> {
         // Paths lead forward through the recording, so none leaves the stretch between the runs.
         let first = runs[0][0].at.min(runs[1][0].at);
         let last = runs.iter().flatten().fold(first, |last, run| last.max(run.at));
-        let timeline = Timeline::of(self.recording, first..last + 1, queued);
-        let vertices =
-            runs.each_ref().map(|side| side.iter().map(|run| timeline.vertex(run.at)).collect());
-        let Some(finding) = self.compare(&timeline.dag, &vertices, evidence::TIMELINE)? else {
-            return Ok(());
+        let vertices = |timeline: &Timeline| {
+            runs.each_ref().map(|side| side.iter().map(|run| timeline.vertex(run.at)).collect())
         };
-        let matches = [0, 1].map(|side| {
-            let at = timeline.points[finding.pair()[side]].position;
-            run_at(side, at).expect("a finding is about two runs").position
-        });
-        // The report may point to a wait that comes too late. Vertices keep their numbers.
-        let timeline = Timeline::of(self.recording, first..self.recording.len(), queued);
-        Err(self.report.in_timeline(&timeline, &finding, matches))
+        let find = |timeline: Timeline| {
+            let finding = self.compare(&timeline.dag, &vertices(&timeline), evidence::TIMELINE)?;
+            Ok::<_, Failure>(finding.map(|finding| {
+                let matches = [0, 1].map(|side| {
+                    let at = timeline.points[finding.pair()[side]].position;
+                    run_at(side, at).expect("a finding is about two runs").position
+                });
+                (finding, matches)
+            }))
+        };
+        if let Some((finding, matches)) =
+            find(Timeline::of(self.recording, first..last + 1, queued))?
+        {
+            // The report may point to a wait that comes too late. Vertices keep their numbers.
+            let timeline = Timeline::of(self.recording, first..self.recording.len(), queued);
+            return Err(self.report.in_timeline(&timeline, &finding, matches));
+        }
+        if self.question == Question::Concurrent && !self.recording.is_vouched_for() {
+            let is_match = |at| run_at(0, at).or(run_at(1, at)).is_some();
+            let timeline = Timeline::strictest(self.recording, first..last + 1, is_match);
+            if let Some((_, matches)) = find(timeline)? {
+                return Err(self.report.perhaps_ordered(matches));
+            }
+        }
+        Ok(())
     }
 }

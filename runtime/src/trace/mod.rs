@@ -45,6 +45,8 @@ pub struct Trace<S: ?Sized = dyn AnyEvent> {
     loss: Loss,
     /// Whether its recorder had a filter.
     filtered: bool,
+    /// Whether the user has said that it shows all that happened.
+    vouched_for: bool,
     set: PhantomData<fn(&S)>,
 }
 
@@ -77,7 +79,15 @@ impl<S: EventSet + ?Sized> Trace<S> {
     fn whole(store: Store) -> Self {
         let range = 0..store.order.len;
         let (store, loss) = (store.into(), Loss::default());
-        Self { store, picked: None, range, loss, filtered: false, set: PhantomData }
+        Self {
+            store,
+            picked: None,
+            range,
+            loss,
+            filtered: false,
+            vouched_for: false,
+            set: PhantomData,
+        }
     }
 
     /// The event at `index`.
@@ -188,10 +198,14 @@ impl<S: ?Sized> Trace<S> {
         Self { range: start..start + len, loss, ..self.clone() }
     }
 
-    /// The same events, taken as all that there were.
+    /// The same events, taken as all that there were, and as all that orders their threads.
     #[must_use]
     pub fn assume_complete(&self) -> Self {
-        self.clone().with_loss(Loss::default()).with_filtered(false)
+        Self { loss: Loss::default(), filtered: false, vouched_for: true, ..self.clone() }
+    }
+
+    pub(crate) fn is_vouched_for(&self) -> bool {
+        self.vouched_for
     }
 
     pub(crate) fn with_filtered(self, filtered: bool) -> Self {
@@ -225,6 +239,7 @@ impl<S: ?Sized> Trace<S> {
             range,
             loss: self.loss,
             filtered: self.filtered,
+            vouched_for: self.vouched_for,
             set: PhantomData,
         }
     }
@@ -232,8 +247,8 @@ impl<S: ?Sized> Trace<S> {
     /// The same events, whatever their set.
     #[cfg(feature = "files")]
     pub(crate) fn erased(&self) -> Trace {
-        let Self { store, picked, range, loss, filtered, .. } = self.clone();
-        Trace { store, picked, range, loss, filtered, set: PhantomData }
+        let Self { store, picked, range, loss, filtered, vouched_for, .. } = self.clone();
+        Trace { store, picked, range, loss, filtered, vouched_for, set: PhantomData }
     }
 
     pub(crate) fn with_loss(self, loss: Loss) -> Self {
@@ -258,6 +273,7 @@ impl<S: ?Sized> Trace<S> {
             range,
             loss: self.loss,
             filtered: self.filtered,
+            vouched_for: self.vouched_for,
             set: PhantomData,
         }
     }

@@ -218,6 +218,21 @@ impl Program {
         }
         before
     }
+
+    /// The most that spawns, joins and locks could order.
+    fn on_one_thread(&self) -> Self {
+        let actions = self.actions.iter().map(|&(_, action)| (0, action)).collect();
+        Self { actions, ..self.clone() }
+    }
+
+    /// Whether `item` is a marker that the launch `work` could have emitted.
+    fn could_emit(&self, work: Item, item: Item) -> bool {
+        let (begin, Item::Host(at)) = (work.action(), item) else { return false };
+        let is_end = |&(_, action): &(usize, Action)| action == Action::End(begin);
+        matches!(self.actions[begin].1, Action::Begin(_) | Action::Submit(..))
+            && begin < at
+            && !self.actions[..at].iter().any(is_end)
+    }
 }
 
 /// Nodes of one graph are compared only within a submission.
@@ -244,6 +259,12 @@ fn both_assertions_agree_with_a_transitive_closure() {
         let known: Vec<_> = names.iter().flatten().map(String::as_str).collect();
         prop_assume!(!known.is_empty());
         let (certain, possible) = (program.closure(&items, false), program.closure(&items, true));
+        let hidden = program.on_one_thread().closure(&items, true);
+        let could_precede = |a: usize, b: usize| {
+            let emits = |work: usize| program.could_emit(items[work], items[b]);
+            hidden[a][b]
+                || (0..items.len()).any(|work| (a == work || hidden[a][work]) && emits(work))
+        };
         for picks in questions {
             let sides = picks.map(|side| Vec::from_iter(side.iter().map(|pick| *pick.get(&known))));
             let [firsts, seconds] = sides.each_ref().map(|side| {
@@ -264,14 +285,12 @@ fn both_assertions_agree_with_a_transitive_closure() {
                 sides,
                 trace
             );
-            prop_assert_eq!(
-                steps.check_concurrent(&trace).is_ok(),
-                beside,
-                "{:?}\n{}",
-                sides,
-                trace
-            );
-            tally.borrow_mut()[usize::from(before) + 2 * usize::from(beside)] += 1;
+            let surely =
+                beside && pairs.iter().all(|&(a, b)| !could_precede(a, b) && !could_precede(b, a));
+            let verdicts =
+                [&trace.assume_complete(), &trace].map(|it| steps.check_concurrent(it).is_ok());
+            prop_assert_eq!(verdicts, [beside, surely], "{:?}\n{}", sides, trace);
+            tally.borrow_mut()[usize::from(before) + 2 * usize::from(surely)] += 1;
         }
         Ok(())
     });

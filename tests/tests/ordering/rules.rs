@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wakeline::prelude::*;
 
-use crate::support::Order::{After, Before, Concurrent, Neither};
+use crate::support::Order::{After, Before, Concurrent, Neither, Unknown};
 use crate::support::*;
 
 /// The order of a kernel on instance 1 and one on instance 2, with `between` between them.
@@ -31,7 +31,7 @@ fn an_instance_runs_its_work_in_order() {
 fn a_fence_orders_only_its_own_instance() {
     assert_eq!(of_kernels(|| fence(1)), Before);
     assert_eq!(of_kernels(|| fence(2)), Concurrent);
-    assert_eq!(of_kernels(|| Thread::new().run(|| fence(1))), Concurrent);
+    assert_eq!(of_kernels(|| Thread::new().run(|| fence(1))), Unknown);
     assert_eq!(of_kernels(|| emit(BeginFence { dev_id: 1, ..BeginFence::default() })), Concurrent);
 }
 
@@ -114,7 +114,57 @@ fn threads_are_ordered_by_a_record_on_the_host() {
         });
     });
     assert_eq!(order(&trace, "sent", "received"), Before);
-    assert_eq!(order(&trace, "sent", "early"), Concurrent);
+    assert_eq!(order(&trace, "sent", "early"), Unknown);
+}
+
+#[test]
+fn threads_that_a_join_could_order_are_not_called_concurrent() {
+    let trace = record(|| {
+        marker("before");
+        kernel("here", 1);
+        let scope = current_scope();
+        let work = || {
+            marker("inside");
+            kernel("there", 2);
+        };
+        std::thread::spawn(move || scope.enter(work)).join().unwrap();
+        marker("after");
+    });
+    assert_eq!(order(&trace, "before", "inside"), Unknown);
+    assert_eq!(order(&trace, "inside", "after"), Unknown);
+    assert_eq!(order(&trace, "before", "there"), Unknown);
+    // Nobody waits for the work, so no order between the threads could order it.
+    assert_eq!(order(&trace, "here", "there"), Concurrent);
+    assert_eq!(order(&trace, "there", "after"), Concurrent);
+}
+
+#[test]
+fn what_a_kernel_emits_is_not_called_concurrent_with_what_the_kernel_follows() {
+    let trace = record(|| {
+        marker("before");
+        kernel("earlier", 1);
+        kernel("elsewhere", 2);
+        begin("emitter", 1, 70);
+        marker("on the caller");
+        Thread::new().run(|| marker("on a worker"));
+        emit(EndParallelFor { event_id: 70 });
+        marker("after");
+    });
+    assert_eq!(order(&trace, "before", "on a worker"), Unknown);
+    assert_eq!(order(&trace, "on a worker", "after"), Unknown);
+    assert_eq!(order(&trace, "earlier", "on a worker"), Unknown);
+    assert_eq!(order(&trace, "earlier", "on the caller"), Unknown);
+    assert_eq!(order(&trace, "elsewhere", "on a worker"), Concurrent);
+    assert_eq!(order(&trace, "emitter", "after"), Concurrent);
+}
+
+#[test]
+fn a_node_may_have_emitted_what_follows_its_submit() {
+    let trace = record(|| {
+        Graph::diamond(0).submit(1);
+        marker("perhaps from the bottom node");
+    });
+    assert_eq!(order(&trace, "top", "perhaps from the bottom node"), Unknown);
 }
 
 #[test]

@@ -120,6 +120,8 @@ pub enum Order {
     Before,
     After,
     Concurrent,
+    /// No order shows, but there may be one between threads: `concurrent!` refuses to judge.
+    Unknown,
     /// Every assertion fails.
     Neither,
 }
@@ -135,6 +137,13 @@ pub fn order(trace: &Trace, first: &str, second: &str) -> Order {
     let (first, second) = ([first], [second]);
     let ways = [by_names(&first, &second), by_names(&second, &first)];
     let before = ways.each_ref().map(|way| passes(way.check_happens_before(trace)));
+    let is_refused = |way: &Pattern<'_, Trace>| {
+        way.check_concurrent(trace).is_err_and(|it| it.to_string().contains("cannot show"))
+    };
+    if before == [false; 2] && ways.iter().all(is_refused) {
+        assert!(ways.iter().all(|way| passes(way.check_concurrent(&trace.assume_complete()))));
+        return Order::Unknown;
+    }
     match (before, ways.each_ref().map(|way| passes(way.check_concurrent(trace)))) {
         ([true, false], [false, false]) => Order::Before,
         ([false, true], [false, false]) => Order::After,
