@@ -7,6 +7,7 @@ use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::quote_spanned;
 use syn::{Error, LitStr, Result};
 
+use super::term::refuse_bit_operators;
 use super::tokens::{capture_at, enclosed, error, inside, ours, split_commas, stands_alone};
 
 const MATCHERS: &[&str] = &[
@@ -91,6 +92,13 @@ pub fn rewrite(
                         format!("`{name}` takes one list: write `{name}((a, b))`"),
                     ));
                 }
+                "all_of" | "any_of" | "elements" => {
+                    let list = enclosed(&arguments, Delimiter::Bracket)
+                        .or_else(|| enclosed(&arguments, Delimiter::Parenthesis))
+                        .unwrap_or_default();
+                    split_commas(&list)?.into_iter().try_for_each(refuse_bit_operators)?;
+                }
+                "each" | "has_element" | "len" | "not" => refuse_bit_operators(&arguments)?,
                 _ => {}
             }
             let krate = placed(krate, token.span());

@@ -47,6 +47,7 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Call> {
             let mut rest = rest.iter();
             if kind == Macro::Times {
                 call.times = rest.next().ok_or_else(|| misuse(&[]))?.to_vec();
+                term::refuse_bit_operators(&call.times)?;
             }
             message = rest.as_slice();
             *pattern

@@ -18,7 +18,38 @@ pub fn alternatives(tokens: &[TokenTree], place: Place) -> Result<Vec<Term>> {
         return alternatives(&unwrapped, place);
     }
     let parts = if is_closure(tokens) { vec![tokens] } else { tokens::split_bars(tokens)? };
-    parts.into_iter().map(|part| term(part, place)).collect()
+    let mut terms = Vec::new();
+    for part in parts {
+        match enclosed(part, Delimiter::Parenthesis).filter(|inner| is_choice(inner)) {
+            Some(inner) => terms.extend(alternatives(&inner, place)?),
+            None => terms.push(term(part, place)?),
+        }
+    }
+    Ok(terms)
+}
+
+/// Whether `tokens` are `a | b`, rather than a tuple's members or a closure.
+fn is_choice(tokens: &[TokenTree]) -> bool {
+    !is_closure(tokens)
+        && !has_comma(tokens)
+        && tokens::split_bars(tokens).is_ok_and(|parts| parts.len() > 1)
+}
+
+fn has_comma(tokens: &[TokenTree]) -> bool {
+    tokens::outermost(tokens).into_iter().any(|index| is_punct(tokens.get(index), ','))
+}
+
+/// For a value that stands for a matcher. On an integer, `!` and `|` would compile as bit
+/// operations, and give a value that the user never meant.
+pub fn refuse_bit_operators(tokens: &[TokenTree]) -> Result<()> {
+    let message = if is_punct(tokens.first(), '!') {
+        "this `!` would flip bits: write `not(x)` for any other value, or `eq(!x)` for that one"
+    } else if is_choice(tokens) {
+        "this `|` would join bits: write `any_of([a, b])` for either, or `eq(a | b)` for that value"
+    } else {
+        return Ok(());
+    };
+    Err(error(tokens, message))
 }
 
 fn field_value(tokens: &[TokenTree]) -> Result<Term> {
@@ -70,7 +101,10 @@ fn term(tokens: &[TokenTree], place: Place) -> Result<Term> {
         }
         _ => match shape(tokens, place)? {
             Some(shape) => shape,
-            None => tuple(tokens)?.unwrap_or(TermKind::Expression),
+            None => {
+                refuse_bit_operators(tokens)?;
+                tuple(tokens)?.unwrap_or(TermKind::Expression)
+            }
         },
     };
     Ok(Term { kind, tokens: tokens.to_vec() })
@@ -101,7 +135,7 @@ fn is_rest(tokens: &[TokenTree]) -> bool {
 
 fn tuple(tokens: &[TokenTree]) -> Result<Option<TermKind>> {
     let Some(inner) = enclosed(tokens, Delimiter::Parenthesis) else { return Ok(None) };
-    if !tokens::outermost(&inner).into_iter().any(|index| is_punct(inner.get(index), ',')) {
+    if !has_comma(&inner) {
         return Ok(None);
     }
     let members = members(&inner)?.into_iter().map(field_value).collect::<Result<Vec<_>>>()?;

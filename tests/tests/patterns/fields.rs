@@ -51,6 +51,15 @@ fn variables_are_borrowed_and_not_hidden_by_matchers() {
 }
 
 #[test]
+fn a_bar_in_parentheses_still_means_either() {
+    sorts!([1_u32, 2_u32][3_u32](1 | 2));
+    sorts!([1_u32, 2_u32][3_u32] ?n @ (1 | 2));
+    sorts!([1_u32, 4_u32][3_u32](1 | 2) | 4);
+    sorts!([3_u32][1_u32] eq(1 | 2));
+    sorts!([(2_u32, 0)][(3_u32, 0)](1 | 2, 0));
+}
+
+#[test]
 fn constants_and_calls_are_expressions() {
     const N: u32 = 5;
     sorts!([HOST][0_u32] HOST);

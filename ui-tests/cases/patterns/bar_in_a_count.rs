@@ -1,0 +1,7 @@
+use wakeline::prelude::*;
+
+fn check(trace: Trace) {
+    contains_times!(trace, BeginFence, 1 | 2);
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use wakeline::prelude::*;
+
+fn check(trace: Trace) {
+    contains_none!(trace, BeginFence { dev_id: not(1 | 2) });
+}
+
+fn main() {}
