@@ -28,8 +28,9 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
     ///
     /// # Panics
     ///
-    /// If there is no such region, or the trace is incomplete: a loop over the parts would pass
-    /// by accident.
+    /// If there is no such region, the trace is incomplete, or another thread emits while several
+    /// such regions are open: a loop over the parts would pass by accident. After
+    /// [`assume_complete`](Self::assume_complete), each of those regions gets such an event.
     #[track_caller]
     pub fn regions<K>(&self, name: impl IntoMatcher<Label, K>) -> Vec<Self> {
         let (wanted, loss) = (name.into_matcher(), self.loss());
@@ -56,6 +57,14 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
                 open.push(Open { thread, depth: 1, part: parts.len() });
                 parts.push(Vec::new());
             } else {
+                assert!(
+                    open.len() < 2 || self.is_vouched_for(),
+                    "cannot tell which region {name} event {index} belongs to: {} are open, all on \
+                     other threads than that of {}; tie the steps together with a capture instead, \
+                     or call `assume_complete()` first to give such events to each open region",
+                    open.len(),
+                    self.event(index),
+                );
                 open.iter().for_each(|region| parts[region.part].push(index));
             }
         }

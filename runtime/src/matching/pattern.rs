@@ -186,4 +186,8 @@ impl<H: Events + ?Sized> Events for Scanning<'_, '_, H> {
     fn unheard(&self) -> u64 {
         self.events.unheard()
     }
+
+    fn had_filter(&self) -> bool {
+        self.events.had_filter()
+    }
 }

@@ -24,6 +24,10 @@ pub trait Events {
     fn unheard(&self) -> u64 {
         0
     }
+
+    fn had_filter(&self) -> bool {
+        false
+    }
 }
 
 impl<I: Debug> Events for [I] {
@@ -55,6 +59,11 @@ impl<S: ?Sized> Events for Trace<S> {
 
     fn unheard(&self) -> u64 {
         self.unscoped()
+    }
+
+    fn had_filter(&self) -> bool {
+        // A file does not tell a filtered trace from a part.
+        self.is_filtered() && self.saved().is_none()
     }
 }
 

@@ -93,6 +93,32 @@ fn a_region_holds_other_threads_work_unless_they_are_in_their_own() {
 }
 
 #[test]
+fn a_workers_event_is_not_given_to_two_regions_that_overlap() {
+    let trace = record(|| {
+        let (_first, scope) = (region("request"), current_scope());
+        let second = || {
+            let _second = region("request");
+            let scope = current_scope();
+            std::thread::spawn(move || scope.enter(|| marker("written"))).join().unwrap();
+        };
+        std::thread::spawn(move || scope.enter(second)).join().unwrap();
+    });
+    assert!(panic_of(|| trace.regions("request")).starts_with("cannot tell which region"));
+    let parts = trace.assume_complete().regions("request");
+    assert_eq!(Vec::from_iter(parts.iter().map(Trace::len)), [1, 1]);
+}
+
+#[test]
+fn a_failure_says_that_the_recorder_had_a_filter() {
+    let report = |recorder: Recorder| {
+        let trace = recorder.record(|| marker("here"));
+        pattern![PushRegion].check(&trace).unwrap_err().to_string()
+    };
+    assert!(report(Recorder::all().filter(in_region("misspelt"))).contains("had a filter"));
+    assert!(!report(Recorder::all()).contains("had a filter"));
+}
+
+#[test]
 fn a_trace_prints_the_same_on_every_run() {
     let trace = record(|| {
         let _solve = region("solve");

@@ -227,6 +227,9 @@ impl<'a> Report<'a> {
                 "The trace {loss}. To judge only the events that it has, use `assume_complete()`."
             ));
         }
+        if self.events.scanner.had_filter() {
+            self.note("The recorder had a filter, and the trace holds only what that accepted.");
+        }
         if unscoped > 0 {
             self.note(&format!(
                 "The trace lacks {} emitted meanwhile on threads with no scope. To hear a thread, \
