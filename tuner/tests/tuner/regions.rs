@@ -167,7 +167,7 @@ fn a_running_maximum_is_a_result() {
                for (int i = 0; i < 99; i += v) if (a[i] + i > top) top = a[i] + i;\n#pragma tuner stop";
     let fortran = "!$tuner start k a(float*:99) top(float) i(int)\ntop = 0\ni = 0\ndo i = 1, 99, v\n\
                    if (i > top) then\ntop = i\nend if\nend do\n!$tuner stop";
-    assert_eq!(statuses(&tune_text("k.cpp", &cxx, &[1, 7, 50]).unwrap()), [Ok, Ok, WrongAnswer]);
+    assert_eq!(statuses(&tune_text("k.cpp", cxx, &[1, 7, 50]).unwrap()), [Ok, Ok, WrongAnswer]);
     assert_eq!(statuses(&tune_text("k.f90", fortran, &[1, 7, 50]).unwrap()), [Ok, Ok, WrongAnswer]);
 }
 
