@@ -89,12 +89,13 @@ pub struct Bound<B, E: ExecutionSpace> {
 
 impl<B: Body, E: ExecutionSpace> Bound<B, E> {
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     #[expect(private_bounds)]
     pub fn new(arguments: impl Pass<B::Params, E>) -> Self {
-        let mut bound = Self { arguments: Arguments::default(), body: PhantomData };
-        arguments.pass(0, &mut bound.arguments);
-        bound
+        let append = arguments.pass(0);
+        let mut arguments = Arguments::default();
+        append(&mut arguments);
+        Self { arguments, body: PhantomData }
     }
 
     /// Sets how many GPU threads form a workgroup; the default is 256, or 128 for a scan. The CPU ignores it. A float
@@ -131,7 +132,9 @@ impl<B: Body<Params: OnHost>> Function for PhantomData<fn() -> B> {
 
 /// What can be passed for the marker `P`, or for a list of markers.
 pub(crate) trait Pass<P, E: Backend> {
-    fn pass(self, position: u16, arguments: &mut Arguments<E>);
+    /// Gives what appends it. With all views cloned first, no atomic update comes between the
+    /// appends, and the compiler can build the lists in their final place.
+    fn pass(self, position: u16) -> impl FnOnce(&mut Arguments<E>);
 }
 
 macro_rules! views {
@@ -139,10 +142,11 @@ macro_rules! views {
         impl<T: $Bound, E: ExecutionSpace $(, const $N: $Const)?> Pass<param::$Marker<T $(, $N)?>, E>
             for &View<T, E, $rank>
         {
-            #[inline]
-            fn pass(self, position: u16, arguments: &mut Arguments<E>) {
+            #[inline(always)]
+            fn pass(self, position: u16) -> impl FnOnce(&mut Arguments<E>) {
                 let window = Arc::clone(&self.window);
-                arguments.views.push(Operand { window, kind: Kind::$Marker, position });
+                #[inline(always)]
+                move |all| all.views.push(Operand { window, kind: Kind::$Marker, position })
             }
         }
     )*};
@@ -158,21 +162,28 @@ views! {
 }
 
 impl<T: Data, E: Backend> Pass<param::Uniform<T>, E> for T {
-    #[inline]
-    fn pass(self, _: u16, arguments: &mut Arguments<E>) {
-        self.to_bits(&mut |_, word| arguments.words.push(word));
+    #[inline(always)]
+    fn pass(self, _: u16) -> impl FnOnce(&mut Arguments<E>) {
+        #[inline(always)]
+        move |all| self.to_bits(&mut |_, word| all.words.push(word))
     }
 }
 
 impl<E: Backend> Pass<(), E> for () {
-    #[inline]
-    fn pass(self, _: u16, _: &mut Arguments<E>) {}
+    #[inline(always)]
+    fn pass(self, _: u16) -> impl FnOnce(&mut Arguments<E>) {
+        |_| ()
+    }
 }
 
 impl<E: Backend, P, Ps, First: Pass<P, E>, Rest: Pass<Ps, E>> Pass<(P, Ps), E> for (First, Rest) {
-    #[inline]
-    fn pass(self, position: u16, arguments: &mut Arguments<E>) {
-        self.0.pass(position, arguments);
-        self.1.pass(position + 1, arguments);
+    #[inline(always)]
+    fn pass(self, position: u16) -> impl FnOnce(&mut Arguments<E>) {
+        let (first, rest) = (self.0.pass(position), self.1.pass(position + 1));
+        #[inline(always)]
+        move |all| {
+            first(all);
+            rest(all);
+        }
     }
 }

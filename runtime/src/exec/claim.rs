@@ -6,7 +6,8 @@
 
 use std::cell::Cell;
 use std::ptr;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use smallvec::SmallVec;
 
@@ -23,25 +24,34 @@ pub(crate) enum Access {
 
 pub(crate) type Touch<'a, E> = (&'a Buffer<E>, Access);
 
-/// Each allocation once, with its strongest access. Quadratic, so for one launch only.
-#[inline]
-pub(crate) fn merged<'a, E: Backend>(
-    touches: impl Iterator<Item = Touch<'a, E>>,
-) -> SmallVec<[Touch<'a, E>; 8]> {
-    let mut merged = SmallVec::<[Touch<'a, E>; 8]>::new();
-    for (buffer, access) in touches {
-        match merged.iter_mut().find(|(known, _)| ptr::eq(*known, buffer)) {
-            Some((_, strongest)) => *strongest = access.max(*strongest),
-            None => merged.push((buffer, access)),
-        }
+pub(crate) type Touches<'a, E> = SmallVec<[Touch<'a, E>; 8]>;
+
+/// Keeps each allocation once, with its strongest access. Quadratic, so for one launch only.
+/// Says whether the allocation was there already.
+#[inline(always)]
+pub(crate) fn merge<'a, E: Backend>(
+    all: &mut Touches<'a, E>,
+    (buffer, access): Touch<'a, E>,
+) -> bool {
+    if let Some((_, strongest)) = all.iter_mut().find(|(known, _)| ptr::eq(*known, buffer)) {
+        *strongest = access.max(*strongest);
+        return true;
     }
-    merged
+    all.push((buffer, access));
+    false
 }
 
-/// Who holds an allocation: launches in the low half of the word, host slices in the high half.
-/// In each half the top bit is a writer, and the rest counts readers.
+/// Who holds an allocation. A newcomer enters itself in one field and then looks at the other, so
+/// of two that conflict at least one sees the other.
 #[derive(Default)]
-pub(crate) struct Holders(AtomicU64);
+pub(crate) struct Holders {
+    /// The ticket of one launch, plus one if it writes, or else 0. It can leave with a plain store,
+    /// which costs far less than an atomic update.
+    first: AtomicUsize,
+    /// More launches in the low half of the word, and host slices in the high half. In each half
+    /// the top bit is a writer, and the rest counts readers.
+    others: AtomicU64,
+}
 
 #[derive(Clone, Copy)]
 pub(crate) enum Holder {
@@ -49,10 +59,13 @@ pub(crate) enum Holder {
     HostSlice = 32,
 }
 
+/// Stands for `first` among the holders that are in the way.
+const A_LAUNCH: u64 = 1;
 const WRITERS: u64 = 1 << 31 | 1 << 63;
 const HOST_SLICES: u64 = !0 << 32;
 
 impl Holder {
+    #[inline]
     fn weight(self, access: Access) -> u64 {
         (if access == Access::Write { 1 << 31 } else { 1 }) << self as u32
     }
@@ -60,21 +73,61 @@ impl Holder {
 
 impl Holders {
     /// On failure, gives the holders that are in the way.
-    #[inline]
-    fn join(&self, holder: Holder, access: Access) -> Result<(), u64> {
+    #[inline(always)]
+    fn join(&self, holder: Holder, access: Access, ticket: usize) -> Result<(), u64> {
         let excluded = if access == Access::Write { !0 } else { WRITERS };
-        let joined = |now| (now & excluded == 0).then(|| now + holder.weight(access));
-        let outcome = self.0.fetch_update(Ordering::Acquire, Ordering::Relaxed, joined);
-        outcome.map(drop).map_err(|now| now & excluded)
+        let entry = ticket + usize::from(access == Access::Write);
+        let is_launch = matches!(holder, Holder::Launch);
+        if !(is_launch && self.first.compare_exchange(0, entry, SeqCst, Relaxed).is_ok()) {
+            return self.join_others(holder, access, excluded);
+        }
+        let in_the_way = self.others.load(SeqCst) & excluded;
+        if in_the_way != 0 {
+            self.first.store(0, Release);
+            return Err(in_the_way);
+        }
+        Ok(())
     }
 
+    #[inline(never)]
+    fn join_others(&self, holder: Holder, access: Access, excluded: u64) -> Result<(), u64> {
+        let is_first_in_the_way = || match (self.first.load(SeqCst), access) {
+            (first, Access::Write) => first != 0,
+            (first, Access::Read) => first % 2 == 1,
+        };
+        // Looking first too keeps a holder that must wait from getting in the way of others.
+        if is_first_in_the_way() {
+            return Err(A_LAUNCH | self.others.load(Relaxed) & excluded);
+        }
+        let joined = |now| (now & excluded == 0).then(|| now + holder.weight(access));
+        self.others.fetch_update(SeqCst, Relaxed, joined).map_err(|now| now & excluded)?;
+        if is_first_in_the_way() {
+            self.leave(holder, access);
+            return Err(A_LAUNCH);
+        }
+        Ok(())
+    }
+
+    /// For a holder that is not `first`, which a host slice never is.
     #[inline]
     pub fn leave(&self, holder: Holder, access: Access) {
-        match access {
-            Access::Write => self.0.store(0, Ordering::Release),
-            Access::Read => drop(self.0.fetch_sub(holder.weight(access), Ordering::Release)),
+        self.others.fetch_sub(holder.weight(access), Release);
+    }
+
+    #[inline(always)]
+    fn leave_with(&self, holder: Holder, access: Access, ticket: usize) {
+        if self.first.load(Relaxed) & !1 == ticket {
+            self.first.store(0, Release);
+        } else {
+            self.leave(holder, access);
         }
     }
+}
+
+/// Even, and no other claim has it while `touches` is borrowed for this one.
+#[inline(always)]
+fn ticket<E: Backend>(touches: &[Touch<'_, E>]) -> usize {
+    touches.as_ptr().addr()
 }
 
 thread_local! {
@@ -98,18 +151,34 @@ impl Drop for InKernel {
     }
 }
 
-/// Takes a hold on each allocation, which the caller must give up with [`Holders::leave`].
+/// Takes a hold on each allocation, which a host slice must give up with [`Holders::leave`].
 #[inline]
 pub(crate) fn hold<E: Backend>(holder: Holder, touches: &[Touch<'_, E>]) -> Result<()> {
+    try_hold(holder, touches).or_else(|_| wait_to_hold(holder, touches))
+}
+
+/// On failure, holds nothing and gives the allocation that is in use, with its holders.
+#[inline(always)]
+fn try_hold<'a, E: Backend>(
+    holder: Holder,
+    touches: &[Touch<'a, E>],
+) -> Result<(), (&'a Buffer<E>, u64)> {
+    for (at, &(buffer, access)) in touches.iter().enumerate() {
+        if let Err(in_the_way) = buffer.holders.join(holder, access, ticket(touches)) {
+            for (held, access) in &touches[..at] {
+                held.holders.leave_with(holder, *access, ticket(touches));
+            }
+            return Err((buffer, in_the_way));
+        }
+    }
+    Ok(())
+}
+
+#[cold]
+fn wait_to_hold<E: Backend>(holder: Holder, touches: &[Touch<'_, E>]) -> Result<()> {
     let mut backoff = Backoff::default();
     loop {
-        let refusal = touches.iter().enumerate().find_map(|(at, (buffer, access))| {
-            buffer.holders.join(holder, *access).err().map(|in_the_way| (at, in_the_way))
-        });
-        let Some((refused, in_the_way)) = refusal else { return Ok(()) };
-        for (buffer, access) in &touches[..refused] {
-            buffer.holders.leave(holder, *access);
-        }
+        let Err((buffer, in_the_way)) = try_hold(holder, touches) else { return Ok(()) };
         let user = match (in_the_way & HOST_SLICES != 0, IN_KERNEL.get()) {
             (true, _) => "a slice from `on_host` or `on_host_mut`, which must be dropped first",
             (_, true) => "a running launch, which a nested one cannot wait for",
@@ -118,7 +187,7 @@ pub(crate) fn hold<E: Backend>(holder: Holder, touches: &[Touch<'_, E>]) -> Resu
                 continue;
             }
         };
-        let view = &touches[refused].0.label;
+        let view = &buffer.label;
         return Err(Error::new(
             ErrorKind::Conflict,
             format_args!("view {view:?} is in use by {user}"),
@@ -141,7 +210,7 @@ impl<E: Backend> Drop for Claims<'_, E> {
     #[inline]
     fn drop(&mut self) {
         for (buffer, access) in self.0 {
-            buffer.holders.leave(Holder::Launch, *access);
+            buffer.holders.leave_with(Holder::Launch, *access, ticket(self.0));
         }
     }
 }

@@ -63,11 +63,13 @@ impl Domain {
         Ok(Self { rank: ranges.len(), starts, extents, len })
     }
 
+    #[inline]
     pub fn end(&self, axis: usize) -> usize {
         self.starts[axis] + self.extents[axis]
     }
 
     /// Whether every index names an element, or a row, of a view with these extents.
+    #[inline]
     pub fn fits(&self, extents: &[usize; 3]) -> bool {
         self.len == 0 || (0..self.rank).all(|axis| self.end(axis) <= extents[axis])
     }
@@ -76,6 +78,10 @@ impl Domain {
     #[inline]
     #[cfg(feature = "cpu")]
     pub fn index_at(&self, position: usize) -> [usize; 3] {
+        // Spares a launch on one thread the divisions.
+        if position == 0 {
+            return self.starts;
+        }
         let [_, rows, columns] = self.extents;
         let [i, j, k] = [position / columns / rows, position / columns % rows, position % columns];
         [self.starts[0] + i, self.starts[1] + j, self.starts[2] + k]

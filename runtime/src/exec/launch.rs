@@ -1,9 +1,10 @@
 //! One checked launch, as both a direct call and a graph's node hold it.
 
+use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::claim::{self, Touch};
+use super::claim::{self, Touches};
 use super::outputs::{Outputs, Windows};
 use super::{
     Access, Arguments, Backend, Domain, Function, Operand, Parts, Scan, Window, invalid, order,
@@ -47,17 +48,25 @@ pub(crate) struct Typed<E: Backend, F: ?Sized> {
 }
 
 impl<E: Backend, F: Function> Typed<E, F> {
-    #[inline]
+    #[inline(always)]
     fn new<I>(
         label: &str,
         ranges: &[Range<usize>],
         kernel: impl Parts<E, I, F::Output, Function = F>,
         (form, code): (Form, E::Code),
     ) -> Result<Self> {
+        // With no drop to prepare for while unwinding, the arguments need not be copied about.
+        let kernel = ManuallyDrop::new(kernel);
         let name = F::PROGRAM.map_or("closure", |program| program.name);
         let label = Label::new(if label.is_empty() { name } else { label });
-        let domain = Domain::new(ranges).map_err(|cause| cannot_launch(&label, cause))?;
-        let (arguments, function) = kernel.into_parts();
+        let domain = match Domain::new(ranges) {
+            Ok(domain) => domain,
+            Err(cause) => {
+                drop(ManuallyDrop::into_inner(kernel));
+                return Err(cannot_launch(&{ label }, cause));
+            }
+        };
+        let (arguments, function) = ManuallyDrop::into_inner(kernel).into_parts();
         let (outputs, program) = (Outputs::new(), F::PROGRAM);
         Ok(Self {
             label,
@@ -72,7 +81,7 @@ impl<E: Backend, F: Function> Typed<E, F> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn each<I>(
         label: &str,
         ranges: &[Range<usize>],
@@ -84,7 +93,7 @@ impl<E: Backend, F: Function> Typed<E, F> {
         Self::new(label, ranges, kernel, (Form::Each, E::code_for_each::<F>()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn reduce<I, T: Data, R: Reducer<T>>(
         label: &str,
         ranges: &[Range<usize>],
@@ -145,8 +154,8 @@ impl<E: Backend> Launch<'_, E> {
         views.chain(self.outputs.iter().map(|output| (output, Access::Write)))
     }
 
-    #[inline]
-    pub fn touches(&self) -> impl Iterator<Item = Touch<'_, E>> {
+    #[cfg(feature = "gpu")]
+    pub fn touches(&self) -> impl Iterator<Item = claim::Touch<'_, E>> {
         self.windows().map(|(window, access)| (&*window.buffer, access))
     }
 
@@ -163,39 +172,56 @@ impl<E: Backend> Launch<'_, E> {
 
     /// Checks all that the unsafe code of the spaces relies on.
     pub fn check(&self) -> Result<()> {
-        (self.check_shapes().and_then(|()| self.check_overlaps()))
-            .map_err(|cause| cannot_launch(&self.label, cause))
+        self.check_and_list(&mut Touches::new())
     }
 
-    #[inline]
-    fn check_shapes(&self) -> Result<()> {
-        let views = &self.arguments.views;
-        let is_scan = matches!(self.form, Form::Scan { .. });
-        for (at, (window, access)) in self.windows().enumerate() {
-            let (label, shape) = (&window.buffer.label, window.layout.shape());
-            let is_per_index = views.get(at).map_or(is_scan, |view| view.is_per_index());
-            if is_per_index && !self.domain.fits(&window.layout.extents) {
-                let (domain, role) = (self.domain, self.role(at));
-                return Err(invalid(format_args!(
-                    "the range {domain} reaches past view {label:?} ({role}), whose shape is {shape:?}"
-                )));
+    /// Also lists the allocations in `touches`.
+    #[inline(always)]
+    fn check_and_list<'l>(&'l self, touches: &mut Touches<'l, E>) -> Result<()> {
+        let (views, is_scan) = (&self.arguments.views[..], matches!(self.form, Form::Scan { .. }));
+        let mut repeats = false;
+        for (at, view) in views.iter().enumerate() {
+            if view.is_per_index() && !self.domain.fits(&view.window.layout.extents) {
+                return Err(self.misfit(at, Misfit::TooShort));
             }
-            if at >= views.len() && !is_scan && shape != [1] {
-                let len = shape[0];
-                return Err(invalid(format_args!(
-                    "a result needs a view of one element, and {label:?} has {len}"
-                )));
+            if is_scan && view.access() == Access::Write {
+                return Err(self.misfit(at, Misfit::WrittenByScan));
             }
-            if at < views.len() && is_scan && access == Access::Write {
-                return Err(invalid(format_args!(
-                    "a scan's kernel may run twice for an index, so it cannot write view {label:?}"
-                )));
-            }
+            repeats |= claim::merge(touches, (&view.window.buffer, view.access()));
         }
-        Ok(())
+        for (at, output) in (views.len()..).zip(&self.outputs) {
+            if is_scan && !self.domain.fits(&output.layout.extents) {
+                return Err(self.misfit(at, Misfit::TooShort));
+            }
+            if !is_scan && output.layout.shape() != [1] {
+                return Err(self.misfit(at, Misfit::NotOneElement));
+            }
+            repeats |= claim::merge(touches, (&output.buffer, Access::Write));
+        }
+        if repeats { self.check_overlaps() } else { Ok(()) }
     }
 
-    #[inline]
+    /// `at` is the window's place in `windows`.
+    #[cold]
+    fn misfit(&self, at: usize, misfit: Misfit) -> Error {
+        let (window, _) = self.windows().nth(at).expect("it is one of the windows");
+        let (label, shape) = (&window.buffer.label, window.layout.shape());
+        let (domain, role, len) = (self.domain, self.role(at), shape[0]);
+        let cause = match misfit {
+            Misfit::TooShort => invalid(format_args!(
+                "the range {domain} reaches past view {label:?} ({role}), whose shape is {shape:?}"
+            )),
+            Misfit::NotOneElement => invalid(format_args!(
+                "a result needs a view of one element, and {label:?} has {len}"
+            )),
+            Misfit::WrittenByScan => invalid(format_args!(
+                "a scan's kernel may run twice for an index, so it cannot write view {label:?}"
+            )),
+        };
+        cannot_launch(&self.label, cause)
+    }
+
+    #[inline(never)]
     fn check_overlaps(&self) -> Result<()> {
         for (written, (window, _)) in
             self.windows().enumerate().filter(|(_, (_, access))| *access == Access::Write)
@@ -208,7 +234,7 @@ impl<E: Backend> Launch<'_, E> {
                     (&window.buffer.label, self.role(written), self.role(other));
                 let message =
                     format!("view {label:?} is written as {written} and also passed as {other}");
-                return Err(Error::new(ErrorKind::Conflict, message));
+                return Err(cannot_launch(&self.label, Error::new(ErrorKind::Conflict, message)));
             }
         }
         Ok(())
@@ -227,10 +253,10 @@ impl<E: Backend> Launch<'_, E> {
 
     /// Checks the launch and enqueues it on `exec`, between its events.
     pub fn submit(&self, exec: &E) -> Result<E::Answer> {
-        self.check()?;
+        let mut touches = Touches::new();
+        self.check_and_list(&mut touches)?;
         let refused = |cause| cannot_launch(&self.label, cause);
         let prepared = exec.prepare(&[self]).map_err(refused)?;
-        let touches = claim::merged(self.touches());
         // SAFETY: `enqueue` claims and orders the views.
         let run = || unsafe { exec.run(&[self], &prepared) };
         order::enqueue(exec, &touches, || self.begin(exec), refused, run)
@@ -263,6 +289,12 @@ impl<E: Backend> Launch<'_, E> {
             })),
         }
     }
+}
+
+enum Misfit {
+    TooShort,
+    NotOneElement,
+    WrittenByScan,
 }
 
 /// Emits the End that fits the Begin when it is dropped.

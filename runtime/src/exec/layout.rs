@@ -23,6 +23,7 @@ pub(crate) struct Run {
 }
 
 /// The product of `extents`, unless it overflows.
+#[inline]
 pub(crate) fn product(extents: &[usize]) -> Option<usize> {
     if extents.contains(&0) {
         return Some(0);
@@ -40,6 +41,7 @@ impl Layout {
         Self { rank: shape.len(), offset, extents, strides }
     }
 
+    #[inline]
     pub fn shape(&self) -> &[usize] {
         &self.extents[..self.rank]
     }

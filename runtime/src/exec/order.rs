@@ -6,8 +6,7 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-
-use smallvec::SmallVec;
+use std::{iter, mem};
 
 use super::claim::{Claims, Touch};
 use super::{Access, Backend, InKernel};
@@ -23,7 +22,6 @@ pub(super) const SUBMISSION_WEIGHT: u32 = 64;
 /// What an instance of any space keeps.
 pub(crate) struct Instance {
     pub id: u32,
-    /// No two instances ever share an epoch, and later ones are greater.
     epoch: AtomicU64,
     /// Epochs below this have finished.
     fenced: AtomicU64,
@@ -32,17 +30,12 @@ pub(crate) struct Instance {
     unfenced: AtomicU32,
 }
 
-fn next_epoch() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
-    NEXT.fetch_add(1, Ordering::Relaxed)
-}
-
 impl Instance {
     pub fn new() -> Self {
         static NEXT_ID: AtomicU32 = AtomicU32::new(1);
         Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
-            epoch: next_epoch().into(),
+            epoch: 1.into(),
             fenced: 0.into(),
             followed: Mutex::default(),
             unfenced: 0.into(),
@@ -55,10 +48,9 @@ impl Instance {
     }
 
     /// Starts a new epoch. Work from earlier ones has all been enqueued.
+    #[inline]
     fn cut(&self) -> u64 {
-        let epoch = next_epoch();
-        self.epoch.fetch_max(epoch, Ordering::AcqRel);
-        epoch
+        self.epoch.fetch_add(1, Ordering::AcqRel) + 1
     }
 
     pub fn has_finished(&self, epoch: u64) -> bool {
@@ -83,6 +75,7 @@ impl Instance {
 }
 
 /// Makes the host wait for `exec`, after `first`, which the fence's events enclose too.
+#[inline]
 pub(crate) fn fence_after<E: Backend>(
     exec: &E,
     name: &str,
@@ -135,18 +128,18 @@ pub(crate) fn enqueue<E: Backend, Guard, T>(
     if exec.instance().weigh(1) {
         fence(exec, "backpressure", FenceCause::Backpressure)?;
     }
-    let follow_others = || {
-        (touches.iter()).try_for_each(|(buffer, access)| {
-            buffer.uses.precede(exec.instance(), *access, |it| exec.follow(it))
-        })
-    };
-    follow_others()?;
+    let is_in_order =
+        || touches.iter().all(|(buffer, access)| buffer.uses.is_before(exec.instance(), *access));
+    if !is_in_order() {
+        follow_others(exec, touches)?;
+    }
     let _operation = begin();
     let _claims = Claims::take(touches).map_err(refused)?;
     // Listeners run with no claims held, so they or another thread may have come between.
-    let nested = InKernel::enter();
-    follow_others()?;
-    drop(nested);
+    if !is_in_order() {
+        let _listeners = InKernel::enter();
+        follow_others(exec, touches)?;
+    }
     let outcome = work();
     // Noted last, so that a fence on another thread cannot cover work that it did not wait for.
     for (buffer, access) in touches {
@@ -155,12 +148,31 @@ pub(crate) fn enqueue<E: Backend, Guard, T>(
     outcome
 }
 
-/// The last write to an allocation, and the reads since.
+#[cold]
+fn follow_others<E: Backend>(exec: &E, touches: &[Touch<'_, E>]) -> Result<()> {
+    touches.iter().try_for_each(|(buffer, access)| {
+        buffer.uses.precede(exec.instance(), *access, |it| exec.follow(it))
+    })
+}
+
+/// The last write to an allocation, and the reads since. The instance that wrote it last can go on
+/// using it without taking the lock.
 pub(crate) struct Uses<E> {
-    /// The last use's epoch, doubled, plus one if that epoch also holds the last write.
-    latest: AtomicU64,
-    /// The write comes first.
-    all: Mutex<SmallVec<[Use<E>; 2]>>,
+    writer_id: AtomicU32,
+    /// The writer's epochs: of its write, and of its last use of either kind.
+    written: AtomicU64,
+    used: AtomicU64,
+    /// The id of the latest guest, or [`NO_GUEST`].
+    guest_id: AtomicU32,
+    users: Mutex<Users<E>>,
+}
+
+const NO_GUEST: u32 = 0;
+
+struct Users<E> {
+    writer: E,
+    /// The other instances that have read it since.
+    guests: Vec<Use<E>>,
 }
 
 #[derive(Clone)]
@@ -171,44 +183,59 @@ struct Use<E> {
 
 impl<E: Backend> Uses<E> {
     pub fn written_by(exec: &E) -> Self {
-        let epoch = exec.instance().epoch();
-        let write = Use { by: exec.detached(), epoch };
-        Self { latest: (2 * epoch + 1).into(), all: Mutex::new([write].into_iter().collect()) }
+        let (id, epoch) = (exec.instance().id, exec.instance().epoch());
+        Self {
+            writer_id: id.into(),
+            written: epoch.into(),
+            used: epoch.into(),
+            guest_id: NO_GUEST.into(),
+            users: Mutex::new(Users { writer: exec.detached(), guests: Vec::new() }),
+        }
     }
 
     pub fn last_writer(&self) -> E {
-        lock(&self.all)[0].by.clone()
+        lock(&self.users).writer.clone()
     }
 
-    /// Whether this epoch has made such an access already, with nobody else in between.
+    /// Whether it is plain, with no lock, that all conflicting uses come before `user`'s next work.
     #[inline]
-    fn is_repeat(&self, epoch: u64, access: Access) -> bool {
-        self.latest.load(Ordering::Relaxed) | u64::from(access == Access::Read) == 2 * epoch + 1
+    fn is_before(&self, user: &Instance, access: Access) -> bool {
+        let is_writer = self.writer_id.load(Ordering::Relaxed) == user.id;
+        let guest_id = self.guest_id.load(Ordering::Relaxed);
+        match access {
+            Access::Read => is_writer || guest_id == user.id,
+            Access::Write => is_writer && guest_id == NO_GUEST,
+        }
     }
 
-    /// The conflicting uses for which `is_settled` does not hold.
-    fn unsettled(&self, access: Access, is_settled: impl Fn(&Use<E>) -> bool) -> Vec<Use<E>> {
-        let all = lock(&self.all);
-        let conflicting = if access == Access::Write { &all[..] } else { &all[..1] };
-        conflicting.iter().filter(|earlier| !is_settled(earlier)).cloned().collect()
+    /// The conflicting uses for which `is_settled` does not hold, the writer's first.
+    fn unsettled(&self, access: Access, is_settled: impl Fn(&E, u64) -> bool) -> Vec<Use<E>> {
+        let Users { writer, guests } = &*lock(&self.users);
+        let (epoch, guests) = match access {
+            Access::Read => (&self.written, &[][..]),
+            Access::Write => (&self.used, &guests[..]),
+        };
+        iter::once((writer, epoch.load(Ordering::Relaxed)))
+            .chain(guests.iter().map(|guest| (&guest.by, guest.epoch)))
+            .filter(|&(by, epoch)| !is_settled(by, epoch))
+            .map(|(by, epoch)| Use { by: by.clone(), epoch })
+            .collect()
     }
 
     /// Puts the uses that conflict with `access` before the later work of `waiter`.
-    #[inline]
     pub fn precede(
         &self,
         waiter: &Instance,
         access: Access,
         follow: impl Fn(&E) -> Result<()>,
     ) -> Result<()> {
-        if self.is_repeat(waiter.epoch(), access) {
+        if self.is_before(waiter, access) {
             return Ok(());
         }
-        let is_settled =
-            |earlier: &Use<E>| waiter.comes_after(earlier.by.instance(), earlier.epoch);
-        for earlier in self.unsettled(access, is_settled) {
-            if !is_settled(&earlier) {
-                hand_over(earlier.by.instance(), waiter, || follow(&earlier.by))?;
+        let is_settled = |by: &E, epoch| waiter.comes_after(by.instance(), epoch);
+        for Use { by, epoch } in self.unsettled(access, is_settled) {
+            if !is_settled(&by, epoch) {
+                hand_over(by.instance(), waiter, || follow(&by))?;
             }
         }
         Ok(())
@@ -216,44 +243,61 @@ impl<E: Backend> Uses<E> {
 
     /// Fences the instances whose uses conflict with an access by the host.
     pub fn finish(&self, access: Access, name: &str) -> Result<()> {
-        let is_settled = |earlier: &Use<E>| earlier.by.instance().has_finished(earlier.epoch);
-        for earlier in self.unsettled(access, is_settled) {
-            if !is_settled(&earlier) {
-                fence(&earlier.by, name, FenceCause::ReadBack)?;
+        let is_settled = |by: &E, epoch| by.instance().has_finished(epoch);
+        for Use { by, epoch } in self.unsettled(access, is_settled) {
+            if !is_settled(&by, epoch) {
+                fence(&by, name, FenceCause::ReadBack)?;
             }
         }
         Ok(())
     }
 
+    /// The allocation must be claimed for `access`, so only readers can get here side by side.
     #[inline]
     fn note(&self, exec: &E, access: Access) {
-        let epoch = exec.instance().epoch();
-        if !self.is_repeat(epoch, access) {
-            self.note_change(exec, epoch, access);
+        let (instance, epoch) = (exec.instance(), exec.instance().epoch());
+        if access == Access::Write {
+            if !self.is_before(instance, access) {
+                self.change_writer(exec, epoch);
+            }
+            self.written.store(epoch, Ordering::Relaxed);
+            self.used.store(epoch, Ordering::Relaxed);
+        } else if self.writer_id.load(Ordering::Relaxed) != instance.id {
+            self.note_guest(exec, epoch);
+        } else if E::IS_HOST {
+            // Another thread's later epoch may be lost, but its work has finished.
+            self.used.store(epoch, Ordering::Relaxed);
+        } else if self.used.load(Ordering::Relaxed) < epoch {
+            self.used.fetch_max(epoch, Ordering::Relaxed);
         }
     }
 
-    fn note_change(&self, exec: &E, epoch: u64, access: Access) {
-        let is_ours = |earlier: &Use<E>| earlier.by.instance().id == exec.instance().id;
-        let mut all = lock(&self.all);
-        let first_read = usize::from(access == Access::Read);
+    #[cold]
+    fn change_writer(&self, exec: &E, epoch: u64) {
+        let mut users = lock(&self.users);
         // Dropped after the lock, since one may be the last handle of its instance.
-        let mut spent = SmallVec::<[Use<E>; 2]>::new();
-        let mut at = first_read;
-        while let Some(earlier) = all.get(at) {
-            let matters =
-                access == Access::Read && !earlier.by.instance().has_finished(earlier.epoch);
-            if matters || is_ours(earlier) && at == first_read {
-                at += 1;
-            } else {
-                spent.push(all.remove(at));
-            }
+        let _spent =
+            mem::replace(&mut *users, Users { writer: exec.detached(), guests: Vec::new() });
+        self.writer_id.store(exec.instance().id, Ordering::Relaxed);
+        self.guest_id.store(NO_GUEST, Ordering::Relaxed);
+        self.written.store(epoch, Ordering::Relaxed);
+        self.used.store(epoch, Ordering::Relaxed);
+        drop(users);
+    }
+
+    #[inline(never)]
+    fn note_guest(&self, exec: &E, epoch: u64) {
+        let id = exec.instance().id;
+        let mut users = lock(&self.users);
+        self.guest_id.store(id, Ordering::Relaxed);
+        if let Some(ours) = users.guests.iter_mut().find(|guest| guest.by.instance().id == id) {
+            ours.epoch = epoch.max(ours.epoch);
+            return;
         }
-        match all[first_read..].iter_mut().find(|earlier| is_ours(earlier)) {
-            Some(ours) => ours.epoch = epoch,
-            None => all.push(Use { by: exec.detached(), epoch }),
-        }
-        self.latest.store(2 * epoch + u64::from(access == Access::Write), Ordering::Relaxed);
-        drop(all);
+        let has_finished = |guest: &mut Use<E>| guest.by.instance().has_finished(guest.epoch);
+        // Dropped after the lock, as in `change_writer`.
+        let _spent: Vec<_> = users.guests.extract_if(.., has_finished).collect();
+        users.guests.push(Use { by: exec.detached(), epoch });
+        drop(users);
     }
 }
