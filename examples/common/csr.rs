@@ -57,9 +57,11 @@ pub fn multiply<T: Float>(
     values: &[T],
     x: &[T],
 ) {
+    let (first, end) = (starts[row] as usize, starts[row + 1] as usize);
     let mut sum = T::ZERO;
-    for entry in starts[row] as usize..starts[row + 1] as usize {
-        sum += values[entry] * x[columns[entry] as usize];
+    // Slicing checks the bounds once for the row.
+    for (value, column) in values[first..end].iter().zip(&columns[first..end]) {
+        sum += *value * x[*column as usize];
     }
     *y = sum;
 }

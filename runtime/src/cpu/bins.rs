@@ -2,83 +2,135 @@
 //!
 //! Atomic adds to a histogram's few cache lines take a hundred times as long as plain ones.
 
-use std::sync::Mutex;
+use std::cell::UnsafeCell;
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::sync::Arc;
 use std::{iter, slice};
 
+use smallvec::SmallVec;
+
 use super::Cpu;
+use super::evaluate::for_each_vector_width;
+use super::pace;
+use super::split::Split;
+use super::team::Team;
 use crate::exec::{Launch, Place};
 use crate::kernel::ir::Type;
 use crate::kernel::param::Kind;
 use crate::kernel::{Number, Reducer, Sum};
-use crate::listen::lock;
 
 /// Zeroing and merging a bin costs about as much as this fraction of an atomic add.
 const BINS_PER_INDEX: usize = 4;
 const MOST_BYTES: usize = 16 << 20;
+/// The time to fetch and add a byte from another thread's cache.
+const NANOS_PER_MERGED_BYTE: f32 = 0.1;
+/// Each thread's copies lie on pages of their own, or its neighbour's prefetcher would take them.
+const PAGE: usize = 4096;
+const CACHE_LINE: usize = 64;
 
-/// The views of a pass that are worth copying.
+/// The copies of the views of a pass that are worth copying.
 pub(super) struct Bins {
-    /// Each one's place among the views of the pass, and its type.
-    views: Vec<(usize, Type)>,
-    merging: Mutex<()>,
+    views: SmallVec<[Copied; 2]>,
+    shares: usize,
+    bytes_per_share: usize,
+    /// Left for each thread to zero, which brings its part into its cache.
+    memory: Box<[MaybeUninit<UnsafeCell<u8>>]>,
 }
 
-/// One thread's copy.
-pub(super) struct Private {
-    shared: Place,
-    counts: Vec<u64>,
+// SAFETY: every access to `memory` is `unsafe`.
+unsafe impl Sync for Bins {}
+
+struct Copied {
+    /// Among the views of the pass.
+    at: usize,
+    scalar: Type,
+    /// Within a share's bytes.
+    offset: usize,
 }
 
 impl Bins {
-    pub fn of(fused: &[&Launch<'_, Cpu>], threads: usize) -> Self {
+    pub fn of(fused: &[&Launch<'_, Cpu>], shares: usize) -> Option<Self> {
         let all = fused.iter().flat_map(|launch| iter::repeat(launch).zip(&launch.arguments.views));
-        let worthwhile = all.enumerate().filter(|(_, (launch, view))| {
+        let (mut views, mut bytes_per_share) = (SmallVec::new(), 0);
+        for (at, (launch, view)) in all.enumerate().filter(|(_, (_, it))| it.kind == Kind::Atomics)
+        {
             let (bins, buffer) = (view.window.layout.len(), &view.window.buffer);
-            view.kind == Kind::Atomics
-                && bins / BINS_PER_INDEX <= launch.domain.len / threads
-                && bins * buffer.element_bytes <= MOST_BYTES
-                && launch.usage(view).only_adds
-        });
-        let views = worthwhile.map(|(at, (_, view))| (at, view.window.buffer.scalar)).collect();
-        Self { views, merging: Mutex::new(()) }
+            let bytes = bins * buffer.element_bytes;
+            let is_worthwhile = bins / BINS_PER_INDEX <= launch.domain.len / shares;
+            if is_worthwhile && bytes <= MOST_BYTES && launch.usage(view).only_adds {
+                views.push(Copied { at, scalar: buffer.scalar, offset: bytes_per_share });
+                bytes_per_share += bytes.next_multiple_of(CACHE_LINE);
+            }
+        }
+        (!views.is_empty()).then(|| {
+            let memory =
+                Box::new_uninit_slice(shares * bytes_per_share.next_multiple_of(PAGE) + PAGE);
+            Self { views, shares, bytes_per_share, memory }
+        })
     }
 
-    /// Points `places` at new, zeroed copies.
-    pub fn copies(&self, places: &mut [Place]) -> Vec<Private> {
-        let copy = |&(at, scalar): &(usize, Type)| {
-            let shared = places[at];
-            let mut counts = vec![0; (shared.extents[0] * scalar.size() as usize).div_ceil(8)];
-            places[at] = Place { first: counts.as_mut_ptr().cast(), is_private: true, ..shared };
-            Private { shared, counts }
-        };
-        self.views.iter().map(copy).collect()
+    fn first_of(&self, share: usize) -> *mut u8 {
+        let first = UnsafeCell::raw_get(self.memory.as_ptr().cast::<UnsafeCell<u8>>());
+        let stride = self.bytes_per_share.next_multiple_of(PAGE);
+        first.wrapping_add(first.addr().wrapping_neg() % PAGE + share * stride)
     }
 
+    /// The views of the pass, with a share's own copies in place of the shared ones.
+    ///
     /// # Safety
-    /// The copies are from `self`, and nothing but `merge` uses the shared views meanwhile.
-    pub unsafe fn merge(&self, copies: Vec<Private>) {
-        for (copy, (_, scalar)) in copies.iter().zip(&self.views) {
-            let _alone = lock(&self.merging);
-            // SAFETY: the caller's promise, the lock, and each arm has its scalar's layout.
-            unsafe {
-                match scalar {
-                    Type::F32 => copy.add_to_shared::<f32>(),
-                    Type::F64 => copy.add_to_shared::<f64>(),
-                    Type::I64 | Type::U64 => copy.add_to_shared::<u64>(),
-                    _ => copy.add_to_shared::<u32>(),
+    /// It is called at most once for each share.
+    pub unsafe fn zeroed(&self, share: usize, places: &[Place]) -> SmallVec<[Place; 6]> {
+        assert!(share < self.shares);
+        let (first, mut places) = (self.first_of(share), SmallVec::from_slice(places));
+        // SAFETY: these bytes are the share's alone.
+        unsafe { first.write_bytes(0, self.bytes_per_share) };
+        for view in &self.views {
+            let place: &mut Place = &mut places[view.at];
+            (place.first, place.is_private) = (first.wrapping_add(view.offset), true);
+        }
+        places
+    }
+
+    /// Adds the copies to the shared views.
+    ///
+    /// # Safety
+    /// Every share has been zeroed, and nothing else uses the copies or `places` meanwhile.
+    pub unsafe fn merge(&self, team: &Arc<Team>, places: &[Place]) {
+        for view in &self.views {
+            let shared = &places[view.at];
+            // SAFETY: the caller's promise, each bin is dealt once, and each arm has its scalar's
+            // layout.
+            let add = |bins| unsafe {
+                match view.scalar {
+                    Type::F32 => self.add::<f32>(view, shared, bins),
+                    Type::F64 => self.add::<f64>(view, shared, bins),
+                    Type::I64 | Type::U64 => self.add::<u64>(view, shared, bins),
+                    _ => self.add::<u32>(view, shared, bins),
                 }
+            };
+            let bytes = self.shares * shared.extents[0] * view.scalar.size() as usize;
+            let threads = pace::threads(team, bytes as f32 * NANOS_PER_MERGED_BYTE);
+            team.share(Split::fixed(shared.extents[0], threads), &|pieces| pieces.for_each(add));
+        }
+    }
+
+    unsafe fn add<T: Number>(&self, view: &Copied, shared: &Place, bins: Range<usize>) {
+        // SAFETY: as for `merge`.
+        unsafe {
+            let part = |first: *mut u8| first.cast::<T>().add(bins.start);
+            let totals = slice::from_raw_parts_mut(part(shared.first), bins.len());
+            for share in 0..self.shares {
+                let first = part(self.first_of(share).add(view.offset));
+                add_each(totals, slice::from_raw_parts(first, bins.len()));
             }
         }
     }
 }
 
-impl Private {
-    unsafe fn add_to_shared<T: Number>(&self) {
-        // SAFETY: as for `merge`.
-        let shared = unsafe {
-            slice::from_raw_parts_mut(self.shared.first.cast::<T>(), self.shared.extents[0])
-        };
-        for (total, &count) in iter::zip(shared, bytemuck::cast_slice::<u64, T>(&self.counts)) {
+for_each_vector_width! {
+    fn add_each<T: Number>(totals: &mut [T], counts: &[T]) {
+        for (total, &count) in iter::zip(totals, counts) {
             *total = <Sum as Reducer<T>>::join(*total, count);
         }
     }

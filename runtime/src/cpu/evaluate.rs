@@ -7,6 +7,9 @@ use super::Cpu;
 use crate::exec::{Domain, Function, Launch, OnHost, Place};
 use crate::kernel::Index;
 
+/// The widest vectors would leave much of a shorter row to scalar code.
+const SHORT_ROW: usize = 64;
+
 /// [`evaluate`] for some kernel.
 pub(super) type Evaluate = unsafe fn(&Launch<'_, Cpu>, &[Place], Range<usize>, *mut ());
 
@@ -39,16 +42,50 @@ pub(super) unsafe fn evaluate<F: Function>(
     // SAFETY: the caller's promise, and `reach` is what the vector loop takes for granted.
     unsafe {
         let function = &*ptr::from_ref(&launch.function).cast::<F>();
-        if F::Params::reach(&loaded, domain.end(0)) {
-            vectorised(function, &loaded, domain, positions, values);
-        } else {
-            rows::<F, false>(function, loaded, domain, positions, values);
+        if const { !F::Params::MAY_FALL_SHORT } || F::Params::reach(&loaded, domain) {
+            match const { F::Index::RANK } {
+                1 => vectorised::<F, 1>(function, &loaded, domain, positions, values),
+                2 => by_rows::<F, 2>(function, &loaded, domain, positions, values),
+                _ => by_rows::<F, 3>(function, &loaded, domain, positions, values),
+            }
+        } else if const { F::Params::MAY_FALL_SHORT } {
+            vectorised::<F, 0>(function, &loaded, domain, positions, values);
         }
     }
 }
 
+#[inline(always)]
+unsafe fn by_rows<F: Function, const RANK: usize>(
+    function: &F,
+    loaded: &<F::Params as OnHost>::Loaded,
+    domain: &Domain,
+    positions: Range<usize>,
+    values: *mut F::Output,
+) {
+    // SAFETY: as for `evaluate`.
+    unsafe {
+        if domain.extents[RANK - 1] < SHORT_ROW {
+            in_narrow_vectors::<F, RANK>(function, loaded, domain, positions, values);
+        } else {
+            vectorised::<F, RANK>(function, loaded, domain, positions, values);
+        }
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt"))]
+unsafe fn in_narrow_vectors<F: Function, const REACHED: usize>(
+    function: &F,
+    loaded: &<F::Params as OnHost>::Loaded,
+    domain: &Domain,
+    positions: Range<usize>,
+    values: *mut F::Output,
+) {
+    // SAFETY: as for `evaluate`.
+    unsafe { rows::<F, REACHED>(function, *loaded, domain, positions, values) }
+}
+
 for_each_vector_width! {
-    unsafe fn vectorised<F: Function>(
+    unsafe fn vectorised<F: Function, const REACHED: usize>(
         function: &F,
         loaded: &<F::Params as OnHost>::Loaded,
         domain: &Domain,
@@ -56,12 +93,12 @@ for_each_vector_width! {
         values: *mut F::Output,
     ) {
         // SAFETY: as for `evaluate`.
-        unsafe { rows::<F, true>(function, *loaded, domain, positions, values) }
+        unsafe { rows::<F, REACHED>(function, *loaded, domain, positions, values) }
     }
 }
 
 #[inline(always)]
-unsafe fn rows<F: Function, const REACHED: bool>(
+unsafe fn rows<F: Function, const REACHED: usize>(
     function: &F,
     loaded: <F::Params as OnHost>::Loaded,
     domain: &Domain,

@@ -8,6 +8,7 @@ mod pace;
 mod pass;
 mod reduce;
 mod scan;
+mod split;
 mod team;
 mod waves;
 
@@ -22,6 +23,7 @@ pub use self::closure::writing;
 use self::evaluate::Evaluate;
 use self::memory::Block;
 use self::pass::Pass;
+use self::split::Split;
 use self::team::Team;
 use crate::Result;
 use crate::exec::{
@@ -90,7 +92,7 @@ impl Cpu {
         if len < 2 * grain {
             return part(0..len);
         }
-        let split = team::Split::shares(len, self.threads().min(len / grain), grain);
+        let split = Split::new(len, self.threads().min(len / grain), grain, 0);
         self.team().share(split, &|pieces| pieces.for_each(&part));
     }
 }

@@ -5,16 +5,16 @@ use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
-use std::thread;
-use std::time::Instant;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
 
 use super::Cpu;
 use super::bins::Bins;
 use super::pace::Pace;
-use super::team::{Split, Team};
+use super::split::{Pieces, Split};
+use super::team::Team;
 use crate::exec::{InKernel, Launch, Place, Words};
 use crate::listen::{current_scope, lock};
 use crate::{Error, ErrorKind, Result};
@@ -28,6 +28,9 @@ pub(super) struct Pass<'a> {
     /// The launch whose values are reduced or scanned.
     pub last: &'a Launch<'a, Cpu>,
     pub pace: Pace,
+    /// The views of each launch in turn. Helpers that read the views themselves would take the
+    /// cache lines of their counters from the caller.
+    places: SmallVec<[Place; 6]>,
     has_failed: AtomicBool,
     /// The first panic, with its launch's place in `fused`.
     failure: Mutex<Option<(usize, Box<dyn Any + Send>)>>,
@@ -36,8 +39,8 @@ pub(super) struct Pass<'a> {
 /// One thread's part in a pass.
 pub(super) struct Hand<'a> {
     fused: &'a [&'a Launch<'a, Cpu>],
-    /// The views of each launch in turn.
-    places: SmallVec<[Place; 6]>,
+    places: &'a [Place],
+    pub share: usize,
     running: usize,
     indices_done: usize,
 }
@@ -57,13 +60,26 @@ impl<'a> Pass<'a> {
         let last = fused[fused.len() - 1];
         let pace = Pace::plan(team, identity(fused), last.domain.len);
         let (has_failed, failure) = (AtomicBool::new(false), Mutex::new(None));
-        let mut pass = Self { team, fused, last, pace, has_failed, failure };
+        let places = SmallVec::new();
+        let mut pass = Self { team, fused, last, pace, places, has_failed, failure };
+        for launch in fused {
+            for view in &launch.arguments.views {
+                let (window, layout) = (view.window.on_host(), &view.window.layout);
+                pass.places.push(Place {
+                    first: window.expect("it is host memory").at(layout.offset),
+                    extents: layout.extents,
+                    strides: layout.strides,
+                    is_private: pass.pace.threads == 1,
+                });
+            }
+        }
         // SAFETY: `drive` was made for `last`, and the rest is the caller's promise.
         let words = unsafe { (last.code.drive)(&pass) };
-        match pass.failure.get_mut().map(Option::take) {
-            Ok(Some((at, payload))) => Err(report(fused[at], payload)),
-            _ => Ok(words),
+        if *pass.has_failed.get_mut() {
+            let (at, payload) = lock(&pass.failure).take().expect("a failure has a cause");
+            return Err(report(fused[at], payload));
         }
+        Ok(words)
     }
 
     #[inline]
@@ -71,79 +87,81 @@ impl<'a> Pass<'a> {
         self.has_failed.load(Ordering::Relaxed)
     }
 
-    /// Deals out `units` equal parts of the domain.
-    pub fn split(&self, units: usize) -> Split {
-        Split::shares(units, self.pace.threads, self.pace.grain(units))
-    }
-
     /// Runs `work` on the caller. `None` if it panics.
     #[inline]
     pub fn alone<T>(&self, work: impl FnOnce(&mut Hand<'_>) -> T) -> Option<T> {
-        self.take_part(&mut self.hand(true), self.pace.is_timed, work)
+        let mut hand = self.hand(&self.places);
+        let start = self.pace.is_timed.then(Instant::now);
+        let outcome = self.take_part(&mut hand, work);
+        if let Some(start) = start {
+            self.pace.learn_alone(hand.indices_done, start.elapsed());
+        }
+        outcome
     }
 
-    /// Runs `work` on each thread that takes part. The pieces end early after a panic.
+    /// Runs a reducer's joins on the caller. `None` if they panic, or anything before them has.
+    pub fn finally<T>(&self, joins: impl FnOnce() -> T) -> Option<T> {
+        if self.has_failed() { None } else { self.take_part(&mut self.hand(&[]), |_| joins()) }
+    }
+
+    /// Runs `work` on each piece of `split`, in which the kernels run at `len` indices. The pieces
+    /// end early after a panic.
     pub fn together(
         &self,
-        split: Split,
-        work: impl Fn(&mut Hand<'_>, &mut dyn Iterator<Item = Range<usize>>) + Sync,
+        (split, len): (Split, usize),
+        work: impl Fn(&mut Hand<'_>, Range<usize>) + Sync,
     ) {
-        let caller = thread::current().id();
         // Only closures can emit.
         let scope = self.fused.iter().any(|launch| launch.program.is_none()).then(current_scope);
-        let bins = Bins::of(self.fused, split.threads());
-        self.team.share(split, &|pieces| {
-            let mut pieces = pieces.take_while(|_| !self.has_failed()).peekable();
-            if pieces.peek().is_none() {
-                return;
-            }
-            let is_caller = thread::current().id() == caller;
-            let mut hand = self.hand(false);
-            let private = bins.copies(&mut hand.places);
-            let mut part = || self.take_part(&mut hand, is_caller, |hand| work(hand, &mut pieces));
-            match &scope {
-                Some(scope) if !is_caller => scope.enter(part),
+        let bins = Bins::of(self.fused, split.shares());
+        let timing = OnceLock::<(Instant, usize, Duration)>::new();
+        let (scope, bins, first_share) = (scope.as_ref(), bins.as_ref(), &timing);
+        self.team.share(split, &move |pieces: &mut Pieces<'_>| {
+            let is_first = pieces.share() == 0;
+            let start = (is_first && self.pace.is_timed).then(Instant::now);
+            // SAFETY: `share` calls this once for each share.
+            let private = bins.map(|bins| unsafe { bins.zeroed(pieces.share(), &self.places) });
+            let mut hand = self.hand(private.as_ref().unwrap_or(&self.places));
+            hand.share = pieces.share();
+            let pieces = pieces.take_while(|_| !self.has_failed());
+            let part = || self.take_part(&mut hand, |hand| pieces.for_each(|it| work(hand, it)));
+            match scope {
+                Some(scope) if !is_first => scope.enter(part),
                 _ => part(),
             };
-            // SAFETY: the views are claimed, and every thread has its own copies in their place.
-            unsafe { bins.merge(private) };
+            if let Some(start) = start {
+                first_share.get_or_init(|| (start, hand.indices_done, start.elapsed()));
+            }
         });
+        if let Some(&(start, done, own)) = timing.get() {
+            self.pace.learn_shared((done, own), (len, start.elapsed()));
+        }
+        if let Some(bins) = bins {
+            // SAFETY: the views are claimed, and every share has been through `zeroed`.
+            unsafe { bins.merge(self.team, &self.places) };
+        }
     }
 
     #[inline]
-    fn hand(&self, is_private: bool) -> Hand<'_> {
-        let mut places = SmallVec::new();
-        for view in self.fused.iter().flat_map(|launch| &launch.arguments.views) {
-            let window = view.window.on_host().expect("it is host memory");
-            let (extents, strides) = (window.layout.extents, window.layout.strides);
-            places.push(Place {
-                first: window.at(window.layout.offset),
-                extents,
-                strides,
-                is_private,
-            });
-        }
-        Hand { fused: self.fused, places, running: 0, indices_done: 0 }
+    fn hand<'p>(&'p self, places: &'p [Place]) -> Hand<'p> {
+        Hand { fused: self.fused, places, share: 0, running: self.fused.len() - 1, indices_done: 0 }
     }
 
     #[inline]
     fn take_part<T>(
         &self,
         hand: &mut Hand<'_>,
-        is_timed: bool,
         work: impl FnOnce(&mut Hand<'_>) -> T,
     ) -> Option<T> {
         let _in_kernel = InKernel::enter();
-        let start = is_timed.then(Instant::now);
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(hand)));
-        if let Some(start) = start {
-            self.pace.learn(hand.indices_done, start.elapsed());
-        }
-        let note = |payload| {
-            self.has_failed.store(true, Ordering::Relaxed);
-            lock(&self.failure).get_or_insert((hand.running, payload));
-        };
-        outcome.map_err(note).ok()
+        outcome.map_err(|payload| self.fail(hand.running, payload)).ok()
+    }
+
+    #[cold]
+    fn fail(&self, launch: usize, payload: Box<dyn Any + Send>) {
+        lock(&self.failure).get_or_insert((launch, payload));
+        self.has_failed.store(true, Ordering::Relaxed);
     }
 }
 
@@ -154,15 +172,27 @@ impl Hand<'_> {
     /// `T` is the last kernel's output, `values` has room, and no other call has these positions.
     #[inline]
     pub unsafe fn evaluate<T>(&mut self, positions: Range<usize>, values: *mut T) {
-        let step = if self.fused.len() == 1 { usize::MAX } else { FUSED_BLOCK };
+        self.indices_done += positions.len();
+        // SAFETY: the promises to `Pass::run` and to this.
+        unsafe {
+            match self.fused {
+                _ if positions.is_empty() => {}
+                [only] => (only.code.evaluate)(only, self.places, positions, values.cast()),
+                _ => self.evaluate_in_turns(positions, values),
+            }
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn evaluate_in_turns<T>(&mut self, positions: Range<usize>, values: *mut T) {
         let mut start = positions.start;
         while start < positions.end {
-            let block = start..start + step.min(positions.end - start);
-            let mut places = &self.places[..];
+            let block = start..start + FUSED_BLOCK.min(positions.end - start);
+            let mut places = self.places;
             for (at, launch) in self.fused.iter().enumerate() {
                 self.running = at;
                 let (own, later) = places.split_at(launch.arguments.views.len());
-                // SAFETY: the promises to `Pass::run` and to this. Earlier kernels write `()`.
+                // SAFETY: as for `evaluate`. Earlier kernels write `()`.
                 unsafe {
                     let values = values.add(start - positions.start).cast();
                     (launch.code.evaluate)(launch, own, block.clone(), values);
@@ -171,11 +201,11 @@ impl Hand<'_> {
             }
             start = block.end;
         }
-        self.indices_done += positions.len();
     }
 }
 
 /// Where the threads of a pass write, each at its own positions.
+#[derive(Clone, Copy)]
 pub(super) struct Values<T>(pub *mut T);
 
 // SAFETY: it is only an address; every access through it is `unsafe`.
@@ -191,16 +221,14 @@ impl<T> Values<T> {
 ///
 /// # Safety
 /// `T` is the last kernel's output, and `values` has room for the whole domain.
-pub(super) unsafe fn evaluate_together<T: Send>(pass: &Pass<'_>, values: &Values<T>) {
+pub(super) unsafe fn evaluate_together<T: Send>(pass: &Pass<'_>, values: Values<T>) {
     let len = pass.last.domain.len;
     // Long pieces start on a cache line, so that threads share none and vectors stay aligned.
-    let unit = if len >= 1024 * pass.pace.threads { 64 } else { 1 };
-    pass.together(pass.split(len.div_ceil(unit)), |hand, pieces| {
-        for units in pieces {
-            let positions = units.start * unit..len.min(units.end * unit);
-            // SAFETY: the caller's promise, and each piece is dealt once.
-            unsafe { hand.evaluate(positions.clone(), values.at(positions.start)) };
-        }
+    let unit = if len >= 128 * pass.pace.threads { 16 } else { 1 };
+    pass.together((pass.pace.split(len.div_ceil(unit), unit), len), move |hand, units| {
+        let positions = units.start * unit..len.min(units.end * unit);
+        // SAFETY: the caller's promise, and each piece is dealt once.
+        unsafe { hand.evaluate(positions.clone(), values.at(positions.start)) };
     });
 }
 
@@ -212,7 +240,7 @@ pub(super) unsafe fn for_each(pass: &Pass<'_>) -> Words {
     unsafe {
         match pass.pace.threads {
             1 => drop(pass.alone(|hand| hand.evaluate(0..pass.last.domain.len, nothing.0))),
-            _ => evaluate_together(pass, &nothing),
+            _ => evaluate_together(pass, nothing),
         }
     }
     Words::new()

@@ -21,10 +21,48 @@ const NANOS_PER_COARSE_CHUNK: f32 = 20_000.0;
 #[repr(align(64))]
 struct Buffer(MaybeUninit<[u8; BUFFER_BYTES]>);
 
-/// Whether so few chunks take so long that their values should be computed apart from the joins.
-pub(super) fn is_coarse(pass: &Pass<'_>, chunks: usize) -> bool {
-    let threads = pass.pace.threads;
-    threads > 1 && chunks < 8 * threads && pass.pace.nanos > chunks as f32 * NANOS_PER_COARSE_CHUNK
+/// The values of all positions, if so few chunks take so long that the values should be computed
+/// apart from the joins.
+///
+/// # Safety
+/// The last kernel of the pass returns `T`.
+#[inline]
+pub(super) unsafe fn coarse_values<R: Reducer<T>, T: Data>(
+    pass: &Pass<'_>,
+    chunks: usize,
+) -> Option<Vec<T>> {
+    let (threads, len) = (pass.pace.threads, pass.last.domain.len);
+    let is_slow =
+        || pass.pace.nanos_per_index * len as f32 > chunks as f32 * NANOS_PER_COARSE_CHUNK;
+    (threads > 1 && chunks < 8 * threads && is_slow()).then(|| {
+        let mut values = vec![R::identity(); len];
+        // SAFETY: the caller's promise, and there is a value for each position.
+        unsafe { evaluate_together(pass, Values(values.as_mut_ptr())) };
+        values
+    })
+}
+
+/// Evaluates `positions` a block at a time, and gives `take` each block's start and values.
+///
+/// # Safety
+/// As for [`Hand::evaluate`].
+#[inline(always)]
+pub(super) unsafe fn for_each_block<T: Data>(
+    hand: &mut Hand<'_>,
+    positions: Range<usize>,
+    mut take: impl FnMut(usize, &[T]),
+) {
+    let mut buffer = Buffer(MaybeUninit::uninit());
+    let (values, mut start) = (buffer.0.as_mut_ptr().cast::<T>(), positions.start);
+    while start < positions.end {
+        let len = (positions.end - start).min(const { block_len::<T>() });
+        // SAFETY: the caller's promise. The buffer holds a block, and `evaluate` fills `len` of it.
+        take(start, unsafe {
+            hand.evaluate(start..start + len, values);
+            slice::from_raw_parts(values, len)
+        });
+        start += len;
+    }
 }
 
 /// # Safety
@@ -33,33 +71,35 @@ pub(super) unsafe fn reduce<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
     let len = pass.last.domain.len;
     let block = const { block_len::<T>() };
     let chunk = len.div_ceil(block * MOST_CHUNKS).max(1) * block;
-    let chunks = len.div_ceil(chunk);
-    let chunk_at = |at: usize| at * chunk..len.min((at + 1) * chunk);
+    let chunks = if len <= block { len.min(1) } else { len.div_ceil(chunk) };
+    let chunk_at = move |at: usize| at * chunk..len.min((at + 1) * chunk);
     // SAFETY: the caller's promise, and each chunk is evaluated once.
-    let evaluated = |hand: &mut Hand<'_>, at| unsafe { evaluate_chunk::<R, T>(hand, chunk_at(at)) };
+    let evaluated =
+        move |hand: &mut Hand<'_>, at| unsafe { evaluate_chunk::<R, T>(hand, chunk_at(at)) };
 
-    let total = if is_coarse(pass, chunks) {
-        let mut values = vec![R::identity(); len];
-        // SAFETY: the caller's promise, and there is a value for each position.
-        unsafe { evaluate_together(pass, &Values(values.as_mut_ptr())) };
+    // SAFETY: the caller's promise.
+    let total = if let Some(values) = unsafe { coarse_values::<R, T>(pass, chunks) } {
         let folded = |at| join_all::<R, T>(values[chunk_at(at)].chunks(block).map(fold::<R, T>));
-        pass.alone(|_| join_all::<R, T>((0..chunks).map(folded)))
+        pass.finally(|| join_all::<R, T>((0..chunks).map(folded)))
     } else if pass.pace.threads == 1 || chunks == 1 {
         pass.alone(|hand| join_all::<R, T>((0..chunks).map(|at| evaluated(hand, at))))
     } else {
-        let mut results = vec![R::identity(); chunks];
-        let slots = Values(results.as_mut_ptr());
-        pass.together(pass.split(chunks), |hand, pieces| {
-            for at in pieces.flatten() {
-                // SAFETY: there is a slot for each chunk, and each is dealt once.
-                unsafe { slots.at(at).write(evaluated(hand, at)) };
-            }
+        // Threads with few chunks each would queue for the same cache lines.
+        let is_padded = chunks < 8 * pass.pace.threads;
+        let stride = if is_padded { 64_usize.div_ceil(size_of::<T>().max(1)) } else { 1 };
+        let mut slots = Vec::<T>::with_capacity(chunks * stride);
+        let first = Values(slots.as_mut_ptr());
+        let slot = move |at: usize| first.at(at * stride);
+        pass.together((pass.pace.split(chunks, chunk), len), move |hand, piece| {
+            // SAFETY: there is a slot for each chunk, and each is dealt once.
+            piece.for_each(|at| unsafe { slot(at).write(evaluated(hand, at)) });
         });
-        pass.alone(|_| join_all::<R, T>(results.into_iter()))
+        // SAFETY: nothing has failed, so every slot has been written.
+        pass.finally(|| join_all::<R, T>((0..chunks).map(|at| unsafe { slot(at).read() })))
     };
 
     let mut words = Words::new();
-    if let Some(total) = total.filter(|_| !pass.has_failed()) {
+    if let Some(total) = total {
         total.to_bits(&mut |_, word| words.push(word));
         // SAFETY: the outputs are claimed, and `Target` gave them the scalars of a `T`.
         unsafe { store(pass, &words) };
@@ -86,8 +126,8 @@ unsafe fn store(pass: &Pass<'_>, mut words: &[u64]) {
     }
 }
 
-const fn block_len<T>() -> usize {
-    assert!(size_of::<T>() <= BUFFER_BYTES, "a reduction's value takes at most 4,096 bytes");
+pub(super) const fn block_len<T>() -> usize {
+    assert!(size_of::<T>() <= BUFFER_BYTES, "a reduced or scanned value takes at most 4,096 bytes");
     assert!(
         align_of::<T>() <= align_of::<Buffer>(),
         "a reduction's value is aligned to 64 at most"
@@ -100,18 +140,17 @@ fn join_all<R: Reducer<T>, T>(values: impl Iterator<Item = T>) -> T {
     values.reduce(R::join).unwrap_or_else(R::identity)
 }
 
-#[inline]
+/// Not inlined, so that the buffer does not lie between the parts of the stack that helpers read.
+#[inline(never)]
 unsafe fn evaluate_chunk<R: Reducer<T>, T: Data>(hand: &mut Hand<'_>, chunk: Range<usize>) -> T {
-    let mut buffer = Buffer(MaybeUninit::uninit());
-    let (values, block) = (buffer.0.as_mut_ptr().cast::<T>(), const { block_len::<T>() });
-    join_all::<R, T>(chunk.clone().step_by(block).map(|start| {
-        let len = block.min(chunk.end - start);
-        // SAFETY: as for `reduce`. The buffer holds a block, and `evaluate` fills `len` of it.
-        fold::<R, T>(unsafe {
-            hand.evaluate(start..start + len, values);
-            slice::from_raw_parts(values, len)
-        })
-    }))
+    let mut total = None;
+    let join = |_, values: &[T]| {
+        let folded = fold::<R, T>(values);
+        total = Some(total.map_or(folded, |total| R::join(total, folded)));
+    };
+    // SAFETY: as for `reduce`.
+    unsafe { for_each_block(hand, chunk, join) };
+    total.unwrap_or_else(R::identity)
 }
 
 for_each_vector_width! {

@@ -1,116 +1,246 @@
 //! Scans, in one pass over memory. The order of the joins depends on the length alone.
 //!
-//! A thread scans a chunk by itself, publishes the chunk's total, and then joins all earlier totals
-//! to the elements, which are still in its cache.
+//! Each chunk is scanned by itself, and then the totals of all earlier ones are joined to its
+//! elements. Threads take a few chunks each in a round, so the elements are still in their caches.
 
-use std::slice;
+use std::ops::Range;
 use std::sync::OnceLock;
+use std::{hint, slice};
+
+use crossbeam_utils::CachePadded;
+use smallvec::SmallVec;
 
 use super::evaluate::for_each_vector_width;
-use super::pass::{Hand, Pass, Values, evaluate_together};
-use super::reduce::is_coarse;
-use super::team::Split;
+use super::pass::{Hand, Pass, Values};
+use super::reduce::{block_len, coarse_values, for_each_block};
+use super::split::Split;
 use crate::exec::{Backoff, Form, Words};
 use crate::kernel::{Data, Reducer};
 
 /// A short scan needs small chunks to share out. A long one spends less on totals with large ones.
-const CHUNK_BYTES: [usize; 2] = [8 << 10, 64 << 10];
-const MOST_SMALL_CHUNKS: usize = 256;
+const SMALL_CHUNKS: usize = 128;
+const MOST_BLOCKS_PER_CHUNK: usize = 4;
+/// Each thread's elements of one round fit its second-level cache.
+const ROUND_BYTES_PER_THREAD: usize = 256 << 10;
+
+#[derive(Clone, Copy)]
+struct Output<T> {
+    elements: Values<T>,
+    len: usize,
+    chunk: usize,
+    is_inclusive: bool,
+}
 
 /// # Safety
 /// The pass's one kernel returns `T`, and its output holds `T`s.
 pub(super) unsafe fn scan<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
-    let (domain, output) = (&pass.last.domain, pass.last.outputs[0].on_host());
-    let output = output.expect("it is host memory");
-    let values = Values(output.at(output.layout.offset.wrapping_add(domain.starts[0])).cast::<T>());
-    let [small, large] = CHUNK_BYTES.map(|bytes| bytes.div_ceil(size_of::<T>()));
-    let chunk = if domain.len <= small * MOST_SMALL_CHUNKS { small } else { large };
-    let chunks = domain.len.div_ceil(chunk);
-    let is_inclusive = pass.last.form == Form::Scan { inclusive: true };
-
-    let is_evaluated = is_coarse(pass, chunks);
-    if is_evaluated {
-        // SAFETY: the caller's promise, and the launch's check found the range within the output.
-        unsafe { evaluate_together(pass, &values) };
-    }
-    // Gives the chunk, scanned by itself, and its total.
-    let scanned = |hand: &mut Hand<'_>, at: usize| {
-        let positions = at * chunk..domain.len.min((at + 1) * chunk);
-        // SAFETY: as above, and each chunk is scanned once.
-        let elements = unsafe {
-            if !is_evaluated {
-                hand.evaluate(positions.clone(), values.at(positions.start));
-            }
-            slice::from_raw_parts_mut(values.at(positions.start), positions.len())
-        };
-        (scan_in_place::<R, T>(elements, is_inclusive), elements)
+    let (domain, window) = (&pass.last.domain, pass.last.outputs[0].on_host());
+    let (window, block) = (window.expect("it is host memory"), const { block_len::<T>() });
+    let output = Output {
+        elements: Values(window.at(window.layout.offset.wrapping_add(domain.starts[0])).cast()),
+        len: domain.len,
+        chunk: (domain.len / (block * SMALL_CHUNKS)).clamp(1, MOST_BLOCKS_PER_CHUNK) * block,
+        is_inclusive: pass.last.form == Form::Scan { inclusive: true },
     };
-
-    if is_evaluated || pass.pace.threads == 1 || chunks == 1 {
-        pass.alone(|hand| {
-            (0..chunks).fold(R::identity(), |before, at| {
-                let (total, elements) = scanned(hand, at);
-                if at > 0 {
-                    prepend::<R, T>(before, elements);
-                }
-                R::join(before, total)
-            })
-        });
-        return Words::new();
-    }
-
-    let totals: Vec<_> = (0..chunks).map(|_| OnceLock::new()).collect();
-    pass.together(Split::tickets(chunks, pass.pace.threads), |hand, pieces| {
-        let (mut before, mut joined) = (R::identity(), 0);
-        for at in pieces.flatten() {
-            let (total, elements) = scanned(hand, at);
-            totals[at].get_or_init(|| total);
-            for earlier in &totals[joined..at] {
-                let Some(total) = wait_for(pass, earlier) else { return };
-                before = R::join(before, total);
-            }
-            joined = at;
-            if at > 0 {
-                prepend::<R, T>(before, elements);
-            }
+    let chunks = if domain.len <= block { 1 } else { domain.len.div_ceil(output.chunk) };
+    // SAFETY: the caller's promise, the launch's check found the range within the output, and each
+    // way takes each chunk once.
+    unsafe {
+        if let Some(values) = coarse_values::<R, T>(pass, chunks) {
+            let scanned = |at| {
+                let positions = output.positions(at);
+                output.write::<R>(positions.start, &values[positions], R::identity())
+            };
+            pass.finally(|| output.in_order::<R>(chunks, scanned));
+        } else if pass.pace.threads == 1 || chunks == 1 {
+            pass.alone(|hand| output.in_order::<R>(chunks, |at| output.scan_chunk::<R>(hand, at)));
+        } else {
+            output.in_rounds::<R>(pass, chunks);
         }
-    });
+    }
     Words::new()
 }
 
-/// Tickets go out in order, so some thread is working on this total, unless one has panicked.
-fn wait_for<T: Copy>(pass: &Pass<'_>, total: &OnceLock<T>) -> Option<T> {
+/// The `unsafe` methods need the elements that they name to themselves.
+impl<T: Data> Output<T> {
+    fn positions(&self, chunk: usize) -> Range<usize> {
+        chunk * self.chunk..self.len.min((chunk + 1) * self.chunk)
+    }
+
+    unsafe fn part<'a>(&self, positions: Range<usize>) -> &'a mut [T] {
+        // SAFETY: the caller's promise.
+        unsafe { slice::from_raw_parts_mut(self.elements.at(positions.start), positions.len()) }
+    }
+
+    /// Scans `values` into the elements from `start`, going on from `total`. Gives the new total.
+    unsafe fn write<R: Reducer<T>>(&self, start: usize, values: &[T], total: T) -> T {
+        let Some((&last, earlier)) = values.split_last() else { return total };
+        // SAFETY: the caller's promise.
+        let elements = unsafe { self.part(start..start + values.len()) };
+        if self.is_inclusive {
+            return scan_block::<R, T>(values, elements, total);
+        }
+        elements[0] = total;
+        R::join(scan_block::<R, T>(earlier, &mut elements[1..], total), last)
+    }
+
+    /// Scans a chunk by itself, and gives its total.
+    #[inline(never)]
+    unsafe fn scan_chunk<R: Reducer<T>>(&self, hand: &mut Hand<'_>, at: usize) -> T {
+        let mut total = R::identity();
+        // SAFETY: the caller's promise.
+        unsafe {
+            for_each_block(hand, self.positions(at), |start, values| {
+                total = self.write::<R>(start, values, total);
+            });
+        }
+        total
+    }
+
+    unsafe fn join_before<R: Reducer<T>>(&self, at: usize, before: T) {
+        if at > 0 {
+            // SAFETY: the caller's promise.
+            prepend::<R, T>(before, unsafe { self.part(self.positions(at)) });
+        }
+    }
+
+    unsafe fn in_order<R: Reducer<T>>(&self, chunks: usize, mut scanned: impl FnMut(usize) -> T) {
+        (0..chunks).fold(R::identity(), |before, at| {
+            let total = scanned(at);
+            // SAFETY: the caller's promise.
+            unsafe { self.join_before::<R>(at, before) };
+            R::join(before, total)
+        });
+    }
+
+    #[inline(never)]
+    unsafe fn in_rounds<R: Reducer<T>>(self, pass: &Pass<'_>, chunks: usize) {
+        let threads = pass.pace.threads;
+        let rounds = (self.len * size_of::<T>()).div_ceil(threads * ROUND_BYTES_PER_THREAD);
+        let (per_round, mut before) = (chunks.div_ceil(rounds), R::identity());
+        for first in (0..chunks).step_by(per_round) {
+            let count = per_round.min(chunks - first);
+            let split = Split::fixed(count, threads);
+            let totals: Vec<Totals<T>> = (0..split.shares()).map(|_| Totals::default()).collect();
+            let totals = &totals[..];
+            pass.together((split, count * self.chunk), move |hand, piece| {
+                let (share, piece) = (hand.share, first + piece.start..first + piece.end);
+                // SAFETY: each chunk is dealt once.
+                let scanned = piece.clone().map(|at| unsafe { self.scan_chunk::<R>(hand, at) });
+                let own = totals[share].get_or_init(|| scanned.collect());
+                let Some(mut before) = joined_in::<R, T>(pass, before, &totals[..share]) else {
+                    return;
+                };
+                for (at, &total) in piece.zip(own) {
+                    // SAFETY: as above.
+                    unsafe { self.join_before::<R>(at, before) };
+                    before = R::join(before, total);
+                }
+            });
+            if first + count < chunks {
+                let after = pass.finally(|| joined_in::<R, T>(pass, before, totals));
+                let Some(after) = after.flatten() else { return };
+                before = after;
+            }
+        }
+    }
+}
+
+/// The totals of the chunks in one share.
+type Totals<T> = CachePadded<OnceLock<SmallVec<[T; 16]>>>;
+
+/// Joins the totals of these shares to `before`, unless a thread panics. They will come: the caller
+/// takes the shares that have no helper in order, so it never waits for one of those.
+fn joined_in<R: Reducer<T>, T: Data>(
+    pass: &Pass<'_>,
+    before: T,
+    shares: &[Totals<T>],
+) -> Option<T> {
     let mut backoff = Backoff::default();
-    while total.get().is_none() && !pass.has_failed() {
+    // Not `all`: these loads miss the cache, and without a branch they overlap.
+    while !shares.iter().fold(true, |all, totals| all & totals.get().is_some()) {
+        if pass.has_failed() {
+            return None;
+        }
         backoff.pause();
     }
-    total.get().copied()
+    Some(shares.iter().filter_map(|totals| totals.get()).flatten().copied().fold(before, R::join))
 }
 
 for_each_vector_width! {
-    fn scan_in_place<R: Reducer<T>, T: Data>(elements: &mut [T], is_inclusive: bool) -> T {
-        if is_inclusive { scan_by_fours::<R, T, true>(elements) } else { scan_by_fours::<R, T, false>(elements) }
+    fn scan_block<R: Reducer<T>, T: Data>(
+        values: &[T],
+        elements: &mut [T],
+        total: T,
+    ) -> T {
+        match const { size_of::<T>() } {
+            4 => scan_in_lanes::<R, T, 16>(values, elements, total),
+            8 => scan_in_lanes::<R, T, 8>(values, elements, total),
+            _ => scan_one_by_one::<R, T>(values, elements, total),
+        }
     }
 }
 
-/// Only one join in four waits for the one before.
+/// Scans each row by joining it to itself at doubling distances, so that only one join in a row
+/// waits for the row before.
 #[inline(always)]
-fn scan_by_fours<R: Reducer<T>, T: Data, const INCLUSIVE: bool>(elements: &mut [T]) -> T {
-    let mut total = R::identity();
-    let (fours, rest) = elements.as_chunks_mut::<4>();
-    for four in fours {
-        let [a, b, c, d] = *four;
-        let two = R::join(a, b);
-        let (first, second) = (R::join(total, a), R::join(total, two));
-        let (third, fourth) = (R::join(second, c), R::join(total, R::join(two, R::join(c, d))));
-        *four =
-            if INCLUSIVE { [first, second, third, fourth] } else { [total, first, second, third] };
-        total = fourth;
+fn scan_in_lanes<R: Reducer<T>, T: Data, const LANES: usize>(
+    values: &[T],
+    elements: &mut [T],
+    total: T,
+) -> T {
+    // Hidden, or the compiler would drop the joins with it, and the rest would not vectorise.
+    let nothing = hint::black_box([R::identity(); LANES]);
+    let mut totals = [total; LANES];
+    let ((rows, rest), (scanned, last)) = (values.as_chunks(), elements.as_chunks_mut());
+    for (row, scanned) in rows.iter().zip(scanned) {
+        let mut row: [T; LANES] = *row;
+        row = joined::<R, T, LANES>(&shifted(&nothing, &row, 1), &row);
+        row = joined::<R, T, LANES>(&shifted(&nothing, &row, 2), &row);
+        row = joined::<R, T, LANES>(&shifted(&nothing, &row, 4), &row);
+        if LANES > 8 {
+            row = joined::<R, T, LANES>(&shifted(&nothing, &row, 8), &row);
+        }
+        *scanned = joined::<R, T, LANES>(&totals, &row);
+        totals = joined::<R, T, LANES>(&totals, &[row[LANES - 1]; LANES]);
     }
-    for element in rest {
-        let next = R::join(total, *element);
-        *element = if INCLUSIVE { next } else { total };
-        total = next;
+    scan_one_by_one::<R, T>(rest, last, totals[0])
+}
+
+/// `row` moved up by some lanes, with the end of `below` in the gap.
+#[inline(always)]
+fn shifted<T: Copy, const LANES: usize>(
+    below: &[T; LANES],
+    row: &[T; LANES],
+    by: usize,
+) -> [T; LANES] {
+    let (mut shifted, mut lane) = (*row, 0);
+    // Not `for`: in a debug build, its calls would cost more than the joins.
+    while lane < LANES {
+        shifted[lane] = if lane < by { below[LANES - by + lane] } else { row[lane - by] };
+        lane += 1;
+    }
+    shifted
+}
+
+#[inline(always)]
+fn joined<R: Reducer<T>, T: Copy, const LANES: usize>(
+    a: &[T; LANES],
+    b: &[T; LANES],
+) -> [T; LANES] {
+    let (mut joined, mut lane) = (*a, 0);
+    while lane < LANES {
+        joined[lane] = R::join(a[lane], b[lane]);
+        lane += 1;
+    }
+    joined
+}
+
+#[inline(always)]
+fn scan_one_by_one<R: Reducer<T>, T: Data>(values: &[T], elements: &mut [T], mut total: T) -> T {
+    for (&value, element) in values.iter().zip(elements) {
+        total = R::join(total, value);
+        *element = total;
     }
     total
 }

@@ -2,11 +2,10 @@
 //!
 //! Waking a worker takes some 20 us, and handing work to one that polls takes a fraction of one. So
 //! a worker that has helped keeps a seat for a moment and watches the board. The caller never
-//! depends on it: it can do every piece alone, and waits only for pieces that have been taken.
+//! depends on it: it can do every piece alone, and waits only for helpers that have begun.
 
 use std::cell::Cell;
-use std::ops::Range;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -14,161 +13,133 @@ use std::{hint, ptr};
 
 use crossbeam_utils::CachePadded;
 use rayon::ThreadPool;
-use smallvec::SmallVec;
 
+use super::split::{Deal, Pieces, Split};
 use crate::exec::Backoff;
 use crate::listen::without_scope;
 
 /// How long a worker waits for the next launch.
 const LINGER: Duration = Duration::from_micros(200);
 /// How often it lets the pool's other jobs in.
-const YIELD_EVERY: Duration = Duration::from_micros(50);
+const YIELD_EVERY: Duration = Duration::from_micros(200);
 /// Yielding would take the summons of a sleeping colleague, so it waits this long for that one.
 const WAKING_TIME: Duration = Duration::from_micros(500);
 /// A worker may have taken its seat while waiting inside another job, which must get to go on.
 const TENURE: Duration = Duration::from_millis(10);
-const POLLS_PER_CLOCK_READING: u32 = 32;
+const POLLS_PER_CLOCK_READING: u32 = 64;
+/// A helper that is a microsecond late still has its share in its cache, so the caller waits.
+const POLLS_FOR_LATE_HELPERS: u32 = 128;
 
 pub(super) struct Team {
     pool: Option<Arc<ThreadPool>>,
     board: CachePadded<Board>,
-    /// Seat `k` starts on share `k + 1`, so it meets the same elements in every launch.
+    /// Seat `k` takes share `k + 1`, so it meets the same elements in every launch.
     seats: Box<[CachePadded<Seat>]>,
+    is_board_taken: CachePadded<AtomicBool>,
+    /// The seats that have a job in the pool, running or not.
+    filled: Box<[AtomicBool]>,
     census: CachePadded<Census>,
 }
 
 #[derive(Default)]
 struct Board {
-    /// The job's serial number, above the number of its helpers. No helpers means no job.
+    /// The job's serial number, above the number of its helpers.
     notice: AtomicU64,
     job: AtomicPtr<()>,
 }
 
 const HELPER_BITS: u32 = 16;
 
+/// Twice the serial number of the last job whose share was taken here, plus one once no helper is
+/// working on it.
 #[derive(Default)]
-struct Seat {
-    /// Set before the job is looked at, and cleared after the last use of it.
-    is_working: AtomicBool,
+struct Seat(AtomicU64);
+
+impl Seat {
+    fn is_taken(&self, serial: u64) -> bool {
+        self.0.load(Relaxed) >= 2 * serial
+    }
+
+    /// Succeeds once for each job, for its helper or for its caller.
+    fn take(&self, serial: u64, is_helper: bool) -> bool {
+        let taken = |state| (state < 2 * serial).then_some(2 * serial + u64::from(!is_helper));
+        self.0.fetch_update(AcqRel, Relaxed, taken).is_ok()
+    }
+
+    fn finish(&self, serial: u64) {
+        self.0.store(2 * serial + 1, Release);
+    }
+
+    fn has_finished(&self, serial: u64) -> bool {
+        self.0.load(Acquire) == 2 * serial + 1
+    }
 }
 
 #[derive(Default)]
 struct Census {
-    is_board_taken: CachePadded<AtomicBool>,
-    /// Seats that have a job in the pool, running or not. They are given out from 0.
-    filled: OnceLock<Box<[AtomicBool]>>,
     waking: AtomicUsize,
-    seated: AtomicUsize,
-}
-
-/// How a range is dealt out.
-#[derive(Clone, Copy)]
-pub(super) struct Split {
-    len: usize,
-    threads: usize,
-    shares: usize,
-    grain: usize,
-}
-
-impl Split {
-    /// Each thread starts on a share of its own, `grain` at a time, and then helps with the others.
-    pub fn shares(len: usize, threads: usize, grain: usize) -> Self {
-        let threads = threads.clamp(1, len.max(1));
-        Self { len, threads, shares: threads, grain }
-    }
-
-    /// One at a time in order, so that all before a taken piece have been taken too.
-    pub fn tickets(len: usize, threads: usize) -> Self {
-        Self { shares: 1, ..Self::shares(len, threads, 1) }
-    }
-
-    pub fn threads(&self) -> usize {
-        self.threads
-    }
-
-    fn start_of(&self, share: usize) -> usize {
-        share * (self.len / self.shares) + share.min(self.len % self.shares)
-    }
+    polling: AtomicUsize,
 }
 
 type Work<'a> = &'a (dyn Fn(&mut Pieces<'_>) + Sync);
 
+/// On cache lines of its own, which the caller does not write while helpers read them.
+#[repr(align(64))]
 struct Job<'a> {
-    split: Split,
+    deal: Deal,
     work: Work<'a>,
-    /// How much of each share has been taken.
-    taken: SmallVec<[CachePadded<AtomicUsize>; 16]>,
-}
-
-/// The pieces that one thread gets.
-pub(super) struct Pieces<'a> {
-    job: &'a Job<'a>,
-    share: usize,
-    shares_left: usize,
-    /// The caller's: another launch had the board, so it asks again between pieces.
-    posting: Option<Posting<'a>>,
-}
-
-impl Iterator for Pieces<'_> {
-    type Item = Range<usize>;
-
-    fn next(&mut self) -> Option<Range<usize>> {
-        if let Some(posting) = &mut self.posting {
-            posting.post(self.job);
-        }
-        let split = &self.job.split;
-        while self.shares_left > 0 {
-            let (start, end) = (split.start_of(self.share), split.start_of(self.share + 1));
-            let taken = &self.job.taken[self.share];
-            if taken.load(Relaxed) < end - start {
-                let from = start + taken.fetch_add(split.grain, Relaxed);
-                if from < end {
-                    return Some(from..end.min(from + split.grain));
-                }
-            }
-            self.share = (self.share + 1) % split.shares;
-            self.shares_left -= 1;
-        }
-        None
-    }
 }
 
 /// The caller's hold on the board. Dropping it waits for the helpers.
 struct Posting<'a> {
     team: &'a Arc<Team>,
-    helpers: usize,
-    is_posted: bool,
+    job: &'a Job<'a>,
+    seats: &'a [CachePadded<Seat>],
+    serial: Option<u64>,
 }
 
 impl Posting<'_> {
-    fn post(&mut self, job: &Job<'_>) {
-        let Team { board, census, .. } = &**self.team;
-        if self.is_posted || census.is_board_taken.swap(true, Acquire) {
+    /// Does nothing while another launch has the board.
+    fn post(&mut self) {
+        let Team { board, is_board_taken, .. } = &**self.team;
+        if self.serial.is_some() || self.seats.is_empty() || is_board_taken.swap(true, Acquire) {
             return;
         }
-        self.is_posted = true;
-        board.job.store(ptr::from_ref(job).cast_mut().cast(), Relaxed);
-        let serial = (board.notice.load(Relaxed) >> HELPER_BITS) + 1;
-        board.notice.store(serial << HELPER_BITS | self.helpers as u64, Release);
-        self.team.summon(self.helpers);
+        let serial = *self.serial.insert((board.notice.load(Relaxed) >> HELPER_BITS) + 1);
+        board.job.store(ptr::from_ref(self.job).cast_mut().cast(), Relaxed);
+        board.notice.store(serial << HELPER_BITS | self.seats.len() as u64, Release);
+        self.team.summon(self.seats.len());
+    }
+
+    /// The shares that no helper has taken. The caller must do each before it asks for the next.
+    fn abandoned(&self) -> impl Iterator<Item = usize> {
+        let Census { waking, polling } = &*self.team.census;
+        let are_all_here = waking.load(Relaxed) == 0 && polling.load(Relaxed) > 0;
+        let mut patience = if are_all_here { POLLS_FOR_LATE_HELPERS } else { 0 };
+        (1..self.job.deal.shares()).filter(move |share| {
+            let Some((serial, seat)) = self.serial.zip(self.seats.get(share - 1)) else {
+                return true;
+            };
+            while patience > 0 && !seat.is_taken(serial) {
+                patience -= 1;
+                hint::spin_loop();
+            }
+            seat.take(serial, false)
+        })
     }
 }
 
 impl Drop for Posting<'_> {
     fn drop(&mut self) {
-        if !self.is_posted {
-            return;
-        }
-        let Team { board, census, seats, .. } = &**self.team;
-        // Sequentially consistent with `help`: either the helper sees the job gone, or this sees
-        // the helper.
-        board.notice.fetch_and(!0 << HELPER_BITS, SeqCst);
+        let Some(serial) = self.serial else { return };
         let mut backoff = Backoff::default();
-        // Not `any`: these loads miss the cache, and without a branch they overlap.
-        while seats[..self.helpers].iter().fold(false, |any, it| any | it.is_working.load(SeqCst)) {
+        // Not `all`: these loads miss the cache, and without a branch they overlap.
+        while !self.seats.iter().fold(true, |all, seat| all & seat.has_finished(serial)) {
+            // Only a caller that unwinds has left any.
+            self.seats.iter().for_each(|seat| _ = seat.take(serial, false));
             backoff.pause();
         }
-        census.is_board_taken.store(false, Release);
+        self.team.is_board_taken.store(false, Release);
     }
 }
 
@@ -181,11 +152,13 @@ impl Team {
         // Not `current_num_threads`: the caller may be a worker of some other pool.
         let global = || std::thread::spawn(rayon::current_num_threads).join().unwrap_or(1);
         let threads = pool.as_ref().map_or_else(global, |pool| pool.current_num_threads());
-        let seats = (1..threads.min(1 << HELPER_BITS)).map(|_| CachePadded::default()).collect();
+        let seats = 1..threads.min(1 << HELPER_BITS);
         Arc::new(Self {
             pool,
             board: CachePadded::default(),
-            seats,
+            seats: seats.clone().map(|_| CachePadded::default()).collect(),
+            is_board_taken: CachePadded::default(),
+            filled: seats.map(|_| false.into()).collect(),
             census: CachePadded::default(),
         })
     }
@@ -204,25 +177,25 @@ impl Team {
 
     /// Whether a helper would come with no wake-up.
     pub fn is_awake(&self) -> bool {
-        self.census.seated.load(Relaxed) + self.census.waking.load(Relaxed) > 0
+        self.census.polling.load(Relaxed) + self.census.waking.load(Relaxed) > 0
     }
 
-    /// Calls `work` on the caller and on each helper that comes in time. Between them they get
-    /// every piece once. A helper's call must not unwind.
+    /// Calls `work` once for each share: for the first on the caller, and for each other on its
+    /// helper or, if that does not come, on the caller too, in order. Between them the calls get every piece
+    /// once. A helper's call must not unwind.
     pub fn share(self: &Arc<Self>, split: Split, work: Work<'_>) {
-        let taken = (0..split.shares).map(|_| CachePadded::default()).collect();
-        let job = Job { split, work, taken };
-        let helpers = (split.threads - 1).min(self.seats.len());
-        let posting = (helpers > 0).then_some(Posting { team: self, helpers, is_posted: false });
-        work(&mut Pieces { job: &job, share: 0, shares_left: split.shares, posting });
-    }
-
-    fn filled(&self) -> &[AtomicBool] {
-        self.census.filled.get_or_init(|| self.seats.iter().map(|_| false.into()).collect())
+        let job = Job { deal: Deal::new(split), work };
+        let seats = &self.seats[..self.seats.len().min(job.deal.shares() - 1)];
+        let mut posting = Posting { team: self, job: &job, seats, serial: None };
+        posting.post();
+        work(&mut job.deal.pieces(0, Some(&mut || posting.post())));
+        for share in posting.abandoned() {
+            work(&mut job.deal.pieces(share, None));
+        }
     }
 
     fn summon(self: &Arc<Self>, helpers: usize) {
-        for (seat, filled) in self.filled()[..helpers].iter().enumerate() {
+        for (seat, filled) in self.filled[..helpers].iter().enumerate() {
             if !filled.load(Relaxed) && !filled.swap(true, AcqRel) {
                 self.census.waking.fetch_add(1, Relaxed);
                 let team = Arc::clone(self);
@@ -236,15 +209,15 @@ impl Team {
     }
 
     fn sit(&self, seat: usize) {
-        self.census.seated.fetch_add(1, Relaxed);
+        self.census.polling.fetch_add(1, Relaxed);
         self.census.waking.fetch_sub(1, Relaxed);
         if !IS_SEATED.replace(true) {
             // The thread may be waiting inside a recording, which must not hear other jobs.
             without_scope(|| self.linger(seat));
             IS_SEATED.set(false);
         }
-        self.census.seated.fetch_sub(1, Relaxed);
-        self.filled()[seat].store(false, Release);
+        self.census.polling.fetch_sub(1, Relaxed);
+        self.filled[seat].store(false, Release);
     }
 
     fn linger(&self, seat: usize) {
@@ -253,7 +226,7 @@ impl Team {
         loop {
             let has_helped = (0..POLLS_PER_CLOCK_READING).any(|_| {
                 hint::spin_loop();
-                let notice = self.board.notice.load(Relaxed);
+                let notice = self.board.notice.load(Acquire);
                 std::mem::replace(&mut seen, notice) != notice && self.help(seat, notice)
             });
             let now = Instant::now();
@@ -265,7 +238,9 @@ impl Team {
             }
             let is_anyone_waking = self.census.waking.load(Relaxed) > 0;
             if now - yielded > if is_anyone_waking { WAKING_TIME } else { YIELD_EVERY } {
+                self.census.polling.fetch_sub(1, Relaxed);
                 rayon::yield_now();
+                self.census.polling.fetch_add(1, Relaxed);
                 yielded = now;
             }
         }
@@ -275,18 +250,13 @@ impl Team {
         if seat as u64 >= notice % (1 << HELPER_BITS) {
             return false;
         }
-        let is_working = &self.seats[seat].is_working;
-        is_working.store(true, SeqCst);
-        if self.board.notice.load(SeqCst) == notice {
-            // SAFETY: the job was still posted after `is_working` was set, so its caller is held in
-            // `Posting::drop` until that is cleared.
+        let serial = notice >> HELPER_BITS;
+        if self.seats[seat].take(serial, true) {
+            // SAFETY: a caller keeps the board, and its job, until all its seats have finished.
             let job = unsafe { &*self.board.job.load(Relaxed).cast::<Job<'_>>() };
-            let Split { len, shares, grain, .. } = job.split;
-            // Where a share is one piece, looking at the others costs more than it can gain.
-            let shares_left = if grain >= len.div_ceil(shares) { 1 } else { shares };
-            (job.work)(&mut Pieces { job, share: (seat + 1) % shares, shares_left, posting: None });
+            (job.work)(&mut job.deal.pieces(seat + 1, None));
+            self.seats[seat].finish(serial);
         }
-        is_working.store(false, Release);
         true
     }
 }

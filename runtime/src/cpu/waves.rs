@@ -4,7 +4,8 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex};
 
 use super::pass::{self, Pass};
-use super::team::{Split, Team};
+use super::split::Split;
+use super::team::Team;
 use super::{Cpu, pace};
 use crate::Result;
 use crate::exec::{Launch, Schedule, Words};
@@ -42,8 +43,8 @@ pub(super) unsafe fn run(
         }
         let threads = pace::threads(team, narrow.iter().map(|&at| nanos(fused(at))).sum());
         let (scope, outcomes) = (current_scope(), Mutex::new(Vec::new()));
-        team.share(Split::tickets(narrow.len(), threads), &|pieces| {
-            for at in pieces.flatten().map(|ticket| narrow[ticket]) {
+        team.share(Split::new(narrow.len(), threads, 1, 0), &|pieces| {
+            for at in pieces.flatten().map(|place| narrow[place]) {
                 let outcome = panic::catch_unwind(AssertUnwindSafe(|| scope.enter(|| run(at))));
                 lock(&outcomes).push((at, outcome));
             }

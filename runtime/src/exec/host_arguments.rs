@@ -1,7 +1,8 @@
 //! Turns a launch's views and words into what a kernel's Rust function takes.
 
-use std::{array, hint, slice};
+use std::{hint, slice};
 
+use super::Domain;
 use crate::kernel::param::{Atomics, Cells, Own, OwnRead, Param, Row, Scatters, Slice, Uniform};
 use crate::kernel::{Atomic, Data, Element, Grid, Number, Scatter};
 
@@ -39,24 +40,34 @@ impl Place {
     }
 }
 
+// SAFETY: it is only an address; every access through it is `unsafe`.
+unsafe impl Sync for Place {}
+
 /// A parameter marker, or a list of them, on the host.
 pub(crate) trait OnHost: Param {
     /// Small enough to stay in registers through a loop.
     type Loaded: Copy;
 
+    /// Whether `reach` can be false.
+    const MAY_FALL_SHORT: bool = false;
+
     fn load(places: &mut slice::Iter<'_, Place>, words: &mut slice::Iter<'_, u64>) -> Self::Loaded;
 
-    /// Whether the slices that the body reads at its own index reach `end`.
+    /// Whether the views hold all that the body is likely to read: a slice's element at the index,
+    /// and a grid's with its neighbours.
     #[inline(always)]
-    fn reach(_: &Self::Loaded, _end: usize) -> bool {
+    fn reach(_: &Self::Loaded, _: &Domain) -> bool {
         true
     }
 
     /// # Safety
     /// The views are claimed for `'a`, `at` fits those that are taken by element or row, and no
-    /// other call uses `at` meanwhile. `REACHED` says that `reach` holds past `at`.
-    unsafe fn argument<'a, const REACHED: bool>(_: &Self::Loaded, at: [usize; 3])
-    -> Self::Host<'a>;
+    /// other call uses `at` meanwhile. `REACHED` is the rank of a domain that holds `at` and for
+    /// which `reach` is true, or else 0.
+    unsafe fn argument<'a, const REACHED: usize>(
+        _: &Self::Loaded,
+        at: [usize; 3],
+    ) -> Self::Host<'a>;
 }
 
 macro_rules! views {
@@ -70,7 +81,7 @@ macro_rules! views {
             }
 
             #[inline(always)]
-            unsafe fn argument<'a, const REACHED: bool>(
+            unsafe fn argument<'a, const REACHED: usize>(
                 $place: &Place,
                 $at: [usize; 3],
             ) -> Self::Host<'a> {
@@ -86,10 +97,6 @@ views! {
     impl[T: Element, const R: usize] Row<T, R>, |place, at| {
         slice::from_raw_parts_mut(place.element::<T, R>(at, R - 1), place.extents[R - 1])
     };
-    impl[T: Element, const R: usize] Cells<T, R>, |place, _| {
-        let (extents, strides) = (|axis| place.extents[axis], |axis| place.strides[axis]);
-        Grid::new(place.first.cast(), array::from_fn(extents), array::from_fn(strides))
-    };
     impl[T: Number] Atomics<T>, |place, _| {
         Atomic::new(place.first.cast(), place.extents[0], place.is_private)
     };
@@ -98,8 +105,10 @@ views! {
     };
 }
 
-impl<T: Element, const AT_INDEX: bool> OnHost for Slice<T, AT_INDEX> {
+impl<T: Element, const R: usize> OnHost for Cells<T, R> {
     type Loaded = Place;
+
+    const MAY_FALL_SHORT: bool = true;
 
     #[inline(always)]
     fn load(places: &mut slice::Iter<'_, Place>, _: &mut slice::Iter<'_, u64>) -> Place {
@@ -107,15 +116,57 @@ impl<T: Element, const AT_INDEX: bool> OnHost for Slice<T, AT_INDEX> {
     }
 
     #[inline(always)]
-    fn reach(place: &Place, end: usize) -> bool {
-        !AT_INDEX || end <= place.extents[0]
+    fn reach(place: &Place, domain: &Domain) -> bool {
+        let has_margin = |axis| domain.starts[axis] > 0 && domain.end(axis) < place.extents[axis];
+        R != domain.rank || (0..R).all(has_margin)
     }
 
     #[inline(always)]
-    unsafe fn argument<'a, const REACHED: bool>(place: &Place, at: [usize; 3]) -> &'a [T] {
+    unsafe fn argument<'a, const REACHED: usize>(place: &Place, at: [usize; 3]) -> Grid<'a, T, R> {
+        // A loop that may leave at a bounds check ends each row with scalar iterations. Without
+        // optimisation the hints would only cost time.
+        macro_rules! hint_at_margins {
+            ($($axis:literal)*) => {$(
+                if const { REACHED == R && $axis < R && !cfg!(debug_assertions) } {
+                    let (i, extent) = (at[$axis], place.extents[$axis]);
+                    // SAFETY: `reach` found a margin on both sides of the domain.
+                    unsafe {
+                        hint::assert_unchecked(i.wrapping_sub(1) < extent);
+                        hint::assert_unchecked(i < extent);
+                        hint::assert_unchecked(i.wrapping_add(1) < extent);
+                    }
+                }
+            )*};
+        }
+        hint_at_margins!(0 1 2);
+        // SAFETY: the caller's promise, and a view's rank is at most 3.
+        unsafe {
+            let extents = *(&raw const place.extents as *const [usize; R]);
+            Grid::new(place.first as _, extents, *(&raw const place.strides as *const [usize; R]))
+        }
+    }
+}
+
+impl<T: Element, const AT_INDEX: bool> OnHost for Slice<T, AT_INDEX> {
+    type Loaded = Place;
+
+    const MAY_FALL_SHORT: bool = AT_INDEX;
+
+    #[inline(always)]
+    fn load(places: &mut slice::Iter<'_, Place>, _: &mut slice::Iter<'_, u64>) -> Place {
+        *places.next().expect("each view has a place")
+    }
+
+    #[inline(always)]
+    fn reach(place: &Place, domain: &Domain) -> bool {
+        !AT_INDEX || domain.end(0) <= place.extents[0]
+    }
+
+    #[inline(always)]
+    unsafe fn argument<'a, const REACHED: usize>(place: &Place, at: [usize; 3]) -> &'a [T] {
         // SAFETY: the caller's promise. The hint takes the bounds check out of `x[i]`.
         unsafe {
-            if REACHED && AT_INDEX {
+            if REACHED > 0 && AT_INDEX {
                 hint::assert_unchecked(at[0] < place.extents[0]);
             }
             slice::from_raw_parts(place.first.cast(), place.extents[0])
@@ -132,7 +183,7 @@ impl<T: Data> OnHost for Uniform<T> {
     }
 
     #[inline(always)]
-    unsafe fn argument<'a, const REACHED: bool>(value: &T, _: [usize; 3]) -> Self::Host<'a> {
+    unsafe fn argument<'a, const REACHED: usize>(value: &T, _: [usize; 3]) -> Self::Host<'a> {
         *value
     }
 }
@@ -144,11 +195,13 @@ impl OnHost for () {
     fn load(_: &mut slice::Iter<'_, Place>, _: &mut slice::Iter<'_, u64>) {}
 
     #[inline(always)]
-    unsafe fn argument<'a, const REACHED: bool>((): &(), _: [usize; 3]) -> Self::Host<'a> {}
+    unsafe fn argument<'a, const REACHED: usize>((): &(), _: [usize; 3]) -> Self::Host<'a> {}
 }
 
 impl<First: OnHost, Rest: OnHost> OnHost for (First, Rest) {
     type Loaded = (First::Loaded, Rest::Loaded);
+
+    const MAY_FALL_SHORT: bool = First::MAY_FALL_SHORT || Rest::MAY_FALL_SHORT;
 
     #[inline(always)]
     fn load(places: &mut slice::Iter<'_, Place>, words: &mut slice::Iter<'_, u64>) -> Self::Loaded {
@@ -156,12 +209,12 @@ impl<First: OnHost, Rest: OnHost> OnHost for (First, Rest) {
     }
 
     #[inline(always)]
-    fn reach((first, rest): &Self::Loaded, end: usize) -> bool {
-        First::reach(first, end) & Rest::reach(rest, end)
+    fn reach((first, rest): &Self::Loaded, domain: &Domain) -> bool {
+        First::reach(first, domain) & Rest::reach(rest, domain)
     }
 
     #[inline(always)]
-    unsafe fn argument<'a, const REACHED: bool>(
+    unsafe fn argument<'a, const REACHED: usize>(
         (first, rest): &Self::Loaded,
         at: [usize; 3],
     ) -> Self::Host<'a> {

@@ -101,6 +101,59 @@ fn a_launch_finishes_while_every_worker_is_blocked() -> Result<()> {
     Ok(())
 }
 
+#[kernel]
+fn tally(i: usize, counts: Atomic<u32>, sums: Atomic<f64>) {
+    counts.add(i % counts.len(), 1);
+    sums.add(i % 2, 0.5);
+}
+
+#[test]
+fn the_caller_scans_and_counts_the_shares_of_blocked_workers() -> Result<()> {
+    let (pool, blocked, len) = (pool(4), Arc::new(Barrier::new(3)), 150_000);
+    // Two workers stay free, so one launch has shares with a helper and shares without.
+    for theirs in [Arc::clone(&blocked), Arc::clone(&blocked)] {
+        pool.spawn(move || drop((theirs.wait(), theirs.wait())));
+    }
+    blocked.wait();
+    let exec = Cpu::in_pool(pool);
+    let (out, counts, sums) =
+        (exec.view("out", len)?, exec.view("counts", 3)?, exec.view("sums", 2)?);
+    exec.parallel_scan("scan", 0..len, Sum, Exclusive(&out), |_: usize| 1_usize)?;
+    exec.parallel_for("tally", 0..len, tally(&counts, &sums))?;
+    blocked.wait();
+    assert!(out.to_vec()?.into_iter().eq(0..len));
+    assert_eq!((counts.to_vec()?, sums.to_vec()?), (vec![50_000; 3], vec![37_500.0; 2]));
+    Ok(())
+}
+
+#[test]
+fn a_panic_in_one_share_of_a_scan_releases_the_threads_that_wait_for_it() -> Result<()> {
+    let (exec, len) = (Cpu::in_pool(pool(3)), 60_000);
+    let out = exec.view::<usize>("out", len)?;
+    let failing = |i: usize| if i == 19_000 { panic!("on purpose") } else { i };
+    let scan = || exec.parallel_scan("doomed", 0..len, Sum, Inclusive(&out), failing);
+    let message = catch_unwind(AssertUnwindSafe(scan)).unwrap_err().downcast::<String>().unwrap();
+    assert_eq!(*message, "kernel \"doomed\" failed: on purpose");
+    Ok(())
+}
+
+#[test]
+fn readers_on_many_threads_never_see_half_of_a_write() -> Result<()> {
+    let exec = Cpu::in_pool(pool(1));
+    let y = exec.view::<u64>("y", 64)?;
+    let read = || {
+        let sums = (0..2000).map(|_| exec.parallel_reduce("sum", 0..64, Sum, element(&y)).unwrap());
+        assert_eq!(sums.filter(|sum| sum % 64 != 0).count(), 0);
+    };
+    let write = || (0..2000).for_each(|_| exec.parallel_for("add", 0..64, add(&y, 1)).unwrap());
+    thread::scope(|scope| {
+        (0..3).for_each(|_| drop(scope.spawn(read)));
+        (0..2).for_each(|_| drop(scope.spawn(write)));
+    });
+    assert_eq!(y.to_vec()?, [4000; 64]);
+    Ok(())
+}
+
 #[test]
 fn the_pools_other_jobs_run_beside_a_loop_of_launches() {
     for threads in [1, 2] {
