@@ -56,10 +56,23 @@ impl Layout {
         self.offset..if self.len() == 0 { self.offset } else { last() + 1 }
     }
 
-    /// Whether an element of one allocation may lie in both.
+    /// Whether an element of one allocation may lie in both. This is exact for parts of one shape.
     pub fn overlaps(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.span(), other.span());
         ours.start.max(theirs.start) < ours.end.min(theirs.end)
+            && !self.strides.iter().chain(&other.strides).any(|&it| self.interleaves(other, it))
+    }
+
+    /// Whether the two keep to different places within every `period` elements, as columns do
+    /// within a row. Neither is empty.
+    fn interleaves(&self, other: &Self, period: usize) -> bool {
+        let width = |layout: &Self| {
+            let axes = iter::zip(layout.extents, layout.strides);
+            let within = axes.filter(|(_, stride)| stride % period != 0);
+            1 + within.map(|(extent, stride)| (extent - 1) * stride).sum::<usize>()
+        };
+        let gap = (other.offset % period + period - self.offset % period) % period;
+        width(self) <= gap && gap + width(other) <= period
     }
 
     pub fn is_contiguous(&self) -> bool {
@@ -116,6 +129,38 @@ mod tests {
         let runs: Vec<_> = part.runs(1..7).map(|run| (run.position, run.offset, run.len)).collect();
         assert_eq!(runs, [(1, 13, 2), (3, 22, 3), (6, 32, 1)]);
         assert_eq!(part.span(), 12..35);
+    }
+
+    fn parts(whole: Layout) -> Vec<(Layout, u32)> {
+        let mut all = vec![Vec::new()];
+        for &extent in whole.shape() {
+            let ranges = (0..extent).flat_map(|start| (start..=extent).map(move |end| start..end));
+            let longer = |range: Range<usize>| {
+                Vec::from_iter(
+                    all.iter().map(|it| [&it[..], std::slice::from_ref(&range)].concat()),
+                )
+            };
+            all = ranges.flat_map(longer).collect();
+        }
+        let elements = |part: Layout| {
+            part.runs(0..part.len()).map(|run| ((1_u32 << run.len) - 1) << run.offset).sum()
+        };
+        all.iter().map(|ranges| whole.part(ranges)).map(|part| (part, elements(part))).collect()
+    }
+
+    #[test]
+    fn no_overlap_is_missed_and_parts_of_one_shape_have_no_false_one() {
+        let shapes = [(0, &[2, 3, 3][..]), (0, &[3, 4]), (1, &[3, 5]), (2, &[4, 3]), (3, &[9])];
+        let shapes = shapes.map(|(offset, shape)| parts(Layout::dense(offset, shape)));
+        let all = Vec::from_iter((0..).zip(&shapes).flat_map(|(at, it)| iter::repeat(at).zip(it)));
+        for (our_shape, (ours, our_elements)) in &all {
+            for (their_shape, (theirs, their_elements)) in &all {
+                let share = our_elements & their_elements != 0;
+                if share || our_shape == their_shape {
+                    assert_eq!(ours.overlaps(theirs), share, "{ours:?} and {theirs:?}");
+                }
+            }
+        }
     }
 
     #[test]

@@ -79,6 +79,16 @@ fn parts_of_one_view_can_be_copied_to_each_other<E: ExecutionSpace>(exec: &E) ->
     exec.deep_copy(&ring.subview(0..1)?, &ring.subview(3..4)?)?;
     exec.deep_copy(&ring.subview(4..5)?, &ring.subview(1..2)?)?;
     assert_eq!(ring.to_vec()?, [3, 1, 2, 3, 1]);
+
+    let rings = exec.view_from("rings", &[0, 1, 2, 0, 0, 3, 4, 0])?.reshape([2, 4])?;
+    let columns = |range| rings.subview([0..2, range]);
+    exec.deep_copy(&columns(0..1)?, &columns(2..3)?)?;
+    assert_eq!(rings.to_vec()?, [2, 1, 2, 0, 4, 3, 4, 0]);
+    let graph = exec.graph_scheduler().schedule().fill(&columns(1..2)?, 7);
+    graph.deep_copy(&columns(3..4)?, &columns(1..2)?).sync_wait()?;
+    assert_eq!(rings.to_vec()?, [2, 7, 2, 7, 4, 7, 4, 7]);
+    let shifted = exec.deep_copy(&columns(0..2)?, &columns(1..3)?);
+    assert_eq!(shifted.unwrap_err().kind(), wakeline::ErrorKind::Conflict);
     Ok(())
 }
 
