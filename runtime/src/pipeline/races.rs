@@ -3,7 +3,10 @@
 //! Number the launches twice: with branches taken first to last, and last to first. One launch comes
 //! before another exactly if both numberings say so. This keeps the check linear.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+use smallvec::SmallVec;
 
 use super::node::AnyNode;
 use super::stage::Stage;
@@ -18,18 +21,46 @@ struct Latest<'s> {
     mirrored: usize,
 }
 
+/// The uses of one allocation, by a bound on the length of their span and then by its start. So a
+/// search passes over distant ones, however many blocks the allocation is cut into.
+#[derive(Default)]
+struct Uses<'s>(BTreeMap<usize, BTreeMap<usize, SmallVec<[Latest<'s>; 2]>>>);
+
+impl<'s> Uses<'s> {
+    /// All that overlap `layout`, and some that do not.
+    fn near(&self, layout: &Layout) -> impl Iterator<Item = &Latest<'s>> {
+        let Range { start, end } = layout.span();
+        (self.0.iter())
+            .flat_map(move |(&longest, by_start)| {
+                by_start.range(start.saturating_sub(longest)..end)
+            })
+            .flat_map(|(_, uses)| uses)
+    }
+
+    fn note(&mut self, latest: Latest<'s>) {
+        let span = latest.layout.span();
+        let by_start = self.0.entry(span.len().next_power_of_two()).or_default();
+        let uses = by_start.entry(span.start).or_default();
+        match uses.iter_mut().find(|it| it.access == latest.access && it.layout == latest.layout) {
+            Some(known) if known.mirrored > latest.mirrored => {}
+            Some(known) => *known = latest,
+            None => uses.push(latest),
+        }
+    }
+}
+
 pub(super) fn check(stages: &[Stage<'_>]) -> Result<()> {
     if stages.iter().all(|stage| stage.parts().is_empty()) {
         return Ok(());
     }
     let mut numbered = Vec::new();
     number(stages, 0, &mut numbered);
-    let mut allocations = HashMap::<usize, Vec<Latest<'_>>, foldhash::fast::FixedState>::default();
+    let mut allocations = HashMap::<usize, Uses<'_>, foldhash::fast::FixedState>::default();
     let mut race = None;
     for (node, mirrored) in numbered {
         node.visit_views(&mut |view| {
             let uses = allocations.entry(view.allocation).or_default();
-            let rival = uses.iter().find(|earlier| {
+            let rival = uses.near(view.layout).find(|earlier| {
                 earlier.mirrored > mirrored
                     && earlier.access.max(view.access) == Access::Write
                     && earlier.layout.overlaps(view.layout)
@@ -41,12 +72,7 @@ pub(super) fn check(stages: &[Stage<'_>]) -> Result<()> {
                      writes view {view:?} while the other uses it"
                 ));
             }
-            let latest = Latest { layout: view.layout, access: view.access, node, mirrored };
-            match uses.iter_mut().find(|it| it.access == view.access && it.layout == view.layout) {
-                Some(known) if known.mirrored > mirrored => {}
-                Some(known) => *known = latest,
-                None => uses.push(latest),
-            }
+            uses.note(Latest { layout: view.layout, access: view.access, node, mirrored });
         });
     }
     race.map_or(Ok(()), |message| Err(Error::new(ErrorKind::Conflict, message)))

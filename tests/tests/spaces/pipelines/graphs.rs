@@ -234,3 +234,21 @@ fn independent_branches_run_side_by_side_on_the_cpu() -> Result<()> {
     assert_eq!((outcome?, markers.len()), (Some(((), ())), 2));
     Ok(())
 }
+
+#[test]
+fn a_race_is_found_among_many_blocks_of_one_view() -> Result<()> {
+    let exec = Cpu::new();
+    let y = exec.view::<u64>("y", 3000)?;
+    let writer = |label: String, range| {
+        exec.graph_scheduler().schedule().single(label, add(&y.subview(range).unwrap(), 1))
+    };
+    let with = |extra| {
+        let blocks = (0..300).map(|at| writer(format!("block {at}"), 10 * at..10 * at + 7));
+        when_all(Vec::from_iter(blocks.chain([writer("extra".into(), extra)]))).instantiate()
+    };
+    drop(with(1507..1510)?);
+    for touching in [1506..1510, 1498..1501, 1503..1504, 1497..1510] {
+        assert_fails_with(with(touching), Conflict, &["\"block 150\" and \"extra\""]);
+    }
+    Ok(())
+}
