@@ -196,7 +196,8 @@ impl Backend for Gpu {
         if answer.get().is_none() {
             self.stream().drain()?;
         }
-        Ok(answer.get().expect("the batch has been retired")[..].into())
+        let words = answer.get().expect("the batch has been retired");
+        words.as_deref().map(Words::from).map_err(Error::clone)
     }
 
     fn may_fuse(&self, launch: &Launch<'_, Self>) -> bool {

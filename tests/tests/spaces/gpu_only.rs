@@ -4,7 +4,7 @@ use std::process::{Command, Output};
 use std::time::Duration;
 use std::{env, thread};
 
-use wakeline::ErrorKind::{InvalidArgument, NoDevice, Unsupported};
+use wakeline::ErrorKind::{InvalidArgument, KernelFault, NoDevice, Unsupported};
 use wakeline::Result;
 use wakeline::prelude::*;
 
@@ -86,6 +86,43 @@ fn a_fault_that_no_fence_reports_is_printed() -> Result<()> {
     let output = run_child("a_fault_that_no_fence_reports_is_printed", "", &[]);
     assert!(String::from_utf8_lossy(&output.stderr).contains("kernel \"unwatched\" failed"));
     Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_fence_leaves_the_faults_of_launches_that_it_did_not_wait_for() -> Result<()> {
+    let [a, b] = Gpu::new()?.partition()?;
+    let (x, y) = (a.view::<u64>("x", 1)?, a.view::<u64>("y", 1)?);
+    for faults_earlier in [false, true] {
+        b.wait_for(&a)?;
+        if faults_earlier {
+            a.single("earlier", gather(&y, &x, 1))?;
+            b.wait_for(&a)?;
+        }
+        a.single("later", gather(&y, &x, 1))?;
+        while !a.is_idle()? {
+            thread::yield_now();
+        }
+        if faults_earlier {
+            assert_fails_with(b.fence("awaited"), KernelFault, &["\"earlier\""]);
+        }
+        b.fence("clean")?;
+        assert_fails_with(y.to_vec(), KernelFault, &["\"later\""]);
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_faulty_reduction_has_no_value_even_if_another_fence_reports_the_fault() -> Result<()> {
+    let exec = Gpu::new()?;
+    let (x, other) = (exec.view::<u64>("x", 1)?, exec.clone());
+    let _in_between = listen(move |_: &EndParallelReduce| {
+        assert_fails_with(other.fence("first"), KernelFault, &["\"too far\""]);
+    });
+    let sum = exec.parallel_reduce("too far", 0..2, Sum, element(&x));
+    assert_fails_with(sum, KernelFault, &["\"too far\""]);
+    exec.fence("clean")
 }
 
 #[test]

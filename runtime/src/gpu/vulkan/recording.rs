@@ -21,8 +21,9 @@ pub(super) const MOST_STAMPS: usize = 512;
 /// The validation layer compares each region of a command with every other.
 const REGIONS_PER_COPY: usize = 64;
 
-/// Words that a batch hands to the host when it has finished.
-pub type Answer = Arc<OnceLock<Vec<u64>>>;
+/// Words that a batch hands to the host when it has finished. They go with the batch's fault, since
+/// another thread's fence may be the one that reports it.
+pub type Answer = Arc<OnceLock<Result<Vec<u64>>>>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Level {
@@ -287,12 +288,15 @@ impl Recording {
 
     /// Hands out a finished batch's answers and stamps, and gives its first kernel fault.
     pub(super) fn collect(&mut self) -> Result<Option<Error>> {
+        let replayed = self.replays.iter().flat_map(|replay| &replay.watches);
+        // All are visited, since a replay's words must be clear for its next run.
+        let fault = self.watches.iter().chain(replayed).fold(None, |first, it| first.or(it.take()));
         // SAFETY: slots are valid until `reuse`, and `self` holds the replays that own the others.
         let read = |slot: &Slot| -> Vec<u64> {
             unsafe { slot.words() }.iter().map(|word| word.load(Ordering::Relaxed)).collect()
         };
         for (slot, answer) in self.answers.drain(..) {
-            answer.get_or_init(|| read(&slot));
+            answer.get_or_init(|| fault.clone().map_or_else(|| Ok(read(&slot)), Err));
         }
         if !self.stamps.is_empty() {
             let mut ticks = vec![0_u64; self.stamps.len()];
@@ -304,9 +308,7 @@ impl Recording {
                 stamp.ticks.get_or_init(|| ticks);
             }
         }
-        let replayed = self.replays.iter().flat_map(|replay| &replay.watches);
-        // All are visited, since a replay's words must be clear for its next run.
-        Ok(self.watches.iter().chain(replayed).fold(None, |first, watch| first.or(watch.take())))
+        Ok(fault)
     }
 
     /// Lets go of what the commands used. They cannot run again.

@@ -40,11 +40,19 @@ struct State {
     spent: Vec<Box<Recording>>,
     spare: Vec<Box<Recording>>,
     /// The streams whose results this one has used since it last reported faults.
-    upstream: Vec<(Weak<Stream>, Arc<Timeline>)>,
+    upstream: Vec<Upstream>,
     /// Final, so that nobody waits for a batch that will not finish.
     lost: Option<Error>,
     #[cfg(test)]
     calls_until_loss: Option<u32>,
+}
+
+#[derive(Clone)]
+struct Upstream {
+    stream: Weak<Stream>,
+    timeline: Arc<Timeline>,
+    /// The last one that was waited for.
+    batch: u64,
 }
 
 struct Batch {
@@ -189,7 +197,7 @@ impl Stream {
             while state.in_flight.len() > unfinished {
                 let mut recording = state.in_flight.pop_front().expect("some are left").recording;
                 if let Some(fault) = recording.collect()? {
-                    self.timeline.note_fault(fault);
+                    self.timeline.note_fault(state.submitted - state.in_flight.len() as u64, fault);
                 }
                 if state.spent.len() + state.spare.len() < MOST_SPARE_RECORDINGS {
                     recording.release();
@@ -222,13 +230,14 @@ impl Stream {
     /// Waits for all the work so far, and reports the first fault in it or in work that it used.
     pub fn finish(&self) -> Result<()> {
         let upstream = std::mem::take(&mut self.lock().upstream);
-        self.drain()?;
+        let last_batch = self.submit()?;
+        self.wait(last_batch)?;
         let mut outcome = Ok(());
-        for (stream, timeline) in upstream {
+        for Upstream { stream, timeline, batch } in upstream {
             let retired = stream.upgrade().map_or(Ok(()), |it| it.retire(&mut it.lock()));
-            outcome = outcome.and(retired).and(timeline.take_fault());
+            outcome = outcome.and(retired).and(timeline.take_fault(batch));
         }
-        outcome.and(self.timeline.take_fault())
+        outcome.and(self.timeline.take_fault(last_batch))
     }
 
     /// Whether all the work so far has finished. Never waits.
@@ -244,7 +253,8 @@ impl Stream {
         // Submitted first: on a shared queue, a wait would block its own signal.
         let batch = producer.submit()?;
         let mut sources = producer.lock().upstream.clone();
-        sources.push((Arc::downgrade(producer), Arc::clone(&producer.timeline)));
+        let (stream, timeline) = (Arc::downgrade(producer), Arc::clone(&producer.timeline));
+        sources.push(Upstream { stream, timeline, batch });
 
         let mut state = self.lock();
         // Earlier work need not wait.
@@ -252,10 +262,10 @@ impl Stream {
             self.submit_open(&mut state)?;
         }
         self.open(&mut state)?.waits.push((Arc::clone(&producer.timeline), batch));
-        for source in sources {
-            let known = state.upstream.iter().map(|(_, timeline)| timeline);
-            if !known.chain([&self.timeline]).any(|timeline| Arc::ptr_eq(timeline, &source.1)) {
-                state.upstream.push(source);
+        for source in sources.into_iter().filter(|it| !Arc::ptr_eq(&it.timeline, &self.timeline)) {
+            match state.upstream.iter_mut().find(|it| Arc::ptr_eq(&it.timeline, &source.timeline)) {
+                Some(known) => known.batch = known.batch.max(source.batch),
+                None => state.upstream.push(source),
             }
         }
         Ok(())

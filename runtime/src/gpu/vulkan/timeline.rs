@@ -18,8 +18,8 @@ const SPINS_PER_POLL: u32 = 8;
 pub struct Timeline {
     device: &'static Device,
     pub semaphore: vk::Semaphore,
-    /// The earliest kernel fault that nobody has been told of.
-    fault: Mutex<Option<Error>>,
+    /// The first kernel fault of each batch, in order, until somebody is told.
+    faults: Mutex<Vec<(u64, Error)>>,
 }
 
 impl Timeline {
@@ -30,7 +30,7 @@ impl Timeline {
         // SAFETY: timeline semaphores are enabled.
         let semaphore = unsafe { device.raw.create_semaphore(&info, None) }
             .map_err(driver_failure("to create a semaphore"))?;
-        Ok(Self { device, semaphore, fault: Mutex::new(None) })
+        Ok(Self { device, semaphore, faults: Mutex::default() })
     }
 
     /// The last batch that has finished.
@@ -57,19 +57,22 @@ impl Timeline {
             .map_err(driver_failure("to finish its work"))
     }
 
-    pub fn note_fault(&self, fault: Error) {
-        self.fault.lock().unwrap().get_or_insert(fault);
+    pub fn note_fault(&self, batch: u64, fault: Error) {
+        self.faults.lock().unwrap().push((batch, fault));
     }
 
-    /// Reports a fault once.
-    pub fn take_fault(&self) -> Result<()> {
-        self.fault.lock().unwrap().take().map_or(Ok(()), Err)
+    /// Reports the first fault up to this batch, once. Later batches keep theirs for whoever waits
+    /// for them.
+    pub fn take_fault(&self, last_batch: u64) -> Result<()> {
+        let mut faults = self.faults.lock().unwrap();
+        let awaited = faults.partition_point(|(batch, _)| *batch <= last_batch);
+        faults.drain(..awaited).next().map_or(Ok(()), |(_, fault)| Err(fault))
     }
 }
 
 impl Drop for Timeline {
     fn drop(&mut self) {
-        if let Err(fault) = self.take_fault() {
+        if let Err(fault) = self.take_fault(u64::MAX) {
             eprintln!("wakeline: no fence was left to report that {fault}");
         }
         // SAFETY: every batch that signals or awaits it holds `self` until it has finished.
