@@ -21,7 +21,7 @@ use crate::kernel::param::Kind;
 use crate::kernel::{Number, Reducer, Sum};
 
 /// Zeroing and merging a bin costs about as much as this fraction of an atomic add.
-const BINS_PER_INDEX: usize = 4;
+const BINS_PER_INDEX: usize = 16;
 const MOST_BYTES: usize = 16 << 20;
 /// The time to fetch and add a byte from another thread's cache.
 const NANOS_PER_MERGED_BYTE: f32 = 0.1;
@@ -57,7 +57,8 @@ impl Bins {
         {
             let (bins, buffer) = (view.window.layout.len(), &view.window.buffer);
             let bytes = bins * buffer.element_bytes;
-            let is_worthwhile = bins / BINS_PER_INDEX <= launch.domain.len / shares;
+            let is_worthwhile =
+                bytes <= PAGE || bins / BINS_PER_INDEX <= launch.domain.len / shares;
             if is_worthwhile && bytes <= MOST_BYTES && launch.usage(view).only_adds {
                 views.push(Copied { at, scalar: buffer.scalar, offset: bytes_per_share });
                 bytes_per_share += bytes.next_multiple_of(CACHE_LINE);

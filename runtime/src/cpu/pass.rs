@@ -118,9 +118,9 @@ impl<'a> Pass<'a> {
         let (scope, bins, first_share) = (scope.as_ref(), bins.as_ref(), &timing);
         self.team.share(split, &move |pieces: &mut Pieces<'_>| {
             let is_first = pieces.share() == 0;
-            let start = (is_first && self.pace.is_timed).then(Instant::now);
             // SAFETY: `share` calls this once for each share.
             let private = bins.map(|bins| unsafe { bins.zeroed(pieces.share(), &self.places) });
+            let start = (is_first && self.pace.is_timed).then(Instant::now);
             let mut hand = self.hand(private.as_ref().unwrap_or(&self.places));
             hand.share = pieces.share();
             let pieces = pieces.take_while(|_| !self.has_failed());
