@@ -1,7 +1,8 @@
 //! The loop around a kernel: the only code that is compiled for each one.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::ptr;
+use std::{ptr, slice};
 
 use super::Cpu;
 use crate::exec::{Domain, Function, Launch, OnHost, Place};
@@ -30,7 +31,7 @@ pub(super) use for_each_vector_width;
 ///
 /// # Safety
 /// The launch has been checked, and its function is an `F`. `places` are its views, claimed. No
-/// other call has any of the positions, and `values` has room for them.
+/// other call has any of the positions, of which there are some, and `values` has room for them.
 pub(super) unsafe fn evaluate<F: Function>(
     launch: &Launch<'_, Cpu>,
     places: &[Place],
@@ -42,7 +43,9 @@ pub(super) unsafe fn evaluate<F: Function>(
     // SAFETY: the caller's promise, and `reach` is what the vector loop takes for granted.
     unsafe {
         let function = &*ptr::from_ref(&launch.function).cast::<F>();
-        if const { !F::Params::MAY_FALL_SHORT } || F::Params::reach(&loaded, domain) {
+        if const { F::PROGRAM.is_none() && F::Index::RANK == 1 } {
+            closure(function, loaded, domain, positions, values);
+        } else if const { !F::Params::MAY_FALL_SHORT } || F::Params::reach(&loaded, domain) {
             match const { F::Index::RANK } {
                 1 => vectorised::<F, 1>(function, &loaded, domain, positions, values),
                 2 => by_rows::<F, 2>(function, &loaded, domain, positions, values),
@@ -50,6 +53,60 @@ pub(super) unsafe fn evaluate<F: Function>(
             }
         } else if const { F::Params::MAY_FALL_SHORT } {
             vectorised::<F, 0>(function, &loaded, domain, positions, values);
+        }
+    }
+}
+
+/// A closure reaches its data through references. Its loop vectorises only if the compiler can
+/// read those once, and so knows that the writes leave them alone: it trusts `&mut` parameters.
+#[inline(always)]
+unsafe fn closure<F: Function>(
+    function: &F,
+    mut loaded: <F::Params as OnHost>::Loaded,
+    domain: &Domain,
+    positions: Range<usize>,
+    values: *mut F::Output,
+) {
+    let (start, len) = (domain.starts[0] + positions.start, positions.len());
+    // SAFETY: as for `evaluate`, so this call has these elements and values to itself.
+    unsafe {
+        let elements = F::Params::lone_output(&mut loaded).map_or(&mut [][..], |(place, size)| {
+            slice::from_raw_parts_mut(place.first.add(start * size).cast(), len * size)
+        });
+        let values = slice::from_raw_parts_mut(values.cast(), len);
+        unaliased(function, &loaded, start, elements, values);
+    }
+}
+
+for_each_vector_width! {
+    /// `values` is not empty.
+    unsafe fn unaliased<F: Function>(
+        function: &F,
+        loaded: &<F::Params as OnHost>::Loaded,
+        start: usize,
+        elements: &mut [MaybeUninit<u8>],
+        values: &mut [MaybeUninit<F::Output>],
+    ) {
+        let (mut loaded, len, values) = (*loaded, values.len(), values.as_mut_ptr().cast::<F::Output>());
+        if let Some((place, _)) = F::Params::lone_output(&mut loaded) {
+            place.first = elements.as_mut_ptr().cast();
+        }
+        macro_rules! call {
+            ($at:expr) => {
+                // SAFETY: as for `evaluate`. The view now starts at `start`.
+                unsafe {
+                    let element = F::Params::argument::<1>(&loaded, [$at, 0, 0]);
+                    let index = F::Index::from_coordinates([start + $at, 0, 0]);
+                    values.add($at).write(function.call(index, element));
+                }
+            };
+        }
+        // What follows a bounds check cannot be moved out of the loop, but it can be reused.
+        call!(0);
+        let mut at = 1;
+        while at < len {
+            call!(at);
+            at += 1;
         }
     }
 }

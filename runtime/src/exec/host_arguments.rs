@@ -31,10 +31,11 @@ impl Place {
             2 => step(0) + step(1),
             _ => step(0) + step(1) + step(2),
         };
-        // SAFETY: the caller's promise. An empty row may start anywhere, hence the wrapping.
         if axes == R {
+            // SAFETY: the caller's promise.
             unsafe { self.first.cast::<T>().add(offset) }
         } else {
+            // An empty row may start anywhere.
             self.first.cast::<T>().wrapping_add(offset)
         }
     }
@@ -52,6 +53,12 @@ pub(crate) trait OnHost: Param {
     const MAY_FALL_SHORT: bool = false;
 
     fn load(places: &mut slice::Iter<'_, Place>, words: &mut slice::Iter<'_, u64>) -> Self::Loaded;
+
+    /// A closure's view of rank 1, and the size of its elements.
+    #[inline(always)]
+    fn lone_output(_: &mut Self::Loaded) -> Option<(&mut Place, usize)> {
+        None
+    }
 
     /// Whether the views hold all that the body is likely to read: a slice's element at the index,
     /// and a grid's with its neighbours.
@@ -92,7 +99,6 @@ macro_rules! views {
     )*};
 }
 views! {
-    impl[T: Element, const R: usize] Own<T, R>, |place, at| &mut *place.element::<T, R>(at, R);
     impl[T: Element, const R: usize] OwnRead<T, R>, |place, at| &*place.element::<T, R>(at, R);
     impl[T: Element, const R: usize] Row<T, R>, |place, at| {
         slice::from_raw_parts_mut(place.element::<T, R>(at, R - 1), place.extents[R - 1])
@@ -103,6 +109,26 @@ views! {
     impl[T: Element] Scatters<T>, |place, _| {
         Scatter::new(place.first.cast(), place.extents[0], place.is_private)
     };
+}
+
+impl<T: Element, const R: usize> OnHost for Own<T, R> {
+    type Loaded = Place;
+
+    #[inline(always)]
+    fn load(places: &mut slice::Iter<'_, Place>, _: &mut slice::Iter<'_, u64>) -> Place {
+        *places.next().expect("each view has a place")
+    }
+
+    #[inline(always)]
+    fn lone_output(place: &mut Place) -> Option<(&mut Place, usize)> {
+        if R == 1 { Some((place, size_of::<T>())) } else { None }
+    }
+
+    #[inline(always)]
+    unsafe fn argument<'a, const REACHED: usize>(place: &Place, at: [usize; 3]) -> &'a mut T {
+        // SAFETY: the caller's promise.
+        unsafe { &mut *place.element::<T, R>(at, R) }
+    }
 }
 
 impl<T: Element, const R: usize> OnHost for Cells<T, R> {
