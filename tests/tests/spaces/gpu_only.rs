@@ -74,6 +74,29 @@ fn a_process_can_exit_with_work_in_flight() -> Result<()> {
 
 #[test]
 #[ignore = "needs a Vulkan driver"]
+fn an_instance_can_be_dropped_as_soon_as_its_waiter_has_finished() -> Result<()> {
+    if env::var(CHILD).is_ok() {
+        let (waiter, start) = (Gpu::new()?, std::time::Instant::now());
+        while start.elapsed() < Duration::from_secs(2) {
+            let producer = Gpu::new()?;
+            let _x = producer.view::<u32>("x", 1)?;
+            waiter.wait_for(&producer)?;
+            waiter.fence("then drop the producer")?;
+        }
+        return Ok(());
+    }
+    // With these glibc overwrites freed memory, so a driver that uses it crashes.
+    let variables = [
+        ("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0"),
+        ("MALLOC_PERTURB_", "165"),
+        ("WAKELINE_VALIDATE", "0"),
+    ];
+    run_child("an_instance_can_be_dropped_as_soon_as_its_waiter_has_finished", "", &variables);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
 fn a_fault_that_no_fence_reports_is_printed() -> Result<()> {
     if env::var(CHILD).is_ok() {
         let exec = Gpu::new()?;

@@ -1,6 +1,7 @@
 //! Work in order: gathered into batches, submitted, and retired.
 
 use std::collections::VecDeque;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
@@ -252,6 +253,7 @@ impl Stream {
     pub fn follow(&self, producer: &Arc<Stream>) -> Result<()> {
         // Submitted first: on a shared queue, a wait would block its own signal.
         let batch = producer.submit()?;
+        producer.timeline.is_awaited.store(true, Ordering::Relaxed);
         let mut sources = producer.lock().upstream.clone();
         let (stream, timeline) = (Arc::downgrade(producer), Arc::clone(&producer.timeline));
         sources.push(Upstream { stream, timeline, batch });

@@ -1,6 +1,7 @@
 //! How far a stream has got, and what went wrong on the way.
 
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use ash::vk;
@@ -18,6 +19,8 @@ const SPINS_PER_POLL: u32 = 8;
 pub struct Timeline {
     device: &'static Device,
     pub semaphore: vk::Semaphore,
+    /// Whether another stream has waited on it.
+    pub is_awaited: AtomicBool,
     /// The first kernel fault of each batch, in order, until somebody is told.
     faults: Mutex<Vec<(u64, Error)>>,
 }
@@ -30,7 +33,7 @@ impl Timeline {
         // SAFETY: timeline semaphores are enabled.
         let semaphore = unsafe { device.raw.create_semaphore(&info, None) }
             .map_err(driver_failure("to create a semaphore"))?;
-        Ok(Self { device, semaphore, faults: Mutex::default() })
+        Ok(Self { device, semaphore, is_awaited: false.into(), faults: Mutex::default() })
     }
 
     /// The last batch that has finished.
@@ -74,6 +77,10 @@ impl Drop for Timeline {
     fn drop(&mut self) {
         if let Err(fault) = self.take_fault(u64::MAX) {
             eprintln!("wakeline: no fence was left to report that {fault}");
+        }
+        // Lavapipe's queue thread lets go of a batch's waits after the batch is seen to finish.
+        if self.device.is_software && *self.is_awaited.get_mut() {
+            return;
         }
         // SAFETY: every batch that signals or awaits it holds `self` until it has finished.
         unsafe { self.device.raw.destroy_semaphore(self.semaphore, None) };
