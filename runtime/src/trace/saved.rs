@@ -15,6 +15,8 @@ pub(crate) struct Saved {
     pub only: Option<Vec<String>>,
     /// The paths of the types that the reader did not name.
     pub untyped: Vec<&'static str>,
+    /// The paths of the types that the program's Kokkos may not report.
+    pub unreported: Vec<&'static str>,
     /// By event id.
     pub device_runs: HashMap<u64, DeviceRun>,
     pub hidden: Vec<Hidden>,
@@ -108,6 +110,11 @@ impl<S: ?Sized> Trace<S> {
 impl Saved {
     fn expect_loaded(&self, path: &str) {
         self.untyped.iter().for_each(|untyped| refuse_untyped(path, untyped));
+        assert!(
+            !self.unreported.contains(&path),
+            "this trace's Kokkos reported no `{}`, and may be unable to; it proves nothing about them",
+            short_name(path)
+        );
         if let Some(only) = self.only.as_ref().filter(|_| !path.ends_with("::UntypedEvent")) {
             assert!(
                 only.iter().any(|listed| are_namesakes(listed, path)),

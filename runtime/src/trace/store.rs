@@ -170,6 +170,11 @@ impl TraceBuilder {
     }
 
     #[cfg(feature = "files")]
+    #[cfg(feature = "files")]
+    pub fn holds<E: Event>(&self) -> bool {
+        self.0.columns.iter().any(|column| column.event_type == TypeId::of::<E>())
+    }
+
     pub fn set_saved(&mut self, saved: Saved) {
         self.0.saved = Some(Box::new(saved));
     }

@@ -65,7 +65,10 @@ fn an_unmodified_program_writes_a_trace_to_assert_on() {
     let backwards =
         pattern![BeginParallelReduce { name: "sum" }, BeginParallelFor { name: "fill" }];
     assert!(backwards.check(&trace).is_err());
-    contains_none!(trace, BeginFence { cause: FenceCause::Tool });
+    // A deep copy fences, and this Kokkos does not tell.
+    let no_fence = std::panic::AssertUnwindSafe(|| contains_none!(trace, BeginFence));
+    let refusal = std::panic::catch_unwind(no_fence).unwrap_err();
+    assert!(refusal.downcast_ref::<String>().unwrap().contains("reported no `BeginFence`"));
     trace.check().unwrap();
     assert_eq!(trace.profile().unwrap().bytes_copied(), 800);
 }

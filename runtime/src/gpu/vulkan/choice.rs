@@ -6,8 +6,8 @@ use std::{env, process};
 use vulkano::device::QueueFlags;
 use vulkano::device::physical::{PhysicalDevice, PhysicalDeviceType};
 use vulkano::instance::debug::{
-    DebugUtilsMessageSeverity, DebugUtilsMessageType, DebugUtilsMessengerCallback,
-    DebugUtilsMessengerCreateInfo, ValidationFeatureEnable,
+    DebugUtilsMessageSeverity, DebugUtilsMessageType, DebugUtilsMessenger,
+    DebugUtilsMessengerCallback, DebugUtilsMessengerCreateInfo, ValidationFeatureEnable,
 };
 use vulkano::instance::{Instance, InstanceCreateFlags, InstanceCreateInfo};
 use vulkano::{Version, VulkanLibrary};
@@ -52,17 +52,19 @@ fn instance() -> Result<Arc<Instance>> {
         }
         validate(&mut info);
     }
-    let instance = Instance::new(library, info)
-        .map_err(|cause| no_device(format_args!("no Vulkan driver is installed ({cause:?})")))?;
+    Instance::new(library, info)
+        .map_err(|cause| no_device(format_args!("no Vulkan driver is installed ({cause:?})")))
+}
+
+/// Makes each later message of the validation layer fatal. This comes after the device is open,
+/// since a layer that is older than the driver objects to the queries for its newest features.
+pub fn heed_validation(instance: &Arc<Instance>) -> Result<()> {
     if instance.enabled_extensions().ext_debug_utils {
-        let messenger = vulkano::instance::debug::DebugUtilsMessenger::new(
-            Arc::clone(&instance),
-            aborting_messenger(),
-        );
+        let messenger = DebugUtilsMessenger::new(Arc::clone(instance), aborting_messenger());
         // The instance is never destroyed, so its messenger is not either.
         std::mem::forget(messenger.map_err(no_device)?);
     }
-    Ok(instance)
+    Ok(())
 }
 
 fn validate(info: &mut InstanceCreateInfo) {

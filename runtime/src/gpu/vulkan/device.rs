@@ -88,6 +88,7 @@ impl Device {
         };
         let (device, queues) = vulkano::device::Device::new(Arc::clone(&physical), info)
             .map_err(|cause| no_device(format_args!("\"{name}\" did not open ({cause:?})")))?;
+        choice::heed_validation(device.instance())?;
         // SAFETY: the allocator keeps `device` alive, and `Self` is never dropped.
         let raw = unsafe { ash::Device::load(&device.instance().fns().v1_0, device.handle()) };
 

@@ -20,6 +20,7 @@ use super::node::Node;
 use super::save::io_error;
 use super::scan::Head;
 use crate::event::{Event, are_namesakes};
+use crate::events::{BeginFence, EndFence, GraphAddJoin, GraphAddNode, GraphCreate, GraphSubmit};
 use crate::trace::saved::{DeviceRun, Hidden, Saved};
 use crate::trace::{Loss, Trace, TraceBuilder};
 use crate::{Error, ErrorKind, Result};
@@ -336,7 +337,16 @@ impl<'a> Loading<'a> {
     fn finish(mut self) -> Trace {
         let Header { process, start, before, filtered, only, .. } = self.header;
         let start = (self.is_timed == Some(true)).then_some((self.origin, start));
-        self.events.set_saved(Saved { process, start, only, ..self.saved });
+        let mut unreported = Vec::new();
+        if process.is_kokkos {
+            unreported.extend([type_name::<GraphCreate>(), type_name::<GraphAddNode>()]);
+            unreported.extend([type_name::<GraphAddJoin>(), type_name::<GraphSubmit>()]);
+            // Kokkos 3.4 reports no fence at all, where later ones report even their own.
+            if !self.events.holds::<BeginFence>() {
+                unreported.extend([type_name::<BeginFence>(), type_name::<EndFence>()]);
+            }
+        }
+        self.events.set_saved(Saved { process, start, only, unreported, ..self.saved });
         let loss = Loss { before, cut_short: self.footer.is_none() };
         let unscoped = self.footer.map_or(0, |footer| footer.unscoped);
         self.events.finish(unscoped).with_loss(loss).with_filtered(filtered)
