@@ -78,6 +78,6 @@ impl Frontier {
     pub fn fence(&mut self, name: &str) -> Result<()> {
         let unfinished =
             self.0.drain(..).filter(|(queue, epoch)| !queue.state().has_finished(*epoch));
-        unfinished.fold(Ok(()), |outcome, (queue, _)| outcome.and(queue.fence(name)))
+        unfinished.map(|(queue, _)| queue.fence(name)).reduce(Result::and).unwrap_or(Ok(()))
     }
 }

@@ -34,8 +34,7 @@ pub struct Device {
     pub(super) family: u32,
     pub(super) clock: Clock,
     pub(super) attendant: Attendant,
-    #[expect(clippy::vec_box)]
-    pub(super) spare_replays: Mutex<Vec<Box<Recording>>>,
+    pub(super) spare_replays: Mutex<Vec<Recording>>,
     queues: Vec<Arc<Queue>>,
     next_queue: AtomicUsize,
 }

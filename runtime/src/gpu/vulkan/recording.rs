@@ -291,8 +291,8 @@ impl Recording {
         let replayed = self.replays.iter().flat_map(|replay| &replay.watches);
         // All are visited, since a replay's words must be clear for its next run.
         let fault = self.watches.iter().chain(replayed).fold(None, |first, it| first.or(it.take()));
-        // SAFETY: slots are valid until `reuse`, and `self` holds the replays that own the others.
         let read = |slot: &Slot| -> Vec<u64> {
+            // SAFETY: slots are valid until `reuse`, and `self` holds the replays that own the others.
             unsafe { slot.words() }.iter().map(|word| word.load(Ordering::Relaxed)).collect()
         };
         for (slot, answer) in self.answers.drain(..) {

@@ -10,14 +10,14 @@ use crate::listen::lock;
 const MOST_SPARE: usize = 4;
 
 /// A recording that any number of batches can run.
-pub struct Replayable(Option<Box<Recording>>);
+pub struct Replayable(Option<Recording>);
 
 impl Replayable {
     pub fn new(device: &'static Device) -> Result<Self> {
         let spare = lock(&device.spare_replays).pop();
         let recording = match spare {
             Some(mut spare) => spare.reuse().map(|()| spare)?,
-            None => Box::new(Recording::new(device, Level::Replay)?),
+            None => Recording::new(device, Level::Replay)?,
         };
         Ok(Self(Some(recording)))
     }

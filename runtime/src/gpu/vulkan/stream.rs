@@ -38,8 +38,8 @@ struct State {
     in_flight: VecDeque<Batch>,
     submitted: u64,
     /// Finished batches, which are made empty again while the host waits for the next.
-    spent: Vec<Box<Recording>>,
-    spare: Vec<Box<Recording>>,
+    spent: Vec<Recording>,
+    spare: Vec<Recording>,
     /// The streams whose results this one has used since it last reported faults.
     upstream: Vec<Upstream>,
     /// Final, so that nobody waits for a batch that will not finish.
@@ -57,7 +57,7 @@ struct Upstream {
 }
 
 struct Batch {
-    recording: Box<Recording>,
+    recording: Recording,
     waits: Vec<(Arc<Timeline>, u64)>,
     commands: usize,
     traffic: u64,
@@ -114,7 +114,7 @@ impl Stream {
             }
             let recording = match state.spare.pop() {
                 Some(recording) => recording,
-                None => Box::new(Recording::new(self.device, Level::Batch)?),
+                None => Recording::new(self.device, Level::Batch)?,
             };
             let waits = Vec::new();
             state.open = Some(Batch {
