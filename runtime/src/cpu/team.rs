@@ -26,6 +26,8 @@ const YIELD_EVERY: Duration = Duration::from_micros(200);
 const WAKING_TIME: Duration = Duration::from_micros(500);
 /// A worker may have taken its seat while waiting inside another job, which must get to go on.
 const TENURE: Duration = Duration::from_millis(10);
+/// Leaving after each long launch would put a wake-up into all of them.
+const LEAST_LAUNCHES_IN_A_TENURE: u32 = 8;
 const POLLS_PER_CLOCK_READING: u32 = 64;
 /// A helper that is a microsecond late still has its share in its cache, so the caller waits.
 const POLLS_FOR_LATE_HELPERS: u32 = 128;
@@ -222,7 +224,7 @@ impl Team {
 
     fn linger(&self, seat: usize) {
         let arrived = Instant::now();
-        let (mut helped, mut yielded, mut seen) = (arrived, arrived, 0);
+        let (mut helped, mut yielded, mut seen, mut launches) = (arrived, arrived, 0, 0);
         loop {
             let has_helped = (0..POLLS_PER_CLOCK_READING).any(|_| {
                 hint::spin_loop();
@@ -231,9 +233,10 @@ impl Team {
             });
             let now = Instant::now();
             if has_helped {
-                helped = now;
+                (helped, launches) = (now, launches + 1);
             }
-            if now - helped > LINGER || now - arrived > TENURE {
+            let has_served = now - arrived > TENURE && launches >= LEAST_LAUNCHES_IN_A_TENURE;
+            if now - helped > LINGER || has_served {
                 return;
             }
             let is_anyone_waking = self.census.waking.load(Relaxed) > 0;

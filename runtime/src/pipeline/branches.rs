@@ -7,7 +7,7 @@ use crate::Result;
 
 /// Pipelines that all end on a scheduler of type `S`: a tuple of up to six, or a `Vec`.
 #[diagnostic::on_unimplemented(
-    message = "these are no branches that all end on `{S}`",
+    message = "these are no branches that all end on one type of scheduler",
     note = "pass a tuple or a `Vec` of pipelines; one graph cannot span two kinds of space",
     note = "`continues_on` brings a branch to another scheduler"
 )]

@@ -93,7 +93,7 @@ fn floats_have_the_same_bits_at_every_thread_count() -> Result<()> {
 fn a_launch_finishes_while_every_worker_is_blocked() -> Result<()> {
     let (pool, blocked) = (pool(2), Arc::new(Barrier::new(3)));
     let theirs = Arc::clone(&blocked);
-    pool.spawn_broadcast(move |_| drop((theirs.wait(), theirs.wait())));
+    pool.spawn_broadcast(move |_| _ = (theirs.wait(), theirs.wait()));
     blocked.wait();
     let sum = Cpu::in_pool(pool).parallel_reduce("alone", 0..1 << 20, Sum, position());
     blocked.wait();
@@ -112,7 +112,7 @@ fn the_caller_scans_and_counts_the_shares_of_blocked_workers() -> Result<()> {
     let (pool, blocked, len) = (pool(4), Arc::new(Barrier::new(3)), 150_000);
     // Two workers stay free, so one launch has shares with a helper and shares without.
     for theirs in [Arc::clone(&blocked), Arc::clone(&blocked)] {
-        pool.spawn(move || drop((theirs.wait(), theirs.wait())));
+        pool.spawn(move || _ = (theirs.wait(), theirs.wait()));
     }
     blocked.wait();
     let exec = Cpu::in_pool(pool);

@@ -101,6 +101,7 @@ fn a_stencil_reads_a_strided_grid<E: ExecutionSpace>(exec: &E) -> Result<()> {
 
 fn each_index_writes_its_own_row<E: ExecutionSpace>(exec: &E) -> Result<()> {
     #[kernel]
+    #[allow(clippy::needless_range_loop)]
     fn powers(i: usize, row: &mut [u64]) {
         let mut power = 1;
         for k in 0..row.len() {

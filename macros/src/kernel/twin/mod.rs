@@ -196,6 +196,10 @@ fn refuse(node: &dyn ToTokens, message: &str) -> TokenStream {
     Error::new_spanned(node, message).into_compile_error()
 }
 
+fn is_device(attribute: &syn::Attribute) -> bool {
+    attribute.path().segments.last().is_some_and(|last| last.ident == "device")
+}
+
 impl Translator {
     fn temporary(&mut self) -> Ident {
         self.temporaries += 1;
@@ -240,6 +244,10 @@ impl Translator {
 
     fn statement(&mut self, statement: &Stmt) -> TokenStream {
         let effect = match statement {
+            // It has no twin, so the GPU would call an outer function of the same name.
+            Stmt::Item(syn::Item::Fn(inner)) if !inner.attrs.iter().any(is_device) => {
+                return refuse(&inner.sig.ident, "mark a function inside a kernel `#[device]`");
+            }
             Stmt::Item(item) => return item.to_token_stream(),
             Stmt::Local(local) => return self.declaration(local),
             Stmt::Expr(expression, _) => self.expression(expression, Want::Effect),
