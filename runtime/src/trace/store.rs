@@ -175,6 +175,7 @@ impl TraceBuilder {
         self.0.columns.iter().any(|column| column.event_type == TypeId::of::<E>())
     }
 
+    #[cfg(feature = "files")]
     pub fn set_saved(&mut self, saved: Saved) {
         self.0.saved = Some(Box::new(saved));
     }
