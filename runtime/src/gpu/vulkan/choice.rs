@@ -10,7 +10,7 @@ use vulkano::instance::debug::{
     DebugUtilsMessengerCallback, DebugUtilsMessengerCreateInfo, ValidationFeatureEnable,
 };
 use vulkano::instance::{Instance, InstanceCreateFlags, InstanceCreateInfo};
-use vulkano::{Version, VulkanLibrary};
+use vulkano::{Validated, Version, VulkanError, VulkanLibrary};
 
 use super::no_device;
 use crate::{Error, ErrorKind, Result};
@@ -52,8 +52,12 @@ fn instance() -> Result<Arc<Instance>> {
         }
         validate(&mut info);
     }
-    Instance::new(library, info)
-        .map_err(|cause| no_device(format_args!("no Vulkan driver is installed ({cause:?})")))
+    Instance::new(library, info).map_err(|cause| match cause {
+        Validated::Error(VulkanError::IncompatibleDriver) => {
+            no_device("no Vulkan driver is installed")
+        }
+        cause => no_device(format_args!("no Vulkan driver would start ({cause:?})")),
+    })
 }
 
 /// Makes each later message of the validation layer fatal. This comes after the device is open,
