@@ -175,6 +175,41 @@ fn a_strict_recording_fails_for_a_thread_that_lacks_it() {
 }
 
 #[test]
+#[should_panic = "a strict recording missed 3 event(s) from threads with no scope or an older one"]
+fn a_strict_recording_fails_for_a_running_thread_with_an_older_scope() {
+    let _alone = alone();
+    let (_outer, turn) = (Recorder::all().start(), Barrier::new(2));
+    let older = current_scope();
+    let work = || {
+        marker("before");
+        (0..2).for_each(|_| _ = turn.wait());
+        marker("lost");
+        drop(region("lost too"));
+        turn.wait();
+    };
+    thread::scope(|threads| {
+        threads.spawn(|| older.enter(work));
+        turn.wait();
+        Recorder::all().strict().record(|| (0..2).for_each(|_| _ = turn.wait()));
+    });
+}
+
+#[test]
+fn a_nested_strict_recording_accepts_its_own_scope_and_other_recordings() {
+    let _alone = alone();
+    let _outer = Recorder::all().start();
+    let older = current_scope();
+    let trace = Recorder::all().strict().record(|| {
+        let scope = current_scope();
+        marker("own");
+        on_a_bare_thread(|| scope.enter(|| marker("carried")));
+        on_a_bare_thread(|| _ = record(|| marker("another test")));
+        on_a_bare_thread(|| _ = older.enter(|| record(|| marker("a sibling"))));
+    });
+    assert_eq!(names(&trace), ["own", "carried"]);
+}
+
+#[test]
 #[should_panic = "no scope"]
 fn a_failure_points_to_events_with_no_scope() {
     let _alone = alone();

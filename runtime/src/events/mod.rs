@@ -4,6 +4,7 @@
 //! and a [`Wait`] to its [`Record`].
 
 mod graph;
+pub(crate) mod nesting;
 mod regions;
 
 pub use graph::*;

@@ -111,8 +111,7 @@ pub(super) struct Witnesses {
 impl Witnesses {
     #[inline]
     pub fn on(route: &Route) -> Self {
-        let thread = with_local(|local| local.place.get().thread);
-        Self { sinks: route.lend_sinks(), thread }
+        Self { sinks: route.lend_sinks(), thread: route.strand.thread }
     }
 
     #[inline(never)]

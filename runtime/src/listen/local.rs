@@ -8,12 +8,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::origin::Place;
 use super::route::{Deferred, Route};
-use super::sink::{self, Sink};
+use super::sink::{self, ProcessWide, Sink};
 use super::store::{HomeLane, LaneHandle, Store};
 use super::unscoped::{self, TALLIES, Tally};
 use crate::event::Event;
+use crate::trace::strand::{Body, Place, Strand};
 
 /// The contents of a scope. They never change: registering gives the thread a new scope.
 #[derive(Clone, Default)]
@@ -21,7 +21,9 @@ pub(super) struct Members {
     pub sinks: Vec<Arc<Sink>>,
     /// The serials of the sinks for which this scope's work is done. They do not hear it.
     pub deaf: Vec<u64>,
-    pub forks: Vec<Place>,
+    pub forks: Arc<[Place]>,
+    /// The kernel in which it was taken.
+    pub body: Option<Body>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,8 +39,12 @@ pub(super) struct Local {
     tally: Cell<Option<(usize, &'static Tally)>>,
     stage: Cell<Stage>,
     pub place: Cell<Place>,
+    /// The outermost kernel that this thread has launched and is running.
+    pub body: Cell<Option<Body>>,
+    pub bodies_run: Cell<u64>,
     scope: RefCell<Option<Arc<Members>>>,
-    route: RefCell<Option<Rc<Route>>>,
+    /// Whatever changes the thread's [strand](Self::strand) takes this away.
+    pub route: RefCell<Option<Rc<Route>>>,
     /// The lanes of the recordings that this thread started, by serial.
     pub homes: RefCell<Vec<(u64, HomeLane)>>,
     /// The serials of the sinks that are being called, and of those whose events they are handling.
@@ -55,7 +61,9 @@ thread_local! {
             idle: Cell::new(None),
             tally: Cell::new(None),
             stage: Cell::new(Stage::New),
-            place: Cell::new(Place { thread: 0, tick: 0, is_task: false }),
+            place: Cell::new(Place { thread: 0, tick: 0, epoch: 0, is_task: false }),
+            body: Cell::new(None),
+            bodies_run: Cell::new(0),
             scope: RefCell::new(None),
             route: RefCell::new(None),
             homes: RefCell::new(Vec::new()),
@@ -109,7 +117,7 @@ pub(super) fn unheard(events: u64) -> bool {
 /// The start of a thread or task that has not been seen before.
 pub(super) fn new_place(is_task: bool) -> Place {
     static NEXT_THREAD: AtomicU32 = AtomicU32::new(0);
-    Place { thread: NEXT_THREAD.fetch_add(1, Relaxed), tick: 0, is_task }
+    Place { thread: NEXT_THREAD.fetch_add(1, Relaxed), tick: 0, epoch: 0, is_task }
 }
 
 impl Local {
@@ -134,6 +142,16 @@ impl Local {
         self.scope.borrow().clone()
     }
 
+    pub fn strand(&self, scope: &Members) -> Strand {
+        let Place { thread, epoch, .. } = self.place.get();
+        Strand {
+            thread,
+            epoch,
+            forks: Arc::clone(&scope.forks),
+            body: scope.body.or(self.body.get()),
+        }
+    }
+
     pub fn replace_scope(&self, scope: Option<Arc<Members>>) -> Option<Arc<Members>> {
         self.prepare();
         self.idle.set(self.tally.get().filter(|_| scope.is_none()).map(|(_, tally)| tally));
@@ -154,8 +172,8 @@ impl Local {
     #[inline(always)]
     pub fn try_store<E: Event>(&self, event: E) -> Option<E> {
         match &*self.route.borrow() {
-            Some(route) if route.scoped && route.edition == sink::edition() => {
-                route.try_store(event, self.place.get().thread)
+            Some(route) if route.counts_nothing && route.edition == sink::edition() => {
+                route.try_store(event)
             }
             _ => Some(event),
         }
@@ -172,11 +190,13 @@ impl Local {
     pub fn route(&self, events: u64) -> Option<Rc<Route>> {
         let usable = |route: &Rc<Route>| route.is_current() && self.callers.borrow().is_empty();
         let route = self.known_route().filter(usable).or_else(|| self.find_route());
-        if !route.as_ref().is_some_and(|route| route.scoped) {
-            match self.tally.get() {
-                Some((_, tally)) => tally.add(events),
-                None => unscoped::add_shared(events),
+        match (&route, self.tally.get()) {
+            (Some(route), _) if route.counts_nothing => {}
+            (Some(route), _) if !route.watches.is_empty() => {
+                route.watches.iter().for_each(|watch| watch.add(events));
             }
+            (_, Some((_, tally))) => tally.add(events),
+            (_, None) => unscoped::add_shared(events),
         }
         route
     }
@@ -187,7 +207,7 @@ impl Local {
         if self.scope().is_some_and(|scope| !scope.sinks.iter().all(|sink| sink.is_open())) {
             self.renew_scope(None);
         }
-        let (mut sinks, edition) = sink::process_wide();
+        let (ProcessWide { mut sinks, mut watches }, edition) = sink::process_wide();
         let scope = self.scope();
         if scope.is_none() && sinks.is_empty() {
             return None;
@@ -196,7 +216,8 @@ impl Local {
         sinks.extend(scope.sinks.iter().cloned());
         sinks.retain(|sink| !self.works_for(sink));
         sinks.sort_by_key(|sink| sink.serial);
-        let route = Rc::new(Route::new(self, sinks.into(), &scope, edition));
+        watches.retain(|watch| watch.is_left_out_of(&scope.sinks));
+        let route = Rc::new(Route::new(self, sinks.into(), &scope, watches, edition));
         if self.callers.borrow().is_empty() && self.stage.get() == Stage::Running {
             self.route.replace(Some(Rc::clone(&route)));
         }

@@ -3,6 +3,8 @@
 //! A `Sink` is a registered recorder or listener. A thread's `Route` leads to the sinks of its
 //! `Scope` and of the process. A recorder keeps a lane for each thread, and `order` merges them.
 
+#[allow(dead_code)]
+mod body;
 mod bracket;
 mod emit;
 mod filter;
@@ -18,6 +20,7 @@ mod scope;
 mod section;
 mod sink;
 mod store;
+mod strict;
 mod unscoped;
 
 /// What `order` is built on. The loom model puts its own types here.
@@ -42,6 +45,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 // Which of these are used depends on the spaces that are built.
 #[allow(unused_imports)]
 pub(crate) use {
+    body::kernel_body,
     bracket::{Begin, Blocks, Brackets, Edge, Handle, Key, number_field},
     operation::{Allocated, Ending, FIRST_PASS_ID, Operation},
     operation::{allocated, event_id_for, is_timed, operation, record_and_wait, timed_pass},

@@ -8,25 +8,15 @@ use std::time::{Duration, Instant};
 use super::Handle;
 use crate::Result;
 use crate::trace::saved::DeviceRun;
+use crate::trace::strand::{Place, Strand};
 
 /// Where and when an event was emitted. A [`Listener`](super::Listener) gets it with the event.
 #[derive(Clone)]
 pub struct Origin {
     pub(super) place: Place,
-    /// Where the emitter's scope was taken, and the scope of that thread, and so on: oldest first.
-    pub(super) forks: Rc<[Place]>,
+    pub(super) strand: Rc<Strand>,
     pub(super) time: OnceCell<Instant>,
     pub(super) device: Option<DeviceSpan>,
-}
-
-/// A point in the life of a thread, or of a task that has a scope.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Place {
-    pub thread: u32,
-    /// Rises with each event that a filter could see.
-    pub tick: u64,
-    #[cfg_attr(not(feature = "tracing"), allow(dead_code))]
-    pub is_task: bool,
 }
 
 impl Origin {
@@ -47,7 +37,7 @@ impl Origin {
 
     /// The points at which the emitter's scope was handed on, latest first.
     pub(crate) fn forks(&self) -> impl Iterator<Item = Handle> {
-        self.forks.iter().rev().map(|fork| (fork.thread, fork.tick))
+        self.strand.forks.iter().rev().map(|fork| (fork.thread, fork.tick))
     }
 
     /// Whether the emitter is a future, which may go on on another thread.

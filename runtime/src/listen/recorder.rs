@@ -9,6 +9,7 @@ use super::local::with_local;
 use super::scope::{Reach, Registration, Scope};
 use super::sink::{Interest, Sink, Target};
 use super::store::{HomeLane, Lane, Store};
+use super::strict::Watching;
 use super::{Filter, IntoFilter, unscoped};
 use crate::event::{AnyEvent, EventSet};
 use crate::trace::Trace;
@@ -102,7 +103,8 @@ impl<S: EventSet + ?Sized> Recorder<S> {
         Self { timed: true, ..self }
     }
 
-    /// Makes the recording panic at its end if any thread emitted with no scope meanwhile.
+    /// Makes the recording panic at its end if any thread emitted meanwhile with no scope, or with
+    /// a scope that was taken from this one before the recording began.
     pub fn strict(self) -> Self {
         Self { strict: true, ..self }
     }
@@ -159,8 +161,10 @@ impl<S: EventSet + ?Sized> Recorder<S> {
     fn register(self) -> Running<S> {
         let interest = Interest::in_set::<S>(self.filter);
         let store = Arc::new(Store::new(self.bound, self.timed));
+        let is_scoped = self.reach != Reach::Process;
         Running {
-            unscoped_before: (self.reach != Reach::Process).then(unscoped::total),
+            unscoped_before: is_scoped.then(unscoped::total),
+            watching: (is_scoped && self.strict).then(Watching::start).flatten(),
             registration: Registration::new(Sink::new(interest, Target::Store(store)), self.reach),
             strict: self.strict,
             set: PhantomData,
@@ -180,7 +184,7 @@ impl<S: EventSet + ?Sized> Recording<S> {
     ///
     /// # Panics
     ///
-    /// If it is [strict](Recorder::strict) and events were emitted with no scope.
+    /// If it is [strict](Recorder::strict) and events were emitted with no scope or an older one.
     #[track_caller]
     pub fn finish(self) -> Trace<S> {
         self.running.finish(Some(self.home.lane.take()))
@@ -202,6 +206,7 @@ struct Running<S: ?Sized> {
     registration: Registration,
     /// `None` if the recording hears threads with no scope too.
     unscoped_before: Option<u64>,
+    watching: Option<Watching>,
     strict: bool,
     set: PhantomData<fn(&S)>,
 }
@@ -218,13 +223,15 @@ impl<S: EventSet + ?Sized> Running<S> {
         let mut lanes = self.store().close();
         lanes.extend(home);
         let unscoped = self.unscoped_before.map_or(0, |before| unscoped::total() - before);
+        let missed = unscoped + self.watching.as_ref().map_or(0, Watching::missed);
         assert!(
-            !self.strict || unscoped == 0,
-            "a strict recording missed {unscoped} event(s) from threads with no scope; \
-             hand such threads `current_scope()`, or use `record_all`"
+            !self.strict || missed == 0,
+            "a strict recording missed {missed} event(s) from threads with no scope or an older one; \
+             hand such threads `current_scope()` from inside it, or use `record_all`"
         );
-        let filtered = self.registration.sink.interest.filter.is_some();
-        self.store().trace(lanes, unscoped).with_filtered(filtered)
+        let filter = self.registration.sink.interest.filter.as_ref();
+        let trace = self.store().trace(lanes, unscoped).with_filtered(filter.is_some());
+        trace.with_unopened(filter.and_then(Filter::unopened))
     }
 }
 

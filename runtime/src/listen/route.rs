@@ -9,11 +9,13 @@ use std::sync::atomic::AtomicU64;
 
 use super::local::{Local, Members, with_local};
 use super::order::draw_id;
-use super::origin::{DeviceSpan, Origin, Place};
+use super::origin::{DeviceSpan, Origin};
 use super::sink::{self, Sink, Target};
 use super::store::{LaneHandle, Store};
+use super::strict::Watch;
 use crate::event::{AnyEvent, Event};
 use crate::trace::TraceBuilder;
+use crate::trace::strand::{Place, Strand};
 
 /// Enough for the depth to which regions usually nest.
 const MOST_SPARES: usize = 32;
@@ -30,9 +32,11 @@ pub(super) struct Route {
     /// Handles to `sinks` that guards have given back. Using them again spares each region and
     /// launch two locked instructions.
     spares: RefCell<Vec<Sinks>>,
-    /// Whether the thread's scope has a sink.
-    pub scoped: bool,
-    forks: Rc<[Place]>,
+    /// The strict recordings that miss this thread's events, though its scope has a sink.
+    pub watches: Vec<Arc<Watch>>,
+    /// Whether the thread's scope has a sink, and there are no `watches`.
+    pub counts_nothing: bool,
+    pub strand: Rc<Strand>,
     pub edition: u64,
 }
 
@@ -40,6 +44,8 @@ pub(super) struct Route {
 struct Direct {
     store: Arc<Store>,
     lane: LaneHandle,
+    /// The lane's number for the route's strand.
+    emitter: OnceCell<u32>,
     /// `None` if it takes all types.
     includes: Option<fn(TypeId) -> bool>,
 }
@@ -54,13 +60,14 @@ pub(super) struct Deferred {
 
 /// What the general path needs of an event, so that it is compiled once for all types.
 trait Payload: AnyEvent {
-    fn push_copy(&self, events: &mut TraceBuilder, thread: u32);
+    fn push_copy(&self, events: &mut TraceBuilder, strand: &Strand);
     fn boxed(&self) -> Box<dyn AnyEvent>;
 }
 
 impl<E: Event> Payload for E {
-    fn push_copy(&self, events: &mut TraceBuilder, thread: u32) {
-        events.push(self.clone(), thread);
+    fn push_copy(&self, events: &mut TraceBuilder, strand: &Strand) {
+        let emitter = events.emitter(strand);
+        events.push(self.clone(), emitter);
     }
 
     fn boxed(&self) -> Box<dyn AnyEvent> {
@@ -69,13 +76,20 @@ impl<E: Event> Payload for E {
 }
 
 impl Route {
-    pub fn new(local: &Local, sinks: Sinks, scope: &Members, edition: u64) -> Self {
+    pub fn new(
+        local: &Local,
+        sinks: Sinks,
+        scope: &Members,
+        watches: Vec<Arc<Watch>>,
+        edition: u64,
+    ) -> Self {
         let lane = |sink: &Arc<Sink>| sink.store().map(|store| local.lane(sink.serial, store));
         let direct = match &*sinks {
             [only] if only.interest.filter.is_none() => {
                 only.store().filter(|store| store.is_plain()).map(|store| Direct {
                     store: Arc::clone(store),
                     lane: local.lane(only.serial, store),
+                    emitter: OnceCell::new(),
                     includes: only.interest.includes,
                 })
             }
@@ -85,8 +99,9 @@ impl Route {
             lanes: sinks.iter().map(lane).collect(),
             direct,
             spares: RefCell::default(),
-            scoped: !scope.sinks.is_empty(),
-            forks: scope.forks.as_slice().into(),
+            counts_nothing: !scope.sinks.is_empty() && watches.is_empty(),
+            watches,
+            strand: Rc::new(local.strand(scope)),
             sinks,
             edition,
         }
@@ -105,7 +120,8 @@ impl Route {
     fn detour(sinks: &Sinks) -> Rc<Self> {
         with_local(|local| {
             local.prepare();
-            Rc::new(Self::new(local, Arc::clone(sinks), &local.scope().unwrap_or_default(), 0))
+            let scope = local.scope().unwrap_or_default();
+            Rc::new(Self::new(local, Arc::clone(sinks), &scope, Vec::new(), 0))
         })
     }
 
@@ -142,25 +158,26 @@ impl Route {
     /// Delivers an event of this thread.
     #[inline(always)]
     pub fn send<E: Event>(&self, event: E) {
-        self.send_as(event, with_local(|local| local.place.get().thread), None);
+        self.send_as(event, self.strand.thread, None);
     }
 
     /// Delivers an event on behalf of `thread`.
     #[inline(always)]
     pub fn send_as<E: Event>(&self, event: E, thread: u32, device: Option<DeviceSpan>) {
-        if let Some(event) = self.try_store(event, thread) {
+        let rest = if thread == self.strand.thread { self.try_store(event) } else { Some(event) };
+        if let Some(event) = rest {
             self.send_to_each(&event, thread, device);
         }
     }
 
     /// Gives the event back unless there is a short way and it leads to a recorder that takes it.
     #[inline(always)]
-    pub fn try_store<E: Event>(&self, event: E, thread: u32) -> Option<E> {
+    pub fn try_store<E: Event>(&self, event: E) -> Option<E> {
         match &self.direct {
-            Some(Direct { store, lane, includes })
+            Some(Direct { store, lane, emitter, includes })
                 if includes.is_none_or(|includes| includes(TypeId::of::<E>())) =>
             {
-                store.push_plain(lane, event, thread)
+                store.push_plain(lane, event, &self.strand, emitter)
             }
             _ => Some(event),
         }
@@ -176,8 +193,12 @@ impl Route {
             let mut place = local.place.get();
             place.tick += 1;
             local.place.set(place);
-            let (place, forks) = (Place { thread, ..place }, Rc::clone(&self.forks));
-            let origin = Origin { place, forks, time: OnceCell::new(), device };
+            let mut strand = Rc::clone(&self.strand);
+            if thread != strand.thread {
+                Rc::make_mut(&mut strand).thread = thread;
+            }
+            let origin =
+                Origin { place: Place { thread, ..place }, strand, time: OnceCell::new(), device };
             let mut calls = Calls::new(local);
 
             // Recorders go first, so that an event precedes all that listeners do about it.
@@ -185,7 +206,7 @@ impl Route {
                 if let (Some(store), Some(lane)) = (sink.store(), lane) {
                     calls.run(sink, event, &origin, || {
                         let time = store.timed.then(|| origin.time());
-                        store.push(lane, time, |events| event.push_copy(events, thread));
+                        store.push(lane, time, |events| event.push_copy(events, &origin.strand));
                     });
                 }
             }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use super::local::{Members, new_place, unheard, with_local};
-use super::origin::Place;
 use super::sink::{self, Sink};
+use crate::trace::strand::Place;
 
 /// A chain of tasks that each start the next must not make each scope longer than the last.
 const MOST_FORKS: usize = 64;
@@ -54,10 +54,14 @@ impl Scope {
                 return Self(None);
             }
             members.deaf.extend(local.callers.borrow().iter());
-            if members.forks.len() == MOST_FORKS {
-                members.forks.remove(MOST_FORKS / 2);
+            let (here, mut forks) = (local.place.get(), members.forks.to_vec());
+            if forks.len() == MOST_FORKS {
+                forks.remove(MOST_FORKS / 2);
             }
-            members.forks.push(local.place.get());
+            members.forks = forks.into_iter().chain([here]).collect();
+            members.body = members.body.or(local.body.get());
+            local.place.set(Place { epoch: here.epoch + 1, ..here });
+            local.route.take();
             Self(Some(Arc::new(members)))
         })
     }
@@ -159,7 +163,7 @@ impl Registration {
         match reach {
             Reach::Thread => with_local(|local| local.renew_scope(Some(Arc::clone(&sink)))),
             Reach::Chosen => {}
-            Reach::Process => sink::edit_process_wide(|sinks| sinks.push(Arc::clone(&sink))),
+            Reach::Process => sink::edit_process_wide(|all| all.sinks.push(Arc::clone(&sink))),
         }
         Self { sink, reach }
     }
@@ -169,7 +173,7 @@ impl Drop for Registration {
     fn drop(&mut self) {
         self.sink.close();
         if self.reach == Reach::Process {
-            sink::edit_process_wide(|sinks| sinks.retain(|sink| !Arc::ptr_eq(sink, &self.sink)));
+            sink::edit_process_wide(|all| all.sinks.retain(|sink| !Arc::ptr_eq(sink, &self.sink)));
         }
         // Other threads let go of a closed sink when they next emit.
         with_local(|local| local.renew_scope(None));

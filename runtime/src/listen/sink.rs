@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::store::Store;
+use super::strict::Watch;
 use super::{Filter, Origin, lock};
 use crate::event::{AnyEvent, EventSet};
 
@@ -102,25 +103,34 @@ impl Sink {
 struct Edition(AtomicU64);
 
 static EDITION: Edition = Edition(AtomicU64::new(0));
-static PROCESS_WIDE: Mutex<Vec<Arc<Sink>>> = Mutex::new(Vec::new());
+static PROCESS_WIDE: Mutex<ProcessWide> =
+    Mutex::new(ProcessWide { sinks: Vec::new(), watches: Vec::new() });
 
-/// Names the present list of process-wide sinks. It is 0 when the list is empty.
+/// What every thread's route must take into account.
+#[derive(Clone, Default)]
+pub(super) struct ProcessWide {
+    pub sinks: Vec<Arc<Sink>>,
+    pub watches: Vec<Arc<Watch>>,
+}
+
+/// Names the present [`ProcessWide`]. It is 0 when that is empty.
 #[inline(always)]
 pub(super) fn edition() -> u64 {
     EDITION.0.load(Relaxed)
 }
 
-/// The process-wide sinks and their [`edition`].
-pub(super) fn process_wide() -> (Vec<Arc<Sink>>, u64) {
+/// What is process-wide, and its [`edition`].
+pub(super) fn process_wide() -> (ProcessWide, u64) {
     if edition() == 0 {
-        return (Vec::new(), 0);
+        return (ProcessWide::default(), 0);
     }
-    let sinks = lock(&PROCESS_WIDE);
-    (sinks.clone(), edition())
+    let all = lock(&PROCESS_WIDE);
+    (all.clone(), edition())
 }
 
-pub(super) fn edit_process_wide(edit: impl FnOnce(&mut Vec<Arc<Sink>>)) {
-    let mut sinks = lock(&PROCESS_WIDE);
-    edit(&mut sinks);
-    EDITION.0.store(if sinks.is_empty() { 0 } else { NEXT_SERIAL.fetch_add(1, Relaxed) }, Relaxed);
+pub(super) fn edit_process_wide(edit: impl FnOnce(&mut ProcessWide)) {
+    let mut all = lock(&PROCESS_WIDE);
+    edit(&mut all);
+    let is_empty = all.sinks.is_empty() && all.watches.is_empty();
+    EDITION.0.store(if is_empty { 0 } else { NEXT_SERIAL.fetch_add(1, Relaxed) }, Relaxed);
 }

@@ -1,6 +1,6 @@
 //! Where a running recording keeps its events: a lane for each thread.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::mem;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use super::order::{Lanes, Runs, SharedLane, merge};
 use crate::event::{Event, EventSet};
+use crate::trace::strand::Strand;
 use crate::trace::{Trace, TraceBuilder};
 
 #[derive(Default)]
@@ -55,15 +56,23 @@ impl Store {
     }
 
     /// Stores an event in a store that [is plain](Self::is_plain). Gives it back if it came too late.
+    /// `emitter` remembers the lane's number for `strand`.
     #[inline(always)]
-    pub fn push_plain<E: Event>(&self, lane: &LaneHandle, event: E, thread: u32) -> Option<E> {
+    pub fn push_plain<E: Event>(
+        &self,
+        lane: &LaneHandle,
+        event: E,
+        strand: &Strand,
+        emitter: &OnceCell<u32>,
+    ) -> Option<E> {
         lane.with(
             #[inline(always)]
             |Lane { newer: Segment { runs, events }, .. }| {
                 if !self.lanes.turns.admit(runs, events.len()) {
                     return Some(event);
                 }
-                events.push(event, thread);
+                let emitter = *emitter.get_or_init(|| events.emitter(strand));
+                events.push(event, emitter);
                 None
             },
         )

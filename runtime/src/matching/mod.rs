@@ -5,6 +5,7 @@
 //! accepts, `search` and `every` work on those lists alone, and `report` explains a failure.
 
 mod candidates;
+mod collected;
 mod every;
 mod failure;
 mod leaf;
@@ -37,7 +38,7 @@ pub(crate) mod prelude {
 pub(crate) mod expansion {
     /// What turns a macro's first argument into events.
     pub mod subjects {
-        pub use crate::matching::subject::{CollectEvents as _, LendEvents as _};
+        pub use crate::matching::{collected::CollectEvents as _, subject::LendEvents as _};
     }
 
     pub use super::failure::fail;

@@ -179,8 +179,8 @@ impl<H: Events + ?Sized> Events for Scanning<'_, '_, H> {
         self.events.thread_of(index)
     }
 
-    fn missing(&self) -> crate::trace::Loss {
-        self.events.missing()
+    fn shown(&self) -> &crate::trace::Coverage {
+        self.events.shown()
     }
 
     fn unheard(&self) -> u64 {

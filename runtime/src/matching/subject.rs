@@ -5,7 +5,7 @@ use std::fmt::{self, Debug};
 use std::ops::Range;
 
 use crate::event::{Event, Holds};
-use crate::trace::{Loss, Trace};
+use crate::trace::{Coverage, Trace};
 
 /// Events in order, as a report sees them.
 pub trait Events {
@@ -17,8 +17,8 @@ pub trait Events {
         0
     }
 
-    fn missing(&self) -> Loss {
-        Loss::default()
+    fn shown(&self) -> &Coverage {
+        const { &Coverage::FULL }
     }
 
     fn unheard(&self) -> u64 {
@@ -53,8 +53,8 @@ impl<S: ?Sized> Events for Trace<S> {
         self.thread(index)
     }
 
-    fn missing(&self) -> Loss {
-        self.loss()
+    fn shown(&self) -> &Coverage {
+        self.coverage()
     }
 
     fn unheard(&self) -> u64 {
@@ -169,7 +169,7 @@ impl<A: AsEvents + ?Sized> AsEvents for &A {
     }
 }
 
-/// With [`CollectEvents`], lets one method call borrow a collection but consume an iterator. The
+/// With `CollectEvents`, lets one method call borrow a collection but consume an iterator. The
 /// method's name is what a user reads when the subject is neither.
 pub trait LendEvents<'a> {
     /// Something that dereferences to the events.
@@ -202,14 +202,3 @@ impl<'a, I: 'a> LendEvents<'a> for VecDeque<I> {
         self.iter().collect()
     }
 }
-
-/// See [`LendEvents`].
-pub trait CollectEvents: Iterator + Sized {
-    /// The events.
-    #[allow(clippy::wrong_self_convention)]
-    fn as_trace_slice_or_iterator(self) -> Vec<Self::Item> {
-        self.collect()
-    }
-}
-
-impl<I: Iterator> CollectEvents for I {}

@@ -9,7 +9,6 @@ use super::search::{Mode, Obstacle, Search, Stuck};
 use super::syntax::{Item, Step, Syntax};
 use super::table::UNBOUND;
 use crate::matchers::{Matcher, Probe};
-use crate::trace::Loss;
 
 #[derive(Clone, Copy)]
 pub(super) enum Question<'a> {
@@ -45,13 +44,12 @@ pub(super) fn decide(
     };
     outcome.unwrap_or_else(|Exhausted| Err(Report::new(plan, events).undecided()))?;
 
-    let loss = scanner.missing();
-    let guards = |stage: usize| !plan.stages[stage].forbidden.is_empty();
+    let coverage = scanner.shown();
     let could_change = match question {
-        Question::InOrder if !has_trigger => {
-            (loss.before > 0 && guards(0)) || (loss.cut_short && guards(plan.stages.len() - 1))
-        }
-        _ => loss != Loss::default(),
+        Question::InOrder if !has_trigger => plan.stages.iter().enumerate().any(|(at, stage)| {
+            !stage.forbidden.is_empty() && coverage.may_lack(at == 0, at == plan.stages.len() - 1)
+        }),
+        _ => !coverage.is_complete(),
     };
     if could_change { Err(Report::new(plan, events).incomplete()) } else { Ok(()) }
 }
@@ -69,7 +67,7 @@ fn passes_plainly(scanner: &dyn Scanner, syntax: &Syntax, question: Question<'_>
             .filter_map(plain)
             .try_fold(0, |from, leaf| Some(find(leaf, from)? + 1))
             .is_some(),
-        (Question::None, None, [item]) if scanner.missing() == Loss::default() => {
+        (Question::None, None, [item]) if scanner.shown().is_complete() => {
             plain(item).is_some_and(|leaf| find(leaf, 0).is_none())
         }
         _ => false,
@@ -82,7 +80,7 @@ pub(super) fn positions(scanner: &dyn Scanner, parts: &Parts<'_>) -> Result<Vec<
         panic!("`positions` takes a pattern of one step");
     };
     let (plan, events) = (&Plan::new(parts, 0), &mut Candidates::new(scanner, parts));
-    if scanner.missing() != Loss::default() {
+    if !scanner.shown().is_complete() {
         return Err(Report::new(plan, events).incomplete());
     }
     positions_of(step, events).map_err(|Exhausted| Report::new(plan, events).undecided())
@@ -107,7 +105,7 @@ pub(super) fn both_sides(
     let shares = second.captures.iter().chain(second.reads).any(|it| first.captures.contains(it));
     assert!(!shares, "the two steps match separately, so they cannot share a capture");
     let (plan, events) = (&Plan::new(parts, scanner.count()), &mut Candidates::new(scanner, parts));
-    if scanner.missing() != Loss::default() {
+    if !scanner.shown().is_complete() {
         return Err(Report::new(plan, events).incomplete());
     }
     let mut side = |node, step: &Step| match positions_of(step, events) {

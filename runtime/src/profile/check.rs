@@ -74,10 +74,19 @@ impl Trace {
     /// # Errors
     ///
     /// [`ErrorKind::Mismatch`] if there are [findings](Self::findings), or if the trace
-    /// [lacks events](Self::loss) and so cannot be cleared.
+    /// [lacks events](Self::loss) or was filtered, and so cannot be cleared.
     pub fn check(&self) -> Result<()> {
         if self.saved().is_some_and(|saved| saved.only.is_some()) {
             let message = "the trace cannot be checked: it was saved with only some types of event";
+            return Err(Error::new(ErrorKind::Mismatch, message));
+        }
+        if self.is_filtered() {
+            let or_part =
+                if self.saved().is_some() { ", or only a part of it was saved" } else { "" };
+            let message = format!(
+                "the trace cannot be checked: its recorder had a filter{or_part}; \
+                 use `assume_complete()` to check the events that it has"
+            );
             return Err(Error::new(ErrorKind::Mismatch, message));
         }
         let (findings, loss) = (self.findings(), self.loss());

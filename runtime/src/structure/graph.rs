@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::dag::{Dag, Vertex};
-use super::evidence;
+use super::{Digest, evidence};
 use crate::event::{Holds, Label};
 use crate::events::{GraphAddJoin, GraphAddNode, GraphCreate, GraphSubmit};
 use crate::trace::{Loss, Trace};
@@ -68,10 +68,9 @@ impl RecordedGraph {
     }
 }
 
-/// Every graph that the recording mentions, by id. They are kept, or a loop over the parts of a
-/// trace would take quadratic time.
+/// Every graph that the recording mentions, by id.
 pub(super) fn all(recording: &Trace) -> &BTreeMap<u64, RecordedGraph> {
-    recording.digest(|| read(recording))
+    recording.digest::<Digest>().graphs.get_or_init(|| read(recording))
 }
 
 fn read(recording: &Trace) -> BTreeMap<u64, RecordedGraph> {

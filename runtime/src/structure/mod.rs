@@ -4,6 +4,7 @@
 //! two steps, and `report` explains a failure. `export` draws a graph.
 
 mod assertions;
+mod bodies;
 mod dag;
 mod evidence;
 mod export;
@@ -11,6 +12,16 @@ mod graph;
 mod report;
 mod timeline;
 mod verdict;
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+/// What is read once from a recording, or a loop over its parts would take quadratic time.
+#[derive(Default)]
+struct Digest {
+    graphs: OnceLock<BTreeMap<u64, graph::RecordedGraph>>,
+    launches: OnceLock<Vec<[usize; 2]>>,
+}
 
 pub(crate) mod public {
     pub use super::graph::RecordedGraph;

@@ -72,6 +72,17 @@ impl Report<'_> {
         Failure { kind: FailureKind::Incomplete, ..report }
     }
 
+    pub fn ordered_by_chance(&self, [first, second]: [usize; 2]) -> Failure {
+        let headline = format!(
+            "the trace cannot show that event {first} (step 1) must come before event {second} (step 2)"
+        );
+        let stops = [start(first), stop("in this order on this run", second)];
+        let cause = "both were emitted inside a kernel, whose indices run in any order";
+        let help = "name work by its Begin, or use `assume_complete()` if one index emits both";
+        let report = self.write(&headline, &stops, &[("cause", cause), ("help", help)]);
+        Failure { kind: FailureKind::Incomplete, ..report }
+    }
+
     pub fn matches_both(&self, position: usize) -> Failure {
         let headline = format!("event {position} matches both steps");
         self.write(&headline, &[start(position)], &[])

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::bodies;
 use super::dag::{Dag, Vertex};
 use super::evidence::{self, EventType};
 use super::graph::{self, RecordedGraph};
@@ -76,7 +77,14 @@ pub(super) fn decide(
             runs[side].extend(graph.submits.iter().map(|&at| Run { position, at, group }));
         }
     }
-    trial.across(&runs, last_group)
+    trial.across(&runs, last_group)?;
+    if question == Question::Before
+        && !recording.coverage().vouched_for
+        && let Some(pair) = bodies::ordered_by_chance(recording, sides)
+    {
+        return Err(trial.report.ordered_by_chance(pair));
+    }
+    Ok(())
 }
 
 impl Trial<'_> {
@@ -174,7 +182,7 @@ impl Trial<'_> {
             let timeline = Timeline::of(self.recording, first..self.recording.len(), queued);
             return Err(self.report.in_timeline(&timeline, &finding, matches));
         }
-        if self.question == Question::Concurrent && !self.recording.is_vouched_for() {
+        if self.question == Question::Concurrent && !self.recording.coverage().vouched_for {
             let is_match = |at| run_at(0, at).or(run_at(1, at)).is_some();
             let timeline = Timeline::strictest(self.recording, first..last + 1, is_match);
             if let Some((_, matches)) = find(timeline)? {

@@ -16,7 +16,7 @@ pub(crate) fn push<T>(items: &mut Vec<T>, item: T) {
 /// Doubles a vector, or adds a quarter to one that is so long that its spare room matters.
 #[cold]
 fn grow<T>(items: &mut Vec<T>) {
-    let is_huge = size_of_val(items.as_slice()) >= 16 * LARGE;
+    let is_huge = size_of_val(items.as_slice()) >= 2 * LARGE;
     reserve(items, if is_huge { items.len().div_ceil(4) } else { items.len().max(16) });
 }
 

@@ -1,20 +1,29 @@
 //! A finished recording.
 
+mod coverage;
 pub(crate) mod growth;
+mod iter;
 mod runs;
 #[cfg_attr(not(feature = "files"), allow(dead_code))]
 pub(crate) mod saved;
 mod store;
+pub(crate) mod strand;
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::ops::{Bound, Index, Range, RangeBounds};
 use std::sync::Arc;
 use std::time::Instant;
 
 use crate::event::{AnyEvent, Event, EventSet, Holds};
+pub use coverage::{Coverage, Loss};
+use iter::Indices;
+pub use iter::Iter;
+pub(crate) use iter::traces_read_by;
 use saved::Saved;
 pub(crate) use store::TraceBuilder;
 use store::{Entry, Store};
+use strand::Strand;
 
 pub(crate) mod public {
     #[cfg(feature = "files")]
@@ -42,52 +51,17 @@ pub struct Trace<S: ?Sized = dyn AnyEvent> {
     /// The positions in the recording that `range` counts through, unless it counts through all.
     picked: Option<Arc<[u32]>>,
     range: Range<usize>,
-    loss: Loss,
-    /// Whether its recorder had a filter.
-    filtered: bool,
-    /// Whether the user has said that it shows all that happened.
-    vouched_for: bool,
+    coverage: Coverage,
+    /// The types of `S`, which a part keeps when its `S` is erased.
+    includes: fn(TypeId) -> bool,
     set: PhantomData<fn(&S)>,
-}
-
-/// The events that a [`Trace`] should have and lacks.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Loss {
-    /// How many events before its first were let go.
-    pub before: u64,
-    /// Whether it stops before the program did.
-    pub cut_short: bool,
-}
-
-impl std::fmt::Display for Loss {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let start = std::fmt::from_fn(|f| match self.before {
-            1 => f.write_str("lacks its first event"),
-            before => write!(f, "lacks its first {before} events"),
-        });
-        match (self.before, self.cut_short) {
-            (0, false) => f.write_str("is complete"),
-            (0, true) => f.write_str("is cut short"),
-            (_, false) => write!(f, "{start}"),
-            (_, true) => write!(f, "{start} and is cut short"),
-        }
-    }
 }
 
 impl<S: EventSet + ?Sized> Trace<S> {
     fn whole(store: Store) -> Self {
-        let range = 0..store.order.len;
-        let (store, loss) = (store.into(), Loss::default());
-        Self {
-            store,
-            picked: None,
-            range,
-            loss,
-            filtered: false,
-            vouched_for: false,
-            set: PhantomData,
-        }
+        let (range, coverage) = (0..store.order.len, Coverage::FULL);
+        let (store, includes) = (store.into(), S::includes);
+        Self { store, picked: None, range, coverage, includes, set: PhantomData }
     }
 
     /// The event at `index`.
@@ -97,7 +71,7 @@ impl<S: EventSet + ?Sized> Trace<S> {
 
     /// The events in order.
     pub fn iter(&self) -> Iter<'_, S> {
-        Iter { trace: self, indices: 0..self.len() }
+        self.into_iter()
     }
 
     /// The events of type `E`, in order.
@@ -106,14 +80,21 @@ impl<S: EventSet + ?Sized> Trace<S> {
         S: Holds<E>,
     {
         self.expect_loaded(std::any::type_name::<E>());
-        (0..self.len()).filter_map(|index| self.typed(index))
+        Indices::of(self).filter_map(|index| self.typed(index))
     }
 
     /// Copies of the events, as values of the set.
+    ///
+    /// # Panics
+    ///
+    /// If the trace is incomplete, since a `Vec` would pass for all the events. Call
+    /// [`assume_complete`](Self::assume_complete) first to get those that it has.
+    #[track_caller]
     pub fn to_vec(&self) -> Vec<S>
     where
         S: Clone,
     {
+        self.expect_complete("copy all the events");
         self.events().filter_map(|event| S::with(event, S::clone)).collect()
     }
 
@@ -122,7 +103,8 @@ impl<S: EventSet + ?Sized> Trace<S> {
         T::for_each_path(&mut |path| self.expect_loaded(path));
         let columns = &self.store.columns;
         let kept: Vec<_> = columns.iter().map(|column| T::includes(column.event_type)).collect();
-        self.pick((0..self.len()).filter(|&index| kept[self.entry(index).column as usize]))
+        let indices = (0..self.len()).filter(|&index| kept[self.entry(index).column as usize]);
+        Trace { includes: T::includes, ..self.pick(indices) }
     }
 }
 
@@ -145,7 +127,7 @@ impl<S: ?Sized> Trace<S> {
 
     /// The events in order, whatever the set.
     pub fn events(&self) -> impl DoubleEndedIterator<Item = &dyn AnyEvent> + ExactSizeIterator {
-        (0..self.len()).map(|index| self.event(index))
+        Indices::of(self).map(|index| self.event(index))
     }
 
     /// A number that tells the thread that emitted the event at `index` from the others.
@@ -154,7 +136,8 @@ impl<S: ?Sized> Trace<S> {
     ///
     /// If `index` is out of range.
     pub fn thread(&self, index: usize) -> u32 {
-        self.entry(index).thread
+        let emitter = self.store.emitter(self.entry(index));
+        self.store.strands.get(emitter as usize).map_or(emitter, |strand| strand.thread)
     }
 
     /// When the event at `index` was emitted, if the recorder took times.
@@ -168,7 +151,7 @@ impl<S: ?Sized> Trace<S> {
 
     /// The events that are missing. An assertion whose verdict could depend on them fails.
     pub fn loss(&self) -> Loss {
-        self.loss
+        self.coverage.loss
     }
 
     /// How many events were emitted during the recording by threads with no scope.
@@ -176,7 +159,8 @@ impl<S: ?Sized> Trace<S> {
         self.store.unscoped
     }
 
-    /// The part at these indices.
+    /// The part at these indices. It keeps the [loss](Self::loss) at an end that is left open, or if
+    /// it has all the events.
     ///
     /// # Panics
     ///
@@ -190,92 +174,113 @@ impl<S: ?Sized> Trace<S> {
             Bound::Unbounded => 0,
         };
         let len = vec![(); self.len()][bounds].len();
+        let keeps_edge = |bound| bound == Bound::Unbounded || len == self.len();
         let loss = Loss {
-            before: if bounds.0 == Bound::Unbounded { self.loss.before } else { 0 },
-            cut_short: bounds.1 == Bound::Unbounded && self.loss.cut_short,
+            before: if keeps_edge(bounds.0) { self.loss().before } else { 0 },
+            cut_short: keeps_edge(bounds.1) && self.loss().cut_short,
         };
         let start = self.range.start + start;
-        Self { range: start..start + len, loss, ..self.clone() }
+        Self { range: start..start + len, ..self.clone() }.with_loss(loss)
     }
 
     /// The same events, taken as all that there were, and as all that orders their threads.
     #[must_use]
     pub fn assume_complete(&self) -> Self {
-        Self { loss: Loss::default(), filtered: false, vouched_for: true, ..self.clone() }
+        Self { coverage: Coverage { vouched_for: true, ..Coverage::FULL }, ..self.clone() }
     }
 
-    pub(crate) fn is_vouched_for(&self) -> bool {
-        self.vouched_for
+    #[inline]
+    pub(crate) fn coverage(&self) -> &Coverage {
+        &self.coverage
     }
 
-    pub(crate) fn with_filtered(self, filtered: bool) -> Self {
-        Self { filtered, ..self }
+    /// For a result that could not say what it lacks.
+    #[track_caller]
+    pub(crate) fn expect_complete(&self, task: impl std::fmt::Display) {
+        assert!(
+            self.coverage.is_complete(),
+            "cannot {task}: the trace {}; call `assume_complete()` first to get those that it has",
+            self.coverage
+        );
+    }
+
+    pub(crate) fn with_filtered(mut self, filtered: bool) -> Self {
+        self.coverage.filtered = filtered;
+        self
+    }
+
+    pub(crate) fn with_unopened(mut self, unopened: Option<String>) -> Self {
+        self.coverage.unopened = unopened.map(Arc::from);
+        self
     }
 
     pub(crate) fn is_filtered(&self) -> bool {
-        self.filtered
+        self.coverage.filtered
+    }
+
+    /// Whether events of this type can occur in it.
+    pub(crate) fn includes(&self, event_type: TypeId) -> bool {
+        (self.includes)(event_type)
     }
 
     /// Whether its recorder took events of this type.
-    pub(crate) fn was_recording(&self, event_type: std::any::TypeId, name: &str) -> bool {
+    pub(crate) fn was_recording(&self, event_type: TypeId, name: &str) -> bool {
         match self.saved().and_then(|saved| saved.only.as_ref()) {
             Some(only) => only.iter().any(|path| crate::event::short_name(path) == name),
             None => self.store.includes.is_some_and(|includes| includes(event_type)),
         }
     }
 
-    /// What `make` gives, made once for all parts of a recording. There is room for one type.
-    pub(crate) fn digest<T: Send + Sync + 'static>(&self, make: impl FnOnce() -> T) -> &T {
-        let digest = self.store.digest.get_or_init(|| Box::new(make()));
+    /// A cache that all parts of a recording share. There is room for one type.
+    pub(crate) fn digest<T: Default + Send + Sync + 'static>(&self) -> &T {
+        let digest = self.store.digest.get_or_init(|| Box::new(T::default()));
         digest.downcast_ref().expect("all digests have one type")
     }
 
     /// All that is stored of the recording that this is a part of.
     pub(crate) fn recording(&self) -> Trace {
-        let (store, range) = (Arc::clone(&self.store), 0..self.store.order.len);
-        Trace {
-            store,
-            picked: None,
-            range,
-            loss: self.loss,
-            filtered: self.filtered,
-            vouched_for: self.vouched_for,
-            set: PhantomData,
-        }
+        Trace { picked: None, range: 0..self.store.order.len, ..self.retyped() }
     }
 
     /// The same events, whatever their set.
     #[cfg(feature = "files")]
     pub(crate) fn erased(&self) -> Trace {
-        let Self { store, picked, range, loss, filtered, vouched_for, .. } = self.clone();
-        Trace { store, picked, range, loss, filtered, vouched_for, set: PhantomData }
+        self.retyped()
     }
 
-    pub(crate) fn with_loss(self, loss: Loss) -> Self {
-        Self { loss, ..self }
+    fn retyped<T: ?Sized>(&self) -> Trace<T> {
+        Trace {
+            store: Arc::clone(&self.store),
+            picked: self.picked.clone(),
+            range: self.range.clone(),
+            coverage: self.coverage.clone(),
+            includes: self.includes,
+            set: PhantomData,
+        }
+    }
+
+    pub(crate) fn with_loss(mut self, loss: Loss) -> Self {
+        self.coverage.loss = loss;
+        self
     }
 
     /// Keeps the last `count` events. `earlier` more were let go before any of these.
     pub(crate) fn keep_last(mut self, count: usize, earlier: u64) -> Self {
         let excess = self.len().saturating_sub(count);
         self.range.start += excess;
-        self.loss.before += earlier + excess as u64;
+        self.coverage.loss.before += earlier + excess as u64;
         self
     }
 
     /// The part at these indices, which ascend.
     pub(crate) fn pick<T: ?Sized>(&self, indices: impl Iterator<Item = usize>) -> Trace<T> {
         let picked: Arc<[u32]> = indices.map(|index| self.position(index) as u32).collect();
-        let (store, range) = (Arc::clone(&self.store), 0..picked.len());
-        Trace {
-            store,
-            picked: Some(picked),
-            range,
-            loss: self.loss,
-            filtered: self.filtered,
-            vouched_for: self.vouched_for,
-            set: PhantomData,
-        }
+        Trace { range: 0..picked.len(), picked: Some(picked), ..self.retyped() }
+    }
+
+    /// For whom the event at `index` was emitted. A file does not tell.
+    pub(crate) fn strand(&self, index: usize) -> Option<&Strand> {
+        self.store.strands.get(self.store.emitter(self.entry(index)) as usize)
     }
 
     /// The index in the whole recording.
@@ -311,8 +316,7 @@ impl<S: ?Sized> Trace<S> {
 
 impl<S: ?Sized> Clone for Trace<S> {
     fn clone(&self) -> Self {
-        let (store, picked) = (Arc::clone(&self.store), self.picked.clone());
-        Self { store, picked, range: self.range.clone(), ..*self }
+        self.retyped()
     }
 }
 
@@ -328,40 +332,5 @@ impl<S: EventSet + ?Sized> Index<usize> for Trace<S> {
     #[track_caller]
     fn index(&self, index: usize) -> &S::Item {
         S::item(self.event(index)).expect("a trace holds only events of its set")
-    }
-}
-
-/// The events of a [`Trace`], in order.
-pub struct Iter<'a, S: ?Sized> {
-    trace: &'a Trace<S>,
-    indices: Range<usize>,
-}
-
-impl<'a, S: EventSet + ?Sized> Iterator for Iter<'a, S> {
-    type Item = &'a S::Item;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        self.indices.next().map(|index| &self.trace[index])
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.indices.size_hint()
-    }
-}
-
-impl<S: EventSet + ?Sized> DoubleEndedIterator for Iter<'_, S> {
-    fn next_back(&mut self) -> Option<Self::Item> {
-        self.indices.next_back().map(|index| &self.trace[index])
-    }
-}
-
-impl<S: EventSet + ?Sized> ExactSizeIterator for Iter<'_, S> {}
-
-impl<'a, S: EventSet + ?Sized> IntoIterator for &'a Trace<S> {
-    type Item = &'a S::Item;
-    type IntoIter = Iter<'a, S>;
-
-    fn into_iter(self) -> Iter<'a, S> {
-        self.iter()
     }
 }

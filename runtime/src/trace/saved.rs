@@ -100,7 +100,7 @@ impl<S: ?Sized> Trace<S> {
     /// Panics if a search for the type with this path could miss events that the program emitted.
     /// For a live trace, the compiler sees to that.
     #[inline]
-    pub(super) fn expect_loaded(&self, path: &str) {
+    pub(crate) fn expect_loaded(&self, path: &str) {
         if let Some(saved) = self.saved() {
             saved.expect_loaded(path);
         }

@@ -4,6 +4,7 @@ use std::any::{Any, TypeId};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use super::strand::{Strand, Strands};
 use super::{Saved, Trace, growth};
 use crate::event::{AnyEvent, Event, EventSet};
 
@@ -12,15 +13,13 @@ use crate::event::{AnyEvent, Event, EventSet};
 pub(super) struct Entry {
     pub column: u32,
     pub row: u32,
-    pub thread: u32,
 }
 
-/// The entries in order. While all events are of one type and from one thread, none is stored.
+/// The entries in order. While all events are of one type, none is stored.
 #[derive(Default)]
 pub(super) struct Order {
     entries: Vec<Entry>,
     pub len: usize,
-    first_thread: u32,
 }
 
 impl Order {
@@ -28,7 +27,7 @@ impl Order {
     pub fn get(&self, position: usize) -> Entry {
         match self.entries.as_slice() {
             entries if position < entries.len() => entries[position],
-            _ => Entry { column: 0, row: position as u32, thread: self.first_thread },
+            _ => Entry { column: 0, row: position as u32 },
         }
     }
 
@@ -36,7 +35,7 @@ impl Order {
     fn push(&mut self, entry: Entry) {
         if !self.entries.is_empty() {
             growth::push(&mut self.entries, entry);
-        } else if entry.column != 0 || entry.thread != self.first_thread {
+        } else if entry.column != 0 {
             self.push_unlike_first(entry);
         }
         self.len += 1;
@@ -44,12 +43,23 @@ impl Order {
 
     #[cold]
     fn push_unlike_first(&mut self, entry: Entry) {
-        if self.len == 0 {
-            self.first_thread = entry.thread;
-        } else {
-            let thread = self.first_thread;
-            self.entries.extend((0..self.len as u32).map(|row| Entry { column: 0, row, thread }));
-            self.entries.push(entry);
+        self.entries.extend((0..self.len as u32).map(|row| Entry { column: 0, row }));
+        self.entries.push(entry);
+    }
+}
+
+/// A number for each row of a column. While all are the same, only the first is stored.
+struct Emitters {
+    first: u32,
+    all: Vec<u32>,
+}
+
+impl Emitters {
+    #[inline(always)]
+    fn push(&mut self, row: usize, emitter: u32) {
+        if emitter != self.first || !self.all.is_empty() {
+            self.all.resize(row, self.first);
+            growth::push(&mut self.all, emitter);
         }
     }
 }
@@ -73,13 +83,16 @@ impl<E: Event> Rows for Vec<E> {
 pub(super) struct Column {
     pub event_type: TypeId,
     rows: Box<dyn Rows>,
+    emitters: Emitters,
 }
 
 impl Column {
     /// Returns the new column's index.
     #[cold]
-    fn add<E: Event>(columns: &mut Vec<Self>) -> usize {
-        columns.push(Self { event_type: TypeId::of::<E>(), rows: Box::new(Vec::<E>::new()) });
+    fn add<E: Event>(columns: &mut Vec<Self>, emitter: u32) -> usize {
+        let (rows, emitters) =
+            (Box::new(Vec::<E>::new()), Emitters { first: emitter, all: Vec::new() });
+        columns.push(Self { event_type: TypeId::of::<E>(), rows, emitters });
         columns.len() - 1
     }
 
@@ -109,6 +122,8 @@ impl Column {
 pub(super) struct Store {
     pub columns: Vec<Column>,
     pub order: Order,
+    /// What emitters are indices into. Without any, an emitter is a thread.
+    pub strands: Vec<Strand>,
     /// Nanoseconds since `origin`, one for each entry; or empty.
     times: Vec<i64>,
     origin: Option<Instant>,
@@ -121,6 +136,24 @@ pub(super) struct Store {
 }
 
 impl Store {
+    #[inline]
+    pub fn emitter(&self, Entry { column, row }: Entry) -> u32 {
+        let Emitters { first, all } = &self.columns[column as usize].emitters;
+        *all.get(row as usize).unwrap_or(first)
+    }
+
+    /// Gives back spare room, unless the whole recording is so short that this would cost more.
+    fn trim(&mut self, recorded: usize) {
+        if recorded >= 1 << 19 {
+            self.order.entries.shrink_to_fit();
+            self.times.shrink_to_fit();
+            for column in &mut self.columns {
+                column.rows.shrink();
+                column.emitters.all.shrink_to_fit();
+            }
+        }
+    }
+
     pub fn time(&self, position: usize) -> Option<Instant> {
         let nanos = *self.times.get(position)?;
         let distance = Duration::from_nanos(nanos.unsigned_abs());
@@ -136,66 +169,80 @@ impl Store {
 
 /// Collects events in order. Either every event has a time, or none has.
 #[derive(Default)]
-pub(crate) struct TraceBuilder(Store);
+pub(crate) struct TraceBuilder {
+    store: Store,
+    strands: Strands,
+}
 
 impl TraceBuilder {
     #[inline]
     pub fn len(&self) -> usize {
-        self.0.order.len
+        self.store.order.len
     }
 
-    /// `thread` is any number that tells the recording's threads apart.
+    /// The emitter to push the events of `strand` with.
+    pub fn emitter(&mut self, strand: &Strand) -> u32 {
+        self.strands.number(strand)
+    }
+
+    /// Either every `emitter` comes from [`emitter`](Self::emitter), or each is any number that
+    /// tells the recording's threads apart.
     #[inline(always)]
-    pub fn push<E: Event>(&mut self, event: E, thread: u32) {
-        let Store { columns, order, .. } = &mut self.0;
+    pub fn push<E: Event>(&mut self, event: E, emitter: u32) {
+        let Store { columns, order, .. } = &mut self.store;
         assert!(order.len < u32::MAX as usize, "a trace holds fewer than 2^32 events");
         let known = columns.iter().position(|column| column.event_type == TypeId::of::<E>());
-        let column = known.unwrap_or_else(|| Column::add::<E>(columns));
-        let rows = columns[column].typed_mut().expect("the column was chosen by its type");
-        order.push(Entry { column: column as u32, row: rows.len() as u32, thread });
+        let index = known.unwrap_or_else(|| Column::add::<E>(columns, emitter));
+        let column = &mut columns[index];
+        let rows = column.typed_mut().expect("the column was chosen by its type");
+        let row = rows.len();
         growth::push(rows, event);
+        column.emitters.push(row, emitter);
+        order.push(Entry { column: index as u32, row: row as u32 });
     }
 
     /// Gives the event just pushed its time.
     pub fn stamp(&mut self, time: Instant) {
-        self.0.push_time(time);
+        self.store.push_time(time);
     }
 
     /// Like `stamp`, where `origin` is the same for all events.
     #[cfg(feature = "files")]
     #[inline]
     pub fn stamp_after(&mut self, origin: Instant, nanos: i64) {
-        self.0.origin = Some(origin);
-        growth::push(&mut self.0.times, nanos);
+        self.store.origin = Some(origin);
+        growth::push(&mut self.store.times, nanos);
     }
 
     #[cfg(feature = "files")]
-    #[cfg(feature = "files")]
     pub fn holds<E: Event>(&self) -> bool {
-        self.0.columns.iter().any(|column| column.event_type == TypeId::of::<E>())
+        self.store.columns.iter().any(|column| column.event_type == TypeId::of::<E>())
     }
 
     #[cfg(feature = "files")]
     pub fn set_saved(&mut self, saved: Saved) {
-        self.0.saved = Some(Box::new(saved));
+        self.store.saved = Some(Box::new(saved));
     }
 
     /// Joins builders without moving an event. `turns` says, again and again, which part's events
     /// come next and how many.
-    pub fn interleave(
-        mut parts: Vec<Self>,
-        turns: impl FnOnce(&mut dyn FnMut(usize, usize)),
-    ) -> Self {
-        let mut all = Store::default();
-        growth::reserve(&mut all.order.entries, parts.iter().map(Self::len).sum());
+    pub fn interleave(parts: Vec<Self>, turns: impl FnOnce(&mut dyn FnMut(usize, usize))) -> Self {
+        let (mut all, len) = (Store::default(), parts.iter().map(Self::len).sum());
         let mut cursors = Vec::new();
-        for Self(part) in &mut parts {
-            cursors.push((all.columns.len() as u32, 0));
-            all.columns.append(&mut part.columns);
+        for Self { mut store, strands } in parts {
+            store.trim(len);
+            let (first_column, first_strand) = (all.columns.len() as u32, all.strands.len() as u32);
+            for Column { emitters: Emitters { first, all }, .. } in &mut store.columns {
+                all.iter_mut().chain([first]).for_each(|emitter| *emitter += first_strand);
+            }
+            all.columns.append(&mut store.columns);
+            strands.move_to(&mut all.strands);
+            cursors.push((store, first_column, 0));
         }
-        let (parts, cursors) = (parts.as_slice(), cursors.as_mut_slice());
+        growth::reserve(&mut all.order.entries, len);
+        let cursors = cursors.as_mut_slice();
         turns(&mut |turn, count| {
-            let (Self(part), (first_column, next)) = (&parts[turn], &mut cursors[turn]);
+            let (part, first_column, next) = &mut cursors[turn];
             let end = *next + count;
             while *next < end {
                 let entry = part.order.get(*next);
@@ -207,19 +254,15 @@ impl TraceBuilder {
             }
         });
         all.order.len = all.order.entries.len();
-        Self(all)
+        Self { store: all, strands: Strands::default() }
     }
 
     /// `unscoped` counts the events that were emitted meanwhile on threads with no scope.
     pub fn finish<S: EventSet + ?Sized>(self, unscoped: u64) -> Trace<S> {
-        let mut store = Store { unscoped, includes: Some(S::includes), ..self.0 };
+        let mut store = Store { unscoped, includes: Some(S::includes), ..self.store };
         assert!(store.times.is_empty() || store.times.len() == store.order.len);
-        // In a short trace, spare room costs less than giving it back does.
-        if store.order.len >= 1 << 19 {
-            store.order.entries.shrink_to_fit();
-            store.times.shrink_to_fit();
-            store.columns.iter_mut().for_each(|column| column.rows.shrink());
-        }
+        self.strands.move_to(&mut store.strands);
+        store.trim(store.order.len);
         Trace::whole(store)
     }
 }

@@ -117,6 +117,47 @@ fn nodes_of_one_graph_need_only_its_joins_and_submits() {
     assert_eq!(kind(steps.check_happens_before(&trace)), FailureKind::Incomplete);
 }
 
+fn saved(trace: &Trace) -> String {
+    let mut file = Vec::new();
+    trace.write_to(&mut file).unwrap();
+    String::from_utf8(file).unwrap()
+}
+
+fn loaded(file: &str) -> Trace {
+    Trace::loader().read(file.as_bytes()).unwrap()
+}
+
+#[test]
+fn a_kokkos_trace_is_refused_whatever_is_assumed() {
+    let (file, steps) = (saved(&record(fenced)), by_names(&["a"], &["b"]));
+    steps.check_happens_before(&loaded(&file)).unwrap();
+    let kokkos = loaded(&file.replace(r#""is_kokkos":false"#, r#""is_kokkos":true"#));
+    for trace in [kokkos.assume_complete(), kokkos] {
+        let steps = pattern![BeginParallelFor { name: "a" }, BeginParallelFor { name: "b" }];
+        for verdict in [steps.check_happens_before(&trace), steps.check_concurrent(&trace)] {
+            let failure = verdict.unwrap_err();
+            assert_eq!(failure.kind(), FailureKind::Incomplete);
+            assert!(failure.to_string().contains("Kokkos does not report"), "{failure}");
+        }
+    }
+}
+
+#[test]
+fn a_file_does_not_order_two_events_inside_one_launch() {
+    let trace = loaded(&saved(&record(|| {
+        marker("before");
+        begin("k", 1, 70);
+        ["first", "second"].into_iter().for_each(marker);
+        emit(EndParallelFor { event_id: 70 });
+        marker("after");
+    })));
+    let steps = by_names(&["before", "first"], &["second", "after"]);
+    assert_eq!(kind(steps.check_happens_before(&trace)), FailureKind::Incomplete);
+    steps.check_happens_before(&trace.assume_complete()).unwrap();
+    assert_eq!(order(&trace, "before", "second"), Order::Before);
+    assert_eq!(order(&trace, "first", "after"), Order::Before);
+}
+
 #[test]
 #[should_panic = "a pattern of two steps"]
 fn three_steps_are_refused() {

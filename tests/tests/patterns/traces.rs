@@ -93,7 +93,7 @@ fn a_region_holds_other_threads_work_unless_they_are_in_their_own() {
 }
 
 #[test]
-fn a_workers_event_is_not_given_to_two_regions_that_overlap() {
+fn a_workers_event_goes_to_its_own_region_and_a_file_does_not_guess() {
     let trace = record(|| {
         let (_first, scope) = (region("request"), current_scope());
         let second = || {
@@ -103,9 +103,38 @@ fn a_workers_event_is_not_given_to_two_regions_that_overlap() {
         };
         std::thread::spawn(move || scope.enter(second)).join().unwrap();
     });
-    assert!(panic_of(|| trace.regions("request")).starts_with("cannot tell which region"));
-    let parts = trace.assume_complete().regions("request");
+    assert_eq!(Vec::from_iter(trace.regions("request").iter().map(Trace::len)), [0, 1]);
+
+    let mut file = Vec::new();
+    trace.write_to(&mut file).unwrap();
+    let loaded = Trace::loader().read(&file[..]).unwrap();
+    assert!(panic_of(|| loaded.regions("request")).starts_with("cannot tell which region"));
+    let parts = loaded.assume_complete().regions("request");
     assert_eq!(Vec::from_iter(parts.iter().map(Trace::len)), [1, 1]);
+}
+
+#[test]
+fn a_region_holds_nothing_of_a_thread_that_does_not_work_for_it() {
+    let on = |scope: &wakeline::Scope, name| {
+        std::thread::scope(|threads| _ = threads.spawn(|| scope.enter(|| marker(name))));
+    };
+    let work = || {
+        let before = current_scope();
+        let first = region("round");
+        let inside_first = current_scope();
+        on(&before, "unrelated");
+        on(&inside_first, "helping");
+        drop(first);
+        let _second = region("round");
+        on(&inside_first, "late");
+    };
+    // A timed recorder stores its events by another route.
+    for recorder in [Recorder::all(), Recorder::all().timed()] {
+        let rounds = recorder.record(work).regions("round");
+        contains_exactly!(rounds[0], [ProfileEvent { name: "helping" }]);
+        contains_exactly!(rounds[1], []);
+        fails!(contains_in_order!(rounds[0], [ProfileEvent { name: "unrelated" }]));
+    }
 }
 
 #[test]
@@ -114,7 +143,7 @@ fn a_failure_says_that_the_recorder_had_a_filter() {
         let trace = recorder.record(|| marker("here"));
         pattern![PushRegion].check(&trace).unwrap_err().to_string()
     };
-    assert!(report(Recorder::all().filter(in_region("misspelt"))).contains("had a filter"));
+    assert!(report(Recorder::all().filter(named("here"))).contains("had a filter"));
     assert!(!report(Recorder::all()).contains("had a filter"));
 }
 
@@ -149,7 +178,9 @@ fn a_trace_that_lost_its_start_proves_presence_but_not_absence() {
         fails!(contains_none!(trace.only::<BeginFence>(), BeginFence)),
         fails!(contains_times!(trace, Checkpoint, 2)),
         fails!(for_every!(trace, Checkpoint { step: 3 } => [Checkpoint])),
+        fails!(contains_none!(trace.slice(0..), Checkpoint { step: 0 })),
         panic_of(|| trace.regions("any")),
+        panic_of(|| trace.only::<Checkpoint>().to_vec()),
     ];
     for report in reports {
         assert!(report.contains("lacks its first 3 events"), "{report}");
@@ -157,6 +188,41 @@ fn a_trace_that_lost_its_start_proves_presence_but_not_absence() {
     assert_eq!(pattern![Checkpoint].positions(&trace).unwrap_err().kind(), FailureKind::Incomplete);
     contains_exactly!(trace.assume_complete(), [_, _]);
     contains_exactly!(trace.slice(1..), [Checkpoint { step: 4 }]);
+}
+
+#[test]
+fn an_iterator_lacks_what_its_trace_lacks() {
+    let (trace, whole) = (last_two(), last_two().assume_complete());
+    let is_early = |event: &&Checkpoint| event.step < 3;
+    let reports = [
+        fails!(contains_none!(trace.iter(), Checkpoint { step: 0 })),
+        fails!(contains_none!(trace.events().rev().skip(1), BeginFence)),
+        fails!(contains_times!(trace.of::<Checkpoint>().filter(is_early), _, 0)),
+        fails!(contains_none!(trace.of::<BeginFence>(), BeginFence)),
+        fails!(contains_in_order!(trace.iter().rev(), [Checkpoint, !BeginFence])),
+        fails!(contains_exactly!(whole.iter().chain(&trace), [_, _, _, _])),
+    ];
+    for report in reports {
+        assert!(report.contains("lacks its first 3 events"), "{report}");
+    }
+    contains_in_order!(trace.iter(), [Checkpoint { step: 3 }]);
+    contains_none!(whole.iter(), Checkpoint { step: 0 });
+    contains_times!(whole.of::<Checkpoint>().filter(is_early), _, 0);
+    assert_eq!(whole.only::<Checkpoint>().to_vec(), [checkpoint(3), checkpoint(4)]);
+}
+
+#[test]
+fn an_iterator_does_not_widen_the_set_of_its_trace() {
+    #[event_set]
+    enum Kernels {
+        BeginParallelFor,
+        BeginParallelScan,
+    }
+    let kernels = iterations().only::<Kernels>();
+    contains_none!(kernels.iter(), BeginParallelScan);
+    let refusal = "`BeginFence` cannot occur in the trace that this iterator reads";
+    assert_eq!(panic_of(|| contains_none!(kernels.iter(), BeginFence)), refusal);
+    assert_eq!(panic_of(|| contains_none!(kernels.events(), BeginFence)), refusal);
 }
 
 #[test]

@@ -121,3 +121,10 @@ fn a_trace_that_lost_events_is_not_cleared_and_not_blamed_for_them() {
     assert_eq!(trace.findings(), []);
     assert!(trace.check().unwrap_err().to_string().contains("3 earlier event(s) were let go"));
 }
+
+#[test]
+fn a_filtered_trace_is_not_cleared() {
+    let trace = Recorder::all().filter(named("kept")).record(|| emit(PopRegion));
+    assert!(trace.check().unwrap_err().to_string().contains("its recorder had a filter"));
+    trace.assume_complete().check().unwrap();
+}

@@ -2,7 +2,7 @@ use wakeline::matchers::{ge, regex, starts_with};
 use wakeline::prelude::*;
 use wakeline::{Filter, IntoFilter};
 
-use crate::{Tick, block, copy, fence, kernel, on_another_thread, outline};
+use crate::{Tick, block, copy, fence, kernel, on_another_thread, outline, panic_message};
 
 fn kept<M>(filter: impl IntoFilter<M>, work: impl FnOnce()) -> String {
     outline(&Recorder::all().filter(filter).record(work))
@@ -211,4 +211,56 @@ fn a_section_switches_on_and_off_for_all_threads() {
 fn a_filter_describes_itself() {
     let filter: Filter = !pair(on_space(1)) | in_region("solve");
     assert_eq!(filter.to_string(), "(not pair(on_space(1)) or in_region(\"solve\"))");
+}
+
+fn request() {
+    let (io, _unused) = (section("io"), section("unused"));
+    io.start();
+    let _request = region("request");
+    kernel("axpy", 1, || marker("served"));
+}
+
+#[test]
+fn a_filter_that_never_opened_proves_no_absence() {
+    let record = |filter| Recorder::all().filter(filter).record(request);
+    let absences: [fn(&Trace); 5] = [
+        |trace| contains_none!(trace, BeginFence),
+        |trace| contains_times!(trace, BeginFence, 0),
+        |trace| contains_in_order!(trace, [!BeginFence]),
+        |trace| contains_exactly!(trace.only::<BeginFence>().slice(0..0), []),
+        |trace| contains_none!(trace.iter(), BeginFence),
+    ];
+    let region = r#"the region "reqest" never opened (it saw ["request"])"#;
+    for (right, misspelt, cause) in [
+        (in_region("request"), in_region("reqest"), region),
+        (region_boundary("request"), region_boundary("reqest"), region),
+        (!!in_region("request"), !!in_region("reqest"), region),
+        (named("axpy") | in_region("request"), named("axpy") | in_region("reqest"), region),
+        (pair(in_region("request")), pair(in_region("reqest")), region),
+        (in_section("io"), in_section("oi"), r#"the section "oi" never started"#),
+        (in_section("io"), in_section("unused"), r#"the section "unused" never started"#),
+        (pair(named("axpy")), pair(named("apxy")), r#"no pair(named("apxy")) ever began"#),
+    ] {
+        let (right, misspelt) = (record(right), record(misspelt));
+        for absence in absences {
+            absence(&right);
+            absence(&misspelt.assume_complete());
+            let report = panic_message(|| absence(&misspelt));
+            assert!(report.contains(cause), "{report}");
+        }
+    }
+}
+
+#[test]
+fn a_filter_that_never_opened_still_proves_presence() {
+    let trace = Recorder::all().filter(in_region("request") | in_region("retry")).record(request);
+    contains_in_order!(trace, [BeginParallelFor, EndParallelFor]);
+    panic_message(|| contains_in_order!(trace, [BeginParallelFor, !BeginFence, EndParallelFor]));
+}
+
+#[test]
+fn a_region_that_is_left_out_need_not_open() {
+    let trace = Recorder::all().filter(discard(in_region("warm-up"))).record(request);
+    contains_none!(trace, BeginFence);
+    panic_message(|| contains_none!(trace, ProfileEvent));
 }

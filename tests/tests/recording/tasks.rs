@@ -55,6 +55,24 @@ fn regions_held_across_an_await_nest_per_task() {
 }
 
 #[test]
+fn overlapping_requests_each_hold_the_tasks_that_they_spawn() {
+    let runtime = runtime();
+    let trace = record(|| {
+        let request = |index: u64| async move {
+            let _request = region("request");
+            count(index * 100).await;
+            tokio::spawn(current_scope().wrap(count(index * 100 + 50))).await.unwrap();
+        };
+        let mut tasks = vec![runtime.spawn(current_scope().wrap(count(1000)))];
+        tasks.extend((0..8).map(|index| runtime.spawn(current_scope().wrap(request(index)))));
+        tasks.into_iter().for_each(|task| runtime.block_on(task).unwrap());
+    });
+    let mut requests: Vec<_> = trace.regions("request").iter().map(ticks).collect();
+    requests.sort();
+    assert_eq!(requests, Vec::from_iter((0..8).map(|it| Vec::from_iter(it * 100..it * 100 + 100))));
+}
+
+#[test]
 fn an_asynchronous_recording_returns_a_value_and_nests() {
     let ((value, inner), outer) = record_with(|| {
         let work = Recorder::<Tick>::new().record_async_with(async {

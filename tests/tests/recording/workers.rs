@@ -81,6 +81,7 @@ fn regions_nest_on_each_worker_and_under_the_kernel() {
         })
     });
     trace.check().unwrap();
+    contains_times!(trace.regions("solve")[0], Tick, LEN);
     assert_eq!(inside.finish().iter().map(|tick| tick.0).collect::<HashSet<_>>().len(), LEN);
     let rows: Vec<_> = report.rows().iter().map(|row| (row.depth, row.timing.count())).collect();
     assert_eq!(rows, [(0, 1), (1, 1), (2, LEN as u64)]);

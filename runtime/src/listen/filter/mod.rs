@@ -46,6 +46,12 @@ trait Rule: Send + Sync {
     }
 
     fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool;
+
+    /// The region, section or pair that it has waited for in vain. One whose events would only have
+    /// been left out does not count.
+    fn unopened(&self, _is_negated: bool) -> Option<String> {
+        None
+    }
 }
 
 /// What can serve as a [`Filter`]: a filter, a step such as `BeginFence::matcher().name("x")` or
@@ -140,6 +146,10 @@ impl Filter {
         self.rule.accepts(event, origin)
     }
 
+    pub(super) fn unopened(&self) -> Option<String> {
+        self.rule.unopened(false)
+    }
+
     /// Whether any filter could need events of this type.
     pub(crate) fn could_need(event_type: TypeId) -> bool {
         super::Edge::partner(event_type).is_some() || stateful::is_section_event(event_type)
@@ -200,6 +210,10 @@ impl Rule for Not {
     fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool {
         !self.0.accepts(event, origin)
     }
+
+    fn unopened(&self, is_negated: bool) -> Option<String> {
+        self.0.unopened(!is_negated)
+    }
 }
 
 struct Joined {
@@ -216,5 +230,9 @@ impl Rule for Joined {
     fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool {
         // Both are always asked: either may be keeping track.
         (self.verdict)(self.left.accepts(event, origin), self.right.accepts(event, origin))
+    }
+
+    fn unopened(&self, is_negated: bool) -> Option<String> {
+        self.left.unopened(is_negated).or_else(|| self.right.unopened(is_negated))
     }
 }

@@ -3,10 +3,13 @@
 use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::field::words;
 use super::{Filter, Includes, IntoFilter, Rule};
 use crate::event::{AnyEvent, Label};
+use crate::events::nesting::{Move, Names, Nesting, Whereabouts};
 use crate::events::{
     CreateProfileSection, DestroyProfileSection, PopRegion, PushRegion, StartProfileSection,
     StopProfileSection,
@@ -26,13 +29,14 @@ use crate::matchers::{IntoMatcher, Matcher};
 /// contains_exactly!(trace, [PushRegion { name: "inner" }, PopRegion]);
 /// ```
 pub fn pair<M>(begin: impl IntoFilter<M>) -> Filter {
-    let Filter { rule, words } = begin.into_filter();
-    let rule = Pair { begin: rule, brackets: Mutex::default(), blocks: Mutex::default() };
-    Filter { words: format!("pair({words})"), rule: Box::new(rule) }
+    let (begin, (has_begun, brackets, blocks)) = (begin.into_filter(), Default::default());
+    let words = format!("pair({begin})");
+    Filter { words, rule: Box::new(Pair { begin, has_begun, brackets, blocks }) }
 }
 
 struct Pair {
-    begin: Box<dyn Rule>,
+    begin: Filter,
+    has_begun: AtomicBool,
     /// Whether each was accepted.
     brackets: Mutex<Brackets<bool>>,
     blocks: Mutex<Blocks<bool>>,
@@ -45,7 +49,11 @@ impl Rule for Pair {
 
     fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool {
         let accepted = self.begin.accepts(event, origin);
-        match Edge::of(event) {
+        let edge = Edge::of(event);
+        if accepted && matches!(edge, Some(Edge::Begin(_) | Edge::Allocate(_))) {
+            self.has_begun.store(true, Relaxed);
+        }
+        match edge {
             Some(Edge::Begin(begin)) => {
                 lock(&self.brackets).open(begin.key, origin.handle(), accepted);
                 accepted
@@ -59,6 +67,12 @@ impl Rule for Pair {
             None => false,
         }
     }
+
+    fn unopened(&self, is_negated: bool) -> Option<String> {
+        let never_began = !self.has_begun.load(Relaxed) && !is_negated;
+        let own = || never_began.then(|| format!("no pair({}) ever began", self.begin));
+        self.begin.rule.unopened(is_negated).or_else(own)
+    }
 }
 
 /// Accepts what happens while a [section](crate::section) with a matching name is started, on any
@@ -66,13 +80,20 @@ impl Rule for Pair {
 pub fn in_section<K: 'static>(name: impl IntoMatcher<Label, K> + Send + Sync + 'static) -> Filter {
     let name = name.into_matcher();
     let words = words("in_section", &name);
-    Filter { words, rule: Box::new(InSection { name, started: Mutex::default() }) }
+    Filter { words, rule: Box::new(InSection { name, sections: Mutex::default() }) }
 }
 
 struct InSection<N> {
     name: N,
+    sections: Mutex<Sections>,
+}
+
+#[derive(Default)]
+struct Sections {
     /// The matching sections, by id.
-    started: Mutex<BTreeMap<u32, bool>>,
+    started: BTreeMap<u32, bool>,
+    any_has_started: bool,
+    others: Names,
 }
 
 pub(super) fn is_section_event(event_type: TypeId) -> bool {
@@ -88,101 +109,95 @@ impl<N: Matcher<Label> + Send + Sync> Rule for InSection<N> {
     }
 
     fn accepts(&self, event: &dyn AnyEvent, _: &Origin) -> bool {
-        let switch = |id, on| {
-            lock(&self.started).entry(id).and_modify(|started| *started = on);
-            false
-        };
         if let Some(CreateProfileSection { name, section_id }) = event.downcast_ref() {
             if self.name.matches(name) {
-                lock(&self.started).insert(*section_id, false);
+                lock(&self.sections).started.insert(*section_id, false);
+            } else {
+                lock(&self.sections).others.add(name);
             }
+            return false;
+        }
+        let Sections { started, any_has_started, .. } = &mut *lock(&self.sections);
+        if let Some(StartProfileSection { section_id }) = event.downcast_ref() {
+            started.entry(*section_id).and_modify(|on| (*on, *any_has_started) = (true, true));
             false
-        } else if let Some(StartProfileSection { section_id }) = event.downcast_ref() {
-            switch(*section_id, true)
         } else if let Some(StopProfileSection { section_id }) = event.downcast_ref() {
-            switch(*section_id, false)
+            started.entry(*section_id).and_modify(|on| *on = false);
+            false
         } else {
-            let mut started = lock(&self.started);
-            let inside = started.values().any(|&started| started);
+            let inside = started.values().any(|&on| on);
             if let Some(DestroyProfileSection { section_id }) = event.downcast_ref() {
                 started.remove(section_id);
             }
             inside
         }
     }
+
+    fn unopened(&self, is_negated: bool) -> Option<String> {
+        let (name, sections) = (self.name.description(), lock(&self.sections));
+        (!sections.any_has_started && !is_negated).then(|| {
+            format!("the section {name} never started (of others, it saw {})", sections.others)
+        })
+    }
 }
 
 /// Accepts what happens between the push and the pop of a region with a matching name: on its
 /// thread, in its kernels, and in any [scope](crate::current_scope) that was taken inside it.
+///
+/// If no such region opens, a recorder's trace counts as incomplete, so that a misspelt name lets
+/// no assertion pass by accident.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// let record_in = |name| {
+///     Recorder::all().filter(in_region(name)).record(|| drop(region("request")))
+/// };
+/// contains_none!(record_in("request"), BeginFence);
+/// assert!(pattern![!BeginFence].check(&record_in("reqest")).is_err());
+/// ```
 pub fn in_region<K: 'static>(name: impl IntoMatcher<Label, K> + Send + Sync + 'static) -> Filter {
-    InRegion::filter("in_region", name.into_matcher(), Part::Inside)
+    InRegion::filter("in_region", name.into_matcher(), |at| {
+        matches!(at, Whereabouts::Inside(_) | Whereabouts::Edge { is_nested: true })
+    })
 }
 
 /// Accepts the push and the pop of a region with a matching name, unless it is inside another such.
 pub fn region_boundary<K: 'static>(
     name: impl IntoMatcher<Label, K> + Send + Sync + 'static,
 ) -> Filter {
-    InRegion::filter("region_boundary", name.into_matcher(), Part::Boundary)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Part {
-    Outside,
-    Boundary,
-    Inside,
+    InRegion::filter("region_boundary", name.into_matcher(), |at| {
+        matches!(at, Whereabouts::Edge { is_nested: false })
+    })
 }
 
 struct InRegion<N> {
     name: N,
-    accepted: Part,
-    /// The outermost matching region of each thread that is in one.
-    open: Mutex<BTreeMap<u32, OpenRegion>>,
-}
-
-struct OpenRegion {
-    tick: u64,
-    depth: u64,
-    /// What its push counted as. Its pop must count as the same.
-    edges: Part,
+    accepts: fn(Whereabouts) -> bool,
+    nesting: Mutex<Nesting>,
 }
 
 impl<N: Matcher<Label> + Send + Sync + 'static> InRegion<N> {
-    fn filter(function: &str, name: N, accepted: Part) -> Filter {
+    fn filter(function: &str, name: N, accepts: fn(Whereabouts) -> bool) -> Filter {
         let words = words(function, &name);
-        Filter { words, rule: Box::new(Self { name, accepted, open: Mutex::default() }) }
-    }
-
-    fn locate(&self, event: &dyn AnyEvent, origin: &Origin) -> Part {
-        let push = event.downcast_ref().map(|PushRegion { name }| self.name.matches(name));
-        let mut open = lock(&self.open);
-        if let Some(own) = open.get_mut(&origin.thread()) {
-            own.depth += u64::from(push.is_some());
-            own.depth -= u64::from(event.is::<PopRegion>());
-            let (depth, edges) = (own.depth, own.edges);
-            if depth > 0 {
-                return Part::Inside;
-            }
-            open.remove(&origin.thread());
-            return edges;
-        }
-        let mut forks = origin.forks.iter();
-        let inherited =
-            forks.any(|fork| open.get(&fork.thread).is_some_and(|it| it.tick <= fork.tick));
-        if push == Some(true) {
-            let edges = if inherited { Part::Inside } else { Part::Boundary };
-            open.insert(origin.thread(), OpenRegion { tick: origin.place.tick, depth: 1, edges });
-            return edges;
-        }
-        if inherited { Part::Inside } else { Part::Outside }
+        Filter { words, rule: Box::new(Self { name, accepts, nesting: Mutex::default() }) }
     }
 }
 
-impl<N: Matcher<Label> + Send + Sync + 'static> Rule for InRegion<N> {
+impl<N: Matcher<Label> + Send + Sync> Rule for InRegion<N> {
     fn needs(&self, event_type: TypeId, _: Includes) -> bool {
         event_type == TypeId::of::<PushRegion>() || event_type == TypeId::of::<PopRegion>()
     }
 
     fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool {
-        self.locate(event, origin) == self.accepted
+        let step = Move::of(event, &self.name);
+        (self.accepts)(lock(&self.nesting).locate(step, &origin.strand))
+    }
+
+    fn unopened(&self, is_negated: bool) -> Option<String> {
+        let (name, Nesting { opened, others, .. }) =
+            (self.name.description(), &*lock(&self.nesting));
+        (*opened == 0 && !is_negated)
+            .then(|| format!("the region {name} never opened (it saw {others})"))
     }
 }

@@ -14,7 +14,6 @@ use super::plan::Plan;
 use super::search::{Obstacle, Stuck, Take};
 use super::table::UNBOUND;
 use crate::matchers::{Matcher, clipped};
-use crate::trace::Loss;
 use excerpt::Mark;
 use steps::Status;
 
@@ -216,18 +215,18 @@ impl<'a> Report<'a> {
 
     /// A failure that the missing events, if there are any, might have prevented.
     fn mismatch(self) -> Failure {
-        let complete = self.events.scanner.missing() == Loss::default();
+        let complete = self.events.scanner.shown().is_complete();
         self.finish(if complete { FailureKind::Mismatch } else { FailureKind::Incomplete })
     }
 
     fn finish(mut self, kind: FailureKind) -> Failure {
-        let (loss, unscoped) = (self.events.scanner.missing(), self.events.scanner.unheard());
-        if loss != Loss::default() {
+        let (coverage, unscoped) = (self.events.scanner.shown(), self.events.scanner.unheard());
+        if !coverage.is_complete() {
             self.note(&format!(
-                "The trace {loss}. To judge only the events that it has, use `assume_complete()`."
+                "The trace {coverage}. To judge only the events that it has, use `assume_complete()`."
             ));
         }
-        if self.events.scanner.had_filter() {
+        if self.events.scanner.had_filter() && coverage.unopened.is_none() {
             self.note("The recorder had a filter, and the trace holds only what that accepted.");
         }
         if unscoped > 0 {

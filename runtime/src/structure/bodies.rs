@@ -1,0 +1,63 @@
+//! Finds matches that kernels emitted, whose order on a thread is the scheduler's and no promise.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::Digest;
+use crate::events::{BeginFence, EndFence};
+use crate::listen::Edge;
+use crate::matching::Matches;
+use crate::trace::Trace;
+
+/// A match of each step that are in order only by chance, given that all of the first come earlier.
+pub(super) fn ordered_by_chance(recording: &Trace, sides: &[Matches; 2]) -> Option<[usize; 2]> {
+    if recording.saved().is_some() {
+        return within_one_launch(recording, sides);
+    }
+    let [first, second] = sides.each_ref().map(|side| {
+        let body = |&position: &usize| Some((recording.strand(position)?.body?, position));
+        side.indices.iter().filter_map(body).collect::<BTreeMap<_, _>>()
+    });
+    // One thread's kernels follow each other. Those of two threads may share a worker.
+    let ends = [second.first_key_value()?, second.last_key_value()?];
+    first.iter().find_map(|(body, &position)| {
+        let foreign = ends.iter().find(|(other, _)| other.launcher != body.launcher);
+        Some([position, *second.get(body).or(foreign.map(|(_, at)| *at))?])
+    })
+}
+
+/// A file does not say what a kernel emitted, so that is all between its Begin and its End.
+fn within_one_launch(recording: &Trace, [first, second]: &[Matches; 2]) -> Option<[usize; 2]> {
+    // A reduction encloses the fence for its result.
+    let is_no_fence = |&&position: &&usize| {
+        let event = recording.event(position);
+        !event.is::<BeginFence>() && !event.is::<EndFence>()
+    };
+    let pair =
+        [*first.indices.iter().rfind(is_no_fence)?, *second.indices.iter().find(is_no_fence)?];
+    let launches = recording.digest::<Digest>().launches.get_or_init(|| launches(recording));
+    let earlier = &launches[..launches.partition_point(|&[begin, _]| begin < pair[0])];
+    earlier.last().filter(|&&[_, end]| end > pair[1]).map(|_| pair)
+}
+
+/// For each kernel, its Begin, and the latest End of it and of those that began earlier.
+fn launches(recording: &Trace) -> Vec<[usize; 2]> {
+    let (mut launches, mut open) = (Vec::new(), HashMap::new());
+    for (position, event) in recording.events().enumerate() {
+        match Edge::of(event) {
+            Some(Edge::Begin(begin)) if begin.key.activity.is_kernel() => {
+                open.insert((begin.key.activity, begin.key.event_id), launches.len());
+                launches.push([position, usize::MAX]);
+            }
+            Some(Edge::End(key)) => {
+                if let Some(launch) = open.remove(&(key.activity, key.event_id)) {
+                    launches[launch][1] = position;
+                }
+            }
+            _ => {}
+        }
+    }
+    for later in 1..launches.len() {
+        launches[later][1] = launches[later][1].max(launches[later - 1][1]);
+    }
+    launches
+}
