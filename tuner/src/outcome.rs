@@ -57,6 +57,12 @@ pub struct Outcome {
     /// Why it failed.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
+    /// What to know about how it was checked. It is cached with the result, and the report repeats it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) notes: Vec<String>,
+    /// A digest of the configurations that elected its reference, if the first one failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) voters: Option<String>,
 }
 
 impl Outcome {
@@ -90,6 +96,8 @@ impl Outcome {
             build_ms: None,
             limit_ms: None,
             message,
+            notes: Vec::new(),
+            voters: None,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 
 use crate::outcome::quantile;
-use crate::{Config, Outcome};
+use crate::{Config, Outcome, Status};
 
 /// Two runs of one program differ by about this share, however steady each run is in itself.
 const NOISE_BETWEEN_RUNS: f64 = 0.03;
@@ -52,6 +52,21 @@ pub struct Report {
 }
 
 impl Report {
+    pub(crate) fn new(trials: Vec<Trial>, mut notes: Vec<String>) -> Self {
+        for note in trials.iter().flat_map(|trial| &trial.outcome.notes) {
+            if !notes.contains(note) {
+                notes.push(note.clone());
+            }
+        }
+        let count = |status| trials.iter().filter(|trial| trial.outcome.status == status).count();
+        if count(Status::WrongAnswer) > count(Status::Ok) {
+            let doubt = "most answers differ from the reference; check the reference itself, the \
+                         tolerances, and that no argument is only a temporary";
+            notes.push(doubt.into());
+        }
+        Self { trials, notes }
+    }
+
     /// Every configuration tried, in the order of the search.
     pub fn trials(&self) -> &[Trial] {
         &self.trials

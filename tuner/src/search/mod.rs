@@ -119,9 +119,9 @@ impl<'a> Tuner<'a> {
         let stopped_early = search.run(target, planned);
         emit(EndTuning { evaluations: search.trials.len() as u64 });
 
-        let mut notes = target.notes();
-        notes.extend(stopped_early?.map(String::from));
-        Ok(Report { trials: search.trials, notes })
+        let mut report = Report::new(search.trials, target.notes());
+        report.notes.extend(stopped_early?.map(String::from));
+        Ok(report)
     }
 
     fn planned(&self) -> Result<usize> {

@@ -8,7 +8,7 @@ use super::writer::Writer;
 use super::{Region, Source, cxx_program, fortran_program};
 use crate::syntax::lines::{Kind, Line};
 use crate::syntax::{Dialect, Directive, Language, Shape};
-use crate::{Config, Result, tokens};
+use crate::{Config, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Build {
@@ -67,42 +67,6 @@ impl Source {
             .iter()
             .filter_map(|line| Directive::of(line, self.language()))
             .any(|directive| directive.offloads())
-    }
-
-    /// Whether the value that a region leaves in a scalar is a result. That of a loop counter or a
-    /// temporary differs between a serial and a parallel run. One that is set before the first loop
-    /// and again later, such as a running maximum, is no temporary.
-    pub(crate) fn is_result(&self, region: &Region, name: &str) -> bool {
-        let listed =
-            |clauses| self.directives(region).any(|directive| directive.lists(clauses, name));
-        let language = self.language();
-        let lines = self.file.lines[self.blocks[region.block].inside()]
-            .iter()
-            .filter(|line| line.is_code());
-        let (mut is_overwritten, mut is_read) = (false, false);
-        let (mut has_looped, mut is_started, mut is_carried) = (false, false, false);
-        let is_loop = |word: &&str| ["for", "do", "while"].iter().any(|it| language.same(word, it));
-        for words in lines.map(|line| tokens::split(&line.text, language.syntax())) {
-            for statement in words.split(|&word| word == ";") {
-                has_looped |= statement.iter().any(is_loop);
-                let mut uses =
-                    (0..statement.len()).filter(|&at| language.same(statement[at], name));
-                let Some(first) = uses.next() else { continue };
-                let next = statement.get(first + 1).copied().unwrap_or_default();
-                let is_counter = statement[..first].ends_with(&["for", "("])
-                    || statement[..first].last().is_some_and(|word| language.same(word, "do"));
-                let is_set = |pair: &[&str]| language.same(pair[0], name) && pair[1] == "=";
-                is_started |= next == "=" && !has_looped;
-                is_carried |=
-                    is_started && has_looped && !is_counter && statement.windows(2).any(is_set);
-                is_overwritten |= next == "=" && uses.next().is_none();
-                is_read |= is_counter
-                    || !["=", "+=", "-=", "*=", "/=", "|=", "&=", "^=", "++"].contains(&next);
-            }
-        }
-        let is_temporary =
-            (is_overwritten && is_read && !is_carried) || listed(&["private", "firstprivate"]);
-        !is_temporary || listed(&["reduction", "lastprivate", "copy", "copyout", "map"])
     }
 
     /// The standard headers with which the file starts, if precompiling them can pay.

@@ -130,7 +130,7 @@ impl Data {
     }
 
     /// Takes the contents that a run has left.
-    pub(crate) fn overwrite(&mut self, bytes: Vec<u8>) {
-        self.bytes = bytes;
+    pub(crate) fn overwrite(&mut self, bytes: &[u8]) {
+        self.bytes.copy_from_slice(bytes);
     }
 }

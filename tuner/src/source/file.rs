@@ -1,5 +1,6 @@
 //! A source file as logical lines.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,8 @@ pub struct File {
     pub language: Language,
     pub text: String,
     pub lines: Vec<Line>,
+    /// The files whose lines are among those.
+    pub included: BTreeSet<PathBuf>,
 }
 
 impl File {
@@ -33,7 +36,8 @@ impl File {
         let language = (language.or(Language::of_path(path)))
             .or_else(|| [Language::Cxx, Language::Fortran].into_iter().find(has_markers))
             .ok_or_else(|| refuse("cannot tell its language: it has no `tuner` directive"))?;
-        Ok(Self { path: path.into(), language, lines: lines::read(&text, language), text })
+        let (lines, included) = (lines::read(&text, language), BTreeSet::new());
+        Ok(Self { path: path.into(), language, text, lines, included })
     }
 
     pub fn folder(&self) -> &Path {

@@ -26,11 +26,14 @@ mod constants;
 mod cxx_program;
 mod data;
 mod file;
+mod fortran_host;
 mod fortran_program;
+mod includes;
 mod layout;
 mod overrides;
 mod probe;
 mod region;
+mod results;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -91,15 +94,19 @@ impl Source {
     /// `Source` for a wrong directive or if the preprocessor fails, `Io` if the compiler cannot be
     /// started. A size that cannot be resolved is an error only when it is asked for.
     pub fn parse(path: impl AsRef<Path>, text: &str, options: &Options) -> Result<Self> {
-        let file = File::new(path.as_ref(), text, options.language)?;
-        let is_used =
-            |&model: &Model| file.lines.iter().any(|line| line.kind == Kind::Parallel(model));
-        let models: Vec<_> = match options.model {
-            Some(model) => vec![model],
-            None => Model::ALL.into_iter().filter(is_used).collect(),
+        let compiler_for = |file: &File| {
+            let is_used =
+                |&model: &Model| file.lines.iter().any(|line| line.kind == Kind::Parallel(model));
+            let models: Vec<_> = match options.model {
+                Some(model) => vec![model],
+                None => Model::ALL.into_iter().filter(is_used).collect(),
+            };
+            let (program, flags) = (options.compiler.as_deref(), &options.flags);
+            Compiler::new(program, file.language, &models, flags, file.folder())
         };
-        let (program, flags) = (options.compiler.as_deref(), &options.flags);
-        let compiler = Compiler::new(program, file.language, &models, flags, file.folder());
+        let mut file = File::new(path.as_ref(), text, options.language)?;
+        file.expand_includes(&compiler_for(&file).include_folders())?;
+        let compiler = compiler_for(&file);
         let probe = Probe::run(&file, options, &compiler, None)?;
         let blocks = blocks::pair(&file, &probe.live)?;
         let regions = (blocks.iter().enumerate())

@@ -9,10 +9,9 @@ use super::file::File;
 use super::overrides::{self, VALUE_PREFIX};
 use super::writer::Writer;
 use crate::compiler::{Compiler, scratch};
-use crate::syntax::Language;
 use crate::syntax::lines::{self, Kind, Line};
 use crate::syntax::marker::{self, Marker};
-use crate::{Error, ErrorKind, Result, files, tokens};
+use crate::{Error, ErrorKind, Result, tokens};
 
 /// Follows each conditional, with its index. It is in the output if the lines after it count.
 const LIVE: &str = "wakeline_live";
@@ -57,38 +56,16 @@ impl Probe {
         let live = file.lines.iter().enumerate().map(is_live).collect();
 
         // Another configuration may include a header that this one does not.
-        let quoted = file.lines.iter().filter_map(|line| match line.command()? {
-            ("include", header) => {
-                Some(file.folder().join(header.strip_prefix('"')?.strip_suffix('"')?))
-            }
-            _ => None,
-        });
-        let mut headers = output.headers.into_iter().chain(quoted).collect();
-        if file.language == Language::Fortran {
-            add_included(&file.lines, &compiler.include_folders(), &mut headers);
-        }
+        let quoted =
+            file.lines.iter().filter_map(|line| Some(file.folder().join(line.included_name()?)));
+        let headers =
+            output.headers.into_iter().chain(quoted).chain(file.included.clone()).collect();
 
         let lines = lines::read(&output.text, file.language);
         let mut arguments = constants::resolve(&lines, file.language, &options.parameters);
         let extra =
             arguments.remove(&file.lines.len()).and_then(|mut list| list.pop()).unwrap_or_default();
         Ok(Self { live, arguments, extra, headers, system_bytes: output.system_bytes })
-    }
-}
-
-/// Adds the files of Fortran's `include` lines, which the preprocessor does not read.
-fn add_included(lines: &[Line], folders: &[PathBuf], headers: &mut BTreeSet<PathBuf>) {
-    for line in lines.iter().filter(|line| line.is_code()) {
-        let (word, name) = lines::first_word(&line.text);
-        let mut paths = folders.iter().map(|folder| folder.join(name.trim_matches(['\'', '"'])));
-        if word.eq_ignore_ascii_case("include")
-            && let Some(path) = paths.find(|path| path.is_file())
-            && headers.insert(path.clone())
-            && let Ok(text) = files::read_text(&path)
-        {
-            let lines = lines::read(&lines::normalise(&text), Language::Fortran);
-            add_included(&lines, folders, headers);
-        }
     }
 }
 

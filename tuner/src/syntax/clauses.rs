@@ -100,7 +100,7 @@ impl Directive {
         lists.flat_map(|(_, names)| names).any(|name| self.dialect.language.same(name, variable))
     }
 
-    fn word(&self, index: usize) -> &str {
+    pub(crate) fn word(&self, index: usize) -> &str {
         self.clauses.get(index).map_or("", |(word, _)| word)
     }
 }

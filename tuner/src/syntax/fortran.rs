@@ -57,6 +57,8 @@ pub enum Class {
     Contains,
     Use,
     Implicit,
+    /// An `include` line whose file the tuner has not found. Such a file holds declarations.
+    Include,
     /// `real :: x`
     Declaration,
     /// Any other statement that comes before the executable ones.
@@ -104,6 +106,7 @@ fn classify(line: &Line) -> Class {
         _ if !has("::") && procedure_name(&words).is_some() => Class::Open(UnitKind::Procedure),
         (_, ["contains"]) => Class::Contains,
         (_, ["use", ..]) => Class::Use,
+        (_, ["include", _]) => Class::Include,
         (_, ["implicit", ..]) => Class::Implicit,
         (_, ["type" | "class", "is" | "default", ..]) => Class::Executable,
         (_, ["interface" | "enum", ..] | ["abstract", "interface"]) => Class::OpenDefinition,
@@ -195,7 +198,7 @@ impl Outline {
     }
 }
 
-/// A type declaration or a `parameter` statement.
+/// A type declaration, or a `parameter`, `dimension`, `external` or `common` statement.
 pub struct Declaration<'t, 'a> {
     /// The type and its attributes; empty for a `parameter` statement.
     pub head: &'t [&'a str],
@@ -205,16 +208,26 @@ pub struct Declaration<'t, 'a> {
 
 impl<'t, 'a> Declaration<'t, 'a> {
     pub fn parse(words: &'t [&'a str], class: Class) -> Option<Self> {
+        let is = |keyword| words.first().is_some_and(|word| word.eq_ignore_ascii_case(keyword));
         let (head, list) = match (class, tokens::find(words, "::")) {
             (Class::Declaration, Some(at)) => (&words[..at], &words[at + 1..]),
+            (Class::Specification, colons) if is("dimension") || is("external") => {
+                (&words[..1], &words[colons.unwrap_or(0) + 1..])
+            }
+            (Class::Specification, _) if is("common") => {
+                // The names of blocks stand between slashes.
+                let lists = words[1..].split(|&word| word == "/").step_by(2);
+                let entities = lists.flat_map(tokens::items).filter(|entity| !entity.is_empty());
+                return Some(Self { head: &words[..1], entities: entities.collect() });
+            }
             (Class::Declaration, None) => {
-                let skipped = usize::from(words[0].eq_ignore_ascii_case("double"));
+                let skipped = usize::from(is("double"));
                 let mut names = tokens::outer(words)
                     .skip(1 + skipped)
                     .filter(|(_, word)| tokens::is_name(word));
                 words.split_at(names.next()?.0)
             }
-            (Class::Specification, _) if words[0].eq_ignore_ascii_case("parameter") => {
+            (Class::Specification, _) if is("parameter") => {
                 (&words[..0], tokens::parenthesised(&words[1..])?.0)
             }
             _ => return None,

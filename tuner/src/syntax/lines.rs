@@ -56,6 +56,13 @@ impl Line {
         }
     }
 
+    /// The quoted name in an `#include`, or in Fortran's `include`.
+    pub fn included_name(&self) -> Option<&str> {
+        let (word, rest) = first_word(&self.text);
+        let name = rest.strip_prefix(['"', '\''])?.strip_suffix(['"', '\''])?;
+        word.eq_ignore_ascii_case("include").then_some(name)
+    }
+
     /// The macro that it defines or undefines.
     pub fn macro_name(&self) -> Option<&str> {
         let (_, rest) = self.command().filter(|(name, _)| matches!(*name, "define" | "undef"))?;

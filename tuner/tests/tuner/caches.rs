@@ -47,6 +47,22 @@ fn a_cache_cut_at_any_byte_keeps_its_whole_results() {
 }
 
 #[test]
+fn a_cache_of_version_1_opens_whole() {
+    let (file, text) = (NamedTempFile::new().unwrap(), include_str!("fixtures/version-1.cache"));
+    fs::write(&file, text).unwrap();
+    let space = Space::builder().parameter("x", 0..5).parameter("mode", ["static"]);
+    let space = space.parameter("scale", [0.5]).parameter("on", [true]).build().unwrap();
+    let report = Tuner::new(&space).cache(file.path()).run(&mut Keyed("version 1")).unwrap();
+    let failures = [Status::CompileFailed, Status::Crashed, Status::TimedOut, Status::WrongAnswer];
+    assert_eq!(statuses(&report), [&[Status::Ok][..], &failures].concat());
+    for (trial, line) in report.trials().iter().zip(text.lines().skip(1)) {
+        let outcome = serde_json::to_string(&trial.outcome).unwrap();
+        assert!(trial.cached && line.ends_with(&outcome[1..]), "{outcome} is not in {line}");
+    }
+    assert_eq!(fs::read_to_string(&file).unwrap(), text);
+}
+
+#[test]
 fn results_are_reused_only_under_their_own_key() {
     let file = NamedTempFile::new().unwrap();
     assert_eq!(["a", "b", "a", "b"].map(|key| reused(file.path(), key).unwrap()), [0, 0, 3, 3]);

@@ -152,12 +152,61 @@ fn fortran_configurations_that_share_a_program_keep_their_own_helpers() {
 #[test]
 fn result_scalars_are_checked_and_temporaries_are_not() {
     let text = "void f(float *restrict a) {\nint i, j = 1;\nfloat lost = 2;\n\
-                #pragma tuner start k a(float*:8) t(float) s(float)\ns = 0;\n\
-                for (i = 0; i < 8; i++) { t = v; a[i] += t - t; s += v / 2; }\n\
+                #pragma tuner start k a(float*:8) t(float) s(float)\n#pragma acc parallel loop\n\
+                for (i = 0; i < 8; i++) { t = a[i] + v; a[i] += t - t; }\n\
+                s = v / 2 + 1;\na[0] *= s > 0;\n\
                 #if v == 3\na[0] = lost;\n#endif\n#pragma tuner stop\n}";
-    assert_eq!(
-        statuses(&tune_text("k.c", text, &[0, 1, 2, 3]).unwrap()),
-        [Ok, Ok, WrongAnswer, CompileFailed]
+    let report = tune_text("k.c", text, &[0, 1, 2, 3]).unwrap();
+    assert_eq!(statuses(&report), [Ok, Ok, WrongAnswer, CompileFailed]);
+    assert!(report.trials()[2].outcome.message.starts_with("`s` is 2"), "{report}");
+}
+
+/// It does not compile for 0. The answer is `v / 10`.
+const BROKEN_AT_0: &str =
+    "#pragma tuner start k a(int*:1)\nstatic_assert(v);\na[0] = v / 10;\n#pragma tuner stop";
+
+#[test]
+fn a_broken_first_configuration_gives_way_to_the_commonest_answer() {
+    let report = tune_text("k.cpp", BROKEN_AT_0, &[0, 20, 10, 11]).unwrap();
+    assert_eq!(statuses(&report), [CompileFailed, WrongAnswer, Ok, Ok]);
+    assert_error(tune_text("k.cpp", BROKEN_AT_0, &[0, 20, 10]), &["split", "`v=20` and `v=10`"]);
+}
+
+#[test]
+fn a_cache_keeps_the_notes_and_the_verdicts_of_the_same_vote() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, cache) = (folder.path().join("k.cpp"), folder.path().join("cache"));
+    fs::write(&path, BROKEN_AT_0).unwrap();
+    let run = |values| {
+        let space = space("v", values);
+        let mut target = RegionTarget::new(&path, &space, RegionSettings::default()).unwrap();
+        Tuner::new(&space).cache(&cache).run(&mut target).unwrap()
+    };
+    let (first, again) = (run(&[0, 20]), run(&[0, 20]));
+    assert!(again.trials().iter().all(|trial| trial.cached));
+    assert!(first.notes()[0].contains("the reference is `v=20`") && again.notes() == first.notes());
+    assert_eq!(statuses(&run(&[0, 20, 10, 11])), [CompileFailed, WrongAnswer, Ok, Ok]);
+}
+
+#[test]
+fn a_fortran_region_has_the_implicit_rules_and_the_includes_of_its_procedure() {
+    let report = tune(&fixture("legacy.f90"), &space("v", &[1, 2, 3]), RegionSettings::default());
+    assert_eq!(statuses(&report.unwrap()), [Ok, Ok, WrongAnswer]);
+}
+
+#[test]
+fn implicit_typing_does_not_hide_a_missing_argument() {
+    let text = |statement: &str| {
+        format!(
+            "subroutine k(a, alpha)\n!$tuner start k a(float*:1)\n{statement}\n!$tuner stop\n\
+             contains\nfunction twice()\ntwice = 2 * alpha\nend function\nend"
+        )
+    };
+    assert_eq!(statuses(&tune_text("k.f90", &text("t = 2; a = t"), &[1]).unwrap()), [Ok]);
+    assert_error(tune_text("k.f90", &text("t = alpha; a = t"), &[1]), &["alpha", "IMPLICIT"]);
+    assert_error(
+        tune_text("k.f90", &text("a = twice()"), &[1]),
+        &["2 * alpha", "must be an argument"],
     );
 }
 

@@ -1,0 +1,213 @@
+//! Finds the answer against which configurations are checked.
+//!
+//! It is that of the first configuration. If that one does not run, no single other is trusted in
+//! its place: several run, and the answer that most of them give is taken.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::driver::{self, Run};
+use super::settings::{REFERENCE_LIMIT, RegionSettings};
+use super::verify::Tolerance;
+use super::workshop::{Built, Workshop};
+use crate::source::{Build, Data};
+use crate::{Config, Error, ErrorKind, Outcome, Result, Space, Status};
+
+/// How many configurations are asked for their answer, and how many of those may hang.
+const MOST_CANDIDATES: usize = 16;
+const MOST_TIMEOUTS: usize = 3;
+
+/// The first configuration, then others spread over the space; or the one that the user chose.
+pub fn candidates(space: &Space, chosen: Option<&Config>) -> Result<Vec<Config>> {
+    let listed = space.listed();
+    let first = space.config(listed[0]);
+    if let Some(chosen) = chosen {
+        if let Some((name, _)) = chosen.iter().find(|(name, _)| first.get(name).is_none()) {
+            let message = format!("the reference sets `{name}`, which is not a parameter");
+            return Err(Error::new(ErrorKind::Space, message));
+        }
+        let values =
+            first.iter().map(|(name, value)| (name, chosen.get(name).unwrap_or(value).clone()));
+        return Ok(vec![values.collect()]);
+    }
+    let (leading, rest) = listed.split_at(listed.len().min(2));
+    let spread = fastrand::Rng::with_seed(0).choose_multiple(rest, MOST_CANDIDATES - 2);
+    Ok(leading.iter().chain(spread).map(|&point| space.config(point)).collect())
+}
+
+pub struct Reference {
+    inputs: PathBuf,
+    expected: PathBuf,
+    /// The name of each argument, if it is checked.
+    results: Vec<Option<String>>,
+    tolerance: Tolerance,
+    answer: Answer,
+    limit: Duration,
+    pub notes: Vec<String>,
+    /// Whether it rests on a vote among the candidates.
+    pub is_elected: bool,
+}
+
+#[derive(Clone, Default)]
+struct Answer {
+    /// What each argument holds after a call.
+    arguments: Vec<Data>,
+    /// The arguments that differ from their inputs.
+    outputs: Vec<usize>,
+    took: Duration,
+}
+
+impl Reference {
+    /// `first` is the serial build of the first candidate, unless answers go unchecked.
+    pub fn new(
+        workshop: &mut Workshop,
+        settings: &RegionSettings,
+        candidates: &[Config],
+        arguments: Vec<Data>,
+        first: Option<Built>,
+    ) -> Result<Self> {
+        let Workshop { source, region, folder, .. } = &*workshop;
+        let reduces = source.directives(region).any(|it| it.has("reduction") || it.has("atomic"));
+        let longest = arguments.iter().map(Data::count).max();
+        let results = if first.is_some() { source.results(region) } else { Vec::new() };
+        let names = region.arguments().iter().map(|argument| argument.name());
+        let inputs = folder.path().join("inputs");
+        driver::store(&inputs, &arguments)?;
+        let mut reference = Self {
+            expected: inputs.clone(),
+            inputs,
+            results: names.map(|name| results.contains(&name).then(|| name.into())).collect(),
+            tolerance: Tolerance {
+                relative: settings.relative_tolerance,
+                absolute: settings.absolute_tolerance,
+                reordered_terms: longest.filter(|_| reduces).unwrap_or(0),
+            },
+            answer: Answer { arguments, ..Answer::default() },
+            limit: settings.timeout.unwrap_or(REFERENCE_LIMIT),
+            notes: Vec::new(),
+            is_elected: false,
+        };
+        let Some(first) = first else { return Ok(reference) };
+
+        reference.answer = match reference.answer_of(&first)? {
+            Ok(answer) => answer,
+            Err(failure) => reference.elect(workshop, settings, candidates, &failure)?,
+        };
+        let Answer { arguments, outputs, took } = &reference.answer;
+        if outputs.iter().all(|&index| reference.results[index].is_none()) {
+            let note = "the reference run changes none of its results, so no result is checked";
+            reference.notes.push(note.into());
+        }
+        reference.limit = settings.limit(*took, settings.calls());
+        reference.expected = workshop.folder.path().join("expected");
+        driver::store(&reference.expected, arguments)?;
+        Ok(reference)
+    }
+
+    /// Times a configuration and checks each of its answers.
+    pub fn judge(&self, built: &Built, calls: usize) -> Result<Outcome> {
+        let times = self.run(built, calls, |at, bytes| self.difference(&self.answer, at, bytes))?;
+        Ok(times.map_or_else(|failure| failure, |times| Outcome::timed(times[1..].to_vec())))
+    }
+
+    fn run(
+        &self,
+        built: &Built,
+        calls: usize,
+        differs: impl FnMut(usize, &[u8]) -> Option<String>,
+    ) -> Result<Result<Vec<f64>, Outcome>> {
+        let Self { inputs, expected, answer: Answer { arguments, outputs, .. }, limit, .. } = self;
+        let sizes = &arguments.iter().map(|data| data.bytes().len()).collect::<Vec<_>>();
+        match &built.program {
+            Ok(program) => Run { program, calls, inputs, expected, sizes, outputs, limit: *limit }
+                .times(differs),
+            Err(complaint) => Ok(Err(Outcome::failed(Status::CompileFailed, complaint))),
+        }
+    }
+
+    fn difference(&self, answer: &Answer, index: usize, bytes: &[u8]) -> Option<String> {
+        self.tolerance.difference(self.results[index].as_ref()?, &answer.arguments[index], bytes)
+    }
+
+    /// Only while `self.answer` still holds the inputs.
+    fn answer_of(&self, built: &Built) -> Result<Result<Answer, Outcome>> {
+        let (mut answer, start) = (self.answer.clone(), Instant::now());
+        let times = self.run(built, 1, |index, bytes| {
+            answer.arguments[index].overwrite(bytes);
+            answer.outputs.push(index);
+            None
+        })?;
+        Ok(times.map(|_| Answer { took: start.elapsed(), ..answer }))
+    }
+
+    fn elect(
+        &mut self,
+        workshop: &mut Workshop,
+        settings: &RegionSettings,
+        candidates: &[Config],
+        failure: &Outcome,
+    ) -> Result<Answer> {
+        let (first, others) = (&candidates[0], &candidates[1..]);
+        let orders: Vec<_> = others.iter().map(|it| (it.clone(), Build::Serial)).collect();
+        let (mut tried, mut timeouts) = (1, usize::from(failure.status == Status::TimedOut));
+        // Each distinct answer, with the first configuration that gave it and its votes.
+        let mut parties = Vec::<(Answer, &Config, usize)>::new();
+        for (config, built) in others.iter().zip(workshop.build(&orders)?) {
+            tried += 1;
+            match self.answer_of(&built)? {
+                Ok(answer) => {
+                    self.limit = self.limit.min(settings.limit(answer.took, 1));
+                    match parties.iter_mut().find(|(other, ..)| self.agree(other, &answer)) {
+                        Some((.., votes)) => *votes += 1,
+                        None => parties.push((answer, config, 1)),
+                    }
+                }
+                Err(failure) => timeouts += usize::from(failure.status == Status::TimedOut),
+            }
+            if timeouts == MOST_TIMEOUTS {
+                break;
+            }
+        }
+
+        let Outcome { status, message, .. } = failure;
+        let voters: usize = parties.iter().map(|(.., votes)| votes).sum();
+        parties.sort_by_key(|&(.., votes)| std::cmp::Reverse(votes));
+        let problem = match &parties[..] {
+            [] => format!(
+                "no reference run succeeded ({tried} tried). `{first}`: {status}:\n{message}{}",
+                advice(*status)
+            ),
+            [(_, one, votes), (_, other, as_many), ..] if votes == as_many => format!(
+                "`{first}` failed ({status}), and the others are split between the answers of \
+                 `{one}` and `{other}`; name a configuration that is right as the reference"
+            ),
+            [(_, config, votes), ..] => {
+                self.is_elected = true;
+                self.notes.push(format!(
+                    "the reference is `{config}`, since `{first}` failed ({status}); \
+                     {votes} of the {voters} that ran in its place gave this answer"
+                ));
+                return Ok(parties.swap_remove(0).0);
+            }
+        };
+        Err(Error::new(ErrorKind::Reference, problem))
+    }
+
+    fn agree(&self, one: &Answer, other: &Answer) -> bool {
+        let mut arguments = other.arguments.iter().enumerate();
+        arguments.all(|(index, data)| self.difference(one, index, data.bytes()).is_none())
+    }
+}
+
+fn advice(status: Status) -> &'static str {
+    match status {
+        Status::TimedOut => "\nRaise the timeout, or make the problem smaller.",
+        Status::Crashed => {
+            "\nInteger arrays hold random values below 1024; an `initialize` block can set others."
+        }
+        _ => {
+            "\nA variable of the function around the region must be an argument, or be declared in an \
+             `initialize` block."
+        }
+    }
+}
