@@ -100,6 +100,10 @@ fn main() {
             let _unwound = region("unwound");
             panic!("on purpose")
         }
+        "abort" => {
+            many(300);
+            kernel("aborts", || std::process::abort())
+        }
         "wait" => kernel("waits", || _ = std::io::stdin().read(&mut [0])),
         #[cfg(feature = "spaces")]
         "cpu" => on_space(&Cpu::new()).unwrap(),

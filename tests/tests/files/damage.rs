@@ -44,6 +44,15 @@ fn assertions_that_need_the_whole_trace_refuse_a_cut_one() {
 }
 
 #[test]
+fn zeros_end_a_trace_that_has_no_end_line() {
+    // A kill can tear a line, and a reader can overtake a writer that then overtakes it.
+    let holed = VERSION_1.replacen("EndFence", "\0\0\0\0ence", 1);
+    let cut = read(&holed[..holed.find("{\"end\"").unwrap()]).unwrap();
+    assert_eq!((cut.len(), cut.loss().cut_short), (12, true));
+    assert_refused(holed, "line 15: control character");
+}
+
+#[test]
 fn other_kinds_of_file_are_refused_at_line_1() {
     let others: [&[u8]; 5] = [
         b"time,thread\n1,2\n",

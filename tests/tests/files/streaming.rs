@@ -74,6 +74,29 @@ fn a_killed_program_leaves_a_cut_trace() {
     assert!(trace.loss().cut_short);
 }
 
+#[cfg(unix)]
+#[test]
+fn an_abort_loses_no_event_of_a_file_or_a_pipe() {
+    let (folder, path) = fresh_path();
+    let abort = |path: &Path| {
+        program("abort").env("WAKELINE_TRACE", path).current_dir(&folder).output().unwrap()
+    };
+    assert_eq!(abort(&path).status.code(), None);
+    for trace in [Trace::load(&path), read(abort("/dev/stdout".as_ref()).stdout)] {
+        let trace = trace.unwrap();
+        contains_in_order!(trace, [ProfileEvent, BeginParallelFor { name: "aborts" }]);
+        assert_eq!((trace.len(), trace.loss().cut_short), (301, true));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_gets_a_whole_trace() {
+    let (text, _) = run(program("threads").env("WAKELINE_TRACE", "/dev/stdout"), 0);
+    let trace = read(text).unwrap();
+    assert_eq!((trace.len(), trace.loss().cut_short), (3200, false));
+}
+
 #[test]
 fn a_second_process_leaves_a_file_in_use_alone() {
     let (_folder, path) = fresh_path();

@@ -96,6 +96,10 @@ fn say(text: &str) {
     let _ = std::io::stderr().write_all(text.as_bytes());
 }
 
+/// A Rust program knows this tool by this symbol, and does not write its trace a second time.
+#[unsafe(no_mangle)]
+extern "C" fn wakeline_writes_traces() {}
+
 #[unsafe(no_mangle)]
 extern "C" fn kokkosp_init_library(_position: c_int, _version: u64, _: u32, _: *mut c_void) {
     contain(|| {

@@ -40,8 +40,8 @@ pub fn dev_id(kokkos_id: u32) -> u32 {
 
 /// Kokkos tells why it fences only in the label.
 pub fn cause(label: &str) -> FenceCause {
-    let Some(rest) = ["Kokkos::", "HostSpace::"].iter().find_map(|it| label.strip_prefix(it))
-    else {
+    let own = ["Kokkos::", "HostSpace::", "Random_XorShift"];
+    let Some(rest) = own.iter().find_map(|it| label.strip_prefix(it)) else {
         return FenceCause::Explicit;
     };
     if rest.starts_with("parallel_reduce: ") || rest.starts_with("parallel_scan: ") {
@@ -74,4 +74,22 @@ pub fn end_copy() -> u64 {
     let (mut open, thread) = (open_copies(), thread());
     let at = open.iter().rposition(|(begun_by, _)| *begun_by == thread).unwrap_or(0);
     if at < open.len() { open.remove(at).1 } else { next_event_id() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The labels are those of Kokkos 5.1.
+    #[test]
+    fn kokkos_s_own_fences_are_told_from_the_program_s() {
+        for label in [
+            "HostSpace::impl_deallocate before free",
+            "Kokkos::View::initialization via memset",
+            "Random_XorShift64_Pool: Constructor",
+        ] {
+            assert_eq!(cause(label), FenceCause::Internal, "{label}");
+        }
+        assert_eq!(cause("Random walk"), FenceCause::Explicit);
+    }
 }

@@ -1,5 +1,6 @@
 //! C and C++ programs run under the tool.
 
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -23,19 +24,20 @@ fn build(compiler: &str, source: &str, flags: &[&str]) -> PathBuf {
     program
 }
 
-/// The standard error of a run that exits with `code`.
+/// The standard error of a run that exits with `code`, or that the signal `-code` ends.
 fn run(command: &mut Command, trace: &Path, code: i32) -> String {
     let tool = std::env::current_exe().unwrap().with_file_name("libwakeline_kokkos.so");
     command.env("KOKKOS_TOOLS_LIBS", &tool).env("KOKKOS_PROFILE_LIBRARY", &tool);
     let output = command.env("WAKELINE_TRACE", trace).output().unwrap();
     let warnings = String::from_utf8(output.stderr).unwrap();
-    assert_eq!(output.status.code(), Some(code), "{warnings}");
+    let signal = output.status.signal().map(|signal| -signal);
+    assert_eq!(output.status.code().or(signal), Some(code), "{warnings}");
     warnings
 }
 
 fn trace_of(command: &mut Command, code: i32) -> Trace {
     let folder = tempfile::tempdir().unwrap();
-    assert_eq!(run(command, &folder.path().join("trace"), code), "");
+    assert_eq!(run(command.current_dir(&folder), &folder.path().join("trace"), code).trim(), "");
     Trace::load(folder.path().join("trace")).unwrap()
 }
 
@@ -82,6 +84,40 @@ fn a_program_that_skips_finalize_loses_no_event() {
         trace.slice(trace.len() - 2..),
         [BeginParallelFor { name: "fill" }, EndParallelFor]
     );
+}
+
+#[test]
+#[ignore = "needs g++ and Kokkos"]
+fn a_crash_or_a_signal_loses_no_event() {
+    for (how, signal) in [("abort", 6), ("2", 2), ("9", 9), ("11", 11), ("15", 15)] {
+        let trace = trace_of(Command::new(&*SOLVER).arg(how), -signal);
+        contains_in_order!(trace, [BeginParallelFor { name: "fill" }, EndParallelFor]);
+        assert!(trace.loss().cut_short);
+    }
+}
+
+#[test]
+#[ignore = "needs g++ and Kokkos"]
+fn a_forked_child_leaves_the_trace_alone() {
+    let trace = trace_of(Command::new(&*SOLVER).arg("fork"), 0);
+    contains_exactly!(trace.only::<ProfileEvent>(), [ProfileEvent { name: "parent" }]);
+}
+
+#[test]
+#[ignore = "needs g++ and Kokkos"]
+fn a_signal_handler_may_exit_in_the_middle_of_an_event() {
+    let trace = trace_of(Command::new(&*SOLVER).arg("handler"), 6);
+    contains_in_order!(trace, [BeginParallelFor { name: "fill" }, EndParallelFor]);
+}
+
+#[test]
+fn a_rust_program_under_the_tool_writes_one_trace_and_no_warning() {
+    if std::env::var_os("IS_THE_PROGRAM").is_some() {
+        return marker("once");
+    }
+    let mut itself = Command::new(std::env::current_exe().unwrap());
+    let trace = trace_of(itself.arg("a_rust_program_under").env("IS_THE_PROGRAM", "1"), 0);
+    contains_exactly!(trace, [ProfileEvent { name: "once" }]);
 }
 
 #[test]

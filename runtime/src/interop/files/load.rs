@@ -2,9 +2,8 @@
 
 use std::any::type_name;
 use std::collections::HashMap;
-use std::fmt::Display;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -16,6 +15,7 @@ use super::UntypedEvent;
 use super::built_in::BuiltIn;
 use super::decode::{Body, Line, Names};
 use super::format::{DeviceLine, FORMAT, Footer, Header, VERSION};
+use super::lines::{self, Text, error_at};
 use super::node::Node;
 use super::save::io_error;
 use super::scan::Head;
@@ -25,7 +25,6 @@ use crate::trace::saved::{DeviceRun, Hidden, Saved};
 use crate::trace::{Loss, Trace, TraceBuilder};
 use crate::{Error, ErrorKind, Result};
 
-const LONGEST_LINE: usize = 64 << 20;
 /// In nanoseconds, 146 years. The difference of any two times then fits an `i64`.
 const LATEST_TIME: u64 = 1 << 62;
 
@@ -109,77 +108,27 @@ impl TraceLoader {
     ///
     /// As for [`load`](Self::load).
     pub fn read(&self, mut input: impl Read) -> Result<Trace> {
-        let input = BufReader::with_capacity(128 << 10, &mut input as &mut dyn Read);
-        self.read_lines(Lines { input, line: Vec::new(), number: 0 })
+        self.read_lines(&mut input)
     }
 
-    fn read_lines(&self, mut lines: Lines<'_>) -> Result<Trace> {
-        if !lines.advance()? {
-            return Err(Error::new(ErrorKind::InvalidData, "the file is empty"));
-        }
-        let header = header(&lines.line).map_err(|problem| lines.error(problem))?;
-        let mut loading = Loading::new(&self.types, header);
-        let mut names = Names::default();
-        while lines.advance()? {
-            let text = str::from_utf8(&lines.line);
-            if text
-                .ok()
-                .and_then(Head::of)
-                .and_then(|head| loading.take_plain(&head, &names))
-                .is_some()
-            {
-                continue;
+    fn read_lines(&self, input: &mut dyn Read) -> Result<Trace> {
+        let mut loading = None;
+        lines::for_each(input, |line, number| {
+            let Some(loading) = &mut loading else {
+                let header = header(line.unwrap_or_default());
+                let header = header.map_err(|problem| error_at(number, problem))?;
+                loading = Some(Loading::new(&self.types, header));
+                return Ok(());
+            };
+            match line.ok().and_then(Head::of).and_then(|head| loading.take_plain(&head)) {
+                Some(()) => Ok(()),
+                None => loading.take_any(line, number),
             }
-            let text = text.map_err(|_| "the text is not UTF-8".into());
-            match text.and_then(|text| names.parse(text).map_err(without_place)) {
-                Ok(line) => loading.take(line).map_err(|problem| lines.error(problem))?,
-                // The writer stopped in the middle of this line.
-                Err(_) if !lines.line.ends_with(b"\n") && loading.footer.is_none() => break,
-                Err(problem) => return Err(lines.error(problem)),
-            }
-        }
-        Ok(loading.finish())
+        })?;
+        let empty = || Error::new(ErrorKind::InvalidData, "the file is empty");
+        loading.map(Loading::finish).ok_or_else(empty)
     }
 }
-
-struct Lines<'a> {
-    input: BufReader<&'a mut dyn Read>,
-    line: Vec<u8>,
-    number: u64,
-}
-
-impl Lines<'_> {
-    /// Moves to the next line that is not blank, and says whether there is one.
-    fn advance(&mut self) -> Result<bool> {
-        loop {
-            self.line.clear();
-            self.number += 1;
-            let mut limited = (&mut self.input).take(LONGEST_LINE as u64 + 1);
-            match limited.read_until(b'\n', &mut self.line).map_err(io_error)? {
-                0 => return Ok(false),
-                len if len > LONGEST_LINE => return Err(self.error("it is longer than 64 MiB")),
-                _ if self.number == 1 && self.line.starts_with(BYTE_ORDER_MARK) => {
-                    self.line.drain(..BYTE_ORDER_MARK.len());
-                }
-                _ => {}
-            }
-            if !self.line.trim_ascii_start().is_empty() {
-                return Ok(true);
-            }
-        }
-    }
-
-    fn error(&self, problem: impl Display) -> Error {
-        // The problem may quote the file, and must stay one line of text.
-        let mut message = format!("line {}: ", self.number);
-        for char in problem.to_string().chars().take(500) {
-            if char.is_control() { message.extend(char.escape_debug()) } else { message.push(char) }
-        }
-        Error::new(ErrorKind::InvalidData, message)
-    }
-}
-
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The parser sees one line at a time, so its own count of lines would mislead.
 fn without_place(error: serde_json::Error) -> String {
@@ -194,7 +143,7 @@ fn without_place(error: serde_json::Error) -> String {
     }
 }
 
-fn header(line: &[u8]) -> Result<Header, String> {
+fn header(line: &str) -> Result<Header, String> {
     /// What every version will keep.
     #[derive(Deserialize)]
     struct Kind {
@@ -202,9 +151,9 @@ fn header(line: &[u8]) -> Result<Header, String> {
         version: u64,
     }
 
-    let kind = serde_json::from_slice(line).ok().filter(|kind: &Kind| kind.format == FORMAT);
+    let kind = serde_json::from_str(line).ok().filter(|kind: &Kind| kind.format == FORMAT);
     match kind.map(|kind| kind.version) {
-        Some(VERSION) => serde_json::from_slice(line).map_err(without_place),
+        Some(VERSION) => serde_json::from_str(line).map_err(without_place),
         Some(version @ VERSION..) => Err(format!(
             "the trace has format version {version}, and this Wakeline reads version {VERSION}; \
              use a newer Wakeline"
@@ -226,12 +175,16 @@ struct Loading<'a> {
     events: TraceBuilder,
     saved: Saved,
     footer: Option<Footer>,
+    names: Names,
+    /// What is wrong with the line in which the writer seems to have stopped.
+    torn: Option<Error>,
 }
 
 impl<'a> Loading<'a> {
     fn new(types: &'a [NamedType], header: Header) -> Self {
-        let (takers, is_timed, events, saved, footer) = Default::default();
-        Self { types, takers, origin: Instant::now(), header, is_timed, events, saved, footer }
+        let (takers, is_timed, events, saved, footer, names, torn) = Default::default();
+        let origin = Instant::now();
+        Self { types, takers, origin, header, is_timed, events, saved, footer, names, torn }
     }
 
     fn instant(&self, time: u64) -> Result<Instant, String> {
@@ -243,13 +196,14 @@ impl<'a> Loading<'a> {
 
     /// Takes an event if there is nothing unusual about it.
     #[inline]
-    fn take_plain(&mut self, head: &Head<'_>, names: &Names) -> Option<()> {
-        let is_expected = self.footer.is_none() && self.is_timed == Some(head.time.is_some());
+    fn take_plain(&mut self, head: &Head<'_>) -> Option<()> {
+        let is_open = self.footer.is_none() && self.torn.is_none();
+        let is_expected = is_open && self.is_timed == Some(head.time.is_some());
         (is_expected && head.time <= Some(LATEST_TIME)).then_some(())?;
         BuiltIn::scan_to(head, &mut self.events).or_else(|| {
             match *self.takers.get(head.event).filter(|_| head.is_flat())? {
                 Some(taker) => (self.types[taker].push_plain)(head, &mut self.events),
-                None => head.untyped(names).map(|event| self.events.push(event, head.thread)),
+                None => head.untyped(&self.names).map(|event| self.events.push(event, head.thread)),
             }
         })?;
         self.stamp(head.time);
@@ -261,6 +215,23 @@ impl<'a> Loading<'a> {
         if let Some(time) = time {
             self.events.stamp_after(self.origin, time as i64);
         }
+    }
+
+    fn take_any(&mut self, text: Text<'_>, number: u64) -> Result<()> {
+        let bytes = text.map_or_else(|bytes| bytes, str::as_bytes);
+        let text = text.map_err(|_| "the text is not UTF-8".into());
+        let line = text.and_then(|text| self.names.parse(text).map_err(without_place));
+        // A writer that stops leaves part of a line, or the zeros that it had yet to overwrite.
+        let may_be_torn = self.footer.is_none() && (!bytes.ends_with(b"\n") || bytes.contains(&0));
+        match (line, self.torn.take()) {
+            (Ok(Line { body: Body::End(_), .. }), Some(damage)) => return Err(damage),
+            (_, Some(torn)) => self.torn = Some(torn),
+            (Err(problem), None) if may_be_torn => self.torn = Some(error_at(number, problem)),
+            (line, None) => {
+                line.and_then(|line| self.take(line)).map_err(|it| error_at(number, it))?;
+            }
+        }
+        Ok(())
     }
 
     fn take(&mut self, Line { time, thread, is_hidden, body }: Line) -> Result<(), String> {

@@ -6,6 +6,7 @@ use serde::de::value::{Error, StrDeserializer};
 
 use super::UntypedEvent;
 use super::decode::Names;
+use super::encode::is_special;
 use crate::event::Label;
 use crate::events::FenceCause;
 use crate::interop::fields::{FieldValue, Fields};
@@ -45,14 +46,14 @@ impl<'a> Head<'a> {
     /// Whether its fields have names, and hold only what JSON has a form for.
     pub fn is_flat(&self) -> bool {
         let is_tuple = self.fields.as_bytes().get(2).is_some_and(u8::is_ascii_digit);
-        !is_tuple && !self.fields.contains('$')
+        !is_tuple && memchr::memchr(b'$', self.fields.as_bytes()).is_none()
     }
 
     /// The event, if it [is flat](Self::is_flat) and the file has used all its names before.
     pub fn untyped(&self, names: &Names) -> Option<UntypedEvent> {
         let ((path, name), mut line) = (names.known(self.event)?, Scanner(self.fields));
         let mut fields =
-            Vec::with_capacity(self.fields.bytes().filter(|&byte| byte == b':').count());
+            Vec::with_capacity(memchr::memchr_iter(b':', self.fields.as_bytes()).count());
         while line.0 != "}" {
             line.literal(if fields.is_empty() { "{" } else { "," })?;
             fields.push((names.known(line.text()?)?.0, line.member(":")?));
@@ -82,22 +83,45 @@ impl<'a> Scanner<'a> {
     #[inline]
     fn text(&mut self) -> Option<&'a str> {
         self.literal("\"")?;
-        let (text, rest) = self.0.split_at(self.0.bytes().position(super::encode::is_special)?);
+        let (text, rest) = self.0.split_at(plain_len(self.0.as_bytes()));
         self.0 = rest.strip_prefix('"')?;
         Some(text)
     }
 }
 
+/// A word with this value in each byte.
+const fn each(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; 8])
+}
+
+/// How many bytes come before the first that [is special](is_special), eight at a step.
+#[inline]
+fn plain_len(bytes: &[u8]) -> usize {
+    let (words, rest) = bytes.as_chunks();
+    for (index, &word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(word);
+        // A borrow can mark a wrong byte, but only after a right one.
+        let below = |word: u64, bound| word.wrapping_sub(each(bound)) & !word & each(0x80);
+        let found = below(word, b' ') | below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1);
+        if found != 0 {
+            return 8 * index + found.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * words.len() + rest.iter().take_while(|&&byte| !is_special(byte)).count()
+}
+
 impl Scan for u64 {
     #[inline]
     fn scan(line: &mut Scanner<'_>) -> Option<Self> {
+        let (bytes, mut len, mut number) = (line.0.as_bytes(), 0, 0);
         // Nineteen digits always fit. After them, another one fails as the next literal.
-        let digits = line.0.bytes().take(19).take_while(u8::is_ascii_digit);
-        let (len, number) = digits
-            .fold((0, 0), |(len, number), digit| (len + 1, number * 10 + u64::from(digit - b'0')));
-        let is_json = len == 1 || (len > 1 && !line.0.starts_with('0'));
+        while let Some(digit @ 0..10) = bytes.get(len).map(|byte| byte.wrapping_sub(b'0'))
+            && len < 19
+        {
+            (len, number) = (len + 1, number * 10 + u64::from(digit));
+        }
         line.0 = &line.0[len..];
-        is_json.then_some(number)
+        (len == 1 || (len > 1 && bytes[0] != b'0')).then_some(number)
     }
 }
 
@@ -121,12 +145,16 @@ impl Scan for FieldValue {
             return line.text().map(Self::from);
         }
         let token;
-        (token, line.0) = line.0.split_at(line.0.bytes().position(|byte| b",}".contains(&byte))?);
-        match serde_json::from_str(token).ok()? {
-            serde_json::Value::Bool(value) => Some(value.into()),
-            value => {
-                value.as_number()?.as_i128().map(Self::Int).or(value.as_f64().map(Self::Float))
+        let len = memchr::memchr2(b',', b'}', line.0.as_bytes())?;
+        (token, line.0) = line.0.split_at(len);
+        let mut whole = Scanner(token.strip_prefix('-').unwrap_or(token));
+        // Rust reads more forms of a number than JSON has, such as `01`, `1.` and `inf`.
+        match (u64::scan(&mut whole), whole.0.as_bytes()) {
+            (Some(_), []) if token != "-0" => token.parse::<i64>().ok().map(Self::from),
+            (Some(_), [b'.', b'0'..=b'9', ..] | [b'e', ..]) => {
+                token.parse().ok().filter(|float: &f64| float.is_finite()).map(Self::Float)
             }
+            _ => token.parse().ok().map(Self::Bool),
         }
     }
 }
@@ -141,5 +169,30 @@ impl Scan for FenceCause {
 impl Scan for Vec<u64> {
     fn scan(_: &mut Scanner<'_>) -> Option<Self> {
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_text_ends_at_its_first_special_byte() {
+        for (byte, at) in (0..=u8::MAX).flat_map(|byte| (0..20).map(move |at| (byte, at))) {
+            let mut bytes = [b'#'; 20];
+            bytes[at] = byte;
+            assert_eq!(plain_len(&bytes), if is_special(byte) { at } else { 20 });
+        }
+    }
+
+    #[test]
+    fn a_value_is_read_only_in_a_form_that_json_has() {
+        let scan = |token: &str| FieldValue::scan(&mut Scanner(&format!("{token}}}")));
+        assert_eq!(scan("-12"), Some(FieldValue::Int(-12)));
+        assert_eq!(scan("-1.5e-7"), Some(FieldValue::Float(-1.5e-7)));
+        assert_eq!(scan("true"), Some(FieldValue::Bool(true)));
+        for token in ["01", "1.", "1.e3", ".5", "+1", "-", "inf", "1e999", "1e", ""] {
+            assert_eq!(scan(token), None, "{token}");
+        }
     }
 }

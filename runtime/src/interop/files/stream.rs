@@ -1,37 +1,32 @@
 //! `WAKELINE_TRACE`: writes a process's events to a file as they happen.
 //!
-//! Emitters append lines to a buffer, and a thread hands it to the system. Nothing waits for that
-//! thread: an emitter that finds the buffer too full writes it out itself.
+//! An event is in the file when its `emit` returns. A thread makes room ahead of the emitters, and
+//! adds the device's times as they become known.
 
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
-use std::fs::{File, TryLockError};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, Once, OnceLock};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
-use std::{env, mem, process};
+use std::{env, io, mem};
 
 use super::built_in::writer_for;
 use super::encode::{Stamp, any_event, event_line, json, keyed_line};
 use super::format::{DeviceLine, Footer, Header, since, this_process, wall_time};
+use super::output::{Output, Reserve};
 use crate::event::AnyEvent;
 use crate::events::{BeginParallelFor, EndParallelFor};
 use crate::interop::{at_exit, warn};
-use crate::listen::{
-    DeviceSpan, Edge, FIRST_PASS_ID, Listener, Origin, SharedLane, Subscription, lock,
-};
+use crate::listen::{DeviceSpan, Edge, FIRST_PASS_ID, Listener, Origin, Subscription, lock};
 use crate::trace::saved::Process;
 
-/// A crash or a kill loses the events of about this long.
-const BETWEEN_WRITES: Duration = Duration::from_millis(20);
-/// The thread is woken early for so many bytes.
-const WORTH_WRITING: usize = 512 << 10;
-const MOST_NEWEST: usize = 8 << 10;
-const MOST_BUFFERED: usize = 4 << 20;
+/// How often the device is asked for its times.
+const BETWEEN_POLLS: Duration = Duration::from_millis(20);
+/// How long the end of the trace waits for an event that is being written.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 static STREAM: OnceLock<Option<Stream>> = OnceLock::new();
 
@@ -39,28 +34,26 @@ static STREAM: OnceLock<Option<Stream>> = OnceLock::new();
 pub struct Stream {
     path: PathBuf,
     origin: Instant,
-    /// A child of `fork` has a copy of this stream, and must leave the file alone.
-    process_id: u32,
     is_open: AtomicBool,
-    writer: OnceLock<Thread>,
-    /// Locked before the other two.
-    output: Mutex<Output>,
+    helper: OnceLock<Thread>,
+    reserve: Reserve,
+    /// Held while the device is asked, and locked before the other two.
+    polling: Mutex<()>,
     /// The operations whose device times are not known yet. `None` once the device is closing.
     on_device: Mutex<Option<Vec<(u64, DeviceSpan)>>>,
-    buffer: SharedLane<Buffer>,
+    writer: Mutex<Writer>,
 }
 
-struct Output {
-    file: Option<File>,
-    spare: Vec<u8>,
-}
-
-#[derive(Default)]
-struct Buffer {
-    lines: Vec<u8>,
-    /// The lines after those. They are put together here, where the emitter's cache has the memory.
-    newest: Vec<u8>,
+struct Writer {
+    /// `None` once the trace has ended.
+    output: Option<Output>,
+    line: Vec<u8>,
     events: u64,
+}
+
+/// The value of `WAKELINE_TRACE`, if it asks for a trace.
+pub fn wanted_path() -> Option<OsString> {
+    env::var_os("WAKELINE_TRACE").filter(|pattern| !pattern.is_empty())
 }
 
 pub fn start_from_environment() {
@@ -95,12 +88,23 @@ impl Stream {
             Stream::get().iter().for_each(|stream| stream.finish());
         }
 
-        let stream = STREAM.get_or_init(|| Self::open(this_process(is_kokkos))).as_ref()?;
-        stream.writer.get_or_init(|| {
+        /// A child of `fork` shares the file, and must leave it alone.
+        #[cfg(unix)]
+        extern "C" fn disown() {
+            Stream::get().iter().for_each(|stream| stream.is_open.store(false, Relaxed));
+        }
+
+        let stream = STREAM.get_or_init(|| Self::open(is_kokkos)).as_ref()?;
+        stream.helper.get_or_init(|| {
             at_exit(finish);
-            let writer = thread::Builder::new().name("wakeline-trace".into());
-            // Without the thread, lines are still written when the buffer is full and at exit.
-            let started = writer.spawn(|| stream.serve());
+            #[cfg(unix)]
+            // SAFETY: the handler only stores to an atomic.
+            unsafe {
+                libc::pthread_atfork(None, None, Some(disown))
+            };
+            let helper = thread::Builder::new().name("wakeline-trace".into());
+            // Without the thread, emitters make their own room, and device times come at exit.
+            let started = helper.spawn(|| stream.serve());
             started.map_or_else(|_| thread::current(), |handle| handle.thread().clone())
         });
         Some(stream)
@@ -112,20 +116,23 @@ impl Stream {
         STREAM.get()?.as_ref()
     }
 
-    fn open(process: Process) -> Option<Self> {
-        let pattern = env::var_os("WAKELINE_TRACE").filter(|pattern| !pattern.is_empty())?;
-        let (path, process_id, origin) = (expand(&pattern, &process), process.id, Instant::now());
-        let file = create(&path, &Header::new(process, wall_time(origin)));
-        let file = file.inspect_err(|error| report(&path, error, "no trace is written")).ok()?;
+    fn open(is_kokkos: bool) -> Option<Self> {
+        let (pattern, process) = (wanted_path()?, this_process(is_kokkos));
+        let (path, origin, mut line) = (expand(&pattern, &process), Instant::now(), Vec::new());
+        json(&Header::new(process, wall_time(origin)), &mut line);
+        line.push(b'\n');
+        let output = Output::create(&path).and_then(|mut it| it.append(&line).map(|_| it));
+        let output =
+            output.inspect_err(|error| report(&path, error, "no trace is written")).ok()?;
         Some(Self {
             path,
             origin,
-            process_id,
             is_open: true.into(),
-            writer: OnceLock::new(),
-            output: Mutex::new(Output { file: Some(file), spare: Vec::new() }),
+            helper: OnceLock::new(),
+            reserve: output.reserve(),
+            polling: Mutex::new(()),
             on_device: Mutex::new(Some(Vec::new())),
-            buffer: SharedLane::default(),
+            writer: Mutex::new(Writer { output: Some(output), line, events: 0 }),
         })
     }
 
@@ -152,29 +159,34 @@ impl Stream {
         let events = u64::from(!is_hidden);
         if let Some(writer) = writer_for(event) {
             return self
-                .append(events, |lines| event_line(stamp, |out| writer(event, name, out), lines));
+                .append(events, |line| event_line(stamp, |out| writer(event, name, out), line));
         }
         // The user's `Debug` may panic or take locks, so it runs outside ours.
-        let mut line = Vec::with_capacity(256);
-        event_line(stamp, |out| any_event(event, out), &mut line);
-        self.append(events, |lines| lines.extend_from_slice(&line));
+        let mut text = Vec::with_capacity(256);
+        event_line(stamp, |out| any_event(event, out), &mut text);
+        self.append(events, |line| line.extend_from_slice(&text));
     }
 
     #[inline(always)]
-    fn append(&self, events: u64, write: impl FnOnce(&mut Vec<u8>)) {
-        let (before, after) = self.buffer.with(|buffer| {
-            let before = buffer.lines.len();
-            write(&mut buffer.newest);
-            if buffer.newest.len() >= MOST_NEWEST {
-                buffer.lines.append(&mut buffer.newest);
-            }
-            buffer.events += events;
-            (before, buffer.lines.len())
-        });
-        if after >= MOST_BUFFERED {
-            self.flush(false);
-        } else if before < WORTH_WRITING && after >= WORTH_WRITING {
-            self.writer.get().iter().for_each(|writer| writer.unpark());
+    fn append(&self, count: u64, write: impl FnOnce(&mut Vec<u8>)) {
+        let Writer { output: slot, line, events } = &mut *lock(&self.writer);
+        let Some(output) = slot else { return };
+        line.clear();
+        write(line);
+        *events += count;
+        match output.append(line) {
+            Ok(false) => {}
+            Ok(true) => self.helper.get().iter().for_each(|helper| helper.unpark()),
+            Err(error) => self.close(slot, Err(error)),
+        }
+    }
+
+    #[cold]
+    fn close(&self, output: &mut Option<Output>, outcome: io::Result<()>) {
+        self.is_open.store(false, Relaxed);
+        *output = None;
+        if let Err(error) = outcome {
+            report(&self.path, error, "the trace is cut short");
         }
     }
 
@@ -182,8 +194,8 @@ impl Stream {
         /// The device has its own exit handler, after which it answers no more. This one is younger,
         /// and so runs first.
         extern "C" fn settle() {
-            if let Some(stream) = Stream::get().filter(|stream| stream.is_ours()) {
-                let _no_flush = lock(&stream.output);
+            if let Some(stream) = Stream::get().filter(|stream| stream.is_open.load(Relaxed)) {
+                let _polling = lock(&stream.polling);
                 let spans = lock(&stream.on_device).take();
                 stream.write_device_runs(spans.unwrap_or_default());
             }
@@ -198,95 +210,61 @@ impl Stream {
         }
     }
 
-    /// Takes the spans that the device has finished. Launches do not wait while it is asked.
-    fn finished_spans(&self) -> Vec<(u64, DeviceSpan)> {
+    /// Writes the spans that the device has finished. Launches do not wait while it is asked.
+    fn poll_device(&self) {
+        let _polling = lock(&self.polling);
         let spans = lock(&self.on_device).as_mut().map(mem::take).unwrap_or_default();
         let (finished, running): (_, Vec<_>) =
             spans.into_iter().partition(|(_, span)| span.stop.is_ready());
         if let Some(spans) = &mut *lock(&self.on_device) {
             spans.extend(running);
         }
-        finished
+        self.write_device_runs(finished);
     }
 
     fn write_device_runs(&self, spans: Vec<(u64, DeviceSpan)>) {
-        let mut lines = Vec::new();
         for (event_id, span) in spans {
             // A device that fails tells the program. The trace keeps the time of the launch.
             if let Ok(run) = span.resolve() {
-                keyed_line("device", &DeviceLine::new(event_id, run, self.origin), &mut lines);
+                let run = DeviceLine::new(event_id, run, self.origin);
+                self.append(0, |line| keyed_line("device", &run, line));
             }
         }
-        self.buffer.with(|buffer| buffer.newest.append(&mut lines));
     }
 
     fn serve(&self) {
         while self.is_open.load(Relaxed) {
-            thread::park_timeout(BETWEEN_WRITES);
-            self.flush(false);
+            thread::park_timeout(BETWEEN_POLLS);
+            self.reserve.refill();
+            self.poll_device();
         }
     }
 
     /// Ends the trace. Later events are left out.
     pub fn finish(&self) {
-        self.flush(true);
-    }
-
-    fn is_ours(&self) -> bool {
-        process::id() == self.process_id
-    }
-
-    fn flush(&self, is_last: bool) {
-        if !self.is_ours() {
-            return self.is_open.store(false, Relaxed);
+        if !self.is_open.swap(false, Relaxed) {
+            return;
         }
-        let Output { file: slot, spare } = &mut *lock(&self.output);
-        let Some(file) = slot else { return };
-        self.write_device_runs(self.finished_spans());
-        let events = self.buffer.with(|buffer| {
-            buffer.lines.append(&mut buffer.newest);
-            mem::swap(&mut buffer.lines, spare);
-            buffer.events
-        });
-        if is_last {
-            keyed_line("end", &Footer { events, unscoped: 0 }, spare);
-        }
-        let written = file.write_all(spare);
-        spare.clear();
-        if is_last || written.is_err() {
-            self.is_open.store(false, Relaxed);
-            *slot = None;
-        }
-        if let Err(error) = written {
-            report(&self.path, error, "the trace is cut short");
-        }
+        // A signal handler may call `exit` while its own thread writes. The trace then stays cut.
+        let start = Instant::now();
+        let mut writer = loop {
+            match self.writer.try_lock() {
+                Ok(writer) => break writer,
+                Err(_) if start.elapsed() > PATIENCE => return,
+                Err(_) => thread::sleep(Duration::from_millis(1)),
+            }
+        };
+        let Writer { output: slot, line, events } = &mut *writer;
+        let Some(output) = slot else { return };
+        line.clear();
+        keyed_line("end", &Footer { events: *events, unscoped: 0 }, line);
+        let outcome = output.unmap().and_then(|()| output.append(line).map(drop));
+        self.close(slot, outcome);
     }
 }
 
 fn report(path: &Path, error: impl Display, outcome: &str) {
     warn(format_args!("cannot write to {path:?}, which WAKELINE_TRACE names: {error}; {outcome}"));
-}
-
-fn create(path: &Path, header: &Header) -> io::Result<File> {
-    let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
-    // A pipe or a terminal has nothing to protect or to empty.
-    if file.metadata()?.is_file() {
-        // Some cluster file systems have no locks, which is no reason to give up.
-        if let Err(TryLockError::WouldBlock) = file.try_lock() {
-            return Err(io::Error::other(
-                "another process writes to it, so put %p or %r in the path",
-            ));
-        }
-        // Closing a file that was emptied makes ext4 start to write it out, which takes time.
-        if file.metadata()?.len() > 0 {
-            file.set_len(0)?;
-        }
-    }
-    let mut line = Vec::new();
-    json(header, &mut line);
-    line.push(b'\n');
-    file.write_all(&line)?;
-    Ok(file)
 }
 
 /// Puts the process id for `%p`, the rank for `%r` and a percent sign for `%%`.

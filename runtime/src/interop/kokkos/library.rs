@@ -111,7 +111,8 @@ macro_rules! call {
 
 impl Library {
     /// Loads and starts the first library of a list. That one may load the next, as in Kokkos.
-    pub fn start(list: OsString) -> Result<Self, String> {
+    /// `None` if it is Wakeline's own tool, and this process writes its trace without it.
+    pub fn start(list: OsString) -> Result<Option<Self>, String> {
         extern "C" fn fence(_: u32) {
             in_call(super::global_fence);
         }
@@ -126,6 +127,13 @@ impl Library {
         // SAFETY: as in `call`.
         let loaded = unsafe { unix::Library::open(Some(path), RTLD_NOW | RTLD_GLOBAL) };
         let loaded = loaded.map_err(|error| format!("cannot load {path:?}: {error}"))?;
+        #[cfg(feature = "files")]
+        // SAFETY: the symbol is not used.
+        if unsafe { loaded.get::<Address>(b"wakeline_writes_traces") }.is_ok()
+            && crate::interop::files::wanted_path().is_some()
+        {
+            return Ok(None);
+        }
         let mut library = Self::of(Box::leak(Box::new(loaded)));
 
         call!(library.init_library, 0, INTERFACE_VERSION, 0, ptr::null_mut());
@@ -138,7 +146,7 @@ impl Library {
         call!(library.parse_args, arguments.len() as c_int - 1, arguments.as_mut_ptr());
         let version = text(env!("CARGO_PKG_VERSION"));
         call!(library.declare_metadata, c"Wakeline Version".as_ptr(), version.as_ptr());
-        Ok(library)
+        Ok(Some(library))
     }
 
     pub fn finalize(self) {

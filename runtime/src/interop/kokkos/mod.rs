@@ -36,7 +36,7 @@ struct Tool {
 }
 
 pub(super) fn start_from_environment() {
-    let library = match chosen_list().and_then(|list| list.map(Library::start).transpose()) {
+    let library = match chosen_list().and_then(|list| list.map_or(Ok(None), Library::start)) {
         Ok(Some(library)) => library,
         Ok(None) => return,
         Err(problem) => return warn(format_args!("no Kokkos tool is used: {problem}")),

@@ -1,8 +1,31 @@
-// An ordinary Kokkos program. With an argument, it exits without finalizing Kokkos.
+// An ordinary Kokkos program. Its argument says how it stops before Kokkos is finalized.
 #include <Kokkos_Core.hpp>
 #include <Kokkos_Profiling_ProfileSection.hpp>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
 #include <cstdlib>
+#include <string>
+
+void stop(const std::string& how) {
+  if (how == "exit") std::exit(5);
+  if (how == "abort") Kokkos::abort("");
+  if (how == "fork") {
+    const bool is_child = fork() == 0;
+    if (!is_child) wait(nullptr);
+    for (int round = 0; round < (is_child ? 9 : 1); ++round) Kokkos::Profiling::markEvent(is_child ? "child" : "parent");
+    std::exit(0);
+  }
+  if (how == "handler") {
+    std::signal(SIGALRM, [](int) { std::exit(6); });
+    ualarm(5000, 0);
+    const std::string label(1 << 16, 'm');
+    for (;;) Kokkos::Profiling::markEvent(label);
+  }
+  std::raise(std::stoi(how));
+}
 
 int main(int argc, char** argv) {
   Kokkos::ScopeGuard kokkos(argc, argv);
@@ -11,7 +34,7 @@ int main(int argc, char** argv) {
 
   Kokkos::Profiling::pushRegion("solve");
   Kokkos::parallel_for("fill", 100, [=](int i) { x(i) = i; });
-  if (argc > 1) std::exit(5);
+  if (argc > 1) stop(argv[1]);
   double sum = 0;
   Kokkos::parallel_reduce("sum", 100, [=](int i, double& total) { total += x(i); }, sum);
   Kokkos::parallel_scan("offsets", 100, [=](int i, double& total, bool) { total += x(i); });
