@@ -31,6 +31,20 @@ fn compact<E: ExecutionSpace>(exec: &E, values: &View<i32, E>) -> wakeline::Resu
     Ok(kept)
 }
 
+/// Only the count comes back to the host, and the result takes no more room than it needs.
+fn check(trace: &wakeline::Trace, kept: u64) {
+    contains_in_order!(
+        trace,
+        [
+            BeginParallelScan { name: "number" },
+            BeginDeepCopy { src: Allocation { size: 4 } },
+            AllocateData { alloc: Allocation { label: "kept", size: 4 * kept } },
+            BeginParallelFor { name: "gather" },
+        ]
+    );
+    contains_times!(trace, BeginFence, 1);
+}
+
 fn run<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {
     let values: Vec<_> = (0..200_000).map(|i| i * 7919 % 1001 - 500).collect();
     let view = exec.view_from("values", &values)?;
@@ -38,19 +52,19 @@ fn run<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {
 
     let expected: Vec<_> = values.into_iter().filter(|&value| is_kept(value)).collect();
     assert!(kept?.to_vec()? == expected);
-    // Only the count comes back to the host, and the result takes no more room than it needs.
-    contains_in_order!(
-        trace,
-        [
-            BeginParallelScan { name: "number" },
-            BeginDeepCopy { src: Allocation { size: 4 } },
-            AllocateData { alloc: Allocation { label: "kept", size: 4 * expected.len() as u64 } },
-            BeginParallelFor { name: "gather" },
-        ]
-    );
-    contains_times!(trace, BeginFence, 1);
+    check(&trace, expected.len() as u64);
     println!("kept {} of {}", expected.len(), view.len());
     Ok(())
 }
 
 common::on_both_spaces!(run);
+
+#[test]
+fn each_assertion_can_fail() {
+    let exec = Cpu::new();
+    let values = exec.view_from("values", &[3, 4, 6]).unwrap();
+    let (_, trace) = record_with(|| compact(&exec, &values));
+    check(&trace, 2);
+    common::assert_caught("contains_in_order! failed", || check(&trace, 3));
+    common::assert_extra_caught(run, "contains_times! failed", BeginFence::clone);
+}

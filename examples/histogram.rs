@@ -38,3 +38,8 @@ fn run<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {
 }
 
 common::on_both_spaces!(run);
+
+#[test]
+fn each_assertion_can_fail() {
+    common::assert_extra_caught(run, "contains_exactly! failed", BeginParallelFor::clone);
+}

@@ -34,19 +34,12 @@ fn solve<E: ExecutionSpace>(exec: &E, start: &[f64]) -> wakeline::Result<f64> {
     exec.parallel_reduce("hottest", 0..CELLS, Max, temperature(&now))
 }
 
-fn run<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {
-    let angle = WAVES * PI / (CELLS - 1) as f64;
-    let start: Vec<_> = (0..CELLS).map(|i| (angle * i as f64).sin()).collect();
-    let (hottest, trace) = record_with(|| solve(exec, &start));
-
-    // Each step shrinks a sine by a known factor.
-    let exact = (1.0 - 4.0 * RATE * (angle / 2.0).sin().powi(2)).powi(STEPS as i32);
-    assert!((hottest? - exact).abs() < 1e-9);
-
+/// How `solve` must run on the instance with this id.
+fn check(trace: &wakeline::Trace, dev_id: u32) {
     contains_in_order!(trace, [
         PushRegion { name: "solve" },
         repeat(STEPS, [
-            BeginParallelFor { name: "diffuse", dev_id: exec.id(), event_id: ?launch },
+            BeginParallelFor { name: "diffuse", dev_id, event_id: ?launch },
             EndParallelFor { event_id: ?launch },
         ]),
         BeginParallelReduce { name: "hottest" },
@@ -57,6 +50,17 @@ fn run<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {
     for step in trace.regions("step") {
         contains_none!(step, BeginDeepCopy | AllocateData);
     }
+}
+
+fn run<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {
+    let angle = WAVES * PI / (CELLS - 1) as f64;
+    let start: Vec<_> = (0..CELLS).map(|i| (angle * i as f64).sin()).collect();
+    let (hottest, trace) = record_with(|| solve(exec, &start));
+
+    // Each step shrinks a sine by a known factor.
+    let exact = (1.0 - 4.0 * RATE * (angle / 2.0).sin().powi(2)).powi(STEPS as i32);
+    assert!((hottest? - exact).abs() < 1e-9);
+    check(&trace, exec.id());
     println!("{trace}");
 
     let mut timer = exec.timer();
@@ -68,3 +72,12 @@ fn run<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {
 }
 
 common::on_both_spaces!(run);
+
+#[test]
+fn each_assertion_can_fail() {
+    let (_, trace) = record_with(|| solve(&Cpu::new(), &vec![0.0; CELLS]));
+    common::assert_caught("contains_in_order! failed", || check(&trace, Cpu::new().id()));
+    common::assert_extra_caught(run, "contains_times! failed", BeginFence::clone);
+    let allocation = |_: &BeginParallelFor| AllocateData::default();
+    common::assert_extra_caught(run, "contains_none! failed", allocation);
+}

@@ -66,3 +66,13 @@ fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
 }
 
 common::on_both_spaces!(run);
+
+#[test]
+fn each_assertion_can_fail() {
+    let allocation = |_: &BeginFence| AllocateData::default();
+    common::assert_extra_caught(run, "contains_none! failed", allocation);
+    common::assert_extra_caught(run, "BeginFence", BeginFence::clone);
+    common::assert_extra_caught(run, "BeginParallelFor {", BeginParallelFor::clone);
+    common::assert_extra_caught(run, "GraphAddNode {", GraphAddNode::clone);
+    common::assert_extra_caught(run, "GraphSubmit", GraphSubmit::clone);
+}

@@ -32,3 +32,24 @@ macro_rules! on_both_spaces {
     };
 }
 pub(crate) use on_both_spaces;
+
+/// For the tests that show that each assertion can fail: `words` must be in the failure's report.
+#[cfg(test)]
+#[track_caller]
+pub fn assert_caught<T>(words: &str, mistake: impl FnOnce() -> T) {
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(mistake)).map(drop);
+    let report = outcome.expect_err("no assertion failed").downcast::<String>().unwrap();
+    assert!(report.contains(words), "{report}");
+}
+
+/// Runs an example with an `extra` event after each `Cause`, which an assertion must catch.
+#[cfg(test)]
+#[track_caller]
+pub fn assert_extra_caught<Cause: wakeline::Event, Extra: wakeline::Event>(
+    run: fn(&wakeline::Cpu) -> wakeline::Result<()>,
+    words: &str,
+    extra: fn(&Cause) -> Extra,
+) {
+    let _intruder = wakeline::listen(move |cause: &Cause| wakeline::emit(extra(cause)));
+    assert_caught(words, || run(&wakeline::Cpu::new()));
+}

@@ -4,6 +4,7 @@ use wakeline::prelude::*;
 use wakeline::{Result, Trace};
 
 use crate::kernels::*;
+use crate::support::holds_only_for;
 
 wakeline_tests::both_spaces!(
     every_operation_has_its_events_and_no_more,
@@ -26,35 +27,37 @@ fn workload<E: ExecutionSpace>(exec: &E) -> Result<()> {
 }
 
 fn every_operation_has_its_events_and_no_more<E: ExecutionSpace>(exec: &E) -> Result<()> {
-    let (trace, id) = (record(|| workload(exec).unwrap()), exec.id());
-    contains_exactly!(trace, [
-        AllocateData { alloc: Allocation { label: "x", size: 16, address: ?x } },
-        BeginDeepCopy { dst: Allocation { address: ?x }, src: Allocation { space: "Host" }, event_id: 0 },
-        EndDeepCopy { event_id: 0 },
-        AllocateData { alloc: Allocation { label: "y", address: ?y } },
-        BeginDeepCopy { dst: Allocation { label: "y" }, src: Allocation { label: "Scalar" } },
-        EndDeepCopy { event_id: 1 },
-        BeginParallelFor { name: "axpy", dev_id: id, event_id: 2 },
-        EndParallelFor { event_id: 2 },
-        BeginFence { name: "asked for", dev_id: id, cause: FenceCause::Explicit },
-        EndFence { event_id: 3 },
-        BeginParallelReduce { name: "dot", dev_id: id },
-        EndParallelReduce { event_id: 4 },
-        BeginFence { name: "dot", cause: FenceCause::ReductionResult },
-        EndFence,
-        BeginParallelReduce { name: "kept" },
-        EndParallelReduce,
-        BeginParallelScan { name: "scan", dev_id: id },
-        EndParallelScan { event_id: 7 },
-        BeginDeepCopy { dst: Allocation { label: "x" }, src: Allocation { label: "y", size: 16 }, dev_id: id },
-        EndDeepCopy,
-        BeginDeepCopy { dst: Allocation { space: "Host" }, src: Allocation { label: "x" }, event_id: ?copy },
-        BeginFence { name: "x", dev_id: id, cause: FenceCause::ReadBack },
-        EndFence,
-        EndDeepCopy { event_id: ?copy },
-        DeallocateData { alloc: Allocation { label: "y", address: ?y } },
-        DeallocateData { alloc: Allocation { label: "x", address: ?x } },
-    ]);
+    let trace = record(|| workload(exec).unwrap());
+    holds_only_for(exec.id(), exec.id() + 1, |id| {
+        contains_exactly!(trace, [
+            AllocateData { alloc: Allocation { label: "x", size: 16, address: ?x } },
+            BeginDeepCopy { dst: Allocation { address: ?x }, src: Allocation { space: "Host" }, event_id: 0 },
+            EndDeepCopy { event_id: 0 },
+            AllocateData { alloc: Allocation { label: "y", address: ?y } },
+            BeginDeepCopy { dst: Allocation { label: "y" }, src: Allocation { label: "Scalar" } },
+            EndDeepCopy { event_id: 1 },
+            BeginParallelFor { name: "axpy", dev_id: id, event_id: 2 },
+            EndParallelFor { event_id: 2 },
+            BeginFence { name: "asked for", dev_id: id, cause: FenceCause::Explicit },
+            EndFence { event_id: 3 },
+            BeginParallelReduce { name: "dot", dev_id: id },
+            EndParallelReduce { event_id: 4 },
+            BeginFence { name: "dot", cause: FenceCause::ReductionResult },
+            EndFence,
+            BeginParallelReduce { name: "kept" },
+            EndParallelReduce,
+            BeginParallelScan { name: "scan", dev_id: id },
+            EndParallelScan { event_id: 7 },
+            BeginDeepCopy { dst: Allocation { label: "x" }, src: Allocation { label: "y", size: 16 }, dev_id: id },
+            EndDeepCopy,
+            BeginDeepCopy { dst: Allocation { space: "Host" }, src: Allocation { label: "x" }, event_id: ?copy },
+            BeginFence { name: "x", dev_id: id, cause: FenceCause::ReadBack },
+            EndFence,
+            EndDeepCopy { event_id: ?copy },
+            DeallocateData { alloc: Allocation { label: "y", address: ?y } },
+            DeallocateData { alloc: Allocation { label: "x", address: ?x } },
+        ])
+    });
     let fenced_too_soon =
         pattern![BeginParallelReduce { name: "kept" }, BeginFence, BeginParallelScan];
     assert!(fenced_too_soon.check(&trace).is_err());
@@ -87,8 +90,9 @@ fn one_program_gives_one_trace<E: ExecutionSpace>(exec: &E) {
 fn an_empty_launch_still_has_its_events<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let y = exec.view::<u64>("empty", 0)?;
     let trace = record(|| exec.parallel_for("nothing", 0..0, add(&y, 1)).unwrap());
-    contains_exactly!(trace, [BeginParallelFor { name: "nothing" }, EndParallelFor]);
-    assert!(pattern![BeginParallelFor, BeginParallelFor].check(&trace).is_err());
+    holds_only_for("nothing", "add", |name| {
+        contains_exactly!(trace, [BeginParallelFor { name }, EndParallelFor])
+    });
     Ok(())
 }
 
@@ -96,8 +100,10 @@ fn a_long_run_with_no_fence_gets_one_for_backpressure<E: ExecutionSpace>(exec: &
     let y = exec.view::<u64>("y", 1)?;
     let launch =
         |count| (0..count).for_each(|_| exec.parallel_for("none", 0..0, add(&y, 1)).unwrap());
-    contains_none!(Recorder::<BeginFence>::new().record(|| launch(65_000)), BeginFence);
-    let fences = Recorder::<BeginFence>::new().record(|| launch(1000));
-    contains_exactly!(fences, [BeginFence { cause: FenceCause::Backpressure }]);
+    let [early, late] = [65_000, 1000].map(|n| Recorder::<BeginFence>::new().record(|| launch(n)));
+    holds_only_for(&early, &late, |fences| contains_none!(fences, BeginFence));
+    holds_only_for(FenceCause::Backpressure, FenceCause::Explicit, |cause| {
+        contains_exactly!(late, [BeginFence { cause }])
+    });
     Ok(())
 }

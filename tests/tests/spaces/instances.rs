@@ -6,6 +6,7 @@ use wakeline::Result;
 use wakeline::prelude::*;
 
 use crate::kernels::*;
+use crate::support::holds_only_for;
 
 wakeline_tests::both_spaces!(
     a_view_brings_its_own_wait,
@@ -37,15 +38,16 @@ fn a_view_brings_its_own_wait<E: ExecutionSpace>(exec: &E) -> Result<()> {
         y.to_vec()
     });
     assert_eq!(values?, [2, 3, 4, 5]);
-    contains_exactly!(trace, [
-        BeginParallelFor { dev_id: a.id() },
-        Record { dev_id: a.id(), event_id: ?mark },
-        Wait { dev_id: b.id(), event_id: ?mark },
-        BeginParallelFor { dev_id: b.id() },
-        BeginParallelFor { dev_id: b.id() },
-        BeginFence { dev_id: b.id() },
-    ]);
-    assert!(pattern![Wait { dev_id: a.id() }].check(&trace).is_err());
+    holds_only_for(b.id(), a.id(), |waiter| {
+        contains_exactly!(trace, [
+            BeginParallelFor { dev_id: a.id() },
+            Record { dev_id: a.id(), event_id: ?mark },
+            Wait { dev_id: waiter, event_id: ?mark },
+            BeginParallelFor { dev_id: b.id() },
+            BeginParallelFor { dev_id: b.id() },
+            BeginFence { dev_id: b.id() },
+        ])
+    });
     Ok(())
 }
 
@@ -62,18 +64,19 @@ fn readers_do_not_wait_for_each_other_but_a_writer_waits_for_all<E: ExecutionSpa
         exec.parallel_for("write", 0..2, add(&x, 10)).unwrap();
     });
     assert_eq!((sums[0].to_vec()?, sums[1].to_vec()?), (vec![3], vec![3]));
-    contains_exactly!(
-        trace,
-        [
-            repeat(2, [BeginParallelReduce]),
-            Record { dev_id: a.id() },
-            Wait { dev_id: exec.id() },
-            Record { dev_id: b.id() },
-            Wait { dev_id: exec.id() },
-            BeginParallelFor,
-        ]
-    );
-    assert!(pattern![Wait, BeginParallelReduce].check(&trace).is_err());
+    holds_only_for(b.id(), a.id(), |second| {
+        contains_exactly!(
+            trace,
+            [
+                repeat(2, [BeginParallelReduce]),
+                Record { dev_id: a.id() },
+                Wait { dev_id: exec.id() },
+                Record { dev_id: second },
+                Wait { dev_id: exec.id() },
+                BeginParallelFor,
+            ]
+        )
+    });
     Ok(())
 }
 

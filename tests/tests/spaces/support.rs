@@ -1,6 +1,7 @@
 //! What the tests of the spaces share.
 
 use std::fmt::Debug;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wakeline::ErrorKind;
 
@@ -21,6 +22,16 @@ pub fn assert_fails_with(outcome: wakeline::Result<impl Debug>, kind: ErrorKind,
     for part in parts {
         assert!(error.to_string().contains(part), "{part:?} is not in: {error}");
     }
+}
+
+/// Runs an assertion on events with the value that it must pass with, then with one that it must
+/// fail with.
+#[track_caller]
+pub fn holds_only_for<T, R>(right: T, wrong: T, assertion: impl Fn(T) -> R) {
+    assertion(right);
+    let twin = catch_unwind(AssertUnwindSafe(|| drop(assertion(wrong))));
+    let report = twin.expect_err("the twin passed").downcast::<String>().unwrap();
+    assert!(report.contains("! failed"), "{report}");
 }
 
 /// Floats of many sizes, so that any change in the order of a sum changes its bits.

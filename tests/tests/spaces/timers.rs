@@ -8,7 +8,7 @@ use wakeline::Result;
 use wakeline::prelude::*;
 
 use crate::kernels::*;
-use crate::support::assert_fails;
+use crate::support::{assert_fails, holds_only_for};
 
 const NAP: Duration = Duration::from_millis(14);
 
@@ -86,7 +86,9 @@ fn queued_work_is_timed_and_only_the_first_reading_waits<E: ExecutionSpace>(
         timer.elapsed().and_then(|_| timer.elapsed())
     });
     assert!((Duration::from_nanos(1)..=outer.elapsed()).contains(&elapsed?));
-    contains_exactly!(fences, [BeginFence { cause: FenceCause::Timer, dev_id: exec.id() }]);
+    holds_only_for(FenceCause::Timer, FenceCause::Explicit, |cause| {
+        contains_exactly!(fences, [BeginFence { cause, dev_id: exec.id() }])
+    });
 
     timer.stop();
     exec.fence("covers the stop")?;

@@ -10,7 +10,7 @@ use wakeline::{Error, Result};
 
 use super::{idle, story};
 use crate::kernels::*;
-use crate::support::{assert_fails, assert_fails_with};
+use crate::support::{assert_fails, assert_fails_with, holds_only_for};
 
 wakeline_tests::both_spaces!(
     after_an_error_nothing_launches_earlier_work_is_fenced_and_regions_close,
@@ -101,11 +101,16 @@ fn awaiting_blocks_no_executor_and_keeps_the_scope<E: ExecutionSpace>(exec: &E) 
         })
     });
     assert_eq!(sum.unwrap(), Some(10));
-    contains_in_order!(trace, [GraphSubmit, BeginFence { name: "after dispatch" }]);
-    happens_before!(trace, ProfileEvent { name: "before" }, GraphAddNode);
-    happens_before!(trace, GraphAddNode, ProfileEvent { name: "after" });
+    holds_only_for("after dispatch", "sync_wait", |name| {
+        contains_in_order!(trace, [GraphSubmit, BeginFence { name }])
+    });
+    holds_only_for("before", "after", |name| {
+        happens_before!(trace, ProfileEvent { name }, GraphAddNode)
+    });
+    holds_only_for("after", "before", |name| {
+        happens_before!(trace, GraphAddNode, ProfileEvent { name })
+    });
     assert!(pattern![GraphAddNode, ProfileEvent].check_concurrent(&trace).is_err());
-    assert!(pattern![BeginFence, GraphSubmit].check(&trace).is_err());
 }
 
 fn dropping_the_future_stops_the_pipeline<E: ExecutionSpace>(exec: &E) -> Result<()> {

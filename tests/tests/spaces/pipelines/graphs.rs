@@ -9,7 +9,7 @@ use wakeline::prelude::*;
 
 use super::{idle, story, story_of};
 use crate::kernels::*;
-use crate::support::{assert_fails, assert_fails_with};
+use crate::support::{assert_fails, assert_fails_with, holds_only_for};
 
 wakeline_tests::both_spaces!(
     a_chain_has_the_events_of_its_shape,
@@ -40,13 +40,15 @@ fn a_chain_has_the_events_of_its_shape<E: ExecutionSpace>(exec: &E) -> Result<()
     let events = Recorder::<Shape>::new().record(|| {
         work.sync_wait().unwrap();
     });
-    contains_exactly!(events, [
-        GraphCreate { graph: ?g, root: ?root, dev_id: exec.id() },
-        GraphAddNode { graph: ?g, predecessor: ?root, node: ?a, name: "first" },
-        GraphAddNode { graph: ?g, predecessor: ?a, dev_id: exec.id() },
-        GraphSubmit { graph: ?g, dev_id: exec.id() },
-        BeginFence { name: ends_with("sync_wait"), cause: FenceCause::Pipeline },
-    ]);
+    holds_only_for("first", "second", |name| {
+        contains_exactly!(events, [
+            GraphCreate { graph: ?g, root: ?root, dev_id: exec.id() },
+            GraphAddNode { graph: ?g, predecessor: ?root, node: ?a, name },
+            GraphAddNode { graph: ?g, predecessor: ?a, dev_id: exec.id() },
+            GraphSubmit { graph: ?g, dev_id: exec.id() },
+            BeginFence { name: ends_with("sync_wait"), cause: FenceCause::Pipeline },
+        ])
+    });
     let siblings = pattern![GraphAddNode { predecessor: ?p }, GraphAddNode { predecessor: ?p }];
     assert!(siblings.check(&events).is_err());
     assert_eq!(z.to_vec()?, [1.0; 3]);
@@ -74,7 +76,9 @@ fn a_functor_is_a_node_named_after_its_kernel<E: ExecutionSpace>(exec: &E) -> Re
     let work =
         exec.graph_scheduler().schedule().parallel_for("", 0..10, counter.kernel(SumIndices));
     let nodes = Recorder::<GraphAddNode>::new().record(|| assert!(work.sync_wait().is_ok()));
-    contains_exactly!(nodes, [GraphAddNode { name: ends_with("sum_indices") }]);
+    holds_only_for("sum_indices", "SumIndices", |name| {
+        contains_exactly!(nodes, [GraphAddNode { name: ends_with(name) }])
+    });
     assert_eq!(counter.total.on_host()?[0], 45);
     Ok(())
 }
