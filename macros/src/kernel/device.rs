@@ -1,13 +1,13 @@
 //! Expands `#[device]`: a twin beside each function, and `Data` for a struct.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
 use syn::{
     Attribute, Error, ImplItem, ItemFn, ItemImpl, ItemStruct, ItemTrait, Path, PathSegment, Result,
     TraitItem, parse_quote,
 };
 
-use super::twin;
+use super::{namesakes, twin};
 
 const OPERATORS: [&str; 12] =
     ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not"];
@@ -36,8 +36,7 @@ pub fn function(krate: &Path, mut function: ItemFn) -> Result<TokenStream> {
     inline(&mut function.attrs);
     let ItemFn { vis, sig, block, .. } = &function;
     let name = &sig.ident;
-    let twin = twin::function(krate, name, &format_ident!("trace"), sig, Some(block))?;
-    let twin = twin.visible(vis);
+    let twin = twin::helper(krate, sig, block)?.visible(vis);
     Ok(quote! {
         #function
 
@@ -65,20 +64,30 @@ pub fn implementation(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> 
                 let (name, body) = (&method.sig.ident, &method.block);
                 let twin = match operator {
                     Some(_) => twin::operator(krate, &method.sig, body)?,
-                    None => {
-                        twin::function(krate, name, &twin::name(name), &method.sig, Some(body))?
-                    }
+                    None => twin::associated(krate, name, &method.sig, Some(body))?,
                 };
                 let (conditions, twin) = (conditions(&method.attrs), twin.visible(&method.vis));
                 twins.push(quote!(#conditions #twin));
             }
             ImplItem::Type(output) if operator.is_some() => twins.push(quote!(#output)),
+            // It might override a method, and leave the trait's twin in force.
+            ImplItem::Macro(call) if block.trait_.is_some() => {
+                let advice =
+                    "`#[device]` cannot see into a macro: let the macro write the whole block";
+                return Err(Error::new_spanned(call, advice));
+            }
             _ => {}
         }
     }
     let Some(operator) = operator else {
+        let check = namesakes::check(&block);
+        twins.extend(block.trait_.is_some().then(|| {
+            quote!(
+                fn device_attribute_on_the_impl() {}
+            )
+        }));
         block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
-        return Ok(quote!(#block));
+        return Ok(quote!(#block #check));
     };
     let (ty, (impl_generics, _, where_clause)) = (&block.self_ty, block.generics.split_for_impl());
     Ok(quote! {
@@ -96,18 +105,30 @@ fn is_operator(name: &PathSegment) -> bool {
 }
 
 pub fn declaration(krate: &Path, mut declaration: ItemTrait) -> Result<TokenStream> {
-    let mut twins = Vec::new();
+    let (mut twins, mut has_provided) = (Vec::new(), false);
     for item in &mut declaration.items {
         if let TraitItem::Fn(method) = item {
             if method.default.is_some() {
                 inline(&mut method.attrs);
+                has_provided = true;
             }
-            let (name, body) = (&method.sig.ident, method.default.as_ref());
-            let twin = twin::function(krate, name, &twin::name(name), &method.sig, body)?;
+            // Twins are no part of a trait object.
+            let mut signature = method.sig.clone();
+            let bounds = &mut signature.generics.make_where_clause().predicates;
+            bounds.push(parse_quote!(Self: ::core::marker::Sized));
+            let twin =
+                twin::associated(krate, &signature.ident, &signature, method.default.as_ref())?;
             let conditions = conditions(&method.attrs);
             twins.push(TraitItem::Verbatim(quote!(#conditions #twin)));
         }
     }
+    // A plain `impl` could override a provided method, and leave the trait's twin in force.
+    let body = if has_provided { quote!(;) } else { quote!({}) };
+    twins.push(TraitItem::Verbatim(quote! {
+        #[doc(hidden)]
+        #[allow(dead_code)]
+        fn device_attribute_on_the_impl() where Self: ::core::marker::Sized #body
+    }));
     declaration.items.extend(twins);
     Ok(quote!(#declaration))
 }
@@ -133,9 +154,16 @@ pub fn data(krate: &Path, item: &ItemStruct) -> Result<TokenStream> {
             at!(ty => <#ty as #krate::kernel::Data>)
         })
         .collect();
+    let mark = namesakes::mark();
     let scalar_type = quote!(#krate::kernel::twin::Type);
     Ok(quote! {
         #item
+
+        impl #impl_generics #name #type_generics #where_clause {
+            #[doc(hidden)]
+            #[allow(dead_code)]
+            pub const #mark: () = ();
+        }
 
         impl #impl_generics #krate::kernel::Data for #name #type_generics #where_clause {
             const SCALARS: usize = 0 #(+ #fields::SCALARS)*;

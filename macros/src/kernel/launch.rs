@@ -23,7 +23,7 @@ pub fn function(krate: &Path, function: ItemFn) -> Result<TokenStream> {
     device::inline(&mut attrs);
     let call =
         syn::Signature { ident: format_ident!("call"), generics: Generics::default(), ..sig };
-    let twin = twin::function(krate, &name, &twin::name(&call.ident), &call, Some(&block))?;
+    let twin = twin::associated(krate, &name, &call, Some(&block))?;
     let body = body(krate, &kernel, &name, &generics, &this, &quote!(Self), &call.ident);
 
     let space = Ident::new("__Space", Span::call_site());
@@ -125,7 +125,7 @@ fn tagged(
 
     let (name, functor, generics) = (&method.sig.ident, &block.self_ty, &block.generics);
     let kernel = signature::parse(krate, &method.sig, &method.block)?;
-    let twin = twin::function(krate, name, &twin::name(name), &method.sig, Some(&method.block))?;
+    let twin = twin::associated(krate, name, &method.sig, Some(&method.block))?;
     // With the functor and the tag as arguments, the type is no more public than they are.
     let this = quote!(#name<#functor, #tag>);
     let body = body(krate, &kernel, name, generics, &this, &quote!(<#functor>), name);

@@ -10,6 +10,7 @@ macro_rules! at {
 
 mod device;
 mod launch;
+mod namesakes;
 mod signature;
 mod twin;
 
@@ -60,8 +61,12 @@ fn expand(
     item: TokenStream,
     expand: impl FnOnce(Options, Item) -> Result<TokenStream>,
 ) -> TokenStream {
-    let expanded =
-        parse_options(options).and_then(|options| expand(options, syn::parse2(item.clone())?));
+    let expanded = parse_options(options).and_then(|options| {
+        let mut item = syn::parse2(item.clone())?;
+        let import_in_use = namesakes::qualify_atomics(&options.krate, &mut item);
+        let expanded = expand(options, item)?;
+        Ok(quote!(#expanded #import_in_use))
+    });
     expanded.unwrap_or_else(|error| {
         let error = error.into_compile_error();
         quote!(#error #item)

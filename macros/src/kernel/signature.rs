@@ -66,7 +66,7 @@ pub fn name_of(pattern: &Pat) -> Option<&Ident> {
 }
 
 /// Sees through the invisible brackets that `macro_rules!` puts around a type.
-fn bare(ty: &Type) -> &Type {
+pub fn bare(ty: &Type) -> &Type {
     match ty {
         Type::Group(group) => bare(&group.elem),
         Type::Paren(paren) => bare(&paren.elem),

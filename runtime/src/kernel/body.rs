@@ -36,6 +36,7 @@ pub trait Index: Data + Sealed {
     const RANK: usize;
 
     /// The index with the first `RANK` of these coordinates.
+    #[doc(hidden)]
     fn from_coordinates(coordinates: [usize; 3]) -> Self;
 
     /// Whether this comes first in row-major order.

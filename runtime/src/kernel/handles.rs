@@ -1,4 +1,7 @@
 //! The views that a kernel takes other than as slices and references.
+//!
+//! Tests run in debug builds, where a call costs more than a small kernel. So what runs for each
+//! element here calls only what is always inlined, and the atomic operations themselves.
 
 use std::marker::PhantomData;
 use std::ops;
@@ -11,6 +14,13 @@ use super::{Element, Number};
 #[track_caller]
 fn out_of_range(index: usize, len: usize) -> ! {
     panic!("index out of bounds: the len is {len} but the index is {index}")
+}
+
+/// `$first.add($count)`, without the call that checks it in a debug build.
+macro_rules! element {
+    ($first:expr, $count:expr) => {
+        if cfg!(debug_assertions) { $first.wrapping_add($count) } else { $first.add($count) }
+    };
 }
 
 /// A read-only view of rank `R`, indexed by `[usize; R]`.
@@ -55,17 +65,22 @@ impl<T, const R: usize> ops::Index<[usize; R]> for Grid<'_, T, R> {
     #[inline(always)]
     #[track_caller]
     fn index(&self, index: [usize; R]) -> &T {
-        let (mut offset, mut axis) = (0, 0);
-        // Not an iterator, which would cost a call per axis in a debug build.
-        while axis < R {
-            if index[axis] >= self.extents[axis] {
-                out_of_range(index[axis], self.extents[axis]);
-            }
-            offset += if axis + 1 == R { index[axis] } else { index[axis] * self.strides[axis] };
-            axis += 1;
+        const { assert!(R <= 3, "a view's rank is at most 3") };
+        let mut offset = 0;
+        macro_rules! step_along {
+            ($($axis:literal)*) => {$(
+                if const { $axis < R } {
+                    let (at, extent) = (index[$axis], self.extents[$axis]);
+                    if at >= extent {
+                        out_of_range(at, extent);
+                    }
+                    offset += if const { $axis + 1 == R } { at } else { at * self.strides[$axis] };
+                }
+            )*};
         }
+        step_along!(0 1 2);
         // SAFETY: the index was just checked against the extents, which `new` vouches for.
-        unsafe { &*self.first.add(offset) }
+        unsafe { &*element!(self.first, offset) }
     }
 }
 
@@ -79,16 +94,23 @@ struct Shared<'a, T> {
     borrow: PhantomData<&'a [T]>,
 }
 
-/// Evaluates `$action` with `$cell` as the atomic integer that holds the `T` at `$pointer`.
-macro_rules! with_cell {
-    ($pointer:expr, |$cell:ident| $action:expr) => {
-        if size_of::<T>() == 4 {
-            // SAFETY: the number is valid and aligned, and all threads access it atomically.
-            let $cell = unsafe { AtomicU32::from_ptr($pointer.cast()) };
+/// The same bytes as another type, which must have the same size and no padding.
+union Cast<From: Copy, To: Copy> {
+    from: From,
+    to: To,
+}
+
+/// Evaluates `$action` with `$Cell` as the atomic integer that holds a scalar of `T`, and `$Bits`
+/// as its value.
+macro_rules! by_size {
+    (|$Cell:ident, $Bits:ident| $action:expr) => {
+        if const { T::SCALAR.size() == 4 } {
+            type $Cell = AtomicU32;
+            type $Bits = u32;
             $action
         } else {
-            // SAFETY: as above; a `Number` has four bytes or eight.
-            let $cell = unsafe { AtomicU64::from_ptr($pointer.cast()) };
+            type $Cell = AtomicU64;
+            type $Bits = u64;
             $action
         }
     };
@@ -97,12 +119,12 @@ macro_rules! with_cell {
 impl<T> Shared<'_, T> {
     #[inline(always)]
     #[track_caller]
-    fn at(self, index: usize) -> *mut T {
+    fn at(&self, index: usize) -> *mut T {
         if index >= self.len {
             out_of_range(index, self.len);
         }
         // SAFETY: the index was just checked against the length.
-        unsafe { self.first.add(index) }
+        unsafe { element!(self.first, index) }
     }
 }
 
@@ -117,7 +139,14 @@ impl<T> Shared<'_, T> {
 /// }
 /// ```
 #[derive(Clone, Copy)]
-pub struct Atomic<'a, T>(Shared<'a, T>);
+pub struct Atomic<'a, T> {
+    numbers: Shared<'a, T>,
+}
+
+/// Comes with every import of the type, so the macros can use that import without the type's name.
+#[doc(hidden)]
+#[allow(non_upper_case_globals)]
+pub const Atomic: () = ();
 
 impl<T: Number> Atomic<'_, T> {
     /// Adds `value` to the element at `index`.
@@ -131,41 +160,71 @@ impl<T: Number> Atomic<'_, T> {
     #[inline(always)]
     #[track_caller]
     pub fn fetch_add(&self, index: usize, value: T) -> T {
-        if self.0.exclusive || T::TYPE.is_float() {
-            return self.update(index, |old| old.plus(value));
+        if self.numbers.exclusive || const { T::TYPE.is_float() } {
+            return self.update(
+                index,
+                #[inline(always)]
+                |old| old.plus(value),
+            );
         }
-        let pointer = self.0.at(index);
-        with_cell!(pointer, |cell| bytemuck::cast(cell.fetch_add(bytemuck::cast(value), Relaxed)))
+        let pointer = self.numbers.at(index);
+        // SAFETY: `at` checked the index, all threads access the number atomically, and it has the
+        // size of `Bits`.
+        by_size!(|Cell, Bits| unsafe {
+            let bits = Cast::<T, Bits> { from: value }.to;
+            Cast { from: (*(pointer as *const Cell)).fetch_add(bits, Relaxed) }.to
+        })
     }
 
     /// Lowers the element at `index` to `value`. NaN loses to a number.
     #[inline(always)]
     #[track_caller]
     pub fn min(&self, index: usize, value: T) {
-        self.update(index, |old| old.lesser(value));
+        self.update(
+            index,
+            #[inline(always)]
+            |old| old.lesser(value),
+        );
     }
 
     /// Raises the element at `index` to `value`. NaN loses to a number.
     #[inline(always)]
     #[track_caller]
     pub fn max(&self, index: usize, value: T) {
-        self.update(index, |old| old.greater(value));
+        self.update(
+            index,
+            #[inline(always)]
+            |old| old.greater(value),
+        );
     }
 
     #[inline(always)]
     #[track_caller]
     fn update(&self, index: usize, change: impl Fn(T) -> T) -> T {
-        let pointer = self.0.at(index);
-        if self.0.exclusive {
+        let pointer = self.numbers.at(index);
+        if self.numbers.exclusive {
             // SAFETY: `at` checked the index, and no other thread uses the numbers.
-            return unsafe { pointer.replace(change(*pointer)) };
+            let number = unsafe { &mut *pointer };
+            let old = *number;
+            *number = change(old);
+            return old;
         }
-        with_cell!(pointer, |cell| {
-            // Writing nothing when nothing changes keeps the cache line shared.
-            let (Ok(old) | Err(old)) = cell.fetch_update(Relaxed, Relaxed, |old| {
-                Some(bytemuck::cast(change(bytemuck::cast(old)))).filter(|new| *new != old)
-            });
-            bytemuck::cast(old)
+        // SAFETY: as in `fetch_add`.
+        by_size!(|Cell, Bits| unsafe {
+            let cell = &*(pointer as *const Cell);
+            let mut seen = cell.load(Relaxed);
+            loop {
+                let old = Cast { from: seen }.to;
+                let new = Cast::<T, Bits> { from: change(old) }.to;
+                // Writing nothing when nothing changes keeps the cache line shared.
+                if new == seen {
+                    return old;
+                }
+                match cell.compare_exchange_weak(seen, new, Relaxed, Relaxed) {
+                    Ok(_) => return old,
+                    Err(now) => seen = now,
+                }
+            }
         })
     }
 }
@@ -182,30 +241,30 @@ impl<T: Number> Atomic<'_, T> {
 /// }
 /// ```
 #[derive(Clone, Copy)]
-pub struct Scatter<'a, T>(Shared<'a, T>);
+pub struct Scatter<'a, T> {
+    numbers: Shared<'a, T>,
+}
 
 impl<T: Element> Scatter<'_, T> {
     /// Writes `value` at `index`.
     #[inline(always)]
     #[track_caller]
     pub fn set(&self, index: usize, value: T) {
-        let pointer = self.0.at(index);
-        if self.0.exclusive {
+        let pointer = self.numbers.at(index);
+        if self.numbers.exclusive {
             // SAFETY: `at` checked the index, and no other thread uses the elements.
-            return unsafe { pointer.write(value) };
+            return unsafe { *pointer = value };
         }
-        let mut next = pointer.cast::<u8>();
-        value.to_bits(&mut |ty, bits| {
-            // SAFETY: an element is its scalars side by side, each aligned, and all threads
-            // access them atomically.
-            unsafe {
-                match ty.size() {
-                    4 => AtomicU32::from_ptr(next.cast()).store(bits as u32, Relaxed),
-                    _ => AtomicU64::from_ptr(next.cast()).store(bits, Relaxed),
-                }
-                next = next.add(ty.size() as usize);
+        // SAFETY: an element is its scalars side by side, each aligned, and all threads access
+        // them atomically.
+        by_size!(|Cell, Bits| unsafe {
+            let (cells, scalars, mut at) =
+                (pointer as *const Cell, &raw const value as *const Bits, 0);
+            while at < T::SCALARS {
+                (*element!(cells, at)).store(*element!(scalars, at), Relaxed);
+                at += 1;
             }
-        });
+        })
     }
 }
 
@@ -218,19 +277,19 @@ macro_rules! shared_handles {
             /// the handle lives only such handles access them, and if `exclusive` only this one.
             #[inline(always)]
             pub(crate) unsafe fn new(first: *mut T, len: usize, exclusive: bool) -> Self {
-                Self(Shared { first, len, exclusive, borrow: PhantomData })
+                Self { numbers: Shared { first, len, exclusive, borrow: PhantomData } }
             }
 
             /// The number of elements.
             #[inline(always)]
             pub fn len(&self) -> usize {
-                self.0.len
+                self.numbers.len
             }
 
             /// Whether there are no elements.
             #[inline(always)]
             pub fn is_empty(&self) -> bool {
-                self.0.len == 0
+                self.numbers.len == 0
             }
         }
     )*};

@@ -77,7 +77,10 @@ pub(super) mod sealed {
 }
 
 macro_rules! numbers {
-    ($($T:ident)*: $widen:ident, $least:ident, $greatest:ident, $plus:ident, $times:ident) => {$(
+    (
+        $($T:ident)*: $widen:ident, $least:ident, $greatest:ident,
+        |$a:ident, $b:ident| $plus:expr, $times:expr, $lesser:expr, $greater:expr
+    ) => {$(
         impl Number for $T {
             const ZERO: Self = 0 as $T;
             const ONE: Self = 1 as $T;
@@ -90,13 +93,15 @@ macro_rules! numbers {
             }
 
             #[inline(always)]
-            fn lesser(self, other: Self) -> Self {
-                $T::min(self, other)
+            fn lesser(self, $b: Self) -> Self {
+                let $a = self;
+                $lesser
             }
 
             #[inline(always)]
-            fn greater(self, other: Self) -> Self {
-                $T::max(self, other)
+            fn greater(self, $b: Self) -> Self {
+                let $a = self;
+                $greater
             }
         }
 
@@ -117,20 +122,25 @@ macro_rules! numbers {
             }
 
             #[inline(always)]
-            fn plus(self, other: Self) -> Self {
-                $T::$plus(self, other)
+            fn plus(self, $b: Self) -> Self {
+                let $a = self;
+                $plus
             }
 
             #[inline(always)]
-            fn times(self, other: Self) -> Self {
-                $T::$times(self, other)
+            fn times(self, $b: Self) -> Self {
+                let $a = self;
+                $times
             }
         }
     )*};
 }
-numbers!(i32 i64 isize: of_signed, MIN, MAX, wrapping_add, wrapping_mul);
-numbers!(u32 u64 usize: of_unsigned, MIN, MAX, wrapping_add, wrapping_mul);
-numbers!(f32 f64: of_float, NEG_INFINITY, INFINITY, add, mul);
+// Operators where they will do, since `Ord::min` and `Add::add` are calls in a debug build.
+numbers!(i32 i64 isize: of_signed, MIN, MAX,
+    |a, b| a.wrapping_add(b), a.wrapping_mul(b), if b < a { b } else { a }, if b > a { b } else { a });
+numbers!(u32 u64 usize: of_unsigned, MIN, MAX,
+    |a, b| a.wrapping_add(b), a.wrapping_mul(b), if b < a { b } else { a }, if b > a { b } else { a });
+numbers!(f32 f64: of_float, NEG_INFINITY, INFINITY, |a, b| a + b, a * b, Self::min(a, b), Self::max(a, b));
 
 macro_rules! integer_methods {
     ($mode:ident) => {

@@ -38,6 +38,10 @@ pub trait Reducer<T>: 'static {
     /// `#[device]` on the `impl` block writes this.
     #[doc(hidden)]
     fn trace_join(a: Val<T>, b: Val<T>) -> Val<T>;
+
+    /// And this, as for every trait.
+    #[doc(hidden)]
+    fn device_attribute_on_the_impl() {}
 }
 
 macro_rules! elementwise {
@@ -73,8 +77,14 @@ macro_rules! elementwise {
             }
 
             #[inline(always)]
-            fn join(a: [T; N], b: [T; N]) -> [T; N] {
-                std::array::from_fn(|k| a[k].$join(b[k]))
+            fn join(mut a: [T; N], b: [T; N]) -> [T; N] {
+                // No iterator, whose calls would take most of the time in a debug build.
+                let mut k = 0;
+                while k < N {
+                    a[k] = a[k].$join(b[k]);
+                    k += 1;
+                }
+                a
             }
 
             fn trace_join(a: Val<[T; N]>, b: Val<[T; N]>) -> Val<[T; N]> {
@@ -101,7 +111,7 @@ fn pairwise<T: Data>(a: &Val<T>, b: &Val<T>, join: fn(Value, Value) -> Value) ->
 }
 
 macro_rules! located {
-    ($($(#[$doc:meta])* $Reducer:ident: $identity:ident, $beats:ident;)*) => {$(
+    ($($(#[$doc:meta])* $Reducer:ident: $identity:ident, $beats:ident, $ties:ident;)*) => {$(
         $(#[$doc])*
         ///
         /// The lowest index wins a tie, and NaN is ignored. With no number at all, every
@@ -119,8 +129,8 @@ macro_rules! located {
 
             #[inline(always)]
             fn join(a: (T, I), b: (T, I)) -> (T, I) {
-                let a_is_nan = a.0.partial_cmp(&a.0).is_none();
-                if b.0.$beats(&a.0) | a_is_nan | (b.0 == a.0) & b.1.precedes(a.1) { b } else { a }
+                let a_is_nan = !a.0.$ties(&a.0);
+                if b.0.$beats(&a.0) | a_is_nan | b.0.$ties(&a.0) & b.1.precedes(a.1) { b } else { a }
             }
 
             fn trace_join(a: Val<(T, I)>, b: Val<(T, I)>) -> Val<(T, I)> {
@@ -131,9 +141,9 @@ macro_rules! located {
 }
 located! {
     /// The `(value, index)` pair with the least value.
-    MinLoc: GREATEST, lt;
+    MinLoc: GREATEST, lt, le;
     /// The `(value, index)` pair with the greatest value.
-    MaxLoc: LEAST, gt;
+    MaxLoc: LEAST, gt, ge;
 }
 
 /// Each of `a` and `b` is a value followed by its coordinates.

@@ -136,6 +136,53 @@ fn a_functor_can_be_for_one_space() {
     assert_eq!(ramp.out.to_vec().unwrap(), [0, 1, 2]);
 }
 
+/// Both globs have an `Atomic`.
+mod by_glob {
+    use std::sync::atomic::*;
+
+    use wakeline::prelude::*;
+
+    #[kernel]
+    fn count(_i: usize, total: Atomic<u32>) {
+        super::by_name::bump(&total);
+    }
+
+    #[test]
+    fn atomic_means_the_kernel_s_handle() {
+        let (exec, len) = (Cpu::new(), AtomicUsize::new(5).into_inner());
+        let total = exec.view("total", 1).unwrap();
+        exec.parallel_for("", 0..len, count(&total)).unwrap();
+        assert_eq!(total.to_vec().unwrap(), [5]);
+    }
+}
+
+#[deny(unused_imports)]
+mod by_name {
+    use wakeline::kernel::{Atomic, device};
+
+    #[device]
+    pub fn bump(total: &Atomic<u32>) {
+        total.add(0, 1);
+    }
+}
+
+#[test]
+fn a_device_trait_still_makes_objects() {
+    #[device]
+    trait Square {
+        fn area(&self) -> u32;
+    }
+
+    #[device]
+    impl Square for u32 {
+        fn area(&self) -> u32 {
+            *self * *self
+        }
+    }
+
+    assert_eq!((&3_u32 as &dyn Square).area(), 9);
+}
+
 #[no_implicit_prelude]
 #[allow(dead_code, non_snake_case)]
 mod hostile {

@@ -16,3 +16,4 @@ mod integers;
 mod items;
 mod parameters;
 mod reducers;
+mod resolution;

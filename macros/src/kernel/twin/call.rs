@@ -6,7 +6,7 @@ use syn::{
     Expr, ExprCall, ExprMethodCall, ExprPath, ExprRange, ExprStruct, Ident, Member, PathArguments,
 };
 
-use super::expression::{bare, is_inclusive, operation};
+use super::expression::{bare, operation};
 use super::{Translator, name, refuse};
 
 const PRIMITIVES: [&str; 9] = ["bool", "i32", "u32", "i64", "u64", "isize", "usize", "f32", "f64"];
@@ -14,6 +14,11 @@ const PRIMITIVES: [&str; 9] = ["bool", "i32", "u32", "i64", "u64", "isize", "usi
 /// By Rust's naming rules, whether this names a type or a constant.
 pub fn is_capitalized(name: &Ident) -> bool {
     name.to_string().starts_with(char::is_uppercase)
+}
+
+/// What `function` means here, when it is called with the types of these handles.
+pub fn callee(function: &TokenStream, handles: &[Ident]) -> TokenStream {
+    at!(function => __twin::Callee::of(#function, |__f| __f(#(__twin::Val::witness(&#handles)),*)))
 }
 
 impl Translator {
@@ -54,13 +59,18 @@ impl Translator {
 
         let mut twin = path.clone();
         let last = twin.path.segments.last_mut().expect("a path has a name");
-        let arguments = call.args.iter().map(|argument| self.coerced(argument));
+        let arguments: Vec<_> = call.args.iter().map(|argument| self.coerced(argument)).collect();
         if is_primitive || path.qself.is_some() || owner.is_some_and(is_capitalized) {
             last.ident = name(function);
             return at!(call => #twin(#(#arguments),*));
         }
         let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
-        at!(function => #twin::trace #generics(#(#arguments),*))
+        let types: Vec<_> = arguments.iter().map(|_| self.temporary()).collect();
+        let callee = callee(&path.to_token_stream(), &types);
+        at!(function => ({
+            #(let #types = __twin::Val::unknown();)*
+            #twin::trace #generics(#callee, #(__twin::Val::like(&#types, #arguments)),*)
+        }))
     }
 
     pub fn method_call(&mut self, call: &ExprMethodCall) -> TokenStream {
@@ -68,8 +78,7 @@ impl Translator {
             && call.method == "contains"
         {
             let item = self.operand(item);
-            let test = self.range_test(range, &at!(call => __item));
-            return at!(call => ({ let __item = #item; #test }));
+            return self.range_test(range, item);
         }
         if let Some(closure) =
             call.args.iter().find(|argument| matches!(argument, Expr::Closure(_)))
@@ -95,19 +104,8 @@ impl Translator {
         }))
     }
 
-    /// Whether the variable `item` is in the range.
-    pub fn range_test(&mut self, range: &ExprRange, item: &TokenStream) -> TokenStream {
-        let below_end = if is_inclusive(range) { "le" } else { "lt" };
-        let tests =
-            [(&range.start, "ge"), (&range.end, below_end)].map(
-                |(bound, comparison)| match bound {
-                    Some(bound) => {
-                        operation(bound, comparison, &[quote!(#item.read()), self.value(bound)])
-                    }
-                    None => at!(range => __twin::constant(true)),
-                },
-            );
-        operation(range, "bitand", &tests)
+    pub fn range_test(&mut self, range: &ExprRange, item: TokenStream) -> TokenStream {
+        operation(range, "contains", &[self.bounds(range), item])
     }
 
     pub fn struct_literal(&mut self, literal: &ExprStruct) -> TokenStream {

@@ -1,7 +1,7 @@
 //! Branches, loops and jumps.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::{
     Block, Expr, ExprBlock, ExprBreak, ExprContinue, ExprForLoop, ExprIf, ExprLoop, ExprMatch,
     ExprReturn, ExprWhile, Ident, Label, Lifetime, Pat,
@@ -10,12 +10,22 @@ use syn::{
 use super::expression::{bare, is_inclusive};
 use super::{Translator, Want, refuse};
 
-/// A loop or a labelled block, and the `Exit`s that `break` and `continue` take.
+/// A loop or a labelled block.
 pub struct Target {
-    label: Option<Lifetime>,
-    end: Ident,
-    next_turn: Option<Ident>,
+    /// Its label, or else a temporary.
+    name: Ident,
+    is_loop: bool,
     want: Want,
+}
+
+/// The `Exit` that `break` takes. It has its label's hygiene, so rustc finds it as it did the label.
+fn end_of(target: &Ident) -> Ident {
+    format_ident!("__end_of_{}", target, span = target.span())
+}
+
+/// The `Exit` that `continue` takes.
+fn turn_of(target: &Ident) -> Ident {
+    format_ident!("__turn_of_{}", target, span = target.span())
 }
 
 /// How a loop's items are nested in pairs by `enumerate` and `zip`.
@@ -84,8 +94,9 @@ impl Translator {
         want: Want,
         inside: impl FnOnce(&mut Self) -> TokenStream,
     ) -> TokenStream {
-        let (end, label) = (self.temporary(), label.map(|label| label.name.clone()));
-        self.targets.push(Target { label, end: end.clone(), next_turn: None, want });
+        let name = label.map_or_else(|| self.temporary(), |label| label.name.ident.clone());
+        let end = end_of(&name);
+        self.targets.push(Target { name, is_loop: false, want });
         let (ty, inside) = (want.ty(), self.scoped(inside));
         self.targets.pop();
         at!(node => {
@@ -106,9 +117,9 @@ impl Translator {
 
     /// A loop's body, with somewhere for `continue` to go, and the end of the loop `__loop`.
     fn turn(&mut self, body: &Block) -> TokenStream {
-        let next_turn = self.temporary();
         let target = self.targets.last_mut().expect("a loop is open");
-        target.next_turn = Some(next_turn.clone());
+        target.is_loop = true;
+        let next_turn = turn_of(&target.name);
         let (nothing, block) = (target.want.nothing(body), self.block(body, Want::Effect));
         at!(body =>
             let #next_turn = __twin::Exit::<()>::open();
@@ -207,11 +218,11 @@ impl Translator {
         }
     }
 
-    fn find_target(&self, label: Option<&Lifetime>) -> Option<&Target> {
-        self.targets.iter().rev().find(|target| match label {
-            Some(label) => target.label.as_ref() == Some(label),
-            None => target.next_turn.is_some(),
-        })
+    /// The name of what a jump goes to, and what that is evaluated for.
+    fn find_target(&self, label: Option<&Lifetime>) -> Option<(Ident, Want)> {
+        let mut targets = self.targets.iter().rev();
+        let target = targets.find(|it| label.map_or(it.is_loop, |label| it.name == label.ident))?;
+        Some((label.map_or(&target.name, |label| &label.ident).clone(), target.want))
     }
 
     fn jump(
@@ -230,17 +241,16 @@ impl Translator {
     }
 
     pub fn break_out(&mut self, jump: &ExprBreak, want: Want) -> TokenStream {
-        let Some(target) = self.find_target(jump.label.as_ref()) else {
+        let Some((target, wanted)) = self.find_target(jump.label.as_ref()) else {
             return refuse(jump, "there is no loop to break out of");
         };
-        let (end, value) =
-            (target.end.clone(), jump.expr.as_deref().map(|value| (value, target.want)));
-        self.jump(&jump.break_token, &end, value, want)
+        let value = jump.expr.as_deref().map(|value| (value, wanted));
+        self.jump(&jump.break_token, &end_of(&target), value, want)
     }
 
     pub fn next_turn(&mut self, jump: &ExprContinue, want: Want) -> TokenStream {
-        match self.find_target(jump.label.as_ref()).and_then(|target| target.next_turn.clone()) {
-            Some(next_turn) => self.jump(&jump.continue_token, &next_turn, None, want),
+        match self.find_target(jump.label.as_ref()) {
+            Some((target, _)) => self.jump(&jump.continue_token, &turn_of(&target), None, want),
             None => refuse(jump, "there is no loop to continue"),
         }
     }

@@ -1,7 +1,7 @@
 //! Values, places and operators.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, quote};
 use syn::{BinOp, Expr, ExprBinary, ExprPath, ExprRange, Ident, Lit, RangeLimits, UnOp};
 
 use super::{Translator, Want, refuse, self_name};
@@ -28,7 +28,7 @@ fn is_literal(expression: &Expr) -> bool {
 }
 
 /// Fields, elements, calls and branches give data, which is never a reference.
-fn may_be_reference(expression: &Expr) -> bool {
+pub fn may_be_reference(expression: &Expr) -> bool {
     match bare(expression) {
         Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
         other => matches!(other, Expr::Path(_) | Expr::Reference(_) | Expr::Block(_)),
@@ -113,11 +113,7 @@ impl Translator {
                 }
             }
             Expr::Binary(binary) => self.binary(binary),
-            Expr::Assign(assign) => {
-                let (value, name) = (self.value(&assign.right), self.temporary());
-                let stores = self.assign(&assign.left, name.to_token_stream());
-                at!(assign => ({ let #name = #value; #stores __twin::nothing::<()>() }))
-            }
+            Expr::Assign(assign) => self.assignment(assign),
             Expr::Tuple(tuple) if tuple.elems.is_empty() => constant(),
             Expr::Tuple(tuple) => {
                 let items = tuple.elems.iter().map(|item| self.value(item));
@@ -168,15 +164,8 @@ impl Translator {
                     let index = self.value(&access.index);
                     return at!(access => #whole.index(#index));
                 };
-                let [from, to] = [&range.start, &range.end].map(|bound| match bound {
-                    Some(bound) => {
-                        let bound = self.value(bound);
-                        quote!(::core::option::Option::Some(#bound))
-                    }
-                    None => quote!(::core::option::Option::None),
-                });
-                let inclusive = is_inclusive(range);
-                at!(access => #whole.slice(#from, #to, #inclusive))
+                let bounds = self.bounds(range);
+                at!(access => #whole.slice(#bounds))
             }
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
                 let reference = self.place(&unary.expr);
@@ -186,26 +175,17 @@ impl Translator {
         }
     }
 
-    fn assign(&mut self, target: &Expr, value: TokenStream) -> TokenStream {
-        let (parts, is_tuple) = match bare(target) {
-            Expr::Infer(_) => return TokenStream::new(),
-            Expr::Tuple(tuple) => (&tuple.elems, true),
-            Expr::Array(array) => (&array.elems, false),
-            Expr::Struct(_) | Expr::Call(_) | Expr::Range(_) => {
-                let error = refuse(target, "in a kernel, assign to these one by one");
-                return quote!(#error;);
+    /// A range's start and end, each an `Option`, and whether it includes its end.
+    pub fn bounds(&mut self, range: &ExprRange) -> TokenStream {
+        let [from, to] = [&range.start, &range.end].map(|bound| match bound {
+            Some(bound) => {
+                let bound = self.value(bound);
+                quote!(::core::option::Option::Some(#bound))
             }
-            _ => {
-                let place = self.place(target);
-                return at!(target => __twin::Val::set(&#place, #value););
-            }
-        };
-        let stores = parts.iter().enumerate().map(|(position, part)| {
-            let member = syn::Index::from(position);
-            let take = if is_tuple { quote!(.#member) } else { quote!([#position]) };
-            self.assign(part, at!(part => __twin::Val::field(&#value, |__x| __x #take)))
+            None => quote!(::core::option::Option::None),
         });
-        stores.collect()
+        let inclusive = is_inclusive(range);
+        quote!(#from, #to, #inclusive)
     }
 
     fn binary(&mut self, binary: &ExprBinary) -> TokenStream {
@@ -244,18 +224,10 @@ impl Translator {
             }
             _ => return refuse(op, "a kernel cannot use this operator"),
         };
-        let function = name.to_lowercase();
-        if !assigns {
-            return operation(op, &function, &[self.operand(left), self.operand(right)]);
+        if assigns {
+            return self.compound_assignment(binary, name);
         }
-        let (operator, method) =
-            (format_ident!("{name}Assign"), format_ident!("trace_{function}_assign"));
-        // As for Rust's numbers, the right side comes first.
-        let (right, left) = (self.operand(right), self.place(left));
-        at!(op => ({
-            let __right = #right;
-            __twin::operators::#operator::#method(__twin::Val::borrow_mut(&#left), __right)
-        }))
+        operation(op, &name.to_lowercase(), &[self.operand(left), self.operand(right)])
     }
 }
 

@@ -3,6 +3,7 @@
 //! The translation is of syntax alone. Each expression of type `T` becomes one of type `Val<T>`,
 //! and rustc does the rest. What has no translation becomes a `compile_error!` in its place.
 
+mod assignment;
 mod call;
 mod control;
 mod expression;
@@ -14,9 +15,11 @@ use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::visit::Visit;
 use syn::{
-    Attribute, Block, Error, FnArg, Ident, Local, Pat, Path, Receiver, ReceiverKind, Result,
-    ReturnType, Safety, Signature, Stmt, Visibility,
+    Attribute, Block, ConstParam, Error, FnArg, GenericParam, Ident, Local, Pat, Path, Receiver,
+    ReceiverKind, Result, ReturnType, Safety, Signature, Stmt, TypeParam, Visibility,
 };
+
+use expression::may_be_reference;
 
 /// A function's twin, as an associated item.
 pub struct Twin(TokenStream);
@@ -26,7 +29,7 @@ impl Twin {
         let function = &self.0;
         quote! {
             #[doc(hidden)]
-            #[allow(unused, non_snake_case, clippy::all, clippy::pedantic, clippy::nursery)]
+            #[allow(unused, deprecated, non_snake_case, clippy::all, clippy::pedantic, clippy::nursery)]
             #visibility #function
         }
     }
@@ -50,58 +53,91 @@ pub fn output_type(signature: &Signature) -> TokenStream {
     }
 }
 
-/// The twin of a function. A method's twin takes a stand-in as `&self`, then the traced receiver.
-pub fn function(
+/// The twin of a function outside any `impl`. It first takes what its name means to the caller.
+pub fn helper(krate: &Path, signature: &Signature, body: &Block) -> Result<Twin> {
+    let (name, output) = (&signature.ident, output_type(signature));
+    let generics = signature.generics.params.iter().filter_map(|param| match param {
+        GenericParam::Type(TypeParam { ident, .. })
+        | GenericParam::Const(ConstParam { ident, .. }) => Some(ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    let arguments: Vec<_> = (0..signature.inputs.len()).map(argument).collect();
+    let this = call::callee(&quote!(#name::<#(#generics),*>), &arguments);
+    let lead = Lead {
+        parameters: at!(name => __callee: #krate::kernel::twin::Callee<#output>,),
+        check: at!(name => __callee.must_be(#this);),
+        ..Lead::default()
+    };
+    translate(krate, name, &format_ident!("trace"), signature, lead, Some(body))
+}
+
+/// The twin of an associated function. A method's takes a stand-in as `&self`, then the traced
+/// receiver.
+pub fn associated(
     krate: &Path,
     shown_as: &Ident,
-    name: &Ident,
     signature: &Signature,
     body: Option<&Block>,
 ) -> Result<Twin> {
-    let receiver = signature.receiver().map(|receiver| {
+    let lead = signature.receiver().map(|receiver| {
         let take = match receiver.kind {
             ReceiverKind::Reference(.., None) => quote!(by_reference),
             ReceiverKind::Reference(..) => quote!(by_mutable_reference),
             _ => quote!(by_value),
         };
-        let parameters = at!(receiver => &self, __receiver: #krate::kernel::twin::Receiver,);
-        (parameters, at!(receiver => __receiver.#take::<Self>()))
+        let parameters = at!(receiver => &self, __receiver: #krate::kernel::twin::Receiver<Self>,);
+        Lead { parameters, receiver: at!(receiver => __receiver.#take()), ..Lead::default() }
     });
-    translate(krate, shown_as, name, signature, receiver, body)
+    translate(krate, shown_as, &name(&signature.ident), signature, lead.unwrap_or_default(), body)
 }
 
 /// The twin of an operator's method, which takes its receiver like any other operand.
 pub fn operator(krate: &Path, signature: &Signature, body: &Block) -> Result<Twin> {
-    let receiver = signature.receiver().map(|receiver| {
+    let lead = signature.receiver().map(|receiver| {
         let ty = match receiver.kind {
             ReceiverKind::Reference(..) => quote!(&mut Self),
             _ => quote!(Self),
         };
-        (at!(receiver => __receiver: #krate::kernel::twin::Val<#ty>,), at!(receiver => __receiver))
+        let parameters = at!(receiver => __receiver: #krate::kernel::twin::Val<#ty>,);
+        Lead { parameters, receiver: at!(receiver => __receiver), ..Lead::default() }
     });
-    translate(krate, &signature.ident, &name(&signature.ident), signature, receiver, Some(body))
+    let method = &signature.ident;
+    translate(krate, method, &name(method), signature, lead.unwrap_or_default(), Some(body))
 }
 
-/// `receiver` is the parameters that stand for `self`, and the way from them to its handle.
+/// What a twin takes ahead of the function's own arguments.
+#[derive(Default)]
+struct Lead {
+    parameters: TokenStream,
+    /// The way from them to the handle of `self`.
+    receiver: TokenStream,
+    /// Statements that come before all others.
+    check: TokenStream,
+}
+
+fn argument(position: usize) -> Ident {
+    format_ident!("__argument_{position}", span = Span::mixed_site())
+}
+
 fn translate(
     krate: &Path,
     shown_as: &Ident,
     name: &Ident,
     signature: &Signature,
-    receiver: Option<(TokenStream, TokenStream)>,
+    lead: Lead,
     body: Option<&Block>,
 ) -> Result<Twin> {
     check(signature, body)?;
     let mut translator = Translator::default();
-    let (mut parameters, handle) = receiver.unwrap_or_default();
+    let Lead { mut parameters, receiver, check } = lead;
     let mut bindings = TokenStream::new();
-    for input in &signature.inputs {
+    for (position, input) in signature.inputs.iter().enumerate() {
         match input {
             FnArg::Receiver(Receiver { mutability, .. }) => {
-                bindings.extend(translator.local(&self_name(), mutability.is_some(), &handle));
+                bindings.extend(translator.local(&self_name(), mutability.is_some(), &receiver));
             }
             FnArg::Typed(typed) => {
-                let (argument, ty) = (translator.temporary(), &typed.ty);
+                let (argument, ty) = (argument(position), &typed.ty);
                 parameters.extend(quote!(#argument: #krate::kernel::twin::Val<#ty>,));
                 bindings.extend(translator.bind(&typed.pat, argument.to_token_stream()));
             }
@@ -117,6 +153,7 @@ fn translate(
     let last = at!(output => __return.close(__last));
     Ok(Twin(at!(output => #header {
         use #krate::kernel::twin::{self as __twin, traits::*};
+        #check
         let ::core::option::Option::Some(__call) =
             __twin::Call::enter(#shown_as, ::core::cfg!(debug_assertions))
         else {
@@ -244,7 +281,7 @@ impl Translator {
 
     fn statement(&mut self, statement: &Stmt) -> TokenStream {
         let effect = match statement {
-            // It has no twin, so the GPU would call an outer function of the same name.
+            // Its calls would be refused too, but less clearly.
             Stmt::Item(syn::Item::Fn(inner)) if !inner.attrs.iter().any(is_device) => {
                 return refuse(&inner.sig.ident, "mark a function inside a kernel `#[device]`");
             }
@@ -261,17 +298,22 @@ impl Translator {
             Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
             pattern => (pattern, None),
         };
+        let is_coerced =
+            ty.is_some() && local.init.as_ref().is_some_and(|it| may_be_reference(&it.expr));
         let value = match &local.init {
             Some(syn::LocalInit { diverge: Some((keyword, _)), .. }) => {
                 refuse(keyword, "a kernel cannot use `let .. else`: use `match`")
             }
-            Some(init) if ty.is_some() => self.coerced(&init.expr),
+            Some(init) if is_coerced => self.coerced(&init.expr),
             Some(init) => self.value(&init.expr),
             None if matches!(pattern, Pat::Ident(_)) => at!(pattern => __twin::Val::unset()),
             None => refuse(pattern, "declare these one by one, or give them a value here"),
         };
         let (name, ty) = (self.temporary(), ty.map(|ty| at!(ty => : __twin::Val<#ty>)));
         let bindings = self.bind(pattern, name.to_token_stream());
-        quote!(let #name #ty = #value; #bindings)
+        // A coercion that was refused leaves a handle that does not fit its type.
+        let unless_refused =
+            is_coerced.then(|| at!(local => if __twin::is_refused() { return __twin::nothing(); }));
+        quote!(let #name #ty = #value; #unless_refused #bindings)
     }
 }

@@ -78,7 +78,7 @@ impl Translator {
                     self.plan(inner, alias, plan);
                 }
             }
-            Pat::Range(range) => plan.tests.push(self.range_test(range, &whole.to_token_stream())),
+            Pat::Range(range) => plan.tests.push(self.range_test(range, quote!(#whole.read()))),
             Pat::Paren(inner) => self.plan(&inner.pat, alias, plan),
             Pat::Reference(inner) => {
                 self.plan(&inner.pat, at!(pattern => __twin::Val::get(&*#whole)), plan)

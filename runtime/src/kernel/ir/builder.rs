@@ -69,7 +69,8 @@ pub(crate) fn refuse(reason: impl Display) {
     });
 }
 
-pub(crate) fn is_refused() -> bool {
+/// Whether the build will fail.
+pub fn is_refused() -> bool {
     with(|builder| builder.refusal.is_some())
 }
 

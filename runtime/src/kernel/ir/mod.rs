@@ -12,8 +12,8 @@ mod range;
 mod tree;
 mod value;
 
-pub use builder::{build, has_user_loops};
-pub(crate) use builder::{is_refused, refuse};
+pub(crate) use builder::refuse;
+pub use builder::{build, has_user_loops, is_refused};
 pub(crate) use control::*;
 pub use control::{break_if, choose, for_range, if_then, repeat};
 pub use fault::{check_loop_budget, require, take_fault};

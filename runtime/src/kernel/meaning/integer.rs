@@ -11,7 +11,7 @@ pub enum Overflow {
 }
 
 impl Overflow {
-    fn check(self, overflows: impl FnOnce() -> Value, attempt: &str) {
+    pub fn check(self, overflows: impl FnOnce() -> Value, attempt: &str) {
         if self == Self::Faults {
             ir::require(!overflows(), &format!("attempt to {attempt} with overflow"));
         }

@@ -1,14 +1,10 @@
-//! Branches, loops, jumps and calls. A twin runs straight through, and visits every branch once.
+//! Branches, loops and jumps. A twin runs straight through, and visits every branch once.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 
 use super::val::{Val, nothing};
 use crate::kernel::data::Data;
 use crate::kernel::ir::{self, Block, Scope, Value, Variable};
-use crate::kernel::meaning::integer::Overflow;
-
-/// Calls are inlined, so only recursion gets this deep.
-const MAX_CALL_DEPTH: u32 = 64;
 
 /// Each arm nests in the last one's `else`. After this many a new chain starts beside them.
 const MAX_CHAIN: usize = 8;
@@ -118,47 +114,25 @@ impl Loop {
     }
 }
 
-thread_local! {
-    static INNERMOST: Cell<Frame> = const { Cell::new(Frame { depth: 0, overflow: Overflow::Wraps }) };
-}
+/// The two sides of a compound assignment, traced right side first.
+pub struct Sides(Block);
 
-#[derive(Clone, Copy)]
-struct Frame {
-    depth: u32,
-    overflow: Overflow,
-}
-
-/// The rule of the function being traced.
-pub(super) fn overflow() -> Overflow {
-    INNERMOST.get().overflow
-}
-
-/// Lives while a function's twin runs.
-pub struct Call {
-    caller: Frame,
-}
-
-impl Call {
-    /// `None` tells the twin to return at once.
-    pub fn enter(name: &str, checks_overflow: bool) -> Option<Self> {
-        let caller = INNERMOST.get();
-        if caller.depth == MAX_CALL_DEPTH {
-            ir::refuse(format_args!(
-                "`{name}` is recursive, or its calls nest more than {MAX_CALL_DEPTH} deep"
-            ));
-        }
-        if ir::is_refused() {
-            return None;
-        }
-        let overflow = if checks_overflow { Overflow::Faults } else { Overflow::Wraps };
-        INNERMOST.set(Frame { depth: caller.depth + 1, overflow });
-        Some(Self { caller })
+impl Sides {
+    pub fn open() {
+        ir::open_block();
     }
-}
 
-impl Drop for Call {
-    fn drop(&mut self) {
-        INNERMOST.set(self.caller);
+    pub fn after_right() -> Self {
+        let right = ir::close_block();
+        ir::open_block();
+        Self(right)
+    }
+
+    pub fn close(self, is_left_first: impl FnOnce() -> bool) {
+        let (left, right) = (ir::close_block(), self.0);
+        (if is_left_first() { [left, right] } else { [right, left] })
+            .into_iter()
+            .for_each(ir::append);
     }
 }
 

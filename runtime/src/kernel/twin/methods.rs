@@ -5,7 +5,7 @@
 
 use std::marker::PhantomData;
 
-use super::control::overflow;
+use super::call::overflow;
 use super::sequence::Counted;
 use super::val::{Shape, Val, constant, nothing, zeroed};
 use super::view::{Parameter, Storage, Usage, View};
@@ -27,15 +27,17 @@ pub mod traits {
     };
 }
 
-/// What a method was called on.
-pub struct Receiver {
+/// What a method was called on. The stand-in's type keeps rustc from following a user's `Deref`
+/// to a method, which would get the wrong place.
+pub struct Receiver<T> {
     place: Shape,
     before_arguments: Option<Shape>,
+    stand_in: PhantomData<T>,
 }
 
-impl Receiver {
+impl<T> Receiver<T> {
     fn new(place: &Shape) -> Self {
-        Self { place: place.clone(), before_arguments: None }
+        Self { place: place.clone(), before_arguments: None, stand_in: PhantomData }
     }
 
     /// A `self` that is taken by value is read before the arguments, which might change it.
@@ -43,31 +45,31 @@ impl Receiver {
         Self { before_arguments: Some(self.place.snapshot()), ..self }
     }
 
-    pub fn by_value<T>(self) -> Val<T> {
+    pub fn by_value(self) -> Val<T> {
         self.before_arguments.unwrap_or_else(|| self.place.snapshot()).typed()
     }
 
-    pub fn by_reference<'a, T>(self) -> Val<&'a T> {
+    pub fn by_reference<'a>(self) -> Val<&'a T> {
         Val::borrow(&self.place.typed())
     }
 
-    pub fn by_mutable_reference<'a, T>(self) -> Val<&'a mut T> {
+    pub fn by_mutable_reference<'a>(self) -> Val<&'a mut T> {
         Val::borrow_mut(&self.place.typed())
     }
 
     fn scalar(self) -> Value {
-        self.by_value::<()>().0.slots()[0].get()
+        self.by_value().0.slots()[0].get()
     }
 
-    fn view<T: Data>(&self) -> View {
-        View::of::<T>(&self.place)
+    fn view<Item: Data>(&self) -> View {
+        View::of::<Item>(&self.place)
     }
 }
 
 macro_rules! receivers {
     ($([$($generics:tt)*] $Type:ty => $StandIn:ty = $stand_in:expr;)*) => {$(
         impl<$($generics)*> Val<$Type> {
-            pub fn receiver(&self) -> ($StandIn, Receiver) {
+            pub fn receiver(&self) -> ($StandIn, Receiver<$StandIn>) {
                 ($stand_in, Receiver::new(&self.0))
             }
         }
@@ -102,7 +104,7 @@ impl Scalars for (Value, Value) {
 /// Methods on a scalar, each with a body in terms of [`Value`]s.
 macro_rules! methods {
     ($($name:ident($x:ident $(, $argument:ident: $Argument:ty)*) -> $Output:ty = $body:expr;)*) => {$(
-        fn $name(&self, this: Receiver $(, $argument: Val<$Argument>)*) -> Val<$Output> {
+        fn $name(&self, this: Receiver<Self> $(, $argument: Val<$Argument>)*) -> Val<$Output> {
             let $x = this.scalar();
             $(let $argument = $argument.value();)*
             $body.into_val()
@@ -115,7 +117,7 @@ pub trait ScalarMethods: Scalar {
         Val::cast(value)
     }
 
-    fn trace_into<U: Scalar>(&self, this: Receiver) -> Val<U> {
+    fn trace_into<U: Scalar>(&self, this: Receiver<Self>) -> Val<U> {
         Val::<Self>::cast(this.by_value())
     }
 }
@@ -123,7 +125,7 @@ pub trait ScalarMethods: Scalar {
 impl<T: Scalar> ScalarMethods for T {}
 
 pub trait NumberMethods: Number {
-    fn trace_cast<U: Number>(&self, this: Receiver) -> Val<U> {
+    fn trace_cast<U: Number>(&self, this: Receiver<Self>) -> Val<U> {
         self.trace_into(this)
     }
 
@@ -239,20 +241,20 @@ impl<T: Float> FloatMethods for T {}
 
 macro_rules! length_methods {
     ($($visibility:ident)?) => {
-        $($visibility)? fn trace_len(&self, this: Receiver) -> Val<usize> {
+        $($visibility)? fn trace_len(&self, this: Receiver<Self>) -> Val<usize> {
             Val::scalar(this.view::<T>().len().convert(usize::TYPE))
         }
 
-        $($visibility)? fn trace_is_empty(&self, this: Receiver) -> Val<bool> {
+        $($visibility)? fn trace_is_empty(&self, this: Receiver<Self>) -> Val<bool> {
             Val::scalar(this.view::<T>().len().equals(0))
         }
     };
 }
 
-pub trait SliceMethods<T: Data> {
+pub trait SliceMethods<T: Data>: Sized {
     length_methods!();
 
-    fn trace_swap(&self, this: Receiver, a: Val<usize>, b: Val<usize>) -> Val<()> {
+    fn trace_swap(&self, this: Receiver<Self>, a: Val<usize>, b: Val<usize>) -> Val<()> {
         let items: Val<[T]> = this.place.typed();
         let (a, b) = (items.index(a), items.index(b));
         let first = a.read();
@@ -261,7 +263,7 @@ pub trait SliceMethods<T: Data> {
         nothing()
     }
 
-    fn trace_fill(&self, this: Receiver, value: Val<T>) -> Val<()> {
+    fn trace_fill(&self, this: Receiver<Self>, value: Val<T>) -> Val<()> {
         let (turns, item) = Counted::open(this.place.typed::<[T]>().iter_mut());
         Val::<T>::set(&item, value);
         turns.close();
@@ -272,7 +274,7 @@ pub trait SliceMethods<T: Data> {
 impl<T: Data, const N: usize> SliceMethods<T> for [T; N] {}
 
 impl<T: Data, const R: usize> Cells<T, R> {
-    pub fn trace_extents(&self, this: Receiver) -> Val<[usize; R]> {
+    pub fn trace_extents(&self, this: Receiver<Self>) -> Val<[usize; R]> {
         let extents = this.view::<T>().extents;
         Val::of(&extents.iter().map(|extent| extent.convert(usize::TYPE)).collect::<Vec<_>>())
     }
@@ -287,21 +289,26 @@ fn locate(view: &View, index: Val<usize>) -> (&Parameter, Value) {
 impl<T: Number> Atomics<T> {
     length_methods!(pub);
 
-    pub fn trace_add(&self, this: Receiver, index: Val<usize>, value: Val<T>) -> Val<()> {
+    pub fn trace_add(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
         Self::update(AtomicOp::Add, true, &this, index, value);
         nothing()
     }
 
-    pub fn trace_fetch_add(&self, this: Receiver, index: Val<usize>, value: Val<T>) -> Val<T> {
+    pub fn trace_fetch_add(
+        &self,
+        this: Receiver<Self>,
+        index: Val<usize>,
+        value: Val<T>,
+    ) -> Val<T> {
         Self::update(AtomicOp::Add, false, &this, index, value)
     }
 
-    pub fn trace_min(&self, this: Receiver, index: Val<usize>, value: Val<T>) -> Val<()> {
+    pub fn trace_min(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
         Self::update(AtomicOp::Min, false, &this, index, value);
         nothing()
     }
 
-    pub fn trace_max(&self, this: Receiver, index: Val<usize>, value: Val<T>) -> Val<()> {
+    pub fn trace_max(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
         Self::update(AtomicOp::Max, false, &this, index, value);
         nothing()
     }
@@ -309,7 +316,7 @@ impl<T: Number> Atomics<T> {
     fn update(
         op: AtomicOp,
         only_adds: bool,
-        this: &Receiver,
+        this: &Receiver<Self>,
         index: Val<usize>,
         value: Val<T>,
     ) -> Val<T> {
@@ -331,7 +338,7 @@ impl<T: Number> Atomics<T> {
 impl<T: Element> Scatters<T> {
     length_methods!(pub);
 
-    pub fn trace_set(&self, this: Receiver, index: Val<usize>, value: Val<T>) -> Val<()> {
+    pub fn trace_set(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
         let view = this.view::<T>();
         let (parameter, position) = locate(&view, index);
         Shape::Slots(parameter.slots_at(position)).assign(&value.0);

@@ -5,6 +5,7 @@
 //! bounds here need only refuse what a GPU cannot do.
 
 mod arguments;
+mod call;
 mod control;
 mod methods;
 pub mod operators;
@@ -13,9 +14,10 @@ mod slot;
 mod val;
 mod view;
 
-pub use super::ir::Type;
+pub use super::ir::{Type, is_refused};
 pub use arguments::Arguments;
-pub use control::{Branch, Call, Exit, Loop, assert, panic};
+pub use call::{Call, Callee};
+pub use control::{Branch, Exit, Loop, Sides, assert, panic};
 pub use methods::{Receiver, traits};
 pub use sequence::{Counted, Sequence};
 pub use val::{Val, constant, nothing};

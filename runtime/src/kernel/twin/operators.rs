@@ -1,7 +1,8 @@
 //! Operators. Each trait is the twin of the one in `std::ops`; `#[device]` on an `impl` of that
 //! implements this.
 
-use super::control::{Branch, overflow};
+use super::call::overflow;
+use super::control::Branch;
 use super::val::Val;
 use crate::kernel::data::{Data, Scalar, for_each_tuple};
 use crate::kernel::ir::{Binary, Value};
@@ -100,6 +101,19 @@ macro_rules! comparisons {
     )*};
 }
 comparisons!(eq equals, ne differs, lt lt, le le, gt gt, ge ge,);
+
+/// Whether `item` is in the range with these bounds.
+pub fn contains<T: Scalar>(
+    from: Option<Val<T>>,
+    to: Option<Val<T>>,
+    inclusive: bool,
+    item: Val<T>,
+) -> Val<bool> {
+    let (item, unbounded) = (item.value(), Value::bool(true));
+    let below = if inclusive { Value::le } else { Value::lt };
+    let from_start = from.map_or(unbounded, |from| item.ge(from.value()));
+    Val::scalar(from_start & to.map_or(unbounded, |to| below(item, to.value())))
+}
 
 /// `left && right`.
 pub fn and(left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> Val<bool> {

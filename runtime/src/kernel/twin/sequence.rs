@@ -1,5 +1,6 @@
 //! What a `for` loop runs over.
 
+use super::call::overflow;
 use super::val::{Shape, Val, constant};
 use super::view::View;
 use crate::kernel::data::{Data, Scalar};
@@ -38,8 +39,16 @@ impl<T: Number> Sequence<'_, Val<T>> {
         Self::numbers(start, end.lt(start), last.convert(Type::U64))
     }
 
+    /// Rust works out the next number before it gives one, so the greatest already overflows.
     pub fn range_from(start: Val<T>) -> Self {
-        Self::range_inclusive(start, constant(T::GREATEST))
+        let (start, overflow) = (start.value(), overflow());
+        let numbers = Self::numbers(start, Value::bool(false), Value::u64(u64::MAX));
+        let room = wrapping(Binary::Sub, constant(T::GREATEST).value(), start);
+        let room = room.convert(T::TYPE.unsigned()).convert(Type::U64);
+        numbers.map(move |k, item| {
+            overflow.check(|| k.ge(room), "add");
+            item(k)
+        })
     }
 
     fn numbers(start: Value, is_empty: Value, last: Value) -> Self {

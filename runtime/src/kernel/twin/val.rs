@@ -1,5 +1,6 @@
 //! The handle that stands for a value or a place.
 
+use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::rc::Rc;
@@ -7,7 +8,7 @@ use std::rc::Rc;
 use super::slot::Slot;
 use super::view::{Storage, View};
 use crate::kernel::data::{Data, Scalar, constants};
-use crate::kernel::ir::Value;
+use crate::kernel::ir::{self, Value};
 use crate::kernel::meaning::number;
 
 /// Stands for a value or a place of type `T`.
@@ -67,6 +68,13 @@ impl Shape {
         Self::Reference(Rc::new(self))
     }
 
+    fn target(&self) -> &Self {
+        match self {
+            Self::Reference(target) => target,
+            _ => unreachable!("not a reference"),
+        }
+    }
+
     pub fn typed<T: ?Sized>(self) -> Val<T> {
         Val(self, PhantomData)
     }
@@ -107,8 +115,36 @@ impl<T: ?Sized> Val<T> {
 impl<T> Val<T> {
     /// The closure changes nothing, like `|x| x`: rustc checks in it that `T` coerces to `U`.
     pub fn coerce<U>(value: Self, _: fn(T) -> U) -> Val<U> {
-        value.0.typed()
+        let ((more, from), (fewer, to)) = (referent::<T>(), referent::<U>());
+        if from != to && !from.starts_with('[') {
+            ir::refuse(format_args!("it takes a `{from}` for a `{to}`, and cannot follow `Deref`"));
+        }
+        (fewer..more).fold(value.0, |reference, _| reference.target().clone()).typed()
     }
+
+    /// Only gives a name to a type that is yet to be inferred.
+    pub fn unknown() -> Self {
+        Shape::of(&[]).typed()
+    }
+
+    pub fn like(_: &Self, value: Self) -> Self {
+        value
+    }
+
+    /// For code that rustc infers from, and that is never reached.
+    pub fn witness(_: &Self) -> T {
+        unreachable!("a handle holds no value")
+    }
+}
+
+/// How many references a type starts with, and what they lead to. No bound can tell a reference
+/// from a generic type.
+fn referent<T>() -> (usize, &'static str) {
+    let (mut depth, mut name) = (0, type_name::<T>());
+    while let Some(inner) = name.strip_prefix("&mut ").or(name.strip_prefix('&')) {
+        (depth, name) = (depth + 1, inner);
+    }
+    (depth, name)
 }
 
 impl<T: Data> Val<T> {
@@ -147,11 +183,6 @@ impl<T: Data> Val<T> {
     /// A struct literal starts as this. The closure names the type, and is not called.
     pub fn blank(_: impl FnOnce() -> T) -> Self {
         nothing()
-    }
-
-    /// For the closure of [`Val::blank`].
-    pub fn witness(_: &Self) -> T {
-        zeroed()
     }
 
     pub fn with_field<F: Data>(self, part: fn(T) -> F, value: &Val<F>) -> Self {
@@ -204,9 +235,8 @@ macro_rules! references {
             type Target = Val<T>;
 
             fn deref(&self) -> &Val<T> {
-                let Shape::Reference(target) = &self.0 else { unreachable!("not a reference") };
                 // SAFETY: `Val` is a transparent wrapper of `Shape`.
-                unsafe { &*Rc::as_ptr(target).cast::<Val<T>>() }
+                unsafe { &*std::ptr::from_ref(self.0.target()).cast::<Val<T>>() }
             }
         }
     )*};

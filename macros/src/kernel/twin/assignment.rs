@@ -1,0 +1,87 @@
+//! `=`, and `+=` with its kin.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::{Expr, ExprAssign, ExprBinary};
+
+use super::expression::bare;
+use super::{Translator, refuse};
+
+/// Whether a place is the same whenever it is evaluated.
+fn is_fixed(place: &Expr) -> bool {
+    match bare(place) {
+        Expr::Field(field) => is_fixed(&field.base),
+        Expr::Unary(unary) => is_fixed(&unary.expr),
+        other => matches!(other, Expr::Path(_)),
+    }
+}
+
+/// Whether it is plain to see that evaluating this changes nothing.
+fn is_pure(expression: &Expr) -> bool {
+    match bare(expression) {
+        Expr::Binary(binary) => is_pure(&binary.left) && is_pure(&binary.right),
+        Expr::Index(access) => is_pure(&access.expr) && is_pure(&access.index),
+        Expr::Cast(cast) => is_pure(&cast.expr),
+        Expr::Field(field) => is_pure(&field.base),
+        Expr::Unary(unary) => is_pure(&unary.expr),
+        other => matches!(other, Expr::Lit(_) | Expr::Path(_)),
+    }
+}
+
+impl Translator {
+    pub fn assignment(&mut self, assign: &ExprAssign) -> TokenStream {
+        let (value, name) = (self.value(&assign.right), self.temporary());
+        let stores = self.assign(&assign.left, name.to_token_stream());
+        at!(assign => ({ let #name = #value; #stores __twin::nothing::<()>() }))
+    }
+
+    fn assign(&mut self, target: &Expr, value: TokenStream) -> TokenStream {
+        let (parts, is_tuple) = match bare(target) {
+            Expr::Infer(_) => return TokenStream::new(),
+            Expr::Tuple(tuple) => (&tuple.elems, true),
+            Expr::Array(array) => (&array.elems, false),
+            Expr::Struct(_) | Expr::Call(_) | Expr::Range(_) => {
+                let error = refuse(target, "in a kernel, assign to these one by one");
+                return quote!(#error;);
+            }
+            _ => {
+                let place = self.place(target);
+                return at!(target => __twin::Val::set(&#place, #value););
+            }
+        };
+        let stores = parts.iter().enumerate().map(|(position, part)| {
+            let member = syn::Index::from(position);
+            let take = if is_tuple { quote!(.#member) } else { quote!([#position]) };
+            self.assign(part, at!(part => __twin::Val::field(&#value, |__x| __x #take)))
+        });
+        stores.collect()
+    }
+
+    /// `name` is the operator's trait without `Assign`.
+    pub fn compound_assignment(&mut self, binary: &ExprBinary, name: &str) -> TokenStream {
+        let ExprBinary { left, op, right, .. } = binary;
+        let operator = format_ident!("{name}Assign");
+        let method = format_ident!("trace_{}_assign", name.to_lowercase());
+        let (value, place) = (self.value(right), self.place(left));
+        let sides = if is_fixed(left) || is_pure(left) && is_pure(right) {
+            at!(op => let __right = #value; let __left = #place;)
+        } else {
+            // Which side comes first depends on their types as written, so rustc is asked.
+            at!(op =>
+                __twin::Sides::open();
+                let __right = #value;
+                let __sides = __twin::Sides::after_right();
+                let __left = #place;
+                __sides.close(|| {
+                    *(if true { return true } else { __twin::Val::witness(&__twin::Val::borrow_mut(&__left)) })
+                        #op if true { return false } else { __twin::Val::witness(&__right) };
+                    false
+                });
+            )
+        };
+        at!(op => ({
+            #sides
+            __twin::operators::#operator::#method(__twin::Val::borrow_mut(&__left), __right.read())
+        }))
+    }
+}
