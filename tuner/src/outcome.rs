@@ -112,7 +112,28 @@ pub(crate) fn quantile(samples: &[f64], share: f64) -> f64 {
 }
 
 /// Something to tune: a [region](crate::RegionTarget), a [closure](crate::ClosureTarget), a
-/// [replay](crate::Replay) or a type of yours.
+/// [replay](crate::Replay) or a type of yours. So is any closure from a [`Config`] to an [`Outcome`].
+///
+/// ```
+/// use wakeline_tuner::{Config, Outcome, Result, Space, Status, Target, Tuner};
+///
+/// struct Model { cache_bytes: u32 }
+///
+/// impl Target for Model {
+///     fn evaluate(&mut self, config: &Config) -> Result<Outcome> {
+///         let tile: u32 = config.int("tile")?;
+///         Ok(match 8 * tile * tile <= self.cache_bytes {
+///             true => Outcome::timed(vec![100.0 / f64::from(tile)]),
+///             false => Outcome::failed(Status::Invalid, "the tile does not fit"),
+///         })
+///     }
+/// }
+///
+/// let space = Space::builder().parameter("tile", [16, 64, 256]).build()?;
+/// let report = Tuner::new(&space).run(&mut Model { cache_bytes: 32 << 10 })?;
+/// assert_eq!(report.best().unwrap().config.to_string(), "tile=64");
+/// # Ok::<(), wakeline_tuner::Error>(())
+/// ```
 pub trait Target {
     /// Tries one configuration.
     ///

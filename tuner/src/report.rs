@@ -45,6 +45,17 @@ impl Trial {
 }
 
 /// What a search found. It prints as a ranked table of ten rows; `{:.30}` gives thirty.
+///
+/// ```
+/// use wakeline_tuner::{Config, Outcome, Space, Tuner};
+///
+/// let space = Space::builder().parameter("ms", [200, 101, 100]).build()?;
+/// let mut target = |config: &Config| Outcome::timed(vec![config.int::<i32>("ms").unwrap().into()]);
+/// let report = Tuner::new(&space).run(&mut target)?;
+/// assert_eq!(report.best().unwrap().outcome.time_ms, Some(100.0));
+/// assert_eq!(report.within_noise()[0].config.to_string(), "ms=101");
+/// # Ok::<(), wakeline_tuner::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Report {
     pub(crate) trials: Vec<Trial>,

@@ -83,6 +83,12 @@ macro_rules! convert {
 convert!(bool => Bool, i32 => Int, u32 => Int, i64 => Int, f64 => Float, &str => Text, String => Text);
 
 /// One value for each parameter. It prints as `chunk=32 schedule=static`.
+///
+/// ```
+/// let config: wakeline_tuner::Config = [("chunk", 32), ("lanes", 4)].into_iter().collect();
+/// assert_eq!(config.int::<usize>("chunk")?, 32);
+/// # Ok::<(), wakeline_tuner::Error>(())
+/// ```
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Config(Vec<(Arc<str>, Value)>);
 

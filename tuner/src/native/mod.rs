@@ -28,13 +28,22 @@ const METHOD: &str = "0.1.0";
 /// Each configuration runs in a child process under a time limit. Each call gets the same fresh
 /// inputs, and its answer is checked against a serial run of the first configuration.
 ///
-/// ```no_run
-/// use wakeline_tuner::{RegionSettings, RegionTarget, Space, Tuner};
+/// ```
+/// use wakeline_tuner::{RegionSettings, RegionTarget, Space, Status, Tuner};
 ///
-/// let space = Space::builder().parameter("chunk", [32, 256, 4096]).build()?;
-/// let mut target = RegionTarget::new("saxpy.cpp", &space, RegionSettings::default())?;
-/// println!("{}", Tuner::new(&space).run(&mut target)?);
-/// # Ok::<(), wakeline_tuner::Error>(())
+/// let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("scale.cpp");
+/// std::fs::write(&path, "
+///     #pragma tuner start scale a(float*:100)
+///     for (int i = 0; i + tile <= 100; i += tile)
+///         for (int j = i; j < i + tile; j++) a[j] *= 2;
+///     #pragma tuner stop
+/// ")?;
+/// let space = Space::builder().parameter("tile", [4, 8]).build()?;
+/// let mut target = RegionTarget::new(path, &space, RegionSettings::default())?;
+/// let report = Tuner::new(&space).run(&mut target)?;
+/// assert_eq!(report.trials()[1].outcome.status, Status::WrongAnswer); // 8 does not divide 100
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct RegionTarget {
     workshop: Workshop,

@@ -1,13 +1,9 @@
 //! Expression trees and their evaluation.
 
-use std::fmt;
-
+use super::fault::{Evaluated, Fault, MAX_ITEMS};
 use super::functions::Function;
-use super::operators::{Binary, Comparison};
+use super::operators::{Binary, Comparison, is_true};
 use crate::Value;
-
-/// The most list items that one expression may make.
-const MAX_ITEMS: usize = 1 << 20;
 
 #[derive(Debug, Clone)]
 pub enum Node {
@@ -41,31 +37,6 @@ impl Node {
         }
     }
 }
-
-/// What Python would raise.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Fault {
-    /// Division by zero, or an argument outside a function's domain.
-    Undefined,
-    Overflow,
-    Type,
-    Index,
-    TooLong,
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Undefined => f.write_str("the result is undefined, as for a division by zero"),
-            Self::Overflow => f.write_str("an integer does not fit 64 bits"),
-            Self::Type => f.write_str("an operator or function does not take such values"),
-            Self::Index => f.write_str("an index is out of range"),
-            Self::TooLong => write!(f, "its lists have more than {MAX_ITEMS} items"),
-        }
-    }
-}
-
-pub type Evaluated = Result<Value, Fault>;
 
 /// The values of the variables. A slot holds a fault until something reads it, so that a part
 /// computed ahead of time still obeys `and`, `or` and `if`.
@@ -196,13 +167,5 @@ impl Frame {
             self.items_left = self.items_left.checked_sub(items.len()).ok_or(Fault::TooLong)?;
         }
         Ok(value)
-    }
-}
-
-pub fn is_true(value: &Value) -> bool {
-    match value {
-        Value::Text(text) => !text.is_empty(),
-        Value::List(items) => !items.is_empty(),
-        number => number.as_float() != Some(0.0),
     }
 }

@@ -2,9 +2,8 @@
 
 use std::cmp::Ordering;
 
-use super::eval::is_true;
-use super::operators::{Binary, finite, order};
-use super::{Evaluated, Fault};
+use super::fault::{Evaluated, Fault};
+use super::operators::{Binary, finite, is_true, order};
 use crate::Value::{self, Bool, Float, Int, List, Text};
 
 const NAMES: &[&str] = &[

@@ -1,12 +1,14 @@
 //! The part of Python in which restrictions, metrics and lists of values are written.
 
 mod eval;
+mod fault;
 mod functions;
 mod operators;
 mod parse;
 
-pub(crate) use eval::{Evaluated, Fault, Frame, Node, is_true};
-pub(crate) use operators::{Binary, Comparison};
+pub(crate) use eval::{Frame, Node};
+pub(crate) use fault::Fault;
+pub(crate) use operators::{Binary, Comparison, is_true};
 
 use crate::{Error, ErrorKind, Result, Value};
 

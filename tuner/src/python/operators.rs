@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Evaluated, Fault};
+use super::fault::{Evaluated, Fault};
 use crate::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -179,5 +179,13 @@ pub fn order(left: &Value, right: &Value) -> Option<Ordering> {
                 .unwrap_or(Some(a.len().cmp(&b.len())))
         }
         _ => left.as_float()?.partial_cmp(&right.as_float()?),
+    }
+}
+
+pub fn is_true(value: &Value) -> bool {
+    match value {
+        Value::Text(text) => !text.is_empty(),
+        Value::List(items) => !items.is_empty(),
+        number => number.as_float() != Some(0.0),
     }
 }

@@ -6,9 +6,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::assemble::{Build, Parts};
 use super::blocks::Role;
 use super::overrides::Edit;
+use super::parts::{Build, Parts};
 use super::writer::Writer;
 use crate::syntax::Scalar;
 use crate::syntax::cxx::{self, Outline, ScopeKind, Statement};

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::assemble::{Build, Parts};
 use super::blocks::Block;
+use super::parts::{Build, Parts};
 use super::writer::Writer;
 use crate::syntax::fortran::{self, Class, Declaration, Outline, UnitKind};
 use crate::syntax::lines::Line;

@@ -4,9 +4,9 @@
 //! held the region, in the same module, and repeats what that host lends. The region itself goes
 //! into a procedure inside it, so that its arguments shadow all of that.
 
-use super::assemble::Parts;
 use super::blocks::{Block, Role};
 use super::fortran_host::Hosts;
+use super::parts::Parts;
 use super::writer::Writer;
 use crate::Result;
 use crate::syntax::fortran::{Class, Outline, UnitKind};

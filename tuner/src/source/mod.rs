@@ -31,6 +31,7 @@ mod fortran_program;
 mod includes;
 mod layout;
 mod overrides;
+mod parts;
 mod probe;
 mod region;
 mod results;
@@ -38,10 +39,10 @@ mod writer;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::assemble::Build;
 use self::blocks::{Block, Role};
 pub use self::data::Data;
 use self::file::File;
+pub(crate) use self::parts::Build;
 use self::probe::Probe;
 pub use self::region::{Argument, Region, Size};
 use crate::compiler::Compiler;

@@ -22,13 +22,17 @@ const FAILED_TIME: f64 = 1e20;
 
 /// A Kernel Tuner cache as a [`Target`]: each evaluation is a look-up. The file is only read.
 ///
-/// ```no_run
+/// ```
 /// use wakeline_tuner::{Replay, Space, Tuner};
 ///
-/// let mut replay = Replay::open("convolution.json.gz")?;
-/// let space = replay.space(Space::builder().restrict("tile_size_x <= 2"))?;
-/// println!("{}", Tuner::new(&space).budget(100).run(&mut replay)?);
-/// # Ok::<(), wakeline_tuner::Error>(())
+/// let file = tempfile::NamedTempFile::new()?;
+/// std::fs::write(&file, r#"{"tune_params_keys": ["tile"],
+///     "cache": {"1": {"time": 3.0}, "2": {"time": 2.0}, "4": {"time": 1.0}}}"#)?;
+/// let mut replay = Replay::open(&file)?;
+/// let space = replay.space(Space::builder().restrict("tile <= 2"))?;
+/// let report = Tuner::new(&space).run(&mut replay)?;
+/// assert_eq!(report.best().unwrap().config.to_string(), "tile=2");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, Default)]
 pub struct Replay {

@@ -1,120 +1,7 @@
-//! Languages, programming models, and the directives that move arrays.
+//! Writes the code around a region: the directives that move arrays, and the clock.
 
-use std::path::Path;
-use std::str::FromStr;
-
-use crate::tokens::{self, Syntax};
+use super::{Language, Model, fortran, lines};
 use crate::{Error, ErrorKind, Result};
-
-/// The language of a source file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Language {
-    /// C++, and C that is valid as C++.
-    Cxx,
-    /// Free-form Fortran.
-    Fortran,
-}
-
-impl Language {
-    /// The language that a file's extension stands for.
-    pub fn of_path(path: impl AsRef<Path>) -> Option<Self> {
-        match &*path.as_ref().extension()?.to_str()?.to_ascii_lowercase() {
-            "c" | "cc" | "cp" | "cpp" | "cxx" | "c++" | "h" | "hh" | "hpp" | "hxx" => {
-                Some(Self::Cxx)
-            }
-            "f90" | "f95" | "f03" | "f08" | "f18" => Some(Self::Fortran),
-            _ => None,
-        }
-    }
-
-    /// Puts clock reads around `code`, for a function of your own that returns milliseconds. C++
-    /// needs `<chrono>`; in Fortran the function's result must be named `timing`.
-    pub fn wrap_timing(self, code: &str) -> String {
-        let (before, after) = match self {
-            Self::Cxx => (
-                "auto kt_timing_start = std::chrono::steady_clock::now();\n",
-                "auto kt_timing_end = std::chrono::steady_clock::now();\n\
-                 std::chrono::duration<float, std::milli> elapsed_time = \
-                 kt_timing_end - kt_timing_start;\n\
-                 return elapsed_time.count();\n",
-            ),
-            // The kind of the counters sets the resolution: 64 bits give nanoseconds.
-            Self::Fortran => (
-                "block\n\
-                 integer(selected_int_kind(18)) :: kt_timing_start, kt_timing_end, kt_rate\n\
-                 call system_clock(kt_timing_start, kt_rate)\n",
-                "call system_clock(kt_timing_end)\n\
-                 timing = 1000d0 * (kt_timing_end - kt_timing_start) / kt_rate\n\
-                 end block\n",
-            ),
-        };
-        format!("{before}{}{after}", super::lines::terminated(code))
-    }
-
-    pub(crate) fn syntax(self) -> &'static Syntax {
-        match self {
-            Self::Cxx => &tokens::CXX,
-            Self::Fortran => &tokens::FORTRAN,
-        }
-    }
-
-    /// Whether two names mean the same.
-    pub(crate) fn same(self, a: &str, b: &str) -> bool {
-        a == b || (self == Self::Fortran && a.eq_ignore_ascii_case(b))
-    }
-
-    /// A whole array as a clause names it.
-    pub(crate) fn section(self, name: &str, shape: &Shape) -> String {
-        match self {
-            Self::Cxx => format!("{name}[:{}]", shape.count()),
-            Self::Fortran => format!("{name}({})", shape.joined(":")),
-        }
-    }
-}
-
-impl FromStr for Language {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match &*name.trim().to_ascii_lowercase() {
-            "c++" | "cxx" | "cpp" | "c" => Ok(Self::Cxx),
-            "fortran" => Ok(Self::Fortran),
-            _ => Err(Error::new(ErrorKind::Source, format!("`{name}` is not c++ or fortran"))),
-        }
-    }
-}
-
-/// The family of parallel directives.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Model {
-    /// `acc`
-    OpenAcc,
-    /// `omp`
-    OpenMp,
-}
-
-impl Model {
-    pub(crate) const ALL: [Self; 2] = [Self::OpenAcc, Self::OpenMp];
-
-    pub(crate) fn word(self) -> &'static str {
-        match self {
-            Self::OpenAcc => "acc",
-            Self::OpenMp => "omp",
-        }
-    }
-}
-
-impl FromStr for Model {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match &*name.trim().to_ascii_lowercase() {
-            "openacc" | "acc" => Ok(Self::OpenAcc),
-            "openmp" | "omp" => Ok(Self::OpenMp),
-            _ => Err(Error::new(ErrorKind::Source, format!("`{name}` is not openacc or openmp"))),
-        }
-    }
-}
 
 /// The extents of an array.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -203,7 +90,7 @@ impl Dialect {
     pub fn wrap_data(self, code: &str, arrays: &[(&str, Shape)]) -> String {
         let enter = arrays.iter().map(|(name, shape)| self.enter_data(name, shape));
         let exit = arrays.iter().map(|(name, shape)| self.exit_data(name, shape));
-        enter.chain([super::lines::terminated(code)]).chain(exit).collect()
+        enter.chain([lines::terminated(code)]).chain(exit).collect()
     }
 
     /// The directive with these clauses, as one or more lines.
@@ -211,7 +98,41 @@ impl Dialect {
         let word = self.model.word();
         match self.language {
             Language::Cxx => format!("#pragma {word} {clauses}\n"),
-            Language::Fortran => super::fortran::wrap(&format!("!${word} "), clauses),
+            Language::Fortran => fortran::wrap(&format!("!${word} "), clauses),
+        }
+    }
+}
+
+impl Language {
+    /// Puts clock reads around `code`, for a function of your own that returns milliseconds. C++
+    /// needs `<chrono>`; in Fortran the function's result must be named `timing`.
+    pub fn wrap_timing(self, code: &str) -> String {
+        let (before, after) = match self {
+            Self::Cxx => (
+                "auto kt_timing_start = std::chrono::steady_clock::now();\n",
+                "auto kt_timing_end = std::chrono::steady_clock::now();\n\
+                 std::chrono::duration<float, std::milli> elapsed_time = \
+                 kt_timing_end - kt_timing_start;\n\
+                 return elapsed_time.count();\n",
+            ),
+            // The kind of the counters sets the resolution: 64 bits give nanoseconds.
+            Self::Fortran => (
+                "block\n\
+                 integer(selected_int_kind(18)) :: kt_timing_start, kt_timing_end, kt_rate\n\
+                 call system_clock(kt_timing_start, kt_rate)\n",
+                "call system_clock(kt_timing_end)\n\
+                 timing = 1000d0 * (kt_timing_end - kt_timing_start) / kt_rate\n\
+                 end block\n",
+            ),
+        };
+        format!("{before}{}{after}", lines::terminated(code))
+    }
+
+    /// A whole array as a clause names it.
+    pub(crate) fn section(self, name: &str, shape: &Shape) -> String {
+        match self {
+            Self::Cxx => format!("{name}[:{}]", shape.count()),
+            Self::Fortran => format!("{name}({})", shape.joined(":")),
         }
     }
 }
