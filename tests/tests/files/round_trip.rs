@@ -143,6 +143,14 @@ fn order_is_not_judged_where_events_that_carry_it_may_be_missing() {
 }
 
 #[test]
+fn a_filter_that_never_opened_is_remembered() {
+    let saved =
+        |name| reloaded(&Recorder::all().filter(in_region(name)).record(|| drop(region("solve"))));
+    contains_none!(saved("solve"), BeginFence);
+    assert_panics("slove", || contains_none!(saved("slove"), BeginFence));
+}
+
+#[test]
 fn a_file_that_cannot_be_written_or_read_is_named() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("absent/trace");

@@ -9,7 +9,7 @@ use std::time::Duration;
 use wakeline::events::*;
 use wakeline::{Activity, AnyEvent, Label, Trace};
 
-use crate::{Result, print};
+use crate::{Result, join, non_negative, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,21 +18,14 @@ pub struct Args {
     /// The new trace
     after: PathBuf,
     /// How much the mean time of a kernel, fence or copy must grow to count as slower
-    #[arg(long, value_name = "PERCENT", default_value_t = 25.0, value_parser = amount)]
+    #[arg(long, value_name = "PERCENT", default_value_t = 25.0, value_parser = non_negative)]
     slower_by: f64,
     /// How much time that growth must cost, over all its runs
-    #[arg(long, value_name = "MILLISECONDS", default_value_t = 1.0, value_parser = amount)]
+    #[arg(long, value_name = "MILLISECONDS", default_value_t = 1.0, value_parser = non_negative)]
     at_least: f64,
     /// Compare only counts and sizes
     #[arg(long)]
     ignore_time: bool,
-}
-
-fn amount(text: &str) -> std::result::Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|number| *number >= 0.0)
-        .ok_or("it takes a number that is not negative")
 }
 
 /// What is counted together.
@@ -144,7 +137,8 @@ fn summarise(path: &Path) -> Result<Summary> {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let (before, after) = (summarise(&args.before)?, summarise(&args.after)?);
+    let (before, after) = join(|| summarise(&args.before), || summarise(&args.after));
+    let (before, after) = (before?, after?);
     let mut items = BTreeMap::<&Item, [Totals; 2]>::new();
     for (side, summary) in [&before, &after].into_iter().enumerate() {
         summary.items.iter().for_each(|(item, it)| items.entry(item).or_default()[side] = *it);

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 /// Test and tune how code runs.
 #[derive(Parser)]
@@ -53,6 +53,22 @@ fn print(text: impl std::fmt::Display) -> Result {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
+}
+
+fn non_negative(text: &str) -> std::result::Result<f64, &'static str> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|&number| number >= 0.0)
+        .ok_or("expected a number that is not negative")
+}
+
+/// Runs two jobs side by side.
+fn join<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let (first, second) = (scope.spawn(first), second());
+        (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
+    })
 }
 
 fn main() -> ExitCode {

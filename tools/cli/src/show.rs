@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use wakeline::Trace;
 
-use crate::{Result, print};
+use crate::{Result, join, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,8 +20,8 @@ pub fn run(args: Args) -> Result {
     let mut failed = 0;
     for (index, path) in args.traces.iter().enumerate() {
         let trace = Trace::load(path)?;
-        let profile = trace.profile().map_or_else(|error| error.to_string(), |it| it.to_string());
-        let check = trace.check().inspect_err(|_| failed += 1);
+        let profile = || trace.profile().map_or_else(|it| it.to_string(), |it| it.to_string());
+        let (profile, check) = join(profile, || trace.check().inspect_err(|_| failed += 1));
         let check =
             check.map_or_else(|it| it.to_string(), |()| "the trace passes its check".into());
         let gap = if index == 0 { "" } else { "\n" };

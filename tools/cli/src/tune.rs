@@ -12,7 +12,7 @@ use wakeline_tuner::{
 };
 
 use crate::settings::{self, SourceArgs, assignment};
-use crate::{Result, print};
+use crate::{Result, non_negative, print};
 
 #[derive(Parser)]
 #[command(args_override_self = true)]
@@ -111,14 +111,6 @@ struct OutputArgs {
     /// Also write the results to this file as T4 JSON
     #[arg(long, value_name = "FILE")]
     t4: Option<PathBuf>,
-}
-
-fn non_negative(text: &str) -> std::result::Result<f64, &'static str> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|&number| number >= 0.0)
-        .ok_or("expected a number that is not negative")
 }
 
 fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {

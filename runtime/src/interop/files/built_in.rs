@@ -6,7 +6,7 @@ use std::fmt;
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::encode::{Json, json};
+use super::json::{Json, json};
 use super::scan::{Head, Scan, Scanner};
 use crate::event::{AnyEvent, Label};
 use crate::events::*;

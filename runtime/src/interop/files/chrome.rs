@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::time::Instant;
 
-use super::encode::{Json, any_event};
+use super::encode::any_event;
 use super::format::since;
-use super::save::{io_error, spill};
+use super::io_error;
+use super::json::Json;
+use super::save::spill;
 use crate::event::{AnyEvent, Label};
 use crate::events::*;
 use crate::listen::{Activity, Begin, Blocks, Brackets, Edge};

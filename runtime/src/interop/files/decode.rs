@@ -11,6 +11,7 @@ use serde::{Deserialize, Deserializer};
 use super::UntypedEvent;
 use super::built_in::BuiltIn;
 use super::format::{DeviceLine, Footer};
+use super::scan::{Head, Scanner};
 use crate::event::short_name;
 use crate::interop::fields::{FieldValue, Fields};
 use crate::listen::lock;
@@ -46,9 +47,22 @@ impl Names {
         parser.end().map(|()| line)
     }
 
+    /// The event of a line that [is flat](Head::is_flat), if the file has used all its names before.
+    pub fn scan(&self, head: &Head<'_>) -> Option<UntypedEvent> {
+        let ((path, name), mut line) = (self.known(head.event)?, Scanner(head.fields));
+        let count = memchr::memchr_iter(b':', head.fields.as_bytes()).count();
+        let mut fields = Vec::with_capacity(count.min(64));
+        while line.0 != "}" {
+            line.literal(if fields.is_empty() { "{" } else { "," })?;
+            fields.push((self.known(line.text()?)?.0, line.member(":")?));
+        }
+        let has_fields = !fields.is_empty();
+        has_fields.then_some(UntypedEvent { name, path, variant: None, fields: Fields(fields) })
+    }
+
     /// A name that the file has used before, and its [`short_name`].
     #[inline]
-    pub fn known(&self, name: &str) -> Option<(&'static str, &'static str)> {
+    fn known(&self, name: &str) -> Option<(&'static str, &'static str)> {
         self.known.get_key_value(name).map(|(name, short)| (*name, *short))
     }
 

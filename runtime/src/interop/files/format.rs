@@ -38,12 +38,24 @@ pub struct Header {
     pub filtered: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub only: Option<Vec<String>>,
+    /// The part of the recorder's filter that never let an event in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unopened: Option<String>,
 }
 
 impl Header {
     pub fn new(process: Process, start: Option<u64>) -> Self {
         let (format, version) = (FORMAT.into(), VERSION);
-        Self { format, version, process, start, before: 0, filtered: false, only: None }
+        Self {
+            format,
+            version,
+            process,
+            start,
+            before: 0,
+            filtered: false,
+            only: None,
+            unopened: None,
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::Read;
 
-use super::save::io_error;
+use super::io_error;
 use crate::{Error, ErrorKind, Result};
 
 const BLOCK: u64 = 128 << 10;
@@ -51,10 +51,17 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[cold]
 pub fn error_at(number: u64, problem: impl Display) -> Error {
-    // The problem may quote the file, and must stay one line of text.
-    let mut message = format!("line {number}: ");
-    for char in problem.to_string().chars().take(500) {
-        if char.is_control() { message.extend(char.escape_debug()) } else { message.push(char) }
+    Error::new(
+        ErrorKind::InvalidData,
+        format!("line {number}: {}", printable(&problem.to_string())),
+    )
+}
+
+/// What a message quotes of a file must stay one short line of text.
+pub fn printable(quoted: &str) -> String {
+    let mut text = String::new();
+    for char in quoted.chars().take(500) {
+        if char.is_control() { text.extend(char.escape_debug()) } else { text.push(char) }
     }
-    Error::new(ErrorKind::InvalidData, message)
+    text
 }

@@ -15,9 +15,9 @@ use super::UntypedEvent;
 use super::built_in::BuiltIn;
 use super::decode::{Body, Line, Names};
 use super::format::{DeviceLine, FORMAT, Footer, Header, VERSION};
+use super::io_error;
 use super::lines::{self, Text, error_at};
-use super::node::Node;
-use super::save::io_error;
+use super::printed::Node;
 use super::scan::Head;
 use crate::event::{Event, are_namesakes};
 use crate::events::{BeginFence, EndFence, GraphAddJoin, GraphAddNode, GraphCreate, GraphSubmit};
@@ -203,7 +203,7 @@ impl<'a> Loading<'a> {
         BuiltIn::scan_to(head, &mut self.events).or_else(|| {
             match *self.takers.get(head.event).filter(|_| head.is_flat())? {
                 Some(taker) => (self.types[taker].push_plain)(head, &mut self.events),
-                None => head.untyped(&self.names).map(|event| self.events.push(event, head.thread)),
+                None => self.names.scan(head).map(|event| self.events.push(event, head.thread)),
             }
         })?;
         self.stamp(head.time);
@@ -306,7 +306,7 @@ impl<'a> Loading<'a> {
     }
 
     fn finish(mut self) -> Trace {
-        let Header { process, start, before, filtered, only, .. } = self.header;
+        let Header { process, start, before, filtered, only, unopened, .. } = self.header;
         let start = (self.is_timed == Some(true)).then_some((self.origin, start));
         let mut unreported = Vec::new();
         if process.is_kokkos {
@@ -318,8 +318,9 @@ impl<'a> Loading<'a> {
             }
         }
         self.events.set_saved(Saved { process, start, only, unreported, ..self.saved });
+        let unopened = unopened.as_deref().map(lines::printable);
         let loss = Loss { before, cut_short: self.footer.is_none() };
         let unscoped = self.footer.map_or(0, |footer| footer.unscoped);
-        self.events.finish(unscoped).with_loss(loss).with_filtered(filtered)
+        self.events.finish(unscoped).with_loss(loss).with_filtered(filtered).with_unopened(unopened)
     }
 }

@@ -1,23 +1,31 @@
 //! Trace files: versioned JSON Lines, as `docs/trace-files.md` lays down.
-//!
-//! `encode`, `scan` and `decode` handle one line, with `built_in` as their table. `save`, `stream`
-//! and `load` handle whole files, and `output` makes a stream outlast a crash.
-//! `node` and `printed` rebuild a user's type from its fields.
 
-mod built_in;
-mod chrome;
-mod decode;
-mod encode;
+// A module imports only from the groups above it.
+
+// Values, and the bytes of a file.
 mod format;
+mod json;
 mod lines;
-mod load;
-mod node;
 mod output;
 mod printed;
-mod save;
-mod scan;
-mod stream;
 mod untyped;
+
+mod scan;
+
+// The table of built-in events.
+mod built_in;
+
+// One event.
+mod decode;
+mod encode;
+mod rebuild;
+
+// Whole files.
+mod load;
+mod save;
+mod stream;
+
+mod chrome;
 
 pub use chrome::write_chrome_trace;
 pub use load::TraceLoader;
@@ -26,3 +34,7 @@ pub(super) use stream::start_from_environment;
 #[cfg(all(feature = "kokkos-tools", unix))]
 pub(super) use stream::wanted_path;
 pub use untyped::UntypedEvent;
+
+fn io_error(error: std::io::Error) -> crate::Error {
+    crate::Error::new(crate::ErrorKind::Io, error)
+}

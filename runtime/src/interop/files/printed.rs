@@ -1,10 +1,25 @@
 //! Reads back what `Debug` printed. It is all that an event must offer for a field of any type.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
-use super::node::Node;
-
 const DEEPEST: usize = 64;
+
+/// A value as `Debug` shows it. Only the type that is built from it tells a struct from a variant.
+pub enum Node<'a> {
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+    Text(Cow<'a, str>),
+    /// What was printed with no quotes or brackets: `12`, `None`, `1.5ms`, `127.0.0.1`.
+    Word(&'a str),
+    /// `Name { key: value }`, `Name(value)`, a list, a set or a map.
+    Group {
+        name: &'a str,
+        keys: Vec<Self>,
+        values: Vec<Self>,
+    },
+}
 
 /// `None` unless the text has the form that derived `Debug` and the standard collections print.
 pub fn parse(text: &str) -> Option<Node<'_>> {

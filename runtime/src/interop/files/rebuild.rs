@@ -1,29 +1,13 @@
 //! Shows the fields of a loaded event to serde, so that the user's type can be built from them.
 
-use std::borrow::Cow;
 use std::iter;
 
 use serde::de::value::{Error, MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, Error as _, IntoDeserializer, Visitor};
 
-use super::{UntypedEvent, printed};
+use super::UntypedEvent;
+use super::printed::{self, Node};
 use crate::interop::fields::FieldValue;
-
-/// A value as `Debug` shows it. Only the type that is built from it tells a struct from a variant.
-pub enum Node<'a> {
-    Bool(bool),
-    Int(i128),
-    Float(f64),
-    Text(Cow<'a, str>),
-    /// What was printed with no quotes or brackets: `12`, `None`, `1.5ms`, `127.0.0.1`.
-    Word(&'a str),
-    /// `Name { key: value }`, `Name(value)`, a list, a set or a map.
-    Group {
-        name: &'a str,
-        keys: Vec<Self>,
-        values: Vec<Self>,
-    },
-}
 
 impl<'a> Node<'a> {
     pub fn of(event: &'a UntypedEvent) -> Result<Self, Error> {

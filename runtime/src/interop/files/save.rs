@@ -5,20 +5,18 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::Instant;
 
-use super::encode::{Stamp, any_event, event_line, json, keyed_line};
+use super::encode::{Stamp, any_event, event_line, keyed_line};
 use super::format::{DeviceLine, Footer, Header, since, this_process, wall_time};
+use super::io_error;
+use super::json::json;
+use crate::Result;
 use crate::event::EventSet;
 use crate::listen::Edge;
 use crate::trace::Trace;
 use crate::trace::saved::Entry;
-use crate::{Error, ErrorKind, Result};
 
 /// So many bytes are written at once.
 const CHUNK: usize = 128 << 10;
-
-pub fn io_error(error: io::Error) -> Error {
-    Error::new(ErrorKind::Io, error)
-}
 
 /// Writes and clears `lines` once there are enough of them.
 #[inline]
@@ -46,7 +44,7 @@ impl<S: EventSet + ?Sized> Trace<S> {
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::Io`] if the file cannot be written.
+    /// [`ErrorKind::Io`](crate::ErrorKind::Io) if the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let written = File::create(path).map_err(io_error).and_then(|file| self.write_to(file));
@@ -57,7 +55,7 @@ impl<S: EventSet + ?Sized> Trace<S> {
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::Io`] if `out` fails.
+    /// [`ErrorKind::Io`](crate::ErrorKind::Io) if `out` fails.
     pub fn write_to(&self, mut out: impl Write) -> Result<()> {
         let mut listed = Vec::new();
         S::for_each_path(&mut |path| listed.push(path.to_owned()));
@@ -86,7 +84,8 @@ fn write(trace: &Trace, only: Option<Vec<String>>, out: &mut dyn Write) -> io::R
     let is_part = before == 0 && trace.len() < trace.recording().len();
     let filtered = trace.is_filtered() || is_part;
     let mut lines = Vec::new();
-    json(&Header { before, filtered, only, ..header }, &mut lines);
+    let unopened = trace.coverage().unopened.as_deref().map(String::from);
+    json(&Header { before, filtered, only, unopened, ..header }, &mut lines);
     lines.push(b'\n');
 
     let origin = start.map(|(origin, _)| origin);

@@ -4,12 +4,10 @@
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
-use super::UntypedEvent;
-use super::decode::Names;
-use super::encode::is_special;
+use super::json::plain_len;
 use crate::event::Label;
 use crate::events::FenceCause;
-use crate::interop::fields::{FieldValue, Fields};
+use crate::interop::fields::FieldValue;
 
 /// What is left of a line.
 pub struct Scanner<'a>(pub &'a str);
@@ -48,23 +46,6 @@ impl<'a> Head<'a> {
         let is_tuple = self.fields.as_bytes().get(2).is_some_and(u8::is_ascii_digit);
         !is_tuple && memchr::memchr(b'$', self.fields.as_bytes()).is_none()
     }
-
-    /// The event, if it [is flat](Self::is_flat) and the file has used all its names before.
-    pub fn untyped(&self, names: &Names) -> Option<UntypedEvent> {
-        let ((path, name), mut line) = (names.known(self.event)?, Scanner(self.fields));
-        let mut fields =
-            Vec::with_capacity(memchr::memchr_iter(b':', self.fields.as_bytes()).count());
-        while line.0 != "}" {
-            line.literal(if fields.is_empty() { "{" } else { "," })?;
-            fields.push((names.known(line.text()?)?.0, line.member(":")?));
-        }
-        (!fields.is_empty()).then_some(UntypedEvent {
-            name,
-            path,
-            variant: None,
-            fields: Fields(fields),
-        })
-    }
 }
 
 impl<'a> Scanner<'a> {
@@ -81,33 +62,12 @@ impl<'a> Scanner<'a> {
 
     /// A string with no escapes.
     #[inline]
-    fn text(&mut self) -> Option<&'a str> {
+    pub fn text(&mut self) -> Option<&'a str> {
         self.literal("\"")?;
         let (text, rest) = self.0.split_at(plain_len(self.0.as_bytes()));
         self.0 = rest.strip_prefix('"')?;
         Some(text)
     }
-}
-
-/// A word with this value in each byte.
-const fn each(byte: u8) -> u64 {
-    u64::from_le_bytes([byte; 8])
-}
-
-/// How many bytes come before the first that [is special](is_special), eight at a step.
-#[inline]
-fn plain_len(bytes: &[u8]) -> usize {
-    let (words, rest) = bytes.as_chunks();
-    for (index, &word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(word);
-        // A borrow can mark a wrong byte, but only after a right one.
-        let below = |word: u64, bound| word.wrapping_sub(each(bound)) & !word & each(0x80);
-        let found = below(word, b' ') | below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1);
-        if found != 0 {
-            return 8 * index + found.trailing_zeros() as usize / 8;
-        }
-    }
-    8 * words.len() + rest.iter().take_while(|&&byte| !is_special(byte)).count()
 }
 
 impl Scan for u64 {
@@ -175,15 +135,6 @@ impl Scan for Vec<u64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn plain_text_ends_at_its_first_special_byte() {
-        for (byte, at) in (0..=u8::MAX).flat_map(|byte| (0..20).map(move |at| (byte, at))) {
-            let mut bytes = [b'#'; 20];
-            bytes[at] = byte;
-            assert_eq!(plain_len(&bytes), if is_special(byte) { at } else { 20 });
-        }
-    }
 
     #[test]
     fn a_value_is_read_only_in_a_form_that_json_has() {

@@ -14,8 +14,9 @@ use std::time::{Duration, Instant};
 use std::{env, io, mem};
 
 use super::built_in::writer_for;
-use super::encode::{Stamp, any_event, event_line, json, keyed_line};
+use super::encode::{Stamp, any_event, event_line, keyed_line};
 use super::format::{DeviceLine, Footer, Header, since, this_process, wall_time};
+use super::json::json;
 use super::output::{Output, Reserve};
 use crate::event::AnyEvent;
 use crate::events::{BeginParallelFor, EndParallelFor};
