@@ -16,7 +16,8 @@ pub fn run(choice: &Choice, peer: &mut Peer) -> Result<()> {
     let columns = ["case", "Wakeline", "rayon", "OpenMP", "speed-up"];
     if choice.has("kernels") {
         let table = Table::new(&title("kernels"), &columns);
-        for (name, n) in choice.cases(&KERNELS, &SIZES) {
+        let sizes = if cfg!(debug_assertions) { &SIZES[..4] } else { &SIZES };
+        for (name, n) in choice.cases(&KERNELS, sizes) {
             row::<f32>(&table, peer, name, n, || {
                 kernels::kernel_case::<f32, _>(&exec, name, n, false)
             })?;
@@ -27,7 +28,9 @@ pub fn run(choice: &Choice, peer: &mut Peer) -> Result<()> {
     }
     if choice.has("closures") {
         let table = Table::new(&title("closures"), &columns);
-        for (name, n) in choice.cases(&["triad", "dot"], &[100, 10_007, 1_000_003, 1 << 25]) {
+        let sizes = [100, 10_007, 1_000_003, 1 << 25];
+        let sizes = if cfg!(debug_assertions) { &sizes[..2] } else { &sizes };
+        for (name, n) in choice.cases(&["triad", "dot"], sizes) {
             row::<f64>(&table, peer, name, n, || kernels::closure_case(&exec, name, n))?;
         }
     }
@@ -53,7 +56,9 @@ fn row<T: Real>(
     rayon.assert_agrees(checksum, &what);
     let [ours, rayon, openmp] =
         interleaved(ROUNDS, [&mut || ours.time(), &mut || rayon.time(), &mut || peer.time(SPAN)]);
-    let ratio = format!("{:.2}", rayon.min(openmp) / ours);
+    // The C++ is always optimised, so a debug build has rayon alone for a peer.
+    let best = if cfg!(debug_assertions) { rayon } else { rayon.min(openmp) };
+    let ratio = format!("{:.2}", best / ours);
     table.row(&[what, time(ours), time(rayon), time(openmp), ratio]);
     Ok(())
 }

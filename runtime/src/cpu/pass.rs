@@ -16,7 +16,7 @@ use super::pace::Pace;
 use super::split::{Pieces, Split};
 use super::team::Team;
 use crate::exec::{InKernel, Launch, Place, Words};
-use crate::listen::{current_scope, lock};
+use crate::listen::{current_scope, kernel_body, lock};
 use crate::{Error, ErrorKind, Result};
 
 /// Fused kernels take turns on this many indices, which stay in the first-level cache.
@@ -52,11 +52,18 @@ pub(super) fn identity(fused: &[&Launch<'_, Cpu>]) -> usize {
         | 1
 }
 
+/// Only closures can emit.
+#[inline]
+pub(super) fn may_emit(launches: &[&Launch<'_, Cpu>]) -> bool {
+    launches.iter().any(|launch| launch.program.is_none())
+}
+
 impl<'a> Pass<'a> {
     /// # Safety
     /// The launches have been checked and may be fused, and their views are claimed.
     #[inline]
     pub unsafe fn run(team: &'a Arc<Team>, fused: &'a [&'a Launch<'a, Cpu>]) -> Result<Words> {
+        let _body = may_emit(fused).then(kernel_body);
         let last = fused[fused.len() - 1];
         let pace = Pace::plan(team, identity(fused), last.domain.len);
         let (has_failed, failure) = (AtomicBool::new(false), Mutex::new(None));
@@ -111,8 +118,7 @@ impl<'a> Pass<'a> {
         (split, len): (Split, usize),
         work: impl Fn(&mut Hand<'_>, Range<usize>) + Sync,
     ) {
-        // Only closures can emit.
-        let scope = self.fused.iter().any(|launch| launch.program.is_none()).then(current_scope);
+        let scope = may_emit(self.fused).then(current_scope);
         let bins = Bins::of(self.fused, split.shares());
         let timing = OnceLock::<(Instant, usize, Duration)>::new();
         let (scope, bins, first_share) = (scope.as_ref(), bins.as_ref(), &timing);

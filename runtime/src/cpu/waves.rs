@@ -9,7 +9,7 @@ use super::team::Team;
 use super::{Cpu, pace};
 use crate::Result;
 use crate::exec::{Launch, Schedule, Words};
-use crate::listen::{current_scope, lock};
+use crate::listen::{current_scope, kernel_body, lock};
 
 /// A pass this long and this wide keeps all threads busy by itself.
 const NANOS_PER_BUSY_THREAD: f32 = 10_000.0;
@@ -23,6 +23,7 @@ pub(super) unsafe fn run(
     answered: &mut dyn FnMut(usize, Words),
 ) -> Result<()> {
     let launches = schedule.launches();
+    let _body = pass::may_emit(&launches).then(kernel_body);
     let fused = |at: usize| &launches[schedule.passes[at].clone()];
     // SAFETY: the caller's promise, and only passes of one wave run at the same time.
     let run = |at: usize| unsafe { Pass::run(team, fused(at)) };

@@ -96,6 +96,10 @@ pub(crate) trait Backend: Clone + Send + Sync + 'static {
     fn follow(&self, producer: &Self) -> Result<()>;
     /// Waits for the work so far, and reports its first fault.
     fn finish(&self) -> Result<()>;
+    /// Reports a fault of this thread's that another thread's fence has met. Never waits.
+    fn fault(&self) -> Result<()> {
+        Ok(())
+    }
     /// Whether `finish` would return at once.
     fn poll(&self) -> Result<bool>;
 

@@ -10,7 +10,7 @@ use super::fusion::Fusion;
 use super::launch::cannot_launch;
 use super::{Access, Backend, Launch, order};
 use crate::events::{GraphAddJoin, GraphAddNode, GraphCreate, GraphInstantiate, GraphSubmit};
-use crate::listen::{emit, emit_with, is_timed, timed_pass};
+use crate::listen::{emit, emit_with, is_timed, kernel_body, timed_pass};
 use crate::{Error, Result};
 
 /// A graph under construction. Nodes are numbered as they are added.
@@ -215,6 +215,7 @@ impl<'a, E: Backend> Instantiated<'a, E> {
         let launches = schedule.launches();
         order::enqueue(exec, &touches, begin, refused, || {
             let _listeners = super::InKernel::enter();
+            let _body = launches.iter().any(|launch| launch.program.is_none()).then(kernel_body);
             for (at, pass) in schedule.passes.iter().enumerate() {
                 let fused = &launches[pass.clone()];
                 let prepared = prepare_pass(exec, fused)?;

@@ -249,7 +249,7 @@ impl<E: Backend> Uses<E> {
                 fence(&by, name, FenceCause::ReadBack)?;
             }
         }
-        Ok(())
+        if E::IS_HOST { Ok(()) } else { self.last_writer().fault() }
     }
 
     /// The allocation must be claimed for `access`, so only readers can get here side by side.

@@ -1,9 +1,10 @@
 //! What no test can make a real driver do: small limits, missing features, and the loss of the device.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Gpu;
-use super::vulkan::{Device, Limits};
+use super::vulkan::{Device, Limits, REFUSALS};
 use crate::prelude::*;
 use crate::{ErrorKind, Result};
 
@@ -85,6 +86,23 @@ fn a_missing_feature_or_a_failed_allocation_leaves_the_space_working() -> Result
     });
     assert_eq!(trace.len(), 0);
     assert_eq!(exec.view_from("singles", &[1.5_f32])?.to_vec()?, [1.5]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_failed_allocation_waits_for_queued_work_and_is_tried_once_more() -> Result<()> {
+    let exec = Gpu::new()?;
+    let y = exec.view("dropped", 1 << 20)?;
+    exec.parallel_for("add", 0..y.len(), add(&y, 1))?;
+    let memory = Arc::downgrade(y.window.buffer.memory.memory());
+    drop(y);
+    REFUSALS.set(1);
+    let second_try = exec.view::<u32>("second try", 2)?;
+    assert_eq!((REFUSALS.get(), memory.strong_count()), (0, 0));
+    REFUSALS.set(2);
+    assert_eq!(exec.view::<u32>("third try", 2).unwrap_err().kind(), ErrorKind::OutOfMemory);
+    assert_eq!(second_try.to_vec()?, [0, 0]);
     Ok(())
 }
 

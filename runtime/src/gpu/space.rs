@@ -237,6 +237,10 @@ impl Backend for Gpu {
         self.stream().finish()
     }
 
+    fn fault(&self) -> Result<()> {
+        self.stream().remind()
+    }
+
     fn poll(&self) -> Result<bool> {
         self.stream().poll()
     }

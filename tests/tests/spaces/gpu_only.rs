@@ -66,7 +66,7 @@ fn a_process_can_exit_with_work_in_flight() -> Result<()> {
         std::process::exit(0);
     }
     let uncached = [("MESA_SHADER_CACHE_DISABLE", "true"), ("WAKELINE_VALIDATE", "0")];
-    for micros in (0..3000).step_by(150) {
+    for micros in (0..3000).step_by(30) {
         run_child("a_process_can_exit_with_work_in_flight", &micros.to_string(), &uncached);
     }
     Ok(())
@@ -146,6 +146,60 @@ fn a_faulty_reduction_has_no_value_even_if_another_fence_reports_the_fault() -> 
     let sum = exec.parallel_reduce("too far", 0..2, Sum, element(&x));
     assert_fails_with(sum, KernelFault, &["\"too far\""]);
     exec.fence("clean")
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn each_thread_hears_of_its_own_fault_whoever_fences_first() -> Result<()> {
+    let exec = Gpu::new()?;
+    let (x, y, z) = (exec.view::<u64>("x", 1)?, exec.view("y", 1)?, exec.view("z", 1)?);
+    let on_another_thread = |work: &(dyn Fn() -> Result<()> + Sync)| {
+        thread::scope(|scope| scope.spawn(work).join().unwrap())
+    };
+    let graph = exec.graph_scheduler().schedule().parallel_for("own", 0..1, gather(&y, &x, 1));
+    let mut graph = graph.instantiate()?;
+    for is_graph in [false, true] {
+        if is_graph {
+            graph.submit()?
+        } else {
+            exec.single("own", gather(&y, &x, 1))?
+        }
+        let first = on_another_thread(&|| {
+            exec.single("foreign", gather(&z, &x, 1))?;
+            exec.fence("first")
+        });
+        assert_fails_with(first, KernelFault, &["\"own\""]);
+        on_another_thread(&|| exec.fence("a bystander is told no more"))?;
+        assert_fails_with(y.to_vec(), KernelFault, &["\"own\""]);
+        exec.fence("nor is the launcher")?;
+    }
+    on_another_thread(&|| exec.single("foreign", gather(&z, &x, 1)))?;
+    exec.single("own", gather(&y, &x, 1))?;
+    let first = on_another_thread(&|| exec.fence("first"));
+    assert_fails_with(first, KernelFault, &["\"foreign\""]);
+    assert_fails_with(y.to_vec(), KernelFault, &["\"own\""]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_fault_reaches_its_launcher_through_a_host_slice_and_through_another_instance() -> Result<()> {
+    let [a, b] = Gpu::new()?.partition()?;
+    let (x, y) = (a.view::<u64>("x", 1)?, a.shared_view("y", 1)?);
+    let fence_elsewhere = |exec: &Gpu| {
+        let first = thread::scope(|scope| scope.spawn(|| exec.fence("first")).join().unwrap());
+        assert_fails_with(first, KernelFault, &["\"own\""]);
+    };
+    a.single("own", gather(&y, &x, 1))?;
+    fence_elsewhere(&a);
+    assert_fails_with(y.on_host(), KernelFault, &["\"own\""]);
+    y.on_host()?;
+
+    a.single("own", gather(&y, &x, 1))?;
+    b.wait_for(&a)?;
+    fence_elsewhere(&b);
+    assert_fails_with(b.fence("second"), KernelFault, &["\"own\""]);
+    a.fence("clean")
 }
 
 #[test]

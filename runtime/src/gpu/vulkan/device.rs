@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use ash::vk;
 use vulkano::VulkanObject;
-use vulkano::device::physical::{PhysicalDevice, PhysicalDeviceType};
+use vulkano::device::physical::{DriverId, PhysicalDevice, PhysicalDeviceType};
 use vulkano::device::{DeviceCreateInfo, DeviceExtensions, DeviceFeatures, Queue, QueueCreateInfo};
 use vulkano::memory::allocator::StandardMemoryAllocator;
 
@@ -35,6 +35,8 @@ pub struct Device {
     pub(super) clock: Clock,
     pub(super) attendant: Attendant,
     pub(super) spare_replays: Mutex<Vec<Recording>>,
+    /// Each with its value.
+    pub(super) spare_semaphores: Mutex<Vec<(vk::Semaphore, u64)>>,
     queues: Vec<Arc<Queue>>,
     next_queue: AtomicUsize,
 }
@@ -108,6 +110,7 @@ impl Device {
             family: family as u32,
             attendant: Attendant::default(),
             spare_replays: Mutex::default(),
+            spare_semaphores: Mutex::default(),
             queues: queues.collect(),
             next_queue: AtomicUsize::new(0),
             name,
@@ -189,8 +192,7 @@ impl Limits {
                 .flatten()
                 .min()
                 .unwrap_or(0),
-            cuts_loops: properties.driver_id
-                == Some(vulkano::device::physical::DriverId::MesaLLVMpipe),
+            cuts_loops: properties.driver_id == Some(DriverId::MesaLLVMpipe),
         }
     }
 }

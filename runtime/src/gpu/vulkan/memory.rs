@@ -23,6 +23,12 @@ const BLOCK_BYTES: u64 = 32 << 20;
 /// Past this, a new allocation first waits for queued work to let go of dropped memory.
 const MOST_ORPHANED_BYTES: u64 = 1 << 30;
 
+#[cfg(test)]
+thread_local! {
+    /// How many of this thread's next allocations fail.
+    pub static REFUSALS: std::cell::Cell<u32> = const { std::cell::Cell::new(0) };
+}
+
 /// Where a block lives. All that the host can reach is coherent, so nothing needs flushing.
 #[derive(Clone, Copy)]
 pub enum Heap {
@@ -60,6 +66,10 @@ impl Memory {
         let out_of_memory = |cause: &dyn std::fmt::Debug| {
             Error::new(ErrorKind::OutOfMemory, format_args!("the GPU is out of memory ({cause:?})"))
         };
+        #[cfg(test)]
+        if REFUSALS.replace(REFUSALS.get().saturating_sub(1)) > 0 {
+            return Err(out_of_memory(&"on purpose"));
+        }
         // Vulkan has no empty buffers.
         let layout = DeviceLayout::from_size_alignment(bytes.max(ALIGNMENT), ALIGNMENT);
         let buffer = Buffer::new(

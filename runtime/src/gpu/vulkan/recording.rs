@@ -3,19 +3,19 @@
 use std::iter;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
+use std::thread::{self, ThreadId};
 
 use ash::vk;
 use smallvec::SmallVec;
 
 use super::arena::Arena;
+use super::faults::Watch;
 use super::hazards::{Hazards, Stages};
 use super::{Access, Compiled, Device, Heap, Memory, Replayable, Slot, Stamp, driver_failure};
-use crate::{Error, ErrorKind, Label, Result};
+use crate::{Error, Label, Result};
 
 /// Pushed before a shader's own words: its fault word's address, and its first workgroup.
 pub const HEADER_WORDS: usize = 2;
-/// A fault word holds the code below this bit, and above it the position of the fused kernel.
-pub const STAGE_SHIFT: u32 = 20;
 pub(super) const MOST_STAMPS: usize = 512;
 
 /// The validation layer compares each region of a command with every other.
@@ -44,11 +44,11 @@ pub struct Recording {
     stage: Option<Stages>,
     /// Raw commands keep nothing alive.
     held: Vec<(Arc<Memory>, Access)>,
-    replays: Vec<Arc<Replayable>>,
     mailbox: Arena,
     arguments: Arena,
     scratch: Option<Arc<Memory>>,
-    watches: Vec<Watch>,
+    /// In order, each with the thread that launched it.
+    watched: Vec<(Watched, ThreadId)>,
     answers: Vec<(Slot, Answer)>,
     queries: vk::QueryPool,
     pub(super) stamps: Vec<Arc<Stamp>>,
@@ -56,11 +56,21 @@ pub struct Recording {
     pub barriers: usize,
 }
 
-/// A dispatch that can fault.
-struct Watch {
-    word: Slot,
-    shader: &'static Compiled,
-    labels: SmallVec<[Label; 1]>,
+enum Watched {
+    Dispatch(Watch),
+    Replay(Arc<Replayable>),
+}
+
+impl Watched {
+    /// The first fault. All are taken, since a replay's words must be clear for its next run.
+    fn take(&self) -> Option<Error> {
+        match self {
+            Self::Dispatch(watch) => watch.take(),
+            Self::Replay(replay) => {
+                replay.watched.iter().fold(None, |first, (it, _)| first.or(it.take()))
+            }
+        }
+    }
 }
 
 impl Recording {
@@ -77,11 +87,10 @@ impl Recording {
             hazards: Hazards::default(),
             stage: None,
             held: Vec::new(),
-            replays: Vec::new(),
             mailbox: Arena::new(Heap::Host),
             arguments: Arena::new(Heap::Arguments),
             scratch: None,
-            watches: Vec::new(),
+            watched: Vec::new(),
             answers: Vec::new(),
             queries: vk::QueryPool::null(),
             stamps: Vec::new(),
@@ -204,7 +213,8 @@ impl Recording {
         if !shader.faults.is_empty() {
             let word = self.mailbox(1)?;
             pushed[0] = word.address;
-            self.watches.push(Watch { word, shader, labels: labels.into() });
+            let watch = Watch { word, shader, labels: labels.into() };
+            self.watched.push((Watched::Dispatch(watch), thread::current().id()));
         }
         let (raw, layout) = (&self.device.raw, self.device.layout);
         // SAFETY: the buffer is being recorded; the rest is the caller's promise.
@@ -244,7 +254,7 @@ impl Recording {
     /// Runs a recording that has been ended.
     pub fn replay(&mut self, replay: &Arc<Replayable>) {
         self.access(replay.held.iter().map(|(block, access)| (block, *access)));
-        self.replays.push(Arc::clone(replay));
+        self.watched.push((Watched::Replay(Arc::clone(replay)), thread::current().id()));
         self.bound = vk::Pipeline::null();
         // SAFETY: `self` holds the replay, which allows simultaneous use.
         unsafe { self.device.raw.cmd_execute_commands(self.commands, &[replay.commands]) };
@@ -286,17 +296,25 @@ impl Recording {
             .map_err(driver_failure("to end a command buffer"))
     }
 
-    /// Hands out a finished batch's answers and stamps, and gives its first kernel fault.
-    pub(super) fn collect(&mut self) -> Result<Option<Error>> {
-        let replayed = self.replays.iter().flat_map(|replay| &replay.watches);
-        // All are visited, since a replay's words must be clear for its next run.
-        let fault = self.watches.iter().chain(replayed).fold(None, |first, it| first.or(it.take()));
+    /// Hands out a finished batch's answers and stamps, and gives each thread's first fault.
+    pub(super) fn collect(&mut self) -> Result<Vec<(ThreadId, Error)>> {
+        let mut faults = Vec::new();
+        for &(ref watched, launcher) in &self.watched {
+            if let Some(fault) = watched.take()
+                && faults.iter().all(|(known, _)| *known != launcher)
+            {
+                faults.push((launcher, fault));
+            }
+        }
         let read = |slot: &Slot| -> Vec<u64> {
             // SAFETY: slots are valid until `reuse`, and `self` holds the replays that own the others.
             unsafe { slot.words() }.iter().map(|word| word.load(Ordering::Relaxed)).collect()
         };
         for (slot, answer) in self.answers.drain(..) {
-            answer.get_or_init(|| fault.clone().map_or_else(|| Ok(read(&slot)), Err));
+            answer.get_or_init(|| match faults.first() {
+                Some((_, fault)) => Err(fault.clone()),
+                None => Ok(read(&slot)),
+            });
         }
         if !self.stamps.is_empty() {
             let mut ticks = vec![0_u64; self.stamps.len()];
@@ -308,13 +326,13 @@ impl Recording {
                 stamp.ticks.get_or_init(|| ticks);
             }
         }
-        Ok(fault)
+        Ok(faults)
     }
 
     /// Lets go of what the commands used. They cannot run again.
     pub(super) fn release(&mut self) {
         self.held.clear();
-        self.replays.clear();
+        self.watched.clear();
     }
 
     /// Makes a released recording empty again.
@@ -334,26 +352,10 @@ impl Recording {
         }
         (self.bound, self.stage) = (vk::Pipeline::null(), None);
         self.hazards.clear();
-        self.watches.clear();
         self.stamps.clear();
         self.mailbox.reset();
         self.arguments.reset();
         self.begin()
-    }
-}
-
-impl Watch {
-    fn take(&self) -> Option<Error> {
-        // SAFETY: a watch is dropped before its recording's mailbox is reset.
-        let word = unsafe { &self.word.words()[0] };
-        let fault = word.load(Ordering::Relaxed) as usize;
-        if fault == 0 {
-            return None;
-        }
-        word.store(0, Ordering::Relaxed);
-        let label = &self.labels[fault >> STAGE_SHIFT];
-        let cause = &self.shader.faults[fault % (1 << STAGE_SHIFT) - 1];
-        Some(Error::new(ErrorKind::KernelFault, format_args!("kernel {label:?} failed: {cause}")))
     }
 }
 

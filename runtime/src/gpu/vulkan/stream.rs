@@ -1,7 +1,6 @@
 //! Work in order: gathered into batches, submitted, and retired.
 
 use std::collections::VecDeque;
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
@@ -40,7 +39,7 @@ struct State {
     /// Finished batches, which are made empty again while the host waits for the next.
     spent: Vec<Recording>,
     spare: Vec<Recording>,
-    /// The streams whose results this one has used since it last reported faults.
+    /// The streams whose results this one has used, until their faults have been reported.
     upstream: Vec<Upstream>,
     /// Final, so that nobody waits for a batch that will not finish.
     lost: Option<Error>,
@@ -164,11 +163,14 @@ impl Stream {
 
     fn send(&self, batch: &mut Batch, number: u64) -> Result<()> {
         batch.recording.end()?;
-        let (awaited, awaited_values): (Vec<_>, Vec<_>) =
-            batch.waits.iter().map(|(timeline, batch)| (timeline.semaphore, *batch)).unzip();
+        let (awaited, awaited_values): (Vec<_>, Vec<_>) = batch
+            .waits
+            .iter()
+            .map(|(timeline, batch)| (timeline.semaphore, timeline.value(*batch)))
+            .unzip();
         let stages = vec![vk::PipelineStageFlags::ALL_COMMANDS; awaited.len()];
         let (commands, signalled) = ([batch.recording.commands], [self.timeline.semaphore]);
-        let number = [number];
+        let number = [self.timeline.value(number)];
         let mut values = vk::TimelineSemaphoreSubmitInfo::default()
             .wait_semaphore_values(&awaited_values)
             .signal_semaphore_values(&number);
@@ -197,8 +199,9 @@ impl Stream {
                 state.submitted.checked_sub(reached).ok_or_else(left_unfinished)? as usize;
             while state.in_flight.len() > unfinished {
                 let mut recording = state.in_flight.pop_front().expect("some are left").recording;
-                if let Some(fault) = recording.collect()? {
-                    self.timeline.note_fault(state.submitted - state.in_flight.len() as u64, fault);
+                let batch = state.submitted - state.in_flight.len() as u64;
+                for (launcher, fault) in recording.collect()? {
+                    self.timeline.faults.note(batch, launcher, fault);
                 }
                 if state.spent.len() + state.spare.len() < MOST_SPARE_RECORDINGS {
                     recording.release();
@@ -230,15 +233,30 @@ impl Stream {
 
     /// Waits for all the work so far, and reports the first fault in it or in work that it used.
     pub fn finish(&self) -> Result<()> {
-        let upstream = std::mem::take(&mut self.lock().upstream);
+        let upstream = self.lock().upstream.clone();
         let last_batch = self.submit()?;
         self.wait(last_batch)?;
         let mut outcome = Ok(());
-        for Upstream { stream, timeline, batch } in upstream {
+        for Upstream { stream, timeline, batch } in &upstream {
             let retired = stream.upgrade().map_or(Ok(()), |it| it.retire(&mut it.lock()));
-            outcome = outcome.and(retired).and(timeline.take_fault(batch));
+            outcome = outcome.and(retired).and(timeline.faults.report(*batch));
         }
-        outcome.and(self.timeline.take_fault(last_batch))
+        if !upstream.is_empty() {
+            self.lock().upstream.retain(|now| {
+                let is_same = |it: &Upstream| {
+                    it.batch == now.batch && Arc::ptr_eq(&it.timeline, &now.timeline)
+                };
+                !(now.timeline.faults.is_empty() && upstream.iter().any(is_same))
+            });
+        }
+        outcome.and(self.timeline.faults.report(last_batch))
+    }
+
+    /// Reports a fault of this thread's, if another thread's `finish` came to it first.
+    pub fn remind(&self) -> Result<()> {
+        let upstream = self.lock().upstream.clone();
+        let timelines = upstream.iter().map(|it| &it.timeline).chain([&self.timeline]);
+        timelines.map(|timeline| timeline.faults.remind()).fold(Ok(()), Result::and)
     }
 
     /// Whether all the work so far has finished. Never waits.
@@ -253,7 +271,6 @@ impl Stream {
     pub fn follow(&self, producer: &Arc<Stream>) -> Result<()> {
         // Submitted first: on a shared queue, a wait would block its own signal.
         let batch = producer.submit()?;
-        producer.timeline.is_awaited.store(true, Ordering::Relaxed);
         let mut sources = producer.lock().upstream.clone();
         let (stream, timeline) = (Arc::downgrade(producer), Arc::clone(&producer.timeline));
         sources.push(Upstream { stream, timeline, batch });
