@@ -37,6 +37,7 @@ pub fn constructors(input: &Input) -> TokenStream {
                     self.0.describe(__f)
                 }
 
+                #[inline(always)]
                 fn probe(&self, __event: &E, __probe: &mut #krate::__private::Probe<'_>) -> ::core::primitive::bool {
                     self.0.probe(__event, __probe)
                 }
@@ -45,8 +46,8 @@ pub fn constructors(input: &Input) -> TokenStream {
             #[allow(dead_code)]
             impl #impl_generics #ty #ty_generics #where_clause {
                 #[doc = #doc]
-                #vis fn matcher() -> #builder<Self, #krate::__private::Kind<Self>, 0> {
-                    #builder(#krate::__private::Kind(#name, |_| true), ::core::marker::PhantomData)
+                #vis fn matcher() -> #builder<Self, #krate::__private::AnyOfType, 0> {
+                    #builder(#krate::__private::AnyOfType(#name), ::core::marker::PhantomData)
                 }
             }
 
@@ -73,15 +74,15 @@ fn variant_methods(input: &Input) -> TokenStream {
         let doc = format!("Matches only `{name}`.");
         quote! {
             #[doc = #doc]
-            #vis fn #method(self) -> #builder<#event, #krate::__private::Kind<#event>, #tag> {
+            #vis fn #method(self) -> #builder<#event, impl #krate::matchers::Matcher<#event>, #tag> {
                 let __test = |__event: &#event| ::core::matches!(__event, #ty::#variant { .. });
-                #builder(#krate::__private::Kind(#name, __test), ::core::marker::PhantomData)
+                #builder(#krate::matchers::satisfies(#name, __test), ::core::marker::PhantomData)
             }
         }
     });
     quote! {
         #[allow(dead_code, non_snake_case)]
-        impl #impl_generics #builder<#event, #krate::__private::Kind<#event>, 0> #where_clause {
+        impl #impl_generics #builder<#event, #krate::__private::AnyOfType, 0> #where_clause {
             #(#methods)*
         }
     }
@@ -120,21 +121,21 @@ fn field_methods(input: &Input, shape: &Shape, tag: usize) -> TokenStream {
             Member::Unnamed(_) => format_ident!("field{name}"),
         };
         let (variant, doc) = (shape.variant.into_iter(), format!("Also requires `{name}` to match."));
-        let with_field = quote!(#krate::__private::WithField);
+        let getter = quote!(impl ::core::ops::Fn(&#event) -> ::core::option::Option<&#field_type>);
         quote! {
             #[doc = #doc]
             #vis fn #method<__K, __M: #krate::matchers::IntoMatcher<#field_type, __K>>(self, matcher: __M)
-                -> #builder<#event, #with_field<#event, __R, #field_type, #krate::__private::Converted<__M, __K>>, #tag>
+                -> #builder<#event, #krate::__private::WithField<__R, #getter, #krate::__private::Converted<__M, __K>>, #tag>
             {
-                let __step = #with_field {
-                    rest: self.0,
-                    name: #name,
-                    field: |__event: &#event| match __event {
+                let __step = #krate::__private::with_field(
+                    self.0,
+                    #name,
+                    |__event: &#event| match __event {
                         #ty #(::#variant)* { #member: __field, .. } => ::core::option::Option::Some(__field),
                         _ => ::core::option::Option::None,
                     },
-                    matcher: matcher.into_matcher(),
-                };
+                    matcher.into_matcher(),
+                );
                 #builder(__step, ::core::marker::PhantomData)
             }
         }

@@ -3,8 +3,9 @@ use std::fmt::{self, Debug};
 use std::hash::Hash;
 use std::rc::Rc;
 
-use super::intern::{self, Interner, Operations};
+use super::intern::{self, Interner};
 use super::{Matcher, Probe, clipped};
+use crate::trace::growth;
 
 /// A `?name` of a pattern, as a helper function receives it.
 ///
@@ -27,6 +28,8 @@ use super::{Matcher, Probe, clipped};
 /// in `step!`. There it would have no one value.
 pub struct Capture<T>(Rc<State<T>>);
 
+type Hashing<T> = fn(&T) -> u32;
+
 struct State<T> {
     name: &'static str,
     slot: usize,
@@ -34,7 +37,10 @@ struct State<T> {
     /// The id of the value that guards and reports read.
     current: Cell<u32>,
     // Pointers rather than bounds, so that a type that cannot be captured is one error, at `new`.
-    operations: RefCell<Operations<T>>,
+    equal: fn(&T, &T) -> bool,
+    clone: fn(&T) -> T,
+    hash: Cell<Hashing<T>>,
+    settle: fn(&mut Interner<T>, Hashing<T>, &mut [u32], usize) -> u64,
     debug: fn(&T, &mut fmt::Formatter<'_>) -> fmt::Result,
 }
 
@@ -44,9 +50,19 @@ impl<T> Capture<T> {
     where
         T: Capturable,
     {
-        let operations = Operations { equal: T::eq, clone: T::clone, hash: |_| 0 }.into();
+        let (hash, settle) = (Cell::<Hashing<T>>::new(|_| 0), Interner::settle);
         let (seen, current) = Default::default();
-        Self(Rc::new(State { name, slot, seen, current, operations, debug: T::fmt }))
+        Self(Rc::new(State {
+            name,
+            slot,
+            seen,
+            current,
+            equal: T::eq,
+            clone: T::clone,
+            hash,
+            settle,
+            debug: T::fmt,
+        }))
     }
 
     #[doc(hidden)]
@@ -56,15 +72,14 @@ impl<T> Capture<T> {
 
     #[doc(hidden)]
     pub fn value(&self) -> T {
-        let clone = self.0.operations.borrow().clone;
-        clone(&self.0.seen.borrow().values[self.0.current.get() as usize])
+        (self.0.clone)(&self.0.seen.borrow().values[self.0.current.get() as usize])
     }
 
-    fn variable<'p>(&self, hash: fn(&T) -> u32) -> Rc<dyn Variable + 'p>
+    fn variable<'p>(&self, hash: Hashing<T>) -> Rc<dyn Variable + 'p>
     where
         T: 'p,
     {
-        self.0.operations.borrow_mut().hash = hash;
+        self.0.hash.set(hash);
         self.0.clone()
     }
 }
@@ -95,24 +110,20 @@ impl<T> Matcher<T> for Capture<T> {
     }
 
     fn probe(&self, value: &T, probe: &mut Probe<'_>) -> bool {
-        let State { name, slot, seen, current, operations, .. } = &*self.0;
+        let State { name, slot, seen, current, equal, clone, .. } = &*self.0;
         let Some(bindings) = &mut probe.bindings else {
             panic!(
                 "`?{name}` must be a whole field of its step, not part of another matcher or \
                  of an alternative: capture the field and compare it in an `if` guard"
             );
         };
-        let operations = operations.borrow();
+        let values = &mut seen.borrow_mut().values;
         if let Some(id) = bindings.get(*slot) {
             current.set(id);
-            return (operations.equal)(&seen.borrow().values[id as usize], value);
+            return equal(&values[id as usize], value);
         }
-        if bindings.announcing {
-            seen.borrow_mut().upcoming.push((operations.hash)(value));
-            return true;
-        }
-        let id = seen.borrow_mut().id(value, &operations, &mut bindings.comparisons);
-        bindings.ids.push((*slot, id));
+        bindings.ids.push((*slot, values.len() as u32));
+        growth::push(values, clone(value));
         true
     }
 }
@@ -121,8 +132,8 @@ impl<T> Matcher<T> for Capture<T> {
 pub trait Variable {
     fn name(&self) -> &'static str;
     fn forget_values(&self);
-    fn is_scattered(&self) -> bool;
-    fn warm(&self);
+    /// See `Interner::settle`.
+    fn settle(&self, ids: &mut [u32], stride: usize) -> u64;
     fn select(&self, id: u32);
     fn show(&self, id: u32) -> String;
 }
@@ -136,12 +147,8 @@ impl<T> Variable for State<T> {
         self.seen.take();
     }
 
-    fn is_scattered(&self) -> bool {
-        self.seen.borrow().is_scattered()
-    }
-
-    fn warm(&self) {
-        self.seen.borrow_mut().warm();
+    fn settle(&self, ids: &mut [u32], stride: usize) -> u64 {
+        (self.settle)(&mut self.seen.borrow_mut(), self.hash.get(), ids, stride)
     }
 
     fn select(&self, id: u32) {

@@ -10,13 +10,18 @@ const CACHED_VALUES: usize = 1 << 15;
 
 /// A chained hash table. Unlike `HashMap` it needs neither `Eq` nor `Hash` of its values, and it
 /// keeps consecutive integers in consecutive buckets, so millions of ids stay in the cache.
+///
+/// Values enter as drafts, and are looked up many at a time, so that their cache misses overlap.
 pub(super) struct Interner<T> {
+    /// The distinct values, then the drafts.
     pub values: Vec<T>,
-    /// For each value, its hash and the next value in its bucket.
+    /// For each distinct value, its hash and the next value in its bucket.
     links: Vec<(u32, u32)>,
     buckets: Vec<Bucket>,
-    /// The hashes of values that are about to be looked up.
-    pub upcoming: Vec<u32>,
+    /// For each draft, its hash and later its id.
+    scratch: Vec<u32>,
+    /// The id after the last that was found. Ends mostly come in the order of their Begins.
+    expected: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -27,65 +32,77 @@ struct Bucket {
     summary: u32,
 }
 
-/// What the interner needs of a type.
-pub(super) struct Operations<T> {
-    pub equal: fn(&T, &T) -> bool,
-    pub clone: fn(&T) -> T,
-    pub hash: fn(&T) -> u32,
-}
-
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        let (values, links, upcoming) = Default::default();
-        Self { values, links, upcoming, buckets: vec![Bucket::default(); 16] }
+        let (values, links, buckets, scratch, expected) = Default::default();
+        Self { values, links, buckets, scratch, expected }
     }
 }
 
-impl<T> Interner<T> {
-    /// Adds to `comparisons` for each unequal value of the same hash.
-    pub fn id(&mut self, value: &T, operations: &Operations<T>, comparisons: &mut u64) -> u32 {
-        let hash = (operations.hash)(value);
+impl<T: PartialEq> Interner<T> {
+    /// Replaces the number of a draft, in each `stride`th of `ids`, by the id of its value. Returns
+    /// how many unequal values of the same hash were compared.
+    pub fn settle(&mut self, hash: fn(&T) -> u32, ids: &mut [u32], stride: usize) -> u64 {
+        let (first, mut comparisons) = (self.links.len(), 0);
+        if self.values.len() > 2 * self.buckets.len() {
+            self.buckets = growth::filled(Bucket::default(), self.values.len().next_power_of_two());
+            (0..first as u32).for_each(|id| self.link(id));
+        }
+        self.scratch.clear();
+        self.scratch.extend(self.values[first..].iter().map(hash));
+        if first > CACHED_VALUES && !self.is_expected(first) {
+            self.warm();
+        }
+        for draft in first..self.values.len() {
+            let id = if self.is_expected(draft) {
+                self.expected as u32
+            } else {
+                self.look_up(draft, self.scratch[draft - first], &mut comparisons)
+            };
+            (self.scratch[draft - first], self.expected) = (id, id as usize + 1);
+        }
+        self.values.truncate(self.links.len());
+        ids.iter_mut().step_by(stride).for_each(|id| *id = self.scratch[*id as usize - first]);
+        comparisons
+    }
+
+    #[inline]
+    fn is_expected(&self, draft: usize) -> bool {
+        self.expected < self.links.len()
+            && self.values.get(draft) == Some(&self.values[self.expected])
+    }
+
+    /// The id of the value that equals a draft, which is added if there is none.
+    #[inline]
+    fn look_up(&mut self, draft: usize, hash: u32, comparisons: &mut u64) -> u32 {
         let Bucket { head, summary } = *self.bucket(hash);
+        let value = &self.values[draft];
         let mut id = if summary & summary_bit(hash) == 0 { END } else { head };
         while id != END {
             let (known_hash, next) = self.links[id as usize];
             if known_hash == hash {
-                if (operations.equal)(&self.values[id as usize], value) {
+                if self.values[id as usize] == *value {
                     return id;
                 }
                 *comparisons += 1;
             }
             id = next;
         }
-        let id = self.values.len() as u32;
-        growth::push(&mut self.values, (operations.clone)(value));
+        let id = self.links.len() as u32;
         // A NaN will never be found again, so NaNs are spread out rather than piled in one bucket.
-        growth::push(
-            &mut self.links,
-            (if (operations.equal)(value, value) { hash } else { id }, END),
-        );
-        if self.values.len() > 2 * self.buckets.len() {
-            self.buckets = growth::filled(Bucket::default(), 4 * self.buckets.len());
-            (0..id).for_each(|earlier| self.link(earlier));
-        }
+        growth::push(&mut self.links, (if T::eq(value, value) { hash } else { id }, END));
+        self.values.swap(id as usize, draft);
         self.link(id);
         id
     }
 
-    /// Whether lookups wait for memory: the table is large, and its last values are far apart.
-    pub fn is_scattered(&self) -> bool {
-        let [.., (first, _), _, _, _, (last, _)] = self.links[..] else { return false };
-        self.links.len() > CACHED_VALUES && first.abs_diff(last) > u32::from(u8::MAX)
-    }
-
-    /// Reads what the `upcoming` lookups will read. In a tight loop their cache misses overlap.
-    pub fn warm(&mut self) {
-        let Self { upcoming, buckets, links, .. } = self;
-        for hash in upcoming.iter_mut() {
-            let Bucket { head, summary } = buckets[*hash as usize & (buckets.len() - 1)];
-            *hash = head * u32::from(summary & summary_bit(*hash) != 0);
-        }
-        std::hint::black_box(upcoming.drain(..).fold(0, |sum, head| sum ^ links[head as usize].1));
+    /// Reads what the lookups of the drafts will read, in a loop without branches.
+    fn warm(&self) {
+        let next_of_head = |&hash: &u32| {
+            let Bucket { head, summary } = self.buckets[hash as usize & (self.buckets.len() - 1)];
+            self.links[(head * u32::from(summary & summary_bit(hash) != 0)) as usize].1
+        };
+        std::hint::black_box(self.scratch.iter().map(next_of_head).fold(0, u32::wrapping_add));
     }
 
     #[inline]

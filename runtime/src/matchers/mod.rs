@@ -42,7 +42,7 @@ pub(crate) mod expansion {
     pub use super::convert::Converted;
     pub use super::logic::predicate;
     pub use super::probe::Probe;
-    pub use super::shape::{Kind, WithField, shape};
+    pub use super::shape::{AnyOfType, WithField, shape, with_field};
 }
 
 /// A test on a `T` that can say what it wants. A matcher for an event type is a step.

@@ -10,12 +10,8 @@ const LONGEST: usize = 160;
 /// The captures that one event has met so far.
 #[derive(Default)]
 pub(crate) struct Bindings {
-    /// A capture's slot, and the id of its value.
+    /// A capture's slot, and the id of its value or of a draft.
     pub ids: Vec<(usize, u32)>,
-    /// How many values were compared to find those ids.
-    pub comparisons: u64,
-    /// Whether captures only announce their values, for `Variable::warm`.
-    pub announcing: bool,
 }
 
 impl Bindings {

@@ -3,8 +3,8 @@
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
-use super::convert::AsMatcher;
-use super::{Matcher, Probe};
+use super::convert::Converted;
+use super::{IntoMatcher, Matcher, Probe};
 
 /// A pattern for one event: its values, and the code that tests them against the fields.
 pub struct Shape<E, V, F> {
@@ -44,29 +44,53 @@ impl<E, V, F: Fn(&E, &V, &mut Probe<'_>) -> bool> Matcher<E> for Shape<E, V, F> 
     }
 }
 
-/// Any event of one type or variant: its name, and a test for it.
-pub struct Kind<E>(pub &'static str, pub fn(&E) -> bool);
+/// Any event of the type with this name.
+pub struct AnyOfType(pub &'static str);
 
-impl<E> Matcher<E> for Kind<E> {
-    fn matches(&self, event: &E) -> bool {
-        self.1(event)
+impl<E> Matcher<E> for AnyOfType {
+    #[inline(always)]
+    fn matches(&self, _: &E) -> bool {
+        true
     }
 
     fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.0)
     }
+
+    #[inline(always)]
+    fn probe(&self, _: &E, _: &mut Probe<'_>) -> bool {
+        true
+    }
 }
 
 /// What `rest` accepts, if one more field matches too.
-#[allow(missing_docs)]
-pub struct WithField<E, R, T, M> {
-    pub rest: R,
-    pub name: &'static str,
-    pub field: fn(&E) -> Option<&T>,
-    pub matcher: M,
+pub struct WithField<R, F, M> {
+    rest: R,
+    name: &'static str,
+    field: F,
+    matcher: M,
 }
 
-impl<E, R: Matcher<E>, T: Debug, M: Matcher<T>> Matcher<E> for WithField<E, R, T, M> {
+/// `field` gives `None` for another variant.
+#[inline]
+pub fn with_field<E, T, R, F, M>(
+    rest: R,
+    name: &'static str,
+    field: F,
+    matcher: M,
+) -> WithField<R, F, M>
+where
+    F: Fn(&E) -> Option<&T>,
+{
+    WithField { rest, name, field, matcher }
+}
+
+impl<E, T: Debug, R: Matcher<E>, F, M, K> Matcher<E> for WithField<R, F, Converted<M, K>>
+where
+    F: Fn(&E) -> Option<&T>,
+    M: IntoMatcher<T, K>,
+{
+    #[inline]
     fn matches(&self, event: &E) -> bool {
         self.probe(event, &mut Probe::default())
     }
@@ -75,10 +99,13 @@ impl<E, R: Matcher<E>, T: Debug, M: Matcher<T>> Matcher<E> for WithField<E, R, T
         write!(f, "{}, with {}: {}", self.rest.description(), self.name, self.matcher.description())
     }
 
+    #[inline(always)]
     fn probe(&self, event: &E, probe: &mut Probe<'_>) -> bool {
-        self.rest.probe(event, probe)
-            && (self.field)(event).is_some_and(|value| {
-                probe.field::<T, AsMatcher, M>(self.name, value, &self.matcher)
-            })
+        match (self.field)(event) {
+            Some(value) => {
+                self.rest.probe(event, probe) && probe.field(self.name, value, &self.matcher.0)
+            }
+            None => false,
+        }
     }
 }

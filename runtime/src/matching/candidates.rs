@@ -11,8 +11,8 @@ use crate::trace::growth;
 
 /// How many rows are tried in turn before an index is worth building.
 const GLANCE: usize = 8;
-/// How many rows have their captured values fetched together.
-const LOOK_AHEAD: usize = 64;
+/// How many rows have their captured values looked up together.
+const BATCH: usize = 64;
 /// Any search may make this many moves, and `MOVES_PER_TEST` more for each event and leaf.
 const BASE_BUDGET: u64 = 5_000_000;
 const MOVES_PER_TEST: u64 = 8;
@@ -119,90 +119,66 @@ impl<'a> Candidates<'a> {
         wanted: &[u32],
         taken: Taken,
     ) -> Result<Option<Hit>, Exhausted> {
-        if self.tables[leaf].indices.is_empty() {
-            let table = &mut self.tables[leaf];
+        let table = &mut self.tables[leaf];
+        if table.indices.is_empty() {
             if table.scanned.is_empty() {
                 table.scanned = range.start..range.start;
             }
-            if range.start >= table.scanned.start {
-                return self.glance(step, leaf, range, wanted, taken);
+            // The answer is usually among the next few rows.
+            let (mut row, mut tried) = (table.seek(range.start), 0);
+            while tried < GLANCE && range.start >= self.tables[leaf].scanned.start {
+                if row == self.tables[leaf].positions.len() && !self.grow(step, leaf, range.end)? {
+                    return Ok(None);
+                }
+                let table = &self.tables[leaf];
+                let position = table.positions[row] as usize;
+                if position >= range.end {
+                    return Ok(None);
+                }
+                if position >= range.start {
+                    if table.fits(row, wanted)
+                        && (taken == Taken::Ignore || self.owners[position] == 0)
+                    {
+                        return Ok(Some(Hit { position, leaf: leaf as u32, row: row as u32 }));
+                    }
+                    tried += 1;
+                }
+                row += 1;
             }
             self.index(step, leaf)?;
         }
         self.look_up(leaf, range, wanted, taken)
     }
 
-    fn glance(
-        &mut self,
-        step: &Step,
-        leaf: usize,
-        range: Range<usize>,
-        wanted: &[u32],
-        taken: Taken,
-    ) -> Result<Option<Hit>, Exhausted> {
-        let (mut row, mut tried) = (self.tables[leaf].seek(range.start), 0);
-        while tried < GLANCE {
-            if row == self.tables[leaf].positions.len() && !self.grow(step, leaf, range.end)? {
-                return Ok(None);
-            }
-            let table = &self.tables[leaf];
-            let position = table.positions[row] as usize;
-            if position >= range.end {
-                return Ok(None);
-            }
-            if position >= range.start {
-                if table.fits(row, wanted) && (taken == Taken::Ignore || self.owners[position] == 0)
-                {
-                    return Ok(Some(Hit { position, leaf: leaf as u32, row: row as u32 }));
-                }
-                tried += 1;
-            }
-            row += 1;
-        }
-        self.index(step, leaf)?;
-        self.look_up(leaf, range, wanted, taken)
-    }
-
-    /// Adds the next row, if there is one before the event `end`.
+    /// Adds the next rows, if there are any before the event `end`.
     fn grow(&mut self, step: &Step, leaf: usize, end: usize) -> Result<bool, Exhausted> {
-        if self.tables[leaf].positions.len() % LOOK_AHEAD == LOOK_AHEAD - 1 {
-            self.look_ahead(step, leaf);
-        }
-        let table = &mut self.tables[leaf];
-        let bindings = (!step.captures.is_empty()).then_some(&mut self.bindings);
-        let probe = &mut Probe { bindings, explanation: None };
-        let Some(position) = self.scanner.find(leaf, table.scanned.end..end, probe) else {
-            table.scanned.end = table.scanned.end.max(end);
-            return Ok(false);
-        };
-        table.scanned.end = position + 1;
-        growth::push(&mut table.positions, position as u32);
-        for &capture in step.captures {
-            let Some(id) = self.bindings.get(capture) else {
-                let name = self.parts.variables[capture].name();
-                panic!("`{}` is given `?{name}` but matches no field with it", step.source);
+        let Table { scanned, positions, ids, .. } = &mut self.tables[leaf];
+        let (known, width) = (positions.len(), step.captures.len());
+        for _ in 0..known.clamp(1, BATCH) {
+            let bindings = (width > 0).then_some(&mut self.bindings);
+            let probe = &mut Probe { bindings, explanation: None };
+            let Some(position) = self.scanner.find(leaf, scanned.end..end, probe) else {
+                scanned.end = scanned.end.max(end);
+                break;
             };
-            growth::push(&mut table.ids, id);
+            scanned.end = position + 1;
+            growth::push(positions, position as u32);
+            for &capture in step.captures {
+                let Some(id) = self.bindings.get(capture) else {
+                    let name = self.parts.variables[capture].name();
+                    panic!("`{}` is given `?{name}` but matches no field with it", step.source);
+                };
+                growth::push(ids, id);
+            }
         }
-        let comparisons = std::mem::take(&mut self.bindings.comparisons);
+        if positions.len() == known {
+            return Ok(false);
+        }
+        let settle = |(column, &capture): (usize, &usize)| {
+            self.parts.variables[capture].settle(&mut ids[known * width + column..], width)
+        };
+        let comparisons: u64 = step.captures.iter().enumerate().map(settle).sum();
         self.spend(comparisons / COMPARISONS_PER_MOVE).map(|()| true)
-    }
-
-    /// Brings into the cache what the captures of the next rows will need.
-    #[inline(never)]
-    fn look_ahead(&mut self, step: &Step, leaf: usize) {
-        let variables = || step.captures.iter().map(|&capture| &self.parts.variables[capture]);
-        if !variables().any(|variable| variable.is_scattered()) {
-            return;
-        }
-        let from = self.tables[leaf].scanned.end;
-        let until = self.len.min(from + 8 * LOOK_AHEAD);
-        self.bindings.announcing = true;
-        let probe = &mut Probe { bindings: Some(&mut self.bindings), explanation: None };
-        (0..LOOK_AHEAD)
-            .try_fold(from, |from, _| Some(self.scanner.find(leaf, from..until, probe)? + 1));
-        self.bindings.announcing = false;
-        variables().for_each(|variable| variable.warm());
     }
 
     /// Tests every event, and indexes the rows. Rows keep their numbers, since hits hold them.

@@ -5,8 +5,9 @@
 //! through every sharing decides the rest.
 
 use super::candidates::{Candidates, Exhausted, Hit, Taken};
-use super::plan::Plan;
+use super::plan::{Node, Plan};
 use super::search::{Mode, Search, Stuck};
+use super::syntax::Step;
 use super::table::UNBOUND;
 use crate::trace::growth;
 
@@ -57,6 +58,7 @@ fn first_failing(
     events: &mut Candidates<'_>,
 ) -> Result<Option<Unanswered>, Exhausted> {
     let mut search = Search::new(plan, Mode::First, taken);
+    let first = first + answer_plainly(plan, &triggers[first..], taken, events)?;
     for (trigger, &hit) in triggers.iter().enumerate().skip(first) {
         search.start(Some(hit), events);
         if !search.next_match(events)? {
@@ -68,6 +70,42 @@ fn first_failing(
         }
     }
     Ok(None)
+}
+
+/// One plain step after the trigger needs no search. Returns how many triggers found an event.
+fn answer_plainly(
+    plan: &Plan,
+    triggers: &[Hit],
+    taken: Taken,
+    events: &mut Candidates<'_>,
+) -> Result<usize, Exhausted> {
+    let [ref trigger, Node { step, negated: false, .. }] = plan.nodes[..] else { return Ok(0) };
+    let (&[leaf], None) = (step.leaves, step.guard) else { return Ok(0) };
+    let mut wanted = vec![UNBOUND; step.captures.len()];
+    let columns = shared_columns(trigger.step, step);
+    for (answered, &hit) in triggers.iter().enumerate() {
+        fill_wanted(&mut wanted, &columns, events.ids(trigger.step, hit));
+        let Some(answer) = events.next(step, leaf, hit.position + 1..events.len, &wanted, taken)?
+        else {
+            return Ok(answered);
+        };
+        if taken != Taken::Ignore {
+            events.owners[answer.position] = hit.position as u32 + 1;
+        }
+    }
+    Ok(triggers.len())
+}
+
+/// For each capture of `step`, its place among those of the trigger.
+fn shared_columns(trigger: &Step, step: &Step) -> Vec<Option<usize>> {
+    step.captures.iter().map(|it| trigger.captures.iter().position(|own| own == it)).collect()
+}
+
+#[inline]
+fn fill_wanted(wanted: &mut [u32], columns: &[Option<usize>], trigger_ids: &[u32]) {
+    for (wanted, column) in wanted.iter_mut().zip(columns) {
+        *wanted = column.map_or(UNBOUND, |column| trigger_ids[column]);
+    }
 }
 
 fn set_owner(search: &Search<'_>, owner: u32, events: &mut Candidates<'_>) {
@@ -89,15 +127,13 @@ fn too_few_events(
         *need = (node.step, need.1 + 1);
     }
     for (step, rounds) in needs {
-        let columns: Vec<_> =
-            step.captures.iter().map(|c| trigger.captures.iter().position(|t| t == c)).collect();
-        let id = |hit, column: Option<usize>, events: &Candidates<'_>| {
-            column.map_or(UNBOUND, |column| events.ids(trigger, hit)[column])
-        };
-        let wanted: Vec<_> = columns.iter().map(|&column| id(failing, column, events)).collect();
-        let mut from = 0;
+        let (columns, mut wanted) =
+            (shared_columns(trigger, step), vec![UNBOUND; step.captures.len()]);
+        fill_wanted(&mut wanted, &columns, events.ids(trigger, failing));
+        let (mut from, mut own) = (0, wanted.clone());
         for &hit in triggers {
-            if !columns.iter().zip(&wanted).all(|(&column, &own)| id(hit, column, events) == own) {
+            fill_wanted(&mut own, &columns, events.ids(trigger, hit));
+            if !own.iter().eq(&wanted) {
                 continue;
             }
             from = from.max(hit.position + 1);

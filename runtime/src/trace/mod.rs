@@ -274,8 +274,12 @@ impl<S: ?Sized> Trace<S> {
 
     /// The part at these indices, which ascend.
     pub(crate) fn pick<T: ?Sized>(&self, indices: impl Iterator<Item = usize>) -> Trace<T> {
-        let picked: Arc<[u32]> = indices.map(|index| self.position(index) as u32).collect();
-        Trace { range: 0..picked.len(), picked: Some(picked), ..self.retyped() }
+        let picked: Vec<_> = indices.map(|index| self.position(index) as u32).collect();
+        let start = picked.first().map_or(0, |&first| first as usize);
+        if picked.last().is_none_or(|&last| last as usize + 1 == start + picked.len()) {
+            return Trace { range: start..start + picked.len(), picked: None, ..self.retyped() };
+        }
+        Trace { range: 0..picked.len(), picked: Some(picked.into()), ..self.retyped() }
     }
 
     /// For whom the event at `index` was emitted. A file does not tell.

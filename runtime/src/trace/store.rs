@@ -1,6 +1,7 @@
 //! The storage behind a trace: a column for each event type, and an index that gives the order.
 
 use std::any::{Any, TypeId};
+use std::collections::HashMap;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
@@ -18,7 +19,7 @@ pub(super) struct Entry {
 /// The entries in order. While all events are of one type, none is stored.
 #[derive(Default)]
 pub(super) struct Order {
-    entries: Vec<Entry>,
+    pub entries: Vec<Entry>,
     pub len: usize,
 }
 
@@ -82,6 +83,9 @@ impl<E: Event> Rows for Vec<E> {
 /// Events of one type. `rows` is always a `Vec` of the type that `event_type` names.
 pub(super) struct Column {
     pub event_type: TypeId,
+    /// The same for all columns of one type, of which each thread has had its own.
+    pub kind: u32,
+    pub has_siblings: bool,
     rows: Box<dyn Rows>,
     emitters: Emitters,
 }
@@ -92,7 +96,8 @@ impl Column {
     fn add<E: Event>(columns: &mut Vec<Self>, emitter: u32) -> usize {
         let (rows, emitters) =
             (Box::new(Vec::<E>::new()), Emitters { first: emitter, all: Vec::new() });
-        columns.push(Self { event_type: TypeId::of::<E>(), rows, emitters });
+        let (event_type, kind) = (TypeId::of::<E>(), columns.len() as u32);
+        columns.push(Self { event_type, kind, has_siblings: false, rows, emitters });
         columns.len() - 1
     }
 
@@ -238,6 +243,14 @@ impl TraceBuilder {
             all.columns.append(&mut store.columns);
             strands.move_to(&mut all.strands);
             cursors.push((store, first_column, 0));
+        }
+        let mut kinds = HashMap::new();
+        for index in 0..all.columns.len() {
+            let eldest = *kinds.entry(all.columns[index].event_type).or_insert(index);
+            all.columns[index].kind = eldest as u32;
+            [eldest, index]
+                .into_iter()
+                .for_each(|it| all.columns[it].has_siblings = eldest != index);
         }
         growth::reserve(&mut all.order.entries, len);
         let cursors = cursors.as_mut_slice();

@@ -66,7 +66,29 @@ fn a_long_trace_gives_the_positions_that_a_loop_gives() {
         std::thread::spawn(move || scope.enter(|| emit_all(0..2000))).join().unwrap();
         emit_all(2000..5000);
     });
-    for trace in [one_thread.slice(900..7000), one_thread, two_threads] {
+    // Bursts of every length, with a thread that works for the region and one that does not.
+    let in_turns = record(|| {
+        let (outside, _part, inside) = (current_scope(), region("part"), current_scope());
+        for burst in 0..70 {
+            let work = || emit_all(burst * burst..(burst + 1) * (burst + 1));
+            match [None, Some(&inside), Some(&outside)][burst as usize % 3] {
+                Some(scope) => {
+                    std::thread::scope(|threads| _ = threads.spawn(|| scope.enter(work)))
+                }
+                None => work(),
+            }
+        }
+    });
+    let part = in_turns.regions("part").remove(0);
+    let one_type = record(|| (0..5000).for_each(|event_id| emit(EndFence { event_id })));
+    for trace in [
+        one_thread.slice(900..7000),
+        one_thread,
+        two_threads,
+        in_turns,
+        part.slice(9..),
+        one_type.slice(9..),
+    ] {
         let is_wanted =
             |&i: &usize| trace[i].downcast_ref().is_some_and(|e: &EndFence| wanted(&e.event_id));
         let expected: Vec<_> = (0..trace.len()).filter(is_wanted).collect();

@@ -51,11 +51,6 @@ impl Judge<'_> {
         own.unwrap_or(values[plan.reads(node)[read]])
     }
 
-    /// Whether it is worth going on: values without `Hash` make each event cost more than the last.
-    fn has_time(&self) -> bool {
-        self.bindings.comparisons <= self.report.events.budget
-    }
-
     /// The reasons, and how alike the expected and the found values look.
     fn reasons(&mut self, miss: Miss) -> (Vec<String>, usize) {
         self.explanation.differences = Some(Vec::new());
@@ -106,7 +101,7 @@ impl Report<'_> {
 
         let mut entries = Vec::new();
         if wanted {
-            let mut matches = |miss: &Miss| judge.has_time() && judge.distance(*miss) == Some(0);
+            let mut matches = |miss: &Miss| judge.distance(*miss) == Some(0);
             if let Some(miss) = (0..range.start).rev().flat_map(at).find(&mut matches) {
                 entries.push((miss, vec![self.too_early(miss.position)]));
             }
@@ -161,7 +156,7 @@ fn nearest(judge: &mut Judge<'_>, misses: impl Iterator<Item = Miss>, wanted: bo
         if distance <= least && nearest.len() < COMPARED {
             nearest.push(miss);
         }
-        if (least == 1 && nearest.len() == COMPARED) || !judge.has_time() {
+        if least == 1 && nearest.len() == COMPARED {
             break;
         }
     }
