@@ -8,6 +8,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong: a [kind](Error::kind) for programs, and a sentence for people that names the
 /// label and the cause.
+///
+/// ```
+/// let error = wakeline::profile(|| ()).1.kernel("axpy").unwrap_err();
+/// assert_eq!(error.kind(), wakeline::ErrorKind::NotMeasured);
+/// assert_eq!(error.to_string(), "the profile has no kernel \"axpy\"; it has none");
+/// ```
 #[derive(Clone)]
 pub struct Error(Arc<Details>);
 

@@ -121,7 +121,7 @@ fn field_methods(input: &Input, shape: &Shape, tag: usize) -> TokenStream {
             Member::Unnamed(_) => format_ident!("field{name}"),
         };
         let (variant, doc) = (shape.variant.into_iter(), format!("Also requires `{name}` to match."));
-        let getter = quote!(impl ::core::ops::Fn(&#event) -> ::core::option::Option<&#field_type>);
+        let getter = quote!(impl for<'__event> ::core::ops::Fn(&'__event #event) -> ::core::option::Option<&'__event #field_type>);
         quote! {
             #[doc = #doc]
             #vis fn #method<__K, __M: #krate::matchers::IntoMatcher<#field_type, __K>>(self, matcher: __M)

@@ -17,7 +17,21 @@ pub use set::{EventSet, Holds};
 
 pub(crate) mod public {
     pub use super::{AnyEvent, Event, EventSet, Field, Holds, Label, Value};
-    pub use wakeline_macros::{Event, event_set};
+    pub use wakeline_macros::Event;
+    /// ```
+    /// use wakeline::prelude::*;
+    ///
+    /// #[event_set]
+    /// enum Regions { PushRegion, PopRegion }
+    ///
+    /// let trace = Recorder::<Regions>::new().record(|| {
+    ///     let _solve = region("solve");
+    ///     marker("left out");
+    /// });
+    /// contains_exactly!(trace, [PushRegion, PopRegion]);
+    /// ```
+    ///
+    pub use wakeline_macros::event_set;
 }
 
 pub(crate) mod expansion {

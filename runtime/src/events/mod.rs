@@ -3,6 +3,7 @@
 //! A `dev_id` is the `id()` of an execution space instance. An `event_id` ties an End to its Begin,
 //! and a [`Wait`] to its [`Record`].
 
+pub(crate) mod bracket;
 mod graph;
 pub(crate) mod nesting;
 mod regions;

@@ -1,11 +1,11 @@
 //! Follows the regions of one name, for `in_region` as events happen and for `regions` afterwards.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use super::{PopRegion, PushRegion};
 use crate::event::{AnyEvent, Label};
 use crate::matchers::Matcher;
+use crate::trace::Map;
 use crate::trace::strand::Strand;
 
 /// What an event does to the regions of its thread.
@@ -40,7 +40,7 @@ pub(crate) enum Whereabouts {
 #[derive(Default)]
 pub(crate) struct Nesting {
     /// The outermost wanted region of each thread that is in one.
-    open: BTreeMap<u32, Open>,
+    open: Map<u32, Open>,
     pub opened: usize,
     /// The names that came before the first wanted one.
     pub others: Names,

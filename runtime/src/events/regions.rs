@@ -1,6 +1,5 @@
 //! What a trace can do once regions are known: split at them, and print indented by them.
 
-use std::collections::HashMap;
 use std::fmt;
 
 use super::nesting::{Move, Nesting, Whereabouts};
@@ -8,7 +7,7 @@ use super::{PopRegion, PushRegion};
 use crate::event::{Holds, Label, Stable, write_event};
 use crate::matchers::{IntoMatcher, Matcher};
 use crate::trace::strand::Strand;
-use crate::trace::{Loss, Trace};
+use crate::trace::{Loss, Map, Trace};
 
 /// Deeper regions are not indented further, so that printing stays linear.
 const DEEPEST_INDENT: usize = 32;
@@ -89,7 +88,7 @@ impl<S: ?Sized> fmt::Display for Trace<S> {
             writeln!(f, "(the trace {})", Loss { cut_short: false, ..loss })?;
         }
         let mut style = Stable::default();
-        let mut threads = HashMap::new();
+        let mut threads = Map::default();
         for (index, event) in self.events().enumerate() {
             let known = threads.len();
             let (number, depth) = threads.entry(self.thread(index)).or_insert((known, 0_usize));

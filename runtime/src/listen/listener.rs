@@ -85,6 +85,12 @@ pub fn listen_all<S: EventSet + ?Sized>(
 }
 
 /// Sets up a [`Listener`].
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let complain = |fence: &BeginFence| eprintln!("a fence in the loop: {fence}");
+/// let _listening = wakeline::Subscription::from_fn(complain).filter(in_region("loop")).start();
+/// ```
 #[must_use = "nothing is heard until `start` is called"]
 pub struct Subscription<L> {
     listener: L,

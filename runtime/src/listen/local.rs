@@ -215,9 +215,8 @@ impl Local {
         let scope = scope.unwrap_or_default();
         sinks.extend(scope.sinks.iter().cloned());
         sinks.retain(|sink| !self.works_for(sink));
-        sinks.sort_by_key(|sink| sink.serial);
         watches.retain(|watch| watch.is_left_out_of(&scope.sinks));
-        let route = Rc::new(Route::new(self, sinks.into(), &scope, watches, edition));
+        let route = Rc::new(Route::new(self, sink::in_order(sinks), &scope, watches, edition));
         if self.callers.borrow().is_empty() && self.stage.get() == Stage::Running {
             self.route.replace(Some(Rc::clone(&route)));
         }

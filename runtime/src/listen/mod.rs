@@ -3,9 +3,8 @@
 //! A `Sink` is a registered recorder or listener. A thread's `Route` leads to the sinks of its
 //! `Scope` and of the process. A recorder keeps a lane for each thread, and `order` merges them.
 
-#[allow(dead_code)]
+#[cfg_attr(not(feature = "cpu"), allow(dead_code))]
 mod body;
-mod bracket;
 mod emit;
 mod filter;
 mod listener;
@@ -45,8 +44,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 // Which of these are used depends on the spaces that are built.
 #[allow(unused_imports)]
 pub(crate) use {
+    crate::events::bracket::{Begin, Blocks, Brackets, Edge, Handle, Key, number_field},
     body::kernel_body,
-    bracket::{Begin, Blocks, Brackets, Edge, Handle, Key, number_field},
     operation::{Allocated, Ending, FIRST_PASS_ID, Operation},
     operation::{allocated, event_id_for, is_timed, operation, record_and_wait, timed_pass},
     order::SharedLane,
@@ -56,7 +55,6 @@ pub(crate) use {
 };
 
 pub(crate) mod public {
-    pub use super::bracket::Activity;
     pub use super::emit::Region;
     pub use super::filter::{Filter, IntoFilter};
     pub use super::listener::{FnListener, Listener, Listening, Subscription};
@@ -65,6 +63,7 @@ pub(crate) mod public {
     pub use super::recorder::Recording;
     pub use super::scope::Scope;
     pub use super::section::Section;
+    pub use crate::events::bracket::Activity;
 }
 
 pub(crate) mod prelude {

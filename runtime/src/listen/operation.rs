@@ -11,7 +11,7 @@ use super::emit::{NO_ID, Witnesses, emit, emit_with, route};
 use super::local::unheard;
 use super::origin::{DeviceClock, DeviceSpan, DeviceStamp};
 use super::route::{Route, Sinks};
-use super::sink::Sink;
+use super::sink::{Sink, in_order};
 use crate::event::Event;
 use crate::events::{
     AllocateData, Allocation, BeginParallelFor, DeallocateData, EndDeepCopy, EndFence,
@@ -179,9 +179,7 @@ impl Allocated {
         }
         let mut sinks: Vec<_> = earlier.iter().chain(&*present).cloned().collect();
         sinks.retain(|sink| sink.is_open());
-        sinks.sort_by_key(|sink| sink.serial);
-        sinks.dedup_by_key(|sink| sink.serial);
-        Route::to(&sinks.into()).send(event());
+        Route::to(&in_order(sinks)).send(event());
     }
 }
 

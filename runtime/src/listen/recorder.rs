@@ -30,16 +30,39 @@ pub fn record(work: impl FnOnce()) -> Trace {
 }
 
 /// Like [`record`], and returns the value of `work` too.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let (number, trace) = record_with(|| "7".parse::<u8>());
+/// assert_eq!(number, Ok(7));
+/// contains_none!(trace, AllocateData);
+/// ```
 pub fn record_with<T>(work: impl FnOnce() -> T) -> (T, Trace) {
     Recorder::all().record_with(work)
 }
 
 /// Records a future, on whichever threads poll it. Tasks that it spawns need [`Scope::wrap`].
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// async fn test() {
+///     let trace = record_async(async { marker("sent") }).await;
+///     contains_exactly!(trace, [ProfileEvent { name: "sent" }]);
+/// }
+/// # let mut context = std::task::Context::from_waker(std::task::Waker::noop());
+/// # assert!(std::pin::pin!(test()).poll(&mut context).is_ready());
+/// ```
 pub fn record_async<F: IntoFuture<Output = ()>>(work: F) -> impl Future<Output = Trace> {
     Recorder::all().record_async(work)
 }
 
 /// Records every thread of the process while `work` runs, those of other tests included.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let trace = record_all(|| std::thread::spawn(|| marker("no scope")).join().unwrap());
+/// contains_in_order!(trace, [ProfileEvent { name: "no scope" }]);
+/// ```
 pub fn record_all(work: impl FnOnce()) -> Trace {
     Recorder::all().process_wide().record(work)
 }

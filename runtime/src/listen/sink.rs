@@ -98,6 +98,13 @@ impl Sink {
     }
 }
 
+/// Puts sinks in the order of registration, each once.
+pub(super) fn in_order(mut sinks: Vec<Arc<Sink>>) -> Arc<[Arc<Sink>]> {
+    sinks.sort_unstable_by_key(|sink| sink.serial);
+    sinks.dedup_by_key(|sink| sink.serial);
+    sinks.into()
+}
+
 /// Every `emit` reads this, so nothing that is written often may share its cache line.
 #[repr(align(128))]
 struct Edition(AtomicU64);

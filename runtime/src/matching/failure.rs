@@ -2,6 +2,12 @@ use std::fmt;
 use std::io::IsTerminal;
 
 /// Why a pattern did not hold. It prints as the report; `{:#}` adds a terminal's colours.
+///
+/// ```
+/// let failure = wakeline::pattern![Some(2)].check(&[Some(1)]).unwrap_err();
+/// assert_eq!(failure.kind(), wakeline::FailureKind::Mismatch);
+/// assert!(failure.to_string().contains("expected 2, found 1"));
+/// ```
 #[derive(Clone)]
 pub struct Failure {
     pub(crate) kind: FailureKind,

@@ -7,12 +7,12 @@
 //!    fails from every later one, up to the next event that a `!step` forbids.
 //! 3. Once a state that needs no values has failed, no earlier step need look past its position.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use super::candidates::{Candidates, Exhausted, Hit, Taken};
 use super::plan::Plan;
 use super::table::UNBOUND;
+use crate::trace::Map;
 
 /// A state that failed in fewer moves is cheaper to try again than to remember.
 const WORTH_REMEMBERING: u64 = 16;
@@ -105,7 +105,7 @@ pub(super) struct Search<'a> {
     live: Vec<usize>,
     /// The variables that the path has bound.
     trail: Vec<usize>,
-    failed: HashMap<Vec<usize>, Range<usize>>,
+    failed: Map<Vec<usize>, Range<usize>>,
     /// For rule 3: a stage, and the position from which it fails.
     horizon: (usize, usize),
     key: Vec<usize>,
@@ -127,7 +127,7 @@ impl<'a> Search<'a> {
             pending: Vec::new(),
             live: Vec::new(),
             trail: Vec::new(),
-            failed: HashMap::new(),
+            failed: Map::default(),
             horizon: (0, NEVER),
             key: Vec::new(),
             wanted: Vec::new(),
@@ -141,7 +141,7 @@ impl<'a> Search<'a> {
         }
         (self.stuck, self.horizon) = (None, (0, NEVER));
         if !self.failed.is_empty() {
-            self.failed = HashMap::new();
+            self.failed = Map::default();
         }
         if let Some(hit) = trigger {
             let ids = events.ids(self.plan.nodes[0].step, hit);

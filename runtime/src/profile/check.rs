@@ -1,12 +1,11 @@
 //! Finds what does not add up in a trace.
 
-use std::collections::HashMap;
 use std::fmt::{self, Write};
 
 use crate::event::AnyEvent;
 use crate::events::{BeginFence, FenceCause, Record};
 use crate::listen::{Activity, Blocks, Brackets, Edge, number_field};
-use crate::trace::Trace;
+use crate::trace::{Map, Trace};
 use crate::{Error, ErrorKind, Result};
 
 /// How many findings the error of `check` spells out.
@@ -127,7 +126,7 @@ impl Trace {
         if self.saved().is_some_and(|saved| saved.process.is_kokkos) {
             flaws.retain(|&(index, flaw)| shows_in_kokkos(self.event(index), flaw));
         }
-        flaws.sort_by_key(|(index, _)| *index);
+        flaws.sort_unstable_by_key(|&(index, flaw)| (index, flaw as u8));
         let finding = |(index, flaw)| Finding { flaw, index, event: self.event(index).to_string() };
         flaws.into_iter().map(finding).collect()
     }
@@ -206,7 +205,7 @@ impl Checker {
 /// Knows which instances have work that no fence has waited for.
 #[derive(Default)]
 struct Instances {
-    by_id: HashMap<u32, Instance>,
+    by_id: Map<u32, Instance>,
     /// A new view is zeroed on an instance that its event does not name, so it is work for any.
     allocations: u64,
     unknown_is_busy: bool,

@@ -1,19 +1,17 @@
 //! A finished profile: look-ups and its table.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::time::Duration;
 
 use super::timing::Timing;
 use crate::event::Label;
+use crate::events::nesting::Names;
 use crate::listen::Activity;
 use crate::{Error, ErrorKind, Result};
 
-/// How many labels an error offers in place of an unknown one.
-const MOST_OFFERED: usize = 12;
 /// Deeper rows are printed at this depth, so that the table grows only with the number of rows.
 const DEEPEST_INDENT: usize = 32;
-/// A longer name pushes only its own row out of line.
+/// A longer name, such as a C++ type, gets a line of its own.
 const WIDEST_NAME: usize = 100;
 
 /// Where the time and the memory of a run went. `Display` prints it as a tree.
@@ -21,7 +19,7 @@ const WIDEST_NAME: usize = 100;
 pub struct Profile {
     pub(super) rows: Vec<ProfileRow>,
     pub(super) total: Duration,
-    pub(super) peaks: BTreeMap<Label, u64>,
+    pub(super) peaks: Vec<(Label, u64)>,
     pub(super) failure: Option<Error>,
 }
 
@@ -102,8 +100,9 @@ impl Profile {
     ///
     /// [`ErrorKind::NotMeasured`] if it allocated nothing there.
     pub fn peak_memory(&self, space: impl AsRef<str>) -> Result<u64> {
-        let peak = self.peaks.get(space.as_ref()).copied();
-        peak.ok_or_else(|| unknown("allocation in", space.as_ref(), self.peaks.keys().collect()))
+        let (space, known) = (space.as_ref(), self.peaks.iter().map(|(name, _)| name));
+        let peak = self.peaks().find_map(|(name, peak)| (name == space).then_some(peak));
+        peak.ok_or_else(|| unknown("allocation in", space, known))
     }
 
     /// Each memory space that the profiled code allocated in, with its [peak](Self::peak_memory).
@@ -128,20 +127,19 @@ impl Profile {
         }
         if timing.count() == 0 {
             let known = self.rows.iter().filter(is_candidate).map(|row| &row.label);
-            return Err(unknown(what, label, known.collect()));
+            return Err(unknown(what, label, known));
         }
         Ok(timing)
     }
 }
 
-fn unknown(what: &str, label: &str, known: BTreeSet<&Label>) -> Error {
-    let mut offered: Vec<_> = known.iter().take(MOST_OFFERED).map(|it| format!("{it:?}")).collect();
-    if known.len() > MOST_OFFERED {
-        offered.push(format!("and {} more", known.len() - MOST_OFFERED));
-    }
-    let offered = if known.is_empty() { "none at all".into() } else { offered.join(", ") };
-    let message = format!("the profile has no {what} {label:?}; it has {offered}");
-    Error::new(ErrorKind::NotMeasured, message)
+fn unknown<'a>(what: &str, label: &str, known: impl Iterator<Item = &'a Label>) -> Error {
+    let mut names = Names::default();
+    known.for_each(|name| names.add(name));
+    Error::new(
+        ErrorKind::NotMeasured,
+        format!("the profile has no {what} {label:?}; it has {names}"),
+    )
 }
 
 impl fmt::Display for Profile {
@@ -151,11 +149,14 @@ impl fmt::Display for Profile {
             format!("{indent}{} {:?}", row.activity, row.label)
         };
         let names: Vec<_> = self.rows.iter().map(name).collect();
-        let width =
-            names.iter().map(|name| name.chars().count()).max().unwrap_or(0).min(WIDEST_NAME);
+        let widths = names.iter().map(|name| name.chars().count());
+        let width = widths.filter(|&width| width <= WIDEST_NAME).max().unwrap_or(0);
         let mut line = |name: &str, cells: [String; 7]| {
             let cells = cells.map(|cell| format!(" {cell:>10}")).concat();
-            writeln!(f, "{name:width$}{}", cells.trim_end())
+            match name.chars().count() {
+                ..=WIDEST_NAME => writeln!(f, "{name:width$}{}", cells.trim_end()),
+                _ => writeln!(f, "{name}\n{:width$}{}", "", cells.trim_end()),
+            }
         };
         line("", ["count", "total", "mean", "min", "max", "share", "copied"].map(String::from))?;
         for (ProfileRow { timing, share, bytes, activity, .. }, name) in

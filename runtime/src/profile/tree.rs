@@ -1,6 +1,6 @@
 //! Adds up spans into a tree, from a running program or from a trace.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use super::live::Live;
@@ -10,8 +10,8 @@ use super::timing::Timing;
 use crate::event::Label;
 use crate::events::Allocation;
 use crate::listen::{Activity, Begin, Blocks, Edge, Listening};
-use crate::trace::Trace;
 use crate::trace::saved::Entry;
+use crate::trace::{Map, Trace};
 use crate::{Error, ErrorKind, Result};
 
 /// Runs `work`, and reports where its time and memory went.
@@ -36,6 +36,12 @@ pub fn profile<T>(work: impl FnOnce() -> T) -> (T, Profile) {
 }
 
 /// A [`profile`] in progress, for code that does not fit in a closure.
+///
+/// ```
+/// let profiler = wakeline::Profiler::start();
+/// drop(wakeline::region("solve"));
+/// assert_eq!(profiler.finish().rows()[0].label, "solve");
+/// ```
 #[must_use = "the profile is discarded when this is dropped"]
 pub struct Profiler {
     live: Listening<Live<Tree>>,
@@ -60,6 +66,14 @@ impl Profiler {
 impl Trace {
     /// The profile of a [timed](crate::Recorder::timed) recording or of a trace file. Only a
     /// file from `WAKELINE_TRACE` has device times; elsewhere a GPU kernel shows its launch.
+    ///
+    /// ```
+    /// use wakeline::prelude::*;
+    ///
+    /// let trace = Recorder::all().timed().record(|| drop(region("solve")));
+    /// assert_eq!(trace.profile()?.region("solve")?.count(), 1);
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -100,7 +114,7 @@ struct Memory {
 struct Tree {
     nodes: Vec<Node>,
     roots: Vec<usize>,
-    by_path: HashMap<(Option<usize>, Activity, Label), usize>,
+    by_path: Map<(Option<usize>, Activity, Label), usize>,
     blocks: Blocks<()>,
     memory: BTreeMap<Label, Memory>,
 }

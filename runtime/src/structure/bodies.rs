@@ -1,12 +1,10 @@
 //! Finds matches that kernels emitted, whose order on a thread is the scheduler's and no promise.
 
-use std::collections::{BTreeMap, HashMap};
-
 use super::Digest;
+use crate::events::bracket::Edge;
 use crate::events::{BeginFence, EndFence};
-use crate::listen::Edge;
 use crate::matching::Matches;
-use crate::trace::Trace;
+use crate::trace::{Map, Trace};
 
 /// A match of each step that are in order only by chance, given that all of the first come earlier.
 pub(super) fn ordered_by_chance(recording: &Trace, sides: &[Matches; 2]) -> Option<[usize; 2]> {
@@ -15,10 +13,12 @@ pub(super) fn ordered_by_chance(recording: &Trace, sides: &[Matches; 2]) -> Opti
     }
     let [first, second] = sides.each_ref().map(|side| {
         let body = |&position: &usize| Some((recording.strand(position)?.body?, position));
-        side.indices.iter().filter_map(body).collect::<BTreeMap<_, _>>()
+        side.indices.iter().filter_map(body).collect::<Map<_, _>>()
     });
     // One thread's kernels follow each other. Those of two threads may share a worker.
-    let ends = [second.first_key_value()?, second.last_key_value()?];
+    let one = second.iter().next()?;
+    let ends =
+        [one, second.iter().find(|(body, _)| body.launcher != one.0.launcher).unwrap_or(one)];
     first.iter().find_map(|(body, &position)| {
         let foreign = ends.iter().find(|(other, _)| other.launcher != body.launcher);
         Some([position, *second.get(body).or(foreign.map(|(_, at)| *at))?])
@@ -41,7 +41,7 @@ fn within_one_launch(recording: &Trace, [first, second]: &[Matches; 2]) -> Optio
 
 /// For each kernel, its Begin, and the latest End of it and of those that began earlier.
 fn launches(recording: &Trace) -> Vec<[usize; 2]> {
-    let (mut launches, mut open) = (Vec::new(), HashMap::new());
+    let (mut launches, mut open) = (Vec::new(), Map::default());
     for (position, event) in recording.events().enumerate() {
         match Edge::of(event) {
             Some(Edge::Begin(begin)) if begin.key.activity.is_kernel() => {

@@ -1,12 +1,10 @@
 //! Rebuilds graphs from their events.
 
-use std::collections::{BTreeMap, HashMap};
-
 use super::dag::{Dag, Vertex};
 use super::{Digest, evidence};
 use crate::event::{Holds, Label};
 use crate::events::{GraphAddJoin, GraphAddNode, GraphCreate, GraphSubmit};
-use crate::trace::{Loss, Trace};
+use crate::trace::{Loss, Map, Trace};
 use crate::{Error, ErrorKind, Result};
 
 /// The nodes and edges of a graph, as its events describe it. See [`Trace::graphs`].
@@ -16,7 +14,7 @@ pub struct RecordedGraph {
     pub(super) dag: Dag,
     /// One for each vertex.
     pub(super) nodes: Vec<Node>,
-    vertices: HashMap<u64, Vertex>,
+    vertices: Map<u64, Vertex>,
     /// Where its `GraphSubmit`s are in the recording.
     pub(super) submits: Vec<usize>,
     /// What is wrong with its events, which only those emitted by hand can be.
@@ -69,16 +67,16 @@ impl RecordedGraph {
 }
 
 /// Every graph that the recording mentions, by id.
-pub(super) fn all(recording: &Trace) -> &BTreeMap<u64, RecordedGraph> {
+pub(super) fn all(recording: &Trace) -> &Map<u64, RecordedGraph> {
     recording.digest::<Digest>().graphs.get_or_init(|| read(recording))
 }
 
-fn read(recording: &Trace) -> BTreeMap<u64, RecordedGraph> {
-    fn graph(graphs: &mut BTreeMap<u64, RecordedGraph>, id: u64) -> &mut RecordedGraph {
+fn read(recording: &Trace) -> Map<u64, RecordedGraph> {
+    fn graph(graphs: &mut Map<u64, RecordedGraph>, id: u64) -> &mut RecordedGraph {
         graphs.entry(id).or_insert_with(|| RecordedGraph { id, ..RecordedGraph::default() })
     }
 
-    let mut graphs = BTreeMap::new();
+    let mut graphs = Map::default();
     for (position, event) in recording.events().enumerate() {
         let node = |number, role| Node { number, position, role };
         if let Some(it) = event.downcast_ref::<GraphAddNode>() {

@@ -13,13 +13,14 @@ mod report;
 mod timeline;
 mod verdict;
 
-use std::collections::BTreeMap;
 use std::sync::OnceLock;
+
+use crate::trace::Map;
 
 /// What is read once from a recording, or a loop over its parts would take quadratic time.
 #[derive(Default)]
 struct Digest {
-    graphs: OnceLock<BTreeMap<u64, graph::RecordedGraph>>,
+    graphs: OnceLock<Map<u64, graph::RecordedGraph>>,
     launches: OnceLock<Vec<[usize; 2]>>,
 }
 

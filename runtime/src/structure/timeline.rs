@@ -2,16 +2,15 @@
 //!
 //! A submitted graph is one vertex here, so a replay costs the same however large the graph is.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::dag::{Dag, Vertex};
 use crate::event::AnyEvent;
+use crate::events::bracket::{Activity, Edge};
 use crate::events::{GraphSubmit, HOST, Record, Wait};
-use crate::listen::{Activity, Edge};
-use crate::trace::Trace;
+use crate::trace::{Map, Trace};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Place {
     Thread(u32),
     Instance(u32),
@@ -94,14 +93,14 @@ struct Reader {
     position: usize,
     thread: u32,
     /// What comes before all that happens next in a place.
-    latest: BTreeMap<Place, Vertex>,
+    latest: Map<Place, Vertex>,
     /// Work that other threads cannot count on yet, by thread and instance.
-    unqueued: BTreeMap<(u32, u32), Vertex>,
+    unqueued: Map<(u32, u32), Vertex>,
     /// The thread, the instance and the vertex of each launch that has not ended.
-    launches: BTreeMap<(Activity, u64), (u32, u32, Vertex)>,
+    launches: Map<(Activity, u64), (u32, u32, Vertex)>,
     /// What each open fence waits for.
-    fences: BTreeMap<u64, Option<Vertex>>,
-    records: BTreeMap<u64, Vertex>,
+    fences: Map<u64, Option<Vertex>>,
+    records: Map<u64, Vertex>,
 }
 
 impl Reader {

@@ -136,7 +136,7 @@ impl Trial<'_> {
             let split = [0, 1].map(|side| {
                 let is_chosen = |run: &&Run| (run.group >> bit) & 1 == value ^ side;
                 let mut chosen: Vec<_> = runs[side].iter().filter(is_chosen).copied().collect();
-                chosen.sort_by_key(|run| run.at);
+                chosen.sort_unstable_by_key(|run| (run.at, run.position));
                 chosen
             });
             if split.iter().all(|side| !side.is_empty()) {

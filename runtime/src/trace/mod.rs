@@ -25,6 +25,10 @@ pub(crate) use store::TraceBuilder;
 use store::{Entry, Store};
 use strand::Strand;
 
+/// Quicker than std's hash and, unlike a `BTreeMap`, quick to compile. Its order is the same on
+/// every run, and so are the reports that depend on it.
+pub(crate) type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
+
 pub(crate) mod public {
     #[cfg(feature = "files")]
     pub use super::saved::Process;
@@ -184,6 +188,13 @@ impl<S: ?Sized> Trace<S> {
     }
 
     /// The same events, taken as all that there were, and as all that orders their threads.
+    ///
+    /// ```
+    /// # use wakeline::prelude::*;
+    /// let last = Recorder::all().keep_last(1).record(|| ["a", "b"].into_iter().for_each(marker));
+    /// assert!(pattern![ProfileEvent].check_exactly(&last).is_err());
+    /// contains_exactly!(last.assume_complete(), [ProfileEvent { name: "b" }]);
+    /// ```
     #[must_use]
     pub fn assume_complete(&self) -> Self {
         Self { coverage: Coverage { vouched_for: true, ..Coverage::FULL }, ..self.clone() }

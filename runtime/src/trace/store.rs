@@ -1,12 +1,11 @@
 //! The storage behind a trace: a column for each event type, and an index that gives the order.
 
 use std::any::{Any, TypeId};
-use std::collections::HashMap;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use super::strand::{Strand, Strands};
-use super::{Saved, Trace, growth};
+use super::{Map, Saved, Trace, growth};
 use crate::event::{AnyEvent, Event, EventSet};
 
 /// Where one event is.
@@ -244,7 +243,7 @@ impl TraceBuilder {
             strands.move_to(&mut all.strands);
             cursors.push((store, first_column, 0));
         }
-        let mut kinds = HashMap::new();
+        let mut kinds = Map::default();
         for index in 0..all.columns.len() {
             let eldest = *kinds.entry(all.columns[index].event_type).or_insert(index);
             all.columns[index].kind = eldest as u32;

@@ -1,7 +1,8 @@
 //! For whom a thread was working when it emitted an event.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use super::Map;
 
 /// A point in the life of a thread, or of a task that has a scope.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -16,7 +17,7 @@ pub(crate) struct Place {
 }
 
 /// One run of a kernel or a graph that calls the user's closures.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Body {
     pub launcher: u32,
     pub number: u64,
@@ -36,7 +37,7 @@ pub(crate) struct Strand {
 /// Numbers strands from 0.
 #[derive(Default)]
 pub(super) struct Strands {
-    numbers: HashMap<Strand, u32>,
+    numbers: Map<Strand, u32>,
     last: Option<(Strand, u32)>,
 }
 

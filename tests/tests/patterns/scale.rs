@@ -57,7 +57,7 @@ fn a_long_trace_gives_the_positions_that_a_loop_gives() {
     let emit_all = |numbers: std::ops::Range<u64>| {
         for event_id in numbers {
             emit(EndFence { event_id });
-            (0..event_id % 5 * u64::from(event_id % 400 < 30) * 9).for_each(|_| emit(PopRegion));
+            (0..event_id % 5 * u64::from(event_id % 400 < 30) * 9).for_each(|_| marker(""));
         }
     };
     let one_thread = record(|| emit_all(0..5000));

@@ -73,7 +73,7 @@ fn an_unknown_label_is_an_error_that_offers_the_known_ones() {
     let ((), report) = profile(solve);
     let error = report.kernel("round").unwrap_err();
     assert_eq!(error.kind(), ErrorKind::NotMeasured);
-    assert_eq!(error.to_string(), "the profile has no kernel \"round\"; it has \"axpy\"");
+    assert_eq!(error.to_string(), "the profile has no kernel \"round\"; it has [\"axpy\"]");
     let (_open, report) = profile(|| region("open"));
     assert!(report.region("open").is_err());
 }
@@ -136,4 +136,13 @@ fn deep_nesting_needs_no_deep_stack_and_prints_in_linear_space() {
     let ((), report) = profile(|| drop((0..20_000).map(|_| region("r")).collect::<Vec<_>>()));
     assert_eq!(report.rows().last().unwrap().depth, 19_999);
     assert!(report.to_string().len() < 20_000 * 200);
+}
+
+#[test]
+fn a_long_label_leaves_the_numbers_in_their_columns() {
+    let long = "Functor<".repeat(20);
+    let table = profile(|| ["short", &long].map(|name| drop(region(name)))).1.to_string();
+    let lines: Vec<_> = table.lines().collect();
+    assert_eq!(lines[2], format!("region {long:?}"));
+    assert_eq!(lines[3].len(), lines[1].len(), "{table}");
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use wakeline::FailureKind;
 use wakeline::prelude::*;
 
 use crate::{Tick, ticks};
@@ -101,4 +102,36 @@ fn a_listener_may_launch_a_kernel_that_emits() {
     let exec = Cpu::in_pool(pool());
     let _launching = listen(move |_: &Tick| launch(&exec, |_| emit(Tick(1))));
     assert_eq!(ticks(&record(|| emit(Tick(0)))).len(), 1 + LEN);
+}
+
+#[test]
+fn the_indices_of_a_kernel_have_no_order_even_on_one_thread() {
+    let exec = Cpu::in_pool(ThreadPoolBuilder::new().num_threads(1).build().unwrap());
+    let from = |first: u64| move |index: usize| emit(Tick(first + index as u64));
+    let direct = || {
+        exec.parallel_for("first", 0..2, from(0)).unwrap();
+        exec.parallel_for("second", 0..2, from(2)).unwrap();
+    };
+    let as_graph = || {
+        let start = exec.graph_scheduler().schedule();
+        start.parallel_for("only", 0..2, from(0)).sync_wait().unwrap();
+    };
+    let check = |work: &dyn Fn(), ordered: &[(u64, u64)]| {
+        // A recorder that sees no launch must know it too.
+        let trace = Recorder::<Tick>::new().record(|| {
+            emit(Tick(10));
+            work();
+            (11..13).for_each(|it| emit(Tick(it)));
+        });
+        let within = pattern![Tick(0), Tick(1)];
+        let failure = within.check_happens_before(&trace).unwrap_err();
+        assert_eq!(failure.kind(), FailureKind::Incomplete);
+        assert!(failure.to_string().contains("inside a kernel"), "{failure}");
+        within.check_happens_before(&trace.assume_complete()).unwrap();
+        for &(first, second) in ordered {
+            happens_before!(trace, Tick(first), Tick(second));
+        }
+    };
+    check(&direct, &[(10, 0), (1, 2), (3, 11), (11, 12)]);
+    check(&as_graph, &[(10, 0), (1, 11), (11, 12)]);
 }

@@ -7,6 +7,12 @@ use crate::matchers::{IntoMatcher, Matcher};
 
 /// Accepts the events whose `name` matches, and the allocations and copies whose view's label does.
 /// `name` is text or a matcher, such as `regex("^axpy")`.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let trace = Recorder::all().filter(named("b")).record(|| ["a", "b"].into_iter().for_each(marker));
+/// contains_exactly!(trace, [ProfileEvent { name: "b" }]);
+/// ```
 pub fn named<K: 'static>(name: impl IntoMatcher<Label, K> + Send + Sync + 'static) -> Filter {
     let name = name.into_matcher();
     Filter::stateless(words("named", &name), move |event| has_text(event, "name", &name))

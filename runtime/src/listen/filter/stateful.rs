@@ -1,7 +1,6 @@
 //! Filters that remember earlier events. They run the user's matchers outside their locks.
 
 use std::any::TypeId;
-use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -16,6 +15,7 @@ use crate::events::{
 };
 use crate::listen::{Blocks, Brackets, Edge, Origin, lock};
 use crate::matchers::{IntoMatcher, Matcher};
+use crate::trace::Map;
 
 /// Accepts each Begin, push or allocation that `begin` accepts, and its End, pop or deallocation.
 ///
@@ -77,6 +77,17 @@ impl Rule for Pair {
 
 /// Accepts what happens while a [section](crate::section) with a matching name is started, on any
 /// thread. It refuses the creation, start and stop of every section.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let trace = Recorder::<ProfileEvent>::new().filter(in_section("io")).record(|| {
+///     let io = section("io");
+///     marker("off");
+///     io.start();
+///     marker("on");
+/// });
+/// contains_exactly!(trace, [ProfileEvent { name: "on" }]);
+/// ```
 pub fn in_section<K: 'static>(name: impl IntoMatcher<Label, K> + Send + Sync + 'static) -> Filter {
     let name = name.into_matcher();
     let words = words("in_section", &name);
@@ -91,7 +102,7 @@ struct InSection<N> {
 #[derive(Default)]
 struct Sections {
     /// The matching sections, by id.
-    started: BTreeMap<u32, bool>,
+    started: Map<u32, bool>,
     any_has_started: bool,
     others: Names,
 }

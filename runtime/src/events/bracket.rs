@@ -1,11 +1,12 @@
 //! Reads the built-in events that come in pairs, and finds the Begin that an End belongs to.
 
 use std::any::TypeId;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fmt;
 
+use super::*;
 use crate::event::{AnyEvent, Label, Value};
-use crate::events::*;
+use crate::trace::Map;
 
 /// What lies between a Begin and its End, or a push and its pop.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,7 +47,7 @@ impl fmt::Display for Activity {
 }
 
 /// What an End shares with its Begin. A region has no id.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Key {
     pub activity: Activity,
     pub event_id: u64,
@@ -148,64 +149,78 @@ pub(crate) type Handle = (u32, u64);
 /// The regions and operations that are open, each with a value. Regions nest on their thread.
 /// An operation may end out of order, and on any thread.
 pub(crate) struct Brackets<T> {
-    open: BTreeMap<Handle, T>,
-    regions: BTreeSet<Handle>,
-    operations: BTreeMap<Key, Handle>,
+    values: Map<Handle, T>,
+    in_order: BTreeSet<Handle>,
+    /// The ticks of each thread's regions.
+    regions: Map<u32, Vec<u64>>,
+    operations: Map<Key, Handle>,
 }
 
 impl<T> Default for Brackets<T> {
     fn default() -> Self {
-        let (open, regions, operations) = Default::default();
-        Self { open, regions, operations }
+        let (values, in_order, regions, operations) = Default::default();
+        Self { values, in_order, regions, operations }
     }
 }
 
 impl<T> Brackets<T> {
     /// Returns the value of an operation that was still open with the same key.
     pub fn open(&mut self, key: Key, handle: Handle, value: T) -> Option<T> {
-        self.open.insert(handle, value);
+        self.values.insert(handle, value);
+        self.in_order.insert(handle);
         if key == REGION {
-            self.regions.insert(handle);
+            self.regions.entry(handle.0).or_default().push(handle.1);
             return None;
         }
-        self.open.remove(&self.operations.insert(key, handle)?)
+        let replaced = self.operations.insert(key, handle)?;
+        self.remove(replaced)
     }
 
     pub fn close(&mut self, key: Key, thread: u32) -> Option<T> {
         let handle = if key == REGION {
-            let innermost = *self.regions.range((thread, 0)..=(thread, u64::MAX)).next_back()?;
-            self.regions.take(&innermost)
+            let ticks = self.regions.get_mut(&thread)?;
+            let innermost = ticks.pop()?;
+            // Tasks come and go without end. A few keep their entries, to spare an allocation.
+            if ticks.is_empty() && self.regions.len() > 64 {
+                self.regions.remove(&thread);
+            }
+            (thread, innermost)
         } else {
-            self.operations.remove(&key)
+            self.operations.remove(&key)?
         };
-        self.open.remove(&handle?)
+        self.remove(handle)
+    }
+
+    fn remove(&mut self, handle: Handle) -> Option<T> {
+        self.in_order.remove(&handle);
+        self.values.remove(&handle)
     }
 
     /// Of those that are still open, the last that a thread had opened at this point.
     pub fn innermost(&self, (thread, tick): Handle) -> Option<(Handle, &T)> {
-        let last = self.open.range((thread, 0)..=(thread, tick)).next_back();
-        last.map(|(handle, value)| (*handle, value))
+        let last = self.in_order.range((thread, 0)..=(thread, tick)).next_back()?;
+        Some((*last, &self.values[last]))
     }
 
     pub fn get_mut(&mut self, handle: Handle) -> Option<&mut T> {
-        self.open.get_mut(&handle)
+        self.values.get_mut(&handle)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.open.is_empty()
+        self.values.is_empty()
     }
 
-    pub fn into_values(self) -> impl Iterator<Item = T> {
-        self.open.into_values()
+    pub fn into_values(mut self) -> impl Iterator<Item = T> {
+        self.in_order.into_iter().filter_map(move |handle| self.values.remove(&handle))
     }
 }
 
 /// The blocks that are allocated, each with a value. Empty ones may look alike.
-pub(crate) struct Blocks<T>(HashMap<Allocation, Vec<T>>);
+pub(crate) struct Blocks<T>(Map<Allocation, Vec<T>>);
 
 impl<T> Default for Blocks<T> {
     fn default() -> Self {
-        Self(HashMap::new())
+        Self(Map::default())
     }
 }
 
