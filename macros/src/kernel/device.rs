@@ -81,11 +81,9 @@ pub fn implementation(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> 
     }
     let Some(operator) = operator else {
         let check = namesakes::check(&block);
-        twins.extend(block.trait_.is_some().then(|| {
-            quote!(
-                fn device_attribute_on_the_impl() {}
-            )
-        }));
+        if block.trait_.is_some() {
+            twins.push(quote! { #[doc(hidden)] fn device_attribute_on_the_impl() {} });
+        }
         block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
         return Ok(quote!(#block #check));
     };
@@ -93,6 +91,7 @@ pub fn implementation(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> 
     Ok(quote! {
         #block
 
+        #[doc(hidden)]
         impl #impl_generics #krate::kernel::twin::operators::#operator for #ty #where_clause {
             #(#twins)*
         }

@@ -69,6 +69,30 @@ indices! {
 
 /// A struct of views and values with a kernel for each tag type. `#[kernel]` on an `impl` block
 /// implements it.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// struct Heater<E: ExecutionSpace> {
+///     cells: View<f64, E>,
+///     gain: f64,
+/// }
+///
+/// struct Warm;
+///
+/// #[kernel]
+/// impl<E: ExecutionSpace> Heater<E> {
+///     fn warm(_: Warm, _i: usize, cells: &mut f64, gain: f64) {
+///         *cells += gain;
+///     }
+/// }
+///
+/// let exec = Cpu::new();
+/// let heater = Heater { cells: exec.view("cells", 2)?, gain: 1.5 };
+/// exec.parallel_for("", 0..2, heater.kernel(Warm))?;
+/// assert_eq!(heater.cells.to_vec()?, [1.5; 2]);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(message = "`{Self}` has no kernel with the tag `{Tag}`")]
 pub trait Functor<Tag> {
     /// The kernel with its arguments.

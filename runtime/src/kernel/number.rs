@@ -164,6 +164,17 @@ macro_rules! integer_methods {
 }
 
 /// A 32- or 64-bit integer.
+///
+/// ```
+/// use wakeline::kernel::{Integer, kernel};
+///
+/// #[kernel]
+/// fn bits_set<T: Integer>(_i: usize, x: &T) -> u32 {
+///     x.count_ones()
+/// }
+///
+/// assert_eq!(bits_set::call(0, &0b1011_u64), 3);
+/// ```
 pub trait Integer:
     Number
     + Ord
@@ -219,6 +230,17 @@ macro_rules! float_methods {
 }
 
 /// `f32` or `f64`.
+///
+/// ```
+/// use wakeline::kernel::{Float, kernel};
+///
+/// #[kernel]
+/// fn logistic<T: Float>(_i: usize, x: &T) -> T {
+///     (T::ONE + (-*x).exp()).recip()
+/// }
+///
+/// assert_eq!(logistic::call(0, &0.0_f32), 0.5);
+/// ```
 pub trait Float: Number + Neg<Output = Self> {
     /// The gap between one and the next float.
     const EPSILON: Self;

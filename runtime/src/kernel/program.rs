@@ -1,6 +1,7 @@
 //! Kernels and reducers with their types erased, as the GPU space traces them.
 
 use std::any::TypeId;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::{PoisonError, RwLock};
@@ -19,7 +20,6 @@ pub(crate) struct Program {
     /// The rank of the index.
     pub rank: usize,
     describe: fn(&mut Vec<Description>),
-
     trace: fn(&mut Arguments) -> Vec<Value>,
 }
 
@@ -31,7 +31,6 @@ impl Program {
             param_names: B::PARAM_NAMES,
             rank: B::Index::RANK,
             describe: B::Params::describe,
-
             trace: |arguments| B::trace(arguments).values(),
         }
     }
@@ -49,6 +48,17 @@ impl Program {
 
     /// What tracing the body shows, worked out once per process.
     pub fn analysis(&self) -> &'static Analysis {
+        thread_local! {
+            /// Building a graph asks several times for each node.
+            static LATEST: Cell<Option<(TypeId, &'static Analysis)>> = const { Cell::new(None) };
+        }
+        let latest = LATEST.get().filter(|(id, _)| *id == self.id);
+        let latest = latest.unwrap_or_else(|| (self.id, self.shared_analysis()));
+        LATEST.set(Some(latest));
+        latest.1
+    }
+
+    fn shared_analysis(&self) -> &'static Analysis {
         static KNOWN: RwLock<BTreeMap<TypeId, &Analysis>> = RwLock::new(BTreeMap::new());
         if let Some(known) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&self.id) {
             return known;

@@ -96,6 +96,21 @@ macro_rules! elementwise {
 elementwise! {
     /// Adds numbers, or arrays element by element. Integers wrap, so the result is right whenever
     /// it fits.
+    ///
+    /// ```
+    /// use wakeline::prelude::*;
+    ///
+    /// #[kernel]
+    /// fn thrice(i: usize, x: &[f64]) -> (f64, f64, (f64, usize)) {
+    ///     (x[i], x[i], (x[i], i))
+    /// }
+    ///
+    /// let exec = Cpu::new();
+    /// let x = exec.view_from("x", &[4.0, 1.0, 2.0])?;
+    /// let all = exec.parallel_reduce("", 0..3, (Sum, Max, MinLoc), thrice(&x))?;
+    /// assert_eq!(all, (7.0, 4.0, (1.0, 1)));
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
     Sum: ZERO, plus, |a, b| a + b;
     /// Multiplies numbers, or arrays element by element. Integers wrap.
     Product: ONE, times, |a, b| a * b;

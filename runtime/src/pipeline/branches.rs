@@ -1,6 +1,6 @@
 //! Pipelines with no order between them.
 
-use super::chain::{AFTER_DISPATCH, Body, Pipeline, Value};
+use super::body::{AFTER_DISPATCH, Body, Pipeline, Value};
 use super::place::Scheduler;
 use super::stage::Stage;
 use crate::Result;
@@ -62,6 +62,21 @@ tuples! {
 /// where the first one ended, after all of them.
 ///
 /// It is an error, which names both launches, if one branch writes a view that another uses.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// #[kernel]
+/// fn position(i: usize) -> usize {
+///     i
+/// }
+///
+/// let graph = Cpu::new().graph_scheduler();
+/// let sum = graph.schedule().parallel_reduce("sum", 0..4, Sum, position());
+/// let max = graph.schedule().parallel_reduce("max", 0..4, Max, position());
+/// assert_eq!(when_all((sum, max)).sync_wait()?, Some((6, 3)));
+/// # Ok::<(), wakeline::Error>(())
+/// ```
 ///
 /// # Panics
 /// If there is no branch, since later stages would have nowhere to run.

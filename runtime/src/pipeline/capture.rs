@@ -4,8 +4,9 @@ use std::any::TypeId;
 use std::collections::HashMap;
 use std::mem;
 
+use super::argument::Argument;
 use super::frontier::Queue;
-use super::node::{Argument, Mailbox, Node, instance_of};
+use super::node::{Mailbox, Node, instance_of};
 use super::stage::{AnyGraph, Placement, Stage};
 use crate::Result;
 use crate::exec::{Backend, Description, Instantiated};
@@ -132,14 +133,7 @@ impl<E: Backend> AnyGraph for Captured<'_, E> {
             .submit(|node, answer| *lock(&self.mailboxes[&node]) = Some((exec.clone(), answer)))
     }
 
-    fn apply(&mut self, argument: &Argument<'_>, is_trial: bool) -> Result<bool> {
-        let mut is_found = Ok(false);
-        self.graph.change(|launch| {
-            let applied = argument.apply(launch, is_trial);
-            let is_changed = !is_trial && matches!(applied, Ok(true));
-            is_found = is_found.clone().and_then(|earlier| Ok(applied? | earlier));
-            is_changed
-        });
-        is_found
+    fn apply(&mut self, argument: &mut Argument<'_>) {
+        self.graph.change(|launch| argument.apply(launch));
     }
 }

@@ -1,94 +1,22 @@
-//! `Pipeline`, and the stages that launch nothing.
+//! The stages that launch nothing.
 
-use std::fmt;
 use std::sync::{Arc, Mutex};
 
+use super::body::{AFTER_DISPATCH, Body, Pipeline, Value};
 use super::place::{Host, RunsOn, Scheduler, Unplaced};
 use super::stage::{Halt, Stage, visit_all};
 use crate::exec::ExecutionSpace;
 use crate::listen::lock;
-use crate::{Error, ErrorKind, Result};
-
-/// Far above real use, and far below what would overflow a stack.
-const MOST_NESTING: usize = 128;
-
-/// The last fence's name when a pipeline ends on the scheduler that its last stage followed.
-pub(super) const SYNC_WAIT: &str = "sync_wait";
-/// Its name after `starts_on`, `when_all` and `.await`.
-pub(super) const AFTER_DISPATCH: &str = "after dispatch";
-
-/// Gives a run's value, once its work has finished.
-pub(super) type Value<'a, V> = Box<dyn FnMut() -> Result<V> + Send + 'a>;
-
-/// Stages that have not run yet. `S` is where the next one will run, and `V` is the value so far.
-///
-/// Building one runs nothing: end it with [`sync_wait`](Self::sync_wait),
-/// [`instantiate`](Self::instantiate) or `.await`.
-#[must_use = "a pipeline does nothing until `sync_wait`, `instantiate` or `.await`"]
-pub struct Pipeline<'a, S, V = ()> {
-    pub(super) body: Body<'a>,
-    pub(super) value: Value<'a, V>,
-    pub(super) place: S,
-}
-
-/// The part of a pipeline that its type says nothing about.
-pub(super) struct Body<'a> {
-    pub stages: Vec<Stage<'a>>,
-    pub last_fence: &'static str,
-    nesting: usize,
-    /// A stage always halts, so later ones are not kept.
-    is_cut_short: bool,
-    /// The first mistake in building it. Nothing runs if there is one.
-    pub mistake: Option<Error>,
-}
-
-impl<'a> Body<'a> {
-    pub fn new() -> Self {
-        Self {
-            stages: Vec::new(),
-            last_fence: SYNC_WAIT,
-            nesting: 0,
-            is_cut_short: false,
-            mistake: None,
-        }
-    }
-
-    pub fn push(&mut self, stage: Result<Stage<'a>>) {
-        self.last_fence = SYNC_WAIT;
-        match stage {
-            Ok(_) if self.is_cut_short => {}
-            Ok(stage) => self.stages.push(stage),
-            Err(mistake) => drop(self.mistake.get_or_insert(mistake)),
-        }
-    }
-
-    /// Appends a stage that holds the stages of `parts`.
-    pub fn nest(&mut self, parts: Vec<Self>, stage: impl FnOnce(Vec<Vec<Stage<'a>>>) -> Stage<'a>) {
-        let nesting = 1 + parts.iter().map(|part| part.nesting).max().unwrap_or(0);
-        let is_cut_short = parts.iter().any(|part| part.is_cut_short);
-        let too_deep = || {
-            let message =
-                format!("a pipeline nests at most {MOST_NESTING} branches, regions and loops");
-            Error::new(ErrorKind::Unsupported, message)
-        };
-        let mistake = parts.iter().find_map(|part| part.mistake.clone());
-        self.push(match mistake.or_else(|| (nesting > MOST_NESTING).then(too_deep)) {
-            Some(mistake) => Err(mistake),
-            None => Ok(stage(parts.into_iter().map(|part| part.stages).collect())),
-        });
-        self.nesting = self.nesting.max(nesting);
-        self.is_cut_short |= is_cut_short;
-    }
-
-    /// Puts all the stages so far inside one.
-    fn enclose(self, stage: impl FnOnce(Vec<Stage<'a>>) -> Stage<'a>) -> Self {
-        let mut outer = Self::new();
-        outer.nest(vec![self], |mut parts| stage(parts.remove(0)));
-        outer
-    }
-}
+use crate::{Error, Result};
 
 /// A pipeline on the host that starts with `value`.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// assert_eq!(just(20).then(|it| it + 1).sync_wait()?, Some(21));
+/// # Ok::<(), wakeline::Error>(())
+/// ```
 pub fn just<'a, V: Clone + Send + 'a>(value: V) -> Pipeline<'a, Host, V> {
     Pipeline { body: Body::new(), value: Box::new(move || Ok(value.clone())), place: Host }
 }
@@ -111,6 +39,16 @@ fn halting<'a>(halt: impl Fn() -> Halt + Send + 'a) -> Pipeline<'a, Host> {
 }
 
 /// Runs launches that followed [`just`] on `scheduler`.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// let exec = Cpu::new();
+/// let y = exec.view::<f64>("y", 2)?;
+/// starts_on(exec.scheduler(), just(()).fill(&y, 0.5)).sync_wait()?;
+/// assert_eq!(y.to_vec()?, [0.5; 2]);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
 pub fn starts_on<'a, E: ExecutionSpace, S: RunsOn<E>, V>(
     scheduler: S,
     launches: Pipeline<'a, Unplaced<E>, V>,
@@ -143,6 +81,19 @@ impl<'a, S: Scheduler, V> Pipeline<'a, S, V> {
 
     /// Runs all the stages so far again and again, until `is_done` says so of their value. Each
     /// round ends with one fence, and graphs are built once.
+    ///
+    /// ```
+    /// use wakeline::prelude::*;
+    ///
+    /// # #[kernel]
+    /// # fn add(_i: usize, y: &mut f64, amount: f64) { *y += amount; }
+    /// let exec = Cpu::new();
+    /// let y = exec.view::<f64>("y", 1)?;
+    /// let round = exec.graph_scheduler().schedule().single("add", add(&y, 2.0));
+    /// round.repeat_until(|()| Ok(y.on_host()?[0] > 5.0)).sync_wait()?;
+    /// assert_eq!(y.to_vec()?, [6.0]);
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
     pub fn repeat_until(self, mut is_done: impl FnMut(&V) -> Result<bool> + Send + 'a) -> Self
     where
         V: Send + 'a,
@@ -162,10 +113,8 @@ impl<'a, S: Scheduler, V> Pipeline<'a, S, V> {
         self,
         next: Pipeline<'a, Next, W>,
     ) -> Pipeline<'a, Next, W> {
-        let (mut body, later) = (self.body, next.body);
-        later.stages.into_iter().map(Ok).chain(later.mistake.map(Err)).for_each(|it| body.push(it));
-        body.nesting = body.nesting.max(later.nesting);
-        body.is_cut_short |= later.is_cut_short;
+        let mut body = self.body;
+        body.append(next.body);
         Pipeline { body, value: next.value, place: next.place }
     }
 }
@@ -212,11 +161,5 @@ impl<'a, V: 'a> Pipeline<'a, Host, V> {
         let (Self { mut body, value: mut earlier, .. }, (keep, value)) = (self, relay());
         body.push(Ok(Stage::Host(Box::new(move || action(earlier()?).map(&keep)))));
         Pipeline { body, value, place: Host }
-    }
-}
-
-impl<S: fmt::Debug, V> fmt::Debug for Pipeline<'_, S, V> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Pipeline").field("place", &self.place).finish_non_exhaustive()
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 use std::thread;
 
-use super::chain::{AFTER_DISPATCH, Pipeline};
+use super::body::{AFTER_DISPATCH, Pipeline};
 use super::place::Scheduler;
 use crate::events::{HOST, Record, Wait};
 use crate::listen::{current_scope, emit, event_id_for, lock};

@@ -3,17 +3,31 @@
 use std::fmt;
 use std::sync::atomic::AtomicBool;
 
-use super::chain::{Pipeline, Value};
+use super::argument::Argument;
+use super::body::{Pipeline, Value};
 use super::frontier::Frontier;
-use super::node::Argument;
 use super::place::Scheduler;
 use super::stage::{Halt, Stage, visit_all};
 use super::{capture, races, run};
 use crate::Result;
-use crate::exec::Words;
 use crate::kernel::Data;
 
 /// A pipeline that has been checked, planned and compiled, from [`Pipeline::instantiate`].
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// # #[kernel]
+/// # fn add(_i: usize, y: &mut f64, amount: f64) { *y += amount; }
+/// let exec = Cpu::new();
+/// let y = exec.view::<f64>("y", 1)?;
+/// let mut graph = exec.graph_scheduler().schedule().single("add", add(&y, 1.0)).instantiate()?;
+/// graph.submit()?;
+/// graph.set_argument("add", "amount", 10.0)?;
+/// graph.sync_wait()?;
+/// assert_eq!(y.to_vec()?, [11.0]);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
 #[must_use = "a graph does nothing until `submit` or `sync_wait`"]
 pub struct Graph<'a, V = ()> {
     stages: Vec<Stage<'a>>,
@@ -93,22 +107,14 @@ impl<V> Graph<'_, V> {
     /// `InvalidArgument`, with nothing changed, if no launch has the label or one of them has no
     /// such parameter of type `T`.
     pub fn set_argument<T: Data>(&mut self, label: &str, parameter: &str, value: T) -> Result<()> {
-        let mut words = Words::new();
-        value.to_bits(&mut |_, word| words.push(word));
-        let argument = Argument { launch: label, parameter, types: T::types(), words };
         for is_trial in [true, false] {
-            let mut is_found = Ok(false);
-            visit_all(&mut self.stages, &mut |stage| {
-                let applied = match stage {
-                    Stage::Launch(node, _) => node.apply(&argument, is_trial),
-                    Stage::Graph(graph, _) => graph.apply(&argument, is_trial),
-                    _ => Ok(false),
-                };
-                is_found = is_found.clone().and_then(|earlier| Ok(applied? | earlier));
+            let mut argument = Argument::new(label, parameter, value, is_trial);
+            visit_all(&mut self.stages, &mut |stage| match stage {
+                Stage::Launch(node, _) => node.apply(&mut argument),
+                Stage::Graph(graph, _) => graph.apply(&mut argument),
+                _ => {}
             });
-            if !is_found? {
-                return Err(argument.refused("no launch has that label"));
-            }
+            argument.outcome()?;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::chain::Pipeline;
+use super::body::Pipeline;
 use super::node::{Mailbox, Node};
 use super::place::{Launches, OnSpace, Place};
 use super::stage::Stage;

@@ -26,10 +26,12 @@
 //! # Ok::<(), wakeline::Error>(())
 //! ```
 
+mod argument;
 mod frontier;
 mod node;
 mod stage;
 
+mod body;
 mod capture;
 mod races;
 mod run;
@@ -43,8 +45,9 @@ mod launches;
 
 mod future;
 
+pub use body::Pipeline;
 pub use branches::{Branches, when_all};
-pub use chain::{Pipeline, just, just_error, just_stopped, starts_on};
+pub use chain::{just, just_error, just_stopped, starts_on};
 pub use future::Running;
 pub use graph::Graph;
 pub use place::{DirectScheduler, GraphScheduler, Host, RunsOn, Scheduler, Schedulers, Unplaced};

@@ -3,12 +3,11 @@
 use std::any::{Any, TypeId};
 use std::sync::{Arc, Mutex};
 
+use super::argument::Argument;
 use super::frontier::Queue;
-use crate::exec::{Access, Backend, Launch, Layout, Words};
-use crate::kernel::ir::Type;
-use crate::kernel::param::Kind;
+use crate::exec::{Access, Backend, Launch, Layout};
 use crate::listen::lock;
-use crate::{Error, ErrorKind, Label, Result};
+use crate::{Label, Result};
 
 /// Where a reduction leaves the means to read its value.
 pub(super) type Mailbox<E> = Arc<Mutex<Option<(E, <E as Backend>::Answer)>>>;
@@ -26,22 +25,13 @@ pub(super) struct ViewUse<'v> {
     pub access: Access,
 }
 
-/// A new value for a parameter that launches take by value.
-pub(super) struct Argument<'v> {
-    pub launch: &'v str,
-    pub parameter: &'v str,
-    pub types: Vec<Type>,
-    pub words: Words,
-}
-
 pub(super) trait AnyNode: Send {
     fn space(&self) -> TypeId;
     fn label(&self) -> &Label;
     fn visit_views<'v>(&'v self, visit: &mut dyn FnMut(ViewUse<'v>));
     /// `queue` is an instance of its space.
     fn submit(&self, queue: &dyn Queue) -> Result<()>;
-    /// As [`Argument::apply`].
-    fn apply(&mut self, argument: &Argument<'_>, is_trial: bool) -> Result<bool>;
+    fn apply(&mut self, argument: &mut Argument<'_>);
 }
 
 impl<E: Backend> AnyNode for Node<'_, E> {
@@ -74,8 +64,8 @@ impl<E: Backend> AnyNode for Node<'_, E> {
         Ok(())
     }
 
-    fn apply(&mut self, argument: &Argument<'_>, is_trial: bool) -> Result<bool> {
-        argument.apply(&mut self.launch, is_trial)
+    fn apply(&mut self, argument: &mut Argument<'_>) {
+        argument.apply(&mut self.launch);
     }
 }
 
@@ -89,41 +79,5 @@ impl<'a, E: Backend> Node<'a, E> {
         assert_eq!(node.space(), TypeId::of::<E>());
         // SAFETY: only `Node<'_, E>` gives that id, and what it borrows outlives `'a`.
         *unsafe { Box::from_raw(Box::into_raw(node).cast::<Self>()) }
-    }
-}
-
-impl Argument<'_> {
-    /// Whether the launch is the one meant. Changes its words unless this is a trial.
-    pub fn apply<E: Backend>(&self, launch: &mut Launch<'_, E>, is_trial: bool) -> Result<bool> {
-        if launch.label != self.launch {
-            return Ok(false);
-        }
-        let (names, params) =
-            launch.program.map(|it| (it.param_names, it.params())).unwrap_or_default();
-        let mut first_word = 0;
-        for (name, param) in names.iter().zip(params).filter(|(_, it)| it.kind == Kind::Uniform) {
-            if *name != self.parameter {
-                first_word += param.types.len();
-            } else if param.types != self.types {
-                return Err(
-                    self.refused(&format!("it takes {:?}, not {:?}", param.types, self.types))
-                );
-            } else {
-                if !is_trial {
-                    launch.arguments.words[first_word..][..self.words.len()]
-                        .copy_from_slice(&self.words);
-                }
-                return Ok(true);
-            }
-        }
-        Err(self.refused("its kernel takes no parameter of that name by value"))
-    }
-
-    pub fn refused(&self, cause: &str) -> Error {
-        let Self { launch, parameter, .. } = self;
-        Error::new(
-            ErrorKind::InvalidArgument,
-            format!("cannot set `{parameter}` of {launch:?}: {cause}"),
-        )
     }
 }

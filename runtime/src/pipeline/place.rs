@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use super::body::{Body, Pipeline};
 use super::capture;
-use super::chain::{Pipeline, just};
 use super::stage::{InGraph, Placement};
 use crate::exec::ExecutionSpace;
 
@@ -21,11 +21,26 @@ pub(crate) trait Place: Clone + Send + 'static {
 pub trait Scheduler: Place {
     /// An empty pipeline whose stages run here.
     fn schedule<'a>(&self) -> Pipeline<'a, Self> {
-        just(()).continues_on(self.clone())
+        Pipeline { body: Body::new(), value: Box::new(|| Ok(())), place: self.clone() }
     }
 }
 
 /// A scheduler for launches on the space `E`.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// fn clear<E: ExecutionSpace>(on: impl RunsOn<E>, y: &View<f64, E>) -> wakeline::Result<()> {
+///     on.schedule().fill(y, 0.0).sync_wait().map(drop)
+/// }
+///
+/// let exec = Cpu::new();
+/// let y = exec.view_from("y", &[1.0])?;
+/// clear(exec.scheduler(), &y)?;
+/// clear(exec.graph_scheduler(), &y)?;
+/// assert_eq!(y.to_vec()?, [0.0]);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(message = "`{Self}` does not run launches on `{E}`")]
 pub trait RunsOn<E: ExecutionSpace>: Scheduler + OnSpace + Launches<E, Then = Self> {}
 

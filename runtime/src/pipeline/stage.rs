@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::argument::Argument;
 use super::frontier::Queue;
-use super::node::{AnyNode, Argument};
+use super::node::AnyNode;
 use crate::{Error, Label, Result};
 
 pub(super) enum Stage<'a> {
@@ -40,8 +41,7 @@ pub(super) type Instantiate =
 
 pub(super) trait AnyGraph: Send {
     fn submit(&mut self) -> Result<()>;
-    /// As [`Argument::apply`], for all its launches.
-    fn apply(&mut self, argument: &Argument<'_>, is_trial: bool) -> Result<bool>;
+    fn apply(&mut self, argument: &mut Argument<'_>);
 }
 
 /// Why a pipeline ends with no value.

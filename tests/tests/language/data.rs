@@ -110,8 +110,8 @@ fn references_reach_into_arrays_and_structs<E: ExecutionSpace>(exec: &E) {
         *chosen *= 2;
         let whole: &[i32] = items;
         pair.0 = last(whole) + last(&whole[from..][..to - from]) + last(&whole[..=to]);
-        let temporary = &mut [9, 4, 6][1..];
-        temporary[from % 2] += pair.0;
+        let (temporary, one) = (&mut [9, 4, 6][1..], &1);
+        temporary[from % 2] += pair.0 + one;
         pair.1[0] += temporary[0] * 3 + temporary[1];
         pair.1
     });

@@ -146,12 +146,13 @@ impl Translator {
 
     pub fn for_loop(&mut self, repeat: &ExprForLoop) -> TokenStream {
         let (sequence, items) = self.sequence(&repeat.expr);
-        self.target(&repeat.for_token, repeat.label.as_ref(), Want::Effect, |this| {
+        let turns = self.target(&repeat.for_token, repeat.label.as_ref(), Want::Effect, |this| {
             let item = this.temporary();
             let bindings = this.bind_items(&repeat.pat, &items, item.to_token_stream());
             let turn = this.turn(&repeat.body);
-            at!(repeat.expr => let (__loop, #item) = __twin::Counted::open(#sequence); #bindings #turn)
-        })
+            at!(repeat.expr => let (__loop, #item) = __twin::Counted::open(__sequence); #bindings #turn)
+        });
+        at!(repeat.expr => { let __sequence = #sequence; #turns })
     }
 
     fn sequence(&mut self, expression: &Expr) -> (TokenStream, Items) {

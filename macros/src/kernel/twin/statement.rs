@@ -1,0 +1,84 @@
+//! Blocks and their statements.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Block, Expr, Local, LocalInit, Pat, Stmt};
+
+use super::expression::may_be_reference;
+use super::{Translator, Want, refuse};
+
+fn is_device(attribute: &syn::Attribute) -> bool {
+    attribute.path().segments.last().is_some_and(|last| last.ident == "device")
+}
+
+impl Translator {
+    pub fn block(&mut self, block: &Block, want: Want) -> TokenStream {
+        self.scoped(|this| {
+            let (last, statements) = match block.stmts.split_last() {
+                Some((last @ Stmt::Expr(_, None), rest)) => (Some(last), rest),
+                Some((last @ Stmt::Macro(call), rest)) if call.semi_token.is_none() => {
+                    (Some(last), rest)
+                }
+                _ => (None, &block.stmts[..]),
+            };
+            let statements: TokenStream =
+                statements.iter().map(|statement| this.statement(statement)).collect();
+            let last = match last {
+                Some(Stmt::Expr(last, _)) => this.expression(last, want),
+                Some(Stmt::Macro(last)) => this.macro_call(&last.mac, want),
+                _ => want.nothing(block),
+            };
+            at!(block => { #statements #last })
+        })
+    }
+
+    fn statement(&mut self, statement: &Stmt) -> TokenStream {
+        let effect = match statement {
+            // Its calls would be refused too, but less clearly.
+            Stmt::Item(syn::Item::Fn(inner)) if !inner.attrs.iter().any(is_device) => {
+                return refuse(&inner.sig.ident, "mark a function inside a kernel `#[device]`");
+            }
+            Stmt::Item(item) => return item.to_token_stream(),
+            Stmt::Local(local) => return self.declaration(local),
+            Stmt::Expr(expression, _) => self.expression(expression, Want::Effect),
+            Stmt::Macro(call) => self.macro_call(&call.mac, Want::Effect),
+        };
+        quote!(let _ = #effect;)
+    }
+
+    fn declaration(&mut self, local: &Local) -> TokenStream {
+        let (pattern, ty) = match &local.pat {
+            Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
+            pattern => (pattern, None),
+        };
+        // Item by item, since a tuple of references would be no `Data`.
+        if let (Pat::Tuple(names), None, Some(LocalInit { expr, diverge: None, .. })) =
+            (pattern, ty, &local.init)
+            && let Expr::Tuple(items) = &**expr
+            && !names.elems.iter().any(|name| matches!(name, Pat::Rest(_)))
+        {
+            let values: Vec<_> = items.elems.iter().map(|item| self.value(item)).collect();
+            let held: Vec<_> = values.iter().map(|_| self.temporary()).collect();
+            let bindings =
+                names.elems.iter().zip(&held).map(|(name, it)| self.bind(name, quote!(#it)));
+            return quote!(#(let #held = #values;)* #(#bindings)*);
+        }
+        let is_coerced =
+            ty.is_some() && local.init.as_ref().is_some_and(|it| may_be_reference(&it.expr));
+        let value = match &local.init {
+            Some(LocalInit { diverge: Some((keyword, _)), .. }) => {
+                refuse(keyword, "a kernel cannot use `let .. else`: use `match`")
+            }
+            Some(init) if is_coerced => self.coerced(&init.expr),
+            Some(init) => self.value(&init.expr),
+            None if matches!(pattern, Pat::Ident(_)) => at!(pattern => __twin::Val::unset()),
+            None => refuse(pattern, "declare these one by one, or give them a value here"),
+        };
+        let (name, ty) = (self.temporary(), ty.map(|ty| at!(ty => : __twin::Val<#ty>)));
+        let bindings = self.bind(pattern, name.to_token_stream());
+        // A coercion that was refused leaves a handle that does not fit its type.
+        let unless_refused =
+            is_coerced.then(|| at!(local => if __twin::is_refused() { return __twin::nothing(); }));
+        quote!(let #name #ty = #value; #unless_refused #bindings)
+    }
+}
