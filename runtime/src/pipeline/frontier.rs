@@ -13,6 +13,8 @@ use crate::exec::{self, Backend, Instance};
 pub(super) trait Queue: Any + Send + Sync {
     fn state(&self) -> &Instance;
     fn fence(&self, name: &str) -> Result<()>;
+    /// Reports a fault of this thread's that another thread's fence has met.
+    fn fault(&self) -> Result<()>;
     /// Makes this instance's later work come after what `producer` holds now.
     fn come_after(&self, producer: &dyn Queue) -> Result<()>;
 }
@@ -24,6 +26,10 @@ impl<E: Backend> Queue for E {
 
     fn fence(&self, name: &str) -> Result<()> {
         exec::fence(self, name, FenceCause::Pipeline)
+    }
+
+    fn fault(&self) -> Result<()> {
+        Backend::fault(self)
     }
 
     fn come_after(&self, producer: &dyn Queue) -> Result<()> {
@@ -44,6 +50,8 @@ impl Frontier {
         for (producer, epoch) in &self.0 {
             if !queue.state().comes_after(producer.state(), *epoch) {
                 queue.come_after(&**producer)?;
+            } else if producer.state().has_finished(*epoch) {
+                producer.fault()?;
             }
         }
         Ok(())
@@ -76,8 +84,11 @@ impl Frontier {
 
     /// Makes the host wait for all of it, also past an error, and gives the first error.
     pub fn fence(&mut self, name: &str) -> Result<()> {
-        let unfinished =
-            self.0.drain(..).filter(|(queue, epoch)| !queue.state().has_finished(*epoch));
-        unfinished.map(|(queue, _)| queue.fence(name)).reduce(Result::and).unwrap_or(Ok(()))
+        let settle = |(queue, epoch): (Arc<dyn Queue>, u64)| match queue.state().has_finished(epoch)
+        {
+            true => queue.fault(),
+            false => queue.fence(name),
+        };
+        self.0.drain(..).map(settle).reduce(Result::and).unwrap_or(Ok(()))
     }
 }

@@ -20,7 +20,7 @@ fn assert_passes<V>(work: Pipeline<'_, impl Scheduler, V>, passes: &[&str]) {
     for pass in passes {
         assert!(report.kernel(pass).is_ok(), "no pass {pass:?} in:\n{report}");
     }
-    assert!(report.kernel(&passes.join(" + ")).is_err(), "they share a pass:\n{report}");
+    assert!(report.kernel(passes.join(" + ")).is_err(), "they share a pass:\n{report}");
 }
 
 fn element_wise_nodes_and_a_closing_reduction_share_a_pass<E: ExecutionSpace>(

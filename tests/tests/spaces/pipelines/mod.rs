@@ -2,6 +2,7 @@
 
 mod direct;
 mod ends;
+mod faults;
 mod fusion;
 mod graphs;
 mod random;
