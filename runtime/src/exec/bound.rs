@@ -98,7 +98,7 @@ impl<B: Body, E: ExecutionSpace> Bound<B, E> {
         Self { arguments, body: PhantomData }
     }
 
-    /// Sets how many GPU threads form a workgroup; the default is 256, or 128 for a scan. The CPU ignores it. A float
+    /// Sets how many GPU threads form a workgroup; the default is 256. The CPU ignores it. A float
     /// reduction or scan may round differently at another size.
     pub fn workgroup_size(mut self, threads: u32) -> Self {
         self.arguments.workgroup_size = Some(threads);

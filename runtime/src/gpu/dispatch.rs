@@ -13,8 +13,6 @@ use crate::kernel::Operator;
 use crate::{Error, ErrorKind, Label, Result};
 
 const DEFAULT_THREADS: u32 = 256;
-/// A scan's workgroup often waits at barriers, so smaller ones overlap better.
-const DEFAULT_SCAN_THREADS: u32 = 128;
 /// From here on a device is full even if each thread takes a batch.
 const FILLS_A_DEVICE: u64 = 1 << 20;
 /// A second dispatch joins this many partial results in one workgroup.
@@ -24,10 +22,17 @@ const MOST_ITEMS: u64 = 1024;
 const WORTH_BINS: u64 = 4096;
 /// About as many workgroups as a large device runs at once.
 const BINNED_TILES: u64 = 1024;
+const BINNED_BYTES_PER_BATCH: u32 = 64;
+/// A multiple of every batch.
+const LEAST_BINNED_ITEMS: u64 = 16;
 const PARTIALS_PER_THREAD: u64 = 16;
 /// What a thread of a scan keeps in registers.
 const SCANNED_BYTES_PER_THREAD: u64 = 64;
 const MOST_SCANNED_ITEMS: u64 = 8;
+/// The same in one pass, where memory must stay busy while tiles wait for each other.
+const CHAINED_BYTES_PER_THREAD: u64 = 128;
+const MOST_CHAINED_ITEMS: u64 = 16;
+const MOST_CHAINED_VALUE_BYTES: u64 = 32;
 
 /// Each tile of a scan joins all earlier totals, so tiles grow in length as they grow in number.
 const TILES_PER_ROUND: u64 = 256;
@@ -84,9 +89,8 @@ struct Planner<'a> {
 impl Prepared {
     pub fn new(device: &Device, limits: &Limits, fused: &[&Launch<'_, Gpu>]) -> Result<Self> {
         let last = fused[fused.len() - 1];
-        let is_scan = matches!(last.form, Form::Scan { .. });
-        let default = if is_scan { DEFAULT_SCAN_THREADS } else { DEFAULT_THREADS };
-        let threads = last.arguments.workgroup_size.unwrap_or(default.min(limits.workgroup_size));
+        let threads =
+            last.arguments.workgroup_size.unwrap_or(DEFAULT_THREADS.min(limits.workgroup_size));
         if !(1..=limits.workgroup_size).contains(&threads) {
             let most = limits.workgroup_size;
             let message =
@@ -106,7 +110,10 @@ impl Prepared {
                 let output = &last.outputs[0];
                 let skipped = last.domain.starts[0].wrapping_mul(output.buffer.element_bytes);
                 let output = Word::Plain(output.address().wrapping_add(skipped as u64));
-                planner.scan(all, operator, inclusive, output)?;
+                match planner.items_to_chain(all, operator) {
+                    Some(items) => planner.chain(all, operator, (items, inclusive), output)?,
+                    None => planner.scan(all, operator, inclusive, output)?,
+                }
             }
             _ => planner.each(all, fused)?,
         }
@@ -161,8 +168,16 @@ impl Planner<'_> {
             // Each workgroup ends by adding its bins to the view, so it takes several indices a bin.
             let threads = u64::from(self.threads);
             let items = all.len.div_ceil(threads * BINNED_TILES).max(4 * u64::from(bins) / threads);
-            let items = items.next_multiple_of(BATCH.into()).min(MOST_ITEMS);
-            return self.step(Skeleton::Binned, all, self.tiles(all, items), [Word::Plain(items)]);
+            let batch = BINNED_BYTES_PER_BATCH / self.kernels.streamed_bytes().max(4);
+            let batch =
+                if self.kernels.is_small() { batch.next_power_of_two().max(BATCH) } else { BATCH };
+            let items = items.next_multiple_of(LEAST_BINNED_ITEMS).min(MOST_ITEMS);
+            return self.step(
+                Skeleton::Binned { batch },
+                all,
+                self.tiles(all, items),
+                [Word::Plain(items)],
+            );
         }
         let is_batched = all.len >= FILLS_A_DEVICE && !self.kernels.has_loops();
         let items = if is_batched { BATCH } else { 1 };
@@ -223,6 +238,38 @@ impl Planner<'_> {
         let words = [Word::Plain(items), Word::Plain(whole_bytes)].into_iter().chain(scalars);
         self.step(Skeleton::Reduce(operator), level, tiles, words)?;
         Ok(Level { len: tiles, partials: Some(first) })
+    }
+
+    /// How many values a thread keeps in registers, if the scan can take one pass.
+    fn items_to_chain(&self, all: Level, operator: Operator) -> Option<u32> {
+        let (Limits { lanes, chains_workgroups, .. }, threads) = (*self.limits, self.threads);
+        let (_, value_bytes) = skeleton::partial_bytes(&operator.types());
+        let is_fit = chains_workgroups
+            && self.tiles(all, MOST_SCANNED_ITEMS) > 1
+            && threads.is_multiple_of(lanes)
+            && threads / lanes <= lanes
+            && value_bytes <= MOST_CHAINED_VALUE_BYTES
+            && self.kernels.is_small()
+            && operator.analysis().is_small;
+        is_fit.then_some((CHAINED_BYTES_PER_THREAD / value_bytes).min(MOST_CHAINED_ITEMS) as u32)
+    }
+
+    fn chain(
+        &mut self,
+        all: Level,
+        operator: Operator,
+        (items, inclusive): (u32, bool),
+        output: Word,
+    ) -> Result<()> {
+        let (tiles, lanes) = (self.tiles(all, items.into()), self.limits.lanes);
+        let board = Level {
+            len: skeleton::board_words(&operator.types(), tiles, lanes),
+            partials: Some(0),
+        };
+        self.prepared.scratch_bytes = 8 * board.len;
+        self.step(Skeleton::Clear, board, self.tiles(board, 1), [])?;
+        let words = [Word::Plain(tiles), output, Word::Offset(Base::Scratch, 0)];
+        self.step(Skeleton::Chain { operator, items, inclusive, lanes }, all, tiles, words)
     }
 
     fn scan(

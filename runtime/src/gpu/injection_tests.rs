@@ -108,6 +108,53 @@ fn a_failed_allocation_waits_for_queued_work_and_is_tried_once_more() -> Result<
 
 #[test]
 #[ignore = "needs a Vulkan driver"]
+fn a_scan_keeps_its_order_in_one_pass_and_in_two() -> Result<()> {
+    struct Compose;
+
+    #[device]
+    impl Reducer<[u64; 2]> for Compose {
+        fn identity() -> [u64; 2] {
+            [1, 0]
+        }
+
+        fn join(a: [u64; 2], b: [u64; 2]) -> [u64; 2] {
+            [a[0].wrapping_mul(b[0]), a[1].wrapping_mul(b[0]).wrapping_add(b[1])]
+        }
+    }
+
+    #[kernel]
+    fn map(i: usize) -> [u64; 2] {
+        [2 * i as u64 + 3, i as u64]
+    }
+
+    #[kernel]
+    fn one(_i: usize) -> f32 {
+        1.0
+    }
+
+    for is_one_pass in [false, true] {
+        let exec = limited(|limits| {
+            // Any driver runs workgroups in order if each is a dispatch of its own.
+            limits.workgroups = if limits.chains_workgroups { limits.workgroups } else { 1 };
+            (limits.chains_workgroups, limits.workgroup_size) = (is_one_pass, 2 * limits.lanes);
+        })?;
+        for len in [1, 511, 512, 513, 4095, 4096, 4097, 32_768, 65_537, 300_007] {
+            let (maps, counts) = (exec.view("maps", len)?, exec.view("counts", len)?);
+            exec.parallel_scan("compose", 0..len, Compose, Inclusive(&maps), map())?;
+            exec.parallel_scan("count", 0..len, Sum, Exclusive(&counts), one())?;
+            let expected = (0..len).scan(Compose::identity(), |all, i| {
+                *all = Compose::join(*all, map::call(i));
+                Some(*all)
+            });
+            assert!(maps.to_vec()?.into_iter().eq(expected), "{len} {is_one_pass}");
+            assert!(counts.to_vec()?.into_iter().eq((0..len).map(|i| i as f32)));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
 fn a_lost_device_stays_lost_and_events_stay_paired() -> Result<()> {
     for calls in 0..6 {
         let exec = Gpu::new()?;

@@ -6,10 +6,11 @@ use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::{PoisonError, RwLock};
 
-use super::ir::{self, Type, Value, Variable};
+use super::ir::{self, Shader, Type, Value, Variable};
 use super::param::{Description, Kind, Param};
 use super::twin::{Arguments, Binding, Usage, Val};
 use super::{Body, Data, Index, Reducer, constants};
+use crate::Result;
 
 /// A kernel's code. Two are equal if they are the same kernel with the same generic arguments.
 #[derive(Debug, Clone, Copy)]
@@ -48,24 +49,7 @@ impl Program {
 
     /// What tracing the body shows, worked out once per process.
     pub fn analysis(&self) -> &'static Analysis {
-        thread_local! {
-            /// Building a graph asks several times for each node.
-            static LATEST: Cell<Option<(TypeId, &'static Analysis)>> = const { Cell::new(None) };
-        }
-        let latest = LATEST.get().filter(|(id, _)| *id == self.id);
-        let latest = latest.unwrap_or_else(|| (self.id, self.shared_analysis()));
-        LATEST.set(Some(latest));
-        latest.1
-    }
-
-    fn shared_analysis(&self) -> &'static Analysis {
-        static KNOWN: RwLock<BTreeMap<TypeId, &Analysis>> = RwLock::new(BTreeMap::new());
-        if let Some(known) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&self.id) {
-            return known;
-        }
-        let analysis = self.analyze();
-        let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
-        known.entry(self.id).or_insert_with(|| Box::leak(Box::new(analysis)))
+        remembered(self.id, || self.analyze())
     }
 
     fn analyze(&self) -> Analysis {
@@ -92,20 +76,56 @@ impl Program {
             (self.trace)(&mut arguments);
             usage = arguments.usage();
         });
-        match traced {
-            Ok(shader) => Analysis { usage, has_loops: shader.has_user_loops },
-            // The GPU reports the refusal at launch. The CPU runs the kernel, and assumes nothing.
-            Err(_) => Analysis { usage: vec![Usage::default(); usage.len()], has_loops: true },
-        }
+        Analysis::of(traced, usage)
     }
 }
 
-/// What a kernel's body does.
+fn remembered(id: TypeId, analyze: impl FnOnce() -> Analysis) -> &'static Analysis {
+    thread_local! {
+        /// Building a graph asks several times for each node.
+        static LATEST: Cell<Option<(TypeId, &'static Analysis)>> = const { Cell::new(None) };
+    }
+    let latest = LATEST.get().filter(|(latest, _)| *latest == id);
+    let latest = latest.unwrap_or_else(|| (id, shared(id, analyze)));
+    LATEST.set(Some(latest));
+    latest.1
+}
+
+fn shared(id: TypeId, analyze: impl FnOnce() -> Analysis) -> &'static Analysis {
+    static KNOWN: RwLock<BTreeMap<TypeId, &Analysis>> = RwLock::new(BTreeMap::new());
+    if let Some(known) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&id) {
+        return known;
+    }
+    let analysis = analyze();
+    let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
+    known.entry(id).or_insert_with(|| Box::leak(Box::new(analysis)))
+}
+
+/// What a kernel's body, or a reducer's join, does.
 #[derive(Debug)]
 pub(crate) struct Analysis {
     /// One for each parameter.
     pub usage: Vec<Usage>,
     pub has_loops: bool,
+    /// It has no loops and few operations, so a shader can hold many copies.
+    pub is_small: bool,
+}
+
+impl Analysis {
+    fn of(traced: Result<Shader>, usage: Vec<Usage>) -> Self {
+        const FEW_OPERATIONS: u32 = 200;
+        match traced {
+            Ok(Shader { has_user_loops: has_loops, values, .. }) => {
+                Self { usage, has_loops, is_small: !has_loops && values <= FEW_OPERATIONS }
+            }
+            // The GPU reports the refusal at launch. The CPU runs the kernel, and assumes nothing.
+            Err(_) => Self {
+                usage: vec![Usage::default(); usage.len()],
+                has_loops: true,
+                is_small: false,
+            },
+        }
+    }
 }
 
 /// A reducer for one type. Two are equal if both of those are.
@@ -134,6 +154,13 @@ impl Operator {
 
     pub fn types(&self) -> Vec<Type> {
         self.identity().into_iter().map(Value::ty).collect()
+    }
+
+    pub fn analysis(&self) -> &'static Analysis {
+        let unknown =
+            || Vec::from_iter(self.types().into_iter().map(|ty| Variable::unset(ty).get()));
+        let trace = || drop(self.join(&unknown(), &unknown()));
+        remembered(self.id, || Analysis::of(ir::build([1; 3], trace), Vec::new()))
     }
 
     /// Appends the join of `a` and `b` to the shader being built.

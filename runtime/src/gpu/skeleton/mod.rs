@@ -4,19 +4,25 @@
 //! first the skeleton's own, then the length, then the source's.
 
 mod bins;
+mod board;
+mod chain;
 mod faults;
 mod inputs;
 mod reduce;
 mod scan;
 mod signature;
 mod source;
+mod subgroup;
 
 pub(super) use self::signature::Signature;
-pub(super) use self::{reduce::partial_bytes, scan::shared_bytes as scan_shared_bytes};
+pub(super) use self::{
+    board::board_words, reduce::partial_bytes, scan::shared_bytes as scan_shared_bytes,
+};
 
 use self::bins::Bins;
 use self::inputs::Inputs;
 use self::source::Source;
+use self::subgroup::Subgroup;
 use crate::Result;
 use crate::kernel::Operator;
 use crate::kernel::ir::{self, Shader, Type, Value};
@@ -42,13 +48,18 @@ pub(super) enum Skeleton {
     Each { items: u32 },
     /// Like `Each`, with bins for the views that the signature gives them. Word: the items for each
     /// thread.
-    Binned,
+    Binned { batch: u32 },
     /// Each workgroup joins one tile. Words: the items for each thread, the bytes between two
     /// workgroups' results, and the address of each scalar of the first workgroup's.
     Reduce(Operator),
     /// Each workgroup scans one tile. Words: the rounds of `items` for each thread, the number of
     /// tiles, the output's address, and that of the tiles' totals.
     Scan { operator: Operator, items: u32, inclusive: bool },
+    /// Like `Scan`, with no dispatch before it but a `Clear` of its board. Words: the number of tiles,
+    /// the output's address, and the board's.
+    Chain { operator: Operator, items: u32, inclusive: bool, lanes: u32 },
+    /// Each thread zeroes one word of the partial results. No words.
+    Clear,
 }
 
 impl Blueprint {
@@ -58,11 +69,19 @@ impl Blueprint {
             let mut inputs = Inputs::new(self.is_spilled, is_narrow);
             let source = match self.skeleton {
                 Skeleton::Each { items } => self.each(&mut inputs, items),
-                Skeleton::Binned => self.binned(&mut inputs),
+                Skeleton::Binned { batch } => self.binned(&mut inputs, batch),
                 Skeleton::Reduce(operator) => reduce::build(self, &mut inputs, operator),
                 Skeleton::Scan { operator, items, inclusive } => {
                     scan::build(self, &mut inputs, operator, items, inclusive)
                 }
+                Skeleton::Chain { operator, items, inclusive, lanes } => chain::build(
+                    self,
+                    &mut inputs,
+                    Subgroup::new(operator, lanes),
+                    items,
+                    inclusive,
+                ),
+                Skeleton::Clear => return self.clear(&mut inputs),
             };
             // A scan's own loops grow with its length.
             let has_long_loops =
@@ -71,12 +90,18 @@ impl Blueprint {
         })
     }
 
-    fn binned(&self, inputs: &mut Inputs) -> Source<'_> {
+    fn clear(&self, inputs: &mut Inputs) {
+        let (len, first) = (inputs.size(), inputs.address());
+        let at = inputs.workgroup() * self.threads + ir::local_id(0).convert(len.ty());
+        ir::if_then(at.lt(len), || ir::store(first + at * 8, Value::u64(0)));
+    }
+
+    fn binned(&self, inputs: &mut Inputs, batch: u32) -> Source<'_> {
         let items = inputs.size();
         let source = Source::new(self, inputs, &[]);
         let tile = Tile::new(self, inputs, &source, items);
         Bins::around(&source.bins(), self.threads, || {
-            source.sweep(tile.start + tile.thread, tile.end, self.threads, BATCH, |_, _| ());
+            source.sweep(tile.start + tile.thread, tile.end, self.threads, batch, |_, _| ());
         });
         source
     }

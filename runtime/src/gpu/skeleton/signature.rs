@@ -118,6 +118,16 @@ impl Signature {
         self.views.iter().filter_map(|view| view.bins).max()
     }
 
+    pub fn is_small(&self) -> bool {
+        matches!(self.programs[..], [only] if only.analysis().is_small)
+    }
+
+    /// The bytes that one index loads from the views that it reads in step.
+    pub fn streamed_bytes(&self) -> u32 {
+        let streamed = self.views.iter().filter(|view| view.matches_domain && !view.is_written);
+        streamed.map(|view| view.scalars * view.scalar.size()).sum()
+    }
+
     pub fn has_loops(&self) -> bool {
         self.programs.iter().any(|program| program.analysis().has_loops)
     }

@@ -1,7 +1,7 @@
 //! The instruction for each operation and type.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, Scope, Word};
+use rspirv::spirv::{Capability, Decoration, GlslStd450Op as Glsl, Op, Scope, Word};
 
 use super::module::Module;
 use crate::kernel::ir::{Binary, Comparison, Operation, Type, Unary, Value};
@@ -31,6 +31,11 @@ impl Module<'_> {
             Operation::Convert(x) => self.convert(x, ty),
             Operation::Bitcast(x) => self.apply(Op::Bitcast, ty, &[x]),
             Operation::Opaque(x) => self.opaque(x),
+            Operation::Shuffle { value, lane } => {
+                self.capabilities.insert(Capability::GroupNonUniformShuffle);
+                let scope = Value::u32(Scope::Subgroup as u32);
+                self.apply(Op::GroupNonUniformShuffle, ty, &[scope, value, lane])
+            }
             Operation::AddToElement { array, index, value } => {
                 let pointer = self.element(array, index);
                 self.atomic_at(Op::AtomicIAdd, ty, pointer, Scope::Workgroup, &[value])

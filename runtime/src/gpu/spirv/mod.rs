@@ -26,6 +26,8 @@ pub(crate) struct Features {
     pub fused_multiply_add: bool,
     /// The driver drops `x + 0.0` and zeroes `x * 0.0` whatever it is told, as lavapipe does.
     pub folds_float_zeros: bool,
+    /// A subgroup can be asked to come together again after each branch.
+    pub reconverges: bool,
 }
 
 impl Features {

@@ -180,6 +180,12 @@ impl<'a> Module<'a> {
         self.builder.entry_point(ExecutionModel::GLCompute, main, "main", &self.interface);
         self.builder.execution_mode(main, ExecutionMode::LocalSize, self.shader.workgroup_size);
         self.request_float_modes(main);
+        if self.features.reconverges
+            && self.capabilities.contains(&Capability::GroupNonUniformShuffle)
+        {
+            self.builder.extension("SPV_KHR_subgroup_uniform_control_flow");
+            self.builder.execution_mode(main, ExecutionMode::SubgroupUniformControlFlowKHR, []);
+        }
 
         let float_atomics = [Capability::AtomicFloat32AddEXT, Capability::AtomicFloat64AddEXT];
         if float_atomics.iter().any(|capability| self.capabilities.contains(capability)) {

@@ -11,6 +11,7 @@ use crate::kernel::prelude::*;
 use crate::kernel::{Binding, Body, Program};
 
 const EVERYTHING: Features = Features {
+    reconverges: true,
     float64: true,
     int64_atomics: true,
     float32_atomic_add: true,

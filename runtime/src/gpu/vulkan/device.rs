@@ -52,6 +52,11 @@ pub struct Limits {
     pub allocation_bytes: u64,
     /// The driver ends an invocation's loops, without a word, after some 65,000 turns.
     pub cuts_loops: bool,
+    /// The threads of a subgroup.
+    pub lanes: u32,
+    /// Workgroups start in order and keep running, so one may wait for an earlier one, and subgroups
+    /// are full runs of threads. Vulkan promises neither; CUDA relies on both.
+    pub chains_workgroups: bool,
 }
 
 static DEVICE: OnceLock<Result<Device>> = OnceLock::new();
@@ -140,6 +145,7 @@ impl Device {
 const EXTENSIONS: DeviceExtensions = DeviceExtensions {
     ext_calibrated_timestamps: true,
     ext_shader_atomic_float: true,
+    khr_shader_subgroup_uniform_control_flow: true,
     ..DeviceExtensions::empty()
 };
 
@@ -148,6 +154,8 @@ const FEATURES: DeviceFeatures = DeviceFeatures {
     host_query_reset: true,
     timeline_semaphore: true,
     shader_int64: true,
+    shader_subgroup_extended_types: true,
+    shader_subgroup_uniform_control_flow: true,
     shader_float64: true,
     shader_buffer_int64_atomics: true,
     shader_buffer_float32_atomic_add: true,
@@ -176,6 +184,7 @@ impl Limits {
                 float64_atomic_add: has.shader_buffer_float64_atomic_add,
                 fused_multiply_add: properties.device_type != PhysicalDeviceType::Cpu,
                 folds_float_zeros: properties.device_type == PhysicalDeviceType::Cpu,
+                reconverges: has.shader_subgroup_uniform_control_flow,
                 preserve_subnormals_32: keeps_subnormals(properties.shader_denorm_preserve_float32),
                 preserve_subnormals_64: keeps_subnormals(properties.shader_denorm_preserve_float64),
                 preserve_special_floats_32: properties.shader_signed_zero_inf_nan_preserve_float32
@@ -193,6 +202,10 @@ impl Limits {
                 .min()
                 .unwrap_or(0),
             cuts_loops: properties.driver_id == Some(DriverId::MesaLLVMpipe),
+            lanes: properties.subgroup_size.unwrap_or(1),
+            chains_workgroups: properties.driver_id == Some(DriverId::NvidiaProprietary)
+                && has.shader_buffer_int64_atomics
+                && has.shader_subgroup_uniform_control_flow,
         }
     }
 }

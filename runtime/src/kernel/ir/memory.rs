@@ -171,6 +171,12 @@ pub fn local_id(axis: u32) -> Value {
     define(Type::U32, Operation::Builtin(Builtin::LocalId, axis))
 }
 
+/// The value that this lane of the subgroup holds. That lane must make the same call.
+#[track_caller]
+pub fn shuffle(value: Value, lane: Value) -> Value {
+    define(value.ty, Operation::Shuffle { value, lane: lane.typed(Type::U32) })
+}
+
 /// Waits for the whole workgroup, and makes its writes to shared arrays visible.
 pub fn barrier() {
     push(Statement::Barrier);

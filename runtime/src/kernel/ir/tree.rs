@@ -81,6 +81,7 @@ pub(crate) enum Operation {
     Convert(Value),
     Bitcast(Value),
     Opaque(Value),
+    Shuffle { value: Value, lane: Value },
     Get(Variable),
     Element(Array, Value),
     Argument { offset: u32 },
