@@ -213,9 +213,9 @@ fn body(
             #[inline(always)]
             fn run(
                 __index: #index,
-                #pattern: <Self::Params as #krate::kernel::param::Param>::Host<'_>,
+                #pattern: &mut <Self::Params as #krate::kernel::param::Param>::Host<'_>,
             ) -> Self::Output {
-                #owner::#function(__index, #(#arguments),*)
+                #owner::#function(__index, #(*#arguments),*)
             }
 
             fn trace(

@@ -28,7 +28,7 @@ impl<I: Index, T, F: Fn(I) -> T + Send + Sync> Function for Plain<I, F> {
     const PROGRAM: Option<&'static Program> = None;
 
     #[inline(always)]
-    fn call(&self, index: I, (): ()) -> T {
+    fn call(&self, index: I, (): &mut ()) -> T {
         (self.0)(index)
     }
 }
@@ -102,7 +102,7 @@ where
     const PROGRAM: Option<&'static Program> = None;
 
     #[inline(always)]
-    fn call(&self, index: I, element: &mut V) -> T {
+    fn call(&self, index: I, element: &mut &mut V) -> T {
         (self.0)(index, element)
     }
 }

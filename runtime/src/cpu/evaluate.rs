@@ -1,12 +1,13 @@
 //! The loop around a kernel: the only code that is compiled for each one.
 
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Range;
 use std::{ptr, slice};
 
 use super::Cpu;
 use crate::exec::{Domain, Function, Launch, OnHost, Place};
-use crate::kernel::Index;
+use crate::kernel::param::Param;
+use crate::kernel::{Index, element};
 
 /// The widest vectors would leave much of a shorter row to scalar code.
 const SHORT_ROW: usize = 64;
@@ -26,6 +27,51 @@ macro_rules! for_each_vector_width {
     };
 }
 pub(super) use for_each_vector_width;
+
+macro_rules! for_narrow_vectors {
+    ($function:item) => {
+        #[multiversion::multiversion(targets("x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt"))]
+        $function
+    };
+}
+
+/// A kernel with its arguments in place.
+struct Caller<'a, F: Function> {
+    function: &'a F,
+    loaded: <F::Params as OnHost>::Loaded,
+    arguments: MaybeUninit<Arguments<'a, F>>,
+}
+
+type Arguments<'a, F> = <<F as Function>::Params as Param>::Host<'a>;
+
+/// The methods are `unsafe` for the reasons of [`evaluate`].
+impl<'a, F: Function> Caller<'a, F> {
+    #[inline(always)]
+    unsafe fn new(function: &'a F, loaded: <F::Params as OnHost>::Loaded) -> Self {
+        let mut arguments = MaybeUninit::uninit();
+        // SAFETY: the caller's promise.
+        unsafe { F::Params::bind(&loaded, arguments.as_mut_ptr()) };
+        Self { function, loaded, arguments }
+    }
+
+    /// Calls it with `index` and with the views' elements at `at`.
+    #[inline(always)]
+    unsafe fn call<const REACHED: usize>(
+        &mut self,
+        index: [usize; 3],
+        at: &[usize; 3],
+        value: *mut F::Output,
+    ) {
+        let arguments = &raw mut self.arguments as *mut Arguments<'a, F>;
+        // SAFETY: the caller's promise, and `move_to` writes the arguments that `bind` did not.
+        unsafe {
+            F::Params::move_to::<REACHED>(&self.loaded, at, arguments);
+            let output = self.function.call(F::Index::from_coordinates(index), &mut *arguments);
+            // Not `write`, which is a call in a debug build.
+            *(value as *mut ManuallyDrop<F::Output>) = ManuallyDrop::new(output);
+        }
+    }
+}
 
 /// Runs the kernel at these positions of its domain, and writes its values to `values` in order.
 ///
@@ -91,22 +137,16 @@ for_each_vector_width! {
         if let Some((place, _)) = F::Params::lone_output(&mut loaded) {
             place.first = elements.as_mut_ptr().cast();
         }
-        macro_rules! call {
-            ($at:expr) => {
-                // SAFETY: as for `evaluate`. The view now starts at `start`.
-                unsafe {
-                    let element = F::Params::argument::<1>(&loaded, [$at, 0, 0]);
-                    let index = F::Index::from_coordinates([start + $at, 0, 0]);
-                    values.add($at).write(function.call(index, element));
-                }
-            };
-        }
-        // What follows a bounds check cannot be moved out of the loop, but it can be reused.
-        call!(0);
-        let mut at = 1;
-        while at < len {
-            call!(at);
-            at += 1;
+        // SAFETY: as for `evaluate`. The view now starts at `start`.
+        unsafe {
+            let mut caller = Caller::new(function, loaded);
+            // What follows a bounds check cannot be moved out of the loop, but it can be reused.
+            caller.call::<1>([start, 0, 0], &[0; 3], values);
+            let mut at = 1;
+            while at < len {
+                caller.call::<1>([start + at, 0, 0], &[at, 0, 0], element!(values, at));
+                at += 1;
+            }
         }
     }
 }
@@ -129,30 +169,25 @@ unsafe fn by_rows<F: Function, const RANK: usize>(
     }
 }
 
-#[multiversion::multiversion(targets("x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt"))]
-unsafe fn in_narrow_vectors<F: Function, const REACHED: usize>(
-    function: &F,
-    loaded: &<F::Params as OnHost>::Loaded,
-    domain: &Domain,
-    positions: Range<usize>,
-    values: *mut F::Output,
-) {
-    // SAFETY: as for `evaluate`.
-    unsafe { rows::<F, REACHED>(function, *loaded, domain, positions, values) }
+/// Defines `$name` as [`rows`], through a macro that chooses the widths of vector.
+macro_rules! rows_as {
+    ($name:ident, $widths:ident) => {
+        $widths! {
+            unsafe fn $name<F: Function, const REACHED: usize>(
+                function: &F,
+                loaded: &<F::Params as OnHost>::Loaded,
+                domain: &Domain,
+                positions: Range<usize>,
+                values: *mut F::Output,
+            ) {
+                // SAFETY: as for `evaluate`.
+                unsafe { rows::<F, REACHED>(function, *loaded, domain, positions, values) }
+            }
+        }
+    };
 }
-
-for_each_vector_width! {
-    unsafe fn vectorised<F: Function, const REACHED: usize>(
-        function: &F,
-        loaded: &<F::Params as OnHost>::Loaded,
-        domain: &Domain,
-        positions: Range<usize>,
-        values: *mut F::Output,
-    ) {
-        // SAFETY: as for `evaluate`.
-        unsafe { rows::<F, REACHED>(function, *loaded, domain, positions, values) }
-    }
-}
+rows_as!(vectorised, for_each_vector_width);
+rows_as!(in_narrow_vectors, for_narrow_vectors);
 
 #[inline(always)]
 unsafe fn rows<F: Function, const REACHED: usize>(
@@ -162,6 +197,8 @@ unsafe fn rows<F: Function, const REACHED: usize>(
     positions: Range<usize>,
     mut values: *mut F::Output,
 ) {
+    // SAFETY: as for `evaluate`.
+    let mut caller = unsafe { Caller::new(function, loaded) };
     let last = F::Index::RANK - 1;
     let mut left = positions.len();
     let mut at = match last {
@@ -175,9 +212,8 @@ unsafe fn rows<F: Function, const REACHED: usize>(
         while at[last] < end {
             // SAFETY: as for `evaluate`; `at` is the index of a position that this call has.
             unsafe {
-                let arguments = F::Params::argument::<REACHED>(&loaded, at);
-                values.write(function.call(F::Index::from_coordinates(at), arguments));
-                values = values.add(1);
+                caller.call::<REACHED>(at, &at, values);
+                values = element!(values, 1);
             }
             at[last] += 1;
         }

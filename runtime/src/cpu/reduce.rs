@@ -173,8 +173,11 @@ fn fold_in_lanes<R: Reducer<T>, T: Data, const LANES: usize>(values: &[T]) -> T 
     if let Some((first, rows)) = rows.split_first() {
         let mut lanes = *first;
         for row in rows {
-            for lane in 0..LANES {
+            // Not `for`: in a debug build, its calls would cost more than the joins.
+            let mut lane = 0;
+            while lane < LANES {
                 lanes[lane] = R::join(lanes[lane], row[lane]);
+                lane += 1;
             }
         }
         // Written out, so that each step has a constant width and stays in registers.

@@ -192,48 +192,29 @@ fn scan_in_lanes<R: Reducer<T>, T: Data, const LANES: usize>(
     // Hidden, or the compiler would drop the joins with it, and the rest would not vectorise.
     let nothing = hint::black_box([R::identity(); LANES]);
     let mut totals = [total; LANES];
-    let ((rows, rest), (scanned, last)) = (values.as_chunks(), elements.as_chunks_mut());
+    let ((rows, rest), (scanned, last)) = (values.as_chunks(), elements.as_chunks_mut::<LANES>());
     for (row, scanned) in rows.iter().zip(scanned) {
         let mut row: [T; LANES] = *row;
-        row = joined::<R, T, LANES>(&shifted(&nothing, &row, 1), &row);
-        row = joined::<R, T, LANES>(&shifted(&nothing, &row, 2), &row);
-        row = joined::<R, T, LANES>(&shifted(&nothing, &row, 4), &row);
-        if LANES > 8 {
-            row = joined::<R, T, LANES>(&shifted(&nothing, &row, 8), &row);
+        // Written out and in place, so that it vectorises and a debug build copies nothing.
+        macro_rules! join_at_distances {
+            ($($by:literal)*) => {$(
+                let mut lane = if $by < LANES { LANES } else { 0 };
+                while lane > 0 {
+                    lane -= 1;
+                    let lower = if lane < $by { nothing[LANES - $by + lane] } else { row[lane - $by] };
+                    row[lane] = R::join(lower, row[lane]);
+                }
+            )*};
         }
-        *scanned = joined::<R, T, LANES>(&totals, &row);
-        totals = joined::<R, T, LANES>(&totals, &[row[LANES - 1]; LANES]);
+        join_at_distances!(1 2 4 8);
+        let mut lane = 0;
+        while lane < LANES {
+            scanned[lane] = R::join(totals[lane], row[lane]);
+            totals[lane] = R::join(totals[lane], row[LANES - 1]);
+            lane += 1;
+        }
     }
     scan_one_by_one::<R, T>(rest, last, totals[0])
-}
-
-/// `row` moved up by some lanes, with the end of `below` in the gap.
-#[inline(always)]
-fn shifted<T: Copy, const LANES: usize>(
-    below: &[T; LANES],
-    row: &[T; LANES],
-    by: usize,
-) -> [T; LANES] {
-    let (mut shifted, mut lane) = (*row, 0);
-    // Not `for`: in a debug build, its calls would cost more than the joins.
-    while lane < LANES {
-        shifted[lane] = if lane < by { below[LANES - by + lane] } else { row[lane - by] };
-        lane += 1;
-    }
-    shifted
-}
-
-#[inline(always)]
-fn joined<R: Reducer<T>, T: Copy, const LANES: usize>(
-    a: &[T; LANES],
-    b: &[T; LANES],
-) -> [T; LANES] {
-    let (mut joined, mut lane) = (*a, 0);
-    while lane < LANES {
-        joined[lane] = R::join(a[lane], b[lane]);
-        lane += 1;
-    }
-    joined
 }
 
 #[inline(always)]
@@ -247,8 +228,10 @@ fn scan_one_by_one<R: Reducer<T>, T: Data>(values: &[T], elements: &mut [T], mut
 
 for_each_vector_width! {
     fn prepend<R: Reducer<T>, T: Data>(before: T, elements: &mut [T]) {
-        for element in elements {
-            *element = R::join(before, *element);
+        let (mut at, len) = (0, elements.len());
+        while at < len {
+            elements[at] = R::join(before, elements[at]);
+            at += 1;
         }
     }
 }

@@ -38,7 +38,7 @@ pub(crate) trait Function: Send + Sync {
     fn call(
         &self,
         index: Self::Index,
-        arguments: <Self::Params as Param>::Host<'_>,
+        arguments: &mut <Self::Params as Param>::Host<'_>,
     ) -> Self::Output;
 }
 
@@ -125,7 +125,7 @@ impl<B: Body<Params: OnHost>> Function for PhantomData<fn() -> B> {
     const PROGRAM: Option<&'static Program> = Some(&Program::of::<B>());
 
     #[inline(always)]
-    fn call(&self, index: B::Index, arguments: <B::Params as Param>::Host<'_>) -> B::Output {
+    fn call(&self, index: B::Index, arguments: &mut <B::Params as Param>::Host<'_>) -> B::Output {
         B::run(index, arguments)
     }
 }

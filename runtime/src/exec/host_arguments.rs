@@ -1,10 +1,13 @@
 //! Turns a launch's views and words into what a kernel's Rust function takes.
+//!
+//! Tests run in debug builds, where a call or a large copy costs more than a small kernel. So
+//! `move_to` calls only what is always inlined, and builds the arguments in their final place.
 
-use std::{hint, slice};
+use std::{array, hint, ptr, slice};
 
 use super::Domain;
 use crate::kernel::param::{Atomics, Cells, Own, OwnRead, Param, Row, Scatters, Slice, Uniform};
-use crate::kernel::{Atomic, Data, Element, Grid, Number, Scatter};
+use crate::kernel::{Atomic, Data, Element, Grid, Number, Scatter, element};
 
 /// A view in host memory.
 #[derive(Clone, Copy)]
@@ -17,27 +20,22 @@ pub(crate) struct Place {
 }
 
 impl Place {
-    /// The element at the first `axes` coordinates, in a view of rank `R`.
-    ///
-    /// # Safety
-    /// Those coordinates lie within the extents.
+    /// Where the row at `at` starts, in a view of rank `R`.
     #[inline(always)]
-    unsafe fn element<T, const R: usize>(&self, at: [usize; 3], axes: usize) -> *mut T {
-        // The last stride is known to be 1, which lets the loop around this vectorise.
-        let step =
-            |axis: usize| if axis + 1 == R { at[axis] } else { at[axis] * self.strides[axis] };
-        let offset = match axes {
-            1 => step(0),
-            2 => step(0) + step(1),
-            _ => step(0) + step(1) + step(2),
-        };
-        if axes == R {
-            // SAFETY: the caller's promise.
-            unsafe { self.first.cast::<T>().add(offset) }
-        } else {
-            // An empty row may start anywhere.
-            self.first.cast::<T>().wrapping_add(offset)
+    fn row<const R: usize>(&self, at: &[usize; 3]) -> usize {
+        match R {
+            1 => 0,
+            2 => at[0] * self.strides[0],
+            _ => at[0] * self.strides[0] + at[1] * self.strides[1],
         }
+    }
+
+    /// # Safety
+    /// `at` lies within the extents.
+    #[inline(always)]
+    unsafe fn element<T, const R: usize>(&self, at: &[usize; 3]) -> *mut T {
+        // SAFETY: the caller's promise. The last stride is known to be 1, so loops can vectorise.
+        unsafe { element!(self.first as *mut T, self.row::<R>(at) + at[const { R - 1 }]) }
     }
 }
 
@@ -67,18 +65,34 @@ pub(crate) trait OnHost: Param {
         true
     }
 
+    /// Writes the argument, if it is the same for every index. No argument needs a drop.
+    ///
     /// # Safety
-    /// The views are claimed for `'a`, `at` fits those that are taken by element or row, and no
-    /// other call uses `at` meanwhile. `REACHED` is the rank of a domain that holds `at` and for
-    /// which `reach` is true, or else 0.
-    unsafe fn argument<'a, const REACHED: usize>(
+    /// The views are claimed while the argument lives.
+    #[inline(always)]
+    unsafe fn bind(_: &Self::Loaded, _: *mut Self::Host<'_>) {}
+
+    /// Writes the argument for the index `at`, if `bind` has not.
+    ///
+    /// # Safety
+    /// As for `bind`. `at` fits the views that are taken by element or row, and no other call uses it
+    /// meanwhile. `REACHED` is the rank of a domain that holds `at` and for which `reach` is true, or
+    /// else 0.
+    #[inline(always)]
+    unsafe fn move_to<const REACHED: usize>(
         _: &Self::Loaded,
-        at: [usize; 3],
-    ) -> Self::Host<'a>;
+        _: &[usize; 3],
+        _: *mut Self::Host<'_>,
+    ) {
+    }
 }
 
 macro_rules! views {
-    ($(impl[$($generics:tt)*] $Marker:ty, |$place:ident, $at:pat_param| $argument:expr;)*) => {$(
+    ($(impl[$($generics:tt)*] $Marker:ty {
+        $(bind: |$whole:ident| $bound:expr;)?
+        $(move_to: |$place:ident, $at:ident, $to:pat_param| $moved:expr;)?
+        { $($more:tt)* }
+    })*) => {$(
         impl<$($generics)*> OnHost for $Marker {
             type Loaded = Place;
 
@@ -87,117 +101,121 @@ macro_rules! views {
                 *places.next().expect("each view has a place")
             }
 
-            #[inline(always)]
-            unsafe fn argument<'a, const REACHED: usize>(
-                $place: &Place,
-                $at: [usize; 3],
-            ) -> Self::Host<'a> {
+            $(#[inline(always)]
+            unsafe fn bind($whole: &Place, to: *mut Self::Host<'_>) {
                 // SAFETY: the caller's promise.
-                unsafe { $argument }
-            }
+                unsafe { *to = $bound }
+            })?
+
+            $(#[inline(always)]
+            unsafe fn move_to<const REACHED: usize>(
+                $place: &Place,
+                $at: &[usize; 3],
+                $to: *mut Self::Host<'_>,
+            ) {
+                // SAFETY: the caller's promise.
+                unsafe { $moved }
+            })?
+
+            $($more)*
         }
     )*};
 }
 views! {
-    impl[T: Element, const R: usize] OwnRead<T, R>, |place, at| &*place.element::<T, R>(at, R);
-    impl[T: Element, const R: usize] Row<T, R>, |place, at| {
-        slice::from_raw_parts_mut(place.element::<T, R>(at, R - 1), place.extents[R - 1])
-    };
-    impl[T: Number] Atomics<T>, |place, _| {
-        Atomic::new(place.first.cast(), place.extents[0], place.is_private)
-    };
-    impl[T: Element] Scatters<T>, |place, _| {
-        Scatter::new(place.first.cast(), place.extents[0], place.is_private)
-    };
-}
-
-impl<T: Element, const R: usize> OnHost for Own<T, R> {
-    type Loaded = Place;
-
-    #[inline(always)]
-    fn load(places: &mut slice::Iter<'_, Place>, _: &mut slice::Iter<'_, u64>) -> Place {
-        *places.next().expect("each view has a place")
-    }
-
-    #[inline(always)]
-    fn lone_output(place: &mut Place) -> Option<(&mut Place, usize)> {
-        if R == 1 { Some((place, size_of::<T>())) } else { None }
-    }
-
-    #[inline(always)]
-    unsafe fn argument<'a, const REACHED: usize>(place: &Place, at: [usize; 3]) -> &'a mut T {
-        // SAFETY: the caller's promise.
-        unsafe { &mut *place.element::<T, R>(at, R) }
-    }
-}
-
-impl<T: Element, const R: usize> OnHost for Cells<T, R> {
-    type Loaded = Place;
-
-    const MAY_FALL_SHORT: bool = true;
-
-    #[inline(always)]
-    fn load(places: &mut slice::Iter<'_, Place>, _: &mut slice::Iter<'_, u64>) -> Place {
-        *places.next().expect("each view has a place")
-    }
-
-    #[inline(always)]
-    fn reach(place: &Place, domain: &Domain) -> bool {
-        let has_margin = |axis| domain.starts[axis] > 0 && domain.end(axis) < place.extents[axis];
-        R != domain.rank || (0..R).all(has_margin)
-    }
-
-    #[inline(always)]
-    unsafe fn argument<'a, const REACHED: usize>(place: &Place, at: [usize; 3]) -> Grid<'a, T, R> {
-        // A loop that may leave at a bounds check ends each row with scalar iterations. Without
-        // optimisation the hints would only cost time.
-        macro_rules! hint_at_margins {
-            ($($axis:literal)*) => {$(
-                if const { REACHED == R && $axis < R && !cfg!(debug_assertions) } {
-                    let (i, extent) = (at[$axis], place.extents[$axis]);
-                    // SAFETY: `reach` found a margin on both sides of the domain.
-                    unsafe {
-                        hint::assert_unchecked(i.wrapping_sub(1) < extent);
-                        hint::assert_unchecked(i < extent);
-                        hint::assert_unchecked(i.wrapping_add(1) < extent);
-                    }
-                }
-            )*};
-        }
-        hint_at_margins!(0 1 2);
-        // SAFETY: the caller's promise, and a view's rank is at most 3.
-        unsafe {
-            let extents = *(&raw const place.extents as *const [usize; R]);
-            Grid::new(place.first as _, extents, *(&raw const place.strides as *const [usize; R]))
-        }
-    }
-}
-
-impl<T: Element, const AT_INDEX: bool> OnHost for Slice<T, AT_INDEX> {
-    type Loaded = Place;
-
-    const MAY_FALL_SHORT: bool = AT_INDEX;
-
-    #[inline(always)]
-    fn load(places: &mut slice::Iter<'_, Place>, _: &mut slice::Iter<'_, u64>) -> Place {
-        *places.next().expect("each view has a place")
-    }
-
-    #[inline(always)]
-    fn reach(place: &Place, domain: &Domain) -> bool {
-        !AT_INDEX || domain.end(0) <= place.extents[0]
-    }
-
-    #[inline(always)]
-    unsafe fn argument<'a, const REACHED: usize>(place: &Place, at: [usize; 3]) -> &'a [T] {
-        // SAFETY: the caller's promise. The hint takes the bounds check out of `x[i]`.
-        unsafe {
-            if REACHED > 0 && AT_INDEX {
-                hint::assert_unchecked(at[0] < place.extents[0]);
+    impl[T: Element, const R: usize] Own<T, R> {
+        move_to: |place, at, to| *to = &mut *place.element::<T, R>(at);
+        {
+            #[inline(always)]
+            fn lone_output(place: &mut Place) -> Option<(&mut Place, usize)> {
+                if R == 1 { Some((place, size_of::<T>())) } else { None }
             }
-            slice::from_raw_parts(place.first.cast(), place.extents[0])
         }
     }
+
+    impl[T: Element, const R: usize] OwnRead<T, R> {
+        move_to: |place, at, to| *to = &*place.element::<T, R>(at);
+        {}
+    }
+
+    impl[T: Element, const R: usize] Row<T, R> {
+        move_to: |place, at, to| {
+            // An empty row may start anywhere.
+            let first = (place.first as *mut T).wrapping_add(place.row::<R>(at));
+            *to = &mut *ptr::slice_from_raw_parts_mut(first, place.extents[R - 1]);
+        };
+        {}
+    }
+
+    impl[T: Element, const AT_INDEX: bool] Slice<T, AT_INDEX> {
+        bind: |place| slice::from_raw_parts(place.first.cast(), place.extents[0]);
+        move_to: |place, at, _| if const { REACHED > 0 && AT_INDEX && IS_OPTIMISED } {
+            // This takes the bounds check out of `x[i]`.
+            hint::assert_unchecked(at[0] < place.extents[0]);
+        };
+        {
+            const MAY_FALL_SHORT: bool = AT_INDEX;
+
+            #[inline(always)]
+            fn reach(place: &Place, domain: &Domain) -> bool {
+                !AT_INDEX || domain.end(0) <= place.extents[0]
+            }
+        }
+    }
+
+    impl[T: Element, const R: usize] Cells<T, R> {
+        bind: |place| {
+            let leading = |all: [usize; 3]| array::from_fn(|axis| all[axis]);
+            Grid::new(place.first.cast(), leading(place.extents), leading(place.strides))
+        };
+        move_to: |place, at, _| if const { REACHED == R && IS_OPTIMISED } {
+            hint_at_margins::<R>(place, at);
+        };
+        {
+            const MAY_FALL_SHORT: bool = true;
+
+            #[inline(always)]
+            fn reach(place: &Place, domain: &Domain) -> bool {
+                let has_margin = |it| domain.starts[it] > 0 && domain.end(it) < place.extents[it];
+                R != domain.rank || (0..R).all(has_margin)
+            }
+        }
+    }
+
+    impl[T: Number] Atomics<T> {
+        bind: |place| Atomic::new(place.first.cast(), place.extents[0], place.is_private);
+        {}
+    }
+
+    impl[T: Element] Scatters<T> {
+        bind: |place| Scatter::new(place.first.cast(), place.extents[0], place.is_private);
+        {}
+    }
+}
+
+/// Without optimisation a hint only costs time.
+const IS_OPTIMISED: bool = !cfg!(debug_assertions);
+
+/// A loop that may leave at a bounds check ends each row with scalar iterations.
+///
+/// # Safety
+/// `at` has a margin on both sides of each axis.
+#[inline(always)]
+unsafe fn hint_at_margins<const R: usize>(place: &Place, at: &[usize; 3]) {
+    // Written out, so that the hints are there before the kernel's loop is looked at.
+    macro_rules! along {
+        ($($axis:literal)*) => {$(
+            if const { $axis < R } {
+                let (i, extent) = (at[$axis], place.extents[$axis]);
+                // SAFETY: the caller's promise.
+                unsafe {
+                    hint::assert_unchecked(i.wrapping_sub(1) < extent);
+                    hint::assert_unchecked(i < extent);
+                    hint::assert_unchecked(i.wrapping_add(1) < extent);
+                }
+            }
+        )*};
+    }
+    along!(0 1 2);
 }
 
 impl<T: Data> OnHost for Uniform<T> {
@@ -209,8 +227,9 @@ impl<T: Data> OnHost for Uniform<T> {
     }
 
     #[inline(always)]
-    unsafe fn argument<'a, const REACHED: usize>(value: &T, _: [usize; 3]) -> Self::Host<'a> {
-        *value
+    unsafe fn bind(value: &T, to: *mut Self::Host<'_>) {
+        // SAFETY: the caller's promise.
+        unsafe { *to = *value }
     }
 }
 
@@ -219,9 +238,6 @@ impl OnHost for () {
 
     #[inline(always)]
     fn load(_: &mut slice::Iter<'_, Place>, _: &mut slice::Iter<'_, u64>) {}
-
-    #[inline(always)]
-    unsafe fn argument<'a, const REACHED: usize>((): &(), _: [usize; 3]) -> Self::Host<'a> {}
 }
 
 impl<First: OnHost, Rest: OnHost> OnHost for (First, Rest) {
@@ -240,11 +256,24 @@ impl<First: OnHost, Rest: OnHost> OnHost for (First, Rest) {
     }
 
     #[inline(always)]
-    unsafe fn argument<'a, const REACHED: usize>(
-        (first, rest): &Self::Loaded,
-        at: [usize; 3],
-    ) -> Self::Host<'a> {
+    unsafe fn bind((first, rest): &Self::Loaded, to: *mut Self::Host<'_>) {
         // SAFETY: the caller's promise.
-        unsafe { (First::argument::<REACHED>(first, at), Rest::argument::<REACHED>(rest, at)) }
+        unsafe {
+            First::bind(first, &raw mut (*to).0);
+            Rest::bind(rest, &raw mut (*to).1);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn move_to<const REACHED: usize>(
+        (first, rest): &Self::Loaded,
+        at: &[usize; 3],
+        to: *mut Self::Host<'_>,
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            First::move_to::<REACHED>(first, at, &raw mut (*to).0);
+            Rest::move_to::<REACHED>(rest, at, &raw mut (*to).1);
+        }
     }
 }

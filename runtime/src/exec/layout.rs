@@ -60,7 +60,12 @@ impl Layout {
     pub fn overlaps(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.span(), other.span());
         ours.start.max(theirs.start) < ours.end.min(theirs.end)
-            && !self.strides.iter().chain(&other.strides).any(|&it| self.interleaves(other, it))
+            && (self.offset == other.offset
+                || !self
+                    .strides
+                    .iter()
+                    .chain(&other.strides)
+                    .any(|&it| self.interleaves(other, it)))
     }
 
     /// Whether the two keep to different places within every `period` elements, as columns do

@@ -21,7 +21,7 @@ pub trait Body: 'static {
     const PARAM_NAMES: &'static [&'static str];
 
     #[doc(hidden)]
-    fn run(index: Self::Index, arguments: <Self::Params as Param>::Host<'_>) -> Self::Output;
+    fn run(index: Self::Index, arguments: &mut <Self::Params as Param>::Host<'_>) -> Self::Output;
 
     #[doc(hidden)]
     fn trace(arguments: &mut Arguments) -> Val<Self::Output>;

@@ -22,6 +22,7 @@ macro_rules! element {
         if cfg!(debug_assertions) { $first.wrapping_add($count) } else { $first.add($count) }
     };
 }
+pub(crate) use element;
 
 /// A read-only view of rank `R`, indexed by `[usize; R]`.
 ///

@@ -26,6 +26,7 @@ mod tests;
 
 pub use body::{Body, Functor, Index};
 pub use data::{Data, Element, Scalar};
+pub(crate) use handles::element;
 pub use handles::{Atomic, Grid, Scatter};
 pub use number::{Float, Integer, Number};
 pub use reducer::{Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
