@@ -1,4 +1,27 @@
 //! Test *how* code ran: which events happened, in what order, on which queue, and for how long.
+//!
+//! ```
+//! use wakeline::prelude::*;
+//!
+//! #[derive(Event, Debug, Clone)]
+//! struct Saved {
+//!     step: u64,
+//! }
+//!
+//! let trace = record(|| {
+//!     let _solve = region("solve");
+//!     emit(Saved { step: 3 });
+//! });
+//! contains_in_order!(trace, [PushRegion { name: "solve" }, Saved { step: gt(0) }, PopRegion]);
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | assert on events | [`contains_in_order!`], [`for_every!`], [`matchers`] |
+//! | define and record them | [`Event`](macro@Event), [`record`], [`Recorder`], [`events`] |
+//! | assert on what waits for what | [`happens_before!`], [`concurrent!`] |
+//! | run kernels on the CPU and the GPU | [`kernel`], [`ExecutionSpace`], [`pipeline`] |
+//! | time them | [`Timer`], [`profile`] |
 
 // Lets the derives name this crate from inside it.
 extern crate self as wakeline;

@@ -35,6 +35,17 @@ impl<I: Index, T, F: Fn(I) -> T + Send + Sync> Function for Plain<I, F> {
 
 /// A closure as a kernel that also gets its own element of `view`. To read other views, it can
 /// borrow them through [`View::on_host`].
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// let exec = Cpu::new();
+/// let (x, y) = (exec.view_from("x", &[1, 2, 3])?, exec.view::<i32>("y", 3)?);
+/// let x = x.on_host()?;
+/// exec.parallel_for("reverse", 0..3, writing(&y, |i, y| *y = x[2 - i]))?;
+/// assert_eq!(y.to_vec()?, [3, 2, 1]);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
 pub fn writing<V: Element, T, F, const R: usize>(
     view: &View<V, Cpu, R>,
     closure: F,

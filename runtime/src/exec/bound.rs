@@ -81,6 +81,22 @@ impl<E: Backend> Operand<E> {
 
 /// A kernel with its arguments, ready to launch. Calling a `#[kernel]` function makes one. It
 /// shares its views, so it borrows nothing.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// #[kernel]
+/// fn set(_i: usize, y: &mut u32, value: u32) {
+///     *y = value;
+/// }
+///
+/// let exec = Cpu::new();
+/// let y = exec.view("y", 2)?;
+/// let sevens = set(&y, 7).workgroup_size(64);
+/// exec.parallel_for("sevens", 0..2, sevens)?;
+/// assert_eq!(y.to_vec()?, [7, 7]);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
 #[must_use = "a kernel runs only when a space launches it"]
 pub struct Bound<B, E: ExecutionSpace> {
     arguments: Arguments<E>,

@@ -49,6 +49,15 @@ pub trait ExecutionSpace: Backend + Debug {
 
     /// `N` new instances on the same hardware, on separate queues where it has them.
     ///
+    /// ```
+    /// use wakeline::prelude::*;
+    ///
+    /// let [producer, consumer] = Cpu::new().partition()?;
+    /// let trace = record(|| consumer.wait_for(&producer).unwrap());
+    /// contains_exactly!(trace, [Record { dev_id: producer.id() }, Wait { dev_id: consumer.id() }]);
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `OutOfMemory` or `DeviceLost` from the driver.
     fn partition<const N: usize>(&self) -> Result<[Self; N]> {
@@ -112,6 +121,16 @@ pub trait ExecutionSpace: Backend + Debug {
     /// Copies between two views of one shape, in any spaces. Only a copy from the GPU to the CPU
     /// is a fence too. If this instance cannot do the copy, the views' last writer does.
     ///
+    /// ```
+    /// use wakeline::prelude::*;
+    ///
+    /// let exec = Cpu::new();
+    /// let x = exec.view_from("x", &[1, 2, 3, 4])?;
+    /// exec.deep_copy(&x.subview(0..2)?, &x.subview(2..4)?)?;
+    /// assert_eq!(x.to_vec()?, [3, 4, 3, 4]);
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `InvalidArgument` if the shapes differ, and `Conflict` if the views overlap.
     fn deep_copy<T: Element, const R: usize>(
@@ -169,6 +188,16 @@ pub trait ExecutionSpace: Backend + Debug {
     /// Like [`parallel_reduce`](Self::parallel_reduce), but leaves the result in a view of one
     /// element, with no fence.
     ///
+    /// ```
+    /// use wakeline::prelude::*;
+    ///
+    /// let exec = Cpu::new();
+    /// let (least, most) = (exec.view("least", 1)?, exec.view("most", 1)?);
+    /// exec.parallel_reduce_into("bounds", 2..5, (Min, Max), (&least, &most), |i: usize| (i, i))?;
+    /// assert_eq!((least.to_vec()?, most.to_vec()?), (vec![2], vec![4]));
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// Those of [`parallel_for`](Self::parallel_for), and `InvalidArgument` for another length.
     #[inline]
@@ -215,8 +244,8 @@ pub trait ExecutionSpace: Backend + Debug {
     /// Waits until this instance's work has finished.
     ///
     /// # Errors
-    /// `KernelFault`, once, for the first kernel that faulted here or in work that this instance
-    /// waited for; `DeviceLost`.
+    /// `KernelFault` for the first kernel that faulted here or in work that this instance waited
+    /// for: once, and once more on the launching thread if another fenced first. `DeviceLost`.
     fn fence(&self, label: impl AsRef<str>) -> Result<()> {
         order::fence(self, label.as_ref(), FenceCause::Explicit)
     }

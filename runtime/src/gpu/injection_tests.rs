@@ -181,7 +181,7 @@ fn a_lost_device_stays_lost_and_events_stay_paired() -> Result<()> {
 #[test]
 #[ignore = "needs a Vulkan driver"]
 fn barriers_come_between_conflicting_launches_and_nowhere_else() -> Result<()> {
-    use super::dispatch::Prepared;
+    use super::plan;
     use super::vulkan::Replayable;
     use crate::exec::{Launch, Typed};
 
@@ -200,7 +200,7 @@ fn barriers_come_between_conflicting_launches_and_nowhere_else() -> Result<()> {
                 Typed::each("copy", std::slice::from_ref(&(0..1)), copy(&views[to], &views[from]))?;
             let fused: [&Launch<'_, Gpu>; 1] = [&launch];
             // SAFETY: the recording is never run.
-            unsafe { Prepared::new(device, limits, &fused)?.record(&fused, &mut recording, 1)? };
+            unsafe { plan::prepare(device, limits, &fused)?.record(&fused, &mut recording, 1)? };
         }
         Ok(recording.barriers)
     };

@@ -9,6 +9,8 @@ mod dispatch;
 mod shaders;
 mod transfer;
 
+mod plan;
+
 mod replay;
 mod space;
 

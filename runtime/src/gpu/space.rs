@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::dispatch::Prepared;
 use super::replay::Replay;
 use super::vulkan::{Answer, Compiled, Device, Heap, Lease, Limits, Stamp, Stream};
-use super::{spirv, transfer};
+use super::{plan, spirv, transfer};
 use crate::exec::{
     Backend, ExecutionSpace, Function, HostWindow, Instance, Launch, Placement, Schedule, Window,
     Words,
@@ -174,7 +174,7 @@ impl Backend for Gpu {
     fn code_to_scan<F: Function<Output: Data>, R: Reducer<F::Output>>() {}
 
     fn prepare(&self, fused: &[&Launch<'_, Self>]) -> Result<Prepared> {
-        Prepared::new(self.stream().device, &self.stream().limits, fused)
+        plan::prepare(self.stream().device, &self.stream().limits, fused)
     }
 
     unsafe fn run(

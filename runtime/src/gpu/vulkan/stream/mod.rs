@@ -1,16 +1,20 @@
 //! Work in order: gathered into batches, submitted, and retired.
 
+mod stamps;
+mod upstream;
+
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use ash::vk;
 use vulkano::VulkanObject;
 use vulkano::device::Queue;
 
+use self::upstream::Upstream;
 use super::recording::{Level, MOST_STAMPS};
 use super::timeline::Timeline;
-use super::{Device, Limits, Recording, Stamp, driver_failure};
+use super::{Device, Limits, Recording, driver_failure};
+use crate::listen::lock;
 use crate::{Error, ErrorKind, Result};
 
 /// A submission costs as much as ten launches, so batches grow while the device has work.
@@ -47,14 +51,6 @@ struct State {
     calls_until_loss: Option<u32>,
 }
 
-#[derive(Clone)]
-struct Upstream {
-    stream: Weak<Stream>,
-    timeline: Arc<Timeline>,
-    /// The last one that was waited for.
-    batch: u64,
-}
-
 struct Batch {
     recording: Recording,
     waits: Vec<(Arc<Timeline>, u64)>,
@@ -86,7 +82,7 @@ impl Stream {
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     /// Records commands that move about `traffic` bytes.
@@ -231,121 +227,12 @@ impl Stream {
         self.wait(self.submit()?)
     }
 
-    /// Waits for all the work so far, and reports the first fault in it or in work that it used.
-    pub fn finish(&self) -> Result<()> {
-        let upstream = self.lock().upstream.clone();
-        let last_batch = self.submit()?;
-        self.wait(last_batch)?;
-        let mut outcome = Ok(());
-        for Upstream { stream, timeline, batch } in &upstream {
-            let retired = stream.upgrade().map_or(Ok(()), |it| it.retire(&mut it.lock()));
-            outcome = outcome.and(retired).and(timeline.faults.report(*batch));
-        }
-        if !upstream.is_empty() {
-            self.lock().upstream.retain(|now| {
-                let is_same = |it: &Upstream| {
-                    it.batch == now.batch && Arc::ptr_eq(&it.timeline, &now.timeline)
-                };
-                !(now.timeline.faults.is_empty() && upstream.iter().any(is_same))
-            });
-        }
-        outcome.and(self.timeline.faults.report(last_batch))
-    }
-
-    /// Reports a fault of this thread's, if another thread's `finish` came to it first.
-    pub fn remind(&self) -> Result<()> {
-        let upstream = self.lock().upstream.clone();
-        let timelines = upstream.iter().map(|it| &it.timeline).chain([&self.timeline]);
-        timelines.map(|timeline| timeline.faults.remind()).fold(Ok(()), Result::and)
-    }
-
     /// Whether all the work so far has finished. Never waits.
     pub fn poll(&self) -> Result<bool> {
         let mut state = self.lock();
         self.submit_open(&mut state)?;
         self.retire(&mut state)?;
         Ok(state.in_flight.is_empty())
-    }
-
-    /// Makes later work wait for all that `producer` holds now.
-    pub fn follow(&self, producer: &Arc<Stream>) -> Result<()> {
-        // Submitted first: on a shared queue, a wait would block its own signal.
-        let batch = producer.submit()?;
-        let mut sources = producer.lock().upstream.clone();
-        let (stream, timeline) = (Arc::downgrade(producer), Arc::clone(&producer.timeline));
-        sources.push(Upstream { stream, timeline, batch });
-
-        let mut state = self.lock();
-        // Earlier work need not wait.
-        if state.open.as_ref().is_some_and(|open| open.commands > 0) {
-            self.submit_open(&mut state)?;
-        }
-        self.open(&mut state)?.waits.push((Arc::clone(&producer.timeline), batch));
-        for source in sources.into_iter().filter(|it| !Arc::ptr_eq(&it.timeline, &self.timeline)) {
-            match state.upstream.iter_mut().find(|it| Arc::ptr_eq(&it.timeline, &source.timeline)) {
-                Some(known) => known.batch = known.batch.max(source.batch),
-                None => state.upstream.push(source),
-            }
-        }
-        Ok(())
-    }
-
-    /// Queues a stamp of the moment when all the work so far has finished.
-    pub fn stamp(&self) -> Result<Arc<Stamp>> {
-        self.device.clock.check()?;
-        let mut state = self.lock();
-        let is_idle = state.open.is_none() && state.in_flight.is_empty();
-        let (batch, anchor) = (state.submitted + 1, self.device.clock.anchor(is_idle));
-        let Batch { recording, commands, stamped, .. } = self.open(&mut state)?;
-        // One kernel's end is the next one's start, and each stamp stalls the device.
-        if recording.stamps.is_empty() || stamped.1 < *commands {
-            recording.stamp(Arc::new(Stamp { batch, anchor, ticks: OnceLock::new() }))?;
-        }
-        *stamped = (stamped.0 + 1, *commands);
-        let stamp = Arc::clone(recording.stamps.last().expect("there is a stamp by now"));
-        self.submit_if_due(&mut state)?;
-        Ok(stamp)
-    }
-
-    /// Like `stamp`, but host time that passes after this call cannot come before the stamp.
-    pub fn stamp_promptly(&self) -> Result<Arc<Stamp>> {
-        let is_idle = {
-            let mut state = self.lock();
-            self.retire(&mut state)?;
-            state.open.is_none() && state.in_flight.is_empty()
-        };
-        if let Some(now) = is_idle.then(|| self.device.clock.now()).flatten() {
-            return Ok(Arc::new(Stamp::taken(now)));
-        }
-        let stamp = self.stamp()?;
-        self.submit()?;
-        Ok(stamp)
-    }
-
-    /// Whether a stamp can be read with no wait.
-    pub fn has_taken(&self, stamp: &Stamp) -> bool {
-        stamp.ticks.get().is_some() || self.lock().lost.is_some()
-    }
-
-    fn await_stamp(&self, stamp: &Stamp) -> Result<()> {
-        if stamp.ticks.get().is_none() {
-            self.submit()?;
-            self.wait(stamp.batch)?;
-        }
-        Ok(())
-    }
-
-    /// Waits for a stamp, and gives it on the host's clock.
-    pub fn instant(&self, stamp: &Stamp) -> Result<Instant> {
-        self.await_stamp(stamp)?;
-        self.device.clock.instant(stamp)
-    }
-
-    /// Waits for two stamps, and gives the device time between them.
-    pub fn between(&self, start: &Stamp, stop: &Stamp) -> Result<Duration> {
-        self.await_stamp(start)?;
-        self.await_stamp(stop)?;
-        self.device.clock.between(start, stop)
     }
 
     /// The attendant's visit. Says whether there is work left to watch over.
