@@ -1,6 +1,7 @@
 //! The CPU space, on rayon.
 
 mod bins;
+mod call;
 mod closure;
 mod evaluate;
 mod memory;
@@ -19,6 +20,7 @@ use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
 
+use self::call::{Store, StoreOrJoin};
 pub use self::closure::writing;
 use self::evaluate::Evaluate;
 use self::memory::Block;
@@ -155,15 +157,18 @@ impl Backend for Cpu {
     }
 
     fn code_for_each<F: Function<Output = ()>>() -> Code {
-        Code { evaluate: evaluate::evaluate::<F>, drive: pass::for_each }
+        Code { evaluate: evaluate::evaluate::<F, Store>, drive: pass::for_each }
     }
 
     fn code_to_reduce<F: Function<Output: Data>, R: Reducer<F::Output>>() -> Code {
-        Code { evaluate: evaluate::evaluate::<F>, drive: reduce::reduce::<R, F::Output> }
+        Code {
+            evaluate: evaluate::evaluate::<F, StoreOrJoin<R>>,
+            drive: reduce::reduce::<R, F::Output>,
+        }
     }
 
     fn code_to_scan<F: Function<Output: Data>, R: Reducer<F::Output>>() -> Code {
-        Code { evaluate: evaluate::evaluate::<F>, drive: scan::scan::<R, F::Output> }
+        Code { evaluate: evaluate::evaluate::<F, Store>, drive: scan::scan::<R, F::Output> }
     }
 
     #[inline]

@@ -41,6 +41,8 @@ pub(super) struct Hand<'a> {
     fused: &'a [&'a Launch<'a, Cpu>],
     places: &'a [Place],
     pub share: usize,
+    /// Whether a commutative reduction joins its values to those that are there.
+    pub joins: bool,
     running: usize,
     indices_done: usize,
 }
@@ -150,7 +152,14 @@ impl<'a> Pass<'a> {
 
     #[inline]
     fn hand<'p>(&'p self, places: &'p [Place]) -> Hand<'p> {
-        Hand { fused: self.fused, places, share: 0, running: self.fused.len() - 1, indices_done: 0 }
+        Hand {
+            fused: self.fused,
+            places,
+            share: 0,
+            joins: false,
+            running: self.fused.len() - 1,
+            indices_done: 0,
+        }
     }
 
     #[inline]
@@ -176,6 +185,7 @@ impl Hand<'_> {
     ///
     /// # Safety
     /// `T` is the last kernel's output, `values` has room, and no other call has these positions.
+    /// If this joins, `values` holds values already.
     #[inline]
     pub unsafe fn evaluate<T>(&mut self, positions: Range<usize>, values: *mut T) {
         self.indices_done += positions.len();
@@ -183,7 +193,9 @@ impl Hand<'_> {
         unsafe {
             match self.fused {
                 _ if positions.is_empty() => {}
-                [only] => (only.code.evaluate)(only, self.places, positions, values.cast()),
+                [only] => {
+                    (only.code.evaluate)(only, self.places, positions, values.cast(), self.joins)
+                }
                 _ => self.evaluate_in_turns(positions, values),
             }
         }
@@ -201,7 +213,7 @@ impl Hand<'_> {
                 // SAFETY: as for `evaluate`. Earlier kernels write `()`.
                 unsafe {
                     let values = values.add(start - positions.start).cast();
-                    (launch.code.evaluate)(launch, own, block.clone(), values);
+                    (launch.code.evaluate)(launch, own, block.clone(), values, self.joins);
                 }
                 places = later;
             }

@@ -1,7 +1,8 @@
 //! Reductions. The order of the joins depends on the length alone.
 //!
 //! A kernel writes a block of values to a buffer, which is then folded. Each of the two loops
-//! vectorises, also where the kernel has element outputs.
+//! vectorises, also where the kernel has element outputs. Under a commutative reducer, a chunk's later
+//! blocks are joined into the buffer, so that no fold interrupts the stream of loads.
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -15,6 +16,9 @@ use crate::kernel::{Data, Reducer};
 const BUFFER_BYTES: usize = 4096;
 /// Blocks are gathered into at most this many chunks, whose results are folded last.
 const MOST_CHUNKS: usize = 1024;
+/// From this many on, chunks grow until their fold costs next to nothing.
+const ENOUGH_CHUNKS: usize = 256;
+const ENOUGH_BLOCKS: usize = 16;
 /// A chunk that takes longer is too coarse to balance a few of them between threads.
 const NANOS_PER_COARSE_CHUNK: f32 = 20_000.0;
 
@@ -70,7 +74,8 @@ pub(super) unsafe fn for_each_block<T: Data>(
 pub(super) unsafe fn reduce<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
     let len = pass.last.domain.len;
     let block = const { block_len::<T>() };
-    let chunk = len.div_ceil(block * MOST_CHUNKS).max(1) * block;
+    let blocks = (len / (block * ENOUGH_CHUNKS)).clamp(1, ENOUGH_BLOCKS);
+    let chunk = blocks.max(len.div_ceil(block * MOST_CHUNKS)) * block;
     let chunks = if len <= block { len.min(1) } else { len.div_ceil(chunk) };
     let chunk_at = move |at: usize| at * chunk..len.min((at + 1) * chunk);
     // SAFETY: the caller's promise, and each chunk is evaluated once.
@@ -78,9 +83,10 @@ pub(super) unsafe fn reduce<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
         move |hand: &mut Hand<'_>, at| unsafe { evaluate_chunk::<R, T>(hand, chunk_at(at)) };
 
     // SAFETY: the caller's promise.
-    let total = if let Some(values) = unsafe { coarse_values::<R, T>(pass, chunks) } {
-        let folded = |at| join_all::<R, T>(values[chunk_at(at)].chunks(block).map(fold::<R, T>));
-        pass.finally(|| join_all::<R, T>((0..chunks).map(folded)))
+    let total = if chunk == block
+        && let Some(values) = unsafe { coarse_values::<R, T>(pass, chunks) }
+    {
+        pass.finally(|| join_all::<R, T>(values.chunks(block).map(fold::<R, T>)))
     } else if pass.pace.threads == 1 || chunks == 1 {
         pass.alone(|hand| join_all::<R, T>((0..chunks).map(|at| evaluated(hand, at))))
     } else {
@@ -143,6 +149,18 @@ fn join_all<R: Reducer<T>, T>(values: impl Iterator<Item = T>) -> T {
 /// Not inlined, so that the buffer does not lie between the parts of the stack that helpers read.
 #[inline(never)]
 unsafe fn evaluate_chunk<R: Reducer<T>, T: Data>(hand: &mut Hand<'_>, chunk: Range<usize>) -> T {
+    if R::COMMUTATIVE {
+        let (mut buffer, block) = (Buffer(MaybeUninit::uninit()), const { block_len::<T>() });
+        let values = buffer.0.as_mut_ptr().cast::<T>();
+        // SAFETY: as for `reduce`. The first block is the longest, and is stored.
+        return fold::<R, T>(unsafe {
+            for start in chunk.clone().step_by(block) {
+                hand.joins = start > chunk.start;
+                hand.evaluate(start..chunk.end.min(start + block), values);
+            }
+            slice::from_raw_parts(values, chunk.len().min(block))
+        });
+    }
     let mut total = None;
     let join = |_, values: &[T]| {
         let folded = fold::<R, T>(values);
