@@ -33,6 +33,15 @@ pub struct Temporaries {
     undeclared: Vec<String>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Write {
+    Assign,
+    /// As the counter of a loop.
+    Count,
+    /// As the argument of a call, which may read it instead.
+    Pass,
+}
+
 impl<'p, 'a> Hosts<'p, 'a> {
     pub fn new(parts: &'p Parts<'a>) -> Self {
         let outline = Outline::new(&parts.lines, |at| parts.is_live(at));
@@ -194,7 +203,8 @@ impl<'p, 'a> Hosts<'p, 'a> {
     fn traps(&self, declared: &Names, globals: &Names) -> String {
         let heads = self.names_in(self.lines_of(Class::Open(UnitKind::Procedure)));
         let arguments = heads.skip_while(|word| word != "subroutine" && word != "function").skip(2);
-        let written = self.lines.iter().filter_map(|&at| Some(self.written_in(at)?.0));
+        let written = self.lines.iter().flat_map(|&at| self.written_in(at));
+        let written = written.filter(|(_, write)| *write != Write::Pass).map(|(name, _)| name);
         let variables: Names = declared.iter().cloned().chain(arguments).chain(written).collect();
         let functions = self.external_functions();
         let is_lost = |name: &String| {
@@ -215,25 +225,44 @@ impl<'p, 'a> Hosts<'p, 'a> {
         if self.parts.build != Build::Serial || self.has_implicit_none() {
             return Default::default();
         }
-        let mention = |name| format!("if (.false.) {name} = {name}\n");
+        let mention = |name| format!("if (.false.) call wakeline_{name}_({name})\n");
         (temporaries.undeclared.iter().map(mention).collect(), "implicit none")
     }
 
-    /// The scalar that a statement overwrites, and whether it counts a loop.
-    fn written_in(&self, at: usize) -> Option<(String, bool)> {
-        let lower = Some(&self.parts.lines[at]).filter(|it| it.is_code())?.text.to_lowercase();
+    /// The scalars that a statement may set, in lower case.
+    fn written_in(&self, at: usize) -> Vec<(String, Write)> {
+        let lower = self.parts.lines[at].text.to_lowercase();
         let all = tokens::split(&lower, &tokens::FORTRAN);
-        let mut words = &all[usize::from(!tokens::is_name(all.first()?))..];
+        let mut words = match &all[..] {
+            [label, rest @ ..] if !tokens::is_name(label) => rest,
+            all => all,
+        };
         if let ["if", rest @ ..] = words {
-            words = tokens::parenthesised(rest)?.1;
+            words = tokens::parenthesised(rest).unwrap_or_default().1;
         }
+        let items = |words| tokens::items(tokens::parenthesised(words).unwrap_or_default().0);
+        let mut written = Vec::new();
         match *words {
             ["do", name, "=", ..] | ["do", _, name, "=", ..] | [_, ":", "do", name, "=", ..] => {
-                Some((name.into(), true))
+                written.push((name, Write::Count));
             }
-            [name, "=", ref value @ ..] if !value.contains(&name) => Some((name.into(), false)),
-            _ => None,
+            [name, "=", ref value @ ..] if !value.contains(&name) => {
+                written.push((name, Write::Assign))
+            }
+            ["call", _, ref rest @ ..] => {
+                let alone = items(rest).into_iter().filter(|item| item.len() == 1);
+                written.extend(alone.map(|item| (item[0], Write::Pass)));
+            }
+            _ => {}
         }
+        // After any other name, `(name = ..)` is a keyword argument.
+        let opens_loop = |word| !tokens::is_name(word) || ["forall", "concurrent"].contains(&word);
+        for at in (1..words.len()).filter(|&at| opens_loop(words[at - 1])) {
+            let counters = items(&words[at..]).into_iter().filter(|item| item.get(1) == Some(&"="));
+            written.extend(counters.map(|item| (item[0], Write::Count)));
+        }
+        written.retain(|(name, _)| tokens::is_name(name) && self.parts.lines[at].is_code());
+        written.into_iter().map(|(name, write)| (name.into(), write)).collect()
     }
 
     /// Any other variable of a host has a value that is lost here, so using it stays an error.
@@ -242,18 +271,22 @@ impl<'p, 'a> Hosts<'p, 'a> {
         seen.extend(self.declared(self.block_lines(), |_| true));
         seen.extend(self.parts.region.arguments().iter().map(|it| it.name().to_lowercase()));
         let declared = self.declared(self.lines.iter().copied(), |_| true);
+        let mentioned: Names = self.names_in(self.lines.iter().copied()).collect();
         let has_own_rules = !self.implicit_lines().is_empty() && !self.has_implicit_none();
         let mut found = Temporaries::default();
         for at in self.block_lines().filter(|&at| self.parts.lines[at].is_code()) {
-            match self.written_in(at).filter(|(name, _)| !seen.contains(name)) {
-                Some((name, _)) if declared.contains(&name) => {
-                    found.declarations.extend(self.scalar_declaration(&name));
+            for (name, write) in self.written_in(at) {
+                match write {
+                    _ if !seen.insert(name.clone()) => {}
+                    Write::Pass if mentioned.contains(&name) => {}
+                    _ if declared.contains(&name) => {
+                        found.declarations.extend(self.scalar_declaration(&name));
+                    }
+                    Write::Count if !has_own_rules => {
+                        found.declarations += &format!("integer :: {name}\n");
+                    }
+                    _ => found.undeclared.push(name),
                 }
-                Some((name, true)) if !has_own_rules => {
-                    found.declarations += &format!("integer :: {name}\n");
-                }
-                Some((name, _)) => found.undeclared.push(name),
-                None => {}
             }
             seen.extend(self.names_in([at]));
         }

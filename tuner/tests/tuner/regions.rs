@@ -202,7 +202,18 @@ fn implicit_typing_does_not_hide_a_missing_argument() {
              contains\nfunction twice()\ntwice = 2 * alpha\nend function\nend"
         )
     };
-    assert_eq!(statuses(&tune_text("k.f90", &text("t = 2; a = t"), &[1]).unwrap()), [Ok]);
+    assert_eq!(
+        statuses(
+            &tune_text(
+                "k.f90",
+                &text("call cpu_time(t); s = 0 * t; a = [(s + j, j = 1, 1)]"),
+                &[1]
+            )
+            .unwrap()
+        ),
+        [Ok]
+    );
+    assert_error(tune_text("k.f90", &text("call cpu_time(alpha)"), &[1]), &["alpha", "IMPLICIT"]);
     assert_error(tune_text("k.f90", &text("t = alpha; a = t"), &[1]), &["alpha", "IMPLICIT"]);
     assert_error(
         tune_text("k.f90", &text("a = twice()"), &[1]),
