@@ -151,6 +151,14 @@ fn a_filter_that_never_opened_is_remembered() {
 }
 
 #[test]
+fn a_long_trace_keeps_its_order_and_reports_a_writer_that_fails() {
+    let live = record(|| (0..50_001).for_each(|event_id| emit(EndFence { event_id })));
+    let loaded = reloaded(&live).only::<EndFence>();
+    assert!(loaded.iter().map(|end| end.event_id).eq(0..50_001));
+    assert_eq!(live.write_to(&mut [0; 1 << 16][..]).unwrap_err().kind(), ErrorKind::Io);
+}
+
+#[test]
 fn a_file_that_cannot_be_written_or_read_is_named() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("absent/trace");

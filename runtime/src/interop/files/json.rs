@@ -84,7 +84,7 @@ pub fn plain_len(bytes: &[u8]) -> usize {
 }
 
 impl Json for str {
-    #[inline]
+    #[inline(always)]
     fn write(&self, out: &mut Vec<u8>) {
         if plain_len(self.as_bytes()) < self.len() {
             return json(self, out);

@@ -3,7 +3,9 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::mpsc;
 use std::time::Instant;
+use std::{mem, thread};
 
 use super::encode::{Stamp, any_event, event_line, keyed_line};
 use super::format::{DeviceLine, Footer, Header, since, this_process, wall_time};
@@ -17,6 +19,11 @@ use crate::trace::saved::Entry;
 
 /// So many bytes are written at once.
 const CHUNK: usize = 128 << 10;
+/// A long trace is made into text by several threads, so many events at a time.
+const PART: usize = 4096;
+const EVENTS_PER_THREAD: usize = 4 * PART;
+/// More would only wait for the one that writes.
+const MOST_THREADS: usize = 4;
 
 /// Writes and clears `lines` once there are enough of them.
 #[inline]
@@ -88,18 +95,14 @@ fn write(trace: &Trace, only: Option<Vec<String>>, out: &mut dyn Write) -> io::R
     json(&Header { before, filtered, only, unopened, ..header }, &mut lines);
     lines.push(b'\n');
 
+    out.write_all(&mem::take(&mut lines))?;
+
     let origin = start.map(|(origin, _)| origin);
-    let has_device_runs = saved.is_some_and(|saved| !saved.device_runs.is_empty());
-    for Entry { event, thread, time, is_hidden } in trace.entries() {
-        let time = origin.zip(time).map(|(origin, time)| since(origin, time));
-        event_line(Stamp { time, thread, is_hidden }, |out| any_event(event, out), &mut lines);
-        if has_device_runs
-            && let Some(event_id) = Edge::of(event).and_then(|edge| edge.ended_id())
-            && let Some((run, origin)) = trace.device_run(event_id).zip(origin)
-        {
-            keyed_line("device", &DeviceLine::new(event_id, run, origin), &mut lines);
-        }
-        spill(&mut lines, out)?;
+    // Each part would search the hidden events from their start.
+    let can_split = saved.is_none_or(|saved| saved.hidden.is_empty());
+    match (trace.len() / EVENTS_PER_THREAD).min(MOST_THREADS) {
+        threads @ 2.. if can_split => write_in_parts(trace, origin, threads, out)?,
+        _ => write_events(trace, origin, out)?,
     }
     if !trace.loss().cut_short {
         let footer = Footer { events: trace.len() as u64, unscoped: trace.unscoped() };
@@ -107,4 +110,55 @@ fn write(trace: &Trace, only: Option<Vec<String>>, out: &mut dyn Write) -> io::R
     }
     out.write_all(&lines)?;
     out.flush()
+}
+
+/// Threads take turns at making parts into text, while this one writes them in order.
+fn write_in_parts(
+    trace: &Trace,
+    origin: Option<Instant>,
+    threads: usize,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let threads = threads.min(thread::available_parallelism().map_or(1, usize::from));
+    thread::scope(|scope| {
+        let start_thread = |turn: usize| {
+            let (sender, texts) = mpsc::sync_channel(2);
+            thread::Builder::new().spawn_scoped(scope, move || {
+                (turn * PART..trace.len()).step_by(threads * PART).try_for_each(|start| {
+                    let (part, mut text) = (
+                        trace.slice(start..trace.len().min(start + PART)),
+                        Vec::with_capacity(4 * CHUNK),
+                    );
+                    part.entries().for_each(|entry| entry_lines(trace, entry, origin, &mut text));
+                    sender.send(text).ok()
+                })
+            })?;
+            Ok(texts)
+        };
+        let turns = (0..threads).map(start_thread).collect::<io::Result<Vec<_>>>()?;
+        let mut texts = turns.iter().cycle().map_while(|texts| texts.recv().ok());
+        texts.try_for_each(|text| out.write_all(&text))
+    })
+}
+
+fn write_events(trace: &Trace, origin: Option<Instant>, out: &mut dyn Write) -> io::Result<()> {
+    let mut lines = Vec::with_capacity(2 * CHUNK);
+    for entry in trace.entries() {
+        entry_lines(trace, entry, origin, &mut lines);
+        spill(&mut lines, out)?;
+    }
+    out.write_all(&lines)
+}
+
+#[inline(always)]
+fn entry_lines(trace: &Trace, entry: Entry<'_>, origin: Option<Instant>, out: &mut Vec<u8>) {
+    let Entry { event, thread, time, is_hidden } = entry;
+    let time = origin.zip(time).map(|(origin, time)| since(origin, time));
+    event_line(Stamp { time, thread, is_hidden }, |out| any_event(event, out), out);
+    if trace.saved().is_some_and(|saved| !saved.device_runs.is_empty())
+        && let Some(event_id) = Edge::of(event).and_then(|edge| edge.ended_id())
+        && let Some((run, origin)) = trace.device_run(event_id).zip(origin)
+    {
+        keyed_line("device", &DeviceLine::new(event_id, run, origin), out);
+    }
 }

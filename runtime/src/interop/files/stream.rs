@@ -8,7 +8,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, Once, OnceLock};
+use std::sync::{Mutex, MutexGuard, Once, OnceLock};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 use std::{env, io, mem};
@@ -170,7 +170,8 @@ impl Stream {
 
     #[inline(always)]
     fn append(&self, count: u64, write: impl FnOnce(&mut Vec<u8>)) {
-        let Writer { output: slot, line, events } = &mut *lock(&self.writer);
+        let Writer { output: slot, line, events } =
+            &mut *self.writer.try_lock().ok().unwrap_or_else(|| self.wait_for_writer());
         let Some(output) = slot else { return };
         line.clear();
         write(line);
@@ -180,6 +181,16 @@ impl Stream {
             Ok(true) => self.helper.get().iter().for_each(|helper| helper.unpark()),
             Err(error) => self.close(slot, Err(error)),
         }
+    }
+
+    /// Sleeping on the lock at once makes busy threads twice as slow as yielding does.
+    #[cold]
+    fn wait_for_writer(&self) -> MutexGuard<'_, Writer> {
+        let retry = |_| {
+            thread::yield_now();
+            self.writer.try_lock().ok()
+        };
+        (0..100).find_map(retry).unwrap_or_else(|| lock(&self.writer))
     }
 
     #[cold]
