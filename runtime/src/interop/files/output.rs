@@ -84,6 +84,7 @@ impl Output {
             && let Some(room) = chunk.get_mut(*used..*used + bytes.len())
         {
             room.copy_from_slice(bytes);
+            claim_ahead(room);
             *used += bytes.len();
             return Ok(false);
         }
@@ -120,6 +121,22 @@ impl Output {
             end.cut_at(len)?;
         }
         Ok(())
+    }
+}
+
+/// Another core has zeroed the chunk. Fetching each cache line from it only when it is needed
+/// makes an event a third dearer.
+#[inline(always)]
+fn claim_ahead(_written: &[u8]) {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    // SAFETY: a prefetch changes nothing, and cannot fault.
+    unsafe {
+        std::arch::asm!(
+            "prefetchw [{0} + 1024]",
+            "prefetchw [{0} + 1088]",
+            in(reg) _written.as_ptr(),
+            options(nostack, preserves_flags, readonly),
+        );
     }
 }
 

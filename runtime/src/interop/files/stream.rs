@@ -3,12 +3,13 @@
 //! An event is in the file when its `emit` returns. A thread makes room ahead of the emitters, and
 //! adds the device's times as they become known.
 
+use std::cell::Cell;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard, Once, OnceLock};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, compiler_fence};
+use std::sync::{Mutex, Once, OnceLock};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 use std::{env, io, mem};
@@ -21,15 +22,20 @@ use super::output::{Output, Reserve};
 use crate::event::AnyEvent;
 use crate::events::{BeginParallelFor, EndParallelFor};
 use crate::interop::{at_exit, warn};
-use crate::listen::{DeviceSpan, Edge, FIRST_PASS_ID, Listener, Origin, Subscription, lock};
+use crate::listen::{
+    DeviceSpan, Edge, FIRST_PASS_ID, Listener, Origin, SharedLane, Subscription, lock,
+};
 use crate::trace::saved::Process;
 
 /// How often the device is asked for its times.
 const BETWEEN_POLLS: Duration = Duration::from_millis(20);
-/// How long the end of the trace waits for an event that is being written.
-const PATIENCE: Duration = Duration::from_secs(2);
 
 static STREAM: OnceLock<Option<Stream>> = OnceLock::new();
+
+thread_local! {
+    /// A signal handler may call `exit` while its thread holds the writer. The trace then stays cut.
+    static IS_WRITING: Cell<bool> = const { Cell::new(false) };
+}
 
 /// The file that `WAKELINE_TRACE` names. A failure is reported once, and ends the writing.
 pub struct Stream {
@@ -42,9 +48,10 @@ pub struct Stream {
     polling: Mutex<()>,
     /// The operations whose device times are not known yet. `None` once the device is closing.
     on_device: Mutex<Option<Vec<(u64, DeviceSpan)>>>,
-    writer: Mutex<Writer>,
+    writer: SharedLane<Writer>,
 }
 
+#[derive(Default)]
 struct Writer {
     /// `None` once the trace has ended.
     output: Option<Output>,
@@ -125,15 +132,17 @@ impl Stream {
         let output = Output::create(&path).and_then(|mut it| it.append(&line).map(|_| it));
         let output =
             output.inspect_err(|error| report(&path, error, "no trace is written")).ok()?;
+        let (reserve, writer) = (output.reserve(), SharedLane::<Writer>::default());
+        writer.with(|writer| writer.output = Some(output));
         Some(Self {
             path,
             origin,
             is_open: true.into(),
             helper: OnceLock::new(),
-            reserve: output.reserve(),
+            reserve,
             polling: Mutex::new(()),
             on_device: Mutex::new(Some(Vec::new())),
-            writer: Mutex::new(Writer { output: Some(output), line, events: 0 }),
+            writer,
         })
     }
 
@@ -170,27 +179,23 @@ impl Stream {
 
     #[inline(always)]
     fn append(&self, count: u64, write: impl FnOnce(&mut Vec<u8>)) {
-        let Writer { output: slot, line, events } =
-            &mut *self.writer.try_lock().ok().unwrap_or_else(|| self.wait_for_writer());
-        let Some(output) = slot else { return };
-        line.clear();
-        write(line);
-        *events += count;
-        match output.append(line) {
-            Ok(false) => {}
-            Ok(true) => self.helper.get().iter().for_each(|helper| helper.unpark()),
-            Err(error) => self.close(slot, Err(error)),
-        }
-    }
-
-    /// Sleeping on the lock at once makes busy threads twice as slow as yielding does.
-    #[cold]
-    fn wait_for_writer(&self) -> MutexGuard<'_, Writer> {
-        let retry = |_| {
-            thread::yield_now();
-            self.writer.try_lock().ok()
-        };
-        (0..100).find_map(retry).unwrap_or_else(|| lock(&self.writer))
+        IS_WRITING.with(|is_writing| {
+            is_writing.set(true);
+            compiler_fence(SeqCst);
+            self.writer.with(|Writer { output: slot, line, events }| {
+                let Some(output) = slot else { return };
+                line.clear();
+                write(line);
+                *events += count;
+                match output.append(line) {
+                    Ok(false) => {}
+                    Ok(true) => self.helper.get().iter().for_each(|helper| helper.unpark()),
+                    Err(error) => self.close(slot, Err(error)),
+                }
+            });
+            compiler_fence(SeqCst);
+            is_writing.set(false);
+        });
     }
 
     #[cold]
@@ -254,24 +259,16 @@ impl Stream {
 
     /// Ends the trace. Later events are left out.
     pub fn finish(&self) {
-        if !self.is_open.swap(false, Relaxed) {
+        if !self.is_open.swap(false, Relaxed) || IS_WRITING.get() {
             return;
         }
-        // A signal handler may call `exit` while its own thread writes. The trace then stays cut.
-        let start = Instant::now();
-        let mut writer = loop {
-            match self.writer.try_lock() {
-                Ok(writer) => break writer,
-                Err(_) if start.elapsed() > PATIENCE => return,
-                Err(_) => thread::sleep(Duration::from_millis(1)),
-            }
-        };
-        let Writer { output: slot, line, events } = &mut *writer;
-        let Some(output) = slot else { return };
-        line.clear();
-        keyed_line("end", &Footer { events: *events, unscoped: 0 }, line);
-        let outcome = output.unmap().and_then(|()| output.append(line).map(drop));
-        self.close(slot, outcome);
+        self.writer.with(|Writer { output: slot, line, events }| {
+            let Some(output) = slot else { return };
+            line.clear();
+            keyed_line("end", &Footer { events: *events, unscoped: 0 }, line);
+            let outcome = output.unmap().and_then(|()| output.append(line).map(drop));
+            self.close(slot, outcome);
+        });
     }
 }
 
