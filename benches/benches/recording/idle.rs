@@ -10,7 +10,7 @@ use wakeline_benches::{Table, interleaved, time};
 
 use crate::{Step, heap, peer};
 
-const CALLS: u64 = 2_000_000;
+const CALLS: u64 = if cfg!(debug_assertions) { 200_000 } else { 2_000_000 };
 
 /// `black_box` keeps each call's checks inside the loop, and its cost is in every figure.
 fn per_call(work: impl Fn(u64)) -> f64 {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use wakeline::prelude::*;
 use wakeline_benches::{Table, median, time};
 
-const REGIONS: u32 = 50_000;
+const REGIONS: u32 = if cfg!(debug_assertions) { 5_000 } else { 50_000 };
 
 fn row<T>(table: &Table, name: &str, observe: impl Fn() -> T) {
     let sample = |_| {

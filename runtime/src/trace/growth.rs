@@ -13,11 +13,15 @@ pub(crate) fn push<T>(items: &mut Vec<T>, item: T) {
     items.push(item);
 }
 
-/// Doubles a vector, or adds a quarter to one that is so long that its spare room matters.
+/// The longer a vector is, the more its spare room matters, and the less of it a move has to copy.
 #[cold]
 fn grow<T>(items: &mut Vec<T>) {
-    let is_huge = size_of_val(items.as_slice()) >= 2 * LARGE;
-    reserve(items, if is_huge { items.len().div_ceil(4) } else { items.len().max(16) });
+    let share = match size_of_val(items.as_slice()) / LARGE {
+        ..2 => 1,
+        2..16 => 2,
+        _ => 4,
+    };
+    reserve(items, (items.len() / share).max(16));
 }
 
 pub(super) fn reserve<T>(items: &mut Vec<T>, more: usize) {
