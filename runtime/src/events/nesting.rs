@@ -112,7 +112,7 @@ impl fmt::Display for Names {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0.len() {
             0 => f.write_str("none"),
-            ..=Self::LISTED => write!(f, "{:?}", self.0),
+            1..=Self::LISTED => write!(f, "{:?}", self.0),
             _ => write!(f, "{:?} and more", &self.0[..Self::LISTED]),
         }
     }
