@@ -174,28 +174,26 @@ impl Stream {
         // The user's `Debug` may panic or take locks, so it runs outside ours.
         let mut text = Vec::with_capacity(256);
         event_line(stamp, |out| any_event(event, out), &mut text);
-        self.append(events, |line| line.extend_from_slice(&text));
+        self.append(events, |line| mem::swap(line, &mut text));
     }
 
     #[inline(always)]
     fn append(&self, count: u64, write: impl FnOnce(&mut Vec<u8>)) {
-        IS_WRITING.with(|is_writing| {
-            is_writing.set(true);
-            compiler_fence(SeqCst);
-            self.writer.with(|Writer { output: slot, line, events }| {
-                let Some(output) = slot else { return };
-                line.clear();
-                write(line);
-                *events += count;
-                match output.append(line) {
-                    Ok(false) => {}
-                    Ok(true) => self.helper.get().iter().for_each(|helper| helper.unpark()),
-                    Err(error) => self.close(slot, Err(error)),
-                }
-            });
-            compiler_fence(SeqCst);
-            is_writing.set(false);
+        IS_WRITING.set(true);
+        compiler_fence(SeqCst);
+        self.writer.with(|Writer { output: slot, line, events }| {
+            let Some(output) = slot else { return };
+            line.clear();
+            write(line);
+            *events += count;
+            match output.append(line) {
+                Ok(false) => {}
+                Ok(true) => self.helper.get().iter().for_each(|helper| helper.unpark()),
+                Err(error) => self.close(slot, Err(error)),
+            }
         });
+        compiler_fence(SeqCst);
+        IS_WRITING.set(false);
     }
 
     #[cold]
