@@ -103,6 +103,7 @@ fn a_second_process_leaves_a_file_in_use_alone() {
     let mut first = hanging(&path);
     let (_, warning) = run(program("everything").env("WAKELINE_TRACE", &path), 0);
     assert_says(warning, "another process writes to it, so put %p or %r in the path");
+    assert_says(record(|| ()).save(&path).unwrap_err(), "a running program writes its trace there");
     assert!(first.wait().unwrap().success());
     contains_exactly!(Trace::load(path).unwrap(), [BeginParallelFor, EndParallelFor]);
 }

@@ -1,6 +1,6 @@
 //! Writes a finished trace.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::mpsc;
@@ -24,6 +24,15 @@ const PART: usize = 4096;
 const EVENTS_PER_THREAD: usize = 4 * PART;
 /// More would only wait for the one that writes.
 const MOST_THREADS: usize = 4;
+
+/// Emptying a file that a stream has mapped would kill the program that writes it.
+fn create(path: &Path) -> io::Result<File> {
+    let is_locked = |file: File| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+    if path.is_file() && File::open(path).is_ok_and(is_locked) {
+        return Err(io::Error::other("a running program writes its trace there"));
+    }
+    File::create(path)
+}
 
 /// Writes and clears `lines` once there are enough of them.
 #[inline]
@@ -51,10 +60,11 @@ impl<S: EventSet + ?Sized> Trace<S> {
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::Io`](crate::ErrorKind::Io) if the file cannot be written.
+    /// [`ErrorKind::Io`](crate::ErrorKind::Io) if the file cannot be written, or `WAKELINE_TRACE` is
+    /// writing it.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let written = File::create(path).map_err(io_error).and_then(|file| self.write_to(file));
+        let written = create(path).map_err(io_error).and_then(|file| self.write_to(file));
         written.map_err(|error| error.context(format_args!("cannot save a trace to {path:?}")))
     }
 
