@@ -20,8 +20,11 @@
 //! | assert on events | [`contains_in_order!`], [`for_every!`], [`matchers`] |
 //! | define and record them | [`Event`](macro@Event), [`record`], [`Recorder`], [`events`] |
 //! | assert on what waits for what | [`happens_before!`], [`concurrent!`] |
-//! | run kernels on the CPU and the GPU | [`kernel`], [`ExecutionSpace`], [`pipeline`] |
-//! | time them | [`Timer`], [`profile`] |
+//! | time regions and kernels | [`profile`] |
+#![cfg_attr(
+    feature = "exec",
+    doc = "| run kernels | [`kernel`], [`ExecutionSpace`], [`pipeline`], [`Timer`] |"
+)]
 
 // Lets the derives name this crate from inside it.
 extern crate self as wakeline;
