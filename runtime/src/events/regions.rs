@@ -73,7 +73,8 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
         assert!(!parts.is_empty(), "no region is named {name}; the trace has {}", nesting.others);
         let mut parts: Vec<Self> = parts.into_iter().map(|it| self.pick(it.into_iter())).collect();
         for part in nesting.open() {
-            parts[part] = parts[part].clone().with_loss(Loss { before: 0, cut_short: true });
+            parts[part] =
+                parts[part].clone().with_loss(Loss { cut_short: true, ..Loss::default() });
         }
         parts
     }
@@ -84,7 +85,7 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
 impl<S: ?Sized> fmt::Display for Trace<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let loss = self.loss();
-        if loss.before > 0 {
+        if loss.before > 0 || loss.unopened {
             writeln!(f, "(the trace {})", Loss { cut_short: false, ..loss })?;
         }
         let mut style = Stable::default();

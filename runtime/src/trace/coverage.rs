@@ -11,6 +11,8 @@ pub struct Loss {
     pub before: u64,
     /// Whether it stops before the program did.
     pub cut_short: bool,
+    /// Whether the region, section or pair that its filter waited for never opened.
+    pub unopened: bool,
 }
 
 impl fmt::Display for Loss {
@@ -20,6 +22,7 @@ impl fmt::Display for Loss {
             before => write!(f, "lacks its first {before} events"),
         });
         match (self.before, self.cut_short) {
+            _ if self.unopened => f.write_str("has a filter that never opened"),
             (0, false) => f.write_str("is complete"),
             (0, true) => f.write_str("is cut short"),
             (_, false) => write!(f, "{start}"),
@@ -44,7 +47,7 @@ pub struct Coverage {
 
 impl Coverage {
     pub const FULL: Self = Self {
-        loss: Loss { before: 0, cut_short: false },
+        loss: Loss { before: 0, cut_short: false, unopened: false },
         filtered: false,
         unopened: None,
         rearranged: false,
@@ -53,12 +56,12 @@ impl Coverage {
 
     #[inline]
     pub fn is_complete(&self) -> bool {
-        self.loss.before == 0 && !self.loss.cut_short && self.unopened.is_none()
+        self.loss.before == 0 && !self.loss.cut_short && !self.loss.unopened
     }
 
     /// Whether events may be missing from a gap between events, which may reach to either edge.
     pub fn may_lack(&self, from_start: bool, to_end: bool) -> bool {
-        self.unopened.is_some()
+        self.loss.unopened
             || (self.rearranged && !self.is_complete())
             || (from_start && self.loss.before > 0)
             || (to_end && self.loss.cut_short)

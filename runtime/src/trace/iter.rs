@@ -72,6 +72,10 @@ impl<S: ?Sized> Iterator for Indices<'_, S> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
+        // An adaptor may conclude from the length alone that it has no items.
+        if IS_WATCHED.get() {
+            self.own_up();
+        }
         self.rest.size_hint()
     }
 }

@@ -182,6 +182,7 @@ impl<S: ?Sized> Trace<S> {
         let loss = Loss {
             before: if keeps_edge(bounds.0) { self.loss().before } else { 0 },
             cut_short: keeps_edge(bounds.1) && self.loss().cut_short,
+            ..self.loss()
         };
         let start = self.range.start + start;
         Self { range: start..start + len, ..self.clone() }.with_loss(loss)
@@ -221,6 +222,7 @@ impl<S: ?Sized> Trace<S> {
     }
 
     pub(crate) fn with_unopened(mut self, unopened: Option<String>) -> Self {
+        self.coverage.loss.unopened = unopened.is_some();
         self.coverage.unopened = unopened.map(Arc::from);
         self
     }

@@ -60,6 +60,20 @@ fn many(events: u64) {
     (0..events).for_each(|_| marker(&label));
 }
 
+#[cfg(unix)]
+fn fork() {
+    marker("before");
+    // SAFETY: the child only emits and exits, and the only other thread is the stream's.
+    unsafe {
+        if libc::fork() == 0 {
+            many(300);
+            std::process::exit(0);
+        }
+        libc::wait(std::ptr::null_mut());
+    }
+    marker("after");
+}
+
 /// Linux's own count, in KiB.
 fn print_peak_memory() {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
@@ -103,6 +117,19 @@ fn main() {
         "abort" => {
             many(300);
             kernel("aborts", || std::process::abort())
+        }
+        "print" => {
+            println!("first");
+            marker("between");
+            println!("last");
+        }
+        #[cfg(unix)]
+        "fork" => fork(),
+        #[cfg(unix)]
+        "sigpipe" => {
+            // SAFETY: this is how a C++ program starts.
+            unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+            many(6000);
         }
         "wait" => kernel("waits", || _ = std::io::stdin().read(&mut [0])),
         #[cfg(feature = "spaces")]

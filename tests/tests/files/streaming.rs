@@ -1,5 +1,6 @@
 //! `WAKELINE_TRACE`, in child processes.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
@@ -95,6 +96,93 @@ fn a_pipe_gets_a_whole_trace() {
     let (text, _) = run(program("threads").env("WAKELINE_TRACE", "/dev/stdout"), 0);
     let trace = read(text).unwrap();
     assert_eq!((trace.len(), trace.loss().cut_short), (3200, false));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_pipe_that_loses_its_reader_does_not_kill_the_program() {
+    use std::io::Read;
+
+    let (reader, writer) = std::io::pipe().unwrap();
+    let mut command = program("sigpipe");
+    command.env("WAKELINE_TRACE", "/dev/stdout").stdout(writer).stderr(Stdio::piped());
+    let child = command.spawn().unwrap();
+    drop(command);
+    { reader }.read_exact(&mut [0]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert_says(String::from_utf8(output.stderr).unwrap(), "the trace is cut short");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_redirected_standard_output_keeps_what_else_is_written_to_it() {
+    let (_folder, path) = fresh_path();
+    fs::write(&path, "older\n").unwrap();
+    let log = fs::File::options().append(true).open(&path).unwrap();
+    run(program("print").env("WAKELINE_TRACE", "/dev/stdout").stdout(log), 0);
+    let log = fs::read_to_string(path).unwrap();
+    let (trace, text): (Vec<_>, Vec<_>) = log.lines().partition(|line| line.starts_with('{'));
+    assert_eq!(text, ["older", "first", "last"]);
+    contains_exactly!(read(trace.join("\n")).unwrap(), [ProfileEvent { name: "between" }]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_child_of_fork_says_once_that_it_writes_nothing() {
+    let (_folder, path) = fresh_path();
+    let (_, warning) = run(program("fork").env("WAKELINE_TRACE", &path), 0);
+    assert_says(&warning, "is a fork of its writer; its events are left out");
+    assert_eq!(warning.lines().count(), 1);
+    let trace = Trace::load(path).unwrap();
+    contains_exactly!(trace, [ProfileEvent { name: "before" }, ProfileEvent { name: "after" }]);
+}
+
+#[test]
+fn only_the_trace_of_an_earlier_run_is_replaced_without_a_word() {
+    let (_folder, path) = fresh_path();
+    let replace = |name: &str, id: u32| {
+        let header = serde_json::json!({
+            "format": "wakeline-trace", "version": 1, "process": { "name": name, "id": id }
+        });
+        fs::write(&path, format!("{header}\n")).unwrap();
+        run(program("everything").env("WAKELINE_TRACE", &path), 0).1
+    };
+    assert_eq!(replace("traced", 1), "");
+    assert_says(replace("sibling", 1), "the trace of \"sibling\", process 1, in");
+    assert_says(replace("traced", u32::MAX), "is replaced; to keep one for each process, put %p");
+}
+
+#[test]
+fn a_file_that_is_finished_while_it_is_read_is_not_damaged() {
+    /// Loading one does what the writer would.
+    #[derive(Event, Debug, Clone)]
+    struct Finish {
+        path: String,
+    }
+
+    impl<'de> serde::Deserialize<'de> for Finish {
+        fn deserialize<D: serde::Deserializer<'de>>(fields: D) -> Result<Self, D::Error> {
+            let path = HashMap::<String, String>::deserialize(fields)?.remove("path").unwrap();
+            fs::write(&path, whole(&path)).unwrap();
+            Ok(Self { path })
+        }
+    }
+
+    fn whole(path: &str) -> String {
+        text_of(&record(|| {
+            emit(Finish { path: path.into() });
+            (0..10_000).for_each(|_| marker("later"));
+        }))
+    }
+
+    let (_folder, path) = fresh_path();
+    let mut live = whole(path.to_str().unwrap()).into_bytes();
+    live.truncate(1000);
+    live.resize(1 << 20, 0);
+    fs::write(&path, live).unwrap();
+    let trace = Trace::loader().with::<Finish>().load(path).unwrap();
+    assert_eq!((trace.len(), trace.loss().cut_short), (10_001, false));
 }
 
 #[test]

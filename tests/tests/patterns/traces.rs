@@ -197,6 +197,7 @@ fn an_iterator_lacks_what_its_trace_lacks() {
     let reports = [
         fails!(contains_none!(trace.iter(), Checkpoint { step: 0 })),
         fails!(contains_none!(trace.events().rev().skip(1), BeginFence)),
+        fails!(contains_none!(trace.events().skip(2).rev(), BeginFence)),
         fails!(contains_times!(trace.of::<Checkpoint>().filter(is_early), _, 0)),
         fails!(contains_none!(trace.of::<BeginFence>(), BeginFence)),
         fails!(contains_in_order!(trace.iter().rev(), [Checkpoint, !BeginFence])),

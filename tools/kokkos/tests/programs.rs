@@ -99,7 +99,11 @@ fn a_crash_or_a_signal_loses_no_event() {
 #[test]
 #[ignore = "needs g++ and Kokkos"]
 fn a_forked_child_leaves_the_trace_alone() {
-    let trace = trace_of(Command::new(&*SOLVER).arg("fork"), 0);
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("trace");
+    let warning = run(Command::new(&*SOLVER).arg("fork"), &path, 0);
+    assert!(warning.trim().ends_with("its events are left out"), "{warning}");
+    let trace = Trace::load(path).unwrap();
     contains_exactly!(trace.only::<ProfileEvent>(), [ProfileEvent { name: "parent" }]);
 }
 

@@ -2,7 +2,7 @@
 
 use std::any::type_name;
 use std::collections::HashMap;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::Read;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -98,7 +98,14 @@ impl TraceLoader {
     /// Those of [`Trace::load`], and [`ErrorKind::InvalidData`] if an event does not fit its type.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Trace> {
         let path = path.as_ref();
-        let trace = File::open(path).map_err(io_error).and_then(|file| self.read(file));
+        let read = || File::open(path).map_err(io_error).and_then(|file| self.read(file));
+        let edition = || {
+            let file = path.metadata().ok().filter(Metadata::is_file)?;
+            Some((file.len(), file.modified().ok()))
+        };
+        // A writer that overtakes us and then finishes makes the zeros that we read look like damage.
+        let before = edition();
+        let trace = read().or_else(|error| if edition() == before { Err(error) } else { read() });
         trace.map_err(|error| error.context(format_args!("cannot load {path:?}")))
     }
 
@@ -319,7 +326,7 @@ impl<'a> Loading<'a> {
         }
         self.events.set_saved(Saved { process, start, only, unreported, ..self.saved });
         let unopened = unopened.as_deref().map(lines::printable);
-        let loss = Loss { before, cut_short: self.footer.is_none() };
+        let loss = Loss { before, cut_short: self.footer.is_none(), ..Loss::default() };
         let unscoped = self.footer.map_or(0, |footer| footer.unscoped);
         self.events.finish(unscoped).with_loss(loss).with_filtered(filtered).with_unopened(unopened)
     }

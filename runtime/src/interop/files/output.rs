@@ -3,13 +3,14 @@
 //! Bytes are copied into a shared mapping, which costs no system call. Each chunk is first written
 //! as zeros, so a full disk is an error there and not a SIGBUS later.
 
-use std::fs::{File, TryLockError};
+use std::fs::{File, Metadata, TryLockError};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use memmap2::{MmapMut, MmapOptions};
 
+use crate::interop::without_sigpipe;
 use crate::listen::lock;
 
 /// Chunks double in size, so that a short trace is cheap. The largest is one huge page.
@@ -43,9 +44,13 @@ struct End {
 impl Output {
     /// Empties or creates the file, unless another writer has it.
     pub fn create(path: &Path) -> io::Result<Self> {
-        let mut options = File::options();
+        let (mut options, existing) = (File::options(), path.metadata().ok());
         // A mapping needs the right to read, but a pipe must not be its own reader.
-        let is_file = path.metadata().ok().is_none_or(|existing| existing.is_file());
+        let is_file = existing.as_ref().is_none_or(Metadata::is_file);
+        #[cfg(unix)]
+        if is_file && let Some(stream) = existing.as_ref().and_then(standard_stream_to) {
+            return Ok(Self::Direct(stream));
+        }
         let file = options.read(is_file).write(true).create(true).truncate(false).open(path)?;
         if !is_file {
             return Ok(Self::Direct(file));
@@ -96,7 +101,9 @@ impl Output {
         loop {
             let (chunk, used, start, reserve) = match self {
                 Self::Mapped { chunk, used, start, reserve } => (chunk, used, start, reserve),
-                Self::Direct(file) => return file.write_all(bytes).map(|()| false),
+                Self::Direct(file) => {
+                    return without_sigpipe(|| file.write_all(bytes)).map(|()| false);
+                }
             };
             let copied = (&mut chunk[*used..]).write(bytes)?;
             (*used, bytes) = (*used + copied, &bytes[copied..]);
@@ -122,6 +129,17 @@ impl Output {
         }
         Ok(())
     }
+}
+
+/// The standard output or error, if it is redirected to this file. The file is then the shell's to
+/// empty, and the program's own output must share our offset.
+#[cfg(unix)]
+fn standard_stream_to(file: &Metadata) -> Option<File> {
+    use std::os::{fd::AsFd, unix::fs::MetadataExt};
+
+    let is_same = |other: Metadata| (other.dev(), other.ino()) == (file.dev(), file.ino());
+    let streams = [io::stdout().as_fd(), io::stderr().as_fd()].map(|it| it.try_clone_to_owned());
+    streams.into_iter().flatten().map(File::from).find(|it| it.metadata().is_ok_and(is_same))
 }
 
 /// Another core has zeroed the chunk. Fetching each cache line from it only when it is needed

@@ -6,13 +6,17 @@
 use std::cell::Cell;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, compiler_fence};
 use std::sync::{Mutex, Once, OnceLock};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
-use std::{env, io, mem};
+use std::{env, mem};
+
+use serde::Deserialize;
 
 use super::built_in::writer_for;
 use super::encode::{Stamp, any_event, event_line, keyed_line};
@@ -42,6 +46,8 @@ pub struct Stream {
     path: PathBuf,
     origin: Instant,
     is_open: AtomicBool,
+    /// Set in a child of `fork`, until it has said that its events are lost.
+    owes_warning: AtomicBool,
     helper: OnceLock<Thread>,
     reserve: Reserve,
     /// Held while the device is asked, and locked before the other two.
@@ -99,14 +105,16 @@ impl Stream {
         /// A child of `fork` shares the file, and must leave it alone.
         #[cfg(unix)]
         extern "C" fn disown() {
-            Stream::get().iter().for_each(|stream| stream.is_open.store(false, Relaxed));
+            if let Some(stream) = Stream::get().filter(|it| it.is_open.swap(false, Relaxed)) {
+                stream.owes_warning.store(true, Relaxed);
+            }
         }
 
         let stream = STREAM.get_or_init(|| Self::open(is_kokkos)).as_ref()?;
         stream.helper.get_or_init(|| {
             at_exit(finish);
             #[cfg(unix)]
-            // SAFETY: the handler only stores to an atomic.
+            // SAFETY: the handler only writes to atomics.
             unsafe {
                 libc::pthread_atfork(None, None, Some(disown))
             };
@@ -127,17 +135,25 @@ impl Stream {
     fn open(is_kokkos: bool) -> Option<Self> {
         let (pattern, process) = (wanted_path()?, this_process(is_kokkos));
         let (path, origin, mut line) = (expand(&pattern, &process), Instant::now(), Vec::new());
+        let stranger = writer_of(&path).filter(|old| !is_earlier_run(old, &process));
         json(&Header::new(process, wall_time(origin)), &mut line);
         line.push(b'\n');
         let output = Output::create(&path).and_then(|mut it| it.append(&line).map(|_| it));
         let output =
             output.inspect_err(|error| report(&path, error, "no trace is written")).ok()?;
+        if let (Some(Process { name, id, .. }), Output::Mapped { .. }) = (stranger, &output) {
+            warn(format_args!(
+                "the trace of {name:?}, process {id}, in {path:?} is replaced; \
+                 to keep one for each process, put %p in WAKELINE_TRACE"
+            ));
+        }
         let (reserve, writer) = (output.reserve(), SharedLane::<Writer>::default());
         writer.with(|writer| writer.output = Some(output));
         Some(Self {
             path,
             origin,
             is_open: true.into(),
+            owes_warning: false.into(),
             helper: OnceLock::new(),
             reserve,
             polling: Mutex::new(()),
@@ -163,7 +179,7 @@ impl Stream {
         is_hidden: bool,
     ) {
         if !self.is_open.load(Relaxed) {
-            return;
+            return self.leave_out();
         }
         let stamp = Stamp { time: Some(since(self.origin, time)), thread, is_hidden };
         let events = u64::from(!is_hidden);
@@ -194,6 +210,13 @@ impl Stream {
         });
         compiler_fence(SeqCst);
         IS_WRITING.set(false);
+    }
+
+    #[cold]
+    fn leave_out(&self) {
+        if self.owes_warning.load(Relaxed) && self.owes_warning.swap(false, Relaxed) {
+            report(&self.path, "this process is a fork of its writer", "its events are left out");
+        }
     }
 
     #[cold]
@@ -272,6 +295,20 @@ impl Stream {
 
 fn report(path: &Path, error: impl Display, outcome: &str) {
     warn(format_args!("cannot write to {path:?}, which WAKELINE_TRACE names: {error}; {outcome}"));
+}
+
+/// The process whose trace is at `path`, if one is.
+fn writer_of(path: &Path) -> Option<Process> {
+    let start = path.is_file().then(|| File::open(path))?.ok()?.take(4096);
+    let header =
+        Header::deserialize(&mut serde_json::Deserializer::from_reader(BufReader::new(start)));
+    header.ok().map(|header| header.process)
+}
+
+/// Users mean to replace the trace of an earlier run, but not that of a child or of another test
+/// binary. Process ids mostly rise, and a mistake only adds or omits a warning.
+fn is_earlier_run(old: &Process, new: &Process) -> bool {
+    old.name == new.name && old.id <= new.id
 }
 
 /// Puts the process id for `%p`, the rank for `%r` and a percent sign for `%%`.

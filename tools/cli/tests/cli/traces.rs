@@ -111,7 +111,10 @@ fn diff_passes_over_noise() {
 #[test]
 fn diff_exits_with_2_when_it_cannot_tell() {
     let whole = trace(&[axpy(1)]);
-    let folder = folder(&[("a", &whole), ("cut", &whole[..whole.len() - 5])]);
+    let misspelt = trace(&[]).replacen(r#""process""#, r#""unopened":"no region","process""#, 1);
+    let folder = folder(&[("a", &whole), ("cut", &whole[..whole.len() - 5]), ("b", &misspelt)]);
+    let refusal = "error: \"b\" has a filter that never opened, so it cannot be compared\n";
+    assert_eq!(diff(&folder, "b b"), (Some(2), refusal.into()));
     let refusal = "error: \"cut\" is cut short, so it cannot be compared\n";
     assert_eq!(diff(&folder, "a cut"), (Some(2), refusal.into()));
     assert_eq!(diff(&folder, "a absent").0, Some(2));
