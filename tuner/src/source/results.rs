@@ -12,6 +12,7 @@ use crate::tokens;
 
 const RESULT_CLAUSES: &[&str] = &["reduction", "lastprivate", "copy", "copyout", "map"];
 const LOOP_WORDS: &[&str] = &["for", "do", "loop", "simd", "distribute", "taskloop"];
+const CONNECTIVES: &[&str] = &["&&", "||", "and", "or"];
 const CHANGES: &[&str] = &["=", "+=", "-=", "*=", "/=", "|=", "&=", "^=", "++", "--"];
 
 impl Source {
@@ -119,7 +120,7 @@ impl<'a> Code<'a> {
         if self.language == Language::Cxx {
             let condition = self.find(at, ";")? + 1;
             let is_compound =
-                (condition..self.find(condition, ";")?).any(|at| self.is(at, &["&&"]));
+                (condition..self.find(condition, ";")?).any(|at| self.is(at, CONNECTIVES));
             (self.is(condition, &[self.tokens[at]]) && !is_compound).then_some(())?;
         }
         let (mut inner_end, named) = (0, self.follows(start, &[":"]).then(|| start - 2));
@@ -214,6 +215,8 @@ mod tests {
             "for (int k = 0; k < 9; k++) { s = step(a); if (s < 1e-3) break; }",
             "for (s = 0; s < n; s++) if (a[s] > 1) break;",
             "for (s = 0; s < n && a[s] < 1; s++) {}",
+            "for (s = 0; s < n and a[s] < 1; s++) {}",
+            "for (s = 0; s < 2 || error > 1e-3; s++) error = step(a);",
             "for (s = 0; a[s] < 1; s++);",
             "for (s = 0; s < n; s++) a[s] = 0;\ns = f(a);",
             "#pragma acc parallel loop\nfor (i = 0; i < n; i++) s = s + a[i];",
