@@ -106,6 +106,16 @@ fn a_failed_allocation_waits_for_queued_work_and_is_tried_once_more() -> Result<
     Ok(())
 }
 
+/// An instance whose workgroups have so many subgroups, as far as the device allows.
+fn scanning(is_one_pass: bool, subgroups: u32) -> Result<Gpu> {
+    limited(|limits| {
+        // Any driver runs workgroups in order if each is a dispatch of its own.
+        limits.workgroups = if limits.chains_workgroups { limits.workgroups } else { 1 };
+        limits.chains_workgroups = is_one_pass;
+        limits.workgroup_size = limits.workgroup_size.min(subgroups * limits.lanes);
+    })
+}
+
 #[test]
 #[ignore = "needs a Vulkan driver"]
 fn a_scan_keeps_its_order_in_one_pass_and_in_two() -> Result<()> {
@@ -133,11 +143,7 @@ fn a_scan_keeps_its_order_in_one_pass_and_in_two() -> Result<()> {
     }
 
     for is_one_pass in [false, true] {
-        let exec = limited(|limits| {
-            // Any driver runs workgroups in order if each is a dispatch of its own.
-            limits.workgroups = if limits.chains_workgroups { limits.workgroups } else { 1 };
-            (limits.chains_workgroups, limits.workgroup_size) = (is_one_pass, 2 * limits.lanes);
-        })?;
+        let exec = scanning(is_one_pass, 2)?;
         for len in [1, 511, 512, 513, 4095, 4096, 4097, 32_768, 65_537, 300_007] {
             let (maps, counts) = (exec.view("maps", len)?, exec.view("counts", len)?);
             exec.parallel_scan("compose", 0..len, Compose, Inclusive(&maps), map())?;
@@ -149,6 +155,42 @@ fn a_scan_keeps_its_order_in_one_pass_and_in_two() -> Result<()> {
             assert!(maps.to_vec()?.into_iter().eq(expected), "{len} {is_one_pass}");
             assert!(counts.to_vec()?.into_iter().eq((0..len).map(|i| i as f32)));
         }
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_scan_in_one_pass_takes_any_workgroup_range_and_replay_and_survives_a_fault() -> Result<()> {
+    #[kernel]
+    fn scaled(i: usize, x: &[u64], factor: u64) -> [u64; 3] {
+        [x[i] * factor, 1, i as u64]
+    }
+
+    let (len, lanes) = (70_001, Device::get()?.limits.lanes);
+    for subgroups in [1, 3, lanes] {
+        let exec = scanning(true, subgroups)?;
+        let (x, out) = (exec.view_from("x", &vec![1 << 31; len])?, exec.view("out", len + 3)?);
+        let shifted = out.subview(1..len + 3)?;
+        let threads = exec.stream().limits.workgroup_size;
+        let kernel = || scaled(&x, 1).workgroup_size(threads);
+        // Two scans of different lengths share the graph's board.
+        let mut graph = (exec.graph_scheduler().schedule())
+            .parallel_scan("short", 5..len - 999, Sum, Exclusive(&shifted), kernel())
+            .parallel_scan("long", 5..len, Sum, Inclusive(&shifted), kernel())
+            .instantiate()?;
+        for factor in [1_u64, 3] {
+            graph.set_argument("long", "factor", factor)?;
+            graph.submit()?;
+            graph.sync_wait()?;
+            let sums =
+                (5..len as u64).map(|i| [((i - 4) << 31) * factor, i - 4, (i * i + i) / 2 - 10]);
+            let expected = [[0; 3]; 6].into_iter().chain(sums).chain([[0; 3]; 2]);
+            assert!(out.to_vec()?.into_iter().eq(expected), "{subgroups} {factor}");
+        }
+        exec.parallel_scan("too far", 0..len + 1, Sum, Inclusive(&out), kernel())?;
+        let fault = exec.fence("report").unwrap_err().to_string();
+        assert!(fault.contains("\"too far\" failed: index out of bounds"), "{fault}");
     }
     Ok(())
 }
@@ -173,6 +215,9 @@ fn a_lost_device_stays_lost_and_events_stay_paired() -> Result<()> {
             assert_eq!(outcome.unwrap_err().kind(), ErrorKind::DeviceLost);
         }
         for_every!(trace, BeginParallelFor { event_id: ?k } => [EndParallelFor { event_id: ?k }]);
+        let reversed =
+            pattern![EndParallelFor { event_id: ?k } => [BeginParallelFor { event_id: ?k }]];
+        assert!(reversed.check(&trace).is_err());
         assert_eq!(trace.only::<BeginFence>().len(), trace.only::<EndFence>().len());
     }
     Ok(())

@@ -5,7 +5,7 @@ use wakeline::Result;
 use wakeline::prelude::*;
 
 use crate::kernels::*;
-use crate::support::{assert_fails, assert_fails_with};
+use crate::support::{assert_fails, assert_fails_with, holds_only_for};
 
 wakeline_tests::both_spaces!(
     a_range_must_fit_its_outputs,
@@ -147,7 +147,11 @@ fn an_index_out_of_range_names_its_kernel<E: ExecutionSpace>(exec: &E) -> Result
             KernelFault,
             &["kernel \"culprit\" failed: index out of bounds"],
         );
-        for_every!(trace, BeginParallelFor { event_id: ?k } => [EndParallelFor { event_id: ?k }]);
+        holds_only_for(0, 100, |skew| {
+            for_every!(trace, BeginParallelFor { event_id: ?k } => [
+                EndParallelFor { event_id: ?end } if end == k + skew,
+            ])
+        });
         exec.fence("it is reported once")?;
     }
     assert_still_works(exec, &x)

@@ -10,6 +10,7 @@ wakeline_tests::both_spaces!(
     both_kinds_keep_their_order_at_any_length,
     a_tile_takes_several_rounds,
     a_scan_writes_only_its_range,
+    instances_scan_side_by_side_with_any_workgroup,
     a_float_scan_is_close_and_has_the_same_bits_every_time,
 );
 
@@ -41,6 +42,25 @@ fn a_scan_writes_only_its_range<E: ExecutionSpace>(exec: &E) -> Result<()> {
     exec.parallel_scan("max", 2..5, Max, Inclusive(&out.subview(1..7)?), element(&x))?;
     exec.parallel_scan("nothing", 99..99, Sum, Exclusive(&out), element(&x))?;
     assert_eq!(out.to_vec()?, [-1, -1, -1, 3, 3, 4, -1]);
+    Ok(())
+}
+
+fn instances_scan_side_by_side_with_any_workgroup<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    // With 32 threads, the single pass has more than 32 * 32 tiles, and so three levels of totals.
+    let (len, instances) = (600_011, exec.partition::<4>()?);
+    let mut expected = vec![Compose::identity()];
+    (7..len).for_each(|i| expected.push(Compose::join(expected[i - 7], map_at::call(i))));
+    let outputs = instances.iter().map(|it| it.view("out", len)).collect::<Result<Vec<_>>>()?;
+    for _ in 0..2 {
+        for ((exec, out), threads) in instances.iter().zip(&outputs).zip([32, 96, 100, 1024]) {
+            let kernel = map_at().workgroup_size(threads);
+            exec.parallel_scan("scan", 7..len, Compose, Inclusive(out), kernel)?;
+        }
+    }
+    for (at, out) in outputs.iter().enumerate() {
+        let out = out.to_vec()?;
+        assert!(out[..7] == [[0; 2]; 7] && out[7..] == expected[1..], "on instance {at}");
+    }
     Ok(())
 }
 
