@@ -100,6 +100,8 @@ pub(crate) trait Backend: Clone + Send + Sync + 'static {
     fn fault(&self) -> Result<()> {
         Ok(())
     }
+    /// Has `finish` and `fault` also report what `fault` would on `producer`, with no wait for it.
+    fn inherit_faults(&self, _producer: &Self) {}
     /// Whether `finish` would return at once.
     fn poll(&self) -> Result<bool>;
 

@@ -4,8 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread::{self, ThreadId};
 
 use super::buffer::Buffer;
+use super::claim::Touch;
 use super::fusion::Fusion;
 use super::launch::cannot_launch;
 use super::{Access, Backend, Launch, order};
@@ -42,13 +44,26 @@ pub(crate) struct Schedule<'a, E: Backend> {
 pub(crate) struct Instantiated<'a, E: Backend> {
     exec: E,
     id: u64,
+    /// The whole graph, or each wave if there is a closure, which may borrow other waves' views.
+    parts: Vec<Part<'a, E>>,
+    /// Those of all parts, if there are several.
+    buffers: Buffers<E>,
+    /// The thread that submitted it last.
+    launcher: Option<ThreadId>,
+}
+
+/// Waves that hold their views together.
+struct Part<'a, E: Backend> {
     schedule: Schedule<'a, E>,
     /// The node of each launch in the schedule.
     nodes: Vec<usize>,
-    buffers: Vec<(Arc<Buffer<E>>, Access)>,
-    /// Dropped when an argument changes, and made again by the next submission.
+    buffers: Buffers<E>,
+    /// Dropped when it is stale, and made again by the next submission.
     replay: Option<E::Replay>,
 }
+
+/// Each allocation once, in the order of first use, with its strongest access.
+struct Buffers<E: Backend>(Vec<(Arc<Buffer<E>>, Access)>);
 
 impl<'a, E: Backend> Description<'a, E> {
     pub const ROOT: usize = 0;
@@ -131,18 +146,26 @@ impl<'a, E: Backend> Description<'a, E> {
     pub unsafe fn instantiate(mut self, is_announced: bool) -> Result<Instantiated<'a, E>> {
         let mut by_wave = self.passes();
         by_wave.sort_by_key(|(wave, _)| *wave);
+        let has_closure =
+            self.nodes.iter().flat_map(|node| &node.launch).any(|it| it.program.is_none());
+        let parts = by_wave.chunk_by(|a, b| a.0 == b.0 || !has_closure);
+        let parts = parts.map(|passes| self.take_part(passes)).collect::<Result<Vec<_>>>()?;
+        if is_announced {
+            emit(GraphInstantiate { graph: self.id });
+        }
+        let several = parts.iter().filter(|_| parts.len() > 1);
+        let buffers = Buffers::of(several.flat_map(|part| &part.schedule.launches));
+        Ok(Instantiated { exec: self.exec, id: self.id, parts, buffers, launcher: None })
+    }
+
+    fn take_part(&mut self, by_wave: &[(usize, Range<usize>)]) -> Result<Part<'a, E>> {
         let nodes: Vec<_> = by_wave.iter().flat_map(|(_, nodes)| nodes.clone()).collect();
         let launches = nodes.iter().filter_map(|&node| self.nodes[node].launch.take()).collect();
         let passes = end_to_end(by_wave.iter().map(|(_, nodes)| nodes.len()));
         let waves = end_to_end(by_wave.chunk_by(|a, b| a.0 == b.0).map(<[_]>::len));
         let schedule = Schedule { launches, passes, waves };
-
-        let replay = Some(self.exec.record(&schedule)?);
-        if is_announced {
-            emit(GraphInstantiate { graph: self.id });
-        }
-        let (exec, id, buffers) = (self.exec, self.id, schedule.buffers());
-        Ok(Instantiated { exec, id, schedule, nodes, buffers, replay })
+        let (replay, buffers) = (self.exec.record(&schedule)?, Buffers::of(&schedule.launches));
+        Ok(Part { schedule, nodes, buffers, replay: Some(replay) })
     }
 }
 
@@ -154,19 +177,24 @@ impl<'a, E: Backend> Schedule<'a, E> {
     pub fn launches(&self) -> Vec<&Launch<'a, E>> {
         self.launches.iter().map(|launch| &**launch).collect()
     }
+}
 
-    /// Each allocation once, in the order of first use, with its strongest access.
-    fn buffers(&self) -> Vec<(Arc<Buffer<E>>, Access)> {
+impl<E: Backend> Buffers<E> {
+    fn of<'l, 'a: 'l>(launches: impl IntoIterator<Item = &'l Box<Launch<'a, E>>>) -> Self {
         let mut buffers = Vec::<(Arc<Buffer<E>>, Access)>::new();
         let mut places = HashMap::<_, _, foldhash::fast::FixedState>::default();
-        for (window, access) in self.launches.iter().flat_map(|launch| launch.windows()) {
+        for (window, access) in launches.into_iter().flat_map(|launch| launch.windows()) {
             let at = *places.entry(Arc::as_ptr(&window.buffer)).or_insert_with(|| {
                 buffers.push((Arc::clone(&window.buffer), access));
                 buffers.len() - 1
             });
             buffers[at].1 = buffers[at].1.max(access);
         }
-        buffers
+        Self(buffers)
+    }
+
+    fn touches(&self) -> Vec<Touch<'_, E>> {
+        self.0.iter().map(|(buffer, access)| (&**buffer, *access)).collect()
     }
 }
 
@@ -187,46 +215,67 @@ impl<'a, E: Backend> Instantiated<'a, E> {
 
     /// Calls `change` for each launch. It may change words only, and says whether it did.
     pub fn change(&mut self, mut change: impl FnMut(&mut Launch<'a, E>) -> bool) {
-        if self.schedule.launches.iter_mut().fold(false, |any, launch| change(launch) | any) {
-            self.replay = None;
+        for Part { schedule, replay, .. } in &mut self.parts {
+            if schedule.launches.iter_mut().fold(false, |any, launch| change(launch) | any) {
+                *replay = None;
+            }
         }
     }
 
     /// Enqueues the graph. Gives `answered` each node that reduces to a value for the host.
     pub fn submit(&mut self, mut answered: impl FnMut(usize, E::Answer)) -> Result<()> {
-        let (exec, schedule) = (&self.exec, &self.schedule);
-        let replay = match &mut self.replay {
-            Some(replay) => replay,
-            stale => stale.insert(exec.record(schedule)?),
-        };
+        // The runs of one recording share their fault words, and each thread must get its own fault.
+        let launcher = (!E::IS_HOST).then(|| thread::current().id());
+        let has_moved = self.launcher.is_some() && self.launcher != launcher;
+        let exec = &self.exec;
+        for part in self.parts.iter_mut().filter(|part| has_moved || part.replay.is_none()) {
+            part.replay = Some(exec.record(&part.schedule)?);
+        }
+        self.launcher = launcher;
+
+        let begin = || emit(GraphSubmit { graph: self.id, dev_id: exec.instance().id });
+        let refused = |cause: Error| cause.context("cannot submit the graph");
+        // SAFETY: both calls below claim and order the part's views.
+        let mut run = |part: &Part<'a, E>| unsafe { part.run(exec, &mut answered) };
+        if let [whole] = &self.parts[..] {
+            return order::enqueue(exec, &whole.buffers.touches(), begin, refused, || run(whole));
+        }
+        // The waits, and the refusal of a view that is in use, still come before the first node.
+        order::enqueue(exec, &self.buffers.touches(), begin, refused, || Ok(()))?;
+        let _body = kernel_body();
+        (self.parts.iter())
+            .try_for_each(|it| order::with_claims(exec, &it.buffers.touches(), refused, || run(it)))
+    }
+}
+
+impl<E: Backend> Part<'_, E> {
+    /// # Safety
+    /// Its views are claimed, and ordered after their use by other instances.
+    unsafe fn run(&self, exec: &E, answered: &mut impl FnMut(usize, E::Answer)) -> Result<()> {
+        let schedule = &self.schedule;
         let mut answered = |pass: usize, answer| {
             answered(self.nodes[schedule.passes[pass].end - 1], answer);
         };
-        let begin = || emit(GraphSubmit { graph: self.id, dev_id: exec.instance().id });
-        let refused = |cause: Error| cause.context("cannot submit the graph");
-        let touches: Vec<_> = self.buffers.iter().map(|(it, access)| (&**it, *access)).collect();
         if !is_timed() {
-            // SAFETY: `enqueue` claims and orders the views, and `instantiate` was promised the rest.
-            let run = || unsafe { exec.replay(schedule, replay, &mut answered) };
-            return order::enqueue(exec, &touches, begin, refused, run);
+            let replay = self.replay.as_ref().expect("a submission records it first");
+            // SAFETY: the caller's promise, and `instantiate` was promised the rest.
+            return unsafe { exec.replay(schedule, replay, &mut answered) };
         }
 
         // A recorded command buffer cannot be timed in parts.
         let launches = schedule.launches();
-        order::enqueue(exec, &touches, begin, refused, || {
-            let _listeners = super::InKernel::enter();
-            let _body = launches.iter().any(|launch| launch.program.is_none()).then(kernel_body);
-            for (at, pass) in schedule.passes.iter().enumerate() {
-                let fused = &launches[pass.clone()];
-                let prepared = prepare_pass(exec, fused)?;
-                let _pass = timed_pass(exec.clock(), &pass_name(fused), exec.instance().id);
-                // SAFETY: as above.
-                let answer = unsafe { exec.run(fused, &prepared)? };
-                if fused[fused.len() - 1].answers_host() {
-                    answered(at, answer);
-                }
+        let _listeners = super::InKernel::enter();
+        let _body = launches.iter().any(|launch| launch.program.is_none()).then(kernel_body);
+        for (at, pass) in schedule.passes.iter().enumerate() {
+            let fused = &launches[pass.clone()];
+            let prepared = prepare_pass(exec, fused)?;
+            let _pass = timed_pass(exec.clock(), &pass_name(fused), exec.instance().id);
+            // SAFETY: as above.
+            let answer = unsafe { exec.run(fused, &prepared)? };
+            if fused[fused.len() - 1].answers_host() {
+                answered(at, answer);
             }
-            Ok(())
-        })
+        }
+        Ok(())
     }
 }

@@ -128,15 +128,24 @@ pub(crate) fn enqueue<E: Backend, Guard, T>(
     if exec.instance().weigh(1) {
         fence(exec, "backpressure", FenceCause::Backpressure)?;
     }
-    let is_in_order =
-        || touches.iter().all(|(buffer, access)| buffer.uses.is_before(exec.instance(), *access));
-    if !is_in_order() {
+    if !is_in_order(exec, touches) {
         follow_others(exec, touches)?;
     }
     let _operation = begin();
+    with_claims(exec, touches, refused, work)
+}
+
+/// The part of [`enqueue`] that follows its `begin`.
+#[inline(always)]
+pub(super) fn with_claims<E: Backend, T>(
+    exec: &E,
+    touches: &[Touch<'_, E>],
+    refused: impl FnOnce(crate::Error) -> crate::Error,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<T> {
     let _claims = Claims::take(touches).map_err(refused)?;
     // Listeners run with no claims held, so they or another thread may have come between.
-    if !is_in_order() {
+    if !is_in_order(exec, touches) {
         let _listeners = InKernel::enter();
         follow_others(exec, touches)?;
     }
@@ -148,10 +157,20 @@ pub(crate) fn enqueue<E: Backend, Guard, T>(
     outcome
 }
 
+#[inline(always)]
+fn is_in_order<E: Backend>(exec: &E, touches: &[Touch<'_, E>]) -> bool {
+    touches.iter().all(|(buffer, access)| buffer.uses.is_before(exec.instance(), *access))
+}
+
 #[cold]
 fn follow_others<E: Backend>(exec: &E, touches: &[Touch<'_, E>]) -> Result<()> {
     touches.iter().try_for_each(|(buffer, access)| {
-        buffer.uses.precede(exec.instance(), *access, |it| exec.follow(it))
+        buffer.uses.precede(exec.instance(), *access, |it| exec.follow(it))?;
+        // If another thread has fenced the writer, there was no wait to bring its faults along.
+        if !E::IS_HOST {
+            exec.inherit_faults(&buffer.uses.last_writer());
+        }
+        Ok(())
     })
 }
 

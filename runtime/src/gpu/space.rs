@@ -241,6 +241,10 @@ impl Backend for Gpu {
         self.stream().remind()
     }
 
+    fn inherit_faults(&self, producer: &Self) {
+        self.stream().inherit_faults(producer.stream());
+    }
+
     fn poll(&self) -> Result<bool> {
         self.stream().poll()
     }

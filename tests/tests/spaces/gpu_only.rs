@@ -1,6 +1,7 @@
 //! What only the GPU space does. Tests of the whole process run this binary again as a child.
 
 use std::process::{Command, Output};
+use std::sync::Mutex;
 use std::time::Duration;
 use std::{env, thread};
 
@@ -168,7 +169,7 @@ fn each_thread_hears_of_its_own_fault_whoever_fences_first() -> Result<()> {
             exec.single("foreign", gather(&z, &x, 1))?;
             exec.fence("first")
         });
-        assert_fails_with(first, KernelFault, &["\"own\""]);
+        assert_fails_with(first, KernelFault, &["\"own\"", "; later: kernel \"foreign\""]);
         on_another_thread(&|| exec.fence("a bystander is told no more"))?;
         assert_fails_with(y.to_vec(), KernelFault, &["\"own\""]);
         exec.fence("nor is the launcher")?;
@@ -199,7 +200,35 @@ fn a_fault_reaches_its_launcher_through_a_host_slice_and_through_another_instanc
     b.wait_for(&a)?;
     fence_elsewhere(&b);
     assert_fails_with(b.fence("second"), KernelFault, &["\"own\""]);
+    a.fence("clean")?;
+
+    // The other thread's fence leaves `b` nothing to wait for, and the next one `c`.
+    let ([c], z) = (a.partition()?, b.view("z", 1)?);
+    a.single("own", gather(&y, &x, 1))?;
+    fence_elsewhere(&a);
+    b.single("copy", gather(&z, &y, 0))?;
+    thread::scope(|scope| scope.spawn(|| b.fence("a bystander is told no more")).join().unwrap())?;
+    let sum = || c.parallel_reduce("sum", 0..1, Sum, element(&z));
+    assert_fails_with(sum(), KernelFault, &["\"own\""]);
+    sum()?;
     a.fence("clean")
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn each_thread_that_submits_one_graph_hears_of_its_fault() -> Result<()> {
+    let exec = Gpu::new()?;
+    let (x, y) = (exec.view::<u64>("x", 1)?, exec.view("y", 1)?);
+    let graph = exec.graph_scheduler().schedule().single("shared", gather(&y, &x, 1));
+    let graph = Mutex::new(graph.instantiate()?);
+    let submit = || {
+        for _ in 0..100 {
+            graph.lock().unwrap().submit().unwrap();
+            assert_fails_with(exec.fence("own"), KernelFault, &["\"shared\""]);
+        }
+    };
+    thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(submit))));
+    exec.fence("clean")
 }
 
 #[test]

@@ -52,31 +52,39 @@ impl Faults {
         lock(&self.0).push(Fault { batch, launcher, error, is_reported: false });
     }
 
-    /// Reports the first fault up to this batch that is new, or is this thread's own. Later batches
-    /// keep theirs for whoever waits for them.
+    /// Reports the first fault up to this batch that is new, and the first that is this thread's
+    /// own. Later batches keep theirs for whoever waits for them.
     pub fn report(&self, last_batch: u64) -> Result<()> {
         let mut faults = lock(&self.0);
-        let (mut outcome, mut still_to_tell) = (Ok(()), Vec::new());
+        let (mut foreign, mut own, mut still_to_tell) = (None, None, Vec::new());
         faults.retain_mut(|fault| {
             if fault.batch > last_batch {
                 return true;
             }
             let is_own = fault.launcher == thread::current().id();
             let is_new = !std::mem::replace(&mut fault.is_reported, true);
-            if outcome.is_ok() && (is_new || is_own) {
-                outcome = Err(fault.error.clone());
+            if own.is_none() && (is_new || is_own) {
+                let first = if is_own { &mut own } else { &mut foreign };
+                first.get_or_insert_with(|| fault.error.clone());
             }
             let is_kept = !is_own && !still_to_tell.contains(&fault.launcher);
             still_to_tell.extend(is_kept.then_some(fault.launcher));
             is_kept
         });
-        outcome
+        match (foreign, own) {
+            (Some(first), Some(own)) => Err(own.context(format_args!("{first}; later"))),
+            (foreign, own) => foreign.or(own).map_or(Ok(()), Err),
+        }
     }
 
     /// Reports this thread's first fault among those that another thread's fence has reported.
     pub fn remind(&self) -> Result<()> {
-        let last = lock(&self.0).iter().rfind(|fault| fault.is_reported).map(|fault| fault.batch);
-        last.map_or(Ok(()), |batch| self.report(batch))
+        self.last_reported().map_or(Ok(()), |batch| self.report(batch))
+    }
+
+    /// The last batch with a fault that has been reported, though not to its launcher.
+    pub fn last_reported(&self) -> Option<u64> {
+        lock(&self.0).iter().rfind(|fault| fault.is_reported).map(|fault| fault.batch)
     }
 
     pub fn is_empty(&self) -> bool {

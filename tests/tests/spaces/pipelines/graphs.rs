@@ -240,6 +240,48 @@ fn independent_branches_run_side_by_side_on_the_cpu() -> Result<()> {
 }
 
 #[test]
+fn a_closure_can_borrow_the_views_of_earlier_and_later_nodes() -> Result<()> {
+    fn check(exec: &Cpu, scheduler: impl RunsOn<Cpu>) -> Result<()> {
+        let (x, y) = (exec.view::<u64>("x", 3)?, exec.view::<u64>("y", 3)?);
+        let mut graph = (scheduler.schedule().parallel_for("before", 0..3, add(&x, 1)))
+            .parallel_for("read", 0..3, writing(&y, |i, y| *y = x.on_host().unwrap()[2 - i]))
+            .single("write", |_: usize| x.on_host_mut().unwrap()[0] *= 10)
+            .parallel_for("after", 0..3, add(&x, 2))
+            .parallel_reduce("sum", 0..3, Sum, dot_of(&x, &y))
+            .instantiate()?;
+        assert_eq!(graph.sync_wait()?, Some(12 + 3 + 3));
+        graph.set_argument("after", "amount", 0_u64)?;
+        assert_eq!(graph.sync_wait()?, Some(130 * 4 + 4 * 4 + 4 * 13));
+        Ok(())
+    }
+
+    #[kernel]
+    fn dot_of(_i: usize, x: &u64, y: &u64) -> u64 {
+        *x * *y
+    }
+
+    let exec = Cpu::new();
+    check(&exec, exec.scheduler())?;
+    check(&exec, exec.graph_scheduler())
+}
+
+#[test]
+fn a_graph_with_a_closure_still_guards_its_views() -> Result<()> {
+    let exec = Cpu::new();
+    let (x, y) = (exec.view::<u64>("x", 1)?, exec.view::<u64>("y", 1)?);
+    let start = || exec.graph_scheduler().schedule();
+    let borrow = |_: usize| assert_fails_with(y.on_host(), Conflict, &["\"y\""]);
+    let branches = (start().then(borrow), start().then(add(&y, 1)));
+    let mut graph = start().then(add(&x, 1)).fork_join(branches).instantiate()?;
+    graph.sync_wait()?;
+
+    let slice = y.on_host()?;
+    assert_fails_with(graph.sync_wait(), Conflict, &["cannot submit the graph", "\"y\""]);
+    assert_eq!((x.to_vec()?[0], slice[0]), (1, 1), "no node has run again");
+    Ok(())
+}
+
+#[test]
 fn a_race_is_found_among_many_blocks_of_one_view() -> Result<()> {
     let exec = Cpu::new();
     let y = exec.view::<u64>("y", 3000)?;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use super::{Stream, Timeline};
+use super::{State, Stream, Timeline};
 use crate::Result;
 
 #[derive(Clone)]
@@ -18,9 +18,7 @@ impl Stream {
     pub fn follow(&self, producer: &Arc<Stream>) -> Result<()> {
         // Submitted first: on a shared queue, a wait would block its own signal.
         let batch = producer.submit()?;
-        let mut sources = producer.lock().upstream.clone();
-        let (stream, timeline) = (Arc::downgrade(producer), Arc::clone(&producer.timeline));
-        sources.push(Upstream { stream, timeline, batch });
+        let sources = producer.sources(batch);
 
         let mut state = self.lock();
         // Earlier work need not wait.
@@ -28,13 +26,33 @@ impl Stream {
             self.submit_open(&mut state)?;
         }
         self.open(&mut state)?.waits.push((Arc::clone(&producer.timeline), batch));
+        self.add_upstream(&mut state, sources);
+        Ok(())
+    }
+
+    /// Takes on the faults of `producer` that a fence has reported, but not to their launchers.
+    pub fn inherit_faults(&self, producer: &Arc<Stream>) {
+        let reported =
+            |it: Upstream| it.timeline.faults.last_reported().map(|batch| Upstream { batch, ..it });
+        let sources = Vec::from_iter(producer.sources(0).filter_map(reported));
+        if !sources.is_empty() {
+            self.add_upstream(&mut self.lock(), sources);
+        }
+    }
+
+    /// This stream up to `batch`, after those that it has waited for.
+    fn sources(self: &Arc<Self>, batch: u64) -> impl Iterator<Item = Upstream> + use<> {
+        let (stream, timeline) = (Arc::downgrade(self), Arc::clone(&self.timeline));
+        self.lock().upstream.clone().into_iter().chain([Upstream { stream, timeline, batch }])
+    }
+
+    fn add_upstream(&self, state: &mut State, sources: impl IntoIterator<Item = Upstream>) {
         for source in sources.into_iter().filter(|it| !Arc::ptr_eq(&it.timeline, &self.timeline)) {
             match state.upstream.iter_mut().find(|it| Arc::ptr_eq(&it.timeline, &source.timeline)) {
                 Some(known) => known.batch = known.batch.max(source.batch),
                 None => state.upstream.push(source),
             }
         }
-        Ok(())
     }
 
     /// Waits for all the work so far, and reports the first fault in it or in work that it used.
