@@ -146,7 +146,7 @@ macro_rules! rows_as {
                 domain: &Domain,
                 positions: Range<usize>,
                 values: *mut F::Output,
-    keep: K,
+                keep: K,
             ) {
                 // SAFETY: as for `evaluate`.
                 unsafe { rows::<F, K, REACHED>(function, *loaded, domain, positions, values, keep) }

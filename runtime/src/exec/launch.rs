@@ -215,7 +215,7 @@ impl<E: Backend> Launch<'_, E> {
                 "a result needs a view of one element, and {label:?} has {len}"
             )),
             Misfit::WrittenByScan => invalid(format_args!(
-                "a scan's kernel may run twice for an index, so it cannot write view {label:?}"
+                "a scan's kernel may run more than once for an index, so it cannot write view {label:?}"
             )),
         };
         cannot_launch(&self.label, cause)
