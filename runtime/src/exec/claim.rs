@@ -142,6 +142,10 @@ impl InKernel {
     pub fn enter() -> Self {
         Self(IN_KERNEL.replace(true))
     }
+
+    pub fn is_entered() -> bool {
+        IN_KERNEL.get()
+    }
 }
 
 impl Drop for InKernel {

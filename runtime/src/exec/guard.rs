@@ -28,7 +28,7 @@ unsafe impl<T: Sync> Sync for HostSlice<'_, T> {}
 
 impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
     /// The elements in place, in row-major order. This fences the last writer, unless a fence has
-    /// come since.
+    /// come since, or a launch's closure borrows a CPU view.
     ///
     /// ```
     /// use wakeline::prelude::*;

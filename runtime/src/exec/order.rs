@@ -262,6 +262,10 @@ impl<E: Backend> Uses<E> {
 
     /// Fences the instances whose uses conflict with an access by the host.
     pub fn finish(&self, access: Access, name: &str) -> Result<()> {
+        // There is nothing to wait for, and a fence would seem to cover the work that is running.
+        if E::IS_HOST && InKernel::is_entered() {
+            return Ok(());
+        }
         let is_settled = |by: &E, epoch| by.instance().has_finished(epoch);
         for Use { by, epoch } in self.unsettled(access, is_settled) {
             if !is_settled(&by, epoch) {

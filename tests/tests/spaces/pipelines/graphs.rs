@@ -249,7 +249,10 @@ fn a_closure_can_borrow_the_views_of_earlier_and_later_nodes() -> Result<()> {
             .parallel_for("after", 0..3, add(&x, 2))
             .parallel_reduce("sum", 0..3, Sum, dot_of(&x, &y))
             .instantiate()?;
-        assert_eq!(graph.sync_wait()?, Some(12 + 3 + 3));
+        let (sum, trace) = record_with(|| graph.sync_wait());
+        assert_eq!(sum?, Some(12 + 3 + 3));
+        // A fence in a closure would seem to come after the later nodes too.
+        holds_only_for(1, 2, |fences| contains_times!(trace, BeginFence, fences));
         graph.set_argument("after", "amount", 0_u64)?;
         assert_eq!(graph.sync_wait()?, Some(130 * 4 + 4 * 4 + 4 * 13));
         Ok(())
