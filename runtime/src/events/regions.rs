@@ -16,12 +16,10 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
     /// One part for each region of this name: the events between its push and its pop. The name
     /// is text or a matcher.
     ///
-    /// A part has what [`in_region`](crate::in_region) accepts: the events of the region's thread,
-    /// of its kernels, and of the scopes that were taken inside it. A region of the same name belongs
-    /// to the outer part if it is on the same thread, and is otherwise a part of its own. A region
-    /// that is never popped gives a part that is cut short.
-    ///
-    /// A trace file has no scopes, so there a part has all that other threads emit meanwhile.
+    /// A part has the events of the region's thread, of its kernels, and of the scopes that were taken
+    /// inside it. It also has what other threads emit meanwhile, since they may be a pool that works
+    /// for it, unless they belong to another such region. A region of the same name on the same thread
+    /// belongs to the outer part. One that is never popped gives a part that is cut short.
     ///
     /// ```
     /// use wakeline::prelude::*;
@@ -40,8 +38,8 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
     /// # Panics
     ///
     /// If there is no such region or the trace is incomplete: a loop over the parts would pass by
-    /// accident. In a trace from a file, also if another thread emits while several such regions are
-    /// open. After [`assume_complete`](Self::assume_complete), each of them gets such an event.
+    /// accident. Also if several such regions are open and an event may belong to any of them. After
+    /// [`assume_complete`](Self::assume_complete), each of them gets such an event.
     #[track_caller]
     pub fn regions<K>(&self, name: impl IntoMatcher<Label, K>) -> Vec<Self> {
         let wanted = name.into_matcher();
@@ -55,7 +53,6 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
             match nesting.locate(Move::of(event, &wanted), strand.unwrap_or(&unknown)) {
                 Whereabouts::Inside(part) => parts[part].push(index),
                 Whereabouts::Edge { .. } => parts.resize(nesting.opened, Vec::new()),
-                Whereabouts::Outside if strand.is_some() => {}
                 Whereabouts::Outside => {
                     let open = nesting.open();
                     assert!(

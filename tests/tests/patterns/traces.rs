@@ -114,7 +114,7 @@ fn a_workers_event_goes_to_its_own_region_and_a_file_does_not_guess() {
 }
 
 #[test]
-fn a_region_holds_nothing_of_a_thread_that_does_not_work_for_it() {
+fn a_region_holds_what_an_older_pool_emits_meanwhile() {
     let on = |scope: &wakeline::Scope, name| {
         std::thread::scope(|threads| _ = threads.spawn(|| scope.enter(|| marker(name))));
     };
@@ -122,18 +122,23 @@ fn a_region_holds_nothing_of_a_thread_that_does_not_work_for_it() {
         let before = current_scope();
         let first = region("round");
         let inside_first = current_scope();
-        on(&before, "unrelated");
+        on(&before, "pooled");
         on(&inside_first, "helping");
         drop(first);
+        on(&before, "between");
         let _second = region("round");
         on(&inside_first, "late");
     };
     // A timed recorder stores its events by another route.
     for recorder in [Recorder::all(), Recorder::all().timed()] {
         let rounds = recorder.record(work).regions("round");
-        contains_exactly!(rounds[0], [ProfileEvent { name: "helping" }]);
-        contains_exactly!(rounds[1], []);
-        fails!(contains_in_order!(rounds[0], [ProfileEvent { name: "unrelated" }]));
+        contains_exactly!(
+            rounds[0],
+            [ProfileEvent { name: "pooled" }, ProfileEvent { name: "helping" }]
+        );
+        contains_exactly!(rounds[1], [ProfileEvent { name: "late" }]);
+        fails!(contains_none!(rounds[0], ProfileEvent { name: "pooled" }));
+        fails!(contains_in_order!(rounds[1], [ProfileEvent { name: "between" }]));
     }
 }
 

@@ -57,7 +57,8 @@ fn regions_held_across_an_await_nest_per_task() {
 #[test]
 fn overlapping_requests_each_hold_the_tasks_that_they_spawn() {
     let runtime = runtime();
-    let trace = record(|| {
+    let in_requests = in_region("request") | region_boundary("request");
+    let trace = Recorder::all().filter(in_requests).record(|| {
         let request = |index: u64| async move {
             let _request = region("request");
             count(index * 100).await;
