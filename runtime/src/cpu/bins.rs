@@ -24,7 +24,7 @@ use crate::kernel::{Number, Reducer, Sum};
 const BINS_PER_INDEX: usize = 16;
 const MOST_BYTES: usize = 16 << 20;
 /// The time to fetch and add a byte from another thread's cache.
-const NANOS_PER_MERGED_BYTE: f32 = 0.1;
+const NANOS_PER_MERGED_BYTE: f32 = 0.1 * pace::SLOWNESS;
 /// Each thread's copies lie on pages of their own, or its neighbour's prefetcher would take them.
 const PAGE: usize = 4096;
 const CACHE_LINE: usize = 64;
@@ -131,8 +131,11 @@ impl Bins {
 
 for_each_vector_width! {
     fn add_each<T: Number>(totals: &mut [T], counts: &[T]) {
-        for (total, &count) in iter::zip(totals, counts) {
-            *total = <Sum as Reducer<T>>::join(*total, count);
+        let (mut at, len) = (0, totals.len().min(counts.len()));
+        // Not `for`: in a debug build, its calls would cost more than the sums.
+        while at < len {
+            totals[at] = <Sum as Reducer<T>>::join(totals[at], counts[at]);
+            at += 1;
         }
     }
 }

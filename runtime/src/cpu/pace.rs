@@ -10,8 +10,10 @@ use super::split::Split;
 use super::team::Team;
 
 /// What sharing costs with threads that poll: a part for the launch and a part for each thread.
-const NANOS_TO_SHARE: f32 = 600.0;
-const NANOS_PER_THREAD: f32 = 180.0;
+const NANOS_TO_SHARE: f32 = 600.0 * SLOWNESS;
+const NANOS_PER_THREAD: f32 = 180.0 * SLOWNESS;
+/// How much longer this crate's own code takes in this build.
+pub(super) const SLOWNESS: f32 = if cfg!(debug_assertions) { 4.0 } else { 1.0 };
 /// A larger team is judged by this many threads, since a short launch will not use more.
 const THREADS_OF_A_SHORT_LAUNCH: usize = 16;
 /// The work, in one launch or in a series, that pays for waking the pool.
@@ -27,11 +29,11 @@ const NANOS_ALWAYS_TIMED: f32 = 50_000.0;
 /// After a change between one thread and many, the elements are in the wrong caches at first.
 const UNTIMED_AFTER_A_CHANGE: u8 = 3;
 /// For each thread, how much of the caller's time in a shared launch may be due to the sharing.
-const NANOS_OF_DOUBT: f32 = 50.0;
+const NANOS_OF_DOUBT: f32 = 50.0 * SLOWNESS;
 /// A time that shared launches cannot confirm fades, until the caller tries alone again.
 const FADING: f32 = 0.98;
 /// A wait for the helpers beyond this shows that their shares were harder.
-const NANOS_OF_USUAL_WAIT: f32 = 5_000.0;
+const NANOS_OF_USUAL_WAIT: f32 = 5_000.0 * SLOWNESS;
 const REMEMBERED_KERNELS: usize = 256;
 
 #[derive(Clone, Copy)]

@@ -31,6 +31,8 @@ pub(super) struct Pass<'a> {
     /// The views of each launch in turn. Helpers that read the views themselves would take the
     /// cache lines of their counters from the caller.
     places: SmallVec<[Place; 6]>,
+    /// What is left of the pass then says nothing of the kernels' pace.
+    pub has_evaluated: AtomicBool,
     has_failed: AtomicBool,
     /// The first panic, with its launch's place in `fused`.
     failure: Mutex<Option<(usize, Box<dyn Any + Send>)>>,
@@ -69,8 +71,8 @@ impl<'a> Pass<'a> {
         let last = fused[fused.len() - 1];
         let pace = Pace::plan(team, identity(fused), last.domain.len);
         let (has_failed, failure) = (AtomicBool::new(false), Mutex::new(None));
-        let places = SmallVec::new();
-        let mut pass = Self { team, fused, last, pace, places, has_failed, failure };
+        let (places, has_evaluated) = (SmallVec::new(), AtomicBool::new(false));
+        let mut pass = Self { team, fused, last, pace, places, has_evaluated, has_failed, failure };
         for launch in fused {
             for view in &launch.arguments.views {
                 let (window, layout) = (view.window.on_host(), &view.window.layout);
@@ -122,13 +124,14 @@ impl<'a> Pass<'a> {
     ) {
         let scope = may_emit(self.fused).then(current_scope);
         let bins = Bins::of(self.fused, split.shares());
+        let is_timed = self.pace.is_timed && !self.has_evaluated.load(Ordering::Relaxed);
         let timing = OnceLock::<(Instant, usize, Duration)>::new();
         let (scope, bins, first_share) = (scope.as_ref(), bins.as_ref(), &timing);
         self.team.share(split, &move |pieces: &mut Pieces<'_>| {
             let is_first = pieces.share() == 0;
             // SAFETY: `share` calls this once for each share.
             let private = bins.map(|bins| unsafe { bins.zeroed(pieces.share(), &self.places) });
-            let start = (is_first && self.pace.is_timed).then(Instant::now);
+            let start = (is_first && is_timed).then(Instant::now);
             let mut hand = self.hand(private.as_ref().unwrap_or(&self.places));
             hand.share = pieces.share();
             let pieces = pieces.take_while(|_| !self.has_failed());

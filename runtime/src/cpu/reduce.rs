@@ -7,6 +7,7 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::slice;
+use std::sync::atomic::Ordering;
 
 use super::evaluate::for_each_vector_width;
 use super::pass::{Hand, Pass, Values, evaluate_together};
@@ -26,7 +27,7 @@ const NANOS_PER_COARSE_CHUNK: f32 = 20_000.0;
 struct Buffer(MaybeUninit<[u8; BUFFER_BYTES]>);
 
 /// The values of all positions, if so few chunks take so long that the values should be computed
-/// apart from the joins.
+/// in smaller pieces, ahead of the joins.
 ///
 /// # Safety
 /// The last kernel of the pass returns `T`.
@@ -42,6 +43,7 @@ pub(super) unsafe fn coarse_values<R: Reducer<T>, T: Data>(
         let mut values = vec![R::identity(); len];
         // SAFETY: the caller's promise, and there is a value for each position.
         unsafe { evaluate_together(pass, Values(values.as_mut_ptr())) };
+        pass.has_evaluated.store(true, Ordering::Relaxed);
         values
     })
 }
@@ -78,16 +80,16 @@ pub(super) unsafe fn reduce<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
     let chunk = blocks.max(len.div_ceil(block * MOST_CHUNKS)) * block;
     let chunks = if len <= block { len.min(1) } else { len.div_ceil(chunk) };
     let chunk_at = move |at: usize| at * chunk..len.min((at + 1) * chunk);
-    // SAFETY: the caller's promise, and each chunk is evaluated once.
-    let evaluated =
-        move |hand: &mut Hand<'_>, at| unsafe { evaluate_chunk::<R, T>(hand, chunk_at(at)) };
-
     // SAFETY: the caller's promise.
-    let total = if chunk == block
-        && let Some(values) = unsafe { coarse_values::<R, T>(pass, chunks) }
-    {
-        pass.finally(|| join_all::<R, T>(values.chunks(block).map(fold::<R, T>)))
-    } else if pass.pace.threads == 1 || chunks == 1 {
+    let values = if chunk == block { unsafe { coarse_values::<R, T>(pass, chunks) } } else { None };
+    let values = values.as_deref();
+    let evaluated = move |hand: &mut Hand<'_>, at| match values {
+        Some(values) => fold::<R, T>(&values[chunk_at(at)]),
+        // SAFETY: the caller's promise, and each chunk is evaluated once.
+        None => unsafe { evaluate_chunk::<R, T>(hand, chunk_at(at)) },
+    };
+
+    let total = if pass.pace.threads == 1 || chunks == 1 {
         pass.alone(|hand| join_all::<R, T>((0..chunks).map(|at| evaluated(hand, at))))
     } else {
         // Threads with few chunks each would queue for the same cache lines.

@@ -24,7 +24,9 @@ const MOST_BLOCKS_PER_CHUNK: usize = 4;
 const ROUND_BYTES_PER_THREAD: usize = 256 << 10;
 
 #[derive(Clone, Copy)]
-struct Output<T> {
+struct Output<'a, T> {
+    /// The kernel's values, if they were computed ahead.
+    values: Option<&'a [T]>,
     elements: Values<T>,
     len: usize,
     chunk: usize,
@@ -36,23 +38,21 @@ struct Output<T> {
 pub(super) unsafe fn scan<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
     let (domain, window) = (&pass.last.domain, pass.last.outputs[0].on_host());
     let (window, block) = (window.expect("it is host memory"), const { block_len::<T>() });
+    let chunk = (domain.len / (block * SMALL_CHUNKS)).clamp(1, MOST_BLOCKS_PER_CHUNK) * block;
+    let chunks = if domain.len <= block { 1 } else { domain.len.div_ceil(chunk) };
+    // SAFETY: the caller's promise.
+    let values = if chunk == block { unsafe { coarse_values::<R, T>(pass, chunks) } } else { None };
     let output = Output {
+        values: values.as_deref(),
         elements: Values(window.at(window.layout.offset.wrapping_add(domain.starts[0])).cast()),
         len: domain.len,
-        chunk: (domain.len / (block * SMALL_CHUNKS)).clamp(1, MOST_BLOCKS_PER_CHUNK) * block,
+        chunk,
         is_inclusive: pass.last.form == Form::Scan { inclusive: true },
     };
-    let chunks = if domain.len <= block { 1 } else { domain.len.div_ceil(output.chunk) };
     // SAFETY: the caller's promise, the launch's check found the range within the output, and each
     // way takes each chunk once.
     unsafe {
-        if let Some(values) = coarse_values::<R, T>(pass, chunks) {
-            let scanned = |at| {
-                let positions = output.positions(at);
-                output.write::<R>(positions.start, &values[positions], R::identity())
-            };
-            pass.finally(|| output.in_order::<R>(chunks, scanned));
-        } else if pass.pace.threads == 1 || chunks == 1 {
+        if pass.pace.threads == 1 || chunks == 1 {
             pass.alone(|hand| output.in_order::<R>(chunks, |at| output.scan_chunk::<R>(hand, at)));
         } else {
             output.in_rounds::<R>(pass, chunks);
@@ -62,7 +62,7 @@ pub(super) unsafe fn scan<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
 }
 
 /// The `unsafe` methods need the elements that they name to themselves.
-impl<T: Data> Output<T> {
+impl<T: Data> Output<'_, T> {
     fn positions(&self, chunk: usize) -> Range<usize> {
         chunk * self.chunk..self.len.min((chunk + 1) * self.chunk)
     }
@@ -87,10 +87,13 @@ impl<T: Data> Output<T> {
     /// Scans a chunk by itself, and gives its total.
     #[inline(never)]
     unsafe fn scan_chunk<R: Reducer<T>>(&self, hand: &mut Hand<'_>, at: usize) -> T {
-        let mut total = R::identity();
+        let (mut total, positions) = (R::identity(), self.positions(at));
         // SAFETY: the caller's promise.
         unsafe {
-            for_each_block(hand, self.positions(at), |start, values| {
+            if let Some(values) = self.values {
+                return self.write::<R>(positions.start, &values[positions], total);
+            }
+            for_each_block(hand, positions, |start, values| {
                 total = self.write::<R>(start, values, total);
             });
         }
