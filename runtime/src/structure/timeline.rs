@@ -46,6 +46,7 @@ impl Timeline {
         reader.timeline.first = positions.start;
         for position in positions {
             (reader.position, reader.thread) = (position, recording.thread(position));
+            reader.launcher = recording.strand(position).and_then(|it| Some(it.body?.launcher));
             let vertex = reader.read(recording.event(position), queued);
             reader.timeline.vertices.push(vertex);
         }
@@ -92,6 +93,10 @@ struct Reader {
     timeline: Timeline,
     position: usize,
     thread: u32,
+    /// The thread that launched the closure, if one emitted the event.
+    launcher: Option<u32>,
+    /// The instance of each thread's latest launch from outside a closure.
+    running: Map<u32, u32>,
     /// What comes before all that happens next in a place.
     latest: Map<Place, Vertex>,
     /// Work that other threads cannot count on yet, by thread and instance.
@@ -109,7 +114,9 @@ impl Reader {
         match Edge::of(event) {
             Some(Edge::Begin(begin)) => match (begin.key.activity, begin.dev_id) {
                 (Activity::Fence, Some(dev_id)) => {
-                    let last = self.last_on(dev_id);
+                    // A closure cannot wait for the launch or the graph that runs it.
+                    let own = self.launcher.and_then(|thread| self.running.get(&thread));
+                    let last = if own == Some(&dev_id) { None } else { self.last_on(dev_id) };
                     self.fences.insert(begin.key.event_id, last);
                 }
                 (activity, Some(dev_id)) => {
@@ -149,6 +156,9 @@ impl Reader {
         let after = [self.last_on(dev_id), self.latest.get(&Place::Thread(self.thread)).copied()];
         let work = self.add(Place::Instance(dev_id), after);
         self.unqueued.insert((self.thread, dev_id), work);
+        if self.launcher.is_none() {
+            self.running.insert(self.thread, dev_id);
+        }
         if queued == Queued::AtBegin {
             self.enqueue(self.thread, dev_id);
         }

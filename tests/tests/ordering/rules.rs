@@ -281,3 +281,24 @@ fn the_macros_take_guards_and_panic_with_the_message() {
     });
     assert!(beside.starts_with("concurrent! failed: "), "{beside}");
 }
+
+#[test]
+fn a_fence_in_a_closure_does_not_cover_the_launch_that_runs_it() {
+    let [exec, other] = Cpu::new().partition().unwrap();
+    let trace = record(|| {
+        other.single("elsewhere", |_: usize| ()).unwrap();
+        let fence_both = |_: usize| [&exec, &other].iter().for_each(|it| it.fence("in").unwrap());
+        exec.single("outer", fence_both).unwrap();
+        marker("unfenced");
+        exec.fence("out").unwrap();
+        marker("fenced");
+    });
+    let passes = |launch: &str, mark: &str| {
+        let claim = || {
+            happens_before!(trace, BeginParallelFor { name: launch }, ProfileEvent { name: mark });
+        };
+        catch_unwind(AssertUnwindSafe(claim)).is_ok()
+    };
+    assert!(passes("outer", "fenced") && passes("elsewhere", "unfenced"));
+    assert!(!passes("outer", "unfenced"));
+}

@@ -181,6 +181,10 @@ impl Reference {
                 "`{first}` failed ({status}), and the others are split between the answers of \
                  `{one}` and `{other}`; name a configuration that is right as the reference"
             ),
+            [(_, only, 1)] => format!(
+                "`{first}` failed ({status}), and nothing confirms the answer of `{only}`, the only \
+                 other that ran; if it is right, name it as the reference"
+            ),
             [(_, config, votes), ..] => {
                 self.is_elected = true;
                 self.notes.push(format!(

@@ -170,6 +170,7 @@ fn a_broken_first_configuration_gives_way_to_the_commonest_answer() {
     let report = tune_text("k.cpp", BROKEN_AT_0, &[0, 20, 10, 11]).unwrap();
     assert_eq!(statuses(&report), [CompileFailed, WrongAnswer, Ok, Ok]);
     assert_error(tune_text("k.cpp", BROKEN_AT_0, &[0, 20, 10]), &["split", "`v=20` and `v=10`"]);
+    assert_error(tune_text("k.cpp", BROKEN_AT_0, &[0, 20]), &["nothing confirms", "`v=20`"]);
 }
 
 #[test]
@@ -182,7 +183,7 @@ fn a_cache_keeps_the_notes_and_the_verdicts_of_the_same_vote() {
         let mut target = RegionTarget::new(&path, &space, RegionSettings::default()).unwrap();
         Tuner::new(&space).cache(&cache).run(&mut target).unwrap()
     };
-    let (first, again) = (run(&[0, 20]), run(&[0, 20]));
+    let (first, again) = (run(&[0, 20, 21]), run(&[0, 20, 21]));
     assert!(again.trials().iter().all(|trial| trial.cached));
     assert!(first.notes()[0].contains("the reference is `v=20`") && again.notes() == first.notes());
     assert_eq!(statuses(&run(&[0, 20, 10, 11])), [CompileFailed, WrongAnswer, Ok, Ok]);
