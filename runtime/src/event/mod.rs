@@ -17,6 +17,21 @@ pub use set::{EventSet, Holds};
 
 pub(crate) mod public {
     pub use super::{AnyEvent, Event, EventSet, Field, Holds, Label, Value};
+    /// ```
+    /// use wakeline::prelude::*;
+    ///
+    /// #[derive(Event, Debug, Clone, PartialEq)]
+    /// struct Saved {
+    ///     step: u64,
+    ///     #[event(ignore)]
+    ///     seconds: f64,
+    /// }
+    ///
+    /// let trace = record(|| emit(Saved { step: 3, seconds: 0.25 }));
+    /// contains_exactly!(trace, [Saved::matcher().step(gt(0))]);
+    /// contains_exactly!(trace, [{ Saved { step: 3, seconds: 9.0 }.partial() }]);
+    /// ```
+    ///
     pub use wakeline_macros::Event;
     /// ```
     /// use wakeline::prelude::*;

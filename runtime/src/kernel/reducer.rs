@@ -113,10 +113,28 @@ elementwise! {
     /// ```
     Sum: ZERO, plus, |a, b| a + b;
     /// Multiplies numbers, or arrays element by element. Integers wrap.
+    ///
+    /// ```
+    /// # use wakeline::prelude::*;
+    /// assert_eq!(Cpu::new().parallel_reduce("", 2..5, Product, |i: usize| i)?, 24);
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
     Product: ONE, times, |a, b| a * b;
     /// The least number, or the least in each place of an array. NaN is ignored.
+    ///
+    /// ```
+    /// # use wakeline::prelude::*;
+    /// assert_eq!(Cpu::new().parallel_reduce("", 2..5, Min, |i: usize| i)?, 2);
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
     Min: GREATEST, lesser, number::min;
     /// The greatest number, or the greatest in each place of an array. NaN is ignored.
+    ///
+    /// ```
+    /// # use wakeline::prelude::*;
+    /// assert_eq!(Cpu::new().parallel_reduce("", 2..5, Max, |i: usize| i)?, 4);
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
     Max: LEAST, greater, number::max;
 }
 
@@ -156,8 +174,22 @@ macro_rules! located {
 }
 located! {
     /// The `(value, index)` pair with the least value.
+    ///
+    /// ```
+    /// # use wakeline::prelude::*;
+    /// let x = [3.0_f64, 1.0, 4.0];
+    /// assert_eq!(Cpu::new().parallel_reduce("", 0..3, MinLoc, |i: usize| (x[i], i))?, (1.0, 1));
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
     MinLoc: GREATEST, lt, le;
     /// The `(value, index)` pair with the greatest value.
+    ///
+    /// ```
+    /// # use wakeline::prelude::*;
+    /// let x = [3.0_f64, 1.0, 4.0];
+    /// assert_eq!(Cpu::new().parallel_reduce("", 0..3, MaxLoc, |i: usize| (x[i], i))?, (4.0, 2));
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
     MaxLoc: LEAST, gt, ge;
 }
 

@@ -80,6 +80,11 @@ pub fn emit_with<E: Event>(event: impl FnOnce() -> E) {
 }
 
 /// Emits a [`ProfileEvent`].
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// contains_exactly!(record(|| marker("halfway")), [ProfileEvent { name: "halfway" }]);
+/// ```
 #[inline(always)]
 pub fn marker(name: impl AsRef<str>) {
     emit_with(|| ProfileEvent { name: Label::new(name.as_ref()) });

@@ -16,6 +16,15 @@ const MOST_FORKS: usize = 64;
 /// The recorders and listeners that hear a thread, as [`current_scope`] found them.
 ///
 /// The default scope has none.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let trace = record(|| {
+///     let scope = current_scope();
+///     std::thread::spawn(move || scope.enter(|| marker("heard"))).join().unwrap();
+/// });
+/// contains_exactly!(trace, [ProfileEvent { name: "heard" }]);
+/// ```
 #[derive(Clone, Default)]
 pub struct Scope(Option<Arc<Members>>);
 

@@ -81,11 +81,23 @@ pointers!([] &C; [] Box<C>; [] Rc<C>; [] Arc<C>; [+ ToOwned] Cow<'_, C>;);
 pub struct Len<M, K>(Converted<M, K>);
 
 /// A collection or text whose length is `length`: a number or a matcher.
+///
+/// ```
+/// # use wakeline::matchers::*;
+/// let matcher = len(ge(2));
+/// assert!(matcher.matches(&[1, 2]) && !matcher.matches(&[1]));
+/// ```
 pub fn len<K, M: IntoMatcher<usize, K>>(length: M) -> Len<M, K> {
     Len(length.into_matcher())
 }
 
 /// A collection or text of length 0.
+///
+/// ```
+/// # use wakeline::matchers::*;
+/// let matcher = is_empty();
+/// assert!(matcher.matches("") && !matcher.matches("a"));
+/// ```
 pub fn is_empty() -> Len<usize, AsValue> {
     len(0)
 }
@@ -123,14 +135,32 @@ macro_rules! quantifiers {
 
 quantifiers! {
     /// A collection whose elements all match. An empty one does.
+    ///
+    /// ```
+    /// # use wakeline::matchers::*;
+    /// let matcher = each(gt(0));
+    /// assert!(matcher.matches(&[1, 2]) && !matcher.matches(&[1, 0]));
+    /// ```
     each Each all "each element to be {}";
     /// A collection with at least one element that matches.
+    ///
+    /// ```
+    /// # use wakeline::matchers::*;
+    /// let matcher = has_element(2);
+    /// assert!(matcher.matches(&[1, 2]) && !matcher.matches(&[1, 3]));
+    /// ```
     has_element HasElement any "some element to be {}";
 }
 
 pub struct ElementsAre<L, K>(Converted<L, K>);
 
 /// A collection with one element for each of `matchers`, in order: `elements((1, gt(1)))`.
+///
+/// ```
+/// # use wakeline::matchers::*;
+/// let matcher = elements((1, gt(1)));
+/// assert!(matcher.matches(&[1, 5]) && !matcher.matches(&[5, 1]));
+/// ```
 pub fn elements<L, K>(matchers: L) -> ElementsAre<L, K> {
     ElementsAre(Converted::new(matchers))
 }

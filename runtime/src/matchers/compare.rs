@@ -30,16 +30,52 @@ macro_rules! comparisons {
 
 comparisons! {
     /// Equal to `value`. In a field, the plain value says the same.
+    ///
+    /// ```
+    /// # use wakeline::matchers::*;
+    /// let matcher = eq(2);
+    /// assert!(matcher.matches(&2) && !matcher.matches(&3));
+    /// ```
     eq Equal PartialEq == "";
     /// Not equal to `value`.
+    ///
+    /// ```
+    /// # use wakeline::matchers::*;
+    /// let matcher = ne(2);
+    /// assert!(matcher.matches(&3) && !matcher.matches(&2));
+    /// ```
     ne NotEqual PartialEq != "anything but ";
     /// Less than `value`.
+    ///
+    /// ```
+    /// # use wakeline::matchers::*;
+    /// let matcher = lt(2);
+    /// assert!(matcher.matches(&1) && !matcher.matches(&2));
+    /// ```
     lt Less PartialOrd < "less than ";
     /// At most `value`.
+    ///
+    /// ```
+    /// # use wakeline::matchers::*;
+    /// let matcher = le(2);
+    /// assert!(matcher.matches(&2) && !matcher.matches(&3));
+    /// ```
     le AtMost PartialOrd <= "at most ";
     /// Greater than `value`.
+    ///
+    /// ```
+    /// # use wakeline::matchers::*;
+    /// let matcher = gt(2);
+    /// assert!(matcher.matches(&3) && !matcher.matches(&2));
+    /// ```
     gt Greater PartialOrd > "more than ";
     /// At least `value`.
+    ///
+    /// ```
+    /// # use wakeline::matchers::*;
+    /// let matcher = ge(2);
+    /// assert!(matcher.matches(&2) && !matcher.matches(&1));
+    /// ```
     ge AtLeast PartialOrd >= "at least ";
 }
 
@@ -68,6 +104,12 @@ pub struct Near<F> {
 
 /// A float within `tolerance` of `target`. NaN is near nothing, and an infinity only itself.
 ///
+/// ```
+/// # use wakeline::matchers::*;
+/// let matcher = near(1.0, 0.1);
+/// assert!(matcher.matches(&1.05) && !matcher.matches(&1.2));
+/// ```
+///
 /// # Panics
 ///
 /// If `tolerance` is negative or NaN.
@@ -93,6 +135,12 @@ impl<F: Copy + Into<f64> + Debug> Matcher<F> for Near<F> {
 pub struct NearRelative<F>(Near<F>);
 
 /// A float within `tolerance * |target|` of `target`.
+///
+/// ```
+/// # use wakeline::matchers::*;
+/// let matcher = near_relative(1000.0, 0.01);
+/// assert!(matcher.matches(&1005.0) && !matcher.matches(&1020.0));
+/// ```
 ///
 /// # Panics
 ///
@@ -124,6 +172,12 @@ fn within(value: f64, target: f64, distance: f64) -> bool {
 pub struct IsNan;
 
 /// A float that is NaN.
+///
+/// ```
+/// # use wakeline::matchers::*;
+/// let matcher = is_nan();
+/// assert!(matcher.matches(&f64::NAN) && !matcher.matches(&1.0));
+/// ```
 pub fn is_nan() -> IsNan {
     IsNan
 }

@@ -26,6 +26,12 @@ impl<T: ?Sized> Matcher<T> for Anything {
 pub struct Not<M, K>(Converted<M, K>);
 
 /// What `matcher` rejects.
+///
+/// ```
+/// # use wakeline::matchers::*;
+/// let matcher = not(gt(2));
+/// assert!(matcher.matches(&2) && !matcher.matches(&3));
+/// ```
 pub fn not<M, K>(matcher: M) -> Not<M, K> {
     Not(Converted::new(matcher))
 }
@@ -68,8 +74,20 @@ macro_rules! connectives {
 
 connectives! {
     /// What at least one of `matchers` accepts: `any_of([1, 2])` or `any_of((0, gt(9)))`.
+    ///
+    /// ```
+    /// # use wakeline::matchers::*;
+    /// let matcher = any_of((0, gt(9)));
+    /// assert!(matcher.matches(&10) && !matcher.matches(&5));
+    /// ```
     any_of AnyOf any " or ";
     /// What each of `matchers` accepts: `all_of((gt(0), ne(7)))`.
+    ///
+    /// ```
+    /// # use wakeline::matchers::*;
+    /// let matcher = all_of((gt(0), ne(7)));
+    /// assert!(matcher.matches(&1) && !matcher.matches(&7));
+    /// ```
     all_of AllOf all " and ";
 }
 
@@ -80,6 +98,12 @@ pub struct Satisfies<F> {
 }
 
 /// What `test` accepts. `description` completes the sentence "expected ...".
+///
+/// ```
+/// # use wakeline::matchers::*;
+/// let matcher = satisfies("an even number", |n: &u32| n % 2 == 0);
+/// assert!(matcher.matches(&4) && !matcher.matches(&5));
+/// ```
 pub fn satisfies<T: ?Sized, F: Fn(&T) -> bool>(description: &'static str, test: F) -> Satisfies<F> {
     Satisfies { description, test }
 }

@@ -32,12 +32,36 @@ macro_rules! text_matchers {
 
 text_matchers! {
     /// Exactly this text, whichever string type holds it. A string literal in a field means this.
+    ///
+    /// ```
+    /// # use wakeline::matchers::*;
+    /// let matcher = text("a");
+    /// assert!(matcher.matches("a") && !matcher.matches("ab"));
+    /// ```
     text Text eq "";
     /// Text that starts with `text`.
+    ///
+    /// ```
+    /// # use wakeline::matchers::*;
+    /// let matcher = starts_with("out/");
+    /// assert!(matcher.matches("out/3.h5") && !matcher.matches("in/3.h5"));
+    /// ```
     starts_with StartsWith starts_with "text that starts with ";
     /// Text that ends with `text`.
+    ///
+    /// ```
+    /// # use wakeline::matchers::*;
+    /// let matcher = ends_with(".h5");
+    /// assert!(matcher.matches("3.h5") && !matcher.matches("3.tmp"));
+    /// ```
     ends_with EndsWith ends_with "text that ends with ";
     /// Text that has `text` in it. For a collection, see [`has_element`](super::has_element).
+    ///
+    /// ```
+    /// # use wakeline::matchers::*;
+    /// let matcher = contains("x");
+    /// assert!(matcher.matches("axpy") && !matcher.matches("dot"));
+    /// ```
     contains Contains contains "text that contains ";
 }
 
@@ -64,6 +88,12 @@ os_texts!(PathBuf, OsString);
 pub struct Regex(regex::Regex);
 
 /// Text in which `pattern` is found. Anchor it with `^` and `$` to match the whole text.
+///
+/// ```
+/// # use wakeline::matchers::*;
+/// let matcher = regex(r"^step \d+$");
+/// assert!(matcher.matches("step 12") && !matcher.matches("step x"));
+/// ```
 ///
 /// # Panics
 ///

@@ -15,6 +15,12 @@ const DEEPEST_INDENT: usize = 32;
 const WIDEST_NAME: usize = 100;
 
 /// Where the time and the memory of a run went. `Display` prints it as a tree.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let ((), report) = profile(|| drop(region("solve")));
+/// assert!(report.to_string().contains("solve"));
+/// ```
 #[derive(Debug, Clone)]
 pub struct Profile {
     pub(super) rows: Vec<ProfileRow>,

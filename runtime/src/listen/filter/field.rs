@@ -34,6 +34,12 @@ pub fn on_space(dev_id: u32) -> Filter {
 }
 
 /// Accepts the events of one type, or of an `#[event_set]`.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let pushes = Recorder::all().filter(of_type::<PushRegion>());
+/// contains_exactly!(pushes.record(|| drop(region("solve"))), [PushRegion]);
+/// ```
 pub fn of_type<S: EventSet + ?Sized>() -> Filter {
     let words = format!("of_type::<{}>()", std::any::type_name::<S>());
     Filter::stateless(words, |event| S::includes(event.event_type()))

@@ -93,6 +93,13 @@ where
 }
 
 /// Accepts what `filter` refuses.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let quiet = Recorder::all().filter(discard(named("noise")));
+/// let trace = quiet.record(|| ["noise", "signal"].into_iter().for_each(marker));
+/// contains_exactly!(trace, [ProfileEvent { name: "signal" }]);
+/// ```
 pub fn discard<M>(filter: impl IntoFilter<M>) -> Filter {
     !filter.into_filter()
 }

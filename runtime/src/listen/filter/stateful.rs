@@ -174,6 +174,15 @@ pub fn in_region<K: 'static>(name: impl IntoMatcher<Label, K> + Send + Sync + 's
 }
 
 /// Accepts the push and the pop of a region with a matching name, unless it is inside another such.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let trace = Recorder::all().filter(region_boundary("solve")).record(|| {
+///     let _solve = region("solve");
+///     marker("inside");
+/// });
+/// contains_exactly!(trace, [PushRegion, PopRegion]);
+/// ```
 pub fn region_boundary<K: 'static>(
     name: impl IntoMatcher<Label, K> + Send + Sync + 'static,
 ) -> Filter {
