@@ -7,6 +7,7 @@ use crate::oracle::{Mismatches, Random, agree, combinations, flushes_subnormals,
 
 wakeline_tests::both_spaces!(
     exact_operations_match_rust,
+    roundings_match_rust_at_every_size,
     mul_add_rounds_once,
     casts_saturate,
     algebra_is_not_rewritten,
@@ -97,6 +98,46 @@ fn exact_operations_match_rust<E: ExecutionSpace>(exec: &E) {
         )*};
     }
     check!(f32 f64);
+}
+
+fn roundings_match_rust_at_every_size<E: ExecutionSpace>(exec: &E) {
+    let mut wrong = Mismatches::default();
+    macro_rules! check {
+        ($($T:ty)*) => {$(
+            let powers = (0..66).map(|bit| <$T>::powi(2.0, bit));
+            let quarters = powers.flat_map(|x| (-6..=6).map(move |n| x + n as $T / 4.0));
+            let sizes = quarters.chain([0.3, 3.5, 20_000_000.75_f64.cast()]).filter(|&x| x != 0.0);
+            let near = sizes.flat_map(|x| [x.next_down(), x, x.next_up()]).chain([0.0]);
+            let values: Vec<_> = near.flat_map(|x| [[x], [-x]]).collect();
+            let table = table!(|a: $T|
+                a.floor(), a.ceil(), a.trunc(), a.fract(), a.round(), a.round_ties_even(),
+                a.div_euclid(1.0), a.div_euclid(-2.0), a.signum().powf(a),
+            );
+            wrong.compare_table(exec, &values, table);
+        )*};
+    }
+    check!(f32 f64);
+}
+
+/// Lavapipe compiles a shader differently for each set of vector instructions, and Mesa can be told
+/// to ignore the newer sets. Other drivers ignore the variable.
+#[test]
+#[ignore = "needs a Vulkan driver"]
+#[cfg(target_arch = "x86_64")]
+fn floats_are_right_on_lavapipe_with_older_processors() {
+    let sets = [("avx", is_x86_feature_detected!("avx")), ("sse2", true)];
+    for (newest, _) in sets.into_iter().filter(|&(_, is_present)| is_present) {
+        let output = std::process::Command::new(std::env::current_exe().unwrap())
+            .args(["--ignored", "floats::gpu::", "accuracy::gpu::"])
+            // A cached shader may have been compiled for another set.
+            .envs([("GALLIUM_OVERRIDE_CPU_CAPS", newest), ("MESA_SHADER_CACHE_DISABLE", "true")])
+            .output()
+            .unwrap();
+        let [report, errors] =
+            [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+        let has_run = report.contains("roundings_match_rust_at_every_size ... ok");
+        assert!(output.status.success() && has_run, "with {newest}:\n{report}{errors}");
+    }
 }
 
 fn mul_add_rounds_once<E: ExecutionSpace>(exec: &E) {

@@ -87,9 +87,6 @@ impl Module<'_> {
             Unary::ReverseBits => Op::BitReverse,
             Unary::HighestBit => return self.extended(Glsl::FindUMsb, &[x]),
             Unary::Floor => return self.extended(Glsl::Floor, &[x]),
-            Unary::Ceil => return self.extended(Glsl::Ceil, &[x]),
-            Unary::Trunc => return self.extended(Glsl::Trunc, &[x]),
-            Unary::RoundEven => return self.extended(Glsl::RoundEven, &[x]),
             Unary::Sqrt => return self.extended(Glsl::Sqrt, &[x]),
         };
         let result = self.apply(op, x.ty(), &[x]);

@@ -97,9 +97,6 @@ pub(crate) enum Unary {
     Negate,
     Not,
     Floor,
-    Ceil,
-    Trunc,
-    RoundEven,
     Sqrt,
     // These three take a `u32` only.
     CountOnes,

@@ -2,7 +2,7 @@
 
 use std::f64::consts;
 
-use super::float::{self, Terms, abs, copysign, divide, is_nan, is_zero, scale, series};
+use super::float::{self, Terms, abs, copysign, divide, is_nan, is_whole, is_zero, scale, series};
 use super::pair::{Constant, LN_2, LOG2_E, LOG10_E, Pair, TWO_THIRDS};
 use crate::kernel::ir::{Type, Value};
 
@@ -31,7 +31,7 @@ impl Exponential {
         let ty = x.high.ty();
         let high = limited(x.high, doubling_limit(ty) * consts::LN_2);
         let low = high.equals(x.high).select(x.low, 0);
-        let doublings = float::round_ties_even(high * consts::LOG2_E);
+        let doublings = float::round_roughly(high * consts::LOG2_E);
         let [ln_2, ln_2_rest] = LN_2.parts(ty, if ty == Type::F32 { 8 } else { 11 });
         Self::reduced(doublings, Pair::sum(high - doublings * ln_2, low - doublings * ln_2_rest))
     }
@@ -70,7 +70,7 @@ pub fn exp(x: Value) -> Value {
 
 pub fn exp2(x: Value) -> Value {
     let exponent = limited(x, doubling_limit(x.ty()));
-    let doublings = float::round_ties_even(exponent);
+    let doublings = float::round_roughly(exponent);
     let rest = Pair::of(exponent - doublings) * LN_2.pair(x.ty());
     keeping_nan(x, Exponential::reduced(doublings, rest).halved(0))
 }
@@ -181,7 +181,6 @@ pub fn powf(x: Value, y: Value) -> Value {
     let extreme = (is_zero(x) ^ float::is_sign_negative(y)).select(x.like(0), f64::INFINITY);
     let size = float::is_ordinary(x).select(Exponential::of(exponent).halved(0), extreme);
 
-    let is_whole = |y: Value| float::trunc(y).equals(y);
     let is_negative = float::is_sign_negative(x);
     let signed = (is_negative & is_whole(y) & !is_whole(y * 0.5)).select(-size, size);
     let is_undefined = is_nan(x) | is_nan(y) | is_negative & float::is_ordinary(x) & !is_whole(y);

@@ -66,17 +66,48 @@ pub(super) fn is_ordinary(x: Value) -> Value {
     is_finite(x) & !is_zero(x)
 }
 
-pub fn trunc(x: Value) -> Value {
-    x.unary(Unary::Trunc)
+/// The size of `Floor(x)` with the sign of `sign`. Every rounding is built from this: without
+/// AVX-512 lavapipe's other roundings give wrong `f64`s, and without SSE4.1 its `Floor` loses the
+/// sign of zero.
+fn floor_with_sign(x: Value, sign: Value) -> Value {
+    copysign(x.unary(Unary::Floor), sign)
 }
 
-pub fn round_ties_even(x: Value) -> Value {
-    x.unary(Unary::RoundEven)
+pub fn floor(x: Value) -> Value {
+    floor_with_sign(x, x)
+}
+
+pub fn ceil(x: Value) -> Value {
+    floor_with_sign(-x, x)
+}
+
+pub fn trunc(x: Value) -> Value {
+    floor_with_sign(abs(x), x)
+}
+
+/// Rounds away from zero where `goes_up` holds for the whole part and the fraction of `|x|`.
+fn round_by(x: Value, goes_up: impl FnOnce(Value, Value) -> Value) -> Value {
+    let whole = abs(x).unary(Unary::Floor);
+    copysign(goes_up(whole, abs(x) - whole).select(whole + 1, whole), x)
 }
 
 pub fn round(x: Value) -> Value {
-    let whole = trunc(x);
-    abs(x - whole).ge(0.5).select(whole + copysign(x.like(1), x), whole)
+    round_by(x, |_, fraction| fraction.ge(0.5))
+}
+
+pub fn round_ties_even(x: Value) -> Value {
+    round_by(x, |whole, fraction| fraction.gt(0.5) | fraction.equals(0.5) & !is_whole(whole * 0.5))
+}
+
+/// A cheaper rounding for range reductions, where `x` is small and either neighbour will do near a
+/// tie.
+pub(super) fn round_roughly(x: Value) -> Value {
+    (x + 0.5).unary(Unary::Floor)
+}
+
+/// True for the infinities too.
+pub(super) fn is_whole(x: Value) -> Value {
+    x.unary(Unary::Floor).equals(x)
 }
 
 /// Vulkan lets an `f32` quotient or root be off by a few units. Computed as an `f64` and rounded

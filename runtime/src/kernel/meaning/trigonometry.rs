@@ -43,7 +43,7 @@ fn reduce(angle: Value) -> Reduced {
     let ty = angle.ty();
     let (spare, least_rest) = if ty == Type::F32 { (8, 1e-4) } else { (20, 1e-7) };
     let is_small = angle.lt(1_u32 << spare);
-    let count = float::round_ties_even(is_small.select(angle, 0) * consts::FRAC_2_PI);
+    let count = float::round_roughly(is_small.select(angle, 0) * consts::FRAC_2_PI);
     let [first, second, third] = HALF_PI.parts(ty, spare);
     let rest = Pair::sum(angle - count * first, -(count * second)).plus_small(-(count * third));
 

@@ -200,8 +200,8 @@ pub trait FloatMethods: Float {
         trace_is_sign_negative(x) -> bool = float::is_sign_negative(x);
         trace_is_sign_positive(x) -> bool = !float::is_sign_negative(x);
         trace_copysign(x, sign: Self) -> Self = float::copysign(x, sign);
-        trace_floor(x) -> Self = x.unary(ir::Unary::Floor);
-        trace_ceil(x) -> Self = x.unary(ir::Unary::Ceil);
+        trace_floor(x) -> Self = float::floor(x);
+        trace_ceil(x) -> Self = float::ceil(x);
         trace_trunc(x) -> Self = float::trunc(x);
         trace_fract(x) -> Self = x - float::trunc(x);
         trace_round(x) -> Self = float::round(x);
