@@ -33,12 +33,18 @@ pub enum FenceCause {
     Timer,
     /// A pipeline waited for its work.
     Pipeline,
-    /// A space waited because too much work was in flight.
+    /// A space waited because too much work was in flight, or the work held too much memory.
     Backpressure,
     /// A Kokkos tool library asked for it.
     Tool,
     /// C++ Kokkos waited for a purpose of its own, such as a copy or a free.
     Internal,
+    /// A copy from the host was too large to be staged at once.
+    Upload,
+    /// The last clone of an instance was dropped with work that no fence had waited for.
+    Drop,
+    /// The GPU refused an allocation, so the host waited for every instance before a second try.
+    OutOfMemory,
 }
 
 /// A `parallel_for` is being launched.

@@ -231,8 +231,9 @@ impl Instances {
     }
 
     fn fence_is_idle(&mut self, fence: &BeginFence, thread: u32) -> bool {
-        // These wait for only a part of the work.
-        if matches!(fence.cause, FenceCause::Timer | FenceCause::Backpressure) {
+        // A program cannot count on these, so they do not make its own next fence needless.
+        use FenceCause::{Backpressure, OutOfMemory, Timer, Upload};
+        if matches!(fence.cause, Timer | Backpressure | Upload | OutOfMemory) {
             return false;
         }
         let fenced = Instance::Fenced { thread, allocations: self.allocations };
