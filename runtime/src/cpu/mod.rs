@@ -29,8 +29,8 @@ use self::split::Split;
 use self::team::Team;
 use crate::Result;
 use crate::exec::{
-    Backend, ExecutionSpace, Function, HostWindow, Instance, Launch, Placement, Schedule, Window,
-    Words,
+    Backend, ExecutionSpace, FenceOnDrop, Function, HostWindow, Instance, Launch, Placement,
+    Schedule, Window, Words,
 };
 use crate::kernel::{Data, Reducer};
 use crate::listen::DeviceClock;
@@ -53,7 +53,11 @@ use crate::listen::DeviceClock;
 ///
 /// A panic in a closure reaches the caller, with the launch's label.
 #[derive(Clone)]
-pub struct Cpu(Arc<Shared>);
+pub struct Cpu {
+    shared: Arc<Shared>,
+    /// There is nothing to wait for, but a trace shows the same fence as on the GPU.
+    _fence: Option<Arc<FenceOnDrop<Self>>>,
+}
 
 struct Shared {
     instance: Instance,
@@ -73,7 +77,9 @@ impl Cpu {
     }
 
     fn on(team: Option<Arc<Team>>) -> Self {
-        Self(Arc::new(Shared { instance: Instance::new(), team }))
+        let detached =
+            Self { shared: Arc::new(Shared { instance: Instance::new(), team }), _fence: None };
+        Self { shared: Arc::clone(&detached.shared), _fence: Some(Arc::new(FenceOnDrop(detached))) }
     }
 
     /// The most threads that one launch uses.
@@ -83,7 +89,7 @@ impl Cpu {
 
     #[inline]
     fn team(&self) -> &Arc<Team> {
-        self.0.team.as_ref().unwrap_or_else(|| Team::global())
+        self.shared.team.as_ref().unwrap_or_else(|| Team::global())
     }
 
     /// Shares a copy between threads, which also spreads the first touch of new pages.
@@ -129,18 +135,19 @@ impl Backend for Cpu {
     type Answer = Words;
     type Replay = ();
     type Stamp = Instant;
+    type Staging = ();
 
     #[inline]
     fn instance(&self) -> &Instance {
-        &self.0.instance
+        &self.shared.instance
     }
 
     fn detached(&self) -> Self {
-        self.clone()
+        Self { shared: Arc::clone(&self.shared), _fence: None }
     }
 
     fn sibling(&self) -> Result<Self> {
-        Ok(Self::on(self.0.team.clone()))
+        Ok(Self::on(self.shared.team.clone()))
     }
 
     fn memory_space(_: Placement) -> &'static str {
@@ -205,7 +212,11 @@ impl Backend for Cpu {
         unsafe { waves::run(self.team(), schedule, answered) }
     }
 
-    unsafe fn upload(&self, to: &Window<Self>, from: &HostWindow) -> Result<()> {
+    fn stage(&self, _: &Window<Self>) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn upload(&self, to: &Window<Self>, from: &HostWindow, (): ()) -> Result<()> {
         assert!(from.layout.is_contiguous(), "views of the host are copied by a kernel");
         let to = to.on_host().expect("it is host memory");
         // SAFETY: the caller's promise, and the parts do not overlap.
@@ -213,7 +224,7 @@ impl Backend for Cpu {
         Ok(())
     }
 
-    unsafe fn download(&self, to: &HostWindow, from: &Window<Self>) -> Result<()> {
+    unsafe fn download(&self, to: &HostWindow, from: &Window<Self>, (): ()) -> Result<()> {
         assert!(to.layout.is_contiguous(), "views of the host are copied by a kernel");
         let from = from.on_host().expect("it is host memory");
         // SAFETY: the caller's promise, and the parts do not overlap.

@@ -34,6 +34,8 @@ pub(crate) trait Backend: Clone + Send + Sync + 'static {
     /// What `record` made of a graph.
     type Replay: Send;
     type Stamp: Send + Sync;
+    /// The memory that a copy between a view and the host passes through.
+    type Staging;
 
     fn instance(&self) -> &Instance;
     /// A handle for views to keep: dropping it waits for nothing.
@@ -80,22 +82,39 @@ pub(crate) trait Backend: Clone + Send + Sync + 'static {
         answered: &mut dyn FnMut(usize, Self::Answer),
     ) -> Result<()>;
 
-    /// Has read `from` when it returns.
+    /// Allocates for one `upload` or `download` of `view`, before the copy's events.
+    fn stage(&self, view: &Window<Self>) -> Result<Self::Staging>;
+
+    /// Has read `from` when it returns. Waits only if `to` is longer than its `chunk_len`.
     ///
     /// # Safety
-    /// As for `run`. The windows have one shape, and nothing writes `from` meanwhile.
-    unsafe fn upload(&self, to: &Window<Self>, from: &HostWindow) -> Result<()>;
+    /// As for `run`. The windows have one shape, and nothing writes `from` meanwhile. `staging` was
+    /// made for `to`.
+    unsafe fn upload(
+        &self,
+        to: &Window<Self>,
+        from: &HostWindow,
+        staging: Self::Staging,
+    ) -> Result<()>;
 
     /// Has written `to` when it returns.
     ///
     /// # Safety
-    /// As for `run`. The windows have one shape, and nothing else uses `to` meanwhile.
-    unsafe fn download(&self, to: &HostWindow, from: &Window<Self>) -> Result<()>;
+    /// As for `run`. The windows have one shape, and nothing else uses `to` meanwhile. `staging`
+    /// was made for `from`.
+    unsafe fn download(
+        &self,
+        to: &HostWindow,
+        from: &Window<Self>,
+        staging: Self::Staging,
+    ) -> Result<()>;
 
     /// Makes later work wait for what `producer` holds now.
     fn follow(&self, producer: &Self) -> Result<()>;
     /// Waits for the work so far, and reports its first fault.
     fn finish(&self) -> Result<()>;
+    /// Waits for the work so far, and leaves any failure for the next `finish` to report.
+    fn drain(&self) {}
     /// Reports a fault of this thread's that another thread's fence has met. Never waits.
     fn fault(&self) -> Result<()> {
         Ok(())

@@ -5,7 +5,7 @@ use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
 use super::claim::Holders;
-use super::order::Uses;
+use super::order::{self, Uses};
 use super::{Backend, Layout, Placement, layout};
 use crate::events::Allocation;
 use crate::kernel::Element;
@@ -41,6 +41,7 @@ impl<E: Backend> Window<E> {
         const { assert!(size_of::<T>() > 0, "a view's elements cannot be empty arrays") };
         let too_large = || Error::new(ErrorKind::OutOfMemory, "that is more than can be addressed");
         let len = layout::product(shape).filter(|&len| len <= isize::MAX as usize / size_of::<T>());
+        order::apply_backpressure(exec, 0)?;
         // A faulted read on the GPU goes to element 0, so there always is one.
         let memory = (len.ok_or_else(too_large))
             .and_then(|len| exec.allocate(len.max(1) * size_of::<T>(), placement))
@@ -109,6 +110,7 @@ impl<E: Backend> Buffer<E> {
 
 impl<E: Backend> Drop for Buffer<E> {
     fn drop(&mut self) {
+        self.uses.charge(self.len * self.element_bytes);
         self.allocated.free(|| self.describe(0, self.len));
     }
 }

@@ -142,6 +142,19 @@ impl<'a, H: Backend> HostSide<'a, H> {
     }
 }
 
+impl<E: Backend> Window<E> {
+    /// How many elements a copy to or from the host stages at once. Every space goes by this, so
+    /// that all show the same fences.
+    pub fn chunk_len(&self) -> usize {
+        /// Long enough to hide a submission, and short enough to stay in a cache.
+        const CHUNK_BYTES: usize = 4 << 20;
+        /// A chunk of a narrow subview takes a copy region for each row.
+        const MOST_REGIONS: usize = 1 << 16;
+        let run = self.layout.runs(0..self.layout.len()).next().map_or(1, |run| run.len);
+        CHUNK_BYTES.div_ceil(self.buffer.element_bytes).min(run.saturating_mul(MOST_REGIONS))
+    }
+}
+
 fn cannot_copy(cause: Error) -> Error {
     cause.context("cannot copy")
 }
@@ -153,10 +166,22 @@ unsafe fn upload<E: Backend>(
     to: &Window<E>,
     from: &HostSide<'_, impl Backend>,
 ) -> Result<()> {
+    let staging = exec.stage(to).map_err(cannot_copy)?;
+    let touches = [(&*to.buffer, Access::Write)];
     let begin = || begin_copy(exec, || (to.describe(), from.describe()));
     // SAFETY: both sides are claimed and ordered; the rest is the caller's promise.
-    let copy = || from.claimed(|from| unsafe { exec.upload(to, from) });
-    order::enqueue(exec, &[(&*to.buffer, Access::Write)], begin, cannot_copy, copy)
+    let copy = || from.claimed(|from| unsafe { exec.upload(to, from, staging) });
+    if to.layout.len() <= to.chunk_len() {
+        order::enqueue(exec, &touches, begin, cannot_copy, copy)?;
+        exec.instance().weigh_memory(to.layout.len() * to.buffer.element_bytes);
+        return Ok(());
+    }
+    // A staging block is filled again only when the device has read it, and so has run all before.
+    to.buffer.uses.precede(exec.instance(), Access::Write, |user| exec.follow(user))?;
+    let _copy = begin();
+    order::fence_after(exec, &to.buffer.label, FenceCause::Upload, || {
+        order::with_claims(exec, &touches, cannot_copy, copy)
+    })
 }
 
 /// # Safety
@@ -166,12 +191,13 @@ unsafe fn download<E: Backend>(
     to: &HostSide<'_, impl Backend>,
     from: &Window<E>,
 ) -> Result<()> {
+    let staging = exec.stage(from).map_err(cannot_copy)?;
     from.buffer.uses.precede(exec.instance(), Access::Read, |writer| exec.follow(writer))?;
     let _copy = begin_copy(exec, || (to.describe(), from.describe()));
     // SAFETY: as in `upload`.
-    let copy = || to.claimed(|to| unsafe { exec.download(to, from) });
+    let copy = || to.claimed(|to| unsafe { exec.download(to, from, staging) });
     order::fence_after(exec, &from.buffer.label, FenceCause::ReadBack, || {
-        order::enqueue(exec, &[(&*from.buffer, Access::Read)], || (), cannot_copy, copy)
+        order::with_claims(exec, &[(&*from.buffer, Access::Read)], cannot_copy, copy)
     })
 }
 
@@ -210,11 +236,13 @@ impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
         unsafe { download(&self.window.buffer.uses.last_writer(), &host, &self.window) }
     }
 
-    /// Overwrites the elements from a slice, on the instance that last wrote them. There is no
-    /// fence, and the slice is free again when this returns.
+    /// Overwrites the elements from a slice, on the instance that last wrote them. The slice is free
+    /// again when this returns. A copy of more than 4 MiB, or to a subview with gaps between more
+    /// than 65,536 rows, is a fence too.
     ///
     /// # Errors
-    /// `InvalidArgument` if the lengths differ.
+    /// `InvalidArgument` if the lengths differ, `OutOfMemory`, and the errors of
+    /// [`fence`](ExecutionSpace::fence).
     pub fn copy_from(&self, elements: &[T]) -> Result<()> {
         let host = self.slice_side(NonNull::from(elements))?;
         // SAFETY: the slice has the right length, and is borrowed.

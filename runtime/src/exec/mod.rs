@@ -36,7 +36,7 @@ pub(crate) use {
     host_arguments::{OnHost, Place},
     launch::{Form, Launch, Typed},
     layout::Layout,
-    order::{Instance, fence, hand_over},
+    order::{FenceOnDrop, Instance, fence, fence_events, hand_over},
     outputs::Windows,
     public::*,
 };

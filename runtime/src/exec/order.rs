@@ -4,20 +4,23 @@
 //! gives one trace. An instance's work is cut into epochs at each point that someone can wait for.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::{iter, mem};
 
 use super::claim::{Claims, Touch};
 use super::{Access, Backend, InKernel};
 use crate::events::{BeginFence, EndFence, FenceCause};
-use crate::listen::{lock, operation, record_and_wait};
+use crate::listen::{Operation, lock, operation, record_and_wait};
 use crate::{ErrorKind, Result};
 
 /// After this many launches with no fence, the host waits, so that queued work stays bounded.
 const MOST_UNFENCED: u32 = 1 << 16;
 /// A hand-over or a timer stamp submits a batch, which holds as much as this many launches.
 pub(super) const SUBMISSION_WEIGHT: u32 = 64;
+/// Memory that only queued work holds counts as one launch for each so many bytes, so that the host
+/// waits when it adds up to 1 GiB.
+const BYTES_PER_WEIGHT: usize = (1 << 30) / MOST_UNFENCED as usize;
 
 /// What an instance of any space keeps.
 pub(crate) struct Instance {
@@ -25,6 +28,8 @@ pub(crate) struct Instance {
     epoch: AtomicU64,
     /// Epochs below this have finished.
     fenced: AtomicU64,
+    /// The epoch of the latest launch, copy or graph, or 0.
+    last_work: AtomicU64,
     /// For another instance's id: its epochs below this come before this one's later work.
     followed: Mutex<HashMap<u32, u64>>,
     unfenced: AtomicU32,
@@ -36,7 +41,8 @@ impl Instance {
         Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             epoch: 1.into(),
-            fenced: 0.into(),
+            fenced: 1.into(),
+            last_work: 0.into(),
             followed: Mutex::default(),
             unfenced: 0.into(),
         }
@@ -72,6 +78,49 @@ impl Instance {
         self.unfenced.store(unfenced, Ordering::Relaxed);
         unfenced >= MOST_UNFENCED
     }
+
+    /// Counts memory that cannot be freed until the queued work has finished.
+    pub(super) fn weigh_memory(&self, bytes: usize) {
+        self.weigh(bytes.div_ceil(BYTES_PER_WEIGHT).try_into().unwrap_or(u32::MAX));
+    }
+
+    #[inline]
+    fn note_work(&self) {
+        let epoch = self.epoch();
+        if self.last_work.load(Ordering::Relaxed) < epoch {
+            self.last_work.store(epoch, Ordering::Relaxed);
+        }
+    }
+}
+
+/// Shared by the program's clones of an instance, so that dropping the last one waits for its work.
+/// It holds a [detached](Backend::detached) handle.
+pub(crate) struct FenceOnDrop<E: Backend>(pub E);
+
+impl<E: Backend> Drop for FenceOnDrop<E> {
+    fn drop(&mut self) {
+        let instance = self.0.instance();
+        if !instance.has_finished(instance.last_work.load(Ordering::Relaxed)) {
+            let _fence = fence_events(instance, "drop", FenceCause::Drop);
+            // A drop cannot report a fault. The epoch stays open, so that reading a view still does.
+            self.0.drain();
+        }
+    }
+}
+
+/// The events around a wait for all the work that `instance` holds now.
+#[inline]
+pub(crate) fn fence_events(
+    instance: &Instance,
+    name: &str,
+    cause: FenceCause,
+) -> Operation<'static, EndFence> {
+    operation(None, |event_id| BeginFence {
+        name: name.into(),
+        dev_id: instance.id,
+        event_id,
+        cause,
+    })
 }
 
 /// Makes the host wait for `exec`, after `first`, which the fence's events enclose too.
@@ -83,8 +132,7 @@ pub(crate) fn fence_after<E: Backend>(
     first: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
     let instance = exec.instance();
-    let begin = |event_id| BeginFence { name: name.into(), dev_id: instance.id, event_id, cause };
-    let _fence = operation::<_, EndFence>(None, begin);
+    let _fence = fence_events(instance, name, cause);
     first()?;
     let epoch = instance.cut();
     instance.unfenced.store(0, Ordering::Relaxed);
@@ -98,6 +146,15 @@ pub(crate) fn fence_after<E: Backend>(
 /// Makes the host wait for `exec`.
 pub(crate) fn fence<E: Backend>(exec: &E, name: &str, cause: FenceCause) -> Result<()> {
     fence_after(exec, name, cause, || Ok(()))
+}
+
+/// Counts work that is about to be queued, and fences first if there is too much.
+#[inline]
+pub(super) fn apply_backpressure<E: Backend>(exec: &E, weight: u32) -> Result<()> {
+    if exec.instance().weigh(weight) {
+        fence(exec, "backpressure", FenceCause::Backpressure)?;
+    }
+    Ok(())
 }
 
 /// Makes the later work of `waiter` wait for what `producer` holds now. `wait` tells the hardware.
@@ -125,9 +182,7 @@ pub(crate) fn enqueue<E: Backend, Guard, T>(
     refused: impl FnOnce(crate::Error) -> crate::Error,
     work: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    if exec.instance().weigh(1) {
-        fence(exec, "backpressure", FenceCause::Backpressure)?;
-    }
+    apply_backpressure(exec, 1)?;
     if !is_in_order(exec, touches) {
         follow_others(exec, touches)?;
     }
@@ -154,6 +209,7 @@ pub(super) fn with_claims<E: Backend, T>(
     for (buffer, access) in touches {
         buffer.uses.note(exec, *access);
     }
+    exec.instance().note_work();
     outcome
 }
 
@@ -214,6 +270,15 @@ impl<E: Backend> Uses<E> {
 
     pub fn last_writer(&self) -> E {
         lock(&self.users).writer.clone()
+    }
+
+    /// Charges a dropped allocation to each instance whose queued work may still hold it.
+    pub fn charge(&mut self, bytes: usize) {
+        let Users { writer, guests } = self.users.get_mut().unwrap_or_else(PoisonError::into_inner);
+        iter::once((&*writer, *self.used.get_mut()))
+            .chain(guests.iter().map(|guest| (&guest.by, guest.epoch)))
+            .filter(|(by, epoch)| !by.instance().has_finished(*epoch))
+            .for_each(|(by, _)| by.instance().weigh_memory(bytes));
     }
 
     /// Whether it is plain, with no lock, that all conflicting uses come before `user`'s next work.

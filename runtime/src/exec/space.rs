@@ -12,7 +12,7 @@ use crate::events::FenceCause;
 use crate::kernel::{Data, Element, Reducer};
 
 /// Where kernels run. A value is one *instance*: a queue whose work runs in order. Its clones are
-/// the same instance.
+/// the same instance. Dropping the last one is a fence, unless a fence has come since its last work.
 ///
 /// A launch may return before its kernel has run. Work that uses a view always comes after earlier
 /// work that conflicts with it, on whichever instance. An empty label names a launch after its
@@ -68,7 +68,8 @@ pub trait ExecutionSpace: Backend + Debug {
     /// A view of `len` zeros.
     ///
     /// # Errors
-    /// `OutOfMemory`, with the label and the size.
+    /// `OutOfMemory`, with the label and the size. The errors of [`fence`](Self::fence) if dropped
+    /// views hold so much memory that the instance fences first.
     fn view<T: Element>(&self, label: impl AsRef<str>, len: usize) -> Result<View<T, Self>> {
         self.view_nd(label, [len])
     }
@@ -86,10 +87,10 @@ pub trait ExecutionSpace: Backend + Debug {
         Ok(View::new(Arc::new(window)))
     }
 
-    /// A view that holds a copy of `elements`.
+    /// A view that holds a copy of `elements`. For more than 4 MiB this is a fence too.
     ///
     /// # Errors
-    /// As for [`view`](Self::view).
+    /// Those of [`view`](Self::view) and of [`View::copy_from`].
     fn view_from<T: Element>(
         &self,
         label: impl AsRef<str>,
@@ -118,8 +119,9 @@ pub trait ExecutionSpace: Backend + Debug {
         copy::filling(view, value)?.submit(self).map(drop)
     }
 
-    /// Copies between two views of one shape, in any spaces. Only a copy from the GPU to the CPU
-    /// is a fence too. If this instance cannot do the copy, the views' last writer does.
+    /// Copies between two views of one shape, in any spaces. A copy from the GPU to the CPU is a
+    /// fence too, and so is a [large one](View::copy_from) the other way. If this instance cannot
+    /// do the copy, the views' last writer does.
     ///
     /// ```
     /// use wakeline::prelude::*;

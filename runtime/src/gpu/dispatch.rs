@@ -55,7 +55,7 @@ impl Prepared {
         for step in &self.steps {
             // Later steps write the scratch memory too, so each gets a barrier.
             let views = fused.iter().flat_map(|launch| launch.touches());
-            let views = views.map(|(buffer, access)| (buffer.memory.memory(), access));
+            let views = views.map(|(buffer, access)| (&buffer.memory, access));
             recording.access(views.chain(scratch.iter().map(|block| (block, Access::Write))));
 
             let mut words = step.words.clone();

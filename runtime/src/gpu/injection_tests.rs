@@ -95,14 +95,49 @@ fn a_failed_allocation_waits_for_queued_work_and_is_tried_once_more() -> Result<
     let exec = Gpu::new()?;
     let y = exec.view("dropped", 1 << 20)?;
     exec.parallel_for("add", 0..y.len(), add(&y, 1))?;
-    let memory = Arc::downgrade(y.window.buffer.memory.memory());
+    let memory = Arc::downgrade(&y.window.buffer.memory);
     drop(y);
     REFUSALS.set(1);
-    let second_try = exec.view::<u32>("second try", 2)?;
+    let (second_try, trace) = record_with(|| exec.view::<u32>("second try", 2));
+    let second_try = second_try?;
+    let fenced = |cause| pattern![BeginFence { dev_id: exec.id(), cause }, EndFence, AllocateData];
+    assert!(fenced(FenceCause::OutOfMemory).check(&trace).is_ok());
+    assert!(fenced(FenceCause::Backpressure).check(&trace).is_err());
     assert_eq!((REFUSALS.get(), memory.strong_count()), (0, 0));
     REFUSALS.set(2);
     assert_eq!(exec.view::<u32>("third try", 2).unwrap_err().kind(), ErrorKind::OutOfMemory);
     assert_eq!(second_try.to_vec()?, [0, 0]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_wait_for_staging_memory_comes_before_the_copy_and_does_not_cover_it() -> Result<()> {
+    let exec = Gpu::new()?;
+    let y = exec.view::<u64>("y", 2)?;
+    REFUSALS.set(1);
+    let trace = record(|| y.copy_from(&[1, 2]).and_then(|()| exec.fence("needed")).unwrap());
+    let cause = FenceCause::OutOfMemory;
+    assert!(pattern![BeginFence { cause }, EndFence, BeginDeepCopy].check(&trace).is_ok());
+    assert!(pattern![BeginDeepCopy, BeginFence { cause }].check(&trace).is_err());
+    trace.check()?;
+    assert_eq!(y.to_vec()?, [1, 2]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn work_that_outlives_every_handle_finishes_and_frees_its_stream() -> Result<()> {
+    let exec = Gpu::new()?;
+    let (y, stream) = (exec.view::<u64>("y", 1 << 19)?, Arc::downgrade(exec.stream()));
+    drop(exec);
+    y.copy_from(&vec![1; y.len()])?;
+    drop(y);
+    let start = Instant::now();
+    while stream.strong_count() > 0 {
+        assert!(start.elapsed().as_secs() < 60, "the stream was never freed");
+        std::thread::sleep(Duration::from_millis(1));
+    }
     Ok(())
 }
 

@@ -7,11 +7,12 @@ use std::time::{Duration, Instant};
 
 use super::dispatch::Prepared;
 use super::replay::Replay;
-use super::vulkan::{Answer, Compiled, Device, Heap, Lease, Limits, Stamp, Stream};
+use super::vulkan::{Answer, Compiled, Device, Heap, Limits, Memory, Stamp, Stream};
 use super::{plan, spirv, transfer};
+use crate::events::FenceCause;
 use crate::exec::{
-    Backend, ExecutionSpace, Function, HostWindow, Instance, Launch, Placement, Schedule, Window,
-    Words,
+    Backend, ExecutionSpace, FenceOnDrop, Function, HostWindow, Instance, Launch, Placement,
+    Schedule, Window, Words, fence_events,
 };
 use crate::kernel::{Data, Reducer, ir};
 use crate::listen::{DeviceClock, DeviceStamp};
@@ -36,7 +37,7 @@ use crate::{Error, ErrorKind, Result};
 pub struct Gpu {
     shared: Arc<Shared>,
     /// The handles that views keep have none, so that dropping a view never waits.
-    _drain: Option<Arc<Drain>>,
+    _fence: Option<Arc<FenceOnDrop<Self>>>,
 }
 
 struct Shared {
@@ -44,12 +45,9 @@ struct Shared {
     stream: Arc<Stream>,
 }
 
-struct Drain(Arc<Stream>);
-
-impl Drop for Drain {
+impl Drop for Shared {
     fn drop(&mut self) {
-        // The stream keeps a failure for the views that outlive this.
-        let _ = self.0.drain();
+        self.stream.finish_in_background();
     }
 }
 
@@ -68,8 +66,9 @@ impl Gpu {
 
     pub(super) fn with_limits(device: &'static Device, limits: Limits) -> Result<Self> {
         let stream = Stream::new(device, limits)?;
-        let _drain = Some(Arc::new(Drain(Arc::clone(&stream))));
-        Ok(Self { shared: Arc::new(Shared { instance: Instance::new(), stream }), _drain })
+        let shared = Arc::new(Shared { instance: Instance::new(), stream });
+        let detached = Self { shared: Arc::clone(&shared), _fence: None };
+        Ok(Self { shared, _fence: Some(Arc::new(FenceOnDrop(detached))) })
     }
 
     /// The device's name, as its driver gives it.
@@ -79,6 +78,18 @@ impl Gpu {
 
     pub(super) fn stream(&self) -> &Arc<Stream> {
         &self.shared.stream
+    }
+
+    /// Allocates. If the device refuses, waits for all queued work, which may hold dropped memory,
+    /// and tries once more.
+    fn allocate_block(&self, heap: Heap, bytes: u64) -> Result<Arc<Memory>> {
+        let device = self.stream().device;
+        Memory::new(device, heap, bytes).or_else(|_| {
+            let fence = fence_events(self.instance(), "out of memory", FenceCause::OutOfMemory);
+            device.drain_all();
+            drop(fence);
+            Memory::new(device, heap, bytes)
+        })
     }
 }
 
@@ -113,27 +124,27 @@ impl ExecutionSpace for Gpu {}
 impl Window<Gpu> {
     /// Where shaders find its first element.
     pub(super) fn address(&self) -> u64 {
-        self.buffer.memory.memory().address()
-            + (self.layout.offset * self.buffer.element_bytes) as u64
+        self.buffer.memory.address() + (self.layout.offset * self.buffer.element_bytes) as u64
     }
 }
 
 impl Backend for Gpu {
     const IS_HOST: bool = false;
 
-    type Memory = Lease;
+    type Memory = Arc<Memory>;
     type Code = ();
     type Prepared = Prepared;
     type Answer = Option<Answer>;
     type Replay = Replay;
     type Stamp = Arc<Stamp>;
+    type Staging = Vec<Arc<Memory>>;
 
     fn instance(&self) -> &Instance {
         &self.shared.instance
     }
 
     fn detached(&self) -> Self {
-        Self { shared: Arc::clone(&self.shared), _drain: None }
+        Self { shared: Arc::clone(&self.shared), _fence: None }
     }
 
     fn sibling(&self) -> Result<Self> {
@@ -147,7 +158,7 @@ impl Backend for Gpu {
         }
     }
 
-    fn allocate(&self, bytes: usize, placement: Placement) -> Result<Lease> {
+    fn allocate(&self, bytes: usize, placement: Placement) -> Result<Arc<Memory>> {
         let (stream, bytes) = (self.stream(), bytes as u64);
         let most = stream.limits.allocation_bytes;
         if bytes > most {
@@ -155,16 +166,16 @@ impl Backend for Gpu {
             return Err(Error::new(ErrorKind::OutOfMemory, message));
         }
         let heap = if placement == Placement::Space { Heap::Device } else { Heap::Host };
-        let lease = Lease::new(stream.device, heap, bytes)?;
+        let block = self.allocate_block(heap, bytes)?;
         stream.enqueue(bytes, |recording| {
-            recording.zero(lease.memory());
+            recording.zero(&block);
             Ok(())
         })?;
-        Ok(lease)
+        Ok(block)
     }
 
-    fn host_address(memory: &Lease) -> Option<NonNull<u8>> {
-        memory.memory().mapped()
+    fn host_address(memory: &Arc<Memory>) -> Option<NonNull<u8>> {
+        memory.mapped()
     }
 
     fn code_for_each<F: Function<Output = ()>>() {}
@@ -194,7 +205,7 @@ impl Backend for Gpu {
         let Some(answer) = answer else { return Ok(Words::new()) };
         // The fence may have been another instance's, which leaves the batch to be retired.
         if answer.get().is_none() {
-            self.stream().drain()?;
+            self.stream().poll()?;
         }
         let words = answer.get().expect("the batch has been retired");
         words.as_deref().map(Words::from).map_err(Error::clone)
@@ -219,14 +230,28 @@ impl Backend for Gpu {
         replay.submit(self, answered)
     }
 
-    unsafe fn upload(&self, to: &Window<Self>, from: &HostWindow) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { transfer::upload(self.stream(), to, from) }
+    fn stage(&self, view: &Window<Self>) -> Result<Vec<Arc<Memory>>> {
+        transfer::staging_sizes(view).map(|bytes| self.allocate_block(Heap::Host, bytes)).collect()
     }
 
-    unsafe fn download(&self, to: &HostWindow, from: &Window<Self>) -> Result<()> {
+    unsafe fn upload(
+        &self,
+        to: &Window<Self>,
+        from: &HostWindow,
+        staging: Vec<Arc<Memory>>,
+    ) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { transfer::download(self.stream(), to, from) }
+        unsafe { transfer::upload(self.stream(), to, from, &staging) }
+    }
+
+    unsafe fn download(
+        &self,
+        to: &HostWindow,
+        from: &Window<Self>,
+        staging: Vec<Arc<Memory>>,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { transfer::download(self.stream(), to, from, &staging) }
     }
 
     fn follow(&self, producer: &Self) -> Result<()> {
@@ -235,6 +260,11 @@ impl Backend for Gpu {
 
     fn finish(&self) -> Result<()> {
         self.stream().finish()
+    }
+
+    fn drain(&self) {
+        // The stream keeps a failure for the views that outlive the instance.
+        let _ = self.stream().drain();
     }
 
     fn fault(&self) -> Result<()> {

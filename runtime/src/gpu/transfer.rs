@@ -2,32 +2,41 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::{panic, thread};
+use std::{iter, panic, thread};
 
 use ash::vk::BufferCopy;
 
 use super::Gpu;
-use super::vulkan::{Heap, Lease, Memory, Stream};
+use super::vulkan::{Memory, Stream};
 use crate::Result;
 use crate::exec::{HostWindow, Window};
 
-/// Long enough to hide a submission, and short enough to stay in a cache.
-const CHUNK_BYTES: usize = 4 << 20;
-/// A chunk of a narrow subview takes a region for each row.
-const MOST_REGIONS: usize = 1 << 16;
 /// One thread cannot fill the bus, and while one waits for the device the others copy.
 const MOST_THREADS: usize = 6;
 
+/// The bytes of each staging block that a copy of the view needs: one chunk for each thread.
+pub(super) fn staging_sizes(view: &Window<Gpu>) -> impl Iterator<Item = u64> {
+    let (len, chunk) = (view.layout.len(), view.chunk_len());
+    let bytes = chunk.min(len) * view.buffer.element_bytes;
+    iter::repeat_n(bytes as u64, len.div_ceil(chunk).min(MOST_THREADS))
+}
+
 /// # Safety
-/// The windows have one shape, and nothing writes `from` meanwhile.
-pub(super) unsafe fn upload(stream: &Stream, to: &Window<Gpu>, from: &HostWindow) -> Result<()> {
-    let is_one_chunk = to.layout.len() <= chunk_len(to);
-    in_chunks(stream, to, |positions, staging| {
+/// The windows have one shape, and nothing writes `from` meanwhile. `blocks` are new, and have the
+/// `staging_sizes` of `to`.
+pub(super) unsafe fn upload(
+    stream: &Stream,
+    to: &Window<Gpu>,
+    from: &HostWindow,
+    blocks: &[Arc<Memory>],
+) -> Result<()> {
+    let is_one_chunk = to.layout.len() <= to.chunk_len();
+    in_chunks(to, blocks, |positions, staging| {
         // SAFETY: the caller's promise, and the staging block holds a chunk that nothing is using.
         unsafe { from.pack(positions.clone(), mapped(staging)) };
         let regions = regions(to, positions, |view, staged, size| (view, staged, size));
         stream.enqueue(0, |recording| {
-            recording.copy(to.buffer.memory.memory(), staging, &regions);
+            recording.copy(&to.buffer.memory, staging, &regions);
             Ok(())
         })?;
         // Only a block that is filled again must be waited for.
@@ -36,12 +45,18 @@ pub(super) unsafe fn upload(stream: &Stream, to: &Window<Gpu>, from: &HostWindow
 }
 
 /// # Safety
-/// The windows have one shape, and nothing else uses `to` meanwhile.
-pub(super) unsafe fn download(stream: &Stream, to: &HostWindow, from: &Window<Gpu>) -> Result<()> {
-    in_chunks(stream, from, |positions, staging| {
+/// The windows have one shape, and nothing else uses `to` meanwhile. `blocks` are new, and have
+/// the `staging_sizes` of `from`.
+pub(super) unsafe fn download(
+    stream: &Stream,
+    to: &HostWindow,
+    from: &Window<Gpu>,
+    blocks: &[Arc<Memory>],
+) -> Result<()> {
+    in_chunks(from, blocks, |positions, staging| {
         let regions = regions(from, positions.clone(), |view, staged, size| (staged, view, size));
         stream.enqueue(0, |recording| {
-            recording.copy(staging, from.buffer.memory.memory(), &regions);
+            recording.copy(staging, &from.buffer.memory, &regions);
             Ok(())
         })?;
         stream.drain()?;
@@ -55,24 +70,16 @@ fn mapped(staging: &Memory) -> *mut u8 {
     staging.mapped().expect("staging memory is mapped").as_ptr()
 }
 
-fn chunk_len(view: &Window<Gpu>) -> usize {
-    let run = view.layout.runs(0..view.layout.len()).next().map_or(1, |run| run.len);
-    CHUNK_BYTES.div_ceil(view.buffer.element_bytes).min(run.saturating_mul(MOST_REGIONS))
-}
-
 /// Calls `copy` for each chunk of the view, with a staging block that is the calling thread's own.
 fn in_chunks(
-    stream: &Stream,
     view: &Window<Gpu>,
+    blocks: &[Arc<Memory>],
     copy: impl Fn(Range<usize>, &Arc<Memory>) -> Result<()> + Sync,
 ) -> Result<()> {
-    let (len, chunk) = (view.layout.len(), chunk_len(view));
-    let threads = len.div_ceil(chunk).min(MOST_THREADS);
+    let (len, chunk, threads) = (view.layout.len(), view.chunk_len(), blocks.len());
     let take_part = |thread: usize| {
-        let bytes = chunk.min(len) * view.buffer.element_bytes;
-        let staging = Lease::new(stream.device, Heap::Host, bytes as u64)?;
         let mut starts = (thread * chunk..len).step_by(threads * chunk);
-        starts.try_for_each(|start| copy(start..len.min(start + chunk), staging.memory()))
+        starts.try_for_each(|start| copy(start..len.min(start + chunk), &blocks[thread]))
     };
     if threads <= 1 {
         return (0..threads).try_for_each(take_part);

@@ -75,6 +75,21 @@ fn a_process_can_exit_with_work_in_flight() -> Result<()> {
 
 #[test]
 #[ignore = "needs a Vulkan driver"]
+fn a_process_can_exit_while_the_work_of_a_dropped_view_finishes() -> Result<()> {
+    if let Ok(micros) = env::var(CHILD) {
+        drop(Gpu::new()?.view::<u64>("still being zeroed", 1 << 18)?);
+        thread::sleep(Duration::from_micros(micros.parse().unwrap()));
+        std::process::exit(0);
+    }
+    let test = "a_process_can_exit_while_the_work_of_a_dropped_view_finishes";
+    for micros in (0..1000).step_by(100) {
+        run_child(test, &micros.to_string(), &[]);
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
 fn an_instance_can_be_dropped_as_soon_as_its_waiter_has_finished() -> Result<()> {
     if env::var(CHILD).is_ok() {
         let (waiter, start) = (Gpu::new()?, std::time::Instant::now());

@@ -11,6 +11,7 @@ mod reductions;
 mod scans;
 mod timers;
 mod views;
+mod waits;
 
 mod cpu_only;
 mod gpu_only;

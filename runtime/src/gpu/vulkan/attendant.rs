@@ -1,11 +1,13 @@
 //! A thread that submits short batches while the host is busy with other things.
 
+use std::mem;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
 use super::Stream;
+use crate::listen::lock;
 
 const BETWEEN_VISITS: Duration = Duration::from_micros(250);
 /// Waking the thread costs the launcher a system call, so it stays up between bursts.
@@ -14,6 +16,9 @@ const IDLE_ROUNDS_BEFORE_SLEEP: u32 = 40;
 #[derive(Default)]
 pub struct Attendant {
     streams: Mutex<Vec<Weak<Stream>>>,
+    /// Dropping one of these before its work has finished would wait.
+    adopted: Mutex<Vec<Arc<Stream>>>,
+    visiting: Mutex<()>,
     is_called: AtomicBool,
     thread: OnceLock<Thread>,
 }
@@ -36,20 +41,29 @@ impl Attendant {
         }
     }
 
-    /// Waits for every stream, which frees the memory that only their work holds.
-    pub fn drain_all(&self) {
-        for stream in self.streams() {
-            // The stream keeps a failure for its own users.
-            let _ = stream.drain();
-        }
+    /// Keeps a stream that will get no more work, until its work has finished.
+    pub fn adopt(&'static self, stream: Arc<Stream>) {
+        lock(&self.adopted).push(stream);
+        self.call();
     }
 
-    fn streams(&self) -> Vec<Arc<Stream>> {
+    /// Waits for the visit in progress and allows no more, since exit handlers unload the driver.
+    pub fn stop(&self) {
+        mem::forget(lock(&self.visiting));
+    }
+
+    pub fn streams(&self) -> Vec<Arc<Stream>> {
         self.streams.lock().unwrap().iter().filter_map(Weak::upgrade).collect()
     }
 
     fn visit_all(&self) -> bool {
-        self.streams().iter().fold(false, |busy, stream| stream.attend() | busy)
+        let _visiting = lock(&self.visiting);
+        // Taken out, so that no stream is destroyed under the lock that `adopt` needs.
+        let mut adopted = mem::take(&mut *lock(&self.adopted));
+        adopted.retain(|stream| stream.attend());
+        let has_adopted = !adopted.is_empty();
+        lock(&self.adopted).append(&mut adopted);
+        self.streams().iter().fold(has_adopted, |busy, stream| stream.attend() | busy)
     }
 
     fn serve(&self) {

@@ -1,6 +1,6 @@
 //! The one Vulkan device of the process.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use ash::vk;
@@ -27,8 +27,6 @@ pub struct Device {
     pub is_software: bool,
     pub(super) raw: ash::Device,
     pub(super) allocator: Arc<StandardMemoryAllocator>,
-    /// Bytes that only queued work keeps alive.
-    pub(super) orphaned_bytes: AtomicU64,
     /// Shaders take everything through push constants, so one layout serves them all.
     pub(super) layout: vk::PipelineLayout,
     pub(super) family: u32,
@@ -71,7 +69,15 @@ impl Device {
     #[cfg(all(feature = "kokkos-tools", unix))]
     pub fn global_fence() -> Option<impl FnOnce()> {
         let device = DEVICE.get()?.as_ref().ok()?;
-        Some(|| device.attendant.drain_all())
+        Some(|| device.drain_all())
+    }
+
+    /// Waits for every stream, which frees the memory that only their work holds.
+    pub fn drain_all(&self) {
+        for stream in self.attendant.streams() {
+            // The stream keeps a failure for its own users.
+            let _ = stream.drain();
+        }
     }
 
     fn open() -> Result<Self> {
@@ -111,7 +117,6 @@ impl Device {
             is_software: properties.device_type == PhysicalDeviceType::Cpu,
             clock: Clock::new(Arc::clone(&device), family_properties.timestamp_valid_bits),
             allocator: Arc::new(memory::allocator(device)),
-            orphaned_bytes: AtomicU64::new(0),
             family: family as u32,
             attendant: Attendant::default(),
             spare_replays: Mutex::default(),
@@ -133,6 +138,7 @@ impl Device {
     /// Lets submitted work finish and keeps every queue locked. For the end of the process, when
     /// a driver that is still working would crash.
     pub fn close(&self) {
+        self.attendant.stop();
         for queue in &self.queues {
             queue.with(|mut queue| {
                 let _ = queue.wait_idle();

@@ -2,7 +2,6 @@
 
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use ash::vk;
 use vulkano::VulkanObject;
@@ -20,8 +19,6 @@ use crate::{Error, ErrorKind, Result};
 const ALIGNMENT: u64 = 256;
 /// The allocator's default, 256 MiB, takes a tenth of a second to pin.
 const BLOCK_BYTES: u64 = 32 << 20;
-/// Past this, a new allocation first waits for queued work to let go of dropped memory.
-const MOST_ORPHANED_BYTES: u64 = 1 << 30;
 
 #[cfg(test)]
 thread_local! {
@@ -42,11 +39,9 @@ pub enum Heap {
 
 /// A buffer with its own memory.
 pub struct Memory {
-    device: &'static Device,
     buffer: Arc<Buffer>,
     address: u64,
     mapped: Option<NonNull<u8>>,
-    is_orphan: AtomicBool,
 }
 
 // SAFETY: `mapped` points into `buffer`'s mapping, which belongs to no thread.
@@ -97,7 +92,7 @@ impl Memory {
             _ => Subbuffer::new(Arc::clone(&buffer)).mapped_slice().ok().map(NonNull::cast),
         };
         let address = buffer.device_address().expect("the usage allows it").get();
-        Ok(Arc::new(Self { device, buffer, address, mapped, is_orphan: AtomicBool::new(false) }))
+        Ok(Arc::new(Self { buffer, address, mapped }))
     }
 
     /// Where shaders find it. No two live blocks share one.
@@ -116,42 +111,6 @@ impl Memory {
 
     pub(super) fn handle(&self) -> vk::Buffer {
         self.buffer.handle()
-    }
-}
-
-impl Drop for Memory {
-    fn drop(&mut self) {
-        if *self.is_orphan.get_mut() {
-            self.device.orphaned_bytes.fetch_sub(self.bytes(), Ordering::Relaxed);
-        }
-    }
-}
-
-/// The program's hold on a block. Queued work may hold the block for longer.
-pub struct Lease(Arc<Memory>);
-
-impl Lease {
-    /// Allocates, and waits for queued work if that holds the memory needed.
-    pub fn new(device: &'static Device, heap: Heap, bytes: u64) -> Result<Self> {
-        if device.orphaned_bytes.load(Ordering::Relaxed) > MOST_ORPHANED_BYTES {
-            device.attendant.drain_all();
-        }
-        let retry = |_| {
-            device.attendant.drain_all();
-            Memory::new(device, heap, bytes)
-        };
-        Memory::new(device, heap, bytes).or_else(retry).map(Self)
-    }
-
-    pub fn memory(&self) -> &Arc<Memory> {
-        &self.0
-    }
-}
-
-impl Drop for Lease {
-    fn drop(&mut self) {
-        self.0.device.orphaned_bytes.fetch_add(self.0.bytes(), Ordering::Relaxed);
-        self.0.is_orphan.store(true, Ordering::Relaxed);
     }
 }
 

@@ -20,7 +20,7 @@ pub(super) use device::{Device, Limits};
 pub(super) use faults::STAGE_SHIFT;
 #[cfg(test)]
 pub(super) use memory::REFUSALS;
-pub(super) use memory::{Heap, Lease, Memory};
+pub(super) use memory::{Heap, Memory};
 pub(super) use recording::{Answer, HEADER_WORDS, Recording};
 pub(super) use replayable::Replayable;
 pub(super) use shader::Compiled;

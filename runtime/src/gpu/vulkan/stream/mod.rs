@@ -235,6 +235,13 @@ impl Stream {
         Ok(state.in_flight.is_empty())
     }
 
+    /// Lets the caller drop its handle with no wait. The stream must get no more work.
+    pub fn finish_in_background(self: &Arc<Self>) {
+        if !matches!(self.poll(), Ok(true)) {
+            self.device.attendant.adopt(Arc::clone(self));
+        }
+    }
+
     /// The attendant's visit. Says whether there is work left to watch over.
     pub(super) fn attend(&self) -> bool {
         let Ok(mut state) = self.state.try_lock() else { return true };
