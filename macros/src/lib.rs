@@ -5,6 +5,7 @@ mod event;
 mod kernel;
 mod pattern;
 mod set;
+mod test;
 
 use proc_macro::TokenStream;
 
@@ -29,6 +30,26 @@ pub fn derive_event(item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn event_set(options: TokenStream, item: TokenStream) -> TokenStream {
     set::event_set(options.into(), item.into()).into()
+}
+
+/// Makes a function a test that runs in a process of its own. Every recording and listener in it hears
+/// all threads and tasks, and no other test.
+///
+/// The function may be `async`, and may take a `Recording`, which is timed and starts before the body.
+/// With the feature `tracing`, the events of `tracing` and `log` are heard too. A failure of any kind,
+/// a crash included, prints the last events.
+///
+/// Put other test attributes, such as `#[tokio::test]` or `#[rstest]`, beneath this one. It takes
+/// `crate = path` if Wakeline is renamed or re-exported.
+#[proc_macro_attribute]
+pub fn test(options: TokenStream, item: TokenStream) -> TokenStream {
+    test::first_stage(options.into(), item.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn isolated_test(options: TokenStream, item: TokenStream) -> TokenStream {
+    test::second_stage(options.into(), item.into()).into()
 }
 
 #[doc(hidden)]

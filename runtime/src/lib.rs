@@ -18,6 +18,7 @@
 //! | To | Start at |
 //! |---|---|
 //! | assert on events | [`contains_in_order!`], [`for_every!`], [`matchers`] |
+//! | hear every thread and task of a test | [`#[wakeline::test]`](test) |
 //! | define and record them | [`Event`](macro@Event), [`record`], [`Recorder`], [`events`] |
 //! | assert on what waits for what | [`happens_before!`], [`concurrent!`] |
 //! | time regions and kernels | [`profile`] |
@@ -59,6 +60,8 @@ mod interop;
 pub mod pipeline;
 mod profile;
 
+mod testing;
+
 #[cfg(feature = "cpu")]
 pub use cpu::{Cpu, writing};
 pub use error::{Error, ErrorKind, Result};
@@ -69,7 +72,7 @@ pub use gpu::Gpu;
 #[cfg(any(feature = "files", feature = "tracing"))]
 pub use interop::public::*;
 pub use {event::public::*, matching::public::*, trace::public::*};
-pub use {listen::public::*, profile::public::*, structure::public::*};
+pub use {listen::public::*, profile::public::*, structure::public::*, testing::public::*};
 
 /// Each thread calls this before it emits or listens.
 fn before_first_event() {
@@ -95,6 +98,6 @@ pub mod prelude {
 pub mod __private {
     #[cfg(feature = "files")]
     pub use crate::interop::files::Stream as TraceStream;
-    pub use crate::listen::expansion::*;
     pub use crate::{event::expansion::*, matching::expansion::*};
+    pub use crate::{listen::expansion::*, testing::expansion::*};
 }

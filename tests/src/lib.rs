@@ -24,3 +24,20 @@ macro_rules! both_spaces {
         )+}
     };
 }
+
+/// Runs the calling test again in a process of its own and returns true, unless this is that process.
+///
+/// A test whose threads emit with no scope starts with this. Other tests' recordings could not tell those
+/// threads from their own. Unlike `#[wakeline::test]`, it leaves the test's recordings scoped.
+pub fn ran_alone() -> bool {
+    const IS_ALONE: &str = "WAKELINE_TESTS_ALONE";
+    if std::env::var_os(IS_ALONE).is_some() {
+        return false;
+    }
+    let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+    again.args([std::thread::current().name().unwrap(), "--exact", "--include-ignored"]);
+    let output = again.env(IS_ALONE, "1").output().unwrap();
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    assert!(output.status.success() && stdout.contains(" 1 passed"), "{stdout}{stderr}");
+    true
+}

@@ -268,9 +268,29 @@ fn instrumented() {
 }
 
 #[test]
-fn nothing_is_allocated_when_nobody_listens_even_while_another_test_records() {
+fn nothing_is_allocated_while_nothing_records() {
     let _alone = alone();
-    record(|| on_a_bare_thread(|| assert_eq!(allocations(instrumented), 0)));
+    record(instrumented);
+    assert_eq!(allocations(instrumented), 0);
+    on_a_bare_thread(|| assert_eq!(allocations(instrumented), 0));
+}
+
+#[test]
+fn what_a_recording_keeps_aside_is_bounded() {
+    let _alone = alone();
+    let flood = || (0..20_000).for_each(|_| instrumented());
+    let trace = record(|| {
+        on_a_bare_thread(|| {
+            flood();
+            assert_eq!(allocations(flood), 0);
+        });
+    });
+    contains_none!(trace, BeginFence);
+    let refusal = pattern![ProfileEvent { name: "never" }].check_none(&trace).unwrap_err();
+    assert!(
+        refusal.to_string().contains("more `ProfileEvent` events than could be kept"),
+        "{refusal}"
+    );
 }
 
 #[test]

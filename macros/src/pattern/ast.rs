@@ -60,6 +60,8 @@ pub enum TermKind {
         path: TokenStream,
         fields: Vec<(TokenTree, Term)>,
     },
+    /// `{ key: term }`.
+    Keys(Vec<(String, Term)>),
     /// `open` if it ends in `..`.
     Tuple {
         members: Vec<Term>,

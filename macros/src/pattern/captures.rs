@@ -145,7 +145,8 @@ impl Resolver {
     fn bind(&mut self, name: &Ident, negated: bool) -> Result<usize> {
         let message = if negated {
             format!(
-                "`!` binds nothing, and no earlier step binds `?{name}`: bind it first, or write `_`"
+                "`!` binds nothing, and no earlier step binds `?{name}`: to compare it with a later step, \
+                 reverse the steps and assert on `events.iter().rev()`"
             )
         } else if self.repeats == 0 && self.captures.iter().any(|capture| capture.name == *name) {
             format!(
@@ -165,8 +166,9 @@ fn shared_captures(alternatives: &[Term]) -> Result<Vec<Ident>> {
     let mut shared = Vec::new();
     for name in lists.iter().flatten() {
         if !lists.iter().all(|list| list.contains(name)) {
-            let message =
-                format!("`?{name}` is not on every side of the `|`: add it to each, or write `_`");
+            let message = format!(
+                "`?{name}` is not on every side of the `|`: add it to each, or write one assertion for each side"
+            );
             return Err(Error::new(name.span(), message));
         } else if !shared.contains(name) {
             shared.push(name.clone());
@@ -189,6 +191,7 @@ fn of_term(term: &Term) -> Result<Vec<Ident>> {
     match &term.kind {
         TermKind::Any => Ok(Vec::new()),
         TermKind::Shape { fields, .. } => of_all(&mut fields.iter().map(|(_, term)| term)),
+        TermKind::Keys(keys) => of_all(&mut keys.iter().map(|(_, term)| term)),
         TermKind::Tuple { members, .. } => of_all(&mut members.iter()),
         TermKind::Capture(name, test) => {
             Ok([vec![name.clone()], of_all(&mut test.as_deref().into_iter())?].concat())

@@ -17,11 +17,13 @@ pub struct Leaf<'a> {
     owns: bool,
     values: Vec<TokenStream>,
     bindings: usize,
+    /// The variables that hold the value under a key.
+    under_keys: Vec<String>,
 }
 
 impl<'a> Leaf<'a> {
     pub fn new(krate: &'a Ident, captures: &'a [(Ident, usize)], owns: bool) -> Self {
-        Self { krate, captures, owns, values: Vec::new(), bindings: 0 }
+        Self { krate, captures, owns, values: Vec::new(), bindings: 0, under_keys: Vec::new() }
     }
 
     /// The arguments `values, closure` for a test that any of `terms` passes.
@@ -30,6 +32,12 @@ impl<'a> Leaf<'a> {
         let test = match terms {
             [only] => self.whole(only, &event)?,
             several => self.either(several, &event)?,
+        };
+        // Nothing else in a step of keys alone says what its event is.
+        let krate = self.krate;
+        let test = match terms[0].kind {
+            TermKind::Keys(_) => quote!({ let #event: &#krate::__private::Json = #event; #test }),
+            _ => test,
         };
         let (values, moving) = (&self.values, self.owns.then(|| quote!(move)));
         Ok(quote_spanned! {event.span()=>
@@ -76,6 +84,41 @@ impl<'a> Leaf<'a> {
         quote_spanned!(first=> #borrow values.#index)
     }
 
+    fn binding(&mut self, term: &Term) -> Ident {
+        self.bindings += 1;
+        Ident::new(&format!("field{}", self.bindings - 1), ends(&term.tokens).0)
+    }
+
+    fn is_under_key(&self, value: &Ident) -> bool {
+        self.under_keys.contains(&value.to_string())
+    }
+
+    /// What a matcher, a capture or a pattern gets of the variable `value`.
+    fn seen(&self, value: &Ident) -> TokenStream {
+        if !self.is_under_key(value) {
+            return quote!(#value);
+        }
+        let krate = placed(self.krate, value.span());
+        quote_spanned!(value.span()=> &*#krate::__private::Scalar::scalar(#value))
+    }
+
+    fn keys(&mut self, keys: &[(String, Term)], value: &Ident) -> Result<TokenStream> {
+        let mut tests = Vec::new();
+        for (key, term) in keys {
+            let (child, source) = (self.binding(term), source::text(&term.tokens));
+            self.under_keys.push(child.to_string());
+            let test = self.field(key, term, &child)?;
+            let test = quote_spanned! {child.span()=>
+                probe.key(#value, (#key, #source), |#[allow(unused_variables)] probe, #[allow(unused_variables)] #child| #test)
+            };
+            tests.push((binds(term), test));
+        }
+        tests.sort_by_key(|(binds, _)| *binds);
+        let tests = tests.into_iter().map(|(_, test)| test);
+        let krate = self.krate;
+        Ok(quote!(#krate::__private::with_keys!(true #(&& #tests)*)))
+    }
+
     /// A reference to what a field is compared with.
     fn operand(&mut self, term: &Term, value: &Ident) -> Result<TokenStream> {
         let (span, krate) = (ends(&term.tokens).0, placed(self.krate, term.tokens[0].span()));
@@ -84,11 +127,15 @@ impl<'a> Leaf<'a> {
                 // The closure runs inside ours, which moves if it has to.
                 let closure =
                     tokens::stream(&written[usize::from(is_word(written.first(), "move"))..]);
-                let source = source::text(written);
+                let (source, value) = (source::text(written), self.seen(value));
                 quote_spanned!(span=> &#krate::__private::predicate(#value, #source, #closure))
             }
             (_, [TokenTree::Literal(literal)]) => match syn::Lit::new(literal.clone()) {
                 syn::Lit::Str(_) => quote_spanned!(span=> &#krate::matchers::text(#literal)),
+                // Nothing else gives it a type, and the default of `i32` may be too narrow.
+                syn::Lit::Int(int) if int.suffix().is_empty() && self.is_under_key(value) => {
+                    quote_spanned!(span=> &::core::convert::identity::<::core::primitive::i128>(#literal))
+                }
                 _ => quote_spanned!(span=> &#literal),
             },
             (_, written) => {
@@ -104,14 +151,14 @@ impl<'a> Leaf<'a> {
         let span = ends(&term.tokens).0;
         let (mut names, mut bindings, mut tests) = (Vec::new(), Vec::new(), Vec::new());
         let mut add = |this: &mut Self, name: String, term: &Term| {
-            let binding = Ident::new(&format!("field{}", this.bindings), ends(&term.tokens).0);
-            this.bindings += 1;
+            let binding = this.binding(term);
             tests.push((binds(term), this.field(&name, term, &binding)?));
             bindings.push(binding);
             Result::Ok(())
         };
         match &term.kind {
             TermKind::Any => return Ok(quote!(true)),
+            TermKind::Keys(keys) => return self.keys(keys, value),
             TermKind::Shape { fields, .. } => {
                 for (name, term) in fields {
                     add(self, name.to_string().trim_start_matches("r#").into(), term)?;
@@ -124,7 +171,7 @@ impl<'a> Leaf<'a> {
                 }
             }
             _ => {
-                let operand = self.operand(term, value)?;
+                let (operand, value) = (self.operand(term, value)?, self.seen(value));
                 return Ok(quote_spanned!(span=> probe.whole(#value, #operand)));
             }
         }
@@ -140,6 +187,7 @@ impl<'a> Leaf<'a> {
             TermKind::Tuple { open: true, .. } => quote_spanned!(last=> (#(#bindings,)* ..)),
             _ => quote_spanned!(last=> (#(#bindings,)*)),
         };
+        let value = self.seen(value);
         Ok(quote_spanned! {span=>
             match #value {
                 #pattern => true #(&& #tests)*,
@@ -165,7 +213,7 @@ impl<'a> Leaf<'a> {
         let nested = match &term.kind {
             TermKind::Any => return Ok(quote!(true)),
             TermKind::Closure | TermKind::Expression => {
-                let operand = self.operand(term, value)?;
+                let (operand, value) = (self.operand(term, value)?, self.seen(value));
                 return Ok(quote_spanned!(span=> probe.field(#name, #value, #operand)));
             }
             TermKind::Capture(capture, test) => {
@@ -175,13 +223,15 @@ impl<'a> Leaf<'a> {
                     .collect::<Result<Vec<_>>>()?;
                 let stored =
                     self.store(cloned_capture(capture, self.captures), false, &term.tokens[..2]);
-                let value = Ident::new(&value.to_string(), ours(capture.span()));
+                let value = self.seen(&Ident::new(&value.to_string(), ours(capture.span())));
                 return Ok(
                     quote_spanned!(span=> #(#test &&)* probe.capture(#name, #stored, #value)),
                 );
             }
             TermKind::Either(terms) => self.either(terms, value)?,
-            TermKind::Shape { .. } | TermKind::Tuple { .. } => self.whole(term, value)?,
+            TermKind::Shape { .. } | TermKind::Keys(_) | TermKind::Tuple { .. } => {
+                self.whole(term, value)?
+            }
         };
         let source = source::text(&term.tokens);
         Ok(quote_spanned! {span=>
@@ -195,5 +245,8 @@ impl<'a> Leaf<'a> {
 }
 
 fn binds(term: &Term) -> bool {
-    matches!(term.kind, TermKind::Capture(..))
+    match &term.kind {
+        TermKind::Keys(keys) => keys.iter().any(|(_, term)| binds(term)),
+        kind => matches!(kind, TermKind::Capture(..)),
+    }
 }

@@ -2,6 +2,7 @@
 
 use proc_macro2::{Delimiter, Literal, TokenTree};
 use syn::Result;
+use syn::ext::IdentExt;
 
 use super::ast::{Term, TermKind};
 use super::tokens::{self, capture_at, enclosed, error, inside, is_joint, is_punct, is_word};
@@ -98,6 +99,10 @@ fn term(tokens: &[TokenTree], place: Place) -> Result<Term> {
                     Place::Field => "`..` may only come last: write `_` for each field before",
                 },
             ));
+        }
+        _ if enclosed(tokens, Delimiter::Brace).is_some_and(|inner| has_keys(&inner)) => {
+            let inner = enclosed(tokens, Delimiter::Brace).unwrap_or_default();
+            TermKind::Keys(members(&inner)?.into_iter().map(keyed_field).collect::<Result<_>>()?)
         }
         _ => match shape(tokens, place)? {
             Some(shape) => shape,
@@ -234,5 +239,34 @@ fn named_field(tokens: &[TokenTree]) -> Result<(TokenTree, Term)> {
         }
         _ if is_rest(tokens) => Err(error(tokens, "`..` may only come last, and can be left out")),
         _ => Err(error(tokens, "write a field as `name: value`")),
+    }
+}
+
+/// Whether braces hold `key: value` and not an expression.
+fn has_keys(tokens: &[TokenTree]) -> bool {
+    key(tokens).is_some() || capture_at(tokens, 0).is_some() || has_comma(tokens)
+}
+
+/// The key and the value of `name: value`, `dotted.name: value` or `"any text": value`.
+fn key(tokens: &[TokenTree]) -> Option<(String, &[TokenTree])> {
+    let colon = tokens.iter().position(|token| is_punct(Some(token), ':'))?;
+    if is_joint(tokens.get(colon), ':') && is_punct(tokens.get(colon + 1), ':') {
+        return None;
+    }
+    let (name, value) = (&tokens[..colon], &tokens[colon + 1..]);
+    if let Ok(text) = syn::parse2::<syn::LitStr>(tokens::stream(name)) {
+        return Some((text.value(), value));
+    }
+    let words = name.split(|token| is_punct(Some(token), '.')).map(|word| match word {
+        [TokenTree::Ident(word)] => Some(word.unraw().to_string()),
+        _ => None,
+    });
+    Some((words.collect::<Option<Vec<_>>>()?.join("."), value))
+}
+
+fn keyed_field(tokens: &[TokenTree]) -> Result<(String, Term)> {
+    match key(tokens) {
+        Some((key, value)) if !value.is_empty() => Ok((key, field_value(value)?)),
+        _ => named_field(tokens).map(|(name, term)| (name.to_string().replace("r#", ""), term)),
     }
 }

@@ -16,7 +16,7 @@ use super::pace::Pace;
 use super::split::{Pieces, Split};
 use super::team::Team;
 use crate::exec::{InKernel, Launch, Place, Words};
-use crate::listen::{current_scope, kernel_body, lock};
+use crate::listen::{LaunchScope, kernel_body, lock};
 use crate::{Error, ErrorKind, Result};
 
 /// Fused kernels take turns on this many indices, which stay in the first-level cache.
@@ -122,7 +122,7 @@ impl<'a> Pass<'a> {
         (split, len): (Split, usize),
         work: impl Fn(&mut Hand<'_>, Range<usize>) + Sync,
     ) {
-        let scope = may_emit(self.fused).then(current_scope);
+        let scope = may_emit(self.fused).then(LaunchScope::current);
         let bins = Bins::of(self.fused, split.shares());
         let is_timed = self.pace.is_timed && !self.has_evaluated.load(Ordering::Relaxed);
         let timing = OnceLock::<(Instant, usize, Duration)>::new();

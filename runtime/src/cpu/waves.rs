@@ -9,7 +9,7 @@ use super::team::Team;
 use super::{Cpu, pace};
 use crate::Result;
 use crate::exec::{Launch, Schedule, Words};
-use crate::listen::{current_scope, kernel_body, lock};
+use crate::listen::{LaunchScope, kernel_body, lock};
 
 /// A pass this long and this wide keeps all threads busy by itself.
 const NANOS_PER_BUSY_THREAD: f32 = 10_000.0;
@@ -43,7 +43,7 @@ pub(super) unsafe fn run(
             finish(at, run(at)?);
         }
         let threads = pace::threads(team, narrow.iter().map(|&at| nanos(fused(at))).sum());
-        let (scope, outcomes) = (current_scope(), Mutex::new(Vec::new()));
+        let (scope, outcomes) = (LaunchScope::current(), Mutex::new(Vec::new()));
         team.share(Split::new(narrow.len(), threads, 1, 0), &|pieces| {
             for at in pieces.flatten().map(|place| narrow[place]) {
                 let outcome = panic::catch_unwind(AssertUnwindSafe(|| scope.enter(|| run(at))));

@@ -1,5 +1,8 @@
 //! The `Event` trait, sets of event types, and labels.
 
+mod clip;
+#[cfg(any(feature = "files", feature = "tracing"))]
+pub(crate) mod dynamic;
 mod fields;
 mod label;
 mod path;
@@ -8,6 +11,7 @@ mod set;
 use std::any::{Any, TypeId};
 use std::fmt;
 
+pub(crate) use clip::{clipped, one_line};
 use fields::Verbatim;
 pub use fields::{Field, Value};
 pub(crate) use fields::{Stable, write_event};

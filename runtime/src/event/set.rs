@@ -80,12 +80,6 @@ impl EventSet for dyn AnyEvent {
 pub trait Holds<T> {
     /// The `T` that this is, if it is one.
     fn held(&self) -> Option<&T>;
-
-    /// The id of `T`, if this type holds every event and so says nothing of what was recorded.
-    #[doc(hidden)]
-    fn unchecked() -> Option<TypeId> {
-        None
-    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -111,10 +105,6 @@ impl<E: Event> Holds<E> for &dyn AnyEvent {
             refuse_untyped(type_name::<E>(), untyped);
         }
         self.downcast_ref()
-    }
-
-    fn unchecked() -> Option<TypeId> {
-        Some(TypeId::of::<E>())
     }
 }
 

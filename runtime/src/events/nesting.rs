@@ -26,21 +26,27 @@ impl<'a> Move<'a> {
     }
 }
 
-/// Where an event is. Regions are numbered from 0 as they open.
-#[derive(Clone, Copy)]
-pub(crate) enum Whereabouts {
-    Outside,
-    Inside(usize),
-    /// It is the push or the pop of a region, perhaps on a thread that works for another such.
-    Edge {
-        is_nested: bool,
-    },
+/// Where an event is among the wanted regions and spans, which are numbered from 0 as they open.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Location {
+    /// The region that it belongs to. See also [`Nesting::spans_around`].
+    pub region: Option<usize>,
+    /// Whether it is within a region or a span.
+    pub is_inside: bool,
+    /// Whether it is the push or the pop of one.
+    pub is_edge: bool,
+    /// Whether one is open that it might be a part of, if it is in none.
+    pub is_in_doubt: bool,
+    /// The one that it pops.
+    pub closes: Option<usize>,
 }
 
 #[derive(Default)]
 pub(crate) struct Nesting {
     /// The outermost wanted region of each thread that is in one.
     open: Map<u32, Open>,
+    /// The wanted spans that are open, by their own numbers.
+    spans: Map<u32, usize>,
     pub opened: usize,
     /// The names that came before the first wanted one.
     pub others: Names,
@@ -54,8 +60,25 @@ struct Open {
 }
 
 impl Nesting {
-    /// A region holds the events of its thread, and those of the scopes that were taken inside it.
-    pub fn locate(&mut self, step: Move<'_>, strand: &Strand) -> Whereabouts {
+    /// A region holds the events of its thread, and those of the scopes that were taken inside it. A
+    /// span holds those of its descendants.
+    pub fn locate(&mut self, step: Move<'_>, strand: &Strand) -> Location {
+        if let Move::Push { name, is_wanted: false } = step
+            && self.opened == 0
+        {
+            self.others.add(name);
+        }
+        let is_in_span = self.spans_around(strand).next().is_some();
+        let has_no_span = strand.span.is_none() && strand.host.is_none();
+        let is_in_doubt = !self.open.is_empty() || !self.spans.is_empty() && has_no_span;
+        let at = match strand.host {
+            Some(host) => self.at_span_edge(step, strand, host),
+            None => self.on_thread(step, strand),
+        };
+        Location { is_inside: at.is_inside || is_in_span, is_in_doubt, ..at }
+    }
+
+    fn on_thread(&mut self, step: Move<'_>, strand: &Strand) -> Location {
         if let Some(own) = self.open.get_mut(&strand.thread) {
             match step {
                 Move::Push { .. } => own.depth += 1,
@@ -63,34 +86,62 @@ impl Nesting {
                 Move::Stay => {}
             }
             if own.depth > 0 {
-                return Whereabouts::Inside(own.number);
+                return Location::within(Some(own.number));
             }
-            let is_nested = own.is_nested;
+            let (is_inside, closes) = (own.is_nested, Some(own.number));
             self.open.remove(&strand.thread);
-            return Whereabouts::Edge { is_nested };
+            return Location { is_inside, is_edge: true, closes, ..Location::default() };
         }
-        let inherited = strand.forks.iter().rev().find_map(|fork| {
-            self.open.get(&fork.thread).filter(|it| it.epoch <= fork.epoch).map(|it| it.number)
-        });
-        match step {
-            Move::Push { is_wanted: true, .. } => {
-                let (number, is_nested) = (self.opened, inherited.is_some());
-                self.open.insert(
-                    strand.thread,
-                    Open { number, epoch: strand.epoch, depth: 1, is_nested },
-                );
-                self.opened += 1;
-                return Whereabouts::Edge { is_nested };
-            }
-            Move::Push { name, .. } if self.opened == 0 => self.others.add(name),
-            _ => {}
-        }
-        inherited.map_or(Whereabouts::Outside, Whereabouts::Inside)
+        let inherited = self.inherited(strand);
+        let Move::Push { is_wanted: true, .. } = step else { return Location::within(inherited) };
+        let (number, is_nested) = (self.next_number(), inherited.is_some());
+        self.open.insert(strand.thread, Open { number, epoch: strand.epoch, depth: 1, is_nested });
+        Location { is_inside: is_nested, is_edge: true, ..Location::default() }
     }
 
-    /// The numbers of the regions that are open.
-    pub fn open(&self) -> impl ExactSizeIterator<Item = usize> {
+    fn at_span_edge(&mut self, step: Move<'_>, strand: &Strand, host: u32) -> Location {
+        let region = self.open.get(&host).map(|own| own.number).or_else(|| self.inherited(strand));
+        let (is_edge, closes) = match step {
+            Move::Push { is_wanted: true, .. } => {
+                let number = self.next_number();
+                self.spans.insert(strand.thread, number);
+                (true, None)
+            }
+            Move::Pop => {
+                self.spans.remove(&strand.thread).map_or((false, None), |it| (true, Some(it)))
+            }
+            _ => (false, None),
+        };
+        Location { is_edge, closes, ..Location::within(region) }
+    }
+
+    /// The open region in which the scope of `strand` was taken.
+    fn inherited(&self, strand: &Strand) -> Option<usize> {
+        strand.forks.iter().rev().find_map(|fork| {
+            self.open.get(&fork.thread).filter(|it| it.epoch <= fork.epoch).map(|it| it.number)
+        })
+    }
+
+    fn next_number(&mut self) -> usize {
+        self.opened += 1;
+        self.opened - 1
+    }
+
+    /// The numbers of the wanted spans that the events of `strand` belong to.
+    pub fn spans_around(&self, strand: &Strand) -> impl Iterator<Item = usize> {
+        let spans = strand.spans().take_while(|_| !self.spans.is_empty());
+        spans.filter_map(|span| self.spans.get(&span).copied())
+    }
+
+    /// The numbers of the regions that are open, without the spans.
+    pub fn open_regions(&self) -> impl ExactSizeIterator<Item = usize> {
         self.open.values().map(|region| region.number)
+    }
+}
+
+impl Location {
+    fn within(region: Option<usize>) -> Self {
+        Self { region, is_inside: region.is_some(), ..Self::default() }
     }
 }
 

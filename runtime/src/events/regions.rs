@@ -1,11 +1,14 @@
 //! What a trace can do once regions are known: split at them, and print indented by them.
 
+use std::any::type_name;
 use std::fmt;
+use std::sync::Arc;
 
-use super::nesting::{Move, Nesting, Whereabouts};
+use super::nesting::{Move, Nesting};
 use super::{PopRegion, PushRegion};
 use crate::event::{Holds, Label, Stable, write_event};
 use crate::matchers::{IntoMatcher, Matcher};
+use crate::trace::evidence::{Cause, Claim, Gap, Lacks, Missed, Part, Slot, Steps};
 use crate::trace::strand::Strand;
 use crate::trace::{Loss, Map, Trace};
 
@@ -20,6 +23,10 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
     /// inside it. It also has what other threads emit meanwhile, since they may be a pool that works
     /// for it, unless they belong to another such region. A region of the same name on the same thread
     /// belongs to the outer part. One that is never popped gives a part that is cut short.
+    ///
+    /// A `tracing` span gives one part too, with its events and those of its descendants. An event that
+    /// is in no span is not in that part. If another thread or task emitted it while the span was open,
+    /// an assertion on the part fails where that event would make it fail.
     ///
     /// ```
     /// use wakeline::prelude::*;
@@ -44,36 +51,81 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
     pub fn regions<K>(&self, name: impl IntoMatcher<Label, K>) -> Vec<Self> {
         let wanted = name.into_matcher();
         let name = wanted.description();
-        self.expect_complete(format_args!("list every region {name}"));
-        let (mut nesting, mut parts) = (Nesting::default(), Vec::<Vec<usize>>::new());
-        let mut unknown = Strand::default();
-        for (index, event) in self.events().enumerate() {
-            let strand = self.strand(index);
+        self.expect(
+            Claim::Pattern { steps: &AllPushes(&wanted), is_empty: false },
+            format_args!("list every region {name}"),
+        );
+        let (mut nesting, mut parts) = (Nesting::default(), Vec::<Members>::new());
+        let (mut unknown, mut spanless) = (Strand::default(), Vec::new());
+        for (index, event) in self.stored().enumerate() {
             unknown.thread = self.thread(index);
-            match nesting.locate(Move::of(event, &wanted), strand.unwrap_or(&unknown)) {
-                Whereabouts::Inside(part) => parts[part].push(index),
-                Whereabouts::Edge { .. } => parts.resize(nesting.opened, Vec::new()),
-                Whereabouts::Outside => {
-                    let open = nesting.open();
-                    assert!(
-                        open.len() < 2 || self.coverage().vouched_for,
-                        "cannot tell which region {name} event {index} belongs to: {} are open, all \
-                         on other threads than that of {event}; tie the steps together with a capture \
-                         instead, or call `assume_complete()` first to give such events to each open \
-                         region",
-                        open.len(),
-                    );
-                    open.for_each(|part| parts[part].push(index));
-                }
+            let strand = self.strand(index).unwrap_or(&unknown);
+            let at = nesting.locate(Move::of(event, &wanted), strand);
+            for part in at.region.into_iter().chain(nesting.spans_around(strand)) {
+                parts[part].indices.push(index);
+            }
+            if let Some(part) = at.closes {
+                parts[part].pop = Some(self.position(index));
+            } else if at.is_edge {
+                let (push, is_span) = (self.position(index), strand.host.is_some());
+                parts.push(Members { indices: Vec::new(), push, pop: None, is_span });
+            } else if at.is_in_doubt && !at.is_inside {
+                let open = nesting.open_regions();
+                assert!(
+                    open.len() < 2 || self.evidence().is_vouched_for(),
+                    "cannot tell which region {name} event {index} belongs to: {} are open, all on other \
+                     threads than that of {event}; tie the steps together with a capture instead, or call \
+                     `assume_complete()` first to give such events to each open region",
+                    open.len(),
+                );
+                open.for_each(|part| parts[part].indices.push(index));
+                let is_foreign = Some(strand.thread) != self.recording_thread();
+                spanless.extend(
+                    (is_foreign && strand.span.is_none() && strand.host.is_none()).then_some(index),
+                );
             }
         }
         assert!(!parts.is_empty(), "no region is named {name}; the trace has {}", nesting.others);
-        let mut parts: Vec<Self> = parts.into_iter().map(|it| self.pick(it.into_iter())).collect();
-        for part in nesting.open() {
-            parts[part] =
-                parts[part].clone().with_loss(Loss { cut_short: true, ..Loss::default() });
+        let for_spans = self.clone().with_gaps(self.unplaced(spanless));
+        let part = |Members { indices, push, pop, is_span }| {
+            let whole = if is_span { &for_spans } else { self };
+            let loss = Loss { cut_short: pop.is_none(), ..Loss::default() };
+            whole.pick(indices.into_iter()).between(Some(push), pop).with_loss(loss)
+        };
+        parts.into_iter().map(part).collect()
+    }
+
+    /// These events, as a gap in the parts that they were left out of.
+    fn unplaced(&self, indices: Vec<usize>) -> Option<Arc<Gap>> {
+        if indices.is_empty() || self.evidence().is_vouched_for() {
+            return None;
         }
-        parts
+        let slot = |&index: &usize| Slot { before: self.position(index) as u32, rank: u32::MAX };
+        let slots = indices.iter().map(slot).collect();
+        let events = self.pick(indices.into_iter());
+        Some(Arc::new(Gap::new(Cause::Unplaced, Lacks::Events { events, slots })))
+    }
+}
+
+/// The events of one region, and the positions of its ends in the recording.
+struct Members {
+    indices: Vec<usize>,
+    push: usize,
+    pop: Option<usize>,
+    is_span: bool,
+}
+
+/// The claim that a trace has the push of every region with a matching name.
+struct AllPushes<'a>(&'a dyn Matcher<Label>);
+
+impl Steps for AllPushes<'_> {
+    fn is_at_risk(&self, _: Part, covers: &dyn Fn(Option<&str>) -> bool) -> bool {
+        covers(Some(type_name::<PushRegion>()))
+    }
+
+    fn fails_with(&self, missed: &[Missed<'_>]) -> Option<usize> {
+        let is_wanted = |push: &PushRegion| self.0.matches(&push.name);
+        missed.iter().position(|it| it.event.downcast_ref().is_some_and(is_wanted) && it.counts())
     }
 }
 
@@ -87,12 +139,16 @@ impl<S: ?Sized> fmt::Display for Trace<S> {
         }
         let mut style = Stable::default();
         let mut threads = Map::default();
-        for (index, event) in self.events().enumerate() {
-            let known = threads.len();
-            let (number, depth) = threads.entry(self.thread(index)).or_insert((known, 0_usize));
-            *depth = depth.saturating_sub(event.is::<PopRegion>().into());
-            write!(f, "{:1$}", "", 2 * DEEPEST_INDENT.min(*depth))?;
-            *depth += usize::from(event.is::<PushRegion>());
+        for (index, event) in self.stored().enumerate() {
+            let (known, strand) = (threads.len(), self.strand(index));
+            let (number, depth) =
+                threads.entry(self.host_thread(index)).or_insert((known, 0_usize));
+            // A span's ends leave its thread's depth alone, and its events count it by themselves.
+            let is_own = strand.is_none_or(|strand| strand.host.is_none());
+            let spans = strand.map_or(0, |strand| strand.spans().take(DEEPEST_INDENT).count());
+            *depth = depth.saturating_sub((is_own && event.is::<PopRegion>()).into());
+            write!(f, "{:1$}", "", 2 * DEEPEST_INDENT.min(*depth + spans))?;
+            *depth += usize::from(is_own && event.is::<PushRegion>());
             if *number > 0 {
                 write!(f, "[thread {number}] ")?;
             }

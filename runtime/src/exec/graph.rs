@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, ThreadId};
 
 use super::buffer::Buffer;
@@ -12,7 +12,8 @@ use super::fusion::Fusion;
 use super::launch::cannot_launch;
 use super::{Access, Backend, Launch, order};
 use crate::events::{GraphAddJoin, GraphAddNode, GraphCreate, GraphInstantiate, GraphSubmit};
-use crate::listen::{emit, emit_with, is_timed, kernel_body, timed_pass};
+use crate::listen::{emit, emit_with, graph_submitted, is_timed, kernel_body, timed_pass};
+use crate::trace::{Trace, TraceBuilder};
 use crate::{Error, Result};
 
 /// A graph under construction. Nodes are numbered as they are added.
@@ -50,6 +51,8 @@ pub(crate) struct Instantiated<'a, E: Backend> {
     buffers: Buffers<E>,
     /// The thread that submitted it last.
     launcher: Option<ThreadId>,
+    /// The Begin that each node would have as a direct launch. Made when a recording first needs it.
+    begins: OnceLock<Trace>,
 }
 
 /// Waves that hold their views together.
@@ -155,7 +158,8 @@ impl<'a, E: Backend> Description<'a, E> {
         }
         let several = parts.iter().filter(|_| parts.len() > 1);
         let buffers = Buffers::of(several.flat_map(|part| &part.schedule.launches));
-        Ok(Instantiated { exec: self.exec, id: self.id, parts, buffers, launcher: None })
+        let (launcher, begins) = (None, OnceLock::new());
+        Ok(Instantiated { exec: self.exec, id: self.id, parts, buffers, launcher, begins })
     }
 
     fn take_part(&mut self, by_wave: &[(usize, Range<usize>)]) -> Result<Part<'a, E>> {
@@ -222,6 +226,14 @@ impl<'a, E: Backend> Instantiated<'a, E> {
         }
     }
 
+    fn list_begins(&self) -> Trace {
+        let mut begins = TraceBuilder::default();
+        for launch in self.parts.iter().flat_map(|part| &part.schedule.launches) {
+            launch.push_begin(self.exec.instance().id, &mut begins);
+        }
+        begins.finish(None)
+    }
+
     /// Enqueues the graph. Gives `answered` each node that reduces to a value for the host.
     pub fn submit(&mut self, mut answered: impl FnMut(usize, E::Answer)) -> Result<()> {
         // The runs of one recording share their fault words, and each thread must get its own fault.
@@ -233,7 +245,8 @@ impl<'a, E: Backend> Instantiated<'a, E> {
         }
         self.launcher = launcher;
 
-        let begin = || emit(GraphSubmit { graph: self.id, dev_id: exec.instance().id });
+        let submit = || GraphSubmit { graph: self.id, dev_id: exec.instance().id };
+        let begin = || graph_submitted(submit(), || self.begins.get_or_init(|| self.list_begins()));
         let refused = |cause: Error| cause.context("cannot submit the graph");
         // SAFETY: both calls below claim and order the part's views.
         let mut run = |part: &Part<'a, E>| unsafe { part.run(exec, &mut answered) };

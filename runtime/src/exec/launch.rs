@@ -12,6 +12,7 @@ use super::{
 use crate::events::*;
 use crate::kernel::{Data, Element, Operator, Program, Reducer, Usage};
 use crate::listen::{Operation, operation};
+use crate::trace::TraceBuilder;
 use crate::{Error, ErrorKind, Label, Result};
 
 /// What is done with a kernel's values.
@@ -281,12 +282,25 @@ impl<E: Backend> Launch<'_, E> {
                 dev_id,
                 event_id,
             })),
-            Form::Copy => Running::Copy(operation(clock, |event_id| {
-                let mut views = self.arguments.views.iter().map(|view| view.window.describe());
-                let dst = views.next().expect("a copy has a destination");
-                let src = views.next().unwrap_or_else(|| on_host("Scalar", 0, dst.size));
-                BeginDeepCopy { dst, src, dev_id, event_id }
-            })),
+            Form::Copy => Running::Copy(operation(clock, |id| self.begin_copy(dev_id, id))),
+        }
+    }
+
+    fn begin_copy(&self, dev_id: u32, event_id: u64) -> BeginDeepCopy {
+        let mut views = self.arguments.views.iter().map(|view| view.window.describe());
+        let dst = views.next().expect("a copy has a destination");
+        let src = views.next().unwrap_or_else(|| on_host("Scalar", 0, dst.size));
+        BeginDeepCopy { dst, src, dev_id, event_id }
+    }
+
+    /// Adds the Begin that it would have as a direct launch on the instance `dev_id`.
+    pub(super) fn push_begin(&self, dev_id: u32, begins: &mut TraceBuilder) {
+        let (name, event_id) = (self.label.clone(), 0);
+        match self.form {
+            Form::Each => begins.push(BeginParallelFor { name, dev_id, event_id }, 0),
+            Form::Reduce => begins.push(BeginParallelReduce { name, dev_id, event_id }, 0),
+            Form::Scan { .. } => begins.push(BeginParallelScan { name, dev_id, event_id }, 0),
+            Form::Copy => begins.push(self.begin_copy(dev_id, event_id), 0),
         }
     }
 }

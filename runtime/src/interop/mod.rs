@@ -1,7 +1,5 @@
 //! Trace files, and bridges to other tools.
 
-#[cfg(any(feature = "files", feature = "tracing"))]
-mod fields;
 #[cfg(feature = "files")]
 pub(crate) mod files;
 #[cfg(all(feature = "kokkos-tools", unix))]
@@ -10,16 +8,24 @@ mod kokkos;
 pub mod tracing;
 
 pub(crate) mod public {
-    #[cfg(any(feature = "files", feature = "tracing"))]
-    pub use super::fields::{FieldValue, Fields, has_field};
-    #[cfg(feature = "files")]
-    pub use super::files::{TraceLoader, UntypedEvent, write_chrome_trace};
     #[cfg(feature = "tracing")]
     pub use super::tracing;
+    #[cfg(any(feature = "files", feature = "tracing"))]
+    pub use crate::{
+        event::dynamic::{FieldValue, Fields},
+        matchers::keyed::has_field,
+    };
+    #[cfg(feature = "files")]
+    pub use {
+        super::files::{TraceLoader, write_chrome_trace},
+        crate::event::dynamic::UntypedEvent,
+    };
 }
 
-/// Registers the process-wide listeners that environment variables ask for.
+/// Connects the bridges, and registers the process-wide listeners that environment variables ask for.
 pub(crate) fn start_from_environment() {
+    #[cfg(feature = "tracing")]
+    crate::listen::audit_with(tracing::audit);
     #[cfg(feature = "files")]
     files::start_from_environment();
     #[cfg(all(feature = "kokkos-tools", unix))]

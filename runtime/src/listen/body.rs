@@ -10,7 +10,7 @@ use crate::trace::strand::Body;
 /// Until the guard is dropped, this thread and the scopes taken from it emit as one kernel's body.
 #[inline]
 pub(crate) fn kernel_body() -> Option<InBody> {
-    if unheard(0) { None } else { InBody::enter() }
+    if unheard() { None } else { InBody::enter() }
 }
 
 /// Sets the thread's route aside, since building it anew would cost more than a short launch.

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::rc::Rc;
 
-use super::local::{unheard, with_local};
+use super::local::{Local, unheard, with_local};
 use super::order::draw_id;
 use super::origin::DeviceSpan;
 use super::route::{Route, Sinks};
@@ -13,10 +13,10 @@ use crate::events::{PopRegion, ProfileEvent, PushRegion};
 /// The id of what nobody listens to.
 pub(super) const NO_ID: u64 = u64::MAX;
 
-/// The route of this thread's next `events` events, unless nobody hears them.
+/// The route of this thread's next event, unless nobody hears it.
 #[inline]
-pub(super) fn route(events: u64) -> Option<Rc<Route>> {
-    with_local(|local| local.route(events))
+pub(super) fn route() -> Option<Rc<Route>> {
+    with_local(Local::route)
 }
 
 /// Gives `event` to the recorders and listeners of this thread's scope and of the process.
@@ -47,16 +47,16 @@ pub fn emit<E: Event>(event: E) {
     }
     #[inline(never)]
     fn send<E: Event>(event: E) {
-        if let Some(route) = route(1) {
+        if let Some(route) = route() {
             route.send(event);
         }
     }
-    if !unheard(1) {
+    if !unheard() {
         store_or_send(event);
     }
 }
 
-/// Like [`emit`], but builds the event only if someone listens to its type.
+/// Like [`emit`], but builds the event only if someone listens to its type or a recording takes it.
 ///
 /// ```
 /// # use wakeline::prelude::*;
@@ -66,15 +66,15 @@ pub fn emit<E: Event>(event: E) {
 pub fn emit_with<E: Event>(event: impl FnOnce() -> E) {
     #[inline(never)]
     fn send<E: Event>(event: impl FnOnce() -> E) {
-        if route(1).is_some_and(|route| route.hearers(&[TypeId::of::<E>()]).next().is_some()) {
+        if route().is_some_and(|route| route.is_wanted(&[TypeId::of::<E>()])) {
             // Building the event may change who listens.
             let event = event();
-            if let Some(route) = route(0) {
+            if let Some(route) = route() {
                 route.send(event);
             }
         }
     }
-    if !unheard(1) {
+    if !unheard() {
         send(event);
     }
 }
@@ -100,28 +100,35 @@ pub fn marker(name: impl AsRef<str>) {
 /// ```
 #[inline]
 pub fn next_event_id() -> u64 {
-    if unheard(0) {
+    if unheard() {
         return NO_ID;
     }
     let draw = |route: Rc<Route>| draw_id(route.sinks.iter().map(|sink| &sink.next_event_id));
-    route(0).and_then(draw).unwrap_or(NO_ID)
+    route().and_then(draw).unwrap_or(NO_ID)
 }
 
 /// Those who heard something begin. They, and no others, hear it end, and from the same thread.
 pub(super) struct Witnesses {
     sinks: Sinks,
     thread: u32,
+    /// Whether no recording may even keep the end aside.
+    is_private: bool,
 }
 
 impl Witnesses {
     #[inline]
     pub fn on(route: &Route) -> Self {
-        Self { sinks: route.lend_sinks(), thread: route.strand.thread }
+        Self {
+            sinks: route.lend_sinks(),
+            thread: route.strand.thread,
+            is_private: route.is_private,
+        }
     }
 
     #[inline(never)]
     pub fn tell<E: Event>(self, event: E, device: Option<DeviceSpan>) {
-        let route = Route::to(&self.sinks);
+        let route =
+            if self.is_private { Route::only_to(&self.sinks) } else { Route::to(&self.sinks) };
         route.take_back(self.sinks);
         route.send_as(event, self.thread, device);
     }
@@ -140,7 +147,7 @@ impl Witnesses {
 /// ```
 #[inline(always)]
 pub fn region(name: impl AsRef<str>) -> Region {
-    if unheard(2) { Region(None) } else { Region::open(name.as_ref()) }
+    if unheard() { Region(None) } else { Region::open(name.as_ref()) }
 }
 
 /// An open [`region`].
@@ -150,7 +157,7 @@ pub struct Region(Option<Witnesses>);
 impl Region {
     fn open(name: &str) -> Self {
         let types = [TypeId::of::<PushRegion>(), TypeId::of::<PopRegion>()];
-        let Some(route) = route(2).filter(|route| route.hearers(&types).next().is_some()) else {
+        let Some(route) = route().filter(|route| route.is_wanted(&types)) else {
             return Self(None);
         };
         // The guard comes first, so that the region is closed if a listener panics.

@@ -1,5 +1,6 @@
 //! What each thread knows: its scope, its number, and the route that its events take.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
@@ -8,12 +9,15 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::route::{Deferred, Route};
+use super::calls::Deferred;
+use super::route::Route;
 use super::sink::{self, ProcessWide, Sink};
+use super::slot;
 use super::store::{HomeLane, LaneHandle, Store};
-use super::unscoped::{self, TALLIES, Tally};
+use super::watch::WatchHandle;
 use crate::event::Event;
-use crate::trace::strand::{Body, Place, Strand};
+use crate::trace::evidence::ThreadInfo;
+use crate::trace::strand::{Body, Place, SpanLink, Strand};
 
 /// The contents of a scope. They never change: registering gives the thread a new scope.
 #[derive(Clone, Default)]
@@ -24,6 +28,38 @@ pub(super) struct Members {
     pub forks: Arc<[Place]>,
     /// The kernel in which it was taken.
     pub body: Option<Body>,
+    /// The span in which it was taken.
+    pub span: Option<Arc<SpanContext>>,
+}
+
+impl Members {
+    /// What a thread with this scope has once it enters `span`.
+    pub fn inside(mut self, span: &Arc<SpanContext>) -> Self {
+        if let Some(carried) = &span.scope {
+            let is_known = |own: &[Arc<Sink>], sink| own.iter().any(|it| Arc::ptr_eq(it, sink));
+            for sink in carried.sinks.iter().filter(|sink| sink.is_open()) {
+                if !is_known(&self.sinks, sink) {
+                    self.sinks.push(Arc::clone(sink));
+                }
+            }
+            self.forks = if carried.forks.starts_with(&self.forks) {
+                Arc::clone(&carried.forks)
+            } else {
+                self.forks.iter().chain(&*carried.forks).copied().collect()
+            };
+        }
+        Self { span: Some(Arc::clone(span)), ..self }
+    }
+}
+
+/// What a thread takes on when it enters a span.
+#[cfg_attr(not(feature = "tracing"), allow(dead_code))]
+pub(crate) struct SpanContext {
+    pub link: Arc<SpanLink>,
+    /// The scope in which it was made.
+    pub(super) scope: Option<Arc<Members>>,
+    /// What its maker keeps with it.
+    pub data: Box<dyn Any + Send + Sync>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,9 +70,15 @@ enum Stage {
 }
 
 pub(super) struct Local {
-    /// The thread's tally, while it has one and no scope.
-    idle: Cell<Option<&'static Tally>>,
-    tally: Cell<Option<(usize, &'static Tally)>>,
+    /// Whether the thread is set up, and has neither a scope nor a span that carries one.
+    is_idle: Cell<bool>,
+    slot: Cell<usize>,
+    info: RefCell<Option<Arc<ThreadInfo>>>,
+    /// While it runs a part of another thread's launch, that thread, if it may be a test's.
+    pub launcher: RefCell<Option<Arc<ThreadInfo>>>,
+    entered_span: RefCell<Option<Arc<SpanContext>>>,
+    /// A copy of what is process-wide and its edition, which spares each new route a lock.
+    process_wide: RefCell<Option<(Rc<ProcessWide>, u64)>>,
     stage: Cell<Stage>,
     pub place: Cell<Place>,
     /// The outermost kernel that this thread has launched and is running.
@@ -58,8 +100,12 @@ thread_local! {
     // With no destructor this is a plain address, and other destructors can still emit.
     static LOCAL: ManuallyDrop<Local> = const {
         ManuallyDrop::new(Local {
-            idle: Cell::new(None),
-            tally: Cell::new(None),
+            is_idle: Cell::new(false),
+            slot: Cell::new(slot::SHARED),
+            info: RefCell::new(None),
+            launcher: RefCell::new(None),
+            entered_span: RefCell::new(None),
+            process_wide: RefCell::new(None),
             stage: Cell::new(Stage::New),
             place: Cell::new(Place { thread: 0, tick: 0, epoch: 0, is_task: false }),
             body: Cell::new(None),
@@ -81,10 +127,9 @@ impl Drop for Janitor {
     fn drop(&mut self) {
         with_local(|local| {
             local.stage.set(Stage::Exiting);
-            local.idle.set(None);
-            if let Some((_, tally)) = local.tally.take() {
-                tally.give_back();
-            }
+            slot::give_back(local.slot.replace(slot::SHARED));
+            local.info.take();
+            local.process_wide.take();
             local.route.take();
             local.homes.borrow_mut().shrink_to_fit();
             local.callers.take();
@@ -102,16 +147,15 @@ pub(super) fn with_local<R>(work: impl FnOnce(&Local) -> R) -> R {
     work(unsafe { &*local })
 }
 
-/// Counts `events` as unscoped and returns true, if it is plain that nobody hears this thread.
+/// Whether it is plain that nobody hears this thread, and that no recording runs anywhere.
 #[inline(always)]
-pub(super) fn unheard(events: u64) -> bool {
-    match LOCAL.with(|local| local.idle.get()) {
-        Some(tally) if sink::edition() == 0 => {
-            tally.add(events);
-            true
-        }
-        _ => false,
-    }
+pub(super) fn unheard() -> bool {
+    LOCAL.with(|local| local.is_idle.get()) && sink::edition() == 0
+}
+
+/// The thread whose work this one is doing, which is mostly itself.
+pub(crate) fn this_thread() -> Arc<ThreadInfo> {
+    with_local(Local::acting_for)
 }
 
 /// The start of a thread or task that has not been seen before.
@@ -134,12 +178,36 @@ impl Local {
         self.place.set(new_place(false));
         JANITOR.with(|_| ());
         crate::before_first_event();
-        self.tally.set(Tally::take());
-        self.idle.set(self.tally.get().map(|(_, tally)| tally));
+        self.slot.set(slot::take());
+        self.note_change();
     }
 
     pub fn scope(&self) -> Option<Arc<Members>> {
         self.scope.borrow().clone()
+    }
+
+    pub fn entered_span(&self) -> Option<Arc<SpanContext>> {
+        self.entered_span.borrow().clone()
+    }
+
+    /// The thread's scope, joined with that of the span that it has entered.
+    pub fn heard_scope(&self) -> Option<Arc<Members>> {
+        let Some(span) = self.entered_span() else { return self.scope() };
+        Some(Arc::new(self.scope().map(Arc::unwrap_or_clone).unwrap_or_default().inside(&span)))
+    }
+
+    fn acting_for(&self) -> Arc<ThreadInfo> {
+        self.prepare();
+        let known = self.launcher.borrow().clone().or_else(|| self.info.borrow().clone());
+        known.unwrap_or_else(|| match self.stage.get() {
+            // The thread may have lost its name by now.
+            Stage::Exiting => Arc::default(),
+            _ => {
+                let info = Arc::new(ThreadInfo::current());
+                self.info.replace(Some(Arc::clone(&info)));
+                info
+            }
+        })
     }
 
     pub fn strand(&self, scope: &Members) -> Strand {
@@ -149,14 +217,30 @@ impl Local {
             epoch,
             forks: Arc::clone(&scope.forks),
             body: scope.body.or(self.body.get()),
+            span: scope.span.as_ref().map(|span| Arc::clone(&span.link)),
+            host: None,
         }
     }
 
     pub fn replace_scope(&self, scope: Option<Arc<Members>>) -> Option<Arc<Members>> {
         self.prepare();
-        self.idle.set(self.tally.get().filter(|_| scope.is_none()).map(|(_, tally)| tally));
+        let old = self.scope.replace(scope);
+        self.note_change();
+        old
+    }
+
+    pub fn replace_entered_span(&self, span: Option<Arc<SpanContext>>) -> Option<Arc<SpanContext>> {
+        self.prepare();
+        let old = self.entered_span.replace(span);
+        self.note_change();
+        old
+    }
+
+    fn note_change(&self) {
+        let span_has_scope =
+            self.entered_span.borrow().as_ref().is_some_and(|it| it.scope.is_some());
+        self.is_idle.set(self.scope.borrow().is_none() && !span_has_scope);
         let _stale = self.route.take();
-        self.scope.replace(scope)
     }
 
     /// Gives the thread a scope without the sinks that have closed, and with `added`.
@@ -172,9 +256,7 @@ impl Local {
     #[inline(always)]
     pub fn try_store<E: Event>(&self, event: E) -> Option<E> {
         match &*self.route.borrow() {
-            Some(route) if route.counts_nothing && route.edition == sink::edition() => {
-                route.try_store(event)
-            }
+            Some(route) if route.edition == sink::edition() => route.try_store(event),
             _ => Some(event),
         }
     }
@@ -185,20 +267,31 @@ impl Local {
         self.route.borrow().clone()
     }
 
-    /// The route of this thread's next `events` events, unless nobody hears them.
+    /// The route of this thread's next event, unless nobody hears it.
     #[inline]
-    pub fn route(&self, events: u64) -> Option<Rc<Route>> {
+    pub fn route(&self) -> Option<Rc<Route>> {
         let usable = |route: &Rc<Route>| route.is_current() && self.callers.borrow().is_empty();
-        let route = self.known_route().filter(usable).or_else(|| self.find_route());
-        match (&route, self.tally.get()) {
-            (Some(route), _) if route.counts_nothing => {}
-            (Some(route), _) if !route.watches.is_empty() => {
-                route.watches.iter().for_each(|watch| watch.add(events));
+        self.known_route().filter(usable).or_else(|| self.find_route())
+    }
+
+    fn process_wide(&self) -> (Rc<ProcessWide>, u64) {
+        let known = self.process_wide.borrow().clone();
+        known.filter(|(_, edition)| *edition == sink::edition()).unwrap_or_else(|| {
+            let (all, edition) = sink::process_wide();
+            let current = (Rc::new(all), edition);
+            if self.stage.get() == Stage::Running {
+                let _old = self.process_wide.replace(Some(current.clone()));
             }
-            (_, Some((_, tally))) => tally.add(events),
-            (_, None) => unscoped::add_shared(events),
-        }
-        route
+            current
+        })
+    }
+
+    /// The watches of the recordings that are not among `sinks`, and that `scope` may work for.
+    pub fn watches(&self, scope: &Members, sinks: &[Arc<Sink>]) -> Vec<WatchHandle> {
+        let (all, _) = self.process_wide();
+        let hears = |own: &Arc<Sink>| sinks.iter().any(|sink| Arc::ptr_eq(sink, own));
+        let missed = all.watches.iter().filter(|it| it.misses(&scope.sinks) && !hears(&it.sink));
+        missed.map(WatchHandle::new).collect()
     }
 
     #[cold]
@@ -207,15 +300,14 @@ impl Local {
         if self.scope().is_some_and(|scope| !scope.sinks.iter().all(|sink| sink.is_open())) {
             self.renew_scope(None);
         }
-        let (ProcessWide { mut sinks, mut watches }, edition) = sink::process_wide();
-        let scope = self.scope();
-        if scope.is_none() && sinks.is_empty() {
+        let scope = self.heard_scope();
+        if scope.is_none() && sink::edition() == 0 {
             return None;
         }
-        let scope = scope.unwrap_or_default();
-        sinks.extend(scope.sinks.iter().cloned());
+        let (scope, (all, edition)) = (scope.unwrap_or_default(), self.process_wide());
+        let mut sinks: Vec<_> = all.sinks.iter().chain(&scope.sinks).cloned().collect();
+        let watches = self.watches(&scope, &sinks);
         sinks.retain(|sink| !self.works_for(sink));
-        watches.retain(|watch| watch.is_left_out_of(&scope.sinks));
         let route = Rc::new(Route::new(self, sink::in_order(sinks), &scope, watches, edition));
         if self.callers.borrow().is_empty() && self.stage.get() == Stage::Running {
             self.route.replace(Some(Rc::clone(&route)));
@@ -233,7 +325,7 @@ impl Local {
         if let Some((_, lane)) = self.homes.borrow().iter().find(|(home, _)| *home == serial) {
             return LaneHandle::Home(Rc::clone(lane));
         }
-        // A new thread takes over the lane of one that has ended, along with its tally.
-        store.guest_lane(self.tally.get().map_or(TALLIES, |(index, _)| index))
+        // A new thread takes over the lane of one that has ended, along with its slot.
+        store.guest_lane(self.slot.get())
     }
 }

@@ -2,25 +2,32 @@
 //!
 //! A `Sink` is a registered recorder or listener. A thread's `Route` leads to the sinks of its
 //! `Scope` and of the process. A recorder keeps a lane for each thread, and `order` merges them.
+//! What it misses or its filter drops is kept `aside`, and becomes the evidence of its trace.
 
+mod aside;
 #[cfg_attr(not(feature = "cpu"), allow(dead_code))]
 mod body;
+mod calls;
 mod emit;
 mod filter;
+mod keep;
 mod listener;
 mod local;
 #[cfg_attr(not(feature = "exec"), allow(dead_code))]
 mod operation;
 mod order;
 mod origin;
+mod payload;
 mod recorder;
 mod route;
 mod scope;
 mod section;
 mod sink;
+mod slot;
+#[cfg(feature = "tracing")]
+pub(crate) mod span;
 mod store;
-mod strict;
-mod unscoped;
+mod watch;
 
 /// What `order` is built on. The loom model puts its own types here.
 mod sync {
@@ -46,12 +53,16 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub(crate) use {
     crate::events::bracket::{Begin, Blocks, Brackets, Edge, Handle, Key, number_field},
     body::kernel_body,
+    local::{SpanContext, this_thread},
     operation::{Allocated, Ending, FIRST_PASS_ID, Operation},
-    operation::{allocated, event_id_for, is_timed, operation, record_and_wait, timed_pass},
+    operation::{
+        allocated, event_id_for, graph_submitted, is_timed, operation, record_and_wait, timed_pass,
+    },
     order::SharedLane,
     origin::{DeviceClock, DeviceSpan, DeviceStamp},
     public::*,
-    scope::without_scope,
+    recorder::audit_with,
+    scope::{LaunchScope, hear_all_threads, without_scope},
 };
 
 pub(crate) mod public {
@@ -60,7 +71,6 @@ pub(crate) mod public {
     pub use super::listener::{FnListener, Listener, Listening, Subscription};
     pub use super::origin::Origin;
     pub use super::prelude::*;
-    pub use super::recorder::Recording;
     pub use super::scope::Scope;
     pub use super::section::Section;
     pub use crate::events::bracket::Activity;
@@ -71,7 +81,7 @@ pub(crate) mod prelude {
     pub use super::filter::{discard, named, of_type, on_space, with_id};
     pub use super::filter::{in_region, in_section, pair, region_boundary};
     pub use super::listener::{listen, listen_all};
-    pub use super::recorder::{Recorder, record, record_all, record_async, record_with};
+    pub use super::recorder::{Recorder, Recording, record, record_all, record_async, record_with};
     pub use super::scope::current_scope;
     pub use super::section::section;
 }

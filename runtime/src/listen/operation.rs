@@ -15,8 +15,9 @@ use super::sink::{Sink, in_order};
 use crate::event::Event;
 use crate::events::{
     AllocateData, Allocation, BeginParallelFor, DeallocateData, EndDeepCopy, EndFence,
-    EndParallelFor, EndParallelReduce, EndParallelScan, Record, Wait,
+    EndParallelFor, EndParallelReduce, EndParallelScan, GraphSubmit, Record, Wait,
 };
+use crate::trace::Trace;
 
 /// An event that ends an operation.
 pub(crate) trait Ending: Event {
@@ -42,7 +43,7 @@ pub(crate) fn operation<'c, Begin: Event, End: Ending>(
     clock: Option<&'c dyn DeviceClock>,
     begin: impl FnOnce(u64) -> Begin,
 ) -> Operation<'c, End> {
-    if unheard(2) { Operation(None, PhantomData) } else { Operation::begin(clock, begin) }
+    if unheard() { Operation(None, PhantomData) } else { Operation::begin(clock, begin) }
 }
 
 #[must_use = "the operation ends when this is dropped"]
@@ -61,8 +62,9 @@ impl<'c, End: Ending> Operation<'c, End> {
         begin: impl FnOnce(u64) -> Begin,
     ) -> Self {
         let types = [TypeId::of::<Begin>(), TypeId::of::<End>()];
-        if let Some(route) = route(2)
-            && let Some(event_id) = route.draw_id(&types, |sink| &sink.next_event_id)
+        if let Some(route) = route()
+            && let Some(event_id) = (route.draw_id(&types, |sink| &sink.next_event_id))
+                .or_else(|| route.is_wanted(&types).then_some(NO_ID))
         {
             return Self::announce(&route, clock, event_id, begin(event_id));
         }
@@ -114,7 +116,7 @@ fn timers(route: &Route) -> impl Iterator<Item = &Arc<Sink>> {
 /// Whether a profile or a timer listener hears this thread.
 #[inline]
 pub(crate) fn is_timed() -> bool {
-    !unheard(0) && route(0).is_some_and(|route| timers(&route).next().is_some())
+    !unheard() && route().is_some_and(|route| timers(&route).next().is_some())
 }
 
 /// Far above all drawn ids, so that no listener's count is moved.
@@ -128,20 +130,20 @@ pub(crate) fn timed_pass<'c>(
     dev_id: u32,
 ) -> Operation<'c, EndParallelFor> {
     static NEXT_ID: AtomicU64 = AtomicU64::new(FIRST_PASS_ID);
-    let Some(route) = route(0) else { return Operation(None, PhantomData) };
+    let Some(route) = route() else { return Operation(None, PhantomData) };
     let event_id = NEXT_ID.fetch_add(1, Relaxed);
     let begin = BeginParallelFor { name: name.into(), dev_id, event_id };
-    Operation::announce(&Route::to(&timers(&route).cloned().collect()), clock, event_id, begin)
+    Operation::announce(&Route::only_to(&timers(&route).cloned().collect()), clock, event_id, begin)
 }
 
 /// A fresh id if someone listens to `A` or to `B`, and `u64::MAX` otherwise.
 #[inline]
 pub(crate) fn event_id_for<A: Event, B: Event>() -> u64 {
-    if unheard(0) {
+    if unheard() {
         return NO_ID;
     }
     let types = [TypeId::of::<A>(), TypeId::of::<B>()];
-    route(0).and_then(|route| route.draw_id(&types, |sink| &sink.next_event_id)).unwrap_or(NO_ID)
+    route().and_then(|route| route.draw_id(&types, |sink| &sink.next_event_id)).unwrap_or(NO_ID)
 }
 
 /// Emits a [`Record`] on the instance `from`, and a [`Wait`] for it on `to`.
@@ -152,13 +154,24 @@ pub(crate) fn record_and_wait(from: u32, to: u32) {
     emit(Wait { dev_id: to, event_id });
 }
 
+/// Emits `submit`. `nodes` gives the Begins that the graph's nodes would have as direct launches, so
+/// that no recording takes their absence for proof.
+#[inline]
+pub(crate) fn graph_submitted<'a>(submit: GraphSubmit, nodes: impl FnOnce() -> &'a Trace) {
+    if !unheard()
+        && let Some(route) = route()
+    {
+        route.send_graph(&submit, nodes);
+    }
+}
+
 /// Emits [`AllocateData`].
 #[inline]
 pub(crate) fn allocated(alloc: impl FnOnce() -> Allocation) -> Allocated {
-    if unheard(1) {
+    if unheard() {
         return Allocated(None);
     }
-    let Some(route) = route(1) else { return Allocated(None) };
+    let Some(route) = route() else { return Allocated(None) };
     route.send(AllocateData { alloc: alloc() });
     Allocated(Some(Arc::clone(&route.sinks)))
 }
@@ -173,7 +186,7 @@ impl Allocated {
     pub(crate) fn free(&self, alloc: impl FnOnce() -> Allocation) {
         let event = || DeallocateData { alloc: alloc() };
         let Some(earlier) = &self.0 else { return emit_with(event) };
-        let present = route(1).map(|route| Arc::clone(&route.sinks)).unwrap_or_default();
+        let present = route().map(|route| Arc::clone(&route.sinks)).unwrap_or_default();
         if Arc::ptr_eq(earlier, &present) {
             return Route::to(earlier).send(event());
         }

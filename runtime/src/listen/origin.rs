@@ -31,13 +31,25 @@ impl Origin {
         *self.time.get_or_init(Instant::now)
     }
 
+    /// The thread that really emitted the event, also where that was done for a span.
+    pub(crate) fn host_thread(&self) -> u32 {
+        self.strand.host.unwrap_or(self.place.thread)
+    }
+
     pub(crate) fn handle(&self) -> Handle {
         (self.place.thread, self.place.tick)
     }
 
-    /// The points at which the emitter's scope was handed on, latest first.
+    #[cfg(feature = "files")]
+    pub(crate) fn strand(&self) -> &Strand {
+        &self.strand
+    }
+
+    /// The spans that the emitter is in, then the points at which its scope was handed on, latest first.
     pub(crate) fn forks(&self) -> impl Iterator<Item = Handle> {
-        self.strand.forks.iter().rev().map(|fork| (fork.thread, fork.tick))
+        let spans = self.strand.spans().map(|span| (span, u64::MAX));
+        let host = self.strand.host.map(|host| (host, self.place.tick));
+        spans.chain(host).chain(self.strand.forks.iter().rev().map(|fork| (fork.thread, fork.tick)))
     }
 
     /// Whether the emitter is a future, which may go on on another thread.

@@ -1,20 +1,37 @@
 //! Collects events into a trace.
 
+use std::any::TypeId;
 use std::future::{Future, IntoFuture};
 use std::marker::PhantomData;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::local::with_local;
+use super::local::{new_place, this_thread, with_local};
 use super::scope::{Reach, Registration, Scope};
 use super::sink::{Interest, Sink, Target};
 use super::store::{HomeLane, Lane, Store};
-use super::strict::Watching;
-use super::{Filter, IntoFilter, unscoped};
+use super::watch::{Watch, Watching};
+use super::{Filter, IntoFilter};
 use crate::event::{AnyEvent, EventSet};
 use crate::trace::Trace;
+use crate::trace::evidence::{Claim, Gap, ThreadInfo};
+
+/// Gives what a recorder of these types would miss, at this moment, of another library's events.
+type Audit = fn(includes: fn(TypeId) -> bool) -> Vec<Arc<Gap>>;
+
+static AUDIT: OnceLock<Audit> = OnceLock::new();
+
+/// Has each recording ask `audit` when it begins and when it ends.
+#[cfg_attr(not(feature = "tracing"), allow(dead_code))]
+pub(crate) fn audit_with(audit: Audit) {
+    AUDIT.get_or_init(|| audit);
+}
 
 /// Records the events of `work`: those of this thread, and of all that Wakeline runs for it.
+///
+/// What other threads and tasks emit meanwhile is kept aside, and an assertion fails if those events
+/// would make it fail. To record them too, use [`#[wakeline::test]`](crate::test) or
+/// [`current_scope`](crate::current_scope).
 ///
 /// `work` returns nothing, so that no `Result` or future is dropped unseen. See [`record_with`] and
 /// [`record_async`], and [`Recorder`] for the options.
@@ -126,8 +143,8 @@ impl<S: EventSet + ?Sized> Recorder<S> {
         Self { timed: true, ..self }
     }
 
-    /// Makes the recording panic at its end if any thread emitted meanwhile with no scope, or with
-    /// a scope that was taken from this one before the recording began.
+    /// Makes the recording panic at its end if it missed any event of a thread or task outside its
+    /// scope. Assertions do not need this. It protects conclusions that you draw from `len` or `iter`.
     pub fn strict(self) -> Self {
         Self { strict: true, ..self }
     }
@@ -164,34 +181,46 @@ impl<S: EventSet + ?Sized> Recorder<S> {
         mut self,
         work: F,
     ) -> impl Future<Output = (F::Output, Trace<S>)> {
-        let scoped = self.reach == Reach::Thread;
-        if scoped {
+        if self.reach == Reach::Thread {
             self.reach = Reach::Chosen;
         }
-        let running = self.register();
-        let work = Scope::fork(scoped.then(|| Arc::clone(&running.registration.sink))).wrap(work);
-        async move { (work.await, running.finish(None)) }
+        let (is_scoped, place) = (self.reach.granted() == Reach::Chosen, new_place(true));
+        let (mut running, watch) = self.register(place.thread);
+        let scope = Scope::fork(is_scoped.then(|| Arc::clone(&running.registration.sink)));
+        let work = work.into_future();
+        scope.wrap_at(place, async move {
+            running.begin(watch);
+            (work.await, running.finish(None))
+        })
     }
 
     /// Records from now until [`Recording::finish`].
     pub fn start(self) -> Recording<S> {
-        let running = self.register();
+        let thread = with_local(|local| {
+            local.prepare();
+            local.place.get().thread
+        });
+        let (mut running, watch) = self.register(thread);
+        running.begin(watch);
         let home = Home { serial: running.registration.sink.serial, lane: HomeLane::default() };
         with_local(|local| local.homes.borrow_mut().push((home.serial, Rc::clone(&home.lane))));
         Recording { running, home }
     }
 
-    fn register(self) -> Running<S> {
-        let interest = Interest::in_set::<S>(self.filter);
-        let store = Arc::new(Store::new(self.bound, self.timed));
-        let is_scoped = self.reach != Reach::Process;
-        Running {
-            unscoped_before: is_scoped.then(unscoped::total),
-            watching: (is_scoped && self.strict).then(Watching::start).flatten(),
-            registration: Registration::new(Sink::new(interest, Target::Store(store)), self.reach),
+    /// `thread` is the number of the thread or task that the recording belongs to.
+    fn register(self, thread: u32) -> (Running<S>, Option<Watch>) {
+        let store = Arc::new(Store::new(self.bound, self.timed, thread));
+        let sink = Sink::new(Interest::in_set::<S>(self.filter), Target::Store(store));
+        let watch = (self.reach.granted() != Reach::Process).then(|| Watch::new(Arc::clone(&sink)));
+        let running = Running {
+            recorder: watch.is_some().then(this_thread),
+            registration: Registration::new(sink, self.reach),
+            watching: None,
+            audited: Vec::new(),
             strict: self.strict,
             set: PhantomData,
-        }
+        };
+        (running, watch)
     }
 }
 
@@ -207,7 +236,7 @@ impl<S: EventSet + ?Sized> Recording<S> {
     ///
     /// # Panics
     ///
-    /// If it is [strict](Recorder::strict) and events were emitted with no scope or an older one.
+    /// If it is [strict](Recorder::strict) and has missed events.
     #[track_caller]
     pub fn finish(self) -> Trace<S> {
         self.running.finish(Some(self.home.lane.take()))
@@ -227,9 +256,11 @@ impl Drop for Home {
 
 struct Running<S: ?Sized> {
     registration: Registration,
-    /// `None` if the recording hears threads with no scope too.
-    unscoped_before: Option<u64>,
+    /// The thread that started it, unless it hears all threads.
+    recorder: Option<Arc<ThreadInfo>>,
     watching: Option<Watching>,
+    /// What the audit found when it began.
+    audited: Vec<Arc<Gap>>,
     strict: bool,
     set: PhantomData<fn(&S)>,
 }
@@ -241,20 +272,36 @@ impl<S: ?Sized> Running<S> {
 }
 
 impl<S: EventSet + ?Sized> Running<S> {
+    fn begin(&mut self, watch: Option<Watch>) {
+        self.audited = Self::audit();
+        self.watching = watch.map(Watch::start);
+    }
+
+    fn audit() -> Vec<Arc<Gap>> {
+        AUDIT.get().map_or_else(Vec::new, |audit| audit(S::includes))
+    }
+
     #[track_caller]
-    fn finish(self, home: Option<Lane>) -> Trace<S> {
-        let mut lanes = self.store().close();
+    fn finish(mut self, home: Option<Lane>) -> Trace<S> {
+        let (mut lanes, mut asides) = self.store().close();
         lanes.extend(home);
-        let unscoped = self.unscoped_before.map_or(0, |before| unscoped::total() - before);
-        let missed = unscoped + self.watching.as_ref().map_or(0, Watching::missed);
-        assert!(
-            !self.strict || missed == 0,
-            "a strict recording missed {missed} event(s) from threads with no scope or an older one; \
-             hand such threads `current_scope()` from inside it, or use `record_all`"
-        );
-        let filter = self.registration.sink.interest.filter.as_ref();
-        let trace = self.store().trace(lanes, unscoped).with_filtered(filter.is_some());
-        trace.with_unopened(filter.and_then(Filter::unopened))
+        let trace = self.store().trace(lanes, &mut asides);
+        let mut gaps: Vec<_> =
+            asides.into_iter().flat_map(|it| it.into_gaps(self.recorder.as_ref())).collect();
+        if let Some(filter) = &self.registration.sink.interest.filter {
+            gaps = filter.account_for(gaps);
+        }
+        let (mut at_end, at_start) = (Self::audit(), std::mem::take(&mut self.audited));
+        at_end.retain(|gap| !at_start.iter().any(|known| Arc::ptr_eq(known, gap)));
+        let trace = trace.with_gaps(gaps.into_iter().map(Arc::new).chain(at_start).chain(at_end));
+        if let Some(doubt) = self.strict.then(|| trace.evidence().doubt(Claim::NoStrays)).flatten()
+        {
+            let missed = trace.unscoped();
+            panic!(
+                "a strict recording missed {missed} event(s) from threads with no scope or an older one: {doubt}"
+            );
+        }
+        trace
     }
 }
 
@@ -279,7 +326,7 @@ impl<S: EventSet + ?Sized> Trace<S> {
             0 => String::new(),
             count => format!(", after {count} that the recorder let go"),
         };
-        let events: String = self.events().map(|event| format!("- {event}\n")).collect();
+        let events: String = self.stored().map(|event| format!("- {event}\n")).collect();
         format!("{} event{plural} recorded{let_go}\n{events}", self.len())
     }
 }

@@ -1,20 +1,24 @@
 //! Takes an event from its thread to the recorders and listeners that hear it.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::cell::{OnceCell, RefCell};
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::resume_unwind;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use super::local::{Local, Members, with_local};
+use super::calls::Calls;
+use super::keep::{BEGINS, note_graph, record, records_work};
+use super::local::{Local, Members, this_thread, with_local};
 use super::order::draw_id;
 use super::origin::{DeviceSpan, Origin};
-use super::sink::{self, Sink, Target};
+use super::payload::Payload;
+use super::sink::{self, Sink};
 use super::store::{LaneHandle, Store};
-use super::strict::Watch;
+use super::watch::WatchHandle;
 use crate::event::{AnyEvent, Event};
-use crate::trace::TraceBuilder;
+use crate::events::GraphSubmit;
+use crate::trace::Trace;
 use crate::trace::strand::{Place, Strand};
 
 /// Enough for the depth to which regions usually nest.
@@ -32,10 +36,12 @@ pub(super) struct Route {
     /// Handles to `sinks` that guards have given back. Using them again spares each region and
     /// launch two locked instructions.
     spares: RefCell<Vec<Sinks>>,
-    /// The strict recordings that miss this thread's events, though its scope has a sink.
-    pub watches: Vec<Arc<Watch>>,
-    /// Whether the thread's scope has a sink, and there are no `watches`.
-    pub counts_nothing: bool,
+    /// The recordings that miss this thread's events, though it may work for them.
+    watches: Vec<WatchHandle>,
+    /// The types of which none of those keeps any more.
+    spent: RefCell<Vec<TypeId>>,
+    /// Whether it was made to reach its sinks alone.
+    pub is_private: bool,
     pub strand: Rc<Strand>,
     pub edition: u64,
 }
@@ -50,42 +56,17 @@ struct Direct {
     includes: Option<fn(TypeId) -> bool>,
 }
 
-/// An event that a listener emitted. Other listeners get it once they have had its cause.
-pub(super) struct Deferred {
-    event: Box<dyn AnyEvent>,
-    origin: Origin,
-    sink: Arc<Sink>,
-    callers: Vec<u64>,
-}
-
-/// What the general path needs of an event, so that it is compiled once for all types.
-trait Payload: AnyEvent {
-    fn push_copy(&self, events: &mut TraceBuilder, strand: &Strand);
-    fn boxed(&self) -> Box<dyn AnyEvent>;
-}
-
-impl<E: Event> Payload for E {
-    fn push_copy(&self, events: &mut TraceBuilder, strand: &Strand) {
-        let emitter = events.emitter(strand);
-        events.push(self.clone(), emitter);
-    }
-
-    fn boxed(&self) -> Box<dyn AnyEvent> {
-        Box::new(self.clone())
-    }
-}
-
 impl Route {
     pub fn new(
         local: &Local,
         sinks: Sinks,
         scope: &Members,
-        watches: Vec<Arc<Watch>>,
+        watches: Vec<WatchHandle>,
         edition: u64,
     ) -> Self {
         let lane = |sink: &Arc<Sink>| sink.store().map(|store| local.lane(sink.serial, store));
         let direct = match &*sinks {
-            [only] if only.interest.filter.is_none() => {
+            [only] if only.interest.filter.is_none() && watches.is_empty() => {
                 only.store().filter(|store| store.is_plain()).map(|store| Direct {
                     store: Arc::clone(store),
                     lane: local.lane(only.serial, store),
@@ -99,8 +80,9 @@ impl Route {
             lanes: sinks.iter().map(lane).collect(),
             direct,
             spares: RefCell::default(),
-            counts_nothing: !scope.sinks.is_empty() && watches.is_empty(),
             watches,
+            spent: RefCell::default(),
+            is_private: false,
             strand: Rc::new(local.strand(scope)),
             sinks,
             edition,
@@ -113,15 +95,21 @@ impl Route {
         let known = with_local(Local::known_route);
         known
             .filter(|route| Arc::ptr_eq(&route.sinks, sinks))
-            .unwrap_or_else(|| Self::detour(sinks))
+            .unwrap_or_else(|| Self::detour(sinks, false))
+    }
+
+    /// Like [`to`](Self::to), for events that no recording is to keep aside.
+    pub fn only_to(sinks: &Sinks) -> Rc<Self> {
+        Self::detour(sinks, true)
     }
 
     #[cold]
-    fn detour(sinks: &Sinks) -> Rc<Self> {
+    fn detour(sinks: &Sinks, is_private: bool) -> Rc<Self> {
         with_local(|local| {
             local.prepare();
-            let scope = local.scope().unwrap_or_default();
-            Rc::new(Self::new(local, Arc::clone(sinks), &scope, Vec::new(), 0))
+            let scope = local.heard_scope().unwrap_or_default();
+            let watches = if is_private { Vec::new() } else { local.watches(&scope, sinks) };
+            Rc::new(Self { is_private, ..Self::new(local, Arc::clone(sinks), &scope, watches, 0) })
         })
     }
 
@@ -145,9 +133,37 @@ impl Route {
 
     /// The sinks that hear any of these types.
     #[inline]
-    pub fn hearers(&self, types: &[TypeId]) -> impl Iterator<Item = &Sink> + Clone {
+    fn hearers(&self, types: &[TypeId]) -> impl Iterator<Item = &Sink> + Clone {
         let sinks = self.sinks.iter().map(|sink| &**sink);
         sinks.filter(|sink| types.iter().any(|&event_type| sink.hears(event_type)))
+    }
+
+    /// Whether a sink hears any of these types, or a recording would keep one aside.
+    #[inline]
+    pub fn is_wanted(&self, types: &[TypeId]) -> bool {
+        self.hearers(types).next().is_some() || types.iter().any(|&it| self.is_watched(it))
+    }
+
+    #[inline]
+    fn is_watched(&self, event_type: TypeId) -> bool {
+        !self.spent.borrow().contains(&event_type)
+            && self.watches.iter().any(|it| it.takes(event_type))
+    }
+
+    /// Gives a copy of the event to each recording that misses it.
+    #[inline]
+    pub fn set_aside(&self, event: &dyn Payload) {
+        let event_type = (event as &dyn AnyEvent).event_type();
+        if self.watches.is_empty() || self.spent.borrow().contains(&event_type) {
+            return;
+        }
+        let mut is_kept = false;
+        for watch in self.watches.iter().filter(|watch| watch.takes(event_type)) {
+            is_kept |= event.set_copy_aside(watch.store(), watch.lane());
+        }
+        if !is_kept {
+            self.spent.borrow_mut().push(event_type);
+        }
     }
 
     /// A fresh id for events of these types, unless nobody hears them.
@@ -166,8 +182,41 @@ impl Route {
     pub fn send_as<E: Event>(&self, event: E, thread: u32, device: Option<DeviceSpan>) {
         let rest = if thread == self.strand.thread { self.try_store(event) } else { Some(event) };
         if let Some(event) = rest {
-            self.send_to_each(&event, thread, device);
+            self.send_for_thread(&event, thread, device);
         }
+    }
+
+    fn send_for_thread(&self, event: &dyn Payload, thread: u32, device: Option<DeviceSpan>) {
+        self.set_aside(event);
+        self.send_to_each(event, device, None, &|strand| {
+            if thread != strand.thread {
+                Rc::make_mut(strand).thread = thread;
+            }
+        });
+    }
+
+    /// Delivers an event that opens or closes a span.
+    #[cfg(feature = "tracing")]
+    pub fn send_for_span(&self, event: &dyn Payload, span: &crate::trace::strand::SpanLink) {
+        self.set_aside(event);
+        self.send_to_each(event, None, None, &|strand| {
+            let strand = Rc::make_mut(strand);
+            (strand.host, strand.thread) = (Some(strand.thread), span.number);
+            strand.span.clone_from(&span.parent);
+        });
+    }
+
+    /// Delivers `submit`, and tells the recordings of the work in the graph's `nodes`.
+    pub fn send_graph<'a>(&self, submit: &GraphSubmit, nodes: impl FnOnce() -> &'a Trace) {
+        self.set_aside(submit);
+        let watches = self.watches.iter().filter(|it| BEGINS.iter().any(|&begin| it.takes(begin)));
+        let is_needed =
+            watches.clone().next().is_some() || self.sinks.iter().any(|it| records_work(it));
+        let nodes = is_needed.then(nodes);
+        for (watch, nodes) in watches.zip(nodes.iter().cycle()) {
+            note_graph(watch.store(), submit, nodes, Some(this_thread()));
+        }
+        self.send_to_each(submit, None, nodes, &|_| ());
     }
 
     /// Gives the event back unless there is a short way and it leads to a recorder that takes it.
@@ -179,13 +228,24 @@ impl Route {
             {
                 store.push_plain(lane, event, &self.strand, emitter)
             }
+            None if self.sinks.is_empty() && self.spent.borrow().contains(&TypeId::of::<E>()) => {
+                None
+            }
             _ => Some(event),
         }
     }
 
-    fn send_to_each(&self, event: &dyn Payload, thread: u32, device: Option<DeviceSpan>) {
+    /// `nodes` come with a `GraphSubmit`. `restamp` may give the event another strand.
+    fn send_to_each(
+        &self,
+        event: &dyn Payload,
+        device: Option<DeviceSpan>,
+        nodes: Option<&Trace>,
+        restamp: &dyn Fn(&mut Rc<Strand>),
+    ) {
         let event_type = (event as &dyn AnyEvent).event_type();
-        let hearers = self.sinks.iter().zip(&self.lanes).filter(|(sink, _)| sink.hears(event_type));
+        let hears = |sink: &Sink| sink.hears(event_type) || nodes.is_some() && records_work(sink);
+        let hearers = self.sinks.iter().zip(&self.lanes).filter(|(sink, _)| hears(sink));
         if hearers.clone().next().is_none() {
             return;
         }
@@ -194,9 +254,8 @@ impl Route {
             place.tick += 1;
             local.place.set(place);
             let mut strand = Rc::clone(&self.strand);
-            if thread != strand.thread {
-                Rc::make_mut(&mut strand).thread = thread;
-            }
+            restamp(&mut strand);
+            let thread = strand.thread;
             let origin =
                 Origin { place: Place { thread, ..place }, strand, time: OnceCell::new(), device };
             let mut calls = Calls::new(local);
@@ -204,10 +263,7 @@ impl Route {
             // Recorders go first, so that an event precedes all that listeners do about it.
             for (sink, lane) in hearers.clone() {
                 if let (Some(store), Some(lane)) = (sink.store(), lane) {
-                    calls.run(sink, event, &origin, || {
-                        let time = store.timed.then(|| origin.time());
-                        store.push(lane, time, |events| event.push_copy(events, &origin.strand));
-                    });
+                    calls.run(sink, || record(sink, store, lane, event, &origin, nodes));
                 }
             }
             for (sink, _) in hearers.filter(|(_, lane)| lane.is_none()) {
@@ -219,69 +275,5 @@ impl Route {
         if let Some(panic) = panic.filter(|_| !std::thread::panicking()) {
             resume_unwind(panic);
         }
-    }
-}
-
-/// The calls into the user's code for one event. A panic waits until every sink has had the event.
-struct Calls<'a> {
-    local: &'a Local,
-    outermost: bool,
-    panic: Option<Box<dyn Any + Send>>,
-}
-
-impl<'a> Calls<'a> {
-    fn new(local: &'a Local) -> Self {
-        let outermost = local.callers.borrow().is_empty();
-        if outermost {
-            local.first_inner_serial.set(sink::next_serial());
-        }
-        Self { local, outermost, panic: None }
-    }
-
-    fn run(&mut self, sink: &Sink, event: &dyn AnyEvent, origin: &Origin, take: impl FnOnce()) {
-        self.local.callers.borrow_mut().push(sink.serial);
-        let outcome = catch_unwind(AssertUnwindSafe(|| {
-            if sink.is_open() && sink.accepts(event, origin) {
-                take();
-            }
-        }));
-        self.local.callers.borrow_mut().pop();
-        if let Err(panic) = outcome {
-            self.panic.get_or_insert(panic);
-        }
-    }
-
-    fn call(&mut self, sink: &Sink, event: &dyn AnyEvent, origin: &Origin) {
-        self.run(sink, event, origin, || {
-            if let Target::Callback(listener) = &sink.target
-                && let Some(listener) = listener.upgrade()
-            {
-                listener.call(event, origin);
-            }
-        });
-    }
-
-    fn call_or_defer(&mut self, sink: &Arc<Sink>, event: &dyn Payload, origin: &Origin) {
-        // A listener that was registered inside a call may be gone when that call returns.
-        if self.outermost || sink.serial >= self.local.first_inner_serial.get() {
-            return self.call(sink, event, origin);
-        }
-        origin.time();
-        let (event, callers) = (event.boxed(), self.local.callers.borrow().clone());
-        let deferred = Deferred { event, origin: origin.clone(), sink: Arc::clone(sink), callers };
-        self.local.deferred.borrow_mut().push_back(deferred);
-    }
-
-    fn finish(mut self) -> Option<Box<dyn Any + Send>> {
-        let Local { callers, deferred, .. } = self.local;
-        let next = || deferred.borrow_mut().pop_front();
-        while self.outermost
-            && let Some(deferred) = next()
-        {
-            callers.replace(deferred.callers);
-            self.call(&deferred.sink, &*deferred.event, &deferred.origin);
-            callers.borrow_mut().clear();
-        }
-        self.panic
     }
 }

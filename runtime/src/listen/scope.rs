@@ -4,10 +4,13 @@ use std::fmt;
 use std::future::{Future, IntoFuture};
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll};
 
-use super::local::{Members, new_place, unheard, with_local};
+use super::local::{Members, new_place, this_thread, unheard, with_local};
 use super::sink::{self, Sink};
+use crate::trace::evidence::ThreadInfo;
 use crate::trace::strand::Place;
 
 /// A chain of tasks that each start the next must not make each scope longer than the last.
@@ -41,14 +44,52 @@ pub struct Scope(Option<Arc<Members>>);
 /// ```
 #[inline]
 pub fn current_scope() -> Scope {
-    if unheard(0) { Scope(None) } else { Scope::fork(None) }
+    if unheard() { Scope(None) } else { Scope::fork(None) }
 }
 
 /// Runs `work` with no scope. A wait in rayon may run the jobs of others, and needs this.
 #[cfg_attr(not(feature = "cpu"), allow(dead_code))]
 #[inline]
 pub(crate) fn without_scope<R>(work: impl FnOnce() -> R) -> R {
-    Scope(None).enter(work)
+    acting_for(None, || Scope(None).enter_alone(work))
+}
+
+/// A thread's scope, and the test that it belongs to, for the work that Wakeline runs for it.
+#[cfg_attr(not(feature = "exec"), allow(dead_code))]
+pub(crate) struct LaunchScope {
+    scope: Scope,
+    launcher: Option<Arc<ThreadInfo>>,
+}
+
+#[cfg_attr(not(feature = "exec"), allow(dead_code))]
+impl LaunchScope {
+    /// The launcher is noted even if nobody records, since another test may start to at any moment.
+    pub fn current() -> Self {
+        let launcher = Some(this_thread()).filter(|thread| thread.may_be_test());
+        Self { scope: current_scope(), launcher }
+    }
+
+    #[inline]
+    pub fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
+        acting_for(self.launcher.clone(), || self.scope.enter(work))
+    }
+}
+
+/// `work` must change the thread's scope, so that its route is built anew.
+#[inline]
+fn acting_for<R>(launcher: Option<Arc<ThreadInfo>>, work: impl FnOnce() -> R) -> R {
+    let outer = with_local(|local| local.launcher.replace(launcher));
+    let _restore = OnDrop(Some(|| drop(with_local(|local| local.launcher.replace(outer)))));
+    work()
+}
+
+struct OnDrop<F: FnOnce()>(Option<F>);
+
+impl<F: FnOnce()> Drop for OnDrop<F> {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(|undo| undo());
+    }
 }
 
 impl Scope {
@@ -56,7 +97,7 @@ impl Scope {
     pub(super) fn fork(added: Option<Arc<Sink>>) -> Self {
         with_local(|local| {
             local.prepare();
-            let mut members = local.scope().map(Arc::unwrap_or_clone).unwrap_or_default();
+            let mut members = local.heard_scope().map(Arc::unwrap_or_clone).unwrap_or_default();
             members.sinks.retain(|sink| sink.is_open());
             members.sinks.extend(added);
             if members.sinks.is_empty() && sink::edition() == 0 {
@@ -64,7 +105,7 @@ impl Scope {
             }
             members.deaf.extend(local.callers.borrow().iter());
             let (here, mut forks) = (local.place.get(), members.forks.to_vec());
-            if forks.len() == MOST_FORKS {
+            while forks.len() >= MOST_FORKS {
                 forks.remove(MOST_FORKS / 2);
             }
             members.forks = forks.into_iter().chain([here]).collect();
@@ -73,6 +114,23 @@ impl Scope {
             local.route.take();
             Self(Some(Arc::new(members)))
         })
+    }
+
+    #[cfg(feature = "tracing")]
+    pub(super) fn of(members: Members) -> Self {
+        Self(Some(Arc::new(members)))
+    }
+
+    #[cfg(feature = "tracing")]
+    pub(super) fn members(self) -> Option<Arc<Members>> {
+        self.0
+    }
+
+    /// Like [`enter`](Self::enter), and leaves the span that the thread has entered.
+    pub(super) fn enter_alone<R>(&self, work: impl FnOnce() -> R) -> R {
+        let span = with_local(|local| local.replace_entered_span(None));
+        let _restore = OnDrop(Some(|| drop(with_local(|local| local.replace_entered_span(span)))));
+        self.enter(work)
     }
 
     /// Runs `work` in this scope instead of the thread's own.
@@ -86,7 +144,15 @@ impl Scope {
     /// Makes `future` run in this scope, whichever thread polls or drops it. Its regions nest as
     /// if it had a thread to itself.
     pub fn wrap<F: IntoFuture>(&self, future: F) -> impl Future<Output = F::Output> + use<F> {
-        let visitor = Visitor { scope: self.0.clone(), place: Some(new_place(true)) };
+        self.wrap_at(new_place(true), future)
+    }
+
+    pub(super) fn wrap_at<F: IntoFuture>(
+        &self,
+        place: Place,
+        future: F,
+    ) -> impl Future<Output = F::Output> + use<F> {
+        let visitor = Visitor { scope: self.0.clone(), place: Some(place) };
         Task { future: Some(Box::pin(future.into_future())), visitor }
     }
 }
@@ -167,8 +233,23 @@ pub(super) enum Reach {
     Process,
 }
 
+static HEARS_ALL_THREADS: AtomicBool = AtomicBool::new(false);
+
+/// Makes every sink from now on process-wide. For a process that runs one test.
+pub(crate) fn hear_all_threads() {
+    HEARS_ALL_THREADS.store(true, Relaxed);
+}
+
+impl Reach {
+    /// Whom a sink that asks for this will hear.
+    pub fn granted(self) -> Self {
+        if HEARS_ALL_THREADS.load(Relaxed) { Self::Process } else { self }
+    }
+}
+
 impl Registration {
     pub fn new(sink: Arc<Sink>, reach: Reach) -> Self {
+        let reach = reach.granted();
         match reach {
             Reach::Thread => with_local(|local| local.renew_scope(Some(Arc::clone(&sink)))),
             Reach::Chosen => {}

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use super::emit::route;
-use super::local::with_local;
+use super::local::{unheard, with_local};
 use super::lock;
 use super::order::draw_id;
 use super::route::{Route, Sinks};
@@ -12,6 +12,9 @@ use crate::event::{Event, Label};
 use crate::events::{
     CreateProfileSection, DestroyProfileSection, StartProfileSection, StopProfileSection,
 };
+
+/// The id of a section in the events that a recording does not hear.
+const NO_ID: u32 = u32::MAX;
 
 /// Emits [`CreateProfileSection`] now, and [`DestroyProfileSection`] when the section is dropped.
 ///
@@ -28,6 +31,7 @@ use crate::events::{
 /// ```
 pub fn section(name: impl AsRef<str>) -> Section {
     let section = Section { name: Label::new(name.as_ref()), audiences: Mutex::default() };
+    set_aside(&[], || CreateProfileSection { name: section.name.clone(), section_id: NO_ID });
     section.introduce();
     section
 }
@@ -55,12 +59,11 @@ impl Section {
 
     /// Emits [`StopProfileSection`].
     pub fn stop(&self) {
-        route(1);
         self.tell(|section_id| StopProfileSection { section_id });
     }
 
     fn introduce(&self) {
-        let Some(route) = route(1) else { return };
+        let Some(route) = route() else { return };
         let mut audiences = lock(&self.audiences);
         audiences.retain(|audience| audience.sinks.iter().any(|sink| sink.is_open()));
         let known = audiences.iter().flat_map(|audience| &*audience.sinks);
@@ -70,21 +73,29 @@ impl Section {
         let (sinks, section_id) = (Sinks::from(newcomers), id as u32);
         audiences.push(Audience { sinks: Arc::clone(&sinks), section_id });
         drop(audiences);
-        Route::to(&sinks).send(CreateProfileSection { name: self.name.clone(), section_id });
+        Route::only_to(&sinks).send(CreateProfileSection { name: self.name.clone(), section_id });
     }
 
     fn tell<E: Event>(&self, event: impl Fn(u32) -> E) {
         let audiences = lock(&self.audiences).clone();
+        set_aside(&audiences, || event(NO_ID));
         for Audience { sinks, section_id } in audiences {
             let others = sinks.iter().filter(|sink| !with_local(|local| local.works_for(sink)));
-            Route::to(&others.cloned().collect()).send(event(section_id));
+            Route::only_to(&others.cloned().collect()).send(event(section_id));
         }
+    }
+}
+
+/// Gives an event to the recordings that miss it, and are in none of the audiences.
+fn set_aside<E: Event>(audiences: &[Audience], event: impl FnOnce() -> E) {
+    if !unheard() {
+        let told = audiences.iter().flat_map(|audience| audience.sinks.iter().cloned()).collect();
+        Route::to(&told).set_aside(&event());
     }
 }
 
 impl Drop for Section {
     fn drop(&mut self) {
-        route(1);
         self.tell(|section_id| DestroyProfileSection { section_id });
     }
 }

@@ -5,8 +5,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, Weak};
 
+use super::filter::Fit;
 use super::store::Store;
-use super::strict::Watch;
+use super::watch::Watch;
 use super::{Filter, Origin, lock};
 use crate::event::{AnyEvent, EventSet};
 
@@ -90,11 +91,19 @@ impl Sink {
         })
     }
 
-    /// Shows the filter an event that the sink [hears](Self::hears), and says whether to pass it on.
-    pub fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool {
-        let Interest { includes, filter, .. } = &self.interest;
-        let listed = || includes.is_none_or(|includes| includes(event.event_type()));
-        filter.as_ref().is_none_or(|filter| filter.accepts(event, origin) && listed())
+    /// Whether this type is in the sink's set.
+    #[inline]
+    pub fn lists(&self, event_type: TypeId) -> bool {
+        self.interest.includes.is_none_or(|includes| includes(event_type))
+    }
+
+    /// Shows the filter an event.
+    #[inline]
+    pub fn fit(&self, event: &dyn AnyEvent, origin: &Origin) -> Fit {
+        self.interest
+            .filter
+            .as_ref()
+            .map_or(Fit::Accepted, |filter| filter.fit(event, Some(origin)))
     }
 }
 

@@ -3,11 +3,13 @@
 use std::cell::{OnceCell, RefCell};
 use std::mem;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use super::aside::{Asides, ClosedLane, LaneRef, Source};
 use super::order::{Lanes, Runs, SharedLane, merge};
 use crate::event::{Event, EventSet};
+use crate::trace::evidence::{Cause, Slot};
 use crate::trace::strand::Strand;
 use crate::trace::{Trace, TraceBuilder};
 
@@ -39,11 +41,28 @@ pub(super) struct Store {
     lanes: Lanes<Lane>,
     bound: Option<usize>,
     pub timed: bool,
+    /// The thread or task that started the recording.
+    pub recording_thread: u32,
+    pub asides: Asides,
+    /// The lanes for what the filter has dropped, and for what it could not place.
+    filtered_lanes: [OnceLock<LaneRef>; 2],
 }
 
 impl Store {
-    pub fn new(bound: Option<usize>, timed: bool) -> Self {
-        Self { lanes: Lanes::new(), bound, timed }
+    pub fn new(bound: Option<usize>, timed: bool, recording_thread: u32) -> Self {
+        let (asides, filtered_lanes) = Default::default();
+        Self { lanes: Lanes::new(), bound, timed, recording_thread, asides, filtered_lanes }
+    }
+
+    pub fn filtered_lane(&self, cause: Cause) -> &LaneRef {
+        let lane = || self.asides.lane(Source { cause, emitter: None, graph: None });
+        self.filtered_lanes[usize::from(cause == Cause::Unplaced)].get_or_init(lane)
+    }
+
+    /// Returns false if the lane keeps no more events of this type.
+    #[inline]
+    pub fn set_aside<E: Event>(&self, lane: &LaneRef, event: E) -> bool {
+        self.asides.push(lane, &self.lanes.turns, event)
     }
 
     /// Whether storing an event neither reads the clock nor drops other events.
@@ -101,24 +120,51 @@ impl Store {
         });
     }
 
-    /// Refuses further events, and takes those of the guests.
-    pub fn close(&self) -> Vec<Lane> {
-        self.lanes.close()
+    /// Refuses further events, and takes those of the guests and those that were set aside.
+    pub fn close(&self) -> (Vec<Lane>, Vec<ClosedLane>) {
+        (self.lanes.close(), self.asides.close())
     }
 
-    pub fn trace<S: EventSet + ?Sized>(&self, lanes: Vec<Lane>, unscoped: u64) -> Trace<S> {
+    /// Puts the events in order, and gives those that were set aside their slots.
+    pub fn trace<S: EventSet + ?Sized>(
+        &self,
+        lanes: Vec<Lane>,
+        asides: &mut [ClosedLane],
+    ) -> Trace<S> {
         let let_go = lanes.iter().map(|lane| lane.let_go).sum();
-        let (runs, mut parts): (Vec<_>, Vec<_>) = lanes
+        let (mut runs, mut parts): (Vec<_>, Vec<_>) = lanes
             .into_iter()
             .flat_map(|lane| [lane.older, lane.newer])
             .filter(|segment| segment.events.len() > 0)
             .map(|Segment { runs, events }| ((runs, events.len()), events))
             .unzip();
-        let events = match parts.len() {
-            0 | 1 => parts.pop().unwrap_or_default(),
-            _ => TraceBuilder::interleave(parts, |take| merge(runs, take)),
+        let (recorded, has_asides) = (parts.len(), !asides.is_empty());
+        runs.extend(asides.iter_mut().map(ClosedLane::take_runs));
+        let in_turns = |take: &mut dyn FnMut(usize, usize)| {
+            let mut next = Slot { before: 0, rank: 0 };
+            merge(runs, |lane, len| match lane.checked_sub(recorded) {
+                None => {
+                    take(lane, len);
+                    next.before += len as u32;
+                }
+                Some(aside) => {
+                    let ranks = next.rank..next.rank + len as u32;
+                    next.rank = ranks.end;
+                    asides[aside].slots.extend(ranks.map(|rank| Slot { rank, ..next }));
+                }
+            });
         };
-        events.finish(unscoped).keep_last(self.bound.unwrap_or(usize::MAX), let_go)
+        let events = if recorded > 1 {
+            TraceBuilder::interleave(parts, in_turns)
+        } else {
+            if has_asides {
+                in_turns(&mut |_, _| ());
+            }
+            parts.pop().unwrap_or_default()
+        };
+        events
+            .finish(Some(self.recording_thread))
+            .keep_last(self.bound.unwrap_or(usize::MAX), let_go)
     }
 }
 

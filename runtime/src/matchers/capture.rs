@@ -4,7 +4,8 @@ use std::hash::Hash;
 use std::rc::Rc;
 
 use super::intern::{self, Interner};
-use super::{Matcher, Probe, clipped};
+use super::{Matcher, Probe};
+use crate::event::clipped;
 use crate::trace::growth;
 
 /// A `?name` of a pattern, as a helper function receives it.

@@ -15,6 +15,8 @@ mod collections;
 mod compare;
 mod convert;
 mod intern;
+#[cfg(any(feature = "files", feature = "tracing"))]
+pub(crate) mod keyed;
 mod logic;
 mod partial;
 mod probe;
@@ -30,7 +32,7 @@ pub use compare::{eq, ge, gt, is_nan, le, lt, ne, near, near_relative};
 pub use convert::{IntoMatcher, MatcherList};
 pub use logic::{all_of, any_of, anything, not, satisfies};
 pub use partial::PartialMatcher;
-pub(crate) use probe::{Bindings, Difference, Explanation, Probe, clipped};
+pub(crate) use probe::{Bindings, Difference, Explanation, Probe};
 pub use text::{contains, ends_with, regex, starts_with, text};
 
 pub(crate) mod expansion {
@@ -40,9 +42,35 @@ pub(crate) mod expansion {
     }
 
     pub use super::convert::Converted;
+    #[cfg(any(feature = "files", feature = "tracing"))]
+    pub use super::keyed::Scalar;
     pub use super::logic::predicate;
     pub use super::probe::Probe;
     pub use super::shape::{AnyOfType, WithField, shape, with_field};
+    pub use crate::__wakeline_with_keys as with_keys;
+    #[cfg(feature = "files")]
+    pub use serde_json::Value as Json;
+}
+
+/// The expansion of `{ key: pattern }`, if there is anything that it could match.
+#[cfg(any(feature = "files", feature = "tracing"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __wakeline_with_keys {
+    ($test:expr) => {
+        $test
+    };
+}
+
+#[cfg(not(any(feature = "files", feature = "tracing")))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __wakeline_with_keys {
+    ($test:expr) => {
+        ::core::compile_error!(
+            "`{ key: pattern }` needs Wakeline's feature `tracing` or `files`; for a struct, write its name before the braces"
+        )
+    };
 }
 
 /// A test on a `T` that can say what it wants. A matcher for an event type is a step.

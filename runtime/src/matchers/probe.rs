@@ -1,11 +1,9 @@
 //! One walk over a step's fields serves three jobs: to test, to bind captures, and to explain.
 
-use std::fmt::{self, Debug, Write};
+use std::fmt::{self, Debug};
 
 use super::{Capture, IntoMatcher};
-
-/// The longest text that a report shows for one value, event or step.
-const LONGEST: usize = 160;
+use crate::event::clipped;
 
 /// The captures that one event has met so far.
 #[derive(Default)]
@@ -25,9 +23,21 @@ impl Bindings {
 #[derive(Default)]
 pub(crate) struct Explanation {
     path: Vec<&'static str>,
+    /// The fields of the event that may have any value, and so never differ.
+    unknown: &'static [&'static str],
     pub count: usize,
     /// Left `None` to count the differences without the cost of printing them.
     pub differences: Option<Vec<Difference>>,
+}
+
+impl Explanation {
+    pub fn with_unknown(unknown: &'static [&'static str]) -> Self {
+        Self { unknown, ..Self::default() }
+    }
+
+    fn is_in_unknown_field(&self) -> bool {
+        self.path.first().is_some_and(|field| self.unknown.contains(field))
+    }
 }
 
 #[derive(PartialEq)]
@@ -75,7 +85,8 @@ impl Probe<'_> {
         M: IntoMatcher<T, K> + ?Sized,
     {
         self.enter(name);
-        let passed = matcher.probe_accepted(value, self);
+        let is_unknown = self.explanation.as_ref().is_some_and(|it| it.is_in_unknown_field());
+        let passed = is_unknown || matcher.probe_accepted(value, self);
         self.note(passed, &fmt::from_fn(|f| matcher.describe_accepted(f)), &value)
     }
 
@@ -111,6 +122,7 @@ impl Probe<'_> {
         found: &dyn Debug,
     ) -> bool {
         let Some(explanation) = &mut self.explanation else { return passed };
+        let passed = passed || explanation.is_in_unknown_field();
         explanation.count += usize::from(!passed);
         if let (false, Some(differences)) = (passed, &mut explanation.differences) {
             differences.push(Difference {
@@ -122,30 +134,4 @@ impl Probe<'_> {
         explanation.path.pop();
         true
     }
-}
-
-/// `text` on one line of bounded length. Formatting stops at the bound.
-pub(crate) fn clipped(text: &dyn fmt::Display) -> String {
-    struct Line(String);
-
-    impl Write for Line {
-        fn write_str(&mut self, text: &str) -> fmt::Result {
-            for character in text.chars() {
-                if self.0.len() >= LONGEST {
-                    return Err(fmt::Error);
-                } else if character.is_control() {
-                    self.0.extend(character.escape_debug());
-                } else {
-                    self.0.push(character);
-                }
-            }
-            Ok(())
-        }
-    }
-
-    let mut line = Line(String::new());
-    if write!(line, "{text}").is_err() {
-        line.0.push_str("...");
-    }
-    line.0
 }

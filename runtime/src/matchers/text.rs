@@ -6,6 +6,23 @@ use std::path::PathBuf;
 
 use super::{IntoMatcher, Matcher};
 
+/// Lets a matcher for text test what a dynamic value prints as.
+macro_rules! also_dynamic {
+    ([$($generics:tt)*] $matcher:ty) => {
+        #[cfg(any(feature = "files", feature = "tracing"))]
+        impl<$($generics)*> Matcher<crate::event::dynamic::FieldValue> for $matcher {
+            #[inline]
+            fn matches(&self, value: &crate::event::dynamic::FieldValue) -> bool {
+                self.matches(&*value.to_text())
+            }
+
+            fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                Matcher::<str>::describe(self, f)
+            }
+        }
+    };
+}
+
 macro_rules! text_matchers {
     ($($(#[$doc:meta])* $function:ident $name:ident $method:ident $words:literal;)+) => {$(
         #[derive(Clone, Copy)]
@@ -27,6 +44,8 @@ macro_rules! text_matchers {
                 write!(f, concat!($words, "{:?}"), self.0.as_ref())
             }
         }
+
+        also_dynamic!([S: AsRef<str>] $name<S>);
     )+};
 }
 
@@ -115,3 +134,5 @@ impl<T: AsRef<str> + ?Sized> Matcher<T> for Regex {
         write!(f, "text that matches /{}/", self.0)
     }
 }
+
+also_dynamic!([] Regex);

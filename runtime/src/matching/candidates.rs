@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::subject::Events;
 use super::syntax::{Step, Syntax};
 use super::table::{Table, UNBOUND};
+use crate::event::AnyEvent;
 use crate::matchers::{Bindings, Probe, Variable};
 use crate::trace::growth;
 
@@ -45,6 +46,8 @@ pub(super) trait Scanner: Events {
     fn leaves(&self) -> usize;
     fn find(&self, leaf: usize, range: Range<usize>, probe: &mut Probe<'_>) -> Option<usize>;
     fn probe(&self, leaf: usize, index: usize, probe: &mut Probe<'_>) -> bool;
+    fn probe_missed(&self, leaf: usize, event: &dyn AnyEvent, probe: &mut Probe<'_>) -> bool;
+    fn path(&self, leaf: usize) -> Option<&'static str>;
 }
 
 /// The work budget has run out.

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::subject::Source;
-use crate::event::Holds;
+use crate::event::{self, Holds};
 use crate::matchers::{Bindings, Matcher, Probe};
 
 /// One alternative of a step, over events of type `H`.
@@ -13,7 +13,16 @@ pub trait Leaf<H: ?Sized> {
     fn find(&self, events: &H, range: Range<usize>, probe: &mut Probe<'_>) -> Option<usize>;
 
     /// Runs the test on one event.
-    fn probe(&self, events: &H, index: usize, probe: &mut Probe<'_>) -> bool;
+    fn probe(&self, event: Probed<'_, H>, probe: &mut Probe<'_>) -> bool;
+
+    /// The path of the type that it tests, unless it takes any.
+    fn path(&self) -> Option<&'static str>;
+}
+
+pub enum Probed<'a, H: ?Sized> {
+    At(&'a H, usize),
+    /// One that the events lack.
+    Missed(&'a dyn event::AnyEvent),
 }
 
 struct Test<E, V, F>(V, F, PhantomData<fn(&E)>);
@@ -41,17 +50,24 @@ where
         None
     }
 
-    fn probe(&self, events: &H, index: usize, probe: &mut Probe<'_>) -> bool {
-        match event_at(events, index) {
+    fn probe(&self, event: Probed<'_, H>, probe: &mut Probe<'_>) -> bool {
+        match typed(event) {
             Some(event) => self.1(event, &self.0, probe),
             None => false,
         }
     }
+
+    fn path(&self) -> Option<&'static str> {
+        Some(std::any::type_name::<E>())
+    }
 }
 
 #[inline]
-fn event_at<E, H: Source<E> + ?Sized>(events: &H, index: usize) -> Option<&E> {
-    events.run(index..index + 1, 0)?.0[0].held()
+fn typed<E, H: Source<E> + ?Sized>(event: Probed<'_, H>) -> Option<&E> {
+    match event {
+        Probed::At(events, index) => events.run(index..index + 1, 0)?.0[0].held(),
+        Probed::Missed(event) => H::downcast(event),
+    }
 }
 
 #[inline(always)]
@@ -74,8 +90,12 @@ impl<H: ?Sized> Leaf<H> for AnyEvent {
         range.next()
     }
 
-    fn probe(&self, _: &H, _: usize, _: &mut Probe<'_>) -> bool {
+    fn probe(&self, _: Probed<'_, H>, _: &mut Probe<'_>) -> bool {
         true
+    }
+
+    fn path(&self) -> Option<&'static str> {
+        None
     }
 }
 

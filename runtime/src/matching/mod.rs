@@ -3,6 +3,7 @@
 //! The macros only translate: a pattern becomes a constant `Syntax`, and one small test for each
 //! alternative of each step. `plan` unrolls the syntax, `table` lists the events that a test
 //! accepts, `search` and `every` work on those lists alone, and `report` explains a failure.
+//! `risk` asks a trace's evidence whether a pass could be due to events that it lacks.
 
 mod candidates;
 mod collected;
@@ -10,9 +11,11 @@ mod every;
 mod failure;
 mod leaf;
 mod macros;
+mod merged;
 mod pattern;
 mod plan;
 mod report;
+mod risk;
 mod search;
 mod subject;
 mod syntax;

@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use super::candidates::{Parts, Scanner};
 use super::failure::Failure;
-use super::leaf::Leaf;
-use super::subject::{AsEvents, Events};
+use super::leaf::{Leaf, Probed};
+use super::subject::{AsEvents, Events, Provenance};
 use super::syntax::Syntax;
 use super::verdict::{self, Matches, Question};
+use crate::event::AnyEvent;
 use crate::matchers::{IntoMatcher, Matcher, Probe, Variable};
 
 /// A pattern as a value, made by [`pattern!`](crate::pattern).
@@ -54,6 +55,56 @@ impl<H: Events + ?Sized, C> Pattern<'_, H, C> {
         events: &(impl AsEvents<Events = H> + ?Sized),
     ) -> Result<C, Failure> {
         Compiled::exactly(events.as_events(), &self.compiled).map(|()| (self.captures)())
+    }
+
+    /// Does what [`contains_none!`](crate::contains_none) does.
+    ///
+    /// An error from [`check`](Self::check) is no proof of absence: it may also mean that the trace
+    /// is incomplete, or that the search gave up.
+    ///
+    /// ```
+    /// let twice = wakeline::pattern![Some(?n), Some(?n)];
+    /// assert!(twice.check_none(&[Some(1), Some(2)]).is_ok());
+    /// assert!(twice.check_none(&[Some(1), Some(1)]).is_err());
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The failure with which the macro would panic.
+    ///
+    /// # Panics
+    ///
+    /// If the pattern has a `=>`, which that macro does not take.
+    #[track_caller]
+    pub fn check_none(&self, events: &(impl AsEvents<Events = H> + ?Sized)) -> Result<(), Failure> {
+        assert!(self.compiled.parts.syntax.trigger.is_none(), "`check_none` takes no `=>`");
+        Compiled::none(events.as_events(), &self.compiled)
+    }
+
+    /// Does what [`contains_times!`](crate::contains_times) does. `times` is a number, a range or a
+    /// matcher.
+    ///
+    /// ```
+    /// let failures = wakeline::pattern![Err(_)];
+    /// assert!(failures.check_times(&[Ok(1), Err("busy")], ..=1).is_ok());
+    /// assert!(failures.check_times(&[Ok(1), Err("busy")], 0).is_err());
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The failure with which the macro would panic.
+    ///
+    /// # Panics
+    ///
+    /// If the pattern is anything but one step.
+    #[track_caller]
+    pub fn check_times<K>(
+        &self,
+        events: &(impl AsEvents<Events = H> + ?Sized),
+        times: impl IntoMatcher<usize, K>,
+    ) -> Result<(), Failure> {
+        verdict::only_step(self.compiled.parts.syntax, "check_times");
+        Compiled::times(events.as_events(), &self.compiled, times)
     }
 
     /// The index of each event that this pattern of one step matches.
@@ -131,8 +182,8 @@ impl<H: Events + ?Sized> Compiled<'_, H> {
 
     /// What each step of a pattern of two matches by itself.
     #[track_caller]
-    pub(crate) fn both_sides(&self, events: &H) -> Result<[Matches; 2], Failure> {
-        verdict::both_sides(&self.on(events), &self.parts)
+    pub(crate) fn both_sides(&self, events: &H, method: &str) -> Result<[Matches; 2], Failure> {
+        verdict::both_sides(&self.on(events), &self.parts, method)
     }
 
     /// `contains_times!`.
@@ -162,7 +213,15 @@ impl<H: Events + ?Sized> Scanner for Scanning<'_, '_, H> {
     }
 
     fn probe(&self, leaf: usize, index: usize, probe: &mut Probe<'_>) -> bool {
-        self.leaves[leaf].probe(self.events, index, probe)
+        self.leaves[leaf].probe(Probed::At(self.events, index), probe)
+    }
+
+    fn probe_missed(&self, leaf: usize, event: &dyn AnyEvent, probe: &mut Probe<'_>) -> bool {
+        self.leaves[leaf].probe(Probed::Missed(event), probe)
+    }
+
+    fn path(&self, leaf: usize) -> Option<&'static str> {
+        self.leaves[leaf].path()
     }
 }
 
@@ -179,15 +238,11 @@ impl<H: Events + ?Sized> Events for Scanning<'_, '_, H> {
         self.events.thread_of(index)
     }
 
-    fn shown(&self) -> &crate::trace::Coverage {
-        self.events.shown()
+    fn provenance(&self) -> Provenance<'_> {
+        self.events.provenance()
     }
 
-    fn unheard(&self) -> u64 {
-        self.events.unheard()
-    }
-
-    fn had_filter(&self) -> bool {
-        self.events.had_filter()
+    fn index_at(&self, position: usize) -> usize {
+        self.events.index_at(position)
     }
 }

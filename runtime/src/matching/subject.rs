@@ -1,11 +1,13 @@
 //! What assertions search: traces, slices, and whatever lends or collects into one.
 
+use std::any::type_name;
 use std::collections::VecDeque;
 use std::fmt::{self, Debug};
 use std::ops::Range;
 
-use crate::event::{Event, Holds};
-use crate::trace::{Coverage, Trace};
+use crate::event::{AnyEvent, Event, Holds};
+use crate::trace::Trace;
+use crate::trace::evidence::{Evidence, item_name, iterated_last};
 
 /// Events in order, as a report sees them.
 pub trait Events {
@@ -17,16 +19,38 @@ pub trait Events {
         0
     }
 
-    fn shown(&self) -> &Coverage {
-        const { &Coverage::FULL }
+    fn provenance(&self) -> Provenance<'_> {
+        Provenance::Items { traces: Vec::new(), are_untyped: false }
     }
 
-    fn unheard(&self) -> u64 {
-        0
+    /// For a trace, the index of the first event at or after this position in its recording.
+    fn index_at(&self, position: usize) -> usize {
+        position
+    }
+}
+
+/// Where events come from, and so what they may lack.
+pub enum Provenance<'a> {
+    Trace(&'a Evidence),
+    /// Items that may have been taken from these traces, in any order and through any adaptors.
+    Items {
+        traces: Vec<Evidence>,
+        /// Whether they are `&dyn AnyEvent`, against which a step of any type compiles.
+        are_untyped: bool,
+    },
+}
+
+impl Provenance<'_> {
+    pub(super) fn of_items<I>(traces: Vec<Evidence>) -> Self {
+        let are_untyped = !traces.is_empty() && item_name::<I>() == type_name::<dyn AnyEvent>();
+        Self::Items { traces, are_untyped }
     }
 
-    fn had_filter(&self) -> bool {
-        false
+    pub(super) fn evidence(&self) -> &[Evidence] {
+        match self {
+            Self::Trace(evidence) => std::slice::from_ref(evidence),
+            Self::Items { traces, .. } => traces,
+        }
     }
 }
 
@@ -37,6 +61,10 @@ impl<I: Debug> Events for [I] {
 
     fn write(&self, index: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self[index].fmt(f)
+    }
+
+    fn provenance(&self) -> Provenance<'_> {
+        Provenance::of_items::<I>(Vec::from_iter(iterated_last::<I>()))
     }
 }
 
@@ -50,20 +78,15 @@ impl<S: ?Sized> Events for Trace<S> {
     }
 
     fn thread_of(&self, index: usize) -> u32 {
-        self.thread(index)
+        self.host_thread(index)
     }
 
-    fn shown(&self) -> &Coverage {
-        self.coverage()
+    fn provenance(&self) -> Provenance<'_> {
+        Provenance::Trace(self.evidence())
     }
 
-    fn unheard(&self) -> u64 {
-        self.unscoped()
-    }
-
-    fn had_filter(&self) -> bool {
-        // A file does not tell a filtered trace from a part.
-        self.is_filtered() && self.saved().is_none()
+    fn index_at(&self, position: usize) -> usize {
+        self.index_at(position)
     }
 }
 
@@ -77,6 +100,11 @@ pub trait Source<E> {
 
     /// The index of the item at `offset` in the run that spans `indices`.
     fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize;
+
+    /// An event from elsewhere as an `E`. Only a trace knows that `E` is an event type.
+    fn downcast(_event: &dyn AnyEvent) -> Option<&E> {
+        None
+    }
 }
 
 impl<E, S: Records<E> + ?Sized> Source<E> for Trace<S> {
@@ -90,6 +118,10 @@ impl<E, S: Records<E> + ?Sized> Source<E> for Trace<S> {
     #[inline]
     fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize {
         if offset == 0 { indices.start } else { self.index_in_run(indices, offset) }
+    }
+
+    fn downcast(event: &dyn AnyEvent) -> Option<&E> {
+        S::downcast(event)
     }
 }
 
@@ -119,6 +151,8 @@ pub trait Records<E> {
         indices: Range<usize>,
         passed: usize,
     ) -> Option<(&[E], Range<usize>)>;
+
+    fn downcast(event: &dyn AnyEvent) -> Option<&E>;
 }
 
 #[diagnostic::do_not_recommend]
@@ -126,6 +160,10 @@ impl<E: Event, S: Holds<E> + ?Sized> Records<E> for S {
     #[inline]
     fn run(trace: &Trace<S>, indices: Range<usize>, passed: usize) -> Option<(&[E], Range<usize>)> {
         trace.run(indices, passed)
+    }
+
+    fn downcast(event: &dyn AnyEvent) -> Option<&E> {
+        event.downcast_ref()
     }
 }
 

@@ -5,10 +5,12 @@ use super::every;
 use super::failure::Failure;
 use super::plan::Plan;
 use super::report::Report;
+use super::risk::{self, Risk};
 use super::search::{Mode, Obstacle, Search, Stuck};
 use super::syntax::{Item, Step, Syntax};
 use super::table::UNBOUND;
 use crate::matchers::{Matcher, Probe};
+use crate::trace::evidence::Doubt;
 
 #[derive(Clone, Copy)]
 pub(super) enum Question<'a> {
@@ -19,13 +21,31 @@ pub(super) enum Question<'a> {
     Times(&'a dyn Matcher<usize>),
 }
 
+impl Question<'_> {
+    /// The method of a `Pattern` that asks it.
+    fn method(self) -> &'static str {
+        match self {
+            Self::InOrder => "check",
+            Self::Exactly => "check_exactly",
+            Self::None => "check_none",
+            Self::Times(_) => "check_times",
+        }
+    }
+}
+
 #[track_caller]
 pub(super) fn decide(
     scanner: &dyn Scanner,
     parts: &Parts<'_>,
     question: Question<'_>,
 ) -> Result<(), Failure> {
-    if passes_plainly(scanner, parts.syntax, question) {
+    // It comes first, since it may search again and so change the values of the captures.
+    let doubt = match question {
+        Question::InOrder if passes_plainly(scanner, parts.syntax, question) => return Ok(()),
+        _ => doubt_on_pass(scanner, parts, question),
+    };
+    let is_none = matches!(question, Question::None);
+    if is_none && doubt.is_none() && passes_plainly(scanner, parts.syntax, question) {
         return Ok(());
     }
     let plan = &Plan::new(parts, scanner.count());
@@ -42,16 +62,49 @@ pub(super) fn decide(
         Question::None => none(plan, events),
         Question::Times(times) => count(plan, times, events),
     };
-    outcome.unwrap_or_else(|Exhausted| Err(Report::new(plan, events).undecided()))?;
+    outcome
+        .unwrap_or_else(|Exhausted| Err(Report::new(plan, events).undecided(question.method())))?;
+    doubt.map_or(Ok(()), |doubt| Err(Report::new(plan, events).incomplete(&doubt)))
+}
 
-    let coverage = scanner.shown();
-    let could_change = match question {
-        Question::InOrder if !has_trigger => plan.stages.iter().enumerate().any(|(at, stage)| {
-            !stage.forbidden.is_empty() && coverage.may_lack(at == 0, at == plan.stages.len() - 1)
-        }),
-        _ => !coverage.is_complete(),
+/// Why a pass would prove nothing, if it would not.
+fn doubt_on_pass(
+    scanner: &dyn Scanner,
+    parts: &Parts<'_>,
+    question: Question<'_>,
+) -> Option<Doubt> {
+    let rerun = |merged: &dyn Scanner| {
+        let (plan, events) =
+            (&Plan::new(parts, merged.count()), &mut Candidates::new(merged, parts));
+        passes(plan, question, scanner, events).unwrap_or(false)
     };
-    if could_change { Err(Report::new(plan, events).incomplete()) } else { Ok(()) }
+    let risk = match question {
+        Question::InOrder => Risk::Forbidden(&rerun),
+        Question::Exactly => Risk::AnyEvent,
+        Question::None | Question::Times(_) => Risk::Found(&rerun),
+    };
+    risk::doubt(scanner, parts, risk)
+}
+
+/// The verdict on `events`, which are those of `recorded` and some that may or may not count.
+fn passes(
+    plan: &Plan,
+    question: Question<'_>,
+    recorded: &dyn Scanner,
+    events: &mut Candidates<'_>,
+) -> Result<bool, Exhausted> {
+    let parts = events.parts;
+    if let Question::Times(times) = question {
+        let most = events.occurrences(plan.nodes[0].step)?.len();
+        let least = Candidates::new(recorded, parts).occurrences(plan.nodes[0].step)?.len();
+        return Ok((least..=most).all(|count| times.matches(&count)));
+    } else if parts.syntax.trigger.is_some() {
+        let triggers = events.occurrences(plan.nodes[0].step)?;
+        return Ok(every::first_unanswered(plan, &triggers, events)?.is_none());
+    }
+    let mut search = Search::new(plan, Mode::First, Taken::Ignore);
+    search.start(None, events);
+    Ok(search.next_match(events)? != matches!(question, Question::None))
 }
 
 /// Most assertions are a few plain steps and pass. One scan shows that, with no allocation.
@@ -67,23 +120,29 @@ fn passes_plainly(scanner: &dyn Scanner, syntax: &Syntax, question: Question<'_>
             .filter_map(plain)
             .try_fold(0, |from, leaf| Some(find(leaf, from)? + 1))
             .is_some(),
-        (Question::None, None, [item]) if scanner.shown().is_complete() => {
-            plain(item).is_some_and(|leaf| find(leaf, 0).is_none())
-        }
+        (Question::None, None, [item]) => plain(item).is_some_and(|leaf| find(leaf, 0).is_none()),
         _ => false,
+    }
+}
+
+/// The step of a pattern that `method` takes only if it has no other.
+#[track_caller]
+pub(super) fn only_step(syntax: &'static Syntax, method: &str) -> &'static Step {
+    match (&syntax.trigger, syntax.items) {
+        (None, [Item::Step(step)]) => step,
+        _ => panic!("`{method}` takes a pattern of one step"),
     }
 }
 
 #[track_caller]
 pub(super) fn positions(scanner: &dyn Scanner, parts: &Parts<'_>) -> Result<Vec<usize>, Failure> {
-    let (None, [Item::Step(step)]) = (&parts.syntax.trigger, parts.syntax.items) else {
-        panic!("`positions` takes a pattern of one step");
-    };
+    let step = only_step(parts.syntax, "positions");
+    let doubt = risk::doubt(scanner, parts, Risk::AnyMatch);
     let (plan, events) = (&Plan::new(parts, 0), &mut Candidates::new(scanner, parts));
-    if !scanner.shown().is_complete() {
-        return Err(Report::new(plan, events).incomplete());
+    if let Some(doubt) = doubt {
+        return Err(Report::new(plan, events).incomplete(&doubt));
     }
-    positions_of(step, events).map_err(|Exhausted| Report::new(plan, events).undecided())
+    positions_of(step, events).map_err(|Exhausted| Report::new(plan, events).undecided("positions"))
 }
 
 /// A step as it is written, and the events that it matches, of which there are some.
@@ -96,6 +155,7 @@ pub(crate) struct Matches {
 pub(super) fn both_sides(
     scanner: &dyn Scanner,
     parts: &Parts<'_>,
+    method: &str,
 ) -> Result<[Matches; 2], Failure> {
     let (None, [Item::Step(first), Item::Step(second)]) =
         (&parts.syntax.trigger, parts.syntax.items)
@@ -104,9 +164,10 @@ pub(super) fn both_sides(
     };
     let shares = second.captures.iter().chain(second.reads).any(|it| first.captures.contains(it));
     assert!(!shares, "the two steps match separately, so they cannot share a capture");
+    let doubt = risk::doubt(scanner, parts, Risk::AnyMatch);
     let (plan, events) = (&Plan::new(parts, scanner.count()), &mut Candidates::new(scanner, parts));
-    if !scanner.shown().is_complete() {
-        return Err(Report::new(plan, events).incomplete());
+    if let Some(doubt) = doubt {
+        return Err(Report::new(plan, events).incomplete(&doubt));
     }
     let mut side = |node, step: &Step| match positions_of(step, events) {
         Ok(indices) if indices.is_empty() => {
@@ -114,7 +175,7 @@ pub(super) fn both_sides(
             Err(Report::new(plan, events).stuck(&stuck, false))
         }
         Ok(indices) => Ok(Matches { source: step.source, indices }),
-        Err(Exhausted) => Err(Report::new(plan, events).undecided()),
+        Err(Exhausted) => Err(Report::new(plan, events).undecided(method)),
     };
     Ok([side(0, first)?, side(1, second)?])
 }

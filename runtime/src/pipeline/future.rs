@@ -10,7 +10,7 @@ use std::thread;
 use super::body::{AFTER_DISPATCH, Pipeline};
 use super::place::Scheduler;
 use crate::events::{HOST, Record, Wait};
-use crate::listen::{current_scope, emit, event_id_for, lock};
+use crate::listen::{LaunchScope, emit, event_id_for, lock};
 use crate::{Error, ErrorKind, Result};
 
 type Work<V> = Box<dyn FnOnce(&AtomicBool) -> Result<Option<V>> + Send>;
@@ -69,7 +69,7 @@ impl<V: Send + 'static> Future for Running<V> {
         lock(&self.shared.waker).clone_from(context.waker());
         if let Some(work) = self.work.take() {
             let (shared, scope, start) =
-                (Arc::clone(&self.shared), current_scope(), Handover::leave());
+                (Arc::clone(&self.shared), LaunchScope::current(), Handover::leave());
             let started =
                 thread::Builder::new().name("wakeline-pipeline".into()).spawn(move || {
                     let outcome = panic::catch_unwind(AssertUnwindSafe(|| {

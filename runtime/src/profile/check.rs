@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Write};
 
-use crate::event::AnyEvent;
+use crate::event::{AnyEvent, short_name};
 use crate::events::{BeginFence, FenceCause, Record};
 use crate::listen::{Activity, Blocks, Brackets, Edge, number_field};
+use crate::trace::evidence::Claim;
 use crate::trace::{Map, Trace};
 use crate::{Error, ErrorKind, Result};
 
@@ -73,32 +74,18 @@ impl Trace {
     /// # Errors
     ///
     /// [`ErrorKind::Mismatch`] if there are [findings](Self::findings), or if the trace
-    /// [lacks events](Self::loss) or was filtered, and so cannot be cleared.
+    /// lacks events or was filtered, and so cannot be cleared.
     pub fn check(&self) -> Result<()> {
-        if self.saved().is_some_and(|saved| saved.only.is_some()) {
-            let message = "the trace cannot be checked: it was saved with only some types of event";
-            return Err(Error::new(ErrorKind::Mismatch, message));
+        // The flaws of a filtered trace may be the filter's work.
+        if let Some(doubt) = self.evidence().doubt(Claim::Unfiltered) {
+            return Err(Error::new(ErrorKind::Mismatch, doubt).context("the check is refused"));
         }
-        if self.is_filtered() {
-            let or_part =
-                if self.saved().is_some() { ", or only a part of it was saved" } else { "" };
-            let message = format!(
-                "the trace cannot be checked: its recorder had a filter{or_part}; \
-                 use `assume_complete()` to check the events that it has"
-            );
-            return Err(Error::new(ErrorKind::Mismatch, message));
-        }
-        let (findings, loss) = (self.findings(), self.loss());
+        let findings = self.findings();
         let mut lines: Vec<_> = findings.iter().take(MOST_LISTED).map(Finding::to_string).collect();
         if findings.len() > MOST_LISTED {
             lines.push(format!("and {} more", findings.len() - MOST_LISTED));
         }
-        if loss.before > 0 {
-            lines.push(format!("{} earlier event(s) were let go unchecked", loss.before));
-        }
-        if loss.cut_short {
-            lines.push("the trace stops before the program did".into());
-        }
+        lines.extend(self.evidence().doubt(Claim::HasAll(&is_checked)).map(|it| it.to_string()));
         if lines.is_empty() {
             return Ok(());
         }
@@ -114,7 +101,7 @@ impl Trace {
     pub fn findings(&self) -> Vec<Finding> {
         let mut checker = Checker::default();
         checker.instances.unknown_is_busy = self.loss().before > 0;
-        for (index, event) in self.events().enumerate() {
+        for (index, event) in self.stored().enumerate() {
             checker.see(event, index, self.thread(index));
         }
         let mut flaws = checker.finish();
@@ -123,13 +110,21 @@ impl Trace {
             Flaw::UnmatchedBegin | Flaw::UnmatchedPush | Flaw::Leak => !self.loss().cut_short,
             Flaw::IdleFence => true,
         });
-        if self.saved().is_some_and(|saved| saved.process.is_kokkos) {
+        if self.evidence().doubt(Claim::Runtime).is_some() {
             flaws.retain(|&(index, flaw)| shows_in_kokkos(self.event(index), flaw));
         }
         flaws.sort_unstable_by_key(|&(index, flaw)| (index, flaw as u8));
         let finding = |(index, flaw)| Finding { flaw, index, event: self.event(index).to_string() };
         flaws.into_iter().map(finding).collect()
     }
+}
+
+/// Whether a missing event of the type with this path could hide a flaw.
+fn is_checked(path: &str) -> bool {
+    let name = short_name(path);
+    let has_partner =
+        ["Begin", "End", "Push", "Pop", "Allocate", "Deallocate"].map(|it| name.starts_with(it));
+    path.starts_with("wakeline::events::") && has_partner.contains(&true)
 }
 
 /// Kokkos does not say which instance a copy or a graph runs on, so a fence cannot be called idle.

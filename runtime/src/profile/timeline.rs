@@ -12,7 +12,7 @@ use crate::trace::saved::DeviceRun;
 pub(super) struct Moment {
     pub edge: Edge,
     pub handle: Handle,
-    /// The points in other threads that its thread works for, latest first, where they are known.
+    /// The spans, and the points in other threads, that its thread works for, latest first, where they are known.
     pub forks: Vec<Handle>,
     pub time: Instant,
     /// On the End of an operation that a device ran later.
@@ -96,7 +96,12 @@ impl<L: Ledger> Timeline<L> {
         match edge {
             Edge::Begin(begin) => {
                 let key = begin.key;
-                let parent = iter::once(handle).chain(forks).find_map(|at| self.open.innermost(at));
+                // A thread's own region and the span that it is in may nest either way round.
+                let around =
+                    iter::once(handle).chain(forks).filter_map(|at| self.open.innermost(at));
+                let parent = around
+                    .take(2)
+                    .reduce(|one, other| if other.1.time > one.1.time { other } else { one });
                 let mark = self.ledger.begin(begin, &triggers, parent.map(|(_, it)| &it.mark));
                 let parent = parent.map(|(handle, _)| handle);
                 self.open.open(key, handle, Open { mark, time, parent, queued: None });

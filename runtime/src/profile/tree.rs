@@ -11,6 +11,7 @@ use crate::event::Label;
 use crate::events::Allocation;
 use crate::listen::{Activity, Begin, Blocks, Edge, Listening};
 use crate::trace::saved::Entry;
+use crate::trace::strand::Strand;
 use crate::trace::{Map, Trace};
 use crate::{Error, ErrorKind, Result};
 
@@ -81,7 +82,7 @@ impl Trace {
     pub fn profile(&self) -> Result<Profile> {
         let mut timeline = Timeline::new(Tree::default());
         let mut extent = None;
-        for (Entry { event, thread, time, .. }, tick) in self.entries().zip(0..) {
+        for (Entry { event, thread, strand, time, .. }, tick) in self.entries().zip(0..) {
             let time = time.ok_or_else(|| {
                 let advice = "the trace has no times; record it with `Recorder::timed`";
                 Error::new(ErrorKind::NotMeasured, advice)
@@ -90,7 +91,10 @@ impl Trace {
             extent = Some((time.min(first), time.max(last)));
             if let Some(edge) = Edge::of(event) {
                 let device = edge.ended_id().and_then(|event_id| self.device_run(event_id));
-                let (handle, forks, triggers) = ((thread, tick), Vec::new(), Vec::new());
+                let spans = strand.into_iter().flat_map(Strand::spans).map(|span| (span, tick));
+                let host = strand.and_then(|strand| strand.host).map(|host| (host, tick));
+                let (handle, forks, triggers) =
+                    ((thread, tick), spans.chain(host).collect(), Vec::new());
                 timeline.advance(Moment { edge, handle, forks, time, device, triggers });
             }
         }

@@ -115,7 +115,11 @@ impl<S: ?Sized> Compiled<'_, Trace<S>> {
     /// A part chooses the matches, but what orders them may lie outside it.
     #[track_caller]
     fn ask(&self, question: Question, part: &Trace<S>) -> Result<(), Failure> {
-        let mut sides = self.both_sides(part)?;
+        let method = match question {
+            Question::Before => "check_happens_before",
+            Question::Concurrent => "check_concurrent",
+        };
+        let mut sides = self.both_sides(part, method)?;
         for index in sides.iter_mut().flat_map(|side| &mut side.indices) {
             *index = part.position(*index);
         }

@@ -42,7 +42,7 @@ fn within_one_launch(recording: &Trace, [first, second]: &[Matches; 2]) -> Optio
 /// For each kernel, its Begin, and the latest End of it and of those that began earlier.
 fn launches(recording: &Trace) -> Vec<[usize; 2]> {
     let (mut launches, mut open) = (Vec::new(), Map::default());
-    for (position, event) in recording.events().enumerate() {
+    for (position, event) in recording.stored().enumerate() {
         match Edge::of(event) {
             Some(Edge::Begin(begin)) if begin.key.activity.is_kernel() => {
                 open.insert((begin.key.activity, begin.key.event_id), launches.len());

@@ -1,10 +1,11 @@
 //! Rebuilds graphs from their events.
 
+use super::Digest;
 use super::dag::{Dag, Vertex};
-use super::{Digest, evidence};
+use super::needs::Needs;
 use crate::event::{Holds, Label};
 use crate::events::{GraphAddJoin, GraphAddNode, GraphCreate, GraphSubmit};
-use crate::trace::{Loss, Map, Trace};
+use crate::trace::{Map, Trace};
 use crate::{Error, ErrorKind, Result};
 
 /// The nodes and edges of a graph, as its events describe it. See [`Trace::graphs`].
@@ -77,7 +78,7 @@ fn read(recording: &Trace) -> Map<u64, RecordedGraph> {
     }
 
     let mut graphs = Map::default();
-    for (position, event) in recording.events().enumerate() {
+    for (position, event) in recording.stored().enumerate() {
         let node = |number, role| Node { number, position, role };
         if let Some(it) = event.downcast_ref::<GraphAddNode>() {
             let work = node(it.node, Role::Work(it.name.clone()));
@@ -122,12 +123,9 @@ impl<S: Holds<GraphCreate> + ?Sized> Trace<S> {
     pub fn graphs(&self) -> Result<Vec<RecordedGraph>> {
         let refuse =
             |why| Error::new(ErrorKind::Mismatch, format!("cannot list the graphs: {why}"));
-        let (recording, loss) = (self.recording(), self.loss());
-        if loss != Loss::default() {
-            return Err(refuse(format!("the trace {loss}; use `assume_complete()` for the rest")));
-        }
-        if let Some(gap) = evidence::gap(&recording, evidence::EDGES) {
-            return Err(refuse(gap));
+        let recording = self.recording();
+        if let Some(doubt) = Needs::Graphs.doubt(&recording) {
+            return Err(refuse(doubt.to_string()));
         }
         let created = (0..self.len()).filter_map(|index| self.typed::<GraphCreate>(index));
         (created.map(|create| &all(&recording)[&create.graph]))

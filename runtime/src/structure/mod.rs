@@ -6,9 +6,9 @@
 mod assertions;
 mod bodies;
 mod dag;
-mod evidence;
 mod export;
 mod graph;
+mod needs;
 mod report;
 mod timeline;
 mod verdict;

@@ -3,11 +3,12 @@
 use super::dag::Vertex;
 use super::graph::RecordedGraph;
 use super::timeline::{Place, Point, Timeline};
+use crate::event::clipped;
 use crate::events::{BeginFence, EndFence, Record};
-use crate::matchers::clipped;
 use crate::matching::public::{Failure, FailureKind};
 use crate::matching::{Matches, Tone, plural};
 use crate::trace::Trace;
+use crate::trace::evidence::Doubt;
 
 /// How many events are shown at each end of a long path.
 const ENDS: usize = 5;
@@ -53,9 +54,10 @@ pub(super) struct Report<'a> {
 }
 
 impl Report<'_> {
-    pub fn refused(&self, gap: &str) -> Failure {
+    pub fn refused(&self, doubt: &Doubt) -> Failure {
+        let cause = doubt.to_string();
         let headline = "the verdict depends on events that were not recorded";
-        Failure { kind: FailureKind::Incomplete, ..self.write(headline, &[], &[("cause", gap)]) }
+        Failure { kind: FailureKind::Incomplete, ..self.write(headline, &[], &[("cause", &cause)]) }
     }
 
     pub fn perhaps_ordered(&self, [first, second]: [usize; 2]) -> Failure {

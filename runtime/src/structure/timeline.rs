@@ -45,7 +45,7 @@ impl Timeline {
         let mut reader = Reader::default();
         reader.timeline.first = positions.start;
         for position in positions {
-            (reader.position, reader.thread) = (position, recording.thread(position));
+            (reader.position, reader.thread) = (position, recording.host_thread(position));
             reader.launcher = recording.strand(position).and_then(|it| Some(it.body?.launcher));
             let vertex = reader.read(recording.event(position), queued);
             reader.timeline.vertices.push(vertex);

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::bodies;
 use super::dag::{Dag, Vertex};
-use super::evidence::{self, EventType};
 use super::graph::{self, RecordedGraph};
+use super::needs::Needs;
 use super::report::{Finding, Report};
 use super::timeline::{Queued, Timeline};
 use crate::matching::Matches;
@@ -44,7 +44,7 @@ pub(super) fn decide(
     is_part: bool,
 ) -> Result<(), Failure> {
     let trial = Trial { question, recording, report: Report { recording, sides, is_part } };
-    trial.require(&[])?;
+    trial.require(Needs::Nothing)?;
     let is_shared = |position: &&usize| sides[1].indices.binary_search(position).is_ok();
     if let Some(&position) = sides[0].indices.iter().find(is_shared) {
         return Err(trial.report.matches_both(position));
@@ -79,7 +79,7 @@ pub(super) fn decide(
     }
     trial.across(&runs, last_group)?;
     if question == Question::Before
-        && !recording.coverage().vouched_for
+        && !recording.evidence().is_vouched_for()
         && let Some(pair) = bodies::ordered_by_chance(recording, sides)
     {
         return Err(trial.report.ordered_by_chance(pair));
@@ -88,12 +88,12 @@ pub(super) fn decide(
 }
 
 impl Trial<'_> {
-    fn require(&self, needed: &[EventType]) -> Result<(), Failure> {
-        evidence::gap(self.recording, needed).map_or(Ok(()), |gap| Err(self.report.refused(&gap)))
+    fn require(&self, needed: Needs) -> Result<(), Failure> {
+        needed.doubt(self.recording).map_or(Ok(()), |doubt| Err(self.report.refused(&doubt)))
     }
 
     fn check_that_it_ran(&self, graph: &RecordedGraph, matched: Vertex) -> Result<(), Failure> {
-        self.require(evidence::RUNS)?;
+        self.require(Needs::Runs)?;
         match &graph.flaw {
             Some(flaw) => Err(self.report.malformed(graph, flaw)),
             None if graph.submits.is_empty() => Err(self.report.never_ran(graph, matched)),
@@ -106,7 +106,7 @@ impl Trial<'_> {
         &self,
         dag: &Dag,
         [first, second]: &[Vec<Vertex>; 2],
-        needed: &[EventType],
+        needed: Needs,
     ) -> Result<Option<Finding>, Failure> {
         let finding = match self.question {
             Question::Before => {
@@ -126,7 +126,7 @@ impl Trial<'_> {
     }
 
     fn within(&self, graph: &RecordedGraph, vertices: &[Vec<Vertex>; 2]) -> Result<(), Failure> {
-        let finding = self.compare(&graph.dag, vertices, evidence::EDGES)?;
+        let finding = self.compare(&graph.dag, vertices, Needs::Edges)?;
         finding.map_or(Ok(()), |finding| Err(self.report.in_graph(graph, &finding)))
     }
 
@@ -166,7 +166,7 @@ impl Trial<'_> {
             runs.each_ref().map(|side| side.iter().map(|run| timeline.vertex(run.at)).collect())
         };
         let find = |timeline: Timeline| {
-            let finding = self.compare(&timeline.dag, &vertices(&timeline), evidence::TIMELINE)?;
+            let finding = self.compare(&timeline.dag, &vertices(&timeline), Needs::Timeline)?;
             Ok::<_, Failure>(finding.map(|finding| {
                 let matches = [0, 1].map(|side| {
                     let at = timeline.points[finding.pair()[side]].position;
@@ -182,7 +182,7 @@ impl Trial<'_> {
             let timeline = Timeline::of(self.recording, first..self.recording.len(), queued);
             return Err(self.report.in_timeline(&timeline, &finding, matches));
         }
-        if self.question == Question::Concurrent && !self.recording.coverage().vouched_for {
+        if self.question == Question::Concurrent && !self.recording.evidence().is_vouched_for() {
             let is_match = |at| run_at(0, at).or(run_at(1, at)).is_some();
             let timeline = Timeline::strictest(self.recording, first..last + 1, is_match);
             if let Some((_, matches)) = find(timeline)? {

@@ -1,6 +1,6 @@
 //! A finished recording.
 
-mod coverage;
+pub(crate) mod evidence;
 pub(crate) mod growth;
 mod iter;
 mod runs;
@@ -9,17 +9,18 @@ pub(crate) mod saved;
 mod store;
 pub(crate) mod strand;
 
-use std::any::TypeId;
+use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::{Bound, Index, Range, RangeBounds};
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::event::{AnyEvent, Event, EventSet, Holds};
-pub use coverage::{Coverage, Loss};
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::{AnyEvent, Event, EventSet, Holds, are_namesakes};
+pub use evidence::Loss;
+use evidence::{Claim, Evidence, Gap, TypeSet};
 use iter::Indices;
 pub use iter::Iter;
-pub(crate) use iter::traces_read_by;
 use saved::Saved;
 pub(crate) use store::TraceBuilder;
 use store::{Entry, Store};
@@ -55,17 +56,14 @@ pub struct Trace<S: ?Sized = dyn AnyEvent> {
     /// The positions in the recording that `range` counts through, unless it counts through all.
     picked: Option<Arc<[u32]>>,
     range: Range<usize>,
-    coverage: Coverage,
-    /// The types of `S`, which a part keeps when its `S` is erased.
-    includes: fn(TypeId) -> bool,
+    evidence: Evidence,
     set: PhantomData<fn(&S)>,
 }
 
 impl<S: EventSet + ?Sized> Trace<S> {
     fn whole(store: Store) -> Self {
-        let (range, coverage) = (0..store.order.len, Coverage::FULL);
-        let (store, includes) = (store.into(), S::includes);
-        Self { store, picked: None, range, coverage, includes, set: PhantomData }
+        let (range, evidence) = (0..store.order.len, Evidence::complete(TypeSet::of::<S>()));
+        Self { store: store.into(), picked: None, range, evidence, set: PhantomData }
     }
 
     /// The event at `index`.
@@ -83,8 +81,8 @@ impl<S: EventSet + ?Sized> Trace<S> {
     where
         S: Holds<E>,
     {
-        self.expect_loaded(std::any::type_name::<E>());
-        Indices::of(self).filter_map(|index| self.typed(index))
+        self.expect(Claim::Searchable(type_name::<E>()), "list these events");
+        Indices::of::<E>(self, TypeSet::of::<E>()).filter_map(|index| self.typed(index))
     }
 
     /// Copies of the events, as values of the set.
@@ -98,17 +96,20 @@ impl<S: EventSet + ?Sized> Trace<S> {
     where
         S: Clone,
     {
-        self.expect_complete("copy all the events");
-        self.events().filter_map(|event| S::with(event, S::clone)).collect()
+        self.expect(Claim::Listing { is_empty: self.is_empty() }, "copy all the events");
+        evidence::note_iterator::<S>(&self.evidence);
+        self.stored().filter_map(|event| S::with(event, S::clone)).collect()
     }
 
     /// The part that holds one type of event, or the types of an `#[event_set]`.
     pub fn only<T: EventSet + Within<S>>(&self) -> Trace<T> {
-        T::for_each_path(&mut |path| self.expect_loaded(path));
+        T::for_each_path(&mut |path| self.expect(Claim::Searchable(path), "list these events"));
         let columns = &self.store.columns;
         let kept: Vec<_> = columns.iter().map(|column| T::includes(column.event_type)).collect();
         let indices = (0..self.len()).filter(|&index| kept[self.entry(index).column as usize]);
-        Trace { includes: T::includes, ..self.pick(indices) }
+        let mut part = self.pick(indices);
+        part.evidence.types = TypeSet::of::<T>();
+        part
     }
 }
 
@@ -131,7 +132,31 @@ impl<S: ?Sized> Trace<S> {
 
     /// The events in order, whatever the set.
     pub fn events(&self) -> impl DoubleEndedIterator<Item = &dyn AnyEvent> + ExactSizeIterator {
-        Indices::of(self).map(|index| self.event(index))
+        Indices::of::<dyn AnyEvent>(self, self.evidence.types).map(|index| self.event(index))
+    }
+
+    /// Checks that the trace has every event of the types in `T` that was emitted. Assertions check
+    /// that by themselves. Call it before you draw a conclusion from a count or an iterator.
+    ///
+    /// ```
+    /// # use wakeline::prelude::*;
+    /// let trace = record(|| std::thread::spawn(|| marker("unheard")).join().unwrap());
+    /// assert!(trace.has_all::<BeginFence>().is_ok());
+    /// assert!(trace.has_all::<ProfileEvent>().is_err());
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Mismatch`], with the reason why some may be missing.
+    pub fn has_all<T: EventSet + ?Sized>(&self) -> Result<()> {
+        let needed = TypeSet::of::<T>();
+        let is_needed = |path: &str| needed.is_all() || needed.names(|it| are_namesakes(it, path));
+        let mut doubt = None;
+        T::for_each_path(&mut |path| {
+            doubt = doubt.take().or_else(|| self.evidence.doubt(Claim::Holds(path)))
+        });
+        let doubt = doubt.or_else(|| self.evidence.doubt(Claim::HasAll(&is_needed)));
+        doubt.map_or(Ok(()), |doubt| Err(Error::new(ErrorKind::Mismatch, doubt)))
     }
 
     /// A number that tells the thread that emitted the event at `index` from the others.
@@ -153,14 +178,15 @@ impl<S: ?Sized> Trace<S> {
         self.store.time(self.position(index))
     }
 
-    /// The events that are missing. An assertion whose verdict could depend on them fails.
+    /// The events that were lost at its ends. An assertion whose verdict could depend on them fails.
     pub fn loss(&self) -> Loss {
-        self.coverage.loss
+        self.evidence.loss
     }
 
-    /// How many events were emitted during the recording by threads with no scope.
+    /// How many events of its recorder's types were emitted meanwhile outside its scope, other tests'
+    /// own events apart. Where there were too many to keep, this is a lower bound.
     pub fn unscoped(&self) -> u64 {
-        self.store.unscoped
+        self.saved().map_or_else(|| self.evidence.unscoped(), |saved| saved.unscoped)
     }
 
     /// The part at these indices. It keeps the [loss](Self::loss) at an end that is left open, or if
@@ -184,11 +210,16 @@ impl<S: ?Sized> Trace<S> {
             cut_short: keeps_edge(bounds.1) && self.loss().cut_short,
             ..self.loss()
         };
-        let start = self.range.start + start;
-        Self { range: start..start + len, ..self.clone() }.with_loss(loss)
+        let first = self.range.start + start;
+        let part = Self { range: first..first + len, ..self.clone() }.with_loss(loss);
+        part.between(
+            start.checked_sub(1).map(|it| self.position(it)),
+            self.position_if_any(start + len),
+        )
     }
 
-    /// The same events, taken as all that there were, and as all that orders their threads.
+    /// Tells assertions to treat the trace as if no event were missing, and as if it showed all that
+    /// orders its threads.
     ///
     /// ```
     /// # use wakeline::prelude::*;
@@ -198,50 +229,52 @@ impl<S: ?Sized> Trace<S> {
     /// ```
     #[must_use]
     pub fn assume_complete(&self) -> Self {
-        Self { coverage: Coverage { vouched_for: true, ..Coverage::FULL }, ..self.clone() }
+        let mut trace = self.clone();
+        trace.evidence.vouch();
+        trace
     }
 
     #[inline]
-    pub(crate) fn coverage(&self) -> &Coverage {
-        &self.coverage
+    pub(crate) fn evidence(&self) -> &Evidence {
+        &self.evidence
     }
 
     /// For a result that could not say what it lacks.
     #[track_caller]
-    pub(crate) fn expect_complete(&self, task: impl std::fmt::Display) {
-        assert!(
-            self.coverage.is_complete(),
-            "cannot {task}: the trace {}; call `assume_complete()` first to get those that it has",
-            self.coverage
-        );
-    }
-
-    pub(crate) fn with_filtered(mut self, filtered: bool) -> Self {
-        self.coverage.filtered = filtered;
-        self
-    }
-
-    pub(crate) fn with_unopened(mut self, unopened: Option<String>) -> Self {
-        self.coverage.loss.unopened = unopened.is_some();
-        self.coverage.unopened = unopened.map(Arc::from);
-        self
-    }
-
-    pub(crate) fn is_filtered(&self) -> bool {
-        self.coverage.filtered
-    }
-
-    /// Whether events of this type can occur in it.
-    pub(crate) fn includes(&self, event_type: TypeId) -> bool {
-        (self.includes)(event_type)
-    }
-
-    /// Whether its recorder took events of this type.
-    pub(crate) fn was_recording(&self, event_type: TypeId, name: &str) -> bool {
-        match self.saved().and_then(|saved| saved.only.as_ref()) {
-            Some(only) => only.iter().any(|path| crate::event::short_name(path) == name),
-            None => self.store.includes.is_some_and(|includes| includes(event_type)),
+    pub(crate) fn expect(&self, claim: Claim<'_>, task: impl std::fmt::Display) {
+        if let Some(doubt) = self.evidence.doubt(claim) {
+            panic!("cannot {task}: {doubt}");
         }
+    }
+
+    pub(crate) fn with_gaps(mut self, gaps: impl IntoIterator<Item = Arc<Gap>>) -> Self {
+        self.evidence.add(gaps);
+        self
+    }
+
+    /// Leaves out the gaps that are not between the events at these positions in the recording.
+    pub(crate) fn between(mut self, after: Option<usize>, before: Option<usize>) -> Self {
+        self.evidence.narrow(after.map_or(0, |after| after + 1)..=before.unwrap_or(usize::MAX));
+        self
+    }
+
+    /// The events, for Wakeline's own use: no assertion is told of this iterator.
+    pub(crate) fn stored(&self) -> impl Iterator<Item = &dyn AnyEvent> {
+        (0..self.len()).map(|index| self.event(index))
+    }
+
+    /// Whether the recording has an event of the type with this path.
+    pub(crate) fn stores(&self, path: &str) -> bool {
+        self.store.columns.iter().any(|column| column.path == path)
+    }
+
+    pub(crate) fn stored_path(&self, index: usize) -> &'static str {
+        self.store.columns[self.entry(index).column as usize].path
+    }
+
+    /// The thread or task that started the recording.
+    pub(crate) fn recording_thread(&self) -> Option<u32> {
+        self.store.recording_thread
     }
 
     /// A cache that all parts of a recording share. There is room for one type.
@@ -252,7 +285,9 @@ impl<S: ?Sized> Trace<S> {
 
     /// All that is stored of the recording that this is a part of.
     pub(crate) fn recording(&self) -> Trace {
-        Trace { picked: None, range: 0..self.store.order.len, ..self.retyped() }
+        let mut whole = Trace { picked: None, range: 0..self.store.order.len, ..self.retyped() };
+        whole.evidence.widen_to_recording();
+        whole
     }
 
     /// The same events, whatever their set.
@@ -266,14 +301,13 @@ impl<S: ?Sized> Trace<S> {
             store: Arc::clone(&self.store),
             picked: self.picked.clone(),
             range: self.range.clone(),
-            coverage: self.coverage.clone(),
-            includes: self.includes,
+            evidence: self.evidence.clone(),
             set: PhantomData,
         }
     }
 
     pub(crate) fn with_loss(mut self, loss: Loss) -> Self {
-        self.coverage.loss = loss;
+        self.evidence.loss = loss;
         self
     }
 
@@ -281,7 +315,7 @@ impl<S: ?Sized> Trace<S> {
     pub(crate) fn keep_last(mut self, count: usize, earlier: u64) -> Self {
         let excess = self.len().saturating_sub(count);
         self.range.start += excess;
-        self.coverage.loss.before += earlier + excess as u64;
+        self.evidence.loss.before += earlier + excess as u64;
         self
     }
 
@@ -295,9 +329,31 @@ impl<S: ?Sized> Trace<S> {
         Trace { range: 0..picked.len(), picked: Some(picked.into()), ..self.retyped() }
     }
 
-    /// For whom the event at `index` was emitted. A file does not tell.
+    /// For whom the event at `index` was emitted. A file tells only its spans.
     pub(crate) fn strand(&self, index: usize) -> Option<&Strand> {
-        self.store.strands.get(self.store.emitter(self.entry(index)) as usize)
+        match self.saved() {
+            Some(saved) => saved.strands.get(&self.position(index)),
+            None => self.store.strands.get(self.store.emitter(self.entry(index)) as usize),
+        }
+    }
+
+    /// The thread that really emitted the event at `index`, also where that was done for a span.
+    pub(crate) fn host_thread(&self, index: usize) -> u32 {
+        self.strand(index).and_then(|strand| strand.host).unwrap_or_else(|| self.thread(index))
+    }
+
+    /// The index of the first event whose position in the recording is at least `position`.
+    pub(crate) fn index_at(&self, position: usize) -> usize {
+        match &self.picked {
+            Some(picked) => {
+                picked[self.range.clone()].partition_point(|&it| (it as usize) < position)
+            }
+            None => position.clamp(self.range.start, self.range.end) - self.range.start,
+        }
+    }
+
+    fn position_if_any(&self, index: usize) -> Option<usize> {
+        (index < self.len()).then(|| self.position(index))
     }
 
     /// The index in the whole recording.
@@ -339,7 +395,7 @@ impl<S: ?Sized> Clone for Trace<S> {
 
 impl<S: ?Sized> std::fmt::Debug for Trace<S> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.events()).finish()
+        f.debug_list().entries(self.stored()).finish()
     }
 }
 

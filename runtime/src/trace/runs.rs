@@ -92,9 +92,6 @@ impl<S: ?Sized> Trace<S> {
         indices: Range<usize>,
         passed: usize,
     ) -> Option<(&[E], Range<usize>)> {
-        if passed == 0 {
-            self.expect_loaded(std::any::type_name::<E>());
-        }
         let (entries, columns) = (self.by_index(), self.store.columns.as_slice());
         let [first, last] = entries.run(columns, const { TypeId::of::<E>() }, indices, passed)?;
         let Entry { column, row } = entries.at(first);

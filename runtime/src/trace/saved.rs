@@ -3,20 +3,19 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use super::Trace;
-use crate::event::{AnyEvent, are_namesakes, refuse_untyped, short_name};
+use super::strand::Strand;
+use super::{Map, Trace};
+use crate::event::AnyEvent;
 
 #[derive(Default)]
 pub(crate) struct Saved {
     pub process: Process,
     /// The file's time 0, and the nanoseconds from 1970 to it if the file tells.
     pub start: Option<(Instant, Option<u64>)>,
-    /// The paths of the types that the saved trace could hold, unless it could hold all.
-    pub only: Option<Vec<String>>,
-    /// The paths of the types that the reader did not name.
-    pub untyped: Vec<&'static str>,
-    /// The paths of the types that the program's Kokkos may not report.
-    pub unreported: Vec<&'static str>,
+    /// By position, for the events that have to do with a span.
+    pub strands: Map<usize, Strand>,
+    /// How many events the recording missed for lack of a scope.
+    pub unscoped: u64,
     /// By event id.
     pub device_runs: HashMap<u64, DeviceRun>,
     pub hidden: Vec<Hidden>,
@@ -58,6 +57,7 @@ pub(crate) struct Hidden {
 pub(crate) struct Entry<'a> {
     pub event: &'a dyn AnyEvent,
     pub thread: u32,
+    pub strand: Option<&'a Strand>,
     pub time: Option<Instant>,
     pub is_hidden: bool,
 }
@@ -87,41 +87,19 @@ impl<S: ?Sized> Trace<S> {
                 hidden = &hidden[1..];
                 if Some(next.after) == position {
                     let Hidden { ref event, thread, time, .. } = *next;
-                    return Some(Entry { event: &**event, thread, time, is_hidden: true });
+                    return Some(Entry {
+                        event: &**event,
+                        thread,
+                        strand: None,
+                        time,
+                        is_hidden: true,
+                    });
                 }
             }
             let index = indices.next()?;
             position = Some(self.position(index));
             let (event, thread, time) = (self.event(index), self.thread(index), self.time(index));
-            Some(Entry { event, thread, time, is_hidden: false })
+            Some(Entry { event, thread, strand: self.strand(index), time, is_hidden: false })
         })
-    }
-
-    /// Panics if a search for the type with this path could miss events that the program emitted.
-    /// For a live trace, the compiler sees to that.
-    #[inline]
-    pub(crate) fn expect_loaded(&self, path: &str) {
-        if let Some(saved) = self.saved() {
-            saved.expect_loaded(path);
-        }
-    }
-}
-
-impl Saved {
-    fn expect_loaded(&self, path: &str) {
-        self.untyped.iter().for_each(|untyped| refuse_untyped(path, untyped));
-        assert!(
-            !self.unreported.contains(&path),
-            "this trace's Kokkos reported no `{}`, and may be unable to; it proves nothing about them",
-            short_name(path)
-        );
-        if let Some(only) = self.only.as_ref().filter(|_| !path.ends_with("::UntypedEvent")) {
-            assert!(
-                only.iter().any(|listed| are_namesakes(listed, path)),
-                "`{}` cannot occur in this trace, which was saved with only {:?}",
-                short_name(path),
-                only.iter().map(|listed| short_name(listed)).collect::<Vec<_>>()
-            );
-        }
     }
 }

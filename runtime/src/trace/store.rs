@@ -82,6 +82,7 @@ impl<E: Event> Rows for Vec<E> {
 /// Events of one type. `rows` is always a `Vec` of the type that `event_type` names.
 pub(super) struct Column {
     pub event_type: TypeId,
+    pub path: &'static str,
     /// The same for all columns of one type, of which each thread has had its own.
     pub kind: u32,
     pub has_siblings: bool,
@@ -96,7 +97,8 @@ impl Column {
         let (rows, emitters) =
             (Box::new(Vec::<E>::new()), Emitters { first: emitter, all: Vec::new() });
         let (event_type, kind) = (TypeId::of::<E>(), columns.len() as u32);
-        columns.push(Self { event_type, kind, has_siblings: false, rows, emitters });
+        let path = std::any::type_name::<E>();
+        columns.push(Self { event_type, path, kind, has_siblings: false, rows, emitters });
         columns.len() - 1
     }
 
@@ -131,9 +133,8 @@ pub(super) struct Store {
     /// Nanoseconds since `origin`, one for each entry; or empty.
     times: Vec<i64>,
     origin: Option<Instant>,
-    pub unscoped: u64,
-    /// The types that were recorded. A finished store has it.
-    pub includes: Option<fn(TypeId) -> bool>,
+    /// The thread or task that started the recording, where that is known.
+    pub recording_thread: Option<u32>,
     /// What a higher floor has worked out from the events.
     pub digest: OnceLock<Box<dyn Any + Send + Sync>>,
     pub saved: Option<Box<Saved>>,
@@ -218,9 +219,10 @@ impl TraceBuilder {
         growth::push(&mut self.store.times, nanos);
     }
 
-    #[cfg(feature = "files")]
-    pub fn holds<E: Event>(&self) -> bool {
-        self.store.columns.iter().any(|column| column.event_type == TypeId::of::<E>())
+    /// How many events of this type it has.
+    #[inline]
+    pub fn count_of<E: Event>(&self) -> usize {
+        self.store.columns.iter().find_map(Column::typed::<E>).map_or(0, <[E]>::len)
     }
 
     #[cfg(feature = "files")]
@@ -269,9 +271,8 @@ impl TraceBuilder {
         Self { store: all, strands: Strands::default() }
     }
 
-    /// `unscoped` counts the events that were emitted meanwhile on threads with no scope.
-    pub fn finish<S: EventSet + ?Sized>(self, unscoped: u64) -> Trace<S> {
-        let mut store = Store { unscoped, includes: Some(S::includes), ..self.store };
+    pub fn finish<S: EventSet + ?Sized>(self, recording_thread: Option<u32>) -> Trace<S> {
+        let mut store = Store { recording_thread, ..self.store };
         assert!(store.times.is_empty() || store.times.len() == store.order.len);
         self.strands.move_to(&mut store.strands);
         store.trim(store.order.len);

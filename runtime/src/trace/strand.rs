@@ -1,5 +1,7 @@
 //! For whom a thread was working when it emitted an event.
 
+use std::hash::{Hash, Hasher};
+use std::iter::successors;
 use std::sync::Arc;
 
 use super::Map;
@@ -32,6 +34,48 @@ pub(crate) struct Strand {
     pub forks: Arc<[Place]>,
     /// The outermost one that it is a part of.
     pub body: Option<Body>,
+    /// The innermost span that the events are in.
+    pub span: Option<Arc<SpanLink>>,
+    /// For the events that open and close a span, the thread that really emits them. Their `thread`
+    /// is the span's own number, since spans do not nest on any one thread.
+    pub host: Option<u32>,
+}
+
+impl Strand {
+    /// The numbers of the spans that the events are in, innermost first.
+    pub fn spans(&self) -> impl Iterator<Item = u32> {
+        successors(self.span.as_deref(), |span| span.parent.as_deref()).map(|span| span.number)
+    }
+}
+
+/// A `tracing` span and its ancestors. Spans and threads are numbered together.
+pub(crate) struct SpanLink {
+    pub number: u32,
+    pub parent: Option<Arc<SpanLink>>,
+}
+
+impl PartialEq for SpanLink {
+    fn eq(&self, other: &Self) -> bool {
+        self.number == other.number
+    }
+}
+
+impl Eq for SpanLink {}
+
+impl Hash for SpanLink {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.number.hash(state);
+    }
+}
+
+/// A long chain is dropped in a loop, so that it cannot overflow the stack.
+impl Drop for SpanLink {
+    fn drop(&mut self) {
+        let mut parent = self.parent.take();
+        while let Some(mut last) = parent.and_then(Arc::into_inner) {
+            parent = last.parent.take();
+        }
+    }
 }
 
 /// Numbers strands from 0.

@@ -38,7 +38,7 @@ fn assertions_that_need_the_whole_trace_refuse_a_cut_one() {
     contains_in_order!(cut, [BeginParallelFor, BeginFence]);
     assert_panics("is cut short", || contains_none!(cut, BeginDeepCopy));
     assert_panics("is cut short", || contains_times!(cut, BeginFence, 1));
-    assert_says(cut.check().unwrap_err(), "stops before the program did");
+    assert_says(cut.check().unwrap_err(), "is cut short");
     assert!(reloaded(&cut).loss().cut_short);
     contains_none!(cut.assume_complete(), BeginDeepCopy);
 }
@@ -63,10 +63,10 @@ fn other_kinds_of_file_are_refused_at_line_1() {
     ];
     others.iter().for_each(|text| assert_refused(text, "line 1: this is not a Wakeline trace"));
     assert_refused("\n\n", "the file is empty");
-    let newer = "{\"format\":\"wakeline-trace\",\"version\":2,\"process\":7}\n";
+    let newer = "{\"format\":\"wakeline-trace\",\"version\":3,\"process\":7}\n";
     assert_refused(
         newer,
-        "line 1: the trace has format version 2, and this Wakeline reads version 1",
+        "line 1: the trace has format version 3, and this Wakeline reads up to version 2",
     );
 }
 

@@ -108,5 +108,5 @@ fn the_gpu_is_fenced_only_for_a_tool_that_asks() {
     };
     contains_none!(trace_of(&mut with_tool("gpu")), BeginFence { cause: FenceCause::Tool });
     let fenced = trace_of(with_tool("gpu").env("TOOL_WANTS_FENCES", "1"));
-    for_every!(fenced, BeginParallelFor => [BeginFence { cause: FenceCause::Tool }, EndParallelFor]);
+    for_every!(fenced.assume_complete(), BeginParallelFor => [BeginFence { cause: FenceCause::Tool }, EndParallelFor]);
 }

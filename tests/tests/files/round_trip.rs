@@ -70,9 +70,9 @@ fn a_file_of_version_1_opens_whole() {
 }
 
 #[test]
-fn version_1_is_what_is_written() {
+fn version_2_writes_the_events_of_version_1_as_they_were() {
     let sorted = |text: &str| {
-        let mut lines: Vec<_> = text.lines().map(String::from).collect();
+        let mut lines: Vec<_> = text.lines().skip(1).map(String::from).collect();
         lines.sort();
         lines
     };
@@ -126,9 +126,9 @@ fn a_narrow_trace_answers_only_for_its_types() {
     });
     let loaded = reloaded(&reloaded(&live.only::<Regions>()));
     contains_exactly!(loaded, [PushRegion, PopRegion]);
-    let refusal = "`ProfileEvent` cannot occur in this trace";
+    let refusal = r#"was saved with only ["PushRegion", "PopRegion"]"#;
     assert_panics(refusal, || contains_none!(loaded, ProfileEvent));
-    assert_says(loaded.check().unwrap_err(), "only some types");
+    assert_says(loaded.check().unwrap_err(), refusal);
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn order_is_not_judged_where_events_that_carry_it_may_be_missing() {
     let filtered = Recorder::all().filter(named("x")).record(|| ());
     assert_says(reloaded(&filtered).graphs().unwrap_err(), "filter");
     let narrow = Recorder::<GraphCreate>::new().record(|| ());
-    assert_says(reloaded(&narrow).graphs().unwrap_err(), "left out GraphAddNode");
+    assert_says(reloaded(&narrow).graphs().unwrap_err(), r#"saved with only ["GraphCreate"]"#);
 }
 
 #[test]

@@ -249,9 +249,13 @@ fn memory_stays_flat() {
 fn trace_on_space(space: &str) -> crate::chrome::View {
     let trace = trace_of(space, 0);
     contains_exactly!(
-        trace.only::<BeginParallelFor>(),
+        trace.only::<BeginParallelFor>().assume_complete(),
         [BeginParallelFor { name: "first" }, BeginParallelFor { name: "unfenced" },]
     );
+    contains_none!(trace, BeginParallelFor { name: "no node" });
+    crate::assert_panics("the node \"node\"", || {
+        contains_none!(trace, BeginParallelFor { name: "node" })
+    });
     assert_eq!(trace.profile().unwrap().kernel("node").unwrap().count(), 1);
     crate::chrome::View::of(&[trace])
 }

@@ -220,3 +220,27 @@ fn a_message_is_formatted_only_on_failure() {
     contains_in_order!(log("A"), [A], "{}", panic_of(|| ()));
     assert!(fails!(contains_none!(log("A"), A, "round {}", 3)).contains("failed: round 3\n"));
 }
+
+#[test]
+fn reversed_events_let_a_negated_step_use_a_later_steps_capture() {
+    let answers_unasked = |text| contains_none!(log(text).iter().rev(), [B(?id), !A(?id)]);
+    answers_unasked("A1 A2 B2 B1");
+    crate::support::fails!(answers_unasked("A1 B2"));
+}
+
+#[test]
+fn each_macro_has_a_method_that_an_undecided_report_names() {
+    let (rising, events) = (|| pattern![A(?a), A(?b) if b > a], log("A3 A2 A1"));
+    rising().check_none(&events).unwrap();
+    assert_eq!(
+        rising().check_none(&log("A1 A2")).unwrap_err().kind(),
+        wakeline::FailureKind::Mismatch
+    );
+    let undecided = rising().with_budget(1).check_none(&events).unwrap_err();
+    assert_eq!(undecided.kind(), wakeline::FailureKind::Undecided);
+    assert!(undecided.to_string().contains(".check_none(..).unwrap()"), "{undecided}");
+
+    pattern![A(gt(1))].check_times(&events, 2).unwrap();
+    assert!(pattern![A(gt(1))].check_times(&events, 3..).is_err());
+    assert!(crate::support::panic_of(|| rising().check_times(&events, 1)).contains("one step"));
+}

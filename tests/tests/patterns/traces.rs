@@ -226,9 +226,9 @@ fn an_iterator_does_not_widen_the_set_of_its_trace() {
     }
     let kernels = iterations().only::<Kernels>();
     contains_none!(kernels.iter(), BeginParallelScan);
-    let refusal = "`BeginFence` cannot occur in the trace that this iterator reads";
-    assert_eq!(panic_of(|| contains_none!(kernels.iter(), BeginFence)), refusal);
-    assert_eq!(panic_of(|| contains_none!(kernels.events(), BeginFence)), refusal);
+    let refusal = "`BeginFence` cannot occur";
+    assert!(fails!(contains_none!(kernels.iter(), BeginFence)).contains(refusal));
+    assert!(fails!(contains_none!(kernels.events(), BeginFence)).contains(refusal));
 }
 
 #[test]

@@ -119,7 +119,7 @@ fn a_trace_that_lost_events_is_not_cleared_and_not_blamed_for_them() {
         wait(0);
     });
     assert_eq!(trace.findings(), []);
-    assert!(trace.check().unwrap_err().to_string().contains("3 earlier event(s) were let go"));
+    assert!(trace.check().unwrap_err().to_string().contains("lacks its first 3 events"));
 }
 
 #[test]

@@ -190,6 +190,9 @@ fn a_filter_may_emit_and_panic() {
 
 #[test]
 fn emitting_listeners_on_many_threads_miss_nothing() {
+    if wakeline_tests::ran_alone() {
+        return;
+    }
     let markers = Arc::new(AtomicU64::new(0));
     let counted = Arc::clone(&markers);
     let _counting = listen(move |_: &ProfileEvent| _ = counted.fetch_add(1, Relaxed));

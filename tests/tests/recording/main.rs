@@ -1,9 +1,9 @@
 //! Recording, listening, filtering, timing and checking. Nothing here touches process-wide state.
 
 mod bounded;
-mod bridge;
 mod check;
 mod filters;
+mod forward;
 mod listeners;
 mod profile;
 mod recorders;

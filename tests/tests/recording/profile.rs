@@ -88,6 +88,9 @@ fn recursion_is_not_counted_twice() {
 
 #[test]
 fn the_regions_of_workers_nest_under_their_kernel() {
+    if wakeline_tests::ran_alone() {
+        return;
+    }
     let chunk = || drop(region("chunk"));
     let ((), report) = profile(|| {
         kernel("k", 0, || {

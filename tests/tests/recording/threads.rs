@@ -94,6 +94,9 @@ fn threads_that_share_a_scope_keep_their_inner_recordings_apart() {
 
 #[test]
 fn a_thread_that_outlives_its_recording_leaves_a_prefix() {
+    if wakeline_tests::ran_alone() {
+        return;
+    }
     for _ in 0..20 {
         let stop = AtomicBool::new(false);
         thread::scope(|threads| {
@@ -138,6 +141,9 @@ fn a_region_that_ends_elsewhere_still_belongs_to_its_thread() {
 
 #[test]
 fn a_thread_locals_destructor_may_emit_and_record() {
+    if wakeline_tests::ran_alone() {
+        return;
+    }
     struct Last(Scope);
 
     impl Drop for Last {

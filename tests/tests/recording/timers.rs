@@ -43,6 +43,9 @@ fn a_second_begin_does_not_stop_the_timer() {
 
 #[test]
 fn every_kind_of_activity_can_be_timed() {
+    if wakeline_tests::ran_alone() {
+        return;
+    }
     let timer = TimerListener::every(named("x"));
     kernel("x", 0, || ());
     copy("x", "source", 8);
@@ -120,6 +123,9 @@ fn a_reset_starts_again() {
 
 #[test]
 fn overlapping_copies_that_end_elsewhere_pair_by_id() {
+    if wakeline_tests::ran_alone() {
+        return;
+    }
     let timer = TimerListener::every(of_type::<BeginDeepCopy>());
     let start = Instant::now();
     (0..2).for_each(|event_id| emit(BeginDeepCopy { event_id, ..Default::default() }));

@@ -28,6 +28,19 @@ pub struct Args {
     ignore_time: bool,
 }
 
+/// The events that the comparison rests on.
+#[wakeline::event_set]
+enum Counted {
+    BeginParallelFor,
+    BeginParallelReduce,
+    BeginParallelScan,
+    BeginFence,
+    BeginDeepCopy,
+    AllocateData,
+    GraphAddNode,
+    GraphSubmit,
+}
+
 /// What is counted together.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Item {
@@ -116,9 +129,7 @@ struct Summary {
 
 fn summarise(path: &Path) -> Result<Summary> {
     let trace = Trace::load(path)?;
-    if trace.loss() != Default::default() {
-        return Err(format!("{path:?} {}, so it cannot be compared", trace.loss()).into());
-    }
+    trace.has_all::<Counted>().map_err(|doubt| format!("{path:?} cannot be compared: {doubt}"))?;
     let mut items = HashMap::<Item, Totals>::new();
     for (item, bytes) in trace.events().filter_map(Item::of) {
         let totals = items.entry(item).or_default();

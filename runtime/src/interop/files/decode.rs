@@ -8,12 +8,11 @@ use std::sync::Mutex;
 use serde::de::{DeserializeSeed, Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::UntypedEvent;
 use super::built_in::BuiltIn;
 use super::format::{DeviceLine, Footer};
 use super::scan::{Head, Scanner};
+use crate::event::dynamic::{FieldValue, Fields, UntypedEvent};
 use crate::event::short_name;
-use crate::interop::fields::{FieldValue, Fields};
 use crate::listen::lock;
 
 /// The names of types, variants and fields are never freed, so a file gets only so many bytes.
@@ -23,6 +22,10 @@ pub struct Line {
     pub time: Option<u64>,
     pub thread: u32,
     pub is_hidden: bool,
+    /// The spans that its event is in, innermost first.
+    pub spans: Vec<u32>,
+    /// For an end of a span, the thread that emitted it.
+    pub host: Option<u32>,
     pub body: Body,
 }
 
@@ -56,14 +59,19 @@ impl Names {
             line.literal(if fields.is_empty() { "{" } else { "," })?;
             fields.push((self.known(line.text()?)?.0, line.member(":")?));
         }
-        let has_fields = !fields.is_empty();
-        has_fields.then_some(UntypedEvent { name, path, variant: None, fields: Fields(fields) })
+        let (has_fields, fields) = (!fields.is_empty(), Fields { own: fields, inherited: None });
+        has_fields.then_some(UntypedEvent { name, path, variant: None, fields })
     }
 
     /// A name that the file has used before, and its [`short_name`].
     #[inline]
     fn known(&self, name: &str) -> Option<(&'static str, &'static str)> {
         self.known.get_key_value(name).map(|(name, short)| (*name, *short))
+    }
+
+    /// `name` for the rest of the process, unless it is no name or the file has too many.
+    pub fn keep(&mut self, name: &str) -> Option<&'static str> {
+        self.intern::<serde::de::value::Error>(name).ok().map(|(name, _)| name)
     }
 
     fn intern<E: Error>(&mut self, name: &str) -> Result<(&'static str, &'static str), E> {
@@ -100,8 +108,11 @@ impl<'de> Visitor<'de> for LineVisitor<'_> {
 
     fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Line, M::Error> {
         let (mut time, mut thread, mut is_hidden, mut body) = (None, None, false, None);
+        let (mut spans, mut host) = (Vec::new(), None);
         while let Some(Key(key)) = map.next_key()? {
             match &*key {
+                "spans" => spans = map.next_value()?,
+                "host" => host = Some(map.next_value()?),
                 "time" => time = Some(map.next_value()?),
                 "thread" => thread = Some(map.next_value()?),
                 "hidden" => is_hidden = map.next_value()?,
@@ -124,7 +135,7 @@ impl<'de> Visitor<'de> for LineVisitor<'_> {
         if thread.is_none() && matches!(body, Body::BuiltIn(_) | Body::User(_)) {
             return Err(Error::missing_field("thread"));
         }
-        Ok(Line { time, thread: thread.unwrap_or_default(), is_hidden, body })
+        Ok(Line { time, thread: thread.unwrap_or_default(), is_hidden, spans, host, body })
     }
 }
 
@@ -154,13 +165,13 @@ impl<'de> Visitor<'de> for EventSeed<'_> {
                 "$variant" => event.variant = Some(names.intern(&map.next_value::<Key>()?.0)?.0),
                 name => {
                     let name = names.intern(name)?.0;
-                    event.fields.0.push((name, map.next_value_seed(ValueSeed(names))?));
+                    event.fields.own.push((name, map.next_value_seed(ValueSeed(names))?));
                 }
             }
         }
         // A JSON tool may have reordered the fields of a tuple.
         if event.fields.iter().all(|(name, _)| name.bytes().all(|byte| byte.is_ascii_digit())) {
-            event.fields.0.sort_by_key(|(name, _)| (name.len(), *name));
+            event.fields.own.sort_by_key(|(name, _)| (name.len(), *name));
         }
         Ok(event)
     }
@@ -199,7 +210,7 @@ impl<'de> Visitor<'de> for ValueSeed<'_> {
         if !event.path.is_empty() {
             return Ok(FieldValue::Nested(Box::new(event)));
         }
-        match &mut event.fields.0[..] {
+        match &mut event.fields.own[..] {
             [("$debug", FieldValue::Text(text))] => Ok(FieldValue::Printed(std::mem::take(text))),
             _ => Err(Error::custom("an object in a field has neither `$type` nor `$debug`")),
         }

@@ -5,17 +5,19 @@ use serde::Serialize;
 use super::built_in::writer_for;
 use super::json::{Json, json};
 use crate::event::{AnyEvent, Value};
+use crate::trace::strand::Strand;
 
 /// Where and when an event was emitted.
 #[derive(Clone, Copy)]
-pub struct Stamp {
+pub struct Stamp<'a> {
     pub time: Option<u64>,
     pub thread: u32,
+    pub strand: Option<&'a Strand>,
     pub is_hidden: bool,
 }
 
 #[inline(always)]
-pub fn event_line(stamp: Stamp, event: impl FnOnce(&mut Vec<u8>), out: &mut Vec<u8>) {
+pub fn event_line(stamp: Stamp<'_>, event: impl FnOnce(&mut Vec<u8>), out: &mut Vec<u8>) {
     match stamp.time {
         Some(time) => {
             out.extend_from_slice(b"{\"time\":");
@@ -28,9 +30,23 @@ pub fn event_line(stamp: Stamp, event: impl FnOnce(&mut Vec<u8>), out: &mut Vec<
     if stamp.is_hidden {
         out.extend_from_slice(b",\"hidden\":true");
     }
+    if let Some(strand) = stamp.strand.filter(|it| it.span.is_some() || it.host.is_some()) {
+        place_in_spans(strand, out);
+    }
     out.push(b',');
     event(out);
     out.extend_from_slice(b"}\n");
+}
+
+fn place_in_spans(strand: &Strand, out: &mut Vec<u8>) {
+    if strand.span.is_some() {
+        out.extend_from_slice(b",\"spans\":");
+        json(&Vec::from_iter(strand.spans()), out);
+    }
+    if let Some(host) = strand.host {
+        out.extend_from_slice(b",\"host\":");
+        host.write(out);
+    }
 }
 
 /// A line that holds one value under one key.

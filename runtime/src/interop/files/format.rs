@@ -5,10 +5,11 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use crate::trace::evidence::SavedGap;
 use crate::trace::saved::{DeviceRun, Process};
 
 pub const FORMAT: &str = "wakeline-trace";
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;
 
 /// Where MPI launchers put the rank. Slurm is last, since `mpirun` may run inside its job.
 const RANK_VARIABLES: [&str; 6] = [
@@ -41,6 +42,15 @@ pub struct Header {
     /// The part of the recorder's filter that never let an event in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unopened: Option<String>,
+    /// The thread that started the recording.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thread: Option<u32>,
+    /// Whether the recording's subscriber had the layer for `tracing`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tracing: bool,
+    /// What else the trace lacks. A streamed file, and one of version 1, does not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doubts: Option<Vec<SavedGap>>,
 }
 
 impl Header {
@@ -55,6 +65,9 @@ impl Header {
             filtered: false,
             only: None,
             unopened: None,
+            thread: None,
+            tracing: false,
+            doubts: None,
         }
     }
 }

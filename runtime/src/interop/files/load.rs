@@ -5,24 +5,26 @@ use std::collections::HashMap;
 use std::fs::{File, Metadata};
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde::de::value::Error as ValueError;
 
-use super::UntypedEvent;
 use super::built_in::BuiltIn;
 use super::decode::{Body, Line, Names};
+use super::doubts::with_doubts;
 use super::format::{DeviceLine, FORMAT, Footer, Header, VERSION};
 use super::io_error;
 use super::lines::{self, Text, error_at};
 use super::printed::Node;
 use super::scan::Head;
+use crate::event::dynamic::UntypedEvent;
 use crate::event::{Event, are_namesakes};
-use crate::events::{BeginFence, EndFence, GraphAddJoin, GraphAddNode, GraphCreate, GraphSubmit};
 use crate::trace::saved::{DeviceRun, Hidden, Saved};
-use crate::trace::{Loss, Trace, TraceBuilder};
+use crate::trace::strand::{SpanLink, Strand};
+use crate::trace::{Loss, Map, Trace, TraceBuilder};
 use crate::{Error, ErrorKind, Result};
 
 /// In nanoseconds, 146 years. The difference of any two times then fits an `i64`.
@@ -160,9 +162,10 @@ fn header(line: &str) -> Result<Header, String> {
 
     let kind = serde_json::from_str(line).ok().filter(|kind: &Kind| kind.format == FORMAT);
     match kind.map(|kind| kind.version) {
-        Some(VERSION) => serde_json::from_str(line).map_err(without_place),
-        Some(version @ VERSION..) => Err(format!(
-            "the trace has format version {version}, and this Wakeline reads version {VERSION}; \
+        // Version 2 only adds keys.
+        Some(1..=VERSION) => serde_json::from_str(line).map_err(without_place),
+        Some(version) if version > VERSION => Err(format!(
+            "the trace has format version {version}, and this Wakeline reads up to version {VERSION}; \
              use a newer Wakeline"
         )),
         _ => Err(format!(
@@ -183,6 +186,9 @@ struct Loading<'a> {
     saved: Saved,
     footer: Option<Footer>,
     names: Names,
+    /// The paths of the types that the reader did not name.
+    untyped: Vec<&'static str>,
+    spans: Map<u32, Arc<SpanLink>>,
     /// What is wrong with the line in which the writer seems to have stopped.
     torn: Option<Error>,
 }
@@ -190,8 +196,21 @@ struct Loading<'a> {
 impl<'a> Loading<'a> {
     fn new(types: &'a [NamedType], header: Header) -> Self {
         let (takers, is_timed, events, saved, footer, names, torn) = Default::default();
-        let origin = Instant::now();
-        Self { types, takers, origin, header, is_timed, events, saved, footer, names, torn }
+        let (origin, (untyped, spans)) = (Instant::now(), Default::default());
+        Self {
+            types,
+            takers,
+            origin,
+            header,
+            is_timed,
+            events,
+            saved,
+            footer,
+            names,
+            untyped,
+            spans,
+            torn,
+        }
     }
 
     fn instant(&self, time: u64) -> Result<Instant, String> {
@@ -241,7 +260,10 @@ impl<'a> Loading<'a> {
         Ok(())
     }
 
-    fn take(&mut self, Line { time, thread, is_hidden, body }: Line) -> Result<(), String> {
+    fn take(
+        &mut self,
+        Line { time, thread, is_hidden, spans, host, body }: Line,
+    ) -> Result<(), String> {
         if self.footer.is_some() {
             return Err("it comes after the end of the trace".into());
         }
@@ -262,6 +284,14 @@ impl<'a> Loading<'a> {
             Body::User(event) => self.take_user_event(event, thread)?,
         }
         self.stamp(time);
+        if !spans.is_empty() || host.is_some() {
+            let span = spans.iter().rfold(None, |parent, &number| {
+                let new = || Arc::new(SpanLink { number, parent });
+                Some(Arc::clone(self.spans.entry(number).or_insert_with(new)))
+            });
+            let strand = Strand { thread, span, host, ..Strand::default() };
+            self.saved.strands.insert(self.events.len() - 1, strand);
+        }
         Ok(())
     }
 
@@ -288,7 +318,7 @@ impl<'a> Loading<'a> {
             taker = self.types.iter().position(|named| Some(named.path) == first);
         }
         if taker.is_none() {
-            self.saved.untyped.push(path);
+            self.untyped.push(path);
         } else if let Some((other, _)) = self.takers.iter().find(|(_, other)| **other == taker) {
             return Err(format!("`{path}` and `{other}` would load as one type; name both"));
         }
@@ -313,21 +343,12 @@ impl<'a> Loading<'a> {
     }
 
     fn finish(mut self) -> Trace {
-        let Header { process, start, before, filtered, only, unopened, .. } = self.header;
+        let Header { ref process, start, before, thread, .. } = self.header;
         let start = (self.is_timed == Some(true)).then_some((self.origin, start));
-        let mut unreported = Vec::new();
-        if process.is_kokkos {
-            unreported.extend([type_name::<GraphCreate>(), type_name::<GraphAddNode>()]);
-            unreported.extend([type_name::<GraphAddJoin>(), type_name::<GraphSubmit>()]);
-            // Kokkos 3.4 reports no fence at all, where later ones report even their own.
-            if !self.events.holds::<BeginFence>() {
-                unreported.extend([type_name::<BeginFence>(), type_name::<EndFence>()]);
-            }
-        }
-        self.events.set_saved(Saved { process, start, only, unreported, ..self.saved });
-        let unopened = unopened.as_deref().map(lines::printable);
         let loss = Loss { before, cut_short: self.footer.is_none(), ..Loss::default() };
         let unscoped = self.footer.map_or(0, |footer| footer.unscoped);
-        self.events.finish(unscoped).with_loss(loss).with_filtered(filtered).with_unopened(unopened)
+        self.events.set_saved(Saved { process: process.clone(), start, unscoped, ..self.saved });
+        let trace = self.events.finish(thread).with_loss(loss);
+        with_doubts(trace, self.header, &self.untyped, unscoped, &mut self.names)
     }
 }

@@ -8,7 +8,6 @@ mod json;
 mod lines;
 mod output;
 mod printed;
-mod untyped;
 
 mod scan;
 
@@ -21,6 +20,7 @@ mod encode;
 mod rebuild;
 
 // Whole files.
+mod doubts;
 mod load;
 mod save;
 mod stream;
@@ -33,7 +33,6 @@ pub use stream::Stream;
 pub(super) use stream::start_from_environment;
 #[cfg(all(feature = "kokkos-tools", unix))]
 pub(super) use stream::wanted_path;
-pub use untyped::UntypedEvent;
 
 fn io_error(error: std::io::Error) -> crate::Error {
     crate::Error::new(crate::ErrorKind::Io, error)

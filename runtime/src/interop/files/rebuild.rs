@@ -5,9 +5,8 @@ use std::iter;
 use serde::de::value::{Error, MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, Error as _, IntoDeserializer, Visitor};
 
-use super::UntypedEvent;
 use super::printed::{self, Node};
-use crate::interop::fields::FieldValue;
+use crate::event::dynamic::{FieldValue, UntypedEvent};
 
 impl<'a> Node<'a> {
     pub fn of(event: &'a UntypedEvent) -> Result<Self, Error> {

@@ -15,6 +15,7 @@ use crate::Result;
 use crate::event::EventSet;
 use crate::listen::Edge;
 use crate::trace::Trace;
+use crate::trace::evidence::{Cause, Gap};
 use crate::trace::saved::Entry;
 
 /// So many bytes are written at once.
@@ -95,14 +96,20 @@ impl<S: ?Sized> Trace<S> {
 fn write(trace: &Trace, only: Option<Vec<String>>, out: &mut dyn Write) -> io::Result<()> {
     let (saved, start) = (trace.saved(), trace.start());
     let process = trace.process().cloned().unwrap_or_else(|| this_process(false));
-    let only = only.or_else(|| saved?.only.clone());
+    let only = only.or_else(|| trace.saved_types().map(Vec::from));
     let header = Header::new(process, start.and_then(|(_, wall_time)| wall_time));
     let before = trace.loss().before;
     let is_part = before == 0 && trace.len() < trace.recording().len();
-    let filtered = trace.is_filtered() || is_part;
+    let filtered = trace.problem_of(Cause::Filtered).is_some() || is_part;
+    let unopened = trace.problem_of(Cause::Unopened).map(|it| it.replace(Gap::UNOPENED, ""));
+    let tracing = (cfg!(feature = "tracing") || saved.is_some())
+        && trace.problem_of(Cause::NoLayer).is_none();
+    let (thread, doubts) = (trace.recording_thread(), Some(trace.saved_gaps()));
     let mut lines = Vec::new();
-    let unopened = trace.coverage().unopened.as_deref().map(String::from);
-    json(&Header { before, filtered, only, unopened, ..header }, &mut lines);
+    json(
+        &Header { before, filtered, only, unopened, thread, tracing, doubts, ..header },
+        &mut lines,
+    );
     lines.push(b'\n');
 
     out.write_all(&mem::take(&mut lines))?;
@@ -162,9 +169,9 @@ fn write_events(trace: &Trace, origin: Option<Instant>, out: &mut dyn Write) -> 
 
 #[inline(always)]
 fn entry_lines(trace: &Trace, entry: Entry<'_>, origin: Option<Instant>, out: &mut Vec<u8>) {
-    let Entry { event, thread, time, is_hidden } = entry;
+    let Entry { event, thread, strand, time, is_hidden } = entry;
     let time = origin.zip(time).map(|(origin, time)| since(origin, time));
-    event_line(Stamp { time, thread, is_hidden }, |out| any_event(event, out), out);
+    event_line(Stamp { time, thread, strand, is_hidden }, |out| any_event(event, out), out);
     if trace.saved().is_some_and(|saved| !saved.device_runs.is_empty())
         && let Some(event_id) = Edge::of(event).and_then(|edge| edge.ended_id())
         && let Some((run, origin)) = trace.device_run(event_id).zip(origin)

@@ -6,8 +6,8 @@ use serde::de::value::{Error, StrDeserializer};
 
 use super::json::plain_len;
 use crate::event::Label;
+use crate::event::dynamic::FieldValue;
 use crate::events::FenceCause;
-use crate::interop::fields::FieldValue;
 
 /// What is left of a line.
 pub struct Scanner<'a>(pub &'a str);

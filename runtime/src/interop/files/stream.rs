@@ -30,6 +30,7 @@ use crate::listen::{
     DeviceSpan, Edge, FIRST_PASS_ID, Listener, Origin, SharedLane, Subscription, lock,
 };
 use crate::trace::saved::Process;
+use crate::trace::strand::Strand;
 
 /// How often the device is asked for its times.
 const BETWEEN_POLLS: Duration = Duration::from_millis(20);
@@ -86,7 +87,13 @@ impl Listener for Feed {
         let event_id = begun.or(event.downcast_ref().map(|end: &EndParallelFor| end.event_id));
         // Far from the first such id, one was not drawn but chosen by the program.
         let is_hidden = event_id.is_some_and(|id| id.wrapping_sub(FIRST_PASS_ID) < 1 << 62);
-        self.0.write_at(event, None, origin.thread(), origin.time(), is_hidden);
+        self.0.write_at(
+            event,
+            None,
+            (origin.thread(), Some(origin.strand())),
+            origin.time(),
+            is_hidden,
+        );
         if let Some(span) = origin.device_span()
             && let Some(event_id) = Edge::of(event).and_then(|edge| edge.ended_id())
         {
@@ -166,7 +173,7 @@ impl Stream {
     /// spares the caller a `Label`.
     #[inline(always)]
     pub fn write(&self, event: &dyn AnyEvent, name: Option<&str>, thread: u32) {
-        self.write_at(event, name, thread, Instant::now(), false);
+        self.write_at(event, name, (thread, None), Instant::now(), false);
     }
 
     #[inline(always)]
@@ -174,14 +181,14 @@ impl Stream {
         &self,
         event: &dyn AnyEvent,
         name: Option<&str>,
-        thread: u32,
+        (thread, strand): (u32, Option<&Strand>),
         time: Instant,
         is_hidden: bool,
     ) {
         if !self.is_open.load(Relaxed) {
             return self.leave_out();
         }
-        let stamp = Stamp { time: Some(since(self.origin, time)), thread, is_hidden };
+        let stamp = Stamp { time: Some(since(self.origin, time)), thread, strand, is_hidden };
         let events = u64::from(!is_hidden);
         if let Some(writer) = writer_for(event) {
             return self

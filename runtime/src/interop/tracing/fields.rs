@@ -4,49 +4,80 @@ use std::fmt;
 
 use tracing::field::{Field, Visit};
 
-use super::{FieldValue, Fields};
+use crate::event::dynamic::{FieldValue, Fields};
 
-impl Fields {
-    pub(super) fn collect(record: impl FnOnce(&mut dyn Visit)) -> Self {
-        let mut collector = Collector(Self::default());
+#[derive(Default)]
+pub(super) struct Collector {
+    pub fields: Fields,
+    /// For an event, its formatted text. A span may have a field of that name.
+    pub message: Option<String>,
+    /// Whether the fields come from the bridge for `log`, which adds its own.
+    pub is_from_log: bool,
+}
+
+impl Collector {
+    pub fn of_span(record: impl FnOnce(&mut dyn Visit)) -> Fields {
+        let mut collector = Self::default();
         record(&mut collector);
-        collector.0
+        collector.fields
     }
 
-    /// Removes the field that holds an event's formatted text.
-    pub(super) fn take_message(&mut self) -> String {
-        let is_message = |(name, value): &mut (&str, FieldValue)| {
-            *name == "message" && matches!(value, FieldValue::Text(_))
-        };
-        match self.0.extract_if(.., is_message).next() {
-            Some((_, FieldValue::Text(message))) => message,
-            _ => String::new(),
+    fn add(&mut self, field: &Field, value: impl Into<FieldValue>) {
+        if self.is_from_log && field.name().starts_with("log.") {
+            return;
+        }
+        match (&mut self.message, value.into()) {
+            (Some(message), FieldValue::Text(text))
+                if message.is_empty() && field.name() == "message" =>
+            {
+                *message = text;
+            }
+            (_, value) => self.fields.own.push((field.name(), value)),
         }
     }
 }
 
-struct Collector(Fields);
-
 macro_rules! visits {
     ($($method:ident($source:ty)),+) => {$(
         fn $method(&mut self, field: &Field, value: $source) {
-            self.0.0.push((field.name(), value.into()));
+            self.add(field, value);
         }
     )+};
 }
 
 impl Visit for Collector {
     visits!(record_bool(bool), record_f64(f64), record_str(&str));
-    visits!(record_i64(i64), record_u64(u64), record_i128(i128));
-
-    fn record_u128(&mut self, field: &Field, value: u128) {
-        match i128::try_from(value) {
-            Ok(value) => self.record_i128(field, value),
-            Err(_) => self.record_debug(field, &value),
-        }
-    }
+    visits!(record_i64(i64), record_u64(u64), record_i128(i128), record_u128(u128));
 
     fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
-        self.0.0.push((field.name(), format!("{value:?}").into()));
+        let text = format!("{value:?}");
+        let is_message = self.message.is_some() && field.name() == "message";
+        self.add(field, (!is_message).then(|| unquoted(&text)).flatten().unwrap_or(text));
     }
+}
+
+/// The string whose `Debug` form `text` is, if it is one.
+fn unquoted(text: &str) -> Option<String> {
+    let mut rest = text.strip_prefix('"')?.strip_suffix('"')?.chars();
+    let mut plain = String::with_capacity(text.len());
+    while let Some(character) = rest.next() {
+        plain.push(match character {
+            '"' => return None,
+            '\\' => match rest.next()? {
+                'n' => '\n',
+                'r' => '\r',
+                't' => '\t',
+                '0' => '\0',
+                'u' => {
+                    let (digits, after) = rest.as_str().strip_prefix('{')?.split_once('}')?;
+                    rest = after.chars();
+                    char::from_u32(u32::from_str_radix(digits, 16).ok()?)?
+                }
+                escaped @ ('"' | '\'' | '\\') => escaped,
+                _ => return None,
+            },
+            _ => character,
+        });
+    }
+    Some(plain)
 }

@@ -1,14 +1,17 @@
 //! From Wakeline to `tracing`.
 
-use std::sync::Mutex;
+use std::cell::RefCell;
+use std::sync::{Arc, Mutex, Weak};
 
 use tracing::{Span, info, info_span};
 
-use super::TARGET;
-use super::layer::is_translating;
+use super::direction::{forwarding, is_translating};
 use crate::event::AnyEvent;
 use crate::listen::{Activity, Begin, Brackets, Edge};
 use crate::listen::{Listener, Listening, Origin, Subscription, lock};
+
+/// The `tracing` target of all that is forwarded.
+const TARGET: &str = "wakeline";
 
 /// Forwards the events of this thread's scope to `tracing`, until the guard is dropped.
 /// For a filter or for the whole process, subscribe a [`Forwarder`].
@@ -30,14 +33,52 @@ pub struct Forwarder {
 
 struct OpenSpan {
     span: Span,
-    entered: bool,
+    /// Its thread stays in the span for as long as this lives.
+    stay: Option<Arc<()>>,
 }
 
 impl Drop for OpenSpan {
     fn drop(&mut self) {
-        if self.entered {
-            self.span.with_subscriber(|(id, subscriber)| subscriber.exit(id));
-        }
+        self.stay = None;
+        leave_ended_spans();
+    }
+}
+
+/// A span that this thread is in.
+struct Entered {
+    span: Span,
+    stay: Weak<()>,
+}
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        self.span.with_subscriber(|(id, subscriber)| subscriber.exit(id));
+    }
+}
+
+thread_local! {
+    /// Only the thread that entered a span can leave it, and a subscriber panics if a span closes before
+    /// that. So a region that ends on another thread is left when its own thread next forwards an event.
+    static ENTERED: RefCell<Vec<Entered>> = const { RefCell::new(Vec::new()) };
+}
+
+fn enter(span: &Span) -> Option<Arc<()>> {
+    let stay = Arc::new(());
+    let entered = || Entered { span: span.clone(), stay: Arc::downgrade(&stay) };
+    ENTERED.try_with(|all| all.borrow_mut().push(entered())).ok()?;
+    span.with_subscriber(|(id, subscriber)| subscriber.enter(id));
+    Some(stay)
+}
+
+fn leave_ended_spans() {
+    let has_ended = |entered: &mut Entered| entered.stay.strong_count() == 0;
+    let ended = ENTERED.try_with(|all| Vec::from_iter(all.borrow_mut().extract_if(.., has_ended)));
+    ended.unwrap_or_default().into_iter().rev().for_each(drop);
+}
+
+impl Drop for Forwarder {
+    fn drop(&mut self) {
+        leave_ended_spans();
     }
 }
 
@@ -67,12 +108,8 @@ impl Forwarder {
             Activity::Copy => span!("deep_copy"),
             Activity::Fence => span!("fence"),
         };
-        let entered = !origin.is_task();
-        if entered {
-            span.with_subscriber(|(id, subscriber)| subscriber.enter(id));
-        }
-        let _replaced =
-            lock(&self.open).open(begin.key, origin.handle(), OpenSpan { span, entered });
+        let stay = if origin.is_task() { None } else { enter(&span) };
+        let _replaced = lock(&self.open).open(begin.key, origin.handle(), OpenSpan { span, stay });
     }
 }
 
@@ -83,7 +120,8 @@ impl Listener for Forwarder {
         if is_translating() {
             return;
         }
-        match Edge::of(event) {
+        leave_ended_spans();
+        forwarding(|| match Edge::of(event) {
             Some(Edge::Begin(begin)) => self.begin(&begin, origin),
             Some(Edge::End(key)) => {
                 let _closed = lock(&self.open).close(key, origin.thread());
@@ -92,6 +130,6 @@ impl Listener for Forwarder {
                 let kind = event.event_name();
                 info!(target: TARGET, parent: &self.parent(origin), kind, "{event}");
             }
-        }
+        });
     }
 }

@@ -1,131 +1,187 @@
 //! From `tracing` to Wakeline.
 
 use std::cell::Cell;
-use std::thread::{self, ThreadId};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 
 use tracing::span::{Attributes, Id, Record};
-use tracing::{Level, Metadata, Subscriber};
+use tracing::{Metadata, Subscriber};
+use tracing_log::NormalizeEvent;
 use tracing_subscriber::layer::{Context, Layer};
-use tracing_subscriber::registry::LookupSpan;
-use wakeline_macros::Event;
+use tracing_subscriber::registry::{LookupSpan, SpanRef};
 
-use super::{Fields, TARGET};
-use crate::event::Label;
-use crate::listen::{Region, emit_with, region};
+use super::direction::{is_forwarding, translating};
+use super::events::{TracingEvent, TracingSpan, TracingSpanEnd};
+use super::fields::Collector;
+use crate::event::dynamic::Fields;
+use crate::listen::span::{Span, current_span, set_entered_span, under_span};
+use crate::listen::{SpanContext, emit_with, lock};
 
-/// A `tracing` event.
-#[derive(Event, Debug, Clone, PartialEq)]
-pub struct TracingEvent {
-    /// Its level.
-    pub level: Level,
-    /// Its target: the module's path, unless it names another.
-    pub target: Label,
-    /// Its formatted text, which is empty if it has none.
-    pub message: String,
-    /// Its other fields.
-    pub fields: Fields,
-}
-
-/// A `tracing` span was created, or was given more fields.
-#[derive(Event, Debug, Clone, PartialEq)]
-pub struct TracingSpan {
-    /// Its name, which is also that of its regions.
-    pub name: Label,
-    /// Its level.
-    pub level: Level,
-    /// Its target.
-    pub target: Label,
-    /// The fields that it was given just now.
-    pub fields: Fields,
-}
-
-/// A `tracing` layer that emits a [`TracingEvent`] for each event, a [`TracingSpan`] for each span,
-/// and a region for each time that a span is entered.
+/// A `tracing` layer that emits a [`TracingEvent`] for each event. Each span is one region, from its
+/// creation to its close, between a [`TracingSpan`] and a [`TracingSpanEnd`].
 ///
-/// It emits in the scope of the calling thread, so one global subscriber serves all tests.
+/// [`init`](super::init) installs it. Name it yourself only to join it with other layers.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct TracingLayer;
 
-/// The regions of a span, which several threads may be in at once.
-struct Entries(Vec<(ThreadId, Region)>);
-
 thread_local! {
-    static TRANSLATING: Cell<bool> = const { Cell::new(false) };
+    /// Set whenever a subscriber asks the layer whether it wants something.
+    pub(super) static WAS_ASKED: Cell<bool> = const { Cell::new(false) };
+    /// Set when the layer is added to a subscriber, which the same thread is then about to register.
+    pub(super) static WAS_ADDED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Whether the event that this thread is emitting came from `tracing`.
-pub(super) fn is_translating() -> bool {
-    TRANSLATING.get()
+/// Rises whenever any span is given more fields, which its descendants then have to see.
+static FIELD_EDITION: AtomicU64 = AtomicU64::new(0);
+
+/// What the layer keeps with a span.
+struct SpanFields {
+    parent: Option<Arc<SpanContext>>,
+    /// Its fields and its ancestors', as they were at this [`FIELD_EDITION`].
+    known: Mutex<(Arc<Fields>, u64)>,
 }
 
-fn translate(metadata: &Metadata<'_>, emit: impl FnOnce()) {
-    struct Restore(bool);
+impl SpanFields {
+    fn of(span: &SpanContext) -> &Self {
+        span.data.downcast_ref().expect("only the layer makes spans")
+    }
 
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            TRANSLATING.set(self.0);
+    fn new(mut own: Fields, parent: Option<Arc<SpanContext>>) -> Self {
+        let edition = FIELD_EDITION.load(Relaxed);
+        own.inherited = parent.as_deref().map(|parent| Self::of(parent).current());
+        Self { parent, known: Mutex::new((Arc::new(own), edition)) }
+    }
+
+    fn current(&self) -> Arc<Fields> {
+        let (edition, (fields, known)) = (FIELD_EDITION.load(Relaxed), &mut *lock(&self.known));
+        if std::mem::replace(known, edition) != edition {
+            let inherited = self.parent.as_deref().map(|parent| Self::of(parent).current());
+            if inherited.as_ref().map(Arc::as_ptr) != fields.inherited.as_ref().map(Arc::as_ptr) {
+                Arc::make_mut(fields).inherited = inherited;
+            }
         }
+        Arc::clone(fields)
     }
 
-    if metadata.target() != TARGET {
-        let _restore = Restore(TRANSLATING.replace(true));
-        emit();
+    fn record(&self, added: &Fields) {
+        let mut known = lock(&self.known);
+        let own = &mut Arc::make_mut(&mut known.0).own;
+        own.retain(|(name, _)| added.get(name).is_none());
+        own.extend(added.own.iter().cloned());
+        FIELD_EDITION.fetch_add(1, Relaxed);
     }
 }
 
-fn emit_span(metadata: &Metadata<'_>, fields: impl FnOnce() -> Fields) {
-    translate(metadata, || {
-        emit_with(|| TracingSpan {
-            name: metadata.name().into(),
-            level: *metadata.level(),
-            target: metadata.target().into(),
-            fields: fields(),
-        });
-    });
+/// The nearest span, from `span` upwards, that the layer has seen.
+fn nearest<S>(span: Option<SpanRef<'_, S>>) -> Option<Arc<SpanContext>>
+where
+    S: for<'a> LookupSpan<'a>,
+{
+    span?.scope().find_map(|span| span.extensions().get::<Span>().map(|it| Arc::clone(&it.context)))
+}
+
+fn id_of(span: &SpanContext) -> u64 {
+    span.link.number.into()
+}
+
+fn span_event(metadata: &Metadata<'_>, span: &SpanContext, fields: Fields) -> TracingSpan {
+    let (name, level, target) =
+        (metadata.name().into(), *metadata.level(), metadata.target().into());
+    let parent = span.link.parent.as_ref().map(|parent| parent.number.into());
+    TracingSpan { name, level, target, fields, id: id_of(span), parent }
+}
+
+fn translate(event: &tracing::Event<'_>) -> TracingEvent {
+    let of_log = event.normalized_metadata();
+    let metadata = of_log.as_ref().unwrap_or_else(|| event.metadata());
+    let mut collector = Collector {
+        message: Some(String::new()),
+        is_from_log: of_log.is_some(),
+        ..Collector::default()
+    };
+    event.record(&mut collector);
+    let (Collector { mut fields, message, .. }, span) = (collector, current_span());
+    fields.inherited = span.as_deref().map(|span| SpanFields::of(span).current());
+    TracingEvent {
+        level: *metadata.level(),
+        target: metadata.target().into(),
+        message: message.unwrap_or_default(),
+        fields,
+        span: span.as_deref().map(id_of),
+    }
 }
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
-    fn on_event(&self, event: &tracing::Event<'_>, _: Context<'_, S>) {
-        let metadata = event.metadata();
-        translate(metadata, || {
-            emit_with(|| {
-                let mut fields = Fields::collect(|visitor| event.record(visitor));
-                let (level, target) = (*metadata.level(), metadata.target().into());
-                TracingEvent { level, target, message: fields.take_message(), fields }
-            });
-        });
+    fn on_layer(&mut self, _: &mut S) {
+        WAS_ADDED.set(true);
     }
 
-    fn on_new_span(&self, span: &Attributes<'_>, _: &Id, _: Context<'_, S>) {
-        emit_span(span.metadata(), || Fields::collect(|visitor| span.record(visitor)));
+    fn enabled(&self, _: &Metadata<'_>, _: Context<'_, S>) -> bool {
+        WAS_ASKED.set(true);
+        true
     }
 
-    fn on_record(&self, id: &Id, values: &Record<'_>, context: Context<'_, S>) {
-        if let Some(metadata) = context.metadata(id) {
-            emit_span(metadata, || Fields::collect(|visitor| values.record(visitor)));
+    fn on_event(&self, event: &tracing::Event<'_>, context: Context<'_, S>) {
+        let emit = || translating(|| emit_with(|| translate(event)));
+        if is_forwarding() {
+            // It began as one of Wakeline's own.
+        } else if event.is_contextual() {
+            emit();
+        } else {
+            under_span(nearest(context.event_span(event)).as_ref(), emit);
         }
     }
 
-    fn on_enter(&self, id: &Id, context: Context<'_, S>) {
-        let Some(span) = context.span(id) else { return };
-        translate(span.metadata(), || {
-            let entry = (thread::current().id(), region(span.name()));
-            let mut extensions = span.extensions_mut();
-            match extensions.get_mut() {
-                Some(Entries(entries)) => entries.push(entry),
-                None => extensions.insert(Entries(vec![entry])),
-            }
+    fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
+        let Some(registered) = context.span(id).filter(|_| !is_forwarding()) else { return };
+        // A subscriber may have been given the layer twice.
+        if registered.extensions().get::<Span>().is_some() {
+            return;
+        }
+        let parent =
+            if attributes.is_contextual() { current_span() } else { nearest(registered.parent()) };
+        let (metadata, fields) =
+            (attributes.metadata(), Collector::of_span(|it| attributes.record(it)));
+        let span = under_span(parent.as_ref(), || {
+            let mut span = Span::new(SpanFields::new(fields.clone(), parent.clone()));
+            let context = Arc::clone(&span.context);
+            translating(|| {
+                span.begin::<_, TracingSpanEnd>(metadata.name(), || {
+                    span_event(metadata, &context, fields)
+                });
+            });
+            span
         });
+        registered.extensions_mut().insert(span);
     }
 
-    fn on_exit(&self, id: &Id, context: Context<'_, S>) {
-        let Some(span) = context.span(id) else { return };
-        let this_thread = thread::current().id();
+    fn on_record(&self, id: &Id, values: &Record<'_>, context: Context<'_, S>) {
+        let Some(registered) = context.span(id) else { return };
+        let span = registered.extensions().get::<Span>().map(|it| Arc::clone(&it.context));
+        let Some(span) = span else { return };
+        let fields = Collector::of_span(|visitor| values.record(visitor));
+        SpanFields::of(&span).record(&fields);
+        let event = || span_event(registered.metadata(), &span, fields);
+        under_span(Some(&span), || translating(|| emit_with(event)));
+    }
+
+    fn on_enter(&self, _: &Id, context: Context<'_, S>) {
+        set_entered_span(nearest(context.lookup_current()));
+    }
+
+    fn on_exit(&self, _: &Id, context: Context<'_, S>) {
+        set_entered_span(nearest(context.lookup_current()));
+    }
+
+    fn on_close(&self, id: Id, context: Context<'_, S>) {
+        let Some(registered) = context.span(&id) else { return };
         // The extensions are locked only for this statement, so listeners run under no lock.
-        let entry = span.extensions_mut().get_mut().and_then(|Entries(entries)| {
-            let last = entries.iter().rposition(|(thread, _)| *thread == this_thread)?;
-            Some(entries.remove(last))
+        let Some(span) = registered.extensions_mut().remove::<Span>() else { return };
+        let (name, own) = (registered.name(), Arc::clone(&span.context));
+        let fields = || Arc::unwrap_or_clone(SpanFields::of(&own).current());
+        translating(|| {
+            span.end(|| TracingSpanEnd { name: name.into(), fields: fields(), id: id_of(&own) })
         });
-        translate(span.metadata(), || drop(entry));
     }
 }

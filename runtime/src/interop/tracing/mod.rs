@@ -1,33 +1,38 @@
-//! Bridges to the `tracing` crate, in both directions. Needs the feature `tracing`.
+//! Bridges to the `tracing` and `log` crates. Needs the feature `tracing`.
 //!
-//! [`TracingLayer`] lets patterns, timers and profiles work on code that is instrumented with
-//! `tracing`. [`forward`] shows Wakeline's events to a `tracing` subscriber. With both in use,
-//! nothing comes back to where it started.
+//! After [`init`], or in a [`#[wakeline::test]`](crate::test), patterns, timers and profiles work on
+//! code that is instrumented with either crate. [`forward`] goes the other way, and shows Wakeline's
+//! events to a `tracing` subscriber. With both in use, nothing comes back to where it started.
 //!
 //! ```
-//! use tracing_subscriber::layer::SubscriberExt;
 //! use wakeline::prelude::*;
-//! use wakeline::tracing::{TracingEvent, TracingLayer, has_field};
+//! use wakeline::tracing::{Level, TracingEvent};
 //!
-//! let _subscriber = tracing::subscriber::set_default(tracing_subscriber::registry().with(TracingLayer));
+//! wakeline::tracing::init();
 //! let trace = record(|| {
-//!     let _checkout = tracing::info_span!("checkout").entered();
+//!     let _checkout = tracing::info_span!("checkout", user = "ada").entered();
 //!     tracing::info!(order = 7, "paid");
 //! });
-//! contains_in_order!(trace, [
-//!     PushRegion { name: "checkout" },
-//!     TracingEvent { message: "paid", fields: has_field("order", 7) },
-//!     PopRegion,
-//! ]);
+//! for checkout in trace.regions("checkout") {
+//!     contains_exactly!(checkout, [TracingEvent { message: "paid", fields: { order: 7, user: "ada" } }]);
+//! }
+//! contains_none!(trace, TracingEvent { level: Level::ERROR });
 //! ```
 
+mod audit;
+mod direction;
+mod events;
 mod fields;
 mod forward;
+mod install;
 mod layer;
 
-pub use super::fields::{FieldValue, Fields, has_field};
+pub use crate::event::dynamic::{FieldValue, Fields};
+pub use crate::matchers::keyed::has_field;
+pub(crate) use audit::audit;
+pub use events::{TracingEvent, TracingSpan, TracingSpanEnd};
 pub use forward::{Forwarder, forward};
-pub use layer::{TracingEvent, TracingLayer, TracingSpan};
-
-/// The `tracing` target of all that is forwarded.
-const TARGET: &str = "wakeline";
+pub use install::init;
+pub(crate) use install::install;
+pub use layer::TracingLayer;
+pub use tracing::Level;

@@ -1,6 +1,7 @@
 //! Chooses which events a recorder, a listener or a timer takes.
 
 mod field;
+mod gaps;
 mod stateful;
 
 use std::any::TypeId;
@@ -39,13 +40,45 @@ pub struct Filter {
 /// The types that a filter's owner takes.
 type Includes = fn(TypeId) -> bool;
 
+/// What a filter says of an event. `and` takes the lesser of two, `or` the greater, and `not` the
+/// mirror image.
+///
+/// A region or a section chooses the stretch that a trace is about, so nothing is claimed of what lies
+/// outside. An event that is refused for what it is may still be the one that a claim is about.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fit {
+    Outside,
+    Refused,
+    /// It is not known to be in the region, but may have been emitted on its behalf.
+    PerhapsInside,
+    PerhapsOutside,
+    Accepted,
+    Inside,
+}
+
+impl Fit {
+    pub fn is_kept(self) -> bool {
+        self > Self::PerhapsInside
+    }
+
+    fn of_test(passes: bool) -> Self {
+        if passes { Self::Accepted } else { Self::Refused }
+    }
+
+    fn mirrored(self) -> Self {
+        use Fit::*;
+        [Inside, Accepted, PerhapsOutside, PerhapsInside, Refused, Outside][self as usize]
+    }
+}
+
 trait Rule: Send + Sync {
     /// Whether it must see events of this type to judge those that its owner takes.
     fn needs(&self, _event_type: TypeId, _includes: Includes) -> bool {
         false
     }
 
-    fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool;
+    /// With no `origin`, the event is from outside the scope, and must not change what the rule knows.
+    fn fit(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Fit;
 
     /// The region, section or pair that it has waited for in vain. One whose events would only have
     /// been left out does not count.
@@ -112,12 +145,12 @@ impl Filter {
 
     /// Accepts what both accept.
     pub fn and<M>(self, other: impl IntoFilter<M>) -> Self {
-        self.join("and", other.into_filter(), |left, right| left && right)
+        self.join("and", other.into_filter(), Fit::min)
     }
 
     /// Accepts what either accepts.
     pub fn or<M>(self, other: impl IntoFilter<M>) -> Self {
-        self.join("or", other.into_filter(), |left, right| left || right)
+        self.join("or", other.into_filter(), Fit::max)
     }
 
     /// Accepts what this refuses.
@@ -126,7 +159,7 @@ impl Filter {
         Self { words: format!("not {}", self.words), rule: Box::new(Not(self.rule)) }
     }
 
-    fn join(self, word: &str, other: Self, verdict: fn(bool, bool) -> bool) -> Self {
+    fn join(self, word: &str, other: Self, verdict: fn(Fit, Fit) -> Fit) -> Self {
         let words = format!("({} {word} {})", self.words, other.words);
         Self { words, rule: Box::new(Joined { left: self.rule, right: other.rule, verdict }) }
     }
@@ -150,11 +183,11 @@ impl Filter {
     }
 
     pub(crate) fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool {
-        self.rule.accepts(event, origin)
+        self.fit(event, Some(origin)).is_kept()
     }
 
-    pub(super) fn unopened(&self) -> Option<String> {
-        self.rule.unopened(false)
+    pub(super) fn fit(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Fit {
+        self.rule.fit(event, origin)
     }
 
     /// Whether any filter could need events of this type.
@@ -202,8 +235,8 @@ impl fmt::Debug for Filter {
 struct Stateless<F>(F);
 
 impl<F: Fn(&dyn AnyEvent) -> bool + Send + Sync> Rule for Stateless<F> {
-    fn accepts(&self, event: &dyn AnyEvent, _: &Origin) -> bool {
-        (self.0)(event)
+    fn fit(&self, event: &dyn AnyEvent, _: Option<&Origin>) -> Fit {
+        Fit::of_test((self.0)(event))
     }
 }
 
@@ -214,8 +247,8 @@ impl Rule for Not {
         self.0.needs(event_type, includes)
     }
 
-    fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool {
-        !self.0.accepts(event, origin)
+    fn fit(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Fit {
+        self.0.fit(event, origin).mirrored()
     }
 
     fn unopened(&self, is_negated: bool) -> Option<String> {
@@ -226,7 +259,7 @@ impl Rule for Not {
 struct Joined {
     left: Box<dyn Rule>,
     right: Box<dyn Rule>,
-    verdict: fn(bool, bool) -> bool,
+    verdict: fn(Fit, Fit) -> Fit,
 }
 
 impl Rule for Joined {
@@ -234,9 +267,9 @@ impl Rule for Joined {
         self.left.needs(event_type, includes) || self.right.needs(event_type, includes)
     }
 
-    fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool {
+    fn fit(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Fit {
         // Both are always asked: either may be keeping track.
-        (self.verdict)(self.left.accepts(event, origin), self.right.accepts(event, origin))
+        (self.verdict)(self.left.fit(event, origin), self.right.fit(event, origin))
     }
 
     fn unopened(&self, is_negated: bool) -> Option<String> {

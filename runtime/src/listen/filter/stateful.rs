@@ -6,9 +6,9 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::field::words;
-use super::{Filter, Includes, IntoFilter, Rule};
+use super::{Filter, Fit, Includes, IntoFilter, Rule};
 use crate::event::{AnyEvent, Label};
-use crate::events::nesting::{Move, Names, Nesting, Whereabouts};
+use crate::events::nesting::{Location, Move, Names, Nesting};
 use crate::events::{
     CreateProfileSection, DestroyProfileSection, PopRegion, PushRegion, StartProfileSection,
     StopProfileSection,
@@ -37,9 +37,9 @@ pub fn pair<M>(begin: impl IntoFilter<M>) -> Filter {
 struct Pair {
     begin: Filter,
     has_begun: AtomicBool,
-    /// Whether each was accepted.
-    brackets: Mutex<Brackets<bool>>,
-    blocks: Mutex<Blocks<bool>>,
+    /// What `begin` said of each.
+    brackets: Mutex<Brackets<Fit>>,
+    blocks: Mutex<Blocks<Fit>>,
 }
 
 impl Rule for Pair {
@@ -47,24 +47,33 @@ impl Rule for Pair {
         Edge::partner(event_type).is_some_and(includes) || self.begin.needs(event_type, includes)
     }
 
-    fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool {
-        let accepted = self.begin.accepts(event, origin);
-        let edge = Edge::of(event);
-        if accepted && matches!(edge, Some(Edge::Begin(_) | Edge::Allocate(_))) {
+    fn fit(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Fit {
+        let (fit, edge) = (self.begin.fit(event, origin), Edge::of(event));
+        let neither = fit.min(Fit::Refused);
+        let Some(origin) = origin else {
+            return match edge {
+                Some(Edge::Begin(_) | Edge::Allocate(_)) => fit,
+                Some(Edge::End(_) | Edge::Free(_)) => Fit::PerhapsInside,
+                None => neither,
+            };
+        };
+        if fit.is_kept() && matches!(edge, Some(Edge::Begin(_) | Edge::Allocate(_))) {
             self.has_begun.store(true, Relaxed);
         }
         match edge {
             Some(Edge::Begin(begin)) => {
-                lock(&self.brackets).open(begin.key, origin.handle(), accepted);
-                accepted
+                lock(&self.brackets).open(begin.key, origin.handle(), fit);
+                fit
             }
             Some(Edge::Allocate(block)) => {
-                lock(&self.blocks).allocate(block, accepted);
-                accepted
+                lock(&self.blocks).allocate(block, fit);
+                fit
             }
-            Some(Edge::End(key)) => lock(&self.brackets).close(key, origin.thread()) == Some(true),
-            Some(Edge::Free(block)) => lock(&self.blocks).free(&block) == Some(true),
-            None => false,
+            Some(Edge::End(key)) => {
+                lock(&self.brackets).close(key, origin.thread()).unwrap_or(neither)
+            }
+            Some(Edge::Free(block)) => lock(&self.blocks).free(&block).unwrap_or(neither),
+            None => neither,
         }
     }
 
@@ -119,28 +128,30 @@ impl<N: Matcher<Label> + Send + Sync> Rule for InSection<N> {
         is_section_event(event_type)
     }
 
-    fn accepts(&self, event: &dyn AnyEvent, _: &Origin) -> bool {
-        if let Some(CreateProfileSection { name, section_id }) = event.downcast_ref() {
+    fn fit(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Fit {
+        if origin.is_none() {
+            return Fit::PerhapsInside;
+        } else if let Some(CreateProfileSection { name, section_id }) = event.downcast_ref() {
             if self.name.matches(name) {
                 lock(&self.sections).started.insert(*section_id, false);
             } else {
                 lock(&self.sections).others.add(name);
             }
-            return false;
+            return Fit::Refused;
         }
         let Sections { started, any_has_started, .. } = &mut *lock(&self.sections);
         if let Some(StartProfileSection { section_id }) = event.downcast_ref() {
             started.entry(*section_id).and_modify(|on| (*on, *any_has_started) = (true, true));
-            false
+            Fit::Refused
         } else if let Some(StopProfileSection { section_id }) = event.downcast_ref() {
             started.entry(*section_id).and_modify(|on| *on = false);
-            false
+            Fit::Refused
         } else {
             let inside = started.values().any(|&on| on);
             if let Some(DestroyProfileSection { section_id }) = event.downcast_ref() {
                 started.remove(section_id);
             }
-            inside
+            if inside { Fit::Inside } else { Fit::Outside }
         }
     }
 
@@ -153,7 +164,8 @@ impl<N: Matcher<Label> + Send + Sync> Rule for InSection<N> {
 }
 
 /// Accepts what happens between the push and the pop of a region with a matching name: on its
-/// thread, in its kernels, and in any [scope](crate::current_scope) that was taken inside it.
+/// thread, in its kernels, and in any [scope](crate::current_scope) that was taken inside it. A recorder
+/// keeps aside what other threads emit meanwhile, since they may be a pool that works for the region.
 ///
 /// If no such region opens, a recorder's trace counts as incomplete, so that a misspelt name lets
 /// no assertion pass by accident.
@@ -168,8 +180,10 @@ impl<N: Matcher<Label> + Send + Sync> Rule for InSection<N> {
 /// assert!(pattern![!BeginFence].check(&record_in("reqest")).is_err());
 /// ```
 pub fn in_region<K: 'static>(name: impl IntoMatcher<Label, K> + Send + Sync + 'static) -> Filter {
-    InRegion::filter("in_region", name.into_matcher(), |at| {
-        matches!(at, Whereabouts::Inside(_) | Whereabouts::Edge { is_nested: true })
+    InRegion::filter("in_region", name.into_matcher(), |at| match at {
+        Location { is_inside: true, .. } => Fit::Inside,
+        Location { is_edge: false, is_in_doubt: true, .. } => Fit::PerhapsInside,
+        _ => Fit::Outside,
     })
 }
 
@@ -186,21 +200,23 @@ pub fn in_region<K: 'static>(name: impl IntoMatcher<Label, K> + Send + Sync + 's
 pub fn region_boundary<K: 'static>(
     name: impl IntoMatcher<Label, K> + Send + Sync + 'static,
 ) -> Filter {
-    InRegion::filter("region_boundary", name.into_matcher(), |at| {
-        matches!(at, Whereabouts::Edge { is_nested: false })
+    InRegion::filter("region_boundary", name.into_matcher(), |at| match at {
+        Location { is_inside: false, is_edge: true, .. } => Fit::Accepted,
+        Location { is_inside: false, is_in_doubt: false, .. } => Fit::Outside,
+        _ => Fit::Refused,
     })
 }
 
 struct InRegion<N> {
     name: N,
-    accepts: fn(Whereabouts) -> bool,
+    judge: fn(Location) -> Fit,
     nesting: Mutex<Nesting>,
 }
 
 impl<N: Matcher<Label> + Send + Sync + 'static> InRegion<N> {
-    fn filter(function: &str, name: N, accepts: fn(Whereabouts) -> bool) -> Filter {
+    fn filter(function: &str, name: N, judge: fn(Location) -> Fit) -> Filter {
         let words = words(function, &name);
-        Filter { words, rule: Box::new(Self { name, accepts, nesting: Mutex::default() }) }
+        Filter { words, rule: Box::new(Self { name, judge, nesting: Mutex::default() }) }
     }
 }
 
@@ -209,9 +225,12 @@ impl<N: Matcher<Label> + Send + Sync> Rule for InRegion<N> {
         event_type == TypeId::of::<PushRegion>() || event_type == TypeId::of::<PopRegion>()
     }
 
-    fn accepts(&self, event: &dyn AnyEvent, origin: &Origin) -> bool {
+    fn fit(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Fit {
         let step = Move::of(event, &self.name);
-        (self.accepts)(lock(&self.nesting).locate(step, &origin.strand))
+        (self.judge)(match origin {
+            Some(origin) => lock(&self.nesting).locate(step, &origin.strand),
+            None => Location { is_in_doubt: true, ..Location::default() },
+        })
     }
 
     fn unopened(&self, is_negated: bool) -> Option<String> {

@@ -11,9 +11,12 @@ use super::candidates::{Candidates, Hit};
 use super::every::Unanswered;
 use super::failure::{Failure, FailureKind, Tone};
 use super::plan::Plan;
+use super::risk::{self, Risk};
 use super::search::{Obstacle, Stuck, Take};
 use super::table::UNBOUND;
-use crate::matchers::{Matcher, clipped};
+use crate::event::clipped;
+use crate::matchers::Matcher;
+use crate::trace::evidence::{Claim, Doubt};
 use excerpt::Mark;
 use steps::Status;
 
@@ -57,7 +60,7 @@ impl<'a> Report<'a> {
         }
         self.line(Tone::Heading, format!("for {which}, {obstacle}"));
         self.explain(stuck, false);
-        if *proven { self.mismatch() } else { self.finish(FailureKind::Undecided) }
+        if *proven { self.mismatch() } else { self.gave_up("check") }
     }
 
     pub fn no_trigger(mut self) -> Failure {
@@ -104,20 +107,26 @@ impl<'a> Report<'a> {
         self.mismatch()
     }
 
-    pub fn undecided(mut self) -> Failure {
+    /// `method` is the one of a `Pattern` that asks the same question.
+    pub fn undecided(mut self, method: &str) -> Failure {
         self.line(Tone::Heading, self.out_of_budget());
         self.list_steps();
-        self.note(
+        self.gave_up(method)
+    }
+
+    fn gave_up(mut self, method: &str) -> Failure {
+        self.note(&format!(
             "Several captures in use at once, guards, and captures of a type without `Hash` \
-             multiply the choices. Narrow the steps or the trace, or use `Pattern::with_budget`.",
-        );
+             multiply the choices. Narrow the steps or the trace, or raise the budget: \
+             `pattern![..].with_budget(moves).{method}(..).unwrap()`."
+        ));
         self.finish(FailureKind::Undecided)
     }
 
-    pub fn incomplete(mut self) -> Failure {
+    pub fn incomplete(mut self, doubt: &Doubt) -> Failure {
         self.line(Tone::Heading, "the verdict depends on events that are missing".into());
         self.list_steps();
-        self.finish(FailureKind::Incomplete)
+        self.doubted(doubt)
     }
 
     fn out_of_budget(&self) -> String {
@@ -214,28 +223,27 @@ impl<'a> Report<'a> {
     }
 
     /// A failure that the missing events, if there are any, might have prevented.
-    fn mismatch(self) -> Failure {
-        let complete = self.events.scanner.shown().is_complete();
-        self.finish(if complete { FailureKind::Mismatch } else { FailureKind::Incomplete })
+    fn mismatch(mut self) -> Failure {
+        let Candidates { scanner, parts, .. } = self.events;
+        if let Some(doubt) = risk::doubt(*scanner, parts, Risk::AnyMatch) {
+            return self.doubted(&doubt);
+        }
+        let provenance = scanner.provenance();
+        if let Some(filter) =
+            provenance.evidence().iter().find_map(|it| it.doubt(Claim::Unfiltered))
+        {
+            self.note(&format!("The trace {}.", filter.problem));
+        }
+        self.finish(FailureKind::Mismatch)
     }
 
-    fn finish(mut self, kind: FailureKind) -> Failure {
-        let (coverage, unscoped) = (self.events.scanner.shown(), self.events.scanner.unheard());
-        if !coverage.is_complete() {
-            self.note(&format!(
-                "The trace {coverage}. To judge only the events that it has, use `assume_complete()`."
-            ));
-        }
-        if self.events.scanner.had_filter() && coverage.unopened.is_none() {
-            self.note("The recorder had a filter, and the trace holds only what that accepted.");
-        }
-        if unscoped > 0 {
-            self.note(&format!(
-                "The trace lacks {} emitted meanwhile on threads with no scope. To hear a thread, \
-                 pass it `current_scope()`, or use `record_all`.",
-                plural(unscoped as usize, "event")
-            ));
-        }
+    fn doubted(mut self, Doubt { problem, cure }: &Doubt) -> Failure {
+        self.note(&format!("The trace {problem}."));
+        self.line(Tone::Plain, format!("help: {cure}"));
+        self.finish(FailureKind::Incomplete)
+    }
+
+    fn finish(self, kind: FailureKind) -> Failure {
         Failure { kind, lines: self.lines }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::{Report, Tone, plural};
-use crate::matchers::clipped;
+use crate::event::clipped;
 
 /// How many steps are shown before and after the one that failed.
 const BEFORE: usize = 10;

@@ -109,14 +109,36 @@ fn diff_passes_over_noise() {
 }
 
 #[test]
+fn diff_refuses_a_trace_whose_filter_dropped_what_it_counts() {
+    use wakeline::prelude::*;
+
+    let saved = |filter| {
+        let (mut file, recorder) = (Vec::new(), Recorder::all().filter(filter));
+        let trace = recorder.record(|| {
+            emit(BeginFence::default());
+            marker("noise");
+        });
+        trace.write_to(&mut file).unwrap();
+        String::from_utf8(file).unwrap()
+    };
+    let (fences, markers) = (saved(of_type::<BeginFence>()), saved(of_type::<ProfileEvent>()));
+    let folder = folder(&[("fences", &fences), ("markers", &markers)]);
+    assert_eq!(diff(&folder, "fences fences").0, Some(0));
+    let (code, message) = diff(&folder, "markers markers");
+    assert!(code == Some(2) && message.contains("filter dropped"), "{message}");
+}
+
+#[test]
 fn diff_exits_with_2_when_it_cannot_tell() {
     let whole = trace(&[axpy(1)]);
     let misspelt = trace(&[]).replacen(r#""process""#, r#""unopened":"no region","process""#, 1);
     let folder = folder(&[("a", &whole), ("cut", &whole[..whole.len() - 5]), ("b", &misspelt)]);
-    let refusal = "error: \"b\" has a filter that never opened, so it cannot be compared\n";
-    assert_eq!(diff(&folder, "b b"), (Some(2), refusal.into()));
-    let refusal = "error: \"cut\" is cut short, so it cannot be compared\n";
-    assert_eq!(diff(&folder, "a cut"), (Some(2), refusal.into()));
+    for (files, problem) in
+        [("b b", "\"b\" cannot be compared: the trace has a filter"), ("a cut", "is cut short")]
+    {
+        let (code, message) = diff(&folder, files);
+        assert!(code == Some(2) && message.contains(problem), "{message}");
+    }
     assert_eq!(diff(&folder, "a absent").0, Some(2));
 }
 

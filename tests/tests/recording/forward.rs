@@ -1,15 +1,17 @@
+//! From Wakeline to `tracing`.
+
 use std::fmt;
 
 use tracing::field::Field;
 use tracing::span::{Attributes, Id};
 use tracing::subscriber::DefaultGuard;
-use tracing::{Instrument, Level, Subscriber, info, info_span, warn};
+use tracing::{Subscriber, info, info_span};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use tracing_subscriber::registry::LookupSpan;
 use wakeline::prelude::*;
-use wakeline::tracing::{TracingEvent, TracingLayer, TracingSpan, forward, has_field};
+use wakeline::tracing::{TracingLayer, forward};
 
-use crate::{Log, Tick, kernel, outline, panic_message};
+use crate::{Log, Tick, kernel, on_another_thread, outline};
 
 /// Logs each span and event after the names of the spans that it is in.
 struct Paths(Log);
@@ -43,56 +45,6 @@ fn subscribe() -> (Log, DefaultGuard) {
     let log = Log::default();
     let subscriber = tracing_subscriber::registry().with(TracingLayer).with(Paths(log.clone()));
     (log, tracing::subscriber::set_default(subscriber))
-}
-
-#[test]
-fn patterns_work_on_instrumented_code() {
-    let _subscriber = subscribe();
-    let trace = record(|| {
-        let span = info_span!("checkout", user = "ada", total = tracing::field::Empty).entered();
-        warn!(target: "shop", order = 7_u64, ratio = 0.5, rush = true, items = ?[1, 2], "paid {}", 3);
-        span.record("total", -1);
-    });
-    contains_exactly!(
-        trace,
-        [
-            TracingSpan { name: "checkout", fields: has_field("user", "ada") },
-            PushRegion { name: "checkout" },
-            TracingEvent {
-                level: { Level::WARN },
-                target: "shop",
-                message: "paid 3",
-                fields: has_field("order", 7)
-            },
-            TracingSpan { fields: has_field("total", -1) },
-            PopRegion,
-        ]
-    );
-    panic_message(|| contains_in_order!(trace, [TracingEvent { fields: has_field("order", 8) }]));
-    let fields = &trace.only::<TracingEvent>()[0].fields;
-    assert_eq!(
-        (fields.int("order"), fields.float("ratio"), fields.int("ratio")),
-        (Some(7), Some(0.5), None)
-    );
-    assert_eq!(
-        format!("{fields:?}"),
-        r#"{"order": 7, "ratio": 0.5, "rush": true, "items": "[1, 2]"}"#
-    );
-}
-
-#[test]
-fn each_entry_of_a_span_is_a_region() {
-    let _subscriber = subscribe();
-    let span = info_span!("s");
-    let early = span.enter();
-    let trace = record(|| {
-        span.in_scope(|| span.in_scope(|| marker("m")));
-        drop(early);
-        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
-        runtime.block_on(tokio::task::yield_now().instrument(span.clone()));
-    });
-    assert!(outline(&trace).starts_with("(s (s m ) ) (s ) (s )"));
-    trace.check().unwrap();
 }
 
 #[test]
@@ -137,6 +89,25 @@ fn with_both_bridges_nothing_comes_back() {
         drop(region("ours"));
         info_span!("theirs").in_scope(|| info!("native"));
     });
-    assert_eq!(outline(&trace), "(ours ) TracingSpan (theirs TracingEvent )");
+    assert_eq!(outline(&trace), "(ours ) TracingSpan (theirs TracingEvent ) TracingSpanEnd");
     assert_eq!(log.text(), r#"region[label="ours"] ~region theirs[] theirs/native ~theirs"#);
+}
+
+#[test]
+fn a_region_may_end_on_another_thread() {
+    let (log, _subscriber) = subscribe();
+    let trace = record(|| {
+        let _forwarding = forward();
+        let moved = region("moved");
+        on_another_thread(|| drop(moved));
+        drop(info_span!("native"));
+        drop(region("next"));
+        info!("after");
+    });
+    assert!(
+        log.text().ends_with(r#"~region region[label="next"] ~region after"#),
+        "{}",
+        log.text()
+    );
+    trace.check().unwrap();
 }

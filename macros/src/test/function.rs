@@ -1,0 +1,130 @@
+//! A test function, taken apart no further than needed. Its body and its types stay tokens.
+
+use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
+use quote::quote;
+use syn::parse::{Parse, ParseStream};
+use syn::{Attribute, Error, Result};
+
+pub struct Function {
+    pub attributes: Vec<Attribute>,
+    /// All from its visibility to `fn`.
+    qualifiers: Vec<TokenTree>,
+    pub name: Ident,
+    generics: Vec<TokenTree>,
+    pub parameters: Vec<Vec<TokenTree>>,
+    /// All between its parameters and its body.
+    tail: Vec<TokenTree>,
+    pub body: Group,
+}
+
+impl Parse for Function {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        let (attributes, start) = (input.call(Attribute::parse_outer)?, input.span());
+        let misplaced = || Error::new(start, "`#[wakeline::test]` goes on a function");
+        let mut tokens = Vec::from_iter(input.parse::<TokenStream>()?);
+        let body =
+            tokens.pop().and_then(|last| group(&last, Delimiter::Brace)).ok_or_else(misplaced)?;
+        let keyword = tokens.iter().position(|token| is_word(token, "fn")).ok_or_else(misplaced)?;
+        let rest = tokens.split_off(keyword + 1);
+        let Some((TokenTree::Ident(name), rest)) = rest.split_first() else {
+            return Err(misplaced());
+        };
+        let list = outside_angles(rest)
+            .find_map(|at| Some((at, group(&rest[at], Delimiter::Parenthesis)?)));
+        let (at, list) = list.ok_or_else(misplaced)?;
+        let (generics, tail) = (rest[..at].to_vec(), rest[at + 1..].to_vec());
+        let parameters = split_commas(&Vec::from_iter(list.stream()));
+        Ok(Self {
+            attributes,
+            qualifiers: tokens,
+            name: name.clone(),
+            generics,
+            parameters,
+            tail,
+            body,
+        })
+    }
+}
+
+impl Function {
+    pub fn is_async(&self) -> bool {
+        self.qualifiers.iter().any(|token| is_word(token, "async"))
+    }
+
+    pub fn signature(&self) -> TokenStream {
+        let Self { qualifiers, name, generics, parameters, tail, .. } = self;
+        quote!(#(#qualifiers)* #name #(#generics)* (#(#(#parameters)*),*) #(#tail)*)
+    }
+
+    /// Its return type, or `_` where that cannot be named.
+    pub fn output(&self) -> TokenStream {
+        let written =
+            self.tail.iter().take_while(|token| !is_word(token, "where")).skip("->".len());
+        let written: Vec<_> = written.collect();
+        match &written[..] {
+            [] => quote!(()),
+            _ if written.iter().any(|token| is_word(token, "impl")) => quote!(_),
+            _ => quote!(#(#written)*),
+        }
+    }
+
+    /// Removes the parameter whose type is `Recording`, by any path and with any set.
+    pub fn take_recording(&mut self) -> Result<Option<Vec<TokenTree>>> {
+        let is_recording = |parameter: &mut Vec<TokenTree>| {
+            let last = outside_angles(parameter)
+                .filter(|&at| matches!(parameter[at], TokenTree::Ident(_)))
+                .last();
+            !is_punct(&parameter[0], '#')
+                && last.is_some_and(|at| at > 0 && is_word(&parameter[at], "Recording"))
+        };
+        let mut found = self.parameters.extract_if(.., is_recording);
+        match (found.next(), found.next()) {
+            (_, Some(second)) => Err(Error::new_spanned(
+                TokenStream::from_iter(second),
+                "a test takes one `Recording`; start others with `Recorder`",
+            )),
+            (first, None) => Ok(first),
+        }
+    }
+}
+
+fn is_word(token: &TokenTree, word: &str) -> bool {
+    matches!(token, TokenTree::Ident(ident) if ident == word)
+}
+
+fn is_punct(token: &TokenTree, character: char) -> bool {
+    matches!(token, TokenTree::Punct(punct) if punct.as_char() == character)
+}
+
+/// The group that `token` is, also inside the invisible one that a `macro_rules` puts around a block.
+fn group(token: &TokenTree, delimiter: Delimiter) -> Option<Group> {
+    match token {
+        TokenTree::Group(own) if own.delimiter() == delimiter => Some(own.clone()),
+        TokenTree::Group(outer) if outer.delimiter() == Delimiter::None => {
+            group(&outer.stream().into_iter().last()?, delimiter)
+        }
+        _ => None,
+    }
+}
+
+/// The indices of the tokens that are not within `<..>`.
+fn outside_angles(tokens: &[TokenTree]) -> impl Iterator<Item = usize> {
+    let mut depth = 0_usize;
+    (0..tokens.len()).filter(move |&at| {
+        let ends_arrow = at > 0
+            && matches!(&tokens[at - 1], TokenTree::Punct(it) if it.as_char() == '-' && it.spacing() == Spacing::Joint);
+        depth += usize::from(is_punct(&tokens[at], '<'));
+        let is_outside = depth == 0;
+        depth = depth.saturating_sub((is_punct(&tokens[at], '>') && !ends_arrow).into());
+        is_outside
+    })
+}
+
+fn split_commas(tokens: &[TokenTree]) -> Vec<Vec<TokenTree>> {
+    let commas = outside_angles(tokens).filter(|&at| is_punct(&tokens[at], ','));
+    let mut start = 0;
+    let parts = commas
+        .chain([tokens.len()])
+        .map(|end| tokens[std::mem::replace(&mut start, end + 1)..end].to_vec());
+    parts.filter(|part| !part.is_empty()).collect()
+}

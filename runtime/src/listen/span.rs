@@ -1,0 +1,81 @@
+//! Regions that are lifetimes: they belong to no thread, and any thread may enter them any number
+//! of times. The spans of `tracing` are such regions.
+//!
+//! A span's push and pop come from a thread number of its own, so regions still nest on each thread.
+
+use std::any::{Any, TypeId};
+use std::sync::Arc;
+
+use super::emit::route;
+use super::local::{Members, SpanContext, new_place, unheard, with_local};
+use super::route::{Route, Sinks};
+use super::scope::{Scope, current_scope};
+use crate::event::{Event, Label};
+use crate::events::{PopRegion, PushRegion};
+use crate::trace::strand::SpanLink;
+
+/// A span that has not ended.
+pub(crate) struct Span {
+    pub context: Arc<SpanContext>,
+    /// Those who heard it begin. They, and no others, hear it end.
+    witnesses: Option<Sinks>,
+}
+
+impl Span {
+    /// A child of the [current span](current_span), which carries this thread's scope.
+    pub fn new(data: impl Any + Send + Sync) -> Self {
+        let parent = current_span().map(|parent| Arc::clone(&parent.link));
+        let link = Arc::new(SpanLink { number: new_place(false).thread, parent });
+        let context = SpanContext { link, scope: current_scope().members(), data: Box::new(data) };
+        Self { context: Arc::new(context), witnesses: None }
+    }
+
+    /// Emits `first`, and then the push.
+    pub fn begin<First: Event, Last: Event>(&mut self, name: &str, first: impl FnOnce() -> First) {
+        let types = [
+            TypeId::of::<First>(),
+            TypeId::of::<PushRegion>(),
+            TypeId::of::<PopRegion>(),
+            TypeId::of::<Last>(),
+        ];
+        let Some(route) = (!unheard()).then(route).flatten().filter(|it| it.is_wanted(&types))
+        else {
+            return;
+        };
+        self.witnesses = Some(Arc::clone(&route.sinks));
+        route.send_for_span(&first(), &self.context.link);
+        route.send_for_span(&PushRegion { name: Label::new(name) }, &self.context.link);
+    }
+
+    /// Emits the pop, and then `last`.
+    pub fn end<Last: Event>(self, last: impl FnOnce() -> Last) {
+        if let Some(witnesses) = &self.witnesses {
+            let route = Route::to(witnesses);
+            route.send_for_span(&PopRegion, &self.context.link);
+            route.send_for_span(&last(), &self.context.link);
+        }
+    }
+}
+
+/// The span that this thread has entered, or else the one in which its scope was taken.
+pub(crate) fn current_span() -> Option<Arc<SpanContext>> {
+    with_local(|local| local.entered_span().or_else(|| local.scope()?.span.clone()))
+}
+
+/// Makes this thread's events a part of `span`, and lets that span's scope hear them too.
+pub(crate) fn set_entered_span(span: Option<Arc<SpanContext>>) {
+    with_local(|local| local.replace_entered_span(span));
+}
+
+/// Runs `work` in `parent`, or in no span, whichever one this thread is in.
+pub(crate) fn under_span<R>(parent: Option<&Arc<SpanContext>>, work: impl FnOnce() -> R) -> R {
+    if current_span().as_ref().map(Arc::as_ptr) == parent.map(Arc::as_ptr) {
+        return work();
+    }
+    let own = with_local(|local| local.heard_scope()).map(Arc::unwrap_or_clone).unwrap_or_default();
+    let members = match parent {
+        Some(parent) => own.inside(parent),
+        None => Members { span: None, ..own },
+    };
+    Scope::of(members).enter_alone(work)
+}

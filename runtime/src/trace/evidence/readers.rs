@@ -1,0 +1,81 @@
+//! Carries a trace's evidence to assertions on its iterators, and on what is collected from them.
+//!
+//! Neither an adaptor nor a `Vec` has room for it, so an iterator leaves it with its thread.
+
+use std::any::type_name;
+use std::cell::{Cell, RefCell};
+
+use super::Evidence;
+
+thread_local! {
+    static IS_COLLECTING: Cell<bool> = const { Cell::new(false) };
+    /// What the iterator that an assertion is collecting has read so far.
+    static READ: RefCell<Vec<Evidence>> = const { RefCell::new(Vec::new()) };
+    /// For each type of item, by name, the trace that was last iterated over.
+    static LATEST: RefCell<Vec<(&'static str, Evidence)>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Runs `work`, and gives the evidence of each trace that it iterates over.
+pub(crate) fn read_by(work: &mut dyn FnMut()) -> Vec<Evidence> {
+    struct Outer(bool, Vec<Evidence>);
+
+    impl Drop for Outer {
+        fn drop(&mut self) {
+            IS_COLLECTING.set(self.0);
+            READ.set(std::mem::take(&mut self.1));
+        }
+    }
+
+    let _outer = Outer(IS_COLLECTING.replace(true), READ.take());
+    work();
+    READ.take()
+}
+
+/// An iterator calls this each time that it is asked for an item or for its length.
+#[inline]
+pub(crate) fn note_read(evidence: &Evidence) {
+    #[cold]
+    fn note(evidence: &Evidence) {
+        READ.with_borrow_mut(|read| {
+            if !read.last().is_some_and(|last| last.is_same(evidence)) {
+                read.push(evidence.clone());
+            }
+        });
+    }
+    if IS_COLLECTING.get() {
+        note(evidence);
+    }
+}
+
+/// An iterator whose items are of the type `I`, or references to it, calls this when it is made.
+pub(crate) fn note_iterator<I: ?Sized>(evidence: &Evidence) {
+    // The old evidence is dropped last, since the destructor of an event in it may iterate too.
+    let _old = LATEST.try_with(|latest| {
+        let mut latest = latest.borrow_mut();
+        let known = latest.iter().position(|(item, _)| *item == type_name::<I>());
+        latest.push((type_name::<I>(), evidence.clone()));
+        known.map(|at| latest.swap_remove(at))
+    });
+}
+
+/// The evidence of the trace from which a collection of `I` on this thread may have been filled.
+pub(crate) fn iterated_last<I>() -> Option<Evidence> {
+    let latest = LATEST.try_with(|latest| {
+        let latest = latest.borrow();
+        latest.iter().find(|(item, _)| *item == item_name::<I>()).map(|(_, it)| it.clone())
+    });
+    latest.ok()?
+}
+
+/// The name of `I`, or of what it refers to.
+pub(crate) fn item_name<I>() -> &'static str {
+    type_name::<I>().trim_start_matches('&')
+}
+
+impl Evidence {
+    fn is_same(&self, other: &Self) -> bool {
+        std::ptr::eq(self.all_gaps(), other.all_gaps())
+            && (self.loss, &self.extent, self.types.id)
+                == (other.loss, &other.extent, other.types.id)
+    }
+}

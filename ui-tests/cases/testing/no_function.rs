@@ -1,0 +1,4 @@
+#[wakeline::test]
+struct Suite {}
+
+fn main() {}

@@ -1,0 +1,4 @@
+#[wakeline::test(flavor = "multi_thread")]
+async fn serves() {}
+
+fn main() {}

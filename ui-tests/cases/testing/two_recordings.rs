@@ -1,0 +1,4 @@
+#[wakeline::test]
+fn compares(first: wakeline::Recording, second: wakeline::Recording) {}
+
+fn main() {}
