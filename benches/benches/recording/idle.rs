@@ -1,14 +1,13 @@
 //! What instrumented code pays when nobody listens to it.
 
 use std::hint::black_box;
-use std::sync::Barrier;
 use std::thread;
 use std::time::Instant;
 
 use wakeline::prelude::*;
 use wakeline_benches::{Table, interleaved, time};
 
-use crate::{Step, heap, peer};
+use crate::{Step, heap};
 
 const CALLS: u64 = if cfg!(debug_assertions) { 200_000 } else { 2_000_000 };
 
@@ -54,17 +53,37 @@ fn rows(title: &str) {
 pub fn run() {
     rows("Nobody listens");
 
-    let (started, measured) = (Barrier::new(2), Barrier::new(2));
-    thread::scope(|threads| {
-        threads.spawn(|| {
-            let _subscriber = tracing::dispatcher::set_default(&peer::storing().0);
-            record(|| {
-                started.wait();
-                measured.wait();
-            });
-        });
-        started.wait();
-        rows("Nobody listens, while another test records");
-        measured.wait();
-    });
+    let table = Table::new(
+        "An event with no scope, beside a recorded one",
+        &["recordings in the process", "events", "with no scope", "recorded", "ratio"],
+    );
+    for (recordings, events) in [(1, 100), (1, 10_000), (1, CALLS), (8, 10_000), (8, CALLS)] {
+        let [unheard, recorded] = interleaved(
+            15,
+            [&mut || elsewhere(recordings, events, false), &mut || {
+                elsewhere(recordings, events, true)
+            }],
+        );
+        let ratio = format!("{:.2}", recorded / unheard);
+        table.row(&[
+            recordings.to_string(),
+            events.to_string(),
+            time(unheard),
+            time(recorded),
+            ratio,
+        ]);
+    }
+}
+
+/// The time of each event of another thread while this one has so many recordings, with their scope or none.
+fn elsewhere(recordings: usize, events: u64, has_scope: bool) -> f64 {
+    let _running: Vec<_> = (0..recordings).map(|_| Recorder::all().start()).collect();
+    let scope = if has_scope { current_scope() } else { wakeline::Scope::default() };
+    let emit_all = || {
+        emit(Step { index: 0, value: 1 });
+        let start = Instant::now();
+        (0..events).for_each(|index| emit(Step { index: black_box(index), value: 1 }));
+        start.elapsed().as_secs_f64() / events as f64
+    };
+    thread::scope(|threads| threads.spawn(|| scope.enter(emit_all)).join().unwrap())
 }
