@@ -20,7 +20,7 @@ const MOST_OF_ONE_TYPE_IN_A_LANE: usize = 1 << 14;
 const MOST_EVENTS: usize = 1 << 18;
 const MOST_LANES: usize = 1 << 14;
 /// A lane takes room for so many events at a time.
-const ROOM_AT_ONCE: usize = 16;
+const ROOM_AT_ONCE: usize = 64;
 
 /// What the events of one lane have in common.
 pub(super) struct Source {
@@ -89,11 +89,10 @@ impl Asides {
         Arc::clone(&lanes[at].1)
     }
 
-    /// Returns false if no more events of this type will be kept in this lane.
+    /// Gives the event back if no more of its type will be kept in this lane.
     #[inline]
-    pub fn push<E: Event>(&self, lane: &LaneRef, turns: &Turns, event: E) -> bool {
-        // A refused event is dropped after the lane is released, since its destructor may emit.
-        let refused = lane.with(|lane| {
+    pub fn push<E: Event>(&self, lane: &LaneRef, turns: &Turns, event: E) -> Option<E> {
+        lane.with(#[inline(always)] |lane| {
             if lane.room == 0 && self.room_given.load(Relaxed) < MOST_EVENTS {
                 self.room_given.fetch_add(ROOM_AT_ONCE, Relaxed);
                 lane.room = ROOM_AT_ONCE;
@@ -107,8 +106,7 @@ impl Asides {
             lane.room -= 1;
             lane.events.push(event, 0);
             None
-        });
-        refused.is_none()
+        })
     }
 
     /// Takes the lanes. The recording's turns are closed already.

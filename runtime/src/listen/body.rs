@@ -1,9 +1,8 @@
 //! Marks the events that the closures of a kernel emit, whose order is up to the scheduler.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
-use super::local::{Members, unheard, with_local};
+use super::local::{unheard, with_local};
 use super::route::Route;
 use crate::trace::strand::Body;
 
@@ -16,7 +15,7 @@ pub(crate) fn kernel_body() -> Option<InBody> {
 /// Sets the thread's route aside, since building it anew would cost more than a short launch.
 pub(crate) struct InBody {
     route: Option<Rc<Route>>,
-    scope: Option<Arc<Members>>,
+    changes: u64,
 }
 
 impl InBody {
@@ -26,7 +25,7 @@ impl InBody {
             local.body.get().is_none().then(|| {
                 let number = local.bodies_run.replace(local.bodies_run.get() + 1);
                 local.body.set(Some(Body { launcher: local.place.get().thread, number }));
-                Self { route: local.route.take(), scope: local.scope() }
+                Self { route: local.route.take(), changes: local.changes.get() }
             })
         })
     }
@@ -36,11 +35,8 @@ impl Drop for InBody {
     fn drop(&mut self) {
         with_local(|local| {
             local.body.set(None);
-            let [before, now] =
-                [&self.scope, &local.scope()].map(|it| it.as_ref().map(Arc::as_ptr));
-            let fits =
-                |route: &Rc<Route>| before == now && route.strand.epoch == local.place.get().epoch;
-            local.route.replace(self.route.take().filter(fits));
+            let is_unchanged = self.changes == local.changes.get();
+            local.route.replace(self.route.take().filter(|_| is_unchanged));
         });
     }
 }

@@ -120,7 +120,7 @@ impl Witnesses {
     pub fn on(route: &Route) -> Self {
         Self {
             sinks: route.lend_sinks(),
-            thread: route.strand.thread,
+            thread: route.thread,
             is_private: route.is_private,
         }
     }

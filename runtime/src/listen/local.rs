@@ -42,13 +42,25 @@ impl Members {
                     self.sinks.push(Arc::clone(sink));
                 }
             }
-            self.forks = if carried.forks.starts_with(&self.forks) {
-                Arc::clone(&carried.forks)
-            } else {
-                self.forks.iter().chain(&*carried.forks).copied().collect()
-            };
         }
-        Self { span: Some(Arc::clone(span)), ..self }
+        Self { forks: span.forks_after(&self.forks), span: Some(Arc::clone(span)), ..self }
+    }
+}
+
+impl SpanContext {
+    /// The forks of a thread that has `own`, once it enters this span.
+    fn forks_after(&self, own: &Arc<[Place]>) -> Arc<[Place]> {
+        match &self.scope {
+            None => Arc::clone(own),
+            Some(carried) if carried.forks.starts_with(own) => Arc::clone(&carried.forks),
+            Some(carried) => own.iter().chain(&*carried.forks).copied().collect(),
+        }
+    }
+
+    /// Whether it carries a sink that `scope` lacks.
+    fn adds_sinks_to(&self, scope: Option<&Members>) -> bool {
+        let is_known = |sink| scope.is_some_and(|own| own.sinks.iter().any(|it| Arc::ptr_eq(it, sink)));
+        self.scope.as_ref().is_some_and(|carried| !carried.sinks.iter().all(is_known))
     }
 }
 
@@ -85,7 +97,8 @@ pub(super) struct Local {
     pub body: Cell<Option<Body>>,
     pub bodies_run: Cell<u64>,
     scope: RefCell<Option<Arc<Members>>>,
-    /// Whatever changes the thread's [strand](Self::strand) takes this away.
+    /// Rises whenever the thread's sinks or its [strand](Self::strand) change, and its route with them.
+    pub changes: Cell<u64>,
     pub route: RefCell<Option<Rc<Route>>>,
     /// The lanes of the recordings that this thread started, by serial.
     pub homes: RefCell<Vec<(u64, HomeLane)>>,
@@ -111,6 +124,7 @@ thread_local! {
             body: Cell::new(None),
             bodies_run: Cell::new(0),
             scope: RefCell::new(None),
+            changes: Cell::new(0),
             route: RefCell::new(None),
             homes: RefCell::new(Vec::new()),
             callers: RefCell::new(Vec::new()),
@@ -192,8 +206,16 @@ impl Local {
 
     /// The thread's scope, joined with that of the span that it has entered.
     pub fn heard_scope(&self) -> Option<Arc<Members>> {
-        let Some(span) = self.entered_span() else { return self.scope() };
-        Some(Arc::new(self.scope().map(Arc::unwrap_or_clone).unwrap_or_default().inside(&span)))
+        if self.entered_span.borrow().is_some() { Some(Arc::new(self.heard_members())) } else { self.scope() }
+    }
+
+    /// The same, as a copy.
+    pub fn heard_members(&self) -> Members {
+        let own = self.scope.borrow().as_deref().cloned().unwrap_or_default();
+        match &*self.entered_span.borrow() {
+            Some(span) => own.inside(span),
+            None => own,
+        }
     }
 
     fn acting_for(&self) -> Arc<ThreadInfo> {
@@ -210,14 +232,17 @@ impl Local {
         })
     }
 
-    pub fn strand(&self, scope: &Members) -> Strand {
+    pub fn strand(&self) -> Strand {
         let Place { thread, epoch, .. } = self.place.get();
+        let (scope, entered) = (self.scope.borrow(), self.entered_span.borrow());
+        let forks = scope.as_ref().map(|scope| Arc::clone(&scope.forks)).unwrap_or_default();
+        let span = entered.as_ref().or_else(|| scope.as_ref()?.span.as_ref());
         Strand {
             thread,
             epoch,
-            forks: Arc::clone(&scope.forks),
-            body: scope.body.or(self.body.get()),
-            span: scope.span.as_ref().map(|span| Arc::clone(&span.link)),
+            forks: entered.as_ref().map(|span| span.forks_after(&forks)).unwrap_or(forks),
+            body: scope.as_ref().and_then(|scope| scope.body).or(self.body.get()),
+            span: span.map(|span| Arc::clone(&span.link)),
             host: None,
         }
     }
@@ -231,16 +256,28 @@ impl Local {
 
     pub fn replace_entered_span(&self, span: Option<Arc<SpanContext>>) -> Option<Arc<SpanContext>> {
         self.prepare();
+        let adds_sinks = |span: &Arc<SpanContext>| span.adds_sinks_to(self.scope.borrow().as_deref());
+        let had_sinks = self.entered_span.borrow().as_ref().is_some_and(adds_sinks);
+        let keeps_sinks = !had_sinks && !span.as_ref().is_some_and(adds_sinks);
         let old = self.entered_span.replace(span);
-        self.note_change();
+        if keeps_sinks { self.note_new_strand() } else { self.note_change() }
         old
     }
 
+    /// Takes the route away, since it may lead to other sinks now.
     fn note_change(&self) {
-        let span_has_scope =
-            self.entered_span.borrow().as_ref().is_some_and(|it| it.scope.is_some());
-        self.is_idle.set(self.scope.borrow().is_none() && !span_has_scope);
+        let span_has_sinks = self.entered_span.borrow().as_ref().is_some_and(|it| it.adds_sinks_to(None));
+        self.is_idle.set(self.scope.borrow().is_none() && !span_has_sinks);
+        self.changes.set(self.changes.get() + 1);
         let _stale = self.route.take();
+    }
+
+    /// Keeps the route, which costs far less than building it anew.
+    pub fn note_new_strand(&self) {
+        self.changes.set(self.changes.get() + 1);
+        if let Some(route) = &*self.route.borrow() {
+            route.restrand(self.strand());
+        }
     }
 
     /// Gives the thread a scope without the sinks that have closed, and with `added`.
@@ -256,7 +293,7 @@ impl Local {
     #[inline(always)]
     pub fn try_store<E: Event>(&self, event: E) -> Option<E> {
         match &*self.route.borrow() {
-            Some(route) if route.edition == sink::edition() => route.try_store(event),
+            Some(route) if route.edition == sink::edition() && route.tap.is_none() => route.try_store(event),
             _ => Some(event),
         }
     }
@@ -274,7 +311,7 @@ impl Local {
         self.known_route().filter(usable).or_else(|| self.find_route())
     }
 
-    fn process_wide(&self) -> (Rc<ProcessWide>, u64) {
+    pub fn process_wide(&self) -> (Rc<ProcessWide>, u64) {
         let known = self.process_wide.borrow().clone();
         known.filter(|(_, edition)| *edition == sink::edition()).unwrap_or_else(|| {
             let (all, edition) = sink::process_wide();
@@ -308,7 +345,7 @@ impl Local {
         let mut sinks: Vec<_> = all.sinks.iter().chain(&scope.sinks).cloned().collect();
         let watches = self.watches(&scope, &sinks);
         sinks.retain(|sink| !self.works_for(sink));
-        let route = Rc::new(Route::new(self, sink::in_order(sinks), &scope, watches, edition));
+        let route = Rc::new(Route::new(self, sink::in_order(sinks), watches, edition));
         if self.callers.borrow().is_empty() && self.stage.get() == Stage::Running {
             self.route.replace(Some(Rc::clone(&route)));
         }

@@ -27,6 +27,7 @@ mod slot;
 #[cfg(feature = "tracing")]
 pub(crate) mod span;
 mod store;
+mod tap;
 mod watch;
 
 /// What `order` is built on. The loom model puts its own types here.
@@ -62,6 +63,7 @@ pub(crate) use {
     origin::{DeviceClock, DeviceSpan, DeviceStamp},
     public::*,
     recorder::audit_with,
+    tap::{Tap, install_tap},
     scope::{LaunchScope, hear_all_threads, without_scope},
 };
 

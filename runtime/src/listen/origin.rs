@@ -31,11 +31,6 @@ impl Origin {
         *self.time.get_or_init(Instant::now)
     }
 
-    /// The thread that really emitted the event, also where that was done for a span.
-    pub(crate) fn host_thread(&self) -> u32 {
-        self.strand.host.unwrap_or(self.place.thread)
-    }
-
     pub(crate) fn handle(&self) -> Handle {
         (self.place.thread, self.place.tick)
     }

@@ -21,7 +21,7 @@ impl<E: Event> Payload for E {
     }
 
     fn set_copy_aside(&self, store: &Store, lane: &LaneRef) -> bool {
-        store.set_aside(lane, self.clone())
+        store.set_aside(lane, self.clone()).is_none()
     }
 
     fn boxed(&self) -> Box<dyn AnyEvent> {

@@ -1,7 +1,8 @@
 //! Takes an event from its thread to the recorders and listeners that hear it.
 
 use std::any::TypeId;
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::mem::needs_drop;
 use std::panic::resume_unwind;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -9,12 +10,13 @@ use std::sync::atomic::AtomicU64;
 
 use super::calls::Calls;
 use super::keep::{BEGINS, note_graph, record, records_work};
-use super::local::{Local, Members, this_thread, with_local};
+use super::local::{Local, this_thread, with_local};
 use super::order::draw_id;
 use super::origin::{DeviceSpan, Origin};
 use super::payload::Payload;
 use super::sink::{self, Sink};
 use super::store::{LaneHandle, Store};
+use super::tap::Tap;
 use super::watch::WatchHandle;
 use crate::event::{AnyEvent, Event};
 use crate::events::GraphSubmit;
@@ -42,7 +44,9 @@ pub(super) struct Route {
     spent: RefCell<Vec<TypeId>>,
     /// Whether it was made to reach its sinks alone.
     pub is_private: bool,
-    pub strand: Rc<Strand>,
+    pub tap: Option<&'static dyn Tap>,
+    pub thread: u32,
+    strand: RefCell<Rc<Strand>>,
     pub edition: u64,
 }
 
@@ -51,7 +55,7 @@ struct Direct {
     store: Arc<Store>,
     lane: LaneHandle,
     /// The lane's number for the route's strand.
-    emitter: OnceCell<u32>,
+    emitter: Cell<Option<u32>>,
     /// `None` if it takes all types.
     includes: Option<fn(TypeId) -> bool>,
 }
@@ -60,7 +64,6 @@ impl Route {
     pub fn new(
         local: &Local,
         sinks: Sinks,
-        scope: &Members,
         watches: Vec<WatchHandle>,
         edition: u64,
     ) -> Self {
@@ -70,7 +73,7 @@ impl Route {
                 only.store().filter(|store| store.is_plain()).map(|store| Direct {
                     store: Arc::clone(store),
                     lane: local.lane(only.serial, store),
-                    emitter: OnceCell::new(),
+                    emitter: Cell::new(None),
                     includes: only.interest.includes,
                 })
             }
@@ -83,7 +86,9 @@ impl Route {
             watches,
             spent: RefCell::default(),
             is_private: false,
-            strand: Rc::new(local.strand(scope)),
+            tap: local.process_wide().0.tap,
+            thread: local.place.get().thread,
+            strand: RefCell::new(Rc::new(local.strand())),
             sinks,
             edition,
         }
@@ -109,8 +114,19 @@ impl Route {
             local.prepare();
             let scope = local.heard_scope().unwrap_or_default();
             let watches = if is_private { Vec::new() } else { local.watches(&scope, sinks) };
-            Rc::new(Self { is_private, ..Self::new(local, Arc::clone(sinks), &scope, watches, 0) })
+            let route = Self::new(local, Arc::clone(sinks), watches, 0);
+            Rc::new(Self { is_private, tap: route.tap.filter(|_| !is_private), ..route })
         })
+    }
+
+    /// Gives its events another strand from now on.
+    pub fn restrand(&self, strand: Strand) {
+        self.direct.iter().for_each(|direct| direct.emitter.set(None));
+        let own = &mut *self.strand.borrow_mut();
+        match Rc::get_mut(own) {
+            Some(own) => *own = strand,
+            None => *own = Rc::new(strand),
+        }
     }
 
     #[inline]
@@ -138,10 +154,10 @@ impl Route {
         sinks.filter(|sink| types.iter().any(|&event_type| sink.hears(event_type)))
     }
 
-    /// Whether a sink hears any of these types, or a recording would keep one aside.
+    /// Whether a sink hears any of these types, or a bystander wants to see one.
     #[inline]
     pub fn is_wanted(&self, types: &[TypeId]) -> bool {
-        self.hearers(types).next().is_some() || types.iter().any(|&it| self.is_watched(it))
+        self.hearers(types).next().is_some() || self.tap.is_some() || types.iter().any(|&it| self.is_watched(it))
     }
 
     #[inline]
@@ -150,9 +166,14 @@ impl Route {
             && self.watches.iter().any(|it| it.takes(event_type))
     }
 
-    /// Gives a copy of the event to each recording that misses it.
+    /// Shows the event to the tap, and to each recording that misses it.
+    pub fn show_to_bystanders(&self, event: &dyn Payload) {
+        self.tap.inspect(|tap| tap.note(event, self.thread));
+        self.set_aside(event);
+    }
+
     #[inline]
-    pub fn set_aside(&self, event: &dyn Payload) {
+    fn set_aside(&self, event: &dyn Payload) {
         let event_type = (event as &dyn AnyEvent).event_type();
         if self.watches.is_empty() || self.spent.borrow().contains(&event_type) {
             return;
@@ -174,41 +195,50 @@ impl Route {
     /// Delivers an event of this thread.
     #[inline(always)]
     pub fn send<E: Event>(&self, event: E) {
-        self.send_as(event, self.strand.thread, None);
+        self.send_as(event, self.thread, None);
     }
 
     /// Delivers an event on behalf of `thread`.
     #[inline(always)]
     pub fn send_as<E: Event>(&self, event: E, thread: u32, device: Option<DeviceSpan>) {
-        let rest = if thread == self.strand.thread { self.try_store(event) } else { Some(event) };
+        if let Some(tap) = self.tap {
+            tap.note(&event, self.thread);
+        }
+        let rest = if thread == self.thread { self.try_store(event) } else { Some(event) };
         if let Some(event) = rest {
-            self.send_for_thread(&event, thread, device);
+            self.set_aside(&event);
+            self.send_to_each(&event, self.strand_of(thread), device, None);
         }
     }
 
-    fn send_for_thread(&self, event: &dyn Payload, thread: u32, device: Option<DeviceSpan>) {
-        self.set_aside(event);
-        self.send_to_each(event, device, None, &|strand| {
-            if thread != strand.thread {
-                Rc::make_mut(strand).thread = thread;
-            }
-        });
+    fn strand_of(&self, thread: u32) -> Rc<Strand> {
+        let mut strand = Rc::clone(&self.strand.borrow());
+        if thread != strand.thread {
+            Rc::make_mut(&mut strand).thread = thread;
+        }
+        strand
     }
 
-    /// Delivers an event that opens or closes a span.
+    /// Delivers the two events that open a span, or the two that close it.
     #[cfg(feature = "tracing")]
-    pub fn send_for_span(&self, event: &dyn Payload, span: &crate::trace::strand::SpanLink) {
-        self.set_aside(event);
-        self.send_to_each(event, None, None, &|strand| {
-            let strand = Rc::make_mut(strand);
-            (strand.host, strand.thread) = (Some(strand.thread), span.number);
-            strand.span.clone_from(&span.parent);
-        });
+    pub fn send_for_span(&self, span: &crate::trace::strand::SpanLink, first: impl Event, second: impl Event) {
+        fn send(route: &Route, event: impl Event, strand: &RefCell<Rc<Strand>>, emitter: &Cell<Option<u32>>) {
+            route.show_to_bystanders(&event);
+            if let Some(event) = route.try_store_as(event, strand, Some(emitter)) {
+                let strand = Rc::clone(&strand.borrow());
+                route.send_to_each(&event, strand, None, None);
+            }
+        }
+        let (thread, host, span) = (span.number, Some(self.thread), span.parent.clone());
+        let strand = RefCell::new(Rc::new(Strand { thread, host, span, ..(**self.strand.borrow()).clone() }));
+        let emitter = Cell::new(None);
+        send(self, first, &strand, &emitter);
+        send(self, second, &strand, &emitter);
     }
 
     /// Delivers `submit`, and tells the recordings of the work in the graph's `nodes`.
     pub fn send_graph<'a>(&self, submit: &GraphSubmit, nodes: impl FnOnce() -> &'a Trace) {
-        self.set_aside(submit);
+        self.show_to_bystanders(submit);
         let watches = self.watches.iter().filter(|it| BEGINS.iter().any(|&begin| it.takes(begin)));
         let is_needed =
             watches.clone().next().is_some() || self.sinks.iter().any(|it| records_work(it));
@@ -216,33 +246,48 @@ impl Route {
         for (watch, nodes) in watches.zip(nodes.iter().cycle()) {
             note_graph(watch.store(), submit, nodes, Some(this_thread()));
         }
-        self.send_to_each(submit, None, nodes, &|_| ());
+        self.send_to_each(submit, self.strand_of(self.thread), None, nodes);
     }
 
-    /// Gives the event back unless there is a short way and it leads to a recorder that takes it.
+    /// Gives the event back unless there is a short way for it, which runs none of the user's code.
     #[inline(always)]
     pub fn try_store<E: Event>(&self, event: E) -> Option<E> {
+        if self.sinks.is_empty() {
+            return self.try_set_aside(event);
+        }
+        self.try_store_as(event, &self.strand, None)
+    }
+
+    /// `emitter` goes with a strand that is not the route's own.
+    #[inline(always)]
+    fn try_store_as<E: Event>(
+        &self,
+        event: E,
+        strand: &RefCell<Rc<Strand>>,
+        emitter: Option<&Cell<Option<u32>>>,
+    ) -> Option<E> {
         match &self.direct {
-            Some(Direct { store, lane, emitter, includes })
+            Some(Direct { store, lane, emitter: own, includes })
                 if includes.is_none_or(|includes| includes(TypeId::of::<E>())) =>
             {
-                store.push_plain(lane, event, &self.strand, emitter)
-            }
-            None if self.sinks.is_empty() && self.spent.borrow().contains(&TypeId::of::<E>()) => {
-                None
+                store.push_plain(lane, event, strand, emitter.unwrap_or(own))
             }
             _ => Some(event),
         }
     }
 
-    /// `nodes` come with a `GraphSubmit`. `restamp` may give the event another strand.
-    fn send_to_each(
-        &self,
-        event: &dyn Payload,
-        device: Option<DeviceSpan>,
-        nodes: Option<&Trace>,
-        restamp: &dyn Fn(&mut Rc<Strand>),
-    ) {
+    /// The short way on a route with no sinks.
+    #[inline(never)]
+    fn try_set_aside<E: Event>(&self, event: E) -> Option<E> {
+        match &self.watches[..] {
+            _ if self.spent.borrow().contains(&TypeId::of::<E>()) => needs_drop::<E>().then_some(event),
+            [only] if only.takes(TypeId::of::<E>()) => only.store().set_aside(only.lane(), event),
+            _ => Some(event),
+        }
+    }
+
+    /// `nodes` come with a `GraphSubmit`.
+    fn send_to_each(&self, event: &dyn Payload, strand: Rc<Strand>, device: Option<DeviceSpan>, nodes: Option<&Trace>) {
         let event_type = (event as &dyn AnyEvent).event_type();
         let hears = |sink: &Sink| sink.hears(event_type) || nodes.is_some() && records_work(sink);
         let hearers = self.sinks.iter().zip(&self.lanes).filter(|(sink, _)| hears(sink));
@@ -253,8 +298,6 @@ impl Route {
             let mut place = local.place.get();
             place.tick += 1;
             local.place.set(place);
-            let mut strand = Rc::clone(&self.strand);
-            restamp(&mut strand);
             let thread = strand.thread;
             let origin =
                 Origin { place: Place { thread, ..place }, strand, time: OnceCell::new(), device };

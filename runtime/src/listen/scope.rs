@@ -97,21 +97,20 @@ impl Scope {
     pub(super) fn fork(added: Option<Arc<Sink>>) -> Self {
         with_local(|local| {
             local.prepare();
-            let mut members = local.heard_scope().map(Arc::unwrap_or_clone).unwrap_or_default();
+            let mut members = local.heard_members();
             members.sinks.retain(|sink| sink.is_open());
             members.sinks.extend(added);
             if members.sinks.is_empty() && sink::edition() == 0 {
                 return Self(None);
             }
             members.deaf.extend(local.callers.borrow().iter());
-            let (here, mut forks) = (local.place.get(), members.forks.to_vec());
-            while forks.len() >= MOST_FORKS {
-                forks.remove(MOST_FORKS / 2);
-            }
-            members.forks = forks.into_iter().chain([here]).collect();
+            let (here, forks) = (local.place.get(), &members.forks);
+            let (oldest, rest) = forks.split_at(forks.len().min(MOST_FORKS / 2));
+            let latest = &rest[rest.len().saturating_sub(MOST_FORKS / 2 - 1)..];
+            members.forks = oldest.iter().chain(latest).copied().chain([here]).collect();
             members.body = members.body.or(local.body.get());
             local.place.set(Place { epoch: here.epoch + 1, ..here });
-            local.route.take();
+            local.note_new_strand();
             Self(Some(Arc::new(members)))
         })
     }

@@ -31,7 +31,7 @@ const NO_ID: u32 = u32::MAX;
 /// ```
 pub fn section(name: impl AsRef<str>) -> Section {
     let section = Section { name: Label::new(name.as_ref()), audiences: Mutex::default() };
-    set_aside(&[], || CreateProfileSection { name: section.name.clone(), section_id: NO_ID });
+    show_to_bystanders(&[], || CreateProfileSection { name: section.name.clone(), section_id: NO_ID });
     section.introduce();
     section
 }
@@ -78,7 +78,7 @@ impl Section {
 
     fn tell<E: Event>(&self, event: impl Fn(u32) -> E) {
         let audiences = lock(&self.audiences).clone();
-        set_aside(&audiences, || event(NO_ID));
+        show_to_bystanders(&audiences, || event(NO_ID));
         for Audience { sinks, section_id } in audiences {
             let others = sinks.iter().filter(|sink| !with_local(|local| local.works_for(sink)));
             Route::only_to(&others.cloned().collect()).send(event(section_id));
@@ -86,11 +86,11 @@ impl Section {
     }
 }
 
-/// Gives an event to the recordings that miss it, and are in none of the audiences.
-fn set_aside<E: Event>(audiences: &[Audience], event: impl FnOnce() -> E) {
+/// Shows an event to whoever wants to know of it, and is in none of the audiences.
+fn show_to_bystanders<E: Event>(audiences: &[Audience], event: impl FnOnce() -> E) {
     if !unheard() {
         let told = audiences.iter().flat_map(|audience| audience.sinks.iter().cloned()).collect();
-        Route::to(&told).set_aside(&event());
+        Route::to(&told).show_to_bystanders(&event());
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::filter::Fit;
 use super::store::Store;
+use super::tap::Tap;
 use super::watch::Watch;
 use super::{Filter, Origin, lock};
 use crate::event::{AnyEvent, EventSet};
@@ -120,13 +121,14 @@ struct Edition(AtomicU64);
 
 static EDITION: Edition = Edition(AtomicU64::new(0));
 static PROCESS_WIDE: Mutex<ProcessWide> =
-    Mutex::new(ProcessWide { sinks: Vec::new(), watches: Vec::new() });
+    Mutex::new(ProcessWide { sinks: Vec::new(), watches: Vec::new(), tap: None });
 
 /// What every thread's route must take into account.
 #[derive(Clone, Default)]
 pub(super) struct ProcessWide {
     pub sinks: Vec<Arc<Sink>>,
     pub watches: Vec<Arc<Watch>>,
+    pub tap: Option<&'static dyn Tap>,
 }
 
 /// Names the present [`ProcessWide`]. It is 0 when that is empty.
@@ -147,6 +149,6 @@ pub(super) fn process_wide() -> (ProcessWide, u64) {
 pub(super) fn edit_process_wide(edit: impl FnOnce(&mut ProcessWide)) {
     let mut all = lock(&PROCESS_WIDE);
     edit(&mut all);
-    let is_empty = all.sinks.is_empty() && all.watches.is_empty();
+    let is_empty = all.sinks.is_empty() && all.watches.is_empty() && all.tap.is_none();
     EDITION.0.store(if is_empty { 0 } else { NEXT_SERIAL.fetch_add(1, Relaxed) }, Relaxed);
 }

@@ -22,9 +22,9 @@ pub(crate) struct Span {
 }
 
 impl Span {
-    /// A child of the [current span](current_span), which carries this thread's scope.
-    pub fn new(data: impl Any + Send + Sync) -> Self {
-        let parent = current_span().map(|parent| Arc::clone(&parent.link));
+    /// A span that carries this thread's scope. `parent` is the [current span](current_span).
+    pub fn new(parent: Option<&SpanContext>, data: impl Any + Send + Sync) -> Self {
+        let parent = parent.map(|parent| Arc::clone(&parent.link));
         let link = Arc::new(SpanLink { number: new_place(false).thread, parent });
         let context = SpanContext { link, scope: current_scope().members(), data: Box::new(data) };
         Self { context: Arc::new(context), witnesses: None }
@@ -43,16 +43,13 @@ impl Span {
             return;
         };
         self.witnesses = Some(Arc::clone(&route.sinks));
-        route.send_for_span(&first(), &self.context.link);
-        route.send_for_span(&PushRegion { name: Label::new(name) }, &self.context.link);
+        route.send_for_span(&self.context.link, first(), PushRegion { name: Label::new(name) });
     }
 
     /// Emits the pop, and then `last`.
     pub fn end<Last: Event>(self, last: impl FnOnce() -> Last) {
         if let Some(witnesses) = &self.witnesses {
-            let route = Route::to(witnesses);
-            route.send_for_span(&PopRegion, &self.context.link);
-            route.send_for_span(&last(), &self.context.link);
+            Route::to(witnesses).send_for_span(&self.context.link, PopRegion, last());
         }
     }
 }
@@ -72,7 +69,7 @@ pub(crate) fn under_span<R>(parent: Option<&Arc<SpanContext>>, work: impl FnOnce
     if current_span().as_ref().map(Arc::as_ptr) == parent.map(Arc::as_ptr) {
         return work();
     }
-    let own = with_local(|local| local.heard_scope()).map(Arc::unwrap_or_clone).unwrap_or_default();
+    let own = with_local(|local| local.heard_members());
     let members = match parent {
         Some(parent) => own.inside(parent),
         None => Members { span: None, ..own },

@@ -1,6 +1,6 @@
 //! Where a running recording keeps its events: a lane for each thread.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::mem;
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
@@ -59,15 +59,15 @@ impl Store {
         self.filtered_lanes[usize::from(cause == Cause::Unplaced)].get_or_init(lane)
     }
 
-    /// Returns false if the lane keeps no more events of this type.
+    /// Gives the event back if the lane keeps no more of its type.
     #[inline]
-    pub fn set_aside<E: Event>(&self, lane: &LaneRef, event: E) -> bool {
+    pub fn set_aside<E: Event>(&self, lane: &LaneRef, event: E) -> Option<E> {
         self.asides.push(lane, &self.lanes.turns, event)
     }
 
-    /// Whether storing an event neither reads the clock nor drops other events.
+    /// Whether storing an event drops no other events.
     pub fn is_plain(&self) -> bool {
-        self.bound.is_none() && !self.timed
+        self.bound.is_none()
     }
 
     pub fn guest_lane(&self, index: usize) -> LaneHandle {
@@ -75,14 +75,14 @@ impl Store {
     }
 
     /// Stores an event in a store that [is plain](Self::is_plain). Gives it back if it came too late.
-    /// `emitter` remembers the lane's number for `strand`.
+    /// `emitter` remembers the lane's number for the strand.
     #[inline(always)]
     pub fn push_plain<E: Event>(
         &self,
         lane: &LaneHandle,
         event: E,
-        strand: &Strand,
-        emitter: &OnceCell<u32>,
+        strand: &RefCell<Rc<Strand>>,
+        emitter: &Cell<Option<u32>>,
     ) -> Option<E> {
         lane.with(
             #[inline(always)]
@@ -90,8 +90,15 @@ impl Store {
                 if !self.lanes.turns.admit(runs, events.len()) {
                     return Some(event);
                 }
-                let emitter = *emitter.get_or_init(|| events.emitter(strand));
+                let emitter = emitter.get().unwrap_or_else(|| {
+                    let number = events.emitter(&strand.borrow());
+                    emitter.set(Some(number));
+                    number
+                });
                 events.push(event, emitter);
+                if self.timed {
+                    events.stamp_now();
+                }
                 None
             },
         )

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use std::{env, thread};
 
 use super::journal::{self, Stage, Writer};
-use crate::listen::{Subscription, hear_all_threads};
+use crate::listen::{hear_all_threads, install_tap};
 
 /// Set by a user who wants a debugger to stop in the test.
 const IN_PROCESS: &str = "WAKELINE_TEST_IN_PROCESS";
@@ -71,7 +71,8 @@ pub(super) fn run(Journal { file, lifeline }: Journal, body: &dyn Fn() -> ExitCo
     thread::spawn(move || end_with_parent(&lifeline));
     hear_everything();
     let writer = Writer::new(file).expect("cannot map the test's journal");
-    let journal = Subscription::new(writer).start();
+    let journal: &Writer = Box::leak(Box::new(writer));
+    install_tap(journal);
     if env::args().any(|argument| argument == "--quiet") {
         print!("{OUTPUT_BEGINS}");
     }

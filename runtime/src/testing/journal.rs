@@ -11,7 +11,7 @@ use std::sync::Mutex;
 use memmap2::MmapMut;
 
 use crate::event::{AnyEvent, one_line};
-use crate::listen::{Listener, Origin, lock};
+use crate::listen::{Tap, lock};
 
 /// The environment variable that gives a child the name of its test, `=` and the journal's path.
 pub(super) const VARIABLE: &str = "WAKELINE_TEST_JOURNAL";
@@ -71,6 +71,7 @@ struct Line {
 }
 
 impl fmt::Write for Line {
+    #[inline]
     fn write_str(&mut self, text: &str) -> fmt::Result {
         let fitting = &text.as_bytes()[..text.len().min(LINE_BYTES - self.end)];
         self.bytes[self.end..][..fitting.len()].copy_from_slice(fitting);
@@ -79,19 +80,25 @@ impl fmt::Write for Line {
     }
 }
 
-impl Listener for Writer {
-    type Events = dyn AnyEvent;
+fn write_event(event: &dyn AnyEvent, line: &mut Line) -> fmt::Result {
+    #[cfg(feature = "tracing")]
+    if let Some(written) = crate::interop::tracing::write_log_line(event, line) {
+        return written;
+    }
+    write!(line, "{event}")
+}
 
-    fn on_event(&self, event: &dyn AnyEvent, origin: &Origin) {
+impl Tap for Writer {
+    fn note(&self, event: &dyn AnyEvent, thread: u32) {
         let mut line = Line { bytes: [0; LINE_BYTES], end: TEXT_AT };
-        if write!(line, "{event}").is_err() {
+        if write_event(event, &mut line).is_err() {
             line.bytes[LINE_BYTES - 3..].copy_from_slice(b"...");
         }
-        line.bytes[..4].copy_from_slice(&origin.host_thread().to_le_bytes());
+        line.bytes[..4].copy_from_slice(&thread.to_le_bytes());
         line.bytes[4..TEXT_AT].copy_from_slice(&(line.end as u16).to_le_bytes());
         let mut map = lock(&self.map);
         let count = count_in(&map);
-        map[line_at(count)..][..LINE_BYTES].copy_from_slice(&line.bytes);
+        map[line_at(count)..][..line.end].copy_from_slice(&line.bytes[..line.end]);
         map[..STAGE_AT].copy_from_slice(&(count + 1).to_le_bytes());
     }
 }

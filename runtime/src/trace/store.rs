@@ -167,8 +167,8 @@ impl Store {
 
     fn push_time(&mut self, time: Instant) {
         let origin = *self.origin.get_or_insert(time);
-        let nanos = |from: Instant, to: Instant| to.duration_since(from).as_nanos() as i64;
-        growth::push(&mut self.times, nanos(origin, time) - nanos(time, origin));
+        let since = time.checked_duration_since(origin).map(|it| it.as_nanos() as i64);
+        growth::push(&mut self.times, since.unwrap_or_else(|| -((origin - time).as_nanos() as i64)));
     }
 }
 
@@ -209,6 +209,11 @@ impl TraceBuilder {
     /// Gives the event just pushed its time.
     pub fn stamp(&mut self, time: Instant) {
         self.store.push_time(time);
+    }
+
+    #[inline(never)]
+    pub fn stamp_now(&mut self) {
+        self.stamp(Instant::now());
     }
 
     /// Like `stamp`, where `origin` is the same for all events.

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::iter::successors;
 use std::sync::Arc;
 
-use super::Map;
+use super::{Map, growth};
 
 /// A point in the life of a thread, or of a task that has a scope.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -81,27 +81,26 @@ impl Drop for SpanLink {
 /// Numbers strands from 0.
 #[derive(Default)]
 pub(super) struct Strands {
+    all: Vec<Strand>,
+    /// Those outside spans. Threads come back to these, each time that they take part in a launch.
     numbers: Map<Strand, u32>,
-    last: Option<(Strand, u32)>,
+    last: u32,
 }
 
 impl Strands {
     pub fn number(&mut self, strand: &Strand) -> u32 {
-        if let Some((last, number)) = &self.last
-            && last == strand
-        {
-            return *number;
+        if self.all.get(self.last as usize) != Some(strand) {
+            let (next, is_in_span) = (self.all.len() as u32, strand.span.is_some() || strand.host.is_some());
+            self.last = if is_in_span { next } else { *self.numbers.entry(strand.clone()).or_insert(next) };
+            if self.last == next {
+                growth::push(&mut self.all, strand.clone());
+            }
         }
-        let next = self.numbers.len() as u32;
-        let number = *self.numbers.entry(strand.clone()).or_insert(next);
-        self.last = Some((strand.clone(), number));
-        number
+        self.last
     }
 
     /// Appends the strands in the order of their numbers.
-    pub fn move_to(self, all: &mut Vec<Strand>) {
-        let first = all.len();
-        all.resize(first + self.numbers.len(), Strand::default());
-        self.numbers.into_iter().for_each(|(strand, number)| all[first + number as usize] = strand);
+    pub fn move_to(mut self, all: &mut Vec<Strand>) {
+        if all.is_empty() { *all = self.all } else { all.append(&mut self.all) }
     }
 }

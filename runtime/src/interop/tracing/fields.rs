@@ -2,22 +2,29 @@
 
 use std::fmt;
 
-use tracing::field::{Field, Visit};
+use tracing::field::{Field, FieldSet, Visit};
 
 use crate::event::dynamic::{FieldValue, Fields};
 
-#[derive(Default)]
 pub(super) struct Collector {
     pub fields: Fields,
     /// For an event, its formatted text. A span may have a field of that name.
     pub message: Option<String>,
     /// Whether the fields come from the bridge for `log`, which adds its own.
-    pub is_from_log: bool,
+    is_from_log: bool,
 }
 
 impl Collector {
-    pub fn of_span(record: impl FnOnce(&mut dyn Visit)) -> Fields {
-        let mut collector = Self::default();
+    /// A trace keeps many events, so their fields get no spare room.
+    pub fn of_event(declared: &FieldSet, is_from_log: bool) -> Self {
+        let count = if is_from_log { 0 } else { declared.iter().filter(|it| it.name() != "message").count() };
+        let fields = Fields { own: Vec::with_capacity(count), inherited: None };
+        Self { fields, message: Some(String::new()), is_from_log }
+    }
+
+    pub fn of_span(count: usize, record: impl FnOnce(&mut dyn Visit)) -> Fields {
+        let fields = Fields { own: Vec::with_capacity(count), inherited: None };
+        let mut collector = Self { fields, message: None, is_from_log: false };
         record(&mut collector);
         collector.fields
     }

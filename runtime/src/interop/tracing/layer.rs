@@ -95,11 +95,7 @@ fn span_event(metadata: &Metadata<'_>, span: &SpanContext, fields: Fields) -> Tr
 fn translate(event: &tracing::Event<'_>) -> TracingEvent {
     let of_log = event.normalized_metadata();
     let metadata = of_log.as_ref().unwrap_or_else(|| event.metadata());
-    let mut collector = Collector {
-        message: Some(String::new()),
-        is_from_log: of_log.is_some(),
-        ..Collector::default()
-    };
+    let mut collector = Collector::of_event(event.metadata().fields(), of_log.is_some());
     event.record(&mut collector);
     let (Collector { mut fields, message, .. }, span) = (collector, current_span());
     fields.inherited = span.as_deref().map(|span| SpanFields::of(span).current());
@@ -142,9 +138,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
         let parent =
             if attributes.is_contextual() { current_span() } else { nearest(registered.parent()) };
         let (metadata, fields) =
-            (attributes.metadata(), Collector::of_span(|it| attributes.record(it)));
+            (attributes.metadata(), Collector::of_span(attributes.values().len(), |it| attributes.record(it)));
         let span = under_span(parent.as_ref(), || {
-            let mut span = Span::new(SpanFields::new(fields.clone(), parent.clone()));
+            let mut span = Span::new(parent.as_deref(), SpanFields::new(fields.clone(), parent.clone()));
             let context = Arc::clone(&span.context);
             translating(|| {
                 span.begin::<_, TracingSpanEnd>(metadata.name(), || {
@@ -160,7 +156,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
         let Some(registered) = context.span(id) else { return };
         let span = registered.extensions().get::<Span>().map(|it| Arc::clone(&it.context));
         let Some(span) = span else { return };
-        let fields = Collector::of_span(|visitor| values.record(visitor));
+        let fields = Collector::of_span(values.len(), |visitor| values.record(visitor));
         SpanFields::of(&span).record(&fields);
         let event = || span_event(registered.metadata(), &span, fields);
         under_span(Some(&span), || translating(|| emit_with(event)));

@@ -26,6 +26,7 @@ mod fields;
 mod forward;
 mod install;
 mod layer;
+mod line;
 
 pub use crate::event::dynamic::{FieldValue, Fields};
 pub use crate::matchers::keyed::has_field;
@@ -35,4 +36,5 @@ pub use forward::{Forwarder, forward};
 pub use install::init;
 pub(crate) use install::install;
 pub use layer::TracingLayer;
+pub(crate) use line::write_log_line;
 pub use tracing::Level;
