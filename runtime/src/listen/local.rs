@@ -200,8 +200,11 @@ impl Local {
         self.scope.borrow().clone()
     }
 
-    pub fn entered_span(&self) -> Option<Arc<SpanContext>> {
-        self.entered_span.borrow().clone()
+    /// Lends the span that the thread has entered, or else the one in which its scope was taken.
+    #[inline]
+    pub fn with_span<R>(&self, read: impl FnOnce(Option<&Arc<SpanContext>>) -> R) -> R {
+        let (scope, entered) = (self.scope.borrow(), self.entered_span.borrow());
+        read(entered.as_ref().or_else(|| scope.as_ref()?.span.as_ref()))
     }
 
     /// The thread's scope, joined with that of the span that it has entered.
@@ -236,13 +239,12 @@ impl Local {
         let Place { thread, epoch, .. } = self.place.get();
         let (scope, entered) = (self.scope.borrow(), self.entered_span.borrow());
         let forks = scope.as_ref().map(|scope| Arc::clone(&scope.forks)).unwrap_or_default();
-        let span = entered.as_ref().or_else(|| scope.as_ref()?.span.as_ref());
         Strand {
             thread,
             epoch,
             forks: entered.as_ref().map(|span| span.forks_after(&forks)).unwrap_or(forks),
             body: scope.as_ref().and_then(|scope| scope.body).or(self.body.get()),
-            span: span.map(|span| Arc::clone(&span.link)),
+            span: self.with_span(|span| span.map(|span| Arc::clone(&span.link))),
             host: None,
         }
     }

@@ -56,7 +56,13 @@ impl Span {
 
 /// The span that this thread has entered, or else the one in which its scope was taken.
 pub(crate) fn current_span() -> Option<Arc<SpanContext>> {
-    with_local(|local| local.entered_span().or_else(|| local.scope()?.span.clone()))
+    with_current_span(|span| span.cloned())
+}
+
+/// Lends the [current span](current_span) to `read`, which must not emit.
+#[inline]
+pub(crate) fn with_current_span<R>(read: impl FnOnce(Option<&Arc<SpanContext>>) -> R) -> R {
+    with_local(|local| local.with_span(read))
 }
 
 /// Makes this thread's events a part of `span`, and lets that span's scope hear them too.
@@ -66,7 +72,7 @@ pub(crate) fn set_entered_span(span: Option<Arc<SpanContext>>) {
 
 /// Runs `work` in `parent`, or in no span, whichever one this thread is in.
 pub(crate) fn under_span<R>(parent: Option<&Arc<SpanContext>>, work: impl FnOnce() -> R) -> R {
-    if current_span().as_ref().map(Arc::as_ptr) == parent.map(Arc::as_ptr) {
+    if with_current_span(|span| span.map(Arc::as_ptr)) == parent.map(Arc::as_ptr) {
         return work();
     }
     let own = with_local(|local| local.heard_members());

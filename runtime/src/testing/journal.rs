@@ -73,10 +73,15 @@ struct Line {
 impl fmt::Write for Line {
     #[inline]
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        let fitting = &text.as_bytes()[..text.len().min(LINE_BYTES - self.end)];
-        self.bytes[self.end..][..fitting.len()].copy_from_slice(fitting);
-        self.end += fitting.len();
-        if fitting.len() == text.len() { Ok(()) } else { Err(fmt::Error) }
+        let room = &mut self.bytes[self.end..];
+        if let Some(place) = room.get_mut(..text.len()) {
+            place.copy_from_slice(text.as_bytes());
+            self.end += text.len();
+            return Ok(());
+        }
+        room.copy_from_slice(&text.as_bytes()[..room.len()]);
+        self.end = LINE_BYTES;
+        Err(fmt::Error)
     }
 }
 

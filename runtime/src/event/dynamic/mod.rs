@@ -7,6 +7,8 @@ use std::fmt;
 use std::iter::successors;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 #[cfg(feature = "files")]
 use super::{AnyEvent, Event, Field, Value};
 use compare::Number;
@@ -16,7 +18,8 @@ use compare::Number;
 /// In a pattern, `{ key: pattern }` matches them.
 #[derive(Clone, Default, PartialEq)]
 pub struct Fields {
-    pub(crate) own: Vec<(&'static str, FieldValue)>,
+    /// Most events have few, and a trace's columns grow far more cheaply than the heap.
+    pub(crate) own: SmallVec<[(&'static str, FieldValue); 2]>,
     /// Those of the span that the event is in.
     pub(crate) inherited: Option<Arc<Fields>>,
 }

@@ -54,7 +54,7 @@ impl Names {
     pub fn scan(&self, head: &Head<'_>) -> Option<UntypedEvent> {
         let ((path, name), mut line) = (self.known(head.event)?, Scanner(head.fields));
         let count = memchr::memchr_iter(b':', head.fields.as_bytes()).count();
-        let mut fields = Vec::with_capacity(count.min(64));
+        let mut fields = smallvec::SmallVec::with_capacity(count.min(64));
         while line.0 != "}" {
             line.literal(if fields.is_empty() { "{" } else { "," })?;
             fields.push((self.known(line.text()?)?.0, line.member(":")?));

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use smallvec::SmallVec;
 use tracing::field::{Field, FieldSet, Visit};
 
 use crate::event::dynamic::{FieldValue, Fields};
@@ -18,12 +19,12 @@ impl Collector {
     /// A trace keeps many events, so their fields get no spare room.
     pub fn of_event(declared: &FieldSet, is_from_log: bool) -> Self {
         let count = if is_from_log { 0 } else { declared.iter().filter(|it| it.name() != "message").count() };
-        let fields = Fields { own: Vec::with_capacity(count), inherited: None };
+        let fields = Fields { own: SmallVec::with_capacity(count), inherited: None };
         Self { fields, message: Some(String::new()), is_from_log }
     }
 
     pub fn of_span(count: usize, record: impl FnOnce(&mut dyn Visit)) -> Fields {
-        let fields = Fields { own: Vec::with_capacity(count), inherited: None };
+        let fields = Fields { own: SmallVec::with_capacity(count), inherited: None };
         let mut collector = Self { fields, message: None, is_from_log: false };
         record(&mut collector);
         collector.fields

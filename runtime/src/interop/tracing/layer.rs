@@ -15,7 +15,7 @@ use super::direction::{is_forwarding, translating};
 use super::events::{TracingEvent, TracingSpan, TracingSpanEnd};
 use super::fields::Collector;
 use crate::event::dynamic::Fields;
-use crate::listen::span::{Span, current_span, set_entered_span, under_span};
+use crate::listen::span::{Span, current_span, set_entered_span, under_span, with_current_span};
 use crate::listen::{SpanContext, emit_with, lock};
 
 /// A `tracing` layer that emits a [`TracingEvent`] for each event. Each span is one region, from its
@@ -97,14 +97,15 @@ fn translate(event: &tracing::Event<'_>) -> TracingEvent {
     let metadata = of_log.as_ref().unwrap_or_else(|| event.metadata());
     let mut collector = Collector::of_event(event.metadata().fields(), of_log.is_some());
     event.record(&mut collector);
-    let (Collector { mut fields, message, .. }, span) = (collector, current_span());
-    fields.inherited = span.as_deref().map(|span| SpanFields::of(span).current());
+    let Collector { mut fields, message, .. } = collector;
+    let span;
+    (span, fields.inherited) = with_current_span(|span| span.map(|it| (id_of(it), SpanFields::of(it).current())).unzip());
     TracingEvent {
         level: *metadata.level(),
         target: metadata.target().into(),
         message: message.unwrap_or_default(),
         fields,
-        span: span.as_deref().map(id_of),
+        span,
     }
 }
 

@@ -11,7 +11,9 @@ pub(crate) fn write_log_line(event: &dyn AnyEvent, out: &mut impl Write) -> Opti
     let mut write = |words: &[&str], fields: &Fields| {
         words.iter().try_for_each(|word| out.write_str(word))?;
         fields.iter().try_for_each(|(name, value)| {
-            [" ", name, "="].into_iter().try_for_each(|word| out.write_str(word))?;
+            out.write_str(" ")?;
+            out.write_str(name)?;
+            out.write_str("=")?;
             match *value {
                 FieldValue::Text(ref text) => out.write_str(text),
                 // The digits of a narrower type are quicker to find.
