@@ -66,9 +66,18 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
             }
             if let Some(part) = at.closes {
                 parts[part].pop = Some(self.position(index));
+                // Its task has changed threads, so some of its events may have landed in another's region.
+                let had_company = parts[part].had_company || parts.len() > part + 1;
+                assert!(
+                    !(strand.is_moved && had_company) || self.evidence().is_vouched_for(),
+                    "cannot tell the regions {name} apart: they overlap, and the one that event {index} \
+                     pops has moved to another thread; wrap each task with `current_scope().wrap(..)`, or \
+                     use a `tracing` span",
+                );
             } else if at.is_edge {
                 let (push, is_span) = (self.position(index), strand.host.is_some());
-                parts.push(Members { indices: Vec::new(), push, pop: None, is_span });
+                let had_company = nesting.open_regions().len() > 1;
+                parts.push(Members { indices: Vec::new(), push, pop: None, is_span, had_company });
             } else if at.is_in_doubt && !at.is_inside {
                 let open = nesting.open_regions();
                 assert!(
@@ -87,7 +96,7 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
         }
         assert!(!parts.is_empty(), "no region is named {name}; the trace has {}", nesting.others);
         let for_spans = self.clone().with_gaps(self.unplaced(spanless));
-        let part = |Members { indices, push, pop, is_span }| {
+        let part = |Members { indices, push, pop, is_span, .. }| {
             let whole = if is_span { &for_spans } else { self };
             let loss = Loss { cut_short: pop.is_none(), ..Loss::default() };
             whole.pick(indices.into_iter()).between(Some(push), pop).with_loss(loss)
@@ -113,6 +122,8 @@ struct Members {
     push: usize,
     pop: Option<usize>,
     is_span: bool,
+    /// Whether another was open when it began.
+    had_company: bool,
 }
 
 /// The claim that a trace has the push of every region with a matching name.

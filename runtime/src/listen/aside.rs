@@ -92,21 +92,24 @@ impl Asides {
     /// Gives the event back if no more of its type will be kept in this lane.
     #[inline]
     pub fn push<E: Event>(&self, lane: &LaneRef, turns: &Turns, event: E) -> Option<E> {
-        lane.with(#[inline(always)] |lane| {
-            if lane.room == 0 && self.room_given.load(Relaxed) < MOST_EVENTS {
-                self.room_given.fetch_add(ROOM_AT_ONCE, Relaxed);
-                lane.room = ROOM_AT_ONCE;
-            }
-            if lane.room == 0 || lane.events.count_of::<E>() == MOST_OF_ONE_TYPE_IN_A_LANE {
-                lane.note_overflow(type_name::<E>());
-                return Some(event);
-            } else if !turns.admit(&mut lane.runs, lane.events.len()) {
-                return Some(event);
-            }
-            lane.room -= 1;
-            lane.events.push(event, 0);
-            None
-        })
+        lane.with(
+            #[inline(always)]
+            |lane| {
+                if lane.room == 0 && self.room_given.load(Relaxed) < MOST_EVENTS {
+                    self.room_given.fetch_add(ROOM_AT_ONCE, Relaxed);
+                    lane.room = ROOM_AT_ONCE;
+                }
+                if lane.room == 0 || lane.events.count_of::<E>() == MOST_OF_ONE_TYPE_IN_A_LANE {
+                    lane.note_overflow(type_name::<E>());
+                    return Some(event);
+                } else if !turns.admit(&mut lane.runs, lane.events.len()) {
+                    return Some(event);
+                }
+                lane.room -= 1;
+                lane.events.push(event, 0);
+                None
+            },
+        )
     }
 
     /// Takes the lanes. The recording's turns are closed already.

@@ -118,11 +118,7 @@ pub(super) struct Witnesses {
 impl Witnesses {
     #[inline]
     pub fn on(route: &Route) -> Self {
-        Self {
-            sinks: route.lend_sinks(),
-            thread: route.thread,
-            is_private: route.is_private,
-        }
+        Self { sinks: route.lend_sinks(), thread: route.thread, is_private: route.is_private }
     }
 
     #[inline(never)]

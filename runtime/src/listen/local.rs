@@ -59,7 +59,8 @@ impl SpanContext {
 
     /// Whether it carries a sink that `scope` lacks.
     fn adds_sinks_to(&self, scope: Option<&Members>) -> bool {
-        let is_known = |sink| scope.is_some_and(|own| own.sinks.iter().any(|it| Arc::ptr_eq(it, sink)));
+        let is_known =
+            |sink| scope.is_some_and(|own| own.sinks.iter().any(|it| Arc::ptr_eq(it, sink)));
         self.scope.as_ref().is_some_and(|carried| !carried.sinks.iter().all(is_known))
     }
 }
@@ -209,7 +210,11 @@ impl Local {
 
     /// The thread's scope, joined with that of the span that it has entered.
     pub fn heard_scope(&self) -> Option<Arc<Members>> {
-        if self.entered_span.borrow().is_some() { Some(Arc::new(self.heard_members())) } else { self.scope() }
+        if self.entered_span.borrow().is_some() {
+            Some(Arc::new(self.heard_members()))
+        } else {
+            self.scope()
+        }
     }
 
     /// The same, as a copy.
@@ -246,6 +251,7 @@ impl Local {
             body: scope.as_ref().and_then(|scope| scope.body).or(self.body.get()),
             span: self.with_span(|span| span.map(|span| Arc::clone(&span.link))),
             host: None,
+            is_moved: false,
         }
     }
 
@@ -258,17 +264,23 @@ impl Local {
 
     pub fn replace_entered_span(&self, span: Option<Arc<SpanContext>>) -> Option<Arc<SpanContext>> {
         self.prepare();
-        let adds_sinks = |span: &Arc<SpanContext>| span.adds_sinks_to(self.scope.borrow().as_deref());
+        let adds_sinks =
+            |span: &Arc<SpanContext>| span.adds_sinks_to(self.scope.borrow().as_deref());
         let had_sinks = self.entered_span.borrow().as_ref().is_some_and(adds_sinks);
         let keeps_sinks = !had_sinks && !span.as_ref().is_some_and(adds_sinks);
         let old = self.entered_span.replace(span);
-        if keeps_sinks { self.note_new_strand() } else { self.note_change() }
+        if keeps_sinks {
+            self.note_new_strand()
+        } else {
+            self.note_change()
+        }
         old
     }
 
     /// Takes the route away, since it may lead to other sinks now.
     fn note_change(&self) {
-        let span_has_sinks = self.entered_span.borrow().as_ref().is_some_and(|it| it.adds_sinks_to(None));
+        let span_has_sinks =
+            self.entered_span.borrow().as_ref().is_some_and(|it| it.adds_sinks_to(None));
         self.is_idle.set(self.scope.borrow().is_none() && !span_has_sinks);
         self.changes.set(self.changes.get() + 1);
         let _stale = self.route.take();
@@ -295,7 +307,9 @@ impl Local {
     #[inline(always)]
     pub fn try_store<E: Event>(&self, event: E) -> Option<E> {
         match &*self.route.borrow() {
-            Some(route) if route.edition == sink::edition() && route.tap.is_none() => route.try_store(event),
+            Some(route) if route.edition == sink::edition() && route.tap.is_none() => {
+                route.try_store(event)
+            }
             _ => Some(event),
         }
     }

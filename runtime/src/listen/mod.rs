@@ -63,8 +63,8 @@ pub(crate) use {
     origin::{DeviceClock, DeviceSpan, DeviceStamp},
     public::*,
     recorder::audit_with,
-    tap::{Tap, install_tap},
     scope::{LaunchScope, hear_all_threads, without_scope},
+    tap::{Tap, install_tap},
 };
 
 pub(crate) mod public {

@@ -61,12 +61,7 @@ struct Direct {
 }
 
 impl Route {
-    pub fn new(
-        local: &Local,
-        sinks: Sinks,
-        watches: Vec<WatchHandle>,
-        edition: u64,
-    ) -> Self {
+    pub fn new(local: &Local, sinks: Sinks, watches: Vec<WatchHandle>, edition: u64) -> Self {
         let lane = |sink: &Arc<Sink>| sink.store().map(|store| local.lane(sink.serial, store));
         let direct = match &*sinks {
             [only] if only.interest.filter.is_none() && watches.is_empty() => {
@@ -157,7 +152,9 @@ impl Route {
     /// Whether a sink hears any of these types, or a bystander wants to see one.
     #[inline]
     pub fn is_wanted(&self, types: &[TypeId]) -> bool {
-        self.hearers(types).next().is_some() || self.tap.is_some() || types.iter().any(|&it| self.is_watched(it))
+        self.hearers(types).next().is_some()
+            || self.tap.is_some()
+            || types.iter().any(|&it| self.is_watched(it))
     }
 
     #[inline]
@@ -214,15 +211,25 @@ impl Route {
     fn strand_of(&self, thread: u32) -> Rc<Strand> {
         let mut strand = Rc::clone(&self.strand.borrow());
         if thread != strand.thread {
-            Rc::make_mut(&mut strand).thread = thread;
+            strand = Rc::new(Strand { thread, is_moved: true, ..Strand::clone(&strand) });
         }
         strand
     }
 
     /// Delivers the two events that open a span, or the two that close it.
     #[cfg(feature = "tracing")]
-    pub fn send_for_span(&self, span: &crate::trace::strand::SpanLink, first: impl Event, second: impl Event) {
-        fn send(route: &Route, event: impl Event, strand: &RefCell<Rc<Strand>>, emitter: &Cell<Option<u32>>) {
+    pub fn send_for_span(
+        &self,
+        span: &crate::trace::strand::SpanLink,
+        first: impl Event,
+        second: impl Event,
+    ) {
+        fn send(
+            route: &Route,
+            event: impl Event,
+            strand: &RefCell<Rc<Strand>>,
+            emitter: &Cell<Option<u32>>,
+        ) {
             route.show_to_bystanders(&event);
             if let Some(event) = route.try_store_as(event, strand, Some(emitter)) {
                 let strand = Rc::clone(&strand.borrow());
@@ -230,7 +237,12 @@ impl Route {
             }
         }
         let (thread, host, span) = (span.number, Some(self.thread), span.parent.clone());
-        let strand = RefCell::new(Rc::new(Strand { thread, host, span, ..(**self.strand.borrow()).clone() }));
+        let strand = RefCell::new(Rc::new(Strand {
+            thread,
+            host,
+            span,
+            ..(**self.strand.borrow()).clone()
+        }));
         let emitter = Cell::new(None);
         send(self, first, &strand, &emitter);
         send(self, second, &strand, &emitter);
@@ -280,14 +292,22 @@ impl Route {
     #[inline(never)]
     fn try_set_aside<E: Event>(&self, event: E) -> Option<E> {
         match &self.watches[..] {
-            _ if self.spent.borrow().contains(&TypeId::of::<E>()) => needs_drop::<E>().then_some(event),
+            _ if self.spent.borrow().contains(&TypeId::of::<E>()) => {
+                needs_drop::<E>().then_some(event)
+            }
             [only] if only.takes(TypeId::of::<E>()) => only.store().set_aside(only.lane(), event),
             _ => Some(event),
         }
     }
 
     /// `nodes` come with a `GraphSubmit`.
-    fn send_to_each(&self, event: &dyn Payload, strand: Rc<Strand>, device: Option<DeviceSpan>, nodes: Option<&Trace>) {
+    fn send_to_each(
+        &self,
+        event: &dyn Payload,
+        strand: Rc<Strand>,
+        device: Option<DeviceSpan>,
+        nodes: Option<&Trace>,
+    ) {
         let event_type = (event as &dyn AnyEvent).event_type();
         let hears = |sink: &Sink| sink.hears(event_type) || nodes.is_some() && records_work(sink);
         let hearers = self.sinks.iter().zip(&self.lanes).filter(|(sink, _)| hears(sink));

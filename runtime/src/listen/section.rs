@@ -31,7 +31,10 @@ const NO_ID: u32 = u32::MAX;
 /// ```
 pub fn section(name: impl AsRef<str>) -> Section {
     let section = Section { name: Label::new(name.as_ref()), audiences: Mutex::default() };
-    show_to_bystanders(&[], || CreateProfileSection { name: section.name.clone(), section_id: NO_ID });
+    show_to_bystanders(&[], || CreateProfileSection {
+        name: section.name.clone(),
+        section_id: NO_ID,
+    });
     section.introduce();
     section
 }

@@ -1,4 +1,4 @@
-//! Finds matches that kernels emitted, whose order on a thread is the scheduler's and no promise.
+//! Finds matches that kernels or pools emitted, whose order on a thread is the scheduler's and no promise.
 
 use super::Digest;
 use crate::events::bracket::Edge;
@@ -6,8 +6,33 @@ use crate::events::{BeginFence, EndFence};
 use crate::matching::Matches;
 use crate::trace::{Map, Trace};
 
-/// A match of each step that are in order only by chance, given that all of the first come earlier.
-pub(super) fn ordered_by_chance(recording: &Trace, sides: &[Matches; 2]) -> Option<[usize; 2]> {
+/// A match of each step on a thread that may be a pool's, and that two tasks or jobs could have emitted.
+///
+/// Such a thread was given no scope, and only its span tells one task from the next.
+pub(super) fn in_one_pool_thread(recording: &Trace, sides: &[Matches; 2]) -> Option<[usize; 2]> {
+    let on_pool = |&position: &usize| {
+        let strand = recording.strand(position).filter(|_| recording.saved().is_none())?;
+        let has_no_scope = strand.forks.is_empty() || strand.span.is_some();
+        let is_work = matches!(Edge::of(recording.event(position)), Some(Edge::Begin(it)) if it.dev_id.is_some());
+        let is_foreign =
+            Some(strand.thread) != recording.recording_thread() && strand.host.is_none();
+        (has_no_scope && is_foreign && !is_work)
+            .then(|| (strand.thread, strand.spans().next(), position))
+    };
+    // For each thread, one match and one more from another span, if there is one.
+    let mut firsts = Map::<u32, [(Option<u32>, usize); 2]>::default();
+    for (thread, span, position) in sides[0].indices.iter().filter_map(on_pool) {
+        let known = firsts.entry(thread).or_insert([(span, position); 2]);
+        known[1] = if known[0].0 == span { known[1] } else { (span, position) };
+    }
+    sides[1].indices.iter().filter_map(on_pool).find_map(|(thread, span, second)| {
+        let apart = firsts.get(&thread)?.iter().find(|(own, _)| span.is_none() || *own != span);
+        Some([apart?.1, second])
+    })
+}
+
+/// A match of each step that one kernel emitted, given that all of the first come earlier.
+pub(super) fn in_one_kernel(recording: &Trace, sides: &[Matches; 2]) -> Option<[usize; 2]> {
     if recording.saved().is_some() {
         return within_one_launch(recording, sides);
     }

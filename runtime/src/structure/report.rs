@@ -74,13 +74,24 @@ impl Report<'_> {
         Failure { kind: FailureKind::Incomplete, ..report }
     }
 
-    pub fn ordered_by_chance(&self, [first, second]: [usize; 2]) -> Failure {
+    pub fn in_one_kernel(&self, pair: [usize; 2]) -> Failure {
+        let cause = "both were emitted inside a kernel, whose indices run in any order";
+        let help = "name work by its Begin, or use `assume_complete()` if one index emits both";
+        self.ordered_by_chance(pair, cause, help)
+    }
+
+    pub fn in_one_pool_thread(&self, pair: [usize; 2]) -> Failure {
+        let cause =
+            "their thread has no scope, so it may be a pool's, which runs tasks in any order";
+        let help = "hand `current_scope()` to the thread or task, or use `assume_complete()` if one task emits both";
+        self.ordered_by_chance(pair, cause, help)
+    }
+
+    fn ordered_by_chance(&self, [first, second]: [usize; 2], cause: &str, help: &str) -> Failure {
         let headline = format!(
             "the trace cannot show that event {first} (step 1) must come before event {second} (step 2)"
         );
         let stops = [start(first), stop("in this order on this run", second)];
-        let cause = "both were emitted inside a kernel, whose indices run in any order";
-        let help = "name work by its Begin, or use `assume_complete()` if one index emits both";
         let report = self.write(&headline, &stops, &[("cause", cause), ("help", help)]);
         Failure { kind: FailureKind::Incomplete, ..report }
     }

@@ -78,11 +78,12 @@ pub(super) fn decide(
         }
     }
     trial.across(&runs, last_group)?;
-    if question == Question::Before
-        && !recording.evidence().is_vouched_for()
-        && let Some(pair) = bodies::ordered_by_chance(recording, sides)
-    {
-        return Err(trial.report.ordered_by_chance(pair));
+    if question == Question::Before && !recording.evidence().is_vouched_for() {
+        if let Some(pair) = bodies::in_one_kernel(recording, sides) {
+            return Err(trial.report.in_one_kernel(pair));
+        } else if let Some(pair) = bodies::in_one_pool_thread(recording, sides) {
+            return Err(trial.report.in_one_pool_thread(pair));
+        }
     }
     Ok(())
 }

@@ -168,7 +168,10 @@ impl Store {
     fn push_time(&mut self, time: Instant) {
         let origin = *self.origin.get_or_insert(time);
         let since = time.checked_duration_since(origin).map(|it| it.as_nanos() as i64);
-        growth::push(&mut self.times, since.unwrap_or_else(|| -((origin - time).as_nanos() as i64)));
+        growth::push(
+            &mut self.times,
+            since.unwrap_or_else(|| -((origin - time).as_nanos() as i64)),
+        );
     }
 }
 

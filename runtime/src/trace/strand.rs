@@ -39,6 +39,8 @@ pub(crate) struct Strand {
     /// For the events that open and close a span, the thread that really emits them. Their `thread`
     /// is the span's own number, since spans do not nest on any one thread.
     pub host: Option<u32>,
+    /// Whether another thread emits the events for `thread`, as when a region's guard has moved.
+    pub is_moved: bool,
 }
 
 impl Strand {
@@ -90,8 +92,10 @@ pub(super) struct Strands {
 impl Strands {
     pub fn number(&mut self, strand: &Strand) -> u32 {
         if self.all.get(self.last as usize) != Some(strand) {
-            let (next, is_in_span) = (self.all.len() as u32, strand.span.is_some() || strand.host.is_some());
-            self.last = if is_in_span { next } else { *self.numbers.entry(strand.clone()).or_insert(next) };
+            let (next, is_in_span) =
+                (self.all.len() as u32, strand.span.is_some() || strand.host.is_some());
+            self.last =
+                if is_in_span { next } else { *self.numbers.entry(strand.clone()).or_insert(next) };
             if self.last == next {
                 growth::push(&mut self.all, strand.clone());
             }

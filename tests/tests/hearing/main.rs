@@ -7,6 +7,7 @@ mod filters;
 mod graphs;
 mod keys;
 mod matrix;
+mod pools;
 mod saved;
 mod spans;
 mod strays;

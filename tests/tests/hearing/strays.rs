@@ -276,7 +276,7 @@ mod crowd {
 
         let _end = End;
         while is_gathered() && ARRIVED.load(Relaxed) < SIZE {
-            thread::yield_now();
+            thread::sleep(std::time::Duration::from_micros(100));
         }
         // Each recording lasts until some other tests have emitted.
         let recorded = || {
@@ -284,7 +284,7 @@ mod crowd {
                 let before = EMITTED.load(Relaxed);
                 emit(Take(1));
                 while is_gathered() && EMITTED.load(Relaxed) < before + 8 {
-                    thread::yield_now();
+                    thread::sleep(std::time::Duration::from_micros(100));
                 }
             })
         };

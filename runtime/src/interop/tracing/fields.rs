@@ -18,7 +18,11 @@ pub(super) struct Collector {
 impl Collector {
     /// A trace keeps many events, so their fields get no spare room.
     pub fn of_event(declared: &FieldSet, is_from_log: bool) -> Self {
-        let count = if is_from_log { 0 } else { declared.iter().filter(|it| it.name() != "message").count() };
+        let count = if is_from_log {
+            0
+        } else {
+            declared.iter().filter(|it| it.name() != "message").count()
+        };
         let fields = Fields { own: SmallVec::with_capacity(count), inherited: None };
         Self { fields, message: Some(String::new()), is_from_log }
     }

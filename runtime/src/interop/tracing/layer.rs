@@ -99,7 +99,8 @@ fn translate(event: &tracing::Event<'_>) -> TracingEvent {
     event.record(&mut collector);
     let Collector { mut fields, message, .. } = collector;
     let span;
-    (span, fields.inherited) = with_current_span(|span| span.map(|it| (id_of(it), SpanFields::of(it).current())).unzip());
+    (span, fields.inherited) =
+        with_current_span(|span| span.map(|it| (id_of(it), SpanFields::of(it).current())).unzip());
     TracingEvent {
         level: *metadata.level(),
         target: metadata.target().into(),
@@ -138,10 +139,13 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
         }
         let parent =
             if attributes.is_contextual() { current_span() } else { nearest(registered.parent()) };
-        let (metadata, fields) =
-            (attributes.metadata(), Collector::of_span(attributes.values().len(), |it| attributes.record(it)));
+        let (metadata, fields) = (
+            attributes.metadata(),
+            Collector::of_span(attributes.values().len(), |it| attributes.record(it)),
+        );
         let span = under_span(parent.as_ref(), || {
-            let mut span = Span::new(parent.as_deref(), SpanFields::new(fields.clone(), parent.clone()));
+            let mut span =
+                Span::new(parent.as_deref(), SpanFields::new(fields.clone(), parent.clone()));
             let context = Arc::clone(&span.context);
             translating(|| {
                 span.begin::<_, TracingSpanEnd>(metadata.name(), || {

@@ -17,7 +17,9 @@ pub(crate) fn write_log_line(event: &dyn AnyEvent, out: &mut impl Write) -> Opti
             match *value {
                 FieldValue::Text(ref text) => out.write_str(text),
                 // The digits of a narrower type are quicker to find.
-                FieldValue::Int(number) if number as i64 as i128 == number => write!(out, "{}", number as i64),
+                FieldValue::Int(number) if number as i64 as i128 == number => {
+                    write!(out, "{}", number as i64)
+                }
                 _ => write!(out, "{value}"),
             }
         })
@@ -27,6 +29,8 @@ pub(crate) fn write_log_line(event: &dyn AnyEvent, out: &mut impl Write) -> Opti
     } else if let Some(TracingSpan { name, fields, .. }) = event.downcast_ref() {
         Some(write(&["span ", name], fields))
     } else {
-        event.downcast_ref().map(|TracingSpanEnd { name, fields, .. }| write(&["end of span ", name], fields))
+        event
+            .downcast_ref()
+            .map(|TracingSpanEnd { name, fields, .. }| write(&["end of span ", name], fields))
     }
 }
