@@ -3,6 +3,12 @@
 #[doc = include_str!("../../docs/recording.md")]
 struct Recording;
 
+#[doc = include_str!("../../docs/testing.md")]
+struct Testing;
+
+#[doc = include_str!("../../docs/tracing.md")]
+struct Tracing;
+
 #[doc = include_str!("../../docs/patterns.md")]
 struct Patterns;
 
