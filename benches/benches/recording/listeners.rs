@@ -34,4 +34,25 @@ pub fn run() {
     row(&table, "a sequence of four, no match", || TimerListener::sequence(names.map(named)));
     row(&table, "a timer of every match", || TimerListener::every(named("solve")));
     row(&table, "a profile", wakeline::Profiler::start);
+    row(&table, "a filter that drops all", || Recorder::all().filter(named("other")).start());
+
+    let table = Table::new(
+        "Many listeners",
+        &["registered, called once and dropped", "for each", "process-wide"],
+    );
+    for count in [1_000, 10_000, 100_000] {
+        let each = |register: fn() -> Box<dyn std::any::Any>| {
+            let start = Instant::now();
+            let guards: Vec<_> = (0..count).map(|_| register()).collect();
+            marker("to all");
+            drop(guards);
+            time(start.elapsed().as_secs_f64() / f64::from(count))
+        };
+        let scoped = each(|| Box::new(listen(|_: &ProfileEvent| {})));
+        table.row(&[
+            count.to_string(),
+            scoped,
+            each(|| Box::new(listen_all(|_: &ProfileEvent| {}))),
+        ]);
+    }
 }

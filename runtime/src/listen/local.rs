@@ -19,10 +19,15 @@ use crate::event::Event;
 use crate::trace::evidence::ThreadInfo;
 use crate::trace::strand::{Body, Place, SpanLink, Strand};
 
-/// The contents of a scope. They never change: registering gives the thread a new scope.
+/// A sweep looks at no more sinks than this for each that has closed.
+const SINKS_FOR_EACH_CLOSING: usize = 16;
+
+/// The contents of a scope. Those that another thread holds never change.
 #[derive(Clone, Default)]
 pub(super) struct Members {
     pub sinks: Vec<Arc<Sink>>,
+    /// How many sinks this thread has closed since the last sweep.
+    pub closings: usize,
     /// The serials of the sinks for which this scope's work is done. They do not hear it.
     pub deaf: Vec<u64>,
     pub forks: Arc<[Place]>,
@@ -33,6 +38,16 @@ pub(super) struct Members {
 }
 
 impl Members {
+    /// Takes out the closed sinks. Among many, it waits until they are a good share, or dropping all the
+    /// guards would take quadratic time.
+    fn sweep(&mut self) -> Vec<Arc<Sink>> {
+        if self.closings * SINKS_FOR_EACH_CLOSING < self.sinks.len() {
+            return Vec::new();
+        }
+        self.closings = 0;
+        self.sinks.extract_if(.., |sink| !sink.is_open()).collect()
+    }
+
     /// What a thread with this scope has once it enters `span`.
     pub fn inside(mut self, span: &Arc<SpanContext>) -> Self {
         if let Some(carried) = &span.scope {
@@ -294,13 +309,16 @@ impl Local {
         }
     }
 
-    /// Gives the thread a scope without the sinks that have closed, and with `added`.
-    pub fn renew_scope(&self, added: Option<Arc<Sink>>) {
-        let mut members = self.scope().map(Arc::unwrap_or_clone).unwrap_or_default();
-        members.sinks.retain(|sink| sink.is_open());
-        members.sinks.extend(added);
-        let empty = members.sinks.is_empty() && members.deaf.is_empty() && members.forks.is_empty();
-        self.replace_scope((!empty).then(|| Arc::new(members)));
+    /// Changes the thread's scope. It is copied only if another thread shares it.
+    pub fn edit_scope(&self, edit: impl FnOnce(&mut Members)) {
+        let mut members = self.replace_scope(None).map(Arc::unwrap_or_clone).unwrap_or_default();
+        edit(&mut members);
+        let closed = members.sweep();
+        let is_empty =
+            members.sinks.is_empty() && members.deaf.is_empty() && members.forks.is_empty();
+        self.replace_scope((!is_empty).then(|| Arc::new(members)));
+        // Only now, since a filter's destructor may emit.
+        drop(closed);
     }
 
     /// Stores the event if the known route [is direct](Route::try_store), or gives it back.
@@ -351,14 +369,14 @@ impl Local {
     fn find_route(&self) -> Option<Rc<Route>> {
         self.prepare();
         if self.scope().is_some_and(|scope| !scope.sinks.iter().all(|sink| sink.is_open())) {
-            self.renew_scope(None);
+            self.edit_scope(|scope| scope.closings = scope.sinks.len());
         }
         let scope = self.heard_scope();
         if scope.is_none() && sink::edition() == 0 {
             return None;
         }
         let (scope, (all, edition)) = (scope.unwrap_or_default(), self.process_wide());
-        let mut sinks: Vec<_> = all.sinks.iter().chain(&scope.sinks).cloned().collect();
+        let mut sinks: Vec<_> = all.sinks.values().chain(&scope.sinks).cloned().collect();
         let watches = self.watches(&scope, &sinks);
         sinks.retain(|sink| !self.works_for(sink));
         let route = Rc::new(Route::new(self, sink::in_order(sinks), watches, edition));

@@ -250,9 +250,13 @@ impl Registration {
     pub fn new(sink: Arc<Sink>, reach: Reach) -> Self {
         let reach = reach.granted();
         match reach {
-            Reach::Thread => with_local(|local| local.renew_scope(Some(Arc::clone(&sink)))),
+            Reach::Thread => {
+                with_local(|local| local.edit_scope(|scope| scope.sinks.push(Arc::clone(&sink))))
+            }
             Reach::Chosen => {}
-            Reach::Process => sink::edit_process_wide(|all| all.sinks.push(Arc::clone(&sink))),
+            Reach::Process => {
+                sink::edit_process_wide(|all| _ = all.sinks.insert(sink.serial, Arc::clone(&sink)))
+            }
         }
         Self { sink, reach }
     }
@@ -262,9 +266,9 @@ impl Drop for Registration {
     fn drop(&mut self) {
         self.sink.close();
         if self.reach == Reach::Process {
-            sink::edit_process_wide(|all| all.sinks.retain(|sink| !Arc::ptr_eq(sink, &self.sink)));
+            sink::edit_process_wide(|all| _ = all.sinks.remove(&self.sink.serial));
         }
         // Other threads let go of a closed sink when they next emit.
-        with_local(|local| local.renew_scope(None));
+        with_local(|local| local.edit_scope(|scope| scope.closings += 1));
     }
 }

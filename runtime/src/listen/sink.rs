@@ -1,6 +1,7 @@
 //! A registered recorder or listener, and the list of those that hear the whole process.
 
 use std::any::TypeId;
+use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, Weak};
@@ -121,12 +122,13 @@ struct Edition(AtomicU64);
 
 static EDITION: Edition = Edition(AtomicU64::new(0));
 static PROCESS_WIDE: Mutex<ProcessWide> =
-    Mutex::new(ProcessWide { sinks: Vec::new(), watches: Vec::new(), tap: None });
+    Mutex::new(ProcessWide { sinks: BTreeMap::new(), watches: Vec::new(), tap: None });
 
 /// What every thread's route must take into account.
 #[derive(Clone, Default)]
 pub(super) struct ProcessWide {
-    pub sinks: Vec<Arc<Sink>>,
+    /// By serial.
+    pub sinks: BTreeMap<u64, Arc<Sink>>,
     pub watches: Vec<Arc<Watch>>,
     pub tap: Option<&'static dyn Tap>,
 }

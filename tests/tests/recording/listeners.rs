@@ -205,3 +205,21 @@ fn emitting_listeners_on_many_threads_miss_nothing() {
     });
     assert_eq!(markers.load(Relaxed), 8_000);
 }
+
+#[test]
+fn among_many_listeners_only_those_that_are_kept_are_called() {
+    let log = Log::default();
+    let register = |number: u32| {
+        let log = log.clone();
+        Some(listen(move |_: &Tick| log.add(number)))
+    };
+    let mut guards: Vec<_> = (0..20_000).map(register).collect();
+    guards[7] = None;
+    emit(Tick(0));
+    assert_eq!(log.0.lock().unwrap().drain(..).count(), 19_999);
+    guards.drain(2..19_999);
+    emit(Tick(1));
+    assert_eq!(log.text(), "0 1 19999");
+    drop(guards);
+    assert_eq!(format!("{:?}", current_scope()), "Scope { listeners: 0 }");
+}

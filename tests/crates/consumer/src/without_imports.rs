@@ -78,3 +78,13 @@ fn the_macros_need_no_imports() {
     ::std::assert_eq!(assert_all(&log), 6);
     ::std::assert!(::std::panic::catch_unwind(|| assert_all(&log[1..])).is_err());
 }
+
+#[::renamed::test(crate = ::renamed)]
+async fn nor_does_the_test_attribute(events: ::renamed::Recording<State>) -> ::std::io::Result<()> {
+    let worker = ::std::thread::Builder::new().spawn(|| ::renamed::emit(State::Idle))?;
+    ::std::future::ready(worker.join()).await.unwrap();
+    let trace = events.finish();
+    ::renamed::contains_exactly!(trace, [State::Idle]);
+    ::std::assert!(::renamed::pattern![State::Idle].check_none(&trace).is_err());
+    ::std::io::Result::Ok(())
+}
