@@ -15,6 +15,11 @@ use function::Function;
 
 pub fn first_stage(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(options, item, |krate, mut function| {
+        if let Some(serial) = function.attributes.iter().find(|it| is_named(it, "serial")) {
+            let message = "`#[serial]` locks within one process, and this test has its own; remove it if \
+                           it guards statics or the environment, or use `#[file_serial]`";
+            return Err(Error::new_spanned(serial, message));
+        }
         let recording = function.take_recording()?;
         let declaration = recording.map(|parameter| {
             let span = parameter[0].span();
@@ -29,16 +34,28 @@ pub fn first_stage(options: TokenStream, item: TokenStream) -> TokenStream {
         }
         function.attributes.retain(|attribute| !is_built_in_test(attribute));
         let (attributes, signature) = (&function.attributes, function.signature());
+        // These put `#[test]` on each plain case, whatever attributes it has.
+        let lists_cases = |it| is_named(it, "test_case") || is_named(it, "test_matrix");
+        let listed =
+            (!function.is_async() && attributes.iter().any(lists_cases)).then(|| quote!(listed,));
         Ok(quote! {
             #(#attributes)*
-            #[#krate::__private::isolated::test(crate = #krate)]
+            #[#krate::__private::isolated::test(#listed crate = #krate)]
             #signature { #body }
         })
     })
 }
 
 pub fn second_stage(options: TokenStream, item: TokenStream) -> TokenStream {
-    expand(options, item, |krate, mut function| {
+    let mut options = Vec::from_iter(options);
+    let listing = match &options[..] {
+        [TokenTree::Ident(word), ..] if word == "listed" => {
+            options.drain(..2);
+            None
+        }
+        _ => Some(quote!(#[::core::prelude::v1::test])),
+    };
+    expand(TokenStream::from_iter(options), item, |krate, mut function| {
         if let Some(first) = function.parameters.first() {
             let message = "a test takes one `Recording` at most; for other parameters, put an attribute \
                            such as `#[rstest]` beneath `#[wakeline::test]`";
@@ -58,7 +75,7 @@ pub fn second_stage(options: TokenStream, item: TokenStream) -> TokenStream {
             quote!(#name)
         };
         Ok(quote! {
-            #[::core::prelude::v1::test]
+            #listing
             #(#attributes)*
             fn #name() {
                 #signature #body
@@ -90,6 +107,10 @@ fn expand(
     });
     let expanded = option.parse2(options).and_then(|()| stage(&krate, syn::parse2(item)?));
     expanded.unwrap_or_else(Error::into_compile_error)
+}
+
+fn is_named(attribute: &Attribute, name: &str) -> bool {
+    attribute.path().segments.last().is_some_and(|last| last.ident == name)
 }
 
 /// `#[test]`, by any of its paths.

@@ -1,5 +1,6 @@
 //! The `Event` trait, sets of event types, and labels.
 
+pub(crate) mod ambiguity;
 mod clip;
 #[cfg(any(feature = "files", feature = "tracing"))]
 pub(crate) mod dynamic;

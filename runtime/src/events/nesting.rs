@@ -1,6 +1,9 @@
 //! Follows the regions of one name, for `in_region` as events happen and for `regions` afterwards.
 
+use std::collections::HashSet;
 use std::fmt;
+
+use foldhash::fast::FixedState;
 
 use super::{PopRegion, PushRegion};
 use crate::event::{AnyEvent, Label};
@@ -47,6 +50,8 @@ pub(crate) struct Nesting {
     open: Map<u32, Open>,
     /// The wanted spans that are open, by their own numbers.
     spans: Map<u32, usize>,
+    /// The open root spans that are, or have held, a wanted one. What they do is their own business.
+    related_roots: HashSet<u32, FixedState>,
     pub opened: usize,
     /// The names that came before the first wanted one.
     pub others: Names,
@@ -69,8 +74,11 @@ impl Nesting {
             self.others.add(name);
         }
         let is_in_span = self.spans_around(strand).next().is_some();
-        let has_no_span = strand.span.is_none() && strand.host.is_none();
-        let is_in_doubt = !self.open.is_empty() || !self.spans.is_empty() && has_no_span;
+        // A task that was spawned without the span has none, or starts a tree of its own.
+        let is_related = self.has_open_spans()
+            && strand.root_span().is_some_and(|root| self.related_roots.contains(&root));
+        let is_in_doubt =
+            !self.open.is_empty() || self.has_open_spans() && strand.host.is_none() && !is_related;
         let at = match strand.host {
             Some(host) => self.at_span_edge(step, strand, host),
             None => self.on_thread(step, strand),
@@ -105,9 +113,11 @@ impl Nesting {
             Move::Push { is_wanted: true, .. } => {
                 let number = self.next_number();
                 self.spans.insert(strand.thread, number);
+                self.related_roots.extend(strand.root_span());
                 (true, None)
             }
             Move::Pop => {
+                self.related_roots.remove(&strand.thread);
                 self.spans.remove(&strand.thread).map_or((false, None), |it| (true, Some(it)))
             }
             _ => (false, None),
@@ -131,6 +141,10 @@ impl Nesting {
     pub fn spans_around(&self, strand: &Strand) -> impl Iterator<Item = usize> {
         let spans = strand.spans().take_while(|_| !self.spans.is_empty());
         spans.filter_map(|span| self.spans.get(&span).copied())
+    }
+
+    pub fn has_open_spans(&self) -> bool {
+        !self.spans.is_empty()
     }
 
     /// The numbers of the regions that are open, without the spans.

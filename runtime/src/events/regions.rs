@@ -1,6 +1,7 @@
 //! What a trace can do once regions are known: split at them, and print indented by them.
 
 use std::any::type_name;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -24,9 +25,9 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
     /// for it, unless they belong to another such region. A region of the same name on the same thread
     /// belongs to the outer part. One that is never popped gives a part that is cut short.
     ///
-    /// A `tracing` span gives one part too, with its events and those of its descendants. An event that
-    /// is in no span is not in that part. If another thread or task emitted it while the span was open,
-    /// an assertion on the part fails where that event would make it fail.
+    /// A `tracing` span gives one part too, with its events and those of its descendants. A task that was
+    /// spawned without the span may still work for it, so an assertion on the part fails where the events
+    /// of such a task would make it fail.
     ///
     /// ```
     /// use wakeline::prelude::*;
@@ -55,14 +56,22 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
             Claim::Pattern { steps: &AllPushes(&wanted), is_empty: false },
             format_args!("list every region {name}"),
         );
-        let (mut nesting, mut parts) = (Nesting::default(), Vec::<Members>::new());
-        let (mut unknown, mut spanless) = (Strand::default(), Vec::new());
+        let (mut nesting, mut parts) = (Nesting::default(), Vec::<Region>::new());
+        let (mut unknown, mut outsiders) = (Strand::default(), Vec::new());
+        // The root spans that hold a wanted span, or that the test's own code has made.
+        let mut known_roots = BTreeSet::new();
         for (index, event) in self.stored().enumerate() {
             unknown.thread = self.thread(index);
             let strand = self.strand(index).unwrap_or(&unknown);
             let at = nesting.locate(Move::of(event, &wanted), strand);
             for part in at.region.into_iter().chain(nesting.spans_around(strand)) {
                 parts[part].indices.push(index);
+            }
+            let is_own = Some(self.host_thread(index)) == self.recording_thread();
+            if strand.host.is_some() && (at.is_edge || is_own && event.is::<PushRegion>()) {
+                known_roots.extend(strand.root_span());
+            } else if nesting.has_open_spans() && !at.is_inside && !is_own {
+                outsiders.push((index, strand.root_span()));
             }
             if let Some(part) = at.closes {
                 parts[part].pop = Some(self.position(index));
@@ -77,7 +86,7 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
             } else if at.is_edge {
                 let (push, is_span) = (self.position(index), strand.host.is_some());
                 let had_company = nesting.open_regions().len() > 1;
-                parts.push(Members { indices: Vec::new(), push, pop: None, is_span, had_company });
+                parts.push(Region { indices: Vec::new(), push, pop: None, is_span, had_company });
             } else if at.is_in_doubt && !at.is_inside {
                 let open = nesting.open_regions();
                 assert!(
@@ -88,15 +97,13 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
                     open.len(),
                 );
                 open.for_each(|part| parts[part].indices.push(index));
-                let is_foreign = Some(strand.thread) != self.recording_thread();
-                spanless.extend(
-                    (is_foreign && strand.span.is_none() && strand.host.is_none()).then_some(index),
-                );
             }
         }
         assert!(!parts.is_empty(), "no region is named {name}; the trace has {}", nesting.others);
-        let for_spans = self.clone().with_gaps(self.unplaced(spanless));
-        let part = |Members { indices, push, pop, is_span, .. }| {
+        outsiders.retain(|(_, root)| root.is_none_or(|root| !known_roots.contains(&root)));
+        let for_spans =
+            self.clone().with_gaps(self.unplaced(outsiders.iter().map(|it| it.0).collect()));
+        let part = |Region { indices, push, pop, is_span, .. }| {
             let whole = if is_span { &for_spans } else { self };
             let loss = Loss { cut_short: pop.is_none(), ..Loss::default() };
             whole.pick(indices.into_iter()).between(Some(push), pop).with_loss(loss)
@@ -117,7 +124,7 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
 }
 
 /// The events of one region, and the positions of its ends in the recording.
-struct Members {
+struct Region {
     indices: Vec<usize>,
     push: usize,
     pop: Option<usize>,

@@ -19,7 +19,7 @@ use crate::trace::{Map, Trace, TraceBuilder};
 const MOST_OF_ONE_TYPE_IN_A_LANE: usize = 1 << 14;
 const MOST_EVENTS: usize = 1 << 18;
 const MOST_LANES: usize = 1 << 14;
-/// A lane takes room for so many events at a time.
+/// A lane takes room for as many events as it has, but for no more than this at a time.
 const ROOM_AT_ONCE: usize = 64;
 
 /// What the events of one lane have in common.
@@ -96,8 +96,8 @@ impl Asides {
             #[inline(always)]
             |lane| {
                 if lane.room == 0 && self.room_given.load(Relaxed) < MOST_EVENTS {
-                    self.room_given.fetch_add(ROOM_AT_ONCE, Relaxed);
-                    lane.room = ROOM_AT_ONCE;
+                    lane.room = lane.events.len().clamp(1, ROOM_AT_ONCE);
+                    self.room_given.fetch_add(lane.room, Relaxed);
                 }
                 if lane.room == 0 || lane.events.count_of::<E>() == MOST_OF_ONE_TYPE_IN_A_LANE {
                     lane.note_overflow(type_name::<E>());

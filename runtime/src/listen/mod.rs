@@ -64,6 +64,7 @@ pub(crate) use {
     public::*,
     recorder::audit_with,
     scope::{LaunchScope, hear_all_threads, without_scope},
+    sink::next_serial,
     tap::{Tap, install_tap},
 };
 

@@ -16,8 +16,8 @@ use crate::event::{AnyEvent, EventSet};
 use crate::trace::Trace;
 use crate::trace::evidence::{Claim, Gap, ThreadInfo};
 
-/// Gives what a recorder of these types would miss, at this moment, of another library's events.
-type Audit = fn(includes: fn(TypeId) -> bool) -> Vec<Arc<Gap>>;
+/// Gives what the recorder with this serial and these types would miss, at this moment, of another library's events.
+type Audit = fn(serial: u64, includes: fn(TypeId) -> bool) -> Vec<Arc<Gap>>;
 
 static AUDIT: OnceLock<Audit> = OnceLock::new();
 
@@ -273,12 +273,12 @@ impl<S: ?Sized> Running<S> {
 
 impl<S: EventSet + ?Sized> Running<S> {
     fn begin(&mut self, watch: Option<Watch>) {
-        self.audited = Self::audit();
+        self.audited = self.audit();
         self.watching = watch.map(Watch::start);
     }
 
-    fn audit() -> Vec<Arc<Gap>> {
-        AUDIT.get().map_or_else(Vec::new, |audit| audit(S::includes))
+    fn audit(&self) -> Vec<Arc<Gap>> {
+        AUDIT.get().map_or_else(Vec::new, |audit| audit(self.registration.sink.serial, S::includes))
     }
 
     #[track_caller]
@@ -291,7 +291,7 @@ impl<S: EventSet + ?Sized> Running<S> {
         if let Some(filter) = &self.registration.sink.interest.filter {
             gaps = filter.account_for(gaps);
         }
-        let (mut at_end, at_start) = (Self::audit(), std::mem::take(&mut self.audited));
+        let (mut at_end, at_start) = (self.audit(), std::mem::take(&mut self.audited));
         at_end.retain(|gap| !at_start.iter().any(|known| Arc::ptr_eq(known, gap)));
         let trace = trace.with_gaps(gaps.into_iter().map(Arc::new).chain(at_start).chain(at_end));
         if let Some(doubt) = self.strict.then(|| trace.evidence().doubt(Claim::NoStrays)).flatten()

@@ -51,7 +51,7 @@ pub(super) struct Sink {
 static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
 
 /// No sink made from now on has a lower serial.
-pub(super) fn next_serial() -> u64 {
+pub(crate) fn next_serial() -> u64 {
     NEXT_SERIAL.load(Relaxed)
 }
 

@@ -144,7 +144,8 @@ macro_rules! float_matchers {
     ($($matcher:ty),+) => {$(
         impl Matcher<FieldValue> for $matcher {
             fn matches(&self, value: &FieldValue) -> bool {
-                value.as_float().is_some_and(|value| self.matches(&value))
+                let unsure = || value.may_be_ordered(&format_args!("a float"));
+                value.as_float().map_or_else(unsure, |value| self.matches(&value))
             }
 
             fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

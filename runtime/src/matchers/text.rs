@@ -14,6 +14,8 @@ macro_rules! also_dynamic {
             #[inline]
             fn matches(&self, value: &crate::event::dynamic::FieldValue) -> bool {
                 self.matches(&*value.to_text())
+                    || value.wrapped().is_some_and(|inner| self.matches(inner))
+                        && value.is_ambiguous_against(&fmt::from_fn(|f| Matcher::<str>::describe(self, f)))
             }
 
             fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

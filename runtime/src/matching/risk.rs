@@ -3,6 +3,8 @@
 //! A missing event may or may not belong to the test, so it counts only against the assertion: a
 //! `!step` can match it, and a step that must be found cannot.
 
+use std::collections::BTreeMap;
+
 use super::candidates::{Parts, Scanner};
 use super::merged::{Extra, Merged};
 use super::plan::Plan;
@@ -109,18 +111,20 @@ impl Exposure<'_> {
         if let Provenance::Items { .. } = self.provenance {
             return missed.stored_path == path || missed.is_listed && self.may_be_mapped();
         }
-        let bindings = Some(&mut Bindings::default());
         let Some(unknown) = missed.unknown else {
-            let probe = &mut Probe { bindings, explanation: None };
+            let probe = &mut Probe { bindings: Some(&mut Bindings::default()), explanation: None };
             return self.scanner.probe_missed(leaf, missed.event, probe);
         };
         // Only a known field that differs rules a sample out. A closure may have read any other.
-        let mut explanation = Explanation::with_unknown(unknown);
-        let probe = &mut Probe { bindings, explanation: Some(&mut explanation) };
-        missed.stored_path == path && {
-            self.scanner.probe_missed(leaf, missed.event, probe);
+        let fits = |sample| {
+            let (mut bindings, mut explanation) =
+                (Bindings::default(), Explanation::with_unknown(unknown));
+            let probe =
+                &mut Probe { bindings: Some(&mut bindings), explanation: Some(&mut explanation) };
+            self.scanner.probe_missed(leaf, sample, probe);
             explanation.count == 0
-        }
+        };
+        missed.stored_path == path && fits(missed.event) && !missed.decoy().is_some_and(fits)
     }
 
     /// The leaves that may match `missed` and that pass `is_wanted`.
@@ -152,8 +156,12 @@ impl Exposure<'_> {
         hostile: &[(usize, Vec<usize>)],
         answers: &[(usize, Vec<usize>)],
     ) -> bool {
-        let mut placed = Vec::new();
+        // An event that is in both lists is still one event.
+        let (mut placed, mut all) = (Vec::new(), BTreeMap::<usize, Vec<usize>>::new());
         for (index, leaves) in hostile.iter().chain(answers) {
+            all.entry(*index).or_default().extend(leaves);
+        }
+        for (index, leaves) in &all {
             let Missed { event, unknown, slots, .. } = missed[*index];
             placed.extend(slots.iter().map(|&slot| {
                 let before = self.scanner.index_at(slot.before as usize);

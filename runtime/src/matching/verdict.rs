@@ -9,6 +9,7 @@ use super::risk::{self, Risk};
 use super::search::{Mode, Obstacle, Search, Stuck};
 use super::syntax::{Item, Step, Syntax};
 use super::table::UNBOUND;
+use crate::event::ambiguity;
 use crate::matchers::{Matcher, Probe};
 use crate::trace::evidence::Doubt;
 
@@ -39,6 +40,23 @@ pub(super) fn decide(
     parts: &Parts<'_>,
     question: Question<'_>,
 ) -> Result<(), Failure> {
+    let known = ambiguity::count();
+    search(scanner, parts, question)?;
+    if ambiguity::count() == known {
+        return Ok(());
+    }
+    let (other_verdict, problem) = ambiguity::granting(|| search(scanner, parts, question));
+    if other_verdict.is_ok() {
+        // The captures must have the values of the first search again.
+        return search(scanner, parts, question);
+    }
+    let cure = "match the text as it is printed, with `contains` or `regex`".into();
+    let (plan, events) = (&Plan::new(parts, scanner.count()), &mut Candidates::new(scanner, parts));
+    Err(Report::new(plan, events).incomplete(&Doubt { problem, cure }))
+}
+
+#[track_caller]
+fn search(scanner: &dyn Scanner, parts: &Parts<'_>, question: Question<'_>) -> Result<(), Failure> {
     // It comes first, since it may search again and so change the values of the captures.
     let doubt = match question {
         Question::InOrder if passes_plainly(scanner, parts.syntax, question) => return Ok(()),

@@ -122,9 +122,9 @@ impl Trace {
 /// Whether a missing event of the type with this path could hide a flaw.
 fn is_checked(path: &str) -> bool {
     let name = short_name(path);
-    let has_partner =
-        ["Begin", "End", "Push", "Pop", "Allocate", "Deallocate"].map(|it| name.starts_with(it));
-    path.starts_with("wakeline::events::") && has_partner.contains(&true)
+    let is_read = ["GraphSubmit", "Begin", "End", "Push", "Pop", "Allocate", "Deallocate"]
+        .map(|it| name.starts_with(it));
+    path.starts_with("wakeline::events::") && is_read.contains(&true)
 }
 
 /// Kokkos does not say which instance a copy or a graph runs on, so a fence cannot be called idle.

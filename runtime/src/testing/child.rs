@@ -4,11 +4,11 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::process::{self, ExitCode};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 use std::{env, thread};
 
 use super::journal::{self, Stage, Writer};
-use crate::listen::{hear_all_threads, install_tap};
+use crate::listen::{hear_all_threads, install_tap, lock};
 
 /// Set by a user who wants a debugger to stop in the test.
 const IN_PROCESS: &str = "WAKELINE_TEST_IN_PROCESS";
@@ -41,8 +41,18 @@ pub(super) fn role(name: &'static str) -> Role {
             "{IN_PROCESS} allows one test, and `{owner}` has run; choose one with `--exact`"
         );
         return Role::Inline;
-    } else if OWNER.get().is_some() {
-        return Role::Inline;
+    }
+    // The harness may call a test twice at once, if another attribute has listed it too.
+    static CHOOSING: Mutex<()> = Mutex::new(());
+    let choosing = lock(&CHOOSING);
+    if let Some(&owner) = OWNER.get() {
+        drop(choosing);
+        if owner != name {
+            return Role::Inline;
+        }
+        loop {
+            thread::park();
+        }
     }
     let variable = env::var(journal::VARIABLE).unwrap_or_default();
     let Some(path) = variable.strip_prefix(name).and_then(|rest| rest.strip_prefix('=')) else {

@@ -17,6 +17,7 @@ use crate::listen::{Tap, lock};
 pub(super) const VARIABLE: &str = "WAKELINE_TEST_JOURNAL";
 
 const LINES: usize = 32;
+const THREAD_LETTERS: &[u8; LINES] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdef";
 const LINE_BYTES: usize = 512;
 /// A line starts with its thread's number, and then where its text ends.
 const TEXT_AT: usize = 6;
@@ -159,7 +160,9 @@ impl fmt::Display for Contents {
             let end = u16::from_le_bytes([line[4], line[5]]);
             let text = line.get(TEXT_AT..end.into()).unwrap_or_default();
             let text = one_line(&String::from_utf8_lossy(text), usize::MAX);
-            write!(f, "\n  {index:digits$}  [thread {number}] {text}")?;
+            // A report numbers the threads of its own excerpt, so these get letters.
+            let letter = char::from(THREAD_LETTERS[number]);
+            write!(f, "\n  {index:digits$}  [thread {letter}] {text}")?;
         }
         Ok(())
     }

@@ -138,6 +138,8 @@ impl<S: ?Sized> Trace<S> {
     /// Checks that the trace has every event of the types in `T` that was emitted. Assertions check
     /// that by themselves. Call it before you draw a conclusion from a count or an iterator.
     ///
+    /// The nodes of a graph count as missing launches and copies, unless `T` has `GraphSubmit` too.
+    ///
     /// ```
     /// # use wakeline::prelude::*;
     /// let trace = record(|| std::thread::spawn(|| marker("unheard")).join().unwrap());

@@ -44,6 +44,11 @@ pub(crate) struct Strand {
 }
 
 impl Strand {
+    /// The outermost span that the events are in, or that they open or close.
+    pub fn root_span(&self) -> Option<u32> {
+        self.spans().last().or(self.host.map(|_| self.thread))
+    }
+
     /// The numbers of the spans that the events are in, innermost first.
     pub fn spans(&self) -> impl Iterator<Item = u32> {
         successors(self.span.as_deref(), |span| span.parent.as_deref()).map(|span| span.number)

@@ -28,6 +28,10 @@ fn a_claim_of_absence_names_the_node<E: ExecutionSpace>(exec: &E) -> Result<()> 
         contains_none!(trace.slice(..1), BeginDeepCopy);
         contains_none!(trace.assume_complete(), BeginDeepCopy);
     }
+    assert!(
+        trace.has_all::<BeginDeepCopy>().is_err() && trace.has_all::<BeginParallelScan>().is_ok()
+    );
+    trace.check()?;
     contains_none!(trace, BeginDeepCopy { dst: Allocation { label: "y" } });
     assert_refused(pattern![BeginParallelFor { event_id: 7 }].check_none(&trace), "add");
     assert_refused(pattern![|it: &BeginParallelFor| it.event_id == 7].check_none(&trace), "add");
@@ -80,5 +84,9 @@ fn a_file_that_lists_no_doubts_is_judged_by_the_events_of_its_graphs() -> Result
     let mut older = build()?;
     let bare = as_version_1(&record(|| older.submit().unwrap()));
     assert_refused(pattern![BeginDeepCopy].check_none(&bare), "does not list");
+    assert_refused(
+        pattern![BeginParallelFor { name: "any" }].check_none(&reloaded(&bare)),
+        "does not list",
+    );
     Ok(())
 }

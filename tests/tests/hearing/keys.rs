@@ -6,7 +6,7 @@ use wakeline::prelude::*;
 use wakeline::tracing::{TracingEvent, has_field};
 use wakeline::{FieldValue, UntypedEvent};
 
-use crate::{assert_mismatch, text_of};
+use crate::{assert_mismatch, assert_refused, text_of};
 
 /// Checks which of a trace's events some `fields` match.
 macro_rules! matched {
@@ -80,6 +80,71 @@ fn text_is_the_same_however_it_was_logged() {
     );
     contains_times!(trace, TracingEvent { fields: has_field("user", "root") }, 3);
     contains_times!(trace, TracingEvent { fields: has_element(contains("41112")) }, 1);
+}
+
+#[wakeline::test]
+fn a_value_that_cannot_be_compared_proves_no_absence() {
+    let trace = record(|| {
+        let (took, user) = (std::time::Duration::from_millis(1500), Some("ada"));
+        info!(status = %"503 Service Unavailable", ?took, ?user, tries = ?Some(3), state = "down");
+        info!(status = 500);
+    });
+    macro_rules! refused {
+        ($($fields:tt),+) => {$(
+            let verdict = pattern![TracingEvent { fields: $fields }].check_none(&trace);
+            assert_refused(verdict, "cannot be compared");
+        )+};
+    }
+    refused!({ status: 503 }, { status: gt(500) }, { status: 501..600 }, { took: gt(100) });
+    refused!({ user: "ada" }, { user: starts_with("a") }, { tries: 3 }, { took: near(1.5, 0.1) });
+    let guarded = pattern![TracingEvent { fields: { ?status } } if status > 500];
+    assert_refused(guarded.check_none(&trace), r#""503 Service Unavailable""#);
+    let errors = pattern![TracingEvent { fields: { status: ge(500) } }];
+    assert_refused(errors.check_times(&trace, 1), "cannot be compared with 500");
+
+    contains_none!(trace, TracingEvent { fields: { status: 404 } | { user: "bob" } | { state: gt(0) } });
+    contains_none!(trace, TracingEvent { fields: { status: gt(500), state: "up" } });
+    contains_times!(trace, TracingEvent { fields: { status: starts_with("5") } }, 2);
+    let found = contains_in_order!(trace, [TracingEvent { fields: { status: ?status @ ge(500) } }]);
+    assert_eq!(found.status.as_int(), Some(500));
+    assert_mismatch(pattern![TracingEvent { fields: { status: 503 } }].check(&trace));
+}
+
+#[wakeline::test]
+fn the_key_values_of_a_log_record_are_fields(events: Recording) {
+    log::info!(password = "hunter2", tries = 3, user:? = "ada"; "login");
+    log::info!("plain");
+    let trace = events.finish();
+    contains_exactly!(trace, [
+        TracingEvent { fields: { password: "hunter2", tries: ge(3), user: "ada" } },
+        TracingEvent { fields: len(0) },
+    ]);
+    assert_mismatch(pattern![TracingEvent { fields: { password: _ } }].check_none(&trace));
+}
+
+#[wakeline::test]
+fn an_error_comes_with_its_sources(events: Recording) {
+    #[derive(Debug)]
+    struct Refused(std::io::Error);
+
+    impl std::fmt::Display for Refused {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("refused")
+        }
+    }
+
+    impl std::error::Error for Refused {
+        fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+            Some(&self.0)
+        }
+    }
+
+    info!(cause = &Refused(std::io::Error::other("password=1")) as &dyn std::error::Error);
+    let trace = events.finish();
+    contains_exactly!(trace, [TracingEvent { fields: { cause: "refused", cause.sources: "password=1" } }]);
+    assert_mismatch(
+        pattern![TracingEvent { fields: has_element(contains("password")) }].check_none(&trace),
+    );
 }
 
 #[wakeline::test]

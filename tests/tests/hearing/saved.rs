@@ -44,6 +44,13 @@ fn so_does_the_lack_of_a_subscriber() {
         return;
     }
     assert_refused(pattern![TracingEvent].check_none(&reloaded(&record(|| ()))), "subscriber");
+    let unheard = reloaded(&record(|| ()));
+    assert_refused(
+        pattern![UntypedEvent { name: "TracingEvent" }].check_none(&unheard),
+        "subscriber",
+    );
+    contains_none!(unheard, UntypedEvent);
+    contains_exactly!(unheard.only::<UntypedEvent>(), []);
     wakeline::tracing::init();
     contains_none!(reloaded(&record(|| ())), TracingEvent);
 }

@@ -142,6 +142,29 @@ async fn a_task_that_was_not_given_the_span_is_a_doubt_for_its_part(events: Reco
 }
 
 #[wakeline::test]
+fn so_is_one_that_has_made_a_span_of_its_own(events: Recording) {
+    let (inside, request) =
+        (Recorder::all().filter(in_region("request")).start(), info_span!("request"));
+    request.in_scope(|| on_a_bare_thread(|| info_span!("charge").in_scope(|| emit(Failed(1)))));
+    on_a_bare_thread(|| {
+        let _connection = info_span!("connection").entered();
+        info_span!("request").in_scope(|| emit(Failed(2)));
+        emit(Failed(3));
+    });
+    let background = info_span!("background");
+    on_a_bare_thread(|| background.in_scope(|| emit(Failed(4))));
+    drop(request);
+    let part = &events.finish().regions("request")[0];
+    assert_refused(pattern![Failed(1)].check_none(part), "while the region was open");
+    assert_refused(
+        pattern![PushRegion { name: "charge" }].check_none(part),
+        "while the region was open",
+    );
+    contains_none!(part, Failed(2..=4));
+    assert_refused(pattern![Failed(1)].check_none(&inside.finish()), "while the region was open");
+}
+
+#[wakeline::test]
 fn a_span_that_is_still_open_proves_no_absence(events: Recording) {
     let _open = info_span!("request");
     assert_refused(

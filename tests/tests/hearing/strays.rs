@@ -107,6 +107,18 @@ fn a_trigger_that_was_not_heard_needs_its_answer_too() {
 }
 
 #[test]
+fn such_a_trigger_is_not_its_own_answer() {
+    if ran_alone() {
+        return;
+    }
+    let trace = record(|| {
+        [Take(1), Done(1)].into_iter().for_each(emit);
+        stray(Take(2));
+    });
+    assert_refused(pattern![Take(?n) => [Take(?n) | Done(?n)]].check(&trace), "Take(2)");
+}
+
+#[test]
 fn a_part_counts_those_of_its_own_stretch_and_types() {
     if ran_alone() {
         return;
@@ -196,14 +208,20 @@ fn a_recording_on_a_spawned_thread_counts_its_parent() {
         return;
     }
     let turn = std::sync::Barrier::new(2);
-    let trace = thread::scope(|threads| {
-        let recording = threads.spawn(|| record(|| (0..2).for_each(|_| _ = turn.wait())));
-        turn.wait();
-        emit(Failed(1));
-        turn.wait();
-        recording.join().unwrap()
-    });
-    assert_refused(pattern![Failed(_)].check_none(&trace), "a_recording_on_a_spawned_thread");
+    let record_meanwhile = || record(|| (0..2).for_each(|_| _ = turn.wait()));
+    let by_a_child = || thread::scope(|threads| threads.spawn(record_meanwhile).join().unwrap());
+    for name in [None, Some("server")] {
+        let trace = thread::scope(|threads| {
+            let middle =
+                name.into_iter().fold(thread::Builder::new(), |it, name| it.name(name.into()));
+            let recording = middle.spawn_scoped(threads, by_a_child).unwrap();
+            turn.wait();
+            emit(Failed(1));
+            turn.wait();
+            recording.join().unwrap()
+        });
+        assert_refused(pattern![Failed(_)].check_none(&trace), "a_recording_on_a_spawned_thread");
+    }
 }
 
 #[test]

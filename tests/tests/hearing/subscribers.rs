@@ -98,6 +98,12 @@ fn a_filter_on_the_layer_or_by_target_is_seen_too() {
     contains_exactly!(trace, [TracingEvent { message: "heard" }]);
     assert_refused(no_errors(&trace), r#"target: "db""#);
     contains_none!(trace, TracingEvent { level: Level::ERROR, target: "shop" });
+    contains_none!(trace, TracingEvent { level: Level::WARN });
+    let logged = record(|| log::warn!(target: "db", "hidden"));
+    assert_refused(
+        pattern![TracingEvent { level: Level::WARN }].check_none(&logged),
+        r#"target: "db""#,
+    );
     assert_refused(
         pattern![TracingEvent { target: "shop" }].check_none(&trace),
         "subscriber hides",
@@ -115,6 +121,8 @@ fn a_filter_on_another_layer_does_no_harm() {
     init();
     contains_none!(record(|| ()), TracingEvent);
     assert_mismatch(pattern![TracingEvent].check_none(&record(|| tracing::trace!("heard"))));
+    let trace = record(|| with_default(registry(), || tracing::error!("lost")));
+    assert_refused(no_errors(&trace), "without `TracingLayer` was made");
 }
 
 #[test]
@@ -151,15 +159,35 @@ fn a_lower_limit_for_log_hides_levels() {
 }
 
 #[wakeline::test]
-fn a_subscriber_that_a_thread_uses_for_a_while_is_seen() {
+fn a_subscriber_that_is_used_for_a_while_is_no_try_init() {
     no_errors(&record(|| ())).unwrap();
     let trace = record(|| with_default(registry(), || tracing::error!("lost")));
     assert_refused(no_errors(&trace), "without `TracingLayer` was made");
 }
 
 #[wakeline::test]
+fn so_is_a_filter_that_is_used_for_a_while() {
+    let quiet = || registry().with(LevelFilter::WARN).with(TracingLayer);
+    let trace = record(|| with_default(quiet(), || tracing::info!("secret")));
+    no_errors(&trace).unwrap();
+    assert_refused(
+        pattern![TracingEvent { message: "secret" }].check_none(&trace),
+        "subscriber hides",
+    );
+    contains_none!(record(|| ()), TracingEvent);
+    let printing =
+        tracing_subscriber::fmt::layer().with_test_writer().with_filter(LevelFilter::WARN);
+    contains_none!(
+        record(|| with_default(registry().with(printing).with(TracingLayer), || ())),
+        TracingEvent
+    );
+}
+
+#[wakeline::test]
 fn a_helper_may_try_to_install_its_own(events: Recording) {
     tracing_subscriber::fmt().with_test_writer().try_init().unwrap_err();
+    set_global_default(registry()).unwrap_err();
+    tracing_subscriber::util::SubscriberInitExt::try_init(registry()).unwrap_err();
     tracing::warn!("heard");
     let trace = events.finish();
     no_errors(&trace).unwrap();

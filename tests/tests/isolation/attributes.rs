@@ -132,3 +132,11 @@ fn beside_googletest(events: Recording) {
     mark_elsewhere("gtest");
     googletest::expect_eq!(events.finish().len(), 1);
 }
+
+#[wakeline::test]
+#[test_case::test_case("one")]
+#[test_case::test_case("two")]
+fn beside_test_case(name: &str, events: Recording) {
+    mark_elsewhere(name);
+    assert_heard(&events.finish(), name);
+}

@@ -38,8 +38,8 @@ fn each_bad_ending_fails_says_why_and_prints_the_last_events() {
     let events = [
         "to the output",
         "to the errors",
-        "the last 32 of the test's 41 events:\n   9  [thread 0] ProfileEvent { name: \"step 9\" }",
-        "40  [thread 1] ProfileEvent { name: \"last\\u{1b}[2J\" }",
+        "the last 32 of the test's 41 events:\n   9  [thread A] ProfileEvent { name: \"step 9\" }",
+        "40  [thread B] ProfileEvent { name: \"last\\u{1b}[2J\" }",
     ];
     for options in [&[][..], &["--test-threads=1"], &["--nocapture"]] {
         for (test, cause) in endings {
@@ -82,7 +82,7 @@ fn every_test_is_listed_once_and_passes_one_at_a_time() {
     let mut names: Vec<_> = list.lines().filter(|line| line.ends_with(": test")).collect();
     names.dedup();
     let (has_passed, text) = run(&mut harness(&["attributes::", "--test-threads=1"]));
-    assert!(has_passed && names.len() == 15 && text.contains(" 15 passed"), "{list}{text}");
+    assert!(has_passed && names.len() == 17 && text.contains(" 17 passed"), "{list}{text}");
 }
 
 #[test]
@@ -137,4 +137,15 @@ fn no_process_outlives_a_killed_parent_or_a_crashed_test() {
         assert!(!parent.wait().unwrap().success());
         wait_for(|| (!ids.split_whitespace().any(is_running)).then_some(()));
     }
+}
+
+/// With `#[test]` above the attribute, the harness lists a test twice.
+#[test]
+#[wakeline::test]
+fn a_test_that_is_listed_twice_has_its_process_to_itself() {
+    let trace = wakeline::record(|| {
+        wakeline::marker("once");
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    });
+    assert_eq!(trace.len(), 1);
 }

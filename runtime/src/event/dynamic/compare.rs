@@ -3,10 +3,11 @@
 //! `tracing` gives `%status` and `?status` as text, so text that spells a number or a `bool` equals it.
 
 use std::cmp::Ordering;
+use std::fmt::Debug;
 use std::hash::{Hash, Hasher};
 
 use super::FieldValue;
-use crate::event::Label;
+use crate::event::{Label, ambiguity, clipped};
 
 /// A whole float is an `Int`, so that each number has one form.
 #[derive(Clone, Copy)]
@@ -76,6 +77,41 @@ impl FieldValue {
         };
         is_exact.then_some(number)
     }
+
+    #[cold]
+    pub(crate) fn is_ambiguous_against(&self, plain: &dyn Debug) -> bool {
+        let value = std::fmt::from_fn(|f| f.write_str(&clipped(&format_args!("{self:?}"))));
+        ambiguity::answer(format_args!(
+            "has the value {value}, which cannot be compared with {plain:?}"
+        ))
+    }
+
+    /// For text that is no number: whether it may still be in some order to one, as "1.5s" is.
+    #[cold]
+    pub(crate) fn may_be_ordered(&self, plain: &dyn Debug) -> bool {
+        self.as_text().is_some_and(|text| text.contains(|it: char| it.is_ascii_digit()))
+            && self.is_ambiguous_against(plain)
+    }
+
+    /// For text that is no number: whether it has this one as a word, as "404 Not Found" has.
+    #[cold]
+    fn may_be_number(&self, plain: Self) -> bool {
+        let is_gap = |it: char| !it.is_alphanumeric() && !"-._".contains(it);
+        let is_same = |word: &str| word.ends_with(|it: char| it.is_ascii_digit()) && plain == word;
+        self.as_text().is_some_and(|text| text.split(is_gap).any(is_same))
+            && self.is_ambiguous_against(&plain)
+    }
+
+    /// What it holds, if it prints as `Some("ada")` or `UserId(7)` does.
+    #[inline]
+    pub(crate) fn wrapped(&self) -> Option<&str> {
+        let (outer, inner) = self.as_text()?.strip_suffix(')')?.split_once('(')?;
+        outer.chars().all(char::is_alphanumeric).then(|| inner.trim_matches('"'))
+    }
+
+    fn may_wrap(&self, plain: &str) -> bool {
+        self.wrapped() == Some(plain) && self.is_ambiguous_against(&plain)
+    }
 }
 
 impl PartialEq for FieldValue {
@@ -114,17 +150,20 @@ impl Hash for FieldValue {
 }
 
 macro_rules! comparisons {
-    ($($($plain:ty),+ => |$value:ident, $other:ident| $order:expr;)+) => {$($(
+    ($($($plain:ty),+ => |$value:ident, $other:ident| $order:expr, $may_equal:expr;)+) => {$($(
         impl PartialOrd<$plain> for FieldValue {
             fn partial_cmp(&self, $other: &$plain) -> Option<Ordering> {
                 let $value = self;
                 $order
             }
+
+            operators!($plain: lt is_lt, le is_le, gt is_gt, ge is_ge);
         }
 
         impl PartialEq<$plain> for FieldValue {
-            fn eq(&self, other: &$plain) -> bool {
-                self.partial_cmp(other) == Some(Ordering::Equal)
+            fn eq(&self, $other: &$plain) -> bool {
+                let ($value, order) = (self, self.partial_cmp($other));
+                order == Some(Ordering::Equal) || $may_equal(order)
             }
         }
 
@@ -136,9 +175,20 @@ macro_rules! comparisons {
     )+)+};
 }
 
+macro_rules! operators {
+    ($plain:ty: $($operator:ident $holds:ident),+) => {$(
+        fn $operator(&self, other: &$plain) -> bool {
+            self.partial_cmp(other).map_or_else(|| self.may_be_ordered(&other), Ordering::$holds)
+        }
+    )+};
+}
+
 comparisons! {
     i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize, f32, f64
-        => |value, plain| value.number()?.compare(FieldValue::from(*plain).number()?);
-    bool => |value, plain| value.to_text().parse::<bool>().ok()?.partial_cmp(plain);
-    str, &str, String, &String, Label => |value, plain| Some(str::cmp(&value.to_text(), plain));
+        => |value, plain| value.number()?.compare(FieldValue::from(*plain).number()?),
+            |order: Option<_>| order.is_none() && value.may_be_number((*plain).into());
+    bool => |value, plain| value.to_text().parse::<bool>().ok()?.partial_cmp(plain),
+        |_| value.may_wrap(if *plain { "true" } else { "false" });
+    str, &str, String, &String, Label => |value, plain| Some(str::cmp(&value.to_text(), plain)),
+        |_| value.may_wrap(plain);
 }

@@ -3,9 +3,10 @@
 mod compare;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::iter::successors;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use smallvec::SmallVec;
 
@@ -53,6 +54,15 @@ pub enum FieldValue {
     Printed(String),
 }
 
+/// A name that is made at run time. Each is kept once, for the life of the process.
+pub(crate) fn intern(name: &str) -> &'static str {
+    static ALL: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
+    let name = all.get(name).copied().unwrap_or_else(|| String::from(name).leak());
+    all.insert(name);
+    name
+}
+
 impl Fields {
     /// The value of the field with this name. An event's own comes before that of a span.
     #[inline]
@@ -63,7 +73,7 @@ impl Fields {
 
     /// The value of the field with this name, if it is or spells a whole number.
     pub fn int(&self, name: &str) -> Option<i128> {
-        if let Number::Int(value) = self.get(name)?.number()? { Some(value) } else { None }
+        self.get(name)?.as_int()
     }
 
     /// The value of the field with this name, if it is or spells a number.
@@ -98,7 +108,13 @@ impl FieldValue {
         self.as_text().map_or_else(|| format!("{self:?}").into(), Cow::Borrowed)
     }
 
-    pub(crate) fn as_float(&self) -> Option<f64> {
+    /// The whole number that it is or spells.
+    pub fn as_int(&self) -> Option<i128> {
+        if let Number::Int(value) = self.number()? { Some(value) } else { None }
+    }
+
+    /// The number that it is or spells.
+    pub fn as_float(&self) -> Option<f64> {
         if let Self::Float(value) = self {
             Some(*value)
         } else {

@@ -1,9 +1,8 @@
 //! Reads one line of a trace file, after the first.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fmt;
-use std::sync::Mutex;
 
 use serde::de::{DeserializeSeed, Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -11,9 +10,8 @@ use serde::{Deserialize, Deserializer};
 use super::built_in::BuiltIn;
 use super::format::{DeviceLine, Footer};
 use super::scan::{Head, Scanner};
-use crate::event::dynamic::{FieldValue, Fields, UntypedEvent};
+use crate::event::dynamic::{FieldValue, Fields, UntypedEvent, intern};
 use crate::event::short_name;
-use crate::listen::lock;
 
 /// The names of types, variants and fields are never freed, so a file gets only so many bytes.
 const MOST_NAME_BYTES: usize = 4 << 20;
@@ -75,7 +73,6 @@ impl Names {
     }
 
     fn intern<E: Error>(&mut self, name: &str) -> Result<(&'static str, &'static str), E> {
-        static ALL: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
         if let Some(known) = self.known(name) {
             return Ok(known);
         }
@@ -86,9 +83,7 @@ impl Names {
         if name.contains(char::is_control) {
             return Err(E::custom(format_args!("{name:?} cannot name a type or a field")));
         }
-        let mut all = lock(&ALL);
-        let name = all.get(name).copied().unwrap_or_else(|| String::from(name).leak());
-        all.insert(name);
+        let name = intern(name);
         self.known.insert(name, short_name(name));
         Ok((name, short_name(name)))
     }

@@ -7,7 +7,7 @@ use super::decode::Names;
 use super::format::Header;
 use super::lines::printable;
 use crate::event::dynamic::{Fields, UntypedEvent};
-use crate::event::{Label, are_namesakes, short_name};
+use crate::event::{AnyEvent, Label, short_name};
 use crate::events::*;
 use crate::trace::evidence::{Cause, Gap, Lacks, SavedGap, Slot, Types};
 use crate::trace::{Map, Trace, TraceBuilder};
@@ -46,8 +46,9 @@ pub fn with_doubts(
     for name in TRACING_TYPES.into_iter().filter(|_| !header.tracing) {
         let problem = "is not known to have had a subscriber for `tracing`";
         gaps.push(Gap::described(Cause::NoLayer, Types::NamesakesOf(name.into()), problem));
-        let loaded = untyped.iter().find(|path| are_namesakes(path, name));
-        gaps.extend(loaded.map(|path| of_untyped(Cause::NoLayer, path, problem.into())));
+        // Only a step that names this type is in doubt, or no claim about untyped events could pass.
+        let decoy: Box<dyn AnyEvent> = Box::new(untyped_sample("other::Type"));
+        gaps.push(Gap { decoy: Some(decoy), ..of_untyped(Cause::NoLayer, name, problem.into()) });
     }
     match header.doubts {
         Some(saved) => saved.into_iter().for_each(|saved| restore(saved, names, &mut gaps)),
@@ -90,13 +91,14 @@ fn restore(saved: SavedGap, names: &mut Names, gaps: &mut Vec<Gap>) {
     gaps[first..].iter_mut().for_each(|gap| gap.within = from..=to);
 }
 
+fn untyped_sample(path: &'static str) -> UntypedEvent {
+    UntypedEvent { name: short_name(path), path, variant: None, fields: Fields::default() }
+}
+
 /// The missing events of a user's type, as a step for `UntypedEvent` sees them.
 fn of_untyped(cause: Cause, path: &'static str, problem: String) -> Gap {
     let mut samples = TraceBuilder::default();
-    samples.push(
-        UntypedEvent { name: short_name(path), path, variant: None, fields: Fields::default() },
-        0,
-    );
+    samples.push(untyped_sample(path), 0);
     let lacks = Lacks::Like {
         samples: samples.finish(None),
         unknown: &["variant", "fields"],

@@ -1,11 +1,13 @@
 //! Collects the fields of a `tracing` event or span.
 
+use std::error::Error;
 use std::fmt;
+use std::iter::successors;
 
 use smallvec::SmallVec;
 use tracing::field::{Field, FieldSet, Visit};
 
-use crate::event::dynamic::{FieldValue, Fields};
+use crate::event::dynamic::{FieldValue, Fields, intern};
 
 pub(super) struct Collector {
     pub fields: Fields,
@@ -61,6 +63,17 @@ impl Visit for Collector {
     visits!(record_bool(bool), record_f64(f64), record_str(&str));
     visits!(record_i64(i64), record_u64(u64), record_i128(i128), record_u128(u128));
 
+    /// A log would show the error's sources too, so a test must be able to search them.
+    fn record_error(&mut self, field: &Field, error: &(dyn Error + 'static)) {
+        self.add(field, error.to_string());
+        let sources: Vec<_> =
+            successors(error.source(), |&it| it.source()).map(|it| it.to_string()).collect();
+        if !sources.is_empty() {
+            let key = intern(&format!("{}.sources", field.name()));
+            self.fields.own.push((key, sources.join(": ").into()));
+        }
+    }
+
     fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
         let text = format!("{value:?}");
         let is_message = self.message.is_some() && field.name() == "message";
@@ -69,7 +82,7 @@ impl Visit for Collector {
 }
 
 /// The string whose `Debug` form `text` is, if it is one.
-fn unquoted(text: &str) -> Option<String> {
+pub(super) fn unquoted(text: &str) -> Option<String> {
     let mut rest = text.strip_prefix('"')?.strip_suffix('"')?.chars();
     let mut plain = String::with_capacity(text.len());
     while let Some(character) = rest.next() {

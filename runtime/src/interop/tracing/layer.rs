@@ -1,12 +1,12 @@
 //! From `tracing` to Wakeline.
 
-use std::cell::Cell;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
+use tracing::level_filters::LevelFilter;
 use tracing::span::{Attributes, Id, Record};
-use tracing::{Metadata, Subscriber};
+use tracing::{Dispatch, Metadata, Subscriber};
 use tracing_log::NormalizeEvent;
 use tracing_subscriber::layer::{Context, Layer};
 use tracing_subscriber::registry::{LookupSpan, SpanRef};
@@ -14,6 +14,8 @@ use tracing_subscriber::registry::{LookupSpan, SpanRef};
 use super::direction::{is_forwarding, translating};
 use super::events::{TracingEvent, TracingSpan, TracingSpanEnd};
 use super::fields::Collector;
+use super::probe::{IS_EXPECTED, WAS_ASKED};
+use super::{log_bridge, others};
 use crate::event::dynamic::Fields;
 use crate::listen::span::{Span, current_span, set_entered_span, under_span, with_current_span};
 use crate::listen::{SpanContext, emit_with, lock};
@@ -25,11 +27,17 @@ use crate::listen::{SpanContext, emit_with, lock};
 #[derive(Debug, Clone, Copy, Default)]
 pub struct TracingLayer;
 
-thread_local! {
-    /// Set whenever a subscriber asks the layer whether it wants something.
-    pub(super) static WAS_ASKED: Cell<bool> = const { Cell::new(false) };
-    /// Set when the layer is added to a subscriber, which the same thread is then about to register.
-    pub(super) static WAS_ADDED: Cell<bool> = const { Cell::new(false) };
+/// Marks Wakeline's own subscriber, which has no filter.
+pub(super) struct Installed;
+
+impl<S: Subscriber> Layer<S> for Installed {
+    /// `tracing` asks every subscriber this whenever a new one is made, on the thread that makes it.
+    fn max_level_hint(&self) -> Option<LevelFilter> {
+        if !IS_EXPECTED.replace(false) {
+            others::note_without_layer();
+        }
+        None
+    }
 }
 
 /// Rises whenever any span is given more fields, which its descendants then have to see.
@@ -98,6 +106,9 @@ fn translate(event: &tracing::Event<'_>) -> TracingEvent {
     let mut collector = Collector::of_event(event.metadata().fields(), of_log.is_some());
     event.record(&mut collector);
     let Collector { mut fields, message, .. } = collector;
+    if of_log.is_some() {
+        log_bridge::add_pairs(&mut fields);
+    }
     let span;
     (span, fields.inherited) =
         with_current_span(|span| span.map(|it| (id_of(it), SpanFields::of(it).current())).unzip());
@@ -111,8 +122,11 @@ fn translate(event: &tracing::Event<'_>) -> TracingEvent {
 }
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
-    fn on_layer(&mut self, _: &mut S) {
-        WAS_ADDED.set(true);
+    fn on_register_dispatch(&self, subscriber: &Dispatch) {
+        IS_EXPECTED.set(true);
+        if !subscriber.is::<Installed>() {
+            others::note_with_layer(subscriber);
+        }
     }
 
     fn enabled(&self, _: &Metadata<'_>, _: Context<'_, S>) -> bool {

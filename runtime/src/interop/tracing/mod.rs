@@ -27,6 +27,9 @@ mod forward;
 mod install;
 mod layer;
 mod line;
+mod log_bridge;
+mod others;
+mod probe;
 
 pub use crate::event::dynamic::{FieldValue, Fields};
 pub use crate::matchers::keyed::has_field;

@@ -5,6 +5,9 @@ use super::doubt::Doubt;
 use super::gap::{Cause, Gap, Lacks, Slot, Types};
 use crate::event::{AnyEvent, are_namesakes, short_name};
 
+/// Whoever reads these events knows that graphs ran, and does not take their work for direct launches.
+const GRAPH_SUBMIT: &str = "wakeline::events::graph::GraphSubmit";
+
 /// A conclusion that someone is about to draw from a trace.
 #[derive(Clone, Copy)]
 pub(crate) enum Claim<'a> {
@@ -66,6 +69,11 @@ impl Missed<'_> {
         self.gap.counts()
     }
 
+    /// See [`Gap::decoy`].
+    pub fn decoy(&self) -> Option<&dyn AnyEvent> {
+        self.gap.decoy.as_deref()
+    }
+
     pub fn path(&self) -> &'static str {
         let (Ok(path) | Err(path)) = self.event.event_path();
         path
@@ -85,7 +93,11 @@ impl Evidence {
                 self.first_missing(|cause| self.spoils_listing(cause, is_empty), any_type)
             }),
             Claim::HasAll(is_needed) => loss().or_else(|| {
-                self.first_missing(|cause| !matches!(cause, Graph | Kokkos | NotSaved), is_needed)
+                let is_relevant = |cause| match cause {
+                    Graph => !is_needed(GRAPH_SUBMIT),
+                    _ => !matches!(cause, Kokkos | NotSaved),
+                };
+                self.first_missing(is_relevant, is_needed)
             }),
             Claim::Unfiltered => {
                 [Unopened, NotSaved, Filtered].into_iter().find_map(|it| self.first_of(it))
@@ -125,9 +137,7 @@ impl Evidence {
             Cause::Dropped => is_empty,
             Cause::HiddenByTracing => is_empty && self.is_narrowed(),
             Cause::NoLayer => self.is_narrowed(),
-            Cause::Graph => {
-                self.is_narrowed() && !self.types.names(|path| short_name(path) == "GraphSubmit")
-            }
+            Cause::Graph => self.is_narrowed() && !self.types.names(|path| path == GRAPH_SUBMIT),
             Cause::Filtered | Cause::Untyped | Cause::NotSaved | Cause::Kokkos => false,
         }
     }
@@ -148,7 +158,7 @@ impl Evidence {
         is_relevant: impl Fn(Cause) -> bool,
         is_needed: &dyn Fn(&str) -> bool,
     ) -> Option<Doubt> {
-        self.gaps().filter(|gap| is_relevant(gap.cause)).find_map(|gap| {
+        self.gaps().filter(|gap| is_relevant(gap.cause) && gap.decoy.is_none()).find_map(|gap| {
             let example = match &gap.lacks {
                 Lacks::Any(types) => self.may_lack(types, is_needed).then_some(None)?,
                 _ => Some(self.missed(gap, true).find(|it| is_needed(it.path()))?.event),
@@ -159,12 +169,11 @@ impl Evidence {
 
     /// Whether one of `types` is needed, and is a type that this part could hold.
     fn may_lack(&self, types: &Types, is_needed: &dyn Fn(&str) -> bool) -> bool {
+        let holds = |path: &str| is_needed(path) && self.types.may_hold(|it| types.covers(it));
         match types {
             Types::None => false,
-            Types::One(path) => is_needed(path) && self.types.may_hold(|it| types.covers(it)),
-            Types::NamesakesOf(path) => {
-                is_needed(path) && self.types.may_hold(|it| types.covers(it))
-            }
+            Types::One(path) => holds(path),
+            Types::NamesakesOf(path) => holds(path),
             Types::AllBut(_) | Types::All => {
                 self.types.may_hold(|it| types.covers(it) && is_needed(it))
             }
@@ -213,7 +222,7 @@ impl Evidence {
         }
         let mut missed = Vec::new();
         for gap in self.gaps() {
-            let is_listed = self.spoils_listing(gap.cause, is_empty);
+            let is_listed = gap.decoy.is_none() && self.spoils_listing(gap.cause, is_empty);
             let is_at_risk = |covers: &dyn Fn(&str) -> bool, holds_any: &dyn Fn() -> bool| {
                 steps.is_at_risk(Part::Anywhere, &|path| {
                     path.map_or_else(|| is_listed && holds_any(), covers)

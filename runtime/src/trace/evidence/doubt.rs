@@ -18,7 +18,9 @@ pub struct Doubt {
 
 impl Doubt {
     pub(super) fn of_loss(loss: Loss) -> Self {
-        Self { problem: Loss { unopened: false, ..loss }.to_string(), cure: VOUCH.into() }
+        let close = "close each region and span before the recording ends; or, ";
+        let cure = format!("{}{VOUCH}", if loss.cut_short { close } else { "" });
+        Self { problem: Loss { unopened: false, ..loss }.to_string(), cure }
     }
 
     pub(super) fn of_types_left_out(names: &[&str]) -> Self {
@@ -61,7 +63,10 @@ fn problem(gap: &Gap, example: Option<&dyn AnyEvent>) -> String {
         }
         (Cause::Graph, None) => "has no Begin and End for the nodes of its many graphs".into(),
         (Cause::HiddenByTracing, Some(sample)) => {
-            format!("may lack {}, which a filter of the subscriber hides", hidden(sample, gap))
+            format!(
+                "may lack {}, which the limit of `log` or a filter of the subscriber hides",
+                hidden(sample, gap)
+            )
         }
         _ => format!("lacks {what}, which the recorder's filter dropped"),
     }
@@ -122,13 +127,17 @@ fn cure(gap: &Gap) -> String {
             "a graph's nodes emit no Begin and End; to judge only direct launches and copies, name \
              them in the step or use `assume_complete()`"
         }
-        Cause::NoLayer | Cause::LayerBypassed => {
+        Cause::LayerBypassed => {
+            "add `wakeline::tracing::TracingLayer` to each subscriber that the test makes, and install \
+             no other logger for `log`"
+        }
+        Cause::NoLayer => {
             "mark the test `#[wakeline::test]`, or call `wakeline::tracing::init()` before the \
-             recording starts and install no other subscriber or logger"
+             recording starts and install no other subscriber"
         }
         Cause::HiddenByTracing => {
-            "give the step a `level` and a `target` that the filter lets through, or put the filter \
-             on the other layers only"
+            "give the step a `level` and a `target` that get through, raise the limit, or put the \
+             filter on the other layers only"
         }
         Cause::Untyped => {
             let Lacks::Any(Types::NamesakesOf(path)) = &gap.lacks else { return VOUCH.into() };

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::thread::Stray;
-use crate::event::are_namesakes;
+use crate::event::{AnyEvent, are_namesakes};
 use crate::trace::Trace;
 
 /// Why a trace lacks events.
@@ -100,6 +100,8 @@ pub(crate) struct Gap {
     pub problem: Option<String>,
     /// The thread that emitted the events, if it had no scope.
     pub stray: Option<Stray>,
+    /// With one, the gap concerns only the steps that tell its samples from this event.
+    pub decoy: Option<Box<dyn AnyEvent>>,
     /// A slow test that can show that nothing is missing after all.
     pub is_excused: Option<Box<dyn Fn() -> bool + Send + Sync>>,
 }
@@ -109,7 +111,15 @@ impl Gap {
     pub const UNOPENED: &str = "has a filter in which ";
 
     pub fn new(cause: Cause, lacks: Lacks) -> Self {
-        Self { cause, lacks, within: Self::ANYWHERE, problem: None, stray: None, is_excused: None }
+        Self {
+            cause,
+            lacks,
+            within: Self::ANYWHERE,
+            problem: None,
+            stray: None,
+            decoy: None,
+            is_excused: None,
+        }
     }
 
     /// A gap of which only the types are known. `problem` completes the sentence "the trace ...".

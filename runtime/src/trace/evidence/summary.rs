@@ -34,7 +34,9 @@ impl<S: ?Sized> Trace<S> {
             let mut add = |path: Option<&str>,
                            example: Option<&dyn AnyEvent>,
                            slots: [usize; 2]| {
-                let name = example.filter(|_| gap.cause == Graph).and_then(name_of);
+                let has_name =
+                    matches!(gap.lacks, Lacks::Like { unknown, .. } if !unknown.contains(&"name"));
+                let name = example.filter(|_| gap.cause == Graph && has_name).and_then(name_of);
                 let ([from, to], path) =
                     (slots.map(|it| self.index_at(it)), path.map(String::from));
                 let at =

@@ -24,7 +24,11 @@ impl ThreadInfo {
         let is_path =
             |name: &str| name.chars().all(|it| it.is_alphanumeric() || "_:#".contains(it));
         let may_be_test = thread.name().is_some_and(|name| name != "main" && is_path(name));
-        let inherited = || fs::read_to_string("/proc/thread-self/comm").ok();
+        // A short name is more likely that of a thread of the program than that of a test.
+        let is_like_a_test =
+            |name: &String| is_path(name) && (name.len() == 15 || name.contains("::"));
+        let own_name = || fs::read_to_string("/proc/thread-self/comm").ok();
+        let inherited = || own_name().map(|name| name.trim_end().to_owned()).filter(is_like_a_test);
         Self {
             id: Some(thread.id()),
             name: thread.name().map(String::from),
@@ -42,7 +46,10 @@ impl ThreadInfo {
     /// is false, which can only make an assertion fail.
     fn is_test(&self) -> bool {
         let has_harness = |stack: &Backtrace| {
-            stack.to_string().lines().any(|line| line.contains(": test::run_test"))
+            stack
+                .to_string()
+                .lines()
+                .any(|line| line.contains(": test::__rust_begin_short_backtrace"))
         };
         *self.is_test.get_or_init(|| self.stack.as_ref().is_some_and(has_harness))
     }
@@ -73,7 +80,7 @@ impl Stray {
     pub(super) fn is_another_test(&self) -> bool {
         let Self { emitter, recorder } = self;
         let is_not_parent = |inherited: &String| {
-            emitter.name.as_ref().is_some_and(|name| !name.starts_with(inherited.trim_end()))
+            emitter.name.as_ref().is_some_and(|name| !name.starts_with(inherited))
         };
         !Arc::ptr_eq(emitter, recorder)
             && emitter.may_be_test()

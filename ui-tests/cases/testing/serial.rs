@@ -1,0 +1,5 @@
+#[wakeline::test]
+#[serial_test::serial]
+fn uses_a_port() {}
+
+fn main() {}
