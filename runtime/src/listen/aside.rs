@@ -99,7 +99,9 @@ impl Asides {
                     lane.room = lane.events.len().clamp(1, ROOM_AT_ONCE);
                     self.room_given.fetch_add(lane.room, Relaxed);
                 }
-                if lane.room == 0 || lane.events.count_of::<E>() == MOST_OF_ONE_TYPE_IN_A_LANE {
+                let is_full = lane.events.len() >= MOST_OF_ONE_TYPE_IN_A_LANE
+                    && lane.events.count_of::<E>() == MOST_OF_ONE_TYPE_IN_A_LANE;
+                if lane.room == 0 || is_full {
                     lane.note_overflow(type_name::<E>());
                     return Some(event);
                 } else if !turns.admit(&mut lane.runs, lane.events.len()) {

@@ -289,7 +289,7 @@ impl Route {
     }
 
     /// The short way on a route with no sinks.
-    #[inline(never)]
+    #[inline(always)]
     fn try_set_aside<E: Event>(&self, event: E) -> Option<E> {
         match &self.watches[..] {
             _ if self.spent.borrow().contains(&TypeId::of::<E>()) => {
