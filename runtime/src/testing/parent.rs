@@ -85,6 +85,8 @@ fn run_child(name: &str) -> io::Result<(ExitStatus, Contents)> {
     let mut command = Command::new(env::current_exe()?);
     command.args([name, "--exact", "--include-ignored", "--nocapture"]);
     command.env(journal::VARIABLE, format!("{name}={}", journal.path.display()));
+    #[cfg(feature = "files")]
+    command.envs(crate::interop::files::variable_for_test(name));
     // A file, since a pipe would stay open for as long as any process that the test leaves behind.
     let output = is_captured().then(|| Scratch::new()?.file.try_clone()).transpose()?;
     if let Some(output) = &output {

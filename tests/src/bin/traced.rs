@@ -1,6 +1,5 @@
 //! A program that knows nothing of trace files or tools. Its argument chooses what it does.
 
-use std::io::Read;
 use std::sync::Barrier;
 use std::thread;
 
@@ -58,6 +57,15 @@ fn threads() {
 fn many(events: u64) {
     let label = "m".repeat(1000);
     (0..events).for_each(|_| marker(&label));
+}
+
+/// For each line of input, which is a count and a name, emits those markers and prints a line end.
+fn obey() {
+    for line in std::io::stdin().lines().map(Result::unwrap) {
+        let (count, name) = line.split_once(' ').unwrap();
+        (0..count.parse().unwrap()).for_each(|_| marker(name));
+        println!();
+    }
 }
 
 #[cfg(unix)]
@@ -131,7 +139,12 @@ fn main() {
             unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
             many(6000);
         }
-        "wait" => kernel("waits", || _ = std::io::stdin().read(&mut [0])),
+        "obey" => obey(),
+        "after a child" => {
+            let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+            assert!(child.arg("everything").status().unwrap().success());
+            marker("parent");
+        }
         #[cfg(feature = "spaces")]
         "cpu" => on_space(&Cpu::new()).unwrap(),
         #[cfg(feature = "spaces")]

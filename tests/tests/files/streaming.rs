@@ -1,39 +1,21 @@
 //! `WAKELINE_TRACE`, in child processes.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::fs;
+use std::path::Path;
 
-use tempfile::TempDir;
+use serde_json::json;
 use wakeline::Trace;
 use wakeline::prelude::*;
 
 use crate::*;
 
-fn fresh_path() -> (TempDir, PathBuf) {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("trace.jsonl");
-    (folder, path)
-}
-
 fn trace_of(scenario: &str, code: i32) -> Trace {
-    let (_folder, path) = fresh_path();
-    fs::write(&path, "an older and much longer file\n".repeat(1000)).unwrap();
-    run(program(scenario).env("WAKELINE_TRACE", &path), code);
+    let (folder, path) = fresh_path();
+    fs::write(&path, header(json!({ "name": PROGRAM })) + &"an older run\n".repeat(1000)).unwrap();
+    assert!(!run(program(scenario).env("WAKELINE_TRACE", &path), code).1.contains("wakeline:"));
+    assert_eq!(files_in(&folder), [&*path], "the journal should be gone");
     Trace::loader().with::<Checkpoint>().load(path).unwrap()
-}
-
-/// A program that hangs in a kernel, once that kernel's Begin is in its file.
-fn hanging(path: &Path) -> Child {
-    let child = program("wait").env("WAKELINE_TRACE", path).stdin(Stdio::piped()).spawn();
-    let start = Instant::now();
-    while !Trace::load(path).is_ok_and(|trace| trace.len() == 1) {
-        assert!(start.elapsed() < Duration::from_secs(60), "the event never reached the file");
-        thread::sleep(Duration::from_millis(5));
-    }
-    child.unwrap()
 }
 
 #[test]
@@ -47,7 +29,7 @@ fn an_unchanged_program_writes_its_trace() {
         Checkpoint { step: 3 },
         PopRegion,
     ]);
-    assert_eq!((trace.len(), &*trace.process().unwrap().name), (16, "traced"));
+    assert_eq!((trace.len(), &*trace.process().unwrap().name), (16, PROGRAM));
     trace.check().unwrap();
 }
 
@@ -62,17 +44,6 @@ fn no_event_of_any_thread_is_lost() {
 fn an_exit_or_a_panic_ends_the_trace_properly() {
     contains_exactly!(trace_of("exit", 3), [BeginParallelFor, PushRegion { name: "open" }]);
     contains_exactly!(trace_of("panic", 101), [PushRegion, PopRegion]);
-}
-
-#[test]
-fn a_killed_program_leaves_a_cut_trace() {
-    let (_folder, path) = fresh_path();
-    let mut child = hanging(&path);
-    child.kill().unwrap();
-    child.wait().unwrap();
-    let trace = Trace::load(path).unwrap();
-    contains_in_order!(trace, [BeginParallelFor { name: "waits" }]);
-    assert!(trace.loss().cut_short);
 }
 
 #[cfg(unix)]
@@ -102,6 +73,7 @@ fn a_pipe_gets_a_whole_trace() {
 #[test]
 fn a_pipe_that_loses_its_reader_does_not_kill_the_program() {
     use std::io::Read;
+    use std::process::Stdio;
 
     let (reader, writer) = std::io::pipe().unwrap();
     let mut command = program("sigpipe");
@@ -139,21 +111,6 @@ fn a_child_of_fork_says_once_that_it_writes_nothing() {
 }
 
 #[test]
-fn only_the_trace_of_an_earlier_run_is_replaced_without_a_word() {
-    let (_folder, path) = fresh_path();
-    let replace = |name: &str, id: u32| {
-        let header = serde_json::json!({
-            "format": "wakeline-trace", "version": 1, "process": { "name": name, "id": id }
-        });
-        fs::write(&path, format!("{header}\n")).unwrap();
-        run(program("everything").env("WAKELINE_TRACE", &path), 0).1
-    };
-    assert_eq!(replace("traced", 1), "");
-    assert_says(replace("sibling", 1), "the trace of \"sibling\", process 1, in");
-    assert_says(replace("traced", u32::MAX), "is replaced; to keep one for each process, put %p");
-}
-
-#[test]
 fn a_file_that_is_finished_while_it_is_read_is_not_damaged() {
     /// Loading one does what the writer would.
     #[derive(Event, Debug, Clone)]
@@ -186,17 +143,6 @@ fn a_file_that_is_finished_while_it_is_read_is_not_damaged() {
 }
 
 #[test]
-fn a_second_process_leaves_a_file_in_use_alone() {
-    let (_folder, path) = fresh_path();
-    let mut first = hanging(&path);
-    let (_, warning) = run(program("everything").env("WAKELINE_TRACE", &path), 0);
-    assert_says(warning, "another process writes to it, so put %p or %r in the path");
-    assert_says(record(|| ()).save(&path).unwrap_err(), "a running program writes its trace there");
-    assert!(first.wait().unwrap().success());
-    contains_exactly!(Trace::load(path).unwrap(), [BeginParallelFor, EndParallelFor]);
-}
-
-#[test]
 fn the_path_takes_the_process_id_and_the_rank() {
     let folder = tempfile::tempdir().unwrap();
     for (ranks, rank) in [(&[][..], None), (&[("SLURM_PROCID", "0"), ("PMI_RANK", "7")], Some(7))] {
@@ -213,7 +159,8 @@ fn the_path_takes_the_process_id_and_the_rank() {
 fn an_unwritable_path_is_reported_once() {
     let (_folder, path) = fresh_path();
     let (_, warning) = run(program("threads").env("WAKELINE_TRACE", path.join("absent")), 0);
-    assert_says(&warning, "which WAKELINE_TRACE names: No such file or directory");
+    let cause = fs::File::open(path.join("absent")).unwrap_err();
+    assert_says(&warning, &format!("which WAKELINE_TRACE names: {cause}"));
     assert_eq!(warning.lines().count(), 1);
     assert_eq!(run(program("threads").env("WAKELINE_TRACE", ""), 0).1, "");
 }
@@ -221,18 +168,18 @@ fn an_unwritable_path_is_reported_once() {
 #[cfg(unix)]
 #[test]
 fn a_disk_that_fills_up_is_reported_once_and_cuts_the_trace() {
-    let (_folder, path) = fresh_path();
-    let mut limited = std::process::Command::new("sh");
-    limited.args([
-        "-c",
-        "trap '' XFSZ; ulimit -f 100; exec \"$0\" many",
-        env!("CARGO_BIN_EXE_traced"),
-    ]);
-    let (_, warning) = run(limited.env("WAKELINE_TRACE", &path), 0);
-    assert_says(&warning, "the trace is cut short");
-    assert_eq!(warning.lines().count(), 1);
-    let trace = Trace::load(path).unwrap();
-    assert!(trace.loss().cut_short && !trace.is_empty());
+    // The first limit leaves no room for a journal.
+    for blocks in [100, 4000] {
+        let (folder, path) = fresh_path();
+        let mut limited = std::process::Command::new("sh");
+        let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" many");
+        limited.args(["-c", &script, env!("CARGO_BIN_EXE_traced")]);
+        let (_, warning) = run(limited.env("WAKELINE_TRACE", &path), 0);
+        assert_says(&warning, "the trace is cut short");
+        assert_eq!((warning.lines().count(), files_in(&folder).len()), (1, 1));
+        let trace = Trace::load(path).unwrap();
+        assert!(trace.loss().cut_short && !trace.is_empty());
+    }
 }
 
 #[cfg(target_os = "linux")]

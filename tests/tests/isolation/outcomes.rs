@@ -104,6 +104,23 @@ fn a_temporary_folder_is_needed_and_is_left_empty() {
 }
 
 #[track_caller]
+#[test]
+fn each_test_streams_a_trace_of_its_own() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = harness(&["endings::passes", "endings::aborts", "--exact", "--nocapture"]);
+    command.env("END_BADLY", "1").env("WAKELINE_TRACE", "run.jsonl").current_dir(&folder);
+    for _ in 0..2 {
+        let (_, text) = run(&mut command);
+        assert!(text.contains("1 passed; 1 failed") && !text.contains("wakeline:"), "{text}");
+        for (test, is_cut) in [("passes", false), ("aborts", true)] {
+            let path = folder.path().join(format!("run.endings.{test}.jsonl"));
+            let trace = wakeline::Trace::load(path).unwrap();
+            assert_eq!((trace.len(), trace.loss().cut_short), (41, is_cut));
+        }
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 3, "two traces and one journal");
+    }
+}
+
 fn wait_for<T>(mut poll: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
     loop {

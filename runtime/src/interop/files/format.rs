@@ -5,6 +5,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use super::json::json;
 use crate::trace::evidence::SavedGap;
 use crate::trace::saved::{DeviceRun, Process};
 
@@ -28,6 +29,9 @@ pub struct Header {
     pub version: u64,
     #[serde(default)]
     pub process: Process,
+    /// The id of the process that started the writer of a streamed trace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<u32>,
     /// Nanoseconds from 1970 to time 0.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub start: Option<u64>,
@@ -60,6 +64,7 @@ impl Header {
             format,
             version,
             process,
+            parent: None,
             start,
             before: 0,
             filtered: false,
@@ -69,6 +74,13 @@ impl Header {
             tracing: false,
             doubts: None,
         }
+    }
+
+    pub fn line(&self) -> Vec<u8> {
+        let mut line = Vec::new();
+        json(self, &mut line);
+        line.push(b'\n');
+        line
     }
 }
 

@@ -7,7 +7,7 @@ use super::io_error;
 use crate::{Error, ErrorKind, Result};
 
 const BLOCK: u64 = 128 << 10;
-const LONGEST_LINE: usize = 64 << 20;
+pub const LONGEST_LINE: usize = 64 << 20;
 
 /// A line with its line end. As an error, it is not UTF-8.
 pub type Text<'a> = Result<&'a str, &'a [u8]>;

@@ -16,10 +16,10 @@ use super::built_in::BuiltIn;
 use super::decode::{Body, Line, Names};
 use super::doubts::with_doubts;
 use super::format::{DeviceLine, FORMAT, Footer, Header, VERSION};
-use super::io_error;
 use super::lines::{self, Text, error_at};
 use super::printed::Node;
 use super::scan::Head;
+use super::{io_error, journal};
 use crate::event::dynamic::UntypedEvent;
 use crate::event::{Event, are_namesakes};
 use crate::trace::saved::{DeviceRun, Hidden, Saved};
@@ -34,7 +34,8 @@ impl Trace {
     /// Reads a trace file. Built-in events load typed, and a user's as [`UntypedEvent`]s.
     ///
     /// A file that a crash cut short loads up to its last whole event, and [`loss`](Self::loss)
-    /// says so.
+    /// says so. The last events of a program that is running or has crashed come from its journal, a
+    /// hidden file beside the trace.
     ///
     /// # Errors
     ///
@@ -100,12 +101,18 @@ impl TraceLoader {
     /// Those of [`Trace::load`], and [`ErrorKind::InvalidData`] if an event does not fit its type.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Trace> {
         let path = path.as_ref();
-        let read = || File::open(path).map_err(io_error).and_then(|file| self.read(file));
+        let read = || {
+            let file = File::open(path).map_err(io_error)?;
+            match journal::recover(path, &file) {
+                Some((len, rest)) => self.read(file.take(len).chain(&rest[..])),
+                None => self.read(file),
+            }
+        };
         let edition = || {
             let file = path.metadata().ok().filter(Metadata::is_file)?;
             Some((file.len(), file.modified().ok()))
         };
-        // A writer that overtakes us and then finishes makes the zeros that we read look like damage.
+        // A file that was written again while we read it looks damaged.
         let before = edition();
         let trace = read().or_else(|error| if edition() == before { Err(error) } else { read() });
         trace.map_err(|error| error.context(format_args!("cannot load {path:?}")))
@@ -247,7 +254,7 @@ impl<'a> Loading<'a> {
         let bytes = text.map_or_else(|bytes| bytes, str::as_bytes);
         let text = text.map_err(|_| "the text is not UTF-8".into());
         let line = text.and_then(|text| self.names.parse(text).map_err(without_place));
-        // A writer that stops leaves part of a line, or the zeros that it had yet to overwrite.
+        // A writer that stops leaves part of a line, or the zeros that Wakeline 0.2 wrote ahead of its events.
         let may_be_torn = self.footer.is_none() && (!bytes.ends_with(b"\n") || bytes.contains(&0));
         match (line, self.torn.take()) {
             (Ok(Line { body: Body::End(_), .. }), Some(damage)) => return Err(damage),

@@ -3,12 +3,11 @@
 // A module imports only from the groups above it.
 
 // Values, and the bytes of a file.
-mod format;
 mod json;
 mod lines;
-mod output;
 mod printed;
 
+mod format;
 mod scan;
 
 // The table of built-in events.
@@ -19,6 +18,12 @@ mod decode;
 mod encode;
 mod rebuild;
 
+// Where a streamed trace goes.
+mod destination;
+mod journal;
+
+mod output;
+
 // Whole files.
 mod doubts;
 mod load;
@@ -28,11 +33,12 @@ mod stream;
 mod chrome;
 
 pub use chrome::write_chrome_trace;
+pub(crate) use destination::variable_for_test;
+#[cfg(all(feature = "kokkos-tools", unix))]
+pub(super) use destination::wanted_path;
 pub use load::TraceLoader;
 pub use stream::Stream;
 pub(super) use stream::start_from_environment;
-#[cfg(all(feature = "kokkos-tools", unix))]
-pub(super) use stream::wanted_path;
 
 fn io_error(error: std::io::Error) -> crate::Error {
     crate::Error::new(crate::ErrorKind::Io, error)

@@ -1,196 +1,148 @@
-//! A file that keeps whatever was appended to it, however the process dies.
+//! Appends lines to a streamed trace, so that none is lost however the process dies.
 //!
-//! Bytes are copied into a shared mapping, which costs no system call. Each chunk is first written
-//! as zeros, so a full disk is an error there and not a SIGBUS later.
+//! Lines go to the `journal`, and from there to the file in batches. Without a journal, as for a pipe,
+//! each line is a write of its own.
 
-use std::fs::{File, Metadata, TryLockError};
-use std::io::{self, Seek, SeekFrom, Write};
+use std::fs::File;
+use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use memmap2::{MmapMut, MmapOptions};
-
+use super::destination::Destination;
+use super::encode::keyed_line;
+use super::format::{Footer, Header};
+use super::journal::{self, Appender, Flusher, Mark};
 use crate::interop::without_sigpipe;
 use crate::listen::lock;
 
-/// Chunks double in size, so that a short trace is cheap. The largest is one huge page.
-const SMALLEST_CHUNK: u64 = 64 << 10;
-const LARGEST_CHUNK: u64 = 2 << 20;
-
-pub enum Output {
-    Mapped {
-        chunk: MmapMut,
-        used: usize,
-        start: u64,
-        reserve: Reserve,
-    },
-    /// For what cannot be mapped, such as a pipe. Each append is a system call.
-    Direct(File),
+/// What emitters write to, one at a time.
+pub struct Output {
+    journal: Option<Appender>,
+    events: u64,
+    file: Arc<Mutex<TraceFile>>,
 }
 
-/// The end of a mapped file, which any thread may extend. `None` once the mapping has ended.
-#[derive(Clone, Default)]
-pub struct Reserve(Arc<Mutex<Option<End>>>);
+/// A write of the journal's lines to the file, during which emitters can go on.
+pub struct Flush(Arc<Mutex<TraceFile>>, Mark);
 
-struct End {
+struct TraceFile {
     file: File,
-    len: u64,
-    /// Never written, so it takes no memory.
-    zeros: Vec<u8>,
-    /// The last chunk of the file, until the writer takes it.
-    spare: Option<MmapMut>,
+    /// How long our writes have made the file. `None` if others may write to it as well.
+    len: Option<u64>,
+    header: Header,
+    journal: Option<Flusher>,
+    flushed: Mark,
+}
+
+/// What a write adds after the journal's lines.
+#[derive(Clone, Copy)]
+enum Then<'a> {
+    Bytes(&'a [u8]),
+    Footer,
 }
 
 impl Output {
-    /// Empties or creates the file, unless another writer has it.
-    pub fn create(path: &Path) -> io::Result<Self> {
-        let (mut options, existing) = (File::options(), path.metadata().ok());
-        // A mapping needs the right to read, but a pipe must not be its own reader.
-        let is_file = existing.as_ref().is_none_or(Metadata::is_file);
-        #[cfg(unix)]
-        if is_file && let Some(stream) = existing.as_ref().and_then(standard_stream_to) {
-            return Ok(Self::Direct(stream));
-        }
-        let file = options.read(is_file).write(true).create(true).truncate(false).open(path)?;
-        if !is_file {
-            return Ok(Self::Direct(file));
-        }
-        let locked = file.try_lock();
-        if let Err(TryLockError::WouldBlock) = locked {
-            let problem = "another process writes to it, so put %p or %r in the path";
-            return Err(io::Error::other(problem));
-        }
-        // Closing a file that was emptied makes ext4 start to write it out, which takes time.
-        if file.metadata()?.len() > 0 {
-            file.set_len(0)?;
-        }
-        let mut end = End { file, len: 0, zeros: vec![0; LARGEST_CHUNK as usize], spare: None };
-        // Some cluster file systems have no locks. Another rank could then empty a mapped file.
-        match locked.ok().and_then(|()| end.extend().ok()) {
-            Some(chunk) => {
-                let reserve = Reserve(Arc::new(Mutex::new(Some(end))));
-                Ok(Self::Mapped { chunk, used: 0, start: 0, reserve })
-            }
-            None => end.cut_at(0).map(Self::Direct),
-        }
+    /// Starts the trace with `header`.
+    pub fn new(path: &Path, destination: Destination, header: Header) -> io::Result<Self> {
+        let (file, len, journal) = match destination {
+            Destination::File(file) => (file, Some(0), journal::create(path).ok()),
+            Destination::Shared(file) => (file, None, None),
+        };
+        let (appender, flusher) = journal.unzip();
+        let mut file = TraceFile { file, len, header, journal: flusher, flushed: Mark::default() };
+        file.begin()?;
+        Ok(Self { journal: appender, events: 0, file: Arc::new(Mutex::new(file)) })
     }
 
-    pub fn reserve(&self) -> Reserve {
-        match self {
-            Self::Mapped { reserve, .. } => reserve.clone(),
-            Self::Direct(_) => Reserve::default(),
-        }
-    }
-
-    /// Returns whether it began a chunk, which is the time to [refill](Reserve::refill).
+    /// Adds a line that counts as so many events. Returns whether a [`Flush`] is due.
     #[inline(always)]
-    pub fn append(&mut self, bytes: &[u8]) -> io::Result<bool> {
-        if let Self::Mapped { chunk, used, .. } = self
-            && let Some(room) = chunk.get_mut(*used..*used + bytes.len())
-        {
-            room.copy_from_slice(bytes);
-            claim_ahead(room);
-            *used += bytes.len();
-            return Ok(false);
-        }
-        self.append_past_chunk(bytes)
+    pub fn append(&mut self, line: &[u8], events: u64) -> io::Result<bool> {
+        let pushed = self.journal.as_mut().and_then(|journal| journal.push(line));
+        self.events += events;
+        pushed.map_or_else(|| self.write(Then::Bytes(line)).map(|()| false), Ok)
+    }
+
+    pub fn flush(&self) -> Flush {
+        Flush(Arc::clone(&self.file), self.mark())
+    }
+
+    /// Ends the trace.
+    pub fn finish(&mut self) -> io::Result<()> {
+        self.write(Then::Footer)?;
+        // A flush may keep the file alive until the process ends, which would leave the journal behind.
+        (self.journal, lock(&self.file).journal) = (None, None);
+        Ok(())
+    }
+
+    fn mark(&self) -> Mark {
+        Mark { bytes: self.journal.as_ref().map_or(0, Appender::written), events: self.events }
     }
 
     #[cold]
-    fn append_past_chunk(&mut self, mut bytes: &[u8]) -> io::Result<bool> {
-        loop {
-            let (chunk, used, start, reserve) = match self {
-                Self::Mapped { chunk, used, start, reserve } => (chunk, used, start, reserve),
-                Self::Direct(file) => {
-                    return without_sigpipe(|| file.write_all(bytes)).map(|()| false);
-                }
-            };
-            let copied = (&mut chunk[*used..]).write(bytes)?;
-            (*used, bytes) = (*used + copied, &bytes[copied..]);
-            if bytes.is_empty() {
-                return Ok(true);
-            }
-            match reserve.take() {
-                Some(next) => (*start, *chunk, *used) = (*start + *used as u64, next, 0),
-                // Plain writes use up what room is left, and then name the problem.
-                None => self.unmap()?,
-            }
+    fn write(&mut self, then: Then<'_>) -> io::Result<()> {
+        lock(&self.file).write(self.mark(), then)
+    }
+}
+
+impl Flush {
+    pub fn run(self) -> io::Result<()> {
+        let (mut file, mark) = (lock(&self.0), self.1);
+        // An emitter that found the journal full may have gone past the mark.
+        if mark.bytes > file.flushed.bytes { file.write(mark, Then::Bytes(&[])) } else { Ok(()) }
+    }
+}
+
+impl TraceFile {
+    /// Writes the first line, which counts the events so far as let go.
+    fn begin(&mut self) -> io::Result<()> {
+        self.header.before = self.flushed.events;
+        let line = self.header.line();
+        self.len = self.len.map(|_| line.len() as u64);
+        if let Some(journal) = &mut self.journal {
+            journal.set_first_line(&line);
+            journal.release(self.flushed, line.len() as u64);
         }
+        without_sigpipe(|| self.file.write_all(&line))
     }
 
-    /// Drops the zeros from the end of the file.
-    pub fn unmap(&mut self) -> io::Result<()> {
-        if let Self::Mapped { used, start, reserve, .. } = self {
-            let (len, end) = (*start + *used as u64, lock(&reserve.0).take());
-            let end = end.expect("only this ends the mapping");
-            // Some systems shorten no file that is mapped.
-            *self = Self::Direct(end.file.try_clone()?);
-            end.cut_at(len)?;
+    /// Writes the journal's lines up to `mark`. If the file was emptied, as logrotate does it, the trace
+    /// starts again with these lines.
+    fn write(&mut self, mark: Mark, then: Then<'_>) -> io::Result<()> {
+        let Some(mut len) = self.len else { return self.put(mark, then).map(drop) };
+        loop {
+            match self.file.metadata()?.len() {
+                0 => self.begin()?,
+                found if found == len => {}
+                _ => return Err(io::Error::other("another process has changed it")),
+            }
+            let added = self.put(mark, then)?;
+            len = self.len.unwrap_or_default() + added;
+            if self.file.stream_position()? > added {
+                break;
+            }
+            // It was emptied just now, so these lines have no first line before them.
+            self.file.set_len(0)?;
         }
+        (self.len, self.flushed) = (Some(len), mark);
+        self.journal.iter_mut().for_each(|journal| journal.release(mark, len));
         Ok(())
     }
-}
 
-/// The standard output or error, if it is redirected to this file. The file is then the shell's to
-/// empty, and the program's own output must share our offset.
-#[cfg(unix)]
-fn standard_stream_to(file: &Metadata) -> Option<File> {
-    use std::os::{fd::AsFd, unix::fs::MetadataExt};
-
-    let is_same = |other: Metadata| (other.dev(), other.ino()) == (file.dev(), file.ino());
-    let streams = [io::stdout().as_fd(), io::stderr().as_fd()].map(|it| it.try_clone_to_owned());
-    streams.into_iter().flatten().map(File::from).find(|it| it.metadata().is_ok_and(is_same))
-}
-
-/// Another core has zeroed the chunk. Fetching each cache line from it only when it is needed
-/// makes an event a third dearer.
-#[inline(always)]
-fn claim_ahead(_written: &[u8]) {
-    #[cfg(all(target_arch = "x86_64", not(miri)))]
-    // SAFETY: a prefetch changes nothing, and cannot fault.
-    unsafe {
-        std::arch::asm!(
-            "prefetchw [{0} + 1024]",
-            "prefetchw [{0} + 1088]",
-            in(reg) _written.as_ptr(),
-            options(nostack, preserves_flags, readonly),
-        );
-    }
-}
-
-impl Reserve {
-    /// Gets the next chunk ready, so that the writer need not. It will meet any error itself.
-    pub fn refill(&self) {
-        if let Some(end) = lock(&self.0).as_mut().filter(|end| end.spare.is_none()) {
-            end.spare = end.extend().ok();
-        }
-    }
-
-    fn take(&self) -> Option<MmapMut> {
-        lock(&self.0).as_mut().and_then(|end| end.spare.take().or_else(|| end.extend().ok()))
-    }
-}
-
-impl End {
-    /// Writing zeros leaves the pages in memory, and so is twice as fast as `fallocate`.
-    fn extend(&mut self) -> io::Result<MmapMut> {
-        let len = self.len.clamp(SMALLEST_CHUNK, LARGEST_CHUNK) as usize;
-        self.file.seek(SeekFrom::Start(self.len))?;
-        self.file.write_all(&self.zeros[..len])?;
-        // SAFETY: no other chunk has these bytes, and the file's lock keeps other writers out.
-        let chunk = unsafe { MmapOptions::new().offset(self.len).len(len).map_mut(&self.file) }?;
-        // Without this, the first store to each page takes the fault.
-        #[cfg(target_os = "linux")]
-        let _ = chunk.advise(memmap2::Advice::PopulateWrite);
-        self.len += len as u64;
-        Ok(chunk)
-    }
-
-    fn cut_at(self, len: u64) -> io::Result<File> {
-        let Self { mut file, spare, .. } = self;
-        drop(spare);
-        file.set_len(len)?;
-        file.seek(SeekFrom::Start(len))?;
-        Ok(file)
+    /// Returns how many bytes it wrote.
+    fn put(&mut self, mark: Mark, then: Then<'_>) -> io::Result<u64> {
+        let mut footer = Vec::new();
+        let last = match then {
+            Then::Bytes(bytes) => bytes,
+            Then::Footer => {
+                let events = mark.events - self.header.before;
+                keyed_line("end", &Footer { events, unscoped: 0 }, &mut footer);
+                &footer
+            }
+        };
+        let [first, wrapped] =
+            self.journal.as_ref().map(|journal| journal.pending(mark.bytes)).unwrap_or_default();
+        let parts = [first, wrapped, last];
+        without_sigpipe(|| parts.iter().try_for_each(|part| self.file.write_all(part)))?;
+        Ok(parts.iter().map(|part| part.len() as u64).sum())
     }
 }

@@ -1,16 +1,16 @@
 //! Writes a finished trace.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::mpsc;
+use std::thread;
 use std::time::Instant;
-use std::{mem, thread};
 
+use super::destination::is_in_use;
 use super::encode::{Stamp, any_event, event_line, keyed_line};
 use super::format::{DeviceLine, Footer, Header, since, this_process, wall_time};
 use super::io_error;
-use super::json::json;
 use crate::Result;
 use crate::event::EventSet;
 use crate::listen::Edge;
@@ -26,10 +26,8 @@ const EVENTS_PER_THREAD: usize = 4 * PART;
 /// More would only wait for the one that writes.
 const MOST_THREADS: usize = 4;
 
-/// Emptying a file that a stream has mapped would kill the program that writes it.
 fn create(path: &Path) -> io::Result<File> {
-    let is_locked = |file: File| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
-    if path.is_file() && File::open(path).is_ok_and(is_locked) {
+    if is_in_use(path) {
         return Err(io::Error::other("a running program writes its trace there"));
     }
     File::create(path)
@@ -105,14 +103,8 @@ fn write(trace: &Trace, only: Option<Vec<String>>, out: &mut dyn Write) -> io::R
     let tracing = (cfg!(feature = "tracing") || saved.is_some())
         && trace.problem_of(Cause::NoLayer).is_none();
     let (thread, doubts) = (trace.recording_thread(), Some(trace.saved_gaps()));
-    let mut lines = Vec::new();
-    json(
-        &Header { before, filtered, only, unopened, thread, tracing, doubts, ..header },
-        &mut lines,
-    );
-    lines.push(b'\n');
-
-    out.write_all(&mem::take(&mut lines))?;
+    let header = Header { before, filtered, only, unopened, thread, tracing, doubts, ..header };
+    out.write_all(&header.line())?;
 
     let origin = start.map(|(origin, _)| origin);
     // Each part would search the hidden events from their start.
@@ -121,6 +113,7 @@ fn write(trace: &Trace, only: Option<Vec<String>>, out: &mut dyn Write) -> io::R
         threads @ 2.. if can_split => write_in_parts(trace, origin, threads, out)?,
         _ => write_events(trace, origin, out)?,
     }
+    let mut lines = Vec::new();
     if !trace.loss().cut_short {
         let footer = Footer { events: trace.len() as u64, unscoped: trace.unscoped() };
         keyed_line("end", &footer, &mut lines);

@@ -1,38 +1,32 @@
 //! `WAKELINE_TRACE`: writes a process's events to a file as they happen.
 //!
-//! An event is in the file when its `emit` returns. A thread makes room ahead of the emitters, and
-//! adds the device's times as they become known.
+//! An event is in the trace when its `emit` returns. A thread moves the lines
+//! from the journal to the file, and adds the device's times as they become known.
 
 use std::cell::Cell;
-use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, compiler_fence};
 use std::sync::{Mutex, Once, OnceLock};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
-use std::{env, mem};
-
-use serde::Deserialize;
+use std::{io, mem};
 
 use super::built_in::writer_for;
+use super::destination::{self, expand, wanted_path};
 use super::encode::{Stamp, any_event, event_line, keyed_line};
-use super::format::{DeviceLine, Footer, Header, since, this_process, wall_time};
-use super::json::json;
-use super::output::{Output, Reserve};
+use super::format::{DeviceLine, Header, since, this_process, wall_time};
+use super::output::{Flush, Output};
 use crate::event::AnyEvent;
 use crate::events::{BeginParallelFor, EndParallelFor};
 use crate::interop::{at_exit, warn};
 use crate::listen::{
     DeviceSpan, Edge, FIRST_PASS_ID, Listener, Origin, SharedLane, Subscription, lock,
 };
-use crate::trace::saved::Process;
 use crate::trace::strand::Strand;
 
-/// How often the device is asked for its times.
+/// How often the file is brought up to date, and the device is asked for its times.
 const BETWEEN_POLLS: Duration = Duration::from_millis(20);
 
 static STREAM: OnceLock<Option<Stream>> = OnceLock::new();
@@ -50,7 +44,6 @@ pub struct Stream {
     /// Set in a child of `fork`, until it has said that its events are lost.
     owes_warning: AtomicBool,
     helper: OnceLock<Thread>,
-    reserve: Reserve,
     /// Held while the device is asked, and locked before the other two.
     polling: Mutex<()>,
     /// The operations whose device times are not known yet. `None` once the device is closing.
@@ -63,12 +56,6 @@ struct Writer {
     /// `None` once the trace has ended.
     output: Option<Output>,
     line: Vec<u8>,
-    events: u64,
-}
-
-/// The value of `WAKELINE_TRACE`, if it asks for a trace.
-pub fn wanted_path() -> Option<OsString> {
-    env::var_os("WAKELINE_TRACE").filter(|pattern| !pattern.is_empty())
 }
 
 pub fn start_from_environment() {
@@ -126,7 +113,7 @@ impl Stream {
                 libc::pthread_atfork(None, None, Some(disown))
             };
             let helper = thread::Builder::new().name("wakeline-trace".into());
-            // Without the thread, emitters make their own room, and device times come at exit.
+            // Without the thread, emitters empty the journal themselves, and device times come at exit.
             let started = helper.spawn(|| stream.serve());
             started.map_or_else(|_| thread::current(), |handle| handle.thread().clone())
         });
@@ -141,20 +128,16 @@ impl Stream {
 
     fn open(is_kokkos: bool) -> Option<Self> {
         let (pattern, process) = (wanted_path()?, this_process(is_kokkos));
-        let (path, origin, mut line) = (expand(&pattern, &process), Instant::now(), Vec::new());
-        let stranger = writer_of(&path).filter(|old| !is_earlier_run(old, &process));
-        json(&Header::new(process, wall_time(origin)), &mut line);
-        line.push(b'\n');
-        let output = Output::create(&path).and_then(|mut it| it.append(&line).map(|_| it));
-        let output =
-            output.inspect_err(|error| report(&path, error, "no trace is written")).ok()?;
-        if let (Some(Process { name, id, .. }), Output::Mapped { .. }) = (stranger, &output) {
-            warn(format_args!(
-                "the trace of {name:?}, process {id}, in {path:?} is replaced; \
-                 to keep one for each process, put %p in WAKELINE_TRACE"
-            ));
-        }
-        let (reserve, writer) = (output.reserve(), SharedLane::<Writer>::default());
+        let (wanted, origin) = (expand(&pattern, &process), Instant::now());
+        let header = Header::new(process, wall_time(origin));
+        #[cfg(unix)]
+        let header = Header { parent: Some(std::os::unix::process::parent_id()), ..header };
+        let opened = destination::open(&wanted, &header.process).and_then(|(path, destination)| {
+            Output::new(&path, destination, header).map(|output| (path, output))
+        });
+        let (path, output) =
+            opened.inspect_err(|error| report(&wanted, error, "no trace is written")).ok()?;
+        let writer = SharedLane::<Writer>::default();
         writer.with(|writer| writer.output = Some(output));
         Some(Self {
             path,
@@ -162,7 +145,6 @@ impl Stream {
             is_open: true.into(),
             owes_warning: false.into(),
             helper: OnceLock::new(),
-            reserve,
             polling: Mutex::new(()),
             on_device: Mutex::new(Some(Vec::new())),
             writer,
@@ -201,22 +183,28 @@ impl Stream {
     }
 
     #[inline(always)]
-    fn append(&self, count: u64, write: impl FnOnce(&mut Vec<u8>)) {
-        IS_WRITING.set(true);
-        compiler_fence(SeqCst);
-        self.writer.with(|Writer { output: slot, line, events }| {
-            let Some(output) = slot else { return };
-            line.clear();
-            write(line);
-            *events += count;
-            match output.append(line) {
-                Ok(false) => {}
-                Ok(true) => self.helper.get().iter().for_each(|helper| helper.unpark()),
-                Err(error) => self.close(slot, Err(error)),
+    fn append(&self, events: u64, write: impl FnOnce(&mut Vec<u8>)) {
+        while_writing(|| {
+            self.writer.with(|Writer { output: slot, line }| {
+                let Some(output) = slot else { return };
+                line.clear();
+                write(line);
+                match output.append(line, events) {
+                    Ok(false) => {}
+                    Ok(true) => self.helper.get().iter().for_each(|helper| helper.unpark()),
+                    Err(error) => self.close(slot, Err(error)),
+                }
+            });
+        });
+    }
+
+    fn flush(&self) {
+        while_writing(|| {
+            let flush = self.writer.with(|writer| writer.output.as_ref().map(Output::flush));
+            if let Some(Err(error)) = flush.map(Flush::run) {
+                self.writer.with(|writer| self.close(&mut writer.output, Err(error)));
             }
         });
-        compiler_fence(SeqCst);
-        IS_WRITING.set(false);
     }
 
     #[cold]
@@ -229,8 +217,7 @@ impl Stream {
     #[cold]
     fn close(&self, output: &mut Option<Output>, outcome: io::Result<()>) {
         self.is_open.store(false, Relaxed);
-        *output = None;
-        if let Err(error) = outcome {
+        if let (Some(_), Err(error)) = (output.take(), outcome) {
             report(&self.path, error, "the trace is cut short");
         }
     }
@@ -280,7 +267,7 @@ impl Stream {
     fn serve(&self) {
         while self.is_open.load(Relaxed) {
             thread::park_timeout(BETWEEN_POLLS);
-            self.reserve.refill();
+            self.flush();
             self.poll_device();
         }
     }
@@ -290,47 +277,22 @@ impl Stream {
         if !self.is_open.swap(false, Relaxed) || IS_WRITING.get() {
             return;
         }
-        self.writer.with(|Writer { output: slot, line, events }| {
-            let Some(output) = slot else { return };
-            line.clear();
-            keyed_line("end", &Footer { events: *events, unscoped: 0 }, line);
-            let outcome = output.unmap().and_then(|()| output.append(line).map(drop));
-            self.close(slot, outcome);
+        self.writer.with(|Writer { output, .. }| {
+            let outcome = output.as_mut().map_or(Ok(()), Output::finish);
+            self.close(output, outcome);
         });
     }
 }
 
+#[inline(always)]
+fn while_writing(work: impl FnOnce()) {
+    IS_WRITING.set(true);
+    compiler_fence(SeqCst);
+    work();
+    compiler_fence(SeqCst);
+    IS_WRITING.set(false);
+}
+
 fn report(path: &Path, error: impl Display, outcome: &str) {
     warn(format_args!("cannot write to {path:?}, which WAKELINE_TRACE names: {error}; {outcome}"));
-}
-
-/// The process whose trace is at `path`, if one is.
-fn writer_of(path: &Path) -> Option<Process> {
-    let start = path.is_file().then(|| File::open(path))?.ok()?.take(4096);
-    let header =
-        Header::deserialize(&mut serde_json::Deserializer::from_reader(BufReader::new(start)));
-    header.ok().map(|header| header.process)
-}
-
-/// Users mean to replace the trace of an earlier run, but not that of a child or of another test
-/// binary. Process ids mostly rise, and a mistake only adds or omits a warning.
-fn is_earlier_run(old: &Process, new: &Process) -> bool {
-    old.name == new.name && old.id <= new.id
-}
-
-/// Puts the process id for `%p`, the rank for `%r` and a percent sign for `%%`.
-fn expand(pattern: &OsStr, process: &Process) -> PathBuf {
-    let (mut path, mut rest) = (Vec::new(), pattern.as_encoded_bytes());
-    loop {
-        let (bytes, after) = match rest {
-            [b'%', b'p', after @ ..] => (process.id.to_string().into_bytes(), after),
-            [b'%', b'r', after @ ..] => (process.rank.unwrap_or(0).to_string().into_bytes(), after),
-            [b'%', b'%', after @ ..] => (vec![b'%'], after),
-            [byte, after @ ..] => (vec![*byte], after),
-            // SAFETY: only ASCII text was taken out of the encoded bytes, and only ASCII put in.
-            [] => return unsafe { OsString::from_encoded_bytes_unchecked(path) }.into(),
-        };
-        path.extend(bytes);
-        rest = after;
-    }
 }
