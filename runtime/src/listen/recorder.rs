@@ -138,9 +138,10 @@ impl<S: EventSet + ?Sized> Recorder<S> {
         Self { bound: Some(count), ..self }
     }
 
-    /// Takes the host's time at each event, for [`Trace::time`].
+    /// Takes the host's time at each event, for [`Trace::time`]. `wasm32-unknown-unknown` has no
+    /// clock, so there the trace has no times.
     pub fn timed(self) -> Self {
-        Self { timed: true, ..self }
+        Self { timed: !cfg!(all(target_family = "wasm", target_os = "unknown")), ..self }
     }
 
     /// Makes the recording panic at its end if it missed any event of a thread or task outside its
