@@ -146,6 +146,13 @@ pub struct SharedLane<T> {
 unsafe impl<T: Send> Sync for SharedLane<T> {}
 
 impl<T> SharedLane<T> {
+    /// Whether `with` would wait. That is final only once all other threads are gone.
+    #[cfg(windows)]
+    #[allow(dead_code, reason = "only trace files ask")]
+    pub fn is_locked(&self) -> bool {
+        self.locked.load(Acquire)
+    }
+
     #[inline(always)]
     pub fn with<R>(&self, write: impl FnOnce(&mut T) -> R) -> R {
         struct Unlock<'a>(&'a AtomicBool);
