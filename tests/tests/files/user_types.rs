@@ -84,6 +84,47 @@ fn fields_load_from_what_debug_prints() {
 }
 
 #[test]
+fn a_struct_or_a_variant_with_empty_brackets_loads() {
+    #[derive(Debug, Clone, PartialEq, Deserialize)]
+    struct Braces {}
+    #[derive(Debug, Clone, PartialEq, Deserialize)]
+    struct Parentheses();
+    #[derive(Debug, Clone, PartialEq, Deserialize)]
+    enum Variant {
+        Braces {},
+        Parentheses(),
+    }
+
+    assert_survive(&[Holder((
+        Braces {},
+        Parentheses(),
+        Variant::Braces {},
+        Variant::Parentheses(),
+    ))]);
+    let other = record(|| emit(Holder(Parentheses())));
+    assert_says(load_as::<Holder<Braces>>(&other).unwrap_err(), "does not fit");
+}
+
+#[test]
+fn a_wrong_value_for_a_type_that_holds_itself_is_an_error() {
+    #[derive(Debug, Clone, PartialEq, Deserialize)]
+    struct List(Option<Box<List>>);
+    #[derive(Debug, Clone, PartialEq, Deserialize)]
+    enum Chain {
+        Link(Option<Box<Chain>>),
+    }
+
+    let right = (List(Some(Box::new(List(None)))), Chain::Link(None));
+    assert_survive(&[Holder(right.clone())]);
+    let text = text_of(&record(|| emit(Holder(right))));
+    for (part, wrong) in [("List(None)", "7"), ("Link(None)", "Link"), ("Link(None)", "Link(1, 2)")]
+    {
+        let loader = Trace::loader().with::<Holder<(List, Chain)>>();
+        assert_says(loader.read(text.replace(part, wrong).as_bytes()).unwrap_err(), "does not fit");
+    }
+}
+
+#[test]
 fn later_events_of_a_type_load_like_its_first() {
     #[derive(Event, Debug, Clone, PartialEq, Deserialize)]
     struct Flat {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-const DEEPEST: usize = 64;
+pub const DEEPEST: usize = 64;
 
 /// A value as `Debug` shows it. Only the type that is built from it tells a struct from a variant.
 pub enum Node<'a> {

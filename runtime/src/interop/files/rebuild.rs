@@ -1,12 +1,18 @@
 //! Shows the fields of a loaded event to serde, so that the user's type can be built from them.
 
+use std::cell::Cell;
 use std::iter;
 
 use serde::de::value::{Error, MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, Error as _, IntoDeserializer, Visitor};
 
-use super::printed::{self, Node};
+use super::printed::{self, DEEPEST, Node};
 use crate::event::dynamic::{FieldValue, UntypedEvent};
+
+thread_local! {
+    /// How many of the options that are being built were given a value with no `Some` round it.
+    static IMPLIED_SOMES: Cell<usize> = const { Cell::new(0) };
+}
 
 impl<'a> Node<'a> {
     pub fn of(event: &'a UntypedEvent) -> Result<Self, Error> {
@@ -28,6 +34,11 @@ impl<'a> Node<'a> {
             return Err(Error::custom("some fields have names and some have numbers"));
         }
         Ok(Self::Group { name: event.variant.unwrap_or(event.name), keys, values })
+    }
+
+    /// The contents of a struct or a variant with no fields, which `Debug` prints with no brackets.
+    fn empty() -> Self {
+        Self::Group { name: "", keys: Vec::new(), values: Vec::new() }
     }
 
     /// What is in the brackets of `Name(value)`, or else the node itself.
@@ -94,7 +105,16 @@ impl<'de> Deserializer<'de> for Node<'_> {
         match self {
             Self::Word("None") => visitor.visit_none(),
             Self::Group { name: "Some", .. } => visitor.visit_some(self.unwrapped()),
-            other => visitor.visit_some(other),
+            // A bare value is passed on whole, so a type that holds itself would ask for ever.
+            _ if IMPLIED_SOMES.get() == DEEPEST => {
+                Err(Error::custom("`Some` or `None` is expected"))
+            }
+            other => {
+                let outer = IMPLIED_SOMES.replace(IMPLIED_SOMES.get() + 1);
+                let value = visitor.visit_some(other);
+                IMPLIED_SOMES.set(outer);
+                value
+            }
         }
     }
 
@@ -146,7 +166,20 @@ impl<'de> Deserializer<'de> for Node<'_> {
                 let parts = [time.as_secs(), time.subsec_nanos().into()];
                 SeqDeserializer::new(parts.into_iter()).deserialize_any(visitor)
             }
+            Self::Word(word) if word == name => Self::empty().deserialize_map(visitor),
             other => other.deserialize_map(visitor),
+        }
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        _: usize,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        match self {
+            Self::Word(word) if word == name => Self::empty().deserialize_any(visitor),
+            other => other.deserialize_any(visitor),
         }
     }
 
@@ -156,16 +189,17 @@ impl<'de> Deserializer<'de> for Node<'_> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let (Self::Word(name) | Self::Group { name, .. }) = self else {
-            return self.deserialize_any(visitor);
+        let variant = match self {
+            Self::Word(name) => (name, Self::empty()),
+            Self::Group { name, .. } => (name, self.unwrapped()),
+            other => return other.deserialize_any(visitor),
         };
-        let variant = MapDeserializer::new(iter::once((name, self.unwrapped())));
+        let variant = MapDeserializer::new(iter::once(variant));
         visitor.visit_enum(MapAccessDeserializer::new(variant))
     }
 
     serde::forward_to_deserialize_any! {
         bool i8 i16 i32 i64 i128 u8 u16 u32 u64 f32 f64 char string bytes byte_buf seq tuple
-        tuple_struct
     }
 }
 
