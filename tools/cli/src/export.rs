@@ -7,31 +7,37 @@ use std::path::{Path, PathBuf};
 use wakeline::{Trace, write_chrome_trace};
 
 use crate::Result;
+use crate::output::{Kind, check_replaceable};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Trace files. Each becomes a process of the view
     #[arg(required = true, value_name = "TRACE")]
     traces: Vec<PathBuf>,
-    /// The file to write, or - for standard output [default: the first trace, as .perfetto.json]
+    /// The file to write, or - for standard output [default: the first trace, with .perfetto.json
+    /// added or in place of .jsonl]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 }
 
 pub fn run(args: Args) -> Result {
     let traces = args.traces.iter().map(|path| load(path)).collect::<Result<Vec<_>>>()?;
-    let output = args.output.unwrap_or_else(|| args.traces[0].with_extension("perfetto.json"));
+    let output = args.output.unwrap_or_else(|| default_output(&args.traces[0]));
     if output.as_os_str() == "-" {
         return Ok(write_chrome_trace(&traces, io::stdout().lock())?);
     }
-    if let Ok(existing) = output.canonicalize()
-        && args.traces.iter().any(|path| path.canonicalize().is_ok_and(|path| path == existing))
-    {
-        return Err(format!("{output:?} is one of the traces; choose another output").into());
-    }
+    check_replaceable(&output, Kind::ChromeTrace)?;
     let write = || -> Result { Ok(write_chrome_trace(&traces, File::create(&output)?)?) };
     write().map_err(|error| format!("cannot write {output:?}: {error}"))?;
     crate::print(format_args!("wrote {output:?}; open it in Perfetto\n"))
+}
+
+/// Any other extension stays, since it may be all that tells two traces apart, as in `run.0` and `run.1`.
+fn default_output(trace: &Path) -> PathBuf {
+    match trace.extension() {
+        Some(extension) if extension == "jsonl" => trace.with_extension("perfetto.json"),
+        _ => trace.with_added_extension("perfetto.json"),
+    }
 }
 
 fn load(path: &Path) -> Result<Trace> {

@@ -2,6 +2,7 @@
 
 mod diff;
 mod export;
+mod output;
 mod regions;
 mod settings;
 mod show;

@@ -11,6 +11,7 @@ use wakeline_tuner::{
     RegionSettings, RegionTarget, Replay, Space, Strategy, Target, Tuner, parse_values,
 };
 
+use crate::output::{Kind, check_replaceable};
 use crate::settings::{self, SourceArgs, assignment};
 use crate::{Result, non_negative, print};
 
@@ -212,6 +213,8 @@ pub fn run(args: Args) -> Result {
     {
         return Err(format!("--t4 would overwrite the input {}", t4.display()).into());
     }
+    let check_t4 = |path: &PathBuf| check_replaceable(path, Kind::T4);
+    output.t4.iter().try_for_each(check_t4)?;
 
     let (space, mut target) = args.space_and_target()?;
     let mut tuner = Tuner::new(&space).strategy(search.strategy).seed(search.seed);
@@ -227,6 +230,8 @@ pub fn run(args: Args) -> Result {
         false => print(format_args!("{report:.rows$}", rows = output.top.into()))?,
     }
     if let Some(path) = &output.t4 {
+        // The search may have taken hours, and may have made a cache under another name for this path.
+        check_t4(path)?;
         std::fs::write(path, report.to_t4())
             .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
     }

@@ -152,6 +152,35 @@ fn export_merges_files_and_never_overwrites_one() {
     let slices = view["traceEvents"].as_array().unwrap().iter().filter(|it| it["name"] == "axpy");
     assert_eq!(slices.map(|slice| &slice["pid"]).collect::<Vec<_>>(), [1, 2]);
     assert_eq!(output(&folder, "export a.jsonl b.jsonl -o -"), written);
-    assert_fails(&folder, "export a.jsonl -o ./a.jsonl", "is one of the traces");
+    assert_fails(&folder, "export a.jsonl -o ./a.jsonl", "is not an exported trace");
     assert_fails(&folder, "export a.jsonl -o absent/view", "cannot write \"absent/view\"");
+}
+
+#[test]
+fn an_export_replaces_only_an_export() {
+    let text = trace(&[axpy(1)]);
+    let others = [("r0.jsonl", &*text), ("x.h", "#pragma once\n"), ("r1.perfetto.json", "{}")];
+    let folder = folder(&[&others[..], &[("r1.jsonl", &text), ("empty", "")]].concat());
+    // The first is what a shell makes of `-o r?.jsonl`.
+    for arguments in ["-o r0.jsonl r1.jsonl", "r1.jsonl -o x.h", "r1.jsonl"] {
+        assert_fails(&folder, &format!("export {arguments}"), "is not an exported trace");
+    }
+    for (name, text) in others {
+        assert_eq!(fs::read_to_string(folder.path().join(name)).unwrap(), text);
+    }
+    let export = |traces: &str| {
+        output(&folder, &format!("export {traces} -o empty"));
+        fs::read_to_string(folder.path().join("empty")).unwrap().matches("process_name").count()
+    };
+    assert_eq!([export("r0.jsonl r1.jsonl"), export("r0.jsonl")], [2, 1]);
+}
+
+#[test]
+fn traces_that_differ_in_their_extension_export_to_different_files() {
+    let text = trace(&[axpy(1)]);
+    let folder = folder(&[("run.0", &text), ("run.1", &text)]);
+    for name in ["run.0", "run.1"] {
+        output(&folder, &format!("export {name}"));
+        assert!(folder.path().join(format!("{name}.perfetto.json")).is_file());
+    }
 }

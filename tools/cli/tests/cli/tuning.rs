@@ -129,3 +129,27 @@ fn a_replay_takes_a_budget_a_seed_and_new_metrics() {
     );
     assert!(output(&folder, "tune --replay c.json").contains("Best of 30: x=1 (1.000 ms)"));
 }
+
+#[test]
+fn t4_results_replace_only_t4_results() {
+    let cache = r#"{"tune_params_keys": ["x"], "cache": {"1": {"x": 1, "time": 1}}}"#;
+    let others = [("x.h", "#pragma once\n"), ("other.json", cache), ("c.json", cache)];
+    let folder = folder(&others);
+    for name in ["x.h", "other.json"] {
+        assert_fails(&folder, &format!("tune --replay c.json --t4 {name}"), "is not a T4 file");
+    }
+    for (name, text) in others {
+        assert_eq!(fs::read_to_string(folder.path().join(name)).unwrap(), text);
+    }
+    for metric in ["first", "second"] {
+        output(&folder, &format!("tune --replay c.json --t4 out --metric {metric}=time"));
+        assert!(fs::read_to_string(folder.path().join("out")).unwrap().contains(metric));
+    }
+}
+
+#[test]
+fn a_cache_is_never_written_over_another_file() {
+    let folder = folder(&[("k.cpp", SCALE), ("x.h", "#pragma once")]);
+    assert_fails(&folder, "tune k.cpp -p chunk=1 --cache x.h", "is not a Wakeline tuning cache");
+    assert_eq!(fs::read_to_string(folder.path().join("x.h")).unwrap(), "#pragma once");
+}

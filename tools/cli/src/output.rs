@@ -1,0 +1,49 @@
+//! The files that the command writes. Each replaces only a file of its own kind.
+
+use std::fs::File;
+use std::io::{BufReader, Read};
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::Result;
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    ChromeTrace,
+    T4,
+}
+
+/// Fails if writing to `path` would destroy a file of another kind. A pipe or a device has no length.
+pub fn check_replaceable(path: &Path, kind: Kind) -> Result {
+    if !path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
+        return Ok(());
+    }
+    let file = File::open(path).map_err(|cause| format!("cannot read {path:?}: {cause}"))?;
+    let name = match kind {
+        Kind::ChromeTrace if !is_export(&file) => "an exported trace",
+        Kind::T4 if !is_t4(&file) => "a T4 file",
+        _ => return Ok(()),
+    };
+    Err(format!("{path:?} exists and is not {name}; choose another output, or remove it").into())
+}
+
+/// An export can be long, or cut short, so only its start is read.
+fn is_export(mut file: &File) -> bool {
+    const START: &[u8] = br#"{"displayTimeUnit":"ns","traceEvents":["#;
+    let mut start = [0; START.len()];
+    file.read_exact(&mut start).is_ok() && start == START
+}
+
+fn is_t4(file: &File) -> bool {
+    #[derive(Deserialize)]
+    struct T4 {
+        #[serde(rename = "schema_version")]
+        _version: String,
+        #[serde(rename = "results")]
+        _results: Vec<IgnoredAny>,
+    }
+
+    serde_json::from_reader::<_, T4>(BufReader::new(file)).is_ok()
+}
