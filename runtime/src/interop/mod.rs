@@ -1,5 +1,7 @@
 //! Trace files, and bridges to other tools.
 
+#[cfg(any(feature = "files", all(feature = "kokkos-tools", unix)))]
+mod exit;
 #[cfg(feature = "files")]
 pub(crate) mod files;
 #[cfg(all(feature = "kokkos-tools", unix))]
@@ -58,11 +60,4 @@ fn without_sigpipe(write: impl FnOnce() -> std::io::Result<()>) -> std::io::Resu
     }
     #[cfg(not(target_os = "linux"))]
     write()
-}
-
-/// Runs `handler` when the process exits, before the handlers that were registered earlier.
-#[cfg(any(feature = "files", all(feature = "kokkos-tools", unix)))]
-fn at_exit(handler: extern "C" fn()) {
-    // SAFETY: the handler is safe to call at any time, and cannot unwind.
-    unsafe { libc::atexit(handler) };
 }

@@ -8,6 +8,7 @@ use std::sync::{Mutex, OnceLock};
 use std::{env, thread};
 
 use super::journal::{self, Stage, Writer};
+use super::lifeline::follow_parent;
 use crate::listen::{hear_all_threads, install_tap, lock};
 
 /// Set by a user who wants a debugger to stop in the test.
@@ -28,7 +29,7 @@ pub(super) enum Role {
 
 pub(super) struct Journal {
     file: File,
-    /// The same file, on which the parent holds a lock for as long as it lives.
+    /// The same file, opened once more for `follow_parent`.
     lifeline: File,
 }
 
@@ -78,7 +79,7 @@ pub(super) fn run_inline(body: &dyn Fn() -> ExitCode) {
 }
 
 pub(super) fn run(Journal { file, lifeline }: Journal, body: &dyn Fn() -> ExitCode) -> ! {
-    thread::spawn(move || end_with_parent(&lifeline));
+    follow_parent(lifeline);
     hear_everything();
     let writer = Writer::new(file).expect("cannot map the test's journal");
     let journal: &Writer = Box::leak(Box::new(writer));
@@ -102,20 +103,4 @@ pub(super) fn run(Journal { file, lifeline }: Journal, body: &dyn Fn() -> ExitCo
         }
     }
     process::exit(0)
-}
-
-/// The system releases the parent's lock however the parent ends.
-fn end_with_parent(lifeline: &File) {
-    while let Err(error) = lifeline.lock_shared() {
-        if error.kind() != io::ErrorKind::Interrupted {
-            return;
-        }
-    }
-    #[cfg(unix)]
-    // SAFETY: the call takes no pointer. The parent made this process the leader of a group of its own,
-    // so the signal reaches only it and the processes that the test started.
-    unsafe {
-        libc::killpg(process::id() as libc::pid_t, libc::SIGKILL)
-    };
-    process::exit(1)
 }

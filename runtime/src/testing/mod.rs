@@ -2,11 +2,13 @@
 //!
 //! The harness calls the test in the `parent`, which starts the test binary again for that test alone.
 //! There the harness calls it once more, and the `child` runs its body. The child keeps its last events
-//! and its outcome in a `journal`, a mapped file that outlasts any crash.
+//! and its outcome in a `journal`, a mapped file that outlasts any crash. A `lifeline` ends the child
+//! with its parent.
 
 mod child;
 mod executor;
 mod journal;
+mod lifeline;
 mod parent;
 
 use std::future::Future;

@@ -11,6 +11,7 @@ use std::{env, panic};
 
 use super::child::OUTPUT_BEGINS;
 use super::journal::{self, Contents, Stage};
+use super::lifeline;
 
 /// A test, as its attribute describes it.
 pub struct Test {
@@ -55,7 +56,7 @@ pub(super) fn run(test: &Test) {
         Stage::NotStarted => {
             format!("the test's process ran no test named `{}` ({status})", test.name())
         }
-        Stage::Running if status.code().is_some() => {
+        Stage::Running if !is_crash(status) => {
             format!("the test's process exited before the test had ended ({status})")
         }
         Stage::Running => format!("the test's process crashed ({status})"),
@@ -70,6 +71,11 @@ pub(super) fn run(test: &Test) {
     fail(test, problem);
 }
 
+/// Windows has no signals. It gives a crash an exit code whose top bit is set.
+fn is_crash(status: ExitStatus) -> bool {
+    status.code().is_none_or(|code| code < 0)
+}
+
 /// Under `#[should_panic]` a panic would be a pass, so there the test fails by returning.
 fn fail(test: &Test, problem: String) {
     eprintln!("\nerror: {problem}");
@@ -81,7 +87,6 @@ fn fail(test: &Test, problem: String) {
 fn run_child(name: &str) -> io::Result<(ExitStatus, Contents)> {
     let journal = Scratch::new()?;
     journal::prepare(&journal.file)?;
-    journal.file.lock()?;
     let mut command = Command::new(env::current_exe()?);
     command.args([name, "--exact", "--include-ignored", "--nocapture"]);
     command.env(journal::VARIABLE, format!("{name}={}", journal.path.display()));
@@ -94,17 +99,7 @@ fn run_child(name: &str) -> io::Result<(ExitStatus, Contents)> {
     } else {
         command.arg("--format=terse");
     }
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-
-    let mut child = command.spawn()?;
-    let status = child.wait()?;
-    #[cfg(unix)]
-    // SAFETY: the call takes no pointer. The group is the child's own, and its number is not given out
-    // again while any process that the test started is still in it.
-    unsafe {
-        libc::killpg(child.id() as libc::pid_t, libc::SIGKILL)
-    };
+    let status = lifeline::run(&mut command, &journal.file)?;
     if let Some(mut output) = output {
         let mut bytes = Vec::new();
         output.rewind()?;

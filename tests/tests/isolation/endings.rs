@@ -1,6 +1,9 @@
 //! Tests that end badly, for `outcomes` to run. In any other run they return at once.
 
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::time::Duration;
 use std::{env, thread};
 
 use wakeline::prelude::*;
@@ -12,11 +15,6 @@ fn begin() -> bool {
     (0..40).for_each(|step| marker(format!("step {step}")));
     thread::spawn(|| marker("last\u{1b}[2J")).join().unwrap();
     env::var_os("END_BADLY").is_some()
-}
-
-fn signal(number: libc::c_int) {
-    // SAFETY: the call takes no pointer, and only ends this process.
-    unsafe { libc::raise(number) };
 }
 
 #[wakeline::test]
@@ -49,9 +47,11 @@ fn aborts() {
     begin().then(std::process::abort);
 }
 
+#[cfg(unix)]
 #[wakeline::test]
 fn is_killed() {
-    begin().then(|| signal(libc::SIGKILL));
+    // SAFETY: the call takes no pointer, and only ends this process.
+    begin().then(|| unsafe { libc::raise(libc::SIGKILL) });
 }
 
 #[wakeline::test]
@@ -62,6 +62,8 @@ fn overflows_its_stack() {
     begin().then(|| dive(0));
 }
 
+/// On Windows `process::exit` runs no such handler.
+#[cfg(unix)]
 #[wakeline::test]
 fn aborts_at_exit() {
     extern "C" fn abort() {
@@ -97,16 +99,33 @@ fn is_ignored() {
     assert!(!begin(), "on purpose");
 }
 
-/// Writes its own process id and that of a helper, and then waits for its parent to be killed.
+/// Starts `holds_a_lock` as a helper, and then crashes or waits for its parent to be killed.
 #[wakeline::test]
 fn waits_with_a_helper() {
-    let Some(path) = env::var_os("IDS_GO_TO") else { return };
-    let mut helper = Command::new("sleep").arg("60").spawn().unwrap();
-    std::fs::write(path, format!("{} {}\n", std::process::id(), helper.id())).unwrap();
-    if env::var_os("END_BADLY").is_some() {
-        std::process::abort();
+    let Some(folder) = env::var_os("LOCKS_GO_TO").map(PathBuf::from) else { return };
+    let _lock = locked(&folder.join("test"));
+    let mut helper = Command::new(env::current_exe().unwrap());
+    let mut helper = helper.args(["endings::holds_a_lock", "--exact"]).spawn().unwrap();
+    while env::var_os("END_BADLY").is_some() && helper.try_wait().unwrap().is_none() {
+        folder.join("ready").exists().then(std::process::abort);
+        thread::sleep(Duration::from_millis(5));
     }
     helper.wait().unwrap();
+}
+
+#[test]
+fn holds_a_lock() {
+    let Some(folder) = env::var_os("LOCKS_GO_TO").map(PathBuf::from) else { return };
+    let _lock = locked(&folder.join("helper"));
+    File::create(folder.join("ready")).unwrap();
+    thread::sleep(Duration::from_secs(60));
+}
+
+/// The lock tells another process whether this one still lives.
+fn locked(path: &Path) -> File {
+    let file = File::create(path).unwrap();
+    file.try_lock().unwrap();
+    file
 }
 
 /// Its process is told of a test that the harness does not know.

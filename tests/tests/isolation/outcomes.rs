@@ -1,5 +1,6 @@
 //! Runs the tests of `endings` under the harness, and reads what it prints.
 
+use std::fs::File;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
@@ -22,16 +23,19 @@ fn end_badly(test: &str, options: &[&str]) -> (bool, String) {
 
 #[test]
 fn each_bad_ending_fails_says_why_and_prints_the_last_events() {
+    let abort = if cfg!(unix) { "crashed (signal: 6" } else { "crashed (exit code: 0xc" };
     let endings = [
         ("panics", "on purpose"),
         ("returns_an_error", "Error: \"on purpose\""),
         ("returns_a_code", "the test returned an error"),
-        ("exits_with_0", "exited before the test had ended (exit status: 0)"),
-        ("aborts", "crashed (signal: 6"),
+        ("exits_with_0", "exited before the test had ended (exit "),
+        ("aborts", abort),
+        #[cfg(unix)]
         ("is_killed", "crashed (signal: 9"),
         ("overflows_its_stack", "overflowed its stack"),
+        #[cfg(unix)]
         ("aborts_at_exit", "failed after the test had ended"),
-        ("aborts_where_it_should_panic", "crashed (signal: 6"),
+        ("aborts_where_it_should_panic", abort),
         ("does_not_panic", "did not panic"),
         ("panics_with_other_words", "did not contain expected string"),
     ];
@@ -95,15 +99,15 @@ fn a_debugger_can_have_one_test_in_its_own_process() {
 
 #[test]
 fn a_temporary_folder_is_needed_and_is_left_empty() {
-    let folder = tempfile::tempdir().unwrap();
-    assert!(!run(harness(&["endings::"]).env("END_BADLY", "1").env("TMPDIR", folder.path())).0);
+    let (folder, variable) =
+        (tempfile::tempdir().unwrap(), if cfg!(unix) { "TMPDIR" } else { "TMP" });
+    assert!(!run(harness(&["endings::"]).env("END_BADLY", "1").env(variable, folder.path())).0);
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
     let (has_passed, text) =
-        run(harness(&["endings::passes"]).env("TMPDIR", folder.path().join("none")));
+        run(harness(&["endings::passes"]).env(variable, folder.path().join("none")));
     assert!(!has_passed && text.contains("cannot create"), "{text}");
 }
 
-#[track_caller]
 #[test]
 fn each_test_streams_a_trace_of_its_own() {
     let folder = tempfile::tempdir().unwrap();
@@ -121,6 +125,7 @@ fn each_test_streams_a_trace_of_its_own() {
     }
 }
 
+#[track_caller]
 fn wait_for<T>(mut poll: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
     loop {
@@ -132,27 +137,24 @@ fn wait_for<T>(mut poll: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn no_process_outlives_a_killed_parent_or_a_crashed_test() {
-    let is_running = |id: &str| {
-        fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
-    };
     for crashes in [false, true] {
-        let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+        let folder = tempfile::tempdir().unwrap();
+        let is_running = |name| File::open(folder.path().join(name)).unwrap().try_lock().is_err();
         let mut command = harness(&["endings::waits_with_a_helper"]);
         command
-            .env("IDS_GO_TO", &path)
+            .env("LOCKS_GO_TO", folder.path())
             .envs(crashes.then_some(("END_BADLY", "1")))
             .stdout(Stdio::null());
         let mut parent = command.spawn().unwrap();
-        let ids = wait_for(|| fs::read_to_string(&path).ok().filter(|ids| ids.ends_with('\n')));
+        wait_for(|| folder.path().join("ready").exists().then_some(()));
         if !crashes {
-            assert!(ids.split_whitespace().all(is_running));
+            assert!(is_running("test") && is_running("helper"));
             parent.kill().unwrap();
         }
         assert!(!parent.wait().unwrap().success());
-        wait_for(|| (!ids.split_whitespace().any(is_running)).then_some(()));
+        wait_for(|| (!is_running("test") && !is_running("helper")).then_some(()));
     }
 }
 

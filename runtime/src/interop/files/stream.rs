@@ -20,7 +20,8 @@ use super::format::{DeviceLine, Header, since, this_process, wall_time};
 use super::output::{Flush, Output};
 use crate::event::AnyEvent;
 use crate::events::{BeginParallelFor, EndParallelFor};
-use crate::interop::{at_exit, warn};
+use crate::interop::exit::at_exit;
+use crate::interop::warn;
 use crate::listen::{
     DeviceSpan, Edge, FIRST_PASS_ID, Listener, Origin, SharedLane, Subscription, lock,
 };
@@ -107,6 +108,11 @@ impl Stream {
         let stream = STREAM.get_or_init(|| Self::open(is_kokkos)).as_ref()?;
         stream.helper.get_or_init(|| {
             at_exit(finish);
+            #[cfg(windows)]
+            crate::interop::exit::at_unload(|| {
+                // If a thread was killed as it wrote, the trace stays cut short and keeps its journal.
+                Stream::get().filter(|it| !it.writer.is_locked()).iter().for_each(|it| it.finish());
+            });
             #[cfg(unix)]
             // SAFETY: the handler only writes to atomics.
             unsafe {
@@ -267,7 +273,10 @@ impl Stream {
     fn serve(&self) {
         while self.is_open.load(Relaxed) {
             thread::park_timeout(BETWEEN_POLLS);
-            self.flush();
+            // Windows kills this thread at any point before the trace is ended, so there emitters flush.
+            if !cfg!(windows) {
+                self.flush();
+            }
             self.poll_device();
         }
     }

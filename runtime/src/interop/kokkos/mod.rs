@@ -13,7 +13,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{env, mem};
 
-use super::{at_exit, warn};
+use super::exit::at_exit;
+use super::warn;
 use crate::event::AnyEvent;
 use crate::events::*;
 use crate::listen::{Activity, Edge, Listener, Origin, Subscription, emit, lock, next_event_id};
