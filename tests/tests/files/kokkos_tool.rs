@@ -97,16 +97,18 @@ fn a_missing_library_is_reported_once() {
 #[cfg(feature = "spaces")]
 #[test]
 #[ignore = "needs a C compiler and a Vulkan driver"]
-fn the_gpu_is_fenced_only_for_a_tool_that_asks() {
-    use wakeline::prelude::*;
-
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("trace");
-    let trace_of = |command: &mut Command| {
-        assert!(run(command.env("WAKELINE_TRACE", &path), 0).0.ends_with("finalize\n"));
-        wakeline::Trace::load(&path).unwrap()
+fn a_tool_and_its_fences_change_no_event() {
+    let events_of = |command: &mut Command| {
+        let (_folder, path) = fresh_path();
+        let (calls, _) = run(command.env("WAKELINE_TRACE", &path), 0);
+        let trace = wakeline::Trace::load(&path).unwrap();
+        let fences = trace.of::<BeginFence>().count();
+        assert!(calls.is_empty() || calls.matches("end fence").count() == fences, "{calls}");
+        // Addresses differ from run to run.
+        let without_address = |event: String| event.split("address").next().map(String::from);
+        Vec::from_iter(trace.events().map(|event| without_address(event.to_string())))
     };
-    contains_none!(trace_of(&mut with_tool("gpu")), BeginFence { cause: FenceCause::Tool });
-    let fenced = trace_of(with_tool("gpu").env("TOOL_WANTS_FENCES", "1"));
-    for_every!(fenced.assume_complete(), BeginParallelFor => [BeginFence { cause: FenceCause::Tool }, EndParallelFor]);
+    let alone = events_of(&mut program("gpu"));
+    assert_eq!(events_of(&mut with_tool("gpu")), alone);
+    assert_eq!(events_of(with_tool("gpu").env("TOOL_WANTS_FENCES", "1")), alone);
 }

@@ -17,12 +17,9 @@ use super::exit::at_exit;
 use super::warn;
 use crate::event::AnyEvent;
 use crate::events::*;
-use crate::listen::{Activity, Edge, Listener, Origin, Subscription, emit, lock, next_event_id};
+use crate::listen::{Activity, Edge, Listener, Origin, Subscription, lock};
 use library::Library;
 use nesting::Nesting;
-
-/// The label that Kokkos gives these fences, and by which tools know them.
-const TOOL_FENCE: &str = "Kokkos::Tools::invoke_kokkosp_callback: Kokkos Profile Tool Fence";
 
 /// Holding this lock is what keeps two threads from being in the tool at once.
 static TOOL: Mutex<Option<Tool>> = Mutex::new(None);
@@ -71,16 +68,14 @@ extern "C" fn finalize() {
 }
 
 /// Waits for every GPU instance. The CPU has no work in flight.
+///
+/// The wait is the tool's and not the program's, so it is no event. As one it would change the count of
+/// fences, and would order work that the program leaves unordered.
 fn global_fence() {
     #[cfg(feature = "gpu")]
-    let wait = crate::gpu::global_fence();
-    #[cfg(not(feature = "gpu"))]
-    let wait = None::<fn()>;
-    let Some(wait) = wait.filter(|_| IS_RUNNING.load(Relaxed)) else { return };
-    let (event_id, cause) = (next_event_id(), FenceCause::Tool);
-    emit(BeginFence { name: TOOL_FENCE.into(), dev_id: 0, event_id, cause });
-    wait();
-    emit(EndFence { event_id });
+    if let Some(wait) = crate::gpu::global_fence().filter(|_| IS_RUNNING.load(Relaxed)) {
+        wait();
+    }
 }
 
 struct Feed {
