@@ -1,13 +1,10 @@
 //! Runs a child under a time limit, and leaves nothing of it behind.
 
 use std::io::{self, Read};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
-
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 use crate::{Error, Result};
 
@@ -24,9 +21,10 @@ pub struct Exit {
 
 pub fn run(command: &mut Command, output: impl Into<Stdio>, limit: Duration) -> Result<Exit> {
     let program = std::path::PathBuf::from(command.get_program());
-    command.stdin(Stdio::null()).stdout(output).stderr(Stdio::piped()).process_group(0);
+    command.stdin(Stdio::null()).stdout(output).stderr(Stdio::piped());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
     let mut child = command.spawn().map_err(Error::io("start", &program))?;
-    let pid = Pid::from_child(&child);
 
     let mut pipe = child.stderr.take().expect("it was piped");
     let (send_errors, errors) = mpsc::channel();
@@ -37,8 +35,22 @@ pub fn run(command: &mut Command, output: impl Into<Stdio>, limit: Duration) -> 
         _ = send_errors.send(kept);
     });
 
-    let (send_exit, exit) = mpsc::channel();
-    let in_time = thread::scope(|scope| {
+    let in_time = wait_then_kill(&mut child, limit);
+    let status = child.wait().map_err(Error::io("wait for", &program))?;
+    let errors = errors.recv_timeout(OUTPUT_GRACE).unwrap_or_default();
+    Ok(Exit {
+        status: in_time.then_some(status),
+        errors: String::from_utf8_lossy(&errors).trim().into(),
+    })
+}
+
+/// Kills the child's process group once it ends or `limit` has passed. Returns whether it ended in time.
+#[cfg(unix)]
+fn wait_then_kill(child: &mut Child, limit: Duration) -> bool {
+    use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+
+    let (pid, (send_exit, exit)) = (Pid::from_child(child), mpsc::channel());
+    thread::scope(|scope| {
         // The child stays unreaped, so its id cannot pass to another process before the kill.
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
         scope.spawn(move || {
@@ -49,11 +61,19 @@ pub fn run(command: &mut Command, output: impl Into<Stdio>, limit: Duration) -> 
         _ = kill_process_group(pid, Signal::KILL);
         _ = child.kill();
         in_time
-    });
-    let status = child.wait().map_err(Error::io("wait for", &program))?;
-    let errors = errors.recv_timeout(OUTPUT_GRACE).unwrap_or_default();
-    Ok(Exit {
-        status: in_time.then_some(status),
-        errors: String::from_utf8_lossy(&errors).trim().into(),
     })
+}
+
+/// Here no region is ever run, so the child is a compiler and leaves nothing behind itself.
+#[cfg(not(unix))]
+fn wait_then_kill(child: &mut Child, limit: Duration) -> bool {
+    let start = std::time::Instant::now();
+    while let Ok(None) = child.try_wait() {
+        if start.elapsed() > limit {
+            _ = child.kill();
+            return false;
+        }
+        thread::sleep(Duration::from_millis(2));
+    }
+    true
 }

@@ -1,7 +1,6 @@
 //! A scratch folder that goes away even if this process is killed. It holds copies of the
 //! arguments, which can be large, and a search is often ended with Ctrl-C.
 
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
@@ -20,10 +19,9 @@ impl Folder {
     pub fn new() -> Result<Self> {
         let folder = scratch()?;
         let mut shell = Command::new("sh");
-        shell
-            .args(["-c", "read -r line; exec rm -rf -- \"$0\""])
-            .arg(folder.path())
-            .process_group(0);
+        shell.args(["-c", "read -r line; exec rm -rf -- \"$0\""]).arg(folder.path());
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut shell, 0);
         let sweeper =
             shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
         Ok(Self { folder, sweeper: sweeper.map_err(Error::io("start", Path::new("sh")))? })

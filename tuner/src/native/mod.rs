@@ -16,7 +16,7 @@ use self::reference::Reference;
 pub use self::settings::RegionSettings;
 use self::workshop::{Built, Workshop};
 use crate::source::{Build, Source};
-use crate::{Config, Outcome, Result, Space, Target, files};
+use crate::{Config, Error, ErrorKind, Outcome, Result, Space, Target, files};
 
 /// The inputs do not follow the search's seed, so that searches can share a cache.
 const INPUT_SEED: u64 = 0;
@@ -61,12 +61,17 @@ impl RegionTarget {
     ///
     /// # Errors
     /// Those of [`Source::read`]. `Source` if the region is not found, `Unresolved` for an unknown
-    /// size or type, `Space` if the reference names something that is not a parameter.
+    /// size or type, `Space` if the reference names something that is not a parameter. `Io` on a
+    /// system that is not Unix.
     pub fn new(
         path: impl AsRef<Path>,
         space: &Space,
         mut settings: RegionSettings,
     ) -> Result<Self> {
+        if !cfg!(unix) {
+            let message = "tuning a source region needs a Unix system; on Windows, use WSL";
+            return Err(Error::new(ErrorKind::Io, message));
+        }
         let candidates = reference::candidates(space, settings.reference.as_ref())?;
         settings.source.parameters = candidates[0].clone();
         let source = Source::read(&path, &settings.source)?;
