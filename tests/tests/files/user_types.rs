@@ -1,7 +1,7 @@
 //! Users' events, with and without their types.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -81,6 +81,23 @@ fn fields_load_from_what_debug_prints() {
         .0
         .is_nan()
     );
+}
+
+#[test]
+fn ipv6_addresses_load_wherever_they_stand() {
+    for text in ["::", "::1", "fe80::", "::ffff:1.2.3.4"] {
+        let address: IpAddr = text.parse().unwrap();
+        let socket = SocketAddr::new(address, 80);
+        assert_survive(&[Holder((
+            Some(address),
+            vec![socket],
+            BTreeMap::from([(address, socket)]),
+        ))]);
+        assert_survive(&[Holder((
+            BTreeMap::from([(socket, address)]),
+            BTreeMap::from([([1], 2)]),
+        ))]);
+    }
 }
 
 #[test]

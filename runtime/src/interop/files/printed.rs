@@ -48,6 +48,9 @@ impl<'a> Rest<'a> {
         if let Some(quote) = ['"', '\''].into_iter().find(|&quote| self.take(quote)) {
             return self.quoted(quote);
         }
+        if let Some(address) = self.bracketed_address() {
+            return Some(Node::Word(address));
+        }
         let name = self.word();
         match [('(', ')'), ('[', ']'), ('{', '}')].into_iter().find(|pair| self.take(pair.0)) {
             Some((_, closing)) if depth < DEEPEST => self.group(name, closing, depth + 1),
@@ -56,11 +59,25 @@ impl<'a> Rest<'a> {
         }
     }
 
+    /// An IPv6 address with a port, such as `[::1]:80`, which starts like a list.
+    fn bracketed_address(&mut self) -> Option<&'a str> {
+        let text = self.0.trim_start();
+        let is_part = |char: char| char.is_ascii_hexdigit() || ":.%".contains(char);
+        let port = text.strip_prefix('[')?.trim_start_matches(is_part).strip_prefix("]:")?;
+        let rest = port.trim_start_matches(|char: char| char.is_ascii_digit());
+        (rest.len() < port.len()).then(|| {
+            self.0 = rest;
+            &text[..text.len() - rest.len()]
+        })
+    }
+
     fn word(&mut self) -> &'a str {
         let text = self.0.trim_start();
         let end = text.find([' ', ',', '(', ')', '[', ']', '{', '}']).unwrap_or(text.len());
-        // A colon ends a key, but `127.0.0.1:80` is one word.
-        let word = text[..end].strip_suffix(':').unwrap_or(&text[..end]);
+        // A colon ends a key, but `127.0.0.1:80` is one word, and so is the address `fe80::`.
+        let word = &text[..end];
+        let is_address = word.ends_with("::") && !word.ends_with(":::");
+        let word = word.strip_suffix(':').filter(|_| !is_address).unwrap_or(word);
         self.0 = &text[word.len()..];
         word
     }
