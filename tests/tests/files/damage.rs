@@ -137,3 +137,10 @@ fn input_past_the_limits_is_refused() {
     let names = format!("{header}{{\"thread\":0,\"a::{}\":{{}}}}\n", "B".repeat(5 << 20));
     assert_refused(names, "line 2: the names of types and fields take more than 4 MiB");
 }
+
+#[test]
+fn a_damaged_first_line_is_not_called_another_format() {
+    assert_says(read(VERSION_1.replace('\n', "\r")).unwrap_err(), "line 1: trailing characters");
+    let quoted = VERSION_1.replace("\"version\":1", "\"version\":\"1\"");
+    assert_says(read(quoted).unwrap_err(), "line 1: invalid type: string");
+}

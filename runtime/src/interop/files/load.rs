@@ -167,7 +167,12 @@ fn header(line: &str) -> Result<Header, String> {
         version: u64,
     }
 
-    let kind = serde_json::from_str(line).ok().filter(|kind: &Kind| kind.format == FORMAT);
+    let kind = match serde_json::from_str::<Kind>(line) {
+        Err(error) if line.starts_with(&format!("{{\"format\":\"{FORMAT}\"")) => {
+            return Err(without_place(error));
+        }
+        kind => kind.ok().filter(|kind| kind.format == FORMAT),
+    };
     match kind.map(|kind| kind.version) {
         // Version 2 only adds keys.
         Some(1..=VERSION) => serde_json::from_str(line).map_err(without_place),
