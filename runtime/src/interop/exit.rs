@@ -7,29 +7,43 @@ pub fn at_exit(handler: extern "C" fn()) {
     unsafe { libc::atexit(handler) };
 }
 
-/// Runs `handler` when Windows unloads this module, which also follows a `process::exit`. The process's
-/// other threads have then been killed, and may have left locks taken. Only one handler is kept.
+/// Runs `handler`, perhaps twice, when Windows ends the process, which it also does for `process::exit`.
+/// The other threads have then been killed, and may have left locks taken. Only one handler is kept.
 #[cfg(all(windows, feature = "files"))]
-pub fn at_unload(handler: fn()) {
+pub fn at_shutdown(handler: fn()) {
     use std::ffi::c_void;
     use std::sync::OnceLock;
 
-    use windows_sys::Win32::System::SystemServices::DLL_PROCESS_DETACH;
+    use windows_sys::Win32::System::Threading::{FlsAlloc, FlsSetValue};
 
     static HANDLER: OnceLock<fn()> = OnceLock::new();
 
-    extern "system" fn notify(_module: *mut c_void, reason: u32, _: *mut c_void) {
-        if reason == DLL_PROCESS_DETACH {
+    // SAFETY: this is the function's documented signature, and it only reads a flag.
+    #[link(name = "ntdll")]
+    unsafe extern "system" {
+        safe fn RtlDllShutdownInProgress() -> u8;
+    }
+
+    /// Both hooks are also called when a single thread ends.
+    extern "system" fn notify(_: *const c_void) {
+        if RtlDllShutdownInProgress() != 0 {
             HANDLER.get().iter().for_each(|handler| handler());
         }
+    }
+
+    extern "system" fn on_tls_event(module: *const c_void, _reason: u32, _: *const c_void) {
+        notify(module);
     }
 
     // SAFETY: the loader reads these sections as a list of TLS callbacks, and this has the type of one.
     #[unsafe(link_section = ".CRT$XLW")]
     #[used]
-    static CALLBACK: extern "system" fn(*mut c_void, u32, *mut c_void) = notify;
+    static CALLBACK: extern "system" fn(*const c_void, u32, *const c_void) = on_tls_event;
 
     // The linker drops an object file that nothing refers to.
-    std::hint::black_box(&CALLBACK);
+    let callback = std::hint::black_box(&raw const CALLBACK);
     HANDLER.get_or_init(|| handler);
+    // Wine calls no TLS callback of a program at its end, but does destroy the exiting thread's slots.
+    // SAFETY: the slot's value is never read, and `FlsSetValue` refuses the index of a failed `FlsAlloc`.
+    unsafe { FlsSetValue(FlsAlloc(Some(notify)), callback.cast()) };
 }

@@ -164,7 +164,7 @@ fn a_file_that_cannot_be_written_or_read_is_named() {
     let path = folder.path().join("absent/trace");
     for error in [record(|| ()).save(&path).unwrap_err(), Trace::load(&path).unwrap_err()] {
         assert_eq!(error.kind(), ErrorKind::Io);
-        assert_says(error, "absent/trace\": No such file");
+        assert_says(error, &format!("absent/trace\": {}", std::fs::read(&path).unwrap_err()));
     }
     let full = record(|| marker("m")).write_to(&mut [0; 100][..]);
     assert_eq!(full.unwrap_err().kind(), ErrorKind::Io);

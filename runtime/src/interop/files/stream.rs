@@ -109,7 +109,7 @@ impl Stream {
         stream.helper.get_or_init(|| {
             at_exit(finish);
             #[cfg(windows)]
-            crate::interop::exit::at_unload(|| {
+            crate::interop::exit::at_shutdown(|| {
                 // If a thread was killed as it wrote, the trace stays cut short and keeps its journal.
                 Stream::get().filter(|it| !it.writer.is_locked()).iter().for_each(|it| it.finish());
             });
