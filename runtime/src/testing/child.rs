@@ -25,6 +25,8 @@ pub(super) enum Role {
     Child(Journal),
     /// The body runs here with no journal: under a debugger, or because another test calls it.
     Inline,
+    /// It can run neither here nor elsewhere, for this reason.
+    Refused(String),
 }
 
 pub(super) struct Journal {
@@ -37,11 +39,12 @@ pub(super) struct Journal {
 pub(super) fn role(name: &'static str) -> Role {
     if env::var_os(IN_PROCESS).is_some_and(|value| !value.is_empty()) {
         let owner = *OWNER.get_or_init(|| name);
-        assert!(
-            owner == name,
-            "{IN_PROCESS} allows one test, and `{owner}` has run; choose one with `--exact`"
-        );
-        return Role::Inline;
+        let problem = || {
+            format!(
+                "{IN_PROCESS} allows one test, and `{owner}` has run; choose one with `--exact`"
+            )
+        };
+        return if owner == name { Role::Inline } else { Role::Refused(problem()) };
     }
     // The harness may call a test twice at once, if another attribute has listed it too.
     static CHOOSING: Mutex<()> = Mutex::new(());

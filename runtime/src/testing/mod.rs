@@ -47,6 +47,7 @@ pub fn run_test<T: Termination>(test: &parent::Test, body: fn() -> T) {
     match child::role(test.name()) {
         child::Role::Parent => parent::run(test),
         child::Role::Child(journal) => child::run(journal, &|| body().report()),
+        child::Role::Refused(problem) => parent::fail(test, problem),
         child::Role::Inline => child::run_inline(&|| body().report()),
     }
 }

@@ -77,7 +77,7 @@ fn is_crash(status: ExitStatus) -> bool {
 }
 
 /// Under `#[should_panic]` a panic would be a pass, so there the test fails by returning.
-fn fail(test: &Test, problem: String) {
+pub(super) fn fail(test: &Test, problem: String) {
     eprintln!("\nerror: {problem}");
     if let Expectation::Returns = test.expectation {
         panic::resume_unwind(Box::new(problem));
