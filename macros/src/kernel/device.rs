@@ -3,11 +3,11 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{
-    Attribute, Error, ImplItem, ItemFn, ItemImpl, ItemStruct, ItemTrait, Path, PathSegment, Result,
-    TraitItem, parse_quote,
+    Attribute, Error, ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemStruct, ItemTrait, Path,
+    PathSegment, Result, TraitItem, parse_quote,
 };
 
-use super::{namesakes, twin};
+use super::{lookup, namesakes, twin};
 
 const OPERATORS: [&str; 12] =
     ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not"];
@@ -34,9 +34,9 @@ pub fn function(krate: &Path, mut function: ItemFn) -> Result<TokenStream> {
         ));
     }
     inline(&mut function.attrs);
-    let ItemFn { vis, sig, block, .. } = &function;
-    let name = &sig.ident;
-    let twin = twin::helper(krate, sig, block)?.visible(vis);
+    let twin = twin::helper(krate, &function.sig, &function.block)?.visible(&function.vis);
+    lookup::redirect(krate, &function.sig, &mut function.block);
+    let (vis, name) = (&function.vis, &function.sig.ident);
     Ok(quote! {
         #function
 
@@ -61,13 +61,16 @@ pub fn implementation(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> 
             ImplItem::Fn(method) if is_reducer && method.sig.ident == "identity" => {}
             ImplItem::Fn(method) => {
                 inline(&mut method.attrs);
-                let (name, body) = (&method.sig.ident, &method.block);
-                let twin = match operator {
-                    Some(_) => twin::operator(krate, &method.sig, body)?,
-                    None => twin::associated(krate, name, &method.sig, Some(body))?,
-                };
-                let (conditions, twin) = (conditions(&method.attrs), twin.visible(&method.vis));
+                let ImplItemFn { attrs, vis, sig, block: body, .. } = method;
+                let twin = twin::associated(krate, &sig.ident, sig, Some(body))?.visible(vis);
+                lookup::redirect(krate, sig, body);
+                let conditions = conditions(attrs);
                 twins.push(quote!(#conditions #twin));
+                // A trait provides the entries of its methods.
+                if block.trait_.is_none() {
+                    let prefix = quote!(#conditions #vis);
+                    twins.push(lookup::entries(krate, &quote!(Self), sig, &prefix));
+                }
             }
             ImplItem::Type(output) if operator.is_some() => twins.push(quote!(#output)),
             // It might override a method, and leave the trait's twin in force.
@@ -105,6 +108,8 @@ fn is_operator(name: &PathSegment) -> bool {
 
 pub fn declaration(krate: &Path, mut declaration: ItemTrait) -> Result<TokenStream> {
     let (mut twins, mut has_provided) = (Vec::new(), false);
+    let (name, (_, type_generics, _)) = (&declaration.ident, declaration.generics.split_for_impl());
+    let owner = quote!(<Self as #name #type_generics>);
     for item in &mut declaration.items {
         if let TraitItem::Fn(method) = item {
             if method.default.is_some() {
@@ -118,7 +123,9 @@ pub fn declaration(krate: &Path, mut declaration: ItemTrait) -> Result<TokenStre
             let twin =
                 twin::associated(krate, &signature.ident, &signature, method.default.as_ref())?;
             let conditions = conditions(&method.attrs);
-            twins.push(TraitItem::Verbatim(quote!(#conditions #twin)));
+            let entries = lookup::entries(krate, &owner, &signature, &conditions);
+            twins.push(TraitItem::Verbatim(quote!(#conditions #twin #entries)));
+            method.default.iter_mut().for_each(|body| lookup::redirect(krate, &signature, body));
         }
     }
     // A plain `impl` could override a provided method, and leave the trait's twin in force.

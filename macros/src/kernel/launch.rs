@@ -9,10 +9,10 @@ use syn::{
 };
 
 use super::signature::{self, Kernel, Passed, name_of};
-use super::{Options, device, twin};
+use super::{Options, device, lookup, twin};
 
 pub fn function(krate: &Path, function: ItemFn) -> Result<TokenStream> {
-    let ItemFn { attrs, vis, sig, block, .. } = function;
+    let ItemFn { attrs, vis, sig, mut block, .. } = function;
     let kernel = signature::parse(krate, &sig, &block)?;
     let (name, generics) = (sig.ident.clone(), sig.generics.clone());
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
@@ -24,6 +24,7 @@ pub fn function(krate: &Path, function: ItemFn) -> Result<TokenStream> {
     let call =
         syn::Signature { ident: format_ident!("call"), generics: Generics::default(), ..sig };
     let twin = twin::associated(krate, &name, &call, Some(&block))?;
+    lookup::redirect(krate, &call, &mut block);
     let body = body(krate, &kernel, &name, &generics, &this, &quote!(Self), &call.ident);
 
     let space = Ident::new("__Space", Span::call_site());
@@ -126,6 +127,7 @@ fn tagged(
     let (name, functor, generics) = (&method.sig.ident, &block.self_ty, &block.generics);
     let kernel = signature::parse(krate, &method.sig, &method.block)?;
     let twin = twin::associated(krate, name, &method.sig, Some(&method.block))?;
+    lookup::redirect(krate, &method.sig, &mut method.block);
     // With the functor and the tag as arguments, the type is no more public than they are.
     let this = quote!(#name<#functor, #tag>);
     let body = body(krate, &kernel, name, generics, &this, &quote!(<#functor>), name);
@@ -159,7 +161,9 @@ fn tagged(
             }
         };
     };
-    Ok((quote!(#conditions #twin), items))
+    let vis = &method.vis;
+    let entries = lookup::entries(krate, &quote!(Self), &method.sig, &quote!(#conditions #vis));
+    Ok((quote!(#conditions #twin #entries), items))
 }
 
 /// The type parameter that is bounded by `ExecutionSpace`.

@@ -10,6 +10,7 @@ macro_rules! at {
 
 mod device;
 mod launch;
+mod lookup;
 mod namesakes;
 mod signature;
 mod twin;

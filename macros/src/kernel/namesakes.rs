@@ -13,7 +13,7 @@ pub fn mark() -> Ident {
 }
 
 /// Fails to compile if a struct has a plain method with the name of one in this trait's `impl`.
-/// Rust would call the struct's, and a twin the trait's.
+/// Ordinary code would call the struct's, and a kernel the trait's.
 pub fn check(block: &ItemImpl) -> Option<TokenStream> {
     let ty = &block.self_ty;
     let is_concrete = block.generics.params.is_empty()

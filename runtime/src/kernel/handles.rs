@@ -4,8 +4,8 @@
 //! element here calls only what is always inlined, and the atomic operations themselves.
 
 use std::marker::PhantomData;
-use std::ops;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::{ops, ptr};
 
 use super::{Element, Number};
 
@@ -53,6 +53,10 @@ impl<T, const R: usize> Grid<'_, T, R> {
         Self { first, extents, strides, borrow: PhantomData }
     }
 
+    pub(super) fn empty() -> Self {
+        Self { first: ptr::null(), extents: [0; R], strides: [0; R], borrow: PhantomData }
+    }
+
     /// The length along each axis.
     #[inline(always)]
     pub fn extents(&self) -> [usize; R] {
@@ -66,7 +70,7 @@ impl<T, const R: usize> ops::Index<[usize; R]> for Grid<'_, T, R> {
     #[inline(always)]
     #[track_caller]
     fn index(&self, index: [usize; R]) -> &T {
-        const { assert!(R <= 3, "a view's rank is at most 3") };
+        const { assert!(1 <= R && R <= 3, "a view's rank is 1, 2 or 3") };
         let mut offset = 0;
         macro_rules! step_along {
             ($($axis:literal)*) => {$(
@@ -279,6 +283,11 @@ macro_rules! shared_handles {
             #[inline(always)]
             pub(crate) unsafe fn new(first: *mut T, len: usize, exclusive: bool) -> Self {
                 Self { numbers: Shared { first, len, exclusive, borrow: PhantomData } }
+            }
+
+            pub(super) fn empty() -> Self {
+                let (first, borrow) = (ptr::null_mut(), PhantomData);
+                Self { numbers: Shared { first, len: 0, exclusive: false, borrow } }
             }
 
             /// The number of elements.

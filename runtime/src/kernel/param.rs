@@ -42,7 +42,7 @@ macro_rules! markers {
         $Marker:ident<T: $Bound:ident $(, $N:ident: $Const:ty)?>, rank $rank:expr, $Host:ty;
     )*) => {$(
         $(#[$doc])*
-        pub struct $Marker<T $(, const $N: $Const)?>(pub(super) PhantomData<T>);
+        pub struct $Marker<T $(, const $N: $Const)?>(PhantomData<T>);
 
         impl<T: $Bound $(, const $N: $Const)?> Param for $Marker<T $(, $N)?> {
             type Host<'a> = $Host;

@@ -39,7 +39,13 @@ pub trait Reducer<T>: 'static {
     #[doc(hidden)]
     fn trace_join(a: Val<T>, b: Val<T>) -> Val<T>;
 
-    /// And this, as for every trait.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __device_join(a: T, b: T) -> T {
+        Self::join(a, b)
+    }
+
+    /// `#[device]` writes this into the `impl` block of every trait.
     #[doc(hidden)]
     fn device_attribute_on_the_impl() {}
 }

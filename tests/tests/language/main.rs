@@ -14,6 +14,7 @@ mod floats;
 mod generated;
 mod integers;
 mod items;
+mod namesakes;
 mod parameters;
 mod reducers;
 mod resolution;

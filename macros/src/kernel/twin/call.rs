@@ -7,13 +7,29 @@ use syn::{
 };
 
 use super::expression::{bare, operation};
-use super::{Translator, name, refuse};
+use super::function::{method_name, name};
+use super::{Translator, refuse};
 
 const PRIMITIVES: [&str; 9] = ["bool", "i32", "u32", "i64", "u64", "isize", "usize", "f32", "f64"];
 
 /// By Rust's naming rules, whether this names a type or a constant.
 pub fn is_capitalized(name: &Ident) -> bool {
     name.to_string().starts_with(char::is_uppercase)
+}
+
+/// Whether a call goes to a function of a type or a trait that has a twin. Constructors have none,
+/// and the host evaluates `default()`.
+pub fn is_associated(path: &ExprPath, has_arguments: bool) -> bool {
+    let mut segments = path.path.segments.iter().rev().map(|segment| &segment.ident);
+    let (function, owner) = (segments.next().expect("a path has a name"), segments.next());
+    let is_type = |owner: &Ident| is_capitalized(owner) || PRIMITIVES.iter().any(|it| owner == it);
+    (path.qself.is_some() || owner.is_some_and(is_type))
+        && !is_capitalized(function)
+        && (has_arguments || function != "default")
+}
+
+pub fn closure_in(call: &ExprMethodCall) -> Option<&Expr> {
+    call.args.iter().find(|argument| matches!(argument, Expr::Closure(_)))
 }
 
 /// What `function` means here, when it is called with the types of these handles.
@@ -29,8 +45,7 @@ impl Translator {
                 return refuse(other, "a kernel can only call a `#[device]` function by its name");
             }
         };
-        let mut segments = path.path.segments.iter().rev().map(|segment| &segment.ident);
-        let (function, owner) = (segments.next().expect("a path has a name"), segments.next());
+        let function = &path.path.segments.last().expect("a path has a name").ident;
         if ["Some", "Ok", "Err"].iter().any(|variant| function == variant) {
             return refuse(
                 function,
@@ -45,22 +60,10 @@ impl Translator {
         if function == "default" && call.args.is_empty() {
             return at!(call => __twin::constant(#call));
         }
-        let is_primitive = owner.is_some_and(|owner| PRIMITIVES.iter().any(|name| owner == name));
-        if let Some(receiver) = call.args.first()
-            && is_primitive
-            && function != "from"
-            && function != "from_bits"
-        {
-            let (receiver, arguments) =
-                (self.operand(receiver), call.args.iter().skip(1).collect());
-            let receiver = at!(call => ::core::convert::identity::<__twin::Val<#owner>>(#receiver));
-            return self.dispatch(&receiver, name(function).to_token_stream(), arguments);
-        }
-
         let mut twin = path.clone();
         let last = twin.path.segments.last_mut().expect("a path has a name");
         let arguments: Vec<_> = call.args.iter().map(|argument| self.coerced(argument)).collect();
-        if is_primitive || path.qself.is_some() || owner.is_some_and(is_capitalized) {
+        if is_associated(path, !arguments.is_empty()) {
             last.ident = name(function);
             return at!(call => #twin(#(#arguments),*));
         }
@@ -80,27 +83,16 @@ impl Translator {
             let item = self.operand(item);
             return self.range_test(range, item);
         }
-        if let Some(closure) =
-            call.args.iter().find(|argument| matches!(argument, Expr::Closure(_)))
-        {
+        if let Some(closure) = closure_in(call) {
             return self.value(closure);
         }
         let (receiver, twin, generics) =
-            (self.place(&call.receiver), name(&call.method), &call.turbofish);
-        self.dispatch(&receiver, quote!(#twin #generics), call.args.iter().collect())
-    }
-
-    fn dispatch(
-        &mut self,
-        receiver: &TokenStream,
-        twin: TokenStream,
-        arguments: Vec<&Expr>,
-    ) -> TokenStream {
-        let read_now = (!arguments.is_empty()).then(|| quote!(.read_now()));
-        let arguments = arguments.into_iter().map(|argument| self.coerced(argument));
+            (self.place(&call.receiver), method_name(&call.method), &call.turbofish);
+        let read_now = (!call.args.is_empty()).then(|| quote!(.read_now()));
+        let arguments = call.args.iter().map(|argument| self.coerced(argument));
         at!(twin => ({
-            let (__stand_in, __receiver) = #receiver.receiver();
-            __stand_in.#twin(__receiver #read_now, #(#arguments),*)
+            let (mut __blank, __stand_in, __receiver) = #receiver.receiver();
+            __stand_in(&mut __blank).#twin #generics(__receiver #read_now, #(#arguments),*)
         }))
     }
 

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{
     Block, Expr, ExprBlock, ExprBreak, ExprContinue, ExprForLoop, ExprIf, ExprLoop, ExprMatch,
-    ExprReturn, ExprWhile, Ident, Label, Lifetime, Pat,
+    ExprMethodCall, ExprReturn, ExprWhile, Ident, Label, Lifetime, Pat,
 };
 
 use super::expression::{bare, is_inclusive};
@@ -32,6 +32,15 @@ fn turn_of(target: &Ident) -> Ident {
 enum Items {
     Single,
     Pairs(Box<[Items; 2]>),
+}
+
+/// Whether this is one of the iterator methods that the head of a `for` loop may use.
+pub fn is_adaptor(call: &ExprMethodCall) -> bool {
+    match call.method.to_string().as_str() {
+        "iter" | "iter_mut" | "into_iter" | "rev" | "copied" | "enumerate" => call.args.is_empty(),
+        "step_by" | "skip" | "take" | "zip" => call.args.len() == 1,
+        _ => false,
+    }
 }
 
 impl Translator {
@@ -166,7 +175,7 @@ impl Translator {
                 };
                 at!(range => __twin::Sequence::#constructor(#(#bounds),*))
             }
-            Expr::MethodCall(call) => {
+            Expr::MethodCall(call) if is_adaptor(call) => {
                 let method = &call.method;
                 match (method.to_string().as_str(), call.args.first()) {
                     ("iter" | "iter_mut", None) => {
@@ -174,11 +183,6 @@ impl Translator {
                         quote!(#items.#method())
                     }
                     ("into_iter", None) => return self.sequence(&call.receiver),
-                    ("rev" | "copied" | "step_by" | "skip" | "take", argument) => {
-                        let (inner, items) = self.sequence(&call.receiver);
-                        let argument = argument.map(|argument| self.value(argument));
-                        return (quote!(#inner.#method(#argument)), items);
-                    }
                     ("enumerate", None) => {
                         let (inner, items) = self.sequence(&call.receiver);
                         return (
@@ -194,7 +198,11 @@ impl Translator {
                             Items::Pairs(Box::new([left, right])),
                         );
                     }
-                    _ => self.items(expression),
+                    (_, argument) => {
+                        let (inner, items) = self.sequence(&call.receiver);
+                        let argument = argument.map(|argument| self.value(argument));
+                        return (quote!(#inner.#method(#argument)), items);
+                    }
                 }
             }
             _ => self.items(expression),

@@ -5,8 +5,8 @@ use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::visit::Visit;
 use syn::{
-    Attribute, Block, ConstParam, Error, FnArg, GenericParam, Ident, Path, Receiver, ReceiverKind,
-    Result, ReturnType, Safety, Signature, TypeParam, Visibility,
+    Attribute, Block, ConstParam, Error, FnArg, GenericParam, Generics, Ident, Path, Receiver,
+    ReceiverKind, Result, ReturnType, Safety, Signature, TypeParam, Visibility,
 };
 
 use super::{Translator, Want, call, self_name};
@@ -36,6 +36,30 @@ pub fn name(function: &Ident) -> Ident {
     format_ident!("trace_{}", function, span = function.span())
 }
 
+/// The name by which a method call reaches a twin.
+pub fn method_name(function: &Ident) -> Ident {
+    format_ident!("__method_{}", function, span = function.span())
+}
+
+/// What stands before `self`, and the method of `Receiver` that gives such a `self`.
+pub fn passing(receiver: &Receiver) -> (TokenStream, TokenStream) {
+    match receiver.kind {
+        ReceiverKind::Reference(.., None) => (quote!(&), quote!(by_reference)),
+        ReceiverKind::Reference(..) => (quote!(&mut), quote!(by_mutable_reference)),
+        _ => (quote!(), quote!(by_value)),
+    }
+}
+
+/// Passes a function's type and const parameters on.
+pub fn turbofish(generics: &Generics) -> TokenStream {
+    let names = generics.params.iter().filter_map(|param| match param {
+        GenericParam::Type(TypeParam { ident, .. })
+        | GenericParam::Const(ConstParam { ident, .. }) => Some(ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    quote!(::<#(#names),*>)
+}
+
 pub fn output_type(signature: &Signature) -> TokenStream {
     match &signature.output {
         ReturnType::Default => quote!(()),
@@ -46,66 +70,35 @@ pub fn output_type(signature: &Signature) -> TokenStream {
 /// The twin of a function outside any `impl`. It first takes what its name means to the caller.
 pub fn helper(krate: &Path, signature: &Signature, body: &Block) -> Result<Twin> {
     let (name, output) = (&signature.ident, output_type(signature));
-    let generics = signature.generics.params.iter().filter_map(|param| match param {
-        GenericParam::Type(TypeParam { ident, .. })
-        | GenericParam::Const(ConstParam { ident, .. }) => Some(ident),
-        GenericParam::Lifetime(_) => None,
-    });
+    let generics = turbofish(&signature.generics);
     let arguments: Vec<_> = (0..signature.inputs.len()).map(argument).collect();
-    let this = call::callee(&quote!(#name::<#(#generics),*>), &arguments);
+    let this = call::callee(&quote!(#name #generics), &arguments);
     let lead = Lead {
         parameters: at!(name => __callee: #krate::kernel::twin::Callee<#output>,),
         check: at!(name => __callee.must_be(#this);),
-        ..Lead::default()
     };
     translate(krate, name, &format_ident!("trace"), signature, lead, Some(body))
 }
 
-/// The twin of an associated function. A method's takes a stand-in as `&self`, then the traced
-/// receiver.
+/// The twin of an associated function. A method's takes its receiver like any other argument.
 pub fn associated(
     krate: &Path,
     shown_as: &Ident,
     signature: &Signature,
     body: Option<&Block>,
 ) -> Result<Twin> {
-    let lead = signature.receiver().map(|receiver| {
-        let take = match receiver.kind {
-            ReceiverKind::Reference(.., None) => quote!(by_reference),
-            ReceiverKind::Reference(..) => quote!(by_mutable_reference),
-            _ => quote!(by_value),
-        };
-        let parameters = at!(receiver => &self, __receiver: #krate::kernel::twin::Receiver<Self>,);
-        Lead { parameters, receiver: at!(receiver => __receiver.#take()), ..Lead::default() }
-    });
-    translate(krate, shown_as, &name(&signature.ident), signature, lead.unwrap_or_default(), body)
-}
-
-/// The twin of an operator's method, which takes its receiver like any other operand.
-pub fn operator(krate: &Path, signature: &Signature, body: &Block) -> Result<Twin> {
-    let lead = signature.receiver().map(|receiver| {
-        let ty = match receiver.kind {
-            ReceiverKind::Reference(..) => quote!(&mut Self),
-            _ => quote!(Self),
-        };
-        let parameters = at!(receiver => __receiver: #krate::kernel::twin::Val<#ty>,);
-        Lead { parameters, receiver: at!(receiver => __receiver), ..Lead::default() }
-    });
-    let method = &signature.ident;
-    translate(krate, method, &name(method), signature, lead.unwrap_or_default(), Some(body))
+    translate(krate, shown_as, &name(&signature.ident), signature, Lead::default(), body)
 }
 
 /// What a twin takes ahead of the function's own arguments.
 #[derive(Default)]
 struct Lead {
     parameters: TokenStream,
-    /// The way from them to the handle of `self`.
-    receiver: TokenStream,
     /// Statements that come before all others.
     check: TokenStream,
 }
 
-fn argument(position: usize) -> Ident {
+pub fn argument(position: usize) -> Ident {
     format_ident!("__argument_{position}", span = Span::mixed_site())
 }
 
@@ -119,19 +112,23 @@ fn translate(
 ) -> Result<Twin> {
     check(signature, body)?;
     let mut translator = Translator::default();
-    let Lead { mut parameters, receiver, check } = lead;
+    let Lead { mut parameters, check } = lead;
     let mut bindings = TokenStream::new();
     for (position, input) in signature.inputs.iter().enumerate() {
-        match input {
-            FnArg::Receiver(Receiver { mutability, .. }) => {
-                bindings.extend(translator.local(&self_name(), mutability.is_some(), &receiver));
+        let argument = argument(position).into_token_stream();
+        let ty = match input {
+            FnArg::Receiver(receiver) => {
+                let is_mutable = receiver.mutability.is_some();
+                bindings.extend(translator.local(&self_name(), is_mutable, &argument));
+                let (borrow, _) = passing(receiver);
+                at!(receiver => #borrow Self)
             }
             FnArg::Typed(typed) => {
-                let (argument, ty) = (argument(position), &typed.ty);
-                parameters.extend(quote!(#argument: #krate::kernel::twin::Val<#ty>,));
-                bindings.extend(translator.bind(&typed.pat, argument.to_token_stream()));
+                bindings.extend(translator.bind(&typed.pat, argument.clone()));
+                typed.ty.to_token_stream()
             }
-        }
+        };
+        parameters.extend(quote!(#argument: #krate::kernel::twin::Val<#ty>,));
     }
     let (generics, output) = (&signature.generics, output_type(signature));
     let where_clause = &generics.where_clause;
@@ -140,12 +137,13 @@ fn translate(
     let Some(body) = body else { return Ok(Twin(quote!(#header;))) };
 
     let (shown_as, block) = (shown_as.unraw().to_string(), translator.block(body, Want::Value));
+    let is_const = signature.constness.is_some();
     let last = at!(output => __return.close(__last));
     Ok(Twin(at!(output => #header {
         use #krate::kernel::twin::{self as __twin, traits::*};
         #check
         let ::core::option::Option::Some(__call) =
-            __twin::Call::enter(#shown_as, ::core::cfg!(debug_assertions))
+            __twin::Call::enter(#shown_as, #is_const, ::core::cfg!(debug_assertions))
         else {
             return __twin::nothing::<#output>();
         };

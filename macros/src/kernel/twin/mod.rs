@@ -16,9 +16,14 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Error, Ident};
 
-pub use function::{associated, helper, name, operator, output_type};
+pub use call::{closure_in, is_associated};
+pub use control::is_adaptor;
+pub use expression::bare;
+pub use function::{
+    argument, associated, helper, method_name, name, output_type, passing, turbofish,
+};
 
-/// In a twin, `self` is the stand-in.
+/// A twin takes the handle of `self` as an ordinary parameter.
 fn self_name() -> Ident {
     Ident::new("__self", Span::mixed_site())
 }

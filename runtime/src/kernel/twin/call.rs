@@ -11,12 +11,13 @@ use crate::kernel::meaning::integer::Overflow;
 const MAX_CALL_DEPTH: u32 = 64;
 
 thread_local! {
-    static INNERMOST: Cell<Frame> = const { Cell::new(Frame { depth: 0, overflow: Overflow::Wraps }) };
+    static INNERMOST: Cell<Frame> = const { Cell::new(Frame { depth: 0, is_const: false, overflow: Overflow::Wraps }) };
 }
 
 #[derive(Clone, Copy)]
 struct Frame {
     depth: u32,
+    is_const: bool,
     overflow: Overflow,
 }
 
@@ -32,18 +33,24 @@ pub struct Call {
 
 impl Call {
     /// `None` tells the twin to return at once.
-    pub fn enter(name: &str, checks_overflow: bool) -> Option<Self> {
+    pub fn enter(name: &str, is_const: bool, checks_overflow: bool) -> Option<Self> {
         let caller = INNERMOST.get();
         if caller.depth == MAX_CALL_DEPTH {
             ir::refuse(format_args!(
                 "`{name}` is recursive, or its calls nest more than {MAX_CALL_DEPTH} deep"
             ));
         }
+        // Rust has let the caller compile, so it found some other function by this name.
+        if caller.is_const && !is_const {
+            ir::refuse(format_args!(
+                "a `const fn` calls a `{name}` that is not `#[device]` and hides one that is"
+            ));
+        }
         if ir::is_refused() {
             return None;
         }
         let overflow = if checks_overflow { Overflow::Faults } else { Overflow::Wraps };
-        INNERMOST.set(Frame { depth: caller.depth + 1, overflow });
+        INNERMOST.set(Frame { depth: caller.depth + 1, is_const, overflow });
         Some(Self { caller })
     }
 }

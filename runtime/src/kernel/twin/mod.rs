@@ -9,16 +9,30 @@ mod call;
 mod control;
 mod methods;
 pub mod operators;
+mod receiver;
 mod sequence;
 mod slot;
 mod val;
 mod view;
+mod view_methods;
 
 pub use super::ir::{Type, is_refused};
 pub use arguments::Arguments;
 pub use call::{Call, Callee};
 pub use control::{Branch, Exit, Loop, Sides, assert, panic};
-pub use methods::{Receiver, traits};
+pub use receiver::Receiver;
 pub use sequence::{Counted, Sequence};
 pub use val::{Val, constant, nothing};
 pub(crate) use {arguments::Binding, view::Usage};
+
+/// A glob import of this names nothing, so it cannot hide a name of the kernel's.
+pub mod traits {
+    pub use super::methods::{
+        FloatBitsMethods as _, FloatMethods as _, IntegerMethods as _, NumberMethods as _,
+        OrdMethods as _, ScalarMethods as _, SignedMethods as _, UnsignedMethods as _,
+    };
+    pub use super::receiver::{
+        ByMutableReference as _, ByReference as _, ByValue as _, Slice as _,
+    };
+    pub use super::view_methods::SliceMethods as _;
+}

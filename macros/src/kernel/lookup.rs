@@ -1,0 +1,203 @@
+//! Makes the CPU and the twin find the same method.
+//!
+//! Rust gives a macro no way to ask which function `x.scale()` means. So the CPU's code calls
+//! `x.__device_scale()`, and the twin calls `__method_scale` on a stand-in of the same type. The two
+//! are always declared together and take `self` in the same way, so rustc's look-ups agree.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::parse::ParseStream;
+use syn::punctuated::Punctuated;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, FnArg, Ident, Macro, Path, Signature, Token, parse_quote};
+
+use super::twin::{self, bare};
+
+fn native_name(function: &Ident) -> Ident {
+    format_ident!("__device_{}", function, span = function.span())
+}
+
+/// The items through which device code reaches `owner::function`, each after `prefix`.
+pub fn entries(
+    krate: &Path,
+    owner: &TokenStream,
+    signature: &Signature,
+    prefix: &TokenStream,
+) -> TokenStream {
+    let Signature { ident, generics, .. } = signature;
+    let (where_clause, output) = (&generics.where_clause, twin::output_type(signature));
+    let turbofish = twin::turbofish(generics);
+    let types = signature.inputs.iter().filter_map(|input| match input {
+        FnArg::Typed(typed) => Some(&typed.ty),
+        FnArg::Receiver(_) => None,
+    });
+    let (arguments, types): (Vec<_>, Vec<_>) = (0..).map(twin::argument).zip(types).unzip();
+    let prefix = quote! {
+        #[doc(hidden)]
+        #[inline(always)]
+        #[allow(unused, deprecated, non_snake_case, clippy::all, clippy::pedantic, clippy::nursery)]
+        #prefix
+    };
+    let native = native_name(ident);
+    let Some(receiver) = signature.receiver() else {
+        return quote! {
+            #prefix fn #native #generics(#(#arguments: #types),*) -> #output #where_clause {
+                #owner::#ident #turbofish(#(#arguments),*)
+            }
+        };
+    };
+    let (borrow, take) = twin::passing(receiver);
+    let (method, trace) = (twin::method_name(ident), twin::name(ident));
+    quote! {
+        #prefix fn #native #generics(#borrow self, #(#arguments: #types),*) -> #output #where_clause {
+            #owner::#ident #turbofish(self, #(#arguments),*)
+        }
+
+        #prefix fn #method #generics(
+            #borrow self,
+            __receiver: #krate::kernel::twin::Receiver<Self>,
+            #(#arguments: #krate::kernel::twin::Val<#types>),*
+        ) -> #krate::kernel::twin::Val<#output> #where_clause {
+            #owner::#trace #turbofish(__receiver.#take(), #(#arguments),*)
+        }
+    }
+}
+
+/// Gives the calls in a function's body the names that only device code has.
+pub fn redirect(krate: &Path, signature: &Signature, body: &mut Block) {
+    // It can call only other `const fn`s, which its twin checks.
+    if signature.constness.is_some() {
+        return;
+    }
+    let mut redirector = Redirector { renamed: 0 };
+    redirector.visit_block_mut(body);
+    if redirector.renamed > 0 {
+        let import = parse_quote! {
+            #[allow(unused_imports)]
+            use #krate::kernel::twin::traits::*;
+        };
+        body.stmts.insert(0, import);
+    }
+}
+
+/// Visits what the twin translates, and leaves alone what the host evaluates for both.
+struct Redirector {
+    renamed: usize,
+}
+
+impl Redirector {
+    fn rename(&mut self, function: &mut Ident) {
+        *function = native_name(function);
+        self.renamed += 1;
+    }
+
+    /// What a `for` loop runs over. Its adaptors are part of the language.
+    fn sequence(&mut self, sequence: &mut Expr) {
+        match sequence {
+            Expr::Paren(inner) => self.sequence(&mut inner.expr),
+            Expr::Group(inner) => self.sequence(&mut inner.expr),
+            Expr::MethodCall(call) if twin::is_adaptor(call) => {
+                self.sequence(&mut call.receiver);
+                let zips = call.method == "zip";
+                for argument in &mut call.args {
+                    if zips { self.sequence(argument) } else { self.visit_expr_mut(argument) }
+                }
+            }
+            _ => self.visit_expr_mut(sequence),
+        }
+    }
+
+    fn callee(&mut self, callee: &mut Expr, has_arguments: bool) {
+        match callee {
+            Expr::Paren(inner) => self.callee(&mut inner.expr, has_arguments),
+            Expr::Group(inner) => self.callee(&mut inner.expr, has_arguments),
+            Expr::Path(path) if twin::is_associated(path, has_arguments) => {
+                self.rename(&mut path.path.segments.last_mut().expect("a path has a name").ident);
+            }
+            _ => {}
+        }
+    }
+
+    fn matches(&mut self, input: ParseStream) -> syn::Result<TokenStream> {
+        let (mut subject, comma): (Expr, Token![,]) = (input.parse()?, input.parse()?);
+        self.visit_expr_mut(&mut subject);
+        let pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
+        let keyword: Option<Token![if]> = input.parse()?;
+        let mut guard: Option<Expr> = keyword.map(|_| input.parse()).transpose()?;
+        guard.iter_mut().for_each(|guard| self.visit_expr_mut(guard));
+        input.parse::<Option<Token![,]>>()?;
+        Ok(quote!(#subject #comma #pattern #keyword #guard))
+    }
+
+    /// The arguments after the `operands` only make the message, which the twin leaves out.
+    fn assertion(&mut self, input: ParseStream, operands: usize) -> syn::Result<TokenStream> {
+        let mut arguments = Punctuated::<Expr, Token![,]>::parse_terminated(input)?;
+        if operands == 1 && arguments.len() == 1 {
+            let written = arguments[0].clone();
+            arguments.push(parse_quote!("{}"));
+            arguments.push(parse_quote! {
+                ::core::concat!("assertion failed: ", ::core::stringify!(#written))
+            });
+        }
+        arguments.iter_mut().take(operands).for_each(|operand| self.visit_expr_mut(operand));
+        Ok(arguments.into_token_stream())
+    }
+}
+
+impl VisitMut for Redirector {
+    fn visit_expr_mut(&mut self, expression: &mut Expr) {
+        match expression {
+            Expr::Const(_) | Expr::Closure(_) | Expr::Path(_) => {}
+            Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),
+            Expr::ForLoop(repeat) => {
+                self.sequence(&mut repeat.expr);
+                self.visit_block_mut(&mut repeat.body);
+            }
+            Expr::Call(call) => {
+                self.callee(&mut call.func, !call.args.is_empty());
+                call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
+            }
+            // The twin refuses the closure, and one error is enough.
+            Expr::MethodCall(call) if twin::closure_in(call).is_some() => {}
+            Expr::MethodCall(call) => {
+                if !(call.method == "contains" && matches!(bare(&call.receiver), Expr::Range(_))) {
+                    self.rename(&mut call.method);
+                }
+                self.visit_expr_mut(&mut call.receiver);
+                call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
+            }
+            _ => visit_mut::visit_expr_mut(self, expression),
+        }
+    }
+
+    fn visit_macro_mut(&mut self, call: &mut Macro) {
+        let name = call.path.segments.last().expect("a path has a name").ident.to_string();
+        let before = self.renamed;
+        let redirected = call.parse_body_with(|input: ParseStream| {
+            match name.strip_prefix("debug_").unwrap_or(&name) {
+                "matches" => self.matches(input),
+                "assert" => self.assertion(input, 1),
+                "assert_eq" | "assert_ne" => self.assertion(input, 2),
+                _ => input.parse(),
+            }
+        });
+        // The twin reports what does not parse.
+        if let Ok(tokens) = redirected
+            && self.renamed > before
+        {
+            call.tokens = tokens;
+        }
+    }
+
+    fn visit_pat_mut(&mut self, pattern: &mut syn::Pat) {
+        if let syn::Pat::Guard(guarded) = pattern {
+            self.visit_expr_mut(&mut guarded.guard);
+        }
+    }
+
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+
+    fn visit_path_mut(&mut self, _: &mut Path) {}
+
+    fn visit_type_mut(&mut self, _: &mut syn::Type) {}
+}
