@@ -6,7 +6,7 @@ use wakeline::ErrorKind::Unsupported;
 use wakeline::Result;
 use wakeline::prelude::*;
 
-use crate::oracle::agree;
+use crate::oracle::{agree, combinations};
 
 wakeline_tests::both_spaces!(
     a_plain_function_that_hides_a_helper_is_right_or_an_error,
@@ -17,6 +17,8 @@ wakeline_tests::both_spaces!(
     a_range_comes_before_what_it_may_contain,
     a_macro_s_labels_are_its_own,
     an_endless_range_overflows,
+    a_guard_runs_for_each_alternative_that_matches,
+    an_arm_binds_what_an_earlier_guard_assigned,
 );
 
 /// The CPU gives `expected`, as a graph too. The GPU may refuse instead, in these words.
@@ -223,4 +225,35 @@ fn an_endless_range_overflows<E: ExecutionSpace>(exec: &E) {
         last
     });
     agree(exec, [i32::MIN, -2, i32::MAX - 4, i32::MAX - 3, i32::MAX - 1], function);
+}
+
+#[allow(clippy::blocks_in_conditions)]
+fn a_guard_runs_for_each_alternative_that_matches<E: ExecutionSpace>(exec: &E) {
+    let function = function!(|input: [usize; 3]| -> [usize; 3] {
+        let ([a, b, enough], mut runs) = (input, [0; 3]);
+        match (a, b) {
+            (0, _) | (_, 0) if bump(&mut runs[0]) == enough => runs[0] += 100,
+            (0 | 0..=1, 1 | 1..) if bump(&mut runs[1]) == enough => runs[1] += 100,
+            _ => {}
+        }
+        if matches!([a, b], [_whole @ (1 | 1..=2), ..] if bump(&mut runs[2]) == enough) {
+            runs[2] += 100;
+        }
+        runs
+    });
+    agree(exec, combinations(&[0, 1, 2, 3, 5]), function);
+}
+
+fn an_arm_binds_what_an_earlier_guard_assigned<E: ExecutionSpace>(exec: &E) {
+    let function = function!(|start: usize| -> usize {
+        let mut pair = (start, 10);
+        match pair {
+            (0, _) if bump(&mut pair.1) == 0 => 0,
+            (_, second) => {
+                pair.1 = 0;
+                second + pair.1
+            }
+        }
+    });
+    agree(exec, 0..2, function);
 }

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{Expr, ExprAssign, ExprBinary};
 
-use super::expression::bare;
+use super::expression::{bare, is_pure};
 use super::{Translator, refuse};
 
 /// Whether a place is the same whenever it is evaluated.
@@ -13,18 +13,6 @@ fn is_fixed(place: &Expr) -> bool {
         Expr::Field(field) => is_fixed(&field.base),
         Expr::Unary(unary) => is_fixed(&unary.expr),
         other => matches!(other, Expr::Path(_)),
-    }
-}
-
-/// Whether it is plain to see that evaluating this changes nothing.
-fn is_pure(expression: &Expr) -> bool {
-    match bare(expression) {
-        Expr::Binary(binary) => is_pure(&binary.left) && is_pure(&binary.right),
-        Expr::Index(access) => is_pure(&access.expr) && is_pure(&access.index),
-        Expr::Cast(cast) => is_pure(&cast.expr),
-        Expr::Field(field) => is_pure(&field.base),
-        Expr::Unary(unary) => is_pure(&unary.expr),
-        other => matches!(other, Expr::Lit(_) | Expr::Path(_)),
     }
 }
 

@@ -8,6 +8,7 @@ use syn::{
 };
 
 use super::expression::{bare, is_inclusive};
+use super::pattern::may_have_effects;
 use super::{Translator, Want, refuse};
 
 /// A loop or a labelled block.
@@ -70,10 +71,16 @@ impl Translator {
     }
 
     pub fn choice(&mut self, choice: &ExprMatch, want: Want) -> TokenStream {
-        let (ty, value, subject) = (want.ty(), self.value(&choice.expr), self.temporary());
+        let (ty, subject) = (want.ty(), self.temporary());
+        // A guard may assign to a part of the subject that no arm tests, and a later arm bind it.
+        let (value, read) = if choice.arms.iter().any(|arm| may_have_effects(&arm.pat)) {
+            (self.place(&choice.expr), at!(choice.expr => __twin::Val::get(&#subject)))
+        } else {
+            (self.value(&choice.expr), at!(choice.expr => __twin::Val::alias(&#subject)))
+        };
         let arms = choice.arms.iter().zip(1..).map(|(arm, number)| {
             self.scoped(|this| {
-                let (bindings, test) = this.test(&arm.pat, &subject);
+                let (bindings, test) = this.test(&arm.pat, read.clone());
                 let body = this.expression(&arm.body, want);
                 // Rust has checked that the arms cover every value.
                 if number == choice.arms.len() && !matches!(arm.pat, Pat::Guard(_)) {

@@ -27,6 +27,18 @@ fn is_literal(expression: &Expr) -> bool {
     }
 }
 
+/// Whether it is plain to see that evaluating this changes nothing.
+pub fn is_pure(expression: &Expr) -> bool {
+    match bare(expression) {
+        Expr::Binary(binary) => is_pure(&binary.left) && is_pure(&binary.right),
+        Expr::Index(access) => is_pure(&access.expr) && is_pure(&access.index),
+        Expr::Cast(cast) => is_pure(&cast.expr),
+        Expr::Field(field) => is_pure(&field.base),
+        Expr::Unary(unary) => is_pure(&unary.expr),
+        other => matches!(other, Expr::Lit(_) | Expr::Path(_)),
+    }
+}
+
 /// Fields, elements, calls and branches give data, which is never a reference.
 pub fn may_be_reference(expression: &Expr) -> bool {
     match bare(expression) {

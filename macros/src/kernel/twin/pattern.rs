@@ -2,10 +2,10 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Ident, Pat};
+use syn::Pat;
 
 use super::call::is_capitalized;
-use super::expression::operation;
+use super::expression::{is_pure, operation};
 use super::{Translator, refuse};
 
 /// What a pattern comes to. The statements only take the value apart, so they can run before the
@@ -14,15 +14,41 @@ use super::{Translator, refuse};
 struct Plan {
     /// In a `match`, a capitalised name is a constant.
     can_fail: bool,
+    /// The tests then give the number of ways in which the value matches, in place of a `bool`.
+    counts_ways: bool,
     statements: TokenStream,
     tests: Vec<TokenStream>,
 }
 
 impl Plan {
-    fn take_test(&mut self, pattern: &Pat) -> TokenStream {
-        let all = self.tests.drain(..).reduce(|a, b| operation(pattern, "bitand", &[a, b]));
-        all.unwrap_or_else(|| at!(pattern => __twin::constant(true)))
+    fn require(&mut self, pattern: &Pat, holds: TokenStream) {
+        let count = at!(pattern => __twin::Val::cast::<::core::primitive::u32>(#holds));
+        self.tests.push(if self.counts_ways { count } else { holds });
     }
+
+    fn take_test(&mut self, pattern: &Pat) -> TokenStream {
+        if self.tests.is_empty() {
+            self.require(pattern, at!(pattern => __twin::constant(true)));
+        }
+        let both = if self.counts_ways { "mul" } else { "bitand" };
+        self.tests.drain(..).reduce(|a, b| operation(pattern, both, &[a, b])).unwrap_or_default()
+    }
+}
+
+/// In how many ways a value can match, if each alternative of each `|` counts.
+fn most_ways(pattern: &Pat) -> u32 {
+    match pattern {
+        Pat::Or(or) => or.cases.iter().map(most_ways).fold(0, u32::saturating_add),
+        Pat::Ident(name) => name.subpat.as_ref().map_or(1, |(_, inner)| most_ways(inner)),
+        Pat::Paren(inner) => most_ways(&inner.pat),
+        Pat::Reference(inner) => most_ways(&inner.pat),
+        _ => parts(pattern).iter().map(|(part, _)| most_ways(part)).fold(1, u32::saturating_mul),
+    }
+}
+
+/// Whether an arm has a guard that may change something.
+pub fn may_have_effects(pattern: &Pat) -> bool {
+    matches!(pattern, Pat::Guard(guarded) if !is_pure(&guarded.guard))
 }
 
 impl Translator {
@@ -34,15 +60,23 @@ impl Translator {
     }
 
     /// The statements for an arm's pattern, and whether it and its guard hold.
-    pub fn test(&mut self, pattern: &Pat, subject: &Ident) -> (TokenStream, TokenStream) {
-        if let Pat::Guard(guarded) = pattern {
-            let (statements, test) = self.test(&guarded.pat, subject);
+    pub fn test(&mut self, arm: &Pat, subject: TokenStream) -> (TokenStream, TokenStream) {
+        let (pattern, guarded) = match arm {
+            Pat::Guard(guarded) => (&*guarded.pat, Some(guarded)),
+            _ => (arm, None),
+        };
+        // Rust runs a guard again for each alternative that matches, until it holds.
+        let ways = if may_have_effects(arm) { most_ways(pattern) } else { 1 };
+        let mut plan = Plan { can_fail: true, counts_ways: ways > 1, ..Plan::default() };
+        self.plan(pattern, subject, &mut plan);
+        let mut test = plan.take_test(pattern);
+        if let Some(guarded) = guarded {
             let guard = self.value(&guarded.guard);
-            return (statements, operation(&guarded.if_token, "and", &[test, quote!(|| #guard)]));
+            test = match ways {
+                1 => operation(&guarded.if_token, "and", &[test, quote!(|| #guard)]),
+                _ => at!(guarded.if_token => __twin::guard_each_way(#test, #ways, || #guard)),
+            };
         }
-        let mut plan = Plan { can_fail: true, ..Plan::default() };
-        self.plan(pattern, at!(pattern => __twin::Val::alias(&#subject)), &mut plan);
-        let test = plan.take_test(pattern);
         (plan.statements, test)
     }
 
@@ -63,11 +97,11 @@ impl Translator {
         };
         match pattern {
             Pat::Wild(_) | Pat::Rest(_) => {}
-            Pat::Lit(_) | Pat::Path(_) | Pat::Const(_) => plan.tests.push(equals(pattern)),
+            Pat::Lit(_) | Pat::Path(_) | Pat::Const(_) => plan.require(pattern, equals(pattern)),
             Pat::Ident(name)
                 if plan.can_fail && name.subpat.is_none() && is_capitalized(&name.ident) =>
             {
-                plan.tests.push(equals(&name.ident));
+                plan.require(pattern, equals(&name.ident));
             }
             Pat::Ident(name) => {
                 if name.by_ref.is_some() {
@@ -78,18 +112,21 @@ impl Translator {
                     self.plan(inner, alias, plan);
                 }
             }
-            Pat::Range(range) => plan.tests.push(self.range_test(range, quote!(#whole.read()))),
+            Pat::Range(range) => {
+                plan.require(pattern, self.range_test(range, quote!(#whole.read())))
+            }
             Pat::Paren(inner) => self.plan(&inner.pat, alias, plan),
             Pat::Reference(inner) => {
                 self.plan(&inner.pat, at!(pattern => __twin::Val::get(&*#whole)), plan)
             }
             Pat::Or(alternatives) => {
                 let (outer, locals) = (std::mem::take(&mut plan.tests), self.locals.len());
+                let either = if plan.counts_ways { "add" } else { "bitor" };
                 let tests = alternatives.cases.iter().map(|case| {
                     self.plan(case, alias.clone(), plan);
                     plan.take_test(case)
                 });
-                let any = tests.reduce(|a, b| operation(pattern, "bitor", &[a, b]));
+                let any = tests.reduce(|a, b| operation(pattern, either, &[a, b]));
                 plan.tests = outer.into_iter().chain(any).collect();
                 if self.locals.len() > locals {
                     refused(

@@ -62,6 +62,15 @@ impl<T> Branch<T> {
     }
 }
 
+/// Runs a guard once for each of the `ways` in which its pattern matches, until it holds.
+pub fn guard_each_way(ways: Val<u32>, most: u32, guard: impl Fn() -> Val<bool>) -> Val<bool> {
+    let holds = Variable::new(Value::bool(false));
+    for tried in (0..most).take_while(|_| !ir::is_refused()) {
+        ir::if_then(!holds.get() & ways.value().gt(tried), || holds.set(guard().value()));
+    }
+    Val::scalar(holds.get())
+}
+
 /// What a `return`, `break` or `continue` jumps to the end of.
 pub struct Exit<T> {
     scope: Scope,

@@ -19,7 +19,7 @@ mod view_methods;
 pub use super::ir::{Type, is_refused};
 pub use arguments::Arguments;
 pub use call::{Call, Callee};
-pub use control::{Branch, Exit, Loop, Sides, assert, panic};
+pub use control::{Branch, Exit, Loop, Sides, assert, guard_each_way, panic};
 pub use receiver::Receiver;
 pub use sequence::{Counted, Sequence};
 pub use val::{Val, constant, nothing};
