@@ -1,18 +1,21 @@
 //! Expands `#[kernel]`: the function, its twin, `Body`, and the way to bind arguments.
 
+use std::iter;
+
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{
     Error, FnArg, GenericParam, Generics, Ident, ImplItem, ImplItemFn, ItemFn, ItemImpl, Pat, Path,
-    Result, TypeParamBound, WherePredicate, parse_quote,
+    Result, TypeParamBound, Visibility, WherePredicate, parse_quote,
 };
 
+use super::at_index::Names;
 use super::signature::{self, Kernel, Passed, name_of};
 use super::{Options, device, lookup, twin};
 
 pub fn function(krate: &Path, function: ItemFn) -> Result<TokenStream> {
-    let ItemFn { attrs, vis, sig, mut block, .. } = function;
+    let ItemFn { attrs, vis, sig, block, .. } = function;
     let kernel = signature::parse(krate, &sig, &block)?;
     let (name, generics) = (sig.ident.clone(), sig.generics.clone());
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
@@ -24,8 +27,9 @@ pub fn function(krate: &Path, function: ItemFn) -> Result<TokenStream> {
     let call =
         syn::Signature { ident: format_ident!("call"), generics: Generics::default(), ..sig };
     let twin = twin::associated(krate, &name, &call, Some(&block))?;
-    lookup::redirect(krate, &call, &mut block);
-    let body = body(krate, &kernel, &name, &generics, &this, &quote!(Self), &call.ident);
+    let mut call: ImplItemFn = parse_quote!(#(#attrs)* #vis #call #block);
+    let native = native(krate, &kernel, &mut call);
+    let body = body(krate, &kernel, &name, &generics, &this, &quote!(Self), &call.sig.ident);
 
     let space = Ident::new("__Space", Span::call_site());
     let mut with_space = generics.clone();
@@ -58,8 +62,9 @@ pub fn function(krate: &Path, function: ItemFn) -> Result<TokenStream> {
         #[allow(clippy::too_many_arguments)]
         impl #impl_generics #this #where_clause {
             /// The kernel as a plain function, for one index.
-            #(#attrs)*
-            #vis #call #block
+            #call
+
+            #native
 
             #twin
         }
@@ -124,10 +129,10 @@ fn tagged(
     device::inline(&mut method.attrs);
     method.attrs.push(parse_quote!(#[allow(clippy::too_many_arguments)]));
 
-    let (name, functor, generics) = (&method.sig.ident, &block.self_ty, &block.generics);
+    let (name, functor, generics) = (&method.sig.ident.clone(), &block.self_ty, &block.generics);
     let kernel = signature::parse(krate, &method.sig, &method.block)?;
     let twin = twin::associated(krate, name, &method.sig, Some(&method.block))?;
-    lookup::redirect(krate, &method.sig, &mut method.block);
+    let native = native(krate, &kernel, method);
     // With the functor and the tag as arguments, the type is no more public than they are.
     let this = quote!(#name<#functor, #tag>);
     let body = body(krate, &kernel, name, generics, &this, &quote!(<#functor>), name);
@@ -163,7 +168,44 @@ fn tagged(
     };
     let vis = &method.vis;
     let entries = lookup::entries(krate, &quote!(Self), &method.sig, &quote!(#conditions #vis));
-    Ok((quote!(#conditions #twin #entries), items))
+    Ok((quote!(#native #conditions #twin #entries), items))
+}
+
+fn narrowed_name(function: &Ident) -> Ident {
+    format_ident!("__narrowed_{}", function)
+}
+
+/// Prepares `function` for the CPU. If it has narrowed slices, its code moves to the function that
+/// this gives, which takes one element of each.
+fn native(krate: &Path, kernel: &Kernel, function: &mut ImplItemFn) -> Option<ImplItemFn> {
+    lookup::redirect(krate, &function.sig, &mut function.block);
+    let index = kernel.index_name.as_ref().filter(|_| kernel.has_narrowed())?;
+    let mut narrowed = function.clone();
+    narrowed.attrs.retain(|attr| !attr.path().is_ident("doc"));
+    (narrowed.vis, narrowed.sig.ident) =
+        (Visibility::Inherited, narrowed_name(&function.sig.ident));
+    narrowed.attrs.push(parse_quote!(#[allow(non_snake_case)]));
+    // The lints that they expect are in the code.
+    function.attrs.retain(|attr| !attr.path().is_ident("expect"));
+
+    let mut arguments = Vec::new();
+    let inputs = iter::zip(&mut function.sig.inputs, &mut narrowed.sig.inputs).skip(1);
+    for (param, inputs) in iter::zip(&kernel.params, inputs) {
+        let (FnArg::Typed(outer), FnArg::Typed(inner)) = inputs else { continue };
+        let name = &param.name;
+        *outer.pat = parse_quote!(#name);
+        arguments.push(match &param.passed {
+            Passed::View { element, .. } if param.is_narrowed => {
+                *inner.ty = parse_quote!(#krate::kernel::param::AtIndex<'_, #element>);
+                Names { slice: name, index }.narrow(krate, &mut narrowed.block);
+                quote!(#krate::kernel::param::AtIndex::new(#name, #index))
+            }
+            _ => quote!(#name),
+        });
+    }
+    let name = &narrowed.sig.ident;
+    function.block = parse_quote!({ Self::#name(#index, #(#arguments),*) });
+    Some(narrowed)
 }
 
 /// The type parameter that is bounded by `ExecutionSpace`.
@@ -196,15 +238,16 @@ fn body(
     owner: &TokenStream,
     function: &Ident,
 ) -> TokenStream {
-    let Kernel { index, params, output } = kernel;
+    let Kernel { index, params, output, .. } = kernel;
     let (impl_generics, _, where_clause) = generics.split_for_impl();
     let markers = nested(params.iter().map(|param| &param.marker));
     let (name, twin) = (name.unraw().to_string(), twin::name(function));
+    let function = if kernel.has_narrowed() { &narrowed_name(function) } else { function };
     let names = params.iter().map(|param| param.name.unraw().to_string());
     let arguments: Vec<_> =
         (0..params.len()).map(|position| format_ident!("__argument_{position}")).collect();
     let pattern = nested(arguments.iter());
-    let traced = std::iter::repeat_n(quote!(__arguments.take()), 1 + params.len());
+    let traced = iter::repeat_n(quote!(__arguments.take()), 1 + params.len());
     quote! {
         impl #impl_generics #krate::kernel::Body for #this #where_clause {
             type Index = #index;

@@ -8,6 +8,7 @@ macro_rules! at {
     }};
 }
 
+mod at_index;
 mod device;
 mod launch;
 mod lookup;

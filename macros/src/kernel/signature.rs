@@ -2,16 +2,25 @@
 
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident};
-use syn::visit::{self, Visit};
 use syn::{
-    Block, Error, Expr, ExprIndex, FnArg, GenericArgument, Ident, Pat, PatType, Path,
-    PathArguments, Result, Signature, Type,
+    Block, Error, FnArg, GenericArgument, Ident, Pat, PatType, Path, PathArguments, Result,
+    Signature, Type,
 };
+
+use super::at_index::{Names, Reads};
 
 pub struct Kernel {
     pub index: Type,
+    /// `None` unless one name stands for the index throughout.
+    pub index_name: Option<Ident>,
     pub params: Vec<Param>,
     pub output: TokenStream,
+}
+
+impl Kernel {
+    pub fn has_narrowed(&self) -> bool {
+        self.params.iter().any(|param| param.is_narrowed)
+    }
 }
 
 pub struct Param {
@@ -19,6 +28,8 @@ pub struct Param {
     pub name: Ident,
     pub marker: TokenStream,
     pub passed: Passed,
+    /// It is a slice of which the code takes only the element at the index.
+    pub is_narrowed: bool,
 }
 
 pub enum Passed {
@@ -42,14 +53,24 @@ pub fn parse(krate: &Path, signature: &Signature, body: &Block) -> Result<Kernel
         return Err(Error::new_spanned(lifetime, "a kernel takes no lifetime parameters"));
     }
     let rank = rank_of(&index.ty).ok_or_else(|| Error::new_spanned(&index.ty, INDEX_EXPECTED))?;
+    // Macro hygiene lets two parameters have names that read the same.
+    let is_unique = |name: &&Ident| rest.iter().all(|input| name_of(&input.pat) != Some(name));
+    let index_name = match &*index.pat {
+        Pat::Ident(name) if name.mutability.is_none() => Some(&name.ident).filter(is_unique),
+        _ => None,
+    };
     let params = rest.iter().zip(1_usize..).map(|(input, position)| {
         let name =
             name_of(&input.pat).cloned().unwrap_or_else(|| format_ident!("parameter_{position}"));
-        let at_index = name_of(&index.pat).is_some_and(|index| is_indexed_by(body, &name, index));
-        parameter(krate, input, name, rank, at_index)
+        let reads = match index_name {
+            Some(index) if rank == 1 => Names { slice: &name, index }.reads_in(body),
+            _ => Reads::Elsewhere,
+        };
+        parameter(krate, input, name, rank, reads)
     });
     Ok(Kernel {
         index: (*index.ty).clone(),
+        index_name: index_name.cloned(),
         params: params.collect::<Result<_>>()?,
         output: super::twin::output_type(signature),
     })
@@ -93,10 +114,11 @@ fn parameter(
     input: &PatType,
     name: Ident,
     rank: usize,
-    at_index: bool,
+    reads: Reads,
 ) -> Result<Param> {
     let ty = bare(&input.ty);
     let number = |rank: usize| Literal::usize_unsuffixed(rank).into_token_stream();
+    let mut is_narrowed = false;
     let (marker, element, rank) = match (ty, handle(ty)) {
         (Type::Reference(reference), _) => match (bare(&reference.elem), reference.mutability) {
             (Type::Slice(_), Some(_)) if rank == 3 => {
@@ -108,8 +130,14 @@ fn parameter(
                 (at!(ty => Row<#element, #rank>), element.to_token_stream(), rank)
             }
             (Type::Slice(slice), None) => {
-                let element = &slice.elem;
-                (at!(ty => Slice<#element, #at_index>), element.to_token_stream(), number(1))
+                let (element, hint) = (&slice.elem, reads == Reads::AlsoAtIndex);
+                is_narrowed = reads == Reads::OnlyAtIndex;
+                let marker = if is_narrowed {
+                    at!(ty => SliceAtIndex<#element>)
+                } else {
+                    at!(ty => Slice<#element, #hint>)
+                };
+                (marker, element.to_token_stream(), number(1))
             }
             (element, mutability) => {
                 let own = if mutability.is_some() { at!(ty => Own) } else { at!(ty => OwnRead) };
@@ -131,12 +159,12 @@ fn parameter(
         _ => return Ok(uniform(krate, name, ty)),
     };
     let marker = at!(ty => #krate::kernel::param::#marker);
-    Ok(Param { name, marker, passed: Passed::View { element, rank } })
+    Ok(Param { name, marker, passed: Passed::View { element, rank }, is_narrowed })
 }
 
 fn uniform(krate: &Path, name: Ident, ty: &Type) -> Param {
     let marker = at!(ty => #krate::kernel::param::Uniform<#ty>);
-    Param { name, marker, passed: Passed::ByValue(ty.to_token_stream()) }
+    Param { name, marker, passed: Passed::ByValue(ty.to_token_stream()), is_narrowed: false }
 }
 
 /// The name of a generic type, and its arguments other than lifetimes.
@@ -147,25 +175,4 @@ fn handle(ty: &Type) -> Option<(&Ident, Vec<TokenStream>)> {
     let arguments =
         generics.args.iter().filter(|argument| !matches!(argument, GenericArgument::Lifetime(_)));
     Some((&last.ident, arguments.map(ToTokens::to_token_stream).collect()))
-}
-
-/// Whether `slice[index]` is written anywhere in `body`.
-fn is_indexed_by(body: &Block, slice: &Ident, index: &Ident) -> bool {
-    struct Search<'a> {
-        names: [&'a Ident; 2],
-        found: bool,
-    }
-
-    impl Visit<'_> for Search<'_> {
-        fn visit_expr_index(&mut self, access: &ExprIndex) {
-            let is =
-                |expr: &Expr, name| matches!(expr, Expr::Path(expr) if expr.path.is_ident(name));
-            self.found |= is(&access.expr, self.names[0]) && is(&access.index, self.names[1]);
-            visit::visit_expr_index(self, access);
-        }
-    }
-
-    let mut search = Search { names: [slice, index], found: false };
-    search.visit_block(body);
-    search.found
 }

@@ -95,7 +95,12 @@ where
     #[inline]
     fn into_parts(self) -> (Arguments<Cpu>, Self::Function) {
         let mut arguments = Arguments::default();
-        arguments.views.push(Operand { window: self.0.window, kind: Kind::Own, position: 0 });
+        arguments.views.push(Operand {
+            window: self.0.window,
+            kind: Kind::Own,
+            position: 0,
+            is_narrowed: false,
+        });
         (arguments, WithElement(self.1, PhantomData))
     }
 }

@@ -55,6 +55,8 @@ pub(crate) struct Operand<E: Backend> {
     pub kind: Kind,
     /// Its place among the parameters after the index.
     pub position: u16,
+    /// It is a slice of which the CPU's code gets only the element at its index.
+    pub is_narrowed: bool,
 }
 
 impl<E: Backend> Default for Arguments<E> {
@@ -162,7 +164,7 @@ macro_rules! views {
             fn pass(self, position: u16) -> impl FnOnce(&mut Arguments<E>) {
                 let window = Arc::clone(&self.window);
                 #[inline(always)]
-                move |all| all.views.push(Operand { window, kind: Kind::$Marker, position })
+                move |all| all.views.push(Operand { window, kind: Kind::$Marker, position, is_narrowed: false })
             }
         }
     )*};
@@ -175,6 +177,17 @@ views! {
     Cells<T: Element, R: usize>, rank R;
     Atomics<T: Number>, rank 1;
     Scatters<T: Element>, rank 1;
+}
+
+impl<T: Element, E: ExecutionSpace> Pass<param::SliceAtIndex<T>, E> for &View<T, E> {
+    #[inline(always)]
+    fn pass(self, position: u16) -> impl FnOnce(&mut Arguments<E>) {
+        let window = Arc::clone(&self.window);
+        #[inline(always)]
+        move |all| {
+            all.views.push(Operand { window, kind: Kind::Slice, position, is_narrowed: true })
+        }
+    }
 }
 
 impl<T: Data, E: Backend> Pass<param::Uniform<T>, E> for T {

@@ -68,10 +68,15 @@ impl<'l, 'a, E: Backend> Fusion<'l, 'a, E> {
 
 fn uses<'l, E: Backend>(launch: &'l Launch<'_, E>) -> impl Iterator<Item = Use<'l, E>> {
     let operand = |view: &'l Operand<E>| {
-        let layout = &view.window.layout;
-        let is_read_at_index = matches!(view.kind, Kind::Slice | Kind::Cells)
-            && layout.rank == launch.domain.rank
-            && launch.usage(view).only_at_index;
+        // Native code is trusted no further than the references that it gets. A shader is made from
+        // the very trace that `usage` describes.
+        let is_read_at_index = if E::IS_HOST {
+            view.is_narrowed
+        } else {
+            matches!(view.kind, Kind::Slice | Kind::Cells)
+                && view.window.layout.rank == launch.domain.rank
+                && launch.usage(view).only_at_index
+        };
         let is_private = view.is_per_index() || is_read_at_index;
         Use { window: &view.window, access: view.access(), is_private }
     };

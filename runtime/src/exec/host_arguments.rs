@@ -6,7 +6,9 @@
 use std::{array, hint, ptr, slice};
 
 use super::Domain;
-use crate::kernel::param::{Atomics, Cells, Own, OwnRead, Param, Row, Scatters, Slice, Uniform};
+use crate::kernel::param::{
+    AtIndex, Atomics, Cells, Own, OwnRead, Param, Row, Scatters, Slice, SliceAtIndex, Uniform,
+};
 use crate::kernel::{Atomic, Data, Element, Grid, Number, Scatter, element};
 
 /// A view in host memory.
@@ -158,6 +160,23 @@ views! {
             #[inline(always)]
             fn reach(place: &Place, domain: &Domain) -> bool {
                 !AT_INDEX || domain.end(0) <= place.extents[0]
+            }
+        }
+    }
+
+    impl[T: Element] SliceAtIndex<T> {
+        bind: |place| AtIndex { element: None, len: place.extents[0] };
+        move_to: |place, at, to| if const { REACHED > 0 } || at[0] < place.extents[0] {
+            (*to).element = Some(&*element!(place.first as *const T, at[0]));
+        } else {
+            (*to).element = None;
+        };
+        {
+            const MAY_FALL_SHORT: bool = true;
+
+            #[inline(always)]
+            fn reach(place: &Place, domain: &Domain) -> bool {
+                domain.end(0) <= place.extents[0]
             }
         }
     }

@@ -9,10 +9,11 @@ use std::{ops, ptr};
 
 use super::{Element, Number};
 
+/// Panics as indexing a slice does.
 #[cold]
 #[inline(never)]
 #[track_caller]
-fn out_of_range(index: usize, len: usize) -> ! {
+pub fn out_of_range(index: usize, len: usize) -> ! {
     panic!("index out of bounds: the len is {len} but the index is {index}")
 }
 

@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+pub use super::handles::out_of_range;
 use super::ir::Type;
 use super::{Atomic, Data, Element, Grid, Number, Scatter};
 
@@ -70,6 +71,32 @@ markers! {
     Scatters<T: Element>, rank 1, Scatter<'a, T>;
     /// A value that is the same for every index.
     Uniform<T: Data>, rank 0, T;
+}
+
+/// `&[T]` that the body reads only as `x[i]`. The twin takes the whole slice.
+pub struct SliceAtIndex<T>(PhantomData<T>);
+
+impl<T: Element> Param for SliceAtIndex<T> {
+    type Host<'a> = AtIndex<'a, T>;
+
+    fn describe(all: &mut Vec<Description>) {
+        Slice::<T, true>::describe(all);
+    }
+}
+
+/// All that a [`SliceAtIndex`] lets the CPU's code reach.
+#[derive(Clone, Copy)]
+pub struct AtIndex<'a, T> {
+    /// `None` if the index is out of range.
+    pub element: Option<&'a T>,
+    pub len: usize,
+}
+
+impl<'a, T> AtIndex<'a, T> {
+    #[inline(always)]
+    pub fn new(slice: &'a [T], index: usize) -> Self {
+        Self { element: slice.get(index), len: slice.len() }
+    }
 }
 
 impl Param for () {

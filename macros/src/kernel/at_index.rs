@@ -1,0 +1,106 @@
+//! Finds the slices that a kernel reads only as `x[i]`, and gives its code just that element.
+//!
+//! The CPU may then fuse the kernel with one that writes the same view. A mistake here would not
+//! compile or would read the wrong value, but could not race: the code has no other element.
+
+use proc_macro2::{TokenStream, TokenTree};
+use syn::visit::{self, Visit};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, ExprIndex, ExprPath, Ident, Macro, PatIdent, Path};
+
+/// How a kernel's body reads one of its slices.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reads {
+    OnlyAtIndex,
+    /// `x[i]` is written somewhere, so checking that once for the launch is likely to pay.
+    AlsoAtIndex,
+    Elsewhere,
+}
+
+#[derive(Clone, Copy)]
+pub struct Names<'a> {
+    pub slice: &'a Ident,
+    pub index: &'a Ident,
+}
+
+impl Names<'_> {
+    fn are_in(self, access: &ExprIndex) -> bool {
+        let is = |expr: &Expr, name| matches!(expr, Expr::Path(expr) if expr.path.is_ident(name));
+        is(&access.expr, self.slice) && is(&access.index, self.index)
+    }
+
+    pub fn reads_in(self, body: &Block) -> Reads {
+        let mut search = Search { names: self, at_index: false, in_doubt: false };
+        search.visit_block(body);
+        match (search.at_index, search.in_doubt) {
+            (true, false) => Reads::OnlyAtIndex,
+            (true, true) => Reads::AlsoAtIndex,
+            (false, _) => Reads::Elsewhere,
+        }
+    }
+
+    /// Makes a body that reads [`Reads::OnlyAtIndex`] take the slice as an `AtIndex`.
+    pub fn narrow(self, krate: &Path, body: &mut Block) {
+        Narrowing { names: self, krate }.visit_block_mut(body);
+    }
+}
+
+struct Search<'a> {
+    names: Names<'a>,
+    at_index: bool,
+    /// The slice is used in some other way, or one of the names may mean something else.
+    in_doubt: bool,
+}
+
+impl Visit<'_> for Search<'_> {
+    fn visit_expr_index(&mut self, access: &ExprIndex) {
+        if self.names.are_in(access) {
+            self.at_index = true;
+        } else {
+            visit::visit_expr_index(self, access);
+        }
+    }
+
+    fn visit_expr_path(&mut self, path: &ExprPath) {
+        self.in_doubt |= path.path.is_ident(self.names.slice);
+    }
+
+    fn visit_pat_ident(&mut self, binding: &PatIdent) {
+        self.in_doubt |= [self.names.slice, self.names.index].contains(&&binding.ident);
+        visit::visit_pat_ident(self, binding);
+    }
+
+    fn visit_macro(&mut self, call: &Macro) {
+        self.in_doubt |= mentions(call.tokens.clone(), self.names.slice);
+    }
+}
+
+fn mentions(tokens: TokenStream, name: &Ident) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(inner) => mentions(inner.stream(), name),
+        TokenTree::Ident(word) => word == *name,
+        TokenTree::Literal(text) => text.to_string().contains(&format!("{{{name}")),
+        TokenTree::Punct(_) => false,
+    })
+}
+
+struct Narrowing<'a> {
+    names: Names<'a>,
+    krate: &'a Path,
+}
+
+impl VisitMut for Narrowing<'_> {
+    fn visit_expr_mut(&mut self, expression: &mut Expr) {
+        let access = match expression {
+            Expr::Index(access) if self.names.are_in(access) => access,
+            _ => return visit_mut::visit_expr_mut(self, expression),
+        };
+        let (ExprIndex { expr: slice, index, .. }, krate) = (&*access, self.krate);
+        // Written out, since a call would cost as much as a small kernel in a debug build.
+        let element = at!(access => match #slice.element {
+            ::core::option::Option::Some(__element) => __element,
+            ::core::option::Option::None => #krate::kernel::param::out_of_range(#index, #slice.len),
+        });
+        *expression = Expr::Verbatim(at!(access => (*#element)));
+    }
+}
