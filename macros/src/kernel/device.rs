@@ -171,7 +171,7 @@ pub fn data(krate: &Path, item: &ItemStruct) -> Result<TokenStream> {
             pub const #mark: () = ();
         }
 
-        impl #impl_generics #krate::kernel::Data for #name #type_generics #where_clause {
+        unsafe impl #impl_generics #krate::kernel::Data for #name #type_generics #where_clause {
             const SCALARS: usize = 0 #(+ #fields::SCALARS)*;
 
             #[inline]

@@ -249,7 +249,7 @@ fn body(
     let pattern = nested(arguments.iter());
     let traced = iter::repeat_n(quote!(__arguments.take()), 1 + params.len());
     quote! {
-        impl #impl_generics #krate::kernel::Body for #this #where_clause {
+        unsafe impl #impl_generics #krate::kernel::Body for #this #where_clause {
             type Index = #index;
             type Params = #markers;
             type Output = #output;

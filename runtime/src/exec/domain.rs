@@ -12,13 +12,21 @@ use crate::kernel::Index;
     message = "`{Self}` is no range of indices",
     note = "write `start..end` over `usize`, or an array of two or three of those"
 )]
-pub trait Indices {
+#[expect(private_bounds)]
+pub trait Indices: Sealed {
     /// What a kernel over these indices takes first.
     type Index: Index;
 
     #[doc(hidden)]
     fn ranges(&self) -> &[Range<usize>];
 }
+
+/// Unsafe code relies on there being one range for each coordinate of the index.
+trait Sealed {}
+
+impl Sealed for Range<usize> {}
+
+impl<const R: usize> Sealed for [Range<usize>; R] {}
 
 impl Indices for Range<usize> {
     type Index = usize;

@@ -1,17 +1,22 @@
 //! What `#[kernel]` implements.
 
-use super::data::{Data, Sealed};
-use super::param::Param;
+use super::data::Data;
+use super::index::Index;
+use super::param::{Fits, Param};
 use super::twin::{Arguments, Val};
 
 /// A kernel's code. [`#[kernel]`](macro@super::kernel) implements it for a type with the
 /// function's name.
-pub trait Body: 'static {
+///
+/// # Safety
+/// Only the attribute may implement it. Its twin must take each argument as what `Params` declares,
+/// or a shader could write to a view that the host is reading.
+pub unsafe trait Body: 'static {
     /// The first parameter.
     type Index: Index;
     /// The markers of the other parameters.
     #[doc(hidden)]
-    type Params: Param;
+    type Params: Param + Fits<Self::Index>;
     /// What each index gives to a reduction or a scan.
     type Output: Data;
 
@@ -25,46 +30,6 @@ pub trait Body: 'static {
 
     #[doc(hidden)]
     fn trace(arguments: &mut Arguments) -> Val<Self::Output>;
-}
-
-/// A kernel's index: `usize`, `[usize; 2]` or `[usize; 3]`.
-#[diagnostic::on_unimplemented(
-    message = "a kernel's index is `usize`, `[usize; 2]` or `[usize; 3]`, not `{Self}`"
-)]
-pub trait Index: Data + Sealed {
-    /// The number of coordinates.
-    const RANK: usize;
-
-    /// The index with the first `RANK` of these coordinates.
-    #[doc(hidden)]
-    fn from_coordinates(coordinates: [usize; 3]) -> Self;
-
-    /// Whether this comes first in row-major order.
-    #[doc(hidden)]
-    fn precedes(self, other: Self) -> bool;
-}
-
-macro_rules! indices {
-    ($($Index:ty, $rank:literal, $coordinates:pat => $index:expr;)*) => {$(
-        impl Index for $Index {
-            const RANK: usize = $rank;
-
-            #[inline(always)]
-            fn from_coordinates($coordinates: [usize; 3]) -> Self {
-                $index
-            }
-
-            #[inline(always)]
-            fn precedes(self, other: Self) -> bool {
-                self < other
-            }
-        }
-    )*};
-}
-indices! {
-    usize, 1, [i, _, _] => i;
-    [usize; 2], 2, [i, j, _] => [i, j];
-    [usize; 3], 3, all => all;
 }
 
 /// A struct of views and values with a kernel for each tag type. `#[kernel]` on an `impl` block

@@ -4,12 +4,16 @@ use super::ir::{Type, Value};
 
 /// What a kernel takes by value, keeps in a variable or returns: `bool`, 32- and 64-bit numbers,
 /// and arrays, tuples and [`#[device]`](macro@crate::kernel::device) structs of those.
+///
+/// # Safety
+/// Only the attribute may implement it. Its hidden items must all go through the same scalars, since
+/// a shader finds the addresses of its views by counting those of the values before them.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot hold a value of type `{Self}`",
     label = "not kernel data",
     note = "kernels hold `bool`, 32- and 64-bit numbers, and arrays, tuples and `#[device]` structs of those"
 )]
-pub trait Data: Copy + Send + Sync + 'static {
+pub unsafe trait Data: Copy + Send + Sync + 'static {
     /// How many scalars this flattens to.
     #[doc(hidden)]
     const SCALARS: usize;
@@ -74,7 +78,8 @@ macro_rules! scalars {
             const TYPE: Type = $ty;
         }
 
-        impl Data for $scalar {
+        // SAFETY: each item has the one scalar.
+        unsafe impl Data for $scalar {
             const SCALARS: usize = 1;
 
             #[inline]
@@ -114,7 +119,8 @@ impl<T: Element, const N: usize> Element for [T; N] {
     const SCALAR: Type = T::SCALAR;
 }
 
-impl<T: Data, const N: usize> Data for [T; N] {
+// SAFETY: each item goes through the scalars of a `T`, `N` times.
+unsafe impl<T: Data, const N: usize> Data for [T; N] {
     const SCALARS: usize = N * T::SCALARS;
 
     #[inline]
@@ -128,7 +134,8 @@ impl<T: Data, const N: usize> Data for [T; N] {
     }
 }
 
-impl Data for () {
+// SAFETY: no item has a scalar.
+unsafe impl Data for () {
     const SCALARS: usize = 0;
 
     fn to_bits(&self, _: &mut impl FnMut(Type, u64)) {}
@@ -138,7 +145,8 @@ impl Data for () {
 
 macro_rules! tuples {
     ($(($($T:ident $position:tt)*))*) => {$(
-        impl<$($T: Data),*> Data for ($($T,)*) {
+        // SAFETY: each item goes through the fields in order.
+        unsafe impl<$($T: Data),*> Data for ($($T,)*) {
             const SCALARS: usize = 0 $(+ $T::SCALARS)*;
 
             #[inline]

@@ -11,6 +11,7 @@ mod meaning;
 
 mod data;
 mod handles;
+mod index;
 mod number;
 #[doc(hidden)]
 pub mod param;
@@ -24,10 +25,11 @@ mod reducer;
 #[cfg(test)]
 mod tests;
 
-pub use body::{Body, Functor, Index};
+pub use body::{Body, Functor};
 pub use data::{Data, Element, Scalar};
 pub(crate) use handles::element;
 pub use handles::{Atomic, Grid, Scatter};
+pub use index::Index;
 pub use number::{Float, Integer, Number};
 pub use reducer::{Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
 /// It goes on a function, an `impl` block, a trait or a `Copy` struct, which all stay ordinary Rust.

@@ -4,16 +4,40 @@ use std::marker::PhantomData;
 
 pub use super::handles::out_of_range;
 use super::ir::Type;
-use super::{Atomic, Data, Element, Grid, Number, Scatter};
+use super::{Atomic, Data, Element, Grid, Index, Number, Scatter};
 
 /// A marker, or a list of them as nested pairs that end in `()`.
-pub trait Param: 'static {
+#[expect(private_bounds)]
+pub trait Param: Sealed + 'static {
     /// What the Rust function receives.
     type Host<'a>;
 
     /// Appends one description for each marker.
     fn describe(all: &mut Vec<Description>);
 }
+
+/// Unsafe code builds each marker's argument from a view's memory.
+trait Sealed {}
+
+/// The markers that suit a kernel with the index `I`. Under any other, two indices would get the same
+/// element or row, or one would get an element that the launch has not checked.
+#[diagnostic::on_unimplemented(message = "this parameter does not suit an index of type `{I}`")]
+pub trait Fits<I: Index>: Param {}
+
+impl<T: Element> Fits<usize> for Own<T, 1> {}
+impl<T: Element, const R: usize> Fits<[usize; R]> for Own<T, R> where [usize; R]: Index {}
+impl<T: Element> Fits<usize> for OwnRead<T, 1> {}
+impl<T: Element, const R: usize> Fits<[usize; R]> for OwnRead<T, R> where [usize; R]: Index {}
+impl<T: Element> Fits<usize> for Row<T, 2> {}
+impl<T: Element> Fits<[usize; 2]> for Row<T, 3> {}
+impl<T: Element> Fits<usize> for SliceAtIndex<T> {}
+impl<I: Index, T: Element, const HINT: bool> Fits<I> for Slice<T, HINT> {}
+impl<I: Index, T: Element, const R: usize> Fits<I> for Cells<T, R> {}
+impl<I: Index, T: Number> Fits<I> for Atomics<T> {}
+impl<I: Index, T: Element> Fits<I> for Scatters<T> {}
+impl<I: Index, T: Data> Fits<I> for Uniform<T> {}
+impl<I: Index> Fits<I> for () {}
+impl<I: Index, First: Fits<I>, Rest: Fits<I>> Fits<I> for (First, Rest) {}
 
 /// A marker, as a value.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -44,6 +68,8 @@ macro_rules! markers {
     )*) => {$(
         $(#[$doc])*
         pub struct $Marker<T $(, const $N: $Const)?>(PhantomData<T>);
+
+        impl<T $(, const $N: $Const)?> Sealed for $Marker<T $(, $N)?> {}
 
         impl<T: $Bound $(, const $N: $Const)?> Param for $Marker<T $(, $N)?> {
             type Host<'a> = $Host;
@@ -76,6 +102,8 @@ markers! {
 /// `&[T]` that the body reads only as `x[i]`. The twin takes the whole slice.
 pub struct SliceAtIndex<T>(PhantomData<T>);
 
+impl<T> Sealed for SliceAtIndex<T> {}
+
 impl<T: Element> Param for SliceAtIndex<T> {
     type Host<'a> = AtIndex<'a, T>;
 
@@ -99,11 +127,15 @@ impl<'a, T> AtIndex<'a, T> {
     }
 }
 
+impl Sealed for () {}
+
 impl Param for () {
     type Host<'a> = ();
 
     fn describe(_: &mut Vec<Description>) {}
 }
+
+impl<First, Rest> Sealed for (First, Rest) {}
 
 impl<First: Param, Rest: Param> Param for (First, Rest) {
     type Host<'a> = (First::Host<'a>, Rest::Host<'a>);

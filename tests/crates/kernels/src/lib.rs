@@ -1,5 +1,8 @@
 //! Device code that the language tests call from another crate.
 
+// The attributes write `unsafe impl`s, which must not count against the program.
+#![forbid(unsafe_code)]
+
 pub mod complex;
 pub mod generated;
 

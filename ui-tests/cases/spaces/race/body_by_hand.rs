@@ -1,0 +1,21 @@
+use wakeline::kernel::Body;
+use wakeline::kernel::twin::{Arguments, Val, nothing};
+
+struct ByHand;
+
+impl Body for ByHand {
+    type Index = usize;
+    type Params = ();
+    type Output = ();
+
+    const NAME: &str = "by hand";
+    const PARAM_NAMES: &[&str] = &[];
+
+    fn run(_: usize, (): &mut ()) {}
+
+    fn trace(_: &mut Arguments) -> Val<()> {
+        nothing()
+    }
+}
+
+fn main() {}
