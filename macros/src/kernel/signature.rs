@@ -150,6 +150,11 @@ fn parameter(
                 (at!(ty => Cells<#element, #rank>), element.clone(), rank.clone())
             }
             ("Atomic", [element]) => (at!(ty => Atomics<#element>), element.clone(), number(1)),
+            ("Scatter", [element]) if element.to_string().starts_with('[') => {
+                let advice = "colliding writes could mix two arrays, so a `Scatter` holds numbers: \
+                    scatter each array's index, and gather the arrays in a second kernel";
+                return Err(Error::new_spanned(element, advice));
+            }
             ("Scatter", [element]) => (at!(ty => Scatters<#element>), element.clone(), number(1)),
             _ => return Ok(uniform(krate, name, ty)),
         },

@@ -176,7 +176,7 @@ views! {
     Slice<T: Element, AT_INDEX: bool>, rank 1;
     Cells<T: Element, R: usize>, rank R;
     Atomics<T: Number>, rank 1;
-    Scatters<T: Element>, rank 1;
+    Scatters<T: Number>, rank 1;
 }
 
 impl<T: Element, E: ExecutionSpace> Pass<param::SliceAtIndex<T>, E> for &View<T, E> {

@@ -205,7 +205,7 @@ views! {
         {}
     }
 
-    impl[T: Element] Scatters<T> {
+    impl[T: Number] Scatters<T> {
         bind: |place| Scatter::new(place.first.cast(), place.extents[0], place.is_private);
         {}
     }

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::{ops, ptr};
 
-use super::{Element, Number};
+use super::Number;
 
 /// Panics as indexing a slice does.
 #[cold]
@@ -235,8 +235,10 @@ impl<T: Number> Atomic<'_, T> {
     }
 }
 
-/// A view that every thread may write at any index. Of several writes to one number, any one
-/// wins; the numbers of an array are written one by one.
+/// A view of numbers that every thread may write at any index. Of several writes to one, any one wins.
+///
+/// It takes no arrays, since no device writes one in a single step. To move arrays, scatter their
+/// indices and gather the arrays in a second kernel.
 ///
 /// ```
 /// use wakeline::kernel::{Scatter, kernel};
@@ -251,7 +253,7 @@ pub struct Scatter<'a, T> {
     numbers: Shared<'a, T>,
 }
 
-impl<T: Element> Scatter<'_, T> {
+impl<T: Number> Scatter<'_, T> {
     /// Writes `value` at `index`.
     #[inline(always)]
     #[track_caller]
@@ -261,15 +263,10 @@ impl<T: Element> Scatter<'_, T> {
             // SAFETY: `at` checked the index, and no other thread uses the elements.
             return unsafe { *pointer = value };
         }
-        // SAFETY: an element is its scalars side by side, each aligned, and all threads access
-        // them atomically.
+        // SAFETY: `at` checked the index, all threads access the number atomically, and it has the
+        // size of `Bits`.
         by_size!(|Cell, Bits| unsafe {
-            let (cells, scalars, mut at) =
-                (pointer as *const Cell, &raw const value as *const Bits, 0);
-            while at < T::SCALARS {
-                (*element!(cells, at)).store(*element!(scalars, at), Relaxed);
-                at += 1;
-            }
+            (*(pointer as *const Cell)).store(Cast::<T, Bits> { from: value }.to, Relaxed)
         })
     }
 }

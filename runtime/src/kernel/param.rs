@@ -34,7 +34,7 @@ impl<T: Element> Fits<usize> for SliceAtIndex<T> {}
 impl<I: Index, T: Element, const HINT: bool> Fits<I> for Slice<T, HINT> {}
 impl<I: Index, T: Element, const R: usize> Fits<I> for Cells<T, R> {}
 impl<I: Index, T: Number> Fits<I> for Atomics<T> {}
-impl<I: Index, T: Element> Fits<I> for Scatters<T> {}
+impl<I: Index, T: Number> Fits<I> for Scatters<T> {}
 impl<I: Index, T: Data> Fits<I> for Uniform<T> {}
 impl<I: Index> Fits<I> for () {}
 impl<I: Index, First: Fits<I>, Rest: Fits<I>> Fits<I> for (First, Rest) {}
@@ -94,7 +94,7 @@ markers! {
     /// `Atomic<T>`.
     Atomics<T: Number>, rank 1, Atomic<'a, T>;
     /// `Scatter<T>`.
-    Scatters<T: Element>, rank 1, Scatter<'a, T>;
+    Scatters<T: Number>, rank 1, Scatter<'a, T>;
     /// A value that is the same for every index.
     Uniform<T: Data>, rank 0, T;
 }

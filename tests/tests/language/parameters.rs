@@ -115,9 +115,9 @@ fn float_atomics_ignore_nan<E: ExecutionSpace>(exec: &E) {
 
 fn fetch_add_hands_out_each_place_once<E: ExecutionSpace>(exec: &E) {
     #[kernel]
-    fn append_multiples(i: usize, out: Scatter<[usize; 2]>, count: Atomic<u32>) {
+    fn append_multiples(i: usize, out: Scatter<usize>, count: Atomic<u32>) {
         if i.is_multiple_of(3) {
-            out.set(count.fetch_add(0, 1) as usize, [i, i + 1]);
+            out.set(count.fetch_add(0, 1) as usize, i);
         }
     }
 
@@ -125,7 +125,7 @@ fn fetch_add_hands_out_each_place_once<E: ExecutionSpace>(exec: &E) {
     exec.parallel_for("", 0..30_000, append_multiples(&out, &count)).unwrap();
     let mut appended = out.to_vec().unwrap();
     appended.sort_unstable();
-    assert_eq!(appended, (0..10_000).map(|k| [3 * k, 3 * k + 1]).collect::<Vec<_>>());
+    assert_eq!(appended, (0..10_000).map(|k| 3 * k).collect::<Vec<_>>());
     assert_eq!(count.to_vec().unwrap(), [10_000]);
 }
 

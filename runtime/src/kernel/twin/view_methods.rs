@@ -5,7 +5,7 @@ use super::receiver::Receiver;
 use super::sequence::Counted;
 use super::val::{Shape, Val, nothing};
 use super::view::{Parameter, Storage, Usage, View};
-use crate::kernel::data::{Data, Element, Scalar};
+use crate::kernel::data::{Data, Scalar};
 use crate::kernel::handles::{Atomic, Grid, Scatter};
 use crate::kernel::ir::{self, AtomicOp, Type, Value};
 use crate::kernel::meaning::atomic;
@@ -162,7 +162,7 @@ impl<T: Number> Atomic<'_, T> {
 }
 
 #[doc(hidden)]
-impl<T: Element> Scatter<'_, T> {
+impl<T: Number> Scatter<'_, T> {
     forward!(pub fn len() -> usize; is_empty() -> bool; set(index: usize, value: T) -> (););
     length_methods!(pub [] Self);
 
