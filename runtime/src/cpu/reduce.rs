@@ -211,7 +211,7 @@ fn fold_in_lanes<R: Reducer<T>, T: Data, const LANES: usize>(values: &[T]) -> T 
             )*};
         }
         halve!(32 16 8 4 2 1);
-        // Joined to the identity, so that `Min` of nothing but NaN gives that, at any length.
+        // Joined to the identity, so that `IgnoreNan(Min)` of nothing but NaN gives that, at any length.
         total = R::join(total, lanes[0]);
     }
     // Only commutative reducers have a rest.

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::{ops, ptr};
 
-use super::Number;
+use super::number::{Number, maximum, minimum};
 
 /// Panics as indexing a slice does.
 #[cold]
@@ -154,6 +154,17 @@ pub struct Atomic<'a, T> {
 #[allow(non_upper_case_globals)]
 pub const Atomic: () = ();
 
+macro_rules! extremes {
+    ($($(#[$doc:meta])* $name:ident: $choose:path;)*) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        #[track_caller]
+        pub fn $name(&self, index: usize, value: T) {
+            self.update(index, #[inline(always)] |old| $choose(old, value));
+        }
+    )*};
+}
+
 impl<T: Number> Atomic<'_, T> {
     /// Adds `value` to the element at `index`.
     #[inline(always)]
@@ -182,26 +193,15 @@ impl<T: Number> Atomic<'_, T> {
         })
     }
 
-    /// Lowers the element at `index` to `value`. NaN loses to a number.
-    #[inline(always)]
-    #[track_caller]
-    pub fn min(&self, index: usize, value: T) {
-        self.update(
-            index,
-            #[inline(always)]
-            |old| old.lesser(value),
-        );
-    }
-
-    /// Raises the element at `index` to `value`. NaN loses to a number.
-    #[inline(always)]
-    #[track_caller]
-    pub fn max(&self, index: usize, value: T) {
-        self.update(
-            index,
-            #[inline(always)]
-            |old| old.greater(value),
-        );
+    extremes! {
+        /// Lowers the element at `index` to `value`. If either is NaN, the element becomes NaN.
+        min: minimum;
+        /// Raises the element at `index` to `value`. If either is NaN, the element becomes NaN.
+        max: maximum;
+        /// Like [`min`](Self::min), but NaN loses to a number.
+        min_ignoring_nan: T::lesser;
+        /// Like [`max`](Self::max), but NaN loses to a number.
+        max_ignoring_nan: T::greater;
     }
 
     #[inline(always)]

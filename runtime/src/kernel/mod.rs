@@ -31,7 +31,7 @@ pub(crate) use handles::element;
 pub use handles::{Atomic, Grid, Scatter};
 pub use index::Index;
 pub use number::{Float, Integer, Number};
-pub use reducer::{Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
+pub use reducer::{IgnoreNan, Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
 /// It goes on a function, an `impl` block, a trait or a `Copy` struct, which all stay ordinary Rust.
 /// The manual's page on the kernel language lists what the code may use.
 ///
@@ -89,5 +89,5 @@ pub(crate) use {
 
 pub(crate) mod prelude {
     pub use super::{Atomic, Float, Functor, Grid, Integer, Number, Scatter, device, kernel};
-    pub use super::{Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
+    pub use super::{IgnoreNan, Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
 }

@@ -64,6 +64,20 @@ pub trait Number:
     fn greater(self, other: Self) -> Self;
 }
 
+/// The smaller of the two, or NaN if either is.
+#[inline(always)]
+#[allow(clippy::eq_op)]
+pub(super) fn minimum<T: Number>(a: T, b: T) -> T {
+    if b < a || const { T::TYPE.is_float() } && b != b { b } else { a }
+}
+
+/// The greater of the two, or NaN if either is.
+#[inline(always)]
+#[allow(clippy::eq_op)]
+pub(super) fn maximum<T: Number>(a: T, b: T) -> T {
+    if b > a || const { T::TYPE.is_float() } && b != b { b } else { a }
+}
+
 pub(super) mod sealed {
     pub trait Arithmetic {
         fn of_signed(number: i64) -> Self;

@@ -1,7 +1,8 @@
 //! The operators of reductions and scans.
 
 use super::ir::Value;
-use super::meaning::{float, number};
+use super::meaning::{extreme, float, number};
+use super::number::{maximum, minimum};
 use super::twin::Val;
 use super::{Data, Index, Number};
 
@@ -50,12 +51,71 @@ pub trait Reducer<T>: 'static {
     fn device_attribute_on_the_impl() {}
 }
 
-macro_rules! elementwise {
-    ($($(#[$doc:meta])* $Reducer:ident: $identity:ident, $join:ident, $trace:expr;)*) => {$(
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, Default)]
-        pub struct $Reducer;
+/// Adds numbers, or arrays element by element. Integers wrap, so the result is right whenever
+/// it fits.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// #[kernel]
+/// fn thrice(i: usize, x: &[f64]) -> (f64, f64, (f64, usize)) {
+///     (x[i], x[i], (x[i], i))
+/// }
+///
+/// let exec = Cpu::new();
+/// let x = exec.view_from("x", &[4.0, 1.0, 2.0])?;
+/// let all = exec.parallel_reduce("", 0..3, (Sum, Max, MinLoc), thrice(&x))?;
+/// assert_eq!(all, (7.0, 4.0, (1.0, 1)));
+/// # Ok::<(), wakeline::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Sum;
 
+/// Multiplies numbers, or arrays element by element. Integers wrap.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// assert_eq!(Cpu::new().parallel_reduce("", 2..5, Product, |i: usize| i)?, 24);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Product;
+
+/// The least number, or the least in each place of an array. It is NaN if any value is.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// assert_eq!(Cpu::new().parallel_reduce("", 2..5, Min, |i: usize| i)?, 2);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Min;
+
+/// The greatest number, or the greatest in each place of an array. It is NaN if any value is.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// assert_eq!(Cpu::new().parallel_reduce("", 2..5, Max, |i: usize| i)?, 4);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Max;
+
+/// Makes [`Min`], [`Max`], [`MinLoc`] or [`MaxLoc`] pass over NaN. With no number at all, the result is
+/// that of an empty range.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let (exec, x) = (Cpu::new(), [3.0, f64::NAN, 4.0]);
+/// assert!(exec.parallel_reduce("", 0..3, Max, |i: usize| x[i])?.is_nan());
+/// assert_eq!(exec.parallel_reduce("", 0..3, IgnoreNan(Max), |i: usize| x[i])?, 4.0);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, Default)]
+pub struct IgnoreNan<R>(pub R);
+
+macro_rules! elementwise {
+    ($($Reducer:ty: $identity:ident, $join:path, $trace:expr;)*) => {$(
         impl<T: Number> Reducer<T> for $Reducer {
             const COMMUTATIVE: bool = true;
 
@@ -66,7 +126,7 @@ macro_rules! elementwise {
 
             #[inline(always)]
             fn join(a: T, b: T) -> T {
-                a.$join(b)
+                $join(a, b)
             }
 
             fn trace_join(a: Val<T>, b: Val<T>) -> Val<T> {
@@ -87,7 +147,7 @@ macro_rules! elementwise {
                 // No iterator, whose calls would take most of the time in a debug build.
                 let mut k = 0;
                 while k < N {
-                    a[k] = a[k].$join(b[k]);
+                    a[k] = $join(a[k], b[k]);
                     k += 1;
                 }
                 a
@@ -100,48 +160,12 @@ macro_rules! elementwise {
     )*};
 }
 elementwise! {
-    /// Adds numbers, or arrays element by element. Integers wrap, so the result is right whenever
-    /// it fits.
-    ///
-    /// ```
-    /// use wakeline::prelude::*;
-    ///
-    /// #[kernel]
-    /// fn thrice(i: usize, x: &[f64]) -> (f64, f64, (f64, usize)) {
-    ///     (x[i], x[i], (x[i], i))
-    /// }
-    ///
-    /// let exec = Cpu::new();
-    /// let x = exec.view_from("x", &[4.0, 1.0, 2.0])?;
-    /// let all = exec.parallel_reduce("", 0..3, (Sum, Max, MinLoc), thrice(&x))?;
-    /// assert_eq!(all, (7.0, 4.0, (1.0, 1)));
-    /// # Ok::<(), wakeline::Error>(())
-    /// ```
-    Sum: ZERO, plus, |a, b| a + b;
-    /// Multiplies numbers, or arrays element by element. Integers wrap.
-    ///
-    /// ```
-    /// # use wakeline::prelude::*;
-    /// assert_eq!(Cpu::new().parallel_reduce("", 2..5, Product, |i: usize| i)?, 24);
-    /// # Ok::<(), wakeline::Error>(())
-    /// ```
-    Product: ONE, times, |a, b| a * b;
-    /// The least number, or the least in each place of an array. NaN is ignored.
-    ///
-    /// ```
-    /// # use wakeline::prelude::*;
-    /// assert_eq!(Cpu::new().parallel_reduce("", 2..5, Min, |i: usize| i)?, 2);
-    /// # Ok::<(), wakeline::Error>(())
-    /// ```
-    Min: GREATEST, lesser, number::min;
-    /// The greatest number, or the greatest in each place of an array. NaN is ignored.
-    ///
-    /// ```
-    /// # use wakeline::prelude::*;
-    /// assert_eq!(Cpu::new().parallel_reduce("", 2..5, Max, |i: usize| i)?, 4);
-    /// # Ok::<(), wakeline::Error>(())
-    /// ```
-    Max: LEAST, greater, number::max;
+    Sum: ZERO, T::plus, |a, b| a + b;
+    Product: ONE, T::times, |a, b| a * b;
+    Min: GREATEST, minimum, extreme::minimum;
+    Max: LEAST, maximum, extreme::maximum;
+    IgnoreNan<Min>: GREATEST, T::lesser, number::min;
+    IgnoreNan<Max>: LEAST, T::greater, number::max;
 }
 
 fn pairwise<T: Data>(a: &Val<T>, b: &Val<T>, join: fn(Value, Value) -> Value) -> Val<T> {
@@ -149,15 +173,32 @@ fn pairwise<T: Data>(a: &Val<T>, b: &Val<T>, join: fn(Value, Value) -> Value) ->
     Val::of(&joined)
 }
 
-macro_rules! located {
-    ($($(#[$doc:meta])* $Reducer:ident: $identity:ident, $beats:ident, $ties:ident;)*) => {$(
-        $(#[$doc])*
-        ///
-        /// The lowest index wins a tie, and NaN is ignored. With no number at all, every
-        /// coordinate of the index is `usize::MAX`.
-        #[derive(Debug, Clone, Copy, Default)]
-        pub struct $Reducer;
+/// The `(value, index)` pair with the least value, or the first with NaN.
+///
+/// The lowest index wins a tie. For an empty range, every coordinate of the index is `usize::MAX`.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let x = [3.0_f64, 1.0, 4.0];
+/// assert_eq!(Cpu::new().parallel_reduce("", 0..3, MinLoc, |i: usize| (x[i], i))?, (1.0, 1));
+/// # Ok::<(), wakeline::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, Default)]
+pub struct MinLoc;
 
+/// Like [`MinLoc`], for the greatest value.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let x = [3.0_f64, 1.0, 4.0];
+/// assert_eq!(Cpu::new().parallel_reduce("", 0..3, MaxLoc, |i: usize| (x[i], i))?, (4.0, 2));
+/// # Ok::<(), wakeline::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, Default)]
+pub struct MaxLoc;
+
+macro_rules! located {
+    ($($Reducer:ty: $identity:ident, $beats:ident, nan_wins = $nan_wins:literal;)*) => {$(
         impl<T: Number, I: Index> Reducer<(T, I)> for $Reducer {
             const COMMUTATIVE: bool = true;
 
@@ -167,44 +208,41 @@ macro_rules! located {
             }
 
             #[inline(always)]
+            #[allow(clippy::eq_op)]
             fn join(a: (T, I), b: (T, I)) -> (T, I) {
-                let a_is_nan = !a.0.$ties(&a.0);
-                if b.0.$beats(&a.0) | a_is_nan | b.0.$ties(&a.0) & b.1.precedes(a.1) { b } else { a }
+                let (a_is_nan, b_is_nan) = (a.0 != a.0, b.0 != b.0);
+                let by_nan = (a_is_nan != b_is_nan) & (b_is_nan == $nan_wins);
+                let ties = (a.0 == b.0) | a_is_nan & b_is_nan;
+                if b.0.$beats(&a.0) | by_nan | ties & b.1.precedes(a.1) { b } else { a }
             }
 
             fn trace_join(a: Val<(T, I)>, b: Val<(T, I)>) -> Val<(T, I)> {
-                Val::of(&better(&a.values(), &b.values(), Value::$beats))
+                Val::of(&better(&a.values(), &b.values(), Value::$beats, $nan_wins))
             }
         }
     )*};
 }
 located! {
-    /// The `(value, index)` pair with the least value.
-    ///
-    /// ```
-    /// # use wakeline::prelude::*;
-    /// let x = [3.0_f64, 1.0, 4.0];
-    /// assert_eq!(Cpu::new().parallel_reduce("", 0..3, MinLoc, |i: usize| (x[i], i))?, (1.0, 1));
-    /// # Ok::<(), wakeline::Error>(())
-    /// ```
-    MinLoc: GREATEST, lt, le;
-    /// The `(value, index)` pair with the greatest value.
-    ///
-    /// ```
-    /// # use wakeline::prelude::*;
-    /// let x = [3.0_f64, 1.0, 4.0];
-    /// assert_eq!(Cpu::new().parallel_reduce("", 0..3, MaxLoc, |i: usize| (x[i], i))?, (4.0, 2));
-    /// # Ok::<(), wakeline::Error>(())
-    /// ```
-    MaxLoc: LEAST, gt, ge;
+    MinLoc: GREATEST, lt, nan_wins = true;
+    MaxLoc: LEAST, gt, nan_wins = true;
+    IgnoreNan<MinLoc>: GREATEST, lt, nan_wins = false;
+    IgnoreNan<MaxLoc>: LEAST, gt, nan_wins = false;
 }
 
 /// Each of `a` and `b` is a value followed by its coordinates.
-fn better(a: &[Value], b: &[Value], beats: fn(Value, Value) -> Value) -> Vec<Value> {
+fn better(
+    a: &[Value],
+    b: &[Value],
+    beats: fn(Value, Value) -> Value,
+    nan_wins: bool,
+) -> Vec<Value> {
     let coordinates = a[1..].iter().zip(&b[1..]).rev();
     let precedes =
         coordinates.fold(Value::bool(false), |later, (&a, &b)| b.lt(a) | b.equals(a) & later);
-    let b_wins = beats(b[0], a[0]) | float::is_nan(a[0]) | b[0].equals(a[0]) & precedes;
+    let (a_is_nan, b_is_nan) = (float::is_nan(a[0]), float::is_nan(b[0]));
+    let by_nan = if nan_wins { b_is_nan & !a_is_nan } else { a_is_nan & !b_is_nan };
+    let ties = b[0].equals(a[0]) | a_is_nan & b_is_nan;
+    let b_wins = beats(b[0], a[0]) | by_nan | ties & precedes;
     a.iter().zip(b).map(|(&a, &b)| b_wins.select(b, a)).collect()
 }
 

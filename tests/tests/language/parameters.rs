@@ -8,7 +8,7 @@ wakeline_tests::both_spaces!(
     a_grid_follows_the_strides_of_a_subview,
     a_slice_may_be_shorter_than_the_range,
     atomics_update_every_type,
-    float_atomics_ignore_nan,
+    float_atomics_show_nan_unless_told_to_ignore_it,
     histograms_of_every_size_add_up,
     fetch_add_hands_out_each_place_once,
 );
@@ -104,13 +104,19 @@ fn atomics_update_every_type<E: ExecutionSpace>(exec: &E) {
     check::<f64>(exec);
 }
 
-fn float_atomics_ignore_nan<E: ExecutionSpace>(exec: &E) {
-    let x = exec.view_from("x", &[f64::NAN, -2.0, 3.0, f64::NAN]).unwrap();
-    let totals = exec.view_from("totals", &[0.0, f64::NAN, 0.0]).unwrap();
+fn float_atomics_show_nan_unless_told_to_ignore_it<E: ExecutionSpace>(exec: &E) {
+    #[kernel]
+    fn bounds(i: usize, totals: Atomic<f64>, x: &[f64]) {
+        totals.min_ignoring_nan(0, x[i]);
+        totals.max_ignoring_nan(1, x[i]);
+    }
+
+    let x = exec.view_from("x", &[-2.0, f64::NAN, 3.0, 1.0]).unwrap();
+    let totals = exec.view("totals", 3).unwrap();
     exec.parallel_for("", 0..4, tally(&totals, &x)).unwrap();
-    let totals = totals.to_vec().unwrap();
-    assert!(totals[0].is_nan());
-    assert_eq!(totals[1..], [-2.0, 3.0]);
+    assert_eq!(format!("{:?}", totals.to_vec().unwrap()), "[NaN, NaN, NaN]");
+    exec.parallel_for("", 0..4, bounds(&totals, &x)).unwrap();
+    assert_eq!(totals.to_vec().unwrap()[..2], [-2.0, 3.0]);
 }
 
 fn fetch_add_hands_out_each_place_once<E: ExecutionSpace>(exec: &E) {

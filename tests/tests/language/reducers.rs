@@ -4,7 +4,8 @@ use wakeline::prelude::*;
 
 wakeline_tests::both_spaces!(
     several_reduce_at_once,
-    extremes_ignore_nan_and_prefer_the_lowest_index,
+    extremes_show_nan_unless_told_to_ignore_it,
+    one_nan_anywhere_shows_in_a_reduction_and_a_scan,
     a_location_has_the_rank_of_the_range,
     a_user_s_reducer_keeps_the_order,
 );
@@ -23,7 +24,7 @@ fn several_reduce_at_once<E: ExecutionSpace>(exec: &E) {
     assert_eq!(none, ([0.0; 2], 1, i32::MAX, [0; 2]));
 }
 
-fn extremes_ignore_nan_and_prefer_the_lowest_index<E: ExecutionSpace>(exec: &E) {
+fn extremes_show_nan_unless_told_to_ignore_it<E: ExecutionSpace>(exec: &E) {
     type Located = (f32, usize);
 
     #[kernel]
@@ -36,12 +37,36 @@ fn extremes_ignore_nan_and_prefer_the_lowest_index<E: ExecutionSpace>(exec: &E) 
         x[at] = value;
     }
     let x = exec.view_from("x", &x).unwrap();
-    let over =
-        |range| exec.parallel_reduce("", range, (Min, Max, MinLoc, MaxLoc), extremes(&x)).unwrap();
+    let showing = |range| {
+        let found = exec.parallel_reduce("", range, (Min, Max, MinLoc, MaxLoc), extremes(&x));
+        format!("{:?}", found.unwrap())
+    };
+    assert_eq!(showing(700..702), "(-1.0, 4.0, (-1.0, 700), (4.0, 701))");
+    assert_eq!(showing(700..3000), "(NaN, NaN, (NaN, 702), (NaN, 702))");
+    assert_eq!(showing(5..701), "(NaN, NaN, (NaN, 5), (NaN, 5))");
+
+    let ignoring = (IgnoreNan(Min), IgnoreNan(Max), IgnoreNan(MinLoc), IgnoreNan(MaxLoc));
+    let over = |range| exec.parallel_reduce("", range, ignoring, extremes(&x)).unwrap();
     assert_eq!(over(0..3000), (-1.0, 4.0, (-1.0, 700), (4.0, 701)));
     let (high, low) = (f32::INFINITY, f32::NEG_INFINITY);
     for only_nan in [0..1, 0..512, 0..700] {
         assert_eq!(over(only_nan), (high, low, (high, usize::MAX), (low, usize::MAX)));
+    }
+}
+
+fn one_nan_anywhere_shows_in_a_reduction_and_a_scan<E: ExecutionSpace>(exec: &E) {
+    #[kernel]
+    fn residual(i: usize, broken: usize) -> [f64; 2] {
+        [if i == broken { f64::NAN } else { 0.0 }, 1.0]
+    }
+
+    let out = exec.view("out", 9000).unwrap();
+    for broken in [0, 1, 255, 256, 4097, 8999] {
+        let [first, second] = exec.parallel_reduce("", 0..9000, Max, residual(broken)).unwrap();
+        assert!(first.is_nan() && second == 1.0, "at {broken}");
+        exec.parallel_scan("", 0..9000, Min, Inclusive(&out), residual(broken)).unwrap();
+        let is_nan = out.to_vec().unwrap().into_iter().map(|[first, _]| first.is_nan());
+        assert!(is_nan.eq((0..9000).map(|i| i >= broken)), "at {broken}");
     }
 }
 

@@ -1,20 +1,33 @@
 //! Atomic updates of any number.
 
 use super::bits::unsigned;
-use super::number;
+use super::{extreme, number};
 use crate::kernel::ir::{self, Array, AtomicOp, Feature, Type, Value, Variable};
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Update {
+    Add,
+    Min,
+    Max,
+    MinIgnoringNan,
+    MaxIgnoringNan,
+}
+
 /// Gives the old value.
-pub fn update(op: AtomicOp, address: Value, value: Value) -> Value {
+pub fn update(update: Update, address: Value, value: Value) -> Value {
+    let (op, combine): (_, fn(Value, Value) -> Value) = match update {
+        Update::Add => (AtomicOp::Add, |old, value| old + value),
+        Update::Min => (AtomicOp::Min, extreme::minimum),
+        Update::Max => (AtomicOp::Max, extreme::maximum),
+        Update::MinIgnoringNan => (AtomicOp::Min, number::min),
+        Update::MaxIgnoringNan => (AtomicOp::Max, number::max),
+    };
     let native = || ir::atomic(op, address, value);
-    match op {
+    let exchanged = || by_exchange(address, value, combine);
+    match update {
         _ if !value.ty().is_float() => native(),
-        AtomicOp::Min => by_exchange(address, value, number::min),
-        AtomicOp::Max => by_exchange(address, value, number::max),
-        _ => {
-            let exchanged = || by_exchange(address, value, |old, value| old + value);
-            ir::choose_by(Feature::AtomicAdd(value.ty()), native, exchanged)
-        }
+        Update::Add => ir::choose_by(Feature::AtomicAdd(value.ty()), native, exchanged),
+        _ => exchanged(),
     }
 }
 

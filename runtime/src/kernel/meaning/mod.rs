@@ -8,6 +8,7 @@ pub mod float;
 mod pair;
 
 pub mod exponential;
+pub mod extreme;
 pub mod fused;
 pub mod number;
 pub mod trigonometry;

@@ -7,8 +7,8 @@ use super::val::{Shape, Val, nothing};
 use super::view::{Parameter, Storage, Usage, View};
 use crate::kernel::data::{Data, Scalar};
 use crate::kernel::handles::{Atomic, Grid, Scatter};
-use crate::kernel::ir::{self, AtomicOp, Type, Value};
-use crate::kernel::meaning::atomic;
+use crate::kernel::ir::{self, Type, Value};
+use crate::kernel::meaning::atomic::{self, Update};
 use crate::kernel::number::Number;
 
 /// The CPU's side of methods that take `&self`.
@@ -100,11 +100,21 @@ fn locate(view: &View, index: Val<usize>) -> (&Parameter, Value) {
     (parameter, view.checked(&[index.value().convert(Type::U64)]))
 }
 
+macro_rules! extremes {
+    ($($name:ident $Update:ident,)*) => {$(
+        pub fn $name(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
+            Self::trace_update(Update::$Update, false, &this, index, value);
+            nothing()
+        }
+    )*};
+}
+
 #[doc(hidden)]
 impl<T: Number> Atomic<'_, T> {
     forward! {
         pub fn len() -> usize; is_empty() -> bool; fetch_add(index: usize, value: T) -> T;
         min(index: usize, value: T) -> (); max(index: usize, value: T) -> ();
+        min_ignoring_nan(index: usize, value: T) -> (); max_ignoring_nan(index: usize, value: T) -> ();
     }
     length_methods!(pub [] Self);
 
@@ -116,7 +126,7 @@ impl<T: Number> Atomic<'_, T> {
     }
 
     pub fn __method_add(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
-        Self::trace_update(AtomicOp::Add, true, &this, index, value);
+        Self::trace_update(Update::Add, true, &this, index, value);
         nothing()
     }
 
@@ -126,21 +136,16 @@ impl<T: Number> Atomic<'_, T> {
         index: Val<usize>,
         value: Val<T>,
     ) -> Val<T> {
-        Self::trace_update(AtomicOp::Add, false, &this, index, value)
+        Self::trace_update(Update::Add, false, &this, index, value)
     }
 
-    pub fn __method_min(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
-        Self::trace_update(AtomicOp::Min, false, &this, index, value);
-        nothing()
-    }
-
-    pub fn __method_max(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
-        Self::trace_update(AtomicOp::Max, false, &this, index, value);
-        nothing()
+    extremes! {
+        __method_min Min, __method_min_ignoring_nan MinIgnoringNan,
+        __method_max Max, __method_max_ignoring_nan MaxIgnoringNan,
     }
 
     fn trace_update(
-        op: AtomicOp,
+        op: Update,
         only_adds: bool,
         this: &Receiver<Self>,
         index: Val<usize>,
