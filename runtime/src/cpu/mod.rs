@@ -2,6 +2,7 @@
 
 mod bins;
 mod call;
+mod checked;
 mod closure;
 mod evaluate;
 mod memory;
@@ -21,6 +22,7 @@ use std::time::{Duration, Instant};
 use rayon::ThreadPool;
 
 use self::call::{Store, StoreOrJoin};
+use self::checked::WithExcess;
 pub use self::closure::writing;
 use self::evaluate::Evaluate;
 use self::memory::Block;
@@ -32,6 +34,7 @@ use crate::exec::{
     Backend, ExecutionSpace, FenceOnDrop, Function, HostWindow, Instance, Launch, Placement,
     Schedule, Window, Words,
 };
+use crate::kernel::checked::{Checked, is_checked};
 use crate::kernel::{Data, Reducer};
 use crate::listen::DeviceClock;
 
@@ -168,6 +171,13 @@ impl Backend for Cpu {
     }
 
     fn code_to_reduce<F: Function<Output: Data>, R: Reducer<F::Output>>() -> Code {
+        const { reduce::assert_fits::<F::Output>() };
+        if const { is_checked::<R, F::Output>() } {
+            return Code {
+                evaluate: evaluate::evaluate::<WithExcess<F>, StoreOrJoin<Checked<R>>>,
+                drive: checked::reduce::<R, F::Output>,
+            };
+        }
         Code {
             evaluate: evaluate::evaluate::<F, StoreOrJoin<R>>,
             drive: reduce::reduce::<R, F::Output>,
@@ -175,6 +185,13 @@ impl Backend for Cpu {
     }
 
     fn code_to_scan<F: Function<Output: Data>, R: Reducer<F::Output>>() -> Code {
+        const { reduce::assert_fits::<F::Output>() };
+        if const { is_checked::<R, F::Output>() } {
+            return Code {
+                evaluate: evaluate::evaluate::<WithExcess<F>, Store>,
+                drive: checked::scan::<R, F::Output>,
+            };
+        }
         Code { evaluate: evaluate::evaluate::<F, Store>, drive: scan::scan::<R, F::Output> }
     }
 

@@ -16,6 +16,7 @@ use super::pace::Pace;
 use super::split::{Pieces, Split};
 use super::team::Team;
 use crate::exec::{InKernel, Launch, Place, Words};
+use crate::kernel::checked::OVERFLOW;
 use crate::listen::{LaunchScope, kernel_body, lock};
 use crate::{Error, ErrorKind, Result};
 
@@ -37,6 +38,9 @@ pub(super) struct Pass<'a> {
     /// The first panic, with its launch's place in `fused`.
     failure: Mutex<Option<(usize, Box<dyn Any + Send>)>>,
 }
+
+/// Stands for a panic where a result does not fit its type.
+struct Overflow;
 
 /// One thread's part in a pass.
 pub(super) struct Hand<'a> {
@@ -177,6 +181,11 @@ impl<'a> Pass<'a> {
     }
 
     #[cold]
+    pub fn fail_by_overflow(&self) {
+        self.fail(self.fused.len() - 1, Box::new(Overflow));
+    }
+
+    #[cold]
     fn fail(&self, launch: usize, payload: Box<dyn Any + Send>) {
         lock(&self.failure).get_or_insert((launch, payload));
         self.has_failed.store(true, Ordering::Relaxed);
@@ -271,11 +280,13 @@ pub(super) unsafe fn for_each(pass: &Pass<'_>) -> Words {
 /// may be a test's assertion.
 #[cold]
 fn report(launch: &Launch<'_, Cpu>, payload: Box<dyn Any + Send>) -> Error {
+    let is_overflow = payload.is::<Overflow>();
     let text = payload.downcast_ref::<String>().map(String::as_str);
-    let Some(cause) = text.or_else(|| payload.downcast_ref::<&str>().copied()) else {
+    let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
+    let Some(cause) = text.or(is_overflow.then_some(OVERFLOW)) else {
         panic::resume_unwind(payload)
     };
     let message = format!("kernel {:?} failed: {cause}", launch.label);
-    assert!(launch.program.is_some(), "{message}");
+    assert!(launch.program.is_some() || is_overflow, "{message}");
     Error::new(ErrorKind::KernelFault, message)
 }

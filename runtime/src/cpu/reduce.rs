@@ -14,7 +14,7 @@ use super::pass::{Hand, Pass, Values, evaluate_together};
 use crate::exec::Words;
 use crate::kernel::{Data, Reducer};
 
-const BUFFER_BYTES: usize = 4096;
+const BLOCK_BYTES: usize = 4096;
 /// Blocks are gathered into at most this many chunks, whose results are folded last.
 const MOST_CHUNKS: usize = 1024;
 /// From this many on, chunks grow until their fold costs next to nothing.
@@ -23,8 +23,9 @@ const ENOUGH_BLOCKS: usize = 16;
 /// A chunk that takes longer is too coarse to balance a few of them between threads.
 const NANOS_PER_COARSE_CHUNK: f32 = 20_000.0;
 
+/// Holds a block, or else one pair of the largest value and its excess.
 #[repr(align(64))]
-struct Buffer(MaybeUninit<[u8; BUFFER_BYTES]>);
+struct Buffer(MaybeUninit<[u8; 2 * BLOCK_BYTES]>);
 
 /// The values of all positions, if so few chunks take so long that the values should be computed
 /// in smaller pieces, ahead of the joins.
@@ -74,6 +75,16 @@ pub(super) unsafe fn for_each_block<T: Data>(
 /// # Safety
 /// The last kernel of the pass returns `T`.
 pub(super) unsafe fn reduce<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
+    // SAFETY: `T` is the last kernel's value.
+    deliver(pass, unsafe { total::<R, T>(pass) })
+}
+
+/// `None` if a kernel or the reducer panics.
+///
+/// # Safety
+/// The last kernel of the pass returns `T`.
+#[inline(always)]
+pub(super) unsafe fn total<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Option<T> {
     let len = pass.last.domain.len;
     let block = const { block_len::<T>() };
     let blocks = (len / (block * ENOUGH_CHUNKS)).clamp(1, ENOUGH_BLOCKS);
@@ -89,7 +100,7 @@ pub(super) unsafe fn reduce<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
         None => unsafe { evaluate_chunk::<R, T>(hand, chunk_at(at)) },
     };
 
-    let total = if pass.pace.threads == 1 || chunks == 1 {
+    if pass.pace.threads == 1 || chunks == 1 {
         pass.alone(|hand| join_all::<R, T>((0..chunks).map(|at| evaluated(hand, at))))
     } else {
         // Threads with few chunks each would queue for the same cache lines.
@@ -104,26 +115,29 @@ pub(super) unsafe fn reduce<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
         });
         // SAFETY: nothing has failed, so every slot has been written.
         pass.finally(|| join_all::<R, T>((0..chunks).map(|at| unsafe { slot(at).read() })))
-    };
+    }
+}
 
+/// Gives the result's scalars, and writes them to the launch's outputs if it has any.
+#[inline(always)]
+pub(super) fn deliver<T: Data>(pass: &Pass<'_>, total: Option<T>) -> Words {
     let mut words = Words::new();
     if let Some(total) = total {
         total.to_bits(&mut |_, word| words.push(word));
-        // SAFETY: the outputs are claimed, and `Target` gave them the scalars of a `T`.
-        unsafe { store(pass, &words) };
+        store(pass, &words);
     }
     words
 }
 
-/// Writes the scalars to the launch's outputs, if it has any.
 #[inline]
-unsafe fn store(pass: &Pass<'_>, mut words: &[u64]) {
+fn store(pass: &Pass<'_>, mut words: &[u64]) {
     for output in &pass.last.outputs {
         let window = output.on_host().expect("it is host memory");
         let (first, size) = (window.at(window.layout.offset), output.buffer.scalar.size() as usize);
         let own = words.split_off(..window.element_bytes / size).expect("each scalar has a word");
         for (at, &word) in own.iter().enumerate() {
-            // SAFETY: the launch's check found one element there.
+            // SAFETY: the pass has claimed the output, where the launch's check found one element,
+            // and `own` has as many scalars as that.
             unsafe {
                 match size {
                     4 => first.cast::<u32>().add(at).write(word as u32),
@@ -134,13 +148,18 @@ unsafe fn store(pass: &Pass<'_>, mut words: &[u64]) {
     }
 }
 
+pub(super) const fn assert_fits<T>() {
+    assert!(size_of::<T>() <= BLOCK_BYTES, "a reduced or scanned value takes at most 4,096 bytes");
+}
+
+/// How many values the buffer takes at once.
 pub(super) const fn block_len<T>() -> usize {
-    assert!(size_of::<T>() <= BUFFER_BYTES, "a reduced or scanned value takes at most 4,096 bytes");
+    assert!(size_of::<T>() <= size_of::<Buffer>());
     assert!(
         align_of::<T>() <= align_of::<Buffer>(),
         "a reduction's value is aligned to 64 at most"
     );
-    BUFFER_BYTES / size_of::<T>().next_power_of_two()
+    BLOCK_BYTES.div_ceil(size_of::<T>().next_power_of_two())
 }
 
 #[inline]

@@ -36,21 +36,44 @@ struct Output<'a, T> {
 /// # Safety
 /// The pass's one kernel returns `T`, and its output holds `T`s.
 pub(super) unsafe fn scan<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
+    // SAFETY: `T` is both the kernel's value and the output's, which is taken only here.
+    unsafe { scan_into::<R, T>(pass, output(pass)) };
+    Words::new()
+}
+
+/// The output's elements in the launch's range.
+///
+/// # Safety
+/// The output holds `T`s, and this is called once for the pass.
+pub(super) unsafe fn output<'a, T>(pass: &Pass<'a>) -> &'a mut [T] {
     let (domain, window) = (&pass.last.domain, pass.last.outputs[0].on_host());
-    let (window, block) = (window.expect("it is host memory"), const { block_len::<T>() });
+    let window = window.expect("it is host memory");
+    // An empty range may start anywhere.
+    let start = if domain.len == 0 { 0 } else { domain.starts[0] };
+    // SAFETY: the pass has claimed the output. The launch's check found the range within it, and
+    // none of the kernel's views overlapping it.
+    unsafe { slice::from_raw_parts_mut(window.at(window.layout.offset + start).cast(), domain.len) }
+}
+
+/// # Safety
+/// The pass's one kernel returns `T`.
+#[inline(always)]
+pub(super) unsafe fn scan_into<R: Reducer<T>, T: Data>(pass: &Pass<'_>, elements: &mut [T]) {
+    let (domain, block) = (&pass.last.domain, const { block_len::<T>() });
+    assert_eq!(elements.len(), domain.len);
     let chunk = (domain.len / (block * SMALL_CHUNKS)).clamp(1, MOST_BLOCKS_PER_CHUNK) * block;
     let chunks = if domain.len <= block { 1 } else { domain.len.div_ceil(chunk) };
     // SAFETY: the caller's promise.
     let values = if chunk == block { unsafe { coarse_values::<R, T>(pass, chunks) } } else { None };
     let output = Output {
         values: values.as_deref(),
-        elements: Values(window.at(window.layout.offset.wrapping_add(domain.starts[0])).cast()),
+        elements: Values(elements.as_mut_ptr()),
         len: domain.len,
         chunk,
         is_inclusive: pass.last.form == Form::Scan { inclusive: true },
     };
-    // SAFETY: the caller's promise, the launch's check found the range within the output, and each
-    // way takes each chunk once.
+    // SAFETY: `T` is the kernel's value, the elements are borrowed mutably and were just found to be
+    // one for each position, and each way takes each chunk once.
     unsafe {
         if pass.pace.threads == 1 || chunks == 1 {
             pass.alone(|hand| output.in_order::<R>(chunks, |at| output.scan_chunk::<R>(hand, at)));
@@ -58,7 +81,6 @@ pub(super) unsafe fn scan<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
             output.in_rounds::<R>(pass, chunks);
         }
     }
-    Words::new()
 }
 
 /// The `unsafe` methods need the elements that they name to themselves.

@@ -20,6 +20,8 @@ pub mod param;
 pub mod twin;
 
 mod body;
+pub(crate) mod checked;
+mod excess;
 mod program;
 mod reducer;
 #[cfg(test)]

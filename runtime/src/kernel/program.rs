@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::{PoisonError, RwLock};
 
+use super::checked::{Checked, OVERFLOW, is_checked};
 use super::ir::{self, Shader, Type, Value, Variable};
 use super::param::{Description, Kind, Param};
 use super::twin::{Arguments, Binding, Usage, Val};
@@ -133,15 +134,26 @@ impl Analysis {
 pub(crate) struct Operator {
     pub id: TypeId,
     pub commutative: bool,
+    /// It joins pairs of a kernel's value and its excess.
+    is_checked: bool,
     identity: fn() -> Vec<Value>,
     join: fn(&[Value], &[Value]) -> Vec<Value>,
 }
 
 impl Operator {
     pub const fn of<R: Reducer<T>, T: Data>() -> Self {
+        if is_checked::<R, T>() {
+            Self { is_checked: true, ..Self::unchecked::<Checked<R>, (T, T)>() }
+        } else {
+            Self::unchecked::<R, T>()
+        }
+    }
+
+    const fn unchecked<R: Reducer<T>, T: Data>() -> Self {
         Self {
             id: TypeId::of::<(R, T)>(),
             commutative: R::COMMUTATIVE,
+            is_checked: false,
             identity: || constants(&R::identity()),
             join: |a, b| R::trace_join(Val::of(a), Val::of(b)).values(),
         }
@@ -161,6 +173,24 @@ impl Operator {
             || Vec::from_iter(self.types().into_iter().map(|ty| Variable::unset(ty).get()));
         let trace = || drop(self.join(&unknown(), &unknown()));
         remembered(self.id, || Analysis::of(ir::build([1; 3], trace), Vec::new()))
+    }
+
+    /// How many of the scalars that it joins make up a result. They come first.
+    pub fn result_len(&self) -> usize {
+        self.identity().len() >> u32::from(self.is_checked)
+    }
+
+    /// A kernel's value in the form that is joined.
+    pub fn operand(&self, value: &[Value]) -> Vec<Value> {
+        [value, &self.identity()[value.len()..]].concat()
+    }
+
+    /// The result that a join stands for. It faults if that has overflowed.
+    pub fn result(&self, mut joined: Vec<Value>) -> Vec<Value> {
+        for excess in joined.split_off(self.result_len()) {
+            ir::require(excess.equals(excess.like(0)), OVERFLOW);
+        }
+        joined
     }
 
     /// Appends the join of `a` and `b` to the shader being built.

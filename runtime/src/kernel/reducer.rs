@@ -1,9 +1,14 @@
 //! The operators of reductions and scans.
 
+use std::array;
+use std::num::Wrapping;
+
+use super::excess::Excess;
 use super::ir::Value;
 use super::meaning::{extreme, float, number};
 use super::number::{maximum, minimum};
 use super::twin::Val;
+use super::twin::operators::Tuple;
 use super::{Data, Index, Number};
 
 /// An associative operator with an identity. A tuple of reducers reduces a tuple of values.
@@ -36,6 +41,25 @@ pub trait Reducer<T>: 'static {
     /// Combines `a` with `b`, which comes from higher indices.
     fn join(a: T, b: T) -> T;
 
+    /// Whether `join` wraps integers, and `excess` tells when.
+    #[doc(hidden)]
+    const CAN_OVERFLOW: bool = false;
+
+    /// Takes two pairs of a value and its excess, and gives the excess of the values' join.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn excess(a: (T, T), _: (T, T)) -> T {
+        a.1
+    }
+
+    #[doc(hidden)]
+    fn trace_excess(a: Val<(T, T)>, _: Val<(T, T)>) -> Val<T>
+    where
+        T: Data,
+    {
+        a.field(|a| a.1)
+    }
+
     /// `#[device]` on the `impl` block writes this.
     #[doc(hidden)]
     fn trace_join(a: Val<T>, b: Val<T>) -> Val<T>;
@@ -51,8 +75,9 @@ pub trait Reducer<T>: 'static {
     fn device_attribute_on_the_impl() {}
 }
 
-/// Adds numbers, or arrays element by element. Integers wrap, so the result is right whenever
-/// it fits.
+/// Adds numbers, or arrays element by element. An integer result that fits is right, whatever the
+/// partial sums. One that does not is a fault in a debug build, and wraps in a release build;
+/// [`Wrapping`]`(Sum)` wraps in both.
 ///
 /// ```
 /// use wakeline::prelude::*;
@@ -71,7 +96,7 @@ pub trait Reducer<T>: 'static {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Sum;
 
-/// Multiplies numbers, or arrays element by element. Integers wrap.
+/// Multiplies numbers, or arrays element by element. Integers overflow as for [`Sum`].
 ///
 /// ```
 /// # use wakeline::prelude::*;
@@ -115,7 +140,7 @@ pub struct Max;
 pub struct IgnoreNan<R>(pub R);
 
 macro_rules! elementwise {
-    ($($Reducer:ty: $identity:ident, $join:path, $trace:expr;)*) => {$(
+    ($($Reducer:ty: $identity:ident, $join:path, $trace:expr $(, $excess:ident $trace_excess:ident)?;)*) => {$(
         impl<T: Number> Reducer<T> for $Reducer {
             const COMMUTATIVE: bool = true;
 
@@ -132,6 +157,19 @@ macro_rules! elementwise {
             fn trace_join(a: Val<T>, b: Val<T>) -> Val<T> {
                 pairwise(&a, &b, $trace)
             }
+
+            $(
+                const CAN_OVERFLOW: bool = !T::TYPE.is_float();
+
+                #[inline(always)]
+                fn excess(a: (T, T), b: (T, T)) -> T {
+                    if const { T::TYPE.is_float() } { a.1 } else { Excess::$excess(a, b) }
+                }
+
+                fn trace_excess(a: Val<(T, T)>, b: Val<(T, T)>) -> Val<T> {
+                    if T::TYPE.is_float() { a.field(|a| a.1) } else { Excess::$trace_excess(a, b) }
+                }
+            )?
         }
 
         impl<T: Number, const N: usize> Reducer<[T; N]> for $Reducer {
@@ -156,16 +194,48 @@ macro_rules! elementwise {
             fn trace_join(a: Val<[T; N]>, b: Val<[T; N]>) -> Val<[T; N]> {
                 pairwise(&a, &b, $trace)
             }
+
+            const CAN_OVERFLOW: bool = <Self as Reducer<T>>::CAN_OVERFLOW;
+
+            #[inline(always)]
+            fn excess(a: ([T; N], [T; N]), b: ([T; N], [T; N])) -> [T; N] {
+                array::from_fn(|k| <Self as Reducer<T>>::excess((a.0[k], a.1[k]), (b.0[k], b.1[k])))
+            }
+
+            fn trace_excess(a: Val<([T; N], [T; N])>, b: Val<([T; N], [T; N])>) -> Val<[T; N]> {
+                let (a, b) = (a.values(), b.values());
+                let pair = |all: &[Value], k| Val::of(&[all[k], all[N + k]]);
+                Val::array(array::from_fn(|k| <Self as Reducer<T>>::trace_excess(pair(&a, k), pair(&b, k))))
+            }
         }
     )*};
 }
 elementwise! {
-    Sum: ZERO, T::plus, |a, b| a + b;
-    Product: ONE, T::times, |a, b| a * b;
+    Sum: ZERO, T::plus, |a, b| a + b, of_sum trace_of_sum;
+    Product: ONE, T::times, |a, b| a * b, of_product trace_of_product;
     Min: GREATEST, minimum, extreme::minimum;
     Max: LEAST, maximum, extreme::maximum;
     IgnoreNan<Min>: GREATEST, T::lesser, number::min;
     IgnoreNan<Max>: LEAST, T::greater, number::max;
+}
+
+/// The same reducer, with integers that wrap in every build.
+impl<T, R: Reducer<T>> Reducer<T> for Wrapping<R> {
+    const COMMUTATIVE: bool = R::COMMUTATIVE;
+
+    #[inline(always)]
+    fn identity() -> T {
+        R::identity()
+    }
+
+    #[inline(always)]
+    fn join(a: T, b: T) -> T {
+        R::join(a, b)
+    }
+
+    fn trace_join(a: Val<T>, b: Val<T>) -> Val<T> {
+        R::trace_join(a, b)
+    }
 }
 
 fn pairwise<T: Data>(a: &Val<T>, b: &Val<T>, join: fn(Value, Value) -> Value) -> Val<T> {
@@ -246,6 +316,8 @@ fn better(
     a.iter().zip(b).map(|(&a, &b)| b_wins.select(b, a)).collect()
 }
 
+type Pair<T> = (T, T);
+
 macro_rules! tuples {
     ($(($($R:ident $T:ident $k:tt),*))*) => {$(
         impl<$($T: Data, $R: Reducer<$T>),*> Reducer<($($T,)*)> for ($($R,)*) {
@@ -263,6 +335,20 @@ macro_rules! tuples {
 
             fn trace_join(a: Val<($($T,)*)>, b: Val<($($T,)*)>) -> Val<($($T,)*)> {
                 Val::of(&[$($R::trace_join(a.field(|a| a.$k), b.field(|b| b.$k)).values()),*].concat())
+            }
+
+            const CAN_OVERFLOW: bool = $($R::CAN_OVERFLOW)|*;
+
+            #[inline(always)]
+            fn excess(a: Pair<($($T,)*)>, b: Pair<($($T,)*)>) -> ($($T,)*) {
+                ($($R::excess((a.0.$k, a.1.$k), (b.0.$k, b.1.$k)),)*)
+            }
+
+            fn trace_excess(a: Val<Pair<($($T,)*)>>, b: Val<Pair<($($T,)*)>>) -> Val<($($T,)*)> {
+                Val::of(&[$({
+                    let [a, b] = [&a, &b].map(|it| (it.field(|it| it.0.$k), it.field(|it| it.1.$k)).tuple());
+                    $R::trace_excess(a, b).values()
+                }),*].concat())
             }
         }
     )*};

@@ -15,6 +15,7 @@ mod generated;
 mod integers;
 mod items;
 mod namesakes;
+mod overflow;
 mod parameters;
 mod reducers;
 mod resolution;

@@ -1,5 +1,7 @@
 //! The built-in reducers, and a user's own.
 
+use std::num::Wrapping;
+
 use wakeline::prelude::*;
 
 wakeline_tests::both_spaces!(
@@ -16,7 +18,7 @@ fn several_reduce_at_once<E: ExecutionSpace>(exec: &E) {
         ([1.0, i as f64], 2 * i as u64 + 1, 500 - i as i32, [i as u32 % 77, 3])
     }
 
-    let reducers = (Sum, Product, Min, Max);
+    let reducers = (Sum, Wrapping(Product), Min, Max);
     let product = (0..1000).fold(1_u64, |product, i| product.wrapping_mul(2 * i + 1));
     let all = exec.parallel_reduce("", 0..1000, reducers, moments()).unwrap();
     assert_eq!(all, ([1000.0, 499_500.0], product, -499, [76, 3]));
