@@ -50,7 +50,7 @@ impl Prepared {
         let scratch = (self.scratch_bytes > 0).then(|| recording.scratch(self.scratch_bytes));
         let scratch: Option<Arc<Memory>> = scratch.transpose()?;
         let answer = self.answer_words.map(|words| recording.mailbox(words)).transpose()?;
-        let labels: SmallVec<[Label; 1]> =
+        let mut labels: SmallVec<[Label; 1]> =
             fused.iter().map(|launch| launch.label.clone()).collect();
         for step in &self.steps {
             // Later steps write the scratch memory too, so each gets a barrier.
@@ -72,6 +72,8 @@ impl Prepared {
             unsafe {
                 recording.dispatch(step.shader, &labels, &words, (step.groups, most_groups))?
             };
+            // Later steps only join the last launch's values.
+            labels.drain(..labels.len() - 1);
         }
         Ok(answer)
     }

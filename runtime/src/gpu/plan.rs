@@ -133,8 +133,8 @@ impl Planner<'_> {
             level = self.reduce_tiles(level, operator, items)?;
             items = PARTIALS_PER_THREAD;
         }
-        let results: SmallVec<[Word; 4]> = if last.outputs.is_empty() {
-            self.prepared.answer_words = Some(types.len());
+        let mut results: SmallVec<[Word; 4]> = if last.outputs.is_empty() {
+            self.prepared.answer_words = Some(operator.result_len());
             (0..types.len() as u64).map(|at| Word::Offset(Base::Answer, 8 * at)).collect()
         } else {
             let scalars = last.outputs.iter().flat_map(|output| {
@@ -146,6 +146,7 @@ impl Planner<'_> {
             });
             scalars.collect()
         };
+        results.resize(types.len(), Word::Plain(0));
         let words = [Word::Plain(items), Word::Plain(0)].into_iter().chain(results);
         self.step(Skeleton::Reduce(operator), level, 1, words)
     }

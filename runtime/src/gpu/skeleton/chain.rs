@@ -19,7 +19,7 @@ pub(super) fn build<'a>(
     let Subgroup { operator, lanes, lane } = subgroup;
     let (types, subgroups) = (operator.types(), blueprint.threads / lanes);
     let (tiles, output, address) = (inputs.size(), inputs.address(), inputs.address());
-    let source = Source::new(blueprint, inputs, &types);
+    let source = Source::new(blueprint, inputs, Some(operator));
     let (tile, own_subgroup) = (inputs.workgroup(), ir::local_id(0) / lanes);
 
     // A subgroup takes `items` rows, with a lane for each column.
@@ -56,7 +56,8 @@ pub(super) fn build<'a>(
     for (position, row) in iter::zip(positions, rows) {
         let value = operator.join(&before, &row);
         ir::if_then(position.lt(source.len), || {
-            let addresses = partial_addresses(output, position, &types);
+            let value = operator.result(value);
+            let addresses = partial_addresses(output, position, &types[..value.len()]);
             iter::zip(addresses, value).for_each(|(to, scalar)| ir::store(to, scalar));
         });
     }

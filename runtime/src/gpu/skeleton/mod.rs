@@ -98,7 +98,7 @@ impl Blueprint {
 
     fn binned(&self, inputs: &mut Inputs, batch: u32) -> Source<'_> {
         let items = inputs.size();
-        let source = Source::new(self, inputs, &[]);
+        let source = Source::new(self, inputs, None);
         let tile = Tile::new(self, inputs, &source, items);
         Bins::around(&source.bins(), self.threads, || {
             source.sweep(tile.start + tile.thread, tile.end, self.threads, batch, |_, _| ());
@@ -107,7 +107,7 @@ impl Blueprint {
     }
 
     fn each(&self, inputs: &mut Inputs, items: u32) -> Source<'_> {
-        let source = Source::new(self, inputs, &[]);
+        let source = Source::new(self, inputs, None);
         let tile = Tile::new(self, inputs, &source, source.len.like(items));
         let first = tile.start + tile.thread;
         match items {

@@ -39,7 +39,7 @@ pub(super) fn build<'a>(
     let types = operator.types();
     let (items, spacing) = (inputs.size(), inputs.address());
     let results: Vec<_> = types.iter().map(|_| inputs.address()).collect();
-    let source = Source::new(blueprint, inputs, &types);
+    let source = Source::new(blueprint, inputs, Some(operator));
     let tile = Tile::new(blueprint, inputs, &source, items);
 
     let total = Accumulator::new(&operator.identity());
@@ -55,8 +55,14 @@ pub(super) fn build<'a>(
     join_across(blueprint.threads, operator, &total);
     ir::if_then(tile.thread.equals(0), || {
         let offset = tile.group.convert(Type::U64) * spacing;
-        iter::zip(results, total.get())
-            .for_each(|(first, scalar)| ir::store(first + offset, scalar));
+        let store = |(&first, scalar): (&Value, Value)| ir::store(first + offset, scalar);
+        if operator.result_len() == types.len() {
+            return iter::zip(&results, total.get()).for_each(store);
+        }
+        // Only the last workgroup, which has no spacing, has a result to check.
+        let is_last = spacing.equals(0);
+        ir::if_then(is_last, || iter::zip(&results, operator.result(total.get())).for_each(store));
+        ir::if_then(!is_last, || iter::zip(&results, total.get()).for_each(store));
     });
     source
 }

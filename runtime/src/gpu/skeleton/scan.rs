@@ -40,7 +40,7 @@ pub(super) fn build<'a>(
     let (rounds, tiles) = (inputs.size(), inputs.size());
     let (output, totals) = (inputs.address(), inputs.address());
     let scanner = Scanner {
-        source: Source::new(blueprint, inputs, &types),
+        source: Source::new(blueprint, inputs, Some(operator)),
         staged: SharedValues::new(&types, threads * (items + 1)),
         carry: Accumulator::new(&operator.identity()),
         operator,
@@ -100,7 +100,8 @@ impl Scanner<'_> {
         for position in (0..*items).map(|item| start + thread + item * threads) {
             let value = staged.get(types, slot(position));
             ir::if_then(position.lt(end), || {
-                let addresses = partial_addresses(output, position, types);
+                let value = operator.result(value);
+                let addresses = partial_addresses(output, position, &types[..value.len()]);
                 iter::zip(addresses, value).for_each(|(to, scalar)| ir::store(to, scalar));
             });
         }

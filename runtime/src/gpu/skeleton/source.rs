@@ -8,12 +8,13 @@ use super::signature::{Signature, ViewShape};
 use super::{Blueprint, Inputs, reduce};
 use crate::kernel::ir::{self, Type, Value, Variable};
 use crate::kernel::param::Kind;
-use crate::kernel::{Binding, Scalar};
+use crate::kernel::{Binding, Operator, Scalar};
 
 pub(super) struct Source<'a> {
     pub len: Value,
     pub faults: Faults,
     origin: Origin<'a>,
+    operator: Option<Operator>,
 }
 
 enum Origin<'a> {
@@ -22,13 +23,14 @@ enum Origin<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(blueprint: &'a Blueprint, inputs: &mut Inputs, types: &[Type]) -> Self {
+    pub fn new(blueprint: &'a Blueprint, inputs: &mut Inputs, operator: Option<Operator>) -> Self {
+        let types = operator.map(|it| it.types()).unwrap_or_default();
         let len = inputs.size();
         let (origin, kernels) = match &blueprint.kernels {
             Some(it) => (Origin::Kernels(Kernels::new(it, inputs)), it.programs.len()),
-            None => (Origin::Partials { address: inputs.address(), types: types.to_vec() }, 0),
+            None => (Origin::Partials { address: inputs.address(), types }, 0),
         };
-        Self { len, faults: Faults::new(kernels), origin }
+        Self { len, faults: Faults::new(kernels), origin, operator }
     }
 
     /// The views that each workgroup keeps a copy of.
@@ -40,7 +42,11 @@ impl<'a> Source<'a> {
     /// The values at positions below the length.
     pub fn values(&self, positions: &[Value]) -> Vec<Vec<Value>> {
         match &self.origin {
-            Origin::Kernels(kernels) => kernels.run(positions, &self.faults),
+            Origin::Kernels(kernels) => {
+                let operand =
+                    |value: Vec<_>| self.operator.map_or(Vec::new(), |it| it.operand(&value));
+                kernels.run(positions, &self.faults).into_iter().map(operand).collect()
+            }
             Origin::Partials { address, types } => {
                 positions.iter().map(|&at| reduce::load_partial(*address, at, types)).collect()
             }
