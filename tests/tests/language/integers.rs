@@ -5,6 +5,7 @@ use wakeline::prelude::*;
 use crate::oracle::{Mismatches, agree, combinations};
 
 wakeline_tests::both_spaces!(
+    widened_integers_compare_with_constants_as_in_rust,
     operators_and_methods_match_rust,
     signed_and_unsigned_methods_match_rust,
     casts_between_integers_match_rust,
@@ -145,4 +146,21 @@ fn clamped_sums_keep_all_their_bits<E: ExecutionSpace>(exec: &E) {
         ]
     });
     agree(exec, combinations(&edges()), function);
+}
+
+fn widened_integers_compare_with_constants_as_in_rust<E: ExecutionSpace>(exec: &E) {
+    #[device]
+    fn signed(x: i64) -> [u32; 4] {
+        [(x < 0).into(), (x > -5).into(), (x <= 7).into(), (x >= 1 << 31).into()]
+    }
+
+    #[device]
+    fn unsigned(x: u64) -> [u32; 4] {
+        [(x < 7).into(), (x > 1 << 31).into(), (x <= 1 << 40).into(), (x == !0).into()]
+    }
+
+    let function = function!(|x: i32| -> [[u32; 4]; 4] {
+        [signed(x as i64), signed(x as u32 as i64), unsigned(x as u64), unsigned(x as u32 as u64)]
+    });
+    crate::oracle::agree(exec, edges::<i32>(), function);
 }

@@ -278,6 +278,10 @@ impl Value {
             _ if (self.ty, ty) == (Type::U32, Type::U64) => {
                 define(ty, Operation::Convert(self)).bounded(0..=u32::MAX.into())
             }
+            // Mesa 22 compares a negative number with a constant wrongly if it has seen it widened.
+            _ if self.ty == Type::I32 && matches!(ty, Type::I64 | Type::U64) => {
+                define(ty, Operation::Convert(self)).opaque()
+            }
             _ => define(ty, Operation::Convert(self)),
         }
     }
