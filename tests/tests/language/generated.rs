@@ -1,8 +1,9 @@
-//! Random expressions and control flow, on edge values.
+//! Random programs on edge values, against the same text as plain Rust.
 
+use wakeline::Result;
 use wakeline::prelude::*;
-use wakeline_test_kernels::generated::{Visitor, visit_all};
-use wakeline_test_kernels::{Function, Word};
+use wakeline_test_kernels::generated::{Input, LEN, Output, Plain, Visitor, visit_all};
+use wakeline_test_kernels::{Function, Word, evaluate};
 
 use crate::oracle::{Mismatches, Random};
 use crate::{floats, integers};
@@ -11,17 +12,75 @@ wakeline_tests::both_spaces!(random_programs_match_rust);
 
 struct Comparison<'a, E> {
     exec: &'a E,
-    inputs: Vec<[u64; 7]>,
+    inputs: Vec<Input>,
     wrong: Mismatches,
     runs: usize,
     returns: usize,
 }
 
 impl<E: ExecutionSpace> Visitor for Comparison<'_, E> {
-    fn visit<F: Function<Input = [u64; 7], Output = u64>>(&mut self, source: &str) {
+    type Space = E;
+
+    fn visit<F: Function<Input = Input, Output = Output>, K: Kernel<E>>(
+        &mut self,
+        plain: Plain,
+        gather: impl Fn(&View<u64, E>, &View<u64, E>) -> K,
+    ) {
+        let Self { exec, inputs, wrong, .. } = self;
+        let returning = wrong.compare_with::<F>(*exec, inputs, plain.source, plain.apply, agree);
         self.runs += self.inputs.len();
-        self.returns += self.wrong.compare::<F>(self.exec, &self.inputs, source);
+        self.returns += returning.len();
+        if !returning.is_empty() {
+            let inputs = Vec::from_iter(returning.into_iter().cycle().take(LEN));
+            let wrong = in_graphs::<F, _, _>(self.exec, &inputs, &plain, gather);
+            self.wrong.add(plain.source, &wrong.unwrap_or_else(|error| vec![error.to_string()]));
+        }
     }
+}
+
+fn agree(found: &Output, expected: &Output) -> bool {
+    /// The widest tolerance of any function. A device may flush a result that is too small.
+    fn is_close<T: Float + Word>(found: u64, expected: u64, least_normal: T) -> bool {
+        let is_tiny = |bits| T::decode(bits).abs() <= least_normal;
+        found.abs_diff(expected) <= 4 || is_tiny(found) && is_tiny(expected)
+    }
+
+    found[0] == expected[0]
+        && (1..3).all(|at| is_close(found[at], expected[at], f32::MIN_POSITIVE))
+        && (3..5).all(|at| is_close(found[at], expected[at], f64::MIN_POSITIVE))
+}
+
+/// Runs the program and its kernel between writers of the view that this reads, fused and unfused.
+fn in_graphs<F: Function<Input = Input, Output = Output>, E: ExecutionSpace, K: Kernel<E>>(
+    exec: &E,
+    inputs: &[Input],
+    plain: &Plain,
+    gather: impl Fn(&View<u64, E>, &View<u64, E>) -> K,
+) -> Result<Vec<String>> {
+    #[kernel]
+    fn digests(i: usize, x: &mut u64, outputs: &[Output]) {
+        *x = outputs[i][0] ^ i as u64;
+    }
+
+    let x = Vec::from_iter((0..).zip(inputs).map(|(i, &input)| (plain.apply)(input)[0] ^ i));
+    let mut expected = vec![0; LEN];
+    expected.iter_mut().enumerate().for_each(|(i, y)| (plain.gather)(i, y, &x));
+
+    let (inputs, mut wrong) = (exec.view_from("inputs", inputs)?, Vec::new());
+    for (how, scheduler) in
+        [("fused", exec.graph_scheduler()), ("unfused", exec.graph_scheduler().unfused())]
+    {
+        let (outputs, x, y) =
+            (exec.view("outputs", LEN)?, exec.view("x", LEN)?, exec.view("y", LEN)?);
+        (scheduler.schedule())
+            .parallel_for("", 0..LEN, evaluate::<F, _>(&outputs, &inputs))
+            .parallel_for("", 0..LEN, digests(&x, &outputs))
+            .parallel_for("", 0..LEN, gather(&y, &x))
+            .fill(&x, 0)
+            .sync_wait()?;
+        wrong.extend((y.to_vec()? != expected).then(|| format!("the graph differs, {how}")));
+    }
+    Ok(wrong)
 }
 
 fn random_programs_match_rust<E: ExecutionSpace>(exec: &E) {

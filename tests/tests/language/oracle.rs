@@ -79,9 +79,21 @@ impl Mismatches {
         inputs: &[F::Input],
         what: &str,
     ) -> usize {
+        self.compare_with::<F>(exec, inputs, what, F::apply, PartialEq::eq).len()
+    }
+
+    /// The same, with another oracle and test of outputs. Returns the inputs that did not panic.
+    pub fn compare_with<F: Function>(
+        &mut self,
+        exec: &impl ExecutionSpace,
+        inputs: &[F::Input],
+        what: &str,
+        oracle: fn(F::Input) -> F::Output,
+        agree: fn(&F::Output, &F::Output) -> bool,
+    ) -> Vec<F::Input> {
         let (mut returning, mut expected, mut wrong) = (Vec::new(), Vec::new(), Vec::new());
         for &input in inputs {
-            match catch_unwind(AssertUnwindSafe(|| F::apply(input))) {
+            match catch_unwind(AssertUnwindSafe(|| oracle(input))) {
                 Ok(output) => {
                     returning.push(input);
                     expected.push(output);
@@ -104,7 +116,7 @@ impl Mismatches {
         match run::<F>(exec, &returning) {
             Ok(outputs) => {
                 for ((input, output), expected) in returning.iter().zip(outputs).zip(expected) {
-                    if output != expected {
+                    if !agree(&output, &expected) {
                         wrong.push(format!("{input:x?} gave {output:x?}, not {expected:x?}"));
                     }
                 }
@@ -112,7 +124,7 @@ impl Mismatches {
             Err(error) => wrong.push(error.to_string()),
         }
         self.add(what, &wrong);
-        returning.len()
+        returning
     }
 
     /// Compares each expression of a `table!`.
