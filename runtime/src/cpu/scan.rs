@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::Ordering;
 use std::{hint, slice};
 
 use crossbeam_utils::CachePadded;
@@ -148,20 +149,34 @@ impl<T: Data> Output<'_, T> {
             let split = Split::fixed(count, threads);
             let totals: Vec<Totals<T>> = (0..split.shares()).map(|_| Totals::default()).collect();
             let totals = &totals[..];
-            pass.together((split, count * self.chunk), move |hand, piece| {
-                let (share, piece) = (hand.share, first + piece.start..first + piece.end);
-                // SAFETY: each chunk is dealt once.
-                let scanned = piece.clone().map(|at| unsafe { self.scan_chunk::<R>(hand, at) });
-                let own = totals[share].get_or_init(|| scanned.collect());
-                let Some(mut before) = joined_in::<R, T>(pass, before, &totals[..share]) else {
-                    return;
-                };
-                for (at, &total) in piece.zip(own) {
-                    // SAFETY: as above.
-                    unsafe { self.join_before::<R>(at, before) };
+            let scan = move |hand: &mut Hand<'_>, piece: Range<usize>| {
+                let share = hand.share;
+                // SAFETY: each chunk is dealt once, to a thread that has only its own elements.
+                let scanned = piece.map(|at| unsafe { self.scan_chunk::<R>(hand, first + at) });
+                totals[share].get_or_init(|| scanned.collect());
+            };
+            let join = move |hand: &mut Hand<'_>, piece: Range<usize>| {
+                let (earlier, own) = (&totals[..hand.share], totals[hand.share].get());
+                let Some(mut before) = joined_in::<R, T>(pass, before, earlier) else { return };
+                for (at, &total) in piece.zip(own.into_iter().flatten()) {
+                    // SAFETY: each chunk is dealt once, and its scan has finished.
+                    unsafe { self.join_before::<R>(first + at, before) };
                     before = R::join(before, total);
                 }
-            });
+            };
+            let work = (split, count * self.chunk);
+            if pass.last.program.is_some() {
+                pass.together(work, move |hand, piece| {
+                    scan(hand, piece.clone());
+                    join(hand, piece);
+                });
+            } else {
+                // A worker that waits inside a closure may take a later share, which must not then
+                // wait for the closure.
+                pass.together(work, scan);
+                pass.has_evaluated.store(true, Ordering::Relaxed);
+                pass.together(work, join);
+            }
             if first + count < chunks {
                 let after = pass.finally(|| joined_in::<R, T>(pass, before, totals));
                 let Some(after) = after.flatten() else { return };

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::claim::Holders;
 use super::order::{self, Uses};
+use super::stall::Closures;
 use super::{Backend, Layout, Placement, layout};
 use crate::events::Allocation;
 use crate::kernel::Element;
@@ -19,6 +20,7 @@ pub(crate) struct Buffer<E: Backend> {
     pub scalar: Type,
     pub element_bytes: usize,
     pub(super) holders: Holders,
+    pub(super) closures: Closures,
     pub(super) uses: Uses<E>,
     placement: Placement,
     len: usize,
@@ -58,6 +60,7 @@ impl<E: Backend> Window<E> {
             scalar: T::SCALAR,
             element_bytes: size_of::<T>(),
             holders: Holders::default(),
+            closures: Closures::default(),
             uses: Uses::written_by(exec),
             placement,
             len: layout.len(),

@@ -2,7 +2,7 @@
 //!
 //! A launch claims all its allocations at once, or none. It waits for other threads' launches,
 //! which end by themselves. It never waits inside a kernel or for a host slice: those might be
-//! waiting for it.
+//! waiting for it. So might a closure, which [`stall`](super::stall) deals with.
 
 use std::cell::Cell;
 use std::ptr;
@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use smallvec::SmallVec;
 
 use super::buffer::Buffer;
+use super::stall::Patience;
 use super::{Backend, Backoff};
 use crate::{Error, ErrorKind, Result};
 
@@ -180,12 +181,15 @@ fn try_hold<'a, E: Backend>(
 
 #[cold]
 fn wait_to_hold<E: Backend>(holder: Holder, touches: &[Touch<'_, E>]) -> Result<()> {
-    let mut backoff = Backoff::default();
+    let (mut backoff, mut patience) = (Backoff::default(), Patience::default());
     loop {
         let Err((buffer, in_the_way)) = try_hold(holder, touches) else { return Ok(()) };
         let user = match (in_the_way & HOST_SLICES != 0, IN_KERNEL.get()) {
             (true, _) => "a slice from `on_host` or `on_host_mut`, which must be dropped first",
             (_, true) => "a running launch, which a nested one cannot wait for",
+            _ if patience.has_run_out(&buffer.closures) => {
+                "a launch whose closure may be waiting for this rayon worker"
+            }
             _ => {
                 backoff.pause();
                 continue;
@@ -216,5 +220,23 @@ impl<E: Backend> Drop for Claims<'_, E> {
         for (buffer, access) in self.0 {
             buffer.holders.leave_with(Holder::Launch, *access, ticket(self.0));
         }
+    }
+}
+
+/// Tells those who wait for claimed allocations that a closure runs under the claims.
+pub(crate) struct RunningClosure<'a, E: Backend>(&'a [Touch<'a, E>]);
+
+impl<'a, E: Backend> RunningClosure<'a, E> {
+    #[inline]
+    pub fn under(claimed: &'a [Touch<'a, E>]) -> Self {
+        claimed.iter().for_each(|(buffer, access)| buffer.closures.enter(*access == Access::Write));
+        Self(claimed)
+    }
+}
+
+impl<E: Backend> Drop for RunningClosure<'_, E> {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.iter().for_each(|(buffer, access)| buffer.closures.leave(*access == Access::Write));
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use std::thread::{self, ThreadId};
 
 use super::buffer::Buffer;
-use super::claim::Touch;
+use super::claim::{RunningClosure, Touch};
 use super::fusion::Fusion;
 use super::launch::cannot_launch;
 use super::{Access, Backend, Launch, order};
@@ -266,6 +266,9 @@ impl<E: Backend> Part<'_, E> {
     /// Its views are claimed, and ordered after their use by other instances.
     unsafe fn run(&self, exec: &E, answered: &mut impl FnMut(usize, E::Answer)) -> Result<()> {
         let schedule = &self.schedule;
+        let has_closure = E::IS_HOST && schedule.launches.iter().any(|it| it.program.is_none());
+        let claimed = if has_closure { self.buffers.touches() } else { Vec::new() };
+        let _closure = RunningClosure::under(&claimed);
         let mut answered = |pass: usize, answer| {
             answered(self.nodes[schedule.passes[pass].end - 1], answer);
         };

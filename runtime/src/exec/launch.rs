@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::claim::{self, Touches};
+use super::claim::{self, RunningClosure, Touches};
 use super::outputs::{Outputs, Windows};
 use super::{
     Access, Arguments, Backend, Domain, Function, Operand, Parts, Scan, Window, invalid, order,
@@ -258,8 +258,11 @@ impl<E: Backend> Launch<'_, E> {
         self.check_and_list(&mut touches)?;
         let refused = |cause| cannot_launch(&self.label, cause);
         let prepared = exec.prepare(&[self]).map_err(refused)?;
-        // SAFETY: `enqueue` claims and orders the views.
-        let run = || unsafe { exec.run(&[self], &prepared) };
+        let run = || {
+            let _closure = self.program.is_none().then(|| RunningClosure::under(&touches));
+            // SAFETY: `enqueue` claims and orders the views.
+            unsafe { exec.run(&[self], &prepared) }
+        };
         order::enqueue(exec, &touches, || self.begin(exec), refused, run)
     }
 

@@ -19,6 +19,7 @@ mod layout;
 mod order;
 mod outputs;
 mod space;
+mod stall;
 mod timer;
 mod view;
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Barrier, Mutex};
+use std::sync::{Arc, Barrier, Mutex, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -211,6 +211,78 @@ fn a_nested_launch_runs_unless_it_conflicts() -> Result<()> {
     });
     exec.parallel_for("outer", 0..2, outer)?;
     assert_eq!(y.to_vec()?, [4950, 19_900]);
+    Ok(())
+}
+
+/// Fails, where a deadlock would hang the suite.
+fn within_a_minute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || sender.send(work()));
+    receiver.recv_timeout(Duration::from_secs(60)).expect("it should finish")
+}
+
+#[test]
+fn a_worker_that_a_closure_waits_for_gives_up_on_the_launch_s_view() {
+    for is_in_a_graph in [false, true] {
+        within_a_minute(move || {
+            let (exec, pool) = (Cpu::in_pool(pool(1)), pool(2));
+            let y = exec.view::<u64>("y", 1).unwrap();
+            let read = |_| assert_fails_with(y.to_vec(), Conflict, &["\"y\"", "rayon worker"]);
+            let body = writing(&y, |_, _| pool.install(|| (0..100).into_par_iter().for_each(read)));
+            match is_in_a_graph {
+                true => exec.graph_scheduler().schedule().single("", body).sync_wait().map(drop),
+                false => exec.single("", body),
+            }
+        })
+        .unwrap();
+    }
+}
+
+#[test]
+fn a_closure_gets_its_pool_back_from_jobs_that_wait_for_its_view() -> Result<()> {
+    let found = within_a_minute(|| {
+        let (exec, pool, arrived) = (Cpu::in_pool(pool(1)), pool(2), Arc::new(AtomicUsize::new(0)));
+        let y = exec.view::<u64>("y", 1)?;
+        let body = writing(&y, |_, it| {
+            let (y, theirs) = (y.clone(), Arc::clone(&arrived));
+            pool.spawn_broadcast(move |_| _ = (meet(&theirs, 3), y.to_vec()));
+            meet(&arrived, 3);
+            *it = pool.install(|| (0..100).into_par_iter().sum());
+        });
+        exec.single("", body)?;
+        y.to_vec()
+    });
+    assert_eq!(found?, [4950]);
+    Ok(())
+}
+
+#[test]
+fn workers_take_turns_with_closures_that_end() -> Result<()> {
+    let exec = Cpu::in_pool(pool(2));
+    let y = exec.view::<u64>("y", 50)?;
+    let bump = |_| exec.parallel_for("bump", 0..50, writing(&y, |_, it| *it += 1));
+    pool(4).install(|| (0..200).into_par_iter().try_for_each(bump))?;
+    assert_eq!(y.to_vec()?, [200; 50]);
+    Ok(())
+}
+
+#[test]
+fn a_scan_s_closure_may_let_its_worker_take_other_jobs() -> Result<()> {
+    const LEN: usize = 100_000;
+    let sums = within_a_minute(|| {
+        let (pool, blocked) = (pool(2), Arc::new(Barrier::new(2)));
+        let theirs = Arc::clone(&blocked);
+        // With the other worker away, the launching one finds its own call for help.
+        pool.spawn(move || _ = (theirs.wait(), theirs.wait()));
+        blocked.wait();
+        let exec = Cpu::in_pool(Arc::clone(&pool));
+        let out = exec.view::<f64>("out", LEN)?;
+        let one = |_: usize| rayon::yield_now().map_or(0.0, |_| 1.0);
+        pool.install(|| exec.parallel_scan("scan", 0..LEN, Sum, Exclusive(&out), one))?;
+        blocked.wait();
+        out.to_vec()
+    });
+    assert!(sums?.into_iter().eq((0..LEN).map(|i| i as f64)));
     Ok(())
 }
 
