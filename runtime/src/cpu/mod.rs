@@ -1,6 +1,7 @@
 //! The CPU space, on rayon.
 
 mod bins;
+mod board;
 mod call;
 mod checked;
 mod closure;
@@ -12,7 +13,17 @@ mod reduce;
 mod scan;
 mod split;
 mod team;
+#[cfg(test)]
+mod tests;
 mod waves;
+
+/// What the loom model replaces.
+mod sync {
+    pub use std::hint::spin_loop;
+    pub use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
+
+    pub(crate) use crate::exec::Backoff;
+}
 
 use std::fmt;
 use std::ptr::NonNull;

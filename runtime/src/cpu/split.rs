@@ -5,9 +5,11 @@
 //! end is reserved for it, so a thread that is only a little behind loses nothing to the others.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use crossbeam_utils::CachePadded;
+
+use super::sync::AtomicUsize;
 
 /// How a range is to be dealt out.
 #[derive(Clone, Copy)]
@@ -119,35 +121,5 @@ impl Iterator for Pieces<'_> {
             self.emptied += 1;
         }
         self.reserved.take()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn threads_that_take_turns_get_every_unit_once() {
-        for (len, threads) in (0..40).flat_map(|len| (1..6).map(move |threads| (len, threads))) {
-            for (grain, reserved) in
-                [(0, 0), (1, 2), (3, 0), (3, 4), (usize::MAX, 1), (2, usize::MAX)]
-            {
-                let deal = Deal::new(Split::new(len, threads, grain, reserved));
-                let mut all: Vec<_> = (0..deal.shares()).map(|it| deal.pieces(it, None)).collect();
-                let mut dealt = Vec::new();
-                while !all.is_empty() {
-                    all.retain_mut(|pieces| pieces.next().map(|it| dealt.extend(it)).is_some());
-                }
-                dealt.sort();
-                assert!(dealt.into_iter().eq(0..len), "{len} {threads} {grain} {reserved}");
-            }
-        }
-    }
-
-    #[test]
-    fn the_end_of_a_share_is_left_for_its_thread() {
-        let deal = Deal::new(Split::new(20, 2, 4, 3));
-        assert_eq!(deal.pieces(0, None).collect::<Vec<_>>(), [0..4, 4..7, 7..10, 10..14, 14..17]);
-        assert!(deal.pieces(1, None).flatten().eq(17..20));
     }
 }

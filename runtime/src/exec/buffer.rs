@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
-use super::claim::Holders;
+use super::holders::Holders;
 use super::order::{self, Uses};
 use super::stall::Closures;
 use super::{Backend, Layout, Placement, layout};

@@ -5,7 +5,8 @@ use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 use std::{fmt, slice};
 
-use super::claim::{self, Holder, Holders};
+use super::claim;
+use super::holders::{Holder, Holders};
 use super::{Access, ExecutionSpace, View, invalid};
 use crate::Result;
 use crate::kernel::Element;

@@ -13,6 +13,7 @@ mod domain;
 mod fusion;
 mod graph;
 mod guard;
+mod holders;
 mod host_arguments;
 mod launch;
 mod layout;
@@ -30,10 +31,11 @@ pub(crate) use {
     backoff::Backoff,
     bound::{Arguments, Function, Operand, Parts},
     buffer::{HostWindow, Window},
-    claim::{Access, InKernel},
+    claim::InKernel,
     copy::{copying, filling},
     domain::Domain,
     graph::{Description, Instantiated, Schedule, prepare_pass},
+    holders::Access,
     host_arguments::{OnHost, Place},
     launch::{Form, Launch, Typed},
     layout::Layout,
@@ -41,6 +43,11 @@ pub(crate) use {
     outputs::Windows,
     public::*,
 };
+
+/// What the loom model replaces.
+mod sync {
+    pub use std::sync::atomic::{AtomicU64, AtomicUsize};
+}
 
 pub(crate) mod public {
     pub use super::bound::Bound;
