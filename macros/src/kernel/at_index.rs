@@ -8,15 +8,6 @@ use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprIndex, ExprPath, Ident, Macro, PatIdent, Path};
 
-/// How a kernel's body reads one of its slices.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Reads {
-    OnlyAtIndex,
-    /// `x[i]` is written somewhere, so checking that once for the launch is likely to pay.
-    AlsoAtIndex,
-    Elsewhere,
-}
-
 #[derive(Clone, Copy)]
 pub struct Names<'a> {
     pub slice: &'a Ident,
@@ -29,17 +20,14 @@ impl Names<'_> {
         is(&access.expr, self.slice) && is(&access.index, self.index)
     }
 
-    pub fn reads_in(self, body: &Block) -> Reads {
+    /// Whether `slice[index]` is all that `body` does with the slice.
+    pub fn can_narrow(self, body: &Block) -> bool {
         let mut search = Search { names: self, at_index: false, in_doubt: false };
         search.visit_block(body);
-        match (search.at_index, search.in_doubt) {
-            (true, false) => Reads::OnlyAtIndex,
-            (true, true) => Reads::AlsoAtIndex,
-            (false, _) => Reads::Elsewhere,
-        }
+        search.at_index && !search.in_doubt
     }
 
-    /// Makes a body that reads [`Reads::OnlyAtIndex`] take the slice as an `AtIndex`.
+    /// Makes such a body take the slice as an `AtIndex`.
     pub fn narrow(self, krate: &Path, body: &mut Block) {
         Narrowing { names: self, krate }.visit_block_mut(body);
     }

@@ -7,7 +7,7 @@ use syn::{
     Signature, Type,
 };
 
-use super::at_index::{Names, Reads};
+use super::at_index::Names;
 
 pub struct Kernel {
     pub index: Type,
@@ -62,11 +62,9 @@ pub fn parse(krate: &Path, signature: &Signature, body: &Block) -> Result<Kernel
     let params = rest.iter().zip(1_usize..).map(|(input, position)| {
         let name =
             name_of(&input.pat).cloned().unwrap_or_else(|| format_ident!("parameter_{position}"));
-        let reads = match index_name {
-            Some(index) if rank == 1 => Names { slice: &name, index }.reads_in(body),
-            _ => Reads::Elsewhere,
-        };
-        parameter(krate, input, name, rank, reads)
+        let can_narrow = rank == 1
+            && index_name.is_some_and(|index| Names { slice: &name, index }.can_narrow(body));
+        parameter(krate, input, name, rank, can_narrow)
     });
     Ok(Kernel {
         index: (*index.ty).clone(),
@@ -114,7 +112,7 @@ fn parameter(
     input: &PatType,
     name: Ident,
     rank: usize,
-    reads: Reads,
+    can_narrow: bool,
 ) -> Result<Param> {
     let ty = bare(&input.ty);
     let number = |rank: usize| Literal::usize_unsuffixed(rank).into_token_stream();
@@ -130,14 +128,11 @@ fn parameter(
                 (at!(ty => Row<#element, #rank>), element.to_token_stream(), rank)
             }
             (Type::Slice(slice), None) => {
-                let (element, hint) = (&slice.elem, reads == Reads::AlsoAtIndex);
-                is_narrowed = reads == Reads::OnlyAtIndex;
-                let marker = if is_narrowed {
-                    at!(ty => SliceAtIndex<#element>)
-                } else {
-                    at!(ty => Slice<#element, #hint>)
-                };
-                (marker, element.to_token_stream(), number(1))
+                is_narrowed = can_narrow;
+                let slice_kind =
+                    if is_narrowed { at!(ty => SliceAtIndex) } else { at!(ty => Slice) };
+                let element = &slice.elem;
+                (at!(ty => #slice_kind<#element>), element.to_token_stream(), number(1))
             }
             (element, mutability) => {
                 let own = if mutability.is_some() { at!(ty => Own) } else { at!(ty => OwnRead) };

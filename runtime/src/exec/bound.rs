@@ -173,7 +173,7 @@ views! {
     Own<T: Element, R: usize>, rank R;
     OwnRead<T: Element, R: usize>, rank R;
     Row<T: Element, R: usize>, rank R;
-    Slice<T: Element, AT_INDEX: bool>, rank 1;
+    Slice<T: Element>, rank 1;
     Cells<T: Element, R: usize>, rank R;
     Atomics<T: Number>, rank 1;
     Scatters<T: Number>, rank 1;

@@ -148,20 +148,9 @@ views! {
         {}
     }
 
-    impl[T: Element, const AT_INDEX: bool] Slice<T, AT_INDEX> {
+    impl[T: Element] Slice<T> {
         bind: |place| slice::from_raw_parts(place.first.cast(), place.extents[0]);
-        move_to: |place, at, _| if const { REACHED > 0 && AT_INDEX && IS_OPTIMISED } {
-            // This takes the bounds check out of `x[i]`.
-            hint::assert_unchecked(at[0] < place.extents[0]);
-        };
-        {
-            const MAY_FALL_SHORT: bool = AT_INDEX;
-
-            #[inline(always)]
-            fn reach(place: &Place, domain: &Domain) -> bool {
-                !AT_INDEX || domain.end(0) <= place.extents[0]
-            }
-        }
+        {}
     }
 
     impl[T: Element] SliceAtIndex<T> {

@@ -1,11 +1,13 @@
 //! The views that a kernel takes other than as slices and references.
 //!
 //! Tests run in debug builds, where a call costs more than a small kernel. So what runs for each
-//! element here calls only what is always inlined, and the atomic operations themselves.
+//! element here calls only what is always inlined, unless it needs an atomic operation anyway.
 
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::{ops, ptr};
+
+use bytemuck::cast;
 
 use super::number::{Number, maximum, minimum};
 
@@ -100,26 +102,22 @@ struct Shared<'a, T> {
     borrow: PhantomData<&'a [T]>,
 }
 
-/// The same bytes as another type, which must have the same size and no padding.
-union Cast<From: Copy, To: Copy> {
-    from: From,
-    to: To,
-}
-
-/// Evaluates `$action` with `$Cell` as the atomic integer that holds a scalar of `T`, and `$Bits`
-/// as its value.
-macro_rules! by_size {
-    (|$Cell:ident, $Bits:ident| $action:expr) => {
-        if const { T::SCALAR.size() == 4 } {
-            type $Cell = AtomicU32;
-            type $Bits = u32;
-            $action
+/// Evaluates `$action` with `$cell` as the atomic integer that holds the `T` at an index.
+macro_rules! with_cell {
+    ($numbers:expr, $index:expr, |$cell:ident| $action:expr) => {
+        if const { size_of::<T>() == 4 } {
+            with_cell!(AtomicU32, $numbers, $index, |$cell| $action)
         } else {
-            type $Cell = AtomicU64;
-            type $Bits = u64;
-            $action
+            with_cell!(AtomicU64, $numbers, $index, |$cell| $action)
         }
     };
+    ($Cell:ident, $numbers:expr, $index:expr, |$cell:ident| $action:expr) => {{
+        let pointer = $numbers.at($index);
+        // SAFETY: `at` checked the index. The number has the cell's size and is aligned to it, and
+        // any other thread that has these numbers accesses them atomically too.
+        let $cell = unsafe { &*(pointer as *const $Cell) };
+        $action
+    }};
 }
 
 impl<T> Shared<'_, T> {
@@ -184,13 +182,7 @@ impl<T: Number> Atomic<'_, T> {
                 |old| old.plus(value),
             );
         }
-        let pointer = self.numbers.at(index);
-        // SAFETY: `at` checked the index, all threads access the number atomically, and it has the
-        // size of `Bits`.
-        by_size!(|Cell, Bits| unsafe {
-            let bits = Cast::<T, Bits> { from: value }.to;
-            Cast { from: (*(pointer as *const Cell)).fetch_add(bits, Relaxed) }.to
-        })
+        with_cell!(self.numbers, index, |cell| cast(cell.fetch_add(cast(value), Relaxed)))
     }
 
     extremes! {
@@ -207,23 +199,21 @@ impl<T: Number> Atomic<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn update(&self, index: usize, change: impl Fn(T) -> T) -> T {
-        let pointer = self.numbers.at(index);
         if self.numbers.exclusive {
+            let pointer = self.numbers.at(index);
             // SAFETY: `at` checked the index, and no other thread uses the numbers.
             let number = unsafe { &mut *pointer };
             let old = *number;
             *number = change(old);
             return old;
         }
-        // SAFETY: as in `fetch_add`.
-        by_size!(|Cell, Bits| unsafe {
-            let cell = &*(pointer as *const Cell);
+        with_cell!(self.numbers, index, |cell| {
             let mut seen = cell.load(Relaxed);
             loop {
-                let old = Cast { from: seen }.to;
-                let new = Cast::<T, Bits> { from: change(old) }.to;
+                let old = cast(seen);
+                let new = cast(change(old));
                 // Writing nothing when nothing changes keeps the cache line shared.
-                if new == seen {
+                if seen == new {
                     return old;
                 }
                 match cell.compare_exchange_weak(seen, new, Relaxed, Relaxed) {
@@ -258,16 +248,7 @@ impl<T: Number> Scatter<'_, T> {
     #[inline(always)]
     #[track_caller]
     pub fn set(&self, index: usize, value: T) {
-        let pointer = self.numbers.at(index);
-        if self.numbers.exclusive {
-            // SAFETY: `at` checked the index, and no other thread uses the elements.
-            return unsafe { *pointer = value };
-        }
-        // SAFETY: `at` checked the index, all threads access the number atomically, and it has the
-        // size of `Bits`.
-        by_size!(|Cell, Bits| unsafe {
-            (*(pointer as *const Cell)).store(Cast::<T, Bits> { from: value }.to, Relaxed)
-        })
+        with_cell!(self.numbers, index, |cell| cell.store(cast(value), Relaxed));
     }
 }
 

@@ -31,7 +31,7 @@ impl<T: Element, const R: usize> Fits<[usize; R]> for OwnRead<T, R> where [usize
 impl<T: Element> Fits<usize> for Row<T, 2> {}
 impl<T: Element> Fits<[usize; 2]> for Row<T, 3> {}
 impl<T: Element> Fits<usize> for SliceAtIndex<T> {}
-impl<I: Index, T: Element, const HINT: bool> Fits<I> for Slice<T, HINT> {}
+impl<I: Index, T: Element> Fits<I> for Slice<T> {}
 impl<I: Index, T: Element, const R: usize> Fits<I> for Cells<T, R> {}
 impl<I: Index, T: Number> Fits<I> for Atomics<T> {}
 impl<I: Index, T: Number> Fits<I> for Scatters<T> {}
@@ -87,8 +87,8 @@ markers! {
     OwnRead<T: Element, R: usize>, rank R, &'a T;
     /// `&mut [T]`: the row at the kernel's index, in a view of rank `R`.
     Row<T: Element, R: usize>, rank R, &'a mut [T];
-    /// `&[T]`: a whole view. `HINT` says that the body indexes it with the kernel's own index.
-    Slice<T: Element, HINT: bool>, rank 1, &'a [T];
+    /// `&[T]`: a whole view.
+    Slice<T: Element>, rank 1, &'a [T];
     /// `Grid<T, R>`.
     Cells<T: Element, R: usize>, rank R, Grid<'a, T, R>;
     /// `Atomic<T>`.
@@ -108,7 +108,7 @@ impl<T: Element> Param for SliceAtIndex<T> {
     type Host<'a> = AtIndex<'a, T>;
 
     fn describe(all: &mut Vec<Description>) {
-        Slice::<T, true>::describe(all);
+        Slice::<T>::describe(all);
     }
 }
 
