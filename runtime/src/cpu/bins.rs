@@ -100,8 +100,8 @@ impl Bins {
     pub unsafe fn merge(&self, team: &Arc<Team>, places: &[Place]) {
         for view in &self.views {
             let shared = &places[view.at];
-            // SAFETY: the caller's promise, each bin is dealt once, and each arm has its scalar's
-            // layout.
+            // SAFETY: the shares have finished with their copies and the view, each bin is dealt
+            // once, and each arm's type has the layout of the view's scalar.
             let add = |bins| unsafe {
                 match view.scalar {
                     Type::F32 => self.add::<f32>(view, shared, bins),
@@ -116,8 +116,11 @@ impl Bins {
         }
     }
 
+    /// # Safety
+    /// As for `merge`. `T` has the layout of the view's scalar, and no other call has these bins.
     unsafe fn add<T: Number>(&self, view: &Copied, shared: &Place, bins: Range<usize>) {
-        // SAFETY: as for `merge`.
+        // SAFETY: the bins lie within the view and within each copy, which `zeroed` initialised. No
+        // other thread has these bins of the view, and the copies are only read.
         unsafe {
             let part = |first: *mut u8| first.cast::<T>().add(bins.start);
             let totals = slice::from_raw_parts_mut(part(shared.first), bins.len());

@@ -27,7 +27,7 @@ impl<T> Keep<T> for Store {
 
     #[inline(always)]
     unsafe fn keep(self, value: T, slot: *mut T) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `slot` is writable, and `ManuallyDrop` keeps its old contents from being dropped.
         unsafe { *(slot as *mut ManuallyDrop<T>) = ManuallyDrop::new(value) }
     }
 }
@@ -43,7 +43,8 @@ impl<R: Reducer<T>, T: Data> Keep<T> for StoreOrJoin<R> {
 
     #[inline(always)]
     unsafe fn keep(self, value: T, slot: *mut T) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `slot` is writable, and is read only when joining, when it holds a value. `T` is
+        // `Copy`, so the assignment drops nothing.
         unsafe { *slot = if R::COMMUTATIVE && self.0 { R::join(*slot, value) } else { value } }
     }
 }
@@ -64,7 +65,8 @@ impl<'a, F: Function, K: Keep<F::Output>> Caller<'a, F, K> {
     #[inline(always)]
     pub unsafe fn new(function: &'a F, loaded: <F::Params as OnHost>::Loaded, keep: K) -> Self {
         let mut arguments = MaybeUninit::uninit();
-        // SAFETY: the caller's promise.
+        // SAFETY: `arguments` is writable and is not read here, and the views stay claimed while it
+        // lives.
         unsafe { F::Params::bind(&loaded, arguments.as_mut_ptr()) };
         Self { function, loaded, arguments, keep }
     }
@@ -81,7 +83,9 @@ impl<'a, F: Function, K: Keep<F::Output>> Caller<'a, F, K> {
         slot: *mut F::Output,
     ) {
         let arguments = &raw mut self.arguments as *mut Arguments<'a, F>;
-        // SAFETY: the caller's promise, and `move_to` writes the arguments that `bind` did not.
+        // SAFETY: `move_to` writes the arguments that `bind` did not, so all are initialised. Those
+        // for `at` are this call's alone, and the function cannot keep them, as it takes any
+        // lifetime. `slot` is as `keep` needs it.
         unsafe {
             F::Params::move_to::<REACHED>(&self.loaded, at, arguments);
             let value = self.function.call(F::Index::from_coordinates(index), &mut *arguments);

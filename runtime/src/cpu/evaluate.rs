@@ -50,7 +50,9 @@ pub(super) unsafe fn evaluate<F: Function, K: Keep<F::Output>>(
 ) {
     let loaded = F::Params::load(&mut places.iter(), &mut launch.arguments.words.iter());
     let (domain, values, keep) = (&launch.domain, values.cast(), K::new(joins));
-    // SAFETY: the caller's promise, and `reach` is what the vector loop takes for granted.
+    // SAFETY: `Code` pairs this instance with launches whose function is an `F`, or is what `F`
+    // transparently wraps. The views, positions and values go to exactly one loop, and one with a
+    // `REACHED` above 0 only if `reach` holds or cannot fail.
     unsafe {
         let function = &*ptr::from_ref(&launch.function).cast::<F>();
         if const { F::PROGRAM.is_none() && F::Index::RANK == 1 } {
@@ -69,6 +71,9 @@ pub(super) unsafe fn evaluate<F: Function, K: Keep<F::Output>>(
 
 /// A closure reaches its data through references. Its loop vectorises only if the compiler can
 /// read those once, and so knows that the writes leave them alone: it trusts `&mut` parameters.
+///
+/// # Safety
+/// As for [`evaluate`], with a domain of rank 1.
 #[inline(always)]
 unsafe fn closure<F: Function, K: Keep<F::Output>>(
     function: &F,
@@ -79,7 +84,8 @@ unsafe fn closure<F: Function, K: Keep<F::Output>>(
     keep: K,
 ) {
     let (start, len) = (domain.starts[0] + positions.start, positions.len());
-    // SAFETY: as for `evaluate`, so this call has these elements and values to itself.
+    // SAFETY: the launch's check found the domain within the view, and no other call has these
+    // positions, so their elements and values are this call's alone.
     unsafe {
         let elements = F::Params::lone_output(&mut loaded).map_or(&mut [][..], |(place, size)| {
             slice::from_raw_parts_mut(place.first.add(start * size).cast(), len * size)
@@ -90,7 +96,8 @@ unsafe fn closure<F: Function, K: Keep<F::Output>>(
 }
 
 for_each_vector_width! {
-    /// `values` is not empty.
+    /// # Safety
+    /// `values` is not empty, and `elements` has as many of the output's, if there is an output.
     unsafe fn unaliased<F: Function, K: Keep<F::Output>>(
         function: &F,
         loaded: &<F::Params as OnHost>::Loaded,
@@ -103,7 +110,8 @@ for_each_vector_width! {
         if let Some((place, _)) = F::Params::lone_output(&mut loaded) {
             place.first = elements.as_mut_ptr().cast();
         }
-        // SAFETY: as for `evaluate`. The view now starts at `start`.
+        // SAFETY: the view now starts at the first position's element, and both slices have an item
+        // for each of the `len` positions, of which there is at least one.
         unsafe {
             let mut caller = Caller::new(function, loaded, keep);
             // What follows a bounds check cannot be moved out of the loop, but it can be reused.
@@ -117,6 +125,8 @@ for_each_vector_width! {
     }
 }
 
+/// # Safety
+/// As for [`rows`].
 #[inline(always)]
 unsafe fn by_rows<F: Function, K: Keep<F::Output>, const RANK: usize>(
     function: &F,
@@ -126,7 +136,7 @@ unsafe fn by_rows<F: Function, K: Keep<F::Output>, const RANK: usize>(
     values: *mut F::Output,
     keep: K,
 ) {
-    // SAFETY: as for `evaluate`.
+    // SAFETY: both are `rows`, for a domain of rank `RANK` in which `reach` holds.
     unsafe {
         if domain.extents[RANK - 1] < SHORT_ROW {
             in_narrow_vectors::<F, K, RANK>(function, loaded, domain, positions, values, keep);
@@ -148,7 +158,7 @@ macro_rules! rows_as {
                 values: *mut F::Output,
                 keep: K,
             ) {
-                // SAFETY: as for `evaluate`.
+                // SAFETY: this is `rows`, with its contract, compiled for other vectors.
                 unsafe { rows::<F, K, REACHED>(function, *loaded, domain, positions, values, keep) }
             }
         }
@@ -157,6 +167,8 @@ macro_rules! rows_as {
 rows_as!(vectorised, for_each_vector_width);
 rows_as!(in_narrow_vectors, for_narrow_vectors);
 
+/// # Safety
+/// As for [`evaluate`]. `REACHED` is 0, or the rank of a domain for which `reach` holds.
 #[inline(always)]
 unsafe fn rows<F: Function, K: Keep<F::Output>, const REACHED: usize>(
     function: &F,
@@ -166,7 +178,7 @@ unsafe fn rows<F: Function, K: Keep<F::Output>, const REACHED: usize>(
     mut values: *mut F::Output,
     keep: K,
 ) {
-    // SAFETY: as for `evaluate`.
+    // SAFETY: the views are claimed until the pass ends, and `caller` is dropped before.
     let mut caller = unsafe { Caller::new(function, loaded, keep) };
     let last = F::Index::RANK - 1;
     let mut left = positions.len();
@@ -179,7 +191,9 @@ unsafe fn rows<F: Function, K: Keep<F::Output>, const REACHED: usize>(
         // Not `for`: in a debug build, its calls would cost more than a small kernel.
         let end = at[last] + len;
         while at[last] < end {
-            // SAFETY: as for `evaluate`; `at` is the index of a position that this call has.
+            // SAFETY: `at` is the index of a position that only this call has, so it fits the views
+            // that the launch checked. `values` moves on once for each position, for which it has
+            // room.
             unsafe {
                 caller.call::<REACHED>(at, &at, values);
                 values = element!(values, 1);

@@ -19,7 +19,7 @@ pub(crate) struct Block {
 
 // SAFETY: it owns its bytes, and claims order the accesses to them.
 unsafe impl Send for Block {}
-// SAFETY: as above.
+// SAFETY: a shared block gives out only its address, and claims order the accesses through that.
 unsafe impl Sync for Block {}
 
 impl Block {

@@ -213,7 +213,8 @@ impl Backend for Cpu {
 
     #[inline]
     unsafe fn run(&self, fused: &[&Launch<'_, Self>], (): &()) -> Result<Words> {
-        // SAFETY: the caller's promise.
+        // SAFETY: launches are checked before they are submitted or added to a graph, `fused` is
+        // one launch or what `Fusion` admitted, and `run` is called with the views claimed.
         unsafe { Pass::run(self.team(), fused) }
     }
 
@@ -236,7 +237,7 @@ impl Backend for Cpu {
         (): &(),
         answered: &mut dyn FnMut(usize, Words),
     ) -> Result<()> {
-        // SAFETY: the caller's promise.
+        // SAFETY: `replay` is called with the views claimed, and with waves that hold no races.
         unsafe { waves::run(self.team(), schedule, answered) }
     }
 
@@ -247,7 +248,8 @@ impl Backend for Cpu {
     unsafe fn upload(&self, to: &Window<Self>, from: &HostWindow, (): ()) -> Result<()> {
         assert!(from.layout.is_contiguous(), "views of the host are copied by a kernel");
         let to = to.on_host().expect("it is host memory");
-        // SAFETY: the caller's promise, and the parts do not overlap.
+        // SAFETY: `to` is claimed for writing. `from` is contiguous, as long, and not being
+        // written, so it is other memory. The parts do not overlap.
         self.copy(&to, |part| unsafe { to.unpack(part.clone(), from.at(part.start)) });
         Ok(())
     }
@@ -255,7 +257,8 @@ impl Backend for Cpu {
     unsafe fn download(&self, to: &HostWindow, from: &Window<Self>, (): ()) -> Result<()> {
         assert!(to.layout.is_contiguous(), "views of the host are copied by a kernel");
         let from = from.on_host().expect("it is host memory");
-        // SAFETY: the caller's promise, and the parts do not overlap.
+        // SAFETY: `from` is claimed for reading. `to` is contiguous, as long, and used by nothing
+        // else. The parts do not overlap.
         self.copy(&from, |part| unsafe { from.pack(part.clone(), to.at(part.start)) });
         Ok(())
     }

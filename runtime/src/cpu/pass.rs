@@ -88,7 +88,7 @@ impl<'a> Pass<'a> {
                 });
             }
         }
-        // SAFETY: `drive` was made for `last`, and the rest is the caller's promise.
+        // SAFETY: `Code` pairs `drive` with the type that `last` returns and with its outputs.
         let words = unsafe { (last.code.drive)(&pass) };
         if *pass.has_failed.get_mut() {
             let (at, payload) = lock(&pass.failure).take().expect("a failure has a cause");
@@ -201,7 +201,9 @@ impl Hand<'_> {
     #[inline]
     pub unsafe fn evaluate<T>(&mut self, positions: Range<usize>, values: *mut T) {
         self.indices_done += positions.len();
-        // SAFETY: the promises to `Pass::run` and to this.
+        // SAFETY: `places` are the claimed views of these checked launches, in order. Each launch
+        // has the `evaluate` of its own function, and gets positions that are not empty and not
+        // another call's.
         unsafe {
             match self.fused {
                 _ if positions.is_empty() => {}
@@ -213,6 +215,8 @@ impl Hand<'_> {
         }
     }
 
+    /// # Safety
+    /// As for [`Self::evaluate`].
     #[inline(never)]
     unsafe fn evaluate_in_turns<T>(&mut self, positions: Range<usize>, values: *mut T) {
         let mut start = positions.start;
@@ -222,7 +226,9 @@ impl Hand<'_> {
             for (at, launch) in self.fused.iter().enumerate() {
                 self.running = at;
                 let (own, later) = places.split_at(launch.arguments.views.len());
-                // SAFETY: as for `evaluate`. Earlier kernels write `()`.
+                // SAFETY: `own` are this launch's views. The block is part of this call's
+                // positions, and fusion lets launches share only what belongs to one index. Only
+                // the last launch writes values, at the block's offset; the others write `()`.
                 unsafe {
                     let values = values.add(start - positions.start).cast();
                     (launch.code.evaluate)(launch, own, block.clone(), values, self.joins);
@@ -257,7 +263,7 @@ pub(super) unsafe fn evaluate_together<T: Send>(pass: &Pass<'_>, values: Values<
     let unit = if len >= 128 * pass.pace.threads { 16 } else { 1 };
     pass.together((pass.pace.split(len.div_ceil(unit), unit), len), move |hand, units| {
         let positions = units.start * unit..len.min(units.end * unit);
-        // SAFETY: the caller's promise, and each piece is dealt once.
+        // SAFETY: each piece is dealt once, and `values` has room for a `T` at every position.
         unsafe { hand.evaluate(positions.clone(), values.at(positions.start)) };
     });
 }
@@ -266,7 +272,8 @@ pub(super) unsafe fn evaluate_together<T: Send>(pass: &Pass<'_>, values: Values<
 /// The last kernel returns `()`.
 pub(super) unsafe fn for_each(pass: &Pass<'_>) -> Words {
     let nothing = Values(NonNull::<()>::dangling().as_ptr());
-    // SAFETY: the caller's promise.
+    // SAFETY: the last kernel writes `()`, which needs no room, and either way covers the domain
+    // once.
     unsafe {
         match pass.pace.threads {
             1 => drop(pass.alone(|hand| hand.evaluate(0..pass.last.domain.len, nothing.0))),

@@ -42,7 +42,7 @@ pub(super) unsafe fn coarse_values<R: Reducer<T>, T: Data>(
         || pass.pace.nanos_per_index * len as f32 > chunks as f32 * NANOS_PER_COARSE_CHUNK;
     (threads > 1 && chunks < 8 * threads && is_slow()).then(|| {
         let mut values = vec![R::identity(); len];
-        // SAFETY: the caller's promise, and there is a value for each position.
+        // SAFETY: `T` is the last kernel's value, and `values` has one for each position.
         unsafe { evaluate_together(pass, Values(values.as_mut_ptr())) };
         pass.has_evaluated.store(true, Ordering::Relaxed);
         values
@@ -63,7 +63,9 @@ pub(super) unsafe fn for_each_block<T: Data>(
     let (values, mut start) = (buffer.0.as_mut_ptr().cast::<T>(), positions.start);
     while start < positions.end {
         let len = (positions.end - start).min(const { block_len::<T>() });
-        // SAFETY: the caller's promise. The buffer holds a block, and `evaluate` fills `len` of it.
+        // SAFETY: the block is part of `positions`, which no other call has. `block_len` has
+        // asserted that the buffer holds a block of `T`s and is aligned for them, and `evaluate`
+        // writes `len` of them.
         take(start, unsafe {
             hand.evaluate(start..start + len, values);
             slice::from_raw_parts(values, len)
@@ -91,12 +93,13 @@ pub(super) unsafe fn total<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Option<T>
     let chunk = blocks.max(len.div_ceil(block * MOST_CHUNKS)) * block;
     let chunks = if len <= block { len.min(1) } else { len.div_ceil(chunk) };
     let chunk_at = move |at: usize| at * chunk..len.min((at + 1) * chunk);
-    // SAFETY: the caller's promise.
+    // SAFETY: `T` is the last kernel's value.
     let values = if chunk == block { unsafe { coarse_values::<R, T>(pass, chunks) } } else { None };
     let values = values.as_deref();
     let evaluated = move |hand: &mut Hand<'_>, at| match values {
         Some(values) => fold::<R, T>(&values[chunk_at(at)]),
-        // SAFETY: the caller's promise, and each chunk is evaluated once.
+        // SAFETY: `T` is the last kernel's value, chunks do not overlap, and each is evaluated
+        // once.
         None => unsafe { evaluate_chunk::<R, T>(hand, chunk_at(at)) },
     };
 
@@ -168,12 +171,17 @@ fn join_all<R: Reducer<T>, T>(values: impl Iterator<Item = T>) -> T {
 }
 
 /// Not inlined, so that the buffer does not lie between the parts of the stack that helpers read.
+///
+/// # Safety
+/// The last kernel of the pass returns `T`, and no other call has the chunk's positions.
 #[inline(never)]
 unsafe fn evaluate_chunk<R: Reducer<T>, T: Data>(hand: &mut Hand<'_>, chunk: Range<usize>) -> T {
     if R::COMMUTATIVE {
         let (mut buffer, block) = (Buffer(MaybeUninit::uninit()), const { block_len::<T>() });
         let values = buffer.0.as_mut_ptr().cast::<T>();
-        // SAFETY: as for `reduce`. The first block is the longest, and is stored.
+        // SAFETY: the blocks are parts of the chunk, and each fits the buffer. The first is the
+        // longest and is stored, so later ones join to values that are there, and the slice is
+        // initialised.
         return fold::<R, T>(unsafe {
             for start in chunk.clone().step_by(block) {
                 hand.joins = start > chunk.start;
@@ -187,7 +195,7 @@ unsafe fn evaluate_chunk<R: Reducer<T>, T: Data>(hand: &mut Hand<'_>, chunk: Ran
         let folded = fold::<R, T>(values);
         total = Some(total.map_or(folded, |total| R::join(total, folded)));
     };
-    // SAFETY: as for `reduce`.
+    // SAFETY: `T` is the last kernel's value, and no other call has the chunk.
     unsafe { for_each_block(hand, chunk, join) };
     total.unwrap_or_else(R::identity)
 }

@@ -64,7 +64,7 @@ pub(super) unsafe fn scan_into<R: Reducer<T>, T: Data>(pass: &Pass<'_>, elements
     assert_eq!(elements.len(), domain.len);
     let chunk = (domain.len / (block * SMALL_CHUNKS)).clamp(1, MOST_BLOCKS_PER_CHUNK) * block;
     let chunks = if domain.len <= block { 1 } else { domain.len.div_ceil(chunk) };
-    // SAFETY: the caller's promise.
+    // SAFETY: `T` is the kernel's value.
     let values = if chunk == block { unsafe { coarse_values::<R, T>(pass, chunks) } } else { None };
     let output = Output {
         values: values.as_deref(),
@@ -91,14 +91,16 @@ impl<T: Data> Output<'_, T> {
     }
 
     unsafe fn part<'a>(&self, positions: Range<usize>) -> &'a mut [T] {
-        // SAFETY: the caller's promise.
+        // SAFETY: the positions lie below `len`, as all chunks do, and no other borrow has their
+        // elements.
         unsafe { slice::from_raw_parts_mut(self.elements.at(positions.start), positions.len()) }
     }
 
     /// Scans `values` into the elements from `start`, going on from `total`. Gives the new total.
     unsafe fn write<R: Reducer<T>>(&self, start: usize, values: &[T], total: T) -> T {
         let Some((&last, earlier)) = values.split_last() else { return total };
-        // SAFETY: the caller's promise.
+        // SAFETY: these are the positions of `values`, within the chunk that this thread is
+        // scanning.
         let elements = unsafe { self.part(start..start + values.len()) };
         if self.is_inclusive {
             return scan_block::<R, T>(values, elements, total);
@@ -111,7 +113,8 @@ impl<T: Data> Output<'_, T> {
     #[inline(never)]
     unsafe fn scan_chunk<R: Reducer<T>>(&self, hand: &mut Hand<'_>, at: usize) -> T {
         let (mut total, positions) = (R::identity(), self.positions(at));
-        // SAFETY: the caller's promise.
+        // SAFETY: this thread has the chunk to itself, so also its positions and their elements.
+        // `T` is the kernel's value.
         unsafe {
             if let Some(values) = self.values {
                 return self.write::<R>(positions.start, &values[positions], total);
@@ -125,7 +128,7 @@ impl<T: Data> Output<'_, T> {
 
     unsafe fn join_before<R: Reducer<T>>(&self, at: usize, before: T) {
         if at > 0 {
-            // SAFETY: the caller's promise.
+            // SAFETY: this thread has the chunk to itself, and its scan holds no borrow any more.
             prepend::<R, T>(before, unsafe { self.part(self.positions(at)) });
         }
     }
@@ -133,7 +136,7 @@ impl<T: Data> Output<'_, T> {
     unsafe fn in_order<R: Reducer<T>>(&self, chunks: usize, mut scanned: impl FnMut(usize) -> T) {
         (0..chunks).fold(R::identity(), |before, at| {
             let total = scanned(at);
-            // SAFETY: the caller's promise.
+            // SAFETY: one thread does every chunk here, one after another.
             unsafe { self.join_before::<R>(at, before) };
             R::join(before, total)
         });

@@ -25,7 +25,8 @@ pub(super) unsafe fn run(
     let launches = schedule.launches();
     let _body = pass::may_emit(&launches).then(kernel_body);
     let fused = |at: usize| &launches[schedule.passes[at].clone()];
-    // SAFETY: the caller's promise, and only passes of one wave run at the same time.
+    // SAFETY: the graph's launches were checked, and their views are claimed. Only passes of one
+    // wave run at the same time, and those do not race.
     let run = |at: usize| unsafe { Pass::run(team, fused(at)) };
     let mut finish = |at: usize, words: Words| {
         if fused(at).last().is_some_and(|last| last.answers_host()) {

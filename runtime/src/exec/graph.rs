@@ -274,7 +274,9 @@ impl<E: Backend> Part<'_, E> {
         };
         if !is_timed() {
             let replay = self.replay.as_ref().expect("a submission records it first");
-            // SAFETY: the caller's promise, and `instantiate` was promised the rest.
+            // SAFETY: the views are claimed, the replay was recorded for this schedule, and its
+            // waves hold only launches with no order between them, which `instantiate` requires not
+            // to race.
             return unsafe { exec.replay(schedule, replay, &mut answered) };
         }
 
@@ -286,7 +288,8 @@ impl<E: Backend> Part<'_, E> {
             let fused = &launches[pass.clone()];
             let prepared = prepare_pass(exec, fused)?;
             let _pass = timed_pass(exec.clock(), &pass_name(fused), exec.instance().id);
-            // SAFETY: as above.
+            // SAFETY: the views are claimed, and the passes run one at a time in the schedule's
+            // order.
             let answer = unsafe { exec.run(fused, &prepared)? };
             if fused[fused.len() - 1].answers_host() {
                 answered(at, answer);

@@ -24,7 +24,7 @@ pub struct HostSliceMut<'a, T>(HostSlice<'a, T>, PhantomData<&'a mut T>);
 
 // SAFETY: it is a slice with a hold that any thread may give up.
 unsafe impl<T: Send + Sync> Send for HostSlice<'_, T> {}
-// SAFETY: as above.
+// SAFETY: sharing it shares only a `&[T]`.
 unsafe impl<T: Sync> Sync for HostSlice<'_, T> {}
 
 impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
@@ -95,7 +95,8 @@ impl<T> Deref for HostSliceMut<'_, T> {
 
 impl<T> DerefMut for HostSliceMut<'_, T> {
     fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: as for `deref`, and a hold for writing bars readers too.
+        // SAFETY: the view is borrowed, earlier uses have finished, a hold for writing bars all
+        // others, and `self` is borrowed mutably.
         unsafe { slice::from_raw_parts_mut(self.0.first.as_ptr(), self.0.len) }
     }
 }

@@ -36,7 +36,8 @@ impl Place {
     /// `at` lies within the extents.
     #[inline(always)]
     unsafe fn element<T, const R: usize>(&self, at: &[usize; 3]) -> *mut T {
-        // SAFETY: the caller's promise. The last stride is known to be 1, so loops can vectorise.
+        // SAFETY: an index within the extents gives an offset within the view's allocation. The
+        // last stride is known to be 1, so loops can vectorise.
         unsafe { element!(self.first as *mut T, self.row::<R>(at) + at[const { R - 1 }]) }
     }
 }
@@ -105,7 +106,9 @@ macro_rules! views {
 
             $(#[inline(always)]
             unsafe fn bind($whole: &Place, to: *mut Self::Host<'_>) {
-                // SAFETY: the caller's promise.
+                // SAFETY: `to` is writable. The place describes a claimed view of `T`s, as `Pass`
+                // takes no other. The launch's check and fusion let nothing overlap a view that is
+                // written as a whole, and nothing write one that is read as a whole.
                 unsafe { *to = $bound }
             })?
 
@@ -115,7 +118,10 @@ macro_rules! views {
                 $at: &[usize; 3],
                 $to: *mut Self::Host<'_>,
             ) {
-                // SAFETY: the caller's promise.
+                // SAFETY: `to` is writable, and `bind` has run. The launch's check found `at`
+                // within each view that is taken by element or row; `Fits` ties their ranks to the
+                // index's, so no other index has the same one. Other views are known to hold `at`
+                // only under `reach`.
                 unsafe { $moved }
             })?
 
@@ -214,7 +220,7 @@ unsafe fn hint_at_margins<const R: usize>(place: &Place, at: &[usize; 3]) {
         ($($axis:literal)*) => {$(
             if const { $axis < R } {
                 let (i, extent) = (at[$axis], place.extents[$axis]);
-                // SAFETY: the caller's promise.
+                // SAFETY: `reach` found every index of the domain above 0 and below `extent - 1`.
                 unsafe {
                     hint::assert_unchecked(i.wrapping_sub(1) < extent);
                     hint::assert_unchecked(i < extent);
@@ -236,7 +242,7 @@ impl<T: Data> OnHost for Uniform<T> {
 
     #[inline(always)]
     unsafe fn bind(value: &T, to: *mut Self::Host<'_>) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `to` is writable, and a `T` is `Copy`, so the assignment drops nothing.
         unsafe { *to = *value }
     }
 }
@@ -265,7 +271,7 @@ impl<First: OnHost, Rest: OnHost> OnHost for (First, Rest) {
 
     #[inline(always)]
     unsafe fn bind((first, rest): &Self::Loaded, to: *mut Self::Host<'_>) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the fields of a writable pair are writable, and each gets its own marker's views.
         unsafe {
             First::bind(first, &raw mut (*to).0);
             Rest::bind(rest, &raw mut (*to).1);
@@ -278,7 +284,8 @@ impl<First: OnHost, Rest: OnHost> OnHost for (First, Rest) {
         at: &[usize; 3],
         to: *mut Self::Host<'_>,
     ) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the fields of a writable pair are writable, and `reach` of a list holds only if
+        // it does for each marker.
         unsafe {
             First::move_to::<REACHED>(first, at, &raw mut (*to).0);
             Rest::move_to::<REACHED>(rest, at, &raw mut (*to).1);
