@@ -146,7 +146,8 @@ impl HostWindow {
     /// The window can be read, and `packed` has room and lies apart from it.
     pub unsafe fn pack(&self, positions: Range<usize>, packed: *mut u8) {
         for (element, at, bytes) in self.pieces(positions) {
-            // SAFETY: the caller's promise.
+            // SAFETY: a run lies within the window, which is readable, and `at + bytes` within the
+            // positions' bytes, for which `packed` has room elsewhere.
             unsafe { packed.add(at).copy_from_nonoverlapping(element, bytes) };
         }
     }
@@ -157,7 +158,8 @@ impl HostWindow {
     /// The window can be written, and `packed` holds enough and lies apart from it.
     pub unsafe fn unpack(&self, positions: Range<usize>, packed: *const u8) {
         for (element, at, bytes) in self.pieces(positions) {
-            // SAFETY: the caller's promise.
+            // SAFETY: a run lies within the window, which is writable, and `at + bytes` within the
+            // positions' bytes, which `packed` holds elsewhere.
             unsafe { element.copy_from_nonoverlapping(packed.add(at), bytes) };
         }
     }

@@ -108,7 +108,7 @@ pub(super) fn deep_copy<T: Element, To: ExecutionSpace, From: ExecutionSpace, co
     } else {
         let exec = runner(exec, &from.window);
         let host = HostSide::of(&exec, &to.window, Access::Write)?;
-        // SAFETY: as above.
+        // SAFETY: the shapes are equal, and the host side is claimed for writing during the copy.
         unsafe { download(&exec, &host, &from.window) }
     }
 }
@@ -169,7 +169,8 @@ unsafe fn upload<E: Backend>(
     let staging = exec.stage(to).map_err(cannot_copy)?;
     let touches = [(&*to.buffer, Access::Write)];
     let begin = || begin_copy(exec, || (to.describe(), from.describe()));
-    // SAFETY: both sides are claimed and ordered; the rest is the caller's promise.
+    // SAFETY: both sides are claimed and ordered, or `from` is a slice that nothing writes. They
+    // are equally long, and `staging` was made for `to`.
     let copy = || from.claimed(|from| unsafe { exec.upload(to, from, staging) });
     if to.layout.len() <= to.chunk_len() {
         order::enqueue(exec, &touches, begin, cannot_copy, copy)?;
@@ -194,7 +195,8 @@ unsafe fn download<E: Backend>(
     let staging = exec.stage(from).map_err(cannot_copy)?;
     from.buffer.uses.precede(exec.instance(), Access::Read, |writer| exec.follow(writer))?;
     let _copy = begin_copy(exec, || (to.describe(), from.describe()));
-    // SAFETY: as in `upload`.
+    // SAFETY: both sides are claimed and ordered, or `to` is a slice that nothing else uses. They
+    // are equally long, and `staging` was made for `from`.
     let copy = || to.claimed(|to| unsafe { exec.download(to, from, staging) });
     order::fence_after(exec, &from.buffer.label, FenceCause::ReadBack, || {
         order::with_claims(exec, &[(&*from.buffer, Access::Read)], cannot_copy, copy)

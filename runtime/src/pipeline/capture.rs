@@ -53,7 +53,7 @@ pub(super) unsafe fn capture(stages: &mut Vec<Stage<'_>>, is_announced: bool) ->
     let mut rest = fitted.filter(|(fit, _)| *fit != Fit::Anything).peekable();
     while let Some((fit, mut stage)) = rest.next() {
         if fit == Fit::Nothing {
-            // SAFETY: the caller's promise.
+            // SAFETY: `races::check` goes into the parts of every stage that it passes.
             stage.parts_mut().iter_mut().try_for_each(|it| unsafe { capture(it, is_announced) })?;
             stages.push(stage);
             continue;
@@ -64,7 +64,7 @@ pub(super) unsafe fn capture(stages: &mut Vec<Stage<'_>>, is_announced: bool) ->
         stretch
             .extend(std::iter::from_fn(|| rest.next_if(|next| next.0 == fit)).map(|next| next.1));
         let instantiate = in_graph.expect("it fits a graph").instantiate;
-        // SAFETY: the caller's promise.
+        // SAFETY: the stretch is part of the stages that `races::check` passed.
         stages.push(Stage::Graph(unsafe { instantiate(&*queue, stretch, is_announced)? }, queue));
     }
     Ok(())
@@ -92,7 +92,8 @@ pub(super) unsafe fn instantiate<'a, E: Backend>(
     let mut description = Description::new(instance_of::<E>(queue).clone());
     let mut mailboxes = HashMap::new();
     describe(stages, Description::<E>::ROOT, &mut description, &mut mailboxes)?;
-    // SAFETY: the graph's edges are the order of the stages, so the caller's promise holds for it.
+    // SAFETY: the graph's edges are the order of the stages, and `races::check` found no race
+    // between stages that have none.
     Ok(Box::new(Captured { graph: unsafe { description.instantiate(is_announced)? }, mailboxes }))
 }
 
