@@ -147,7 +147,10 @@ impl Redirector {
 impl VisitMut for Redirector {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         match expression {
-            Expr::Const(_) | Expr::Closure(_) | Expr::Path(_) => {}
+            Expr::Const(_) | Expr::Path(_) => {}
+            // The twin refuses these, and one error is enough.
+            Expr::Closure(_) | Expr::Unsafe(_) | Expr::Async(_) => {}
+            _ if is_chain_with_closure(expression) => {}
             Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),
             Expr::ForLoop(repeat) => {
                 self.sequence(&mut repeat.expr);
@@ -157,8 +160,6 @@ impl VisitMut for Redirector {
                 self.callee(&mut call.func, !call.args.is_empty());
                 call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
             }
-            // The twin refuses the closure, and one error is enough.
-            Expr::MethodCall(call) if twin::closure_in(call).is_some() => {}
             Expr::MethodCall(call) => {
                 if !(call.method == "contains" && matches!(bare(&call.receiver), Expr::Range(_))) {
                     self.rename(&mut call.method);
@@ -200,4 +201,9 @@ impl VisitMut for Redirector {
     fn visit_path_mut(&mut self, _: &mut Path) {}
 
     fn visit_type_mut(&mut self, _: &mut syn::Type) {}
+}
+
+fn is_chain_with_closure(expression: &Expr) -> bool {
+    matches!(expression, Expr::MethodCall(call)
+        if twin::closure_in(call).is_some() || is_chain_with_closure(&call.receiver))
 }
