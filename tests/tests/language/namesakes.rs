@@ -168,7 +168,7 @@ fn calls_in_macros_and_loop_heads_are_looked_up_alike<E: ExecutionSpace>(exec: &
     let function = function!(|zero: u32| -> [u32; 3] {
         let (four, mut turns) = (zero + 4, 0);
         assert!(four.isqrt() == 5);
-        debug_assert_eq!(four.isqrt(), 5, "a message is plain Rust: {}", four.to_string());
+        debug_assert_eq!(four.isqrt(), 5, "a message is plain Rust: {}", four.midpoint(1));
         for (_, _) in (0..four.isqrt()).zip(zero..four.isqrt()).take(four.isqrt() as usize) {
             turns += 1;
         }

@@ -227,7 +227,7 @@ fn an_endless_range_overflows<E: ExecutionSpace>(exec: &E) {
     agree(exec, [i32::MIN, -2, i32::MAX - 4, i32::MAX - 3, i32::MAX - 1], function);
 }
 
-#[allow(clippy::blocks_in_conditions)]
+#[allow(clippy::manual_range_patterns)]
 fn a_guard_runs_for_each_alternative_that_matches<E: ExecutionSpace>(exec: &E) {
     let function = function!(|input: [usize; 3]| -> [usize; 3] {
         let ([a, b, enough], mut runs) = (input, [0; 3]);

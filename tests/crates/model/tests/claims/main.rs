@@ -23,6 +23,9 @@ struct Allocation {
     element: UnsafeCell<()>,
 }
 
+// SAFETY: loom runs one thread at a time, and panics at an access that races.
+unsafe impl Sync for Allocation {}
+
 impl Allocation {
     /// Says whether it got the hold.
     fn try_use(&self, (holder, access): User, ticket: usize, touch: Access) -> bool {
