@@ -1,12 +1,13 @@
-//! Finds the slices that a kernel reads only as `x[i]`, and gives its code just that element.
+//! Finds the slices that a kernel reads only as `x[i]`, and gives its code only the part that the
+//! thread is working on.
 //!
 //! The CPU may then fuse the kernel with one that writes the same view. A mistake here would not
-//! compile or would read the wrong value, but could not race: the code has no other element.
+//! compile or would fail a bounds check, but could not race: the code has no other thread's elements.
 
 use proc_macro2::{TokenStream, TokenTree};
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprIndex, ExprPath, Ident, Macro, PatIdent, Path};
+use syn::{Block, Expr, ExprIndex, ExprPath, Ident, Macro, PatIdent};
 
 #[derive(Clone, Copy)]
 pub struct Names<'a> {
@@ -27,9 +28,9 @@ impl Names<'_> {
         search.at_index && !search.in_doubt
     }
 
-    /// Makes such a body take the slice as an `AtIndex`.
-    pub fn narrow(self, krate: &Path, body: &mut Block) {
-        Narrowing { names: self, krate }.visit_block_mut(body);
+    /// Makes such a body take the slice as a `&SlicePart`.
+    pub fn narrow(self, body: &mut Block) {
+        Narrowing(self).visit_block_mut(body);
     }
 }
 
@@ -72,23 +73,16 @@ fn mentions(tokens: TokenStream, name: &Ident) -> bool {
     })
 }
 
-struct Narrowing<'a> {
-    names: Names<'a>,
-    krate: &'a Path,
-}
+struct Narrowing<'a>(Names<'a>);
 
 impl VisitMut for Narrowing<'_> {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         let access = match expression {
-            Expr::Index(access) if self.names.are_in(access) => access,
+            Expr::Index(access) if self.0.are_in(access) => access,
             _ => return visit_mut::visit_expr_mut(self, expression),
         };
-        let (ExprIndex { expr: slice, index, .. }, krate) = (&*access, self.krate);
         // Written out, since a call would cost as much as a small kernel in a debug build.
-        let element = at!(access => match #slice.element {
-            ::core::option::Option::Some(__element) => __element,
-            ::core::option::Option::None => #krate::kernel::param::out_of_range(#index, #slice.len),
-        });
-        *expression = Expr::Verbatim(at!(access => (*#element)));
+        let ExprIndex { expr: slice, index, .. } = &*access;
+        *expression = Expr::Verbatim(at!(access => #slice.elements[#index - #slice.start]));
     }
 }

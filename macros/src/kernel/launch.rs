@@ -176,7 +176,7 @@ fn narrowed_name(function: &Ident) -> Ident {
 }
 
 /// Prepares `function` for the CPU. If it has narrowed slices, its code moves to the function that
-/// this gives, which takes one element of each.
+/// this gives, which takes a part of each.
 fn native(krate: &Path, kernel: &Kernel, function: &mut ImplItemFn) -> Option<ImplItemFn> {
     lookup::redirect(krate, &function.sig, &mut function.block);
     let index = kernel.index_name.as_ref().filter(|_| kernel.has_narrowed())?;
@@ -196,9 +196,9 @@ fn native(krate: &Path, kernel: &Kernel, function: &mut ImplItemFn) -> Option<Im
         *outer.pat = parse_quote!(#name);
         arguments.push(match &param.passed {
             Passed::View { element, .. } if param.is_narrowed => {
-                *inner.ty = parse_quote!(#krate::kernel::param::AtIndex<'_, #element>);
-                Names { slice: name, index }.narrow(krate, &mut narrowed.block);
-                quote!(#krate::kernel::param::AtIndex::new(#name, #index))
+                *inner.ty = parse_quote!(&#krate::kernel::param::SlicePart<'_, #element>);
+                Names { slice: name, index }.narrow(&mut narrowed.block);
+                quote!(&#krate::kernel::param::SlicePart { elements: #name, start: 0 })
             }
             _ => quote!(#name),
         });
@@ -247,6 +247,8 @@ fn body(
     let arguments: Vec<_> =
         (0..params.len()).map(|position| format_ident!("__argument_{position}")).collect();
     let pattern = nested(arguments.iter());
+    let passed = iter::zip(params, &arguments)
+        .map(|(param, it)| if param.is_narrowed { quote!(#it) } else { quote!(*#it) });
     let traced = iter::repeat_n(quote!(__arguments.take()), 1 + params.len());
     quote! {
         unsafe impl #impl_generics #krate::kernel::Body for #this #where_clause {
@@ -262,7 +264,7 @@ fn body(
                 __index: #index,
                 #pattern: &mut <Self::Params as #krate::kernel::param::Param>::Host<'_>,
             ) -> Self::Output {
-                #owner::#function(__index, #(*#arguments),*)
+                #owner::#function(__index, #(#passed),*)
             }
 
             fn trace(

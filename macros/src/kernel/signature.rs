@@ -28,7 +28,7 @@ pub struct Param {
     pub name: Ident,
     pub marker: TokenStream,
     pub passed: Passed,
-    /// It is a slice of which the code takes only the element at the index.
+    /// It is a slice that the code reads only at the index, and takes a part of.
     pub is_narrowed: bool,
 }
 

@@ -172,13 +172,18 @@ rows_as!(in_narrow_vectors, for_narrow_vectors);
 #[inline(always)]
 unsafe fn rows<F: Function, K: Keep<F::Output>, const REACHED: usize>(
     function: &F,
-    loaded: <F::Params as OnHost>::Loaded,
+    mut loaded: <F::Params as OnHost>::Loaded,
     domain: &Domain,
     positions: Range<usize>,
     mut values: *mut F::Output,
     keep: K,
 ) {
-    // SAFETY: the views are claimed until the pass ends, and `caller` is dropped before.
+    if const { F::Index::RANK == 1 } {
+        let start = domain.starts[0];
+        F::Params::narrow(&mut loaded, &(start + positions.start..start + positions.end));
+    }
+    // SAFETY: the views are claimed until the pass ends, and `caller` is dropped before. Only a kernel
+    // of rank 1 has slices to narrow.
     let mut caller = unsafe { Caller::new(function, loaded, keep) };
     let last = F::Index::RANK - 1;
     let mut left = positions.len();

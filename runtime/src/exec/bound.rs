@@ -55,7 +55,7 @@ pub(crate) struct Operand<E: Backend> {
     pub kind: Kind,
     /// Its place among the parameters after the index.
     pub position: u16,
-    /// It is a slice of which the CPU's code gets only the element at its index.
+    /// It is a slice of which the CPU's code gets only the elements at its thread's indices.
     pub is_narrowed: bool,
 }
 

@@ -3,11 +3,12 @@
 //! Tests run in debug builds, where a call or a large copy costs more than a small kernel. So
 //! `move_to` calls only what is always inlined, and builds the arguments in their final place.
 
+use std::ops::Range;
 use std::{array, hint, ptr, slice};
 
 use super::Domain;
 use crate::kernel::param::{
-    AtIndex, Atomics, Cells, Own, OwnRead, Param, Row, Scatters, Slice, SliceAtIndex, Uniform,
+    Atomics, Cells, Own, OwnRead, Param, Row, Scatters, Slice, SliceAtIndex, SlicePart, Uniform,
 };
 use crate::kernel::{Atomic, Data, Element, Grid, Number, Scatter, element};
 
@@ -55,13 +56,17 @@ pub(crate) trait OnHost: Param {
 
     fn load(places: &mut slice::Iter<'_, Place>, words: &mut slice::Iter<'_, u64>) -> Self::Loaded;
 
+    /// Cuts each narrowed slice down to the indices, along the first axis, that the calls will have.
+    #[inline(always)]
+    fn narrow(_: &mut Self::Loaded, _: &Range<usize>) {}
+
     /// A closure's view of rank 1, and the size of its elements.
     #[inline(always)]
     fn lone_output(_: &mut Self::Loaded) -> Option<(&mut Place, usize)> {
         None
     }
 
-    /// Whether the views hold all that the body is likely to read: a slice's element at the index,
+    /// Asked before `narrow`. Whether the views hold all that the body is likely to read: a slice's element at the index,
     /// and a grid's with its neighbours.
     #[inline(always)]
     fn reach(_: &Self::Loaded, _: &Domain) -> bool {
@@ -71,7 +76,7 @@ pub(crate) trait OnHost: Param {
     /// Writes the argument, if it is the same for every index. No argument needs a drop.
     ///
     /// # Safety
-    /// The views are claimed while the argument lives.
+    /// The views are claimed while the argument lives, and `narrow` has had this thread's indices.
     #[inline(always)]
     unsafe fn bind(_: &Self::Loaded, _: *mut Self::Host<'_>) {}
 
@@ -159,23 +164,6 @@ views! {
         {}
     }
 
-    impl[T: Element] SliceAtIndex<T> {
-        bind: |place| AtIndex { element: None, len: place.extents[0] };
-        move_to: |place, at, to| if const { REACHED > 0 } || at[0] < place.extents[0] {
-            (*to).element = Some(&*element!(place.first as *const T, at[0]));
-        } else {
-            (*to).element = None;
-        };
-        {
-            const MAY_FALL_SHORT: bool = true;
-
-            #[inline(always)]
-            fn reach(place: &Place, domain: &Domain) -> bool {
-                domain.end(0) <= place.extents[0]
-            }
-        }
-    }
-
     impl[T: Element, const R: usize] Cells<T, R> {
         bind: |place| {
             let leading = |all: [usize; 3]| array::from_fn(|axis| all[axis]);
@@ -203,6 +191,64 @@ views! {
     impl[T: Number] Scatters<T> {
         bind: |place| Scatter::new(place.first.cast(), place.extents[0], place.is_private);
         {}
+    }
+}
+
+/// Where a narrowed slice lies.
+#[derive(Clone, Copy)]
+pub(crate) struct Stretch<T> {
+    first: *const T,
+    start: usize,
+    len: usize,
+}
+
+impl<T: Element> OnHost for SliceAtIndex<T> {
+    type Loaded = Stretch<T>;
+
+    const MAY_FALL_SHORT: bool = true;
+
+    #[inline(always)]
+    fn load(places: &mut slice::Iter<'_, Place>, _: &mut slice::Iter<'_, u64>) -> Stretch<T> {
+        let place = places.next().expect("each view has a place");
+        Stretch { first: place.first.cast(), start: 0, len: place.extents[0] }
+    }
+
+    /// A slice that is too short stays whole, so that a fault names its length.
+    #[inline(always)]
+    fn narrow(slice: &mut Stretch<T>, indices: &Range<usize>) {
+        if indices.end <= slice.len {
+            let (start, len) = (indices.start, indices.end - indices.start);
+            *slice = Stretch { first: slice.first.wrapping_add(start), start, len };
+        }
+    }
+
+    #[inline(always)]
+    fn reach(slice: &Stretch<T>, domain: &Domain) -> bool {
+        domain.end(0) <= slice.len
+    }
+
+    #[inline(always)]
+    unsafe fn bind(slice: &Stretch<T>, to: *mut Self::Host<'_>) {
+        // SAFETY: `to` is writable, and the stretch lies within a claimed view. Fusion lets another
+        // launch write that view only at its own indices, so not this thread's now. Such a launch
+        // was checked to fit the view, so a stretch that stayed whole has no writer.
+        unsafe {
+            let elements = slice::from_raw_parts(slice.first, slice.len);
+            *to = SlicePart { elements, start: slice.start };
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn move_to<const REACHED: usize>(
+        slice: &Stretch<T>,
+        at: &[usize; 3],
+        _: *mut Self::Host<'_>,
+    ) {
+        if const { REACHED > 0 && IS_OPTIMISED } {
+            // SAFETY: `reach` found the domain within the view, so `narrow` cut it to indices that
+            // include `at`. This takes the bounds check out of `x[i]`.
+            unsafe { hint::assert_unchecked(at[0].wrapping_sub(slice.start) < slice.len) };
+        }
     }
 }
 
@@ -262,6 +308,12 @@ impl<First: OnHost, Rest: OnHost> OnHost for (First, Rest) {
     #[inline(always)]
     fn load(places: &mut slice::Iter<'_, Place>, words: &mut slice::Iter<'_, u64>) -> Self::Loaded {
         (First::load(places, words), Rest::load(places, words))
+    }
+
+    #[inline(always)]
+    fn narrow((first, rest): &mut Self::Loaded, indices: &Range<usize>) {
+        First::narrow(first, indices);
+        Rest::narrow(rest, indices);
     }
 
     #[inline(always)]

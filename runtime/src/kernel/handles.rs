@@ -11,11 +11,10 @@ use bytemuck::cast;
 
 use super::number::{Number, maximum, minimum};
 
-/// Panics as indexing a slice does.
 #[cold]
 #[inline(never)]
 #[track_caller]
-pub fn out_of_range(index: usize, len: usize) -> ! {
+fn out_of_range(index: usize, len: usize) -> ! {
     panic!("index out of bounds: the len is {len} but the index is {index}")
 }
 

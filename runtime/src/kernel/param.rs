@@ -2,7 +2,6 @@
 
 use std::marker::PhantomData;
 
-pub use super::handles::out_of_range;
 use super::ir::Type;
 use super::{Atomic, Data, Element, Grid, Index, Number, Scatter};
 
@@ -105,7 +104,7 @@ pub struct SliceAtIndex<T>(PhantomData<T>);
 impl<T> Sealed for SliceAtIndex<T> {}
 
 impl<T: Element> Param for SliceAtIndex<T> {
-    type Host<'a> = AtIndex<'a, T>;
+    type Host<'a> = SlicePart<'a, T>;
 
     fn describe(all: &mut Vec<Description>) {
         Slice::<T>::describe(all);
@@ -113,18 +112,10 @@ impl<T: Element> Param for SliceAtIndex<T> {
 }
 
 /// All that a [`SliceAtIndex`] lets the CPU's code reach.
-#[derive(Clone, Copy)]
-pub struct AtIndex<'a, T> {
-    /// `None` if the index is out of range.
-    pub element: Option<&'a T>,
-    pub len: usize,
-}
-
-impl<'a, T> AtIndex<'a, T> {
-    #[inline(always)]
-    pub fn new(slice: &'a [T], index: usize) -> Self {
-        Self { element: slice.get(index), len: slice.len() }
-    }
+pub struct SlicePart<'a, T> {
+    pub elements: &'a [T],
+    /// The index of the first of them.
+    pub start: usize,
 }
 
 impl Sealed for () {}
