@@ -221,7 +221,7 @@ fn within_a_minute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static)
     receiver.recv_timeout(Duration::from_secs(60)).expect("it should finish")
 }
 
-#[test]
+#[wakeline::test]
 fn a_worker_that_a_closure_waits_for_gives_up_on_the_launch_s_view() {
     for is_in_a_graph in [false, true] {
         within_a_minute(move || {
@@ -238,7 +238,7 @@ fn a_worker_that_a_closure_waits_for_gives_up_on_the_launch_s_view() {
     }
 }
 
-#[test]
+#[wakeline::test]
 fn a_closure_gets_its_pool_back_from_jobs_that_wait_for_its_view() -> Result<()> {
     let found = within_a_minute(|| {
         let (exec, pool, arrived) = (Cpu::in_pool(pool(1)), pool(2), Arc::new(AtomicUsize::new(0)));
@@ -256,7 +256,7 @@ fn a_closure_gets_its_pool_back_from_jobs_that_wait_for_its_view() -> Result<()>
     Ok(())
 }
 
-#[test]
+#[wakeline::test]
 fn workers_take_turns_with_closures_that_end() -> Result<()> {
     let exec = Cpu::in_pool(pool(2));
     let y = exec.view::<u64>("y", 50)?;
@@ -266,7 +266,7 @@ fn workers_take_turns_with_closures_that_end() -> Result<()> {
     Ok(())
 }
 
-#[test]
+#[wakeline::test]
 fn a_scan_s_closure_may_let_its_worker_take_other_jobs() -> Result<()> {
     const LEN: usize = 100_000;
     let sums = within_a_minute(|| {
