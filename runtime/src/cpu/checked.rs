@@ -5,7 +5,7 @@ use std::iter;
 use super::pass::Pass;
 use super::{reduce, scan};
 use crate::exec::{Function, Words};
-use crate::kernel::checked::{Checked, exact, if_exact};
+use crate::kernel::checked::{Checked, exact};
 use crate::kernel::param::Param;
 use crate::kernel::{Data, Program, Reducer};
 
@@ -51,10 +51,13 @@ pub(super) unsafe fn scan<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
     Words::new()
 }
 
+/// The value, if it is the true one. Otherwise the pass fails.
 #[inline(always)]
-fn result<T: Data>(pass: &Pass<'_>, join: (T, T)) -> Option<T> {
-    if_exact(join).or_else(|| {
+fn result<T: Data>(pass: &Pass<'_>, (value, excess): (T, T)) -> Option<T> {
+    let mut bits = 0;
+    excess.to_bits(&mut |_, word| bits |= word);
+    if bits != 0 {
         pass.fail_by_overflow();
-        None
-    })
+    }
+    (bits == 0).then_some(value)
 }

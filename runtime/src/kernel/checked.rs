@@ -22,14 +22,6 @@ pub(crate) fn exact<T: Data>(value: T) -> (T, T) {
     (value, T::from_bits(&mut |_| 0))
 }
 
-/// The value, if it is the true one.
-#[inline(always)]
-pub(crate) fn if_exact<T: Data>((value, excess): (T, T)) -> Option<T> {
-    let mut bits = 0;
-    excess.to_bits(&mut |_, word| bits |= word);
-    (bits == 0).then_some(value)
-}
-
 impl<R: Reducer<T>, T: Data> Reducer<(T, T)> for Checked<R> {
     const COMMUTATIVE: bool = R::COMMUTATIVE;
 
