@@ -57,6 +57,10 @@ fn a_damaged_journal_is_passed_over() {
 /// Windows lets no one else write to the file.
 #[cfg(unix)]
 mod rotation {
+    use std::cell::RefCell;
+
+    use serde_json::json;
+
     use super::*;
 
     /// A program whose ten events are all in the file itself.
@@ -109,6 +113,48 @@ mod rotation {
         assert_eq!(program.finish(), "");
         let trace = Trace::load(path).unwrap();
         assert_eq!(trace.loss().before + trace.len() as u64, 20_010);
+    }
+
+    #[test]
+    fn a_file_that_starts_again_while_it_is_loaded_is_read_again() {
+        thread_local!(static ROTATIONS: RefCell<Vec<(PathBuf, String)>> = RefCell::default());
+
+        /// Loading a file's first event rotates the file.
+        #[derive(Event, Debug, Clone, serde::Deserialize)]
+        struct Tick {
+            #[serde(deserialize_with = "rotate")]
+            number: u64,
+        }
+
+        fn rotate<'de, D: serde::Deserializer<'de>>(input: D) -> Result<u64, D::Error> {
+            let number = serde::Deserialize::deserialize(input)?;
+            if number % 100_000 == 0
+                && let Some((path, text)) = ROTATIONS.with_borrow_mut(Vec::pop)
+            {
+                fs::write(path, text).unwrap();
+            }
+            Ok(number)
+        }
+
+        // All the lines are equally long, so pieces of two files join without damage.
+        let text = |before: u64| {
+            let first = json!({ "format": "wakeline-trace", "version": 2, "before": before });
+            let line = |number| format!(r#"{{"thread":0,"a::Tick":{{"number":{number}}}}}"#);
+            let lines = (before..before + 10_000).map(line);
+            String::from_iter([first.to_string()].into_iter().chain(lines).map(|it| it + "\n"))
+        };
+        let (_folder, path) = fresh_path();
+        let load = |rotations: u64| {
+            fs::write(&path, text(100_000)).unwrap();
+            let later = (2..2 + rotations).rev().map(|it| (path.clone(), text(it * 100_000)));
+            ROTATIONS.set(later.collect());
+            Trace::loader().with::<Tick>().load(&path)
+        };
+        let trace = load(1).unwrap();
+        let ticks = trace.only::<Tick>();
+        assert_eq!([ticks[0].number, ticks[9_999].number], [200_000, 209_999]);
+        assert_eq!(trace.loss().before, 200_000);
+        assert_says(load(8).unwrap_err(), "the file was rewritten each time that it was read");
     }
 
     #[test]

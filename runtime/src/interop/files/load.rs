@@ -3,10 +3,10 @@
 use std::any::type_name;
 use std::collections::HashMap;
 use std::fs::{File, Metadata};
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read, Seek};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -29,6 +29,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// In nanoseconds, 146 years. The difference of any two times then fits an `i64`.
 const LATEST_TIME: u64 = 1 << 62;
+/// How often a file is read before giving up on one that keeps being rewritten.
+const MOST_READS: u32 = 4;
 
 impl Trace {
     /// Reads a trace file. Built-in events load typed, and a user's as [`UntypedEvent`]s.
@@ -101,21 +103,7 @@ impl TraceLoader {
     /// Those of [`Trace::load`], and [`ErrorKind::InvalidData`] if an event does not fit its type.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Trace> {
         let path = path.as_ref();
-        let read = || {
-            let file = File::open(path).map_err(io_error)?;
-            match journal::recover(path, &file) {
-                Some((len, rest)) => self.read(file.take(len).chain(&rest[..])),
-                None => self.read(file),
-            }
-        };
-        let edition = || {
-            let file = path.metadata().ok().filter(Metadata::is_file)?;
-            Some((file.len(), file.modified().ok()))
-        };
-        // A file that was written again while we read it looks damaged.
-        let before = edition();
-        let trace = read().or_else(|error| if edition() == before { Err(error) } else { read() });
-        trace.map_err(|error| error.context(format_args!("cannot load {path:?}")))
+        self.read_file(path).map_err(|error| error.context(format_args!("cannot load {path:?}")))
     }
 
     /// Like [`load`](Self::load), from any reader. It needs no buffer.
@@ -125,6 +113,30 @@ impl TraceLoader {
     /// As for [`load`](Self::load).
     pub fn read(&self, mut input: impl Read) -> Result<Trace> {
         self.read_lines(&mut input)
+    }
+
+    /// A file that is rewritten during a read gives pieces of two traces, which may join without damage.
+    fn read_file(&self, path: &Path) -> Result<Trace> {
+        let mut reads = 0;
+        loop {
+            let file = File::open(path).map_err(io_error)?;
+            let Some(before) = FileState::of(&file) else { return self.read(file) };
+            let trace = match journal::recover(path, &file) {
+                Some((len, rest)) => self.read((&file).take(len).chain(&rest[..])),
+                None => self.read(&file),
+            };
+            let is_sound = |after: FileState| {
+                after == before || (trace.is_ok() && after.is_extension_of(&before))
+            };
+            if FileState::of(&file).is_some_and(is_sound) {
+                return trace;
+            }
+            reads += 1;
+            if reads == MOST_READS {
+                let problem = "the file was rewritten each time that it was read";
+                return trace.and(Err(Error::new(ErrorKind::Io, problem)));
+            }
+        }
     }
 
     fn read_lines(&self, input: &mut dyn Read) -> Result<Trace> {
@@ -143,6 +155,33 @@ impl TraceLoader {
         })?;
         let empty = || Error::new(ErrorKind::InvalidData, "the file is empty");
         loading.map(Loading::finish).ok_or_else(empty)
+    }
+}
+
+/// What tells a file that has grown from one that was rewritten.
+#[derive(PartialEq)]
+struct FileState {
+    /// A streamed trace that starts again has another `before` or another `start` here.
+    first_line: Vec<u8>,
+    len: u64,
+    modified: Option<SystemTime>,
+}
+
+impl FileState {
+    /// Leaves the file at its start. `None` for a pipe or a device, which cannot be read twice.
+    fn of(mut file: &File) -> Option<Self> {
+        let metadata = file.metadata().ok().filter(Metadata::is_file)?;
+        let mut first_line = Vec::new();
+        file.rewind().ok()?;
+        let read = BufReader::new(file.take(4096)).read_until(b'\n', &mut first_line);
+        file.rewind().and(read).ok()?;
+        Some(Self { first_line, len: metadata.len(), modified: metadata.modified().ok() })
+    }
+
+    fn is_extension_of(&self, earlier: &Self) -> bool {
+        !self.first_line.is_empty()
+            && self.first_line == earlier.first_line
+            && self.len >= earlier.len
     }
 }
 
