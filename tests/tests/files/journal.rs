@@ -54,6 +54,18 @@ fn a_damaged_journal_is_passed_over() {
     }
 }
 
+#[test]
+fn another_file_with_the_name_of_the_journal_is_kept() {
+    let (folder, path) = fresh_path();
+    let other = folder.path().join(".trace.jsonl.journal");
+    for text in ["notes".into(), "notes\n".repeat(1 << 18)] {
+        fs::write(&other, &text).unwrap();
+        run(program("everything").env("WAKELINE_TRACE", &path), 0);
+        assert!(fs::read_to_string(&other).is_ok_and(|found| found == text));
+        assert_eq!(Trace::load(&path).unwrap().len(), 16);
+    }
+}
+
 /// Windows lets no one else write to the file.
 #[cfg(unix)]
 mod rotation {

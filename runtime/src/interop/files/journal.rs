@@ -76,7 +76,9 @@ pub fn create(trace: &Path) -> io::Result<(Appender, Flusher)> {
         use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
         options.mode(trace.metadata()?.mode() & 0o444);
     }
-    let _ = fs::remove_file(&path);
+    if !holds_other_data(&path) {
+        let _ = fs::remove_file(&path);
+    }
     let mut name =
         Name { file: options.read(true).write(true).create_new(true).open(&path)?, path };
     // Writing the zeros makes a full disk an error now, and not a SIGBUS later.
@@ -84,6 +86,17 @@ pub fn create(trace: &Path) -> io::Result<(Appender, Flusher)> {
     let map = memmap2::MmapOptions::new().len(RING_AT + RING_BYTES).map_raw(&name.file)?;
     let mapping = Arc::new(Mapping { map, _name: name });
     Ok((Appender { mapping: Arc::clone(&mapping), written: 0, limit: 0 }, Flusher(mapping)))
+}
+
+/// A journal, even one whose writer died as it made it, has only zeros between its first two counters.
+fn holds_other_data(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = |file: File| file.take(FLUSHED as u64).read_to_end(&mut start);
+    if !path.is_file() || File::open(path).and_then(read).is_err() {
+        return false;
+    }
+    let counter_bytes = if start.len() == FLUSHED { size_of::<u64>() } else { 0 };
+    start[counter_bytes..].iter().any(|&byte| byte != 0)
 }
 
 fn path_for(trace: &Path) -> io::Result<PathBuf> {
