@@ -229,3 +229,25 @@ fn gpu_work_is_on_its_instances_track_and_on_the_hosts_clock() {
         assert!(solve_began < start && length > 0.0 && start + length < last_launch, "{slices:?}");
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_exit_handler_from_before_the_first_event_is_heard() {
+    const IS_CHILD: &str = "EMITS_AT_EXIT";
+
+    extern "C" fn emit_late() {
+        emit(ProfileEvent { name: "late".into() });
+    }
+
+    if std::env::var_os(IS_CHILD).is_some() {
+        // SAFETY: the handler is a safe function that takes no arguments.
+        unsafe { libc::atexit(emit_late) };
+        return emit(ProfileEvent { name: "early".into() });
+    }
+    let (_folder, path) = fresh_path();
+    let mut child = Command::new(std::env::current_exe().unwrap());
+    child.arg("an_exit_handler_from_before_the_first_event_is_heard");
+    run(child.env(IS_CHILD, "1").env("WAKELINE_TRACE", &path), 0);
+    let trace = Trace::load(path).unwrap();
+    contains_exactly!(trace, [ProfileEvent { name: "early" }, ProfileEvent { name: "late" }]);
+}

@@ -65,6 +65,27 @@ pub fn start_from_environment() {
     }
 }
 
+/// Exit handlers and the destructors of C++ statics may emit, so the trace ends as late as it can.
+fn finish_at_exit() {
+    extern "C" fn finish() {
+        Stream::get().iter().for_each(|stream| stream.finish());
+    }
+
+    #[cfg(target_os = "linux")]
+    {
+        // SAFETY: this section is a list of functions that take no arguments, and this is one. The C
+        // library calls them after the program's exit handlers, however early those were registered.
+        #[unsafe(link_section = ".fini_array")]
+        #[used]
+        static FINISH: extern "C" fn() = finish;
+
+        // The linker drops an object file that nothing refers to.
+        std::hint::black_box(&raw const FINISH);
+    }
+    #[cfg(not(target_os = "linux"))]
+    at_exit(finish);
+}
+
 struct Feed(&'static Stream);
 
 impl Listener for Feed {
@@ -93,10 +114,6 @@ impl Listener for Feed {
 impl Stream {
     /// The process's stream, which the first call opens. `None` if it has none.
     pub fn start(is_kokkos: bool) -> Option<&'static Self> {
-        extern "C" fn finish() {
-            Stream::get().iter().for_each(|stream| stream.finish());
-        }
-
         /// A child of `fork` shares the file, and must leave it alone.
         #[cfg(unix)]
         extern "C" fn disown() {
@@ -107,7 +124,7 @@ impl Stream {
 
         let stream = STREAM.get_or_init(|| Self::open(is_kokkos)).as_ref()?;
         stream.helper.get_or_init(|| {
-            at_exit(finish);
+            finish_at_exit();
             #[cfg(windows)]
             crate::interop::exit::at_shutdown(|| {
                 // If a thread was killed as it wrote, the trace stays cut short and keeps its journal.
