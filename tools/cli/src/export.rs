@@ -23,13 +23,28 @@ pub struct Args {
 pub fn run(args: Args) -> Result {
     let traces = args.traces.iter().map(|path| load(path)).collect::<Result<Vec<_>>>()?;
     let output = args.output.unwrap_or_else(|| default_output(&args.traces[0]));
-    if output.as_os_str() == "-" {
+    if output.as_os_str() == "-" || is_standard_output(&output) {
         return Ok(write_chrome_trace(&traces, io::stdout().lock())?);
     }
     check_replaceable(&output, Kind::ChromeTrace)?;
     let write = || -> Result { Ok(write_chrome_trace(&traces, File::create(&output)?)?) };
     write().map_err(|error| format!("cannot write {output:?}: {error}"))?;
     crate::print(format_args!("wrote {output:?}; open it in Perfetto\n"))
+}
+
+/// Whether `path` is another name for `-`, such as `/dev/stdout`. A message there would spoil the JSON.
+#[cfg(unix)]
+fn is_standard_output(path: &Path) -> bool {
+    use std::os::{fd::AsFd, unix::fs::MetadataExt};
+
+    let identity = |file: std::fs::Metadata| (file.dev(), file.ino());
+    let stdout = io::stdout().as_fd().try_clone_to_owned().and_then(|it| File::from(it).metadata());
+    stdout.is_ok_and(|stdout| path.metadata().is_ok_and(|it| identity(it) == identity(stdout)))
+}
+
+#[cfg(not(unix))]
+fn is_standard_output(_: &Path) -> bool {
+    false
 }
 
 /// Any other extension stays, since it may be all that tells two traces apart, as in `run.0` and `run.1`.

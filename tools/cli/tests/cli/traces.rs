@@ -156,6 +156,18 @@ fn export_merges_files_and_never_overwrites_one() {
     assert_fails(&folder, "export a.jsonl -o absent/view", "cannot write \"absent/view\"");
 }
 
+#[cfg(unix)]
+#[test]
+fn an_export_to_the_path_of_the_standard_output_is_only_json() {
+    let folder = folder(&[("a.jsonl", &trace(&[axpy(1)]))]);
+    let json = output(&folder, "export a.jsonl -o -");
+    assert_eq!(output(&folder, "export a.jsonl -o /dev/stdout"), json);
+    let redirected = folder.path().join("redirected");
+    let mut export = wakeline(&folder, "export a.jsonl -o /dev/stdout");
+    assert!(export.stdout(fs::File::create(&redirected).unwrap()).status().unwrap().success());
+    assert_eq!(fs::read_to_string(redirected).unwrap(), json);
+}
+
 #[test]
 fn an_export_replaces_only_an_export() {
     let text = trace(&[axpy(1)]);
