@@ -1,6 +1,7 @@
 //! The child leads a process group, and waits for a lock that its parent holds for as long as it lives.
 
 use std::fs::File;
+use std::mem::MaybeUninit;
 use std::os::unix::process::CommandExt;
 use std::process::{self, Command, ExitStatus};
 use std::{io, thread};
@@ -8,9 +9,22 @@ use std::{io, thread};
 pub fn run(command: &mut Command, journal: &File) -> io::Result<ExitStatus> {
     journal.lock()?;
     let mut child = command.process_group(0).spawn()?;
-    let status = child.wait()?;
+    await_end(child.id())?;
     kill_group(child.id());
-    Ok(status)
+    child.wait()
+}
+
+/// Waits for a child but does not reap it, so that no other process gets its number yet.
+fn await_end(child: u32) -> io::Result<()> {
+    let (mut info, flags) = (MaybeUninit::zeroed(), libc::WEXITED | libc::WNOWAIT);
+    // SAFETY: the pointer is to room for one `siginfo_t`, which is all that the call writes.
+    while unsafe { libc::waitid(libc::P_PID, child as libc::id_t, info.as_mut_ptr(), flags) } != 0 {
+        let error = io::Error::last_os_error();
+        if error.kind() != io::ErrorKind::Interrupted {
+            return Err(error);
+        }
+    }
+    Ok(())
 }
 
 /// `journal` is a handle of the child's own. The system releases the parent's lock however it ends.
@@ -27,7 +41,7 @@ pub fn follow_parent(journal: File) {
 }
 
 fn kill_group(leader: u32) {
-    // SAFETY: the call takes no pointer. The group is the test's own, and its number is not given out
-    // again while any process that the test started is still in it.
+    // SAFETY: the call takes no pointer. The group is the test's own, since its leader has not been
+    // reaped.
     unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
 }

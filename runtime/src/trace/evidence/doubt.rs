@@ -18,7 +18,7 @@ pub struct Doubt {
 
 impl Doubt {
     pub(super) fn of_loss(loss: Loss) -> Self {
-        let close = "close each region and span before the recording ends; or, ";
+        let close = "if a region or a span was still open, close it first; ";
         let cure = format!("{}{VOUCH}", if loss.cut_short { close } else { "" });
         Self { problem: Loss { unopened: false, ..loss }.to_string(), cure }
     }
