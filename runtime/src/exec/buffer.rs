@@ -5,8 +5,9 @@ use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
 use super::holders::Holders;
-use super::order::{self, Uses};
+use super::order;
 use super::stall::Closures;
+use super::uses::Uses;
 use super::{Backend, Layout, Placement, layout};
 use crate::events::Allocation;
 use crate::kernel::Element;
@@ -30,6 +31,8 @@ pub(crate) struct Buffer<E: Backend> {
 pub(crate) struct Window<E: Backend> {
     pub buffer: Arc<Buffer<E>>,
     pub layout: Layout,
+    /// Whether it has all the allocation's elements.
+    is_whole: bool,
 }
 
 impl<E: Backend> Window<E> {
@@ -68,11 +71,22 @@ impl<E: Backend> Window<E> {
         });
         let heard_by = allocated(|| buffer.describe(0, layout.len()));
         Arc::get_mut(&mut buffer).expect("it is not shared yet").allocated = heard_by;
-        Ok(Self { buffer, layout })
+        Ok(Self { buffer, layout, is_whole: true })
     }
 
     pub fn with_layout(&self, layout: Layout) -> Self {
-        Self { buffer: Arc::clone(&self.buffer), layout }
+        Self { buffer: Arc::clone(&self.buffer), layout, is_whole: layout.len() == self.buffer.len }
+    }
+
+    /// Its layout, unless it is the whole allocation.
+    #[inline]
+    pub fn part(&self) -> Option<&Layout> {
+        (!self.is_whole).then_some(&self.layout)
+    }
+
+    /// The instance that copies it when the program names none.
+    pub fn last_writer(&self) -> E {
+        self.buffer.uses.last_writer(self.part())
     }
 
     /// Whether both name the same elements by the same indices.

@@ -1,6 +1,7 @@
 //! Copies between views, and between a view and the host.
 
 use std::any::Any;
+use std::iter;
 use std::ops::Range;
 use std::ptr::NonNull;
 
@@ -93,7 +94,7 @@ pub(super) fn deep_copy<T: Element, To: ExecutionSpace, From: ExecutionSpace, co
     from: &View<T, From, R>,
 ) -> Result<()> {
     fn runner<E: Backend>(exec: &dyn Any, window: &Window<E>) -> E {
-        exec.downcast_ref().cloned().unwrap_or_else(|| window.buffer.uses.last_writer())
+        exec.downcast_ref().cloned().unwrap_or_else(|| window.last_writer())
     }
 
     if let Some(from) = (from as &dyn Any).downcast_ref() {
@@ -122,7 +123,7 @@ struct HostSide<'a, H: Backend> {
 impl<'a, H: Backend> HostSide<'a, H> {
     fn of(exec: &impl Backend, window: &'a Window<H>, access: Access) -> Result<Self> {
         // Host work has finished by now, so this wait only shows the order in the trace.
-        window.buffer.uses.precede(exec.instance(), access, |_| Ok(()))?;
+        order::precede(window, access, exec.instance(), |_| Ok(()))?;
         let elements = window.on_host().expect("of two spaces, one is the host");
         Ok(Self { elements, view: Some((window, access)) })
     }
@@ -167,21 +168,21 @@ unsafe fn upload<E: Backend>(
     from: &HostSide<'_, impl Backend>,
 ) -> Result<()> {
     let staging = exec.stage(to).map_err(cannot_copy)?;
-    let touches = [(&*to.buffer, Access::Write)];
+    let uses = (&[(&*to.buffer, Access::Write)][..], iter::once((to, Access::Write)));
     let begin = || begin_copy(exec, || (to.describe(), from.describe()));
     // SAFETY: both sides are claimed and ordered, or `from` is a slice that nothing writes. They
     // are equally long, and `staging` was made for `to`.
     let copy = || from.claimed(|from| unsafe { exec.upload(to, from, staging) });
     if to.layout.len() <= to.chunk_len() {
-        order::enqueue(exec, &touches, begin, cannot_copy, copy)?;
+        order::enqueue(exec, uses, begin, cannot_copy, copy)?;
         exec.instance().weigh_memory(to.layout.len() * to.buffer.element_bytes);
         return Ok(());
     }
     // A staging block is filled again only when the device has read it, and so has run all before.
-    to.buffer.uses.precede(exec.instance(), Access::Write, |user| exec.follow(user))?;
+    order::precede(to, Access::Write, exec.instance(), |user| exec.follow(user))?;
     let _copy = begin();
     order::fence_after(exec, &to.buffer.label, FenceCause::Upload, || {
-        order::with_claims(exec, &touches, cannot_copy, copy)
+        order::with_claims(exec, uses, cannot_copy, copy)
     })
 }
 
@@ -193,13 +194,14 @@ unsafe fn download<E: Backend>(
     from: &Window<E>,
 ) -> Result<()> {
     let staging = exec.stage(from).map_err(cannot_copy)?;
-    from.buffer.uses.precede(exec.instance(), Access::Read, |writer| exec.follow(writer))?;
+    order::precede(from, Access::Read, exec.instance(), |writer| exec.follow(writer))?;
     let _copy = begin_copy(exec, || (to.describe(), from.describe()));
     // SAFETY: both sides are claimed and ordered, or `to` is a slice that nothing else uses. They
     // are equally long, and `staging` was made for `from`.
     let copy = || to.claimed(|to| unsafe { exec.download(to, from, staging) });
+    let uses = (&[(&*from.buffer, Access::Read)][..], iter::once((from, Access::Read)));
     order::fence_after(exec, &from.buffer.label, FenceCause::ReadBack, || {
-        order::with_claims(exec, &[(&*from.buffer, Access::Read)], cannot_copy, copy)
+        order::with_claims(exec, uses, cannot_copy, copy)
     })
 }
 
@@ -235,7 +237,7 @@ impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
     pub fn copy_to(&self, elements: &mut [T]) -> Result<()> {
         let host = self.slice_side(NonNull::from(elements))?;
         // SAFETY: the slice has the right length, and is borrowed mutably.
-        unsafe { download(&self.window.buffer.uses.last_writer(), &host, &self.window) }
+        unsafe { download(&self.window.last_writer(), &host, &self.window) }
     }
 
     /// Overwrites the elements from a slice, on the instance that last wrote them. The slice is free
@@ -248,7 +250,7 @@ impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
     pub fn copy_from(&self, elements: &[T]) -> Result<()> {
         let host = self.slice_side(NonNull::from(elements))?;
         // SAFETY: the slice has the right length, and is borrowed.
-        unsafe { upload(&self.window.buffer.uses.last_writer(), &self.window, &host) }
+        unsafe { upload(&self.window.last_writer(), &self.window, &host) }
     }
 
     fn slice_side(&self, slice: NonNull<[T]>) -> Result<HostSide<'_, E>> {

@@ -10,7 +10,7 @@ use super::buffer::Buffer;
 use super::claim::{RunningClosure, Touch};
 use super::fusion::Fusion;
 use super::launch::cannot_launch;
-use super::{Access, Backend, Launch, order};
+use super::{Access, Backend, Launch, Window, order};
 use crate::events::{GraphAddJoin, GraphAddNode, GraphCreate, GraphInstantiate, GraphSubmit};
 use crate::listen::{emit, emit_with, graph_submitted, is_timed, kernel_body, timed_pass};
 use crate::trace::{Trace, TraceBuilder};
@@ -65,8 +65,13 @@ struct Part<'a, E: Backend> {
     replay: Option<E::Replay>,
 }
 
-/// Each allocation once, in the order of first use, with its strongest access.
-struct Buffers<E: Backend>(Vec<(Arc<Buffer<E>>, Access)>);
+/// Each allocation and each view once, in the order of first use, with its strongest access.
+struct Buffers<E: Backend> {
+    allocations: Strongest<Buffer<E>>,
+    views: Strongest<Window<E>>,
+}
+
+type Strongest<T> = Vec<(Arc<T>, Access)>;
 
 impl<'a, E: Backend> Description<'a, E> {
     pub const ROOT: usize = 0;
@@ -185,21 +190,35 @@ impl<'a, E: Backend> Schedule<'a, E> {
 
 impl<E: Backend> Buffers<E> {
     fn of<'l, 'a: 'l>(launches: impl IntoIterator<Item = &'l Box<Launch<'a, E>>>) -> Self {
-        let mut buffers = Vec::<(Arc<Buffer<E>>, Access)>::new();
-        let mut places = HashMap::<_, _, foldhash::fast::FixedState>::default();
-        for (window, access) in launches.into_iter().flat_map(|launch| launch.windows()) {
-            let at = *places.entry(Arc::as_ptr(&window.buffer)).or_insert_with(|| {
-                buffers.push((Arc::clone(&window.buffer), access));
-                buffers.len() - 1
-            });
-            buffers[at].1 = buffers[at].1.max(access);
-        }
-        Self(buffers)
+        let all = Vec::from_iter(launches.into_iter().flat_map(|launch| launch.windows()));
+        let views = strongest(all, |view| (Arc::as_ptr(&view.buffer), view.part().copied()));
+        let buffers = views.iter().map(|(view, access)| (&view.buffer, *access));
+        Self { allocations: strongest(buffers, Arc::as_ptr), views }
     }
 
     fn touches(&self) -> Vec<Touch<'_, E>> {
-        self.0.iter().map(|(buffer, access)| (&**buffer, *access)).collect()
+        self.allocations.iter().map(|(buffer, access)| (&**buffer, *access)).collect()
     }
+
+    fn views(&self) -> impl order::Views<'_, E> {
+        self.views.iter().map(|(view, access)| (&**view, *access))
+    }
+}
+
+fn strongest<'t, T: 't, Key: std::hash::Hash + Eq>(
+    uses: impl IntoIterator<Item = (&'t Arc<T>, Access)>,
+    key: impl Fn(&Arc<T>) -> Key,
+) -> Strongest<T> {
+    let mut distinct = Strongest::new();
+    let mut places = HashMap::<_, _, foldhash::fast::FixedState>::default();
+    for (item, access) in uses {
+        let at = *places.entry(key(item)).or_insert_with(|| {
+            distinct.push((Arc::clone(item), access));
+            distinct.len() - 1
+        });
+        distinct[at].1 = distinct[at].1.max(access);
+    }
+    distinct
 }
 
 /// The labels of fused launches, as one name.
@@ -251,13 +270,18 @@ impl<'a, E: Backend> Instantiated<'a, E> {
         // SAFETY: both calls below claim and order the part's views.
         let mut run = |part: &Part<'a, E>| unsafe { part.run(exec, &mut answered) };
         if let [whole] = &self.parts[..] {
-            return order::enqueue(exec, &whole.buffers.touches(), begin, refused, || run(whole));
+            let uses = (&whole.buffers.touches()[..], whole.buffers.views());
+            return order::enqueue(exec, uses, begin, refused, || run(whole));
         }
         // The waits, and the refusal of a view that is in use, still come before the first node.
-        order::enqueue(exec, &self.buffers.touches(), begin, refused, || Ok(()))?;
+        let uses = (&self.buffers.touches()[..], self.buffers.views());
+        order::enqueue(exec, uses, begin, refused, || Ok(()))?;
         let _body = kernel_body();
-        (self.parts.iter())
-            .try_for_each(|it| order::with_claims(exec, &it.buffers.touches(), refused, || run(it)))
+        (self.parts.iter()).try_for_each(|it| {
+            order::with_claims(exec, (&it.buffers.touches(), it.buffers.views()), refused, || {
+                run(it)
+            })
+        })
     }
 }
 

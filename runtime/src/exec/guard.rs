@@ -7,7 +7,7 @@ use std::{fmt, slice};
 
 use super::claim;
 use super::holders::{Holder, Holders};
-use super::{Access, ExecutionSpace, View, invalid};
+use super::{Access, ExecutionSpace, View, invalid, order};
 use crate::Result;
 use crate::kernel::Element;
 
@@ -67,11 +67,11 @@ impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
             return Err(invalid(format_args!("{refused}: it has gaps between its rows")));
         }
         let first = NonNull::new(window.at(layout.offset).cast()).expect("it is allocated");
-        buffer.uses.finish(access, self.label())?;
+        order::finish(&self.window, access)?;
         claim::hold(Holder::HostSlice, &[(buffer, access)])?;
         let slice = HostSlice { first, len: layout.len(), holders: &buffer.holders, access };
         // Another thread may have launched before the hold.
-        buffer.uses.finish(access, self.label())?;
+        order::finish(&self.window, access)?;
         Ok(slice)
     }
 }

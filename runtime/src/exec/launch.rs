@@ -263,7 +263,8 @@ impl<E: Backend> Launch<'_, E> {
             // SAFETY: `enqueue` claims and orders the views.
             unsafe { exec.run(&[self], &prepared) }
         };
-        order::enqueue(exec, &touches, || self.begin(exec), refused, run)
+        let views = self.windows().map(|(window, access)| (&**window, access));
+        order::enqueue(exec, (&touches, views), || self.begin(exec), refused, run)
     }
 
     #[inline]

@@ -15,13 +15,16 @@ mod graph;
 mod guard;
 mod holders;
 mod host_arguments;
+mod instance;
 mod launch;
 mod layout;
+mod layout_map;
 mod order;
 mod outputs;
 mod space;
 mod stall;
 mod timer;
+mod uses;
 mod view;
 
 // Which of these are used depends on the spaces that are built.
@@ -37,9 +40,11 @@ pub(crate) use {
     graph::{Description, Instantiated, Schedule, prepare_pass},
     holders::Access,
     host_arguments::{OnHost, Place},
+    instance::{Instance, hand_over},
     launch::{Form, Launch, Typed},
     layout::Layout,
-    order::{FenceOnDrop, Instance, fence, fence_events, hand_over},
+    layout_map::LayoutMap,
+    order::{FenceOnDrop, fence, fence_events},
     outputs::Windows,
     public::*,
 };

@@ -269,7 +269,7 @@ pub trait ExecutionSpace: Backend + Debug {
         if self.id() == other.id() {
             return Ok(());
         }
-        order::hand_over(other.instance(), self.instance(), || self.follow(other))
+        super::hand_over(other.instance(), self.instance(), || self.follow(other))
     }
 
     /// A timer for this instance's work.

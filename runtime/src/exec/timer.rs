@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use super::instance::SUBMISSION_WEIGHT;
 use super::{Backend, order};
 use crate::events::FenceCause;
 use crate::{Error, ErrorKind, Result};
@@ -119,7 +120,7 @@ impl<E: Backend> Watch for OnSpace<E> {
     fn mark(&mut self, mark: Mark) {
         self.stamps[mark as usize] = Some(self.exec.stamp());
         self.stop_epoch = self.exec.instance().epoch();
-        self.exec.instance().weigh(order::SUBMISSION_WEIGHT);
+        self.exec.instance().weigh(SUBMISSION_WEIGHT);
     }
 
     fn elapsed(&self) -> Result<Duration> {

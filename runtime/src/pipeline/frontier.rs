@@ -1,6 +1,7 @@
 //! The instances whose work the next stage must come after.
 
 use std::any::Any;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -73,13 +74,18 @@ impl Frontier {
         Ok(())
     }
 
-    pub fn include(&mut self, other: Self) {
-        for (queue, epoch) in other.0 {
-            match self.0.iter_mut().find(|(known, _)| known.state().id == queue.state().id) {
-                Some((_, latest)) => *latest = epoch.max(*latest),
-                None => self.0.push((queue, epoch)),
-            }
+    /// The work of all these, with each instance once.
+    pub fn union(all: Vec<Self>) -> Self {
+        let mut union = Self::default();
+        let mut places = HashMap::<_, _, foldhash::fast::FixedState>::default();
+        for (queue, epoch) in all.into_iter().flat_map(|frontier| frontier.0) {
+            let at = *places.entry(queue.state().id).or_insert_with(|| {
+                union.0.push((queue, epoch));
+                union.0.len() - 1
+            });
+            union.0[at].1 = union.0[at].1.max(epoch);
         }
+        union
     }
 
     /// Makes the host wait for all of it, also past an error, and gives the first error.

@@ -3,51 +3,21 @@
 //! Number the launches twice: with branches taken first to last, and last to first. One launch comes
 //! before another exactly if both numberings say so. This keeps the check linear.
 
-use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
-
-use smallvec::SmallVec;
+use std::collections::HashMap;
 
 use super::node::AnyNode;
 use super::stage::Stage;
-use crate::exec::{Access, Layout};
+use crate::exec::{Access, LayoutMap};
 use crate::{Error, ErrorKind, Result};
 
 /// The uses of one view in one way, by the launch that is last in the mirrored numbering.
 struct Latest<'s> {
-    layout: &'s Layout,
-    access: Access,
     node: &'s dyn AnyNode,
     mirrored: usize,
 }
 
-/// The uses of one allocation, by a bound on the length of their span and then by its start. So a
-/// search passes over distant ones, however many blocks the allocation is cut into.
-#[derive(Default)]
-struct Uses<'s>(BTreeMap<usize, BTreeMap<usize, SmallVec<[Latest<'s>; 2]>>>);
-
-impl<'s> Uses<'s> {
-    /// All that overlap `layout`, and some that do not.
-    fn near(&self, layout: &Layout) -> impl Iterator<Item = &Latest<'s>> {
-        let Range { start, end } = layout.span();
-        (self.0.iter())
-            .flat_map(move |(&longest, by_start)| {
-                by_start.range(start.saturating_sub(longest)..end)
-            })
-            .flat_map(|(_, uses)| uses)
-    }
-
-    fn note(&mut self, latest: Latest<'s>) {
-        let span = latest.layout.span();
-        let by_start = self.0.entry(span.len().next_power_of_two()).or_default();
-        let uses = by_start.entry(span.start).or_default();
-        match uses.iter_mut().find(|it| it.access == latest.access && it.layout == latest.layout) {
-            Some(known) if known.mirrored > latest.mirrored => {}
-            Some(known) => *known = latest,
-            None => uses.push(latest),
-        }
-    }
-}
+/// The reads and the writes of one allocation, in the order of [`Access`].
+type Uses<'s> = [LayoutMap<Latest<'s>>; 2];
 
 pub(super) fn check(stages: &[Stage<'_>]) -> Result<()> {
     if stages.iter().all(|stage| stage.parts().is_empty()) {
@@ -59,20 +29,25 @@ pub(super) fn check(stages: &[Stage<'_>]) -> Result<()> {
     let mut race = None;
     for (node, mirrored) in numbered {
         node.visit_views(&mut |view| {
+            if view.layout.len() == 0 || race.is_some() {
+                return;
+            }
             let uses = allocations.entry(view.allocation).or_default();
-            let rival = uses.near(view.layout).find(|earlier| {
-                earlier.mirrored > mirrored
-                    && earlier.access.max(view.access) == Access::Write
-                    && earlier.layout.overlaps(view.layout)
-            });
+            let conflicting = &uses[usize::from(view.access == Access::Read)..];
+            let mut overlapping = conflicting.iter().flat_map(|it| it.overlapping(view.layout));
+            let rival = overlapping.find(|earlier| earlier.mirrored > mirrored);
+            drop(overlapping);
             if let Some(rival) = rival {
                 let (first, second, view) = (rival.node.label(), node.label(), view.label);
-                race.get_or_insert_with(|| format!(
+                race = Some(format!(
                     "{first:?} and {second:?} are in branches with no order between them, and one \
                      writes view {view:?} while the other uses it"
                 ));
             }
-            uses.note(Latest { layout: view.layout, access: view.access, node, mirrored });
+            let known = uses[view.access as usize].entry(view.layout, || Latest { node, mirrored });
+            if known.mirrored < mirrored {
+                *known = Latest { node, mirrored };
+            }
         });
     }
     race.map_or(Ok(()), |message| Err(Error::new(ErrorKind::Conflict, message)))

@@ -47,13 +47,12 @@ pub(super) fn run(
             Stage::Branches(branches) => {
                 // Waits come before any launch, or one branch would wait for another's work too.
                 branches.iter().try_for_each(|branch| await_start(branch, frontier))?;
-                let start = std::mem::take(frontier);
-                for branch in branches {
-                    let mut own = start.clone();
-                    let outcome = run(branch, &mut own, stop);
-                    frontier.include(own);
-                    outcome?;
-                }
+                let mut ends = Vec::new();
+                let outcome = branches
+                    .iter_mut()
+                    .try_for_each(|branch| run(branch, ends.push_mut(frontier.clone()), stop));
+                *frontier = Frontier::union(ends);
+                outcome?;
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Several instances, and several threads.
 
+use std::ops::Range;
 use std::thread;
 
 use wakeline::Result;
@@ -12,6 +13,9 @@ wakeline_tests::both_spaces!(
     a_view_brings_its_own_wait,
     readers_do_not_wait_for_each_other_but_a_writer_waits_for_all,
     an_earlier_fence_or_wait_makes_another_needless,
+    subviews_wait_only_for_uses_of_their_own_elements,
+    a_graph_waits_only_for_uses_of_its_own_subviews,
+    subviews_of_several_instances_are_ordered_with_the_whole,
     a_view_bounces_between_instances_with_no_fence,
     threads_launch_across_instances_in_opposite_orders,
     many_threads_make_and_drop_instances,
@@ -94,6 +98,76 @@ fn an_earlier_fence_or_wait_makes_another_needless<E: ExecutionSpace>(exec: &E) 
     assert_eq!(waits_after(&|| b.wait_for(&a))?, 0);
     assert_eq!(waits_after(&|| b.fence("the wrong one"))?, 1);
     assert_eq!(waits_after(&|| a.wait_for(&b))?, 1);
+    Ok(())
+}
+
+fn subviews_wait_only_for_uses_of_their_own_elements<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    #[kernel]
+    fn raise(_at: [usize; 2], y: &mut u64) {
+        *y += 1;
+    }
+
+    let [a, b] = exec.partition()?;
+    let in_turn = |first: [Range<usize>; 2], second: [Range<usize>; 2]| {
+        let y = exec.view_nd::<u64, 2>("y", [10, 10]).unwrap();
+        let launch = |on: &E, name, part| {
+            let part = y.subview(part).unwrap();
+            on.parallel_for(name, part.extents().map(|len| 0..len), raise(&part)).unwrap();
+            part.len() as u64
+        };
+        let (raised, trace) = record_with(|| launch(&a, "a", first) + launch(&b, "b", second));
+        assert_eq!(y.to_vec().unwrap().iter().sum::<u64>(), raised);
+        trace
+    };
+    let rows = [5, 4].map(|start| in_turn([0..5, 0..10], [start..10, 0..10]));
+    let columns = [5, 4].map(|start| in_turn([0..10, 0..5], [0..10, start..10]));
+    for [apart, overlapping] in [&rows, &columns] {
+        holds_only_for(apart, overlapping, |trace| {
+            concurrent!(trace, BeginParallelFor { name: "a" }, BeginParallelFor { name: "b" })
+        });
+    }
+    Ok(())
+}
+
+fn a_graph_waits_only_for_uses_of_its_own_subviews<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    let ([a, b], y) = (exec.partition()?, exec.view::<u64>("y", 3)?);
+    exec.fence("set up")?;
+    a.single("middle", add(&y.subview(1..2)?, 1))?;
+    let waits_at = |places: [usize; 2]| -> Result<usize> {
+        let [first, second] = places.map(|at| add(&y.subview(at..at + 1).unwrap(), 10));
+        let graph = b.graph_scheduler().schedule().single("", first).single("", second);
+        let mut graph = graph.instantiate()?;
+        Ok(Recorder::<Wait>::new().record(|| graph.submit().unwrap()).len())
+    };
+    assert_eq!((waits_at([0, 2])?, waits_at([0, 1])?), (0, 1));
+    assert_eq!(y.to_vec()?, [20, 11, 10]);
+    Ok(())
+}
+
+fn subviews_of_several_instances_are_ordered_with_the_whole<E: ExecutionSpace>(
+    exec: &E,
+) -> Result<()> {
+    let (instances, len) = (exec.partition::<3>()?, 3000);
+    let (x, y) = (exec.view::<u64>("x", len)?, exec.view::<u64>("y", len)?);
+    let (mut expected, mut random) = ([vec![0; len], vec![0; len]], 1_usize);
+    let mut below = |bound: usize| {
+        random = random.wrapping_mul(1_103_515_245).wrapping_add(12_345);
+        (random >> 16) % bound
+    };
+    for round in 0..300 {
+        let (count, on) = ([1000, 1000, 500, len][below(4)], &instances[below(3)]);
+        let [to, from] = [(); 2].map(|()| 500 * below((len - count) / 500 + 1));
+        let (written, read) = (below(2), [&x, &y]);
+        let (target, source) = (read[written], read[1 - written].subview(from..from + count)?);
+        on.parallel_for("", 0..count, reverse_plus_one(&target.subview(to..to + count)?, &source))?;
+        for i in 0..count {
+            expected[written][to + i] = expected[1 - written][from + count - 1 - i] + 1;
+        }
+        if round % 37 == 0 {
+            on.fence("lets finished uses be forgotten")?;
+        }
+    }
+    assert_eq!([x.to_vec()?, y.to_vec()?], expected);
     Ok(())
 }
 

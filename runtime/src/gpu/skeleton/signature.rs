@@ -46,7 +46,7 @@ impl Signature {
         let mut windows = SmallVec::<[&Window<E>; 6]>::new();
         let (mut views, mut passed) = (SmallVec::<[ViewShape; 6]>::new(), SmallVec::new());
         for operand in fused.iter().flat_map(|launch| &launch.arguments.views) {
-            let Window { buffer, layout } = &*operand.window;
+            let Window { buffer, layout, .. } = &*operand.window;
             let at =
                 windows.iter().position(|known| known.is(&operand.window)).unwrap_or_else(|| {
                     windows.push(&operand.window);
