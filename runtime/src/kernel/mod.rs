@@ -7,7 +7,7 @@
 #![cfg_attr(not(feature = "gpu"), allow(dead_code, unused_imports))]
 
 pub(crate) mod ir;
-mod meaning;
+pub(crate) mod meaning;
 
 mod data;
 mod handles;

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fmt::Display;
+use std::ops::Range;
 
 use super::{Block, Operation, Shader, Source, Statement, Type, Value, Variable};
 use crate::error::{Error, ErrorKind, Result};
@@ -23,6 +24,8 @@ pub(super) struct Builder {
     pub bounds: HashMap<u32, (i64, i64)>,
     /// A run of checks with one fault code, not yet recorded: the code, and whether all hold.
     pub checks: Option<(u32, Value)>,
+    /// The numbers of the values that were computed inside [`approximately`], in order.
+    approximate: Vec<Range<u32>>,
     statements: usize,
     refusal: Option<Error>,
 }
@@ -81,6 +84,26 @@ pub fn has_user_loops() -> bool {
 
 pub(crate) fn note_user_loop() {
     with(|builder| builder.shader.has_user_loops = true);
+}
+
+/// Lets the float operations in `compute` be the device's own, which may be a few units off in a
+/// quotient and may take subnormal numbers as zero.
+pub(crate) fn approximately<T>(compute: impl FnOnce() -> T) -> T {
+    let (start, outer) = with(|builder| (builder.shader.values, builder.approximate.len()));
+    let result = compute();
+    with(|builder| {
+        builder.approximate.truncate(outer);
+        builder.approximate.push(start..builder.shader.values);
+    });
+    result
+}
+
+pub(crate) fn is_approximate(value: Value) -> bool {
+    let Source::Computed(number) = value.source else { return false };
+    with(|Builder { approximate, .. }| {
+        let at = approximate.partition_point(|range| range.end <= number);
+        approximate.get(at).is_some_and(|range| range.contains(&number))
+    })
 }
 
 pub(super) fn push(statement: Statement) {

@@ -12,7 +12,7 @@ mod range;
 mod tree;
 mod value;
 
-pub(crate) use builder::refuse;
+pub(crate) use builder::{approximately, is_approximate, refuse};
 pub use builder::{build, has_user_loops, is_refused};
 pub(crate) use control::*;
 pub use control::{break_if, choose, for_range, if_then, repeat};
