@@ -60,6 +60,6 @@ pub fn check_loop_budget() {
     for_range(Value::u32(0), two, 1, |turn| turns.set(turns.get() * 3 + turn + 1));
     require(
         turns.get().equals(5),
-        "its loops took more than the 65,535 turns that this driver allows one thread",
+        "its loops took more than the 65,535 turns that this driver allows a group of neighbouring threads",
     );
 }
