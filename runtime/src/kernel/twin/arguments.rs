@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use super::slot::Slot;
 use super::val::{Shape, Val};
 use super::view::{Parameter, Storage, Usage, View, offset, widened};
 use crate::kernel::ir::{Type, Value, Variable};
@@ -14,6 +15,8 @@ use crate::kernel::param::{Description, Kind};
 #[derive(Debug, Clone)]
 pub enum Binding {
     Uniform(Vec<Value>),
+    /// A value whose scalars are in read-only memory from this address, each in a word of its own.
+    InMemory(Value),
     View {
         /// Of element 0, which must be readable even if the view is empty.
         address: Value,
@@ -71,6 +74,11 @@ fn bind(
 ) -> (Shape, Option<Rc<Parameter>>) {
     let (address, extents, strides, own, sums) = match binding {
         Binding::Uniform(values) => return (Shape::of(values), None),
+        &Binding::InMemory(base) => {
+            let slot =
+                |(&ty, k): (_, u32)| Slot::Memory { ty, base, offset: 8 * k, read_only: true };
+            return (Shape::Slots(param.types.iter().zip(0..).map(slot).collect()), None);
+        }
         Binding::View { address, extents, strides, own, sums } => {
             (*address, extents, strides, own.clone(), *sums)
         }

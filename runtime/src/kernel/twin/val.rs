@@ -47,6 +47,10 @@ impl Shape {
     /// The present contents, which later writes leave alone.
     pub fn snapshot(&self) -> Self {
         match self {
+            // A long array stays one, or indexing it would take a selection for each element.
+            Self::Slots(slots) if slots.len() > 32 && matches!(slots[0], Slot::Element { .. }) => {
+                Self::Slots(Slot::copies(slots))
+            }
             Self::Slots(_) => Self::of(&self.values()),
             other => other.clone(),
         }
