@@ -68,7 +68,7 @@ pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "exec")]
 pub use exec::public::*;
 #[cfg(feature = "gpu")]
-pub use gpu::Gpu;
+pub use gpu::{Gpu, GpuFeature};
 #[cfg(any(feature = "files", feature = "tracing"))]
 pub use interop::public::*;
 pub use {event::public::*, matching::public::*, trace::public::*};

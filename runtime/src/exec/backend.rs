@@ -85,7 +85,8 @@ pub(crate) trait Backend: Clone + Send + Sync + 'static {
     /// Allocates for one `upload` or `download` of `view`, before the copy's events.
     fn stage(&self, view: &Window<Self>) -> Result<Self::Staging>;
 
-    /// Has read `from` when it returns. Waits only if `to` is longer than its `chunk_len`.
+    /// Has read `from` when it returns. Waits only if `to` is longer than its `chunk_len`. A device
+    /// makes `to` valid once the copy has run.
     ///
     /// # Safety
     /// As for `run`. The windows have one shape, and nothing writes `from` meanwhile. `staging` was
@@ -111,16 +112,18 @@ pub(crate) trait Backend: Clone + Send + Sync + 'static {
 
     /// Makes later work wait for what `producer` holds now.
     fn follow(&self, producer: &Self) -> Result<()>;
-    /// Waits for the work so far, and reports its first fault.
+    /// Waits for the work so far, and reports the first failure in it that this thread launched.
     fn finish(&self) -> Result<()>;
     /// Waits for the work so far, and leaves any failure for the next `finish` to report.
     fn drain(&self) {}
-    /// Reports a fault of this thread's that another thread's fence has met. Never waits.
+    /// Reports what `finish` would for the work that another thread has fenced. Never waits.
     fn fault(&self) -> Result<()> {
         Ok(())
     }
-    /// Has `finish` and `fault` also report what `fault` would on `producer`, with no wait for it.
-    fn inherit_faults(&self, _producer: &Self) {}
+    /// Reports a fault in fenced work that no thread has been told of. Never waits.
+    fn foreign_fault(&self) -> Result<()> {
+        Ok(())
+    }
     /// Whether `finish` would return at once.
     fn poll(&self) -> Result<bool>;
 

@@ -8,6 +8,7 @@ use super::holders::Holders;
 use super::order;
 use super::stall::Closures;
 use super::uses::Uses;
+use super::validity::Validity;
 use super::{Backend, Layout, Placement, layout};
 use crate::events::Allocation;
 use crate::kernel::Element;
@@ -20,6 +21,7 @@ pub(crate) struct Buffer<E: Backend> {
     pub memory: E::Memory,
     pub scalar: Type,
     pub element_bytes: usize,
+    pub validity: Arc<Validity>,
     pub(super) holders: Holders,
     pub(super) closures: Closures,
     pub(super) uses: Uses<E>,
@@ -62,6 +64,7 @@ impl<E: Backend> Window<E> {
             memory,
             scalar: T::SCALAR,
             element_bytes: size_of::<T>(),
+            validity: Arc::new(Validity::new(label.into())),
             holders: Holders::default(),
             closures: Closures::default(),
             uses: Uses::written_by(exec),

@@ -109,7 +109,7 @@ pub(super) fn deep_copy<T: Element, To: ExecutionSpace, From: ExecutionSpace, co
     } else {
         let exec = runner(exec, &from.window);
         let host = HostSide::of(&exec, &to.window, Access::Write)?;
-        // SAFETY: the shapes are equal, and the host side is claimed for writing during the copy.
+        // SAFETY: the shapes are equal, and the host side is a view, which `download` claims.
         unsafe { download(&exec, &host, &from.window) }
     }
 }
@@ -170,9 +170,18 @@ unsafe fn upload<E: Backend>(
     let staging = exec.stage(to).map_err(cannot_copy)?;
     let uses = (&[(&*to.buffer, Access::Write)][..], iter::once((to, Access::Write)));
     let begin = || begin_copy(exec, || (to.describe(), from.describe()));
-    // SAFETY: both sides are claimed and ordered, or `from` is a slice that nothing writes. They
-    // are equally long, and `staging` was made for `to`.
-    let copy = || from.claimed(|from| unsafe { exec.upload(to, from, staging) });
+    let copy = || {
+        from.claimed(|elements| {
+            from.view.map_or(Ok(()), |(view, _)| view.check_valid()).map_err(cannot_copy)?;
+            // SAFETY: `order` claims and orders `to` around this closure, and `claimed` holds the
+            // source if it is a view. This function requires the rest of a slice.
+            unsafe { exec.upload(to, elements, staging)? };
+            if E::IS_HOST {
+                to.buffer.validity.write(&to.layout, None);
+            }
+            Ok(())
+        })
+    };
     if to.layout.len() <= to.chunk_len() {
         order::enqueue(exec, uses, begin, cannot_copy, copy)?;
         exec.instance().weigh_memory(to.layout.len() * to.buffer.element_bytes);
@@ -196,13 +205,27 @@ unsafe fn download<E: Backend>(
     let staging = exec.stage(from).map_err(cannot_copy)?;
     order::precede(from, Access::Read, exec.instance(), |writer| exec.follow(writer))?;
     let _copy = begin_copy(exec, || (to.describe(), from.describe()));
-    // SAFETY: both sides are claimed and ordered, or `to` is a slice that nothing else uses. They
-    // are equally long, and `staging` was made for `from`.
-    let copy = || to.claimed(|to| unsafe { exec.download(to, from, staging) });
+    let mut validity = Ok(());
+    let copy = || {
+        to.claimed(|elements| {
+            // SAFETY: `order` claims and orders `from` around this closure, and `claimed` holds the
+            // destination if it is a view. This function requires the rest of a slice.
+            unsafe { exec.download(elements, from, staging)? };
+            validity = from.buffer.validity.read(&from.layout);
+            if let Some((view, _)) = to.view {
+                view.buffer
+                    .validity
+                    .write(&view.layout, validity.as_ref().err().map(|it| &it.cause));
+            }
+            Ok(())
+        })
+    };
     let uses = (&[(&*from.buffer, Access::Read)][..], iter::once((from, Access::Read)));
     order::fence_after(exec, &from.buffer.label, FenceCause::ReadBack, || {
         order::with_claims(exec, uses, cannot_copy, copy)
-    })
+    })?;
+    // After the fence, which would otherwise keep the same fault for a later call.
+    validity.map_err(|read| read.fault().report())
 }
 
 fn begin_copy<E: Backend>(
@@ -220,7 +243,8 @@ impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
     /// instance that last wrote them.
     ///
     /// # Errors
-    /// Those of [`fence`](ExecutionSpace::fence), and `OutOfMemory`.
+    /// `KernelFault` if a launch that failed wrote an element last. Those of
+    /// [`fence`](ExecutionSpace::fence) for this thread's launches, and `OutOfMemory`.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut elements = bytemuck::allocation::try_zeroed_vec(self.len()).map_err(|()| {
             let message = format!("the host has no room for a copy of view {:?}", self.label());
@@ -233,7 +257,7 @@ impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
     /// Like [`to_vec`](Self::to_vec), into a slice of the same length.
     ///
     /// # Errors
-    /// Those of [`fence`](ExecutionSpace::fence), and `InvalidArgument` if the lengths differ.
+    /// Those of `to_vec`, and `InvalidArgument` if the lengths differ.
     pub fn copy_to(&self, elements: &mut [T]) -> Result<()> {
         let host = self.slice_side(NonNull::from(elements))?;
         // SAFETY: the slice has the right length, and is borrowed mutably.

@@ -10,7 +10,7 @@ use super::buffer::Buffer;
 use super::claim::{RunningClosure, Touch};
 use super::fusion::Fusion;
 use super::launch::cannot_launch;
-use super::{Access, Backend, Launch, Window, order};
+use super::{Access, Backend, Launch, Window, effects, order};
 use crate::events::{GraphAddJoin, GraphAddNode, GraphCreate, GraphInstantiate, GraphSubmit};
 use crate::listen::{emit, emit_with, graph_submitted, is_timed, kernel_body, timed_pass};
 use crate::trace::{Trace, TraceBuilder};
@@ -269,17 +269,22 @@ impl<'a, E: Backend> Instantiated<'a, E> {
         let refused = |cause: Error| cause.context("cannot submit the graph");
         // SAFETY: both calls below claim and order the part's views.
         let mut run = |part: &Part<'a, E>| unsafe { part.run(exec, &mut answered) };
+        let launches = self.parts.iter().flat_map(|it| &it.schedule.launches).map(|it| &**it);
         if let [whole] = &self.parts[..] {
             let uses = (&whole.buffers.touches()[..], whole.buffers.views());
-            return order::enqueue(exec, uses, begin, refused, || run(whole));
+            let (touches, run) = (uses.0, || run(whole));
+            let run = || effects::run(launches, touches, run);
+            return order::enqueue(exec, uses, begin, refused, run);
         }
         // The waits, and the refusal of a view that is in use, still come before the first node.
         let uses = (&self.buffers.touches()[..], self.buffers.views());
+        let touches = uses.0;
         order::enqueue(exec, uses, begin, refused, || Ok(()))?;
         let _body = kernel_body();
-        (self.parts.iter()).try_for_each(|it| {
-            order::with_claims(exec, (&it.buffers.touches(), it.buffers.views()), refused, || {
-                run(it)
+        effects::run(launches, touches, || {
+            self.parts.iter().try_for_each(|it| {
+                let uses = (&it.buffers.touches()[..], it.buffers.views());
+                order::with_claims(exec, uses, refused, || run(it))
             })
         })
     }

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use super::claim::{self, RunningClosure, Touches};
 use super::outputs::{Outputs, Windows};
 use super::{
-    Access, Arguments, Backend, Domain, Function, Operand, Parts, Scan, Window, invalid, order,
+    Access, Arguments, Backend, Domain, Function, Operand, Parts, Scan, Window, effects, invalid,
+    order,
 };
 use crate::events::*;
 use crate::kernel::{Data, Element, Operator, Program, Reducer, Usage};
@@ -264,6 +265,7 @@ impl<E: Backend> Launch<'_, E> {
             unsafe { exec.run(&[self], &prepared) }
         };
         let views = self.windows().map(|(window, access)| (&**window, access));
+        let run = || effects::run(std::iter::once(self), &touches, run);
         order::enqueue(exec, (&touches, views), || self.begin(exec), refused, run)
     }
 

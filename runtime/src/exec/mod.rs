@@ -10,6 +10,8 @@ mod buffer;
 mod claim;
 mod copy;
 mod domain;
+mod effects;
+mod fault;
 mod fusion;
 mod graph;
 mod guard;
@@ -21,10 +23,12 @@ mod layout;
 mod layout_map;
 mod order;
 mod outputs;
+mod overwrites;
 mod space;
 mod stall;
 mod timer;
 mod uses;
+pub(crate) mod validity;
 mod view;
 
 // Which of these are used depends on the spaces that are built.
@@ -37,6 +41,7 @@ pub(crate) use {
     claim::InKernel,
     copy::{copying, filling},
     domain::Domain,
+    fault::Fault,
     graph::{Description, Instantiated, Schedule, prepare_pass},
     holders::Access,
     host_arguments::{OnHost, Place},

@@ -128,14 +128,8 @@ fn is_in_order<E: Backend>(exec: &E, touches: &[Touch<'_, E>]) -> bool {
 
 #[cold]
 fn follow_others<'w, E: Backend>(exec: &E, mut views: impl Views<'w, E>) -> Result<()> {
-    views.try_for_each(|(view, access)| {
-        precede(view, access, exec.instance(), |it| exec.follow(it))?;
-        // If another thread has fenced the writer, there was no wait to bring its faults along.
-        if !E::IS_HOST {
-            exec.inherit_faults(&view.last_writer());
-        }
-        Ok(())
-    })
+    views
+        .try_for_each(|(view, access)| precede(view, access, exec.instance(), |it| exec.follow(it)))
 }
 
 /// Puts the uses that conflict with this use of `view` before the later work of `waiter`.
@@ -157,16 +151,17 @@ pub(super) fn precede<E: Backend>(
     Ok(())
 }
 
-/// Fences the instances whose uses conflict with this use of `view` by the host.
+/// Fences the instances whose uses conflict with this use of `view` by the host, and checks that
+/// its elements are valid.
 pub(super) fn finish<E: Backend>(view: &Window<E>, access: Access) -> Result<()> {
     // There is nothing to wait for, and a fence would seem to cover the work that is running.
     if E::IS_HOST && InKernel::is_entered() {
-        return Ok(());
+        return view.check_valid();
     }
     for Use { by, epoch } in view.buffer.uses.conflicting(view.part(), access, |_, _| false) {
         if !by.instance().has_finished(epoch) {
             fence(&by, &view.buffer.label, FenceCause::ReadBack)?;
         }
     }
-    if E::IS_HOST { Ok(()) } else { view.last_writer().fault() }
+    view.check_valid()
 }

@@ -149,7 +149,8 @@ pub trait ExecutionSpace: Backend + Debug {
     /// `InvalidArgument` if the range runs backwards or past a view that is taken by element or
     /// row; `Conflict` if a view that is written is passed twice; `Unsupported` if the device
     /// lacks a feature. `KernelFault` if the kernel does what would panic: the CPU reports it
-    /// here, and the GPU at the next fence.
+    /// here, and the GPU at the next fence. The views that it writes are then invalid until they are
+    /// overwritten, and a launch that reads one fails in the same way.
     #[inline]
     fn parallel_for<I: Indices>(
         &self,
@@ -246,10 +247,12 @@ pub trait ExecutionSpace: Backend + Debug {
     /// Waits until this instance's work has finished.
     ///
     /// # Errors
-    /// `KernelFault` for the first kernel that faulted here or in work that this instance waited
-    /// for: once, and once more on the launching thread if another fenced first. `DeviceLost`.
+    /// `KernelFault`, once, for the first of this thread's launches that failed here or in work that
+    /// this instance waited for. If there is none, a fault of another thread's that nobody has been
+    /// told of. `DeviceLost`.
     fn fence(&self, label: impl AsRef<str>) -> Result<()> {
-        order::fence(self, label.as_ref(), FenceCause::Explicit)
+        order::fence(self, label.as_ref(), FenceCause::Explicit)?;
+        self.foreign_fault()
     }
 
     /// Whether a fence would return at once. This neither waits nor reports faults.

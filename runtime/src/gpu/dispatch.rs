@@ -6,8 +6,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Gpu;
 use super::vulkan::{Compiled, Memory, Recording, Slot};
+use crate::Result;
 use crate::exec::{Access, Launch};
-use crate::{Label, Result};
 
 pub(super) type Words = SmallVec<[u64; 24]>;
 
@@ -25,6 +25,7 @@ pub(super) struct Step {
     pub(super) shader: &'static Compiled,
     pub(super) is_spilled: bool,
     pub(super) groups: u64,
+    pub(super) indices: u64,
     pub(super) words: Words,
     /// The words that are offsets into memory that only the recording knows.
     pub(super) offsets: SmallVec<[(usize, Base); 4]>,
@@ -50,14 +51,9 @@ impl Prepared {
         let scratch = (self.scratch_bytes > 0).then(|| recording.scratch(self.scratch_bytes));
         let scratch: Option<Arc<Memory>> = scratch.transpose()?;
         let answer = self.answer_words.map(|words| recording.mailbox(words)).transpose()?;
-        let mut labels: SmallVec<[Label; 1]> =
-            fused.iter().map(|launch| launch.label.clone()).collect();
+        // All that can fail comes first, so that a launch is recorded whole or not at all.
+        let mut all_words = SmallVec::<[(Words, Option<Slot>); 2]>::new();
         for step in &self.steps {
-            // Later steps write the scratch memory too, so each gets a barrier.
-            let views = fused.iter().flat_map(|launch| launch.touches());
-            let views = views.map(|(buffer, access)| (&buffer.memory, access));
-            recording.access(views.chain(scratch.iter().map(|block| (block, Access::Write))));
-
             let mut words = step.words.clone();
             for &(at, base) in &step.offsets {
                 words[at] += match base {
@@ -68,13 +64,33 @@ impl Prepared {
             if step.is_spilled {
                 words = smallvec![recording.spill(&words)?];
             }
-            // SAFETY: the words were planned for the shader, whose views are declared above.
-            unsafe {
-                recording.dispatch(step.shader, &labels, &words, (step.groups, most_groups))?
-            };
-            // Later steps only join the last launch's values.
-            labels.drain(..labels.len() - 1);
+            let fault_word = step.shader.can_fault().then(|| recording.mailbox(1)).transpose()?;
+            all_words.push((words, fault_word));
         }
+        let add = |recording: &mut Recording, launch: &Launch<'_, Gpu>| {
+            recording.ledger.add_launch(&launch.label, |effects| launch.list_effects(effects));
+        };
+        let (last, mut earlier) = fused.split_last().expect("there is a launch");
+        for (step, (words, fault_word)) in self.steps.iter().zip(&all_words) {
+            // Later steps write the scratch memory too, so each gets a barrier.
+            let views = fused.iter().flat_map(|launch| launch.touches());
+            let views = views.map(|(buffer, access)| (&buffer.memory, access));
+            recording.access(views.chain(scratch.iter().map(|block| (block, Access::Write))));
+            // SAFETY: the words were planned for the shader, whose views are declared above, and the
+            // fault word is from this recording's mailbox.
+            unsafe {
+                recording.dispatch(
+                    step.shader,
+                    *fault_word,
+                    words,
+                    (step.groups, step.indices),
+                    most_groups,
+                )
+            };
+            // Later steps only join the last launch's values, so their faults are its own.
+            std::mem::take(&mut earlier).iter().for_each(|launch| add(recording, launch));
+        }
+        earlier.iter().chain([last]).for_each(|launch| add(recording, launch));
         Ok(answer)
     }
 }

@@ -1,17 +1,16 @@
 //! What no test can make a real driver do: small limits, missing features, and the loss of the device.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use super::Gpu;
-use super::vulkan::{Device, Limits, REFUSALS};
+use super::vulkan::{Limits, REFUSALS};
+use super::{Gpu, process};
 use crate::prelude::*;
 use crate::{ErrorKind, Result};
 
 fn limited(change: impl FnOnce(&mut Limits)) -> Result<Gpu> {
-    Gpu::new()?;
-    let device = Device::get()?;
-    let mut limits = device.limits;
+    let (device, mut limits) = process::device()?;
     change(&mut limits);
     Gpu::with_limits(device, limits)
 }
@@ -202,7 +201,7 @@ fn a_scan_in_one_pass_takes_any_workgroup_range_and_replay_and_survives_a_fault(
         [x[i] * factor, 1, i as u64]
     }
 
-    let (len, lanes) = (70_001, Device::get()?.limits.lanes);
+    let (len, lanes) = (70_001, process::device()?.1.lanes);
     for subgroups in [1, 3, lanes] {
         let exec = scanning(true, subgroups)?;
         let (x, out) = (exec.view_from("x", &vec![1 << 31; len])?, exec.view("out", len + 3)?);
@@ -260,6 +259,79 @@ fn a_lost_device_stays_lost_and_events_stay_paired() -> Result<()> {
 
 #[test]
 #[ignore = "needs a Vulkan driver"]
+fn a_new_instance_works_after_a_loss_and_refuses_what_was_lost() -> Result<()> {
+    let lost = Gpu::new()?;
+    let old = lost.view::<u64>("old", 2)?;
+    lost.parallel_for("add", 0..2, add(&old, 1))?;
+    lost.stream().lose_after(0);
+    assert_eq!(lost.fence("").unwrap_err().kind(), ErrorKind::DeviceLost);
+
+    let exec = Gpu::new()?;
+    assert!(!std::ptr::eq(exec.stream().device, lost.stream().device));
+    let (new, on_the_cpu) = (exec.view::<u64>("new", 2)?, Cpu::new().view("", 2)?);
+    let graph = exec.graph_scheduler().schedule().single("add", add(&old, 1));
+    let mixed =
+        [exec.deep_copy(&new, &old), exec.deep_copy(&on_the_cpu, &old), exec.wait_for(&lost)];
+    for outcome in mixed.into_iter().chain([graph.sync_wait().map(drop)]) {
+        assert_eq!(outcome.unwrap_err().kind(), ErrorKind::DeviceLost);
+    }
+    exec.parallel_for("add", 0..2, add(&new, 3))?;
+    assert_eq!(new.to_vec()?, [0, 3]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn long_work_is_cut_into_submissions_and_keeps_its_result() -> Result<()> {
+    let len = 1 << 19;
+    let submissions = |budget: f32, as_a_graph: bool| -> Result<u64> {
+        let exec = limited(|limits| limits.submission_nanos = budget)?;
+        let (y, sums) = (exec.view("y", len)?, exec.view("sums", len)?);
+        exec.fence("set up")?;
+        let before = exec.stream().submissions.load(Ordering::Relaxed);
+        fn stages(
+            on: impl RunsOn<Gpu>,
+            y: &View<u64, Gpu>,
+            sums: &View<u64, Gpu>,
+        ) -> Result<Option<u64>> {
+            (on.schedule().parallel_for("add", 0..y.len(), add(y, 2)))
+                .parallel_scan("scan", 0..y.len(), Sum, Exclusive(sums), element(y))
+                .parallel_reduce("last", 0..y.len(), Max, element(sums))
+                .sync_wait()
+        }
+        let last = match as_a_graph {
+            true => stages(exec.graph_scheduler(), &y, &sums)?,
+            false => stages(exec.scheduler(), &y, &sums)?,
+        };
+        assert_eq!(last, Some((len as u64 - 1) * (len as u64 - 2)));
+        Ok(exec.stream().submissions.load(Ordering::Relaxed) - before)
+    };
+    for as_a_graph in [false, true] {
+        assert!(submissions(f32::INFINITY, as_a_graph)? <= 3);
+        // Each of the four long dispatches then takes eight.
+        assert!(submissions(1.0, as_a_graph)? >= 32);
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn stamps_lie_between_their_launch_and_their_fence_with_no_calibration() -> Result<()> {
+    let exec = limited(|limits| limits.calibrates = false)?;
+    let (y, stream) = (exec.view("y", 1000)?, exec.stream());
+    for _ in 0..5 {
+        let (launched, start) = (Instant::now(), stream.stamp()?);
+        exec.parallel_for("add", 0..1000, add(&y, 1))?;
+        let stop = stream.stamp()?;
+        exec.fence("")?;
+        let fenced = Instant::now();
+        assert!([launched, stream.instant(&start)?, stream.instant(&stop)?, fenced].is_sorted());
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
 fn barriers_come_between_conflicting_launches_and_nowhere_else() -> Result<()> {
     use super::plan;
     use super::vulkan::Replayable;
@@ -274,7 +346,7 @@ fn barriers_come_between_conflicting_launches_and_nowhere_else() -> Result<()> {
     let views = [exec.view("a", 1)?, exec.view("b", 1)?, exec.view("c", 1)?];
     let barriers = |copies: [(usize, usize); 2]| -> Result<usize> {
         let (device, limits) = (exec.stream().device, &exec.stream().limits);
-        let mut recording = Replayable::new(device)?;
+        let mut recording = Replayable::new(device, limits.submission_nanos)?;
         for (to, from) in copies {
             let launch =
                 Typed::each("copy", std::slice::from_ref(&(0..1)), copy(&views[to], &views[from]))?;

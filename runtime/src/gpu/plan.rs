@@ -51,7 +51,7 @@ struct Level {
 }
 
 struct Planner<'a> {
-    device: &'a Device,
+    device: &'static Device,
     limits: &'a Limits,
     kernels: Signature,
     kernel_words: Words,
@@ -60,7 +60,7 @@ struct Planner<'a> {
 }
 
 pub(super) fn prepare(
-    device: &Device,
+    device: &'static Device,
     limits: &Limits,
     fused: &[&Launch<'_, Gpu>],
 ) -> Result<Prepared> {
@@ -269,7 +269,14 @@ impl Planner<'_> {
         let (threads, cuts_loops) = (self.threads, self.limits.cuts_loops);
         let blueprint = Blueprint { skeleton, kernels, threads, is_spilled, cuts_loops };
         let shader = shaders::compiled(self.device, blueprint, self.limits.features)?;
-        self.prepared.steps.push(Step { shader, is_spilled, groups, words, offsets });
+        self.prepared.steps.push(Step {
+            shader,
+            is_spilled,
+            groups,
+            indices: level.len,
+            words,
+            offsets,
+        });
         Ok(())
     }
 }

@@ -1,13 +1,16 @@
 //! A graph as a recorded command buffer.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::Gpu;
-use super::vulkan::{Answer, Replayable, Slot};
+use super::vulkan::{Answer, Replayable, Slot, fork};
 use crate::Result;
 use crate::exec::{Schedule, prepare_pass};
+use crate::listen::lock;
 
-pub(crate) struct Replay {
+pub(crate) struct Replay(Mutex<Recorded>);
+
+struct Recorded {
     recording: Arc<Replayable>,
     /// The passes that reduce to a value for the host.
     answers: Vec<(usize, Slot)>,
@@ -16,8 +19,28 @@ pub(crate) struct Replay {
 
 impl Replay {
     pub fn record(exec: &Gpu, schedule: &Schedule<'_, Gpu>) -> Result<Self> {
+        Recorded::new(exec, schedule).map(Mutex::new).map(Self)
+    }
+
+    pub fn submit(
+        &self,
+        exec: &Gpu,
+        schedule: &Schedule<'_, Gpu>,
+        answered: &mut dyn FnMut(usize, Option<Answer>),
+    ) -> Result<()> {
+        let mut recorded = lock(&self.0);
+        if recorded.recording.is_stale() {
+            *recorded = Recorded::new(exec, schedule)?;
+        }
+        recorded.submit(exec, answered)
+    }
+}
+
+impl Recorded {
+    fn new(exec: &Gpu, schedule: &Schedule<'_, Gpu>) -> Result<Self> {
+        fork::check()?;
         let (stream, launches) = (exec.stream(), schedule.launches());
-        let mut recording = Replayable::new(stream.device)?;
+        let mut recording = Replayable::new(stream.device, stream.limits.submission_nanos)?;
         let (mut answers, mut traffic) = (Vec::new(), 0_u64);
         // Barriers come from the views alone: a GPU kernel has no other effects to order.
         for (at, pass) in schedule.passes.iter().enumerate() {
@@ -33,14 +56,13 @@ impl Replay {
         Ok(Self { recording: Arc::new(recording), answers, traffic })
     }
 
-    pub fn submit(
-        &self,
-        exec: &Gpu,
-        answered: &mut dyn FnMut(usize, Option<Answer>),
-    ) -> Result<()> {
+    fn submit(&self, exec: &Gpu, answered: &mut dyn FnMut(usize, Option<Answer>)) -> Result<()> {
         exec.stream().enqueue(self.traffic, |batch| {
+            for &(at, slot) in &self.answers {
+                // SAFETY: the slot is in the replay's mailbox, and the ledger holds the replay.
+                answered(at, Some(unsafe { batch.ledger.answer(slot) }));
+            }
             batch.replay(&self.recording);
-            self.answers.iter().for_each(|&(at, slot)| answered(at, Some(batch.answer(slot))));
             Ok(())
         })
     }

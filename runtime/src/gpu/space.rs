@@ -1,25 +1,28 @@
 //! `Gpu`, and its side of an execution space's duties.
 
-use std::fmt;
 use std::ptr::NonNull;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
+use std::{fmt, mem, thread};
 
 use super::dispatch::Prepared;
 use super::replay::Replay;
-use super::vulkan::{Answer, Compiled, Device, Heap, Limits, Memory, Stamp, Stream};
-use super::{plan, spirv, transfer};
+use super::vulkan::{Answer, Device, Heap, Limits, Memory, Stamp, Stream, fork};
+use super::{plan, process, transfer};
 use crate::events::FenceCause;
 use crate::exec::{
-    Backend, ExecutionSpace, FenceOnDrop, Function, HostWindow, Instance, Launch, Placement,
+    Backend, ExecutionSpace, Fault, FenceOnDrop, Function, HostWindow, Instance, Launch, Placement,
     Schedule, Window, Words, fence_events,
 };
-use crate::kernel::{Data, Reducer, ir};
+use crate::kernel::{Data, Reducer};
 use crate::listen::{DeviceClock, DeviceStamp};
 use crate::{Error, ErrorKind, Result};
 
 /// A Vulkan device as an execution space. A launch returns once its kernel is queued, and a fault
 /// is reported by the next fence. Dropping an instance's last clone waits for its work.
+///
+/// A fault that no call has reported causes a panic when the instance and the views that it wrote
+/// have all been dropped, or else the exit status 101.
 ///
 /// A process uses one device: the best one, or the one that `WAKELINE_DEVICE` gives by its
 /// position or by part of its name.
@@ -40,28 +43,51 @@ pub struct Gpu {
     _fence: Option<Arc<FenceOnDrop<Self>>>,
 }
 
+/// What some devices lack. Ask with [`Gpu::supports`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum GpuFeature {
+    /// `f64` in kernels, fills and copies between views. Without it they give `Unsupported`.
+    F64,
+    /// An `Atomic` of a 64-bit number. Without it the launch gives `Unsupported`.
+    Atomics64,
+    /// Subnormal `f32`s in arithmetic. Without it they may count as zero.
+    SubnormalF32,
+    /// Timers and profiles of the device's work. Without it they give `Unsupported`.
+    Timing,
+}
+
 struct Shared {
     instance: Instance,
     stream: Arc<Stream>,
 }
 
+/// Neither the instance nor any view that it wrote is left to report a fault, so a test that looked
+/// only at events must fail here.
 impl Drop for Shared {
     fn drop(&mut self) {
-        self.stream.finish_in_background();
+        if fork::is_child() {
+            // The stream's resources are the parent's.
+            return mem::forget(Arc::clone(&self.stream));
+        }
+        match self.stream.faults.take_abandoned() {
+            Some(fault) if thread::panicking() => eprintln!("{}", process::unreported(&fault)),
+            Some(fault) => panic!("{}", process::unreported(&fault)),
+            None => {}
+        }
     }
 }
 
 impl Gpu {
-    /// A new instance on the process's device. The first call opens the device.
+    /// A new instance on the process's device. The first call opens the device, and so does the
+    /// first call after the device has been lost.
     ///
     /// # Errors
     /// `NoDevice` if there is no Vulkan driver, no device with Vulkan 1.2 and 64-bit integers, or
-    /// none that `WAKELINE_DEVICE` names.
+    /// none that `WAKELINE_DEVICE` names; and in a child that was forked after the device was opened.
     pub fn new() -> Result<Self> {
-        let device = Device::get()?;
-        static PREPARED: OnceLock<Result<()>> = OnceLock::new();
-        PREPARED.get_or_init(|| prepare_for_exit(device)).clone()?;
-        Self::with_limits(device, device.limits)
+        let (device, limits) = process::device()?;
+        Self::with_limits(device, limits)
     }
 
     pub(super) fn with_limits(device: &'static Device, limits: Limits) -> Result<Self> {
@@ -76,14 +102,55 @@ impl Gpu {
         &self.stream().device.name
     }
 
+    /// Whether the device has an optional feature.
+    ///
+    /// ```no_run
+    /// use wakeline::{Gpu, GpuFeature};
+    ///
+    /// let precision = if Gpu::new()?.supports(GpuFeature::F64) { "double" } else { "single" };
+    /// println!("solving in {precision} precision");
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
+    pub fn supports(&self, feature: GpuFeature) -> bool {
+        let features = &self.stream().limits.features;
+        match feature {
+            GpuFeature::F64 => features.float64,
+            GpuFeature::Atomics64 => features.int64_atomics,
+            GpuFeature::SubnormalF32 => features.exact_32.subnormals || !features.may_flush_32,
+            GpuFeature::Timing => self.stream().device.can_stamp(),
+        }
+    }
+
+    /// The most threads that [`workgroup_size`](crate::Bound::workgroup_size) may ask for.
+    pub fn max_workgroup_size(&self) -> u32 {
+        self.stream().limits.workgroup_size
+    }
+
+    /// The size of the largest view that the device allows, in bytes. Less may be free.
+    pub fn max_view_bytes(&self) -> u64 {
+        self.stream().limits.allocation_bytes
+    }
+
     pub(super) fn stream(&self) -> &Arc<Stream> {
         &self.shared.stream
+    }
+
+    /// An address means nothing on another device, nor in a forked child.
+    fn check_reach(&self, view: &Window<Self>) -> Result<()> {
+        fork::check()?;
+        if view.buffer.memory.is_on(self.stream().device) {
+            return Ok(());
+        }
+        let view = &view.buffer.label;
+        let message = format!("view {view:?} or this instance is from a device that has been lost");
+        Err(Error::new(ErrorKind::DeviceLost, message))
     }
 
     /// Allocates. If the device refuses, waits for all queued work, which may hold dropped memory,
     /// and tries once more.
     fn allocate_block(&self, heap: Heap, bytes: u64) -> Result<Arc<Memory>> {
         let device = self.stream().device;
+        fork::check()?;
         Memory::new(device, heap, bytes).or_else(|_| {
             let fence = fence_events(self.instance(), "out of memory", FenceCause::OutOfMemory);
             device.drain_all();
@@ -91,26 +158,6 @@ impl Gpu {
             Memory::new(device, heap, bytes)
         })
     }
-}
-
-/// A driver can crash if the process exits while it works. Its compiler registers its own exit
-/// handlers at the first dispatch, and ours must come later in order to run before them.
-fn prepare_for_exit(device: &'static Device) -> Result<()> {
-    extern "C" fn close_device() {
-        Device::get().iter().for_each(|device| device.close());
-    }
-
-    let nothing = spirv::lower(&ir::build([1; 3], || ())?, &device.limits.features)?;
-    let stream = Stream::new(device, device.limits)?;
-    // SAFETY: the shader reads no words and touches no memory.
-    unsafe {
-        let shader = Box::leak(Box::new(Compiled::new(device, &nothing, Vec::new())?));
-        stream.enqueue(0, |recording| recording.dispatch(shader, &[], &[], (1, 1)))?;
-    }
-    stream.drain()?;
-    // SAFETY: the handler does not unwind, and uses only what is never dropped.
-    unsafe { libc::atexit(close_device) };
-    Ok(())
 }
 
 impl fmt::Debug for Gpu {
@@ -185,6 +232,8 @@ impl Backend for Gpu {
     fn code_to_scan<F: Function<Output: Data>, R: Reducer<F::Output>>() {}
 
     fn prepare(&self, fused: &[&Launch<'_, Self>]) -> Result<Prepared> {
+        let mut views = fused.iter().flat_map(|launch| launch.windows());
+        views.try_for_each(|(view, _)| self.check_reach(view))?;
         plan::prepare(self.stream().device, &self.stream().limits, fused)
     }
 
@@ -194,10 +243,13 @@ impl Backend for Gpu {
         prepared: &Prepared,
     ) -> Result<Option<Answer>> {
         self.stream().enqueue(prepared.traffic, |recording| {
-            // SAFETY: the caller's promise.
+            // SAFETY: `run` is given checked launches, with what `prepare` made of them.
             let slot =
                 unsafe { prepared.record(fused, recording, self.stream().limits.workgroups)? };
-            Ok(slot.map(|slot| recording.answer(slot)))
+            // SAFETY: the slot is in this recording's mailbox, which outlasts its ledger's entries.
+            let answer = slot.map(|slot| unsafe { recording.ledger.answer(slot) });
+            recording.ledger.end_job();
+            Ok(answer)
         })
     }
 
@@ -208,7 +260,7 @@ impl Backend for Gpu {
             self.stream().poll()?;
         }
         let words = answer.get().expect("the batch has been retired");
-        words.as_deref().map(Words::from).map_err(Error::clone)
+        words.as_deref().map(Words::from).map_err(Fault::report)
     }
 
     fn may_fuse(&self, launch: &Launch<'_, Self>) -> bool {
@@ -223,14 +275,15 @@ impl Backend for Gpu {
 
     unsafe fn replay(
         &self,
-        _: &Schedule<'_, Self>,
+        schedule: &Schedule<'_, Self>,
         replay: &Replay,
         answered: &mut dyn FnMut(usize, Option<Answer>),
     ) -> Result<()> {
-        replay.submit(self, answered)
+        replay.submit(self, schedule, answered)
     }
 
     fn stage(&self, view: &Window<Self>) -> Result<Vec<Arc<Memory>>> {
+        self.check_reach(view)?;
         transfer::staging_sizes(view).map(|bytes| self.allocate_block(Heap::Host, bytes)).collect()
     }
 
@@ -240,7 +293,7 @@ impl Backend for Gpu {
         from: &HostWindow,
         staging: Vec<Arc<Memory>>,
     ) -> Result<()> {
-        // SAFETY: the caller's promise.
+        // SAFETY: `Backend::upload` requires the same of the windows, and `stage` made the blocks.
         unsafe { transfer::upload(self.stream(), to, from, &staging) }
     }
 
@@ -250,7 +303,7 @@ impl Backend for Gpu {
         from: &Window<Self>,
         staging: Vec<Arc<Memory>>,
     ) -> Result<()> {
-        // SAFETY: the caller's promise.
+        // SAFETY: `Backend::download` requires the same of the windows, and `stage` made the blocks.
         unsafe { transfer::download(self.stream(), to, from, &staging) }
     }
 
@@ -268,11 +321,11 @@ impl Backend for Gpu {
     }
 
     fn fault(&self) -> Result<()> {
-        self.stream().remind()
+        fork::check().and_then(|()| self.stream().faults.report_own())
     }
 
-    fn inherit_faults(&self, producer: &Self) {
-        self.stream().inherit_faults(producer.stream());
+    fn foreign_fault(&self) -> Result<()> {
+        self.stream().faults.report_new()
     }
 
     fn poll(&self) -> Result<bool> {

@@ -9,6 +9,7 @@ use ash::vk::BufferCopy;
 use super::Gpu;
 use super::vulkan::{Memory, Stream};
 use crate::Result;
+use crate::exec::validity::Role;
 use crate::exec::{HostWindow, Window};
 
 /// One thread cannot fill the bus, and while one waits for the device the others copy.
@@ -32,11 +33,18 @@ pub(super) unsafe fn upload(
 ) -> Result<()> {
     let is_one_chunk = to.layout.len() <= to.chunk_len();
     in_chunks(to, blocks, |positions, staging| {
-        // SAFETY: the caller's promise, and the staging block holds a chunk that nothing is using.
+        // SAFETY: nothing writes `from`, and the positions are within it. The block has room for a
+        // chunk, is this thread's own, and the device has finished with its last contents.
         unsafe { from.pack(positions.clone(), mapped(staging)) };
+        let is_first = positions.start == 0;
         let regions = regions(to, positions, |view, staged, size| (view, staged, size));
         stream.enqueue(0, |recording| {
             recording.copy(&to.buffer.memory, staging, &regions);
+            if is_first {
+                let ledger = &mut recording.ledger;
+                ledger.add_launch(&to.buffer.label, |all| all.push(to.effect(Role::Overwrite)));
+                ledger.end_job();
+            }
             Ok(())
         })?;
         // Only a block that is filled again must be waited for.
@@ -60,7 +68,8 @@ pub(super) unsafe fn download(
             Ok(())
         })?;
         stream.drain()?;
-        // SAFETY: the caller's promise, and the device has filled the block with this chunk.
+        // SAFETY: nothing else uses `to`, and no other thread has these positions. The device has
+        // filled the block with this chunk.
         unsafe { to.unpack(positions, mapped(staging)) };
         Ok(())
     })

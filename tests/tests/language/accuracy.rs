@@ -13,7 +13,8 @@ use crate::oracle::{
 wakeline_tests::both_spaces!(
     functions_stay_within_their_tolerances,
     exact_results_are_exact,
-    the_hardest_angle_is_reduced
+    the_hardest_angle_is_reduced,
+    the_angle_of_a_subnormal_point_is_found,
 );
 
 /// Special values, floats of every size, everyday ones, and those where some function is delicate.
@@ -123,4 +124,18 @@ fn the_hardest_angle_is_reduced<E: ExecutionSpace>(exec: &E) {
 
     // The C library behind Rust's own `cos` can be 8 off here.
     assert!(error(exec, function!(|x: f64| -> f64 { x.cos() })) <= 8);
+}
+
+/// Also on a device that flushes subnormal `f32`s, where a plain quotient would be zero over zero.
+fn the_angle_of_a_subnormal_point_is_found<E: ExecutionSpace>(exec: &E) {
+    agree(
+        exec,
+        [[1e-45, 0.0], [-0.0, -1e-45]],
+        function!(|at: [f32; 2]| -> f32 { at[0].atan2(at[1]) }),
+    );
+    agree(
+        exec,
+        [[5e-324, 0.0], [0.0, 5e-324]],
+        function!(|at: [f64; 2]| -> f64 { at[0].atan2(at[1]) }),
+    );
 }

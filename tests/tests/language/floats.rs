@@ -8,6 +8,7 @@ use crate::oracle::{Mismatches, Random, agree, combinations, flushes_subnormals,
 wakeline_tests::both_spaces!(
     exact_operations_match_rust,
     roundings_match_rust_at_every_size,
+    results_near_ties_and_near_underflow_are_rounded_once,
     mul_add_rounds_once,
     casts_saturate,
     algebra_is_not_rewritten,
@@ -127,16 +128,53 @@ fn roundings_match_rust_at_every_size<E: ExecutionSpace>(exec: &E) {
 fn floats_are_right_on_lavapipe_with_older_processors() {
     let sets = [("avx", is_x86_feature_detected!("avx")), ("sse2", true)];
     for (newest, _) in sets.into_iter().filter(|&(_, is_present)| is_present) {
-        let output = std::process::Command::new(std::env::current_exe().unwrap())
-            .args(["--ignored", "floats::gpu::", "accuracy::gpu::"])
-            // A cached shader may have been compiled for another set.
-            .envs([("GALLIUM_OVERRIDE_CPU_CAPS", newest), ("MESA_SHADER_CACHE_DISABLE", "true")])
-            .output()
-            .unwrap();
-        let [report, errors] =
-            [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-        let has_run = report.contains("roundings_match_rust_at_every_size ... ok");
-        assert!(output.status.success() && has_run, "with {newest}:\n{report}{errors}");
+        // A cached shader may have been compiled for another set.
+        run_again(&[("GALLIUM_OVERRIDE_CPU_CAPS", newest), ("MESA_SHADER_CACHE_DISABLE", "true")]);
+    }
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn floats_are_right_where_division_roots_and_subnormals_are_in_software() {
+    run_again(&[("WAKELINE_HIDE", "arithmetic")]);
+}
+
+/// Runs the GPU's tests of floats in a child with these variables.
+fn run_again(variables: &[(&str, &str)]) {
+    let output = std::process::Command::new(std::env::current_exe().unwrap())
+        .args(["--ignored", "floats::gpu::", "accuracy::gpu::"])
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
+    let [report, errors] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    let has_run = report.contains("roundings_match_rust_at_every_size ... ok");
+    assert!(output.status.success() && has_run, "with {variables:?}:\n{report}{errors}");
+}
+
+fn results_near_ties_and_near_underflow_are_rounded_once<E: ExecutionSpace>(exec: &E) {
+    let mut wrong = Mismatches::default();
+    macro_rules! check {
+        ($($T:ty)*) => {$(
+            let (mut random, mut operands) = (Random(5), Vec::new());
+            for n in 1..3000 {
+                let [a, b] = [(); 2].map(|()| random.within(4.0).cast::<$T>());
+                let tiny = <$T>::MIN_POSITIVE * <$T>::powi(2.0, n % 140 - 70);
+                let whole = n as $T;
+                let (square, multiple) = (a * a, a * b);
+                operands.extend([[whole * whole, whole], [square.next_up(), a], [square.next_down(), a]]);
+                operands.extend([[multiple, b], [a * tiny, b], [a * tiny, b * tiny], [whole * tiny, 0.5]]);
+                operands.push([(); 2].map(|()| <$T>::decode(random.word())));
+            }
+            let table = table!(|a, b: $T|
+                a + b, a - b, a * b, a / b, a.sqrt(), a.floor(), if a < b { a } else { b },
+                (a * 1e-3 + 1.0) as f32 as $T,
+            );
+            compare_where_promised(&mut wrong, exec, &operands, table);
+        )*};
+    }
+    #[allow(clippy::unnecessary_cast)]
+    {
+        check!(f32 f64);
     }
 }
 

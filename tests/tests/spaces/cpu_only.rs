@@ -336,6 +336,7 @@ fn a_closures_panic_reaches_the_caller_with_its_label_from_any_thread() -> Resul
         // On a new thread, so that an earlier timing cannot keep the launch on the caller.
         let message = thread::scope(|scope| scope.spawn(|| launch(is_on_a_worker)).join().unwrap());
         assert_eq!(*message, "kernel \"doomed\" failed: on purpose");
+        exec.fill(&y, 0)?;
     }
     exec.parallel_for("add", 0..2, add(&y, 1))?;
     assert_eq!(y.to_vec()?, [1, 1]);

@@ -6,8 +6,8 @@ use std::time::Duration;
 use std::{env, thread};
 
 use wakeline::ErrorKind::{InvalidArgument, KernelFault, NoDevice, Unsupported};
-use wakeline::Result;
 use wakeline::prelude::*;
+use wakeline::{GpuFeature, Result};
 
 use crate::kernels::*;
 use crate::support::assert_fails_with;
@@ -15,11 +15,15 @@ use crate::support::assert_fails_with;
 const CHILD: &str = "WAKELINE_TEST_CHILD";
 
 /// Runs the test `name` in a child, where `CHILD` holds `argument`.
-fn run_child(name: &str, argument: &str, variables: &[(&str, &str)]) -> Output {
+fn run_child(name: &str, argument: &str, variables: &[(&str, &str)]) {
+    let output = child_output(name, argument, variables);
+    assert!(output.status.success(), "{output:?}");
+}
+
+fn child_output(name: &str, argument: &str, variables: &[(&str, &str)]) -> Output {
     let mut child = Command::new(env::current_exe().unwrap());
     child.args(["--exact", &format!("gpu_only::{name}"), "--include-ignored", "--nocapture"]);
     let output = child.env(CHILD, argument).envs(variables.iter().copied()).output().unwrap();
-    assert!(output.status.success(), "{output:?}");
     assert!(String::from_utf8_lossy(&output.stdout).contains("running 1 test"));
     output
 }
@@ -113,17 +117,98 @@ fn an_instance_can_be_dropped_as_soon_as_its_waiter_has_finished() -> Result<()>
 
 #[test]
 #[ignore = "needs a Vulkan driver"]
-fn a_fault_that_no_fence_reports_is_printed() -> Result<()> {
-    if env::var(CHILD).is_ok() {
+fn a_fault_that_nothing_reports_fails_the_test_or_the_process() -> Result<()> {
+    if let Ok(ending) = env::var(CHILD) {
         let exec = Gpu::new()?;
-        exec.single("unwatched", gather(&exec.view("y", 1)?, &exec.view("x", 1)?, 1))?;
-        drop(exec);
-        // The thread that submits short batches may be the last to let go of the instance.
-        thread::sleep(Duration::from_millis(100));
+        let at = usize::from(ending != "no fault");
+        exec.single("unwatched", gather(&exec.view("y", 1)?, &exec.view("x", 1)?, at))?;
+        match &*ending {
+            "drop" => drop(exec),
+            "exit" => std::process::exit(0),
+            "waiter" => Gpu::new()?.wait_for(&exec)?,
+            "reported" => assert!(exec.fence("report").is_err()),
+            _ => std::mem::forget(exec),
+        }
         return Ok(());
     }
-    let output = run_child("a_fault_that_no_fence_reports_is_printed", "", &[]);
-    assert!(String::from_utf8_lossy(&output.stderr).contains("kernel \"unwatched\" failed"));
+    let test = "a_fault_that_nothing_reports_fails_the_test_or_the_process";
+    for ending in ["drop", "exit", "waiter", "static"] {
+        let Output { status, stdout, stderr } = child_output(test, ending, &[]);
+        let [report, errors] = [&stdout, &stderr].map(|it| String::from_utf8_lossy(it));
+        assert_eq!(status.code(), Some(101), "{ending}: {errors}");
+        assert!(errors.contains("no fence or read has reported that kernel \"unwatched\" failed"));
+        assert_eq!(report.contains("1 failed"), ending == "drop", "{ending}: {report}");
+    }
+    ["no fault", "reported"].iter().for_each(|ending| run_child(test, ending, &[]));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+#[cfg(unix)]
+fn a_forked_child_gets_errors_and_can_exit() -> Result<()> {
+    if env::var(CHILD).is_err() {
+        run_child("a_forked_child_gets_errors_and_can_exit", "", &[]);
+        return Ok(());
+    }
+    let exec = Gpu::new()?;
+    let y = exec.view::<u64>("y", 1 << 16)?;
+    let stages = exec.graph_scheduler().schedule().parallel_for("add", 0..y.len(), add(&y, 1));
+    let mut graph = stages.instantiate()?;
+    graph.submit()?;
+    // SAFETY: this process runs one test, whose other threads belong to Wakeline and the driver.
+    let child = unsafe { libc::fork() };
+    if child == 0 {
+        // SAFETY: it has no preconditions. The signal ends a child that hangs.
+        unsafe { libc::alarm(60) };
+        let uses = [Gpu::new().map(drop), exec.fill(&y, 1), graph.submit(), exec.fence("")];
+        let uses =
+            uses.into_iter().chain([y.to_vec().map(drop), exec.view::<u32>("", 1).map(drop)]);
+        let accepted =
+            uses.filter(|it| !it.as_ref().is_err_and(|it| it.kind() == NoDevice)).count();
+        drop((graph, y, exec));
+        std::process::exit(accepted as i32);
+    }
+    let mut status = -1;
+    // SAFETY: `status` can be written.
+    assert_eq!((unsafe { libc::waitpid(child, &mut status, 0) }, status), (child, 0));
+    assert_eq!(y.to_vec()?, vec![1; y.len()]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_lesser_device_says_what_it_lacks_and_runs_the_rest() -> Result<()> {
+    #[kernel]
+    fn count(_i: usize, total: Atomic<u64>) {
+        total.add(0, 1);
+    }
+
+    let test = "a_lesser_device_says_what_it_lacks_and_runs_the_rest";
+    match env::var(CHILD).as_deref() {
+        Ok("typo") => assert_fails_with(Gpu::new(), InvalidArgument, &["WAKELINE_HIDE", "\"f65\""]),
+        Ok(_) => {
+            let exec = Gpu::new()?;
+            assert!(!exec.supports(GpuFeature::F64) && !exec.supports(GpuFeature::Atomics64));
+            assert_eq!((exec.max_workgroup_size(), exec.max_view_bytes()), (128, 1 << 30));
+            assert_fails_with(exec.fill(&exec.view("", 1)?, 1.0_f64), Unsupported, &["`f64`"]);
+            assert_fails_with(
+                exec.single("", count(&exec.view("", 1)?)),
+                Unsupported,
+                &["atomics"],
+            );
+            // More workgroups than one dispatch may have.
+            let (len, y) = (70_000, exec.view::<u64>("y", 70_000)?);
+            exec.parallel_for("", 0..len, number(&y).workgroup_size(1))?;
+            let sums = exec.view("sums", len)?;
+            exec.parallel_scan("", 0..len, Sum, Inclusive(&sums), element(&y))?;
+            assert_eq!(exec.parallel_reduce("", 0..len, Max, element(&sums))?, 69_999 * 35_000);
+        }
+        Err(_) => {
+            run_child(test, "typo", &[("WAKELINE_HIDE", "f65")]);
+            run_child(test, "", &[("WAKELINE_HIDE", "f64, atomics64, limits")]);
+        }
+    }
     Ok(())
 }
 
@@ -187,7 +272,9 @@ fn each_thread_hears_of_its_own_fault_whoever_fences_first() -> Result<()> {
             exec.single("foreign", gather(&z, &x, 1))?;
             exec.fence("first")
         });
-        assert_fails_with(first, KernelFault, &["\"own\"", "; later: kernel \"foreign\""]);
+        assert!(first.unwrap_err().to_string().starts_with("kernel \"foreign\" failed"));
+        let next = on_another_thread(&|| exec.fence("with no fault of its own"));
+        assert_fails_with(next, KernelFault, &["on another thread: kernel \"own\" failed"]);
         on_another_thread(&|| exec.fence("a bystander is told no more"))?;
         assert_fails_with(y.to_vec(), KernelFault, &["\"own\""]);
         exec.fence("nor is the launcher")?;
@@ -215,7 +302,7 @@ fn a_fault_reaches_its_launcher_through_a_host_slice_and_through_another_instanc
     a.single("own", gather(&y, &x, 1))?;
     fence_elsewhere(&a);
     assert_fails_with(y.on_host(), KernelFault, &["\"own\""]);
-    y.on_host()?;
+    assert_fails_with(a.fence("its own"), KernelFault, &["\"own\""]);
 
     a.single("own", gather(&y, &x, 1))?;
     b.wait_for(&a)?;
@@ -231,7 +318,8 @@ fn a_fault_reaches_its_launcher_through_a_host_slice_and_through_another_instanc
     thread::scope(|scope| scope.spawn(|| b.fence("a bystander is told no more")).join().unwrap())?;
     let sum = || c.parallel_reduce("sum", 0..1, Sum, element(&z));
     assert_fails_with(sum(), KernelFault, &["\"own\""]);
-    sum()?;
+    assert_fails_with(sum(), KernelFault, &["\"own\""]);
+    assert_fails_with(a.fence("its own"), KernelFault, &["\"own\""]);
     a.fence("clean")
 }
 

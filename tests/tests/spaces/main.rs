@@ -5,7 +5,9 @@ mod support;
 
 mod bad_input;
 mod events;
+mod faults;
 mod instances;
+mod large_values;
 mod launches;
 mod reductions;
 mod scans;

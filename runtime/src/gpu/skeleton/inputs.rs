@@ -27,6 +27,14 @@ impl Inputs {
         }
     }
 
+    /// Passes over so many words, and gives their address. `None` if they are too few to be worth
+    /// reading where they are used.
+    pub fn skip_many(&mut self, count: usize) -> Option<Value> {
+        let first = self.spilled.filter(|_| count > 32)? + 8 * self.taken;
+        self.taken += count as u32;
+        Some(first)
+    }
+
     pub fn address(&mut self) -> Value {
         self.next(Type::U64)
     }

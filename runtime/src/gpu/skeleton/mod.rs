@@ -23,6 +23,8 @@ use self::bins::Bins;
 use self::inputs::Inputs;
 use self::source::Source;
 use self::subgroup::Subgroup;
+use super::rewrite;
+use super::spirv::Features;
 use crate::Result;
 use crate::kernel::Operator;
 use crate::kernel::ir::{self, Shader, Type, Value};
@@ -63,26 +65,32 @@ pub(super) enum Skeleton {
 }
 
 impl Blueprint {
-    pub fn build(&self) -> Result<Shader> {
+    pub fn build(&self, features: &Features) -> Result<Shader> {
         ir::build([self.threads, 1, 1], || {
             let is_narrow = self.kernels.as_ref().is_some_and(|kernels| kernels.is_narrow);
             let mut inputs = Inputs::new(self.is_spilled, is_narrow);
-            let source = match self.skeleton {
-                Skeleton::Each { items } => self.each(&mut inputs, items),
-                Skeleton::Binned { batch } => self.binned(&mut inputs, batch),
-                Skeleton::Reduce(operator) => reduce::build(self, &mut inputs, operator),
-                Skeleton::Scan { operator, items, inclusive } => {
-                    scan::build(self, &mut inputs, operator, items, inclusive)
-                }
-                Skeleton::Chain { operator, items, inclusive, lanes } => chain::build(
-                    self,
-                    &mut inputs,
-                    Subgroup::new(operator, lanes),
-                    items,
-                    inclusive,
-                ),
-                Skeleton::Clear => return self.clear(&mut inputs),
-            };
+            let source = rewrite::traced(features, || {
+                Some(match self.skeleton {
+                    Skeleton::Each { items } => self.each(&mut inputs, items),
+                    Skeleton::Binned { batch } => self.binned(&mut inputs, batch),
+                    Skeleton::Reduce(operator) => reduce::build(self, &mut inputs, operator),
+                    Skeleton::Scan { operator, items, inclusive } => {
+                        scan::build(self, &mut inputs, operator, items, inclusive)
+                    }
+                    Skeleton::Chain { operator, items, inclusive, lanes } => chain::build(
+                        self,
+                        &mut inputs,
+                        Subgroup::new(operator, lanes),
+                        items,
+                        inclusive,
+                    ),
+                    Skeleton::Clear => {
+                        self.clear(&mut inputs);
+                        return None;
+                    }
+                })
+            });
+            let Some(source) = source else { return };
             // A scan's own loops grow with its length.
             let has_long_loops =
                 ir::has_user_loops() || matches!(self.skeleton, Skeleton::Scan { .. });

@@ -4,10 +4,16 @@ use std::iter;
 
 use super::{Accumulator, BATCH, Blueprint, Inputs, SharedValues, Source, Tile};
 use crate::kernel::Operator;
-use crate::kernel::ir::{self, Type, Value};
+use crate::kernel::ir::{self, Type, Value, Variable};
 
 /// How many neighbours a thread joins between two barriers.
 const RADIX: u32 = 8;
+
+/// Whether a value has so many scalars that a shader should hold few copies of the code that moves
+/// it. Compile time grows faster than their number.
+pub(super) fn is_wide(types: &[Type]) -> bool {
+    types.len() > 8
+}
 
 /// The room for one scalar of a partial result. Where all are alike, that is a view's layout.
 fn scalar_bytes(types: &[Type]) -> u32 {
@@ -44,12 +50,13 @@ pub(super) fn build<'a>(
 
     let total = Accumulator::new(&operator.identity());
     let join = |_, value: &[Value]| total.join(operator, value);
+    let batch = if is_wide(&types) { 1 } else { BATCH };
     if operator.commutative {
         // Neighbouring threads read neighbouring elements.
-        source.sweep(tile.start + tile.thread, tile.end, blueprint.threads, BATCH, join);
+        source.sweep(tile.start + tile.thread, tile.end, blueprint.threads, batch, join);
     } else {
         let first = tile.start + tile.thread * items;
-        source.sweep(first, (first + items).min(tile.end), 1, BATCH, join);
+        source.sweep(first, (first + items).min(tile.end), 1, batch, join);
     }
 
     join_across(blueprint.threads, operator, &total);
@@ -72,6 +79,20 @@ pub(super) fn build<'a>(
 pub(super) fn join_across(threads: u32, operator: Operator, total: &Accumulator) -> SharedValues {
     let (types, thread) = (operator.types(), ir::local_id(0));
     let shared = SharedValues::new(&types, threads);
+    if is_wide(&types) {
+        let gap = Variable::new(Value::u32(1));
+        ir::repeat(|| {
+            let step = gap.get();
+            shared.set(thread, &total.get());
+            ir::break_if(step.ge(threads));
+            ir::barrier();
+            let is_left = (thread & (step * 2 - 1)).equals(0) & (thread + step).lt(threads);
+            ir::if_then(is_left, || total.join(operator, &shared.get(&types, thread + step)));
+            ir::barrier();
+            gap.set(step * 2);
+        });
+        return shared;
+    }
     shared.set(thread, &total.get());
     for gap in iter::successors(Some(1), |gap| Some(gap * RADIX)).take_while(|&gap| gap < threads) {
         ir::barrier();

@@ -5,10 +5,10 @@
 
 use std::iter;
 
-use super::reduce::{join_across, load_partial, partial_addresses};
+use super::reduce::{is_wide, join_across, load_partial, partial_addresses};
 use super::{Accumulator, BATCH, Blueprint, Inputs, SharedValues, Source};
 use crate::kernel::Operator;
-use crate::kernel::ir::{self, Type, Value};
+use crate::kernel::ir::{self, Type, Value, Variable};
 
 /// The shared memory that a workgroup needs, for values of this size.
 pub(in crate::gpu) fn shared_bytes(threads: u32, items: u32, value_bytes: u64) -> u64 {
@@ -91,7 +91,12 @@ impl Scanner<'_> {
         let (first, first_slot) = (start + thread * *items, ir::local_id(0) * (items + 1));
         let own = (0..*items).map(|item| (first_slot + item, (first + item).lt(end)));
         let running = self.running_joins(operator.identity(), staged, &own.collect::<Vec<_>>());
-        let before = self.before_this_thread(&running[*items as usize]);
+        let total = &running[*items as usize];
+        let before = if is_wide(types) {
+            self.before_by_doubling(total)
+        } else {
+            self.before_this_thread(total)
+        };
         for (item, own) in (0..*items).zip(&running[usize::from(inclusive)..]) {
             staged.set(first_slot + item, &operator.join(&before, own));
         }
@@ -124,6 +129,28 @@ impl Scanner<'_> {
             running.push(self.operator.join(&running[running.len() - 1], &value));
         }
         running
+    }
+
+    /// Like `before_this_thread`, with more barriers and far less code.
+    fn before_by_doubling(&self, total: &[Value]) -> Vec<Value> {
+        let Self { operator, types, threads, carry, .. } = self;
+        let (thread, totals) = (ir::local_id(0), SharedValues::new(types, *threads));
+        let (own, gap) = (Accumulator::new(total), Variable::new(Value::u32(1)));
+        ir::repeat(|| {
+            let step = gap.get();
+            totals.set(thread, &own.get());
+            ir::barrier();
+            ir::break_if(step.ge(*threads));
+            ir::if_then(thread.ge(step), || {
+                own.set(&operator.join(&totals.get(types, thread - step), &own.get()));
+            });
+            ir::barrier();
+            gap.set(step * 2);
+        });
+        own.set(&carry.get());
+        ir::if_then(thread.gt(0), || own.join(*operator, &totals.get(types, thread - 1)));
+        carry.join(*operator, &totals.get(types, Value::u32(threads - 1)));
+        own.get()
     }
 
     /// The join of the carry and all earlier threads' totals. Moves the carry past this round.

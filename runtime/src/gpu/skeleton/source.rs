@@ -107,7 +107,7 @@ struct View {
 }
 
 enum Param {
-    Uniform(Vec<Value>),
+    Uniform(Binding),
     View(usize),
 }
 
@@ -128,7 +128,12 @@ impl<'a> Kernels<'a> {
             let params = iter::zip(program.params(), &program.analysis().usage);
             let params = params.map(|(param, usage)| {
                 if param.kind == Kind::Uniform {
-                    return Param::Uniform(param.types.iter().map(|&ty| inputs.next(ty)).collect());
+                    return Param::Uniform(match inputs.skip_many(param.types.len()) {
+                        Some(address) => Binding::InMemory(address),
+                        None => Binding::Uniform(
+                            param.types.iter().map(|&ty| inputs.next(ty)).collect(),
+                        ),
+                    });
                 }
                 let at = passed.next().expect("each view was passed");
                 views[at].is_cached &= match param.kind {
@@ -177,7 +182,7 @@ impl<'a> Kernels<'a> {
         let index: Vec<_> =
             index.iter().map(|coordinate| coordinate.convert(usize::TYPE)).collect();
         let bind = |param: &Param| match *param {
-            Param::Uniform(ref scalars) => Binding::Uniform(scalars.clone()),
+            Param::Uniform(ref binding) => binding.clone(),
             Param::View(at) => {
                 let View { address, extents, strides, bins, .. } = &self.views[at];
                 let sums = bins.as_ref().map(|bins| bins.sums);

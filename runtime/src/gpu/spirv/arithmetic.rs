@@ -21,6 +21,7 @@ impl Module<'_> {
             Operation::Unary(op, x) => self.unary(op, x),
             Operation::Binary(op, a, b) => self.binary(op, a, b),
             Operation::Compare(how, a, b) => self.apply(comparison(how, a.ty()), ty, &[a, b]),
+            Operation::Select { then, otherwise, .. } if then == otherwise => self.id(then),
             Operation::Select { condition, then, otherwise } => {
                 self.apply(Op::Select, ty, &[condition, then, otherwise])
             }
@@ -45,8 +46,10 @@ impl Module<'_> {
                 self.compute(Op::Load, ty, &[pointer])
             }
             Operation::Element(array, index) => {
-                let pointer = self.element(array, index);
-                self.compute(Op::Load, ty, &[pointer])
+                self.table_entry(array, index).unwrap_or_else(|| {
+                    let pointer = self.element(array, index);
+                    self.compute(Op::Load, ty, &[pointer])
+                })
             }
             Operation::Argument { offset } => self.argument(ty, offset),
             Operation::Builtin(builtin, axis) => self.builtin(builtin, axis),
@@ -87,7 +90,10 @@ impl Module<'_> {
             Unary::ReverseBits => Op::BitReverse,
             Unary::HighestBit => return self.extended(Glsl::FindUMsb, &[x]),
             Unary::Floor => return self.extended(Glsl::Floor, &[x]),
-            Unary::Sqrt => return self.extended(Glsl::Sqrt, &[x]),
+            Unary::Sqrt => {
+                let root = self.extended(Glsl::Sqrt, &[x]);
+                return self.as_written(x.ty(), root);
+            }
         };
         let result = self.apply(op, x.ty(), &[x]);
         self.as_written(x.ty(), result)
@@ -121,7 +127,7 @@ impl Module<'_> {
     /// Keeps a driver that folds float zeros from finding out that this is one.
     fn operand(&mut self, x: Value) -> Word {
         let may_be_zero = x.known_bits().is_none_or(|known| known << (65 - x.ty().bits()) == 0);
-        let is_at_risk = self.features.folds_float_zeros && x.ty().is_float() && may_be_zero;
+        let is_at_risk = self.features.rewrites_floats && x.ty().is_float() && may_be_zero;
         if is_at_risk { self.opaque(x) } else { self.id(x) }
     }
 
@@ -145,6 +151,11 @@ impl Module<'_> {
 
     fn convert(&mut self, x: Value, to: Type) -> Word {
         let from = x.ty();
+        if (from, to) == (Type::F32, Type::F64) && self.features.rewrites_floats {
+            // Or the driver could see that it was an `f64` before, and skip the rounding.
+            let hidden = self.opaque(x);
+            return self.compute(Op::FConvert, to, &[hidden]);
+        }
         let op = if from.is_float() {
             by_type(to, Op::FConvert, Op::ConvertFToS, Op::ConvertFToU)
         } else if to.is_float() {

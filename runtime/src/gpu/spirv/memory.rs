@@ -142,13 +142,12 @@ impl Module<'_> {
         self.produce(Op::CompositeConstruct, type_id, lanes, &[])
     }
 
-    fn pointer_to(&mut self, type_id: Word, address: Value) -> Word {
-        let (pointer, address) =
-            (self.builder.type_pointer(None, DEVICE_MEMORY, type_id), self.id(address));
+    fn pointer_to(&mut self, type_id: Word, address: Word) -> Word {
+        let pointer = self.builder.type_pointer(None, DEVICE_MEMORY, type_id);
         self.produce(Op::ConvertUToPtr, pointer, &[address], &[])
     }
 
-    fn read_only_pointer_to(&mut self, type_id: Word, address: Value) -> Word {
+    fn read_only_pointer_to(&mut self, type_id: Word, address: Word) -> Word {
         let block = self.object(Object::ReadOnlyBlock(type_id), |module| {
             let block = module.block_type(type_id, 0..1);
             module.builder.member_decorate(block, 0, Decoration::NonWritable, []);
@@ -158,8 +157,14 @@ impl Module<'_> {
         self.member(DEVICE_MEMORY, type_id, whole, first)
     }
 
+    pub fn load_constant(&mut self, ty: Type, address: Word) -> Word {
+        let type_id = self.scalar_type(ty);
+        let pointer = self.read_only_pointer_to(type_id, address);
+        self.produce(Op::Load, type_id, &[pointer], &aligned(&[Value::constant(ty, 0)]))
+    }
+
     pub fn load(&mut self, lanes: &[Value], address: Value, read_only: bool) {
-        let ty = lanes[0].ty();
+        let (ty, address) = (lanes[0].ty(), self.id(address));
         let type_id = self.lanes_type(ty, lanes.len());
         let pointer = if read_only {
             self.read_only_pointer_to(type_id, address)
@@ -179,7 +184,7 @@ impl Module<'_> {
     }
 
     pub fn store(&mut self, lanes: &[Value], address: Value) {
-        let ty = lanes[0].ty();
+        let (ty, address) = (lanes[0].ty(), self.id(address));
         let type_id = self.lanes_type(ty, lanes.len());
         let ids: Vec<_> = lanes.iter().map(|&lane| self.id(lane)).collect();
         let operands = [self.pointer_to(type_id, address), self.gather(ty, &ids)];
@@ -205,7 +210,7 @@ impl Module<'_> {
             Type::F64 => Some(Capability::AtomicFloat64AddEXT),
             _ => None,
         });
-        let type_id = self.scalar_type(ty);
+        let (type_id, address) = (self.scalar_type(ty), self.id(address));
         let pointer = self.pointer_to(type_id, address);
         self.atomic_at(op, ty, pointer, Scope::Device, operands)
     }

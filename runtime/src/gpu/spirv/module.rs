@@ -1,6 +1,6 @@
 //! The module being written: its types, constants and entry point.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
@@ -17,6 +17,7 @@ use crate::kernel::ir::{Builtin, Shader, Source, Type, Value};
 pub(super) struct Module<'a> {
     pub shader: &'a Shader,
     pub features: &'a Features,
+    pub tables_address: u64,
     /// Holds everything outside the function.
     pub builder: dr::Builder,
     pub capabilities: BTreeSet<Capability>,
@@ -54,7 +55,7 @@ struct Definition {
 }
 
 impl<'a> Module<'a> {
-    pub fn new(shader: &'a Shader, features: &'a Features) -> Self {
+    pub fn new(shader: &'a Shader, features: &'a Features, tables_address: u64) -> Self {
         let mut builder = dr::Builder::new();
         builder.set_version(1, 5);
         builder.memory_model(AddressingModel::PhysicalStorageBuffer64, MemoryModel::GLSL450);
@@ -63,6 +64,7 @@ impl<'a> Module<'a> {
         Self {
             shader,
             features,
+            tables_address,
             extended: builder.ext_inst_import("GLSL.std.450"),
             builder,
             capabilities: always.into(),
@@ -232,6 +234,7 @@ impl<'a> Module<'a> {
         code.sort_by_key(|(position, _)| *position);
         body.instructions.extend(self.locals.drain(..).chain(self.prologue.drain(..)));
         body.instructions.extend(code.into_iter().map(|(_, instruction)| instruction));
+        remove_unused_loads(&mut body.instructions);
         let mut function = dr::Function::new();
         function.def = Some(Instruction::new(Op::Function, Some(void), Some(main), header));
         function.blocks.push(body);
@@ -256,6 +259,22 @@ impl<'a> Module<'a> {
             }
         }
     }
+}
+
+/// An array that a loop copies leaves a load for each element, which a driver is slow to get rid of.
+/// With no phi instructions, each use comes after its definition.
+fn remove_unused_loads(code: &mut Vec<Instruction>) {
+    let mut used = HashSet::<_, foldhash::fast::FixedState>::default();
+    code.reverse();
+    code.retain(|instruction| {
+        let is_kept = !matches!(instruction.class.opcode, Op::Load | Op::AccessChain)
+            || instruction.result_id.is_some_and(|id| used.contains(&id));
+        used.extend(
+            instruction.operands.iter().filter(|_| is_kept).filter_map(Operand::id_ref_any),
+        );
+        is_kept
+    });
+    code.reverse();
 }
 
 fn operands(ids: &[Word], literals: &[Operand]) -> Vec<Operand> {

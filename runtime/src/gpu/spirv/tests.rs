@@ -3,12 +3,14 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use super::{Features, lower};
+use super::{Exact, Features};
 use crate::ErrorKind;
 use crate::kernel::ir::{self, Shader, Type};
 use crate::kernel::param::{Description, Kind};
 use crate::kernel::prelude::*;
 use crate::kernel::{Binding, Body, Program};
+
+const EXACT: Exact = Exact { division: true, roots: true, subnormals: true };
 
 const EVERYTHING: Features = Features {
     reconverges: true,
@@ -21,7 +23,10 @@ const EVERYTHING: Features = Features {
     preserve_subnormals_32: true,
     preserve_subnormals_64: true,
     fused_multiply_add: true,
-    folds_float_zeros: true,
+    exact_32: EXACT,
+    exact_64: EXACT,
+    may_flush_32: true,
+    rewrites_floats: true,
 };
 
 #[kernel]
@@ -56,6 +61,10 @@ fn shader<B: Body>() -> Shader {
         program.trace(&[ir::local_id(0)], &program.params().iter().map(bind).collect::<Vec<_>>());
     };
     ir::build([64, 1, 1], trace).unwrap()
+}
+
+fn lower(shader: &Shader, features: &Features) -> crate::Result<Vec<u32>> {
+    super::lower(shader, features, 0)
 }
 
 fn complaints(words: &[u32]) -> Option<String> {

@@ -25,7 +25,7 @@ pub struct Slot {
 
 // SAFETY: the words are atomics in a mapping that belongs to no thread.
 unsafe impl Send for Slot {}
-// SAFETY: as above.
+// SAFETY: shared access reaches only those atomics.
 unsafe impl Sync for Slot {}
 
 impl Arena {
@@ -72,8 +72,8 @@ impl Arena {
 impl Slot {
     /// # Safety
     /// The slot is still valid.
-    pub(super) unsafe fn words(&self) -> &[AtomicU64] {
-        // SAFETY: the caller's promise.
+    pub unsafe fn words(&self) -> &[AtomicU64] {
+        // SAFETY: a valid slot lies in a page that its arena keeps mapped, and atomics may be shared.
         unsafe { self.words.as_ref() }
     }
 }

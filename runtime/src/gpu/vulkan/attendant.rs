@@ -1,8 +1,9 @@
 //! A thread that submits short batches while the host is busy with other things.
 
+use std::collections::BTreeMap;
 use std::mem;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
@@ -15,23 +16,18 @@ const IDLE_ROUNDS_BEFORE_SLEEP: u32 = 40;
 
 #[derive(Default)]
 pub struct Attendant {
-    streams: Mutex<Vec<Weak<Stream>>>,
-    /// Dropping one of these before its work has finished would wait.
-    adopted: Mutex<Vec<Arc<Stream>>>,
+    /// The streams with unfinished work, by their numbers. They are kept until it has finished, so
+    /// that dropping a handle never waits.
+    busy: Mutex<BTreeMap<u64, Arc<Stream>>>,
     visiting: Mutex<()>,
     is_called: AtomicBool,
     thread: OnceLock<Thread>,
 }
 
 impl Attendant {
-    pub fn enrol(&self, stream: &Arc<Stream>) {
-        let mut streams = self.streams.lock().unwrap();
-        streams.retain(|known| known.strong_count() > 0);
-        streams.push(Arc::downgrade(stream));
-    }
-
-    /// Says that a batch has been opened.
-    pub fn call(&'static self) {
+    /// Watches over a stream until it calls `release`.
+    pub fn watch(&'static self, number: u64, stream: Arc<Stream>) {
+        lock(&self.busy).insert(number, stream);
         if !self.is_called.swap(true, Ordering::AcqRel) {
             let start = || {
                 let thread = thread::Builder::new().name("wakeline-gpu".into());
@@ -41,10 +37,9 @@ impl Attendant {
         }
     }
 
-    /// Keeps a stream that will get no more work, until its work has finished.
-    pub fn adopt(&'static self, stream: Arc<Stream>) {
-        lock(&self.adopted).push(stream);
-        self.call();
+    /// The stream is being visited, so this is not its last reference.
+    pub fn release(&self, number: u64) {
+        lock(&self.busy).remove(&number);
     }
 
     /// Waits for the visit in progress and allows no more, since exit handlers unload the driver.
@@ -53,17 +48,14 @@ impl Attendant {
     }
 
     pub fn streams(&self) -> Vec<Arc<Stream>> {
-        self.streams.lock().unwrap().iter().filter_map(Weak::upgrade).collect()
+        lock(&self.busy).values().cloned().collect()
     }
 
     fn visit_all(&self) -> bool {
         let _visiting = lock(&self.visiting);
-        // Taken out, so that no stream is destroyed under the lock that `adopt` needs.
-        let mut adopted = mem::take(&mut *lock(&self.adopted));
-        adopted.retain(|stream| stream.attend());
-        let has_adopted = !adopted.is_empty();
-        lock(&self.adopted).append(&mut adopted);
-        self.streams().iter().fold(has_adopted, |busy, stream| stream.attend() | busy)
+        let streams = self.streams();
+        streams.iter().for_each(|stream| stream.attend());
+        !streams.is_empty()
     }
 
     fn serve(&self) {
@@ -73,7 +65,7 @@ impl Attendant {
                 thread::sleep(BETWEEN_VISITS);
                 idle_rounds = if self.visit_all() { 0 } else { idle_rounds + 1 };
             }
-            // A batch opened before the swap is seen by the visit, and one after it unparks.
+            // A stream that came before the swap is seen by the visit, and one after it unparks.
             self.is_called.swap(false, Ordering::AcqRel);
             if !self.visit_all() {
                 thread::park();

@@ -1,5 +1,6 @@
 //! Opens Vulkan and chooses the device.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 use std::{env, process};
 
@@ -14,6 +15,9 @@ use vulkano::{Validated, Version, VulkanError, VulkanLibrary};
 
 use super::no_device;
 use crate::{Error, ErrorKind, Result};
+
+/// Each queue costs start-up time, and few programs keep more instances busy.
+pub const MOST_QUEUES: u32 = 4;
 
 const CHOICE: &str = "WAKELINE_DEVICE";
 const VALIDATE: &str = "WAKELINE_VALIDATE";
@@ -30,10 +34,22 @@ pub fn physical_device() -> Result<Arc<PhysicalDevice>> {
     Ok(Arc::clone(&devices[chosen]))
 }
 
-/// The family of queues that compute. The first one is the most capable on every driver.
+/// The family of queues to compute on.
 pub fn queue_family(device: &PhysicalDevice) -> Option<usize> {
-    let families = device.queue_family_properties();
-    families.iter().position(|family| family.queue_flags.contains(QueueFlags::COMPUTE))
+    let families = device.queue_family_properties().iter();
+    best_family(
+        families.map(|it| (it.queue_flags, it.timestamp_valid_bits.is_some(), it.queue_count)),
+    )
+}
+
+/// Takes each family's flags, whether it has time stamps, and its number of queues. On some devices
+/// the family that also draws has one queue, which instances would share with the display.
+fn best_family(families: impl Iterator<Item = (QueueFlags, bool, u32)>) -> Option<usize> {
+    let computing = families.enumerate().filter(|(_, it)| it.0.contains(QueueFlags::COMPUTE));
+    let best = computing.max_by_key(|&(at, (flags, can_stamp, queues))| {
+        (can_stamp, queues.min(MOST_QUEUES), !flags.contains(QueueFlags::GRAPHICS), Reverse(at))
+    });
+    best.map(|(at, _)| at)
 }
 
 fn instance() -> Result<Arc<Instance>> {
@@ -98,8 +114,9 @@ fn aborting_messenger() -> DebugUtilsMessengerCreateInfo {
 
 struct Candidate {
     name: String,
-    /// Higher is better.
+    /// Higher is better, and 0 runs on the host.
     rank: u8,
+    has_f64: bool,
     lacks: Option<&'static str>,
 }
 
@@ -122,6 +139,7 @@ impl Candidate {
                 PhysicalDeviceType::VirtualGpu => 1,
                 _ => 0,
             },
+            has_f64: features.shader_float64,
             lacks: needs.into_iter().find(|(has, _)| !has).map(|(_, name)| name),
         }
     }
@@ -135,7 +153,7 @@ fn choose(candidates: &[Candidate], wanted: &str) -> Result<usize> {
         _ => candidate.name.to_lowercase().contains(&wanted.to_lowercase()),
     };
     let best = (candidates.iter().enumerate().rev().filter(is_wanted))
-        .max_by_key(|(_, candidate)| (candidate.lacks.is_none(), candidate.rank));
+        .max_by_key(|(_, it)| (it.lacks.is_none(), it.rank > 0, it.has_f64, it.rank));
     match best {
         Some((at, Candidate { lacks: None, .. })) => Ok(at),
         Some((_, Candidate { name, lacks: Some(feature), .. })) => {
@@ -155,7 +173,8 @@ mod tests {
     use super::*;
 
     fn machine() -> Vec<Candidate> {
-        let device = |name: &str, rank, lacks| Candidate { name: name.into(), rank, lacks };
+        let device =
+            |name: &str, rank, lacks| Candidate { name: name.into(), rank, has_f64: true, lacks };
         vec![
             device("llvmpipe (LLVM 15)", 0, None),
             device("Old Card", 3, Some("shaderInt64")),
@@ -167,6 +186,24 @@ mod tests {
     #[test]
     fn the_first_capable_device_of_the_best_kind_is_the_default() {
         assert_eq!(choose(&machine(), "").unwrap(), 2);
+    }
+
+    #[test]
+    fn hardware_with_f64_comes_first_and_software_last() {
+        let device = |rank, has_f64| Candidate { name: String::new(), rank, has_f64, lacks: None };
+        assert_eq!(choose(&[device(3, false), device(2, true)], "").unwrap(), 1);
+        assert_eq!(choose(&[device(0, true), device(2, false)], "").unwrap(), 1);
+    }
+
+    #[test]
+    fn the_family_with_time_stamps_and_the_most_queues_is_chosen() {
+        let (compute, draw) = (QueueFlags::COMPUTE, QueueFlags::GRAPHICS | QueueFlags::COMPUTE);
+        let best = |families: [_; 2]| best_family(families.into_iter());
+        assert_eq!(best([(draw, true, 1), (compute, true, 4)]), Some(1));
+        assert_eq!(best([(draw, true, 1), (compute, true, 1)]), Some(1));
+        assert_eq!(best([(draw, true, 1), (compute, false, 4)]), Some(0));
+        assert_eq!(best([(draw, true, 2), (compute, true, 1)]), Some(0));
+        assert_eq!(best([(QueueFlags::TRANSFER, true, 8); 2]), None);
     }
 
     #[test]

@@ -15,6 +15,8 @@ pub struct Clock {
     device: Arc<vulkano::device::Device>,
     scale: Option<Scale>,
     anchor: Mutex<Option<Anchor>>,
+    /// Stands in for `anchor` where the device cannot tell its time.
+    estimate: Mutex<Option<Anchor>>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,16 +36,24 @@ pub struct Anchor {
 pub struct Stamp {
     /// The batch that holds it.
     pub(super) batch: u64,
+    queued: Instant,
     /// Stamps that share an anchor differ by device time alone.
-    pub(super) anchor: Option<Anchor>,
-    pub(super) ticks: OnceLock<u64>,
+    calibration: Option<Anchor>,
+    reading: OnceLock<Reading>,
+}
+
+struct Reading {
+    ticks: u64,
+    /// When the host saw that it had been taken, which is soon after.
+    seen: Instant,
+    anchor: Anchor,
 }
 
 impl Clock {
     pub fn new(device: Arc<vulkano::device::Device>, valid_bits: Option<u32>) -> Self {
         let nanoseconds_per_tick = device.physical_device().properties().timestamp_period.into();
         let scale = valid_bits.map(|valid_bits| Scale { valid_bits, nanoseconds_per_tick });
-        Self { device, scale, anchor: Mutex::new(None) }
+        Self { device, scale, anchor: Mutex::new(None), estimate: Mutex::new(None) }
     }
 
     fn scale(&self) -> Result<Scale> {
@@ -79,43 +89,81 @@ impl Clock {
         *anchor
     }
 
+    /// Gives the stamps of a batch that has just finished their ticks.
+    pub fn hand_out(&self, stamps: &[Arc<Stamp>], ticks: &[u64]) -> Result<()> {
+        let (mut kept, seen) = (self.estimate.lock().unwrap(), Instant::now());
+        let first = Anchor { ticks: ticks[0], instant: stamps[0].queued };
+        let last = Anchor { ticks: ticks[ticks.len() - 1], instant: seen };
+        let estimate = self.scale()?.refined(*kept, first, last);
+        *kept = Some(estimate);
+        for (stamp, &ticks) in stamps.iter().zip(ticks) {
+            let anchor = stamp.calibration.unwrap_or(estimate);
+            stamp.reading.get_or_init(|| Reading { ticks, seen, anchor });
+        }
+        Ok(())
+    }
+
     /// When a finished stamp was taken.
     pub fn instant(&self, stamp: &Stamp) -> Result<Instant> {
-        let ticks = stamp.finished();
-        // Without calibration, the first stamp read is taken to be the present.
-        let guess = || Anchor { ticks, instant: Instant::now() };
-        let anchor =
-            stamp.anchor.unwrap_or_else(|| *self.anchor.lock().unwrap().get_or_insert_with(guess));
-        Ok(match self.scale()?.between(anchor.ticks, ticks) {
-            Ok(later) => anchor.instant + later,
-            Err(earlier) => anchor.instant.checked_sub(earlier).unwrap_or(anchor.instant),
-        })
+        let &Reading { ticks, seen, anchor } = stamp.finished();
+        // The clocks drift apart while a device stays busy.
+        Ok(self.scale()?.instant(anchor, ticks, seen).clamp(stamp.queued, seen))
     }
 
     /// The device time between two finished stamps.
     pub fn between(&self, start: &Stamp, stop: &Stamp) -> Result<Duration> {
-        Ok(self.scale()?.between(start.finished(), stop.finished()).unwrap_or_default())
+        let (start, stop) = (start.finished(), stop.finished());
+        let anchor = Anchor { ticks: start.ticks, instant: start.seen };
+        Ok(self.scale()?.instant(anchor, stop.ticks, stop.seen) - start.seen)
     }
 }
 
 impl Stamp {
-    pub(super) fn taken(anchor: Anchor) -> Self {
-        Self { batch: 0, anchor: Some(anchor), ticks: anchor.ticks.into() }
+    pub(super) fn queued(batch: u64, calibration: Option<Anchor>) -> Self {
+        Self { batch, queued: Instant::now(), calibration, reading: OnceLock::new() }
     }
 
-    fn finished(&self) -> u64 {
-        *self.ticks.get().expect("the stream waited for the stamp")
+    pub(super) fn taken(anchor: Anchor) -> Self {
+        let reading = Reading { ticks: anchor.ticks, seen: anchor.instant, anchor }.into();
+        Self { batch: 0, queued: anchor.instant, calibration: Some(anchor), reading }
+    }
+
+    pub(super) fn is_taken(&self) -> bool {
+        self.reading.get().is_some()
+    }
+
+    fn finished(&self) -> &Reading {
+        self.reading.get().expect("the stream waited for the stamp")
     }
 }
 
 impl Scale {
-    /// How much later `to` is, or else how much earlier. The counter wraps.
-    fn between(self, from: u64, to: u64) -> Result<Duration, Duration> {
+    /// When the counter showed `ticks`. It wraps, so of all such moments this is the one nearest to
+    /// `about`.
+    fn instant(self, anchor: Anchor, ticks: u64, about: Instant) -> Instant {
         let unused = u64::BITS - self.valid_bits;
-        let ticks = ((to.wrapping_sub(from) << unused) as i64) >> unused;
-        let nanoseconds = ticks.unsigned_abs() as f64 * self.nanoseconds_per_tick;
-        let span = Duration::from_nanos(nanoseconds.round() as u64);
-        if ticks < 0 { Err(span) } else { Ok(span) }
+        let ticks = ((ticks.wrapping_sub(anchor.ticks) << unused) as i64) >> unused;
+        let period = 2_f64.powi(self.valid_bits as i32) * self.nanoseconds_per_tick;
+        let nanoseconds = ticks as f64 * self.nanoseconds_per_tick;
+        // One of the two differences is zero.
+        let expected =
+            (about - anchor.instant).as_nanos() as f64 - (anchor.instant - about).as_nanos() as f64;
+        let nanoseconds = nanoseconds + ((expected - nanoseconds) / period).round() * period;
+        let span = Duration::from_nanos(nanoseconds.abs().round() as u64);
+        match nanoseconds < 0.0 {
+            true => anchor.instant.checked_sub(span).unwrap_or(anchor.instant),
+            false => anchor.instant + span,
+        }
+    }
+
+    /// Moves an estimated anchor no further than it takes for a batch's first stamp to come after
+    /// the instant of `first`, and its last before that of `last`.
+    fn refined(self, estimate: Option<Anchor>, first: Anchor, last: Anchor) -> Anchor {
+        match estimate {
+            Some(it) if self.instant(it, first.ticks, last.instant) < first.instant => first,
+            Some(it) if self.instant(it, last.ticks, last.instant) <= last.instant => it,
+            _ => last,
+        }
     }
 }
 
@@ -124,12 +172,28 @@ mod tests {
     use super::*;
 
     #[test]
-    fn differences_survive_a_wrap_and_show_a_reversal() {
-        let narrow = Scale { valid_bits: 36, nanoseconds_per_tick: 52.5 };
-        assert_eq!(narrow.between((1 << 36) - 3, 5), Ok(Duration::from_nanos(420)));
-        assert_eq!(narrow.between(5, (1 << 36) - 3), Err(Duration::from_nanos(420)));
-        let wide = Scale { valid_bits: 64, nanoseconds_per_tick: 1.0 };
-        assert_eq!(wide.between(u64::MAX, 1 << 40), Ok(Duration::from_nanos((1 << 40) + 1)));
-        assert_eq!(wide.between(7, 7), Ok(Duration::ZERO));
+    fn a_narrow_counter_may_wrap_any_number_of_times() {
+        let scale = Scale { valid_bits: 36, nanoseconds_per_tick: 50.0 };
+        let anchor = Anchor { ticks: (1 << 36) - 3, instant: Instant::now() };
+        for nanos in [0, 400, 1_800_000_000_000, 3_500_000_000_000, 86_400_000_000_000] {
+            let (ticks, then) =
+                (anchor.ticks + nanos / 50, anchor.instant + Duration::from_nanos(nanos));
+            let seen = then + Duration::from_secs(5);
+            assert_eq!(scale.instant(anchor, ticks % (1 << 36), seen), then);
+            let later = Anchor { ticks: ticks % (1 << 36), instant: then };
+            assert_eq!(scale.instant(later, anchor.ticks, anchor.instant), anchor.instant);
+        }
+    }
+
+    #[test]
+    fn an_estimate_keeps_stamps_between_their_queueing_and_their_reading() {
+        let (scale, zero) = (Scale { valid_bits: 64, nanoseconds_per_tick: 1.0 }, Instant::now());
+        let at = |ticks, nanos| Anchor { ticks, instant: zero + Duration::from_nanos(nanos) };
+        let offset = |it: Anchor| (it.instant - zero).as_nanos() as u64 - it.ticks;
+        let late = scale.refined(None, at(10, 100), at(20, 900));
+        let prompt = scale.refined(Some(late), at(1000, 1100), at(1010, 1130));
+        let kept = scale.refined(Some(prompt), at(2000, 2100), at(2010, 2900));
+        let drifted = scale.refined(Some(kept), at(3000, 3200), at(3010, 3900));
+        assert_eq!([late, prompt, kept, drifted].map(offset), [880, 120, 120, 200]);
     }
 }

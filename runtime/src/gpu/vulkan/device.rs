@@ -1,32 +1,33 @@
-//! The one Vulkan device of the process.
+//! An open Vulkan device.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use ash::vk;
 use vulkano::VulkanObject;
 use vulkano::device::physical::{DriverId, PhysicalDevice, PhysicalDeviceType};
 use vulkano::device::{DeviceCreateInfo, DeviceExtensions, DeviceFeatures, Queue, QueueCreateInfo};
-use vulkano::memory::allocator::StandardMemoryAllocator;
 
 use super::attendant::Attendant;
 use super::clock::Clock;
-use super::{Recording, choice, driver_failure, memory, no_device};
+use super::memory::Allocator;
+use super::{Recording, choice, driver_failure, no_device};
 use crate::Result;
 use crate::gpu::spirv::Features;
 
-/// Each queue costs start-up time, and few programs keep more instances busy.
-const MOST_QUEUES: u32 = 4;
+/// A twentieth of the shortest limit that a display's watchdog is known to set.
+const SUBMISSION_NANOS: f32 = 1e8;
 const MOST_PUSH_BYTES: u32 = 256;
 
-/// Made once and never destroyed: drivers crash on concurrent creation and refuse many devices.
+/// Never destroyed, since views and instances may outlive its loss.
 pub struct Device {
     pub name: String,
+    /// As the driver states them, with no float operation taken to be exact.
     pub limits: Limits,
     /// Runs on the host's cores, so waiting by spinning would slow it.
     pub is_software: bool,
     pub(super) raw: ash::Device,
-    pub(super) allocator: Arc<StandardMemoryAllocator>,
+    pub(super) allocator: Allocator,
     /// Shaders take everything through push constants, so one layout serves them all.
     pub(super) layout: vk::PipelineLayout,
     pub(super) family: u32,
@@ -37,12 +38,17 @@ pub struct Device {
     pub(super) spare_semaphores: Mutex<Vec<(vk::Semaphore, u64)>>,
     queues: Vec<Arc<Queue>>,
     next_queue: AtomicUsize,
+    is_lost: AtomicBool,
 }
 
 /// What launches must stay within. Tests shrink it, since software drivers ignore their own.
 #[derive(Clone, Copy)]
 pub struct Limits {
     pub features: Features,
+    /// The device can tell its time without queueing.
+    pub calibrates: bool,
+    /// The estimated time at which a submission ends.
+    pub submission_nanos: f32,
     pub workgroups: u32,
     pub workgroup_size: u32,
     pub shared_bytes: u32,
@@ -57,19 +63,17 @@ pub struct Limits {
     pub chains_workgroups: bool,
 }
 
-static DEVICE: OnceLock<Result<Device>> = OnceLock::new();
-
 impl Device {
-    /// Opens the device at the first call. A failure is final too.
-    pub fn get() -> Result<&'static Self> {
-        DEVICE.get_or_init(Self::open).as_ref().map_err(Clone::clone)
+    pub fn can_stamp(&self) -> bool {
+        self.clock.check().is_ok()
     }
 
-    /// A wait for the work of every instance, if the device has been opened.
-    #[cfg(all(feature = "kokkos-tools", unix))]
-    pub fn global_fence() -> Option<impl FnOnce()> {
-        let device = DEVICE.get()?.as_ref().ok()?;
-        Some(|| device.drain_all())
+    pub fn is_lost(&self) -> bool {
+        self.is_lost.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn note_loss(&self) {
+        self.is_lost.store(true, Ordering::Relaxed);
     }
 
     /// Waits for every stream, which frees the memory that only their work holds.
@@ -80,13 +84,13 @@ impl Device {
         }
     }
 
-    fn open() -> Result<Self> {
+    pub fn open() -> Result<Self> {
         let physical = choice::physical_device()?;
         let properties = physical.properties();
         let name = properties.device_name.clone();
         let family = choice::queue_family(&physical).expect("the choice checked for one");
         let family_properties = &physical.queue_family_properties()[family];
-        let queue_count = family_properties.queue_count.min(MOST_QUEUES) as usize;
+        let queue_count = family_properties.queue_count.min(choice::MOST_QUEUES) as usize;
 
         let info = DeviceCreateInfo {
             queue_create_infos: vec![QueueCreateInfo {
@@ -116,13 +120,14 @@ impl Device {
         Ok(Self {
             is_software: properties.device_type == PhysicalDeviceType::Cpu,
             clock: Clock::new(Arc::clone(&device), family_properties.timestamp_valid_bits),
-            allocator: Arc::new(memory::allocator(device)),
+            allocator: Allocator::new(device),
             family: family as u32,
             attendant: Attendant::default(),
             spare_replays: Mutex::default(),
             spare_semaphores: Mutex::default(),
             queues: queues.collect(),
             next_queue: AtomicUsize::new(0),
+            is_lost: AtomicBool::new(false),
             name,
             limits,
             raw,
@@ -188,8 +193,6 @@ impl Limits {
                 int64_atomics: has.shader_buffer_int64_atomics,
                 float32_atomic_add: has.shader_buffer_float32_atomic_add,
                 float64_atomic_add: has.shader_buffer_float64_atomic_add,
-                fused_multiply_add: properties.device_type != PhysicalDeviceType::Cpu,
-                folds_float_zeros: properties.device_type == PhysicalDeviceType::Cpu,
                 reconverges: has.shader_subgroup_uniform_control_flow,
                 preserve_subnormals_32: keeps_subnormals(properties.shader_denorm_preserve_float32),
                 preserve_subnormals_64: keeps_subnormals(properties.shader_denorm_preserve_float64),
@@ -197,6 +200,13 @@ impl Limits {
                     == Some(true),
                 preserve_special_floats_64: properties.shader_signed_zero_inf_nan_preserve_float64
                     == Some(true),
+                ..Features::default()
+            },
+            calibrates: physical.supported_extensions().ext_calibrated_timestamps,
+            submission_nanos: match properties.device_type {
+                // No watchdog looks at the host's threads.
+                PhysicalDeviceType::Cpu => f32::INFINITY,
+                _ => SUBMISSION_NANOS,
             },
             workgroups: properties.max_compute_work_group_count[0],
             workgroup_size: properties.max_compute_work_group_size[0]

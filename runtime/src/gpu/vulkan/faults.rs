@@ -1,101 +1,88 @@
-//! Kernel faults, from the word that a shader writes to the fence that reports it.
+//! A stream's failed launches, each until the thread that launched it has been told.
 
-use std::sync::Mutex;
-use std::sync::atomic::Ordering;
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 
-use smallvec::SmallVec;
-
-use super::{Compiled, Slot};
+use crate::exec::Fault;
 use crate::listen::lock;
-use crate::{Error, ErrorKind, Label, Result};
+use crate::{Error, Result};
 
-/// A fault word holds the code below this bit, and above it the position of the fused kernel.
-pub const STAGE_SHIFT: u32 = 20;
-
-/// A dispatch that can fault.
-pub(super) struct Watch {
-    pub word: Slot,
-    pub shader: &'static Compiled,
-    pub labels: SmallVec<[Label; 1]>,
-}
-
-impl Watch {
-    pub fn take(&self) -> Option<Error> {
-        // SAFETY: a watch is dropped before its recording's mailbox is reset.
-        let word = unsafe { &self.word.words()[0] };
-        let fault = word.load(Ordering::Relaxed) as usize;
-        if fault == 0 {
-            return None;
-        }
-        word.store(0, Ordering::Relaxed);
-        let label = &self.labels[fault >> STAGE_SHIFT];
-        let cause = &self.shader.faults[fault % (1 << STAGE_SHIFT) - 1];
-        Some(Error::new(ErrorKind::KernelFault, format_args!("kernel {label:?} failed: {cause}")))
-    }
-}
-
-/// A stream's faults in order, each until the thread that launched it has been told. Otherwise
-/// another thread's fence could leave that one to read a wrong result.
 #[derive(Default)]
-pub(super) struct Faults(Mutex<Vec<Fault>>);
+pub struct Faults {
+    /// In order, each with the batch that had it or that waited for it.
+    failures: Mutex<Vec<(u64, Arc<Failure>)>>,
+    /// The last batch that a fence has waited for.
+    fenced: AtomicU64,
+    /// The last batch that another stream waits for, and so inherits the failures of.
+    awaited: AtomicU64,
+}
 
-struct Fault {
-    batch: u64,
+/// Shared by the stream that had it and those that have waited for that one.
+struct Failure {
+    fault: Fault,
     launcher: ThreadId,
-    error: Error,
-    is_reported: bool,
+    is_told: AtomicBool,
 }
 
 impl Faults {
-    pub fn note(&self, batch: u64, launcher: ThreadId, error: Error) {
-        lock(&self.0).push(Fault { batch, launcher, error, is_reported: false });
+    pub(super) fn note(&self, batch: u64, launcher: ThreadId, fault: Fault) {
+        let failure = Failure { fault, launcher, is_told: false.into() };
+        lock(&self.failures).push((batch, Arc::new(failure)));
     }
 
-    /// Reports the first fault up to this batch that is new, and the first that is this thread's
-    /// own. Later batches keep theirs for whoever waits for them.
-    pub fn report(&self, last_batch: u64) -> Result<()> {
-        let mut faults = lock(&self.0);
-        let (mut foreign, mut own, mut still_to_tell) = (None, None, Vec::new());
-        faults.retain_mut(|fault| {
-            if fault.batch > last_batch {
-                return true;
-            }
-            let is_own = fault.launcher == thread::current().id();
-            let is_new = !std::mem::replace(&mut fault.is_reported, true);
-            if own.is_none() && (is_new || is_own) {
-                let first = if is_own { &mut own } else { &mut foreign };
-                first.get_or_insert_with(|| fault.error.clone());
-            }
-            let is_kept = !is_own && !still_to_tell.contains(&fault.launcher);
-            still_to_tell.extend(is_kept.then_some(fault.launcher));
-            is_kept
-        });
-        match (foreign, own) {
-            (Some(first), Some(own)) => Err(own.context(format_args!("{first}; later"))),
-            (foreign, own) => foreign.or(own).map_or(Ok(()), Err),
+    pub(super) fn note_fence(&self, batch: u64) {
+        self.fenced.fetch_max(batch, Relaxed);
+    }
+
+    pub(super) fn note_waiter(&self, batch: u64) {
+        self.awaited.fetch_max(batch, Relaxed);
+    }
+
+    /// Takes on, for `batch`, the failures of the work that it waited for.
+    pub(super) fn inherit(&self, batch: u64, (producer, awaited): (&Self, u64)) {
+        let inherited = producer.up_to(awaited);
+        if !inherited.is_empty() {
+            let mut failures = lock(&self.failures);
+            let known = HashSet::<_>::from_iter(failures.iter().map(|(_, it)| Arc::as_ptr(it)));
+            let new = inherited.into_iter().filter(|it| !known.contains(&Arc::as_ptr(it)));
+            failures.extend(new.map(|it| (batch, it)));
         }
     }
 
-    /// Reports this thread's first fault among those that another thread's fence has reported.
-    pub fn remind(&self) -> Result<()> {
-        self.last_reported().map_or(Ok(()), |batch| self.report(batch))
+    fn up_to(&self, last_batch: u64) -> Vec<Arc<Failure>> {
+        let mut failures = lock(&self.failures);
+        failures.retain(|(_, it)| !it.is_told.load(Relaxed));
+        let covered = failures.iter().take_while(|(batch, _)| *batch <= last_batch);
+        covered.map(|(_, it)| Arc::clone(it)).collect()
     }
 
-    /// The last batch with a fault that has been reported, though not to its launcher.
-    pub fn last_reported(&self) -> Option<u64> {
-        lock(&self.0).iter().rfind(|fault| fault.is_reported).map(|fault| fault.batch)
+    /// Reports the first of this thread's failures in fenced work. That stands for all of them.
+    pub fn report_own(&self) -> Result<()> {
+        let failures = self.up_to(self.fenced.load(Relaxed));
+        let own = failures.iter().filter(|it| it.launcher == thread::current().id());
+        let errors = own.filter(|it| !it.is_told.swap(true, Relaxed)).map(|it| it.fault.report());
+        errors.reduce(|first, _| first).map_or(Ok(()), Err)
     }
 
-    pub fn is_empty(&self) -> bool {
-        lock(&self.0).is_empty()
+    /// Reports the first fault in fenced work that no thread has been told of. That stands for all
+    /// of them, but each launcher is still told of its own.
+    pub fn report_new(&self) -> Result<()> {
+        let failures = self.up_to(self.fenced.load(Relaxed));
+        let first = failures.iter().filter_map(|it| it.fault.report_if_new()).reduce(|it, _| it);
+        // A launcher may have ended, so no more is kept for it than its next report needs.
+        let mut launchers = HashSet::new();
+        let later = failures.iter().filter(|it| !launchers.insert(it.launcher));
+        later.for_each(|it| it.is_told.store(true, Relaxed));
+        first.map_or(Ok(()), |error| Err(error.context("on another thread")))
     }
-}
 
-impl Drop for Faults {
-    fn drop(&mut self) {
-        if let Some(fault) = lock(&self.0).iter().find(|fault| !fault.is_reported) {
-            eprintln!("wakeline: no fence was left to report that {}", fault.error);
-        }
+    /// The first fault that no thread has been told of, and that no other stream will report.
+    pub fn take_abandoned(&self) -> Option<Error> {
+        let (failures, awaited) = (lock(&self.failures), self.awaited.load(Relaxed));
+        let own =
+            failures.iter().filter(|(batch, it)| *batch > awaited && Arc::strong_count(it) == 1);
+        own.filter_map(|(_, it)| it.fault.report_if_new()).reduce(|first, _| first)
     }
 }

@@ -1,18 +1,18 @@
-//! A command buffer, with all that it needs until it has run.
+//! Commands, with all that they need until they have run.
 
 use std::iter;
-use std::sync::atomic::Ordering;
-use std::sync::{Arc, OnceLock};
-use std::thread::{self, ThreadId};
+use std::sync::Arc;
 
 use ash::vk;
 use smallvec::SmallVec;
 
 use super::arena::Arena;
-use super::faults::Watch;
+use super::commands::{Commands, Level};
 use super::hazards::{Hazards, Stages};
+use super::ledger::Ledger;
+use super::workload::{NANOS_PER_BYTE, Workload};
 use super::{Access, Compiled, Device, Heap, Memory, Replayable, Slot, Stamp, driver_failure};
-use crate::{Error, Label, Result};
+use crate::Result;
 
 /// Pushed before a shader's own words: its fault word's address, and its first workgroup.
 pub const HEADER_WORDS: usize = 2;
@@ -20,25 +20,12 @@ pub(super) const MOST_STAMPS: usize = 512;
 
 /// The validation layer compares each region of a command with every other.
 const REGIONS_PER_COPY: usize = 64;
-
-/// Words that a batch hands to the host when it has finished. They go with the batch's fault, since
-/// another thread's fence may be the one that reports it.
-pub type Answer = Arc<OnceLock<Result<Vec<u64>>>>;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Level {
-    /// Submitted once, then reused.
-    Batch,
-    /// Run from any number of batches.
-    Replay,
-}
+const MOST_ZEROED_BYTES: u64 = 1 << 30;
 
 pub struct Recording {
     pub(super) device: &'static Device,
-    level: Level,
-    pool: vk::CommandPool,
-    pub(super) commands: vk::CommandBuffer,
-    bound: vk::Pipeline,
+    pub(super) commands: Commands,
+    pub(super) workload: Workload,
     hazards: Hazards,
     /// The last command's.
     stage: Option<Stages>,
@@ -47,82 +34,32 @@ pub struct Recording {
     mailbox: Arena,
     arguments: Arena,
     scratch: Option<Arc<Memory>>,
-    /// In order, each with the thread that launched it.
-    watched: Vec<(Watched, ThreadId)>,
-    answers: Vec<(Slot, Answer)>,
+    /// Cleared before the mailbox is reset.
+    pub ledger: Ledger,
     queries: vk::QueryPool,
     pub(super) stamps: Vec<Arc<Stamp>>,
     #[cfg(test)]
     pub barriers: usize,
 }
 
-enum Watched {
-    Dispatch(Watch),
-    Replay(Arc<Replayable>),
-}
-
-impl Watched {
-    /// The first fault. All are taken, since a replay's words must be clear for its next run.
-    fn take(&self) -> Option<Error> {
-        match self {
-            Self::Dispatch(watch) => watch.take(),
-            Self::Replay(replay) => {
-                replay.watched.iter().fold(None, |first, (it, _)| first.or(it.take()))
-            }
-        }
-    }
-}
-
 impl Recording {
-    pub fn new(device: &'static Device, level: Level) -> Result<Self> {
-        let failed = driver_failure("to create a command buffer");
-        let info = vk::CommandPoolCreateInfo::default().queue_family_index(device.family);
-        let mut recording = Self {
+    pub fn new(device: &'static Device, level: Level, budget: f32) -> Result<Self> {
+        Ok(Self {
             device,
-            level,
-            // SAFETY: the device has that family.
-            pool: unsafe { device.raw.create_command_pool(&info, None) }.map_err(&failed)?,
-            commands: vk::CommandBuffer::null(),
-            bound: vk::Pipeline::null(),
+            commands: Commands::new(device, level, budget)?,
+            workload: Workload::default(),
             hazards: Hazards::default(),
             stage: None,
             held: Vec::new(),
             mailbox: Arena::new(Heap::Host),
             arguments: Arena::new(Heap::Arguments),
             scratch: None,
-            watched: Vec::new(),
-            answers: Vec::new(),
+            ledger: Ledger::default(),
             queries: vk::QueryPool::null(),
             stamps: Vec::new(),
             #[cfg(test)]
             barriers: 0,
-        };
-        let info = vk::CommandBufferAllocateInfo::default()
-            .command_pool(recording.pool)
-            .command_buffer_count(1)
-            .level(match level {
-                Level::Batch => vk::CommandBufferLevel::PRIMARY,
-                Level::Replay => vk::CommandBufferLevel::SECONDARY,
-            });
-        // SAFETY: nobody else knows the pool.
-        recording.commands =
-            unsafe { device.raw.allocate_command_buffers(&info) }.map_err(failed)?[0];
-        recording.begin()?;
-        Ok(recording)
-    }
-
-    fn begin(&mut self) -> Result<()> {
-        let inheritance = vk::CommandBufferInheritanceInfo::default();
-        let info =
-            vk::CommandBufferBeginInfo::default().inheritance_info(&inheritance).flags(match self
-                .level
-            {
-                Level::Batch => vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT,
-                Level::Replay => vk::CommandBufferUsageFlags::SIMULTANEOUS_USE,
-            });
-        // SAFETY: the buffer is new or was just reset.
-        unsafe { self.device.raw.begin_command_buffer(self.commands, &info) }
-            .map_err(driver_failure("to begin a command buffer"))
+        })
     }
 
     /// Declares what the next dispatch touches, with a barrier if earlier commands conflict with it.
@@ -156,7 +93,7 @@ impl Recording {
         // SAFETY: the buffer is being recorded, and `&mut self` excludes other threads.
         unsafe {
             raw.cmd_pipeline_barrier(
-                self.commands,
+                self.commands.current(),
                 earlier.flags,
                 later.flags,
                 none,
@@ -190,54 +127,58 @@ impl Recording {
         Ok(self.arguments.take(self.device, words.iter().copied())?.address)
     }
 
-    /// Copies out a slot, of this recording or of a replay in it, when the batch has finished.
-    pub fn answer(&mut self, slot: Slot) -> Answer {
-        let answer = Answer::default();
-        self.answers.push((slot, Arc::clone(&answer)));
-        answer
-    }
-
-    /// Runs `groups` workgroups, in as many dispatches as `most_groups` makes it take.
+    /// Runs `groups` workgroups over so many indices, in as many dispatches as `most_groups` and
+    /// the time that a submission may take call for.
     ///
     /// # Safety
     /// The shader reads `words` as they are meant, and touches only what `access` has declared.
+    /// If it can fault, `fault_word` is from this recording's `mailbox`.
     pub unsafe fn dispatch(
         &mut self,
         shader: &'static Compiled,
-        labels: &[Label],
+        fault_word: Option<Slot>,
         words: &[u64],
-        (groups, most_groups): (u64, u32),
-    ) -> Result<()> {
+        (groups, indices): (u64, u64),
+        most_groups: u32,
+    ) {
         let mut pushed = SmallVec::<[u64; 32]>::from_slice(&[0; HEADER_WORDS]);
         pushed.extend_from_slice(words);
-        if !shader.faults.is_empty() {
-            let word = self.mailbox(1)?;
+        if let Some(word) = fault_word {
             pushed[0] = word.address;
-            let watch = Watch { word, shader, labels: labels.into() };
-            self.watched.push((Watched::Dispatch(watch), thread::current().id()));
+            // SAFETY: `release` clears the ledger before `reuse` resets the mailbox.
+            unsafe { self.ledger.watch(word, shader) };
         }
-        let (raw, layout) = (&self.device.raw, self.device.layout);
-        // SAFETY: the buffer is being recorded; the rest is the caller's promise.
-        unsafe {
-            if std::mem::replace(&mut self.bound, shader.pipeline) != shader.pipeline {
-                raw.cmd_bind_pipeline(self.commands, vk::PipelineBindPoint::COMPUTE, self.bound);
-            }
-            for first in (0..groups).step_by(most_groups as usize) {
-                pushed[1] = first;
+        let (slices, nanos) = shader.pace.slices(indices, self.commands.budget);
+        self.workload.add(&shader.pace, indices);
+        let step = groups.div_ceil(slices).clamp(1, most_groups.into());
+        let nanos = nanos * (step * slices) as f32 / groups as f32;
+        let (raw, layout, mut first) = (&self.device.raw, self.device.layout, 0);
+        while first < groups {
+            self.commands.reserve(nanos);
+            let buffer = self.commands.current();
+            pushed[1] = first;
+            // SAFETY: the buffer is being recorded, and the pipeline was made for this layout. The
+            // shader gets the words that it expects, so it touches only blocks that `held` keeps.
+            unsafe {
+                if std::mem::replace(&mut self.commands.bound, shader.pipeline) != shader.pipeline {
+                    raw.cmd_bind_pipeline(buffer, vk::PipelineBindPoint::COMPUTE, shader.pipeline);
+                }
                 let (stage, bytes) = (vk::ShaderStageFlags::COMPUTE, bytemuck::cast_slice(&pushed));
-                raw.cmd_push_constants(self.commands, layout, stage, 0, bytes);
-                let count = (groups - first).min(most_groups.into()) as u32;
-                raw.cmd_dispatch(self.commands, count, 1, 1);
+                raw.cmd_push_constants(buffer, layout, stage, 0, bytes);
+                raw.cmd_dispatch(buffer, (groups - first).min(step) as u32, 1, 1);
             }
+            first += step;
         }
-        Ok(())
     }
 
     pub fn zero(&mut self, block: &Arc<Memory>) {
         self.access_in(Stages::TRANSFER, [(block, Access::Write)]);
-        // SAFETY: the buffer is being recorded, and holds the block.
-        unsafe {
-            self.device.raw.cmd_fill_buffer(self.commands, block.handle(), 0, vk::WHOLE_SIZE, 0);
+        for offset in (0..block.bytes()).step_by(MOST_ZEROED_BYTES as usize) {
+            let bytes = (block.bytes() - offset).min(MOST_ZEROED_BYTES);
+            self.commands.reserve(bytes as f32 * NANOS_PER_BYTE);
+            let (buffer, (target, start)) = (self.commands.current(), block.place());
+            // SAFETY: the buffer is being recorded and holds the block, which is whole words long.
+            unsafe { self.device.raw.cmd_fill_buffer(buffer, target, start + offset, bytes, 0) };
         }
     }
 
@@ -245,19 +186,31 @@ impl Recording {
         assert!(regions.iter().all(|region| region.dst_offset + region.size <= to.bytes()
             && region.src_offset + region.size <= from.bytes()));
         self.access_in(Stages::TRANSFER, [(to, Access::Write), (from, Access::Read)]);
-        // SAFETY: the buffer is being recorded and holds both blocks; the assert bounds the regions.
-        regions.chunks(REGIONS_PER_COPY).for_each(|regions| unsafe {
-            self.device.raw.cmd_copy_buffer(self.commands, from.handle(), to.handle(), regions);
-        });
+        let ((target, to), (source, from)) = (to.place(), from.place());
+        for regions in regions.chunks(REGIONS_PER_COPY) {
+            let regions = regions
+                .iter()
+                .map(|it| it.dst_offset(to + it.dst_offset).src_offset(from + it.src_offset));
+            let regions: SmallVec<[_; 4]> = regions.collect();
+            // SAFETY: the buffer is being recorded and holds both blocks; the assert bounds the regions.
+            unsafe {
+                self.device.raw.cmd_copy_buffer(self.commands.current(), source, target, &regions)
+            };
+        }
     }
 
-    /// Runs a recording that has been ended.
+    /// Runs a recording that has been ended. This ends the present job.
     pub fn replay(&mut self, replay: &Arc<Replayable>) {
         self.access(replay.held.iter().map(|(block, access)| (block, *access)));
-        self.watched.push((Watched::Replay(Arc::clone(replay)), thread::current().id()));
-        self.bound = vk::Pipeline::null();
-        // SAFETY: `self` holds the replay, which allows simultaneous use.
-        unsafe { self.device.raw.cmd_execute_commands(self.commands, &[replay.commands]) };
+        self.ledger.end_run(replay.clone());
+        self.workload.include(&replay.workload);
+        let parts = replay.commands.parts();
+        for &(part, nanos) in parts {
+            self.commands.reserve(if parts.len() == 1 { replay.workload.nanos() } else { nanos });
+            // SAFETY: the ledger holds the replay, whose buffers are ended and allow simultaneous use.
+            unsafe { self.device.raw.cmd_execute_commands(self.commands.current(), &[part]) };
+        }
+        self.commands.bound = vk::Pipeline::null();
     }
 
     /// Stamps the moment when all earlier commands have finished.
@@ -275,7 +228,7 @@ impl Recording {
                 raw.reset_query_pool(self.queries, 0, MOST_STAMPS as u32);
             }
             let (end, query) = (vk::PipelineStageFlags::BOTTOM_OF_PIPE, self.stamps.len() as u32);
-            raw.cmd_write_timestamp(self.commands, end, self.queries, query);
+            raw.cmd_write_timestamp(self.commands.current(), end, self.queries, query);
         }
         self.stamps.push(stamp);
         Ok(())
@@ -284,87 +237,62 @@ impl Recording {
     /// Ends the recording. A batch ends with a barrier, so that neither the next one nor the host
     /// needs to know what it did.
     pub fn end(&mut self) -> Result<()> {
-        if self.level == Level::Batch {
+        if self.commands.level == Level::Batch {
             self.barrier(Stages::DEVICE, Stages::DEVICE_AND_HOST);
         } else {
             // Each replay declares these again, so keep one entry for a block, with its strongest use.
             self.held.sort_by_key(|(block, access)| (block.address(), std::cmp::Reverse(*access)));
             self.held.dedup_by_key(|(block, _)| block.address());
         }
-        // SAFETY: the buffer is being recorded.
-        unsafe { self.device.raw.end_command_buffer(self.commands) }
-            .map_err(driver_failure("to end a command buffer"))
+        self.commands.end()
     }
 
-    /// Hands out a finished batch's answers and stamps, and gives each thread's first fault.
-    pub(super) fn collect(&mut self) -> Result<Vec<(ThreadId, Error)>> {
-        let mut faults = Vec::new();
-        for &(ref watched, launcher) in &self.watched {
-            if let Some(fault) = watched.take()
-                && faults.iter().all(|(known, _)| *known != launcher)
-            {
-                faults.push((launcher, fault));
-            }
-        }
-        let read = |slot: &Slot| -> Vec<u64> {
-            // SAFETY: slots are valid until `reuse`, and `self` holds the replays that own the others.
-            unsafe { slot.words() }.iter().map(|word| word.load(Ordering::Relaxed)).collect()
-        };
-        for (slot, answer) in self.answers.drain(..) {
-            answer.get_or_init(|| match faults.first() {
-                Some((_, fault)) => Err(fault.clone()),
-                None => Ok(read(&slot)),
-            });
-        }
+    /// Hands out a finished batch's stamps.
+    pub(super) fn read_stamps(&mut self) -> Result<()> {
         if !self.stamps.is_empty() {
             let mut ticks = vec![0_u64; self.stamps.len()];
             let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
             // SAFETY: the finished batch wrote that many queries.
             unsafe { self.device.raw.get_query_pool_results(self.queries, 0, &mut ticks, flags) }
                 .map_err(driver_failure("to read time stamps"))?;
-            for (stamp, ticks) in self.stamps.iter().zip(ticks) {
-                stamp.ticks.get_or_init(|| ticks);
-            }
+            self.device.clock.hand_out(&self.stamps, &ticks)?;
         }
-        Ok(faults)
+        Ok(())
     }
 
     /// Lets go of what the commands used. They cannot run again.
     pub(super) fn release(&mut self) {
         self.held.clear();
-        self.watched.clear();
+        self.ledger.clear();
     }
 
     /// Makes a released recording empty again.
     pub(super) fn reuse(&mut self) -> Result<()> {
-        // SAFETY: the device has finished with the pool and the queries.
+        // SAFETY: a batch is released only when it has finished, and a replay when no batch holds
+        // it, so the device is done with the buffers and the queries.
         unsafe {
-            let raw = &self.device.raw;
-            raw.reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty())
-                .map_err(driver_failure("to reset a command buffer"))?;
+            self.commands.reset()?;
             if !self.stamps.is_empty() {
-                raw.reset_query_pool(self.queries, 0, self.stamps.len() as u32);
+                self.device.raw.reset_query_pool(self.queries, 0, self.stamps.len() as u32);
             }
         }
         #[cfg(test)]
         {
             self.barriers = 0;
         }
-        (self.bound, self.stage) = (vk::Pipeline::null(), None);
+        self.stage = None;
+        self.workload.clear();
         self.hazards.clear();
         self.stamps.clear();
         self.mailbox.reset();
         self.arguments.reset();
-        self.begin()
+        Ok(())
     }
 }
 
 impl Drop for Recording {
     fn drop(&mut self) {
         // SAFETY: a stream keeps each submitted recording until the device has finished with it.
-        unsafe {
-            self.device.raw.destroy_command_pool(self.pool, None);
-            self.device.raw.destroy_query_pool(self.queries, None);
-        }
+        unsafe { self.device.raw.destroy_query_pool(self.queries, None) };
     }
 }

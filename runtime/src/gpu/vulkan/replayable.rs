@@ -2,8 +2,9 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::recording::Level;
-use super::{Device, Recording};
+use super::commands::Level;
+use super::ledger::Ledger;
+use super::{Device, Recording, fork};
 use crate::Result;
 use crate::listen::lock;
 
@@ -13,13 +14,21 @@ const MOST_SPARE: usize = 4;
 pub struct Replayable(Option<Recording>);
 
 impl Replayable {
-    pub fn new(device: &'static Device) -> Result<Self> {
+    pub fn new(device: &'static Device, budget: f32) -> Result<Self> {
         let spare = lock(&device.spare_replays).pop();
-        let recording = match spare {
+        let mut recording = match spare {
             Some(mut spare) => spare.reuse().map(|()| spare)?,
-            None => Recording::new(device, Level::Replay)?,
+            None => Recording::new(device, Level::Replay, budget)?,
         };
+        recording.commands.budget = budget;
         Ok(Self(Some(recording)))
+    }
+
+    /// Whether its shaders have proved so much slower or faster that it should be cut differently.
+    pub fn is_stale(&self) -> bool {
+        let (then, budget) = (self.commands.parts(), self.commands.budget);
+        let (then, now) = (then.iter().map(|(_, nanos)| nanos).sum::<f32>(), self.workload.nanos());
+        now > 2.0 * then.max(budget) || then > budget && 4.0 * now < then
     }
 }
 
@@ -28,6 +37,12 @@ impl Deref for Replayable {
 
     fn deref(&self) -> &Recording {
         self.0.as_ref().expect("only `drop` takes it")
+    }
+}
+
+impl AsRef<Ledger> for Replayable {
+    fn as_ref(&self) -> &Ledger {
+        &self.ledger
     }
 }
 
@@ -40,6 +55,9 @@ impl DerefMut for Replayable {
 impl Drop for Replayable {
     fn drop(&mut self) {
         let Some(mut recording) = self.0.take() else { return };
+        if fork::is_child() {
+            return std::mem::forget(recording);
+        }
         recording.release();
         let mut spare = lock(&recording.device.spare_replays);
         if spare.len() < MOST_SPARE {

@@ -1,8 +1,12 @@
 //! Hands SPIR-V to the driver.
 
+use std::sync::Arc;
+
 use ash::vk;
 
-use super::{Device, driver_failure};
+use super::workload::Pace;
+use super::{Device, Memory, driver_failure};
+use crate::kernel::ir::Shader;
 use crate::{Error, ErrorKind, Result};
 
 /// A compute pipeline. Never destroyed, so recordings need not hold it.
@@ -10,14 +14,27 @@ pub struct Compiled {
     pub(super) pipeline: vk::Pipeline,
     /// What went wrong, for each fault code from 1.
     pub(super) faults: Vec<String>,
+    pub(super) pace: Pace,
+    /// The code holds their address.
+    _tables: Option<Arc<Memory>>,
 }
 
 impl Compiled {
+    pub fn can_fault(&self) -> bool {
+        !self.faults.is_empty()
+    }
+
     /// # Safety
     /// `spirv` is valid for the device, and takes nothing but push constants.
-    pub unsafe fn new(device: &Device, spirv: &[u32], faults: Vec<String>) -> Result<Self> {
+    pub unsafe fn new(
+        device: &Device,
+        spirv: &[u32],
+        shader: Shader,
+        tables: Option<Arc<Memory>>,
+    ) -> Result<Self> {
         let raw = &device.raw;
-        // SAFETY: the caller's promise. A pipeline outlives the module that it was made from.
+        // SAFETY: valid SPIR-V with only push constants fits the device's one layout, and a pipeline
+        // outlives the module that it was made from.
         let pipelines = unsafe {
             let module = raw
                 .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(spirv), None)
@@ -37,6 +54,7 @@ impl Compiled {
                 format_args!("the driver cannot compile it ({code:?})"),
             )
         })?;
-        Ok(Self { pipeline: pipelines[0], faults })
+        let pace = Pace::guess(&shader);
+        Ok(Self { pipeline: pipelines[0], faults: shader.fault_sites, pace, _tables: tables })
     }
 }

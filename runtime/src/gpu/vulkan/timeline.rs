@@ -1,10 +1,9 @@
-//! How far a stream has got, and what went wrong on the way.
+//! How far a stream has got.
 
 use std::time::{Duration, Instant};
 
 use ash::vk;
 
-use super::faults::Faults;
 use super::{Device, driver_failure};
 use crate::Result;
 use crate::listen::lock;
@@ -16,20 +15,18 @@ const POLL_FOR: Duration = Duration::from_millis(20);
 const SPINS_PER_POLL: u32 = 8;
 const MOST_BATCHES: u64 = 1 << 48;
 
-/// Outlives its stream for as long as other streams wait on it.
 pub struct Timeline {
     device: &'static Device,
     pub semaphore: vk::Semaphore,
     /// What earlier timelines left the semaphore at.
     start: u64,
-    pub faults: Faults,
 }
 
 impl Timeline {
     pub fn new(device: &'static Device) -> Result<Self> {
         let spare = lock(&device.spare_semaphores).pop();
         let (semaphore, start) = spare.map_or_else(|| create(device).map(|it| (it, 0)), Ok)?;
-        Ok(Self { device, semaphore, start, faults: Faults::default() })
+        Ok(Self { device, semaphore, start })
     }
 
     /// The semaphore's value once this batch has finished.
@@ -56,7 +53,7 @@ impl Timeline {
         }
         let (semaphores, values) = ([self.semaphore], [self.value(batch)]);
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
-        // SAFETY: as in `reached`.
+        // SAFETY: the semaphore is never destroyed, and each list has one entry.
         unsafe { self.device.raw.wait_semaphores(&info, u64::MAX) }
             .map_err(driver_failure("to finish its work"))
     }
@@ -72,7 +69,7 @@ fn create(device: &Device) -> Result<vk::Semaphore> {
 }
 
 /// The semaphore is used again and never destroyed: lavapipe lets go of a batch's waits only after
-/// the batch is seen to finish. Every batch that signals or awaits it held `self` until then.
+/// the batch is seen to finish. Every batch that signals or awaits it held its stream until then.
 impl Drop for Timeline {
     fn drop(&mut self) {
         // A lost device may have set its counters to the greatest value.

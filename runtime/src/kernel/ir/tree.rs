@@ -145,7 +145,6 @@ pub enum AtomicOp {
 /// What some devices have, and others get a slower stand-in for.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Feature {
-    Float64,
     AtomicAdd(Type),
     FusedMultiplyAdd,
 }

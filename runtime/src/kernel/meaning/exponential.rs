@@ -2,9 +2,11 @@
 
 use std::f64::consts;
 
-use super::float::{self, Terms, abs, copysign, divide, is_nan, is_whole, is_zero, scale, series};
+use super::float::{
+    self, Terms, abs, copysign, divide, is_nan, is_whole, is_zero, scale, series, unless_tiny,
+};
 use super::pair::{Constant, LN_2, LOG2_E, LOG10_E, Pair, TWO_THIRDS};
-use crate::kernel::ir::{Type, Value};
+use crate::kernel::ir::{self, Type, Value};
 
 /// `2^doublings * (1 + excess)`.
 struct Exponential {
@@ -27,13 +29,19 @@ fn keeping_nan(x: Value, result: Value) -> Value {
 }
 
 impl Exponential {
+    /// A subnormal `x` may count as zero, since the result rounds to one either way.
     fn of(x: Pair) -> Self {
-        let ty = x.high.ty();
-        let high = limited(x.high, doubling_limit(ty) * consts::LN_2);
-        let low = high.equals(x.high).select(x.low, 0);
-        let doublings = float::round_roughly(high * consts::LOG2_E);
-        let [ln_2, ln_2_rest] = LN_2.parts(ty, if ty == Type::F32 { 8 } else { 11 });
-        Self::reduced(doublings, Pair::sum(high - doublings * ln_2, low - doublings * ln_2_rest))
+        ir::approximately(|| {
+            let ty = x.high.ty();
+            let high = limited(x.high, doubling_limit(ty) * consts::LN_2);
+            let low = high.equals(x.high).select(x.low, 0);
+            let doublings = float::round_roughly(high * consts::LOG2_E);
+            let [ln_2, ln_2_rest] = LN_2.parts(ty, if ty == Type::F32 { 8 } else { 11 });
+            Self::reduced(
+                doublings,
+                Pair::sum(high - doublings * ln_2, low - doublings * ln_2_rest),
+            )
+        })
     }
 
     /// `rest` is at most half of ln 2.
@@ -75,11 +83,6 @@ pub fn exp2(x: Value) -> Value {
     keeping_nan(x, Exponential::reduced(doublings, rest).halved(0))
 }
 
-/// `x` itself where `f(x) = x + O(x^2)` rounds to it, which keeps the sign of zero, and for NaN.
-fn unless_tiny(x: Value, result: Value) -> Value {
-    abs(x).ge(1e-18).select(result, x)
-}
-
 pub fn exp_m1(x: Value) -> Value {
     unless_tiny(x, Exponential::of(Pair::of(x)).minus_one())
 }
@@ -118,27 +121,30 @@ enum Precision {
 impl Logarithm {
     /// Sums `ln m = 2 atanh s`, where `s = (m - 1) / (m + 1)` and `m` is near one.
     fn of(x: Value, precision: Precision) -> Self {
-        let ty = x.ty();
-        let (mantissa, exponent) = float::float_parts(x);
-        let is_large = mantissa.gt(consts::SQRT_2);
-        let m = is_large.select(mantissa * 0.5, mantissa);
-        let (above, below) = (m - 1, Pair::sum(m, m.like(1)));
-        // The device's own quotient will do, since its error is taken out next.
-        let inverse = m.like(1) / below.high;
-        let high = above * inverse;
-        let back = Pair::product(high, below.high);
-        let s = Pair { high, low: (above - back.high - back.low - high * below.low) * inverse };
+        ir::approximately(|| {
+            let ty = x.ty();
+            let (mantissa, exponent) = float::float_parts(x);
+            let is_large = mantissa.gt(consts::SQRT_2);
+            let m = is_large.select(mantissa * 0.5, mantissa);
+            let (above, below) = (m - 1, Pair::sum(m, m.like(1)));
+            // The device's own quotient will do, since its error is taken out next.
+            let inverse = m.like(1) / below.high;
+            let high = above * inverse;
+            let back = Pair::product(high, below.high);
+            let s = Pair { high, low: (above - back.high - back.low - high * below.low) * inverse };
 
-        let (twice, z) = (Pair { high: s.high * 2, low: s.low * 2 }, s.high * s.high);
-        let terms_from =
-            |first: u32| series(z, Terms { f32: 5, f64: 11 }, |n| 2.0 / f64::from(2 * n + first));
-        let rest = if precision == Precision::Exponent {
-            let cube = s * s * s;
-            (twice + cube * TWO_THIRDS.pair(ty)).plus_small(cube.high * z * terms_from(5))
-        } else {
-            twice.plus_small(s.high * z * terms_from(3))
-        };
-        Self { doublings: (exponent + is_large.convert(Type::I32)).convert(ty), rest }
+            let (twice, z) = (Pair { high: s.high * 2, low: s.low * 2 }, s.high * s.high);
+            let terms_from = |first: u32| {
+                series(z, Terms { f32: 5, f64: 11 }, |n| 2.0 / f64::from(2 * n + first))
+            };
+            let rest = if precision == Precision::Exponent {
+                let cube = s * s * s;
+                (twice + cube * TWO_THIRDS.pair(ty)).plus_small(cube.high * z * terms_from(5))
+            } else {
+                twice.plus_small(s.high * z * terms_from(3))
+            };
+            Self { doublings: (exponent + is_large.convert(Type::I32)).convert(ty), rest }
+        })
     }
 
     fn natural(&self) -> Pair {
@@ -194,6 +200,6 @@ pub fn cbrt(x: Value) -> Value {
     let guess = exp(ln(cube) * (1.0 / 3.0));
     // One step of Newton's method on an exact residual makes the roots of cubes exact.
     let back = Pair::product(guess, guess) * Pair::of(guess);
-    let root = guess - (back.high - cube + back.low) / (guess * guess * 3);
+    let root = ir::approximately(|| guess - (back.high - cube + back.low) / (guess * guess * 3));
     float::is_ordinary(x).select(copysign(root * float::power_of_two(x.ty(), third), x), x)
 }

@@ -3,15 +3,15 @@
 
 use super::bits::unsigned;
 use super::integer;
-use crate::kernel::ir::{self, Feature, Operand, Type, Unary, Value, Variable};
+use crate::kernel::ir::{self, Operand, Type, Unary, Value, Variable};
 
 /// The bits after a float's leading one.
-pub(super) fn fraction_bits(ty: Type) -> u32 {
+pub fn fraction_bits(ty: Type) -> u32 {
     if ty == Type::F32 { f32::MANTISSA_DIGITS - 1 } else { f64::MANTISSA_DIGITS - 1 }
 }
 
 /// What is added to an exponent to store it. Also the greatest exponent.
-pub(super) fn bias(ty: Type) -> i32 {
+pub fn bias(ty: Type) -> i32 {
     if ty == Type::F32 { f32::MAX_EXP - 1 } else { f64::MAX_EXP - 1 }
 }
 
@@ -19,12 +19,12 @@ fn sign_bit(ty: Type) -> u64 {
     1 << (ty.bits() - 1)
 }
 
-pub(super) fn infinity_bits(ty: Type) -> Value {
+fn infinity_bits(ty: Type) -> Value {
     unsigned(f64::INFINITY.typed(ty))
 }
 
 /// The bits of `|x|`, which order as the numbers do.
-pub(super) fn magnitude(x: Value) -> Value {
+pub fn magnitude(x: Value) -> Value {
     unsigned(x) & !sign_bit(x.ty())
 }
 
@@ -34,6 +34,11 @@ pub fn abs(x: Value) -> Value {
 
 pub fn copysign(x: Value, sign: Value) -> Value {
     (magnitude(x) | unsigned(sign) & sign_bit(x.ty())).bitcast(x.ty())
+}
+
+/// `size`, which is not negative, with the sign of `a * b`.
+pub fn with_sign_of_product(size: Value, a: Value, b: Value) -> Value {
+    (unsigned(size) | (unsigned(a) ^ unsigned(b)) & sign_bit(a.ty())).bitcast(a.ty())
 }
 
 pub fn is_sign_negative(x: Value) -> Value {
@@ -53,7 +58,7 @@ pub fn is_finite(x: Value) -> Value {
     magnitude(x).lt(infinity_bits(x.ty()))
 }
 
-pub(super) fn is_zero(x: Value) -> Value {
+pub fn is_zero(x: Value) -> Value {
     magnitude(x).equals(0)
 }
 
@@ -62,7 +67,7 @@ pub fn is_normal(x: Value) -> Value {
 }
 
 /// Finite and not zero.
-pub(super) fn is_ordinary(x: Value) -> Value {
+pub fn is_ordinary(x: Value) -> Value {
     is_finite(x) & !is_zero(x)
 }
 
@@ -110,16 +115,6 @@ pub(super) fn is_whole(x: Value) -> Value {
     x.unary(Unary::Floor).equals(x)
 }
 
-/// Vulkan lets an `f32` quotient or root be off by a few units. Computed as an `f64` and rounded
-/// again, either is the correctly rounded `f32`.
-fn correctly_rounded<const N: usize>(operands: [Value; N], op: fn([Value; N]) -> Value) -> Value {
-    if operands[0].ty() == Type::F64 {
-        return op(operands);
-    }
-    let in_f64 = || op(operands.map(|x| x.convert(Type::F64))).convert(Type::F32);
-    ir::choose_by(Feature::Float64, in_f64, || op(operands))
-}
-
 pub fn divide(a: Value, b: Value) -> Value {
     if let Some(bits) = b.known_bits() {
         let (ty, fraction) = (b.ty(), fraction_bits(b.ty()));
@@ -129,11 +124,11 @@ pub fn divide(a: Value, b: Value) -> Value {
             return a * power_of_two(ty, (-exponent).typed(Type::I32));
         }
     }
-    correctly_rounded([a, b], |[a, b]| a / b)
+    a / b
 }
 
 pub fn sqrt(x: Value) -> Value {
-    correctly_rounded([x], |[x]| x.unary(Unary::Sqrt))
+    x.unary(Unary::Sqrt)
 }
 
 /// A finite `|x|` as a `U64` times two to an `I32`.
@@ -154,6 +149,37 @@ pub(super) fn float_parts(x: Value) -> (Value, Value) {
         is_subnormal.select((2 * bias(ty) - 1 + fraction as i32).typed(Type::I32), bias(ty));
     let mantissa = bits & ((1_u64 << fraction) - 1) | unsigned(x.like(1));
     (mantissa.bitcast(ty), (bits >> fraction).convert(Type::I32) - offset)
+}
+
+/// Like `float_parts`, with the mantissa as a `U64` from 2^52 up to 2^53.
+pub fn normalized_parts(x: Value) -> (Value, Value) {
+    let ((mantissa, exponent), fraction) = (float_parts(x), fraction_bits(x.ty()));
+    let bits =
+        unsigned(mantissa).convert(Type::U64) & ((1_u64 << fraction) - 1) | 1_u64 << fraction;
+    (bits << (52 - fraction), exponent)
+}
+
+/// The float nearest to a `U64` below 2^63 times two to the `I32` `unit`. Its highest one is at the
+/// `I32` `top`, at least two places more than a float's fraction has. Its lowest bit is set if it
+/// stands for more than it holds.
+pub fn rounded(ty: Type, digits: Value, top: Value, unit: Value) -> Value {
+    let exponent = (unit + top).max(1 - bias(ty));
+    let shift = (exponent - (fraction_bits(ty) + 2) - unit).min(63);
+    let kept = digits >> shift;
+    assembled(ty, kept | (kept << shift).differs(digits).convert(Type::U64), exponent)
+}
+
+/// The float with this `I32` exponent, from a `U64` of its mantissa and two more bits to round by.
+pub(super) fn assembled(ty: Type, kept: Value, exponent: Value) -> Value {
+    let mantissa = (kept + 1 + (kept >> 2 & 1)) >> 2;
+    let stored = (exponent.min(bias(ty) + 1) + (bias(ty) - 1)).convert(Type::U64);
+    let bits = (stored << fraction_bits(ty)) + mantissa;
+    bits.min(infinity_bits(ty).convert(Type::U64)).convert(ty.unsigned()).bitcast(ty)
+}
+
+/// `x` itself where `f(x) = x + O(x^2)` rounds to it, which keeps the sign of zero, and for NaN.
+pub(super) fn unless_tiny(x: Value, result: Value) -> Value {
+    abs(x).ge(1e-18).select(result, x)
 }
 
 /// Two to an `I32` within the range of normal numbers.
@@ -203,7 +229,9 @@ pub fn hypot(x: Value, y: Value) -> Value {
 /// The sum of `coefficient(n) * x^n`, with as many terms as `x`'s type needs.
 pub(super) fn series(x: Value, terms: Terms, coefficient: impl Fn(u32) -> f64) -> Value {
     let last = if x.ty() == Type::F32 { terms.f32 } else { terms.f64 } - 1;
-    (0..last).rev().fold(x.like(coefficient(last)), |sum, n| sum * x + coefficient(n))
+    ir::approximately(|| {
+        (0..last).rev().fold(x.like(coefficient(last)), |sum, n| sum * x + coefficient(n))
+    })
 }
 
 pub(super) struct Terms {

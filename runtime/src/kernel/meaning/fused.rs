@@ -73,9 +73,6 @@ fn in_integers(a: Value, b: Value, c: Value) -> Value {
     // Two bits more than the mantissa's, to round by.
     let shift = exponent - (fraction + 2) - unit;
     let kept = shift.lt(0).select(sum.low << (-shift & 63), sum.shifted_sticky(shift.max(0)).low);
-    let rounded = (kept + 1 + (kept >> 2 & 1)) >> 2;
-    let bits = ((exponent.min(bias + 1) + (bias - 1)).convert(Type::U64) << fraction) + rounded;
-    let size =
-        bits.min(float::infinity_bits(ty).convert(Type::U64)).convert(ty.unsigned()).bitcast(ty);
+    let size = float::assembled(ty, kept, exponent);
     (sum.high | sum.low).equals(0).select(a.like(0), is_negative.select(-size, size))
 }

@@ -1,11 +1,13 @@
 //! Numbers of about twice a float's precision, as the sum of two floats.
+//!
+//! Their operations may lose a subnormal part, so functions treat tiny arguments and results apart.
 
 use std::f64::consts;
 use std::ops;
 
 use super::bits::unsigned;
 use super::float::fraction_bits;
-use crate::kernel::ir::{Operand, Type, Value};
+use crate::kernel::ir::{self, Operand, Type, Value};
 
 /// A real number as the nearest `f64` and what that misses.
 #[derive(Clone, Copy)]
@@ -53,9 +55,11 @@ impl Pair {
 
     /// `a + b`, exactly.
     pub fn sum(a: Value, b: Value) -> Self {
-        let high = a + b;
-        let from_b = high - a;
-        Self { high, low: (a - (high - from_b)) + (b - from_b) }
+        ir::approximately(|| {
+            let high = a + b;
+            let from_b = high - a;
+            Self { high, low: (a - (high - from_b)) + (b - from_b) }
+        })
     }
 
     /// `a * b`, all but exactly, and with no fused operation.
@@ -64,16 +68,20 @@ impl Pair {
             let upper = (unsigned(x) & u64::MAX << (fraction_bits(x.ty()) / 2 + 1)).bitcast(x.ty());
             (upper, x - upper)
         };
-        let (high, (a_upper, a_lower), (b_upper, b_lower)) = (a * b, halves(a), halves(b));
-        let low = a_upper * b_upper - high + a_upper * b_lower + a_lower * b_upper;
-        Self { high, low: low + a_lower * b_lower }
+        ir::approximately(|| {
+            let (high, (a_upper, a_lower), (b_upper, b_lower)) = (a * b, halves(a), halves(b));
+            let low = a_upper * b_upper - high + a_upper * b_lower + a_lower * b_upper;
+            Self { high, low: low + a_lower * b_lower }
+        })
     }
 
     /// Adds something small, and leaves `high` as the nearest float to the whole.
     pub fn plus_small(self, small: Value) -> Self {
-        let low = self.low + small;
-        let high = self.high + low;
-        Self { high, low: low - (high - self.high) }
+        ir::approximately(|| {
+            let low = self.low + small;
+            let high = self.high + low;
+            Self { high, low: low - (high - self.high) }
+        })
     }
 
     pub fn rounded(self) -> Value {
@@ -85,7 +93,7 @@ impl ops::Add for Pair {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self::sum(self.high, other.high).plus_small(self.low + other.low)
+        ir::approximately(|| Self::sum(self.high, other.high).plus_small(self.low + other.low))
     }
 }
 
@@ -93,7 +101,7 @@ impl ops::Mul for Pair {
     type Output = Self;
 
     fn mul(self, other: Self) -> Self {
-        Self::product(self.high, other.high)
-            .plus_small(self.high * other.low + self.low * other.high)
+        let crossed = ir::approximately(|| self.high * other.low + self.low * other.high);
+        Self::product(self.high, other.high).plus_small(crossed)
     }
 }

@@ -94,6 +94,11 @@ fn alternating(n: u32) -> f64 {
 }
 
 pub fn sin_cos(x: Value) -> (Value, Value) {
+    let (sin, cos) = ir::approximately(|| sin_cos_by_series(x));
+    (float::unless_tiny(x, sin), cos)
+}
+
+fn sin_cos_by_series(x: Value) -> (Value, Value) {
     let Reduced { quadrant, rest: Pair { high, low } } = reduce(abs(x));
     let z = high * high;
     let terms_from = |first| {
@@ -122,9 +127,9 @@ pub fn tan(x: Value) -> Value {
 fn atan_to_one(x: Value) -> Value {
     let quarter = float::trunc(x * 4) * 0.25;
     let t = divide(x - quarter, x * quarter + 1);
-    let z = t * t;
-    let tail =
-        t * z * series(z, Terms { f32: 5, f64: 13 }, |n| alternating(n) / f64::from(2 * n + 3));
+    let z = ir::approximately(|| t * t);
+    let terms = series(z, Terms { f32: 5, f64: 13 }, |n| alternating(n) / f64::from(2 * n + 3));
+    let tail = ir::approximately(|| t * z * terms);
     let known = [(0.25, 0.244_978_663_126_864_14), (0.5, 0.463_647_609_000_806_1)]
         .into_iter()
         .chain([(0.75, 0.643_501_108_793_284_4), (1.0, consts::FRAC_PI_4)]);
@@ -134,7 +139,10 @@ fn atan_to_one(x: Value) -> Value {
 
 pub fn atan2(y: Value, x: Value) -> Value {
     let (ty, rise, run) = (x.ty(), float::magnitude(y), float::magnitude(x));
-    let (smaller, larger) = (rise.min(run).bitcast(ty), rise.max(run).bitcast(ty));
+    // The bits of two subnormal numbers are integers in the same ratio, which no device flushes.
+    let are_tiny = ((rise | run) >> float::fraction_bits(ty)).equals(0);
+    let [smaller, larger] =
+        [rise.min(run), rise.max(run)].map(|it| are_tiny.select(it.convert(ty), it.bitcast(ty)));
     let diagonal = float::is_zero(x).select(0.typed(ty), 1);
     let angle = atan_to_one(rise.equals(run).select(diagonal, divide(smaller, larger)));
 

@@ -1,6 +1,6 @@
 //! Time stamps between a stream's commands.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Batch, Stream};
@@ -11,13 +11,16 @@ impl Stream {
     /// Queues a stamp of the moment when all the work so far has finished.
     pub fn stamp(&self) -> Result<Arc<Stamp>> {
         self.device.clock.check()?;
-        let mut state = self.lock();
+        let mut state = self.lock()?;
         let is_idle = state.open.is_none() && state.in_flight.is_empty();
-        let (batch, anchor) = (state.submitted + 1, self.device.clock.anchor(is_idle));
+        let (batch, anchor) = (
+            state.submitted + 1,
+            self.limits.calibrates.then(|| self.device.clock.anchor(is_idle)).flatten(),
+        );
         let Batch { recording, commands, stamped, .. } = self.open(&mut state)?;
         // One kernel's end is the next one's start, and each stamp stalls the device.
         if recording.stamps.is_empty() || stamped.1 < *commands {
-            recording.stamp(Arc::new(Stamp { batch, anchor, ticks: OnceLock::new() }))?;
+            recording.stamp(Arc::new(Stamp::queued(batch, anchor)))?;
         }
         *stamped = (stamped.0 + 1, *commands);
         let stamp = Arc::clone(recording.stamps.last().expect("there is a stamp by now"));
@@ -28,11 +31,13 @@ impl Stream {
     /// Like `stamp`, but host time that passes after this call cannot come before the stamp.
     pub fn stamp_promptly(&self) -> Result<Arc<Stamp>> {
         let is_idle = {
-            let mut state = self.lock();
-            self.retire(&mut state)?;
+            let mut state = self.lock()?;
+            self.retire_ready(&mut state)?;
             state.open.is_none() && state.in_flight.is_empty()
         };
-        if let Some(now) = is_idle.then(|| self.device.clock.now()).flatten() {
+        if let Some(now) =
+            (is_idle && self.limits.calibrates).then(|| self.device.clock.now()).flatten()
+        {
             return Ok(Arc::new(Stamp::taken(now)));
         }
         let stamp = self.stamp()?;
@@ -42,11 +47,11 @@ impl Stream {
 
     /// Whether a stamp can be read with no wait.
     pub fn has_taken(&self, stamp: &Stamp) -> bool {
-        stamp.ticks.get().is_some() || self.lock().lost.is_some()
+        stamp.is_taken() || !self.lock().is_ok_and(|state| state.lost.is_none())
     }
 
     fn await_stamp(&self, stamp: &Stamp) -> Result<()> {
-        if stamp.ticks.get().is_none() {
+        if !stamp.is_taken() {
             self.submit()?;
             self.wait(stamp.batch)?;
         }

@@ -1,0 +1,38 @@
+//! Tells whether this process was forked from the one that opened the device.
+//!
+//! Such a child has none of the driver's threads, so a call to the driver can hang. It shares the
+//! parent's connection to the device, so freeing a resource can take it from the parent.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::no_device;
+use crate::Result;
+
+static IS_CHILD: AtomicBool = AtomicBool::new(false);
+
+/// Makes [`is_child`] hold in each child that is forked from now on.
+pub fn watch() {
+    #[cfg(unix)]
+    {
+        extern "C" fn in_child() {
+            IS_CHILD.store(true, Ordering::Relaxed);
+        }
+
+        static WATCHING: std::sync::Once = std::sync::Once::new();
+        // SAFETY: the handler only stores to an atomic, which is allowed between a fork and an exec.
+        WATCHING.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
+    }
+}
+
+#[inline]
+pub fn is_child() -> bool {
+    IS_CHILD.load(Ordering::Relaxed)
+}
+
+#[inline]
+pub fn check() -> Result<()> {
+    if is_child() {
+        return Err(no_device("a forked child cannot use the GPU that its parent has opened"));
+    }
+    Ok(())
+}
