@@ -1,4 +1,6 @@
 //! A 1-D heat solver, written once: check its answer, assert on how it ran, and time it.
+//!
+//! It computes in `f32`, which every GPU has.
 
 mod common;
 
@@ -8,22 +10,22 @@ use wakeline::prelude::*;
 
 const CELLS: usize = 100_001;
 const STEPS: usize = 2;
-const RATE: f64 = 0.25;
+const RATE: f32 = 0.25;
 /// The starting state is a sine with this many half waves.
 const WAVES: f64 = 5001.0;
 
 #[kernel]
-fn diffuse(i: usize, next: &mut f64, now: &[f64], rate: f64) {
+fn diffuse(i: usize, next: &mut f32, now: &[f32], rate: f32) {
     *next = now[i] + rate * (now[i - 1] - 2.0 * now[i] + now[i + 1]);
 }
 
 #[kernel]
-fn temperature(i: usize, now: &[f64]) -> f64 {
+fn temperature(i: usize, now: &[f32]) -> f32 {
     now[i]
 }
 
 /// Gives the highest temperature after the last step.
-fn solve<E: ExecutionSpace>(exec: &E, start: &[f64]) -> wakeline::Result<f64> {
+fn solve<E: ExecutionSpace>(exec: &E, start: &[f32]) -> wakeline::Result<f32> {
     let _solve = region("solve");
     let (mut now, mut next) = (exec.view_from("even", start)?, exec.view("odd", CELLS)?);
     for _ in 0..STEPS {
@@ -54,12 +56,12 @@ fn check(trace: &wakeline::Trace, dev_id: u32) {
 
 fn run<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {
     let angle = WAVES * PI / (CELLS - 1) as f64;
-    let start: Vec<_> = (0..CELLS).map(|i| (angle * i as f64).sin()).collect();
+    let start: Vec<_> = (0..CELLS).map(|i| (angle * i as f64).sin() as f32).collect();
     let (hottest, trace) = record_with(|| solve(exec, &start));
 
     // Each step shrinks a sine by a known factor.
-    let exact = (1.0 - 4.0 * RATE * (angle / 2.0).sin().powi(2)).powi(STEPS as i32);
-    assert!((hottest? - exact).abs() < 1e-9);
+    let exact = (1.0 - 4.0 * RATE * (angle as f32 / 2.0).sin().powi(2)).powi(STEPS as i32);
+    assert!((hottest? - exact).abs() < 1e-5);
     check(&trace, exec.id());
     println!("{trace}");
 
@@ -80,4 +82,14 @@ fn each_assertion_can_fail() {
     common::assert_extra_caught(run, "contains_times! failed", BeginFence::clone);
     let allocation = |_: &BeginParallelFor| AllocateData::default();
     common::assert_extra_caught(run, "contains_none! failed", allocation);
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn on_the_least_of_gpus() {
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    child.args(["--ignored", "--exact", "on_the_gpu"]);
+    let hidden = "f64,atomics64,arithmetic,calibration,limits";
+    let output = child.env("WAKELINE_HIDE", hidden).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"), "{output:?}");
 }

@@ -65,7 +65,7 @@ fn run<E: ExecutionSpace>(exec: &E) -> Result<()> {
     Ok(())
 }
 
-common::on_both_spaces!(run);
+common::on_both_spaces!(run, F64);
 
 #[test]
 fn each_assertion_can_fail() {

@@ -1,12 +1,18 @@
 //! What the examples share.
 
 /// Defines `main`, which calls `run` on the CPU and on the GPU if there is one, and a test for each.
+/// The features that follow `run` are those that it needs of a GPU.
 macro_rules! on_both_spaces {
-    ($run:ident) => {
+    ($run:ident $(, $feature:ident)*) => {
         fn main() -> wakeline::Result<()> {
             println!("== CPU");
             $run(&wakeline::Cpu::new())?;
             match wakeline::Gpu::new() {
+                $(Ok(gpu) if !gpu.supports(wakeline::GpuFeature::$feature) => {
+                    let (device, feature) = (gpu.device_name(), stringify!($feature));
+                    println!("Ran on the CPU only: {device} lacks {feature}");
+                    Ok(())
+                })*
                 Ok(gpu) => {
                     println!("== GPU: {}", gpu.device_name());
                     $run(&gpu)
