@@ -54,7 +54,7 @@ impl Arena {
             let start = memory.mapped().expect("arenas are mapped").cast::<AtomicU64>();
             // SAFETY: the page holds `taken + len` words, as checked above.
             let words = NonNull::slice_from_raw_parts(unsafe { start.add(taken) }, len);
-            // SAFETY: as above, and `self` keeps the page.
+            // SAFETY: the words are aligned and within the page, which `self` keeps mapped.
             for (word, value) in unsafe { words.as_ref() }.iter().zip(contents) {
                 word.store(value, Ordering::Relaxed);
             }
