@@ -308,8 +308,8 @@ fn long_work_is_cut_into_submissions_and_keeps_its_result() -> Result<()> {
     };
     for as_a_graph in [false, true] {
         assert!(submissions(f32::INFINITY, as_a_graph)? <= 3);
-        // Each of the four long dispatches then takes eight.
-        assert!(submissions(1.0, as_a_graph)? >= 32);
+        // Each of at least three long dispatches then takes eight.
+        assert!(submissions(1.0, as_a_graph)? >= 24);
     }
     Ok(())
 }

@@ -50,6 +50,7 @@ fn open() -> Result<(&'static Device, Limits)> {
     // made. This one comes later, and so runs before them.
     // SAFETY: the handler does not unwind, and uses only what is never dropped.
     unsafe { libc::atexit(at_exit) };
+    fork::skip_earlier_exit_handlers();
     hiding::apply(&mut limits)?;
     Ok((device, limits))
 }

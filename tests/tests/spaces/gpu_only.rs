@@ -160,7 +160,7 @@ fn a_forked_child_gets_errors_and_can_exit() -> Result<()> {
     let child = unsafe { libc::fork() };
     if child == 0 {
         // SAFETY: it has no preconditions. The signal ends a child that hangs.
-        unsafe { libc::alarm(60) };
+        unsafe { libc::alarm(30) };
         let uses = [Gpu::new().map(drop), exec.fill(&y, 1), graph.submit(), exec.fence("")];
         let uses =
             uses.into_iter().chain([y.to_vec().map(drop), exec.view::<u32>("", 1).map(drop)]);

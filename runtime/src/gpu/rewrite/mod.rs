@@ -74,6 +74,7 @@ fn substitute(ty: Type, operation: &Operation, features: &Features) -> Option<Va
         Operation::Binary(Binary::Add, a, b) if flushes(a) => subnormal::add(a, b),
         Operation::Binary(Binary::Sub, a, b) if flushes(a) => subnormal::subtract(a, b),
         Operation::Binary(Binary::Mul, a, b) if flushes(a) => subnormal::multiply(a, b),
+        Operation::Unary(Unary::Negate, x) if flushes(x) => subnormal::negate(x),
         Operation::Unary(Unary::Floor, x) if flushes(x) => subnormal::floor(x),
         Operation::Convert(x)
             if x.ty().is_float() && ty.is_float() && features.emulates_subnormals(Type::F32) =>
@@ -84,7 +85,7 @@ fn substitute(ty: Type, operation: &Operation, features: &Features) -> Option<Va
                 subnormal::narrow(x)
             }
         }
-        Operation::Compare(how, a, b) if flushes(a) => subnormal::compare(how, a, b)?,
+        Operation::Compare(how, a, b) if flushes(a) => subnormal::compare(how, a, b),
         _ => return None,
     })
 }

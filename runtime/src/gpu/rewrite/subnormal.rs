@@ -54,8 +54,12 @@ pub fn add(a: Value, b: Value) -> Value {
     are_small.select(is_normal.select((unsigned(sum) - lift).bitcast(ty), subnormal), sum)
 }
 
+pub fn negate(x: Value) -> Value {
+    (unsigned(x) ^ unsigned(x.like(-0.0))).bitcast(x.ty())
+}
+
 pub fn subtract(a: Value, b: Value) -> Value {
-    add(a, (unsigned(b) ^ unsigned(b.like(-0.0))).bitcast(b.ty()))
+    add(a, negate(b))
 }
 
 pub fn multiply(a: Value, b: Value) -> Value {
@@ -93,11 +97,8 @@ pub fn narrow(x: Value) -> Value {
     is_tiny.select(copysign(units.bitcast(Type::F32), narrowed), narrowed)
 }
 
-/// `None` if the device's comparison will do.
-pub fn compare(how: Comparison, a: Value, b: Value) -> Option<Value> {
-    if is_known_large(a) || is_known_large(b) {
-        return None;
-    }
+/// Also with a large constant: a driver may turn a comparison and a selection into its own minimum.
+pub fn compare(how: Comparison, a: Value, b: Value) -> Value {
     // Unsigned integers in the order of the numbers, in which both zeros are the same.
     let [first, second] = [a, b].map(|x| {
         let (zero, size) = (unsigned(x.like(-0.0)), magnitude(x));
@@ -108,5 +109,5 @@ pub fn compare(how: Comparison, a: Value, b: Value) -> Option<Value> {
         Comparison::Less => first.lt(second),
         Comparison::LessOrEqual => first.le(second),
     };
-    Some(holds & !is_nan(a) & !is_nan(b))
+    holds & !is_nan(a) & !is_nan(b)
 }

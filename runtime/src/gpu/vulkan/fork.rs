@@ -36,3 +36,30 @@ pub fn check() -> Result<()> {
     }
     Ok(())
 }
+
+/// Makes `exit` in a child end before it gets to the handlers that have been registered so far.
+/// The driver's are among them, and would close what the parent is still using. Only glibc tells a
+/// handler the exit status, which this needs.
+pub fn skip_earlier_exit_handlers() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        use std::ffi::{c_int, c_void};
+
+        unsafe extern "C" {
+            fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+        }
+
+        extern "C" fn leave(status: c_int, _: *mut c_void) {
+            if is_child() {
+                // SAFETY: a null stream stands for all open ones, and a handler may call `_exit`.
+                unsafe {
+                    libc::fflush(std::ptr::null_mut());
+                    libc::_exit(status);
+                }
+            }
+        }
+
+        // SAFETY: the declaration is glibc's, and the handler neither unwinds nor reads its argument.
+        unsafe { on_exit(leave, std::ptr::null_mut()) };
+    }
+}
