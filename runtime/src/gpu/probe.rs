@@ -22,10 +22,9 @@ const WORDS: usize = OPERANDS + RESULTS;
 /// What the device computes from `[a, b, c]`. `expected` is the same in Rust.
 fn results([a, b, c]: [Value; OPERANDS]) -> [Value; RESULTS] {
     let (root, narrowed) = (a.unary(Unary::Sqrt), a.convert(Type::F32).convert(a.ty()));
-    [a + b, a * b, a / b, a / 49, root, a.native_mul_add(b, c), a * 0, a + 0, narrowed]
+    [a + b, a * b, a / b, a / 49, root, a.native_mul_add(b, c), a * 0.0, a + 0.0, narrowed]
 }
 
-#[allow(clippy::erasing_op)]
 fn expected<T: Float>([a, b, c]: [T; OPERANDS]) -> [T; RESULTS] {
     let (zero, narrowed) = (T::ZERO, a.cast::<f32>().cast());
     [a + b, a * b, a / b, a / 49.cast(), a.sqrt(), a.mul_add(b, c), a * zero, a + zero, narrowed]

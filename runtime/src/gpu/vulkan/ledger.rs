@@ -155,6 +155,9 @@ impl Ledger {
     }
 
     fn apply(&self, first_launch: usize, end: usize) -> Result<(), (&Label, InvalidRead)> {
+        if !self.effects_of(first_launch, end).iter().any(|it| it.validity.has_invalid()) {
+            return Ok(());
+        }
         (first_launch..end).try_for_each(|at| {
             validity::apply(self.effects_of(at, at + 1)).map_err(|it| (&self.launches[at].0, it))
         })

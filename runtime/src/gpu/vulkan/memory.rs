@@ -128,10 +128,12 @@ impl Drop for Memory {
     }
 }
 
+type BufferSlabs = Slabs<Arc<Buffer>>;
+
 pub struct Allocator {
     general: Arc<StandardMemoryAllocator>,
     /// By the size of their slots.
-    slabs: Mutex<BTreeMap<(Heap, u64), Slabs<Arc<Buffer>>>>,
+    slabs: Mutex<BTreeMap<(Heap, u64), BufferSlabs>>,
 }
 
 impl Allocator {
