@@ -1,7 +1,6 @@
 //! What launches do to the [validity](super::validity) of their views.
 
 use std::ops::Range;
-use std::sync::Arc;
 use std::{array, mem};
 
 use super::claim::Touch;
@@ -11,8 +10,8 @@ use crate::kernel::param::Kind;
 use crate::{Error, ErrorKind, Result};
 
 impl<E: Backend> Window<E> {
-    pub fn effect(&self, role: Role) -> Effect {
-        Effect { validity: Arc::clone(&self.buffer.validity), elements: self.layout, role }
+    pub fn effect(&self, role: Role) -> Effect<'_> {
+        Effect { validity: &self.buffer.validity, elements: self.layout, role }
     }
 
     /// Fails if an element is invalid. Earlier writes must have finished.
@@ -23,18 +22,9 @@ impl<E: Backend> Window<E> {
 
 impl<E: Backend> Launch<'_, E> {
     /// The launch must have been checked.
-    pub fn list_effects(&self, effects: &mut Vec<Effect>) {
-        let domain = &self.domain;
-        let indices: [Range<usize>; 3] =
-            array::from_fn(|axis| domain.starts[axis]..domain.end(axis));
-        let effect = |window: &Window<E>, role, is_per_index: bool| {
-            let mut effect = window.effect(role);
-            if is_per_index {
-                effect.elements = window.layout.part(&indices[..domain.rank]);
-            }
-            effect
-        };
-        for view in self.arguments.views.iter().filter(|_| domain.len > 0) {
+    #[inline]
+    pub fn effects(&self) -> impl Iterator<Item = Effect<'_>> {
+        let views = self.arguments.views.iter().filter(|_| self.domain.len > 0).map(|view| {
             let role = match (view.access(), self.program) {
                 (Access::Read, _) => Role::Read,
                 (_, Some(program)) if view.kind == Kind::Own => {
@@ -42,10 +32,21 @@ impl<E: Backend> Launch<'_, E> {
                 }
                 _ => Role::Update,
             };
-            effects.push(effect(&view.window, role, view.is_per_index()));
-        }
+            self.effect(&view.window, role, view.is_per_index())
+        });
         let is_scan = matches!(self.form, Form::Scan { .. });
-        effects.extend(self.outputs.iter().map(|it| effect(it, Role::Overwrite, is_scan)));
+        views.chain(self.outputs.iter().map(move |it| self.effect(it, Role::Overwrite, is_scan)))
+    }
+
+    #[inline]
+    fn effect<'w>(&self, window: &'w Window<E>, role: Role, is_per_index: bool) -> Effect<'w> {
+        let (mut effect, domain) = (window.effect(role), &self.domain);
+        if is_per_index && domain.extents != window.layout.extents {
+            let indices: [Range<usize>; 3] =
+                array::from_fn(|axis| domain.starts[axis]..domain.end(axis));
+            effect.elements = window.layout.part(&indices[..domain.rank]);
+        }
+        effect
     }
 }
 
@@ -81,9 +82,7 @@ fn apply<'l, 'a: 'l, E: Backend>(
     launches: impl Iterator<Item = &'l Launch<'a, E>> + Clone,
 ) -> Result<()> {
     for launch in launches.clone() {
-        let mut effects = Vec::new();
-        launch.list_effects(&mut effects);
-        if let Err(read) = validity::apply(&effects) {
+        if let Err(read) = validity::apply(launch.effects()) {
             invalidate(launches, &read.cause);
             return Err(read.fault_of(&launch.label).report());
         }
@@ -96,9 +95,7 @@ fn invalidate<'l, 'a: 'l, E: Backend>(
     launches: impl Iterator<Item = &'l Launch<'a, E>>,
     cause: &Fault,
 ) {
-    let mut effects = Vec::new();
-    launches.for_each(|launch| launch.list_effects(&mut effects));
-    validity::invalidate(&effects, cause);
+    validity::invalidate(launches.flat_map(|launch| launch.effects()), cause);
 }
 
 struct OnDrop<F: Fn()>(F);

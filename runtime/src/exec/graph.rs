@@ -190,10 +190,9 @@ impl<'a, E: Backend> Schedule<'a, E> {
 
 impl<E: Backend> Buffers<E> {
     fn of<'l, 'a: 'l>(launches: impl IntoIterator<Item = &'l Box<Launch<'a, E>>>) -> Self {
-        let all = Vec::from_iter(launches.into_iter().flat_map(|launch| launch.windows()));
-        let views = strongest(all, |view| (Arc::as_ptr(&view.buffer), view.part().copied()));
+        let views = strongest(launches.into_iter().flat_map(|launch| launch.windows()));
         let buffers = views.iter().map(|(view, access)| (&view.buffer, *access));
-        Self { allocations: strongest(buffers, Arc::as_ptr), views }
+        Self { allocations: strongest(buffers), views }
     }
 
     fn touches(&self) -> Vec<Touch<'_, E>> {
@@ -205,14 +204,11 @@ impl<E: Backend> Buffers<E> {
     }
 }
 
-fn strongest<'t, T: 't, Key: std::hash::Hash + Eq>(
-    uses: impl IntoIterator<Item = (&'t Arc<T>, Access)>,
-    key: impl Fn(&Arc<T>) -> Key,
-) -> Strongest<T> {
+fn strongest<'t, T: 't>(uses: impl IntoIterator<Item = (&'t Arc<T>, Access)>) -> Strongest<T> {
     let mut distinct = Strongest::new();
     let mut places = HashMap::<_, _, foldhash::fast::FixedState>::default();
     for (item, access) in uses {
-        let at = *places.entry(key(item)).or_insert_with(|| {
+        let at = *places.entry(Arc::as_ptr(item)).or_insert_with(|| {
             distinct.push((Arc::clone(item), access));
             distinct.len() - 1
         });

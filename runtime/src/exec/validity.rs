@@ -96,8 +96,8 @@ fn split(invalid: &mut Runs, at: usize) {
 }
 
 /// What some work does to some elements.
-pub(crate) struct Effect {
-    pub validity: Arc<Validity>,
+pub(crate) struct Effect<'a> {
+    pub validity: &'a Arc<Validity>,
     pub elements: Layout,
     pub role: Role,
 }
@@ -113,22 +113,21 @@ pub(crate) enum Role {
 }
 
 /// Applies the effects of work that does not fault, up to its first read of an invalid element.
-pub(crate) fn apply(effects: &[Effect]) -> Result<(), InvalidRead> {
-    for Effect { validity, elements, role } in effects.iter().filter(|it| it.validity.has_invalid())
-    {
-        let is_overwritten = match *role {
+pub(crate) fn apply<'a>(effects: impl Iterator<Item = Effect<'a>>) -> Result<(), InvalidRead> {
+    for Effect { validity, elements, role } in effects.filter(|it| it.validity.has_invalid()) {
+        let is_overwritten = match role {
             Role::Read | Role::Update => false,
             Role::Overwrite => true,
             Role::Assign(program, position) => overwrites::element(program, position.into()),
         };
-        if is_overwritten { validity.write(elements, None) } else { validity.read(elements)? }
+        if is_overwritten { validity.write(&elements, None) } else { validity.read(&elements)? }
     }
     Ok(())
 }
 
 /// Applies the effects of work that has failed.
-pub(crate) fn invalidate(effects: &[Effect], cause: &Fault) {
-    for effect in effects.iter().filter(|it| !matches!(it.role, Role::Read)) {
+pub(crate) fn invalidate<'a>(effects: impl Iterator<Item = Effect<'a>>, cause: &Fault) {
+    for effect in effects.filter(|it| !matches!(it.role, Role::Read)) {
         effect.validity.write(&effect.elements, Some(cause));
     }
 }

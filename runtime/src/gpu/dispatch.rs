@@ -68,7 +68,7 @@ impl Prepared {
             all_words.push((words, fault_word));
         }
         let add = |recording: &mut Recording, launch: &Launch<'_, Gpu>| {
-            recording.ledger.add_launch(&launch.label, |effects| launch.list_effects(effects));
+            recording.ledger.add_launch(&launch.label, launch.effects());
         };
         let (last, mut earlier) = fused.split_last().expect("there is a launch");
         for (step, (words, fault_word)) in self.steps.iter().zip(&all_words) {

@@ -42,7 +42,7 @@ pub(super) unsafe fn upload(
             recording.copy(&to.buffer.memory, staging, &regions);
             if is_first {
                 let ledger = &mut recording.ledger;
-                ledger.add_launch(&to.buffer.label, |all| all.push(to.effect(Role::Overwrite)));
+                ledger.add_launch(&to.buffer.label, iter::once(to.effect(Role::Overwrite)));
                 ledger.end_job();
             }
             Ok(())

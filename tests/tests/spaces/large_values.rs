@@ -56,10 +56,10 @@ fn long_arrays_are_filled_and_copied<E: ExecutionSpace>(exec: &E) -> Result<()> 
         let (mut filled, mut listed) = ([i as u32; LEN], const { table::<515>() });
         filled[i * 7 % LEN] += 1;
         listed[i % 515].0 += 1;
-        let mut copied = filled;
-        filled[LEN - 1 - i] = 0;
-        copied[i] += listed[514 - i].0 + listed[i].0;
-        *y = (copied[i * 7 % LEN] + copied[LEN - 1 - i] + copied[i] + filled[i * 13]) as u64;
+        let mut copied = listed;
+        listed[514 - i].0 = 0;
+        copied[i].0 += filled[LEN - 1 - i] + filled[i * 7];
+        *y = (copied[i].0 + copied[514 - i].0 + listed[i * 12].0 + copied[i].2 as u32) as u64;
     }
 
     assert_agrees!(exec, scratch, 0..40);

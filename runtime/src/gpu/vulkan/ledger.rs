@@ -1,15 +1,16 @@
 //! What the host must do for a recording's launches once they have run: find their faults, apply
 //! their effects on the validity of views, and hand out their results.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, ThreadId};
 
 use smallvec::SmallVec;
 
 use super::{Compiled, Slot};
-use crate::exec::Fault;
-use crate::exec::validity::{self, Effect, InvalidRead};
+use crate::exec::validity::{self, Effect, InvalidRead, Role, Validity};
+use crate::exec::{Fault, Layout};
 use crate::{Error, ErrorKind, Label};
 
 /// A fault word holds the code below this bit, and above it the position of the fused kernel.
@@ -22,7 +23,11 @@ pub type Answer = Arc<OnceLock<Result<Vec<u64>, Fault>>>;
 pub struct Ledger {
     /// Each launch in order, with the end of its stretch of `effects`.
     launches: Vec<(Label, usize)>,
-    effects: Vec<Effect>,
+    /// Each with the place of its allocation in `validities`.
+    effects: Vec<(usize, Layout, Role)>,
+    /// Each once, since the thread that settles a batch would contend for their reference counts.
+    validities: Vec<Arc<Validity>>,
+    places: HashMap<usize, usize, foldhash::fast::FixedState>,
     watches: Vec<Watch>,
     answers: Vec<(Slot, Answer)>,
     jobs: Vec<Job>,
@@ -63,8 +68,14 @@ impl Ledger {
     }
 
     /// Adds a launch to the present job, after the dispatches that run its kernel.
-    pub fn add_launch(&mut self, label: &Label, list_effects: impl FnOnce(&mut Vec<Effect>)) {
-        list_effects(&mut self.effects);
+    pub fn add_launch<'a>(&mut self, label: &Label, effects: impl Iterator<Item = Effect<'a>>) {
+        effects.for_each(|Effect { validity, elements, role }| {
+            let place = *self.places.entry(Arc::as_ptr(validity).addr()).or_insert_with(|| {
+                self.validities.push(Arc::clone(validity));
+                self.validities.len() - 1
+            });
+            self.effects.push((place, elements, role));
+        });
         self.launches.push((label.clone(), self.effects.len()));
     }
 
@@ -106,7 +117,7 @@ impl Ledger {
     pub(super) fn settle(&self) -> Vec<(ThreadId, Fault)> {
         let mut failures = Vec::new();
         let mut known = SmallVec::<[(ThreadId, bool); 4]>::new();
-        let mut start = Place::default();
+        let (mut start, had_invalid) = (Place::default(), self.has_invalid());
         for &Job { launcher, ref graph, end } in &self.jobs {
             let (ledger, from, to) = match graph.as_deref().map(AsRef::as_ref) {
                 Some(graph) => (graph, Place::default(), graph.end()),
@@ -114,12 +125,17 @@ impl Ledger {
             };
             let fault =
                 ledger.watches[from.watches..to.watches].iter().find_map(|it| ledger.fault(it));
+            let may_read_invalid = match graph {
+                Some(_) => ledger.has_invalid(),
+                None => had_invalid || !failures.is_empty(),
+            };
             let is_fault = fault.is_some();
             let is_first = || !known.contains(&(launcher, is_fault));
             // The failure as the job reports it, and the fault that it goes back to.
             let failure = match fault {
                 Some(error) if is_first() => Some(Fault::listed(error)).map(|it| (it.clone(), it)),
                 Some(error) => Some(Fault::unlisted(error)).map(|it| (it.clone(), it)),
+                None if !may_read_invalid => None,
                 None => (ledger.apply(from.launches, to.launches).err())
                     .map(|(label, read)| (read.fault_of(label), read.cause)),
             };
@@ -155,22 +171,27 @@ impl Ledger {
     }
 
     fn apply(&self, first_launch: usize, end: usize) -> Result<(), (&Label, InvalidRead)> {
-        if !self.effects_of(first_launch, end).iter().any(|it| it.validity.has_invalid()) {
-            return Ok(());
-        }
         (first_launch..end).try_for_each(|at| {
             validity::apply(self.effects_of(at, at + 1)).map_err(|it| (&self.launches[at].0, it))
         })
     }
 
-    fn effects_of(&self, first_launch: usize, end: usize) -> &[Effect] {
+    fn effects_of(&self, first_launch: usize, end: usize) -> impl Iterator<Item = Effect<'_>> {
         let before = |launch: usize| launch.checked_sub(1).map_or(0, |it| self.launches[it].1);
-        &self.effects[before(first_launch)..before(end)]
+        self.effects[before(first_launch)..before(end)].iter().map(|&(place, elements, role)| {
+            Effect { validity: &self.validities[place], elements, role }
+        })
+    }
+
+    fn has_invalid(&self) -> bool {
+        self.validities.iter().any(|it| it.has_invalid())
     }
 
     pub(super) fn clear(&mut self) {
         self.launches.clear();
         self.effects.clear();
+        self.validities.clear();
+        self.places.clear();
         self.watches.clear();
         self.answers.clear();
         self.jobs.clear();
@@ -179,7 +200,7 @@ impl Ledger {
 }
 
 impl Watch {
-    fn word(&self) -> &std::sync::atomic::AtomicU64 {
+    fn word(&self) -> &AtomicU64 {
         // SAFETY: `Ledger::watch` requires the slot to be valid while it is in the ledger.
         unsafe { &self.word.words()[0] }
     }

@@ -1,5 +1,6 @@
 //! Commands, with all that they need until they have run.
 
+use std::collections::HashMap;
 use std::iter;
 use std::sync::Arc;
 
@@ -29,8 +30,8 @@ pub struct Recording {
     hazards: Hazards,
     /// The last command's.
     stage: Option<Stages>,
-    /// Raw commands keep nothing alive.
-    held: Vec<(Arc<Memory>, Access)>,
+    /// Raw commands keep nothing alive. By address, each with its strongest use.
+    held: HashMap<u64, (Arc<Memory>, Access), foldhash::fast::FixedState>,
     mailbox: Arena,
     arguments: Arena,
     scratch: Option<Arc<Memory>>,
@@ -50,7 +51,7 @@ impl Recording {
             workload: Workload::default(),
             hazards: Hazards::default(),
             stage: None,
-            held: Vec::new(),
+            held: HashMap::default(),
             mailbox: Arena::new(Heap::Host),
             arguments: Arena::new(Heap::Arguments),
             scratch: None,
@@ -77,10 +78,14 @@ impl Recording {
             self.barrier(Stages::DEVICE, Stages::DEVICE);
             self.hazards.clear();
         }
-        let first = self.held.len();
-        self.held.extend(blocks.into_iter().map(|(block, access)| (Arc::clone(block), access)));
-        let command = self.held[first..].iter().map(|(block, access)| (block.address(), *access));
-        if self.hazards.admit(command) {
+        let mut command = SmallVec::<[(u64, Access); 8]>::new();
+        blocks.into_iter().for_each(|(block, access)| {
+            let held =
+                self.held.entry(block.address()).or_insert_with(|| (Arc::clone(block), access));
+            held.1 = held.1.max(access);
+            command.push((block.address(), access));
+        });
+        if self.hazards.admit(command.iter().copied()) {
             self.barrier(stage, stage);
         }
     }
@@ -201,7 +206,7 @@ impl Recording {
 
     /// Runs a recording that has been ended. This ends the present job.
     pub fn replay(&mut self, replay: &Arc<Replayable>) {
-        self.access(replay.held.iter().map(|(block, access)| (block, *access)));
+        self.access(replay.held.values().map(|(block, access)| (block, *access)));
         self.ledger.end_run(replay.clone());
         self.workload.include(&replay.workload);
         let parts = replay.commands.parts();
@@ -239,10 +244,6 @@ impl Recording {
     pub fn end(&mut self) -> Result<()> {
         if self.commands.level == Level::Batch {
             self.barrier(Stages::DEVICE, Stages::DEVICE_AND_HOST);
-        } else {
-            // Each replay declares these again, so keep one entry for a block, with its strongest use.
-            self.held.sort_by_key(|(block, access)| (block.address(), std::cmp::Reverse(*access)));
-            self.held.dedup_by_key(|(block, _)| block.address());
         }
         self.commands.end()
     }
