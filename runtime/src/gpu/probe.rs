@@ -16,6 +16,8 @@ const THREADS: u32 = 64;
 const CASES: usize = 1024;
 const OPERANDS: usize = 3;
 const RESULTS: usize = 9;
+/// The place of the result that has passed through an `f32`.
+const NARROWED: usize = 8;
 /// The words of one case, for one type.
 const WORDS: usize = OPERANDS + RESULTS;
 
@@ -142,6 +144,7 @@ impl Findings {
             for (at, expected) in expected(*operands).into_iter().enumerate() {
                 let found = <T as Data>::from_bits(&mut |_| words[OPERANDS + at]);
                 let is_tiny = operands.iter().chain([&expected]).any(|&x| is_subnormal(x));
+                let is_tiny = is_tiny || at == NARROWED && operands[0].cast::<f32>().is_subnormal();
                 // A device may decide to flush before it rounds up to the least normal number.
                 let is_tiny = is_tiny || is_subnormal(expected * 0.75.cast());
                 is_right[usize::from(is_tiny)][at] &=

@@ -53,12 +53,12 @@ fn long_tables_are_looked_up<E: ExecutionSpace>(exec: &E) -> Result<()> {
 fn long_arrays_are_filled_and_copied<E: ExecutionSpace>(exec: &E) -> Result<()> {
     #[kernel]
     fn scratch(i: usize, y: &mut u64) {
-        let (mut filled, mut listed) = ([i as u32; LEN], const { table::<515>() });
-        filled[i * 7 % LEN] += 1;
+        let (mut filled, mut listed) = ([i as u32; 1027], const { table::<515>() });
+        filled[i * 7 % 1027] += 1;
         listed[i % 515].0 += 1;
         let mut copied = listed;
         listed[514 - i].0 = 0;
-        copied[i].0 += filled[LEN - 1 - i] + filled[i * 7];
+        copied[i].0 += filled[1026 - i] + filled[i * 7];
         *y = (copied[i].0 + copied[514 - i].0 + listed[i * 12].0 + copied[i].2 as u32) as u64;
     }
 
