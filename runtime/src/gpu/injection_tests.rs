@@ -56,11 +56,17 @@ fn arguments_spill_at_the_limit_on_push_constants() -> Result<()> {
 #[test]
 #[ignore = "needs a Vulkan driver"]
 fn workgroups_shrink_to_fit_shared_memory_or_the_launch_is_refused() -> Result<()> {
+    // Floats, since a sum of integers takes more room where it is checked for overflow.
+    #[kernel]
+    fn twos(_i: usize) -> [f32; 2] {
+        [2.0; 2]
+    }
+
     let sum_with = |shared_bytes| {
         let exec = limited(|limits| limits.shared_bytes = shared_bytes)?;
-        exec.parallel_reduce("sum", 0..900, Sum, element(&exec.view_from("x", &[2; 900])?))
+        exec.parallel_reduce("sum", 0..900, Sum, twos())
     };
-    assert_eq!(sum_with(8)?, 1800);
+    assert_eq!(sum_with(8)?, [1800.0; 2]);
     let message =
         "cannot launch \"sum\": its values do not fit the device's 7 bytes of shared memory";
     assert_eq!(sum_with(7).unwrap_err().to_string(), message);
