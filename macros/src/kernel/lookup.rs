@@ -91,6 +91,12 @@ impl Redirector {
         self.renamed += 1;
     }
 
+    /// For a method that the twin translates without looking it up.
+    fn rename_built_in(&mut self, method: &mut Ident) {
+        *method = format_ident!("__built_in_{}", method, span = method.span());
+        self.renamed += 1;
+    }
+
     /// What a `for` loop runs over. Its adaptors are part of the language.
     fn sequence(&mut self, sequence: &mut Expr) {
         match sequence {
@@ -102,6 +108,7 @@ impl Redirector {
                 for argument in &mut call.args {
                     if zips { self.sequence(argument) } else { self.visit_expr_mut(argument) }
                 }
+                self.rename_built_in(&mut call.method);
             }
             _ => self.visit_expr_mut(sequence),
         }
@@ -161,7 +168,9 @@ impl VisitMut for Redirector {
                 call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
             }
             Expr::MethodCall(call) => {
-                if !(call.method == "contains" && matches!(bare(&call.receiver), Expr::Range(_))) {
+                if call.method == "contains" && matches!(bare(&call.receiver), Expr::Range(_)) {
+                    self.rename_built_in(&mut call.method);
+                } else {
                     self.rename(&mut call.method);
                 }
                 self.visit_expr_mut(&mut call.receiver);

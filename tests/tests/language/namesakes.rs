@@ -1,5 +1,7 @@
 //! Methods that share a name. Both spaces must call the same one.
 
+use std::ops::Range;
+
 use wakeline::ErrorKind::Unsupported;
 use wakeline::prelude::*;
 
@@ -10,6 +12,7 @@ wakeline_tests::both_spaces!(
     a_device_method_comes_before_a_built_in_one_only_as_in_rust,
     a_plain_method_is_out_of_a_kernel_s_sight,
     calls_in_macros_and_loop_heads_are_looked_up_alike,
+    no_trait_replaces_a_loop_s_adaptors_or_a_range_s_contains,
     a_const_fn_that_calls_a_plain_namesake_is_right_or_an_error,
     a_method_can_be_called_by_its_path,
 );
@@ -162,6 +165,38 @@ impl Width for u32 {
     fn isqrt(self) -> Self {
         self + 1
     }
+}
+
+fn no_trait_replaces_a_loop_s_adaptors_or_a_range_s_contains<E: ExecutionSpace>(exec: &E) {
+    trait Bounds {
+        fn iter(self) -> Range<u32>;
+    }
+
+    impl Bounds for [u32; 2] {
+        fn iter(self) -> Range<u32> {
+            self[0]..self[1]
+        }
+    }
+
+    trait Closed {
+        fn contains(self, item: &u32) -> bool;
+    }
+
+    impl Closed for Range<u32> {
+        fn contains(self, item: &u32) -> bool {
+            self.start <= *item && *item <= self.end
+        }
+    }
+
+    let function = function!(|zero: u32| -> [u32; 2] {
+        let (bounds, mut turns) = ([zero, 5], 0);
+        for _ in bounds.iter() {
+            turns += 1;
+        }
+        [turns, u32::from((zero..3).contains(&3))]
+    });
+    assert_eq!(run_once(exec, function), [2, 0]);
+    assert_eq!(([0, 5].iter(), (0..3).contains(&3)), (0..5, true));
 }
 
 fn calls_in_macros_and_loop_heads_are_looked_up_alike<E: ExecutionSpace>(exec: &E) {

@@ -5,6 +5,7 @@
 //! bounds here need only refuse what a GPU cannot do.
 
 mod arguments;
+mod built_in;
 mod call;
 mod control;
 mod methods;
@@ -27,6 +28,7 @@ pub(crate) use {arguments::Binding, view::Usage};
 
 /// A glob import of this names nothing, so it cannot hide a name of the kernel's.
 pub mod traits {
+    pub use super::built_in::{Adaptors as _, Contains as _, Iterable as _, SliceIterators as _};
     pub use super::methods::{
         FloatBitsMethods as _, FloatMethods as _, IntegerMethods as _, NumberMethods as _,
         OrdMethods as _, ScalarMethods as _, SignedMethods as _, UnsignedMethods as _,
