@@ -5,6 +5,7 @@
 //! compile or would fail a bounds check, but could not race: the code has no other thread's elements.
 
 use proc_macro2::{TokenStream, TokenTree};
+use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprIndex, ExprPath, Ident, Macro, PatIdent};
@@ -51,11 +52,12 @@ impl Visit<'_> for Search<'_> {
     }
 
     fn visit_expr_path(&mut self, path: &ExprPath) {
-        self.in_doubt |= path.path.is_ident(self.names.slice);
+        self.in_doubt |= path.path.get_ident().is_some_and(|name| is_same(name, self.names.slice));
     }
 
     fn visit_pat_ident(&mut self, binding: &PatIdent) {
-        self.in_doubt |= [self.names.slice, self.names.index].contains(&&binding.ident);
+        let Names { slice, index } = self.names;
+        self.in_doubt |= is_same(&binding.ident, slice) || is_same(&binding.ident, index);
         visit::visit_pat_ident(self, binding);
     }
 
@@ -64,10 +66,15 @@ impl Visit<'_> for Search<'_> {
     }
 }
 
+/// `r#i` and `i` are one name.
+fn is_same(a: &Ident, b: &Ident) -> bool {
+    a.unraw() == b.unraw()
+}
+
 fn mentions(tokens: TokenStream, name: &Ident) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Group(inner) => mentions(inner.stream(), name),
-        TokenTree::Ident(word) => word == *name,
+        TokenTree::Ident(word) => is_same(&word, name),
         TokenTree::Literal(text) => text.to_string().contains(&format!("{{{name}")),
         TokenTree::Punct(_) => false,
     })

@@ -7,6 +7,7 @@ wakeline_tests::both_spaces!(
     each_index_has_its_own_row,
     a_grid_follows_the_strides_of_a_subview,
     a_slice_may_be_shorter_than_the_range,
+    a_raw_identifier_shadows_the_index,
     atomics_update_every_type,
     float_atomics_show_nan_unless_told_to_ignore_it,
     histograms_of_every_size_add_up,
@@ -46,6 +47,17 @@ fn each_index_has_its_own_row<E: ExecutionSpace>(exec: &E) {
     let square = exec.view_nd("square", [2, 2]).unwrap();
     exec.parallel_for("", 0..2, diagonal(&square)).unwrap();
     assert_eq!(square.to_vec().unwrap(), [1, 0, 0, 1]);
+}
+
+fn a_raw_identifier_shadows_the_index<E: ExecutionSpace>(exec: &E) {
+    #[kernel]
+    fn next(i: usize, x: &[u32]) -> u32 {
+        let r#i = i + 1;
+        x[i]
+    }
+
+    let x = exec.view_from("x", &[1, 20, 300]).unwrap();
+    assert_eq!(exec.parallel_reduce("", 0..2, Sum, next(&x)).unwrap(), 320);
 }
 
 fn a_grid_follows_the_strides_of_a_subview<E: ExecutionSpace>(exec: &E) {
