@@ -1,8 +1,8 @@
 //! Keeps threads from racing on a view.
 //!
 //! A launch claims all its allocations at once, or none. It waits for other threads' launches,
-//! which end by themselves. It never waits inside a kernel or for a host slice: those might be
-//! waiting for it. So might a closure, which [`stall`](super::stall) deals with.
+//! which end by themselves. It never waits for a host slice, which might be waiting for it. So might a
+//! closure, or any launch if this one is nested: [`stall`](super::stall) limits those waits.
 
 use std::cell::Cell;
 use std::ptr;
@@ -95,8 +95,10 @@ fn wait_to_hold<E: Backend>(holder: Holder, touches: &[Touch<'_, E>]) -> Result<
         let Err((buffer, in_the_way)) = try_hold(holder, touches) else { return Ok(()) };
         let user = match (in_the_way & HOST_SLICES != 0, IN_KERNEL.get()) {
             (true, _) => "a slice from `on_host` or `on_host_mut`, which must be dropped first",
-            (_, true) => "a running launch, which a nested one cannot wait for",
-            _ if patience.has_run_out(&buffer.closures) => {
+            (_, true) if !patience.allows_nested_wait(&buffer.closures) => {
+                "a running launch, which a nested one cannot wait for"
+            }
+            (_, false) if patience.has_run_out(&buffer.closures) => {
                 "a launch whose closure may be waiting for this rayon worker"
             }
             _ => {

@@ -48,6 +48,7 @@ impl Closures {
 pub(super) struct Patience {
     /// The counts that it saw last, and since when.
     seen: Option<(u64, Instant)>,
+    nested_since: Option<Instant>,
 }
 
 impl Patience {
@@ -63,6 +64,17 @@ impl Patience {
             closures.has_stalled.store(true, Relaxed);
         }
         closures.has_stalled.load(Relaxed)
+    }
+
+    /// Whether a thread that is inside a launch may go on waiting for an allocation.
+    ///
+    /// A worker that waits in a closure's `par_iter` takes other jobs, whose launches only look nested.
+    /// They take turns with launches that run no closure. The limit is for a listener, which may run
+    /// under the very claim that it wants.
+    pub fn allows_nested_wait(&mut self, closures: &Closures) -> bool {
+        closures.counts.load(Relaxed).is_multiple_of(BEGUN)
+            && is_worker()
+            && self.nested_since.get_or_insert_with(Instant::now).elapsed() <= PATIENCE
     }
 }
 

@@ -267,6 +267,33 @@ fn workers_take_turns_with_closures_that_end() -> Result<()> {
 }
 
 #[wakeline::test]
+fn a_job_that_a_closure_s_worker_takes_waits_its_turn_behind_kernels() -> Result<()> {
+    const LEN: usize = 1 << 22;
+    let (exec, pool, start) = (Cpu::in_pool(pool(1)), pool(1), Barrier::new(2));
+    let (x, mut taken) = (exec.view::<u64>("x", LEN)?, Ok(()));
+    thread::scope(|threads| {
+        let writer = threads.spawn(|| {
+            start.wait();
+            (0..3).try_for_each(|_| exec.parallel_for("long", 0..LEN, add(&x, 1)))
+        });
+        let job = || {
+            start.wait();
+            while !writer.is_finished() {
+                exec.single("short", add(&x, 1))?;
+                thread::sleep(Duration::from_micros(100));
+            }
+            Ok(())
+        };
+        pool.scope(|jobs| {
+            jobs.spawn(|_| taken = job());
+            exec.single("yield", |_: usize| _ = rayon::yield_now())
+        })?;
+        writer.join().unwrap()
+    })?;
+    taken
+}
+
+#[wakeline::test]
 fn a_scan_s_closure_may_let_its_worker_take_other_jobs() -> Result<()> {
     const LEN: usize = 100_000;
     let sums = within_a_minute(|| {
