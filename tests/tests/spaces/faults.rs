@@ -106,6 +106,33 @@ fn overwriting_makes_a_view_valid_and_updating_does_not<E: ExecutionSpace>(exec:
         }
     }
 
+    #[kernel]
+    fn guarded(i: usize, y: &mut u64, skipped: usize) {
+        if i == 0 {
+            *y = 1;
+            return;
+        }
+        let mut sum = 0;
+        for term in 0..i {
+            sum += term as u64;
+        }
+        if i == skipped {
+            *y = 2;
+            return;
+        }
+        *y = sum;
+    }
+
+    #[kernel]
+    fn leaves_early(i: usize, y: &mut u64) {
+        for turn in 0..i {
+            if turn == 2 {
+                return;
+            }
+        }
+        *y = 1;
+    }
+
     let is_valid_after = |write: &dyn Fn(&View<u64, E>) -> Result<()>| {
         let y = invalid(exec).unwrap();
         let written = write(&y).and_then(|()| exec.fence("written"));
@@ -121,6 +148,8 @@ fn overwriting_makes_a_view_valid_and_updating_does_not<E: ExecutionSpace>(exec:
         let first = exec.graph_scheduler().schedule().parallel_for("", 0..4, number(y));
         first.parallel_for("", 0..4, add(y, 1)).sync_wait().map(drop)
     }));
+    assert!(is_valid_after(&|y| exec.parallel_for("", 0..4, guarded(y, 2))));
+    assert!(!is_valid_after(&|y| exec.parallel_for("", 0..4, leaves_early(y))));
     assert!(!is_valid_after(&|y| exec.parallel_for("", 0..3, number(y))));
     assert!(!is_valid_after(&|y| exec.parallel_for("", 0..4, sometimes(y))));
     assert!(!is_valid_after(&|y| exec.parallel_for("", 0..4, add(y, 1))));
