@@ -274,13 +274,16 @@ impl<'a, E: Backend> Instantiated<'a, E> {
         }
         // The waits, and the refusal of a view that is in use, still come before the first node.
         let uses = (&self.buffers.touches()[..], self.buffers.views());
-        let touches = uses.0;
         order::enqueue(exec, uses, begin, refused, || Ok(()))?;
         let _body = kernel_body();
-        effects::run(launches, touches, || {
+        // A failure spoils what all parts write. But each part applies its own effects when it runs,
+        // or a closure could borrow invalid elements that only a later part overwrites.
+        effects::run(launches, &[], || {
             self.parts.iter().try_for_each(|it| {
-                let uses = (&it.buffers.touches()[..], it.buffers.views());
-                order::with_claims(exec, uses, refused, || run(it))
+                let touches = &it.buffers.touches()[..];
+                let launches = it.schedule.launches.iter().map(|it| &**it);
+                let run = || effects::run(launches, touches, || run(it));
+                order::with_claims(exec, (touches, it.buffers.views()), refused, run)
             })
         })
     }

@@ -206,3 +206,20 @@ fn a_closure_that_panics_leaves_its_view_invalid() -> Result<()> {
     assert_eq!(y.to_vec()?, [1, 1]);
     Ok(())
 }
+
+#[test]
+fn a_closure_in_a_graph_cannot_borrow_what_only_a_later_node_overwrites() -> Result<()> {
+    let exec = Cpu::new();
+    let y = invalid(&exec)?;
+    (exec.graph_scheduler().schedule())
+        .single("before", |_: usize| assert_blames_the_culprit(y.on_host()))
+        .fill(&y, 3)
+        .single("after", |_: usize| assert_eq!(*y.on_host().unwrap(), [3; 4]))
+        .sync_wait()?;
+
+    let (y, z) = (invalid(&exec)?, exec.view::<u64>("z", 4)?);
+    let stages = exec.graph_scheduler().schedule().fill(&z, 1).single("between", |_: usize| ());
+    assert_blames_the_culprit(stages.parallel_for("reader", 0..4, add(&y, 1)).sync_wait());
+    assert_blames_the_culprit(z.to_vec());
+    Ok(())
+}
