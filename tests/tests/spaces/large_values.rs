@@ -8,6 +8,7 @@ use wakeline::prelude::*;
 wakeline_tests::both_spaces!(
     long_tables_are_looked_up,
     long_arrays_are_filled_and_copied,
+    a_long_array_is_filled_in_each_turn_of_a_loop,
     long_arrays_are_passed_by_value,
     wide_values_are_reduced_in_order,
     wide_values_are_scanned,
@@ -63,6 +64,21 @@ fn long_arrays_are_filled_and_copied<E: ExecutionSpace>(exec: &E) -> Result<()> 
     }
 
     assert_agrees!(exec, scratch, 0..40);
+    Ok(())
+}
+
+/// The fills must not count towards lavapipe's limit on turns.
+fn a_long_array_is_filled_in_each_turn_of_a_loop<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    #[kernel]
+    fn refill(i: usize, y: &mut u64) {
+        for turn in 0..3000 + i {
+            let mut marks = [1_u32; 512];
+            marks[(turn + i) % 512] += 1;
+            *y += marks[turn * 7 % 512] as u64;
+        }
+    }
+
+    assert_agrees!(exec, refill, 0..8);
     Ok(())
 }
 

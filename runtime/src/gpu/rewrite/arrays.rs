@@ -5,15 +5,33 @@ use std::collections::HashMap;
 
 use crate::kernel::ir::{self, Array, Block, Operation, Statement, Value};
 
-const LEAST_RUN: usize = 32;
 /// The stores of one turn. Lavapipe limits a thread's turns, so they should be few.
 const PER_TURN: usize = 8;
 
 /// For values that were read from an array which has not been written since: where they are.
 type Sources = HashMap<Value, (Array, u32)>;
 
-pub fn with_loops(block: Block) -> Block {
-    if block.iter().filter(|statement| store(statement).is_some()).count() < LEAST_RUN {
+/// The fewest stores that become a loop.
+#[derive(Clone, Copy)]
+pub struct LeastRun {
+    here: usize,
+    in_a_loop: usize,
+}
+
+impl LeastRun {
+    /// A new loop within one of the kernel's own multiplies the turns that the kernel takes. Where
+    /// turns are limited, it is therefore made only for a run that would be too slow to compile.
+    pub fn new(has_limited_turns: bool) -> Self {
+        Self { here: 32, in_a_loop: if has_limited_turns { 513 } else { 32 } }
+    }
+
+    pub fn within_a_loop(self) -> Self {
+        Self { here: self.in_a_loop, ..self }
+    }
+}
+
+pub fn with_loops(block: Block, least: LeastRun) -> Block {
+    if block.iter().filter(|statement| store(statement).is_some()).count() < least.here {
         return block;
     }
     let mut sources = Sources::new();
@@ -28,7 +46,7 @@ pub fn with_loops(block: Block) -> Block {
                 sources.retain(|_, (source, _)| *source != array);
             }
             Statement::SetElement { .. } => {
-                append_stores(chunk.iter().filter_map(store).collect(), &mut sources);
+                append_stores(chunk.iter().filter_map(store).collect(), &mut sources, least);
                 continue;
             }
             _ => sources = Sources::new(),
@@ -50,7 +68,7 @@ fn store(statement: &Statement) -> Option<Store> {
     Some(Store { array, index: index.known_bits()? as u32, value })
 }
 
-fn append_stores(mut stores: Vec<Store>, sources: &mut Sources) {
+fn append_stores(mut stores: Vec<Store>, sources: &mut Sources, least: LeastRun) {
     // An array of structs is kept as one array for each type of field.
     stores.sort_by_key(|it| it.array.id);
     let is_written =
@@ -58,7 +76,7 @@ fn append_stores(mut stores: Vec<Store>, sources: &mut Sources) {
     sources.retain(|_, (source, _)| !is_written(*source));
     for run in stores.chunk_by(|a, b| a.array == b.array && a.index + 1 == b.index) {
         let mut rest = run;
-        if run.len() >= LEAST_RUN
+        if run.len() >= least.here
             && let Some(value_at) = pattern(run, sources)
         {
             let looped = run.len() / PER_TURN * PER_TURN;

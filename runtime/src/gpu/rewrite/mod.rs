@@ -5,33 +5,36 @@ mod arrays;
 mod division;
 mod subnormal;
 
+use self::arrays::LeastRun;
 use super::spirv::Features;
 use crate::kernel::ir::{self, Binary, Block, Operation, Statement, Type, Unary, Value};
 
 /// Appends what `trace` records to the shader being built, rewritten.
-pub(super) fn traced<T>(features: &Features, trace: impl FnOnce() -> T) -> T {
+pub(super) fn traced<T>(features: &Features, cuts_loops: bool, trace: impl FnOnce() -> T) -> T {
     ir::open_block();
     let result = trace();
-    append(ir::close_block(), features);
+    append(ir::close_block(), features, LeastRun::new(cuts_loops && ir::has_user_loops()));
     result
 }
 
-fn append(block: Block, features: &Features) {
-    let inner = |block| {
+fn append(block: Block, features: &Features, least: LeastRun) {
+    let inner = |block, least| {
         ir::open_block();
-        append(block, features);
+        append(block, features, least);
         ir::close_block()
     };
-    for statement in arrays::with_loops(block) {
+    for statement in arrays::with_loops(block, least) {
         let statement = match statement {
-            Statement::If { condition, then, otherwise } => {
-                Statement::If { condition, then: inner(then), otherwise: inner(otherwise) }
-            }
+            Statement::If { condition, then, otherwise } => Statement::If {
+                condition,
+                then: inner(then, least),
+                otherwise: inner(otherwise, least),
+            },
             Statement::IfSupported { feature, then, otherwise } => {
-                append(if features.has(feature) { then } else { otherwise }, features);
+                append(if features.has(feature) { then } else { otherwise }, features, least);
                 continue;
             }
-            Statement::Loop(body) => Statement::Loop(inner(body)),
+            Statement::Loop(body) => Statement::Loop(inner(body, least.within_a_loop())),
             Statement::Define(value, operation) if !ir::is_approximate(value) => {
                 let copy = |it| Operation::Select {
                     condition: Value::bool(true),

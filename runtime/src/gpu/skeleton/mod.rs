@@ -69,7 +69,7 @@ impl Blueprint {
         ir::build([self.threads, 1, 1], || {
             let is_narrow = self.kernels.as_ref().is_some_and(|kernels| kernels.is_narrow);
             let mut inputs = Inputs::new(self.is_spilled, is_narrow);
-            let source = rewrite::traced(features, || {
+            let source = rewrite::traced(features, self.cuts_loops, || {
                 Some(match self.skeleton {
                     Skeleton::Each { items } => self.each(&mut inputs, items),
                     Skeleton::Binned { batch } => self.binned(&mut inputs, batch),
