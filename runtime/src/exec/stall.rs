@@ -4,11 +4,15 @@
 //! wants the launch's view. Nothing tells that from a closure that is merely slow, so a worker waits
 //! for one launch only so long. A `#[kernel]` function waits for nobody, and needs no such limit.
 
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
 
+use crate::listen::lock;
+
 const PATIENCE: Duration = Duration::from_secs(2);
+const IMPATIENCE: Duration = Duration::from_secs(10);
 
 const BEGUN: u64 = 1 << 32;
 
@@ -17,8 +21,9 @@ const BEGUN: u64 = 1 << 32;
 pub(super) struct Closures {
     /// How many are running and, in units of [`BEGUN`], how many have begun.
     counts: AtomicU64,
-    /// A worker has given up here. Later ones do so at once, or each job would stall the pool anew.
-    has_stalled: AtomicBool,
+    /// When a worker last gave up here. For [`IMPATIENCE`] after that, others do so at once, or each job
+    /// would stall the pool anew.
+    stalled_at: Mutex<Option<Instant>>,
 }
 
 impl Closures {
@@ -60,10 +65,11 @@ impl Patience {
         }
         self.seen.take_if(|(seen, _)| *seen != counts);
         let (_, since) = self.seen.get_or_insert_with(|| (counts, Instant::now()));
+        let mut stalled_at = lock(&closures.stalled_at);
         if since.elapsed() > PATIENCE {
-            closures.has_stalled.store(true, Relaxed);
+            *stalled_at = Some(Instant::now());
         }
-        closures.has_stalled.load(Relaxed)
+        stalled_at.is_some_and(|it| it.elapsed() < IMPATIENCE)
     }
 
     /// Whether a thread that is inside a launch may go on waiting for an allocation.

@@ -24,6 +24,8 @@ void stop(const std::string& how) {
     const std::string label(1 << 16, 'm');
     for (;;) Kokkos::Profiling::markEvent(label);
   }
+  // A shell starts a background job with SIGINT ignored.
+  std::signal(std::stoi(how), SIG_DFL);
   std::raise(std::stoi(how));
 }
 
