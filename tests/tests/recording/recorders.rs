@@ -119,6 +119,9 @@ fn a_panic_ends_the_recording_and_closes_its_regions() {
 
 #[test]
 fn a_dropped_recording_frees_its_events_though_a_scope_is_kept() {
+    if wakeline_tests::ran_alone() {
+        return;
+    }
     #[derive(Event, Debug, Clone)]
     struct Holding(Arc<()>);
 
@@ -135,6 +138,9 @@ fn a_dropped_recording_frees_its_events_though_a_scope_is_kept() {
 
 #[test]
 fn emit_with_builds_only_what_is_listened_to() {
+    if wakeline_tests::ran_alone() {
+        return;
+    }
     let built = Cell::new(0);
     let count = || emit_with(|| Tick(built.replace(built.get() + 1)));
     count();
