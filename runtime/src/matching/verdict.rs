@@ -40,22 +40,35 @@ pub(super) fn decide(
     parts: &Parts<'_>,
     question: Question<'_>,
 ) -> Result<(), Failure> {
-    let known = ambiguity::count();
-    search(scanner, parts, question)?;
-    if ambiguity::count() == known {
-        return Ok(());
+    if let Question::Exactly = question {
+        let has_gaps = parts.syntax.trigger.is_some()
+            || Plan::new(parts, 0).nodes.iter().any(|node| node.negated);
+        assert!(!has_gaps, "an exact match has no gaps, so it takes no `!step` and no `=>`");
     }
-    let (other_verdict, problem) = ambiguity::granting(|| search(scanner, parts, question));
-    if other_verdict.is_ok() {
+    unambiguously(scanner, parts, || search(scanner, parts, question))
+}
+
+/// The answer of `ask`, if it is the same whichever way [ambiguous comparisons](ambiguity) go.
+fn unambiguously<T: PartialEq>(
+    scanner: &dyn Scanner,
+    parts: &Parts<'_>,
+    ask: impl Fn() -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let known = ambiguity::count();
+    let answer = ask()?;
+    if ambiguity::count() == known {
+        return Ok(answer);
+    }
+    let (other, problem) = ambiguity::granting(&ask);
+    if other.is_ok_and(|other| other == answer) {
         // The captures must have the values of the first search again.
-        return search(scanner, parts, question);
+        return ask();
     }
     let cure = "match the text as it is printed, with `contains` or `regex`".into();
     let (plan, events) = (&Plan::new(parts, scanner.count()), &mut Candidates::new(scanner, parts));
     Err(Report::new(plan, events).incomplete(&Doubt { problem, cure }))
 }
 
-#[track_caller]
 fn search(scanner: &dyn Scanner, parts: &Parts<'_>, question: Question<'_>) -> Result<(), Failure> {
     // It comes first, since it may search again and so change the values of the captures.
     let doubt = match question {
@@ -72,11 +85,7 @@ fn search(scanner: &dyn Scanner, parts: &Parts<'_>, question: Question<'_>) -> R
     let outcome = match question {
         Question::InOrder if has_trigger => for_every(plan, events),
         Question::InOrder => sequence(plan, Mode::First, events),
-        Question::Exactly => {
-            let has_gaps = has_trigger || plan.nodes.iter().any(|node| node.negated);
-            assert!(!has_gaps, "an exact match has no gaps, so it takes no `!step` and no `=>`");
-            sequence(plan, Mode::Exact, events)
-        }
+        Question::Exactly => sequence(plan, Mode::Exact, events),
         Question::None => none(plan, events),
         Question::Times(times) => count(plan, times, events),
     };
@@ -160,7 +169,11 @@ pub(super) fn positions(scanner: &dyn Scanner, parts: &Parts<'_>) -> Result<Vec<
     if let Some(doubt) = doubt {
         return Err(Report::new(plan, events).incomplete(&doubt));
     }
-    positions_of(step, events).map_err(|Exhausted| Report::new(plan, events).undecided("positions"))
+    unambiguously(scanner, parts, || {
+        let events = &mut Candidates::new(scanner, parts);
+        positions_of(step, events)
+            .map_err(|Exhausted| Report::new(plan, events).undecided("positions"))
+    })
 }
 
 /// A step as it is written, and the events that it matches, of which there are some.
@@ -187,13 +200,19 @@ pub(super) fn both_sides(
     if let Some(doubt) = doubt {
         return Err(Report::new(plan, events).incomplete(&doubt));
     }
-    let mut side = |node, step: &Step| match positions_of(step, events) {
-        Ok(indices) if indices.is_empty() => {
-            let stuck = Stuck { path: vec![], from: 0, obstacle: Obstacle::Unmatched(vec![node]) };
-            Err(Report::new(plan, events).stuck(&stuck, false))
-        }
-        Ok(indices) => Ok(Matches { source: step.source, indices }),
-        Err(Exhausted) => Err(Report::new(plan, events).undecided(method)),
+    let side = |node, step: &Step| {
+        let indices = unambiguously(scanner, parts, || {
+            let events = &mut Candidates::new(scanner, parts);
+            match positions_of(step, events) {
+                Ok(indices) if indices.is_empty() => {
+                    let stuck =
+                        Stuck { path: vec![], from: 0, obstacle: Obstacle::Unmatched(vec![node]) };
+                    Err(Report::new(plan, events).stuck(&stuck, false))
+                }
+                found => found.map_err(|Exhausted| Report::new(plan, events).undecided(method)),
+            }
+        })?;
+        Ok(Matches { source: step.source, indices })
     };
     Ok([side(0, first)?, side(1, second)?])
 }

@@ -111,6 +111,21 @@ fn a_value_that_cannot_be_compared_proves_no_absence() {
 }
 
 #[wakeline::test]
+fn nor_does_such_a_value_prove_an_order(events: Recording) {
+    info!(status = 500);
+    info!("alert");
+    info!(status = %"503 Service Unavailable");
+    let trace = events.finish();
+    let errors = pattern![TracingEvent { fields: { status: ge(500) } }];
+    assert_refused(errors.positions(&trace).map(drop), "cannot be compared");
+    crate::assert_panics(
+        "cannot be compared",
+        || happens_before!(trace, TracingEvent { fields: { status: ge(500) } }, TracingEvent { message: "alert" }),
+    );
+    happens_before!(trace, TracingEvent { fields: { status: 500 } }, TracingEvent { message: "alert" });
+}
+
+#[wakeline::test]
 fn the_key_values_of_a_log_record_are_fields(events: Recording) {
     log::info!(password = "hunter2", tries = 3, user:? = "ada"; "login");
     log::info!("plain");
