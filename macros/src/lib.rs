@@ -1,13 +1,17 @@
-//! The procedural macros of Wakeline. Use them through the `wakeline` crate.
+//! The procedural macros of Wakeline. Use them through the crate `wakeline` or `wakeline-core`.
 
 mod event;
 #[cfg(feature = "kernel")]
 mod kernel;
+#[cfg(feature = "assertions")]
 mod pattern;
 mod set;
+#[cfg(feature = "assertions")]
 mod test;
 
+use event::default_crate_path;
 use proc_macro::TokenStream;
+use syn::parse_quote;
 
 /// Makes a struct or an enum an event, with a `Display`, matcher constructors and `partial()`.
 ///
@@ -20,7 +24,14 @@ use proc_macro::TokenStream;
 /// | `#[event(crate = path)]` | the type | where Wakeline is, if renamed or re-exported |
 #[proc_macro_derive(Event, attributes(event))]
 pub fn derive_event(item: TokenStream) -> TokenStream {
-    event::derive(item.into()).into()
+    event::derive(item.into(), default_crate_path()).into()
+}
+
+/// Makes a struct or an enum an event. It is `wakeline::Event` for a crate that depends on
+/// `wakeline-core` alone, and takes the same options.
+#[proc_macro_derive(CoreEvent, attributes(event))]
+pub fn derive_core_event(item: TokenStream) -> TokenStream {
+    event::derive(item.into(), parse_quote!(::wakeline_core)).into()
 }
 
 /// Makes an enum a closed list of event types. A member is `Type` or `Name(path::Type)`.
@@ -29,7 +40,14 @@ pub fn derive_event(item: TokenStream) -> TokenStream {
 /// attribute. It takes `crate = path` if Wakeline is renamed or re-exported.
 #[proc_macro_attribute]
 pub fn event_set(options: TokenStream, item: TokenStream) -> TokenStream {
-    set::event_set(options.into(), item.into()).into()
+    set::event_set(options.into(), item.into(), default_crate_path()).into()
+}
+
+/// Makes an enum a closed list of event types. It is `wakeline::event_set` for a crate that depends on
+/// `wakeline-core` alone, and takes the same options.
+#[proc_macro_attribute]
+pub fn core_event_set(options: TokenStream, item: TokenStream) -> TokenStream {
+    set::event_set(options.into(), item.into(), parse_quote!(::wakeline_core)).into()
 }
 
 /// Makes a function a test that runs in a process of its own. Every recording and listener in it hears
@@ -41,17 +59,20 @@ pub fn event_set(options: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// Put other test attributes, such as `#[tokio::test]` or `#[rstest]`, beneath this one. It takes
 /// `crate = path` if Wakeline is renamed or re-exported.
+#[cfg(feature = "assertions")]
 #[proc_macro_attribute]
 pub fn test(options: TokenStream, item: TokenStream) -> TokenStream {
     test::first_stage(options.into(), item.into()).into()
 }
 
+#[cfg(feature = "assertions")]
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn isolated_test(options: TokenStream, item: TokenStream) -> TokenStream {
     test::second_stage(options.into(), item.into()).into()
 }
 
+#[cfg(feature = "assertions")]
 #[doc(hidden)]
 #[proc_macro]
 pub fn translate_pattern(input: TokenStream) -> TokenStream {

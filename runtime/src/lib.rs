@@ -27,77 +27,94 @@
     doc = "| run kernels | [`kernel`], [`ExecutionSpace`], [`pipeline`], [`Timer`] |"
 )]
 
-// Lets the derives name this crate from inside it.
-extern crate self as wakeline;
+#[cfg(not(target_family = "wasm"))]
+mod start_up;
 
-mod error;
-mod event;
-
-mod trace;
-
-pub mod matchers;
-mod matching;
-
-pub mod events;
-
-mod listen;
-
-mod structure;
-
+#[doc(inline)]
+pub use wakeline_core::{
+    AnyEvent, Error, ErrorKind, EventSet, Field, Filter, FnListener, Holds, IntoFilter, Label,
+    Listener, Listening, Origin, PartialMatcher, Region, Result, Scope, Section, Subscription,
+    Value, Within, current_scope, discard, emit, emit_with, events, internal::EventTrait as Event,
+    listen, listen_all, marker, next_event_id, region, section,
+};
 #[cfg(feature = "exec")]
-pub mod kernel;
+#[doc(inline)]
+pub use wakeline_exec::*;
+/// ```
+/// use wakeline::prelude::*;
+///
+/// #[derive(Event, Debug, Clone, PartialEq)]
+/// struct Saved {
+///     step: u64,
+///     #[event(ignore)]
+///     seconds: f64,
+/// }
+///
+/// let trace = record(|| emit(Saved { step: 3, seconds: 0.25 }));
+/// contains_exactly!(trace, [Saved::matcher().step(gt(0))]);
+/// contains_exactly!(trace, [{ Saved { step: 3, seconds: 9.0 }.partial() }]);
+/// ```
+///
+pub use wakeline_macros::Event;
+/// ```
+/// use wakeline::prelude::*;
+///
+/// #[event_set]
+/// enum Regions { PushRegion, PopRegion }
+///
+/// let trace = Recorder::<Regions>::new().record(|| {
+///     let _solve = region("solve");
+///     marker("left out");
+/// });
+/// contains_exactly!(trace, [PushRegion, PopRegion]);
+/// ```
+///
+pub use wakeline_macros::event_set;
+/// ```
+/// use wakeline::prelude::*;
+///
+/// #[wakeline::test]
+/// fn a_worker_reports_back(events: Recording) {
+///     std::thread::spawn(|| marker("done")).join().unwrap();
+///     contains_exactly!(events.finish(), [ProfileEvent { name: "done" }]);
+/// }
+/// ```
+///
+pub use wakeline_macros::test;
+#[doc(inline)]
+pub use wakeline_trace::*;
 
+/// The kernel language: Rust functions that run on every execution space.
+///
+/// On the CPU a kernel is the function itself. For the GPU, [`#[kernel]`](macro@kernel::kernel) also writes
+/// a twin that goes through the same steps with handles in place of values, and so records a shader.
 #[cfg(feature = "exec")]
-mod exec;
-
-#[cfg(feature = "cpu")]
-mod cpu;
-#[cfg(feature = "gpu")]
-mod gpu;
-
-mod interop;
-#[cfg(feature = "exec")]
-pub mod pipeline;
-mod profile;
-
-mod testing;
-
-#[cfg(feature = "cpu")]
-pub use cpu::{Cpu, writing};
-pub use error::{Error, ErrorKind, Result};
-#[cfg(feature = "exec")]
-pub use exec::public::*;
-#[cfg(feature = "gpu")]
-pub use gpu::{Gpu, GpuFeature};
-#[cfg(any(feature = "files", feature = "tracing"))]
-pub use interop::public::*;
-pub use {event::public::*, matching::public::*, trace::public::*};
-pub use {listen::public::*, profile::public::*, structure::public::*, testing::public::*};
-
-/// Each thread calls this before it emits or listens.
-fn before_first_event() {
-    static STARTED: std::sync::Once = std::sync::Once::new();
-    STARTED.call_once(interop::start_from_environment);
+pub mod kernel {
+    #[doc(inline)]
+    pub use wakeline_kernel::{Body, Data, Element, Index, Scalar, prelude::*};
 }
 
 /// The macros, the built-in events, the spaces, views and reducers.
 pub mod prelude {
-    #[cfg(feature = "cpu")]
-    pub use crate::cpu::{Cpu, writing};
-    pub use crate::events::*;
-    #[cfg(feature = "gpu")]
-    pub use crate::gpu::Gpu;
-    pub use crate::{concurrent, happens_before};
     #[cfg(feature = "exec")]
-    pub use crate::{exec::prelude::*, kernel::prelude::*, pipeline::prelude::*};
-    pub use crate::{listen::prelude::*, matching::prelude::*, profile::prelude::*};
+    pub use {wakeline_exec::prelude::*, wakeline_kernel::prelude::*};
+
+    pub use crate::events::*;
+    pub use crate::{Capture, Event, PartialMatcher, Trace, event_set};
+    pub use crate::{Recorder, Recording, record, record_all, record_async, record_with};
+    pub use crate::{TimerListener, profile};
+    pub use crate::{concurrent, for_every, happens_before, pattern, step};
+    pub use crate::{contains_exactly, contains_in_order, contains_none, contains_times};
+    pub use crate::{current_scope, emit, emit_with, marker, next_event_id, region, section};
+    pub use crate::{discard, named, of_type, on_space, with_id};
+    pub use crate::{in_region, in_section, listen, listen_all, pair, region_boundary};
 }
 
 /// What the macros' output calls. No part of the interface.
 #[doc(hidden)]
 pub mod __private {
-    #[cfg(feature = "files")]
-    pub use crate::interop::files::Stream as TraceStream;
-    pub use crate::{event::expansion::*, matching::expansion::*};
-    pub use crate::{listen::expansion::*, testing::expansion::*};
+    pub use wakeline_core::internal::launch_events;
+    #[cfg(feature = "exec")]
+    pub use wakeline_exec::__private::*;
+    pub use wakeline_trace::__private::*;
 }

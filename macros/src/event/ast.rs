@@ -25,8 +25,8 @@ pub struct Field<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub fn new(item: &'a DeriveInput, errors: &mut Vec<Error>) -> Self {
-        let options = attr::of_type(&item.attrs, errors);
+    pub fn new(item: &'a DeriveInput, krate: syn::Path, errors: &mut Vec<Error>) -> Self {
+        let options = attr::of_type(&item.attrs, krate, errors);
         let shapes = match &item.data {
             Data::Struct(data) => vec![Shape::new(None, &data.fields, errors)],
             Data::Enum(data) => (data.variants.iter())

@@ -29,8 +29,8 @@ pub fn crate_path(option: &ParseNestedMeta) -> Result<Path> {
     })
 }
 
-pub fn of_type(attrs: &[Attribute], errors: &mut Vec<Error>) -> TypeOptions {
-    let mut options = TypeOptions { krate: default_crate_path(), display: true };
+pub fn of_type(attrs: &[Attribute], krate: Path, errors: &mut Vec<Error>) -> TypeOptions {
+    let mut options = TypeOptions { krate, display: true };
     each_option(attrs, errors, |option| {
         if option.path.is_ident("crate") {
             options.krate = crate_path(&option)?;

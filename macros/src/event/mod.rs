@@ -7,11 +7,12 @@ mod expand;
 mod partial;
 
 use proc_macro2::TokenStream;
-use syn::{Data, DeriveInput, Error};
+use syn::{Data, DeriveInput, Error, Path};
 
 pub use attr::{crate_path, default_crate_path};
 
-pub fn derive(item: TokenStream) -> TokenStream {
+/// The output names Wakeline as `krate`, unless an option gives another path.
+pub fn derive(item: TokenStream, krate: Path) -> TokenStream {
     let item: DeriveInput = match syn::parse2(item) {
         Ok(item) => item,
         Err(error) => return error.into_compile_error(),
@@ -22,7 +23,7 @@ pub fn derive(item: TokenStream) -> TokenStream {
     }
     // A mistake does not stop the expansion, or each use of the type would be an error too.
     let mut errors = Vec::new();
-    let input = ast::Input::new(&item, &mut errors);
+    let input = ast::Input::new(&item, krate, &mut errors);
     let mut output = expand::event(&input);
     output.extend([partial::partial(&input), constructors::constructors(&input)]);
     output.extend(errors.into_iter().map(Error::into_compile_error));

@@ -95,7 +95,7 @@ pub fn implementation(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> 
         #block
 
         #[doc(hidden)]
-        impl #impl_generics #krate::kernel::twin::operators::#operator for #ty #where_clause {
+        impl #impl_generics #krate::__private::twin::operators::#operator for #ty #where_clause {
             #(#twins)*
         }
     })
@@ -148,7 +148,7 @@ pub fn data(krate: &Path, item: &ItemStruct) -> Result<TokenStream> {
     let mut generics = item.generics.clone();
     generics
         .type_params_mut()
-        .for_each(|param| param.bounds.push(parse_quote!(#krate::kernel::Data)));
+        .for_each(|param| param.bounds.push(parse_quote!(#krate::__private::Data)));
     let (name, (impl_generics, type_generics, where_clause)) =
         (&item.ident, generics.split_for_impl());
     let members: Vec<_> = item.fields.members().collect();
@@ -157,11 +157,11 @@ pub fn data(krate: &Path, item: &ItemStruct) -> Result<TokenStream> {
         .iter()
         .map(|field| {
             let ty = &field.ty;
-            at!(ty => <#ty as #krate::kernel::Data>)
+            at!(ty => <#ty as #krate::__private::Data>)
         })
         .collect();
     let mark = namesakes::mark();
-    let scalar_type = quote!(#krate::kernel::twin::Type);
+    let scalar_type = quote!(#krate::__private::twin::Type);
     Ok(quote! {
         #item
 
@@ -171,7 +171,7 @@ pub fn data(krate: &Path, item: &ItemStruct) -> Result<TokenStream> {
             pub const #mark: () = ();
         }
 
-        unsafe impl #impl_generics #krate::kernel::Data for #name #type_generics #where_clause {
+        unsafe impl #impl_generics #krate::__private::Data for #name #type_generics #where_clause {
             const SCALARS: usize = 0 #(+ #fields::SCALARS)*;
 
             #[inline]

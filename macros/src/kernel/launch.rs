@@ -33,11 +33,13 @@ pub fn function(krate: &Path, function: ItemFn) -> Result<TokenStream> {
 
     let space = Ident::new("__Space", Span::call_site());
     let mut with_space = generics.clone();
-    with_space.params.push(parse_quote!(#space: #krate::ExecutionSpace));
+    with_space.params.push(parse_quote!(#space: #krate::__private::ExecutionSpace));
     let parameters = kernel.params.iter().map(|param| {
         let name = &param.name;
         match &param.passed {
-            Passed::View { element, rank } => quote!(#name: &#krate::View<#element, #space, #rank>),
+            Passed::View { element, rank } => {
+                quote!(#name: &#krate::__private::View<#element, #space, #rank>)
+            }
             Passed::ByValue(ty) => quote!(#name: #ty),
         }
     });
@@ -49,8 +51,8 @@ pub fn function(krate: &Path, function: ItemFn) -> Result<TokenStream> {
         #(#docs)*
         #[inline]
         #[allow(non_snake_case, clippy::too_many_arguments)]
-        #vis fn #name #with_space(#(#parameters),*) -> #krate::Bound<#this, #space> #where_clause {
-            #krate::Bound::new(#arguments)
+        #vis fn #name #with_space(#(#parameters),*) -> #krate::__private::Bound<#this, #space> #where_clause {
+            #krate::__private::Bound::new(#arguments)
         }
 
         #[doc = #about_type]
@@ -140,7 +142,7 @@ fn tagged(
         let name = &param.name;
         match &param.passed {
             Passed::View { element, rank } => quote!({
-                let view: &#krate::View<#element, #space, #rank> = &self.#name;
+                let view: &#krate::__private::View<#element, #space, #rank> = &self.#name;
                 view
             }),
             Passed::ByValue(ty) => quote!(::core::convert::identity::<#ty>(self.#name)),
@@ -156,12 +158,12 @@ fn tagged(
 
             #body
 
-            impl #impl_generics #krate::kernel::Functor<#tag> for #functor #where_clause {
-                type Kernel = #krate::Bound<#this, #space>;
+            impl #impl_generics #krate::__private::Functor<#tag> for #functor #where_clause {
+                type Kernel = #krate::__private::Bound<#this, #space>;
 
                 #[inline]
                 fn kernel(&self, _: #tag) -> Self::Kernel {
-                    #krate::Bound::new(#fields)
+                    #krate::__private::Bound::new(#fields)
                 }
             }
         };
@@ -196,9 +198,9 @@ fn native(krate: &Path, kernel: &Kernel, function: &mut ImplItemFn) -> Option<Im
         *outer.pat = parse_quote!(#name);
         arguments.push(match &param.passed {
             Passed::View { element, .. } if param.is_narrowed => {
-                *inner.ty = parse_quote!(&#krate::kernel::param::SlicePart<'_, #element>);
+                *inner.ty = parse_quote!(&#krate::__private::param::SlicePart<'_, #element>);
                 Names { slice: name, index }.narrow(&mut narrowed.block);
-                quote!(&#krate::kernel::param::SlicePart { elements: #name, start: 0 })
+                quote!(&#krate::__private::param::SlicePart { elements: #name, start: 0 })
             }
             _ => quote!(#name),
         });
@@ -251,7 +253,7 @@ fn body(
         .map(|(param, it)| if param.is_narrowed { quote!(#it) } else { quote!(*#it) });
     let traced = iter::repeat_n(quote!(__arguments.take()), 1 + params.len());
     quote! {
-        unsafe impl #impl_generics #krate::kernel::Body for #this #where_clause {
+        unsafe impl #impl_generics #krate::__private::Body for #this #where_clause {
             type Index = #index;
             type Params = #markers;
             type Output = #output;
@@ -262,14 +264,14 @@ fn body(
             #[inline(always)]
             fn run(
                 __index: #index,
-                #pattern: &mut <Self::Params as #krate::kernel::param::Param>::Host<'_>,
+                #pattern: &mut <Self::Params as #krate::__private::param::Param>::Host<'_>,
             ) -> Self::Output {
                 #owner::#function(__index, #(#passed),*)
             }
 
             fn trace(
-                __arguments: &mut #krate::kernel::twin::Arguments,
-            ) -> #krate::kernel::twin::Val<Self::Output> {
+                __arguments: &mut #krate::__private::twin::Arguments,
+            ) -> #krate::__private::twin::Val<Self::Output> {
                 #owner::#twin(#(#traced),*)
             }
         }

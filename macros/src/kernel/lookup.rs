@@ -55,9 +55,9 @@ pub fn entries(
 
         #prefix fn #method #generics(
             #borrow self,
-            __receiver: #krate::kernel::twin::Receiver<Self>,
-            #(#arguments: #krate::kernel::twin::Val<#types>),*
-        ) -> #krate::kernel::twin::Val<#output> #where_clause {
+            __receiver: #krate::__private::twin::Receiver<Self>,
+            #(#arguments: #krate::__private::twin::Val<#types>),*
+        ) -> #krate::__private::twin::Val<#output> #where_clause {
             #owner::#trace #turbofish(__receiver.#take(), #(#arguments),*)
         }
     }
@@ -74,7 +74,7 @@ pub fn redirect(krate: &Path, signature: &Signature, body: &mut Block) {
     if redirector.renamed > 0 {
         let import = parse_quote! {
             #[allow(unused_imports)]
-            use #krate::kernel::twin::traits::*;
+            use #krate::__private::twin::traits::*;
         };
         body.stmts.insert(0, import);
     }

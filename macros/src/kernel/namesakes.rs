@@ -66,7 +66,7 @@ pub fn qualify_atomics(krate: &Path, item: &mut Item) -> Option<TokenStream> {
             if first.ident == "Atomic" && !first.arguments.is_none() && ty.path.segments.len() == 1
             {
                 self.found = Some(first.ident.clone());
-                *ty = parse_quote!(#krate::kernel::#first);
+                *ty = parse_quote!(#krate::__private::#first);
             }
         }
 

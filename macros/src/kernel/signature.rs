@@ -158,12 +158,12 @@ fn parameter(
         }
         _ => return Ok(uniform(krate, name, ty)),
     };
-    let marker = at!(ty => #krate::kernel::param::#marker);
+    let marker = at!(ty => #krate::__private::param::#marker);
     Ok(Param { name, marker, passed: Passed::View { element, rank }, is_narrowed })
 }
 
 fn uniform(krate: &Path, name: Ident, ty: &Type) -> Param {
-    let marker = at!(ty => #krate::kernel::param::Uniform<#ty>);
+    let marker = at!(ty => #krate::__private::param::Uniform<#ty>);
     Param { name, marker, passed: Passed::ByValue(ty.to_token_stream()), is_narrowed: false }
 }
 

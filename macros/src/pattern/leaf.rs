@@ -108,8 +108,9 @@ impl<'a> Leaf<'a> {
             let (child, source) = (self.binding(term), source::text(&term.tokens));
             self.under_keys.push(child.to_string());
             let test = self.field(key, term, &child)?;
+            let krate = placed(self.krate, child.span());
             let test = quote_spanned! {child.span()=>
-                probe.key(#value, (#key, #source), |#[allow(unused_variables)] probe, #[allow(unused_variables)] #child| #test)
+                #krate::__private::under_key(probe, #value, (#key, #source), |#[allow(unused_variables)] probe, #[allow(unused_variables)] #child| #test)
             };
             tests.push((binds(term), test));
         }
@@ -224,8 +225,9 @@ impl<'a> Leaf<'a> {
                 let stored =
                     self.store(cloned_capture(capture, self.captures), false, &term.tokens[..2]);
                 let value = self.seen(&Ident::new(&value.to_string(), ours(capture.span())));
+                let krate = placed(self.krate, span);
                 return Ok(
-                    quote_spanned!(span=> #(#test &&)* probe.capture(#name, #stored, #value)),
+                    quote_spanned!(span=> #(#test &&)* #krate::__private::capture_field(probe, #name, #stored, #value)),
                 );
             }
             TermKind::Either(terms) => self.either(terms, value)?,

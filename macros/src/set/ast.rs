@@ -3,7 +3,7 @@ use quote::ToTokens;
 use syn::parse::Parser;
 use syn::{Attribute, Data, DeriveInput, Error, Fields, Ident, Path, Type, Variant, Visibility};
 
-use crate::event::{crate_path, default_crate_path};
+use crate::event::crate_path;
 
 pub struct Set {
     pub krate: Path,
@@ -21,8 +21,12 @@ pub struct Member {
 
 impl Set {
     /// Leaves out what is wrong, so that the uses of the rest still compile.
-    pub fn new(options: TokenStream, item: TokenStream, errors: &mut Vec<Error>) -> Option<Self> {
-        let mut krate = default_crate_path();
+    pub fn new(
+        options: TokenStream,
+        item: TokenStream,
+        mut krate: Path,
+        errors: &mut Vec<Error>,
+    ) -> Option<Self> {
         let parser = syn::meta::parser(|option| {
             if !option.path.is_ident("crate") {
                 return Err(option.error("unknown option: `#[event_set]` takes `crate = path`"));

@@ -5,9 +5,9 @@ mod expand;
 
 use proc_macro2::TokenStream;
 
-pub fn event_set(options: TokenStream, item: TokenStream) -> TokenStream {
+pub fn event_set(options: TokenStream, item: TokenStream, krate: syn::Path) -> TokenStream {
     let mut errors = Vec::new();
-    let mut output = match ast::Set::new(options, item.clone(), &mut errors) {
+    let mut output = match ast::Set::new(options, item.clone(), krate, &mut errors) {
         Some(set) => expand::set(&set),
         None => item,
     };

@@ -74,7 +74,7 @@ pub fn helper(krate: &Path, signature: &Signature, body: &Block) -> Result<Twin>
     let arguments: Vec<_> = (0..signature.inputs.len()).map(argument).collect();
     let this = call::callee(&quote!(#name #generics), &arguments);
     let lead = Lead {
-        parameters: at!(name => __callee: #krate::kernel::twin::Callee<#output>,),
+        parameters: at!(name => __callee: #krate::__private::twin::Callee<#output>,),
         check: at!(name => __callee.must_be(#this);),
     };
     translate(krate, name, &format_ident!("trace"), signature, lead, Some(body))
@@ -128,19 +128,18 @@ fn translate(
                 typed.ty.to_token_stream()
             }
         };
-        parameters.extend(quote!(#argument: #krate::kernel::twin::Val<#ty>,));
+        parameters.extend(quote!(#argument: #krate::__private::twin::Val<#ty>,));
     }
     let (generics, output) = (&signature.generics, output_type(signature));
     let where_clause = &generics.where_clause;
-    let header =
-        quote!(fn #name #generics(#parameters) -> #krate::kernel::twin::Val<#output> #where_clause);
+    let header = quote!(fn #name #generics(#parameters) -> #krate::__private::twin::Val<#output> #where_clause);
     let Some(body) = body else { return Ok(Twin(quote!(#header;))) };
 
     let (shown_as, block) = (shown_as.unraw().to_string(), translator.block(body, Want::Value));
     let is_const = signature.constness.is_some();
     let last = at!(output => __return.close(__last));
     Ok(Twin(at!(output => #header {
-        use #krate::kernel::twin::{self as __twin, traits::*};
+        use #krate::__private::twin::{self as __twin, traits::*};
         #check
         let ::core::option::Option::Some(__call) =
             __twin::Call::enter(#shown_as, #is_const, ::core::cfg!(debug_assertions))

@@ -2,7 +2,7 @@
 //! read that the memory model allows.
 #![cfg(test)]
 
-#[path = "../../../../runtime/src/listen/order.rs"]
+#[path = "../../../../core/src/buffer/order.rs"]
 mod order;
 
 mod sync {

@@ -28,7 +28,9 @@ pub fn pattern(case: &Case) -> Compiled<'static, [Event]> {
                             match fields[index] {
                                 Field::Any => true,
                                 Field::Is(wanted) => probe.field("f", value, &wanted),
-                                Field::Capture(slot) => probe.capture("f", &captures[slot], value),
+                                Field::Capture(slot) => {
+                                    expansion::capture_field(probe, "f", &captures[slot], value)
+                                }
                             }
                         })
                 },

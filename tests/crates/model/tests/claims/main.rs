@@ -1,7 +1,7 @@
 //! Runs the views' own `holders.rs` under loom, which reports any access to the element that the holds
 //! do not order.
 
-#[path = "../../../../../runtime/src/exec/holders.rs"]
+#[path = "../../../../../exec/src/common/holders.rs"]
 mod holders;
 mod sync;
 

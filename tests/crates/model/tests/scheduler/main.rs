@@ -1,9 +1,9 @@
 //! Runs the CPU space's own `board.rs` and `split.rs` under loom, which reports any access to a job's
 //! elements that the board does not order.
 
-#[path = "../../../../../runtime/src/cpu/board.rs"]
+#[path = "../../../../../exec/src/cpu/board.rs"]
 mod board;
-#[path = "../../../../../runtime/src/cpu/split.rs"]
+#[path = "../../../../../exec/src/cpu/split.rs"]
 mod split;
 
 mod sync {

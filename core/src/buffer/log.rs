@@ -1,0 +1,285 @@
+//! An event log: a column for each event type, and an index that gives the order.
+//!
+//! With columns, recording neither boxes nor pads an event, and a search for one type reads neither the
+//! other types nor the order.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use crate::context::strand::{Strand, Strands};
+use crate::event::traits::{AnyEvent, Event};
+use crate::tuning::MIN_EVENTS_TO_TRIM;
+use crate::util::growth;
+
+/// Where one event is.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub column: u32,
+    pub row: u32,
+}
+
+/// The entries in order. While all events are of one type, none is stored.
+#[derive(Default)]
+pub struct Order {
+    pub entries: Vec<Entry>,
+    pub len: usize,
+}
+
+impl Order {
+    #[inline]
+    pub fn get(&self, position: usize) -> Entry {
+        match self.entries.as_slice() {
+            entries if position < entries.len() => entries[position],
+            _ => Entry { column: 0, row: position as u32 },
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, entry: Entry) {
+        if !self.entries.is_empty() {
+            growth::push(&mut self.entries, entry);
+        } else if entry.column != 0 {
+            self.push_unlike_first(entry);
+        }
+        self.len += 1;
+    }
+
+    #[cold]
+    fn push_unlike_first(&mut self, entry: Entry) {
+        self.entries.extend((0..self.len as u32).map(|row| Entry { column: 0, row }));
+        self.entries.push(entry);
+    }
+}
+
+/// The [emitter](EventLog::strands) of each row of a column. While all are the same, only the first is stored.
+struct Emitters {
+    first: u32,
+    all: Vec<u32>,
+}
+
+impl Emitters {
+    #[inline(always)]
+    fn push(&mut self, row: usize, emitter: u32) {
+        if emitter != self.first || !self.all.is_empty() {
+            self.all.resize(row, self.first);
+            growth::push(&mut self.all, emitter);
+        }
+    }
+}
+
+trait Rows: Send + Sync {
+    fn get(&self, row: usize) -> &dyn AnyEvent;
+    fn shrink(&mut self);
+}
+
+impl<E: Event> Rows for Vec<E> {
+    fn get(&self, row: usize) -> &dyn AnyEvent {
+        &self[row]
+    }
+
+    fn shrink(&mut self) {
+        self.shrink_to_fit();
+    }
+}
+
+/// Events of one type. `rows` is always a `Vec` of the type that `event_type` names.
+pub struct Column {
+    pub event_type: TypeId,
+    pub path: &'static str,
+    /// A merged log has a column of this type for each thread. This is the index of the first.
+    pub kind: u32,
+    /// Whether there are other columns of this type.
+    pub has_siblings: bool,
+    rows: Box<dyn Rows>,
+    emitters: Emitters,
+}
+
+impl Column {
+    /// Returns the new column's index.
+    #[cold]
+    fn add<E: Event>(columns: &mut Vec<Self>, emitter: u32) -> usize {
+        let (rows, emitters) =
+            (Box::new(Vec::<E>::new()), Emitters { first: emitter, all: Vec::new() });
+        let (event_type, kind) = (TypeId::of::<E>(), columns.len() as u32);
+        let path = std::any::type_name::<E>();
+        columns.push(Self { event_type, path, kind, has_siblings: false, rows, emitters });
+        columns.len() - 1
+    }
+
+    #[inline]
+    pub fn get(&self, row: u32) -> &dyn AnyEvent {
+        self.rows.get(row as usize)
+    }
+
+    // `Any` would ask for the type through a virtual call, for each event pushed or searched.
+    #[inline]
+    pub fn typed<E: Event>(&self) -> Option<&[E]> {
+        let rows = (&raw const *self.rows).cast::<Vec<E>>();
+        // SAFETY: `add` sets both fields from one type, and this is that type.
+        (self.event_type == TypeId::of::<E>()).then(|| unsafe { (*rows).as_slice() })
+    }
+
+    #[inline]
+    fn typed_mut<E: Event>(&mut self) -> Option<&mut Vec<E>> {
+        let rows = (&raw mut *self.rows).cast::<Vec<E>>();
+        // SAFETY: as in `typed`.
+        (self.event_type == TypeId::of::<E>()).then(|| unsafe { &mut *rows })
+    }
+}
+
+/// The events of a finished recording.
+#[derive(Default)]
+pub struct EventLog {
+    pub columns: Vec<Column>,
+    pub order: Order,
+    /// An event's *emitter* is an index into these. In a log with no strands, it is a thread's number.
+    pub strands: Vec<Strand>,
+    /// Nanoseconds since `origin`, one for each entry; or empty.
+    times: Vec<i64>,
+    origin: Option<Instant>,
+}
+
+impl EventLog {
+    #[inline]
+    pub fn emitter(&self, Entry { column, row }: Entry) -> u32 {
+        let Emitters { first, all } = &self.columns[column as usize].emitters;
+        *all.get(row as usize).unwrap_or(first)
+    }
+
+    /// Gives back spare room, unless the whole recording is so short that this would cost more.
+    fn trim(&mut self, recorded: usize) {
+        if recorded >= MIN_EVENTS_TO_TRIM {
+            self.order.entries.shrink_to_fit();
+            self.times.shrink_to_fit();
+            for column in &mut self.columns {
+                column.rows.shrink();
+                column.emitters.all.shrink_to_fit();
+            }
+        }
+    }
+
+    pub fn time(&self, position: usize) -> Option<Instant> {
+        let nanos = *self.times.get(position)?;
+        let distance = Duration::from_nanos(nanos.unsigned_abs());
+        Some(if nanos < 0 { self.origin? - distance } else { self.origin? + distance })
+    }
+
+    fn push_time(&mut self, time: Instant) {
+        let origin = *self.origin.get_or_insert(time);
+        let since = time.checked_duration_since(origin).map(|it| it.as_nanos() as i64);
+        growth::push(
+            &mut self.times,
+            since.unwrap_or_else(|| -((origin - time).as_nanos() as i64)),
+        );
+    }
+}
+
+/// Collects events in order. Either every event has a time, or none has.
+#[derive(Default)]
+pub struct LogBuilder {
+    log: EventLog,
+    strands: Strands,
+}
+
+impl LogBuilder {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.log.order.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The emitter to push the events of `strand` with.
+    pub fn emitter(&mut self, strand: &Strand) -> u32 {
+        self.strands.number(strand)
+    }
+
+    /// Either every `emitter` comes from [`emitter`](Self::emitter), or each is any number that
+    /// tells the recording's threads apart.
+    #[inline(always)]
+    pub fn push<E: Event>(&mut self, event: E, emitter: u32) {
+        let EventLog { columns, order, .. } = &mut self.log;
+        assert!(order.len < u32::MAX as usize, "a trace holds fewer than 2^32 events");
+        let known = columns.iter().position(|column| column.event_type == TypeId::of::<E>());
+        let index = known.unwrap_or_else(|| Column::add::<E>(columns, emitter));
+        let column = &mut columns[index];
+        let rows = column.typed_mut().expect("the column was chosen by its type");
+        let row = rows.len();
+        growth::push(rows, event);
+        column.emitters.push(row, emitter);
+        order.push(Entry { column: index as u32, row: row as u32 });
+    }
+
+    /// Gives the event just pushed its time.
+    pub fn stamp(&mut self, time: Instant) {
+        self.log.push_time(time);
+    }
+
+    #[inline(never)]
+    pub fn stamp_now(&mut self) {
+        self.stamp(Instant::now());
+    }
+
+    /// Like `stamp`, where `origin` is the same for all events.
+    #[inline]
+    pub fn stamp_after(&mut self, origin: Instant, nanos: i64) {
+        self.log.origin = Some(origin);
+        growth::push(&mut self.log.times, nanos);
+    }
+
+    /// How many events of this type it has.
+    #[inline]
+    pub fn count_of<E: Event>(&self) -> usize {
+        self.log.columns.iter().find_map(Column::typed::<E>).map_or(0, <[E]>::len)
+    }
+
+    /// Joins builders without moving an event. `turns` says, again and again, which part's events
+    /// come next and how many.
+    pub fn interleave(parts: Vec<Self>, turns: impl FnOnce(&mut dyn FnMut(usize, usize))) -> Self {
+        let (mut all, len) = (EventLog::default(), parts.iter().map(Self::len).sum());
+        let mut cursors = Vec::new();
+        for Self { mut log, strands } in parts {
+            log.trim(len);
+            let (first_column, first_strand) = (all.columns.len() as u32, all.strands.len() as u32);
+            for Column { emitters: Emitters { first, all }, .. } in &mut log.columns {
+                all.iter_mut().chain([first]).for_each(|emitter| *emitter += first_strand);
+            }
+            all.columns.append(&mut log.columns);
+            strands.move_to(&mut all.strands);
+            cursors.push((log, first_column, 0));
+        }
+        let mut kinds = HashMap::new();
+        for index in 0..all.columns.len() {
+            let first = *kinds.entry(all.columns[index].event_type).or_insert(index);
+            all.columns[index].kind = first as u32;
+            [first, index].into_iter().for_each(|it| all.columns[it].has_siblings = first != index);
+        }
+        growth::reserve(&mut all.order.entries, len);
+        let cursors = cursors.as_mut_slice();
+        turns(&mut |turn, count| {
+            let (part, first_column, next) = &mut cursors[turn];
+            let end = *next + count;
+            while *next < end {
+                let entry = part.order.get(*next);
+                all.order.entries.push(Entry { column: entry.column + *first_column, ..entry });
+                if part.origin.is_some() {
+                    all.push_time(part.time(*next).expect("every event has a time, or none"));
+                }
+                *next += 1;
+            }
+        });
+        all.order.len = all.order.entries.len();
+        Self { log: all, strands: Strands::default() }
+    }
+
+    pub fn finish(self) -> EventLog {
+        let Self { mut log, strands } = self;
+        assert!(log.times.is_empty() || log.times.len() == log.order.len);
+        strands.move_to(&mut log.strands);
+        log.trim(log.order.len);
+        log
+    }
+}

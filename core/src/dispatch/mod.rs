@@ -1,0 +1,17 @@
+//! Takes an event from the thread that emits it to the recorders and listeners that hear it.
+//!
+//! A *sink* is a registered recorder or listener. A thread's *scope* lists the sinks that hear that
+//! thread, and the `registry` lists those that hear all threads. A *route* joins the two lists for one
+//! thread. `current` caches that route until either list changes, so that an emit takes no lock.
+
+pub mod calls;
+pub mod current;
+pub mod record;
+pub mod registry;
+pub mod route;
+pub mod scope_state;
+pub mod sink;
+pub mod slot;
+pub mod start_up;
+pub mod thread_state;
+pub mod watch;

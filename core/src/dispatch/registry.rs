@@ -1,0 +1,82 @@
+//! The process-wide registry: everything that each thread's route must take into account.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
+use super::sink::Sink;
+use crate::event::traits::AnyEvent;
+use crate::util::lock;
+
+#[derive(Clone, Default)]
+pub(crate) struct Registry {
+    /// The sinks that hear all threads, by serial.
+    pub sinks: BTreeMap<u64, Arc<Sink>>,
+    pub watches: Vec<Arc<Watch>>,
+    pub tap: Option<&'static dyn Tap>,
+}
+
+/// Asks all threads to set events aside for a scoped recording that does not hear them.
+///
+/// Such a thread may be one that the recorded code spawned, so its events could break an assertion.
+/// Whether it works for another test instead is decided later, and only if one of its events matters.
+pub(crate) struct Watch {
+    pub sink: Arc<Sink>,
+    /// The serials of the sinks that were in the scope to which the recording was added.
+    pub outer: Vec<u64>,
+}
+
+impl Watch {
+    /// Whether a scope with these sinks may work for the recording without being heard by it. A scope
+    /// with a newer recorder is either this recording's own or that of another test.
+    pub fn misses(&self, sinks: &[Arc<Sink>]) -> bool {
+        let is_recording = |sink: &&Arc<Sink>| sink.buffer().is_some() && sink.is_open();
+        sinks.iter().filter(is_recording).all(|sink| self.outer.contains(&sink.serial))
+    }
+}
+
+/// Sees every event of the process before any sink does. `#[wakeline::test]` uses one to keep the last
+/// events for a crash report.
+///
+/// Unlike a listener it draws no ids, and it does not take a recording off its fast path.
+pub trait Tap: Send + Sync {
+    /// `thread` is the number of the thread that emits the event.
+    fn note(&self, event: &dyn AnyEvent, thread: u32);
+}
+
+pub fn install_tap(tap: &'static dyn Tap) {
+    edit(|registry| registry.tap = Some(tap));
+}
+
+/// Every `emit` reads this, so nothing that is written often may share its cache line.
+#[repr(align(128))]
+struct Generation(AtomicU64);
+
+static GENERATION: Generation = Generation(AtomicU64::new(0));
+static REGISTRY: Mutex<Registry> =
+    Mutex::new(Registry { sinks: BTreeMap::new(), watches: Vec::new(), tap: None });
+
+/// A number that is new after each change of the registry. It is 0 while the registry is empty.
+#[inline(always)]
+pub(crate) fn generation() -> u64 {
+    GENERATION.0.load(Relaxed)
+}
+
+/// A copy of the registry, and its [`generation`].
+pub(crate) fn snapshot() -> (Registry, u64) {
+    if generation() == 0 {
+        return (Registry::default(), 0);
+    }
+    let registry = lock(&REGISTRY);
+    (registry.clone(), generation())
+}
+
+pub(crate) fn edit(change: impl FnOnce(&mut Registry)) {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    let mut registry = lock(&REGISTRY);
+    change(&mut registry);
+    let Registry { sinks, watches, tap } = &*registry;
+    let is_empty = sinks.is_empty() && watches.is_empty() && tap.is_none();
+    GENERATION.0.store(if is_empty { 0 } else { NEXT.fetch_add(1, Relaxed) }, Relaxed);
+}

@@ -1,0 +1,317 @@
+//! A route: the sinks that hear one thread, ready to take its events.
+
+use std::any::TypeId;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::mem::needs_drop;
+use std::panic::resume_unwind;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use super::calls::Calls;
+use super::record::{BEGINS, note_graph, record, records_work};
+use super::registry::{self, Tap};
+use super::sink::{Sink, Sinks};
+use super::thread_state::{ThreadState, with_thread};
+use super::watch::WatchHandle;
+use crate::buffer::erased::ErasedEvent;
+use crate::buffer::lanes::{LaneHandle, RecordingBuffer};
+use crate::buffer::log::EventLog;
+use crate::buffer::order::draw_id;
+use crate::context::device_time::DeviceSpan;
+use crate::context::origin::Origin;
+use crate::context::strand::{SpanLink, Strand, ThreadPoint};
+use crate::event::built_in::GraphSubmit;
+use crate::event::traits::{AnyEvent, Event};
+use crate::tuning::MAX_SPARE_HANDLES;
+
+pub(crate) struct Route {
+    pub sinks: Sinks,
+    /// One for each sink that is a recorder.
+    lanes: Vec<Option<LaneHandle>>,
+    fast_path: Option<FastPath>,
+    /// Handles to `sinks` that guards have given back. Using them again spares each region and
+    /// launch two locked instructions.
+    spares: RefCell<Vec<Sinks>>,
+    /// The recordings that miss this thread's events, though it may work for them.
+    watches: Vec<WatchHandle>,
+    /// The types of which no watch has room for more events.
+    exhausted: RefCell<Vec<TypeId>>,
+    /// Whether it reaches its sinks alone, and neither the watches nor the tap.
+    pub is_private: bool,
+    pub tap: Option<&'static dyn Tap>,
+    /// The number of the thread that it belongs to.
+    pub thread: u32,
+    strand: RefCell<Rc<Strand>>,
+    /// The generation of the registry that it was built from.
+    pub generation: u64,
+}
+
+/// The fast path to a route's only sink, if that is a recorder which runs none of the user's code.
+struct FastPath {
+    buffer: Arc<RecordingBuffer>,
+    lane: LaneHandle,
+    /// The lane's number for the route's strand.
+    emitter: Cell<Option<u32>>,
+    /// `None` if it takes all types.
+    includes: Option<fn(TypeId) -> bool>,
+}
+
+impl Route {
+    pub fn new(
+        thread: &ThreadState,
+        sinks: Sinks,
+        watches: Vec<WatchHandle>,
+        generation: u64,
+    ) -> Self {
+        let lane = |sink: &Arc<Sink>| sink.buffer().map(|buffer| thread.lane(sink.serial, buffer));
+        let fast_path = match &*sinks {
+            [only] if only.interest.filter.is_none() && watches.is_empty() => {
+                only.buffer().filter(|buffer| buffer.is_unbounded()).map(|buffer| FastPath {
+                    buffer: Arc::clone(buffer),
+                    lane: thread.lane(only.serial, buffer),
+                    emitter: Cell::new(None),
+                    includes: only.interest.includes,
+                })
+            }
+            _ => None,
+        };
+        Self {
+            lanes: sinks.iter().map(lane).collect(),
+            fast_path,
+            spares: RefCell::default(),
+            watches,
+            exhausted: RefCell::default(),
+            is_private: false,
+            tap: thread.registry().0.tap,
+            thread: thread.point.get().thread,
+            strand: RefCell::new(Rc::new(thread.strand())),
+            sinks,
+            generation,
+        }
+    }
+
+    /// Gives its events another strand from now on.
+    pub fn set_strand(&self, strand: Strand) {
+        self.fast_path.iter().for_each(|fast_path| fast_path.emitter.set(None));
+        let own = &mut *self.strand.borrow_mut();
+        match Rc::get_mut(own) {
+            Some(own) => *own = strand,
+            None => *own = Rc::new(strand),
+        }
+    }
+
+    #[inline]
+    pub fn lend_sinks(&self) -> Sinks {
+        self.spares.borrow_mut().pop().unwrap_or_else(|| Arc::clone(&self.sinks))
+    }
+
+    #[inline]
+    pub fn take_back(&self, sinks: Sinks) {
+        let mut spares = self.spares.borrow_mut();
+        if spares.len() < MAX_SPARE_HANDLES {
+            spares.push(sinks);
+        }
+    }
+
+    #[inline]
+    pub fn is_current(&self) -> bool {
+        self.generation == registry::generation() && self.sinks.iter().all(|sink| sink.is_open())
+    }
+
+    /// The sinks that hear any of these types.
+    #[inline]
+    fn hearers(&self, types: &[TypeId]) -> impl Iterator<Item = &Sink> + Clone {
+        let sinks = self.sinks.iter().map(|sink| &**sink);
+        sinks.filter(|sink| types.iter().any(|&event_type| sink.hears(event_type)))
+    }
+
+    /// Whether a sink hears any of these types, or the tap or a watch wants to see one.
+    #[inline]
+    pub fn is_wanted(&self, types: &[TypeId]) -> bool {
+        self.hearers(types).next().is_some()
+            || self.tap.is_some()
+            || types.iter().any(|&it| self.is_watched(it))
+    }
+
+    #[inline]
+    fn is_watched(&self, event_type: TypeId) -> bool {
+        !self.exhausted.borrow().contains(&event_type)
+            && self.watches.iter().any(|it| it.takes(event_type))
+    }
+
+    /// Shows the event to the tap, and to each recording that misses it.
+    pub fn show_to_observers(&self, event: &dyn ErasedEvent) {
+        self.tap.inspect(|tap| tap.note(event, self.thread));
+        self.set_aside(event);
+    }
+
+    #[inline]
+    fn set_aside(&self, event: &dyn ErasedEvent) {
+        let event_type = (event as &dyn AnyEvent).event_type();
+        if self.watches.is_empty() || self.exhausted.borrow().contains(&event_type) {
+            return;
+        }
+        let mut is_kept = false;
+        for watch in self.watches.iter().filter(|watch| watch.takes(event_type)) {
+            is_kept |= event.set_copy_aside(watch.buffer(), watch.lane());
+        }
+        if !is_kept {
+            self.exhausted.borrow_mut().push(event_type);
+        }
+    }
+
+    /// A fresh id for events of these types, unless nobody hears them.
+    pub fn draw_id(&self, types: &[TypeId], counter: fn(&Sink) -> &AtomicU64) -> Option<u64> {
+        draw_id(self.hearers(types).map(counter))
+    }
+
+    /// Delivers an event of this thread.
+    #[inline(always)]
+    pub fn send<E: Event>(&self, event: E) {
+        self.send_as(event, self.thread, None);
+    }
+
+    /// Delivers an event on behalf of `thread`.
+    #[inline(always)]
+    pub fn send_as<E: Event>(&self, event: E, thread: u32, device: Option<DeviceSpan>) {
+        if let Some(tap) = self.tap {
+            tap.note(&event, self.thread);
+        }
+        let rest = if thread == self.thread { self.try_store(event) } else { Some(event) };
+        if let Some(event) = rest {
+            self.set_aside(&event);
+            self.send_to_each(&event, self.strand_of(thread), device, None);
+        }
+    }
+
+    fn strand_of(&self, thread: u32) -> Rc<Strand> {
+        let mut strand = Rc::clone(&self.strand.borrow());
+        if thread != strand.thread {
+            strand = Rc::new(Strand { thread, is_moved: true, ..Strand::clone(&strand) });
+        }
+        strand
+    }
+
+    /// Delivers the two events that open a span, or the two that close it.
+    pub fn send_for_span(&self, span: &SpanLink, first: impl Event, second: impl Event) {
+        fn send(
+            route: &Route,
+            event: impl Event,
+            strand: &RefCell<Rc<Strand>>,
+            emitter: &Cell<Option<u32>>,
+        ) {
+            route.show_to_observers(&event);
+            if let Some(event) = route.try_store_as(event, strand, Some(emitter)) {
+                let strand = Rc::clone(&strand.borrow());
+                route.send_to_each(&event, strand, None, None);
+            }
+        }
+        let (thread, host, span) = (span.number, Some(self.thread), span.parent.clone());
+        let strand = RefCell::new(Rc::new(Strand {
+            thread,
+            host,
+            span,
+            ..(**self.strand.borrow()).clone()
+        }));
+        let emitter = Cell::new(None);
+        send(self, first, &strand, &emitter);
+        send(self, second, &strand, &emitter);
+    }
+
+    /// Delivers `submit`, and tells the recordings of the work in the graph's `nodes`.
+    pub fn send_graph<'a>(&self, submit: &GraphSubmit, nodes: impl FnOnce() -> &'a Arc<EventLog>) {
+        self.show_to_observers(submit);
+        let watches = self.watches.iter().filter(|it| BEGINS.iter().any(|&begin| it.takes(begin)));
+        let is_needed =
+            watches.clone().next().is_some() || self.sinks.iter().any(|it| records_work(it));
+        let nodes = is_needed.then(nodes);
+        for (watch, nodes) in watches.zip(nodes.iter().cycle()) {
+            note_graph(watch.buffer(), submit, nodes, Some(with_thread(ThreadState::acting_for)));
+        }
+        self.send_to_each(submit, self.strand_of(self.thread), None, nodes);
+    }
+
+    /// Gives the event back unless there is a fast path for it, which runs none of the user's code.
+    #[inline(always)]
+    pub fn try_store<E: Event>(&self, event: E) -> Option<E> {
+        if self.sinks.is_empty() {
+            return self.try_set_aside(event);
+        }
+        self.try_store_as(event, &self.strand, None)
+    }
+
+    /// For a strand that is not the route's own, `emitter` caches the lane's number for it.
+    #[inline(always)]
+    fn try_store_as<E: Event>(
+        &self,
+        event: E,
+        strand: &RefCell<Rc<Strand>>,
+        emitter: Option<&Cell<Option<u32>>>,
+    ) -> Option<E> {
+        match &self.fast_path {
+            Some(FastPath { buffer, lane, emitter: own, includes })
+                if includes.is_none_or(|includes| includes(TypeId::of::<E>())) =>
+            {
+                buffer.push_unbounded(lane, event, strand, emitter.unwrap_or(own))
+            }
+            _ => Some(event),
+        }
+    }
+
+    /// The fast path on a route with no sinks.
+    #[inline(always)]
+    fn try_set_aside<E: Event>(&self, event: E) -> Option<E> {
+        match &self.watches[..] {
+            _ if self.exhausted.borrow().contains(&TypeId::of::<E>()) => {
+                needs_drop::<E>().then_some(event)
+            }
+            [only] if only.takes(TypeId::of::<E>()) => only.buffer().set_aside(only.lane(), event),
+            _ => Some(event),
+        }
+    }
+
+    /// The general path. For a `GraphSubmit`, `nodes` has a Begin for each of the graph's nodes.
+    fn send_to_each(
+        &self,
+        event: &dyn ErasedEvent,
+        strand: Rc<Strand>,
+        device: Option<DeviceSpan>,
+        nodes: Option<&Arc<EventLog>>,
+    ) {
+        let event_type = (event as &dyn AnyEvent).event_type();
+        let hears = |sink: &Sink| sink.hears(event_type) || nodes.is_some() && records_work(sink);
+        let hearers = self.sinks.iter().zip(&self.lanes).filter(|(sink, _)| hears(sink));
+        if hearers.clone().next().is_none() {
+            return;
+        }
+        let panic = with_thread(|state| {
+            let mut point = state.point.get();
+            point.tick += 1;
+            state.point.set(point);
+            let thread = strand.thread;
+            let origin = Origin {
+                point: ThreadPoint { thread, ..point },
+                strand,
+                time: OnceCell::new(),
+                device,
+            };
+            let mut calls = Calls::new(state);
+
+            // Recorders go first, so that an event precedes all that listeners do about it.
+            for (sink, lane) in hearers.clone() {
+                if let (Some(buffer), Some(lane)) = (sink.buffer(), lane) {
+                    calls.run(sink, || record(sink, buffer, lane, event, &origin, nodes));
+                }
+            }
+            for (sink, _) in hearers.filter(|(_, lane)| lane.is_none()) {
+                calls.call_or_defer(sink, event, &origin);
+            }
+            calls.finish()
+        });
+        // A second panic, from a guard that is dropped by the first, would abort the process.
+        if let Some(panic) = panic.filter(|_| !std::thread::panicking()) {
+            resume_unwind(panic);
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! A sink: a registered recorder or listener.
+
+use std::any::TypeId;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Weak};
+
+use crate::buffer::lanes::RecordingBuffer;
+use crate::context::origin::Origin;
+use crate::event::set::EventSet;
+use crate::event::traits::AnyEvent;
+use crate::filter::{Filter, Fit};
+
+/// Sinks in the order of registration.
+pub(crate) type Sinks = Arc<[Arc<Sink>]>;
+
+pub(crate) trait Callback: Send + Sync {
+    fn call(&self, event: &dyn AnyEvent, origin: &Origin);
+}
+
+pub(crate) enum Target {
+    Recorder(Arc<RecordingBuffer>),
+    /// Weak, so that the listener goes with its guard however long a scope keeps the sink.
+    Callback(Weak<dyn Callback>),
+}
+
+/// What a sink asks for.
+pub struct Interest {
+    /// `None` for all types, which spares each event a call.
+    pub includes: Option<fn(TypeId) -> bool>,
+    pub filter: Option<Filter>,
+    pub device_time: bool,
+}
+
+impl Interest {
+    pub fn in_set<S: EventSet + ?Sized>(filter: Option<Filter>) -> Self {
+        let all = TypeId::of::<S>() == TypeId::of::<dyn AnyEvent>();
+        Self { includes: if all { None } else { Some(S::includes) }, filter, device_time: false }
+    }
+}
+
+pub(crate) struct Sink {
+    /// Its place in the order of registration.
+    pub serial: u64,
+    pub interest: Interest,
+    pub target: Target,
+    pub next_event_id: AtomicU64,
+    pub next_section_id: AtomicU64,
+    open: AtomicBool,
+}
+
+static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
+
+/// No sink made from now on has a lower serial.
+pub fn next_serial() -> u64 {
+    NEXT_SERIAL.load(Relaxed)
+}
+
+impl Sink {
+    #[track_caller]
+    pub fn new(interest: Interest, target: Target) -> Arc<Self> {
+        if cfg!(feature = "off") {
+            panic!(
+                "cannot record or listen: Wakeline's feature `off` has compiled every event away; \
+                 `cargo tree -e features -i wakeline-core` shows which crate sets it"
+            );
+        }
+        Arc::new(Self {
+            serial: NEXT_SERIAL.fetch_add(1, Relaxed),
+            interest,
+            target,
+            next_event_id: AtomicU64::new(0),
+            next_section_id: AtomicU64::new(0),
+            open: AtomicBool::new(true),
+        })
+    }
+
+    #[inline]
+    pub fn is_open(&self) -> bool {
+        self.open.load(Relaxed)
+    }
+
+    pub fn close(&self) {
+        self.open.store(false, Relaxed);
+    }
+
+    #[inline]
+    pub fn buffer(&self) -> Option<&Arc<RecordingBuffer>> {
+        match &self.target {
+            Target::Recorder(buffer) => Some(buffer),
+            Target::Callback(_) => None,
+        }
+    }
+
+    /// Whether the sink or its filter has a use for events of this type.
+    #[inline]
+    pub fn hears(&self, event_type: TypeId) -> bool {
+        let Interest { includes, filter, .. } = &self.interest;
+        includes.is_none_or(|includes| {
+            includes(event_type)
+                || filter.as_ref().is_some_and(|it| it.rule().needs(event_type, includes))
+        })
+    }
+
+    /// Whether this type is in the sink's set.
+    #[inline]
+    pub fn lists(&self, event_type: TypeId) -> bool {
+        self.interest.includes.is_none_or(|includes| includes(event_type))
+    }
+
+    /// Shows the filter an event.
+    #[inline]
+    pub fn fit(&self, event: &dyn AnyEvent, origin: &Origin) -> Fit {
+        self.interest
+            .filter
+            .as_ref()
+            .map_or(Fit::Accepted, |filter| filter.rule().fit(event, Some(origin)))
+    }
+}
+
+/// Puts sinks in the order of registration, each once.
+pub(crate) fn in_order(mut sinks: Vec<Arc<Sink>>) -> Sinks {
+    sinks.sort_unstable_by_key(|sink| sink.serial);
+    sinks.dedup_by_key(|sink| sink.serial);
+    sinks.into()
+}

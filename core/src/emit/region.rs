@@ -1,0 +1,58 @@
+//! Regions: named stretches of one thread's work, which nest.
+
+use std::any::TypeId;
+
+use super::recipients::Recipients;
+use crate::dispatch::current::{nobody_listens, route};
+use crate::event::built_in::{PopRegion, PushRegion};
+use crate::event::label::Label;
+
+/// Emits [`PushRegion`] now, and [`PopRegion`] when the guard is dropped.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// let trace = record(|| {
+///     let _solve = region("solve");
+///     marker("converged");
+/// });
+/// assert_eq!(trace.len(), 3);
+/// ```
+#[inline(always)]
+pub fn region(name: impl AsRef<str>) -> Region {
+    if nobody_listens() { Region(None) } else { Region::open(name.as_ref()) }
+}
+
+/// An open [`region`].
+#[must_use = "the region ends when this is dropped"]
+pub struct Region(Option<Recipients>);
+
+impl Region {
+    fn open(name: &str) -> Self {
+        let types = [TypeId::of::<PushRegion>(), TypeId::of::<PopRegion>()];
+        let Some(route) = route().filter(|route| route.is_wanted(&types)) else {
+            return Self(None);
+        };
+        // The guard comes first, so that the region is closed if a listener panics.
+        let region = Self(Some(Recipients::on(&route)));
+        route.send(PushRegion { name: Label::new(name) });
+        region
+    }
+}
+
+impl Drop for Region {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if !cfg!(feature = "off")
+            && let Some(recipients) = self.0.take()
+        {
+            recipients.tell(PopRegion, None);
+        }
+    }
+}
+
+impl std::fmt::Debug for Region {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Region").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,117 @@
+//! Sections: named stretches that are switched on and off, for all threads at once.
+
+use std::sync::{Arc, Mutex};
+
+use crate::buffer::order::draw_id;
+use crate::dispatch::current::{nobody_listens, private_route_to, route, route_to};
+use crate::dispatch::sink::{Sink, Sinks};
+use crate::dispatch::thread_state::with_thread;
+use crate::event::built_in::{
+    CreateProfileSection, DestroyProfileSection, StartProfileSection, StopProfileSection,
+};
+use crate::event::label::Label;
+use crate::event::traits::Event;
+use crate::util::lock;
+
+/// The id of a section in the events that a recording does not hear.
+const NO_ID: u32 = u32::MAX;
+
+/// Emits [`CreateProfileSection`] now, and [`DestroyProfileSection`] when the section is dropped.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// let trace = record(|| {
+///     let io = section("io");
+///     io.start();
+///     marker("written");
+///     io.stop();
+/// });
+/// assert_eq!(trace.len(), 5);
+/// ```
+pub fn section(name: impl AsRef<str>) -> Section {
+    let section = Section { name: Label::new(name.as_ref()), audiences: Mutex::default() };
+    show_to_observers(&[], || CreateProfileSection {
+        name: section.name.clone(),
+        section_id: NO_ID,
+    });
+    section.introduce();
+    section
+}
+
+/// A [`section`]. A listener that is younger than it hears its creation at the next start.
+#[must_use = "the section is destroyed when this is dropped"]
+pub struct Section {
+    name: Label,
+    audiences: Mutex<Vec<Audience>>,
+}
+
+/// Sinks that heard of the section together, and so know it by one id.
+#[derive(Clone)]
+struct Audience {
+    sinks: Sinks,
+    section_id: u32,
+}
+
+impl Section {
+    /// Emits [`StartProfileSection`].
+    pub fn start(&self) {
+        self.introduce();
+        self.tell(|section_id| StartProfileSection { section_id });
+    }
+
+    /// Emits [`StopProfileSection`].
+    pub fn stop(&self) {
+        self.tell(|section_id| StopProfileSection { section_id });
+    }
+
+    /// Emits the creation to the sinks that have not heard of this section yet.
+    fn introduce(&self) {
+        if nobody_listens() {
+            return;
+        }
+        let Some(route) = route() else { return };
+        let mut audiences = lock(&self.audiences);
+        audiences.retain(|audience| audience.sinks.iter().any(|sink| sink.is_open()));
+        let known = audiences.iter().flat_map(|audience| &*audience.sinks);
+        let is_new = |sink: &&Arc<Sink>| known.clone().all(|old| old.serial != sink.serial);
+        let newcomers: Vec<_> = route.sinks.iter().filter(is_new).cloned().collect();
+        let Some(id) = draw_id(newcomers.iter().map(|sink| &sink.next_section_id)) else { return };
+        let (sinks, section_id) = (Sinks::from(newcomers), id as u32);
+        audiences.push(Audience { sinks: Arc::clone(&sinks), section_id });
+        drop(audiences);
+        private_route_to(&sinks).send(CreateProfileSection { name: self.name.clone(), section_id });
+    }
+
+    fn tell<E: Event>(&self, event: impl Fn(u32) -> E) {
+        if cfg!(feature = "off") {
+            return;
+        }
+        let audiences = lock(&self.audiences).clone();
+        show_to_observers(&audiences, || event(NO_ID));
+        for Audience { sinks, section_id } in audiences {
+            let others = sinks.iter().filter(|sink| !with_thread(|thread| thread.works_for(sink)));
+            private_route_to(&others.cloned().collect()).send(event(section_id));
+        }
+    }
+}
+
+/// Shows an event to the tap, and to the watches of the recordings that are in none of the audiences.
+fn show_to_observers<E: Event>(audiences: &[Audience], event: impl FnOnce() -> E) {
+    if !nobody_listens() {
+        let told = audiences.iter().flat_map(|audience| audience.sinks.iter().cloned()).collect();
+        route_to(&told).show_to_observers(&event());
+    }
+}
+
+impl Drop for Section {
+    fn drop(&mut self) {
+        self.tell(|section_id| DestroyProfileSection { section_id });
+    }
+}
+
+impl std::fmt::Debug for Section {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Section").field(&self.name).finish()
+    }
+}

@@ -1,0 +1,102 @@
+//! Emits single events.
+//!
+//! `nobody_listens` is always true under the feature `off`. The tests of `cfg!` beside it also keep the calls out
+//! of a build that is not optimised.
+
+use std::any::TypeId;
+use std::rc::Rc;
+
+use crate::buffer::order::draw_id;
+use crate::dispatch::current::{nobody_listens, route, try_store};
+use crate::dispatch::route::Route;
+use crate::event::built_in::ProfileEvent;
+use crate::event::label::Label;
+use crate::event::traits::Event;
+
+/// The id of what nobody listens to.
+pub(super) const NO_ID: u64 = u64::MAX;
+
+/// Gives `event` to the recorders and listeners of this thread's scope and of the process.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// #[derive(Event, Debug, Clone, PartialEq)]
+/// struct Checkpoint { step: u64 }
+///
+/// let trace = record(|| emit(Checkpoint { step: 3 }));
+/// assert_eq!(trace.only::<Checkpoint>()[0], Checkpoint { step: 3 });
+/// ```
+///
+/// # Panics
+///
+/// If a listener panics, after the others have had the event.
+#[inline(always)]
+pub fn emit<E: Event>(event: E) {
+    #[inline(never)]
+    fn store_or_send<E: Event>(event: E) {
+        if let Some(event) = try_store(event) {
+            send(event);
+        }
+    }
+    #[inline(never)]
+    fn send<E: Event>(event: E) {
+        if let Some(route) = route() {
+            route.send(event);
+        }
+    }
+    if !cfg!(feature = "off") && !nobody_listens() {
+        store_or_send(event);
+    }
+}
+
+/// Like [`emit`], but builds the event only if someone listens to its type or a recording takes it.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// emit_with(|| ProfileEvent { name: format!("step {}", 3).into() });
+/// ```
+#[inline(always)]
+pub fn emit_with<E: Event>(event: impl FnOnce() -> E) {
+    #[inline(never)]
+    fn send<E: Event>(event: impl FnOnce() -> E) {
+        if route().is_some_and(|route| route.is_wanted(&[TypeId::of::<E>()])) {
+            // Building the event may change who listens.
+            let event = event();
+            if let Some(route) = route() {
+                route.send(event);
+            }
+        }
+    }
+    if !cfg!(feature = "off") && !nobody_listens() {
+        send(event);
+    }
+}
+
+/// Emits a [`ProfileEvent`].
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// contains_exactly!(record(|| marker("halfway")), [ProfileEvent { name: "halfway" }]);
+/// ```
+#[inline(always)]
+pub fn marker(name: impl AsRef<str>) {
+    emit_with(|| ProfileEvent { name: Label::new(name.as_ref()) });
+}
+
+/// An id for your own events, from the same count as the ids of kernels, copies and fences.
+/// It is `u64::MAX` when nobody listens.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let (ids, _) = record_with(|| [next_event_id(), next_event_id()]);
+/// assert_eq!(ids, [0, 1]);
+/// ```
+#[inline]
+pub fn next_event_id() -> u64 {
+    if nobody_listens() {
+        return NO_ID;
+    }
+    let draw = |route: Rc<Route>| draw_id(route.sinks.iter().map(|sink| &sink.next_event_id));
+    route().and_then(draw).unwrap_or(NO_ID)
+}

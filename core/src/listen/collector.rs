@@ -1,0 +1,142 @@
+//! Collects the events of one recording. `Recorder`, in `wakeline-trace`, makes a trace of them.
+
+use std::future::Future;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::registration::{Reach, Registration};
+use crate::buffer::aside::{ClosedLane, SetAside};
+use crate::buffer::lanes::{HomeLane, RecordingBuffer};
+use crate::buffer::log::EventLog;
+use crate::context::thread_info::ThreadInfo;
+use crate::dispatch::current::{this_thread, with_prepared_thread};
+use crate::dispatch::registry::{self, Watch};
+use crate::dispatch::sink::{Interest, Sink, Target};
+use crate::dispatch::thread_state::{ThreadState, new_thread_point, with_thread};
+use crate::filter::Filter;
+use crate::scope::Scope;
+
+/// What a recording takes.
+pub struct CollectorOptions {
+    pub interest: Interest,
+    /// How many of the latest events it must keep, unless it keeps all.
+    pub bound: Option<usize>,
+    pub timed: bool,
+    pub is_process_wide: bool,
+}
+
+/// A running recording. Dropping it discards the events.
+pub struct Collector {
+    registration: Registration,
+    /// For a scoped recording, its watch and the thread that started it.
+    scoped: Option<(Arc<Watch>, Arc<ThreadInfo>)>,
+}
+
+/// The lane of the thread that started a recording. It needs no lock, and so cannot leave that thread.
+pub struct Home {
+    serial: u64,
+    lane: HomeLane,
+}
+
+/// What a recording has collected.
+pub struct Collected {
+    pub log: EventLog,
+    /// How many events a bounded recording dropped before the first one in `log`.
+    pub let_go: u64,
+    pub set_aside: Vec<SetAside>,
+    /// The number of the thread or task that started the recording.
+    pub thread: u32,
+    /// The thread that started it, unless it heard all threads.
+    pub recorder: Option<Arc<ThreadInfo>>,
+}
+
+impl Collector {
+    /// Starts to record this thread, and the scopes that are taken from it.
+    #[track_caller]
+    pub fn on_this_thread(options: CollectorOptions) -> (Self, Home) {
+        let thread = with_prepared_thread(|thread| thread.point.get().thread);
+        let collector = Self::register(options, Reach::Thread, thread);
+        let home = Home { serial: collector.serial(), lane: HomeLane::default() };
+        with_thread(|thread| thread.homes.borrow_mut().push((home.serial, Rc::clone(&home.lane))));
+        (collector, home)
+    }
+
+    /// Records the future that `task` makes, on whichever threads poll it.
+    pub fn in_task<F: Future, M: FnOnce(Self) -> F>(
+        options: CollectorOptions,
+        task: M,
+    ) -> impl Future<Output = F::Output> + use<F, M> {
+        let point = new_thread_point(true);
+        let collector = Self::register(options, Reach::Chosen, point.thread);
+        let own = collector.scoped.as_ref().map(|(watch, _)| Arc::clone(&watch.sink));
+        Scope::fork(own).wrap_at(point, task(collector))
+    }
+
+    #[track_caller]
+    fn register(options: CollectorOptions, scoped: Reach, thread: u32) -> Self {
+        let CollectorOptions { interest, bound, timed, is_process_wide } = options;
+        let reach = if is_process_wide { Reach::Process } else { scoped }.granted();
+        let buffer = Arc::new(RecordingBuffer::new(bound, timed, thread));
+        let sink = Sink::new(interest, Target::Recorder(buffer));
+        let scoped = (reach != Reach::Process).then(|| {
+            let scope = with_thread(ThreadState::heard_scope);
+            let outer = scope.iter().flat_map(|it| &it.sinks).map(|it| it.serial).collect();
+            (Arc::new(Watch { sink: Arc::clone(&sink), outer }), this_thread())
+        });
+        Self { registration: Registration::new(sink, reach), scoped }
+    }
+
+    /// From now on, threads outside a scoped recording set their events aside for it.
+    pub fn watch_other_threads(&self) {
+        if let Some((watch, _)) = &self.scoped {
+            registry::edit(|registry| registry.watches.push(Arc::clone(watch)));
+        }
+    }
+
+    /// Its place in the order of registration.
+    pub fn serial(&self) -> u64 {
+        self.registration.sink.serial
+    }
+
+    pub fn bound(&self) -> Option<usize> {
+        self.buffer().bound
+    }
+
+    pub fn filter(&self) -> Option<&Filter> {
+        self.registration.sink.interest.filter.as_ref()
+    }
+
+    fn buffer(&self) -> &RecordingBuffer {
+        self.registration.sink.buffer().expect("a recorder's sink is a buffer")
+    }
+
+    /// Ends the recording, for all threads at one moment.
+    pub fn finish(&self, home: Option<&Home>) -> Collected {
+        let (mut lanes, mut asides) = self.buffer().close();
+        lanes.extend(home.map(|home| home.lane.take()));
+        let (log, let_go) = RecordingBuffer::merge(lanes, &mut asides);
+        Collected {
+            log,
+            let_go,
+            set_aside: asides.into_iter().map(ClosedLane::finish).collect(),
+            thread: self.buffer().recording_thread,
+            recorder: self.scoped.as_ref().map(|(_, recorder)| Arc::clone(recorder)),
+        }
+    }
+}
+
+impl Drop for Collector {
+    fn drop(&mut self) {
+        // A scope may keep the sink for long, and should not keep its events.
+        self.buffer().close();
+        if let Some((own, _)) = &self.scoped {
+            registry::edit(|registry| registry.watches.retain(|watch| !Arc::ptr_eq(watch, own)));
+        }
+    }
+}
+
+impl Drop for Home {
+    fn drop(&mut self) {
+        with_thread(|thread| thread.homes.borrow_mut().retain(|(it, _)| *it != self.serial));
+    }
+}

@@ -1,0 +1,5 @@
+//! Registers listeners and recordings.
+
+pub mod collector;
+pub mod listener;
+pub mod registration;

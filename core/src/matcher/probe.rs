@@ -1,0 +1,87 @@
+//! One walk over a step's fields serves three jobs: to test, to bind captures, and to explain.
+
+use std::fmt::{self, Debug};
+
+use crate::util::clip::clipped;
+
+/// The captures that one event has met so far.
+#[derive(Default)]
+pub struct Bindings {
+    /// A capture's slot, and the id of its value or of a draft.
+    pub ids: Vec<(usize, u32)>,
+}
+
+impl Bindings {
+    #[inline]
+    pub fn get(&self, slot: usize) -> Option<u32> {
+        self.ids.iter().find(|(bound, _)| *bound == slot).map(|(_, id)| *id)
+    }
+}
+
+/// How an event differs from a step.
+#[derive(Default)]
+pub struct Explanation {
+    path: Vec<&'static str>,
+    /// The fields of the event that may have any value, and so never differ.
+    unknown: &'static [&'static str],
+    pub count: usize,
+    /// Left `None` to count the differences without the cost of printing them.
+    pub differences: Option<Vec<Difference>>,
+}
+
+impl Explanation {
+    pub fn with_unknown(unknown: &'static [&'static str]) -> Self {
+        Self { unknown, ..Self::default() }
+    }
+
+    pub(super) fn is_in_unknown_field(&self) -> bool {
+        self.path.first().is_some_and(|field| self.unknown.contains(field))
+    }
+}
+
+#[derive(PartialEq)]
+pub struct Difference {
+    pub field: String,
+    pub expected: String,
+    pub found: String,
+}
+
+/// What a step reports to as it goes through an event's fields.
+#[derive(Default)]
+pub struct Probe<'a> {
+    pub bindings: Option<&'a mut Bindings>,
+    /// With one, a field that differs is noted and the walk goes on.
+    pub explanation: Option<&'a mut Explanation>,
+}
+
+impl Probe<'_> {
+    /// Starts on a field that holds a nested pattern.
+    #[inline]
+    pub fn enter(&mut self, name: &'static str) {
+        if let Some(explanation) = &mut self.explanation {
+            explanation.path.push(name);
+        }
+    }
+
+    /// Ends what `enter` started.
+    #[inline]
+    pub fn leave(&mut self, passed: bool, expected: &'static str, found: &dyn Debug) -> bool {
+        if self.explanation.is_none() { passed } else { self.note(passed, &expected, found) }
+    }
+
+    /// Counts a field that did not pass, and ends what `enter` started. The walk then goes on.
+    pub fn note(&mut self, passed: bool, expected: &dyn fmt::Display, found: &dyn Debug) -> bool {
+        let Some(explanation) = &mut self.explanation else { return passed };
+        let passed = passed || explanation.is_in_unknown_field();
+        explanation.count += usize::from(!passed);
+        if let (false, Some(differences)) = (passed, &mut explanation.differences) {
+            differences.push(Difference {
+                field: explanation.path.join("."),
+                expected: clipped(expected),
+                found: clipped(&format_args!("{found:?}")),
+            });
+        }
+        explanation.path.pop();
+        true
+    }
+}

@@ -1,0 +1,52 @@
+//! Grows long vectors, and asks the system to back them with huge pages.
+//!
+//! In a virtual machine, faulting in a 4 KiB page costs more than recording the events that fill it.
+
+use crate::tuning::HUGE_PAGE;
+
+#[inline(always)]
+pub fn push<T>(items: &mut Vec<T>, item: T) {
+    if items.len() == items.capacity() {
+        grow(items);
+    }
+    items.push(item);
+}
+
+/// The longer a vector is, the more its spare room matters, and the less of it a move has to copy.
+#[cold]
+fn grow<T>(items: &mut Vec<T>) {
+    let share = match size_of_val(items.as_slice()) / HUGE_PAGE {
+        ..2 => 1,
+        2..16 => 2,
+        _ => 4,
+    };
+    reserve(items, (items.len() / share).max(16));
+}
+
+pub fn reserve<T>(items: &mut Vec<T>, more: usize) {
+    items.reserve_exact(more);
+    let bytes = items.capacity() * size_of::<T>();
+    if bytes >= HUGE_PAGE {
+        prefer_huge_pages(items.as_ptr().addr(), bytes);
+    }
+}
+
+pub fn filled<T: Clone>(item: T, len: usize) -> Vec<T> {
+    let mut items = Vec::new();
+    reserve(&mut items, len);
+    items.resize(len, item);
+    items
+}
+
+#[cfg(target_os = "linux")]
+pub fn prefer_huge_pages(address: usize, bytes: usize) {
+    // SAFETY: `sysconf` only reads a setting, and this advice changes no contents and no access
+    // rights. Whole pages are advised, so that the allocator can still move them as one mapping.
+    unsafe {
+        let lead = address % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        libc::madvise((address - lead) as *mut _, lead + bytes, libc::MADV_HUGEPAGE);
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn prefer_huge_pages(_address: usize, _bytes: usize) {}

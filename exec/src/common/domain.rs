@@ -1,0 +1,108 @@
+//! The indices of a launch.
+
+use std::fmt;
+use std::ops::Range;
+
+use wakeline_core::Result;
+use wakeline_kernel::Index;
+
+use super::{invalid, layout};
+
+/// The indices of a launch or a subview: `0..n`, or an array of two or three such ranges.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no range of indices",
+    note = "write `start..end` over `usize`, or an array of two or three of those"
+)]
+#[expect(private_bounds)]
+pub trait Indices: Sealed {
+    /// What a kernel over these indices takes first.
+    type Index: Index;
+
+    #[doc(hidden)]
+    fn ranges(&self) -> &[Range<usize>];
+}
+
+/// Unsafe code relies on there being one range for each coordinate of the index.
+trait Sealed {}
+
+impl Sealed for Range<usize> {}
+
+impl<const R: usize> Sealed for [Range<usize>; R] {}
+
+impl Indices for Range<usize> {
+    type Index = usize;
+
+    fn ranges(&self) -> &[Range<usize>] {
+        std::slice::from_ref(self)
+    }
+}
+
+impl<const R: usize> Indices for [Range<usize>; R]
+where
+    [usize; R]: Index,
+{
+    type Index = [usize; R];
+
+    fn ranges(&self) -> &[Range<usize>] {
+        self
+    }
+}
+
+/// Checked [`Indices`]. Axes past the rank are `0..1`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Domain {
+    pub rank: usize,
+    pub starts: [usize; 3],
+    pub extents: [usize; 3],
+    /// At most `isize::MAX`, so that rounding it up cannot overflow.
+    pub len: usize,
+}
+
+impl Domain {
+    #[inline]
+    pub fn new(ranges: &[Range<usize>]) -> Result<Self> {
+        let (mut starts, mut extents) = ([0; 3], [1; 3]);
+        for (axis, range) in ranges.iter().enumerate() {
+            starts[axis] = range.start;
+            extents[axis] = (range.end.checked_sub(range.start))
+                .ok_or_else(|| invalid(format_args!("the range {range:?} runs backwards")))?;
+        }
+        let len = layout::product(&extents).filter(|&len| isize::try_from(len).is_ok());
+        let len = len.ok_or_else(|| invalid(format_args!("{ranges:?} has too many indices")))?;
+        Ok(Self { rank: ranges.len(), starts, extents, len })
+    }
+
+    #[inline]
+    pub fn end(&self, axis: usize) -> usize {
+        self.starts[axis] + self.extents[axis]
+    }
+
+    /// Whether every index names an element, or a row, of a view with these extents.
+    #[inline]
+    pub fn fits(&self, extents: &[usize; 3]) -> bool {
+        self.len == 0 || (0..self.rank).all(|axis| self.end(axis) <= extents[axis])
+    }
+
+    /// The index at this position in row-major order.
+    #[inline]
+    #[cfg(feature = "cpu")]
+    pub fn index_at(&self, position: usize) -> [usize; 3] {
+        // Spares a launch on one thread the divisions.
+        if position == 0 {
+            return self.starts;
+        }
+        let [_, rows, columns] = self.extents;
+        let [i, j, k] = [position / columns / rows, position / columns % rows, position % columns];
+        [self.starts[0] + i, self.starts[1] + j, self.starts[2] + k]
+    }
+}
+
+impl fmt::Display for Domain {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ranges: Vec<_> = (0..self.rank).map(|axis| self.starts[axis]..self.end(axis)).collect();
+        match &ranges[..] {
+            [range] => write!(f, "{range:?}"),
+            _ => write!(f, "{ranges:?}"),
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Closures as kernels.
+
+use std::marker::PhantomData;
+
+use wakeline_kernel::param::{Kind, Own};
+use wakeline_kernel::{Element, Index, Program};
+
+use super::Cpu;
+use crate::common::{Arguments, Function, Kernel, Operand, Parts, View};
+
+impl<I: Index, T, F: Fn(I) -> T + Send + Sync> Kernel<Cpu, I, T> for F {}
+
+impl<I: Index, T, F: Fn(I) -> T + Send + Sync> Parts<Cpu, I, T> for F {
+    type Function = Plain<I, F>;
+
+    #[inline]
+    fn into_parts(self) -> (Arguments<Cpu>, Plain<I, F>) {
+        (Arguments::default(), Plain(self, PhantomData))
+    }
+}
+
+pub(crate) struct Plain<I, F>(F, PhantomData<fn(I)>);
+
+impl<I: Index, T, F: Fn(I) -> T + Send + Sync> Function for Plain<I, F> {
+    type Index = I;
+    type Params = ();
+    type Output = T;
+
+    const PROGRAM: Option<&'static Program> = None;
+
+    #[inline(always)]
+    fn call(&self, index: I, (): &mut ()) -> T {
+        (self.0)(index)
+    }
+}
+
+/// A closure as a kernel that also gets its own element of `view`. To read other views, it can
+/// borrow them through [`View::on_host`].
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// let exec = Cpu::new();
+/// let (x, y) = (exec.view_from("x", &[1, 2, 3])?, exec.view::<i32>("y", 3)?);
+/// let x = x.on_host()?;
+/// exec.parallel_for("reverse", 0..3, writing(&y, |i, y| *y = x[2 - i]))?;
+/// assert_eq!(y.to_vec()?, [3, 2, 1]);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
+pub fn writing<V: Element, T, F, const R: usize>(
+    view: &View<V, Cpu, R>,
+    closure: F,
+) -> Writing<V, F, R>
+where
+    [(); R]: Rank,
+    F: Fn(<[(); R] as Rank>::Index, &mut V) -> T + Send + Sync,
+{
+    Writing(view.clone(), closure)
+}
+
+/// What [`writing`] makes.
+#[must_use = "a kernel runs only when a space launches it"]
+pub struct Writing<V, F, const R: usize>(View<V, Cpu, R>, F);
+
+/// Names the index of a view's rank, so that a closure's parameter needs no annotation.
+pub trait Rank {
+    type Index: Index;
+}
+
+impl Rank for [(); 1] {
+    type Index = usize;
+}
+
+impl Rank for [(); 2] {
+    type Index = [usize; 2];
+}
+
+impl Rank for [(); 3] {
+    type Index = [usize; 3];
+}
+
+impl<V: Element, I: Index, T, F, const R: usize> Kernel<Cpu, I, T> for Writing<V, F, R>
+where
+    [(); R]: Rank<Index = I>,
+    F: Fn(I, &mut V) -> T + Send + Sync,
+{
+}
+
+impl<V: Element, I: Index, T, F, const R: usize> Parts<Cpu, I, T> for Writing<V, F, R>
+where
+    [(); R]: Rank<Index = I>,
+    F: Fn(I, &mut V) -> T + Send + Sync,
+{
+    type Function = WithElement<I, V, F, R>;
+
+    #[inline]
+    fn into_parts(self) -> (Arguments<Cpu>, Self::Function) {
+        let mut arguments = Arguments::default();
+        arguments.views.push(Operand {
+            window: self.0.window,
+            kind: Kind::Own,
+            position: 0,
+            is_narrowed: false,
+        });
+        (arguments, WithElement(self.1, PhantomData))
+    }
+}
+
+pub(crate) struct WithElement<I, V, F, const R: usize>(F, PhantomData<fn(I, V)>);
+
+impl<I: Index, V: Element, T, F, const R: usize> Function for WithElement<I, V, F, R>
+where
+    F: Fn(I, &mut V) -> T + Send + Sync,
+{
+    type Index = I;
+    type Params = Own<V, R>;
+    type Output = T;
+
+    const PROGRAM: Option<&'static Program> = None;
+
+    #[inline(always)]
+    fn call(&self, index: I, element: &mut &mut V) -> T {
+        (self.0)(index, element)
+    }
+}

@@ -1,0 +1,249 @@
+//! Reductions. The order of the joins depends on the length alone.
+//!
+//! A kernel writes a block of values to a buffer, which is then folded. Each of the two loops
+//! vectorises, also where the kernel has element outputs. Under a commutative reducer, a chunk's later
+//! blocks are joined into the buffer, so that no fold interrupts the stream of loads.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::slice;
+use std::sync::atomic::Ordering;
+
+use wakeline_kernel::{Data, Reducer};
+
+use super::evaluate::for_each_vector_width;
+use super::pass::{Hand, Pass, Values, evaluate_together};
+use crate::common::Words;
+
+const BLOCK_BYTES: usize = 4096;
+/// Blocks are gathered into at most this many chunks, whose results are folded last.
+const MOST_CHUNKS: usize = 1024;
+/// From this many on, chunks grow until their fold costs next to nothing.
+const ENOUGH_CHUNKS: usize = 256;
+const ENOUGH_BLOCKS: usize = 16;
+/// A chunk that takes longer is too coarse to balance a few of them between threads.
+const NANOS_PER_COARSE_CHUNK: f32 = 20_000.0;
+
+/// Holds a block, or else one pair of the largest value and its excess.
+#[repr(align(64))]
+struct Buffer(MaybeUninit<[u8; 2 * BLOCK_BYTES]>);
+
+/// The values of all positions, if so few chunks take so long that the values should be computed
+/// in smaller pieces, ahead of the joins.
+///
+/// # Safety
+/// The last kernel of the pass returns `T`.
+#[inline]
+pub(super) unsafe fn coarse_values<R: Reducer<T>, T: Data>(
+    pass: &Pass<'_>,
+    chunks: usize,
+) -> Option<Vec<T>> {
+    let (threads, len) = (pass.pace.threads, pass.last.domain.len);
+    let is_slow =
+        || pass.pace.nanos_per_index * len as f32 > chunks as f32 * NANOS_PER_COARSE_CHUNK;
+    (threads > 1 && chunks < 8 * threads && is_slow()).then(|| {
+        let mut values = vec![R::identity(); len];
+        // SAFETY: `T` is the last kernel's value, and `values` has one for each position.
+        unsafe { evaluate_together(pass, Values(values.as_mut_ptr())) };
+        pass.has_evaluated.store(true, Ordering::Relaxed);
+        values
+    })
+}
+
+/// Evaluates `positions` a block at a time, and gives `take` each block's start and values.
+///
+/// # Safety
+/// As for [`Hand::evaluate`].
+#[inline(always)]
+pub(super) unsafe fn for_each_block<T: Data>(
+    hand: &mut Hand<'_>,
+    positions: Range<usize>,
+    mut take: impl FnMut(usize, &[T]),
+) {
+    let mut buffer = Buffer(MaybeUninit::uninit());
+    let (values, mut start) = (buffer.0.as_mut_ptr().cast::<T>(), positions.start);
+    while start < positions.end {
+        let len = (positions.end - start).min(const { block_len::<T>() });
+        // SAFETY: the block is part of `positions`, which no other call has. `block_len` has
+        // asserted that the buffer holds a block of `T`s and is aligned for them, and `evaluate`
+        // writes `len` of them.
+        take(start, unsafe {
+            hand.evaluate(start..start + len, values);
+            slice::from_raw_parts(values, len)
+        });
+        start += len;
+    }
+}
+
+/// # Safety
+/// The last kernel of the pass returns `T`.
+pub(super) unsafe fn reduce<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
+    // SAFETY: `T` is the last kernel's value.
+    deliver(pass, unsafe { total::<R, T>(pass) })
+}
+
+/// `None` if a kernel or the reducer panics.
+///
+/// # Safety
+/// The last kernel of the pass returns `T`.
+#[inline(always)]
+pub(super) unsafe fn total<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Option<T> {
+    let len = pass.last.domain.len;
+    let block = const { block_len::<T>() };
+    let blocks = (len / (block * ENOUGH_CHUNKS)).clamp(1, ENOUGH_BLOCKS);
+    let chunk = blocks.max(len.div_ceil(block * MOST_CHUNKS)) * block;
+    let chunks = if len <= block { len.min(1) } else { len.div_ceil(chunk) };
+    let chunk_at = move |at: usize| at * chunk..len.min((at + 1) * chunk);
+    // SAFETY: `T` is the last kernel's value.
+    let values = if chunk == block { unsafe { coarse_values::<R, T>(pass, chunks) } } else { None };
+    let values = values.as_deref();
+    let evaluated = move |hand: &mut Hand<'_>, at| match values {
+        Some(values) => fold::<R, T>(&values[chunk_at(at)]),
+        // SAFETY: `T` is the last kernel's value, chunks do not overlap, and each is evaluated
+        // once.
+        None => unsafe { evaluate_chunk::<R, T>(hand, chunk_at(at)) },
+    };
+
+    if pass.pace.threads == 1 || chunks == 1 {
+        pass.alone(|hand| join_all::<R, T>((0..chunks).map(|at| evaluated(hand, at))))
+    } else {
+        // Threads with few chunks each would queue for the same cache lines.
+        let is_padded = chunks < 8 * pass.pace.threads;
+        let stride = if is_padded { 64_usize.div_ceil(size_of::<T>().max(1)) } else { 1 };
+        let mut slots = Vec::<T>::with_capacity(chunks * stride);
+        let first = Values(slots.as_mut_ptr());
+        let slot = move |at: usize| first.at(at * stride);
+        pass.together((pass.pace.split(chunks, chunk), len), move |hand, piece| {
+            // SAFETY: there is a slot for each chunk, and each is dealt once.
+            piece.for_each(|at| unsafe { slot(at).write(evaluated(hand, at)) });
+        });
+        // SAFETY: nothing has failed, so every slot has been written.
+        pass.finally(|| join_all::<R, T>((0..chunks).map(|at| unsafe { slot(at).read() })))
+    }
+}
+
+/// Gives the result's scalars, and writes them to the launch's outputs if it has any.
+#[inline(always)]
+pub(super) fn deliver<T: Data>(pass: &Pass<'_>, total: Option<T>) -> Words {
+    let mut words = Words::new();
+    if let Some(total) = total {
+        total.to_bits(&mut |_, word| words.push(word));
+        store(pass, &words);
+    }
+    words
+}
+
+#[inline]
+fn store(pass: &Pass<'_>, mut words: &[u64]) {
+    for output in &pass.last.outputs {
+        let window = output.on_host().expect("it is host memory");
+        let (first, size) = (window.at(window.layout.offset), output.buffer.scalar.size() as usize);
+        let own = words.split_off(..window.element_bytes / size).expect("each scalar has a word");
+        for (at, &word) in own.iter().enumerate() {
+            // SAFETY: the pass has claimed the output, where the launch's check found one element,
+            // and `own` has as many scalars as that.
+            unsafe {
+                match size {
+                    4 => first.cast::<u32>().add(at).write(word as u32),
+                    _ => first.cast::<u64>().add(at).write(word),
+                }
+            }
+        }
+    }
+}
+
+pub(super) const fn assert_fits<T>() {
+    assert!(size_of::<T>() <= BLOCK_BYTES, "a reduced or scanned value takes at most 4,096 bytes");
+}
+
+/// How many values the buffer takes at once.
+pub(super) const fn block_len<T>() -> usize {
+    assert!(size_of::<T>() <= size_of::<Buffer>());
+    assert!(
+        align_of::<T>() <= align_of::<Buffer>(),
+        "a reduction's value is aligned to 64 at most"
+    );
+    BLOCK_BYTES.div_ceil(size_of::<T>().next_power_of_two())
+}
+
+#[inline]
+fn join_all<R: Reducer<T>, T>(values: impl Iterator<Item = T>) -> T {
+    values.reduce(R::join).unwrap_or_else(R::identity)
+}
+
+/// Not inlined, so that the buffer does not lie between the parts of the stack that helpers read.
+///
+/// # Safety
+/// The last kernel of the pass returns `T`, and no other call has the chunk's positions.
+#[inline(never)]
+unsafe fn evaluate_chunk<R: Reducer<T>, T: Data>(hand: &mut Hand<'_>, chunk: Range<usize>) -> T {
+    if R::COMMUTATIVE {
+        let (mut buffer, block) = (Buffer(MaybeUninit::uninit()), const { block_len::<T>() });
+        let values = buffer.0.as_mut_ptr().cast::<T>();
+        // SAFETY: the blocks are parts of the chunk, and each fits the buffer. The first is the
+        // longest and is stored, so later ones join to values that are there, and the slice is
+        // initialised.
+        return fold::<R, T>(unsafe {
+            for start in chunk.clone().step_by(block) {
+                hand.joins = start > chunk.start;
+                hand.evaluate(start..chunk.end.min(start + block), values);
+            }
+            slice::from_raw_parts(values, chunk.len().min(block))
+        });
+    }
+    let mut total = None;
+    let join = |_, values: &[T]| {
+        let folded = fold::<R, T>(values);
+        total = Some(total.map_or(folded, |total| R::join(total, folded)));
+    };
+    // SAFETY: `T` is the last kernel's value, and no other call has the chunk.
+    unsafe { for_each_block(hand, chunk, join) };
+    total.unwrap_or_else(R::identity)
+}
+
+for_each_vector_width! {
+    fn fold<R: Reducer<T>, T: Data>(values: &[T]) -> T {
+        // Enough accumulators to hide an addition's latency at the widest vectors.
+        match size_of::<T>() {
+            _ if !R::COMMUTATIVE => fold_in_lanes::<R, T, 1>(values),
+            ..=4 => fold_in_lanes::<R, T, 64>(values),
+            5..=8 => fold_in_lanes::<R, T, 32>(values),
+            9..=32 => fold_in_lanes::<R, T, 8>(values),
+            _ => fold_in_lanes::<R, T, 1>(values),
+        }
+    }
+}
+
+#[inline(always)]
+fn fold_in_lanes<R: Reducer<T>, T: Data, const LANES: usize>(values: &[T]) -> T {
+    let (rows, rest) = values.as_chunks::<LANES>();
+    let mut total = R::identity();
+    if let Some((first, rows)) = rows.split_first() {
+        let mut lanes = *first;
+        for row in rows {
+            // Not `for`: in a debug build, its calls would cost more than the joins.
+            let mut lane = 0;
+            while lane < LANES {
+                lanes[lane] = R::join(lanes[lane], row[lane]);
+                lane += 1;
+            }
+        }
+        // Written out, so that each step has a constant width and stays in registers.
+        macro_rules! halve {
+            ($($half:literal)*) => {$(
+                if $half < LANES {
+                    for lane in 0..$half {
+                        lanes[lane] = R::join(lanes[lane], lanes[(lane + $half) % LANES]);
+                    }
+                }
+            )*};
+        }
+        halve!(32 16 8 4 2 1);
+        // Joined to the identity, so that `IgnoreNan(Min)` of nothing but NaN gives that, at any length.
+        total = R::join(total, lanes[0]);
+    }
+    // Only commutative reducers have a rest.
+    let (fours, ones) = rest.as_chunks::<4>();
+    let sums = fours.iter().map(|&[a, b, c, d]| R::join(R::join(a, c), R::join(b, d)));
+    sums.chain(ones.iter().copied()).fold(total, R::join)
+}

@@ -1,0 +1,158 @@
+//! Splits launches into what their shader depends on, and the words that it is given.
+
+use smallvec::SmallVec;
+use wakeline_kernel::Program;
+use wakeline_kernel::ir::Type;
+use wakeline_kernel::param::Kind;
+
+use crate::common::{Access, Backend, Launch, Window};
+
+/// Sizes below this leave room for a tile's worth of overshoot in 32 bits.
+const NARROW: usize = 1 << 31;
+const FEWEST_BINS: usize = 256;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(in crate::gpu) struct Signature {
+    pub(super) programs: SmallVec<[&'static Program; 1]>,
+    /// Each distinct view once.
+    pub(super) views: SmallVec<[ViewShape; 6]>,
+    /// For each view parameter of each kernel, its place in `views`.
+    pub(super) passed: SmallVec<[u16; 8]>,
+    pub(super) is_narrow: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct ViewShape {
+    pub rank: u8,
+    pub scalar: Type,
+    pub scalars: u32,
+    pub is_written: bool,
+    /// Each index names one of its elements.
+    pub matches_domain: bool,
+    /// A kernel sees its extents, so they are among the words.
+    pub shows_extents: bool,
+    /// The room in each workgroup's own copy of it, if there is one.
+    pub bins: Option<u32>,
+}
+
+impl Signature {
+    /// Appends the words that `Source` reads: the domain's, each view's, and each kernel's own.
+    pub fn of<E: Backend>(
+        fused: &[&Launch<'_, E>],
+        address: fn(&Window<E>) -> u64,
+        words: &mut impl Extend<u64>,
+    ) -> Self {
+        let domain = &fused[0].domain;
+        let mut windows = SmallVec::<[&Window<E>; 6]>::new();
+        let (mut views, mut passed) = (SmallVec::<[ViewShape; 6]>::new(), SmallVec::new());
+        for operand in fused.iter().flat_map(|launch| &launch.arguments.views) {
+            let Window { buffer, layout, .. } = &*operand.window;
+            let at =
+                windows.iter().position(|known| known.is(&operand.window)).unwrap_or_else(|| {
+                    windows.push(&operand.window);
+                    views.push(ViewShape {
+                        rank: layout.rank as u8,
+                        scalar: buffer.scalar,
+                        scalars: buffer.element_bytes as u32 / buffer.scalar.size(),
+                        is_written: false,
+                        matches_domain: layout.rank == domain.rank && domain.fits(&layout.extents),
+                        shows_extents: false,
+                        bins: None,
+                    });
+                    views.len() - 1
+                });
+            views[at].is_written |= operand.access() == Access::Write;
+            views[at].shows_extents |= !matches!(operand.kind, Kind::Own | Kind::OwnRead);
+            passed.push(at as u16);
+        }
+        let layouts = windows.iter().map(|window| &window.layout);
+        let is_narrow = (layouts
+            .flat_map(|it| it.extents.into_iter().chain(it.strides).chain([it.span().len()])))
+        .chain((0..domain.rank).map(|axis| domain.end(axis)))
+        .chain([domain.len])
+        .all(|size| size < NARROW);
+
+        let widen = |size: &usize| *size as u64;
+        words.extend(domain.starts[..domain.rank].iter().map(widen));
+        for &extent in domain.extents[1..domain.rank].iter().rev() {
+            words.extend([extent as u64]);
+            words.extend(is_narrow.then(|| reciprocal(extent as u64)).into_iter().flatten());
+        }
+        for (window, view) in windows.iter().zip(&views) {
+            let layout = &window.layout;
+            words.extend([address(window)]);
+            words.extend(layout.strides[..layout.rank - 1].iter().map(widen));
+            words.extend(layout.shape().iter().filter(|_| view.shows_extents).map(widen));
+        }
+        words.extend(fused.iter().flat_map(|launch| launch.arguments.words.iter().copied()));
+
+        let programs =
+            fused.iter().map(|launch| launch.program.expect("only the CPU takes closures"));
+        Self { programs: programs.collect(), views, passed, is_narrow }
+    }
+
+    /// Gives bins to the views of integers that are only added to, as far as `shared_bytes` go.
+    /// Returns the most bins that one got.
+    pub fn give_bins<E: Backend>(
+        &mut self,
+        fused: &[&Launch<'_, E>],
+        mut shared_bytes: u32,
+    ) -> Option<u32> {
+        let uses = fused
+            .iter()
+            .flat_map(|launch| launch.arguments.views.iter().map(move |view| (launch, view)));
+        let uses = uses.zip(&self.passed).map(|((launch, view), &at)| {
+            let only_adds = view.kind == Kind::Atomics && launch.usage(view).only_adds;
+            (usize::from(at), only_adds.then_some(view.window.layout.extents[0]))
+        });
+        for (at, view) in self.views.iter_mut().enumerate() {
+            let lens = uses.clone().filter(|(used, _)| *used == at).map(|(_, len)| len);
+            let Some(len) = lens.reduce(Option::and).flatten() else { continue };
+            // Few sizes, so that few shaders are compiled.
+            let capacity = len.max(FEWEST_BINS).next_power_of_two();
+            if !view.scalar.is_float() && capacity <= (shared_bytes / view.scalar.size()) as usize {
+                view.bins = Some(capacity as u32);
+                shared_bytes -= capacity as u32 * view.scalar.size();
+            }
+        }
+        self.views.iter().filter_map(|view| view.bins).max()
+    }
+
+    pub fn is_small(&self) -> bool {
+        matches!(self.programs[..], [only] if only.analysis().is_small)
+    }
+
+    /// The bytes that one index loads from the views that it reads in step.
+    pub fn streamed_bytes(&self) -> u32 {
+        let streamed = self.views.iter().filter(|view| view.matches_domain && !view.is_written);
+        streamed.map(|view| view.scalars * view.scalar.size()).sum()
+    }
+
+    pub fn has_loops(&self) -> bool {
+        self.programs.iter().any(|program| program.analysis().has_loops)
+    }
+}
+
+/// A factor and a shift that divide any number below 2^31 by `divisor`. GPUs have no divider.
+fn reciprocal(divisor: u64) -> [u64; 2] {
+    let shift = 31 + divisor.next_power_of_two().ilog2();
+    [(1_u64 << shift).div_ceil(divisor.max(1)), shift.into()]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reciprocal_divides_exactly_on_both_sides_of_each_multiple() {
+        let largest = NARROW as u64 - 1;
+        for divisor in (1..2000).chain([65_535, 65_537, (1 << 30) + 1, largest]) {
+            let [factor, shift] = reciprocal(divisor);
+            assert!(u32::try_from(factor).is_ok());
+            let top = largest / divisor * divisor;
+            for number in [0, divisor - 1, divisor, top - 1, top, largest] {
+                assert_eq!((number * factor) >> shift, number / divisor, "{number} / {divisor}");
+            }
+        }
+    }
+}

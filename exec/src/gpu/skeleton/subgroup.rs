@@ -1,0 +1,44 @@
+//! Joins values across the threads of a subgroup, which can read each other's registers.
+
+use std::iter;
+
+use wakeline_kernel::Operator;
+use wakeline_kernel::ir::{self, Value};
+
+/// Every thread of the subgroup must make each call.
+#[derive(Clone, Copy)]
+pub(super) struct Subgroup {
+    pub operator: Operator,
+    /// A power of two.
+    pub lanes: u32,
+    pub lane: Value,
+}
+
+impl Subgroup {
+    pub fn new(operator: Operator, lanes: u32) -> Self {
+        Self { operator, lanes, lane: ir::local_id(0) % lanes }
+    }
+
+    /// The join of the values of this lane and all lower ones.
+    pub fn scan(&self, value: Vec<Value>) -> Vec<Value> {
+        let distances = (0..self.lanes.ilog2()).map(|step| 1 << step);
+        distances.fold(value, |value, it| self.operator.join(&self.below(&value, it), &value))
+    }
+
+    /// The value of a lower lane, or the identity if there is none.
+    pub fn below(&self, value: &[Value], distance: u32) -> Vec<Value> {
+        let lane = (self.lane + (self.lanes - distance)) % self.lanes;
+        let theirs: Vec<_> = value.iter().map(|&scalar| ir::shuffle(scalar, lane)).collect();
+        self.or_identity(self.lane.ge(distance), &theirs)
+    }
+
+    pub fn last(&self, value: &[Value]) -> Vec<Value> {
+        value.iter().map(|&scalar| ir::shuffle(scalar, Value::u32(self.lanes - 1))).collect()
+    }
+
+    pub fn or_identity(&self, is_there: Value, value: &[Value]) -> Vec<Value> {
+        iter::zip(value, self.operator.identity())
+            .map(|(&it, none)| is_there.select(it, none))
+            .collect()
+    }
+}

@@ -1,0 +1,121 @@
+//! Copies between a view and ordinary host memory, through memory that both sides reach.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::{iter, panic, thread};
+
+use ash::vk::BufferCopy;
+use wakeline_core::Result;
+
+use super::Gpu;
+use super::vulkan::{Memory, Stream};
+use crate::common::validity::Role;
+use crate::common::{HostWindow, Window};
+
+/// One thread cannot fill the bus, and while one waits for the device the others copy.
+const MOST_THREADS: usize = 6;
+
+/// The bytes of each staging block that a copy of the view needs: one chunk for each thread.
+pub(super) fn staging_sizes(view: &Window<Gpu>) -> impl Iterator<Item = u64> {
+    let (len, chunk) = (view.layout.len(), view.chunk_len());
+    let bytes = chunk.min(len) * view.buffer.element_bytes;
+    iter::repeat_n(bytes as u64, len.div_ceil(chunk).min(MOST_THREADS))
+}
+
+/// # Safety
+/// The windows have one shape, and nothing writes `from` meanwhile. `blocks` are new, and have the
+/// `staging_sizes` of `to`.
+pub(super) unsafe fn upload(
+    stream: &Stream,
+    to: &Window<Gpu>,
+    from: &HostWindow,
+    blocks: &[Arc<Memory>],
+) -> Result<()> {
+    let is_one_chunk = to.layout.len() <= to.chunk_len();
+    in_chunks(to, blocks, |positions, staging| {
+        // SAFETY: nothing writes `from`, and the positions are within it. The block has room for a
+        // chunk, is this thread's own, and the device has finished with its last contents.
+        unsafe { from.pack(positions.clone(), mapped(staging)) };
+        let is_first = positions.start == 0;
+        let regions = regions(to, positions, |view, staged, size| (view, staged, size));
+        stream.enqueue(0, |recording| {
+            recording.copy(&to.buffer.memory, staging, &regions);
+            if is_first {
+                let ledger = &mut recording.ledger;
+                ledger.add_launch(&to.buffer.label, iter::once(to.effect(Role::Overwrite)));
+                ledger.end_job();
+            }
+            Ok(())
+        })?;
+        // Only a block that is filled again must be waited for.
+        if is_one_chunk { Ok(()) } else { stream.drain() }
+    })
+}
+
+/// # Safety
+/// The windows have one shape, and nothing else uses `to` meanwhile. `blocks` are new, and have
+/// the `staging_sizes` of `from`.
+pub(super) unsafe fn download(
+    stream: &Stream,
+    to: &HostWindow,
+    from: &Window<Gpu>,
+    blocks: &[Arc<Memory>],
+) -> Result<()> {
+    in_chunks(from, blocks, |positions, staging| {
+        let regions = regions(from, positions.clone(), |view, staged, size| (staged, view, size));
+        stream.enqueue(0, |recording| {
+            recording.copy(staging, &from.buffer.memory, &regions);
+            Ok(())
+        })?;
+        stream.drain()?;
+        // SAFETY: nothing else uses `to`, and no other thread has these positions. The device has
+        // filled the block with this chunk.
+        unsafe { to.unpack(positions, mapped(staging)) };
+        Ok(())
+    })
+}
+
+fn mapped(staging: &Memory) -> *mut u8 {
+    staging.mapped().expect("staging memory is mapped").as_ptr()
+}
+
+/// Calls `copy` for each chunk of the view, with a staging block that is the calling thread's own.
+fn in_chunks(
+    view: &Window<Gpu>,
+    blocks: &[Arc<Memory>],
+    copy: impl Fn(Range<usize>, &Arc<Memory>) -> Result<()> + Sync,
+) -> Result<()> {
+    let (len, chunk, threads) = (view.layout.len(), view.chunk_len(), blocks.len());
+    let take_part = |thread: usize| {
+        let mut starts = (thread * chunk..len).step_by(threads * chunk);
+        starts.try_for_each(|start| copy(start..len.min(start + chunk), &blocks[thread]))
+    };
+    if threads <= 1 {
+        return (0..threads).try_for_each(take_part);
+    }
+    thread::scope(|scope| {
+        let take_part = &take_part;
+        let others: Vec<_> = (1..threads).map(|it| scope.spawn(move || take_part(it))).collect();
+        let own = take_part(0);
+        let others =
+            others.into_iter().map(|it| it.join().unwrap_or_else(|p| panic::resume_unwind(p)));
+        others.fold(own, Result::and)
+    })
+}
+
+/// `orient` turns an offset in the view, one in the staging block and a size into the offsets of
+/// the destination and the source, and the size.
+fn regions(
+    view: &Window<Gpu>,
+    positions: Range<usize>,
+    orient: fn(u64, u64, u64) -> (u64, u64, u64),
+) -> Vec<BufferCopy> {
+    let bytes = |elements: usize| (elements * view.buffer.element_bytes) as u64;
+    let first = positions.start;
+    let regions = view.layout.runs(positions).map(|run| {
+        let (dst_offset, src_offset, size) =
+            orient(bytes(run.offset), bytes(run.position - first), bytes(run.len));
+        BufferCopy { src_offset, dst_offset, size }
+    });
+    regions.collect()
+}

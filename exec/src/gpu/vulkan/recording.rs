@@ -1,0 +1,299 @@
+//! Commands, with all that they need until they have run.
+
+use std::collections::HashMap;
+use std::iter;
+use std::sync::Arc;
+
+use ash::vk;
+use smallvec::SmallVec;
+use wakeline_core::Result;
+
+use super::arena::Arena;
+use super::commands::{Commands, Level};
+use super::hazards::{Hazards, Stages};
+use super::ledger::Ledger;
+use super::workload::{NANOS_PER_BYTE, Workload};
+use super::{Access, Compiled, Device, Heap, Memory, Replayable, Slot, Stamp, driver_failure};
+
+/// Pushed before a shader's own words: its fault word's address, and its first workgroup.
+pub const HEADER_WORDS: usize = 2;
+pub(super) const MOST_STAMPS: usize = 512;
+
+/// The validation layer compares each region of a command with every other.
+const REGIONS_PER_COPY: usize = 64;
+const MOST_ZEROED_BYTES: u64 = 1 << 30;
+
+pub struct Recording {
+    pub(super) device: &'static Device,
+    pub(super) commands: Commands,
+    pub(super) workload: Workload,
+    hazards: Hazards,
+    /// The last command's.
+    stage: Option<Stages>,
+    /// Raw commands keep nothing alive. By address, each with its strongest use.
+    held: HashMap<u64, (Arc<Memory>, Access), foldhash::fast::FixedState>,
+    mailbox: Arena,
+    arguments: Arena,
+    scratch: Option<Arc<Memory>>,
+    /// Cleared before the mailbox is reset.
+    pub ledger: Ledger,
+    queries: vk::QueryPool,
+    pub(super) stamps: Vec<Arc<Stamp>>,
+    #[cfg(test)]
+    pub barriers: usize,
+}
+
+impl Recording {
+    pub fn new(device: &'static Device, level: Level, budget: f32) -> Result<Self> {
+        Ok(Self {
+            device,
+            commands: Commands::new(device, level, budget)?,
+            workload: Workload::default(),
+            hazards: Hazards::default(),
+            stage: None,
+            held: HashMap::default(),
+            mailbox: Arena::new(Heap::Host),
+            arguments: Arena::new(Heap::Arguments),
+            scratch: None,
+            ledger: Ledger::default(),
+            queries: vk::QueryPool::null(),
+            stamps: Vec::new(),
+            #[cfg(test)]
+            barriers: 0,
+        })
+    }
+
+    /// Declares what the next dispatch touches, with a barrier if earlier commands conflict with it.
+    pub fn access<'a>(&mut self, blocks: impl IntoIterator<Item = (&'a Arc<Memory>, Access)>) {
+        self.access_in(Stages::COMPUTE, blocks);
+    }
+
+    /// A barrier names only the stage that needs it, so every change of stage takes a full one.
+    fn access_in<'a>(
+        &mut self,
+        stage: Stages,
+        blocks: impl IntoIterator<Item = (&'a Arc<Memory>, Access)>,
+    ) {
+        if self.stage.replace(stage).is_some_and(|earlier| earlier != stage) {
+            self.barrier(Stages::DEVICE, Stages::DEVICE);
+            self.hazards.clear();
+        }
+        let mut command = SmallVec::<[(u64, Access); 8]>::new();
+        blocks.into_iter().for_each(|(block, access)| {
+            let held =
+                self.held.entry(block.address()).or_insert_with(|| (Arc::clone(block), access));
+            held.1 = held.1.max(access);
+            command.push((block.address(), access));
+        });
+        if self.hazards.admit(command.iter().copied()) {
+            self.barrier(stage, stage);
+        }
+    }
+
+    fn barrier(&mut self, earlier: Stages, later: Stages) {
+        let barrier = vk::MemoryBarrier::default()
+            .src_access_mask(earlier.writes)
+            .dst_access_mask(later.writes | later.reads);
+        let (raw, none) = (&self.device.raw, vk::DependencyFlags::empty());
+        // SAFETY: the buffer is being recorded, and `&mut self` excludes other threads.
+        unsafe {
+            raw.cmd_pipeline_barrier(
+                self.commands.current(),
+                earlier.flags,
+                later.flags,
+                none,
+                &[barrier],
+                &[],
+                &[],
+            );
+        }
+        #[cfg(test)]
+        {
+            self.barriers += 1;
+        }
+    }
+
+    /// Device memory for partial results, shared by all commands of this recording.
+    pub fn scratch(&mut self, bytes: u64) -> Result<Arc<Memory>> {
+        if let Some(scratch) = self.scratch.as_ref().filter(|block| block.bytes() >= bytes) {
+            return Ok(Arc::clone(scratch));
+        }
+        let larger = Memory::new(self.device, Heap::Device, bytes.next_power_of_two())?;
+        Ok(Arc::clone(self.scratch.insert(larger)))
+    }
+
+    /// Zeroed words for a shader to write and the host to read.
+    pub fn mailbox(&mut self, words: usize) -> Result<Slot> {
+        self.mailbox.take(self.device, iter::repeat_n(0, words))
+    }
+
+    /// Puts words where shaders can read them, and gives their address.
+    pub fn spill(&mut self, words: &[u64]) -> Result<u64> {
+        Ok(self.arguments.take(self.device, words.iter().copied())?.address)
+    }
+
+    /// Runs `groups` workgroups over so many indices, in as many dispatches as `most_groups` and
+    /// the time that a submission may take call for.
+    ///
+    /// # Safety
+    /// The shader reads `words` as they are meant, and touches only what `access` has declared.
+    /// If it can fault, `fault_word` is from this recording's `mailbox`.
+    pub unsafe fn dispatch(
+        &mut self,
+        shader: &'static Compiled,
+        fault_word: Option<Slot>,
+        words: &[u64],
+        (groups, indices): (u64, u64),
+        most_groups: u32,
+    ) {
+        let mut pushed = SmallVec::<[u64; 32]>::from_slice(&[0; HEADER_WORDS]);
+        pushed.extend_from_slice(words);
+        if let Some(word) = fault_word {
+            pushed[0] = word.address;
+            // SAFETY: `release` clears the ledger before `reuse` resets the mailbox.
+            unsafe { self.ledger.watch(word, shader) };
+        }
+        let (slices, nanos) = shader.pace.slices(indices, self.commands.budget);
+        self.workload.add(&shader.pace, indices);
+        let step = groups.div_ceil(slices).clamp(1, most_groups.into());
+        let nanos = nanos * (step * slices) as f32 / groups as f32;
+        let (raw, layout, mut first) = (&self.device.raw, self.device.layout, 0);
+        while first < groups {
+            self.commands.reserve(nanos);
+            let buffer = self.commands.current();
+            pushed[1] = first;
+            // SAFETY: the buffer is being recorded, and the pipeline was made for this layout. The
+            // shader gets the words that it expects, so it touches only blocks that `held` keeps.
+            unsafe {
+                if std::mem::replace(&mut self.commands.bound, shader.pipeline) != shader.pipeline {
+                    raw.cmd_bind_pipeline(buffer, vk::PipelineBindPoint::COMPUTE, shader.pipeline);
+                }
+                let (stage, bytes) = (vk::ShaderStageFlags::COMPUTE, bytemuck::cast_slice(&pushed));
+                raw.cmd_push_constants(buffer, layout, stage, 0, bytes);
+                raw.cmd_dispatch(buffer, (groups - first).min(step) as u32, 1, 1);
+            }
+            first += step;
+        }
+    }
+
+    pub fn zero(&mut self, block: &Arc<Memory>) {
+        self.access_in(Stages::TRANSFER, [(block, Access::Write)]);
+        for offset in (0..block.bytes()).step_by(MOST_ZEROED_BYTES as usize) {
+            let bytes = (block.bytes() - offset).min(MOST_ZEROED_BYTES);
+            self.commands.reserve(bytes as f32 * NANOS_PER_BYTE);
+            let (buffer, (target, start)) = (self.commands.current(), block.place());
+            // SAFETY: the buffer is being recorded and holds the block, which is whole words long.
+            unsafe { self.device.raw.cmd_fill_buffer(buffer, target, start + offset, bytes, 0) };
+        }
+    }
+
+    pub fn copy(&mut self, to: &Arc<Memory>, from: &Arc<Memory>, regions: &[vk::BufferCopy]) {
+        assert!(regions.iter().all(|region| region.dst_offset + region.size <= to.bytes()
+            && region.src_offset + region.size <= from.bytes()));
+        self.access_in(Stages::TRANSFER, [(to, Access::Write), (from, Access::Read)]);
+        let ((target, to), (source, from)) = (to.place(), from.place());
+        for regions in regions.chunks(REGIONS_PER_COPY) {
+            let regions = regions
+                .iter()
+                .map(|it| it.dst_offset(to + it.dst_offset).src_offset(from + it.src_offset));
+            let regions: SmallVec<[_; 4]> = regions.collect();
+            // SAFETY: the buffer is being recorded and holds both blocks; the assert bounds the regions.
+            unsafe {
+                self.device.raw.cmd_copy_buffer(self.commands.current(), source, target, &regions)
+            };
+        }
+    }
+
+    /// Runs a recording that has been ended. This ends the present job.
+    pub fn replay(&mut self, replay: &Arc<Replayable>) {
+        self.access(replay.held.values().map(|(block, access)| (block, *access)));
+        self.ledger.end_run(replay.clone());
+        self.workload.include(&replay.workload);
+        let parts = replay.commands.parts();
+        for &(part, nanos) in parts {
+            self.commands.reserve(if parts.len() == 1 { replay.workload.nanos() } else { nanos });
+            // SAFETY: the ledger holds the replay, whose buffers are ended and allow simultaneous use.
+            unsafe { self.device.raw.cmd_execute_commands(self.commands.current(), &[part]) };
+        }
+        self.commands.bound = vk::Pipeline::null();
+    }
+
+    /// Stamps the moment when all earlier commands have finished.
+    pub(super) fn stamp(&mut self, stamp: Arc<Stamp>) -> Result<()> {
+        assert!(self.stamps.len() < MOST_STAMPS);
+        let raw = &self.device.raw;
+        // SAFETY: the assert bounds the query, which was reset here or by `reuse`.
+        unsafe {
+            if self.queries == vk::QueryPool::null() {
+                let info = vk::QueryPoolCreateInfo::default()
+                    .query_type(vk::QueryType::TIMESTAMP)
+                    .query_count(MOST_STAMPS as u32);
+                self.queries = (raw.create_query_pool(&info, None))
+                    .map_err(driver_failure("to create time stamps"))?;
+                raw.reset_query_pool(self.queries, 0, MOST_STAMPS as u32);
+            }
+            let (end, query) = (vk::PipelineStageFlags::BOTTOM_OF_PIPE, self.stamps.len() as u32);
+            raw.cmd_write_timestamp(self.commands.current(), end, self.queries, query);
+        }
+        self.stamps.push(stamp);
+        Ok(())
+    }
+
+    /// Ends the recording. A batch ends with a barrier, so that neither the next one nor the host
+    /// needs to know what it did.
+    pub fn end(&mut self) -> Result<()> {
+        if self.commands.level == Level::Batch {
+            self.barrier(Stages::DEVICE, Stages::DEVICE_AND_HOST);
+        }
+        self.commands.end()
+    }
+
+    /// Hands out a finished batch's stamps.
+    pub(super) fn read_stamps(&mut self) -> Result<()> {
+        if !self.stamps.is_empty() {
+            let mut ticks = vec![0_u64; self.stamps.len()];
+            let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+            // SAFETY: the finished batch wrote that many queries.
+            unsafe { self.device.raw.get_query_pool_results(self.queries, 0, &mut ticks, flags) }
+                .map_err(driver_failure("to read time stamps"))?;
+            self.device.clock.hand_out(&self.stamps, &ticks)?;
+        }
+        Ok(())
+    }
+
+    /// Lets go of what the commands used. They cannot run again.
+    pub(super) fn release(&mut self) {
+        self.held.clear();
+        self.ledger.clear();
+    }
+
+    /// Makes a released recording empty again.
+    pub(super) fn reuse(&mut self) -> Result<()> {
+        // SAFETY: a batch is released only when it has finished, and a replay when no batch holds
+        // it, so the device is done with the buffers and the queries.
+        unsafe {
+            self.commands.reset()?;
+            if !self.stamps.is_empty() {
+                self.device.raw.reset_query_pool(self.queries, 0, self.stamps.len() as u32);
+            }
+        }
+        #[cfg(test)]
+        {
+            self.barriers = 0;
+        }
+        self.stage = None;
+        self.workload.clear();
+        self.hazards.clear();
+        self.stamps.clear();
+        self.mailbox.reset();
+        self.arguments.reset();
+        Ok(())
+    }
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        // SAFETY: a stream keeps each submitted recording until the device has finished with it.
+        unsafe { self.device.raw.destroy_query_pool(self.queries, None) };
+    }
+}

@@ -1,0 +1,60 @@
+//! Hands SPIR-V to the driver.
+
+use std::sync::Arc;
+
+use ash::vk;
+use wakeline_core::{Error, ErrorKind, Result};
+use wakeline_kernel::ir::Shader;
+
+use super::workload::Pace;
+use super::{Device, Memory, driver_failure};
+
+/// A compute pipeline. Never destroyed, so recordings need not hold it.
+pub struct Compiled {
+    pub(super) pipeline: vk::Pipeline,
+    /// What went wrong, for each fault code from 1.
+    pub(super) faults: Vec<String>,
+    pub(super) pace: Pace,
+    /// The code holds their address.
+    _tables: Option<Arc<Memory>>,
+}
+
+impl Compiled {
+    pub fn can_fault(&self) -> bool {
+        !self.faults.is_empty()
+    }
+
+    /// # Safety
+    /// `spirv` is valid for the device, and takes nothing but push constants.
+    pub unsafe fn new(
+        device: &Device,
+        spirv: &[u32],
+        shader: Shader,
+        tables: Option<Arc<Memory>>,
+    ) -> Result<Self> {
+        let raw = &device.raw;
+        // SAFETY: valid SPIR-V with only push constants fits the device's one layout, and a pipeline
+        // outlives the module that it was made from.
+        let pipelines = unsafe {
+            let module = raw
+                .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(spirv), None)
+                .map_err(driver_failure("to load a shader"))?;
+            let stage = vk::PipelineShaderStageCreateInfo::default()
+                .stage(vk::ShaderStageFlags::COMPUTE)
+                .module(module)
+                .name(c"main");
+            let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(device.layout);
+            let made = raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            raw.destroy_shader_module(module, None);
+            made
+        };
+        let pipelines = pipelines.map_err(|(_, code)| {
+            Error::new(
+                ErrorKind::Unsupported,
+                format_args!("the driver cannot compile it ({code:?})"),
+            )
+        })?;
+        let pace = Pace::guess(&shader);
+        Ok(Self { pipeline: pipelines[0], faults: shader.fault_sites, pace, _tables: tables })
+    }
+}

@@ -1,0 +1,102 @@
+//! `.await` for a pipeline, on any executor.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, Waker};
+use std::thread;
+
+use wakeline_core::events::{HOST, Record, Wait};
+use wakeline_core::internal::{LaunchScope, event_id_for, lock};
+use wakeline_core::{Error, ErrorKind, Result, emit};
+
+use super::body::{AFTER_DISPATCH, Pipeline};
+use super::place::Scheduler;
+
+type Work<V> = Box<dyn FnOnce(&AtomicBool) -> Result<Option<V>> + Send>;
+
+/// A pipeline that is being awaited. From its first poll it runs on a thread of its own, in the
+/// scope of that poll, since launches on the CPU and stages on the host block. Dropping it stops
+/// the pipeline before its next stage.
+#[must_use = "a future does nothing until it is polled"]
+pub struct Running<V> {
+    work: Option<Work<V>>,
+    shared: Arc<Shared<V>>,
+}
+
+struct Shared<V> {
+    stop: AtomicBool,
+    outcome: Mutex<Option<Outcome<V>>>,
+    waker: Mutex<Waker>,
+}
+
+type Outcome<V> = thread::Result<(Result<Option<V>>, Handover)>;
+
+/// Shows in the trace that one thread goes on where another left off. Without it, the pipeline's
+/// work would pass for concurrent with the task's own events.
+struct Handover(u64);
+
+impl Handover {
+    fn leave() -> Self {
+        let event_id = event_id_for::<Record, Wait>();
+        emit(Record { dev_id: HOST, event_id });
+        Self(event_id)
+    }
+
+    fn take(self) {
+        emit(Wait { dev_id: HOST, event_id: self.0 });
+    }
+}
+
+impl<S: Scheduler, V: Send + 'static> IntoFuture for Pipeline<'static, S, V> {
+    type Output = Result<Option<V>>;
+    type IntoFuture = Running<V>;
+
+    fn into_future(mut self) -> Running<V> {
+        self.body.last_fence = AFTER_DISPATCH;
+        let (stop, waker) = (AtomicBool::new(false), Mutex::new(Waker::noop().clone()));
+        Running {
+            work: Some(Box::new(|stop| self.prepare(false)?.complete(stop))),
+            shared: Arc::new(Shared { stop, outcome: Mutex::new(None), waker }),
+        }
+    }
+}
+
+impl<V: Send + 'static> Future for Running<V> {
+    type Output = Result<Option<V>>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        lock(&self.shared.waker).clone_from(context.waker());
+        if let Some(work) = self.work.take() {
+            let (shared, scope, start) =
+                (Arc::clone(&self.shared), LaunchScope::current(), Handover::leave());
+            let started =
+                thread::Builder::new().name("wakeline-pipeline".into()).spawn(move || {
+                    let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+                        scope.enter(|| {
+                            start.take();
+                            (work(&shared.stop), Handover::leave())
+                        })
+                    }));
+                    *lock(&shared.outcome) = Some(outcome);
+                    let waker = lock(&shared.waker).clone();
+                    waker.wake();
+                });
+            if let Err(cause) = started {
+                let message = format!("cannot start a thread for the pipeline: {cause}");
+                return Poll::Ready(Err(Error::new(ErrorKind::OutOfMemory, message)));
+            }
+        }
+        let Some(outcome) = lock(&self.shared.outcome).take() else { return Poll::Pending };
+        let (outcome, end) = outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
+        end.take();
+        Poll::Ready(outcome)
+    }
+}
+
+impl<V> Drop for Running<V> {
+    fn drop(&mut self) {
+        self.shared.stop.store(true, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,146 @@
+//! The stages that launch work on a space.
+
+use std::ops::Range;
+
+use wakeline_core::Result;
+use wakeline_core::internal::lock;
+use wakeline_kernel::{Data, Element, Reducer};
+
+use super::body::Pipeline;
+use super::node::{Mailbox, Node};
+use super::place::{Launches, OnSpace, Place};
+use super::stage::Stage;
+use crate::common::{self, ExecutionSpace, Indices, Kernel, Launch, Scan, Target, Typed, View};
+
+/// Each is the [`ExecutionSpace`] method of that name, put off until the pipeline runs. All but
+/// `parallel_reduce` keep the value so far.
+impl<'a, S, V> Pipeline<'a, S, V> {
+    /// Runs `kernel` once for each index. An empty label names the stage after its kernel.
+    pub fn parallel_for<E: ExecutionSpace, I: Indices>(
+        self,
+        label: impl AsRef<str>,
+        indices: I,
+        kernel: impl Kernel<E, I::Index> + 'a,
+    ) -> Pipeline<'a, S::Then, V>
+    where
+        S: Launches<E>,
+    {
+        self.launch(Typed::each(label.as_ref(), indices.ranges(), kernel).map(Typed::boxed), None)
+    }
+
+    /// Runs `kernel` on one thread, with index 0.
+    pub fn single<E: ExecutionSpace>(
+        self,
+        label: impl AsRef<str>,
+        kernel: impl Kernel<E> + 'a,
+    ) -> Pipeline<'a, S::Then, V>
+    where
+        S: Launches<E>,
+    {
+        self.parallel_for(label, 0..1, kernel)
+    }
+
+    /// Makes the reduction's result the pipeline's value. It adds no fence of its own.
+    pub fn parallel_reduce<E: ExecutionSpace, I: Indices, T: Data, R: Reducer<T>>(
+        self,
+        label: impl AsRef<str>,
+        indices: I,
+        _reducer: R,
+        kernel: impl Kernel<E, I::Index, T> + 'a,
+    ) -> Pipeline<'a, S::Then, T>
+    where
+        S: Launches<E>,
+    {
+        let launch = Typed::reduce::<_, T, R>(label.as_ref(), indices.ranges(), kernel);
+        let mailbox = Mailbox::<E>::default();
+        let Pipeline { body, place, .. } =
+            self.launch(launch.map(Typed::boxed), Some(mailbox.clone()));
+        let value = move || {
+            let (exec, answer) = lock(&mailbox).take().expect("its stage has run");
+            Ok(common::decode(&exec.words(answer)?))
+        };
+        Pipeline { body, value: Box::new(value), place }
+    }
+
+    /// Leaves a reduction's result in a view of one element.
+    pub fn parallel_reduce_into<E: ExecutionSpace, I: Indices, T: Data, R: Reducer<T>>(
+        self,
+        label: impl AsRef<str>,
+        indices: I,
+        _reducer: R,
+        target: impl Target<T, E>,
+        kernel: impl Kernel<E, I::Index, T> + 'a,
+    ) -> Pipeline<'a, S::Then, V>
+    where
+        S: Launches<E>,
+    {
+        let launch = Typed::reduce::<_, T, R>(label.as_ref(), indices.ranges(), kernel);
+        self.launch(launch.map(|launch| launch.into_views(target).boxed()), None)
+    }
+
+    /// Writes the running join of what `kernel` returns.
+    pub fn parallel_scan<E: ExecutionSpace, T: Element, R: Reducer<T>>(
+        self,
+        label: impl AsRef<str>,
+        range: Range<usize>,
+        _reducer: R,
+        output: Scan<'_, T, E>,
+        kernel: impl Kernel<E, usize, T> + 'a,
+    ) -> Pipeline<'a, S::Then, V>
+    where
+        S: Launches<E>,
+    {
+        self.launch(
+            Typed::scan::<T, R>(label.as_ref(), range, output, kernel).map(Typed::boxed),
+            None,
+        )
+    }
+
+    /// Copies between two views of this space. In a graph, the node's name is `"deep_copy"`.
+    pub fn deep_copy<E: ExecutionSpace, T: Element, const R: usize>(
+        self,
+        destination: &View<T, E, R>,
+        source: &View<T, E, R>,
+    ) -> Pipeline<'a, S::Then, V>
+    where
+        S: Launches<E>,
+    {
+        self.launch(common::copying(destination, source), None)
+    }
+
+    /// Sets every element. In a graph, the node's name is `"fill"` and its parameter is `value`.
+    pub fn fill<E: ExecutionSpace, T: Element, const R: usize>(
+        self,
+        view: &View<T, E, R>,
+        value: T,
+    ) -> Pipeline<'a, S::Then, V>
+    where
+        S: Launches<E>,
+    {
+        self.launch(common::filling(view, value), None)
+    }
+
+    fn launch<E: ExecutionSpace>(
+        self,
+        launch: Result<Box<Launch<'a, E>>>,
+        mailbox: Option<Mailbox<E>>,
+    ) -> Pipeline<'a, S::Then, V>
+    where
+        S: Launches<E>,
+    {
+        let (mut body, place) = (self.body, self.place.after_launch());
+        let node = launch.map(|launch| Box::new(Node { launch, mailbox }));
+        body.push(node.map(|node| Stage::Launch(node, place.placement())));
+        Pipeline { body, value: self.value, place }
+    }
+}
+
+impl<'a, S: OnSpace, V> Pipeline<'a, S, V> {
+    /// Runs `kernel` on one thread, with the label `"then"`.
+    pub fn then<E: ExecutionSpace>(self, kernel: impl Kernel<E> + 'a) -> Pipeline<'a, S::Then, V>
+    where
+        S: Launches<E>,
+    {
+        self.single("then", kernel)
+    }
+}

@@ -1,0 +1,244 @@
+//! Float operations that are exact or correctly rounded. Signs and classes are read from the bits,
+//! which no driver's algebra can rewrite.
+
+use super::bits::unsigned;
+use super::integer;
+use crate::ir::{self, Operand, Type, Unary, Value, Variable};
+
+/// The bits after a float's leading one.
+pub fn fraction_bits(ty: Type) -> u32 {
+    if ty == Type::F32 { f32::MANTISSA_DIGITS - 1 } else { f64::MANTISSA_DIGITS - 1 }
+}
+
+/// What is added to an exponent to store it. Also the greatest exponent.
+pub fn bias(ty: Type) -> i32 {
+    if ty == Type::F32 { f32::MAX_EXP - 1 } else { f64::MAX_EXP - 1 }
+}
+
+fn sign_bit(ty: Type) -> u64 {
+    1 << (ty.bits() - 1)
+}
+
+fn infinity_bits(ty: Type) -> Value {
+    unsigned(f64::INFINITY.typed(ty))
+}
+
+/// The bits of `|x|`, which order as the numbers do.
+pub fn magnitude(x: Value) -> Value {
+    unsigned(x) & !sign_bit(x.ty())
+}
+
+pub fn abs(x: Value) -> Value {
+    magnitude(x).bitcast(x.ty())
+}
+
+pub fn copysign(x: Value, sign: Value) -> Value {
+    (magnitude(x) | unsigned(sign) & sign_bit(x.ty())).bitcast(x.ty())
+}
+
+/// `size`, which is not negative, with the sign of `a * b`.
+pub fn with_sign_of_product(size: Value, a: Value, b: Value) -> Value {
+    (unsigned(size) | (unsigned(a) ^ unsigned(b)) & sign_bit(a.ty())).bitcast(a.ty())
+}
+
+pub fn is_sign_negative(x: Value) -> Value {
+    unsigned(x).ge(sign_bit(x.ty()))
+}
+
+/// False for an integer.
+pub fn is_nan(x: Value) -> Value {
+    if x.ty().is_float() { magnitude(x).gt(infinity_bits(x.ty())) } else { Value::bool(false) }
+}
+
+pub fn is_infinite(x: Value) -> Value {
+    magnitude(x).equals(infinity_bits(x.ty()))
+}
+
+pub fn is_finite(x: Value) -> Value {
+    magnitude(x).lt(infinity_bits(x.ty()))
+}
+
+pub fn is_zero(x: Value) -> Value {
+    magnitude(x).equals(0)
+}
+
+pub fn is_normal(x: Value) -> Value {
+    is_finite(x) & (magnitude(x) >> fraction_bits(x.ty())).differs(0)
+}
+
+/// Finite and not zero.
+pub fn is_ordinary(x: Value) -> Value {
+    is_finite(x) & !is_zero(x)
+}
+
+/// The size of `Floor(x)` with the sign of `sign`. Every rounding is built from this: without
+/// AVX-512 lavapipe's other roundings give wrong `f64`s, and without SSE4.1 its `Floor` loses the
+/// sign of zero.
+fn floor_with_sign(x: Value, sign: Value) -> Value {
+    copysign(x.unary(Unary::Floor), sign)
+}
+
+pub fn floor(x: Value) -> Value {
+    floor_with_sign(x, x)
+}
+
+pub fn ceil(x: Value) -> Value {
+    floor_with_sign(-x, x)
+}
+
+pub fn trunc(x: Value) -> Value {
+    floor_with_sign(abs(x), x)
+}
+
+/// Rounds away from zero where `goes_up` holds for the whole part and the fraction of `|x|`.
+fn round_by(x: Value, goes_up: impl FnOnce(Value, Value) -> Value) -> Value {
+    let whole = abs(x).unary(Unary::Floor);
+    copysign(goes_up(whole, abs(x) - whole).select(whole + 1, whole), x)
+}
+
+pub fn round(x: Value) -> Value {
+    round_by(x, |_, fraction| fraction.ge(0.5))
+}
+
+pub fn round_ties_even(x: Value) -> Value {
+    round_by(x, |whole, fraction| fraction.gt(0.5) | fraction.equals(0.5) & !is_whole(whole * 0.5))
+}
+
+/// A cheaper rounding for range reductions, where `x` is small and either neighbour will do near a
+/// tie.
+pub(super) fn round_roughly(x: Value) -> Value {
+    (x + 0.5).unary(Unary::Floor)
+}
+
+/// True for the infinities too.
+pub(super) fn is_whole(x: Value) -> Value {
+    x.unary(Unary::Floor).equals(x)
+}
+
+pub fn divide(a: Value, b: Value) -> Value {
+    if let Some(bits) = b.known_bits() {
+        let (ty, fraction) = (b.ty(), fraction_bits(b.ty()));
+        let exponent = (bits >> fraction) as i32 - bias(ty);
+        // A power of two has an exact inverse.
+        if bits.trailing_zeros() >= fraction && exponent.abs() < bias(ty) {
+            return a * power_of_two(ty, (-exponent).typed(Type::I32));
+        }
+    }
+    a / b
+}
+
+pub fn sqrt(x: Value) -> Value {
+    x.unary(Unary::Sqrt)
+}
+
+/// A finite `|x|` as a `U64` times two to an `I32`.
+pub(super) fn integer_parts(x: Value) -> (Value, Value) {
+    let (fraction, bits) = (fraction_bits(x.ty()), magnitude(x).convert(Type::U64));
+    let stored = (bits >> fraction).max(1);
+    let exponent = stored.convert(Type::I32) - (bias(x.ty()) + fraction as i32);
+    (bits - ((stored - 1) << fraction), exponent)
+}
+
+/// An ordinary `|x|` as a float from 1 up to 2, times two to an `I32`.
+pub(super) fn float_parts(x: Value) -> (Value, Value) {
+    let (ty, fraction, bits) = (x.ty(), fraction_bits(x.ty()), magnitude(x));
+    // The bits of a subnormal are an integer, and converting that brings its leading one into place.
+    let is_subnormal = (bits >> fraction).equals(0);
+    let bits = is_subnormal.select(unsigned(bits.convert(Type::U64).convert(ty)), bits);
+    let offset =
+        is_subnormal.select((2 * bias(ty) - 1 + fraction as i32).typed(Type::I32), bias(ty));
+    let mantissa = bits & ((1_u64 << fraction) - 1) | unsigned(x.like(1));
+    (mantissa.bitcast(ty), (bits >> fraction).convert(Type::I32) - offset)
+}
+
+/// Like `float_parts`, with the mantissa as a `U64` from 2^52 up to 2^53.
+pub fn normalized_parts(x: Value) -> (Value, Value) {
+    let ((mantissa, exponent), fraction) = (float_parts(x), fraction_bits(x.ty()));
+    let bits =
+        unsigned(mantissa).convert(Type::U64) & ((1_u64 << fraction) - 1) | 1_u64 << fraction;
+    (bits << (52 - fraction), exponent)
+}
+
+/// The float nearest to a `U64` below 2^63 times two to the `I32` `unit`. Its highest one is at the
+/// `I32` `top`, at least two places more than a float's fraction has. Its lowest bit is set if it
+/// stands for more than it holds.
+pub fn rounded(ty: Type, digits: Value, top: Value, unit: Value) -> Value {
+    let exponent = (unit + top).max(1 - bias(ty));
+    let shift = (exponent - (fraction_bits(ty) + 2) - unit).min(63);
+    let kept = digits >> shift;
+    assembled(ty, kept | (kept << shift).differs(digits).convert(Type::U64), exponent)
+}
+
+/// The float with this `I32` exponent, from a `U64` of its mantissa and two more bits to round by.
+pub(super) fn assembled(ty: Type, kept: Value, exponent: Value) -> Value {
+    let mantissa = (kept + 1 + (kept >> 2 & 1)) >> 2;
+    let stored = (exponent.min(bias(ty) + 1) + (bias(ty) - 1)).convert(Type::U64);
+    let bits = (stored << fraction_bits(ty)) + mantissa;
+    bits.min(infinity_bits(ty).convert(Type::U64)).convert(ty.unsigned()).bitcast(ty)
+}
+
+/// `x` itself where `f(x) = x + O(x^2)` rounds to it, which keeps the sign of zero, and for NaN.
+pub(super) fn unless_tiny(x: Value, result: Value) -> Value {
+    abs(x).ge(1e-18).select(result, x)
+}
+
+/// Two to an `I32` within the range of normal numbers.
+pub(super) fn power_of_two(ty: Type, exponent: Value) -> Value {
+    ((exponent + bias(ty)).convert(ty.unsigned()) << fraction_bits(ty)).bitcast(ty)
+}
+
+/// `x` times two to an `I32` within twice that range.
+pub(super) fn scale(x: Value, exponent: Value) -> Value {
+    let half = exponent >> 1;
+    x * power_of_two(x.ty(), half) * power_of_two(x.ty(), exponent - half)
+}
+
+/// Rust's `%`, which is exact: long division of the mantissas, several bits a turn.
+pub fn remainder(x: Value, y: Value) -> Value {
+    let is_undefined = !is_finite(x) | is_nan(y) | is_zero(y);
+    let reduced = || {
+        let ((dividend, high), (divisor, low)) = (integer_parts(x), integer_parts(y));
+        let (rest, places) = (Variable::new(dividend), Variable::new(high - low));
+        ir::note_user_loop();
+        ir::repeat(|| {
+            let step = places.get().min(63 - fraction_bits(x.ty()));
+            rest.set((rest.get() << step) % divisor);
+            places.set(places.get() - step);
+            ir::break_if(places.get().equals(0));
+        });
+        copysign(scale(rest.get().convert(x.ty()), low), x)
+    };
+    let unreduced = || is_undefined.select(x.like(f64::NAN), x);
+    ir::choose(is_undefined | magnitude(x).lt(magnitude(y)), unreduced, reduced)
+}
+
+pub fn powi(x: Value, exponent: Value) -> Value {
+    let count = unsigned(exponent.max(-exponent));
+    let power = integer::by_squaring(x, count, |a, b| a * b);
+    ir::choose(exponent.lt(0), || divide(x.like(1), power), || power)
+}
+
+pub fn hypot(x: Value, y: Value) -> Value {
+    let larger = magnitude(x).max(magnitude(y)).bitcast(x.ty());
+    let exponent = float_parts(larger).1;
+    let (a, b) = (scale(x, -exponent), scale(y, -exponent));
+    let length = is_ordinary(larger).select(scale(sqrt(a * a + b * b), exponent), larger);
+    (is_infinite(x) | is_infinite(y)).select(x.like(f64::INFINITY), length)
+}
+
+/// The sum of `coefficient(n) * x^n`, with as many terms as `x`'s type needs.
+pub(super) fn series(x: Value, terms: Terms, coefficient: impl Fn(u32) -> f64) -> Value {
+    let last = if x.ty() == Type::F32 { terms.f32 } else { terms.f64 } - 1;
+    ir::approximately(|| {
+        (0..last).rev().fold(x.like(coefficient(last)), |sum, n| sum * x + coefficient(n))
+    })
+}
+
+pub(super) struct Terms {
+    pub f32: u32,
+    pub f64: u32,
+}
+
+pub(super) fn inverse_factorial(n: u32) -> f64 {
+    1.0 / (1..=n).map(f64::from).product::<f64>()
+}

@@ -1,0 +1,140 @@
+//! Integer arithmetic that faults where Rust's panics, and in the same words.
+
+use super::bits;
+use crate::ir::{self, Binary, Type, Value, Variable};
+
+/// What happens to a result that does not fit.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Overflow {
+    Faults,
+    Wraps,
+}
+
+impl Overflow {
+    pub fn check(self, overflows: impl FnOnce() -> Value, attempt: &str) {
+        if self == Self::Faults {
+            ir::require(!overflows(), &format!("attempt to {attempt} with overflow"));
+        }
+    }
+}
+
+/// A sum, difference or product that wraps.
+///
+/// NVIDIA's driver spots a `U64` sum or difference that is clamped, as in `if a > b { a - b } else
+/// { 0 }`, and then computes it in 32 bits. So it does not get to see one that needs more.
+pub fn wrapping(op: Binary, a: Value, b: Value) -> Value {
+    let plain = a.binary(op, b);
+    let is_safe = match op {
+        _ if a.ty() != Type::U64 || plain.known().is_some() => true,
+        Binary::Add => a.fits_u32() && b.fits_u32() && plain.fits_u32(),
+        Binary::Sub => a.fits_u32() && b.fits_u32(),
+        _ => true,
+    };
+    if is_safe { plain } else { a.binary(op, b.opaque()).opaque() }
+}
+
+pub fn binary(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {
+    let attempt = match op {
+        Binary::And | Binary::Or | Binary::Xor => return a.binary(op, b),
+        Binary::Div | Binary::Rem => return divide(op, a, b, Overflow::Faults),
+        Binary::Add => "add",
+        Binary::Sub => "subtract",
+        Binary::Mul => "multiply",
+        Binary::Shl => "shift left",
+        Binary::Shr => "shift right",
+    };
+    if matches!(op, Binary::Shl | Binary::Shr) {
+        overflow.check(|| bits::unsigned(b).ge(a.ty().bits()), attempt);
+        return a.binary(op, b & (a.ty().bits() - 1));
+    }
+    let wrapped = wrapping(op, a, b);
+    overflow.check(|| overflows(op, a, b, wrapped), attempt);
+    wrapped
+}
+
+/// The wrapped sum, difference or product, and whether it wrapped.
+pub fn overflowing(op: Binary, a: Value, b: Value) -> (Value, Value) {
+    let wrapped = wrapping(op, a, b);
+    (wrapped, overflows(op, a, b, wrapped))
+}
+
+fn overflows(op: Binary, a: Value, b: Value, wrapped: Value) -> Value {
+    match (op, a.ty()) {
+        (Binary::Add, Type::I32 | Type::I64) => ((a ^ wrapped) & (b ^ wrapped)).lt(0),
+        (Binary::Sub, Type::I32 | Type::I64) => ((a ^ b) & (a ^ wrapped)).lt(0),
+        (Binary::Add, _) => wrapped.lt(a),
+        (Binary::Sub, _) => a.lt(b),
+        (_, Type::U64) => bits::mul_high(a, b).differs(0),
+        (_, Type::I64) => {
+            let high = bits::mul_high(bits::unsigned(a), bits::unsigned(b)).bitcast(Type::I64);
+            (high - (a >> 63 & b) - (b >> 63 & a)).differs(wrapped >> 63)
+        }
+        _ => (a.convert(Type::I64) * b.convert(Type::I64)).differs(wrapped.convert(Type::I64)),
+    }
+}
+
+pub fn saturating(op: Binary, a: Value, b: Value) -> Value {
+    let (wrapped, overflows) = overflowing(op, a, b);
+    let downwards = match op {
+        _ if !a.ty().is_signed() => Value::bool(op == Binary::Sub),
+        Binary::Mul => (a ^ b).lt(0),
+        _ => a.lt(0),
+    };
+    let (least, greatest) = a.ty().bounds();
+    overflows.select(downwards.select(a.like(least), greatest), wrapped)
+}
+
+/// A quotient or a remainder. The device never sees a divisor that it has no answer for.
+pub fn divide(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {
+    let (attempt, by_zero) = match op {
+        Binary::Div => ("divide", "attempt to divide by zero"),
+        _ => {
+            ("calculate the remainder", "attempt to calculate the remainder with a divisor of zero")
+        }
+    };
+    let is_zero = b.equals(0);
+    ir::require(!is_zero, by_zero);
+    let overflows = Value::bool(a.ty().is_signed()) & b.equals(-1) & a.equals(a.ty().bounds().0);
+    overflow.check(|| overflows, attempt);
+    a.binary(op, (is_zero | overflows).select(b.like(1), b))
+}
+
+pub fn div_ceil(a: Value, b: Value) -> Value {
+    let quotient = divide(Binary::Div, a, b, Overflow::Faults);
+    quotient + (quotient * b).differs(a).convert(a.ty())
+}
+
+pub fn negate(x: Value, overflow: Overflow) -> Value {
+    overflow.check(|| x.equals(x.ty().bounds().0), "negate");
+    -x
+}
+
+pub fn ilog2(x: Value) -> Value {
+    ir::require(x.gt(0), "argument of integer logarithm must be positive");
+    Value::u32(x.ty().bits() - 1) - bits::leading_zeros(x)
+}
+
+pub fn pow(base: Value, exponent: Value, overflow: Overflow) -> Value {
+    by_squaring(base, exponent, |a, b| binary(Binary::Mul, a, b, overflow))
+}
+
+/// `base` to a `U32` power, with no multiplication that the result does not need.
+pub fn by_squaring(base: Value, exponent: Value, times: impl Fn(Value, Value) -> Value) -> Value {
+    let (result, square) = (Variable::new(base.like(1)), Variable::new(base));
+    let use_lowest_bit = |rest: Value| {
+        ir::if_then((rest & 1).differs(0), || result.set(times(result.get(), square.get())));
+        ir::if_then(rest.gt(1), || square.set(times(square.get(), square.get())));
+    };
+    if let Some(known) = exponent.known_bits() {
+        (0..u64::BITS - known.leading_zeros()).for_each(|bit| use_lowest_bit(exponent >> bit));
+    } else {
+        ir::note_user_loop();
+        let rest = Variable::new(exponent);
+        ir::repeat(|| {
+            ir::break_if(rest.get().equals(0));
+            use_lowest_bit(rest.get());
+            rest.set(rest.get() >> 1);
+        });
+    }
+    result.get()
+}

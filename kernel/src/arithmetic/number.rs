@@ -1,0 +1,68 @@
+//! What integers and floats both have.
+
+use super::float::{self, is_nan};
+use super::integer::{self, Overflow};
+use crate::ir::{self, Binary, Operand, Type, Value};
+
+pub fn binary(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {
+    match op {
+        _ if !a.ty().is_float() => integer::binary(op, a, b, overflow),
+        Binary::Div => float::divide(a, b),
+        Binary::Rem => float::remainder(a, b),
+        _ => a.binary(op, b),
+    }
+}
+
+/// Rust's `as`: from a float it saturates, and NaN gives zero.
+pub fn cast(x: Value, to: Type) -> Value {
+    if !x.ty().is_float() || to.is_float() {
+        return x.convert(to);
+    }
+    let (least, greatest) = to.bounds();
+    // Both bounds are zero or powers of two, so exact as floats.
+    let converted = (x.gt(least) & x.lt(greatest + 1)).select(x, 0).convert(to);
+    let floored =
+        if least == 0 { converted } else { x.le(least).select(least.typed(to), converted) };
+    x.ge(greatest + 1).select(greatest.typed(to), floored)
+}
+
+pub fn min(a: Value, b: Value) -> Value {
+    (b.lt(a) | is_nan(a)).select(b, a)
+}
+
+pub fn max(a: Value, b: Value) -> Value {
+    (b.gt(a) | is_nan(a)).select(b, a)
+}
+
+pub fn clamp(x: Value, min: Value, max: Value) -> Value {
+    let or_nan = if x.ty().is_float() { ", or either was NaN" } else { "" };
+    ir::require(min.le(max), &format!("min > max{or_nan}"));
+    x.lt(min).select(min, x.gt(max).select(max, x))
+}
+
+pub fn abs(x: Value, overflow: Overflow) -> Value {
+    if x.ty().is_float() { float::abs(x) } else { x.lt(0).select(integer::negate(x, overflow), x) }
+}
+
+pub fn signum(x: Value) -> Value {
+    if x.ty().is_float() {
+        is_nan(x).select(x, float::copysign(x.like(1), x))
+    } else {
+        x.gt(0).convert(x.ty()) - x.lt(0).convert(x.ty())
+    }
+}
+
+pub fn div_euclid(a: Value, b: Value) -> Value {
+    let quotient = binary(Binary::Div, a, b, Overflow::Faults);
+    let (quotient, rest) = if a.ty().is_float() {
+        (float::trunc(quotient), float::remainder(a, b))
+    } else {
+        (quotient, a - quotient * b)
+    };
+    rest.lt(0).select(b.gt(0).select(quotient - 1, quotient + 1), quotient)
+}
+
+pub fn rem_euclid(a: Value, b: Value) -> Value {
+    let rest = binary(Binary::Rem, a, b, Overflow::Faults);
+    rest.lt(0).select(rest + abs(b, Overflow::Wraps), rest)
+}

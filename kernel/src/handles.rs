@@ -1,0 +1,288 @@
+//! The views that a kernel takes other than as slices and references.
+//!
+//! Tests run in debug builds, where a call costs more than a small kernel. So what runs for each
+//! element here calls only what is always inlined, unless it needs an atomic operation anyway.
+
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::{ops, ptr};
+
+use bytemuck::cast;
+
+use super::number::{Number, maximum, minimum};
+
+#[cold]
+#[inline(never)]
+#[track_caller]
+fn out_of_range(index: usize, len: usize) -> ! {
+    panic!("index out of bounds: the len is {len} but the index is {index}")
+}
+
+/// `$first.add($count)`, without the call that checks it in a debug build.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! element {
+    ($first:expr, $count:expr) => {
+        if cfg!(debug_assertions) { $first.wrapping_add($count) } else { $first.add($count) }
+    };
+}
+
+/// A read-only view of rank `R`, indexed by `[usize; R]`.
+///
+/// ```
+/// use wakeline::kernel::{Grid, kernel};
+///
+/// #[kernel]
+/// fn transpose([i, j]: [usize; 2], out: &mut f32, matrix: Grid<f32, 2>) {
+///     *out = matrix[[j, i]];
+/// }
+/// ```
+#[derive(Clone, Copy)]
+pub struct Grid<'a, T, const R: usize> {
+    first: *const T,
+    extents: [usize; R],
+    strides: [usize; R],
+    borrow: PhantomData<&'a [T]>,
+}
+
+impl<T, const R: usize> Grid<'_, T, R> {
+    /// Strides count elements, and the last is taken to be 1.
+    ///
+    /// # Safety
+    ///
+    /// Every element within the extents is readable, and not written while the handle lives.
+    #[inline(always)]
+    #[doc(hidden)]
+    pub unsafe fn new(first: *const T, extents: [usize; R], strides: [usize; R]) -> Self {
+        Self { first, extents, strides, borrow: PhantomData }
+    }
+
+    pub(super) fn empty() -> Self {
+        Self { first: ptr::null(), extents: [0; R], strides: [0; R], borrow: PhantomData }
+    }
+
+    /// The length along each axis.
+    #[inline(always)]
+    pub fn extents(&self) -> [usize; R] {
+        self.extents
+    }
+}
+
+impl<T, const R: usize> ops::Index<[usize; R]> for Grid<'_, T, R> {
+    type Output = T;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, index: [usize; R]) -> &T {
+        const { assert!(1 <= R && R <= 3, "a view's rank is 1, 2 or 3") };
+        let mut offset = 0;
+        macro_rules! step_along {
+            ($($axis:literal)*) => {$(
+                if const { $axis < R } {
+                    let (at, extent) = (index[$axis], self.extents[$axis]);
+                    if at >= extent {
+                        out_of_range(at, extent);
+                    }
+                    offset += if const { $axis + 1 == R } { at } else { at * self.strides[$axis] };
+                }
+            )*};
+        }
+        step_along!(0 1 2);
+        // SAFETY: the index was just checked against the extents, which `new` vouches for.
+        unsafe { &*element!(self.first, offset) }
+    }
+}
+
+/// Numbers that many threads may write at once.
+#[derive(Clone, Copy)]
+struct Shared<'a, T> {
+    first: *mut T,
+    len: usize,
+    /// No other thread uses the numbers, so plain accesses will do.
+    exclusive: bool,
+    borrow: PhantomData<&'a [T]>,
+}
+
+/// Evaluates `$action` with `$cell` as the atomic integer that holds the `T` at an index.
+macro_rules! with_cell {
+    ($numbers:expr, $index:expr, |$cell:ident| $action:expr) => {
+        if const { size_of::<T>() == 4 } {
+            with_cell!(AtomicU32, $numbers, $index, |$cell| $action)
+        } else {
+            with_cell!(AtomicU64, $numbers, $index, |$cell| $action)
+        }
+    };
+    ($Cell:ident, $numbers:expr, $index:expr, |$cell:ident| $action:expr) => {{
+        let pointer = $numbers.at($index);
+        // SAFETY: `at` checked the index. The number has the cell's size and is aligned to it, and
+        // any other thread that has these numbers accesses them atomically too.
+        let $cell = unsafe { &*(pointer as *const $Cell) };
+        $action
+    }};
+}
+
+impl<T> Shared<'_, T> {
+    #[inline(always)]
+    #[track_caller]
+    fn at(&self, index: usize) -> *mut T {
+        if index >= self.len {
+            out_of_range(index, self.len);
+        }
+        // SAFETY: the index was just checked against the length.
+        unsafe { element!(self.first, index) }
+    }
+}
+
+/// A view that every thread may add to, or lower or raise, at any index. Integers wrap.
+///
+/// ```
+/// use wakeline::kernel::{Atomic, kernel};
+///
+/// #[kernel]
+/// fn histogram(i: usize, counts: Atomic<u32>, keys: &[u32]) {
+///     counts.add(keys[i] as usize % counts.len(), 1);
+/// }
+/// ```
+#[derive(Clone, Copy)]
+pub struct Atomic<'a, T> {
+    numbers: Shared<'a, T>,
+}
+
+/// Comes with every import of the type, so the macros can use that import without the type's name.
+#[doc(hidden)]
+#[allow(non_upper_case_globals)]
+pub const Atomic: () = ();
+
+macro_rules! extremes {
+    ($($(#[$doc:meta])* $name:ident: $choose:path;)*) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        #[track_caller]
+        pub fn $name(&self, index: usize, value: T) {
+            self.update(index, #[inline(always)] |old| $choose(old, value));
+        }
+    )*};
+}
+
+impl<T: Number> Atomic<'_, T> {
+    /// Adds `value` to the element at `index`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn add(&self, index: usize, value: T) {
+        self.fetch_add(index, value);
+    }
+
+    /// Adds `value` to the element at `index`, and returns what was there.
+    #[inline(always)]
+    #[track_caller]
+    pub fn fetch_add(&self, index: usize, value: T) -> T {
+        if self.numbers.exclusive || const { T::TYPE.is_float() } {
+            return self.update(
+                index,
+                #[inline(always)]
+                |old| old.plus(value),
+            );
+        }
+        with_cell!(self.numbers, index, |cell| cast(cell.fetch_add(cast(value), Relaxed)))
+    }
+
+    extremes! {
+        /// Lowers the element at `index` to `value`. If either is NaN, the element becomes NaN.
+        min: minimum;
+        /// Raises the element at `index` to `value`. If either is NaN, the element becomes NaN.
+        max: maximum;
+        /// Like [`min`](Self::min), but NaN loses to a number.
+        min_ignoring_nan: T::lesser;
+        /// Like [`max`](Self::max), but NaN loses to a number.
+        max_ignoring_nan: T::greater;
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn update(&self, index: usize, change: impl Fn(T) -> T) -> T {
+        if self.numbers.exclusive {
+            let pointer = self.numbers.at(index);
+            // SAFETY: `at` checked the index, and no other thread uses the numbers.
+            let number = unsafe { &mut *pointer };
+            let old = *number;
+            *number = change(old);
+            return old;
+        }
+        with_cell!(self.numbers, index, |cell| {
+            let mut seen = cell.load(Relaxed);
+            loop {
+                let old = cast(seen);
+                let new = cast(change(old));
+                // Writing nothing when nothing changes keeps the cache line shared.
+                if seen == new {
+                    return old;
+                }
+                match cell.compare_exchange_weak(seen, new, Relaxed, Relaxed) {
+                    Ok(_) => return old,
+                    Err(now) => seen = now,
+                }
+            }
+        })
+    }
+}
+
+/// A view of numbers that every thread may write at any index. Of several writes to one, any one wins.
+///
+/// It takes no arrays, since no device writes one in a single step. To move arrays, scatter their
+/// indices and gather the arrays in a second kernel.
+///
+/// ```
+/// use wakeline::kernel::{Scatter, kernel};
+///
+/// #[kernel]
+/// fn permute(i: usize, out: Scatter<f64>, places: &[u32], x: &[f64]) {
+///     out.set(places[i] as usize, x[i]);
+/// }
+/// ```
+#[derive(Clone, Copy)]
+pub struct Scatter<'a, T> {
+    numbers: Shared<'a, T>,
+}
+
+impl<T: Number> Scatter<'_, T> {
+    /// Writes `value` at `index`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn set(&self, index: usize, value: T) {
+        with_cell!(self.numbers, index, |cell| cell.store(cast(value), Relaxed));
+    }
+}
+
+macro_rules! shared_handles {
+    ($($Handle:ident)*) => {$(
+        impl<T> $Handle<'_, T> {
+            /// # Safety
+            ///
+            /// `len` elements from `first`, each scalar aligned to its size, are writable. While
+            /// the handle lives only such handles access them, and if `exclusive` only this one.
+            #[inline(always)]
+            #[doc(hidden)]
+            pub unsafe fn new(first: *mut T, len: usize, exclusive: bool) -> Self {
+                Self { numbers: Shared { first, len, exclusive, borrow: PhantomData } }
+            }
+
+            pub(super) fn empty() -> Self {
+                let (first, borrow) = (ptr::null_mut(), PhantomData);
+                Self { numbers: Shared { first, len: 0, exclusive: false, borrow } }
+            }
+
+            /// The number of elements.
+            #[inline(always)]
+            pub fn len(&self) -> usize {
+                self.numbers.len
+            }
+
+            /// Whether there are no elements.
+            #[inline(always)]
+            pub fn is_empty(&self) -> bool {
+                self.numbers.len == 0
+            }
+        }
+    )*};
+}
+shared_handles!(Atomic Scatter);

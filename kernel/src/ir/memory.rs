@@ -1,0 +1,183 @@
+//! Variables, arrays, device memory and a shader's inputs.
+
+use super::builder::{define, fresh, push, with};
+use super::{
+    ArrayDeclaration, AtomicOp, Builtin, Operand, Operation, Statement, Storage, Type, Value,
+};
+
+/// A mutable scalar of one invocation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Variable {
+    pub id: u32,
+    pub ty: Type,
+}
+
+impl Variable {
+    pub fn new(initial: Value) -> Self {
+        let variable = Self::unset(initial.ty);
+        variable.set(initial);
+        variable
+    }
+
+    /// A variable that holds zero when the invocation starts.
+    pub fn unset(ty: Type) -> Self {
+        with(|builder| {
+            builder.shader.variables.push(ty);
+            Self { id: builder.shader.variables.len() as u32 - 1, ty }
+        })
+    }
+
+    pub fn get(self) -> Value {
+        define(self.ty, Operation::Get(self))
+    }
+
+    #[track_caller]
+    pub fn set(self, value: impl Operand) {
+        push(Statement::Set(self, value.typed(self.ty)));
+    }
+}
+
+/// Scalars that are indexed at run time, with no bounds check.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Array {
+    pub id: u32,
+    pub ty: Type,
+}
+
+impl Array {
+    /// An array that a workgroup shares. Its contents start undefined.
+    pub fn shared(ty: Type, len: u32) -> Self {
+        Self::declare(ty, len, Storage::Shared)
+    }
+
+    /// An array of one invocation. Its contents start undefined.
+    pub fn local(ty: Type, len: u32) -> Self {
+        Self::declare(ty, len, Storage::Local)
+    }
+
+    /// A table of constants, given by their bits.
+    pub fn constant(ty: Type, bits: Vec<u64>) -> Self {
+        let (len, storage) = (bits.len() as u32, Storage::Constant(bits));
+        let known = with(|builder| {
+            builder
+                .shader
+                .arrays
+                .iter()
+                .position(|array| array.ty == ty && array.storage == storage)
+        });
+        known.map_or_else(|| Self::declare(ty, len, storage), |id| Self { id: id as u32, ty })
+    }
+
+    fn declare(ty: Type, len: u32, storage: Storage) -> Self {
+        with(|builder| {
+            builder.shader.arrays.push(ArrayDeclaration { ty, len, storage });
+            Self { id: builder.shader.arrays.len() as u32 - 1, ty }
+        })
+    }
+
+    pub fn get(self, index: Value) -> Value {
+        define(self.ty, Operation::Element(self, index.convert(Type::U32)))
+    }
+
+    #[track_caller]
+    pub fn set(self, index: Value, value: impl Operand) {
+        let (index, value) = (index.convert(Type::U32), value.typed(self.ty));
+        push(Statement::SetElement { array: self, index, value });
+    }
+
+    /// Adds to a `U32` of a shared array atomically, and gives its old value.
+    #[track_caller]
+    pub fn fetch_add(self, index: Value, value: Value) -> Value {
+        let (index, value) = (index.convert(Type::U32), value.typed(Type::U32));
+        define(self.ty, Operation::AddToElement { array: self, index, value })
+    }
+}
+
+/// Reads a scalar at a device address, which is a `U64` that counts bytes.
+#[track_caller]
+pub fn load(ty: Type, address: Value) -> Value {
+    load_lanes(ty, 1, address, false)[0]
+}
+
+/// Reads 1, 2 or 4 neighbouring scalars at once, from an address aligned to their whole size.
+/// `read_only` promises that nothing writes them during the dispatch.
+#[track_caller]
+pub fn load_lanes(ty: Type, count: usize, address: Value, read_only: bool) -> Vec<Value> {
+    assert!(matches!(count, 1 | 2 | 4));
+    let lanes: Vec<_> = (0..count).map(|_| fresh(stored(ty))).collect();
+    push(Statement::Load { lanes: lanes.clone(), address: address.typed(Type::U64), read_only });
+    lanes.into_iter().map(|lane| lane.convert(ty)).collect()
+}
+
+#[track_caller]
+pub fn store(address: Value, value: Value) {
+    store_lanes(address, &[value]);
+}
+
+/// Writes 1, 2 or 4 neighbouring scalars at once, to an address aligned to their whole size.
+#[track_caller]
+pub fn store_lanes(address: Value, lanes: &[Value]) {
+    assert!(matches!(lanes.len(), 1 | 2 | 4));
+    let ty = lanes[0].ty;
+    let lanes = lanes.iter().map(|lane| lane.typed(ty).convert(stored(ty))).collect();
+    push(Statement::Store { lanes, address: address.typed(Type::U64) });
+}
+
+fn stored(ty: Type) -> Type {
+    if ty == Type::Bool { Type::U32 } else { ty }
+}
+
+/// Reads an integer that other invocations may be updating.
+#[track_caller]
+pub fn atomic_load(ty: Type, address: Value) -> Value {
+    define(ty, Operation::AtomicLoad { address: address.typed(Type::U64) })
+}
+
+/// Updates an integer in device memory, and gives its old value.
+#[track_caller]
+pub fn atomic(op: AtomicOp, address: Value, value: Value) -> Value {
+    define(value.ty, Operation::Atomic { op, address: address.typed(Type::U64), value })
+}
+
+/// Writes the integer `new` if `expected` is there, and gives the old value.
+#[track_caller]
+pub fn compare_exchange(address: Value, expected: impl Operand, new: Value) -> Value {
+    let address = address.typed(Type::U64);
+    define(new.ty, Operation::CompareExchange { address, expected: new.like(expected), new })
+}
+
+/// Reads a push constant at a multiple of four bytes.
+#[track_caller]
+pub fn argument(ty: Type, offset: u32) -> Value {
+    assert!(offset.is_multiple_of(4));
+    with(|builder| {
+        builder.shader.argument_bytes = builder.shader.argument_bytes.max(offset + ty.size());
+    });
+    define(stored(ty), Operation::Argument { offset }).convert(ty)
+}
+
+/// A `U32`, along axis 0, 1 or 2.
+pub fn workgroup_id(axis: u32) -> Value {
+    define(Type::U32, Operation::Builtin(Builtin::WorkgroupId, axis))
+}
+
+/// A `U32`, along axis 0, 1 or 2.
+pub fn workgroup_count(axis: u32) -> Value {
+    define(Type::U32, Operation::Builtin(Builtin::WorkgroupCount, axis))
+}
+
+/// A `U32`, along axis 0, 1 or 2.
+pub fn local_id(axis: u32) -> Value {
+    define(Type::U32, Operation::Builtin(Builtin::LocalId, axis))
+}
+
+/// The value that this lane of the subgroup holds. That lane must make the same call.
+#[track_caller]
+pub fn shuffle(value: Value, lane: Value) -> Value {
+    define(value.ty, Operation::Shuffle { value, lane: lane.typed(Type::U32) })
+}
+
+/// Waits for the whole workgroup, and makes its writes to shared arrays visible.
+pub fn barrier() {
+    push(Statement::Barrier);
+}

@@ -1,0 +1,150 @@
+//! What a finished shader holds.
+
+use super::{Array, Type, Value, Variable};
+
+/// One compute shader, ready to be lowered.
+#[derive(Debug, Default)]
+pub struct Shader {
+    pub workgroup_size: [u32; 3],
+    /// What went wrong at each fault code, from code 1.
+    pub fault_sites: Vec<String>,
+    /// Whether some loop's length is up to the kernel or its data.
+    pub has_user_loops: bool,
+    /// How many bytes of push constants are read.
+    pub argument_bytes: u32,
+    pub body: Block,
+    pub values: u32,
+    pub variables: Vec<Type>,
+    pub arrays: Vec<ArrayDeclaration>,
+}
+
+#[derive(Debug)]
+pub struct ArrayDeclaration {
+    pub ty: Type,
+    pub len: u32,
+    pub storage: Storage,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Storage {
+    Local,
+    Shared,
+    Constant(Vec<u64>),
+}
+
+pub type Block = Vec<Statement>;
+
+/// A block may appear several times. A use then refers to the latest definition.
+#[derive(Debug, Clone)]
+pub enum Statement {
+    Define(Value, Operation),
+    Set(Variable, Value),
+    SetElement {
+        array: Array,
+        index: Value,
+        value: Value,
+    },
+    Load {
+        lanes: Vec<Value>,
+        address: Value,
+        read_only: bool,
+    },
+    Store {
+        lanes: Vec<Value>,
+        address: Value,
+    },
+    If {
+        condition: Value,
+        then: Block,
+        otherwise: Block,
+    },
+    /// Only the side that fits the device is lowered.
+    IfSupported {
+        feature: Feature,
+        then: Block,
+        otherwise: Block,
+    },
+    Loop(Block),
+    Break,
+    /// A jump to the end of an open scope. None is left once that scope has closed.
+    Leave(u32),
+    Barrier,
+}
+
+#[derive(Debug, Clone)]
+pub enum Operation {
+    Unary(Unary, Value),
+    Binary(Binary, Value, Value),
+    Compare(Comparison, Value, Value),
+    Select { condition: Value, then: Value, otherwise: Value },
+    FusedMultiplyAdd([Value; 3]),
+    Convert(Value),
+    Bitcast(Value),
+    Opaque(Value),
+    Shuffle { value: Value, lane: Value },
+    Get(Variable),
+    Element(Array, Value),
+    Argument { offset: u32 },
+    Builtin(Builtin, u32),
+    AddToElement { array: Array, index: Value, value: Value },
+    AtomicLoad { address: Value },
+    Atomic { op: AtomicOp, address: Value, value: Value },
+    CompareExchange { address: Value, expected: Value, new: Value },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Unary {
+    Negate,
+    Not,
+    Floor,
+    Sqrt,
+    // These three take a `u32` only.
+    CountOnes,
+    ReverseBits,
+    /// The position of the highest one, or all ones for zero.
+    HighestBit,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+}
+
+/// All are false if an operand is NaN.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Comparison {
+    Equal,
+    Less,
+    LessOrEqual,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Builtin {
+    WorkgroupId,
+    WorkgroupCount,
+    LocalId,
+}
+
+/// A relaxed read-modify-write that gives the old value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AtomicOp {
+    Add,
+    Min,
+    Max,
+}
+
+/// What some devices have, and others get a slower stand-in for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Feature {
+    AtomicAdd(Type),
+    FusedMultiplyAdd,
+}

@@ -1,0 +1,358 @@
+//! Scalars and their arithmetic.
+
+use std::ops;
+
+use super::builder::define;
+use super::{Binary, Comparison, Operation, Unary};
+
+/// The type of a scalar. `usize` is `U64` on a 64-bit host.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Type {
+    Bool,
+    I32,
+    U32,
+    I64,
+    U64,
+    F32,
+    F64,
+}
+
+#[doc(hidden)]
+impl Type {
+    /// Bytes in device memory and in push constants, where a `Bool` is a 32-bit word.
+    pub const fn size(self) -> u32 {
+        match self {
+            Self::Bool | Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
+
+    pub const fn bits(self) -> u32 {
+        self.size() * 8
+    }
+
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    /// Whether this is a signed integer.
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::I32 | Self::I64)
+    }
+
+    /// The unsigned integer of the same size.
+    pub const fn unsigned(self) -> Self {
+        if self.size() == 4 { Self::U32 } else { Self::U64 }
+    }
+
+    /// The least and the greatest value of an integer type.
+    pub const fn bounds(self) -> (i128, i128) {
+        let count = 1 << self.bits();
+        if self.is_signed() { (-count / 2, count / 2 - 1) } else { (0, count - 1) }
+    }
+}
+
+/// A constant, or the result of an operation. A result may be used wherever its operation is
+/// sure to have run. `==` asks whether two handles are the same; [`Value::equals`] compares.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Value {
+    pub ty: Type,
+    pub source: Source,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Source {
+    Constant(u64),
+    Computed(u32),
+}
+
+/// A value, or a number that takes the type of the other operand.
+pub trait Operand {
+    fn typed(self, ty: Type) -> Value;
+}
+
+impl Operand for Value {
+    #[track_caller]
+    fn typed(self, ty: Type) -> Value {
+        assert_eq!(self.ty, ty, "operands differ in type");
+        self
+    }
+}
+
+impl Operand for f64 {
+    #[track_caller]
+    fn typed(self, ty: Type) -> Value {
+        match ty {
+            Type::F32 => Value::constant(ty, (self as f32).to_bits().into()),
+            Type::F64 => Value::constant(ty, self.to_bits()),
+            _ => panic!("{self} is no {ty:?}"),
+        }
+    }
+}
+
+macro_rules! integer_operands {
+    ($($integer:ty)*) => {$(
+        impl Operand for $integer {
+            fn typed(self, ty: Type) -> Value {
+                if ty.is_float() { (self as f64).typed(ty) } else { Value::constant(ty, self as u64) }
+            }
+        }
+    )*};
+}
+integer_operands!(i32 u32 i64 u64 usize i128);
+
+impl Value {
+    /// The constant with these low bits.
+    pub const fn constant(ty: Type, bits: u64) -> Self {
+        let used = if matches!(ty, Type::Bool) { 1 } else { ty.bits() };
+        Self { ty, source: Source::Constant(bits & (u64::MAX >> (64 - used))) }
+    }
+
+    pub const fn u32(number: u32) -> Self {
+        Self::constant(Type::U32, number as u64)
+    }
+
+    pub const fn u64(number: u64) -> Self {
+        Self::constant(Type::U64, number)
+    }
+
+    pub const fn bool(truth: bool) -> Self {
+        Self::constant(Type::Bool, truth as u64)
+    }
+
+    pub const fn ty(self) -> Type {
+        self.ty
+    }
+
+    /// A number of this value's type.
+    pub fn like(self, number: impl Operand) -> Self {
+        number.typed(self.ty)
+    }
+
+    /// The bits of a constant.
+    pub fn known_bits(self) -> Option<u64> {
+        match self.source {
+            Source::Constant(bits) => Some(bits),
+            Source::Computed(_) => None,
+        }
+    }
+
+    /// The number that an integer or boolean constant stands for.
+    pub fn known(self) -> Option<i128> {
+        let bits = self.known_bits()?;
+        match self.ty {
+            Type::F32 | Type::F64 => None,
+            Type::I32 => Some((bits as i32).into()),
+            Type::I64 => Some((bits as i64).into()),
+            Type::Bool | Type::U32 | Type::U64 => Some(bits.into()),
+        }
+    }
+
+    pub fn unary(self, op: Unary) -> Self {
+        match (op, self.known()) {
+            (Unary::Not, Some(number)) => self.like(!number),
+            (Unary::Negate, Some(number)) => self.like(-number),
+            _ => define(self.ty, Operation::Unary(op, self)),
+        }
+    }
+
+    /// A shift takes a count of any integer type.
+    #[track_caller]
+    pub fn binary(self, op: Binary, other: Self) -> Self {
+        let other = match op {
+            Binary::Shl | Binary::Shr => other.convert(Type::U32),
+            _ => other.typed(self.ty),
+        };
+        self.folded(op, other).unwrap_or_else(|| {
+            define(self.ty, Operation::Binary(op, self, other)).bounded_as(op, self, other)
+        })
+    }
+
+    /// Constant indices and divisors need no checks, so integer constants are kept as such.
+    fn folded(self, op: Binary, other: Self) -> Option<Self> {
+        use Binary::*;
+        let is_bool = self.ty == Type::Bool;
+        Some(match (op, self.known(), other.known()) {
+            (_, Some(a), Some(b)) => self.like(match op {
+                Add => a + b,
+                Sub => a - b,
+                Mul => a.wrapping_mul(b),
+                Div => a.checked_div(b)?,
+                Rem => a.checked_rem(b)?,
+                And => a & b,
+                Or => a | b,
+                Xor => a ^ b,
+                Shl => a << (b & 63),
+                Shr => a >> (b & 63),
+            }),
+            (Add | Sub | Or | Xor | Shl | Shr, _, Some(0)) | (Mul | Div, _, Some(1)) => self,
+            (Add | Or | Xor, Some(0), _) | (Mul, Some(1), _) => other,
+            (Mul | And, Some(0), _) | (Mul | And, _, Some(0)) => self.like(0),
+            (And, _, Some(1)) | (Or, Some(1), _) if is_bool => self,
+            (And, Some(1), _) | (Or, _, Some(1)) if is_bool => other,
+            _ => return None,
+        })
+    }
+
+    #[track_caller]
+    fn compare(self, how: Comparison, other: Self) -> Self {
+        match (self.known(), other.known()) {
+            (Some(a), Some(b)) => Self::bool(match how {
+                Comparison::Equal => a == b,
+                Comparison::Less => a < b,
+                Comparison::LessOrEqual => a <= b,
+            }),
+            _ if self.ty == Type::Bool => {
+                self.convert(Type::U32).compare(how, other.convert(Type::U32))
+            }
+            _ => define(Type::Bool, Operation::Compare(how, self, other)),
+        }
+    }
+
+    #[track_caller]
+    pub fn equals(self, other: impl Operand) -> Self {
+        self.compare(Comparison::Equal, other.typed(self.ty))
+    }
+
+    /// True for NaN, as Rust's `!=` is.
+    #[track_caller]
+    pub fn differs(self, other: impl Operand) -> Self {
+        !self.equals(other)
+    }
+
+    #[track_caller]
+    pub fn lt(self, other: impl Operand) -> Self {
+        self.compare(Comparison::Less, other.typed(self.ty))
+    }
+
+    #[track_caller]
+    pub fn le(self, other: impl Operand) -> Self {
+        self.compare(Comparison::LessOrEqual, other.typed(self.ty))
+    }
+
+    #[track_caller]
+    pub fn gt(self, other: impl Operand) -> Self {
+        other.typed(self.ty).lt(self)
+    }
+
+    #[track_caller]
+    pub fn ge(self, other: impl Operand) -> Self {
+        other.typed(self.ty).le(self)
+    }
+
+    /// `then` where this condition holds, else `otherwise`. There is no branch.
+    #[track_caller]
+    pub fn select(self, then: Self, otherwise: impl Operand) -> Self {
+        let (condition, otherwise) = (self.typed(Type::Bool), otherwise.typed(then.ty));
+        match condition.known() {
+            Some(0) => otherwise,
+            Some(_) => then,
+            None if then == otherwise => then,
+            None => define(then.ty, Operation::Select { condition, then, otherwise }),
+        }
+    }
+
+    /// The smaller of two numbers, neither of them NaN.
+    #[track_caller]
+    pub fn min(self, other: impl Operand) -> Self {
+        let other = other.typed(self.ty);
+        self.lt(other).select(self, other)
+    }
+
+    /// The greater of two numbers, neither of them NaN.
+    #[track_caller]
+    pub fn max(self, other: impl Operand) -> Self {
+        let other = other.typed(self.ty);
+        self.gt(other).select(self, other)
+    }
+
+    /// Rust's `as`, but undefined for a float that the integer type cannot hold. A number
+    /// converts to `Bool` as "not zero".
+    pub fn convert(self, ty: Type) -> Self {
+        match self.known() {
+            _ if self.ty == ty => self,
+            _ if ty == Type::Bool => self.differs(0),
+            _ if self.ty == Type::Bool => self.select(1.typed(ty), 0),
+            Some(number) if !ty.is_float() || number.abs() < 1 << 24 => number.typed(ty),
+            _ if (self.ty, ty) == (Type::U32, Type::U64) => {
+                define(ty, Operation::Convert(self)).bounded(0..=u32::MAX.into())
+            }
+            // Mesa 22 compares a negative number with a constant wrongly if it has seen it widened.
+            _ if self.ty == Type::I32 && matches!(ty, Type::I64 | Type::U64) => {
+                define(ty, Operation::Convert(self)).opaque()
+            }
+            _ => define(ty, Operation::Convert(self)),
+        }
+    }
+
+    /// The same bits as a number of another type of the same size.
+    #[track_caller]
+    pub fn bitcast(self, ty: Type) -> Self {
+        assert!(self.ty.size() == ty.size() && ![self.ty, ty].contains(&Type::Bool));
+        match self.source {
+            _ if self.ty == ty => self,
+            Source::Constant(bits) => Self::constant(ty, bits),
+            Source::Computed(_) => define(ty, Operation::Bitcast(self)),
+        }
+    }
+
+    /// The same number, in a form that the driver cannot reason about.
+    pub fn opaque(self) -> Self {
+        define(self.ty, Operation::Opaque(self))
+    }
+
+    /// The device's multiply-add, which need not be fused.
+    pub fn native_mul_add(self, factor: Self, term: Self) -> Self {
+        define(self.ty, Operation::FusedMultiplyAdd([self, self.like(factor), self.like(term)]))
+    }
+}
+
+macro_rules! operators {
+    ($($Trait:ident $method:ident $op:ident,)*) => {$(
+        impl<R: Operand> ops::$Trait<R> for Value {
+            type Output = Self;
+            #[track_caller]
+            fn $method(self, other: R) -> Self {
+                self.binary(Binary::$op, other.typed(self.ty))
+            }
+        }
+    )*};
+}
+operators! {
+    Add add Add, Sub sub Sub, Mul mul Mul, Div div Div, Rem rem Rem,
+    BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor,
+}
+
+macro_rules! shifts {
+    ($($Trait:ident $method:ident,)*) => {$(
+        impl ops::$Trait for Value {
+            type Output = Self;
+            fn $method(self, count: Self) -> Self {
+                self.binary(Binary::$Trait, count)
+            }
+        }
+
+        impl ops::$Trait<u32> for Value {
+            type Output = Self;
+            fn $method(self, count: u32) -> Self {
+                self.binary(Binary::$Trait, Self::u32(count))
+            }
+        }
+    )*};
+}
+shifts!(Shl shl, Shr shr,);
+
+impl ops::Not for Value {
+    type Output = Self;
+    fn not(self) -> Self {
+        self.unary(Unary::Not)
+    }
+}
+
+impl ops::Neg for Value {
+    type Output = Self;
+    fn neg(self) -> Self {
+        self.unary(Unary::Negate)
+    }
+}

@@ -1,0 +1,155 @@
+//! Branches, loops and jumps. A twin runs straight through, and visits every branch once.
+
+use std::cell::OnceCell;
+
+use super::val::{Val, nothing};
+use crate::data::Data;
+use crate::ir::{self, Block, Scope, Value, Variable};
+
+/// Each arm nests in the last one's `else`. After this many a new chain starts beside them.
+const MAX_CHAIN: usize = 8;
+
+/// An `if` with its `else if`s, or a `match`.
+pub struct Branch<T> {
+    result: Val<T>,
+    open: Vec<(Value, Option<Block>)>,
+}
+
+impl<T> Branch<T> {
+    pub fn open() -> Self
+    where
+        T: Data,
+    {
+        Self { result: Val::unset(), open: Vec::new() }
+    }
+
+    pub fn when(&mut self, condition: Val<bool>) {
+        self.open.push((condition.value(), None));
+        ir::open_block();
+    }
+
+    pub fn give(&self, value: Val<T>) {
+        self.result.0.assign(&value.0);
+    }
+
+    pub fn otherwise(&mut self) {
+        self.open.last_mut().expect("`when` came first").1 = Some(ir::close_block());
+        ir::open_block();
+        if self.open.len() == MAX_CHAIN {
+            let none_was_taken = Variable::new(Value::bool(true));
+            self.close_chain(|| none_was_taken.set(Value::bool(false)));
+            self.when(Val::scalar(none_was_taken.get()));
+        }
+    }
+
+    pub fn close(mut self) -> Val<T> {
+        self.close_chain(|| ());
+        Val::get(&self.result)
+    }
+
+    /// What `ahead` records goes before the chain.
+    fn close_chain(&mut self, ahead: impl Fn()) {
+        while let Some((condition, then)) = self.open.pop() {
+            let last = ir::close_block();
+            if self.open.is_empty() {
+                ahead();
+            }
+            match then {
+                Some(then) => ir::append_if(condition, then, last),
+                None => ir::append_if(condition, last, Block::new()),
+            }
+        }
+    }
+}
+
+/// Runs a guard once for each of the `ways` in which its pattern matches, until it holds.
+pub fn guard_each_way(ways: Val<u32>, most: u32, guard: impl Fn() -> Val<bool>) -> Val<bool> {
+    let holds = Variable::new(Value::bool(false));
+    for tried in (0..most).take_while(|_| !ir::is_refused()) {
+        ir::if_then(!holds.get() & ways.value().gt(tried), || holds.set(guard().value()));
+    }
+    Val::scalar(holds.get())
+}
+
+/// What a `return`, `break` or `continue` jumps to the end of.
+pub struct Exit<T> {
+    scope: Scope,
+    /// Made by the first jump, so that code without one keeps its constants.
+    result: OnceCell<Val<T>>,
+}
+
+impl<T: Data> Exit<T> {
+    pub fn open() -> Self {
+        Self { scope: Scope::open(), result: OnceCell::new() }
+    }
+
+    pub fn leave(&self, value: Val<T>) {
+        Val::set(self.result.get_or_init(Val::unset), value);
+        self.scope.leave();
+    }
+
+    pub fn close(self, last: Val<T>) -> Val<T> {
+        let Some(result) = self.result.get() else {
+            self.scope.close();
+            return last;
+        };
+        Val::set(result, last);
+        self.scope.close();
+        result.read()
+    }
+}
+
+/// A `loop` or a `while`.
+pub struct Loop(());
+
+impl Loop {
+    pub fn open() -> Self {
+        ir::note_user_loop();
+        ir::open_block();
+        Self(())
+    }
+
+    pub fn run_while(&self, condition: Val<bool>) {
+        ir::break_if(!condition.value());
+    }
+
+    pub fn close(self) {
+        let body = ir::close_block();
+        ir::repeat(|| {
+            // What is read after a fault is arbitrary, and might never end the loop.
+            ir::break_if(ir::has_faulted());
+            ir::append(body);
+        });
+    }
+}
+
+/// The two sides of a compound assignment, traced right side first.
+pub struct Sides(Block);
+
+impl Sides {
+    pub fn open() {
+        ir::open_block();
+    }
+
+    pub fn after_right() -> Self {
+        let right = ir::close_block();
+        ir::open_block();
+        Self(right)
+    }
+
+    pub fn close(self, is_left_first: impl FnOnce() -> bool) {
+        let (left, right) = (ir::close_block(), self.0);
+        (if is_left_first() { [left, right] } else { [right, left] })
+            .into_iter()
+            .for_each(ir::append);
+    }
+}
+
+pub fn assert(condition: Val<bool>, message: &str) {
+    ir::require(condition.value(), message);
+}
+
+pub fn panic<T: Data>(message: &str) -> Val<T> {
+    ir::require(Value::bool(false), message);
+    nothing()
+}

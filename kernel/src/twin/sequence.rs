@@ -1,0 +1,204 @@
+//! What a `for` loop runs over.
+
+use super::call::overflow;
+use super::val::{Shape, Val, constant};
+use super::view::View;
+use crate::arithmetic::integer::wrapping;
+use crate::data::{Data, Scalar};
+use crate::ir::{self, Binary, Block, Statement, Type, Value, Variable};
+use crate::number::Number;
+
+/// Turns of a short loop that run back to back, so that their loads are in flight together.
+const UNROLL: usize = 4;
+/// The most statements in a loop that is unrolled.
+const SHORT_BODY: usize = 96;
+/// A loop of constant length up to this ends soon enough without looking for a fault.
+const FEW_TURNS: i128 = 1024;
+
+/// Items that are reached by position.
+pub struct Sequence<'a, I> {
+    is_empty: Value,
+    /// The last position. Unlike the length, it fits for every range.
+    last: Value,
+    item: Box<dyn Fn(Value) -> I + 'a>,
+}
+
+impl<T: Number> Sequence<'_, Val<T>> {
+    pub fn range(start: Val<T>, end: Val<T>) -> Self {
+        let (start, end) = (start.value(), end.value());
+        Self::numbers(
+            start,
+            end.le(start),
+            (wrapping(Binary::Sub, end, start) - 1).convert(T::TYPE.unsigned()),
+        )
+    }
+
+    pub fn range_inclusive(start: Val<T>, end: Val<T>) -> Self {
+        let (start, end) = (start.value(), end.value());
+        let last = wrapping(Binary::Sub, end, start).convert(T::TYPE.unsigned());
+        Self::numbers(start, end.lt(start), last.convert(Type::U64))
+    }
+
+    /// Rust works out the next number before it gives one, so the greatest already overflows.
+    pub fn range_from(start: Val<T>) -> Self {
+        let (start, overflow) = (start.value(), overflow());
+        let numbers = Self::numbers(start, Value::bool(false), Value::u64(u64::MAX));
+        let room = wrapping(Binary::Sub, constant(T::GREATEST).value(), start);
+        let room = room.convert(T::TYPE.unsigned()).convert(Type::U64);
+        numbers.map(move |k, item| {
+            overflow.check(|| k.ge(room), "add");
+            item(k)
+        })
+    }
+
+    fn numbers(start: Value, is_empty: Value, last: Value) -> Self {
+        Self { is_empty, last, item: Box::new(move |k| Val::scalar(start + k.convert(T::TYPE))) }
+    }
+}
+
+impl<'a, I: 'a> Sequence<'a, I> {
+    fn map<J>(self, change: impl Fn(Value, &dyn Fn(Value) -> I) -> J + 'a) -> Sequence<'a, J> {
+        let Self { is_empty, last, item } = self;
+        Sequence { is_empty, last, item: Box::new(move |k| change(k, &item)) }
+    }
+
+    fn widened(self) -> Self {
+        let ty = self.last.ty();
+        let last = self.last.convert(Type::U64);
+        Self { last, ..self.map(move |k, item| item(k.convert(ty))) }
+    }
+
+    pub fn rev(self) -> Self {
+        let last = self.last;
+        self.map(move |k, item| item(last - k))
+    }
+
+    pub fn step_by(self, step: Val<usize>) -> Self {
+        let step = step.value().convert(Type::U64);
+        ir::require(step.differs(0), "assertion failed: step != 0");
+        let wide = self.widened();
+        Self { last: wide.last / step.max(1), ..wide.map(move |k, item| item(k * step)) }
+    }
+
+    pub fn skip(self, count: Val<usize>) -> Self {
+        let (wide, count) = (self.widened(), count.value().convert(Type::U64));
+        let (is_empty, last) =
+            (wide.is_empty | wide.last.lt(count), wrapping(Binary::Sub, wide.last, count));
+        Self { is_empty, last, ..wide.map(move |k, item| item(k + count)) }
+    }
+
+    pub fn take(self, count: Val<usize>) -> Self {
+        let (wide, count) = (self.widened(), count.value().convert(Type::U64));
+        Self { is_empty: wide.is_empty | count.equals(0), last: wide.last.min(count - 1), ..wide }
+    }
+
+    pub fn enumerate(self) -> Sequence<'a, (Val<usize>, I)> {
+        self.map(|k, item| (Val::scalar(k.convert(usize::TYPE)), item(k)))
+    }
+
+    pub fn zip<J: 'a>(self, other: Sequence<'a, J>) -> Sequence<'a, (I, J)> {
+        let (first, second) = (self.widened(), other.widened());
+        let (is_empty, last) = (first.is_empty | second.is_empty, first.last.min(second.last));
+        Sequence { is_empty, last, ..first.map(move |k, item| (item(k), (second.item)(k))) }
+    }
+}
+
+impl<'a, T: Data> Sequence<'a, Val<&'a T>> {
+    pub fn copied(self) -> Sequence<'a, Val<T>> {
+        self.map(|k, item| item(k).read())
+    }
+}
+
+fn elements<'a, T: Data, I>(of: &Shape, wrap: fn(Shape) -> Shape) -> Sequence<'a, Val<I>> {
+    let view = View::of::<T>(of);
+    let (is_empty, last) = (view.len().equals(0), view.len() - 1);
+    Sequence { is_empty, last, item: Box::new(move |k| wrap(view.at(view.start + k)).typed()) }
+}
+
+macro_rules! iterables {
+    ($([$($generics:tt)*] $Items:ty;)*) => {$(
+        impl<T: Data, $($generics)*> Val<$Items> {
+            pub fn iter<'a>(&self) -> Sequence<'a, Val<&'a T>> {
+                elements::<T, _>(&self.0, Shape::referenced)
+            }
+
+            pub fn iter_mut<'a>(&self) -> Sequence<'a, Val<&'a mut T>> {
+                elements::<T, _>(&self.0.writable(), Shape::referenced)
+            }
+        }
+
+        impl<'a, T: Data, $($generics)*> Val<&'a $Items> {
+            pub fn into_items(self) -> Sequence<'a, Val<&'a T>> {
+                self.iter()
+            }
+        }
+
+        impl<'a, T: Data, $($generics)*> Val<&'a mut $Items> {
+            pub fn into_items(self) -> Sequence<'a, Val<&'a mut T>> {
+                self.iter_mut()
+            }
+        }
+    )*};
+}
+iterables! {
+    [] [T];
+    [const N: usize] [T; N];
+}
+
+impl<T: Data, const N: usize> Val<[T; N]> {
+    pub fn into_items<'a>(self) -> Sequence<'a, Val<T>> {
+        elements::<T, _>(&self.0, |item| item.snapshot())
+    }
+}
+
+/// A `for` loop.
+pub struct Counted {
+    turns: Value,
+    done: Variable,
+}
+
+impl Counted {
+    /// Opens the body, and gives the item of one turn.
+    pub fn open<I>(sequence: Sequence<'_, I>) -> (Self, I) {
+        let Sequence { is_empty, last, .. } = sequence;
+        // One short for a range of all 2^64 numbers, which no loop gets to the end of.
+        let turns =
+            is_empty.select(last.like(0), wrapping(Binary::Add, last, last.like(1)).max(last));
+        let done = Variable::new(turns.like(0));
+        ir::note_user_loop();
+        ir::open_block();
+        let position = done.get();
+        done.set(position + 1);
+        (Self { turns, done }, (sequence.item)(position))
+    }
+
+    pub fn close(self) {
+        let body = ir::close_block();
+        if self.turns.known().is_some_and(|turns| turns <= FEW_TURNS) {
+            return self.run(body, 1, || Value::bool(false));
+        }
+        if gains_from_unrolling(&body) {
+            self.run(body.clone(), UNROLL, ir::has_faulted);
+        }
+        self.run(body, 1, ir::has_faulted);
+    }
+
+    fn run(&self, body: Block, copies: usize, stop: fn() -> Value) {
+        ir::repeat(|| {
+            let done = self.done.get();
+            let too_few =
+                if copies == 1 { done.ge(self.turns) } else { (self.turns - done).lt(copies) };
+            ir::break_if(too_few | stop());
+            std::iter::repeat_n(body, copies).for_each(ir::append);
+        });
+    }
+}
+
+/// A driver will not unroll a loop that a fault can end, so short straight ones are unrolled here.
+fn gains_from_unrolling(body: &Block) -> bool {
+    let loads = |statement: &Statement| matches!(statement, Statement::Load { .. });
+    let is_straight = |statement: &Statement| {
+        loads(statement) || matches!(statement, Statement::Define(..) | Statement::Set(..))
+    };
+    body.len() <= SHORT_BODY && body.iter().any(loads) && body.iter().all(is_straight)
+}

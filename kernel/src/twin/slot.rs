@@ -1,0 +1,124 @@
+//! Where one scalar lives.
+
+use std::rc::Rc;
+
+use crate::ir::{self, Array, Type, Value, Variable};
+
+/// Up to this many scalars, a chain of selections is cheaper than indexed storage.
+const FEW: usize = 8;
+
+#[derive(Clone)]
+pub(super) enum Slot {
+    Value(Value),
+    Variable(Variable),
+    Element { array: Array, base: Value, offset: u32 },
+    Memory { ty: Type, base: Value, offset: u32, read_only: bool },
+    OneOf { index: Value, slots: Rc<[Slot]> },
+}
+
+impl Slot {
+    /// Writable storage for scalars of these types.
+    pub fn allocate(types: &[Type]) -> Rc<[Self]> {
+        if types.len() <= FEW {
+            return types.iter().map(|&ty| Self::Variable(Variable::unset(ty))).collect();
+        }
+        let mut arrays: Vec<(Array, u32)> = Vec::new();
+        let slot = |&ty: &Type| {
+            let at = arrays.iter().position(|(array, _)| array.ty == ty).unwrap_or_else(|| {
+                let len = types.iter().filter(|&&other| other == ty).count();
+                arrays.push((Array::local(ty, len as u32), 0));
+                arrays.len() - 1
+            });
+            let (array, used) = &mut arrays[at];
+            *used += 1;
+            Self::Element { array: *array, base: Value::u32(0), offset: *used - 1 }
+        };
+        types.iter().map(slot).collect()
+    }
+
+    /// Writable storage with the present contents of `slots`.
+    pub fn copies(slots: &[Self]) -> Rc<[Self]> {
+        let values: Vec<_> = slots.iter().map(Self::get).collect();
+        let copies = Self::allocate(&values.iter().map(|value| value.ty()).collect::<Vec<_>>());
+        copies.iter().zip(values).for_each(|(slot, value)| slot.set(value));
+        copies
+    }
+
+    pub fn get(&self) -> Value {
+        match *self {
+            Self::Value(value) => value,
+            Self::Variable(variable) => variable.get(),
+            Self::Element { array, base, offset } => array.get(base + offset),
+            Self::Memory { ty, base, offset, read_only } => {
+                ir::load_lanes(ty, 1, base + offset, read_only)[0]
+            }
+            Self::OneOf { index, ref slots } => {
+                let others = slots.iter().enumerate().skip(1);
+                others.fold(slots[0].get(), |rest, (k, slot)| {
+                    index.equals(k).select(slot.get(), rest)
+                })
+            }
+        }
+    }
+
+    pub fn set(&self, value: Value) {
+        match *self {
+            // Rust lets a temporary be assigned to, and nothing can read it afterwards.
+            Self::Value(_) => {}
+            Self::Variable(variable) => variable.set(value),
+            Self::Element { array, base, offset } => array.set(base + offset, value),
+            Self::Memory { base, offset, .. } => {
+                ir::unless_faulted(|| ir::store(base + offset, value))
+            }
+            Self::OneOf { index, ref slots } => {
+                for (k, slot) in slots.iter().enumerate() {
+                    slot.set(index.equals(k).select(value, slot.get()));
+                }
+            }
+        }
+    }
+
+    pub fn is_writable(&self) -> bool {
+        match self {
+            Self::Value(_) => false,
+            Self::OneOf { slots, .. } => slots[0].is_writable(),
+            _ => true,
+        }
+    }
+
+    /// `slots[index]`, for a `U32` in range. The slots are one field of each item of an array, so
+    /// they are of one kind and evenly spaced.
+    pub fn pick(slots: Vec<Self>, index: Value) -> Self {
+        match (index.known(), &slots[..]) {
+            (Some(k), _) => slots[k as usize].clone(),
+            (_, [only]) => only.clone(),
+            (
+                _,
+                &[Self::Element { array, base, offset }, Self::Element { offset: next, .. }, ..],
+            ) => Self::Element { array, base: base + index * (next - offset), offset },
+            (
+                _,
+                &[
+                    Self::Memory { ty, base, offset, read_only },
+                    Self::Memory { offset: next, .. },
+                    ..,
+                ],
+            ) => {
+                let base = base + index.convert(Type::U64) * (next - offset);
+                Self::Memory { ty, base, offset, read_only }
+            }
+            _ => Self::from_table(&slots, index)
+                .unwrap_or(Self::OneOf { index, slots: slots.into() }),
+        }
+    }
+
+    fn from_table(slots: &[Self], index: Value) -> Option<Self> {
+        let bits = |slot: &Self| match slot {
+            Self::Value(value) => value.known_bits(),
+            _ => None,
+        };
+        let bits =
+            slots.iter().map(bits).collect::<Option<Vec<_>>>().filter(|bits| bits.len() > FEW)?;
+        Some(Self::Value(Array::constant(slots[0].get().ty(), bits).get(index)))
+    }
+}

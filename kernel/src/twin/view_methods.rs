@@ -1,0 +1,180 @@
+//! The methods that kernels can call on slices, arrays and handles. As for numbers, the CPU calls
+//! `__device_len` and the twin `__method_len`.
+
+use super::receiver::Receiver;
+use super::sequence::Counted;
+use super::val::{Shape, Val, nothing};
+use super::view::{Parameter, Storage, Usage, View};
+use crate::arithmetic::atomic::{self, Update};
+use crate::data::{Data, Scalar};
+use crate::handles::{Atomic, Grid, Scatter};
+use crate::ir::{self, Type, Value};
+use crate::number::Number;
+
+/// The CPU's side of methods that take `&self`.
+macro_rules! forward {
+    ($visibility:vis fn $($name:ident($($argument:ident: $Argument:ty),*) -> $Output:ty;)*) => {
+        pastey::paste! {$(
+            #[inline(always)]
+            #[track_caller]
+            $visibility fn [<__device_ $name>](&self $(, $argument: $Argument)*) -> $Output {
+                self.$name($($argument),*)
+            }
+        )*}
+    };
+}
+
+macro_rules! length_methods {
+    ($visibility:vis [$($generics:tt)*] $Receiver:ty) => {
+        $visibility fn __method_len<$($generics)*>(&self, this: Receiver<$Receiver>) -> Val<usize> {
+            Val::scalar(this.view::<T>().len().convert(usize::TYPE))
+        }
+
+        $visibility fn __method_is_empty<$($generics)*>(&self, this: Receiver<$Receiver>) -> Val<bool> {
+            Val::scalar(this.view::<T>().len().equals(0))
+        }
+    };
+}
+
+/// Arrays reach these last, as they do the methods of slices.
+pub trait SliceMethods<T: Data> {
+    fn __device_len(&self) -> usize;
+    fn __device_is_empty(&self) -> bool;
+    fn __device_swap(&mut self, a: usize, b: usize);
+    fn __device_fill(&mut self, value: T);
+
+    length_methods!([const N: usize] [T; N]);
+
+    fn __method_swap<const N: usize>(
+        &mut self,
+        this: Receiver<[T; N]>,
+        a: Val<usize>,
+        b: Val<usize>,
+    ) -> Val<()> {
+        let items: Val<[T]> = this.place.typed();
+        let (a, b) = (items.index(a), items.index(b));
+        let first = a.read();
+        Val::set(&a, b.read());
+        Val::set(&b, first);
+        nothing()
+    }
+
+    fn __method_fill<const N: usize>(&mut self, this: Receiver<[T; N]>, value: Val<T>) -> Val<()> {
+        let (turns, item) = Counted::open(this.place.typed::<[T]>().iter_mut());
+        Val::<T>::set(&item, value);
+        turns.close();
+        nothing()
+    }
+}
+
+impl<T: Data> SliceMethods<T> for [T] {
+    forward!(fn len() -> usize; is_empty() -> bool;);
+
+    #[inline(always)]
+    #[track_caller]
+    fn __device_swap(&mut self, a: usize, b: usize) {
+        self.swap(a, b);
+    }
+
+    #[inline(always)]
+    fn __device_fill(&mut self, value: T) {
+        self.fill(value);
+    }
+}
+
+#[doc(hidden)]
+impl<T: Data, const R: usize> Grid<'_, T, R> {
+    forward!(
+        pub fn extents() -> [usize; R];
+    );
+
+    pub fn __method_extents(&self, this: Receiver<Self>) -> Val<[usize; R]> {
+        let extents = this.view::<T>().extents;
+        Val::of(&extents.iter().map(|extent| extent.convert(usize::TYPE)).collect::<Vec<_>>())
+    }
+}
+
+/// The parameter behind a handle, and the checked position of an element in it.
+fn locate(view: &View, index: Val<usize>) -> (&Parameter, Value) {
+    let Storage::Parameter(parameter) = &view.storage else { unreachable!("not a handle") };
+    (parameter, view.checked(&[index.value().convert(Type::U64)]))
+}
+
+macro_rules! extremes {
+    ($($name:ident $Update:ident,)*) => {$(
+        pub fn $name(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
+            Self::trace_update(Update::$Update, false, &this, index, value);
+            nothing()
+        }
+    )*};
+}
+
+#[doc(hidden)]
+impl<T: Number> Atomic<'_, T> {
+    forward! {
+        pub fn len() -> usize; is_empty() -> bool; fetch_add(index: usize, value: T) -> T;
+        min(index: usize, value: T) -> (); max(index: usize, value: T) -> ();
+        min_ignoring_nan(index: usize, value: T) -> (); max_ignoring_nan(index: usize, value: T) -> ();
+    }
+    length_methods!(pub [] Self);
+
+    /// Not through `add`: each layer costs a histogram time in a debug build.
+    #[inline(always)]
+    #[track_caller]
+    pub fn __device_add(&self, index: usize, value: T) {
+        self.fetch_add(index, value);
+    }
+
+    pub fn __method_add(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
+        Self::trace_update(Update::Add, true, &this, index, value);
+        nothing()
+    }
+
+    pub fn __method_fetch_add(
+        &self,
+        this: Receiver<Self>,
+        index: Val<usize>,
+        value: Val<T>,
+    ) -> Val<T> {
+        Self::trace_update(Update::Add, false, &this, index, value)
+    }
+
+    extremes! {
+        __method_min Min, __method_min_ignoring_nan MinIgnoringNan,
+        __method_max Max, __method_max_ignoring_nan MaxIgnoringNan,
+    }
+
+    fn trace_update(
+        op: Update,
+        only_adds: bool,
+        this: &Receiver<Self>,
+        index: Val<usize>,
+        value: Val<T>,
+    ) -> Val<T> {
+        let (view, value) = (this.view::<T>(), value.value());
+        let (parameter, position) = locate(&view, index);
+        let usage = parameter.usage.get();
+        parameter.usage.set(Usage { only_adds: usage.only_adds && only_adds, ..usage });
+        let update = || match parameter.sums {
+            Some(sums) => {
+                sums.add(position, value);
+                value
+            }
+            None => atomic::update(op, parameter.address_of(position), value),
+        };
+        Val::scalar(ir::choose(!ir::has_faulted(), update, || value))
+    }
+}
+
+#[doc(hidden)]
+impl<T: Number> Scatter<'_, T> {
+    forward!(pub fn len() -> usize; is_empty() -> bool; set(index: usize, value: T) -> (););
+    length_methods!(pub [] Self);
+
+    pub fn __method_set(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
+        let view = this.view::<T>();
+        let (parameter, position) = locate(&view, index);
+        Shape::Slots(parameter.slots_at(position)).assign(&value.0);
+        nothing()
+    }
+}

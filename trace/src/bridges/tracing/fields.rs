@@ -1,0 +1,108 @@
+//! Collects the fields of a `tracing` event or span.
+
+use std::error::Error;
+use std::fmt;
+use std::iter::successors;
+
+use smallvec::SmallVec;
+use tracing::field::{Field, FieldSet, Visit};
+
+use crate::dynamic::{FieldValue, Fields, intern};
+
+pub(super) struct Collector {
+    pub fields: Fields,
+    /// For an event, its formatted text. A span may have a field of that name.
+    pub message: Option<String>,
+    /// Whether the fields come from the bridge for `log`, which adds its own.
+    is_from_log: bool,
+}
+
+impl Collector {
+    /// A trace keeps many events, so their fields get no spare room.
+    pub fn of_event(declared: &FieldSet, is_from_log: bool) -> Self {
+        let count = if is_from_log {
+            0
+        } else {
+            declared.iter().filter(|it| it.name() != "message").count()
+        };
+        let fields = Fields { own: SmallVec::with_capacity(count), inherited: None };
+        Self { fields, message: Some(String::new()), is_from_log }
+    }
+
+    pub fn of_span(count: usize, record: impl FnOnce(&mut dyn Visit)) -> Fields {
+        let fields = Fields { own: SmallVec::with_capacity(count), inherited: None };
+        let mut collector = Self { fields, message: None, is_from_log: false };
+        record(&mut collector);
+        collector.fields
+    }
+
+    fn add(&mut self, field: &Field, value: impl Into<FieldValue>) {
+        if self.is_from_log && field.name().starts_with("log.") {
+            return;
+        }
+        match (&mut self.message, value.into()) {
+            (Some(message), FieldValue::Text(text))
+                if message.is_empty() && field.name() == "message" =>
+            {
+                *message = text;
+            }
+            (_, value) => self.fields.own.push((field.name(), value)),
+        }
+    }
+}
+
+macro_rules! visits {
+    ($($method:ident($source:ty)),+) => {$(
+        fn $method(&mut self, field: &Field, value: $source) {
+            self.add(field, value);
+        }
+    )+};
+}
+
+impl Visit for Collector {
+    visits!(record_bool(bool), record_f64(f64), record_str(&str));
+    visits!(record_i64(i64), record_u64(u64), record_i128(i128), record_u128(u128));
+
+    /// A log would show the error's sources too, so a test must be able to search them.
+    fn record_error(&mut self, field: &Field, error: &(dyn Error + 'static)) {
+        self.add(field, error.to_string());
+        let sources: Vec<_> =
+            successors(error.source(), |&it| it.source()).map(|it| it.to_string()).collect();
+        if !sources.is_empty() {
+            let key = intern(&format!("{}.sources", field.name()));
+            self.fields.own.push((key, sources.join(": ").into()));
+        }
+    }
+
+    fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
+        let text = format!("{value:?}");
+        let is_message = self.message.is_some() && field.name() == "message";
+        self.add(field, (!is_message).then(|| unquoted(&text)).flatten().unwrap_or(text));
+    }
+}
+
+/// The string whose `Debug` form `text` is, if it is one.
+pub(super) fn unquoted(text: &str) -> Option<String> {
+    let mut rest = text.strip_prefix('"')?.strip_suffix('"')?.chars();
+    let mut plain = String::with_capacity(text.len());
+    while let Some(character) = rest.next() {
+        plain.push(match character {
+            '"' => return None,
+            '\\' => match rest.next()? {
+                'n' => '\n',
+                'r' => '\r',
+                't' => '\t',
+                '0' => '\0',
+                'u' => {
+                    let (digits, after) = rest.as_str().strip_prefix('{')?.split_once('}')?;
+                    rest = after.chars();
+                    char::from_u32(u32::from_str_radix(digits, 16).ok()?)?
+                }
+                escaped @ ('"' | '\'' | '\\') => escaped,
+                _ => return None,
+            },
+            _ => character,
+        });
+    }
+    Some(plain)
+}

@@ -1,0 +1,135 @@
+//! From Wakeline to `tracing`.
+
+use std::cell::RefCell;
+use std::sync::{Arc, Mutex, Weak};
+
+use tracing::{Span, info, info_span};
+use wakeline_core::internal::lock;
+use wakeline_core::{AnyEvent, Listener, Listening, Origin, Subscription};
+
+use super::direction::{forwarding, is_translating};
+use crate::nesting::brackets::{Activity, Begin, Brackets, Edge};
+
+/// The `tracing` target of all that is forwarded.
+const TARGET: &str = "wakeline";
+
+/// Forwards the events of this thread's scope to `tracing`, until the guard is dropped.
+/// For a filter or for the whole process, subscribe a [`Forwarder`].
+///
+/// ```
+/// let _forwarding = wakeline::tracing::forward();
+/// let _solve = wakeline::region("solve"); // a span `region` with the field `label = "solve"`
+/// ```
+pub fn forward() -> Listening<Forwarder> {
+    Subscription::new(Forwarder::default()).start()
+}
+
+/// A listener that makes a `tracing` span of each region, kernel, copy and fence, and a `tracing`
+/// event of anything else. All have the target `wakeline` and the level `INFO`.
+#[derive(Default)]
+pub struct Forwarder {
+    open: Mutex<Brackets<OpenSpan>>,
+}
+
+struct OpenSpan {
+    span: Span,
+    /// Its thread stays in the span for as long as this lives.
+    stay: Option<Arc<()>>,
+}
+
+impl Drop for OpenSpan {
+    fn drop(&mut self) {
+        self.stay = None;
+        leave_ended_spans();
+    }
+}
+
+/// A span that this thread is in.
+struct Entered {
+    span: Span,
+    stay: Weak<()>,
+}
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        self.span.with_subscriber(|(id, subscriber)| subscriber.exit(id));
+    }
+}
+
+thread_local! {
+    /// Only the thread that entered a span can leave it, and a subscriber panics if a span closes before
+    /// that. So a region that ends on another thread is left when its own thread next forwards an event.
+    static ENTERED: RefCell<Vec<Entered>> = const { RefCell::new(Vec::new()) };
+}
+
+fn enter(span: &Span) -> Option<Arc<()>> {
+    let stay = Arc::new(());
+    let entered = || Entered { span: span.clone(), stay: Arc::downgrade(&stay) };
+    ENTERED.try_with(|all| all.borrow_mut().push(entered())).ok()?;
+    span.with_subscriber(|(id, subscriber)| subscriber.enter(id));
+    Some(stay)
+}
+
+fn leave_ended_spans() {
+    let has_ended = |entered: &mut Entered| entered.stay.strong_count() == 0;
+    let ended = ENTERED.try_with(|all| Vec::from_iter(all.borrow_mut().extract_if(.., has_ended)));
+    ended.unwrap_or_default().into_iter().rev().for_each(drop);
+}
+
+impl Drop for Forwarder {
+    fn drop(&mut self) {
+        leave_ended_spans();
+    }
+}
+
+impl Forwarder {
+    /// A task's spans are not entered, since other tasks run on its thread while it waits. They are
+    /// named as parents instead.
+    fn parent(&self, origin: &Origin) -> Span {
+        let innermost =
+            || lock(&self.open).innermost(origin.handle()).map(|(_, it)| it.span.clone());
+        origin.is_task().then(innermost).flatten().unwrap_or_else(Span::current)
+    }
+
+    fn begin(&self, begin: &Begin, origin: &Origin) {
+        let (parent, label, dev_id) = (self.parent(origin), begin.label.as_str(), begin.dev_id);
+        let event_id = dev_id.map(|_| begin.key.event_id);
+        let bytes = (begin.key.activity == Activity::Copy).then_some(begin.bytes);
+        macro_rules! span {
+            ($name:literal) => {
+                info_span!(target: TARGET, parent: &parent, $name, label, dev_id, event_id, bytes)
+            };
+        }
+        let span = match begin.key.activity {
+            Activity::Region => span!("region"),
+            Activity::ParallelFor => span!("parallel_for"),
+            Activity::ParallelReduce => span!("parallel_reduce"),
+            Activity::ParallelScan => span!("parallel_scan"),
+            Activity::Copy => span!("deep_copy"),
+            Activity::Fence => span!("fence"),
+        };
+        let stay = if origin.is_task() { None } else { enter(&span) };
+        let _replaced = lock(&self.open).open(begin.key, origin.handle(), OpenSpan { span, stay });
+    }
+}
+
+impl Listener for Forwarder {
+    type Events = dyn AnyEvent;
+
+    fn on_event(&self, event: &dyn AnyEvent, origin: &Origin) {
+        if is_translating() {
+            return;
+        }
+        leave_ended_spans();
+        forwarding(|| match Edge::of(event) {
+            Some(Edge::Begin(begin)) => self.begin(&begin, origin),
+            Some(Edge::End(key)) => {
+                let _closed = lock(&self.open).close(key, origin.thread());
+            }
+            _ => {
+                let kind = event.event_name();
+                info!(target: TARGET, parent: &self.parent(origin), kind, "{event}");
+            }
+        });
+    }
+}

@@ -1,0 +1,197 @@
+//! Compares dynamic values by what they mean, however they were logged.
+//!
+//! `tracing` gives `%status` and `?status` as text, so text that spells a number or a `bool` equals it.
+
+use std::cmp::Ordering;
+use std::fmt::Debug;
+use std::hash::{Hash, Hasher};
+
+use wakeline_core::Label;
+use wakeline_core::internal::clipped;
+
+use super::FieldValue;
+use crate::ambiguity;
+
+/// A whole float is an `Int`, so that each number has one form.
+#[derive(Clone, Copy)]
+pub(super) enum Number {
+    Int(i128),
+    Float(f64),
+}
+
+impl Number {
+    fn of_float(value: f64) -> Self {
+        let is_whole = value.fract() == 0.0 && value.abs() < i128::MAX as f64;
+        if is_whole { Self::Int(value as i128) } else { Self::Float(value) }
+    }
+
+    pub fn as_float(self) -> f64 {
+        match self {
+            Self::Int(value) => value as f64,
+            Self::Float(value) => value,
+        }
+    }
+
+    fn compare(self, other: Self) -> Option<Ordering> {
+        match (self, other) {
+            (Self::Int(one), Self::Int(other)) => Some(one.cmp(&other)),
+            (Self::Float(one), Self::Float(other)) if are_one_f32(one, other) => {
+                Some(Ordering::Equal)
+            }
+            _ => self.as_float().partial_cmp(&other.as_float()),
+        }
+    }
+}
+
+/// `tracing` widens an `f32`, so `0.1_f32` arrives as 0.10000000149, but as 0.1 if it is logged with `%`.
+fn are_one_f32(one: f64, other: f64) -> bool {
+    let prints_as = |wide: f64, printed| {
+        f64::from(wide as f32) == wide && (wide as f32).to_string().parse() == Ok(printed)
+    };
+    one != other && one as f32 == other as f32 && (prints_as(one, other) || prints_as(other, one))
+}
+
+impl FieldValue {
+    /// The number that it is or spells.
+    pub(super) fn number(&self) -> Option<Number> {
+        match self {
+            Self::Int(value) => Some(Number::Int(*value)),
+            Self::Float(value) => Some(Number::of_float(*value)),
+            _ => {
+                let text = self.as_text()?;
+                let is_numeric = text
+                    .starts_with(|first: char| first.is_ascii_digit() || first == '-')
+                    || matches!(text, "inf" | "NaN");
+                let text = Some(text).filter(|_| is_numeric)?;
+                text.parse().map(Number::Int).or_else(|_| text.parse().map(Number::of_float)).ok()
+            }
+        }
+    }
+
+    /// Like `number`, but text must spell it as Rust does: the ids "007" and "7" are not one.
+    fn exact_number(&self) -> Option<Number> {
+        let number = self.number()?;
+        let Some(text) = self.as_text() else { return Some(number) };
+        let is_exact = match number {
+            Number::Int(value) if text == value.to_string() => true,
+            _ => {
+                text == format!("{:?}", number.as_float()) || text == number.as_float().to_string()
+            }
+        };
+        is_exact.then_some(number)
+    }
+
+    #[cold]
+    pub(crate) fn is_ambiguous_against(&self, plain: &dyn Debug) -> bool {
+        let value = std::fmt::from_fn(|f| f.write_str(&clipped(&format_args!("{self:?}"))));
+        ambiguity::answer(format_args!(
+            "has the value {value}, which cannot be compared with {plain:?}"
+        ))
+    }
+
+    /// For text that is no number: whether it may still be in some order to one, as "1.5s" is.
+    #[cold]
+    pub(crate) fn may_be_ordered(&self, plain: &dyn Debug) -> bool {
+        self.as_text().is_some_and(|text| text.contains(|it: char| it.is_ascii_digit()))
+            && self.is_ambiguous_against(plain)
+    }
+
+    /// For text that is no number: whether it has this one as a word, as "404 Not Found" has.
+    #[cold]
+    fn may_be_number(&self, plain: Self) -> bool {
+        let is_gap = |it: char| !it.is_alphanumeric() && !"-._".contains(it);
+        let is_same = |word: &str| word.ends_with(|it: char| it.is_ascii_digit()) && plain == word;
+        self.as_text().is_some_and(|text| text.split(is_gap).any(is_same))
+            && self.is_ambiguous_against(&plain)
+    }
+
+    /// What it holds, if it prints as `Some("ada")` or `UserId(7)` does.
+    #[inline]
+    pub(crate) fn wrapped(&self) -> Option<&str> {
+        let (outer, inner) = self.as_text()?.strip_suffix(')')?.split_once('(')?;
+        outer.chars().all(char::is_alphanumeric).then(|| inner.trim_matches('"'))
+    }
+
+    fn may_wrap(&self, plain: &str) -> bool {
+        self.wrapped() == Some(plain) && self.is_ambiguous_against(&plain)
+    }
+}
+
+impl PartialEq for FieldValue {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Int(one), Self::Int(other)) => one == other,
+            #[cfg(feature = "files")]
+            (Self::Nested(one), Self::Nested(other)) => one == other,
+            _ => match (self.exact_number(), other.exact_number()) {
+                (Some(one), Some(other)) => one.compare(other) == Some(Ordering::Equal),
+                (None, None) => self.to_text() == other.to_text(),
+                _ => false,
+            },
+        }
+    }
+}
+
+impl PartialOrd for FieldValue {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        match (self.exact_number(), other.exact_number()) {
+            (Some(one), Some(other)) => one.compare(other),
+            (None, None) => self.to_text().partial_cmp(&other.to_text()),
+            _ => None,
+        }
+    }
+}
+
+impl Hash for FieldValue {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self.exact_number() {
+            Some(Number::Int(value)) => state.write_u64(value as u64),
+            Some(Number::Float(value)) => state.write_u32((value as f32).to_bits()),
+            None => self.to_text().hash(state),
+        }
+    }
+}
+
+macro_rules! comparisons {
+    ($($($plain:ty),+ => |$value:ident, $other:ident| $order:expr, $may_equal:expr;)+) => {$($(
+        impl PartialOrd<$plain> for FieldValue {
+            fn partial_cmp(&self, $other: &$plain) -> Option<Ordering> {
+                let $value = self;
+                $order
+            }
+
+            operators!($plain: lt is_lt, le is_le, gt is_gt, ge is_ge);
+        }
+
+        impl PartialEq<$plain> for FieldValue {
+            fn eq(&self, $other: &$plain) -> bool {
+                let ($value, order) = (self, self.partial_cmp($other));
+                order == Some(Ordering::Equal) || $may_equal(order)
+            }
+        }
+
+        impl PartialEq<FieldValue> for $plain {
+            fn eq(&self, other: &FieldValue) -> bool {
+                other == self
+            }
+        }
+    )+)+};
+}
+
+macro_rules! operators {
+    ($plain:ty: $($operator:ident $holds:ident),+) => {$(
+        fn $operator(&self, other: &$plain) -> bool {
+            self.partial_cmp(other).map_or_else(|| self.may_be_ordered(&other), Ordering::$holds)
+        }
+    )+};
+}
+
+comparisons! {
+    i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize, f32, f64
+        => |value, plain| value.number()?.compare(FieldValue::from(*plain).number()?),
+            |order: Option<_>| order.is_none() && value.may_be_number((*plain).into());
+    bool => |value, plain| value.to_text().parse::<bool>().ok()?.partial_cmp(plain),
+        |_| value.may_wrap(if *plain { "true" } else { "false" });
+    str, &str, String, &String, Label => |value, plain| Some(str::cmp(&value.to_text(), plain)),
+        |_| value.may_wrap(plain);
+}

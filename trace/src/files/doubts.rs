@@ -1,0 +1,177 @@
+//! Gives a loaded trace the gaps that its file states or implies.
+
+use std::any::type_name;
+use std::sync::Arc;
+
+use wakeline_core::events::*;
+use wakeline_core::internal::{LogBuilder, Slot, are_namesakes, is_built_in, short_name};
+use wakeline_core::{AnyEvent, Label};
+
+use super::decode::Names;
+use super::format::Header;
+use super::lines::printable;
+use crate::dynamic::{Fields, UntypedEvent};
+use crate::map::Map;
+use crate::trace::Trace;
+use crate::trace::evidence::{Cause, Gap, Lacks, SavedGap, Types};
+
+/// The types that the layer for `tracing` emits. This build may not have them.
+const TRACING_TYPES: [&str; 3] = ["TracingEvent", "TracingSpan", "TracingSpanEnd"];
+
+/// What a file does not tell of the Begin that a graph's node would have had.
+const UNKNOWN_OF_A_NODE: &[&str] = &["dev_id", "event_id", "dst", "src"];
+
+/// `untyped` has the paths of the types that the reader did not name. `unscoped` is from the last line.
+pub fn with_doubts(
+    trace: Trace,
+    header: Header,
+    untyped: &[&'static str],
+    unscoped: u64,
+    names: &mut Names,
+) -> Trace {
+    let mut gaps = Vec::from_iter(header.unopened.map(|it| Gap::of_unopened(&printable(&it))));
+    if header.filtered {
+        let problem = "holds only some events, since its recorder had a filter or only a part of it was saved";
+        gaps.push(Gap::described(Cause::Filtered, Types::None, problem));
+    }
+    if let Some(only) = header.only {
+        let listed: Vec<_> = only.iter().map(|path| short_name(path)).collect();
+        let problem = format!("was saved with only {listed:?}");
+        gaps.push(Gap::described(Cause::NotSaved, Types::AllBut(only), problem));
+    }
+    gaps.extend(untyped.iter().map(|&path| {
+        let problem = format!("holds `{path}` events that were loaded without their type");
+        Gap::described(Cause::Untyped, Types::NamesakesOf(path.into()), problem)
+    }));
+    if header.process.is_kokkos {
+        gaps.extend(of_kokkos(&trace));
+    }
+    for name in TRACING_TYPES.into_iter().filter(|_| !header.tracing) {
+        let problem = "is not known to have had a subscriber for `tracing`";
+        gaps.push(Gap::described(Cause::NoLayer, Types::NamesakesOf(name.into()), problem));
+        // Only a step that names this type is in doubt, or no claim about untyped events could pass.
+        let decoy: Box<dyn AnyEvent> = Box::new(untyped_sample("other::Type"));
+        gaps.push(Gap { decoy: Some(decoy), ..of_untyped(Cause::NoLayer, name, problem.into()) });
+    }
+    match header.doubts {
+        Some(saved) => saved.into_iter().for_each(|saved| restore(saved, names, &mut gaps)),
+        None => {
+            gaps.extend(of_graphs(&trace));
+            let strays = format!("lacks {unscoped} event(s) that were emitted outside its scope");
+            gaps.extend(
+                (unscoped > 0).then(|| Gap::described(Cause::Unscoped, Types::All, strays)),
+            );
+            let dropped = "may lack events that a filter dropped, and its file does not say which";
+            gaps.extend(
+                header.filtered.then(|| Gap::described(Cause::Dropped, Types::All, dropped)),
+            );
+        }
+    }
+    trace.with_gaps(gaps.into_iter().map(Arc::new))
+}
+
+fn restore(saved: SavedGap, names: &mut Names, gaps: &mut Vec<Gap>) {
+    let SavedGap { cause, problem, path, name, from, to } = saved;
+    let (problem, first) = (printable(&problem), gaps.len());
+    match (path, name) {
+        (Some(path), Some(name)) => {
+            let mut samples = LogBuilder::default();
+            push_kernels(&name.into(), &|own| are_namesakes(own, &path), &mut samples);
+            let lacks = Lacks::Like {
+                samples: Trace::of_samples(samples),
+                unknown: UNKNOWN_OF_A_NODE,
+                slots: vec![],
+            };
+            gaps.push(Gap::new(cause, lacks));
+        }
+        (Some(path), None) => {
+            let own = names.keep(&path).filter(|path| !is_built_in(path));
+            gaps.push(Gap::described(cause, Types::NamesakesOf(path.into()), problem.clone()));
+            gaps.extend(own.map(|path| of_untyped(cause, path, problem)));
+        }
+        (None, _) => gaps.push(Gap::described(cause, Types::All, problem)),
+    }
+    gaps[first..].iter_mut().for_each(|gap| gap.within = from..=to);
+}
+
+fn untyped_sample(path: &'static str) -> UntypedEvent {
+    UntypedEvent { name: short_name(path), path, variant: None, fields: Fields::default() }
+}
+
+/// The missing events of a user's type, as a step for `UntypedEvent` sees them.
+fn of_untyped(cause: Cause, path: &'static str, problem: String) -> Gap {
+    let mut samples = LogBuilder::default();
+    samples.push(untyped_sample(path), 0);
+    let lacks = Lacks::Like {
+        samples: Trace::of_samples(samples),
+        unknown: &["variant", "fields"],
+        slots: vec![],
+    };
+    Gap { problem: Some(problem), ..Gap::new(cause, lacks) }
+}
+
+fn of_kokkos(trace: &Trace) -> impl Iterator<Item = Gap> {
+    let mut unreported = vec![type_name::<GraphCreate>(), type_name::<GraphAddNode>()];
+    unreported.extend([type_name::<GraphAddJoin>(), type_name::<GraphSubmit>()]);
+    // Kokkos 3.4 reports no fence at all, where later ones report even their own.
+    if !trace.stores(type_name::<BeginFence>()) {
+        unreported.extend([type_name::<BeginFence>(), type_name::<EndFence>()]);
+    }
+    let unreported = unreported.into_iter().map(|path| {
+        let problem = format!(
+            "comes from a Kokkos that reported no `{}`, and may be unable to",
+            short_name(path)
+        );
+        Gap::described(Cause::Kokkos, Types::One(path), problem)
+    });
+    let problem = "comes from C++ Kokkos, and Kokkos does not report what orders its instances";
+    [Gap::described(Cause::Kokkos, Types::None, problem)].into_iter().chain(unreported)
+}
+
+/// The work of submitted graphs, as far as their events tell it. They give a node's name, but not its kind.
+fn of_graphs(trace: &Trace) -> Vec<Gap> {
+    let mut graphs = Map::<u64, (LogBuilder, Vec<Slot>, bool)>::default();
+    for position in (0..trace.len()).take_while(|_| trace.stores(type_name::<GraphSubmit>())) {
+        if let Some(GraphCreate { graph, .. }) = trace.typed(position) {
+            graphs.entry(*graph).or_default().2 = true;
+        } else if let Some(GraphAddNode { name, graph, .. }) = trace.typed(position) {
+            let samples = &mut graphs.entry(*graph).or_default().0;
+            push_kernels(name, &|_| true, samples);
+            if name == "deep_copy" || name == "fill" {
+                samples.push(BeginDeepCopy::default(), 0);
+            }
+        } else if let Some(GraphSubmit { graph, .. }) = trace.typed(position) {
+            graphs.entry(*graph).or_default().1.push(Slot { before: position as u32 + 1, rank: 0 });
+        }
+    }
+    let submitted = graphs.into_values().filter(|(_, slots, _)| !slots.is_empty());
+    let gap = |(mut samples, slots, is_whole): (LogBuilder, _, bool)| {
+        let (mut unknown, mut problem) = (UNKNOWN_OF_A_NODE, None);
+        if !is_whole {
+            push_kernels(&Label::default(), &|_| true, &mut samples);
+            samples.push(BeginDeepCopy::default(), 0);
+            unknown = &["name", "dev_id", "event_id", "dst", "src"];
+            problem = Some("has a `GraphSubmit` of a graph whose nodes it does not list".into());
+        }
+        Gap {
+            problem,
+            ..Gap::new(
+                Cause::Graph,
+                Lacks::Like { samples: Trace::of_samples(samples), unknown, slots },
+            )
+        }
+    };
+    submitted.map(gap).collect()
+}
+
+/// Adds a Begin with this name for each kind of kernel whose type's path passes `is_wanted`.
+fn push_kernels(name: &Label, is_wanted: &dyn Fn(&str) -> bool, samples: &mut LogBuilder) {
+    macro_rules! push {
+        ($($begin:ident),+) => {$(
+            if is_wanted(type_name::<$begin>()) {
+                samples.push($begin { name: name.clone(), ..$begin::default() }, 0);
+            }
+        )+};
+    }
+    push!(BeginParallelFor, BeginParallelReduce, BeginParallelScan);
+}

@@ -1,0 +1,133 @@
+//! The lines of a trace file that are not events.
+
+use std::env;
+use std::time::{Duration, Instant, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use wakeline_core::internal::DeviceRun;
+
+use super::json::json;
+use crate::trace::evidence::SavedGap;
+use crate::trace::saved::Process;
+
+pub const FORMAT: &str = "wakeline-trace";
+pub const VERSION: u64 = 2;
+
+/// Where MPI launchers put the rank. Slurm is last, since `mpirun` may run inside its job.
+const RANK_VARIABLES: [&str; 6] = [
+    "OMPI_COMM_WORLD_RANK",
+    "MV2_COMM_WORLD_RANK",
+    "PMIX_RANK",
+    "PMI_RANK",
+    "PALS_RANKID",
+    "SLURM_PROCID",
+];
+
+/// The first line.
+#[derive(Serialize, Deserialize)]
+pub struct Header {
+    pub format: String,
+    pub version: u64,
+    #[serde(default)]
+    pub process: Process,
+    /// The id of the process that started the writer of a streamed trace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<u32>,
+    /// Nanoseconds from 1970 to time 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start: Option<u64>,
+    /// How many events before the first were let go.
+    #[serde(default)]
+    pub before: u64,
+    /// Whether the trace was filtered, or is a part of a longer one.
+    #[serde(default)]
+    pub filtered: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub only: Option<Vec<String>>,
+    /// The part of the recorder's filter that never let an event in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unopened: Option<String>,
+    /// The thread that started the recording.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thread: Option<u32>,
+    /// Whether the recording's subscriber had the layer for `tracing`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tracing: bool,
+    /// What else the trace lacks. A streamed file, and one of version 1, does not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doubts: Option<Vec<SavedGap>>,
+}
+
+impl Header {
+    pub fn new(process: Process, start: Option<u64>) -> Self {
+        let (format, version) = (FORMAT.into(), VERSION);
+        Self {
+            format,
+            version,
+            process,
+            parent: None,
+            start,
+            before: 0,
+            filtered: false,
+            only: None,
+            unopened: None,
+            thread: None,
+            tracing: false,
+            doubts: None,
+        }
+    }
+
+    pub fn line(&self) -> Vec<u8> {
+        let mut line = Vec::new();
+        json(self, &mut line);
+        line.push(b'\n');
+        line
+    }
+}
+
+/// The last line, under the key `end`. A file without it was cut short.
+#[derive(Serialize, Deserialize)]
+pub struct Footer {
+    pub events: u64,
+    #[serde(default)]
+    pub unscoped: u64,
+}
+
+/// When a device ran an operation, under the key `device`.
+#[derive(Serialize, Deserialize)]
+pub struct DeviceLine {
+    pub event_id: u64,
+    pub start: u64,
+    pub stop: u64,
+    pub launch: u64,
+}
+
+impl DeviceLine {
+    pub fn new(event_id: u64, run: DeviceRun, origin: Instant) -> Self {
+        let (start, stop) = (since(origin, run.start), since(origin, run.stop));
+        Self { event_id, start, stop, launch: nanoseconds(run.launch) }
+    }
+}
+
+#[inline]
+pub fn nanoseconds(duration: Duration) -> u64 {
+    duration.as_nanos() as u64
+}
+
+#[inline]
+pub fn since(origin: Instant, time: Instant) -> u64 {
+    nanoseconds(time.saturating_duration_since(origin))
+}
+
+/// Nanoseconds from 1970 to a past moment.
+pub fn wall_time(moment: Instant) -> Option<u64> {
+    let now = SystemTime::UNIX_EPOCH.elapsed().ok()?;
+    now.checked_sub(moment.elapsed()).map(nanoseconds)
+}
+
+pub fn this_process(is_kokkos: bool) -> Process {
+    let program = env::current_exe().unwrap_or_default();
+    let name = program.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let rank = RANK_VARIABLES.iter().find_map(|name| env::var(name).ok()?.parse().ok());
+    Process { name, id: std::process::id(), rank, is_kokkos }
+}

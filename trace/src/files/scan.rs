@@ -1,0 +1,149 @@
+//! Reads a line that is laid out exactly as `encode` writes it, several times as fast as a JSON
+//! parser. Anything else, damage included, gives `None` and is left to `decode`.
+
+use serde::Deserialize;
+use serde::de::value::{Error, StrDeserializer};
+use wakeline_core::Label;
+use wakeline_core::events::FenceCause;
+
+use super::json::plain_len;
+use crate::dynamic::FieldValue;
+
+/// What is left of a line.
+pub struct Scanner<'a>(pub &'a str);
+
+/// A value that a [`Scanner`] can read.
+pub trait Scan: Sized {
+    fn scan(line: &mut Scanner<'_>) -> Option<Self>;
+}
+
+/// An event's line, up to its fields.
+pub struct Head<'a> {
+    pub time: Option<u64>,
+    pub thread: u32,
+    pub event: &'a str,
+    pub fields: &'a str,
+}
+
+impl<'a> Head<'a> {
+    #[inline]
+    pub fn of(line: &'a str) -> Option<Self> {
+        let mut line = Scanner(line.trim_ascii_end().strip_suffix('}')?);
+        let time = match line.literal("{\"time\":") {
+            Some(()) => Some(u64::scan(&mut line)?),
+            None => None,
+        };
+        line.literal(if time.is_some() { "," } else { "{" })?;
+        let thread = line.member("\"thread\":")?;
+        line.literal(",")?;
+        let event = line.text()?;
+        line.literal(":")?;
+        Some(Self { time, thread, event, fields: line.0 })
+    }
+
+    /// Whether its fields have names, and hold only what JSON has a form for.
+    pub fn is_flat(&self) -> bool {
+        let is_tuple = self.fields.as_bytes().get(2).is_some_and(u8::is_ascii_digit);
+        !is_tuple && memchr::memchr(b'$', self.fields.as_bytes()).is_none()
+    }
+}
+
+impl<'a> Scanner<'a> {
+    #[inline(always)]
+    pub fn literal(&mut self, expected: &str) -> Option<()> {
+        self.0.strip_prefix(expected).map(|rest| self.0 = rest)
+    }
+
+    #[inline(always)]
+    pub fn member<T: Scan>(&mut self, key: &str) -> Option<T> {
+        self.literal(key)?;
+        T::scan(self)
+    }
+
+    /// A string with no escapes.
+    #[inline]
+    pub fn text(&mut self) -> Option<&'a str> {
+        self.literal("\"")?;
+        let (text, rest) = self.0.split_at(plain_len(self.0.as_bytes()));
+        self.0 = rest.strip_prefix('"')?;
+        Some(text)
+    }
+}
+
+impl Scan for u64 {
+    #[inline]
+    fn scan(line: &mut Scanner<'_>) -> Option<Self> {
+        let (bytes, mut len, mut number) = (line.0.as_bytes(), 0, 0);
+        // Nineteen digits always fit. After them, another one fails as the next literal.
+        while let Some(digit @ 0..10) = bytes.get(len).map(|byte| byte.wrapping_sub(b'0'))
+            && len < 19
+        {
+            (len, number) = (len + 1, number * 10 + u64::from(digit));
+        }
+        line.0 = &line.0[len..];
+        (len == 1 || (len > 1 && bytes[0] != b'0')).then_some(number)
+    }
+}
+
+impl Scan for u32 {
+    #[inline]
+    fn scan(line: &mut Scanner<'_>) -> Option<Self> {
+        u64::scan(line)?.try_into().ok()
+    }
+}
+
+impl Scan for Label {
+    #[inline]
+    fn scan(line: &mut Scanner<'_>) -> Option<Self> {
+        line.text().map(Self::new)
+    }
+}
+
+impl Scan for FieldValue {
+    fn scan(line: &mut Scanner<'_>) -> Option<Self> {
+        if line.0.starts_with('"') {
+            return line.text().map(Self::from);
+        }
+        let token;
+        let len = memchr::memchr2(b',', b'}', line.0.as_bytes())?;
+        (token, line.0) = line.0.split_at(len);
+        let mut whole = Scanner(token.strip_prefix('-').unwrap_or(token));
+        // Rust reads more forms of a number than JSON has, such as `01`, `1.` and `inf`.
+        match (u64::scan(&mut whole), whole.0.as_bytes()) {
+            (Some(_), []) if token != "-0" => token.parse::<i64>().ok().map(Self::from),
+            (Some(_), [b'.', b'0'..=b'9', ..] | [b'e', ..]) => {
+                token.parse().ok().filter(|float: &f64| float.is_finite()).map(Self::Float)
+            }
+            _ => token.parse().ok().map(Self::Bool),
+        }
+    }
+}
+
+impl Scan for FenceCause {
+    fn scan(line: &mut Scanner<'_>) -> Option<Self> {
+        Self::deserialize(StrDeserializer::<Error>::new(line.text()?)).ok()
+    }
+}
+
+/// Only the rare join has a list.
+impl Scan for Vec<u64> {
+    fn scan(_: &mut Scanner<'_>) -> Option<Self> {
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_read_only_in_a_form_that_json_has() {
+        let scan = |token: &str| FieldValue::scan(&mut Scanner(&format!("{token}}}")));
+        assert_eq!(scan("-12"), Some(FieldValue::Int(-12)));
+        assert_eq!(scan("-1.5e-7"), Some(FieldValue::Float(-1.5e-7)));
+        assert_eq!(scan("true"), Some(FieldValue::Bool(true)));
+        for token in ["01", "1.", "1.e3", ".5", "+1", "-", "inf", "1e999", "1e", ""] {
+            assert_eq!(scan(token), None, "{token}");
+        }
+    }
+}

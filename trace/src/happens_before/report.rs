@@ -1,0 +1,305 @@
+//! Failure reports: a headline, the steps, and the path that exists or the edge that is missing.
+
+use wakeline_core::events::{BeginFence, EndFence, Record};
+use wakeline_core::internal::clipped;
+
+use super::dag::Vertex;
+use super::graph::RecordedGraph;
+use super::timeline::{Place, Point, Timeline};
+use crate::pattern::{Failure, FailureKind};
+use crate::pattern::{Matches, Tone, plural};
+use crate::trace::Trace;
+use crate::trace::evidence::Doubt;
+
+/// How many events are shown at each end of a long path.
+const ENDS: usize = 5;
+
+/// A match of each step, in an order that the assertion does not allow.
+pub(super) enum Finding {
+    /// The path from the first step's match to the second's.
+    Forward(Vec<Vertex>),
+    /// The path from the second step's match to the first's.
+    Backward(Vec<Vertex>),
+    Unordered([Vertex; 2]),
+}
+
+impl Finding {
+    /// The first step's match, then the second's.
+    pub fn pair(&self) -> [Vertex; 2] {
+        match self {
+            Self::Forward(path) => [path[0], path[path.len() - 1]],
+            Self::Backward(path) => [path[path.len() - 1], path[0]],
+            Self::Unordered(pair) => *pair,
+        }
+    }
+}
+
+/// An event in a report, and how it is tied to the one before.
+struct Stop {
+    link: Option<String>,
+    position: usize,
+}
+
+fn stop(link: impl Into<String>, position: usize) -> Stop {
+    Stop { link: Some(link.into()), position }
+}
+
+fn start(position: usize) -> Stop {
+    Stop { link: None, position }
+}
+
+pub(super) struct Report<'a> {
+    pub recording: &'a Trace,
+    pub sides: &'a [Matches; 2],
+    pub is_part: bool,
+}
+
+impl Report<'_> {
+    pub fn refused(&self, doubt: &Doubt) -> Failure {
+        let cause = doubt.to_string();
+        let headline = "the verdict depends on events that were not recorded";
+        Failure { kind: FailureKind::Incomplete, ..self.write(headline, &[], &[("cause", &cause)]) }
+    }
+
+    pub fn perhaps_ordered(&self, [first, second]: [usize; 2]) -> Failure {
+        let headline = format!(
+            "the trace cannot show that nothing orders event {first} (step 1) with event {second} \
+             (step 2)"
+        );
+        let stops = [start(first.min(second)), stop("perhaps in this order", first.max(second))];
+        let cause = "a trace does not show a spawn, a join, a lock or a channel, nor which kernel \
+                     emitted an event";
+        let help = "name work by its Begin, or use `assume_complete()` if a Record and a Wait \
+                    show each order between the threads";
+        let report = self.write(&headline, &stops, &[("cause", cause), ("help", help)]);
+        Failure { kind: FailureKind::Incomplete, ..report }
+    }
+
+    pub fn in_one_kernel(&self, pair: [usize; 2]) -> Failure {
+        let cause = "both were emitted inside a kernel, whose indices run in any order";
+        let help = "name work by its Begin, or use `assume_complete()` if one index emits both";
+        self.ordered_by_chance(pair, cause, help)
+    }
+
+    pub fn in_one_pool_thread(&self, pair: [usize; 2]) -> Failure {
+        let cause =
+            "their thread has no scope, so it may be a pool's, which runs tasks in any order";
+        let help = "hand `current_scope()` to the thread or task, or use `assume_complete()` if one task emits both";
+        self.ordered_by_chance(pair, cause, help)
+    }
+
+    fn ordered_by_chance(&self, [first, second]: [usize; 2], cause: &str, help: &str) -> Failure {
+        let headline = format!(
+            "the trace cannot show that event {first} (step 1) must come before event {second} (step 2)"
+        );
+        let stops = [start(first), stop("in this order on this run", second)];
+        let report = self.write(&headline, &stops, &[("cause", cause), ("help", help)]);
+        Failure { kind: FailureKind::Incomplete, ..report }
+    }
+
+    pub fn matches_both(&self, position: usize) -> Failure {
+        let headline = format!("event {position} matches both steps");
+        self.write(&headline, &[start(position)], &[])
+    }
+
+    pub fn part_of(&self, node: usize, submit: usize) -> Failure {
+        let headline = format!("event {node} is a node of the graph that event {submit} submits");
+        self.write(&headline, &[start(node), stop("runs as a part of", submit)], &[])
+    }
+
+    pub fn malformed(&self, graph: &RecordedGraph, flaw: &str) -> Failure {
+        self.write(
+            &format!("the events of graph {} do not fit", graph.id()),
+            &[],
+            &[("cause", flaw)],
+        )
+    }
+
+    pub fn never_ran(&self, graph: &RecordedGraph, matched: Vertex) -> Failure {
+        let (position, id) = (graph.nodes[matched].position, graph.id());
+        let headline = format!("event {position} never ran: graph {id} was not submitted");
+        self.write(&headline, &[start(position)], &[])
+    }
+
+    pub fn in_graph(&self, graph: &RecordedGraph, finding: &Finding) -> Failure {
+        let position = |vertex: Vertex| graph.nodes[vertex].position;
+        let headline = headline(finding, finding.pair().map(position));
+        match finding {
+            Finding::Forward(path) | Finding::Backward(path) => {
+                let later = path[1..].iter().map(|&it| stop("an edge of the graph", position(it)));
+                let stops: Vec<_> = [start(position(path[0]))].into_iter().chain(later).collect();
+                self.write(&headline, &stops, &[])
+            }
+            &Finding::Unordered(pair) => {
+                let [from, to] = pair.map(|vertex| graph.nodes[vertex].number);
+                let mut missing = format!("a path from node {from} to node {to}");
+                if let Some(fork) = graph.dag.fork(pair) {
+                    missing +=
+                        &format!("; their branches part at node {}", graph.nodes[fork].number);
+                }
+                let stops = [start(position(pair[0])), stop(NO_ORDER, position(pair[1]))];
+                self.write(&headline, &stops, &[("missing", &missing)])
+            }
+        }
+    }
+
+    /// `matches` are the events that the steps matched: for a `GraphSubmit`, one of its nodes.
+    pub fn in_timeline(
+        &self,
+        timeline: &Timeline,
+        finding: &Finding,
+        matches: [usize; 2],
+    ) -> Failure {
+        let mut remarks = Vec::new();
+        let (mut stops, [first, last]) = match finding {
+            Finding::Forward(path) => (self.stops(timeline, path), matches),
+            Finding::Backward(path) => (self.stops(timeline, path), [matches[1], matches[0]]),
+            Finding::Unordered(pair) => {
+                let [from, to] = pair.map(|vertex| timeline.points[vertex]);
+                remarks.push(("missing", self.missing_edge(from, to)));
+                remarks.extend(self.next_wait(timeline, pair[0], to).map(|it| ("nearest", it)));
+                (vec![start(from.position), stop(NO_ORDER, to.position)], matches)
+            }
+        };
+        if stops[0].position != first {
+            stops[0].link = Some("runs as a part of".into());
+            stops.insert(0, start(first));
+        }
+        if stops[stops.len() - 1].position != last {
+            stops.push(stop("runs the node", last));
+        }
+        let remarks: Vec<_> = remarks.iter().map(|(title, text)| (*title, text.as_str())).collect();
+        self.write(&headline(finding, matches), &stops, &remarks)
+    }
+
+    /// The ends of a path, and the events at which it changes place.
+    fn stops(&self, timeline: &Timeline, path: &[Vertex]) -> Vec<Stop> {
+        let points: Vec<_> = path.iter().map(|&vertex| timeline.points[vertex]).collect();
+        let is_record = |point: Point| self.recording.typed::<Record>(point.position).is_some();
+        let mut stops = vec![start(points[0].position)];
+        for (at, &point) in points.iter().enumerate().skip(1) {
+            let (previous, next) = (points[at - 1], points.get(at + 1));
+            let is_needed = next.is_none_or(|next| next.place != point.place && is_record(point));
+            let link = match (previous.place, point.place) {
+                _ if stops[stops.len() - 1].position == point.position => continue,
+                (from, to) if from == to && !is_needed => continue,
+                (from, Place::Instance(id)) if from == point.place => {
+                    format!("the order of instance {id}")
+                }
+                (from, to) if from == to => "program order".into(),
+                _ if is_record(previous) && timeline.vertex(point.position) != path[at] => {
+                    "a wait".into()
+                }
+                (Place::Thread(_), Place::Instance(_)) => "launched later by that thread".into(),
+                (Place::Instance(id), _) if !is_record(previous) => {
+                    format!("a fence of instance {id}")
+                }
+                _ => "a wait".into(),
+            };
+            stops.push(stop(link, point.position));
+        }
+        stops
+    }
+
+    fn missing_edge(&self, from: Point, to: Point) -> String {
+        let between = format!("between events {} and {}", from.position, to.position);
+        match (from.place, to.place) {
+            _ if from.position > to.position => {
+                format!("event {} would have to be emitted first, and waited for", from.position)
+            }
+            (Place::Instance(one), Place::Instance(other)) if one == other => {
+                "an order between two threads that launch on one instance at the same time".into()
+            }
+            (Place::Instance(one), Place::Instance(other)) => format!(
+                "{between}, a Record on instance {one} with a Wait on instance {other}, or a fence \
+                 of instance {one}"
+            ),
+            (Place::Instance(id), Place::Thread(_)) => {
+                format!("{between}, a fence of instance {id} that ends on the second one's thread")
+            }
+            (Place::Thread(_), _) => format!(
+                "{between}, a Record and a Wait with the dev_id HOST, since their threads differ"
+            ),
+        }
+    }
+
+    /// The first Record or end of a fence that covers `work`, and why it does not help.
+    fn next_wait(&self, timeline: &Timeline, work: Vertex, to: Point) -> Option<String> {
+        if matches!(timeline.points[work].place, Place::Thread(_)) {
+            return None;
+        }
+        let reached = timeline.dag.reached_from(&[work]);
+        let covering = timeline.points.iter().zip(reached).filter(|(_, reached)| *reached);
+        let (position, what) = covering.map(|(point, _)| point.position).find_map(|position| {
+            let record = self.recording.typed::<Record>(position).map(|_| "the Record");
+            let end = self.recording.typed::<EndFence>(position).map(|_| "the EndFence");
+            Some((position, record.or(end)?))
+        })?;
+        let why = if self.recording.typed::<BeginFence>(to.position).is_some() {
+            "work may still run at a BeginFence"
+        } else if position > to.position {
+            "it comes too late"
+        } else {
+            "nothing leads from there to the second step"
+        };
+        Some(format!("{what} at event {position} covers the first step, but {why}"))
+    }
+
+    fn write(&self, headline: &str, stops: &[Stop], remarks: &[(&str, &str)]) -> Failure {
+        let blank = || (Tone::Plain, String::new());
+        let mut lines = vec![(Tone::Heading, headline.into()), blank()];
+        lines.push((Tone::Heading, "steps:".into()));
+        for (number, Matches { source, indices }) in (1..).zip(self.sides) {
+            let (source, count) = (clipped(source), plural(indices.len(), "event"));
+            lines.push((Tone::Plain, format!("  {number}. {source}  ({count})")));
+        }
+        if !stops.is_empty() {
+            lines.extend([blank(), (Tone::Heading, "events:".into())]);
+            self.list(stops, &mut lines);
+        }
+        let has_several = !stops.is_empty() && self.sides.iter().any(|side| side.indices.len() > 1);
+        let notes = [
+            has_several
+                .then_some(("note", "each match of one step is compared with each of the other")),
+            self.is_part.then_some(("note", "events are numbered from the start of the recording")),
+        ];
+        for (title, text) in remarks.iter().chain(notes.iter().flatten()) {
+            lines.extend([blank(), (Tone::Plain, format!("{title}: {text}"))]);
+        }
+        Failure { kind: FailureKind::Mismatch, lines }
+    }
+
+    fn list(&self, stops: &[Stop], lines: &mut Vec<(Tone, String)>) {
+        let digits = stops.iter().map(|stop| stop.position).max().unwrap_or(0).to_string().len();
+        let hidden = if stops.len() > 2 * ENDS + 1 { ENDS..stops.len() - ENDS } else { 0..0 };
+        for (at, Stop { link, position }) in stops.iter().enumerate() {
+            if hidden.contains(&at) {
+                if at == hidden.start {
+                    lines.push((
+                        Tone::Faint,
+                        format!("  {:digits$}  ... {} more", "", hidden.len()),
+                    ));
+                }
+                continue;
+            }
+            if let Some(link) = link {
+                let (tone, rail) =
+                    if link == NO_ORDER { (Tone::Bad, 'x') } else { (Tone::Faint, '|') };
+                lines.push((tone, format!("  {:digits$}  {rail} {link}", "")));
+            }
+            let event = clipped(&self.recording.event(*position));
+            lines.push((Tone::Plain, format!("  {position:digits$}  {event}")));
+        }
+    }
+}
+
+const NO_ORDER: &str = "no order";
+
+fn headline(finding: &Finding, [first, second]: [usize; 2]) -> String {
+    let (first, second) = (format!("event {first} (step 1)"), format!("event {second} (step 2)"));
+    match finding {
+        Finding::Forward(_) => format!("{first} happens before {second}"),
+        Finding::Backward(_) => format!("{second} happens before {first}"),
+        Finding::Unordered(_) => format!("nothing orders {first} before {second}"),
+    }
+}

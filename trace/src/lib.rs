@@ -1,0 +1,92 @@
+//! Wakeline's recorders, traces and assertions. Use them through the crate `wakeline`, which re-exports
+//! all of this one. This page is a tour for those who work on it.
+//!
+//! ```
+//! use wakeline::prelude::*;
+//!
+//! let trace = record(|| marker("here"));
+//! contains_exactly!(trace, [ProfileEvent { name: "here" }]);
+//! ```
+//!
+//! | Part | Job | Start at |
+//! |---|---|---|
+//! | `recorder`, `filters` | make a trace of the events that `wakeline-core` collects | [`Recorder`], [`in_region`] |
+//! | `trace` | a finished recording, and the evidence of what it can prove | [`Trace`] |
+//! | [`matchers`], `pattern` | tests of one value, and the search for a sequence of events | [`contains_in_order!`] |
+//! | `happens_before` | the order that a trace proves, and the graphs that it describes | [`happens_before!`] |
+//! | `profile`, `check`, `diff` | times, flaws and differences | [`profile()`], [`Trace::check`] |
+//! | `files`, `bridges` | trace files, Kokkos tools, and the `tracing` and `log` crates | `Trace::save` |
+//! | `testing` | runs a `#[wakeline::test]` in a process of its own | |
+
+// Each module imports only from the groups above it.
+mod ambiguity;
+#[cfg(feature = "dynamic")]
+mod dynamic;
+mod map;
+#[cfg(any(feature = "files", all(feature = "kokkos-tools", unix)))]
+mod os;
+
+pub mod matchers;
+mod trace;
+
+mod nesting;
+mod pattern;
+
+mod bridges;
+mod check;
+#[cfg(feature = "files")]
+mod files;
+mod filters;
+mod happens_before;
+mod regions;
+
+mod profile;
+mod recorder;
+
+mod testing;
+
+#[cfg(feature = "tracing")]
+pub use bridges::tracing;
+pub use check::{Finding, Flaw};
+pub use filters::{
+    in_region, in_section, named, of_type, on_space, pair, region_boundary, with_id,
+};
+pub use happens_before::RecordedGraph;
+pub use matchers::Capture;
+pub use nesting::brackets::Activity;
+pub use pattern::{AsEvents, Failure, FailureKind, Pattern};
+pub use profile::{Profile, ProfileRow, Profiler, Sample, TimerListener, Timing, profile};
+pub use recorder::{Recorder, Recording, record, record_all, record_async, record_with};
+pub use trace::{Iter as TraceIter, Loss, Trace};
+#[cfg(feature = "files")]
+pub use {
+    dynamic::UntypedEvent,
+    files::{TraceLoader, write_chrome_trace},
+    trace::saved::Process,
+};
+#[cfg(feature = "dynamic")]
+pub use {
+    dynamic::{FieldValue, Fields},
+    matchers::keyed::has_field,
+};
+
+/// What the macros' output and Wakeline's other crates call. No part of the interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use wakeline_core::__private::*;
+
+    #[cfg(feature = "files")]
+    pub use crate::files::Stream as TraceStream;
+    pub use crate::pattern::expansion::*;
+    pub use crate::testing::expansion::*;
+
+    /// Registers the process-wide listeners that environment variables ask for. `wait_for_devices` is
+    /// what a Kokkos tool's fence calls.
+    pub fn start_from_environment(wait_for_devices: fn()) {
+        #[cfg(feature = "files")]
+        crate::files::start_from_environment();
+        #[cfg(all(feature = "kokkos-tools", unix))]
+        crate::bridges::kokkos::start_from_environment(wait_for_devices);
+        let _ = wait_for_devices;
+    }
+}

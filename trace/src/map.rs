@@ -1,0 +1,5 @@
+//! The hash map that this crate uses.
+
+/// A hash map that is quicker than std's and, unlike a `BTreeMap`, quick to compile. Its order is the
+/// same on every run, and so are the reports that depend on it.
+pub(crate) type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;

@@ -1,0 +1,57 @@
+//! An iterator as the subject of an assertion. It lacks what the traces that it reads lack.
+
+use std::fmt::{self, Debug};
+use std::ops::Range;
+
+use wakeline_core::Holds;
+
+use super::subject::{Events, Provenance, Source};
+use crate::trace::evidence::{Evidence, read_by};
+
+/// The counterpart of `LendEvents` for iterators.
+pub trait CollectEvents: Iterator + Sized {
+    /// The events.
+    #[allow(clippy::wrong_self_convention)]
+    fn as_trace_slice_or_iterator(mut self) -> Box<Collected<Self::Item>> {
+        let mut items = Vec::new();
+        let traces = read_by(&mut || items.extend(&mut self));
+        Box::new(Collected { items, traces })
+    }
+}
+
+impl<I: Iterator> CollectEvents for I {}
+
+pub struct Collected<I> {
+    items: Vec<I>,
+    traces: Vec<Evidence>,
+}
+
+impl<I: Debug> Events for Collected<I> {
+    fn count(&self) -> usize {
+        self.items.len()
+    }
+
+    fn write(&self, index: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.items[index].fmt(f)
+    }
+
+    fn provenance(&self) -> Provenance<'_> {
+        if self.traces.is_empty() {
+            return self.items.provenance();
+        }
+        Provenance::of_items::<I>(self.traces.clone())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<E, I: Holds<E>> Source<E> for Collected<I> {
+    type Item = I;
+
+    fn run(&self, indices: Range<usize>, passed: usize) -> Option<(&[I], Range<usize>)> {
+        Source::<E>::run(self.items.as_slice(), indices, passed)
+    }
+
+    fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize {
+        indices.start + offset
+    }
+}

@@ -1,0 +1,142 @@
+//! The only code that is compiled anew for each step: a loop around its test.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use wakeline_core::Holds;
+use wakeline_core::internal::{Bindings, Probe};
+
+use super::subject::Source;
+use crate::matchers::Matcher;
+
+/// One alternative of a step, over events of type `H`.
+pub trait Leaf<H: ?Sized> {
+    /// The first event in `range` that passes, whatever values its captures have.
+    fn find(&self, events: &H, range: Range<usize>, probe: &mut Probe<'_>) -> Option<usize>;
+
+    /// Runs the test on one event.
+    fn probe(&self, event: Probed<'_, H>, probe: &mut Probe<'_>) -> bool;
+
+    /// The path of the type that it tests, unless it takes any.
+    fn path(&self) -> Option<&'static str>;
+}
+
+pub enum Probed<'a, H: ?Sized> {
+    At(&'a H, usize),
+    /// One that the events lack.
+    Missed(&'a dyn wakeline_core::AnyEvent),
+}
+
+struct Test<E, V, F>(V, F, PhantomData<fn(&E)>);
+
+impl<H, E, V, F> Leaf<H> for Test<E, V, F>
+where
+    H: Source<E> + ?Sized,
+    F: Fn(&E, &V, &mut Probe<'_>) -> bool,
+{
+    fn find(&self, events: &H, range: Range<usize>, probe: &mut Probe<'_>) -> Option<usize> {
+        let mut next = range.start;
+        while let Some((items, spanned)) = events.run(next..range.end, next - range.start) {
+            let mut rest = items;
+            while let [item, later @ ..] = rest {
+                // A probe made here is known not to explain, so the optimiser drops that code.
+                if let Some(event) = item.held()
+                    && self.1(event, &self.0, &mut binding(&mut probe.bindings))
+                {
+                    return Some(events.index_in_run(spanned, items.len() - rest.len()));
+                }
+                rest = later;
+            }
+            next = spanned.end;
+        }
+        None
+    }
+
+    fn probe(&self, event: Probed<'_, H>, probe: &mut Probe<'_>) -> bool {
+        match typed(event) {
+            Some(event) => self.1(event, &self.0, probe),
+            None => false,
+        }
+    }
+
+    fn path(&self) -> Option<&'static str> {
+        Some(std::any::type_name::<E>())
+    }
+}
+
+#[inline]
+fn typed<E, H: Source<E> + ?Sized>(event: Probed<'_, H>) -> Option<&E> {
+    match event {
+        Probed::At(events, index) => events.run(index..index + 1, 0)?.0[0].held(),
+        Probed::Missed(event) => H::downcast(event),
+    }
+}
+
+#[inline(always)]
+fn binding<'a>(bindings: &'a mut Option<&mut Bindings>) -> Probe<'a> {
+    let bindings = match bindings {
+        Some(bindings) => {
+            bindings.ids.clear();
+            Some(&mut **bindings)
+        }
+        None => None,
+    };
+    Probe { bindings, explanation: None }
+}
+
+/// The step `_`.
+struct AnyEvent;
+
+impl<H: ?Sized> Leaf<H> for AnyEvent {
+    fn find(&self, _: &H, mut range: Range<usize>, _: &mut Probe<'_>) -> Option<usize> {
+        range.next()
+    }
+
+    fn probe(&self, _: Probed<'_, H>, _: &mut Probe<'_>) -> bool {
+        true
+    }
+
+    fn path(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+/// Carries the type of the events to each step, for inference and for errors at the step.
+pub struct Over<H: ?Sized>(PhantomData<fn(&H)>);
+
+impl<H: ?Sized> Over<H> {
+    /// For a type that is yet to be inferred.
+    pub const UNKNOWN: Self = Self(PhantomData);
+
+    /// Fixes the type.
+    pub fn events<'e>(&self, events: &'e H) -> &'e H {
+        events
+    }
+
+    /// A step written as a pattern.
+    pub fn shape<'p, E: 'p, V: 'p, F>(&self, values: V, test: F) -> Box<dyn Leaf<H> + 'p>
+    where
+        H: Source<E>,
+        F: Fn(&E, &V, &mut Probe<'_>) -> bool + 'p,
+    {
+        Box::new(Test(values, test, PhantomData))
+    }
+
+    /// A step written as an expression.
+    pub fn matcher<'p, E: 'p, M: Matcher<E> + 'p>(&self, matcher: M) -> Box<dyn Leaf<H> + 'p>
+    where
+        H: Source<E>,
+    {
+        self.shape(matcher, |event, matcher, probe| matcher.probe(event, probe))
+    }
+
+    /// The step `_`.
+    pub fn any<'p>(&self) -> Box<dyn Leaf<H> + 'p> {
+        Box::new(AnyEvent)
+    }
+}
+
+/// An `if`, with the captures that it reads.
+pub fn guard<'p, C: 'p>(captures: C, test: impl Fn(&C) -> bool + 'p) -> Box<dyn Fn() -> bool + 'p> {
+    Box::new(move || test(&captures))
+}

@@ -1,0 +1,88 @@
+//! The section that says what became of each step.
+
+use std::fmt::Write;
+
+use wakeline_core::internal::clipped;
+
+use super::{Report, Tone, plural};
+
+/// How many steps are shown before and after the one that failed.
+const BEFORE: usize = 10;
+const AFTER: usize = 5;
+/// Outcomes line up in a column, after the steps that are no wider than this.
+const ALIGNED: usize = 72;
+
+pub(super) enum Status {
+    Unreached,
+    /// `bound` lists the captures that this step was the first to bind, with their ids.
+    Matched {
+        position: usize,
+        bound: Vec<(usize, u32)>,
+    },
+    Stuck,
+    Violated(usize),
+}
+
+impl Report<'_> {
+    pub(super) fn list_steps(&mut self) {
+        let nodes = &self.plan.nodes;
+        if nodes.is_empty() {
+            return;
+        }
+        let failed = |status: &Status| matches!(status, Status::Stuck | Status::Violated(_));
+        let reached =
+            || self.statuses.iter().rposition(|status| !matches!(status, Status::Unreached));
+        let focus = self.statuses.iter().position(failed).or_else(reached).unwrap_or(0);
+        let end = nodes.len().min(focus.max(BEFORE) + AFTER + 1);
+        let shown = end.saturating_sub(BEFORE + AFTER + 1)..end;
+        let sources: Vec<_> = shown.clone().map(|node| self.source(node)).collect();
+        let widths = sources.iter().map(|source| source.chars().count());
+        let width = widths.filter(|&width| width <= ALIGNED).max().unwrap_or(0);
+        let digits = self.events.parts.syntax.steps.to_string().len();
+
+        self.section("pattern:".into());
+        if shown.start > 0 {
+            self.line(Tone::Faint, format!("  ... {}", plural(shown.start, "earlier step")));
+        }
+        for (node, source) in shown.zip(sources) {
+            let (tone, word, outcome) = match &self.statuses[node] {
+                Status::Matched { position, bound } => {
+                    (Tone::Good, "found", self.outcome(*position, bound))
+                }
+                Status::Stuck => (Tone::Bad, "STUCK", String::new()),
+                Status::Violated(position) => (Tone::Bad, "FAILS", self.outcome(*position, &[])),
+                Status::Unreached => (Tone::Plain, "", String::new()),
+            };
+            let line =
+                format!("  {word:5} {:digits$}. {source:width$}  {outcome}", self.number(node));
+            self.line(tone, line.trim_end().into());
+        }
+        if end < nodes.len() {
+            self.line(Tone::Faint, "  ... more steps".into());
+        }
+    }
+
+    fn source(&self, index: usize) -> String {
+        let node = &self.plan.nodes[index];
+        let mut source = clipped(&node.step.source);
+        if node.negated {
+            source.insert(0, '!');
+        }
+        if index == 0 && self.events.parts.syntax.trigger.is_some() {
+            source.push_str(" =>");
+        }
+        match node.round {
+            0 => source,
+            round => format!("{source} (round {round})"),
+        }
+    }
+
+    fn outcome(&self, position: usize, bound: &[(usize, u32)]) -> String {
+        let mut text = format!("at event {position}");
+        for &(capture, id) in bound {
+            let variable = &self.events.parts.variables[capture];
+            let _ = write!(text, ", {} = {}", variable.name(), variable.show(id));
+        }
+        text
+    }
+}

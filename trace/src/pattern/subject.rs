@@ -1,0 +1,243 @@
+//! What assertions search: traces, slices, and whatever lends or collects into one.
+
+use std::any::type_name;
+use std::collections::VecDeque;
+use std::fmt::{self, Debug};
+use std::ops::Range;
+
+use wakeline_core::{AnyEvent, Event, Holds};
+
+use crate::trace::Trace;
+use crate::trace::evidence::{Evidence, item_name, iterated_last};
+
+/// Events in order, as a report sees them.
+pub trait Events {
+    fn count(&self) -> usize;
+
+    fn write(&self, index: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result;
+
+    fn thread_of(&self, _index: usize) -> u32 {
+        0
+    }
+
+    fn provenance(&self) -> Provenance<'_> {
+        Provenance::Items { traces: Vec::new(), are_untyped: false }
+    }
+
+    /// For a trace, the index of the first event at or after this position in its recording.
+    fn index_at(&self, position: usize) -> usize {
+        position
+    }
+}
+
+/// Where events come from, and so what they may lack.
+pub enum Provenance<'a> {
+    Trace(&'a Evidence),
+    /// Items that may have been taken from these traces, in any order and through any adaptors.
+    Items {
+        traces: Vec<Evidence>,
+        /// Whether they are `&dyn AnyEvent`, against which a step of any type compiles.
+        are_untyped: bool,
+    },
+}
+
+impl Provenance<'_> {
+    pub(super) fn of_items<I>(traces: Vec<Evidence>) -> Self {
+        let are_untyped = !traces.is_empty() && item_name::<I>() == type_name::<dyn AnyEvent>();
+        Self::Items { traces, are_untyped }
+    }
+
+    pub(super) fn evidence(&self) -> &[Evidence] {
+        match self {
+            Self::Trace(evidence) => std::slice::from_ref(evidence),
+            Self::Items { traces, .. } => traces,
+        }
+    }
+}
+
+impl<I: Debug> Events for [I] {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn write(&self, index: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self[index].fmt(f)
+    }
+
+    fn provenance(&self) -> Provenance<'_> {
+        Provenance::of_items::<I>(Vec::from_iter(iterated_last::<I>()))
+    }
+}
+
+impl<S: ?Sized> Events for Trace<S> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn write(&self, index: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.event(index))
+    }
+
+    fn thread_of(&self, index: usize) -> u32 {
+        self.host_thread(index)
+    }
+
+    fn provenance(&self) -> Provenance<'_> {
+        Provenance::Trace(self.evidence())
+    }
+
+    fn index_at(&self, position: usize) -> usize {
+        self.index_at(position)
+    }
+}
+
+/// Events among which an `E` can occur.
+pub trait Source<E> {
+    type Item: Holds<E>;
+
+    /// Some items that include the first `E` at `indices`, and the indices that they span.
+    /// The caller has `passed` so many events without a match.
+    fn run(&self, indices: Range<usize>, passed: usize) -> Option<(&[Self::Item], Range<usize>)>;
+
+    /// The index of the item at `offset` in the run that spans `indices`.
+    fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize;
+
+    /// An event from elsewhere as an `E`. Only a trace knows that `E` is an event type.
+    fn downcast(_event: &dyn AnyEvent) -> Option<&E> {
+        None
+    }
+}
+
+impl<E, S: Records<E> + ?Sized> Source<E> for Trace<S> {
+    type Item = E;
+
+    #[inline]
+    fn run(&self, indices: Range<usize>, passed: usize) -> Option<(&[E], Range<usize>)> {
+        S::run(self, indices, passed)
+    }
+
+    #[inline]
+    fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize {
+        if offset == 0 { indices.start } else { self.index_in_run(indices, offset) }
+    }
+
+    fn downcast(event: &dyn AnyEvent) -> Option<&E> {
+        S::downcast(event)
+    }
+}
+
+impl<E, I: Holds<E>> Source<E> for [I] {
+    type Item = I;
+
+    #[inline]
+    fn run(&self, indices: Range<usize>, _: usize) -> Option<(&[I], Range<usize>)> {
+        (indices.start < indices.end).then(|| (&self[indices.clone()], indices))
+    }
+
+    #[inline]
+    fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize {
+        indices.start + offset
+    }
+}
+
+/// `Holds`, for events only. As one bound, it gives one error for a type that is neither.
+#[diagnostic::on_unimplemented(
+    message = "`{E}` cannot occur in a `Trace<{Self}>`",
+    label = "this trace never holds a `{E}`",
+    note = "a step names a type with `#[derive(Event)]`, which the trace's `#[event_set]` or `only::<..>()` must include"
+)]
+pub trait Records<E> {
+    fn run(
+        trace: &Trace<Self>,
+        indices: Range<usize>,
+        passed: usize,
+    ) -> Option<(&[E], Range<usize>)>;
+
+    fn downcast(event: &dyn AnyEvent) -> Option<&E>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: Event, S: Holds<E> + ?Sized> Records<E> for S {
+    #[inline]
+    fn run(trace: &Trace<S>, indices: Range<usize>, passed: usize) -> Option<(&[E], Range<usize>)> {
+        trace.run(indices, passed)
+    }
+
+    fn downcast(event: &dyn AnyEvent) -> Option<&E> {
+        event.downcast_ref()
+    }
+}
+
+/// What a [`Pattern`](crate::Pattern) can be checked on: a [`Trace`], a slice, an array or a `Vec`.
+#[diagnostic::on_unimplemented(
+    message = "a pattern cannot be checked on a `{Self}`",
+    note = "pass a `Trace`, a slice, an array or a `Vec`; collect an iterator first"
+)]
+pub trait AsEvents {
+    /// `Trace<S>` or `[T]`.
+    type Events: Events + ?Sized;
+
+    /// The events.
+    fn as_events(&self) -> &Self::Events;
+}
+
+macro_rules! as_events {
+    ($([$($generics:tt)*] $type:ty => $events:ty;)+) => {$(
+        impl<$($generics)*> AsEvents for $type {
+            type Events = $events;
+
+            fn as_events(&self) -> &$events {
+                self
+            }
+        }
+    )+};
+}
+
+as_events! {
+    [S: ?Sized] Trace<S> => Trace<S>;
+    [I: Debug] [I] => [I];
+    [I: Debug, const N: usize] [I; N] => [I];
+    [I: Debug] Vec<I> => [I];
+}
+
+impl<A: AsEvents + ?Sized> AsEvents for &A {
+    type Events = A::Events;
+
+    fn as_events(&self) -> &A::Events {
+        (**self).as_events()
+    }
+}
+
+/// With `CollectEvents`, lets one method call borrow a collection but consume an iterator. The
+/// method's name is what a user reads when the subject is neither.
+pub trait LendEvents<'a> {
+    /// Something that dereferences to the events.
+    type Lent;
+
+    /// The events.
+    fn as_trace_slice_or_iterator(&'a self) -> Self::Lent;
+}
+
+impl<'a, S: ?Sized + 'a> LendEvents<'a> for Trace<S> {
+    type Lent = &'a Self;
+
+    fn as_trace_slice_or_iterator(&'a self) -> &'a Self {
+        self
+    }
+}
+
+impl<'a, I: 'a> LendEvents<'a> for [I] {
+    type Lent = &'a Self;
+
+    fn as_trace_slice_or_iterator(&'a self) -> &'a Self {
+        self
+    }
+}
+
+impl<'a, I: 'a> LendEvents<'a> for VecDeque<I> {
+    type Lent = Vec<&'a I>;
+
+    fn as_trace_slice_or_iterator(&'a self) -> Vec<&'a I> {
+        self.iter().collect()
+    }
+}

@@ -1,0 +1,202 @@
+//! A finished profile: look-ups and its table.
+
+use std::fmt;
+use std::time::Duration;
+
+use wakeline_core::{Error, ErrorKind, Label, Result};
+
+use super::timing::Timing;
+use crate::nesting::brackets::Activity;
+use crate::nesting::regions::Names;
+
+/// Deeper rows are printed at this depth, so that the table grows only with the number of rows.
+const DEEPEST_INDENT: usize = 32;
+/// A longer name, such as a C++ type, gets a line of its own.
+const WIDEST_NAME: usize = 100;
+
+/// Where the time and the memory of a run went. `Display` prints it as a tree.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let ((), report) = profile(|| drop(region("solve")));
+/// assert!(report.to_string().contains("solve"));
+/// ```
+#[derive(Debug, Clone)]
+pub struct Profile {
+    pub(super) rows: Vec<ProfileRow>,
+    pub(super) total: Duration,
+    pub(super) peaks: Vec<(Label, u64)>,
+    pub(super) failure: Option<Error>,
+}
+
+/// All runs of one region, kernel, copy or fence at one place in the tree.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct ProfileRow {
+    /// How many rows it is nested in.
+    pub depth: usize,
+    /// What ran.
+    pub activity: Activity,
+    /// Its label. For a copy, that of the destination.
+    pub label: Label,
+    /// The runs that ended. Their time includes that of the rows nested in this one.
+    pub timing: Timing,
+    /// Its total time as a fraction of the profile's. Threads and devices work side by side, so
+    /// shares can add up to more than 1.
+    pub share: f64,
+    /// The bytes copied, if it is a copy.
+    pub bytes: u64,
+}
+
+impl Profile {
+    /// The tree: each row is followed by those nested in it, in the order of their first runs.
+    pub fn rows(&self) -> &[ProfileRow] {
+        &self.rows
+    }
+
+    /// The time of the whole, with the device work that it launched.
+    pub fn total(&self) -> Duration {
+        self.total
+    }
+
+    /// All runs of the `parallel_for`, reduction or scan with this label, wherever in the tree.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::NotMeasured`] if none ran to its end. A device's own error if it gave no time.
+    pub fn kernel(&self, label: impl AsRef<str>) -> Result<Timing> {
+        self.find("kernel", label.as_ref(), Activity::is_kernel)
+    }
+
+    /// All runs of the region with this name. A run inside another counts as a part of that one.
+    ///
+    /// # Errors
+    ///
+    /// As for [`kernel`](Self::kernel).
+    pub fn region(&self, name: impl AsRef<str>) -> Result<Timing> {
+        self.find("region", name.as_ref(), |activity| activity == Activity::Region)
+    }
+
+    /// All copies into the view with this label.
+    ///
+    /// # Errors
+    ///
+    /// As for [`kernel`](Self::kernel).
+    pub fn copy(&self, destination: impl AsRef<str>) -> Result<Timing> {
+        self.find("copy into", destination.as_ref(), |activity| activity == Activity::Copy)
+    }
+
+    /// All fences with this label.
+    ///
+    /// # Errors
+    ///
+    /// As for [`kernel`](Self::kernel).
+    pub fn fence(&self, label: impl AsRef<str>) -> Result<Timing> {
+        self.find("fence", label.as_ref(), |activity| activity == Activity::Fence)
+    }
+
+    /// The bytes of all copies.
+    pub fn bytes_copied(&self) -> u64 {
+        self.rows.iter().map(|row| row.bytes).fold(0, u64::saturating_add)
+    }
+
+    /// The most bytes that the profiled code had allocated at once in the memory space of this name.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::NotMeasured`] if it allocated nothing there.
+    pub fn peak_memory(&self, space: impl AsRef<str>) -> Result<u64> {
+        let (space, known) = (space.as_ref(), self.peaks.iter().map(|(name, _)| name));
+        let peak = self.peaks().find_map(|(name, peak)| (name == space).then_some(peak));
+        peak.ok_or_else(|| unknown("allocation in", space, known))
+    }
+
+    /// Each memory space that the profiled code allocated in, with its [peak](Self::peak_memory).
+    pub fn peaks(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.peaks.iter().map(|(space, peak)| (space.as_str(), *peak))
+    }
+
+    fn find(&self, what: &str, label: &str, is_kind: fn(Activity) -> bool) -> Result<Timing> {
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone());
+        }
+        let is_candidate = |row: &&ProfileRow| is_kind(row.activity) && row.timing.count() > 0;
+        let mut timing = Timing::default();
+        let mut found_at = usize::MAX;
+        for row in &self.rows {
+            if row.depth <= found_at {
+                found_at = usize::MAX;
+                if is_candidate(&row) && row.label == label {
+                    (timing, found_at) = (timing.merged(row.timing), row.depth);
+                }
+            }
+        }
+        if timing.count() == 0 {
+            let known = self.rows.iter().filter(is_candidate).map(|row| &row.label);
+            return Err(unknown(what, label, known));
+        }
+        Ok(timing)
+    }
+}
+
+fn unknown<'a>(what: &str, label: &str, known: impl Iterator<Item = &'a Label>) -> Error {
+    let mut names = Names::default();
+    known.for_each(|name| names.add(name));
+    Error::new(
+        ErrorKind::NotMeasured,
+        format!("the profile has no {what} {label:?}; it has {names}"),
+    )
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = |row: &ProfileRow| {
+            let indent = "  ".repeat(row.depth.min(DEEPEST_INDENT));
+            format!("{indent}{} {:?}", row.activity, row.label)
+        };
+        let names: Vec<_> = self.rows.iter().map(name).collect();
+        let widths = names.iter().map(|name| name.chars().count());
+        let width = widths.filter(|&width| width <= WIDEST_NAME).max().unwrap_or(0);
+        let mut line = |name: &str, cells: [String; 7]| {
+            let cells = cells.map(|cell| format!(" {cell:>10}")).concat();
+            match name.chars().count() {
+                ..=WIDEST_NAME => writeln!(f, "{name:width$}{}", cells.trim_end()),
+                _ => writeln!(f, "{name}\n{:width$}{}", "", cells.trim_end()),
+            }
+        };
+        line("", ["count", "total", "mean", "min", "max", "share", "copied"].map(String::from))?;
+        for (ProfileRow { timing, share, bytes, activity, .. }, name) in
+            self.rows.iter().zip(&names)
+        {
+            let [total, mean, min, max] =
+                [timing.total(), timing.mean(), timing.min(), timing.max()].map(time);
+            let copied = if *activity == Activity::Copy { size(*bytes) } else { String::new() };
+            let share = format!("{:.1}%", share * 100.0);
+            line(name, [timing.count().to_string(), total, mean, min, max, share, copied])?;
+        }
+        write!(f, "total {}, {} copied", time(self.total), size(self.bytes_copied()))?;
+        for (space, peak) in self.peaks() {
+            write!(f, ", peak of {} in {space:?}", size(peak))?;
+        }
+        match &self.failure {
+            Some(failure) => write!(f, "\nsome times are those of launches only: {failure}"),
+            None => Ok(()),
+        }
+    }
+}
+
+fn time(duration: Duration) -> String {
+    scaled(duration.as_nanos() as f64, 1000.0, &["ns", "us", "ms", "s"])
+}
+
+fn size(bytes: u64) -> String {
+    scaled(bytes as f64, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"])
+}
+
+fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {
+    let mut unit = 0;
+    while value >= step && unit + 1 < units.len() {
+        (value, unit) = (value / step, unit + 1);
+    }
+    format!("{value:.*} {}", if unit == 0 { 0 } else { 2 }, units[unit])
+}

@@ -1,0 +1,76 @@
+//! Turns what a recording set aside, and what its filter left out, into the gaps of its trace.
+
+use std::any::type_name;
+use std::sync::Arc;
+
+use wakeline_core::Filter;
+use wakeline_core::events::GraphSubmit;
+use wakeline_core::internal::{AsideReason, AsideSource, Fit, SetAside, Stray, ThreadInfo};
+
+use crate::trace::evidence::{Cause, Gap, Lacks, Types};
+use crate::trace::{Notes, Trace};
+
+/// `recorder` is the thread that started the recording, unless it heard all threads.
+pub(super) fn of_recording(
+    set_aside: Vec<SetAside>,
+    recorder: Option<&Arc<ThreadInfo>>,
+    filter: Option<&Filter>,
+) -> Vec<Gap> {
+    let aside = set_aside.into_iter().flat_map(|it| of_source(it, recorder));
+    let Some(filter) = filter else { return aside.collect() };
+    let unopened = filter.rule().unopened(false).map(|unopened| Gap::of_unopened(&unopened));
+    let problem = "holds only some events, since its recorder had a filter";
+    let own = unopened.into_iter().chain([Gap::described(Cause::Filtered, Types::None, problem)]);
+    own.chain(aside.flat_map(|gap| sift(gap, filter))).collect()
+}
+
+fn of_source(aside: SetAside, recorder: Option<&Arc<ThreadInfo>>) -> impl Iterator<Item = Gap> {
+    let SetAside {
+        source: AsideSource { reason, emitter, graph },
+        events,
+        mut slots,
+        mut overflow,
+    } = aside;
+    let cause = match reason {
+        AsideReason::Unscoped => Cause::Unscoped,
+        AsideReason::Unplaced => Cause::Unplaced,
+        AsideReason::Dropped => Cause::Dropped,
+        AsideReason::Graph => Cause::Graph,
+    };
+    let stray =
+        emitter.zip(recorder.cloned()).map(|(emitter, recorder)| Stray { emitter, recorder });
+    let has_lost_submits = overflow.contains(&type_name::<GraphSubmit>());
+    if cause == Cause::Graph {
+        overflow.retain(|path| *path != type_name::<GraphSubmit>());
+    }
+    let known = match graph {
+        Some((_, samples)) if has_lost_submits || !slots.is_empty() => {
+            slots.retain(|_| !has_lost_submits);
+            let samples = Trace::whole(samples, Notes::default());
+            Some(Lacks::Like { samples, unknown: &["event_id"], slots })
+        }
+        _ if cause == Cause::Graph || slots.is_empty() => None,
+        _ => Some(Lacks::Events { events: Trace::whole(events, Notes::default()), slots }),
+    };
+    let lost = overflow.into_iter().map(|path| Lacks::Any(Types::One(path)));
+    known.into_iter().chain(lost).map(move |it| Gap { stray: stray.clone(), ..Gap::new(cause, it) })
+}
+
+/// Tells apart the events from outside the scope that the filter would have dropped anyway.
+fn sift(gap: Gap, filter: &Filter) -> Vec<Gap> {
+    let (Cause::Unscoped, Lacks::Events { events, slots }) = (gap.cause, &gap.lacks) else {
+        return vec![gap];
+    };
+    // The filter may hold closures that were not written for another test's events.
+    if !gap.counts() {
+        return Vec::new();
+    }
+    let (kept, dropped): (Vec<_>, Vec<_>) = (0..events.len())
+        .partition(|&index| filter.rule().fit(events.event(index), None) > Fit::Refused);
+    let part = |(cause, indices): (Cause, Vec<usize>)| {
+        let slots = indices.iter().map(|&index| slots[index]).collect();
+        let lacks = Lacks::Events { events: events.pick(indices.into_iter()), slots };
+        Gap { stray: gap.stray.clone(), ..Gap::new(cause, lacks) }
+    };
+    [(Cause::Unscoped, kept), (Cause::Dropped, dropped)].map(part).into()
+}

@@ -1,0 +1,145 @@
+//! Splits a trace at its regions.
+
+use std::any::type_name;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use wakeline_core::events::{PopRegion, PushRegion};
+use wakeline_core::internal::{Slot, Strand};
+use wakeline_core::{Holds, Label};
+
+use crate::matchers::{IntoMatcher, Matcher};
+use crate::nesting::regions::{Move, Nesting};
+use crate::trace::evidence::{Cause, Claim, Gap, Lacks, Missed, Part, Steps};
+use crate::trace::{Loss, Trace};
+
+impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
+    /// One part for each region of this name: the events between its push and its pop. The name
+    /// is text or a matcher.
+    ///
+    /// A part has the events of the region's thread, of its kernels, and of the scopes that were taken
+    /// inside it. It also has what other threads emit meanwhile, since they may be a pool that works
+    /// for it, unless they belong to another such region. A region of the same name on the same thread
+    /// belongs to the outer part. One that is never popped gives a part that is cut short.
+    ///
+    /// A `tracing` span gives one part too, with its events and those of its descendants. A task that was
+    /// spawned without the span may still work for it, so an assertion on the part fails where the events
+    /// of such a task would make it fail.
+    ///
+    /// ```
+    /// use wakeline::prelude::*;
+    ///
+    /// let trace = record(|| {
+    ///     for _ in 0..2 {
+    ///         let _round = region("round");
+    ///         marker("checked");
+    ///     }
+    /// });
+    /// for round in trace.regions("round") {
+    ///     contains_exactly!(round, [ProfileEvent { name: "checked" }]);
+    /// }
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If there is no such region or the trace is incomplete: a loop over the parts would pass by
+    /// accident. Also if several such regions are open and an event may belong to any of them. After
+    /// [`assume_complete`](Self::assume_complete), each of them gets such an event.
+    #[track_caller]
+    pub fn regions<K>(&self, name: impl IntoMatcher<Label, K>) -> Vec<Self> {
+        let wanted = name.into_matcher();
+        let name = wanted.description();
+        self.expect(
+            Claim::Pattern { steps: &AllPushes(&wanted), is_empty: false },
+            format_args!("list every region {name}"),
+        );
+        let (mut nesting, mut parts) = (Nesting::default(), Vec::<Region>::new());
+        let (mut unknown, mut outsiders) = (Strand::default(), Vec::new());
+        // The root spans that hold a wanted span, or that the test's own code has made.
+        let mut known_roots = BTreeSet::new();
+        for (index, event) in self.stored().enumerate() {
+            unknown.thread = self.thread(index);
+            let strand = self.strand(index).unwrap_or(&unknown);
+            let at = nesting.locate(Move::of(event, &wanted), strand);
+            for part in at.region.into_iter().chain(nesting.spans_around(strand)) {
+                parts[part].indices.push(index);
+            }
+            let is_own = Some(self.host_thread(index)) == self.recording_thread();
+            if strand.host.is_some() && (at.is_edge || is_own && event.is::<PushRegion>()) {
+                known_roots.extend(strand.root_span());
+            } else if nesting.has_open_spans() && !at.is_inside && !is_own {
+                outsiders.push((index, strand.root_span()));
+            }
+            if let Some(part) = at.closes {
+                parts[part].pop = Some(self.position(index));
+                // Its task has changed threads, so some of its events may have landed in another's region.
+                let had_company = parts[part].had_company || parts.len() > part + 1;
+                assert!(
+                    !(strand.is_moved && had_company) || self.evidence().is_vouched_for(),
+                    "cannot tell the regions {name} apart: they overlap, and the one that event {index} \
+                     pops has moved to another thread; wrap each task with `current_scope().wrap(..)`, or \
+                     use a `tracing` span",
+                );
+            } else if at.is_edge {
+                let (push, is_span) = (self.position(index), strand.host.is_some());
+                let had_company = nesting.open_regions().len() > 1;
+                parts.push(Region { indices: Vec::new(), push, pop: None, is_span, had_company });
+            } else if at.is_in_doubt && !at.is_inside {
+                let open = nesting.open_regions();
+                assert!(
+                    open.len() < 2 || self.evidence().is_vouched_for(),
+                    "cannot tell which region {name} event {index} belongs to: {} are open, all on other \
+                     threads than that of {event}; tie the steps together with a capture instead, or call \
+                     `assume_complete()` first to give such events to each open region",
+                    open.len(),
+                );
+                open.for_each(|part| parts[part].indices.push(index));
+            }
+        }
+        assert!(!parts.is_empty(), "no region is named {name}; the trace has {}", nesting.others);
+        outsiders.retain(|(_, root)| root.is_none_or(|root| !known_roots.contains(&root)));
+        let for_spans =
+            self.clone().with_gaps(self.unplaced(outsiders.iter().map(|it| it.0).collect()));
+        let part = |Region { indices, push, pop, is_span, .. }| {
+            let whole = if is_span { &for_spans } else { self };
+            let loss = Loss { cut_short: pop.is_none(), ..Loss::default() };
+            whole.pick(indices.into_iter()).between(Some(push), pop).with_loss(loss)
+        };
+        parts.into_iter().map(part).collect()
+    }
+
+    /// These events, as a gap in the parts that they were left out of.
+    fn unplaced(&self, indices: Vec<usize>) -> Option<Arc<Gap>> {
+        if indices.is_empty() || self.evidence().is_vouched_for() {
+            return None;
+        }
+        let slot = |&index: &usize| Slot { before: self.position(index) as u32, rank: u32::MAX };
+        let slots = indices.iter().map(slot).collect();
+        let events = self.pick(indices.into_iter());
+        Some(Arc::new(Gap::new(Cause::Unplaced, Lacks::Events { events, slots })))
+    }
+}
+
+/// The events of one region, and the positions of its ends in the recording.
+struct Region {
+    indices: Vec<usize>,
+    push: usize,
+    pop: Option<usize>,
+    is_span: bool,
+    /// Whether another was open when it began.
+    had_company: bool,
+}
+
+/// The claim that a trace has the push of every region with a matching name.
+struct AllPushes<'a>(&'a dyn Matcher<Label>);
+
+impl Steps for AllPushes<'_> {
+    fn is_at_risk(&self, _: Part, covers: &dyn Fn(Option<&str>) -> bool) -> bool {
+        covers(Some(type_name::<PushRegion>()))
+    }
+
+    fn fails_with(&self, missed: &[Missed<'_>]) -> Option<usize> {
+        let is_wanted = |push: &PushRegion| self.0.matches(&push.name);
+        missed.iter().position(|it| it.event.downcast_ref().is_some_and(is_wanted) && it.counts())
+    }
+}

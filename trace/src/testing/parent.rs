@@ -1,0 +1,147 @@
+//! Starts a test's own process, and makes its outcome that of the test.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
+use std::path::PathBuf;
+use std::process::{self, Command, ExitStatus};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::SystemTime;
+use std::{env, panic};
+
+use super::child::OUTPUT_BEGINS;
+use super::journal::{self, Contents, Stage};
+use super::lifeline;
+
+/// A test, as its attribute describes it.
+pub struct Test {
+    /// Its module's path, which starts with its crate, and its function's name.
+    pub path: &'static str,
+    /// What `#[should_panic]` asks of it.
+    pub expectation: Expectation,
+}
+
+/// What the harness takes for a pass.
+#[derive(Clone, Copy)]
+pub enum Expectation {
+    /// It returns.
+    Returns,
+    /// It panics, with a message that contains this text.
+    Panics(&'static str),
+}
+
+impl Test {
+    /// What the harness calls it.
+    pub(super) fn name(&self) -> &'static str {
+        self.path.split_once("::").map_or(self.path, |(_, name)| name)
+    }
+}
+
+pub(super) fn run(test: &Test) {
+    let (status, journal) = match run_child(test.name()) {
+        Ok(ended) => ended,
+        Err(error) => {
+            return fail(test, format!("cannot run the test in a process of its own: {error}"));
+        }
+    };
+    let is_as_expected = match (journal.stage(), test.expectation) {
+        (Stage::Passed, Expectation::Returns) => true,
+        (Stage::Panicked, Expectation::Panics(text)) => journal.panic_message().contains(text),
+        _ => false,
+    };
+    if journal.stage() != Stage::NotStarted && !(is_as_expected && status.success()) {
+        eprintln!("\n{journal}");
+    }
+    let problem = match journal.stage() {
+        Stage::NotStarted => {
+            format!("the test's process ran no test named `{}` ({status})", test.name())
+        }
+        Stage::Running if !is_crash(status) => {
+            format!("the test's process exited before the test had ended ({status})")
+        }
+        Stage::Running => format!("the test's process crashed ({status})"),
+        _ if !status.success() => {
+            format!("the test's process failed after the test had ended ({status})")
+        }
+        Stage::ReturnedError => "the test returned an error".into(),
+        // The child has printed it. Unlike `panic!`, this does not print it again.
+        Stage::Panicked => panic::resume_unwind(Box::new(journal.panic_message())),
+        Stage::Passed => return,
+    };
+    fail(test, problem);
+}
+
+/// Windows has no signals. It gives a crash an exit code whose top bit is set.
+fn is_crash(status: ExitStatus) -> bool {
+    status.code().is_none_or(|code| code < 0)
+}
+
+/// Under `#[should_panic]` a panic would be a pass, so there the test fails by returning.
+pub(super) fn fail(test: &Test, problem: String) {
+    eprintln!("\nerror: {problem}");
+    if let Expectation::Returns = test.expectation {
+        panic::resume_unwind(Box::new(problem));
+    }
+}
+
+fn run_child(name: &str) -> io::Result<(ExitStatus, Contents)> {
+    let journal = Scratch::new()?;
+    journal::prepare(&journal.file)?;
+    let mut command = Command::new(env::current_exe()?);
+    command.args([name, "--exact", "--include-ignored", "--nocapture"]);
+    command.env(journal::VARIABLE, format!("{name}={}", journal.path.display()));
+    #[cfg(feature = "files")]
+    command.envs(crate::files::variable_for_test(name));
+    // A file, since a pipe would stay open for as long as any process that the test leaves behind.
+    let output = is_captured().then(|| Scratch::new()?.file.try_clone()).transpose()?;
+    if let Some(output) = &output {
+        command.arg("--quiet").stdout(output.try_clone()?).stderr(output.try_clone()?);
+    } else {
+        command.arg("--format=terse");
+    }
+    let status = lifeline::run(&mut command, &journal.file)?;
+    if let Some(mut output) = output {
+        let mut bytes = Vec::new();
+        output.rewind()?;
+        output.read_to_end(&mut bytes)?;
+        let text = String::from_utf8_lossy(&bytes);
+        print!("{}", text.split_once(OUTPUT_BEGINS).map_or(&*text, |(_, own)| own));
+    }
+    Ok((status, Contents::read(&journal.file)?))
+}
+
+/// Whether the harness keeps a test's output, to show it only on a failure.
+fn is_captured() -> bool {
+    !env::args_os().any(|argument| argument == "--nocapture" || argument == "--no-capture")
+        && env::var_os("RUST_TEST_NOCAPTURE").is_none_or(|value| value == "0")
+}
+
+/// A new file in the temporary folder. Its name goes with this value, and its contents with its last handle.
+struct Scratch {
+    path: PathBuf,
+    file: File,
+}
+
+impl Scratch {
+    fn new() -> io::Result<Self> {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let nanos = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
+        let name =
+            format!("wakeline-test-{}-{}-{nanos}", process::id(), NEXT.fetch_add(1, Relaxed));
+        let path = env::temp_dir().join(name);
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let file = options.read(true).write(true).create_new(true).open(&path);
+        let file = file.map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot create {path:?}: {error}"))
+        })?;
+        Ok(Self { path, file })
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
+    }
+}

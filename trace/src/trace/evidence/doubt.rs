@@ -1,0 +1,158 @@
+//! The answer to a claim that a trace cannot prove, in words.
+
+use std::fmt;
+
+use wakeline_core::internal::{clipped, short_name};
+use wakeline_core::{AnyEvent, Value};
+
+use super::gap::{Cause, Gap, Lacks, Types};
+use super::loss::Loss;
+
+const VOUCH: &str = "to judge only the events that it has, use `assume_complete()`";
+
+/// Why a trace cannot prove a claim. It prints as "the trace ...; to ...".
+#[derive(Clone)]
+pub struct Doubt {
+    /// Completes the sentence "the trace ...".
+    pub(crate) problem: String,
+    pub(crate) cure: String,
+}
+
+impl Doubt {
+    pub(super) fn of_loss(loss: Loss) -> Self {
+        let close = "if a region or a span was still open, close it first; ";
+        let cure = format!("{}{VOUCH}", if loss.cut_short { close } else { "" });
+        Self { problem: Loss { unopened: false, ..loss }.to_string(), cure }
+    }
+
+    pub(super) fn of_types_left_out(names: &[&str]) -> Self {
+        let problem = format!("comes from a recorder that left out {}", names.join(", "));
+        Self { problem, cure: "add to the recorder's set, or use `record`".into() }
+    }
+
+    pub(super) fn of_type_outside_set(path: &str) -> Self {
+        let problem = format!("has a set in which `{}` cannot occur", short_name(path));
+        Self { problem, cure: "record or narrow it with a set that has this type".into() }
+    }
+
+    /// `example` is one of the gap's events, if they are known.
+    pub(super) fn of(gap: &Gap, example: Option<&dyn AnyEvent>) -> Self {
+        let problem = gap.problem.clone().unwrap_or_else(|| problem(gap, example));
+        Self { problem, cure: cure(gap) }
+    }
+}
+
+fn problem(gap: &Gap, example: Option<&dyn AnyEvent>) -> String {
+    let what = match (example, &gap.lacks) {
+        (Some(event), _) => clipped(&event),
+        (None, Lacks::Any(Types::One(path))) => {
+            format!("more `{}` events than could be kept for checking", short_name(path))
+        }
+        (None, _) => "events".into(),
+    };
+    match (gap.cause, example) {
+        (Cause::Unscoped, _) => {
+            let thread =
+                gap.stray.as_ref().map_or("a thread".into(), |stray| stray.emitter.to_string());
+            format!("lacks {what}, which {thread} emitted with no scope or an older one")
+        }
+        (Cause::Unplaced, _) => format!(
+            "lacks {what}, which another thread or task emitted while the region was open, perhaps \
+             on its behalf"
+        ),
+        (Cause::Graph, Some(begin)) => {
+            format!("has no `{}` for {}, which a graph ran", begin.event_name(), node(begin))
+        }
+        (Cause::Graph, None) => "has no Begin and End for the nodes of its many graphs".into(),
+        (Cause::HiddenByTracing, Some(sample)) => {
+            format!(
+                "may lack {}, which the limit of `log` or a filter of the subscriber hides",
+                hidden(sample, gap)
+            )
+        }
+        _ => format!("lacks {what}, which the recorder's filter dropped"),
+    }
+}
+
+/// The graph node that `begin` would have announced.
+fn node(begin: &dyn AnyEvent) -> String {
+    let mut words = String::new();
+    begin.event_fields(&mut |field| match (field.name, field.value) {
+        ("name", name) => words = format!("the node {name:?}"),
+        ("dst", Value::Nested(view)) => view.event_fields(&mut |field| match field.value {
+            Value::Text("") if field.name == "label" => {
+                words = "a node that copies or fills".into()
+            }
+            label if field.name == "label" => {
+                words = format!("the node that copies into {label:?}")
+            }
+            _ => {}
+        }),
+        _ => {}
+    });
+    clipped(&words)
+}
+
+/// The events that `sample` stands for, by the fields that are known.
+fn hidden(sample: &dyn AnyEvent, gap: &Gap) -> String {
+    let Lacks::Like { unknown, .. } = gap.lacks else { return clipped(&sample) };
+    let mut known = Vec::new();
+    sample.event_fields(&mut |field| {
+        known.extend(
+            (!unknown.contains(&field.name)).then(|| format!("{}: {:?}", field.name, field.value)),
+        );
+    });
+    clipped(&format_args!("{} {{ {}, .. }}", sample.event_name(), known.join(", ")))
+}
+
+fn cure(gap: &Gap) -> String {
+    let cure = match gap.cause {
+        Cause::Unscoped => {
+            "to hear every thread, mark the test `#[wakeline::test]`, or hand `current_scope()` to \
+             the thread or task"
+        }
+        Cause::Unplaced => {
+            "hand `current_scope()` or the span to the work from inside the region, or use \
+             `assume_complete()` to leave such events out"
+        }
+        Cause::Dropped => {
+            "widen the filter, narrow the step to what the filter keeps, or use `assume_complete()` \
+             to judge only the events that it kept"
+        }
+        Cause::Filtered => {
+            "remove the filter, or use `assume_complete()` if it kept all that matters"
+        }
+        Cause::Unopened => {
+            "correct the name, or use `assume_complete()` if it may rightly be absent"
+        }
+        Cause::Graph => {
+            "a graph's nodes emit no Begin and End; to judge only direct launches and copies, name \
+             them in the step or use `assume_complete()`"
+        }
+        Cause::LayerBypassed => {
+            "add `wakeline::tracing::TracingLayer` to each subscriber that the test makes, and install \
+             no other logger for `log`"
+        }
+        Cause::NoLayer => {
+            "mark the test `#[wakeline::test]`, or call `wakeline::tracing::init()` before the \
+             recording starts and install no other subscriber"
+        }
+        Cause::HiddenByTracing => {
+            "give the step a `level` and a `target` that get through, raise the limit, or put the \
+             filter on the other layers only"
+        }
+        Cause::Untyped => {
+            let Lacks::Any(Types::NamesakesOf(path)) = &gap.lacks else { return VOUCH.into() };
+            return format!("load it with `Trace::loader().with::<{}>()`", short_name(path));
+        }
+        Cause::NotSaved => "save a trace that has all the types",
+        Cause::Kokkos => "assert on what Kokkos does report",
+    };
+    cure.into()
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the trace {}; {}", self.problem, self.cure)
+    }
+}

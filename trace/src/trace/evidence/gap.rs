@@ -1,0 +1,139 @@
+//! Events that happened, or may have, and are not in a trace.
+
+use std::ops::RangeInclusive;
+
+use wakeline_core::AnyEvent;
+use wakeline_core::internal::{Slot, Stray, are_namesakes};
+
+use crate::trace::Trace;
+
+/// Why a trace lacks events.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "files", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "files", serde(rename_all = "snake_case"))]
+#[cfg_attr(not(all(feature = "files", feature = "tracing")), allow(dead_code))]
+pub(crate) enum Cause {
+    /// A thread or a task with no scope emitted them.
+    Unscoped,
+    /// They were emitted while a region was open, by a thread that may have been working for it.
+    Unplaced,
+    /// The recorder's filter refused them for what they are, and not for where they are.
+    Dropped,
+    /// The recorder had a filter, or only a part of the recording was saved.
+    Filtered,
+    /// The region, section or pair that the filter waited for never opened.
+    Unopened,
+    /// The nodes of a graph emit no Begin and End.
+    Graph,
+    /// No `tracing` subscriber had the layer.
+    NoLayer,
+    /// The layer was in use, but some threads or the `log` crate did not reach it.
+    LayerBypassed,
+    /// A filter of the `tracing` subscriber hid them.
+    HiddenByTracing,
+    /// A file was loaded without naming their type.
+    Untyped,
+    /// A file was saved from a set that lacks their type.
+    NotSaved,
+    /// C++ Kokkos does not report them.
+    Kokkos,
+}
+
+impl Cause {
+    /// Whether `assume_complete()` leaves it in place, since no user can mean to ignore it.
+    pub(super) fn outlasts_vouching(self) -> bool {
+        matches!(self, Self::Untyped | Self::NotSaved | Self::Kokkos)
+    }
+}
+
+/// Some types of event, by their paths.
+#[cfg_attr(not(feature = "files"), allow(dead_code))]
+pub(crate) enum Types {
+    None,
+    One(&'static str),
+    /// A type of another program, and any copy of it in this one.
+    NamesakesOf(Box<str>),
+    AllBut(Vec<String>),
+    All,
+}
+
+impl Types {
+    pub(super) fn covers(&self, path: &str) -> bool {
+        match self {
+            Self::None => false,
+            Self::One(own) => *own == path,
+            Self::NamesakesOf(own) => are_namesakes(own, path),
+            Self::AllBut(listed) => {
+                !path.ends_with("::UntypedEvent")
+                    && !listed.iter().any(|it| are_namesakes(it, path))
+            }
+            Self::All => true,
+        }
+    }
+}
+
+/// What is known of the events in a gap.
+pub(crate) enum Lacks {
+    /// The very events, each with its slot.
+    Events { events: Trace, slots: Vec<Slot> },
+    /// Events that differ from a sample only in the `unknown` fields. Any of them may be at each of
+    /// the slots, or anywhere if there are no slots.
+    Like { samples: Trace, unknown: &'static [&'static str], slots: Vec<Slot> },
+    /// Only their types.
+    Any(Types),
+}
+
+pub(crate) struct Gap {
+    pub cause: Cause,
+    pub lacks: Lacks,
+    /// The values of [`Slot::before`] at which its events can be.
+    pub within: RangeInclusive<usize>,
+    /// Completes the sentence "the trace ...", where the cause and an event cannot.
+    pub problem: Option<String>,
+    /// The thread that emitted the events, if it had no scope.
+    pub stray: Option<Stray>,
+    /// With one, the gap concerns only the steps that tell its samples from this event.
+    pub decoy: Option<Box<dyn AnyEvent>>,
+    /// A slow test that can show that nothing is missing after all.
+    pub is_excused: Option<Box<dyn Fn() -> bool + Send + Sync>>,
+}
+
+impl Gap {
+    pub const ANYWHERE: RangeInclusive<usize> = 0..=usize::MAX;
+    pub const UNOPENED: &str = "has a filter in which ";
+
+    pub fn new(cause: Cause, lacks: Lacks) -> Self {
+        Self {
+            cause,
+            lacks,
+            within: Self::ANYWHERE,
+            problem: None,
+            stray: None,
+            decoy: None,
+            is_excused: None,
+        }
+    }
+
+    /// A gap of which only the types are known. `problem` completes the sentence "the trace ...".
+    pub fn described(cause: Cause, types: Types, problem: impl Into<String>) -> Self {
+        Self { problem: Some(problem.into()), ..Self::new(cause, Lacks::Any(types)) }
+    }
+
+    /// `unopened` says what a filter waited for in vain. A misspelt name looks just so.
+    pub fn of_unopened(unopened: &str) -> Self {
+        Self::described(Cause::Unopened, Types::All, format!("{}{unopened}", Self::UNOPENED))
+    }
+
+    /// False if its events are those of another test. This can be slow, so it is asked last.
+    pub fn counts(&self) -> bool {
+        self.stray.as_ref().is_none_or(|stray| !stray.is_another_test())
+            && self.is_excused.as_ref().is_none_or(|is_excused| !is_excused())
+    }
+
+    pub(super) fn least_events(&self) -> u64 {
+        match &self.lacks {
+            Lacks::Events { events, .. } => events.len() as u64,
+            _ => 1,
+        }
+    }
+}

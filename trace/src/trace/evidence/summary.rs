@@ -1,0 +1,92 @@
+//! A trace's gaps as a file keeps them: by type and by stretch, without the events.
+
+use wakeline_core::{AnyEvent, Value};
+
+use super::doubt::Doubt;
+use super::gap::{Cause, Gap, Lacks, Types};
+use crate::map::Map;
+use crate::trace::Trace;
+
+/// One entry under `doubts` in a file's first line.
+#[cfg_attr(feature = "files", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct SavedGap {
+    pub cause: Cause,
+    /// Completes the sentence "the trace ...".
+    pub problem: String,
+    /// The path of the missing events' type, unless they may be of any.
+    #[cfg_attr(feature = "files", serde(rename = "type", skip_serializing_if = "Option::is_none"))]
+    pub path: Option<String>,
+    /// For the node of a graph, its label.
+    #[cfg_attr(feature = "files", serde(skip_serializing_if = "Option::is_none"))]
+    pub name: Option<String>,
+    /// The events are missing before some of the events `from` to `to`.
+    pub from: usize,
+    pub to: usize,
+}
+
+impl<S: ?Sized> Trace<S> {
+    /// The gaps that the rest of a file's first line does not imply.
+    pub(crate) fn saved_gaps(&self) -> Vec<SavedGap> {
+        use Cause::*;
+        let (mut saved, mut known) = (Vec::<SavedGap>::new(), Map::default());
+        let is_implied = |gap: &Gap| matches!(gap.cause, Filtered | Unopened | NoLayer);
+        let gaps =
+            self.evidence.gaps().filter(|it| !is_implied(it) && !it.cause.outlasts_vouching());
+        for gap in gaps.filter(|gap| gap.counts()) {
+            let mut add = |path: Option<&str>,
+                           example: Option<&dyn AnyEvent>,
+                           slots: [usize; 2]| {
+                let has_name =
+                    matches!(gap.lacks, Lacks::Like { unknown, .. } if !unknown.contains(&"name"));
+                let name = example.filter(|_| gap.cause == Graph && has_name).and_then(name_of);
+                let ([from, to], path) =
+                    (slots.map(|it| self.index_at(it)), path.map(String::from));
+                let at =
+                    *known.entry((gap.cause, path.clone(), name.clone())).or_insert_with(|| {
+                        let problem = Doubt::of(gap, example).problem;
+                        saved.push(SavedGap { cause: gap.cause, problem, path, name, from, to });
+                        saved.len() - 1
+                    });
+                (saved[at].from, saved[at].to) = (saved[at].from.min(from), saved[at].to.max(to));
+            };
+            let within = [*gap.within.start(), *gap.within.end()];
+            match &gap.lacks {
+                Lacks::Any(Types::One(path)) => add(Some(path), None, within),
+                Lacks::Any(Types::NamesakesOf(path)) => add(Some(path), None, within),
+                Lacks::Any(_) => add(None, None, within),
+                _ => {
+                    for missed in self.evidence.missed(gap, true) {
+                        let ends = missed.slots.first().zip(missed.slots.last());
+                        let ends =
+                            ends.map(|(first, last)| [first, last].map(|it| it.before as usize));
+                        add(Some(missed.path()), Some(missed.event), ends.unwrap_or(within));
+                    }
+                }
+            }
+        }
+        saved
+    }
+
+    /// The words of the first gap with this cause.
+    pub(crate) fn problem_of(&self, cause: Cause) -> Option<String> {
+        self.evidence.gaps().find(|gap| gap.cause == cause).map(|gap| Doubt::of(gap, None).problem)
+    }
+
+    /// The paths of the types with which a loaded trace was saved, unless it had all.
+    pub(crate) fn saved_types(&self) -> Option<&[String]> {
+        self.evidence.gaps().find_map(|gap| match &gap.lacks {
+            Lacks::Any(Types::AllBut(listed)) => Some(&listed[..]),
+            _ => None,
+        })
+    }
+}
+
+fn name_of(event: &dyn AnyEvent) -> Option<String> {
+    let mut name = None;
+    event.event_fields(&mut |field| {
+        if let ("name", Value::Text(text)) = (field.name, field.value) {
+            name = Some(text.into());
+        }
+    });
+    name
+}

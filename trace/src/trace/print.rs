@@ -1,0 +1,65 @@
+//! Prints a trace.
+
+use std::fmt;
+
+use wakeline_core::EventSet;
+use wakeline_core::events::{PopRegion, PushRegion};
+use wakeline_core::internal::{Stable, write_event};
+
+use super::{Loss, Trace};
+use crate::map::Map;
+
+/// Deeper regions are not indented further, so that printing stays linear.
+const DEEPEST_INDENT: usize = 32;
+
+/// One event a line, indented by region. The text is the same on every run: devices and threads
+/// are numbered as they first appear, and fields marked `#[event(ignore)]` are left out.
+impl<S: ?Sized> fmt::Display for Trace<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let loss = self.loss();
+        if loss.before > 0 || loss.unopened {
+            writeln!(f, "(the trace {})", Loss { cut_short: false, ..loss })?;
+        }
+        let mut style = Stable::default();
+        let mut threads = Map::default();
+        for (index, event) in self.stored().enumerate() {
+            let (known, strand) = (threads.len(), self.strand(index));
+            let (number, depth) =
+                threads.entry(self.host_thread(index)).or_insert((known, 0_usize));
+            // A span's ends leave its thread's depth alone, and its events count it by themselves.
+            let is_own = strand.is_none_or(|strand| strand.host.is_none());
+            let spans = strand.map_or(0, |strand| strand.spans().take(DEEPEST_INDENT).count());
+            *depth = depth.saturating_sub((is_own && event.is::<PopRegion>()).into());
+            write!(f, "{:1$}", "", 2 * DEEPEST_INDENT.min(*depth + spans))?;
+            *depth += usize::from(is_own && event.is::<PushRegion>());
+            if *number > 0 {
+                write!(f, "[thread {number}] ")?;
+            }
+            write_event(f, event, &mut style)?;
+            writeln!(f)?;
+        }
+        if loss.cut_short {
+            writeln!(f, "(the trace is cut short)")?;
+        }
+        Ok(())
+    }
+}
+
+impl<S: EventSet + ?Sized> Trace<S> {
+    /// The number of events, then each on a line of its own, with every field as it is.
+    ///
+    /// ```
+    /// # use wakeline::prelude::*;
+    /// let report = record(|| marker("here")).report();
+    /// assert_eq!(report, "1 event recorded\n- ProfileEvent { name: \"here\" }\n");
+    /// ```
+    pub fn report(&self) -> String {
+        let plural = if self.len() == 1 { "" } else { "s" };
+        let let_go = match self.loss().before {
+            0 => String::new(),
+            count => format!(", after {count} that the recorder let go"),
+        };
+        let events: String = self.stored().map(|event| format!("- {event}\n")).collect();
+        format!("{} event{plural} recorded{let_go}\n{events}", self.len())
+    }
+}

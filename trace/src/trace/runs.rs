@@ -1,0 +1,126 @@
+//! Lends the events of one type as slices, so that a search reads neither the order nor the
+//! events of other types.
+//!
+//! Tests run in debug builds, so the loops here are plain ones that make no calls.
+
+use std::any::TypeId;
+use std::ops::Range;
+
+use wakeline_core::Event;
+use wakeline_core::internal::{Column, Entry};
+
+use super::Trace;
+
+/// The entries of a trace, by index.
+struct Entries<'a> {
+    /// Empty if there is one column.
+    order: &'a [Entry],
+    /// Empty if the trace is all of the recording from `start` on.
+    picked: &'a [u32],
+    start: usize,
+}
+
+impl Entries<'_> {
+    #[inline(always)]
+    fn at(&self, index: usize) -> Entry {
+        let index = self.start + index;
+        let position = if index < self.picked.len() { self.picked[index] as usize } else { index };
+        if position < self.order.len() {
+            self.order[position]
+        } else {
+            Entry { column: 0, row: position as u32 }
+        }
+    }
+
+    /// The first event of a type, and the last whose row follows on from it within a window. Finding
+    /// that has a cost, so the window grows with the events that the caller has `passed`.
+    #[inline(always)]
+    fn run(
+        &self,
+        columns: &[Column],
+        event_type: TypeId,
+        Range { start: mut first, end }: Range<usize>,
+        passed: usize,
+    ) -> Option<[usize; 2]> {
+        while first < end && columns[self.at(first).column as usize].event_type != event_type {
+            first += 1;
+        }
+        if first >= end {
+            return None;
+        }
+        let Entry { column, row } = self.at(first);
+        let Column { kind, has_siblings, .. } = columns[column as usize];
+        let mut last = first;
+        if self.picked.is_empty() && self.order.is_empty() {
+            last = end - 1;
+        } else if passed == 0 {
+            // A match is often the very next event.
+        } else if self.picked.is_empty() && !has_siblings {
+            last = end.min(first + 128 + passed.saturating_mul(16)) - 1;
+            while self.at(last).column != column {
+                last -= 1;
+            }
+        } else {
+            let (end, mut index, mut row) = (end.min(first + 16 + passed), first + 1, row + 1);
+            while index < end {
+                let entry = self.at(index);
+                if entry.column == column && entry.row == row {
+                    (last, row) = (index, row + 1);
+                } else if columns[entry.column as usize].kind == kind {
+                    break;
+                }
+                index += 1;
+            }
+        }
+        Some([first, last])
+    }
+}
+
+impl<S: ?Sized> Trace<S> {
+    #[inline(always)]
+    fn by_index(&self) -> Entries<'_> {
+        let picked = match &self.picked {
+            Some(picked) => &**picked,
+            None => &[],
+        };
+        Entries { order: &self.log.order.entries, picked, start: self.range.start }
+    }
+
+    /// The first `E` at `indices` and perhaps some that follow, with the indices that they span.
+    #[inline]
+    pub(crate) fn run<E: Event>(
+        &self,
+        indices: Range<usize>,
+        passed: usize,
+    ) -> Option<(&[E], Range<usize>)> {
+        let (entries, columns) = (self.by_index(), self.log.columns.as_slice());
+        let [first, last] = entries.run(columns, const { TypeId::of::<E>() }, indices, passed)?;
+        let Entry { column, row } = entries.at(first);
+        let rows = row as usize..entries.at(last).row as usize + 1;
+        Some((&columns[column as usize].typed()?[rows], first..last + 1))
+    }
+
+    /// The index of the event at `offset` in the run that spans `indices`. A bisection that walks
+    /// from each midpoint to the next event of the run, and never over one stretch twice.
+    pub(crate) fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize {
+        let (entries, Range { mut start, mut end }) = (self.by_index(), indices);
+        let first = entries.at(start);
+        let row = first.row + offset as u32;
+        let (mut from_start, mut from_end) = (offset, (entries.at(end - 1).row - row) as usize);
+        // Each event of the run takes an index, so the two counts narrow the search from its ends.
+        while from_start > 0 && start + from_start + from_end + 1 < end {
+            let middle = (start + from_start + end - from_end) / 2;
+            let mut next = middle;
+            while next < end && entries.at(next).column != first.column {
+                next += 1;
+            }
+            let found = if next < end { entries.at(next).row } else { row + from_end as u32 + 1 };
+            if found <= row {
+                (start, from_start) = (next, (row - found) as usize);
+            } else {
+                (end, from_end) = (middle, (found - row - 1) as usize);
+            }
+        }
+        start + from_start
+    }
+}
