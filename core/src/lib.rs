@@ -139,5 +139,6 @@ pub mod internal {
     pub use crate::matcher::probe::{Bindings, Difference, Explanation, Probe};
     pub use crate::scope::{LaunchScope, without_scope};
     pub use crate::util::clip::{clipped, one_line};
+    pub use crate::util::exit::{add_exit_action, run_exit_actions};
     pub use crate::util::{growth, lock};
 }

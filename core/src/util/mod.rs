@@ -1,11 +1,8 @@
 //! Small tools that all of Wakeline's crates use.
 
 pub mod clip;
+pub mod exit;
 pub mod growth;
+mod lock;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// Locks a mutex whether or not it is poisoned. Use it for state that a panic cannot leave half changed.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub use lock::lock;

@@ -82,6 +82,33 @@ pub(crate) trait Backend: Clone + Send + Sync + 'static {
         answered: &mut dyn FnMut(usize, Self::Answer),
     ) -> Result<()>;
 
+    /// Like `replay`, but runs one pass at a time, each while the guard that `observe` gives for it
+    /// is alive. The graph still fails as a whole, which the default leaves to its caller.
+    ///
+    /// # Safety
+    /// As for `run`. `replay` was recorded for `schedule`.
+    unsafe fn replay_by_pass<Guard>(
+        &self,
+        schedule: &Schedule<'_, Self>,
+        _replay: &Self::Replay,
+        observe: impl Fn(&[&Launch<'_, Self>]) -> Guard,
+        answered: &mut dyn FnMut(usize, Self::Answer),
+    ) -> Result<()> {
+        let launches = schedule.launches();
+        for (at, pass) in schedule.passes.iter().enumerate() {
+            let fused = &launches[pass.clone()];
+            let prepared = super::graph::prepare_pass(self, fused)?;
+            let _guard = observe(fused);
+            // SAFETY: the views are claimed, and the passes run one at a time in the schedule's
+            // order.
+            let answer = unsafe { self.run(fused, &prepared)? };
+            if fused[fused.len() - 1].answers_host() {
+                answered(at, answer);
+            }
+        }
+        Ok(())
+    }
+
     /// Allocates for one `upload` or `download` of `view`, before the copy's events.
     fn stage(&self, view: &Window<Self>) -> Result<Self::Staging>;
 

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::thread::{self, ThreadId};
 
 use wakeline_core::events::{
     GraphAddJoin, GraphAddNode, GraphCreate, GraphInstantiate, GraphSubmit,
@@ -53,8 +52,6 @@ pub(crate) struct Instantiated<'a, E: Backend> {
     parts: Vec<Part<'a, E>>,
     /// Those of all parts, if there are several.
     buffers: Buffers<E>,
-    /// The thread that submitted it last.
-    launcher: Option<ThreadId>,
     /// The Begin that each node would have as a direct launch. Made when a recording first needs it.
     begins: OnceLock<Arc<EventLog>>,
 }
@@ -167,8 +164,7 @@ impl<'a, E: Backend> Description<'a, E> {
         }
         let several = parts.iter().filter(|_| parts.len() > 1);
         let buffers = Buffers::of(several.flat_map(|part| &part.schedule.launches));
-        let (launcher, begins) = (None, OnceLock::new());
-        Ok(Instantiated { exec: self.exec, id: self.id, parts, buffers, launcher, begins })
+        Ok(Instantiated { exec: self.exec, id: self.id, parts, buffers, begins: OnceLock::new() })
     }
 
     fn take_part(&mut self, by_wave: &[(usize, Range<usize>)]) -> Result<Part<'a, E>> {
@@ -255,14 +251,10 @@ impl<'a, E: Backend> Instantiated<'a, E> {
 
     /// Enqueues the graph. Gives `answered` each node that reduces to a value for the host.
     pub fn submit(&mut self, mut answered: impl FnMut(usize, E::Answer)) -> Result<()> {
-        // The runs of one recording share their fault words, and each thread must get its own fault.
-        let launcher = (!E::IS_HOST).then(|| thread::current().id());
-        let has_moved = self.launcher.is_some() && self.launcher != launcher;
         let exec = &self.exec;
-        for part in self.parts.iter_mut().filter(|part| has_moved || part.replay.is_none()) {
+        for part in self.parts.iter_mut().filter(|part| part.replay.is_none()) {
             part.replay = Some(exec.record(&part.schedule)?);
         }
-        self.launcher = launcher;
 
         let submit = || GraphSubmit { graph: self.id, dev_id: exec.instance().id };
         let begin = || graph_submitted(submit(), || self.begins.get_or_init(|| self.list_begins()));
@@ -304,29 +296,20 @@ impl<E: Backend> Part<'_, E> {
         let mut answered = |pass: usize, answer| {
             answered(self.nodes[schedule.passes[pass].end - 1], answer);
         };
+        let replay = self.replay.as_ref().expect("a submission records it first");
         if !is_timed() {
-            let replay = self.replay.as_ref().expect("a submission records it first");
             // SAFETY: the views are claimed, the replay was recorded for this schedule, and its
             // waves hold only launches with no order between them, which `instantiate` requires not
             // to race.
             return unsafe { exec.replay(schedule, replay, &mut answered) };
         }
 
-        // A recorded command buffer cannot be timed in parts.
-        let launches = schedule.launches();
         let _listeners = super::InKernel::enter();
-        let _body = launches.iter().any(|launch| launch.program.is_none()).then(enter_kernel);
-        for (at, pass) in schedule.passes.iter().enumerate() {
-            let fused = &launches[pass.clone()];
-            let prepared = prepare_pass(exec, fused)?;
-            let _pass = timed_pass(exec.clock(), &pass_name(fused), exec.instance().id);
-            // SAFETY: the views are claimed, and the passes run one at a time in the schedule's
-            // order.
-            let answer = unsafe { exec.run(fused, &prepared)? };
-            if fused[fused.len() - 1].answers_host() {
-                answered(at, answer);
-            }
-        }
-        Ok(())
+        let _body = schedule.launches.iter().any(|it| it.program.is_none()).then(enter_kernel);
+        let time = |fused: &[&Launch<'_, E>]| {
+            timed_pass(exec.clock(), &pass_name(fused), exec.instance().id)
+        };
+        // SAFETY: the views are claimed, and the replay was recorded for this schedule.
+        unsafe { exec.replay_by_pass(schedule, replay, time, &mut answered) }
     }
 }

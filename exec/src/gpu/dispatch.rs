@@ -37,24 +37,60 @@ pub(super) enum Base {
     Answer,
 }
 
+/// The dispatches of a launch, with the memory that one recording has given them.
+pub(super) struct Placed {
+    steps: SmallVec<[PlacedStep; 2]>,
+    scratch: Option<Arc<Memory>>,
+    /// The slot that will hold a reduction's value, if that goes to the host.
+    pub answer: Option<Slot>,
+}
+
+struct PlacedStep {
+    shader: &'static Compiled,
+    /// The numbers of workgroups and of indices.
+    size: (u64, u64),
+    words: Words,
+    fault_word: Option<Slot>,
+}
+
 impl Prepared {
-    /// Gives the slot that will hold a reduction's value, if that goes to the host.
+    /// Adds the dispatches to a recording, and the launches to its ledger.
     ///
     /// # Safety
     /// `fused` is what this was prepared for, and has been checked.
-    pub unsafe fn record(
+    pub(super) unsafe fn record(
         &self,
         fused: &[&Launch<'_, Gpu>],
         recording: &mut Recording,
         most_groups: u32,
-    ) -> Result<Option<Slot>> {
+    ) -> Result<Placed> {
+        // All that can fail comes first, so that a launch is recorded whole or not at all.
+        let placed = self.place(recording)?;
+        // SAFETY: it was prepared for these launches, and its memory is this recording's own.
+        unsafe { placed.dispatch(fused, recording, most_groups) };
+        let add = |recording: &mut Recording, launch: &Launch<'_, Gpu>| {
+            recording.ledger.add_launch(&launch.label, launch.effects());
+        };
+        let (last, mut earlier) = fused.split_last().expect("there is a launch");
+        for step in &placed.steps {
+            if let Some(word) = step.fault_word {
+                // SAFETY: the word is this recording's, which clears its ledger before it frees any.
+                unsafe { recording.ledger.watch(word, step.shader) };
+            }
+            // Later steps only join the last launch's values, so their faults are its own.
+            std::mem::take(&mut earlier).iter().for_each(|launch| add(recording, launch));
+        }
+        earlier.iter().chain([last]).for_each(|launch| add(recording, launch));
+        Ok(placed)
+    }
+
+    fn place(&self, recording: &mut Recording) -> Result<Placed> {
         let scratch = (self.scratch_bytes > 0).then(|| recording.scratch(self.scratch_bytes));
         let scratch: Option<Arc<Memory>> = scratch.transpose()?;
         let answer = self.answer_words.map(|words| recording.mailbox(words)).transpose()?;
-        // All that can fail comes first, so that a launch is recorded whole or not at all.
-        let mut all_words = SmallVec::<[(Words, Option<Slot>); 2]>::new();
+        let mut steps = SmallVec::new();
         for step in &self.steps {
-            let mut words = step.words.clone();
+            let (shader, mut words) = (step.shader, step.words.clone());
             for &(at, base) in &step.offsets {
                 words[at] += match base {
                     Base::Scratch => scratch.as_ref().map_or(0, |block| block.address()),
@@ -64,33 +100,33 @@ impl Prepared {
             if step.is_spilled {
                 words = smallvec![recording.spill(&words)?];
             }
-            let fault_word = step.shader.can_fault().then(|| recording.mailbox(1)).transpose()?;
-            all_words.push((words, fault_word));
+            let fault_word = shader.can_fault().then(|| recording.fault_word()).transpose()?;
+            steps.push(PlacedStep { shader, size: (step.groups, step.indices), words, fault_word });
         }
-        let add = |recording: &mut Recording, launch: &Launch<'_, Gpu>| {
-            recording.ledger.add_launch(&launch.label, launch.effects());
-        };
-        let (last, mut earlier) = fused.split_last().expect("there is a launch");
-        for (step, (words, fault_word)) in self.steps.iter().zip(&all_words) {
+        Ok(Placed { steps, scratch, answer })
+    }
+}
+
+impl Placed {
+    /// Adds the dispatches to a recording, and nothing to its ledger.
+    ///
+    /// # Safety
+    /// `fused` is what this was prepared for, and has been checked. `recording` is the one that gave
+    /// it its memory, or holds that one.
+    pub unsafe fn dispatch(
+        &self,
+        fused: &[&Launch<'_, Gpu>],
+        recording: &mut Recording,
+        most_groups: u32,
+    ) {
+        for PlacedStep { shader, size, words, fault_word } in &self.steps {
             // Later steps write the scratch memory too, so each gets a barrier.
             let views = fused.iter().flat_map(|launch| launch.touches());
             let views = views.map(|(buffer, access)| (&buffer.memory, access));
-            recording.access(views.chain(scratch.iter().map(|block| (block, Access::Write))));
-            // SAFETY: the words were planned for the shader, whose views are declared above, and the
-            // fault word is from this recording's mailbox.
-            unsafe {
-                recording.dispatch(
-                    step.shader,
-                    *fault_word,
-                    words,
-                    (step.groups, step.indices),
-                    most_groups,
-                )
-            };
-            // Later steps only join the last launch's values, so their faults are its own.
-            std::mem::take(&mut earlier).iter().for_each(|launch| add(recording, launch));
+            recording.access(views.chain(self.scratch.iter().map(|block| (block, Access::Write))));
+            // SAFETY: the words were planned for the shader, whose views are declared above. All else
+            // that it touches belongs to this recording or to one that it holds.
+            unsafe { recording.dispatch(shader, *fault_word, words, *size, most_groups) };
         }
-        earlier.iter().chain([last]).for_each(|launch| add(recording, launch));
-        Ok(answer)
     }
 }

@@ -154,7 +154,7 @@ fn work_that_outlives_every_handle_finishes_and_frees_its_stream() -> Result<()>
 /// An instance whose workgroups have so many subgroups, as far as the device allows.
 fn scanning(is_one_pass: bool, subgroups: u32) -> Result<Gpu> {
     limited(|limits| {
-        // Any driver runs workgroups in order if each is a dispatch of its own.
+        // A driver that cuts loops short needs no polls if each workgroup is a dispatch of its own.
         limits.workgroups = if limits.chains_workgroups { limits.workgroups } else { 1 };
         limits.chains_workgroups = is_one_pass;
         limits.workgroup_size = limits.workgroup_size.min(subgroups * limits.lanes);
@@ -237,6 +237,36 @@ fn a_scan_in_one_pass_takes_any_workgroup_range_and_replay_and_survives_a_fault(
         let fault = exec.fence("report").unwrap_err().to_string();
         assert!(fault.contains("\"too far\" failed: index out of bounds"), "{fault}");
     }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_scan_in_one_pass_gives_the_same_bits_if_earlier_workgroups_never_run() -> Result<()> {
+    #[kernel]
+    fn rough(i: usize, x: &[f32]) -> f32 {
+        x[i] * 0.3
+    }
+
+    let lanes = process::device()?.1.lanes;
+    // Three levels of totals. A thread takes 16 values, and the last tile is not full.
+    let (threads, tiles) = (2 * lanes, lanes * lanes + lanes + 2);
+    let len = (tiles * threads * 16 - 5) as usize;
+    let values = Vec::from_iter((0..len).map(|i| (i as f32).sin() * 10_f32.powi(i as i32 % 7)));
+    let scan = |scans_backwards, workgroups, scan_polls| -> Result<Vec<u32>> {
+        let exec = limited(|limits| {
+            let chains_workgroups = true;
+            *limits =
+                Limits { chains_workgroups, scans_backwards, workgroups, scan_polls, ..*limits };
+        })?;
+        let (x, sums) = (exec.view_from("x", &values)?, exec.view("sums", len)?);
+        exec.parallel_scan("", 0..len, Sum, Inclusive(&sums), rough(&x).workgroup_size(threads))?;
+        Ok(sums.to_vec()?.into_iter().map(f32::to_bits).collect())
+    };
+    let in_order = scan(false, 1, 1000)?;
+    assert!(scan(true, 1, 3)? == in_order, "the last tile first and alone");
+    assert!(scan(true, tiles, 3)? == in_order, "the last tile first");
+    assert!(scan(false, tiles, 1)? == in_order, "with no patience");
     Ok(())
 }
 

@@ -7,7 +7,7 @@ use wakeline_core::{Error, ErrorKind, Result};
 use wakeline_kernel::Operator;
 
 use super::dispatch::{Base, Prepared, Step, Words};
-use super::skeleton::{self, BATCH, Blueprint, Signature, Skeleton};
+use super::skeleton::{self, BATCH, Blueprint, Chain, Signature, Skeleton};
 use super::vulkan::{Device, HEADER_WORDS, Limits};
 use super::{Gpu, shaders};
 use crate::common::{Form, Launch, Window};
@@ -205,7 +205,9 @@ impl Planner<'_> {
         self.prepared.scratch_bytes = 8 * board.len;
         self.step(Skeleton::Clear, board, self.tiles(board, 1), [])?;
         let words = [Word::Plain(tiles), output, Word::Offset(Base::Scratch, 0)];
-        self.step(Skeleton::Chain { operator, items, inclusive, lanes }, all, tiles, words)
+        let Limits { scan_polls: polls, scans_backwards: is_backwards, .. } = *self.limits;
+        let chain = Chain { operator, items, inclusive, lanes, polls, is_backwards };
+        self.step(Skeleton::Chain(chain), all, tiles, words)
     }
 
     fn scan(

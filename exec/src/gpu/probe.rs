@@ -129,6 +129,24 @@ fn run(device: &'static Device, cases: impl Iterator<Item = [u64; WORDS]>) -> Re
     answer.wait().clone().map_err(|fault| fault.report())
 }
 
+/// Whether the driver compiles a shader whose threads each have an array of this size.
+pub(super) fn takes_local_array(device: &Device, bytes: u64) -> bool {
+    let shader = ir::build([THREADS, 1, 1], || {
+        let array = ir::Array::local(Type::U32, u32::try_from(bytes / 4).unwrap_or(u32::MAX));
+        // The indices are unknown to the driver, so it must keep the whole array.
+        let (address, count) = (ir::argument(Type::U64, 0), ir::argument(Type::U32, 8));
+        ir::for_range(Value::u32(0), count, 1, |at| array.set(at, at));
+        ir::store(address, array.get(ir::local_id(0) * count));
+    });
+    let compiled = shader.and_then(|shader| {
+        let words = spirv::lower(&shader, &device.limits.features, 0)?;
+        // SAFETY: `lower` gives valid SPIR-V for these features, with no descriptors.
+        unsafe { Compiled::new(device, &words, shader, None) }
+    });
+    // SAFETY: it has just been compiled for this device.
+    compiled.map(|unused| unsafe { unused.destroy(device) }).is_ok()
+}
+
 struct Findings {
     rounds_to_nearest: bool,
     exact: Exact,

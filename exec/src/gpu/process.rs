@@ -75,12 +75,46 @@ extern "C" fn at_exit() {
     let faults = Fault::take_unreported();
     if let Some(first) = faults.first() {
         let _ = writeln!(io::stderr(), "{}", unreported(first));
-        // SAFETY: a null stream stands for all open ones. A handler must not call `exit` again, but
-        // it may call `_exit`.
-        unsafe {
-            libc::fflush(ptr::null_mut());
-            libc::_exit(FAILED);
+        fail_last();
+    }
+}
+
+/// Only `_exit` can change the status now, and it skips the exit handlers that are older than the
+/// device. So it is put off until they have run.
+#[cfg(target_os = "linux")]
+fn fail_last() {
+    static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+
+    extern "C" fn fail_if_due() {
+        if HAS_FAILED.load(Ordering::Relaxed) {
+            fail_now();
         }
+    }
+
+    // SAFETY: this section is a list of functions that take no arguments, and this is one. The C
+    // library calls them after the program's exit handlers.
+    #[unsafe(link_section = ".fini_array")]
+    #[used]
+    static FAIL_IF_DUE: extern "C" fn() = fail_if_due;
+
+    // The linker drops an object file that nothing refers to.
+    std::hint::black_box(&raw const FAIL_IF_DUE);
+    HAS_FAILED.store(true, Ordering::Relaxed);
+}
+
+/// Other systems have no hook that is sure to come after the exit handlers.
+#[cfg(not(target_os = "linux"))]
+fn fail_last() {
+    fail_now();
+}
+
+fn fail_now() -> ! {
+    wakeline_core::internal::run_exit_actions();
+    // SAFETY: a null stream stands for all open ones. A handler must not call `exit` again, but it
+    // may call `_exit`.
+    unsafe {
+        libc::fflush(ptr::null_mut());
+        libc::_exit(FAILED);
     }
 }
 

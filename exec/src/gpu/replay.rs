@@ -1,26 +1,61 @@
 //! A graph as a recorded command buffer.
+//!
+//! The commands hold the addresses of their fault words, so all runs write the same words. While
+//! each run is settled before the next is queued, the host reads and clears them in place. The first
+//! time that runs overlap, the graph is recorded again with new words. From then on each run ends
+//! with a dispatch that moves them to memory of the run's own, which costs a few microseconds.
 
-use std::sync::{Arc, Mutex};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use wakeline_core::Result;
 use wakeline_core::internal::lock;
 
-use super::Gpu;
-use super::vulkan::{Answer, Replayable, Slot, fork};
-use crate::common::{Schedule, prepare_pass};
+use super::dispatch::Placed;
+use super::skeleton::{Blueprint, Skeleton};
+use super::vulkan::{Answer, Compiled, Recording, Replayable, Stream, fork};
+use super::{Gpu, shaders};
+use crate::common::{Launch, Schedule, prepare_pass};
 
 pub(crate) struct Replay(Mutex<Recorded>);
 
 struct Recorded {
     recording: Arc<Replayable>,
+    /// Each with about how many bytes it moves.
+    passes: Vec<(Placed, u64)>,
     /// The passes that reduce to a value for the host.
-    answers: Vec<(usize, Slot)>,
+    answering: Vec<usize>,
+    /// `None` if no kernel can fault, or if no runs have overlapped.
+    fault_words: Option<FaultWords>,
     traffic: u64,
+}
+
+struct FaultWords {
+    mover: &'static Compiled,
+    threads: u32,
+    len: u64,
+    /// Where the shader finds their addresses.
+    list: u64,
 }
 
 impl Replay {
     pub fn record(exec: &Gpu, schedule: &Schedule<'_, Gpu>) -> Result<Self> {
-        Recorded::new(exec, schedule).map(Mutex::new).map(Self)
+        Recorded::new(exec, schedule, false).map(Mutex::new).map(Self)
+    }
+
+    /// The recording for the next run, which is made again if the last one no longer fits.
+    fn current(
+        &self,
+        exec: &Gpu,
+        schedule: &Schedule<'_, Gpu>,
+    ) -> Result<MutexGuard<'_, Recorded>> {
+        let mut recorded = lock(&self.0);
+        let graph = &recorded.recording;
+        let moves_faults = graph.moves_faults || graph.ledger.are_fault_words_in_use();
+        if graph.is_stale() || moves_faults != graph.moves_faults {
+            *recorded = Recorded::new(exec, schedule, moves_faults)?;
+        }
+        Ok(recorded)
     }
 
     pub fn submit(
@@ -29,42 +64,125 @@ impl Replay {
         schedule: &Schedule<'_, Gpu>,
         answered: &mut dyn FnMut(usize, Option<Answer>),
     ) -> Result<()> {
-        let mut recorded = lock(&self.0);
-        if recorded.recording.is_stale() {
-            *recorded = Recorded::new(exec, schedule)?;
-        }
-        recorded.submit(exec, answered)
+        let recorded = self.current(exec, schedule)?;
+        let replay = |batch: &mut Recording| batch.replay(&recorded.recording);
+        recorded.end_run(exec.stream(), recorded.traffic, replay, answered)
+    }
+
+    /// Queues each pass by itself, since a recorded command buffer cannot be timed in parts. The
+    /// passes use the graph's own fault words, so the run ends and fails as any other does.
+    ///
+    /// # Safety
+    /// This was recorded for `schedule`.
+    pub unsafe fn submit_by_pass<Guard>(
+        &self,
+        exec: &Gpu,
+        schedule: &Schedule<'_, Gpu>,
+        observe: impl Fn(&[&Launch<'_, Gpu>]) -> Guard,
+        answered: &mut dyn FnMut(usize, Option<Answer>),
+    ) -> Result<()> {
+        let recorded = self.current(exec, schedule)?;
+        let (stream, launches) = (exec.stream(), schedule.launches());
+        let fused = |pass: usize| &launches[schedule.passes[pass].clone()];
+        let queue = |pass: usize| {
+            let (placed, traffic) = &recorded.passes[pass];
+            stream.enqueue(*traffic, |batch| {
+                batch.hold(&recorded.recording);
+                // SAFETY: the pass was prepared for these launches, and the batch holds its memory.
+                unsafe { placed.dispatch(fused(pass), batch, stream.limits.workgroups) };
+                Ok(())
+            })
+        };
+        let (len, mut queued) = (recorded.passes.len(), 0);
+        let observed = panic::catch_unwind(AssertUnwindSafe(|| {
+            (0..len).try_for_each(|pass| {
+                let _guard = observe(fused(pass));
+                queued += 1;
+                queue(pass)
+            })
+        }));
+        // A listener's panic must not leave half a run, whose faults would be blamed on the next.
+        let outcome = (observed.as_ref().map_or(Ok(()), Clone::clone))
+            .and_then(|()| (queued..len).try_for_each(queue))
+            .and_then(|()| recorded.end_run(stream, 0, |_| (), answered))
+            .inspect_err(|error| stream.abandon(error));
+        observed.map_or_else(|payload| panic::resume_unwind(payload), |_| outcome)
     }
 }
 
 impl Recorded {
-    fn new(exec: &Gpu, schedule: &Schedule<'_, Gpu>) -> Result<Self> {
+    fn new(exec: &Gpu, schedule: &Schedule<'_, Gpu>, moves_faults: bool) -> Result<Self> {
         fork::check()?;
         let (stream, launches) = (exec.stream(), schedule.launches());
         let mut recording = Replayable::new(stream.device, stream.limits.submission_nanos)?;
-        let (mut answers, mut traffic) = (Vec::new(), 0_u64);
+        recording.moves_faults = moves_faults;
+        let mut passes = Vec::with_capacity(schedule.passes.len());
+        let (mut answering, mut traffic) = (Vec::new(), 0_u64);
         // Barriers come from the views alone: a GPU kernel has no other effects to order.
         for (at, pass) in schedule.passes.iter().enumerate() {
             let fused = &launches[pass.clone()];
             let prepared = prepare_pass(exec, fused)?;
             // SAFETY: it was prepared for these, and a graph checks its launches.
-            let slot = unsafe { prepared.record(fused, &mut recording, stream.limits.workgroups)? };
-            answers.extend(slot.map(|slot| (at, slot)));
+            let placed =
+                unsafe { prepared.record(fused, &mut recording, stream.limits.workgroups)? };
+            answering.extend(placed.answer.map(|_| at));
+            passes.push((placed, prepared.traffic));
             // Even an empty dispatch takes as long as moving a megabyte.
             traffic = traffic.saturating_add(prepared.traffic.max(1 << 20));
         }
+        let fault_words =
+            moves_faults.then(|| FaultWords::of(stream, &mut recording)).transpose()?;
         recording.end()?;
-        Ok(Self { recording: Arc::new(recording), answers, traffic })
+        Ok(Self { recording: Arc::new(recording), passes, answering, fault_words, traffic })
     }
 
-    fn submit(&self, exec: &Gpu, answered: &mut dyn FnMut(usize, Option<Answer>)) -> Result<()> {
-        exec.stream().enqueue(self.traffic, |batch| {
-            for &(at, slot) in &self.answers {
-                // SAFETY: the slot is in the replay's mailbox, and the ledger holds the replay.
+    /// Queues the last `commands` of a run, and makes the run one job in the batch's ledger.
+    fn end_run(
+        &self,
+        stream: &Stream,
+        traffic: u64,
+        commands: impl FnOnce(&mut Recording),
+        answered: &mut dyn FnMut(usize, Option<Answer>),
+    ) -> Result<()> {
+        stream.enqueue(traffic, |batch| {
+            let words = self.fault_words.as_ref();
+            let moved = words.map(|words| batch.mailbox(words.len as usize)).transpose()?;
+            batch.hold(&self.recording);
+            commands(batch);
+            if let Some((&FaultWords { mover, threads, len, list }, moved)) = words.zip(moved) {
+                let (words, size) =
+                    ([moved.address, len, list], (len.div_ceil(threads.into()), len));
+                batch.separate();
+                // SAFETY: these are the skeleton's words. It touches only this batch's mailbox and the
+                // memory of the graph that the batch holds, with a barrier on each side.
+                unsafe { batch.dispatch(mover, None, &words, size, stream.limits.workgroups) };
+                batch.separate();
+            }
+            for &at in &self.answering {
+                let slot = self.passes[at].0.answer.expect("the pass gives an answer");
+                // SAFETY: the slot is in the graph's mailbox, and the ledger holds the graph.
                 answered(at, Some(unsafe { batch.ledger.answer(slot) }));
             }
-            batch.replay(&self.recording);
+            // SAFETY: the slot is in this batch's mailbox, which outlasts its ledger's entries.
+            unsafe { batch.ledger.end_run(self.recording.clone(), moved) };
             Ok(())
         })
+    }
+}
+
+impl FaultWords {
+    fn of(stream: &Stream, graph: &mut Recording) -> Result<Self> {
+        let addresses = graph.ledger.fault_addresses();
+        let threads = stream.limits.workgroup_size.min(64);
+        let blueprint = Blueprint {
+            skeleton: Skeleton::MoveFaults,
+            kernels: None,
+            threads,
+            is_spilled: false,
+            cuts_loops: false,
+        };
+        let mover = shaders::compiled(stream.device, blueprint, stream.limits.features)?;
+        let (len, list) = (addresses.len() as u64, graph.spill(&addresses)?);
+        Ok(Self { mover, threads, len, list })
     }
 }

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, OnceLock};
 
-use wakeline_core::Result;
 use wakeline_core::internal::lock;
+use wakeline_core::{Error, ErrorKind, Result};
 
+use super::probe;
 use super::skeleton::Blueprint;
 use super::spirv::{self, Features};
 use super::vulkan::{Compiled, Device, Memory};
@@ -30,8 +31,55 @@ pub(super) fn compiled(
         let tables = spirv::tables(&shader);
         let tables = (!tables.is_empty()).then(|| Memory::constant(device, &tables)).transpose()?;
         let words = spirv::lower(&shader, &features, tables.as_ref().map_or(0, |it| it.address()))?;
+        let local_bytes = shader.local_bytes();
         // SAFETY: `lower` gives valid SPIR-V for these features, with no descriptors.
-        unsafe { Compiled::new(device, &words, shader, tables) }
+        unsafe { Compiled::new(device, &words, shader, tables) }.map_err(|error| {
+            explain(error, local_bytes, |bytes| probe::takes_local_array(device, bytes))
+        })
     });
     compiled.as_ref().map_err(Clone::clone)
+}
+
+/// Names the driver's limit on local arrays, if a shader that it has refused is over it. Vulkan has
+/// no query for that limit and a driver gives no reason, so a binary search finds it.
+fn explain(refusal: Error, local_bytes: u64, takes: impl Fn(u64) -> bool) -> Error {
+    let (mut taken, mut refused) = (1, local_bytes / 4);
+    let is_too_large = refusal.kind() == ErrorKind::Unsupported
+        && refused > taken
+        && !takes(4 * refused)
+        && takes(4 * taken);
+    if !is_too_large {
+        return refusal;
+    }
+    while refused - taken > 1 {
+        let words = taken.midpoint(refused);
+        if takes(4 * words) { taken = words } else { refused = words }
+    }
+    let message = format!(
+        "its local arrays and their copies take {local_bytes} bytes, and this driver allows a thread \
+         {} bytes; keep large arrays in the rows of a view",
+        4 * taken
+    );
+    Error::new(ErrorKind::Unsupported, message)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_names_the_limit_on_local_arrays_only_if_the_shader_is_over_it() {
+        let message = |bytes, limit| {
+            let refusal = Error::new(ErrorKind::Unsupported, "no reason");
+            explain(refusal, bytes, |bytes| bytes <= limit).to_string()
+        };
+        for bytes in [15_860, 16_000, 1 << 20] {
+            let expected =
+                format!("take {bytes} bytes, and this driver allows a thread 15856 bytes");
+            assert!(message(bytes, 15_856).contains(&expected));
+        }
+        for (bytes, limit) in [(0, 15_856), (15_856, 15_856), (16_000, 0)] {
+            assert_eq!(message(bytes, limit), "no reason");
+        }
+    }
 }

@@ -246,7 +246,8 @@ impl Backend for Gpu {
         self.stream().enqueue(prepared.traffic, |recording| {
             // SAFETY: `run` is given checked launches, with what `prepare` made of them.
             let slot =
-                unsafe { prepared.record(fused, recording, self.stream().limits.workgroups)? };
+                unsafe { prepared.record(fused, recording, self.stream().limits.workgroups)? }
+                    .answer;
             // SAFETY: the slot is in this recording's mailbox, which outlasts its ledger's entries.
             let answer = slot.map(|slot| unsafe { recording.ledger.answer(slot) });
             recording.ledger.end_job();
@@ -281,6 +282,17 @@ impl Backend for Gpu {
         answered: &mut dyn FnMut(usize, Option<Answer>),
     ) -> Result<()> {
         replay.submit(self, schedule, answered)
+    }
+
+    unsafe fn replay_by_pass<Guard>(
+        &self,
+        schedule: &Schedule<'_, Self>,
+        replay: &Replay,
+        observe: impl Fn(&[&Launch<'_, Self>]) -> Guard,
+        answered: &mut dyn FnMut(usize, Option<Answer>),
+    ) -> Result<()> {
+        // SAFETY: `Backend::replay_by_pass` requires that `replay` was recorded for `schedule`.
+        unsafe { replay.submit_by_pass(self, schedule, observe, answered) }
     }
 
     fn stage(&self, view: &Window<Self>) -> Result<Vec<Arc<Memory>>> {

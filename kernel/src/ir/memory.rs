@@ -171,6 +171,13 @@ pub fn local_id(axis: u32) -> Value {
     define(Type::U32, Operation::Builtin(Builtin::LocalId, axis))
 }
 
+/// Two `U32`s: this thread's subgroup within its workgroup, and its lane there. Vulkan relates
+/// neither to [`local_id`]. The workgroup's size must be a multiple of the subgroup's.
+pub fn subgroup_and_lane() -> [Value; 2] {
+    with(|builder| builder.shader.needs_full_subgroups = true);
+    [Builtin::SubgroupId, Builtin::Lane].map(|it| define(Type::U32, Operation::Builtin(it, 0)))
+}
+
 /// The value that this lane of the subgroup holds. That lane must make the same call.
 #[track_caller]
 pub fn shuffle(value: Value, lane: Value) -> Value {

@@ -10,12 +10,22 @@ pub struct Shader {
     pub fault_sites: Vec<String>,
     /// Whether some loop's length is up to the kernel or its data.
     pub has_user_loops: bool,
+    /// Whether it needs every subgroup to have a thread in each lane.
+    pub needs_full_subgroups: bool,
     /// How many bytes of push constants are read.
     pub argument_bytes: u32,
     pub body: Block,
     pub values: u32,
     pub variables: Vec<Type>,
     pub arrays: Vec<ArrayDeclaration>,
+}
+
+impl Shader {
+    /// The size of the arrays that each invocation has for itself.
+    pub fn local_bytes(&self) -> u64 {
+        let local = self.arrays.iter().filter(|array| array.storage == Storage::Local);
+        local.map(|array| u64::from(array.len) * u64::from(array.ty.size())).sum()
+    }
 }
 
 #[derive(Debug)]
@@ -132,6 +142,8 @@ pub enum Builtin {
     WorkgroupId,
     WorkgroupCount,
     LocalId,
+    SubgroupId,
+    Lane,
 }
 
 /// A relaxed read-modify-write that gives the old value.

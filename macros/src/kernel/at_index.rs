@@ -10,6 +10,8 @@ use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprIndex, ExprPath, Ident, Macro, PatIdent};
 
+use super::is_same;
+
 #[derive(Clone, Copy)]
 pub struct Names<'a> {
     pub slice: &'a Ident,
@@ -18,7 +20,7 @@ pub struct Names<'a> {
 
 impl Names<'_> {
     fn are_in(self, access: &ExprIndex) -> bool {
-        let is = |expr: &Expr, name| matches!(expr, Expr::Path(expr) if expr.path.is_ident(name));
+        let is = |expr: &Expr, name| matches!(expr, Expr::Path(expr) if expr.path.get_ident().is_some_and(|it| is_same(it, name)));
         is(&access.expr, self.slice) && is(&access.index, self.index)
     }
 
@@ -66,16 +68,11 @@ impl Visit<'_> for Search<'_> {
     }
 }
 
-/// `r#i` and `i` are one name.
-fn is_same(a: &Ident, b: &Ident) -> bool {
-    a.unraw() == b.unraw()
-}
-
 fn mentions(tokens: TokenStream, name: &Ident) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Group(inner) => mentions(inner.stream(), name),
         TokenTree::Ident(word) => is_same(&word, name),
-        TokenTree::Literal(text) => text.to_string().contains(&format!("{{{name}")),
+        TokenTree::Literal(text) => text.to_string().contains(&format!("{{{}", name.unraw())),
         TokenTree::Punct(_) => false,
     })
 }

@@ -18,8 +18,9 @@ mod twin;
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use syn::ext::IdentExt;
 use syn::parse::Parser;
-use syn::{Error, Item, Path, Result, Type};
+use syn::{Error, Ident, Item, Path, Result, Type};
 
 use crate::event::{crate_path, default_crate_path};
 
@@ -91,4 +92,9 @@ fn parse_options(tokens: TokenStream) -> Result<Options> {
     });
     parser.parse2(tokens)?;
     Ok(options)
+}
+
+/// `r#i` and `i` are one name.
+fn is_same(a: &Ident, b: &Ident) -> bool {
+    a.unraw() == b.unraw()
 }

@@ -8,6 +8,7 @@ use syn::{
 };
 
 use super::at_index::Names;
+use super::is_same;
 
 pub struct Kernel {
     pub index: Type,
@@ -54,7 +55,8 @@ pub fn parse(krate: &Path, signature: &Signature, body: &Block) -> Result<Kernel
     }
     let rank = rank_of(&index.ty).ok_or_else(|| Error::new_spanned(&index.ty, INDEX_EXPECTED))?;
     // Macro hygiene lets two parameters have names that read the same.
-    let is_unique = |name: &&Ident| rest.iter().all(|input| name_of(&input.pat) != Some(name));
+    let is_unique =
+        |name: &&Ident| !rest.iter().filter_map(|it| name_of(&it.pat)).any(|it| is_same(it, name));
     let index_name = match &*index.pat {
         Pat::Ident(name) if name.mutability.is_none() => Some(&name.ident).filter(is_unique),
         _ => None,

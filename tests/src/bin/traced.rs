@@ -105,6 +105,27 @@ fn on_space<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {
     std::process::exit(0)
 }
 
+/// Exits with a fault that nothing has reported, and with an exit handler older than the device's.
+#[cfg(feature = "spaces")]
+fn unreported_fault() -> wakeline::Result<()> {
+    #[kernel]
+    fn too_far(_i: usize, y: &mut u32, x: &[u32]) {
+        *y = x[1];
+    }
+
+    extern "C" fn late() {
+        marker("late");
+        // SAFETY: the literal ends with a zero byte.
+        unsafe { libc::puts(c"buffered by C".as_ptr()) };
+    }
+
+    // SAFETY: the handler is a safe function that takes no arguments.
+    unsafe { libc::atexit(late) };
+    let exec = Gpu::new()?;
+    exec.single("too far", too_far(&exec.view("y", 1)?, &exec.view("x", 1)?))?;
+    std::process::exit(0)
+}
+
 fn main() {
     match std::env::args().nth(1).unwrap().as_str() {
         "everything" => everything(),
@@ -149,6 +170,8 @@ fn main() {
         "cpu" => on_space(&Cpu::new()).unwrap(),
         #[cfg(feature = "spaces")]
         "gpu" => on_space(&Gpu::new().unwrap()).unwrap(),
+        #[cfg(feature = "spaces")]
+        "unreported fault" => unreported_fault().unwrap(),
         other => panic!("no such program: {other}"),
     }
 }

@@ -230,6 +230,22 @@ fn gpu_work_is_on_its_instances_track_and_on_the_hosts_clock() {
     }
 }
 
+#[cfg(all(feature = "spaces", unix))]
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn an_exit_that_a_gpu_fault_turns_into_a_failure_ends_the_trace_properly() {
+    let (folder, path) = fresh_path();
+    let (output, errors) = run(program("unreported fault").env("WAKELINE_TRACE", &path), 101);
+    assert_says(errors, "no fence or read has reported that kernel \"too far\" failed");
+    assert_eq!(files_in(&folder), [&*path], "the journal should be gone");
+    let trace = Trace::load(path).unwrap();
+    trace.check().unwrap();
+    if cfg!(target_os = "linux") {
+        contains_in_order!(trace, [EndParallelFor, ProfileEvent { name: "late" }]);
+        assert_eq!(output, "buffered by C\n");
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn an_exit_handler_from_before_the_first_event_is_heard() {

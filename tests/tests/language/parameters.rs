@@ -8,6 +8,7 @@ wakeline_tests::both_spaces!(
     a_grid_follows_the_strides_of_a_subview,
     a_slice_may_be_shorter_than_the_range,
     a_raw_identifier_shadows_the_index,
+    a_name_may_be_raw_in_one_place_and_plain_in_another,
     atomics_update_every_type,
     float_atomics_show_nan_unless_told_to_ignore_it,
     histograms_of_every_size_add_up,
@@ -58,6 +59,30 @@ fn a_raw_identifier_shadows_the_index<E: ExecutionSpace>(exec: &E) {
 
     let x = exec.view_from("x", &[1, 20, 300]).unwrap();
     assert_eq!(exec.parallel_reduce("", 0..2, Sum, next(&x)).unwrap(), 320);
+}
+
+fn a_name_may_be_raw_in_one_place_and_plain_in_another<E: ExecutionSpace>(exec: &E) {
+    const LARGE: u32 = 300;
+
+    #[kernel]
+    fn mixed(r#i: usize, r#y: &mut u32, r#x: &[u32], offset: u32) {
+        assert!(x[i] > 0, "{x:?} has a zero");
+        let mut r#sum = r#offset;
+        'r#outer: for term in 1..10 {
+            sum += r#term;
+            if term == 2 {
+                break 'outer;
+            }
+        }
+        *y = match x[i] {
+            r#LARGE => 0,
+            r#other => other + sum,
+        };
+    }
+
+    let (x, y) = (exec.view_from("x", &[1, 20, 300]).unwrap(), exec.view("y", 3).unwrap());
+    exec.parallel_for("", 0..3, mixed(&y, &x, 1000)).unwrap();
+    assert_eq!(y.to_vec().unwrap(), [1004, 1023, 0]);
 }
 
 fn a_grid_follows_the_strides_of_a_subview<E: ExecutionSpace>(exec: &E) {

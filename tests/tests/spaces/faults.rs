@@ -17,6 +17,8 @@ wakeline_tests::both_spaces!(
     only_the_elements_of_the_launch_are_invalid,
     overwriting_makes_a_view_valid_and_updating_does_not,
     each_run_of_a_faulty_graph_leaves_its_views_invalid,
+    a_fault_fails_only_its_own_run_of_a_graph,
+    a_graph_fails_as_a_whole_with_or_without_a_profile,
     threads_that_share_an_instance_get_their_own_faults,
 );
 
@@ -168,6 +170,67 @@ fn each_run_of_a_faulty_graph_leaves_its_views_invalid<E: ExecutionSpace>(exec: 
     graph.sync_wait()?;
     assert_eq!((y.to_vec()?, z.to_vec()?), (vec![0], vec![0, 1]));
     Ok(())
+}
+
+/// Calls `work` as it is, and then under a profile, which makes a graph run one pass at a time.
+fn with_and_without_a_profile(work: impl Fn() -> Result<()>) -> Result<()> {
+    work()?;
+    profile(work).0
+}
+
+fn a_fault_fails_only_its_own_run_of_a_graph<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    #[kernel]
+    fn look_up(_i: usize, y: &mut u64, x: &[u64], at: &[u64]) {
+        *y = x[at[0] as usize];
+    }
+
+    with_and_without_a_profile(|| {
+        let (x, at, y) = (exec.view_from("x", &[7])?, exec.view("at", 1)?, exec.view("y", 1)?);
+        // More kernels that can fault than one workgroup has threads.
+        let (mut stages, z) = (exec.graph_scheduler().schedule(), exec.view("z", 2)?);
+        for len in (1..=2).cycle().take(70) {
+            stages = stages.parallel_for("sound", 0..len, gather(&z, &x, 0));
+        }
+        let mut graph = stages.single("culprit", look_up(&y, &x, &at)).instantiate()?;
+        for index in [1, 0, 1, 0] {
+            exec.fill(&at, index)?;
+            assert_eq!(graph.sync_wait().is_ok(), index == 0);
+        }
+        let indices = [0, 1, 0, 0, 1, 1, 0].repeat(5);
+        let (kept, mut outcome) = (exec.view("kept", indices.len())?, Ok(()));
+        for (run, &index) in indices.iter().enumerate() {
+            exec.fill(&at, index)?;
+            outcome = outcome.and(graph.submit());
+            outcome = outcome.and(exec.deep_copy(&kept.subview(run..run + 1)?, &y));
+        }
+        assert_blames_the_culprit(outcome.and(exec.fence("report")));
+        for (run, &index) in indices.iter().enumerate() {
+            let found = kept.subview(run..run + 1)?.to_vec();
+            if index == 0 { assert_eq!(found?, [7]) } else { assert_blames_the_culprit(found) }
+        }
+        Ok(())
+    })
+}
+
+fn a_graph_fails_as_a_whole_with_or_without_a_profile<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    with_and_without_a_profile(|| {
+        let (x, y) = (exec.view::<u64>("x", 1)?, exec.view("y", 1)?);
+        let (before, after) = (exec.view("before", 2)?, exec.view("after", 3)?);
+        let mut stages = (exec.graph_scheduler().schedule())
+            .parallel_for("before", 0..2, number(&before))
+            .single("culprit", gather(&y, &x, 1));
+        // Enough passes for several submissions, when they are queued one at a time.
+        for len in (2..=3).cycle().take(100) {
+            stages = stages.parallel_for("after", 0..len, number(&after));
+        }
+        let mut graph = stages.parallel_reduce("sum", 0..1, Sum, element(&x)).instantiate()?;
+        assert_blames_the_culprit(graph.sync_wait());
+        [&before, &y, &after].iter().for_each(|view| assert_blames_the_culprit(view.to_vec()));
+        graph.set_argument("culprit", "at", 0_usize)?;
+        assert_eq!(graph.sync_wait()?, Some(0));
+        assert_eq!((before.to_vec()?, after.to_vec()?), (vec![0, 1], vec![0, 1, 2]));
+        Ok(())
+    })
 }
 
 fn threads_that_share_an_instance_get_their_own_faults<E: ExecutionSpace>(exec: &E) -> Result<()> {

@@ -2,14 +2,18 @@
 
 use std::array;
 
+use wakeline::ErrorKind::Unsupported;
 use wakeline::Result;
 use wakeline::prelude::*;
+
+use crate::support::assert_fails_with;
 
 wakeline_tests::both_spaces!(
     long_tables_are_looked_up,
     long_arrays_are_filled_and_copied,
     a_long_array_is_filled_in_each_turn_of_a_loop,
     long_arrays_are_passed_by_value,
+    a_very_long_array_works_or_the_error_names_the_limit,
     wide_values_are_reduced_in_order,
     wide_values_are_scanned,
 );
@@ -116,6 +120,25 @@ fn long_arrays_are_passed_by_value<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let weights = array::from_fn(|at| at as u32 % 5);
     let expected: u32 = (0..1027).map(|i| given::call(i, weights)).sum();
     assert_eq!(exec.parallel_reduce("", 0..1027, Sum, given(weights))?, expected);
+    Ok(())
+}
+
+fn a_very_long_array_works_or_the_error_names_the_limit<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    #[kernel]
+    fn marked(i: usize, y: &mut u32) {
+        let mut marks = [1_u32; 4000];
+        marks[i * 1000] = 5;
+        *y = marks[i * i * 1000];
+    }
+
+    let y = exec.view("y", 2)?;
+    match exec.parallel_for("", 0..2, marked(&y)) {
+        Ok(()) => assert_eq!(y.to_vec()?, [5, 5]),
+        refused => {
+            let parts = ["local arrays", "take 16000 bytes", "this driver allows a thread"];
+            assert_fails_with(refused, Unsupported, &parts);
+        }
+    }
     Ok(())
 }
 

@@ -70,6 +70,7 @@ fn finish_at_exit() {
         Stream::get().iter().for_each(|stream| stream.finish());
     }
 
+    wakeline_core::internal::add_exit_action(finish);
     #[cfg(target_os = "linux")]
     {
         // SAFETY: this section is a list of functions that take no arguments, and this is one. The C

@@ -3,6 +3,9 @@
 //! The totals form a tree: one for each tile, one for each full team of as many tiles as a subgroup
 //! has lanes, one for each full team of teams, and so on. A tile joins the same ones in the same
 //! order however the timing falls, so floats give the same bits on every run.
+//!
+//! Vulkan does not promise that an earlier workgroup runs while a later one waits for it. So each
+//! wait is bounded, and a tile whose wait runs out does the missing tile's work on the board itself.
 
 use std::iter;
 
@@ -11,8 +14,6 @@ use wakeline_kernel::ir::{self, AtomicOp, Type, Value, Variable};
 use super::Accumulator;
 use super::subgroup::Subgroup;
 
-/// Seconds of polling. A device that breaks its order gives an error rather than a hang.
-const MOST_POLLS: u32 = 1 << 23;
 /// Each word holds 32 bits of a value and says itself whether it has been posted, so relaxed atomics
 /// are enough.
 const POSTED: u64 = 1 << 32;
@@ -30,30 +31,71 @@ pub(super) struct Board {
     pub subgroup: Subgroup,
     pub address: Value,
     pub tiles: Value,
+    /// How often a missing total is looked for.
+    pub polls: u32,
 }
 
 impl Board {
-    /// Posts a tile's total, and waits for the join of all earlier tiles. One subgroup calls this.
-    pub fn exchange(&self, tile: Value, total: &[Value]) -> Vec<Value> {
-        let Subgroup { operator, lanes, lane } = self.subgroup;
-        let (lane, earlier) = (lane.convert(tile.ty()), Accumulator::new(&operator.identity()));
-        // For each level of the tree: where it starts, its length, and this tile's place in it.
-        let [start, len, place] = [tile.like(0), self.tiles, tile].map(Variable::new);
-        let posts = Variable::new(lane.equals(0));
+    /// Posts a tile's total, and gives the join of all earlier tiles. One subgroup calls this.
+    /// `total_of` must give any tile's total with the bits that the tile's own workgroup gets.
+    pub fn exchange(
+        &self,
+        tile: Value,
+        total: &[Value],
+        total_of: impl FnOnce(Value) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let (current, current_total) = (Variable::new(tile), Accumulator::new(total));
+        let (polls, earlier) = (Variable::new(Value::u32(self.polls)), Accumulator::new(total));
+        // This ends with no help from other workgroups. A tile misses only earlier ones, and the
+        // first misses none, so each descent gets to a tile that posts a total which was missing.
+        ir::repeat(|| {
+            let attempted = current.get();
+            let missing = self.attempt(attempted, &current_total.get(), polls.get(), &earlier);
+            let is_complete = missing.equals(attempted);
+            ir::break_if(is_complete & attempted.equals(tile));
+            current.set(is_complete.select(tile, missing));
+            current_total.set(total);
+            ir::if_then(!is_complete, || current_total.set(&total_of(missing)));
+            // Waiting has failed once, so it is not worth the time again.
+            polls.set(Value::u32(1));
+        });
+        earlier.get()
+    }
+
+    /// Posts a tile's totals, and sets `earlier` to the join of all earlier tiles. Gives the tile
+    /// itself, or else an earlier tile whose post did not come in time.
+    fn attempt(&self, tile: Value, total: &[Value], polls: Value, earlier: &Accumulator) -> Value {
+        let Subgroup { operator, lanes, lane, .. } = self.subgroup;
+        let column = lane.convert(tile.ty());
+        earlier.set(&operator.identity());
+        // For each level of the tree: where it starts, its length, this tile's place in it, and how
+        // many tiles one of its totals stands for.
+        let [start, len, place, span] =
+            [tile.like(0), self.tiles, tile, tile.like(1)].map(Variable::new);
+        let (posts, missing) = (Variable::new(lane.equals(0)), Variable::new(tile));
         ir::repeat(|| {
             let (own, rank) = (start.get() + place.get(), place.get() % lanes);
             ir::if_then(posts.get(), || self.post(own, &operator.join(&earlier.get(), total)));
             ir::break_if(place.get().equals(0));
-            let mate = Accumulator::new(&operator.identity());
-            ir::if_then(lane.lt(rank), || mate.set(&self.awaited(own - rank + lane)));
+            let (mate, absent) = (Accumulator::new(&operator.identity()), Variable::new(tile));
+            ir::if_then(column.lt(rank), || {
+                let (value, is_posted) = self.awaited(own - rank + column, polls);
+                mate.set(&value);
+                // The last of the tiles that a total stands for is the one that posts it.
+                let poster = (place.get() - rank + column + 1) * span.get() - 1;
+                absent.set(is_posted.select(tile, poster));
+            });
             let mates = self.subgroup.last(&self.subgroup.scan(mate.get()));
+            missing.set(self.subgroup.least(absent.get()));
+            ir::break_if(missing.get().differs(tile));
             earlier.set(&operator.join(&mates, &earlier.get()));
             posts.set(posts.get() & rank.equals(lanes - 1));
             start.set(start.get() + len.get());
             len.set(len.get() / lanes);
             place.set(place.get() / lanes);
+            span.set(span.get() * lanes);
         });
-        earlier.get()
+        missing.get()
     }
 
     fn addresses(&self, place: Value) -> impl Iterator<Item = Value> {
@@ -68,26 +110,27 @@ impl Board {
             (0..scalar.ty().size() / 4).map(move |half| (bits >> (32 * half)) & u32::MAX)
         });
         for (address, half) in iter::zip(self.addresses(place), halves) {
-            ir::atomic(AtomicOp::Add, address, half | POSTED);
+            // Several workgroups may post one total, all with the same bits.
+            ir::atomic(AtomicOp::Max, address, half | POSTED);
         }
     }
 
-    fn awaited(&self, place: Value) -> Vec<Value> {
+    /// The total at a place, and whether it was posted in time.
+    fn awaited(&self, place: Value, polls: Value) -> (Vec<Value>, Value) {
         let words =
             Vec::from_iter(self.addresses(place).map(|at| (at, Variable::unset(Type::U64))));
         let is_posted =
             || words.iter().fold(Value::bool(true), |all, (_, word)| all & word.get().ge(POSTED));
-        ir::for_range(Value::u32(0), MOST_POLLS, 1, |_| {
+        ir::for_range(Value::u32(0), polls, 1, |_| {
             words.iter().for_each(|&(at, word)| word.set(ir::atomic_load(Type::U64, at)));
             ir::break_if(is_posted());
         });
-        ir::require(is_posted(), "the device did not start its workgroups in order");
         let mut halves = words.iter().map(|(_, word)| word.get() & u32::MAX);
         let scalar = |ty: Type| {
             let parts = iter::zip([0, 32], halves.by_ref().take(ty.size() as usize / 4));
             let bits = parts.fold(Value::u64(0), |bits, (shift, half)| bits | (half << shift));
             bits.convert(ty.unsigned()).bitcast(ty)
         };
-        self.subgroup.operator.types().into_iter().map(scalar).collect()
+        (self.subgroup.operator.types().into_iter().map(scalar).collect(), is_posted())
     }
 }

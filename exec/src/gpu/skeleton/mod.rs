@@ -14,6 +14,7 @@ mod signature;
 mod source;
 mod subgroup;
 
+pub(super) use self::chain::Chain;
 pub(super) use self::signature::Signature;
 pub(super) use self::{
     board::board_words, reduce::partial_bytes, scan::shared_bytes as scan_shared_bytes,
@@ -26,7 +27,6 @@ use wakeline_kernel::ir::{self, Shader, Type, Value};
 use self::bins::Bins;
 use self::inputs::Inputs;
 use self::source::Source;
-use self::subgroup::Subgroup;
 use super::rewrite;
 use super::spirv::Features;
 
@@ -60,9 +60,12 @@ pub(super) enum Skeleton {
     Scan { operator: Operator, items: u32, inclusive: bool },
     /// Like `Scan`, with no dispatch before it but a `Clear` of its board. Words: the number of tiles,
     /// the output's address, and the board's.
-    Chain { operator: Operator, items: u32, inclusive: bool, lanes: u32 },
+    Chain(Chain),
     /// Each thread zeroes one word of the partial results. No words.
     Clear,
+    /// Each thread moves one of a graph's fault words, and leaves zero in its place. Its source is
+    /// the list of their addresses. Word: the address that they are moved to.
+    MoveFaults,
 }
 
 impl Blueprint {
@@ -78,23 +81,21 @@ impl Blueprint {
                     Skeleton::Scan { operator, items, inclusive } => {
                         scan::build(self, &mut inputs, operator, items, inclusive)
                     }
-                    Skeleton::Chain { operator, items, inclusive, lanes } => chain::build(
-                        self,
-                        &mut inputs,
-                        Subgroup::new(operator, lanes),
-                        items,
-                        inclusive,
-                    ),
+                    Skeleton::Chain(chain) => chain::build(self, &mut inputs, chain),
                     Skeleton::Clear => {
                         self.clear(&mut inputs);
+                        return None;
+                    }
+                    Skeleton::MoveFaults => {
+                        self.move_faults(&mut inputs);
                         return None;
                     }
                 })
             });
             let Some(source) = source else { return };
             // A scan's own loops grow with its length.
-            let has_long_loops =
-                ir::has_user_loops() || matches!(self.skeleton, Skeleton::Scan { .. });
+            let has_long_loops = ir::has_user_loops()
+                || matches!(self.skeleton, Skeleton::Scan { .. } | Skeleton::Chain(_));
             source.faults.report(self.cuts_loops && has_long_loops);
         })
     }
@@ -103,6 +104,20 @@ impl Blueprint {
         let (len, first) = (inputs.size(), inputs.address());
         let at = inputs.workgroup() * self.threads + ir::local_id(0).convert(len.ty());
         ir::if_then(at.lt(len), || ir::store(first + at * 8, Value::u64(0)));
+    }
+
+    fn move_faults(&self, inputs: &mut Inputs) {
+        let (moved, len, list) = (inputs.address(), inputs.size(), inputs.address());
+        let at = inputs.workgroup() * self.threads + ir::local_id(0).convert(len.ty());
+        ir::if_then(at.lt(len), || {
+            let address = ir::load(Type::U64, list + at * 8);
+            let word = ir::load(Type::U64, address);
+            // The destination starts as zeros, so a sound run writes nothing over the bus.
+            ir::if_then(word.differs(0), || {
+                ir::store(moved + at * 8, word);
+                ir::store(address, Value::u64(0));
+            });
+        });
     }
 
     fn binned(&self, inputs: &mut Inputs, batch: u32) -> Source<'_> {

@@ -1,7 +1,7 @@
 //! Scans a tile, a round of the workgroup at a time, starting from the totals of all earlier tiles.
 //!
-//! No workgroup waits for another, so this runs on any device: an earlier dispatch has reduced the
-//! tiles.
+//! No workgroup waits for another, and none needs subgroups, so this runs on any device: an earlier
+//! dispatch has reduced the tiles.
 
 use std::iter;
 

@@ -12,11 +12,14 @@ pub(super) struct Subgroup {
     /// A power of two.
     pub lanes: u32,
     pub lane: Value,
+    /// Its place in the workgroup.
+    pub id: Value,
 }
 
 impl Subgroup {
     pub fn new(operator: Operator, lanes: u32) -> Self {
-        Self { operator, lanes, lane: ir::local_id(0) % lanes }
+        let [id, lane] = ir::subgroup_and_lane();
+        Self { operator, lanes, lane, id }
     }
 
     /// The join of the values of this lane and all lower ones.
@@ -34,6 +37,17 @@ impl Subgroup {
 
     pub fn last(&self, value: &[Value]) -> Vec<Value> {
         value.iter().map(|&scalar| ir::shuffle(scalar, Value::u32(self.lanes - 1))).collect()
+    }
+
+    /// The least of all lanes' integers.
+    pub fn least(&self, number: Value) -> Value {
+        let distances = (0..self.lanes.ilog2()).map(|step| 1_u32 << step);
+        let least =
+            distances.fold(number, |least, it| least.min(ir::shuffle(least, self.lane ^ it)));
+        // Every lane has the result already. Taking it from one lane tells the driver that it is uniform,
+        // which makes a long scan 10 to 15% faster on NVIDIA. `OpGroupNonUniformUMin` is as fast, but with
+        // it the test of a scan whose earlier workgroups never run fails there.
+        ir::shuffle(least, Value::u32(0))
     }
 
     pub fn or_identity(&self, is_there: Value, value: &[Value]) -> Vec<Value> {

@@ -106,18 +106,24 @@ impl Module<'_> {
     }
 
     pub fn builtin(&mut self, builtin: Builtin, axis: u32) -> Word {
-        let vector = self.object(Object::Builtin(builtin), |module| {
-            let type_id = module.lanes_type(Type::U32, 3);
+        let (name, len) = match builtin {
+            Builtin::WorkgroupId => (BuiltIn::WorkgroupId, 3),
+            Builtin::WorkgroupCount => (BuiltIn::NumWorkgroups, 3),
+            Builtin::LocalId => (BuiltIn::LocalInvocationId, 3),
+            Builtin::SubgroupId => (BuiltIn::SubgroupId, 1),
+            Builtin::Lane => (BuiltIn::SubgroupLocalInvocationId, 1),
+        };
+        let input = self.object(Object::Builtin(builtin), |module| {
+            let type_id = module.lanes_type(Type::U32, len);
             let id = module.declare(StorageClass::Input, type_id, None);
-            let name = match builtin {
-                Builtin::WorkgroupId => BuiltIn::WorkgroupId,
-                Builtin::WorkgroupCount => BuiltIn::NumWorkgroups,
-                Builtin::LocalId => BuiltIn::LocalInvocationId,
-            };
             module.builder.decorate(id, Decoration::BuiltIn, [Operand::BuiltIn(name)]);
             id
         });
-        self.read_word(StorageClass::Input, vector, axis)
+        if len > 1 {
+            return self.read_word(StorageClass::Input, input, axis);
+        }
+        self.capabilities.insert(Capability::GroupNonUniform);
+        self.compute(Op::Load, Type::U32, &[input])
     }
 
     /// Push constants are declared as plain words, so any type can be read at any word.

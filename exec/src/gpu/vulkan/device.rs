@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use ash::vk;
 use vulkano::VulkanObject;
-use vulkano::device::physical::{DriverId, PhysicalDevice, PhysicalDeviceType};
+use vulkano::device::physical::{DriverId, PhysicalDevice, PhysicalDeviceType, SubgroupFeatures};
 use vulkano::device::{DeviceCreateInfo, DeviceExtensions, DeviceFeatures, Queue, QueueCreateInfo};
 use wakeline_core::Result;
 
@@ -17,6 +17,8 @@ use crate::gpu::spirv::Features;
 
 /// A twentieth of the shortest limit that a display's watchdog is known to set.
 const SUBMISSION_NANOS: f32 = 1e8;
+/// Some milliseconds, which is far longer than a tile takes once it has started.
+const SCAN_POLLS: u32 = 1 << 14;
 const MOST_PUSH_BYTES: u32 = 256;
 
 /// Never destroyed, since views and instances may outlive its loss.
@@ -58,9 +60,12 @@ pub struct Limits {
     pub cuts_loops: bool,
     /// The threads of a subgroup.
     pub lanes: u32,
-    /// Workgroups start in order and keep running, so one may wait for an earlier one, and subgroups
-    /// are full runs of threads. Vulkan promises neither; CUDA relies on both.
+    /// The device has what a scan in one pass needs, and is of a kind that gains from it.
     pub chains_workgroups: bool,
+    /// How often a tile of such a scan looks for an earlier tile's total before it computes that itself.
+    pub scan_polls: u32,
+    /// Gives the last tile of such a scan to the first workgroup. Tests set it to get the worst order.
+    pub scans_backwards: bool,
 }
 
 impl Device {
@@ -156,12 +161,15 @@ impl Device {
 const EXTENSIONS: DeviceExtensions = DeviceExtensions {
     ext_calibrated_timestamps: true,
     ext_shader_atomic_float: true,
+    ext_subgroup_size_control: true,
     khr_shader_subgroup_uniform_control_flow: true,
     ..DeviceExtensions::empty()
 };
 
 const FEATURES: DeviceFeatures = DeviceFeatures {
     buffer_device_address: true,
+    compute_full_subgroups: true,
+    subgroup_size_control: true,
     host_query_reset: true,
     timeline_semaphore: true,
     shader_int64: true,
@@ -187,6 +195,14 @@ impl Limits {
                 != Some(vulkano::device::physical::ShaderFloatControlsIndependence::None);
             can == Some(true) && (are_alike || are_independent)
         };
+        // Shuffles of any scalar, in subgroups that are full and come together again after a branch.
+        let shuffles = SubgroupFeatures::BASIC | SubgroupFeatures::SHUFFLE;
+        let has_subgroups = properties.subgroup_size.is_some_and(|lanes| lanes > 1)
+            && properties.subgroup_supported_operations.is_some_and(|it| it.contains(shuffles))
+            && physical.supported_extensions().ext_subgroup_size_control
+            && has.compute_full_subgroups
+            && has.shader_subgroup_extended_types
+            && has.shader_subgroup_uniform_control_flow;
         Self {
             features: Features {
                 float64: has.shader_float64,
@@ -219,9 +235,12 @@ impl Limits {
                 .unwrap_or(0),
             cuts_loops: properties.driver_id == Some(DriverId::MesaLLVMpipe),
             lanes: properties.subgroup_size.unwrap_or(1),
-            chains_workgroups: properties.driver_id == Some(DriverId::NvidiaProprietary)
+            // On the host's cores, a tile that waits takes the time of the tile that it waits for.
+            chains_workgroups: has_subgroups
                 && has.shader_buffer_int64_atomics
-                && has.shader_subgroup_uniform_control_flow,
+                && properties.device_type != PhysicalDeviceType::Cpu,
+            scan_polls: SCAN_POLLS,
+            scans_backwards: false,
         }
     }
 }

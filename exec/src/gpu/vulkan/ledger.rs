@@ -46,9 +46,16 @@ struct Watch {
 /// Launches that succeed or fail together: one, a fused pass, or a run of a graph.
 struct Job {
     launcher: ThreadId,
-    /// A graph keeps its launches and watches in a ledger of its own.
-    graph: Option<Arc<dyn AsRef<Ledger> + Send + Sync>>,
+    run: Option<Run>,
     end: Place,
+}
+
+/// One run of a graph.
+struct Run {
+    /// A graph keeps its launches and watches in a ledger of its own.
+    graph: Arc<dyn AsRef<Ledger> + Send + Sync>,
+    /// Where the device has moved the graph's fault words after this run, if it has.
+    moved_faults: Option<Slot>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -63,8 +70,13 @@ impl Ledger {
     ///
     /// # Safety
     /// The slot stays valid until the ledger is cleared or dropped.
-    pub(super) unsafe fn watch(&mut self, word: Slot, shader: &'static Compiled) {
+    pub unsafe fn watch(&mut self, word: Slot, shader: &'static Compiled) {
         self.watches.push(Watch { word, shader, first_launch: self.launches.len() });
+    }
+
+    /// Where shaders find each fault word that is watched, in order.
+    pub fn fault_addresses(&self) -> Vec<u64> {
+        self.watches.iter().map(|watch| watch.word.address).collect()
     }
 
     /// Adds a launch to the present job, after the dispatches that run its kernel.
@@ -93,18 +105,32 @@ impl Ledger {
         self.push_job(None);
     }
 
-    /// Ends a job that is one run of this graph. All its runs are in one stream.
-    pub(super) fn end_run(&mut self, graph: Arc<dyn AsRef<Self> + Send + Sync>) {
+    /// Ends a job that is one run of this graph. Either its last command has moved the graph's fault
+    /// words to `moved_faults`, in the order of `fault_addresses`, or no other run may be queued
+    /// until this one has been settled.
+    ///
+    /// # Safety
+    /// As for `watch`.
+    pub unsafe fn end_run(
+        &mut self,
+        graph: Arc<dyn AsRef<Self> + Send + Sync>,
+        moved_faults: Option<Slot>,
+    ) {
         (*graph).as_ref().runs.fetch_add(1, Ordering::Relaxed);
-        self.push_job(Some(graph));
+        self.push_job(Some(Run { graph, moved_faults }));
     }
 
-    fn push_job(&mut self, graph: Option<Arc<dyn AsRef<Self> + Send + Sync>>) {
+    /// Whether this graph has fault words, and a run that has not been settled.
+    pub fn are_fault_words_in_use(&self) -> bool {
+        !self.watches.is_empty() && self.runs.load(Ordering::Acquire) > 0
+    }
+
+    fn push_job(&mut self, run: Option<Run>) {
         thread_local! {
             /// `thread::current` updates a reference count twice.
             static THREAD: ThreadId = thread::current().id();
         }
-        self.jobs.push(Job { launcher: THREAD.with(|id| *id), graph, end: self.end() });
+        self.jobs.push(Job { launcher: THREAD.with(|id| *id), run, end: self.end() });
     }
 
     fn end(&self) -> Place {
@@ -118,14 +144,17 @@ impl Ledger {
         let mut failures = Vec::new();
         let mut known = SmallVec::<[(ThreadId, bool); 4]>::new();
         let (mut start, had_invalid) = (Place::default(), self.has_invalid());
-        for &Job { launcher, ref graph, end } in &self.jobs {
-            let (ledger, from, to) = match graph.as_deref().map(AsRef::as_ref) {
+        for &Job { launcher, ref run, end } in &self.jobs {
+            let (ledger, from, to) = match run.as_ref().map(|run| (*run.graph).as_ref()) {
                 Some(graph) => (graph, Place::default(), graph.end()),
                 None => (self, start, end),
             };
-            let fault =
-                ledger.watches[from.watches..to.watches].iter().find_map(|it| ledger.fault(it));
-            let may_read_invalid = match graph {
+            let mut watches = ledger.watches[from.watches..to.watches].iter();
+            let fault = match run.as_ref().and_then(Run::moved_faults) {
+                Some(words) => watches.zip(words).find_map(|(it, word)| ledger.fault(it, word)),
+                None => watches.find_map(|it| ledger.fault(it, it.word())),
+            };
+            let may_read_invalid = match run {
                 Some(_) => ledger.has_invalid(),
                 None => had_invalid || !failures.is_empty(),
             };
@@ -153,18 +182,20 @@ impl Ledger {
                     failure.clone().map_or_else(|| Ok(words.collect()), |it| Err(it.0))
                 });
             }
-            // The runs of a graph share its fault words, so a fault counts for each run that was
-            // queued beside the one that had it.
-            if graph.is_some() && ledger.runs.fetch_sub(1, Ordering::Relaxed) == 1 && is_fault {
-                ledger.watches.iter().for_each(|it| it.word().store(0, Ordering::Relaxed));
+            if let Some(run) = run {
+                if is_fault && run.moved_faults.is_none() {
+                    ledger.watches.iter().for_each(|it| it.word().store(0, Ordering::Relaxed));
+                }
+                // This publishes the zeros to the thread that queues the next run.
+                ledger.runs.fetch_sub(1, Ordering::Release);
             }
             start = end;
         }
         failures
     }
 
-    fn fault(&self, watch: &Watch) -> Option<Error> {
-        let word = watch.word().load(Ordering::Relaxed) as usize;
+    fn fault(&self, watch: &Watch, word: &AtomicU64) -> Option<Error> {
+        let word = word.load(Ordering::Relaxed) as usize;
         let cause = &watch.shader.faults[(word % (1 << STAGE_SHIFT)).checked_sub(1)?];
         let (label, _) = &self.launches[watch.first_launch + (word >> STAGE_SHIFT)];
         Some(Error::new(ErrorKind::KernelFault, format_args!("kernel {label:?} failed: {cause}")))
@@ -196,6 +227,13 @@ impl Ledger {
         self.answers.clear();
         self.jobs.clear();
         *self.runs.get_mut() = 0;
+    }
+}
+
+impl Run {
+    fn moved_faults(&self) -> Option<&[AtomicU64]> {
+        // SAFETY: `Ledger::end_run` requires the slot to be valid while it is in the ledger.
+        self.moved_faults.as_ref().map(|slot| unsafe { slot.words() })
     }
 }
 

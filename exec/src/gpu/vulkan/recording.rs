@@ -32,11 +32,15 @@ pub struct Recording {
     stage: Option<Stages>,
     /// Raw commands keep nothing alive. By address, each with its strongest use.
     held: HashMap<u64, (Arc<Memory>, Access), foldhash::fast::FixedState>,
+    /// The graphs whose commands or memory it uses.
+    graphs: Vec<Arc<Replayable>>,
     mailbox: Arena,
     arguments: Arena,
     scratch: Option<Arc<Memory>>,
     /// Cleared before the mailbox is reset.
     pub ledger: Ledger,
+    /// The device reads its fault words and the host does not, so they are kept near the device.
+    pub moves_faults: bool,
     queries: vk::QueryPool,
     pub(super) stamps: Vec<Arc<Stamp>>,
     #[cfg(test)]
@@ -52,10 +56,12 @@ impl Recording {
             hazards: Hazards::default(),
             stage: None,
             held: HashMap::default(),
+            graphs: Vec::new(),
             mailbox: Arena::new(Heap::Host),
             arguments: Arena::new(Heap::Arguments),
             scratch: None,
             ledger: Ledger::default(),
+            moves_faults: false,
             queries: vk::QueryPool::null(),
             stamps: Vec::new(),
             #[cfg(test)]
@@ -127,6 +133,12 @@ impl Recording {
         self.mailbox.take(self.device, iter::repeat_n(0, words))
     }
 
+    /// A zeroed word for a shader to report its fault in.
+    pub fn fault_word(&mut self) -> Result<Slot> {
+        let arena = if self.moves_faults { &mut self.arguments } else { &mut self.mailbox };
+        arena.take(self.device, iter::once(0))
+    }
+
     /// Puts words where shaders can read them, and gives their address.
     pub fn spill(&mut self, words: &[u64]) -> Result<u64> {
         Ok(self.arguments.take(self.device, words.iter().copied())?.address)
@@ -137,7 +149,7 @@ impl Recording {
     ///
     /// # Safety
     /// The shader reads `words` as they are meant, and touches only what `access` has declared.
-    /// If it can fault, `fault_word` is from this recording's `mailbox`.
+    /// If it can fault, `fault_word` is from this recording or from a graph that it holds.
     pub unsafe fn dispatch(
         &mut self,
         shader: &'static Compiled,
@@ -148,11 +160,7 @@ impl Recording {
     ) {
         let mut pushed = SmallVec::<[u64; 32]>::from_slice(&[0; HEADER_WORDS]);
         pushed.extend_from_slice(words);
-        if let Some(word) = fault_word {
-            pushed[0] = word.address;
-            // SAFETY: `release` clears the ledger before `reuse` resets the mailbox.
-            unsafe { self.ledger.watch(word, shader) };
-        }
+        pushed[0] = fault_word.map_or(0, |word| word.address);
         let (slices, nanos) = shader.pace.slices(indices, self.commands.budget);
         self.workload.add(&shader.pace, indices);
         let step = groups.div_ceil(slices).clamp(1, most_groups.into());
@@ -204,15 +212,29 @@ impl Recording {
         }
     }
 
-    /// Runs a recording that has been ended. This ends the present job.
+    /// Keeps a graph's commands and memory until this recording has run.
+    pub fn hold(&mut self, graph: &Arc<Replayable>) {
+        if !self.graphs.last().is_some_and(|last| Arc::ptr_eq(last, graph)) {
+            self.graphs.push(Arc::clone(graph));
+        }
+    }
+
+    /// Makes later dispatches wait for all earlier commands, whatever those have declared.
+    pub fn separate(&mut self) {
+        self.access([]);
+        self.barrier(Stages::COMPUTE, Stages::COMPUTE);
+        self.hazards.clear();
+    }
+
+    /// Runs a recording that has been ended.
     pub fn replay(&mut self, replay: &Arc<Replayable>) {
         self.access(replay.held.values().map(|(block, access)| (block, *access)));
-        self.ledger.end_run(replay.clone());
+        self.hold(replay);
         self.workload.include(&replay.workload);
         let parts = replay.commands.parts();
         for &(part, nanos) in parts {
             self.commands.reserve(if parts.len() == 1 { replay.workload.nanos() } else { nanos });
-            // SAFETY: the ledger holds the replay, whose buffers are ended and allow simultaneous use.
+            // SAFETY: this recording holds the replay, whose buffers are ended and allow simultaneous use.
             unsafe { self.device.raw.cmd_execute_commands(self.commands.current(), &[part]) };
         }
         self.commands.bound = vk::Pipeline::null();
@@ -264,6 +286,7 @@ impl Recording {
     /// Lets go of what the commands used. They cannot run again.
     pub(super) fn release(&mut self) {
         self.held.clear();
+        self.graphs.clear();
         self.ledger.clear();
     }
 

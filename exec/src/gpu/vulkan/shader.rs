@@ -9,7 +9,7 @@ use wakeline_kernel::ir::Shader;
 use super::workload::Pace;
 use super::{Device, Memory, driver_failure};
 
-/// A compute pipeline. Never destroyed, so recordings need not hold it.
+/// A compute pipeline. One that is ever dispatched is never destroyed, so recordings need not hold it.
 pub struct Compiled {
     pub(super) pipeline: vk::Pipeline,
     /// What went wrong, for each fault code from 1.
@@ -25,6 +25,13 @@ impl Compiled {
     }
 
     /// # Safety
+    /// It was compiled for this device.
+    pub unsafe fn destroy(self, device: &Device) {
+        // SAFETY: only a `&'static Compiled` can be dispatched, so no command uses one that is owned.
+        unsafe { device.raw.destroy_pipeline(self.pipeline, None) };
+    }
+
+    /// # Safety
     /// `spirv` is valid for the device, and takes nothing but push constants.
     pub unsafe fn new(
         device: &Device,
@@ -33,6 +40,10 @@ impl Compiled {
         tables: Option<Arc<Memory>>,
     ) -> Result<Self> {
         let raw = &device.raw;
+        let flags = match shader.needs_full_subgroups {
+            true => vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS,
+            false => vk::PipelineShaderStageCreateFlags::empty(),
+        };
         // SAFETY: valid SPIR-V with only push constants fits the device's one layout, and a pipeline
         // outlives the module that it was made from.
         let pipelines = unsafe {
@@ -41,6 +52,7 @@ impl Compiled {
                 .map_err(driver_failure("to load a shader"))?;
             let stage = vk::PipelineShaderStageCreateInfo::default()
                 .stage(vk::ShaderStageFlags::COMPUTE)
+                .flags(flags)
                 .module(module)
                 .name(c"main");
             let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(device.layout);

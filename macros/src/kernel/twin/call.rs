@@ -2,6 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
 use syn::{
     Expr, ExprCall, ExprMethodCall, ExprPath, ExprRange, ExprStruct, Ident, Member, PathArguments,
 };
@@ -14,7 +15,7 @@ const PRIMITIVES: [&str; 9] = ["bool", "i32", "u32", "i64", "u64", "isize", "usi
 
 /// By Rust's naming rules, whether this names a type or a constant.
 pub fn is_capitalized(name: &Ident) -> bool {
-    name.to_string().starts_with(char::is_uppercase)
+    name.unraw().to_string().starts_with(char::is_uppercase)
 }
 
 /// Whether a call goes to a function of a type or a trait that has a twin. Constructors have none,

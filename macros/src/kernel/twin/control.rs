@@ -10,6 +10,7 @@ use syn::{
 use super::expression::{bare, is_inclusive};
 use super::pattern::may_have_effects;
 use super::{Translator, Want, refuse};
+use crate::kernel::is_same;
 
 /// A loop or a labelled block.
 pub struct Target {
@@ -237,7 +238,8 @@ impl Translator {
     /// The name of what a jump goes to, and what that is evaluated for.
     fn find_target(&self, label: Option<&Lifetime>) -> Option<(Ident, Want)> {
         let mut targets = self.targets.iter().rev();
-        let target = targets.find(|it| label.map_or(it.is_loop, |label| it.name == label.ident))?;
+        let target =
+            targets.find(|it| label.map_or(it.is_loop, |label| is_same(&it.name, &label.ident)))?;
         Some((label.map_or(&target.name, |label| &label.ident).clone(), target.want))
     }
 

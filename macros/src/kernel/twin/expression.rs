@@ -5,6 +5,7 @@ use quote::{ToTokens, quote};
 use syn::{BinOp, Expr, ExprBinary, ExprPath, ExprRange, Ident, Lit, RangeLimits, UnOp};
 
 use super::{Translator, Want, refuse, self_name};
+use crate::kernel::is_same;
 
 /// Sees through parentheses, and the invisible ones of `macro_rules!`.
 pub fn bare(expression: &Expr) -> &Expr {
@@ -151,7 +152,7 @@ impl Translator {
         if name == "self" {
             Some(self_name())
         } else {
-            self.locals.contains(name).then(|| name.clone())
+            self.locals.iter().any(|local| is_same(local, name)).then(|| name.clone())
         }
     }
 

@@ -381,6 +381,13 @@ impl Stream {
         }
     }
 
+    /// Fails all later calls, because work has been queued in part and cannot be completed.
+    pub fn abandon(&self, error: &Error) {
+        if let Ok(mut state) = self.lock() {
+            state.lost.get_or_insert_with(|| error.clone());
+        }
+    }
+
     /// Makes a failure final for this stream, and a loss for the device too.
     fn unless_lost<T>(&self, state: &mut State, outcome: Result<T>) -> Result<T> {
         outcome.map_err(|error| {
