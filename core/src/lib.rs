@@ -118,7 +118,7 @@ pub mod internal {
     pub use crate::buffer::log::{Column, Entry, EventLog, LogBuilder};
     pub use crate::buffer::order::SharedLane;
     pub use crate::context::device_time::{DeviceClock, DeviceRun, DeviceSpan, DeviceStamp};
-    pub use crate::context::origin::Handle;
+    pub use crate::context::origin::{HAS_CLOCK, Handle};
     pub use crate::context::strand::{KernelRun, SpanLink, Strand, ThreadPoint};
     pub use crate::context::thread_info::{Stray, ThreadInfo};
     pub use crate::dispatch::current::this_thread;

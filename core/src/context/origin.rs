@@ -7,6 +7,9 @@ use std::time::Instant;
 use super::device_time::DeviceSpan;
 use super::strand::{Strand, ThreadPoint};
 
+/// Whether `Instant::now` works. On `wasm32-unknown-unknown` it traps.
+pub const HAS_CLOCK: bool = !cfg!(all(target_family = "wasm", target_os = "unknown"));
+
 /// A thread's number and a [tick](ThreadPoint::tick) of it, which together name one event.
 pub type Handle = (u32, u64);
 
@@ -27,8 +30,17 @@ impl Origin {
     }
 
     /// When the event was emitted. The clock is read when the first listener asks.
+    ///
+    /// `wasm32-unknown-unknown` has no clock, and so does not have this method.
+    #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
     pub fn time(&self) -> Instant {
         *self.time.get_or_init(Instant::now)
+    }
+
+    /// When the event was emitted, unless the target has no clock.
+    #[doc(hidden)]
+    pub fn try_time(&self) -> Option<Instant> {
+        HAS_CLOCK.then(|| *self.time.get_or_init(Instant::now))
     }
 
     #[doc(hidden)]

@@ -59,7 +59,7 @@ impl<'a> Calls<'a> {
         if self.outermost || sink.serial >= self.thread.first_inner_serial.get() {
             return self.call(sink, event, origin);
         }
-        origin.time();
+        origin.try_time();
         let (event, callers) = (event.boxed(), self.thread.callers.borrow().clone());
         let deferred = Deferred { event, origin: origin.clone(), sink: Arc::clone(sink), callers };
         self.thread.deferred.borrow_mut().push_back(deferred);

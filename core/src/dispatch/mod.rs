@@ -6,6 +6,7 @@
 
 pub mod calls;
 pub mod current;
+pub mod observer;
 pub mod record;
 pub mod registry;
 pub mod route;

@@ -65,7 +65,7 @@ pub(super) fn record(
     if !sink.lists(any_event.event_type()) {
         // Only its filter or the graph's nodes needed it.
     } else if fit.is_kept() {
-        let time = buffer.timed.then(|| origin.time());
+        let time = buffer.timed.then(|| origin.try_time()).flatten();
         buffer.push(lane, time, |events| event.push_copy(events, &origin.strand));
     } else {
         let reason = if fit == Fit::Refused { AsideReason::Dropped } else { AsideReason::Unplaced };

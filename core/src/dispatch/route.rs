@@ -6,9 +6,9 @@ use std::mem::needs_drop;
 use std::panic::resume_unwind;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 
 use super::calls::Calls;
+use super::observer;
 use super::record::{BEGINS, note_graph, record, records_work};
 use super::registry::{self, Tap};
 use super::sink::{Sink, Sinks};
@@ -30,6 +30,7 @@ pub(crate) struct Route {
     /// One for each sink that is a recorder.
     lanes: Vec<Option<LaneHandle>>,
     fast_path: Option<FastPath>,
+    has_observers: bool,
     /// Handles to `sinks` that guards have given back. Using them again spares each region and
     /// launch two locked instructions.
     spares: RefCell<Vec<Sinks>>,
@@ -79,6 +80,7 @@ impl Route {
         Self {
             lanes: sinks.iter().map(lane).collect(),
             fast_path,
+            has_observers: sinks.iter().any(|sink| sink.interest.is_observer),
             spares: RefCell::default(),
             watches,
             exhausted: RefCell::default(),
@@ -141,7 +143,7 @@ impl Route {
     }
 
     /// Shows the event to the tap, and to each recording that misses it.
-    pub fn show_to_observers(&self, event: &dyn ErasedEvent) {
+    pub fn show_to_tap_and_watches(&self, event: &dyn ErasedEvent) {
         self.tap.inspect(|tap| tap.note(event, self.thread));
         self.set_aside(event);
     }
@@ -162,8 +164,17 @@ impl Route {
     }
 
     /// A fresh id for events of these types, unless nobody hears them.
-    pub fn draw_id(&self, types: &[TypeId], counter: fn(&Sink) -> &AtomicU64) -> Option<u64> {
-        draw_id(self.hearers(types).map(counter))
+    pub fn draw_id(&self, types: &[TypeId]) -> Option<u64> {
+        let own = self.hearers(types).filter(|sink| !sink.interest.is_observer);
+        draw_id(own.map(|sink| &sink.next_event_id))
+            .or_else(|| self.has_observers.then(observer::draw_marked_id))
+    }
+
+    /// A fresh id for events of any type, unless the route has no sinks.
+    pub fn draw_id_for_all(&self) -> Option<u64> {
+        let own = self.sinks.iter().filter(|sink| !sink.interest.is_observer);
+        draw_id(own.map(|sink| &sink.next_event_id))
+            .or_else(|| self.has_observers.then(observer::draw_plain_id))
     }
 
     /// Delivers an event of this thread.
@@ -180,8 +191,18 @@ impl Route {
         }
         let rest = if thread == self.thread { self.try_store(event) } else { Some(event) };
         if let Some(event) = rest {
-            self.set_aside(&event);
-            self.send_to_each(&event, self.strand_of(thread), device, None);
+            self.send_erased(&event, thread, device);
+        }
+    }
+
+    fn send_erased(&self, event: &dyn ErasedEvent, thread: u32, device: Option<DeviceSpan>) {
+        let send = |event: &dyn ErasedEvent, observed: &dyn ErasedEvent| {
+            self.set_aside(event);
+            self.send_to_each([event, observed], self.strand_of(thread), device, None);
+        };
+        match self.has_observers {
+            true => observer::with_both_ids(event, &self.sinks, send),
+            false => send(event, event),
         }
     }
 
@@ -201,10 +222,10 @@ impl Route {
             strand: &RefCell<Rc<Strand>>,
             emitter: &Cell<Option<u32>>,
         ) {
-            route.show_to_observers(&event);
+            route.show_to_tap_and_watches(&event);
             if let Some(event) = route.try_store_as(event, strand, Some(emitter)) {
                 let strand = Rc::clone(&strand.borrow());
-                route.send_to_each(&event, strand, None, None);
+                route.send_to_each([&event, &event], strand, None, None);
             }
         }
         let (thread, host, span) = (span.number, Some(self.thread), span.parent.clone());
@@ -221,7 +242,7 @@ impl Route {
 
     /// Delivers `submit`, and tells the recordings of the work in the graph's `nodes`.
     pub fn send_graph<'a>(&self, submit: &GraphSubmit, nodes: impl FnOnce() -> &'a Arc<EventLog>) {
-        self.show_to_observers(submit);
+        self.show_to_tap_and_watches(submit);
         let watches = self.watches.iter().filter(|it| BEGINS.iter().any(|&begin| it.takes(begin)));
         let is_needed =
             watches.clone().next().is_some() || self.sinks.iter().any(|it| records_work(it));
@@ -229,7 +250,7 @@ impl Route {
         for (watch, nodes) in watches.zip(nodes.iter().cycle()) {
             note_graph(watch.buffer(), submit, nodes, Some(with_thread(ThreadState::acting_for)));
         }
-        self.send_to_each(submit, self.strand_of(self.thread), None, nodes);
+        self.send_to_each([submit, submit], self.strand_of(self.thread), None, nodes);
     }
 
     /// Gives the event back unless there is a fast path for it, which runs none of the user's code.
@@ -272,9 +293,10 @@ impl Route {
     }
 
     /// The general path. For a `GraphSubmit`, `nodes` has a Begin for each of the graph's nodes.
+    /// [Observers](observer) get `observed` in place of `event`.
     fn send_to_each(
         &self,
-        event: &dyn ErasedEvent,
+        [event, observed]: [&dyn ErasedEvent; 2],
         strand: Rc<Strand>,
         device: Option<DeviceSpan>,
         nodes: Option<&Arc<EventLog>>,
@@ -305,6 +327,7 @@ impl Route {
                 }
             }
             for (sink, _) in hearers.filter(|(_, lane)| lane.is_none()) {
+                let event = if sink.interest.is_observer { observed } else { event };
                 calls.call_or_defer(sink, event, &origin);
             }
             calls.finish()

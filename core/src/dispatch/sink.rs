@@ -11,6 +11,9 @@ use crate::event::set::EventSet;
 use crate::event::traits::AnyEvent;
 use crate::filter::{Filter, Fit};
 
+/// The id of an event that nobody listens to.
+pub(crate) const NO_ID: u64 = u64::MAX;
+
 /// Sinks in the order of registration.
 pub(crate) type Sinks = Arc<[Arc<Sink>]>;
 
@@ -30,12 +33,15 @@ pub struct Interest {
     pub includes: Option<fn(TypeId) -> bool>,
     pub filter: Option<Filter>,
     pub device_time: bool,
+    /// Whether the environment started it. See [`observer`](super::observer).
+    pub is_observer: bool,
 }
 
 impl Interest {
     pub fn in_set<S: EventSet + ?Sized>(filter: Option<Filter>) -> Self {
         let all = TypeId::of::<S>() == TypeId::of::<dyn AnyEvent>();
-        Self { includes: if all { None } else { Some(S::includes) }, filter, device_time: false }
+        let includes = if all { None } else { Some(S::includes as fn(TypeId) -> bool) };
+        Self { includes, filter, device_time: false, is_observer: false }
     }
 }
 

@@ -8,12 +8,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::recipients::Recipients;
-use super::single::{NO_ID, emit, emit_with};
+use super::single::{emit, emit_with};
 use crate::buffer::log::EventLog;
 use crate::context::device_time::{DeviceClock, DeviceSpan, DeviceStamp};
 use crate::dispatch::current::{nobody_listens, private_route_to, route, route_to};
 use crate::dispatch::route::Route;
-use crate::dispatch::sink::{Sink, Sinks, in_order};
+use crate::dispatch::sink::{NO_ID, Sink, Sinks, in_order};
 use crate::event::built_in::{
     AllocateData, Allocation, BeginParallelFor, DeallocateData, EndDeepCopy, EndFence,
     EndParallelFor, EndParallelReduce, EndParallelScan, GraphSubmit, Record, Wait,
@@ -64,8 +64,8 @@ impl<'c, End: EndEvent> Operation<'c, End> {
     ) -> Self {
         let types = [TypeId::of::<Begin>(), TypeId::of::<End>()];
         if let Some(route) = route()
-            && let Some(event_id) = (route.draw_id(&types, |sink| &sink.next_event_id))
-                .or_else(|| route.is_wanted(&types).then_some(NO_ID))
+            && let Some(event_id) =
+                route.draw_id(&types).or_else(|| route.is_wanted(&types).then_some(NO_ID))
         {
             return Self::announce(&route, clock, event_id, begin(event_id));
         }
@@ -149,7 +149,7 @@ pub fn event_id_for<A: Event, B: Event>() -> u64 {
         return NO_ID;
     }
     let types = [TypeId::of::<A>(), TypeId::of::<B>()];
-    route().and_then(|route| route.draw_id(&types, |sink| &sink.next_event_id)).unwrap_or(NO_ID)
+    route().and_then(|route| route.draw_id(&types)).unwrap_or(NO_ID)
 }
 
 /// Emits a [`Record`] on the instance `from`, and a [`Wait`] for it on `to`.

@@ -31,7 +31,7 @@ const NO_ID: u32 = u32::MAX;
 /// ```
 pub fn section(name: impl AsRef<str>) -> Section {
     let section = Section { name: Label::new(name.as_ref()), audiences: Mutex::default() };
-    show_to_observers(&[], || CreateProfileSection {
+    show_to_tap_and_watches(&[], || CreateProfileSection {
         name: section.name.clone(),
         section_id: NO_ID,
     });
@@ -71,11 +71,20 @@ impl Section {
             return;
         }
         let Some(route) = route() else { return };
+        // Observers count by themselves, so that they move no recording's ids.
+        for are_observers in [false, true] {
+            self.introduce_to(
+                route.sinks.iter().filter(|it| it.interest.is_observer == are_observers),
+            );
+        }
+    }
+
+    fn introduce_to<'a>(&self, sinks: impl Iterator<Item = &'a Arc<Sink>>) {
         let mut audiences = lock(&self.audiences);
         audiences.retain(|audience| audience.sinks.iter().any(|sink| sink.is_open()));
         let known = audiences.iter().flat_map(|audience| &*audience.sinks);
         let is_new = |sink: &&Arc<Sink>| known.clone().all(|old| old.serial != sink.serial);
-        let newcomers: Vec<_> = route.sinks.iter().filter(is_new).cloned().collect();
+        let newcomers: Vec<_> = sinks.filter(is_new).cloned().collect();
         let Some(id) = draw_id(newcomers.iter().map(|sink| &sink.next_section_id)) else { return };
         let (sinks, section_id) = (Sinks::from(newcomers), id as u32);
         audiences.push(Audience { sinks: Arc::clone(&sinks), section_id });
@@ -88,7 +97,7 @@ impl Section {
             return;
         }
         let audiences = lock(&self.audiences).clone();
-        show_to_observers(&audiences, || event(NO_ID));
+        show_to_tap_and_watches(&audiences, || event(NO_ID));
         for Audience { sinks, section_id } in audiences {
             let others = sinks.iter().filter(|sink| !with_thread(|thread| thread.works_for(sink)));
             private_route_to(&others.cloned().collect()).send(event(section_id));
@@ -97,10 +106,10 @@ impl Section {
 }
 
 /// Shows an event to the tap, and to the watches of the recordings that are in none of the audiences.
-fn show_to_observers<E: Event>(audiences: &[Audience], event: impl FnOnce() -> E) {
+fn show_to_tap_and_watches<E: Event>(audiences: &[Audience], event: impl FnOnce() -> E) {
     if !nobody_listens() {
         let told = audiences.iter().flat_map(|audience| audience.sinks.iter().cloned()).collect();
-        route_to(&told).show_to_observers(&event());
+        route_to(&told).show_to_tap_and_watches(&event());
     }
 }
 

@@ -4,17 +4,12 @@
 //! of a build that is not optimised.
 
 use std::any::TypeId;
-use std::rc::Rc;
 
-use crate::buffer::order::draw_id;
 use crate::dispatch::current::{nobody_listens, route, try_store};
-use crate::dispatch::route::Route;
+use crate::dispatch::sink::NO_ID;
 use crate::event::built_in::ProfileEvent;
 use crate::event::label::Label;
 use crate::event::traits::Event;
-
-/// The id of what nobody listens to.
-pub(super) const NO_ID: u64 = u64::MAX;
 
 /// Gives `event` to the recorders and listeners of this thread's scope and of the process.
 ///
@@ -97,6 +92,5 @@ pub fn next_event_id() -> u64 {
     if nobody_listens() {
         return NO_ID;
     }
-    let draw = |route: Rc<Route>| draw_id(route.sinks.iter().map(|sink| &sink.next_event_id));
-    route().and_then(draw).unwrap_or(NO_ID)
+    route().and_then(|route| route.draw_id_for_all()).unwrap_or(NO_ID)
 }

@@ -127,6 +127,13 @@ impl<L: Listener> Subscription<L> {
         Self { reach: Reach::Process, ..self }
     }
 
+    /// Hears every thread of the process, and changes no id that another listener sees.
+    #[doc(hidden)]
+    pub fn observing(mut self) -> Self {
+        self.interest.is_observer = true;
+        self.process_wide()
+    }
+
     /// Narrows a listener to all events down to some types, and has devices stamp its operations.
     #[doc(hidden)]
     pub fn timing(mut self, includes: fn(std::any::TypeId) -> bool) -> Self {

@@ -138,7 +138,7 @@ impl<'a, H: Backend> HostSide<'a, H> {
 
     /// Claims on the device's side always come first, so two copies cannot block each other.
     fn claimed(&self, copy: impl FnOnce(&HostWindow) -> Result<()>) -> Result<()> {
-        let touch = self.view.map(|(window, access)| (&*window.buffer, access));
+        let touch = self.view.map(|(window, access)| (&*window.buffer, access, None));
         let _claim = Claims::take(touch.as_slice()).map_err(cannot_copy)?;
         copy(&self.elements)
     }
@@ -169,7 +169,7 @@ unsafe fn upload<E: Backend>(
     from: &HostSide<'_, impl Backend>,
 ) -> Result<()> {
     let staging = exec.stage(to).map_err(cannot_copy)?;
-    let uses = (&[(&*to.buffer, Access::Write)][..], iter::once((to, Access::Write)));
+    let uses = (&[to.touch(Access::Write)][..], iter::once((to, Access::Write)));
     let begin = || begin_copy(exec, || (to.describe(), from.describe()));
     let copy = || {
         from.claimed(|elements| {
@@ -221,7 +221,7 @@ unsafe fn download<E: Backend>(
             Ok(())
         })
     };
-    let uses = (&[(&*from.buffer, Access::Read)][..], iter::once((from, Access::Read)));
+    let uses = (&[from.touch(Access::Read)][..], iter::once((from, Access::Read)));
     order::fence_after(exec, &from.buffer.label, FenceCause::ReadBack, || {
         order::with_claims(exec, uses, cannot_copy, copy)
     })?;

@@ -62,7 +62,7 @@ pub(super) fn run<'l, 'a: 'l, E: Backend, T>(
     if !E::IS_HOST {
         return run();
     }
-    if touches.iter().any(|(buffer, _)| buffer.validity.has_invalid()) {
+    if touches.iter().any(|(buffer, ..)| buffer.validity.has_invalid()) {
         apply(launches.clone())?;
     }
     let on_panic = OnDrop(|| {

@@ -46,6 +46,11 @@ impl Fault {
         lock(&UNREPORTED).remove(&self.ticket?)
     }
 
+    /// Whether the list has any fault, of any instance.
+    pub fn is_any_unreported() -> bool {
+        !lock(&UNREPORTED).is_empty()
+    }
+
     /// Empties the list.
     pub fn take_unreported() -> Vec<Error> {
         std::mem::take(&mut *lock(&UNREPORTED)).into_values().collect()

@@ -69,6 +69,8 @@ struct Part<'a, E: Backend> {
 /// Each allocation and each view once, in the order of first use, with its strongest access.
 struct Buffers<E: Backend> {
     allocations: Strongest<Buffer<E>>,
+    /// For each allocation, the part that is claimed if all its views are that one part.
+    parts: Vec<Option<super::Layout>>,
     views: Strongest<Window<E>>,
 }
 
@@ -192,11 +194,20 @@ impl<E: Backend> Buffers<E> {
     fn of<'l, 'a: 'l>(launches: impl IntoIterator<Item = &'l Box<Launch<'a, E>>>) -> Self {
         let views = strongest(launches.into_iter().flat_map(|launch| launch.windows()));
         let buffers = views.iter().map(|(view, access)| (&view.buffer, *access));
-        Self { allocations: strongest(buffers), views }
+        let allocations = strongest(buffers);
+        let mut parts = HashMap::<_, _, foldhash::fast::FixedState>::default();
+        for (view, access) in &views {
+            let (.., part) = view.touch(*access);
+            let known = parts.entry(Arc::as_ptr(&view.buffer)).or_insert(part);
+            *known = part.filter(|_| *known == part);
+        }
+        let part_of = |(buffer, _): &(_, _)| parts[&Arc::as_ptr(buffer)].copied();
+        Self { parts: allocations.iter().map(part_of).collect(), allocations, views }
     }
 
     fn touches(&self) -> Vec<Touch<'_, E>> {
-        self.allocations.iter().map(|(buffer, access)| (&**buffer, *access)).collect()
+        let all = self.allocations.iter().zip(&self.parts);
+        all.map(|((buffer, access), part)| (&**buffer, *access, part.as_ref())).collect()
     }
 
     fn views(&self) -> impl order::Views<'_, E> {

@@ -69,7 +69,7 @@ impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
         }
         let first = NonNull::new(window.at(layout.offset).cast()).expect("it is allocated");
         order::finish(&self.window, access)?;
-        claim::hold(Holder::HostSlice, &[(buffer, access)])?;
+        claim::hold(Holder::HostSlice, &[(buffer, access, None)])?;
         let slice = HostSlice { first, len: layout.len(), holders: &buffer.holders, access };
         // Another thread may have launched before the hold.
         order::finish(&self.window, access)?;

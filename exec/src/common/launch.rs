@@ -157,7 +157,7 @@ impl<E: Backend> Launch<'_, E> {
     }
 
     #[cfg(feature = "gpu")]
-    pub fn touches(&self) -> impl Iterator<Item = claim::Touch<'_, E>> {
+    pub fn touches(&self) -> impl Iterator<Item = (&super::buffer::Buffer<E>, Access)> {
         self.windows().map(|(window, access)| (&*window.buffer, access))
     }
 
@@ -189,7 +189,7 @@ impl<E: Backend> Launch<'_, E> {
             if is_scan && view.access() == Access::Write {
                 return Err(self.misfit(at, Misfit::WrittenByScan));
             }
-            repeats |= claim::merge(touches, (&view.window.buffer, view.access()));
+            repeats |= claim::merge(touches, view.window.touch(view.access()));
         }
         for (at, output) in (views.len()..).zip(&self.outputs) {
             if is_scan && !self.domain.fits(&output.layout.extents) {
@@ -198,7 +198,7 @@ impl<E: Backend> Launch<'_, E> {
             if !is_scan && output.layout.shape() != [1] {
                 return Err(self.misfit(at, Misfit::NotOneElement));
             }
-            repeats |= claim::merge(touches, (&output.buffer, Access::Write));
+            repeats |= claim::merge(touches, output.touch(Access::Write));
         }
         if repeats { self.check_overlaps() } else { Ok(()) }
     }

@@ -124,7 +124,7 @@ pub(super) fn with_claims<'w, E: Backend, T>(
 
 #[inline(always)]
 fn is_in_order<E: Backend>(exec: &E, touches: &[Touch<'_, E>]) -> bool {
-    touches.iter().all(|(buffer, access)| buffer.uses.is_before(exec.instance(), *access))
+    touches.iter().all(|(buffer, access, _)| buffer.uses.is_before(exec.instance(), *access))
 }
 
 #[cold]

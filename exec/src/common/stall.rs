@@ -21,27 +21,32 @@ const BEGUN: u64 = 1 << 32;
 pub(super) struct Closures {
     /// How many are running and, in units of [`BEGUN`], how many have begun.
     counts: AtomicU64,
+    /// The same for the foremost claim. There is one at a time, so it can spare the atomic update.
+    foremost: AtomicU64,
     /// When a worker last gave up here. For [`IMPATIENCE`] after that, others do so at once, or each job
     /// would stall the pool anew.
     stalled_at: Mutex<Option<Instant>>,
 }
 
 impl Closures {
-    #[inline]
-    pub fn enter(&self, is_alone: bool) {
-        self.add(BEGUN + 1, is_alone);
+    fn total(&self) -> u64 {
+        self.counts.load(Relaxed).wrapping_add(self.foremost.load(Relaxed))
     }
 
     #[inline]
-    pub fn leave(&self, is_alone: bool) {
-        self.add(1_u64.wrapping_neg(), is_alone);
+    pub fn enter(&self, is_foremost: bool) {
+        self.add(BEGUN + 1, is_foremost);
     }
 
     #[inline]
-    fn add(&self, change: u64, is_alone: bool) {
-        // A launch that writes has the allocation to itself, and can spare the atomic update.
-        if is_alone {
-            self.counts.store(self.counts.load(Relaxed).wrapping_add(change), Relaxed);
+    pub fn leave(&self, is_foremost: bool) {
+        self.add(1_u64.wrapping_neg(), is_foremost);
+    }
+
+    #[inline]
+    fn add(&self, change: u64, is_foremost: bool) {
+        if is_foremost {
+            self.foremost.store(self.foremost.load(Relaxed).wrapping_add(change), Relaxed);
         } else {
             self.counts.fetch_add(change, Relaxed);
         }
@@ -59,7 +64,7 @@ pub(super) struct Patience {
 impl Patience {
     /// Whether this thread should give up waiting for an allocation.
     pub fn has_run_out(&mut self, closures: &Closures) -> bool {
-        let counts = closures.counts.load(Relaxed);
+        let counts = closures.total();
         if counts.is_multiple_of(BEGUN) || !is_worker() {
             return false;
         }
@@ -78,7 +83,7 @@ impl Patience {
     /// They take turns with launches that run no closure. The limit is for a listener, which may run
     /// under the very claim that it wants.
     pub fn allows_nested_wait(&mut self, closures: &Closures) -> bool {
-        closures.counts.load(Relaxed).is_multiple_of(BEGUN)
+        closures.total().is_multiple_of(BEGUN)
             && is_worker()
             && self.nested_since.get_or_insert_with(Instant::now).elapsed() <= PATIENCE
     }

@@ -10,7 +10,7 @@ use std::{iter, mem};
 
 use wakeline_core::internal::lock;
 
-use super::{Access, Backend, Instance, Layout, LayoutMap};
+use super::{Access, Backend, Fault, Instance, Layout, LayoutMap};
 
 /// No instance has these ids.
 const NOBODY: u32 = 0;
@@ -31,6 +31,8 @@ pub(crate) struct Uses<E> {
     /// The id of the instance that has used subviews, or [`NOBODY`] or [`SEVERAL`].
     part_user_id: AtomicU32,
     users: Mutex<Users<E>>,
+    /// By id, the instances that [`release`](Self::release) could not drop yet.
+    retired: Mutex<BTreeMap<u32, E>>,
 }
 
 struct Users<E> {
@@ -72,6 +74,12 @@ impl<E: Backend> Users<E> {
         }
     }
 
+    fn into_instances(self) -> impl Iterator<Item = E> {
+        let lists = self.part_users.into_iter().chain([self.readers]);
+        let others = lists.flat_map(Epochs::into_values).map(|it| it.by);
+        others.chain(self.part_writer).chain([self.writer])
+    }
+
     /// The unfinished uses of this kind that overlap `part`, or all of them.
     fn part_uses(&self, access: Access, part: Option<&Layout>) -> Vec<(&E, u64)> {
         let users = &self.part_users[access as usize];
@@ -82,19 +90,19 @@ impl<E: Backend> Users<E> {
         uses.filter_map(|(id, &epoch)| Some((&users.get(id)?.by, epoch))).collect()
     }
 
-    /// Forgets the instances whose uses have all finished. The caller drops them after the lock,
-    /// since one may be the last handle of its instance.
-    fn prune_users(&mut self, access: Access) -> Vec<Use<E>> {
+    /// Forgets the instances whose uses have all finished. The caller must pass them to
+    /// [`Uses::release`].
+    fn prune_users(&mut self, access: Access) -> Vec<E> {
         let [part_readers, part_writers] = &mut self.part_users;
         let readers = [&mut self.readers, part_readers];
         let lists =
             iter::once(part_writers).chain(readers.into_iter().filter(|_| access == Access::Write));
         let finished = lists.flat_map(|list| list.extract_if(.., |_, it| it.has_finished()));
-        finished.map(|(_, it)| it).collect()
+        finished.map(|(_, it)| it.by).collect()
     }
 
     /// Counts a new record, and now and then forgets all finished ones, as `prune_users` does.
-    fn prune_when_due(&mut self) -> Vec<Use<E>> {
+    fn prune_when_due(&mut self) -> Vec<E> {
         self.notes_until_pruning -= 1;
         if self.notes_until_pruning > 0 {
             return Vec::new();
@@ -131,7 +139,24 @@ impl<E: Backend> Uses<E> {
             reader_id: NOBODY.into(),
             part_user_id: NOBODY.into(),
             users: Mutex::new(Users::new(exec)),
+            retired: Mutex::default(),
         }
+    }
+
+    /// Drops handles that are no longer needed. The lock of `users` must not be held.
+    ///
+    /// The last handle of an instance panics if the instance has a fault that was never reported. That
+    /// must not strike a launch on another instance, so while there is any such fault the handles are
+    /// kept, at the latest until the allocation is dropped.
+    fn release(&self, handles: impl IntoIterator<Item = E>) {
+        let mut handles = handles.into_iter().peekable();
+        if E::IS_HOST || handles.peek().is_none() {
+            return;
+        }
+        let mut retired = lock(&self.retired);
+        retired.extend(handles.map(|it| (it.instance().id, it)));
+        let _released = (!Fault::is_any_unreported()).then(|| mem::take(&mut *retired));
+        drop(retired);
     }
 
     /// An instance whose write to `part` has not been fenced, or else the last to write any element.
@@ -185,7 +210,7 @@ impl<E: Backend> Uses<E> {
         }
         let mut users = lock(&self.users);
         // A use of the whole looks at every user, so it can afford to prune them.
-        let _finished = part.is_none().then(|| users.prune_users(access));
+        let finished = if part.is_none() { users.prune_users(access) } else { Vec::new() };
         let epoch = if access == Access::Write { &self.used } else { &self.written };
         let mut uses = vec![(&users.writer, epoch.load(Relaxed))];
         uses.extend(users.part_uses(Access::Write, part));
@@ -196,6 +221,7 @@ impl<E: Backend> Uses<E> {
         uses.retain(|&(by, epoch)| !by.instance().has_finished(epoch) && !is_settled(by, epoch));
         let uses = uses.into_iter().map(|(by, epoch)| Use { by: by.clone(), epoch }).collect();
         drop(users);
+        self.release(finished);
         uses
     }
 
@@ -226,14 +252,14 @@ impl<E: Backend> Uses<E> {
     #[cold]
     fn change_writer(&self, exec: &E, epoch: u64) {
         let mut users = lock(&self.users);
-        // Dropped after the lock, since one may be the last handle of its instance.
-        let _earlier = mem::replace(&mut *users, Users::new(exec));
+        let earlier = mem::replace(&mut *users, Users::new(exec));
         self.writer_id.store(exec.instance().id, Relaxed);
         self.reader_id.store(NOBODY, Relaxed);
         self.part_user_id.store(NOBODY, Relaxed);
         self.written.store(epoch, Relaxed);
         self.used.store(epoch, Relaxed);
         drop(users);
+        self.release(earlier.into_instances());
     }
 
     #[inline(never)]
@@ -241,8 +267,9 @@ impl<E: Backend> Uses<E> {
         let mut users = lock(&self.users);
         self.reader_id.store(exec.instance().id, Relaxed);
         note_epoch(&mut users.readers, exec, epoch);
-        let _finished = users.prune_when_due();
+        let finished = users.prune_when_due();
         drop(users);
+        self.release(finished);
     }
 
     #[inline(never)]
@@ -263,8 +290,11 @@ impl<E: Backend> Uses<E> {
         *known = epoch.max(*known);
         let is_new_writer = access == Access::Write
             && users.part_writer.as_ref().is_none_or(|it| it.instance().id != id);
-        let _earlier = is_new_writer.then(|| users.part_writer.replace(exec.detached()));
-        let _finished = users.prune_when_due();
+        let earlier = is_new_writer.then(|| users.part_writer.replace(exec.detached())).flatten();
+        let finished = users.prune_when_due();
         drop(users);
+        if earlier.is_some() || !finished.is_empty() {
+            self.release(finished.into_iter().chain(earlier));
+        }
     }
 }

@@ -54,6 +54,58 @@ fn threads() {
     thread::scope(|threads| (0..4).for_each(|_| _ = threads.spawn(work)));
 }
 
+/// Prints the events of recordings whose ids are alike, and whose pairs are open at the same time.
+fn recordings() {
+    let _outside = section("outside");
+    kernel("outside", || ());
+    let all_inside = Barrier::new(2);
+    let work = |name: &str| {
+        record(|| {
+            let _inside = section("inside");
+            kernel(name, || _ = all_inside.wait());
+            let event_id = next_event_id();
+            emit(Record { dev_id: 3, event_id });
+            all_inside.wait();
+            emit(Wait { dev_id: 4, event_id });
+            wakeline::__private::launch_events("built in", 3);
+        })
+    };
+    let traces = thread::scope(|threads| {
+        ["a", "b"].map(|name| threads.spawn(move || work(name))).map(|it| it.join().unwrap())
+    });
+    let (event_id, begun) = record_with(|| {
+        let event_id = next_event_id();
+        emit(BeginParallelFor { name: "outlasts".into(), dev_id: 3, event_id });
+        event_id
+    });
+    emit(EndParallelFor { event_id });
+    for trace in traces.iter().chain([&begun]) {
+        trace.events().for_each(|event| eprintln!("{event:?}"));
+    }
+}
+
+/// A recording hears the Wait for a Record that came before the recording started.
+#[cfg(feature = "spaces")]
+fn handover() {
+    use std::task::{Context, Waker};
+
+    let (resume, paused) = std::sync::mpsc::channel::<()>();
+    let paused = std::sync::Mutex::new(paused);
+    let pause = move |_: usize| _ = paused.lock().unwrap().recv();
+    let stages = Cpu::new().scheduler().schedule().parallel_for("pause", 0..1, pause);
+    let mut running = Box::pin(stages.into_future());
+    let mut is_pending =
+        || running.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending();
+    assert!(is_pending());
+    drop(resume);
+    let waits = Recorder::<Wait>::new().record(|| {
+        while is_pending() {
+            thread::yield_now();
+        }
+    });
+    eprintln!("{:?}", waits[0]);
+}
+
 fn many(events: u64) {
     let label = "m".repeat(1000);
     (0..events).for_each(|_| marker(&label));
@@ -130,6 +182,9 @@ fn main() {
     match std::env::args().nth(1).unwrap().as_str() {
         "everything" => everything(),
         "threads" => threads(),
+        "recordings" => recordings(),
+        #[cfg(feature = "spaces")]
+        "handover" => handover(),
         "many" => many(6000),
         "memory" => {
             many(40_000);

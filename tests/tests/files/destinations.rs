@@ -1,4 +1,4 @@
-//! `WAKELINE_TRACE` replaces only the trace of an earlier run.
+//! `WAKELINE_TRACE` replaces no file that has contents.
 
 use std::fs;
 
@@ -20,14 +20,55 @@ fn trace_beside(folder: &TempDir, path: &Path) -> Trace {
 }
 
 #[test]
-fn an_earlier_run_is_replaced_without_a_word() {
-    let long = json!({ "padding": "p".repeat(10_000), "name": PROGRAM, "id": u32::MAX });
-    for old in [String::new(), header(json!({ "name": PROGRAM, "id": 1 })), header(long)] {
-        let (folder, path) = fresh_path();
-        fs::write(&path, old).unwrap();
-        assert_eq!(run(program("everything").env("WAKELINE_TRACE", &path), 0).1, "");
-        assert_eq!((Trace::load(path).unwrap().len(), files_in(&folder).len()), (16, 1));
+fn an_empty_file_is_used_without_a_word() {
+    let (folder, path) = fresh_path();
+    fs::write(&path, "").unwrap();
+    assert_eq!(run(program("everything").env("WAKELINE_TRACE", &path), 0).1, "");
+    assert_eq!((Trace::load(path).unwrap().len(), files_in(&folder).len()), (16, 1));
+}
+
+#[test]
+fn an_earlier_run_is_moved_aside() {
+    let (folder, path) = fresh_path();
+    let long = header(json!({ "padding": "p".repeat(10_000), "name": PROGRAM, "id": 1 }));
+    let short = header(json!({ "name": PROGRAM, "id": 1 }));
+    for (old, name) in [(short, "trace.1.jsonl"), (long, "trace.1-2.jsonl")] {
+        fs::write(&path, &old).unwrap();
+        assert_says(run(program("everything").env("WAKELINE_TRACE", &path), 0).1, name);
+        assert_eq!(fs::read_to_string(folder.path().join(name)).unwrap(), old);
+        assert_eq!(Trace::load(&path).unwrap().len(), 16);
     }
+    assert_eq!(files_in(&folder).len(), 3);
+}
+
+#[test]
+fn workers_that_run_one_after_another_all_keep_their_traces() {
+    let (folder, path) = fresh_path();
+    for events in 1..=4 {
+        let mut worker = Emitter::start(&path);
+        worker.emit(events, "work");
+        if events == 2 { worker.kill() } else { drop(worker.finish()) }
+    }
+    let traces = files_in(&folder).into_iter().filter(|it| it.extension() == path.extension());
+    let mut lens = Vec::from_iter(traces.map(|it| Trace::load(it).unwrap().len()));
+    lens.sort_unstable();
+    assert_eq!((lens, Trace::load(path).unwrap().len()), (vec![1, 2, 3, 4], 4));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_and_the_permissions_outlast_an_earlier_run() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let (folder, path) = fresh_path();
+    let link = folder.path().join("link");
+    fs::write(&path, header(json!({ "name": PROGRAM, "id": 1 }))).unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).unwrap();
+    symlink(&path, &link).unwrap();
+    run(program("everything").env("WAKELINE_TRACE", &link), 0);
+    assert!(link.is_symlink() && folder.path().join("trace.1.jsonl").exists());
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(Trace::load(path).unwrap().len(), 16);
 }
 
 #[test]

@@ -38,6 +38,50 @@ fn the_journal_of_a_crash_is_never_added_to_another_trace() {
     assert!(!folder.path().join(".trace.jsonl.journal").exists());
 }
 
+/// Leaves a trace of three events whose file has only its first line.
+fn crash(path: &Path) {
+    let mut program = Emitter::start(path);
+    program.emit(3, "crashed");
+    program.kill();
+    // The writer's thread may have flushed, so this tries again until the kill comes first.
+    if fs::read_to_string(path).unwrap().lines().count() > 1 {
+        fs::remove_file(path).unwrap();
+        crash(path);
+    }
+}
+
+#[test]
+fn a_new_empty_file_does_not_get_the_events_of_an_old_journal() {
+    let (folder, path) = fresh_path();
+    crash(&path);
+    fs::rename(&path, folder.path().join("renamed")).unwrap();
+    fs::write(&path, "").unwrap();
+    assert_says(Trace::load(&path).unwrap_err(), "the file is empty");
+}
+
+#[test]
+fn a_renamed_trace_finds_its_journal_even_after_the_next_run() {
+    let (folder, path) = fresh_path();
+    let renamed = folder.path().join("renamed");
+    crash(&path);
+    fs::rename(&path, &renamed).unwrap();
+    assert_eq!(Trace::load(&renamed).unwrap().len(), 3);
+    run(program("everything").env("WAKELINE_TRACE", &path), 0);
+    assert_eq!([renamed, path].map(|path| Trace::load(path).unwrap().len()), [3, 16]);
+}
+
+#[test]
+fn a_trace_in_another_folder_says_where_its_journal_was() {
+    let ((folder, path), (_other, moved)) = (fresh_path(), fresh_path());
+    crash(&path);
+    fs::rename(&path, &moved).unwrap();
+    let trace = Trace::load(moved).unwrap();
+    assert_eq!((trace.len(), trace.loss().cut_short), (0, true));
+    let name = folder.path().file_name().unwrap().to_str().unwrap();
+    assert_panics(name, || contains_none!(trace, ProfileEvent));
+    contains_none!(trace.assume_complete(), ProfileEvent);
+}
+
 #[test]
 fn a_damaged_journal_is_passed_over() {
     let (folder, path) = fresh_path();
@@ -189,6 +233,7 @@ mod rotation {
         second.emit(1, "new");
         assert_eq!(first.finish(), "");
         assert!(folder.path().join(".trace.jsonl.journal").exists());
+        assert_eq!(files_in(&folder).len(), 3, "the first writer has left its journal behind");
         second.kill();
         assert_eq!([renamed, path].map(|path| Trace::load(path).unwrap().len()), [10, 1]);
     }

@@ -88,6 +88,14 @@ fn the_older_variable_works_unless_it_disagrees() {
 }
 
 #[test]
+#[ignore = "needs a C compiler"]
+fn recordings_have_the_same_ids_under_a_tool() {
+    let (calls, events) = run(&mut with_tool("recordings"), 0);
+    assert_eq!(events, run(&mut program("recordings"), 0).1);
+    assert_eq!(calls.matches("end for").count(), 6, "{calls}");
+}
+
+#[test]
 fn a_missing_library_is_reported_once() {
     let (_, warning) = run(program("threads").env("KOKKOS_TOOLS_LIBS", "./absent.so"), 0);
     assert_says(&warning, "no Kokkos tool is used: cannot load \"./absent.so\"");

@@ -5,7 +5,6 @@ use std::fs;
 #[cfg(unix)]
 use std::path::Path;
 
-use serde_json::json;
 use wakeline::Trace;
 use wakeline::prelude::*;
 
@@ -13,7 +12,6 @@ use crate::*;
 
 fn trace_of(scenario: &str, code: i32) -> Trace {
     let (folder, path) = fresh_path();
-    fs::write(&path, header(json!({ "name": PROGRAM })) + &"an older run\n".repeat(1000)).unwrap();
     assert!(!run(program(scenario).env("WAKELINE_TRACE", &path), code).1.contains("wakeline:"));
     assert_eq!(files_in(&folder), [&*path], "the journal should be gone");
     Trace::loader().with::<Checkpoint>().load(path).unwrap()
@@ -266,4 +264,36 @@ fn an_exit_handler_from_before_the_first_event_is_heard() {
     run(child.env(IS_CHILD, "1").env("WAKELINE_TRACE", &path), 0);
     let trace = Trace::load(path).unwrap();
     contains_exactly!(trace, [ProfileEvent { name: "early" }, ProfileEvent { name: "late" }]);
+}
+
+#[test]
+fn recordings_have_the_same_ids_in_a_traced_program() {
+    let (_folder, path) = fresh_path();
+    let (_, alone) = run(&mut program("recordings"), 0);
+    assert_says(&alone, "name: \"b\", dev_id: 3, event_id: 0");
+    assert_eq!(run(program("recordings").env("WAKELINE_TRACE", &path), 0).1, alone);
+
+    let trace = Trace::load(path).unwrap();
+    let sorted = |mut ids: Vec<u64>| {
+        ids.sort_unstable();
+        assert!(ids.is_sorted_by(|a, b| a < b), "an id repeats in {ids:?}");
+        ids
+    };
+    let begins = sorted(trace.of::<BeginParallelFor>().map(|it| it.event_id).collect());
+    let records = sorted(trace.of::<Record>().map(|it| it.event_id).collect());
+    assert_eq!((begins.len(), records.len()), (6, 2));
+    assert_eq!(sorted(trace.of::<EndParallelFor>().map(|it| it.event_id).collect()), begins);
+    assert_eq!(sorted(trace.of::<Wait>().map(|it| it.event_id).collect()), records);
+    sorted(trace.of::<CreateProfileSection>().map(|it| it.section_id.into()).collect());
+}
+
+#[cfg(feature = "spaces")]
+#[test]
+fn a_recording_never_sees_an_id_that_was_drawn_for_the_file_alone() {
+    let (_folder, path) = fresh_path();
+    let (_, alone) = run(&mut program("handover"), 0);
+    assert_eq!(run(program("handover").env("WAKELINE_TRACE", &path), 0).1, alone);
+    let trace = Trace::load(path).unwrap();
+    let records = Vec::from_iter(trace.of::<Record>().map(|it| it.event_id));
+    assert_eq!(Vec::from_iter(trace.of::<Wait>().map(|it| it.event_id)), records);
 }

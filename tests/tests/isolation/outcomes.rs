@@ -113,15 +113,20 @@ fn each_test_streams_a_trace_of_its_own() {
     let folder = tempfile::tempdir().unwrap();
     let mut command = harness(&["endings::passes", "endings::aborts", "--exact", "--nocapture"]);
     command.env("END_BADLY", "1").env("WAKELINE_TRACE", "run.jsonl").current_dir(&folder);
-    for _ in 0..2 {
+    for runs in 1..=2 {
         let (_, text) = run(&mut command);
-        assert!(text.contains("1 passed; 1 failed") && !text.contains("wakeline:"), "{text}");
+        assert!(text.contains("1 passed; 1 failed"), "{text}");
+        assert_eq!(text.contains("wakeline:"), runs == 2, "only a rerun moves traces: {text}");
         for (test, is_cut) in [("passes", false), ("aborts", true)] {
             let path = folder.path().join(format!("run.endings.{test}.jsonl"));
             let trace = wakeline::Trace::load(path).unwrap();
             assert_eq!((trace.len(), trace.loss().cut_short), (41, is_cut));
         }
-        assert_eq!(fs::read_dir(&folder).unwrap().count(), 3, "two traces and one journal");
+        let names = fs::read_dir(&folder).unwrap().map(|it| it.unwrap().file_name());
+        let (journals, traces): (Vec<_>, Vec<_>) =
+            names.partition(|name| name.to_string_lossy().ends_with(".journal"));
+        // The first crash's journal is kept only if it still had events.
+        assert!(traces.len() == 2 * runs && (1..=runs).contains(&journals.len()), "{traces:?}");
     }
 }
 

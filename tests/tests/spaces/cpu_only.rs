@@ -385,3 +385,86 @@ fn a_panic_in_a_listener_leaves_the_space_usable() -> Result<()> {
     assert_eq!(y.to_vec()?, [2]);
     Ok(())
 }
+
+/// Runs `launch` on two threads, each with its own instance and its number, and says whether both
+/// were inside their kernels at once. A kernel calls the function that it is given.
+fn kernels_meet(
+    patience: Duration,
+    launch: impl Fn(&Cpu, usize, &(dyn Fn() + Sync)) + Sync,
+) -> bool {
+    let (inside, met) = ([0, 1].map(|_| AtomicBool::new(false)), AtomicBool::new(false));
+    let run = |own: usize| {
+        let has_waited = AtomicBool::new(false);
+        launch(&Cpu::new(), own, &|| {
+            if has_waited.swap(true, Relaxed) {
+                return;
+            }
+            inside[own].store(true, Relaxed);
+            let start = Instant::now();
+            while !met.load(Relaxed) && start.elapsed() < patience {
+                met.fetch_or(inside[1 - own].load(Relaxed), Relaxed);
+                thread::yield_now();
+            }
+            inside[own].store(false, Relaxed);
+        });
+    };
+    thread::scope(|threads| (0..2).for_each(|own| _ = threads.spawn(move || run(own))));
+    met.into_inner()
+}
+
+/// The start of the second of two subviews, whether their kernels meet, and how long each waits.
+const SECOND_PARTS: [(usize, bool, Duration); 2] =
+    [(50, true, Duration::from_secs(20)), (49, false, Duration::from_millis(50))];
+
+#[test]
+fn launches_run_at_once_only_on_subviews_that_share_no_element() -> Result<()> {
+    for (start, are_apart, patience) in SECOND_PARTS {
+        let y = Cpu::new().view::<usize>("y", 100)?;
+        let parts = [y.subview(0..50)?, y.subview(start..100)?];
+        let met = kernels_meet(patience, |exec, own, meet| {
+            let raise = writing(&parts[own], |_, y| {
+                meet();
+                *y += 1;
+            });
+            exec.parallel_for("raise", 0..parts[own].len(), raise).unwrap();
+        });
+        assert_eq!((met, y.to_vec()?.iter().sum()), (are_apart, 150 - start));
+    }
+    Ok(())
+}
+
+#[test]
+fn graphs_run_at_once_only_on_columns_that_share_no_element() -> Result<()> {
+    for (start, are_apart, patience) in SECOND_PARTS {
+        let y = Cpu::new().view_nd::<usize, 2>("y", [2, 100])?;
+        let parts = [y.subview([0..2, 0..50])?, y.subview([0..2, start..100])?];
+        let met = kernels_meet(patience, |exec, own, meet| {
+            let raise = writing(&parts[own], |_, y| {
+                meet();
+                *y += 1;
+            });
+            let all = parts[own].extents().map(|len| 0..len);
+            exec.graph_scheduler()
+                .schedule()
+                .parallel_for("raise", all, raise)
+                .sync_wait()
+                .unwrap();
+        });
+        assert_eq!((met, y.to_vec()?.iter().sum()), (are_apart, 2 * (150 - start)));
+    }
+    Ok(())
+}
+
+#[test]
+fn threads_on_subviews_and_on_the_whole_lose_no_update() -> Result<()> {
+    let y = Cpu::new().view::<u64>("y", 400)?;
+    thread::scope(|threads| {
+        for range in [0..200, 200..400, 100..300, 0..100, 300..400, 0..400] {
+            let (exec, part) = (Cpu::new(), y.subview(range).unwrap());
+            let launch = move |_| exec.parallel_for("add", 0..part.len(), add(&part, 1)).unwrap();
+            threads.spawn(move || (0..2000).for_each(launch));
+        }
+    });
+    assert_eq!(y.to_vec()?, [6000; 400]);
+    Ok(())
+}

@@ -145,6 +145,29 @@ fn a_fault_that_nothing_reports_fails_the_test_or_the_process() -> Result<()> {
 
 #[test]
 #[ignore = "needs a Vulkan driver"]
+fn an_abandoned_fault_panics_when_the_last_view_is_dropped_and_not_in_a_launch() -> Result<()> {
+    let exec = Gpu::new()?;
+    // A write of the whole forgets the finished readers, and the last writer.
+    for is_reader in [true, false] {
+        let (x, other) = (exec.view::<u64>("x", 1)?, Gpu::new()?);
+        match is_reader {
+            true => _ = other.parallel_reduce("read", 0..1, Sum, element(&x))?,
+            false => other.fill(&x, 1)?,
+        }
+        other.fence("finished with x")?;
+        other.single("unwatched", gather(&other.view("y", 1)?, &other.view("z", 1)?, 1))?;
+        drop(other);
+        exec.single("unrelated", add(&x, 1))?;
+        exec.fence("unrelated")?;
+        let panic = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| drop(x)));
+        let message = panic.expect_err("the fault was lost").downcast::<String>().unwrap();
+        assert!(message.contains("kernel \"unwatched\" failed"), "{message}");
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
 #[cfg(unix)]
 fn a_forked_child_gets_errors_and_can_exit() -> Result<()> {
     if env::var(CHILD).is_err() {

@@ -63,5 +63,8 @@ fn load(path: &Path) -> Result<Trace> {
     if trace.loss() != Default::default() {
         eprintln!("warning: {path:?} {}", trace.loss());
     }
+    if let Some(journal) = trace.missing_journal() {
+        eprintln!("warning: its last events may be in its journal, which was {journal:?}");
+    }
     Ok(trace)
 }

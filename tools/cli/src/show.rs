@@ -42,5 +42,8 @@ fn summary(trace: &Trace) -> String {
     if trace.loss() != Default::default() {
         text += &format!("; the trace {}", trace.loss());
     }
+    if let Some(journal) = trace.missing_journal() {
+        text += &format!("; its last events may be in its journal, which was {journal:?}");
+    }
     text
 }

@@ -1,14 +1,15 @@
 //! Chooses and opens the file that a process streams its trace to.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{File, Metadata, TryLockError};
-use std::io::{self, BufReader, Read, Seek};
+use std::fs::{self, File, Metadata, TryLockError};
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 use std::{env, fmt};
 
 use serde::Deserialize;
 
-use super::format::{FORMAT, Header};
+use super::format::{FORMAT, Header, nanoseconds};
 use super::lines::LONGEST_LINE;
 use crate::os::warn;
 use crate::trace::saved::Process;
@@ -24,7 +25,7 @@ pub enum Destination {
     Shared(File),
 }
 
-/// Why a file is not this process's to replace.
+/// Why a file is not this process's to write.
 enum Taken {
     InUse,
     ByTraceOf(Process),
@@ -95,11 +96,8 @@ pub fn open(wanted: &Path, process: &Process) -> io::Result<(PathBuf, Destinatio
         Ok(file) => return Ok((wanted.into(), Destination::File(file))),
         Err(taken) => taken,
     };
-    let later = (2..=MOST_TRIES).map(|number| format!("{}-{number}", process.id));
-    for path in [process.id.to_string()].into_iter().chain(later).map(|tag| tagged(wanted, &tag)) {
-        if !path.exists()
-            && let Ok(file) = claim(&path, process)?
-        {
+    for path in free_names(wanted, process) {
+        if let Ok(file) = claim(&path, process)? {
             warn(format_args!(
                 "{wanted:?}, which {VARIABLE} names, {taken}; this trace goes to {path:?}"
             ));
@@ -109,21 +107,43 @@ pub fn open(wanted: &Path, process: &Process) -> io::Result<(PathBuf, Destinatio
     Err(io::Error::other(format!("it {taken}")))
 }
 
-/// Creates the file, or empties it if it holds the trace of an earlier run.
+/// The names beside `path` that a trace of `process` can take.
+fn free_names(path: &Path, process: &Process) -> impl Iterator<Item = PathBuf> {
+    let later = (2..=MOST_TRIES).map(|number| format!("{}-{number}", process.id));
+    let names = [process.id.to_string()].into_iter().chain(later).map(|tag| tagged(path, &tag));
+    names.filter(|name| name.symlink_metadata().is_err())
+}
+
+/// Opens an empty file at `path`, after moving the trace of an earlier run aside.
+///
+/// Such a trace is never emptied, because nothing tells a run that is repeated from the next of several
+/// workers: both have the same name and the same parent.
 fn claim(path: &Path, process: &Process) -> io::Result<Result<File, Taken>> {
-    let Some(mut file) = open_alone(path)? else { return Ok(Err(Taken::InUse)) };
-    if file.metadata()?.len() > 0 {
-        let start = BufReader::new((&file).take(LONGEST_LINE as u64));
-        match Header::deserialize(&mut serde_json::Deserializer::from_reader(start)) {
-            Ok(old) if old.format != FORMAT => return Ok(Err(Taken::ByOtherData)),
-            Ok(old) if is_earlier_run(&old, process) => {}
-            Ok(old) => return Ok(Err(Taken::ByTraceOf(old.process))),
-            Err(_) => return Ok(Err(Taken::ByOtherData)),
-        }
-        file.set_len(0)?;
-        file.rewind()?;
+    let Some(file) = open_alone(path)? else { return Ok(Err(Taken::InUse)) };
+    let metadata = file.metadata()?;
+    if metadata.len() == 0 {
+        return Ok(Ok(file));
     }
-    Ok(Ok(file))
+    let start = BufReader::new((&file).take(LONGEST_LINE as u64));
+    let old = match Header::deserialize(&mut serde_json::Deserializer::from_reader(start)) {
+        Ok(old) if old.format != FORMAT => return Ok(Err(Taken::ByOtherData)),
+        Ok(old) if is_earlier_run(&old, process) => old.process,
+        Ok(old) => return Ok(Err(Taken::ByTraceOf(old.process))),
+        Err(_) => return Ok(Err(Taken::ByOtherData)),
+    };
+    // A link stays, and leads to the new trace.
+    let target = if path.is_symlink() { path.canonicalize()? } else { path.into() };
+    let aside = free_names(&target, &old).next();
+    let Some(aside) = aside.filter(|aside| fs::rename(&target, aside).is_ok()) else {
+        return Ok(Err(Taken::ByTraceOf(old)));
+    };
+    warn(format_args!("the earlier trace in {path:?}, which {VARIABLE} names, is now {aside:?}"));
+    // Another process may have taken the name meanwhile.
+    let is_empty = |file: &File| file.metadata().is_ok_and(|it| it.len() == 0);
+    let Some(new) = open_alone(path)?.filter(is_empty) else { return Ok(Err(Taken::InUse)) };
+    // Some file systems have no permissions to set.
+    let _ = new.set_permissions(metadata.permissions());
+    Ok(Ok(new))
 }
 
 /// Another rank, or a child of this process, is the same program but a part of this run.
@@ -136,7 +156,11 @@ fn is_earlier_run(old: &Header, new: &Process) -> bool {
 #[cfg(not(windows))]
 fn open_alone(path: &Path) -> io::Result<Option<File>> {
     let file = File::options().read(true).append(true).create(true).open(path)?;
-    Ok((!matches!(file.try_lock(), Err(TryLockError::WouldBlock))).then_some(file))
+    let is_locked = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+    // Between the opening and the lock, another process may have moved the file aside.
+    let is_at_path =
+        path.metadata().ok().map(|it| identity(&it)) == Some(identity(&file.metadata()?));
+    Ok((!is_locked && is_at_path).then_some(file))
 }
 
 /// A lock would keep readers out too, so the file is opened with no sharing of writes.
@@ -153,6 +177,17 @@ fn open_alone(path: &Path) -> io::Result<Option<File>> {
         Err(error) if error.raw_os_error() == Some(ERROR_SHARING_VIOLATION as i32) => Ok(None),
         opened => opened.map(Some),
     }
+}
+
+/// Tells a file from another one that had or will have its name: its inode and, since those are used
+/// again, its time of birth. Each is 0 where the system does not have it.
+pub fn identity(file: &Metadata) -> [u64; 2] {
+    #[cfg(unix)]
+    let inode = std::os::unix::fs::MetadataExt::ino(file);
+    #[cfg(not(unix))]
+    let inode = 0;
+    let born = file.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    [inode, born.map_or(0, nanoseconds)]
 }
 
 /// Whether a running program streams its trace to `path`.

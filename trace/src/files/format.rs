@@ -33,6 +33,9 @@ pub struct Header {
     /// The id of the process that started the writer of a streamed trace.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<u32>,
+    /// Where the writer of a streamed trace put its journal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub journal: Option<String>,
     /// Nanoseconds from 1970 to time 0.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub start: Option<u64>,
@@ -66,6 +69,7 @@ impl Header {
             version,
             process,
             parent: None,
+            journal: None,
             start,
             before: 0,
             filtered: false,

@@ -3,13 +3,16 @@
 //! The journal is a hidden file beside the trace, and is mapped, so adding a line costs no system
 //! call. The trace itself is not mapped, because whoever shortens a mapped file kills its writer.
 //!
-//! The journal holds four counters, the trace's first line, and a ring of bytes. The [`Appender`]
-//! fills the ring and raises `WRITTEN`. The [`Flusher`] copies to the trace and raises `FLUSHED`.
-//! The bytes between these two counts are the flusher's to read, and the rest are the appender's.
+//! The journal holds four counters, the trace's identity and first line, and a ring of bytes. The
+//! [`Appender`] fills the ring and raises `WRITTEN`. The [`Flusher`] copies to the trace and raises
+//! `FLUSHED`. The bytes between these two counts are the flusher's to read, and the rest are the
+//! appender's.
+//!
+//! A trace finds its journal by that first line, so either may be renamed within their folder.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,6 +22,7 @@ use std::{ptr, slice};
 
 use memmap2::MmapRaw;
 
+use super::destination::{identity, is_in_use};
 use super::format::Header;
 
 /// The bytes that have entered the ring. It has its own cache lines, since each event changes it.
@@ -29,6 +33,9 @@ const FLUSHED: usize = 128;
 const FLUSHED_EVENTS: usize = 136;
 /// What to add to the length of the trace's file, wrapping, to get the bytes that it has taken.
 const SHIFT: usize = 144;
+/// The [`identity`] of the trace's file, for when it has been emptied and so has no first line.
+const INODE: usize = 152;
+const BIRTH: usize = 160;
 const FIRST_LINE: Range<usize> = 256..RING_AT;
 const RING_AT: usize = 4096;
 const RING_BYTES: usize = 1 << 20;
@@ -47,10 +54,10 @@ pub struct Mark {
 struct Mapping {
     map: MmapRaw,
     /// Dropped after the map, since Windows removes no file that is mapped.
-    _name: Name,
+    name: Name,
 }
 
-/// Removes the journal, unless a later writer of the same path has put its own there.
+/// Removes the journal, which a later writer of the same path may have renamed.
 struct Name {
     path: PathBuf,
     file: File,
@@ -67,25 +74,62 @@ pub struct Appender {
 /// The side that the trace's file is written from.
 pub struct Flusher(Arc<Mapping>);
 
-/// Makes an empty journal for the trace at `trace`, in place of any older one.
-pub fn create(trace: &Path) -> io::Result<(Appender, Flusher)> {
+/// Makes an empty journal for the trace in `file`, which is at `trace`.
+pub fn create(trace: &Path, file: &File) -> io::Result<(Appender, Flusher)> {
     let (path, mut options) = (path_for(trace)?, File::options());
+    let metadata = file.metadata()?;
     // It shows its events to no one whom the trace does not, and no one else has a reason to write it.
     #[cfg(unix)]
     {
         use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-        options.mode(trace.metadata()?.mode() & 0o444);
+        options.mode(metadata.mode() & 0o444);
     }
     if !holds_other_data(&path) {
-        let _ = fs::remove_file(&path);
+        make_way(&path);
     }
     let mut name =
         Name { file: options.read(true).write(true).create_new(true).open(&path)?, path };
+    // The lock tells a later writer that this one is running. On Windows it would keep readers out.
+    #[cfg(unix)]
+    let _ = name.file.try_lock();
     // Writing the zeros makes a full disk an error now, and not a SIGBUS later.
     name.file.write_all(&vec![0; RING_AT + RING_BYTES])?;
     let map = memmap2::MmapOptions::new().len(RING_AT + RING_BYTES).map_raw(&name.file)?;
-    let mapping = Arc::new(Mapping { map, _name: name });
+    let mapping = Arc::new(Mapping { map, name });
+    let [inode, birth] = identity(&metadata);
+    mapping.counter::<INODE>().store(inode, Release);
+    mapping.counter::<BIRTH>().store(birth, Release);
     Ok((Appender { mapping: Arc::clone(&mapping), written: 0, limit: 0 }, Flusher(mapping)))
+}
+
+/// Removes an older journal. If its trace, which has another name by now, may need it, it is renamed.
+fn make_way(path: &Path) {
+    // Asked first, since a writer that is running may add events after the counters are read.
+    let is_live = cfg!(unix) && is_in_use(path);
+    let page = path.is_file().then(|| first_page(&File::open(path).ok()?)).flatten();
+    if is_live || page.is_some_and(|page| number(&page, WRITTEN) != number(&page, FLUSHED)) {
+        let mut names = (2_u64..).map(|count| path.with_extension(format!("{count}.journal")));
+        let _ = names.find(|name| !name.exists()).map(|name| fs::rename(path, name));
+    } else {
+        let _ = fs::remove_file(path);
+    }
+}
+
+fn first_page(mut journal: &File) -> Option<[u8; RING_AT]> {
+    let mut page = [0; RING_AT];
+    journal.rewind().and_then(|()| journal.read_exact(&mut page)).ok().map(|()| page)
+}
+
+fn number(page: &[u8; RING_AT], at: usize) -> u64 {
+    u64::from_ne_bytes(std::array::from_fn(|byte| page[at + byte]))
+}
+
+/// The other files in the folder of `journal` that are named like a journal.
+fn journals_beside(journal: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = journal.parent().into_iter().flat_map(fs::read_dir).flatten().flatten();
+    let is_named = |name: &[u8]| name.starts_with(b".") && name.ends_with(b".journal");
+    let named = entries.filter(move |entry| is_named(entry.file_name().as_encoded_bytes()));
+    named.map(|entry| entry.path()).filter(move |path| path != journal && path.is_file())
 }
 
 /// A journal, even one whose writer died as it made it, has only zeros between its first two counters.
@@ -107,13 +151,12 @@ fn path_for(trace: &Path) -> io::Result<PathBuf> {
 
 impl Drop for Name {
     fn drop(&mut self) {
-        let start_of = |mut file: &File| {
-            let mut bytes = Vec::new();
-            file.rewind().and_then(|()| file.take(RING_AT as u64).read_to_end(&mut bytes)).ok()?;
-            Some(bytes)
-        };
-        if File::open(&self.path).is_ok_and(|named| start_of(&named) == start_of(&self.file)) {
-            let _ = fs::remove_file(&self.path);
+        // A journal that could not be filled has no first page, and has not been renamed either.
+        let page = first_page(&self.file);
+        let is_own = |path: &PathBuf| File::open(path).is_ok_and(|it| first_page(&it) == page);
+        let renamed = || page.and_then(|_| journals_beside(&self.path).find(is_own));
+        if let Some(path) = Some(self.path.clone()).filter(is_own).or_else(renamed) {
+            let _ = fs::remove_file(path);
         }
     }
 }
@@ -185,6 +228,11 @@ fn claim_ahead(_written: *const u8) {
 }
 
 impl Flusher {
+    /// Where the journal was created.
+    pub fn path(&self) -> &Path {
+        &self.0.name.path
+    }
+
     /// The bytes before the count `end` that the trace's file does not have yet.
     pub fn pending(&self, end: u64) -> [&[u8]; 2] {
         let flushed = self.0.counter::<FLUSHED>().load(Acquire);
@@ -219,32 +267,48 @@ impl Flusher {
 
 /// If the trace in `file`, which is at `trace`, goes on in a journal: how many of the file's bytes to
 /// read, and the bytes that follow them. The writer may still be running.
-pub fn recover(trace: &Path, mut file: &File) -> Option<(u64, Vec<u8>)> {
-    let path = path_for(trace).ok().filter(|path| trace.is_file() && path.is_file())?;
-    let mut journal = File::open(path).ok()?;
-    let (mut bytes, mut later) = (vec![0; RING_AT + RING_BYTES], [0; RING_AT]);
+pub fn recover(trace: &Path, file: &File) -> Option<(u64, Vec<u8>)> {
+    let own = path_for(trace).ok().filter(|_| trace.is_file())?;
+    own.is_file().then(|| recover_from(&own, file)).flatten().or_else(|| {
+        // A finished trace has no journal, which spares most loads the search.
+        let mut others = (!has_footer(file)).then(|| journals_beside(&own))?;
+        others.find_map(|journal| recover_from(&journal, file))
+    })
+}
+
+/// Leaves the file at its start.
+fn has_footer(mut file: &File) -> bool {
+    const LONGEST_FOOTER: u64 = 128;
+    let (mut tail, len) = (Vec::new(), file.metadata().map_or(0, |it| it.len()));
+    let start = file.seek(SeekFrom::Start(len.saturating_sub(LONGEST_FOOTER)));
+    let read = start.and_then(|_| file.take(LONGEST_FOOTER).read_to_end(&mut tail));
+    file.rewind().and(read).is_ok() && memchr::memmem::find(&tail, b"\n{\"end\":").is_some()
+}
+
+fn recover_from(journal: &Path, mut file: &File) -> Option<(u64, Vec<u8>)> {
+    let mut journal = File::open(journal).ok()?;
     // What was written before the ring was read, and not flushed even afterwards, was not overwritten.
-    journal.read_exact(&mut bytes[..RING_AT]).ok()?;
+    let (earlier, mut bytes) = (first_page(&journal)?, vec![0; RING_AT + RING_BYTES]);
     journal.read_exact(&mut bytes[RING_AT..]).ok()?;
-    journal.rewind().and_then(|()| journal.read_exact(&mut later)).ok()?;
-    let counter =
-        |page: &[u8], at: usize| page[at..].first_chunk().copied().map(u64::from_ne_bytes);
-    let (written, flushed) = (counter(&bytes, WRITTEN)?, counter(&later, FLUSHED)?);
+    let later = first_page(&journal)?;
+    let (written, flushed) = (number(&earlier, WRITTEN), number(&later, FLUSHED));
     let first_line = later[FIRST_LINE].split_inclusive(|&byte| byte == b'\n').next()?;
 
-    let file_len = file.metadata().ok()?.len();
-    let (from, mut rest) = if file_len == 0 {
-        let (header, before) =
-            (serde_json::from_slice(first_line), counter(&later, FLUSHED_EVENTS)?);
-        (flushed, Header { before, ..header.ok()? }.line())
+    let metadata = file.metadata().ok()?;
+    let (from, mut rest) = if metadata.len() == 0 {
+        // Only on Unix can a trace be emptied while it is written.
+        let is_own =
+            cfg!(unix) && identity(&metadata) == [INODE, BIRTH].map(|at| number(&later, at));
+        let header = serde_json::from_slice(first_line).ok().filter(|_| is_own)?;
+        (flushed, Header { before: number(&later, FLUSHED_EVENTS), ..header }.line())
     } else {
         let mut start = vec![0; first_line.len()];
         let read = file.read_exact(&mut start);
         file.rewind().and(read).ok().filter(|()| start == first_line)?;
-        (file_len.wrapping_add(counter(&later, SHIFT)?), Vec::new())
+        (metadata.len().wrapping_add(number(&later, SHIFT)), Vec::new())
     };
     let len =
         written.checked_sub(from).filter(|&len| from >= flushed && len <= RING_BYTES as u64)?;
     ranges(from, len as usize).into_iter().for_each(|range| rest.extend(&bytes[range]));
-    Some((file_len, rest))
+    Some((metadata.len(), rest))
 }

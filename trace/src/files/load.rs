@@ -47,6 +47,19 @@ impl Trace {
         Self::loader().load(path)
     }
 
+    /// Where the journal of a streamed trace was, if the trace is cut short and was loaded without it.
+    /// The trace's last events may be there. It finds them again when both are in one folder.
+    ///
+    /// ```
+    /// let text = r#"{"format":"wakeline-trace","version":2,"journal":"/runs/.a.jsonl.journal"}"#;
+    /// let trace = wakeline::Trace::loader().read(text.as_bytes())?;
+    /// assert_eq!(trace.missing_journal(), Some("/runs/.a.jsonl.journal".as_ref()));
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
+    pub fn missing_journal(&self) -> Option<&Path> {
+        self.evidence().missing_journal()
+    }
+
     /// Sets up the loading of a trace with events of your own types.
     pub fn loader() -> TraceLoader {
         TraceLoader::default()
@@ -122,7 +135,10 @@ impl TraceLoader {
             let file = File::open(path).map_err(io_error)?;
             let Some(before) = FileState::of(&file) else { return self.read(file) };
             let trace = match journal::recover(path, &file) {
-                Some((len, rest)) => self.read((&file).take(len).chain(&rest[..])),
+                Some((len, rest)) => {
+                    let trace = self.read((&file).take(len).chain(&rest[..]));
+                    trace.map(|trace| trace.with_missing_journal(None))
+                }
                 None => self.read(&file),
             };
             let is_sound = |after: FileState| {
@@ -402,6 +418,7 @@ impl<'a> Loading<'a> {
         let notes =
             Notes { recording_thread: thread, saved: Some(saved.into()), ..Notes::default() };
         let trace = Trace::whole(self.events.finish(), notes).with_loss(loss);
+        let trace = trace.with_missing_journal(self.header.journal.as_deref().map(Into::into));
         with_doubts(trace, self.header, &self.untyped, unscoped, &mut self.names)
     }
 }

@@ -46,10 +46,15 @@ impl Output {
     /// Starts the trace with `header`.
     pub fn new(path: &Path, destination: Destination, header: Header) -> io::Result<Self> {
         let (file, len, journal) = match destination {
-            Destination::File(file) => (file, Some(0), journal::create(path).ok()),
+            Destination::File(file) => {
+                let journal = journal::create(path, &file).ok();
+                (file, Some(0), journal)
+            }
             Destination::Shared(file) => (file, None, None),
         };
         let (appender, flusher) = journal.unzip();
+        let journal = flusher.as_ref().map(|it| it.path().to_string_lossy().into());
+        let header = Header { journal, ..header };
         let mut file = TraceFile { file, len, header, journal: flusher, flushed: Mark::default() };
         file.begin()?;
         Ok(Self { journal: appender, events: 0, file: Arc::new(Mutex::new(file)) })

@@ -60,7 +60,7 @@ struct Writer {
 
 pub fn start_from_environment() {
     if let Some(stream) = Stream::start(false) {
-        mem::forget(Subscription::new(Feed(stream)).timing(|_| true).process_wide().start());
+        mem::forget(Subscription::new(Feed(stream)).timing(|_| true).observing().start());
     }
 }
 
@@ -92,17 +92,12 @@ impl Listener for Feed {
     type Events = dyn AnyEvent;
 
     fn on_event(&self, event: &dyn AnyEvent, origin: &Origin) {
+        let Some(time) = origin.try_time() else { return };
         let begun = event.downcast_ref().map(|begin: &BeginParallelFor| begin.event_id);
         let event_id = begun.or(event.downcast_ref().map(|end: &EndParallelFor| end.event_id));
         // Far from the first such id, one was not drawn but chosen by the program.
         let is_hidden = event_id.is_some_and(|id| id.wrapping_sub(FIRST_PASS_ID) < 1 << 62);
-        self.0.write_at(
-            event,
-            None,
-            (origin.thread(), Some(origin.strand())),
-            origin.time(),
-            is_hidden,
-        );
+        self.0.write_at(event, None, (origin.thread(), Some(origin.strand())), time, is_hidden);
         if let Some(span) = origin.device_span()
             && let Some(event_id) = Edge::of(event).and_then(|edge| edge.ended_id())
         {

@@ -5,8 +5,10 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use wakeline_core::internal::{DeviceSpan, lock};
-use wakeline_core::{AnyEvent, Error, Filter, Listener, Listening, Origin, Subscription};
+use wakeline_core::internal::{DeviceSpan, HAS_CLOCK, lock};
+use wakeline_core::{
+    AnyEvent, Error, ErrorKind, Filter, Listener, Listening, Origin, Subscription,
+};
 
 use super::timeline::{Ledger, Moment, Timeline};
 use crate::nesting::brackets::Edge;
@@ -66,7 +68,8 @@ impl<L: Ledger> Listener for Live<L> {
             return;
         }
         let Some(edge) = Edge::of(event) else { return };
-        let (handle, forks, time) = (origin.handle(), origin.forks().collect(), origin.time());
+        let (handle, forks) = (origin.handle(), origin.forks().collect());
+        let Some(time) = origin.try_time() else { return };
         let moment = Moment { edge, handle, forks, time, device: None, triggers };
         let mut state = lock(&self.state);
         state.take(moment, origin.device_span());
@@ -77,7 +80,9 @@ impl<L: Ledger> Listener for Live<L> {
 
 impl<L: Ledger> State<L> {
     fn new(ledger: L) -> Self {
-        Self { timeline: Timeline::new(ledger), waiting: VecDeque::new(), failure: None }
+        let no_clock = || Error::new(ErrorKind::NotMeasured, "this target has no clock");
+        let failure = (!HAS_CLOCK).then(no_clock);
+        Self { timeline: Timeline::new(ledger), waiting: VecDeque::new(), failure }
     }
 
     fn take(&mut self, moment: Moment, span: Option<&DeviceSpan>) {

@@ -179,6 +179,7 @@ impl fmt::Display for Profile {
             write!(f, ", peak of {} in {space:?}", size(peak))?;
         }
         match &self.failure {
+            Some(failure) if self.rows.is_empty() => write!(f, "\nnothing was timed: {failure}"),
             Some(failure) => write!(f, "\nsome times are those of launches only: {failure}"),
             None => Ok(()),
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use wakeline_core::events::Allocation;
+use wakeline_core::internal::HAS_CLOCK;
 use wakeline_core::internal::Strand;
 use wakeline_core::{Error, ErrorKind, Label, Listening, Result};
 
@@ -20,6 +21,9 @@ use crate::trace::saved::Entry;
 ///
 /// Work on a GPU is timed by the device, and no fence is added. The only wait is at the end, for
 /// the device to finish what `work` launched.
+///
+/// `wasm32-unknown-unknown` has no clock. There the report has no rows, and asking it for a time gives
+/// [`ErrorKind::NotMeasured`].
 ///
 /// ```
 /// use wakeline::prelude::*;
@@ -47,20 +51,21 @@ pub fn profile<T>(work: impl FnOnce() -> T) -> (T, Profile) {
 #[must_use = "the profile is discarded when this is dropped"]
 pub struct Profiler {
     live: Listening<Live<Tree>>,
-    began: Instant,
+    began: Option<Instant>,
 }
 
 impl Profiler {
     /// Starts to profile this thread's scope.
     pub fn start() -> Self {
-        Self { live: Live::start(Tree::default(), Vec::new()), began: Instant::now() }
+        Self { live: Live::start(Tree::default(), Vec::new()), began: HAS_CLOCK.then(Instant::now) }
     }
 
     /// Waits for the device work that was launched, and reports.
     pub fn finish(self) -> Profile {
-        let ended = Instant::now();
+        let extent = self.began.map(|began| (began, Instant::now()));
         self.live.read(|timeline, failure| {
-            timeline.ledger.report(timeline.length(self.began, ended), failure.cloned())
+            let length = extent.map(|(began, ended)| timeline.length(began, ended));
+            timeline.ledger.report(length.unwrap_or_default(), failure.cloned())
         })
     }
 }

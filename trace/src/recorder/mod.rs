@@ -6,7 +6,7 @@ use std::future::{Future, IntoFuture};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use wakeline_core::internal::{Collected, Collector, CollectorOptions, Home, Interest};
+use wakeline_core::internal::{Collected, Collector, CollectorOptions, HAS_CLOCK, Home, Interest};
 use wakeline_core::{AnyEvent, EventSet, Filter, IntoFilter};
 
 use crate::trace::evidence::{Claim, Gap};
@@ -126,7 +126,7 @@ impl<S: EventSet + ?Sized> Recorder<S> {
     /// Takes the host's time at each event, for [`Trace::time`]. `wasm32-unknown-unknown` has no
     /// clock, so there the trace has no times.
     pub fn timed(self) -> Self {
-        Self { timed: !cfg!(all(target_family = "wasm", target_os = "unknown")), ..self }
+        Self { timed: HAS_CLOCK, ..self }
     }
 
     /// Makes the recording panic at its end if it missed any event of a thread or task outside its

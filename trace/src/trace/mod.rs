@@ -314,6 +314,12 @@ impl<S: ?Sized> Trace<S> {
         self
     }
 
+    #[cfg(feature = "files")]
+    pub(crate) fn with_missing_journal(mut self, path: Option<std::path::PathBuf>) -> Self {
+        self.evidence.missing_journal = path.map(Arc::new);
+        self
+    }
+
     /// Keeps the last `count` events. `earlier` more were let go before any of these.
     pub(crate) fn keep_last(mut self, count: usize, earlier: u64) -> Self {
         let excess = self.len().saturating_sub(count);

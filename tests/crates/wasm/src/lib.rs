@@ -29,3 +29,17 @@ pub extern "C" fn assert_saved(step: u32) {
         trace.check().unwrap();
     }
 }
+
+/// Traps if anything reads the clock that this target lacks.
+// SAFETY: nothing else in the module has this name.
+#[unsafe(no_mangle)]
+pub extern "C" fn assert_no_clock() {
+    let ((), report) = profile(solve);
+    let error = report.region("solve").unwrap_err();
+    assert_eq!(error.kind(), wakeline::ErrorKind::NotMeasured);
+    assert!(error.to_string().contains("no clock") && report.to_string().contains("no clock"));
+
+    // An event that a listener emits waits for the other listeners, and takes its time along.
+    let _listeners = (listen(|_: &Saved| marker("echo")), listen(|_: &ProfileEvent| ()));
+    contains_in_order!(record(solve), [Saved, ProfileEvent { name: "echo" }]);
+}

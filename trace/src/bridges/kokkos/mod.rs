@@ -48,7 +48,7 @@ pub(crate) fn start_from_environment(wait_for_devices: fn()) {
     *lock(&TOOL) = Some(Tool { library, nesting: Nesting::default(), sections: HashMap::new() });
     IS_RUNNING.store(true, Relaxed);
     at_exit(finalize);
-    mem::forget(Subscription::new(feed).process_wide().start());
+    mem::forget(Subscription::new(feed).observing().start());
 }
 
 fn chosen_list() -> Result<Option<OsString>, String> {

@@ -89,7 +89,7 @@ impl Evidence {
     pub(crate) fn doubt(&self, claim: Claim<'_>) -> Option<Doubt> {
         use Cause::*;
         let is_lossy = self.loss.before > 0 || self.loss.cut_short;
-        let loss = || is_lossy.then(|| Doubt::of_loss(self.loss));
+        let loss = || is_lossy.then(|| Doubt::of_loss(self.loss, self.missing_journal()));
         let any_type = &|_: &str| true;
         match claim {
             Claim::Pattern { steps, is_empty } => self.doubt_pattern(steps, is_empty),
@@ -224,7 +224,7 @@ impl Evidence {
         if self.loss.before > 0 && is_at_risk(Part::Start)
             || self.loss.cut_short && is_at_risk(Part::End)
         {
-            return Some(Doubt::of_loss(self.loss));
+            return Some(Doubt::of_loss(self.loss, self.missing_journal()));
         }
         let mut missed = Vec::new();
         for gap in self.gaps() {

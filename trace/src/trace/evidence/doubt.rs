@@ -1,6 +1,7 @@
 //! The answer to a claim that a trace cannot prove, in words.
 
 use std::fmt;
+use std::path::Path;
 
 use wakeline_core::internal::{clipped, short_name};
 use wakeline_core::{AnyEvent, Value};
@@ -19,9 +20,17 @@ pub struct Doubt {
 }
 
 impl Doubt {
-    pub(super) fn of_loss(loss: Loss) -> Self {
-        let close = "if a region or a span was still open, close it first; ";
-        let cure = format!("{}{VOUCH}", if loss.cut_short { close } else { "" });
+    pub(super) fn of_loss(loss: Loss, missing_journal: Option<&Path>) -> Self {
+        let cure = match missing_journal {
+            Some(journal) => format!(
+                "its last events may be in its journal, which was {journal:?}, so load it from that \
+                 folder; {VOUCH}"
+            ),
+            None if loss.cut_short => {
+                format!("if a region or a span was still open, close it first; {VOUCH}")
+            }
+            None => VOUCH.into(),
+        };
         Self { problem: Loss { unopened: false, ..loss }.to_string(), cure }
     }
 

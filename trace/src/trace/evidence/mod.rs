@@ -14,6 +14,7 @@ mod summary;
 
 use std::any::TypeId;
 use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use claim::{Claim, Missed, Part, Steps};
@@ -59,6 +60,8 @@ impl TypeSet {
 pub struct Evidence {
     /// What is lost at its ends.
     pub(super) loss: Loss,
+    /// Where the journal of a streamed file was, if the file was loaded without it.
+    pub(super) missing_journal: Option<Arc<PathBuf>>,
     gaps: Option<Arc<[Arc<Gap>]>>,
     /// The [slots](Slot) of the recording that this part covers.
     extent: RangeInclusive<usize>,
@@ -74,7 +77,15 @@ impl Evidence {
     /// That of a whole recording of these types, with no gaps.
     pub(super) fn complete(types: &'static TypeSet) -> Self {
         let (loss, extent) = (Loss::default(), Gap::ANYWHERE);
-        Self { loss, gaps: None, extent, types, recorded: types, is_vouched_for: false }
+        Self {
+            loss,
+            missing_journal: None,
+            gaps: None,
+            extent,
+            types,
+            recorded: types,
+            is_vouched_for: false,
+        }
     }
 
     pub(super) fn add(&mut self, added: impl IntoIterator<Item = Arc<Gap>>) {
@@ -99,6 +110,11 @@ impl Evidence {
         let kept = self.all_gaps().iter().filter(|gap| gap.cause.outlasts_vouching());
         self.gaps = Some(kept.cloned().collect::<Arc<[_]>>()).filter(|kept| !kept.is_empty());
         (self.loss, self.is_vouched_for) = (Loss::default(), true);
+    }
+
+    /// Where the events after the end of a trace that is cut short may be.
+    pub(crate) fn missing_journal(&self) -> Option<&Path> {
+        self.missing_journal.as_deref().filter(|_| self.loss.cut_short).map(PathBuf::as_path)
     }
 
     pub(crate) fn is_vouched_for(&self) -> bool {

@@ -3,7 +3,10 @@
 
 use std::sync::atomic::Ordering::{self, SeqCst};
 
+pub use loom::cell::UnsafeCell;
+pub use loom::sync::Mutex;
 use loom::sync::atomic::{self, fence};
+pub use loom::thread::yield_now;
 
 macro_rules! atomics {
     ($($Atomic:ident),*) => {$(
