@@ -20,6 +20,7 @@
 // A module imports only from the groups above it.
 mod error;
 mod files;
+mod limits;
 mod process;
 mod tokens;
 mod value;
@@ -28,11 +29,11 @@ mod outcome;
 mod python;
 
 pub mod events;
+mod frontend;
+mod languages;
 mod report;
 mod space;
-mod syntax;
 
-mod compiler;
 mod store;
 
 mod search;

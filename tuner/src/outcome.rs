@@ -57,7 +57,8 @@ pub struct Outcome {
     /// Why it failed.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
-    /// What to know about how it was checked. It is cached with the result, and the report repeats it.
+    /// What to know about how it was checked. It is cached with the result, and the report repeats
+    /// it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) notes: Vec<String>,
     /// A digest of the configurations that elected its reference, if the first one failed.
@@ -112,7 +113,8 @@ pub(crate) fn quantile(samples: &[f64], share: f64) -> f64 {
 }
 
 /// Something to tune: a [region](crate::RegionTarget), a [closure](crate::ClosureTarget), a
-/// [replay](crate::Replay) or a type of yours. So is any closure from a [`Config`] to an [`Outcome`].
+/// [replay](crate::Replay) or a type of yours. So is any closure from a [`Config`] to an
+/// [`Outcome`].
 ///
 /// ```
 /// use wakeline_tuner::{Config, Outcome, Result, Space, Status, Target, Tuner};

@@ -44,7 +44,8 @@ pub fn run(command: &mut Command, output: impl Into<Stdio>, limit: Duration) -> 
     })
 }
 
-/// Kills the child's process group once it ends or `limit` has passed. Returns whether it ended in time.
+/// Kills the child's process group once it ends or `limit` has passed. Returns whether it ended in
+/// time.
 #[cfg(unix)]
 fn wait_then_kill(child: &mut Child, limit: Duration) -> bool {
     use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};

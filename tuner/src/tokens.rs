@@ -1,27 +1,31 @@
-//! Splits a line of C++, Fortran or Python, free of comments, into tokens.
+//! Splits text into tokens, and finds brackets and commas among tokens.
+//!
+//! The readers of source files and of Python expressions share this module. The text must be free
+//! of comments. Each token is a slice of the text, so [`offset`] and [`span`] can find it there
+//! again.
 
-/// What differs between the languages.
-pub struct Syntax {
-    /// The operators of two characters.
+/// The rules for tokens and names that differ from one language to another.
+pub struct Lexicon {
+    /// The operators that are two characters long.
     pub pairs: &'static [&'static str],
     /// Whether a backslash in a string escapes the next character.
     pub escapes: bool,
+    /// Whether names that differ only in letter case are the same name.
+    pub ignores_case: bool,
+    /// Given a word and the text after it, the length of the raw string that the word introduces.
+    pub raw_string_length: fn(&str, &str) -> Option<usize>,
 }
 
-pub const CXX: Syntax = Syntax {
-    pairs: &[
-        "::", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "->", "++", "--", "+=", "-=", "*=",
-        "/=", "|=", "&=", "^=",
-    ],
-    escapes: true,
-};
-pub const FORTRAN: Syntax =
-    Syntax { pairs: &["::", "**", "<=", ">=", "==", "/=", "=>"], escapes: false };
-pub const PYTHON: Syntax =
-    Syntax { pairs: &["**", "//", "<<", ">>", "<=", ">=", "==", "!="], escapes: true };
+impl Lexicon {
+    pub fn same_name(&self, a: &str, b: &str) -> bool {
+        a == b || (self.ignores_case && a.eq_ignore_ascii_case(b))
+    }
 
-/// The deepest nesting that an expression may have.
-pub const MAX_DEPTH: usize = 64;
+    /// The one spelling under which `name` is stored in a map.
+    pub fn key(&self, name: &str) -> String {
+        if self.ignores_case { name.to_lowercase() } else { name.into() }
+    }
+}
 
 pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
@@ -32,11 +36,11 @@ pub fn is_name(token: &str) -> bool {
 }
 
 /// The tokens of `text`, as slices of it.
-pub fn split<'a>(text: &'a str, syntax: &Syntax) -> Vec<&'a str> {
+pub fn split<'a>(text: &'a str, lexicon: &Lexicon) -> Vec<&'a str> {
     let mut tokens = Vec::new();
     let mut rest = text.trim_start();
     while !rest.is_empty() {
-        let (token, after) = rest.split_at(token_length(rest, syntax));
+        let (token, after) = rest.split_at(token_length(rest, lexicon));
         tokens.push(token);
         rest = after.trim_start();
     }
@@ -44,14 +48,14 @@ pub fn split<'a>(text: &'a str, syntax: &Syntax) -> Vec<&'a str> {
 }
 
 /// The length of the token with which `text` starts. An unclosed string ends with its line.
-pub fn token_length(text: &str, syntax: &Syntax) -> usize {
+pub fn token_length(text: &str, lexicon: &Lexicon) -> usize {
     let bytes = text.as_bytes();
     match bytes {
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number_length(bytes),
         [quote @ (b'"' | b'\''), ..] => {
             let mut end = 1;
             while let Some(byte) = bytes.get(end).filter(|&&byte| byte != b'\n') {
-                end += if *byte == b'\\' && syntax.escapes { 2 } else { 1 };
+                end += if *byte == b'\\' && lexicon.escapes { 2 } else { 1 };
                 if byte == quote {
                     break;
                 }
@@ -60,9 +64,9 @@ pub fn token_length(text: &str, syntax: &Syntax) -> usize {
         }
         [first, ..] if is_word_byte(*first) => {
             let word = bytes.iter().take_while(|&&byte| is_word_byte(byte)).count();
-            word + raw_string_length(&text[..word], &text[word..]).unwrap_or(0)
+            word + (lexicon.raw_string_length)(&text[..word], &text[word..]).unwrap_or(0)
         }
-        _ if syntax.pairs.iter().any(|pair| text.starts_with(pair)) => 2,
+        _ if lexicon.pairs.iter().any(|pair| text.starts_with(pair)) => 2,
         _ => 1,
     }
 }
@@ -77,23 +81,14 @@ fn number_length(bytes: &[u8]) -> usize {
     (1..bytes.len()).find(|&at| !belongs(at)).unwrap_or(bytes.len())
 }
 
-/// The length of `"tag( .. )tag"` after the prefix of a raw C++ string.
-fn raw_string_length(prefix: &str, text: &str) -> Option<usize> {
-    let rest =
-        text.strip_prefix('"').filter(|_| matches!(prefix, "R" | "LR" | "uR" | "UR" | "u8R"))?;
-    let tag = &rest[..rest.bytes().take(17).position(|byte| byte == b'(')?];
-    let close = format!("){tag}\"");
-    Some(text.find(&close).map_or(text.len(), |at| at + close.len()))
-}
-
-/// Moves past the first of `tokens` if that is `wanted`.
+/// Removes the first token if it is `wanted`, and returns whether it was.
 pub fn eat(tokens: &mut &[&str], wanted: &str) -> bool {
     let found = tokens.first() == Some(&wanted);
     *tokens = &tokens[usize::from(found)..];
     found
 }
 
-/// Where `token`, a slice of `text`, starts in it.
+/// The byte offset of `token` in `text`. The token must be a slice of that text.
 pub fn offset(text: &str, token: &str) -> usize {
     token.as_ptr().addr() - text.as_ptr().addr()
 }
@@ -122,7 +117,7 @@ pub fn find(tokens: &[&str], wanted: &str) -> Option<usize> {
     outer(tokens).find(|&(_, token)| token == wanted).map(|(index, _)| index)
 }
 
-/// The runs of tokens between the commas outside all brackets.
+/// Splits `tokens` at each comma that is outside all brackets.
 pub fn items<'t, 'a>(mut tokens: &'t [&'a str]) -> Vec<&'t [&'a str]> {
     let mut items = Vec::new();
     while let Some(comma) = find(tokens, ",") {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use crate::compiler::capture;
 use crate::source::Data;
+use crate::source::compiler::capture;
 use crate::{Error, ErrorKind, Outcome, Result, Status, files, process};
 
 /// How many configurations one program can hold.

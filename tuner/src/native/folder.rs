@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
 
-use crate::compiler::scratch;
+use crate::source::compiler::scratch;
 use crate::{Error, Result};
 
 pub struct Folder {

@@ -15,7 +15,8 @@ use std::time::Duration;
 use self::reference::Reference;
 pub use self::settings::RegionSettings;
 use self::workshop::{Built, Workshop};
-use crate::source::{Build, Source};
+use crate::frontend::program::BuildMode;
+use crate::source::Source;
 use crate::{Config, Error, ErrorKind, Outcome, Result, Space, Target, files};
 
 /// The inputs do not follow the search's seed, so that searches can share a cache.
@@ -85,18 +86,7 @@ impl RegionTarget {
             .iter()
             .try_for_each(|argument| argument.element().and(argument.size()).map(drop))?;
 
-        let unused = candidates[0].iter().filter(|(name, _)| !source.mentions(name));
-        let mut notes: Vec<_> = unused
-            .map(|(name, _)| {
-                format!("{} never uses the parameter `{name}`", path.as_ref().display())
-            })
-            .collect();
-        for (name, _) in candidates[0].iter().chain(settings.source.dimensions.iter()) {
-            notes.extend(source.header_that_keeps(name).map(|header| {
-                let header = header.display();
-                format!("{header} keeps its own value of `{name}`; put `#ifndef {name}` around it")
-            }));
-        }
+        let notes = source.usage_notes();
         let jobs = *settings.jobs.insert(settings.jobs.unwrap_or_else(device::cores).max(1));
         let workshop = Workshop::new(source, region, jobs)?;
         Ok(Self { workshop, settings, candidates, reference: None, built: HashMap::new(), notes })
@@ -111,11 +101,11 @@ impl RegionTarget {
 impl Target for RegionTarget {
     fn prepare(&mut self, configs: &[Config]) -> Result<()> {
         let mut orders: Vec<_> =
-            configs.iter().map(|config| (config.clone(), Build::Parallel)).collect();
+            configs.iter().map(|config| (config.clone(), BuildMode::Parallel)).collect();
         let arguments =
             self.reference.is_none().then(|| self.workshop.start(INPUT_SEED)).transpose()?;
         if arguments.is_some() && !self.settings.unchecked {
-            orders.push((self.candidates[0].clone(), Build::Serial));
+            orders.push((self.candidates[0].clone(), BuildMode::Serial));
         }
         let mut built = self.workshop.build(&orders)?.into_iter();
         self.built = configs.iter().map(Config::to_string).zip(built.by_ref()).collect();

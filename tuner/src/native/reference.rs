@@ -10,7 +10,8 @@ use super::driver::{self, Run};
 use super::settings::{REFERENCE_LIMIT, RegionSettings};
 use super::verify::Tolerance;
 use super::workshop::{Built, Workshop};
-use crate::source::{Build, Data};
+use crate::frontend::program::BuildMode;
+use crate::source::Data;
 use crate::{Config, Error, ErrorKind, Outcome, Result, Space, Status};
 
 /// How many configurations are asked for their answer, and how many of those may hang.
@@ -148,7 +149,7 @@ impl Reference {
         failure: &Outcome,
     ) -> Result<Answer> {
         let (first, others) = (&candidates[0], &candidates[1..]);
-        let orders: Vec<_> = others.iter().map(|it| (it.clone(), Build::Serial)).collect();
+        let orders: Vec<_> = others.iter().map(|it| (it.clone(), BuildMode::Serial)).collect();
         let (mut tried, mut timeouts) = (1, usize::from(failure.status == Status::TimedOut));
         // Each distinct answer, with the first configuration that gave it and its votes.
         let mut parties = Vec::<(Answer, &Config, usize)>::new();

@@ -10,7 +10,8 @@ pub(super) const REFERENCE_LIMIT: Duration = Duration::from_secs(30);
 const BASE_LIMIT: Duration = Duration::from_secs(5);
 const SLOWDOWN: u32 = 20;
 
-/// How a [`RegionTarget`](crate::RegionTarget) builds, runs and checks. Start from `RegionSettings::default()`.
+/// How a [`RegionTarget`](crate::RegionTarget) builds, runs and checks. Start from
+/// `RegionSettings::default()`.
 #[derive(Debug, Clone, Default)]
 pub struct RegionSettings {
     /// How the file is read and compiled. Its `parameters` are taken from the space.

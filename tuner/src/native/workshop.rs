@@ -11,14 +11,15 @@ use tempfile::TempDir;
 
 use super::driver::{self, Program};
 use super::folder::Folder;
-use crate::compiler::capture;
-use crate::source::{Build, Data, Region, Source};
+use crate::frontend::program::BuildMode;
+use crate::source::compiler::capture;
+use crate::source::{Data, Region, Source};
 use crate::{Config, Result, files};
 
 /// Precompiling headers costs about as much as three builds.
 const BUILDS_WORTH_PRECOMPILING: usize = 6;
 
-type Order = (Config, Build);
+type Order = (Config, BuildMode);
 
 pub struct Built {
     /// The program, or the compiler's complaint.
@@ -42,9 +43,9 @@ pub struct Workshop {
 impl Workshop {
     pub fn new(source: Source, region: Region, jobs: usize) -> Result<Self> {
         let (folder, driver, header) = (Folder::new()?, OnceLock::new(), OnceLock::new());
-        let compiler = source.compiler();
+        let compiler = &source.compiler;
         // Device code is linked by the names that it was compiled with.
-        let shares_links = compiler.has_plain_objects()
+        let shares_links = compiler.can_localise_symbols()
             && !(source.offloads() && compiler.has_accelerator(folder.path())?);
         Ok(Self { source, region, folder, jobs, driver, header, builds: 0, shares_links })
     }
@@ -107,7 +108,7 @@ impl Workshop {
     ) -> Result<Built> {
         let (folder, start) = (self.folder.inner()?, Instant::now());
         let text = self.source.program(&self.region, config, *build)?;
-        let name = self.source.compiler().write_source(folder.path(), &text)?;
+        let name = self.source.compiler.write_source(folder.path(), &text)?;
         let program = compile(folder.path(), name.as_ref())?.map(|path| Program { path, entry: 0 });
         Ok(Built { program, build_ms: start.elapsed().as_secs_f64() * 1e3, folder: folder.into() })
     }
@@ -119,14 +120,14 @@ impl Workshop {
             if let Some(Some(header)) = self.header.get() {
                 inputs.extend([OsStr::new("-include"), header.as_os_str()]);
             }
-            self.source.compiler().link(folder, &inputs)
+            self.source.compiler.link(folder, &inputs)
         })
     }
 
     /// `None` if linking fails, which one bad configuration can cause for all.
     fn build_sharing(&self, orders: &[Order]) -> Result<Option<Vec<Built>>> {
         let compile = |folder: &Path, source: &OsStr| {
-            let compiled = self.source.compiler().run(folder, &["-c".as_ref(), source])?;
+            let compiled = self.source.compiler.run(folder, &["-c".as_ref(), source])?;
             Ok(compiled.map(|_| folder.join(source).with_extension("o")))
         };
         let mut built =
@@ -152,7 +153,7 @@ impl Workshop {
             inputs.push(object.path.clone());
         }
         let inputs: Vec<_> = inputs.iter().map(|path| path.as_os_str()).collect();
-        let Ok(path) = self.source.compiler().link(folder.path(), &inputs)? else {
+        let Ok(path) = self.source.compiler.link(folder.path(), &inputs)? else {
             return Ok(false);
         };
         for (entry, built) in group.iter_mut().enumerate() {
@@ -165,10 +166,11 @@ impl Workshop {
     /// A failure here only means that each build parses the headers itself.
     fn precompile(&self) -> Option<PathBuf> {
         let folder = self.folder.path().join("headers");
-        let (header, text) = (folder.join("standard.hpp"), self.source.heavy_headers()?);
+        let (name, text) = self.source.header_to_precompile()?;
+        let header = folder.join(name);
         std::fs::create_dir(&folder).ok()?;
         files::write(&header, text).ok()?;
-        self.source.compiler().run(&folder, &["-c".as_ref(), header.as_os_str()]).ok()?.ok()?;
+        self.source.compiler.run(&folder, &["-c".as_ref(), header.as_os_str()]).ok()?.ok()?;
         Some(header)
     }
 }

@@ -9,6 +9,7 @@ mod parse;
 pub(crate) use eval::{Frame, Node};
 pub(crate) use fault::Fault;
 pub(crate) use operators::{Binary, Comparison, is_true};
+pub(crate) use parse::LEXICON;
 
 use crate::{Error, ErrorKind, Result, Value};
 
@@ -51,7 +52,7 @@ pub(crate) fn error(text: &str, cause: impl std::fmt::Display) -> Error {
 /// # Errors
 /// `Expression` if the Python is wrong, or a value is empty.
 pub fn parse_values(text: &str) -> Result<Vec<Value>> {
-    let tokens = crate::tokens::split(text, &crate::tokens::PYTHON);
+    let tokens = crate::tokens::split(text, &LEXICON);
     if let ["[" | "(", ..] | ["range" | "list" | "sorted", "(", ..] = tokens[..] {
         return match evaluate(text, &[], &[])? {
             Value::List(values) => Ok(values.to_vec()),

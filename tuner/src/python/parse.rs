@@ -1,24 +1,29 @@
 //! A recursive-descent parser with Python's precedence.
 
-use super::Node;
+use super::eval::Node;
 use super::functions::Function;
 use super::operators::{Binary, Comparison};
 use crate::Value;
-use crate::tokens::{self, MAX_DEPTH};
+use crate::limits::{MAX_DEPTH, MAX_EXPRESSION_TOKENS, MAX_LIST_TOKENS};
+use crate::tokens::{self, Lexicon};
 
-/// A chain of operators is as deep as it is long, and trees are walked by recursion.
-const MAX_TOKENS: usize = 1000;
-/// A list of plain numbers is flat, so it may be far longer.
-const MAX_LIST_TOKENS: usize = 1 << 18;
+pub const LEXICON: Lexicon = Lexicon {
+    pairs: &["**", "//", "<<", ">>", "<=", ">=", "==", "!="],
+    escapes: true,
+    ignores_case: false,
+    raw_string_length: |_, _| None,
+};
 
 type Parsed<T = Node> = Result<T, String>;
 
 pub fn parse(text: &str, variables: &[&str], constants: &[(String, Value)]) -> Parsed {
-    let tokens = tokens::split(text, &tokens::PYTHON);
+    let tokens = tokens::split(text, &LEXICON);
     let is_flat = |token: &str| token == "," || token.starts_with(|c: char| c.is_ascii_digit());
     let structure = tokens.iter().filter(|token| !is_flat(token)).count();
-    if structure > MAX_TOKENS || tokens.len() > MAX_LIST_TOKENS {
-        return Err(format!("it is too long: the limit is {MAX_TOKENS} names and operators"));
+    if structure > MAX_EXPRESSION_TOKENS || tokens.len() > MAX_LIST_TOKENS {
+        return Err(format!(
+            "it is too long: the limit is {MAX_EXPRESSION_TOKENS} names and operators"
+        ));
     }
     let mut parser = Parser { rest: &tokens, depth: 0, table: "p", copied: 0 };
     if let ["lambda", ..] = parser.rest {

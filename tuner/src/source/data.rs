@@ -1,14 +1,14 @@
-//! The values of arguments.
+//! Makes the input values of arguments, and reads numbers back from their memory.
 
 use fastrand::Rng;
 
 use super::layout::Layout;
-use super::{Region, Size, Source};
-use crate::syntax::Scalar;
-use crate::{ErrorKind, Result, Value};
-
-/// Random integers lie below this, or below what their type can hold.
-const INTEGER_BOUND: u64 = 1024;
+use super::parsed::Source;
+use super::region::Region;
+use crate::frontend::argument::Size;
+use crate::frontend::types::Scalar;
+use crate::limits::INTEGER_INPUT_BOUND;
+use crate::{Result, Value};
 
 /// The memory of one argument, as the compiled region sees it.
 #[derive(Debug, Clone, PartialEq)]
@@ -18,8 +18,8 @@ pub struct Data {
 }
 
 impl Source {
-    /// Seeded values for the arguments of `region`. In arrays, reals are uniform in [0, 1) and
-    /// integers in [0, 1024), also inside structs. A scalar has the value that is written.
+    /// Makes values for the arguments of `region` from `seed`. In arrays, reals are uniform in [0,
+    /// 1) and integers in [0, 1024), also inside structs. A scalar has the value that is written.
     ///
     /// # Errors
     /// `Unresolved` for an unknown size or type, or an array that does not fit in memory.
@@ -35,21 +35,15 @@ impl Source {
             else {
                 let message =
                     format!("the {count} elements of `{}` do not fit in memory", argument.name());
-                return Err(self.file.error(
-                    ErrorKind::Unresolved,
-                    self.blocks[region.block].start,
-                    message,
-                ));
+                return Err(self.unresolved(region, message));
             };
             bytes.resize(length, 0);
             match argument.size()? {
                 Size::Array(_) => fill(&mut bytes, &layout, &mut random),
                 Size::Scalar(value) => {
-                    layout
-                        .fields
-                        .first()
-                        .into_iter()
-                        .for_each(|&(at, ty)| store(&mut bytes[at..], ty, &value));
+                    if let Some(&(at, ty)) = layout.fields.first() {
+                        store(&mut bytes[at..], ty, &value);
+                    }
                 }
             }
             all.push(Data { layout, bytes });
@@ -65,9 +59,8 @@ fn fill(bytes: &mut [u8], layout: &Layout, random: &mut Rng) {
                 Scalar::F32 => Value::Float(f64::from(random.u32(..1 << 24)) / f64::from(1 << 24)),
                 Scalar::F64 => Value::Float(random.f64()),
                 Scalar::Bool(_) => Value::Bool(random.bool()),
-                _ => {
-                    Value::Int(random.u64(..if ty.size() == 1 { 128 } else { INTEGER_BOUND }) as i64)
-                }
+                _ if ty.size() == 1 => Value::Int(random.u64(..128) as i64),
+                _ => Value::Int(random.u64(..INTEGER_INPUT_BOUND) as i64),
             };
             store(&mut element[at..], ty, &value);
         }
@@ -86,7 +79,7 @@ fn store(bytes: &mut [u8], ty: Scalar, value: &Value) {
 }
 
 impl Scalar {
-    /// The number of this type with which `bytes` start.
+    /// Reads a number of this type from the start of `bytes`.
     #[inline]
     pub(crate) fn load(self, bytes: &[u8]) -> Value {
         let mut word = [0; 8];
@@ -109,7 +102,7 @@ impl Data {
     }
 
     /// The size of an element in bytes.
-    pub fn element_size(&self) -> usize {
+    pub(crate) fn element_size(&self) -> usize {
         self.layout.size
     }
 
@@ -129,7 +122,7 @@ impl Data {
         &self.bytes
     }
 
-    /// Takes the contents that a run has left.
+    /// Replaces the contents by those that a run has left.
     pub(crate) fn overwrite(&mut self, bytes: &[u8]) {
         self.bytes.copy_from_slice(bytes);
     }

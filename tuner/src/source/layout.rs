@@ -1,16 +1,22 @@
-//! Where the numbers lie in an element. For a type of the user's, the compiler says so.
+//! Finds the memory layout of each argument's elements: their size, and where their numbers lie.
+//!
+//! The layout of a number is known. For any other type, the front end writes a program that prints
+//! it, one line for each argument: `wakeline_layout SIZE`, then `OFFSET CLASS BYTES` for each
+//! number. The class is `f` (real), `b` (truth value), `i` (signed) or `u` (unsigned).
 
 use std::process::Command;
 
-use super::{Build, Region, Source};
-use crate::compiler::{capture, scratch};
-use crate::syntax::{Element, Scalar};
-use crate::{ErrorKind, Result};
+use super::compiler::{capture, scratch};
+use super::parsed::Source;
+use super::region::Region;
+use crate::Result;
+use crate::frontend::program::BuildMode;
+use crate::frontend::types::{Element, Scalar};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Layout {
     pub size: usize,
-    /// The offset and type of each number. A class with constructors shows none.
+    /// The offset and type of each number. It is empty for a type that hides its fields.
     pub fields: Vec<(usize, Scalar)>,
 }
 
@@ -48,7 +54,9 @@ impl Source {
             return Ok(layouts);
         }
         let folder = scratch()?;
-        let text = self.program(region, &self.options.parameters, Build::Layout)?;
+        let spec = self.program_spec(region, &self.options.parameters, BuildMode::Serial)?;
+        let text = self.language().front_end().layout_program(&spec);
+        let text = text.expect("a front end that accepts user types has a layout program");
         let name = self.compiler.write_source(folder.path(), &text)?;
         let printed = match self.compiler.link(folder.path(), &[name.as_ref()])? {
             Ok(program) => capture(&mut Command::new(program), folder.path())?,
@@ -61,7 +69,7 @@ impl Source {
         layouts.map_err(|cause| {
             let message =
                 format!("the compiler cannot size the types of these arguments:\n{cause}");
-            self.file.error(ErrorKind::Unresolved, self.blocks[region.block].start, message)
+            self.unresolved(region, message)
         })
     }
 }

@@ -1,210 +1,96 @@
-//! Which arguments hold a result when a region ends.
+//! Decides which arguments hold a result when a region ends, and so are compared with the
+//! reference.
 //!
-//! All do, but a scalar whose last value depends on how a loop is run: the counter of a loop that
-//! runs to its end, a private variable, or a temporary of a parallel loop.
+//! Every array is a result. So is every scalar, unless its last value depends on how a loop is run.
+//! That holds for the counter of a loop that runs to its end, for a private variable, and for a
+//! temporary of a parallel loop.
+//!
+//! A scalar of serial code is compared even if it looks like a temporary, because a residual that a
+//! loop tests looks the same. A false alarm names the variable and is easy to fix, whereas a missed
+//! result lets a wrong configuration win.
 
 use std::ops::Range;
 
-use super::{Argument, Region, Source};
-use crate::syntax::lines::Line;
-use crate::syntax::{Directive, Language};
-use crate::tokens;
+use super::parsed::Source;
+use super::region::Region;
+use crate::frontend::argument::Argument;
+use crate::frontend::region_code::RegionCode;
+use crate::languages::Language;
 
+/// The clauses that hand a variable's value back to the code after the construct.
 const RESULT_CLAUSES: &[&str] = &["reduction", "lastprivate", "copy", "copyout", "map"];
-const LOOP_WORDS: &[&str] = &["for", "do", "loop", "simd", "distribute", "taskloop"];
-const CONNECTIVES: &[&str] = &["&&", "||", "and", "or"];
-const CHANGES: &[&str] = &["=", "+=", "-=", "*=", "/=", "|=", "&=", "^=", "++", "--"];
+
+const ASSIGNMENTS: &[&str] = &["=", "+=", "-=", "*=", "/=", "|=", "&=", "^=", "++", "--"];
 
 impl Source {
     /// The arguments of `region` that are compared with the reference.
     pub(crate) fn results<'r>(&self, region: &'r Region) -> Vec<&'r str> {
-        let code = self.code_of(region);
-        let is_result = |it: &&Argument| it.ty().is_array() || code.is_result(it.name());
-        region.arguments().iter().filter(is_result).map(Argument::name).collect()
+        let code = RegionCode::new(self.lines_of(region), self.language().properties());
+        let is_compared =
+            |it: &&Argument| it.ty().is_array() || is_result(&code, self.language(), it.name());
+        region.arguments().iter().filter(is_compared).map(Argument::name).collect()
     }
 
-    /// The results among the scalars that the region assigns and no clause gives back.
+    /// The scalar results that the region sets with `=` and that no clause hands back. They are
+    /// part of the cache key, so that a change in the rules above cannot reuse an old verdict.
     pub(crate) fn assigned_results<'r>(&self, region: &'r Region) -> Vec<&'r str> {
-        let code = self.code_of(region);
+        let code = RegionCode::new(self.lines_of(region), self.language().properties());
         let scalars = region.arguments().iter().filter(|argument| !argument.ty().is_array());
         let is_assigned = |name: &&str| code.mentions(name).any(|at| code.is(at + 1, &["="]));
         let assigned = scalars.map(Argument::name).filter(is_assigned);
-        assigned.filter(|name| code.is_result(name) && !code.gives_back(name)).collect()
-    }
-
-    fn code_of(&self, region: &Region) -> Code<'_> {
-        Code::new(&self.file.lines[self.blocks[region.block].inside()], self.language())
+        assigned
+            .filter(|name| is_result(&code, self.language(), name) && !is_handed_back(&code, name))
+            .collect()
     }
 }
 
-/// A region's tokens under all configurations. Each Fortran statement ends in a `;`.
-struct Code<'a> {
-    language: Language,
-    tokens: Vec<&'a str>,
-    /// Each with the index of the token after it.
-    directives: Vec<(usize, Directive)>,
+fn is_handed_back(code: &RegionCode, name: &str) -> bool {
+    code.directives.iter().any(|(_, it)| it.lists(RESULT_CLAUSES, name, code.lexicon))
 }
 
-impl<'a> Code<'a> {
-    fn new(lines: &'a [Line], language: Language) -> Self {
-        let mut code = Self { language, tokens: Vec::new(), directives: Vec::new() };
-        for line in lines {
-            code.directives.extend(Directive::of(line, language).map(|it| (code.tokens.len(), it)));
-            if line.is_code() {
-                code.tokens.extend(tokens::split(&line.text, language.syntax()));
-                code.tokens.extend((language == Language::Fortran).then_some(";"));
-            }
-        }
-        code
-    }
+/// Whether the scalar `name` is a result. The last place that may change it decides.
+fn is_result(code: &RegionCode, language: Language, name: &str) -> bool {
+    let front_end = language.front_end();
+    let may_change = |&at: &usize| {
+        let is_passed = code.follows(at, &["(", ","]) && code.is(at + 1, &[")", ","]);
+        is_passed || code.is(at + 1, ASSIGNMENTS) || code.follows(at, &["&", "++", "--"])
+    };
+    let Some(last_change) = code.mentions(name).rfind(may_change) else { return true };
+    let is_local_to = |index: usize| {
+        let (start, directive) = &code.directives[index];
+        let construct = front_end.construct_end(code, index).map(|end| *start..end);
+        construct.filter(|it| it.contains(&last_change)).is_some_and(|construct| {
+            directive.lists(&["private", "firstprivate"], name, code.lexicon)
+                || (directive.is_loop() && is_temporary(code, name, construct))
+        })
+    };
+    // The counter of a loop that can stop early is a result: it may be the answer of a search.
+    let counts = |at| front_end.counted_loop(code, at).is_some_and(|it| it.contains(&last_change));
+    is_handed_back(code, name)
+        || !(code.mentions(name).any(counts) || (0..code.directives.len()).any(is_local_to))
+}
 
-    fn is(&self, at: usize, words: &[&str]) -> bool {
-        self.tokens
-            .get(at)
-            .is_some_and(|token| words.iter().any(|it| self.language.same(token, it)))
-    }
-
-    fn follows(&self, at: usize, words: &[&str]) -> bool {
-        at > 0 && self.is(at - 1, words)
-    }
-
-    fn mentions(&self, name: &str) -> impl DoubleEndedIterator<Item = usize> {
-        (0..self.tokens.len()).filter(move |&at| self.is(at, &[name]))
-    }
-
-    /// The index of the first `wanted` from `at` on that is outside all brackets.
-    fn find(&self, at: usize, wanted: &str) -> Option<usize> {
-        Some(at + tokens::find(self.tokens.get(at..)?, wanted)?)
-    }
-
-    fn gives_back(&self, name: &str) -> bool {
-        self.directives.iter().any(|(_, directive)| directive.lists(RESULT_CLAUSES, name))
-    }
-
-    fn is_result(&self, name: &str) -> bool {
-        let may_change = |&at: &usize| {
-            let is_passed = self.follows(at, &["(", ","]) && self.is(at + 1, &[")", ","]);
-            is_passed || self.is(at + 1, CHANGES) || self.follows(at, &["&", "++", "--"])
-        };
-        let Some(last_change) = self.mentions(name).rfind(may_change) else { return true };
-        let is_local_to = |index: usize| {
-            let directive = &self.directives[index].1;
-            let is_loop = LOOP_WORDS.iter().any(|word| directive.has(word));
-            let code = self.construct(index, is_loop).filter(|it| it.contains(&last_change));
-            code.is_some_and(|code| {
-                directive.lists(&["private", "firstprivate"], name)
-                    || (is_loop && self.is_temporary(name, code))
-            })
-        };
-        let counts = |at| self.counted_loop(at).is_some_and(|it| it.contains(&last_change));
-        self.gives_back(name)
-            || !(self.mentions(name).any(counts) || (0..self.directives.len()).any(is_local_to))
-    }
-
-    /// Whether `code` overwrites the scalar first, and then reads it.
-    fn is_temporary(&self, name: &str, code: Range<usize>) -> bool {
-        let mut mentions = self.mentions(name).filter(|at| code.contains(at));
-        let Some(first) = mentions.next().filter(|at| self.is(at + 1, &["="])) else {
-            return false;
-        };
-        let end = self.find(first, ";").unwrap_or(code.end);
-        let later: Vec<_> = mentions.collect();
-        later.iter().all(|&at| at > end) && later.iter().any(|at| !self.is(at + 1, &["="]))
-    }
-
-    /// The loop that counts with the name at `at`, unless it can stop early. The counter of a
-    /// search is its answer.
-    fn counted_loop(&self, at: usize) -> Option<Range<usize>> {
-        let start = (at.saturating_sub(2)..at).find(|&start| self.is_loop(start))?;
-        let whole = start..self.end_of(start, 0).filter(|_| self.is(at + 1, &["="]))?;
-        if self.language == Language::Cxx {
-            let condition = self.find(at, ";")? + 1;
-            let is_compound =
-                (condition..self.find(condition, ";")?).any(|at| self.is(at, CONNECTIVES));
-            (self.is(condition, &[self.tokens[at]]) && !is_compound).then_some(())?;
-        }
-        let (mut inner_end, named) = (0, self.follows(start, &[":"]).then(|| start - 2));
-        for at in start + 1..whole.end {
-            if at >= inner_end && (self.is_loop(at) || self.is(at, &["switch"])) {
-                inner_end = self.end_of(at, 0)?;
-            }
-            let leaves =
-                at >= inner_end || named.is_some_and(|it| self.is(at + 1, &[self.tokens[it]]));
-            if self.is(at, &["goto", "go"]) || (self.is(at, &["break", "exit"]) && leaves) {
-                return None;
-            }
-        }
-        Some(whole)
-    }
-
-    fn is_loop(&self, at: usize) -> bool {
-        match self.language {
-            Language::Cxx => self.is(at, &["for", "while", "do"]),
-            Language::Fortran => self.is(at, &["do"]) && !self.follows(at, &["end"]),
-        }
-    }
-
-    /// The code to which a directive applies.
-    fn construct(&self, index: usize, is_loop: bool) -> Option<Range<usize>> {
-        let (start, directive) = &self.directives[index];
-        let closes =
-            |(_, it): &&(usize, Directive)| (it.word(0), it.word(1)) == ("end", directive.word(0));
-        let end = match self.language {
-            Language::Cxx => self.end_of(*start, 0)?,
-            Language::Fortran if is_loop && directive.word(0) != "end" => self.end_of(*start, 0)?,
-            Language::Fortran => self.directives[index..].iter().find(closes)?.0,
-        };
-        Some(*start..end)
-    }
-
-    /// The index after the C++ statement, or the Fortran loop, that starts at `at`.
-    fn end_of(&self, at: usize, depth: usize) -> Option<usize> {
-        if self.language == Language::Fortran {
-            return self.end_of_do(at);
-        }
-        let inner = |at| (depth < tokens::MAX_DEPTH).then(|| self.end_of(at, depth + 1))?;
-        match *self.tokens.get(at)? {
-            "{" => Some(self.find(at, "}")? + 1),
-            "do" => inner(inner(at + 1)?),
-            keyword @ ("for" | "while" | "switch" | "if") => {
-                let end = inner(self.find(at, ")")? + 1)?;
-                if keyword == "if" && self.is(end, &["else"]) { inner(end + 1) } else { Some(end) }
-            }
-            _ => Some(self.find(at, ";")? + 1),
-        }
-    }
-
-    fn end_of_do(&self, start: usize) -> Option<usize> {
-        // The label of each open loop. Several may end at one.
-        let mut open = Vec::new();
-        let is_label = |token: &&str| token.bytes().all(|byte| byte.is_ascii_digit());
-        for at in start..self.tokens.len() {
-            let before = open.len();
-            if self.is_loop(at) {
-                open.push(Some(self.tokens[at + 1]).filter(is_label));
-            } else if self.follows(at, &[";"]) && is_label(&self.tokens[at]) {
-                open.retain(|label| *label != Some(self.tokens[at]));
-            } else if self.is(at, &["enddo", "do"]) {
-                open.pop_if(|label| label.is_none());
-            }
-            if before > 0 && open.is_empty() {
-                return self.find(at, ";");
-            }
-        }
-        None
-    }
+/// Whether the tokens in `range` first overwrite the scalar `name`, and then read it.
+fn is_temporary(code: &RegionCode, name: &str, range: Range<usize>) -> bool {
+    let mut mentions = code.mentions(name).filter(|at| range.contains(at));
+    let Some(first) = mentions.next().filter(|at| code.is(at + 1, &["="])) else {
+        return false;
+    };
+    let end = code.find(first, ";").unwrap_or(range.end);
+    let later: Vec<_> = mentions.collect();
+    later.iter().all(|&at| at > end) && later.iter().any(|at| !code.is(at + 1, &["="]))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::syntax::lines;
 
     #[track_caller]
-    fn check(language: Language, is_result: bool, regions: &[&str]) {
+    fn check(language: Language, expected: bool, regions: &[&str]) {
         for text in regions {
-            let lines = lines::read(text, language);
-            assert_eq!(Code::new(&lines, language).is_result("s"), is_result, "{text}");
+            let lines = language.front_end().read_lines(text);
+            let code = RegionCode::new(&lines, language.properties());
+            assert_eq!(is_result(&code, language, "s"), expected, "{text}");
         }
     }
 

@@ -106,7 +106,8 @@ impl Cache {
 }
 
 impl Drop for Cache {
-    // A child that another thread is starting shares the descriptor for a moment, and with it the lock.
+    // A child that another thread is starting shares the descriptor for a moment, and with it the
+    // lock.
     fn drop(&mut self) {
         _ = self.file.unlock();
     }

@@ -161,7 +161,7 @@ fn without_python_constants(text: &str) -> Cow<'_, str> {
     while !rest.is_empty() {
         let sign = usize::from(rest.starts_with("-Infinity"));
         let (token, after) =
-            rest[sign..].split_at(tokens::token_length(&rest[sign..], &tokens::PYTHON));
+            rest[sign..].split_at(tokens::token_length(&rest[sign..], &crate::python::LEXICON));
         clean.push_str(if matches!(token, "NaN" | "Infinity") { "null" } else { token });
         rest = after;
     }
