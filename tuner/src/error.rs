@@ -40,7 +40,7 @@ impl Error {
         Self { kind, message: message.to_string() }
     }
 
-    /// For `map_err`: says what was being done to which file.
+    /// Makes a function for `map_err`, whose error reads "cannot `verb` `path`: cause".
     pub(crate) fn io(verb: &str, path: &Path) -> impl Fn(std::io::Error) -> Self {
         move |cause| Self::new(ErrorKind::Io, format!("cannot {verb} {}: {cause}", path.display()))
     }

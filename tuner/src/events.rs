@@ -1,4 +1,4 @@
-//! The events that a search emits. Record them or listen to them as to any Wakeline event.
+//! The events that a search emits. Record them or listen to them like any other Wakeline event.
 
 use wakeline::{Event, Label};
 
@@ -7,25 +7,25 @@ use crate::Status;
 /// A search starts.
 #[derive(Event, Debug, Clone, PartialEq)]
 pub struct BeginTuning {
-    /// How many configurations it means to try.
+    /// How many configurations the search plans to try.
     pub planned: u64,
 }
 
 /// A configuration is about to be run, or read from the cache.
 #[derive(Event, Debug, Clone, PartialEq)]
 pub struct BeginTrial {
-    /// Its place in the search, from 0.
+    /// Its position in the search, from 0.
     pub index: u64,
     /// The configuration, as in `chunk=32 schedule=static`.
     pub config: Label,
 }
 
-/// A configuration has its outcome, and the cache has it too.
+/// A configuration has its outcome. If there is a cache, the outcome is already stored in it.
 #[derive(Event, Debug, Clone, PartialEq)]
 pub struct EndTrial {
-    /// Its place in the search, from 0.
+    /// Its position in the search, from 0.
     pub index: u64,
-    /// How it fared.
+    /// Whether it succeeded.
     pub status: Status,
     /// Its time, if it succeeded.
     #[event(ignore)]

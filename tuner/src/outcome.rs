@@ -1,12 +1,12 @@
-//! What comes of trying one configuration, and the trait of things that can be tried.
+//! The result of trying one configuration.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Config, Result};
+use crate::statistics::quantile;
 
-/// How a configuration fared.
+/// Whether a configuration succeeded, or how it failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
@@ -41,7 +41,7 @@ impl fmt::Display for Status {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// How it fared.
+    /// Whether it succeeded.
     pub status: Status,
     /// The time by which it is ranked.
     pub time_ms: Option<f64>,
@@ -57,126 +57,35 @@ pub struct Outcome {
     /// Why it failed.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
-    /// What to know about how it was checked. It is cached with the result, and the report repeats
-    /// it.
+    /// Warnings about how it was checked. They are cached, so a resumed search repeats them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) notes: Vec<String>,
-    /// A digest of the configurations that elected its reference, if the first one failed.
+    /// If a vote chose the reference, a digest of the configurations that could vote.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) voters: Option<String>,
 }
 
 impl Outcome {
-    /// A success, ranked by the median of its samples. With none, or with one that is no
-    /// duration, it is a failure.
+    /// A success, ranked by the median of its samples. It is a failure instead if there is no
+    /// sample, or if a sample is negative or not finite.
     pub fn timed(samples_ms: Vec<f64>) -> Self {
-        if samples_ms.is_empty()
-            || !samples_ms.iter().all(|time| (0.0..f64::INFINITY).contains(time))
-        {
+        let is_duration = |time: &f64| (0.0..f64::INFINITY).contains(time);
+        if samples_ms.is_empty() || !samples_ms.iter().all(is_duration) {
             return Self::failed(Status::Crashed, format!("its times are {samples_ms:?}"));
         }
-        Self {
-            time_ms: Some(quantile(&samples_ms, 0.5)),
-            samples_ms,
-            ..Self::failed(Status::Ok, "")
-        }
+        let time_ms = Some(quantile(&samples_ms, 0.5));
+        Self { time_ms, samples_ms, ..Self::failed(Status::Ok, "") }
     }
 
-    /// The time, if it may be ranked. An edited cache can hold a status and a time that disagree.
+    /// The time, if the status is `Ok`. An edited cache can hold a time for a failure.
     pub(crate) fn time(&self) -> Option<f64> {
         self.time_ms.filter(|_| self.status == Status::Ok)
     }
 
-    /// A failure.
+    /// A failure, with a message that gives its cause.
     pub fn failed(status: Status, message: impl fmt::Display) -> Self {
-        let message = message.to_string();
-        Self {
-            status,
-            time_ms: None,
-            samples_ms: Vec::new(),
-            build_ms: None,
-            limit_ms: None,
-            message,
-            notes: Vec::new(),
-            voters: None,
-        }
-    }
-}
-
-/// The value below which `share` of the `samples` lie. There must be at least one.
-pub(crate) fn quantile(samples: &[f64], share: f64) -> f64 {
-    let mut sorted = samples.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    let place = share * (sorted.len() - 1) as f64;
-    let (below, above) = (sorted[place.floor() as usize], sorted[place.ceil() as usize]);
-    below + (above - below) * place.fract()
-}
-
-/// Something to tune: a [region](crate::RegionTarget), a [closure](crate::ClosureTarget), a
-/// [replay](crate::Replay) or a type of yours. So is any closure from a [`Config`] to an
-/// [`Outcome`].
-///
-/// ```
-/// use wakeline_tuner::{Config, Outcome, Result, Space, Status, Target, Tuner};
-///
-/// struct Model { cache_bytes: u32 }
-///
-/// impl Target for Model {
-///     fn evaluate(&mut self, config: &Config) -> Result<Outcome> {
-///         let tile: u32 = config.int("tile")?;
-///         Ok(match 8 * tile * tile <= self.cache_bytes {
-///             true => Outcome::timed(vec![100.0 / f64::from(tile)]),
-///             false => Outcome::failed(Status::Invalid, "the tile does not fit"),
-///         })
-///     }
-/// }
-///
-/// let space = Space::builder().parameter("tile", [16, 64, 256]).build()?;
-/// let report = Tuner::new(&space).run(&mut Model { cache_bytes: 32 << 10 })?;
-/// assert_eq!(report.best().unwrap().config.to_string(), "tile=64");
-/// # Ok::<(), wakeline_tuner::Error>(())
-/// ```
-pub trait Target {
-    /// Tries one configuration.
-    ///
-    /// # Errors
-    /// Only what should end the whole search. A bad configuration is an [`Outcome`].
-    fn evaluate(&mut self, config: &Config) -> Result<Outcome>;
-
-    /// Is told which configurations come next, so that it can build them side by side.
-    ///
-    /// # Errors
-    /// As for `evaluate`.
-    fn prepare(&mut self, _configs: &[Config]) -> Result<()> {
-        Ok(())
-    }
-
-    /// How many configurations it can prepare at once.
-    fn width(&self) -> usize {
-        1
-    }
-
-    /// Everything but the configuration that an outcome depends on. A cache needs it.
-    ///
-    /// # Errors
-    /// As for `evaluate`.
-    fn fingerprint(&self) -> Result<Option<String>> {
-        Ok(None)
-    }
-
-    /// Whether a cached outcome with the same fingerprint can stand for a new one.
-    fn trusts(&self, _cached: &Outcome) -> bool {
-        true
-    }
-
-    /// What the user should know when reading the results.
-    fn notes(&self) -> Vec<String> {
-        Vec::new()
-    }
-}
-
-impl<F: FnMut(&Config) -> Outcome> Target for F {
-    fn evaluate(&mut self, config: &Config) -> Result<Outcome> {
-        Ok(self(config))
+        let (message, samples_ms, notes) = (message.to_string(), Vec::new(), Vec::new());
+        let (time_ms, build_ms, limit_ms) = (None, None, None);
+        Self { status, time_ms, samples_ms, build_ms, limit_ms, message, notes, voters: None }
     }
 }

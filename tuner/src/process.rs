@@ -1,4 +1,4 @@
-//! Runs a child under a time limit, and leaves nothing of it behind.
+//! Runs a child process under a time limit, and then kills every process that it started.
 
 use std::io::{self, Read};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -6,16 +6,13 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
+use crate::limits::{ERROR_OUTPUT_GRACE, KEPT_ERROR_BYTES};
 use crate::{Error, Result};
-
-/// How much of a child's error output is kept.
-const KEPT_BYTES: u64 = 4096;
-/// How long to wait for that output if something that left the process group holds the pipe.
-const OUTPUT_GRACE: Duration = Duration::from_secs(1);
 
 pub struct Exit {
     /// `None` if it was stopped at the limit.
     pub status: Option<ExitStatus>,
+    /// The start of its standard error.
     pub errors: String,
 }
 
@@ -30,18 +27,16 @@ pub fn run(command: &mut Command, output: impl Into<Stdio>, limit: Duration) -> 
     let (send_errors, errors) = mpsc::channel();
     thread::spawn(move || {
         let mut kept = Vec::new();
-        _ = pipe.by_ref().take(KEPT_BYTES).read_to_end(&mut kept);
+        _ = pipe.by_ref().take(KEPT_ERROR_BYTES).read_to_end(&mut kept);
         _ = io::copy(&mut pipe, &mut io::sink());
         _ = send_errors.send(kept);
     });
 
     let in_time = wait_then_kill(&mut child, limit);
     let status = child.wait().map_err(Error::io("wait for", &program))?;
-    let errors = errors.recv_timeout(OUTPUT_GRACE).unwrap_or_default();
-    Ok(Exit {
-        status: in_time.then_some(status),
-        errors: String::from_utf8_lossy(&errors).trim().into(),
-    })
+    let errors = errors.recv_timeout(ERROR_OUTPUT_GRACE).unwrap_or_default();
+    let errors = String::from_utf8_lossy(&errors).trim().into();
+    Ok(Exit { status: in_time.then_some(status), errors })
 }
 
 /// Kills the child's process group once it ends or `limit` has passed. Returns whether it ended in
@@ -65,7 +60,7 @@ fn wait_then_kill(child: &mut Child, limit: Duration) -> bool {
     })
 }
 
-/// Here no region is ever run, so the child is a compiler and leaves nothing behind itself.
+/// Regions run only on Unix. So the child here is a compiler, which leaves no process behind.
 #[cfg(not(unix))]
 fn wait_then_kill(child: &mut Child, limit: Duration) -> bool {
     let start = std::time::Instant::now();

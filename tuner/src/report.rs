@@ -5,16 +5,11 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::outcome::quantile;
+use crate::limits::{CLOCK_NOISE_MS, DEFAULT_ROWS, NOISE_BETWEEN_RUNS};
+use crate::statistics::quantile;
 use crate::{Config, Outcome, Status};
 
-/// Two runs of one program differ by about this share, however steady each run is in itself.
-const NOISE_BETWEEN_RUNS: f64 = 0.03;
-/// Differences below the cost of reading the clock mean nothing.
-const CLOCK_NOISE_MS: f64 = 30e-6;
-const ROWS_BY_DEFAULT: usize = 10;
-
-/// One configuration and what came of it.
+/// One configuration that was tried, and its result.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Trial {
@@ -96,21 +91,21 @@ impl Report {
         self.ranked().first().copied()
     }
 
-    /// The runners-up that differ from the best by no more than noise: 3%, or what the scatter of
-    /// their samples towards each other can explain.
+    /// The other configurations that may be as fast as the best. Their time is within 3% of the
+    /// best, or within what the scatter of the two sets of samples can explain.
     pub fn within_noise(&self) -> Vec<&Trial> {
         let ranked = self.ranked();
         let Some((best, others)) = ranked.split_first() else { return ranked };
         let floor = CLOCK_NOISE_MS.max(NOISE_BETWEEN_RUNS * best.time());
         let upwards = 2.0 * best.spread(0.5, 0.75);
-        // However erratic a configuration is, it gets no credit beyond its fastest call.
+        // However much its samples scatter, a configuration cannot be faster than its fastest call.
         let downwards = |other: &Trial| other.spread(0.0, 0.5).min(2.0 * other.spread(0.25, 0.5));
         let is_close =
             |other: &&Trial| other.time() - best.time() <= floor.max(upwards + downwards(other));
         others.iter().copied().filter(is_close).collect()
     }
 
-    /// What to know when reading the results.
+    /// Warnings that bear on the results, such as a parameter that the source never uses.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }
@@ -127,11 +122,8 @@ impl Report {
             let mut row = vec![(index + 1).to_string()];
             row.extend(trial.config.iter().map(|(_, value)| value.to_string()));
             let ratio = if trial.time() == best.time() { 1.0 } else { trial.time() / best.time() };
-            row.extend([
-                duration(trial.time()),
-                duration(trial.spread(0.25, 0.75)),
-                format!("{ratio:.2}x"),
-            ]);
+            row.extend([trial.time(), trial.spread(0.25, 0.75)].map(duration));
+            row.push(format!("{ratio:.2}x"));
             let metric = |name| trial.metrics.get(name).map_or("-".into(), |x| format!("{x:.3}"));
             row.extend(best.metrics.keys().map(metric));
             table.push(row);
@@ -168,7 +160,7 @@ fn duration(ms: f64) -> String {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rows = f.precision().unwrap_or(ROWS_BY_DEFAULT);
+        let rows = f.precision().unwrap_or(DEFAULT_ROWS);
         self.write_table(f, rows)?;
         let failed = self.trials.iter().filter(|trial| trial.outcome.time().is_none());
         let failed: Vec<_> = failed.collect();
@@ -179,12 +171,8 @@ impl fmt::Display for Report {
             let mut lines = outcome.message.lines();
             let cause =
                 lines.clone().find(|line| line.contains("error:") || line.contains("Error:"));
-            writeln!(
-                f,
-                "  {config}: {}: {}",
-                outcome.status,
-                cause.or(lines.next()).unwrap_or("")
-            )?;
+            let cause = cause.or(lines.next()).unwrap_or("");
+            writeln!(f, "  {config}: {}: {cause}", outcome.status)?;
         }
         write_rest(f, failed.len(), rows)?;
         self.notes.iter().try_for_each(|note| writeln!(f, "Note: {note}"))

@@ -11,7 +11,7 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Value {
-    /// A switch. As a macro it is 1 or 0.
+    /// A truth value. As a macro it is 1 or 0.
     Bool(bool),
     /// An integer.
     Int(i64),
@@ -37,17 +37,17 @@ impl Value {
         }
     }
 
-    /// The integer, with a switch as 1 or 0.
+    /// The value as an integer, if it is one. A truth value gives 1 or 0.
     #[inline]
     pub fn as_int(&self) -> Option<i64> {
         match *self {
             Self::Int(int) => Some(int),
-            Self::Bool(switch) => Some(switch.into()),
+            Self::Bool(truth) => Some(truth.into()),
             _ => None,
         }
     }
 
-    /// Any number, as a float.
+    /// The value as a float, if it is a number or a truth value.
     #[inline]
     pub fn as_float(&self) -> Option<f64> {
         match *self {
@@ -60,7 +60,7 @@ impl Value {
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Bool(switch) => write!(f, "{}", u8::from(*switch)),
+            Self::Bool(truth) => write!(f, "{}", u8::from(*truth)),
             Self::Int(int) => write!(f, "{int}"),
             Self::Float(float) => write!(f, "{float:?}"),
             Self::Text(text) => f.write_str(text),
@@ -82,7 +82,7 @@ macro_rules! convert {
 }
 convert!(bool => Bool, i32 => Int, u32 => Int, i64 => Int, f64 => Float, &str => Text, String => Text);
 
-/// One value for each parameter. It prints as `chunk=32 schedule=static`.
+/// A configuration: one value for each parameter. It prints as `chunk=32 schedule=static`.
 ///
 /// ```
 /// let config: wakeline_tuner::Config = [("chunk", 32), ("lanes", 4)].into_iter().collect();

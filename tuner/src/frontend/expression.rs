@@ -85,7 +85,7 @@ fn apply(operator: &str, left: &Value, right: &Value) -> ConstantValue {
             _ => unreachable!("`precedence` knows no other operator"),
         },
     };
-    result.map_err(|fault| fault.to_string())
+    result.map_err(|exception| exception.to_string())
 }
 
 impl<'a> Evaluator<'a> {

@@ -1,13 +1,15 @@
 //! Expression trees and their evaluation.
 
-use super::fault::{Evaluated, Fault, MAX_ITEMS};
+use super::exception::{Evaluated, Exception};
 use super::functions::Function;
 use super::operators::{Binary, Comparison, is_true};
 use crate::Value;
+use crate::limits::MAX_LIST_ITEMS;
 
 #[derive(Debug, Clone)]
 pub enum Node {
     Constant(Value),
+    /// A variable: an index into the slots of a [`Frame`].
     Slot(usize),
     /// The variable of a comprehension.
     Local(String),
@@ -16,11 +18,12 @@ pub enum Node {
     Compare(Comparison, Box<[Node; 2]>),
     And(Box<[Node; 2]>),
     Or(Box<[Node; 2]>),
-    /// The condition, then the two choices.
+    /// `a if condition else b`, in the order condition, `a`, `b`.
     Choose(Box<[Node; 3]>),
     List(Vec<Node>),
     Call(Function, Vec<Node>),
-    /// The source, the filter and a list of items; the last two see the variable.
+    /// The name of the variable, then the list to loop over, the filter, and the items that each
+    /// round adds. The last two can use the variable.
     Comprehension(String, Box<[Node; 3]>),
 }
 
@@ -38,11 +41,14 @@ impl Node {
     }
 }
 
-/// The values of the variables. A slot holds a fault until something reads it, so that a part
-/// computed ahead of time still obeys `and`, `or` and `if`.
+/// The values of the variables during an evaluation.
+///
+/// A slot may hold a subexpression that was computed ahead of time. If that raised an exception,
+/// the slot keeps it until something reads the slot, because `and`, `or` or `if` may skip it.
 pub struct Frame {
     pub slots: Vec<Evaluated>,
     locals: Vec<(String, Value)>,
+    /// How many more list items the current evaluation may make.
     items_left: usize,
 }
 
@@ -53,7 +59,7 @@ impl Frame {
 
     #[inline]
     pub fn evaluate(&mut self, node: &Node) -> Evaluated {
-        self.items_left = MAX_ITEMS;
+        self.items_left = MAX_LIST_ITEMS;
         self.value(node)
     }
 
@@ -75,7 +81,7 @@ impl Frame {
     }
 
     #[inline]
-    pub fn holds(&mut self, node: &Node) -> Result<bool, Fault> {
+    pub fn holds(&mut self, node: &Node) -> Result<bool, Exception> {
         if let Node::Compare(comparison, pair) = node
             && let Some(left) = self.integer(&pair[0])
             && let Some(right) = self.integer(&pair[1])
@@ -86,7 +92,8 @@ impl Frame {
         self.evaluate(node).map(|value| is_true(&value))
     }
 
-    /// The short way for what most restrictions are: sums and products of integers.
+    /// The fast path for integer arithmetic, which most restrictions are. Anything else gives
+    /// `None`.
     #[inline(always)]
     fn integer(&self, node: &Node) -> Option<i64> {
         match node {
@@ -135,10 +142,12 @@ impl Frame {
                 self.count(result)
             }
             Node::Comprehension(name, triple) => {
-                let Value::List(source) = self.value(&triple[0])? else { return Err(Fault::Type) };
+                let Value::List(source) = self.value(&triple[0])? else {
+                    return Err(Exception::Type);
+                };
                 let mut items = Vec::new();
                 for value in source.iter() {
-                    self.items_left = self.items_left.checked_sub(1).ok_or(Fault::TooLong)?;
+                    self.items_left = self.items_left.checked_sub(1).ok_or(Exception::TooLong)?;
                     self.locals.push((name.clone(), value.clone()));
                     let made = self.round(&triple[1], &triple[2], &mut items);
                     self.locals.pop();
@@ -149,7 +158,13 @@ impl Frame {
         }
     }
 
-    fn round(&mut self, filter: &Node, more: &Node, items: &mut Vec<Value>) -> Result<(), Fault> {
+    /// Runs one round of a comprehension.
+    fn round(
+        &mut self,
+        filter: &Node,
+        more: &Node,
+        items: &mut Vec<Value>,
+    ) -> Result<(), Exception> {
         if is_true(&self.value(filter)?)
             && let Value::List(more) = self.value(more)?
         {
@@ -158,13 +173,14 @@ impl Frame {
         Ok(())
     }
 
-    fn values(&mut self, nodes: &[Node]) -> Result<Vec<Value>, Fault> {
+    fn values(&mut self, nodes: &[Node]) -> Result<Vec<Value>, Exception> {
         nodes.iter().map(|node| self.value(node)).collect()
     }
 
+    /// Counts the items of a new list against the limit.
     fn count(&mut self, value: Value) -> Evaluated {
         if let Value::List(items) = &value {
-            self.items_left = self.items_left.checked_sub(items.len()).ok_or(Fault::TooLong)?;
+            self.items_left = self.items_left.checked_sub(items.len()).ok_or(Exception::TooLong)?;
         }
         Ok(value)
     }

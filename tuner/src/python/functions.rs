@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::fault::{Evaluated, Fault};
+use super::exception::{Evaluated, Exception};
 use super::operators::{Binary, finite, is_true, order};
 use crate::Value::{self, Bool, Float, Int, List, Text};
 
@@ -28,7 +28,7 @@ impl Function {
         };
         match (self.0, arguments) {
             ("abs", [Float(float)]) => Ok(Float(float.abs())),
-            ("abs", [value]) => int(value)?.checked_abs().map(Int).ok_or(Fault::Overflow),
+            ("abs", [value]) => int(value)?.checked_abs().map(Int).ok_or(Exception::Overflow),
             ("all", [List(items)]) => Ok(Bool(items.iter().all(is_true))),
             ("any", [List(items)]) => Ok(Bool(items.iter().any(is_true))),
             ("bool", [value]) => Ok(Bool(is_true(value))),
@@ -40,7 +40,7 @@ impl Function {
                 while b != 0 {
                     (a, b) = (b, a % b);
                 }
-                a.try_into().map(Int).or(Err(Fault::Overflow))
+                a.try_into().map(Int).or(Err(Exception::Overflow))
             }
             ("int", [value]) => rounded(value, f64::trunc),
             ("len", [List(items)]) => Ok(Int(items.len() as i64)),
@@ -63,15 +63,15 @@ impl Function {
             }
             ("sqrt", [value]) => finite(float(value)?.sqrt()),
             ("sum", [List(items)]) => fold(items, 0, Binary::Add),
-            _ => Err(Fault::Type),
+            _ => Err(Exception::Type),
         }
     }
 
     fn extreme(self, items: &[Value]) -> Evaluated {
         let better = if self.0 == "max" { Ordering::Greater } else { Ordering::Less };
-        let mut best = items.first().ok_or(Fault::Undefined)?;
+        let mut best = items.first().ok_or(Exception::Undefined)?;
         for item in items {
-            if order(item, best).ok_or(Fault::Type)? == better {
+            if order(item, best).ok_or(Exception::Type)? == better {
                 best = item;
             }
         }
@@ -79,27 +79,28 @@ impl Function {
     }
 }
 
-fn int(value: &Value) -> Result<i64, Fault> {
-    value.as_int().ok_or(Fault::Type)
+fn int(value: &Value) -> Result<i64, Exception> {
+    value.as_int().ok_or(Exception::Type)
 }
 
-fn float(value: &Value) -> Result<f64, Fault> {
-    value.as_float().ok_or(Fault::Type)
+fn float(value: &Value) -> Result<f64, Exception> {
+    value.as_float().ok_or(Exception::Type)
 }
 
 fn rounded(value: &Value, round: fn(f64) -> f64) -> Evaluated {
     match value {
         Float(float) if float.abs() < i64::MAX as f64 => Ok(Int(round(*float) as i64)),
-        Float(_) => Err(Fault::Overflow),
+        Float(_) => Err(Exception::Overflow),
         _ => int(value).map(Int),
     }
 }
 
 fn range(start: i64, end: i64, step: i64, items_left: usize) -> Evaluated {
     let (start, end, step) = (i128::from(start), i128::from(end), i128::from(step));
-    let count = (end - start + step - step.signum()).checked_div(step).ok_or(Fault::Undefined)?;
+    let count =
+        (end - start + step - step.signum()).checked_div(step).ok_or(Exception::Undefined)?;
     if count > items_left as i128 {
-        return Err(Fault::TooLong);
+        return Err(Exception::TooLong);
     }
     Ok(List((0..count).map(|index| Int((start + index * step) as i64)).collect()))
 }

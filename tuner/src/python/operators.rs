@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::fault::{Evaluated, Fault};
+use super::exception::{Evaluated, Exception};
 use crate::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -41,7 +41,7 @@ impl Binary {
         })
     }
 
-    /// The result, if it is an integer.
+    /// The result for two integers, or `None` if it is undefined, too large or not an integer.
     #[inline(always)]
     pub fn on_integers(self, a: i64, b: i64) -> Option<i64> {
         let rounds_down = |remainder: i64| remainder != 0 && (remainder < 0) != (b < 0);
@@ -70,29 +70,26 @@ impl Binary {
             }
             (Self::Add, Value::Text(a), Value::Text(b)) => Ok(format!("{a}{b}").into()),
             (Self::Index, Value::List(items), index) => {
-                let index = index.as_int().ok_or(Fault::Type)?;
+                let index = index.as_int().ok_or(Exception::Type)?;
                 let index = if index < 0 { index + items.len() as i64 } else { index };
-                usize::try_from(index)
-                    .ok()
-                    .and_then(|at| items.get(at))
-                    .cloned()
-                    .ok_or(Fault::Index)
+                let item = usize::try_from(index).ok().and_then(|at| items.get(at));
+                item.cloned().ok_or(Exception::Index)
             }
-            (Self::Index, ..) => Err(Fault::Type),
+            (Self::Index, ..) => Err(Exception::Type),
             _ => self.on_numbers(left, right),
         }
     }
 
     fn on_numbers(self, left: &Value, right: &Value) -> Evaluated {
-        let (a, b) = left.as_float().zip(right.as_float()).ok_or(Fault::Type)?;
+        let (a, b) = left.as_float().zip(right.as_float()).ok_or(Exception::Type)?;
         let divides = matches!(self, Self::Divide | Self::FloorDivide | Self::Modulo);
         let shifts = matches!(self, Self::ShiftLeft | Self::ShiftRight);
         if (divides && b == 0.0) || (shifts && b < 0.0) {
-            return Err(Fault::Undefined);
+            return Err(Exception::Undefined);
         }
         let gives_fraction = self == Self::Divide || (self == Self::Power && b < 0.0);
         if !gives_fraction && let Some((a, b)) = left.as_int().zip(right.as_int()) {
-            return self.on_integers(a, b).map(Value::Int).ok_or(Fault::Overflow);
+            return self.on_integers(a, b).map(Value::Int).ok_or(Exception::Overflow);
         }
         let modulo = || match a % b {
             rest if rest != 0.0 && (rest < 0.0) != (b < 0.0) => rest + b,
@@ -106,13 +103,13 @@ impl Binary {
             Self::FloorDivide => ((a - modulo()) / b).round(),
             Self::Modulo => modulo(),
             Self::Power => a.powf(b),
-            _ => return Err(Fault::Type),
+            _ => return Err(Exception::Type),
         })
     }
 }
 
 pub fn finite(float: f64) -> Evaluated {
-    if float.is_finite() { Ok(Value::Float(float)) } else { Err(Fault::Undefined) }
+    if float.is_finite() { Ok(Value::Float(float)) } else { Err(Exception::Undefined) }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -141,7 +138,7 @@ impl Comparison {
         })
     }
 
-    /// Whether operands in this order satisfy it, if order is what it tests.
+    /// Whether operands that compare as `order` satisfy the comparison. `in` gives `None`.
     #[inline]
     pub fn accepts(self, order: Ordering) -> Option<bool> {
         Some(match self {
@@ -155,7 +152,7 @@ impl Comparison {
         })
     }
 
-    pub fn apply(self, left: &Value, right: &Value) -> Result<bool, Fault> {
+    pub fn apply(self, left: &Value, right: &Value) -> Result<bool, Exception> {
         let equals = |other| order(left, other) == Some(Ordering::Equal);
         match (self, left, right) {
             (Self::Equal, ..) => Ok(equals(right)),
@@ -163,7 +160,7 @@ impl Comparison {
             (Self::In, _, Value::List(items)) => Ok(items.iter().any(equals)),
             (Self::In, Value::Text(part), Value::Text(whole)) => Ok(whole.contains(&**part)),
             (Self::NotIn, ..) => Self::In.apply(left, right).map(|found| !found),
-            _ => order(left, right).and_then(|order| self.accepts(order)).ok_or(Fault::Type),
+            _ => order(left, right).and_then(|order| self.accepts(order)).ok_or(Exception::Type),
         }
     }
 }
@@ -174,9 +171,8 @@ pub fn order(left: &Value, right: &Value) -> Option<Ordering> {
         (Value::Text(a), Value::Text(b)) => Some(a.cmp(b)),
         (Value::List(a), Value::List(b)) => {
             let mut orders = a.iter().zip(b.iter()).map(|(a, b)| order(a, b));
-            orders
-                .find(|&order| order != Some(Ordering::Equal))
-                .unwrap_or(Some(a.len().cmp(&b.len())))
+            let first_difference = orders.find(|&order| order != Some(Ordering::Equal));
+            first_difference.unwrap_or(Some(a.len().cmp(&b.len())))
         }
         _ => left.as_float()?.partial_cmp(&right.as_float()?),
     }

@@ -38,7 +38,8 @@ pub fn parse(text: &str, variables: &[&str], constants: &[(String, Value)]) -> P
     Ok(node)
 }
 
-/// Names are bound after parsing, because a comprehension uses its variable before naming it.
+/// Binds each name to a slot or a constant. This follows parsing, because a comprehension uses its
+/// variable before the `for` that names it.
 fn resolve(
     node: &mut Node,
     locals: &mut Vec<String>,
@@ -77,7 +78,7 @@ struct Parser<'a> {
     depth: usize,
     /// The name through which `p["chunk"]` reads a parameter.
     table: &'a str,
-    /// How many nodes chained comparisons have copied.
+    /// How many nodes have been copied for chained comparisons. Nested chains grow exponentially.
     copied: usize,
 }
 
@@ -149,7 +150,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// `a < b < c` is `a < b and b < c`.
+    /// Parses comparisons. `a < b < c` becomes `a < b and b < c`.
     fn chain(&mut self) -> Parsed {
         let left = self.arithmetic(1)?;
         let Some(comparison) = self.comparison() else { return Ok(left) };
@@ -180,14 +181,14 @@ impl<'a> Parser<'a> {
         Some(comparison)
     }
 
-    fn arithmetic(&mut self, least_binding: u8) -> Parsed {
+    fn arithmetic(&mut self, least_precedence: u8) -> Parsed {
         let mut node = self.unary()?;
         while let [token, rest @ ..] = self.rest
-            && let Some((operator, binding)) = Binary::infix(token)
-            && binding >= least_binding
+            && let Some((operator, precedence)) = Binary::infix(token)
+            && precedence >= least_precedence
         {
             self.rest = rest;
-            node = Node::Binary(operator, [node, self.arithmetic(binding + 1)?].into());
+            node = Node::Binary(operator, [node, self.arithmetic(precedence + 1)?].into());
         }
         Ok(node)
     }
@@ -224,12 +225,10 @@ impl<'a> Parser<'a> {
             }
             [open @ ("(" | "[" | "{"), rest @ ..] => {
                 self.rest = rest;
-                let close = if *open == "(" {
-                    ")"
-                } else if *open == "[" {
-                    "]"
-                } else {
-                    "}"
+                let close = match *open {
+                    "(" => ")",
+                    "[" => "]",
+                    _ => "}",
                 };
                 return Ok(match self.sequence(close)? {
                     Sequence::Bare(node) if close == ")" => node,

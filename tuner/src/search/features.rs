@@ -1,62 +1,64 @@
-//! Describes a configuration by numbers, so that a model can say which ones are alike.
+//! Turns a configuration into coordinates, so that the model can tell which ones are alike.
+//!
+//! A parameter gives several axes: whether two values are the same, how far apart they are, and
+//! whether each is a power of two. Parameters such as `block_x` and `block_y` give one more axis
+//! for their product. The search learns how much each axis matters.
 
 use std::collections::BTreeMap;
 
+use super::hyperparameters::{COARSE_WEIGHT, FINE_WEIGHT, MIN_ALIGNED_SIZE};
 use crate::space::Parameter;
 
-/// How much a difference is expected to matter before any time is known: in kind or in size, and
-/// in the exact value or in being a power of two.
-const COARSE: f64 = 0.3;
-const FINE: f64 = 0.1;
-/// A parameter that stays below this counts things, and has no cause to prefer powers of two.
-const LEAST_ALIGNED_SIZE: f64 = 16.0;
-
-/// One way in which configurations can differ. Two lie at most 1 apart on it.
+/// One way in which configurations can differ. The model caps the distance along an axis at 1, so
+/// an axis whose coordinates are the values' indices only says whether two values are the same.
 struct Axis {
-    /// The coordinate is a sum: for each of these parameters, a term for each of its values.
+    /// Parameters, each with a term for each of its values. The coordinate is the sum of the terms.
     terms: Vec<(usize, Vec<f32>)>,
     weight: f64,
 }
 
 pub struct Features {
     axes: Vec<Axis>,
-    /// For each size that has both kinds of values: which of them are powers of two.
-    round: Vec<(usize, Vec<bool>)>,
+    /// For each size that has both powers of two and other values: which values are powers of two.
+    aligned: Vec<(usize, Vec<bool>)>,
 }
 
 impl Features {
     pub fn new(parameters: &[Parameter]) -> Self {
-        let mut features = Self { axes: Vec::new(), round: Vec::new() };
+        let mut features = Self { axes: Vec::new(), aligned: Vec::new() };
         let mut families = BTreeMap::<_, Vec<_>>::new();
-        for (index, of) in parameters.iter().enumerate().filter(|(_, of)| of.values.len() > 1) {
+        for (index, param) in
+            parameters.iter().enumerate().filter(|(_, param)| param.values.len() > 1)
+        {
             let mut add =
                 |terms, weight| features.axes.push(Axis { terms: vec![(index, terms)], weight });
-            let identity = (0..of.values.len()).map(|value| value as f32).collect();
-            let numbers: Option<Vec<_>> = of.values.iter().map(|value| value.as_float()).collect();
+            let identity = (0..param.values.len()).map(|value| value as f32).collect();
+            let numbers: Option<Vec<_>> =
+                param.values.iter().map(|value| value.as_float()).collect();
             let Some(numbers) = numbers.filter(|numbers| numbers.len() > 2) else {
-                add(identity, COARSE);
+                add(identity, COARSE_WEIGHT);
                 continue;
             };
-            add(identity, FINE);
+            add(identity, FINE_WEIGHT);
             let is_size = numbers.iter().all(|&number| number > 0.0);
             let scale: Vec<_> = if is_size {
                 numbers.iter().map(|number| number.ln()).collect()
             } else {
                 ranks(&numbers)
             };
-            add(divided(&scale, range(&scale)), COARSE);
+            add(divided(&scale, range(&scale)), COARSE_WEIGHT);
 
             let is_power =
                 |&number: &f64| number.fract() == 0.0 && (number as u64).is_power_of_two();
-            let round: Vec<_> = numbers.iter().map(is_power).collect();
-            if round.contains(&true) && round.contains(&false) {
-                add(round.iter().map(|&round| f32::from(round)).collect(), FINE);
-                if numbers.iter().any(|&number| number >= LEAST_ALIGNED_SIZE) {
-                    features.round.push((index, round));
+            let aligned: Vec<_> = numbers.iter().map(is_power).collect();
+            if aligned.contains(&true) && aligned.contains(&false) {
+                add(aligned.iter().map(|&aligned| f32::from(aligned)).collect(), FINE_WEIGHT);
+                if numbers.iter().any(|&number| number >= MIN_ALIGNED_SIZE) {
+                    features.aligned.push((index, aligned));
                 }
             }
             if is_size
-                && let Some((stem, axis)) = of.name.rsplit_once('_')
+                && let Some((stem, axis)) = param.name.rsplit_once('_')
                 && axis.len() == 1
             {
                 families.entry(stem).or_default().push((index, scale));
@@ -67,11 +69,12 @@ impl Features {
             let total = family.iter().map(|(_, scale)| range(scale)).sum();
             let terms =
                 family.iter().map(|(index, scale)| (*index, divided(scale, total))).collect();
-            features.axes.push(Axis { terms, weight: COARSE });
+            features.axes.push(Axis { terms, weight: COARSE_WEIGHT });
         }
         features
     }
 
+    /// The first guess at the weight of each axis.
     pub fn weights(&self) -> Vec<f64> {
         self.axes.iter().map(|axis| axis.weight).collect()
     }
@@ -82,10 +85,11 @@ impl Features {
         self.axes.iter().map(sum).collect()
     }
 
-    /// The share of its sizes that are not powers of two, which hardware tends to punish.
-    pub fn oddness(&self, row: &[usize]) -> f64 {
-        let odd = self.round.iter().filter(|(parameter, round)| !round[row[*parameter]]).count();
-        odd as f64 / self.round.len().max(1) as f64
+    /// The share of a configuration's sizes that are not powers of two.
+    pub fn misalignment(&self, row: &[usize]) -> f64 {
+        let misaligned =
+            self.aligned.iter().filter(|(parameter, aligned)| !aligned[row[*parameter]]).count();
+        misaligned as f64 / self.aligned.len().max(1) as f64
     }
 }
 

@@ -1,125 +1,120 @@
-//! The default strategy: Bayesian optimisation over the neighbours of the best configurations and
-//! a random sample of the rest.
+//! The default strategy: Bayesian optimisation.
 //!
-//! The model is fitted to ranks, not times. So a few very slow configurations cannot flatten the
-//! differences among the fast ones, and a failure is simply last.
+//! After an initial sample, each round fits a Gaussian process to the results so far, and proposes
+//! the points with the highest expected improvement.
+//!
+//! The model is fitted to ranks and not to times, because times span orders of magnitude and some
+//! configurations fail. With ranks, a few very slow configurations cannot flatten the differences
+//! among the fast ones, and a failure is simply last. Taking the logarithm of the rank makes the
+//! model most exact among the best configurations.
+//!
+//! A round rates only neighbours of the best points, mutants of them and random draws. So a space
+//! that is too large to list is searched in the same way as a small one.
 
 use std::collections::BTreeSet;
 
 use super::features::Features;
-use super::model::{Kernel, expected_gain};
-use super::untried::Untried;
+use super::gaussian_process::{Covariance, expected_improvement};
+use super::hyperparameters::*;
+use super::sampler::Sampler;
 use crate::space::Point;
+use crate::statistics::standard_deviation;
 use crate::{Result, Space};
 
-/// Configurations tried before the model is used, and the random draws behind each.
-const OPENING: usize = 12;
-const DRAWS_PER_OPENING: usize = 20;
-/// A score is minus the logarithm of the rank plus this, which stretches the top of the ranking.
-const RANK_OFFSET: f64 = 4.0;
-/// The head start of powers of two: in standard deviations of the scores, and in the opening.
-const ODDNESS_PENALTY: f64 = 0.6;
-const OPENING_ODDNESS_PENALTY: f64 = 3.0;
-
-/// The candidates: one change to any of the leaders, several to one of the parents, and strangers.
-const LEADERS: usize = 4;
-const NEIGHBOURS_PER_PARAMETER: usize = 64;
-const PARENTS: usize = 8;
-const MUTANTS: usize = 150;
-const STRANGERS: usize = 100;
-
-/// A fit costs the cube of its points, so a long search thins them out and fits less often.
-const MAX_FITTED: usize = 160;
-/// Rounds in which the model must get to learn, however many builds could run at once.
-const LEAST_ROUNDS: usize = 12;
-
-struct Described {
+/// A point with its features.
+struct EncodedPoint {
     point: Point,
     coordinates: Vec<f32>,
-    oddness: f64,
+    misalignment: f64,
 }
 
-pub struct Guide {
+pub struct GuidedSearch {
     features: Features,
-    kernel: Kernel,
+    covariance: Covariance,
     budget: usize,
-    /// Fastest first. A failure's time is infinite.
-    seen: Vec<(f64, Described)>,
+    /// The results so far, fastest first. The time of a failure is infinite.
+    seen: Vec<(f64, EncodedPoint)>,
 }
 
-impl Guide {
+impl GuidedSearch {
     pub fn new(space: &Space, budget: usize) -> Self {
         let features = Features::new(space.parameters());
-        Self { kernel: Kernel::new(&features.weights()), features, budget, seen: Vec::new() }
+        Self {
+            covariance: Covariance::new(&features.weights()),
+            features,
+            budget,
+            seen: Vec::new(),
+        }
     }
 
-    fn describe(&self, space: &Space, point: Point) -> Described {
+    fn encode(&self, space: &Space, point: Point) -> EncodedPoint {
         let row = space.row(point);
-        Described {
-            point,
-            coordinates: self.features.coordinates(&row),
-            oddness: self.features.oddness(&row),
-        }
+        let coordinates = self.features.coordinates(&row);
+        EncodedPoint { point, coordinates, misalignment: self.features.misalignment(&row) }
     }
 
     pub fn observe(&mut self, space: &Space, point: Point, time_ms: Option<f64>) {
         let time = time_ms.unwrap_or(f64::INFINITY);
         let rank = self.seen.partition_point(|(other, _)| *other <= time);
-        self.seen.insert(rank, (time, self.describe(space, point)));
+        self.seen.insert(rank, (time, self.encode(space, point)));
     }
 
     pub fn propose(
         &mut self,
-        untried: &mut Untried,
+        sampler: &mut Sampler,
         width: usize,
         limit: usize,
     ) -> Result<Vec<Point>> {
-        let width = width.min(self.budget.div_ceil(LEAST_ROUNDS).max(2)).min(limit);
-        if self.seen.len() < OPENING.min(self.budget.div_ceil(3)) || self.seen[0].0.is_infinite() {
-            return (0..width).filter_map(|_| self.spread(untried).transpose()).collect();
+        let width = width.min(self.budget.div_ceil(MIN_ROUNDS).max(2)).min(limit);
+        if self.seen.len() < INITIAL_SAMPLE.min(self.budget.div_ceil(INITIAL_BUDGET_PARTS))
+            || self.seen[0].0.is_infinite()
+        {
+            return (0..width).filter_map(|_| self.initial_point(sampler).transpose()).collect();
         }
         let count = if self.seen.len() > MAX_FITTED {
-            width.max(self.seen.len() / 40).min(limit)
+            width.max(self.seen.len() / RESULTS_PER_PROPOSAL).min(limit)
         } else {
             width
         };
-        let candidates = self.candidates(untried)?.into_iter();
-        let candidates: Vec<_> =
-            candidates.map(|point| self.describe(untried.space, point)).collect();
+        let shortlist = self.shortlist(sampler)?.into_iter();
+        let shortlist: Vec<_> = shortlist.map(|point| self.encode(sampler.space, point)).collect();
 
         let ranks = fitted_ranks(self.seen.len());
         let points: Vec<_> = ranks.iter().map(|&rank| &self.seen[rank].1.coordinates[..]).collect();
         let mut scores: Vec<_> = ranks.iter().map(|&rank| self.score(rank)).collect();
-        let (best, penalty) = (scores[0], ODDNESS_PENALTY * deviation(&scores));
-        scores
-            .iter_mut()
-            .zip(&ranks)
-            .for_each(|(score, &rank)| *score += penalty * self.seen[rank].1.oddness);
-        if self.seen.len() < 40 || self.seen.len().is_multiple_of(2) || count > 1 {
-            self.kernel.learn(&points, &scores);
+        let (best, penalty) = (scores[0], MISALIGNMENT_PENALTY * standard_deviation(&scores));
+        // The model learns the scores without the expected penalty, and predictions get it back.
+        for (score, &rank) in scores.iter_mut().zip(&ranks) {
+            *score += penalty * self.seen[rank].1.misalignment;
+        }
+        if self.seen.len() < SETTLED_AFTER || self.seen.len().is_multiple_of(2) || count > 1 {
+            self.covariance.learn(&points, &scores);
         }
 
-        let mut model = self.kernel.fit(&points, &scores);
-        let mut open: Vec<_> = candidates.iter().map(|candidate| (0.0, candidate)).collect();
+        let mut model = self.covariance.fit(&points, &scores);
+        let mut open: Vec<_> = shortlist.iter().map(|option| (0.0, option)).collect();
         let mut chosen = Vec::new();
         while chosen.len() < count {
             // Within one batch, each choice makes its surroundings less worth trying.
             if chosen.len() < width {
-                for (gain, candidate) in &mut open {
-                    let (mean, deviation) = model.predict(&candidate.coordinates);
-                    *gain = expected_gain(mean - penalty * candidate.oddness - best, deviation);
+                for (gain, option) in &mut open {
+                    let (mean, deviation) = model.predict(&option.coordinates);
+                    *gain = expected_improvement(
+                        mean - penalty * option.misalignment - best,
+                        deviation,
+                    );
                 }
                 open.sort_by(|a, b| a.0.total_cmp(&b.0));
             }
-            let Some((_, candidate)) = open.pop() else { break };
-            model.add(&candidate.coordinates);
-            chosen.push(candidate.point);
+            let Some((_, option)) = open.pop() else { break };
+            model.add(&option.coordinates);
+            chosen.push(option.point);
         }
-        untried.taken.extend(&chosen);
+        sampler.taken.extend(&chosen);
         Ok(chosen)
     }
 
-    /// Equal times, as of all failures, share the middle of their ranks.
+    /// The score of a result; higher is better. Equal times share the middle of their ranks.
     fn score(&self, rank: usize) -> f64 {
         let time = self.seen[rank].0;
         let first = self.seen.partition_point(|(other, _)| *other < time);
@@ -127,72 +122,71 @@ impl Guide {
         -((first + last) as f64 / 2.0 + RANK_OFFSET).ln()
     }
 
-    /// Takes, of a few random points, the one that shares the fewest values with those taken.
-    fn spread(&self, untried: &mut Untried) -> Result<Option<Point>> {
-        let space = untried.space;
-        let avoided = untried.taken.iter().filter(|_| untried.taken.len() <= MAX_FITTED);
+    /// Takes one point for the initial sample: of a few random points, the one that shares the
+    /// fewest values with those already taken.
+    fn initial_point(&self, sampler: &mut Sampler) -> Result<Option<Point>> {
+        let space = sampler.space;
+        let avoided = sampler.taken.iter().filter(|_| sampler.taken.len() <= MAX_FITTED);
         let avoided: Vec<_> = avoided.take(MAX_FITTED).map(|&point| space.row(point)).collect();
         let cost = |point: Point| {
             let row = space.row(point);
             let overlap = |other: &Vec<usize>| {
                 let pairs = row.iter().zip(other).zip(space.parameters());
-                pairs.filter(|((a, b), of)| a == b && of.values.len() > 1).count().pow(2)
+                pairs.filter(|((a, b), param)| a == b && param.values.len() > 1).count().pow(2)
             };
             let mean =
                 avoided.iter().map(overlap).sum::<usize>() as f64 / avoided.len().max(1) as f64;
-            (mean + OPENING_ODDNESS_PENALTY * self.features.oddness(&row), point)
+            (mean + INITIAL_MISALIGNMENT_PENALTY * self.features.misalignment(&row), point)
         };
-        let drawn = untried.draw_many(DRAWS_PER_OPENING)?.into_iter();
+        let drawn = sampler.draw_many(DRAWS_PER_INITIAL_POINT)?.into_iter();
         let point = drawn.map(cost).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, point)| point);
-        untried.taken.extend(point);
+        sampler.taken.extend(point);
         Ok(point)
     }
 
-    fn candidates(&self, untried: &mut Untried) -> Result<BTreeSet<Point>> {
-        let (space, random) = (untried.space, &mut untried.random);
+    /// The valid, untried points for the model to rate.
+    fn shortlist(&self, sampler: &mut Sampler) -> Result<BTreeSet<Point>> {
+        let (space, random) = (sampler.space, &mut sampler.random);
         let mut nearby = BTreeSet::new();
         for (_, leader) in self.seen.iter().take(LEADERS) {
-            for (of, index) in space.parameters().iter().zip(space.row(leader.point)) {
-                let count = of.values.len();
+            for (param, index) in space.parameters().iter().zip(space.row(leader.point)) {
+                let count = param.values.len();
                 let stride = count.div_ceil(NEIGHBOURS_PER_PARAMETER);
                 let values = (random.usize(..stride)..count).step_by(stride);
-                let adjacent = index.saturating_sub(2)..count.min(index + 3);
-                let base = leader.point - of.stride * index as Point;
-                nearby
-                    .extend(values.chain(adjacent).map(|value| base + of.stride * value as Point));
+                let adjacent =
+                    index.saturating_sub(ADJACENT_VALUES)..count.min(index + ADJACENT_VALUES + 1);
+                let base = leader.point - param.stride * index as Point;
+                nearby.extend(
+                    values.chain(adjacent).map(|value| base + param.stride * value as Point),
+                );
             }
         }
-        let free = space.parameters().iter().enumerate().filter(|(_, of)| of.values.len() > 1);
+        let free =
+            space.parameters().iter().enumerate().filter(|(_, param)| param.values.len() > 1);
         let free: Vec<_> = free.collect();
         for _ in 0..MUTANTS {
             let mut row =
                 space.row(self.seen[random.usize(..self.seen.len().min(PARENTS))].1.point);
-            for _ in 0..random.usize(2..=4) {
-                if let Some(&(parameter, of)) = random.choice(&free) {
-                    row[parameter] = random.usize(..of.values.len());
+            for _ in 0..random.usize(CHANGES_PER_MUTANT) {
+                if let Some(&(parameter, param)) = random.choice(&free) {
+                    row[parameter] = random.usize(..param.values.len());
                 }
             }
             nearby.insert(space.point(&row));
         }
 
-        let mut candidates = BTreeSet::from_iter(untried.draw_many(STRANGERS)?);
+        let mut shortlist = BTreeSet::from_iter(sampler.draw_many(RANDOM_POINTS)?);
         for point in nearby {
-            if !untried.taken.contains(&point) && space.contains(point)? {
-                candidates.insert(point);
+            if !sampler.taken.contains(&point) && space.contains(point)? {
+                shortlist.insert(point);
             }
         }
-        Ok(candidates)
+        Ok(shortlist)
     }
 }
 
-/// All of `count` ranks, or the best and an even sample of the rest.
+/// The ranks to fit the model to: all `count` of them, or the best and an even sample of the rest.
 fn fitted_ranks(count: usize) -> Vec<usize> {
     let best = count.min(MAX_FITTED / 2);
     (0..best).chain((best..count).step_by((count - best).div_ceil(MAX_FITTED / 2).max(1))).collect()
-}
-
-fn deviation(numbers: &[f64]) -> f64 {
-    let mean = numbers.iter().sum::<f64>() / numbers.len() as f64;
-    (numbers.iter().map(|number| (number - mean).powi(2)).sum::<f64>() / numbers.len() as f64)
-        .sqrt()
 }

@@ -2,14 +2,11 @@
 
 use std::str::FromStr;
 
-use super::guided::Guide;
-use super::untried::Untried;
+use super::guided::GuidedSearch;
+use super::hyperparameters::ROUNDS_PER_BATCH;
+use super::sampler::Sampler;
 use crate::space::Point;
 use crate::{Error, ErrorKind, Result, Space};
-
-/// Rounds of builds in one batch when the choice does not depend on results. More keep the cores
-/// busier; fewer lose less work to a kill.
-const ROUNDS_PER_BATCH: usize = 8;
 
 /// How a [`Tuner`](crate::Tuner) chooses configurations. None is ever chosen twice.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -41,34 +38,36 @@ impl FromStr for Strategy {
     }
 }
 
+/// A [`Strategy`] with its state during one search.
 pub struct Proposer<'a> {
     strategy: Strategy,
-    untried: Untried<'a>,
-    guide: Option<Guide>,
+    sampler: Sampler<'a>,
+    guided: Option<GuidedSearch>,
 }
 
 impl<'a> Proposer<'a> {
     pub fn new(strategy: Strategy, space: &'a Space, budget: usize, seed: u64) -> Self {
-        let untried = Untried::new(space, seed);
-        let guide = (strategy == Strategy::Guided).then(|| Guide::new(space, budget));
-        Self { strategy, untried, guide }
+        let sampler = Sampler::new(space, seed);
+        let guided = (strategy == Strategy::Guided).then(|| GuidedSearch::new(space, budget));
+        Self { strategy, sampler, guided }
     }
 
-    /// At most `limit` new points for a target that builds `width` at once; none if it finds none.
+    /// Proposes at most `limit` new points for a target that builds `width` at once. The list is
+    /// empty if no further point can be found.
     pub fn propose(&mut self, width: usize, limit: usize) -> Result<Vec<Point>> {
-        if let Some(guide) = &mut self.guide {
-            return guide.propose(&mut self.untried, width, limit);
+        if let Some(guided) = &mut self.guided {
+            return guided.propose(&mut self.sampler, width, limit);
         }
         let mut points = Vec::new();
         while points.len() < limit.min(width.saturating_mul(ROUNDS_PER_BATCH)) {
             let next = match self.strategy {
                 Strategy::Exhaustive => {
-                    self.untried.space.listed().get(self.untried.taken.len()).copied()
+                    self.sampler.space.listed().get(self.sampler.taken.len()).copied()
                 }
-                _ => self.untried.draw()?,
+                _ => self.sampler.draw()?,
             };
             let Some(point) = next else { break };
-            self.untried.taken.insert(point);
+            self.sampler.taken.insert(point);
             points.push(point);
         }
         Ok(points)
@@ -76,8 +75,8 @@ impl<'a> Proposer<'a> {
 
     /// Takes the time of a proposed point, or `None` if it failed.
     pub fn observe(&mut self, point: Point, time_ms: Option<f64>) {
-        if let Some(guide) = &mut self.guide {
-            guide.observe(self.untried.space, point, time_ms);
+        if let Some(guided) = &mut self.guided {
+            guided.observe(self.sampler.space, point, time_ms);
         }
     }
 }

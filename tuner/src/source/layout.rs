@@ -60,7 +60,7 @@ impl Source {
         let name = self.compiler.write_source(folder.path(), &text)?;
         let printed = match self.compiler.link(folder.path(), &[name.as_ref()])? {
             Ok(program) => capture(&mut Command::new(program), folder.path())?,
-            Err(complaint) => Err(complaint),
+            Err(errors) => Err(errors),
         };
         let layouts = printed.and_then(|printed| {
             let layouts: Vec<_> = printed.lines().filter_map(Layout::parse).collect();

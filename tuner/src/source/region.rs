@@ -96,11 +96,11 @@ impl Region {
         arrays.map(|argument| Ok((argument.name(), argument.shape()?))).collect()
     }
 
-    /// The head of a function that takes the region's arguments and returns a time, for a harness of
-    /// your own.
+    /// The head of a function that takes the region's arguments and returns a time, for a harness
+    /// of your own.
     ///
-    /// In C++ it uses C's `restrict`, so g++ needs `-Drestrict=__restrict`. In Fortran it includes the
-    /// declarations, and an extent that cannot be resolved stays as it is written.
+    /// In C++ it uses C's `restrict`, so g++ needs `-Drestrict=__restrict`. In Fortran it includes
+    /// the declarations, and an extent that cannot be resolved stays as it is written.
     ///
     /// # Errors
     /// `Unresolved` if the language must know the type of an argument and cannot resolve it.

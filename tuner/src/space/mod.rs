@@ -1,34 +1,22 @@
 //! Search spaces: parameters, restrictions, and the configurations that satisfy them.
+//!
+//! A *candidate* is any combination of the parameters' values. It is *valid* if it satisfies every
+//! restriction. Inside the crate, a candidate is a [`Point`] or a *row*, which holds the index of
+//! each parameter's value.
 
+mod listing;
+mod parameter;
 mod plan;
-mod t1;
 
 use std::collections::HashSet;
 use std::fmt;
-use std::sync::Arc;
 
 use fastrand::Rng;
 
+pub(crate) use self::parameter::{Parameter, Point};
 use self::plan::Plan;
+use crate::limits::MAX_PARAMETERS;
 use crate::{Config, Error, ErrorKind, Result, Value, tokens};
-
-/// A space is listed in full if it has no more valid configurations than this.
-const MAX_LISTED: usize = 2_000_000;
-/// .. and if finding them takes no more steps than this.
-const MAX_STEPS: u64 = 10_000_000;
-const MAX_PARAMETERS: usize = 256;
-
-/// The number of a candidate: its value indices as digits, with the last parameter's lowest.
-pub(crate) type Point = u128;
-
-/// A tunable parameter.
-#[derive(Debug, Clone)]
-pub(crate) struct Parameter {
-    pub name: Arc<str>,
-    pub values: Vec<Value>,
-    /// What one step of its index adds to a [`Point`].
-    pub stride: Point,
-}
 
 /// Describes a [`Space`].
 #[derive(Debug, Clone, Default)]
@@ -52,8 +40,8 @@ impl SpaceBuilder {
         self
     }
 
-    /// Adds a Python expression that every configuration must satisfy. A configuration for which
-    /// it divides by zero does not.
+    /// Adds a Python expression that every configuration must satisfy. A configuration that makes
+    /// the expression divide by zero is left out.
     pub fn restrict(mut self, expression: impl Into<String>) -> Self {
         self.restrictions.push(expression.into());
         self
@@ -73,13 +61,11 @@ impl SpaceBuilder {
     /// and if nothing is valid.
     pub fn build(self) -> Result<Space> {
         let mut space = self.unlisted()?;
-        (space.listed, space.complete) =
-            space.plan.list(&space.parameters, MAX_LISTED, MAX_STEPS)?;
+        (space.listed, space.complete) = listing::list(&space.plan, &space.parameters)?;
         space.nonempty()
     }
 
-    /// A space in which only those of `rows` that satisfy the restrictions are valid. A row has
-    /// an index into the values of each parameter.
+    /// A space whose valid configurations are those of `rows` that satisfy the restrictions.
     pub(crate) fn build_from<'a>(
         self,
         rows: impl Iterator<Item = &'a Vec<usize>>,
@@ -99,6 +85,7 @@ impl SpaceBuilder {
         !self.parameters.is_empty()
     }
 
+    /// Checks the parameters and compiles the restrictions, but lists nothing yet.
     fn unlisted(mut self) -> Result<Space> {
         let refuse = |message: String| Error::new(ErrorKind::Space, message);
         if self.parameters.len() > MAX_PARAMETERS {
@@ -168,6 +155,7 @@ impl Space {
         self.listed.iter().map(|&point| self.config(point))
     }
 
+    /// Makes sure that at least one valid point is listed, which the search relies on.
     fn nonempty(mut self) -> Result<Self> {
         if self.listed.is_empty() && !self.complete {
             self.listed.extend(self.sample(&mut Rng::with_seed(0))?);
@@ -197,17 +185,18 @@ impl Space {
     }
 
     pub(crate) fn row(&self, point: Point) -> Vec<usize> {
-        let index = |of: &Parameter| (point / of.stride % of.values.len() as Point) as usize;
+        let index =
+            |param: &Parameter| (point / param.stride % param.values.len() as Point) as usize;
         self.parameters.iter().map(index).collect()
     }
 
     pub(crate) fn point(&self, row: &[usize]) -> Point {
-        self.parameters.iter().zip(row).map(|(of, &index)| of.stride * index as Point).sum()
+        self.parameters.iter().zip(row).map(|(param, &index)| param.stride * index as Point).sum()
     }
 
     pub(crate) fn config(&self, point: Point) -> Config {
         let pairs = self.parameters.iter().zip(self.row(point));
-        pairs.map(|(of, index)| (of.name.clone(), of.values[index].clone())).collect()
+        pairs.map(|(param, index)| (param.name.clone(), param.values[index].clone())).collect()
     }
 
     pub(crate) fn contains(&self, point: Point) -> Result<bool> {

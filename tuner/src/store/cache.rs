@@ -1,4 +1,10 @@
-//! The cache: a header line, then one line of JSON for each result, only ever appended.
+//! The tuner's cache file: a header line, then one line of JSON for each result.
+//!
+//! Lines are only ever appended, so a search that is killed loses no finished result. Each line has
+//! a key, the digest of the target's fingerprint, and only lines with the current key are reused.
+//!
+//! The cache is off unless the user names a file, because a time can go stale for reasons that no
+//! key can see, such as the machine's load or clock speed.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{File, TryLockError};
@@ -17,7 +23,7 @@ struct Header {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct CacheLine {
     key: String,
     config: BTreeMap<String, Value>,
     #[serde(flatten)]
@@ -42,13 +48,10 @@ impl Cache {
         }
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).map_err(Error::io("read", path))?;
-        let mut cache = Self {
-            path: path.into(),
-            file,
-            key: files::digest(fingerprint),
-            known: HashMap::new(),
-        };
+        let key = files::digest(fingerprint);
+        let mut cache = Self { path: path.into(), file, key, known: HashMap::new() };
 
+        // A file that is empty, or that was cut within its header, gets the rest of the header.
         let header = json_line(&Header { wakeline_tuning_cache: VERSION });
         match header.as_bytes().strip_prefix(&bytes[..]) {
             Some(missing) => cache.append(missing)?,
@@ -66,14 +69,13 @@ impl Cache {
         match serde_json::from_str(lines.next().unwrap_or_default().1) {
             Ok(Header { wakeline_tuning_cache: VERSION }) => {}
             Ok(Header { wakeline_tuning_cache: other }) => {
-                return Err(malformed(format!(
-                    "its version is {other}, and this tool reads {VERSION}"
-                )));
+                let cause = format!("its version is {other}, and this tool reads {VERSION}");
+                return Err(malformed(cause));
             }
             Err(_) => return Err(malformed("its header is missing".into())),
         }
         for (number, line) in lines {
-            match serde_json::from_str::<Entry>(line) {
+            match serde_json::from_str::<CacheLine>(line) {
                 Ok(entry) if entry.key == self.key => {
                     self.known.insert(json_line(&entry.config), entry.outcome);
                 }
@@ -96,7 +98,7 @@ impl Cache {
 
     pub fn put(&mut self, config: &Config, outcome: &Outcome) -> Result<()> {
         let entry =
-            Entry { key: self.key.clone(), config: by_name(config), outcome: outcome.clone() };
+            CacheLine { key: self.key.clone(), config: by_name(config), outcome: outcome.clone() };
         self.append(json_line(&entry).as_bytes())
     }
 
@@ -113,7 +115,7 @@ impl Drop for Cache {
     }
 }
 
-/// Sorted, so that the order of the parameters does not matter.
+/// The configuration sorted by name, so that the order of the parameters does not matter.
 fn by_name(config: &Config) -> BTreeMap<String, Value> {
     config.iter().map(|(name, value)| (name.into(), value.clone())).collect()
 }

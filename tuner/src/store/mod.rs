@@ -1,8 +1,8 @@
-//! Results in files: the tuner's own cache, Kernel Tuner's, and T4.
+//! The file formats: the tuner's own cache, Kernel Tuner's cache, T1 specifications and T4 results.
 
 mod cache;
-mod replay;
+pub mod kernel_tuner;
+mod t1;
 mod t4;
 
-pub(crate) use cache::Cache;
-pub use replay::Replay;
+pub use cache::Cache;

@@ -9,10 +9,8 @@ impl Report {
     pub fn to_t4(&self) -> String {
         let results: Vec<_> = self.trials.iter().map(result).collect();
         let metadata = json!({ "timeunit": "milliseconds" });
-        format!(
-            "{:#}\n",
-            json!({ "schema_version": "1.0.0", "metadata": metadata, "results": results })
-        )
+        let all = json!({ "schema_version": "1.0.0", "metadata": metadata, "results": results });
+        format!("{all:#}\n")
     }
 }
 

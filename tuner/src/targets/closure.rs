@@ -5,7 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wakeline::Timer;
 
-use crate::{Config, DEFAULT_REPEATS, Outcome, Result, Status, Target};
+use crate::limits::DEFAULT_REPEATS;
+use crate::{Config, Outcome, Result, Status, Target};
 
 type Step<'a, T = ()> = Box<dyn FnMut(&Config) -> Result<T, String> + 'a>;
 
@@ -44,11 +45,7 @@ pub struct ClosureTarget<'a> {
 pub type StepResult<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 fn step<'a, T>(mut closure: impl FnMut(&Config) -> StepResult<T> + 'a) -> Step<'a, T> {
-    Box::new(move |config| closure(config).map_err(text))
-}
-
-fn text(error: impl Display) -> String {
-    error.to_string()
+    Box::new(move |config| closure(config).map_err(|error| error.to_string()))
 }
 
 impl<'a> ClosureTarget<'a> {
@@ -58,12 +55,12 @@ impl<'a> ClosureTarget<'a> {
         Self { timer, work: step(work), reset, check, repeats: DEFAULT_REPEATS, fingerprint: None }
     }
 
-    /// Restores the inputs before each call, outside the timed span.
+    /// Sets a closure that restores the inputs before each call, outside the timed span.
     pub fn reset(self, reset: impl FnMut(&Config) -> StepResult + 'a) -> Self {
         Self { reset: step(reset), ..self }
     }
 
-    /// Says, after the first call of a configuration, whether its answer is right.
+    /// Sets a closure that says whether the answer is right, after a configuration's first call.
     pub fn check(self, check: impl FnMut(&Config) -> StepResult<bool> + 'a) -> Self {
         Self { check: step(check), ..self }
     }
@@ -86,7 +83,7 @@ impl<'a> ClosureTarget<'a> {
         // Waits even after an error, so that queued work cannot fail the next configuration.
         let elapsed = self.timer.elapsed();
         result?;
-        Ok(elapsed.map_err(text)?.as_secs_f64() * 1e3)
+        Ok(elapsed.map_err(|error| error.to_string())?.as_secs_f64() * 1e3)
     }
 
     fn measure(&mut self, config: &Config) -> Result<Outcome, String> {
@@ -103,10 +100,8 @@ impl Target for ClosureTarget<'_> {
         let measured =
             catch_unwind(AssertUnwindSafe(|| self.measure(config))).unwrap_or_else(|panic| {
                 let owned = panic.downcast_ref::<String>().map(String::as_str);
-                Err(format!(
-                    "it panicked: {}",
-                    owned.or(panic.downcast_ref().copied()).unwrap_or("")
-                ))
+                let message = owned.or(panic.downcast_ref().copied()).unwrap_or("");
+                Err(format!("it panicked: {message}"))
             });
         Ok(measured.unwrap_or_else(|cause| Outcome::failed(Status::Crashed, cause)))
     }

@@ -1,11 +1,13 @@
-//! Compares an answer with the reference.
+//! Compares the contents of an argument with the reference, within a tolerance.
+//!
+//! The default absolute tolerance is relative to the data, because a fixed one such as 1e-6 would
+//! accept any answer whose elements are tiny. It follows the median magnitude of the array, so an
+//! element that cancels to nearly zero may still carry the rounding error of its neighbours.
 
 use crate::Value;
-use crate::outcome::quantile;
+use crate::limits::{F32_TOLERANCE, F64_TOLERANCE, MAGNITUDE_SAMPLES, REDUCTION_TOLERANCE_FACTOR};
 use crate::source::{Data, Scalar};
-
-/// How many elements are looked at to find the typical magnitude of an array.
-const SAMPLED: usize = 255;
+use crate::statistics::quantile;
 
 /// A real number `x` is right if `|x - expected| <= absolute + relative * |expected|`.
 #[derive(Debug, Clone, Copy, Default)]
@@ -18,18 +20,20 @@ pub struct Tolerance {
 
 impl Tolerance {
     fn relative(&self, ty: Scalar) -> f64 {
-        let (least, epsilon) =
-            if ty == Scalar::F32 { (2e-5, f32::EPSILON.into()) } else { (1e-10, f64::EPSILON) };
-        self.relative
-            .unwrap_or(f64::max(least, 8.0 * epsilon * (self.reordered_terms as f64).sqrt()))
+        let (least, epsilon) = match ty {
+            Scalar::F32 => (F32_TOLERANCE, f32::EPSILON.into()),
+            _ => (F64_TOLERANCE, f64::EPSILON),
+        };
+        let reordering =
+            REDUCTION_TOLERANCE_FACTOR * epsilon * (self.reordered_terms as f64).sqrt();
+        self.relative.unwrap_or(least.max(reordering))
     }
 
-    /// By default it follows the data, so that tiny answers are checked as strictly as large ones,
-    /// while an element that cancels to nearly zero may keep the rounding of its neighbours.
+    /// The absolute tolerance for the field at offset `at` of each element.
     fn absolute(&self, expected: &Data, at: usize, ty: Scalar) -> f64 {
         self.absolute.unwrap_or_else(|| {
             let elements = expected.bytes().chunks_exact(expected.element_size());
-            let sample = elements.step_by(expected.count().div_ceil(SAMPLED) | 1);
+            let sample = elements.step_by(expected.count().div_ceil(MAGNITUDE_SAMPLES) | 1);
             let magnitudes =
                 sample.filter_map(|element| ty.load(&element[at..]).as_float()).map(f64::abs);
             let magnitudes: Vec<_> = magnitudes.filter(|magnitude| magnitude.is_normal()).collect();
@@ -37,30 +41,24 @@ impl Tolerance {
         })
     }
 
-    /// Describes a number of `actual` that is wrong, if one is.
+    /// Describes the first wrong number in `actual`, or returns `None` if all are right.
     pub fn difference(&self, name: &str, expected: &Data, actual: &[u8]) -> Option<String> {
         let size = expected.element_size();
         let differing = || {
             let pairs = expected.bytes().chunks_exact(size).zip(actual.chunks_exact(size));
             pairs.enumerate().filter(|(_, (expected, actual))| expected != actual)
         };
-        let place = |index| {
-            if expected.count() == 1 {
-                format!("`{name}`")
-            } else {
-                format!("element {index} of `{name}`")
-            }
+        let place = |index| match expected.count() {
+            1 => format!("`{name}`"),
+            _ => format!("element {index} of `{name}`"),
         };
         if expected.fields().is_empty() {
-            return differing()
-                .next()
-                .map(|(index, _)| format!("{} differs from the reference", place(index)));
+            let (index, _) = differing().next()?;
+            return Some(format!("{} differs from the reference", place(index)));
         }
         expected.fields().iter().find_map(|&(at, ty)| {
-            let (relative, absolute) = (
-                self.relative(ty),
-                if ty.is_real() { self.absolute(expected, at, ty) } else { 0.0 },
-            );
+            let relative = self.relative(ty);
+            let absolute = if ty.is_real() { self.absolute(expected, at, ty) } else { 0.0 };
             let agree = |expected: &Value, actual: &Value| match (expected, actual) {
                 (Value::Float(expected), Value::Float(actual)) if expected.is_finite() => {
                     (actual - expected).abs() <= absolute + relative * expected.abs()

@@ -1,28 +1,20 @@
-//! Compiles and runs a region of a C++ or Fortran file, one child process per configuration.
-
-mod device;
-mod driver;
-mod folder;
-mod reference;
-mod settings;
-mod verify;
-mod workshop;
+//! The [`Target`] that builds, runs and checks the configurations of a region.
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
-use self::reference::Reference;
-pub use self::settings::RegionSettings;
-use self::workshop::{Built, Workshop};
+use super::builder::{Build, RegionBuilder};
+use super::machine;
+use super::reference::{self, Reference};
+use super::settings::RegionSettings;
 use crate::frontend::program::BuildMode;
+use crate::limits::INPUT_SEED;
 use crate::source::Source;
 use crate::{Config, Error, ErrorKind, Outcome, Result, Space, Target, files};
 
-/// The inputs do not follow the search's seed, so that searches can share a cache.
-const INPUT_SEED: u64 = 0;
 /// The last release that changed how a region is measured. Results from before it are not reused.
-const METHOD: &str = "0.1.0";
+const METHOD_VERSION: &str = "0.1.0";
 
 /// A region of a C++ or Fortran file as a [`Target`].
 ///
@@ -47,13 +39,14 @@ const METHOD: &str = "0.1.0";
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct RegionTarget {
-    workshop: Workshop,
+    builder: RegionBuilder,
     settings: RegionSettings,
     /// The configurations to take the reference from, in order of preference.
     candidates: Vec<Config>,
-    /// Made when the first configuration that is not cached needs it.
+    /// It is made only when a configuration has to run, so a fully cached search builds nothing.
     reference: Option<Reference>,
-    built: HashMap<String, Built>,
+    /// The prepared configurations, by their text.
+    built: HashMap<String, Build>,
     notes: Vec<String>,
 }
 
@@ -76,23 +69,21 @@ impl RegionTarget {
         let candidates = reference::candidates(space, settings.reference.as_ref())?;
         settings.source.parameters = candidates[0].clone();
         let source = Source::read(&path, &settings.source)?;
-        let region = settings
-            .region
-            .as_ref()
-            .map_or_else(|| source.only_region(), |name| source.region(name))?
-            .clone();
-        region
-            .arguments()
-            .iter()
-            .try_for_each(|argument| argument.element().and(argument.size()).map(drop))?;
+        let region = match &settings.region {
+            Some(name) => source.region(name)?.clone(),
+            None => source.only_region()?.clone(),
+        };
+        for argument in region.arguments() {
+            argument.element().and(argument.size())?;
+        }
 
         let notes = source.usage_notes();
-        let jobs = *settings.jobs.insert(settings.jobs.unwrap_or_else(device::cores).max(1));
-        let workshop = Workshop::new(source, region, jobs)?;
-        Ok(Self { workshop, settings, candidates, reference: None, built: HashMap::new(), notes })
+        let jobs = *settings.jobs.insert(settings.jobs.unwrap_or_else(machine::cores).max(1));
+        let builder = RegionBuilder::new(source, region, jobs)?;
+        Ok(Self { builder, settings, candidates, reference: None, built: HashMap::new(), notes })
     }
 
-    /// Stands for the candidates. Others might elect another reference.
+    /// A digest of the candidates. A vote among other candidates might choose another reference.
     fn voters(&self) -> String {
         files::digest(self.candidates.iter().map(|it| format!("{it}\n")).collect::<String>())
     }
@@ -100,18 +91,19 @@ impl RegionTarget {
 
 impl Target for RegionTarget {
     fn prepare(&mut self, configs: &[Config]) -> Result<()> {
-        let mut orders: Vec<_> =
+        let mut requests: Vec<_> =
             configs.iter().map(|config| (config.clone(), BuildMode::Parallel)).collect();
         let arguments =
-            self.reference.is_none().then(|| self.workshop.start(INPUT_SEED)).transpose()?;
+            self.reference.is_none().then(|| self.builder.make_inputs(INPUT_SEED)).transpose()?;
+        // The first batch also builds the reference.
         if arguments.is_some() && !self.settings.unchecked {
-            orders.push((self.candidates[0].clone(), BuildMode::Serial));
+            requests.push((self.candidates[0].clone(), BuildMode::Serial));
         }
-        let mut built = self.workshop.build(&orders)?.into_iter();
+        let mut built = self.builder.build(&requests)?.into_iter();
         self.built = configs.iter().map(Config::to_string).zip(built.by_ref()).collect();
         if let Some(arguments) = arguments {
-            let Self { workshop, settings, candidates, .. } = self;
-            let reference = Reference::new(workshop, settings, candidates, arguments, built.next());
+            let Self { builder, settings, candidates, .. } = self;
+            let reference = Reference::new(builder, settings, candidates, arguments, built.next());
             self.reference = Some(reference?);
         }
         Ok(())
@@ -128,7 +120,7 @@ impl Target for RegionTarget {
             build_ms: Some(built.build_ms),
             notes: reference.notes.clone(),
             voters: reference.is_elected.then(|| self.voters()),
-            ..reference.judge(&built, self.settings.calls())?
+            ..reference.measure(&built, self.settings.calls())?
         })
     }
 
@@ -137,16 +129,18 @@ impl Target for RegionTarget {
     }
 
     fn fingerprint(&self) -> Result<Option<String>> {
-        let Workshop { source, region, .. } = &self.workshop;
+        let RegionBuilder { source, region, .. } = &self.builder;
         let RegionSettings { unchecked, relative_tolerance, absolute_tolerance, .. } =
             self.settings;
         let mut reference: Vec<_> = self.candidates[0].iter().collect();
         reference.sort_by_key(|&(name, _)| name);
         let calls = self.settings.calls();
-        let method = (METHOD, calls, reference, unchecked, relative_tolerance, absolute_tolerance);
-        let (text, name, device) = (source.fingerprint()?, region.name(), device::fingerprint());
+        let method =
+            (METHOD_VERSION, calls, reference, unchecked, relative_tolerance, absolute_tolerance);
+        // Existing caches depend on every character of this text.
+        let (text, name, machine) = (source.fingerprint()?, region.name(), machine::fingerprint());
         let scalars = if unchecked { Vec::new() } else { source.assigned_results(region) };
-        Ok(Some(format!("{text} {name} {method:?} {device}{}", scalars.join(" "))))
+        Ok(Some(format!("{text} {name} {method:?} {machine}{}", scalars.join(" "))))
     }
 
     /// A configuration that timed out gets another chance under a longer limit.

@@ -1,24 +1,23 @@
-//! Finds the answer against which configurations are checked.
+//! Finds the reference, the answer that every configuration must match, and checks against it.
 //!
-//! It is that of the first configuration. If that one does not run, no single other is trusted in
-//! its place: several run, and the answer that most of them give is taken.
+//! The reference is the answer of the first configuration, built without parallel directives. If
+//! that one fails, the next is no likelier to be right than any other. So several run and vote, and
+//! the commonest answer wins: right answers agree with each other, and wrong ones seldom do.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::driver::{self, Run};
-use super::settings::{REFERENCE_LIMIT, RegionSettings};
-use super::verify::Tolerance;
-use super::workshop::{Built, Workshop};
+use super::builder::{Build, RegionBuilder};
+use super::driver::{self, Invocation};
+use super::settings::RegionSettings;
+use super::tolerance::Tolerance;
 use crate::frontend::program::BuildMode;
+use crate::limits::{MAX_REFERENCE_CANDIDATES, MAX_REFERENCE_TIMEOUTS, REFERENCE_TIMEOUT};
 use crate::source::Data;
 use crate::{Config, Error, ErrorKind, Outcome, Result, Space, Status};
 
-/// How many configurations are asked for their answer, and how many of those may hang.
-const MOST_CANDIDATES: usize = 16;
-const MOST_TIMEOUTS: usize = 3;
-
-/// The first configuration, then others spread over the space; or the one that the user chose.
+/// The configurations to take the reference from: the one that the user chose, or else the first
+/// two of the space and a random sample of the rest.
 pub fn candidates(space: &Space, chosen: Option<&Config>) -> Result<Vec<Config>> {
     let listed = space.listed();
     let first = space.config(listed[0]);
@@ -32,20 +31,21 @@ pub fn candidates(space: &Space, chosen: Option<&Config>) -> Result<Vec<Config>>
         return Ok(vec![values.collect()]);
     }
     let (leading, rest) = listed.split_at(listed.len().min(2));
-    let spread = fastrand::Rng::with_seed(0).choose_multiple(rest, MOST_CANDIDATES - 2);
+    let spread = fastrand::Rng::with_seed(0).choose_multiple(rest, MAX_REFERENCE_CANDIDATES - 2);
     Ok(leading.iter().chain(spread).map(|&point| space.config(point)).collect())
 }
 
 pub struct Reference {
+    /// The files that the driver reads: the arguments before a call, and after a right one.
     inputs: PathBuf,
     expected: PathBuf,
-    /// The name of each argument, if it is checked.
+    /// For each argument, its name if it is compared.
     results: Vec<Option<String>>,
     tolerance: Tolerance,
     answer: Answer,
     limit: Duration,
     pub notes: Vec<String>,
-    /// Whether it rests on a vote among the candidates.
+    /// Whether a vote chose it.
     pub is_elected: bool,
 }
 
@@ -59,15 +59,16 @@ struct Answer {
 }
 
 impl Reference {
-    /// `first` is the serial build of the first candidate, unless answers go unchecked.
+    /// Runs the reference. `first` is the serial build of the first candidate, or `None` if answers
+    /// go unchecked.
     pub fn new(
-        workshop: &mut Workshop,
+        builder: &mut RegionBuilder,
         settings: &RegionSettings,
         candidates: &[Config],
         arguments: Vec<Data>,
-        first: Option<Built>,
+        first: Option<Build>,
     ) -> Result<Self> {
-        let Workshop { source, region, folder, .. } = &*workshop;
+        let RegionBuilder { source, region, folder, .. } = &*builder;
         let reduces = source.directives(region).any(|it| it.has("reduction") || it.has("atomic"));
         let longest = arguments.iter().map(Data::count).max();
         let results = if first.is_some() { source.results(region) } else { Vec::new() };
@@ -84,7 +85,7 @@ impl Reference {
                 reordered_terms: longest.filter(|_| reduces).unwrap_or(0),
             },
             answer: Answer { arguments, ..Answer::default() },
-            limit: settings.timeout.unwrap_or(REFERENCE_LIMIT),
+            limit: settings.timeout.unwrap_or(REFERENCE_TIMEOUT),
             notes: Vec::new(),
             is_elected: false,
         };
@@ -92,7 +93,7 @@ impl Reference {
 
         reference.answer = match reference.answer_of(&first)? {
             Ok(answer) => answer,
-            Err(failure) => reference.elect(workshop, settings, candidates, &failure)?,
+            Err(failure) => reference.elect(builder, settings, candidates, &failure)?,
         };
         let Answer { arguments, outputs, took } = &reference.answer;
         if outputs.iter().all(|&index| reference.results[index].is_none()) {
@@ -100,29 +101,31 @@ impl Reference {
             reference.notes.push(note.into());
         }
         reference.limit = settings.limit(*took, settings.calls());
-        reference.expected = workshop.folder.path().join("expected");
+        reference.expected = builder.folder.path().join("expected");
         driver::store(&reference.expected, arguments)?;
         Ok(reference)
     }
 
     /// Times a configuration and checks each of its answers.
-    pub fn judge(&self, built: &Built, calls: usize) -> Result<Outcome> {
+    pub fn measure(&self, built: &Build, calls: usize) -> Result<Outcome> {
         let times = self.run(built, calls, |at, bytes| self.difference(&self.answer, at, bytes))?;
         Ok(times.map_or_else(|failure| failure, |times| Outcome::timed(times[1..].to_vec())))
     }
 
     fn run(
         &self,
-        built: &Built,
+        built: &Build,
         calls: usize,
         differs: impl FnMut(usize, &[u8]) -> Option<String>,
     ) -> Result<Result<Vec<f64>, Outcome>> {
         let Self { inputs, expected, answer: Answer { arguments, outputs, .. }, limit, .. } = self;
         let sizes = &arguments.iter().map(|data| data.bytes().len()).collect::<Vec<_>>();
         match &built.program {
-            Ok(program) => Run { program, calls, inputs, expected, sizes, outputs, limit: *limit }
-                .times(differs),
-            Err(complaint) => Ok(Err(Outcome::failed(Status::CompileFailed, complaint))),
+            Ok(program) => {
+                Invocation { program, calls, inputs, expected, sizes, outputs, limit: *limit }
+                    .times(differs)
+            }
+            Err(errors) => Ok(Err(Outcome::failed(Status::CompileFailed, errors))),
         }
     }
 
@@ -130,8 +133,8 @@ impl Reference {
         self.tolerance.difference(self.results[index].as_ref()?, &answer.arguments[index], bytes)
     }
 
-    /// Only while `self.answer` still holds the inputs.
-    fn answer_of(&self, built: &Built) -> Result<Result<Answer, Outcome>> {
+    /// Calls a configuration once and returns its answer. `self.answer` must still hold the inputs.
+    fn answer_of(&self, built: &Build) -> Result<Result<Answer, Outcome>> {
         let (mut answer, start) = (self.answer.clone(), Instant::now());
         let times = self.run(built, 1, |index, bytes| {
             answer.arguments[index].overwrite(bytes);
@@ -141,39 +144,40 @@ impl Reference {
         Ok(times.map(|_| Answer { took: start.elapsed(), ..answer }))
     }
 
+    /// Chooses the answer by a vote of the other candidates, after the `failure` of the first.
     fn elect(
         &mut self,
-        workshop: &mut Workshop,
+        builder: &mut RegionBuilder,
         settings: &RegionSettings,
         candidates: &[Config],
         failure: &Outcome,
     ) -> Result<Answer> {
         let (first, others) = (&candidates[0], &candidates[1..]);
-        let orders: Vec<_> = others.iter().map(|it| (it.clone(), BuildMode::Serial)).collect();
+        let requests: Vec<_> = others.iter().map(|it| (it.clone(), BuildMode::Serial)).collect();
         let (mut tried, mut timeouts) = (1, usize::from(failure.status == Status::TimedOut));
         // Each distinct answer, with the first configuration that gave it and its votes.
-        let mut parties = Vec::<(Answer, &Config, usize)>::new();
-        for (config, built) in others.iter().zip(workshop.build(&orders)?) {
+        let mut tally = Vec::<(Answer, &Config, usize)>::new();
+        for (config, built) in others.iter().zip(builder.build(&requests)?) {
             tried += 1;
             match self.answer_of(&built)? {
                 Ok(answer) => {
                     self.limit = self.limit.min(settings.limit(answer.took, 1));
-                    match parties.iter_mut().find(|(other, ..)| self.agree(other, &answer)) {
+                    match tally.iter_mut().find(|(other, ..)| self.agree(other, &answer)) {
                         Some((.., votes)) => *votes += 1,
-                        None => parties.push((answer, config, 1)),
+                        None => tally.push((answer, config, 1)),
                     }
                 }
                 Err(failure) => timeouts += usize::from(failure.status == Status::TimedOut),
             }
-            if timeouts == MOST_TIMEOUTS {
+            if timeouts == MAX_REFERENCE_TIMEOUTS {
                 break;
             }
         }
 
         let Outcome { status, message, .. } = failure;
-        let voters: usize = parties.iter().map(|(.., votes)| votes).sum();
-        parties.sort_by_key(|&(.., votes)| std::cmp::Reverse(votes));
-        let problem = match &parties[..] {
+        let voters: usize = tally.iter().map(|(.., votes)| votes).sum();
+        tally.sort_by_key(|&(.., votes)| std::cmp::Reverse(votes));
+        let problem = match &tally[..] {
             [] => format!(
                 "no reference run succeeded ({tried} tried). `{first}`: {status}:\n{message}{}",
                 advice(*status)
@@ -192,7 +196,7 @@ impl Reference {
                     "the reference is `{config}`, since `{first}` failed ({status}); \
                      {votes} of the {voters} that ran in its place gave this answer"
                 ));
-                return Ok(parties.swap_remove(0).0);
+                return Ok(tally.swap_remove(0).0);
             }
         };
         Err(Error::new(ErrorKind::Reference, problem))

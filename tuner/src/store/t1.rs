@@ -1,4 +1,4 @@
-//! Reads the search space of a T1 tuning specification.
+//! Reads the search space of a T1 file, the input format that several autotuners share.
 
 use std::path::Path;
 
@@ -15,14 +15,14 @@ struct Specification {
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct ConfigurationSpace {
-    tuning_parameters: Vec<Parameter>,
+    tuning_parameters: Vec<TuningParameter>,
     #[serde(default)]
     conditions: Vec<Condition>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Parameter {
+struct TuningParameter {
     name: String,
     values: Value,
 }
@@ -43,7 +43,7 @@ impl SpaceBuilder {
         let specification: Specification = serde_json::from_str(&files::read_text(path)?)
             .map_err(|cause| files::malformed(path, "a T1 file", cause))?;
         let space = specification.configuration_space;
-        for Parameter { name, values } in space.tuning_parameters {
+        for TuningParameter { name, values } in space.tuning_parameters {
             self = match values {
                 Value::Text(python) => self.parameter(&name, parse_values(&python)?),
                 Value::List(values) => self.parameter(&name, values.iter().cloned()),

@@ -1,4 +1,4 @@
-//! Builds configurations side by side.
+//! Compiles and links configurations, several at a time.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -9,49 +9,50 @@ use std::time::Instant;
 
 use tempfile::TempDir;
 
-use super::driver::{self, Program};
-use super::folder::Folder;
+use super::driver::{self, Executable};
+use super::scratch::ScratchFolder;
 use crate::frontend::program::BuildMode;
+use crate::limits::{BUILDS_WORTH_PRECOMPILING, MAX_ENTRIES};
 use crate::source::compiler::capture;
 use crate::source::{Data, Region, Source};
 use crate::{Config, Result, files};
 
-/// Precompiling headers costs about as much as three builds.
-const BUILDS_WORTH_PRECOMPILING: usize = 6;
+type BuildRequest = (Config, BuildMode);
 
-type Order = (Config, BuildMode);
-
-pub struct Built {
-    /// The program, or the compiler's complaint.
-    pub program: Result<Program, String>,
+pub struct Build {
+    /// The executable, or the compiler's error output.
+    pub program: Result<Executable, String>,
     pub build_ms: f64,
+    /// Keeps the files of the executable until the last configuration in it is dropped.
     folder: Arc<TempDir>,
 }
 
-pub struct Workshop {
+pub struct RegionBuilder {
     pub source: Source,
     pub region: Region,
-    pub folder: Folder,
+    pub folder: ScratchFolder,
     jobs: usize,
     driver: OnceLock<Result<PathBuf>>,
+    /// The precompiled header, once precompiling has been tried.
     header: OnceLock<Option<PathBuf>>,
     builds: usize,
-    /// Linking is half of a small Fortran build, so a batch shares one program where it can.
+    /// Whether several configurations are linked into one executable. Linking can take half the
+    /// time of a small build.
     shares_links: bool,
 }
 
-impl Workshop {
+impl RegionBuilder {
     pub fn new(source: Source, region: Region, jobs: usize) -> Result<Self> {
-        let (folder, driver, header) = (Folder::new()?, OnceLock::new(), OnceLock::new());
+        let (folder, driver, header) = (ScratchFolder::new()?, OnceLock::new(), OnceLock::new());
         let compiler = &source.compiler;
-        // Device code is linked by the names that it was compiled with.
+        // Device code is linked by the names that it was compiled with, so it cannot be renamed.
         let shares_links = compiler.can_localise_symbols()
             && !(source.offloads() && compiler.has_accelerator(folder.path())?);
         Ok(Self { source, region, folder, jobs, driver, header, builds: 0, shares_links })
     }
 
     /// Makes the inputs, and compiles the driver meanwhile.
-    pub fn start(&self, seed: u64) -> Result<Vec<Data>> {
+    pub fn make_inputs(&self, seed: u64) -> Result<Vec<Data>> {
         thread::scope(|scope| {
             scope.spawn(|| self.driver());
             self.source.allocate(&self.region, seed)
@@ -63,11 +64,12 @@ impl Workshop {
         self.driver.get_or_init(compile).clone()
     }
 
-    /// Returns only when every compiler has ended, so that none disturbs a measurement.
-    pub fn build(&mut self, orders: &[Order]) -> Result<Vec<Built>> {
-        self.builds += orders.len();
-        if self.shares_links && orders.len() > self.jobs {
-            match self.build_sharing(orders)? {
+    /// Builds all requests. It returns only when every compiler has ended, so that none disturbs a
+    /// measurement.
+    pub fn build(&mut self, requests: &[BuildRequest]) -> Result<Vec<Build>> {
+        self.builds += requests.len();
+        if self.shares_links && requests.len() > self.jobs {
+            match self.build_sharing(requests)? {
                 Some(built) => return Ok(built),
                 None => self.shares_links = false,
             }
@@ -76,11 +78,12 @@ impl Workshop {
             if self.builds >= BUILDS_WORTH_PRECOMPILING {
                 scope.spawn(|| self.header.get_or_init(|| self.precompile()));
             }
-            self.side_by_side(orders.iter(), |order| self.build_alone(order))
+            self.map_in_parallel(requests.iter(), |request| self.build_alone(request))
         })
     }
 
-    fn side_by_side<T, R: Send + Sync>(
+    /// Maps `work` over `items` on up to `jobs` threads, and keeps their order.
+    fn map_in_parallel<T, R: Send + Sync>(
         &self,
         items: impl ExactSizeIterator<Item = T> + Send,
         work: impl Fn(T) -> Result<R> + Sync,
@@ -103,19 +106,20 @@ impl Workshop {
     /// Writes the source into a new folder, and gives `compile` that folder and the file's name.
     fn build_with(
         &self,
-        (config, build): &Order,
+        (config, mode): &BuildRequest,
         compile: impl FnOnce(&Path, &OsStr) -> Result<Result<PathBuf, String>>,
-    ) -> Result<Built> {
-        let (folder, start) = (self.folder.inner()?, Instant::now());
-        let text = self.source.program(&self.region, config, *build)?;
+    ) -> Result<Build> {
+        let (folder, start) = (self.folder.subfolder()?, Instant::now());
+        let text = self.source.program(&self.region, config, *mode)?;
         let name = self.source.compiler.write_source(folder.path(), &text)?;
-        let program = compile(folder.path(), name.as_ref())?.map(|path| Program { path, entry: 0 });
-        Ok(Built { program, build_ms: start.elapsed().as_secs_f64() * 1e3, folder: folder.into() })
+        let program =
+            compile(folder.path(), name.as_ref())?.map(|path| Executable { path, entry: 0 });
+        Ok(Build { program, build_ms: start.elapsed().as_secs_f64() * 1e3, folder: folder.into() })
     }
 
-    fn build_alone(&self, order: &Order) -> Result<Built> {
+    fn build_alone(&self, request: &BuildRequest) -> Result<Build> {
         let driver = self.driver()?;
-        self.build_with(order, |folder, source| {
+        self.build_with(request, |folder, source| {
             let mut inputs = vec![source, driver.as_os_str()];
             if let Some(Some(header)) = self.header.get() {
                 inputs.extend([OsStr::new("-include"), header.as_os_str()]);
@@ -124,23 +128,27 @@ impl Workshop {
         })
     }
 
-    /// `None` if linking fails, which one bad configuration can cause for all.
-    fn build_sharing(&self, orders: &[Order]) -> Result<Option<Vec<Built>>> {
+    /// Compiles each request, and links the objects in groups. Returns `None` if a link fails,
+    /// since one bad configuration can cause that for its whole group.
+    fn build_sharing(&self, requests: &[BuildRequest]) -> Result<Option<Vec<Build>>> {
         let compile = |folder: &Path, source: &OsStr| {
             let compiled = self.source.compiler.run(folder, &["-c".as_ref(), source])?;
             Ok(compiled.map(|_| folder.join(source).with_extension("o")))
         };
         let mut built =
-            self.side_by_side(orders.iter(), |order| self.build_with(order, compile))?;
+            self.map_in_parallel(requests.iter(), |request| self.build_with(request, compile))?;
         let mut objects: Vec<_> = built.iter_mut().filter(|built| built.program.is_ok()).collect();
-        let size = objects.len().div_ceil(self.jobs).clamp(2, driver::ENTRIES);
-        let linked = self.side_by_side(objects.chunks_mut(size), |group| self.link_group(group))?;
+        let size = objects.len().div_ceil(self.jobs).clamp(2, MAX_ENTRIES);
+        let linked =
+            self.map_in_parallel(objects.chunks_mut(size), |group| self.link_group(group))?;
         Ok(linked.into_iter().all(|linked| linked).then_some(built))
     }
 
-    /// Hides all symbols of each object but its entry, and replaces the objects by one program.
-    fn link_group(&self, group: &mut [&mut Built]) -> Result<bool> {
-        let folder = Arc::new(self.folder.inner()?);
+    /// Links a group of objects into one executable, and returns whether that worked. Each object
+    /// gets an entry point of its own name, and its other symbols are made local so that none
+    /// clash.
+    fn link_group(&self, group: &mut [&mut Build]) -> Result<bool> {
+        let folder = Arc::new(self.folder.subfolder()?);
         let mut inputs = vec![self.driver()?];
         for (entry, object) in group.iter().flat_map(|built| &built.program).enumerate() {
             let name = driver::entry_name(entry);
@@ -157,13 +165,13 @@ impl Workshop {
             return Ok(false);
         };
         for (entry, built) in group.iter_mut().enumerate() {
-            built.program = Ok(Program { path: path.clone(), entry });
+            built.program = Ok(Executable { path: path.clone(), entry });
             built.folder = folder.clone();
         }
         Ok(true)
     }
 
-    /// A failure here only means that each build parses the headers itself.
+    /// Precompiles the headers. If that fails, each build simply parses them itself.
     fn precompile(&self) -> Option<PathBuf> {
         let folder = self.folder.path().join("headers");
         let (name, text) = self.source.header_to_precompile()?;

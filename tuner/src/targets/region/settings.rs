@@ -2,13 +2,9 @@
 
 use std::time::Duration;
 
+use crate::Config;
+use crate::limits::{ALLOWED_SLOWDOWN, BASE_TIMEOUT, DEFAULT_REPEATS};
 use crate::source::Options;
-use crate::{Config, DEFAULT_REPEATS};
-
-pub(super) const REFERENCE_LIMIT: Duration = Duration::from_secs(30);
-/// By default a configuration gets this long, plus `SLOWDOWN` times the reference for each call.
-const BASE_LIMIT: Duration = Duration::from_secs(5);
-const SLOWDOWN: u32 = 20;
 
 /// How a [`RegionTarget`](crate::RegionTarget) builds, runs and checks. Start from
 /// `RegionSettings::default()`.
@@ -16,7 +12,7 @@ const SLOWDOWN: u32 = 20;
 pub struct RegionSettings {
     /// How the file is read and compiled. Its `parameters` are taken from the space.
     pub source: Options,
-    /// The region to tune, which a file with only one need not name.
+    /// The name of the region to tune. It is needed only if the file has several.
     pub region: Option<String>,
     /// The limit for all calls of one configuration. By default it is 5 s plus 20 times the
     /// reference's time for each call; the reference itself gets 30 s.
@@ -29,22 +25,24 @@ pub struct RegionSettings {
     pub reference: Option<Config>,
     /// Accepts any answer, and makes no reference run.
     pub unchecked: bool,
-    /// By default 2e-5 for `float` and 1e-10 for `double`, and more in a long reduction.
+    /// The relative tolerance for real numbers. By default it is 2e-5 for `float` and 1e-10 for
+    /// `double`, and more in a long reduction.
     pub relative_tolerance: Option<f64>,
-    /// By default the relative tolerance times the median magnitude of the expected array.
+    /// The absolute tolerance for real numbers. By default it is the relative tolerance times the
+    /// median magnitude of the expected array.
     pub absolute_tolerance: Option<f64>,
 }
 
 impl RegionSettings {
-    /// With the one that warms up.
+    /// The number of calls of each configuration, including the one that warms up.
     pub(super) fn calls(&self) -> usize {
         self.repeats.unwrap_or(DEFAULT_REPEATS).max(1).saturating_add(1)
     }
 
-    /// The limit for so many calls, where the reference's one call `took` this long.
+    /// The time limit for `calls` calls, given how long the reference's one call `took`.
     pub(super) fn limit(&self, took: Duration, calls: usize) -> Duration {
         let calls = u32::try_from(calls).unwrap_or(u32::MAX);
-        let allowance = took.saturating_mul(SLOWDOWN).saturating_mul(calls);
-        self.timeout.unwrap_or(BASE_LIMIT.saturating_add(allowance))
+        let allowance = took.saturating_mul(ALLOWED_SLOWDOWN).saturating_mul(calls);
+        self.timeout.unwrap_or(BASE_TIMEOUT.saturating_add(allowance))
     }
 }

@@ -1,4 +1,9 @@
-//! The tuner's side of `driver.c`.
+//! Compiles `driver.c`, runs an executable that is linked with it, and reads its records.
+//!
+//! The driver is the `main` of each executable, and it reads the clock. It is C so that one
+//! nanosecond clock serves every language; including `<chrono>` would also double the cost of a
+//! small C++ build. The driver restores and compares the arguments after every call, so it catches
+//! a race that shows in only one call of eight.
 
 use std::fs::File;
 use std::io::{BufReader, Read, Write};
@@ -6,20 +11,18 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use crate::limits::MAX_ENTRIES;
 use crate::source::Data;
 use crate::source::compiler::capture;
 use crate::{Error, ErrorKind, Outcome, Result, Status, files, process};
 
-/// How many configurations one program can hold.
-pub const ENTRIES: usize = 32;
-
-/// The function of a program's configuration with this index.
+/// The name of the function that runs the configuration with this index in an executable.
 pub fn entry_name(index: usize) -> String {
     if index == 0 { "wakeline_region".into() } else { format!("wakeline_region_{index}") }
 }
 
-/// A built configuration.
-pub struct Program {
+/// An executable, and the index of one configuration in it.
+pub struct Executable {
     pub path: PathBuf,
     pub entry: usize,
 }
@@ -28,30 +31,27 @@ pub struct Program {
 pub fn compile(folder: &Path, count: usize) -> Result<PathBuf> {
     let arguments: Vec<_> = (0..count).map(|index| format!("work[{index}]")).collect();
     let parameters = if count == 0 { "void".into() } else { vec!["void *"; count].join(", ") };
-    let entries: Vec<_> = (0..ENTRIES).map(entry_name).collect();
-    let macros = [
-        ("ARGUMENTS", arguments.join(", ")),
-        ("PARAMETERS", parameters),
-        ("ENTRIES", entries.join(", ")),
-    ];
-    let macros = macros.map(|(name, value)| format!("#define {name} {value}\n")).concat();
+    let entries: Vec<_> = (0..MAX_ENTRIES).map(entry_name).collect();
+    let (arguments, entries) = (arguments.join(", "), entries.join(", "));
+    let macros = format!(
+        "#define ARGUMENTS {arguments}\n#define PARAMETERS {parameters}\n#define ENTRIES {entries}\n"
+    );
     files::write(&folder.join("driver.c"), macros + include_str!("driver.c"))?;
-    match capture(Command::new("cc").args(["-c", "-fPIC", "driver.c"]), folder)? {
-        Ok(_) => Ok(folder.join("driver.o")),
-        Err(cause) => {
-            Err(Error::new(ErrorKind::Io, format!("`cc` cannot compile the driver:\n{cause}")))
-        }
-    }
+    let compiled = capture(Command::new("cc").args(["-c", "-fPIC", "driver.c"]), folder)?;
+    let error =
+        |cause| Error::new(ErrorKind::Io, format!("`cc` cannot compile the driver:\n{cause}"));
+    compiled.map(|_| folder.join("driver.o")).map_err(error)
 }
 
-/// Writes the arguments one after another.
+/// Writes the contents of the arguments to a file, one after another, as the driver reads them.
 pub fn store(path: &Path, arguments: &[Data]) -> Result<()> {
     let write = |mut file: File| arguments.iter().try_for_each(|data| file.write_all(data.bytes()));
     File::create(path).and_then(write).map_err(Error::io("write", path))
 }
 
-pub struct Run<'a> {
-    pub program: &'a Program,
+/// One run of an executable. The fields are the command line that `driver.c` describes.
+pub struct Invocation<'a> {
+    pub program: &'a Executable,
     pub calls: usize,
     pub inputs: &'a Path,
     pub expected: &'a Path,
@@ -61,25 +61,22 @@ pub struct Run<'a> {
     pub limit: Duration,
 }
 
-impl Run<'_> {
-    /// The time of each call in ms, or else the failure. `differs` is given each argument that is
-    /// not as expected, and says what is wrong with it, if anything.
+impl Invocation<'_> {
+    /// Runs it, and returns the time of each call in ms, or else the failure. `differs` gets the
+    /// index and contents of each argument that is not bit for bit as expected. It returns what is
+    /// wrong with the argument, or `None` to accept it.
     pub fn times(
         &self,
         mut differs: impl FnMut(usize, &[u8]) -> Option<String>,
     ) -> Result<Result<Vec<f64>, Outcome>> {
         let path = self.program.path.with_file_name(format!("records-{}", self.program.entry));
         let mut command = Command::new(&self.program.path);
-        command.args([
-            std::process::id().to_string(),
-            self.program.entry.to_string(),
-            self.calls.to_string(),
-        ]);
+        command.arg(std::process::id().to_string());
+        command.args([self.program.entry, self.calls].map(|number| number.to_string()));
         command.args([self.inputs, self.expected, &path]);
-        let suffix = |index| if self.outputs.contains(&index) { "" } else { "=" };
-        command.args(
-            self.sizes.iter().enumerate().map(|(index, size)| format!("{size}{}", suffix(index))),
-        );
+        for (index, size) in self.sizes.iter().enumerate() {
+            command.arg(format!("{size}{}", if self.outputs.contains(&index) { "" } else { "=" }));
+        }
         let exit = process::run(&mut command, Stdio::null(), self.limit)?;
         let Some(status) = exit.status else {
             let message = format!("it ran for more than {:.1} s", self.limit.as_secs_f64());
@@ -87,10 +84,8 @@ impl Run<'_> {
             return Ok(Err(Outcome { limit_ms, ..Outcome::failed(Status::TimedOut, message) }));
         };
         let crashed = |cause: &dyn std::fmt::Display| {
-            Ok(Err(Outcome::failed(
-                Status::Crashed,
-                format!("{cause}; {}", exit.errors).trim_end_matches("; "),
-            )))
+            let message = format!("{cause}; {}", exit.errors);
+            Ok(Err(Outcome::failed(Status::Crashed, message.trim_end_matches("; "))))
         };
         if !status.success() {
             return crashed(&status);
@@ -102,22 +97,17 @@ impl Run<'_> {
             let (mut records, mut word, mut bytes) = (BufReader::new(file), [0; 8], Vec::new());
             while records.read_exact(&mut word).is_ok() {
                 let index = usize::try_from(i64::from_ne_bytes(word)).ok();
-                bytes.resize(
-                    index.and_then(|index| self.sizes.get(index).copied()).unwrap_or(word.len()),
-                    0,
-                );
+                let index = index.filter(|&index| index < self.sizes.len());
+                bytes.resize(index.map_or(word.len(), |index| self.sizes[index]), 0);
                 if records.read_exact(&mut bytes).is_err() {
                     break;
                 }
-                match index.filter(|&index| index < self.sizes.len()) {
-                    None => times.extend(
-                        bytes.first_chunk().map(|&time| i64::from_ne_bytes(time) as f64 / 1e6),
-                    ),
-                    Some(index) => {
-                        if let Some(difference) = differs(index, &bytes) {
-                            return Ok(Err(Outcome::failed(Status::WrongAnswer, difference)));
-                        }
+                if let Some(index) = index {
+                    if let Some(difference) = differs(index, &bytes) {
+                        return Ok(Err(Outcome::failed(Status::WrongAnswer, difference)));
                     }
+                } else if let Some(&nanoseconds) = bytes.first_chunk() {
+                    times.push(i64::from_ne_bytes(nanoseconds) as f64 / 1e6);
                 }
             }
         }
