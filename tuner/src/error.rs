@@ -57,7 +57,7 @@ impl fmt::Display for Error {
     }
 }
 
-// `unwrap` and `fn main() -> Result` print this form, so it is the readable one.
+// `unwrap` and `fn main() -> Result` print with `Debug`, so `Debug` shows the message too.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

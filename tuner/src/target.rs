@@ -9,9 +9,9 @@ use crate::{Config, Outcome, Result};
 /// ```
 /// use wakeline_tuner::{Config, Outcome, Result, Space, Status, Target, Tuner};
 ///
-/// struct Model { cache_bytes: u32 }
+/// struct Estimate { cache_bytes: u32 }
 ///
-/// impl Target for Model {
+/// impl Target for Estimate {
 ///     fn evaluate(&mut self, config: &Config) -> Result<Outcome> {
 ///         let tile: u32 = config.int("tile")?;
 ///         Ok(match 8 * tile * tile <= self.cache_bytes {
@@ -22,7 +22,7 @@ use crate::{Config, Outcome, Result};
 /// }
 ///
 /// let space = Space::builder().parameter("tile", [16, 64, 256]).build()?;
-/// let report = Tuner::new(&space).run(&mut Model { cache_bytes: 32 << 10 })?;
+/// let report = Tuner::new(&space).run(&mut Estimate { cache_bytes: 32 << 10 })?;
 /// assert_eq!(report.best().unwrap().config.to_string(), "tile=64");
 /// # Ok::<(), wakeline_tuner::Error>(())
 /// ```

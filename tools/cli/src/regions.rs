@@ -1,4 +1,4 @@
-//! `wakeline regions`
+//! `wakeline regions`: lists the regions of a file, with the types and sizes of their arguments.
 
 use std::path::PathBuf;
 

@@ -47,7 +47,7 @@ pub fn assignment(text: &str) -> std::result::Result<(String, String), &'static 
     Ok((name.trim().into(), value.trim().into()))
 }
 
-/// The last value of each name.
+/// The assignments as a `Config`. A name that is assigned twice keeps its last value.
 pub fn config(assignments: &[(String, String)]) -> Config {
     let is_last = |&(at, (name, _)): &(usize, &(String, String))| {
         !assignments[at + 1..].iter().any(|(later, _)| later == name)
@@ -57,7 +57,7 @@ pub fn config(assignments: &[(String, String)]) -> Config {
 }
 
 /// The command-line arguments that a TOML file stands for. Each key is the name of an option, so
-/// the two cannot drift apart.
+/// every option works in a file without further code.
 pub fn arguments_of(path: &Path) -> Result<Vec<OsString>> {
     let text = std::fs::read_to_string(path)
         .map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
@@ -102,6 +102,7 @@ pub fn arguments_of(path: &Path) -> Result<Vec<OsString>> {
     Ok(arguments)
 }
 
+/// A TOML value as the text of an option: a string without quotes, anything else as Python.
 fn plain(value: &toml::Value) -> String {
     match value {
         toml::Value::String(text) => text.clone(),

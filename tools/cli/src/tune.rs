@@ -1,4 +1,4 @@
-//! `wakeline tune`
+//! `wakeline tune`: searches for the fastest configuration of a region, or replays a cache.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -20,7 +20,7 @@ use crate::{Result, non_negative, print};
 pub struct Args {
     /// A C++ or Fortran file with `tuner` directives
     file: Option<PathBuf>,
-    /// How a TOML file names FILE
+    /// FILE as an option, which the `file` key of a TOML file stands for
     #[arg(long, hide = true)]
     source: Option<PathBuf>,
     /// The region to tune, if the file has several
@@ -120,6 +120,7 @@ fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
 }
 
 impl Args {
+    /// Parses the command line again, with the options of the `--config` file before it.
     fn with_config_file(self) -> Result<Self> {
         let Some(path) = &self.config else { return Ok(self) };
         let typed = std::env::args_os().skip(2);
@@ -185,7 +186,7 @@ enum Progress {
     EndTuning,
 }
 
-/// Draws on standard error, if that is a terminal, for as long as the result lives.
+/// Shows a progress bar on standard error, if that is a terminal, until the result is dropped.
 fn progress_bar() -> Result<impl Sized> {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}")?;
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
@@ -203,7 +204,7 @@ pub fn run(args: Args) -> Result {
     let args = args.with_config_file()?;
     let Args { search, output, .. } = &args;
     let inputs = [&args.file, &args.source, &args.replay, &args.config, &search.t1, &search.cache];
-    // A cache may not exist yet.
+    // A cache may not exist yet, and `canonicalize` fails on a missing file.
     let real_path = |path: &Option<PathBuf>| {
         let path = path.as_ref()?;
         path.canonicalize().or_else(|_| std::path::absolute(path)).ok()
@@ -230,7 +231,7 @@ pub fn run(args: Args) -> Result {
         false => print(format_args!("{report:.rows$}", rows = output.top.into()))?,
     }
     if let Some(path) = &output.t4 {
-        // The search may have taken hours, and may have made a cache under another name for this path.
+        // Check again: the file may have appeared during the search, even as the search's own cache.
         check_t4(path)?;
         std::fs::write(path, report.to_t4())
             .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;

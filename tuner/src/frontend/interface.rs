@@ -52,6 +52,12 @@ pub trait FrontEnd {
     /// preprocessor lines never come here.
     fn format_line(&self, kind: LineKind, text: &str) -> String;
 
+    /// Puts the values of `overrides` into the text after a `#pragma`, if the compiler expands no
+    /// macros in that pragma.
+    fn expand_pragma(&self, _text: &str, _overrides: &[Override]) -> Option<String> {
+        None
+    }
+
     /// A whole array as an OpenACC or OpenMP clause names it, such as `a[:100]`.
     fn array_section(&self, name: &str, shape: &Shape) -> String;
 

@@ -69,6 +69,12 @@ impl Line {
         word.eq_ignore_ascii_case("include").then_some(name)
     }
 
+    /// Whether it includes a system header that has no folder and no extension, such as `<vector>`.
+    pub fn includes_standard_header(&self) -> bool {
+        let Some(("include", header)) = self.command() else { return false };
+        header.starts_with('<') && !header.contains(['.', '/'])
+    }
+
     /// The name of the macro that this line defines or undefines.
     pub fn macro_name(&self) -> Option<&str> {
         let (_, rest) = self.command().filter(|(name, _)| matches!(*name, "define" | "undef"))?;

@@ -61,20 +61,12 @@ impl<'a> Writer<'a> {
                 if self.spec.is_some_and(|it| it.mode == BuildMode::Serial) => {}
             _ if line.macro_name().is_some_and(is_overridden) => {}
             // A header such as `<vector>` would break if a parameter named `size` were a macro.
-            (_, Some(("include", header)))
-                if header.starts_with('<') && !header.contains(['.', '/']) =>
+            _ if line.includes_standard_header() => self.hiding(|_| true, |it| it.put(line)),
+            (_, Some(("pragma", rest))) => match self.front_end.expand_pragma(rest, self.overrides)
             {
-                self.hiding(|_| true, |writer| writer.put(line));
-            }
-            // GCC expands no macros in this pragma, so the values are put in here.
-            (_, Some(("pragma", rest)))
-                if let ["GCC", "unroll", factor @ ..] = &tokens::split(rest, lexicon)[..] =>
-            {
-                let value = |word| self.overrides.iter().find(|it| it.name == word);
-                let factor: Vec<_> =
-                    factor.iter().map(|&word| value(word).map_or(word, |it| &it.value)).collect();
-                self.put(&line.with_text(format!("pragma GCC unroll {}", factor.join(" "))));
-            }
+                Some(expanded) => self.put(&line.with_text(format!("pragma {expanded}"))),
+                None => self.put(line),
+            },
             (_, Some((command, _))) => {
                 self.put(line);
                 // The header may have redefined a macro.

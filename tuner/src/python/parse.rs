@@ -76,7 +76,7 @@ fn resolve(
 struct Parser<'a> {
     rest: &'a [&'a str],
     depth: usize,
-    /// The name through which `p["chunk"]` reads a parameter.
+    /// The name of the dictionary in `p["chunk"]`, Kernel Tuner's way to read a parameter.
     table: &'a str,
     /// How many nodes have been copied for chained comparisons. Nested chains grow exponentially.
     copied: usize,

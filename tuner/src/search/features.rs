@@ -64,7 +64,7 @@ impl Features {
                 families.entry(stem).or_default().push((index, scale));
             }
         }
-        // `block_x` and `block_y` matter through their product.
+        // Sizes such as `block_x` and `block_y` get an axis for their product, the total size.
         for family in families.values().filter(|family| family.len() > 1) {
             let total = family.iter().map(|(_, scale)| range(scale)).sum();
             let terms =

@@ -95,7 +95,7 @@ impl GuidedSearch {
         let mut open: Vec<_> = shortlist.iter().map(|option| (0.0, option)).collect();
         let mut chosen = Vec::new();
         while chosen.len() < count {
-            // Within one batch, each choice makes its surroundings less worth trying.
+            // The points are rated again after each choice, so that a batch does not cluster.
             if chosen.len() < width {
                 for (gain, option) in &mut open {
                     let (mean, deviation) = model.predict(&option.coordinates);

@@ -34,7 +34,7 @@ impl Layout {
             Some((field[0].parse().ok()?, scalar))
         };
         let size = words[0].parse().ok()?;
-        // A bit-field reports the size of its type, which can reach past the end.
+        // A bit-field reports the size of its type, which can reach past the end of the struct.
         let fits = |&(offset, scalar): &(usize, Scalar)| offset + scalar.size() <= size;
         Some(Self { size, fields: words[1..].chunks(3).filter_map(field).filter(fits).collect() })
     }

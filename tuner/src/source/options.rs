@@ -17,7 +17,8 @@ pub struct Options {
     pub compiler: Option<PathBuf>,
     /// Compiler flags. They follow `-O2` and the flag that enables the programming model.
     pub flags: Vec<String>,
-    /// Values for macros and constants. They replace those in the source.
+    /// Dimensions: fixed values for macros and constants, such as a problem size. They replace
+    /// those in the source.
     pub dimensions: Config,
     /// The tunable parameters, with the values that they have while the file is read.
     pub parameters: Config,

@@ -67,7 +67,7 @@ impl Probe {
         };
         let active = file.lines.iter().enumerate().map(is_active).collect();
 
-        // Another configuration may include a header that this one does not.
+        // Inactive `#include` lines count too, since another configuration may make them active.
         let quoted =
             file.lines.iter().filter_map(|line| Some(file.folder().join(line.included_name()?)));
         let headers =

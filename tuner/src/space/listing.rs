@@ -44,7 +44,7 @@ struct Listing<'a> {
     walk: Walk<'a>,
     /// The deepest level that has a test.
     last_tested: usize,
-    /// How many candidates lie below each one that passes the last test.
+    /// How many combinations the parameters after the last test have. All of those are valid.
     free: Point,
     points: Vec<Point>,
 

@@ -18,7 +18,7 @@ use self::plan::Plan;
 use crate::limits::MAX_PARAMETERS;
 use crate::{Config, Error, ErrorKind, Result, Value, tokens};
 
-/// Describes a [`Space`].
+/// Collects the parameters and restrictions of a [`Space`].
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct SpaceBuilder {

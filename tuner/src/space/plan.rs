@@ -14,7 +14,7 @@ use crate::limits::{MAX_SAMPLING_STEPS, UNIFORM_DRAWS};
 use crate::python::{self, Exception, Frame, Node};
 use crate::{Result, Value};
 
-/// The work that fixing a parameter makes possible.
+/// The tests and computations that become possible when one more parameter is fixed.
 #[derive(Default)]
 pub struct Level {
     /// A test, and the index of the restriction that it is part of.

@@ -108,8 +108,8 @@ impl Cache {
 }
 
 impl Drop for Cache {
-    // A child that another thread is starting shares the descriptor for a moment, and with it the
-    // lock.
+    // Closing the file may not release the lock: a child process that another thread is starting
+    // shares the descriptor for a moment.
     fn drop(&mut self) {
         _ = self.file.unlock();
     }

@@ -17,8 +17,7 @@ impl Report {
 fn result(Trial { config, outcome, metrics, .. }: &Trial) -> serde_json::Value {
     let mut times = json!({ "runtimes": outcome.samples_ms });
     if let Some(build_ms) = outcome.build_ms {
-        // The schema has the first name; the files that Kernel Tuner writes and reads have the
-        // second.
+        // The T4 schema says `compilation_time`, but Kernel Tuner writes and reads `compilation`.
         times["compilation_time"] = build_ms.into();
         times["compilation"] = build_ms.into();
     }

@@ -280,6 +280,23 @@ fn the_fingerprint_follows_fortran_include_lines() {
     assert_ne!(fingerprint("continue"), fingerprint("stop"));
 }
 
+/// A change to this text makes every cache that users have miss.
+#[test]
+fn the_fingerprint_keeps_the_text_that_existing_caches_hashed() {
+    let cxx = r#"program: "g++", language: Cxx, is_gnu_like: true, defaults: ["-O2", "-fopenmp", "-pipe", "-ffunction-sections", "-I", "#;
+    let fortran = r#"program: "gfortran", language: Fortran, is_gnu_like: true, defaults: ["-O2", "-fopenmp", "-pipe", "-ffunction-sections", "-ffree-line-length-none", "-I", "#;
+    for (name, region, compiler) in [("context.cpp", "step", cxx), ("legacy.f90", "relax", fortran)]
+    {
+        let settings = RegionSettings { region: Some(region.into()), ..Default::default() };
+        let target = RegionTarget::new(fixture(name), &space("v", &[1]), settings).unwrap();
+        let text = target.fingerprint().unwrap().unwrap();
+        let method = format!(r#") [] {region} ("0.1.0", 8, [("v", Int(1))], false, None, None) "#);
+        for part in [&format!("]  Compiler {{ {compiler}"), "], flags: [] } Ok(", &method] {
+            assert!(text.contains(part), "{part} not in:\n{text}");
+        }
+    }
+}
+
 #[test]
 fn tolerances_follow_the_data() {
     let tiny = "#pragma tuner start k a(float*:99)\n\

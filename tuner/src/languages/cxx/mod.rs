@@ -72,6 +72,10 @@ impl FrontEnd for Cxx {
         }
     }
 
+    fn expand_pragma(&self, text: &str, all: &[Override]) -> Option<String> {
+        overrides::expand_unroll(text, all)
+    }
+
     fn array_section(&self, name: &str, shape: &Shape) -> String {
         format!("{name}[:{}]", shape.count())
     }
@@ -98,7 +102,7 @@ impl FrontEnd for Cxx {
             let Some(("include", header)) = line.command() else { return false };
             ["<math.h>", "<omp.h>", "<openacc.h>", "<string.h>"].contains(&header)
                 || header.starts_with("<std")
-                || (header.starts_with('<') && !header.contains(['.', '/']))
+                || line.includes_standard_header()
         };
         let includes = lines.iter().take_while(is_standard);
         let text: String = includes.map(|line| format!("#{}\n", line.text)).collect();

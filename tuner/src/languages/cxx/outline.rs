@@ -47,7 +47,7 @@ pub struct Statement {
 
 pub struct Outline<'a> {
     pub tokens: Vec<&'a str>,
-    /// The index of each token's line.
+    /// For each token, the index of its line.
     pub lines: Vec<usize>,
     /// The first scope is the whole file.
     pub scopes: Vec<Scope>,

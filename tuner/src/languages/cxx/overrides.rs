@@ -1,6 +1,7 @@
-//! Finds the C++ declarations that have the name of a dimension or a parameter.
+//! Gives dimensions and parameters their values where a macro alone cannot, in C++ code.
 
 use super::declarations;
+use super::lines::LEXICON;
 use super::outline::{Outline, ScopeKind};
 use crate::frontend::lines::Line;
 use crate::frontend::overrides::{Edit, Override, VALUE_PREFIX};
@@ -46,4 +47,13 @@ pub fn apply(lines: &[Line], markers: &[usize], overrides: &mut [Override]) -> V
         }
     }
     edits
+}
+
+/// Puts the values into a `#pragma GCC unroll`, in which GCC expands no macros.
+pub fn expand_unroll(text: &str, overrides: &[Override]) -> Option<String> {
+    let words = tokens::split(text, &LEXICON);
+    let value = |word| overrides.iter().find(|it| it.name == word).map(|it| &*it.value);
+    let factor = words.strip_prefix(&["GCC", "unroll"])?.iter();
+    let factor: Vec<_> = factor.map(|&word| value(word).unwrap_or(word)).collect();
+    Some(format!("GCC unroll {}", factor.join(" ")))
 }

@@ -44,9 +44,9 @@ pub struct Temporaries {
 #[derive(Clone, Copy, PartialEq)]
 enum WriteKind {
     Assign,
-    /// As the counter of a loop.
+    /// The scalar is the counter of a loop.
     Count,
-    /// As the argument of a call, which may read it instead.
+    /// The scalar is passed to a subroutine, which may only read it.
     Pass,
 }
 
@@ -269,7 +269,8 @@ impl<'a> Hosts<'a> {
             }
             _ => {}
         }
-        // After any other name, `(name = ..)` is a keyword argument.
+        // `(i = ..)` names the counter of a `forall`, a `do concurrent` or an implied `do`. After
+        // any other name it is a keyword argument.
         let opens_loop = |word| !tokens::is_name(word) || ["forall", "concurrent"].contains(&word);
         for at in (1..words.len()).filter(|&at| opens_loop(words[at - 1])) {
             let counters = items(&words[at..]).into_iter().filter(|item| item.get(1) == Some(&"="));

@@ -91,13 +91,8 @@ fn join_line(cursor: &mut Cursor, is_interrupted: &mut bool) -> Joined {
             last => {
                 *is_interrupted = last.is_some();
                 statements.push(current + if *is_interrupted { "&" } else { "" });
-                return Joined {
-                    kind,
-                    statements,
-                    text_end,
-                    resumes,
-                    is_interrupted: last.is_some(),
-                };
+                let is_interrupted = *is_interrupted;
+                return Joined { kind, statements, text_end, resumes, is_interrupted };
             }
         }
     }

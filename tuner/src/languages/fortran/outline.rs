@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use self::StatementKind::*;
 use super::lines::{LEXICON, words};
 use crate::frontend::lines::{Line, LineKind};
 use crate::tokens;
@@ -51,16 +52,16 @@ fn classify(line: &Line) -> StatementKind {
     let text = line.text.to_ascii_lowercase();
     let words = tokens::split(&text, &LEXICON);
     match (line.kind, &words[..]) {
-        (LineKind::Preprocessor, _) => return StatementKind::Preprocessor,
+        (LineKind::Preprocessor, _) => return Preprocessor,
         (LineKind::Directive(_), ["declare" | "routine" | "threadprivate", ..]) => {
-            return StatementKind::Specification;
+            return Specification;
         }
-        _ if !line.is_code() => return StatementKind::Executable,
+        _ if !line.is_code() => return Executable,
         _ => {}
     }
     let has = |wanted| tokens::find(&words, wanted).is_some();
     if has("=") && !has("::") {
-        return StatementKind::Executable;
+        return Executable;
     }
     let ended = match words[..] {
         ["end"] => Some("program"),
@@ -69,30 +70,22 @@ fn classify(line: &Line) -> StatementKind {
         [] => None,
     };
     match (ended, &words[..]) {
-        (Some("program" | "module" | "submodule" | "subroutine" | "function"), _) => {
-            StatementKind::Close
-        }
-        (Some("interface" | "type" | "enum"), _) => StatementKind::CloseDefinition,
-        (Some(_), _) => StatementKind::Executable,
-        (_, ["program", _]) => StatementKind::Open(UnitKind::Program),
-        (_, ["module", _] | ["submodule", "(", ..]) => StatementKind::Open(UnitKind::Module),
-        _ if !has("::") && procedure_name(&words).is_some() => {
-            StatementKind::Open(UnitKind::Procedure)
-        }
-        (_, ["contains"]) => StatementKind::Contains,
-        (_, ["use", ..]) => StatementKind::Use,
-        (_, ["include", _]) => StatementKind::Include,
-        (_, ["implicit", ..]) => StatementKind::Implicit,
-        (_, ["type" | "class", "is" | "default", ..]) => StatementKind::Executable,
-        (_, ["interface" | "enum", ..] | ["abstract", "interface"]) => {
-            StatementKind::OpenDefinition
-        }
-        (_, ["type", next, ..]) if *next != "(" => StatementKind::OpenDefinition,
-        (_, [first, ..]) if TYPES.split(' ').any(|it| it == *first) => StatementKind::Declaration,
-        (_, [first, ..]) if SPECIFICATIONS.split(' ').any(|it| it == *first) => {
-            StatementKind::Specification
-        }
-        _ => StatementKind::Executable,
+        (Some("program" | "module" | "submodule" | "subroutine" | "function"), _) => Close,
+        (Some("interface" | "type" | "enum"), _) => CloseDefinition,
+        (Some(_), _) => Executable,
+        (_, ["program", _]) => Open(UnitKind::Program),
+        (_, ["module", _] | ["submodule", "(", ..]) => Open(UnitKind::Module),
+        _ if !has("::") && procedure_name(&words).is_some() => Open(UnitKind::Procedure),
+        (_, ["contains"]) => Contains,
+        (_, ["use", ..]) => Use,
+        (_, ["include", _]) => Include,
+        (_, ["implicit", ..]) => Implicit,
+        (_, ["type" | "class", "is" | "default", ..]) => Executable,
+        (_, ["interface" | "enum", ..] | ["abstract", "interface"]) => OpenDefinition,
+        (_, ["type", next, ..]) if *next != "(" => OpenDefinition,
+        (_, [first, ..]) if TYPES.split(' ').any(|it| it == *first) => Declaration,
+        (_, [first, ..]) if SPECIFICATIONS.split(' ').any(|it| it == *first) => Specification,
+        _ => Executable,
     }
 }
 
@@ -127,21 +120,19 @@ impl Outline {
         let (kind, name) = (UnitKind::Program, String::new());
         let file = Unit { kind, name, parent: None, lines: 0..lines.len() };
         let mut outline = Self { kinds: Vec::new(), unit_of: Vec::new(), units: vec![file] };
-        let (mut unit, mut definitions, mut last) = (0, 0_usize, StatementKind::Executable);
+        let (mut unit, mut definitions, mut last) = (0, 0_usize, Executable);
         for (index, line) in lines.iter().enumerate() {
             let mut statement = match (line.resumes, last) {
-                (true, StatementKind::Open(_)) => StatementKind::Specification,
+                (true, Open(_)) => Specification,
                 (true, _) => last,
                 (false, _) => classify(line),
             };
-            if statement != StatementKind::Preprocessor
-                && (definitions > 0 || statement == StatementKind::OpenDefinition)
-            {
-                definitions += usize::from(statement == StatementKind::OpenDefinition);
-                definitions -= usize::from(statement == StatementKind::CloseDefinition);
-                statement = StatementKind::Definition;
+            if statement != Preprocessor && (definitions > 0 || statement == OpenDefinition) {
+                definitions += usize::from(statement == OpenDefinition);
+                definitions -= usize::from(statement == CloseDefinition);
+                statement = Definition;
             }
-            if let StatementKind::Open(kind) = statement
+            if let Open(kind) = statement
                 && active(index)
             {
                 let words = words(line);
@@ -153,14 +144,14 @@ impl Outline {
             }
             outline.kinds.push(statement);
             outline.unit_of.push(unit);
-            if statement == StatementKind::Close
+            if statement == Close
                 && active(index)
                 && let Some(parent) = outline.units[unit].parent
             {
                 outline.units[unit].lines.end = index + 1;
                 unit = parent;
             }
-            last = if statement == StatementKind::Preprocessor { last } else { statement };
+            last = if statement == Preprocessor { last } else { statement };
         }
         outline
     }

@@ -1,4 +1,4 @@
-//! Finds the Fortran declarations that have the name of a dimension or a parameter.
+//! Gives dimensions and parameters their values where a macro alone cannot, in Fortran code.
 
 use super::declarations::Declaration;
 use super::lines::words;

@@ -6,7 +6,8 @@
 //! shadow those declarations.
 
 use super::host::Hosts;
-use super::outline::{Outline, StatementKind, UnitKind};
+use super::outline::StatementKind::{self, *};
+use super::outline::{Outline, UnitKind};
 use super::types;
 use crate::Result;
 use crate::frontend::blocks::{Block, BlockKind};
@@ -14,6 +15,7 @@ use crate::frontend::harness;
 use crate::frontend::program::ProgramSpec;
 use crate::frontend::writer::Writer;
 
+const NOT_TUNED: &str = "error stop 'this region is not being tuned'";
 const CLOCK: &str = "interface
 subroutine wakeline_start() bind(C)
 end subroutine
@@ -30,6 +32,7 @@ pub fn write<'a>(spec: &'a ProgramSpec, mut writer: Writer<'a>) -> Result<String
     // The declarations of the dummy arguments of the outer and of the inner procedure.
     let mut dummies = [String::new(), String::new()];
     for (index, argument) in spec.arguments.iter().enumerate() {
+        // A signature may keep a size that is not resolved, but a program may not.
         argument.element().and(argument.size())?;
         dummies[0] += &types::declaration(argument, &format!("wakeline_{index}"), "")?;
         dummies[1] += &types::declaration(argument, argument.name(), "")?;
@@ -44,20 +47,16 @@ pub fn write<'a>(spec: &'a ProgramSpec, mut writer: Writer<'a>) -> Result<String
     let removed: Vec<_> = removed.map(|it| first_statement(outline, it)..it.stop).collect();
 
     let keep = |writer: &mut Writer, at: usize| {
-        let units = outline.around(at);
+        let (line, units) = (&spec.lines[at], outline.around(at));
         let in_main = match units[..] {
-            [_] => spec.active[at] && spec.lines[at].command().is_none(),
+            [_] => spec.active[at] && line.command().is_none(),
             _ => outline.units[units[units.len() - 2]].kind == UnitKind::Program,
         };
         match removed.iter().find(|lines| lines.contains(&at)) {
             _ if in_main => {}
-            Some(lines) if lines.start == at => writer.generated_at(
-                at,
-                spec.lines[at].number,
-                "error stop 'this region is not being tuned'",
-            ),
+            Some(lines) if lines.start == at => writer.generated_at(at, line.number, NOT_TUNED),
             Some(_) => {}
-            None => writer.line(at, &spec.lines[at]),
+            None => writer.line(at, line),
         }
     };
     let procedure = |writer: &mut _| write_procedure(spec, &hosts, writer, &dummies);
@@ -66,7 +65,7 @@ pub fn write<'a>(spec: &'a ProgramSpec, mut writer: Writer<'a>) -> Result<String
 }
 
 fn first_statement(outline: &Outline, block: &Block) -> usize {
-    block.inside().find(|&at| outline.kinds[at] == StatementKind::Executable).unwrap_or(block.stop)
+    block.inside().find(|&at| outline.kinds[at] == Executable).unwrap_or(block.stop)
 }
 
 /// The lines of a block that belong in one part of a procedure, with the conditionals around them.
@@ -79,15 +78,11 @@ fn part_of(
 ) -> Vec<usize> {
     let first_statement = first_statement(outline, block);
     let belongs = |&at: &usize| match outline.kinds[at] {
-        StatementKind::Preprocessor
-            if !matches!(spec.lines[at].command(), Some(("include", _))) =>
-        {
-            true
-        }
-        _ if at >= first_statement => part == StatementKind::Executable,
-        StatementKind::Implicit => false,
-        StatementKind::Use => part == StatementKind::Use,
-        _ => part == StatementKind::Declaration,
+        Preprocessor if !matches!(spec.lines[at].command(), Some(("include", _))) => true,
+        _ if at >= first_statement => part == Executable,
+        Implicit => false,
+        Use => part == Use,
+        _ => part == Declaration,
     };
     spec.lines_of(block).into_iter().filter(belongs).collect()
 }
@@ -119,12 +114,12 @@ fn write_procedure<'a>(
 
     writer.locals = Some(spec.locals());
     writer.generated(&format!("subroutine wakeline_body({inner})"));
-    copy_part(writer, StatementKind::Use);
+    copy_part(writer, Use);
     writer.generated(&format!("{implicit}\n{}", dummies[1]));
-    copy_part(writer, StatementKind::Declaration);
+    copy_part(writer, Declaration);
     writer.generated(&temporaries.declarations);
     let clock = ["call wakeline_start()", "call wakeline_stop()"];
-    let statements = |block: &_| part_of(spec, &hosts.outline, block, StatementKind::Executable);
+    let statements = |block: &_| part_of(spec, &hosts.outline, block, Executable);
     harness::write_blocks(spec, writer, clock, statements);
     writer.generated("end subroutine\nend subroutine");
 }

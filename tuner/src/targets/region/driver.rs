@@ -33,9 +33,8 @@ pub fn compile(folder: &Path, count: usize) -> Result<PathBuf> {
     let parameters = if count == 0 { "void".into() } else { vec!["void *"; count].join(", ") };
     let entries: Vec<_> = (0..MAX_ENTRIES).map(entry_name).collect();
     let (arguments, entries) = (arguments.join(", "), entries.join(", "));
-    let macros = format!(
-        "#define ARGUMENTS {arguments}\n#define PARAMETERS {parameters}\n#define ENTRIES {entries}\n"
-    );
+    let macros = format!("#define ARGUMENTS {arguments}\n#define PARAMETERS {parameters}\n");
+    let macros = format!("{macros}#define ENTRIES {entries}\n");
     files::write(&folder.join("driver.c"), macros + include_str!("driver.c"))?;
     let compiled = capture(Command::new("cc").args(["-c", "-fPIC", "driver.c"]), folder)?;
     let error =
