@@ -49,7 +49,8 @@ pub fn current_scope() -> Scope {
     if nobody_listens() { Scope(None) } else { Scope::fork(None) }
 }
 
-/// Runs `work` with no scope. A wait in rayon may run the jobs of others, and needs this.
+/// Runs `work` with no scope. A rayon worker that waits may run other callers' jobs, whose events must
+/// not reach this thread's recordings.
 #[inline]
 pub fn without_scope<R>(work: impl FnOnce() -> R) -> R {
     acting_for(None, || Scope(None).enter_alone(work))
@@ -74,7 +75,8 @@ impl LaunchScope {
     }
 }
 
-/// `work` must change the thread's scope, so that its route is built anew.
+/// Runs `work` on behalf of the thread `launcher`. `work` must change the scope, since the cached route
+/// still names the earlier thread.
 #[inline]
 fn acting_for<R>(launcher: Option<Arc<ThreadInfo>>, work: impl FnOnce() -> R) -> R {
     let outer = with_thread(|thread| thread.launcher.replace(launcher));
@@ -92,7 +94,8 @@ impl<F: FnOnce()> Drop for OnDrop<F> {
 }
 
 impl Scope {
-    /// This thread's scope, with `added`.
+    /// A copy of this thread's scope for another thread, with the sink `added`. It notes the present point
+    /// of this thread, which all events in the new scope come after.
     pub(crate) fn fork(added: Option<Arc<Sink>>) -> Self {
         with_prepared_thread(|thread| {
             let mut state = thread.heard_scope_copy();
@@ -121,7 +124,7 @@ impl Scope {
         self.0
     }
 
-    /// Like [`enter`](Self::enter), and leaves the span that the thread has entered.
+    /// Like [`enter`](Self::enter), but `work` is also outside any span that the thread has entered.
     pub(crate) fn enter_alone<R>(&self, work: impl FnOnce() -> R) -> R {
         let span = current::replace_entered_span(None);
         let _restore = OnDrop(Some(|| drop(current::replace_entered_span(span))));

@@ -6,6 +6,9 @@ struct Recording;
 #[doc = include_str!("../../docs/testing.md")]
 struct Testing;
 
+#[doc = include_str!("../../docs/libraries.md")]
+struct Libraries;
+
 #[doc = include_str!("../../docs/tracing.md")]
 struct Tracing;
 

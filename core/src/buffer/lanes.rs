@@ -22,8 +22,9 @@ struct Segment {
 #[derive(Default)]
 pub(crate) struct Lane {
     newer: Segment,
-    /// A bounded recording fills `newer` to the bound, then lets this one go to make room.
+    /// In a bounded recording, a full `newer` replaces this, and its events are dropped.
     older: Segment,
+    /// How many events have been dropped in that way.
     let_go: u64,
 }
 
@@ -127,7 +128,8 @@ impl RecordingBuffer {
         });
     }
 
-    /// Refuses further events, and takes those of the guests and those that were set aside.
+    /// Refuses further events, and takes the lanes of all threads but the one that started the recording,
+    /// and the events that were set aside.
     pub fn close(&self) -> (Vec<Lane>, Vec<ClosedLane>) {
         (self.lanes.close(), self.asides.close())
     }

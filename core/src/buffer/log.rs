@@ -12,7 +12,7 @@ use crate::event::traits::{AnyEvent, Event};
 use crate::tuning::MIN_EVENTS_TO_TRIM;
 use crate::util::growth;
 
-/// Where one event is.
+/// Where one event is stored.
 #[derive(Clone, Copy)]
 pub struct Entry {
     pub column: u32,
@@ -116,14 +116,14 @@ impl Column {
     #[inline]
     pub fn typed<E: Event>(&self) -> Option<&[E]> {
         let rows = (&raw const *self.rows).cast::<Vec<E>>();
-        // SAFETY: `add` sets both fields from one type, and this is that type.
+        // SAFETY: `add` sets both fields from one type, and the test shows that it is `E`.
         (self.event_type == TypeId::of::<E>()).then(|| unsafe { (*rows).as_slice() })
     }
 
     #[inline]
     fn typed_mut<E: Event>(&mut self) -> Option<&mut Vec<E>> {
         let rows = (&raw mut *self.rows).cast::<Vec<E>>();
-        // SAFETY: as in `typed`.
+        // SAFETY: `add` sets both fields from one type, and the test shows that it is `E`.
         (self.event_type == TypeId::of::<E>()).then(|| unsafe { &mut *rows })
     }
 }
@@ -197,8 +197,8 @@ impl LogBuilder {
         self.strands.number(strand)
     }
 
-    /// Either every `emitter` comes from [`emitter`](Self::emitter), or each is any number that
-    /// tells the recording's threads apart.
+    /// Appends an event. In one log, either every `emitter` comes from [`emitter`](Self::emitter), or
+    /// every one is the number of a thread.
     #[inline(always)]
     pub fn push<E: Event>(&mut self, event: E, emitter: u32) {
         let EventLog { columns, order, .. } = &mut self.log;
@@ -223,7 +223,7 @@ impl LogBuilder {
         self.stamp(Instant::now());
     }
 
-    /// Like `stamp`, where `origin` is the same for all events.
+    /// Like `stamp`, for a time in nanoseconds after `origin`, which must be the same for all events.
     #[inline]
     pub fn stamp_after(&mut self, origin: Instant, nanos: i64) {
         self.log.origin = Some(origin);
@@ -236,8 +236,8 @@ impl LogBuilder {
         self.log.columns.iter().find_map(Column::typed::<E>).map_or(0, <[E]>::len)
     }
 
-    /// Joins builders without moving an event. `turns` says, again and again, which part's events
-    /// come next and how many.
+    /// Joins builders without moving an event. `turns` calls its argument once for each run of events,
+    /// in order, with the index of the run's part and the run's length.
     pub fn interleave(parts: Vec<Self>, turns: impl FnOnce(&mut dyn FnMut(usize, usize))) -> Self {
         let (mut all, len) = (EventLog::default(), parts.iter().map(Self::len).sum());
         let mut cursors = Vec::new();

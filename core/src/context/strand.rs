@@ -15,9 +15,9 @@ use crate::util::growth;
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct ThreadPoint {
     pub thread: u32,
-    /// Rises with each event that a filter could see.
+    /// Counts the thread's events on the general path, which are all that a filter or a listener sees.
     pub tick: u64,
-    /// Rises each time that its scope is taken.
+    /// Counts the thread's forks.
     pub epoch: u64,
     pub is_task: bool,
 }

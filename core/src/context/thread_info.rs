@@ -10,8 +10,8 @@ use std::{fmt, fs};
 pub struct ThreadInfo {
     id: Option<ThreadId>,
     name: Option<String>,
-    /// Only a thread that is named like a test has one. A thread of the program can have such a name
-    /// too, so the name alone proves nothing.
+    /// The backtrace of a thread that is named like a test. A thread of the program can have such a name
+    /// too, so only the harness's frames in the backtrace prove that it is one.
     stack: Option<Backtrace>,
     is_test: OnceLock<bool>,
     /// Linux gives an unnamed thread the first 15 bytes of the name of the one that spawned it.
@@ -75,8 +75,8 @@ pub struct Stray {
 }
 
 impl Stray {
-    /// If the recording began on a spawned thread, the test that spawned it is ours. Where nothing tells
-    /// which one that is, any may be.
+    /// Whether the emitter is the thread of a test other than the one that records. If the recording began
+    /// on a spawned thread whose test is not known, the emitter may be that test, so the answer is false.
     pub fn is_another_test(&self) -> bool {
         let Self { emitter, recorder } = self;
         let is_not_parent = |inherited: &String| {

@@ -31,10 +31,10 @@ pub(crate) struct Route {
     lanes: Vec<Option<LaneHandle>>,
     fast_path: Option<FastPath>,
     has_observers: bool,
-    /// Handles to `sinks` that guards have given back. Using them again spares each region and
-    /// launch two locked instructions.
+    /// Clones of `sinks` that ended regions and launches have given back. Reusing one saves two atomic
+    /// updates of its reference count.
     spares: RefCell<Vec<Sinks>>,
-    /// The recordings that miss this thread's events, though it may work for them.
+    /// The recordings that do not hear this thread, although it may be working for them.
     watches: Vec<WatchHandle>,
     /// The types of which no watch has room for more events.
     exhausted: RefCell<Vec<TypeId>>,
@@ -48,7 +48,8 @@ pub(crate) struct Route {
     pub generation: u64,
 }
 
-/// The fast path to a route's only sink, if that is a recorder which runs none of the user's code.
+/// A route with one sink, a recorder with no filter and no bound, moves an event straight into its lane.
+/// That runs none of the user's code, so it needs no guard against panics or nested emits.
 struct FastPath {
     buffer: Arc<RecordingBuffer>,
     lane: LaneHandle,
@@ -253,7 +254,7 @@ impl Route {
         self.send_to_each([submit, submit], self.strand_of(self.thread), None, nodes);
     }
 
-    /// Gives the event back unless there is a fast path for it, which runs none of the user's code.
+    /// Stores the event through the fast path, or gives it back if the general path must deliver it.
     #[inline(always)]
     pub fn try_store<E: Event>(&self, event: E) -> Option<E> {
         if self.sinks.is_empty() {

@@ -27,13 +27,14 @@ pub(crate) enum Target {
     Callback(Weak<dyn Callback>),
 }
 
-/// What a sink asks for.
+/// Which events a sink asks for, and what it wants with them.
 pub struct Interest {
     /// `None` for all types, which spares each event a call.
     pub includes: Option<fn(TypeId) -> bool>,
     pub filter: Option<Filter>,
+    /// Whether devices must take time stamps round the operations that it hears.
     pub device_time: bool,
-    /// Whether the environment started it. See [`observer`](super::observer).
+    /// Whether the environment started it. See the module `observer`.
     pub is_observer: bool,
 }
 
@@ -46,7 +47,7 @@ impl Interest {
 }
 
 pub(crate) struct Sink {
-    /// Its place in the order of registration.
+    /// A number that gives its place in the order of registration.
     pub serial: u64,
     pub interest: Interest,
     pub target: Target,

@@ -1,6 +1,7 @@
 //! Regions: named stretches of one thread's work, which nest.
 
 use std::any::TypeId;
+use std::mem::ManuallyDrop;
 
 use super::recipients::Recipients;
 use crate::dispatch::current::{nobody_listens, route};
@@ -20,21 +21,26 @@ use crate::event::label::Label;
 /// ```
 #[inline(always)]
 pub fn region(name: impl AsRef<str>) -> Region {
-    if nobody_listens() { Region(None) } else { Region::open(name.as_ref()) }
+    if nobody_listens() { Region::UNHEARD } else { Region::open(name.as_ref()) }
 }
 
 /// An open [`region`].
 #[must_use = "the region ends when this is dropped"]
-pub struct Region(Option<Recipients>);
+pub struct Region(
+    // `drop` empties it. Without `ManuallyDrop`, each caller would also hold the code to free its contents.
+    ManuallyDrop<Option<Recipients>>,
+);
 
 impl Region {
+    const UNHEARD: Self = Self(ManuallyDrop::new(None));
+
     fn open(name: &str) -> Self {
         let types = [TypeId::of::<PushRegion>(), TypeId::of::<PopRegion>()];
         let Some(route) = route().filter(|route| route.is_wanted(&types)) else {
-            return Self(None);
+            return Self::UNHEARD;
         };
         // The guard comes first, so that the region is closed if a listener panics.
-        let region = Self(Some(Recipients::on(&route)));
+        let region = Self(ManuallyDrop::new(Some(Recipients::on(&route))));
         route.send(PushRegion { name: Label::new(name) });
         region
     }

@@ -1,7 +1,4 @@
 //! Emits single events.
-//!
-//! `nobody_listens` is always true under the feature `off`. The tests of `cfg!` beside it also keep the calls out
-//! of a build that is not optimised.
 
 use std::any::TypeId;
 
@@ -40,7 +37,7 @@ pub fn emit<E: Event>(event: E) {
             route.send(event);
         }
     }
-    if !cfg!(feature = "off") && !nobody_listens() {
+    if !nobody_listens() {
         store_or_send(event);
     }
 }
@@ -63,7 +60,7 @@ pub fn emit_with<E: Event>(event: impl FnOnce() -> E) {
             }
         }
     }
-    if !cfg!(feature = "off") && !nobody_listens() {
+    if !nobody_listens() {
         send(event);
     }
 }

@@ -1,119 +1,33 @@
-use std::borrow::Borrow;
-use std::cell::RefCell;
-use std::cmp::Ordering;
-use std::hash::{Hash, Hasher};
-use std::num::NonZeroU64;
-use std::sync::Arc;
-use std::{fmt, ops, slice};
+//! Labels: the names of kernels, regions and views.
 
-const INLINE: usize = 23;
-const CACHED: usize = 64;
-/// Longer texts are not worth keeping alive in the cache.
-const LONGEST_CACHED: usize = 1024;
+use std::borrow::Borrow;
+use std::{fmt, ops};
+
+use hipstr::HipStr;
 
 /// The name of a kernel, a region or a view: text that is cheap to make and to clone.
 ///
-/// Short text is stored in place. Long text is shared, and a thread that makes the same label
-/// again does not allocate again.
+/// Short text is stored in place. Long text is shared among the clones.
 ///
 /// ```
 /// let label = wakeline::Label::from("axpy");
 /// assert_eq!(label, "axpy");
 /// assert!(label.starts_with("ax"));
 /// ```
-#[derive(Clone)]
-pub struct Label(Text);
-
-#[derive(Clone)]
-enum Text {
-    Inline(Inline),
-    Shared(Arc<str>),
-}
-
-/// The text's bytes, and in the last byte its length plus one. They are put together in
-/// registers, because reading a word that was written in pieces stalls the processor.
-#[derive(Clone)]
-#[repr(C)]
-struct Inline(u64, u64, NonZeroU64);
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Label(HipStr<'static>);
 
 impl Label {
-    /// Copies or shares `text`.
+    /// Copies `text`.
     #[inline]
     pub fn new(text: &str) -> Self {
-        if text.len() > INLINE {
-            return Self(Text::Shared(share(text)));
-        }
-        let word = |start| word_at(text.as_bytes(), start).to_le();
-        let length = ((text.len() as u64 + 1) << 56).to_le();
-        let length = NonZeroU64::new(length).expect("one was added");
-        Self(Text::Inline(Inline(word(0), word(8), word(16) | length)))
+        Self(HipStr::from(text))
     }
 
     /// The text.
     #[inline]
     pub fn as_str(&self) -> &str {
-        match &self.0 {
-            Text::Inline(inline) => {
-                let len = usize::from(inline.2.get().to_ne_bytes()[7]) - 1;
-                // SAFETY: `new` is the only writer. It lays out a whole `str` of `len` bytes, at
-                // most `INLINE`, from the start of the three words, which have no padding.
-                unsafe {
-                    str::from_utf8_unchecked(slice::from_raw_parts(
-                        (&raw const *inline).cast(),
-                        len,
-                    ))
-                }
-            }
-            Text::Shared(text) => text,
-        }
-    }
-}
-
-/// The eight bytes from `start` as a little-endian number, with zeros past the end.
-#[inline]
-fn word_at(bytes: &[u8], start: usize) -> u64 {
-    let rest = bytes.get(start..).unwrap_or_default();
-    let count = rest.len();
-    if let Some(word) = rest.first_chunk() {
-        u64::from_le_bytes(*word)
-    } else if count == 0 {
-        0
-    } else if let Some(last) = bytes.last_chunk() {
-        u64::from_le_bytes(*last) >> (8 * (8 - count))
-    } else if let (Some(first), Some(last)) = (rest.first_chunk(), rest.last_chunk()) {
-        u64::from(u32::from_le_bytes(*first))
-            | u64::from(u32::from_le_bytes(*last)) << (8 * (count - 4))
-    } else {
-        let byte = |index: usize| u64::from(rest[index]) << (8 * index);
-        byte(0) | byte(count / 2) | byte(count - 1)
-    }
-}
-
-/// The cache is searched whole, so that no two labels in use can keep evicting each other.
-fn share(text: &str) -> Arc<str> {
-    thread_local! {
-        static RECENT: RefCell<Vec<Arc<str>>> = const { RefCell::new(Vec::new()) };
-    }
-    if text.len() > LONGEST_CACHED {
-        return text.into();
-    }
-    let cached = RECENT.try_with(|recent| {
-        let mut recent = recent.borrow_mut();
-        let at = recent.iter().position(|known| **known == *text).unwrap_or_else(|| {
-            recent.truncate(CACHED - 1);
-            recent.push(text.into());
-            recent.len() - 1
-        });
-        // Labels in use drift to the front, and leave the last place to one-off labels.
-        recent.swap(at, at / 2);
-        Arc::clone(&recent[at / 2])
-    });
-    cached.unwrap_or_else(|_| text.into())
-}
-
-impl Default for Label {
-    fn default() -> Self {
-        Self::new("")
+        &self.0
     }
 }
 
@@ -176,7 +90,6 @@ macro_rules! equal_as_text {
 }
 
 equal_as_text! {
-    Label, Label;
     Label, str;
     Label, &str;
     Label, String;
@@ -184,26 +97,6 @@ equal_as_text! {
     str, Label;
     &str, Label;
     String, Label;
-}
-
-impl Eq for Label {}
-
-impl PartialOrd for Label {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl Ord for Label {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.as_str().cmp(other)
-    }
-}
-
-impl Hash for Label {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.as_str().hash(state);
-    }
 }
 
 #[cfg(feature = "serde")]

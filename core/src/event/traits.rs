@@ -39,7 +39,7 @@ pub trait Event: Clone + fmt::Debug + Send + Sync + 'static {
     }
 }
 
-/// An [`Event`] of any type. `dyn AnyEvent` is also the [`EventSet`] of all types.
+/// An [`Event`] of any type. `dyn AnyEvent` is also the [`EventSet`](crate::EventSet) of all types.
 pub trait AnyEvent: Any + fmt::Debug + Send + Sync {
     /// [`Event::NAME`].
     fn event_name(&self) -> &'static str;
