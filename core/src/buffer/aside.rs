@@ -4,7 +4,7 @@
 //! among those. Past the limits in `tuning` only their types are kept, and an assertion on such a type
 //! is refused.
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 use std::collections::HashMap;
 use std::mem;
 use std::sync::atomic::AtomicUsize;
@@ -123,23 +123,36 @@ impl Asides {
         lane.with(
             #[inline(always)]
             |lane| {
-                if lane.room == 0 && self.room_given.load(Relaxed) < MAX_ASIDE_EVENTS {
-                    lane.room = lane.events.len().clamp(1, ASIDE_ROOM_AT_ONCE);
-                    self.room_given.fetch_add(lane.room, Relaxed);
-                }
-                let is_full = lane.events.len() >= MAX_ASIDE_OF_ONE_TYPE
-                    && lane.events.count_of::<E>() == MAX_ASIDE_OF_ONE_TYPE;
-                if lane.room == 0 || is_full {
-                    lane.note_overflow(type_name::<E>());
-                    return Some(event);
-                } else if !turns.admit(&mut lane.runs, lane.events.len()) {
+                if !self.admit(lane, turns, TypeId::of::<E>(), type_name::<E>()) {
                     return Some(event);
                 }
-                lane.room -= 1;
                 lane.events.push(event, 0);
                 None
             },
         )
+    }
+
+    /// Gives the next event of `lane` its turn, if there is room for it and the recording still runs.
+    #[inline]
+    fn admit(
+        &self,
+        lane: &mut AsideLane,
+        turns: &Turns,
+        event_type: TypeId,
+        path: &'static str,
+    ) -> bool {
+        if lane.room == 0 && self.room_given.load(Relaxed) < MAX_ASIDE_EVENTS {
+            lane.room = lane.events.len().clamp(1, ASIDE_ROOM_AT_ONCE);
+            self.room_given.fetch_add(lane.room, Relaxed);
+        }
+        let is_full = lane.events.len() >= MAX_ASIDE_OF_ONE_TYPE
+            && lane.events.count_of(event_type) == MAX_ASIDE_OF_ONE_TYPE;
+        if lane.room == 0 || is_full {
+            lane.note_overflow(path);
+            return false;
+        }
+        lane.room -= 1;
+        turns.admit(&mut lane.runs, lane.events.len())
     }
 
     /// Takes the lanes. The recording's turns are closed already.

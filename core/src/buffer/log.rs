@@ -70,12 +70,17 @@ impl Emitters {
 
 trait Rows: Send + Sync {
     fn get(&self, row: usize) -> &dyn AnyEvent;
+    fn len(&self) -> usize;
     fn shrink(&mut self);
 }
 
 impl<E: Event> Rows for Vec<E> {
     fn get(&self, row: usize) -> &dyn AnyEvent {
         &self[row]
+    }
+
+    fn len(&self) -> usize {
+        Vec::len(self)
     }
 
     fn shrink(&mut self) {
@@ -201,9 +206,9 @@ impl LogBuilder {
     /// every one is the number of a thread.
     #[inline(always)]
     pub fn push<E: Event>(&mut self, event: E, emitter: u32) {
+        let known = self.column_of(TypeId::of::<E>());
         let EventLog { columns, order, .. } = &mut self.log;
         assert!(order.len < u32::MAX as usize, "a trace holds fewer than 2^32 events");
-        let known = columns.iter().position(|column| column.event_type == TypeId::of::<E>());
         let index = known.unwrap_or_else(|| Column::add::<E>(columns, emitter));
         let column = &mut columns[index];
         let rows = column.typed_mut().expect("the column was chosen by its type");
@@ -232,8 +237,13 @@ impl LogBuilder {
 
     /// How many events of this type it has.
     #[inline]
-    pub fn count_of<E: Event>(&self) -> usize {
-        self.log.columns.iter().find_map(Column::typed::<E>).map_or(0, <[E]>::len)
+    pub fn count_of(&self, event_type: TypeId) -> usize {
+        self.column_of(event_type).map_or(0, |index| self.log.columns[index].rows.len())
+    }
+
+    #[inline(always)]
+    fn column_of(&self, event_type: TypeId) -> Option<usize> {
+        self.log.columns.iter().position(|column| column.event_type == event_type)
     }
 
     /// Joins builders without moving an event. `turns` calls its argument once for each run of events,

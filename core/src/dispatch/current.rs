@@ -199,7 +199,7 @@ fn find_route() -> Option<Rc<Route>> {
             return None;
         }
         let (scope, (registry, generation)) = (scope.unwrap_or_default(), thread.registry());
-        let mut sinks: Vec<_> = registry.sinks.values().chain(&scope.sinks).cloned().collect();
+        let mut sinks: Vec<_> = registry.sinks.iter().chain(&scope.sinks).cloned().collect();
         let watches = watches(thread, &scope, &sinks);
         sinks.retain(|sink| !thread.works_for(sink));
         let route = Rc::new(Route::new(thread, sink::in_order(sinks), watches, generation));

@@ -73,7 +73,7 @@ impl PairId {
             return self.unmarked().unwrap_or(self.id);
         }
         // A sink that hears the pair has counted this id. If none does, `next_event_id` drew it from all.
-        let mut own = sinks.iter().filter(|sink| !sink.interest.is_observer);
+        let mut own = sinks.iter().filter(|sink| !sink.is_observer());
         let hearer = own.clone().find(|sink| self.types.iter().any(|&it| sink.hears(it)));
         let serial = hearer.or_else(|| own.next()).map_or(0, |sink| sink.serial);
         let here = Opening { event_type: self.types[0], id: self.id, serial };
@@ -110,10 +110,11 @@ impl Opening {
 }
 
 /// Calls `send` with the event as the program's sinks get it, and as observers get it.
-pub(super) fn with_both_ids(
+#[inline]
+pub(crate) fn with_both_ids(
     event: &dyn ErasedEvent,
     sinks: &[Arc<Sink>],
-    send: impl FnOnce(&dyn ErasedEvent, &dyn ErasedEvent),
+    send: &dyn Fn(&dyn ErasedEvent, &dyn ErasedEvent),
 ) {
     let any = event as &dyn AnyEvent;
     let event_type = any.event_type();

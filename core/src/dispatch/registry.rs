@@ -1,6 +1,6 @@
 //! The process-wide registry: everything that each thread's route must take into account.
 
-use std::collections::BTreeMap;
+use std::collections::VecDeque;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -11,10 +11,24 @@ use crate::util::lock;
 
 #[derive(Clone, Default)]
 pub(crate) struct Registry {
-    /// The sinks that hear all threads, by serial.
-    pub sinks: BTreeMap<u64, Arc<Sink>>,
+    /// The sinks that hear all threads, sorted by serial. They mostly come and go at the ends.
+    pub sinks: VecDeque<Arc<Sink>>,
     pub watches: Vec<Arc<Watch>>,
     pub tap: Option<&'static dyn Tap>,
+}
+
+impl Registry {
+    pub fn add_sink(&mut self, sink: &Arc<Sink>) {
+        self.sinks.insert(self.index_of(sink), Arc::clone(sink));
+    }
+
+    pub fn remove_sink(&mut self, sink: &Sink) {
+        self.sinks.remove(self.index_of(sink));
+    }
+
+    fn index_of(&self, sink: &Sink) -> usize {
+        self.sinks.partition_point(|other| other.serial < sink.serial)
+    }
 }
 
 /// Asks all threads to set events aside for a scoped recording that does not hear them.
@@ -55,7 +69,7 @@ struct Generation(AtomicU64);
 
 static GENERATION: Generation = Generation(AtomicU64::new(0));
 static REGISTRY: Mutex<Registry> =
-    Mutex::new(Registry { sinks: BTreeMap::new(), watches: Vec::new(), tap: None });
+    Mutex::new(Registry { sinks: VecDeque::new(), watches: Vec::new(), tap: None });
 
 /// A number that is new after each change of the registry. It is 0 while the registry is empty.
 #[inline(always)]

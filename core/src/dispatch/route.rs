@@ -11,7 +11,7 @@ use super::calls::Calls;
 use super::observer;
 use super::record::{BEGINS, note_graph, record, records_work};
 use super::registry::{self, Tap};
-use super::sink::{Sink, Sinks};
+use super::sink::{Sink, Sinks, WithBothIds};
 use super::thread_state::{ThreadState, with_thread};
 use super::watch::WatchHandle;
 use crate::buffer::erased::ErasedEvent;
@@ -30,7 +30,8 @@ pub(crate) struct Route {
     /// One for each sink that is a recorder.
     lanes: Vec<Option<LaneHandle>>,
     fast_path: Option<FastPath>,
-    has_observers: bool,
+    /// Set if any sink is an observer.
+    observer: Option<WithBothIds>,
     /// Clones of `sinks` that ended regions and launches have given back. Reusing one saves two atomic
     /// updates of its reference count.
     spares: RefCell<Vec<Sinks>>,
@@ -81,7 +82,7 @@ impl Route {
         Self {
             lanes: sinks.iter().map(lane).collect(),
             fast_path,
-            has_observers: sinks.iter().any(|sink| sink.interest.is_observer),
+            observer: sinks.iter().find_map(|sink| sink.interest.observer),
             spares: RefCell::default(),
             watches,
             exhausted: RefCell::default(),
@@ -166,16 +167,16 @@ impl Route {
 
     /// A fresh id for events of these types, unless nobody hears them.
     pub fn draw_id(&self, types: &[TypeId]) -> Option<u64> {
-        let own = self.hearers(types).filter(|sink| !sink.interest.is_observer);
+        let own = self.hearers(types).filter(|sink| !sink.is_observer());
         draw_id(own.map(|sink| &sink.next_event_id))
-            .or_else(|| self.has_observers.then(observer::draw_marked_id))
+            .or_else(|| self.observer.is_some().then(observer::draw_marked_id))
     }
 
     /// A fresh id for events of any type, unless the route has no sinks.
     pub fn draw_id_for_all(&self) -> Option<u64> {
-        let own = self.sinks.iter().filter(|sink| !sink.interest.is_observer);
+        let own = self.sinks.iter().filter(|sink| !sink.is_observer());
         draw_id(own.map(|sink| &sink.next_event_id))
-            .or_else(|| self.has_observers.then(observer::draw_plain_id))
+            .or_else(|| self.observer.is_some().then(observer::draw_plain_id))
     }
 
     /// Delivers an event of this thread.
@@ -196,14 +197,15 @@ impl Route {
         }
     }
 
-    fn send_erased(&self, event: &dyn ErasedEvent, thread: u32, device: Option<DeviceSpan>) {
+    /// The general path, which does not show the event to the tap.
+    pub fn send_erased(&self, event: &dyn ErasedEvent, thread: u32, device: Option<DeviceSpan>) {
         let send = |event: &dyn ErasedEvent, observed: &dyn ErasedEvent| {
             self.set_aside(event);
-            self.send_to_each([event, observed], self.strand_of(thread), device, None);
+            self.send_to_each([event, observed], self.strand_of(thread), device.clone(), None);
         };
-        match self.has_observers {
-            true => observer::with_both_ids(event, &self.sinks, send),
-            false => send(event, event),
+        match self.observer {
+            Some(with_both_ids) => with_both_ids(event, &self.sinks, &send),
+            None => send(event, event),
         }
     }
 
@@ -293,7 +295,7 @@ impl Route {
         }
     }
 
-    /// The general path. For a `GraphSubmit`, `nodes` has a Begin for each of the graph's nodes.
+    /// For a `GraphSubmit`, `nodes` has a Begin for each of the graph's nodes.
     /// [Observers](observer) get `observed` in place of `event`.
     fn send_to_each(
         &self,
@@ -328,7 +330,7 @@ impl Route {
                 }
             }
             for (sink, _) in hearers.filter(|(_, lane)| lane.is_none()) {
-                let event = if sink.interest.is_observer { observed } else { event };
+                let event = if sink.is_observer() { observed } else { event };
                 calls.call_or_defer(sink, event, &origin);
             }
             calls.finish()

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Weak};
 
+use crate::buffer::erased::ErasedEvent;
 use crate::buffer::lanes::RecordingBuffer;
 use crate::context::origin::Origin;
 use crate::event::set::EventSet;
@@ -27,6 +28,10 @@ pub(crate) enum Target {
     Callback(Weak<dyn Callback>),
 }
 
+/// Calls its last argument with an event as the program's sinks get it, and as observers get it.
+pub(crate) type WithBothIds =
+    fn(&dyn ErasedEvent, &[Arc<Sink>], &dyn Fn(&dyn ErasedEvent, &dyn ErasedEvent));
+
 /// Which events a sink asks for, and what it wants with them.
 pub struct Interest {
     /// `None` for all types, which spares each event a call.
@@ -34,15 +39,16 @@ pub struct Interest {
     pub filter: Option<Filter>,
     /// Whether devices must take time stamps round the operations that it hears.
     pub device_time: bool,
-    /// Whether the environment started it. See the module `observer`.
-    pub is_observer: bool,
+    /// Set if the environment started it: see the module `observer`. It is a pointer so that only programs
+    /// with an observer compile that code.
+    pub(crate) observer: Option<WithBothIds>,
 }
 
 impl Interest {
     pub fn in_set<S: EventSet + ?Sized>(filter: Option<Filter>) -> Self {
         let all = TypeId::of::<S>() == TypeId::of::<dyn AnyEvent>();
         let includes = if all { None } else { Some(S::includes as fn(TypeId) -> bool) };
-        Self { includes, filter, device_time: false, is_observer: false }
+        Self { includes, filter, device_time: false, observer: None }
     }
 }
 
@@ -85,6 +91,11 @@ impl Sink {
     #[inline]
     pub fn is_open(&self) -> bool {
         self.open.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn is_observer(&self) -> bool {
+        self.interest.observer.is_some()
     }
 
     pub fn close(&self) {

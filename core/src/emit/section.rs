@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use crate::buffer::erased::ErasedEvent;
 use crate::buffer::order::draw_id;
 use crate::dispatch::current::{nobody_listens, private_route_to, route, route_to};
 use crate::dispatch::sink::{Sink, Sinks};
@@ -31,10 +32,10 @@ const NO_ID: u32 = u32::MAX;
 /// ```
 pub fn section(name: impl AsRef<str>) -> Section {
     let section = Section { name: Label::new(name.as_ref()), audiences: Mutex::default() };
-    show_to_tap_and_watches(&[], || CreateProfileSection {
-        name: section.name.clone(),
-        section_id: NO_ID,
-    });
+    show_to_tap_and_watches(
+        &[],
+        &CreateProfileSection { name: section.name.clone(), section_id: NO_ID },
+    );
     section.introduce();
     section
 }
@@ -73,9 +74,7 @@ impl Section {
         let Some(route) = route() else { return };
         // Observers count by themselves, so that they move no recording's ids.
         for are_observers in [false, true] {
-            self.introduce_to(
-                route.sinks.iter().filter(|it| it.interest.is_observer == are_observers),
-            );
+            self.introduce_to(route.sinks.iter().filter(|it| it.is_observer() == are_observers));
         }
     }
 
@@ -89,27 +88,34 @@ impl Section {
         let (sinks, section_id) = (Sinks::from(newcomers), id as u32);
         audiences.push(Audience { sinks: Arc::clone(&sinks), section_id });
         drop(audiences);
-        private_route_to(&sinks).send(CreateProfileSection { name: self.name.clone(), section_id });
+        send_to(&sinks, &CreateProfileSection { name: self.name.clone(), section_id });
     }
 
-    fn tell<E: Event>(&self, event: impl Fn(u32) -> E) {
-        if cfg!(feature = "off") {
-            return;
-        }
+    fn tell<E: Event>(&self, event: fn(u32) -> E) {
+        self.for_each_audience(&event(NO_ID), &|sinks, id| send_to(sinks, &event(id)));
+    }
+
+    /// Shows `unnumbered` to the tap and the watches, and calls `send` with each audience and its id.
+    fn for_each_audience(&self, unnumbered: &dyn ErasedEvent, send: &dyn Fn(&Sinks, u32)) {
         let audiences = lock(&self.audiences).clone();
-        show_to_tap_and_watches(&audiences, || event(NO_ID));
+        show_to_tap_and_watches(&audiences, unnumbered);
         for Audience { sinks, section_id } in audiences {
             let others = sinks.iter().filter(|sink| !with_thread(|thread| thread.works_for(sink)));
-            private_route_to(&others.cloned().collect()).send(event(section_id));
+            send(&others.cloned().collect(), section_id);
         }
     }
 }
 
+fn send_to(sinks: &Sinks, event: &dyn ErasedEvent) {
+    let route = private_route_to(sinks);
+    route.send_erased(event, route.thread, None);
+}
+
 /// Shows an event to the tap, and to the watches of the recordings that are in none of the audiences.
-fn show_to_tap_and_watches<E: Event>(audiences: &[Audience], event: impl FnOnce() -> E) {
+fn show_to_tap_and_watches(audiences: &[Audience], event: &dyn ErasedEvent) {
     if !nobody_listens() {
         let told = audiences.iter().flat_map(|audience| audience.sinks.iter().cloned()).collect();
-        route_to(&told).show_to_tap_and_watches(&event());
+        route_to(&told).show_to_tap_and_watches(event);
     }
 }
 

@@ -44,9 +44,7 @@ impl Registration {
         match reach {
             Reach::Thread => edit_scope(|scope| scope.sinks.push(Arc::clone(&sink))),
             Reach::Chosen => {}
-            Reach::Process => {
-                registry::edit(|all| _ = all.sinks.insert(sink.serial, Arc::clone(&sink)))
-            }
+            Reach::Process => registry::edit(|registry| registry.add_sink(&sink)),
         }
         Self { sink, reach }
     }
@@ -56,7 +54,7 @@ impl Drop for Registration {
     fn drop(&mut self) {
         self.sink.close();
         if self.reach == Reach::Process {
-            registry::edit(|all| _ = all.sinks.remove(&self.sink.serial));
+            registry::edit(|registry| registry.remove_sink(&self.sink));
         }
         // Other threads let go of a closed sink when they next emit.
         edit_scope(|scope| scope.closings += 1);
