@@ -1,9 +1,9 @@
 //! What `#[kernel]` implements.
 
-use super::data::Data;
-use super::index::Index;
-use super::param::{Fits, Param};
-use super::twin::{Arguments, Val};
+use crate::data::Data;
+use crate::index::Index;
+use crate::param::{Fits, Param};
+use crate::twin::{Arguments, Val};
 
 /// A kernel's code. [`#[kernel]`](macro@super::kernel) implements it for a type with the
 /// function's name.

@@ -2,8 +2,9 @@
 
 use std::marker::PhantomData;
 
-use super::twin::Val;
-use super::{Data, Reducer};
+use crate::data::{Data, zeroed};
+use crate::reducer::Reducer;
+use crate::twin::Val;
 
 pub const OVERFLOW: &str = "its sum or product does not fit the type, and would overflow";
 
@@ -19,7 +20,7 @@ pub struct Checked<R>(PhantomData<R>);
 /// A value that has not overflowed.
 #[inline(always)]
 pub fn exact<T: Data>(value: T) -> (T, T) {
-    (value, T::from_bits(&mut |_| 0))
+    (value, zeroed())
 }
 
 impl<R: Reducer<T>, T: Data> Reducer<(T, T)> for Checked<R> {

@@ -1,6 +1,6 @@
 //! The types that cross between the host and a kernel.
 
-use super::ir::{Type, Value};
+use crate::ir::{Type, Value};
 
 /// What a kernel takes by value, keeps in a variable or returns: `bool`, 32- and 64-bit numbers,
 /// and arrays, tuples and [`#[device]`](macro@crate::kernel::device) structs of those.
@@ -42,6 +42,11 @@ pub fn constants<T: Data>(data: &T) -> Vec<Value> {
     let mut values = Vec::with_capacity(T::SCALARS);
     data.to_bits(&mut |ty, bits| values.push(Value::constant(ty, bits)));
     values
+}
+
+#[inline(always)]
+pub fn zeroed<T: Data>() -> T {
+    T::from_bits(&mut |_| 0)
 }
 
 /// Unsafe code relies on the layout of elements and indices, so no other crate may add any.
@@ -106,15 +111,6 @@ scalars! {
     f64: Type::F64, f64::to_bits, f64::from_bits;
 }
 
-macro_rules! elements {
-    ($($number:ty)*) => {$(
-        impl Element for $number {
-            const SCALAR: Type = Self::TYPE;
-        }
-    )*};
-}
-elements!(i32 u32 i64 u64 isize usize f32 f64);
-
 impl<T: Element, const N: usize> Element for [T; N] {
     const SCALAR: Type = T::SCALAR;
 }
@@ -134,18 +130,10 @@ unsafe impl<T: Data, const N: usize> Data for [T; N] {
     }
 }
 
-// SAFETY: no item has a scalar.
-unsafe impl Data for () {
-    const SCALARS: usize = 0;
-
-    fn to_bits(&self, _: &mut impl FnMut(Type, u64)) {}
-
-    fn from_bits(_: &mut impl FnMut(Type) -> u64) -> Self {}
-}
-
 macro_rules! tuples {
     ($(($($T:ident $position:tt)*))*) => {$(
         // SAFETY: each item goes through the fields in order.
+        #[allow(unused_variables, clippy::unused_unit, reason = "`()` has no fields")]
         unsafe impl<$($T: Data),*> Data for ($($T,)*) {
             const SCALARS: usize = 0 $(+ $T::SCALARS)*;
 
@@ -172,5 +160,7 @@ macro_rules! for_each_tuple {
         }
     };
 }
-pub(super) use for_each_tuple;
+pub(crate) use for_each_tuple;
 for_each_tuple!(tuples);
+
+tuples!(());

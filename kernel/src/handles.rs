@@ -4,12 +4,12 @@
 //! element here calls only what is always inlined, unless it needs an atomic operation anyway.
 
 use std::marker::PhantomData;
+use std::ops;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::{ops, ptr};
 
 use bytemuck::cast;
 
-use super::number::{Number, maximum, minimum};
+use crate::number::{Number, maximum, minimum};
 
 #[cold]
 #[inline(never)]
@@ -57,10 +57,6 @@ impl<T, const R: usize> Grid<'_, T, R> {
         Self { first, extents, strides, borrow: PhantomData }
     }
 
-    pub(super) fn empty() -> Self {
-        Self { first: ptr::null(), extents: [0; R], strides: [0; R], borrow: PhantomData }
-    }
-
     /// The length along each axis.
     #[inline(always)]
     pub fn extents(&self) -> [usize; R] {
@@ -95,7 +91,7 @@ impl<T, const R: usize> ops::Index<[usize; R]> for Grid<'_, T, R> {
 
 /// Numbers that many threads may write at once.
 #[derive(Clone, Copy)]
-struct Shared<'a, T> {
+struct SharedSlice<'a, T> {
     first: *mut T,
     len: usize,
     /// No other thread uses the numbers, so plain accesses will do.
@@ -121,7 +117,7 @@ macro_rules! with_cell {
     }};
 }
 
-impl<T> Shared<'_, T> {
+impl<T> SharedSlice<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn at(&self, index: usize) -> *mut T {
@@ -145,7 +141,7 @@ impl<T> Shared<'_, T> {
 /// ```
 #[derive(Clone, Copy)]
 pub struct Atomic<'a, T> {
-    numbers: Shared<'a, T>,
+    numbers: SharedSlice<'a, T>,
 }
 
 /// Comes with every import of the type, so the macros can use that import without the type's name.
@@ -241,7 +237,7 @@ impl<T: Number> Atomic<'_, T> {
 /// ```
 #[derive(Clone, Copy)]
 pub struct Scatter<'a, T> {
-    numbers: Shared<'a, T>,
+    numbers: SharedSlice<'a, T>,
 }
 
 impl<T: Number> Scatter<'_, T> {
@@ -263,13 +259,9 @@ macro_rules! shared_handles {
             #[inline(always)]
             #[doc(hidden)]
             pub unsafe fn new(first: *mut T, len: usize, exclusive: bool) -> Self {
-                Self { numbers: Shared { first, len, exclusive, borrow: PhantomData } }
+                Self { numbers: SharedSlice { first, len, exclusive, borrow: PhantomData } }
             }
 
-            pub(super) fn empty() -> Self {
-                let (first, borrow) = (ptr::null_mut(), PhantomData);
-                Self { numbers: Shared { first, len: 0, exclusive: false, borrow } }
-            }
 
             /// The number of elements.
             #[inline(always)]

@@ -1,6 +1,6 @@
 //! The index of a kernel.
 
-use super::data::{Data, Sealed};
+use crate::data::{Data, Sealed};
 
 /// A kernel's index: `usize`, `[usize; 2]` or `[usize; 3]`.
 #[diagnostic::on_unimplemented(

@@ -1,42 +1,32 @@
-//! The kernel language: Rust functions that run on every execution space.
-//!
-//! On the CPU a kernel is the function itself. For the GPU, [`#[kernel]`](macro@kernel) also writes
-//! a twin that goes through the same steps with handles in place of values, and so records a shader.
-
+#![allow(missing_docs)]
 // Lets `#[device]` name this crate from inside it.
 extern crate self as wakeline;
 
-#[doc(hidden)]
+mod analysis;
 pub mod arithmetic;
-#[doc(hidden)]
-pub mod ir;
-
-#[allow(missing_docs)]
+mod binding;
+mod body;
+pub mod checked;
 mod data;
-#[allow(missing_docs)]
 mod handles;
 mod index;
+pub mod ir;
+mod method_table;
 mod number;
-#[doc(hidden)]
 pub mod param;
-
-#[doc(hidden)]
-pub mod twin;
-
-mod body;
-#[doc(hidden)]
-pub mod checked;
-mod excess;
-#[allow(missing_docs)]
 mod program;
 mod reducer;
+mod shared_sums;
+mod tuning;
+mod twin;
 
+// What `wakeline::kernel` re-exports.
 pub use body::{Body, Functor};
 pub use data::{Data, Element, Scalar};
 pub use handles::{Atomic, Grid, Scatter};
 pub use index::Index;
 pub use number::{Float, Integer, Number};
-pub use reducer::{IgnoreNan, Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
+pub use reducer::*;
 /// It goes on a function, an `impl` block, a trait or a `Copy` struct, which all stay ordinary Rust.
 /// The manual's page on the kernel language lists what the code may use.
 ///
@@ -85,22 +75,25 @@ pub use wakeline_macros::device;
 ///
 /// On an `impl` block it makes a [`Functor`].
 pub use wakeline_macros::kernel;
-#[doc(hidden)]
-pub use {
-    arithmetic::atomic::SharedSums,
-    data::constants,
-    program::{Operator, Program},
-    twin::{Binding, Usage},
-};
 
-/// What `wakeline::prelude` has of this crate.
+// What `wakeline-exec` needs besides the public modules.
+pub use analysis::Analysis;
+pub use binding::{Binding, Usage};
+pub use program::{Operator, Program};
+pub use shared_sums::SharedSums;
+
+/// This crate's part of `wakeline::prelude`.
 pub mod prelude {
+    pub use crate::reducer::*;
     pub use crate::{Atomic, Float, Functor, Grid, Integer, Number, Scatter, device, kernel};
-    pub use crate::{IgnoreNan, Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
 }
 
-/// What the macros' output calls. No part of the interface.
+/// What the macros' output refers to. It is not part of the public interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::{Atomic, Body, Data, Functor, param, twin};
+    pub use crate::{Atomic, Body, Data, Functor, param};
+
+    pub mod twin {
+        pub use crate::twin::*;
+    }
 }

@@ -2,15 +2,17 @@
 
 use std::ops::*;
 
-use super::{Element, Scalar};
+use crate::data::{Element, Scalar};
+use crate::ir::Type;
+use crate::method_table::{float_methods, integer_methods};
 
 /// Declares methods that forward to the inherent ones of the same name.
 macro_rules! forward {
-    (declare $($name:ident($($argument:ident: $Argument:ty),*) -> $Output:ty;)*) => {$(
+    (declare { $($name:ident($x:ident $(, $argument:ident: $Argument:ty)*) -> $Output:ty = $gpu:expr;)* }) => {$(
         #[doc = concat!("The primitive type's `", stringify!($name), "`.")]
         fn $name(self $(, $argument: $Argument)*) -> $Output;
     )*};
-    (define $($name:ident($($argument:ident: $Argument:ty),*) -> $Output:ty;)*) => {$(
+    (define { $($name:ident($x:ident $(, $argument:ident: $Argument:ty)*) -> $Output:ty = $gpu:expr;)* }) => {$(
         #[inline(always)]
         fn $name(self $(, $argument: $Argument)*) -> $Output {
             Self::$name(self $(, $argument)*)
@@ -43,7 +45,7 @@ pub trait Number:
     + MulAssign
     + DivAssign
     + RemAssign
-    + sealed::Arithmetic
+    + Primitive
 {
     /// Zero.
     const ZERO: Self;
@@ -67,27 +69,25 @@ pub trait Number:
 /// The smaller of the two, or NaN if either is.
 #[inline(always)]
 #[allow(clippy::eq_op)]
-pub(super) fn minimum<T: Number>(a: T, b: T) -> T {
+pub(crate) fn minimum<T: Number>(a: T, b: T) -> T {
     if b < a || const { T::TYPE.is_float() } && b != b { b } else { a }
 }
 
 /// The greater of the two, or NaN if either is.
 #[inline(always)]
 #[allow(clippy::eq_op)]
-pub(super) fn maximum<T: Number>(a: T, b: T) -> T {
+pub(crate) fn maximum<T: Number>(a: T, b: T) -> T {
     if b > a || const { T::TYPE.is_float() } && b != b { b } else { a }
 }
 
-pub(super) mod sealed {
-    pub trait Arithmetic {
-        fn of_signed(number: i64) -> Self;
-        fn of_unsigned(number: u64) -> Self;
-        fn of_float(number: f64) -> Self;
-        /// The sum, wrapping.
-        fn plus(self, other: Self) -> Self;
-        /// The product, wrapping.
-        fn times(self, other: Self) -> Self;
-    }
+pub trait Primitive {
+    fn cast_from_i64(number: i64) -> Self;
+    fn cast_from_u64(number: u64) -> Self;
+    fn cast_from_f64(number: f64) -> Self;
+    /// The sum, wrapping.
+    fn plus(self, other: Self) -> Self;
+    /// The product, wrapping.
+    fn times(self, other: Self) -> Self;
 }
 
 macro_rules! numbers {
@@ -95,6 +95,10 @@ macro_rules! numbers {
         $($T:ident)*: $widen:ident, $least:ident, $greatest:ident,
         |$a:ident, $b:ident| $plus:expr, $times:expr, $lesser:expr, $greater:expr
     ) => {$(
+        impl Element for $T {
+            const SCALAR: Type = Self::TYPE;
+        }
+
         impl Number for $T {
             const ZERO: Self = 0 as $T;
             const ONE: Self = 1 as $T;
@@ -119,19 +123,19 @@ macro_rules! numbers {
             }
         }
 
-        impl sealed::Arithmetic for $T {
+        impl Primitive for $T {
             #[inline(always)]
-            fn of_signed(number: i64) -> Self {
+            fn cast_from_i64(number: i64) -> Self {
                 number as $T
             }
 
             #[inline(always)]
-            fn of_unsigned(number: u64) -> Self {
+            fn cast_from_u64(number: u64) -> Self {
                 number as $T
             }
 
             #[inline(always)]
-            fn of_float(number: f64) -> Self {
+            fn cast_from_f64(number: f64) -> Self {
                 number as $T
             }
 
@@ -150,32 +154,11 @@ macro_rules! numbers {
     )*};
 }
 // Operators where they will do, since `Ord::min` and `Add::add` are calls in a debug build.
-numbers!(i32 i64 isize: of_signed, MIN, MAX,
+numbers!(i32 i64 isize: cast_from_i64, MIN, MAX,
     |a, b| a.wrapping_add(b), a.wrapping_mul(b), if b < a { b } else { a }, if b > a { b } else { a });
-numbers!(u32 u64 usize: of_unsigned, MIN, MAX,
+numbers!(u32 u64 usize: cast_from_u64, MIN, MAX,
     |a, b| a.wrapping_add(b), a.wrapping_mul(b), if b < a { b } else { a }, if b > a { b } else { a });
-numbers!(f32 f64: of_float, NEG_INFINITY, INFINITY, |a, b| a + b, a * b, Self::min(a, b), Self::max(a, b));
-
-macro_rules! integer_methods {
-    ($mode:ident) => {
-        forward! { $mode
-            wrapping_add(other: Self) -> Self; wrapping_sub(other: Self) -> Self;
-            wrapping_mul(other: Self) -> Self; wrapping_div(other: Self) -> Self;
-            wrapping_rem(other: Self) -> Self; wrapping_neg() -> Self;
-            wrapping_shl(count: u32) -> Self; wrapping_shr(count: u32) -> Self;
-            saturating_add(other: Self) -> Self; saturating_sub(other: Self) -> Self;
-            saturating_mul(other: Self) -> Self;
-            overflowing_add(other: Self) -> (Self, bool); overflowing_sub(other: Self) -> (Self, bool);
-            overflowing_mul(other: Self) -> (Self, bool);
-            div_euclid(other: Self) -> Self; rem_euclid(other: Self) -> Self;
-            pow(exponent: u32) -> Self; wrapping_pow(exponent: u32) -> Self; ilog2() -> u32;
-            count_ones() -> u32; count_zeros() -> u32; leading_zeros() -> u32; trailing_zeros() -> u32;
-            leading_ones() -> u32; trailing_ones() -> u32;
-            rotate_left(count: u32) -> Self; rotate_right(count: u32) -> Self;
-            reverse_bits() -> Self; swap_bytes() -> Self;
-        }
-    };
-}
+numbers!(f32 f64: cast_from_f64, NEG_INFINITY, INFINITY, |a, b| a + b, a * b, Self::min(a, b), Self::max(a, b));
 
 /// A 32- or 64-bit integer.
 ///
@@ -210,38 +193,18 @@ pub trait Integer:
     /// The unsigned integer of the same size.
     type Unsigned: Integer;
 
-    integer_methods!(declare);
+    integer_methods!(forward!(declare));
 }
 
 macro_rules! integers {
     ($($T:ident $Unsigned:ident,)*) => {$(
         impl Integer for $T {
             type Unsigned = $Unsigned;
-            integer_methods!(define);
+            integer_methods!(forward!(define));
         }
     )*};
 }
 integers!(i32 u32, u32 u32, i64 u64, u64 u64, isize usize, usize usize,);
-
-macro_rules! float_methods {
-    ($mode:ident) => {
-        forward! { $mode
-            abs() -> Self; signum() -> Self; copysign(sign: Self) -> Self; recip() -> Self;
-            min(other: Self) -> Self; max(other: Self) -> Self; clamp(min: Self, max: Self) -> Self;
-            floor() -> Self; ceil() -> Self; trunc() -> Self; fract() -> Self; round() -> Self;
-            round_ties_even() -> Self; div_euclid(other: Self) -> Self; rem_euclid(other: Self) -> Self;
-            mul_add(factor: Self, term: Self) -> Self; sqrt() -> Self; cbrt() -> Self;
-            hypot(other: Self) -> Self; powi(exponent: i32) -> Self; powf(exponent: Self) -> Self;
-            exp() -> Self; exp2() -> Self; exp_m1() -> Self;
-            ln() -> Self; log2() -> Self; log10() -> Self; log(base: Self) -> Self; ln_1p() -> Self;
-            sin() -> Self; cos() -> Self; tan() -> Self; sin_cos() -> (Self, Self);
-            asin() -> Self; acos() -> Self; atan() -> Self; atan2(x: Self) -> Self;
-            sinh() -> Self; cosh() -> Self; tanh() -> Self; to_degrees() -> Self; to_radians() -> Self;
-            is_nan() -> bool; is_finite() -> bool; is_infinite() -> bool; is_normal() -> bool;
-            is_sign_negative() -> bool; is_sign_positive() -> bool;
-        }
-    };
-}
 
 /// `f32` or `f64`.
 ///
@@ -264,7 +227,7 @@ pub trait Float: Number + Neg<Output = Self> {
     /// The unsigned integer of the same size.
     type Bits: Integer;
 
-    float_methods!(declare);
+    float_methods!(forward!(declare));
 }
 
 macro_rules! floats {
@@ -273,7 +236,7 @@ macro_rules! floats {
             const EPSILON: Self = $T::EPSILON;
             const NAN: Self = $T::NAN;
             type Bits = $Bits;
-            float_methods!(define);
+            float_methods!(forward!(define));
         }
     )*};
 }

@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::ir::Type;
-use super::{Atomic, Data, Element, Grid, Index, Number, Scatter};
+use crate::ir::Type;
+use crate::{Atomic, Data, Element, Grid, Index, Number, Scatter};
 
 /// A marker, or a list of them as nested pairs that end in `()`.
 #[expect(private_bounds)]

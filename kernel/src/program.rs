@@ -1,18 +1,15 @@
 //! Kernels and reducers with their types erased, as the GPU space traces them.
 
 use std::any::TypeId;
-use std::cell::Cell;
-use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
-use std::sync::{PoisonError, RwLock};
 
-use wakeline_core::Result;
-
-use super::checked::{Checked, OVERFLOW, is_checked};
-use super::ir::{self, Shader, Type, Value, Variable};
-use super::param::{Description, Kind, Param};
-use super::twin::{Arguments, Binding, Usage, Val};
-use super::{Body, Data, Index, Reducer, constants};
+use crate::analysis::{Analysis, cached};
+use crate::checked::{Checked, OVERFLOW, is_checked};
+use crate::data::{Data, constants};
+use crate::ir::{self, Type, Value, Variable};
+use crate::param::{Description, Kind, Param};
+use crate::twin::{Arguments, Val};
+use crate::{Binding, Body, Index, Reducer};
 
 /// A kernel's code. Two are equal if they are the same kernel with the same generic arguments.
 #[derive(Debug, Clone, Copy)]
@@ -51,13 +48,12 @@ impl Program {
 
     /// What tracing the body shows, worked out once per process.
     pub fn analysis(&self) -> &'static Analysis {
-        remembered(self.id, || self.analyze())
+        cached(self.id, || self.analyze())
     }
 
     fn analyze(&self) -> Analysis {
         let mut usage = Vec::new();
         let traced = ir::build([1; 3], || {
-            let unknown = |ty| Variable::unset(ty).get();
             let sizes = |rank| (0..rank).map(|_| unknown(Type::U64)).collect::<Vec<_>>();
             let params = self.params();
             let bind = |param: &Description| match param.kind {
@@ -79,54 +75,6 @@ impl Program {
             usage = arguments.usage();
         });
         Analysis::of(traced, usage)
-    }
-}
-
-fn remembered(id: TypeId, analyze: impl FnOnce() -> Analysis) -> &'static Analysis {
-    thread_local! {
-        /// Building a graph asks several times for each node.
-        static LATEST: Cell<Option<(TypeId, &'static Analysis)>> = const { Cell::new(None) };
-    }
-    let latest = LATEST.get().filter(|(latest, _)| *latest == id);
-    let latest = latest.unwrap_or_else(|| (id, shared(id, analyze)));
-    LATEST.set(Some(latest));
-    latest.1
-}
-
-fn shared(id: TypeId, analyze: impl FnOnce() -> Analysis) -> &'static Analysis {
-    static KNOWN: RwLock<BTreeMap<TypeId, &Analysis>> = RwLock::new(BTreeMap::new());
-    if let Some(known) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&id) {
-        return known;
-    }
-    let analysis = analyze();
-    let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
-    known.entry(id).or_insert_with(|| Box::leak(Box::new(analysis)))
-}
-
-/// What a kernel's body, or a reducer's join, does.
-#[derive(Debug)]
-pub struct Analysis {
-    /// One for each parameter.
-    pub usage: Vec<Usage>,
-    pub has_loops: bool,
-    /// It has no loops and few operations, so a shader can hold many copies.
-    pub is_small: bool,
-}
-
-impl Analysis {
-    fn of(traced: Result<Shader>, usage: Vec<Usage>) -> Self {
-        const FEW_OPERATIONS: u32 = 200;
-        match traced {
-            Ok(Shader { has_user_loops: has_loops, values, .. }) => {
-                Self { usage, has_loops, is_small: !has_loops && values <= FEW_OPERATIONS }
-            }
-            // The GPU reports the refusal at launch. The CPU runs the kernel, and assumes nothing.
-            Err(_) => Self {
-                usage: vec![Usage::default(); usage.len()],
-                has_loops: true,
-                is_small: false,
-            },
-        }
     }
 }
 
@@ -170,10 +118,9 @@ impl Operator {
     }
 
     pub fn analysis(&self) -> &'static Analysis {
-        let unknown =
-            || Vec::from_iter(self.types().into_iter().map(|ty| Variable::unset(ty).get()));
-        let trace = || drop(self.join(&unknown(), &unknown()));
-        remembered(self.id, || Analysis::of(ir::build([1; 3], trace), Vec::new()))
+        let operand = || Vec::from_iter(self.types().into_iter().map(unknown));
+        let trace = || drop(self.join(&operand(), &operand()));
+        cached(self.id, || Analysis::of(ir::build([1; 3], trace), Vec::new()))
     }
 
     /// How many of the scalars that it joins make up a result. They come first.
@@ -198,6 +145,11 @@ impl Operator {
     pub fn join(&self, a: &[Value], b: &[Value]) -> Vec<Value> {
         (self.join)(a, b)
     }
+}
+
+/// A value that the builder cannot fold, because it knows nothing about it.
+fn unknown(ty: Type) -> Value {
+    Variable::unset(ty).get()
 }
 
 macro_rules! compared_by_id {

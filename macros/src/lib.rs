@@ -1,5 +1,6 @@
 //! The procedural macros of Wakeline. Use them through the crate `wakeline` or `wakeline-core`.
 
+mod attributes;
 mod event;
 #[cfg(feature = "kernel")]
 mod kernel;
@@ -8,8 +9,12 @@ mod pattern;
 mod set;
 #[cfg(feature = "assertions")]
 mod test;
+#[cfg(feature = "assertions")]
+mod tokens;
+#[cfg(feature = "assertions")]
+mod tuning;
 
-use event::default_crate_path;
+use attributes::default_crate_path;
 use proc_macro::TokenStream;
 use syn::parse_quote;
 
@@ -83,12 +88,12 @@ pub fn translate_pattern(input: TokenStream) -> TokenStream {
 #[cfg(feature = "kernel")]
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
-    kernel::kernel(options.into(), item.into()).into()
+    kernel::expand_kernel(options.into(), item.into()).into()
 }
 
 /// Makes a function callable from kernels, or a struct usable in them.
 #[cfg(feature = "kernel")]
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
-    kernel::device(options.into(), item.into()).into()
+    kernel::expand_device(options.into(), item.into()).into()
 }

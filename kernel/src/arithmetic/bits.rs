@@ -13,30 +13,30 @@ fn words(x: Value) -> impl DoubleEndedIterator<Item = Value> {
     (0..x.ty().size() / 4).map(move |word| (bits >> (32 * word)).convert(Type::U32))
 }
 
-pub fn count_ones(x: Value) -> Value {
+pub(crate) fn count_ones(x: Value) -> Value {
     words(x).fold(Value::u32(0), |count, word| count + word.unary(Unary::CountOnes))
 }
 
-pub fn leading_zeros(x: Value) -> Value {
+pub(crate) fn leading_zeros(x: Value) -> Value {
     words(x).fold(Value::u32(0), |in_lower_words, word| {
         word.equals(0).select(in_lower_words + 32, Value::u32(31) - word.unary(Unary::HighestBit))
     })
 }
 
-pub fn trailing_zeros(x: Value) -> Value {
+pub(crate) fn trailing_zeros(x: Value) -> Value {
     count_ones(!x & (x - 1))
 }
 
-pub fn rotate_left(x: Value, count: Value) -> Value {
+pub(crate) fn rotate_left(x: Value, count: Value) -> Value {
     let (bits, mask) = (unsigned(x), x.ty().bits() - 1);
     (bits << (count & mask) | bits >> (-count & mask)).bitcast(x.ty())
 }
 
-pub fn reverse(x: Value) -> Value {
+pub(crate) fn reverse(x: Value) -> Value {
     mirror(x, |word| word.unary(Unary::ReverseBits))
 }
 
-pub fn swap_bytes(x: Value) -> Value {
+pub(crate) fn swap_bytes(x: Value) -> Value {
     mirror(x, |word| word << 24 | (word & 0xff00) << 8 | word >> 8 & 0xff00 | word >> 24)
 }
 

@@ -3,15 +3,15 @@
 use std::f64::consts;
 
 use super::float::{
-    self, Terms, abs, copysign, divide, is_nan, is_whole, is_zero, scale, series, unless_tiny,
+    self, TermCount, abs, copysign, divide, is_nan, is_whole, is_zero, scale, series, unless_tiny,
 };
-use super::pair::{Constant, LN_2, LOG2_E, LOG10_E, Pair, TWO_THIRDS};
+use super::two_float::{LN_2, LOG2_E, LOG10_E, PreciseConstant, TWO_THIRDS, TwoFloat};
 use crate::ir::{self, Type, Value};
 
-/// `2^doublings * (1 + excess)`.
+/// `2^power * (1 + m1)`.
 struct Exponential {
-    doublings: Value,
-    excess: Pair,
+    power: Value,
+    m1: TwoFloat,
 }
 
 /// Two to this power overflows, and its inverse rounds to zero.
@@ -20,94 +20,87 @@ fn doubling_limit(ty: Type) -> f64 {
 }
 
 /// NaN becomes a number, so that conversions are defined; callers put it back.
-fn limited(x: Value, limit: f64) -> Value {
+fn clamp_magnitude(x: Value, limit: f64) -> Value {
     abs(x).lt(limit).select(x, copysign(x.like(limit), x))
 }
 
-fn keeping_nan(x: Value, result: Value) -> Value {
+fn propagate_nan(x: Value, result: Value) -> Value {
     is_nan(x).select(x, result)
 }
 
 impl Exponential {
     /// A subnormal `x` may count as zero, since the result rounds to one either way.
-    fn of(x: Pair) -> Self {
+    fn of(x: TwoFloat) -> Self {
         ir::approximately(|| {
             let ty = x.high.ty();
-            let high = limited(x.high, doubling_limit(ty) * consts::LN_2);
+            let high = clamp_magnitude(x.high, doubling_limit(ty) * consts::LN_2);
             let low = high.equals(x.high).select(x.low, 0);
-            let doublings = float::round_roughly(high * consts::LOG2_E);
+            let power = float::round_roughly(high * consts::LOG2_E);
             let [ln_2, ln_2_rest] = LN_2.parts(ty, if ty == Type::F32 { 8 } else { 11 });
-            Self::reduced(
-                doublings,
-                Pair::sum(high - doublings * ln_2, low - doublings * ln_2_rest),
-            )
+            Self::reduced(power, TwoFloat::sum(high - power * ln_2, low - power * ln_2_rest))
         })
     }
 
     /// `rest` is at most half of ln 2.
-    fn reduced(doublings: Value, rest: Pair) -> Self {
+    fn reduced(power: Value, rest: TwoFloat) -> Self {
         let r = rest.high;
         let tail =
-            r * r * series(r, Terms { f32: 6, f64: 12 }, |n| float::inverse_factorial(n + 2));
-        let excess = Pair { high: r, low: tail + (rest.low + rest.low * r) };
-        Self { doublings: doublings.convert(Type::I32), excess }
+            r * r * series(r, TermCount { f32: 6, f64: 12 }, |n| float::inverse_factorial(n + 2));
+        let m1 = TwoFloat { high: r, low: tail + (rest.low + rest.low * r) };
+        Self { power: power.convert(Type::I32), m1 }
     }
 
     /// The value, divided by `2^halvings`.
     fn halved(&self, halvings: i32) -> Value {
-        let mantissa =
-            Pair::sum(self.excess.high.like(1), self.excess.high).plus_small(self.excess.low);
-        scale(mantissa.high, self.doublings - halvings)
+        let mantissa = TwoFloat::sum(self.m1.high.like(1), self.m1.high).plus_small(self.m1.low);
+        scale(mantissa.high, self.power - halvings)
     }
 
     fn minus_one(&self) -> Value {
         // Past this the one, or all but the one, is lost in rounding.
         let limit = 60;
-        let power =
-            float::power_of_two(self.excess.high.ty(), self.doublings.max(-limit).min(limit));
-        let sum = Pair::sum(power, power.like(-1)) + Pair::of(power * self.excess.high);
-        self.doublings
-            .gt(limit)
-            .select(self.halved(0), sum.plus_small(power * self.excess.low).high)
+        let factor = float::power_of_two(self.m1.high.ty(), self.power.max(-limit).min(limit));
+        let sum = TwoFloat::sum(factor, factor.like(-1)) + TwoFloat::of(factor * self.m1.high);
+        self.power.gt(limit).select(self.halved(0), sum.plus_small(factor * self.m1.low).high)
     }
 }
 
 pub fn exp(x: Value) -> Value {
-    keeping_nan(x, Exponential::of(Pair::of(x)).halved(0))
+    propagate_nan(x, Exponential::of(TwoFloat::of(x)).halved(0))
 }
 
 pub fn exp2(x: Value) -> Value {
-    let exponent = limited(x, doubling_limit(x.ty()));
-    let doublings = float::round_roughly(exponent);
-    let rest = Pair::of(exponent - doublings) * LN_2.pair(x.ty());
-    keeping_nan(x, Exponential::reduced(doublings, rest).halved(0))
+    let exponent = clamp_magnitude(x, doubling_limit(x.ty()));
+    let power = float::round_roughly(exponent);
+    let rest = TwoFloat::of(exponent - power) * LN_2.two_float(x.ty());
+    propagate_nan(x, Exponential::reduced(power, rest).halved(0))
 }
 
 pub fn exp_m1(x: Value) -> Value {
-    unless_tiny(x, Exponential::of(Pair::of(x)).minus_one())
+    unless_tiny(x, Exponential::of(TwoFloat::of(x)).minus_one())
 }
 
 pub fn sinh(x: Value) -> Value {
-    let growth = Exponential::of(Pair::of(abs(x)));
-    let excess = growth.minus_one();
-    let near_zero = (excess + divide(excess, excess + 1)) * 0.5;
+    let growth = Exponential::of(TwoFloat::of(abs(x)));
+    let m1 = growth.minus_one();
+    let near_zero = (m1 + divide(m1, m1 + 1)) * 0.5;
     unless_tiny(x, copysign(abs(x).lt(24).select(near_zero, growth.halved(1)), x))
 }
 
 pub fn cosh(x: Value) -> Value {
-    let half = Exponential::of(Pair::of(abs(x))).halved(1);
-    keeping_nan(x, half + divide(x.like(0.25), half))
+    let half = Exponential::of(TwoFloat::of(abs(x))).halved(1);
+    propagate_nan(x, half + divide(x.like(0.25), half))
 }
 
 pub fn tanh(x: Value) -> Value {
-    let excess = Exponential::of(Pair::of(abs(limited(x, 20.0)) * 2)).minus_one();
-    unless_tiny(x, copysign(divide(excess, excess + 2), x))
+    let m1 = Exponential::of(TwoFloat::of(abs(clamp_magnitude(x, 20.0)) * 2)).minus_one();
+    unless_tiny(x, copysign(divide(m1, m1 + 2), x))
 }
 
-/// `ln |x|` for an ordinary `x`, as `doublings * ln 2 + rest`.
+/// `ln |x|` for an ordinary `x`, as `power * ln 2 + rest`.
 struct Logarithm {
-    doublings: Value,
-    rest: Pair,
+    power: Value,
+    rest: TwoFloat,
 }
 
 #[derive(PartialEq)]
@@ -126,45 +119,49 @@ impl Logarithm {
             let (mantissa, exponent) = float::float_parts(x);
             let is_large = mantissa.gt(consts::SQRT_2);
             let m = is_large.select(mantissa * 0.5, mantissa);
-            let (above, below) = (m - 1, Pair::sum(m, m.like(1)));
+            let (above, below) = (m - 1, TwoFloat::sum(m, m.like(1)));
             // The device's own quotient will do, since its error is taken out next.
             let inverse = m.like(1) / below.high;
             let high = above * inverse;
-            let back = Pair::product(high, below.high);
-            let s = Pair { high, low: (above - back.high - back.low - high * below.low) * inverse };
+            let back = TwoFloat::product(high, below.high);
+            let s =
+                TwoFloat { high, low: (above - back.high - back.low - high * below.low) * inverse };
 
-            let (twice, z) = (Pair { high: s.high * 2, low: s.low * 2 }, s.high * s.high);
+            let (twice, z) = (TwoFloat { high: s.high * 2, low: s.low * 2 }, s.high * s.high);
             let terms_from = |first: u32| {
-                series(z, Terms { f32: 5, f64: 11 }, |n| 2.0 / f64::from(2 * n + first))
+                series(z, TermCount { f32: 5, f64: 11 }, |n| 2.0 / f64::from(2 * n + first))
             };
             let rest = if precision == Precision::Exponent {
                 let cube = s * s * s;
-                (twice + cube * TWO_THIRDS.pair(ty)).plus_small(cube.high * z * terms_from(5))
+                (twice + cube * TWO_THIRDS.two_float(ty)).plus_small(cube.high * z * terms_from(5))
             } else {
                 twice.plus_small(s.high * z * terms_from(3))
             };
-            Self { doublings: (exponent + is_large.convert(Type::I32)).convert(ty), rest }
+            Self { power: (exponent + is_large.convert(Type::I32)).convert(ty), rest }
         })
     }
 
-    fn natural(&self) -> Pair {
-        Pair::of(self.doublings) * LN_2.pair(self.doublings.ty()) + self.rest
+    fn natural(&self) -> TwoFloat {
+        TwoFloat::of(self.power) * LN_2.two_float(self.power.ty()) + self.rest
     }
 }
 
 /// `result` where `x` is positive and finite, else what every logarithm gives.
-fn in_domain(x: Value, result: Value) -> Value {
+fn with_log_special_cases(x: Value, result: Value) -> Value {
     let positive = float::is_finite(x).select(result, x);
     let nonzero = float::is_sign_negative(x).select(x.like(f64::NAN), positive);
     is_zero(x).select(x.like(f64::NEG_INFINITY), nonzero)
 }
 
 pub fn ln(x: Value) -> Value {
-    in_domain(x, Logarithm::of(x, Precision::Result).natural().high)
+    with_log_special_cases(x, Logarithm::of(x, Precision::Result).natural().high)
 }
 
-fn log_with(x: Value, factor: Constant) -> Value {
-    in_domain(x, (Logarithm::of(x, Precision::Result).natural() * factor.pair(x.ty())).high)
+fn log_with(x: Value, factor: PreciseConstant) -> Value {
+    with_log_special_cases(
+        x,
+        (Logarithm::of(x, Precision::Result).natural() * factor.two_float(x.ty())).high,
+    )
 }
 
 pub fn log2(x: Value) -> Value {
@@ -176,14 +173,18 @@ pub fn log10(x: Value) -> Value {
 }
 
 pub fn ln_1p(x: Value) -> Value {
-    let sum = Pair::sum(x.like(1), x);
+    let sum = TwoFloat::sum(x.like(1), x);
     let logarithm = Logarithm::of(sum.high, Precision::Result).natural();
-    unless_tiny(x, in_domain(sum.high, logarithm.plus_small(divide(sum.low, sum.high)).high))
+    unless_tiny(
+        x,
+        with_log_special_cases(sum.high, logarithm.plus_small(divide(sum.low, sum.high)).high),
+    )
 }
 
 pub fn powf(x: Value, y: Value) -> Value {
     // Past this limit every base but one gives zero or infinity, and the product stays finite.
-    let exponent = Pair::of(limited(y, 1e20)) * Logarithm::of(x, Precision::Exponent).natural();
+    let exponent =
+        TwoFloat::of(clamp_magnitude(y, 1e20)) * Logarithm::of(x, Precision::Exponent).natural();
     let extreme = (is_zero(x) ^ float::is_sign_negative(y)).select(x.like(0), f64::INFINITY);
     let size = float::is_ordinary(x).select(Exponential::of(exponent).halved(0), extreme);
 
@@ -199,7 +200,7 @@ pub fn cbrt(x: Value) -> Value {
     let cube = mantissa * float::power_of_two(x.ty(), exponent - third * 3);
     let guess = exp(ln(cube) * (1.0 / 3.0));
     // One step of Newton's method on an exact residual makes the roots of cubes exact.
-    let back = Pair::product(guess, guess) * Pair::of(guess);
+    let back = TwoFloat::product(guess, guess) * TwoFloat::of(guess);
     let root = ir::approximately(|| guess - (back.high - cube + back.low) / (guess * guess * 3));
     float::is_ordinary(x).select(copysign(root * float::power_of_two(x.ty(), third), x), x)
 }

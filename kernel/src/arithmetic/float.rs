@@ -62,7 +62,7 @@ pub fn is_zero(x: Value) -> Value {
     magnitude(x).equals(0)
 }
 
-pub fn is_normal(x: Value) -> Value {
+pub(crate) fn is_normal(x: Value) -> Value {
     is_finite(x) & (magnitude(x) >> fraction_bits(x.ty())).differs(0)
 }
 
@@ -78,15 +78,15 @@ fn floor_with_sign(x: Value, sign: Value) -> Value {
     copysign(x.unary(Unary::Floor), sign)
 }
 
-pub fn floor(x: Value) -> Value {
+pub(crate) fn floor(x: Value) -> Value {
     floor_with_sign(x, x)
 }
 
-pub fn ceil(x: Value) -> Value {
+pub(crate) fn ceil(x: Value) -> Value {
     floor_with_sign(-x, x)
 }
 
-pub fn trunc(x: Value) -> Value {
+pub(crate) fn trunc(x: Value) -> Value {
     floor_with_sign(abs(x), x)
 }
 
@@ -96,11 +96,11 @@ fn round_by(x: Value, goes_up: impl FnOnce(Value, Value) -> Value) -> Value {
     copysign(goes_up(whole, abs(x) - whole).select(whole + 1, whole), x)
 }
 
-pub fn round(x: Value) -> Value {
+pub(crate) fn round(x: Value) -> Value {
     round_by(x, |_, fraction| fraction.ge(0.5))
 }
 
-pub fn round_ties_even(x: Value) -> Value {
+pub(crate) fn round_ties_even(x: Value) -> Value {
     round_by(x, |whole, fraction| fraction.gt(0.5) | fraction.equals(0.5) & !is_whole(whole * 0.5))
 }
 
@@ -115,7 +115,7 @@ pub(super) fn is_whole(x: Value) -> Value {
     x.unary(Unary::Floor).equals(x)
 }
 
-pub fn divide(a: Value, b: Value) -> Value {
+pub(crate) fn divide(a: Value, b: Value) -> Value {
     if let Some(bits) = b.known_bits() {
         let (ty, fraction) = (b.ty(), fraction_bits(b.ty()));
         let exponent = (bits >> fraction) as i32 - bias(ty);
@@ -127,7 +127,7 @@ pub fn divide(a: Value, b: Value) -> Value {
     a / b
 }
 
-pub fn sqrt(x: Value) -> Value {
+pub(crate) fn sqrt(x: Value) -> Value {
     x.unary(Unary::Sqrt)
 }
 
@@ -166,11 +166,11 @@ pub fn rounded(ty: Type, digits: Value, top: Value, unit: Value) -> Value {
     let exponent = (unit + top).max(1 - bias(ty));
     let shift = (exponent - (fraction_bits(ty) + 2) - unit).min(63);
     let kept = digits >> shift;
-    assembled(ty, kept | (kept << shift).differs(digits).convert(Type::U64), exponent)
+    assemble_rounded(ty, kept | (kept << shift).differs(digits).convert(Type::U64), exponent)
 }
 
 /// The float with this `I32` exponent, from a `U64` of its mantissa and two more bits to round by.
-pub(super) fn assembled(ty: Type, kept: Value, exponent: Value) -> Value {
+pub(super) fn assemble_rounded(ty: Type, kept: Value, exponent: Value) -> Value {
     let mantissa = (kept + 1 + (kept >> 2 & 1)) >> 2;
     let stored = (exponent.min(bias(ty) + 1) + (bias(ty) - 1)).convert(Type::U64);
     let bits = (stored << fraction_bits(ty)) + mantissa;
@@ -194,7 +194,7 @@ pub(super) fn scale(x: Value, exponent: Value) -> Value {
 }
 
 /// Rust's `%`, which is exact: long division of the mantissas, several bits a turn.
-pub fn remainder(x: Value, y: Value) -> Value {
+pub(crate) fn remainder(x: Value, y: Value) -> Value {
     let is_undefined = !is_finite(x) | is_nan(y) | is_zero(y);
     let reduced = || {
         let ((dividend, high), (divisor, low)) = (integer_parts(x), integer_parts(y));
@@ -209,16 +209,16 @@ pub fn remainder(x: Value, y: Value) -> Value {
         copysign(scale(rest.get().convert(x.ty()), low), x)
     };
     let unreduced = || is_undefined.select(x.like(f64::NAN), x);
-    ir::choose(is_undefined | magnitude(x).lt(magnitude(y)), unreduced, reduced)
+    ir::if_else(is_undefined | magnitude(x).lt(magnitude(y)), unreduced, reduced)
 }
 
-pub fn powi(x: Value, exponent: Value) -> Value {
+pub(crate) fn powi(x: Value, exponent: Value) -> Value {
     let count = unsigned(exponent.max(-exponent));
     let power = integer::by_squaring(x, count, |a, b| a * b);
-    ir::choose(exponent.lt(0), || divide(x.like(1), power), || power)
+    ir::if_else(exponent.lt(0), || divide(x.like(1), power), || power)
 }
 
-pub fn hypot(x: Value, y: Value) -> Value {
+pub(crate) fn hypot(x: Value, y: Value) -> Value {
     let larger = magnitude(x).max(magnitude(y)).bitcast(x.ty());
     let exponent = float_parts(larger).1;
     let (a, b) = (scale(x, -exponent), scale(y, -exponent));
@@ -227,14 +227,14 @@ pub fn hypot(x: Value, y: Value) -> Value {
 }
 
 /// The sum of `coefficient(n) * x^n`, with as many terms as `x`'s type needs.
-pub(super) fn series(x: Value, terms: Terms, coefficient: impl Fn(u32) -> f64) -> Value {
+pub(super) fn series(x: Value, terms: TermCount, coefficient: impl Fn(u32) -> f64) -> Value {
     let last = if x.ty() == Type::F32 { terms.f32 } else { terms.f64 } - 1;
     ir::approximately(|| {
         (0..last).rev().fold(x.like(coefficient(last)), |sum, n| sum * x + coefficient(n))
     })
 }
 
-pub(super) struct Terms {
+pub(super) struct TermCount {
     pub f32: u32,
     pub f64: u32,
 }

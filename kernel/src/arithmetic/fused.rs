@@ -9,19 +9,19 @@ pub fn mul_add(a: Value, b: Value, c: Value) -> Value {
         let product_is_ordinary = is_ordinary(a) & is_ordinary(b);
         // Nothing is rounded twice here, but the product must not overflow or lose its sign.
         let special = || product_is_ordinary.select(is_finite(c).select(a * b, c), a * b + c);
-        ir::choose(product_is_ordinary & is_ordinary(c), || in_integers(a, b, c), special)
+        ir::if_else(product_is_ordinary & is_ordinary(c), || in_integers(a, b, c), special)
     };
-    ir::choose_by(Feature::FusedMultiplyAdd, || a.native_mul_add(b, c), in_software)
+    ir::if_supported(Feature::FusedMultiplyAdd, || a.native_mul_add(b, c), in_software)
 }
 
 /// A 128-bit integer.
 #[derive(Clone, Copy)]
-struct Long {
+struct Int128 {
     high: Value,
     low: Value,
 }
 
-impl Long {
+impl Int128 {
     fn plus(self, other: Self) -> Self {
         let low = self.low + other.low;
         Self { high: self.high + other.high + low.lt(self.low).convert(Type::U64), low }
@@ -58,8 +58,8 @@ fn in_integers(a: Value, b: Value, c: Value) -> Value {
     let ty = a.ty();
     let [(ma, ea), (mb, eb), (mc, ec)] = [a, b, c].map(normalized);
     // Both are below 2^126 and end in twenty zeros, so a shift loses bits only if little cancels.
-    let (product, product_unit) = (Long { high: mul_high(ma, mb), low: ma * mb }, ea + eb);
-    let (term, term_unit) = (Long { high: mc >> 1, low: Value::u64(0) }, ec - 63);
+    let (product, product_unit) = (Int128 { high: mul_high(ma, mb), low: ma * mb }, ea + eb);
+    let (term, term_unit) = (Int128 { high: mc >> 1, low: Value::u64(0) }, ec - 63);
     let unit = product_unit.max(term_unit);
     let product = product.shifted_sticky(unit - product_unit);
     let term = term.shifted_sticky(unit - term_unit).negated_if(is_sign_negative(c));
@@ -73,6 +73,6 @@ fn in_integers(a: Value, b: Value, c: Value) -> Value {
     // Two bits more than the mantissa's, to round by.
     let shift = exponent - (fraction + 2) - unit;
     let kept = shift.lt(0).select(sum.low << (-shift & 63), sum.shifted_sticky(shift.max(0)).low);
-    let size = float::assembled(ty, kept, exponent);
+    let size = float::assemble_rounded(ty, kept, exponent);
     (sum.high | sum.low).equals(0).select(a.like(0), is_negative.select(-size, size))
 }

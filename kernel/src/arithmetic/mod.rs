@@ -1,16 +1,9 @@
-//! Rust's operations, built from the machine's. Where a device's own function is vague or means
-//! something else, it is written out here, once for `f32` and `f64` alike.
-
+pub(crate) mod atomic;
 pub mod bits;
-pub mod integer;
-
+pub(crate) mod exponential;
 pub mod float;
-mod pair;
-
-pub mod exponential;
-pub mod extreme;
-pub mod fused;
-pub mod number;
-pub mod trigonometry;
-
-pub mod atomic;
+pub(crate) mod fused;
+pub(crate) mod integer;
+pub(crate) mod number;
+pub(crate) mod trigonometry;
+mod two_float;

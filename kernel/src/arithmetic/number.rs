@@ -66,3 +66,11 @@ pub fn rem_euclid(a: Value, b: Value) -> Value {
     let rest = binary(Binary::Rem, a, b, Overflow::Faults);
     rest.lt(0).select(rest + abs(b, Overflow::Wraps), rest)
 }
+
+pub fn minimum(a: Value, b: Value) -> Value {
+    (b.lt(a) | is_nan(b)).select(b, a)
+}
+
+pub fn maximum(a: Value, b: Value) -> Value {
+    (b.gt(a) | is_nan(b)).select(b, a)
+}

@@ -3,8 +3,8 @@
 use std::f64::consts;
 
 use super::bits::{leading_zeros, mul_high};
-use super::float::{self, Terms, abs, copysign, divide, inverse_factorial, is_nan, series};
-use super::pair::{HALF_PI, Pair};
+use super::float::{self, TermCount, abs, copysign, divide, inverse_factorial, is_nan, series};
+use super::two_float::{HALF_PI, TwoFloat};
 use crate::ir::{self, Array, Operand, Type, Value, Variable};
 
 /// The binary digits of 2/pi: a word for the whole part, then enough for the largest `f64`.
@@ -32,20 +32,20 @@ const TWO_OVER_PI: [u64; 20] = [
 ];
 
 /// An angle as a `U32` count of right angles, and a rest of at most half of one.
-struct Reduced {
+struct ReducedAngle {
     quadrant: Value,
-    rest: Pair,
+    rest: TwoFloat,
 }
 
 /// Subtracts multiples of pi/2 in three parts. That fails for large angles and those very near a
 /// multiple, which are multiplied by the digits of 2/pi instead.
-fn reduce(angle: Value) -> Reduced {
+fn reduce(angle: Value) -> ReducedAngle {
     let ty = angle.ty();
     let (spare, least_rest) = if ty == Type::F32 { (8, 1e-4) } else { (20, 1e-7) };
     let is_small = angle.lt(1_u32 << spare);
     let count = float::round_roughly(is_small.select(angle, 0) * consts::FRAC_2_PI);
     let [first, second, third] = HALF_PI.parts(ty, spare);
-    let rest = Pair::sum(angle - count * first, -(count * second)).plus_small(-(count * third));
+    let rest = TwoFloat::sum(angle - count * first, -(count * second)).plus_small(-(count * third));
 
     let [quadrant, high, low] = [count.convert(Type::U32), rest.high, rest.low].map(Variable::new);
     let is_accurate = is_small & (count.equals(0) | abs(rest.high).gt(least_rest));
@@ -55,11 +55,11 @@ fn reduce(angle: Value) -> Reduced {
         high.set(exact.rest.high);
         low.set(exact.rest.low);
     });
-    Reduced { quadrant: quadrant.get(), rest: Pair { high: high.get(), low: low.get() } }
+    ReducedAngle { quadrant: quadrant.get(), rest: TwoFloat { high: high.get(), low: low.get() } }
 }
 
 /// Payne and Hanek's method: digits that would only add whole turns are skipped.
-fn reduce_by_digits(angle: Value) -> Reduced {
+fn reduce_by_digits(angle: Value) -> ReducedAngle {
     let ty = angle.ty();
     let (mantissa, exponent) = float::integer_parts(angle);
     let table = Array::constant(Type::U64, TWO_OVER_PI.to_vec());
@@ -85,8 +85,8 @@ fn reduce_by_digits(angle: Value) -> Reduced {
     let unit = float::power_of_two(ty, -zeros.convert(Type::I32) - 64);
     let unit = is_negative.select(-unit, unit);
     let fraction =
-        Pair { high: upper.convert(ty) * unit, low: (leading - upper).convert(ty) * unit };
-    Reduced { quadrant, rest: fraction * HALF_PI.pair(ty) }
+        TwoFloat { high: upper.convert(ty) * unit, low: (leading - upper).convert(ty) * unit };
+    ReducedAngle { quadrant, rest: fraction * HALF_PI.two_float(ty) }
 }
 
 fn alternating(n: u32) -> f64 {
@@ -99,13 +99,16 @@ pub fn sin_cos(x: Value) -> (Value, Value) {
 }
 
 fn sin_cos_by_series(x: Value) -> (Value, Value) {
-    let Reduced { quadrant, rest: Pair { high, low } } = reduce(abs(x));
+    let ReducedAngle { quadrant, rest: TwoFloat { high, low } } = reduce(abs(x));
     let z = high * high;
     let terms_from = |first| {
-        series(z, Terms { f32: 4, f64: 8 }, |n| alternating(n) * inverse_factorial(2 * n + first))
+        series(z, TermCount { f32: 4, f64: 8 }, |n| {
+            alternating(n) * inverse_factorial(2 * n + first)
+        })
     };
     let sin = high + (low - z * (high * terms_from(3) + low * 0.5));
-    let cos = Pair::sum(x.like(1), z * -0.5).plus_small(z * z * terms_from(4) - high * low).high;
+    let cos =
+        TwoFloat::sum(x.like(1), z * -0.5).plus_small(z * z * terms_from(4) - high * low).high;
 
     let is_set = |quadrant: Value, bit: u32| (quadrant & bit).differs(0);
     let finish = |result: Value, negated: Value| {
@@ -128,7 +131,7 @@ fn atan_to_one(x: Value) -> Value {
     let quarter = float::trunc(x * 4) * 0.25;
     let t = divide(x - quarter, x * quarter + 1);
     let z = ir::approximately(|| t * t);
-    let terms = series(z, Terms { f32: 5, f64: 13 }, |n| alternating(n) / f64::from(2 * n + 3));
+    let terms = series(z, TermCount { f32: 5, f64: 13 }, |n| alternating(n) / f64::from(2 * n + 3));
     let tail = ir::approximately(|| t * z * terms);
     let known = [(0.25, 0.244_978_663_126_864_14), (0.5, 0.463_647_609_000_806_1)]
         .into_iter()
@@ -149,9 +152,9 @@ pub fn atan2(y: Value, x: Value) -> Value {
     let (is_steep, is_left) = (rise.gt(run), float::is_sign_negative(x));
     let right_angles = is_steep.select(1.typed(ty), is_left.select(2.typed(ty), 0));
     let signed = (is_steep ^ is_left).select(-angle, angle);
-    let half_pi = HALF_PI.pair(ty);
+    let half_pi = HALF_PI.two_float(ty);
     let whole =
-        Pair { high: right_angles * half_pi.high, low: right_angles * half_pi.low + signed };
+        TwoFloat { high: right_angles * half_pi.high, low: right_angles * half_pi.low + signed };
     (is_nan(x) | is_nan(y)).select(x.like(f64::NAN), copysign(whole.rounded(), y))
 }
 

@@ -1,16 +1,8 @@
 //! Variables, arrays, device memory and a shader's inputs.
 
-use super::builder::{define, fresh, push, with};
-use super::{
-    ArrayDeclaration, AtomicOp, Builtin, Operand, Operation, Statement, Storage, Type, Value,
-};
-
-/// A mutable scalar of one invocation.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Variable {
-    pub id: u32,
-    pub ty: Type,
-}
+use super::builder::{define, new_value, push, with_builder};
+use super::tree::{Array, ArrayDeclaration, AtomicOp, Builtin, Operation, Statement, Storage};
+use super::{Operand, Type, Value, Variable};
 
 impl Variable {
     pub fn new(initial: Value) -> Self {
@@ -21,7 +13,7 @@ impl Variable {
 
     /// A variable that holds zero when the invocation starts.
     pub fn unset(ty: Type) -> Self {
-        with(|builder| {
+        with_builder(|builder| {
             builder.shader.variables.push(ty);
             Self { id: builder.shader.variables.len() as u32 - 1, ty }
         })
@@ -35,13 +27,6 @@ impl Variable {
     pub fn set(self, value: impl Operand) {
         push(Statement::Set(self, value.typed(self.ty)));
     }
-}
-
-/// Scalars that are indexed at run time, with no bounds check.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Array {
-    pub id: u32,
-    pub ty: Type,
 }
 
 impl Array {
@@ -58,18 +43,13 @@ impl Array {
     /// A table of constants, given by their bits.
     pub fn constant(ty: Type, bits: Vec<u64>) -> Self {
         let (len, storage) = (bits.len() as u32, Storage::Constant(bits));
-        let known = with(|builder| {
-            builder
-                .shader
-                .arrays
-                .iter()
-                .position(|array| array.ty == ty && array.storage == storage)
-        });
+        let is_same = |array: &ArrayDeclaration| array.ty == ty && array.storage == storage;
+        let known = with_builder(|builder| builder.shader.arrays.iter().position(is_same));
         known.map_or_else(|| Self::declare(ty, len, storage), |id| Self { id: id as u32, ty })
     }
 
     fn declare(ty: Type, len: u32, storage: Storage) -> Self {
-        with(|builder| {
+        with_builder(|builder| {
             builder.shader.arrays.push(ArrayDeclaration { ty, len, storage });
             Self { id: builder.shader.arrays.len() as u32 - 1, ty }
         })
@@ -104,7 +84,7 @@ pub fn load(ty: Type, address: Value) -> Value {
 #[track_caller]
 pub fn load_lanes(ty: Type, count: usize, address: Value, read_only: bool) -> Vec<Value> {
     assert!(matches!(count, 1 | 2 | 4));
-    let lanes: Vec<_> = (0..count).map(|_| fresh(stored(ty))).collect();
+    let lanes: Vec<_> = (0..count).map(|_| new_value(storage_type(ty))).collect();
     push(Statement::Load { lanes: lanes.clone(), address: address.typed(Type::U64), read_only });
     lanes.into_iter().map(|lane| lane.convert(ty)).collect()
 }
@@ -119,11 +99,11 @@ pub fn store(address: Value, value: Value) {
 pub fn store_lanes(address: Value, lanes: &[Value]) {
     assert!(matches!(lanes.len(), 1 | 2 | 4));
     let ty = lanes[0].ty;
-    let lanes = lanes.iter().map(|lane| lane.typed(ty).convert(stored(ty))).collect();
+    let lanes = lanes.iter().map(|lane| lane.typed(ty).convert(storage_type(ty))).collect();
     push(Statement::Store { lanes, address: address.typed(Type::U64) });
 }
 
-fn stored(ty: Type) -> Type {
+fn storage_type(ty: Type) -> Type {
     if ty == Type::Bool { Type::U32 } else { ty }
 }
 
@@ -141,7 +121,7 @@ pub fn atomic(op: AtomicOp, address: Value, value: Value) -> Value {
 
 /// Writes the integer `new` if `expected` is there, and gives the old value.
 #[track_caller]
-pub fn compare_exchange(address: Value, expected: impl Operand, new: Value) -> Value {
+pub(crate) fn compare_exchange(address: Value, expected: impl Operand, new: Value) -> Value {
     let address = address.typed(Type::U64);
     define(new.ty, Operation::CompareExchange { address, expected: new.like(expected), new })
 }
@@ -150,10 +130,10 @@ pub fn compare_exchange(address: Value, expected: impl Operand, new: Value) -> V
 #[track_caller]
 pub fn argument(ty: Type, offset: u32) -> Value {
     assert!(offset.is_multiple_of(4));
-    with(|builder| {
+    with_builder(|builder| {
         builder.shader.argument_bytes = builder.shader.argument_bytes.max(offset + ty.size());
     });
-    define(stored(ty), Operation::Argument { offset }).convert(ty)
+    define(storage_type(ty), Operation::Argument { offset }).convert(ty)
 }
 
 /// A `U32`, along axis 0, 1 or 2.
@@ -162,7 +142,7 @@ pub fn workgroup_id(axis: u32) -> Value {
 }
 
 /// A `U32`, along axis 0, 1 or 2.
-pub fn workgroup_count(axis: u32) -> Value {
+pub(crate) fn workgroup_count(axis: u32) -> Value {
     define(Type::U32, Operation::Builtin(Builtin::WorkgroupCount, axis))
 }
 
@@ -174,7 +154,7 @@ pub fn local_id(axis: u32) -> Value {
 /// Two `U32`s: this thread's subgroup within its workgroup, and its lane there. Vulkan relates
 /// neither to [`local_id`]. The workgroup's size must be a multiple of the subgroup's.
 pub fn subgroup_and_lane() -> [Value; 2] {
-    with(|builder| builder.shader.needs_full_subgroups = true);
+    with_builder(|builder| builder.shader.needs_full_subgroups = true);
     [Builtin::SubgroupId, Builtin::Lane].map(|it| define(Type::U32, Operation::Builtin(it, 0)))
 }
 

@@ -1,6 +1,34 @@
 //! What a finished shader holds.
 
-use super::{Array, Type, Value, Variable};
+use super::types::Type;
+
+/// A constant, or the result of an operation. A result may be used wherever its operation is
+/// sure to have run. `==` asks whether two handles are the same; [`Value::equals`] compares.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Value {
+    pub ty: Type,
+    pub source: Source,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Source {
+    Constant(u64),
+    Computed(u32),
+}
+
+/// A mutable scalar of one invocation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Variable {
+    pub id: u32,
+    pub ty: Type,
+}
+
+/// Scalars that are indexed at run time, with no bounds check.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Array {
+    pub id: u32,
+    pub ty: Type,
+}
 
 /// One compute shader, ready to be lowered.
 #[derive(Debug, Default)]
@@ -159,4 +187,30 @@ pub enum AtomicOp {
 pub enum Feature {
     AtomicAdd(Type),
     FusedMultiplyAdd,
+}
+
+/// How deep branches and loops nest.
+pub(super) fn depth(block: &[Statement]) -> usize {
+    let inner = |statement: &Statement| match statement {
+        Statement::If { then, otherwise, .. } => 1 + depth(then).max(depth(otherwise)),
+        Statement::IfSupported { then, otherwise, .. } => depth(then).max(depth(otherwise)),
+        Statement::Loop(body) => 1 + depth(body),
+        _ => 0,
+    };
+    block.iter().map(inner).max().unwrap_or(0)
+}
+
+/// Whether `test` holds for a statement at any depth.
+pub fn any(block: &[Statement], test: &dyn Fn(&Statement) -> bool) -> bool {
+    block.iter().any(|statement| {
+        test(statement)
+            || match statement {
+                Statement::If { then, otherwise, .. }
+                | Statement::IfSupported { then, otherwise, .. } => {
+                    any(then, test) || any(otherwise, test)
+                }
+                Statement::Loop(body) => any(body, test),
+                _ => false,
+            }
+    })
 }

@@ -3,69 +3,7 @@
 use std::ops;
 
 use super::builder::define;
-use super::{Binary, Comparison, Operation, Unary};
-
-/// The type of a scalar. `usize` is `U64` on a 64-bit host.
-#[doc(hidden)]
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Type {
-    Bool,
-    I32,
-    U32,
-    I64,
-    U64,
-    F32,
-    F64,
-}
-
-#[doc(hidden)]
-impl Type {
-    /// Bytes in device memory and in push constants, where a `Bool` is a 32-bit word.
-    pub const fn size(self) -> u32 {
-        match self {
-            Self::Bool | Self::I32 | Self::U32 | Self::F32 => 4,
-            Self::I64 | Self::U64 | Self::F64 => 8,
-        }
-    }
-
-    pub const fn bits(self) -> u32 {
-        self.size() * 8
-    }
-
-    pub const fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
-    }
-
-    /// Whether this is a signed integer.
-    pub const fn is_signed(self) -> bool {
-        matches!(self, Self::I32 | Self::I64)
-    }
-
-    /// The unsigned integer of the same size.
-    pub const fn unsigned(self) -> Self {
-        if self.size() == 4 { Self::U32 } else { Self::U64 }
-    }
-
-    /// The least and the greatest value of an integer type.
-    pub const fn bounds(self) -> (i128, i128) {
-        let count = 1 << self.bits();
-        if self.is_signed() { (-count / 2, count / 2 - 1) } else { (0, count - 1) }
-    }
-}
-
-/// A constant, or the result of an operation. A result may be used wherever its operation is
-/// sure to have run. `==` asks whether two handles are the same; [`Value::equals`] compares.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Value {
-    pub ty: Type,
-    pub source: Source,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Source {
-    Constant(u64),
-    Computed(u32),
-}
+use super::{Binary, Comparison, Operation, Source, Type, Unary, Value};
 
 /// A value, or a number that takes the type of the other operand.
 pub trait Operand {
@@ -165,7 +103,7 @@ impl Value {
             _ => other.typed(self.ty),
         };
         self.folded(op, other).unwrap_or_else(|| {
-            define(self.ty, Operation::Binary(op, self, other)).bounded_as(op, self, other)
+            define(self.ty, Operation::Binary(op, self, other)).with_bounds_of(op, self, other)
         })
     }
 

@@ -3,37 +3,18 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use super::repr::Repr;
 use super::slot::Slot;
-use super::val::{Shape, Val};
-use super::view::{Parameter, Storage, Usage, View, offset, widened};
-use crate::arithmetic::atomic::SharedSums;
-use crate::ir::{Type, Value, Variable};
+use super::val::Val;
+use super::view::{Backing, TracedView, ViewArgument, offset, widened};
+use crate::binding::{Binding, Usage};
+use crate::ir::{Type, Value};
 use crate::param::{Description, Kind};
-
-/// One argument of a kernel, inside a shader. Giving an index, or a view's sizes, as `U32`s promises
-/// that they and all positions in the view are below 2^31.
-#[derive(Debug, Clone)]
-pub enum Binding {
-    Uniform(Vec<Value>),
-    /// A value whose scalars are in read-only memory from this address, each in a word of its own.
-    InMemory(Value),
-    View {
-        /// Of element 0, which must be readable even if the view is empty.
-        address: Value,
-        extents: Vec<Value>,
-        /// In elements, one for each axis.
-        strides: Vec<Value>,
-        /// Stands in for the element at the kernel's index. The skeleton loads and stores it.
-        own: Option<Vec<Variable>>,
-        /// Takes what is added to an `Atomic` that is only added to. The skeleton passes it on.
-        sums: Option<SharedSums>,
-    },
-}
 
 /// The index and the arguments of one call of a twin.
 pub struct Arguments {
-    shapes: std::vec::IntoIter<Shape>,
-    views: Vec<Option<Rc<Parameter>>>,
+    reprs: std::vec::IntoIter<Repr>,
+    views: Vec<Option<Rc<ViewArgument>>>,
 }
 
 impl Arguments {
@@ -49,19 +30,19 @@ impl Arguments {
         let usize_type = <usize as crate::data::Scalar>::TYPE;
         let coordinates: Vec<_> = index.iter().map(|at| at.convert(usize_type)).collect();
         let bound = names.iter().zip(params).zip(bindings);
-        let (mut shapes, views): (Vec<_>, _) =
+        let (mut reprs, views): (Vec<_>, _) =
             bound.map(|((name, param), binding)| bind(name, param, &index, binding)).unzip();
-        shapes.insert(0, Shape::of(&coordinates));
-        Self { shapes: shapes.into_iter(), views }
+        reprs.insert(0, Repr::of(&coordinates));
+        Self { reprs: reprs.into_iter(), views }
     }
 
     /// The index, then each argument in turn.
     pub fn take<T>(&mut self) -> Val<T> {
-        self.shapes.next().expect("a binding for each parameter").typed()
+        self.reprs.next().expect("a binding for each parameter").typed()
     }
 
     pub(crate) fn usage(&self) -> Vec<Usage> {
-        let usage = |view: &Option<Rc<Parameter>>| view.as_ref().map(|view| view.usage.get());
+        let usage = |view: &Option<Rc<ViewArgument>>| view.as_ref().map(|view| view.usage.get());
         self.views.iter().map(|view| usage(view).unwrap_or_default()).collect()
     }
 }
@@ -71,19 +52,19 @@ fn bind(
     param: &Description,
     index: &[Value],
     binding: &Binding,
-) -> (Shape, Option<Rc<Parameter>>) {
+) -> (Repr, Option<Rc<ViewArgument>>) {
     let (address, extents, strides, own, sums) = match binding {
-        Binding::Uniform(values) => return (Shape::of(values), None),
+        Binding::Uniform(values) => return (Repr::of(values), None),
         &Binding::InMemory(base) => {
             let slot =
                 |(&ty, k): (_, u32)| Slot::Memory { ty, base, offset: 8 * k, read_only: true };
-            return (Shape::Slots(param.types.iter().zip(0..).map(slot).collect()), None);
+            return (Repr::Slots(param.types.iter().zip(0..).map(slot).collect()), None);
         }
         Binding::View { address, extents, strides, own, sums } => {
             (*address, extents, strides, own.clone(), *sums)
         }
     };
-    let is_narrow = extents.iter().chain(strides).all(|size| size.ty() == Type::U32);
+    let fits_31_bits = extents.iter().chain(strides).all(|size| size.ty() == Type::U32);
     let (extents, strides) = (widened(extents), widened(strides));
     let usage = Cell::new(Usage {
         only_at_index: !matches!(param.kind, Kind::Atomics | Kind::Scatters),
@@ -91,30 +72,32 @@ fn bind(
     });
     // The elements of a row are not the kernel's own, whatever their index.
     let own = own.filter(|_| param.kind != Kind::Row);
-    let view = Rc::new(Parameter {
+    let view = Rc::new(ViewArgument {
         name,
         description: param.clone(),
         address,
         index: index.to_vec(),
         own,
         sums,
-        is_narrow,
+        fits_31_bits,
         usage,
     });
-    let (storage, start) = (Storage::Parameter(view.clone()), Value::u64(0));
-    let shape = match param.kind {
+    let (backing, start) = (Backing::Argument(view.clone()), Value::u64(0));
+    let repr = match param.kind {
         Kind::Own | Kind::OwnRead => {
             let in_memory = || view.slots_at(offset(index, &strides));
-            Shape::Slots(view.own_slots().unwrap_or_else(in_memory)).referenced()
+            Repr::Slots(view.own_slots().unwrap_or_else(in_memory)).referenced()
         }
         Kind::Row => {
-            let row = View::linear(storage, offset(index, &strides), extents[index.len()]);
-            Shape::View(row).referenced()
+            let row = TracedView::linear(backing, offset(index, &strides), extents[index.len()]);
+            Repr::View(row).referenced()
         }
-        Kind::Slice => Shape::View(View::linear(storage, start, extents[0])).referenced(),
-        Kind::Atomics | Kind::Scatters => Shape::View(View::linear(storage, start, extents[0])),
-        Kind::Cells => Shape::View(View { storage, start, extents, strides }),
+        Kind::Slice => Repr::View(TracedView::linear(backing, start, extents[0])).referenced(),
+        Kind::Atomics | Kind::Scatters => {
+            Repr::View(TracedView::linear(backing, start, extents[0]))
+        }
+        Kind::Cells => Repr::View(TracedView { backing, start, extents, strides }),
         Kind::Uniform => panic!("`{name}` is bound to a view"),
     };
-    (shape, Some(view))
+    (repr, Some(view))
 }

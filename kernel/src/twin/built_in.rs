@@ -35,47 +35,29 @@ pub trait Iterable: IntoIterator + Sized {
 
 impl<I: IntoIterator> Iterable for I {}
 
+macro_rules! adaptors {
+    ($($name:ident$([$($generics:tt)*])?($($argument:ident: $Argument:ty)?) -> $Output:ty $(where $Bound:path)?;)*) => {
+        pastey::paste! {$(
+            #[inline(always)]
+            #[track_caller]
+            fn [<__built_in_ $name>]$(<$($generics)*>)?(self $(, $argument: $Argument)?) -> $Output
+            $(where Self: $Bound)?
+            {
+                self.$name($($argument)?)
+            }
+        )*}
+    };
+}
+
 pub trait Adaptors: Iterator + Sized {
-    #[inline(always)]
-    fn __built_in_rev(self) -> Rev<Self>
-    where
-        Self: DoubleEndedIterator,
-    {
-        self.rev()
-    }
-
-    #[inline(always)]
-    fn __built_in_copied<'a, T: Copy + 'a>(self) -> Copied<Self>
-    where
-        Self: Iterator<Item = &'a T>,
-    {
-        self.copied()
-    }
-
-    #[inline(always)]
-    fn __built_in_enumerate(self) -> Enumerate<Self> {
-        self.enumerate()
-    }
-
-    #[inline(always)]
-    #[track_caller]
-    fn __built_in_step_by(self, step: usize) -> StepBy<Self> {
-        self.step_by(step)
-    }
-
-    #[inline(always)]
-    fn __built_in_skip(self, count: usize) -> Skip<Self> {
-        self.skip(count)
-    }
-
-    #[inline(always)]
-    fn __built_in_take(self, count: usize) -> Take<Self> {
-        self.take(count)
-    }
-
-    #[inline(always)]
-    fn __built_in_zip<Other: IntoIterator>(self, other: Other) -> Zip<Self, Other::IntoIter> {
-        self.zip(other)
+    adaptors! {
+        rev() -> Rev<Self> where DoubleEndedIterator;
+        copied['a, T: Copy + 'a]() -> Copied<Self> where Iterator<Item = &'a T>;
+        enumerate() -> Enumerate<Self>;
+        step_by(step: usize) -> StepBy<Self>;
+        skip(count: usize) -> Skip<Self>;
+        take(count: usize) -> Take<Self>;
+        zip[Other: IntoIterator](other: Other) -> Zip<Self, Other::IntoIter>;
     }
 }
 

@@ -6,9 +6,7 @@ use std::marker::PhantomData;
 
 use crate::arithmetic::integer::Overflow;
 use crate::ir;
-
-/// Only recursion gets this deep.
-const MAX_CALL_DEPTH: u32 = 64;
+use crate::tuning::MAX_CALL_DEPTH;
 
 thread_local! {
     static INNERMOST: Cell<Frame> = const { Cell::new(Frame { depth: 0, is_const: false, overflow: Overflow::Wraps }) };
@@ -36,17 +34,17 @@ impl Call {
     pub fn enter(name: &str, is_const: bool, checks_overflow: bool) -> Option<Self> {
         let caller = INNERMOST.get();
         if caller.depth == MAX_CALL_DEPTH {
-            ir::refuse(format_args!(
+            ir::reject(format_args!(
                 "`{name}` is recursive, or its calls nest more than {MAX_CALL_DEPTH} deep"
             ));
         }
         // Rust has let the caller compile, so it found some other function by this name.
         if caller.is_const && !is_const {
-            ir::refuse(format_args!(
+            ir::reject(format_args!(
                 "a `const fn` calls a `{name}` that is not `#[device]` and hides one that is"
             ));
         }
-        if ir::is_refused() {
+        if ir::is_rejected() {
             return None;
         }
         let overflow = if checks_overflow { Overflow::Faults } else { Overflow::Wraps };
@@ -75,9 +73,9 @@ impl<Output> Callee<Output> {
         Self { id: typeid::of::<F>(), name: type_name::<F>(), output: PhantomData }
     }
 
-    pub fn must_be(self, helper: Self) {
+    pub fn require_same(self, helper: Self) {
         if self.id != helper.id {
-            ir::refuse(format_args!(
+            ir::reject(format_args!(
                 "it calls `{}`, which is not `#[device]` and hides `{}`",
                 self.name, helper.name
             ));

@@ -2,12 +2,10 @@
 
 use std::cell::OnceCell;
 
-use super::val::{Val, nothing};
+use super::val::{Val, dummy};
 use crate::data::Data;
-use crate::ir::{self, Block, Scope, Value, Variable};
-
-/// Each arm nests in the last one's `else`. After this many a new chain starts beside them.
-const MAX_CHAIN: usize = 8;
+use crate::ir::{self, Block, JumpScope, Value, Variable};
+use crate::tuning::MAX_ELSE_IF_CHAIN;
 
 /// An `if` with its `else if`s, or a `match`.
 pub struct Branch<T> {
@@ -28,14 +26,14 @@ impl<T> Branch<T> {
         ir::open_block();
     }
 
-    pub fn give(&self, value: Val<T>) {
+    pub fn set_result(&self, value: Val<T>) {
         self.result.0.assign(&value.0);
     }
 
     pub fn otherwise(&mut self) {
         self.open.last_mut().expect("`when` came first").1 = Some(ir::close_block());
         ir::open_block();
-        if self.open.len() == MAX_CHAIN {
+        if self.open.len() == MAX_ELSE_IF_CHAIN {
             let none_was_taken = Variable::new(Value::bool(true));
             self.close_chain(|| none_was_taken.set(Value::bool(false)));
             self.when(Val::scalar(none_was_taken.get()));
@@ -63,24 +61,28 @@ impl<T> Branch<T> {
 }
 
 /// Runs a guard once for each of the `ways` in which its pattern matches, until it holds.
-pub fn guard_each_way(ways: Val<u32>, most: u32, guard: impl Fn() -> Val<bool>) -> Val<bool> {
+pub fn guard_per_alternative(
+    ways: Val<u32>,
+    most: u32,
+    guard: impl Fn() -> Val<bool>,
+) -> Val<bool> {
     let holds = Variable::new(Value::bool(false));
-    for tried in (0..most).take_while(|_| !ir::is_refused()) {
+    for tried in (0..most).take_while(|_| !ir::is_rejected()) {
         ir::if_then(!holds.get() & ways.value().gt(tried), || holds.set(guard().value()));
     }
     Val::scalar(holds.get())
 }
 
 /// What a `return`, `break` or `continue` jumps to the end of.
-pub struct Exit<T> {
-    scope: Scope,
+pub struct JumpTarget<T> {
+    scope: JumpScope,
     /// Made by the first jump, so that code without one keeps its constants.
     result: OnceCell<Val<T>>,
 }
 
-impl<T: Data> Exit<T> {
+impl<T: Data> JumpTarget<T> {
     pub fn open() -> Self {
-        Self { scope: Scope::open(), result: OnceCell::new() }
+        Self { scope: JumpScope::open(), result: OnceCell::new() }
     }
 
     pub fn leave(&self, value: Val<T>) {
@@ -124,9 +126,9 @@ impl Loop {
 }
 
 /// The two sides of a compound assignment, traced right side first.
-pub struct Sides(Block);
+pub struct CompoundAssignment(Block);
 
-impl Sides {
+impl CompoundAssignment {
     pub fn open() {
         ir::open_block();
     }
@@ -151,5 +153,5 @@ pub fn assert(condition: Val<bool>, message: &str) {
 
 pub fn panic<T: Data>(message: &str) -> Val<T> {
     ir::require(Value::bool(false), message);
-    nothing()
+    dummy()
 }

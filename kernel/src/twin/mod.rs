@@ -8,23 +8,26 @@ mod arguments;
 mod built_in;
 mod call;
 mod control;
+mod indexing;
 mod methods;
 pub mod operators;
 mod receiver;
+mod repr;
 mod sequence;
 mod slot;
 mod val;
 mod view;
 mod view_methods;
 
-pub use super::ir::{Type, is_refused};
+pub use crate::ir::{Type, is_rejected};
 pub use arguments::Arguments;
 pub use call::{Call, Callee};
-pub use control::{Branch, Exit, Loop, Sides, assert, guard_each_way, panic};
+pub use control::{
+    Branch, CompoundAssignment, JumpTarget, Loop, assert, guard_per_alternative, panic,
+};
 pub use receiver::Receiver;
-pub use sequence::{Counted, Sequence};
-pub use val::{Val, constant, nothing};
-pub use {arguments::Binding, view::Usage};
+pub use sequence::{ForLoop, Sequence};
+pub use val::{Val, constant, dummy};
 
 /// A glob import of this names nothing, so it cannot hide a name of the kernel's.
 pub mod traits {
@@ -34,7 +37,7 @@ pub mod traits {
         OrdMethods as _, ScalarMethods as _, SignedMethods as _, UnsignedMethods as _,
     };
     pub use super::receiver::{
-        ByMutableReference as _, ByReference as _, ByValue as _, Slice as _,
+        ByMutableReference as _, ByReference as _, BySlice as _, ByValue as _,
     };
     pub use super::view_methods::SliceMethods as _;
 }

@@ -3,7 +3,7 @@
 
 use super::call::overflow;
 use super::control::Branch;
-use super::val::Val;
+use super::val::{Val, dummy};
 use crate::arithmetic::{integer, number};
 use crate::data::{Data, Scalar, for_each_tuple};
 use crate::ir::{Binary, Value};
@@ -46,7 +46,7 @@ macro_rules! binary {
         impl<T: Scalar $(, $U: Scalar)?> $Assign<$Rhs> for T {
             fn $assign(left: Val<&mut T>, right: Val<$Rhs>) -> Val<()> {
                 Val::set(&*left, $function::<T, $Rhs>(left.read(), right));
-                super::nothing()
+                dummy()
             }
         }
     )*};
@@ -118,9 +118,9 @@ pub fn contains<T: Scalar>(
 /// `left && right`.
 pub fn and(left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> Val<bool> {
     let mut branch = Branch::open();
-    branch.give(left.read());
+    branch.set_result(left.read());
     branch.when(left);
-    branch.give(right());
+    branch.set_result(right());
     branch.close()
 }
 

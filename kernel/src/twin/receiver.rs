@@ -5,22 +5,23 @@
 //! which of two methods with one name rustc prefers.
 
 use std::marker::PhantomData;
+use std::ptr;
 
-use super::val::{Shape, Val, zeroed};
-use super::view::View;
-use crate::data::Data;
+use super::repr::Repr;
+use super::val::Val;
+use crate::data::{Data, zeroed};
 use crate::handles::{Atomic, Grid, Scatter};
 
 /// What a method was called on. The stand-in's type keeps rustc from following a user's `Deref`
 /// to a method, which would get the wrong place.
 pub struct Receiver<T> {
-    pub(super) place: Shape,
-    before_arguments: Option<Shape>,
+    pub(super) place: Repr,
+    before_arguments: Option<Repr>,
     stand_in: PhantomData<T>,
 }
 
 impl<T> Receiver<T> {
-    fn new(place: &Shape) -> Self {
+    fn new(place: &Repr) -> Self {
         Self { place: place.clone(), before_arguments: None, stand_in: PhantomData }
     }
 
@@ -40,63 +41,62 @@ impl<T> Receiver<T> {
     pub fn by_mutable_reference<'a>(self) -> Val<&'a mut T> {
         Val::borrow_mut(&self.place.typed())
     }
-
-    pub(super) fn view<Item: Data>(&self) -> View {
-        View::of::<Item>(&self.place)
-    }
 }
 
 /// A type of which a value can be made from nothing.
 #[diagnostic::on_unimplemented(message = "a kernel cannot call a method of `{Self}`")]
-pub trait Blank: Copy {
-    fn blank() -> Self;
+pub trait Placeholder: Copy {
+    fn placeholder() -> Self;
 }
 
-impl<T: Data> Blank for T {
-    fn blank() -> Self {
+impl<T: Data> Placeholder for T {
+    fn placeholder() -> Self {
         zeroed()
     }
 }
 
-impl<T: Copy, const R: usize> Blank for Grid<'_, T, R> {
-    fn blank() -> Self {
-        Self::empty()
+impl<T: Copy, const R: usize> Placeholder for Grid<'_, T, R> {
+    fn placeholder() -> Self {
+        // SAFETY: it has no elements, so nothing is ever read through the pointer.
+        unsafe { Self::new(ptr::null(), [0; R], [0; R]) }
     }
 }
 
-impl<T: Copy> Blank for Atomic<'_, T> {
-    fn blank() -> Self {
-        Self::empty()
+impl<T: Copy> Placeholder for Atomic<'_, T> {
+    fn placeholder() -> Self {
+        // SAFETY: it has no elements, so nothing is ever accessed through the pointer.
+        unsafe { Self::new(ptr::null_mut(), 0, false) }
     }
 }
 
-impl<T: Copy> Blank for Scatter<'_, T> {
-    fn blank() -> Self {
-        Self::empty()
+impl<T: Copy> Placeholder for Scatter<'_, T> {
+    fn placeholder() -> Self {
+        // SAFETY: it has no elements, so nothing is ever accessed through the pointer.
+        unsafe { Self::new(ptr::null_mut(), 0, false) }
     }
 }
 
 /// Each has a trait of its own, because coherence does not know that no reference is `Data`. A handle
 /// of a longer chain of references derefs to one of these.
 macro_rules! receivers {
-    ($($Trait:ident<T: $Bound:ident> for $Type:ty: $Blank:ty => $StandIn:ty = $stand_in:expr;)*) => {$(
+    ($($Trait:ident<T: $Bound:ident> for $Type:ty: $Placeholder:ty => $StandIn:ty = $stand_in:expr;)*) => {$(
         pub trait $Trait<T> {
             /// A blank value, the way from it to the stand-in, and the receiver.
             #[allow(clippy::type_complexity)]
-            fn receiver(&self) -> ($Blank, fn(&mut $Blank) -> $StandIn, Receiver<$Blank>);
+            fn receiver(&self) -> ($Placeholder, fn(&mut $Placeholder) -> $StandIn, Receiver<$Placeholder>);
         }
 
         impl<T: $Bound> $Trait<T> for Val<$Type> {
-            fn receiver(&self) -> ($Blank, fn(&mut $Blank) -> $StandIn, Receiver<$Blank>) {
-                let place = if let Shape::Reference(target) = &self.0 { target } else { &self.0 };
-                (Blank::blank(), $stand_in, Receiver::new(place))
+            fn receiver(&self) -> ($Placeholder, fn(&mut $Placeholder) -> $StandIn, Receiver<$Placeholder>) {
+                let place = if let Repr::Reference(target) = &self.0 { target } else { &self.0 };
+                (Placeholder::placeholder(), $stand_in, Receiver::new(place))
             }
         }
     )*};
 }
 receivers! {
-    ByValue<T: Blank> for T: T => T = |blank| *blank;
-    ByReference<T: Blank> for &T: T => &T = |blank| blank;
-    ByMutableReference<T: Blank> for &mut T: T => &mut T = |blank| blank;
-    Slice<T: Data> for [T]: [T; 0] => &mut [T] = |blank| blank;
+    ByValue<T: Placeholder> for T: T => T = |placeholder| *placeholder;
+    ByReference<T: Placeholder> for &T: T => &T = |placeholder| placeholder;
+    ByMutableReference<T: Placeholder> for &mut T: T => &mut T = |placeholder| placeholder;
+    BySlice<T: Data> for [T]: [T; 0] => &mut [T] = |placeholder| placeholder;
 }

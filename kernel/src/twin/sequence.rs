@@ -1,19 +1,13 @@
 //! What a `for` loop runs over.
 
 use super::call::overflow;
-use super::val::{Shape, Val, constant};
-use super::view::View;
+use super::repr::Repr;
+use super::val::{Val, constant};
 use crate::arithmetic::integer::wrapping;
 use crate::data::{Data, Scalar};
 use crate::ir::{self, Binary, Block, Statement, Type, Value, Variable};
 use crate::number::Number;
-
-/// Turns of a short loop that run back to back, so that their loads are in flight together.
-const UNROLL: usize = 4;
-/// The most statements in a loop that is unrolled.
-const SHORT_BODY: usize = 96;
-/// A loop of constant length up to this ends soon enough without looking for a fault.
-const FEW_TURNS: i128 = 1024;
+use crate::tuning::{MAX_UNCHECKED_ITERATIONS, MAX_UNROLLED_BODY, UNROLL_FACTOR};
 
 /// Items that are reached by position.
 pub struct Sequence<'a, I> {
@@ -26,11 +20,9 @@ pub struct Sequence<'a, I> {
 impl<T: Number> Sequence<'_, Val<T>> {
     pub fn range(start: Val<T>, end: Val<T>) -> Self {
         let (start, end) = (start.value(), end.value());
-        Self::numbers(
-            start,
-            end.le(start),
-            (wrapping(Binary::Sub, end, start) - 1).convert(T::TYPE.unsigned()),
-        )
+        let is_empty = end.le(start);
+        let last = (wrapping(Binary::Sub, end, start) - 1).convert(T::TYPE.unsigned());
+        Self::numbers(start, is_empty, last)
     }
 
     pub fn range_inclusive(start: Val<T>, end: Val<T>) -> Self {
@@ -109,21 +101,25 @@ impl<'a, T: Data> Sequence<'a, Val<&'a T>> {
     }
 }
 
-fn elements<'a, T: Data, I>(of: &Shape, wrap: fn(Shape) -> Shape) -> Sequence<'a, Val<I>> {
-    let view = View::of::<T>(of);
+fn elements<'a, T: Data, I>(of: &Repr, wrap: fn(Repr) -> Repr) -> Sequence<'a, Val<I>> {
+    let view = of.view::<T>();
     let (is_empty, last) = (view.len().equals(0), view.len() - 1);
-    Sequence { is_empty, last, item: Box::new(move |k| wrap(view.at(view.start + k)).typed()) }
+    Sequence {
+        is_empty,
+        last,
+        item: Box::new(move |k| wrap(Repr::Slots(view.at(view.start + k))).typed()),
+    }
 }
 
 macro_rules! iterables {
     ($([$($generics:tt)*] $Items:ty;)*) => {$(
         impl<T: Data, $($generics)*> Val<$Items> {
             pub fn iter<'a>(&self) -> Sequence<'a, Val<&'a T>> {
-                elements::<T, _>(&self.0, Shape::referenced)
+                elements::<T, _>(&self.0, Repr::referenced)
             }
 
             pub fn iter_mut<'a>(&self) -> Sequence<'a, Val<&'a mut T>> {
-                elements::<T, _>(&self.0.writable(), Shape::referenced)
+                elements::<T, _>(&self.0.writable(), Repr::referenced)
             }
         }
 
@@ -152,33 +148,34 @@ impl<T: Data, const N: usize> Val<[T; N]> {
 }
 
 /// A `for` loop.
-pub struct Counted {
-    turns: Value,
+pub struct ForLoop {
+    iterations: Value,
     done: Variable,
 }
 
-impl Counted {
+impl ForLoop {
     /// Opens the body, and gives the item of one turn.
     pub fn open<I>(sequence: Sequence<'_, I>) -> (Self, I) {
         let Sequence { is_empty, last, .. } = sequence;
         // One short for a range of all 2^64 numbers, which no loop gets to the end of.
-        let turns =
+        let iterations =
             is_empty.select(last.like(0), wrapping(Binary::Add, last, last.like(1)).max(last));
-        let done = Variable::new(turns.like(0));
+        let done = Variable::new(iterations.like(0));
         ir::note_user_loop();
         ir::open_block();
         let position = done.get();
         done.set(position + 1);
-        (Self { turns, done }, (sequence.item)(position))
+        (Self { iterations, done }, (sequence.item)(position))
     }
 
     pub fn close(self) {
         let body = ir::close_block();
-        if self.turns.known().is_some_and(|turns| turns <= FEW_TURNS) {
+        if self.iterations.known().is_some_and(|iterations| iterations <= MAX_UNCHECKED_ITERATIONS)
+        {
             return self.run(body, 1, || Value::bool(false));
         }
         if gains_from_unrolling(&body) {
-            self.run(body.clone(), UNROLL, ir::has_faulted);
+            self.run(body.clone(), UNROLL_FACTOR, ir::has_faulted);
         }
         self.run(body, 1, ir::has_faulted);
     }
@@ -186,8 +183,11 @@ impl Counted {
     fn run(&self, body: Block, copies: usize, stop: fn() -> Value) {
         ir::repeat(|| {
             let done = self.done.get();
-            let too_few =
-                if copies == 1 { done.ge(self.turns) } else { (self.turns - done).lt(copies) };
+            let too_few = if copies == 1 {
+                done.ge(self.iterations)
+            } else {
+                (self.iterations - done).lt(copies)
+            };
             ir::break_if(too_few | stop());
             std::iter::repeat_n(body, copies).for_each(ir::append);
         });
@@ -200,5 +200,5 @@ fn gains_from_unrolling(body: &Block) -> bool {
     let is_straight = |statement: &Statement| {
         loads(statement) || matches!(statement, Statement::Define(..) | Statement::Set(..))
     };
-    body.len() <= SHORT_BODY && body.iter().any(loads) && body.iter().all(is_straight)
+    body.len() <= MAX_UNROLLED_BODY && body.iter().any(loads) && body.iter().all(is_straight)
 }

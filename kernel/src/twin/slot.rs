@@ -3,9 +3,7 @@
 use std::rc::Rc;
 
 use crate::ir::{self, Array, Type, Value, Variable};
-
-/// Up to this many scalars, a chain of selections is cheaper than indexed storage.
-const FEW: usize = 8;
+use crate::tuning::MAX_SELECT_CHAIN;
 
 #[derive(Clone)]
 pub(super) enum Slot {
@@ -19,7 +17,7 @@ pub(super) enum Slot {
 impl Slot {
     /// Writable storage for scalars of these types.
     pub fn allocate(types: &[Type]) -> Rc<[Self]> {
-        if types.len() <= FEW {
+        if types.len() <= MAX_SELECT_CHAIN {
             return types.iter().map(|&ty| Self::Variable(Variable::unset(ty))).collect();
         }
         let mut arrays: Vec<(Array, u32)> = Vec::new();
@@ -89,22 +87,16 @@ impl Slot {
     /// `slots[index]`, for a `U32` in range. The slots are one field of each item of an array, so
     /// they are of one kind and evenly spaced.
     pub fn pick(slots: Vec<Self>, index: Value) -> Self {
-        match (index.known(), &slots[..]) {
-            (Some(k), _) => slots[k as usize].clone(),
-            (_, [only]) => only.clone(),
-            (
-                _,
-                &[Self::Element { array, base, offset }, Self::Element { offset: next, .. }, ..],
-            ) => Self::Element { array, base: base + index * (next - offset), offset },
-            (
-                _,
-                &[
-                    Self::Memory { ty, base, offset, read_only },
-                    Self::Memory { offset: next, .. },
-                    ..,
-                ],
-            ) => {
-                let base = base + index.convert(Type::U64) * (next - offset);
+        if let Some(k) = index.known() {
+            return slots[k as usize].clone();
+        }
+        match slots[..] {
+            [ref only] => only.clone(),
+            [Self::Element { array, base, offset }, Self::Element { offset: next, .. }, ..] => {
+                Self::Element { array, base: base + index * (next - offset), offset }
+            }
+            [Self::Memory { ty, base, offset, read_only }, Self::Memory { offset: to, .. }, ..] => {
+                let base = base + index.convert(Type::U64) * (to - offset);
                 Self::Memory { ty, base, offset, read_only }
             }
             _ => Self::from_table(&slots, index)
@@ -117,8 +109,11 @@ impl Slot {
             Self::Value(value) => value.known_bits(),
             _ => None,
         };
-        let bits =
-            slots.iter().map(bits).collect::<Option<Vec<_>>>().filter(|bits| bits.len() > FEW)?;
+        let bits = slots
+            .iter()
+            .map(bits)
+            .collect::<Option<Vec<_>>>()
+            .filter(|bits| bits.len() > MAX_SELECT_CHAIN)?;
         Some(Self::Value(Array::constant(slots[0].get().ty(), bits).get(index)))
     }
 }

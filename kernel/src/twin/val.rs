@@ -3,82 +3,18 @@
 use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::Deref;
-use std::rc::Rc;
 
+use super::repr::Repr;
 use super::slot::Slot;
-use super::view::{Storage, View};
 use crate::arithmetic::number;
-use crate::data::{Data, Scalar, constants};
+use crate::data::{Data, Scalar, constants, zeroed};
 use crate::ir::{self, Value};
 
 /// Stands for a value or a place of type `T`.
 #[repr(transparent)]
-pub struct Val<T: ?Sized>(pub(super) Shape, PhantomData<*const T>);
+pub struct Val<T: ?Sized>(pub(super) Repr, PhantomData<*const T>);
 
-#[derive(Clone)]
-pub(super) enum Shape {
-    /// `Data`, flattened.
-    Slots(Rc<[Slot]>),
-    /// A slice or a handle.
-    View(View),
-    Reference(Rc<Shape>),
-}
-
-impl Shape {
-    pub(crate) fn of(values: &[Value]) -> Self {
-        Self::Slots(values.iter().copied().map(Slot::Value).collect())
-    }
-
-    pub fn slots(&self) -> &Rc<[Slot]> {
-        match self {
-            Self::Slots(slots) => slots,
-            _ => unreachable!("data is made of slots"),
-        }
-    }
-
-    pub(crate) fn values(&self) -> Vec<Value> {
-        self.slots().iter().map(Slot::get).collect()
-    }
-
-    pub fn assign(&self, from: &Self) {
-        self.slots().iter().zip(from.values()).for_each(|(slot, value)| slot.set(value));
-    }
-
-    /// The present contents, which later writes leave alone.
-    pub fn snapshot(&self) -> Self {
-        match self {
-            // A long array stays one, or indexing it would take a selection for each element.
-            Self::Slots(slots) if slots.len() > 32 && matches!(slots[0], Slot::Element { .. }) => {
-                Self::Slots(Slot::copies(slots))
-            }
-            Self::Slots(_) => Self::of(&self.values()),
-            other => other.clone(),
-        }
-    }
-
-    /// This place, or for a temporary a place that holds it.
-    pub fn writable(&self) -> Self {
-        let mut shape = self.clone();
-        if let Self::Slots(slots) | Self::View(View { storage: Storage::Slots(slots, _), .. }) =
-            &mut shape
-            && !slots.iter().all(Slot::is_writable)
-        {
-            *slots = Slot::copies(slots);
-        }
-        shape
-    }
-
-    pub fn referenced(self) -> Self {
-        Self::Reference(Rc::new(self))
-    }
-
-    fn target(&self) -> &Self {
-        match self {
-            Self::Reference(target) => target,
-            _ => unreachable!("not a reference"),
-        }
-    }
-
+impl Repr {
     pub fn typed<T: ?Sized>(self) -> Val<T> {
         Val(self, PhantomData)
     }
@@ -89,12 +25,8 @@ pub fn constant<T: Data>(value: T) -> Val<T> {
 }
 
 /// The value of a block that ends in a statement: `()`, or one that is never reached.
-pub fn nothing<T: Data>() -> Val<T> {
+pub fn dummy<T: Data>() -> Val<T> {
     constant(zeroed())
-}
-
-pub(super) fn zeroed<T: Data>() -> T {
-    T::from_bits(&mut |_| 0)
 }
 
 // These take no `self`, so that they never look through a reference.
@@ -119,31 +51,31 @@ impl<T: ?Sized> Val<T> {
 impl<T> Val<T> {
     /// The closure changes nothing, like `|x| x`: rustc checks in it that `T` coerces to `U`.
     pub fn coerce<U>(value: Self, _: fn(T) -> U) -> Val<U> {
-        let ((more, from), (fewer, to)) = (referent::<T>(), referent::<U>());
+        let ((more, from), (fewer, to)) = (strip_references::<T>(), strip_references::<U>());
         if from != to && !from.starts_with('[') {
-            ir::refuse(format_args!("it takes a `{from}` for a `{to}`, and cannot follow `Deref`"));
+            ir::reject(format_args!("it takes a `{from}` for a `{to}`, and cannot follow `Deref`"));
         }
         (fewer..more).fold(value.0, |reference, _| reference.target().clone()).typed()
     }
 
     /// Only gives a name to a type that is yet to be inferred.
-    pub fn unknown() -> Self {
-        Shape::of(&[]).typed()
+    pub fn inference_slot() -> Self {
+        Repr::of(&[]).typed()
     }
 
-    pub fn like(_: &Self, value: Self) -> Self {
+    pub fn infer_as(_: &Self, value: Self) -> Self {
         value
     }
 
     /// For code that rustc infers from, and that is never reached.
-    pub fn witness(_: &Self) -> T {
+    pub fn unreachable_value(_: &Self) -> T {
         unreachable!("a handle holds no value")
     }
 }
 
 /// How many references a type starts with, and what they lead to. No bound can tell a reference
 /// from a generic type.
-fn referent<T>() -> (usize, &'static str) {
+fn strip_references<T>() -> (usize, &'static str) {
     let (mut depth, mut name) = (0, type_name::<T>());
     while let Some(inner) = name.strip_prefix("&mut ").or(name.strip_prefix('&')) {
         (depth, name) = (depth + 1, inner);
@@ -152,21 +84,21 @@ fn referent<T>() -> (usize, &'static str) {
 }
 
 impl<T: Data> Val<T> {
-    pub fn of(values: &[Value]) -> Self {
+    pub(crate) fn of(values: &[Value]) -> Self {
         assert_eq!(values.len(), T::SCALARS);
-        Shape::of(values).typed()
+        Repr::of(values).typed()
     }
 
-    pub fn values(&self) -> Vec<Value> {
+    pub(crate) fn values(&self) -> Vec<Value> {
         self.0.values()
     }
 
     pub fn unset() -> Self {
-        Shape::Slots(Slot::allocate(&T::types())).typed()
+        Repr::Slots(Slot::allocate(&T::types())).typed()
     }
 
     pub fn variable(initial: Self) -> Self {
-        Shape::Slots(Slot::copies(initial.0.slots())).typed()
+        Repr::Slots(Slot::copies(initial.0.slots())).typed()
     }
 
     pub fn set(place: &Self, value: Self) {
@@ -181,12 +113,12 @@ impl<T: Data> Val<T> {
     /// The part of this place that `part` takes from a real `T`.
     pub fn field<F: Data>(&self, part: fn(T) -> F) -> Val<F> {
         let first = offset_of(part);
-        Shape::Slots(self.0.slots()[first..first + F::SCALARS].into()).typed()
+        Repr::Slots(self.0.slots()[first..first + F::SCALARS].into()).typed()
     }
 
     /// A struct literal starts as this. The closure names the type, and is not called.
-    pub fn blank(_: impl FnOnce() -> T) -> Self {
-        nothing()
+    pub fn blank_struct(_: impl FnOnce() -> T) -> Self {
+        dummy()
     }
 
     pub fn with_field<F: Data>(self, part: fn(T) -> F, value: &Val<F>) -> Self {
@@ -239,7 +171,7 @@ macro_rules! references {
             type Target = Val<T>;
 
             fn deref(&self) -> &Val<T> {
-                // SAFETY: `Val` is a transparent wrapper of `Shape`.
+                // SAFETY: `Val` is a transparent wrapper of `Repr`.
                 unsafe { &*std::ptr::from_ref(self.0.target()).cast::<Val<T>>() }
             }
         }

@@ -4,25 +4,14 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::slot::Slot;
-use super::val::{Shape, Val};
-use crate::arithmetic::atomic::SharedSums;
 use crate::arithmetic::integer::wrapping;
-use crate::data::Data;
-use crate::handles::Grid;
+use crate::binding::Usage;
 use crate::ir::{self, Binary, Type, Value, Variable};
 use crate::param::{Description, Kind};
-
-/// How a kernel's body uses one parameter.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Usage {
-    /// It is a view, and no element or row is touched but the one at the kernel's index.
-    pub only_at_index: bool,
-    /// It is an `Atomic` that is only added to, and no old value is asked for.
-    pub only_adds: bool,
-}
+use crate::shared_sums::SharedSums;
 
 /// A view that was passed to the kernel.
-pub(super) struct Parameter {
+pub(super) struct ViewArgument {
     pub name: &'static str,
     pub description: Description,
     pub address: Value,
@@ -31,11 +20,11 @@ pub(super) struct Parameter {
     pub own: Option<Vec<Variable>>,
     pub sums: Option<SharedSums>,
     /// Every extent and position is below 2^31.
-    pub is_narrow: bool,
+    pub fits_31_bits: bool,
     pub usage: Cell<Usage>,
 }
 
-impl Parameter {
+impl ViewArgument {
     pub fn address_of(&self, element: Value) -> Value {
         self.address + element * self.description.types.iter().map(|ty| ty.size()).sum::<u32>()
     }
@@ -54,16 +43,16 @@ impl Parameter {
 }
 
 #[derive(Clone)]
-pub(super) enum Storage {
-    Parameter(Rc<Parameter>),
+pub(super) enum Backing {
+    Argument(Rc<ViewArgument>),
     /// A flattened array, and the types of one item.
     Slots(Rc<[Slot]>, Vec<Type>),
 }
 
 /// Some elements of a storage. All numbers are `U64` and count elements.
 #[derive(Clone)]
-pub(super) struct View {
-    pub storage: Storage,
+pub(super) struct TracedView {
+    pub backing: Backing,
     pub start: Value,
     pub extents: Vec<Value>,
     pub strides: Vec<Value>,
@@ -77,24 +66,9 @@ pub(super) fn widened(values: &[Value]) -> Vec<Value> {
     values.iter().map(|value| value.convert(Type::U64)).collect()
 }
 
-impl View {
-    pub fn linear(storage: Storage, start: Value, len: Value) -> Self {
-        Self { storage, start, extents: vec![len], strides: vec![Value::u64(1)] }
-    }
-
-    /// An array may stand where a slice is expected, so both shapes are taken.
-    pub fn of<T: Data>(shape: &Shape) -> Self {
-        match shape {
-            Shape::View(view) => view.clone(),
-            _ => {
-                let Some(len) = shape.slots().len().checked_div(T::SCALARS) else {
-                    ir::refuse("it has an array of items with no size");
-                    return Self::of::<u32>(&Shape::of(&[]));
-                };
-                let storage = Storage::Slots(shape.slots().clone(), T::types());
-                Self::linear(storage, Value::u64(0), Value::u64(len as u64))
-            }
-        }
+impl TracedView {
+    pub fn linear(backing: Backing, start: Value, len: Value) -> Self {
+        Self { backing, start, extents: vec![len], strides: vec![Value::u64(1)] }
     }
 
     pub fn len(&self) -> Value {
@@ -102,20 +76,20 @@ impl View {
     }
 
     fn require(&self, holds: Value, what: &str) {
-        match &self.storage {
-            Storage::Parameter(view) => ir::require(holds, &format!("{what} in `{}`", view.name)),
-            Storage::Slots(..) => ir::require(holds, &format!("{what} in an array")),
+        match &self.backing {
+            Backing::Argument(view) => ir::require(holds, &format!("{what} in `{}`", view.name)),
+            Backing::Slots(..) => ir::require(holds, &format!("{what} in an array")),
         }
     }
 
     /// The position of an element in the storage. A bad index faults and gives the first position,
     /// which can always be read.
-    pub fn checked(&self, index: &[Value]) -> Value {
-        let is_narrow = match &self.storage {
-            Storage::Parameter(view) => view.is_narrow,
-            Storage::Slots(..) => true,
+    pub fn checked_position(&self, index: &[Value]) -> Value {
+        let fits_31_bits = match &self.backing {
+            Backing::Argument(view) => view.fits_31_bits,
+            Backing::Slots(..) => true,
         };
-        let narrowed = |size: Value| if is_narrow { size.convert(Type::U32) } else { size };
+        let narrowed = |size: Value| if fits_31_bits { size.convert(Type::U32) } else { size };
         let inside = index.iter().zip(&self.extents).map(|(&at, &extent)| {
             // Cut to 32 bits, an index a little below zero is still above any narrow extent.
             let can_be_cut = at.is_within(i32::MIN.into()..=u32::MAX.into());
@@ -130,71 +104,42 @@ impl View {
             .convert(Type::U64)
     }
 
-    pub fn element(&self, index: &[Value]) -> Shape {
+    pub fn element(&self, index: &[Value]) -> Rc<[Slot]> {
         let index = widened(index);
-        let position = self.checked(&index);
-        match &self.storage {
-            Storage::Parameter(view) if self.start == Value::u64(0) && index == view.index => {
-                Shape::Slots(view.own_slots().unwrap_or_else(|| view.slots_at(position)))
+        let position = self.checked_position(&index);
+        match &self.backing {
+            Backing::Argument(view) if self.start == Value::u64(0) && index == view.index => {
+                view.own_slots().unwrap_or_else(|| view.slots_at(position))
             }
             _ => self.at(position),
         }
     }
 
     /// The element at a position that is in the storage, or 0.
-    pub fn at(&self, position: Value) -> Shape {
-        Shape::Slots(match &self.storage {
-            Storage::Parameter(view) => {
+    pub fn at(&self, position: Value) -> Rc<[Slot]> {
+        match &self.backing {
+            Backing::Argument(view) => {
                 let only_at_index = view.description.kind == Kind::Row;
                 view.usage.set(Usage { only_at_index, ..view.usage.get() });
                 view.slots_at(position)
             }
-            Storage::Slots(slots, types) if slots.is_empty() => Slot::allocate(types),
-            Storage::Slots(slots, types) => {
+            Backing::Slots(slots, types) if slots.is_empty() => Slot::allocate(types),
+            Backing::Slots(slots, types) => {
                 let index = position.convert(Type::U32);
                 let column = |k| slots.iter().skip(k).step_by(types.len()).cloned().collect();
                 (0..types.len()).map(|k| Slot::pick(column(k), index)).collect()
             }
-        })
+        }
     }
 
-    fn slice(&self, from: Option<Val<usize>>, to: Option<Val<usize>>, inclusive: bool) -> Self {
-        let from = from.map_or(Value::u64(0), |from| from.value().convert(Type::U64));
-        let last = to.map_or(self.len(), |to| to.value().convert(Type::U64));
+    pub fn slice(&self, from: Option<Value>, to: Option<Value>, inclusive: bool) -> Self {
+        let from = from.map_or(Value::u64(0), |from| from.convert(Type::U64));
+        let last = to.map_or(self.len(), |to| to.convert(Type::U64));
         let to = last + u32::from(inclusive);
         let inside = from.le(to) & if inclusive { last.lt(self.len()) } else { to.le(self.len()) };
         self.require(inside, "range out of bounds");
         let (from, len) =
             (inside.select(from, 0), inside.select(wrapping(Binary::Sub, to, from), 0));
-        Self::linear(self.storage.clone(), self.start + from, len)
-    }
-}
-
-macro_rules! sequences {
-    ($([$($generics:tt)*] $Sequence:ty;)*) => {$(
-        impl<T: Data, $($generics)*> Val<$Sequence> {
-            pub fn index(&self, index: Val<usize>) -> Val<T> {
-                View::of::<T>(&self.0).element(&index.values()).typed()
-            }
-
-            pub fn slice(
-                &self,
-                from: Option<Val<usize>>,
-                to: Option<Val<usize>>,
-                inclusive: bool,
-            ) -> Val<[T]> {
-                Shape::View(View::of::<T>(&self.0).slice(from, to, inclusive)).typed()
-            }
-        }
-    )*};
-}
-sequences! {
-    [] [T];
-    [const N: usize] [T; N];
-}
-
-impl<T: Data, const R: usize> Val<Grid<'_, T, R>> {
-    pub fn index(&self, index: Val<[usize; R]>) -> Val<T> {
-        View::of::<T>(&self.0).element(&index.values()).typed()
+        Self::linear(self.backing.clone(), self.start + from, len)
     }
 }

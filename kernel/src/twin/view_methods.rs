@@ -2,10 +2,12 @@
 //! `__device_len` and the twin `__method_len`.
 
 use super::receiver::Receiver;
-use super::sequence::Counted;
-use super::val::{Shape, Val, nothing};
-use super::view::{Parameter, Storage, Usage, View};
+use super::repr::Repr;
+use super::sequence::ForLoop;
+use super::val::{Val, dummy};
+use super::view::{Backing, TracedView, ViewArgument};
 use crate::arithmetic::atomic::{self, Update};
+use crate::binding::Usage;
 use crate::data::{Data, Scalar};
 use crate::handles::{Atomic, Grid, Scatter};
 use crate::ir::{self, Type, Value};
@@ -27,11 +29,11 @@ macro_rules! forward {
 macro_rules! length_methods {
     ($visibility:vis [$($generics:tt)*] $Receiver:ty) => {
         $visibility fn __method_len<$($generics)*>(&self, this: Receiver<$Receiver>) -> Val<usize> {
-            Val::scalar(this.view::<T>().len().convert(usize::TYPE))
+            Val::scalar(this.place.view::<T>().len().convert(usize::TYPE))
         }
 
         $visibility fn __method_is_empty<$($generics)*>(&self, this: Receiver<$Receiver>) -> Val<bool> {
-            Val::scalar(this.view::<T>().len().equals(0))
+            Val::scalar(this.place.view::<T>().len().equals(0))
         }
     };
 }
@@ -56,14 +58,14 @@ pub trait SliceMethods<T: Data> {
         let first = a.read();
         Val::set(&a, b.read());
         Val::set(&b, first);
-        nothing()
+        dummy()
     }
 
     fn __method_fill<const N: usize>(&mut self, this: Receiver<[T; N]>, value: Val<T>) -> Val<()> {
-        let (turns, item) = Counted::open(this.place.typed::<[T]>().iter_mut());
+        let (iterations, item) = ForLoop::open(this.place.typed::<[T]>().iter_mut());
         Val::<T>::set(&item, value);
-        turns.close();
-        nothing()
+        iterations.close();
+        dummy()
     }
 }
 
@@ -89,22 +91,22 @@ impl<T: Data, const R: usize> Grid<'_, T, R> {
     );
 
     pub fn __method_extents(&self, this: Receiver<Self>) -> Val<[usize; R]> {
-        let extents = this.view::<T>().extents;
+        let extents = this.place.view::<T>().extents;
         Val::of(&extents.iter().map(|extent| extent.convert(usize::TYPE)).collect::<Vec<_>>())
     }
 }
 
 /// The parameter behind a handle, and the checked position of an element in it.
-fn locate(view: &View, index: Val<usize>) -> (&Parameter, Value) {
-    let Storage::Parameter(parameter) = &view.storage else { unreachable!("not a handle") };
-    (parameter, view.checked(&[index.value().convert(Type::U64)]))
+fn locate(view: &TracedView, index: Val<usize>) -> (&ViewArgument, Value) {
+    let Backing::Argument(parameter) = &view.backing else { unreachable!("not a handle") };
+    (parameter, view.checked_position(&[index.value().convert(Type::U64)]))
 }
 
 macro_rules! extremes {
     ($($name:ident $Update:ident,)*) => {$(
         pub fn $name(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
             Self::trace_update(Update::$Update, false, &this, index, value);
-            nothing()
+            dummy()
         }
     )*};
 }
@@ -127,7 +129,7 @@ impl<T: Number> Atomic<'_, T> {
 
     pub fn __method_add(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
         Self::trace_update(Update::Add, true, &this, index, value);
-        nothing()
+        dummy()
     }
 
     pub fn __method_fetch_add(
@@ -151,7 +153,7 @@ impl<T: Number> Atomic<'_, T> {
         index: Val<usize>,
         value: Val<T>,
     ) -> Val<T> {
-        let (view, value) = (this.view::<T>(), value.value());
+        let (view, value) = (this.place.view::<T>(), value.value());
         let (parameter, position) = locate(&view, index);
         let usage = parameter.usage.get();
         parameter.usage.set(Usage { only_adds: usage.only_adds && only_adds, ..usage });
@@ -162,7 +164,7 @@ impl<T: Number> Atomic<'_, T> {
             }
             None => atomic::update(op, parameter.address_of(position), value),
         };
-        Val::scalar(ir::choose(!ir::has_faulted(), update, || value))
+        Val::scalar(ir::if_else(!ir::has_faulted(), update, || value))
     }
 }
 
@@ -172,9 +174,9 @@ impl<T: Number> Scatter<'_, T> {
     length_methods!(pub [] Self);
 
     pub fn __method_set(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
-        let view = this.view::<T>();
+        let view = this.place.view::<T>();
         let (parameter, position) = locate(&view, index);
-        Shape::Slots(parameter.slots_at(position)).assign(&value.0);
-        nothing()
+        Repr::Slots(parameter.slots_at(position)).assign(&value.0);
+        dummy()
     }
 }

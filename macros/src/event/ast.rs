@@ -3,17 +3,17 @@ use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Error, Fields, Ident, Member, Type, Visibility};
 
-use super::attr::{self, Role, TypeOptions};
+use super::attr::{self, FieldRole, TypeOptions};
 
 pub struct Input<'a> {
     pub item: &'a DeriveInput,
     pub options: TypeOptions,
     /// The variants of an enum, or the one shape of a struct.
-    pub shapes: Vec<Shape<'a>>,
+    pub variants: Vec<Variant<'a>>,
 }
 
-pub struct Shape<'a> {
-    pub variant: Option<&'a Ident>,
+pub struct Variant<'a> {
+    pub name: Option<&'a Ident>,
     pub fields: Vec<Field<'a>>,
 }
 
@@ -21,23 +21,23 @@ pub struct Field<'a> {
     pub member: Member,
     pub ty: &'a Type,
     pub vis: &'a Visibility,
-    pub role: Role,
+    pub role: FieldRole,
 }
 
 impl<'a> Input<'a> {
     pub fn new(item: &'a DeriveInput, krate: syn::Path, errors: &mut Vec<Error>) -> Self {
         let options = attr::of_type(&item.attrs, krate, errors);
-        let shapes = match &item.data {
-            Data::Struct(data) => vec![Shape::new(None, &data.fields, errors)],
+        let variants = match &item.data {
+            Data::Struct(data) => vec![Variant::new(None, &data.fields, errors)],
             Data::Enum(data) => (data.variants.iter())
                 .map(|variant| {
                     attr::of_variant(&variant.attrs, errors);
-                    Shape::new(Some(&variant.ident), &variant.fields, errors)
+                    Variant::new(Some(&variant.ident), &variant.fields, errors)
                 })
                 .collect(),
             Data::Union(_) => Vec::new(),
         };
-        Self { item, options, shapes }
+        Self { item, options, variants }
     }
 
     pub fn is_enum(&self) -> bool {
@@ -45,15 +45,15 @@ impl<'a> Input<'a> {
     }
 }
 
-impl<'a> Shape<'a> {
-    fn new(variant: Option<&'a Ident>, fields: &'a Fields, errors: &mut Vec<Error>) -> Self {
+impl<'a> Variant<'a> {
+    fn new(name: Option<&'a Ident>, fields: &'a Fields, errors: &mut Vec<Error>) -> Self {
         let fields = fields.iter().zip(fields.members()).map(|(field, member)| Field {
             member,
             ty: &field.ty,
             vis: &field.vis,
             role: attr::of_field(&field.attrs, errors),
         });
-        Self { variant, fields: fields.collect() }
+        Self { name, fields: fields.collect() }
     }
 }
 

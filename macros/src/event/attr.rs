@@ -1,7 +1,9 @@
 //! `#[event(..)]`.
 
 use syn::meta::ParseNestedMeta;
-use syn::{Attribute, Error, Path, Result, parse_quote};
+use syn::{Attribute, Error, Path, Result};
+
+use crate::attributes::crate_path;
 
 pub struct TypeOptions {
     pub krate: Path,
@@ -10,23 +12,11 @@ pub struct TypeOptions {
 
 /// What `partial()` and printing do with a field.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub enum FieldRole {
     Plain,
     Ignore,
     Id,
     Nested,
-}
-
-pub fn default_crate_path() -> Path {
-    parse_quote!(::wakeline)
-}
-
-/// The value of `crate = path`.
-pub fn crate_path(option: &ParseNestedMeta) -> Result<Path> {
-    let path = option.value().and_then(Path::parse_mod_style);
-    path.map_err(|error| {
-        Error::new(error.span(), "write a path with no quotes: `crate = my::path`")
-    })
 }
 
 pub fn of_type(attrs: &[Attribute], krate: Path, errors: &mut Vec<Error>) -> TypeOptions {
@@ -52,13 +42,13 @@ pub fn of_variant(attrs: &[Attribute], errors: &mut Vec<Error>) {
     });
 }
 
-pub fn of_field(attrs: &[Attribute], errors: &mut Vec<Error>) -> Role {
-    let mut chosen = Role::Plain;
+pub fn of_field(attrs: &[Attribute], errors: &mut Vec<Error>) -> FieldRole {
+    let mut chosen = FieldRole::Plain;
     each_option(attrs, errors, |option| {
         let role = role(&option).ok_or_else(|| {
             option.error("unknown option: a field takes `ignore`, `id` or `nested`")
         })?;
-        if chosen != Role::Plain {
+        if chosen != FieldRole::Plain {
             return Err(option.error("a field takes only one of `ignore`, `id` and `nested`"));
         }
         chosen = role;
@@ -70,8 +60,9 @@ pub fn of_field(attrs: &[Attribute], errors: &mut Vec<Error>) -> Role {
     chosen
 }
 
-fn role(option: &ParseNestedMeta) -> Option<Role> {
-    let roles = [("ignore", Role::Ignore), ("id", Role::Id), ("nested", Role::Nested)];
+fn role(option: &ParseNestedMeta) -> Option<FieldRole> {
+    let roles =
+        [("ignore", FieldRole::Ignore), ("id", FieldRole::Id), ("nested", FieldRole::Nested)];
     roles.into_iter().find(|(name, _)| option.path.is_ident(name)).map(|(_, role)| role)
 }
 

@@ -4,8 +4,8 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Generics, parse_quote};
 
-use super::ast::{Field, Input, Shape};
-use super::attr::Role;
+use super::ast::{Field, Input, Variant};
+use super::attr::FieldRole;
 
 pub fn event(input: &Input) -> TokenStream {
     let krate = &input.options.krate;
@@ -14,7 +14,7 @@ pub fn event(input: &Input) -> TokenStream {
     let generics = event_generics(input);
     let (impl_generics, ty_generics, where_clause) = generics.split_for_impl();
 
-    let variant_names = input.shapes.iter().filter_map(|shape| shape.variant).map(|variant| {
+    let variant_names = input.variants.iter().filter_map(|variant| variant.name).map(|variant| {
         let name = variant.unraw().to_string();
         quote!(Self::#variant { .. } => ::core::option::Option::Some(#name),)
     });
@@ -25,7 +25,7 @@ pub fn event(input: &Input) -> TokenStream {
             }
         }
     });
-    let visits = input.shapes.iter().map(|shape| visit_fields(input, shape));
+    let visits = input.variants.iter().map(|variant| visit_fields(input, variant));
     let display = input.options.display.then(|| {
         quote! {
             #[automatically_derived]
@@ -68,22 +68,22 @@ fn event_generics(input: &Input) -> Generics {
     for parameter in input.item.generics.type_params().map(|parameter| &parameter.ident) {
         bounds.push(parse_quote!(#parameter: ::core::fmt::Debug));
     }
-    for Field { ty, role, .. } in input.shapes.iter().flat_map(|shape| &shape.fields) {
-        if *role == Role::Nested {
+    for Field { ty, role, .. } in input.variants.iter().flat_map(|variant| &variant.fields) {
+        if *role == FieldRole::Nested {
             bounds.push(parse_quote!(#ty: #krate::Event));
         }
     }
     generics
 }
 
-fn visit_fields(input: &Input, shape: &Shape) -> TokenStream {
+fn visit_fields(input: &Input, variant: &Variant) -> TokenStream {
     let krate = &input.options.krate;
-    let variant = shape.variant.into_iter();
-    let members = shape.fields.iter().map(|field| &field.member);
-    let bindings: Vec<_> = (0..shape.fields.len()).map(|i| format_ident!("__field{i}")).collect();
-    let visits = shape.fields.iter().zip(&bindings).map(|(field, binding)| {
-        let (name, ignored) = (field.name(), field.role == Role::Ignore);
-        let value = if field.role == Role::Nested {
+    let variant_name = variant.name.into_iter();
+    let members = variant.fields.iter().map(|field| &field.member);
+    let bindings: Vec<_> = (0..variant.fields.len()).map(|i| format_ident!("__field{i}")).collect();
+    let visits = variant.fields.iter().zip(&bindings).map(|(field, binding)| {
+        let (name, ignored) = (field.name(), field.role == FieldRole::Ignore);
+        let value = if field.role == FieldRole::Nested {
             let (ty, span) = (field.ty, field.ty.span());
             quote_spanned!(span=> #krate::__private::nested_value::<#ty>(#binding))
         } else {
@@ -91,5 +91,5 @@ fn visit_fields(input: &Input, shape: &Shape) -> TokenStream {
         };
         quote!(__visit(#krate::Field { name: #name, value: #value, ignored: #ignored });)
     });
-    quote!(Self #(::#variant)* { #(#members: ref #bindings,)* .. } => { #(#visits)* })
+    quote!(Self #(::#variant_name)* { #(#members: ref #bindings,)* .. } => { #(#visits)* })
 }

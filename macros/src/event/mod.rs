@@ -2,14 +2,12 @@
 
 mod ast;
 mod attr;
-mod constructors;
 mod expand;
+mod matcher;
 mod partial;
 
 use proc_macro2::TokenStream;
 use syn::{Data, DeriveInput, Error, Path};
-
-pub use attr::{crate_path, default_crate_path};
 
 /// The output names Wakeline as `krate`, unless an option gives another path.
 pub fn derive(item: TokenStream, krate: Path) -> TokenStream {
@@ -25,7 +23,7 @@ pub fn derive(item: TokenStream, krate: Path) -> TokenStream {
     let mut errors = Vec::new();
     let input = ast::Input::new(&item, krate, &mut errors);
     let mut output = expand::event(&input);
-    output.extend([partial::partial(&input), constructors::constructors(&input)]);
+    output.extend([partial::partial(&input), matcher::builder_items(&input)]);
     output.extend(errors.into_iter().map(Error::into_compile_error));
     output
 }

@@ -4,8 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::parse_quote;
 
-use super::ast::{Field, Input, Shape};
-use super::attr::Role;
+use super::ast::{Field, Input, Variant};
+use super::attr::FieldRole;
 
 pub fn partial(input: &Input) -> TokenStream {
     let (krate, ty) = (&input.options.krate, &input.item.ident);
@@ -13,14 +13,14 @@ pub fn partial(input: &Input) -> TokenStream {
     let bounds = &mut generics.make_where_clause().predicates;
     // `for<'_>` defers a bound to the call, so an event need not be comparable to be derived.
     bounds.push(parse_quote!(for<'__any> Self: ::core::fmt::Debug));
-    for Field { ty, role, .. } in input.shapes.iter().flat_map(compared) {
+    for Field { ty, role, .. } in input.variants.iter().flat_map(compared) {
         bounds.push(match role {
-            Role::Nested => parse_quote!(for<'__any> #ty: #krate::PartialMatcher),
+            FieldRole::Nested => parse_quote!(for<'__any> #ty: #krate::PartialMatcher),
             _ => parse_quote!(for<'__any> #ty: ::core::cmp::PartialEq + ::core::fmt::Debug),
         });
     }
     let (impl_generics, ty_generics, where_clause) = generics.split_for_impl();
-    let arms = input.shapes.iter().map(arm);
+    let arms = input.variants.iter().map(arm);
     quote! {
         #[automatically_derived]
         impl #impl_generics #krate::PartialMatcher for #ty #ty_generics #where_clause {
@@ -35,19 +35,19 @@ pub fn partial(input: &Input) -> TokenStream {
     }
 }
 
-fn compared<'a>(shape: &'a Shape) -> impl Iterator<Item = &'a Field<'a>> {
-    shape.fields.iter().filter(|field| matches!(field.role, Role::Plain | Role::Nested))
+fn compared<'a>(variant: &'a Variant) -> impl Iterator<Item = &'a Field<'a>> {
+    variant.fields.iter().filter(|field| matches!(field.role, FieldRole::Plain | FieldRole::Nested))
 }
 
-fn arm(shape: &Shape) -> TokenStream {
-    let variant = shape.variant.into_iter();
-    let path = quote!(Self #(::#variant)*);
-    let members: Vec<_> = compared(shape).map(|field| &field.member).collect();
+fn arm(variant: &Variant) -> TokenStream {
+    let variant_name = variant.name.into_iter();
+    let path = quote!(Self #(::#variant_name)*);
+    let members: Vec<_> = compared(variant).map(|field| &field.member).collect();
     let [examples, found] = ["__example", "__found"]
         .map(|side| (0..members.len()).map(|i| format_ident!("{side}{i}")).collect::<Vec<_>>());
-    let names = compared(shape).map(Field::name);
-    let methods = compared(shape)
-        .map(|field| if field.role == Role::Nested { quote!(alike) } else { quote!(equal) });
+    let names = compared(variant).map(Field::name);
+    let methods = compared(variant)
+        .map(|field| if field.role == FieldRole::Nested { quote!(alike) } else { quote!(equal) });
     quote! {
         (#path { #(#members: #examples,)* .. }, #path { #(#members: #found,)* .. }) => {
             true #(&& __probe.#methods(#names, #found, #examples))*

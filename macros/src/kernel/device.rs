@@ -3,39 +3,26 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{
-    Attribute, Error, ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemStruct, ItemTrait, Path,
-    PathSegment, Result, TraitItem, parse_quote,
+    Error, ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemStruct, ItemTrait, Path, PathSegment,
+    Result, TraitItem, Visibility, parse_quote,
 };
 
-use super::{lookup, namesakes, twin};
+use super::syntax::{at, force_inline};
+use super::{hidden_methods, method_lookup, twin};
+use crate::attributes::cfg_attributes;
 
-const OPERATORS: [&str; 12] =
+const OPERATOR_TRAITS: [&str; 12] =
     ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not"];
-
-/// A loop is vectorised, for the CPU at hand, only if all that it calls is inlined into it.
-pub fn inline(attrs: &mut Vec<Attribute>) {
-    if !attrs.iter().any(|attr| attr.path().is_ident("inline")) {
-        attrs.push(parse_quote!(#[inline(always)]));
-    }
-}
-
-/// The `#[cfg]` attributes, which a twin shares with its function.
-pub fn conditions(attrs: &[Attribute]) -> TokenStream {
-    let conditions = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
-    quote!(#(#conditions)*)
-}
 
 /// A struct with braces names a type only, so it shares the function's name and its imports.
 pub fn function(krate: &Path, mut function: ItemFn) -> Result<TokenStream> {
     if let Some(receiver) = function.sig.receiver() {
-        return Err(Error::new_spanned(
-            receiver,
-            "for a method, put `#[device]` on the `impl` block",
-        ));
+        let advice = "for a method, put `#[device]` on the `impl` block";
+        return Err(Error::new_spanned(receiver, advice));
     }
-    inline(&mut function.attrs);
-    let twin = twin::helper(krate, &function.sig, &function.block)?.visible(&function.vis);
-    lookup::redirect(krate, &function.sig, &mut function.block);
+    force_inline(&mut function.attrs);
+    let twin = twin::helper(krate, &function)?;
+    method_lookup::redirect(krate, &function.sig, &mut function.block);
     let (vis, name) = (&function.vis, &function.sig.ident);
     Ok(quote! {
         #function
@@ -50,7 +37,7 @@ pub fn function(krate: &Path, mut function: ItemFn) -> Result<TokenStream> {
     })
 }
 
-pub fn implementation(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> {
+pub fn impl_block(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> {
     let implemented = block.trait_.as_ref().and_then(|(path, _)| path.segments.last()).cloned();
     let is_reducer = implemented.as_ref().is_some_and(|name| name.ident == "Reducer");
     let operator = implemented.filter(is_operator);
@@ -60,16 +47,16 @@ pub fn implementation(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> 
             // The host works an identity out, so it may be any Rust.
             ImplItem::Fn(method) if is_reducer && method.sig.ident == "identity" => {}
             ImplItem::Fn(method) => {
-                inline(&mut method.attrs);
+                force_inline(&mut method.attrs);
                 let ImplItemFn { attrs, vis, sig, block: body, .. } = method;
-                let twin = twin::associated(krate, &sig.ident, sig, Some(body))?.visible(vis);
-                lookup::redirect(krate, sig, body);
-                let conditions = conditions(attrs);
-                twins.push(quote!(#conditions #twin));
+                let twin = twin::associated(krate, vis, &sig.ident, sig, Some(body))?;
+                method_lookup::redirect(krate, sig, body);
+                let cfgs = cfg_attributes(attrs);
+                twins.push(quote!(#cfgs #twin));
                 // A trait provides the entries of its methods.
                 if block.trait_.is_none() {
-                    let prefix = quote!(#conditions #vis);
-                    twins.push(lookup::entries(krate, &quote!(Self), sig, &prefix));
+                    let prefix = quote!(#cfgs #vis);
+                    twins.push(method_lookup::entry_points(krate, &quote!(Self), sig, &prefix));
                 }
             }
             ImplItem::Type(output) if operator.is_some() => twins.push(quote!(#output)),
@@ -83,7 +70,7 @@ pub fn implementation(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> 
         }
     }
     let Some(operator) = operator else {
-        let check = namesakes::check(&block);
+        let check = hidden_methods::check(&block);
         if block.trait_.is_some() {
             twins.push(quote! { #[doc(hidden)] fn device_attribute_on_the_impl() {} });
         }
@@ -103,29 +90,32 @@ pub fn implementation(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> 
 
 fn is_operator(name: &PathSegment) -> bool {
     let name = name.ident.to_string();
-    OPERATORS.contains(&name.strip_suffix("Assign").unwrap_or(&name))
+    OPERATOR_TRAITS.contains(&name.strip_suffix("Assign").unwrap_or(&name))
 }
 
-pub fn declaration(krate: &Path, mut declaration: ItemTrait) -> Result<TokenStream> {
+pub fn trait_definition(krate: &Path, mut declaration: ItemTrait) -> Result<TokenStream> {
     let (mut twins, mut has_provided) = (Vec::new(), false);
     let (name, (_, type_generics, _)) = (&declaration.ident, declaration.generics.split_for_impl());
     let owner = quote!(<Self as #name #type_generics>);
     for item in &mut declaration.items {
         if let TraitItem::Fn(method) = item {
             if method.default.is_some() {
-                inline(&mut method.attrs);
+                force_inline(&mut method.attrs);
                 has_provided = true;
             }
             // Twins are no part of a trait object.
             let mut signature = method.sig.clone();
             let bounds = &mut signature.generics.make_where_clause().predicates;
             bounds.push(parse_quote!(Self: ::core::marker::Sized));
-            let twin =
-                twin::associated(krate, &signature.ident, &signature, method.default.as_ref())?;
-            let conditions = conditions(&method.attrs);
-            let entries = lookup::entries(krate, &owner, &signature, &conditions);
-            twins.push(TraitItem::Verbatim(quote!(#conditions #twin #entries)));
-            method.default.iter_mut().for_each(|body| lookup::redirect(krate, &signature, body));
+            let (name, body) = (&signature.ident, method.default.as_ref());
+            let twin = twin::associated(krate, &Visibility::Inherited, name, &signature, body)?;
+            let cfgs = cfg_attributes(&method.attrs);
+            let entry_points = method_lookup::entry_points(krate, &owner, &signature, &cfgs);
+            twins.push(TraitItem::Verbatim(quote!(#cfgs #twin #entry_points)));
+            method
+                .default
+                .iter_mut()
+                .for_each(|body| method_lookup::redirect(krate, &signature, body));
         }
     }
     // A plain `impl` could override a provided method, and leave the trait's twin in force.
@@ -139,7 +129,7 @@ pub fn declaration(krate: &Path, mut declaration: ItemTrait) -> Result<TokenStre
     Ok(quote!(#declaration))
 }
 
-pub fn data(krate: &Path, item: &ItemStruct) -> Result<TokenStream> {
+pub fn data_struct(krate: &Path, item: &ItemStruct) -> Result<TokenStream> {
     if let Some(lifetime) = item.generics.lifetimes().next() {
         let reason =
             "a `#[device]` struct holds no references: pass views as parameters of their own";
@@ -152,15 +142,9 @@ pub fn data(krate: &Path, item: &ItemStruct) -> Result<TokenStream> {
     let (name, (impl_generics, type_generics, where_clause)) =
         (&item.ident, generics.split_for_impl());
     let members: Vec<_> = item.fields.members().collect();
-    let fields: Vec<_> = item
-        .fields
-        .iter()
-        .map(|field| {
-            let ty = &field.ty;
-            at!(ty => <#ty as #krate::__private::Data>)
-        })
-        .collect();
-    let mark = namesakes::mark();
+    let types = item.fields.iter().map(|field| &field.ty);
+    let fields: Vec<_> = types.map(|ty| at!(ty => <#ty as #krate::__private::Data>)).collect();
+    let mark = hidden_methods::marker_name();
     let scalar_type = quote!(#krate::__private::twin::Type);
     Ok(quote! {
         #item

@@ -7,10 +7,10 @@ use syn::{
     Signature, Type,
 };
 
-use super::at_index::Names;
-use super::is_same;
+use super::narrowing::SliceAccess;
+use super::syntax::{at, is_same_name, name_of, output_type, peel_type};
 
-pub struct Kernel {
+pub struct KernelSignature {
     pub index: Type,
     /// `None` unless one name stands for the index throughout.
     pub index_name: Option<Ident>,
@@ -18,7 +18,7 @@ pub struct Kernel {
     pub output: TokenStream,
 }
 
-impl Kernel {
+impl KernelSignature {
     pub fn has_narrowed(&self) -> bool {
         self.params.iter().any(|param| param.is_narrowed)
     }
@@ -28,17 +28,17 @@ pub struct Param {
     /// Its own name, or its position if it is a pattern.
     pub name: Ident,
     pub marker: TokenStream,
-    pub passed: Passed,
+    pub passed: PassedAs,
     /// It is a slice that the code reads only at the index, and takes a part of.
     pub is_narrowed: bool,
 }
 
-pub enum Passed {
+pub enum PassedAs {
     View { element: TokenStream, rank: TokenStream },
     ByValue(TokenStream),
 }
 
-pub fn parse(krate: &Path, signature: &Signature, body: &Block) -> Result<Kernel> {
+pub fn parse(krate: &Path, signature: &Signature, body: &Block) -> Result<KernelSignature> {
     let inputs = signature.inputs.iter().map(|input| match input {
         FnArg::Typed(typed) => Ok(typed),
         FnArg::Receiver(_) => Err(Error::new_spanned(
@@ -55,8 +55,9 @@ pub fn parse(krate: &Path, signature: &Signature, body: &Block) -> Result<Kernel
     }
     let rank = rank_of(&index.ty).ok_or_else(|| Error::new_spanned(&index.ty, INDEX_EXPECTED))?;
     // Macro hygiene lets two parameters have names that read the same.
-    let is_unique =
-        |name: &&Ident| !rest.iter().filter_map(|it| name_of(&it.pat)).any(|it| is_same(it, name));
+    let is_unique = |name: &&Ident| {
+        !rest.iter().filter_map(|it| name_of(&it.pat)).any(|it| is_same_name(it, name))
+    };
     let index_name = match &*index.pat {
         Pat::Ident(name) if name.mutability.is_none() => Some(&name.ident).filter(is_unique),
         _ => None,
@@ -65,46 +66,27 @@ pub fn parse(krate: &Path, signature: &Signature, body: &Block) -> Result<Kernel
         let name =
             name_of(&input.pat).cloned().unwrap_or_else(|| format_ident!("parameter_{position}"));
         let can_narrow = rank == 1
-            && index_name.is_some_and(|index| Names { slice: &name, index }.can_narrow(body));
+            && index_name.is_some_and(|index| SliceAccess { slice: &name, index }.can_narrow(body));
         parameter(krate, input, name, rank, can_narrow)
     });
-    Ok(Kernel {
+    Ok(KernelSignature {
         index: (*index.ty).clone(),
         index_name: index_name.cloned(),
         params: params.collect::<Result<_>>()?,
-        output: super::twin::output_type(signature),
+        output: output_type(signature),
     })
 }
 
 const INDEX_EXPECTED: &str =
     "a kernel's first parameter is its index: `usize`, `[usize; 2]` or `[usize; 3]`";
 
-pub fn name_of(pattern: &Pat) -> Option<&Ident> {
-    match pattern {
-        Pat::Ident(binding) => Some(&binding.ident),
-        _ => None,
-    }
-}
-
-/// Sees through the invisible brackets that `macro_rules!` puts around a type.
-pub fn bare(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(group) => bare(&group.elem),
-        Type::Paren(paren) => bare(&paren.elem),
-        _ => ty,
-    }
-}
-
 fn rank_of(index: &Type) -> Option<usize> {
-    let is_usize = |ty| matches!(bare(ty), Type::Path(ty) if ty.path.is_ident("usize"));
-    match bare(index) {
-        Type::Array(array) if is_usize(&array.elem) => array
-            .len
-            .to_token_stream()
-            .to_string()
-            .parse()
-            .ok()
-            .filter(|rank| matches!(rank, 2 | 3)),
+    let is_usize = |ty| matches!(peel_type(ty), Type::Path(ty) if ty.path.is_ident("usize"));
+    match peel_type(index) {
+        Type::Array(array) if is_usize(&array.elem) => {
+            let len = array.len.to_token_stream().to_string();
+            len.parse().ok().filter(|rank| matches!(rank, 2 | 3))
+        }
         other => is_usize(other).then_some(1),
     }
 }
@@ -116,11 +98,12 @@ fn parameter(
     rank: usize,
     can_narrow: bool,
 ) -> Result<Param> {
-    let ty = bare(&input.ty);
+    let ty = peel_type(&input.ty);
     let number = |rank: usize| Literal::usize_unsuffixed(rank).into_token_stream();
     let mut is_narrowed = false;
-    let (marker, element, rank) = match (ty, handle(ty)) {
-        (Type::Reference(reference), _) => match (bare(&reference.elem), reference.mutability) {
+    let (marker, element, rank) = match (ty, generic_type(ty)) {
+        (Type::Reference(reference), _) => match (peel_type(&reference.elem), reference.mutability)
+        {
             (Type::Slice(_), Some(_)) if rank == 3 => {
                 let reason = "with an index of rank 3 a row would need a view of rank 4";
                 return Err(Error::new_spanned(ty, reason));
@@ -142,35 +125,39 @@ fn parameter(
                 (at!(ty => #own<#element, #rank>), element.to_token_stream(), rank)
             }
         },
-        (_, Some((handle, arguments))) => match (handle.to_string().as_str(), &arguments[..]) {
-            ("Grid", [element, rank]) => {
-                (at!(ty => Cells<#element, #rank>), element.clone(), rank.clone())
-            }
-            ("Atomic", [element]) => (at!(ty => Atomics<#element>), element.clone(), number(1)),
-            ("Scatter", [element]) if element.to_string().starts_with('[') => {
-                let advice = "colliding writes could mix two arrays, so a `Scatter` holds numbers: \
+        (_, Some((generic_type, arguments))) => {
+            match (generic_type.to_string().as_str(), &arguments[..]) {
+                ("Grid", [element, rank]) => {
+                    (at!(ty => Cells<#element, #rank>), element.clone(), rank.clone())
+                }
+                ("Atomic", [element]) => (at!(ty => Atomics<#element>), element.clone(), number(1)),
+                ("Scatter", [element]) if element.to_string().starts_with('[') => {
+                    let advice = "colliding writes could mix two arrays, so a `Scatter` holds numbers: \
                     scatter each array's index, and gather the arrays in a second kernel";
-                return Err(Error::new_spanned(element, advice));
+                    return Err(Error::new_spanned(element, advice));
+                }
+                ("Scatter", [element]) => {
+                    (at!(ty => Scatters<#element>), element.clone(), number(1))
+                }
+                _ => return Ok(uniform(krate, name, ty)),
             }
-            ("Scatter", [element]) => (at!(ty => Scatters<#element>), element.clone(), number(1)),
-            _ => return Ok(uniform(krate, name, ty)),
-        },
+        }
         (Type::ImplTrait(_), _) => {
             return Err(Error::new_spanned(ty, "give the kernel a named type parameter instead"));
         }
         _ => return Ok(uniform(krate, name, ty)),
     };
     let marker = at!(ty => #krate::__private::param::#marker);
-    Ok(Param { name, marker, passed: Passed::View { element, rank }, is_narrowed })
+    Ok(Param { name, marker, passed: PassedAs::View { element, rank }, is_narrowed })
 }
 
 fn uniform(krate: &Path, name: Ident, ty: &Type) -> Param {
     let marker = at!(ty => #krate::__private::param::Uniform<#ty>);
-    Param { name, marker, passed: Passed::ByValue(ty.to_token_stream()), is_narrowed: false }
+    Param { name, marker, passed: PassedAs::ByValue(ty.to_token_stream()), is_narrowed: false }
 }
 
 /// The name of a generic type, and its arguments other than lifetimes.
-fn handle(ty: &Type) -> Option<(&Ident, Vec<TokenStream>)> {
+fn generic_type(ty: &Type) -> Option<(&Ident, Vec<TokenStream>)> {
     let Type::Path(ty) = ty else { return None };
     let last = ty.path.segments.last()?;
     let PathArguments::AngleBracketed(generics) = &last.arguments else { return None };

@@ -1,7 +1,7 @@
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Macro {
+pub enum MacroKind {
     InOrder,
     Exactly,
     None,
@@ -13,8 +13,8 @@ pub enum Macro {
     Step,
 }
 
-pub struct Call {
-    pub kind: Macro,
+pub struct Invocation {
+    pub kind: MacroKind,
     pub name: String,
     pub subject: Vec<TokenTree>,
     pub trigger: Option<Step>,
@@ -56,7 +56,7 @@ pub struct Term {
 pub enum TermKind {
     Any,
     /// `Path { .. }`, `Path(..)` or `Path`. `fields` are named by an identifier or an index.
-    Shape {
+    Struct {
         path: TokenStream,
         fields: Vec<(TokenTree, Term)>,
     },

@@ -3,9 +3,9 @@
 use proc_macro2::{Ident, TokenTree};
 use syn::{Error, Result};
 
-use super::ast::{Call, Item, Macro, Step, Term, TermKind};
+use super::ast::{Invocation, Item, MacroKind, Step, Term, TermKind};
 use super::expression::is_matcher_call;
-use super::tokens::{capture_at, error, inside, stands_alone};
+use crate::tokens::{bail, capture_at, group_contents, stands_alone};
 
 /// A capture. Its slot is its index among the pattern's.
 pub struct Capture {
@@ -27,56 +27,47 @@ struct Resolver {
     repeats: usize,
 }
 
-pub fn resolve(call: &mut Call) -> Result<Vec<Capture>> {
-    if let (Macro::Step, [Item::Step(step)]) = (call.kind, &call.items[..]) {
-        return refuse_state(step).map(|()| Vec::new());
+pub fn resolve(call: &mut Invocation) -> Result<Vec<Capture>> {
+    if let (MacroKind::Step, [Item::Step(step)]) = (call.kind, &call.items[..]) {
+        return reject_captures_and_guard(step).map(|()| Vec::new());
     }
     let mut resolver = Resolver::default();
     if let Some(trigger) = &mut call.trigger {
         resolver.step(trigger, false)?;
     }
     resolver.sequence(&mut call.items)?;
-    if let (Macro::Order, [Item::Step(first), Item::Step(second)]) = (call.kind, &call.items[..]) {
-        refuse_sharing(first, second)?;
+    if let (MacroKind::Order, [Item::Step(first), Item::Step(second)]) =
+        (call.kind, &call.items[..])
+    {
+        reject_shared_captures(first, second)?;
     }
     let is_capture = |name: &&Ident| resolver.captures.iter().any(|capture| capture.name == **name);
     match resolver.free.iter().find(is_capture) {
-        Some(name) => Err(Error::new(
-            name.span(),
-            format!(
-                "`{name}` is a capture that has no value here: put the guard on a step that has `?{name}`, or on a later one"
-            ),
-        )),
+        Some(name) => {
+            bail!(at name.span(), "`{name}` is a capture that has no value here: put the guard on a step that has `?{name}`, or on a later one")
+        }
         None => Ok(resolver.captures),
     }
 }
 
-fn refuse_state(step: &Step) -> Result<()> {
+fn reject_captures_and_guard(step: &Step) -> Result<()> {
     if !step.guard.is_empty() {
-        return Err(error(&step.guard, "`step!` takes no guard: test a field with a closure"));
+        bail!(&step.guard, "`step!` takes no guard: test a field with a closure");
     }
     for alternative in &step.alternatives {
-        if let Some(name) = of_term(alternative)?.first() {
-            return Err(Error::new(
-                name.span(),
-                format!(
-                    "`step!` has no captures of its own: take a parameter `{name}: Capture<T>`, and write `{name}` here"
-                ),
-            ));
+        if let Some(name) = captures_in_term(alternative)?.first() {
+            bail!(at name.span(), "`step!` has no captures of its own: take a parameter `{name}: Capture<T>`, and write `{name}` here");
         }
     }
     Ok(())
 }
 
-fn refuse_sharing(first: &Step, second: &Step) -> Result<()> {
+fn reject_shared_captures(first: &Step, second: &Step) -> Result<()> {
     let is_shared = |slot: &usize| first.captures.iter().any(|(_, bound)| bound == slot);
     match second.captures.iter().chain(&second.reads).find(|(_, slot)| is_shared(slot)) {
-        Some((name, _)) => Err(Error::new(
-            name.span(),
-            format!(
-                "the two steps match separately, so they cannot share `?{name}`: find its value with `contains_in_order!` first"
-            ),
-        )),
+        Some((name, _)) => {
+            bail!(at name.span(), "the two steps match separately, so they cannot share `?{name}`: find its value with `contains_in_order!` first")
+        }
         None => Ok(()),
     }
 }
@@ -87,11 +78,8 @@ impl Resolver {
             Item::Step(step) => self.step(step, false),
             Item::Not(_, step) => self.step(step, true),
             Item::Repeat { count, body, fresh } => {
-                if let Some(name) = in_tokens(count).first() {
-                    return Err(Error::new(
-                        name.span(),
-                        "a count cannot be a capture: write a number or a variable",
-                    ));
+                if let Some(name) = captures_in_tokens(count).first() {
+                    bail!(at name.span(), "a count cannot be a capture: write a number or a variable");
                 }
                 let outer = self.visible.len();
                 self.repeats += 1;
@@ -100,11 +88,11 @@ impl Resolver {
                 *fresh = self.visible.split_off(outer);
                 Ok(())
             }
-            Item::AnyOrder(lanes) => {
+            Item::AnyOrder(members) => {
                 let outer = self.visible.len();
-                for lane in lanes {
+                for member in members {
                     self.uncertain = self.visible[outer..].to_vec();
-                    self.sequence(lane)?;
+                    self.sequence(member)?;
                 }
                 self.uncertain.clear();
                 Ok(())
@@ -130,12 +118,10 @@ impl Resolver {
                 None => self.free.push(name),
             }
         }
-        match in_tokens(&step.guard).first() {
-            Some(name) => {
-                Err(Error::new(name.span(), format!("in a guard, write `{name}` with no `?`")))
-            }
-            None => Ok(()),
+        if let Some(name) = captures_in_tokens(&step.guard).first() {
+            bail!(at name.span(), "in a guard, write `{name}` with no `?`");
         }
+        Ok(())
     }
 
     fn slot(&self, name: &Ident) -> Option<usize> {
@@ -162,14 +148,11 @@ impl Resolver {
 }
 
 fn shared_captures(alternatives: &[Term]) -> Result<Vec<Ident>> {
-    let lists = alternatives.iter().map(of_term).collect::<Result<Vec<_>>>()?;
+    let lists = alternatives.iter().map(captures_in_term).collect::<Result<Vec<_>>>()?;
     let mut shared = Vec::new();
     for name in lists.iter().flatten() {
         if !lists.iter().all(|list| list.contains(name)) {
-            let message = format!(
-                "`?{name}` is not on every side of the `|`: add it to each, or write one assertion for each side"
-            );
-            return Err(Error::new(name.span(), message));
+            bail!(at name.span(), "`?{name}` is not on every side of the `|`: add it to each, or write one assertion for each side");
         } else if !shared.contains(name) {
             shared.push(name.clone());
         }
@@ -177,36 +160,34 @@ fn shared_captures(alternatives: &[Term]) -> Result<Vec<Ident>> {
     Ok(shared)
 }
 
-fn of_term(term: &Term) -> Result<Vec<Ident>> {
+fn captures_in_term(term: &Term) -> Result<Vec<Ident>> {
     let of_all = |terms: &mut dyn Iterator<Item = &Term>| {
-        terms.map(of_term).collect::<Result<Vec<_>>>().map(|lists| lists.concat())
+        terms.map(captures_in_term).collect::<Result<Vec<_>>>().map(|lists| lists.concat())
     };
-    let refuse = |place: &str, advice: &str| match in_tokens(&term.tokens).first() {
-        Some(name) => {
-            Err(Error::new(name.span(), format!("`?{name}` cannot be used in {place}: {advice}")))
-        }
+    let reject = |place: &str, advice: &str| match captures_in_tokens(&term.tokens).first() {
+        Some(name) => bail!(at name.span(), "`?{name}` cannot be used in {place}: {advice}"),
         None => Ok(Vec::new()),
     };
     let guard = "capture the field too, and compare the two in an `if` guard after the step";
     match &term.kind {
         TermKind::Any => Ok(Vec::new()),
-        TermKind::Shape { fields, .. } => of_all(&mut fields.iter().map(|(_, term)| term)),
+        TermKind::Struct { fields, .. } => of_all(&mut fields.iter().map(|(_, term)| term)),
         TermKind::Keys(keys) => of_all(&mut keys.iter().map(|(_, term)| term)),
         TermKind::Tuple { members, .. } => of_all(&mut members.iter()),
         TermKind::Capture(name, test) => {
             Ok([vec![name.clone()], of_all(&mut test.as_deref().into_iter())?].concat())
         }
-        TermKind::Either(_) => refuse("a field's `|`", "write each alternative as a whole step"),
-        TermKind::Closure => refuse("a closure", guard),
-        TermKind::Expression if is_matcher_call(&term.tokens, 0) => refuse("a matcher", guard),
-        TermKind::Expression => Ok(in_tokens(&term.tokens)),
+        TermKind::Either(_) => reject("a field's `|`", "write each alternative as a whole step"),
+        TermKind::Closure => reject("a closure", guard),
+        TermKind::Expression if is_matcher_call(&term.tokens, 0) => reject("a matcher", guard),
+        TermKind::Expression => Ok(captures_in_tokens(&term.tokens)),
     }
 }
 
 /// Each `?name`, at any depth.
-fn in_tokens(tokens: &[TokenTree]) -> Vec<Ident> {
+fn captures_in_tokens(tokens: &[TokenTree]) -> Vec<Ident> {
     let at = |(index, token): (usize, &TokenTree)| match token {
-        TokenTree::Group(group) => in_tokens(&inside(group)),
+        TokenTree::Group(group) => captures_in_tokens(&group_contents(group)),
         _ => capture_at(tokens, index).into_iter().cloned().collect(),
     };
     tokens.iter().enumerate().flat_map(at).collect()
@@ -216,7 +197,7 @@ fn in_tokens(tokens: &[TokenTree]) -> Vec<Ident> {
 fn variables(tokens: &[TokenTree], names: &mut Vec<Ident>) {
     for (index, token) in tokens.iter().enumerate() {
         match token {
-            TokenTree::Group(group) => variables(&inside(group), names),
+            TokenTree::Group(group) => variables(&group_contents(group), names),
             TokenTree::Ident(name) if stands_alone(tokens, index) => names.push(name.clone()),
             _ => {}
         }

@@ -5,11 +5,11 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::Result;
 use syn::ext::IdentExt;
 
-use super::ast::{Call, Item, Macro, Step, Term, TermKind};
+use super::ast::{Invocation, Item, MacroKind, Step, Term, TermKind};
 use super::captures::Capture;
-use super::expression::{handle, placed, rewrite};
-use super::leaf::Leaf;
-use super::tokens::{self, ends, ours};
+use super::expression::{capture_variable, crate_at, rewrite};
+use super::leaf::LeafBuilder;
+use crate::tokens::{self, end_spans, generated_span};
 
 struct Expander<'a> {
     krate: &'a Ident,
@@ -20,23 +20,23 @@ struct Expander<'a> {
     counts: Vec<TokenStream>,
 }
 
-pub fn call(krate: &Ident, call: &Call, captures: &[Capture]) -> Result<TokenStream> {
+pub fn call(krate: &Ident, call: &Invocation, captures: &[Capture]) -> Result<TokenStream> {
     let here = Span::mixed_site();
-    if let (Macro::Step, [Item::Step(step)]) = (call.kind, &call.items[..]) {
+    if let (MacroKind::Step, [Item::Step(step)]) = (call.kind, &call.items[..]) {
         let (source, arguments) =
-            (&step.source, Leaf::new(krate, &[], true).arguments(&step.alternatives)?);
+            (&step.source, LeafBuilder::new(krate, &[], true).arguments(&step.alternatives)?);
         return Ok(quote_spanned!(here=> #krate::__private::shape(#source, #arguments)));
     }
     let compiled = compiled(krate, call, captures)?;
     let declarations = captures.iter().enumerate().map(|(slot, Capture { name, .. })| {
-        let (handle, text, krate) =
-            (handle(slot, name), name.unraw().to_string(), placed(krate, name.span()));
-        quote_spanned!(handle.span()=> let #handle = #krate::Capture::new(#text, #slot);)
+        let (variable, text, krate) =
+            (capture_variable(slot, name), name.unraw().to_string(), crate_at(krate, name.span()));
+        quote_spanned!(variable.span()=> let #variable = #krate::Capture::new(#text, #slot);)
     });
-    let found = found(call, captures);
+    let captured_values = captured_values(call, captures);
     let body = match call.kind {
-        Macro::Pattern => quote_spanned!(here=> #compiled.returning(move || #found)),
-        _ => assertion(krate, call, &compiled, &found)?,
+        MacroKind::Pattern => quote_spanned!(here=> #compiled.returning(move || #captured_values)),
+        _ => assertion(krate, call, &compiled, &captured_values)?,
     };
     Ok(quote_spanned! {here=>
         {
@@ -47,9 +47,9 @@ pub fn call(krate: &Ident, call: &Call, captures: &[Capture]) -> Result<TokenStr
     })
 }
 
-fn compiled(krate: &Ident, call: &Call, captures: &[Capture]) -> Result<TokenStream> {
+fn compiled(krate: &Ident, call: &Invocation, captures: &[Capture]) -> Result<TokenStream> {
     let (leaves, guards, counts) = Default::default();
-    let owns = call.kind == Macro::Pattern;
+    let owns = call.kind == MacroKind::Pattern;
     let mut expander = Expander { krate, owns, steps: 0, leaves, guards, counts };
     let trigger = match &call.trigger {
         Some(trigger) => expander.step(trigger).map(|step| quote!(Some(#step)))?,
@@ -58,11 +58,11 @@ fn compiled(krate: &Ident, call: &Call, captures: &[Capture]) -> Result<TokenStr
     let items = expander.sequence(&call.items)?;
     let Expander { steps, leaves, guards, counts, .. } = expander;
     let variables = captures.iter().enumerate().map(|(slot, capture)| {
-        let handle = handle(slot, &capture.name);
-        quote_spanned! {handle.span()=>
+        let variable = capture_variable(slot, &capture.name);
+        quote_spanned! {variable.span()=>
             {
                 use #krate::__private::indexing::*;
-                (&&&Indexing(&#handle)).wakeline_variable()
+                (&&&Indexing(&#variable)).wakeline_variable()
             }
         }
     });
@@ -79,16 +79,16 @@ fn compiled(krate: &Ident, call: &Call, captures: &[Capture]) -> Result<TokenStr
 
 fn assertion(
     krate: &Ident,
-    call: &Call,
+    call: &Invocation,
     compiled: &TokenStream,
-    found: &TokenStream,
+    captured_values: &TokenStream,
 ) -> Result<TokenStream> {
     let here = Span::mixed_site();
     let (function, times) = match call.kind {
-        Macro::Exactly => ("exactly", None),
-        Macro::None => ("none", None),
-        Macro::Times => ("times", Some(rewrite(krate, &call.times, &[])?)),
-        Macro::Order => (call.name.as_str(), None),
+        MacroKind::Exactly => ("exactly", None),
+        MacroKind::None => ("none", None),
+        MacroKind::Times => ("times", Some(rewrite(krate, &call.times, &[])?)),
+        MacroKind::Order => (call.name.as_str(), None),
         _ => ("in_order", None),
     };
     let (function, name) = (format_ident!("{function}"), &call.name);
@@ -96,7 +96,7 @@ fn assertion(
         message if message.is_empty() => quote!(None),
         message => quote!(Some(::core::format_args!(#message))),
     };
-    let (subject, (first, last)) = (tokens::stream(&call.subject), ends(&call.subject));
+    let (subject, (first, last)) = (tokens::stream(&call.subject), end_spans(&call.subject));
     let subject = quote_spanned!(first=> (#subject));
     let events = quote_spanned!(last=> #subject.as_trace_slice_or_iterator());
     let events = quote_spanned!(first=> over.events(&*#events));
@@ -106,27 +106,28 @@ fn assertion(
         if let ::core::result::Result::Err(failure) = &verdict {
             #krate::__private::fail(#name, failure, ::core::option::Option::#message);
         }
-        #found
+        #captured_values
     })
 }
 
 /// A value with a field for each capture that has one value in a match.
-fn found(call: &Call, captures: &[Capture]) -> TokenStream {
-    let has_one_match = matches!(call.kind, Macro::InOrder | Macro::Exactly | Macro::Pattern);
+fn captured_values(call: &Invocation, captures: &[Capture]) -> TokenStream {
+    let has_one_match =
+        matches!(call.kind, MacroKind::InOrder | MacroKind::Exactly | MacroKind::Pattern);
     let kept = captures.iter().enumerate().filter(|(_, capture)| !capture.repeated);
-    let (handles, names): (Vec<_>, Vec<_>) =
-        kept.map(|(slot, capture)| (handle(slot, &capture.name), &capture.name)).unzip();
+    let (variables, names): (Vec<_>, Vec<_>) =
+        kept.map(|(slot, capture)| (capture_variable(slot, &capture.name), &capture.name)).unzip();
     if names.is_empty() || !has_one_match || call.trigger.is_some() {
         return quote!({});
     }
     let types: Vec<_> = (0..names.len()).map(|index| format_ident!("T{index}")).collect();
-    let debug = (call.kind == Macro::Pattern).then(|| quote!(#[derive(::core::fmt::Debug)]));
+    let debug = (call.kind == MacroKind::Pattern).then(|| quote!(#[derive(::core::fmt::Debug)]));
     quote_spanned! {Span::mixed_site()=>
         {
             #debug
             #[allow(dead_code, non_snake_case)]
             struct Captures<#(#types),*> { #(#names: #types),* }
-            Captures { #(#names: #handles.value()),* }
+            Captures { #(#names: #variables.value()),* }
         }
     }
 }
@@ -143,10 +144,12 @@ impl Expander<'_> {
                     let (count, body) = (self.counts.len() - 1, self.sequence(body)?);
                     quote!(Repeat { count: #count, fresh: &[#(#fresh),*], body: #body })
                 }
-                Item::AnyOrder(lanes) => {
-                    let lanes =
-                        lanes.iter().map(|lane| self.sequence(lane)).collect::<Result<Vec<_>>>()?;
-                    quote!(AnyOrder(&[#(#lanes),*]))
+                Item::AnyOrder(members) => {
+                    let members = members
+                        .iter()
+                        .map(|member| self.sequence(member))
+                        .collect::<Result<Vec<_>>>()?;
+                    quote!(AnyOrder(&[#(#members),*]))
                 }
             };
             Ok(quote!(#krate::__private::Item::#variant))
@@ -180,28 +183,31 @@ impl Expander<'_> {
     }
 
     fn leaf(&self, step: &Step, term: &Term) -> Result<TokenStream> {
-        let leaf = Leaf::new(self.krate, &step.captures, self.owns);
+        let leaf = LeafBuilder::new(self.krate, &step.captures, self.owns);
         let (method, arguments) = match term.kind {
             TermKind::Any => ("any", TokenStream::new()),
             TermKind::Closure | TermKind::Expression => ("matcher", leaf.matcher(term)?),
             _ => ("shape", leaf.arguments(std::slice::from_ref(term))?),
         };
         let span = match &term.kind {
-            TermKind::Shape { path, .. } => path.clone().into_iter().last().map(|name| name.span()),
+            TermKind::Struct { path, .. } => {
+                path.clone().into_iter().last().map(|name| name.span())
+            }
             _ => None,
         };
-        let method = Ident::new(method, ours(span.unwrap_or(term.tokens[0].span())));
+        let method = Ident::new(method, generated_span(span.unwrap_or(term.tokens[0].span())));
         Ok(quote_spanned!(method.span()=> over.#method(#arguments)))
     }
 
     fn guard(&mut self, step: &Step) -> TokenStream {
         let (krate, condition) = (self.krate, tokens::stream(&step.guard));
         let names = step.reads.iter().map(|(name, _)| name);
-        let handles: Vec<_> = step.reads.iter().map(|(name, slot)| handle(*slot, name)).collect();
+        let variables: Vec<_> =
+            step.reads.iter().map(|(name, slot)| capture_variable(*slot, name)).collect();
         let (moving, index) = (self.owns.then(|| quote!(move)), self.guards.len());
         self.guards.push(quote_spanned! {Span::mixed_site()=>
-            #krate::__private::guard((#(#handles.share(),)*), #moving |(#(#handles,)*)| -> ::core::primitive::bool {
-                #(#[allow(unused_variables)] let #names = #handles.value();)*
+            #krate::__private::guard((#(#variables.share(),)*), #moving |(#(#variables,)*)| -> ::core::primitive::bool {
+                #(#[allow(unused_variables)] let #names = #variables.value();)*
                 #condition
             })
         });

@@ -7,50 +7,30 @@ use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::quote_spanned;
 use syn::{Error, LitStr, Result};
 
-use super::term::refuse_bit_operators;
-use super::tokens::{capture_at, enclosed, error, inside, ours, split_commas, stands_alone};
+use super::term::reject_bit_operators;
+use crate::tokens::{
+    bail, capture_at, enclosed, generated_span, group_contents, split_commas, stands_alone, stream,
+};
 
-const MATCHERS: &[&str] = &[
-    "all_of",
-    "any_of",
-    "anything",
-    "contains",
-    "each",
-    "elements",
-    "ends_with",
-    "eq",
-    "ge",
-    "gt",
-    "has_element",
-    "is_empty",
-    "is_nan",
-    "le",
-    "len",
-    "lt",
-    "ne",
-    "near",
-    "near_relative",
-    "not",
-    "regex",
-    "satisfies",
-    "starts_with",
-    "text",
-];
+/// The functions of `wakeline::matchers`. A new matcher must be listed here to work in a pattern without
+/// an import.
+const MATCHERS: &str = "all_of any_of anything contains each elements ends_with eq ge gt has_element \
+    is_empty is_nan le len lt ne near near_relative not regex satisfies starts_with text";
 
 pub fn is_matcher_call(tokens: &[TokenTree], index: usize) -> bool {
     matches!(&tokens[index..], [TokenTree::Ident(name), TokenTree::Group(arguments), ..]
         if arguments.delimiter() == Delimiter::Parenthesis
             && stands_alone(tokens, index)
-            && MATCHERS.contains(&name.to_string().as_str()))
+            && MATCHERS.split(' ').any(|matcher| name == matcher))
 }
 
 /// The variable that holds the capture in `slot`.
-pub fn handle(slot: usize, at: &Ident) -> Ident {
-    Ident::new(&format!("capture{slot}"), ours(at.span()))
+pub fn capture_variable(slot: usize, at: &Ident) -> Ident {
+    Ident::new(&format!("capture{slot}"), generated_span(at.span()))
 }
 
 /// `krate`, placed so that a path through it points at the user's token.
-pub fn placed(krate: &Ident, at: proc_macro2::Span) -> Ident {
+pub fn crate_at(krate: &Ident, at: proc_macro2::Span) -> Ident {
     let mut krate = krate.clone();
     krate.set_span(krate.span().located_at(at));
     krate
@@ -59,8 +39,8 @@ pub fn placed(krate: &Ident, at: proc_macro2::Span) -> Ident {
 /// A clone of the capture `name`, which is among `captures`.
 pub fn cloned_capture(name: &Ident, captures: &[(Ident, usize)]) -> TokenStream {
     let slot = captures.iter().find(|(known, _)| known == name).map_or(0, |(_, slot)| *slot);
-    let handle = handle(slot, name);
-    quote_spanned!(handle.span()=> #handle.share())
+    let variable = capture_variable(slot, name);
+    quote_spanned!(variable.span()=> #variable.share())
 }
 
 pub fn rewrite(
@@ -76,32 +56,13 @@ pub fn rewrite(
             rest.next();
         } else if let TokenTree::Group(group) = token {
             let mut rewritten =
-                Group::new(group.delimiter(), rewrite(krate, &inside(group), captures)?);
+                Group::new(group.delimiter(), rewrite(krate, &group_contents(group), captures)?);
             rewritten.set_span(group.span());
             output.extend([TokenTree::from(rewritten)]);
         } else if is_matcher_call(tokens, index) {
-            let arguments =
-                enclosed(&tokens[index + 1..][..1], Delimiter::Parenthesis).unwrap_or_default();
-            match token.to_string().as_str() {
-                "regex" => check_regex(arguments)?,
-                name @ ("all_of" | "any_of" | "elements")
-                    if split_commas(&arguments)?.len() > 1 =>
-                {
-                    return Err(error(
-                        &arguments,
-                        format!("`{name}` takes one list: write `{name}((a, b))`"),
-                    ));
-                }
-                "all_of" | "any_of" | "elements" => {
-                    let list = enclosed(&arguments, Delimiter::Bracket)
-                        .or_else(|| enclosed(&arguments, Delimiter::Parenthesis))
-                        .unwrap_or_default();
-                    split_commas(&list)?.into_iter().try_for_each(refuse_bit_operators)?;
-                }
-                "each" | "has_element" | "len" | "not" => refuse_bit_operators(&arguments)?,
-                _ => {}
-            }
-            let krate = placed(krate, token.span());
+            let arguments = enclosed(&tokens[index + 1..][..1], Delimiter::Parenthesis);
+            check_arguments(&token.to_string(), &arguments.unwrap_or_default())?;
+            let krate = crate_at(krate, token.span());
             output.extend(quote_spanned!(token.span()=> #krate::matchers::#token));
         } else {
             output.extend([token.clone()]);
@@ -110,8 +71,25 @@ pub fn rewrite(
     Ok(output)
 }
 
-fn check_regex(arguments: Vec<TokenTree>) -> Result<()> {
-    let Ok(literal) = syn::parse2::<LitStr>(arguments.into_iter().collect()) else { return Ok(()) };
+/// Reports the mistakes in a matcher's arguments that rustc would accept or explain badly.
+fn check_arguments(name: &str, arguments: &[TokenTree]) -> Result<()> {
+    match name {
+        "regex" => check_regex(arguments),
+        "all_of" | "any_of" | "elements" => {
+            if split_commas(arguments)?.len() > 1 {
+                bail!(arguments, "`{name}` takes one list: write `{name}((a, b))`");
+            }
+            let list = enclosed(arguments, Delimiter::Bracket)
+                .or_else(|| enclosed(arguments, Delimiter::Parenthesis));
+            split_commas(&list.unwrap_or_default())?.into_iter().try_for_each(reject_bit_operators)
+        }
+        "each" | "has_element" | "len" | "not" => reject_bit_operators(arguments),
+        _ => Ok(()),
+    }
+}
+
+fn check_regex(arguments: &[TokenTree]) -> Result<()> {
+    let Ok(literal) = syn::parse2::<LitStr>(stream(arguments)) else { return Ok(()) };
     let (reason, offset) = match regex_syntax::parse(&literal.value()) {
         Ok(_) => return Ok(()),
         Err(regex_syntax::Error::Parse(error)) => (error.kind().to_string(), error.span().start),

@@ -6,11 +6,11 @@ use quote::{quote, quote_spanned};
 use syn::Result;
 
 use super::ast::{Term, TermKind};
-use super::expression::{cloned_capture, placed, rewrite};
+use super::expression::{cloned_capture, crate_at, rewrite};
 use super::source;
-use super::tokens::{self, enclosed, ends, is_word, ours};
+use crate::tokens::{self, enclosed, end_spans, generated_span, is_word};
 
-pub struct Leaf<'a> {
+pub struct LeafBuilder<'a> {
     krate: &'a Ident,
     captures: &'a [(Ident, usize)],
     /// Whether the leaf outlives the statement, and so must own what it names.
@@ -21,17 +21,17 @@ pub struct Leaf<'a> {
     under_keys: Vec<String>,
 }
 
-impl<'a> Leaf<'a> {
+impl<'a> LeafBuilder<'a> {
     pub fn new(krate: &'a Ident, captures: &'a [(Ident, usize)], owns: bool) -> Self {
         Self { krate, captures, owns, values: Vec::new(), bindings: 0, under_keys: Vec::new() }
     }
 
     /// The arguments `values, closure` for a test that any of `terms` passes.
     pub fn arguments(mut self, terms: &[Term]) -> Result<TokenStream> {
-        let event = Ident::new("event", ends(&terms[0].tokens).0);
+        let event = Ident::new("event", end_spans(&terms[0].tokens).0);
         let test = match terms {
-            [only] => self.whole(only, &event)?,
-            several => self.either(several, &event)?,
+            [only] => self.test_value(only, &event)?,
+            several => self.test_any(several, &event)?,
         };
         // Nothing else in a step of keys alone says what its event is.
         let krate = self.krate;
@@ -64,7 +64,7 @@ impl<'a> Leaf<'a> {
             !inner.is_empty() && !inner.iter().any(|token| tokens::is_punct(Some(token), ';'))
         });
         let expression = rewrite(self.krate, inner.as_deref().unwrap_or(tokens), self.captures)?;
-        let (first, last) = ends(tokens);
+        let (first, last) = end_spans(tokens);
         let wrapped = quote_spanned!(last=> (#expression));
         Ok(if self.owns { expression } else { quote_spanned!(first=> &#wrapped) })
     }
@@ -76,7 +76,7 @@ impl<'a> Leaf<'a> {
         is_reference: bool,
         tokens: &[TokenTree],
     ) -> TokenStream {
-        let (first, last) = ends(tokens);
+        let (first, last) = end_spans(tokens);
         let mut index = Literal::usize_unsuffixed(self.values.len());
         index.set_span(last);
         self.values.push(value);
@@ -86,7 +86,7 @@ impl<'a> Leaf<'a> {
 
     fn binding(&mut self, term: &Term) -> Ident {
         self.bindings += 1;
-        Ident::new(&format!("field{}", self.bindings - 1), ends(&term.tokens).0)
+        Ident::new(&format!("field{}", self.bindings - 1), end_spans(&term.tokens).0)
     }
 
     fn is_under_key(&self, value: &Ident) -> bool {
@@ -94,21 +94,21 @@ impl<'a> Leaf<'a> {
     }
 
     /// What a matcher, a capture or a pattern gets of the variable `value`.
-    fn seen(&self, value: &Ident) -> TokenStream {
+    fn as_operand(&self, value: &Ident) -> TokenStream {
         if !self.is_under_key(value) {
             return quote!(#value);
         }
-        let krate = placed(self.krate, value.span());
+        let krate = crate_at(self.krate, value.span());
         quote_spanned!(value.span()=> &*#krate::__private::Scalar::scalar(#value))
     }
 
-    fn keys(&mut self, keys: &[(String, Term)], value: &Ident) -> Result<TokenStream> {
+    fn test_keys(&mut self, keys: &[(String, Term)], value: &Ident) -> Result<TokenStream> {
         let mut tests = Vec::new();
         for (key, term) in keys {
             let (child, source) = (self.binding(term), source::text(&term.tokens));
             self.under_keys.push(child.to_string());
-            let test = self.field(key, term, &child)?;
-            let krate = placed(self.krate, child.span());
+            let test = self.test_field(key, term, &child)?;
+            let krate = crate_at(self.krate, child.span());
             let test = quote_spanned! {child.span()=>
                 #krate::__private::under_key(probe, #value, (#key, #source), |#[allow(unused_variables)] probe, #[allow(unused_variables)] #child| #test)
             };
@@ -122,13 +122,14 @@ impl<'a> Leaf<'a> {
 
     /// A reference to what a field is compared with.
     fn operand(&mut self, term: &Term, value: &Ident) -> Result<TokenStream> {
-        let (span, krate) = (ends(&term.tokens).0, placed(self.krate, term.tokens[0].span()));
+        let (span, krate) =
+            (end_spans(&term.tokens).0, crate_at(self.krate, term.tokens[0].span()));
         Ok(match (&term.kind, &term.tokens[..]) {
             (TermKind::Closure, written) => {
                 // The closure runs inside ours, which moves if it has to.
                 let closure =
                     tokens::stream(&written[usize::from(is_word(written.first(), "move"))..]);
-                let (source, value) = (source::text(written), self.seen(value));
+                let (source, value) = (source::text(written), self.as_operand(value));
                 quote_spanned!(span=> &#krate::__private::predicate(#value, #source, #closure))
             }
             (_, [TokenTree::Literal(literal)]) => match syn::Lit::new(literal.clone()) {
@@ -148,19 +149,19 @@ impl<'a> Leaf<'a> {
 
     /// Tests all of `value`. For a pattern, the answer is false only if the variant is wrong or
     /// the probe says to stop.
-    fn whole(&mut self, term: &Term, value: &Ident) -> Result<TokenStream> {
-        let span = ends(&term.tokens).0;
+    fn test_value(&mut self, term: &Term, value: &Ident) -> Result<TokenStream> {
+        let span = end_spans(&term.tokens).0;
         let (mut names, mut bindings, mut tests) = (Vec::new(), Vec::new(), Vec::new());
         let mut add = |this: &mut Self, name: String, term: &Term| {
             let binding = this.binding(term);
-            tests.push((binds(term), this.field(&name, term, &binding)?));
+            tests.push((binds(term), this.test_field(&name, term, &binding)?));
             bindings.push(binding);
             Result::Ok(())
         };
         match &term.kind {
             TermKind::Any => return Ok(quote!(true)),
-            TermKind::Keys(keys) => return self.keys(keys, value),
-            TermKind::Shape { fields, .. } => {
+            TermKind::Keys(keys) => return self.test_keys(keys, value),
+            TermKind::Struct { fields, .. } => {
                 for (name, term) in fields {
                     add(self, name.to_string().trim_start_matches("r#").into(), term)?;
                     names.push(name);
@@ -172,7 +173,7 @@ impl<'a> Leaf<'a> {
                 }
             }
             _ => {
-                let (operand, value) = (self.operand(term, value)?, self.seen(value));
+                let (operand, value) = (self.operand(term, value)?, self.as_operand(value));
                 return Ok(quote_spanned!(span=> probe.whole(#value, #operand)));
             }
         }
@@ -182,13 +183,13 @@ impl<'a> Leaf<'a> {
         // With the user's own span, rustc suggests a field for a misspelt one.
         let last = term.tokens[term.tokens.len() - 1].span();
         let pattern = match &term.kind {
-            TermKind::Shape { path, .. } => {
+            TermKind::Struct { path, .. } => {
                 quote_spanned!(last=> #path { #(#names: #bindings,)* .. })
             }
             TermKind::Tuple { open: true, .. } => quote_spanned!(last=> (#(#bindings,)* ..)),
             _ => quote_spanned!(last=> (#(#bindings,)*)),
         };
-        let value = self.seen(value);
+        let value = self.as_operand(value);
         Ok(quote_spanned! {span=>
             match #value {
                 #pattern => true #(&& #tests)*,
@@ -198,8 +199,9 @@ impl<'a> Leaf<'a> {
         })
     }
 
-    fn either(&mut self, terms: &[Term], value: &Ident) -> Result<TokenStream> {
-        let tests = terms.iter().map(|term| self.whole(term, value)).collect::<Result<Vec<_>>>()?;
+    fn test_any(&mut self, terms: &[Term], value: &Ident) -> Result<TokenStream> {
+        let tests =
+            terms.iter().map(|term| self.test_value(term, value)).collect::<Result<Vec<_>>>()?;
         let krate = self.krate;
         Ok(quote_spanned! {Span::mixed_site()=>
             {
@@ -209,30 +211,31 @@ impl<'a> Leaf<'a> {
         })
     }
 
-    fn field(&mut self, name: &str, term: &Term, value: &Ident) -> Result<TokenStream> {
-        let span = ends(&term.tokens).0;
+    fn test_field(&mut self, name: &str, term: &Term, value: &Ident) -> Result<TokenStream> {
+        let span = end_spans(&term.tokens).0;
         let nested = match &term.kind {
             TermKind::Any => return Ok(quote!(true)),
             TermKind::Closure | TermKind::Expression => {
-                let (operand, value) = (self.operand(term, value)?, self.seen(value));
+                let (operand, value) = (self.operand(term, value)?, self.as_operand(value));
                 return Ok(quote_spanned!(span=> probe.field(#name, #value, #operand)));
             }
             TermKind::Capture(capture, test) => {
                 let test = test
                     .iter()
-                    .map(|test| self.field(name, test, value))
+                    .map(|test| self.test_field(name, test, value))
                     .collect::<Result<Vec<_>>>()?;
                 let stored =
                     self.store(cloned_capture(capture, self.captures), false, &term.tokens[..2]);
-                let value = self.seen(&Ident::new(&value.to_string(), ours(capture.span())));
-                let krate = placed(self.krate, span);
+                let value = self
+                    .as_operand(&Ident::new(&value.to_string(), generated_span(capture.span())));
+                let krate = crate_at(self.krate, span);
                 return Ok(
                     quote_spanned!(span=> #(#test &&)* #krate::__private::capture_field(probe, #name, #stored, #value)),
                 );
             }
-            TermKind::Either(terms) => self.either(terms, value)?,
-            TermKind::Shape { .. } | TermKind::Keys(_) | TermKind::Tuple { .. } => {
-                self.whole(term, value)?
+            TermKind::Either(terms) => self.test_any(terms, value)?,
+            TermKind::Struct { .. } | TermKind::Keys(_) | TermKind::Tuple { .. } => {
+                self.test_value(term, value)?
             }
         };
         let source = source::text(&term.tokens);

@@ -3,39 +3,37 @@
 use proc_macro2::{Delimiter, Ident, Span, TokenTree};
 use syn::{Error, Result};
 
-use super::ast::{Call, Item, Macro, Step};
-use super::term::{self, Place};
-use super::tokens::{self, enclosed, error, is_joint, is_punct, is_word, split_commas};
+use super::ast::{Invocation, Item, MacroKind, Step};
+use super::term::{self, Position};
+use crate::tokens::{self, bail, enclosed, error, is_joint, is_punct, is_word, split_commas};
+use crate::tuning::MAX_PATTERN_DEPTH;
 
-/// Deeper brackets than this are refused, since each level is a level of recursion here.
-const DEEPEST: usize = 64;
-
-pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Call> {
+pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Invocation> {
     check_depth(arguments, 0)?;
     let name = name.to_string();
     let (kind, usage) = match name.as_str() {
-        "contains_in_order" => (Macro::InOrder, "(events, [step, step])"),
-        "contains_exactly" => (Macro::Exactly, "(events, [step, step])"),
-        "contains_none" => (Macro::None, "(events, step)"),
-        "contains_times" => (Macro::Times, "(events, step, count)"),
-        "for_every" => (Macro::ForEvery, "(events, trigger => [step, step])"),
-        "happens_before" | "concurrent" => (Macro::Order, "(trace, step, step)"),
-        "pattern" => (Macro::Pattern, "[step, step]"),
-        _ => (Macro::Step, "(Type { field: value })"),
+        "contains_in_order" => (MacroKind::InOrder, "(events, [step, step])"),
+        "contains_exactly" => (MacroKind::Exactly, "(events, [step, step])"),
+        "contains_none" => (MacroKind::None, "(events, step)"),
+        "contains_times" => (MacroKind::Times, "(events, step, count)"),
+        "for_every" => (MacroKind::ForEvery, "(events, trigger => [step, step])"),
+        "happens_before" | "concurrent" => (MacroKind::Order, "(trace, step, step)"),
+        "pattern" => (MacroKind::Pattern, "[step, step]"),
+        _ => (MacroKind::Step, "(Type { field: value })"),
     };
     let usage = format!("write `{name}!{usage}`");
     let misuse = |at: &[TokenTree]| error(at, &usage);
     let (subject, times, message, items) = Default::default();
-    let mut call = Call { kind, name, subject, trigger: None, items, times, message };
+    let mut call = Invocation { kind, name, subject, trigger: None, items, times, message };
 
     let parts = split_commas(arguments)?;
     let mut message = &[][..];
     let pattern = match (kind, &parts[..]) {
-        (Macro::Pattern, [only]) if arrow(only).is_some() => *only,
-        (Macro::Pattern, [_, ..]) => arguments,
-        (Macro::Step, [only]) => *only,
-        (Macro::Step, [_, extra, ..]) => return Err(misuse(extra)),
-        (Macro::Order, [subject, first, second, message @ ..]) => {
+        (MacroKind::Pattern, [only]) if arrow(only).is_some() => *only,
+        (MacroKind::Pattern, [_, ..]) => arguments,
+        (MacroKind::Step, [only]) => *only,
+        (MacroKind::Step, [_, extra, ..]) => return Err(misuse(extra)),
+        (MacroKind::Order, [subject, first, second, message @ ..]) => {
             let side =
                 |tokens| single_step(tokens, tokens, &format!("each side of `{}!`", call.name));
             call.items = vec![Item::Step(side(first)?), Item::Step(side(second)?)];
@@ -45,9 +43,9 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Call> {
         (_, [subject, pattern, rest @ ..]) => {
             call.subject = subject.to_vec();
             let mut rest = rest.iter();
-            if kind == Macro::Times {
+            if kind == MacroKind::Times {
                 call.times = rest.next().ok_or_else(|| misuse(&[]))?.to_vec();
-                term::refuse_bit_operators(&call.times)?;
+                term::reject_bit_operators(&call.times)?;
             }
             message = rest.as_slice();
             *pattern
@@ -57,7 +55,7 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Call> {
 
     let list = enclosed(pattern, Delimiter::Bracket);
     call.items = match (kind, arrow(pattern), list) {
-        (Macro::ForEvery | Macro::Pattern, Some(arrow), _) => {
+        (MacroKind::ForEvery | MacroKind::Pattern, Some(arrow), _) => {
             let (trigger, response) = (&pattern[..arrow], &pattern[arrow + 2..]);
             let response = enclosed(response, Delimiter::Bracket).ok_or_else(|| {
                 error(&pattern[arrow..], "write what must follow in brackets: `=> [step, step]`")
@@ -65,29 +63,32 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Call> {
             call.trigger = Some(single_step(trigger, pattern, "a trigger")?);
             sequence(&response, &pattern[arrow + 2..], false)?
         }
-        (Macro::Pattern, None, None) => sequence(pattern, pattern, false)?,
-        (Macro::Exactly, _, Some(list)) if list.is_empty() => Vec::new(),
-        (Macro::InOrder | Macro::Exactly | Macro::None | Macro::Pattern, _, Some(list)) => {
-            sequence(&list, pattern, false)?
-        }
-        (Macro::None | Macro::Times | Macro::Step, None, _) => {
+        (MacroKind::Pattern, None, None) => sequence(pattern, pattern, false)?,
+        (MacroKind::Exactly, _, Some(list)) if list.is_empty() => Vec::new(),
+        (
+            MacroKind::InOrder | MacroKind::Exactly | MacroKind::None | MacroKind::Pattern,
+            _,
+            Some(list),
+        ) => sequence(&list, pattern, false)?,
+        (MacroKind::None | MacroKind::Times | MacroKind::Step, None, _) => {
             vec![Item::Step(single_step(pattern, pattern, &format!("`{}!`", call.name))?)]
         }
         _ => return Err(misuse(pattern)),
     };
     call.message = message_tokens(message, &usage)?;
-    if kind == Macro::Exactly {
-        refuse_gaps(&call.items)?;
+    if kind == MacroKind::Exactly {
+        reject_negations(&call.items)?;
     }
     Ok(call)
 }
 
 fn check_depth(tokens: &[TokenTree], depth: usize) -> Result<()> {
     tokens.iter().try_for_each(|token| match token {
-        TokenTree::Group(group) if depth == DEEPEST => {
-            Err(Error::new(group.span_open(), format!("brackets may nest {DEEPEST} deep at most")))
-        }
-        TokenTree::Group(group) => check_depth(&tokens::inside(group), depth + 1),
+        TokenTree::Group(group) if depth == MAX_PATTERN_DEPTH => Err(Error::new(
+            group.span_open(),
+            format!("brackets may nest {MAX_PATTERN_DEPTH} deep at most"),
+        )),
+        TokenTree::Group(group) => check_depth(&tokens::group_contents(group), depth + 1),
         _ => Ok(()),
     })
 }
@@ -98,9 +99,7 @@ fn message_tokens(parts: &[&[TokenTree]], usage: &str) -> Result<Vec<TokenTree>>
         Some([TokenTree::Literal(text)]) if text.to_string().ends_with(['"', '#']) => {}
         Some([TokenTree::Group(group)]) if group.delimiter() == Delimiter::None => {}
         Some([.., bang, TokenTree::Group(_)]) if is_punct(Some(bang), '!') => {}
-        Some(other) => {
-            return Err(error(other, format!("{usage}; only a format string may follow")));
-        }
+        Some(other) => bail!(other, "{usage}; only a format string may follow"),
     }
     let parts = parts.iter().map(|part| tokens::stream(part));
     Ok(quote::quote!(#(#parts),*).into_iter().collect())
@@ -114,7 +113,7 @@ fn arrow(tokens: &[TokenTree]) -> Option<usize> {
 fn sequence(tokens: &[TokenTree], whole: &[TokenTree], in_group: bool) -> Result<Vec<Item>> {
     let parts = split_commas(tokens)?;
     if parts.is_empty() {
-        return Err(error(whole, "list at least one step: with none, any events would pass"));
+        bail!(whole, "list at least one step: with none, any events would pass");
     }
     parts.into_iter().map(|part| item(part, in_group)).collect()
 }
@@ -122,12 +121,11 @@ fn sequence(tokens: &[TokenTree], whole: &[TokenTree], in_group: bool) -> Result
 fn item(tokens: &[TokenTree], in_group: bool) -> Result<Item> {
     if is_punct(tokens.first(), '!') {
         if in_group {
-            let message = "`any_order` has no gaps to guard: put the `!step` before or after it";
-            return Err(error(tokens, message));
+            bail!(tokens, "`any_order` has no gaps to guard: put the `!step` before or after it");
         }
         return Ok(Item::Not(tokens[0].span(), single_step(&tokens[1..], tokens, "`!`")?));
     }
-    let Some(arguments) = form_arguments(tokens) else { return step(tokens).map(Item::Step) };
+    let Some(arguments) = combinator_arguments(tokens) else { return step(tokens).map(Item::Step) };
     if tokens.len() > 2 {
         let message = format!("`{}(..)` takes no `|` or `if`: put those on its steps", tokens[0]);
         return Err(error(&tokens[2..], message));
@@ -139,70 +137,66 @@ fn item(tokens: &[TokenTree], in_group: bool) -> Result<Item> {
             let body = sequence(&list, whole, in_group)?;
             Ok(Item::Repeat { count: count.to_vec(), body, fresh: Vec::new() })
         }
-        (true, ..) => Err(error(tokens, "write `repeat(count, [step, step])`")),
+        (true, ..) => bail!(tokens, "write `repeat(count, [step, step])`"),
         (false, ..) if in_group => {
             Err(error(&tokens[..1], "`any_order` does not nest: list these steps in the outer one"))
         }
         (false, [_], Some((list, _))) if !list.is_empty() => {
-            let lane = |member: &[TokenTree]| match enclosed(member, Delimiter::Bracket) {
+            let parse_member = |member: &[TokenTree]| match enclosed(member, Delimiter::Bracket) {
                 Some(steps) => sequence(&steps, member, true),
                 None => item(member, true).map(|item| vec![item]),
             };
-            split_commas(&list)?.into_iter().map(lane).collect::<Result<_>>().map(Item::AnyOrder)
+            split_commas(&list)?
+                .into_iter()
+                .map(parse_member)
+                .collect::<Result<_>>()
+                .map(Item::AnyOrder)
         }
-        (false, ..) => Err(error(tokens, "write `any_order([step, step])`")),
+        (false, ..) => bail!(tokens, "write `any_order([step, step])`"),
     }
 }
 
 /// The arguments of `repeat(..)` or `any_order(..)`.
-fn form_arguments(tokens: &[TokenTree]) -> Option<Vec<TokenTree>> {
+fn combinator_arguments(tokens: &[TokenTree]) -> Option<Vec<TokenTree>> {
     let is_form = is_word(tokens.first(), "repeat") || is_word(tokens.first(), "any_order");
     enclosed(tokens.get(1..2).filter(|_| is_form)?, Delimiter::Parenthesis)
 }
 
-fn single_step(tokens: &[TokenTree], whole: &[TokenTree], user: &str) -> Result<Step> {
+fn single_step(tokens: &[TokenTree], whole: &[TokenTree], context: &str) -> Result<Step> {
     if tokens.is_empty() {
-        return Err(error(
-            whole,
-            format!("{user} needs a step, such as `Type {{ field: value }}`"),
-        ));
+        bail!(whole, "{context} needs a step, such as `Type {{ field: value }}`");
     }
     let is_list = enclosed(tokens, Delimiter::Bracket).is_some();
-    if is_list || is_punct(tokens.first(), '!') || form_arguments(tokens).is_some() {
-        let message =
-            format!("{user} takes one step, with no `[..]`, `!`, `repeat` or `any_order`");
-        return Err(error(tokens, message));
+    if is_list || is_punct(tokens.first(), '!') || combinator_arguments(tokens).is_some() {
+        bail!(tokens, "{context} takes one step, with no `[..]`, `!`, `repeat` or `any_order`");
     }
     step(tokens)
 }
 
 fn step(tokens: &[TokenTree]) -> Result<Step> {
     if let Some(arrow) = arrow(tokens) {
-        return Err(error(
-            &tokens[arrow..arrow + 2],
-            "`=>` belongs in `for_every!`, after the trigger",
-        ));
+        bail!(&tokens[arrow..arrow + 2], "`=>` belongs in `for_every!`, after the trigger");
     }
     let keyword = (0..tokens.len()).find(|&index| is_word(tokens.get(index), "if"));
     let (tests, guard) = match keyword {
         Some(at) if at == 0 || at + 1 == tokens.len() => {
-            return Err(error(&tokens[at..=at], "write a guard as `step if condition`"));
+            bail!(&tokens[at..=at], "write a guard as `step if condition`")
         }
         Some(at) => (&tokens[..at], &tokens[at + 1..]),
         None => (tokens, &[][..]),
     };
-    let alternatives = term::alternatives(tests, Place::Step)?;
+    let alternatives = term::alternatives(tests, Position::Step)?;
     let (source, captures, reads) = (super::source::text(tokens), Vec::new(), Vec::new());
     Ok(Step { alternatives, guard: guard.to_vec(), source, captures, reads })
 }
 
-fn refuse_gaps(items: &[Item]) -> Result<()> {
+fn reject_negations(items: &[Item]) -> Result<()> {
     items.iter().try_for_each(|item| match item {
-        Item::Not(bang, _) => Err(Error::new(
-            *bang,
-            "`contains_exactly!` leaves no gaps, so this would always pass: remove the `!step`",
-        )),
-        Item::Repeat { body, .. } => refuse_gaps(body),
+        Item::Not(bang, _) => bail!(
+            at * bang,
+            "`contains_exactly!` leaves no gaps, so this would always pass: remove the `!step`"
+        ),
+        Item::Repeat { body, .. } => reject_negations(body),
         _ => Ok(()),
     })
 }

@@ -2,14 +2,14 @@
 
 use proc_macro2::{Delimiter, Spacing, TokenTree};
 
-use super::tokens::{before, inside, is_joint, is_punct, operand_is_due};
+use crate::tokens::{before, expects_operand, group_contents, is_joint, is_punct};
 
 pub fn text(tokens: &[TokenTree]) -> String {
     let mut out = String::new();
     let (mut angles, mut parameters, mut glued) = (0_usize, false, true);
     let tokens = if is_punct(tokens.last(), ',') { &tokens[..tokens.len() - 1] } else { tokens };
     for (index, token) in tokens.iter().enumerate() {
-        let (previous, prefix) = (before(tokens, index), operand_is_due(tokens, index));
+        let (previous, prefix) = (before(tokens, index), expects_operand(tokens, index));
         let (glue_left, glue_right) = match token {
             TokenTree::Group(group) => {
                 (!prefix && !matches!(group.delimiter(), Delimiter::Brace | Delimiter::None), false)
@@ -56,7 +56,7 @@ pub fn text(tokens: &[TokenTree]) -> String {
         glued = glue_right;
         match token {
             TokenTree::Group(group) => {
-                let inner = text(&inside(group));
+                let inner = text(&group_contents(group));
                 out += &match group.delimiter() {
                     Delimiter::Parenthesis => format!("({inner})"),
                     Delimiter::Bracket => format!("[{inner}]"),

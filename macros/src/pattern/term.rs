@@ -5,32 +5,34 @@ use syn::Result;
 use syn::ext::IdentExt;
 
 use super::ast::{Term, TermKind};
-use super::tokens::{self, capture_at, enclosed, error, inside, is_joint, is_punct, is_word};
+use crate::tokens::{
+    self, bail, capture_at, enclosed, error, group_contents, is_joint, is_punct, is_word,
+};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place {
+pub enum Position {
     Step,
     Field,
 }
 
-pub fn alternatives(tokens: &[TokenTree], place: Place) -> Result<Vec<Term>> {
+pub fn alternatives(tokens: &[TokenTree], position: Position) -> Result<Vec<Term>> {
     // What a `macro_rules` passes on comes wrapped in an invisible group.
     if let Some(unwrapped) = enclosed(tokens, Delimiter::None).filter(|inner| !inner.is_empty()) {
-        return alternatives(&unwrapped, place);
+        return alternatives(&unwrapped, position);
     }
     let parts = if is_closure(tokens) { vec![tokens] } else { tokens::split_bars(tokens)? };
     let mut terms = Vec::new();
     for part in parts {
-        match enclosed(part, Delimiter::Parenthesis).filter(|inner| is_choice(inner)) {
-            Some(inner) => terms.extend(alternatives(&inner, place)?),
-            None => terms.push(term(part, place)?),
+        match enclosed(part, Delimiter::Parenthesis).filter(|inner| is_or_pattern(inner)) {
+            Some(inner) => terms.extend(alternatives(&inner, position)?),
+            None => terms.push(term(part, position)?),
         }
     }
     Ok(terms)
 }
 
 /// Whether `tokens` are `a | b`, rather than a tuple's members or a closure.
-fn is_choice(tokens: &[TokenTree]) -> bool {
+fn is_or_pattern(tokens: &[TokenTree]) -> bool {
     !is_closure(tokens)
         && !has_comma(tokens)
         && tokens::split_bars(tokens).is_ok_and(|parts| parts.len() > 1)
@@ -42,10 +44,10 @@ fn has_comma(tokens: &[TokenTree]) -> bool {
 
 /// For a value that stands for a matcher. On an integer, `!` and `|` would compile as bit
 /// operations, and give a value that the user never meant.
-pub fn refuse_bit_operators(tokens: &[TokenTree]) -> Result<()> {
+pub fn reject_bit_operators(tokens: &[TokenTree]) -> Result<()> {
     let message = if is_punct(tokens.first(), '!') {
         "this `!` would flip bits: write `not(x)` for any other value, or `eq(!x)` for that one"
-    } else if is_choice(tokens) {
+    } else if is_or_pattern(tokens) {
         "this `|` would join bits: write `any_of([a, b])` for either, or `eq(a | b)` for that value"
     } else {
         return Ok(());
@@ -56,11 +58,11 @@ pub fn refuse_bit_operators(tokens: &[TokenTree]) -> Result<()> {
 fn field_value(tokens: &[TokenTree]) -> Result<Term> {
     let kind = if let (Some(name), true) = (capture_at(tokens, 0), is_punct(tokens.get(2), '@')) {
         if tokens.len() == 3 {
-            return Err(error(tokens, format!("write what `?{name}` must match after the `@`")));
+            bail!(tokens, "write what `?{name}` must match after the `@`");
         }
         TermKind::Capture(name.clone(), Some(field_value(&tokens[3..])?.into()))
     } else {
-        match <[Term; 1]>::try_from(alternatives(tokens, Place::Field)?) {
+        match <[Term; 1]>::try_from(alternatives(tokens, Position::Field)?) {
             Ok([only]) => return Ok(only),
             Err(several) => TermKind::Either(several),
         }
@@ -72,42 +74,32 @@ fn is_closure(tokens: &[TokenTree]) -> bool {
     is_punct(tokens.get(usize::from(is_word(tokens.first(), "move"))), '|')
 }
 
-fn term(tokens: &[TokenTree], place: Place) -> Result<Term> {
-    let kind = match (tokens, place) {
+fn term(tokens: &[TokenTree], position: Position) -> Result<Term> {
+    let kind = match (tokens, position) {
         ([only], _) if is_word(Some(only), "_") => TermKind::Any,
         _ if is_closure(tokens) => TermKind::Closure,
-        ([first, ..], _) if is_punct(Some(first), '?') => capture(tokens, place)?,
-        ([first, ..], Place::Step) if is_punct(Some(first), '!') => {
-            return Err(error(
-                tokens,
-                "a `!` covers all the alternatives: write `!A | B` for neither",
-            ));
+        ([first, ..], _) if is_punct(Some(first), '?') => capture(tokens, position)?,
+        ([first, ..], Position::Step) if is_punct(Some(first), '!') => {
+            bail!(tokens, "a `!` covers all the alternatives: write `!A | B` for neither")
         }
-        _ if place == Place::Step && enclosed(tokens, Delimiter::Bracket).is_some() => {
-            return Err(error(
-                tokens,
-                "a `[sequence]` goes only in `repeat` or `any_order`: remove the brackets",
-            ));
+        _ if position == Position::Step && enclosed(tokens, Delimiter::Bracket).is_some() => bail!(
+            tokens,
+            "a `[sequence]` goes only in `repeat` or `any_order`: remove the brackets"
+        ),
+        (_, Position::Step) if is_rest(tokens) => {
+            bail!(tokens, "gaps need no `..`: remove it, or write `_` for exactly one event")
         }
         _ if is_rest(tokens) => {
-            return Err(error(
-                tokens,
-                match place {
-                    Place::Step => {
-                        "gaps need no `..`: remove it, or write `_` for exactly one event"
-                    }
-                    Place::Field => "`..` may only come last: write `_` for each field before",
-                },
-            ));
+            bail!(tokens, "`..` may only come last: write `_` for each field before")
         }
         _ if enclosed(tokens, Delimiter::Brace).is_some_and(|inner| has_keys(&inner)) => {
             let inner = enclosed(tokens, Delimiter::Brace).unwrap_or_default();
             TermKind::Keys(members(&inner)?.into_iter().map(keyed_field).collect::<Result<_>>()?)
         }
-        _ => match shape(tokens, place)? {
-            Some(shape) => shape,
+        _ => match struct_pattern(tokens, position)? {
+            Some(struct_pattern) => struct_pattern,
             None => {
-                refuse_bit_operators(tokens)?;
+                reject_bit_operators(tokens)?;
                 tuple(tokens)?.unwrap_or(TermKind::Expression)
             }
         },
@@ -115,19 +107,19 @@ fn term(tokens: &[TokenTree], place: Place) -> Result<Term> {
     Ok(Term { kind, tokens: tokens.to_vec() })
 }
 
-fn capture(tokens: &[TokenTree], place: Place) -> Result<TermKind> {
+fn capture(tokens: &[TokenTree], position: Position) -> Result<TermKind> {
     let name = capture_at(tokens, 0)
         .filter(|name| syn::parse2::<syn::Ident>(quote::quote!(#name)).is_ok());
-    let message = match (name, place) {
+    let message = match (name, position) {
         (None, _) => "a capture is `?` and a name, such as `?id`".into(),
-        (Some(name), Place::Field) if tokens.len() == 2 => {
+        (Some(name), Position::Field) if tokens.len() == 2 => {
             return Ok(TermKind::Capture(name.clone(), None));
         }
-        (Some(name), Place::Field) => format!(
+        (Some(name), Position::Field) => format!(
             "a capture is a whole field: to compute with it, write `field: ?other` and, after the \
              step, a guard such as `if other == {name} + 1`"
         ),
-        (Some(name), Place::Step) => {
+        (Some(name), Position::Step) => {
             format!("a capture goes in a field: `Type {{ field: ?{name} }}`")
         }
     };
@@ -160,7 +152,7 @@ fn path(tokens: &[TokenTree]) -> Option<(usize, String)> {
     if let Some(TokenTree::Group(group)) = tokens.first()
         && group.delimiter() == Delimiter::None
     {
-        let inner = inside(group);
+        let inner = group_contents(group);
         return match path(&inner)? {
             (length, _) if length < inner.len() => None,
             (_, name) if !is_joint(tokens.get(1), ':') => Some((1, name)),
@@ -181,7 +173,7 @@ fn path(tokens: &[TokenTree]) -> Option<(usize, String)> {
     Some((tokens.len(), name?.to_string()))
 }
 
-fn shape(tokens: &[TokenTree], place: Place) -> Result<Option<TermKind>> {
+fn struct_pattern(tokens: &[TokenTree], position: Position) -> Result<Option<TermKind>> {
     let Some((length, name)) = path(tokens) else { return Ok(None) };
     let (path, rest) = tokens.split_at(length);
     let braces = rest.get(..1).and_then(|group| enclosed(group, Delimiter::Brace));
@@ -190,39 +182,33 @@ fn shape(tokens: &[TokenTree], place: Place) -> Result<Option<TermKind>> {
     let is_constant = name.len() > 1
         && !name.contains(char::is_lowercase)
         && !has_fields
-        && (place == Place::Field || name.contains('_'));
+        && (position == Position::Field || name.contains('_'));
     if is_constant || !(name.starts_with(char::is_uppercase) || braces.is_some()) {
         return Ok(None);
     }
     match &rest[usize::from(has_fields)..] {
         [] => {}
         [TokenTree::Ident(next), ..] if next == "if" => {
-            return Err(error(
-                &rest[usize::from(has_fields)..],
-                "a guard goes after the whole step",
-            ));
+            bail!(&rest[usize::from(has_fields)..], "a guard goes after the whole step")
         }
         [next @ TokenTree::Ident(word), ..] if word != "as" => {
-            return Err(syn::Error::new(next.span(), "expected `,` before this"));
+            bail!(at next.span(), "expected `,` before this")
         }
         [bar, second, ..] if is_joint(Some(bar), '|') && is_punct(Some(second), '|') => {
-            return Err(error(
-                &[bar.clone(), second.clone()],
-                "write alternatives with a single `|`",
-            ));
+            bail!(&[bar.clone(), second.clone()], "write alternatives with a single `|`")
         }
         _ => return Ok(None),
     }
     let mut fields = Vec::new();
     for (index, value) in members(&parentheses.unwrap_or_default())?.into_iter().enumerate() {
-        let mut position = Literal::usize_unsuffixed(index);
-        position.set_span(value[0].span());
-        fields.push((position.into(), field_value(value)?));
+        let mut number = Literal::usize_unsuffixed(index);
+        number.set_span(value[0].span());
+        fields.push((number.into(), field_value(value)?));
     }
     for field in members(&braces.unwrap_or_default())? {
         fields.push(named_field(field)?);
     }
-    Ok(Some(TermKind::Shape { path: tokens::stream(path), fields }))
+    Ok(Some(TermKind::Struct { path: tokens::stream(path), fields }))
 }
 
 fn named_field(tokens: &[TokenTree]) -> Result<(TokenTree, Term)> {
@@ -237,8 +223,8 @@ fn named_field(tokens: &[TokenTree]) -> Result<(TokenTree, Term)> {
         {
             Ok((name.clone(), field_value(value)?))
         }
-        _ if is_rest(tokens) => Err(error(tokens, "`..` may only come last, and can be left out")),
-        _ => Err(error(tokens, "write a field as `name: value`")),
+        _ if is_rest(tokens) => bail!(tokens, "`..` may only come last, and can be left out"),
+        _ => bail!(tokens, "write a field as `name: value`"),
     }
 }
 

@@ -3,17 +3,17 @@ use quote::ToTokens;
 use syn::parse::Parser;
 use syn::{Attribute, Data, DeriveInput, Error, Fields, Ident, Path, Type, Variant, Visibility};
 
-use crate::event::crate_path;
+use crate::attributes::{cfg_attributes, crate_path};
 
 pub struct Set {
     pub krate: Path,
     pub attrs: Vec<Attribute>,
     pub vis: Visibility,
     pub name: Ident,
-    pub members: Vec<Member>,
+    pub members: Vec<SetMember>,
 }
 
-pub struct Member {
+pub struct SetMember {
     pub attrs: Vec<Attribute>,
     pub name: Ident,
     pub ty: Type,
@@ -53,7 +53,7 @@ impl Set {
         }
         let mut members = Vec::new();
         for variant in data.variants {
-            match Member::new(variant, &members) {
+            match SetMember::new(variant, &members) {
                 Ok(member) => members.push(member),
                 Err(error) => errors.push(error),
             }
@@ -62,7 +62,7 @@ impl Set {
     }
 }
 
-impl Member {
+impl SetMember {
     fn new(variant: Variant, earlier: &[Self]) -> syn::Result<Self> {
         let name = variant.ident;
         if let Some((_, value)) = variant.discriminant {
@@ -77,18 +77,13 @@ impl Member {
             }
         };
         let member = Self { attrs: variant.attrs, name, ty };
-        if earlier.iter().any(|other| other.spelling() == member.spelling()) {
+        if earlier.iter().any(|other| other.identity() == member.identity()) {
             return Err(Error::new_spanned(member.ty, "this type is already in the set"));
         }
         Ok(member)
     }
 
-    pub fn conditions(&self) -> TokenStream {
-        let conditions = self.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
-        conditions.map(ToTokens::into_token_stream).collect()
-    }
-
-    fn spelling(&self) -> String {
-        format!("{} {}", self.conditions(), self.ty.to_token_stream())
+    fn identity(&self) -> String {
+        format!("{} {}", cfg_attributes(&self.attrs), self.ty.to_token_stream())
     }
 }

@@ -3,16 +3,17 @@ use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Path, Token};
 
-use super::ast::{Member, Set};
+use super::ast::Set;
+use crate::attributes::{cfg_attributes, path_ends_in};
 
 pub fn set(set: &Set) -> TokenStream {
     let Set { krate, attrs, vis, name, members } = set;
     let names: Vec<_> = members.iter().map(|member| &member.name).collect();
     let types: Vec<_> = members.iter().map(|member| &member.ty).collect();
-    let conditions: Vec<_> = members.iter().map(Member::conditions).collect();
+    let cfgs: Vec<_> = members.iter().map(|member| cfg_attributes(&member.attrs)).collect();
     let member_attrs = members.iter().map(|member| &member.attrs);
     // A bound cannot carry a `cfg`.
-    let always = members.iter().filter(|member| member.conditions().is_empty()).map(|m| &m.ty);
+    let always = types.iter().zip(&cfgs).filter(|(_, cfg)| cfg.is_empty()).map(|(ty, _)| ty);
     let derives = [("Debug", quote!(::core::fmt::Debug)), ("Clone", quote!(::core::clone::Clone))]
         .into_iter()
         .filter_map(|(name, path)| (!derives(attrs, name)).then_some(path));
@@ -29,7 +30,7 @@ pub fn set(set: &Set) -> TokenStream {
 
             #[inline]
             fn includes(__type: ::core::any::TypeId) -> ::core::primitive::bool {
-                #(#conditions if __type == ::core::any::TypeId::of::<#types>() { return true; })*
+                #(#cfgs if __type == ::core::any::TypeId::of::<#types>() { return true; })*
                 false
             }
 
@@ -42,14 +43,14 @@ pub fn set(set: &Set) -> TokenStream {
                 __event: &dyn #krate::AnyEvent,
                 __visit: impl ::core::ops::FnOnce(&Self) -> __R,
             ) -> #option<__R> {
-                #(#conditions if let #option::Some(__member) = __event.downcast_ref::<#types>() {
+                #(#cfgs if let #option::Some(__member) = __event.downcast_ref::<#types>() {
                     return #option::Some(__visit(&Self::#names(::core::clone::Clone::clone(__member))));
                 })*
                 #option::None
             }
 
             fn for_each_path(__visit: &mut dyn ::core::ops::FnMut(&'static ::core::primitive::str)) {
-                #(#conditions __visit(::core::any::type_name::<#types>());)*
+                #(#cfgs __visit(::core::any::type_name::<#types>());)*
             }
         }
 
@@ -57,7 +58,7 @@ pub fn set(set: &Set) -> TokenStream {
         impl<__S: ?::core::marker::Sized #(+ #krate::Holds<#always>)*> #krate::Within<__S> for #name {}
 
         #(
-            #conditions
+            #cfgs
             #[automatically_derived]
             impl #krate::Holds<#types> for #name {
                 #[inline]
@@ -67,7 +68,7 @@ pub fn set(set: &Set) -> TokenStream {
                 }
             }
 
-            #conditions
+            #cfgs
             #[automatically_derived]
             impl #krate::Holds<#types> for &#name {
                 #[inline]
@@ -76,7 +77,7 @@ pub fn set(set: &Set) -> TokenStream {
                 }
             }
 
-            #conditions
+            #cfgs
             #[automatically_derived]
             impl ::core::convert::From<#types> for #name {
                 fn from(__member: #types) -> Self {
@@ -87,12 +88,9 @@ pub fn set(set: &Set) -> TokenStream {
     }
 }
 
+/// Whether `attrs` already derive the trait called `name`.
 fn derives(attrs: &[Attribute], name: &str) -> bool {
+    let parser = Punctuated::<Path, Token![,]>::parse_terminated;
     let lists = attrs.iter().filter(|attr| attr.path().is_ident("derive"));
-    lists
-        .filter_map(|list| {
-            list.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).ok()
-        })
-        .flatten()
-        .any(|path| path.segments.last().is_some_and(|last| last.ident == name))
+    lists.flat_map(|list| list.parse_args_with(parser)).flatten().any(|it| path_ends_in(&it, name))
 }

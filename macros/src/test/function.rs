@@ -1,9 +1,11 @@
 //! A test function, taken apart no further than needed. Its body and its types stay tokens.
 
-use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Error, Result};
+
+use crate::tokens::{before, error, is_joint, is_punct, is_word};
 
 pub struct Function {
     pub attributes: Vec<Attribute>,
@@ -24,7 +26,8 @@ impl Parse for Function {
         let mut tokens = Vec::from_iter(input.parse::<TokenStream>()?);
         let body =
             tokens.pop().and_then(|last| group(&last, Delimiter::Brace)).ok_or_else(misplaced)?;
-        let keyword = tokens.iter().position(|token| is_word(token, "fn")).ok_or_else(misplaced)?;
+        let keyword =
+            tokens.iter().position(|token| is_word(Some(token), "fn")).ok_or_else(misplaced)?;
         let rest = tokens.split_off(keyword + 1);
         let Some((TokenTree::Ident(name), rest)) = rest.split_first() else {
             return Err(misplaced());
@@ -33,22 +36,15 @@ impl Parse for Function {
             .find_map(|at| Some((at, group(&rest[at], Delimiter::Parenthesis)?)));
         let (at, list) = list.ok_or_else(misplaced)?;
         let (generics, tail) = (rest[..at].to_vec(), rest[at + 1..].to_vec());
-        let parameters = split_commas(&Vec::from_iter(list.stream()));
-        Ok(Self {
-            attributes,
-            qualifiers: tokens,
-            name: name.clone(),
-            generics,
-            parameters,
-            tail,
-            body,
-        })
+        let parameters = split_parameters(&Vec::from_iter(list.stream()));
+        let (qualifiers, name) = (tokens, name.clone());
+        Ok(Self { attributes, qualifiers, name, generics, parameters, tail, body })
     }
 }
 
 impl Function {
     pub fn is_async(&self) -> bool {
-        self.qualifiers.iter().any(|token| is_word(token, "async"))
+        self.qualifiers.iter().any(|token| is_word(Some(token), "async"))
     }
 
     pub fn signature(&self) -> TokenStream {
@@ -59,11 +55,11 @@ impl Function {
     /// Its return type, or `_` where that cannot be named.
     pub fn output(&self) -> TokenStream {
         let written =
-            self.tail.iter().take_while(|token| !is_word(token, "where")).skip("->".len());
+            self.tail.iter().take_while(|token| !is_word(Some(token), "where")).skip("->".len());
         let written: Vec<_> = written.collect();
         match &written[..] {
             [] => quote!(()),
-            _ if written.iter().any(|token| is_word(token, "impl")) => quote!(_),
+            _ if written.iter().any(|token| is_word(Some(token), "impl")) => quote!(_),
             _ => quote!(#(#written)*),
         }
     }
@@ -74,26 +70,17 @@ impl Function {
             let last = outside_angles(parameter)
                 .filter(|&at| matches!(parameter[at], TokenTree::Ident(_)))
                 .last();
-            !is_punct(&parameter[0], '#')
-                && last.is_some_and(|at| at > 0 && is_word(&parameter[at], "Recording"))
+            !is_punct(parameter.first(), '#')
+                && last.is_some_and(|at| at > 0 && is_word(parameter.get(at), "Recording"))
         };
         let mut found = self.parameters.extract_if(.., is_recording);
         match (found.next(), found.next()) {
-            (_, Some(second)) => Err(Error::new_spanned(
-                TokenStream::from_iter(second),
-                "a test takes one `Recording`; start others with `Recorder`",
-            )),
+            (_, Some(second)) => {
+                Err(error(&second, "a test takes one `Recording`; start others with `Recorder`"))
+            }
             (first, None) => Ok(first),
         }
     }
-}
-
-fn is_word(token: &TokenTree, word: &str) -> bool {
-    matches!(token, TokenTree::Ident(ident) if ident == word)
-}
-
-fn is_punct(token: &TokenTree, character: char) -> bool {
-    matches!(token, TokenTree::Punct(punct) if punct.as_char() == character)
 }
 
 /// The group that `token` is, also inside the invisible one that a `macro_rules` puts around a block.
@@ -111,17 +98,16 @@ fn group(token: &TokenTree, delimiter: Delimiter) -> Option<Group> {
 fn outside_angles(tokens: &[TokenTree]) -> impl Iterator<Item = usize> {
     let mut depth = 0_usize;
     (0..tokens.len()).filter(move |&at| {
-        let ends_arrow = at > 0
-            && matches!(&tokens[at - 1], TokenTree::Punct(it) if it.as_char() == '-' && it.spacing() == Spacing::Joint);
-        depth += usize::from(is_punct(&tokens[at], '<'));
+        let ends_arrow = is_joint(before(tokens, at), '-');
+        depth += usize::from(is_punct(tokens.get(at), '<'));
         let is_outside = depth == 0;
-        depth = depth.saturating_sub((is_punct(&tokens[at], '>') && !ends_arrow).into());
+        depth = depth.saturating_sub((is_punct(tokens.get(at), '>') && !ends_arrow).into());
         is_outside
     })
 }
 
-fn split_commas(tokens: &[TokenTree]) -> Vec<Vec<TokenTree>> {
-    let commas = outside_angles(tokens).filter(|&at| is_punct(&tokens[at], ','));
+fn split_parameters(tokens: &[TokenTree]) -> Vec<Vec<TokenTree>> {
+    let commas = outside_angles(tokens).filter(|&at| is_punct(tokens.get(at), ','));
     let mut start = 0;
     let parts = commas
         .chain([tokens.len()])

@@ -4,32 +4,24 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{Expr, ExprAssign, ExprBinary};
 
-use super::expression::{bare, is_pure};
-use super::{Translator, refuse};
-
-/// Whether a place is the same whenever it is evaluated.
-fn is_fixed(place: &Expr) -> bool {
-    match bare(place) {
-        Expr::Field(field) => is_fixed(&field.base),
-        Expr::Unary(unary) => is_fixed(&unary.expr),
-        other => matches!(other, Expr::Path(_)),
-    }
-}
+use super::translator::{Translator, compile_error};
+use crate::kernel::classify::{is_fixed_place, is_pure};
+use crate::kernel::syntax::{at, peel_parens};
 
 impl Translator {
     pub fn assignment(&mut self, assign: &ExprAssign) -> TokenStream {
         let (value, name) = (self.value(&assign.right), self.temporary());
         let stores = self.assign(&assign.left, name.to_token_stream());
-        at!(assign => ({ let #name = #value; #stores __twin::nothing::<()>() }))
+        at!(assign => ({ let #name = #value; #stores __twin::dummy::<()>() }))
     }
 
     fn assign(&mut self, target: &Expr, value: TokenStream) -> TokenStream {
-        let (parts, is_tuple) = match bare(target) {
+        let (parts, is_tuple) = match peel_parens(target) {
             Expr::Infer(_) => return TokenStream::new(),
             Expr::Tuple(tuple) => (&tuple.elems, true),
             Expr::Array(array) => (&array.elems, false),
             Expr::Struct(_) | Expr::Call(_) | Expr::Range(_) => {
-                let error = refuse(target, "in a kernel, assign to these one by one");
+                let error = compile_error(target, "in a kernel, assign to these one by one");
                 return quote!(#error;);
             }
             _ => {
@@ -51,18 +43,18 @@ impl Translator {
         let operator = format_ident!("{name}Assign");
         let method = format_ident!("trace_{}_assign", name.to_lowercase());
         let (value, place) = (self.value(right), self.place(left));
-        let sides = if is_fixed(left) || is_pure(left) && is_pure(right) {
+        let sides = if is_fixed_place(left) || is_pure(left) && is_pure(right) {
             at!(op => let __right = #value; let __left = #place;)
         } else {
             // Which side comes first depends on their types as written, so rustc is asked.
             at!(op =>
-                __twin::Sides::open();
+                __twin::CompoundAssignment::open();
                 let __right = #value;
-                let __sides = __twin::Sides::after_right();
+                let __sides = __twin::CompoundAssignment::after_right();
                 let __left = #place;
                 __sides.close(|| {
-                    *(if true { return true } else { __twin::Val::witness(&__twin::Val::borrow_mut(&__left)) })
-                        #op if true { return false } else { __twin::Val::witness(&__right) };
+                    *(if true { return true } else { __twin::Val::unreachable_value(&__twin::Val::borrow_mut(&__left)) })
+                        #op if true { return false } else { __twin::Val::unreachable_value(&__right) };
                     false
                 });
             )

@@ -2,56 +2,35 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::ext::IdentExt;
 use syn::{
     Expr, ExprCall, ExprMethodCall, ExprPath, ExprRange, ExprStruct, Ident, Member, PathArguments,
 };
 
-use super::expression::{bare, operation};
-use super::function::{method_name, name};
-use super::{Translator, refuse};
-
-const PRIMITIVES: [&str; 9] = ["bool", "i32", "u32", "i64", "u64", "isize", "usize", "f32", "f64"];
-
-/// By Rust's naming rules, whether this names a type or a constant.
-pub fn is_capitalized(name: &Ident) -> bool {
-    name.unraw().to_string().starts_with(char::is_uppercase)
-}
-
-/// Whether a call goes to a function of a type or a trait that has a twin. Constructors have none,
-/// and the host evaluates `default()`.
-pub fn is_associated(path: &ExprPath, has_arguments: bool) -> bool {
-    let mut segments = path.path.segments.iter().rev().map(|segment| &segment.ident);
-    let (function, owner) = (segments.next().expect("a path has a name"), segments.next());
-    let is_type = |owner: &Ident| is_capitalized(owner) || PRIMITIVES.iter().any(|it| owner == it);
-    (path.qself.is_some() || owner.is_some_and(is_type))
-        && !is_capitalized(function)
-        && (has_arguments || function != "default")
-}
-
-pub fn closure_in(call: &ExprMethodCall) -> Option<&Expr> {
-    call.args.iter().find(|argument| matches!(argument, Expr::Closure(_)))
-}
+use super::translator::{Translator, compile_error, operation};
+use crate::kernel::classify::{closure_in, is_associated};
+use crate::kernel::names;
+use crate::kernel::syntax::{at, is_capitalized, last_name, peel_parens};
 
 /// What `function` means here, when it is called with the types of these handles.
 pub fn callee(function: &TokenStream, handles: &[Ident]) -> TokenStream {
-    at!(function => __twin::Callee::of(#function, |__f| __f(#(__twin::Val::witness(&#handles)),*)))
+    at!(function => __twin::Callee::of(#function, |__f| __f(#(__twin::Val::unreachable_value(&#handles)),*)))
 }
 
 impl Translator {
     pub fn call(&mut self, call: &ExprCall) -> TokenStream {
-        let path = match bare(&call.func) {
+        let path = match peel_parens(&call.func) {
             Expr::Path(path) if self.variable(path).is_none() => path,
             other => {
-                return refuse(other, "a kernel can only call a `#[device]` function by its name");
+                return compile_error(
+                    other,
+                    "a kernel can only call a `#[device]` function by its name",
+                );
             }
         };
-        let function = &path.path.segments.last().expect("a path has a name").ident;
+        let function = last_name(&path.path);
         if ["Some", "Ok", "Err"].iter().any(|variant| function == variant) {
-            return refuse(
-                function,
-                "a kernel has no `Option` or `Result`: pair the value with a `bool`",
-            );
+            let advice = "a kernel has no `Option` or `Result`: pair the value with a `bool`";
+            return compile_error(function, advice);
         }
         if is_capitalized(function) {
             let fields =
@@ -65,20 +44,20 @@ impl Translator {
         let last = twin.path.segments.last_mut().expect("a path has a name");
         let arguments: Vec<_> = call.args.iter().map(|argument| self.coerced(argument)).collect();
         if is_associated(path, !arguments.is_empty()) {
-            last.ident = name(function);
+            last.ident = names::twin(function);
             return at!(call => #twin(#(#arguments),*));
         }
         let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
         let types: Vec<_> = arguments.iter().map(|_| self.temporary()).collect();
         let callee = callee(&path.to_token_stream(), &types);
         at!(function => ({
-            #(let #types = __twin::Val::unknown();)*
-            #twin::trace #generics(#callee, #(__twin::Val::like(&#types, #arguments)),*)
+            #(let #types = __twin::Val::inference_slot();)*
+            #twin::trace #generics(#callee, #(__twin::Val::infer_as(&#types, #arguments)),*)
         }))
     }
 
     pub fn method_call(&mut self, call: &ExprMethodCall) -> TokenStream {
-        if let (Expr::Range(range), Some(item)) = (bare(&call.receiver), call.args.first())
+        if let (Expr::Range(range), Some(item)) = (peel_parens(&call.receiver), call.args.first())
             && call.method == "contains"
         {
             let item = self.operand(item);
@@ -88,12 +67,12 @@ impl Translator {
             return self.value(closure);
         }
         let (receiver, twin, generics) =
-            (self.place(&call.receiver), method_name(&call.method), &call.turbofish);
+            (self.place(&call.receiver), names::twin_method(&call.method), &call.turbofish);
         let read_now = (!call.args.is_empty()).then(|| quote!(.read_now()));
         let arguments = call.args.iter().map(|argument| self.coerced(argument));
         at!(twin => ({
-            let (mut __blank, __stand_in, __receiver) = #receiver.receiver();
-            __stand_in(&mut __blank).#twin #generics(__receiver #read_now, #(#arguments),*)
+            let (mut __placeholder, __stand_in, __receiver) = #receiver.receiver();
+            __stand_in(&mut __placeholder).#twin #generics(__receiver #read_now, #(#arguments),*)
         }))
     }
 
@@ -102,11 +81,8 @@ impl Translator {
     }
 
     pub fn struct_literal(&mut self, literal: &ExprStruct) -> TokenStream {
-        let path = ExprPath {
-            attrs: Vec::new(),
-            qself: literal.qself.clone(),
-            path: literal.path.clone(),
-        };
+        let (qself, path) = (literal.qself.clone(), literal.path.clone());
+        let path = ExprPath { attrs: Vec::new(), qself, path };
         let fields = literal.fields.iter().map(|field| (field.member.clone(), &field.expr));
         self.construct(&path, fields.collect(), literal.rest.as_deref())
     }
@@ -126,7 +102,7 @@ impl Translator {
                 at!(rest => __twin::Val::coerce(#value, |__x| #path { ..__x }))
             }
             None => {
-                at!(path => __twin::Val::blank(|| #path { #(#members: __twin::Val::witness(&#names)),* }))
+                at!(path => __twin::Val::blank_struct(|| #path { #(#members: __twin::Val::unreachable_value(&#names)),* }))
             }
         };
         at!(path => ({

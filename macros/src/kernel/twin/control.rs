@@ -1,53 +1,23 @@
 //! Branches, loops and jumps.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
-use syn::{
-    Block, Expr, ExprBlock, ExprBreak, ExprContinue, ExprForLoop, ExprIf, ExprLoop, ExprMatch,
-    ExprMethodCall, ExprReturn, ExprWhile, Ident, Label, Lifetime, Pat,
-};
+use quote::ToTokens;
+use syn::{Block, Expr, ExprBlock, ExprBreak, ExprContinue, ExprIf, ExprLoop, ExprMatch};
+use syn::{ExprReturn, ExprWhile, Ident, Label, Lifetime, Pat};
 
-use super::expression::{bare, is_inclusive};
 use super::pattern::may_have_effects;
-use super::{Translator, Want, refuse};
-use crate::kernel::is_same;
+use super::translator::{BreakTarget, Purpose, Translator, compile_error};
+use crate::kernel::names::prefixed;
+use crate::kernel::syntax::{at, is_same_name};
 
-/// A loop or a labelled block.
-pub struct Target {
-    /// Its label, or else a temporary.
-    name: Ident,
-    is_loop: bool,
-    want: Want,
-}
-
-/// The `Exit` that `break` takes. It has its label's hygiene, so rustc finds it as it did the label.
-fn end_of(target: &Ident) -> Ident {
-    format_ident!("__end_of_{}", target, span = target.span())
-}
-
-/// The `Exit` that `continue` takes.
-fn turn_of(target: &Ident) -> Ident {
-    format_ident!("__turn_of_{}", target, span = target.span())
-}
-
-/// How a loop's items are nested in pairs by `enumerate` and `zip`.
-enum Items {
-    Single,
-    Pairs(Box<[Items; 2]>),
-}
-
-/// Whether this is one of the iterator methods that the head of a `for` loop may use.
-pub fn is_adaptor(call: &ExprMethodCall) -> bool {
-    match call.method.to_string().as_str() {
-        "iter" | "iter_mut" | "into_iter" | "rev" | "copied" | "enumerate" => call.args.is_empty(),
-        "step_by" | "skip" | "take" | "zip" => call.args.len() == 1,
-        _ => false,
-    }
-}
+/// Prefixes for the variables that hold the jump targets of `break` and `continue`. They go before the
+/// label and keep its hygiene, so rustc resolves the variable as it did the label.
+const BREAK: &str = "__break_";
+const CONTINUE: &str = "__continue_";
 
 impl Translator {
-    pub fn branch(&mut self, branch: &ExprIf, want: Want) -> TokenStream {
-        let (ty, arms) = (want.ty(), self.arms(branch, want));
+    pub fn if_expression(&mut self, branch: &ExprIf, purpose: Purpose) -> TokenStream {
+        let (ty, arms) = (purpose.ty(), self.arms(branch, purpose));
         at!(branch.if_token => {
             let mut __branch = __twin::Branch::<#ty>::open();
             #arms
@@ -55,24 +25,25 @@ impl Translator {
         })
     }
 
-    fn arms(&mut self, branch: &ExprIf, want: Want) -> TokenStream {
-        let want = if branch.else_branch.is_some() { want } else { Want::Effect };
-        let (condition, then) = (self.value(&branch.cond), self.block(&branch.then_branch, want));
+    fn arms(&mut self, branch: &ExprIf, purpose: Purpose) -> TokenStream {
+        let purpose = if branch.else_branch.is_some() { purpose } else { Purpose::Effect };
+        let (condition, then) =
+            (self.value(&branch.cond), self.block(&branch.then_branch, purpose));
         let otherwise = branch.else_branch.as_ref().map(|(keyword, otherwise)| {
             let rest = match &**otherwise {
-                Expr::If(next) => self.arms(next, want),
+                Expr::If(next) => self.arms(next, purpose),
                 last => {
-                    let value = self.expression(last, want);
-                    at!(last => __branch.give(#value);)
+                    let value = self.expression(last, purpose);
+                    at!(last => __branch.set_result(#value);)
                 }
             };
             at!(keyword => __branch.otherwise(); #rest)
         });
-        at!(branch.if_token => __branch.when(#condition); __branch.give(#then); #otherwise)
+        at!(branch.if_token => __branch.when(#condition); __branch.set_result(#then); #otherwise)
     }
 
-    pub fn choice(&mut self, choice: &ExprMatch, want: Want) -> TokenStream {
-        let (ty, subject) = (want.ty(), self.temporary());
+    pub fn match_expression(&mut self, choice: &ExprMatch, purpose: Purpose) -> TokenStream {
+        let (ty, subject) = (purpose.ty(), self.temporary());
         // A guard may assign to a part of the subject that no arm tests, and a later arm bind it.
         let (value, read) = if choice.arms.iter().any(|arm| may_have_effects(&arm.pat)) {
             (self.place(&choice.expr), at!(choice.expr => __twin::Val::get(&#subject)))
@@ -82,15 +53,15 @@ impl Translator {
         let arms = choice.arms.iter().zip(1..).map(|(arm, number)| {
             self.scoped(|this| {
                 let (bindings, test) = this.test(&arm.pat, read.clone());
-                let body = this.expression(&arm.body, want);
+                let body = this.expression(&arm.body, purpose);
                 // Rust has checked that the arms cover every value.
                 if number == choice.arms.len() && !matches!(arm.pat, Pat::Guard(_)) {
-                    return at!(arm => { #bindings __branch.give(#body); });
+                    return at!(arm => { #bindings __branch.set_result(#body); });
                 }
                 at!(arm => {
                     #bindings
                     __branch.when(#test);
-                    __branch.give(#body);
+                    __branch.set_result(#body);
                     __branch.otherwise();
                 })
             })
@@ -104,177 +75,105 @@ impl Translator {
     }
 
     /// Translates `inside` with somewhere for `break` to go.
-    fn target(
+    pub fn target(
         &mut self,
         node: &dyn ToTokens,
         label: Option<&Label>,
-        want: Want,
+        purpose: Purpose,
         inside: impl FnOnce(&mut Self) -> TokenStream,
     ) -> TokenStream {
         let name = label.map_or_else(|| self.temporary(), |label| label.name.ident.clone());
-        let end = end_of(&name);
-        self.targets.push(Target { name, is_loop: false, want });
-        let (ty, inside) = (want.ty(), self.scoped(inside));
+        let end = prefixed(BREAK, &name);
+        self.targets.push(BreakTarget { name, is_loop: false, purpose });
+        let (ty, inside) = (purpose.ty(), self.scoped(inside));
         self.targets.pop();
         at!(node => {
-            let #end = __twin::Exit::<#ty>::open();
+            let #end = __twin::JumpTarget::<#ty>::open();
             let __last = { #inside };
             #end.close(__last)
         })
     }
 
-    pub fn labelled_block(&mut self, block: &ExprBlock, want: Want) -> TokenStream {
+    pub fn labelled_block(&mut self, block: &ExprBlock, purpose: Purpose) -> TokenStream {
         match &block.label {
             Some(label) => {
-                self.target(label, Some(label), want, |this| this.block(&block.block, want))
+                self.target(label, Some(label), purpose, |this| this.block(&block.block, purpose))
             }
-            None => self.block(&block.block, want),
+            None => self.block(&block.block, purpose),
         }
     }
 
     /// A loop's body, with somewhere for `continue` to go, and the end of the loop `__loop`.
-    fn turn(&mut self, body: &Block) -> TokenStream {
+    pub fn loop_body(&mut self, body: &Block) -> TokenStream {
         let target = self.targets.last_mut().expect("a loop is open");
         target.is_loop = true;
-        let next_turn = turn_of(&target.name);
-        let (nothing, block) = (target.want.nothing(body), self.block(body, Want::Effect));
+        let next = prefixed(CONTINUE, &target.name);
+        let (dummy, block) = (target.purpose.dummy(body), self.block(body, Purpose::Effect));
         at!(body =>
-            let #next_turn = __twin::Exit::<()>::open();
+            let #next = __twin::JumpTarget::<()>::open();
             let __last = #block;
-            #next_turn.close(__last);
+            #next.close(__last);
             __loop.close();
-            #nothing
+            #dummy
         )
     }
 
-    pub fn endless_loop(&mut self, repeat: &ExprLoop, want: Want) -> TokenStream {
-        self.target(&repeat.loop_token, repeat.label.as_ref(), want, |this| {
-            let turn = this.turn(&repeat.body);
-            at!(repeat.loop_token => let __loop = __twin::Loop::open(); #turn)
+    pub fn endless_loop(&mut self, repeat: &ExprLoop, purpose: Purpose) -> TokenStream {
+        self.target(&repeat.loop_token, repeat.label.as_ref(), purpose, |this| {
+            let loop_body = this.loop_body(&repeat.body);
+            at!(repeat.loop_token => let __loop = __twin::Loop::open(); #loop_body)
         })
     }
 
     pub fn while_loop(&mut self, repeat: &ExprWhile) -> TokenStream {
-        self.target(&repeat.while_token, repeat.label.as_ref(), Want::Effect, |this| {
-            let (condition, turn) = (this.value(&repeat.cond), this.turn(&repeat.body));
-            at!(repeat.cond => let __loop = __twin::Loop::open(); __loop.run_while(#condition); #turn)
+        self.target(&repeat.while_token, repeat.label.as_ref(), Purpose::Effect, |this| {
+            let (condition, loop_body) = (this.value(&repeat.cond), this.loop_body(&repeat.body));
+            at!(repeat.cond => let __loop = __twin::Loop::open(); __loop.run_while(#condition); #loop_body)
         })
     }
 
-    pub fn for_loop(&mut self, repeat: &ExprForLoop) -> TokenStream {
-        let (sequence, items) = self.sequence(&repeat.expr);
-        let turns = self.target(&repeat.for_token, repeat.label.as_ref(), Want::Effect, |this| {
-            let item = this.temporary();
-            let bindings = this.bind_items(&repeat.pat, &items, item.to_token_stream());
-            let turn = this.turn(&repeat.body);
-            at!(repeat.expr => let (__loop, #item) = __twin::Counted::open(__sequence); #bindings #turn)
-        });
-        at!(repeat.expr => { let __sequence = #sequence; #turns })
-    }
-
-    fn sequence(&mut self, expression: &Expr) -> (TokenStream, Items) {
-        let single = match bare(expression) {
-            Expr::Range(range) => {
-                let bounds = range.start.iter().chain(&range.end).map(|bound| self.value(bound));
-                let constructor = match range.end {
-                    None => quote!(range_from),
-                    Some(_) if is_inclusive(range) => quote!(range_inclusive),
-                    Some(_) => quote!(range),
-                };
-                at!(range => __twin::Sequence::#constructor(#(#bounds),*))
-            }
-            Expr::MethodCall(call) if is_adaptor(call) => {
-                let method = &call.method;
-                match (method.to_string().as_str(), call.args.first()) {
-                    ("iter" | "iter_mut", None) => {
-                        let items = self.place(&call.receiver);
-                        quote!(#items.#method())
-                    }
-                    ("into_iter", None) => return self.sequence(&call.receiver),
-                    ("enumerate", None) => {
-                        let (inner, items) = self.sequence(&call.receiver);
-                        return (
-                            quote!(#inner.#method()),
-                            Items::Pairs(Box::new([Items::Single, items])),
-                        );
-                    }
-                    ("zip", Some(other)) => {
-                        let ((first, left), (second, right)) =
-                            (self.sequence(&call.receiver), self.sequence(other));
-                        return (
-                            quote!(#first.#method(#second)),
-                            Items::Pairs(Box::new([left, right])),
-                        );
-                    }
-                    (_, argument) => {
-                        let (inner, items) = self.sequence(&call.receiver);
-                        let argument = argument.map(|argument| self.value(argument));
-                        return (quote!(#inner.#method(#argument)), items);
-                    }
-                }
-            }
-            _ => self.items(expression),
-        };
-        (single, Items::Single)
-    }
-
-    fn items(&mut self, collection: &Expr) -> TokenStream {
-        let value = self.value(collection);
-        at!(collection => #value.into_items())
-    }
-
-    fn bind_items(&mut self, pattern: &Pat, items: &Items, item: TokenStream) -> TokenStream {
-        match (items, pattern) {
-            (Items::Single, _) | (_, Pat::Wild(_)) => self.bind(pattern, item),
-            (Items::Pairs(sides), Pat::Tuple(pair)) if pair.elems.len() == 2 => {
-                let first = self.bind_items(&pair.elems[0], &sides[0], quote!(#item.0));
-                let second = self.bind_items(&pair.elems[1], &sides[1], quote!(#item.1));
-                quote!(#first #second)
-            }
-            _ => self.bind(pattern, refuse(pattern, "in a kernel, take this pair apart: `(a, b)`")),
-        }
-    }
-
     /// The name of what a jump goes to, and what that is evaluated for.
-    fn find_target(&self, label: Option<&Lifetime>) -> Option<(Ident, Want)> {
+    fn find_target(&self, label: Option<&Lifetime>) -> Option<(Ident, Purpose)> {
         let mut targets = self.targets.iter().rev();
-        let target =
-            targets.find(|it| label.map_or(it.is_loop, |label| is_same(&it.name, &label.ident)))?;
-        Some((label.map_or(&target.name, |label| &label.ident).clone(), target.want))
+        let target = targets
+            .find(|it| label.map_or(it.is_loop, |label| is_same_name(&it.name, &label.ident)))?;
+        Some((label.map_or(&target.name, |label| &label.ident).clone(), target.purpose))
     }
 
     fn jump(
         &mut self,
         keyword: &dyn ToTokens,
         exit: &dyn ToTokens,
-        value: Option<(&Expr, Want)>,
-        want: Want,
+        value: Option<(&Expr, Purpose)>,
+        purpose: Purpose,
     ) -> TokenStream {
         let value = match value {
-            Some((value, want)) => self.expression(value, want),
-            None => Want::Effect.nothing(keyword),
+            Some((value, purpose)) => self.expression(value, purpose),
+            None => Purpose::Effect.dummy(keyword),
         };
-        let nothing = want.nothing(keyword);
-        at!(keyword => { #exit.leave(#value); #nothing })
+        let dummy = purpose.dummy(keyword);
+        at!(keyword => { #exit.leave(#value); #dummy })
     }
 
-    pub fn break_out(&mut self, jump: &ExprBreak, want: Want) -> TokenStream {
+    pub fn break_jump(&mut self, jump: &ExprBreak, purpose: Purpose) -> TokenStream {
         let Some((target, wanted)) = self.find_target(jump.label.as_ref()) else {
-            return refuse(jump, "there is no loop to break out of");
+            return compile_error(jump, "there is no loop to break out of");
         };
         let value = jump.expr.as_deref().map(|value| (value, wanted));
-        self.jump(&jump.break_token, &end_of(&target), value, want)
+        self.jump(&jump.break_token, &prefixed(BREAK, &target), value, purpose)
     }
 
-    pub fn next_turn(&mut self, jump: &ExprContinue, want: Want) -> TokenStream {
+    pub fn continue_jump(&mut self, jump: &ExprContinue, purpose: Purpose) -> TokenStream {
         match self.find_target(jump.label.as_ref()) {
-            Some((target, _)) => self.jump(&jump.continue_token, &turn_of(&target), None, want),
-            None => refuse(jump, "there is no loop to continue"),
+            Some((target, _)) => {
+                self.jump(&jump.continue_token, &prefixed(CONTINUE, &target), None, purpose)
+            }
+            None => compile_error(jump, "there is no loop to continue"),
         }
     }
 
-    pub fn return_early(&mut self, jump: &ExprReturn, want: Want) -> TokenStream {
-        let value = jump.expr.as_deref().map(|value| (value, Want::Value));
-        self.jump(&jump.return_token, &at!(jump => __return), value, want)
+    pub fn return_jump(&mut self, jump: &ExprReturn, purpose: Purpose) -> TokenStream {
+        let value = jump.expr.as_deref().map(|value| (value, Purpose::Value));
+        self.jump(&jump.return_token, &at!(jump => __return), value, purpose)
     }
 }

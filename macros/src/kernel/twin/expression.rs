@@ -2,55 +2,24 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{BinOp, Expr, ExprBinary, ExprPath, ExprRange, Ident, Lit, RangeLimits, UnOp};
+use syn::{Expr, ExprBinary, ExprPath, ExprRange, Ident, Lit, UnOp};
 
-use super::{Translator, Want, refuse, self_name};
-use crate::kernel::is_same;
+use super::translator::{Purpose, Translator, compile_error, operation, self_name};
+use crate::kernel::classify::{is_literal, may_be_reference};
+use crate::kernel::syntax::{at, is_inclusive, is_same_name, peel_parens};
 
-/// Sees through parentheses, and the invisible ones of `macro_rules!`.
-pub fn bare(expression: &Expr) -> &Expr {
-    match expression {
-        Expr::Paren(inner) => bare(&inner.expr),
-        Expr::Group(inner) => bare(&inner.expr),
-        _ => expression,
-    }
-}
-
-pub fn is_inclusive(range: &ExprRange) -> bool {
-    matches!(range.limits, RangeLimits::Closed(_))
-}
-
-/// A literal under any signs. Its type can come from a cast around it, and `-128` is not `-(128)`.
-fn is_literal(expression: &Expr) -> bool {
-    match bare(expression) {
-        Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
-        other => matches!(other, Expr::Lit(_)),
-    }
-}
-
-/// Whether it is plain to see that evaluating this changes nothing.
-pub fn is_pure(expression: &Expr) -> bool {
-    match bare(expression) {
-        Expr::Binary(binary) => is_pure(&binary.left) && is_pure(&binary.right),
-        Expr::Index(access) => is_pure(&access.expr) && is_pure(&access.index),
-        Expr::Cast(cast) => is_pure(&cast.expr),
-        Expr::Field(field) => is_pure(&field.base),
-        Expr::Unary(unary) => is_pure(&unary.expr),
-        other => matches!(other, Expr::Lit(_) | Expr::Path(_)),
-    }
-}
-
-/// Fields, elements, calls and branches give data, which is never a reference.
-pub fn may_be_reference(expression: &Expr) -> bool {
-    match bare(expression) {
-        Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
-        other => matches!(other, Expr::Path(_) | Expr::Reference(_) | Expr::Block(_)),
-    }
-}
+/// Each binary operator with its name. For arithmetic, that is the name of the trait in `std::ops`.
+#[rustfmt::skip]
+const OPERATORS: [(&str, &str); 18] = [
+    ("+", "Add"), ("-", "Sub"), ("*", "Mul"), ("/", "Div"), ("%", "Rem"),
+    ("&", "BitAnd"), ("|", "BitOr"), ("^", "BitXor"), ("<<", "Shl"), (">>", "Shr"),
+    ("==", "Eq"), ("!=", "Ne"), ("<", "Lt"), ("<=", "Le"), (">", "Gt"), (">=", "Ge"),
+    ("&&", "And"), ("||", "Or"),
+];
 
 impl Translator {
     pub fn value(&mut self, expression: &Expr) -> TokenStream {
-        self.expression(expression, Want::Value)
+        self.expression(expression, Purpose::Value)
     }
 
     /// A value in a place where Rust coerces, as from `&mut [T; N]` to `&[T]`.
@@ -71,22 +40,22 @@ impl Translator {
         at!(expression => #place.read())
     }
 
-    pub fn expression(&mut self, expression: &Expr, want: Want) -> TokenStream {
-        let translated = match bare(expression) {
-            Expr::Block(block) => self.labelled_block(block, want),
-            Expr::If(branch) => self.branch(branch, want),
-            Expr::Match(choice) => self.choice(choice, want),
-            Expr::Loop(repeat) => self.endless_loop(repeat, want),
+    pub fn expression(&mut self, expression: &Expr, purpose: Purpose) -> TokenStream {
+        let translated = match peel_parens(expression) {
+            Expr::Block(block) => self.labelled_block(block, purpose),
+            Expr::If(branch) => self.if_expression(branch, purpose),
+            Expr::Match(choice) => self.match_expression(choice, purpose),
+            Expr::Loop(repeat) => self.endless_loop(repeat, purpose),
             Expr::While(repeat) => self.while_loop(repeat),
             Expr::ForLoop(repeat) => self.for_loop(repeat),
-            Expr::Break(jump) => self.break_out(jump, want),
-            Expr::Continue(jump) => self.next_turn(jump, want),
-            Expr::Return(jump) => self.return_early(jump, want),
-            Expr::Macro(call) => return self.macro_call(&call.mac, want),
-            other if want == Want::Value => return self.computation(other),
+            Expr::Break(jump) => self.break_jump(jump, purpose),
+            Expr::Continue(jump) => self.continue_jump(jump, purpose),
+            Expr::Return(jump) => self.return_jump(jump, purpose),
+            Expr::Macro(call) => return self.macro_call(&call.mac, purpose),
+            other if purpose == Purpose::Value => return self.computation(other),
             other => {
-                let (effect, nothing) = (self.computation(other), want.nothing(other));
-                quote!({ let _ = #effect; #nothing })
+                let (effect, dummy) = (self.computation(other), purpose.dummy(other));
+                quote!({ let _ = #effect; #dummy })
             }
         };
         at!(expression => (#translated))
@@ -98,7 +67,7 @@ impl Translator {
             Expr::Lit(literal)
                 if !matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Bool(_)) =>
             {
-                refuse(literal, "a kernel has no text or bytes, only numbers and `bool`")
+                compile_error(literal, "a kernel has no text or bytes, only numbers and `bool`")
             }
             _ if is_literal(expression) => constant(),
             Expr::Const(_) => constant(),
@@ -152,17 +121,17 @@ impl Translator {
         if name == "self" {
             Some(self_name())
         } else {
-            self.locals.iter().any(|local| is_same(local, name)).then(|| name.clone())
+            self.locals.iter().any(|local| is_same_name(local, name)).then(|| name.clone())
         }
     }
 
     fn is_named_constant(&self, expression: &Expr) -> bool {
-        matches!(bare(expression), Expr::Path(path) if self.variable(path).is_none())
+        matches!(peel_parens(expression), Expr::Path(path) if self.variable(path).is_none())
     }
 
     /// A handle through which the expression can be read later, or written.
     pub fn place(&mut self, expression: &Expr) -> TokenStream {
-        match bare(expression) {
+        match peel_parens(expression) {
             Expr::Path(path) => match self.variable(path) {
                 Some(name) => at!(path => __twin::Val::alias(&#name)),
                 None => self.value(expression),
@@ -173,7 +142,7 @@ impl Translator {
             }
             Expr::Index(access) => {
                 let whole = self.place(&access.expr);
-                let Expr::Range(range) = bare(&access.index) else {
+                let Expr::Range(range) = peel_parens(&access.index) else {
                     let index = self.value(&access.index);
                     return at!(access => #whole.index(#index));
                 };
@@ -203,50 +172,20 @@ impl Translator {
 
     fn binary(&mut self, binary: &ExprBinary) -> TokenStream {
         let ExprBinary { left, op, right, .. } = binary;
-        let (name, assigns) = match op {
-            BinOp::Add(_) => ("Add", false),
-            BinOp::Sub(_) => ("Sub", false),
-            BinOp::Mul(_) => ("Mul", false),
-            BinOp::Div(_) => ("Div", false),
-            BinOp::Rem(_) => ("Rem", false),
-            BinOp::BitAnd(_) => ("BitAnd", false),
-            BinOp::BitOr(_) => ("BitOr", false),
-            BinOp::BitXor(_) => ("BitXor", false),
-            BinOp::Shl(_) => ("Shl", false),
-            BinOp::Shr(_) => ("Shr", false),
-            BinOp::Eq(_) => ("Eq", false),
-            BinOp::Ne(_) => ("Ne", false),
-            BinOp::Lt(_) => ("Lt", false),
-            BinOp::Le(_) => ("Le", false),
-            BinOp::Gt(_) => ("Gt", false),
-            BinOp::Ge(_) => ("Ge", false),
-            BinOp::AddAssign(_) => ("Add", true),
-            BinOp::SubAssign(_) => ("Sub", true),
-            BinOp::MulAssign(_) => ("Mul", true),
-            BinOp::DivAssign(_) => ("Div", true),
-            BinOp::RemAssign(_) => ("Rem", true),
-            BinOp::BitAndAssign(_) => ("BitAnd", true),
-            BinOp::BitOrAssign(_) => ("BitOr", true),
-            BinOp::BitXorAssign(_) => ("BitXor", true),
-            BinOp::ShlAssign(_) => ("Shl", true),
-            BinOp::ShrAssign(_) => ("Shr", true),
-            BinOp::And(_) | BinOp::Or(_) => {
-                let function = if matches!(op, BinOp::And(_)) { "and" } else { "or" };
+        let symbol = op.to_token_stream().to_string();
+        let named = |symbol| OPERATORS.iter().find(|(it, _)| *it == symbol).map(|(_, name)| *name);
+        match (named(&symbol[..]), symbol.strip_suffix('=').and_then(named)) {
+            (Some(name @ ("And" | "Or")), _) => {
                 let (left, right) = (self.value(left), self.value(right));
-                return operation(op, function, &[left, quote!(|| #right)]);
+                operation(op, &name.to_lowercase(), &[left, quote!(|| #right)])
             }
-            _ => return refuse(op, "a kernel cannot use this operator"),
-        };
-        if assigns {
-            return self.compound_assignment(binary, name);
+            (Some(name), _) => {
+                operation(op, &name.to_lowercase(), &[self.operand(left), self.operand(right)])
+            }
+            (None, Some(name)) => self.compound_assignment(binary, name),
+            (None, None) => compile_error(op, "a kernel cannot use this operator"),
         }
-        operation(op, &name.to_lowercase(), &[self.operand(left), self.operand(right)])
     }
-}
-
-pub fn operation(node: &dyn ToTokens, function: &str, operands: &[TokenStream]) -> TokenStream {
-    let function = Ident::new(function, syn::spanned::Spanned::span(&node));
-    at!(node => __twin::operators::#function(#(#operands),*))
 }
 
 fn unsupported(expression: &Expr) -> TokenStream {
@@ -261,5 +200,5 @@ fn unsupported(expression: &Expr) -> TokenStream {
         }
         _ => "a kernel cannot use this kind of expression",
     };
-    refuse(expression, message)
+    compile_error(expression, message)
 }

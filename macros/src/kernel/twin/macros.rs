@@ -5,20 +5,20 @@ use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::{Error, Expr, ExprLit, Lit, Macro, Result, Token};
 
-use super::expression::operation;
-use super::{Translator, Want};
+use super::translator::{Purpose, Translator, operation};
+use crate::kernel::syntax::{at, last_name};
 
 impl Translator {
-    pub fn macro_call(&mut self, call: &Macro, want: Want) -> TokenStream {
-        self.try_macro_call(call, want).unwrap_or_else(Error::into_compile_error)
+    pub fn macro_call(&mut self, call: &Macro, purpose: Purpose) -> TokenStream {
+        self.try_macro_call(call, purpose).unwrap_or_else(Error::into_compile_error)
     }
 
-    fn try_macro_call(&mut self, call: &Macro, want: Want) -> Result<TokenStream> {
-        let name = call.path.segments.last().expect("a path has a name").ident.to_string();
+    fn try_macro_call(&mut self, call: &Macro, purpose: Purpose) -> Result<TokenStream> {
+        let name = last_name(&call.path).to_string();
         let arguments = || call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
-        let (ty, nothing) = (want.ty(), Want::Effect.nothing(call));
+        let (ty, dummy) = (purpose.ty(), Purpose::Effect.dummy(call));
         match name.as_str() {
-            "cfg" => Ok(self.expression(&syn::parse_quote!(const { #call }), want)),
+            "cfg" => Ok(self.expression(&syn::parse_quote!(const { #call }), purpose)),
             "matches" => {
                 let subject_and_pattern = call.parse_body_with(|input: syn::parse::ParseStream| {
                     let (subject, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
@@ -26,20 +26,20 @@ impl Translator {
                     pattern.pop_if(|last| last.to_string() == ",");
                     syn::parse2(quote!(match #subject { #(#pattern)* => true, _ => false }))
                 });
-                Ok(self.expression(&subject_and_pattern?, want))
+                Ok(self.expression(&subject_and_pattern?, purpose))
             }
             "panic" | "unreachable" | "todo" | "unimplemented" => {
-                let message =
-                    text(arguments()?.first()).unwrap_or_else(|| format!("reached `{name}!()`"));
+                let message = format_string(arguments()?.first())
+                    .unwrap_or_else(|| format!("reached `{name}!()`"));
                 Ok(at!(call => __twin::panic::<#ty>(#message)))
             }
             "assert" | "assert_eq" | "assert_ne" => {
                 let check = self.assertion(call, &name, &arguments()?)?;
-                Ok(at!(call => ({ #check; #nothing })))
+                Ok(at!(call => ({ #check; #dummy })))
             }
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
                 let check = self.assertion(call, &name, &arguments()?)?;
-                Ok(at!(call => ({ if ::core::cfg!(debug_assertions) { #check; } #nothing })))
+                Ok(at!(call => ({ if ::core::cfg!(debug_assertions) { #check; } #dummy })))
             }
             _ => Err(Error::new_spanned(
                 &call.path,
@@ -72,16 +72,16 @@ impl Translator {
                 (self.value(condition), quote!(#condition))
             }
         };
-        let message =
-            text(arguments.next()).unwrap_or_else(|| format!("assertion failed: {written}"));
+        let message = format_string(arguments.next())
+            .unwrap_or_else(|| format!("assertion failed: {written}"));
         Ok(at!(call => __twin::assert(#condition, #message)))
     }
 }
 
 /// A format string as written: the GPU reports where it stopped, but no values.
-fn text(argument: Option<&Expr>) -> Option<String> {
+fn format_string(argument: Option<&Expr>) -> Option<String> {
     match argument? {
-        Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Some(text.value()),
+        Expr::Lit(ExprLit { lit: Lit::Str(format_string), .. }) => Some(format_string.value()),
         _ => None,
     }
 }

@@ -4,14 +4,14 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::Pat;
 
-use super::call::is_capitalized;
-use super::expression::{is_pure, operation};
-use super::{Translator, refuse};
+use super::translator::{Translator, compile_error, operation};
+use crate::kernel::classify::is_pure;
+use crate::kernel::syntax::{at, is_capitalized};
 
 /// What a pattern comes to. The statements only take the value apart, so they can run before the
 /// tests.
 #[derive(Default)]
-struct Plan {
+struct Lowered {
     /// In a `match`, a capitalised name is a constant.
     can_fail: bool,
     /// The tests then give the number of ways in which the value matches, in place of a `bool`.
@@ -20,7 +20,7 @@ struct Plan {
     tests: Vec<TokenStream>,
 }
 
-impl Plan {
+impl Lowered {
     fn require(&mut self, pattern: &Pat, holds: TokenStream) {
         let count = at!(pattern => __twin::Val::cast::<::core::primitive::u32>(#holds));
         self.tests.push(if self.counts_ways { count } else { holds });
@@ -54,9 +54,9 @@ pub fn may_have_effects(pattern: &Pat) -> bool {
 impl Translator {
     /// The statements for a pattern that cannot fail.
     pub fn bind(&mut self, pattern: &Pat, value: TokenStream) -> TokenStream {
-        let mut plan = Plan::default();
-        self.plan(pattern, value, &mut plan);
-        plan.statements
+        let mut lowered = Lowered::default();
+        self.lower(pattern, value, &mut lowered);
+        lowered.statements
     }
 
     /// The statements for an arm's pattern, and whether it and its guard hold.
@@ -67,84 +67,83 @@ impl Translator {
         };
         // Rust runs a guard again for each alternative that matches, until it holds.
         let ways = if may_have_effects(arm) { most_ways(pattern) } else { 1 };
-        let mut plan = Plan { can_fail: true, counts_ways: ways > 1, ..Plan::default() };
-        self.plan(pattern, subject, &mut plan);
-        let mut test = plan.take_test(pattern);
+        let mut lowered = Lowered { can_fail: true, counts_ways: ways > 1, ..Lowered::default() };
+        self.lower(pattern, subject, &mut lowered);
+        let mut test = lowered.take_test(pattern);
         if let Some(guarded) = guarded {
             let guard = self.value(&guarded.guard);
             test = match ways {
                 1 => operation(&guarded.if_token, "and", &[test, quote!(|| #guard)]),
-                _ => at!(guarded.if_token => __twin::guard_each_way(#test, #ways, || #guard)),
+                _ => {
+                    at!(guarded.if_token => __twin::guard_per_alternative(#test, #ways, || #guard))
+                }
             };
         }
-        (plan.statements, test)
+        (lowered.statements, test)
     }
 
-    fn plan(&mut self, pattern: &Pat, value: TokenStream, plan: &mut Plan) {
+    fn lower(&mut self, pattern: &Pat, value: TokenStream, lowered: &mut Lowered) {
         let whole = self.temporary();
-        plan.statements.extend(quote!(let #whole = #value;));
+        lowered.statements.extend(quote!(let #whole = #value;));
         let alias = at!(pattern => __twin::Val::alias(&#whole));
         let equals = |constant: &dyn ToTokens| {
-            operation(
-                pattern,
-                "eq",
-                &[quote!(#whole.read()), at!(pattern => __twin::constant(#constant))],
-            )
+            let constant = at!(pattern => __twin::constant(#constant));
+            operation(pattern, "eq", &[quote!(#whole.read()), constant])
         };
-        let refused = |plan: &mut Plan, message| {
-            let error = refuse(pattern, message);
-            plan.statements.extend(quote!(#error;));
+        let reject = |lowered: &mut Lowered, message| {
+            let error = compile_error(pattern, message);
+            lowered.statements.extend(quote!(#error;));
         };
         match pattern {
             Pat::Wild(_) | Pat::Rest(_) => {}
-            Pat::Lit(_) | Pat::Path(_) | Pat::Const(_) => plan.require(pattern, equals(pattern)),
+            Pat::Lit(_) | Pat::Path(_) | Pat::Const(_) => lowered.require(pattern, equals(pattern)),
             Pat::Ident(name)
-                if plan.can_fail && name.subpat.is_none() && is_capitalized(&name.ident) =>
+                if lowered.can_fail && name.subpat.is_none() && is_capitalized(&name.ident) =>
             {
-                plan.require(pattern, equals(&name.ident));
+                lowered.require(pattern, equals(&name.ident));
             }
             Pat::Ident(name) => {
                 if name.by_ref.is_some() {
-                    refused(plan, "a kernel cannot use `ref`: borrow with `&` instead");
+                    reject(lowered, "a kernel cannot use `ref`: borrow with `&` instead");
                 }
-                plan.statements.extend(self.local(&name.ident, name.mutability.is_some(), &alias));
+                lowered.statements.extend(self.local(
+                    &name.ident,
+                    name.mutability.is_some(),
+                    &alias,
+                ));
                 if let Some((_, inner)) = &name.subpat {
-                    self.plan(inner, alias, plan);
+                    self.lower(inner, alias, lowered);
                 }
             }
             Pat::Range(range) => {
-                plan.require(pattern, self.range_test(range, quote!(#whole.read())))
+                lowered.require(pattern, self.range_test(range, quote!(#whole.read())))
             }
-            Pat::Paren(inner) => self.plan(&inner.pat, alias, plan),
+            Pat::Paren(inner) => self.lower(&inner.pat, alias, lowered),
             Pat::Reference(inner) => {
-                self.plan(&inner.pat, at!(pattern => __twin::Val::get(&*#whole)), plan)
+                self.lower(&inner.pat, at!(pattern => __twin::Val::get(&*#whole)), lowered)
             }
             Pat::Or(alternatives) => {
-                let (outer, locals) = (std::mem::take(&mut plan.tests), self.locals.len());
-                let either = if plan.counts_ways { "add" } else { "bitor" };
+                let (outer, locals) = (std::mem::take(&mut lowered.tests), self.locals.len());
+                let either = if lowered.counts_ways { "add" } else { "bitor" };
                 let tests = alternatives.cases.iter().map(|case| {
-                    self.plan(case, alias.clone(), plan);
-                    plan.take_test(case)
+                    self.lower(case, alias.clone(), lowered);
+                    lowered.take_test(case)
                 });
                 let any = tests.reduce(|a, b| operation(pattern, either, &[a, b]));
-                plan.tests = outer.into_iter().chain(any).collect();
+                lowered.tests = outer.into_iter().chain(any).collect();
                 if self.locals.len() > locals {
-                    refused(
-                        plan,
-                        "in a kernel, alternatives cannot bind names: give each its own arm",
-                    );
+                    let advice =
+                        "in a kernel, alternatives cannot bind names: give each its own arm";
+                    reject(lowered, advice);
                 }
             }
             Pat::Tuple(_) | Pat::Slice(_) | Pat::TupleStruct(_) | Pat::Struct(_) => {
                 for (part, selector) in parts(pattern) {
-                    self.plan(
-                        part,
-                        at!(part => __twin::Val::field(&#whole, |#selector| __x)),
-                        plan,
-                    );
+                    let value = at!(part => __twin::Val::field(&#whole, |#selector| __x));
+                    self.lower(part, value, lowered);
                 }
             }
-            _ => refused(plan, "a kernel cannot use this kind of pattern"),
+            _ => reject(lowered, "a kernel cannot use this kind of pattern"),
         }
     }
 }

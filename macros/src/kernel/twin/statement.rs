@@ -4,15 +4,13 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Block, Expr, Local, LocalInit, Pat, Stmt};
 
-use super::expression::may_be_reference;
-use super::{Translator, Want, refuse};
-
-fn is_device(attribute: &syn::Attribute) -> bool {
-    attribute.path().segments.last().is_some_and(|last| last.ident == "device")
-}
+use super::translator::{Purpose, Translator, compile_error};
+use crate::attributes::path_ends_in;
+use crate::kernel::classify::may_be_reference;
+use crate::kernel::syntax::at;
 
 impl Translator {
-    pub fn block(&mut self, block: &Block, want: Want) -> TokenStream {
+    pub fn block(&mut self, block: &Block, purpose: Purpose) -> TokenStream {
         self.scoped(|this| {
             let (last, statements) = match block.stmts.split_last() {
                 Some((last @ Stmt::Expr(_, None), rest)) => (Some(last), rest),
@@ -24,24 +22,28 @@ impl Translator {
             let statements: TokenStream =
                 statements.iter().map(|statement| this.statement(statement)).collect();
             let last = match last {
-                Some(Stmt::Expr(last, _)) => this.expression(last, want),
-                Some(Stmt::Macro(last)) => this.macro_call(&last.mac, want),
-                _ => want.nothing(block),
+                Some(Stmt::Expr(last, _)) => this.expression(last, purpose),
+                Some(Stmt::Macro(last)) => this.macro_call(&last.mac, purpose),
+                _ => purpose.dummy(block),
             };
             at!(block => { #statements #last })
         })
     }
 
     fn statement(&mut self, statement: &Stmt) -> TokenStream {
+        let is_device = |attr: &syn::Attribute| path_ends_in(attr.path(), "device");
         let effect = match statement {
             // Its calls would be refused too, but less clearly.
             Stmt::Item(syn::Item::Fn(inner)) if !inner.attrs.iter().any(is_device) => {
-                return refuse(&inner.sig.ident, "mark a function inside a kernel `#[device]`");
+                return compile_error(
+                    &inner.sig.ident,
+                    "mark a function inside a kernel `#[device]`",
+                );
             }
             Stmt::Item(item) => return item.to_token_stream(),
             Stmt::Local(local) => return self.declaration(local),
-            Stmt::Expr(expression, _) => self.expression(expression, Want::Effect),
-            Stmt::Macro(call) => self.macro_call(&call.mac, Want::Effect),
+            Stmt::Expr(expression, _) => self.expression(expression, Purpose::Effect),
+            Stmt::Macro(call) => self.macro_call(&call.mac, Purpose::Effect),
         };
         quote!(let _ = #effect;)
     }
@@ -67,18 +69,18 @@ impl Translator {
             ty.is_some() && local.init.as_ref().is_some_and(|it| may_be_reference(&it.expr));
         let value = match &local.init {
             Some(LocalInit { diverge: Some((keyword, _)), .. }) => {
-                refuse(keyword, "a kernel cannot use `let .. else`: use `match`")
+                compile_error(keyword, "a kernel cannot use `let .. else`: use `match`")
             }
             Some(init) if is_coerced => self.coerced(&init.expr),
             Some(init) => self.value(&init.expr),
             None if matches!(pattern, Pat::Ident(_)) => at!(pattern => __twin::Val::unset()),
-            None => refuse(pattern, "declare these one by one, or give them a value here"),
+            None => compile_error(pattern, "declare these one by one, or give them a value here"),
         };
         let (name, ty) = (self.temporary(), ty.map(|ty| at!(ty => : __twin::Val<#ty>)));
         let bindings = self.bind(pattern, name.to_token_stream());
         // A coercion that was refused leaves a handle that does not fit its type.
-        let unless_refused =
-            is_coerced.then(|| at!(local => if __twin::is_refused() { return __twin::nothing(); }));
-        quote!(let #name #ty = #value; #unless_refused #bindings)
+        let unless_rejected =
+            is_coerced.then(|| at!(local => if __twin::is_rejected() { return __twin::dummy(); }));
+        quote!(let #name #ty = #value; #unless_rejected #bindings)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::builder::with;
+use super::builder::with_builder;
 use super::{Binary, Source, Type, Value};
 
 impl Value {
@@ -10,30 +10,32 @@ impl Value {
     fn bounds(self) -> (i64, i64) {
         let known = match self.source {
             Source::Constant(bits) => Some((bits as i64, bits as i64)),
-            Source::Computed(number) => with(|builder| builder.bounds.get(&number).copied()),
+            Source::Computed(number) => {
+                with_builder(|builder| builder.bounds.get(&number).copied())
+            }
         };
         known.unwrap_or((i64::MIN, i64::MAX))
     }
 
-    pub fn is_within(self, range: RangeInclusive<i64>) -> bool {
+    pub(crate) fn is_within(self, range: RangeInclusive<i64>) -> bool {
         let (least, greatest) = self.bounds();
         self.ty == Type::U64 && range.contains(&least) && range.contains(&greatest)
     }
 
-    pub fn fits_u32(self) -> bool {
+    pub(crate) fn fits_u32(self) -> bool {
         self.is_within(0..=u32::MAX.into())
     }
 
     /// Promises that a `U64` is in this range.
-    pub fn bounded(self, range: RangeInclusive<i64>) -> Self {
+    pub(crate) fn bounded(self, range: RangeInclusive<i64>) -> Self {
         if let Source::Computed(number) = self.source {
-            with(|builder| builder.bounds.insert(number, range.into_inner()));
+            with_builder(|builder| builder.bounds.insert(number, range.into_inner()));
         }
         self
     }
 
     /// Notes the bounds of this result of `a op b`.
-    pub(super) fn bounded_as(self, op: Binary, a: Self, b: Self) -> Self {
+    pub(super) fn with_bounds_of(self, op: Binary, a: Self, b: Self) -> Self {
         if self.ty != Type::U64 {
             return self;
         }

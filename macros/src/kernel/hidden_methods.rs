@@ -1,14 +1,14 @@
 //! Guards against things that share a name.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote};
-use syn::visit_mut::{self, VisitMut};
-use syn::{Block, ImplItem, Item, ItemImpl, Path, Type, TypePath, parse_quote};
+use quote::{ToTokens, format_ident};
+use syn::{ImplItem, ItemImpl, Type};
 
-use super::twin;
+use super::names;
+use super::syntax::{at, peel_type};
 
 /// The constant that a `#[device]` struct has.
-pub fn mark() -> Ident {
+pub fn marker_name() -> Ident {
     format_ident!("__DEVICE_STRUCT")
 }
 
@@ -17,18 +17,18 @@ pub fn mark() -> Ident {
 pub fn check(block: &ItemImpl) -> Option<TokenStream> {
     let ty = &block.self_ty;
     let is_concrete = block.generics.params.is_empty()
-        && matches!(super::signature::bare(ty), Type::Path(_))
+        && matches!(peel_type(ty), Type::Path(_))
         && !ty.to_token_stream().to_string().contains('\'');
     block.trait_.as_ref().filter(|_| is_concrete)?;
     let methods = block.items.iter().filter_map(|item| match item {
         ImplItem::Fn(method) if method.sig.generics.params.is_empty() => Some(&method.sig.ident),
         _ => None,
     });
-    let mark = mark();
+    let mark = marker_name();
     // Only in a module of its own is no trait in scope. The type gets there by a projection, since
     // it may be local to a function. What it has itself has no size, and comes before `Absent`.
     let checks = methods.map(|method| {
-        let twin = twin::name(method);
+        let twin = names::twin(method);
         let advice = format!(
             "this type's own `{method}` hides the trait's: make it `#[device]` too, or rename it"
         );
@@ -49,31 +49,4 @@ pub fn check(block: &ItemImpl) -> Option<TokenStream> {
         };)
     });
     Some(checks.collect())
-}
-
-/// Gives `Atomic<T>` in signatures its whole path, since a glob import of `std::sync::atomic` makes
-/// the name ambiguous. The result keeps the program's own import in use.
-pub fn qualify_atomics(krate: &Path, item: &mut Item) -> Option<TokenStream> {
-    struct Qualifier<'a> {
-        krate: &'a Path,
-        found: Option<Ident>,
-    }
-
-    impl VisitMut for Qualifier<'_> {
-        fn visit_type_path_mut(&mut self, ty: &mut TypePath) {
-            visit_mut::visit_type_path_mut(self, ty);
-            let (krate, first) = (self.krate, &ty.path.segments[0]);
-            if first.ident == "Atomic" && !first.arguments.is_none() && ty.path.segments.len() == 1
-            {
-                self.found = Some(first.ident.clone());
-                *ty = parse_quote!(#krate::__private::#first);
-            }
-        }
-
-        fn visit_block_mut(&mut self, _: &mut Block) {}
-    }
-
-    let mut qualifier = Qualifier { krate, found: None };
-    qualifier.visit_item_mut(item);
-    qualifier.found.map(|name| quote!(const _: () = #name;))
 }

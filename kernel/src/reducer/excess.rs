@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use wakeline_macros::device;
 
-use super::Number;
+use crate::number::Number;
 
 /// A product's excess, if its magnitude fits the type's bits but the wrapped value has the wrong sign.
 const WRONG_SIGN: u32 = 1;

@@ -5,40 +5,38 @@
 //! are always declared together and take `self` in the same way, so rustc's look-ups agree.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, FnArg, Ident, Macro, Path, Signature, Token, parse_quote};
 
-use super::twin::{self, bare};
-
-fn native_name(function: &Ident) -> Ident {
-    format_ident!("__device_{}", function, span = function.span())
-}
+use super::classify::{closure_in, is_adaptor, is_associated};
+use super::names;
+use super::syntax::{last_name, output_type, peel_parens, receiver_mode, turbofish};
 
 /// The items through which device code reaches `owner::function`, each after `prefix`.
-pub fn entries(
+pub fn entry_points(
     krate: &Path,
     owner: &TokenStream,
     signature: &Signature,
     prefix: &TokenStream,
 ) -> TokenStream {
     let Signature { ident, generics, .. } = signature;
-    let (where_clause, output) = (&generics.where_clause, twin::output_type(signature));
-    let turbofish = twin::turbofish(generics);
+    let (where_clause, output) = (&generics.where_clause, output_type(signature));
+    let turbofish = turbofish(generics);
     let types = signature.inputs.iter().filter_map(|input| match input {
         FnArg::Typed(typed) => Some(&typed.ty),
         FnArg::Receiver(_) => None,
     });
-    let (arguments, types): (Vec<_>, Vec<_>) = (0..).map(twin::argument).zip(types).unzip();
+    let (arguments, types): (Vec<_>, Vec<_>) = (0..).map(names::argument).zip(types).unzip();
     let prefix = quote! {
         #[doc(hidden)]
         #[inline(always)]
         #[allow(unused, deprecated, non_snake_case, clippy::all, clippy::pedantic, clippy::nursery)]
         #prefix
     };
-    let native = native_name(ident);
+    let native = names::cpu_method(ident);
     let Some(receiver) = signature.receiver() else {
         return quote! {
             #prefix fn #native #generics(#(#arguments: #types),*) -> #output #where_clause {
@@ -46,8 +44,8 @@ pub fn entries(
             }
         };
     };
-    let (borrow, take) = twin::passing(receiver);
-    let (method, trace) = (twin::method_name(ident), twin::name(ident));
+    let (borrow, take) = receiver_mode(receiver);
+    let (method, trace) = (names::twin_method(ident), names::twin(ident));
     quote! {
         #prefix fn #native #generics(#borrow self, #(#arguments: #types),*) -> #output #where_clause {
             #owner::#ident #turbofish(self, #(#arguments),*)
@@ -87,13 +85,13 @@ struct Redirector {
 
 impl Redirector {
     fn rename(&mut self, function: &mut Ident) {
-        *function = native_name(function);
+        *function = names::cpu_method(function);
         self.renamed += 1;
     }
 
     /// For a method that the twin translates without looking it up.
     fn rename_built_in(&mut self, method: &mut Ident) {
-        *method = format_ident!("__built_in_{}", method, span = method.span());
+        *method = names::prefixed("__built_in_", method);
         self.renamed += 1;
     }
 
@@ -102,7 +100,7 @@ impl Redirector {
         match sequence {
             Expr::Paren(inner) => self.sequence(&mut inner.expr),
             Expr::Group(inner) => self.sequence(&mut inner.expr),
-            Expr::MethodCall(call) if twin::is_adaptor(call) => {
+            Expr::MethodCall(call) if is_adaptor(call) => {
                 self.sequence(&mut call.receiver);
                 let zips = call.method == "zip";
                 for argument in &mut call.args {
@@ -118,7 +116,7 @@ impl Redirector {
         match callee {
             Expr::Paren(inner) => self.callee(&mut inner.expr, has_arguments),
             Expr::Group(inner) => self.callee(&mut inner.expr, has_arguments),
-            Expr::Path(path) if twin::is_associated(path, has_arguments) => {
+            Expr::Path(path) if is_associated(path, has_arguments) => {
                 self.rename(&mut path.path.segments.last_mut().expect("a path has a name").ident);
             }
             _ => {}
@@ -168,7 +166,9 @@ impl VisitMut for Redirector {
                 call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
             }
             Expr::MethodCall(call) => {
-                if call.method == "contains" && matches!(bare(&call.receiver), Expr::Range(_)) {
+                if call.method == "contains"
+                    && matches!(peel_parens(&call.receiver), Expr::Range(_))
+                {
                     self.rename_built_in(&mut call.method);
                 } else {
                     self.rename(&mut call.method);
@@ -181,7 +181,7 @@ impl VisitMut for Redirector {
     }
 
     fn visit_macro_mut(&mut self, call: &mut Macro) {
-        let name = call.path.segments.last().expect("a path has a name").ident.to_string();
+        let name = last_name(&call.path).to_string();
         let before = self.renamed;
         let redirected = call.parse_body_with(|input: ParseStream| {
             match name.strip_prefix("debug_").unwrap_or(&name) {
@@ -214,5 +214,5 @@ impl VisitMut for Redirector {
 
 fn is_chain_with_closure(expression: &Expr) -> bool {
     matches!(expression, Expr::MethodCall(call)
-        if twin::closure_in(call).is_some() || is_chain_with_closure(&call.receiver))
+        if closure_in(call).is_some() || is_chain_with_closure(&call.receiver))
 }

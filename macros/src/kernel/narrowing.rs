@@ -10,17 +10,17 @@ use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprIndex, ExprPath, Ident, Macro, PatIdent};
 
-use super::is_same;
+use super::syntax::{at, is_same_name};
 
 #[derive(Clone, Copy)]
-pub struct Names<'a> {
+pub struct SliceAccess<'a> {
     pub slice: &'a Ident,
     pub index: &'a Ident,
 }
 
-impl Names<'_> {
+impl SliceAccess<'_> {
     fn are_in(self, access: &ExprIndex) -> bool {
-        let is = |expr: &Expr, name| matches!(expr, Expr::Path(expr) if expr.path.get_ident().is_some_and(|it| is_same(it, name)));
+        let is = |expr: &Expr, name| matches!(expr, Expr::Path(expr) if expr.path.get_ident().is_some_and(|it| is_same_name(it, name)));
         is(&access.expr, self.slice) && is(&access.index, self.index)
     }
 
@@ -38,7 +38,7 @@ impl Names<'_> {
 }
 
 struct Search<'a> {
-    names: Names<'a>,
+    names: SliceAccess<'a>,
     at_index: bool,
     /// The slice is used in some other way, or one of the names may mean something else.
     in_doubt: bool,
@@ -54,12 +54,13 @@ impl Visit<'_> for Search<'_> {
     }
 
     fn visit_expr_path(&mut self, path: &ExprPath) {
-        self.in_doubt |= path.path.get_ident().is_some_and(|name| is_same(name, self.names.slice));
+        self.in_doubt |=
+            path.path.get_ident().is_some_and(|name| is_same_name(name, self.names.slice));
     }
 
     fn visit_pat_ident(&mut self, binding: &PatIdent) {
-        let Names { slice, index } = self.names;
-        self.in_doubt |= is_same(&binding.ident, slice) || is_same(&binding.ident, index);
+        let SliceAccess { slice, index } = self.names;
+        self.in_doubt |= is_same_name(&binding.ident, slice) || is_same_name(&binding.ident, index);
         visit::visit_pat_ident(self, binding);
     }
 
@@ -71,13 +72,13 @@ impl Visit<'_> for Search<'_> {
 fn mentions(tokens: TokenStream, name: &Ident) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Group(inner) => mentions(inner.stream(), name),
-        TokenTree::Ident(word) => is_same(&word, name),
+        TokenTree::Ident(word) => is_same_name(&word, name),
         TokenTree::Literal(text) => text.to_string().contains(&format!("{{{}", name.unraw())),
         TokenTree::Punct(_) => false,
     })
 }
 
-struct Narrowing<'a>(Names<'a>);
+struct Narrowing<'a>(SliceAccess<'a>);
 
 impl VisitMut for Narrowing<'_> {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {

@@ -5,19 +5,19 @@ use quote::{format_ident, quote};
 use syn::Member;
 use syn::ext::IdentExt;
 
-use super::ast::{Field, Input, Shape};
+use super::ast::{Field, Input, Variant};
 
 /// One builder serves all variants: its `VARIANT` says which methods it has.
-pub fn constructors(input: &Input) -> TokenStream {
+pub fn builder_items(input: &Input) -> TokenStream {
     let (krate, vis, ty) = (&input.options.krate, &input.item.vis, &input.item.ident);
     let (impl_generics, ty_generics, where_clause) = input.item.generics.split_for_impl();
-    let builder = builder(input);
+    let builder = builder_name(input);
     let doc =
         format!("Matches any `{}`. Its methods narrow it, by variant and by field.", ty.unraw());
     let name = ty.unraw().to_string();
     let (first, usize) = (usize::from(input.is_enum()), quote!(::core::primitive::usize));
     let methods =
-        input.shapes.iter().zip(first..).map(|(shape, tag)| field_methods(input, shape, tag));
+        input.variants.iter().zip(first..).map(|(variant, tag)| field_methods(input, variant, tag));
     let variants = input.is_enum().then(|| variant_methods(input));
     quote! {
         const _: () = {
@@ -58,16 +58,16 @@ pub fn constructors(input: &Input) -> TokenStream {
 }
 
 /// The name shows in errors, and must not hide a type of the user's.
-fn builder(input: &Input) -> Ident {
+fn builder_name(input: &Input) -> Ident {
     format_ident!("MatcherOf{}", input.item.ident.unraw(), span = Span::call_site())
 }
 
 fn variant_methods(input: &Input) -> TokenStream {
     let (krate, vis, ty) = (&input.options.krate, &input.item.vis, &input.item.ident);
     let (impl_generics, ty_generics, where_clause) = input.item.generics.split_for_impl();
-    let (builder, event) = (builder(input), quote!(#ty #ty_generics));
+    let (builder, event) = (builder_name(input), quote!(#ty #ty_generics));
     let mut used = Vec::new();
-    let variants = input.shapes.iter().filter_map(|shape| shape.variant);
+    let variants = input.variants.iter().filter_map(|variant| variant.name);
     let methods = variants.zip(1_usize..).map(|(variant, tag)| {
         let method = method_name(variant, &mut used);
         let name = format!("{}::{}", ty.unraw(), variant.unraw());
@@ -90,12 +90,12 @@ fn variant_methods(input: &Input) -> TokenStream {
 
 /// The variant in snake case, with a `_` after it if that is a keyword or already used.
 fn method_name(variant: &Ident, used: &mut Vec<String>) -> Ident {
-    let (mut name, mut after_small) = (String::new(), false);
+    let (mut name, mut after_lowercase) = (String::new(), false);
     for letter in variant.unraw().to_string().chars() {
-        if letter.is_uppercase() && after_small {
+        if letter.is_uppercase() && after_lowercase {
             name.push('_');
         }
-        after_small = !letter.is_uppercase() && letter != '_';
+        after_lowercase = !letter.is_uppercase() && letter != '_';
         name.extend(letter.to_lowercase());
     }
     while name == "gen" || used.contains(&name) || syn::parse_str::<Ident>(&name).is_err() {
@@ -105,14 +105,14 @@ fn method_name(variant: &Ident, used: &mut Vec<String>) -> Ident {
     Ident::new(&used[used.len() - 1], Span::call_site())
 }
 
-fn field_methods(input: &Input, shape: &Shape, tag: usize) -> TokenStream {
+fn field_methods(input: &Input, variant: &Variant, tag: usize) -> TokenStream {
     let (krate, ty) = (&input.options.krate, &input.item.ident);
     let (_, ty_generics, where_clause) = input.item.generics.split_for_impl();
     let mut generics = input.item.generics.clone();
     generics.params.push(syn::parse_quote!(__R));
     let impl_generics = generics.split_for_impl().0;
-    let (builder, event) = (builder(input), quote!(#ty #ty_generics));
-    let methods = shape.fields.iter().map(|field| {
+    let (builder, event) = (builder_name(input), quote!(#ty #ty_generics));
+    let methods = variant.fields.iter().map(|field| {
         let Field { member, vis, .. } = field;
         let vis = if input.is_enum() { &input.item.vis } else { vis };
         let (name, field_type) = (field.name(), field.type_outside(&event));
@@ -120,7 +120,7 @@ fn field_methods(input: &Input, shape: &Shape, tag: usize) -> TokenStream {
             Member::Named(name) => name.clone(),
             Member::Unnamed(_) => format_ident!("field{name}"),
         };
-        let (variant, doc) = (shape.variant.into_iter(), format!("Also requires `{name}` to match."));
+        let (variant, doc) = (variant.name.into_iter(), format!("Also requires `{name}` to match."));
         let getter = quote!(impl for<'__event> ::core::ops::Fn(&'__event #event) -> ::core::option::Option<&'__event #field_type>);
         quote! {
             #[doc = #doc]

@@ -21,7 +21,7 @@ pub fn before(tokens: &[TokenTree], index: usize) -> Option<&TokenTree> {
 }
 
 /// Whether an operand, not an operator, is due at `index`.
-pub fn operand_is_due(tokens: &[TokenTree], index: usize) -> bool {
+pub fn expects_operand(tokens: &[TokenTree], index: usize) -> bool {
     match before(tokens, index) {
         None => true,
         Some(TokenTree::Punct(punct)) => punct.as_char() != '?',
@@ -40,22 +40,22 @@ pub fn stands_alone(tokens: &[TokenTree], index: usize) -> bool {
 pub fn capture_at(tokens: &[TokenTree], index: usize) -> Option<&Ident> {
     match tokens.get(index + 1) {
         Some(TokenTree::Ident(name)) if is_punct(tokens.get(index), '?') => {
-            operand_is_due(tokens, index).then_some(name)
+            expects_operand(tokens, index).then_some(name)
         }
         _ => None,
     }
 }
 
-pub fn inside(group: &Group) -> Vec<TokenTree> {
+pub fn group_contents(group: &Group) -> Vec<TokenTree> {
     group.stream().into_iter().collect()
 }
 
 /// The contents of `tokens`, if they are one group of this kind.
 pub fn enclosed(tokens: &[TokenTree], delimiter: Delimiter) -> Option<Vec<TokenTree>> {
     match tokens {
-        [TokenTree::Group(group)] if group.delimiter() == delimiter => Some(inside(group)),
+        [TokenTree::Group(group)] if group.delimiter() == delimiter => Some(group_contents(group)),
         [TokenTree::Group(group)] if group.delimiter() == Delimiter::None => {
-            enclosed(&inside(group), delimiter)
+            enclosed(&group_contents(group), delimiter)
         }
         _ => None,
     }
@@ -132,12 +132,25 @@ pub fn error(tokens: &[TokenTree], message: impl std::fmt::Display) -> Error {
 }
 
 /// Where an error should point, for code that is ours: its names stay hidden and lints skip it.
-pub fn ours(at: Span) -> Span {
+pub fn generated_span(at: Span) -> Span {
     Span::mixed_site().located_at(at)
 }
 
-/// [`ours`] for the first and the last of `tokens`.
-pub fn ends(tokens: &[TokenTree]) -> (Span, Span) {
-    let span = |token: Option<&TokenTree>| token.map_or_else(Span::mixed_site, |t| ours(t.span()));
+/// [`generated_span`] for the first and the last of `tokens`.
+pub fn end_spans(tokens: &[TokenTree]) -> (Span, Span) {
+    let span = |token: Option<&TokenTree>| {
+        token.map_or_else(Span::mixed_site, |t| generated_span(t.span()))
+    };
     (span(tokens.first()), span(tokens.last()))
 }
+
+/// Returns an error that points at some tokens, or with `at` at a span. The message is a format string.
+macro_rules! bail {
+    (at $span:expr, $message:literal) => {
+        return Err(syn::Error::new($span, format!($message)))
+    };
+    ($tokens:expr, $message:literal) => {
+        return Err($crate::tokens::error($tokens, format!($message)))
+    };
+}
+pub(crate) use bail;

@@ -11,15 +11,15 @@ use crate::ir::{self, Operand, Type, Value};
 
 /// A real number as the nearest `f64` and what that misses.
 #[derive(Clone, Copy)]
-pub struct Constant(f64, f64);
+pub struct PreciseConstant(f64, f64);
 
-pub const LN_2: Constant = Constant(consts::LN_2, 2.319_046_813_846_299_6e-17);
-pub const LOG2_E: Constant = Constant(consts::LOG2_E, 2.035_527_374_093_103_3e-17);
-pub const LOG10_E: Constant = Constant(consts::LOG10_E, 1.098_319_650_216_765e-17);
-pub const HALF_PI: Constant = Constant(consts::FRAC_PI_2, 6.123_233_995_736_766e-17);
-pub const TWO_THIRDS: Constant = Constant(2.0 / 3.0, 3.700_743_415_417_188e-17);
+pub const LN_2: PreciseConstant = PreciseConstant(consts::LN_2, 2.319_046_813_846_299_6e-17);
+pub const LOG2_E: PreciseConstant = PreciseConstant(consts::LOG2_E, 2.035_527_374_093_103_3e-17);
+pub const LOG10_E: PreciseConstant = PreciseConstant(consts::LOG10_E, 1.098_319_650_216_765e-17);
+pub const HALF_PI: PreciseConstant = PreciseConstant(consts::FRAC_PI_2, 6.123_233_995_736_766e-17);
+pub const TWO_THIRDS: PreciseConstant = PreciseConstant(2.0 / 3.0, 3.700_743_415_417_188e-17);
 
-impl Constant {
+impl PreciseConstant {
     /// `N` floats that sum to this. All but the last end in `spare` zero bits, so that their
     /// products with integers of that many bits are exact.
     pub fn parts<const N: usize>(self, ty: Type, spare: u32) -> [Value; N] {
@@ -36,19 +36,19 @@ impl Constant {
         })
     }
 
-    pub fn pair(self, ty: Type) -> Pair {
+    pub fn two_float(self, ty: Type) -> TwoFloat {
         let [high, low] = self.parts(ty, 0);
-        Pair { high, low }
+        TwoFloat { high, low }
     }
 }
 
 #[derive(Clone, Copy)]
-pub struct Pair {
+pub struct TwoFloat {
     pub high: Value,
     pub low: Value,
 }
 
-impl Pair {
+impl TwoFloat {
     pub fn of(x: Value) -> Self {
         Self { high: x, low: x.like(0) }
     }
@@ -89,7 +89,7 @@ impl Pair {
     }
 }
 
-impl ops::Add for Pair {
+impl ops::Add for TwoFloat {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
@@ -97,7 +97,7 @@ impl ops::Add for Pair {
     }
 }
 
-impl ops::Mul for Pair {
+impl ops::Mul for TwoFloat {
     type Output = Self;
 
     fn mul(self, other: Self) -> Self {

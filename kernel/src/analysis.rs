@@ -1,0 +1,57 @@
+use std::any::TypeId;
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::{PoisonError, RwLock};
+
+use wakeline_core::Result;
+
+use crate::binding::Usage;
+use crate::ir::Shader;
+use crate::tuning::MAX_SMALL_KERNEL_VALUES;
+
+/// What a kernel's body, or a reducer's join, does.
+#[derive(Debug)]
+pub struct Analysis {
+    /// One for each parameter.
+    pub usage: Vec<Usage>,
+    pub has_loops: bool,
+    /// It has no loops and few operations, so a shader can hold many copies.
+    pub is_small: bool,
+}
+
+impl Analysis {
+    pub(crate) fn of(traced: Result<Shader>, usage: Vec<Usage>) -> Self {
+        match traced {
+            Ok(Shader { has_user_loops: has_loops, values, .. }) => {
+                Self { usage, has_loops, is_small: !has_loops && values <= MAX_SMALL_KERNEL_VALUES }
+            }
+            // The GPU reports the refusal at launch. The CPU runs the kernel, and assumes nothing.
+            Err(_) => Self {
+                usage: vec![Usage::default(); usage.len()],
+                has_loops: true,
+                is_small: false,
+            },
+        }
+    }
+}
+
+pub(crate) fn cached(id: TypeId, analyze: impl FnOnce() -> Analysis) -> &'static Analysis {
+    thread_local! {
+        /// Building a graph asks several times for each node.
+        static LATEST: Cell<Option<(TypeId, &'static Analysis)>> = const { Cell::new(None) };
+    }
+    let latest = LATEST.get().filter(|(latest, _)| *latest == id);
+    let latest = latest.unwrap_or_else(|| (id, cached_for_process(id, analyze)));
+    LATEST.set(Some(latest));
+    latest.1
+}
+
+fn cached_for_process(id: TypeId, analyze: impl FnOnce() -> Analysis) -> &'static Analysis {
+    static KNOWN: RwLock<BTreeMap<TypeId, &Analysis>> = RwLock::new(BTreeMap::new());
+    if let Some(known) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&id) {
+        return known;
+    }
+    let analysis = analyze();
+    let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
+    known.entry(id).or_insert_with(|| Box::leak(Box::new(analysis)))
+}

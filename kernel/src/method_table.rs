@@ -1,0 +1,92 @@
+macro_rules! float_methods {
+    ($callback:ident!($($prefix:tt)*)) => {
+        $callback! { $($prefix)* {
+            min(x, other: Self) -> Self = number::min(x, other);
+            max(x, other: Self) -> Self = number::max(x, other);
+            clamp(x, min: Self, max: Self) -> Self = number::clamp(x, min, max);
+            abs(x) -> Self = number::abs(x, overflow());
+            signum(x) -> Self = number::signum(x);
+            div_euclid(x, other: Self) -> Self = number::div_euclid(x, other);
+            rem_euclid(x, other: Self) -> Self = number::rem_euclid(x, other);
+            is_nan(x) -> bool = float::is_nan(x);
+            is_finite(x) -> bool = float::is_finite(x);
+            is_infinite(x) -> bool = float::is_infinite(x);
+            is_normal(x) -> bool = float::is_normal(x);
+            is_sign_negative(x) -> bool = float::is_sign_negative(x);
+            is_sign_positive(x) -> bool = !float::is_sign_negative(x);
+            copysign(x, sign: Self) -> Self = float::copysign(x, sign);
+            floor(x) -> Self = float::floor(x);
+            ceil(x) -> Self = float::ceil(x);
+            trunc(x) -> Self = float::trunc(x);
+            fract(x) -> Self = x - float::trunc(x);
+            round(x) -> Self = float::round(x);
+            round_ties_even(x) -> Self = float::round_ties_even(x);
+            recip(x) -> Self = float::divide(x.like(1), x);
+            mul_add(x, factor: Self, term: Self) -> Self = fused::mul_add(x, factor, term);
+            sqrt(x) -> Self = float::sqrt(x);
+            hypot(x, other: Self) -> Self = float::hypot(x, other);
+            powi(x, exponent: i32) -> Self = float::powi(x, exponent);
+            cbrt(x) -> Self = exponential::cbrt(x);
+            powf(x, exponent: Self) -> Self = exponential::powf(x, exponent);
+            exp(x) -> Self = exponential::exp(x);
+            exp2(x) -> Self = exponential::exp2(x);
+            exp_m1(x) -> Self = exponential::exp_m1(x);
+            ln(x) -> Self = exponential::ln(x);
+            ln_1p(x) -> Self = exponential::ln_1p(x);
+            log2(x) -> Self = exponential::log2(x);
+            log10(x) -> Self = exponential::log10(x);
+            log(x, base: Self) -> Self = float::divide(exponential::ln(x), exponential::ln(base));
+            sinh(x) -> Self = exponential::sinh(x);
+            cosh(x) -> Self = exponential::cosh(x);
+            tanh(x) -> Self = exponential::tanh(x);
+            sin(x) -> Self = trigonometry::sin_cos(x).0;
+            cos(x) -> Self = trigonometry::sin_cos(x).1;
+            sin_cos(x) -> (Self, Self) = trigonometry::sin_cos(x);
+            tan(x) -> Self = trigonometry::tan(x);
+            asin(x) -> Self = trigonometry::asin(x);
+            acos(x) -> Self = trigonometry::acos(x);
+            atan(x) -> Self = trigonometry::atan2(x, x.like(1));
+            atan2(y, x: Self) -> Self = trigonometry::atan2(y, x);
+            to_degrees(x) -> Self = x * constant(Self::ONE.to_degrees()).value();
+            to_radians(x) -> Self = x * constant(Self::ONE.to_radians()).value();
+        }}
+    };
+}
+
+macro_rules! integer_methods {
+    ($callback:ident!($($prefix:tt)*)) => {
+        $callback! { $($prefix)* {
+            div_euclid(x, other: Self) -> Self = number::div_euclid(x, other);
+            rem_euclid(x, other: Self) -> Self = number::rem_euclid(x, other);
+            wrapping_add(x, other: Self) -> Self = integer::wrapping(Binary::Add, x, other);
+            wrapping_sub(x, other: Self) -> Self = integer::wrapping(Binary::Sub, x, other);
+            wrapping_mul(x, other: Self) -> Self = x * other;
+            wrapping_div(x, other: Self) -> Self = integer::divide(Binary::Div, x, other, Wraps);
+            wrapping_rem(x, other: Self) -> Self = integer::divide(Binary::Rem, x, other, Wraps);
+            wrapping_neg(x) -> Self = -x;
+            wrapping_shl(x, count: u32) -> Self = integer::binary(Binary::Shl, x, count, Wraps);
+            wrapping_shr(x, count: u32) -> Self = integer::binary(Binary::Shr, x, count, Wraps);
+            wrapping_pow(x, exponent: u32) -> Self = integer::pow(x, exponent, Wraps);
+            saturating_add(x, other: Self) -> Self = integer::saturating(Binary::Add, x, other);
+            saturating_sub(x, other: Self) -> Self = integer::saturating(Binary::Sub, x, other);
+            saturating_mul(x, other: Self) -> Self = integer::saturating(Binary::Mul, x, other);
+            overflowing_add(x, other: Self) -> (Self, bool) = integer::overflowing(Binary::Add, x, other);
+            overflowing_sub(x, other: Self) -> (Self, bool) = integer::overflowing(Binary::Sub, x, other);
+            overflowing_mul(x, other: Self) -> (Self, bool) = integer::overflowing(Binary::Mul, x, other);
+            pow(x, exponent: u32) -> Self = integer::pow(x, exponent, overflow());
+            ilog2(x) -> u32 = integer::ilog2(x);
+            count_ones(x) -> u32 = bits::count_ones(x);
+            count_zeros(x) -> u32 = bits::count_ones(!x);
+            leading_zeros(x) -> u32 = bits::leading_zeros(x);
+            leading_ones(x) -> u32 = bits::leading_zeros(!x);
+            trailing_zeros(x) -> u32 = bits::trailing_zeros(x);
+            trailing_ones(x) -> u32 = bits::trailing_zeros(!x);
+            rotate_left(x, count: u32) -> Self = bits::rotate_left(x, count);
+            rotate_right(x, count: u32) -> Self = bits::rotate_left(x, -count);
+            reverse_bits(x) -> Self = bits::reverse(x);
+            swap_bytes(x) -> Self = bits::swap_bytes(x);
+        }}
+    };
+}
+
+pub(crate) use {float_methods, integer_methods};

@@ -1,0 +1,7 @@
+mod combinators;
+mod elementwise;
+mod excess;
+mod located;
+mod traits;
+
+pub use {elementwise::*, located::*, traits::Reducer};

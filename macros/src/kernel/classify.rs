@@ -1,0 +1,66 @@
+use syn::{Expr, ExprMethodCall, ExprPath, Ident, UnOp};
+
+use super::syntax::{is_capitalized, peel_parens};
+
+const PRIMITIVES: [&str; 9] = ["bool", "i32", "u32", "i64", "u64", "isize", "usize", "f32", "f64"];
+
+/// Whether a call goes to a function of a type or a trait that has a twin. Constructors have none,
+/// and the host evaluates `default()`.
+pub fn is_associated(path: &ExprPath, has_arguments: bool) -> bool {
+    let mut segments = path.path.segments.iter().rev().map(|segment| &segment.ident);
+    let (function, owner) = (segments.next().expect("a path has a name"), segments.next());
+    let is_type = |owner: &Ident| is_capitalized(owner) || PRIMITIVES.iter().any(|it| owner == it);
+    (path.qself.is_some() || owner.is_some_and(is_type))
+        && !is_capitalized(function)
+        && (has_arguments || function != "default")
+}
+
+pub fn closure_in(call: &ExprMethodCall) -> Option<&Expr> {
+    call.args.iter().find(|argument| matches!(argument, Expr::Closure(_)))
+}
+
+/// Whether this is one of the iterator methods that the head of a `for` loop may use.
+pub fn is_adaptor(call: &ExprMethodCall) -> bool {
+    match call.method.to_string().as_str() {
+        "iter" | "iter_mut" | "into_iter" | "rev" | "copied" | "enumerate" => call.args.is_empty(),
+        "step_by" | "skip" | "take" | "zip" => call.args.len() == 1,
+        _ => false,
+    }
+}
+
+/// A literal under any signs. Its type can come from a cast around it, and `-128` is not `-(128)`.
+pub fn is_literal(expression: &Expr) -> bool {
+    match peel_parens(expression) {
+        Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
+        other => matches!(other, Expr::Lit(_)),
+    }
+}
+
+/// Whether it is plain to see that evaluating this changes nothing.
+pub fn is_pure(expression: &Expr) -> bool {
+    match peel_parens(expression) {
+        Expr::Binary(binary) => is_pure(&binary.left) && is_pure(&binary.right),
+        Expr::Index(access) => is_pure(&access.expr) && is_pure(&access.index),
+        Expr::Cast(cast) => is_pure(&cast.expr),
+        Expr::Field(field) => is_pure(&field.base),
+        Expr::Unary(unary) => is_pure(&unary.expr),
+        other => matches!(other, Expr::Lit(_) | Expr::Path(_)),
+    }
+}
+
+/// Fields, elements, calls and branches give data, which is never a reference.
+pub fn may_be_reference(expression: &Expr) -> bool {
+    match peel_parens(expression) {
+        Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
+        other => matches!(other, Expr::Path(_) | Expr::Reference(_) | Expr::Block(_)),
+    }
+}
+
+/// Whether a place is the same whenever it is evaluated.
+pub fn is_fixed_place(place: &Expr) -> bool {
+    match peel_parens(place) {
+        Expr::Field(field) => is_fixed_place(&field.base),
+        Expr::Unary(unary) => is_fixed_place(&unary.expr),
+        other => matches!(other, Expr::Path(_)),
+    }
+}

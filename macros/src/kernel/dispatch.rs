@@ -1,0 +1,52 @@
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Error, Item, Result};
+
+use super::options::{self, Options};
+use super::{atomic_path, device, function, functor};
+
+pub fn expand_kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand(options, item, |options, item| match item {
+        Item::Fn(function) if options.space.is_none() => function::expand(&options.krate, function),
+        Item::Fn(_) => {
+            Err(Error::new_spanned(options.space, "a kernel function runs on every space"))
+        }
+        Item::Impl(block) => functor::expand(&options, block),
+        _ => Err(misplaced("`#[kernel]` goes on a function or an `impl` block")),
+    })
+}
+
+pub fn expand_device(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand(options, item, |Options { krate, space }, item| match item {
+        _ if space.is_some() => {
+            Err(Error::new_spanned(space, "`#[device]` code runs on every space"))
+        }
+        Item::Fn(function) => device::function(&krate, function),
+        Item::Impl(block) => device::impl_block(&krate, block),
+        Item::Trait(declaration) => device::trait_definition(&krate, declaration),
+        Item::Struct(data) => device::data_struct(&krate, &data),
+        _ => Err(misplaced("`#[device]` goes on a function, a struct, a trait or an `impl` block")),
+    })
+}
+
+fn misplaced(message: &str) -> Error {
+    Error::new(proc_macro2::Span::call_site(), message)
+}
+
+/// After an error the item stays as it was written, so that its users give no errors of their own.
+fn expand(
+    options: TokenStream,
+    item: TokenStream,
+    expand: impl FnOnce(Options, Item) -> Result<TokenStream>,
+) -> TokenStream {
+    let expanded = options::parse(options).and_then(|options| {
+        let mut item = syn::parse2(item.clone())?;
+        let import_in_use = atomic_path::qualify_atomics(&options.krate, &mut item);
+        let expanded = expand(options, item)?;
+        Ok(quote!(#expanded #import_in_use))
+    });
+    expanded.unwrap_or_else(|error| {
+        let error = error.into_compile_error();
+        quote!(#error #item)
+    })
+}

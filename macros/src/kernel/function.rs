@@ -1,0 +1,70 @@
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+use syn::{Generics, Ident, ImplItemFn, ItemFn, Path, Result, Visibility, parse_quote};
+
+use super::signature::{self, PassedAs};
+use super::syntax::{force_inline, nested_pairs};
+use super::{body, twin};
+
+pub fn expand(krate: &Path, function: ItemFn) -> Result<TokenStream> {
+    let ItemFn { attrs, vis, sig, block, .. } = function;
+    let kernel = signature::parse(krate, &sig, &block)?;
+    let (name, generics) = (sig.ident.clone(), sig.generics.clone());
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    let this = quote!(#name #type_generics);
+
+    let (docs, mut attrs): (Vec<_>, _) =
+        attrs.into_iter().partition(|attr| attr.path().is_ident("doc"));
+    force_inline(&mut attrs);
+    let call =
+        syn::Signature { ident: format_ident!("call"), generics: Generics::default(), ..sig };
+    let twin = twin::associated(krate, &Visibility::Inherited, &name, &call, Some(&block))?;
+    let mut call: ImplItemFn = parse_quote!(#(#attrs)* #vis #call #block);
+    let narrowed = body::prepare_for_cpu(krate, &kernel, &mut call);
+    let body =
+        body::implement(krate, &kernel, &name, &generics, &this, &quote!(Self), &call.sig.ident);
+
+    let space = Ident::new("__Space", Span::call_site());
+    let mut with_space = generics.clone();
+    with_space.params.push(parse_quote!(#space: #krate::__private::ExecutionSpace));
+    let parameters = kernel.params.iter().map(|param| {
+        let name = &param.name;
+        match &param.passed {
+            PassedAs::View { element, rank } => {
+                quote!(#name: &#krate::__private::View<#element, #space, #rank>)
+            }
+            PassedAs::ByValue(ty) => quote!(#name: #ty),
+        }
+    });
+    let arguments = nested_pairs(kernel.params.iter().map(|param| &param.name));
+    let types = generics.type_params().map(|param| &param.ident);
+    let about_type = format!("The code of the kernel [`{}()`].", name.unraw());
+
+    Ok(quote! {
+        #(#docs)*
+        #[inline]
+        #[allow(non_snake_case, clippy::too_many_arguments)]
+        #vis fn #name #with_space(#(#parameters),*) -> #krate::__private::Bound<#this, #space> #where_clause {
+            #krate::__private::Bound::new(#arguments)
+        }
+
+        #[doc = #about_type]
+        #[allow(non_camel_case_types, dead_code)]
+        #vis struct #name #impl_generics #where_clause {
+            types: ::core::marker::PhantomData<(#(fn() -> #types,)*)>,
+        }
+
+        #[allow(clippy::too_many_arguments)]
+        impl #impl_generics #this #where_clause {
+            /// The kernel as a plain function, for one index.
+            #call
+
+            #narrowed
+
+            #twin
+        }
+
+        #body
+    })
+}

@@ -1,0 +1,99 @@
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::{
+    Attribute, ConstParam, Expr, ExprRange, GenericParam, Generics, Ident, Pat, Path, RangeLimits,
+};
+use syn::{Receiver, ReceiverKind, ReturnType, Signature, Type, TypeParam, parse_quote};
+
+/// Quotes tokens whose errors show at `$node`, and whose variables the user's code cannot see.
+macro_rules! at {
+    ($node:expr => $($tokens:tt)*) => {{
+        let span = proc_macro2::Span::mixed_site().located_at(syn::spanned::Spanned::span(&$node));
+        quote::quote_spanned!(span=> $($tokens)*)
+    }};
+}
+
+pub(super) use at;
+
+/// `r#i` and `i` are one name.
+pub fn is_same_name(a: &Ident, b: &Ident) -> bool {
+    a.unraw() == b.unraw()
+}
+
+/// The last segment of a path: `c` in `a::b::c`.
+pub fn last_name(path: &Path) -> &Ident {
+    &path.segments.last().expect("a path has a name").ident
+}
+
+/// By Rust's naming rules, whether this names a type or a constant.
+pub fn is_capitalized(name: &Ident) -> bool {
+    name.unraw().to_string().starts_with(char::is_uppercase)
+}
+
+pub fn name_of(pattern: &Pat) -> Option<&Ident> {
+    match pattern {
+        Pat::Ident(binding) => Some(&binding.ident),
+        _ => None,
+    }
+}
+
+/// Sees through the invisible brackets that `macro_rules!` puts around a type.
+pub fn peel_type(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => peel_type(&group.elem),
+        Type::Paren(paren) => peel_type(&paren.elem),
+        _ => ty,
+    }
+}
+
+/// Sees through parentheses, and the invisible ones of `macro_rules!`.
+pub fn peel_parens(expression: &Expr) -> &Expr {
+    match expression {
+        Expr::Paren(inner) => peel_parens(&inner.expr),
+        Expr::Group(inner) => peel_parens(&inner.expr),
+        _ => expression,
+    }
+}
+
+pub fn is_inclusive(range: &ExprRange) -> bool {
+    matches!(range.limits, RangeLimits::Closed(_))
+}
+
+pub fn output_type(signature: &Signature) -> TokenStream {
+    match &signature.output {
+        ReturnType::Default => quote!(()),
+        ReturnType::Type(_, ty) => ty.to_token_stream(),
+    }
+}
+
+/// Passes a function's type and const parameters on.
+pub fn turbofish(generics: &Generics) -> TokenStream {
+    let names = generics.params.iter().filter_map(|param| match param {
+        GenericParam::Type(TypeParam { ident, .. })
+        | GenericParam::Const(ConstParam { ident, .. }) => Some(ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    quote!(::<#(#names),*>)
+}
+
+/// What stands before `self`, and the method of `Receiver` that gives such a `self`.
+pub fn receiver_mode(receiver: &Receiver) -> (TokenStream, TokenStream) {
+    match receiver.kind {
+        ReceiverKind::Reference(.., None) => (quote!(&), quote!(by_reference)),
+        ReceiverKind::Reference(..) => (quote!(&mut), quote!(by_mutable_reference)),
+        _ => (quote!(), quote!(by_value)),
+    }
+}
+
+/// `(a, (b, (c, ())))`.
+pub fn nested_pairs(items: impl DoubleEndedIterator<Item: ToTokens>) -> TokenStream {
+    items.rev().fold(quote!(()), |rest, item| quote!((#item, #rest)))
+}
+
+/// A loop is vectorised, for the CPU at hand, only if all that it calls is inlined into it.
+pub fn force_inline(attrs: &mut Vec<Attribute>) {
+    if !attrs.iter().any(|attr| attr.path().is_ident("inline")) {
+        attrs.push(parse_quote!(#[inline(always)]));
+    }
+}

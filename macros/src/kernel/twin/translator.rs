@@ -1,0 +1,79 @@
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Error, Ident};
+
+use crate::kernel::syntax::at;
+
+/// A twin takes the handle of `self` as an ordinary parameter with this name.
+pub fn self_name() -> Ident {
+    Ident::new("__self", Span::mixed_site())
+}
+
+/// A loop or a labelled block.
+pub struct BreakTarget {
+    /// Its label, or else a temporary.
+    pub name: Ident,
+    pub is_loop: bool,
+    pub purpose: Purpose,
+}
+
+/// What an expression is evaluated for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Value,
+    /// Its translation is then a `Val<()>`, so one that never finishes still has a known type.
+    Effect,
+}
+
+impl Purpose {
+    pub fn ty(self) -> TokenStream {
+        if self == Self::Effect { quote!(()) } else { quote!(_) }
+    }
+
+    pub fn dummy(self, node: &dyn ToTokens) -> TokenStream {
+        let ty = self.ty();
+        at!(node => __twin::dummy::<#ty>())
+    }
+}
+
+#[derive(Default)]
+pub struct Translator {
+    /// The variables in scope. Any other name is a constant.
+    pub locals: Vec<Ident>,
+    /// The loops and labelled blocks around the current expression.
+    pub targets: Vec<BreakTarget>,
+    temporaries: u32,
+}
+
+/// An error in the place of an expression, which keeps rustc quiet about what uses it.
+pub fn compile_error(node: &dyn ToTokens, message: &str) -> TokenStream {
+    Error::new_spanned(node, message).into_compile_error()
+}
+
+impl Translator {
+    pub fn temporary(&mut self) -> Ident {
+        self.temporaries += 1;
+        format_ident!("__{}", self.temporaries, span = Span::mixed_site())
+    }
+
+    pub fn scoped<R>(&mut self, inside: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = self.locals.len();
+        let result = inside(self);
+        self.locals.truncate(outer);
+        result
+    }
+
+    pub fn local(&mut self, name: &Ident, is_mutable: bool, value: &TokenStream) -> TokenStream {
+        self.locals.push(name.clone());
+        if is_mutable {
+            at!(name => let #name = __twin::Val::variable(#value);)
+        } else {
+            at!(name => let #name = #value;)
+        }
+    }
+}
+
+pub fn operation(node: &dyn ToTokens, function: &str, operands: &[TokenStream]) -> TokenStream {
+    let function = Ident::new(function, syn::spanned::Spanned::span(&node));
+    at!(node => __twin::operators::#function(#(#operands),*))
+}
