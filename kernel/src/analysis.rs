@@ -20,18 +20,14 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    pub(crate) fn of(traced: Result<Shader>, usage: Vec<Usage>) -> Self {
-        match traced {
-            Ok(Shader { has_user_loops: has_loops, values, .. }) => {
-                Self { usage, has_loops, is_small: !has_loops && values <= MAX_SMALL_KERNEL_VALUES }
-            }
-            // The GPU reports the refusal at launch. The CPU runs the kernel, and assumes nothing.
-            Err(_) => Self {
-                usage: vec![Usage::default(); usage.len()],
-                has_loops: true,
-                is_small: false,
-            },
-        }
+    pub(crate) fn of(traced: Result<Shader>, mut usage: Vec<Usage>) -> Self {
+        // The GPU reports a rejected kernel when it is launched. The CPU still runs it, and must
+        // assume the worst about it.
+        let Ok(Shader { has_user_loops: has_loops, values, .. }) = traced else {
+            usage.fill(Usage::default());
+            return Self { usage, has_loops: true, is_small: false };
+        };
+        Self { usage, has_loops, is_small: !has_loops && values <= MAX_SMALL_KERNEL_VALUES }
     }
 }
 

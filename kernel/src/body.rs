@@ -1,9 +1,8 @@
 //! What `#[kernel]` implements.
 
-use crate::data::Data;
-use crate::index::Index;
 use crate::param::{Fits, Param};
 use crate::twin::{Arguments, Val};
+use crate::{Data, Index};
 
 /// A kernel's code. [`#[kernel]`](macro@super::kernel) implements it for a type with the
 /// function's name.

@@ -111,14 +111,12 @@ macro_rules! numbers {
             }
 
             #[inline(always)]
-            fn lesser(self, $b: Self) -> Self {
-                let $a = self;
+            fn lesser($a, $b: Self) -> Self {
                 $lesser
             }
 
             #[inline(always)]
-            fn greater(self, $b: Self) -> Self {
-                let $a = self;
+            fn greater($a, $b: Self) -> Self {
                 $greater
             }
         }
@@ -140,25 +138,24 @@ macro_rules! numbers {
             }
 
             #[inline(always)]
-            fn plus(self, $b: Self) -> Self {
-                let $a = self;
+            fn plus($a, $b: Self) -> Self {
                 $plus
             }
 
             #[inline(always)]
-            fn times(self, $b: Self) -> Self {
-                let $a = self;
+            fn times($a, $b: Self) -> Self {
                 $times
             }
         }
     )*};
 }
 // Operators where they will do, since `Ord::min` and `Add::add` are calls in a debug build.
-numbers!(i32 i64 isize: cast_from_i64, MIN, MAX,
-    |a, b| a.wrapping_add(b), a.wrapping_mul(b), if b < a { b } else { a }, if b > a { b } else { a });
-numbers!(u32 u64 usize: cast_from_u64, MIN, MAX,
-    |a, b| a.wrapping_add(b), a.wrapping_mul(b), if b < a { b } else { a }, if b > a { b } else { a });
-numbers!(f32 f64: cast_from_f64, NEG_INFINITY, INFINITY, |a, b| a + b, a * b, Self::min(a, b), Self::max(a, b));
+numbers!(i32 i64 isize: cast_from_i64, MIN, MAX, |self, b| self.wrapping_add(b), self.wrapping_mul(b),
+    if b < self { b } else { self }, if b > self { b } else { self });
+numbers!(u32 u64 usize: cast_from_u64, MIN, MAX, |self, b| self.wrapping_add(b), self.wrapping_mul(b),
+    if b < self { b } else { self }, if b > self { b } else { self });
+numbers!(f32 f64: cast_from_f64, NEG_INFINITY, INFINITY, |self, b| self + b, self * b,
+    Self::min(self, b), Self::max(self, b));
 
 /// A 32- or 64-bit integer.
 ///

@@ -54,14 +54,12 @@ impl Program {
     fn analyze(&self) -> Analysis {
         let mut usage = Vec::new();
         let traced = ir::build([1; 3], || {
-            let sizes = |rank| (0..rank).map(|_| unknown(Type::U64)).collect::<Vec<_>>();
+            let sizes = |rank| unknowns(&vec![Type::U64; rank]);
             let params = self.params();
             let bind = |param: &Description| match param.kind {
-                Kind::Uniform => {
-                    Binding::Uniform(param.types.iter().map(|&ty| unknown(ty)).collect())
-                }
+                Kind::Uniform => Binding::Uniform(unknowns(&param.types)),
                 _ => Binding::View {
-                    address: unknown(Type::U64),
+                    address: sizes(1)[0],
                     extents: sizes(param.rank),
                     strides: sizes(param.rank),
                     own: None,
@@ -118,8 +116,7 @@ impl Operator {
     }
 
     pub fn analysis(&self) -> &'static Analysis {
-        let operand = || Vec::from_iter(self.types().into_iter().map(unknown));
-        let trace = || drop(self.join(&operand(), &operand()));
+        let trace = || drop(self.join(&unknowns(&self.types()), &unknowns(&self.types())));
         cached(self.id, || Analysis::of(ir::build([1; 3], trace), Vec::new()))
     }
 
@@ -147,9 +144,9 @@ impl Operator {
     }
 }
 
-/// A value that the builder cannot fold, because it knows nothing about it.
-fn unknown(ty: Type) -> Value {
-    Variable::unset(ty).get()
+/// Values of these types that the builder knows nothing about, and so cannot fold.
+fn unknowns(types: &[Type]) -> Vec<Value> {
+    types.iter().map(|&ty| Variable::unset(ty).get()).collect()
 }
 
 macro_rules! compared_by_id {

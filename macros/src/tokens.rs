@@ -29,11 +29,12 @@ pub fn expects_operand(tokens: &[TokenTree], index: usize) -> bool {
     }
 }
 
-/// Whether the identifier at `index` stands for itself, rather than after a `.` or a `::`.
-pub fn stands_alone(tokens: &[TokenTree], index: usize) -> bool {
+/// The identifier at `index`, unless it follows a `.` or a `::` and so cannot be a variable or a matcher.
+pub fn unqualified_name_at(tokens: &[TokenTree], index: usize) -> Option<&Ident> {
+    let TokenTree::Ident(name) = &tokens[index] else { return None };
     let doubled = |character| index >= 2 && is_joint(tokens.get(index - 2), character);
-    let previous = before(tokens, index);
-    !(is_punct(previous, '.') && !doubled('.') || is_punct(previous, ':') && doubled(':'))
+    let follows = |character| is_punct(before(tokens, index), character);
+    (!(follows('.') && !doubled('.') || follows(':') && doubled(':'))).then_some(name)
 }
 
 /// The name, if `?name` starts at `index`.

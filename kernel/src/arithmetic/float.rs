@@ -234,11 +234,12 @@ pub(super) fn series(x: Value, terms: TermCount, coefficient: impl Fn(u32) -> f6
     })
 }
 
+pub(super) fn inverse_factorial(n: u32) -> f64 {
+    1.0 / (1..=n).map(f64::from).product::<f64>()
+}
+
+/// How many terms of a series each type needs.
 pub(super) struct TermCount {
     pub f32: u32,
     pub f64: u32,
-}
-
-pub(super) fn inverse_factorial(n: u32) -> f64 {
-    1.0 / (1..=n).map(f64::from).product::<f64>()
 }

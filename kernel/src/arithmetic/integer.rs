@@ -87,13 +87,11 @@ pub fn saturating(op: Binary, a: Value, b: Value) -> Value {
 /// A quotient or a remainder. The device never sees a divisor that it has no answer for.
 pub fn divide(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {
     let (attempt, by_zero) = match op {
-        Binary::Div => ("divide", "attempt to divide by zero"),
-        _ => {
-            ("calculate the remainder", "attempt to calculate the remainder with a divisor of zero")
-        }
+        Binary::Div => ("divide", "by zero"),
+        _ => ("calculate the remainder", "with a divisor of zero"),
     };
     let is_zero = b.equals(0);
-    ir::require(!is_zero, by_zero);
+    ir::require(!is_zero, &format!("attempt to {attempt} {by_zero}"));
     let overflows = Value::bool(a.ty().is_signed()) & b.equals(-1) & a.equals(a.ty().bounds().0);
     overflow.check(|| overflows, attempt);
     a.binary(op, (is_zero | overflows).select(b.like(1), b))

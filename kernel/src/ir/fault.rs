@@ -11,12 +11,10 @@ pub(crate) fn require(holds: Value, message: &str) {
     }
     let code = with_builder(|builder| {
         let sites = &mut builder.shader.fault_sites;
-        1 + sites.iter().position(|site| site == message).unwrap_or_else(|| {
-            sites.push(message.to_owned());
-            sites.len() - 1
-        })
+        let known = sites.iter().position(|site| site == message);
+        sites.extend(known.is_none().then(|| message.to_owned()));
+        known.map_or(sites.len(), |at| at + 1) as u32
     });
-    let code = code as u32;
     let earlier =
         with_builder(|builder| builder.pending_checks.take_if(|(pending, _)| *pending == code));
     flush_checks();

@@ -40,6 +40,18 @@ macro_rules! integer_operands {
 }
 integer_operands!(i32 u32 i64 u64 usize i128);
 
+/// Declares methods whose second operand takes the type of the first.
+macro_rules! comparisons {
+    ($($(#[$doc:meta])* $name:ident($a:ident, $b:ident) = $body:expr;)*) => {$(
+        $(#[$doc])*
+        #[track_caller]
+        pub fn $name(self, other: impl Operand) -> Self {
+            let ($a, $b) = (self, other.typed(self.ty));
+            $body
+        }
+    )*};
+}
+
 impl Value {
     /// The constant with these low bits.
     pub const fn constant(ty: Type, bits: u64) -> Self {
@@ -148,35 +160,23 @@ impl Value {
         }
     }
 
-    #[track_caller]
-    pub fn equals(self, other: impl Operand) -> Self {
-        self.compare(Comparison::Equal, other.typed(self.ty))
-    }
-
-    /// True for NaN, as Rust's `!=` is.
-    #[track_caller]
-    pub fn differs(self, other: impl Operand) -> Self {
-        !self.equals(other)
-    }
-
-    #[track_caller]
-    pub fn lt(self, other: impl Operand) -> Self {
-        self.compare(Comparison::Less, other.typed(self.ty))
-    }
-
-    #[track_caller]
-    pub fn le(self, other: impl Operand) -> Self {
-        self.compare(Comparison::LessOrEqual, other.typed(self.ty))
-    }
-
-    #[track_caller]
-    pub fn gt(self, other: impl Operand) -> Self {
-        other.typed(self.ty).lt(self)
-    }
-
-    #[track_caller]
-    pub fn ge(self, other: impl Operand) -> Self {
-        other.typed(self.ty).le(self)
+    comparisons! {
+        /// `self == other`.
+        equals(a, b) = a.compare(Comparison::Equal, b);
+        /// `self != other`, which is true for NaN, as in Rust.
+        differs(a, b) = !a.equals(b);
+        /// `self < other`.
+        lt(a, b) = a.compare(Comparison::Less, b);
+        /// `self <= other`.
+        le(a, b) = a.compare(Comparison::LessOrEqual, b);
+        /// `self > other`.
+        gt(a, b) = b.lt(a);
+        /// `self >= other`.
+        ge(a, b) = b.le(a);
+        /// The smaller of two numbers, neither of which may be NaN.
+        min(a, b) = a.lt(b).select(a, b);
+        /// The greater of two numbers, neither of which may be NaN.
+        max(a, b) = a.gt(b).select(a, b);
     }
 
     /// `then` where this condition holds, else `otherwise`. There is no branch.
@@ -189,20 +189,6 @@ impl Value {
             None if then == otherwise => then,
             None => define(then.ty, Operation::Select { condition, then, otherwise }),
         }
-    }
-
-    /// The smaller of two numbers, neither of them NaN.
-    #[track_caller]
-    pub fn min(self, other: impl Operand) -> Self {
-        let other = other.typed(self.ty);
-        self.lt(other).select(self, other)
-    }
-
-    /// The greater of two numbers, neither of them NaN.
-    #[track_caller]
-    pub fn max(self, other: impl Operand) -> Self {
-        let other = other.typed(self.ty);
-        self.gt(other).select(self, other)
     }
 
     /// Rust's `as`, but undefined for a float that the integer type cannot hold. A number

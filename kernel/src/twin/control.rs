@@ -141,9 +141,8 @@ impl CompoundAssignment {
 
     pub fn close(self, is_left_first: impl FnOnce() -> bool) {
         let (left, right) = (ir::close_block(), self.0);
-        (if is_left_first() { [left, right] } else { [right, left] })
-            .into_iter()
-            .for_each(ir::append);
+        let in_order = if is_left_first() { [left, right] } else { [right, left] };
+        in_order.into_iter().for_each(ir::append);
     }
 }
 

@@ -1,7 +1,6 @@
 use super::repr::Repr;
 use super::val::Val;
-use crate::data::Data;
-use crate::handles::Grid;
+use crate::{Data, Grid};
 
 type Bound = Option<Val<usize>>;
 

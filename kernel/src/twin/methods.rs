@@ -9,10 +9,9 @@ use super::receiver::Receiver;
 use super::val::{Val, constant};
 use crate::arithmetic::integer::Overflow::Wraps;
 use crate::arithmetic::{bits, exponential, float, fused, integer, number, trigonometry};
-use crate::data::{Data, Scalar};
 use crate::ir::{Binary, Value};
 use crate::method_table::{float_methods, integer_methods};
-use crate::number::{Float, Integer, Number};
+use crate::{Data, Float, Integer, Number, Scalar};
 
 /// One value or two, as a method's result.
 trait IntoVal {

@@ -36,8 +36,6 @@ pub mod traits {
         FloatBitsMethods as _, FloatMethods as _, IntegerMethods as _, NumberMethods as _,
         OrdMethods as _, ScalarMethods as _, SignedMethods as _, UnsignedMethods as _,
     };
-    pub use super::receiver::{
-        ByMutableReference as _, ByReference as _, BySlice as _, ByValue as _,
-    };
+    pub use super::receiver::{ByMut as _, ByRef as _, BySlice as _, ByValue as _};
     pub use super::view_methods::SliceMethods as _;
 }

@@ -96,7 +96,7 @@ macro_rules! receivers {
 }
 receivers! {
     ByValue<T: Placeholder> for T: T => T = |placeholder| *placeholder;
-    ByReference<T: Placeholder> for &T: T => &T = |placeholder| placeholder;
-    ByMutableReference<T: Placeholder> for &mut T: T => &mut T = |placeholder| placeholder;
+    ByRef<T: Placeholder> for &T: T => &T = |placeholder| placeholder;
+    ByMut<T: Placeholder> for &mut T: T => &mut T = |placeholder| placeholder;
     BySlice<T: Data> for [T]: [T; 0] => &mut [T] = |placeholder| placeholder;
 }

@@ -4,10 +4,9 @@ use super::call::overflow;
 use super::repr::Repr;
 use super::val::{Val, constant};
 use crate::arithmetic::integer::wrapping;
-use crate::data::{Data, Scalar};
 use crate::ir::{self, Binary, Block, Statement, Type, Value, Variable};
-use crate::number::Number;
 use crate::tuning::{MAX_UNCHECKED_ITERATIONS, MAX_UNROLLED_BODY, UNROLL_FACTOR};
+use crate::{Data, Number, Scalar};
 
 /// Items that are reached by position.
 pub struct Sequence<'a, I> {

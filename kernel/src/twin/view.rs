@@ -5,10 +5,9 @@ use std::rc::Rc;
 
 use super::slot::Slot;
 use crate::arithmetic::integer::wrapping;
-use crate::binding::Usage;
 use crate::ir::{self, Binary, Type, Value, Variable};
 use crate::param::{Description, Kind};
-use crate::shared_sums::SharedSums;
+use crate::{SharedSums, Usage};
 
 /// A view that was passed to the kernel.
 pub(super) struct ViewArgument {
@@ -99,9 +98,8 @@ impl TracedView {
         self.require(inside, "index out of bounds");
         let steps =
             index.iter().zip(&self.strides).map(|(&at, &stride)| narrowed(at) * narrowed(stride));
-        inside
-            .select(steps.fold(narrowed(self.start), |sum, step| sum + step), 0)
-            .convert(Type::U64)
+        let position = steps.fold(narrowed(self.start), |sum, step| sum + step);
+        inside.select(position, 0).convert(Type::U64)
     }
 
     pub fn element(&self, index: &[Value]) -> Rc<[Slot]> {

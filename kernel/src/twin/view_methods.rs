@@ -7,11 +7,8 @@ use super::sequence::ForLoop;
 use super::val::{Val, dummy};
 use super::view::{Backing, TracedView, ViewArgument};
 use crate::arithmetic::atomic::{self, Update};
-use crate::binding::Usage;
-use crate::data::{Data, Scalar};
-use crate::handles::{Atomic, Grid, Scatter};
 use crate::ir::{self, Type, Value};
-use crate::number::Number;
+use crate::{Atomic, Data, Grid, Number, Scalar, Scatter, Usage};
 
 /// The CPU's side of methods that take `&self`.
 macro_rules! forward {
@@ -102,7 +99,7 @@ fn locate(view: &TracedView, index: Val<usize>) -> (&ViewArgument, Value) {
     (parameter, view.checked_position(&[index.value().convert(Type::U64)]))
 }
 
-macro_rules! extremes {
+macro_rules! updates {
     ($($name:ident $Update:ident,)*) => {$(
         pub fn $name(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
             Self::trace_update(Update::$Update, false, &this, index, value);
@@ -127,28 +124,24 @@ impl<T: Number> Atomic<'_, T> {
         self.fetch_add(index, value);
     }
 
-    pub fn __method_add(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
-        Self::trace_update(Update::Add, true, &this, index, value);
-        dummy()
-    }
-
     pub fn __method_fetch_add(
         &self,
         this: Receiver<Self>,
         index: Val<usize>,
         value: Val<T>,
     ) -> Val<T> {
-        Self::trace_update(Update::Add, false, &this, index, value)
+        Self::trace_update(Update::Add, true, &this, index, value)
     }
 
-    extremes! {
+    updates! {
+        __method_add Add,
         __method_min Min, __method_min_ignoring_nan MinIgnoringNan,
         __method_max Max, __method_max_ignoring_nan MaxIgnoringNan,
     }
 
     fn trace_update(
         op: Update,
-        only_adds: bool,
+        returns_old: bool,
         this: &Receiver<Self>,
         index: Val<usize>,
         value: Val<T>,
@@ -156,7 +149,8 @@ impl<T: Number> Atomic<'_, T> {
         let (view, value) = (this.place.view::<T>(), value.value());
         let (parameter, position) = locate(&view, index);
         let usage = parameter.usage.get();
-        parameter.usage.set(Usage { only_adds: usage.only_adds && only_adds, ..usage });
+        let only_adds = usage.only_adds && op == Update::Add && !returns_old;
+        parameter.usage.set(Usage { only_adds, ..usage });
         let update = || match parameter.sums {
             Some(sums) => {
                 sums.add(position, value);

@@ -136,9 +136,8 @@ pub fn data_struct(krate: &Path, item: &ItemStruct) -> Result<TokenStream> {
         return Err(Error::new_spanned(lifetime, reason));
     }
     let mut generics = item.generics.clone();
-    generics
-        .type_params_mut()
-        .for_each(|param| param.bounds.push(parse_quote!(#krate::__private::Data)));
+    let bound: syn::TypeParamBound = parse_quote!(#krate::__private::Data);
+    generics.type_params_mut().for_each(|param| param.bounds.push(bound.clone()));
     let (name, (impl_generics, type_generics, where_clause)) =
         (&item.ident, generics.split_for_impl());
     let members: Vec<_> = item.fields.members().collect();

@@ -1,14 +1,14 @@
 //! What a kernel's signature says about its index and its parameters.
 
 use proc_macro2::{Literal, TokenStream};
-use quote::{ToTokens, format_ident};
+use quote::{ToTokens, format_ident, quote};
 use syn::{
     Block, Error, FnArg, GenericArgument, Ident, Pat, PatType, Path, PathArguments, Result,
     Signature, Type,
 };
 
 use super::narrowing::SliceAccess;
-use super::syntax::{at, is_same_name, name_of, output_type, peel_type};
+use super::syntax::{at, is_same_name, name_of, output_type, peel_type, span_at};
 
 pub struct KernelSignature {
     pub index: Type,
@@ -99,8 +99,7 @@ fn parameter(
     can_narrow: bool,
 ) -> Result<Param> {
     let ty = peel_type(&input.ty);
-    let number = |rank: usize| Literal::usize_unsuffixed(rank).into_token_stream();
-    let mut is_narrowed = false;
+    let number = |rank: usize| Some(Literal::usize_unsuffixed(rank).into_token_stream());
     let (marker, element, rank) = match (ty, generic_type(ty)) {
         (Type::Reference(reference), _) => match (peel_type(&reference.elem), reference.mutability)
         {
@@ -108,46 +107,35 @@ fn parameter(
                 let reason = "with an index of rank 3 a row would need a view of rank 4";
                 return Err(Error::new_spanned(ty, reason));
             }
-            (Type::Slice(row), Some(_)) => {
-                let (element, rank) = (&row.elem, number(rank + 1));
-                (at!(ty => Row<#element, #rank>), element.to_token_stream(), rank)
+            (Type::Slice(row), Some(_)) => ("Row", row.elem.to_token_stream(), number(rank + 1)),
+            (Type::Slice(it), None) if can_narrow => {
+                ("SliceAtIndex", it.elem.to_token_stream(), None)
             }
-            (Type::Slice(slice), None) => {
-                is_narrowed = can_narrow;
-                let slice_kind =
-                    if is_narrowed { at!(ty => SliceAtIndex) } else { at!(ty => Slice) };
-                let element = &slice.elem;
-                (at!(ty => #slice_kind<#element>), element.to_token_stream(), number(1))
-            }
-            (element, mutability) => {
-                let own = if mutability.is_some() { at!(ty => Own) } else { at!(ty => OwnRead) };
-                let rank = number(rank);
-                (at!(ty => #own<#element, #rank>), element.to_token_stream(), rank)
-            }
+            (Type::Slice(it), None) => ("Slice", it.elem.to_token_stream(), None),
+            (element, Some(_)) => ("Own", element.to_token_stream(), number(rank)),
+            (element, None) => ("OwnRead", element.to_token_stream(), number(rank)),
         },
-        (_, Some((generic_type, arguments))) => {
-            match (generic_type.to_string().as_str(), &arguments[..]) {
-                ("Grid", [element, rank]) => {
-                    (at!(ty => Cells<#element, #rank>), element.clone(), rank.clone())
-                }
-                ("Atomic", [element]) => (at!(ty => Atomics<#element>), element.clone(), number(1)),
-                ("Scatter", [element]) if element.to_string().starts_with('[') => {
-                    let advice = "colliding writes could mix two arrays, so a `Scatter` holds numbers: \
+        (_, Some((handle, arguments))) => match (handle.to_string().as_str(), &arguments[..]) {
+            ("Grid", [element, rank]) => ("Cells", element.clone(), Some(rank.clone())),
+            ("Atomic", [element]) => ("Atomics", element.clone(), None),
+            ("Scatter", [element]) if element.to_string().starts_with('[') => {
+                let advice = "colliding writes could mix two arrays, so a `Scatter` holds numbers: \
                     scatter each array's index, and gather the arrays in a second kernel";
-                    return Err(Error::new_spanned(element, advice));
-                }
-                ("Scatter", [element]) => {
-                    (at!(ty => Scatters<#element>), element.clone(), number(1))
-                }
-                _ => return Ok(uniform(krate, name, ty)),
+                return Err(Error::new_spanned(element, advice));
             }
-        }
+            ("Scatter", [element]) => ("Scatters", element.clone(), None),
+            _ => return Ok(uniform(krate, name, ty)),
+        },
         (Type::ImplTrait(_), _) => {
             return Err(Error::new_spanned(ty, "give the kernel a named type parameter instead"));
         }
         _ => return Ok(uniform(krate, name, ty)),
     };
-    let marker = at!(ty => #krate::__private::param::#marker);
+    let is_narrowed = marker == "SliceAtIndex";
+    // A marker with no rank of its own takes a view of rank 1.
+    let (marker, own_rank) = (Ident::new(marker, span_at(ty)), rank.iter());
+    let marker = at!(ty => #krate::__private::param::#marker<#element #(, #own_rank)*>);
+    let rank = rank.unwrap_or_else(|| quote!(1));
     Ok(Param { name, marker, passed: PassedAs::View { element, rank }, is_narrowed })
 }
 

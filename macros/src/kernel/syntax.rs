@@ -1,4 +1,4 @@
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{
@@ -9,12 +9,17 @@ use syn::{Receiver, ReceiverKind, ReturnType, Signature, Type, TypeParam, parse_
 /// Quotes tokens whose errors show at `$node`, and whose variables the user's code cannot see.
 macro_rules! at {
     ($node:expr => $($tokens:tt)*) => {{
-        let span = proc_macro2::Span::mixed_site().located_at(syn::spanned::Spanned::span(&$node));
+        let span = $crate::kernel::syntax::span_at(&$node);
         quote::quote_spanned!(span=> $($tokens)*)
     }};
 }
 
 pub(super) use at;
+
+/// The span for generated code: errors point at `node`, but the user's code cannot see its variables.
+pub fn span_at(node: &impl ToTokens) -> Span {
+    Span::mixed_site().located_at(syn::spanned::Spanned::span(node))
+}
 
 /// `r#i` and `i` are one name.
 pub fn is_same_name(a: &Ident, b: &Ident) -> bool {

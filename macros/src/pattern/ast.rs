@@ -1,7 +1,7 @@
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum MacroKind {
+pub enum Macro {
     InOrder,
     Exactly,
     None,
@@ -14,7 +14,7 @@ pub enum MacroKind {
 }
 
 pub struct Invocation {
-    pub kind: MacroKind,
+    pub kind: Macro,
     pub name: String,
     pub subject: Vec<TokenTree>,
     pub trigger: Option<Step>,

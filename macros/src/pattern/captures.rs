@@ -1,11 +1,11 @@
 //! Gives each `?name` a slot, and refuses the uses that could have no one meaning.
 
 use proc_macro2::{Ident, TokenTree};
-use syn::{Error, Result};
+use syn::Result;
 
-use super::ast::{Invocation, Item, MacroKind, Step, Term, TermKind};
+use super::ast::{Invocation, Item, Macro, Step, Term, TermKind};
 use super::expression::is_matcher_call;
-use crate::tokens::{bail, capture_at, group_contents, stands_alone};
+use crate::tokens::{bail, capture_at, group_contents, unqualified_name_at};
 
 /// A capture. Its slot is its index among the pattern's.
 pub struct Capture {
@@ -28,7 +28,7 @@ struct Resolver {
 }
 
 pub fn resolve(call: &mut Invocation) -> Result<Vec<Capture>> {
-    if let (MacroKind::Step, [Item::Step(step)]) = (call.kind, &call.items[..]) {
+    if let (Macro::Step, [Item::Step(step)]) = (call.kind, &call.items[..]) {
         return reject_captures_and_guard(step).map(|()| Vec::new());
     }
     let mut resolver = Resolver::default();
@@ -36,18 +36,15 @@ pub fn resolve(call: &mut Invocation) -> Result<Vec<Capture>> {
         resolver.step(trigger, false)?;
     }
     resolver.sequence(&mut call.items)?;
-    if let (MacroKind::Order, [Item::Step(first), Item::Step(second)]) =
-        (call.kind, &call.items[..])
-    {
+    if let (Macro::Order, [Item::Step(first), Item::Step(second)]) = (call.kind, &call.items[..]) {
         reject_shared_captures(first, second)?;
     }
     let is_capture = |name: &&Ident| resolver.captures.iter().any(|capture| capture.name == **name);
-    match resolver.free.iter().find(is_capture) {
-        Some(name) => {
-            bail!(at name.span(), "`{name}` is a capture that has no value here: put the guard on a step that has `?{name}`, or on a later one")
-        }
-        None => Ok(resolver.captures),
+    if let Some(name) = resolver.free.iter().find(is_capture) {
+        bail!(at name.span(), "`{name}` is a capture that has no value here: put the guard on a step that \
+     has `?{name}`, or on a later one");
     }
+    Ok(resolver.captures)
 }
 
 fn reject_captures_and_guard(step: &Step) -> Result<()> {
@@ -56,7 +53,8 @@ fn reject_captures_and_guard(step: &Step) -> Result<()> {
     }
     for alternative in &step.alternatives {
         if let Some(name) = captures_in_term(alternative)?.first() {
-            bail!(at name.span(), "`step!` has no captures of its own: take a parameter `{name}: Capture<T>`, and write `{name}` here");
+            bail!(at name.span(), "`step!` has no captures of its own: take a parameter `{name}: \
+                Capture<T>`, and write `{name}` here");
         }
     }
     Ok(())
@@ -64,12 +62,13 @@ fn reject_captures_and_guard(step: &Step) -> Result<()> {
 
 fn reject_shared_captures(first: &Step, second: &Step) -> Result<()> {
     let is_shared = |slot: &usize| first.captures.iter().any(|(_, bound)| bound == slot);
-    match second.captures.iter().chain(&second.reads).find(|(_, slot)| is_shared(slot)) {
-        Some((name, _)) => {
-            bail!(at name.span(), "the two steps match separately, so they cannot share `?{name}`: find its value with `contains_in_order!` first")
-        }
-        None => Ok(()),
+    if let Some((name, _)) =
+        second.captures.iter().chain(&second.reads).find(|(_, slot)| is_shared(slot))
+    {
+        bail!(at name.span(), "the two steps match separately, so they cannot share `?{name}`: find its \
+     value with `contains_in_order!` first");
     }
+    Ok(())
 }
 
 impl Resolver {
@@ -109,9 +108,7 @@ impl Resolver {
             self.uncertain.retain(|&other| other != slot);
             step.captures.push((name, slot));
         }
-        let mut names = Vec::new();
-        variables(&step.guard, &mut names);
-        for name in names {
+        for name in find_names(&step.guard, unqualified_name_at) {
             match self.slot(&name).filter(|slot| !self.uncertain.contains(slot)) {
                 Some(slot) if step.reads.iter().any(|(_, read)| *read == slot) => {}
                 Some(slot) => step.reads.push((name, slot)),
@@ -129,21 +126,18 @@ impl Resolver {
     }
 
     fn bind(&mut self, name: &Ident, negated: bool) -> Result<usize> {
-        let message = if negated {
-            format!(
-                "`!` binds nothing, and no earlier step binds `?{name}`: to compare it with a later step, \
-                 reverse the steps and assert on `events.iter().rev()`"
-            )
-        } else if self.repeats == 0 && self.captures.iter().any(|capture| capture.name == *name) {
-            format!(
-                "`?{name}` had a new value in each round of a `repeat`: bind it before that, or use another name"
-            )
-        } else {
-            self.visible.push(self.captures.len());
-            self.captures.push(Capture { name: name.clone(), repeated: self.repeats > 0 });
-            return Ok(self.captures.len() - 1);
-        };
-        Err(Error::new(name.span(), message))
+        if negated {
+            bail!(at name.span(), "`!` binds nothing, and no earlier step binds `?{name}`: to \
+                compare it with a later step, reverse the steps and assert on \
+                `events.iter().rev()`");
+        }
+        if self.repeats == 0 && self.captures.iter().any(|capture| capture.name == *name) {
+            bail!(at name.span(), "`?{name}` had a new value in each round of a `repeat`: bind it \
+                before that, or use another name");
+        }
+        self.visible.push(self.captures.len());
+        self.captures.push(Capture { name: name.clone(), repeated: self.repeats > 0 });
+        Ok(self.captures.len() - 1)
     }
 }
 
@@ -152,7 +146,8 @@ fn shared_captures(alternatives: &[Term]) -> Result<Vec<Ident>> {
     let mut shared = Vec::new();
     for name in lists.iter().flatten() {
         if !lists.iter().all(|list| list.contains(name)) {
-            bail!(at name.span(), "`?{name}` is not on every side of the `|`: add it to each, or write one assertion for each side");
+            bail!(at name.span(), "`?{name}` is not on every side of the `|`: add it to each, or \
+                write one assertion for each side");
         } else if !shared.contains(name) {
             shared.push(name.clone());
         }
@@ -186,20 +181,17 @@ fn captures_in_term(term: &Term) -> Result<Vec<Ident>> {
 
 /// Each `?name`, at any depth.
 fn captures_in_tokens(tokens: &[TokenTree]) -> Vec<Ident> {
-    let at = |(index, token): (usize, &TokenTree)| match token {
-        TokenTree::Group(group) => captures_in_tokens(&group_contents(group)),
-        _ => capture_at(tokens, index).into_iter().cloned().collect(),
-    };
-    tokens.iter().enumerate().flat_map(at).collect()
+    find_names(tokens, capture_at)
 }
 
-/// Each name that could be a variable, at any depth.
-fn variables(tokens: &[TokenTree], names: &mut Vec<Ident>) {
-    for (index, token) in tokens.iter().enumerate() {
-        match token {
-            TokenTree::Group(group) => variables(&group_contents(group), names),
-            TokenTree::Ident(name) if stands_alone(tokens, index) => names.push(name.clone()),
-            _ => {}
-        }
-    }
+/// The names that `name_at` finds when it is tried at every token, at any depth.
+fn find_names(
+    tokens: &[TokenTree],
+    name_at: fn(&[TokenTree], usize) -> Option<&Ident>,
+) -> Vec<Ident> {
+    let at = |(index, token): (usize, &TokenTree)| match token {
+        TokenTree::Group(group) => find_names(&group_contents(group), name_at),
+        _ => name_at(tokens, index).into_iter().cloned().collect(),
+    };
+    tokens.iter().enumerate().flat_map(at).collect()
 }

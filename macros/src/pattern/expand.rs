@@ -5,7 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::Result;
 use syn::ext::IdentExt;
 
-use super::ast::{Invocation, Item, MacroKind, Step, Term, TermKind};
+use super::ast::{Invocation, Item, Macro, Step, Term, TermKind};
 use super::captures::Capture;
 use super::expression::{capture_variable, crate_at, rewrite};
 use super::leaf::LeafBuilder;
@@ -22,7 +22,7 @@ struct Expander<'a> {
 
 pub fn call(krate: &Ident, call: &Invocation, captures: &[Capture]) -> Result<TokenStream> {
     let here = Span::mixed_site();
-    if let (MacroKind::Step, [Item::Step(step)]) = (call.kind, &call.items[..]) {
+    if let (Macro::Step, [Item::Step(step)]) = (call.kind, &call.items[..]) {
         let (source, arguments) =
             (&step.source, LeafBuilder::new(krate, &[], true).arguments(&step.alternatives)?);
         return Ok(quote_spanned!(here=> #krate::__private::shape(#source, #arguments)));
@@ -35,7 +35,7 @@ pub fn call(krate: &Ident, call: &Invocation, captures: &[Capture]) -> Result<To
     });
     let captured_values = captured_values(call, captures);
     let body = match call.kind {
-        MacroKind::Pattern => quote_spanned!(here=> #compiled.returning(move || #captured_values)),
+        Macro::Pattern => quote_spanned!(here=> #compiled.returning(move || #captured_values)),
         _ => assertion(krate, call, &compiled, &captured_values)?,
     };
     Ok(quote_spanned! {here=>
@@ -49,7 +49,7 @@ pub fn call(krate: &Ident, call: &Invocation, captures: &[Capture]) -> Result<To
 
 fn compiled(krate: &Ident, call: &Invocation, captures: &[Capture]) -> Result<TokenStream> {
     let (leaves, guards, counts) = Default::default();
-    let owns = call.kind == MacroKind::Pattern;
+    let owns = call.kind == Macro::Pattern;
     let mut expander = Expander { krate, owns, steps: 0, leaves, guards, counts };
     let trigger = match &call.trigger {
         Some(trigger) => expander.step(trigger).map(|step| quote!(Some(#step)))?,
@@ -85,10 +85,10 @@ fn assertion(
 ) -> Result<TokenStream> {
     let here = Span::mixed_site();
     let (function, times) = match call.kind {
-        MacroKind::Exactly => ("exactly", None),
-        MacroKind::None => ("none", None),
-        MacroKind::Times => ("times", Some(rewrite(krate, &call.times, &[])?)),
-        MacroKind::Order => (call.name.as_str(), None),
+        Macro::Exactly => ("exactly", None),
+        Macro::None => ("none", None),
+        Macro::Times => ("times", Some(rewrite(krate, &call.times, &[])?)),
+        Macro::Order => (call.name.as_str(), None),
         _ => ("in_order", None),
     };
     let (function, name) = (format_ident!("{function}"), &call.name);
@@ -112,8 +112,7 @@ fn assertion(
 
 /// A value with a field for each capture that has one value in a match.
 fn captured_values(call: &Invocation, captures: &[Capture]) -> TokenStream {
-    let has_one_match =
-        matches!(call.kind, MacroKind::InOrder | MacroKind::Exactly | MacroKind::Pattern);
+    let has_one_match = matches!(call.kind, Macro::InOrder | Macro::Exactly | Macro::Pattern);
     let kept = captures.iter().enumerate().filter(|(_, capture)| !capture.repeated);
     let (variables, names): (Vec<_>, Vec<_>) =
         kept.map(|(slot, capture)| (capture_variable(slot, &capture.name), &capture.name)).unzip();
@@ -121,7 +120,7 @@ fn captured_values(call: &Invocation, captures: &[Capture]) -> TokenStream {
         return quote!({});
     }
     let types: Vec<_> = (0..names.len()).map(|index| format_ident!("T{index}")).collect();
-    let debug = (call.kind == MacroKind::Pattern).then(|| quote!(#[derive(::core::fmt::Debug)]));
+    let debug = (call.kind == Macro::Pattern).then(|| quote!(#[derive(::core::fmt::Debug)]));
     quote_spanned! {Span::mixed_site()=>
         {
             #debug

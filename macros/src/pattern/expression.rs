@@ -9,7 +9,8 @@ use syn::{Error, LitStr, Result};
 
 use super::term::reject_bit_operators;
 use crate::tokens::{
-    bail, capture_at, enclosed, generated_span, group_contents, split_commas, stands_alone, stream,
+    bail, capture_at, enclosed, generated_span, group_contents, split_commas, stream,
+    unqualified_name_at,
 };
 
 /// The functions of `wakeline::matchers`. A new matcher must be listed here to work in a pattern without
@@ -18,10 +19,9 @@ const MATCHERS: &str = "all_of any_of anything contains each elements ends_with 
     is_empty is_nan le len lt ne near near_relative not regex satisfies starts_with text";
 
 pub fn is_matcher_call(tokens: &[TokenTree], index: usize) -> bool {
-    matches!(&tokens[index..], [TokenTree::Ident(name), TokenTree::Group(arguments), ..]
-        if arguments.delimiter() == Delimiter::Parenthesis
-            && stands_alone(tokens, index)
-            && MATCHERS.split(' ').any(|matcher| name == matcher))
+    matches!(tokens.get(index + 1), Some(TokenTree::Group(it)) if it.delimiter() == Delimiter::Parenthesis)
+        && unqualified_name_at(tokens, index)
+            .is_some_and(|name| MATCHERS.split(' ').any(|it| name == it))
 }
 
 /// The variable that holds the capture in `slot`.
@@ -92,10 +92,8 @@ fn check_regex(arguments: &[TokenTree]) -> Result<()> {
     let Ok(literal) = syn::parse2::<LitStr>(stream(arguments)) else { return Ok(()) };
     let (reason, offset) = match regex_syntax::parse(&literal.value()) {
         Ok(_) => return Ok(()),
-        Err(regex_syntax::Error::Parse(error)) => (error.kind().to_string(), error.span().start),
-        Err(regex_syntax::Error::Translate(error)) => {
-            (error.kind().to_string(), error.span().start)
-        }
+        Err(regex_syntax::Error::Parse(it)) => (it.kind().to_string(), it.span().start),
+        Err(regex_syntax::Error::Translate(it)) => (it.kind().to_string(), it.span().start),
         Err(error) => return Err(Error::new(literal.span(), error)),
     };
     let message = format!("this regex does not parse: {reason}, at character {}", offset.column);

@@ -70,17 +70,12 @@ impl<'a> LeafBuilder<'a> {
     }
 
     /// Stores `value`, and gives a reference to it that points at `tokens`.
-    fn store(
-        &mut self,
-        value: TokenStream,
-        is_reference: bool,
-        tokens: &[TokenTree],
-    ) -> TokenStream {
+    fn store(&mut self, value: TokenStream, is_ref: bool, tokens: &[TokenTree]) -> TokenStream {
         let (first, last) = end_spans(tokens);
         let mut index = Literal::usize_unsuffixed(self.values.len());
         index.set_span(last);
         self.values.push(value);
-        let borrow = (!is_reference).then(|| quote_spanned!(first=> &));
+        let borrow = (!is_ref).then(|| quote_spanned!(first=> &));
         quote_spanned!(first=> #borrow values.#index)
     }
 
@@ -220,18 +215,15 @@ impl<'a> LeafBuilder<'a> {
                 return Ok(quote_spanned!(span=> probe.field(#name, #value, #operand)));
             }
             TermKind::Capture(capture, test) => {
-                let test = test
-                    .iter()
-                    .map(|test| self.test_field(name, test, value))
-                    .collect::<Result<Vec<_>>>()?;
+                let test = test.iter().map(|test| self.test_field(name, test, value));
+                let test = test.collect::<Result<Vec<_>>>()?;
                 let stored =
                     self.store(cloned_capture(capture, self.captures), false, &term.tokens[..2]);
                 let value = self
                     .as_operand(&Ident::new(&value.to_string(), generated_span(capture.span())));
                 let krate = crate_at(self.krate, span);
-                return Ok(
-                    quote_spanned!(span=> #(#test &&)* #krate::__private::capture_field(probe, #name, #stored, #value)),
-                );
+                let capture = quote_spanned!(span=> #krate::__private::capture_field(probe, #name, #stored, #value));
+                return Ok(quote_spanned!(span=> #(#test &&)* #capture));
             }
             TermKind::Either(terms) => self.test_any(terms, value)?,
             TermKind::Struct { .. } | TermKind::Keys(_) | TermKind::Tuple { .. } => {

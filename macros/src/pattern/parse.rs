@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, Ident, Span, TokenTree};
 use syn::{Error, Result};
 
-use super::ast::{Invocation, Item, MacroKind, Step};
+use super::ast::{Invocation, Item, Macro, Step};
 use super::term::{self, Position};
 use crate::tokens::{self, bail, enclosed, error, is_joint, is_punct, is_word, split_commas};
 use crate::tuning::MAX_PATTERN_DEPTH;
@@ -12,14 +12,14 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Invocation> {
     check_depth(arguments, 0)?;
     let name = name.to_string();
     let (kind, usage) = match name.as_str() {
-        "contains_in_order" => (MacroKind::InOrder, "(events, [step, step])"),
-        "contains_exactly" => (MacroKind::Exactly, "(events, [step, step])"),
-        "contains_none" => (MacroKind::None, "(events, step)"),
-        "contains_times" => (MacroKind::Times, "(events, step, count)"),
-        "for_every" => (MacroKind::ForEvery, "(events, trigger => [step, step])"),
-        "happens_before" | "concurrent" => (MacroKind::Order, "(trace, step, step)"),
-        "pattern" => (MacroKind::Pattern, "[step, step]"),
-        _ => (MacroKind::Step, "(Type { field: value })"),
+        "contains_in_order" => (Macro::InOrder, "(events, [step, step])"),
+        "contains_exactly" => (Macro::Exactly, "(events, [step, step])"),
+        "contains_none" => (Macro::None, "(events, step)"),
+        "contains_times" => (Macro::Times, "(events, step, count)"),
+        "for_every" => (Macro::ForEvery, "(events, trigger => [step, step])"),
+        "happens_before" | "concurrent" => (Macro::Order, "(trace, step, step)"),
+        "pattern" => (Macro::Pattern, "[step, step]"),
+        _ => (Macro::Step, "(Type { field: value })"),
     };
     let usage = format!("write `{name}!{usage}`");
     let misuse = |at: &[TokenTree]| error(at, &usage);
@@ -29,11 +29,11 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Invocation> {
     let parts = split_commas(arguments)?;
     let mut message = &[][..];
     let pattern = match (kind, &parts[..]) {
-        (MacroKind::Pattern, [only]) if arrow(only).is_some() => *only,
-        (MacroKind::Pattern, [_, ..]) => arguments,
-        (MacroKind::Step, [only]) => *only,
-        (MacroKind::Step, [_, extra, ..]) => return Err(misuse(extra)),
-        (MacroKind::Order, [subject, first, second, message @ ..]) => {
+        (Macro::Pattern, [only]) if arrow(only).is_some() => *only,
+        (Macro::Pattern, [_, ..]) => arguments,
+        (Macro::Step, [only]) => *only,
+        (Macro::Step, [_, extra, ..]) => return Err(misuse(extra)),
+        (Macro::Order, [subject, first, second, message @ ..]) => {
             let side =
                 |tokens| single_step(tokens, tokens, &format!("each side of `{}!`", call.name));
             call.items = vec![Item::Step(side(first)?), Item::Step(side(second)?)];
@@ -43,7 +43,7 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Invocation> {
         (_, [subject, pattern, rest @ ..]) => {
             call.subject = subject.to_vec();
             let mut rest = rest.iter();
-            if kind == MacroKind::Times {
+            if kind == Macro::Times {
                 call.times = rest.next().ok_or_else(|| misuse(&[]))?.to_vec();
                 term::reject_bit_operators(&call.times)?;
             }
@@ -55,7 +55,7 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Invocation> {
 
     let list = enclosed(pattern, Delimiter::Bracket);
     call.items = match (kind, arrow(pattern), list) {
-        (MacroKind::ForEvery | MacroKind::Pattern, Some(arrow), _) => {
+        (Macro::ForEvery | Macro::Pattern, Some(arrow), _) => {
             let (trigger, response) = (&pattern[..arrow], &pattern[arrow + 2..]);
             let response = enclosed(response, Delimiter::Bracket).ok_or_else(|| {
                 error(&pattern[arrow..], "write what must follow in brackets: `=> [step, step]`")
@@ -63,20 +63,18 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Invocation> {
             call.trigger = Some(single_step(trigger, pattern, "a trigger")?);
             sequence(&response, &pattern[arrow + 2..], false)?
         }
-        (MacroKind::Pattern, None, None) => sequence(pattern, pattern, false)?,
-        (MacroKind::Exactly, _, Some(list)) if list.is_empty() => Vec::new(),
-        (
-            MacroKind::InOrder | MacroKind::Exactly | MacroKind::None | MacroKind::Pattern,
-            _,
-            Some(list),
-        ) => sequence(&list, pattern, false)?,
-        (MacroKind::None | MacroKind::Times | MacroKind::Step, None, _) => {
+        (Macro::Pattern, None, None) => sequence(pattern, pattern, false)?,
+        (Macro::Exactly, _, Some(list)) if list.is_empty() => Vec::new(),
+        (Macro::InOrder | Macro::Exactly | Macro::None | Macro::Pattern, _, Some(list)) => {
+            sequence(&list, pattern, false)?
+        }
+        (Macro::None | Macro::Times | Macro::Step, None, _) => {
             vec![Item::Step(single_step(pattern, pattern, &format!("`{}!`", call.name))?)]
         }
         _ => return Err(misuse(pattern)),
     };
     call.message = message_tokens(message, &usage)?;
-    if kind == MacroKind::Exactly {
+    if kind == Macro::Exactly {
         reject_negations(&call.items)?;
     }
     Ok(call)
@@ -84,10 +82,9 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Invocation> {
 
 fn check_depth(tokens: &[TokenTree], depth: usize) -> Result<()> {
     tokens.iter().try_for_each(|token| match token {
-        TokenTree::Group(group) if depth == MAX_PATTERN_DEPTH => Err(Error::new(
-            group.span_open(),
-            format!("brackets may nest {MAX_PATTERN_DEPTH} deep at most"),
-        )),
+        TokenTree::Group(group) if depth == MAX_PATTERN_DEPTH => {
+            bail!(at group.span_open(), "brackets may nest {MAX_PATTERN_DEPTH} deep at most")
+        }
         TokenTree::Group(group) => check_depth(&tokens::group_contents(group), depth + 1),
         _ => Ok(()),
     })
@@ -142,15 +139,11 @@ fn item(tokens: &[TokenTree], in_group: bool) -> Result<Item> {
             Err(error(&tokens[..1], "`any_order` does not nest: list these steps in the outer one"))
         }
         (false, [_], Some((list, _))) if !list.is_empty() => {
-            let parse_member = |member: &[TokenTree]| match enclosed(member, Delimiter::Bracket) {
+            let member = |member: &[TokenTree]| match enclosed(member, Delimiter::Bracket) {
                 Some(steps) => sequence(&steps, member, true),
                 None => item(member, true).map(|item| vec![item]),
             };
-            split_commas(&list)?
-                .into_iter()
-                .map(parse_member)
-                .collect::<Result<_>>()
-                .map(Item::AnyOrder)
+            split_commas(&list)?.into_iter().map(member).collect::<Result<_>>().map(Item::AnyOrder)
         }
         (false, ..) => bail!(tokens, "write `any_order([step, step])`"),
     }
@@ -192,8 +185,8 @@ fn step(tokens: &[TokenTree]) -> Result<Step> {
 
 fn reject_negations(items: &[Item]) -> Result<()> {
     items.iter().try_for_each(|item| match item {
-        Item::Not(bang, _) => bail!(
-            at * bang,
+        &Item::Not(bang, _) => bail!(
+            at bang,
             "`contains_exactly!` leaves no gaps, so this would always pass: remove the `!step`"
         ),
         Item::Repeat { body, .. } => reject_negations(body),

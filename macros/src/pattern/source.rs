@@ -29,10 +29,8 @@ pub fn text(tokens: &[TokenTree]) -> String {
                     }
                     '>' if angles > 0 => {
                         angles -= 1;
-                        (
-                            true,
-                            matches!(next, Some(TokenTree::Group(group)) if group.delimiter() == Delimiter::Parenthesis),
-                        )
+                        let is_call = matches!(next, Some(TokenTree::Group(group)) if group.delimiter() == Delimiter::Parenthesis);
+                        (true, is_call)
                     }
                     '|' if parameters => {
                         parameters = false;
