@@ -1,3 +1,6 @@
+//! What tracing reveals about a kernel or a reducer, and a cache so that each is traced for it only
+//! once.
+
 use std::any::TypeId;
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -9,13 +12,14 @@ use crate::binding::Usage;
 use crate::ir::Shader;
 use crate::tuning::MAX_SMALL_KERNEL_VALUES;
 
-/// What a kernel's body, or a reducer's join, does.
+/// What tracing reveals about a kernel's body or a reducer's `join`.
 #[derive(Debug)]
 pub struct Analysis {
-    /// One for each parameter.
+    /// How the kernel uses each parameter after the index.
     pub usage: Vec<Usage>,
+    /// Whether it has a loop whose length depends on the kernel or its data.
     pub has_loops: bool,
-    /// It has no loops and few operations, so a shader can hold many copies.
+    /// Whether it has no loops and few operations, so that a shader can afford many copies of it.
     pub is_small: bool,
 }
 
@@ -31,9 +35,11 @@ impl Analysis {
     }
 }
 
+/// The analysis of the kernel or reducer `id`. `analyze` runs only if none is cached.
 pub(crate) fn cached(id: TypeId, analyze: impl FnOnce() -> Analysis) -> &'static Analysis {
     thread_local! {
-        /// Building a graph asks several times for each node.
+        /// This thread's last answer. Building a graph asks several times in a row for each node,
+        /// and this saves it the lock.
         static LATEST: Cell<Option<(TypeId, &'static Analysis)>> = const { Cell::new(None) };
     }
     let latest = LATEST.get().filter(|(latest, _)| *latest == id);

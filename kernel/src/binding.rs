@@ -1,22 +1,34 @@
+//! What `wakeline-exec` and a twin tell each other about a kernel's arguments.
+
 use crate::ir::{Value, Variable};
 use crate::shared_sums::SharedSums;
 
-/// One argument of a kernel, inside a shader. Giving an index, or a view's sizes, as `U32`s promises
-/// that they and all positions in the view are below 2^31.
+/// Where a shader has one argument of a kernel. The code that `wakeline-exec` traces around the
+/// kernel, called the *skeleton*, gives one for each parameter to
+/// [`Program::trace`](crate::Program::trace).
+///
+/// A skeleton that gives the index, or a view's extents and strides, as `U32`s promises that they
+/// and all positions in the view are below 2^31. Offsets are then computed in 32 bits.
 #[derive(Debug, Clone)]
 pub enum Binding {
+    /// An argument passed by value, as its scalars.
     Uniform(Vec<Value>),
-    /// A value whose scalars are in read-only memory from this address, each in a word of its own.
+    /// An argument passed by value, whose scalars lie 8 bytes apart in read-only memory at this
+    /// address.
     InMemory(Value),
+    /// A view.
     View {
-        /// Of element 0, which must be readable even if the view is empty.
+        /// The address of element 0, which must be readable even if the view is empty.
         address: Value,
+        /// The length along each axis.
         extents: Vec<Value>,
-        /// In elements, one for each axis.
+        /// The distance between neighbours along each axis, in elements.
         strides: Vec<Value>,
-        /// Stands in for the element at the kernel's index. The skeleton loads and stores it.
+        /// Variables that the kernel uses in place of the element at its index. The skeleton loads
+        /// and stores them.
         own: Option<Vec<Variable>>,
-        /// Takes what is added to an `Atomic` that is only added to. The skeleton passes it on.
+        /// For an `Atomic` that is only added to: workgroup memory that takes the additions. The
+        /// skeleton later adds the totals to the view.
         sums: Option<SharedSums>,
     },
 }
@@ -24,8 +36,8 @@ pub enum Binding {
 /// How a kernel's body uses one parameter.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Usage {
-    /// It is a view, and no element or row is touched but the one at the kernel's index.
+    /// Whether it is a view of which the kernel touches only the element or row at its own index.
     pub only_at_index: bool,
-    /// It is an `Atomic` that is only added to, and no old value is asked for.
+    /// Whether it is an `Atomic` that the kernel only adds to, without asking for the old value.
     pub only_adds: bool,
 }

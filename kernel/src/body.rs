@@ -1,4 +1,4 @@
-//! What `#[kernel]` implements.
+//! The traits that `#[kernel]` implements.
 
 use crate::param::{Fits, Param};
 use crate::twin::{Arguments, Val};
@@ -8,15 +8,15 @@ use crate::{Data, Index};
 /// function's name.
 ///
 /// # Safety
-/// Only the attribute may implement it. Its twin must take each argument as what `Params` declares,
-/// or a shader could write to a view that the host is reading.
+/// Only `#[kernel]` may implement it. `trace` must use each argument in the way that `Params`
+/// declares, or a shader could write to a view that the host is reading.
 pub unsafe trait Body: 'static {
-    /// The first parameter.
+    /// The type of the first parameter.
     type Index: Index;
-    /// The markers of the other parameters.
+    /// How the kernel takes the other parameters, as a list of [markers](crate::param).
     #[doc(hidden)]
     type Params: Param + Fits<Self::Index>;
-    /// What each index gives to a reduction or a scan.
+    /// What the function returns: the value that each index contributes to a reduction or a scan.
     type Output: Data;
 
     /// The function's name.
@@ -24,9 +24,11 @@ pub unsafe trait Body: 'static {
     /// The names of the parameters after the index.
     const PARAM_NAMES: &'static [&'static str];
 
+    /// Calls the function for one index, on the CPU.
     #[doc(hidden)]
     fn run(index: Self::Index, arguments: &mut <Self::Params as Param>::Host<'_>) -> Self::Output;
 
+    /// Calls the function's twin, which appends its operations to the shader being built.
     #[doc(hidden)]
     fn trace(arguments: &mut Arguments) -> Val<Self::Output>;
 }

@@ -1,4 +1,8 @@
-//! Reducers that notice when their result does not fit.
+//! Overflow checks for reductions and scans of integers.
+//!
+//! A partial sum may overflow although the total fits, and which partial sums occur depends on the
+//! execution space. So only the result is checked. Each partial result wraps, and is paired with an
+//! *excess*: a number of the same type that is zero exactly if the wrapped value is the true one.
 
 use std::marker::PhantomData;
 
@@ -6,18 +10,19 @@ use crate::data::{Data, zeroed};
 use crate::reducer::Reducer;
 use crate::twin::Val;
 
+/// The message of the fault for a result whose excess is not zero.
 pub const OVERFLOW: &str = "its sum or product does not fit the type, and would overflow";
 
-/// Whether `R` must run as [`Checked`]. Both default profiles check overflow where they have debug
-/// assertions.
+/// Whether `R` must run as [`Checked`]. This follows `debug_assertions`, as overflow checks do in
+/// both of Cargo's default profiles.
 pub const fn is_checked<R: Reducer<T>, T>() -> bool {
     R::CAN_OVERFLOW && cfg!(debug_assertions)
 }
 
-/// `R` on pairs of a value and its [excess](super::excess).
+/// The reducer `R`, applied to pairs of a value and its excess.
 pub struct Checked<R>(PhantomData<R>);
 
-/// A value that has not overflowed.
+/// Pairs `value` with an excess of zero.
 #[inline(always)]
 pub fn exact<T: Data>(value: T) -> (T, T) {
     (value, zeroed())

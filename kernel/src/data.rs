@@ -1,31 +1,34 @@
-//! The types that cross between the host and a kernel.
+//! The types that pass between the host and a kernel. Each is flattened to a list of scalars, which
+//! is all that the IR knows.
 
 use crate::ir::{Type, Value};
 
 /// What a kernel takes by value, keeps in a variable or returns: `bool`, 32- and 64-bit numbers,
-/// and arrays, tuples and [`#[device]`](macro@crate::kernel::device) structs of those.
+/// and arrays, tuples and [`#[device]`](macro@crate::device) structs of those.
 ///
 /// # Safety
-/// Only the attribute may implement it. Its hidden items must all go through the same scalars, since
-/// a shader finds the addresses of its views by counting those of the values before them.
+/// Only `#[device]` may implement it. `SCALARS`, `to_bits` and `from_bits` must agree on the
+/// scalars and their order, because a shader finds the address of a view by counting the scalars of
+/// the arguments before it.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot hold a value of type `{Self}`",
     label = "not kernel data",
     note = "kernels hold `bool`, 32- and 64-bit numbers, and arrays, tuples and `#[device]` structs of those"
 )]
 pub unsafe trait Data: Copy + Send + Sync + 'static {
-    /// How many scalars this flattens to.
+    /// How many scalars a value flattens to.
     #[doc(hidden)]
     const SCALARS: usize;
 
-    /// Gives each scalar's type and bits, zero-extended.
+    /// Passes each scalar's type and zero-extended bits to `sink`.
     #[doc(hidden)]
     fn to_bits(&self, sink: &mut impl FnMut(Type, u64));
 
-    /// Takes each scalar from the low bits of what `next` gives for its type.
+    /// Builds a value, taking each scalar from the low bits of what `next` returns for its type.
     #[doc(hidden)]
     fn from_bits(next: &mut impl FnMut(Type) -> u64) -> Self;
 
+    /// The type of each scalar.
     #[doc(hidden)]
     fn types() -> Vec<Type> {
         let mut types = Vec::with_capacity(Self::SCALARS);
@@ -37,19 +40,21 @@ pub unsafe trait Data: Copy + Send + Sync + 'static {
     }
 }
 
-/// The scalars of `data`, as constants.
+/// The scalars of `data`, as IR constants.
 pub fn constants<T: Data>(data: &T) -> Vec<Value> {
     let mut values = Vec::with_capacity(T::SCALARS);
     data.to_bits(&mut |ty, bits| values.push(Value::constant(ty, bits)));
     values
 }
 
+/// The value whose scalars are all zero.
 #[inline(always)]
 pub fn zeroed<T: Data>() -> T {
     T::from_bits(&mut |_| 0)
 }
 
-/// Unsafe code relies on the layout of elements and indices, so no other crate may add any.
+/// Keeps other crates from implementing [`Element`], [`Scalar`] and `Index`, since unsafe code
+/// relies on their layout.
 pub trait Sealed {}
 
 impl<T: Sealed, const N: usize> Sealed for [T; N] {}
@@ -83,7 +88,8 @@ macro_rules! scalars {
             const TYPE: Type = $ty;
         }
 
-        // SAFETY: each item has the one scalar.
+        // SAFETY: `SCALARS` is 1, and `to_bits` and `from_bits` each handle one scalar of type
+        // `TYPE`.
         unsafe impl Data for $scalar {
             const SCALARS: usize = 1;
 
@@ -115,7 +121,8 @@ impl<T: Element, const N: usize> Element for [T; N] {
     const SCALAR: Type = T::SCALAR;
 }
 
-// SAFETY: each item goes through the scalars of a `T`, `N` times.
+// SAFETY: `SCALARS`, `to_bits` and `from_bits` each cover the scalars of `N` values of `T`, in
+// order.
 unsafe impl<T: Data, const N: usize> Data for [T; N] {
     const SCALARS: usize = N * T::SCALARS;
 
@@ -132,7 +139,7 @@ unsafe impl<T: Data, const N: usize> Data for [T; N] {
 
 macro_rules! tuples {
     ($(($($T:ident $position:tt)*))*) => {$(
-        // SAFETY: each item goes through the fields in order.
+        // SAFETY: `SCALARS`, `to_bits` and `from_bits` each cover all the fields, in order.
         #[allow(unused_variables, clippy::unused_unit, reason = "`()` has no fields")]
         unsafe impl<$($T: Data),*> Data for ($($T,)*) {
             const SCALARS: usize = 0 $(+ $T::SCALARS)*;
@@ -150,7 +157,7 @@ macro_rules! tuples {
     )*};
 }
 
-/// Calls a macro with the items and positions of each tuple that is `Data`.
+/// Calls a macro with the type parameters and field numbers of each tuple of 1 to 8 items.
 macro_rules! for_each_tuple {
     ($implement:ident) => {
         $implement! {

@@ -1,7 +1,10 @@
-//! The views that a kernel takes other than as slices and references.
+//! [`Grid`], [`Atomic`] and [`Scatter`]: the *handles* through which a kernel accesses a view when
+//! a slice or a reference will not do. This file has their CPU side, and `twin::view_methods` their
+//! GPU side.
 //!
-//! Tests run in debug builds, where a call costs more than a small kernel. So what runs for each
-//! element here calls only what is always inlined, unless it needs an atomic operation anyway.
+//! Tests run in debug builds, where a function call costs more than a small kernel. So the code
+//! that runs for each element calls only `#[inline(always)]` functions, unless it needs an atomic
+//! operation anyway.
 
 use std::marker::PhantomData;
 use std::ops;
@@ -18,8 +21,8 @@ fn out_of_range(index: usize, len: usize) -> ! {
     panic!("index out of bounds: the len is {len} but the index is {index}")
 }
 
-/// `$first.add($count)`, without the call that checks it in a debug build.
-#[doc(hidden)]
+/// The pointer `$first.add($count)`, with the same safety conditions. In a debug build it avoids
+/// the function call with which `add` checks them.
 #[macro_export]
 macro_rules! element {
     ($first:expr, $count:expr) => {
@@ -46,11 +49,12 @@ pub struct Grid<'a, T, const R: usize> {
 }
 
 impl<T, const R: usize> Grid<'_, T, R> {
-    /// Strides count elements, and the last is taken to be 1.
+    /// The strides count elements. The last one is ignored and taken to be 1.
     ///
     /// # Safety
     ///
-    /// Every element within the extents is readable, and not written while the handle lives.
+    /// Every element within the extents must be readable, and must not be written while the handle
+    /// lives.
     #[inline(always)]
     #[doc(hidden)]
     pub unsafe fn new(first: *const T, extents: [usize; R], strides: [usize; R]) -> Self {
@@ -84,7 +88,8 @@ impl<T, const R: usize> ops::Index<[usize; R]> for Grid<'_, T, R> {
             )*};
         }
         step_along!(0 1 2);
-        // SAFETY: the index was just checked against the extents, which `new` vouches for.
+        // SAFETY: the index was just checked against the extents, and the caller of `new`
+        // guaranteed that every element within them is readable.
         unsafe { &*element!(self.first, offset) }
     }
 }
@@ -94,12 +99,13 @@ impl<T, const R: usize> ops::Index<[usize; R]> for Grid<'_, T, R> {
 struct SharedSlice<'a, T> {
     first: *mut T,
     len: usize,
-    /// No other thread uses the numbers, so plain accesses will do.
+    /// Whether no other thread uses the numbers, so that accesses need not be atomic.
     exclusive: bool,
     borrow: PhantomData<&'a [T]>,
 }
 
-/// Evaluates `$action` with `$cell` as the atomic integer that holds the `T` at an index.
+/// Evaluates `$action` with `$cell` bound to the number at `$index`, seen as an atomic integer of
+/// the same size.
 macro_rules! with_cell {
     ($numbers:expr, $index:expr, |$cell:ident| $action:expr) => {
         if const { size_of::<T>() == 4 } {
@@ -129,7 +135,7 @@ impl<T> SharedSlice<'_, T> {
     }
 }
 
-/// A view that every thread may add to, or lower or raise, at any index. Integers wrap.
+/// A view whose elements any thread may update atomically, at any index. Integer sums wrap.
 ///
 /// ```
 /// use wakeline::kernel::{Atomic, kernel};
@@ -144,7 +150,11 @@ pub struct Atomic<'a, T> {
     numbers: SharedSlice<'a, T>,
 }
 
-/// Comes with every import of the type, so the macros can use that import without the type's name.
+/// A constant that every import of the type [`Atomic`] also imports.
+///
+/// `std::sync::atomic` has an `Atomic` too, so the macros replace the type's name with its full
+/// path. They then mention this constant, so that rustc does not report the program's import as
+/// unused.
 #[doc(hidden)]
 #[allow(non_upper_case_globals)]
 pub const Atomic: () = ();
@@ -187,9 +197,11 @@ impl<T: Number> Atomic<'_, T> {
         min: minimum;
         /// Raises the element at `index` to `value`. If either is NaN, the element becomes NaN.
         max: maximum;
-        /// Like [`min`](Self::min), but NaN loses to a number.
+        /// Like [`min`](Self::min), but if just one of the two is NaN, the element becomes the
+        /// other.
         min_ignoring_nan: T::lesser;
-        /// Like [`max`](Self::max), but NaN loses to a number.
+        /// Like [`max`](Self::max), but if just one of the two is NaN, the element becomes the
+        /// other.
         max_ignoring_nan: T::greater;
     }
 
@@ -209,7 +221,7 @@ impl<T: Number> Atomic<'_, T> {
             loop {
                 let old = cast(seen);
                 let new = cast(change(old));
-                // Writing nothing when nothing changes keeps the cache line shared.
+                // Skipping a write that changes nothing lets other cores keep the cache line.
                 if seen == new {
                     return old;
                 }
@@ -222,7 +234,8 @@ impl<T: Number> Atomic<'_, T> {
     }
 }
 
-/// A view of numbers that every thread may write at any index. Of several writes to one, any one wins.
+/// A view of numbers that any thread may write at any index. If several threads write the same
+/// element, one of their values is kept.
 ///
 /// It takes no arrays, since no device writes one in a single step. To move arrays, scatter their
 /// indices and gather the arrays in a second kernel.
@@ -254,8 +267,9 @@ macro_rules! shared_handles {
         impl<T> $Handle<'_, T> {
             /// # Safety
             ///
-            /// `len` elements from `first`, each scalar aligned to its size, are writable. While
-            /// the handle lives only such handles access them, and if `exclusive` only this one.
+            /// The `len` elements from `first` must be writable and aligned to their size. While
+            /// the handle lives, only handles of this kind may access them, and only this one if
+            /// `exclusive` is set.
             #[inline(always)]
             #[doc(hidden)]
             pub unsafe fn new(first: *mut T, len: usize, exclusive: bool) -> Self {

@@ -1,4 +1,57 @@
-#![allow(missing_docs)]
+//! Wakeline's kernel language: Rust functions that run on the CPU, and on the GPU as shaders.
+//!
+//! **Do not depend on this crate. Use `wakeline`**, whose module `kernel` re-exports all that a
+//! program needs. The rest is the interface to `wakeline-exec`, and may change in any release. This
+//! page is a tour for those who work on Wakeline.
+//!
+//! # From a function to a shader
+//!
+//! On the CPU, a kernel is the function as written. For the GPU, [`#[kernel]`](macro@kernel) also
+//! generates a *twin*: a copy of the function in which each value of type `T` is replaced by a
+//! symbolic value of type `Val<T>`. The twin computes nothing. Running it, which is called
+//! *tracing*, records each operation in an intermediate representation ([`ir`]), and
+//! `wakeline-exec` compiles that to SPIR-V.
+//!
+//! ```
+//! use wakeline::prelude::*;
+//! use wakeline_kernel::{Binding, Program, ir};
+//!
+//! #[kernel]
+//! fn divide(i: usize, n: usize) -> usize {
+//!     i / n
+//! }
+//!
+//! // The CPU calls the function itself.
+//! assert_eq!(divide::call(6, 3), 2);
+//!
+//! // The GPU traces the twin, here with `i` and `n` read from push constants.
+//! let shader = ir::build([64, 1, 1], || {
+//!     let [i, n] = [0, 8].map(|offset| ir::argument(ir::Type::U64, offset));
+//!     Program::of::<divide>().trace(&[i], &[Binding::Uniform(vec![n])]);
+//! })?;
+//! assert_eq!(shader.fault_sites, ["attempt to divide by zero"]);
+//! # Ok::<(), wakeline::Error>(())
+//! ```
+//!
+//! # The parts
+//!
+//! | Modules | Job | Used by |
+//! |---|---|---|
+//! | `data`, `number`, `index`, `handles` | the types that kernels work with: [`Data`], [`Number`], [`Index`], [`Grid`] | programs |
+//! | `reducer` | [`Reducer`] and the built-in reducers | programs |
+//! | `body`, [`param`] | what `#[kernel]` implements, and how a kernel takes each parameter | the macros, `wakeline-exec` |
+//! | `twin` | `Val<T>`, and all else that a twin is written in | the macros, through `__private` |
+//! | [`arithmetic`] | Rust's operations on numbers, built from the IR's | `twin`, `wakeline-exec` |
+//! | [`ir`] | the intermediate representation and its builder | all of the above |
+//! | `program`, `binding`, `analysis`, `shared_sums` | kernels and reducers with their types erased: [`Program`], [`Operator`] | `wakeline-exec` |
+//! | [`checked`] | overflow checks for integer reductions | `wakeline-exec` |
+//! | `method_table` | the methods of [`Integer`] and [`Float`] | `number`, `twin` |
+//! | `tuning` | limits and thresholds | all |
+//!
+//! To add a method such as `asinh`, start at `src/method_table.rs`. To add a reducer, start at
+//! `src/reducer/mod.rs`. The translation from a function to its twin is in `wakeline-macros`, under
+//! `src/kernel/twin`.
+
 // Lets `#[device]` name this crate from inside it.
 extern crate self as wakeline;
 
@@ -18,6 +71,7 @@ mod program;
 mod reducer;
 mod shared_sums;
 mod tuning;
+#[doc(hidden)]
 mod twin;
 
 // What `wakeline::kernel` re-exports.
@@ -27,8 +81,8 @@ pub use handles::{Atomic, Grid, Scatter};
 pub use index::Index;
 pub use number::{Float, Integer, Number};
 pub use reducer::*;
-/// It goes on a function, an `impl` block, a trait or a `Copy` struct, which all stay ordinary Rust.
-/// The manual's page on the kernel language lists what the code may use.
+/// Put it on a function, an `impl` block, a trait or a `Copy` struct. Other code can still use the
+/// item as ordinary Rust. The manual's page on the kernel language lists what the code may use.
 ///
 /// ```
 /// use wakeline::prelude::*;
@@ -47,8 +101,8 @@ pub use reducer::*;
 /// # Ok::<(), wakeline::Error>(())
 /// ```
 pub use wakeline_macros::device;
-/// The first parameter is the index. Calling the function with the others gives something to
-/// launch, and `name::call` is the function as written.
+/// The first parameter is the index. Call the function with the other arguments to get a kernel
+/// that an execution space can launch. `name::call` is the function as written.
 ///
 /// | Parameter | Is |
 /// |---|---|
@@ -93,6 +147,7 @@ pub mod prelude {
 pub mod __private {
     pub use crate::{Atomic, Body, Data, Functor, param};
 
+    /// What a twin is written in.
     pub mod twin {
         pub use crate::twin::*;
     }

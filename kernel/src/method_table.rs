@@ -1,3 +1,31 @@
+//! The methods of [`Integer`](crate::Integer) and [`Float`](crate::Float), one row for each.
+//!
+//! A row gives a method's signature and, after the `=`, how the GPU computes it from
+//! [`Value`](crate::ir::Value)s. The first argument stands for `self`. The CPU calls the standard
+//! library's method of the same name. `number` expands each table into the public trait, and
+//! `twin::methods` expands it into the twins. That file also lists the few methods that only some
+//! types have, such as `unsigned_abs`.
+//!
+//! # Adding a float method
+//!
+//! With `asinh` as the example:
+//!
+//! 1. Add a row to `float_methods!` below: `asinh(x) -> Self = exponential::asinh(x);`.
+//! 2. Write that function in the fitting file of `kernel/src/arithmetic/`, here `exponential.rs`.
+//!    It must serve both `f32` and `f64`, and treat NaN, the infinities and the sign of zero as
+//!    Rust does.
+//! 3. Test it: add `a.asinh()` to the list for its tolerance in
+//!    `functions_stay_within_their_tolerances`, in `tests/tests/language/accuracy.rs`. A method
+//!    that must give the same bits as Rust goes in `floats.rs` beside it. Run
+//!    `cargo test -p wakeline-tests --test language -- --include-ignored`.
+//! 4. Add it to the table of tolerances under "Methods" in `docs/kernel-language.md`, and to
+//!    `CHANGELOG.md`.
+//!
+//! A built-in method takes precedence over a `#[device]` trait's method of the same name. The
+//! manual's "Methods that share a name" and `tests/tests/language/namesakes.rs` use `asinh` as a
+//! name that is not built in, so adding that very method means giving them another.
+
+/// `float_methods!(callback!(prefix))` expands to `callback! { prefix { rows } }`.
 macro_rules! float_methods {
     ($callback:ident!($($prefix:tt)*)) => {
         $callback! { $($prefix)* {
@@ -53,6 +81,7 @@ macro_rules! float_methods {
     };
 }
 
+/// Like `float_methods!`, for integers.
 macro_rules! integer_methods {
     ($callback:ident!($($prefix:tt)*)) => {
         $callback! { $($prefix)* {

@@ -1,4 +1,4 @@
-//! Bounds for kernels that are generic over their numbers.
+//! The trait bounds for kernels that are generic over their number type.
 
 use std::ops::*;
 
@@ -6,7 +6,9 @@ use crate::data::{Element, Scalar};
 use crate::ir::Type;
 use crate::method_table::{float_methods, integer_methods};
 
-/// Declares methods that forward to the inherent ones of the same name.
+/// Turns the rows of a [method table](crate::method_table) into trait methods. `declare` writes
+/// their signatures, and `define` implements them with the primitive type's methods of the same
+/// names.
 macro_rules! forward {
     (declare { $($name:ident($x:ident $(, $argument:ident: $Argument:ty)*) -> $Output:ty = $gpu:expr;)* }) => {$(
         #[doc = concat!("The primitive type's `", stringify!($name), "`.")]
@@ -56,13 +58,13 @@ pub trait Number:
     /// The greatest value: `MAX`, or infinity.
     const GREATEST: Self;
 
-    /// `self as U`, for types that are generic.
+    /// `self as U`, which Rust does not allow on generic types.
     fn cast<U: Number>(self) -> U;
 
-    /// The smaller of the two. NaN loses to a number.
+    /// The smaller of the two. If just one is NaN, the result is the other.
     fn lesser(self, other: Self) -> Self;
 
-    /// The greater of the two. NaN loses to a number.
+    /// The greater of the two. If just one is NaN, the result is the other.
     fn greater(self, other: Self) -> Self;
 }
 
@@ -80,6 +82,8 @@ pub(crate) fn maximum<T: Number>(a: T, b: T) -> T {
     if b > a || const { T::TYPE.is_float() } && b != b { b } else { a }
 }
 
+/// The part of [`Number`] that only this crate uses. A cast first widens to 64 bits, and then calls
+/// one of the `cast_from_*` functions.
 pub trait Primitive {
     fn cast_from_i64(number: i64) -> Self;
     fn cast_from_u64(number: u64) -> Self;
@@ -149,7 +153,8 @@ macro_rules! numbers {
         }
     )*};
 }
-// Operators where they will do, since `Ord::min` and `Add::add` are calls in a debug build.
+// These use operators where they can, since `Ord::min` and `Add::add` are function calls in a debug
+// build.
 numbers!(i32 i64 isize: cast_from_i64, MIN, MAX, |self, b| self.wrapping_add(b), self.wrapping_mul(b),
     if b < self { b } else { self }, if b > self { b } else { self });
 numbers!(u32 u64 usize: cast_from_u64, MIN, MAX, |self, b| self.wrapping_add(b), self.wrapping_mul(b),

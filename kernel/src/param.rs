@@ -1,4 +1,9 @@
-//! Markers for the ways in which a kernel takes a parameter.
+//! The ways in which a kernel can take a parameter.
+//!
+//! Each way has a *marker*, a type with no values. `#[kernel]` reads a function's signature and
+//! lists the markers in [`Body`](crate::Body), and `wakeline-exec` builds each argument as its
+//! marker says. For example, `fn axpy(i: usize, y: &mut f64, a: f64)` has the list
+//! `(Own<f64, 1>, (Uniform<f64>, ()))`.
 
 use std::marker::PhantomData;
 
@@ -8,18 +13,20 @@ use crate::{Atomic, Data, Element, Grid, Index, Number, Scatter};
 /// A marker, or a list of them as nested pairs that end in `()`.
 #[expect(private_bounds)]
 pub trait Param: Sealed + 'static {
-    /// What the Rust function receives.
+    /// The argument that the function receives on the CPU.
     type Host<'a>;
 
     /// Appends one description for each marker.
     fn describe(all: &mut Vec<Description>);
 }
 
-/// Unsafe code builds each marker's argument from a view's memory.
+/// Keeps other crates from adding markers, since unsafe code builds each marker's argument from a
+/// view's memory.
 trait Sealed {}
 
-/// The markers that suit a kernel with the index `I`. Under any other, two indices would get the same
-/// element or row, or one would get an element that the launch has not checked.
+/// The markers that a kernel with the index type `I` may use. With any other, two indices would get
+/// the same element or row, or an index would get an element that the launch has not
+/// bounds-checked.
 #[diagnostic::on_unimplemented(message = "this parameter does not suit an index of type `{I}`")]
 pub trait Fits<I: Index>: Param {}
 
@@ -38,17 +45,20 @@ impl<I: Index, T: Data> Fits<I> for Uniform<T> {}
 impl<I: Index> Fits<I> for () {}
 impl<I: Index, First: Fits<I>, Rest: Fits<I>> Fits<I> for (First, Rest) {}
 
-/// A marker, as a value.
+/// What a marker says, as a run-time value.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Description {
+    /// Which marker it is.
     pub kind: Kind,
-    /// The view's rank; 0 for a uniform.
+    /// The view's rank, or 0 for a parameter passed by value.
     pub rank: usize,
-    /// The scalars of one element, or of the uniform.
+    /// The scalars of one element of the view, or of the value.
     pub types: Vec<Type>,
 }
 
+/// The markers, without their generic arguments. [`SliceAtIndex`] counts as `Slice`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "each marker has the docs")]
 pub enum Kind {
     Own,
     OwnRead,
@@ -86,19 +96,21 @@ markers! {
     OwnRead<T: Element, R: usize>, rank R, &'a T;
     /// `&mut [T]`: the row at the kernel's index, in a view of rank `R`.
     Row<T: Element, R: usize>, rank R, &'a mut [T];
-    /// `&[T]`: a whole view.
+    /// `&[T]`: a whole view of rank 1, read-only.
     Slice<T: Element>, rank 1, &'a [T];
-    /// `Grid<T, R>`.
+    /// [`Grid<T, R>`](Grid): a whole view of rank `R`, read-only.
     Cells<T: Element, R: usize>, rank R, Grid<'a, T, R>;
     /// `Atomic<T>`.
     Atomics<T: Number>, rank 1, Atomic<'a, T>;
     /// `Scatter<T>`.
     Scatters<T: Number>, rank 1, Scatter<'a, T>;
-    /// A value that is the same for every index.
+    /// A parameter passed by value, which is the same for every index.
     Uniform<T: Data>, rank 0, T;
 }
 
-/// `&[T]` that the body reads only as `x[i]`. The twin takes the whole slice.
+/// `&[T]`, if the kernel reads it only as `x[i]`. On the CPU the kernel gets just a [`SlicePart`],
+/// so it can be fused with a kernel that writes other parts of the view. The twin takes the whole
+/// slice.
 pub struct SliceAtIndex<T>(PhantomData<T>);
 
 impl<T> Sealed for SliceAtIndex<T> {}
@@ -111,10 +123,11 @@ impl<T: Element> Param for SliceAtIndex<T> {
     }
 }
 
-/// All that a [`SliceAtIndex`] lets the CPU's code reach.
+/// The part of a [`SliceAtIndex`] that one CPU thread may read.
 pub struct SlicePart<'a, T> {
+    /// The elements of this part.
     pub elements: &'a [T],
-    /// The index of the first of them.
+    /// The index of the first of them in the whole view.
     pub start: usize,
 }
 

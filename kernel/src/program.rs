@@ -1,4 +1,5 @@
-//! Kernels and reducers with their types erased, as the GPU space traces them.
+//! Kernels and reducers with their types erased, so that the code that builds shaders need not be
+//! generic.
 
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
@@ -11,11 +12,15 @@ use crate::param::{Description, Kind, Param};
 use crate::twin::{Arguments, Val};
 use crate::{Binding, Body, Index, Reducer};
 
-/// A kernel's code. Two are equal if they are the same kernel with the same generic arguments.
+/// A kernel's code, with its types erased. Two are equal if they are the same kernel with the same
+/// generic arguments.
 #[derive(Debug, Clone, Copy)]
 pub struct Program {
+    /// Identifies the kernel and its generic arguments.
     pub id: TypeId,
+    /// The function's name.
     pub name: &'static str,
+    /// The names of the parameters after the index.
     pub param_names: &'static [&'static str],
     /// The rank of the index.
     pub rank: usize,
@@ -24,6 +29,7 @@ pub struct Program {
 }
 
 impl Program {
+    /// The program of the kernel `B`.
     pub const fn of<B: Body>() -> Self {
         Self {
             id: TypeId::of::<B>(),
@@ -35,18 +41,20 @@ impl Program {
         }
     }
 
+    /// How the kernel takes each parameter after the index.
     pub fn params(&self) -> Vec<Description> {
         let mut params = Vec::new();
         (self.describe)(&mut params);
         params
     }
 
-    /// Appends the body, for one index, to the shader being built, and gives what it returns.
+    /// Appends the kernel's body, for one index, to the shader being built. Returns the scalars of
+    /// its result.
     pub fn trace(&self, index: &[Value], bindings: &[Binding]) -> Vec<Value> {
         (self.trace)(&mut Arguments::new(self.param_names, &self.params(), index, bindings))
     }
 
-    /// What tracing the body shows, worked out once per process.
+    /// What tracing the body reveals. It is worked out once for each process.
     pub fn analysis(&self) -> &'static Analysis {
         cached(self.id, || self.analyze())
     }
@@ -76,18 +84,24 @@ impl Program {
     }
 }
 
-/// A reducer for one type. Two are equal if both of those are.
+/// A [`Reducer`] for one value type, with both types erased. Two are equal if both types are.
+///
+/// Where overflow is [checked](crate::checked), the operands of a join are pairs of a value and its
+/// excess. [`operand`](Self::operand) and [`result`](Self::result) convert to and from that form.
 #[derive(Debug, Clone, Copy)]
 pub struct Operator {
+    /// Identifies the reducer and the value type.
     pub id: TypeId,
+    /// Whether operands may change places.
     pub commutative: bool,
-    /// It joins pairs of a kernel's value and its excess.
+    /// Whether the operands are pairs of a value and its excess.
     is_checked: bool,
     identity: fn() -> Vec<Value>,
     join: fn(&[Value], &[Value]) -> Vec<Value>,
 }
 
 impl Operator {
+    /// The operator of the reducer `R` for values of type `T`.
     pub const fn of<R: Reducer<T>, T: Data>() -> Self {
         if is_checked::<R, T>() {
             Self { is_checked: true, ..Self::unchecked::<Checked<R>, (T, T)>() }
@@ -106,31 +120,33 @@ impl Operator {
         }
     }
 
-    /// Constants, so no shader need be under construction.
+    /// The identity operand. Its scalars are constants, so this also works outside [`ir::build`].
     pub fn identity(&self) -> Vec<Value> {
         (self.identity)()
     }
 
+    /// The type of each scalar of an operand.
     pub fn types(&self) -> Vec<Type> {
         self.identity().into_iter().map(Value::ty).collect()
     }
 
+    /// What tracing a join reveals. It is worked out once for each process.
     pub fn analysis(&self) -> &'static Analysis {
         let trace = || drop(self.join(&unknowns(&self.types()), &unknowns(&self.types())));
         cached(self.id, || Analysis::of(ir::build([1; 3], trace), Vec::new()))
     }
 
-    /// How many of the scalars that it joins make up a result. They come first.
+    /// How many scalars a result has. They are the first scalars of an operand.
     pub fn result_len(&self) -> usize {
         self.identity().len() >> u32::from(self.is_checked)
     }
 
-    /// A kernel's value in the form that is joined.
+    /// Converts a kernel's return value to an operand.
     pub fn operand(&self, value: &[Value]) -> Vec<Value> {
         [value, &self.identity()[value.len()..]].concat()
     }
 
-    /// The result that a join stands for. It faults if that has overflowed.
+    /// Converts the final operand to a result, and records a fault if it has overflowed.
     pub fn result(&self, mut joined: Vec<Value>) -> Vec<Value> {
         for excess in joined.split_off(self.result_len()) {
             ir::require(excess.equals(excess.like(0)), OVERFLOW);

@@ -1,19 +1,40 @@
+//! The limits and thresholds of tracing.
+
+/// A shader with this many statements is rejected. Every call is inlined, so a shader can grow
+/// exponentially, and this is far above what a driver compiles in reasonable time.
 pub const MAX_STATEMENTS: usize = 1 << 20;
 
+/// A shader whose branches and loops nest deeper than this is rejected, because the lavapipe driver
+/// silently ignores conditions that nest more than 80 deep.
 pub const MAX_NESTING_DEPTH: usize = 64;
 
+/// Calls that nest this deep are taken for recursion, which tracing would follow forever.
 pub const MAX_CALL_DEPTH: u32 = 64;
 
+/// Each arm of a `match` or an `else if` nests in the `else` of the arm before. After this many
+/// arms a new chain starts beside the old one, so that a long `match` stays within
+/// [`MAX_NESTING_DEPTH`].
 pub const MAX_ELSE_IF_CHAIN: usize = 8;
 
+/// An array of up to this many scalars is kept in variables and indexed by a chain of selects,
+/// which at that size is cheaper than indexed storage.
 pub const MAX_SELECT_CHAIN: usize = 8;
 
+/// A local array of more scalars than this is copied into another array, not into separate values.
+/// Indexing separate values takes a select for each of them.
 pub const MAX_SNAPSHOT_VALUES: usize = 32;
 
+/// How many iterations of a short `for` loop run back to back, so that their loads overlap.
 pub const UNROLL_FACTOR: usize = 4;
 
+/// A `for` loop is unrolled only if its body has at most this many statements, since unrolling
+/// copies them all.
 pub const MAX_UNROLLED_BODY: usize = 96;
 
+/// A `for` loop with a constant length up to this does not test for a fault in each iteration. It
+/// ends soon anyway, and without the test the driver can unroll it.
 pub const MAX_UNCHECKED_ITERATIONS: i128 = 1024;
 
+/// A kernel with no loops that computes at most this many values counts as small: a shader can
+/// afford many inlined copies of it.
 pub const MAX_SMALL_KERNEL_VALUES: u32 = 200;

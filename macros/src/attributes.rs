@@ -1,13 +1,16 @@
+//! Helpers for the attributes and options that several macros read.
+
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::meta::ParseNestedMeta;
 use syn::{Attribute, Error, Path, Result, parse_quote};
 
+/// The path by which generated code names Wakeline, unless `crate = path` gives another.
 pub fn default_crate_path() -> Path {
     parse_quote!(::wakeline)
 }
 
-/// The value of `crate = path`.
+/// Parses the value of the option `crate = path`.
 pub fn crate_path(option: &ParseNestedMeta) -> Result<Path> {
     let path = option.value().and_then(Path::parse_mod_style);
     path.map_err(|error| {

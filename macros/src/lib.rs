@@ -1,4 +1,16 @@
-//! The procedural macros of Wakeline. Use them through the crate `wakeline` or `wakeline-core`.
+//! The procedural macros of Wakeline. **Do not depend on this crate: use `wakeline` or
+//! `wakeline-core`**, which re-export the macros with examples.
+//!
+//! | Module | Macros | Feature |
+//! |---|---|---|
+//! | `event` | `#[derive(Event)]` | |
+//! | `set` | `#[event_set]` | |
+//! | `pattern` | the assertion macros, `pattern!` and `step!` | `assertions` |
+//! | `test` | `#[wakeline::test]` | `assertions` |
+//! | `kernel` | `#[kernel]` and `#[device]` | `kernel` |
+//!
+//! Every library that emits events waits for this crate to build, so each feature holds back what
+//! such a library does not need. Only `kernel` uses syn's full parser.
 
 mod attributes;
 mod event;
@@ -55,12 +67,12 @@ pub fn core_event_set(options: TokenStream, item: TokenStream) -> TokenStream {
     set::event_set(options.into(), item.into(), parse_quote!(::wakeline_core)).into()
 }
 
-/// Makes a function a test that runs in a process of its own. Every recording and listener in it hears
-/// all threads and tasks, and no other test.
+/// Makes a function a test that runs in a process of its own. Every recording and listener in it
+/// receives the events of all its threads and tasks, and none of other tests.
 ///
-/// The function may be `async`, and may take a `Recording`, which is timed and starts before the body.
-/// With the feature `tracing`, the events of `tracing` and `log` are heard too. A failure of any kind,
-/// a crash included, prints the last events.
+/// The function may be `async`, and may take a `Recording`, which has time stamps and starts before
+/// the body. With the feature `tracing`, the events of `tracing` and `log` are recorded too. If the
+/// test fails in any way, even by crashing, its last events are printed.
 ///
 /// Put other test attributes, such as `#[tokio::test]` or `#[rstest]`, beneath this one. It takes
 /// `crate = path` if Wakeline is renamed or re-exported.
@@ -70,6 +82,7 @@ pub fn test(options: TokenStream, item: TokenStream) -> TokenStream {
     test::first_stage(options.into(), item.into()).into()
 }
 
+/// The second stage of `#[wakeline::test]`.
 #[cfg(feature = "assertions")]
 #[doc(hidden)]
 #[proc_macro_attribute]
@@ -77,6 +90,7 @@ pub fn isolated_test(options: TokenStream, item: TokenStream) -> TokenStream {
     test::second_stage(options.into(), item.into()).into()
 }
 
+/// What the assertion macros, `pattern!` and `step!` expand to.
 #[cfg(feature = "assertions")]
 #[doc(hidden)]
 #[proc_macro]

@@ -1,4 +1,5 @@
-//! Finds the separators in a run of tokens, without parsing the expressions between them.
+//! Helpers for working on raw tokens. The pattern macros and `#[wakeline::test]` use them to find
+//! separators without parsing the expressions in between.
 
 use proc_macro2::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
 use syn::Error;
@@ -7,6 +8,8 @@ pub fn is_punct(token: Option<&TokenTree>, character: char) -> bool {
     matches!(token, Some(TokenTree::Punct(punct)) if punct.as_char() == character)
 }
 
+/// Whether `token` is this character and is directly followed by more punctuation, as the first `:`
+/// of `::` is.
 pub fn is_joint(token: Option<&TokenTree>, character: char) -> bool {
     is_punct(token, character)
         && matches!(token, Some(TokenTree::Punct(punct)) if punct.spacing() == Spacing::Joint)
@@ -20,7 +23,8 @@ pub fn before(tokens: &[TokenTree], index: usize) -> Option<&TokenTree> {
     tokens[..index].last()
 }
 
-/// Whether an operand, not an operator, is due at `index`.
+/// Whether the token at `index` is where an operand would start, rather than a binary or postfix
+/// operator.
 pub fn expects_operand(tokens: &[TokenTree], index: usize) -> bool {
     match before(tokens, index) {
         None => true,
@@ -51,7 +55,8 @@ pub fn group_contents(group: &Group) -> Vec<TokenTree> {
     group.stream().into_iter().collect()
 }
 
-/// The contents of `tokens`, if they are one group of this kind.
+/// The contents of `tokens`, if they are a single group with this delimiter. It looks through the
+/// invisible groups of `macro_rules!`.
 pub fn enclosed(tokens: &[TokenTree], delimiter: Delimiter) -> Option<Vec<TokenTree>> {
     match tokens {
         [TokenTree::Group(group)] if group.delimiter() == delimiter => Some(group_contents(group)),
@@ -62,7 +67,8 @@ pub fn enclosed(tokens: &[TokenTree], delimiter: Delimiter) -> Option<Vec<TokenT
     }
 }
 
-/// The indices that are outside generic arguments and closure parameters.
+/// The indices of the tokens that are not within generic arguments `<..>` or closure parameters
+/// `|..|`. Those are not token groups, so their commas would otherwise look like separators.
 pub fn outermost(tokens: &[TokenTree]) -> Vec<usize> {
     let (mut indices, mut angles, mut parameters) = (Vec::new(), 0_usize, false);
     for index in 0..tokens.len() {
@@ -92,7 +98,7 @@ pub fn split_commas(tokens: &[TokenTree]) -> syn::Result<Vec<&[TokenTree]>> {
     Ok(parts)
 }
 
-/// The parts between single `|`. None is empty.
+/// Splits at each `|` that is not part of a `||`. An empty part is an error.
 pub fn split_bars(tokens: &[TokenTree]) -> syn::Result<Vec<&[TokenTree]>> {
     let is_bar = |index| {
         let (token, next) = (tokens.get(index), tokens.get(index + 1));
@@ -132,12 +138,14 @@ pub fn error(tokens: &[TokenTree], message: impl std::fmt::Display) -> Error {
     Error::new_spanned(stream(tokens), message)
 }
 
-/// Where an error should point, for code that is ours: its names stay hidden and lints skip it.
+/// The span for generated code. Errors point at `at`, but the user's code cannot see its variables,
+/// and lints skip it.
 pub fn generated_span(at: Span) -> Span {
     Span::mixed_site().located_at(at)
 }
 
-/// [`generated_span`] for the first and the last of `tokens`.
+/// The [`generated_span`] of the first and of the last of `tokens`. Code that starts with one and
+/// ends with the other has its errors point at all of `tokens`.
 pub fn end_spans(tokens: &[TokenTree]) -> (Span, Span) {
     let span = |token: Option<&TokenTree>| {
         token.map_or_else(Span::mixed_site, |t| generated_span(t.span()))

@@ -1,4 +1,4 @@
-//! Atomic updates of any number.
+//! Atomic updates of integers and floats in device memory.
 
 use super::bits::unsigned;
 use super::number;
@@ -13,7 +13,7 @@ pub enum Update {
     MaxIgnoringNan,
 }
 
-/// Gives the old value.
+/// Updates the number at `address` with `value`, and returns the old number.
 pub fn update(update: Update, address: Value, value: Value) -> Value {
     let (op, combine): (_, fn(Value, Value) -> Value) = match update {
         Update::Add => (AtomicOp::Add, |old, value| old + value),
@@ -31,6 +31,7 @@ pub fn update(update: Update, address: Value, value: Value) -> Value {
     }
 }
 
+/// The update for a device that has no instruction for it.
 fn compare_exchange_loop(
     address: Value,
     value: Value,

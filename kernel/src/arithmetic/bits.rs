@@ -1,8 +1,9 @@
-//! Bit operations. Vulkan counts and reverses 32-bit words only, so wider ones go by halves.
+//! Bit operations. Vulkan counts and reverses the bits of 32-bit words only, so a 64-bit number is
+//! handled as two words.
 
 use crate::ir::{Type, Unary, Value};
 
-/// The bits of any number.
+/// The bits of any number, as an unsigned integer of the same size.
 pub fn unsigned(x: Value) -> Value {
     x.bitcast(x.ty().unsigned())
 }
@@ -40,6 +41,7 @@ pub(crate) fn swap_bytes(x: Value) -> Value {
     mirror(x, |word| word << 24 | (word & 0xff00) << 8 | word >> 8 & 0xff00 | word >> 24)
 }
 
+/// Reverses the order of the words, and applies `mirror_word` to each.
 fn mirror(x: Value, mirror_word: impl Fn(Value) -> Value) -> Value {
     let ty = x.ty().unsigned();
     let mirrored = words(x).map(|word| mirror_word(word).convert(ty));

@@ -1,4 +1,4 @@
-//! Exponentials, logarithms and what follows from them.
+//! Exponentials, logarithms, powers and hyperbolic functions.
 
 use std::f64::consts;
 
@@ -8,18 +8,19 @@ use super::float::{
 use super::two_float::{LN_2, LOG2_E, LOG10_E, PreciseConstant, TWO_THIRDS, TwoFloat};
 use crate::ir::{self, Type, Value};
 
-/// `2^power * (1 + m1)`.
+/// `e^x` as `2^power * (1 + m1)`.
 struct Exponential {
     power: Value,
     m1: TwoFloat,
 }
 
-/// Two to this power overflows, and its inverse rounds to zero.
+/// An exponent so large that `2^limit` overflows and `2^-limit` rounds to zero.
 fn doubling_limit(ty: Type) -> f64 {
     f64::from(float::bias(ty) + float::fraction_bits(ty) as i32 + 4)
 }
 
-/// NaN becomes a number, so that conversions are defined; callers put it back.
+/// Clamps `x` to `-limit..=limit`. NaN also becomes a number, so that conversions to integers are
+/// defined, and the caller must restore it.
 fn clamp_magnitude(x: Value, limit: f64) -> Value {
     abs(x).lt(limit).select(x, copysign(x.like(limit), x))
 }
@@ -41,7 +42,7 @@ impl Exponential {
         })
     }
 
-    /// `rest` is at most half of ln 2.
+    /// `2^power * e^rest`, where `|rest|` is at most half of ln 2.
     fn reduced(power: Value, rest: TwoFloat) -> Self {
         let r = rest.high;
         let tail =
@@ -57,7 +58,7 @@ impl Exponential {
     }
 
     fn minus_one(&self) -> Value {
-        // Past this the one, or all but the one, is lost in rounding.
+        // Beyond this exponent, either the 1 or the exponential is lost in rounding.
         let limit = 60;
         let factor = float::power_of_two(self.m1.high.ty(), self.power.max(-limit).min(limit));
         let sum = TwoFloat::sum(factor, factor.like(-1)) + TwoFloat::of(factor * self.m1.high);
@@ -105,9 +106,9 @@ struct Logarithm {
 
 #[derive(PartialEq)]
 enum Precision {
-    /// Enough to round to one float.
+    /// Enough for a result that is rounded to one float.
     Result,
-    /// Eleven bits more, which a power's exponent can use up.
+    /// Eleven bits more, for `powf`, where multiplying by the exponent magnifies the error.
     Exponent,
 }
 
@@ -120,7 +121,7 @@ impl Logarithm {
             let is_large = mantissa.gt(consts::SQRT_2);
             let m = is_large.select(mantissa * 0.5, mantissa);
             let (above, below) = (m - 1, TwoFloat::sum(m, m.like(1)));
-            // The device's own quotient will do, since its error is taken out next.
+            // An inexact division is good enough here, because `low` corrects its error.
             let inverse = m.like(1) / below.high;
             let high = above * inverse;
             let back = TwoFloat::product(high, below.high);
@@ -146,7 +147,7 @@ impl Logarithm {
     }
 }
 
-/// `result` where `x` is positive and finite, else what every logarithm gives.
+/// `result` if `x` is positive and finite, and otherwise what any logarithm of `x` is.
 fn with_log_special_cases(x: Value, result: Value) -> Value {
     let positive = float::is_finite(x).select(result, x);
     let nonzero = float::is_sign_negative(x).select(x.like(f64::NAN), positive);

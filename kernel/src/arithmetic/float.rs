@@ -1,16 +1,19 @@
-//! Float operations that are exact or correctly rounded. Signs and classes are read from the bits,
-//! which no driver's algebra can rewrite.
+//! Float operations that are exact or correctly rounded, and the parts from which the other float
+//! functions are built.
+//!
+//! Signs and classes such as NaN are read from the bits, because a driver may optimise float
+//! comparisons in ways that ignore them.
 
 use super::bits::unsigned;
 use super::integer;
 use crate::ir::{self, Operand, Type, Unary, Value, Variable};
 
-/// The bits after a float's leading one.
+/// How many bits of the mantissa a float stores: all but the leading one.
 pub fn fraction_bits(ty: Type) -> u32 {
     if ty == Type::F32 { f32::MANTISSA_DIGITS - 1 } else { f64::MANTISSA_DIGITS - 1 }
 }
 
-/// What is added to an exponent to store it. Also the greatest exponent.
+/// The exponent bias, which is also the greatest exponent.
 pub fn bias(ty: Type) -> i32 {
     if ty == Type::F32 { f32::MAX_EXP - 1 } else { f64::MAX_EXP - 1 }
 }
@@ -23,15 +26,17 @@ fn infinity_bits(ty: Type) -> Value {
     unsigned(f64::INFINITY.typed(ty))
 }
 
-/// The bits of `|x|`, which order as the numbers do.
+/// The bits of `|x|`. As integers, they have the same order as the floats.
 pub fn magnitude(x: Value) -> Value {
     unsigned(x) & !sign_bit(x.ty())
 }
 
+/// `|x|`.
 pub fn abs(x: Value) -> Value {
     magnitude(x).bitcast(x.ty())
 }
 
+/// `|x|` with the sign of `sign`.
 pub fn copysign(x: Value, sign: Value) -> Value {
     (magnitude(x) | unsigned(sign) & sign_bit(x.ty())).bitcast(x.ty())
 }
@@ -41,23 +46,27 @@ pub fn with_sign_of_product(size: Value, a: Value, b: Value) -> Value {
     (unsigned(size) | (unsigned(a) ^ unsigned(b)) & sign_bit(a.ty())).bitcast(a.ty())
 }
 
+/// Whether the sign bit is set, as it also is for `-0.0`.
 pub fn is_sign_negative(x: Value) -> Value {
     unsigned(x).ge(sign_bit(x.ty()))
 }
 
-/// False for an integer.
+/// Whether `x` is NaN. It may be an integer, which never is.
 pub fn is_nan(x: Value) -> Value {
     if x.ty().is_float() { magnitude(x).gt(infinity_bits(x.ty())) } else { Value::bool(false) }
 }
 
+/// Whether `x` is infinite.
 pub fn is_infinite(x: Value) -> Value {
     magnitude(x).equals(infinity_bits(x.ty()))
 }
 
+/// Whether `x` is neither infinite nor NaN.
 pub fn is_finite(x: Value) -> Value {
     magnitude(x).lt(infinity_bits(x.ty()))
 }
 
+/// Whether `x` is `0.0` or `-0.0`.
 pub fn is_zero(x: Value) -> Value {
     magnitude(x).equals(0)
 }
@@ -66,14 +75,14 @@ pub(crate) fn is_normal(x: Value) -> Value {
     is_finite(x) & (magnitude(x) >> fraction_bits(x.ty())).differs(0)
 }
 
-/// Finite and not zero.
+/// Whether `x` is finite and not zero.
 pub fn is_ordinary(x: Value) -> Value {
     is_finite(x) & !is_zero(x)
 }
 
-/// The size of `Floor(x)` with the sign of `sign`. Every rounding is built from this: without
-/// AVX-512 lavapipe's other roundings give wrong `f64`s, and without SSE4.1 its `Floor` loses the
-/// sign of zero.
+/// `|Floor(x)|` with the sign of `sign`. All rounding is built from `Floor` and a copied sign
+/// because of lavapipe: without AVX-512 its other rounding instructions give wrong `f64`s, and
+/// without SSE4.1 its `Floor` loses the sign of zero.
 fn floor_with_sign(x: Value, sign: Value) -> Value {
     copysign(x.unary(Unary::Floor), sign)
 }
@@ -90,7 +99,8 @@ pub(crate) fn trunc(x: Value) -> Value {
     floor_with_sign(abs(x), x)
 }
 
-/// Rounds away from zero where `goes_up` holds for the whole part and the fraction of `|x|`.
+/// Rounds `x` to a whole number. `goes_up` takes the whole part and the fraction of `|x|`, and
+/// tells whether to round away from zero.
 fn round_by(x: Value, goes_up: impl FnOnce(Value, Value) -> Value) -> Value {
     let whole = abs(x).unary(Unary::Floor);
     copysign(goes_up(whole, abs(x) - whole).select(whole + 1, whole), x)
@@ -104,13 +114,13 @@ pub(crate) fn round_ties_even(x: Value) -> Value {
     round_by(x, |whole, fraction| fraction.gt(0.5) | fraction.equals(0.5) & !is_whole(whole * 0.5))
 }
 
-/// A cheaper rounding for range reductions, where `x` is small and either neighbour will do near a
-/// tie.
+/// Rounds to a whole number cheaply. It is meant for range reduction, where `x` is small and a near
+/// tie may go either way.
 pub(super) fn round_roughly(x: Value) -> Value {
     (x + 0.5).unary(Unary::Floor)
 }
 
-/// True for the infinities too.
+/// Whether `x` has no fraction, which is also true of the infinities.
 pub(super) fn is_whole(x: Value) -> Value {
     x.unary(Unary::Floor).equals(x)
 }
@@ -131,7 +141,8 @@ pub(crate) fn sqrt(x: Value) -> Value {
     x.unary(Unary::Sqrt)
 }
 
-/// A finite `|x|` as a `U64` times two to an `I32`.
+/// Splits a finite `x` so that `|x| = mantissa * 2^exponent`, with a `U64` mantissa and an `I32`
+/// exponent.
 pub(super) fn integer_parts(x: Value) -> (Value, Value) {
     let (fraction, bits) = (fraction_bits(x.ty()), magnitude(x).convert(Type::U64));
     let stored = (bits >> fraction).max(1);
@@ -139,7 +150,8 @@ pub(super) fn integer_parts(x: Value) -> (Value, Value) {
     (bits - ((stored - 1) << fraction), exponent)
 }
 
-/// An ordinary `|x|` as a float from 1 up to 2, times two to an `I32`.
+/// Splits an ordinary `x` so that `|x| = mantissa * 2^exponent`, with a float mantissa in
+/// `1.0..2.0` and an `I32` exponent.
 pub(super) fn float_parts(x: Value) -> (Value, Value) {
     let (ty, fraction, bits) = (x.ty(), fraction_bits(x.ty()), magnitude(x));
     // The bits of a subnormal are an integer, and converting that brings its leading one into place.
@@ -151,7 +163,8 @@ pub(super) fn float_parts(x: Value) -> (Value, Value) {
     (mantissa.bitcast(ty), (bits >> fraction).convert(Type::I32) - offset)
 }
 
-/// Like `float_parts`, with the mantissa as a `U64` from 2^52 up to 2^53.
+/// Splits an ordinary `x` so that `|x| = mantissa * 2^(exponent - 52)`, with a `U64` mantissa in
+/// `2^52..2^53` and an `I32` exponent.
 pub fn normalized_parts(x: Value) -> (Value, Value) {
     let ((mantissa, exponent), fraction) = (float_parts(x), fraction_bits(x.ty()));
     let bits =
@@ -159,9 +172,11 @@ pub fn normalized_parts(x: Value) -> (Value, Value) {
     (bits << (52 - fraction), exponent)
 }
 
-/// The float nearest to a `U64` below 2^63 times two to the `I32` `unit`. Its highest one is at the
-/// `I32` `top`, at least two places more than a float's fraction has. Its lowest bit is set if it
-/// stands for more than it holds.
+/// The float nearest to `digits * 2^unit`.
+///
+/// `digits` is a `U64` below 2^63, and `unit` and `top` are `I32`s. `top` is the position of the
+/// highest set bit of `digits`, and must be at least two more than [`fraction_bits`]. The lowest
+/// bit of `digits` is a sticky bit: it must be set if the true value has nonzero bits below it.
 pub fn rounded(ty: Type, digits: Value, top: Value, unit: Value) -> Value {
     let exponent = (unit + top).max(1 - bias(ty));
     let shift = (exponent - (fraction_bits(ty) + 2) - unit).min(63);
@@ -169,7 +184,8 @@ pub fn rounded(ty: Type, digits: Value, top: Value, unit: Value) -> Value {
     assemble_rounded(ty, kept | (kept << shift).differs(digits).convert(Type::U64), exponent)
 }
 
-/// The float with this `I32` exponent, from a `U64` of its mantissa and two more bits to round by.
+/// The float with this `I32` exponent. `kept` is a `U64` that holds the mantissa followed by two
+/// more bits, by which it is rounded to nearest, ties to even.
 pub(super) fn assemble_rounded(ty: Type, kept: Value, exponent: Value) -> Value {
     let mantissa = (kept + 1 + (kept >> 2 & 1)) >> 2;
     let stored = (exponent.min(bias(ty) + 1) + (bias(ty) - 1)).convert(Type::U64);
@@ -177,23 +193,25 @@ pub(super) fn assemble_rounded(ty: Type, kept: Value, exponent: Value) -> Value 
     bits.min(infinity_bits(ty).convert(Type::U64)).convert(ty.unsigned()).bitcast(ty)
 }
 
-/// `x` itself where `f(x) = x + O(x^2)` rounds to it, which keeps the sign of zero, and for NaN.
+/// For a function with `f(x) = x + O(x^2)`: `result`, or `x` itself if `x` is NaN or so small that
+/// `f(x)` rounds to it. This keeps the sign of zero.
 pub(super) fn unless_tiny(x: Value, result: Value) -> Value {
     abs(x).ge(1e-18).select(result, x)
 }
 
-/// Two to an `I32` within the range of normal numbers.
+/// `2^exponent`, for an `I32` exponent that gives a normal float.
 pub(super) fn power_of_two(ty: Type, exponent: Value) -> Value {
     ((exponent + bias(ty)).convert(ty.unsigned()) << fraction_bits(ty)).bitcast(ty)
 }
 
-/// `x` times two to an `I32` within twice that range.
+/// `x * 2^exponent`, for an exponent up to twice as large as [`power_of_two`] takes.
 pub(super) fn scale(x: Value, exponent: Value) -> Value {
     let half = exponent >> 1;
     x * power_of_two(x.ty(), half) * power_of_two(x.ty(), exponent - half)
 }
 
-/// Rust's `%`, which is exact: long division of the mantissas, several bits a turn.
+/// Rust's `%`, which is exact. It is a long division of the mantissas, several bits in each
+/// iteration.
 pub(crate) fn remainder(x: Value, y: Value) -> Value {
     let is_undefined = !is_finite(x) | is_nan(y) | is_zero(y);
     let reduced = || {

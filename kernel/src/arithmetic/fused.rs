@@ -1,4 +1,5 @@
-//! A multiply-add that rounds once, also where the device's rounds twice.
+//! A fused multiply-add, which rounds only once. On a device whose own instruction rounds twice, it
+//! is computed in integers.
 
 use super::bits::{leading_zeros, mul_high};
 use super::float::{self, is_finite, is_ordinary, is_sign_negative};
@@ -7,7 +8,8 @@ use crate::ir::{self, Feature, Type, Value};
 pub fn mul_add(a: Value, b: Value, c: Value) -> Value {
     let in_software = || {
         let product_is_ordinary = is_ordinary(a) & is_ordinary(b);
-        // Nothing is rounded twice here, but the product must not overflow or lose its sign.
+        // With a zero, infinite or NaN operand nothing is rounded twice, but the product must not
+        // overflow or lose its sign.
         let special = || product_is_ordinary.select(is_finite(c).select(a * b, c), a * b + c);
         ir::if_else(product_is_ordinary & is_ordinary(c), || in_integers(a, b, c), special)
     };
@@ -32,7 +34,8 @@ impl Int128 {
         Self { high: condition.select(high, self.high), low: condition.select(-self.low, self.low) }
     }
 
-    /// Shifts right by an `I32` from zero up, and sets the lowest bit if any one is lost.
+    /// Shifts right by a count that is not negative, and sets the lowest bit if a set bit is
+    /// shifted out.
     fn shifted_sticky(self, count: Value) -> Self {
         let count = count.min(127);
         let (is_far, count) = (count.ge(64), count & 63);
@@ -57,7 +60,8 @@ fn normalized(x: Value) -> (Value, Value) {
 fn in_integers(a: Value, b: Value, c: Value) -> Value {
     let ty = a.ty();
     let [(ma, ea), (mb, eb), (mc, ec)] = [a, b, c].map(normalized);
-    // Both are below 2^126 and end in twenty zeros, so a shift loses bits only if little cancels.
+    // The product and the term are below 2^126 and end in twenty zero bits. So aligning them loses
+    // bits only if they differ too much in size for their difference to cancel.
     let (product, product_unit) = (Int128 { high: mul_high(ma, mb), low: ma * mb }, ea + eb);
     let (term, term_unit) = (Int128 { high: mc >> 1, low: Value::u64(0) }, ec - 63);
     let unit = product_unit.max(term_unit);

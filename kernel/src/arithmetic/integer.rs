@@ -1,9 +1,14 @@
-//! Integer arithmetic that faults where Rust's panics, and in the same words.
+//! Integer arithmetic that faults where Rust's panics, with the same messages.
 
 use super::bits;
 use crate::ir::{self, Binary, Type, Value, Variable};
 
-/// What happens to a result that does not fit.
+/// What happens to a result that does not fit its type.
+///
+/// A twin faults if the crate that holds it has `debug-assertions`. Tests run in debug builds,
+/// where Rust panics on overflow, and a GPU that wrapped would disagree with the CPU just there.
+/// `cfg(overflow_checks)` is not stable, but both of Cargo's default profiles set the two options
+/// alike.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Overflow {
     Faults,
@@ -20,8 +25,9 @@ impl Overflow {
 
 /// A sum, difference or product that wraps.
 ///
-/// NVIDIA's driver spots a `U64` sum or difference that is clamped, as in `if a > b { a - b } else
-/// { 0 }`, and then computes it in 32 bits. So it does not get to see one that needs more.
+/// NVIDIA's driver recognises a clamped `U64` sum or difference, as in
+/// `if a > b { a - b } else { 0 }`, and then wrongly computes it in 32 bits. So one that may need
+/// more bits is hidden from its optimiser.
 pub fn wrapping(op: Binary, a: Value, b: Value) -> Value {
     let plain = a.binary(op, b);
     let is_safe = match op {
@@ -84,7 +90,8 @@ pub fn saturating(op: Binary, a: Value, b: Value) -> Value {
     overflows.select(downwards.select(a.like(least), greatest), wrapped)
 }
 
-/// A quotient or a remainder. The device never sees a divisor that it has no answer for.
+/// A quotient or a remainder. Where the device's result would be undefined, it divides by 1
+/// instead.
 pub fn divide(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {
     let (attempt, by_zero) = match op {
         Binary::Div => ("divide", "by zero"),

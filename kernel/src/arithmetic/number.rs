@@ -1,4 +1,4 @@
-//! What integers and floats both have.
+//! The operations that both integers and floats have.
 
 use super::float::{self, is_nan};
 use super::integer::{self, Overflow};
@@ -26,10 +26,12 @@ pub fn cast(x: Value, to: Type) -> Value {
     x.ge(greatest + 1).select(greatest.typed(to), floored)
 }
 
+/// Rust's `min`: if just one operand is NaN, the result is the other.
 pub fn min(a: Value, b: Value) -> Value {
     (b.lt(a) | is_nan(a)).select(b, a)
 }
 
+/// Rust's `max`: if just one operand is NaN, the result is the other.
 pub fn max(a: Value, b: Value) -> Value {
     (b.gt(a) | is_nan(a)).select(b, a)
 }
@@ -67,10 +69,12 @@ pub fn rem_euclid(a: Value, b: Value) -> Value {
     rest.lt(0).select(rest + abs(b, Overflow::Wraps), rest)
 }
 
+/// The smaller of the two, or NaN if either is.
 pub fn minimum(a: Value, b: Value) -> Value {
     (b.lt(a) | is_nan(b)).select(b, a)
 }
 
+/// The greater of the two, or NaN if either is.
 pub fn maximum(a: Value, b: Value) -> Value {
     (b.gt(a) | is_nan(b)).select(b, a)
 }

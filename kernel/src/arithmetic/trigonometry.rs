@@ -31,14 +31,14 @@ const TWO_OVER_PI: [u64; 20] = [
     0x5603_3046_fc7b_6bab,
 ];
 
-/// An angle as a `U32` count of right angles, and a rest of at most half of one.
+/// An angle as `quadrant * pi/2 + rest`, where `quadrant` is a `U32` and `|rest|` is at most pi/4.
 struct ReducedAngle {
     quadrant: Value,
     rest: TwoFloat,
 }
 
-/// Subtracts multiples of pi/2 in three parts. That fails for large angles and those very near a
-/// multiple, which are multiplied by the digits of 2/pi instead.
+/// Subtracts a multiple of pi/2, which is split into three floats for precision. That is too
+/// inexact for a large angle or one very near a multiple, and those go to [`reduce_by_digits`].
 fn reduce(angle: Value) -> ReducedAngle {
     let ty = angle.ty();
     let (spare, least_rest) = if ty == Type::F32 { (8, 1e-4) } else { (20, 1e-7) };
@@ -58,7 +58,8 @@ fn reduce(angle: Value) -> ReducedAngle {
     ReducedAngle { quadrant: quadrant.get(), rest: TwoFloat { high: high.get(), low: low.get() } }
 }
 
-/// Payne and Hanek's method: digits that would only add whole turns are skipped.
+/// Payne and Hanek's reduction: multiplies by the digits of 2/pi, and skips the digits that would
+/// only add whole turns.
 fn reduce_by_digits(angle: Value) -> ReducedAngle {
     let ty = angle.ty();
     let (mantissa, exponent) = float::integer_parts(angle);
@@ -126,7 +127,8 @@ pub fn tan(x: Value) -> Value {
     divide(sin, cos)
 }
 
-/// The arctangent from 0 to 1, as that of the nearest quarter below plus that of what is left.
+/// The arctangent of an `x` from 0 to 1. It looks up that of the multiple of 0.25 below `x`, and
+/// adds a series for the rest.
 fn atan_to_one(x: Value) -> Value {
     let quarter = float::trunc(x * 4) * 0.25;
     let t = divide(x - quarter, x * quarter + 1);
@@ -158,7 +160,7 @@ pub fn atan2(y: Value, x: Value) -> Value {
     (is_nan(x) | is_nan(y)).select(x.like(f64::NAN), copysign(whole.rounded(), y))
 }
 
-/// The other leg of a right triangle with a hypotenuse of one.
+/// `sqrt(1 - x^2)`, or NaN if `|x|` is above 1.
 fn other_leg(x: Value) -> Value {
     abs(x).le(1).select(float::sqrt((x.like(1) - x) * (x + 1)), f64::NAN)
 }

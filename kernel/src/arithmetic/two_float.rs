@@ -1,6 +1,8 @@
-//! Numbers of about twice a float's precision, as the sum of two floats.
+//! Double-word arithmetic: a number kept as the unevaluated sum of two floats, which has about
+//! twice the precision of one.
 //!
-//! Their operations may lose a subnormal part, so functions treat tiny arguments and results apart.
+//! These operations may lose a subnormal part, so their callers handle tiny arguments and results
+//! separately.
 
 use std::f64::consts;
 use std::ops;
@@ -9,7 +11,7 @@ use super::bits::unsigned;
 use super::float::fraction_bits;
 use crate::ir::{self, Operand, Type, Value};
 
-/// A real number as the nearest `f64` and what that misses.
+/// A real number as the nearest `f64`, and the error of that.
 #[derive(Clone, Copy)]
 pub struct PreciseConstant(f64, f64);
 
@@ -42,6 +44,7 @@ impl PreciseConstant {
     }
 }
 
+/// The number `high + low`, where `low` is much the smaller.
 #[derive(Clone, Copy)]
 pub struct TwoFloat {
     pub high: Value,
@@ -62,7 +65,7 @@ impl TwoFloat {
         })
     }
 
-    /// `a * b`, all but exactly, and with no fused operation.
+    /// `a * b`, almost exactly, without needing a fused multiply-add.
     pub fn product(a: Value, b: Value) -> Self {
         let halves = |x: Value| {
             let upper = (unsigned(x) & u64::MAX << (fraction_bits(x.ty()) / 2 + 1)).bitcast(x.ty());

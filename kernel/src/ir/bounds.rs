@@ -1,4 +1,7 @@
-//! Bounds on `U64` values. They let indices be checked in 32 bits, which a GPU does much faster.
+//! Known ranges of `U64` values.
+//!
+//! `usize` has 64 bits on the GPU too, where 32-bit arithmetic is much faster. An index whose range
+//! is known can be bounds-checked in 32 bits.
 
 use std::ops::RangeInclusive;
 
@@ -6,7 +9,8 @@ use super::builder::with_builder;
 use super::{Binary, Source, Type, Value};
 
 impl Value {
-    /// Bounds on a `U64`, read as signed, so that an index less one can be minus one.
+    /// The minimum and maximum of a `U64`. They are signed, so that the range of `i - 1` can start
+    /// at -1.
     fn bounds(self) -> (i64, i64) {
         let known = match self.source {
             Source::Constant(bits) => Some((bits as i64, bits as i64)),
@@ -34,7 +38,7 @@ impl Value {
         self
     }
 
-    /// Notes the bounds of this result of `a op b`.
+    /// Records the range of this value, which is the result of `a op b`.
     pub(super) fn with_bounds_of(self, op: Binary, a: Self, b: Self) -> Self {
         if self.ty != Type::U64 {
             return self;

@@ -1,4 +1,5 @@
-//! The shader under construction on this thread.
+//! The shader that is being built on this thread. It is thread-local so that operators such as
+//! `a + b` can record statements without being passed a builder.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -11,18 +12,20 @@ use super::tree::{Block, Operation, Shader, Source, Statement, Value, Variable, 
 use super::types::Type;
 use crate::tuning::{MAX_NESTING_DEPTH, MAX_STATEMENTS};
 
-/// The first variable of every shader.
+/// The first variable of every shader, which holds the invocation's [fault](super::fault) code.
 pub(super) const FAULT: Variable = Variable { id: 0, ty: Type::U32 };
 
 #[derive(Default)]
 pub(super) struct Builder {
     pub shader: Shader,
-    /// The blocks around the one being written, which is `shader.body`.
+    /// The blocks that enclose the one being written, outermost first. That one is `shader.body`.
     pub outer: Vec<Block>,
+    /// How many jump scopes have been opened.
     pub scopes: u32,
-    /// The least and greatest that some `U64` results can be.
+    /// The known minimum and maximum of some `U64` results, by their numbers.
     pub bounds: HashMap<u32, (i64, i64)>,
-    /// A run of checks with one fault code, not yet recorded: the code, and whether all hold.
+    /// Consecutive checks with the same fault code that are not yet recorded: the code, and whether
+    /// all passed.
     pub pending_checks: Option<(u32, Value)>,
     /// The numbers of the values that were computed inside [`approximately`], in order.
     approximate: Vec<Range<u32>>,
@@ -38,7 +41,8 @@ pub(super) fn with_builder<R>(action: impl FnOnce(&mut Builder) -> R) -> R {
     BUILDER.with_borrow_mut(|builder| action(builder.as_mut().expect("no shader is being built")))
 }
 
-/// Records what `body` does with values as a shader. Calls may nest.
+/// Runs `body`, and returns the operations that it performed on [`Value`]s as a shader. Calls may
+/// nest.
 ///
 /// # Errors
 ///
@@ -65,29 +69,31 @@ pub fn build(workgroup_size: [u32; 3], body: impl FnOnce()) -> Result<Shader> {
     }
 }
 
-/// Makes the build fail. Tracing goes on, but calls are no longer followed.
+/// Makes [`build`] return `Unsupported`. Tracing continues to the end, but skips all further calls.
 pub(crate) fn reject(reason: impl Display) {
     with_builder(|builder| {
         builder.rejection.get_or_insert_with(|| Error::new(ErrorKind::Unsupported, reason));
     });
 }
 
-/// Whether the build will fail.
+/// Whether [`build`] is going to return an error.
 pub fn is_rejected() -> bool {
     with_builder(|builder| builder.rejection.is_some())
 }
 
-/// Whether what has been traced so far has a loop whose length is up to the kernel or its data.
+/// Whether the code traced so far has a loop whose length depends on the kernel or its data.
 pub fn has_user_loops() -> bool {
     with_builder(|builder| builder.shader.has_user_loops)
 }
 
+/// Records that the shader has such a loop.
 pub fn note_user_loop() {
     with_builder(|builder| builder.shader.has_user_loops = true);
 }
 
-/// Lets the float operations in `compute` be the device's own, which may be a few units off in a
-/// quotient and may take subnormal numbers as zero.
+/// Lets the float operations in `compute` use the device's own instructions, which may get a
+/// quotient wrong by a few units in the last place, and may treat subnormal numbers as zero.
+/// Elsewhere `wakeline-exec` replaces such instructions with exact code.
 pub(crate) fn approximately<T>(compute: impl FnOnce() -> T) -> T {
     let (start, outer) = with_builder(|builder| (builder.shader.values, builder.approximate.len()));
     let result = compute();
@@ -98,6 +104,8 @@ pub(crate) fn approximately<T>(compute: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Whether `value` was computed by code that tolerates the device's inexact division and its
+/// flushing of subnormal numbers.
 pub fn is_approximate(value: Value) -> bool {
     let Source::Computed(number) = value.source else { return false };
     with_builder(|Builder { approximate, .. }| {
@@ -117,6 +125,7 @@ pub(super) fn push(statement: Statement) {
     }
 }
 
+/// Numbers a new result. The caller must push the statement that defines it.
 pub(super) fn new_value(ty: Type) -> Value {
     with_builder(|builder| {
         builder.shader.values += 1;

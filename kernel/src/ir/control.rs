@@ -1,4 +1,4 @@
-//! Branches, loops and early exits.
+//! Branches and loops.
 
 use std::mem;
 
@@ -13,6 +13,7 @@ pub fn open_block() {
     with_builder(|builder| builder.outer.push(mem::take(&mut builder.shader.body)));
 }
 
+/// Ends the innermost open block and returns it, without adding it to the shader.
 pub fn close_block() -> Block {
     flush_checks();
     with_builder(|builder| {
@@ -27,10 +28,12 @@ pub(super) fn block(body: impl FnOnce()) -> Block {
     close_block()
 }
 
+/// Adds the statements of `block` to the current block.
 pub fn append(block: Block) {
     with_builder(|builder| builder.shader.body.extend(block));
 }
 
+/// Adds a branch, or only the side that is taken if the condition is a constant.
 #[track_caller]
 pub(crate) fn append_if(condition: Value, then: Block, otherwise: Block) {
     match condition.typed(Type::Bool).known() {
@@ -40,6 +43,7 @@ pub(crate) fn append_if(condition: Value, then: Block, otherwise: Block) {
     }
 }
 
+/// Records `then` as code that runs only if `condition` holds.
 #[track_caller]
 pub fn if_then(condition: Value, then: impl FnOnce()) {
     append_if(condition, block(then), Block::new());
@@ -57,7 +61,7 @@ pub(crate) fn if_else(
     result.get()
 }
 
-/// A choice that is made when the shader is lowered for a device.
+/// Like [`if_else`], but the side is chosen when the shader is compiled for a device.
 pub(crate) fn if_supported(
     feature: Feature,
     then: impl FnOnce() -> Value,
@@ -68,6 +72,7 @@ pub(crate) fn if_supported(
     result.get()
 }
 
+/// Records two blocks that each assign their result to the same variable.
 fn record_both(
     first: impl FnOnce() -> Value,
     second: impl FnOnce() -> Value,
@@ -87,12 +92,14 @@ pub(super) fn break_loop() {
     push(Statement::Break);
 }
 
+/// Leaves the innermost loop if `condition` holds.
 #[track_caller]
 pub fn break_if(condition: Value) {
     if_then(condition, break_loop);
 }
 
-/// Runs `body` for `start`, `start + step` and so on, below `end`. The sum must not wrap.
+/// Runs `body` for `start`, `start + step` and so on, while that is below `end`. The counter must
+/// not wrap.
 #[track_caller]
 pub fn for_range(start: Value, end: impl Operand, step: impl Operand, body: impl FnOnce(Value)) {
     let (end, step) = (start.like(end), start.like(step));
@@ -109,10 +116,12 @@ pub(crate) fn unless_faulted(action: impl FnOnce()) {
     if_then(!has_faulted(), action);
 }
 
-/// Faults if the driver has cut a loop short. Lavapipe gives all loops of an invocation 65,535
-/// turns between them and then runs each loop once, so a loop of two turns shows it.
+/// Records a fault if the driver has ended a loop early.
+///
+/// Lavapipe allows all the loops of an invocation 65,535 iterations in total, and after that runs
+/// each loop only once. This detects it with a loop that should run twice.
 pub fn check_loop_budget() {
-    // Two, in a form that the driver cannot unroll.
+    // The number 2, in a form that keeps the driver from unrolling the loop.
     let two = (workgroup_count(2) >> 31) + 2;
     let iterations = Variable::new(Value::u32(0));
     for_range(Value::u32(0), two, 1, |iteration| {

@@ -1,10 +1,14 @@
-//! What stands in for a panic: each invocation keeps the code of its first fault and runs on, so
-//! that it still reaches every barrier.
+//! Faults, the GPU's replacement for panics.
+//!
+//! Each invocation keeps the code of its first failed check, and runs on. It cannot stop, because
+//! it must still reach its workgroup's barriers, and a branch after each check would keep loads
+//! from overlapping. The twin makes running on safe: a bad index selects element 0, stores are
+//! skipped after a fault, and loops end at their next iteration.
 
 use super::Value;
 use super::builder::{FAULT, with_builder};
 
-/// Records a fault unless `holds`. There is no branch.
+/// Records a fault with this message unless `holds`. It adds no branch.
 pub(crate) fn require(holds: Value, message: &str) {
     if holds == Value::bool(true) {
         return;
@@ -22,8 +26,11 @@ pub(crate) fn require(holds: Value, message: &str) {
     with_builder(|builder| builder.pending_checks = Some((code, all_hold)));
 }
 
-/// A stencil's checks share a code, and cost far less recorded together. This comes before the
-/// fault is read and before control goes anywhere.
+/// Updates the fault code with the pending checks. This must happen before the code is read and
+/// before any branch or jump.
+///
+/// Consecutive checks often share a code, as a stencil's bounds checks do, and one update for all
+/// of them costs far less than one for each.
 pub(super) fn flush_checks() {
     if let Some((code, all_hold)) = with_builder(|builder| builder.pending_checks.take()) {
         let earlier = FAULT.get();
@@ -36,8 +43,8 @@ pub(crate) fn has_faulted() -> Value {
     take_fault().differs(0)
 }
 
-/// This invocation's first fault as a `U32` code, or 0. It is the constant 0 if nothing traced so
-/// far can fault. The fault stays set.
+/// The `U32` code of this invocation's first fault, or 0 if it has none. It is a constant if
+/// nothing traced so far can fault. Reading the code does not clear it.
 pub fn take_fault() -> Value {
     flush_checks();
     if with_builder(|builder| builder.shader.fault_sites.is_empty()) {

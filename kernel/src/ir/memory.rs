@@ -5,6 +5,7 @@ use super::tree::{Array, ArrayDeclaration, AtomicOp, Builtin, Operation, Stateme
 use super::{Operand, Type, Value, Variable};
 
 impl Variable {
+    /// Declares a variable and assigns to it.
     pub fn new(initial: Value) -> Self {
         let variable = Self::unset(initial.ty);
         variable.set(initial);
@@ -19,10 +20,12 @@ impl Variable {
         })
     }
 
+    /// Reads the variable.
     pub fn get(self) -> Value {
         define(self.ty, Operation::Get(self))
     }
 
+    /// Assigns to the variable.
     #[track_caller]
     pub fn set(self, value: impl Operand) {
         push(Statement::Set(self, value.typed(self.ty)));
@@ -55,10 +58,12 @@ impl Array {
         })
     }
 
+    /// Reads an element.
     pub fn get(self, index: Value) -> Value {
         define(self.ty, Operation::Element(self, index.convert(Type::U32)))
     }
 
+    /// Writes an element.
     #[track_caller]
     pub fn set(self, index: Value, value: impl Operand) {
         let (index, value) = (index.convert(Type::U32), value.typed(self.ty));
@@ -89,6 +94,7 @@ pub fn load_lanes(ty: Type, count: usize, address: Value, read_only: bool) -> Ve
     lanes.into_iter().map(|lane| lane.convert(ty)).collect()
 }
 
+/// Writes a scalar at a device address.
 #[track_caller]
 pub fn store(address: Value, value: Value) {
     store_lanes(address, &[value]);
@@ -103,6 +109,7 @@ pub fn store_lanes(address: Value, lanes: &[Value]) {
     push(Statement::Store { lanes, address: address.typed(Type::U64) });
 }
 
+/// The type that holds a `ty` in memory, where there are no booleans.
 fn storage_type(ty: Type) -> Type {
     if ty == Type::Bool { Type::U32 } else { ty }
 }
@@ -136,17 +143,17 @@ pub fn argument(ty: Type, offset: u32) -> Value {
     define(storage_type(ty), Operation::Argument { offset }).convert(ty)
 }
 
-/// A `U32`, along axis 0, 1 or 2.
+/// The position of this workgroup in the dispatch along axis 0, 1 or 2, as a `U32`.
 pub fn workgroup_id(axis: u32) -> Value {
     define(Type::U32, Operation::Builtin(Builtin::WorkgroupId, axis))
 }
 
-/// A `U32`, along axis 0, 1 or 2.
+/// The number of workgroups in the dispatch along axis 0, 1 or 2, as a `U32`.
 pub(crate) fn workgroup_count(axis: u32) -> Value {
     define(Type::U32, Operation::Builtin(Builtin::WorkgroupCount, axis))
 }
 
-/// A `U32`, along axis 0, 1 or 2.
+/// The position of this invocation in its workgroup along axis 0, 1 or 2, as a `U32`.
 pub fn local_id(axis: u32) -> Value {
     define(Type::U32, Operation::Builtin(Builtin::LocalId, axis))
 }
@@ -158,7 +165,7 @@ pub fn subgroup_and_lane() -> [Value; 2] {
     [Builtin::SubgroupId, Builtin::Lane].map(|it| define(Type::U32, Operation::Builtin(it, 0)))
 }
 
-/// The value that this lane of the subgroup holds. That lane must make the same call.
+/// The `value` of another lane of this subgroup. That lane must make the same call.
 #[track_caller]
 pub fn shuffle(value: Value, lane: Value) -> Value {
     define(value.ty, Operation::Shuffle { value, lane: lane.typed(Type::U32) })

@@ -1,3 +1,5 @@
+//! Jumps out of nested code, for `return`, `break` and `continue`.
+
 use super::builder::{push, with_builder};
 use super::control::{
     append, append_if, block, break_if, break_loop, close_block, if_then, open_block,
@@ -5,7 +7,7 @@ use super::control::{
 use super::fault::flush_checks;
 use super::tree::{Block, Statement, Value, Variable, any};
 
-/// A stretch of code that can be left from any depth: what `return`, `break` and `continue` need.
+/// A stretch of code that can be left from any depth of branches and loops.
 pub(crate) struct JumpScope(u32);
 
 impl JumpScope {
@@ -17,12 +19,14 @@ impl JumpScope {
         })
     }
 
+    /// Jumps to the end of the scope.
     pub(crate) fn leave(&self) {
         flush_checks();
         push(Statement::Leave(self.0));
     }
 
-    /// SPIR-V can only break out of one loop, so each jump becomes a flag that skips the rest.
+    /// Ends the scope. SPIR-V can break out of only one loop at a time, so each jump is rewritten
+    /// to set a flag that skips the rest of the scope.
     pub(crate) fn close(self) {
         let body = close_block();
         if any(&body, &|statement| self.is_left_by(statement)) {
@@ -37,8 +41,9 @@ impl JumpScope {
         matches!(statement, Statement::Leave(scope) if *scope == self.0)
     }
 
-    /// In a loop a jump breaks. Elsewhere each stretch after one is guarded, side by side so that
-    /// many jumps do not nest deeply.
+    /// Appends `body` with its jumps replaced by setting `left`. Inside a loop, a jump also breaks.
+    /// Outside one, the statements after it run only if `left` is unset. Those tests follow each
+    /// other rather than nest, so that many jumps do not make the shader deep.
     fn append_with_flag(&self, body: Block, left: Variable, in_loop: bool) {
         let rewrite = |body, in_loop| block(|| self.append_with_flag(body, left, in_loop));
         let (mut rest, mut is_guarded) = (body.into_iter(), false);

@@ -1,50 +1,68 @@
-//! What a finished shader holds.
+//! The data structures of a shader. The methods that record operations on them are in the other
+//! files.
 
 use super::types::Type;
 
-/// A constant, or the result of an operation. A result may be used wherever its operation is
-/// sure to have run. `==` asks whether two handles are the same; [`Value::equals`] compares.
+/// A scalar in a shader: a constant, or the result of an operation. A result may be used wherever
+/// its operation is sure to have run.
+///
+/// `==` tells whether two `Value`s are the same constant or result. To compare numbers in the
+/// shader, use [`Value::equals`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Value {
+    /// Its type.
     pub ty: Type,
+    /// Where it comes from.
     pub source: Source,
 }
 
+/// Where a [`Value`] comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Source {
+    /// A constant with these bits.
     Constant(u64),
+    /// The result with this number. Results are numbered from 0 within a shader.
     Computed(u32),
 }
 
 /// A mutable scalar of one invocation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Variable {
+    /// Its number within the shader.
     pub id: u32,
+    /// The type of what it holds.
     pub ty: Type,
 }
 
 /// Scalars that are indexed at run time, with no bounds check.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Array {
+    /// Its number within the shader.
     pub id: u32,
+    /// The type of what it holds.
     pub ty: Type,
 }
 
-/// One compute shader, ready to be lowered.
+/// One compute shader, ready to be compiled to SPIR-V.
 #[derive(Debug, Default)]
 pub struct Shader {
+    /// The number of invocations in a workgroup, along each axis.
     pub workgroup_size: [u32; 3],
-    /// What went wrong at each fault code, from code 1.
+    /// The message of each fault code, starting with code 1.
     pub fault_sites: Vec<String>,
-    /// Whether some loop's length is up to the kernel or its data.
+    /// Whether it has a loop whose length depends on the kernel or its data.
     pub has_user_loops: bool,
     /// Whether it needs every subgroup to have a thread in each lane.
     pub needs_full_subgroups: bool,
     /// How many bytes of push constants are read.
     pub argument_bytes: u32,
+    /// What each invocation runs.
     pub body: Block,
+    /// How many results it computes.
     pub values: u32,
+    /// The type of each [`Variable`], by its id.
     pub variables: Vec<Type>,
+    /// The declaration of each [`Array`], by its id.
     pub arrays: Vec<ArrayDeclaration>,
 }
 
@@ -56,94 +74,129 @@ impl Shader {
     }
 }
 
+/// The size and place of an [`Array`].
 #[derive(Debug)]
 pub struct ArrayDeclaration {
+    /// The type of what it holds.
     pub ty: Type,
+    /// The number of scalars.
     pub len: u32,
+    /// Where they are kept.
     pub storage: Storage,
 }
 
+/// Where an [`Array`] is kept.
 #[derive(Debug, PartialEq)]
 pub enum Storage {
+    /// Each invocation has its own copy.
     Local,
+    /// The invocations of a workgroup share one copy.
     Shared,
+    /// It is a read-only table, whose scalars have these bits.
     Constant(Vec<u64>),
 }
 
+/// Statements that run in order.
 pub type Block = Vec<Statement>;
 
-/// A block may appear several times. A use then refers to the latest definition.
+/// One step of a shader. Unrolling repeats a block, so a value may be defined several times. A use
+/// then refers to the latest definition.
 #[derive(Debug, Clone)]
+#[expect(missing_docs, reason = "the names say enough")]
 pub enum Statement {
+    /// Computes a value.
     Define(Value, Operation),
+    /// Assigns to a variable.
     Set(Variable, Value),
-    SetElement {
-        array: Array,
-        index: Value,
-        value: Value,
-    },
-    Load {
-        lanes: Vec<Value>,
-        address: Value,
-        read_only: bool,
-    },
-    Store {
-        lanes: Vec<Value>,
-        address: Value,
-    },
-    If {
-        condition: Value,
-        then: Block,
-        otherwise: Block,
-    },
-    /// Only the side that fits the device is lowered.
-    IfSupported {
-        feature: Feature,
-        then: Block,
-        otherwise: Block,
-    },
+    /// Assigns to an element of an array.
+    SetElement { array: Array, index: Value, value: Value },
+    /// Reads neighbouring scalars from device memory. See [`load_lanes`](super::load_lanes).
+    Load { lanes: Vec<Value>, address: Value, read_only: bool },
+    /// Writes neighbouring scalars to device memory.
+    Store { lanes: Vec<Value>, address: Value },
+    /// Runs one of two blocks.
+    If { condition: Value, then: Block, otherwise: Block },
+    /// Compiles to `then` on a device that has the feature, and to `otherwise` on any other.
+    IfSupported { feature: Feature, then: Block, otherwise: Block },
+    /// Repeats a block until it breaks.
     Loop(Block),
+    /// Leaves the innermost loop.
     Break,
-    /// A jump to the end of an open scope. None is left once that scope has closed.
+    /// Jumps to the end of the open scope with this number. Closing the scope replaces the
+    /// statement, so a finished shader has none.
     Leave(u32),
+    /// See [`barrier`](super::barrier).
     Barrier,
 }
 
+/// How a value is computed. The methods of [`Value`] and the functions of [`ir`](super) that record
+/// each one describe it.
 #[derive(Debug, Clone)]
+#[expect(missing_docs, reason = "the names say enough")]
 pub enum Operation {
     Unary(Unary, Value),
     Binary(Binary, Value, Value),
     Compare(Comparison, Value, Value),
-    Select { condition: Value, then: Value, otherwise: Value },
+    Select {
+        condition: Value,
+        then: Value,
+        otherwise: Value,
+    },
     FusedMultiplyAdd([Value; 3]),
     Convert(Value),
     Bitcast(Value),
+    /// See [`Value::opaque`].
     Opaque(Value),
-    Shuffle { value: Value, lane: Value },
+    Shuffle {
+        value: Value,
+        lane: Value,
+    },
     Get(Variable),
     Element(Array, Value),
-    Argument { offset: u32 },
+    Argument {
+        offset: u32,
+    },
+    /// A built-in input, along an axis.
     Builtin(Builtin, u32),
-    AddToElement { array: Array, index: Value, value: Value },
-    AtomicLoad { address: Value },
-    Atomic { op: AtomicOp, address: Value, value: Value },
-    CompareExchange { address: Value, expected: Value, new: Value },
+    AddToElement {
+        array: Array,
+        index: Value,
+        value: Value,
+    },
+    AtomicLoad {
+        address: Value,
+    },
+    Atomic {
+        op: AtomicOp,
+        address: Value,
+        value: Value,
+    },
+    CompareExchange {
+        address: Value,
+        expected: Value,
+        new: Value,
+    },
 }
 
+/// An operation on one scalar.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[expect(missing_docs, reason = "the names say enough")]
 pub enum Unary {
     Negate,
     Not,
     Floor,
     Sqrt,
-    // These three take a `u32` only.
+    /// The number of set bits in a `U32`.
     CountOnes,
+    /// A `U32` with its bits in reverse order.
     ReverseBits,
-    /// The position of the highest one, or all ones for zero.
+    /// The position of the highest set bit of a `U32`, or all ones if there is none.
     HighestBit,
 }
 
+/// An operation on two scalars.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say enough")]
 pub enum Binary {
     Add,
     Sub,
@@ -157,15 +210,18 @@ pub enum Binary {
     Shr,
 }
 
-/// All are false if an operand is NaN.
+/// A comparison of two scalars. Each is false if an operand is NaN.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[expect(missing_docs, reason = "the names say enough")]
 pub enum Comparison {
     Equal,
     Less,
     LessOrEqual,
 }
 
+/// An input that the device gives to each invocation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the names say enough")]
 pub enum Builtin {
     WorkgroupId,
     WorkgroupCount,
@@ -174,18 +230,21 @@ pub enum Builtin {
     Lane,
 }
 
-/// A relaxed read-modify-write that gives the old value.
+/// An atomic read-modify-write with relaxed ordering, which returns the old value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say enough")]
 pub enum AtomicOp {
     Add,
     Min,
     Max,
 }
 
-/// What some devices have, and others get a slower stand-in for.
+/// An instruction that only some devices have. The others get slower code in its place.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Feature {
+    /// Atomic addition of floats of this type.
     AtomicAdd(Type),
+    /// A multiply-add that rounds only once.
     FusedMultiplyAdd,
 }
 

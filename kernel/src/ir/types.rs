@@ -1,5 +1,8 @@
+//! The types of scalars.
+
 /// The type of a scalar. `usize` is `U64` on a 64-bit host.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the names say enough")]
 pub enum Type {
     Bool,
     I32,
@@ -11,7 +14,7 @@ pub enum Type {
 }
 
 impl Type {
-    /// Bytes in device memory and in push constants, where a `Bool` is a 32-bit word.
+    /// The size in bytes in device memory and in push constants, where a `Bool` is a 32-bit word.
     pub const fn size(self) -> u32 {
         match self {
             Self::Bool | Self::I32 | Self::U32 | Self::F32 => 4,
@@ -19,10 +22,12 @@ impl Type {
         }
     }
 
+    /// The size in bits.
     pub const fn bits(self) -> u32 {
         self.size() * 8
     }
 
+    /// Whether this is `F32` or `F64`.
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }

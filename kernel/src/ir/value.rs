@@ -1,12 +1,13 @@
-//! Scalars and their arithmetic.
+//! Arithmetic on [`Value`]s, with constant folding.
 
 use std::ops;
 
 use super::builder::define;
 use super::{Binary, Comparison, Operation, Source, Type, Unary, Value};
 
-/// A value, or a number that takes the type of the other operand.
+/// A [`Value`], or a Rust number that becomes a constant of the type that an operation needs.
 pub trait Operand {
+    /// This operand as a value of type `ty`. It panics if the operand cannot have that type.
     fn typed(self, ty: Type) -> Value;
 }
 
@@ -59,23 +60,27 @@ impl Value {
         Self { ty, source: Source::Constant(bits & (u64::MAX >> (64 - used))) }
     }
 
+    /// A `U32` constant.
     pub const fn u32(number: u32) -> Self {
         Self::constant(Type::U32, number as u64)
     }
 
+    /// A `U64` constant.
     pub const fn u64(number: u64) -> Self {
         Self::constant(Type::U64, number)
     }
 
+    /// A `Bool` constant.
     pub const fn bool(truth: bool) -> Self {
         Self::constant(Type::Bool, truth as u64)
     }
 
+    /// The type of this value.
     pub const fn ty(self) -> Type {
         self.ty
     }
 
-    /// A number of this value's type.
+    /// `number` as a value of the same type as this one.
     pub fn like(self, number: impl Operand) -> Self {
         number.typed(self.ty)
     }
@@ -99,6 +104,7 @@ impl Value {
         }
     }
 
+    /// Applies a unary operation.
     pub fn unary(self, op: Unary) -> Self {
         match (op, self.known()) {
             (Unary::Not, Some(number)) => self.like(!number),
@@ -107,7 +113,8 @@ impl Value {
         }
     }
 
-    /// A shift takes a count of any integer type.
+    /// Applies a binary operation. Both operands must have the same type, except that a shift's
+    /// count may be any integer.
     #[track_caller]
     pub fn binary(self, op: Binary, other: Self) -> Self {
         let other = match op {
@@ -119,7 +126,8 @@ impl Value {
         })
     }
 
-    /// Constant indices and divisors need no checks, so integer constants are kept as such.
+    /// The result, if it is known without a new statement. Only integers and booleans are folded,
+    /// so that constant indices and divisors need no checks at run time.
     fn folded(self, op: Binary, other: Self) -> Option<Self> {
         use Binary::*;
         let is_bool = self.ty == Type::Bool;
@@ -202,7 +210,8 @@ impl Value {
             _ if (self.ty, ty) == (Type::U32, Type::U64) => {
                 define(ty, Operation::Convert(self)).bounded(0..=u32::MAX.into())
             }
-            // Mesa 22 compares a negative number with a constant wrongly if it has seen it widened.
+            // Mesa 22 compares a widened negative `i32` with a constant wrongly, so the widening is
+            // hidden from it.
             _ if self.ty == Type::I32 && matches!(ty, Type::I64 | Type::U64) => {
                 define(ty, Operation::Convert(self)).opaque()
             }
@@ -221,7 +230,7 @@ impl Value {
         }
     }
 
-    /// The same number, in a form that the driver cannot reason about.
+    /// The same number, in a form that the driver's optimiser cannot see through.
     pub fn opaque(self) -> Self {
         define(self.ty, Operation::Opaque(self))
     }

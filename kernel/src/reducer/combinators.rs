@@ -1,3 +1,5 @@
+//! Reducers that are made from other reducers.
+
 use std::num::Wrapping;
 
 use super::traits::Reducer;
@@ -23,6 +25,7 @@ impl<T, R: Reducer<T>> Reducer<T> for Wrapping<R> {
     }
 }
 
+/// A value and its [excess](crate::checked).
 type WithExcess<T> = (T, T);
 
 macro_rules! tuples {

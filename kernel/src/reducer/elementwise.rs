@@ -1,4 +1,4 @@
-//! The operators of reductions and scans.
+//! Reducers of numbers. Each also reduces arrays, element by element.
 
 use std::array;
 
@@ -10,8 +10,10 @@ use crate::ir::Value;
 use crate::number::{Number, maximum, minimum};
 use crate::twin::Val;
 
-/// Adds numbers, or arrays element by element. An integer result that fits is right, whatever the
-/// partial sums. One that does not is a fault in a debug build, and wraps in a release build;
+/// Adds numbers, or arrays element by element.
+///
+/// An integer total that fits its type is correct even if a partial sum overflows. A total that
+/// does not fit is a fault in a debug build, and wraps in a release build.
 /// [`Wrapping`](std::num::Wrapping)`(Sum)` wraps in both.
 ///
 /// ```
@@ -41,7 +43,8 @@ pub struct Sum;
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Product;
 
-/// The least number, or the least in each place of an array. It is NaN if any value is.
+/// Finds the least number, or for arrays the least at each position. The result is NaN if any value
+/// is.
 ///
 /// ```
 /// # use wakeline::prelude::*;
@@ -51,7 +54,8 @@ pub struct Product;
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Min;
 
-/// The greatest number, or the greatest in each place of an array. It is NaN if any value is.
+/// Finds the greatest number, or for arrays the greatest at each position. The result is NaN if any
+/// value is.
 ///
 /// ```
 /// # use wakeline::prelude::*;
@@ -61,8 +65,8 @@ pub struct Min;
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Max;
 
-/// Makes [`Min`], [`Max`], [`MinLoc`] or [`MaxLoc`] pass over NaN. With no number at all, the result is
-/// that of an empty range.
+/// Makes [`Min`], [`Max`], [`MinLoc`](crate::MinLoc) or [`MaxLoc`](crate::MaxLoc) skip NaN. If
+/// every value is NaN, the result is the same as for an empty range.
 ///
 /// ```
 /// # use wakeline::prelude::*;
@@ -74,6 +78,9 @@ pub struct Max;
 #[derive(Debug, Clone, Copy, Default)]
 pub struct IgnoreNan<R>(pub R);
 
+/// Implements [`Reducer`] for numbers and for arrays. A row gives the reducer, the constant of
+/// [`Number`] that is its identity, its join on the CPU and its join on the GPU. A reducer that can
+/// overflow also names its function of [`Excess`], and that function's twin.
 macro_rules! elementwise {
     ($($Reducer:ty: $identity:ident, $join:path, $trace:expr $(, $excess:ident $trace_excess:ident)?;)*) => {$(
         impl<T: Number> Reducer<T> for $Reducer {
@@ -117,7 +124,7 @@ macro_rules! elementwise {
 
             #[inline(always)]
             fn join(mut a: [T; N], b: [T; N]) -> [T; N] {
-                // No iterator, whose calls would take most of the time in a debug build.
+                // An iterator's calls would take most of the time in a debug build.
                 let mut k = 0;
                 while k < N {
                     a[k] = $join(a[k], b[k]);

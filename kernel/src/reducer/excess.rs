@@ -1,7 +1,5 @@
-//! Tells whether a sum or a product of integers fits its type, in whatever order it was joined.
-//!
-//! A partial result may overflow where the whole does not. So each wraps, and carries an *excess* of
-//! its own type, which is zero exactly if the wrapped value is the true one.
+//! Computes the [excess](crate::checked) of sums and products, which tells whether an integer
+//! result fits its type in whatever order it was joined.
 
 use std::marker::PhantomData;
 
@@ -9,17 +7,19 @@ use wakeline_macros::device;
 
 use crate::number::Number;
 
-/// A product's excess, if its magnitude fits the type's bits but the wrapped value has the wrong sign.
+/// The excess of a product whose magnitude fits in the type's bits, but whose wrapped value has the
+/// wrong sign.
 const WRONG_SIGN: u32 = 1;
-/// A product's excess, if only a factor of zero could make it fit.
+/// The excess of a product so large that only a factor of zero could make it fit again.
 const TOO_LARGE: u32 = 2;
 
-/// Each function takes two pairs of a wrapped value and its excess, and gives their join's excess.
+/// Each function takes two pairs of a wrapped value and its excess, and returns the excess of their
+/// join.
 pub(super) struct Excess<T>(PhantomData<T>);
 
 #[device]
 impl<T: Number> Excess<T> {
-    /// How many times the sum has wrapped upwards, less the times downwards.
+    /// How many times the sum has wrapped past the maximum, minus how many times past the minimum.
     pub fn of_sum((a, a_wraps): (T, T), (b, b_wraps): (T, T)) -> T {
         let sum: T = a.cast::<u64>().wrapping_add(b.cast()).cast();
         let wraps = i64::from((b > T::ZERO) & (sum < a)) - i64::from((b < T::ZERO) & (sum > a));

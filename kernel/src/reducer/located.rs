@@ -1,3 +1,5 @@
+//! Reducers that find an extreme value together with its index.
+
 use super::elementwise::IgnoreNan;
 use super::traits::Reducer;
 use crate::arithmetic::float;
@@ -5,7 +7,8 @@ use crate::ir::Value;
 use crate::twin::Val;
 use crate::{Index, Number};
 
-/// The `(value, index)` pair with the least value, or the first with NaN.
+/// Finds the `(value, index)` pair with the least value. If any value is NaN, it finds the first
+/// such pair.
 ///
 /// The lowest index wins a tie. For an empty range, every coordinate of the index is `usize::MAX`.
 ///
@@ -29,6 +32,8 @@ pub struct MinLoc;
 #[derive(Debug, Clone, Copy, Default)]
 pub struct MaxLoc;
 
+/// A row gives the reducer, the constant of [`Number`] in its identity, the comparison that the
+/// better value wins, and whether NaN beats a number.
 macro_rules! located {
     ($($Reducer:ty: $identity:ident, $beats:ident, nan_wins = $nan_wins:literal;)*) => {$(
         impl<T: Number, I: Index> Reducer<(T, I)> for $Reducer {
@@ -62,7 +67,7 @@ located! {
     IgnoreNan<MaxLoc>: LEAST, gt, nan_wins = false;
 }
 
-/// Each of `a` and `b` is a value followed by its coordinates.
+/// The GPU's join: the better of `a` and `b`, each of which is a value followed by its coordinates.
 fn trace_best(
     a: &[Value],
     b: &[Value],

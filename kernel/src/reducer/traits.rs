@@ -1,3 +1,5 @@
+//! The trait that every reducer implements.
+
 use crate::data::Data;
 use crate::twin::Val;
 
@@ -31,17 +33,19 @@ pub trait Reducer<T>: 'static {
     /// Combines `a` with `b`, which comes from higher indices.
     fn join(a: T, b: T) -> T;
 
-    /// Whether `join` wraps integers, and `excess` tells when.
+    /// Whether `join` can wrap an integer. If so, `excess` must tell when it has.
     #[doc(hidden)]
     const CAN_OVERFLOW: bool = false;
 
-    /// Takes two pairs of a value and its excess, and gives the excess of the values' join.
+    /// Takes two pairs of a value and its [excess](crate::checked), and returns the excess of the
+    /// values' join.
     #[doc(hidden)]
     #[inline(always)]
     fn excess(a: (T, T), _: (T, T)) -> T {
         a.1
     }
 
+    /// The twin of `excess`.
     #[doc(hidden)]
     fn trace_excess(a: Val<(T, T)>, _: Val<(T, T)>) -> Val<T>
     where
@@ -50,17 +54,18 @@ pub trait Reducer<T>: 'static {
         a.field(|a| a.1)
     }
 
-    /// `#[device]` on the `impl` block writes this.
+    /// The twin of `join`. `#[device]` on the `impl` block generates it.
     #[doc(hidden)]
     fn trace_join(a: Val<T>, b: Val<T>) -> Val<T>;
 
+    /// The name by which a kernel's CPU code calls `join`.
     #[doc(hidden)]
     #[inline(always)]
     fn __device_join(a: T, b: T) -> T {
         Self::join(a, b)
     }
 
-    /// `#[device]` writes this into the `impl` block of every trait.
+    /// `#[device]` generates this in every `impl` of a trait, so the trait must declare it.
     #[doc(hidden)]
     fn device_attribute_on_the_impl() {}
 }

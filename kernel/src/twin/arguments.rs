@@ -1,4 +1,4 @@
-//! Turns what a shader's skeleton has for each parameter into what the twin takes.
+//! Turns the [`Binding`] of each parameter into the [`Val`] that a kernel's twin takes.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -36,7 +36,7 @@ impl Arguments {
         Self { reprs: reprs.into_iter(), views }
     }
 
-    /// The index, then each argument in turn.
+    /// Returns the index on the first call, and then each argument in turn.
     pub fn take<T>(&mut self) -> Val<T> {
         self.reprs.next().expect("a binding for each parameter").typed()
     }
@@ -70,7 +70,7 @@ fn bind(
         only_at_index: !matches!(param.kind, Kind::Atomics | Kind::Scatters),
         only_adds: param.kind == Kind::Atomics,
     });
-    // The elements of a row are not the kernel's own, whatever their index.
+    // A row has no element at the kernel's index, even where `row[i]` looks like one.
     let own = own.filter(|_| param.kind != Kind::Row);
     let view = Rc::new(ViewArgument {
         name,

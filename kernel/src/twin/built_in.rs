@@ -1,8 +1,9 @@
-//! The CPU's names for the methods that are part of the language: those in the head of a `for` loop,
-//! and a range's `contains`.
+//! The names by which a kernel's CPU code calls the methods that are part of the kernel language:
+//! the iterator adaptors in the head of a `for` loop, and a range's `contains`.
 //!
-//! The twin never looks these up. Under their own names, a trait in scope could replace them on the
-//! CPU alone.
+//! The macro translates these for the twin without any method lookup. If the CPU's code called them
+//! by their usual names, a trait in scope could replace them there, and the CPU and the GPU would
+//! disagree.
 
 use std::iter::{Copied, Enumerate, Rev, Skip, StepBy, Take, Zip};
 use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};

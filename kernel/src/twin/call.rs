@@ -1,4 +1,5 @@
-//! Calls. A callee's twin runs inside its caller's, so every call is inlined.
+//! Function calls. A callee's twin runs inside its caller's twin, so every call is inlined in the
+//! shader.
 
 use std::any::{TypeId, type_name};
 use std::cell::Cell;
@@ -19,18 +20,19 @@ struct Frame {
     overflow: Overflow,
 }
 
-/// The rule of the function being traced.
+/// How the function that is being traced treats integer overflow.
 pub(super) fn overflow() -> Overflow {
     INNERMOST.get().overflow
 }
 
-/// Lives while a function's twin runs.
+/// A guard that each twin holds while it runs. It tracks the call depth and the overflow rule.
 pub struct Call {
     caller: Frame,
 }
 
 impl Call {
-    /// `None` tells the twin to return at once.
+    /// Returns `None` if the shader has been rejected. The twin must then return at once, which
+    /// ends any recursion.
     pub fn enter(name: &str, is_const: bool, checks_overflow: bool) -> Option<Self> {
         let caller = INNERMOST.get();
         if caller.depth == MAX_CALL_DEPTH {
@@ -38,7 +40,8 @@ impl Call {
                 "`{name}` is recursive, or its calls nest more than {MAX_CALL_DEPTH} deep"
             ));
         }
-        // Rust has let the caller compile, so it found some other function by this name.
+        // A `const fn` cannot call this function, yet the caller compiled. So on the CPU the name
+        // resolves to another function.
         if caller.is_const && !is_const {
             ir::reject(format_args!(
                 "a `const fn` calls a `{name}` that is not `#[device]` and hides one that is"
@@ -59,8 +62,13 @@ impl Drop for Call {
     }
 }
 
-/// What a function's name means in some place. A twin is found through a type of the same name,
-/// which a plain function does not hide, so the twin compares its caller's meaning with its own.
+/// The function that a name resolves to at some place in the program.
+///
+/// A free function's twin is found through a generated type with the function's name. A plain
+/// function of that name can hide the `#[device]` function without hiding the type, and the GPU
+/// would then run different code from the CPU. So the caller passes a `Callee` for what the name
+/// means to it, and the twin compares that with its own function. Rust cannot compare the two types
+/// at compile time, so the error comes from the GPU's launch.
 pub struct Callee<Output> {
     id: TypeId,
     name: &'static str,
@@ -73,6 +81,7 @@ impl<Output> Callee<Output> {
         Self { id: typeid::of::<F>(), name: type_name::<F>(), output: PhantomData }
     }
 
+    /// Rejects the shader unless both are the same function.
     pub fn require_same(self, helper: Self) {
         if self.id != helper.id {
             ir::reject(format_args!(

@@ -1,4 +1,5 @@
-//! Branches, loops and jumps. A twin runs straight through, and visits every branch once.
+//! Branches, loops and jumps. A twin itself never branches on a `Val`: it runs every branch and
+//! loop body once, and these types record which block each statement belongs to.
 
 use std::cell::OnceCell;
 
@@ -7,9 +8,11 @@ use crate::data::Data;
 use crate::ir::{self, Block, JumpScope, Value, Variable};
 use crate::tuning::MAX_ELSE_IF_CHAIN;
 
-/// An `if` with its `else if`s, or a `match`.
+/// An `if` with its `else if`s, or a `match`. The twin calls `when`, `set_result` and `otherwise`
+/// for each arm, and then `close`.
 pub struct Branch<T> {
     result: Val<T>,
+    /// The condition of each arm in the current chain, and its block once that is complete.
     open: Vec<(Value, Option<Block>)>,
 }
 
@@ -45,7 +48,7 @@ impl<T> Branch<T> {
         Val::get(&self.result)
     }
 
-    /// What `ahead` records goes before the chain.
+    /// Appends the open arms as nested branches. What `ahead` records is placed before them.
     fn close_chain(&mut self, ahead: impl Fn()) {
         while let Some((condition, then)) = self.open.pop() {
             let last = ir::close_block();
@@ -60,7 +63,8 @@ impl<T> Branch<T> {
     }
 }
 
-/// Runs a guard once for each of the `ways` in which its pattern matches, until it holds.
+/// Runs a `match` guard once for each alternative of its pattern that matches, until it holds, as
+/// Rust does. `ways` is how many match, and `most` how many there are.
 pub fn guard_per_alternative(
     ways: Val<u32>,
     most: u32,
@@ -73,10 +77,11 @@ pub fn guard_per_alternative(
     Val::scalar(holds.get())
 }
 
-/// What a `return`, `break` or `continue` jumps to the end of.
+/// A block that a `return`, `break` or `continue` leaves, with the value that it then has.
 pub struct JumpTarget<T> {
     scope: JumpScope,
-    /// Made by the first jump, so that code without one keeps its constants.
+    /// Storage for the value. The first jump creates it, so that the value of a block without jumps
+    /// can stay a constant.
     result: OnceCell<Val<T>>,
 }
 
@@ -118,14 +123,16 @@ impl Loop {
     pub fn close(self) {
         let body = ir::close_block();
         ir::repeat(|| {
-            // What is read after a fault is arbitrary, and might never end the loop.
+            // Values read after a fault are arbitrary, and might keep the loop from ever ending.
             ir::break_if(ir::has_faulted());
             ir::append(body);
         });
     }
 }
 
-/// The two sides of a compound assignment, traced right side first.
+/// Orders the two sides of an assignment such as `a[f()] += g()`. The twin traces the right side
+/// and then the left, each into its own block, and `close` appends them in the order in which Rust
+/// evaluates them.
 pub struct CompoundAssignment(Block);
 
 impl CompoundAssignment {

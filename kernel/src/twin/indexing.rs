@@ -1,7 +1,10 @@
+//! `x[i]` and `x[a..b]` on slices, arrays and grids.
+
 use super::repr::Repr;
 use super::val::Val;
 use crate::{Data, Grid};
 
+/// One end of a range, if it is written.
 type Bound = Option<Val<usize>>;
 
 macro_rules! indexable {

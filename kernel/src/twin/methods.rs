@@ -1,8 +1,10 @@
-//! The methods that kernels can call on numbers.
+//! The methods that kernels can call on numbers. Those that all integers or all floats have are
+//! listed in [`method_table`](crate::method_table).
 //!
-//! Each comes in the three forms that `#[device]` gives a program's own: `__device_sqrt` for the CPU,
-//! the twin `trace_sqrt`, and `__method_sqrt`, by which a method call reaches the twin. A type has them
-//! exactly where Rust gives it the method, so they hide no method of the program's that Rust would find.
+//! Each method gets the three functions that `#[device]` generates for a program's own:
+//! `__device_sqrt` for the CPU, the twin `trace_sqrt`, and `__method_sqrt`, through which a method
+//! call reaches the twin. A type has them only if Rust gives it the method, so that they never hide
+//! a method of the program's that Rust would call.
 
 use super::call::overflow;
 use super::receiver::Receiver;
@@ -13,7 +15,7 @@ use crate::ir::{Binary, Value};
 use crate::method_table::{float_methods, integer_methods};
 use crate::{Data, Float, Integer, Number, Scalar};
 
-/// One value or two, as a method's result.
+/// Wraps a method's result, which is one value or two.
 trait IntoVal {
     fn into_val<T: Data>(self) -> Val<T>;
 }
@@ -31,8 +33,9 @@ impl IntoVal for (Value, Value) {
     }
 }
 
-/// Declares a trait of methods, each with its twin's body in terms of [`Value`]s. A pair of brackets
-/// holds the generics and the type of an `impl`, and the last braces hold further items.
+/// Declares a trait and implements it:
+/// `Trait: Bound for [generics] Type, ... where { items }; { rows }`. The rows are as in a method
+/// table. The `where` part is optional, and holds items that the rows cannot express.
 macro_rules! methods {
     ($Trait:ident: $Bound:ident for $([$($generics:tt)*] $Type:ty),* $(where $more:tt)?; $rows:tt) => {
         methods!(@declare $Trait: $Bound $rows $($more)?);

@@ -1,8 +1,21 @@
-//! What a kernel's twin is written in.
+//! The types and functions that a twin is written in. Only the macros' output names them, through
+//! `__private::twin`.
 //!
-//! The twin has a [`Val<T>`] wherever the function has a `T`, so rustc resolves its names and
-//! infers its types just as it did the function's. The function has been checked by then, so the
-//! bounds here need only refuse what a GPU cannot do.
+//! A *twin* is a generated copy of a function that records the function's operations as a shader.
+//! It has a [`Val<T>`] wherever the function has a `T`. The macro therefore needs to know no types:
+//! rustc resolves the twin's names, infers its types and monomorphises it just as it does the
+//! function. The function is type-checked too, so the bounds here need only reject what a GPU
+//! cannot do.
+//!
+//! | File | Holds |
+//! |---|---|
+//! | `slot`, `view`, `repr` | untyped storage: one scalar, the elements of a view, a whole value |
+//! | `val`, `indexing` | `Val<T>`, with its fields, references and elements |
+//! | `operators`, `control`, `sequence` | operators; branches, loops and jumps; `for` loops |
+//! | `call`, `receiver` | function calls and method calls |
+//! | `methods`, `view_methods` | the methods of numbers, and of slices and handles |
+//! | `built_in` | the CPU's side of the iterator adaptors |
+//! | `arguments` | a kernel's arguments as `Val`s |
 
 mod arguments;
 mod built_in;
@@ -29,7 +42,8 @@ pub use receiver::Receiver;
 pub use sequence::{ForLoop, Sequence};
 pub use val::{Val, constant, dummy};
 
-/// A glob import of this names nothing, so it cannot hide a name of the kernel's.
+/// The traits that give device code its methods. They are all imported as `_`, so a glob import of
+/// this module cannot hide a name in the kernel.
 pub mod traits {
     pub use super::built_in::{Adaptors as _, Contains as _, Iterable as _, SliceIterators as _};
     pub use super::methods::{

@@ -1,5 +1,5 @@
-//! Operators. Each trait is the twin of the one in `std::ops`; `#[device]` on an `impl` of that
-//! implements this.
+//! Operators. Each trait here is the twin of the trait with the same name in `std::ops`.
+//! `#[device]` on an `impl` of the standard trait also implements this one.
 
 use super::call::overflow;
 use super::control::Branch;
@@ -129,7 +129,7 @@ pub fn or(left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> Val<bool> {
     not(and(not(left), || not(right())))
 }
 
-/// Builds a tuple from its items' handles.
+/// Turns a tuple of `Val`s into the `Val` of a tuple.
 pub trait Tuple {
     type Items: Data;
     fn tuple(self) -> Val<Self::Items>;

@@ -1,8 +1,9 @@
-//! What a twin calls a method on.
+//! How a twin finds a method.
 //!
-//! `x.sqrt()` becomes `stand_in.__method_sqrt(receiver)`. The stand-in is a real value of `x`'s type,
-//! there only for rustc to find the method by. It is a reference where `x` is one, since that changes
-//! which of two methods with one name rustc prefers.
+//! The macro turns `x.sqrt()` into `stand_in.__method_sqrt(receiver)`. The *stand-in* is a real but
+//! meaningless value of `x`'s type, which is there only so that rustc's method lookup has something
+//! to work on. It is a reference if `x` is one, since that changes which of two methods with the
+//! same name rustc prefers. The [`Receiver`] carries the traced value of `x`.
 
 use std::marker::PhantomData;
 use std::ptr;
@@ -12,8 +13,10 @@ use super::val::Val;
 use crate::data::{Data, zeroed};
 use crate::handles::{Atomic, Grid, Scatter};
 
-/// What a method was called on. The stand-in's type keeps rustc from following a user's `Deref`
-/// to a method, which would get the wrong place.
+/// The traced value that a method was called on.
+///
+/// `T` is the stand-in's type. If rustc follows a user's `Deref` to a method of another type, `T`
+/// does not match and the call fails to compile. The method would otherwise get the wrong scalars.
 pub struct Receiver<T> {
     pub(super) place: Repr,
     before_arguments: Option<Repr>,
@@ -25,7 +28,8 @@ impl<T> Receiver<T> {
         Self { place: place.clone(), before_arguments: None, stand_in: PhantomData }
     }
 
-    /// A `self` that is taken by value is read before the arguments, which might change it.
+    /// Reads the value now, before the arguments are evaluated. A `self` that is passed by value
+    /// must not see what they change.
     pub fn read_now(self) -> Self {
         Self { before_arguments: Some(self.place.snapshot()), ..self }
     }
@@ -43,7 +47,7 @@ impl<T> Receiver<T> {
     }
 }
 
-/// A type of which a value can be made from nothing.
+/// A type that can have a stand-in.
 #[diagnostic::on_unimplemented(message = "a kernel cannot call a method of `{Self}`")]
 pub trait Placeholder: Copy {
     fn placeholder() -> Self;
@@ -76,12 +80,14 @@ impl<T: Copy> Placeholder for Scatter<'_, T> {
     }
 }
 
-/// Each has a trait of its own, because coherence does not know that no reference is `Data`. A handle
-/// of a longer chain of references derefs to one of these.
+/// Gives `Val` the method `receiver`. Each case needs a trait of its own, because coherence does
+/// not know that a reference is never `Data`. A `Val` of several references derefs to one of these
+/// cases.
 macro_rules! receivers {
     ($($Trait:ident<T: $Bound:ident> for $Type:ty: $Placeholder:ty => $StandIn:ty = $stand_in:expr;)*) => {$(
         pub trait $Trait<T> {
-            /// A blank value, the way from it to the stand-in, and the receiver.
+            /// Returns a placeholder, a function that borrows or copies it as the stand-in, and the
+            /// receiver.
             #[allow(clippy::type_complexity)]
             fn receiver(&self) -> ($Placeholder, fn(&mut $Placeholder) -> $StandIn, Receiver<$Placeholder>);
         }

@@ -1,3 +1,5 @@
+//! What a `Val` holds, without its Rust type.
+
 use std::rc::Rc;
 
 use super::slot::Slot;
@@ -6,12 +8,14 @@ use crate::data::Data;
 use crate::ir::{self, Value};
 use crate::tuning::MAX_SNAPSHOT_VALUES;
 
+/// The representation of a value or a place while it is traced.
 #[derive(Clone)]
 pub(super) enum Repr {
-    /// `Data`, flattened.
+    /// A value that is `Data`, as one slot for each scalar.
     Slots(Rc<[Slot]>),
-    /// A slice or a handle.
+    /// A slice, or a handle such as `Grid`.
     View(TracedView),
+    /// A reference. References exist only while tracing, and leave nothing in the shader.
     Reference(Rc<Repr>),
 }
 
@@ -35,10 +39,9 @@ impl Repr {
         self.slots().iter().zip(from.values()).for_each(|(slot, value)| slot.set(value));
     }
 
-    /// The present contents, which later writes leave alone.
+    /// A copy of the present contents, which later writes do not change.
     pub fn snapshot(&self) -> Self {
         match self {
-            // A long array stays one, or indexing it would take a selection for each element.
             Self::Slots(slots)
                 if slots.len() > MAX_SNAPSHOT_VALUES
                     && matches!(slots[0], Slot::Element { .. }) =>
@@ -50,7 +53,7 @@ impl Repr {
         }
     }
 
-    /// This place, or for a temporary a place that holds it.
+    /// This place if it can be written, and otherwise a new place that holds the same value.
     pub fn writable(&self) -> Self {
         let mut repr = self.clone();
         if let Self::Slots(slots) | Self::View(TracedView { backing: Backing::Slots(slots, _), .. }) =
@@ -73,6 +76,8 @@ impl Repr {
         }
     }
 
+    /// The elements of a slice, a handle or an array of `T`. Rust coerces arrays to slices, so a
+    /// `Val<[T]>` may hold either.
     pub fn view<T: Data>(&self) -> TracedView {
         if let Self::View(view) = self {
             return view.clone();

@@ -1,4 +1,4 @@
-//! What a `for` loop runs over.
+//! `for` loops, and the ranges, slices and adaptors that they run over.
 
 use super::call::overflow;
 use super::repr::Repr;
@@ -8,10 +8,12 @@ use crate::ir::{self, Binary, Block, Statement, Type, Value, Variable};
 use crate::tuning::{MAX_UNCHECKED_ITERATIONS, MAX_UNROLLED_BODY, UNROLL_FACTOR};
 use crate::{Data, Number, Scalar};
 
-/// Items that are reached by position.
+/// The twin of an iterator. It computes an item from its position, so any chain of adaptors becomes
+/// one counted loop.
 pub struct Sequence<'a, I> {
     is_empty: Value,
-    /// The last position. Unlike the length, it fits for every range.
+    /// The position of the last item. The length itself would overflow for a range of all the
+    /// numbers of a type.
     last: Value,
     item: Box<dyn Fn(Value) -> I + 'a>,
 }
@@ -30,7 +32,8 @@ impl<T: Number> Sequence<'_, Val<T>> {
         Self::numbers(start, end.lt(start), last.convert(Type::U64))
     }
 
-    /// Rust works out the next number before it gives one, so the greatest already overflows.
+    /// `start..`. Rust computes the next number before it yields one, so yielding the type's
+    /// maximum already overflows.
     pub fn range_from(start: Val<T>) -> Self {
         let (start, overflow) = (start.value(), overflow());
         let numbers = Self::numbers(start, Value::bool(false), Value::u64(u64::MAX));
@@ -153,10 +156,11 @@ pub struct ForLoop {
 }
 
 impl ForLoop {
-    /// Opens the body, and gives the item of one turn.
+    /// Starts the loop's body, and returns the item of the current iteration.
     pub fn open<I>(sequence: Sequence<'_, I>) -> (Self, I) {
         let Sequence { is_empty, last, .. } = sequence;
-        // One short for a range of all 2^64 numbers, which no loop gets to the end of.
+        // This saturates, so it is one short for a range of all 2^64 numbers. No loop gets that
+        // far.
         let iterations =
             is_empty.select(last.like(0), wrapping(Binary::Add, last, last.like(1)).max(last));
         let done = Variable::new(iterations.like(0));
@@ -193,7 +197,8 @@ impl ForLoop {
     }
 }
 
-/// A driver will not unroll a loop that a fault can end, so short straight ones are unrolled here.
+/// Whether `body` is short, has no branches and loads from memory. A driver will not unroll a loop
+/// that a fault can end, so such loops are unrolled here.
 fn gains_from_unrolling(body: &Block) -> bool {
     let loads = |statement: &Statement| matches!(statement, Statement::Load { .. });
     let is_straight = |statement: &Statement| {

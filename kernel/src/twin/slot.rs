@@ -1,4 +1,4 @@
-//! Where one scalar lives.
+//! Where one scalar of a traced value is kept.
 
 use std::rc::Rc;
 
@@ -7,11 +7,27 @@ use crate::tuning::MAX_SELECT_CHAIN;
 
 #[derive(Clone)]
 pub(super) enum Slot {
+    /// A temporary or an immutable variable.
     Value(Value),
     Variable(Variable),
-    Element { array: Array, base: Value, offset: u32 },
-    Memory { ty: Type, base: Value, offset: u32, read_only: bool },
-    OneOf { index: Value, slots: Rc<[Slot]> },
+    /// The element `base + offset` of a local array.
+    Element {
+        array: Array,
+        base: Value,
+        offset: u32,
+    },
+    /// Device memory at the address `base + offset`.
+    Memory {
+        ty: Type,
+        base: Value,
+        offset: u32,
+        read_only: bool,
+    },
+    /// One of several slots, chosen at run time.
+    OneOf {
+        index: Value,
+        slots: Rc<[Slot]>,
+    },
 }
 
 impl Slot {
@@ -84,8 +100,8 @@ impl Slot {
         }
     }
 
-    /// `slots[index]`, for a `U32` in range. The slots are one field of each item of an array, so
-    /// they are of one kind and evenly spaced.
+    /// `slots[index]`, for a `U32` index that is in range. The slots must be the same field of each
+    /// item of an array, so that they are of one kind and evenly spaced.
     pub fn pick(slots: Vec<Self>, index: Value) -> Self {
         if let Some(k) = index.known() {
             return slots[k as usize].clone();
@@ -104,6 +120,7 @@ impl Slot {
         }
     }
 
+    /// Reads from a constant table, if the slots are many and all constant.
     fn from_table(slots: &[Self], index: Value) -> Option<Self> {
         let bits = |slot: &Self| match slot {
             Self::Value(value) => value.known_bits(),

@@ -1,4 +1,4 @@
-//! The handle that stands for a value or a place.
+//! [`Val<T>`], which a twin has wherever its function has a `T`.
 
 use std::any::type_name;
 use std::marker::PhantomData;
@@ -10,7 +10,7 @@ use crate::arithmetic::number;
 use crate::data::{Data, Scalar, constants, zeroed};
 use crate::ir::{self, Value};
 
-/// Stands for a value or a place of type `T`.
+/// A symbolic value of type `T`, or a place that holds one.
 #[repr(transparent)]
 pub struct Val<T: ?Sized>(pub(super) Repr, PhantomData<*const T>);
 
@@ -24,17 +24,20 @@ pub fn constant<T: Data>(value: T) -> Val<T> {
     Val::of(&constants(&value))
 }
 
-/// The value of a block that ends in a statement: `()`, or one that is never reached.
+/// A value that is never looked at: `()`, or the value of an expression that does not finish, such
+/// as `return`.
 pub fn dummy<T: Data>() -> Val<T> {
     constant(zeroed())
 }
 
-// These take no `self`, so that they never look through a reference.
+// These take no `self`, because a method call would auto-deref a `Val<&T>` to its target.
 impl<T: ?Sized> Val<T> {
+    /// Another `Val` for the same place.
     pub fn alias(place: &Self) -> Self {
         place.0.clone().typed()
     }
 
+    /// The value that the place holds now.
     pub fn get(place: &Self) -> Self {
         place.0.snapshot().typed()
     }
@@ -49,7 +52,8 @@ impl<T: ?Sized> Val<T> {
 }
 
 impl<T> Val<T> {
-    /// The closure changes nothing, like `|x| x`: rustc checks in it that `T` coerces to `U`.
+    /// Applies one of Rust's implicit coercions. The closure is `|x| x` and is never called: it
+    /// makes rustc check that `T` coerces to `U`.
     pub fn coerce<U>(value: Self, _: fn(T) -> U) -> Val<U> {
         let ((more, from), (fewer, to)) = (strip_references::<T>(), strip_references::<U>());
         if from != to && !from.starts_with('[') {
@@ -58,23 +62,25 @@ impl<T> Val<T> {
         (fewer..more).fold(value.0, |reference, _| reference.target().clone()).typed()
     }
 
-    /// Only gives a name to a type that is yet to be inferred.
+    /// A `Val` with no contents. It lets the twin refer to an argument's type before the argument
+    /// is evaluated.
     pub fn inference_slot() -> Self {
         Repr::of(&[]).typed()
     }
 
+    /// Returns `value`, and makes rustc infer that the first argument has the same type.
     pub fn infer_as(_: &Self, value: Self) -> Self {
         value
     }
 
-    /// For code that rustc infers from, and that is never reached.
+    /// A `T` for code that exists only for type inference, and never runs.
     pub fn unreachable_value(_: &Self) -> T {
         unreachable!("a handle holds no value")
     }
 }
 
-/// How many references a type starts with, and what they lead to. No bound can tell a reference
-/// from a generic type.
+/// How many references `T` starts with, and the name of the type behind them. It reads the type's
+/// name, because no trait bound can tell a reference from a generic type.
 fn strip_references<T>() -> (usize, &'static str) {
     let (mut depth, mut name) = (0, type_name::<T>());
     while let Some(inner) = name.strip_prefix("&mut ").or(name.strip_prefix('&')) {
@@ -93,10 +99,12 @@ impl<T: Data> Val<T> {
         self.0.values()
     }
 
+    /// A variable that has not been assigned yet.
     pub fn unset() -> Self {
         Repr::Slots(Slot::allocate(&T::types())).typed()
     }
 
+    /// A mutable variable with this initial value.
     pub fn variable(initial: Self) -> Self {
         Repr::Slots(Slot::copies(initial.0.slots())).typed()
     }
@@ -110,13 +118,15 @@ impl<T: Data> Val<T> {
         Self::get(self)
     }
 
-    /// The part of this place that `part` takes from a real `T`.
+    /// A field of this place. `part` is a closure such as `|x| x.field`, which works whatever the
+    /// field's privacy, generics or crate.
     pub fn field<F: Data>(&self, part: fn(T) -> F) -> Val<F> {
         let first = offset_of(part);
         Repr::Slots(self.0.slots()[first..first + F::SCALARS].into()).typed()
     }
 
-    /// A struct literal starts as this. The closure names the type, and is not called.
+    /// The value from which a struct literal is built with `with_field`. The closure is never
+    /// called: it gives the type, and has rustc check the literal.
     pub fn blank_struct(_: impl FnOnce() -> T) -> Self {
         dummy()
     }
@@ -131,14 +141,16 @@ impl<T: Data> Val<T> {
         Val::of(&items.iter().flat_map(Self::values).collect::<Vec<_>>())
     }
 
-    /// The closure is `|x| [x; N]`.
+    /// `[item; N]`. The closure is `|x| [x; N]`, and only gives the length.
     pub fn repeat<const N: usize>(item: Self, _: fn(T) -> [T; N]) -> Val<[T; N]> {
         Val::of(&item.values().repeat(N))
     }
 }
 
-/// Which of `T`'s scalars is the first of a part, found one binary digit at a time by passing a
-/// `T` whose scalars each hold that digit of their position.
+/// The position of a field's first scalar among the scalars of `T`.
+///
+/// It calls `part` on real values of `T` in which each scalar holds one bit of its own position,
+/// and reads that bit back from the result. One bit at a time is all that a `bool` can hold.
 fn offset_of<T: Data, F: Data>(part: fn(T) -> F) -> usize {
     let digit = |digit: u32| {
         let mut positions = 0_u64..;
@@ -166,12 +178,13 @@ impl<T: Scalar> Val<T> {
 
 macro_rules! references {
     ($($Reference:ty),*) => {$(
-        /// Method calls on handles look through references as the kernel's own do.
+        /// Lets a method call on a `Val` look through references, as the same call in the function
+        /// does.
         impl<T: ?Sized> Deref for Val<$Reference> {
             type Target = Val<T>;
 
             fn deref(&self) -> &Val<T> {
-                // SAFETY: `Val` is a transparent wrapper of `Repr`.
+                // SAFETY: `Val<T>` is a `repr(transparent)` wrapper of `Repr`, for every `T`.
                 unsafe { &*std::ptr::from_ref(self.0.target()).cast::<Val<T>>() }
             }
         }

@@ -1,4 +1,4 @@
-//! Indexing: of slices, grids and arrays.
+//! The elements of slices, grids and arrays: bounds checks, positions and slots.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -16,10 +16,12 @@ pub(super) struct ViewArgument {
     pub address: Value,
     /// The kernel's index.
     pub index: Vec<Value>,
+    /// See [`Binding::View`](crate::Binding::View) for this and `sums`.
     pub own: Option<Vec<Variable>>,
     pub sums: Option<SharedSums>,
-    /// Every extent and position is below 2^31.
+    /// Whether every extent and position is below 2^31, so that offsets can be computed in 32 bits.
     pub fits_31_bits: bool,
+    /// How the code traced so far has used the view.
     pub usage: Cell<Usage>,
 }
 
@@ -36,19 +38,22 @@ impl ViewArgument {
         self.description.types.iter().zip(0..).map(slot).collect()
     }
 
+    /// The variables that hold the element at the kernel's index, if the skeleton provides them.
     pub fn own_slots(&self) -> Option<Rc<[Slot]>> {
         Some(self.own.as_ref()?.iter().copied().map(Slot::Variable).collect())
     }
 }
 
+/// What holds the elements of a [`TracedView`].
 #[derive(Clone)]
 pub(super) enum Backing {
     Argument(Rc<ViewArgument>),
-    /// A flattened array, and the types of one item.
+    /// The scalars of a local array, and the types of the scalars of one item.
     Slots(Rc<[Slot]>, Vec<Type>),
 }
 
-/// Some elements of a storage. All numbers are `U64` and count elements.
+/// A slice, grid or array while it is traced. Its start, extents and strides are `U64`s that count
+/// elements.
 #[derive(Clone)]
 pub(super) struct TracedView {
     pub backing: Backing,
@@ -81,8 +86,8 @@ impl TracedView {
         }
     }
 
-    /// The position of an element in the storage. A bad index faults and gives the first position,
-    /// which can always be read.
+    /// The position of an element in the backing. An index that is out of bounds records a fault
+    /// and gives position 0, which can always be read.
     pub fn checked_position(&self, index: &[Value]) -> Value {
         let fits_31_bits = match &self.backing {
             Backing::Argument(view) => view.fits_31_bits,
@@ -90,7 +95,8 @@ impl TracedView {
         };
         let narrowed = |size: Value| if fits_31_bits { size.convert(Type::U32) } else { size };
         let inside = index.iter().zip(&self.extents).map(|(&at, &extent)| {
-            // Cut to 32 bits, an index a little below zero is still above any narrow extent.
+            // Truncated to 32 bits, a slightly negative index is still above any extent that fits
+            // 31 bits.
             let can_be_cut = at.is_within(i32::MIN.into()..=u32::MAX.into());
             if can_be_cut { narrowed(at).lt(narrowed(extent)) } else { at.lt(extent) }
         });
@@ -102,6 +108,7 @@ impl TracedView {
         inside.select(position, 0).convert(Type::U64)
     }
 
+    /// The element at `index`, with a bounds check.
     pub fn element(&self, index: &[Value]) -> Rc<[Slot]> {
         let index = widened(index);
         let position = self.checked_position(&index);
@@ -113,7 +120,7 @@ impl TracedView {
         }
     }
 
-    /// The element at a position that is in the storage, or 0.
+    /// The element at a position that is known to be in the backing, or to be 0.
     pub fn at(&self, position: Value) -> Rc<[Slot]> {
         match &self.backing {
             Backing::Argument(view) => {

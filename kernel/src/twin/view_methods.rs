@@ -1,5 +1,6 @@
-//! The methods that kernels can call on slices, arrays and handles. As for numbers, the CPU calls
-//! `__device_len` and the twin `__method_len`.
+//! The methods that kernels can call on slices, arrays and handles. As with
+//! [numbers](super::methods), the CPU's code calls `__device_len` for `len`, and the twin calls
+//! `__method_len`.
 
 use super::receiver::Receiver;
 use super::repr::Repr;
@@ -10,7 +11,7 @@ use crate::arithmetic::atomic::{self, Update};
 use crate::ir::{self, Type, Value};
 use crate::{Atomic, Data, Grid, Number, Scalar, Scatter, Usage};
 
-/// The CPU's side of methods that take `&self`.
+/// Declares `__device_*` methods that call the `&self` methods of the same names.
 macro_rules! forward {
     ($visibility:vis fn $($name:ident($($argument:ident: $Argument:ty),*) -> $Output:ty;)*) => {
         pastey::paste! {$(
@@ -35,7 +36,7 @@ macro_rules! length_methods {
     };
 }
 
-/// Arrays reach these last, as they do the methods of slices.
+/// The methods of slices. Method lookup tries them last for an array, as it does the standard ones.
 pub trait SliceMethods<T: Data> {
     fn __device_len(&self) -> usize;
     fn __device_is_empty(&self) -> bool;
@@ -93,7 +94,7 @@ impl<T: Data, const R: usize> Grid<'_, T, R> {
     }
 }
 
-/// The parameter behind a handle, and the checked position of an element in it.
+/// The view argument behind a handle, and the bounds-checked position of an element in it.
 fn locate(view: &TracedView, index: Val<usize>) -> (&ViewArgument, Value) {
     let Backing::Argument(parameter) = &view.backing else { unreachable!("not a handle") };
     (parameter, view.checked_position(&[index.value().convert(Type::U64)]))
@@ -117,7 +118,7 @@ impl<T: Number> Atomic<'_, T> {
     }
     length_methods!(pub [] Self);
 
-    /// Not through `add`: each layer costs a histogram time in a debug build.
+    /// This skips `add`, because in a debug build each layer of inlining slows a histogram down.
     #[inline(always)]
     #[track_caller]
     pub fn __device_add(&self, index: usize, value: T) {

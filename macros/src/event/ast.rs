@@ -1,3 +1,5 @@
+//! The parsed input of `#[derive(Event)]`.
+
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
@@ -8,7 +10,7 @@ use super::attr::{self, FieldRole, TypeOptions};
 pub struct Input<'a> {
     pub item: &'a DeriveInput,
     pub options: TypeOptions,
-    /// The variants of an enum, or the one shape of a struct.
+    /// The variants of an enum. A struct counts as one variant with no name.
     pub variants: Vec<Variant<'a>>,
 }
 
@@ -69,7 +71,8 @@ fn replace_self(tokens: TokenStream, event: &TokenStream) -> TokenStream {
 }
 
 impl Field<'_> {
-    /// Its type, for use where `Self` is not the event.
+    /// The field's type with `Self` replaced by `event`, for use outside the event's own `impl`
+    /// blocks.
     pub fn type_outside(&self, event: &TokenStream) -> TokenStream {
         replace_self(self.ty.to_token_stream(), event)
     }

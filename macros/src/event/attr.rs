@@ -1,4 +1,4 @@
-//! `#[event(..)]`.
+//! Parses the options in `#[event(..)]`.
 
 use syn::meta::ParseNestedMeta;
 use syn::{Attribute, Error, Path, Result};

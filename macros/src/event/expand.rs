@@ -1,3 +1,5 @@
+//! Generates `impl Event` and `impl Display`.
+
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -53,7 +55,8 @@ pub fn event(input: &Input) -> TokenStream {
     }
 }
 
-/// A generic type is an event for those arguments that make it one.
+/// The type's generics, with the bounds that an event needs. A generic type is thus an event only
+/// for the arguments that meet them.
 fn event_generics(input: &Input) -> Generics {
     let krate = &input.options.krate;
     let mut generics = input.item.generics.clone();

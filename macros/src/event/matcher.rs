@@ -1,4 +1,5 @@
-//! `Type::matcher()`, with a method for each variant and each field.
+//! Generates `Type::matcher()` and the builder that it returns, which has a method for each variant
+//! and each field.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
@@ -7,7 +8,8 @@ use syn::ext::IdentExt;
 
 use super::ast::{Field, Input, Variant};
 
-/// One builder serves all variants: its `VARIANT` says which methods it has.
+/// One builder type serves all variants. Its parameter `VARIANT` selects the methods that it has:
+/// an enum's builder starts at 0, and its variants count from 1.
 pub fn builder_items(input: &Input) -> TokenStream {
     let (krate, vis, ty) = (&input.options.krate, &input.item.vis, &input.item.ident);
     let (impl_generics, ty_generics, where_clause) = input.item.generics.split_for_impl();
@@ -57,7 +59,7 @@ pub fn builder_items(input: &Input) -> TokenStream {
     }
 }
 
-/// The name shows in errors, and must not hide a type of the user's.
+/// The builder's name appears in error messages, and must not hide one of the user's types.
 fn builder_name(input: &Input) -> Ident {
     format_ident!("MatcherOf{}", input.item.ident.unraw(), span = Span::call_site())
 }

@@ -1,4 +1,5 @@
-//! `#[derive(Event)]`.
+//! `#[derive(Event)]`. `ast` and `attr` parse the type. `expand`, `partial` and `matcher` each
+//! generate one part of the output.
 
 mod ast;
 mod attr;
@@ -9,7 +10,7 @@ mod partial;
 use proc_macro2::TokenStream;
 use syn::{Data, DeriveInput, Error, Path};
 
-/// The output names Wakeline as `krate`, unless an option gives another path.
+/// `krate` is the path by which the output names Wakeline, unless an option gives another.
 pub fn derive(item: TokenStream, krate: Path) -> TokenStream {
     let item: DeriveInput = match syn::parse2(item) {
         Ok(item) => item,
@@ -19,7 +20,8 @@ pub fn derive(item: TokenStream, krate: Path) -> TokenStream {
         let message = "a union cannot be an event: use a struct or an enum";
         return Error::new(union.union_token.span, message).into_compile_error();
     }
-    // A mistake does not stop the expansion, or each use of the type would be an error too.
+    // Errors are collected and the expansion goes on. Otherwise each use of the type would be an
+    // error too.
     let mut errors = Vec::new();
     let input = ast::Input::new(&item, krate, &mut errors);
     let mut output = expand::event(&input);

@@ -1,4 +1,4 @@
-//! `impl PartialMatcher`.
+//! Generates `impl PartialMatcher`, which compares two events field by field.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -11,7 +11,8 @@ pub fn partial(input: &Input) -> TokenStream {
     let (krate, ty) = (&input.options.krate, &input.item.ident);
     let mut generics = input.item.generics.clone();
     let bounds = &mut generics.make_where_clause().predicates;
-    // `for<'_>` defers a bound to the call, so an event need not be comparable to be derived.
+    // A `for<'_>` makes rustc check a bound only where the `impl` is used. So a type can derive
+    // `Event` even if its fields cannot be compared.
     bounds.push(parse_quote!(for<'__any> Self: ::core::fmt::Debug));
     for Field { ty, role, .. } in input.variants.iter().flat_map(compared) {
         bounds.push(match role {

@@ -1,10 +1,14 @@
+//! Keeps the type name `Atomic` unambiguous. `std::sync::atomic` has an `Atomic` too, which a glob
+//! import may bring into scope.
+
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Ident, Item, Path, TypePath, parse_quote};
 
-/// Gives `Atomic<T>` in signatures its whole path, since a glob import of `std::sync::atomic` makes
-/// the name ambiguous. The result keeps the program's own import in use.
+/// Replaces `Atomic<T>` in the item's signatures with its full path. If there was one, it returns
+/// an item that mentions the constant `Atomic`, so that the program's import is not reported as
+/// unused.
 pub fn qualify_atomics(krate: &Path, item: &mut Item) -> Option<TokenStream> {
     struct Qualifier<'a> {
         krate: &'a Path,

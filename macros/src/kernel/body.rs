@@ -1,3 +1,5 @@
+//! What `#[kernel]` generates for functions and functors alike: the CPU's code and `impl Body`.
+
 use std::iter;
 
 use proc_macro2::TokenStream;
@@ -14,8 +16,8 @@ fn narrowed_name(function: &Ident) -> Ident {
     format_ident!("__narrowed_{}", function)
 }
 
-/// Prepares `function` for the CPU. If it has narrowed slices, its code moves to the function that
-/// this gives, which takes a part of each.
+/// Rewrites `function` for the CPU. If it has [narrowed](super::narrowing) slices, its body moves
+/// to a new function that takes a part of each. That function is returned, and `function` calls it.
 pub fn prepare_for_cpu(
     krate: &Path,
     kernel: &KernelSignature,
@@ -28,7 +30,7 @@ pub fn prepare_for_cpu(
     (narrowed.vis, narrowed.sig.ident) =
         (Visibility::Inherited, narrowed_name(&function.sig.ident));
     narrowed.attrs.push(parse_quote!(#[allow(non_snake_case)]));
-    // The lints that they expect are in the code.
+    // The lints that an `#[expect]` names now fire in the new function.
     function.attrs.retain(|attr| !attr.path().is_ident("expect"));
 
     let mut arguments = Vec::new();
@@ -51,7 +53,7 @@ pub fn prepare_for_cpu(
     Some(narrowed)
 }
 
-/// `impl Body for this`, by way of `owner::function` and its twin.
+/// Generates `impl Body for this`, whose methods call `owner::function` and its twin.
 pub fn implement(
     krate: &Path,
     kernel: &KernelSignature,

@@ -1,11 +1,14 @@
+//! Questions about an expression that can be answered from its syntax alone. The twin and the CPU's
+//! code both ask here, so that they treat each call alike.
+
 use syn::{Expr, ExprMethodCall, ExprPath, Ident, UnOp};
 
 use super::syntax::{is_capitalized, peel_parens};
 
 const PRIMITIVES: [&str; 9] = ["bool", "i32", "u32", "i64", "u64", "isize", "usize", "f32", "f64"];
 
-/// Whether a call goes to a function of a type or a trait that has a twin. Constructors have none,
-/// and the host evaluates `default()`.
+/// Whether `path` names an associated function that must have a twin. Tuple-struct constructors
+/// have none, and nor has `default()`, which the host evaluates.
 pub fn is_associated(path: &ExprPath, has_arguments: bool) -> bool {
     let mut segments = path.path.segments.iter().rev().map(|segment| &segment.ident);
     let (function, owner) = (segments.next().expect("a path has a name"), segments.next());
@@ -15,6 +18,7 @@ pub fn is_associated(path: &ExprPath, has_arguments: bool) -> bool {
         && (has_arguments || function != "default")
 }
 
+/// The first argument that is a closure.
 pub fn closure_in(call: &ExprMethodCall) -> Option<&Expr> {
     call.args.iter().find(|argument| matches!(argument, Expr::Closure(_)))
 }
@@ -28,7 +32,8 @@ pub fn is_adaptor(call: &ExprMethodCall) -> bool {
     }
 }
 
-/// A literal under any signs. Its type can come from a cast around it, and `-128` is not `-(128)`.
+/// Whether this is a literal, perhaps after `-` or `!`. It is translated as a whole, because its
+/// type can come from a cast around it, and because `-128_i8` is valid where `128_i8` is not.
 pub fn is_literal(expression: &Expr) -> bool {
     match peel_parens(expression) {
         Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
@@ -36,7 +41,7 @@ pub fn is_literal(expression: &Expr) -> bool {
     }
 }
 
-/// Whether it is plain to see that evaluating this changes nothing.
+/// Whether evaluating this obviously has no side effects.
 pub fn is_pure(expression: &Expr) -> bool {
     match peel_parens(expression) {
         Expr::Binary(binary) => is_pure(&binary.left) && is_pure(&binary.right),
@@ -48,7 +53,8 @@ pub fn is_pure(expression: &Expr) -> bool {
     }
 }
 
-/// Fields, elements, calls and branches give data, which is never a reference.
+/// Whether this might evaluate to a reference. In a kernel, fields, elements, calls and branches
+/// never do.
 pub fn may_be_reference(expression: &Expr) -> bool {
     match peel_parens(expression) {
         Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
@@ -56,7 +62,7 @@ pub fn may_be_reference(expression: &Expr) -> bool {
     }
 }
 
-/// Whether a place is the same whenever it is evaluated.
+/// Whether this names the same place whenever it is evaluated, as `*a.b` does and `a[i]` does not.
 pub fn is_fixed_place(place: &Expr) -> bool {
     match peel_parens(place) {
         Expr::Field(field) => is_fixed_place(&field.base),

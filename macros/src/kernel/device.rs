@@ -1,4 +1,4 @@
-//! Expands `#[device]`: a twin beside each function, and `Data` for a struct.
+//! `#[device]`, which generates a twin beside each function, and `impl Data` for a struct.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -14,7 +14,8 @@ use crate::attributes::cfg_attributes;
 const OPERATOR_TRAITS: [&str; 12] =
     ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not"];
 
-/// A struct with braces names a type only, so it shares the function's name and its imports.
+/// The twin goes into a struct with the function's name. A struct with braces lives in the type
+/// namespace only, so the two do not clash, and every `use` of the function imports both.
 pub fn function(krate: &Path, mut function: ItemFn) -> Result<TokenStream> {
     if let Some(receiver) = function.sig.receiver() {
         let advice = "for a method, put `#[device]` on the `impl` block";
@@ -44,7 +45,7 @@ pub fn impl_block(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> {
     let mut twins = Vec::new();
     for item in &mut block.items {
         match item {
-            // The host works an identity out, so it may be any Rust.
+            // The host evaluates a reducer's identity, so it needs no twin and may be any Rust.
             ImplItem::Fn(method) if is_reducer && method.sig.ident == "identity" => {}
             ImplItem::Fn(method) => {
                 force_inline(&mut method.attrs);
@@ -53,14 +54,15 @@ pub fn impl_block(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> {
                 method_lookup::redirect(krate, sig, body);
                 let cfgs = cfg_attributes(attrs);
                 twins.push(quote!(#cfgs #twin));
-                // A trait provides the entries of its methods.
+                // For a trait's methods, the trait itself has the entry points.
                 if block.trait_.is_none() {
                     let prefix = quote!(#cfgs #vis);
                     twins.push(method_lookup::entry_points(krate, &quote!(Self), sig, &prefix));
                 }
             }
             ImplItem::Type(output) if operator.is_some() => twins.push(quote!(#output)),
-            // It might override a method, and leave the trait's twin in force.
+            // The macro might override a provided method, and the GPU would still run the trait's
+            // twin.
             ImplItem::Macro(call) if block.trait_.is_some() => {
                 let advice =
                     "`#[device]` cannot see into a macro: let the macro write the whole block";
@@ -103,7 +105,7 @@ pub fn trait_definition(krate: &Path, mut declaration: ItemTrait) -> Result<Toke
                 force_inline(&mut method.attrs);
                 has_provided = true;
             }
-            // Twins are no part of a trait object.
+            // `Self: Sized` keeps the trait usable as a trait object.
             let mut signature = method.sig.clone();
             let bounds = &mut signature.generics.make_where_clause().predicates;
             bounds.push(parse_quote!(Self: ::core::marker::Sized));
@@ -118,7 +120,8 @@ pub fn trait_definition(krate: &Path, mut declaration: ItemTrait) -> Result<Toke
                 .for_each(|body| method_lookup::redirect(krate, &signature, body));
         }
     }
-    // A plain `impl` could override a provided method, and leave the trait's twin in force.
+    // An `impl` without `#[device]` could override a provided method, and the GPU would still run
+    // the trait's twin. So such a trait requires a method that only `#[device]` generates.
     let body = if has_provided { quote!(;) } else { quote!({}) };
     twins.push(TraitItem::Verbatim(quote! {
         #[doc(hidden)]

@@ -1,3 +1,6 @@
+//! The entry points of `#[kernel]` and `#[device]`, which choose the expansion for each kind of
+//! item.
+
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Error, Item, Result};
@@ -33,7 +36,8 @@ fn misplaced(message: &str) -> Error {
     Error::new(proc_macro2::Span::call_site(), message)
 }
 
-/// After an error the item stays as it was written, so that its users give no errors of their own.
+/// If there is an error, the item is emitted unchanged beside it, so that code that uses the item
+/// gives no further errors.
 fn expand(
     options: TokenStream,
     item: TokenStream,

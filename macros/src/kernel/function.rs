@@ -1,3 +1,9 @@
+//! `#[kernel]` on a function.
+//!
+//! For `fn axpy(i, ..)` it generates a function `axpy` that binds the arguments for a launch, and a
+//! type `axpy` that implements `Body`. The type has the original function as `axpy::call`, and its
+//! twin.
+
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;

@@ -1,3 +1,6 @@
+//! `#[kernel]` on an `impl` block, which makes the struct a *functor*: each method is a kernel that
+//! is chosen by a tag type, and takes the struct's fields as its arguments.
+
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Error, FnArg, Generics, ImplItem, ImplItemFn, ItemImpl, Pat, Path, Result};
@@ -39,7 +42,8 @@ pub fn expand(options: &Options, mut block: ItemImpl) -> Result<TokenStream> {
     Ok(quote!(#block #(#kernels)*))
 }
 
-/// Takes the tag off a method. Gives its twin, and the items that make it a kernel.
+/// Removes the tag parameter from `method`. Returns the items to add to the `impl` block, such as
+/// the twin, and the items to put after it, which make the method a kernel.
 fn expand_method(
     krate: &Path,
     block: &ItemImpl,
@@ -70,7 +74,8 @@ fn expand_method(
     let twin =
         twin::associated(krate, &Visibility::Inherited, name, &method.sig, Some(&method.block))?;
     let narrowed = body::prepare_for_cpu(krate, &kernel, method);
-    // With the functor and the tag as arguments, the type is no more public than they are.
+    // The functor and the tag are generic arguments of the kernel's type, so that it is no more
+    // public than they are.
     let this = quote!(#name<#functor, #tag>);
     let body = body::implement(krate, &kernel, name, generics, &this, &quote!(<#functor>), name);
     let fields = nested_pairs(kernel.params.iter().map(|param| {

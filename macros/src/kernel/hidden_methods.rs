@@ -1,4 +1,5 @@
-//! Guards against things that share a name.
+//! Detects a struct's plain method that hides a method of a `#[device]` trait. Ordinary code would
+//! call the struct's method, and a kernel the trait's.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident};
@@ -7,13 +8,13 @@ use syn::{ImplItem, ItemImpl, Type};
 use super::names;
 use super::syntax::{at, peel_type};
 
-/// The constant that a `#[device]` struct has.
+/// The name of a constant that every `#[device]` struct has.
 pub fn marker_name() -> Ident {
     format_ident!("__DEVICE_STRUCT")
 }
 
-/// Fails to compile if a struct has a plain method with the name of one in this trait's `impl`.
-/// Ordinary code would call the struct's, and a kernel the trait's.
+/// Generates a compile-time assertion for each method in this `impl` of a trait, that the struct
+/// has no plain method of the same name.
 pub fn check(block: &ItemImpl) -> Option<TokenStream> {
     let ty = &block.self_ty;
     let is_concrete = block.generics.params.is_empty()
@@ -25,8 +26,11 @@ pub fn check(block: &ItemImpl) -> Option<TokenStream> {
         _ => None,
     });
     let mark = marker_name();
-    // Only in a module of its own is no trait in scope. The type gets there by a projection, since
-    // it may be local to a function. What it has itself has no size, and comes before `Absent`.
+    // The probe must see only the type's inherent items, so it is in a module where no other trait
+    // is in scope. The type may be local to a function, so it gets there as an associated type. An
+    // inherent marker, method or twin has size 0, and takes precedence over the fallback of size 1
+    // in `Absent`. So the sum is less than the twin's size only for a `#[device]` struct that has
+    // the method but no twin.
     let checks = methods.map(|method| {
         let twin = names::twin(method);
         let advice = format!(

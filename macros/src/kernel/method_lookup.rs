@@ -1,8 +1,10 @@
-//! Makes the CPU and the twin find the same method.
+//! Makes the CPU's code and the twin call the same method.
 //!
-//! Rust gives a macro no way to ask which function `x.scale()` means. So the CPU's code calls
-//! `x.__device_scale()`, and the twin calls `__method_scale` on a stand-in of the same type. The two
-//! are always declared together and take `self` in the same way, so rustc's look-ups agree.
+//! A macro cannot ask which function `x.scale()` resolves to. So both call generated names, the
+//! method's *entry points*. The CPU's code calls `x.__device_scale()`, and the twin calls
+//! `__method_scale` on a placeholder value of `x`'s type. The two are always declared together and
+//! take `self` in the same way, so rustc's two lookups agree. A method without `#[device]` has
+//! neither name, so device code cannot reach it.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -15,7 +17,8 @@ use super::classify::{closure_in, is_adaptor, is_associated};
 use super::names;
 use super::syntax::{last_name, output_type, peel_parens, receiver_mode, turbofish};
 
-/// The items through which device code reaches `owner::function`, each after `prefix`.
+/// Generates the entry points of `owner::function`. `prefix` holds the attributes and the
+/// visibility of each.
 pub fn entry_points(
     krate: &Path,
     owner: &TokenStream,
@@ -61,9 +64,10 @@ pub fn entry_points(
     }
 }
 
-/// Gives the calls in a function's body the names that only device code has.
+/// Renames the calls in a function's body to the CPU's entry points.
 pub fn redirect(krate: &Path, signature: &Signature, body: &mut Block) {
-    // It can call only other `const fn`s, which its twin checks.
+    // A `const fn` cannot call the entry points, which are not `const`. Its twin checks its calls
+    // instead.
     if signature.constness.is_some() {
         return;
     }
@@ -78,7 +82,8 @@ pub fn redirect(krate: &Path, signature: &Signature, body: &mut Block) {
     }
 }
 
-/// Visits what the twin translates, and leaves alone what the host evaluates for both.
+/// Renames calls in the code that the twin translates. It skips constants and nested items, which
+/// the host evaluates for the CPU and the GPU alike.
 struct Redirector {
     renamed: usize,
 }
@@ -89,13 +94,14 @@ impl Redirector {
         self.renamed += 1;
     }
 
-    /// For a method that the twin translates without looking it up.
+    /// Renames a method that is part of the kernel language, and so is never looked up for the
+    /// twin.
     fn rename_built_in(&mut self, method: &mut Ident) {
         *method = names::prefixed("__built_in_", method);
         self.renamed += 1;
     }
 
-    /// What a `for` loop runs over. Its adaptors are part of the language.
+    /// Visits the expression that a `for` loop runs over, whose adaptors are built in.
     fn sequence(&mut self, sequence: &mut Expr) {
         match sequence {
             Expr::Paren(inner) => self.sequence(&mut inner.expr),
@@ -134,7 +140,9 @@ impl Redirector {
         Ok(quote!(#subject #comma #pattern #keyword #guard))
     }
 
-    /// The arguments after the `operands` only make the message, which the twin leaves out.
+    /// Visits the first `operands` arguments of an assertion. The others only format the message,
+    /// and the twin leaves them out. An `assert!` with no message gets one, so that it does not
+    /// show the renamed calls.
     fn assertion(&mut self, input: ParseStream, operands: usize) -> syn::Result<TokenStream> {
         let mut arguments = Punctuated::<Expr, Token![,]>::parse_terminated(input)?;
         if operands == 1 && arguments.len() == 1 {
@@ -153,7 +161,7 @@ impl VisitMut for Redirector {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         match expression {
             Expr::Const(_) | Expr::Path(_) => {}
-            // The twin refuses these, and one error is enough.
+            // The twin reports these as errors, and renaming in them would only add more.
             Expr::Closure(_) | Expr::Unsafe(_) | Expr::Async(_) => {}
             _ if is_chain_with_closure(expression) => {}
             Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),

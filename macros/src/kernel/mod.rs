@@ -1,3 +1,20 @@
+//! `#[kernel]` and `#[device]`.
+//!
+//! Both keep a function as ordinary Rust for the CPU, and generate its *twin* for the GPU: a copy
+//! that records the function's operations as a shader when it runs. *Device code* is any function
+//! that has a twin. The crate page of `wakeline-kernel` shows the whole path, and its module `twin`
+//! has what the generated code calls.
+//!
+//! | Files | Job |
+//! |---|---|
+//! | `dispatch`, `options` | parse the attribute, and choose the expansion for the item |
+//! | `function`, `functor`, `body` | `#[kernel]` on a function and on an `impl` block, and what both generate |
+//! | `signature`, `narrowing` | how a kernel takes each parameter |
+//! | `device` | `#[device]` |
+//! | `twin` | translates a function into its twin |
+//! | `method_lookup`, `hidden_methods`, `atomic_path` | make the CPU's code and the twin resolve each name alike |
+//! | `syntax`, `classify`, `names` | helpers for syntax trees, and the names of generated items |
+
 mod atomic_path;
 mod body;
 mod classify;

@@ -1,3 +1,6 @@
+//! The names of generated items that several files must agree on. `wakeline-kernel` uses the same
+//! prefixes for the built-in methods.
+
 use proc_macro2::Span;
 use quote::format_ident;
 use syn::Ident;

@@ -1,8 +1,9 @@
-//! Finds the slices that a kernel reads only as `x[i]`, and gives its code only the part that the
-//! thread is working on.
+//! Finds the slices that a kernel reads only as `x[i]`, and *narrows* them: on the CPU, the kernel
+//! gets only the part of the slice that its thread is working on.
 //!
-//! The CPU may then fuse the kernel with one that writes the same view. A mistake here would not
-//! compile or would fail a bounds check, but could not race: the code has no other thread's elements.
+//! The CPU can then fuse the kernel with one that writes the same view. The twin's analysis is not
+//! used for this, because a wrong answer would be a data race. A mistake here could only fail to
+//! compile or fail a bounds check, since the code cannot reach another thread's elements.
 
 use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
@@ -12,6 +13,7 @@ use syn::{Block, Expr, ExprIndex, ExprPath, Ident, Macro, PatIdent};
 
 use super::syntax::{at, is_same_name};
 
+/// The expression `slice[index]`, by the names of the two parameters.
 #[derive(Clone, Copy)]
 pub struct SliceAccess<'a> {
     pub slice: &'a Ident,
@@ -19,34 +21,35 @@ pub struct SliceAccess<'a> {
 }
 
 impl SliceAccess<'_> {
-    fn are_in(self, access: &ExprIndex) -> bool {
+    fn is(self, access: &ExprIndex) -> bool {
         let is = |expr: &Expr, name| matches!(expr, Expr::Path(expr) if expr.path.get_ident().is_some_and(|it| is_same_name(it, name)));
         is(&access.expr, self.slice) && is(&access.index, self.index)
     }
 
     /// Whether `slice[index]` is all that `body` does with the slice.
     pub fn can_narrow(self, body: &Block) -> bool {
-        let mut search = Search { names: self, at_index: false, in_doubt: false };
+        let mut search = UseFinder { names: self, at_index: false, in_doubt: false };
         search.visit_block(body);
         search.at_index && !search.in_doubt
     }
 
-    /// Makes such a body take the slice as a `&SlicePart`.
+    /// Rewrites a body that passed `can_narrow` to take the slice as a `&SlicePart`.
     pub fn narrow(self, body: &mut Block) {
         Narrowing(self).visit_block_mut(body);
     }
 }
 
-struct Search<'a> {
+struct UseFinder<'a> {
     names: SliceAccess<'a>,
+    /// Whether `slice[index]` was found.
     at_index: bool,
-    /// The slice is used in some other way, or one of the names may mean something else.
+    /// Whether the slice is used in another way, or one of the two names may be shadowed.
     in_doubt: bool,
 }
 
-impl Visit<'_> for Search<'_> {
+impl Visit<'_> for UseFinder<'_> {
     fn visit_expr_index(&mut self, access: &ExprIndex) {
-        if self.names.are_in(access) {
+        if self.names.is(access) {
             self.at_index = true;
         } else {
             visit::visit_expr_index(self, access);
@@ -83,10 +86,11 @@ struct Narrowing<'a>(SliceAccess<'a>);
 impl VisitMut for Narrowing<'_> {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         let access = match expression {
-            Expr::Index(access) if self.0.are_in(access) => access,
+            Expr::Index(access) if self.0.is(access) => access,
             _ => return visit_mut::visit_expr_mut(self, expression),
         };
-        // Written out, since a call would cost as much as a small kernel in a debug build.
+        // The offset is computed inline, since in a debug build a call would cost as much as a
+        // small kernel.
         let ExprIndex { expr: slice, index, .. } = &*access;
         *expression = Expr::Verbatim(at!(access => #slice.elements[#index - #slice.start]));
     }

@@ -1,3 +1,5 @@
+//! The options in `#[kernel(..)]` and `#[device(..)]`.
+
 use proc_macro2::TokenStream;
 use syn::parse::Parser;
 use syn::{Path, Result, Type};
@@ -5,8 +7,9 @@ use syn::{Path, Result, Type};
 use crate::attributes::{crate_path, default_crate_path};
 
 pub struct Options {
+    /// The path by which the output names Wakeline.
     pub krate: Path,
-    /// The space of a functor that is not generic over one.
+    /// The execution space of a functor that is not generic over one.
     pub space: Option<Type>,
 }
 

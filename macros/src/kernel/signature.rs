@@ -1,4 +1,4 @@
-//! What a kernel's signature says about its index and its parameters.
+//! Reads from a kernel's signature how it takes its index and each parameter.
 
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -12,7 +12,8 @@ use super::syntax::{at, is_same_name, name_of, output_type, peel_type, span_at};
 
 pub struct KernelSignature {
     pub index: Type,
-    /// `None` unless one name stands for the index throughout.
+    /// The index's name, unless it is a pattern, is mutable or could be confused with another
+    /// parameter.
     pub index_name: Option<Ident>,
     pub params: Vec<Param>,
     pub output: TokenStream,
@@ -25,14 +26,16 @@ impl KernelSignature {
 }
 
 pub struct Param {
-    /// Its own name, or its position if it is a pattern.
+    /// The parameter's name, or one made from its position if it is a pattern.
     pub name: Ident,
+    /// The type from `wakeline_kernel::param` that says how the kernel takes it.
     pub marker: TokenStream,
     pub passed: PassedAs,
-    /// It is a slice that the code reads only at the index, and takes a part of.
+    /// Whether it is a [narrowed](super::narrowing) slice.
     pub is_narrowed: bool,
 }
 
+/// What the launching code passes for a parameter.
 pub enum PassedAs {
     View { element: TokenStream, rank: TokenStream },
     ByValue(TokenStream),

@@ -1,3 +1,5 @@
+//! Small helpers for reading and generating syntax.
+
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -6,7 +8,7 @@ use syn::{
 };
 use syn::{Receiver, ReceiverKind, ReturnType, Signature, Type, TypeParam, parse_quote};
 
-/// Quotes tokens whose errors show at `$node`, and whose variables the user's code cannot see.
+/// Like `quote!`, with the span that [`span_at`] gives for `$node`.
 macro_rules! at {
     ($node:expr => $($tokens:tt)*) => {{
         let span = $crate::kernel::syntax::span_at(&$node);
@@ -21,7 +23,7 @@ pub fn span_at(node: &impl ToTokens) -> Span {
     Span::mixed_site().located_at(syn::spanned::Spanned::span(node))
 }
 
-/// `r#i` and `i` are one name.
+/// Whether two identifiers read the same, counting `r#i` as `i`.
 pub fn is_same_name(a: &Ident, b: &Ident) -> bool {
     a.unraw() == b.unraw()
 }
@@ -36,6 +38,7 @@ pub fn is_capitalized(name: &Ident) -> bool {
     name.unraw().to_string().starts_with(char::is_uppercase)
 }
 
+/// The variable that `pattern` binds, if it is a plain name.
 pub fn name_of(pattern: &Pat) -> Option<&Ident> {
     match pattern {
         Pat::Ident(binding) => Some(&binding.ident),
@@ -43,7 +46,7 @@ pub fn name_of(pattern: &Pat) -> Option<&Ident> {
     }
 }
 
-/// Sees through the invisible brackets that `macro_rules!` puts around a type.
+/// The type inside any parentheses, including the invisible ones that `macro_rules!` adds.
 pub fn peel_type(ty: &Type) -> &Type {
     match ty {
         Type::Group(group) => peel_type(&group.elem),
@@ -52,7 +55,7 @@ pub fn peel_type(ty: &Type) -> &Type {
     }
 }
 
-/// Sees through parentheses, and the invisible ones of `macro_rules!`.
+/// The expression inside any parentheses, including the invisible ones that `macro_rules!` adds.
 pub fn peel_parens(expression: &Expr) -> &Expr {
     match expression {
         Expr::Paren(inner) => peel_parens(&inner.expr),
@@ -72,7 +75,7 @@ pub fn output_type(signature: &Signature) -> TokenStream {
     }
 }
 
-/// Passes a function's type and const parameters on.
+/// `::<T, N>`, which passes a function's type and const parameters on to another.
 pub fn turbofish(generics: &Generics) -> TokenStream {
     let names = generics.params.iter().filter_map(|param| match param {
         GenericParam::Type(TypeParam { ident, .. })
@@ -82,7 +85,8 @@ pub fn turbofish(generics: &Generics) -> TokenStream {
     quote!(::<#(#names),*>)
 }
 
-/// What stands before `self`, and the method of `Receiver` that gives such a `self`.
+/// How a method takes `self`: the `&`, `&mut` or nothing before it, and the method of the twin's
+/// `Receiver` that produces such a `self`.
 pub fn receiver_mode(receiver: &Receiver) -> (TokenStream, TokenStream) {
     match receiver.kind {
         ReceiverKind::Reference(.., None) => (quote!(&), quote!(by_reference)),
@@ -91,12 +95,13 @@ pub fn receiver_mode(receiver: &Receiver) -> (TokenStream, TokenStream) {
     }
 }
 
-/// `(a, (b, (c, ())))`.
+/// The items as `(a, (b, (c, ())))`.
 pub fn nested_pairs(items: impl DoubleEndedIterator<Item: ToTokens>) -> TokenStream {
     items.rev().fold(quote!(()), |rest, item| quote!((#item, #rest)))
 }
 
-/// A loop is vectorised, for the CPU at hand, only if all that it calls is inlined into it.
+/// Adds `#[inline(always)]`, unless the user chose otherwise. A launch's loop is vectorised for the
+/// CPU at hand only if all that it calls is inlined into it.
 pub fn force_inline(attrs: &mut Vec<Attribute>) {
     if !attrs.iter().any(|attr| attr.path().is_ident("inline")) {
         attrs.push(parse_quote!(#[inline(always)]));

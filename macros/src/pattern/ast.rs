@@ -1,5 +1,8 @@
+//! A parsed invocation of a pattern macro.
+
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 
+/// Which macro was invoked.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Macro {
     InOrder,
@@ -17,58 +20,65 @@ pub struct Invocation {
     pub kind: Macro,
     pub name: String,
     pub subject: Vec<TokenTree>,
+    /// The step before `=>`, in `for_every!` and `pattern!`.
     pub trigger: Option<Step>,
     pub items: Vec<Item>,
     /// The count of `contains_times!`.
     pub times: Vec<TokenTree>,
+    /// The format string and its arguments, if the user gave any.
     pub message: Vec<TokenTree>,
 }
 
+/// One item of a sequence.
 pub enum Item {
     Step(Step),
     Not(Span, Step),
-    /// `fresh` is filled in by `captures::resolve`.
+    /// `repeat(count, [body])`. `fresh` lists the slots of the captures that get a new value in
+    /// each round, and is filled in by `captures::resolve`.
     Repeat {
         count: Vec<TokenTree>,
         body: Vec<Item>,
         fresh: Vec<usize>,
     },
+    /// `any_order([..])`. Each member is a sequence.
     AnyOrder(Vec<Vec<Item>>),
 }
 
 pub struct Step {
     pub alternatives: Vec<Term>,
     pub guard: Vec<TokenTree>,
+    /// The step as written, for failure reports.
     pub source: String,
-    /// The captures that it matches, and those that its guard reads, each with its slot. Both are
-    /// filled in by `captures::resolve`.
+    /// The captures in the step's fields, each with its slot. `captures::resolve` fills this in.
     pub captures: Vec<(Ident, usize)>,
+    /// Likewise, the captures that the guard reads.
     pub reads: Vec<(Ident, usize)>,
 }
 
 /// What an event or a field is tested with.
 pub struct Term {
     pub kind: TermKind,
-    /// As written; never empty.
+    /// The term as written. It is never empty.
     pub tokens: Vec<TokenTree>,
 }
 
 pub enum TermKind {
     Any,
-    /// `Path { .. }`, `Path(..)` or `Path`. `fields` are named by an identifier or an index.
+    /// `Path { .. }`, `Path(..)` or `Path`. Each field is named by an identifier or a number.
     Struct {
         path: TokenStream,
         fields: Vec<(TokenTree, Term)>,
     },
-    /// `{ key: term }`.
+    /// `{ key: term }`, for events whose fields are looked up at run time.
     Keys(Vec<(String, Term)>),
-    /// `open` if it ends in `..`.
+    /// `(a, b)`. `open` tells whether it ends in `..`.
     Tuple {
         members: Vec<Term>,
         open: bool,
     },
     /// `?name`, or `?name @ term`.
     Capture(Ident, Option<Box<Term>>),
+    /// `a | b` within a field.
     Either(Vec<Term>),
     Closure,
     Expression,

@@ -1,4 +1,9 @@
-//! Gives each `?name` a slot, and refuses the uses that could have no one meaning.
+//! Gives each capture `?name` a number, called its *slot*, and rejects the uses of captures that
+//! would be ambiguous.
+//!
+//! A capture cannot go inside a matcher, as in `gt(?k)`. The search indexes the events that match
+//! each step, which it could not do if a step's own test depended on the values found so far. A
+//! guard can express the same condition.
 
 use proc_macro2::{Ident, TokenTree};
 use syn::Result;
@@ -9,24 +14,28 @@ use crate::tokens::{bail, capture_at, group_contents, unqualified_name_at};
 
 /// A capture. Its slot is its index among the pattern's.
 pub struct Capture {
-    /// Its first use.
+    /// The name where it is first used.
     pub name: Ident,
-    /// Whether it belongs to the rounds of a `repeat`.
+    /// Whether it is first bound inside a `repeat`, and so has a new value in each round.
     pub repeated: bool,
 }
 
 #[derive(Default)]
 struct Resolver {
     captures: Vec<Capture>,
-    /// Slots that a `?name` here would refer to.
+    /// The slots of the captures that are in scope.
     visible: Vec<usize>,
-    /// Those among them that another member of this `any_order` binds, perhaps later.
+    /// The visible slots that another member of the current `any_order` binds. That member may
+    /// match later, so a guard cannot read them.
     uncertain: Vec<usize>,
-    /// The names in guards that were not captures when the guard was reached.
+    /// The names in guards that were not captures in scope there. It is an error if one turns out
+    /// to be a capture elsewhere.
     free: Vec<Ident>,
+    /// How many `repeat`s enclose the current step.
     repeats: usize,
 }
 
+/// Fills in the slots in `call`, and returns its captures in the order of their slots.
 pub fn resolve(call: &mut Invocation) -> Result<Vec<Capture>> {
     if let (Macro::Step, [Item::Step(step)]) = (call.kind, &call.items[..]) {
         return reject_captures_and_guard(step).map(|()| Vec::new());
@@ -141,6 +150,7 @@ impl Resolver {
     }
 }
 
+/// The captures of a step, each of which must appear in all of its alternatives.
 fn shared_captures(alternatives: &[Term]) -> Result<Vec<Ident>> {
     let lists = alternatives.iter().map(captures_in_term).collect::<Result<Vec<_>>>()?;
     let mut shared = Vec::new();

@@ -1,4 +1,5 @@
-//! Expands a call: a constant that describes the pattern, and the lists that it refers to.
+//! Generates the code for an invocation: a constant that describes the pattern, and the lists of
+//! leaves, guards, counts and captures to which that refers by index.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -13,6 +14,8 @@ use crate::tokens::{self, end_spans, generated_span};
 
 struct Expander<'a> {
     krate: &'a Ident,
+    /// Whether the pattern outlives the statement, as that of `pattern!` does, and so must own the
+    /// values that it uses.
     owns: bool,
     steps: usize,
     leaves: Vec<TokenStream>,
@@ -110,7 +113,8 @@ fn assertion(
     })
 }
 
-/// A value with a field for each capture that has one value in a match.
+/// The value of the macro: a struct with a field for each capture that has a single value in a
+/// match.
 fn captured_values(call: &Invocation, captures: &[Capture]) -> TokenStream {
     let has_one_match = matches!(call.kind, Macro::InOrder | Macro::Exactly | Macro::Pattern);
     let kept = captures.iter().enumerate().filter(|(_, capture)| !capture.repeated);

@@ -1,7 +1,8 @@
-//! Rewrites a user's expression: matcher functions get their path, and `?name` its capture.
+//! Rewrites a user's expression: a call of a matcher function gets its full path, and `?name`
+//! becomes the variable that holds the capture.
 //!
-//! A `use matchers::*` would be shorter, but it would hide the user's variables called `len` or
-//! `text`.
+//! A `use matchers::*` in the expansion would be simpler, but it would hide a user's variable
+//! called `len` or `text`.
 
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::quote_spanned;
@@ -29,7 +30,7 @@ pub fn capture_variable(slot: usize, at: &Ident) -> Ident {
     Ident::new(&format!("capture{slot}"), generated_span(at.span()))
 }
 
-/// `krate`, placed so that a path through it points at the user's token.
+/// `krate` with its span moved, so that an error in a path that starts with it points at `at`.
 pub fn crate_at(krate: &Ident, at: proc_macro2::Span) -> Ident {
     let mut krate = krate.clone();
     krate.set_span(krate.span().located_at(at));

@@ -1,5 +1,8 @@
-//! Expands one test on an event: a tuple of the values that it names, and a closure that matches
-//! the event and hands each field to the probe.
+//! Generates a leaf: the test of one event against one alternative of a step.
+//!
+//! A leaf is a tuple of the values that the user's expressions evaluate to, and a closure. The
+//! closure destructures the event and passes each field to a `Probe`, which compares it and, for a
+//! failure report, notes why it differs.
 
 use proc_macro2::{Delimiter, Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
@@ -13,11 +16,13 @@ use crate::tokens::{self, enclosed, end_spans, generated_span, is_word};
 pub struct LeafBuilder<'a> {
     krate: &'a Ident,
     captures: &'a [(Ident, usize)],
-    /// Whether the leaf outlives the statement, and so must own what it names.
+    /// Whether the leaf outlives the statement, and so must own the values that it uses.
     owns: bool,
+    /// The expressions in the leaf's tuple.
     values: Vec<TokenStream>,
     bindings: usize,
-    /// The variables that hold the value under a key.
+    /// The generated variables that hold a field looked up by key, whose type is known only at run
+    /// time.
     under_keys: Vec<String>,
 }
 
@@ -26,14 +31,14 @@ impl<'a> LeafBuilder<'a> {
         Self { krate, captures, owns, values: Vec::new(), bindings: 0, under_keys: Vec::new() }
     }
 
-    /// The arguments `values, closure` for a test that any of `terms` passes.
+    /// Generates `values, closure` for a test that passes if any of `terms` does.
     pub fn arguments(mut self, terms: &[Term]) -> Result<TokenStream> {
         let event = Ident::new("event", end_spans(&terms[0].tokens).0);
         let test = match terms {
             [only] => self.test_value(only, &event)?,
             several => self.test_any(several, &event)?,
         };
-        // Nothing else in a step of keys alone says what its event is.
+        // A step with only keys names no type, so the event's type is given here.
         let krate = self.krate;
         let test = match terms[0].kind {
             TermKind::Keys(_) => quote!({ let #event: &#krate::__private::Json = #event; #test }),
@@ -59,7 +64,8 @@ impl<'a> LeafBuilder<'a> {
 
     /// The expression, borrowed unless the leaf owns its values.
     fn value(&self, tokens: &[TokenTree]) -> Result<TokenStream> {
-        // Braces only say "an expression": left in place, they would move a variable.
+        // Braces only mark the term as an expression. They are removed, because a block would move
+        // a variable.
         let inner = enclosed(tokens, Delimiter::Brace).filter(|inner| {
             !inner.is_empty() && !inner.iter().any(|token| tokens::is_punct(Some(token), ';'))
         });
@@ -69,7 +75,8 @@ impl<'a> LeafBuilder<'a> {
         Ok(if self.owns { expression } else { quote_spanned!(first=> &#wrapped) })
     }
 
-    /// Stores `value`, and gives a reference to it that points at `tokens`.
+    /// Adds `value` to the leaf's tuple, and returns a reference to it whose errors point at
+    /// `tokens`.
     fn store(&mut self, value: TokenStream, is_ref: bool, tokens: &[TokenTree]) -> TokenStream {
         let (first, last) = end_spans(tokens);
         let mut index = Literal::usize_unsuffixed(self.values.len());
@@ -88,7 +95,7 @@ impl<'a> LeafBuilder<'a> {
         self.under_keys.contains(&value.to_string())
     }
 
-    /// What a matcher, a capture or a pattern gets of the variable `value`.
+    /// The expression through which a matcher, a capture or a pattern sees the variable `value`.
     fn as_operand(&self, value: &Ident) -> TokenStream {
         if !self.is_under_key(value) {
             return quote!(#value);
@@ -121,7 +128,8 @@ impl<'a> LeafBuilder<'a> {
             (end_spans(&term.tokens).0, crate_at(self.krate, term.tokens[0].span()));
         Ok(match (&term.kind, &term.tokens[..]) {
             (TermKind::Closure, written) => {
-                // The closure runs inside ours, which moves if it has to.
+                // The user's `move` is dropped. The closure is nested in the leaf's, which moves
+                // where that is needed.
                 let closure =
                     tokens::stream(&written[usize::from(is_word(written.first(), "move"))..]);
                 let (source, value) = (source::text(written), self.as_operand(value));
@@ -129,7 +137,7 @@ impl<'a> LeafBuilder<'a> {
             }
             (_, [TokenTree::Literal(literal)]) => match syn::Lit::new(literal.clone()) {
                 syn::Lit::Str(_) => quote_spanned!(span=> &#krate::matchers::text(#literal)),
-                // Nothing else gives it a type, and the default of `i32` may be too narrow.
+                // Nothing else gives the literal a type, and the default `i32` may be too narrow.
                 syn::Lit::Int(int) if int.suffix().is_empty() && self.is_under_key(value) => {
                     quote_spanned!(span=> &::core::convert::identity::<::core::primitive::i128>(#literal))
                 }
@@ -142,8 +150,9 @@ impl<'a> LeafBuilder<'a> {
         })
     }
 
-    /// Tests all of `value`. For a pattern, the answer is false only if the variant is wrong or
-    /// the probe says to stop.
+    /// Generates the test of the variable `value` against `term`. For a struct or tuple pattern,
+    /// the test is false only if the variant is wrong or the probe says to stop, so that a report
+    /// can list every field that differs.
     fn test_value(&mut self, term: &Term, value: &Ident) -> Result<TokenStream> {
         let span = end_spans(&term.tokens).0;
         let (mut names, mut bindings, mut tests) = (Vec::new(), Vec::new(), Vec::new());
@@ -241,6 +250,7 @@ impl<'a> LeafBuilder<'a> {
     }
 }
 
+/// Whether testing `term` stores a captured value.
 fn binds(term: &Term) -> bool {
     match &term.kind {
         TermKind::Keys(keys) => keys.iter().any(|(_, term)| binds(term)),

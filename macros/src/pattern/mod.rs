@@ -1,7 +1,25 @@
 //! The assertion macros, `pattern!` and `step!`.
 //!
-//! Users' expressions are passed on as tokens and never parsed here: rustc's errors for them are
-//! better, and a macro that is built without optimisation stays quick.
+//! In `contains_in_order!(trace, [Begin { id: ?k } | Resume { id: ?k }, End(?k) if k > 0])`:
+//!
+//! - the *subject* is `trace`, and the list is a sequence of two *steps*;
+//! - a *term* is anything that tests an event or a field, such as `End(?k)` or `?k`;
+//! - a *leaf* is the generated test for one alternative of a step, so the first step has two;
+//! - `?k` is a *capture*, and `if k > 0` is a *guard*.
+//!
+//! A macro generates only a constant that describes the pattern, and a closure for each leaf and
+//! guard. The search and the failure reports are in `wakeline-trace`, where they are compiled once
+//! and not for each assertion.
+//!
+//! The user's expressions are passed on as tokens and never parsed here. So rustc reports their
+//! errors, this crate does not need syn's full parser, and the macros stay quick although they are
+//! built without optimisation.
+//!
+//! | Stage | Files |
+//! |---|---|
+//! | parse into the types of `ast` | `parse`, `term` |
+//! | number and validate the captures | `captures` |
+//! | generate code | `expand`, `leaf`, `expression`, `source` |
 
 mod ast;
 mod captures;
@@ -17,7 +35,7 @@ mod tests;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::quote_spanned;
 
-/// `input` is `$crate`, the macro's name, and what the user wrote.
+/// `input` is `$crate`, then the macro's name, then the arguments that the user wrote.
 pub fn translate(input: TokenStream) -> TokenStream {
     let input: Vec<_> = input.into_iter().collect();
     let translated = match &input[..] {

@@ -1,4 +1,4 @@
-//! A macro's arguments, its sequences and its steps.
+//! Parses a macro's arguments, down to sequences and steps. `term` parses what is inside a step.
 
 use proc_macro2::{Delimiter, Ident, Span, TokenTree};
 use syn::{Error, Result};
@@ -106,7 +106,8 @@ fn arrow(tokens: &[TokenTree]) -> Option<usize> {
     (0..tokens.len()).find(|&at| is_joint(tokens.get(at), '=') && is_punct(tokens.get(at + 1), '>'))
 }
 
-/// `whole` is where to point if there are no steps.
+/// An empty sequence is an error at `whole`, since it could only pass by accident. `in_group` tells
+/// whether the sequence is within an `any_order`.
 fn sequence(tokens: &[TokenTree], whole: &[TokenTree], in_group: bool) -> Result<Vec<Item>> {
     let parts = split_commas(tokens)?;
     if parts.is_empty() {
@@ -155,6 +156,7 @@ fn combinator_arguments(tokens: &[TokenTree]) -> Option<Vec<TokenTree>> {
     enclosed(tokens.get(1..2).filter(|_| is_form)?, Delimiter::Parenthesis)
 }
 
+/// Parses a step where no sequence may stand. `context` names the place for error messages.
 fn single_step(tokens: &[TokenTree], whole: &[TokenTree], context: &str) -> Result<Step> {
     if tokens.is_empty() {
         bail!(whole, "{context} needs a step, such as `Type {{ field: value }}`");

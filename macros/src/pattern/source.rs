@@ -1,4 +1,5 @@
-//! Prints tokens as rustfmt would, for reports. Stable Rust does not give a macro its source text.
+//! Prints tokens as rustfmt would, so that a failure report can quote a step. Stable Rust does not
+//! give a macro its source text.
 
 use proc_macro2::{Delimiter, Spacing, TokenTree};
 

@@ -1,4 +1,6 @@
-//! Tells patterns from expressions, and parses the patterns.
+//! Parses terms. Without parsing Rust expressions, it must tell a pattern such as
+//! `Saved { step: 3 }` from an expression such as `gt(3)`, which it does by punctuation and by
+//! Rust's naming conventions.
 
 use proc_macro2::{Delimiter, Literal, TokenTree};
 use syn::Result;
@@ -9,6 +11,7 @@ use crate::tokens::{
     self, bail, capture_at, enclosed, error, group_contents, is_joint, is_punct, is_word,
 };
 
+/// Whether a term tests a whole event or a field.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Position {
     Step,
@@ -42,8 +45,8 @@ fn has_comma(tokens: &[TokenTree]) -> bool {
     tokens::outermost(tokens).into_iter().any(|index| is_punct(tokens.get(index), ','))
 }
 
-/// For a value that stands for a matcher. On an integer, `!` and `|` would compile as bit
-/// operations, and give a value that the user never meant.
+/// Rejects `!x` and `a | b` where a value is used as a matcher. The user means "not" and "either",
+/// but on integers they would compile as bit operations.
 pub fn reject_bit_operators(tokens: &[TokenTree]) -> Result<()> {
     let message = if is_punct(tokens.first(), '!') {
         "this `!` would flip bits: write `not(x)` for any other value, or `eq(!x)` for that one"

@@ -1,3 +1,5 @@
+//! Feeds the pattern macros malformed input.
+
 const PIECES: &str = "A a::B _ ? ?k ?r#in k ! | || , , if @ .. : :: < > => = 1 \"(\" . move \
                       repeat any_order regex any_of gt 'x";
 

@@ -1,3 +1,5 @@
+//! The parsed input of `#[event_set]`.
+
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use syn::parse::Parser;
@@ -20,7 +22,8 @@ pub struct SetMember {
 }
 
 impl Set {
-    /// Leaves out what is wrong, so that the uses of the rest still compile.
+    /// Parses the enum, and adds each mistake to `errors`. A wrong member is left out, so that code
+    /// that uses the others still compiles.
     pub fn new(
         options: TokenStream,
         item: TokenStream,
@@ -83,6 +86,8 @@ impl SetMember {
         Ok(member)
     }
 
+    /// The member's type and `#[cfg]` attributes as text. Two members with the same text are
+    /// duplicates.
     fn identity(&self) -> String {
         format!("{} {}", cfg_attributes(&self.attrs), self.ty.to_token_stream())
     }

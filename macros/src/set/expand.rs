@@ -1,3 +1,5 @@
+//! Generates a set's enum, and its implementations of `EventSet`, `Within`, `Holds` and `From`.
+
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::punctuated::Punctuated;
@@ -12,7 +14,7 @@ pub fn set(set: &Set) -> TokenStream {
     let types: Vec<_> = members.iter().map(|member| &member.ty).collect();
     let cfgs: Vec<_> = members.iter().map(|member| cfg_attributes(&member.attrs)).collect();
     let member_attrs = members.iter().map(|member| &member.attrs);
-    // A bound cannot carry a `cfg`.
+    // A trait bound cannot have a `#[cfg]`, so `Within` requires only the unconditional members.
     let always = types.iter().zip(&cfgs).filter(|(_, cfg)| cfg.is_empty()).map(|(ty, _)| ty);
     let derives = [("Debug", quote!(::core::fmt::Debug)), ("Clone", quote!(::core::clone::Clone))]
         .into_iter()

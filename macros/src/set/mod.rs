@@ -1,4 +1,4 @@
-//! `#[event_set]`.
+//! `#[event_set]`. `ast` parses and validates the enum, and `expand` generates the output.
 
 mod ast;
 mod expand;

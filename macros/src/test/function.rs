@@ -1,4 +1,5 @@
-//! A test function, taken apart no further than needed. Its body and its types stay tokens.
+//! Parses a test function only as far as the macro needs. Its body and its types stay tokens, so
+//! syn's full parser is not needed.
 
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::quote;
@@ -9,12 +10,12 @@ use crate::tokens::{before, error, is_joint, is_punct, is_word};
 
 pub struct Function {
     pub attributes: Vec<Attribute>,
-    /// All from its visibility to `fn`.
+    /// The tokens from the visibility up to and including `fn`.
     qualifiers: Vec<TokenTree>,
     pub name: Ident,
     generics: Vec<TokenTree>,
     pub parameters: Vec<Vec<TokenTree>>,
-    /// All between its parameters and its body.
+    /// The return type and the `where` clause.
     tail: Vec<TokenTree>,
     pub body: Group,
 }
@@ -64,7 +65,8 @@ impl Function {
         }
     }
 
-    /// Removes the parameter whose type is `Recording`, by any path and with any set.
+    /// Removes and returns the parameter whose type is `Recording`, under any path and with any
+    /// generic argument.
     pub fn take_recording(&mut self) -> Result<Option<Vec<TokenTree>>> {
         let is_recording = |parameter: &mut Vec<TokenTree>| {
             let last = outside_angles(parameter)
@@ -83,7 +85,8 @@ impl Function {
     }
 }
 
-/// The group that `token` is, also inside the invisible one that a `macro_rules` puts around a block.
+/// `token` as a group with this delimiter. It looks through the invisible group that `macro_rules!`
+/// puts around a block.
 fn group(token: &TokenTree, delimiter: Delimiter) -> Option<Group> {
     match token {
         TokenTree::Group(own) if own.delimiter() == delimiter => Some(own.clone()),

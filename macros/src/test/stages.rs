@@ -1,8 +1,4 @@
-//! `#[wakeline::test]`, in two stages.
-//!
-//! The first takes the `Recording` parameter away, and adds the second as the function's last
-//! attribute. Other test attributes, such as `#[tokio::test]` and `#[rstest]`, then expand first. So the
-//! second wraps all that they add, and no runtime or fixture is set up in the parent process.
+//! The two expansions of `#[wakeline::test]`.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
@@ -32,7 +28,8 @@ pub fn first_stage(options: TokenStream, item: TokenStream) -> TokenStream {
             quote_spanned!(span=> let #(#parameter)* = #krate::__private::test_recording();)
         });
         let (body, output) = (function.body.stream(), function.output());
-        // The inner block keeps the body's own inner attributes and last expression in their places.
+        // The body gets a block of its own, so that its inner attributes and its last expression
+        // stay valid.
         let mut body =
             quote_spanned!(function.body.span()=> #declaration match () { () => { #body } });
         if function.is_async() {

@@ -1,4 +1,4 @@
-//! `=`, and `+=` with its kin.
+//! Translates `=`, and compound assignments such as `+=`.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -37,7 +37,7 @@ impl Translator {
         stores.collect()
     }
 
-    /// `name` is the operator's trait without `Assign`.
+    /// `name` is the operator's trait without its `Assign`, such as `Add`.
     pub fn compound_assignment(&mut self, binary: &ExprBinary, name: &str) -> TokenStream {
         let ExprBinary { left, op, right, .. } = binary;
         let operator = format_ident!("{name}Assign");
@@ -46,7 +46,10 @@ impl Translator {
         let sides = if is_fixed_place(left) || is_pure(left) && is_pure(right) {
             at!(op => let __right = #value; let __left = #place;)
         } else {
-            // Which side comes first depends on their types as written, so rustc is asked.
+            // Rust evaluates the right side first for primitive numbers, and the left first for any
+            // other type, including a generic `T`. The macro cannot see types, so the twin asks
+            // rustc: its closure holds the same assignment with a `return` on each side, and the
+            // first to run gives the answer.
             at!(op =>
                 __twin::CompoundAssignment::open();
                 let __right = #value;

@@ -1,4 +1,4 @@
-//! Calls, and struct literals.
+//! Translates function calls, method calls and struct literals.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -11,9 +11,10 @@ use crate::kernel::classify::{closure_in, is_associated};
 use crate::kernel::names;
 use crate::kernel::syntax::{at, is_capitalized, last_name, peel_parens};
 
-/// What `function` means here, when it is called with the types of these handles.
-pub fn callee(function: &TokenStream, handles: &[Ident]) -> TokenStream {
-    at!(function => __twin::Callee::of(#function, |__f| __f(#(__twin::Val::unreachable_value(&#handles)),*)))
+/// Generates the `Callee` that identifies what `function` resolves to here, when it is called with
+/// the types of these `Val`s.
+pub fn callee(function: &TokenStream, values: &[Ident]) -> TokenStream {
+    at!(function => __twin::Callee::of(#function, |__f| __f(#(__twin::Val::unreachable_value(&#values)),*)))
 }
 
 impl Translator {

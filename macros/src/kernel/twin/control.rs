@@ -1,4 +1,4 @@
-//! Branches, loops and jumps.
+//! Translates branches, `loop` and `while`, and the jumps `break`, `continue` and `return`.
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
@@ -44,7 +44,8 @@ impl Translator {
 
     pub fn match_expression(&mut self, choice: &ExprMatch, purpose: Purpose) -> TokenStream {
         let (ty, subject) = (purpose.ty(), self.temporary());
-        // A guard may assign to a part of the subject that no arm tests, and a later arm bind it.
+        // A guard may assign to a part of the subject that a later arm binds. If it might, each arm
+        // reads the subject again.
         let (value, read) = if choice.arms.iter().any(|arm| may_have_effects(&arm.pat)) {
             (self.place(&choice.expr), at!(choice.expr => __twin::Val::get(&#subject)))
         } else {
@@ -74,7 +75,7 @@ impl Translator {
         })
     }
 
-    /// Translates `inside` with somewhere for `break` to go.
+    /// Translates `inside` as code that a `break` can leave.
     pub fn target(
         &mut self,
         node: &dyn ToTokens,
@@ -103,7 +104,8 @@ impl Translator {
         }
     }
 
-    /// A loop's body, with somewhere for `continue` to go, and the end of the loop `__loop`.
+    /// Translates a loop's body as code that a `continue` can leave, and closes the generated
+    /// `__loop`.
     pub fn loop_body(&mut self, body: &Block) -> TokenStream {
         let target = self.targets.last_mut().expect("a loop is open");
         target.is_loop = true;
@@ -132,7 +134,7 @@ impl Translator {
         })
     }
 
-    /// The name of what a jump goes to, and what that is evaluated for.
+    /// The name and the purpose of the loop or block that a jump with this label leaves.
     fn find_target(&self, label: Option<&Lifetime>) -> Option<(Ident, Purpose)> {
         let mut targets = self.targets.iter().rev();
         let target = targets

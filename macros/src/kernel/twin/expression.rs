@@ -1,4 +1,4 @@
-//! Values, places and operators.
+//! Translates expressions: values, places and operators.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -22,7 +22,7 @@ impl Translator {
         self.expression(expression, Purpose::Value)
     }
 
-    /// A value in a place where Rust coerces, as from `&mut [T; N]` to `&[T]`.
+    /// Translates a value where Rust may coerce it, as from `&mut [T; N]` to `&[T]`.
     pub fn coerced(&mut self, expression: &Expr) -> TokenStream {
         let value = self.value(expression);
         if !may_be_reference(expression) {
@@ -31,7 +31,7 @@ impl Translator {
         at!(expression => __twin::Val::coerce(#value, |__x| __x))
     }
 
-    /// A value, or what a reference to one leads to.
+    /// Translates an operator's operand, looking through any references.
     pub fn operand(&mut self, expression: &Expr) -> TokenStream {
         if !may_be_reference(expression) {
             return self.value(expression);
@@ -61,6 +61,7 @@ impl Translator {
         at!(expression => (#translated))
     }
 
+    /// Translates an expression that is not control flow.
     fn computation(&mut self, expression: &Expr) -> TokenStream {
         let constant = || at!(expression => __twin::constant(#expression));
         match expression {
@@ -116,6 +117,7 @@ impl Translator {
         }
     }
 
+    /// The twin's name for the local variable that `path` names, if it names one.
     pub fn variable(&self, path: &ExprPath) -> Option<Ident> {
         let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
         if name == "self" {
@@ -129,7 +131,8 @@ impl Translator {
         matches!(peel_parens(expression), Expr::Path(path) if self.variable(path).is_none())
     }
 
-    /// A handle through which the expression can be read later, or written.
+    /// Translates an expression to a `Val` that refers to its place, and so can be read later or
+    /// written.
     pub fn place(&mut self, expression: &Expr) -> TokenStream {
         match peel_parens(expression) {
             Expr::Path(path) => match self.variable(path) {

@@ -1,3 +1,5 @@
+//! Translates `for` loops, and the ranges and iterator adaptors in their heads.
+
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Expr, ExprForLoop, ExprMethodCall, Pat};
@@ -6,7 +8,8 @@ use super::translator::{Purpose, Translator, compile_error};
 use crate::kernel::classify::is_adaptor;
 use crate::kernel::syntax::{at, is_inclusive, peel_parens};
 
-/// How a loop's items are nested in pairs by `enumerate` and `zip`.
+/// How `enumerate` and `zip` have nested a loop's items in pairs. These are Rust tuples of `Val`s,
+/// since a `Val` of a tuple cannot hold references.
 enum ItemNesting {
     Single,
     Pairs(Box<[ItemNesting; 2]>),

@@ -1,4 +1,4 @@
-//! A twin's signature, and the frame around its body.
+//! Generates a twin's signature, and the code around its translated body.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -94,11 +94,13 @@ fn translate(
     }))
 }
 
+/// Rejects the functions that cannot have a twin.
 fn check(signature: &Signature, body: Option<&Block>) -> Result<()> {
-    /// A twin that kept what `#[cfg]` takes out would silently compute something else.
-    struct Conditions(Result<()>);
+    /// Finds `#[cfg]` attributes. The translation drops attributes, so the twin would keep code
+    /// that the function has lost, and silently compute something else.
+    struct CfgFinder(Result<()>);
 
-    impl Visit<'_> for Conditions {
+    impl Visit<'_> for CfgFinder {
         fn visit_attribute(&mut self, attr: &Attribute) {
             if attr.path().is_ident("cfg") {
                 self.0 = Err(Error::new_spanned(attr, "in a kernel, write `if cfg!(..)` instead"));
@@ -117,8 +119,8 @@ fn check(signature: &Signature, body: Option<&Block>) -> Result<()> {
     if let Some(Receiver { kind: ReceiverKind::Typed(_, ty), .. }) = signature.receiver() {
         return Err(Error::new_spanned(ty, "write `self`, `&self` or `&mut self`"));
     }
-    let mut cfgs = Conditions(Ok(()));
-    cfgs.visit_signature(signature);
-    body.inspect(|body| cfgs.visit_block(body));
-    cfgs.0
+    let mut finder = CfgFinder(Ok(()));
+    finder.visit_signature(signature);
+    body.inspect(|body| finder.visit_block(body));
+    finder.0
 }

@@ -1,4 +1,5 @@
-//! The standard macros that a kernel can use. Any other expands too late to be translated.
+//! Translates the standard macros that a kernel can use. No others can be supported, because they
+//! expand only after the twin has been generated.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -78,7 +79,8 @@ impl Translator {
     }
 }
 
-/// A format string as written: the GPU reports where it stopped, but no values.
+/// A format string as written. A fault on the GPU reports its message, but cannot format values
+/// into it.
 fn format_string(argument: Option<&Expr>) -> Option<String> {
     match argument? {
         Expr::Lit(ExprLit { lit: Lit::Str(format_string), .. }) => Some(format_string.value()),

@@ -1,4 +1,4 @@
-//! Patterns: the variables they bind and the tests they make.
+//! Translates patterns into the variables that they bind and the tests that they make.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -8,13 +8,14 @@ use super::translator::{Translator, compile_error, operation};
 use crate::kernel::classify::is_pure;
 use crate::kernel::syntax::{at, is_capitalized};
 
-/// What a pattern comes to. The statements only take the value apart, so they can run before the
+/// A translated pattern. Its statements only take the value apart, so they can run before its
 /// tests.
 #[derive(Default)]
 struct Lowered {
-    /// In a `match`, a capitalised name is a constant.
+    /// Whether this is the pattern of a `match` arm, where a capitalised name is a constant to
+    /// compare with.
     can_fail: bool,
-    /// The tests then give the number of ways in which the value matches, in place of a `bool`.
+    /// Whether each test gives the number of alternatives that match, rather than a `bool`.
     counts_ways: bool,
     statements: TokenStream,
     tests: Vec<TokenStream>,
@@ -35,7 +36,7 @@ impl Lowered {
     }
 }
 
-/// In how many ways a value can match, if each alternative of each `|` counts.
+/// The most ways in which a value can match, counting each alternative of each `|`.
 fn most_ways(pattern: &Pat) -> u32 {
     match pattern {
         Pat::Or(or) => or.cases.iter().map(most_ways).fold(0, u32::saturating_add),
@@ -52,14 +53,15 @@ pub fn may_have_effects(pattern: &Pat) -> bool {
 }
 
 impl Translator {
-    /// The statements for a pattern that cannot fail.
+    /// Returns the statements that bind the variables of an irrefutable pattern.
     pub fn bind(&mut self, pattern: &Pat, value: TokenStream) -> TokenStream {
         let mut lowered = Lowered::default();
         self.lower(pattern, value, &mut lowered);
         lowered.statements
     }
 
-    /// The statements for an arm's pattern, and whether it and its guard hold.
+    /// Returns the statements that bind the variables of a `match` arm, and the test of its pattern
+    /// and guard.
     pub fn test(&mut self, arm: &Pat, subject: TokenStream) -> (TokenStream, TokenStream) {
         let (pattern, guarded) = match arm {
             Pat::Guard(guarded) => (&*guarded.pat, Some(guarded)),

@@ -1,4 +1,4 @@
-//! Blocks and their statements.
+//! Translates blocks and their statements.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -33,7 +33,7 @@ impl Translator {
     fn statement(&mut self, statement: &Stmt) -> TokenStream {
         let is_device = |attr: &syn::Attribute| path_ends_in(attr.path(), "device");
         let effect = match statement {
-            // Its calls would be refused too, but less clearly.
+            // A call of it would fail to compile anyway, but with a less clear error.
             Stmt::Item(syn::Item::Fn(inner)) if !inner.attrs.iter().any(is_device) => {
                 return compile_error(
                     &inner.sig.ident,
@@ -53,7 +53,8 @@ impl Translator {
             Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
             pattern => (pattern, None),
         };
-        // Item by item, since a tuple of references would be no `Data`.
+        // `let (a, b) = (x, y)` is translated item by item, because a `Val` of a tuple cannot hold
+        // references.
         if let (Pat::Tuple(names), None, Some(LocalInit { expr, diverge: None, .. })) =
             (pattern, ty, &local.init)
             && let Expr::Tuple(items) = &**expr
@@ -78,7 +79,8 @@ impl Translator {
         };
         let (name, ty) = (self.temporary(), ty.map(|ty| at!(ty => : __twin::Val<#ty>)));
         let bindings = self.bind(pattern, name.to_token_stream());
-        // A coercion that was refused leaves a handle that does not fit its type.
+        // A rejected coercion leaves a `Val` whose contents do not match its type, so tracing must
+        // stop here.
         let unless_rejected =
             is_coerced.then(|| at!(local => if __twin::is_rejected() { return __twin::dummy(); }));
         quote!(let #name #ty = #value; #unless_rejected #bindings)

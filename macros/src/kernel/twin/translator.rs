@@ -1,3 +1,5 @@
+//! The state of a translation, and the helpers that all its parts use.
+
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Error, Ident};
@@ -9,19 +11,20 @@ pub fn self_name() -> Ident {
     Ident::new("__self", Span::mixed_site())
 }
 
-/// A loop or a labelled block.
+/// A loop or a labelled block, which a `break` can leave.
 pub struct BreakTarget {
-    /// Its label, or else a temporary.
+    /// Its label, or a generated name if it has none.
     pub name: Ident,
     pub is_loop: bool,
     pub purpose: Purpose,
 }
 
-/// What an expression is evaluated for.
+/// Whether an expression's value is used.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Value,
-    /// Its translation is then a `Val<()>`, so one that never finishes still has a known type.
+    /// The value is dropped. The translation is then a `Val<()>`, so that an expression that never
+    /// finishes, such as `return`, still has a known type.
     Effect,
 }
 
@@ -30,6 +33,7 @@ impl Purpose {
         if self == Self::Effect { quote!(()) } else { quote!(_) }
     }
 
+    /// A value of the right type that is never looked at.
     pub fn dummy(self, node: &dyn ToTokens) -> TokenStream {
         let ty = self.ty();
         at!(node => __twin::dummy::<#ty>())
@@ -45,7 +49,8 @@ pub struct Translator {
     temporaries: u32,
 }
 
-/// An error in the place of an expression, which keeps rustc quiet about what uses it.
+/// An error that stands in for an expression, so that rustc reports nothing more about the code
+/// that uses it.
 pub fn compile_error(node: &dyn ToTokens, message: &str) -> TokenStream {
     Error::new_spanned(node, message).into_compile_error()
 }
@@ -56,6 +61,7 @@ impl Translator {
         format_ident!("__{}", self.temporaries, span = Span::mixed_site())
     }
 
+    /// Runs `inside`, and then forgets the variables that it declared.
     pub fn scoped<R>(&mut self, inside: impl FnOnce(&mut Self) -> R) -> R {
         let outer = self.locals.len();
         let result = inside(self);
@@ -63,6 +69,7 @@ impl Translator {
         result
     }
 
+    /// Declares a variable, and returns its `let` statement.
     pub fn local(&mut self, name: &Ident, is_mutable: bool, value: &TokenStream) -> TokenStream {
         self.locals.push(name.clone());
         if is_mutable {
@@ -73,6 +80,7 @@ impl Translator {
     }
 }
 
+/// A call of a function in `__twin::operators`, whose errors point at `node`.
 pub fn operation(node: &dyn ToTokens, function: &str, operands: &[TokenStream]) -> TokenStream {
     let function = Ident::new(function, syn::spanned::Spanned::span(&node));
     at!(node => __twin::operators::#function(#(#operands),*))
