@@ -21,9 +21,10 @@
 //! 4. Add it to the table of tolerances under "Methods" in `docs/kernel-language.md`, and to
 //!    `CHANGELOG.md`.
 //!
-//! A built-in method takes precedence over a `#[device]` trait's method of the same name. The
-//! manual's "Methods that share a name" and `tests/tests/language/namesakes.rs` use `asinh` as a
-//! name that is not built in, so adding that very method means giving them another.
+//! If a program's `#[device]` trait gives floats a method of the same name, its calls become
+//! ambiguous and stop compiling, so say that in the changelog. The manual's "Methods that share a
+//! name" and `tests/tests/language/namesakes.rs` use `asinh` as such a name, so adding that very
+//! method means choosing another name in both.
 
 /// `float_methods!(callback!(prefix))` expands to `callback! { prefix { rows } }`.
 macro_rules! float_methods {

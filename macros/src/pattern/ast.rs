@@ -40,7 +40,8 @@ pub enum Item {
         body: Vec<Item>,
         fresh: Vec<usize>,
     },
-    /// `any_order([..])`. Each member is a sequence.
+    /// `any_order([..])`. Each member is a sequence, so that two Begin/End pairs can come in either
+    /// order or overlap, as they do with two queues.
     AnyOrder(Vec<Vec<Item>>),
 }
 
