@@ -12,7 +12,7 @@ use crate::{Atomic, Data, Element, Grid, Index, Number, Scatter};
 
 /// A marker, or a list of them as nested pairs that end in `()`.
 #[expect(private_bounds)]
-pub trait Param: Sealed + 'static {
+pub trait Param: SealedParam + 'static {
     /// The argument that the function receives on the CPU.
     type Host<'a>;
 
@@ -22,7 +22,7 @@ pub trait Param: Sealed + 'static {
 
 /// Keeps other crates from adding markers, since unsafe code builds each marker's argument from a
 /// view's memory.
-trait Sealed {}
+trait SealedParam {}
 
 /// The markers that a kernel with the index type `I` may use. With any other, two indices would get
 /// the same element or row, or an index would get an element that the launch has not
@@ -78,7 +78,7 @@ macro_rules! markers {
         $(#[$doc])*
         pub struct $Marker<T $(, const $N: $Const)?>(PhantomData<T>);
 
-        impl<T $(, const $N: $Const)?> Sealed for $Marker<T $(, $N)?> {}
+        impl<T $(, const $N: $Const)?> SealedParam for $Marker<T $(, $N)?> {}
 
         impl<T: $Bound $(, const $N: $Const)?> Param for $Marker<T $(, $N)?> {
             type Host<'a> = $Host;
@@ -113,7 +113,7 @@ markers! {
 /// slice.
 pub struct SliceAtIndex<T>(PhantomData<T>);
 
-impl<T> Sealed for SliceAtIndex<T> {}
+impl<T> SealedParam for SliceAtIndex<T> {}
 
 impl<T: Element> Param for SliceAtIndex<T> {
     type Host<'a> = SlicePart<'a, T>;
@@ -131,7 +131,7 @@ pub struct SlicePart<'a, T> {
     pub start: usize,
 }
 
-impl Sealed for () {}
+impl SealedParam for () {}
 
 impl Param for () {
     type Host<'a> = ();
@@ -139,7 +139,7 @@ impl Param for () {
     fn describe(_: &mut Vec<Description>) {}
 }
 
-impl<First, Rest> Sealed for (First, Rest) {}
+impl<First, Rest> SealedParam for (First, Rest) {}
 
 impl<First: Param, Rest: Param> Param for (First, Rest) {
     type Host<'a> = (First::Host<'a>, Rest::Host<'a>);

@@ -6,7 +6,7 @@ use syn::{Error, Ident};
 
 use crate::kernel::syntax::at;
 
-/// A twin takes the handle of `self` as an ordinary parameter with this name.
+/// A twin takes the `Val` of `self` as an ordinary parameter with this name.
 pub fn self_name() -> Ident {
     Ident::new("__self", Span::mixed_site())
 }
