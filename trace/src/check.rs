@@ -1,18 +1,17 @@
 //! Finds what does not add up in a trace.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use wakeline_core::events::{BeginFence, FenceCause, Record};
 use wakeline_core::internal::{is_built_in, short_name};
 use wakeline_core::{AnyEvent, Error, ErrorKind, Result};
 
+use crate::filters::number_field;
 use crate::map::Map;
-use crate::nesting::brackets::{Activity, Blocks, Brackets, Edge, number_field};
+use crate::nesting::brackets::{Activity, Blocks, Brackets, Edge};
 use crate::trace::Trace;
 use crate::trace::evidence::Claim;
-
-/// How many findings the error of `check` spells out.
-const MOST_LISTED: usize = 20;
+use crate::tuning::FINDINGS_LISTED;
 
 /// What is wrong with an event.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -83,18 +82,16 @@ impl Trace {
             return Err(Error::new(ErrorKind::Mismatch, doubt).context("the check is refused"));
         }
         let findings = self.findings();
-        let mut lines: Vec<_> = findings.iter().take(MOST_LISTED).map(Finding::to_string).collect();
-        if findings.len() > MOST_LISTED {
-            lines.push(format!("and {} more", findings.len() - MOST_LISTED));
+        let mut lines: Vec<_> =
+            findings.iter().take(FINDINGS_LISTED).map(Finding::to_string).collect();
+        if findings.len() > FINDINGS_LISTED {
+            lines.push(format!("and {} more", findings.len() - FINDINGS_LISTED));
         }
         lines.extend(self.evidence().doubt(Claim::HasAll(&is_checked)).map(|it| it.to_string()));
         if lines.is_empty() {
             return Ok(());
         }
-        let mut message = String::from("the trace does not pass its check:");
-        for line in lines {
-            _ = write!(message, "\n  {line}");
-        }
+        let message = format!("the trace does not pass its check:\n  {}", lines.join("\n  "));
         Err(Error::new(ErrorKind::Mismatch, message))
     }
 

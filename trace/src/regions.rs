@@ -1,13 +1,14 @@
 //! Splits a trace at its regions.
 
 use std::any::type_name;
-use std::collections::BTreeSet;
+
 use std::sync::Arc;
 
 use wakeline_core::events::{PopRegion, PushRegion};
 use wakeline_core::internal::{Slot, Strand};
 use wakeline_core::{Holds, Label};
 
+use crate::map::Set;
 use crate::matchers::{IntoMatcher, Matcher};
 use crate::nesting::regions::{Move, Nesting};
 use crate::trace::evidence::{Cause, Claim, Gap, Lacks, Missed, Part, Steps};
@@ -56,7 +57,7 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
         let (mut nesting, mut parts) = (Nesting::default(), Vec::<Region>::new());
         let (mut unknown, mut outsiders) = (Strand::default(), Vec::new());
         // The root spans that hold a wanted span, or that the test's own code has made.
-        let mut known_roots = BTreeSet::new();
+        let mut known_roots = Set::default();
         for (index, event) in self.stored().enumerate() {
             unknown.thread = self.thread(index);
             let strand = self.strand(index).unwrap_or(&unknown);
@@ -71,7 +72,7 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
                 outsiders.push((index, strand.root_span()));
             }
             if let Some(part) = at.closes {
-                parts[part].pop = Some(self.position(index));
+                parts[part].pop = Some(self.selection.position(index));
                 // Its task has changed threads, so some of its events may have landed in another's region.
                 let had_company = parts[part].had_company || parts.len() > part + 1;
                 assert!(
@@ -81,7 +82,7 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
                      use a `tracing` span",
                 );
             } else if at.is_edge {
-                let (push, is_span) = (self.position(index), strand.host.is_some());
+                let (push, is_span) = (self.selection.position(index), strand.host.is_some());
                 let had_company = nesting.open_regions().len() > 1;
                 parts.push(Region { indices: Vec::new(), push, pop: None, is_span, had_company });
             } else if at.is_in_doubt && !at.is_inside {
@@ -103,7 +104,10 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
         let part = |Region { indices, push, pop, is_span, .. }| {
             let whole = if is_span { &for_spans } else { self };
             let loss = Loss { cut_short: pop.is_none(), ..Loss::default() };
-            whole.pick(indices.into_iter()).between(Some(push), pop).with_loss(loss)
+            whole
+                .with_selection(self.selection.pick(&indices))
+                .between(Some(push), pop)
+                .with_loss(loss)
         };
         parts.into_iter().map(part).collect()
     }
@@ -113,9 +117,10 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
         if indices.is_empty() || self.evidence().is_vouched_for() {
             return None;
         }
-        let slot = |&index: &usize| Slot { before: self.position(index) as u32, rank: u32::MAX };
+        let slot =
+            |&index: &usize| Slot { before: self.selection.position(index) as u32, rank: u32::MAX };
         let slots = indices.iter().map(slot).collect();
-        let events = self.pick(indices.into_iter());
+        let events = self.selection.pick(&indices);
         Some(Arc::new(Gap::new(Cause::Unplaced, Lacks::Events { events, slots })))
     }
 }

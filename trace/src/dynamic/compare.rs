@@ -14,7 +14,7 @@ use crate::ambiguity;
 
 /// A whole float is an `Int`, so that each number has one form.
 #[derive(Clone, Copy)]
-pub(super) enum Number {
+enum Number {
     Int(i128),
     Float(f64),
 }
@@ -25,7 +25,7 @@ impl Number {
         if is_whole { Self::Int(value as i128) } else { Self::Float(value) }
     }
 
-    pub fn as_float(self) -> f64 {
+    fn as_float(self) -> f64 {
         match self {
             Self::Int(value) => value as f64,
             Self::Float(value) => value,
@@ -52,8 +52,22 @@ fn are_one_f32(one: f64, other: f64) -> bool {
 }
 
 impl FieldValue {
+    /// The whole number that it is or spells.
+    pub fn as_int(&self) -> Option<i128> {
+        if let Number::Int(value) = self.number()? { Some(value) } else { None }
+    }
+
     /// The number that it is or spells.
-    pub(super) fn number(&self) -> Option<Number> {
+    pub fn as_float(&self) -> Option<f64> {
+        if let Self::Float(value) = self {
+            Some(*value)
+        } else {
+            self.number().map(Number::as_float)
+        }
+    }
+
+    /// The number that it is or spells.
+    fn number(&self) -> Option<Number> {
         match self {
             Self::Int(value) => Some(Number::Int(*value)),
             Self::Float(value) => Some(Number::of_float(*value)),

@@ -6,11 +6,10 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::iter::successors;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use smallvec::SmallVec;
-
-use compare::Number;
+use wakeline_core::internal::lock;
 #[cfg(feature = "files")]
 use wakeline_core::{AnyEvent, Event, Field, Value};
 
@@ -57,7 +56,7 @@ pub enum FieldValue {
 /// A name that is made at run time. Each is kept once, for the life of the process.
 pub(crate) fn intern(name: &str) -> &'static str {
     static ALL: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
-    let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut all = lock(&ALL);
     let name = all.get(name).copied().unwrap_or_else(|| String::from(name).leak());
     all.insert(name);
     name
@@ -106,20 +105,6 @@ impl FieldValue {
     /// What a log would show, with no quotes. Matchers for text test this.
     pub(crate) fn to_text(&self) -> Cow<'_, str> {
         self.as_text().map_or_else(|| format!("{self:?}").into(), Cow::Borrowed)
-    }
-
-    /// The whole number that it is or spells.
-    pub fn as_int(&self) -> Option<i128> {
-        if let Number::Int(value) = self.number()? { Some(value) } else { None }
-    }
-
-    /// The number that it is or spells.
-    pub fn as_float(&self) -> Option<f64> {
-        if let Self::Float(value) = self {
-            Some(*value)
-        } else {
-            self.number().map(Number::as_float)
-        }
     }
 
     pub(crate) fn nested(&self) -> Option<&Fields> {

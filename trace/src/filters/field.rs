@@ -3,7 +3,6 @@
 use wakeline_core::{AnyEvent, EventSet, Filter, Label, Value};
 
 use crate::matchers::{IntoMatcher, Matcher};
-use crate::nesting::brackets::number_field;
 
 /// Accepts the events whose `name` matches, and the allocations and copies whose view's label does.
 /// `name` is text or a matcher, such as `regex("^axpy")`.
@@ -26,7 +25,7 @@ pub fn with_id<K: 'static>(id: impl IntoMatcher<u64, K> + Send + Sync + 'static)
     })
 }
 
-/// Accepts the events whose `dev_id` is this `exec.id()`. An End has none: see [`pair`](super::pair).
+/// Accepts the events whose `dev_id` is this `exec.id()`. An End has none: see [`pair`](super::pair()).
 pub fn on_space(dev_id: u32) -> Filter {
     Filter::stateless(format!("on_space({dev_id})"), move |event| {
         number_field(event, "dev_id") == Some(dev_id.into())
@@ -57,6 +56,17 @@ fn has_text(event: &dyn AnyEvent, field_name: &str, text: &dyn Matcher<Label>) -
             Value::Nested(inner) => has_text(inner, "label", text),
             _ => false,
         };
+    });
+    found
+}
+
+/// The event's field of this name, if it is an unsigned integer.
+pub(crate) fn number_field(event: &dyn AnyEvent, name: &str) -> Option<u64> {
+    let mut found = None;
+    event.event_fields(&mut |field| {
+        if let (true, Value::Unsigned(number)) = (field.name == name, field.value) {
+            found = Some(number);
+        }
     });
     found
 }

@@ -1,8 +1,13 @@
-//! The named filters. `Filter` itself is in `wakeline-core`, where events are delivered.
+//! x
 
 mod field;
-mod stateful;
+mod pair;
+mod region;
+mod section;
 
+pub(crate) use field::number_field;
 pub use field::{named, of_type, on_space, with_id};
-pub(crate) use stateful::is_needed_by_some_filter;
-pub use stateful::{in_region, in_section, pair, region_boundary};
+pub use pair::pair;
+pub use region::{in_region, region_boundary};
+pub use section::in_section;
+pub(crate) use section::is_section_event;

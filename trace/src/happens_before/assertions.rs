@@ -1,8 +1,7 @@
 //! The two assertions, as macros and as methods of a pattern.
 
 use super::verdict::{Question, decide};
-use crate::pattern::Compiled;
-use crate::pattern::{Failure, Pattern};
+use crate::pattern::{Compiled, Failure, Pattern};
 use crate::trace::Trace;
 
 /// Asserts that every match of the first step must finish before any match of the second starts.
@@ -121,7 +120,7 @@ impl<S: ?Sized> Compiled<'_, Trace<S>> {
         };
         let mut sides = self.both_sides(part, method)?;
         for index in sides.iter_mut().flat_map(|side| &mut side.indices) {
-            *index = part.position(*index);
+            *index = part.selection.position(*index);
         }
         let recording = part.recording();
         decide(question, &recording, &sides, part.len() < recording.len())

@@ -3,7 +3,6 @@
 use wakeline_core::events::{GraphAddJoin, GraphAddNode, GraphCreate, GraphSubmit};
 use wakeline_core::{Error, ErrorKind, Holds, Label, Result};
 
-use super::Digest;
 use super::dag::{Dag, Vertex};
 use super::needs::Needs;
 use crate::map::Map;
@@ -70,7 +69,8 @@ impl RecordedGraph {
 
 /// Every graph that the recording mentions, by id.
 pub(super) fn all(recording: &Trace) -> &Map<u64, RecordedGraph> {
-    recording.digest::<Digest>().graphs.get_or_init(|| read(recording))
+    let graphs = recording.notes.graphs.get_or_init(|| Box::new(read(recording)));
+    graphs.downcast_ref().expect("only this function fills the cache")
 }
 
 fn read(recording: &Trace) -> Map<u64, RecordedGraph> {

@@ -4,7 +4,7 @@
 //! two steps, and `report` explains a failure. `export` draws a graph.
 
 mod assertions;
-mod bodies;
+mod chance;
 mod dag;
 mod export;
 mod graph;
@@ -13,14 +13,4 @@ mod report;
 mod timeline;
 mod verdict;
 
-use std::sync::OnceLock;
-
-use crate::map::Map;
 pub use graph::RecordedGraph;
-
-/// What is read once from a recording, or a loop over its parts would take quadratic time.
-#[derive(Default)]
-struct Digest {
-    graphs: OnceLock<Map<u64, graph::RecordedGraph>>,
-    launches: OnceLock<Vec<[usize; 2]>>,
-}

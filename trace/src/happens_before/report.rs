@@ -6,13 +6,10 @@ use wakeline_core::internal::clipped;
 use super::dag::Vertex;
 use super::graph::RecordedGraph;
 use super::timeline::{Place, Point, Timeline};
-use crate::pattern::{Failure, FailureKind};
-use crate::pattern::{Matches, Tone, plural};
+use crate::pattern::{Failure, FailureKind, Matches, Tone, plural};
 use crate::trace::Trace;
 use crate::trace::evidence::Doubt;
-
-/// How many events are shown at each end of a long path.
-const ENDS: usize = 5;
+use crate::tuning::PATH_EVENTS_PER_END;
 
 /// A match of each step, in an order that the assertion does not allow.
 pub(super) enum Finding {
@@ -271,7 +268,11 @@ impl Report<'_> {
 
     fn list(&self, stops: &[Stop], lines: &mut Vec<(Tone, String)>) {
         let digits = stops.iter().map(|stop| stop.position).max().unwrap_or(0).to_string().len();
-        let hidden = if stops.len() > 2 * ENDS + 1 { ENDS..stops.len() - ENDS } else { 0..0 };
+        let hidden = if stops.len() > 2 * PATH_EVENTS_PER_END + 1 {
+            PATH_EVENTS_PER_END..stops.len() - PATH_EVENTS_PER_END
+        } else {
+            0..0
+        };
         for (at, Stop { link, position }) in stops.iter().enumerate() {
             if hidden.contains(&at) {
                 if at == hidden.start {

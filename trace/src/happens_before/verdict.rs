@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::bodies;
+use super::chance;
 use super::dag::{Dag, Vertex};
 use super::graph::{self, RecordedGraph};
 use super::needs::Needs;
 use super::report::{Finding, Report};
 use super::timeline::{Queued, Timeline};
-use crate::pattern::Failure;
-use crate::pattern::Matches;
+use crate::pattern::{Failure, Matches};
 use crate::trace::Trace;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -79,9 +78,9 @@ pub(super) fn decide(
     }
     trial.across(&runs, last_group)?;
     if question == Question::Before && !recording.evidence().is_vouched_for() {
-        if let Some(pair) = bodies::in_one_kernel(recording, sides) {
+        if let Some(pair) = chance::in_one_kernel(recording, sides) {
             return Err(trial.report.in_one_kernel(pair));
-        } else if let Some(pair) = bodies::in_one_pool_thread(recording, sides) {
+        } else if let Some(pair) = chance::in_one_pool_thread(recording, sides) {
             return Err(trial.report.in_one_pool_thread(pair));
         }
     }

@@ -3,11 +3,10 @@ use std::fmt::{self, Debug};
 use std::hash::Hash;
 use std::rc::Rc;
 
-use wakeline_core::internal::{AsMatcher, clipped, growth};
+use wakeline_core::internal::{AsMatcher, Probe, clipped, growth};
 
 use super::Matcher;
-use super::intern::{self, Interner};
-use wakeline_core::internal::Probe;
+use super::interner::{self, Interner};
 
 /// A `?name` of a pattern, as a helper function receives it.
 ///
@@ -198,10 +197,10 @@ macro_rules! indexings {
 
 // Adding zero gives -0.0 the bits of the 0.0 that it equals.
 indexings! {
-    ByHash { [T: Hash + 'p] &&&Indexing<'_, T> => intern::hash; }
+    ByHash { [T: Hash + 'p] &&&Indexing<'_, T> => interner::hash; }
     ByBits {
-        [] &&Indexing<'_, f32> => |value| intern::hash(&(value + 0.0).to_bits());
-        [] &&Indexing<'_, f64> => |value| intern::hash(&(value + 0.0).to_bits());
+        [] &&Indexing<'_, f32> => |value| interner::hash(&(value + 0.0).to_bits());
+        [] &&Indexing<'_, f64> => |value| interner::hash(&(value + 0.0).to_bits());
     }
     ByEquality { [T: 'p] &Indexing<'_, T> => |_| 0; }
 }

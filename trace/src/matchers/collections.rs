@@ -7,9 +7,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use wakeline_core::Label;
+use wakeline_core::internal::{AsValue, Converted};
 
 use super::{IntoMatcher, Matcher, MatcherList};
-use wakeline_core::internal::{AsValue, Converted};
 
 /// What [`len`] and [`is_empty`] take: collections, and text, which counts bytes.
 pub trait Length {

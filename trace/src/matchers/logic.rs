@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use super::{IntoMatcher, Matcher, MatcherList};
 use wakeline_core::internal::Converted;
+
+use super::{IntoMatcher, Matcher, MatcherList};
 
 #[derive(Clone, Copy)]
 pub struct Anything;

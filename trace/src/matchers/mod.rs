@@ -13,7 +13,10 @@
 mod capture;
 mod collections;
 mod compare;
-mod intern;
+pub(crate) mod expansion;
+#[cfg(feature = "dynamic")]
+mod field_values;
+mod interner;
 #[cfg(feature = "dynamic")]
 pub(crate) mod keyed;
 mod list;
@@ -28,38 +31,3 @@ pub use list::MatcherList;
 pub use logic::{all_of, any_of, anything, not};
 pub use text::{contains, ends_with, regex, starts_with, text};
 pub use wakeline_core::matchers::{IntoMatcher, Matcher, PartialMatcher, satisfies};
-
-pub(crate) mod expansion {
-    /// What picks how a capture is looked up.
-    pub mod indexing {
-        pub use crate::matchers::capture::{ByBits, ByEquality, ByHash, Indexing};
-    }
-
-    pub use super::capture::capture_field;
-    #[cfg(feature = "dynamic")]
-    pub use super::keyed::{Scalar, under_key};
-    pub use crate::__wakeline_with_keys as with_keys;
-    #[cfg(feature = "files")]
-    pub use serde_json::Value as Json;
-}
-
-/// The expansion of `{ key: pattern }`, if there is anything that it could match.
-#[cfg(feature = "dynamic")]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __wakeline_with_keys {
-    ($test:expr) => {
-        $test
-    };
-}
-
-#[cfg(not(feature = "dynamic"))]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __wakeline_with_keys {
-    ($test:expr) => {
-        ::core::compile_error!(
-            "`{ key: pattern }` needs Wakeline's feature `tracing` or `files`; for a struct, write its name before the braces"
-        )
-    };
-}

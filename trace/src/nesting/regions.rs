@@ -1,14 +1,11 @@
 //! Follows the regions of one name, for `in_region` as events happen and for `regions` afterwards.
 
-use std::collections::HashSet;
-use std::fmt;
-
-use foldhash::fast::FixedState;
 use wakeline_core::events::{PopRegion, PushRegion};
 use wakeline_core::internal::Strand;
 use wakeline_core::{AnyEvent, Label};
 
-use crate::map::Map;
+use super::names::Names;
+use crate::map::{Map, Set};
 use crate::matchers::Matcher;
 
 /// What an event does to the regions of its thread.
@@ -51,7 +48,7 @@ pub(crate) struct Nesting {
     /// The wanted spans that are open, by their own numbers.
     spans: Map<u32, usize>,
     /// The open root spans that are, or have held, a wanted one. What they do is their own business.
-    related_roots: HashSet<u32, FixedState>,
+    related_roots: Set<u32>,
     pub opened: usize,
     /// The names that came before the first wanted one.
     pub others: Names,
@@ -156,29 +153,5 @@ impl Nesting {
 impl Location {
     fn within(region: Option<usize>) -> Self {
         Self { region, is_inside: region.is_some(), ..Self::default() }
-    }
-}
-
-/// The first few distinct names, to offer in place of one that matched nothing.
-#[derive(Default)]
-pub(crate) struct Names(Vec<Label>);
-
-impl Names {
-    const LISTED: usize = 12;
-
-    pub fn add(&mut self, name: &Label) {
-        if self.0.len() <= Self::LISTED && !self.0.contains(name) {
-            self.0.push(name.clone());
-        }
-    }
-}
-
-impl fmt::Display for Names {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0.len() {
-            0 => f.write_str("none"),
-            1..=Self::LISTED => write!(f, "{:?}", self.0),
-            _ => write!(f, "{:?} and more", &self.0[..Self::LISTED]),
-        }
     }
 }

@@ -1,55 +1,15 @@
 //! Answers the search's one question: which is the next event that a step could take?
 
 use std::ops::Range;
-use std::rc::Rc;
 
-use wakeline_core::AnyEvent;
 use wakeline_core::internal::{Bindings, Probe, growth};
 
-use super::subject::Events;
-use super::syntax::{Step, Syntax};
+use super::scanner::Scanner;
+use super::syntax::{Parts, Step};
 use super::table::{Table, UNBOUND};
-use crate::matchers::Variable;
-
-/// How many rows are tried in turn before an index is worth building.
-const GLANCE: usize = 8;
-/// How many rows have their captured values looked up together.
-const BATCH: usize = 64;
-/// Any search may make this many moves, and `MOVES_PER_TEST` more for each event and leaf.
-const BASE_BUDGET: u64 = 5_000_000;
-const MOVES_PER_TEST: u64 = 8;
-/// Comparing two values costs this many times less than a move.
-const COMPARISONS_PER_MOVE: u64 = 8;
-
-/// What a pattern holds apart from its leaves.
-pub(super) struct Parts<'p> {
-    pub syntax: &'static Syntax,
-    pub guards: Vec<Box<dyn Fn() -> bool + 'p>>,
-    pub counts: Vec<usize>,
-    pub variables: Vec<Rc<dyn Variable + 'p>>,
-    pub budget: Option<u64>,
-}
-
-impl Parts<'_> {
-    /// `id_of` is given an index into `step.reads`.
-    #[inline]
-    pub fn guard_holds(&self, step: &Step, id_of: impl Fn(usize) -> u32) -> bool {
-        let Some(guard) = step.guard else { return true };
-        for (read, &capture) in step.reads.iter().enumerate() {
-            self.variables[capture].select(id_of(read));
-        }
-        self.guards[guard]()
-    }
-}
-
-/// A pattern's leaves, applied to some events.
-pub(super) trait Scanner: Events {
-    fn leaves(&self) -> usize;
-    fn find(&self, leaf: usize, range: Range<usize>, probe: &mut Probe<'_>) -> Option<usize>;
-    fn probe(&self, leaf: usize, index: usize, probe: &mut Probe<'_>) -> bool;
-    fn probe_missed(&self, leaf: usize, event: &dyn AnyEvent, probe: &mut Probe<'_>) -> bool;
-    fn path(&self, leaf: usize) -> Option<&'static str>;
-}
+use crate::tuning::{
+    BASE_BUDGET, COMPARISONS_PER_MOVE, MOVES_PER_TEST, ROWS_BEFORE_INDEXING, ROWS_PER_BATCH,
+};
 
 /// The work budget has run out.
 pub(super) struct Exhausted;
@@ -130,7 +90,7 @@ impl<'a> Candidates<'a> {
             }
             // The answer is usually among the next few rows.
             let (mut row, mut tried) = (table.seek(range.start), 0);
-            while tried < GLANCE && range.start >= self.tables[leaf].scanned.start {
+            while tried < ROWS_BEFORE_INDEXING && range.start >= self.tables[leaf].scanned.start {
                 if row == self.tables[leaf].positions.len() && !self.grow(step, leaf, range.end)? {
                     return Ok(None);
                 }
@@ -158,7 +118,7 @@ impl<'a> Candidates<'a> {
     fn grow(&mut self, step: &Step, leaf: usize, end: usize) -> Result<bool, Exhausted> {
         let Table { scanned, positions, ids, .. } = &mut self.tables[leaf];
         let (known, width) = (positions.len(), step.captures.len());
-        for _ in 0..known.clamp(1, BATCH) {
+        for _ in 0..known.clamp(1, ROWS_PER_BATCH) {
             let bindings = (width > 0).then_some(&mut self.bindings);
             let probe = &mut Probe { bindings, explanation: None };
             let Some(position) = self.scanner.find(leaf, scanned.end..end, probe) else {

@@ -83,3 +83,7 @@ pub fn fail(name: &str, failure: &Failure, message: Option<fmt::Arguments<'_>>) 
     }
     panic!("{name}! failed: {message}{failure}\n");
 }
+
+pub(crate) fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -6,7 +6,7 @@ use std::ops::Range;
 use wakeline_core::AnyEvent;
 use wakeline_core::internal::Probe;
 
-use super::candidates::Scanner;
+use super::scanner::Scanner;
 use super::subject::Events;
 
 /// A missing event, put back.

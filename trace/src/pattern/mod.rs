@@ -7,26 +7,28 @@
 
 mod candidates;
 mod collected;
+mod compiled;
 mod every;
 mod failure;
 mod leaf;
 mod macros;
 mod merged;
-mod pattern;
 mod plan;
 mod report;
 mod risk;
+mod scanner;
 mod search;
 mod subject;
 mod syntax;
 mod table;
+mod value;
 mod verdict;
 
-pub(crate) use {failure::Tone, pattern::Compiled, report::plural, verdict::Matches};
+pub(crate) use {compiled::Compiled, failure::Tone, failure::plural, verdict::Matches};
 
 pub use failure::{Failure, FailureKind};
-pub use pattern::Pattern;
 pub use subject::AsEvents;
+pub use value::Pattern;
 
 pub(crate) mod expansion {
     /// What turns a macro's first argument into events.
@@ -35,9 +37,9 @@ pub(crate) mod expansion {
         pub use crate::pattern::subject::LendEvents as _;
     }
 
+    pub use super::compiled::Compiled;
     pub use super::failure::fail;
     pub use super::leaf::{Over, guard};
-    pub use super::pattern::Compiled;
     pub use super::syntax::{Item, Step, Syntax};
     pub use crate::matchers::expansion::*;
     pub use wakeline_macros::translate_pattern;

@@ -6,8 +6,7 @@
 
 use std::ops::Range;
 
-use super::candidates::Parts;
-use super::syntax::{Item, Step};
+use super::syntax::{Item, Parts, Step};
 
 const NONE: usize = usize::MAX;
 

@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 
 use wakeline_core::internal::{Bindings, Explanation, Probe};
 
-use super::candidates::{Parts, Scanner};
 use super::merged::{Extra, Merged};
 use super::plan::Plan;
+use super::scanner::Scanner;
 use super::subject::Provenance;
-use super::syntax::{Item, Step};
+use super::syntax::{Item, Parts, Step};
 use crate::trace::evidence::{Claim, Doubt, Missed, Part, Steps};
 
 /// Says whether the assertion passes on other events.

@@ -13,9 +13,8 @@ use super::candidates::{Candidates, Exhausted, Hit, Taken};
 use super::plan::Plan;
 use super::table::UNBOUND;
 use crate::map::Map;
+use crate::tuning::MOVES_WORTH_REMEMBERING;
 
-/// A state that failed in fewer moves is cheaper to try again than to remember.
-const WORTH_REMEMBERING: u64 = 16;
 const NEVER: usize = usize::MAX;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -404,7 +403,7 @@ impl<'a> Search<'a> {
         if unavoidable && !guarded && (stage != self.horizon.0 || start < self.horizon.1) {
             self.horizon = (stage, start);
         }
-        if now - spent >= WORTH_REMEMBERING {
+        if now - spent >= MOVES_WORTH_REMEMBERING {
             self.write_key();
             self.failed.insert(self.key.clone(), start..until);
         }

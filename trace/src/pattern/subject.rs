@@ -87,7 +87,7 @@ impl<S: ?Sized> Events for Trace<S> {
     }
 
     fn index_at(&self, position: usize) -> usize {
-        self.index_at(position)
+        self.selection.index_at(position)
     }
 }
 
@@ -118,7 +118,7 @@ impl<E, S: Records<E> + ?Sized> Source<E> for Trace<S> {
 
     #[inline]
     fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize {
-        if offset == 0 { indices.start } else { self.index_in_run(indices, offset) }
+        if offset == 0 { indices.start } else { self.selection.index_in_run(indices, offset) }
     }
 
     fn downcast(event: &dyn AnyEvent) -> Option<&E> {
@@ -160,7 +160,7 @@ pub trait Records<E> {
 impl<E: Event, S: Holds<E> + ?Sized> Records<E> for S {
     #[inline]
     fn run(trace: &Trace<S>, indices: Range<usize>, passed: usize) -> Option<(&[E], Range<usize>)> {
-        trace.run(indices, passed)
+        trace.selection.run(indices, passed)
     }
 
     fn downcast(event: &dyn AnyEvent) -> Option<&E> {

@@ -1,5 +1,9 @@
 //! The constant part of a pattern. Numbers are indices into the lists of a `Compiled`.
 
+use std::rc::Rc;
+
+use crate::matchers::Variable;
+
 /// A whole pattern.
 pub struct Syntax {
     /// The left side of a `=>`.
@@ -43,4 +47,25 @@ pub struct Step {
     pub guard: Option<usize>,
     /// The captures that the guard reads.
     pub reads: &'static [usize],
+}
+
+/// What a pattern holds apart from its leaves.
+pub(super) struct Parts<'p> {
+    pub syntax: &'static Syntax,
+    pub guards: Vec<Box<dyn Fn() -> bool + 'p>>,
+    pub counts: Vec<usize>,
+    pub variables: Vec<Rc<dyn Variable + 'p>>,
+    pub budget: Option<u64>,
+}
+
+impl Parts<'_> {
+    /// `id_of` is given an index into `step.reads`.
+    #[inline]
+    pub fn guard_holds(&self, step: &Step, id_of: impl Fn(usize) -> u32) -> bool {
+        let Some(guard) = step.guard else { return true };
+        for (read, &capture) in step.reads.iter().enumerate() {
+            self.variables[capture].select(id_of(read));
+        }
+        self.guards[guard]()
+    }
 }

@@ -2,14 +2,15 @@
 
 use wakeline_core::internal::Probe;
 
-use super::candidates::{Candidates, Exhausted, Parts, Scanner, Taken};
+use super::candidates::{Candidates, Exhausted, Taken};
 use super::every;
 use super::failure::Failure;
 use super::plan::Plan;
 use super::report::Report;
 use super::risk::{self, Risk};
+use super::scanner::Scanner;
 use super::search::{Mode, Obstacle, Search, Stuck};
-use super::syntax::{Item, Step, Syntax};
+use super::syntax::{Item, Parts, Step, Syntax};
 use super::table::UNBOUND;
 use crate::ambiguity;
 use crate::matchers::Matcher;

@@ -11,10 +11,9 @@ use wakeline_core::{
 };
 
 use super::timeline::{Ledger, Moment, Timeline};
+use crate::filters::is_section_event;
 use crate::nesting::brackets::Edge;
-
-/// Asking a device how far it is costs a driver call, so it is asked once in so many events.
-const POLL_EVERY: usize = 128;
+use crate::tuning::EVENTS_PER_DEVICE_POLL;
 
 pub(super) struct Live<L: Ledger> {
     /// If there are any, spans matter only from a Begin that one of them accepts.
@@ -35,7 +34,10 @@ impl<L: Ledger> Live<L> {
     pub fn start(ledger: L, triggers: Vec<Filter>) -> Listening<Self> {
         let attentive = AtomicBool::new(triggers.is_empty());
         let live = Self { triggers, attentive, state: Mutex::new(State::new(ledger)) };
-        Subscription::new(live).timing(crate::filters::is_needed_by_some_filter).start()
+        // A timer needs the events that come in pairs, and `in_section` needs those of sections.
+        let is_needed =
+            |event_type| Edge::partner(event_type).is_some() || is_section_event(event_type);
+        Subscription::new(live).timing(is_needed).start()
     }
 
     pub fn reset(&self, ledger: L) {
@@ -90,7 +92,7 @@ impl<L: Ledger> State<L> {
             return self.timeline.advance(moment);
         }
         self.waiting.push_back((moment, span.cloned()));
-        if self.waiting.len().is_multiple_of(POLL_EVERY) {
+        if self.waiting.len().is_multiple_of(EVENTS_PER_DEVICE_POLL) {
             self.drain(|span| span.stop.is_ready());
         }
     }

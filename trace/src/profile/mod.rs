@@ -6,13 +6,14 @@
 #[cfg(test)]
 mod device_tests;
 mod live;
+mod profiler;
 mod report;
 mod timeline;
 mod timer;
 mod timing;
 mod tree;
 
+pub use profiler::{Profiler, profile};
 pub use report::{Profile, ProfileRow};
 pub use timer::{Sample, TimerListener};
 pub use timing::Timing;
-pub use tree::{Profiler, profile};

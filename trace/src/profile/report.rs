@@ -7,12 +7,8 @@ use wakeline_core::{Error, ErrorKind, Label, Result};
 
 use super::timing::Timing;
 use crate::nesting::brackets::Activity;
-use crate::nesting::regions::Names;
-
-/// Deeper rows are printed at this depth, so that the table grows only with the number of rows.
-const DEEPEST_INDENT: usize = 32;
-/// A longer name, such as a C++ type, gets a line of its own.
-const WIDEST_NAME: usize = 100;
+use crate::nesting::names::Names;
+use crate::tuning::{DEEPEST_INDENT, WIDEST_PROFILE_NAME};
 
 /// Where the time and the memory of a run went. `Display` prints it as a tree.
 ///
@@ -156,11 +152,11 @@ impl fmt::Display for Profile {
         };
         let names: Vec<_> = self.rows.iter().map(name).collect();
         let widths = names.iter().map(|name| name.chars().count());
-        let width = widths.filter(|&width| width <= WIDEST_NAME).max().unwrap_or(0);
+        let width = widths.filter(|&width| width <= WIDEST_PROFILE_NAME).max().unwrap_or(0);
         let mut line = |name: &str, cells: [String; 7]| {
             let cells = cells.map(|cell| format!(" {cell:>10}")).concat();
             match name.chars().count() {
-                ..=WIDEST_NAME => writeln!(f, "{name:width$}{}", cells.trim_end()),
+                ..=WIDEST_PROFILE_NAME => writeln!(f, "{name:width$}{}", cells.trim_end()),
                 _ => writeln!(f, "{name}\n{:width$}{}", "", cells.trim_end()),
             }
         };

@@ -7,8 +7,8 @@ use wakeline_core::Filter;
 use wakeline_core::events::GraphSubmit;
 use wakeline_core::internal::{AsideReason, AsideSource, Fit, SetAside, Stray, ThreadInfo};
 
+use crate::trace::Selection;
 use crate::trace::evidence::{Cause, Gap, Lacks, Types};
-use crate::trace::{Notes, Trace};
 
 /// `recorder` is the thread that started the recording, unless it heard all threads.
 pub(super) fn of_recording(
@@ -25,12 +25,8 @@ pub(super) fn of_recording(
 }
 
 fn of_source(aside: SetAside, recorder: Option<&Arc<ThreadInfo>>) -> impl Iterator<Item = Gap> {
-    let SetAside {
-        source: AsideSource { reason, emitter, graph },
-        events,
-        mut slots,
-        mut overflow,
-    } = aside;
+    let SetAside { source, events, mut slots, mut overflow } = aside;
+    let AsideSource { reason, emitter, graph } = source;
     let cause = match reason {
         AsideReason::Unscoped => Cause::Unscoped,
         AsideReason::Unplaced => Cause::Unplaced,
@@ -46,11 +42,10 @@ fn of_source(aside: SetAside, recorder: Option<&Arc<ThreadInfo>>) -> impl Iterat
     let known = match graph {
         Some((_, samples)) if has_lost_submits || !slots.is_empty() => {
             slots.retain(|_| !has_lost_submits);
-            let samples = Trace::whole(samples, Notes::default());
-            Some(Lacks::Like { samples, unknown: &["event_id"], slots })
+            Some(Lacks::Like { samples: Selection::whole(samples), unknown: &["event_id"], slots })
         }
         _ if cause == Cause::Graph || slots.is_empty() => None,
-        _ => Some(Lacks::Events { events: Trace::whole(events, Notes::default()), slots }),
+        _ => Some(Lacks::Events { events: Selection::whole(events.into()), slots }),
     };
     let lost = overflow.into_iter().map(|path| Lacks::Any(Types::One(path)));
     known.into_iter().chain(lost).map(move |it| Gap { stray: stray.clone(), ..Gap::new(cause, it) })
@@ -69,7 +64,7 @@ fn sift(gap: Gap, filter: &Filter) -> Vec<Gap> {
         .partition(|&index| filter.rule().fit(events.event(index), None) > Fit::Refused);
     let part = |(cause, indices): (Cause, Vec<usize>)| {
         let slots = indices.iter().map(|&index| slots[index]).collect();
-        let lacks = Lacks::Events { events: events.pick(indices.into_iter()), slots };
+        let lacks = Lacks::Events { events: events.pick(&indices), slots };
         Gap { stray: gap.stray.clone(), ..Gap::new(cause, lacks) }
     };
     [(Cause::Unscoped, kept), (Cause::Dropped, dropped)].map(part).into()

@@ -1,21 +1,61 @@
 //! Iterators over a trace. They pass its evidence on to the assertions that read them.
 
+use std::any::type_name;
 use std::ops::Range;
 
-use wakeline_core::EventSet;
+use wakeline_core::{AnyEvent, Event, EventSet, Holds};
 
-use super::Trace;
-use super::evidence::{Evidence, TypeSet, note_iterator, note_read};
+use super::base::Trace;
+use super::evidence::{Claim, Evidence, TypeSet, note_iterator, note_read};
+
+impl<S: EventSet + ?Sized> Trace<S> {
+    /// The events in order.
+    pub fn iter(&self) -> Iter<'_, S> {
+        self.into_iter()
+    }
+
+    /// The events of type `E`, in order.
+    pub fn of<E: Event>(&self) -> impl DoubleEndedIterator<Item = &E>
+    where
+        S: Holds<E>,
+    {
+        self.expect(Claim::Searchable(type_name::<E>()), "list these events");
+        Indices::of::<E>(self, TypeSet::of::<E>()).filter_map(|index| self.typed(index))
+    }
+
+    /// Copies of the events, as values of the set.
+    ///
+    /// # Panics
+    ///
+    /// If the trace is incomplete, since a `Vec` would pass for all the events. Call
+    /// [`assume_complete`](Self::assume_complete) first to get those that it has.
+    #[track_caller]
+    pub fn to_vec(&self) -> Vec<S>
+    where
+        S: Clone,
+    {
+        self.expect(Claim::Listing { is_empty: self.is_empty() }, "copy all the events");
+        note_iterator::<S>(&self.evidence);
+        self.stored().filter_map(|event| S::with(event, S::clone)).collect()
+    }
+}
+
+impl<S: ?Sized> Trace<S> {
+    /// The events in order, whatever the set.
+    pub fn events(&self) -> impl DoubleEndedIterator<Item = &dyn AnyEvent> + ExactSizeIterator {
+        Indices::of::<dyn AnyEvent>(self, self.evidence.types).map(|index| self.event(index))
+    }
+}
 
 /// The indices of a trace, for an iterator that users get.
-pub(super) struct Indices {
+struct Indices {
     evidence: Evidence,
     rest: Range<usize>,
 }
 
 impl Indices {
     /// For an iterator that gives the events of these types, each as an `I`.
-    pub fn of<I: ?Sized>(trace: &Trace<impl ?Sized>, types: &'static TypeSet) -> Self {
+    fn of<I: ?Sized>(trace: &Trace<impl ?Sized>, types: &'static TypeSet) -> Self {
         let mut evidence = trace.evidence.clone();
         evidence.types = types;
         note_iterator::<I>(&evidence);

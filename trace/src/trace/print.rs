@@ -6,11 +6,10 @@ use wakeline_core::EventSet;
 use wakeline_core::events::{PopRegion, PushRegion};
 use wakeline_core::internal::{Stable, write_event};
 
-use super::{Loss, Trace};
+use super::base::Trace;
+use super::evidence::Loss;
 use crate::map::Map;
-
-/// Deeper regions are not indented further, so that printing stays linear.
-const DEEPEST_INDENT: usize = 32;
+use crate::tuning::DEEPEST_INDENT;
 
 /// One event a line, indented by region. The text is the same on every run: devices and threads
 /// are numbered as they first appear, and fields marked `#[event(ignore)]` are left out.

@@ -9,7 +9,8 @@ use std::ops::Range;
 use wakeline_core::Event;
 use wakeline_core::internal::{Column, Entry};
 
-use super::Trace;
+use super::selection::Selection;
+use crate::tuning::{MIXED_RUN_WINDOW, RUN_WINDOW, RUN_WINDOW_GROWTH};
 
 /// The entries of a trace, by index.
 struct Entries<'a> {
@@ -56,12 +57,13 @@ impl Entries<'_> {
         } else if passed == 0 {
             // A match is often the very next event.
         } else if self.picked.is_empty() && !has_siblings {
-            last = end.min(first + 128 + passed.saturating_mul(16)) - 1;
+            last = end.min(first + RUN_WINDOW + passed.saturating_mul(RUN_WINDOW_GROWTH)) - 1;
             while self.at(last).column != column {
                 last -= 1;
             }
         } else {
-            let (end, mut index, mut row) = (end.min(first + 16 + passed), first + 1, row + 1);
+            let (end, mut index, mut row) =
+                (end.min(first + MIXED_RUN_WINDOW + passed), first + 1, row + 1);
             while index < end {
                 let entry = self.at(index);
                 if entry.column == column && entry.row == row {
@@ -76,7 +78,7 @@ impl Entries<'_> {
     }
 }
 
-impl<S: ?Sized> Trace<S> {
+impl Selection {
     #[inline(always)]
     fn by_index(&self) -> Entries<'_> {
         let picked = match &self.picked {
@@ -88,7 +90,7 @@ impl<S: ?Sized> Trace<S> {
 
     /// The first `E` at `indices` and perhaps some that follow, with the indices that they span.
     #[inline]
-    pub(crate) fn run<E: Event>(
+    pub fn run<E: Event>(
         &self,
         indices: Range<usize>,
         passed: usize,
@@ -102,7 +104,7 @@ impl<S: ?Sized> Trace<S> {
 
     /// The index of the event at `offset` in the run that spans `indices`. A bisection that walks
     /// from each midpoint to the next event of the run, and never over one stretch twice.
-    pub(crate) fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize {
+    pub fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize {
         let (entries, Range { mut start, mut end }) = (self.by_index(), indices);
         let first = entries.at(start);
         let row = first.row + offset as u32;

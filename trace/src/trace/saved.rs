@@ -6,7 +6,6 @@ use std::time::Instant;
 use wakeline_core::AnyEvent;
 use wakeline_core::internal::{DeviceRun, Strand};
 
-use super::Trace;
 use crate::map::Map;
 
 #[derive(Default)]
@@ -54,46 +53,4 @@ pub(crate) struct Entry<'a> {
     pub strand: Option<&'a Strand>,
     pub time: Option<Instant>,
     pub is_hidden: bool,
-}
-
-impl<S: ?Sized> Trace<S> {
-    /// The process that wrote this trace, if it was loaded from a file.
-    #[cfg(feature = "files")]
-    pub fn process(&self) -> Option<&Process> {
-        self.saved().map(|saved| &saved.process)
-    }
-
-    #[inline]
-    pub(crate) fn saved(&self) -> Option<&Saved> {
-        self.notes.saved.as_deref()
-    }
-
-    pub(crate) fn device_run(&self, event_id: u64) -> Option<DeviceRun> {
-        self.saved()?.device_runs.get(&event_id).copied()
-    }
-
-    /// The events, each followed by the hidden ones that came next.
-    pub(crate) fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
-        let mut hidden = self.saved().map_or(&[][..], |saved| &saved.hidden);
-        let (mut indices, mut position) = (0..self.len(), None);
-        std::iter::from_fn(move || {
-            while let Some(next) = hidden.first().filter(|next| Some(next.after) <= position) {
-                hidden = &hidden[1..];
-                if Some(next.after) == position {
-                    let Hidden { ref event, thread, time, .. } = *next;
-                    return Some(Entry {
-                        event: &**event,
-                        thread,
-                        strand: None,
-                        time,
-                        is_hidden: true,
-                    });
-                }
-            }
-            let index = indices.next()?;
-            position = Some(self.position(index));
-            let (event, thread, time) = (self.event(index), self.thread(index), self.time(index));
-            Some(Entry { event, thread, strand: self.strand(index), time, is_hidden: false })
-        })
-    }
 }

@@ -1,25 +1,10 @@
 //! The section that shows the events around the place of a failure.
 
-use super::{Report, Tone, plural};
-
-/// A trace of up to this many events is shown whole.
-const WHOLE: usize = 16;
-const BEFORE: usize = 4;
-const AFTER: usize = 6;
-/// How many marked events are shown on each side of that window.
-const MARKS: usize = 4;
-
-pub(super) struct Mark {
-    position: usize,
-    pub tone: Tone,
-    label: String,
-}
+use super::builder::{Mark, Report};
+use crate::pattern::failure::{Tone, plural};
+use crate::tuning::{EVENTS_BEFORE, EVENTS_FROM, EVENTS_SHOWN_IN_FULL, MARKS_PER_SIDE};
 
 impl Report<'_> {
-    pub(super) fn mark(&mut self, position: usize, tone: Tone, label: String) {
-        self.marks.push(Mark { position, tone, label });
-    }
-
     fn mark_at(&self, position: usize) -> Option<&Mark> {
         self.marks.iter().find(|mark| mark.position == position)
     }
@@ -29,19 +14,19 @@ impl Report<'_> {
         if len == 0 {
             return self.section("there are no events".into());
         }
-        let window = if len <= WHOLE {
+        let window = if len <= EVENTS_SHOWN_IN_FULL {
             0..len
         } else {
-            focus.saturating_sub(BEFORE)..len.min(focus + AFTER)
+            focus.saturating_sub(EVENTS_BEFORE)..len.min(focus + EVENTS_FROM)
         };
         let mut marked: Vec<_> = self.marks.iter().map(|mark| mark.position).collect();
         marked.sort_unstable();
         marked.dedup();
         let [start, end] =
             [window.start, window.end].map(|edge| marked.partition_point(|&at| at < edge));
-        let mut shown = marked[start.saturating_sub(MARKS)..start].to_vec();
+        let mut shown = marked[start.saturating_sub(MARKS_PER_SIDE)..start].to_vec();
         shown.extend(window);
-        shown.extend(&marked[end..marked.len().min(end + MARKS)]);
+        shown.extend(&marked[end..marked.len().min(end + MARKS_PER_SIDE)]);
 
         let mut threads = Vec::new();
         for thread in shown.iter().map(|&index| scanner.thread_of(index)) {

@@ -4,13 +4,10 @@ use std::ops::Range;
 
 use wakeline_core::internal::{Bindings, Difference, Explanation, Probe};
 
-use super::{Report, Status, Tone};
+use super::builder::{Report, Status};
+use crate::pattern::failure::Tone;
 use crate::pattern::table::UNBOUND;
-
-const SHOWN: usize = 3;
-const DIFFERENCES_SHOWN: usize = 4;
-/// How many of the events with the fewest differences are printed, to rank them by likeness.
-const COMPARED: usize = 256;
+use crate::tuning::{DIFFERENCES_SHOWN, MISSES_RANKED, MISSES_SHOWN};
 
 /// An event of the step's type or variant.
 #[derive(Clone, Copy)]
@@ -116,7 +113,7 @@ impl Report<'_> {
             let (miss, (reasons, _)) = ranked.remove(likest);
             let is_new =
                 |(known, why): &(Miss, _)| known.position != miss.position && *why != reasons;
-            if entries.len() < SHOWN && entries.iter().all(is_new) {
+            if entries.len() < MISSES_SHOWN && entries.iter().all(is_new) {
                 entries.push((miss, reasons));
             }
         }
@@ -154,10 +151,10 @@ fn nearest(judge: &mut Judge<'_>, misses: impl Iterator<Item = Miss>, wanted: bo
             least = distance.max(1);
             nearest.clear();
         }
-        if distance <= least && nearest.len() < COMPARED {
+        if distance <= least && nearest.len() < MISSES_RANKED {
             nearest.push(miss);
         }
-        if least == 1 && nearest.len() == COMPARED {
+        if least == 1 && nearest.len() == MISSES_RANKED {
             break;
         }
     }

@@ -4,24 +4,9 @@ use std::fmt::Write;
 
 use wakeline_core::internal::clipped;
 
-use super::{Report, Tone, plural};
-
-/// How many steps are shown before and after the one that failed.
-const BEFORE: usize = 10;
-const AFTER: usize = 5;
-/// Outcomes line up in a column, after the steps that are no wider than this.
-const ALIGNED: usize = 72;
-
-pub(super) enum Status {
-    Unreached,
-    /// `bound` lists the captures that this step was the first to bind, with their ids.
-    Matched {
-        position: usize,
-        bound: Vec<(usize, u32)>,
-    },
-    Stuck,
-    Violated(usize),
-}
+use super::builder::{Report, Status};
+use crate::pattern::failure::{Tone, plural};
+use crate::tuning::{STEPS_AFTER, STEPS_BEFORE, WIDEST_ALIGNED_STEP};
 
 impl Report<'_> {
     pub(super) fn list_steps(&mut self) {
@@ -33,11 +18,11 @@ impl Report<'_> {
         let reached =
             || self.statuses.iter().rposition(|status| !matches!(status, Status::Unreached));
         let focus = self.statuses.iter().position(failed).or_else(reached).unwrap_or(0);
-        let end = nodes.len().min(focus.max(BEFORE) + AFTER + 1);
-        let shown = end.saturating_sub(BEFORE + AFTER + 1)..end;
+        let end = nodes.len().min(focus.max(STEPS_BEFORE) + STEPS_AFTER + 1);
+        let shown = end.saturating_sub(STEPS_BEFORE + STEPS_AFTER + 1)..end;
         let sources: Vec<_> = shown.clone().map(|node| self.source(node)).collect();
         let widths = sources.iter().map(|source| source.chars().count());
-        let width = widths.filter(|&width| width <= ALIGNED).max().unwrap_or(0);
+        let width = widths.filter(|&width| width <= WIDEST_ALIGNED_STEP).max().unwrap_or(0);
         let digits = self.events.parts.syntax.steps.to_string().len();
 
         self.section("pattern:".into());

@@ -6,11 +6,9 @@ use wakeline_core::AnyEvent;
 use wakeline_core::events::GraphSubmit;
 use wakeline_core::internal::{Slot, are_namesakes, short_name};
 
-use super::Evidence;
 use super::doubt::Doubt;
 use super::gap::{Cause, Gap, Lacks, Types};
-
-/// Whoever reads these events knows that graphs ran, and does not take their work for direct launches.
+use super::inventory::Evidence;
 
 /// A conclusion that someone is about to draw from a trace.
 #[derive(Clone, Copy)]
@@ -187,7 +185,7 @@ impl Evidence {
     }
 
     /// The known events of a gap that this part would have held.
-    pub(super) fn missed<'a>(
+    pub(crate) fn missed<'a>(
         &'a self,
         gap: &'a Gap,
         is_listed: bool,
@@ -208,14 +206,8 @@ impl Evidence {
         indices.filter_map(move |index| {
             let (event, stored_path) = (events?.event(index), events?.stored_path(index));
             let slots = if unknown.is_some() { slots } else { &slots[index..=index] };
-            (self.types.includes)(event.event_type()).then_some(Missed {
-                event,
-                unknown,
-                slots,
-                is_listed,
-                stored_path,
-                gap,
-            })
+            let missing = Missed { event, unknown, slots, is_listed, stored_path, gap };
+            (self.types.includes)(event.event_type()).then_some(missing)
         })
     }
 

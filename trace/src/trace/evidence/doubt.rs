@@ -12,8 +12,7 @@ use super::loss::Loss;
 const VOUCH: &str = "to judge only the events that it has, use `assume_complete()`";
 
 /// Why a trace cannot prove a claim. It prints as "the trace ...; to ...".
-#[derive(Clone)]
-pub struct Doubt {
+pub(crate) struct Doubt {
     /// Completes the sentence "the trace ...".
     pub(crate) problem: String,
     pub(crate) cure: String,
@@ -45,7 +44,7 @@ impl Doubt {
     }
 
     /// `example` is one of the gap's events, if they are known.
-    pub(super) fn of(gap: &Gap, example: Option<&dyn AnyEvent>) -> Self {
+    pub(crate) fn of(gap: &Gap, example: Option<&dyn AnyEvent>) -> Self {
         let problem = gap.problem.clone().unwrap_or_else(|| problem(gap, example));
         Self { problem, cure: cure(gap) }
     }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use wakeline_core::AnyEvent;
 use wakeline_core::internal::{Slot, Stray, are_namesakes};
 
-use crate::trace::Trace;
+use crate::trace::selection::Selection;
 
 /// Why a trace lacks events.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,7 +41,7 @@ pub(crate) enum Cause {
 
 impl Cause {
     /// Whether `assume_complete()` leaves it in place, since no user can mean to ignore it.
-    pub(super) fn outlasts_vouching(self) -> bool {
+    pub fn outlasts_vouching(self) -> bool {
         matches!(self, Self::Untyped | Self::NotSaved | Self::Kokkos)
     }
 }
@@ -75,10 +75,10 @@ impl Types {
 /// What is known of the events in a gap.
 pub(crate) enum Lacks {
     /// The very events, each with its slot.
-    Events { events: Trace, slots: Vec<Slot> },
+    Events { events: Selection, slots: Vec<Slot> },
     /// Events that differ from a sample only in the `unknown` fields. Any of them may be at each of
     /// the slots, or anywhere if there are no slots.
-    Like { samples: Trace, unknown: &'static [&'static str], slots: Vec<Slot> },
+    Like { samples: Selection, unknown: &'static [&'static str], slots: Vec<Slot> },
     /// Only their types.
     Any(Types),
 }
@@ -103,15 +103,8 @@ impl Gap {
     pub const UNOPENED: &str = "has a filter in which ";
 
     pub fn new(cause: Cause, lacks: Lacks) -> Self {
-        Self {
-            cause,
-            lacks,
-            within: Self::ANYWHERE,
-            problem: None,
-            stray: None,
-            decoy: None,
-            is_excused: None,
-        }
+        let (problem, stray, decoy, is_excused) = Default::default();
+        Self { cause, lacks, within: Self::ANYWHERE, problem, stray, decoy, is_excused }
     }
 
     /// A gap of which only the types are known. `problem` completes the sentence "the trace ...".
@@ -136,4 +129,22 @@ impl Gap {
             _ => 1,
         }
     }
+}
+
+/// One entry under `doubts` in a file's first line.
+#[cfg(feature = "files")]
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct SavedGap {
+    pub cause: Cause,
+    /// Completes the sentence "the trace ...".
+    pub problem: String,
+    /// The path of the missing events' type, unless they may be of any.
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// For the node of a graph, its label.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The events are missing before some of the events `from` to `to`.
+    pub from: usize,
+    pub to: usize,
 }

@@ -4,9 +4,9 @@ use std::hash::{Hash, Hasher};
 
 use wakeline_core::internal::growth;
 
+use crate::tuning::{VALUES_IN_CACHE, VALUES_PER_BUCKET};
+
 const END: u32 = u32::MAX;
-/// About as many values as a core's own cache holds.
-const CACHED_VALUES: usize = 1 << 15;
 
 /// A chained hash table. Unlike `HashMap` it needs neither `Eq` nor `Hash` of its values, and it
 /// keeps consecutive integers in consecutive buckets, so millions of ids stay in the cache.
@@ -44,13 +44,13 @@ impl<T: PartialEq> Interner<T> {
     /// how many unequal values of the same hash were compared.
     pub fn settle(&mut self, hash: fn(&T) -> u32, ids: &mut [u32], stride: usize) -> u64 {
         let (first, mut comparisons) = (self.links.len(), 0);
-        if self.values.len() > 2 * self.buckets.len() {
+        if self.values.len() > VALUES_PER_BUCKET * self.buckets.len() {
             self.buckets = growth::filled(Bucket::default(), self.values.len().next_power_of_two());
             (0..first as u32).for_each(|id| self.link(id));
         }
         self.scratch.clear();
         self.scratch.extend(self.values[first..].iter().map(hash));
-        if first > CACHED_VALUES && !self.is_expected(first) {
+        if first > VALUES_IN_CACHE && !self.is_expected(first) {
             self.warm();
         }
         for draft in first..self.values.len() {

@@ -5,7 +5,7 @@
 use std::any::type_name;
 use std::cell::{Cell, RefCell};
 
-use super::Evidence;
+use super::inventory::Evidence;
 
 thread_local! {
     static IS_COLLECTING: Cell<bool> = const { Cell::new(false) };
@@ -70,12 +70,4 @@ pub(crate) fn iterated_last<I>() -> Option<Evidence> {
 /// The name of `I`, or of what it refers to.
 pub(crate) fn item_name<I>() -> &'static str {
     type_name::<I>().trim_start_matches('&')
-}
-
-impl Evidence {
-    fn is_same(&self, other: &Self) -> bool {
-        std::ptr::eq(self.all_gaps(), other.all_gaps())
-            && (self.loss, &self.extent, self.types.id)
-                == (other.loss, &other.extent, other.types.id)
-    }
 }

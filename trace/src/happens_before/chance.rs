@@ -2,7 +2,6 @@
 
 use wakeline_core::events::{BeginFence, EndFence};
 
-use super::Digest;
 use crate::map::Map;
 use crate::nesting::brackets::Edge;
 use crate::pattern::Matches;
@@ -61,7 +60,7 @@ fn within_one_launch(recording: &Trace, [first, second]: &[Matches; 2]) -> Optio
     };
     let pair =
         [*first.indices.iter().rfind(is_no_fence)?, *second.indices.iter().find(is_no_fence)?];
-    let launches = recording.digest::<Digest>().launches.get_or_init(|| launches(recording));
+    let launches = recording.notes.kernel_extents.get_or_init(|| launches(recording));
     let earlier = &launches[..launches.partition_point(|&[begin, _]| begin < pair[0])];
     earlier.last().filter(|&&[_, end]| end > pair[1]).map(|_| pair)
 }

@@ -2,29 +2,32 @@
 
 use wakeline_core::{AnyEvent, Value};
 
-use super::doubt::Doubt;
-use super::gap::{Cause, Gap, Lacks, Types};
+use super::base::Trace;
+use super::evidence::{Cause, Doubt, Gap, Lacks, SavedGap, Types};
+use super::saved::Process;
 use crate::map::Map;
-use crate::trace::Trace;
-
-/// One entry under `doubts` in a file's first line.
-#[cfg_attr(feature = "files", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct SavedGap {
-    pub cause: Cause,
-    /// Completes the sentence "the trace ...".
-    pub problem: String,
-    /// The path of the missing events' type, unless they may be of any.
-    #[cfg_attr(feature = "files", serde(rename = "type", skip_serializing_if = "Option::is_none"))]
-    pub path: Option<String>,
-    /// For the node of a graph, its label.
-    #[cfg_attr(feature = "files", serde(skip_serializing_if = "Option::is_none"))]
-    pub name: Option<String>,
-    /// The events are missing before some of the events `from` to `to`.
-    pub from: usize,
-    pub to: usize,
-}
 
 impl<S: ?Sized> Trace<S> {
+    /// The process that wrote this trace, if it was loaded from a file.
+    pub fn process(&self) -> Option<&Process> {
+        self.saved().map(|saved| &saved.process)
+    }
+
+    /// Whether the recording has an event of the type with this path.
+    pub(crate) fn stores(&self, path: &str) -> bool {
+        self.selection.stores(path)
+    }
+
+    /// The same events, whatever their set.
+    pub(crate) fn erased(&self) -> Trace {
+        self.clone().cast()
+    }
+
+    pub(crate) fn with_missing_journal(mut self, path: Option<std::path::PathBuf>) -> Self {
+        self.evidence.missing_journal = path.map(Into::into);
+        self
+    }
+
     /// The gaps that the rest of a file's first line does not imply.
     pub(crate) fn saved_gaps(&self) -> Vec<SavedGap> {
         use Cause::*;
@@ -40,7 +43,7 @@ impl<S: ?Sized> Trace<S> {
                     matches!(gap.lacks, Lacks::Like { unknown, .. } if !unknown.contains(&"name"));
                 let name = example.filter(|_| gap.cause == Graph && has_name).and_then(name_of);
                 let ([from, to], path) =
-                    (slots.map(|it| self.index_at(it)), path.map(String::from));
+                    (slots.map(|it| self.selection.index_at(it)), path.map(String::from));
                 let at =
                     *known.entry((gap.cause, path.clone(), name.clone())).or_insert_with(|| {
                         let problem = Doubt::of(gap, example).problem;

@@ -1,0 +1,78 @@
+//! x
+
+use std::any::TypeId;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use wakeline_core::internal::{Fit, Includes, Rule, lock};
+use wakeline_core::{AnyEvent, Filter, IntoFilter, Origin};
+
+use crate::nesting::brackets::{Blocks, Brackets, Edge};
+
+/// Accepts each Begin, push or allocation that `begin` accepts, and its End, pop or deallocation.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// let trace = Recorder::all().filter(pair(named("inner"))).record(|| {
+///     let _outer = region("outer");
+///     let _inner = region("inner");
+/// });
+/// contains_exactly!(trace, [PushRegion { name: "inner" }, PopRegion]);
+/// ```
+pub fn pair<M>(begin: impl IntoFilter<M>) -> Filter {
+    let (begin, (has_begun, brackets, blocks)) = (begin.into_filter(), Default::default());
+    let words = format!("pair({begin})");
+    Filter::from_rule(words, Pair { begin, has_begun, brackets, blocks })
+}
+
+struct Pair {
+    begin: Filter,
+    has_begun: AtomicBool,
+    /// What `begin` said of each.
+    brackets: Mutex<Brackets<Fit>>,
+    blocks: Mutex<Blocks<Fit>>,
+}
+
+impl Rule for Pair {
+    fn needs(&self, event_type: TypeId, includes: Includes) -> bool {
+        Edge::partner(event_type).is_some_and(includes)
+            || self.begin.rule().needs(event_type, includes)
+    }
+
+    fn fit(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Fit {
+        let (fit, edge) = (self.begin.rule().fit(event, origin), Edge::of(event));
+        let neither = fit.min(Fit::Refused);
+        let Some(origin) = origin else {
+            return match edge {
+                Some(Edge::Begin(_) | Edge::Allocate(_)) => fit,
+                Some(Edge::End(_) | Edge::Free(_)) => Fit::PerhapsInside,
+                None => neither,
+            };
+        };
+        if fit.is_kept() && matches!(edge, Some(Edge::Begin(_) | Edge::Allocate(_))) {
+            self.has_begun.store(true, Relaxed);
+        }
+        match edge {
+            Some(Edge::Begin(begin)) => {
+                lock(&self.brackets).open(begin.key, origin.handle(), fit);
+                fit
+            }
+            Some(Edge::Allocate(block)) => {
+                lock(&self.blocks).allocate(block, fit);
+                fit
+            }
+            Some(Edge::End(key)) => {
+                lock(&self.brackets).close(key, origin.thread()).unwrap_or(neither)
+            }
+            Some(Edge::Free(block)) => lock(&self.blocks).free(&block).unwrap_or(neither),
+            None => neither,
+        }
+    }
+
+    fn unopened(&self, is_negated: bool) -> Option<String> {
+        let never_began = !self.has_begun.load(Relaxed) && !is_negated;
+        let own = || never_began.then(|| format!("no pair({}) ever began", self.begin));
+        self.begin.rule().unopened(is_negated).or_else(own)
+    }
+}

@@ -1,0 +1,94 @@
+//! x
+
+use std::any::TypeId;
+use std::sync::Mutex;
+
+use wakeline_core::events::{
+    CreateProfileSection, DestroyProfileSection, StartProfileSection, StopProfileSection,
+};
+use wakeline_core::internal::{Fit, Includes, Rule, lock};
+use wakeline_core::{AnyEvent, Filter, Label, Origin};
+
+use super::field::words;
+use crate::map::Map;
+use crate::matchers::{IntoMatcher, Matcher};
+use crate::nesting::names::Names;
+
+/// Accepts what happens while a [section](crate::section) with a matching name is started, on any
+/// thread. It refuses the creation, start and stop of every section.
+///
+/// ```
+/// # use wakeline::prelude::*;
+/// let trace = Recorder::<ProfileEvent>::new().filter(in_section("io")).record(|| {
+///     let io = section("io");
+///     marker("off");
+///     io.start();
+///     marker("on");
+/// });
+/// contains_exactly!(trace, [ProfileEvent { name: "on" }]);
+/// ```
+pub fn in_section<K: 'static>(name: impl IntoMatcher<Label, K> + Send + Sync + 'static) -> Filter {
+    let name = name.into_matcher();
+    let words = words("in_section", &name);
+    Filter::from_rule(words, InSection { name, sections: Mutex::default() })
+}
+
+struct InSection<N> {
+    name: N,
+    sections: Mutex<Sections>,
+}
+
+#[derive(Default)]
+struct Sections {
+    /// The matching sections, by id.
+    started: Map<u32, bool>,
+    any_has_started: bool,
+    others: Names,
+}
+
+pub(crate) fn is_section_event(event_type: TypeId) -> bool {
+    event_type == TypeId::of::<CreateProfileSection>()
+        || event_type == TypeId::of::<StartProfileSection>()
+        || event_type == TypeId::of::<StopProfileSection>()
+        || event_type == TypeId::of::<DestroyProfileSection>()
+}
+
+impl<N: Matcher<Label> + Send + Sync> Rule for InSection<N> {
+    fn needs(&self, event_type: TypeId, _: Includes) -> bool {
+        is_section_event(event_type)
+    }
+
+    fn fit(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Fit {
+        if origin.is_none() {
+            return Fit::PerhapsInside;
+        } else if let Some(CreateProfileSection { name, section_id }) = event.downcast_ref() {
+            if self.name.matches(name) {
+                lock(&self.sections).started.insert(*section_id, false);
+            } else {
+                lock(&self.sections).others.add(name);
+            }
+            return Fit::Refused;
+        }
+        let Sections { started, any_has_started, .. } = &mut *lock(&self.sections);
+        if let Some(StartProfileSection { section_id }) = event.downcast_ref() {
+            started.entry(*section_id).and_modify(|on| (*on, *any_has_started) = (true, true));
+            Fit::Refused
+        } else if let Some(StopProfileSection { section_id }) = event.downcast_ref() {
+            started.entry(*section_id).and_modify(|on| *on = false);
+            Fit::Refused
+        } else {
+            let inside = started.values().any(|&on| on);
+            if let Some(DestroyProfileSection { section_id }) = event.downcast_ref() {
+                started.remove(section_id);
+            }
+            if inside { Fit::Inside } else { Fit::Outside }
+        }
+    }
+
+    fn unopened(&self, is_negated: bool) -> Option<String> {
+        let (name, sections) = (self.name.description(), lock(&self.sections));
+        (!sections.any_has_started && !is_negated).then(|| {
+            format!("the section {name} never started (of others, it saw {})", sections.others)
+        })
+    }
+}

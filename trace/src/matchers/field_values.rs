@@ -1,0 +1,81 @@
+//! x
+
+use std::fmt;
+
+use super::Matcher;
+use super::collections::{Elements, Length};
+use super::compare::{IsNan, Near, NearRelative};
+use crate::dynamic::{FieldValue, Fields};
+
+impl Length for Fields {
+    fn length(&self) -> usize {
+        self.iter().count()
+    }
+}
+
+/// So `has_element(contains("secret"))` looks at every value.
+impl Elements for Fields {
+    type Element = FieldValue;
+
+    fn elements(&self) -> impl Iterator<Item = &FieldValue> {
+        self.iter().map(|(_, value)| value)
+    }
+}
+
+impl Length for FieldValue {
+    fn length(&self) -> usize {
+        self.to_text().len()
+    }
+}
+
+macro_rules! float_matchers {
+    ($($matcher:ty),+) => {$(
+        impl Matcher<FieldValue> for $matcher {
+            fn matches(&self, value: &FieldValue) -> bool {
+                let unsure = || value.may_be_ordered(&format_args!("a float"));
+                value.as_float().map_or_else(unsure, |value| self.matches(&value))
+            }
+
+            fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                Matcher::<f64>::describe(self, f)
+            }
+        }
+    )+};
+}
+
+float_matchers!(Near<f64>, NearRelative<f64>, IsNan);
+
+macro_rules! ranges {
+    ($($range:ident),+; $numbers:tt) => {$(ranges!($range $numbers);)+};
+    ($range:ident [$($number:ty),+]) => {$(
+        impl Matcher<FieldValue> for std::ops::$range<$number> {
+            fn matches(&self, value: &FieldValue) -> bool {
+                is_within(value, self)
+            }
+
+            fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                Matcher::<$number>::describe(self, f)
+            }
+        }
+    )+};
+}
+
+ranges!(Range, RangeInclusive, RangeFrom, RangeTo, RangeToInclusive; [i32, i64, u16, u32, u64, usize, f64]);
+
+fn is_within<T>(value: &FieldValue, range: &impl std::ops::RangeBounds<T>) -> bool
+where
+    FieldValue: PartialOrd<T>,
+{
+    use std::ops::Bound::{Excluded, Included, Unbounded};
+    let is_past_start = match range.start_bound() {
+        Included(start) => value >= start,
+        Excluded(start) => value > start,
+        Unbounded => true,
+    };
+    is_past_start
+        && match range.end_bound() {
+            Included(end) => value <= end,
+            Excluded(end) => value < end,
+            Unbounded => true,
+        }
+}

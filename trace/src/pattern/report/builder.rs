@@ -1,0 +1,77 @@
+//! x
+
+use std::fmt;
+
+use wakeline_core::internal::clipped;
+
+use crate::pattern::candidates::Candidates;
+use crate::pattern::failure::{Failure, FailureKind, Tone};
+use crate::pattern::plan::Plan;
+use crate::pattern::table::UNBOUND;
+
+pub(in crate::pattern) struct Report<'a> {
+    pub(super) plan: &'a Plan,
+    pub(super) events: &'a Candidates<'a>,
+    pub(super) lines: Vec<(Tone, String)>,
+    /// For each variable, the id that the matched steps gave it.
+    pub(super) values: Vec<u32>,
+    /// What became of each node.
+    pub(super) statuses: Vec<Status>,
+    /// The events to point out. Of two marks on one event, the first counts.
+    pub(super) marks: Vec<Mark>,
+}
+
+pub(super) enum Status {
+    Unreached,
+    /// `bound` lists the captures that this step was the first to bind, with their ids.
+    Matched {
+        position: usize,
+        bound: Vec<(usize, u32)>,
+    },
+    Stuck,
+    Violated(usize),
+}
+
+pub(super) struct Mark {
+    pub position: usize,
+    pub tone: Tone,
+    pub label: String,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(plan: &'a Plan, events: &'a Candidates<'a>) -> Self {
+        let (lines, marks) = Default::default();
+        let statuses = plan.nodes.iter().map(|_| Status::Unreached).collect();
+        Self { plan, events, lines, values: vec![UNBOUND; plan.lives.len()], statuses, marks }
+    }
+
+    pub(super) fn number(&self, node: usize) -> usize {
+        self.plan.nodes[node].step.number
+    }
+
+    pub(super) fn event(&self, index: usize) -> String {
+        clipped(&fmt::from_fn(|f| self.events.scanner.write(index, f)))
+    }
+
+    pub(super) fn line(&mut self, tone: Tone, text: String) {
+        self.lines.push((tone, text));
+    }
+
+    pub(super) fn section(&mut self, title: String) {
+        self.line(Tone::Plain, String::new());
+        self.line(Tone::Heading, title);
+    }
+
+    pub(super) fn note(&mut self, text: &str) {
+        self.line(Tone::Plain, String::new());
+        self.line(Tone::Plain, format!("note: {text}"));
+    }
+
+    pub(super) fn finish(self, kind: FailureKind) -> Failure {
+        Failure { kind, lines: self.lines }
+    }
+
+    pub(super) fn mark(&mut self, position: usize, tone: Tone, label: String) {
+        self.marks.push(Mark { position, tone, label });
+    }
+}

@@ -1,0 +1,106 @@
+//! x
+
+use std::time::Instant;
+
+use wakeline_core::internal::{HAS_CLOCK, Strand};
+use wakeline_core::{Error, ErrorKind, Listening, Result};
+
+use super::live::Live;
+use super::report::Profile;
+use super::timeline::{Moment, Timeline};
+use super::tree::Tree;
+use crate::nesting::brackets::Edge;
+use crate::trace::Trace;
+use crate::trace::saved::Entry;
+
+/// Runs `work`, and reports where its time and memory went.
+///
+/// Work on a GPU is timed by the device, and no fence is added. The only wait is at the end, for
+/// the device to finish what `work` launched.
+///
+/// `wasm32-unknown-unknown` has no clock. There the report has no rows, and asking it for a time gives
+/// [`ErrorKind::NotMeasured`].
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// let (sum, report) = profile(|| {
+///     let _solve = region("solve");
+///     (0..4).map(|round| { let _round = region("round"); round }).sum::<u32>()
+/// });
+/// println!("{report}");
+/// assert_eq!((sum, report.region("round")?.count()), (6, 4));
+/// # Ok::<(), wakeline::Error>(())
+/// ```
+pub fn profile<T>(work: impl FnOnce() -> T) -> (T, Profile) {
+    let profiler = Profiler::start();
+    (work(), profiler.finish())
+}
+
+/// A [`profile`] in progress, for code that does not fit in a closure.
+///
+/// ```
+/// let profiler = wakeline::Profiler::start();
+/// drop(wakeline::region("solve"));
+/// assert_eq!(profiler.finish().rows()[0].label, "solve");
+/// ```
+#[must_use = "the profile is discarded when this is dropped"]
+pub struct Profiler {
+    live: Listening<Live<Tree>>,
+    began: Option<Instant>,
+}
+
+impl Profiler {
+    /// Starts to profile this thread's scope.
+    pub fn start() -> Self {
+        Self { live: Live::start(Tree::default(), Vec::new()), began: HAS_CLOCK.then(Instant::now) }
+    }
+
+    /// Waits for the device work that was launched, and reports.
+    pub fn finish(self) -> Profile {
+        let extent = self.began.map(|began| (began, Instant::now()));
+        self.live.read(|timeline, failure| {
+            let length = extent.map(|(began, ended)| timeline.length(began, ended));
+            timeline.ledger.report(length.unwrap_or_default(), failure.cloned())
+        })
+    }
+}
+
+impl Trace {
+    /// The profile of a [timed](crate::Recorder::timed) recording or of a trace file. Only a
+    /// file from `WAKELINE_TRACE` has device times; elsewhere a GPU kernel shows its launch.
+    ///
+    /// ```
+    /// use wakeline::prelude::*;
+    ///
+    /// let trace = Recorder::all().timed().record(|| drop(region("solve")));
+    /// assert_eq!(trace.profile()?.region("solve")?.count(), 1);
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::NotMeasured`] if the trace has no times.
+    pub fn profile(&self) -> Result<Profile> {
+        let mut timeline = Timeline::new(Tree::default());
+        let mut extent = None;
+        for (Entry { event, thread, strand, time, .. }, tick) in self.entries().zip(0..) {
+            let time = time.ok_or_else(|| {
+                let advice = "the trace has no times; record it with `Recorder::timed`";
+                Error::new(ErrorKind::NotMeasured, advice)
+            })?;
+            let (first, last) = extent.unwrap_or((time, time));
+            extent = Some((time.min(first), time.max(last)));
+            if let Some(edge) = Edge::of(event) {
+                let device = edge.ended_id().and_then(|event_id| self.device_run(event_id));
+                let spans = strand.into_iter().flat_map(Strand::spans).map(|span| (span, tick));
+                let host = strand.and_then(|strand| strand.host).map(|host| (host, tick));
+                let (handle, forks, triggers) =
+                    ((thread, tick), spans.chain(host).collect(), Vec::new());
+                timeline.advance(Moment { edge, handle, forks, time, device, triggers });
+            }
+        }
+        let length = extent.map(|(first, last)| timeline.length(first, last));
+        Ok(timeline.ledger.report(length.unwrap_or_default(), None))
+    }
+}

@@ -1,0 +1,75 @@
+//! x
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use wakeline_core::internal::{Collected, Collector, Home};
+use wakeline_core::{AnyEvent, EventSet};
+
+use super::gaps;
+use crate::trace::evidence::{Claim, Gap, TypeSet};
+use crate::trace::{Notes, Trace};
+
+/// A recording in progress. Recordings may nest and overlap. Dropping one discards its events.
+#[must_use = "the recording is discarded when this is dropped"]
+pub struct Recording<S: ?Sized = dyn AnyEvent> {
+    pub(super) running: Running,
+    pub(super) home: Home,
+    pub(super) set: PhantomData<fn(&S)>,
+}
+
+impl<S: EventSet + ?Sized> Recording<S> {
+    /// Ends the recording, for all threads at one moment.
+    ///
+    /// # Panics
+    ///
+    /// If it is [strict](crate::Recorder::strict) and has missed events.
+    #[track_caller]
+    pub fn finish(self) -> Trace<S> {
+        self.running.finish(Some(&self.home)).cast()
+    }
+}
+
+pub(super) struct Running {
+    collector: Collector,
+    types: &'static TypeSet,
+    strict: bool,
+    tracing_gaps_at_start: Vec<Arc<Gap>>,
+}
+
+impl Running {
+    pub fn begin(collector: Collector, types: &'static TypeSet, strict: bool) -> Self {
+        let mut running = Self { collector, types, strict, tracing_gaps_at_start: Vec::new() };
+        running.tracing_gaps_at_start = running.tracing_gaps();
+        running.collector.watch_other_threads();
+        running
+    }
+
+    fn tracing_gaps(&self) -> Vec<Arc<Gap>> {
+        #[cfg(feature = "tracing")]
+        return crate::bridges::tracing::audit(self.collector.serial(), self.types.includes);
+        #[cfg(not(feature = "tracing"))]
+        Vec::new()
+    }
+
+    #[track_caller]
+    pub fn finish(self, home: Option<&Home>) -> Trace {
+        let Collected { log, let_go, set_aside, thread, recorder } = self.collector.finish(home);
+        let trace = Trace::whole(log, Notes { recording_thread: Some(thread), ..Notes::default() })
+            .recorded_with(self.types)
+            .keep_last(self.collector.bound().unwrap_or(usize::MAX), let_go);
+        let gaps = gaps::of_recording(set_aside, recorder.as_ref(), self.collector.filter());
+        let (mut at_end, at_start) = (self.tracing_gaps(), self.tracing_gaps_at_start);
+        at_end.retain(|gap| !at_start.iter().any(|known| Arc::ptr_eq(known, gap)));
+        let trace = trace.with_gaps(gaps.into_iter().map(Arc::new).chain(at_start).chain(at_end));
+        if self.strict
+            && let Some(doubt) = trace.evidence().doubt(Claim::NoStrays)
+        {
+            let missed = trace.unscoped();
+            panic!(
+                "a strict recording missed {missed} event(s) from threads with no scope or an older one: {doubt}"
+            );
+        }
+        trace
+    }
+}

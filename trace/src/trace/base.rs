@@ -1,0 +1,249 @@
+//! x
+
+use std::any::Any;
+use std::marker::PhantomData;
+use std::ops::Index;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use wakeline_core::internal::{EventLog, Strand, are_namesakes};
+use wakeline_core::{AnyEvent, Error, ErrorKind, Event, EventSet, Result};
+
+use super::evidence::{Claim, Evidence, Gap, Loss, TypeSet};
+use super::saved::Saved;
+use super::selection::Selection;
+
+/// Recorded events in order, or a part of them. `S` lists the types that it can hold.
+///
+/// Clones and parts share the events. It prints one event a line, indented by region.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// let trace = record(|| {
+///     let _solve = region("solve");
+///     marker("halfway");
+/// });
+/// assert!(trace[0].is::<PushRegion>());
+/// assert_eq!(trace.only::<ProfileEvent>()[0].name, "halfway");
+/// assert_eq!(trace.regions("solve")[0].to_string(), "ProfileEvent { name: \"halfway\" }\n");
+/// ```
+pub struct Trace<S: ?Sized = dyn AnyEvent> {
+    pub(crate) selection: Selection,
+    pub(crate) notes: Arc<Notes>,
+    pub(super) evidence: Evidence,
+    set: PhantomData<fn(&S)>,
+}
+
+/// What all parts of one recording know beside its events.
+#[derive(Default)]
+pub(crate) struct Notes {
+    /// The thread or task that started the recording, where that is known.
+    pub recording_thread: Option<u32>,
+    pub graphs: OnceLock<Box<dyn Any + Send + Sync>>,
+    pub kernel_extents: OnceLock<Vec<[usize; 2]>>,
+    pub saved: Option<Box<Saved>>,
+}
+
+impl Trace {
+    /// A trace of events that were not recorded but made up, as samples of missing ones.
+    #[cfg(feature = "dynamic")]
+    pub(crate) fn of_samples(samples: wakeline_core::internal::LogBuilder) -> Selection {
+        Selection::whole(samples.finish().into())
+    }
+
+    pub(crate) fn whole(log: impl Into<Arc<EventLog>>, notes: Notes) -> Self {
+        let (selection, evidence) = (Selection::whole(log.into()), Evidence::complete());
+        Self { selection, notes: Arc::new(notes), evidence, set: PhantomData }
+    }
+
+    pub(crate) fn recorded_with(mut self, types: &'static TypeSet) -> Self {
+        (self.evidence.types, self.evidence.recorded) = (types, types);
+        self
+    }
+}
+
+impl<S: EventSet + ?Sized> Trace<S> {
+    /// The event at `index`.
+    pub fn get(&self, index: usize) -> Option<&S::Item> {
+        (index < self.len()).then(|| &self[index])
+    }
+}
+
+impl<S: ?Sized> Trace<S> {
+    /// The number of events.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.selection.len()
+    }
+
+    /// Whether there are no events.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Checks that the trace has every event of the types in `T` that was emitted. Assertions check
+    /// that by themselves. Call it before you draw a conclusion from a count or an iterator.
+    ///
+    /// The nodes of a graph count as missing launches and copies, unless `T` has `GraphSubmit` too.
+    ///
+    /// ```
+    /// # use wakeline::prelude::*;
+    /// let trace = record(|| std::thread::spawn(|| marker("unheard")).join().unwrap());
+    /// assert!(trace.has_all::<BeginFence>().is_ok());
+    /// assert!(trace.has_all::<ProfileEvent>().is_err());
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Mismatch`], with the reason why some may be missing.
+    pub fn has_all<T: EventSet + ?Sized>(&self) -> Result<()> {
+        let needed = TypeSet::of::<T>();
+        let is_needed = |path: &str| needed.is_all() || needed.names(|it| are_namesakes(it, path));
+        let mut doubt = None;
+        T::for_each_path(&mut |path| {
+            doubt = doubt.take().or_else(|| self.evidence.doubt(Claim::Holds(path)))
+        });
+        let doubt = doubt.or_else(|| self.evidence.doubt(Claim::HasAll(&is_needed)));
+        doubt.map_or(Ok(()), |doubt| Err(Error::new(ErrorKind::Mismatch, doubt)))
+    }
+
+    /// A number that tells the thread that emitted the event at `index` from the others.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is out of range.
+    pub fn thread(&self, index: usize) -> u32 {
+        let emitter = self.selection.emitter(index);
+        self.selection.log.strands.get(emitter as usize).map_or(emitter, |strand| strand.thread)
+    }
+
+    /// When the event at `index` was emitted, if the recorder took times.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is out of range.
+    pub fn time(&self, index: usize) -> Option<Instant> {
+        self.selection.log.time(self.selection.position(index))
+    }
+
+    /// The events that were lost at its ends. An assertion whose verdict could depend on them fails.
+    pub fn loss(&self) -> Loss {
+        self.evidence.loss
+    }
+
+    /// How many events of its recorder's types were emitted meanwhile outside its scope, other tests'
+    /// own events apart. Where there were too many to keep, this is a lower bound.
+    pub fn unscoped(&self) -> u64 {
+        self.saved().map_or_else(|| self.evidence.unscoped(), |saved| saved.unscoped)
+    }
+
+    /// Tells assertions to treat the trace as if no event were missing, and as if it showed all that
+    /// orders its threads.
+    ///
+    /// ```
+    /// # use wakeline::prelude::*;
+    /// let last = Recorder::all().keep_last(1).record(|| ["a", "b"].into_iter().for_each(marker));
+    /// assert!(pattern![ProfileEvent].check_exactly(&last).is_err());
+    /// contains_exactly!(last.assume_complete(), [ProfileEvent { name: "b" }]);
+    /// ```
+    #[must_use]
+    pub fn assume_complete(&self) -> Self {
+        let mut trace = self.clone();
+        trace.evidence.vouch();
+        trace
+    }
+
+    #[inline]
+    pub(crate) fn evidence(&self) -> &Evidence {
+        &self.evidence
+    }
+
+    /// For a result that could not say what it lacks.
+    #[track_caller]
+    pub(crate) fn expect(&self, claim: Claim<'_>, task: impl std::fmt::Display) {
+        if let Some(doubt) = self.evidence.doubt(claim) {
+            panic!("cannot {task}: {doubt}");
+        }
+    }
+
+    pub(crate) fn with_gaps(mut self, gaps: impl IntoIterator<Item = Arc<Gap>>) -> Self {
+        self.evidence.add(gaps);
+        self
+    }
+
+    /// The events, for Wakeline's own use: no assertion is told of this iterator.
+    pub(crate) fn stored(&self) -> impl Iterator<Item = &dyn AnyEvent> {
+        (0..self.len()).map(|index| self.event(index))
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn event(&self, index: usize) -> &dyn AnyEvent {
+        self.selection.event(index)
+    }
+
+    #[inline]
+    pub(crate) fn typed<E: Event>(&self, index: usize) -> Option<&E> {
+        self.selection.typed(index)
+    }
+
+    #[inline]
+    pub(crate) fn saved(&self) -> Option<&Saved> {
+        self.notes.saved.as_deref()
+    }
+
+    /// The thread or task that started the recording.
+    pub(crate) fn recording_thread(&self) -> Option<u32> {
+        self.notes.recording_thread
+    }
+
+    pub(crate) fn with_selection<T: ?Sized>(&self, selection: Selection) -> Trace<T> {
+        let (notes, evidence) = (Arc::clone(&self.notes), self.evidence.clone());
+        Trace { selection, notes, evidence, set: PhantomData }
+    }
+
+    pub(crate) fn cast<T: ?Sized>(self) -> Trace<T> {
+        let Self { selection, notes, evidence, .. } = self;
+        Trace { selection, notes, evidence, set: PhantomData }
+    }
+
+    pub(crate) fn with_loss(mut self, loss: Loss) -> Self {
+        self.evidence.loss = loss;
+        self
+    }
+
+    /// For whom the event at `index` was emitted. A file tells only its spans.
+    pub(crate) fn strand(&self, index: usize) -> Option<&Strand> {
+        match self.saved() {
+            Some(saved) => saved.strands.get(&self.selection.position(index)),
+            None => self.selection.log.strands.get(self.selection.emitter(index) as usize),
+        }
+    }
+
+    /// The thread that really emitted the event at `index`, also where that was done for a span.
+    pub(crate) fn host_thread(&self, index: usize) -> u32 {
+        self.strand(index).and_then(|strand| strand.host).unwrap_or_else(|| self.thread(index))
+    }
+}
+
+impl<S: ?Sized> Clone for Trace<S> {
+    fn clone(&self) -> Self {
+        self.with_selection(self.selection.clone())
+    }
+}
+
+impl<S: ?Sized> std::fmt::Debug for Trace<S> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.stored()).finish()
+    }
+}
+
+impl<S: EventSet + ?Sized> Index<usize> for Trace<S> {
+    type Output = S::Item;
+
+    #[track_caller]
+    fn index(&self, index: usize) -> &S::Item {
+        S::item(self.event(index)).expect("a trace holds only events of its set")
+    }
+}

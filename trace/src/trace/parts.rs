@@ -1,0 +1,71 @@
+//! x
+
+use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
+
+use wakeline_core::{EventSet, Within};
+
+use super::base::Trace;
+use super::evidence::{Claim, Loss, TypeSet};
+use super::selection::Selection;
+
+impl<S: EventSet + ?Sized> Trace<S> {
+    /// The part that holds one type of event, or the types of an `#[event_set]`.
+    pub fn only<T: EventSet + Within<S>>(&self) -> Trace<T> {
+        T::for_each_path(&mut |path| self.expect(Claim::Searchable(path), "list these events"));
+        let mut part = self.with_selection(self.selection.only(T::includes));
+        part.evidence.types = TypeSet::of::<T>();
+        part
+    }
+}
+
+impl<S: ?Sized> Trace<S> {
+    /// The part at these indices. It keeps the [loss](Self::loss) at an end that is left open, or if
+    /// it has all the events.
+    ///
+    /// # Panics
+    ///
+    /// If they are out of range.
+    #[track_caller]
+    pub fn slice(&self, indices: impl RangeBounds<usize>) -> Self {
+        let bounds = (indices.start_bound().cloned(), indices.end_bound().cloned());
+        let start = match bounds.0 {
+            Bound::Included(start) => start,
+            Bound::Excluded(before) => before + 1,
+            Bound::Unbounded => 0,
+        };
+        let len = vec![(); self.len()][bounds].len();
+        let keeps_edge = |bound| bound == Bound::Unbounded || len == self.len();
+        let loss = Loss {
+            before: if keeps_edge(bounds.0) { self.loss().before } else { 0 },
+            cut_short: keeps_edge(bounds.1) && self.loss().cut_short,
+            ..self.loss()
+        };
+        let position = |index| (index < self.len()).then(|| self.selection.position(index));
+        let mut part = self.clone().with_loss(loss);
+        let first = self.selection.range.start + start;
+        part.selection.range = first..first + len;
+        part.between(start.checked_sub(1).and_then(position), position(start + len))
+    }
+
+    /// Leaves out the gaps that are not between the events at these positions in the recording.
+    pub(crate) fn between(mut self, after: Option<usize>, before: Option<usize>) -> Self {
+        self.evidence.narrow(after.map_or(0, |after| after + 1)..=before.unwrap_or(usize::MAX));
+        self
+    }
+
+    /// All that is stored of the recording that this is a part of.
+    pub(crate) fn recording(&self) -> Trace {
+        let mut whole = self.with_selection(Selection::whole(Arc::clone(&self.selection.log)));
+        whole.evidence.widen_to_recording();
+        whole
+    }
+
+    /// Keeps the last `count` events. `earlier` more were let go before any of these.
+    pub(crate) fn keep_last(mut self, count: usize, earlier: u64) -> Self {
+        let excess = self.len().saturating_sub(count);
+        self.selection.range.start += excess;
+        self.evidence.loss.before += earlier + excess as u64;
+        self
+    }
+}
