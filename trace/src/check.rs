@@ -9,6 +9,7 @@ use wakeline_core::{AnyEvent, Error, ErrorKind, Result};
 use crate::filters::number_field;
 use crate::map::Map;
 use crate::nesting::brackets::{Activity, Blocks, Brackets, Edge};
+use crate::sort::sorted_by_key;
 use crate::trace::Trace;
 use crate::trace::evidence::Claim;
 use crate::tuning::FINDINGS_LISTED;
@@ -112,7 +113,7 @@ impl Trace {
         if self.evidence().doubt(Claim::Runtime).is_some() {
             flaws.retain(|&(index, flaw)| shows_in_kokkos(self.event(index), flaw));
         }
-        flaws.sort_unstable_by_key(|&(index, flaw)| (index, flaw as u8));
+        let flaws = sorted_by_key(&flaws, |&(index, flaw)| [index as u64, flaw as u64]);
         let finding = |(index, flaw)| Finding { flaw, index, event: self.event(index).to_string() };
         flaws.into_iter().map(finding).collect()
     }
@@ -120,10 +121,8 @@ impl Trace {
 
 /// Whether a missing event of the type with this path could hide a flaw.
 fn is_checked(path: &str) -> bool {
-    let name = short_name(path);
-    let is_read = ["GraphSubmit", "Begin", "End", "Push", "Pop", "Allocate", "Deallocate"]
-        .map(|it| name.starts_with(it));
-    is_built_in(path) && is_read.contains(&true)
+    let prefixes = ["GraphSubmit", "Begin", "End", "Push", "Pop", "Allocate", "Deallocate"];
+    is_built_in(path) && prefixes.iter().any(|prefix| short_name(path).starts_with(prefix))
 }
 
 /// Kokkos does not say which instance a copy or a graph runs on, so a fence cannot be called idle.
@@ -218,8 +217,8 @@ impl Instances {
 
     /// A fence by another thread in the middle of a launch may have come too early for it.
     fn launched(&mut self, dev_id: u32, by: u32) {
-        if matches!(self.by_id.get(&dev_id), Some(Instance::Fenced { thread, .. }) if *thread != by)
-        {
+        let last = self.by_id.get(&dev_id);
+        if matches!(last, Some(Instance::Fenced { thread, .. }) if *thread != by) {
             self.give_work(dev_id);
         }
     }

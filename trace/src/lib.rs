@@ -25,6 +25,7 @@ mod dynamic;
 mod map;
 #[cfg(any(feature = "files", all(feature = "kokkos-tools", unix)))]
 mod os;
+mod sort;
 mod tuning;
 
 pub mod matchers;

@@ -76,7 +76,7 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
                 // Its task has changed threads, so some of its events may have landed in another's region.
                 let had_company = parts[part].had_company || parts.len() > part + 1;
                 assert!(
-                    !(strand.is_moved && had_company) || self.evidence().is_vouched_for(),
+                    !(strand.is_moved && had_company) || self.evidence().is_vouched_for,
                     "cannot tell the regions {name} apart: they overlap, and the one that event {index} \
                      pops has moved to another thread; wrap each task with `current_scope().wrap(..)`, or \
                      use a `tracing` span",
@@ -88,7 +88,7 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
             } else if at.is_in_doubt && !at.is_inside {
                 let open = nesting.open_regions();
                 assert!(
-                    open.len() < 2 || self.evidence().is_vouched_for(),
+                    open.len() < 2 || self.evidence().is_vouched_for,
                     "cannot tell which region {name} event {index} belongs to: {} are open, all on other \
                      threads than that of {event}; tie the steps together with a capture instead, or call \
                      `assume_complete()` first to give such events to each open region",
@@ -114,7 +114,7 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
 
     /// These events, as a gap in the parts that they were left out of.
     fn unplaced(&self, indices: Vec<usize>) -> Option<Arc<Gap>> {
-        if indices.is_empty() || self.evidence().is_vouched_for() {
+        if indices.is_empty() || self.evidence().is_vouched_for {
             return None;
         }
         let slot =
@@ -145,6 +145,8 @@ impl Steps for AllPushes<'_> {
 
     fn fails_with(&self, missed: &[Missed<'_>]) -> Option<usize> {
         let is_wanted = |push: &PushRegion| self.0.matches(&push.name);
-        missed.iter().position(|it| it.event.downcast_ref().is_some_and(is_wanted) && it.counts())
+        missed
+            .iter()
+            .position(|it| it.event.downcast_ref().is_some_and(is_wanted) && it.gap.counts())
     }
 }

@@ -59,10 +59,9 @@ impl FieldValue {
 
     /// The number that it is or spells.
     pub fn as_float(&self) -> Option<f64> {
-        if let Self::Float(value) = self {
-            Some(*value)
-        } else {
-            self.number().map(Number::as_float)
+        match self {
+            Self::Float(value) => Some(*value),
+            _ => self.number().map(Number::as_float),
         }
     }
 

@@ -14,7 +14,8 @@ pub(super) fn in_one_pool_thread(recording: &Trace, sides: &[Matches; 2]) -> Opt
     let on_pool = |&position: &usize| {
         let strand = recording.strand(position).filter(|_| recording.saved().is_none())?;
         let has_no_scope = strand.forks.is_empty() || strand.span.is_some();
-        let is_work = matches!(Edge::of(recording.event(position)), Some(Edge::Begin(it)) if it.dev_id.is_some());
+        let edge = Edge::of(recording.event(position));
+        let is_work = matches!(edge, Some(Edge::Begin(it)) if it.dev_id.is_some());
         let is_foreign =
             Some(strand.thread) != recording.recording_thread() && strand.host.is_none();
         (has_no_scope && is_foreign && !is_work)
@@ -71,11 +72,11 @@ fn launches(recording: &Trace) -> Vec<[usize; 2]> {
     for (position, event) in recording.stored().enumerate() {
         match Edge::of(event) {
             Some(Edge::Begin(begin)) if begin.key.activity.is_kernel() => {
-                open.insert((begin.key.activity, begin.key.event_id), launches.len());
+                open.insert(begin.key, launches.len());
                 launches.push([position, usize::MAX]);
             }
             Some(Edge::End(key)) => {
-                if let Some(launch) = open.remove(&(key.activity, key.event_id)) {
+                if let Some(launch) = open.remove(&key) {
                     launches[launch][1] = position;
                 }
             }

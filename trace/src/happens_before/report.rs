@@ -105,11 +105,8 @@ impl Report<'_> {
     }
 
     pub fn malformed(&self, graph: &RecordedGraph, flaw: &str) -> Failure {
-        self.write(
-            &format!("the events of graph {} do not fit", graph.id()),
-            &[],
-            &[("cause", flaw)],
-        )
+        let headline = format!("the events of graph {} do not fit", graph.id());
+        self.write(&headline, &[], &[("cause", flaw)])
     }
 
     pub fn never_ran(&self, graph: &RecordedGraph, matched: Vertex) -> Failure {
@@ -275,12 +272,8 @@ impl Report<'_> {
         };
         for (at, Stop { link, position }) in stops.iter().enumerate() {
             if hidden.contains(&at) {
-                if at == hidden.start {
-                    lines.push((
-                        Tone::Faint,
-                        format!("  {:digits$}  ... {} more", "", hidden.len()),
-                    ));
-                }
+                let more = || format!("  {:digits$}  ... {} more", "", hidden.len());
+                lines.extend((at == hidden.start).then(|| (Tone::Faint, more())));
                 continue;
             }
             if let Some(link) = link {

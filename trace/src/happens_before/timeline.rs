@@ -9,7 +9,7 @@ use wakeline_core::events::{GraphSubmit, HOST, Record, Wait};
 
 use super::dag::{Dag, Vertex};
 use crate::map::Map;
-use crate::nesting::brackets::{Activity, Edge};
+use crate::nesting::brackets::{Activity, Edge, Key};
 use crate::trace::Trace;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -105,7 +105,7 @@ struct Reader {
     /// Work that other threads cannot count on yet, by thread and instance.
     unqueued: Map<(u32, u32), Vertex>,
     /// The thread, the instance and the vertex of each launch that has not ended.
-    launches: Map<(Activity, u64), (u32, u32, Vertex)>,
+    launches: Map<Key, (u32, u32, Vertex)>,
     /// What each open fence waits for.
     fences: Map<u64, Option<Vertex>>,
     records: Map<u64, Vertex>,
@@ -122,10 +122,9 @@ impl Reader {
                     let last = if own == Some(&dev_id) { None } else { self.last_on(dev_id) };
                     self.fences.insert(begin.key.event_id, last);
                 }
-                (activity, Some(dev_id)) => {
+                (_, Some(dev_id)) => {
                     let work = self.launch(dev_id, queued);
-                    self.launches
-                        .insert((activity, begin.key.event_id), (self.thread, dev_id, work));
+                    self.launches.insert(begin.key, (self.thread, dev_id, work));
                     return work;
                 }
                 (_, None) => {}
@@ -134,8 +133,7 @@ impl Reader {
                 awaited = self.fences.remove(&key.event_id).flatten();
             }
             Some(Edge::End(key)) => {
-                if let Some((thread, dev_id, work)) =
-                    self.launches.remove(&(key.activity, key.event_id))
+                if let Some((thread, dev_id, work)) = self.launches.remove(&key)
                     && self.unqueued.get(&(thread, dev_id)) == Some(&work)
                 {
                     self.enqueue(thread, dev_id);

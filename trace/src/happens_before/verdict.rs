@@ -1,7 +1,5 @@
 //! Compares every match of one step with every match of the other.
 
-use std::collections::BTreeMap;
-
 use super::chance;
 use super::dag::{Dag, Vertex};
 use super::graph::{self, RecordedGraph};
@@ -9,6 +7,7 @@ use super::needs::Needs;
 use super::report::{Finding, Report};
 use super::timeline::{Queued, Timeline};
 use crate::pattern::{Failure, Matches};
+use crate::sort::sorted_by_key;
 use crate::trace::Trace;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,20 +48,21 @@ pub(super) fn decide(
         return Err(trial.report.matches_both(position));
     }
 
-    let mut runs = [Vec::new(), Vec::new()];
-    let mut nodes = BTreeMap::<u64, [Vec<u64>; 2]>::new();
+    let (mut runs, mut nodes) = ([Vec::new(), Vec::new()], Vec::new());
     for (side, matches) in sides.iter().enumerate() {
         for &position in &matches.indices {
             match graph::node_at(recording, position) {
-                Some((graph, node)) => nodes.entry(graph).or_default()[side].push(node),
+                Some((graph, node)) => nodes.push((graph, side, node)),
                 None => runs[side].push(Run { position, at: position, group: side }),
             }
         }
     }
     let mut last_group = 1;
-    for (id, numbers) in nodes {
-        let graph = &graph::all(recording)[&id];
-        let vertices = numbers.map(|side| Vec::from_iter(side.iter().map(|&it| graph.vertex(it))));
+    let nodes = sorted_by_key(&nodes, |&(graph, ..)| [graph, 0]);
+    for of_graph in nodes.chunk_by(|one, next| one.0 == next.0) {
+        let graph = &graph::all(recording)[&of_graph[0].0];
+        let mut vertices = [Vec::new(), Vec::new()];
+        of_graph.iter().for_each(|&(_, side, node)| vertices[side].push(graph.vertex(node)));
         let has_both = vertices.iter().all(|side| !side.is_empty());
         trial.check_that_it_ran(graph, vertices.concat()[0])?;
         if has_both {
@@ -77,7 +77,7 @@ pub(super) fn decide(
         }
     }
     trial.across(&runs, last_group)?;
-    if question == Question::Before && !recording.evidence().is_vouched_for() {
+    if question == Question::Before && !recording.evidence().is_vouched_for {
         if let Some(pair) = chance::in_one_kernel(recording, sides) {
             return Err(trial.report.in_one_kernel(pair));
         } else if let Some(pair) = chance::in_one_pool_thread(recording, sides) {
@@ -111,10 +111,8 @@ impl Trial<'_> {
         let finding = match self.question {
             Question::Before => {
                 let Some([from, to]) = dag.unconnected(first, second) else { return Ok(None) };
-                Some(
-                    dag.path(&[to], &[from])
-                        .map_or(Finding::Unordered([from, to]), Finding::Backward),
-                )
+                let backward = dag.path(&[to], &[from]);
+                Some(backward.map_or(Finding::Unordered([from, to]), Finding::Backward))
             }
             Question::Concurrent => (dag.path(first, second).map(Finding::Forward))
                 .or_else(|| dag.path(second, first).map(Finding::Backward)),
@@ -135,9 +133,8 @@ impl Trial<'_> {
         for (bit, value) in (0..=last_group.ilog2()).flat_map(|bit| [(bit, 0), (bit, 1)]) {
             let split = [0, 1].map(|side| {
                 let is_chosen = |run: &&Run| (run.group >> bit) & 1 == value ^ side;
-                let mut chosen: Vec<_> = runs[side].iter().filter(is_chosen).copied().collect();
-                chosen.sort_unstable_by_key(|run| (run.at, run.position));
-                chosen
+                let chosen: Vec<_> = runs[side].iter().filter(is_chosen).copied().collect();
+                sorted_by_key(&chosen, |run| [run.at as u64, run.position as u64])
             });
             if split.iter().all(|side| !side.is_empty()) {
                 self.in_timeline(&split)?;
@@ -175,14 +172,13 @@ impl Trial<'_> {
                 (finding, matches)
             }))
         };
-        if let Some((finding, matches)) =
-            find(Timeline::of(self.recording, first..last + 1, queued))?
-        {
+        let timeline = Timeline::of(self.recording, first..last + 1, queued);
+        if let Some((finding, matches)) = find(timeline)? {
             // The report may point to a wait that comes too late. Vertices keep their numbers.
             let timeline = Timeline::of(self.recording, first..self.recording.len(), queued);
             return Err(self.report.in_timeline(&timeline, &finding, matches));
         }
-        if self.question == Question::Concurrent && !self.recording.evidence().is_vouched_for() {
+        if self.question == Question::Concurrent && !self.recording.evidence().is_vouched_for {
             let is_match = |at| run_at(0, at).or(run_at(1, at)).is_some();
             let timeline = Timeline::strictest(self.recording, first..last + 1, is_match);
             if let Some((_, matches)) = find(timeline)? {

@@ -53,17 +53,8 @@ impl<T> Capture<T> {
     {
         let (hash, settle) = (Cell::<Hashing<T>>::new(|_| 0), Interner::settle);
         let (seen, current) = Default::default();
-        Self(Rc::new(State {
-            name,
-            slot,
-            seen,
-            current,
-            equal: T::eq,
-            clone: T::clone,
-            hash,
-            settle,
-            debug: T::fmt,
-        }))
+        let (equal, clone, debug) = (T::eq, T::clone, T::fmt);
+        Self(Rc::new(State { name, slot, seen, current, equal, clone, hash, settle, debug }))
     }
 
     #[doc(hidden)]

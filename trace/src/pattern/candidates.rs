@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use wakeline_core::internal::{Bindings, Probe, growth};
 
+use super::merged::Merged;
 use super::scanner::Scanner;
 use super::syntax::{Parts, Step};
 use super::table::{Table, UNBOUND};
@@ -33,6 +34,7 @@ pub(super) enum Taken {
 
 pub(super) struct Candidates<'a> {
     pub scanner: &'a dyn Scanner,
+    merged: Option<&'a Merged<'a>>,
     pub parts: &'a Parts<'a>,
     pub len: usize,
     /// For each event, the position of the trigger that took it, plus one; or 0.
@@ -44,21 +46,16 @@ pub(super) struct Candidates<'a> {
 }
 
 impl<'a> Candidates<'a> {
-    pub fn new(scanner: &'a dyn Scanner, parts: &'a Parts<'a>) -> Self {
-        let (len, leaves) = (scanner.count(), scanner.leaves());
+    pub fn new(scanner: &'a dyn Scanner, merged: Option<&'a Merged<'a>>) -> Self {
+        let (parts, leaves) = (scanner.parts(), scanner.leaves());
+        let len = merged.map_or(scanner.count(), Merged::len);
         assert!(len < UNBOUND as usize, "an assertion takes fewer than 2^32 events");
         parts.variables.iter().for_each(|variable| variable.forget_values());
         let tests = len as u64 * (leaves as u64 + 1);
-        Self {
-            scanner,
-            parts,
-            len,
-            owners: Vec::new(),
-            spent: 0,
-            budget: parts.budget.unwrap_or(BASE_BUDGET + MOVES_PER_TEST * tests),
-            tables: (0..leaves).map(|_| Table::default()).collect(),
-            bindings: Bindings::default(),
-        }
+        let budget = parts.budget.unwrap_or(BASE_BUDGET + MOVES_PER_TEST * tests);
+        let tables = (0..leaves).map(|_| Table::default()).collect();
+        let (owners, spent, bindings) = Default::default();
+        Self { scanner, merged, parts, len, owners, spent, budget, tables, bindings }
     }
 
     #[inline]
@@ -121,7 +118,11 @@ impl<'a> Candidates<'a> {
         for _ in 0..known.clamp(1, ROWS_PER_BATCH) {
             let bindings = (width > 0).then_some(&mut self.bindings);
             let probe = &mut Probe { bindings, explanation: None };
-            let Some(position) = self.scanner.find(leaf, scanned.end..end, probe) else {
+            let found = match self.merged {
+                None => self.scanner.find(leaf, scanned.end..end, probe),
+                Some(merged) => merged.find(leaf, scanned.end..end, probe),
+            };
+            let Some(position) = found else {
                 scanned.end = scanned.end.max(end);
                 break;
             };
@@ -203,9 +204,7 @@ impl<'a> Candidates<'a> {
             let table = &self.tables[leaf];
             for (row, &position) in table.positions.iter().enumerate() {
                 let hit = Hit { position: position as usize, leaf: leaf as u32, row: row as u32 };
-                while let Some(known) =
-                    earlier.next_if(|known: &Hit| known.position <= hit.position)
-                {
+                while let Some(known) = earlier.next_if(|it: &Hit| it.position <= hit.position) {
                     hits.push(known);
                 }
                 let ids = table.row(row, step.captures.len());

@@ -50,8 +50,4 @@ impl<E, I: Holds<E>> Source<E> for Collected<I> {
     fn run(&self, indices: Range<usize>, passed: usize) -> Option<(&[I], Range<usize>)> {
         Source::<E>::run(self.items.as_slice(), indices, passed)
     }
-
-    fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize {
-        indices.start + offset
-    }
 }

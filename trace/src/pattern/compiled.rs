@@ -13,7 +13,7 @@ use super::scanner::Scanner;
 use super::subject::{Events, Provenance};
 use super::syntax::{Parts, Syntax};
 use super::verdict::{self, Matches, Question};
-use crate::matchers::{IntoMatcher, Matcher, Variable};
+use crate::matchers::{IntoMatcher, Variable};
 
 /// A translated pattern.
 pub struct Compiled<'p, H: ?Sized> {
@@ -36,7 +36,7 @@ impl<'p, H: ?Sized> Compiled<'p, H> {
     }
 
     pub(super) fn on<'a>(&'a self, events: &'a H) -> Scanning<'a, 'p, H> {
-        Scanning { events, leaves: &self.leaves }
+        Scanning { events, pattern: self }
     }
 }
 
@@ -45,24 +45,24 @@ impl<'p, H: ?Sized> Compiled<'p, H> {
 impl<H: Events + ?Sized> Compiled<'_, H> {
     /// `contains_in_order!` and `for_every!`.
     pub fn in_order(events: &H, pattern: &Self) -> Result<(), Failure> {
-        verdict::decide(&pattern.on(events), &pattern.parts, Question::InOrder)
+        verdict::decide(&pattern.on(events), Question::InOrder)
     }
 
     /// `contains_exactly!`.
     #[track_caller]
     pub fn exactly(events: &H, pattern: &Self) -> Result<(), Failure> {
-        verdict::decide(&pattern.on(events), &pattern.parts, Question::Exactly)
+        verdict::decide(&pattern.on(events), Question::Exactly)
     }
 
     /// `contains_none!`.
     pub fn none(events: &H, pattern: &Self) -> Result<(), Failure> {
-        verdict::decide(&pattern.on(events), &pattern.parts, Question::None)
+        verdict::decide(&pattern.on(events), Question::None)
     }
 
     /// What each step of a pattern of two matches by itself.
     #[track_caller]
     pub(crate) fn both_sides(&self, events: &H, method: &str) -> Result<[Matches; 2], Failure> {
-        verdict::both_sides(&self.on(events), &self.parts, method)
+        verdict::both_sides(&self.on(events), method)
     }
 
     /// `contains_times!`.
@@ -71,36 +71,39 @@ impl<H: Events + ?Sized> Compiled<'_, H> {
         pattern: &Self,
         times: impl IntoMatcher<usize, K>,
     ) -> Result<(), Failure> {
-        let times: &dyn Matcher<usize> = &times.into_matcher();
-        verdict::decide(&pattern.on(events), &pattern.parts, Question::Times(times))
+        verdict::decide(&pattern.on(events), Question::Times(&times.into_matcher()))
     }
 }
 
 /// Hides the type of the events, so that the search is compiled once.
 pub(super) struct Scanning<'a, 'p, H: ?Sized> {
     events: &'a H,
-    leaves: &'a [Box<dyn Leaf<H> + 'p>],
+    pattern: &'a Compiled<'p, H>,
 }
 
 impl<H: Events + ?Sized> Scanner for Scanning<'_, '_, H> {
+    fn parts(&self) -> &Parts<'_> {
+        &self.pattern.parts
+    }
+
     fn leaves(&self) -> usize {
-        self.leaves.len()
+        self.pattern.leaves.len()
     }
 
     fn find(&self, leaf: usize, range: Range<usize>, probe: &mut Probe<'_>) -> Option<usize> {
-        self.leaves[leaf].find(self.events, range, probe)
+        self.pattern.leaves[leaf].find(self.events, range, probe)
     }
 
     fn probe(&self, leaf: usize, index: usize, probe: &mut Probe<'_>) -> bool {
-        self.leaves[leaf].probe(Probed::At(self.events, index), probe)
+        self.pattern.leaves[leaf].probe(Probed::At(self.events, index), probe)
     }
 
     fn probe_missed(&self, leaf: usize, event: &dyn AnyEvent, probe: &mut Probe<'_>) -> bool {
-        self.leaves[leaf].probe(Probed::Missed(event), probe)
+        self.pattern.leaves[leaf].probe(Probed::Missed(event), probe)
     }
 
     fn path(&self, leaf: usize) -> Option<&'static str> {
-        self.leaves[leaf].path()
+        self.pattern.leaves[leaf].path()
     }
 }
 
@@ -119,9 +122,5 @@ impl<H: Events + ?Sized> Events for Scanning<'_, '_, H> {
 
     fn provenance(&self) -> Provenance<'_> {
         self.events.provenance()
-    }
-
-    fn index_at(&self, position: usize) -> usize {
-        self.events.index_at(position)
     }
 }

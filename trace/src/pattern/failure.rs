@@ -28,11 +28,11 @@ pub enum FailureKind {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Tone {
-    Plain,
-    Heading,
-    Good,
-    Bad,
-    Faint,
+    Plain = 0,
+    Heading = 1,
+    Faint = 2,
+    Bad = 31,
+    Good = 32,
 }
 
 impl Failure {
@@ -46,16 +46,9 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (index, (tone, line)) in self.lines.iter().enumerate() {
             f.write_str(if index == 0 { "" } else { "\n" })?;
-            let colour = match tone {
-                Tone::Heading => Some(1),
-                Tone::Faint => Some(2),
-                Tone::Bad => Some(31),
-                Tone::Good => Some(32),
-                Tone::Plain => None,
-            };
-            match colour.filter(|_| f.alternate()) {
-                Some(colour) => write!(f, "\x1b[{colour}m{line}\x1b[0m")?,
-                None => f.write_str(line)?,
+            match *tone as u8 {
+                code @ 1.. if f.alternate() => write!(f, "\x1b[{code}m{line}\x1b[0m")?,
+                _ => f.write_str(line)?,
             }
         }
         Ok(())

@@ -10,6 +10,7 @@ use super::syntax::{Item, Parts, Step};
 
 const NONE: usize = usize::MAX;
 
+#[derive(Default)]
 pub(super) struct Plan {
     /// In written order. A trigger is the first, and belongs to no stage.
     pub nodes: Vec<Node>,
@@ -51,21 +52,10 @@ impl Plan {
     /// Unrolls no further than needed to outgrow `events`, so a huge count costs nothing.
     pub fn new(parts: &Parts<'_>, events: usize) -> Self {
         let captures = parts.variables.len();
-        let plan = Self {
-            nodes: Vec::new(),
-            stages: Vec::new(),
-            lanes: Vec::new(),
-            lives: vec![Life::UNUSED; captures],
-            variables: Vec::new(),
-        };
-        let mut unroller = Unroller {
-            plan,
-            counts: &parts.counts,
-            variable_of: (0..captures).collect(),
-            gap_start: 0,
-            required: 0,
-            events,
-        };
+        let plan = Self { lives: vec![Life::UNUSED; captures], ..Self::default() };
+        let (counts, variable_of) = (&parts.counts, (0..captures).collect());
+        let mut unroller =
+            Unroller { plan, counts, variable_of, gap_start: 0, required: 0, events };
         if let Some(trigger) = &parts.syntax.trigger {
             unroller.node(trigger, 0, false);
             unroller.gap_start = 1;

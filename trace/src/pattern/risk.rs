@@ -3,8 +3,6 @@
 //! A missing event may or may not belong to the test, so it counts only against the assertion: a
 //! `!step` can match it, and a step that must be found cannot.
 
-use std::collections::BTreeMap;
-
 use wakeline_core::internal::{Bindings, Explanation, Probe};
 
 use super::merged::{Extra, Merged};
@@ -12,10 +10,11 @@ use super::plan::Plan;
 use super::scanner::Scanner;
 use super::subject::Provenance;
 use super::syntax::{Item, Parts, Step};
+use crate::sort::sorted_by_key;
 use crate::trace::evidence::{Claim, Doubt, Missed, Part, Steps};
 
 /// Says whether the assertion passes on other events.
-pub(super) type Rerun<'a> = &'a dyn Fn(&dyn Scanner) -> bool;
+pub(super) type Rerun<'a> = &'a dyn Fn(&Merged<'_>) -> bool;
 
 /// What one more event can do to an assertion.
 #[derive(Clone, Copy)]
@@ -31,12 +30,12 @@ pub(super) enum Risk<'a> {
 }
 
 /// Why the events cannot prove the assertion, if they cannot.
-pub(super) fn doubt(scanner: &dyn Scanner, parts: &Parts<'_>, risk: Risk<'_>) -> Option<Doubt> {
+pub(super) fn doubt(scanner: &dyn Scanner, risk: Risk<'_>) -> Option<Doubt> {
     let provenance = scanner.provenance();
-    if matches!(provenance, Provenance::Trace(evidence) if !evidence.has_gaps()) {
+    if matches!(provenance, Provenance::Trace(evidence, _) if !evidence.has_gaps()) {
         return None;
     }
-    let pattern = Exposure { scanner, parts, risk, provenance: &provenance };
+    let pattern = Exposure { scanner, parts: scanner.parts(), risk, provenance: &provenance };
     let is_empty = scanner.count() == 0;
     let claim = match risk {
         Risk::AnyEvent => Claim::Listing { is_empty },
@@ -45,6 +44,9 @@ pub(super) fn doubt(scanner: &dyn Scanner, parts: &Parts<'_>, risk: Risk<'_>) ->
     let traces = provenance.evidence();
     traces.iter().find_map(|evidence| evidence.doubt(claim)).or_else(|| pattern.impossible_step())
 }
+
+/// The index of a missing event, and the leaves that match it.
+type Matched = (usize, Vec<usize>);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -112,20 +114,20 @@ impl Exposure<'_> {
         if let Provenance::Items { .. } = self.provenance {
             return missed.stored_path == path || missed.is_listed && self.may_be_mapped();
         }
-        let Some(unknown) = missed.unknown else {
-            let probe = &mut Probe { bindings: Some(&mut Bindings::default()), explanation: None };
-            return self.scanner.probe_missed(leaf, missed.event, probe);
+        let probe = |event, explanation: Option<&mut Explanation>| {
+            let bindings = Some(&mut Bindings::default());
+            self.scanner.probe_missed(leaf, event, &mut Probe { bindings, explanation })
         };
+        let Some(unknown) = missed.unknown else { return probe(missed.event, None) };
         // Only a known field that differs rules a sample out. A closure may have read any other.
         let fits = |sample| {
-            let (mut bindings, mut explanation) =
-                (Bindings::default(), Explanation::with_unknown(unknown));
-            let probe =
-                &mut Probe { bindings: Some(&mut bindings), explanation: Some(&mut explanation) };
-            self.scanner.probe_missed(leaf, sample, probe);
+            let mut explanation = Explanation::with_unknown(unknown);
+            probe(sample, Some(&mut explanation));
             explanation.count == 0
         };
-        missed.stored_path == path && fits(missed.event) && !missed.decoy().is_some_and(fits)
+        missed.stored_path == path
+            && fits(missed.event)
+            && !missed.gap.decoy.as_deref().is_some_and(fits)
     }
 
     /// The leaves that may match `missed` and that pass `is_wanted`.
@@ -144,43 +146,40 @@ impl Exposure<'_> {
         let needs_more = |leaf, step: &Step, role| {
             leaves.contains(&leaf) && (role != Role::Forbidden || !step.captures.is_empty())
         };
-        matches!(self.provenance, Provenance::Trace(_))
+        matches!(self.provenance, Provenance::Trace(..))
             && !missed.slots.is_empty()
             && (missed.unknown.is_none() || !self.any_leaf(needs_more))
     }
 
-    /// `hostile` and `answers` are indices into `missed`, each with the leaves that match it.
-    fn passes_with(
-        &self,
-        rerun: Rerun<'_>,
-        missed: &[Missed<'_>],
-        hostile: &[(usize, Vec<usize>)],
-        answers: &[(usize, Vec<usize>)],
-    ) -> bool {
+    fn passes_with(&self, rerun: Rerun<'_>, missed: &[Missed<'_>], added: [&[Matched]; 2]) -> bool {
+        let Provenance::Trace(_, trace) = self.provenance else { return false };
         // An event that is in both lists is still one event.
-        let (mut placed, mut all) = (Vec::new(), BTreeMap::<usize, Vec<usize>>::new());
-        for (index, leaves) in hostile.iter().chain(answers) {
-            all.entry(*index).or_default().extend(leaves);
+        let (mut placed, mut leaves) = (Vec::new(), vec![Vec::new(); missed.len()]);
+        for (index, own) in added.into_iter().flatten() {
+            leaves[*index].extend(own);
         }
-        for (index, leaves) in &all {
-            let Missed { event, unknown, slots, .. } = missed[*index];
-            placed.extend(slots.iter().map(|&slot| {
-                let before = self.scanner.index_at(slot.before as usize);
-                (slot, Extra { before, event: unknown.is_none().then_some(event), leaves })
-            }));
+        for (one, leaves) in missed.iter().zip(&leaves).filter(|(_, leaves)| !leaves.is_empty()) {
+            let event = one.unknown.is_none().then_some(one.event);
+            for slot in one.slots {
+                placed.push((
+                    slot,
+                    Extra { before: trace.index_at(slot.before as usize), event, leaves },
+                ));
+            }
         }
-        placed.sort_by_key(|(slot, _)| *slot);
+        let placed = sorted_by_key(&placed, |(slot, _)| [slot.before.into(), slot.rank.into()]);
         let extras: Vec<_> = placed.into_iter().map(|(_, extra)| extra).collect();
-        let passes =
-            |sees: &dyn Fn(usize) -> bool| rerun(&Merged::new(self.scanner, &extras, sees));
-        let has_role = |leaf, wanted| self.any_leaf(|own, _, role| own == leaf && role == wanted);
-        if self.parts.syntax.trigger.is_none() {
-            return passes(&|_| true);
-        }
-        // The trace's own triggers need its own events. A missing trigger may have missing answers.
-        let forbidden: Vec<_> =
-            (0..self.scanner.leaves()).map(|it| has_role(it, Role::Forbidden)).collect();
-        passes(&|leaf| forbidden[leaf]) && passes(&|_| true)
+        let passes = |is_shown: &dyn Fn(Role) -> bool| {
+            let mut sees = vec![false; self.scanner.leaves()];
+            self.any_leaf(|leaf, _, role| {
+                sees[leaf] = is_shown(role);
+                false
+            });
+            rerun(&Merged::new(self.scanner, &extras, &sees))
+        };
+        // A recorded trigger must be answered by recorded events. A missing one may use missing events.
+        (self.parts.syntax.trigger.is_none() || passes(&|role| role == Role::Forbidden))
+            && passes(&|_| true)
     }
 }
 
@@ -190,7 +189,7 @@ impl Steps for Exposure<'_> {
             self.works_against(role)
                 && (covers(self.scanner.path(leaf)) || self.may_be_mapped() && covers(None))
         });
-        let has_fixed_edges = matches!(self.provenance, Provenance::Trace(_))
+        let has_fixed_edges = matches!(self.provenance, Provenance::Trace(..))
             && matches!(self.risk, Risk::Forbidden(_))
             && self.parts.syntax.trigger.is_none();
         if !is_exposed || !has_fixed_edges || part == Part::Anywhere {
@@ -206,13 +205,13 @@ impl Steps for Exposure<'_> {
             Risk::Forbidden(rerun) | Risk::Found(rerun) => Some(rerun),
             Risk::AnyMatch | Risk::AnyEvent => None,
         };
-        let mut hostile = Vec::<(usize, Vec<usize>)>::new();
+        let mut hostile = Vec::<Matched>::new();
         for (index, one) in missed.iter().enumerate() {
             let leaves = self.matching(one, |role| self.works_against(role));
             let is_repeat = |(last, same): &(usize, _)| {
                 std::ptr::eq(missed[*last].slots, one.slots) && *same == leaves
             };
-            if leaves.is_empty() || hostile.last().is_some_and(is_repeat) || !one.counts() {
+            if leaves.is_empty() || hostile.last().is_some_and(is_repeat) || !one.gap.counts() {
                 continue;
             } else if rerun.is_none() || !self.can_be_merged(one, &leaves) {
                 return Some(index);
@@ -224,9 +223,9 @@ impl Steps for Exposure<'_> {
         let known = missed.iter().enumerate().filter(|(_, it)| has_trigger && it.unknown.is_none());
         let answers: Vec<_> = known
             .map(|(index, one)| (index, self.matching(one, |role| role == Role::Required)))
-            .filter(|(index, leaves)| !leaves.is_empty() && missed[*index].counts())
+            .filter(|(index, leaves)| !leaves.is_empty() && missed[*index].gap.counts())
             .collect();
-        let passes = |count| self.passes_with(rerun, missed, &hostile[..count], &answers);
+        let passes = |count| self.passes_with(rerun, missed, [&hostile[..count], &answers]);
         if passes(hostile.len()) {
             return None;
         }

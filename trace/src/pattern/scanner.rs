@@ -6,9 +6,11 @@ use wakeline_core::AnyEvent;
 use wakeline_core::internal::Probe;
 
 use super::subject::Events;
+use super::syntax::Parts;
 
 /// A pattern's leaves, applied to some events.
 pub(super) trait Scanner: Events {
+    fn parts(&self) -> &Parts<'_>;
     fn leaves(&self) -> usize;
     fn find(&self, leaf: usize, range: Range<usize>, probe: &mut Probe<'_>) -> Option<usize>;
     fn probe(&self, leaf: usize, index: usize, probe: &mut Probe<'_>) -> bool;

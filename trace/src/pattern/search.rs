@@ -36,7 +36,6 @@ pub(super) struct Take {
 }
 
 /// The furthest that a failed search came.
-#[derive(Clone)]
 pub(super) struct Stuck {
     pub path: Vec<Take>,
     /// The first event after the path.
@@ -44,7 +43,12 @@ pub(super) struct Stuck {
     pub obstacle: Obstacle,
 }
 
-#[derive(Clone)]
+impl Stuck {
+    pub fn at_start(node: usize) -> Self {
+        Self { path: Vec::new(), from: 0, obstacle: Obstacle::Unmatched(vec![node]) }
+    }
+}
+
 pub(super) enum Obstacle {
     /// None of these nodes finds an event.
     Unmatched(Vec<usize>),
@@ -332,18 +336,8 @@ impl<'a> Search<'a> {
     fn push(&mut self, stage: usize, left: usize, start: usize, marks: (usize, usize), spent: u64) {
         let (pending, (live, trail)) = (self.pending.len(), marks);
         let (cursor, known, open) = (start, NEVER, true);
-        self.frames.push(Frame {
-            stage,
-            left,
-            start,
-            cursor,
-            known,
-            open,
-            spent,
-            pending,
-            live,
-            trail,
-        });
+        let frame = Frame { stage, left, start, cursor, known, open, spent, pending, live, trail };
+        self.frames.push(frame);
         if !self.failed.is_empty() {
             self.write_key();
             match self.failed.get(&self.key).cloned() {

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use wakeline_core::{AnyEvent, Event, Holds};
 
-use crate::trace::Trace;
 use crate::trace::evidence::{Evidence, item_name, iterated_last};
+use crate::trace::{Selection, Trace};
 
 /// Events in order, as a report sees them.
 pub trait Events {
@@ -20,19 +20,12 @@ pub trait Events {
         0
     }
 
-    fn provenance(&self) -> Provenance<'_> {
-        Provenance::Items { traces: Vec::new(), are_untyped: false }
-    }
-
-    /// For a trace, the index of the first event at or after this position in its recording.
-    fn index_at(&self, position: usize) -> usize {
-        position
-    }
+    fn provenance(&self) -> Provenance<'_>;
 }
 
 /// Where events come from, and so what they may lack.
 pub enum Provenance<'a> {
-    Trace(&'a Evidence),
+    Trace(&'a Evidence, &'a Selection),
     /// Items that may have been taken from these traces, in any order and through any adaptors.
     Items {
         traces: Vec<Evidence>,
@@ -49,7 +42,7 @@ impl Provenance<'_> {
 
     pub(super) fn evidence(&self) -> &[Evidence] {
         match self {
-            Self::Trace(evidence) => std::slice::from_ref(evidence),
+            Self::Trace(evidence, _) => std::slice::from_ref(evidence),
             Self::Items { traces, .. } => traces,
         }
     }
@@ -83,11 +76,7 @@ impl<S: ?Sized> Events for Trace<S> {
     }
 
     fn provenance(&self) -> Provenance<'_> {
-        Provenance::Trace(self.evidence())
-    }
-
-    fn index_at(&self, position: usize) -> usize {
-        self.selection.index_at(position)
+        Provenance::Trace(self.evidence(), &self.selection)
     }
 }
 
@@ -100,7 +89,10 @@ pub trait Source<E> {
     fn run(&self, indices: Range<usize>, passed: usize) -> Option<(&[Self::Item], Range<usize>)>;
 
     /// The index of the item at `offset` in the run that spans `indices`.
-    fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize;
+    #[inline]
+    fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize {
+        indices.start + offset
+    }
 
     /// An event from elsewhere as an `E`. Only a trace knows that `E` is an event type.
     fn downcast(_event: &dyn AnyEvent) -> Option<&E> {
@@ -132,11 +124,6 @@ impl<E, I: Holds<E>> Source<E> for [I] {
     #[inline]
     fn run(&self, indices: Range<usize>, _: usize) -> Option<(&[I], Range<usize>)> {
         (indices.start < indices.end).then(|| (&self[indices.clone()], indices))
-    }
-
-    #[inline]
-    fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize {
-        indices.start + offset
     }
 }
 

@@ -116,7 +116,7 @@ impl<H: Events + ?Sized, C> Pattern<'_, H, C> {
         &self,
         events: &(impl AsEvents<Events = H> + ?Sized),
     ) -> Result<Vec<usize>, Failure> {
-        verdict::positions(&self.compiled.on(events.as_events()), &self.compiled.parts)
+        verdict::positions(&self.compiled.on(events.as_events()))
     }
 
     /// Sets how many moves a search may make before it fails as undecided.

@@ -3,14 +3,15 @@
 use wakeline_core::internal::Probe;
 
 use super::candidates::{Candidates, Exhausted, Taken};
-use super::every;
+use super::every::Assignment;
 use super::failure::Failure;
+use super::merged::Merged;
 use super::plan::Plan;
 use super::report::Report;
 use super::risk::{self, Risk};
 use super::scanner::Scanner;
-use super::search::{Mode, Obstacle, Search, Stuck};
-use super::syntax::{Item, Parts, Step, Syntax};
+use super::search::{Mode, Search, Stuck};
+use super::syntax::{Item, Step, Syntax};
 use super::table::UNBOUND;
 use crate::ambiguity;
 use crate::matchers::Matcher;
@@ -38,99 +39,109 @@ impl Question<'_> {
 }
 
 #[track_caller]
-pub(super) fn decide(
-    scanner: &dyn Scanner,
-    parts: &Parts<'_>,
-    question: Question<'_>,
-) -> Result<(), Failure> {
-    if let Question::Exactly = question {
+pub(super) fn decide(scanner: &dyn Scanner, question: Question<'_>) -> Result<(), Failure> {
+    if let (Question::Exactly, parts) = (question, scanner.parts()) {
         let has_gaps = parts.syntax.trigger.is_some()
             || Plan::new(parts, 0).nodes.iter().any(|node| node.negated);
         assert!(!has_gaps, "an exact match has no gaps, so it takes no `!step` and no `=>`");
     }
-    unambiguously(scanner, parts, || search(scanner, parts, question))
+    unambiguously(scanner, &|| decide_once(scanner, question))
 }
 
-/// The answer of `ask`, if it is the same whichever way [ambiguous comparisons](ambiguity) go.
 fn unambiguously<T: PartialEq>(
     scanner: &dyn Scanner,
-    parts: &Parts<'_>,
-    ask: impl Fn() -> Result<T, Failure>,
+    ask: &dyn Fn() -> Result<T, Failure>,
 ) -> Result<T, Failure> {
     let known = ambiguity::count();
     let answer = ask()?;
     if ambiguity::count() == known {
         return Ok(answer);
     }
-    let (other, problem) = ambiguity::granting(&ask);
+    let (other, problem) = ambiguity::granting(ask);
     if other.is_ok_and(|other| other == answer) {
         // The captures must have the values of the first search again.
         return ask();
     }
     let cure = "match the text as it is printed, with `contains` or `regex`".into();
-    let (plan, events) = (&Plan::new(parts, scanner.count()), &mut Candidates::new(scanner, parts));
-    Err(Report::new(plan, events).incomplete(&Doubt { problem, cure }))
+    fail_if_in_doubt(scanner, Some(Doubt { problem, cure })).map(|()| answer)
 }
 
-fn search(scanner: &dyn Scanner, parts: &Parts<'_>, question: Question<'_>) -> Result<(), Failure> {
-    // It comes first, since it may search again and so change the values of the captures.
-    let doubt = match question {
-        Question::InOrder if passes_plainly(scanner, parts.syntax, question) => return Ok(()),
-        _ => doubt_on_pass(scanner, parts, question),
-    };
-    let is_none = matches!(question, Question::None);
-    if is_none && doubt.is_none() && passes_plainly(scanner, parts.syntax, question) {
-        return Ok(());
-    }
-    let plan = &Plan::new(parts, scanner.count());
-    let has_trigger = parts.syntax.trigger.is_some();
-    let events = &mut Candidates::new(scanner, parts);
-    let outcome = match question {
-        Question::InOrder if has_trigger => for_every(plan, events),
-        Question::InOrder => sequence(plan, Mode::First, events),
-        Question::Exactly => sequence(plan, Mode::Exact, events),
-        Question::None => none(plan, events),
-        Question::Times(times) => count(plan, times, events),
-    };
-    outcome
-        .unwrap_or_else(|Exhausted| Err(Report::new(plan, events).undecided(question.method())))?;
-    doubt.map_or(Ok(()), |doubt| Err(Report::new(plan, events).incomplete(&doubt)))
+fn fail_if_in_doubt(scanner: &dyn Scanner, doubt: Option<Doubt>) -> Result<(), Failure> {
+    let Some(doubt) = doubt else { return Ok(()) };
+    let plan = Plan::new(scanner.parts(), scanner.count());
+    Err(Report::new(&plan, &Candidates::new(scanner, None)).incomplete(&doubt))
 }
 
-/// Why a pass would prove nothing, if it would not.
-fn doubt_on_pass(
-    scanner: &dyn Scanner,
-    parts: &Parts<'_>,
-    question: Question<'_>,
-) -> Option<Doubt> {
-    let rerun = |merged: &dyn Scanner| {
-        let (plan, events) =
-            (&Plan::new(parts, merged.count()), &mut Candidates::new(merged, parts));
-        passes(plan, question, scanner, events).unwrap_or(false)
-    };
+fn decide_once(scanner: &dyn Scanner, question: Question<'_>) -> Result<(), Failure> {
+    let rerun = |merged: &Merged<'_>| passes_with(scanner, merged, question).unwrap_or(false);
     let risk = match question {
+        Question::InOrder if passes_plainly(scanner, question) => return Ok(()),
         Question::InOrder => Risk::Forbidden(&rerun),
         Question::Exactly => Risk::AnyEvent,
         Question::None | Question::Times(_) => Risk::Found(&rerun),
     };
-    risk::doubt(scanner, parts, risk)
+    // This may search too, so it runs before the search that leaves its values in the captures.
+    let doubt = risk::doubt(scanner, risk);
+    if matches!(question, Question::None) && doubt.is_none() && passes_plainly(scanner, question) {
+        return Ok(());
+    }
+    let plan = &Plan::new(scanner.parts(), scanner.count());
+    let events = &mut Candidates::new(scanner, None);
+    match find_failure(plan, question, events) {
+        Ok(None) => fail_if_in_doubt(scanner, doubt),
+        Ok(Some(failure)) => Err(failure),
+        Err(Exhausted) => Err(Report::new(plan, events).undecided(question.method())),
+    }
 }
 
-/// The verdict on `events`, which are those of `recorded` and some that may or may not count.
-fn passes(
+fn find_failure(
     plan: &Plan,
     question: Question<'_>,
-    recorded: &dyn Scanner,
     events: &mut Candidates<'_>,
+) -> Result<Option<Failure>, Exhausted> {
+    if let Question::Times(times) = question {
+        let found = positions_of(plan.nodes[0].step, events)?;
+        let is_wrong = !times.matches(&found.len());
+        return Ok(is_wrong.then(|| Report::new(plan, events).miscounted(&found, times)));
+    } else if let Some(trigger) = &events.parts.syntax.trigger {
+        let triggers = events.occurrences(trigger)?;
+        if triggers.is_empty() {
+            return Ok(Some(Report::new(plan, events).no_trigger()));
+        }
+        let unanswered = Assignment { plan, triggers: &triggers, events }.first_unanswered()?;
+        return Ok(unanswered.map(|it| Report::new(plan, events).unanswered(&triggers, &it)));
+    }
+    let is_exact = matches!(question, Question::Exactly);
+    let mut search =
+        Search::new(plan, if is_exact { Mode::Exact } else { Mode::First }, Taken::Ignore);
+    search.start(None, events);
+    let is_found = search.next_match(events)?;
+    if let Question::None = question {
+        return Ok(is_found.then(|| Report::new(plan, events).found(&search.path)));
+    } else if !is_found {
+        let stuck = search.stuck.expect("a failed search is stuck somewhere");
+        return Ok(Some(Report::new(plan, events).stuck(&stuck, is_exact)));
+    }
+    // Outside any repeat, a capture's variable has the capture's own number.
+    let bound = events.parts.variables.iter().zip(search.values).filter(|(_, id)| *id != UNBOUND);
+    bound.for_each(|(capture, id)| capture.select(id));
+    Ok(None)
+}
+
+fn passes_with(
+    scanner: &dyn Scanner,
+    merged: &Merged<'_>,
+    question: Question<'_>,
 ) -> Result<bool, Exhausted> {
-    let parts = events.parts;
+    let plan = &Plan::new(scanner.parts(), merged.len());
+    let events = &mut Candidates::new(scanner, Some(merged));
     if let Question::Times(times) = question {
         let most = events.occurrences(plan.nodes[0].step)?.len();
-        let least = Candidates::new(recorded, parts).occurrences(plan.nodes[0].step)?.len();
+        let least = Candidates::new(scanner, None).occurrences(plan.nodes[0].step)?.len();
         return Ok((least..=most).all(|count| times.matches(&count)));
-    } else if parts.syntax.trigger.is_some() {
-        let triggers = events.occurrences(plan.nodes[0].step)?;
-        return Ok(every::first_unanswered(plan, &triggers, events)?.is_none());
+    } else if let Some(trigger) = &events.parts.syntax.trigger {
+        let triggers = &events.occurrences(trigger)?;
+        return Ok(Assignment { plan, triggers, events }.first_unanswered()?.is_none());
     }
     let mut search = Search::new(plan, Mode::First, Taken::Ignore);
     search.start(None, events);
@@ -138,7 +149,8 @@ fn passes(
 }
 
 /// Most assertions are a few plain steps and pass. One scan shows that, with no allocation.
-fn passes_plainly(scanner: &dyn Scanner, syntax: &Syntax, question: Question<'_>) -> bool {
+fn passes_plainly(scanner: &dyn Scanner, question: Question<'_>) -> bool {
+    let syntax = scanner.parts().syntax;
     let plain = |item: &Item| match item {
         Item::Step(Step { leaves: [leaf], captures: [], guard: None, .. }) => Some(*leaf),
         _ => None,
@@ -165,18 +177,10 @@ pub(super) fn only_step(syntax: &'static Syntax, method: &str) -> &'static Step 
 }
 
 #[track_caller]
-pub(super) fn positions(scanner: &dyn Scanner, parts: &Parts<'_>) -> Result<Vec<usize>, Failure> {
-    let step = only_step(parts.syntax, "positions");
-    let doubt = risk::doubt(scanner, parts, Risk::AnyMatch);
-    let (plan, events) = (&Plan::new(parts, 0), &mut Candidates::new(scanner, parts));
-    if let Some(doubt) = doubt {
-        return Err(Report::new(plan, events).incomplete(&doubt));
-    }
-    unambiguously(scanner, parts, || {
-        let events = &mut Candidates::new(scanner, parts);
-        positions_of(step, events)
-            .map_err(|Exhausted| Report::new(plan, events).undecided("positions"))
-    })
+pub(super) fn positions(scanner: &dyn Scanner) -> Result<Vec<usize>, Failure> {
+    only_step(scanner.parts().syntax, "positions");
+    fail_if_in_doubt(scanner, risk::doubt(scanner, Risk::AnyMatch))?;
+    matches_of(scanner, 0, "positions", false)
 }
 
 /// A step as it is written, and the events that it matches, of which there are some.
@@ -186,81 +190,37 @@ pub(crate) struct Matches {
 }
 
 #[track_caller]
-pub(super) fn both_sides(
-    scanner: &dyn Scanner,
-    parts: &Parts<'_>,
-    method: &str,
-) -> Result<[Matches; 2], Failure> {
-    let (None, [Item::Step(first), Item::Step(second)]) =
-        (&parts.syntax.trigger, parts.syntax.items)
-    else {
+pub(super) fn both_sides(scanner: &dyn Scanner, method: &str) -> Result<[Matches; 2], Failure> {
+    let Syntax { trigger, items, .. } = scanner.parts().syntax;
+    let (None, [Item::Step(first), Item::Step(second)]) = (trigger, items) else {
         panic!("an order is checked with a pattern of two steps");
     };
     let shares = second.captures.iter().chain(second.reads).any(|it| first.captures.contains(it));
     assert!(!shares, "the two steps match separately, so they cannot share a capture");
-    let doubt = risk::doubt(scanner, parts, Risk::AnyMatch);
-    let (plan, events) = (&Plan::new(parts, scanner.count()), &mut Candidates::new(scanner, parts));
-    if let Some(doubt) = doubt {
-        return Err(Report::new(plan, events).incomplete(&doubt));
-    }
-    let side = |node, step: &Step| {
-        let indices = unambiguously(scanner, parts, || {
-            let events = &mut Candidates::new(scanner, parts);
-            match positions_of(step, events) {
-                Ok(indices) if indices.is_empty() => {
-                    let stuck =
-                        Stuck { path: vec![], from: 0, obstacle: Obstacle::Unmatched(vec![node]) };
-                    Err(Report::new(plan, events).stuck(&stuck, false))
-                }
-                found => found.map_err(|Exhausted| Report::new(plan, events).undecided(method)),
+    fail_if_in_doubt(scanner, risk::doubt(scanner, Risk::AnyMatch))?;
+    let side =
+        |node, source| Ok(Matches { source, indices: matches_of(scanner, node, method, true)? });
+    Ok([side(0, first.source)?, side(1, second.source)?])
+}
+
+fn matches_of(
+    scanner: &dyn Scanner,
+    node: usize,
+    method: &str,
+    must_match: bool,
+) -> Result<Vec<usize>, Failure> {
+    let plan = &Plan::new(scanner.parts(), scanner.count());
+    unambiguously(scanner, &|| {
+        let events = &mut Candidates::new(scanner, None);
+        match positions_of(plan.nodes[node].step, events) {
+            Ok(found) if must_match && found.is_empty() => {
+                Err(Report::new(plan, events).stuck(&Stuck::at_start(node), false))
             }
-        })?;
-        Ok(Matches { source: step.source, indices })
-    };
-    Ok([side(0, first)?, side(1, second)?])
+            found => found.map_err(|Exhausted| Report::new(plan, events).undecided(method)),
+        }
+    })
 }
 
 fn positions_of(step: &Step, events: &mut Candidates<'_>) -> Result<Vec<usize>, Exhausted> {
     Ok(events.occurrences(step)?.iter().map(|hit| hit.position).collect())
-}
-
-type Outcome = Result<Result<(), Failure>, Exhausted>;
-
-fn sequence(plan: &Plan, mode: Mode, events: &mut Candidates<'_>) -> Outcome {
-    let mut search = Search::new(plan, mode, Taken::Ignore);
-    search.start(None, events);
-    if !search.next_match(events)? {
-        let stuck = search.stuck.expect("a failed search is stuck somewhere");
-        return Ok(Err(Report::new(plan, events).stuck(&stuck, mode == Mode::Exact)));
-    }
-    // Outside any repeat, a capture's variable has the capture's own number.
-    let bound = events.parts.variables.iter().zip(search.values).filter(|(_, id)| *id != UNBOUND);
-    bound.for_each(|(variable, id)| variable.select(id));
-    Ok(Ok(()))
-}
-
-fn none(plan: &Plan, events: &mut Candidates<'_>) -> Outcome {
-    let mut search = Search::new(plan, Mode::First, Taken::Ignore);
-    search.start(None, events);
-    let found = search.next_match(events)?;
-    Ok(if found { Err(Report::new(plan, events).found(&search.path)) } else { Ok(()) })
-}
-
-fn count(plan: &Plan, times: &dyn Matcher<usize>, events: &mut Candidates<'_>) -> Outcome {
-    let positions = positions_of(plan.nodes[0].step, events)?;
-    if times.matches(&positions.len()) {
-        return Ok(Ok(()));
-    }
-    Ok(Err(Report::new(plan, events).miscounted(&positions, times)))
-}
-
-fn for_every(plan: &Plan, events: &mut Candidates<'_>) -> Outcome {
-    let triggers = events.occurrences(plan.nodes[0].step)?;
-    if triggers.is_empty() {
-        return Ok(Err(Report::new(plan, events).no_trigger()));
-    }
-    Ok(match every::first_unanswered(plan, &triggers, events)? {
-        Some(unanswered) => Err(Report::new(plan, events).unanswered(&triggers, &unanswered)),
-        None => Ok(()),
-    })
 }

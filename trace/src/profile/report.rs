@@ -138,10 +138,8 @@ impl Profile {
 fn unknown<'a>(what: &str, label: &str, known: impl Iterator<Item = &'a Label>) -> Error {
     let mut names = Names::default();
     known.for_each(|name| names.add(name));
-    Error::new(
-        ErrorKind::NotMeasured,
-        format!("the profile has no {what} {label:?}; it has {names}"),
-    )
+    let message = format!("the profile has no {what} {label:?}; it has {names}");
+    Error::new(ErrorKind::NotMeasured, message)
 }
 
 impl fmt::Display for Profile {
@@ -161,9 +159,8 @@ impl fmt::Display for Profile {
             }
         };
         line("", ["count", "total", "mean", "min", "max", "share", "copied"].map(String::from))?;
-        for (ProfileRow { timing, share, bytes, activity, .. }, name) in
-            self.rows.iter().zip(&names)
-        {
+        for (row, name) in self.rows.iter().zip(&names) {
+            let ProfileRow { timing, share, bytes, activity, .. } = row;
             let [total, mean, min, max] =
                 [timing.total(), timing.mean(), timing.min(), timing.max()].map(time);
             let copied = if *activity == Activity::Copy { size(*bytes) } else { String::new() };

@@ -24,17 +24,9 @@ pub(super) struct Moment {
 
 /// Adds up spans.
 pub(super) trait Ledger: Send + 'static {
-    /// What it keeps with an open span.
-    type Mark: Send;
+    fn begin(&mut self, begin: Begin, triggers: &[usize], parent: Option<usize>) -> Option<usize>;
 
-    fn begin(
-        &mut self,
-        begin: Begin,
-        triggers: &[usize],
-        parent: Option<&Self::Mark>,
-    ) -> Self::Mark;
-
-    fn end(&mut self, mark: Self::Mark, run: Timing);
+    fn end(&mut self, row: usize, run: Timing);
 
     fn allocate(&mut self, _block: Allocation) {}
 
@@ -65,16 +57,16 @@ fn as_if_fenced(begin: Instant, end: Instant, queued: Option<Queued>) -> Duratio
     end.duration_since(begin).max(on_device.unwrap_or_default())
 }
 
-struct Open<M> {
-    mark: M,
+struct Open {
+    row: Option<usize>,
     time: Instant,
     parent: Option<Handle>,
     queued: Option<Queued>,
 }
 
-pub(super) struct Timeline<L: Ledger> {
+pub(super) struct Timeline<L> {
     pub ledger: L,
-    open: Brackets<Open<L::Mark>>,
+    open: Brackets<Open>,
     queued: Option<Queued>,
 }
 
@@ -103,9 +95,9 @@ impl<L: Ledger> Timeline<L> {
                 let parent = around
                     .take(2)
                     .reduce(|one, other| if other.1.time > one.1.time { other } else { one });
-                let mark = self.ledger.begin(begin, &triggers, parent.map(|(_, it)| &it.mark));
+                let row = self.ledger.begin(begin, &triggers, parent.and_then(|(_, it)| it.row));
                 let parent = parent.map(|(handle, _)| handle);
-                self.open.open(key, handle, Open { mark, time, parent, queued: None });
+                self.open.open(key, handle, Open { row, time, parent, queued: None });
             }
             Edge::End(key) => self.end(key, handle.0, time, device),
             Edge::Allocate(block) => self.ledger.allocate(block),
@@ -121,10 +113,10 @@ impl<L: Ledger> Timeline<L> {
                 Queued { last_stop: stop, least_wait }.add_to(&mut span.queued);
                 Timing::of(stop.duration_since(start), launch)
             }
-            None => Timing::of(
-                as_if_fenced(span.time, time, span.queued),
-                time.duration_since(span.time),
-            ),
+            None => {
+                let on_host = time.duration_since(span.time);
+                Timing::of(as_if_fenced(span.time, time, span.queued), on_host)
+            }
         };
         if let Some(queued) = span.queued {
             queued.add_to(&mut self.queued);
@@ -132,6 +124,8 @@ impl<L: Ledger> Timeline<L> {
                 queued.add_to(&mut parent.queued);
             }
         }
-        self.ledger.end(span.mark, run);
+        if let Some(row) = span.row {
+            self.ledger.end(row, run);
+        }
     }
 }

@@ -72,7 +72,7 @@ impl TimerListener {
     }
 
     fn start(mode: Mode, triggers: Vec<Filter>) -> Self {
-        Self { live: Live::start(Matches::new(mode), triggers), mode }
+        Self { live: Live::start(Matches { mode, runs: Vec::new() }, triggers), mode }
     }
 
     /// The runs that have ended, in the order in which they began. This waits for the device to
@@ -119,7 +119,7 @@ impl TimerListener {
 
     /// Forgets all matches, and starts again from the first filter.
     pub fn reset(&self) {
-        self.live.reset(Matches::new(self.mode));
+        self.live.reset(Matches { mode: self.mode, runs: Vec::new() });
     }
 
     fn unmet(&self, filter: &Filter, index: usize, begun: Option<&Run>) -> Error {
@@ -147,17 +147,8 @@ struct Matches {
     runs: Vec<Run>,
 }
 
-impl Matches {
-    fn new(mode: Mode) -> Self {
-        Self { mode, runs: Vec::new() }
-    }
-}
-
 impl Ledger for Matches {
-    /// The index of its run, if it is timed.
-    type Mark = Option<usize>;
-
-    fn begin(&mut self, begin: Begin, triggers: &[usize], _: Option<&Self::Mark>) -> Self::Mark {
+    fn begin(&mut self, begin: Begin, triggers: &[usize], _: Option<usize>) -> Option<usize> {
         let index = self.runs.len();
         let timed = match self.mode {
             Mode::Every => !triggers.is_empty(),
@@ -173,9 +164,8 @@ impl Ledger for Matches {
         })
     }
 
-    fn end(&mut self, mark: Self::Mark, run: Timing) {
-        if let Some(Run { sample, ended }) = mark.map(|index| &mut self.runs[index]) {
-            (sample.elapsed, sample.launch, *ended) = (run.total(), run.launch(), true);
-        }
+    fn end(&mut self, index: usize, run: Timing) {
+        let Run { sample, ended } = &mut self.runs[index];
+        (sample.elapsed, sample.launch, *ended) = (run.total(), run.launch(), true);
     }
 }

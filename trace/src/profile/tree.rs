@@ -1,6 +1,5 @@
 //! Adds up spans into a tree, from a running program or from a trace.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use wakeline_core::events::Allocation;
@@ -17,8 +16,8 @@ struct Node {
     children: Vec<usize>,
 }
 
-#[derive(Default)]
 struct Memory {
+    space: Label,
     now: u64,
     peak: u64,
 }
@@ -29,7 +28,7 @@ pub(super) struct Tree {
     roots: Vec<usize>,
     by_path: Map<(Option<usize>, Activity, Label), usize>,
     blocks: Blocks<()>,
-    memory: BTreeMap<Label, Memory>,
+    memory: Vec<Memory>,
 }
 
 impl Tree {
@@ -42,17 +41,14 @@ impl Tree {
             rows.push(ProfileRow { share, ..row.clone() });
             pending.extend(children.iter().rev());
         }
-        let peaks = self.memory.iter().map(|(space, memory)| (space.clone(), memory.peak));
+        let peaks = self.memory.iter().map(|memory| (memory.space.clone(), memory.peak));
         Profile { rows, total, peaks: peaks.collect(), failure }
     }
 }
 
 impl Ledger for Tree {
-    /// The index of its node.
-    type Mark = usize;
-
-    fn begin(&mut self, begin: Begin, _: &[usize], parent: Option<&usize>) -> usize {
-        let (parent, activity) = (parent.copied(), begin.key.activity);
+    fn begin(&mut self, begin: Begin, _: &[usize], parent: Option<usize>) -> Option<usize> {
+        let activity = begin.key.activity;
         let path = (parent, activity, begin.label);
         let index = *self.by_path.entry(path).or_insert_with_key(|(_, _, label)| {
             let index = self.nodes.len();
@@ -65,7 +61,7 @@ impl Ledger for Tree {
         });
         let row = &mut self.nodes[index].row;
         row.bytes = row.bytes.saturating_add(begin.bytes);
-        index
+        Some(index)
     }
 
     fn end(&mut self, index: usize, run: Timing) {
@@ -74,16 +70,19 @@ impl Ledger for Tree {
     }
 
     fn allocate(&mut self, block: Allocation) {
-        let memory = self.memory.entry(block.space.clone()).or_default();
+        let index = self.memory.partition_point(|it| it.space < block.space);
+        if self.memory.get(index).is_none_or(|it| it.space != block.space) {
+            self.memory.insert(index, Memory { space: block.space.clone(), now: 0, peak: 0 });
+        }
+        let memory = &mut self.memory[index];
         memory.now = memory.now.saturating_add(block.size);
         memory.peak = memory.peak.max(memory.now);
         self.blocks.allocate(block, ());
     }
 
     fn free(&mut self, block: &Allocation) {
-        if let (Some(()), Some(memory)) =
-            (self.blocks.free(block), self.memory.get_mut(&block.space))
-        {
+        let memory = self.memory.iter_mut().find(|it| it.space == block.space);
+        if let (Some(()), Some(memory)) = (self.blocks.free(block), memory) {
             memory.now = memory.now.saturating_sub(block.size);
         }
     }

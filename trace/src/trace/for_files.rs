@@ -36,9 +36,7 @@ impl<S: ?Sized> Trace<S> {
         let gaps =
             self.evidence.gaps().filter(|it| !is_implied(it) && !it.cause.outlasts_vouching());
         for gap in gaps.filter(|gap| gap.counts()) {
-            let mut add = |path: Option<&str>,
-                           example: Option<&dyn AnyEvent>,
-                           slots: [usize; 2]| {
+            let mut add = |path: Option<&str>, example: Option<&_>, slots: [usize; 2]| {
                 let has_name =
                     matches!(gap.lacks, Lacks::Like { unknown, .. } if !unknown.contains(&"name"));
                 let name = example.filter(|_| gap.cause == Graph && has_name).and_then(name_of);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use wakeline_core::{EventSet, Within};
 
 use super::base::Trace;
-use super::evidence::{Claim, Loss, TypeSet};
+use super::evidence::{Claim, Gap, Loss, TypeSet};
 use super::selection::Selection;
 
 impl<S: EventSet + ?Sized> Trace<S> {
@@ -50,14 +50,16 @@ impl<S: ?Sized> Trace<S> {
 
     /// Leaves out the gaps that are not between the events at these positions in the recording.
     pub(crate) fn between(mut self, after: Option<usize>, before: Option<usize>) -> Self {
-        self.evidence.narrow(after.map_or(0, |after| after + 1)..=before.unwrap_or(usize::MAX));
+        let (start, end) = self.evidence.extent.into_inner();
+        self.evidence.extent =
+            start.max(after.map_or(0, |it| it + 1))..=end.min(before.unwrap_or(end));
         self
     }
 
     /// All that is stored of the recording that this is a part of.
     pub(crate) fn recording(&self) -> Trace {
         let mut whole = self.with_selection(Selection::whole(Arc::clone(&self.selection.log)));
-        whole.evidence.widen_to_recording();
+        (whole.evidence.extent, whole.evidence.types) = (Gap::ANYWHERE, self.evidence.recorded);
         whole
     }
 

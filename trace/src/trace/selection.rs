@@ -8,7 +8,7 @@ use wakeline_core::internal::{Entry, EventLog};
 use wakeline_core::{AnyEvent, Event};
 
 #[derive(Clone)]
-pub(crate) struct Selection {
+pub struct Selection {
     pub(super) log: Arc<EventLog>,
     pub(super) picked: Option<Arc<[u32]>>,
     pub(super) range: Range<usize>,

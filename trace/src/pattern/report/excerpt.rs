@@ -56,10 +56,8 @@ impl Report<'_> {
                 Some(thread) if threads.len() > 1 => format!("[thread {thread}] "),
                 _ => String::new(),
             };
-            self.line(
-                tone,
-                format!("  {label:>width$}{index:digits$}  {thread}{}", self.event(index)),
-            );
+            let event = self.event(index);
+            self.line(tone, format!("  {label:>width$}{index:digits$}  {thread}{event}"));
         }
     }
 }

@@ -122,11 +122,8 @@ impl Report<'_> {
             self.section("nearest misses:".into());
         }
         for (Miss { position, node, .. }, reasons) in entries {
-            let step = if nodes.len() > 1 {
-                format!(", for step {}", self.number(node))
-            } else {
-                String::new()
-            };
+            let step = (nodes.len() > 1).then(|| format!(", for step {}", self.number(node)));
+            let step = step.unwrap_or_default();
             self.line(Tone::Plain, format!("  event {position}{step}: {}", self.event(position)));
             reasons.into_iter().for_each(|reason| self.line(Tone::Bad, format!("    {reason}")));
             self.mark(position, Tone::Plain, "near miss".into());

@@ -4,7 +4,7 @@ use wakeline_core::internal::clipped;
 
 use super::builder::{Report, Status};
 use crate::matchers::Matcher;
-use crate::pattern::candidates::{Candidates, Hit};
+use crate::pattern::candidates::Hit;
 use crate::pattern::every::Unanswered;
 use crate::pattern::failure::{Failure, FailureKind, Tone, plural};
 use crate::pattern::risk::{self, Risk};
@@ -37,10 +37,7 @@ impl Report<'_> {
 
     pub fn no_trigger(mut self) -> Failure {
         self.line(Tone::Heading, "no event matches the trigger".into());
-        self.explain(
-            &Stuck { path: vec![], from: 0, obstacle: Obstacle::Unmatched(vec![0]) },
-            false,
-        );
+        self.explain(&Stuck::at_start(0), false);
         self.mismatch()
     }
 
@@ -176,14 +173,13 @@ impl Report<'_> {
 
     /// A failure that the missing events, if there are any, might have prevented.
     fn mismatch(mut self) -> Failure {
-        let Candidates { scanner, parts, .. } = self.events;
-        if let Some(doubt) = risk::doubt(*scanner, parts, Risk::AnyMatch) {
+        let scanner = self.events.scanner;
+        if let Some(doubt) = risk::doubt(scanner, Risk::AnyMatch) {
             return self.doubted(&doubt);
         }
         let provenance = scanner.provenance();
-        if let Some(filter) =
-            provenance.evidence().iter().find_map(|it| it.doubt(Claim::Unfiltered))
-        {
+        let filter = provenance.evidence().iter().find_map(|it| it.doubt(Claim::Unfiltered));
+        if let Some(filter) = filter {
             self.note(&format!("The trace {}.", filter.problem));
         }
         self.finish(FailureKind::Mismatch)

@@ -62,20 +62,10 @@ pub(crate) struct Missed<'a> {
     pub is_listed: bool,
     /// The path of the type that it has here, which for an event from a file is not its own.
     pub stored_path: &'static str,
-    gap: &'a Gap,
+    pub gap: &'a Gap,
 }
 
 impl Missed<'_> {
-    /// See [`Gap::counts`].
-    pub fn counts(&self) -> bool {
-        self.gap.counts()
-    }
-
-    /// See [`Gap::decoy`].
-    pub fn decoy(&self) -> Option<&dyn AnyEvent> {
-        self.gap.decoy.as_deref()
-    }
-
     pub fn path(&self) -> &'static str {
         let (Ok(path) | Err(path)) = self.event.event_path();
         path

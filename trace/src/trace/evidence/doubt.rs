@@ -73,9 +73,9 @@ fn problem(gap: &Gap, example: Option<&dyn AnyEvent>) -> String {
         }
         (Cause::Graph, None) => "has no Begin and End for the nodes of its many graphs".into(),
         (Cause::HiddenByTracing, Some(sample)) => {
+            let hidden = hidden(sample, gap);
             format!(
-                "may lack {}, which the limit of `log` or a filter of the subscriber hides",
-                hidden(sample, gap)
+                "may lack {hidden}, which the limit of `log` or a filter of the subscriber hides"
             )
         }
         _ => format!("lacks {what}, which the recorder's filter dropped"),
@@ -106,9 +106,9 @@ fn hidden(sample: &dyn AnyEvent, gap: &Gap) -> String {
     let Lacks::Like { unknown, .. } = gap.lacks else { return clipped(&sample) };
     let mut known = Vec::new();
     sample.event_fields(&mut |field| {
-        known.extend(
-            (!unknown.contains(&field.name)).then(|| format!("{}: {:?}", field.name, field.value)),
-        );
+        if !unknown.contains(&field.name) {
+            known.push(format!("{}: {:?}", field.name, field.value));
+        }
     });
     clipped(&format_args!("{} {{ {}, .. }}", sample.event_name(), known.join(", ")))
 }

@@ -19,13 +19,13 @@ pub struct Evidence {
     pub(crate) missing_journal: Option<Arc<Path>>,
     gaps: Option<Arc<[Arc<Gap>]>>,
     /// The [slots](Slot) of the recording that this part covers.
-    pub(super) extent: RangeInclusive<usize>,
+    pub(crate) extent: RangeInclusive<usize>,
     /// The types that this part can hold.
     pub(crate) types: &'static TypeSet,
     /// The types that its recorder took.
     pub(crate) recorded: &'static TypeSet,
     /// Whether the user has said that it shows all that happened.
-    is_vouched_for: bool,
+    pub(crate) is_vouched_for: bool,
 }
 
 impl Evidence {
@@ -44,15 +44,6 @@ impl Evidence {
         }
     }
 
-    pub(crate) fn narrow(&mut self, slots: RangeInclusive<usize>) {
-        let (start, end) = self.extent.clone().into_inner();
-        self.extent = start.max(*slots.start())..=end.min(*slots.end());
-    }
-
-    pub(crate) fn widen_to_recording(&mut self) {
-        (self.extent, self.types) = (Gap::ANYWHERE, self.recorded);
-    }
-
     /// Forgets the gaps that a user can vouch for.
     pub(crate) fn vouch(&mut self) {
         let kept = self.all_gaps().iter().filter(|gap| gap.cause.outlasts_vouching());
@@ -63,10 +54,6 @@ impl Evidence {
     /// Where the events after the end of a trace that is cut short may be.
     pub(crate) fn missing_journal(&self) -> Option<&Path> {
         self.missing_journal.as_deref().filter(|_| self.loss.cut_short)
-    }
-
-    pub(crate) fn is_vouched_for(&self) -> bool {
-        self.is_vouched_for
     }
 
     /// Whether any claim about a pattern could be in doubt. It spares most assertions the question.
