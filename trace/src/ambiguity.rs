@@ -1,41 +1,46 @@
-//! Comparisons that have no sure answer, such as that of the text "503 Service Unavailable" with 500.
+//! Comparisons that have no sure answer, such as that of the text "503 Service Unavailable" with
+//! the number 500, or of "1.5s" with 2.
 //!
-//! They are false. An assertion that met one runs again with all of them true, and passes only if
-//! that makes no difference.
+//! Only the assertion knows whether a match would help it or break it. So such a comparison is
+//! false at first. An assertion that met one then runs a second time, with all of them true, and
+//! passes only if both runs pass.
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
 
 thread_local! {
+    /// How many ambiguous comparisons this thread has made.
     static COUNT: Cell<u64> = const { Cell::new(0) };
-    /// While such comparisons are true, the words for the latest.
-    static GRANTED: RefCell<Option<String>> = const { RefCell::new(None) };
+    /// `Some` during the second run. It holds the description of the latest ambiguous comparison.
+    static ASSUMED_TRUE: RefCell<Option<String>> = const { RefCell::new(None) };
 }
 
-/// The answer to such a comparison. `words` completes the sentence "the trace ...".
+/// Notes an ambiguous comparison, and returns the result to use for it in this run. `words`
+/// describes the comparison by completing the sentence "the trace ...".
 #[cold]
 #[cfg_attr(not(feature = "dynamic"), allow(dead_code))]
 pub(crate) fn answer(words: fmt::Arguments<'_>) -> bool {
     COUNT.set(COUNT.get() + 1);
-    GRANTED.with_borrow_mut(|granted| granted.as_mut().map(|it| *it = words.to_string()).is_some())
+    ASSUMED_TRUE
+        .with_borrow_mut(|granted| granted.as_mut().map(|it| *it = words.to_string()).is_some())
 }
 
-/// How many this thread has met.
+/// How many ambiguous comparisons this thread has made so far.
 #[inline]
 pub(crate) fn count() -> u64 {
     COUNT.get()
 }
 
-/// Runs `work` with such comparisons true, and also gives the words for the last of them.
-pub(crate) fn granting<R>(work: impl FnOnce() -> R) -> (R, String) {
+/// Runs `work` with all ambiguous comparisons true. Also returns the description of the last one.
+pub(crate) fn assuming_true<R>(work: impl FnOnce() -> R) -> (R, String) {
     struct Restore(Option<String>);
 
     impl Drop for Restore {
         fn drop(&mut self) {
-            GRANTED.set(self.0.take());
+            ASSUMED_TRUE.set(self.0.take());
         }
     }
 
-    let _restore = Restore(GRANTED.replace(Some(String::new())));
-    (work(), GRANTED.take().unwrap_or_default())
+    let _restore = Restore(ASSUMED_TRUE.replace(Some(String::new())));
+    (work(), ASSUMED_TRUE.take().unwrap_or_default())
 }

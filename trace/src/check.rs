@@ -1,4 +1,7 @@
-//! Finds what does not add up in a trace.
+//! Finds events that lack their counterpart, and fences that have nothing to wait for.
+//!
+//! The check exists only on traces of all types. On a narrower trace it could only fail falsely or
+//! pass by accident.
 
 use std::fmt;
 
@@ -30,11 +33,12 @@ pub enum Flaw {
     Leak,
     /// A block is freed that is not allocated.
     UnknownFree,
-    /// The program or a pipeline fences an instance that has had no work since its last fence.
+    /// The program or a pipeline fences an execution space instance that has had no work since its
+    /// last fence.
     IdleFence,
 }
 
-/// A [`Flaw`] and its place.
+/// A [`Flaw`], and the event that has it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
@@ -62,8 +66,8 @@ impl fmt::Display for Finding {
 }
 
 impl Trace {
-    /// Checks that every Begin, push and allocation has its other half, and that every fence has
-    /// work to wait for.
+    /// Checks that every Begin has its End, every push its pop and every allocation its
+    /// deallocation, and that every fence has work to wait for.
     ///
     /// ```
     /// use wakeline::prelude::*;
@@ -75,10 +79,10 @@ impl Trace {
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::Mismatch`] if there are [findings](Self::findings), or if the trace
-    /// lacks events or was filtered, and so cannot be cleared.
+    /// [`ErrorKind::Mismatch`] if there are [findings](Self::findings). Also if the trace lacks
+    /// events or was filtered, since it then cannot show that there are no flaws.
     pub fn check(&self) -> Result<()> {
-        // The flaws of a filtered trace may be the filter's work.
+        // A filter may have dropped the counterpart of any event.
         if let Some(doubt) = self.evidence().doubt(Claim::Unfiltered) {
             return Err(Error::new(ErrorKind::Mismatch, doubt).context("the check is refused"));
         }
@@ -96,22 +100,24 @@ impl Trace {
         Err(Error::new(ErrorKind::Mismatch, message))
     }
 
-    /// All that [`check`](Self::check) finds, in the order of the trace. A flaw that the events
-    /// which the trace [lacks](Self::loss) could explain is left out.
+    /// The flaws that [`check`](Self::check) reports, in the order of the trace. If the trace [lost
+    /// events](Self::loss), the flaws that the loss could have caused are left out.
     pub fn findings(&self) -> Vec<Finding> {
         let mut checker = Checker::default();
         checker.instances.unknown_is_busy = self.loss().before > 0;
-        for (index, event) in self.stored().enumerate() {
-            checker.see(event, index, self.thread(index));
+        for (index, event) in self.raw_events().enumerate() {
+            checker.visit(event, index, self.thread(index));
         }
-        let mut flaws = checker.finish();
+        let Checker { open, blocks, mut flaws, .. } = checker;
+        flaws.extend(open.into_values().map(|begin| begin.unmatched));
+        flaws.extend(blocks.into_values().map(|index| (index, Flaw::Leak)));
         flaws.retain(|(_, flaw)| match flaw {
             Flaw::UnmatchedEnd | Flaw::UnmatchedPop | Flaw::UnknownFree => self.loss().before == 0,
             Flaw::UnmatchedBegin | Flaw::UnmatchedPush | Flaw::Leak => !self.loss().cut_short,
             Flaw::IdleFence => true,
         });
         if self.evidence().doubt(Claim::Runtime).is_some() {
-            flaws.retain(|&(index, flaw)| shows_in_kokkos(self.event(index), flaw));
+            flaws.retain(|&(index, flaw)| is_reliable_in_kokkos(self.event(index), flaw));
         }
         let flaws = sorted_by_key(&flaws, |&(index, flaw)| [index as u64, flaw as u64]);
         let finding = |(index, flaw)| Finding { flaw, index, event: self.event(index).to_string() };
@@ -125,32 +131,36 @@ fn is_checked(path: &str) -> bool {
     is_built_in(path) && prefixes.iter().any(|prefix| short_name(path).starts_with(prefix))
 }
 
-/// Kokkos does not say which instance a copy or a graph runs on, so a fence cannot be called idle.
-/// It also allocates before its tool starts, and frees after the tool has ended.
-fn shows_in_kokkos(event: &dyn AnyEvent, flaw: Flaw) -> bool {
+/// Whether this flaw means anything in a trace of C++ Kokkos.
+///
+/// Kokkos does not say which instance a copy or a graph runs on, so no fence is known to be idle.
+/// It also allocates its own blocks before its tool starts, and frees them after the tool has
+/// ended.
+fn is_reliable_in_kokkos(event: &dyn AnyEvent, flaw: Flaw) -> bool {
     match Edge::of(event) {
         Some(Edge::Allocate(block) | Edge::Free(block)) => !block.label.starts_with("Kokkos::"),
         _ => flaw != Flaw::IdleFence,
     }
 }
 
-struct Begun {
-    /// What is reported if it never ends.
+/// A Begin or a push whose end has not come yet.
+struct OpenBegin {
+    /// The index and the flaw to report if it never ends.
     unmatched: (usize, Flaw),
-    /// The instance that it gives work to, and the thread that does.
+    /// For a launch or a copy, the instance and the launching thread.
     work: Option<(u32, u32)>,
 }
 
 #[derive(Default)]
 struct Checker {
-    open: Brackets<Begun>,
+    open: Brackets<OpenBegin>,
     blocks: Blocks<usize>,
-    instances: Instances,
+    instances: InstanceTracker,
     flaws: Vec<(usize, Flaw)>,
 }
 
 impl Checker {
-    fn see(&mut self, event: &dyn AnyEvent, index: usize, thread: u32) {
+    fn visit(&mut self, event: &dyn AnyEvent, index: usize, thread: u32) {
         if let Some(fence) = event.downcast_ref() {
             if self.instances.fence_is_idle(fence, thread) {
                 self.flaws.push((index, Flaw::IdleFence));
@@ -165,13 +175,12 @@ impl Checker {
                 let is_region = activity == Activity::Region;
                 let flaw = if is_region { Flaw::UnmatchedPush } else { Flaw::UnmatchedBegin };
                 let work = begin.dev_id.filter(|_| activity != Activity::Fence).zip(Some(thread));
-                let begun = Begun { unmatched: (index, flaw), work };
-                let replaced = self.open.open(begin.key, (thread, index as u64), begun);
+                let open = OpenBegin { unmatched: (index, flaw), work };
+                let replaced = self.open.open(begin.key, (thread, index as u64), open);
                 self.flaws.extend(replaced.map(|it| it.unmatched));
             }
             Some(Edge::End(key)) => match self.open.close(key, thread) {
-                Some(Begun { work: Some((dev_id, by)), .. }) => self.instances.launched(dev_id, by),
-                Some(_) => {}
+                Some(begin) => self.instances.launched(begin.work),
                 None if key.activity == Activity::Region => {
                     self.flaws.push((index, Flaw::UnmatchedPop));
                 }
@@ -187,52 +196,51 @@ impl Checker {
             Some(Edge::Free(_)) | None => {}
         }
     }
-
-    fn finish(mut self) -> Vec<(usize, Flaw)> {
-        self.flaws.extend(self.open.into_values().map(|begun| begun.unmatched));
-        self.flaws.extend(self.blocks.into_values().map(|index| (index, Flaw::Leak)));
-        self.flaws
-    }
 }
 
-/// Knows which instances have work that no fence has waited for.
+/// Tracks which execution space instances have work that no fence has waited for.
 #[derive(Default)]
-struct Instances {
-    by_id: Map<u32, Instance>,
-    /// A new view is zeroed on an instance that its event does not name, so it is work for any.
+struct InstanceTracker {
+    by_id: Map<u32, InstanceState>,
+    /// The allocations so far. A new view is zeroed on an instance that its event does not name, so
+    /// an allocation counts as work for every instance.
     allocations: u64,
+    /// Set if the start of the trace is lost, where any instance may have been given work.
     unknown_is_busy: bool,
 }
 
 #[derive(Clone, Copy)]
-enum Instance {
+enum InstanceState {
     Busy,
     Fenced { thread: u32, allocations: u64 },
 }
 
-impl Instances {
+impl InstanceTracker {
     fn give_work(&mut self, dev_id: u32) {
-        self.by_id.insert(dev_id, Instance::Busy);
+        self.by_id.insert(dev_id, InstanceState::Busy);
     }
 
-    /// A fence by another thread in the middle of a launch may have come too early for it.
-    fn launched(&mut self, dev_id: u32, by: u32) {
+    /// Called at each End, with the `work` of its Begin. If another thread fenced the instance
+    /// since the Begin, that fence may have come too early, so the work counts as not waited for.
+    fn launched(&mut self, work: Option<(u32, u32)>) {
+        let Some((dev_id, by)) = work else { return };
         let last = self.by_id.get(&dev_id);
-        if matches!(last, Some(Instance::Fenced { thread, .. }) if *thread != by) {
+        if matches!(last, Some(InstanceState::Fenced { thread, .. }) if *thread != by) {
             self.give_work(dev_id);
         }
     }
 
     fn fence_is_idle(&mut self, fence: &BeginFence, thread: u32) -> bool {
-        // A program cannot count on these, so they do not make its own next fence needless.
+        // The runtime adds these fences only at times. A program cannot rely on them, so they do
+        // not make its own next fence needless.
         use FenceCause::{Backpressure, OutOfMemory, Timer, Upload};
         if matches!(fence.cause, Timer | Backpressure | Upload | OutOfMemory) {
             return false;
         }
-        let fenced = Instance::Fenced { thread, allocations: self.allocations };
+        let fenced = InstanceState::Fenced { thread, allocations: self.allocations };
         let idle = match self.by_id.insert(fence.dev_id, fenced) {
-            Some(Instance::Busy) => false,
-            Some(Instance::Fenced { allocations, .. }) => allocations == self.allocations,
+            Some(InstanceState::Busy) => false,
+            Some(InstanceState::Fenced { allocations, .. }) => allocations == self.allocations,
             None => self.allocations == 0 && !self.unknown_is_busy,
         };
         idle && matches!(fence.cause, FenceCause::Explicit | FenceCause::Pipeline)

@@ -17,8 +17,10 @@
 //! | `profile`, `check`, `diff` | times, flaws and differences | [`profile()`], [`Trace::check`] |
 //! | `files`, `bridges` | trace files, Kokkos tools, and the `tracing` and `log` crates | `Trace::save` |
 //! | `testing` | runs a `#[wakeline::test]` in a process of its own | |
+//! | `nesting`, `dynamic` | which End closes which Begin; fields that are known only at run time | |
+//! | `tuning` | the numbers that were chosen by judgement or by measurement | |
 
-// Each module imports only from the groups above it.
+// Each module imports only from its own group and from the groups above it.
 mod ambiguity;
 #[cfg(feature = "dynamic")]
 mod dynamic;

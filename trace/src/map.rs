@@ -1,4 +1,4 @@
-//! The hash map that this crate uses.
+//! The hash map and the hash set that this crate uses.
 
 /// A hash map that is quicker than std's and, unlike a `BTreeMap`, quick to compile. Its order is the
 /// same on every run, and so are the reports that depend on it.

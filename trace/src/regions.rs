@@ -1,4 +1,9 @@
-//! Splits a trace at its regions.
+//! Splits a trace into one part for each region of a name.
+//!
+//! Where scopes tell which region an event belongs to, this agrees with the filter `in_region`,
+//! since both use `nesting::regions`. They differ on other threads' events, which may come from a
+//! pool that is older than the region and works for it. A part includes those. The filter has
+//! promised to leave them out, so its recorder keeps them as a gap.
 
 use std::any::type_name;
 
@@ -10,22 +15,23 @@ use wakeline_core::{Holds, Label};
 
 use crate::map::Set;
 use crate::matchers::{IntoMatcher, Matcher};
-use crate::nesting::regions::{Move, Nesting};
-use crate::trace::evidence::{Cause, Claim, Gap, Lacks, Missed, Part, Steps};
+use crate::nesting::regions::{Change, RegionTracker};
+use crate::trace::evidence::{Cause, Claim, Gap, Lacks, Missing, MissingAt, PatternClaim};
 use crate::trace::{Loss, Trace};
 
 impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
     /// One part for each region of this name: the events between its push and its pop. The name
     /// is text or a matcher.
     ///
-    /// A part has the events of the region's thread, of its kernels, and of the scopes that were taken
-    /// inside it. It also has what other threads emit meanwhile, since they may be a pool that works
-    /// for it, unless they belong to another such region. A region of the same name on the same thread
-    /// belongs to the outer part. One that is never popped gives a part that is cut short.
+    /// A part has the events of the region's thread, of its kernels, and of the scopes that were
+    /// taken inside it. It also has what other threads emit meanwhile, since they may be a pool
+    /// that works for the region, unless those events belong to another region of this name. A
+    /// region that is nested in one of the same name on the same thread belongs to the outer part.
+    /// A region that is never popped gives a part that is [cut short](Loss::cut_short).
     ///
-    /// A `tracing` span gives one part too, with its events and those of its descendants. A task that was
-    /// spawned without the span may still work for it, so an assertion on the part fails where the events
-    /// of such a task would make it fail.
+    /// A `tracing` span gives one part too, with its events and those of its descendants. A task
+    /// that was spawned without the span may still work for it. Its events are not in the part, but
+    /// an assertion on the part fails if they would make it fail.
     ///
     /// ```
     /// use wakeline::prelude::*;
@@ -43,52 +49,54 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
     ///
     /// # Panics
     ///
-    /// If there is no such region or the trace is incomplete: a loop over the parts would pass by
-    /// accident. Also if several such regions are open and an event may belong to any of them. After
-    /// [`assume_complete`](Self::assume_complete), each of them gets such an event.
+    /// If there is no such region or the trace is incomplete, since a loop over the parts would
+    /// then pass by accident. Also if several such regions are open and an event may belong to any
+    /// of them. After [`assume_complete`](Self::assume_complete), each of those regions gets such
+    /// an event.
     #[track_caller]
     pub fn regions<K>(&self, name: impl IntoMatcher<Label, K>) -> Vec<Self> {
         let wanted = name.into_matcher();
         let name = wanted.description();
-        self.expect(
-            Claim::Pattern { steps: &AllPushes(&wanted), is_empty: false },
-            format_args!("list every region {name}"),
-        );
-        let (mut nesting, mut parts) = (Nesting::default(), Vec::<Region>::new());
+        let claim = Claim::Pattern { steps: &AllPushes(&wanted), is_empty: false };
+        self.require(claim, format_args!("list every region {name}"));
+        let (mut nesting, mut parts) = (RegionTracker::default(), Vec::<RegionPart>::new());
         let (mut unknown, mut outsiders) = (Strand::default(), Vec::new());
-        // The root spans that hold a wanted span, or that the test's own code has made.
+        // The root spans that contain a wanted span, or that the recording's own thread made. Their
+        // events are not those of a task that lost its span, so they are dropped from `outsiders`.
         let mut known_roots = Set::default();
-        for (index, event) in self.stored().enumerate() {
+        for (index, event) in self.raw_events().enumerate() {
             unknown.thread = self.thread(index);
             let strand = self.strand(index).unwrap_or(&unknown);
-            let at = nesting.locate(Move::of(event, &wanted), strand);
+            let at = nesting.locate(Change::of(event, &wanted), strand);
             for part in at.region.into_iter().chain(nesting.spans_around(strand)) {
                 parts[part].indices.push(index);
             }
             let is_own = Some(self.host_thread(index)) == self.recording_thread();
-            if strand.host.is_some() && (at.is_edge || is_own && event.is::<PushRegion>()) {
+            if strand.host.is_some() && (at.is_boundary || is_own && event.is::<PushRegion>()) {
                 known_roots.extend(strand.root_span());
             } else if nesting.has_open_spans() && !at.is_inside && !is_own {
                 outsiders.push((index, strand.root_span()));
             }
             if let Some(part) = at.closes {
                 parts[part].pop = Some(self.selection.position(index));
-                // Its task has changed threads, so some of its events may have landed in another's region.
-                let had_company = parts[part].had_company || parts.len() > part + 1;
+                // If the region's task has changed threads, some of its events may have been
+                // counted for an overlapping region.
+                let overlapped = parts[part].overlapped || parts.len() > part + 1;
                 assert!(
-                    !(strand.is_moved && had_company) || self.evidence().is_vouched_for,
+                    !(strand.is_moved && overlapped) || self.evidence().is_assumed_complete,
                     "cannot tell the regions {name} apart: they overlap, and the one that event {index} \
                      pops has moved to another thread; wrap each task with `current_scope().wrap(..)`, or \
                      use a `tracing` span",
                 );
-            } else if at.is_edge {
+            } else if at.is_boundary {
                 let (push, is_span) = (self.selection.position(index), strand.host.is_some());
-                let had_company = nesting.open_regions().len() > 1;
-                parts.push(Region { indices: Vec::new(), push, pop: None, is_span, had_company });
-            } else if at.is_in_doubt && !at.is_inside {
+                let overlapped = nesting.open_regions().len() > 1;
+                let (indices, pop) = (Vec::new(), None);
+                parts.push(RegionPart { indices, push, pop, is_span, overlapped });
+            } else if at.may_be_inside && !at.is_inside {
                 let open = nesting.open_regions();
                 assert!(
-                    open.len() < 2 || self.evidence().is_vouched_for,
+                    open.len() < 2 || self.evidence().is_assumed_complete,
                     "cannot tell which region {name} event {index} belongs to: {} are open, all on other \
                      threads than that of {event}; tie the steps together with a capture instead, or call \
                      `assume_complete()` first to give such events to each open region",
@@ -97,24 +105,23 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
                 open.for_each(|part| parts[part].indices.push(index));
             }
         }
-        assert!(!parts.is_empty(), "no region is named {name}; the trace has {}", nesting.others);
+        let others = nesting.other_names;
+        assert!(!parts.is_empty(), "no region is named {name}; the trace has {others}");
         outsiders.retain(|(_, root)| root.is_none_or(|root| !known_roots.contains(&root)));
         let for_spans =
             self.clone().with_gaps(self.unplaced(outsiders.iter().map(|it| it.0).collect()));
-        let part = |Region { indices, push, pop, is_span, .. }| {
+        let part = |RegionPart { indices, push, pop, is_span, .. }| {
             let whole = if is_span { &for_spans } else { self };
             let loss = Loss { cut_short: pop.is_none(), ..Loss::default() };
-            whole
-                .with_selection(self.selection.pick(&indices))
-                .between(Some(push), pop)
-                .with_loss(loss)
+            let part = whole.with_selection(self.selection.pick(&indices));
+            part.between(Some(push), pop).with_loss(loss)
         };
         parts.into_iter().map(part).collect()
     }
 
-    /// These events, as a gap in the parts that they were left out of.
+    /// The gap that the events at `indices` form in the parts of spans, which leave them out.
     fn unplaced(&self, indices: Vec<usize>) -> Option<Arc<Gap>> {
-        if indices.is_empty() || self.evidence().is_vouched_for {
+        if indices.is_empty() || self.evidence().is_assumed_complete {
             return None;
         }
         let slot =
@@ -126,27 +133,26 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
 }
 
 /// The events of one region, and the positions of its ends in the recording.
-struct Region {
+struct RegionPart {
     indices: Vec<usize>,
     push: usize,
     pop: Option<usize>,
     is_span: bool,
-    /// Whether another was open when it began.
-    had_company: bool,
+    /// Whether another wanted region was open when this one began.
+    overlapped: bool,
 }
 
 /// The claim that a trace has the push of every region with a matching name.
 struct AllPushes<'a>(&'a dyn Matcher<Label>);
 
-impl Steps for AllPushes<'_> {
-    fn is_at_risk(&self, _: Part, covers: &dyn Fn(Option<&str>) -> bool) -> bool {
+impl PatternClaim for AllPushes<'_> {
+    fn is_at_risk(&self, _: MissingAt, covers: &dyn Fn(Option<&str>) -> bool) -> bool {
         covers(Some(type_name::<PushRegion>()))
     }
 
-    fn fails_with(&self, missed: &[Missed<'_>]) -> Option<usize> {
+    fn fails_with(&self, missing: &[Missing<'_>]) -> Option<usize> {
         let is_wanted = |push: &PushRegion| self.0.matches(&push.name);
-        missed
-            .iter()
-            .position(|it| it.event.downcast_ref().is_some_and(is_wanted) && it.gap.counts())
+        let is_push = |it: &Missing<'_>| it.event.downcast_ref().is_some_and(is_wanted);
+        missing.iter().position(|it| is_push(it) && it.gap.is_relevant())
     }
 }

@@ -30,6 +30,8 @@ pub const ROWS_PER_BATCH: usize = 64;
 pub const MOVES_WORTH_REMEMBERING: u64 = 16;
 
 /// About as many captured values as a core's own cache holds. Look-ups among more are prefetched.
+/// Without that, the benchmark `matching` took about a quarter longer on 4 million events with
+/// scattered ids.
 pub const VALUES_IN_CACHE: usize = 1 << 15;
 
 /// The hash table of captured values grows when its chains are longer than this on average.

@@ -12,7 +12,7 @@ use wakeline_core::internal::clipped;
 use super::FieldValue;
 use crate::ambiguity;
 
-/// A whole float is an `Int`, so that each number has one form.
+/// A number in normal form: a float with no fraction is an `Int`.
 #[derive(Clone, Copy)]
 enum Number {
     Int(i128),
@@ -35,7 +35,7 @@ impl Number {
     fn compare(self, other: Self) -> Option<Ordering> {
         match (self, other) {
             (Self::Int(one), Self::Int(other)) => Some(one.cmp(&other)),
-            (Self::Float(one), Self::Float(other)) if are_one_f32(one, other) => {
+            (Self::Float(one), Self::Float(other)) if are_same_f32(one, other) => {
                 Some(Ordering::Equal)
             }
             _ => self.as_float().partial_cmp(&other.as_float()),
@@ -43,8 +43,9 @@ impl Number {
     }
 }
 
-/// `tracing` widens an `f32`, so `0.1_f32` arrives as 0.10000000149, but as 0.1 if it is logged with `%`.
-fn are_one_f32(one: f64, other: f64) -> bool {
+/// Whether two different floats come from the same `f32`. `tracing` widens an `f32`, so `0.1_f32`
+/// arrives as 0.10000000149, but as 0.1 if it is logged with `%`.
+fn are_same_f32(one: f64, other: f64) -> bool {
     let prints_as = |wide: f64, printed| {
         f64::from(wide as f32) == wide && (wide as f32).to_string().parse() == Ok(printed)
     };
@@ -52,12 +53,12 @@ fn are_one_f32(one: f64, other: f64) -> bool {
 }
 
 impl FieldValue {
-    /// The whole number that it is or spells.
+    /// The value as a whole number, if it is one or is text that parses as one.
     pub fn as_int(&self) -> Option<i128> {
         if let Number::Int(value) = self.number()? { Some(value) } else { None }
     }
 
-    /// The number that it is or spells.
+    /// The value as a float, if it is a number or is text that parses as one.
     pub fn as_float(&self) -> Option<f64> {
         match self {
             Self::Float(value) => Some(*value),
@@ -65,7 +66,7 @@ impl FieldValue {
         }
     }
 
-    /// The number that it is or spells.
+    /// The value as a number, if it is one or is text that parses as one.
     fn number(&self) -> Option<Number> {
         match self {
             Self::Int(value) => Some(Number::Int(*value)),
@@ -81,7 +82,8 @@ impl FieldValue {
         }
     }
 
-    /// Like `number`, but text must spell it as Rust does: the ids "007" and "7" are not one.
+    /// Like `number`, but text must be written as Rust prints the number. Two field values are
+    /// compared by this, so that the ids "007" and "7" differ.
     fn exact_number(&self) -> Option<Number> {
         let number = self.number()?;
         let Some(text) = self.as_text() else { return Some(number) };
@@ -94,6 +96,8 @@ impl FieldValue {
         is_exact.then_some(number)
     }
 
+    /// Notes that the comparison with `plain` is [ambiguous](ambiguity), and returns the result to
+    /// use.
     #[cold]
     pub(crate) fn is_ambiguous_against(&self, plain: &dyn Debug) -> bool {
         let value = std::fmt::from_fn(|f| f.write_str(&clipped(&format_args!("{self:?}"))));
@@ -102,23 +106,25 @@ impl FieldValue {
         ))
     }
 
-    /// For text that is no number: whether it may still be in some order to one, as "1.5s" is.
+    /// The result of `<` and its kin for text that is not a number. It is ambiguous if the text has
+    /// a digit, as "1.5s" has, and otherwise false.
     #[cold]
     pub(crate) fn may_be_ordered(&self, plain: &dyn Debug) -> bool {
         self.as_text().is_some_and(|text| text.contains(|it: char| it.is_ascii_digit()))
             && self.is_ambiguous_against(plain)
     }
 
-    /// For text that is no number: whether it has this one as a word, as "404 Not Found" has.
+    /// The result of `==` with a number for text that is not one. It is ambiguous if the number is
+    /// a word of the text, as in "404 Not Found", and otherwise false.
     #[cold]
     fn may_be_number(&self, plain: Self) -> bool {
-        let is_gap = |it: char| !it.is_alphanumeric() && !"-._".contains(it);
+        let is_separator = |it: char| !it.is_alphanumeric() && !"-._".contains(it);
         let is_same = |word: &str| word.ends_with(|it: char| it.is_ascii_digit()) && plain == word;
-        self.as_text().is_some_and(|text| text.split(is_gap).any(is_same))
+        self.as_text().is_some_and(|text| text.split(is_separator).any(is_same))
             && self.is_ambiguous_against(&plain)
     }
 
-    /// What it holds, if it prints as `Some("ada")` or `UserId(7)` does.
+    /// The text inside the parentheses, if the value prints as `Some("ada")` or `UserId(7)` does.
     #[inline]
     pub(crate) fn wrapped(&self) -> Option<&str> {
         let (outer, inner) = self.as_text()?.strip_suffix(')')?.split_once('(')?;

@@ -1,4 +1,7 @@
 //! Events and fields whose names and types are known only at run time.
+//!
+//! The three types contain each other, so they share a file. It is this one because trace files
+//! name `UntypedEvent` by its module: see `files::paths`.
 
 mod compare;
 
@@ -18,15 +21,17 @@ use wakeline_core::{AnyEvent, Event, Field, Value};
 /// In a pattern, `{ key: pattern }` matches them.
 #[derive(Clone, Default, PartialEq)]
 pub struct Fields {
-    /// Most events have few, and a trace's columns grow far more cheaply than the heap.
+    /// The event's own fields. Most events have few, and storing those inline in a trace's column
+    /// is far cheaper than an allocation for each event.
     pub(crate) own: SmallVec<[(&'static str, FieldValue); 2]>,
-    /// Those of the span that the event is in.
+    /// The fields of the span that the event is in.
     pub(crate) inherited: Option<Arc<Fields>>,
 }
 
 /// The value of one of the [`Fields`].
 ///
-/// It compares with plain numbers, `bool`s and text, by what it means and not by how it was logged.
+/// It compares with plain numbers, `bool`s and text by its meaning, and not by the type that it was
+/// logged as. So the text "500" equals the number 500.
 ///
 /// ```
 /// use wakeline::FieldValue;
@@ -53,7 +58,7 @@ pub enum FieldValue {
     Printed(String),
 }
 
-/// A name that is made at run time. Each is kept once, for the life of the process.
+/// Gives a name that is made at run time a `'static` lifetime. Each distinct name is leaked once.
 pub(crate) fn intern(name: &str) -> &'static str {
     static ALL: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
     let mut all = lock(&ALL);
@@ -63,19 +68,19 @@ pub(crate) fn intern(name: &str) -> &'static str {
 }
 
 impl Fields {
-    /// The value of the field with this name. An event's own comes before that of a span.
+    /// The value of the field with this name. The event's own field wins over that of a span.
     #[inline]
     pub fn get(&self, name: &str) -> Option<&FieldValue> {
         let own = self.own.iter().find(|(field, _)| *field == name);
         own.map(|(_, value)| value).or_else(|| self.inherited.as_ref()?.get(name))
     }
 
-    /// The value of the field with this name, if it is or spells a whole number.
+    /// The value of the field with this name, if it is a whole number or text that parses as one.
     pub fn int(&self, name: &str) -> Option<i128> {
         self.get(name)?.as_int()
     }
 
-    /// The value of the field with this name, if it is or spells a number.
+    /// The value of the field with this name, if it is a number or text that parses as one.
     pub fn float(&self, name: &str) -> Option<f64> {
         self.get(name)?.as_float()
     }

@@ -1,4 +1,5 @@
-//! Filters that look at one event alone. They find fields by name, so they work on your events too.
+//! Filters that look at one event alone. They find fields by name, so they work on users' events
+//! too.
 
 use wakeline_core::{AnyEvent, EventSet, Filter, Label, Value};
 
@@ -14,18 +15,19 @@ use crate::matchers::{IntoMatcher, Matcher};
 /// ```
 pub fn named<K: 'static>(name: impl IntoMatcher<Label, K> + Send + Sync + 'static) -> Filter {
     let name = name.into_matcher();
-    Filter::stateless(words("named", &name), move |event| has_text(event, "name", &name))
+    Filter::stateless(describe_filter("named", &name), move |event| has_text(event, "name", &name))
 }
 
 /// Accepts the events whose `event_id` matches.
 pub fn with_id<K: 'static>(id: impl IntoMatcher<u64, K> + Send + Sync + 'static) -> Filter {
     let id = id.into_matcher();
-    Filter::stateless(words("with_id", &id), move |event| {
+    Filter::stateless(describe_filter("with_id", &id), move |event| {
         number_field(event, "event_id").is_some_and(|found| id.matches(&found))
     })
 }
 
-/// Accepts the events whose `dev_id` is this `exec.id()`. An End has none: see [`pair`](super::pair()).
+/// Accepts the events whose `dev_id` is this `exec.id()`. An End has no `dev_id`: to keep the Ends
+/// too, wrap this filter in [`pair`](super::pair()).
 pub fn on_space(dev_id: u32) -> Filter {
     Filter::stateless(format!("on_space({dev_id})"), move |event| {
         number_field(event, "dev_id") == Some(dev_id.into())
@@ -40,14 +42,16 @@ pub fn on_space(dev_id: u32) -> Filter {
 /// contains_exactly!(pushes.record(|| drop(region("solve"))), [PushRegion]);
 /// ```
 pub fn of_type<S: EventSet + ?Sized>() -> Filter {
-    let words = format!("of_type::<{}>()", std::any::type_name::<S>());
-    Filter::stateless(words, |event| S::includes(event.event_type()))
+    let description = format!("of_type::<{}>()", std::any::type_name::<S>());
+    Filter::stateless(description, |event| S::includes(event.event_type()))
 }
 
-pub(super) fn words<T>(function: &str, matcher: &impl Matcher<T>) -> String {
+/// How a filter prints: as the call that made it.
+pub(super) fn describe_filter<T>(function: &str, matcher: &impl Matcher<T>) -> String {
     format!("{function}({})", matcher.description())
 }
 
+/// Whether `text` matches the field of this name, or the `label` of a nested event.
 fn has_text(event: &dyn AnyEvent, field_name: &str, text: &dyn Matcher<Label>) -> bool {
     let mut found = false;
     event.event_fields(&mut |field| {

@@ -1,4 +1,4 @@
-//! x
+//! The filter that keeps an End exactly if it kept the Begin.
 
 use std::any::TypeId;
 use std::sync::Mutex;
@@ -22,14 +22,14 @@ use crate::nesting::brackets::{Blocks, Brackets, Edge};
 /// ```
 pub fn pair<M>(begin: impl IntoFilter<M>) -> Filter {
     let (begin, (has_begun, brackets, blocks)) = (begin.into_filter(), Default::default());
-    let words = format!("pair({begin})");
-    Filter::from_rule(words, Pair { begin, has_begun, brackets, blocks })
+    let description = format!("pair({begin})");
+    Filter::from_rule(description, Pair { begin, has_begun, brackets, blocks })
 }
 
 struct Pair {
     begin: Filter,
     has_begun: AtomicBool,
-    /// What `begin` said of each.
+    /// The answer that `begin` gave for each open region and operation.
     brackets: Mutex<Brackets<Fit>>,
     blocks: Mutex<Blocks<Fit>>,
 }

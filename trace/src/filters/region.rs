@@ -1,4 +1,8 @@
-//! x
+//! The filters that keep the inside or the ends of a region.
+//!
+//! `in_region` follows scopes and not only threads. Which chunks of a kernel run on the calling
+//! thread depends on timing. If only those were inside the region, one program would give different
+//! traces.
 
 use std::any::TypeId;
 use std::sync::Mutex;
@@ -7,13 +11,15 @@ use wakeline_core::events::{PopRegion, PushRegion};
 use wakeline_core::internal::{Fit, Includes, Rule, lock};
 use wakeline_core::{AnyEvent, Filter, Label, Origin};
 
-use super::field::words;
+use super::field::describe_filter;
 use crate::matchers::{IntoMatcher, Matcher};
-use crate::nesting::regions::{Location, Move, Nesting};
+use crate::nesting::regions::{Change, Location, RegionTracker};
 
 /// Accepts what happens between the push and the pop of a region with a matching name: on its
-/// thread, in its kernels, and in any [scope](crate::current_scope) that was taken inside it. A recorder
-/// keeps aside what other threads emit meanwhile, since they may be a pool that works for the region.
+/// thread, in its kernels, and in any [scope](crate::current_scope) that was taken inside it.
+///
+/// What other threads emit meanwhile is left out. They may be a pool that works for the region, so
+/// an assertion on the trace fails if their events would make it fail.
 ///
 /// If no such region opens, a recorder's trace counts as incomplete, so that a misspelt name lets
 /// no assertion pass by accident.
@@ -30,12 +36,13 @@ use crate::nesting::regions::{Location, Move, Nesting};
 pub fn in_region<K: 'static>(name: impl IntoMatcher<Label, K> + Send + Sync + 'static) -> Filter {
     InRegion::filter("in_region", name.into_matcher(), |at| match at {
         Location { is_inside: true, .. } => Fit::Inside,
-        Location { is_edge: false, is_in_doubt: true, .. } => Fit::PerhapsInside,
+        Location { is_boundary: false, may_be_inside: true, .. } => Fit::PerhapsInside,
         _ => Fit::Outside,
     })
 }
 
-/// Accepts the push and the pop of a region with a matching name, unless it is inside another such.
+/// Accepts the push and the pop of a region with a matching name, unless that region is inside
+/// another with a matching name.
 ///
 /// ```
 /// # use wakeline::prelude::*;
@@ -49,22 +56,22 @@ pub fn region_boundary<K: 'static>(
     name: impl IntoMatcher<Label, K> + Send + Sync + 'static,
 ) -> Filter {
     InRegion::filter("region_boundary", name.into_matcher(), |at| match at {
-        Location { is_inside: false, is_edge: true, .. } => Fit::Accepted,
-        Location { is_inside: false, is_in_doubt: false, .. } => Fit::Outside,
+        Location { is_inside: false, is_boundary: true, .. } => Fit::Accepted,
+        Location { is_inside: false, may_be_inside: false, .. } => Fit::Outside,
         _ => Fit::Refused,
     })
 }
 
 struct InRegion<N> {
     name: N,
-    judge: fn(Location) -> Fit,
-    nesting: Mutex<Nesting>,
+    fit_of: fn(Location) -> Fit,
+    nesting: Mutex<RegionTracker>,
 }
 
 impl<N: Matcher<Label> + Send + Sync + 'static> InRegion<N> {
-    fn filter(function: &str, name: N, judge: fn(Location) -> Fit) -> Filter {
-        let words = words(function, &name);
-        Filter::from_rule(words, Self { name, judge, nesting: Mutex::default() })
+    fn filter(function: &str, name: N, fit_of: fn(Location) -> Fit) -> Filter {
+        let description = describe_filter(function, &name);
+        Filter::from_rule(description, Self { name, fit_of, nesting: Mutex::default() })
     }
 }
 
@@ -74,17 +81,17 @@ impl<N: Matcher<Label> + Send + Sync> Rule for InRegion<N> {
     }
 
     fn fit(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Fit {
-        let step = Move::of(event, &self.name);
-        (self.judge)(match origin {
-            Some(origin) => lock(&self.nesting).locate(step, origin.strand()),
-            None => Location { is_in_doubt: true, ..Location::default() },
+        let change = Change::of(event, &self.name);
+        (self.fit_of)(match origin {
+            Some(origin) => lock(&self.nesting).locate(change, origin.strand()),
+            None => Location { may_be_inside: true, ..Location::default() },
         })
     }
 
     fn unopened(&self, is_negated: bool) -> Option<String> {
-        let (name, Nesting { opened, others, .. }) =
+        let (name, RegionTracker { opened, other_names, .. }) =
             (self.name.description(), &*lock(&self.nesting));
         (*opened == 0 && !is_negated)
-            .then(|| format!("the region {name} never opened (it saw {others})"))
+            .then(|| format!("the region {name} never opened (it saw {other_names})"))
     }
 }

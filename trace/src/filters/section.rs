@@ -1,4 +1,4 @@
-//! x
+//! The filter that keeps what happens while a section is started.
 
 use std::any::TypeId;
 use std::sync::Mutex;
@@ -9,7 +9,7 @@ use wakeline_core::events::{
 use wakeline_core::internal::{Fit, Includes, Rule, lock};
 use wakeline_core::{AnyEvent, Filter, Label, Origin};
 
-use super::field::words;
+use super::field::describe_filter;
 use crate::map::Map;
 use crate::matchers::{IntoMatcher, Matcher};
 use crate::nesting::names::Names;
@@ -29,8 +29,8 @@ use crate::nesting::names::Names;
 /// ```
 pub fn in_section<K: 'static>(name: impl IntoMatcher<Label, K> + Send + Sync + 'static) -> Filter {
     let name = name.into_matcher();
-    let words = words("in_section", &name);
-    Filter::from_rule(words, InSection { name, sections: Mutex::default() })
+    let description = describe_filter("in_section", &name);
+    Filter::from_rule(description, InSection { name, sections: Mutex::default() })
 }
 
 struct InSection<N> {
@@ -40,10 +40,10 @@ struct InSection<N> {
 
 #[derive(Default)]
 struct Sections {
-    /// The matching sections, by id.
+    /// For each section with a matching name, by id, whether it is started now.
     started: Map<u32, bool>,
     any_has_started: bool,
-    others: Names,
+    other_names: Names,
 }
 
 pub(crate) fn is_section_event(event_type: TypeId) -> bool {
@@ -65,7 +65,7 @@ impl<N: Matcher<Label> + Send + Sync> Rule for InSection<N> {
             if self.name.matches(name) {
                 lock(&self.sections).started.insert(*section_id, false);
             } else {
-                lock(&self.sections).others.add(name);
+                lock(&self.sections).other_names.add(name);
             }
             return Fit::Refused;
         }
@@ -88,7 +88,7 @@ impl<N: Matcher<Label> + Send + Sync> Rule for InSection<N> {
     fn unopened(&self, is_negated: bool) -> Option<String> {
         let (name, sections) = (self.name.description(), lock(&self.sections));
         (!sections.any_has_started && !is_negated).then(|| {
-            format!("the section {name} never started (of others, it saw {})", sections.others)
+            format!("the section {name} never started (of others, it saw {})", sections.other_names)
         })
     }
 }

@@ -1,16 +1,19 @@
 //! The two assertions, as macros and as methods of a pattern.
 
-use super::verdict::{Question, decide};
+use super::report::OrderReport;
+use super::verdict::{OrderQuestion, decide};
 use crate::pattern::{Compiled, Failure, Pattern};
 use crate::trace::Trace;
 
 /// Asserts that every match of the first step must finish before any match of the second starts.
 ///
-/// The order comes from instances, fences, [`Record`](crate::events::Record) and
-/// [`Wait`](crate::events::Wait), the edges of graphs, and each thread's program order. A launch's
-/// Begin stands for its work. Two nodes of one graph are compared within a submission. The steps
-/// are those of [`contains_in_order!`](crate::contains_in_order), and a format string and its
-/// arguments may follow them.
+/// The order comes from each instance's queue, from fences, from [`Record`](crate::events::Record)
+/// and [`Wait`](crate::events::Wait), from the edges of graphs, and from each thread's program
+/// order. The Begin of a launch stands for the launched work. Two nodes of one graph are compared
+/// within one submission of the graph.
+///
+/// The steps are written as in [`contains_in_order!`](crate::contains_in_order), and a format
+/// string and its arguments may follow them.
 ///
 /// ```
 /// use wakeline::prelude::*;
@@ -52,8 +55,9 @@ macro_rules! happens_before {
 /// # Panics
 ///
 /// With a report, if a pair is ordered, a step matches nothing that ran, or the trace is
-/// incomplete, filtered, or recorded without the events that carry order. Also if what a trace does
-/// not show, such as a join or a lock, could order a pair: see [`Trace::assume_complete`].
+/// incomplete, filtered, or recorded without the events that create order. Also if something that a
+/// trace does not show, such as a join or a lock, could order a pair. [`Trace::assume_complete`]
+/// rules that out.
 #[macro_export]
 macro_rules! concurrent {
     ($($input:tt)*) => { $crate::__private::translate_pattern!($crate concurrent $($input)*) };
@@ -99,30 +103,32 @@ impl<S: ?Sized, C> Pattern<'_, Trace<S>, C> {
 
 #[allow(clippy::missing_errors_doc)]
 impl<S: ?Sized> Compiled<'_, Trace<S>> {
-    /// `happens_before!`.
+    /// Decides `happens_before!`.
     #[track_caller]
     pub fn happens_before(trace: &Trace<S>, pattern: &Self) -> Result<(), Failure> {
-        pattern.ask(Question::Before, trace)
+        pattern.ask(OrderQuestion::Before, trace)
     }
 
-    /// `concurrent!`.
+    /// Decides `concurrent!`.
     #[track_caller]
     pub fn concurrent(trace: &Trace<S>, pattern: &Self) -> Result<(), Failure> {
-        pattern.ask(Question::Concurrent, trace)
+        pattern.ask(OrderQuestion::Concurrent, trace)
     }
 
-    /// A part chooses the matches, but what orders them may lie outside it.
+    /// Finds the matches in `part`, but their order in the whole recording, since the events that
+    /// order them may lie outside the part.
     #[track_caller]
-    fn ask(&self, question: Question, part: &Trace<S>) -> Result<(), Failure> {
+    fn ask(&self, question: OrderQuestion, part: &Trace<S>) -> Result<(), Failure> {
         let method = match question {
-            Question::Before => "check_happens_before",
-            Question::Concurrent => "check_concurrent",
+            OrderQuestion::Before => "check_happens_before",
+            OrderQuestion::Concurrent => "check_concurrent",
         };
         let mut sides = self.both_sides(part, method)?;
         for index in sides.iter_mut().flat_map(|side| &mut side.indices) {
             *index = part.selection.position(*index);
         }
-        let recording = part.recording();
-        decide(question, &recording, &sides, part.len() < recording.len())
+        let recording = &part.recording();
+        let is_part = part.len() < recording.len();
+        decide(question, OrderReport { recording, sides: &sides, is_part })
     }
 }

@@ -1,4 +1,8 @@
-//! Finds matches that kernels or pools emitted, whose order on a thread is the scheduler's and no promise.
+//! Finds pairs of matches that are in order on one thread only by chance.
+//!
+//! A short launch runs on one thread, so program order would pass a test that a longer launch
+//! fails. Likewise a pool may run two tasks on one thread. The execution spaces mark the events
+//! that their closures emit, so this works even if the recorder took no launches.
 
 use wakeline_core::events::{BeginFence, EndFence};
 
@@ -7,9 +11,10 @@ use crate::nesting::brackets::Edge;
 use crate::pattern::Matches;
 use crate::trace::Trace;
 
-/// A match of each step on a thread that may be a pool's, and that two tasks or jobs could have emitted.
+/// A match of each step that two different tasks may have emitted on one thread of a pool.
 ///
-/// Such a thread was given no scope, and only its span tells one task from the next.
+/// Any other thread that was given no scope may be a pool's. There, only spans tell one task from
+/// the next.
 pub(super) fn in_one_pool_thread(recording: &Trace, sides: &[Matches; 2]) -> Option<[usize; 2]> {
     let on_pool = |&position: &usize| {
         let strand = recording.strand(position).filter(|_| recording.saved().is_none())?;
@@ -21,7 +26,8 @@ pub(super) fn in_one_pool_thread(recording: &Trace, sides: &[Matches; 2]) -> Opt
         (has_no_scope && is_foreign && !is_work)
             .then(|| (strand.thread, strand.spans().next(), position))
     };
-    // For each thread, one match and one more from another span, if there is one.
+    // For each thread, a match of the first step, and a second one from another span if there is
+    // one.
     let mut firsts = Map::<u32, [(Option<u32>, usize); 2]>::default();
     for (thread, span, position) in sides[0].indices.iter().filter_map(on_pool) {
         let known = firsts.entry(thread).or_insert([(span, position); 2]);
@@ -33,7 +39,8 @@ pub(super) fn in_one_pool_thread(recording: &Trace, sides: &[Matches; 2]) -> Opt
     })
 }
 
-/// A match of each step that one kernel emitted, given that all of the first come earlier.
+/// A match of each step that one kernel emitted, or kernels that two threads launched. The caller
+/// has checked that all matches of the first step come earlier.
 pub(super) fn in_one_kernel(recording: &Trace, sides: &[Matches; 2]) -> Option<[usize; 2]> {
     if recording.saved().is_some() {
         return within_one_launch(recording, sides);
@@ -42,7 +49,8 @@ pub(super) fn in_one_kernel(recording: &Trace, sides: &[Matches; 2]) -> Option<[
         let body = |&position: &usize| Some((recording.strand(position)?.kernel_run?, position));
         side.indices.iter().filter_map(body).collect::<Map<_, _>>()
     });
-    // One thread's kernels follow each other. Those of two threads may share a worker.
+    // The kernels that one thread launches run in turn, so they are ordered. Those of two threads
+    // may merely have shared a worker. `ends` has two different launchers if there are two.
     let one = second.iter().next()?;
     let ends =
         [one, second.iter().find(|(body, _)| body.launcher != one.0.launcher).unwrap_or(one)];
@@ -52,9 +60,10 @@ pub(super) fn in_one_kernel(recording: &Trace, sides: &[Matches; 2]) -> Option<[
     })
 }
 
-/// A file does not say what a kernel emitted, so that is all between its Begin and its End.
+/// `in_one_kernel` for a trace file. A file does not mark what a kernel emitted, so every event
+/// between a kernel's Begin and its End counts.
 fn within_one_launch(recording: &Trace, [first, second]: &[Matches; 2]) -> Option<[usize; 2]> {
-    // A reduction encloses the fence for its result.
+    // The fence for a reduction's result lies between its Begin and End, but is not the kernel's.
     let is_no_fence = |&&position: &&usize| {
         let event = recording.event(position);
         !event.is::<BeginFence>() && !event.is::<EndFence>()
@@ -66,10 +75,11 @@ fn within_one_launch(recording: &Trace, [first, second]: &[Matches; 2]) -> Optio
     earlier.last().filter(|&&[_, end]| end > pair[1]).map(|_| pair)
 }
 
-/// For each kernel, its Begin, and the latest End of it and of those that began earlier.
+/// For each kernel, the position of its Begin, and that of the latest End among it and all kernels
+/// that began earlier.
 fn launches(recording: &Trace) -> Vec<[usize; 2]> {
     let (mut launches, mut open) = (Vec::new(), Map::default());
-    for (position, event) in recording.stored().enumerate() {
+    for (position, event) in recording.raw_events().enumerate() {
         match Edge::of(event) {
             Some(Edge::Begin(begin)) if begin.key.activity.is_kernel() => {
                 open.insert(begin.key, launches.len());

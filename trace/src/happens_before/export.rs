@@ -2,28 +2,29 @@
 
 use std::fmt::Write;
 
-use super::graph::{RecordedGraph, Role};
+use super::graph::{NodeKind, RecordedGraph};
 
 impl RecordedGraph {
-    /// The graph in Graphviz's DOT. It names no graph or instance, so it is the same on every run.
+    /// The graph in Graphviz's DOT language. The text has no id of a graph or an instance, so it is
+    /// the same on every run.
     pub fn to_dot(&self) -> String {
-        let body = self.statements("->", |role| match role {
-            Role::Start => " [label=\"root\"]".into(),
-            Role::Join => " [label=\"join\"]".into(),
-            Role::Work(label) => format!(" [label=\"{}\", shape=box]", escaped(label, in_dot)),
+        let body = self.statements("->", |kind| match kind {
+            NodeKind::Start => " [label=\"root\"]".into(),
+            NodeKind::Join => " [label=\"join\"]".into(),
+            NodeKind::Work(label) => format!(" [label=\"{}\", shape=box]", escaped(label, in_dot)),
         });
         format!("digraph {{\n{body}}}\n")
     }
 
     /// The graph as a Mermaid flowchart, which is the same on every run too.
     pub fn to_mermaid(&self) -> String {
-        let body = self.statements("-->", |role| match role {
-            Role::Start => "([root])".into(),
-            Role::Join => "([join])".into(),
+        let body = self.statements("-->", |kind| match kind {
+            NodeKind::Start => "([root])".into(),
+            NodeKind::Join => "([join])".into(),
             // Mermaid does not parse an empty string.
-            Role::Work(label) if label.trim_matches(' ').is_empty() => "[\"#32;\"]".into(),
-            // It takes any line that has "direction LR" in it for that statement.
-            Role::Work(label) => format!(
+            NodeKind::Work(label) if label.trim_matches(' ').is_empty() => "[\"#32;\"]".into(),
+            // Mermaid reads any line that contains "direction LR" as a direction statement.
+            NodeKind::Work(label) => format!(
                 "[\"{}\"]",
                 escaped(label, in_mermaid).replace("direction ", "direction#32;")
             ),
@@ -31,11 +32,11 @@ impl RecordedGraph {
         format!("flowchart TD\n{body}")
     }
 
-    fn statements(&self, arrow: &str, look: impl Fn(&Role) -> String) -> String {
+    fn statements(&self, arrow: &str, look: impl Fn(&NodeKind) -> String) -> String {
         let mut text = String::new();
         for (vertex, node) in self.nodes.iter().enumerate() {
-            _ = writeln!(text, "  n{}{}", node.number, look(&node.role));
-            for &earlier in self.dag.before(vertex) {
+            _ = writeln!(text, "  n{}{}", node.number, look(&node.kind));
+            for &earlier in self.dag.predecessors(vertex) {
                 _ = writeln!(text, "  n{} {arrow} n{}", self.nodes[earlier].number, node.number);
             }
         }

@@ -14,24 +14,25 @@ pub struct RecordedGraph {
     id: u64,
     pub(super) dag: Dag,
     /// One for each vertex.
-    pub(super) nodes: Vec<Node>,
+    pub(super) nodes: Vec<GraphNode>,
+    /// The vertex of each node, by the number that events give the node.
     vertices: Map<u64, Vertex>,
-    /// Where its `GraphSubmit`s are in the recording.
+    /// The positions of the graph's `GraphSubmit` events.
     pub(super) submits: Vec<usize>,
-    /// What is wrong with its events, which only those emitted by hand can be.
-    pub(super) flaw: Option<String>,
+    /// How the graph's events contradict each other. Only events that were emitted by hand can.
+    pub(super) defect: Option<String>,
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Node {
+pub(super) struct GraphNode {
     pub number: u64,
-    /// The event that first names it.
+    /// The position of the first event that names the node.
     pub position: usize,
-    pub role: Role,
+    pub kind: NodeKind,
 }
 
 #[derive(Debug, Clone)]
-pub(super) enum Role {
+pub(super) enum NodeKind {
     /// The root, or a node from before the recording.
     Start,
     Work(Label),
@@ -39,7 +40,7 @@ pub(super) enum Role {
 }
 
 impl RecordedGraph {
-    /// The `graph` of its events.
+    /// The id that the graph's events have in their field `graph`.
     pub fn id(&self) -> u64 {
         self.id
     }
@@ -48,11 +49,11 @@ impl RecordedGraph {
         self.vertices[&number]
     }
 
-    fn add(&mut self, node: Node, predecessors: &[u64]) {
-        let Node { number, position, .. } = node;
+    fn add(&mut self, node: GraphNode, predecessors: &[u64]) {
+        let GraphNode { number, position, .. } = node;
         for &number in predecessors {
             if !self.vertices.contains_key(&number) {
-                self.add(Node { number, position, role: Role::Start }, &[]);
+                self.add(GraphNode { number, position, kind: NodeKind::Start }, &[]);
             }
         }
         let vertex = self.dag.add(predecessors.iter().map(|number| self.vertices[number]));
@@ -60,7 +61,7 @@ impl RecordedGraph {
         let is_known = self.vertices.insert(number, vertex).is_some();
         if is_known || !self.submits.is_empty() {
             let earlier = if is_known { "named that node" } else { "submitted the graph" };
-            self.flaw.get_or_insert_with(|| {
+            self.defect.get_or_insert_with(|| {
                 format!("event {position} adds node {number}, but an event has already {earlier}")
             });
         }
@@ -79,15 +80,15 @@ fn read(recording: &Trace) -> Map<u64, RecordedGraph> {
     }
 
     let mut graphs = Map::default();
-    for (position, event) in recording.stored().enumerate() {
-        let node = |number, role| Node { number, position, role };
+    for (position, event) in recording.raw_events().enumerate() {
+        let node = |number, kind| GraphNode { number, position, kind };
         if let Some(it) = event.downcast_ref::<GraphAddNode>() {
-            let work = node(it.node, Role::Work(it.name.clone()));
+            let work = node(it.node, NodeKind::Work(it.name.clone()));
             graph(&mut graphs, it.graph).add(work, &[it.predecessor]);
         } else if let Some(it) = event.downcast_ref::<GraphAddJoin>() {
-            graph(&mut graphs, it.graph).add(node(it.node, Role::Join), &it.predecessors);
+            graph(&mut graphs, it.graph).add(node(it.node, NodeKind::Join), &it.predecessors);
         } else if let Some(it) = event.downcast_ref::<GraphCreate>() {
-            graph(&mut graphs, it.graph).add(node(it.root, Role::Start), &[]);
+            graph(&mut graphs, it.graph).add(node(it.root, NodeKind::Start), &[]);
         } else if let Some(it) = event.downcast_ref::<GraphSubmit>() {
             graph(&mut graphs, it.graph).submits.push(position);
         }
@@ -130,7 +131,9 @@ impl<S: Holds<GraphCreate> + ?Sized> Trace<S> {
         }
         let created = (0..self.len()).filter_map(|index| self.typed::<GraphCreate>(index));
         (created.map(|create| &all(&recording)[&create.graph]))
-            .map(|graph| graph.flaw.clone().map_or_else(|| Ok(graph.clone()), |it| Err(refuse(it))))
+            .map(|graph| {
+                graph.defect.clone().map_or_else(|| Ok(graph.clone()), |it| Err(refuse(it)))
+            })
             .collect()
     }
 }

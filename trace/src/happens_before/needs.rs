@@ -1,4 +1,4 @@
-//! The types of event that each answer about order rests on.
+//! The event types that a trace must have in full before an answer about order can be trusted.
 
 use std::any::type_name;
 
@@ -9,13 +9,16 @@ use crate::trace::evidence::{Claim, Doubt};
 
 #[derive(Clone, Copy)]
 pub(super) enum Needs {
+    /// No type. The trace must still be unfiltered and have lost no events.
     Nothing,
-    /// What gives a graph its shape.
+    /// The events that give a graph its nodes and edges.
     Edges,
-    /// That, and what makes a graph known.
+    /// Those, and the event that creates a graph.
     Graphs,
+    /// The submissions of graphs.
     Runs,
-    /// What orders threads and instances. Any work does, when one thread launches it and another waits.
+    /// The events that order threads and instances. That includes every launch, since one thread
+    /// may launch work for which another waits.
     Timeline,
 }
 

@@ -5,14 +5,14 @@ use wakeline_core::internal::clipped;
 
 use super::dag::Vertex;
 use super::graph::RecordedGraph;
-use super::timeline::{Place, Point, Timeline};
+use super::timeline::{Point, Queue, Timeline};
 use crate::pattern::{Failure, FailureKind, Matches, Tone, plural};
 use crate::trace::Trace;
 use crate::trace::evidence::Doubt;
 use crate::tuning::PATH_EVENTS_PER_END;
 
 /// A match of each step, in an order that the assertion does not allow.
-pub(super) enum Finding {
+pub(super) enum Violation {
     /// The path from the first step's match to the second's.
     Forward(Vec<Vertex>),
     /// The path from the second step's match to the first's.
@@ -20,7 +20,7 @@ pub(super) enum Finding {
     Unordered([Vertex; 2]),
 }
 
-impl Finding {
+impl Violation {
     /// The first step's match, then the second's.
     pub fn pair(&self) -> [Vertex; 2] {
         match self {
@@ -31,27 +31,29 @@ impl Finding {
     }
 }
 
-/// An event in a report, and how it is tied to the one before.
-struct Stop {
+/// An event that a report lists. `link` says what orders it after the event before it.
+struct PathEvent {
     link: Option<String>,
     position: usize,
 }
 
-fn stop(link: impl Into<String>, position: usize) -> Stop {
-    Stop { link: Some(link.into()), position }
+fn linked(link: impl Into<String>, position: usize) -> PathEvent {
+    PathEvent { link: Some(link.into()), position }
 }
 
-fn start(position: usize) -> Stop {
-    Stop { link: None, position }
+fn start(position: usize) -> PathEvent {
+    PathEvent { link: None, position }
 }
 
-pub(super) struct Report<'a> {
+pub(super) struct OrderReport<'a> {
     pub recording: &'a Trace,
+    /// The matches of the two steps, by position in the whole recording.
     pub sides: &'a [Matches; 2],
+    /// Whether the user's trace was only a part of the recording.
     pub is_part: bool,
 }
 
-impl Report<'_> {
+impl OrderReport<'_> {
     pub fn refused(&self, doubt: &Doubt) -> Failure {
         let cause = doubt.to_string();
         let headline = "the verdict depends on events that were not recorded";
@@ -63,12 +65,12 @@ impl Report<'_> {
             "the trace cannot show that nothing orders event {first} (step 1) with event {second} \
              (step 2)"
         );
-        let stops = [start(first.min(second)), stop("perhaps in this order", first.max(second))];
+        let listed = [start(first.min(second)), linked("perhaps in this order", first.max(second))];
         let cause = "a trace does not show a spawn, a join, a lock or a channel, nor which kernel \
                      emitted an event";
         let help = "name work by its Begin, or use `assume_complete()` if a Record and a Wait \
                     show each order between the threads";
-        let report = self.write(&headline, &stops, &[("cause", cause), ("help", help)]);
+        let report = self.write(&headline, &listed, &[("cause", cause), ("help", help)]);
         Failure { kind: FailureKind::Incomplete, ..report }
     }
 
@@ -89,8 +91,8 @@ impl Report<'_> {
         let headline = format!(
             "the trace cannot show that event {first} (step 1) must come before event {second} (step 2)"
         );
-        let stops = [start(first), stop("in this order on this run", second)];
-        let report = self.write(&headline, &stops, &[("cause", cause), ("help", help)]);
+        let listed = [start(first), linked("in this order on this run", second)];
+        let report = self.write(&headline, &listed, &[("cause", cause), ("help", help)]);
         Failure { kind: FailureKind::Incomplete, ..report }
     }
 
@@ -101,12 +103,12 @@ impl Report<'_> {
 
     pub fn part_of(&self, node: usize, submit: usize) -> Failure {
         let headline = format!("event {node} is a node of the graph that event {submit} submits");
-        self.write(&headline, &[start(node), stop("runs as a part of", submit)], &[])
+        self.write(&headline, &[start(node), linked("runs as a part of", submit)], &[])
     }
 
-    pub fn malformed(&self, graph: &RecordedGraph, flaw: &str) -> Failure {
+    pub fn malformed(&self, graph: &RecordedGraph, defect: &str) -> Failure {
         let headline = format!("the events of graph {} do not fit", graph.id());
-        self.write(&headline, &[], &[("cause", flaw)])
+        self.write(&headline, &[], &[("cause", defect)])
     }
 
     pub fn never_ran(&self, graph: &RecordedGraph, matched: Vertex) -> Failure {
@@ -115,111 +117,113 @@ impl Report<'_> {
         self.write(&headline, &[start(position)], &[])
     }
 
-    pub fn in_graph(&self, graph: &RecordedGraph, finding: &Finding) -> Failure {
+    pub fn in_graph(&self, graph: &RecordedGraph, violation: &Violation) -> Failure {
         let position = |vertex: Vertex| graph.nodes[vertex].position;
-        let headline = headline(finding, finding.pair().map(position));
-        match finding {
-            Finding::Forward(path) | Finding::Backward(path) => {
-                let later = path[1..].iter().map(|&it| stop("an edge of the graph", position(it)));
-                let stops: Vec<_> = [start(position(path[0]))].into_iter().chain(later).collect();
-                self.write(&headline, &stops, &[])
+        let headline = headline(violation, violation.pair().map(position));
+        match violation {
+            Violation::Forward(path) | Violation::Backward(path) => {
+                let edge = |&vertex| linked("an edge of the graph", position(vertex));
+                let mut listed: Vec<_> = path.iter().map(edge).collect();
+                listed[0].link = None;
+                self.write(&headline, &listed, &[])
             }
-            &Finding::Unordered(pair) => {
+            &Violation::Unordered(pair) => {
                 let [from, to] = pair.map(|vertex| graph.nodes[vertex].number);
-                let mut missing = format!("a path from node {from} to node {to}");
-                if let Some(fork) = graph.dag.fork(pair) {
-                    missing +=
-                        &format!("; their branches part at node {}", graph.nodes[fork].number);
-                }
-                let stops = [start(position(pair[0])), stop(NO_ORDER, position(pair[1]))];
-                self.write(&headline, &stops, &[("missing", &missing)])
+                let fork = graph.dag.common_ancestor(pair).map(|it| graph.nodes[it].number);
+                let fork = fork.map(|node| format!("; their branches part at node {node}"));
+                let fork = fork.unwrap_or_default();
+                let missing = format!("a path from node {from} to node {to}{fork}");
+                let listed = [start(position(pair[0])), linked(NO_ORDER, position(pair[1]))];
+                self.write(&headline, &listed, &[("missing", &missing)])
             }
         }
     }
 
-    /// `matches` are the events that the steps matched: for a `GraphSubmit`, one of its nodes.
+    /// `matches` are the positions of the events that the steps matched. Where the violation has a
+    /// `GraphSubmit`, the match is a node of that graph.
     pub fn in_timeline(
         &self,
         timeline: &Timeline,
-        finding: &Finding,
+        violation: &Violation,
         matches: [usize; 2],
     ) -> Failure {
         let mut remarks = Vec::new();
-        let (mut stops, [first, last]) = match finding {
-            Finding::Forward(path) => (self.stops(timeline, path), matches),
-            Finding::Backward(path) => (self.stops(timeline, path), [matches[1], matches[0]]),
-            Finding::Unordered(pair) => {
+        let (mut listed, [first, last]) = match violation {
+            Violation::Forward(it) => (self.path_events(timeline, it), matches),
+            Violation::Backward(it) => (self.path_events(timeline, it), [matches[1], matches[0]]),
+            Violation::Unordered(pair) => {
                 let [from, to] = pair.map(|vertex| timeline.points[vertex]);
                 remarks.push(("missing", self.missing_edge(from, to)));
                 remarks.extend(self.next_wait(timeline, pair[0], to).map(|it| ("nearest", it)));
-                (vec![start(from.position), stop(NO_ORDER, to.position)], matches)
+                (vec![start(from.position), linked(NO_ORDER, to.position)], matches)
             }
         };
-        if stops[0].position != first {
-            stops[0].link = Some("runs as a part of".into());
-            stops.insert(0, start(first));
+        if listed[0].position != first {
+            listed[0].link = Some("runs as a part of".into());
+            listed.insert(0, start(first));
         }
-        if stops[stops.len() - 1].position != last {
-            stops.push(stop("runs the node", last));
+        if listed[listed.len() - 1].position != last {
+            listed.push(linked("runs the node", last));
         }
         let remarks: Vec<_> = remarks.iter().map(|(title, text)| (*title, text.as_str())).collect();
-        self.write(&headline(finding, matches), &stops, &remarks)
+        self.write(&headline(violation, matches), &listed, &remarks)
     }
 
-    /// The ends of a path, and the events at which it changes place.
-    fn stops(&self, timeline: &Timeline, path: &[Vertex]) -> Vec<Stop> {
+    /// The events of a path that are worth listing: its ends, and those at which it changes queue.
+    fn path_events(&self, timeline: &Timeline, path: &[Vertex]) -> Vec<PathEvent> {
         let points: Vec<_> = path.iter().map(|&vertex| timeline.points[vertex]).collect();
         let is_record = |point: Point| self.recording.typed::<Record>(point.position).is_some();
-        let mut stops = vec![start(points[0].position)];
+        let mut listed = vec![start(points[0].position)];
         for (at, &point) in points.iter().enumerate().skip(1) {
             let (previous, next) = (points[at - 1], points.get(at + 1));
-            let is_needed = next.is_none_or(|next| next.place != point.place && is_record(point));
-            let link = match (previous.place, point.place) {
-                _ if stops[stops.len() - 1].position == point.position => continue,
+            let is_needed = next.is_none_or(|next| next.queue != point.queue && is_record(point));
+            let link = match (previous.queue, point.queue) {
+                _ if listed[listed.len() - 1].position == point.position => continue,
                 (from, to) if from == to && !is_needed => continue,
-                (from, Place::Instance(id)) if from == point.place => {
+                (from, Queue::Instance(id)) if from == point.queue => {
                     format!("the order of instance {id}")
                 }
                 (from, to) if from == to => "program order".into(),
                 _ if is_record(previous) && timeline.vertex(point.position) != path[at] => {
                     "a wait".into()
                 }
-                (Place::Thread(_), Place::Instance(_)) => "launched later by that thread".into(),
-                (Place::Instance(id), _) if !is_record(previous) => {
+                (Queue::Thread(_), Queue::Instance(_)) => "launched later by that thread".into(),
+                (Queue::Instance(id), _) if !is_record(previous) => {
                     format!("a fence of instance {id}")
                 }
                 _ => "a wait".into(),
             };
-            stops.push(stop(link, point.position));
+            listed.push(linked(link, point.position));
         }
-        stops
+        listed
     }
 
     fn missing_edge(&self, from: Point, to: Point) -> String {
         let between = format!("between events {} and {}", from.position, to.position);
-        match (from.place, to.place) {
+        match (from.queue, to.queue) {
             _ if from.position > to.position => {
                 format!("event {} would have to be emitted first, and waited for", from.position)
             }
-            (Place::Instance(one), Place::Instance(other)) if one == other => {
+            (Queue::Instance(one), Queue::Instance(other)) if one == other => {
                 "an order between two threads that launch on one instance at the same time".into()
             }
-            (Place::Instance(one), Place::Instance(other)) => format!(
+            (Queue::Instance(one), Queue::Instance(other)) => format!(
                 "{between}, a Record on instance {one} with a Wait on instance {other}, or a fence \
                  of instance {one}"
             ),
-            (Place::Instance(id), Place::Thread(_)) => {
+            (Queue::Instance(id), Queue::Thread(_)) => {
                 format!("{between}, a fence of instance {id} that ends on the second one's thread")
             }
-            (Place::Thread(_), _) => format!(
+            (Queue::Thread(_), _) => format!(
                 "{between}, a Record and a Wait with the dev_id HOST, since their threads differ"
             ),
         }
     }
 
-    /// The first Record or end of a fence that covers `work`, and why it does not help.
+    /// Describes the first Record or EndFence that comes after `work`, and why it does not give the
+    /// wanted order.
     fn next_wait(&self, timeline: &Timeline, work: Vertex, to: Point) -> Option<String> {
-        if matches!(timeline.points[work].place, Place::Thread(_)) {
+        if matches!(timeline.points[work].queue, Queue::Thread(_)) {
             return None;
         }
         let reached = timeline.dag.reached_from(&[work]);
@@ -239,7 +243,7 @@ impl Report<'_> {
         Some(format!("{what} at event {position} covers the first step, but {why}"))
     }
 
-    fn write(&self, headline: &str, stops: &[Stop], remarks: &[(&str, &str)]) -> Failure {
+    fn write(&self, headline: &str, listed: &[PathEvent], remarks: &[(&str, &str)]) -> Failure {
         let blank = || (Tone::Plain, String::new());
         let mut lines = vec![(Tone::Heading, headline.into()), blank()];
         lines.push((Tone::Heading, "steps:".into()));
@@ -247,11 +251,12 @@ impl Report<'_> {
             let (source, count) = (clipped(source), plural(indices.len(), "event"));
             lines.push((Tone::Plain, format!("  {number}. {source}  ({count})")));
         }
-        if !stops.is_empty() {
+        if !listed.is_empty() {
             lines.extend([blank(), (Tone::Heading, "events:".into())]);
-            self.list(stops, &mut lines);
+            self.list(listed, &mut lines);
         }
-        let has_several = !stops.is_empty() && self.sides.iter().any(|side| side.indices.len() > 1);
+        let has_several =
+            !listed.is_empty() && self.sides.iter().any(|side| side.indices.len() > 1);
         let notes = [
             has_several
                 .then_some(("note", "each match of one step is compared with each of the other")),
@@ -263,14 +268,11 @@ impl Report<'_> {
         Failure { kind: FailureKind::Mismatch, lines }
     }
 
-    fn list(&self, stops: &[Stop], lines: &mut Vec<(Tone, String)>) {
-        let digits = stops.iter().map(|stop| stop.position).max().unwrap_or(0).to_string().len();
-        let hidden = if stops.len() > 2 * PATH_EVENTS_PER_END + 1 {
-            PATH_EVENTS_PER_END..stops.len() - PATH_EVENTS_PER_END
-        } else {
-            0..0
-        };
-        for (at, Stop { link, position }) in stops.iter().enumerate() {
+    fn list(&self, listed: &[PathEvent], lines: &mut Vec<(Tone, String)>) {
+        let digits = listed.iter().map(|it| it.position).max().unwrap_or(0).to_string().len();
+        let ends = PATH_EVENTS_PER_END;
+        let hidden = if listed.len() > 2 * ends + 1 { ends..listed.len() - ends } else { 0..0 };
+        for (at, PathEvent { link, position }) in listed.iter().enumerate() {
             if hidden.contains(&at) {
                 let more = || format!("  {:digits$}  ... {} more", "", hidden.len());
                 lines.extend((at == hidden.start).then(|| (Tone::Faint, more())));
@@ -289,11 +291,11 @@ impl Report<'_> {
 
 const NO_ORDER: &str = "no order";
 
-fn headline(finding: &Finding, [first, second]: [usize; 2]) -> String {
+fn headline(violation: &Violation, [first, second]: [usize; 2]) -> String {
     let (first, second) = (format!("event {first} (step 1)"), format!("event {second} (step 2)"));
-    match finding {
-        Finding::Forward(_) => format!("{first} happens before {second}"),
-        Finding::Backward(_) => format!("{second} happens before {first}"),
-        Finding::Unordered(_) => format!("nothing orders {first} before {second}"),
+    match violation {
+        Violation::Forward(_) => format!("{first} happens before {second}"),
+        Violation::Backward(_) => format!("{second} happens before {first}"),
+        Violation::Unordered(_) => format!("nothing orders {first} before {second}"),
     }
 }

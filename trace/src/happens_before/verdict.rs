@@ -1,51 +1,58 @@
 //! Compares every match of one step with every match of the other.
+//!
+//! Every pair must be ordered. If one ordered pair were enough, a loop would pass both ways round,
+//! and a fenced launch would hide an unfenced one.
+//!
+//! Two nodes of one graph are compared within a submission, by the graph's own edges. Otherwise a
+//! replay would order every branch with every other, and no claim about the graph's shape would
+//! survive it. All other pairs are compared in the timeline.
 
 use super::chance;
 use super::dag::{Dag, Vertex};
 use super::graph::{self, RecordedGraph};
 use super::needs::Needs;
-use super::report::{Finding, Report};
-use super::timeline::{Queued, Timeline};
-use crate::pattern::{Failure, Matches};
+use super::report::{OrderReport, Violation};
+use super::timeline::{EnqueueAt, Timeline};
+use crate::pattern::Failure;
 use crate::sort::sorted_by_key;
 use crate::trace::Trace;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Question {
+pub(super) enum OrderQuestion {
     Before,
     Concurrent,
 }
 
-/// One time that a match happened.
+/// One time that a match happened. A node of a graph happens once for each submission.
 #[derive(Clone, Copy)]
-struct Run {
-    /// The match.
+struct Occurrence {
+    /// The position of the matched event.
     position: usize,
-    /// Its place in the timeline: its own, or that of a `GraphSubmit`.
+    /// The position of the event that stands for it in the timeline: itself, or a `GraphSubmit`.
     at: usize,
-    /// Runs in one group are not compared in the timeline. Each side is a group, but the nodes of a
-    /// graph that has matches of both steps are one of their own.
+    /// Occurrences in one group are not compared in the timeline. The two sides are the groups 0
+    /// and 1. A graph with matches on both sides is a further group, since its edges order its
+    /// nodes.
     group: usize,
 }
 
-struct Trial<'a> {
-    question: Question,
+/// A list for each of the two steps.
+type Sides<T> = [Vec<T>; 2];
+
+struct OrderCheck<'a> {
+    question: OrderQuestion,
     recording: &'a Trace,
-    report: Report<'a>,
+    report: OrderReport<'a>,
 }
 
-/// The indices of `sides` count through the whole recording.
-pub(super) fn decide(
-    question: Question,
-    recording: &Trace,
-    sides: &[Matches; 2],
-    is_part: bool,
-) -> Result<(), Failure> {
-    let trial = Trial { question, recording, report: Report { recording, sides, is_part } };
-    trial.require(Needs::Nothing)?;
+/// Decides the question for the matches that `report` holds.
+pub(super) fn decide(question: OrderQuestion, report: OrderReport<'_>) -> Result<(), Failure> {
+    let OrderReport { recording, sides, .. } = report;
+    let check = OrderCheck { question, recording, report };
+    check.require(Needs::Nothing)?;
     let is_shared = |position: &&usize| sides[1].indices.binary_search(position).is_ok();
     if let Some(&position) = sides[0].indices.iter().find(is_shared) {
-        return Err(trial.report.matches_both(position));
+        return Err(check.report.matches_both(position));
     }
 
     let (mut runs, mut nodes) = ([Vec::new(), Vec::new()], Vec::new());
@@ -53,7 +60,7 @@ pub(super) fn decide(
         for &position in &matches.indices {
             match graph::node_at(recording, position) {
                 Some((graph, node)) => nodes.push((graph, side, node)),
-                None => runs[side].push(Run { position, at: position, group: side }),
+                None => runs[side].push(Occurrence { position, at: position, group: side }),
             }
         }
     }
@@ -64,75 +71,76 @@ pub(super) fn decide(
         let mut vertices = [Vec::new(), Vec::new()];
         of_graph.iter().for_each(|&(_, side, node)| vertices[side].push(graph.vertex(node)));
         let has_both = vertices.iter().all(|side| !side.is_empty());
-        trial.check_that_it_ran(graph, vertices.concat()[0])?;
+        check.check_that_it_ran(graph, vertices.concat()[0])?;
         if has_both {
-            trial.within(graph, &vertices)?;
+            let violation = check.compare(&graph.dag, &vertices, Needs::Edges)?;
+            violation.map_or(Ok(()), |it| Err(check.report.in_graph(graph, &it)))?;
             last_group += 1;
         }
         // Seen from outside, all nodes of a submission have the same order, so one stands for all.
         for (side, vertices) in vertices.iter().enumerate().filter(|(_, it)| !it.is_empty()) {
             let position = graph.nodes[vertices[0]].position;
             let group = if has_both { last_group } else { side };
-            runs[side].extend(graph.submits.iter().map(|&at| Run { position, at, group }));
+            runs[side].extend(graph.submits.iter().map(|&at| Occurrence { position, at, group }));
         }
     }
-    trial.across(&runs, last_group)?;
-    if question == Question::Before && !recording.evidence().is_vouched_for {
+    check.compare_groups(&runs, last_group)?;
+    if question == OrderQuestion::Before && !recording.evidence().is_assumed_complete {
         if let Some(pair) = chance::in_one_kernel(recording, sides) {
-            return Err(trial.report.in_one_kernel(pair));
+            return Err(check.report.in_one_kernel(pair));
         } else if let Some(pair) = chance::in_one_pool_thread(recording, sides) {
-            return Err(trial.report.in_one_pool_thread(pair));
+            return Err(check.report.in_one_pool_thread(pair));
         }
     }
     Ok(())
 }
 
-impl Trial<'_> {
+impl OrderCheck<'_> {
     fn require(&self, needed: Needs) -> Result<(), Failure> {
         needed.doubt(self.recording).map_or(Ok(()), |doubt| Err(self.report.refused(&doubt)))
     }
 
     fn check_that_it_ran(&self, graph: &RecordedGraph, matched: Vertex) -> Result<(), Failure> {
         self.require(Needs::Runs)?;
-        match &graph.flaw {
-            Some(flaw) => Err(self.report.malformed(graph, flaw)),
+        match &graph.defect {
+            Some(defect) => Err(self.report.malformed(graph, defect)),
             None if graph.submits.is_empty() => Err(self.report.never_ran(graph, matched)),
             None => Ok(()),
         }
     }
 
-    /// Missing events can hide a path but never make one, so only the lack of one needs them all.
+    /// A pair of vertices whose order breaks the assertion, if there is one.
+    ///
+    /// A missing event can hide a path but never make one. So the `needed` events are required only
+    /// when the result rests on the lack of a path. That is why a recorder of few types can pass
+    /// `happens_before!` but not `concurrent!`.
     fn compare(
         &self,
         dag: &Dag,
-        [first, second]: &[Vec<Vertex>; 2],
+        [first, second]: &Sides<Vertex>,
         needed: Needs,
-    ) -> Result<Option<Finding>, Failure> {
-        let finding = match self.question {
-            Question::Before => {
+    ) -> Result<Option<Violation>, Failure> {
+        let violation = match self.question {
+            OrderQuestion::Before => {
                 let Some([from, to]) = dag.unconnected(first, second) else { return Ok(None) };
                 let backward = dag.path(&[to], &[from]);
-                Some(backward.map_or(Finding::Unordered([from, to]), Finding::Backward))
+                Some(backward.map_or(Violation::Unordered([from, to]), Violation::Backward))
             }
-            Question::Concurrent => (dag.path(first, second).map(Finding::Forward))
-                .or_else(|| dag.path(second, first).map(Finding::Backward)),
+            OrderQuestion::Concurrent => (dag.path(first, second).map(Violation::Forward))
+                .or_else(|| dag.path(second, first).map(Violation::Backward)),
         };
-        if matches!(finding, None | Some(Finding::Unordered(_))) {
+        if matches!(violation, None | Some(Violation::Unordered(_))) {
             self.require(needed)?;
         }
-        Ok(finding)
+        Ok(violation)
     }
 
-    fn within(&self, graph: &RecordedGraph, vertices: &[Vec<Vertex>; 2]) -> Result<(), Failure> {
-        let finding = self.compare(&graph.dag, vertices, Needs::Edges)?;
-        finding.map_or(Ok(()), |finding| Err(self.report.in_graph(graph, &finding)))
-    }
-
-    /// Two groups differ in some bit, so a few splits cover all the pairs between groups.
-    fn across(&self, runs: &[Vec<Run>; 2], last_group: usize) -> Result<(), Failure> {
+    /// Compares all pairs of occurrences from different groups. The numbers of two groups differ in
+    /// some bit, so two comparisons for each bit cover all such pairs.
+    fn compare_groups(&self, runs: &Sides<Occurrence>, last_group: usize) -> Result<(), Failure> {
         for (bit, value) in (0..=last_group.ilog2()).flat_map(|bit| [(bit, 0), (bit, 1)]) {
             let split = [0, 1].map(|side| {
-                let is_chosen = |run: &&Run| (run.group >> bit) & 1 == value ^ side;
+                let is_chosen = |run: &&Occurrence| (run.group >> bit) & 1 == value ^ side;
                 let chosen: Vec<_> = runs[side].iter().filter(is_chosen).copied().collect();
                 sorted_by_key(&chosen, |run| [run.at as u64, run.position as u64])
             });
@@ -143,8 +151,9 @@ impl Trial<'_> {
         Ok(())
     }
 
-    /// Each side has runs, in the order of the recording.
-    fn in_timeline(&self, runs: &[Vec<Run>; 2]) -> Result<(), Failure> {
+    /// Compares two lists of occurrences. Neither is empty, and each is in the order of the
+    /// recording.
+    fn in_timeline(&self, runs: &Sides<Occurrence>) -> Result<(), Failure> {
         let run_at = |side: usize, at| {
             runs[side].binary_search_by_key(&at, |run| run.at).ok().map(|found| runs[side][found])
         };
@@ -152,35 +161,37 @@ impl Trial<'_> {
             let [one, other] = pair.map(|run| run.position);
             return Err(self.report.part_of(one.min(other), one.max(other)));
         }
-        let queued = match self.question {
-            Question::Before => Queued::AtEnd,
-            Question::Concurrent => Queued::AtBegin,
+        let enqueue_at = match self.question {
+            OrderQuestion::Before => EnqueueAt::End,
+            OrderQuestion::Concurrent => EnqueueAt::Begin,
         };
-        // Paths lead forward through the recording, so none leaves the stretch between the runs.
+        // Paths lead forward through the recording, so none leaves the stretch between the occurrences.
         let first = runs[0][0].at.min(runs[1][0].at);
         let last = runs.iter().flatten().fold(first, |last, run| last.max(run.at));
         let vertices = |timeline: &Timeline| {
             runs.each_ref().map(|side| side.iter().map(|run| timeline.vertex(run.at)).collect())
         };
         let find = |timeline: Timeline| {
-            let finding = self.compare(&timeline.dag, &vertices(&timeline), Needs::Timeline)?;
-            Ok::<_, Failure>(finding.map(|finding| {
+            let violation = self.compare(&timeline.dag, &vertices(&timeline), Needs::Timeline)?;
+            Ok::<_, Failure>(violation.map(|violation| {
                 let matches = [0, 1].map(|side| {
-                    let at = timeline.points[finding.pair()[side]].position;
-                    run_at(side, at).expect("a finding is about two runs").position
+                    let at = timeline.points[violation.pair()[side]].position;
+                    run_at(side, at).expect("a violation is about two occurrences").position
                 });
-                (finding, matches)
+                (violation, matches)
             }))
         };
-        let timeline = Timeline::of(self.recording, first..last + 1, queued);
-        if let Some((finding, matches)) = find(timeline)? {
-            // The report may point to a wait that comes too late. Vertices keep their numbers.
-            let timeline = Timeline::of(self.recording, first..self.recording.len(), queued);
-            return Err(self.report.in_timeline(&timeline, &finding, matches));
+        let timeline = Timeline::of(self.recording, first..last + 1, enqueue_at);
+        if let Some((violation, matches)) = find(timeline)? {
+            // The report may point to a wait that comes too late, so it needs the timeline to the
+            // end. The vertices keep their numbers in the longer one.
+            let timeline = Timeline::of(self.recording, first..self.recording.len(), enqueue_at);
+            return Err(self.report.in_timeline(&timeline, &violation, matches));
         }
-        if self.question == Question::Concurrent && !self.recording.evidence().is_vouched_for {
+        let may_hide_order = !self.recording.evidence().is_assumed_complete;
+        if self.question == OrderQuestion::Concurrent && may_hide_order {
             let is_match = |at| run_at(0, at).or(run_at(1, at)).is_some();
-            let timeline = Timeline::strictest(self.recording, first..last + 1, is_match);
+            let timeline = Timeline::most_ordered(self.recording, first..last + 1, is_match);
             if let Some((_, matches)) = find(timeline)? {
                 return Err(self.report.perhaps_ordered(matches));
             }

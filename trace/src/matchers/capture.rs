@@ -1,3 +1,10 @@
+//! Captures: the matchers that stand for a `?name`, and store the values of the fields that they
+//! meet.
+//!
+//! A capture must be a whole field. Inside another matcher, as in `gt(?k)`, it would make a step's
+//! own test depend on the state of the search, and the step's matches could not be indexed. A guard
+//! can say the same.
+
 use std::cell::{Cell, RefCell};
 use std::fmt::{self, Debug};
 use std::hash::Hash;
@@ -25,23 +32,25 @@ use super::interner::{self, Interner};
 ///
 /// # Panics
 ///
-/// When it is matched inside another matcher, such as `not` or `any_of`, or on one side of a `|`
-/// in `step!`. There it would have no one value.
+/// If the capture is used inside another matcher, such as `not` or `any_of`, or on one side of a
+/// `|` in `step!`. There it would not have exactly one value.
 pub struct Capture<T>(Rc<State<T>>);
 
-type Hashing<T> = fn(&T) -> u32;
+type HashFn<T> = fn(&T) -> u32;
 
 struct State<T> {
     name: &'static str,
+    /// The capture's number within its pattern.
     slot: usize,
-    seen: RefCell<Interner<T>>,
+    interner: RefCell<Interner<T>>,
     /// The id of the value that guards and reports read.
     current: Cell<u32>,
-    // Pointers rather than bounds, so that a type that cannot be captured is one error, at `new`.
+    // These are function pointers and not bounds on `T`, so that a type that cannot be captured
+    // gives one error, at `new`.
     equal: fn(&T, &T) -> bool,
     clone: fn(&T) -> T,
-    hash: Cell<Hashing<T>>,
-    settle: fn(&mut Interner<T>, Hashing<T>, &mut [u32], usize) -> u64,
+    hash: Cell<HashFn<T>>,
+    assign_ids: fn(&mut Interner<T>, HashFn<T>, &mut [u32], usize) -> u64,
     debug: fn(&T, &mut fmt::Formatter<'_>) -> fmt::Result,
 }
 
@@ -51,10 +60,11 @@ impl<T> Capture<T> {
     where
         T: Capturable,
     {
-        let (hash, settle) = (Cell::<Hashing<T>>::new(|_| 0), Interner::settle);
-        let (seen, current) = Default::default();
+        let (hash, assign_ids) = (Cell::<HashFn<T>>::new(|_| 0), Interner::assign_ids);
+        let (interner, current) = Default::default();
         let (equal, clone, debug) = (T::eq, T::clone, T::fmt);
-        Self(Rc::new(State { name, slot, seen, current, equal, clone, hash, settle, debug }))
+        let state = State { name, slot, interner, current, equal, clone, hash, assign_ids, debug };
+        Self(Rc::new(state))
     }
 
     #[doc(hidden)]
@@ -64,15 +74,7 @@ impl<T> Capture<T> {
 
     #[doc(hidden)]
     pub fn value(&self) -> T {
-        (self.0.clone)(&self.0.seen.borrow().values[self.0.current.get() as usize])
-    }
-
-    fn variable<'p>(&self, hash: Hashing<T>) -> Rc<dyn Variable + 'p>
-    where
-        T: 'p,
-    {
-        self.0.hash.set(hash);
-        self.0.clone()
+        (self.0.clone)(&self.0.interner.borrow().values[self.0.current.get() as usize])
     }
 }
 
@@ -102,14 +104,14 @@ impl<T> Matcher<T> for Capture<T> {
     }
 
     fn probe(&self, value: &T, probe: &mut Probe<'_>) -> bool {
-        let State { name, slot, seen, current, equal, clone, .. } = &*self.0;
+        let State { name, slot, interner, current, equal, clone, .. } = &*self.0;
         let Some(bindings) = &mut probe.bindings else {
             panic!(
                 "`?{name}` must be a whole field of its step, not part of another matcher or \
                  of an alternative: capture the field and compare it in an `if` guard"
             );
         };
-        let values = &mut seen.borrow_mut().values;
+        let values = &mut interner.borrow_mut().values;
         if let Some(id) = bindings.get(*slot) {
             current.set(id);
             return equal(&values[id as usize], value);
@@ -131,27 +133,29 @@ pub fn capture_field<T: Debug>(
     probe.field::<T, AsMatcher, _>(name, value, capture)
 }
 
-/// A capture of any type, as the search sees it.
-pub trait Variable {
+/// A capture with its type hidden, as the search uses it.
+pub trait AnyCapture {
     fn name(&self) -> &'static str;
     fn forget_values(&self);
-    /// See `Interner::settle`.
-    fn settle(&self, ids: &mut [u32], stride: usize) -> u64;
+    /// See `Interner::assign_ids`.
+    fn assign_ids(&self, ids: &mut [u32], stride: usize) -> u64;
+    /// Makes the value with this id the one that guards and the pattern's result read.
     fn select(&self, id: u32);
+    /// The value with this id, as a report prints it.
     fn show(&self, id: u32) -> String;
 }
 
-impl<T> Variable for State<T> {
+impl<T> AnyCapture for State<T> {
     fn name(&self) -> &'static str {
         self.name
     }
 
     fn forget_values(&self) {
-        self.seen.take();
+        self.interner.take();
     }
 
-    fn settle(&self, ids: &mut [u32], stride: usize) -> u64 {
-        (self.settle)(&mut self.seen.borrow_mut(), self.hash.get(), ids, stride)
+    fn assign_ids(&self, ids: &mut [u32], stride: usize) -> u64 {
+        (self.assign_ids)(&mut self.interner.borrow_mut(), self.hash.get(), ids, stride)
     }
 
     fn select(&self, id: u32) {
@@ -159,15 +163,16 @@ impl<T> Variable for State<T> {
     }
 
     fn show(&self, id: u32) -> String {
-        match self.seen.borrow().values.get(id as usize) {
+        match self.interner.borrow().values.get(id as usize) {
             Some(value) => clipped(&fmt::from_fn(|f| (self.debug)(value, f))),
             None => "any value".into(),
         }
     }
 }
 
-/// Picks how a capture's values are looked up: method lookup on `&&&Indexing` tries [`ByHash`],
-/// then [`ByBits`], then [`ByEquality`].
+/// Picks the hash function for a capture's values, by autoref specialization. A method call on
+/// `&&&Indexing` tries [`ByHash`], then [`ByBits`] for floats, and then [`ByEquality`], which gives
+/// all values one hash.
 pub struct Indexing<'c, T>(pub &'c Capture<T>);
 
 macro_rules! indexings {
@@ -175,12 +180,13 @@ macro_rules! indexings {
         /// See [`Indexing`].
         pub trait $name<'p> {
             /// The capture, for the search.
-            fn wakeline_variable(self) -> Rc<dyn Variable + 'p>;
+            fn wakeline_variable(self) -> Rc<dyn AnyCapture + 'p>;
         }
 
         $(impl<'p, $($generics)*> $name<'p> for $receiver {
-            fn wakeline_variable(self) -> Rc<dyn Variable + 'p> {
-                self.0.variable($hash)
+            fn wakeline_variable(self) -> Rc<dyn AnyCapture + 'p> {
+                self.0.0.hash.set($hash);
+                self.0.0.clone()
             }
         })+
     )+};

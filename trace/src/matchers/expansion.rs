@@ -1,6 +1,6 @@
-//! x
+//! What the output of the pattern macros refers to among the matchers.
 
-/// What picks how a capture is looked up.
+/// The traits that pick a hash function for a capture's values.
 pub mod indexing {
     pub use crate::matchers::capture::{ByBits, ByEquality, ByHash, Indexing};
 }
@@ -12,7 +12,8 @@ pub use crate::__wakeline_with_keys as with_keys;
 #[cfg(feature = "files")]
 pub use serde_json::Value as Json;
 
-/// The expansion of `{ key: pattern }`, if there is anything that it could match.
+/// Wraps the expansion of `{ key: pattern }`. Without a feature that has values with keys, it gives
+/// an error instead.
 #[cfg(feature = "dynamic")]
 #[doc(hidden)]
 #[macro_export]

@@ -1,4 +1,4 @@
-//! x
+//! Lets the matchers for lengths, elements, floats and ranges work on run-time fields.
 
 use std::fmt;
 
@@ -13,7 +13,7 @@ impl Length for Fields {
     }
 }
 
-/// So `has_element(contains("secret"))` looks at every value.
+/// The elements are the values, so `has_element(contains("secret"))` looks at every field.
 impl Elements for Fields {
     type Element = FieldValue;
 
@@ -62,6 +62,7 @@ macro_rules! ranges {
 
 ranges!(Range, RangeInclusive, RangeFrom, RangeTo, RangeToInclusive; [i32, i64, u16, u32, u64, usize, f64]);
 
+/// `RangeBounds::contains` would need each number type to be ordered against `FieldValue` too.
 fn is_within<T>(value: &FieldValue, range: &impl std::ops::RangeBounds<T>) -> bool
 where
     FieldValue: PartialOrd<T>,

@@ -1,4 +1,4 @@
-//! What `{ key: pattern }` looks into: values whose fields are known only at run time.
+//! The values that `{ key: pattern }` can match: those whose fields are known only at run time.
 
 use std::borrow::Cow;
 use std::fmt::{self, Debug};
@@ -118,8 +118,8 @@ fn lacks_key(probe: &mut Probe<'_>, key: &'static str, expected: &str, keys: &[&
     probe.note(false, &expected, &found)
 }
 
-/// Matches [`Fields`] among which is one with this name and value. In a pattern, `{ name: value }`
-/// says the same, and also takes matchers and captures.
+/// Matches [`Fields`] that include a field with this name and value. In a pattern, `{ name: value
+/// }` says the same, and also takes matchers and captures.
 pub fn has_field(name: &'static str, value: impl Into<FieldValue>) -> impl Matcher<Fields> {
     HasField(name, value.into())
 }

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 use super::{IntoMatcher, Matcher};
 
-/// Lets a matcher for text test what a dynamic value prints as.
+/// Lets a matcher for text test a `FieldValue`, by the text that the value prints as. If the
+/// matcher accepts only what is inside a wrapper such as `Some("..")`, the comparison is ambiguous.
 macro_rules! also_dynamic {
     ([$($generics:tt)*] $matcher:ty) => {
         #[cfg(feature = "dynamic")]
@@ -86,6 +87,7 @@ text_matchers! {
     contains Contains contains "text that contains ";
 }
 
+/// The marker of `IntoMatcher` with which text matches a `PathBuf` or an `OsString`.
 pub struct AsOsText;
 
 macro_rules! os_texts {

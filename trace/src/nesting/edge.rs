@@ -1,4 +1,4 @@
-//! Reads the built-in events that come in pairs, and finds the Begin that an End belongs to.
+//! Recognizes the built-in events that come in pairs.
 
 use std::any::TypeId;
 use std::fmt;
@@ -6,7 +6,7 @@ use std::fmt;
 use wakeline_core::events::*;
 use wakeline_core::{AnyEvent, Label};
 
-/// What lies between a Begin and its End, or a push and its pop.
+/// The kind of thing that a Begin and its End, or a push and its pop, enclose.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Activity {
@@ -44,18 +44,21 @@ impl fmt::Display for Activity {
     }
 }
 
-/// What an End shares with its Begin. A region has no id.
+/// What identifies the Begin that an End belongs to. Regions have no id, and all share one key.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Key {
     pub activity: Activity,
     pub event_id: u64,
 }
 
+/// The fields of any Begin or push.
 pub(crate) struct Begin {
     pub key: Key,
-    /// For a copy, that of its destination.
+    /// For a copy, the label of its destination.
     pub label: Label,
+    /// `None` for a region.
     pub dev_id: Option<u32>,
+    /// The size of a copy, or 0.
     pub bytes: u64,
 }
 
@@ -69,7 +72,7 @@ pub(crate) enum Edge {
 
 pub(super) const REGION: Key = Key { activity: Activity::Region, event_id: 0 };
 
-/// Lists each pair once, for both the reading of an event and the table of types.
+/// Defines `Edge::of` and `Edge::partner` from one list of the pairs.
 macro_rules! pairs {
     ($($open:ty, $close:ty: |$it:ident| $opened:expr, $closed:expr;)+) => {
         impl Edge {

@@ -1,4 +1,4 @@
-//! x
+//! The names that a message offers when the requested name matched nothing.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use wakeline_core::Label;
 
 use crate::tuning::NAMES_SUGGESTED;
 
-/// The first few distinct names, to offer in place of one that matched nothing.
+/// The first few distinct names that were added.
 #[derive(Default)]
 pub(crate) struct Names(Vec<Label>);
 

@@ -1,4 +1,4 @@
-//! x
+//! Tables of what has been opened and not yet closed.
 
 use std::collections::BTreeSet;
 
@@ -14,7 +14,7 @@ use crate::tuning::IDLE_THREADS_KEPT;
 pub(crate) struct Brackets<T> {
     values: Map<Handle, T>,
     in_order: BTreeSet<Handle>,
-    /// The ticks of each thread's regions.
+    /// For each thread, the ticks of its open regions, innermost last.
     regions: Map<u32, Vec<u64>>,
     operations: Map<Key, Handle>,
 }
@@ -27,7 +27,8 @@ impl<T> Default for Brackets<T> {
 }
 
 impl<T> Brackets<T> {
-    /// Returns the value of an operation that was still open with the same key.
+    /// Opens a region or an operation. If an operation with the same key was still open, this
+    /// replaces it and returns its value.
     pub fn open(&mut self, key: Key, handle: Handle, value: T) -> Option<T> {
         self.values.insert(handle, value);
         self.in_order.insert(handle);
@@ -39,11 +40,11 @@ impl<T> Brackets<T> {
         self.remove(replaced)
     }
 
+    /// Closes the operation with this key, or the innermost region of `thread`.
     pub fn close(&mut self, key: Key, thread: u32) -> Option<T> {
         let handle = if key == REGION {
             let ticks = self.regions.get_mut(&thread)?;
             let innermost = ticks.pop()?;
-            // Tasks come and go without end. A few keep their entries, to spare an allocation.
             if ticks.is_empty() && self.regions.len() > IDLE_THREADS_KEPT {
                 self.regions.remove(&thread);
             }
@@ -59,7 +60,7 @@ impl<T> Brackets<T> {
         self.values.remove(&handle)
     }
 
-    /// Of those that are still open, the last that a thread had opened at this point.
+    /// The latest bracket that `thread` opened at or before `tick` and that is still open.
     pub fn innermost(&self, (thread, tick): Handle) -> Option<(Handle, &T)> {
         let last = self.in_order.range((thread, 0)..=(thread, tick)).next_back()?;
         Some((*last, &self.values[last]))
@@ -78,7 +79,8 @@ impl<T> Brackets<T> {
     }
 }
 
-/// The blocks that are allocated, each with a value. Empty ones may look alike.
+/// The memory blocks that are allocated, each with a value. Blocks of size 0 may be equal in every
+/// field, so each key has a list.
 pub(crate) struct Blocks<T>(Map<Allocation, Vec<T>>);
 
 impl<T> Default for Blocks<T> {

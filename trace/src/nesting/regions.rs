@@ -1,4 +1,5 @@
-//! Follows the regions of one name, for `in_region` as events happen and for `regions` afterwards.
+//! Tracks the regions and spans of one name: for `in_region` as events happen, and for
+//! `Trace::regions` afterwards.
 
 use wakeline_core::events::{PopRegion, PushRegion};
 use wakeline_core::internal::Strand;
@@ -10,18 +11,18 @@ use crate::matchers::Matcher;
 
 /// What an event does to the regions of its thread.
 #[derive(Clone, Copy)]
-pub(crate) enum Move<'a> {
+pub(crate) enum Change<'a> {
     Push { name: &'a Label, is_wanted: bool },
     Pop,
-    Stay,
+    Neither,
 }
 
-impl<'a> Move<'a> {
+impl<'a> Change<'a> {
     pub fn of(event: &'a dyn AnyEvent, wanted: &dyn Matcher<Label>) -> Self {
         match event.downcast_ref() {
             Some(PushRegion { name }) => Self::Push { name, is_wanted: wanted.matches(name) },
             None if event.is::<PopRegion>() => Self::Pop,
-            None => Self::Stay,
+            None => Self::Neither,
         }
     }
 }
@@ -29,97 +30,112 @@ impl<'a> Move<'a> {
 /// Where an event is among the wanted regions and spans, which are numbered from 0 as they open.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Location {
-    /// The region that it belongs to. See also [`Nesting::spans_around`].
+    /// The wanted region that the event belongs to. For spans, see [`RegionTracker::spans_around`].
     pub region: Option<usize>,
-    /// Whether it is within a region or a span.
+    /// Whether the event is inside a wanted region or span.
     pub is_inside: bool,
-    /// Whether it is the push or the pop of one.
-    pub is_edge: bool,
-    /// Whether one is open that it might be a part of, if it is in none.
-    pub is_in_doubt: bool,
-    /// The one that it pops.
+    /// Whether the event is the push or the pop of a wanted region or span.
+    pub is_boundary: bool,
+    /// Whether a wanted region or span is open for which the event's thread may be working.
+    pub may_be_inside: bool,
+    /// The wanted region or span that the event pops.
     pub closes: Option<usize>,
 }
 
-#[derive(Default)]
-pub(crate) struct Nesting {
-    /// The outermost wanted region of each thread that is in one.
-    open: Map<u32, Open>,
-    /// The wanted spans that are open, by their own numbers.
-    spans: Map<u32, usize>,
-    /// The open root spans that are, or have held, a wanted one. What they do is their own business.
-    related_roots: Set<u32>,
-    pub opened: usize,
-    /// The names that came before the first wanted one.
-    pub others: Names,
+impl Location {
+    fn within(region: Option<usize>) -> Self {
+        Self { region, is_inside: region.is_some(), ..Self::default() }
+    }
 }
 
-struct Open {
+#[derive(Default)]
+pub(crate) struct RegionTracker {
+    /// The outermost wanted region of each thread that is in one.
+    open: Map<u32, OpenRegion>,
+    /// For each open wanted span, by its thread number, its number among the wanted ones.
+    spans: Map<u32, usize>,
+    /// The open root spans that are, or have contained, a wanted span. An event under such a root
+    /// has kept its spans, so those tell for sure whether it is in a wanted one.
+    related_roots: Set<u32>,
+    /// How many wanted regions and spans have opened.
+    pub opened: usize,
+    /// The names of the regions that came before the first wanted one.
+    pub other_names: Names,
+}
+
+struct OpenRegion {
     number: usize,
+    /// The thread's epoch at the push. A scope that was taken at this epoch or later is inside.
     epoch: u64,
+    /// How many regions of any name are open on the thread, from this one inwards.
     depth: u64,
+    /// Whether the thread's scope was taken inside another wanted region.
     is_nested: bool,
 }
 
-impl Nesting {
-    /// A region holds the events of its thread, and those of the scopes that were taken inside it. A
-    /// span holds those of its descendants.
-    pub fn locate(&mut self, step: Move<'_>, strand: &Strand) -> Location {
-        if let Move::Push { name, is_wanted: false } = step
+impl RegionTracker {
+    /// Takes in the next event, and says where it is. A region contains the events of its thread,
+    /// and those of the scopes that were taken inside it. A span contains those of its descendants.
+    pub fn locate(&mut self, change: Change<'_>, strand: &Strand) -> Location {
+        if let Change::Push { name, is_wanted: false } = change
             && self.opened == 0
         {
-            self.others.add(name);
+            self.other_names.add(name);
         }
         let is_in_span = self.spans_around(strand).next().is_some();
-        // A task that was spawned without the span has none, or starts a tree of its own.
+        // A task that was spawned without the span has no span, or a root of its own. It may still
+        // work for the wanted span.
         let is_related = self.has_open_spans()
             && strand.root_span().is_some_and(|root| self.related_roots.contains(&root));
-        let is_in_doubt =
+        let may_be_inside =
             !self.open.is_empty() || self.has_open_spans() && strand.host.is_none() && !is_related;
         let at = match strand.host {
-            Some(host) => self.at_span_edge(step, strand, host),
-            None => self.on_thread(step, strand),
+            Some(host) => self.at_span_boundary(change, strand, host),
+            None => self.on_thread(change, strand),
         };
-        Location { is_inside: at.is_inside || is_in_span, is_in_doubt, ..at }
+        Location { is_inside: at.is_inside || is_in_span, may_be_inside, ..at }
     }
 
-    fn on_thread(&mut self, step: Move<'_>, strand: &Strand) -> Location {
+    fn on_thread(&mut self, change: Change<'_>, strand: &Strand) -> Location {
         if let Some(own) = self.open.get_mut(&strand.thread) {
-            match step {
-                Move::Push { .. } => own.depth += 1,
-                Move::Pop => own.depth -= 1,
-                Move::Stay => {}
+            match change {
+                Change::Push { .. } => own.depth += 1,
+                Change::Pop => own.depth -= 1,
+                Change::Neither => {}
             }
             if own.depth > 0 {
                 return Location::within(Some(own.number));
             }
             let (is_inside, closes) = (own.is_nested, Some(own.number));
             self.open.remove(&strand.thread);
-            return Location { is_inside, is_edge: true, closes, ..Location::default() };
+            return Location { is_inside, is_boundary: true, closes, ..Location::default() };
         }
         let inherited = self.inherited(strand);
-        let Move::Push { is_wanted: true, .. } = step else { return Location::within(inherited) };
+        let Change::Push { is_wanted: true, .. } = change else {
+            return Location::within(inherited);
+        };
         let (number, is_nested) = (self.next_number(), inherited.is_some());
-        self.open.insert(strand.thread, Open { number, epoch: strand.epoch, depth: 1, is_nested });
-        Location { is_inside: is_nested, is_edge: true, ..Location::default() }
+        let region = OpenRegion { number, epoch: strand.epoch, depth: 1, is_nested };
+        self.open.insert(strand.thread, region);
+        Location { is_inside: is_nested, is_boundary: true, ..Location::default() }
     }
 
-    fn at_span_edge(&mut self, step: Move<'_>, strand: &Strand, host: u32) -> Location {
+    fn at_span_boundary(&mut self, change: Change<'_>, strand: &Strand, host: u32) -> Location {
         let region = self.open.get(&host).map(|own| own.number).or_else(|| self.inherited(strand));
-        let (is_edge, closes) = match step {
-            Move::Push { is_wanted: true, .. } => {
+        let (is_boundary, closes) = match change {
+            Change::Push { is_wanted: true, .. } => {
                 let number = self.next_number();
                 self.spans.insert(strand.thread, number);
                 self.related_roots.extend(strand.root_span());
                 (true, None)
             }
-            Move::Pop => {
+            Change::Pop => {
                 self.related_roots.remove(&strand.thread);
                 self.spans.remove(&strand.thread).map_or((false, None), |it| (true, Some(it)))
             }
             _ => (false, None),
         };
-        Location { is_edge, closes, ..Location::within(region) }
+        Location { is_boundary, closes, ..Location::within(region) }
     }
 
     /// The open region in which the scope of `strand` was taken.
@@ -147,11 +163,5 @@ impl Nesting {
     /// The numbers of the regions that are open, without the spans.
     pub fn open_regions(&self) -> impl ExactSizeIterator<Item = usize> {
         self.open.values().map(|region| region.number)
-    }
-}
-
-impl Location {
-    fn within(region: Option<usize>) -> Self {
-        Self { region, is_inside: region.is_some(), ..Self::default() }
     }
 }

@@ -1,4 +1,8 @@
-//! Answers the search's one question: which is the next event that a step could take?
+//! Answers the search's one question: which is the next event that a step could match, given the
+//! values that its captures must have?
+//!
+//! The first few hits are simply tried in turn. If none fits, all hits of the leaf are indexed by
+//! id, and from then on each answer is one look-up. That keeps a search with captures linear.
 
 use std::ops::Range;
 
@@ -6,14 +10,14 @@ use wakeline_core::internal::{Bindings, Probe, growth};
 
 use super::merged::Merged;
 use super::scanner::Scanner;
-use super::syntax::{Parts, Step};
-use super::table::{Table, UNBOUND};
+use super::syntax::{Definition, Step};
+use super::table::{MatchTable, UNBOUND};
 use crate::tuning::{
     BASE_BUDGET, COMPARISONS_PER_MOVE, MOVES_PER_TEST, ROWS_BEFORE_INDEXING, ROWS_PER_BATCH,
 };
 
 /// The work budget has run out.
-pub(super) struct Exhausted;
+pub(super) struct OutOfBudget;
 
 /// An event that a leaf accepts.
 #[derive(Clone, Copy)]
@@ -23,45 +27,51 @@ pub(super) struct Hit {
     row: u32,
 }
 
-/// What a lookup does about events that a trigger of `for_every!` has taken.
+/// What a look-up does about the events that a trigger of `for_every!` already owns.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Taken {
+pub(super) enum Owned {
+    /// Treats them as free.
     Ignore,
-    /// Passes over them, and may remember that: no event will be given back.
-    SkipForGood,
+    /// Skips them, and stores shortcuts past them. The caller never frees an owned event.
+    SkipAndRemember,
+    /// Skips them.
     Skip,
 }
 
+/// The hits of all leaves, and the work budget of one assertion.
 pub(super) struct Candidates<'a> {
     pub scanner: &'a dyn Scanner,
+    /// If set, the events are those of the subject with missing ones put back.
     merged: Option<&'a Merged<'a>>,
-    pub parts: &'a Parts<'a>,
+    pub definition: &'a Definition<'a>,
+    /// The number of events.
     pub len: usize,
-    /// For each event, the position of the trigger that took it, plus one; or 0.
+    /// For each event, one more than the position of the trigger that owns it, or 0 if it is free.
     pub owners: Vec<u32>,
+    /// The moves made so far.
     pub spent: u64,
     pub budget: u64,
-    tables: Vec<Table>,
+    tables: Vec<MatchTable>,
     bindings: Bindings,
 }
 
 impl<'a> Candidates<'a> {
     pub fn new(scanner: &'a dyn Scanner, merged: Option<&'a Merged<'a>>) -> Self {
-        let (parts, leaves) = (scanner.parts(), scanner.leaves());
+        let (definition, leaves) = (scanner.definition(), scanner.leaves());
         let len = merged.map_or(scanner.count(), Merged::len);
         assert!(len < UNBOUND as usize, "an assertion takes fewer than 2^32 events");
-        parts.variables.iter().for_each(|variable| variable.forget_values());
+        definition.captures.iter().for_each(|capture| capture.forget_values());
         let tests = len as u64 * (leaves as u64 + 1);
-        let budget = parts.budget.unwrap_or(BASE_BUDGET + MOVES_PER_TEST * tests);
-        let tables = (0..leaves).map(|_| Table::default()).collect();
+        let budget = definition.budget.unwrap_or(BASE_BUDGET + MOVES_PER_TEST * tests);
+        let tables = (0..leaves).map(|_| MatchTable::default()).collect();
         let (owners, spent, bindings) = Default::default();
-        Self { scanner, merged, parts, len, owners, spent, budget, tables, bindings }
+        Self { scanner, merged, definition, len, owners, spent, budget, tables, bindings }
     }
 
     #[inline]
-    pub fn spend(&mut self, moves: u64) -> Result<(), Exhausted> {
+    pub fn spend(&mut self, moves: u64) -> Result<(), OutOfBudget> {
         self.spent += moves;
-        if self.spent > self.budget { Err(Exhausted) } else { Ok(()) }
+        if self.spent > self.budget { Err(OutOfBudget) } else { Ok(()) }
     }
 
     /// The ids that `hit` gives the captures of its step.
@@ -70,7 +80,8 @@ impl<'a> Candidates<'a> {
         self.tables[hit.leaf as usize].row(hit.row as usize, step.captures.len())
     }
 
-    /// The first event in `range` that `leaf` accepts with the `wanted` ids. Guards are not asked.
+    /// The first event in `range` that `leaf` accepts with the `wanted` ids, of which there is one
+    /// for each capture of the step. The step's guard is not evaluated.
     #[inline]
     pub fn next(
         &mut self,
@@ -78,8 +89,8 @@ impl<'a> Candidates<'a> {
         leaf: usize,
         range: Range<usize>,
         wanted: &[u32],
-        taken: Taken,
-    ) -> Result<Option<Hit>, Exhausted> {
+        owned: Owned,
+    ) -> Result<Option<Hit>, OutOfBudget> {
         let table = &mut self.tables[leaf];
         if table.indices.is_empty() {
             if table.scanned.is_empty() {
@@ -97,9 +108,8 @@ impl<'a> Candidates<'a> {
                     return Ok(None);
                 }
                 if position >= range.start {
-                    if table.fits(row, wanted)
-                        && (taken == Taken::Ignore || self.owners[position] == 0)
-                    {
+                    let is_free = owned == Owned::Ignore || self.owners[position] == 0;
+                    if is_free && table.fits(row, wanted) {
                         return Ok(Some(Hit { position, leaf: leaf as u32, row: row as u32 }));
                     }
                     tried += 1;
@@ -108,12 +118,13 @@ impl<'a> Candidates<'a> {
             }
             self.index(step, leaf)?;
         }
-        self.look_up(leaf, range, wanted, taken)
+        self.look_up(leaf, range, wanted, owned)
     }
 
-    /// Adds the next rows, if there are any before the event `end`.
-    fn grow(&mut self, step: &Step, leaf: usize, end: usize) -> Result<bool, Exhausted> {
-        let Table { scanned, positions, ids, .. } = &mut self.tables[leaf];
+    /// Adds a batch of rows for the next hits before the position `end`. Returns whether there were
+    /// any. Batches start small, since the first hit is often all that is needed.
+    fn grow(&mut self, step: &Step, leaf: usize, end: usize) -> Result<bool, OutOfBudget> {
+        let MatchTable { scanned, positions, ids, .. } = &mut self.tables[leaf];
         let (known, width) = (positions.len(), step.captures.len());
         for _ in 0..known.clamp(1, ROWS_PER_BATCH) {
             let bindings = (width > 0).then_some(&mut self.bindings);
@@ -130,7 +141,7 @@ impl<'a> Candidates<'a> {
             growth::push(positions, position as u32);
             for &capture in step.captures {
                 let Some(id) = self.bindings.get(capture) else {
-                    let name = self.parts.variables[capture].name();
+                    let name = self.definition.captures[capture].name();
                     panic!("`{}` is given `?{name}` but matches no field with it", step.source);
                 };
                 growth::push(ids, id);
@@ -139,16 +150,17 @@ impl<'a> Candidates<'a> {
         if positions.len() == known {
             return Ok(false);
         }
-        let settle = |(column, &capture): (usize, &usize)| {
-            self.parts.variables[capture].settle(&mut ids[known * width + column..], width)
+        let assign_ids = |(column, &capture): (usize, &usize)| {
+            self.definition.captures[capture].assign_ids(&mut ids[known * width + column..], width)
         };
-        let comparisons: u64 = step.captures.iter().enumerate().map(settle).sum();
+        let comparisons: u64 = step.captures.iter().enumerate().map(assign_ids).sum();
         self.spend(comparisons / COMPARISONS_PER_MOVE).map(|()| true)
     }
 
-    /// Tests every event, and indexes the rows. Rows keep their numbers, since hits hold them.
+    /// Tests all remaining events, and indexes the rows. Existing rows keep their numbers, since a
+    /// `Hit` refers to its row.
     #[cold]
-    fn index(&mut self, step: &Step, leaf: usize) -> Result<(), Exhausted> {
+    fn index(&mut self, step: &Step, leaf: usize) -> Result<(), OutOfBudget> {
         while self.grow(step, leaf, self.len)? {}
         let table = &mut self.tables[leaf];
         let (later, skipped) = (table.positions.len(), table.scanned.start);
@@ -158,34 +170,36 @@ impl<'a> Candidates<'a> {
         Ok(())
     }
 
+    /// Does the job of `next` with the indices.
     fn look_up(
         &mut self,
         leaf: usize,
         range: Range<usize>,
         wanted: &[u32],
-        taken: Taken,
-    ) -> Result<Option<Hit>, Exhausted> {
+        owned: Owned,
+    ) -> Result<Option<Hit>, OutOfBudget> {
         let table = &mut self.tables[leaf];
         let (column, mut places) = table.narrowest(wanted, range.start);
         let (mut found, mut moves) = (None, 0);
-        // The last place, if its event was taken.
-        let mut run = None;
+        // The previous place, if its event is owned.
+        let mut previous_owned = None;
         while let Some(place) = places.next() {
             let row = table.indices[column].rows[place];
             let position = table.positions[row as usize] as usize;
             if position >= range.end {
                 break;
-            } else if taken == Taken::Ignore || self.owners[position] == 0 {
+            } else if owned == Owned::Ignore || self.owners[position] == 0 {
                 if table.fits(row as usize, wanted) {
                     found = Some(Hit { position, leaf: leaf as u32, row });
                     break;
                 }
-                run = None;
-            } else if taken == Taken::SkipForGood {
+                previous_owned = None;
+            } else if owned == Owned::SkipAndRemember {
                 let skips = &mut table.indices[column].skips;
                 places.start = places.start.max(skips[place] as usize);
-                // Path splitting, as in union-find: each walk halves the next one.
-                if let Some(previous) = run.replace(place) {
+                // This is path splitting, as in union-find: each walk halves the length of the
+                // next.
+                if let Some(previous) = previous_owned.replace(place) {
                     skips[previous] = places.start as u32;
                 }
             }
@@ -194,8 +208,9 @@ impl<'a> Candidates<'a> {
         self.spend(moves).map(|()| found)
     }
 
-    /// Each event that `step` matches by itself, in order, by the first alternative that fits.
-    pub fn occurrences(&mut self, step: &Step) -> Result<Vec<Hit>, Exhausted> {
+    /// All events that `step` matches by itself, guard included, in order. Where several leaves
+    /// match an event, the hit is that of the first.
+    pub fn occurrences(&mut self, step: &Step) -> Result<Vec<Hit>, OutOfBudget> {
         let column = |read: usize| step.captures.iter().position(|&c| c == step.reads[read]);
         let mut hits = Vec::new();
         for &leaf in step.leaves {
@@ -208,9 +223,9 @@ impl<'a> Candidates<'a> {
                     hits.push(known);
                 }
                 let ids = table.row(row, step.captures.len());
-                if hits.last().is_none_or(|last: &Hit| last.position < hit.position)
-                    && self.parts.guard_holds(step, |read| column(read).map_or(UNBOUND, |c| ids[c]))
-                {
+                let is_new = hits.last().is_none_or(|last: &Hit| last.position < hit.position);
+                let id_of = |read| column(read).map_or(UNBOUND, |column| ids[column]);
+                if is_new && self.definition.guard_holds(step, id_of) {
                     growth::push(&mut hits, hit);
                 }
             }

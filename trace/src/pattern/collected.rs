@@ -1,4 +1,5 @@
-//! An iterator as the subject of an assertion. It lacks what the traces that it reads lack.
+//! An iterator as the subject of an assertion. It is collected first, together with the evidence of
+//! any traces that it reads.
 
 use std::fmt::{self, Debug};
 use std::ops::Range;
@@ -6,21 +7,22 @@ use std::ops::Range;
 use wakeline_core::Holds;
 
 use super::subject::{Events, Provenance, Source};
-use crate::trace::evidence::{Evidence, read_by};
+use crate::trace::evidence::{Evidence, read_during};
 
 /// The counterpart of `LendEvents` for iterators.
 pub trait CollectEvents: Iterator + Sized {
-    /// The events.
+    /// Collects the events.
     #[allow(clippy::wrong_self_convention)]
     fn as_trace_slice_or_iterator(mut self) -> Box<Collected<Self::Item>> {
         let mut items = Vec::new();
-        let traces = read_by(&mut || items.extend(&mut self));
+        let traces = read_during(&mut || items.extend(&mut self));
         Box::new(Collected { items, traces })
     }
 }
 
 impl<I: Iterator> CollectEvents for I {}
 
+/// The items of an iterator, and the evidence of the traces that it read.
 pub struct Collected<I> {
     items: Vec<I>,
     traces: Vec<Evidence>,

@@ -1,4 +1,4 @@
-//! x
+//! The value that a pattern macro builds, and the functions that the assertion macros call on it.
 
 use std::fmt;
 use std::ops::Range;
@@ -11,14 +11,14 @@ use super::failure::Failure;
 use super::leaf::{Leaf, Probed};
 use super::scanner::Scanner;
 use super::subject::{Events, Provenance};
-use super::syntax::{Parts, Syntax};
+use super::syntax::{Definition, Syntax};
 use super::verdict::{self, Matches, Question};
-use crate::matchers::{IntoMatcher, Variable};
+use crate::matchers::{AnyCapture, IntoMatcher};
 
-/// A translated pattern.
+/// A pattern for events of the type `H`, as a macro has translated it.
 pub struct Compiled<'p, H: ?Sized> {
     leaves: Vec<Box<dyn Leaf<H> + 'p>>,
-    pub(super) parts: Parts<'p>,
+    pub(super) definition: Definition<'p>,
 }
 
 impl<'p, H: ?Sized> Compiled<'p, H> {
@@ -28,44 +28,45 @@ impl<'p, H: ?Sized> Compiled<'p, H> {
         leaves: impl Into<Vec<Box<dyn Leaf<H> + 'p>>>,
         guards: impl Into<Vec<Box<dyn Fn() -> bool + 'p>>>,
         counts: &[usize],
-        variables: &[Rc<dyn Variable + 'p>],
+        captures: &[Rc<dyn AnyCapture + 'p>],
     ) -> Self {
-        let (guards, counts, variables) = (guards.into(), counts.into(), variables.into());
-        let parts = Parts { syntax, guards, counts, variables, budget: None };
-        Self { leaves: leaves.into(), parts }
+        let (guards, counts, captures) = (guards.into(), counts.into(), captures.into());
+        let definition = Definition { syntax, guards, counts, captures, budget: None };
+        Self { leaves: leaves.into(), definition }
     }
 
-    pub(super) fn on<'a>(&'a self, events: &'a H) -> Scanning<'a, 'p, H> {
-        Scanning { events, pattern: self }
+    pub(super) fn on<'a>(&'a self, events: &'a H) -> TypedScanner<'a, 'p, H> {
+        TypedScanner { events, pattern: self }
     }
 }
 
 // The events come first, so that their type is known when the steps are checked.
 #[allow(clippy::missing_errors_doc)]
 impl<H: Events + ?Sized> Compiled<'_, H> {
-    /// `contains_in_order!` and `for_every!`.
+    /// Decides `contains_in_order!` or `for_every!`.
     pub fn in_order(events: &H, pattern: &Self) -> Result<(), Failure> {
         verdict::decide(&pattern.on(events), Question::InOrder)
     }
 
-    /// `contains_exactly!`.
+    /// Decides `contains_exactly!`.
     #[track_caller]
     pub fn exactly(events: &H, pattern: &Self) -> Result<(), Failure> {
         verdict::decide(&pattern.on(events), Question::Exactly)
     }
 
-    /// `contains_none!`.
+    /// Decides `contains_none!`.
     pub fn none(events: &H, pattern: &Self) -> Result<(), Failure> {
         verdict::decide(&pattern.on(events), Question::None)
     }
 
-    /// What each step of a pattern of two matches by itself.
+    /// For a pattern of two steps, the events that each step matches by itself. `method` is the
+    /// method of `Pattern` that a report should suggest.
     #[track_caller]
     pub(crate) fn both_sides(&self, events: &H, method: &str) -> Result<[Matches; 2], Failure> {
         verdict::both_sides(&self.on(events), method)
     }
 
-    /// `contains_times!`.
+    /// Decides `contains_times!`.
     pub fn times<K>(
         events: &H,
         pattern: &Self,
@@ -75,15 +76,15 @@ impl<H: Events + ?Sized> Compiled<'_, H> {
     }
 }
 
-/// Hides the type of the events, so that the search is compiled once.
-pub(super) struct Scanning<'a, 'p, H: ?Sized> {
+/// A pattern and its subject. It is used as a `dyn Scanner`, which hides the type `H`.
+pub(super) struct TypedScanner<'a, 'p, H: ?Sized> {
     events: &'a H,
     pattern: &'a Compiled<'p, H>,
 }
 
-impl<H: Events + ?Sized> Scanner for Scanning<'_, '_, H> {
-    fn parts(&self) -> &Parts<'_> {
-        &self.pattern.parts
+impl<H: Events + ?Sized> Scanner for TypedScanner<'_, '_, H> {
+    fn definition(&self) -> &Definition<'_> {
+        &self.pattern.definition
     }
 
     fn leaves(&self) -> usize {
@@ -98,8 +99,8 @@ impl<H: Events + ?Sized> Scanner for Scanning<'_, '_, H> {
         self.pattern.leaves[leaf].probe(Probed::At(self.events, index), probe)
     }
 
-    fn probe_missed(&self, leaf: usize, event: &dyn AnyEvent, probe: &mut Probe<'_>) -> bool {
-        self.pattern.leaves[leaf].probe(Probed::Missed(event), probe)
+    fn probe_missing(&self, leaf: usize, event: &dyn AnyEvent, probe: &mut Probe<'_>) -> bool {
+        self.pattern.leaves[leaf].probe(Probed::Missing(event), probe)
     }
 
     fn path(&self, leaf: usize) -> Option<&'static str> {
@@ -107,7 +108,7 @@ impl<H: Events + ?Sized> Scanner for Scanning<'_, '_, H> {
     }
 }
 
-impl<H: Events + ?Sized> Events for Scanning<'_, '_, H> {
+impl<H: Events + ?Sized> Events for TypedScanner<'_, '_, H> {
     fn count(&self) -> usize {
         self.events.count()
     }

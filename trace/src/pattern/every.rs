@@ -1,14 +1,20 @@
-//! `for_every!`: gives each trigger events of its own.
+//! `for_every!`: assigns each trigger events of its own. A trigger *owns* the events that it is
+//! assigned, and it is *answered* once each step after the `=>` has one.
 //!
-//! Each trigger in turn takes the earliest free events. If one finds none, that is a failure only
-//! if no other way of sharing would do. Two quick proofs cover the usual cases, and a search
-//! through every sharing decides the rest.
+//! First each trigger in turn takes the earliest free events. If all are answered, the assertion
+//! passes. If one is not, another assignment may still work, since an earlier trigger may have
+//! taken the only event that a later one can use. Two quick proofs decide the usual failures:
+//!
+//! - A trigger is not answered even if it may use every event.
+//! - A step has fewer events than the triggers that need it.
+//!
+//! A search through all assignments, within the work budget, decides the rest.
 
 use std::ops::Range;
 
 use wakeline_core::internal::growth;
 
-use super::candidates::{Candidates, Exhausted, Hit, Taken};
+use super::candidates::{Candidates, Hit, OutOfBudget, Owned};
 use super::plan::{Node, Plan};
 use super::search::{Mode, Search, Stuck};
 use super::syntax::Step;
@@ -19,7 +25,7 @@ pub(super) struct Unanswered {
     /// Its index among the triggers.
     pub trigger: usize,
     pub stuck: Stuck,
-    /// Whether every other way of sharing the events is known to fail too.
+    /// Whether every other assignment is known to fail too. If not, the work budget ran out.
     pub proven: bool,
 }
 
@@ -30,37 +36,40 @@ pub(super) struct Assignment<'a, 'e> {
 }
 
 impl Assignment<'_, '_> {
-    pub fn first_unanswered(&mut self) -> Result<Option<Unanswered>, Exhausted> {
+    /// A trigger to report, or `None` if some assignment answers all the triggers.
+    pub fn first_unanswered(&mut self) -> Result<Option<Unanswered>, OutOfBudget> {
         self.events.owners = growth::filled(0, self.events.len);
         let count = self.triggers.len();
-        let Some(mut greedy) = self.first_failing(0..count, Taken::SkipForGood)? else {
+        let Some(mut greedy) = self.first_failing(0..count, Owned::SkipAndRemember)? else {
             return Ok(None);
         };
         let failing = greedy.trigger;
-        if let Some(alone) = self.first_failing(failing..failing + 1, Taken::Ignore)? {
+        if let Some(alone) = self.first_failing(failing..failing + 1, Owned::Ignore)? {
             return Ok(Some(alone));
         } else if self.too_few_events(self.triggers[failing])? {
             return Ok(Some(greedy));
-        } else if let Some(alone) = self.first_failing(failing + 1..count, Taken::Ignore)? {
+        } else if let Some(alone) = self.first_failing(failing + 1..count, Owned::Ignore)? {
             return Ok(Some(alone));
         }
         let greedy_owners = std::mem::replace(&mut self.events.owners, vec![0; self.events.len]);
-        match self.some_sharing_works() {
+        match self.some_assignment_works() {
             Ok(true) => return Ok(None),
             Ok(false) => {}
-            Err(Exhausted) => greedy.proven = false,
+            Err(OutOfBudget) => greedy.proven = false,
         }
         self.events.owners = greedy_owners;
         Ok(Some(greedy))
     }
 
+    /// Answers the triggers with the indices `among` greedily, up to the first that finds no
+    /// events.
     fn first_failing(
         &mut self,
         among: Range<usize>,
-        taken: Taken,
-    ) -> Result<Option<Unanswered>, Exhausted> {
-        let mut search = Search::new(self.plan, Mode::First, taken);
-        let answered = self.answer_plainly(&self.triggers[among.clone()], taken)?;
+        owned: Owned,
+    ) -> Result<Option<Unanswered>, OutOfBudget> {
+        let mut search = Search::new(self.plan, Mode::First, owned);
+        let answered = self.answer_without_search(&self.triggers[among.clone()], owned)?;
         for trigger in among.skip(answered) {
             let hit = self.triggers[trigger];
             search.start(Some(hit), self.events);
@@ -68,15 +77,20 @@ impl Assignment<'_, '_> {
                 let stuck = search.stuck.expect("a failed search is stuck somewhere");
                 return Ok(Some(Unanswered { trigger, stuck, proven: true }));
             }
-            if taken != Taken::Ignore {
+            if owned != Owned::Ignore {
                 self.set_owner(&search, hit.position as u32 + 1);
             }
         }
         Ok(None)
     }
 
-    /// One plain step after the trigger needs no search. Returns how many triggers found an event.
-    fn answer_plainly(&mut self, triggers: &[Hit], taken: Taken) -> Result<usize, Exhausted> {
+    /// A shortcut for one step with no guard and no alternatives after the trigger. Returns how
+    /// many triggers it answered before the first that it could not.
+    fn answer_without_search(
+        &mut self,
+        triggers: &[Hit],
+        owned: Owned,
+    ) -> Result<usize, OutOfBudget> {
         let [ref trigger, Node { step, negated: false, .. }] = self.plan.nodes[..] else {
             return Ok(0);
         };
@@ -86,22 +100,23 @@ impl Assignment<'_, '_> {
         for (answered, &hit) in triggers.iter().enumerate() {
             fill_wanted(&mut wanted, &columns, self.events.ids(trigger.step, hit));
             let Some(answer) =
-                self.events.next(step, leaf, hit.position + 1..self.events.len, &wanted, taken)?
+                self.events.next(step, leaf, hit.position + 1..self.events.len, &wanted, owned)?
             else {
                 return Ok(answered);
             };
-            if taken != Taken::Ignore {
+            if owned != Owned::Ignore {
                 self.events.owners[answer.position] = hit.position as u32 + 1;
             }
         }
         Ok(triggers.len())
     }
 
-    /// Whether some step, taken alone, lacks events for the triggers that want what `failing` wants.
-    fn too_few_events(&mut self, failing: Hit) -> Result<bool, Exhausted> {
+    /// Whether some step, taken alone, has too few events for all the triggers that need the same
+    /// captured values from it as `failing` does.
+    fn too_few_events(&mut self, failing: Hit) -> Result<bool, OutOfBudget> {
         let trigger = self.plan.nodes[0].step;
         // Each written step, and how many events it needs over all its rounds.
-        let mut needs = vec![(trigger, 0); self.events.parts.syntax.steps];
+        let mut needs = vec![(trigger, 0); self.events.definition.syntax.steps];
         for node in self.plan.nodes[1..].iter().filter(|node| !node.negated) {
             let need = &mut needs[node.step.number - 1];
             *need = (node.step, need.1 + 1);
@@ -121,7 +136,7 @@ impl Assignment<'_, '_> {
                     let mut until = self.events.len;
                     for &leaf in step.leaves {
                         let next =
-                            self.events.next(step, leaf, from..until, &wanted, Taken::Ignore)?;
+                            self.events.next(step, leaf, from..until, &wanted, Owned::Ignore)?;
                         until = next.map_or(until, |hit| hit.position);
                     }
                     if until == self.events.len {
@@ -134,11 +149,13 @@ impl Assignment<'_, '_> {
         Ok(false)
     }
 
-    fn some_sharing_works(&mut self) -> Result<bool, Exhausted> {
+    /// Tries all assignments. When a trigger has no match, the one before it moves to its next
+    /// match.
+    fn some_assignment_works(&mut self) -> Result<bool, OutOfBudget> {
         let mut answered: Vec<Search<'_>> = Vec::new();
         while let Some(&trigger) = self.triggers.get(answered.len()) {
             self.events.spend(self.plan.nodes.len() as u64)?;
-            let mut search = Search::new(self.plan, Mode::All, Taken::Skip);
+            let mut search = Search::new(self.plan, Mode::All, Owned::Skip);
             search.start(Some(trigger), self.events);
             while !search.next_match(self.events)? {
                 let Some(earlier) = answered.pop() else { return Ok(false) };
@@ -152,7 +169,7 @@ impl Assignment<'_, '_> {
     }
 
     fn set_owner(&mut self, search: &Search<'_>, owner: u32) {
-        search.path.iter().for_each(|take| self.events.owners[take.hit.position] = owner);
+        search.path.iter().for_each(|choice| self.events.owners[choice.hit.position] = owner);
     }
 }
 
@@ -161,6 +178,7 @@ fn shared_columns(trigger: &Step, step: &Step) -> Vec<Option<usize>> {
     step.captures.iter().map(|it| trigger.captures.iter().position(|own| own == it)).collect()
 }
 
+/// Sets the ids that a step's captures must have, given those of a trigger.
 #[inline]
 fn fill_wanted(wanted: &mut [u32], columns: &[Option<usize>], trigger_ids: &[u32]) {
     for (wanted, column) in wanted.iter_mut().zip(columns) {

@@ -1,3 +1,5 @@
+//! The error of an assertion, and the panic that shows it.
+
 use std::fmt;
 use std::io::IsTerminal;
 
@@ -14,11 +16,11 @@ pub struct Failure {
     pub(crate) lines: Vec<(Tone, String)>,
 }
 
-/// What a [`Failure`] says about the events.
+/// Why an assertion failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FailureKind {
-    /// They do not satisfy the assertion.
+    /// The events do not satisfy the assertion.
     Mismatch,
     /// The verdict could depend on events that the trace lacks.
     Incomplete,
@@ -26,6 +28,7 @@ pub enum FailureKind {
     Undecided,
 }
 
+/// The style of a line of a report. Each value is the ANSI code that selects the style.
 #[derive(Clone, Copy)]
 pub(crate) enum Tone {
     Plain = 0,
@@ -64,19 +67,20 @@ impl fmt::Debug for Failure {
 
 impl std::error::Error for Failure {}
 
-/// Panics at the caller of the macro `name`.
+/// Panics with the report, at the place where the user called the macro `name`.
 #[cold]
 #[track_caller]
 pub fn fail(name: &str, failure: &Failure, message: Option<fmt::Arguments<'_>>) -> ! {
     let message = message.map_or_else(String::new, |message| format!("{message}\n"));
     let declined = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    // A test's panic is printed on either stream, depending on the runner.
+    // Test runners differ in the stream on which they print a panic, so both must be terminals.
     if std::io::stdout().is_terminal() && std::io::stderr().is_terminal() && !declined {
         panic!("{name}! failed: {message}{failure:#}\n");
     }
     panic!("{name}! failed: {message}{failure}\n");
 }
 
+/// "1 event", "2 events" and so on.
 pub(crate) fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

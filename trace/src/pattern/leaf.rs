@@ -1,4 +1,8 @@
-//! The only code that is compiled anew for each step: a loop around its test.
+//! Leaves: the only code that is compiled anew for each step, which is a loop around the step's
+//! test.
+//!
+//! A step is just a `Matcher<E>`, or a closure that does the same. One trait thus serves fields,
+//! nested patterns, helper functions, recorder filters and timer triggers.
 
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -17,19 +21,21 @@ pub trait Leaf<H: ?Sized> {
     /// Runs the test on one event.
     fn probe(&self, event: Probed<'_, H>, probe: &mut Probe<'_>) -> bool;
 
-    /// The path of the type that it tests, unless it takes any.
+    /// The path of the type that the leaf tests, or `None` for `_`.
     fn path(&self) -> Option<&'static str>;
 }
 
+/// The event to run a leaf on.
 pub enum Probed<'a, H: ?Sized> {
     At(&'a H, usize),
-    /// One that the events lack.
-    Missed(&'a dyn wakeline_core::AnyEvent),
+    /// An event that the trace lacks.
+    Missing(&'a dyn wakeline_core::AnyEvent),
 }
 
-struct Test<E, V, F>(V, F, PhantomData<fn(&E)>);
+/// A leaf for events of the type `E`: the values that the step names, and a test that reads them.
+struct TypedLeaf<E, V, F>(V, F, PhantomData<fn(&E)>);
 
-impl<H, E, V, F> Leaf<H> for Test<E, V, F>
+impl<H, E, V, F> Leaf<H> for TypedLeaf<E, V, F>
 where
     H: Source<E> + ?Sized,
     F: Fn(&E, &V, &mut Probe<'_>) -> bool,
@@ -39,9 +45,10 @@ where
         while let Some((items, spanned)) = events.run(next..range.end, next - range.start) {
             let mut rest = items;
             while let [item, later @ ..] = rest {
-                // A probe made here is known not to explain, so the optimiser drops that code.
+                // The optimizer can see that this new probe has no explanation, and so drops the
+                // code that would write one.
                 if let Some(event) = item.held()
-                    && self.1(event, &self.0, &mut binding(&mut probe.bindings))
+                    && self.1(event, &self.0, &mut fresh_probe(&mut probe.bindings))
                 {
                     return Some(events.index_in_run(spanned, items.len() - rest.len()));
                 }
@@ -68,12 +75,14 @@ where
 fn typed<E, H: Source<E> + ?Sized>(event: Probed<'_, H>) -> Option<&E> {
     match event {
         Probed::At(events, index) => events.run(index..index + 1, 0)?.0[0].held(),
-        Probed::Missed(event) => H::downcast(event),
+        Probed::Missing(event) => H::downcast(event),
     }
 }
 
+/// A probe for the next event, with no captures bound. It is written without calls, for the speed
+/// of debug builds.
 #[inline(always)]
-fn binding<'a>(bindings: &'a mut Option<&mut Bindings>) -> Probe<'a> {
+fn fresh_probe<'a>(bindings: &'a mut Option<&mut Bindings>) -> Probe<'a> {
     let bindings = match bindings {
         Some(bindings) => {
             bindings.ids.clear();
@@ -85,9 +94,9 @@ fn binding<'a>(bindings: &'a mut Option<&mut Bindings>) -> Probe<'a> {
 }
 
 /// The step `_`.
-struct AnyEvent;
+struct Wildcard;
 
-impl<H: ?Sized> Leaf<H> for AnyEvent {
+impl<H: ?Sized> Leaf<H> for Wildcard {
     fn find(&self, _: &H, mut range: Range<usize>, _: &mut Probe<'_>) -> Option<usize> {
         range.next()
     }
@@ -101,14 +110,15 @@ impl<H: ?Sized> Leaf<H> for AnyEvent {
     }
 }
 
-/// Carries the type of the events to each step, for inference and for errors at the step.
+/// Makes the leaves of one pattern. It carries the subject's type `H` to each step, so that types
+/// are inferred there, and so that the compiler's errors point at the step.
 pub struct Over<H: ?Sized>(PhantomData<fn(&H)>);
 
 impl<H: ?Sized> Over<H> {
     /// For a type that is yet to be inferred.
     pub const UNKNOWN: Self = Self(PhantomData);
 
-    /// Fixes the type.
+    /// Makes the compiler infer `H` from the subject.
     pub fn events<'e>(&self, events: &'e H) -> &'e H {
         events
     }
@@ -119,7 +129,7 @@ impl<H: ?Sized> Over<H> {
         H: Source<E>,
         F: Fn(&E, &V, &mut Probe<'_>) -> bool + 'p,
     {
-        Box::new(Test(values, test, PhantomData))
+        Box::new(TypedLeaf(values, test, PhantomData))
     }
 
     /// A step written as an expression.
@@ -132,7 +142,7 @@ impl<H: ?Sized> Over<H> {
 
     /// The step `_`.
     pub fn any<'p>(&self) -> Box<dyn Leaf<H> + 'p> {
-        Box::new(AnyEvent)
+        Box::new(Wildcard)
     }
 }
 

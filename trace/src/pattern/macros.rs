@@ -2,8 +2,8 @@
 
 /// Asserts that events match the steps in this order. Other events may come between.
 ///
-/// The subject is a [`Trace`](crate::Trace), a slice, an array, a `Vec` or an iterator. The result
-/// has one field for each capture. A format string and its arguments may follow the pattern.
+/// The first argument is a [`Trace`](crate::Trace), a slice, an array, a `Vec` or an iterator. The
+/// result has one field for each capture. A format string and its arguments may follow the pattern.
 ///
 /// | A step | Matches |
 /// |---|---|
@@ -11,10 +11,10 @@
 /// | `helper(..)`, `{ expr }` | what that [`Matcher`](crate::matchers::Matcher) accepts |
 /// | `_` | any event |
 /// | `a \| b` | either |
-/// | `step if guard` | the step, if the guard holds; it reads captures by name |
-/// | `!step` | a gap without such an event |
+/// | `step if guard` | the step, if the guard holds; the guard reads captures by name |
+/// | `!step` | no such event between the neighbouring steps |
 /// | `repeat(n, [..])` | the sequence, `n` times |
-/// | `any_order([..])` | each member, on distinct events |
+/// | `any_order([..])` | each member, on distinct events. Members may be sequences, and may interleave |
 ///
 /// A field takes a value, a [matcher](crate::matchers), a closure, a nested pattern, `a | b`, `_`,
 /// or a capture `?name`, which binds at its first use and must be equal at the others.
@@ -49,7 +49,7 @@ macro_rules! contains_in_order {
 
 /// Asserts that the steps match all the events, with none before, between or after.
 ///
-/// It takes what [`contains_in_order!`] takes, but for `!step`.
+/// It takes the same arguments as [`contains_in_order!`], but no `!step`.
 ///
 /// ```
 /// wakeline::contains_exactly!([None, Some(1), Some(2)], [None, repeat(2, [Some(gt(0))])]);
@@ -57,7 +57,7 @@ macro_rules! contains_in_order {
 ///
 /// # Panics
 ///
-/// With a report, if they do not or the trace is incomplete.
+/// With a report, if the steps do not match or the trace is incomplete.
 #[macro_export]
 macro_rules! contains_exactly {
     ($($input:tt)*) => { $crate::__private::translate_pattern!($crate contains_exactly $($input)*) };

@@ -1,9 +1,27 @@
-//! Sequence search and failure reports.
+//! Searches events for a pattern, and explains a failure.
 //!
-//! The macros only translate: a pattern becomes a constant `Syntax`, and one small test for each
-//! alternative of each step. `plan` unrolls the syntax, `table` lists the events that a test
-//! accepts, `search` and `every` work on those lists alone, and `report` explains a failure.
-//! `risk` asks a trace's evidence whether a pass could be due to events that it lacks.
+//! The macros only translate. They generate a constant description of the pattern (`syntax`), and
+//! one closure for each alternative of each step (`leaf`). The search and the reports are compiled
+//! once, here, which keeps assertions quick to build.
+//!
+//! | Term | Meaning |
+//! |---|---|
+//! | subject | the events that an assertion searches: a trace, a slice or a collected iterator |
+//! | position | in this module, the index of an event in the subject |
+//! | step | a test on one event, as the user wrote it |
+//! | leaf | one alternative of a step: `a \| b` has two |
+//! | guard | the `if` of a step |
+//! | trigger | the step before the `=>` of `for_every!` |
+//! | capture | a `?name`. Each distinct value gets an integer *id*, so the search compares only integers |
+//! | node, stage, lane, variable | the parts of a pattern whose repeats are unrolled: see `plan` |
+//! | hit | an event that a leaf accepts, whatever values its captures have |
+//! | probe | what a leaf reports to as it tests an event: captured values, and fields that differ |
+//! | move | the unit of the work budget. A search that runs out of moves is *undecided*, and never passes |
+//!
+//! An assertion enters at `compiled` and is decided in `verdict`. `candidates` finds the hits of
+//! each leaf and keeps them in a `table`. `search` and `every` work on those tables alone, and
+//! `report` explains a failure. `risk` asks the trace's evidence whether a pass could be due to
+//! missing events.
 
 mod candidates;
 mod collected;
@@ -30,6 +48,7 @@ pub use failure::{Failure, FailureKind};
 pub use subject::AsEvents;
 pub use value::Pattern;
 
+/// What the output of the pattern macros refers to.
 pub(crate) mod expansion {
     /// What turns a macro's first argument into events.
     pub mod subjects {

@@ -1,12 +1,19 @@
 //! A pattern with its repeats unrolled.
 //!
-//! A plan is a row of stages. A stage has the `!steps` that guard the gap before it, and lanes of
-//! nodes that may interleave: one lane of one node for a plain step, several for `any_order`. The
-//! last stage has no lanes. Each round of a repeat gets variables of its own for its captures.
+//! | Term | Meaning |
+//! |---|---|
+//! | node | a step in one round of the repeats around it |
+//! | lane | nodes that must match in order: a plain step, or one member of an `any_order` |
+//! | stage | lanes that may interleave, and the `!step`s that must not match just before them |
+//! | variable | a capture in one round. Each round of a repeat has new variables for the captures that it binds |
+//!
+//! A plan is a sequence of stages. `[A, !X, any_order([B, [C, D]])]` has a stage with the lane `A`,
+//! and then one that forbids `X` and has the lanes `B` and `C, D`. A last stage with no lanes holds
+//! any `!step`s at the end.
 
 use std::ops::Range;
 
-use super::syntax::{Item, Parts, Step};
+use super::syntax::{Definition, Item, Step};
 
 const NONE: usize = usize::MAX;
 
@@ -15,52 +22,58 @@ pub(super) struct Plan {
     /// In written order. A trigger is the first, and belongs to no stage.
     pub nodes: Vec<Node>,
     pub stages: Vec<Stage>,
+    /// The nodes of each lane.
     pub lanes: Vec<Range<usize>>,
-    pub lives: Vec<Life>,
+    /// One for each variable.
+    pub last_uses: Vec<LastUse>,
+    /// For each node in turn, the variables of its step's `captures` and then of its `reads`.
     variables: Vec<usize>,
 }
 
 pub(super) struct Node {
     pub step: &'static Step,
     pub negated: bool,
-    /// The round of the innermost repeat, from 1; or 0.
+    /// The round of the innermost repeat, from 1. It is 0 outside any repeat.
     pub round: usize,
     first_variable: usize,
 }
 
 pub(super) struct Stage {
+    /// The nodes of the `!step`s before the stage.
     pub forbidden: Range<usize>,
     pub lanes: Range<usize>,
     /// The number of nodes in the lanes.
     pub size: usize,
 }
 
-/// Where a variable is needed for the last time.
+/// Where a variable is needed for the last time. After that, the search may forget its value.
 #[derive(Clone, Copy)]
-pub(super) struct Life {
+pub(super) struct LastUse {
     pub stage: usize,
     lane: usize,
-    /// Its last node, if one lane alone uses it in that stage.
+    /// The last node that uses the variable. It is `NONE` if that is not known, because several
+    /// lanes or a `!step` use the variable in that stage.
     pub node: usize,
 }
 
-impl Life {
+impl LastUse {
     const UNUSED: Self = Self { stage: NONE, lane: NONE, node: NONE };
 }
 
 impl Plan {
-    /// Unrolls no further than needed to outgrow `events`, so a huge count costs nothing.
-    pub fn new(parts: &Parts<'_>, events: usize) -> Self {
-        let captures = parts.variables.len();
-        let plan = Self { lives: vec![Life::UNUSED; captures], ..Self::default() };
-        let (counts, variable_of) = (&parts.counts, (0..captures).collect());
+    /// `events` is the length of the subject. A repeat is unrolled only until the plan needs more
+    /// events than that, so a huge count costs nothing.
+    pub fn new(definition: &Definition<'_>, events: usize) -> Self {
+        let captures = definition.captures.len();
+        let plan = Self { last_uses: vec![LastUse::UNUSED; captures], ..Self::default() };
+        let (counts, variable_of) = (&definition.counts, (0..captures).collect());
         let mut unroller =
-            Unroller { plan, counts, variable_of, gap_start: 0, required: 0, events };
-        if let Some(trigger) = &parts.syntax.trigger {
+            Unroller { plan, counts, variable_of, first_forbidden: 0, required: 0, events };
+        if let Some(trigger) = &definition.syntax.trigger {
             unroller.node(trigger, 0, false);
-            unroller.gap_start = 1;
+            unroller.first_forbidden = 1;
         }
-        unroller.sequence(parts.syntax.items, 0, false);
+        unroller.sequence(definition.syntax.items, 0, false);
         unroller.stage(|_| {});
         unroller.plan
     }
@@ -84,8 +97,8 @@ struct Unroller<'a> {
     counts: &'a [usize],
     /// For each capture, its variable in the current round.
     variable_of: Vec<usize>,
-    /// The first node after the last stage.
-    gap_start: usize,
+    /// The first node after the latest stage, where the `!step`s of the next stage start.
+    first_forbidden: usize,
     /// How many events the nodes so far need.
     required: usize,
     events: usize,
@@ -109,8 +122,8 @@ impl Unroller<'_> {
                     for round in 1..=self.counts[*count] {
                         let required = self.required;
                         for &capture in *fresh {
-                            self.variable_of[capture] = self.plan.lives.len();
-                            self.plan.lives.push(Life::UNUSED);
+                            self.variable_of[capture] = self.plan.last_uses.len();
+                            self.plan.last_uses.push(LastUse::UNUSED);
                         }
                         self.sequence(body, round, in_lane);
                         if self.required == required || self.required > self.events {
@@ -126,17 +139,18 @@ impl Unroller<'_> {
         let (first_node, first_lane) = (self.plan.nodes.len(), self.plan.lanes.len());
         add_lanes(self);
         self.plan.stages.push(Stage {
-            forbidden: self.gap_start..first_node,
+            forbidden: self.first_forbidden..first_node,
             lanes: first_lane..self.plan.lanes.len(),
             size: self.plan.nodes.len() - first_node,
         });
-        self.gap_start = self.plan.nodes.len();
+        self.first_forbidden = self.plan.nodes.len();
     }
 
-    /// An `any_order` of nothing but `repeat(0, ..)` leaves the gaps around it as one.
+    /// Removes the stage of an `any_order` that holds only `repeat(0, ..)`, so that the `!step`s
+    /// before and after it apply to the same events.
     fn drop_empty_stage(&mut self) {
         if let Some(stage) = self.plan.stages.pop_if(|stage| stage.size == 0) {
-            self.gap_start = stage.forbidden.start;
+            self.first_forbidden = stage.forbidden.start;
         }
     }
 
@@ -147,14 +161,15 @@ impl Unroller<'_> {
     }
 
     fn node(&mut self, step: &'static Step, round: usize, negated: bool) {
-        let Plan { nodes, stages, lanes, lives, variables } = &mut self.plan;
+        let Plan { nodes, stages, lanes, last_uses, variables } = &mut self.plan;
         let (stage, lane, node) = (stages.len(), lanes.len(), nodes.len());
         nodes.push(Node { step, negated, round, first_variable: variables.len() });
         for &capture in step.captures.iter().chain(step.reads) {
             variables.push(self.variable_of[capture]);
-            let life = &mut lives[self.variable_of[capture]];
-            let alone = !negated && (life.stage != stage || life.lane == lane);
-            *life = if alone { Life { stage, lane, node } } else { Life { stage, ..Life::UNUSED } };
+            let last_use = &mut last_uses[self.variable_of[capture]];
+            let alone = !negated && (last_use.stage != stage || last_use.lane == lane);
+            let (lane, node) = if alone { (lane, node) } else { (NONE, NONE) };
+            *last_use = LastUse { stage, lane, node };
         }
     }
 }

@@ -1,4 +1,4 @@
-//! x
+//! The boundary between the generic code of an assertion and the search, which is compiled once.
 
 use std::ops::Range;
 
@@ -6,14 +6,19 @@ use wakeline_core::AnyEvent;
 use wakeline_core::internal::Probe;
 
 use super::subject::Events;
-use super::syntax::Parts;
+use super::syntax::Definition;
 
-/// A pattern's leaves, applied to some events.
+/// A pattern and its subject, with the type of the events hidden. Leaves go by their numbers.
 pub(super) trait Scanner: Events {
-    fn parts(&self) -> &Parts<'_>;
+    fn definition(&self) -> &Definition<'_>;
+    /// The number of leaves.
     fn leaves(&self) -> usize;
+    /// The first event in `range` that the leaf accepts.
     fn find(&self, leaf: usize, range: Range<usize>, probe: &mut Probe<'_>) -> Option<usize>;
+    /// Runs the leaf on the event at `index`.
     fn probe(&self, leaf: usize, index: usize, probe: &mut Probe<'_>) -> bool;
-    fn probe_missed(&self, leaf: usize, event: &dyn AnyEvent, probe: &mut Probe<'_>) -> bool;
+    /// Runs the leaf on an event that the trace lacks.
+    fn probe_missing(&self, leaf: usize, event: &dyn AnyEvent, probe: &mut Probe<'_>) -> bool;
+    /// The path of the type that the leaf tests, or `None` for `_`.
     fn path(&self, leaf: usize) -> Option<&'static str>;
 }

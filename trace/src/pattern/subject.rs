@@ -1,4 +1,4 @@
-//! What assertions search: traces, slices, and whatever lends or collects into one.
+//! What assertions can search: traces, slices, and whatever dereferences to one.
 
 use std::any::type_name;
 use std::collections::VecDeque;
@@ -7,10 +7,10 @@ use std::ops::Range;
 
 use wakeline_core::{AnyEvent, Event, Holds};
 
-use crate::trace::evidence::{Evidence, item_name, iterated_last};
+use crate::trace::evidence::{Evidence, item_name, last_iterated};
 use crate::trace::{Selection, Trace};
 
-/// Events in order, as a report sees them.
+/// A subject, as far as it can be used without knowing the type of a step.
 pub trait Events {
     fn count(&self) -> usize;
 
@@ -29,7 +29,7 @@ pub enum Provenance<'a> {
     /// Items that may have been taken from these traces, in any order and through any adaptors.
     Items {
         traces: Vec<Evidence>,
-        /// Whether they are `&dyn AnyEvent`, against which a step of any type compiles.
+        /// Whether the items are `&dyn AnyEvent`, against which a step of any type compiles.
         are_untyped: bool,
     },
 }
@@ -58,7 +58,7 @@ impl<I: Debug> Events for [I] {
     }
 
     fn provenance(&self) -> Provenance<'_> {
-        Provenance::of_items::<I>(Vec::from_iter(iterated_last::<I>()))
+        Provenance::of_items::<I>(Vec::from_iter(last_iterated::<I>()))
     }
 }
 
@@ -80,12 +80,14 @@ impl<S: ?Sized> Events for Trace<S> {
     }
 }
 
-/// Events among which an `E` can occur.
+/// A subject in which an `E` can occur. A step for any other type does not compile, so no assertion
+/// passes because its type was never recorded.
 pub trait Source<E> {
     type Item: Holds<E>;
 
-    /// Some items that include the first `E` at `indices`, and the indices that they span.
-    /// The caller has `passed` so many events without a match.
+    /// A slice of items that includes the first `E` within `indices`, and the indices that the
+    /// slice spans. `passed` is how many events the caller has gone through without a match: see
+    /// `trace::runs`.
     fn run(&self, indices: Range<usize>, passed: usize) -> Option<(&[Self::Item], Range<usize>)>;
 
     /// The index of the item at `offset` in the run that spans `indices`.
@@ -94,7 +96,8 @@ pub trait Source<E> {
         indices.start + offset
     }
 
-    /// An event from elsewhere as an `E`. Only a trace knows that `E` is an event type.
+    /// Casts a missing event to `E`. Only a trace can, since only there is `E` known to be an
+    /// `Event`.
     fn downcast(_event: &dyn AnyEvent) -> Option<&E> {
         None
     }
@@ -127,7 +130,8 @@ impl<E, I: Holds<E>> Source<E> for [I] {
     }
 }
 
-/// `Holds`, for events only. As one bound, it gives one error for a type that is neither.
+/// Says both that `E` is an `Event` and that the set `Self` holds it. As two bounds, those would
+/// give two errors for one wrong step.
 #[diagnostic::on_unimplemented(
     message = "`{E}` cannot occur in a `Trace<{Self}>`",
     label = "this trace never holds a `{E}`",
@@ -195,8 +199,11 @@ impl<A: AsEvents + ?Sized> AsEvents for &A {
     }
 }
 
-/// With `CollectEvents`, lets one method call borrow a collection but consume an iterator. The
-/// method's name is what a user reads when the subject is neither.
+/// Borrows a collection as a subject.
+///
+/// `CollectEvents` has a method of the same name, so that one call in a macro's output borrows a
+/// collection but consumes an iterator. The compiler's error quotes that name when the subject is
+/// neither.
 pub trait LendEvents<'a> {
     /// Something that dereferences to the events.
     type Lent;

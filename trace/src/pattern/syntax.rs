@@ -1,8 +1,11 @@
-//! The constant part of a pattern. Numbers are indices into the lists of a `Compiled`.
+//! The description of a pattern that a macro generates.
+//!
+//! `Syntax` is the constant part. It refers to leaves, guards, counts and captures by their indices
+//! in the lists that `Compiled::new` is given.
 
 use std::rc::Rc;
 
-use crate::matchers::Variable;
+use crate::matchers::AnyCapture;
 
 /// A whole pattern.
 pub struct Syntax {
@@ -22,7 +25,7 @@ pub enum Item {
     Not(Step),
     /// `repeat(n, [..])`.
     Repeat {
-        /// Which count is its `n`.
+        /// The index of `n` among the counts.
         count: usize,
         /// The captures that each round binds anew.
         fresh: &'static [usize],
@@ -37,34 +40,35 @@ pub enum Item {
 pub struct Step {
     /// Its place among the written steps, from 1.
     pub number: usize,
-    /// How it is written.
+    /// The step's source text, for reports.
     pub source: &'static str,
     /// One leaf for each alternative.
     pub leaves: &'static [usize],
     /// The captures that every alternative binds or compares.
     pub captures: &'static [usize],
-    /// Its `if`.
+    /// The index of the step's `if` among the guards.
     pub guard: Option<usize>,
     /// The captures that the guard reads.
     pub reads: &'static [usize],
 }
 
-/// What a pattern holds apart from its leaves.
-pub(super) struct Parts<'p> {
+/// All of a pattern that does not depend on the type of the events, which is all but its leaves.
+pub(super) struct Definition<'p> {
     pub syntax: &'static Syntax,
     pub guards: Vec<Box<dyn Fn() -> bool + 'p>>,
     pub counts: Vec<usize>,
-    pub variables: Vec<Rc<dyn Variable + 'p>>,
+    pub captures: Vec<Rc<dyn AnyCapture + 'p>>,
     pub budget: Option<u64>,
 }
 
-impl Parts<'_> {
-    /// `id_of` is given an index into `step.reads`.
+impl Definition<'_> {
+    /// Whether the step has no guard, or its guard is true. `id_of` is given an index into
+    /// `step.reads`, and returns the id of the value that this capture is to have.
     #[inline]
     pub fn guard_holds(&self, step: &Step, id_of: impl Fn(usize) -> u32) -> bool {
         let Some(guard) = step.guard else { return true };
         for (read, &capture) in step.reads.iter().enumerate() {
-            self.variables[capture].select(id_of(read));
+            self.captures[capture].select(id_of(read));
         }
         self.guards[guard]()
     }

@@ -1,4 +1,4 @@
-//! x
+//! [`Pattern`], whose methods return the failures with which the macros panic.
 
 use super::compiled::Compiled;
 use super::failure::Failure;
@@ -8,7 +8,8 @@ use crate::matchers::IntoMatcher;
 
 /// A pattern as a value, made by [`pattern!`](crate::pattern).
 ///
-/// `H` is what it is checked on, `Trace<S>` or `[T]`. `C` has one field for each capture.
+/// `H` is the type of the events that the pattern is checked on: `Trace<S>` or `[T]`. `C` is the
+/// result of a match, with one field for each capture.
 ///
 /// ```
 /// use wakeline::{FailureKind, pattern};
@@ -72,7 +73,7 @@ impl<H: Events + ?Sized, C> Pattern<'_, H, C> {
     /// If the pattern has a `=>`, which that macro does not take.
     #[track_caller]
     pub fn check_none(&self, events: &(impl AsEvents<Events = H> + ?Sized)) -> Result<(), Failure> {
-        assert!(self.compiled.parts.syntax.trigger.is_none(), "`check_none` takes no `=>`");
+        assert!(self.compiled.definition.syntax.trigger.is_none(), "`check_none` takes no `=>`");
         Compiled::none(events.as_events(), &self.compiled)
     }
 
@@ -98,7 +99,7 @@ impl<H: Events + ?Sized, C> Pattern<'_, H, C> {
         events: &(impl AsEvents<Events = H> + ?Sized),
         times: impl IntoMatcher<usize, K>,
     ) -> Result<(), Failure> {
-        verdict::only_step(self.compiled.parts.syntax, "check_times");
+        verdict::assert_one_step(self.compiled.definition.syntax, "check_times");
         Compiled::times(events.as_events(), &self.compiled, times)
     }
 
@@ -119,15 +120,16 @@ impl<H: Events + ?Sized, C> Pattern<'_, H, C> {
         verdict::positions(&self.compiled.on(events.as_events()))
     }
 
-    /// Sets how many moves a search may make before it fails as undecided.
+    /// Sets the work budget: how many moves a search may make before it fails as
+    /// [`Undecided`](crate::FailureKind::Undecided). A move is about one event tried for one step.
     pub fn with_budget(mut self, moves: u64) -> Self {
-        self.compiled.parts.budget = Some(moves);
+        self.compiled.definition.budget = Some(moves);
         self
     }
 }
 
 impl<'p, H: ?Sized> Compiled<'p, H> {
-    /// `pattern!`.
+    /// Finishes `pattern!`. `captures` reads the captured values after a match.
     pub fn returning<C>(self, captures: impl Fn() -> C + 'p) -> Pattern<'p, H, C> {
         Pattern { compiled: self, captures: Box::new(captures) }
     }

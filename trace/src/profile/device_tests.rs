@@ -13,11 +13,11 @@ use crate::{Recorder, TimerListener, named, profile, record};
 use wakeline_core::events::*;
 use wakeline_core::region;
 
-/// So much longer than the host takes that its time is lost in the rounding.
+/// The unit of device time here. The host's real time is so much shorter that rounding removes it.
 const HOUR: Duration = Duration::from_secs(3600);
 
 #[derive(Default)]
-struct Status {
+struct DeviceStatus {
     done: AtomicBool,
     lost: AtomicBool,
     waits: AtomicU32,
@@ -25,10 +25,10 @@ struct Status {
 
 struct Device {
     busy_until: Cell<Instant>,
-    status: Arc<Status>,
+    status: Arc<DeviceStatus>,
 }
 
-struct Stamp(Instant, Arc<Status>);
+struct Stamp(Instant, Arc<DeviceStatus>);
 
 impl Device {
     fn new() -> Self {

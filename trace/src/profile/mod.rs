@@ -1,14 +1,21 @@
-//! What is computed from events: timer listeners and profiles.
+//! Times that are computed from events: timer listeners and profiles.
 //!
-//! `timeline` turns timed events into spans, whether `live` feeds it as they happen or a trace does
-//! later. `timer` and `tree` each add up those spans in their own way.
+//! | Term | Meaning |
+//! |---|---|
+//! | interval | one run of a region, kernel, copy or fence, from its opening event to its closing one |
+//! | accumulator | what adds up intervals: a list in `timer`, and a tree in `tree` |
+//! | trigger | a filter that picks the intervals that a `TimerListener` times |
+//! | device time | when a GPU really ran an operation, which is known only after its End |
+//!
+//! `intervals` turns timed events into intervals. `live` feeds it events as they happen, and
+//! `profiler` can also feed it a finished trace.
 
 #[cfg(test)]
 mod device_tests;
+mod intervals;
 mod live;
 mod profiler;
 mod report;
-mod timeline;
 mod timer;
 mod timing;
 mod tree;

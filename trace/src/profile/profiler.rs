@@ -1,13 +1,13 @@
-//! x
+//! The ways to get a profile: from running code, or from a trace.
 
 use std::time::Instant;
 
 use wakeline_core::internal::{HAS_CLOCK, Strand};
 use wakeline_core::{Error, ErrorKind, Listening, Result};
 
-use super::live::Live;
+use super::intervals::{IntervalTracker, TimedEvent};
+use super::live::LiveTracker;
 use super::report::Profile;
-use super::timeline::{Moment, Timeline};
 use super::tree::Tree;
 use crate::nesting::brackets::Edge;
 use crate::trace::Trace;
@@ -46,29 +46,32 @@ pub fn profile<T>(work: impl FnOnce() -> T) -> (T, Profile) {
 /// ```
 #[must_use = "the profile is discarded when this is dropped"]
 pub struct Profiler {
-    live: Listening<Live<Tree>>,
+    live: Listening<LiveTracker<Tree>>,
     began: Option<Instant>,
 }
 
 impl Profiler {
     /// Starts to profile this thread's scope.
     pub fn start() -> Self {
-        Self { live: Live::start(Tree::default(), Vec::new()), began: HAS_CLOCK.then(Instant::now) }
+        let live = LiveTracker::start(Tree::default(), Vec::new());
+        Self { live, began: HAS_CLOCK.then(Instant::now) }
     }
 
     /// Waits for the device work that was launched, and reports.
     pub fn finish(self) -> Profile {
         let extent = self.began.map(|began| (began, Instant::now()));
-        self.live.read(|timeline, failure| {
-            let length = extent.map(|(began, ended)| timeline.length(began, ended));
-            timeline.ledger.report(length.unwrap_or_default(), failure.cloned())
+        self.live.read(|tracker, failure| {
+            let length = extent.map(|(began, ended)| tracker.length(began, ended));
+            tracker.accumulator.report(length.unwrap_or_default(), failure.cloned())
         })
     }
 }
 
 impl Trace {
-    /// The profile of a [timed](crate::Recorder::timed) recording or of a trace file. Only a
-    /// file from `WAKELINE_TRACE` has device times; elsewhere a GPU kernel shows its launch.
+    /// The profile of a [timed](crate::Recorder::timed) recording or of a trace file.
+    ///
+    /// Only a file that `WAKELINE_TRACE` wrote has device times. In any other trace, the time of a
+    /// GPU kernel is only the time that its launch took.
     ///
     /// ```
     /// use wakeline::prelude::*;
@@ -82,7 +85,7 @@ impl Trace {
     ///
     /// [`ErrorKind::NotMeasured`] if the trace has no times.
     pub fn profile(&self) -> Result<Profile> {
-        let mut timeline = Timeline::new(Tree::default());
+        let mut tracker = IntervalTracker::new(Tree::default());
         let mut extent = None;
         for (Entry { event, thread, strand, time, .. }, tick) in self.entries().zip(0..) {
             let time = time.ok_or_else(|| {
@@ -97,10 +100,10 @@ impl Trace {
                 let host = strand.and_then(|strand| strand.host).map(|host| (host, tick));
                 let (handle, forks, triggers) =
                     ((thread, tick), spans.chain(host).collect(), Vec::new());
-                timeline.advance(Moment { edge, handle, forks, time, device, triggers });
+                tracker.advance(TimedEvent { edge, handle, forks, time, device, triggers });
             }
         }
-        let length = extent.map(|(first, last)| timeline.length(first, last));
-        Ok(timeline.ledger.report(length.unwrap_or_default(), None))
+        let length = extent.map(|(first, last)| tracker.length(first, last));
+        Ok(tracker.accumulator.report(length.unwrap_or_default(), None))
     }
 }

@@ -64,7 +64,8 @@ impl Profile {
         self.find("kernel", label.as_ref(), Activity::is_kernel)
     }
 
-    /// All runs of the region with this name. A run inside another counts as a part of that one.
+    /// All runs of the region with this name. A run inside another of the same name is not counted
+    /// again.
     ///
     /// # Errors
     ///
@@ -118,6 +119,7 @@ impl Profile {
         }
         let is_candidate = |row: &&ProfileRow| is_kind(row.activity) && row.timing.count() > 0;
         let mut timing = Timing::default();
+        // The depth of the matching row whose descendants are being skipped.
         let mut found_at = usize::MAX;
         for row in &self.rows {
             if row.depth <= found_at {

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use wakeline_core::{Error, ErrorKind, Filter, IntoFilter, Label, Listening, Result};
 
-use super::live::Live;
-use super::timeline::Ledger;
+use super::intervals::Accumulator;
+use super::live::LiveTracker;
 use super::timing::Timing;
 use crate::nesting::brackets::{Activity, Begin};
 
-/// Times what a filter picks in code that knows nothing of it, from its creation to its drop.
+/// Times the kernels, copies, fences and regions that a filter picks, with no change to the timed
+/// code. It listens from its creation until it is dropped.
 ///
 /// The filter is shown each Begin and each push in this thread's scope. Work on a GPU is timed by
 /// the device, a region includes the device work launched in it, and no fence is added.
@@ -30,8 +31,8 @@ use crate::nesting::brackets::{Activity, Begin};
 /// ```
 #[must_use = "the timer stops listening when this is dropped"]
 pub struct TimerListener {
-    live: Listening<Live<Matches>>,
-    mode: Mode,
+    live: Listening<LiveTracker<TimedRuns>>,
+    mode: TimerMode,
 }
 
 /// One run that a [`TimerListener`] timed.
@@ -49,7 +50,7 @@ pub struct Sample {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Mode {
+enum TimerMode {
     Every,
     Sequence,
 }
@@ -62,17 +63,17 @@ impl TimerListener {
 
     /// Times every match.
     pub fn every<M>(filter: impl IntoFilter<M>) -> Self {
-        Self::start(Mode::Every, vec![filter.into_filter()])
+        Self::start(TimerMode::Every, vec![filter.into_filter()])
     }
 
     /// Times the first match of the first filter, then the first match of the second that begins
     /// after that one has ended, and so on.
     pub fn sequence<M>(filters: impl IntoIterator<Item = impl IntoFilter<M>>) -> Self {
-        Self::start(Mode::Sequence, filters.into_iter().map(IntoFilter::into_filter).collect())
+        Self::start(TimerMode::Sequence, filters.into_iter().map(IntoFilter::into_filter).collect())
     }
 
-    fn start(mode: Mode, triggers: Vec<Filter>) -> Self {
-        Self { live: Live::start(Matches { mode, runs: Vec::new() }, triggers), mode }
+    fn start(mode: TimerMode, triggers: Vec<Filter>) -> Self {
+        Self { live: LiveTracker::start(TimedRuns { mode, runs: Vec::new() }, triggers), mode }
     }
 
     /// The runs that have ended, in the order in which they began. This waits for the device to
@@ -83,13 +84,15 @@ impl TimerListener {
     /// [`ErrorKind::NotMeasured`] if a filter never matched or its match has not ended. A device's
     /// own error if it gave no time.
     pub fn samples(&self) -> Result<Vec<Sample>> {
-        self.live.read(|timeline, failure| {
-            let runs = &timeline.ledger.runs;
+        self.live.read(|tracker, failure| {
+            let runs = &tracker.accumulator.runs;
             let ended: Vec<_> =
                 runs.iter().filter(|it| it.ended).map(|it| it.sample.clone()).collect();
             match (failure, self.live.triggers.get(ended.len())) {
                 (Some(failure), _) => Err(failure.clone()),
-                (None, Some(filter)) => Err(self.unmet(filter, ended.len(), runs.get(ended.len()))),
+                (None, Some(filter)) => {
+                    Err(self.unmatched_error(filter, ended.len(), runs.get(ended.len())))
+                }
                 (None, None) if ended.is_empty() => {
                     Err(Error::new(ErrorKind::NotMeasured, "the timer's sequence is empty"))
                 }
@@ -119,12 +122,14 @@ impl TimerListener {
 
     /// Forgets all matches, and starts again from the first filter.
     pub fn reset(&self) {
-        self.live.reset(Matches { mode: self.mode, runs: Vec::new() });
+        self.live.reset(TimedRuns { mode: self.mode, runs: Vec::new() });
     }
 
-    fn unmet(&self, filter: &Filter, index: usize, begun: Option<&Run>) -> Error {
+    /// The error for the filter at `index`, which never matched, or whose match `begun` has not
+    /// ended.
+    fn unmatched_error(&self, filter: &Filter, index: usize, begun: Option<&TimedRun>) -> Error {
         let trouble = match begun {
-            Some(Run { sample: Sample { activity, label, .. }, .. }) => {
+            Some(TimedRun { sample: Sample { activity, label, .. }, .. }) => {
                 format!("{filter} matched {activity} {label:?}, which has not ended")
             }
             None => format!("{filter} never matched a kernel, copy, fence or region"),
@@ -137,35 +142,35 @@ impl TimerListener {
     }
 }
 
-struct Run {
+struct TimedRun {
     sample: Sample,
     ended: bool,
 }
 
-struct Matches {
-    mode: Mode,
-    runs: Vec<Run>,
+struct TimedRuns {
+    mode: TimerMode,
+    runs: Vec<TimedRun>,
 }
 
-impl Ledger for Matches {
+impl Accumulator for TimedRuns {
     fn begin(&mut self, begin: Begin, triggers: &[usize], _: Option<usize>) -> Option<usize> {
         let index = self.runs.len();
         let timed = match self.mode {
-            Mode::Every => !triggers.is_empty(),
-            Mode::Sequence => {
+            TimerMode::Every => !triggers.is_empty(),
+            TimerMode::Sequence => {
                 triggers.contains(&index) && self.runs.last().is_none_or(|it| it.ended)
             }
         };
         timed.then(|| {
             let (activity, label, unknown) = (begin.key.activity, begin.label, Duration::ZERO);
             let sample = Sample { activity, label, elapsed: unknown, launch: unknown };
-            self.runs.push(Run { sample, ended: false });
+            self.runs.push(TimedRun { sample, ended: false });
             index
         })
     }
 
     fn end(&mut self, index: usize, run: Timing) {
-        let Run { sample, ended } = &mut self.runs[index];
+        let TimedRun { sample, ended } = &mut self.runs[index];
         (sample.elapsed, sample.launch, *ended) = (run.total(), run.launch(), true);
     }
 }

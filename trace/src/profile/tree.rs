@@ -1,22 +1,22 @@
-//! Adds up spans into a tree, from a running program or from a trace.
+//! Adds up intervals into a tree, with one row for each label under each parent.
 
 use std::time::Duration;
 
 use wakeline_core::events::Allocation;
 use wakeline_core::{Error, Label};
 
+use super::intervals::Accumulator;
 use super::report::{Profile, ProfileRow};
-use super::timeline::Ledger;
 use super::timing::Timing;
 use crate::map::Map;
 use crate::nesting::brackets::{Activity, Begin, Blocks};
 
-struct Node {
+struct TreeNode {
     row: ProfileRow,
     children: Vec<usize>,
 }
 
-struct Memory {
+struct MemoryUse {
     space: Label,
     now: u64,
     peak: u64,
@@ -24,11 +24,13 @@ struct Memory {
 
 #[derive(Default)]
 pub(super) struct Tree {
-    nodes: Vec<Node>,
+    nodes: Vec<TreeNode>,
     roots: Vec<usize>,
+    /// The index of each node, by its parent, activity and label.
     by_path: Map<(Option<usize>, Activity, Label), usize>,
     blocks: Blocks<()>,
-    memory: Vec<Memory>,
+    /// Sorted by the name of the memory space.
+    memory: Vec<MemoryUse>,
 }
 
 impl Tree {
@@ -36,7 +38,7 @@ impl Tree {
         let mut rows = Vec::with_capacity(self.nodes.len());
         let mut pending: Vec<_> = self.roots.iter().rev().collect();
         while let Some(&index) = pending.pop() {
-            let Node { row, children } = &self.nodes[index];
+            let TreeNode { row, children } = &self.nodes[index];
             let share = row.timing.total().div_duration_f64(total.max(Duration::from_nanos(1)));
             rows.push(ProfileRow { share, ..row.clone() });
             pending.extend(children.iter().rev());
@@ -46,7 +48,7 @@ impl Tree {
     }
 }
 
-impl Ledger for Tree {
+impl Accumulator for Tree {
     fn begin(&mut self, begin: Begin, _: &[usize], parent: Option<usize>) -> Option<usize> {
         let activity = begin.key.activity;
         let path = (parent, activity, begin.label);
@@ -56,7 +58,7 @@ impl Ledger for Tree {
             parent.map_or(&mut self.roots, |parent| &mut self.nodes[parent].children).push(index);
             let (label, timing) = (label.clone(), Timing::default());
             let row = ProfileRow { depth, activity, label, timing, share: 0.0, bytes: 0 };
-            self.nodes.push(Node { row, children: Vec::new() });
+            self.nodes.push(TreeNode { row, children: Vec::new() });
             index
         });
         let row = &mut self.nodes[index].row;
@@ -72,7 +74,7 @@ impl Ledger for Tree {
     fn allocate(&mut self, block: Allocation) {
         let index = self.memory.partition_point(|it| it.space < block.space);
         if self.memory.get(index).is_none_or(|it| it.space != block.space) {
-            self.memory.insert(index, Memory { space: block.space.clone(), now: 0, peak: 0 });
+            self.memory.insert(index, MemoryUse { space: block.space.clone(), now: 0, peak: 0 });
         }
         let memory = &mut self.memory[index];
         memory.now = memory.now.saturating_add(block.size);

@@ -1,4 +1,4 @@
-//! Collects events into a trace.
+//! The functions that start a recording, and their options.
 
 use std::future::{Future, IntoFuture};
 use std::marker::PhantomData;
@@ -12,8 +12,8 @@ use crate::trace::evidence::TypeSet;
 
 /// Records the events of `work`: those of this thread, and of all that Wakeline runs for it.
 ///
-/// What other threads and tasks emit meanwhile is kept aside, and an assertion fails if those events
-/// would make it fail. To record them too, use [`#[wakeline::test]`](crate::test) or
+/// What other threads and tasks emit meanwhile is not in the trace, but an assertion fails if those
+/// events would make it fail. To record them too, use [`#[wakeline::test]`](crate::test) or
 /// [`current_scope`](crate::current_scope).
 ///
 /// `work` returns nothing, so that no `Result` or future is dropped unseen. See [`record_with`] and
@@ -115,8 +115,9 @@ impl<S: EventSet + ?Sized> Recorder<S> {
         Self { filter: Some(Filter::after(self.filter, filter)), ..self }
     }
 
-    /// Keeps the last `count` events, and holds at most twice as many for each running thread.
-    /// [`Trace::loss`] says how many were let go, and an assertion that would need them fails.
+    /// Keeps only the last `count` events. While recording, it holds at most twice as many for each
+    /// running thread. [`Trace::loss`] says how many were discarded, and an assertion that would
+    /// need them fails.
     pub fn keep_last(self, count: usize) -> Self {
         Self { bound: Some(count), ..self }
     }
@@ -128,12 +129,13 @@ impl<S: EventSet + ?Sized> Recorder<S> {
     }
 
     /// Makes the recording panic at its end if it missed any event of a thread or task outside its
-    /// scope. Assertions do not need this. It protects conclusions that you draw from `len` or `iter`.
+    /// scope. Assertions notice such events by themselves. This protects the conclusions that you
+    /// draw from `len` or `iter`.
     pub fn strict(self) -> Self {
         Self { strict: true, ..self }
     }
 
-    /// Hears every thread of the process, whatever its scope.
+    /// Records every thread of the process, whatever its scope.
     pub fn process_wide(self) -> Self {
         Self { is_process_wide: true, ..self }
     }

@@ -10,7 +10,8 @@ use wakeline_core::internal::{AsideReason, AsideSource, Fit, SetAside, Stray, Th
 use crate::trace::Selection;
 use crate::trace::evidence::{Cause, Gap, Lacks, Types};
 
-/// `recorder` is the thread that started the recording, unless it heard all threads.
+/// All the gaps of a recording. `recorder` is the thread that started it, or `None` if it recorded
+/// all threads.
 pub(super) fn of_recording(
     set_aside: Vec<SetAside>,
     recorder: Option<&Arc<ThreadInfo>>,
@@ -21,9 +22,11 @@ pub(super) fn of_recording(
     let unopened = filter.rule().unopened(false).map(|unopened| Gap::of_unopened(&unopened));
     let problem = "holds only some events, since its recorder had a filter";
     let own = unopened.into_iter().chain([Gap::described(Cause::Filtered, Types::None, problem)]);
-    own.chain(aside.flat_map(|gap| sift(gap, filter))).collect()
+    own.chain(aside.flat_map(|gap| split_by_filter(gap, filter))).collect()
 }
 
+/// The gaps of the events that were set aside for one reason and from one thread or graph. Types
+/// that overflowed the room for such events give gaps of which only the type is known.
 fn of_source(aside: SetAside, recorder: Option<&Arc<ThreadInfo>>) -> impl Iterator<Item = Gap> {
     let SetAside { source, events, mut slots, mut overflow } = aside;
     let AsideSource { reason, emitter, graph } = source;
@@ -51,13 +54,14 @@ fn of_source(aside: SetAside, recorder: Option<&Arc<ThreadInfo>>) -> impl Iterat
     known.into_iter().chain(lost).map(move |it| Gap { stray: stray.clone(), ..Gap::new(cause, it) })
 }
 
-/// Tells apart the events from outside the scope that the filter would have dropped anyway.
-fn sift(gap: Gap, filter: &Filter) -> Vec<Gap> {
+/// Splits a gap of events from outside the scope into those that the filter might have kept, and
+/// those that it would have dropped anyway.
+fn split_by_filter(gap: Gap, filter: &Filter) -> Vec<Gap> {
     let (Cause::Unscoped, Lacks::Events { events, slots }) = (gap.cause, &gap.lacks) else {
         return vec![gap];
     };
     // The filter may hold closures that were not written for another test's events.
-    if !gap.counts() {
+    if !gap.is_relevant() {
         return Vec::new();
     }
     let (kept, dropped): (Vec<_>, Vec<_>) = (0..events.len())

@@ -1,4 +1,9 @@
-//! x
+//! Makes a trace of the events that `wakeline-core` collects.
+//!
+//! A `Recorder` holds the options, and a `Recording` is one in progress. A recording hears the
+//! threads and tasks in its *scope*: the thread that started it, and those that the scope was
+//! handed to. Core *sets aside* the events that are not recorded but could make an assertion fail,
+//! and `gaps` turns those into the trace's evidence.
 
 mod builder;
 mod gaps;

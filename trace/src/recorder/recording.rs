@@ -1,4 +1,4 @@
-//! x
+//! A recording in progress, and how it becomes a trace.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -30,6 +30,7 @@ impl<S: EventSet + ?Sized> Recording<S> {
     }
 }
 
+/// What the recordings of a thread and of a future have in common.
 pub(super) struct Running {
     collector: Collector,
     types: &'static TypeSet,
@@ -45,6 +46,8 @@ impl Running {
         running
     }
 
+    /// The events of `tracing` and `log` that this recording would miss at this moment. Subscribers
+    /// come and go, so this is asked both at the start and at the end.
     fn tracing_gaps(&self) -> Vec<Arc<Gap>> {
         #[cfg(feature = "tracing")]
         return crate::bridges::tracing::audit(self.collector.serial(), self.types.includes);
@@ -63,7 +66,7 @@ impl Running {
         at_end.retain(|gap| !at_start.iter().any(|known| Arc::ptr_eq(known, gap)));
         let trace = trace.with_gaps(gaps.into_iter().map(Arc::new).chain(at_start).chain(at_end));
         if self.strict
-            && let Some(doubt) = trace.evidence().doubt(Claim::NoStrays)
+            && let Some(doubt) = trace.evidence().doubt(Claim::NoUnscoped)
         {
             let missed = trace.unscoped();
             panic!(

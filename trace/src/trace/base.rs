@@ -1,4 +1,4 @@
-//! x
+//! The type [`Trace`], and what it tells about each event.
 
 use std::any::Any;
 use std::marker::PhantomData;
@@ -13,9 +13,11 @@ use super::evidence::{Claim, Evidence, Gap, Loss, TypeSet};
 use super::saved::Saved;
 use super::selection::Selection;
 
-/// Recorded events in order, or a part of them. `S` lists the types that it can hold.
+/// Recorded events in order, or a part of them. `S` is the set of event types that the trace can
+/// hold: one type, an `#[event_set]`, or by default all types.
 ///
-/// Clones and parts share the events. It prints one event a line, indented by region.
+/// Clones and parts share the events, so they are cheap. A trace prints one event a line, indented
+/// by region.
 ///
 /// ```
 /// use wakeline::prelude::*;
@@ -35,28 +37,35 @@ pub struct Trace<S: ?Sized = dyn AnyEvent> {
     set: PhantomData<fn(&S)>,
 }
 
-/// What all parts of one recording know beside its events.
+/// What all parts of one recording share besides its events.
 #[derive(Default)]
 pub(crate) struct Notes {
     /// The thread or task that started the recording, where that is known.
     pub recording_thread: Option<u32>,
+    /// A cache of the graphs that `happens_before` reads from the recording. Without the caches,
+    /// assertions on each of many parts would take quadratic time. This one holds `dyn Any` because
+    /// its type is defined on top of `Trace`.
     pub graphs: OnceLock<Box<dyn Any + Send + Sync>>,
+    /// A cache of where the kernels begin and end, also for `happens_before`.
     pub kernel_extents: OnceLock<Vec<[usize; 2]>>,
+    /// Set if the trace was loaded from a file.
     pub saved: Option<Box<Saved>>,
 }
 
 impl Trace {
-    /// A trace of events that were not recorded but made up, as samples of missing ones.
+    /// Made-up events that stand for missing ones, in the form that `Lacks::Like` holds.
     #[cfg(feature = "dynamic")]
     pub(crate) fn of_samples(samples: wakeline_core::internal::LogBuilder) -> Selection {
         Selection::whole(samples.finish().into())
     }
 
+    /// A trace of all the events in `log`, with nothing missing.
     pub(crate) fn whole(log: impl Into<Arc<EventLog>>, notes: Notes) -> Self {
         let (selection, evidence) = (Selection::whole(log.into()), Evidence::complete());
         Self { selection, notes: Arc::new(notes), evidence, set: PhantomData }
     }
 
+    /// Notes that the recorder took only these types.
     pub(crate) fn recorded_with(mut self, types: &'static TypeSet) -> Self {
         (self.evidence.types, self.evidence.recorded) = (types, types);
         self
@@ -82,10 +91,11 @@ impl<S: ?Sized> Trace<S> {
         self.len() == 0
     }
 
-    /// Checks that the trace has every event of the types in `T` that was emitted. Assertions check
-    /// that by themselves. Call it before you draw a conclusion from a count or an iterator.
+    /// Checks that the trace has every emitted event of the types in `T`. Assertions check that by
+    /// themselves. Call this before you draw your own conclusion from a count or an iterator.
     ///
-    /// The nodes of a graph count as missing launches and copies, unless `T` has `GraphSubmit` too.
+    /// The nodes of a graph emit no Begin and End, so they count as missing launches and copies,
+    /// unless `T` includes `GraphSubmit` too.
     ///
     /// ```
     /// # use wakeline::prelude::*;
@@ -108,7 +118,7 @@ impl<S: ?Sized> Trace<S> {
         doubt.map_or(Ok(()), |doubt| Err(Error::new(ErrorKind::Mismatch, doubt)))
     }
 
-    /// A number that tells the thread that emitted the event at `index` from the others.
+    /// A number that identifies the thread that emitted the event at `index`.
     ///
     /// # Panics
     ///
@@ -127,19 +137,21 @@ impl<S: ?Sized> Trace<S> {
         self.selection.log.time(self.selection.position(index))
     }
 
-    /// The events that were lost at its ends. An assertion whose verdict could depend on them fails.
+    /// What is missing at the start and the end of the trace. An assertion fails if its verdict
+    /// could depend on those events.
     pub fn loss(&self) -> Loss {
         self.evidence.loss
     }
 
-    /// How many events of its recorder's types were emitted meanwhile outside its scope, other tests'
-    /// own events apart. Where there were too many to keep, this is a lower bound.
+    /// How many events of the recorded types the recording missed because a thread or task outside
+    /// its scope emitted them. Events of other tests do not count. If there were too many to keep,
+    /// this is a lower bound.
     pub fn unscoped(&self) -> u64 {
         self.saved().map_or_else(|| self.evidence.unscoped(), |saved| saved.unscoped)
     }
 
-    /// Tells assertions to treat the trace as if no event were missing, and as if it showed all that
-    /// orders its threads.
+    /// Tells assertions to treat the trace as if no event were missing, and as if it showed all the
+    /// synchronization between its threads.
     ///
     /// ```
     /// # use wakeline::prelude::*;
@@ -150,7 +162,7 @@ impl<S: ?Sized> Trace<S> {
     #[must_use]
     pub fn assume_complete(&self) -> Self {
         let mut trace = self.clone();
-        trace.evidence.vouch();
+        trace.evidence.assume_complete();
         trace
     }
 
@@ -159,9 +171,10 @@ impl<S: ?Sized> Trace<S> {
         &self.evidence
     }
 
-    /// For a result that could not say what it lacks.
+    /// Panics unless the trace can prove `claim`. This is for methods whose result, such as a
+    /// `Vec`, cannot carry a warning. `task` completes the sentence "cannot ...".
     #[track_caller]
-    pub(crate) fn expect(&self, claim: Claim<'_>, task: impl std::fmt::Display) {
+    pub(crate) fn require(&self, claim: Claim<'_>, task: impl std::fmt::Display) {
         if let Some(doubt) = self.evidence.doubt(claim) {
             panic!("cannot {task}: {doubt}");
         }
@@ -172,8 +185,8 @@ impl<S: ?Sized> Trace<S> {
         self
     }
 
-    /// The events, for Wakeline's own use: no assertion is told of this iterator.
-    pub(crate) fn stored(&self) -> impl Iterator<Item = &dyn AnyEvent> {
+    /// The events in order. Unlike the public iterators, this one passes no evidence to assertions.
+    pub(crate) fn raw_events(&self) -> impl Iterator<Item = &dyn AnyEvent> {
         (0..self.len()).map(|index| self.event(index))
     }
 
@@ -183,6 +196,7 @@ impl<S: ?Sized> Trace<S> {
         self.selection.event(index)
     }
 
+    /// The event at `index`, if it is an `E`.
     #[inline]
     pub(crate) fn typed<E: Event>(&self, index: usize) -> Option<&E> {
         self.selection.typed(index)
@@ -198,11 +212,13 @@ impl<S: ?Sized> Trace<S> {
         self.notes.recording_thread
     }
 
+    /// Other events of the same recording, with this trace's evidence.
     pub(crate) fn with_selection<T: ?Sized>(&self, selection: Selection) -> Trace<T> {
         let (notes, evidence) = (Arc::clone(&self.notes), self.evidence.clone());
         Trace { selection, notes, evidence, set: PhantomData }
     }
 
+    /// Changes the set in the type only. The caller knows that all the events are in `T`.
     pub(crate) fn cast<T: ?Sized>(self) -> Trace<T> {
         let Self { selection, notes, evidence, .. } = self;
         Trace { selection, notes, evidence, set: PhantomData }
@@ -213,7 +229,7 @@ impl<S: ?Sized> Trace<S> {
         self
     }
 
-    /// For whom the event at `index` was emitted. A file tells only its spans.
+    /// The strand of the event at `index`. A file stores strands only for events in or of a span.
     pub(crate) fn strand(&self, index: usize) -> Option<&Strand> {
         match self.saved() {
             Some(saved) => saved.strands.get(&self.selection.position(index)),
@@ -221,7 +237,8 @@ impl<S: ?Sized> Trace<S> {
         }
     }
 
-    /// The thread that really emitted the event at `index`, also where that was done for a span.
+    /// The thread that emitted the event at `index`. It differs from [`thread`](Self::thread) for
+    /// the push and the pop of a span, which have a made-up thread number.
     pub(crate) fn host_thread(&self, index: usize) -> u32 {
         self.strand(index).and_then(|strand| strand.host).unwrap_or_else(|| self.thread(index))
     }
@@ -235,7 +252,7 @@ impl<S: ?Sized> Clone for Trace<S> {
 
 impl<S: ?Sized> std::fmt::Debug for Trace<S> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.stored()).finish()
+        f.debug_list().entries(self.raw_events()).finish()
     }
 }
 

@@ -1,4 +1,4 @@
-//! x
+//! A trace's events with their threads and times, as profiles and exports read them.
 
 use wakeline_core::internal::DeviceRun;
 
@@ -6,10 +6,12 @@ use super::base::Trace;
 use super::saved::Entry;
 
 impl<S: ?Sized> Trace<S> {
+    /// When a device ran the operation with this id. Only a trace from a file knows.
     pub(crate) fn device_run(&self, event_id: u64) -> Option<DeviceRun> {
         self.saved()?.device_runs.get(&event_id).copied()
     }
 
+    /// The events in order, with a file's [hidden](super::saved::Hidden) events in their places.
     pub(crate) fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
         let mut hidden = self.saved().map_or(&[][..], |saved| &saved.hidden);
         let (mut indices, mut position) = (0..self.len(), None);

@@ -1,9 +1,9 @@
-//! A trace's gaps as a file keeps them: by type and by stretch, without the events.
+//! The methods of a trace that only saving and loading need.
 
 use wakeline_core::{AnyEvent, Value};
 
 use super::base::Trace;
-use super::evidence::{Cause, Doubt, Gap, Lacks, SavedGap, Types};
+use super::evidence::{Cause, Doubt, Lacks, SavedGap, Types};
 use super::saved::Process;
 use crate::map::Map;
 
@@ -15,39 +15,42 @@ impl<S: ?Sized> Trace<S> {
 
     /// Whether the recording has an event of the type with this path.
     pub(crate) fn stores(&self, path: &str) -> bool {
-        self.selection.stores(path)
+        self.selection.has_type(path)
     }
 
-    /// The same events, whatever their set.
+    /// The same events as a trace of `dyn AnyEvent`.
     pub(crate) fn erased(&self) -> Trace {
         self.clone().cast()
     }
 
+    /// Notes that the file was loaded without its journal, which was at `path`.
     pub(crate) fn with_missing_journal(mut self, path: Option<std::path::PathBuf>) -> Self {
         self.evidence.missing_journal = path.map(Into::into);
         self
     }
 
-    /// The gaps that the rest of a file's first line does not imply.
+    /// The gaps in the form that a file stores: one entry for each cause, type and node name, with
+    /// a range of indices and no events. Gaps that the file's header implies are left out.
     pub(crate) fn saved_gaps(&self) -> Vec<SavedGap> {
         use Cause::*;
         let (mut saved, mut known) = (Vec::<SavedGap>::new(), Map::default());
-        let is_implied = |gap: &Gap| matches!(gap.cause, Filtered | Unopened | NoLayer);
-        let gaps =
-            self.evidence.gaps().filter(|it| !is_implied(it) && !it.cause.outlasts_vouching());
-        for gap in gaps.filter(|gap| gap.counts()) {
+        for gap in self.evidence.gaps() {
+            let is_implied = matches!(gap.cause, Filtered | Unopened | NoLayer);
+            if is_implied || gap.cause.survives_assume_complete() || !gap.is_relevant() {
+                continue;
+            }
             let mut add = |path: Option<&str>, example: Option<&_>, slots: [usize; 2]| {
                 let has_name =
                     matches!(gap.lacks, Lacks::Like { unknown, .. } if !unknown.contains(&"name"));
                 let name = example.filter(|_| gap.cause == Graph && has_name).and_then(name_of);
-                let ([from, to], path) =
-                    (slots.map(|it| self.selection.index_at(it)), path.map(String::from));
-                let at =
-                    *known.entry((gap.cause, path.clone(), name.clone())).or_insert_with(|| {
-                        let problem = Doubt::of(gap, example).problem;
-                        saved.push(SavedGap { cause: gap.cause, problem, path, name, from, to });
-                        saved.len() - 1
-                    });
+                let [from, to] = slots.map(|it| self.selection.index_at(it));
+                let path = path.map(String::from);
+                let key = (gap.cause, path.clone(), name.clone());
+                let at = *known.entry(key).or_insert_with(|| {
+                    let problem = Doubt::of(gap, example).problem;
+                    saved.push(SavedGap { cause: gap.cause, problem, path, name, from, to });
+                    saved.len() - 1
+                });
                 (saved[at].from, saved[at].to) = (saved[at].from.min(from), saved[at].to.max(to));
             };
             let within = [*gap.within.start(), *gap.within.end()];
@@ -56,11 +59,11 @@ impl<S: ?Sized> Trace<S> {
                 Lacks::Any(Types::NamesakesOf(path)) => add(Some(path), None, within),
                 Lacks::Any(_) => add(None, None, within),
                 _ => {
-                    for missed in self.evidence.missed(gap, true) {
-                        let ends = missed.slots.first().zip(missed.slots.last());
+                    for missing in self.evidence.missing(gap, true) {
+                        let ends = missing.slots.first().zip(missing.slots.last());
                         let ends =
                             ends.map(|(first, last)| [first, last].map(|it| it.before as usize));
-                        add(Some(missed.path()), Some(missed.event), ends.unwrap_or(within));
+                        add(Some(missing.path()), Some(missing.event), ends.unwrap_or(within));
                     }
                 }
             }
@@ -68,7 +71,7 @@ impl<S: ?Sized> Trace<S> {
         saved
     }
 
-    /// The words of the first gap with this cause.
+    /// The description of the first gap with this cause.
     pub(crate) fn problem_of(&self, cause: Cause) -> Option<String> {
         self.evidence.gaps().find(|gap| gap.cause == cause).map(|gap| Doubt::of(gap, None).problem)
     }

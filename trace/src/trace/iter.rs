@@ -19,42 +19,43 @@ impl<S: EventSet + ?Sized> Trace<S> {
     where
         S: Holds<E>,
     {
-        self.expect(Claim::Searchable(type_name::<E>()), "list these events");
+        self.require(Claim::Searchable(type_name::<E>()), "list these events");
         Indices::of::<E>(self, TypeSet::of::<E>()).filter_map(|index| self.typed(index))
     }
 
-    /// Copies of the events, as values of the set.
+    /// Copies of the events, as values of the set `S`.
     ///
     /// # Panics
     ///
-    /// If the trace is incomplete, since a `Vec` would pass for all the events. Call
-    /// [`assume_complete`](Self::assume_complete) first to get those that it has.
+    /// If the trace is incomplete, since the `Vec` would be mistaken for all the events. Call
+    /// [`assume_complete`](Self::assume_complete) first to get those that the trace has.
     #[track_caller]
     pub fn to_vec(&self) -> Vec<S>
     where
         S: Clone,
     {
-        self.expect(Claim::Listing { is_empty: self.is_empty() }, "copy all the events");
+        self.require(Claim::Listing { is_empty: self.is_empty() }, "copy all the events");
         note_iterator::<S>(&self.evidence);
-        self.stored().filter_map(|event| S::with(event, S::clone)).collect()
+        self.raw_events().filter_map(|event| S::with(event, S::clone)).collect()
     }
 }
 
 impl<S: ?Sized> Trace<S> {
-    /// The events in order, whatever the set.
+    /// The events in order, each as a `dyn AnyEvent`, whatever the set `S` is.
     pub fn events(&self) -> impl DoubleEndedIterator<Item = &dyn AnyEvent> + ExactSizeIterator {
         Indices::of::<dyn AnyEvent>(self, self.evidence.types).map(|index| self.event(index))
     }
 }
 
-/// The indices of a trace, for an iterator that users get.
+/// The indices of a trace. Every public iterator is built on this one, which reports its use to
+/// `evidence::iterators`.
 struct Indices {
     evidence: Evidence,
     rest: Range<usize>,
 }
 
 impl Indices {
-    /// For an iterator that gives the events of these types, each as an `I`.
+    /// For an iterator over the events in `types`, whose items are references to `I`.
     fn of<I: ?Sized>(trace: &Trace<impl ?Sized>, types: &'static TypeSet) -> Self {
         let mut evidence = trace.evidence.clone();
         evidence.types = types;

@@ -1,4 +1,4 @@
-//! x
+//! The parts of a trace: by type, by index, and the last so many events.
 
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use super::selection::Selection;
 impl<S: EventSet + ?Sized> Trace<S> {
     /// The part that holds one type of event, or the types of an `#[event_set]`.
     pub fn only<T: EventSet + Within<S>>(&self) -> Trace<T> {
-        T::for_each_path(&mut |path| self.expect(Claim::Searchable(path), "list these events"));
+        T::for_each_path(&mut |path| self.require(Claim::Searchable(path), "list these events"));
         let mut part = self.with_selection(self.selection.only(T::includes));
         part.evidence.types = TypeSet::of::<T>();
         part
@@ -20,12 +20,14 @@ impl<S: EventSet + ?Sized> Trace<S> {
 }
 
 impl<S: ?Sized> Trace<S> {
-    /// The part at these indices. It keeps the [loss](Self::loss) at an end that is left open, or if
-    /// it has all the events.
+    /// The part at these indices.
+    ///
+    /// The part inherits the trace's [loss](Self::loss) at each end of the range that is unbounded,
+    /// as the start is in `..5`. A part with all the events inherits it at both ends.
     ///
     /// # Panics
     ///
-    /// If they are out of range.
+    /// If the indices are out of range.
     #[track_caller]
     pub fn slice(&self, indices: impl RangeBounds<usize>) -> Self {
         let bounds = (indices.start_bound().cloned(), indices.end_bound().cloned());
@@ -48,7 +50,8 @@ impl<S: ?Sized> Trace<S> {
         part.between(start.checked_sub(1).and_then(position), position(start + len))
     }
 
-    /// Leaves out the gaps that are not between the events at these positions in the recording.
+    /// Restricts the evidence to the gaps between the events at these two positions. `None` leaves
+    /// that end as it is.
     pub(crate) fn between(mut self, after: Option<usize>, before: Option<usize>) -> Self {
         let (start, end) = self.evidence.extent.into_inner();
         self.evidence.extent =
@@ -56,14 +59,15 @@ impl<S: ?Sized> Trace<S> {
         self
     }
 
-    /// All that is stored of the recording that this is a part of.
+    /// The whole recording that this trace is a part of.
     pub(crate) fn recording(&self) -> Trace {
         let mut whole = self.with_selection(Selection::whole(Arc::clone(&self.selection.log)));
         (whole.evidence.extent, whole.evidence.types) = (Gap::ANYWHERE, self.evidence.recorded);
         whole
     }
 
-    /// Keeps the last `count` events. `earlier` more were let go before any of these.
+    /// Keeps the last `count` events, and counts the others as lost. `earlier` is the number of
+    /// events that the recorder has discarded already.
     pub(crate) fn keep_last(mut self, count: usize, earlier: u64) -> Self {
         let excess = self.len().saturating_sub(count);
         self.selection.range.start += excess;

@@ -21,11 +21,12 @@ impl<S: ?Sized> fmt::Display for Trace<S> {
         }
         let mut style = Stable::default();
         let mut threads = Map::default();
-        for (index, event) in self.stored().enumerate() {
+        for (index, event) in self.raw_events().enumerate() {
             let (known, strand) = (threads.len(), self.strand(index));
             let (number, depth) =
                 threads.entry(self.host_thread(index)).or_insert((known, 0_usize));
-            // A span's ends leave its thread's depth alone, and its events count it by themselves.
+            // The push and the pop of a span do not change their thread's depth, since spans do not
+            // nest on a thread. Each event adds the depth of its own spans instead.
             let is_own = strand.is_none_or(|strand| strand.host.is_none());
             let spans = strand.map_or(0, |strand| strand.spans().take(DEEPEST_INDENT).count());
             *depth = depth.saturating_sub((is_own && event.is::<PopRegion>()).into());
@@ -45,7 +46,8 @@ impl<S: ?Sized> fmt::Display for Trace<S> {
 }
 
 impl<S: EventSet + ?Sized> Trace<S> {
-    /// The number of events, then each on a line of its own, with every field as it is.
+    /// A listing for a log: the number of events, then each event on a line of its own. Unlike
+    /// `Display`, it shows every field with its real value.
     ///
     /// ```
     /// # use wakeline::prelude::*;
@@ -58,7 +60,7 @@ impl<S: EventSet + ?Sized> Trace<S> {
             0 => String::new(),
             count => format!(", after {count} that the recorder let go"),
         };
-        let events: String = self.stored().map(|event| format!("- {event}\n")).collect();
+        let events: String = self.raw_events().map(|event| format!("- {event}\n")).collect();
         format!("{} event{plural} recorded{let_go}\n{events}", self.len())
     }
 }

@@ -1,7 +1,11 @@
-//! Lends the events of one type as slices, so that a search reads neither the order nor the
+//! Lends the events of one type as slices, so that a search reads neither the entries nor the
 //! events of other types.
 //!
-//! Tests run in debug builds, so the loops here are plain ones that make no calls.
+//! A *run* is a slice of one column whose events all belong to the selection, with no event of the
+//! same type from another column between them.
+//!
+//! Users' tests run in debug builds, where nothing is inlined by default, so the loops here are
+//! plain ones that make no calls.
 
 use std::any::TypeId;
 use std::ops::Range;
@@ -12,16 +16,16 @@ use wakeline_core::internal::{Column, Entry};
 use super::selection::Selection;
 use crate::tuning::{MIXED_RUN_WINDOW, RUN_WINDOW, RUN_WINDOW_GROWTH};
 
-/// The entries of a trace, by index.
-struct Entries<'a> {
+/// A selection's entries as plain slices.
+struct EntryLookup<'a> {
     /// Empty if there is one column.
     order: &'a [Entry],
-    /// Empty if the trace is all of the recording from `start` on.
+    /// Empty if the selected events are consecutive.
     picked: &'a [u32],
     start: usize,
 }
 
-impl Entries<'_> {
+impl EntryLookup<'_> {
     #[inline(always)]
     fn at(&self, index: usize) -> Entry {
         let index = self.start + index;
@@ -33,8 +37,11 @@ impl Entries<'_> {
         }
     }
 
-    /// The first event of a type, and the last whose row follows on from it within a window. Finding
-    /// that has a cost, so the window grows with the events that the caller has `passed`.
+    /// The indices of the first event of a type, and of the last event of the run that it starts.
+    ///
+    /// Finding the end of a run costs time, which is wasted if a match comes early. So the end is
+    /// sought within a window, which grows with the number of events that the caller has `passed`
+    /// without a match.
     #[inline(always)]
     fn run(
         &self,
@@ -80,36 +87,39 @@ impl Entries<'_> {
 
 impl Selection {
     #[inline(always)]
-    fn by_index(&self) -> Entries<'_> {
+    fn entry_lookup(&self) -> EntryLookup<'_> {
         let picked = match &self.picked {
             Some(picked) => &**picked,
             None => &[],
         };
-        Entries { order: &self.log.order.entries, picked, start: self.range.start }
+        EntryLookup { order: &self.log.order.entries, picked, start: self.range.start }
     }
 
-    /// The first `E` at `indices` and perhaps some that follow, with the indices that they span.
+    /// The run that starts at the first `E` within `indices`, and the indices that the run spans.
     #[inline]
     pub fn run<E: Event>(
         &self,
         indices: Range<usize>,
         passed: usize,
     ) -> Option<(&[E], Range<usize>)> {
-        let (entries, columns) = (self.by_index(), self.log.columns.as_slice());
+        let (entries, columns) = (self.entry_lookup(), self.log.columns.as_slice());
         let [first, last] = entries.run(columns, const { TypeId::of::<E>() }, indices, passed)?;
         let Entry { column, row } = entries.at(first);
         let rows = row as usize..entries.at(last).row as usize + 1;
         Some((&columns[column as usize].typed()?[rows], first..last + 1))
     }
 
-    /// The index of the event at `offset` in the run that spans `indices`. A bisection that walks
-    /// from each midpoint to the next event of the run, and never over one stretch twice.
+    /// The index of the event at `offset` in the run that spans `indices`.
+    ///
+    /// This is a binary search. A midpoint may be an event of another type, so the search walks
+    /// from there to the run's next event. It never walks over a stretch twice.
     pub fn index_in_run(&self, indices: Range<usize>, offset: usize) -> usize {
-        let (entries, Range { mut start, mut end }) = (self.by_index(), indices);
+        let (entries, Range { mut start, mut end }) = (self.entry_lookup(), indices);
         let first = entries.at(start);
         let row = first.row + offset as u32;
         let (mut from_start, mut from_end) = (offset, (entries.at(end - 1).row - row) as usize);
-        // Each event of the run takes an index, so the two counts narrow the search from its ends.
+        // `from_start` events of the run come before the wanted one, and `from_end` after it. Each
+        // has an index of its own, so the two counts narrow the search from both ends.
         while from_start > 0 && start + from_start + from_end + 1 < end {
             let middle = (start + from_start + end - from_end) / 2;
             let mut next = middle;

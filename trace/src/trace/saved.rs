@@ -1,4 +1,4 @@
-//! What a trace from a file knows beside its events.
+//! What a trace that was loaded from a file holds besides its events.
 
 use std::collections::HashMap;
 use std::time::Instant;
@@ -11,13 +11,14 @@ use crate::map::Map;
 #[derive(Default)]
 pub(crate) struct Saved {
     pub process: Process,
-    /// The file's time 0, and the nanoseconds from 1970 to it if the file tells.
+    /// The instant that stands for the file's time 0. Also the nanoseconds from 1970 to then, if
+    /// the file has them.
     pub start: Option<(Instant, Option<u64>)>,
-    /// By position, for the events that have to do with a span.
+    /// By position, the strands of the events that are in a span, or that open or close one.
     pub strands: Map<usize, Strand>,
-    /// How many events the recording missed for lack of a scope.
+    /// How many events the recording missed because they were emitted outside its scope.
     pub unscoped: u64,
-    /// By event id.
+    /// By event id, when a device ran each operation.
     pub device_runs: HashMap<u64, DeviceRun>,
     pub hidden: Vec<Hidden>,
 }
@@ -37,7 +38,7 @@ pub struct Process {
     pub is_kokkos: bool,
 }
 
-/// An event that only profiles hear, such as the Begin of a graph's pass.
+/// An event that profiles see and assertions do not, such as the Begin of a pass of a graph.
 pub(crate) struct Hidden {
     /// The position of the event before it.
     pub after: usize,
@@ -46,7 +47,7 @@ pub(crate) struct Hidden {
     pub time: Option<Instant>,
 }
 
-/// An event with all that is known of it.
+/// An event, with where and when it was emitted.
 pub(crate) struct Entry<'a> {
     pub event: &'a dyn AnyEvent,
     pub thread: u32,

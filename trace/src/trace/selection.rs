@@ -1,4 +1,4 @@
-//! x
+//! Some of the events of a recording, with no knowledge of those that are missing.
 
 use std::any::TypeId;
 use std::ops::Range;
@@ -7,10 +7,13 @@ use std::sync::Arc;
 use wakeline_core::internal::{Entry, EventLog};
 use wakeline_core::{AnyEvent, Event};
 
+/// The events of a trace or a part, or those that are known of a gap.
 #[derive(Clone)]
 pub struct Selection {
     pub(super) log: Arc<EventLog>,
+    /// The positions of the selected events, unless they are consecutive.
     pub(super) picked: Option<Arc<[u32]>>,
+    /// The selected stretch of `picked`, or of the whole log if there is no `picked`.
     pub(super) range: Range<usize>,
 }
 
@@ -19,10 +22,12 @@ impl Selection {
         Self { range: 0..log.order.len, picked: None, log }
     }
 
+    /// The events at these indices, which must ascend.
     pub fn pick(&self, indices: &[usize]) -> Self {
         self.at_positions(indices.iter().map(|&index| self.position(index) as u32).collect())
     }
 
+    /// The events of the types that pass `includes`.
     pub(super) fn only(&self, includes: fn(TypeId) -> bool) -> Self {
         let is_kept: Vec<_> = self.log.columns.iter().map(|it| includes(it.event_type)).collect();
         let indices = (0..self.len()).filter(|&index| is_kept[self.entry(index).column as usize]);
@@ -43,6 +48,7 @@ impl Selection {
         self.range.end - self.range.start
     }
 
+    /// The number of the event's strand. In a log with no strands, that of its thread.
     #[inline]
     pub(super) fn emitter(&self, index: usize) -> u32 {
         self.log.emitter(self.entry(index))
@@ -58,7 +64,7 @@ impl Selection {
         }
     }
 
-    /// The index in the whole recording.
+    /// The position in the recording of the event at `index`.
     #[inline]
     #[track_caller]
     pub fn position(&self, index: usize) -> usize {
@@ -88,12 +94,12 @@ impl Selection {
         Some(&self.log.columns[entry.column as usize].typed()?[entry.row as usize])
     }
 
-    /// Whether the recording has an event of the type with this path.
-    pub fn stores(&self, path: &str) -> bool {
+    /// Whether the recording, selected or not, has an event of the type with this path.
+    pub fn has_type(&self, path: &str) -> bool {
         self.log.columns.iter().any(|column| column.path == path)
     }
 
-    pub fn stored_path(&self, index: usize) -> &'static str {
+    pub fn type_path(&self, index: usize) -> &'static str {
         self.log.columns[self.entry(index).column as usize].path
     }
 }

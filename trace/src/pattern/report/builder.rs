@@ -1,4 +1,4 @@
-//! x
+//! A report while it is written: its lines so far, and what its sections share.
 
 use std::fmt;
 
@@ -15,12 +15,13 @@ pub(in crate::pattern) struct Report<'a> {
     pub(super) lines: Vec<(Tone, String)>,
     /// For each variable, the id that the matched steps gave it.
     pub(super) values: Vec<u32>,
-    /// What became of each node.
+    /// One for each node.
     pub(super) statuses: Vec<Status>,
     /// The events to point out. Of two marks on one event, the first counts.
     pub(super) marks: Vec<Mark>,
 }
 
+/// What became of a node in the attempt that the report shows.
 pub(super) enum Status {
     Unreached,
     /// `bound` lists the captures that this step was the first to bind, with their ids.
@@ -29,6 +30,7 @@ pub(super) enum Status {
         bound: Vec<(usize, u32)>,
     },
     Stuck,
+    /// A `!step` that matches the event at this position.
     Violated(usize),
 }
 
@@ -42,9 +44,10 @@ impl<'a> Report<'a> {
     pub fn new(plan: &'a Plan, events: &'a Candidates<'a>) -> Self {
         let (lines, marks) = Default::default();
         let statuses = plan.nodes.iter().map(|_| Status::Unreached).collect();
-        Self { plan, events, lines, values: vec![UNBOUND; plan.lives.len()], statuses, marks }
+        Self { plan, events, lines, values: vec![UNBOUND; plan.last_uses.len()], statuses, marks }
     }
 
+    /// The number that the node's step has in reports.
     pub(super) fn number(&self, node: usize) -> usize {
         self.plan.nodes[node].step.number
     }

@@ -14,11 +14,8 @@ impl Report<'_> {
         if len == 0 {
             return self.section("there are no events".into());
         }
-        let window = if len <= EVENTS_SHOWN_IN_FULL {
-            0..len
-        } else {
-            focus.saturating_sub(EVENTS_BEFORE)..len.min(focus + EVENTS_FROM)
-        };
+        let around = focus.saturating_sub(EVENTS_BEFORE)..len.min(focus + EVENTS_FROM);
+        let window = if len <= EVENTS_SHOWN_IN_FULL { 0..len } else { around };
         let mut marked: Vec<_> = self.marks.iter().map(|mark| mark.position).collect();
         marked.sort_unstable();
         marked.dedup();

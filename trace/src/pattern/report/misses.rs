@@ -9,7 +9,7 @@ use crate::pattern::failure::Tone;
 use crate::pattern::table::UNBOUND;
 use crate::tuning::{DIFFERENCES_SHOWN, MISSES_RANKED, MISSES_SHOWN};
 
-/// An event of the step's type or variant.
+/// An event, and the leaf that it is compared with.
 #[derive(Clone, Copy)]
 struct Miss {
     position: usize,
@@ -18,38 +18,62 @@ struct Miss {
 }
 
 /// Compares events with steps, given the values that the matched steps bound.
-struct Judge<'a> {
+struct Comparer<'a> {
     report: &'a Report<'a>,
     bindings: Bindings,
     explanation: Explanation,
 }
 
-impl Judge<'_> {
-    /// How many fields differ, or 1 if only the guard fails. `None` for another kind of event.
+impl Comparer<'_> {
+    /// How many fields differ, or 1 if only the guard fails. `None` if the event is of another type
+    /// or variant.
     fn distance(&mut self, Miss { position, node, leaf }: Miss) -> Option<usize> {
         let Report { plan, events, values, .. } = self.report;
         let step = plan.nodes[node].step;
         let captures = step.captures.iter().zip(plan.captures(node));
         self.bindings.ids.clear();
-        self.bindings.ids.extend(
-            captures.map(|(&capture, &v)| (capture, values[v])).filter(|&(_, id)| id != UNBOUND),
-        );
+        let ids = captures.map(|(&capture, &variable)| (capture, values[variable]));
+        self.bindings.ids.extend(ids.filter(|&(_, id)| id != UNBOUND));
         self.explanation.count = 0;
         let (bindings, explanation) = (Some(&mut self.bindings), Some(&mut self.explanation));
         if !events.scanner.probe(leaf, position, &mut Probe { bindings, explanation }) {
             return None;
         }
-        let passes = || events.parts.guard_holds(step, |read| self.read(node, read));
+        let passes = || events.definition.guard_holds(step, |read| self.read(node, read));
         Some(if self.explanation.count > 0 { self.explanation.count } else { (!passes()).into() })
     }
 
+    /// The first events among those with the fewest differences.
+    fn nearest(&mut self, misses: impl Iterator<Item = Miss>, is_required: bool) -> Vec<Miss> {
+        let (mut nearest, mut least) = (Vec::new(), usize::MAX);
+        for miss in misses {
+            let Some(distance) = self.distance(miss).filter(|&d| is_required || d > 0) else {
+                continue;
+            };
+            if distance.max(1) < least {
+                least = distance.max(1);
+                nearest.clear();
+            }
+            if distance <= least && nearest.len() < MISSES_RANKED {
+                nearest.push(miss);
+            }
+            if least == 1 && nearest.len() == MISSES_RANKED {
+                break;
+            }
+        }
+        nearest
+    }
+
+    /// The id that a guard reads for a capture: from the event just tested, or else from an earlier
+    /// step.
     fn read(&self, node: usize, read: usize) -> u32 {
         let Report { plan, values, .. } = self.report;
         let own = self.bindings.get(plan.nodes[node].step.reads[read]);
         own.unwrap_or(values[plan.reads(node)[read]])
     }
 
-    /// The reasons, and how alike the expected and the found values look.
+    /// Why the event does not serve the step, and how similar the expected and the found values
+    /// look.
     fn reasons(&mut self, miss: Miss) -> (Vec<String>, usize) {
         self.explanation.differences = Some(Vec::new());
         let distance = self.distance(miss);
@@ -62,8 +86,8 @@ impl Judge<'_> {
             _ if differences.is_empty() => {
                 let reads = plan.nodes[miss.node].step.reads.iter().enumerate();
                 let values = reads.map(|(read, &capture)| {
-                    let variable = &events.parts.variables[capture];
-                    format!(", {} = {}", variable.name(), variable.show(self.read(miss.node, read)))
+                    let capture = &events.definition.captures[capture];
+                    format!(", {} = {}", capture.name(), capture.show(self.read(miss.node, read)))
                 });
                 format!("the guard is false{}", values.collect::<String>())
             }
@@ -74,7 +98,7 @@ impl Judge<'_> {
                     let noun = if positional { "field " } else { "" };
                     format!("{noun}{field}: expected {expected}, found {found}")
                 });
-                return (lines.collect(), differences.iter().map(likeness).sum());
+                return (lines.collect(), differences.iter().map(similarity).sum());
             }
         };
         (vec![reason], usize::MAX)
@@ -82,24 +106,25 @@ impl Judge<'_> {
 }
 
 /// For text, how many pairs of neighbouring bytes are shared, so that a misspelling ranks first.
-fn likeness(Difference { expected, found, .. }: &Difference) -> usize {
+fn similarity(Difference { expected, found, .. }: &Difference) -> usize {
     let shared = |pair: &&[u8]| expected.as_bytes().windows(2).any(|other| other == *pair);
     if found.contains('"') { found.as_bytes().windows(2).filter(shared).count() } else { 0 }
 }
 
 impl Report<'_> {
-    /// With `wanted`, the step had to match in `range`, so its matches anywhere are of interest.
-    pub(super) fn list_misses(&mut self, nodes: &[usize], range: Range<usize>, wanted: bool) {
+    /// Lists the events in `range` that come closest to one of `nodes`. With `is_required`, a node
+    /// had to match in `range`, so the list also has full matches that come too early or too late.
+    pub(super) fn list_misses(&mut self, nodes: &[usize], range: Range<usize>, is_required: bool) {
         let leaves =
             |&node: &usize| self.plan.nodes[node].step.leaves.iter().map(move |&l| (node, l));
         let leaves: Vec<_> = nodes.iter().flat_map(leaves).collect();
         let at = |position| leaves.iter().map(move |&(node, leaf)| Miss { position, node, leaf });
         let (bindings, explanation) = Default::default();
-        let mut judge = Judge { report: self, bindings, explanation };
+        let mut comparer = Comparer { report: self, bindings, explanation };
 
         let mut entries = Vec::new();
-        if wanted {
-            let mut matches = |miss: &Miss| judge.distance(*miss) == Some(0);
+        if is_required {
+            let mut matches = |miss: &Miss| comparer.distance(*miss) == Some(0);
             if let Some(miss) = (0..range.start).rev().flat_map(at).find(&mut matches) {
                 entries.push((miss, vec![self.too_early(miss.position)]));
             }
@@ -107,10 +132,10 @@ impl Report<'_> {
                 entries.push((miss, vec!["matches, but other events come first".into()]));
             }
         }
-        let nearest = nearest(&mut judge, range.flat_map(at), wanted);
-        let mut ranked: Vec<_> = nearest.into_iter().map(|m| (m, judge.reasons(m))).collect();
-        while let Some(likest) = (0..ranked.len()).rev().max_by_key(|&index| ranked[index].1.1) {
-            let (miss, (reasons, _)) = ranked.remove(likest);
+        let nearest = comparer.nearest(range.flat_map(at), is_required);
+        let mut ranked: Vec<_> = nearest.into_iter().map(|m| (m, comparer.reasons(m))).collect();
+        while let Some(best) = (0..ranked.len()).rev().max_by_key(|&index| ranked[index].1.1) {
+            let (miss, (reasons, _)) = ranked.remove(best);
             let is_new =
                 |(known, why): &(Miss, _)| known.position != miss.position && *why != reasons;
             if entries.len() < MISSES_SHOWN && entries.iter().all(is_new) {
@@ -131,29 +156,10 @@ impl Report<'_> {
     }
 
     fn too_early(&self, position: usize) -> String {
-        let took = |status: &Status| matches!(status, Status::Matched { position: p, .. } if *p == position);
+        let took = |it: &_| matches!(it, Status::Matched { position: p, .. } if *p == position);
         match self.statuses.iter().position(took) {
             Some(node) => format!("matches, but step {} took it", self.number(node)),
             None => "matches, but comes too early".into(),
         }
     }
-}
-
-/// The first events among those with the fewest differences.
-fn nearest(judge: &mut Judge<'_>, misses: impl Iterator<Item = Miss>, wanted: bool) -> Vec<Miss> {
-    let (mut nearest, mut least) = (Vec::new(), usize::MAX);
-    for miss in misses {
-        let Some(distance) = judge.distance(miss).filter(|&d| wanted || d > 0) else { continue };
-        if distance.max(1) < least {
-            least = distance.max(1);
-            nearest.clear();
-        }
-        if distance <= least && nearest.len() < MISSES_RANKED {
-            nearest.push(miss);
-        }
-        if least == 1 && nearest.len() == MISSES_RANKED {
-            break;
-        }
-    }
-    nearest
 }

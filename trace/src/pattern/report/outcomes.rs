@@ -1,4 +1,4 @@
-//! x
+//! One method for each way in which an assertion can fail. Each writes a headline and its sections.
 
 use wakeline_core::internal::clipped;
 
@@ -8,12 +8,13 @@ use crate::pattern::candidates::Hit;
 use crate::pattern::every::Unanswered;
 use crate::pattern::failure::{Failure, FailureKind, Tone, plural};
 use crate::pattern::risk::{self, Risk};
-use crate::pattern::search::{Obstacle, Stuck, Take};
+use crate::pattern::search::{Choice, Obstacle, Stuck};
 use crate::pattern::table::UNBOUND;
 use crate::trace::evidence::{Claim, Doubt};
 use crate::tuning::COUNTED_MATCHES_SHOWN;
 
 impl Report<'_> {
+    /// No choice of events satisfies the pattern. `exact` is true for `contains_exactly!`.
     pub fn stuck(mut self, stuck: &Stuck, exact: bool) -> Failure {
         let headline = self.obstacle(stuck, exact);
         self.line(Tone::Heading, headline);
@@ -41,8 +42,9 @@ impl Report<'_> {
         self.mismatch()
     }
 
-    pub fn found(mut self, path: &[Take]) -> Failure {
-        path.iter().for_each(|take| self.matched(take.node, take.hit));
+    /// `contains_none!` found a match.
+    pub fn found(mut self, path: &[Choice]) -> Failure {
+        path.iter().for_each(|choice| self.matched(choice.node, choice.hit));
         self.marks.iter_mut().for_each(|mark| mark.tone = Tone::Bad);
         let headline = match path {
             [] => "the pattern matches".into(),
@@ -53,7 +55,7 @@ impl Report<'_> {
         };
         self.line(Tone::Heading, headline);
         self.list_steps();
-        self.excerpt(path.last().map_or(0, |take| take.hit.position));
+        self.excerpt(path.last().map_or(0, |choice| choice.hit.position));
         self.finish(FailureKind::Mismatch)
     }
 
@@ -62,7 +64,7 @@ impl Report<'_> {
         let verb = if found == 1 { "event matches" } else { "events match" };
         self.line(Tone::Heading, format!("{found} {verb}, expected {expected}"));
         self.list_steps();
-        // With too many, the first that is one too many is the one to see.
+        // If there are too many matches, the report shows the first one that exceeds the count.
         let allowed = (0..found).rev().find(|count| times.matches(count));
         if allowed.is_none() {
             self.list_misses(&[0], 0..self.events.len, false);
@@ -78,7 +80,7 @@ impl Report<'_> {
         self.mismatch()
     }
 
-    /// `method` is the one of a `Pattern` that asks the same question.
+    /// The work budget ran out. `method` is the method of `Pattern` that asks the same question.
     pub fn undecided(mut self, method: &str) -> Failure {
         self.line(Tone::Heading, self.out_of_budget());
         self.list_steps();
@@ -97,7 +99,7 @@ impl Report<'_> {
     pub fn incomplete(mut self, doubt: &Doubt) -> Failure {
         self.line(Tone::Heading, "the verdict depends on events that are missing".into());
         self.list_steps();
-        self.doubted(doubt)
+        self.with_doubt(doubt)
     }
 
     fn out_of_budget(&self) -> String {
@@ -107,7 +109,7 @@ impl Report<'_> {
     fn obstacle(&self, stuck: &Stuck, exact: bool) -> String {
         let Stuck { from, obstacle, .. } = stuck;
         let name = |node: usize| match self.plan.nodes[node].round {
-            0 => format!("step {} of {}", self.number(node), self.events.parts.syntax.steps),
+            0 => format!("step {} of {}", self.number(node), self.events.definition.syntax.steps),
             round => format!("step {} in round {round}", self.number(node)),
         };
         match obstacle {
@@ -133,7 +135,7 @@ impl Report<'_> {
     }
 
     fn explain(&mut self, stuck: &Stuck, exact: bool) {
-        stuck.path.iter().for_each(|take| self.matched(take.node, take.hit));
+        stuck.path.iter().for_each(|choice| self.matched(choice.node, choice.hit));
         let mut focus = stuck.from;
         match &stuck.obstacle {
             Obstacle::Unmatched(nodes) => {
@@ -159,6 +161,7 @@ impl Report<'_> {
         self.excerpt(focus);
     }
 
+    /// Notes that a node matched an event, with the captures that it bound.
     fn matched(&mut self, node: usize, hit: Hit) {
         let ids = self.events.ids(self.plan.nodes[node].step, hit);
         let mut bound = Vec::new();
@@ -171,11 +174,12 @@ impl Report<'_> {
         self.mark(hit.position, Tone::Good, format!("step {}", self.number(node)));
     }
 
-    /// A failure that the missing events, if there are any, might have prevented.
+    /// Finishes the report as a mismatch, or as incomplete if missing events might have prevented
+    /// it.
     fn mismatch(mut self) -> Failure {
         let scanner = self.events.scanner;
         if let Some(doubt) = risk::doubt(scanner, Risk::AnyMatch) {
-            return self.doubted(&doubt);
+            return self.with_doubt(&doubt);
         }
         let provenance = scanner.provenance();
         let filter = provenance.evidence().iter().find_map(|it| it.doubt(Claim::Unfiltered));
@@ -185,9 +189,9 @@ impl Report<'_> {
         self.finish(FailureKind::Mismatch)
     }
 
-    fn doubted(mut self, Doubt { problem, cure }: &Doubt) -> Failure {
+    fn with_doubt(mut self, Doubt { problem, advice }: &Doubt) -> Failure {
         self.note(&format!("The trace {problem}."));
-        self.line(Tone::Plain, format!("help: {cure}"));
+        self.line(Tone::Plain, format!("help: {advice}"));
         self.finish(FailureKind::Incomplete)
     }
 }

@@ -14,16 +14,15 @@ impl Report<'_> {
         if nodes.is_empty() {
             return;
         }
-        let failed = |status: &Status| matches!(status, Status::Stuck | Status::Violated(_));
-        let reached =
-            || self.statuses.iter().rposition(|status| !matches!(status, Status::Unreached));
+        let failed = |it: &Status| matches!(it, Status::Stuck | Status::Violated(_));
+        let reached = || self.statuses.iter().rposition(|it| !matches!(it, Status::Unreached));
         let focus = self.statuses.iter().position(failed).or_else(reached).unwrap_or(0);
         let end = nodes.len().min(focus.max(STEPS_BEFORE) + STEPS_AFTER + 1);
         let shown = end.saturating_sub(STEPS_BEFORE + STEPS_AFTER + 1)..end;
         let sources: Vec<_> = shown.clone().map(|node| self.source(node)).collect();
         let widths = sources.iter().map(|source| source.chars().count());
         let width = widths.filter(|&width| width <= WIDEST_ALIGNED_STEP).max().unwrap_or(0);
-        let digits = self.events.parts.syntax.steps.to_string().len();
+        let digits = self.events.definition.syntax.steps.to_string().len();
 
         self.section("pattern:".into());
         if shown.start > 0 {
@@ -53,7 +52,7 @@ impl Report<'_> {
         if node.negated {
             source.insert(0, '!');
         }
-        if index == 0 && self.events.parts.syntax.trigger.is_some() {
+        if index == 0 && self.events.definition.syntax.trigger.is_some() {
             source.push_str(" =>");
         }
         match node.round {
@@ -65,8 +64,8 @@ impl Report<'_> {
     fn outcome(&self, position: usize, bound: &[(usize, u32)]) -> String {
         let mut text = format!("at event {position}");
         for &(capture, id) in bound {
-            let variable = &self.events.parts.variables[capture];
-            let _ = write!(text, ", {} = {}", variable.name(), variable.show(id));
+            let capture = &self.events.definition.captures[capture];
+            let _ = write!(text, ", {} = {}", capture.name(), capture.show(id));
         }
         text
     }

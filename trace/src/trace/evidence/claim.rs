@@ -13,59 +13,65 @@ use super::inventory::Evidence;
 /// A conclusion that someone is about to draw from a trace.
 #[derive(Clone, Copy)]
 pub(crate) enum Claim<'a> {
-    /// A pattern's verdict stands.
-    Pattern { steps: &'a dyn Steps, is_empty: bool },
-    /// Its events are all that the recorder was asked for. There may be none.
+    /// A pattern's verdict would be the same with the missing events. `is_empty` says whether the
+    /// pattern was checked on no events.
+    Pattern { steps: &'a dyn PatternClaim, is_empty: bool },
+    /// The trace lists all the events that the recorder was asked for.
     Listing { is_empty: bool },
-    /// It has every emitted event of the types whose paths pass this test.
+    /// The trace has every emitted event of the types whose paths pass this test.
     HasAll(&'a dyn Fn(&str) -> bool),
-    /// No filter has chosen its events, and it was not saved in part.
+    /// No filter chose the events, and a file was saved with all of them.
     Unfiltered,
-    /// It has all that orders its work: the events of the types with these paths.
+    /// The trace has all the events that an order depends on: those of the types with these paths.
     Order(&'a [&'static str]),
-    /// A search for the type with this path finds the events of it that the trace has.
+    /// A search for the type with this path can find its events. It cannot if a file was loaded
+    /// without the type, for example.
     Searchable(&'a str),
-    /// It was recorded, saved and narrowed with the type that has this path.
+    /// The type with this path was in the set with which the trace was recorded, saved and
+    /// narrowed.
     Holds(&'a str),
-    /// It shows all that the runtime does by itself, such as its own allocations.
+    /// The trace shows all that the runtime does by itself, such as its own allocations. A trace of
+    /// C++ Kokkos does not.
     Runtime,
-    /// No thread or task emitted outside its scope.
-    NoStrays,
+    /// No thread or task of this test emitted outside the recording's scope.
+    NoUnscoped,
 }
 
-/// A stretch of a trace from which events may be missing.
+/// Where in a trace events may be missing.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Part {
+pub(crate) enum MissingAt {
     Start,
     End,
     Anywhere,
 }
 
-/// A pattern, as a trace's evidence sees it.
-pub(crate) trait Steps {
-    /// Whether more events in `part` could make it fail through a step that `covers` accepts. That
-    /// gets the path of the step's type, or `None` for a step that takes any event.
-    fn is_at_risk(&self, part: Part, covers: &dyn Fn(Option<&str>) -> bool) -> bool;
+/// What the evidence needs to ask of a pattern.
+pub(crate) trait PatternClaim {
+    /// A quick test by type: whether more events at `part` could make the pattern fail. Only the
+    /// steps that `covers` accepts count. It is given the path of a step's type, or `None` for `_`.
+    fn is_at_risk(&self, part: MissingAt, covers: &dyn Fn(Option<&str>) -> bool) -> bool;
 
-    /// The index of one of `missed` that would make it fail.
-    fn fails_with(&self, missed: &[Missed<'_>]) -> Option<usize>;
+    /// The exact test: the index of an event in `missing` that would make the pattern fail.
+    fn fails_with(&self, missing: &[Missing<'_>]) -> Option<usize>;
 }
 
 /// An event that a trace lacks.
-pub(crate) struct Missed<'a> {
+pub(crate) struct Missing<'a> {
     pub event: &'a dyn AnyEvent,
     /// For a sample, the fields that may have any value. A sample may stand for many events.
     pub unknown: Option<&'static [&'static str]>,
-    /// Where it was. It may have been anywhere if there are no slots.
+    /// Where the event was. With no slots, it may have been anywhere.
     pub slots: &'a [Slot],
-    /// Whether a step that takes any event takes it.
+    /// Whether the event belongs in a list of all events, so that the step `_` matches it.
     pub is_listed: bool,
-    /// The path of the type that it has here, which for an event from a file is not its own.
-    pub stored_path: &'static str,
+    /// The path of the event's Rust type. For an `UntypedEvent`, that differs from
+    /// [`path`](Self::path).
+    pub type_path: &'static str,
     pub gap: &'a Gap,
 }
 
-impl Missed<'_> {
+impl Missing<'_> {
+    /// The path of the type that the event was emitted as.
     pub fn path(&self) -> &'static str {
         let (Ok(path) | Err(path)) = self.event.event_path();
         path
@@ -82,14 +88,14 @@ impl Evidence {
         match claim {
             Claim::Pattern { steps, is_empty } => self.doubt_pattern(steps, is_empty),
             Claim::Listing { is_empty } => loss().or_else(|| {
-                self.first_missing(|cause| self.spoils_listing(cause, is_empty), any_type)
+                self.first_missing(|cause| self.affects_listing(cause, is_empty), any_type)
             }),
             Claim::HasAll(is_needed) => loss().or_else(|| {
-                let is_relevant = |cause| match cause {
+                let has_cause = |cause| match cause {
                     Graph => !is_needed(type_name::<GraphSubmit>()),
                     _ => !matches!(cause, Kokkos | NotSaved),
                 };
-                self.first_missing(is_relevant, is_needed)
+                self.first_missing(has_cause, is_needed)
             }),
             Claim::Unfiltered => {
                 [Unopened, NotSaved, Filtered].into_iter().find_map(|it| self.first_of(it))
@@ -106,24 +112,28 @@ impl Evidence {
                     .or_else(|| needed.iter().find_map(|path| self.doubt(Claim::Searchable(path))))
                     .or_else(|| (!left_out.is_empty()).then(|| Doubt::of_types_left_out(&left_out)))
             }
-            Claim::Searchable(path) => self.first_hiding(path, Cause::outlasts_vouching),
+            Claim::Searchable(path) => self.first_hiding(path, Cause::survives_assume_complete),
             Claim::Holds(path) if self.types.may_hold(|it| it == path) => {
                 self.first_hiding(path, |cause| cause == NotSaved)
             }
             Claim::Holds(path) => Some(Doubt::of_type_outside_set(path)),
             Claim::Runtime => self.first_of(Kokkos),
-            Claim::NoStrays => self.first_missing(|cause| cause == Unscoped, any_type),
+            Claim::NoUnscoped => self.first_missing(|cause| cause == Unscoped, any_type),
         }
     }
 
-    /// Whether its set names the types that it can hold.
+    /// Whether the trace's set is less than all types.
     fn is_narrowed(&self) -> bool {
         !self.types.is_all()
     }
 
-    /// A list of all the events, and a step that takes any event, speak of what the recorder was asked
-    /// for. A filter and a graph leave events out of that on purpose, unless nothing else is left.
-    fn spoils_listing(&self, cause: Cause, is_empty: bool) -> bool {
+    /// Whether events that are missing for this cause belong in a list of all events, such as
+    /// `contains_exactly!` checks.
+    ///
+    /// Such a list describes what the recorder was asked for, so the events that a filter or a
+    /// graph leaves out on purpose do not belong in it. An empty list is different: it claims that
+    /// events are absent, and is judged as such a claim.
+    fn affects_listing(&self, cause: Cause, is_empty: bool) -> bool {
         match cause {
             Cause::Unscoped | Cause::Unplaced | Cause::Unopened | Cause::LayerBypassed => true,
             Cause::Dropped => is_empty,
@@ -140,24 +150,25 @@ impl Evidence {
         self.gaps().find(|gap| gap.cause == cause).map(|gap| Doubt::of(gap, None))
     }
 
-    /// The first gap with such a cause that hides the whole type with this path.
-    fn first_hiding(&self, path: &str, is_relevant: impl Fn(Cause) -> bool) -> Option<Doubt> {
+    /// The doubt from the first gap that passes `has_cause` and hides the whole type with this
+    /// path.
+    fn first_hiding(&self, path: &str, has_cause: impl Fn(Cause) -> bool) -> Option<Doubt> {
         let hides = |gap: &&Gap| matches!(&gap.lacks, Lacks::Any(types) if types.covers(path));
-        self.gaps().filter(|gap| is_relevant(gap.cause)).find(hides).map(|gap| Doubt::of(gap, None))
+        self.gaps().filter(|gap| has_cause(gap.cause)).find(hides).map(|gap| Doubt::of(gap, None))
     }
 
-    /// The first gap with such a cause that has an event of a needed type.
+    /// The doubt from the first gap that passes `has_cause` and has an event of a needed type.
     fn first_missing(
         &self,
-        is_relevant: impl Fn(Cause) -> bool,
+        has_cause: impl Fn(Cause) -> bool,
         is_needed: &dyn Fn(&str) -> bool,
     ) -> Option<Doubt> {
-        self.gaps().filter(|gap| is_relevant(gap.cause) && gap.decoy.is_none()).find_map(|gap| {
+        self.gaps().filter(|gap| has_cause(gap.cause) && gap.decoy.is_none()).find_map(|gap| {
             let example = match &gap.lacks {
                 Lacks::Any(types) => self.may_lack(types, is_needed).then_some(None)?,
-                _ => Some(self.missed(gap, true).find(|it| is_needed(it.path()))?.event),
+                _ => Some(self.missing(gap, true).find(|it| is_needed(it.path()))?.event),
             };
-            gap.counts().then(|| Doubt::of(gap, example))
+            gap.is_relevant().then(|| Doubt::of(gap, example))
         })
     }
 
@@ -174,12 +185,12 @@ impl Evidence {
         }
     }
 
-    /// The known events of a gap that this part would have held.
-    pub(crate) fn missed<'a>(
+    /// The events or samples of a gap that would be in this part, by their slots and their types.
+    pub(crate) fn missing<'a>(
         &'a self,
         gap: &'a Gap,
         is_listed: bool,
-    ) -> impl Iterator<Item = Missed<'a>> {
+    ) -> impl Iterator<Item = Missing<'a>> {
         let inside = |slots: &[Slot]| {
             slots.partition_point(|slot| (slot.before as usize) < *self.extent.start())
                 ..slots.partition_point(|slot| slot.before as usize <= *self.extent.end())
@@ -194,43 +205,44 @@ impl Evidence {
             Lacks::Any(_) => (None, 0..0, None, &[][..]),
         };
         indices.filter_map(move |index| {
-            let (event, stored_path) = (events?.event(index), events?.stored_path(index));
+            let (event, type_path) = (events?.event(index), events?.type_path(index));
             let slots = if unknown.is_some() { slots } else { &slots[index..=index] };
-            let missing = Missed { event, unknown, slots, is_listed, stored_path, gap };
+            let missing = Missing { event, unknown, slots, is_listed, type_path, gap };
             (self.types.includes)(event.event_type()).then_some(missing)
         })
     }
 
-    fn doubt_pattern(&self, steps: &dyn Steps, is_empty: bool) -> Option<Doubt> {
+    /// Tests each gap by type first, and gives only the events that may matter to the exact test.
+    fn doubt_pattern(&self, steps: &dyn PatternClaim, is_empty: bool) -> Option<Doubt> {
         let is_at_risk = |part| steps.is_at_risk(part, &|_| true);
-        if self.loss.before > 0 && is_at_risk(Part::Start)
-            || self.loss.cut_short && is_at_risk(Part::End)
+        if self.loss.before > 0 && is_at_risk(MissingAt::Start)
+            || self.loss.cut_short && is_at_risk(MissingAt::End)
         {
             return Some(Doubt::of_loss(self.loss, self.missing_journal()));
         }
-        let mut missed = Vec::new();
+        let mut missing = Vec::new();
         for gap in self.gaps() {
-            let is_listed = gap.decoy.is_none() && self.spoils_listing(gap.cause, is_empty);
+            let is_listed = gap.decoy.is_none() && self.affects_listing(gap.cause, is_empty);
             let is_at_risk = |covers: &dyn Fn(&str) -> bool, holds_any: &dyn Fn() -> bool| {
-                steps.is_at_risk(Part::Anywhere, &|path| {
+                steps.is_at_risk(MissingAt::Anywhere, &|path| {
                     path.map_or_else(|| is_listed && holds_any(), covers)
                 })
             };
             match &gap.lacks {
                 Lacks::Any(types) => {
                     let holds_any = || self.may_lack(types, &|_| true);
-                    if is_at_risk(&|path| types.covers(path), &holds_any) && gap.counts() {
+                    if is_at_risk(&|path| types.covers(path), &holds_any) && gap.is_relevant() {
                         return Some(Doubt::of(gap, None));
                     }
                 }
                 Lacks::Events { events, .. } | Lacks::Like { samples: events, .. } => {
-                    if is_at_risk(&|path| events.stores(path), &|| true) {
-                        missed.extend(self.missed(gap, is_listed));
+                    if is_at_risk(&|path| events.has_type(path), &|| true) {
+                        missing.extend(self.missing(gap, is_listed));
                     }
                 }
             }
         }
-        let culprit = &missed[(!missed.is_empty()).then(|| steps.fails_with(&missed))??];
+        let culprit = &missing[(!missing.is_empty()).then(|| steps.fails_with(&missing))??];
         Some(Doubt::of(culprit.gap, Some(culprit.event)))
     }
 }

@@ -1,4 +1,4 @@
-//! The answer to a claim that a trace cannot prove, in words.
+//! The messages that say why a trace cannot prove a claim, and what to do about it.
 
 use std::fmt;
 use std::path::Path;
@@ -9,44 +9,44 @@ use wakeline_core::{AnyEvent, Value};
 use super::gap::{Cause, Gap, Lacks, Types};
 use super::loss::Loss;
 
-const VOUCH: &str = "to judge only the events that it has, use `assume_complete()`";
+const ASSUME_COMPLETE: &str = "to judge only the events that it has, use `assume_complete()`";
 
-/// Why a trace cannot prove a claim. It prints as "the trace ...; to ...".
+/// Why a trace cannot prove a claim. It prints as "the trace {problem}; {advice}".
 pub(crate) struct Doubt {
     /// Completes the sentence "the trace ...".
     pub(crate) problem: String,
-    pub(crate) cure: String,
+    pub(crate) advice: String,
 }
 
 impl Doubt {
     pub(super) fn of_loss(loss: Loss, missing_journal: Option<&Path>) -> Self {
-        let cure = match missing_journal {
+        let advice = match missing_journal {
             Some(journal) => format!(
                 "its last events may be in its journal, which was {journal:?}, so load it from that \
-                 folder; {VOUCH}"
+                 folder; {ASSUME_COMPLETE}"
             ),
             None if loss.cut_short => {
-                format!("if a region or a span was still open, close it first; {VOUCH}")
+                format!("if a region or a span was still open, close it first; {ASSUME_COMPLETE}")
             }
-            None => VOUCH.into(),
+            None => ASSUME_COMPLETE.into(),
         };
-        Self { problem: Loss { unopened: false, ..loss }.to_string(), cure }
+        Self { problem: Loss { unopened: false, ..loss }.to_string(), advice }
     }
 
     pub(super) fn of_types_left_out(names: &[&str]) -> Self {
         let problem = format!("comes from a recorder that left out {}", names.join(", "));
-        Self { problem, cure: "add to the recorder's set, or use `record`".into() }
+        Self { problem, advice: "add to the recorder's set, or use `record`".into() }
     }
 
     pub(super) fn of_type_outside_set(path: &str) -> Self {
         let problem = format!("has a set in which `{}` cannot occur", short_name(path));
-        Self { problem, cure: "record or narrow it with a set that has this type".into() }
+        Self { problem, advice: "record or narrow it with a set that has this type".into() }
     }
 
-    /// `example` is one of the gap's events, if they are known.
+    /// The doubt that `gap` raises. `example` is one of the gap's events, if they are known.
     pub(crate) fn of(gap: &Gap, example: Option<&dyn AnyEvent>) -> Self {
         let problem = gap.problem.clone().unwrap_or_else(|| problem(gap, example));
-        Self { problem, cure: cure(gap) }
+        Self { problem, advice: advice(gap) }
     }
 }
 
@@ -69,40 +69,37 @@ fn problem(gap: &Gap, example: Option<&dyn AnyEvent>) -> String {
              on its behalf"
         ),
         (Cause::Graph, Some(begin)) => {
-            format!("has no `{}` for {}, which a graph ran", begin.event_name(), node(begin))
+            let (name, node) = (begin.event_name(), describe_node(begin));
+            format!("has no `{name}` for {node}, which a graph ran")
         }
         (Cause::Graph, None) => "has no Begin and End for the nodes of its many graphs".into(),
-        (Cause::HiddenByTracing, Some(sample)) => {
-            let hidden = hidden(sample, gap);
-            format!(
-                "may lack {hidden}, which the limit of `log` or a filter of the subscriber hides"
-            )
-        }
+        (Cause::HiddenByTracing, Some(sample)) => format!(
+            "may lack {}, which the limit of `log` or a filter of the subscriber hides",
+            describe_sample(sample, gap)
+        ),
         _ => format!("lacks {what}, which the recorder's filter dropped"),
     }
 }
 
-/// The graph node that `begin` would have announced.
-fn node(begin: &dyn AnyEvent) -> String {
+/// Names the graph node for which `begin` is the missing Begin.
+fn describe_node(begin: &dyn AnyEvent) -> String {
     let mut words = String::new();
     begin.event_fields(&mut |field| match (field.name, field.value) {
         ("name", name) => words = format!("the node {name:?}"),
-        ("dst", Value::Nested(view)) => view.event_fields(&mut |field| match field.value {
-            Value::Text("") if field.name == "label" => {
-                words = "a node that copies or fills".into()
-            }
-            label if field.name == "label" => {
-                words = format!("the node that copies into {label:?}")
-            }
-            _ => {}
-        }),
+        ("dst", Value::Nested(view)) => {
+            view.event_fields(&mut |field| match (field.name, field.value) {
+                ("label", Value::Text("")) => words = "a node that copies or fills".into(),
+                ("label", label) => words = format!("the node that copies into {label:?}"),
+                _ => {}
+            })
+        }
         _ => {}
     });
     clipped(&words)
 }
 
-/// The events that `sample` stands for, by the fields that are known.
-fn hidden(sample: &dyn AnyEvent, gap: &Gap) -> String {
+/// Prints the fields of `sample` that are known.
+fn describe_sample(sample: &dyn AnyEvent, gap: &Gap) -> String {
     let Lacks::Like { unknown, .. } = gap.lacks else { return clipped(&sample) };
     let mut known = Vec::new();
     sample.event_fields(&mut |field| {
@@ -113,8 +110,8 @@ fn hidden(sample: &dyn AnyEvent, gap: &Gap) -> String {
     clipped(&format_args!("{} {{ {}, .. }}", sample.event_name(), known.join(", ")))
 }
 
-fn cure(gap: &Gap) -> String {
-    let cure = match gap.cause {
+fn advice(gap: &Gap) -> String {
+    let advice = match gap.cause {
         Cause::Unscoped => {
             "to hear every thread, mark the test `#[wakeline::test]`, or hand `current_scope()` to \
              the thread or task"
@@ -150,17 +147,19 @@ fn cure(gap: &Gap) -> String {
              filter on the other layers only"
         }
         Cause::Untyped => {
-            let Lacks::Any(Types::NamesakesOf(path)) = &gap.lacks else { return VOUCH.into() };
+            let Lacks::Any(Types::NamesakesOf(path)) = &gap.lacks else {
+                return ASSUME_COMPLETE.into();
+            };
             return format!("load it with `Trace::loader().with::<{}>()`", short_name(path));
         }
         Cause::NotSaved => "save a trace that has all the types",
         Cause::Kokkos => "assert on what Kokkos does report",
     };
-    cure.into()
+    advice.into()
 }
 
 impl fmt::Display for Doubt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the trace {}; {}", self.problem, self.cure)
+        write!(f, "the trace {}; {}", self.problem, self.advice)
     }
 }

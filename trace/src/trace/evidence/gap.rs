@@ -15,9 +15,9 @@ use crate::trace::selection::Selection;
 pub(crate) enum Cause {
     /// A thread or a task with no scope emitted them.
     Unscoped,
-    /// They were emitted while a region was open, by a thread that may have been working for it.
+    /// Another thread emitted them while a region was open, and may have been working for it.
     Unplaced,
-    /// The recorder's filter refused them for what they are, and not for where they are.
+    /// The recorder's filter refused them for their values, and not for being outside a region.
     Dropped,
     /// The recorder had a filter, or only a part of the recording was saved.
     Filtered,
@@ -40,8 +40,9 @@ pub(crate) enum Cause {
 }
 
 impl Cause {
-    /// Whether `assume_complete()` leaves it in place, since no user can mean to ignore it.
-    pub fn outlasts_vouching(self) -> bool {
+    /// Whether `assume_complete()` leaves such a gap in place. These causes hide a whole type, so
+    /// an assertion about that type would check nothing.
+    pub fn survives_assume_complete(self) -> bool {
         matches!(self, Self::Untyped | Self::NotSaved | Self::Kokkos)
     }
 }
@@ -51,8 +52,10 @@ impl Cause {
 pub(crate) enum Types {
     None,
     One(&'static str),
-    /// A type of another program, and any copy of it in this one.
+    /// The type that a file gives this path, and any type of that name in this program.
     NamesakesOf(Box<str>),
+    /// All types except those that a file lists. `UntypedEvent` is never covered, as it only stands
+    /// for other types.
     AllBut(Vec<String>),
     All,
 }
@@ -74,32 +77,36 @@ impl Types {
 
 /// What is known of the events in a gap.
 pub(crate) enum Lacks {
-    /// The very events, each with its slot.
+    /// The events themselves, each with its slot.
     Events { events: Selection, slots: Vec<Slot> },
-    /// Events that differ from a sample only in the `unknown` fields. Any of them may be at each of
-    /// the slots, or anywhere if there are no slots.
+    /// Events that each equal one of the samples, except in the `unknown` fields. Any of them may
+    /// be at each of the slots, or anywhere if there are no slots.
     Like { samples: Selection, unknown: &'static [&'static str], slots: Vec<Slot> },
     /// Only their types.
     Any(Types),
 }
 
+/// Events that are missing for one cause.
 pub(crate) struct Gap {
     pub cause: Cause,
     pub lacks: Lacks,
-    /// The values of [`Slot::before`] at which its events can be.
+    /// The slots in which the events can be, as values of [`Slot::before`].
     pub within: RangeInclusive<usize>,
-    /// Completes the sentence "the trace ...", where the cause and an event cannot.
+    /// Completes the sentence "the trace ...". With `None`, the sentence is made from the cause and
+    /// one of the events.
     pub problem: Option<String>,
-    /// The thread that emitted the events, if it had no scope.
+    /// The thread that emitted the events, if it was outside the recording's scope.
     pub stray: Option<Stray>,
-    /// With one, the gap concerns only the steps that tell its samples from this event.
+    /// An event that resembles the samples but is not missing. A step that matches it too is not
+    /// about the samples in particular, and the gap casts no doubt on such a step.
     pub decoy: Option<Box<dyn AnyEvent>>,
-    /// A slow test that can show that nothing is missing after all.
+    /// A slow test that returns true if nothing is missing after all.
     pub is_excused: Option<Box<dyn Fn() -> bool + Send + Sync>>,
 }
 
 impl Gap {
     pub const ANYWHERE: RangeInclusive<usize> = 0..=usize::MAX;
+    /// How the description of an [`Unopened`](Cause::Unopened) gap starts.
     pub const UNOPENED: &str = "has a filter in which ";
 
     pub fn new(cause: Cause, lacks: Lacks) -> Self {
@@ -112,18 +119,20 @@ impl Gap {
         Self { problem: Some(problem.into()), ..Self::new(cause, Lacks::Any(types)) }
     }
 
-    /// `unopened` says what a filter waited for in vain. A misspelt name looks just so.
+    /// The gap of a filter whose region, section or pair never opened, which `unopened` describes.
+    /// A misspelt name has this effect, and must not let assertions pass on an empty trace.
     pub fn of_unopened(unopened: &str) -> Self {
         Self::described(Cause::Unopened, Types::All, format!("{}{unopened}", Self::UNOPENED))
     }
 
-    /// False if its events are those of another test. This can be slow, so it is asked last.
-    pub fn counts(&self) -> bool {
+    /// False if the events belong to another test, or if the gap is excused. Finding out can be
+    /// slow, so callers test this last.
+    pub fn is_relevant(&self) -> bool {
         self.stray.as_ref().is_none_or(|stray| !stray.is_another_test())
             && self.is_excused.as_ref().is_none_or(|is_excused| !is_excused())
     }
 
-    pub(super) fn least_events(&self) -> u64 {
+    pub(super) fn min_event_count(&self) -> u64 {
         match &self.lacks {
             Lacks::Events { events, .. } => events.len() as u64,
             _ => 1,
@@ -131,7 +140,7 @@ impl Gap {
     }
 }
 
-/// One entry under `doubts` in a file's first line.
+/// A gap as a trace file stores it, under `doubts` in the first line.
 #[cfg(feature = "files")]
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct SavedGap {
@@ -144,7 +153,7 @@ pub(crate) struct SavedGap {
     /// For the node of a graph, its label.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    /// The events are missing before some of the events `from` to `to`.
+    /// The events are missing somewhere from just before the index `from` to just before `to`.
     pub from: usize,
     pub to: usize,
 }

@@ -1,4 +1,4 @@
-//! x
+//! The list of all that one trace lacks.
 
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -13,27 +13,26 @@ use super::type_set::TypeSet;
 /// All that is known of the events that one trace, or one part of it, lacks.
 #[derive(Clone)]
 pub struct Evidence {
-    /// What is lost at its ends.
     pub(crate) loss: Loss,
     /// Where the journal of a streamed file was, if the file was loaded without it.
     pub(crate) missing_journal: Option<Arc<Path>>,
     gaps: Option<Arc<[Arc<Gap>]>>,
-    /// The [slots](Slot) of the recording that this part covers.
+    /// The slots of the recording that this part covers. Gaps elsewhere do not concern it.
     pub(crate) extent: RangeInclusive<usize>,
     /// The types that this part can hold.
     pub(crate) types: &'static TypeSet,
     /// The types that its recorder took.
     pub(crate) recorded: &'static TypeSet,
-    /// Whether the user has said that it shows all that happened.
-    pub(crate) is_vouched_for: bool,
+    /// Whether the user has called `assume_complete()`.
+    pub(crate) is_assumed_complete: bool,
 }
 
 impl Evidence {
-    /// That of a whole recording of these types, with no gaps.
+    /// The evidence of a whole recording of all types, with nothing missing.
     pub(crate) fn complete() -> Self {
         let (types, extent) = (TypeSet::of::<dyn AnyEvent>(), Gap::ANYWHERE);
-        let (loss, missing_journal, gaps, is_vouched_for) = Default::default();
-        Self { loss, missing_journal, gaps, extent, types, recorded: types, is_vouched_for }
+        let (loss, missing_journal, gaps, is_assumed_complete) = Default::default();
+        Self { loss, missing_journal, gaps, extent, types, recorded: types, is_assumed_complete }
     }
 
     pub(crate) fn add(&mut self, added: impl IntoIterator<Item = Arc<Gap>>) {
@@ -44,24 +43,26 @@ impl Evidence {
         }
     }
 
-    /// Forgets the gaps that a user can vouch for.
-    pub(crate) fn vouch(&mut self) {
-        let kept = self.all_gaps().iter().filter(|gap| gap.cause.outlasts_vouching());
+    /// Forgets the loss, and all gaps but those that no user can mean to ignore.
+    pub(crate) fn assume_complete(&mut self) {
+        let kept = self.all_gaps().iter().filter(|gap| gap.cause.survives_assume_complete());
         self.gaps = Some(kept.cloned().collect::<Arc<[_]>>()).filter(|kept| !kept.is_empty());
-        (self.loss, self.is_vouched_for) = (Loss::default(), true);
+        (self.loss, self.is_assumed_complete) = (Loss::default(), true);
     }
 
-    /// Where the events after the end of a trace that is cut short may be.
+    /// For a file that is cut short, the path of the journal that may hold its last events.
     pub(crate) fn missing_journal(&self) -> Option<&Path> {
         self.missing_journal.as_deref().filter(|_| self.loss.cut_short)
     }
 
-    /// Whether any claim about a pattern could be in doubt. It spares most assertions the question.
+    /// Whether there is any gap or loss. Most traces have none, and assertions then skip all
+    /// claims.
     #[inline]
     pub(crate) fn has_gaps(&self) -> bool {
         self.gaps.is_some() || self.loss.before > 0 || self.loss.cut_short
     }
 
+    /// Whether both are copies of the evidence of one part.
     pub(super) fn is_same(&self, other: &Self) -> bool {
         std::ptr::eq(self.all_gaps(), other.all_gaps())
             && (self.loss, &self.extent, self.types.id)
@@ -72,7 +73,7 @@ impl Evidence {
         self.gaps.as_deref().unwrap_or_default()
     }
 
-    /// The gaps that reach into this part.
+    /// The gaps that overlap this part.
     pub(crate) fn gaps(&self) -> impl Iterator<Item = &Gap> {
         let overlaps = |gap: &&Gap| {
             gap.within.start() <= self.extent.end() && self.extent.start() <= gap.within.end()
@@ -80,9 +81,9 @@ impl Evidence {
         self.all_gaps().iter().map(|gap| &**gap).filter(overlaps)
     }
 
-    /// How many events were emitted with no scope during the recording, as far as they were kept.
+    /// A lower bound on the events that this test emitted outside the recording's scope.
     pub(crate) fn unscoped(&self) -> u64 {
         let strays = self.all_gaps().iter().filter(|gap| gap.cause == Cause::Unscoped);
-        strays.filter(|gap| gap.counts()).map(|gap| gap.least_events()).sum()
+        strays.filter(|gap| gap.is_relevant()).map(|gap| gap.min_event_count()).sum()
     }
 }

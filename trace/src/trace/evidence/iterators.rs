@@ -1,6 +1,9 @@
 //! Carries a trace's evidence to assertions on its iterators, and on what is collected from them.
 //!
-//! Neither an adaptor nor a `Vec` has room for it, so an iterator leaves it with its thread.
+//! `contains_none!(trace.iter().rev(), ..)` must know what the trace lacks. Neither an adaptor nor
+//! a `Vec` has room for the evidence, so a trace's iterators leave it in thread-local variables. An
+//! iterator that panicked at the end of an incomplete trace would be simpler, but would break
+//! programs that only print such a trace.
 
 use std::any::type_name;
 use std::cell::{Cell, RefCell};
@@ -8,25 +11,26 @@ use std::cell::{Cell, RefCell};
 use super::inventory::Evidence;
 
 thread_local! {
+    /// Whether an assertion is collecting an iterator on this thread.
     static IS_COLLECTING: Cell<bool> = const { Cell::new(false) };
-    /// What the iterator that an assertion is collecting has read so far.
+    /// The evidence of the traces that this iterator has read so far.
     static READ: RefCell<Vec<Evidence>> = const { RefCell::new(Vec::new()) };
-    /// For each type of item, by name, the trace that was last iterated over.
+    /// For each type of item, by name, the evidence of the trace that was last iterated over.
     static LATEST: RefCell<Vec<(&'static str, Evidence)>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Runs `work`, and gives the evidence of each trace that it iterates over.
-pub(crate) fn read_by(work: &mut dyn FnMut()) -> Vec<Evidence> {
-    struct Outer(bool, Vec<Evidence>);
+/// Runs `work`, and returns the evidence of each trace that it iterates over. Calls may nest.
+pub(crate) fn read_during(work: &mut dyn FnMut()) -> Vec<Evidence> {
+    struct RestoreOuter(bool, Vec<Evidence>);
 
-    impl Drop for Outer {
+    impl Drop for RestoreOuter {
         fn drop(&mut self) {
             IS_COLLECTING.set(self.0);
             READ.set(std::mem::take(&mut self.1));
         }
     }
 
-    let _outer = Outer(IS_COLLECTING.replace(true), READ.take());
+    let _outer = RestoreOuter(IS_COLLECTING.replace(true), READ.take());
     work();
     READ.take()
 }
@@ -47,7 +51,7 @@ pub(crate) fn note_read(evidence: &Evidence) {
     }
 }
 
-/// An iterator whose items are of the type `I`, or references to it, calls this when it is made.
+/// Called when an iterator is made whose items are of the type `I`, or references to it.
 pub(crate) fn note_iterator<I: ?Sized>(evidence: &Evidence) {
     // The old evidence is dropped last, since the destructor of an event in it may iterate too.
     let _old = LATEST.try_with(|latest| {
@@ -58,8 +62,9 @@ pub(crate) fn note_iterator<I: ?Sized>(evidence: &Evidence) {
     });
 }
 
-/// The evidence of the trace from which a collection of `I` on this thread may have been filled.
-pub(crate) fn iterated_last<I>() -> Option<Evidence> {
+/// The evidence of the last trace that gave this thread items of the type `I`. A collection of such
+/// items may have been filled from that trace.
+pub(crate) fn last_iterated<I>() -> Option<Evidence> {
     let latest = LATEST.try_with(|latest| {
         let latest = latest.borrow();
         latest.iter().find(|(item, _)| *item == item_name::<I>()).map(|(_, it)| it.clone())

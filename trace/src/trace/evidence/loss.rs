@@ -1,16 +1,16 @@
-//! What a trace lost at its ends, as users read it.
+//! What a trace lost at its start and its end.
 
 use std::fmt;
 
-/// The events that a [`Trace`](crate::Trace) should have and lacks.
+/// What a [`Trace`](crate::Trace) lacks at its start and its end.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Loss {
-    /// How many events before its first were let go.
+    /// How many events were discarded before the trace's first, as by `keep_last`.
     pub before: u64,
-    /// Whether it stops before the program did.
+    /// Whether the trace ends early, as when the program crashed or a region was never closed.
     pub cut_short: bool,
-    /// Whether the region, section or pair that its filter waited for never opened.
+    /// Whether the region, section or pair that the recorder's filter waited for never opened.
     pub unopened: bool,
 }
 
