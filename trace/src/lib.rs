@@ -1,5 +1,5 @@
-//! Wakeline's recorders, traces and assertions. Use them through the crate `wakeline`, which re-exports
-//! all of this one. This page is a tour for those who work on it.
+//! Wakeline's recorders, traces and assertions. Use them through the crate `wakeline`, which
+//! re-exports all of this one. This page is a tour for those who work on it.
 //!
 //! ```
 //! use wakeline::prelude::*;
@@ -84,8 +84,8 @@ pub mod __private {
     pub use crate::pattern::expansion::*;
     pub use crate::testing::expansion::*;
 
-    /// Registers the process-wide listeners that environment variables ask for. `wait_for_devices` is
-    /// what a Kokkos tool's fence calls.
+    /// Registers the process-wide listeners that environment variables ask for. `wait_for_devices`
+    /// is what a Kokkos tool's fence calls.
     pub fn start_from_environment(wait_for_devices: fn()) {
         #[cfg(feature = "files")]
         crate::files::start_from_environment();

@@ -1,6 +1,7 @@
 //! Compares dynamic values by what they mean, however they were logged.
 //!
-//! `tracing` gives `%status` and `?status` as text, so text that spells a number or a `bool` equals it.
+//! `tracing` gives `%status` and `?status` as text, so text that spells a number or a `bool` equals
+//! it.
 
 use std::cmp::Ordering;
 use std::fmt::Debug;

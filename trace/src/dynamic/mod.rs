@@ -53,7 +53,8 @@ pub enum FieldValue {
     /// In a trace file, a field marked `#[event(nested)]`.
     #[cfg(feature = "files")]
     Nested(Box<UntypedEvent>),
-    /// In a trace file, the `Debug` text of any other value. In JSON, the text of `null`, a list or an object.
+    /// In a trace file, the `Debug` text of any other value. In JSON, the text of `null`, a list or
+    /// an object.
     #[cfg(feature = "files")]
     Printed(String),
 }

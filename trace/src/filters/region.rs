@@ -16,7 +16,8 @@ use crate::matchers::{IntoMatcher, Matcher};
 use crate::nesting::regions::{Change, Location, RegionTracker};
 
 /// Accepts what happens between the push and the pop of a region with a matching name: on its
-/// thread, in its kernels, and in any [scope](crate::current_scope) that was taken inside it.
+/// thread, in its kernels, and in any [scope](wakeline_core::current_scope) that was taken inside
+/// it.
 ///
 /// What other threads emit meanwhile is left out. They may be a pool that works for the region, so
 /// an assertion on the trace fails if their events would make it fail.

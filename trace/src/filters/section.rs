@@ -14,8 +14,8 @@ use crate::map::Map;
 use crate::matchers::{IntoMatcher, Matcher};
 use crate::nesting::names::Names;
 
-/// Accepts what happens while a [section](crate::section) with a matching name is started, on any
-/// thread. It refuses the creation, start and stop of every section.
+/// Accepts what happens while a [section](wakeline_core::section) with a matching name is started,
+/// on any thread. It refuses the creation, start and stop of every section.
 ///
 /// ```
 /// # use wakeline::prelude::*;

@@ -7,10 +7,10 @@ use crate::trace::Trace;
 
 /// Asserts that every match of the first step must finish before any match of the second starts.
 ///
-/// The order comes from each instance's queue, from fences, from [`Record`](crate::events::Record)
-/// and [`Wait`](crate::events::Wait), from the edges of graphs, and from each thread's program
-/// order. The Begin of a launch stands for the launched work. Two nodes of one graph are compared
-/// within one submission of the graph.
+/// The order comes from each instance's queue, from fences, from
+/// [`Record`](wakeline_core::events::Record) and [`Wait`](wakeline_core::events::Wait), from the
+/// edges of graphs, and from each thread's program order. The Begin of a launch stands for the
+/// launched work. Two nodes of one graph are compared within one submission of the graph.
 ///
 /// The steps are written as in [`contains_in_order!`](crate::contains_in_order), and a format
 /// string and its arguments may follow them.

@@ -165,7 +165,8 @@ impl OrderCheck<'_> {
             OrderQuestion::Before => EnqueueAt::End,
             OrderQuestion::Concurrent => EnqueueAt::Begin,
         };
-        // Paths lead forward through the recording, so none leaves the stretch between the occurrences.
+        // Paths lead forward through the recording, so none leaves the stretch between the
+        // occurrences.
         let first = runs[0][0].at.min(runs[1][0].at);
         let last = runs.iter().flatten().fold(first, |last, run| last.max(run.at));
         let vertices = |timeline: &Timeline| {

@@ -6,7 +6,7 @@ use super::subject::{AsEvents, Events};
 use super::verdict;
 use crate::matchers::IntoMatcher;
 
-/// A pattern as a value, made by [`pattern!`](crate::pattern).
+/// A pattern as a value, made by [`pattern!`](crate::pattern!).
 ///
 /// `H` is the type of the events that the pattern is checked on: `Trace<S>` or `[T]`. `C` is the
 /// result of a match, with one field for each capture.

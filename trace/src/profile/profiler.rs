@@ -18,8 +18,8 @@ use crate::trace::saved::Entry;
 /// Work on a GPU is timed by the device, and no fence is added. The only wait is at the end, for
 /// the device to finish what `work` launched.
 ///
-/// `wasm32-unknown-unknown` has no clock. There the report has no rows, and asking it for a time gives
-/// [`ErrorKind::NotMeasured`].
+/// `wasm32-unknown-unknown` has no clock. There the report has no rows, and asking it for a time
+/// gives [`ErrorKind::NotMeasured`].
 ///
 /// ```
 /// use wakeline::prelude::*;

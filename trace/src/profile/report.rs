@@ -97,7 +97,8 @@ impl Profile {
         self.rows.iter().map(|row| row.bytes).fold(0, u64::saturating_add)
     }
 
-    /// The most bytes that the profiled code had allocated at once in the memory space of this name.
+    /// The most bytes that the profiled code had allocated at once in the memory space of this
+    /// name.
     ///
     /// # Errors
     ///

@@ -57,7 +57,8 @@ impl Timing {
     }
 
     /// How long the calling threads were held up, over all runs. On a GPU this is the cost of
-    /// launching. The CPU runs a kernel inside its launch, so there it equals [`total`](Self::total).
+    /// launching. The CPU runs a kernel inside its launch, so there it equals
+    /// [`total`](Self::total).
     pub fn launch(&self) -> Duration {
         self.launch
     }

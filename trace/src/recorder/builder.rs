@@ -13,8 +13,8 @@ use crate::trace::evidence::TypeSet;
 /// Records the events of `work`: those of this thread, and of all that Wakeline runs for it.
 ///
 /// What other threads and tasks emit meanwhile is not in the trace, but an assertion fails if those
-/// events would make it fail. To record them too, use [`#[wakeline::test]`](crate::test) or
-/// [`current_scope`](crate::current_scope).
+/// events would make it fail. To record them too, use [`#[wakeline::test]`](wakeline_macros::test)
+/// or [`current_scope`](wakeline_core::current_scope).
 ///
 /// `work` returns nothing, so that no `Result` or future is dropped unseen. See [`record_with`] and
 /// [`record_async`], and [`Recorder`] for the options.
@@ -41,7 +41,8 @@ pub fn record_with<T>(work: impl FnOnce() -> T) -> (T, Trace) {
     Recorder::all().record_with(work)
 }
 
-/// Records a future, on whichever threads poll it. Tasks that it spawns need [`Scope::wrap`](wakeline_core::Scope::wrap).
+/// Records a future, on whichever threads poll it. Tasks that it spawns need
+/// [`Scope::wrap`](wakeline_core::Scope::wrap).
 ///
 /// ```
 /// # use wakeline::prelude::*;
