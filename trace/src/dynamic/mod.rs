@@ -1,7 +1,7 @@
 //! Events and fields whose names and types are known only at run time.
 //!
 //! The three types contain each other, so they share a file. It is this one because trace files
-//! name `UntypedEvent` by its module: see `files::paths`.
+//! name `UntypedEvent` by the path of its module, which `files` has in a table.
 
 mod compare;
 
