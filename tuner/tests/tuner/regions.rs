@@ -233,6 +233,13 @@ fn a_running_maximum_is_a_result() {
 }
 
 #[test]
+fn a_fortran_parameter_can_follow_an_operator_between_dots() {
+    let text = "!$tuner start k a(int*:8) i(int)\ndo i = 1, 8\na(i) = 0\n\
+                if (i .lt. v) a(i) = 1\nend do\n!$tuner stop";
+    assert_eq!(statuses(&tune_text("k.f90", text, &[9, 20, 4]).unwrap()), [Ok, Ok, WrongAnswer]);
+}
+
+#[test]
 fn a_parameter_can_be_an_unroll_factor() {
     let text = "#pragma tuner start k a(int*:8)\n#pragma GCC unroll v\n\
                 for (int i = 0; i < 8; i++) a[i]++;\n#pragma tuner stop";

@@ -37,7 +37,8 @@ const PROPERTIES: Properties = Properties {
     lexicon: &lines::LEXICON,
     max_columns: lines::COLUMNS,
     line_ends_statement: true,
-    member_operators: &["%", "."],
+    // A `.` is no member operator: it closes operators such as `.lt.`, which any name may follow.
+    member_operators: &["%"],
     constant_keywords: &["parameter", "enum"],
     example_array_type: "real(8)*",
     // The kind of the counters sets the clock's resolution: 64 bits give nanoseconds.
