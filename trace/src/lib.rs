@@ -47,6 +47,8 @@ mod regions;
 mod profile;
 mod recorder;
 
+#[cfg(feature = "files")]
+mod diff;
 mod testing;
 
 #[cfg(feature = "tracing")]
@@ -81,6 +83,8 @@ pub mod __private {
 
     #[cfg(feature = "files")]
     pub use crate::files::Stream as TraceStream;
+    #[cfg(feature = "files")]
+    pub use crate::diff::command as diff;
     pub use crate::pattern::expansion::*;
     pub use crate::testing::expansion::*;
 

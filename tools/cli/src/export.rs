@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use wakeline::{Trace, write_chrome_trace};
 
-use crate::Result;
-use crate::output::{Kind, check_replaceable};
+use crate::common::{Result, print};
+use crate::overwrite::{Kind, check_replaceable};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,7 +29,7 @@ pub fn run(args: Args) -> Result {
     check_replaceable(&output, Kind::ChromeTrace)?;
     let write = || -> Result { Ok(write_chrome_trace(&traces, File::create(&output)?)?) };
     write().map_err(|error| format!("cannot write {output:?}: {error}"))?;
-    crate::print(format_args!("wrote {output:?}; open it in Perfetto\n"))
+    print(format_args!("wrote {output:?}; open it in Perfetto\n"))
 }
 
 /// Whether `path` is another name for `-`, such as `/dev/stdout`. A message there would spoil the JSON.

@@ -1,19 +1,19 @@
 //! The `wakeline` command. Each subcommand is a module with `Args` and `run`.
 
+mod common;
 mod diff;
 mod export;
-mod output;
+mod overwrite;
 mod regions;
 mod settings;
 mod show;
 mod tune;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+use common::Result;
 
 /// Test and tune how code runs.
 #[derive(Parser)]
@@ -46,30 +46,6 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Tune(args) => tune::run(*args),
     }
     .map(|()| ExitCode::SUCCESS)
-}
-
-/// Writes to standard output. A reader that has seen enough, as `head` does, is no error.
-fn print(text: impl std::fmt::Display) -> Result {
-    match io::stdout().write_all(text.to_string().as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
-}
-
-fn non_negative(text: &str) -> std::result::Result<f64, &'static str> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|&number| number >= 0.0)
-        .ok_or("expected a number that is not negative")
-}
-
-/// Runs two jobs side by side.
-fn join<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
-    std::thread::scope(|scope| {
-        let (first, second) = (scope.spawn(first), second());
-        (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
-    })
 }
 
 fn main() -> ExitCode {

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::Result;
+use crate::common::Result;
 
 #[derive(Clone, Copy)]
 pub enum Kind {

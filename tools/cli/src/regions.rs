@@ -7,7 +7,7 @@ use wakeline_tuner::Value;
 use wakeline_tuner::source::{Argument, Region, Size, Source};
 
 use crate::settings::SourceArgs;
-use crate::{Result, print};
+use crate::common::{Result, print};
 
 #[derive(clap::Args)]
 pub struct Args {

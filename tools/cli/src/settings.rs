@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use wakeline_tuner::source::{Language, Model, Options};
 use wakeline_tuner::{Config, Value};
 
-use crate::Result;
+use crate::common::Result;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading and compiling")]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use wakeline::Trace;
 
-use crate::{Result, join, print};
+use crate::common::{Result, join, print};
 
 #[derive(clap::Args)]
 pub struct Args {
