@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-/// Writes to standard output. A reader that has seen enough, as `head` does, is no error.
+/// Writes to standard output. It is no error if the reader has closed the pipe, as `head` does.
 pub fn print(text: impl std::fmt::Display) -> Result {
     match io::stdout().write_all(text.to_string().as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
@@ -27,4 +27,3 @@ pub fn join<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() 
         (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
     })
 }
-

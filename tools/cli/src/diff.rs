@@ -1,4 +1,4 @@
-//! `wakeline diff`.
+//! `wakeline diff`: prints how two traces differ. The comparison is in `wakeline-trace`.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

@@ -1,4 +1,4 @@
-//! `wakeline export`.
+//! `wakeline export`: writes traces as one file for Perfetto.
 
 use std::fs::File;
 use std::io;
@@ -47,7 +47,8 @@ fn is_standard_output(_: &Path) -> bool {
     false
 }
 
-/// Any other extension stays, since it may be all that tells two traces apart, as in `run.0` and `run.1`.
+/// Replaces the extension `.jsonl`, but keeps any other. It may be all that tells two traces apart,
+/// as in `run.0` and `run.1`.
 fn default_output(trace: &Path) -> PathBuf {
     match trace.extension() {
         Some(extension) if extension == "jsonl" => trace.with_extension("perfetto.json"),

@@ -1,4 +1,5 @@
-//! The files that the command writes. Each replaces only a file of its own kind.
+//! Keeps an output from overwriting a file of another kind, such as a trace that was named by
+//! mistake.
 
 use std::fs::File;
 use std::io::{BufReader, Read};
@@ -15,7 +16,8 @@ pub enum Kind {
     T4,
 }
 
-/// Fails if writing to `path` would destroy a file of another kind. A pipe or a device has no length.
+/// Fails if writing to `path` would destroy a file of another kind. Empty files, pipes and devices
+/// pass.
 pub fn check_replaceable(path: &Path, kind: Kind) -> Result {
     if !path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
         return Ok(());

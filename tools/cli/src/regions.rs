@@ -6,8 +6,8 @@ use serde::Serialize;
 use wakeline_tuner::Value;
 use wakeline_tuner::source::{Argument, Region, Size, Source};
 
-use crate::settings::SourceArgs;
 use crate::common::{Result, print};
+use crate::settings::SourceArgs;
 
 #[derive(clap::Args)]
 pub struct Args {

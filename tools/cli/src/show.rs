@@ -1,4 +1,4 @@
-//! `wakeline show`.
+//! `wakeline show`: prints the profile of each trace, and what `check()` finds in it.
 
 use std::path::PathBuf;
 

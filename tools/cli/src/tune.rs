@@ -11,9 +11,9 @@ use wakeline_tuner::{
     RegionSettings, RegionTarget, Replay, Space, Strategy, Target, Tuner, parse_values,
 };
 
+use crate::common::{Result, non_negative, print};
 use crate::overwrite::{Kind, check_replaceable};
 use crate::settings::{self, SourceArgs, assignment};
-use crate::common::{Result, non_negative, print};
 
 #[derive(Parser)]
 #[command(args_override_self = true)]

@@ -17,15 +17,15 @@ use crate::translate;
 /// A string from Kokkos, valid during the call.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
-struct Text(*const c_char);
+struct CText(*const c_char);
 
-impl Text {
+impl CText {
     #[inline]
     fn text(&self) -> Cow<'_, str> {
         if self.0.is_null() {
             return "".into();
         }
-        // SAFETY: only Kokkos makes a `Text`, and none is kept.
+        // SAFETY: only Kokkos makes a `CText`, and none is kept.
         text(unsafe { CStr::from_ptr(self.0) }.to_bytes())
     }
 
@@ -44,7 +44,7 @@ fn text(bytes: &[u8]) -> Cow<'_, str> {
 struct SpaceHandle([std::mem::MaybeUninit<u8>; 64]);
 
 impl SpaceHandle {
-    fn block(&self, name: Text, address: *const c_void, size: u64) -> Allocation {
+    fn block(&self, name: CText, address: *const c_void, size: u64) -> Allocation {
         // SAFETY: Kokkos has written the bytes up to the NUL, or else the first 63.
         let bytes = self.0[..63].iter().map(|byte| unsafe { byte.assume_init() });
         let len = bytes.take_while(|&byte| byte != 0).count();
@@ -68,43 +68,46 @@ struct DualViewModify {
     on_device: bool,
 }
 
-/// A panic must neither unwind into C++ nor abort it. Its message has been printed.
+/// Runs `work` and ignores a panic, which would otherwise abort the C++ program. The panic hook has
+/// printed its message.
 #[inline]
-fn contain(work: impl FnOnce()) {
+fn catch_panics(work: impl FnOnce()) {
     let _ = catch_unwind(AssertUnwindSafe(work));
 }
 
 #[inline]
 fn write<E: Event>(event: impl FnOnce() -> E) {
     if let Some(stream) = TraceStream::get() {
-        contain(|| stream.write(&event(), None, translate::thread()));
+        catch_panics(|| stream.write(&event(), None, translate::thread()));
     }
 }
 
-/// For the frequent events, which are built with an empty name and written with this one.
+/// Like [`write`], for frequent events. `event` builds one with an empty name, and the stream
+/// writes `name` in its place. That saves making a `Label`, which allocates if the text is long.
 #[inline]
-fn write_named<E: Event>(name: Text, event: impl FnOnce(&str) -> E) {
+fn write_named<E: Event>(name: CText, event: impl FnOnce(&str) -> E) {
     if let Some(stream) = TraceStream::get() {
-        contain(|| {
+        catch_panics(|| {
             let name = name.text();
             stream.write(&event(&name), Some(&name), translate::thread());
         });
     }
 }
 
-fn say(text: &str) {
+fn print_error(text: &str) {
     let _ = std::io::stderr().write_all(text.as_bytes());
 }
 
-/// A Rust program knows this tool by this symbol, and does not write its trace a second time.
+/// A Rust program that loads this library looks for this symbol, so as not to write its trace
+/// twice.
 #[unsafe(no_mangle)]
 extern "C" fn wakeline_writes_traces() {}
 
 #[unsafe(no_mangle)]
 extern "C" fn kokkosp_init_library(_position: c_int, _version: u64, _: u32, _: *mut c_void) {
-    contain(|| {
+    catch_panics(|| {
         if std::env::var_os("WAKELINE_TRACE").is_none_or(|path| path.is_empty()) {
-            say("wakeline: no trace is written; set WAKELINE_TRACE to a path\n");
+            print_error("wakeline: no trace is written; set WAKELINE_TRACE to a path\n");
         }
         TraceStream::start(true);
     });
@@ -112,13 +115,15 @@ extern "C" fn kokkosp_init_library(_position: c_int, _version: u64, _: u32, _: *
 
 #[unsafe(no_mangle)]
 extern "C" fn kokkosp_finalize_library() {
-    contain(|| TraceStream::get().iter().for_each(|stream| stream.finish()));
+    catch_panics(|| TraceStream::get().iter().for_each(|stream| stream.finish()));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn kokkosp_print_help(_program: Text) {
-    say("Wakeline writes this program's events to the file that WAKELINE_TRACE names.\n\
-         In the path, %p stands for the process id and %r for the MPI rank.\n");
+extern "C" fn kokkosp_print_help(_program: CText) {
+    print_error(
+        "Wakeline writes this program's events to the file that WAKELINE_TRACE names.\n\
+         In the path, %p stands for the process id and %r for the MPI rank.\n",
+    );
 }
 
 #[unsafe(no_mangle)]
@@ -130,7 +135,7 @@ unsafe extern "C" fn kokkosp_request_tool_settings(_: u32, requires_global_fenci
 macro_rules! operations {
     ($($begin:ident, $end:ident: $Begin:ident { $($more:ident: $of:path)? }, $End:ident;)+) => {$(
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $begin(name: Text, dev_id: u32, id: *mut u64) {
+        unsafe extern "C" fn $begin(name: CText, dev_id: u32, id: *mut u64) {
             let (dev_id, event_id) = (translate::dev_id(dev_id), translate::next_event_id());
             // SAFETY: Kokkos lends the id for this.
             unsafe { id.write(event_id) };
@@ -162,14 +167,14 @@ macro_rules! events {
 
 events! {
     kokkosp_pop_profile_region() => PopRegion;
-    kokkosp_profile_event(name: Text) => ProfileEvent { name: name.label() };
-    kokkosp_allocate_data(space: SpaceHandle, name: Text, address: *const c_void, size: u64)
+    kokkosp_profile_event(name: CText) => ProfileEvent { name: name.label() };
+    kokkosp_allocate_data(space: SpaceHandle, name: CText, address: *const c_void, size: u64)
         => AllocateData { alloc: space.block(name, address, size) };
-    kokkosp_deallocate_data(space: SpaceHandle, name: Text, address: *const c_void, size: u64)
+    kokkosp_deallocate_data(space: SpaceHandle, name: CText, address: *const c_void, size: u64)
         => DeallocateData { alloc: space.block(name, address, size) };
     kokkosp_begin_deep_copy(
-        dst_space: SpaceHandle, dst_name: Text, dst_address: *const c_void,
-        src_space: SpaceHandle, src_name: Text, src_address: *const c_void, size: u64
+        dst_space: SpaceHandle, dst_name: CText, dst_address: *const c_void,
+        src_space: SpaceHandle, src_name: CText, src_address: *const c_void, size: u64
     ) => BeginDeepCopy {
         dst: dst_space.block(dst_name, dst_address, size),
         src: src_space.block(src_name, src_address, size),
@@ -180,19 +185,19 @@ events! {
     kokkosp_start_profile_section(section_id: u32) => StartProfileSection { section_id };
     kokkosp_stop_profile_section(section_id: u32) => StopProfileSection { section_id };
     kokkosp_destroy_profile_section(section_id: u32) => DestroyProfileSection { section_id };
-    kokkosp_dual_view_sync(name: Text, _data: *const c_void, on_device: bool)
+    kokkosp_dual_view_sync(name: CText, _data: *const c_void, on_device: bool)
         => DualViewSync { label: name.label(), on_device };
-    kokkosp_dual_view_modify(name: Text, _data: *const c_void, on_device: bool)
+    kokkosp_dual_view_modify(name: CText, _data: *const c_void, on_device: bool)
         => DualViewModify { label: name.label(), on_device };
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn kokkosp_push_profile_region(name: Text) {
+extern "C" fn kokkosp_push_profile_region(name: CText) {
     write_named(name, |_| PushRegion { name: "".into() });
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn kokkosp_create_profile_section(name: Text, id: *mut u32) {
+unsafe extern "C" fn kokkosp_create_profile_section(name: CText, id: *mut u32) {
     let section_id = translate::next_section_id();
     // SAFETY: Kokkos lends the id for this.
     unsafe { id.write(section_id) };

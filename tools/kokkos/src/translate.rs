@@ -1,4 +1,4 @@
-//! Where Kokkos's events say less than Wakeline's, or say it differently.
+//! Supplies the ids and causes that Wakeline's events have and that Kokkos does not report.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use wakeline::events::FenceCause;
 
+/// The bits of a Kokkos device id that number the GPU.
 const DEVICE_BITS: u32 = 0x7f << 17;
 /// The id, within its backend, of the stream on which Kokkos makes its own copies.
 const COPY_STREAM: u32 = (1 << 24) - 1;
@@ -31,14 +32,15 @@ pub fn next_section_id() -> u32 {
     NEXT.fetch_add(1, Relaxed)
 }
 
-/// Kokkos puts the device's number in a kernel's id and not in a fence's. Without it the two are
-/// equal, and the instance's number still tells instances apart.
+/// Clears the GPU's number from a Kokkos device id. Kokkos includes that number for a kernel but
+/// not for a fence, so on any GPU but the first the two would not match. The remaining bits still
+/// tell instances apart.
 #[inline]
 pub fn dev_id(kokkos_id: u32) -> u32 {
     if kokkos_id & COPY_STREAM == COPY_STREAM { kokkos_id } else { kokkos_id & !DEVICE_BITS }
 }
 
-/// Kokkos tells why it fences only in the label.
+/// The cause of a fence, which Kokkos reveals only in the label.
 pub fn cause(label: &str) -> FenceCause {
     let own = ["Kokkos::", "HostSpace::", "Random_XorShift"];
     let Some(rest) = own.iter().find_map(|it| label.strip_prefix(it)) else {
@@ -68,8 +70,8 @@ pub fn begin_copy() -> u64 {
     event_id
 }
 
-/// Kokkos does not say which copy ends, and may say it on another thread. It is taken to be this
-/// thread's latest, or else the oldest.
+/// Returns the id of the copy that ends. Kokkos does not say which it is, and may report the end on
+/// another thread. So this takes the thread's latest open copy, or else the oldest of any thread.
 pub fn end_copy() -> u64 {
     let (mut open, thread) = (open_copies(), thread());
     let at = open.iter().rposition(|(begun_by, _)| *begun_by == thread).unwrap_or(0);

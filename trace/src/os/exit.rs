@@ -7,8 +7,9 @@ pub fn at_exit(handler: extern "C" fn()) {
     unsafe { libc::atexit(handler) };
 }
 
-/// Runs `handler`, perhaps twice, when Windows ends the process, which it also does for `process::exit`.
-/// The other threads have then been killed, and may have left locks taken. Only one handler is kept.
+/// Runs `handler`, perhaps twice, when Windows ends the process. Unlike [`at_exit`], this covers
+/// `process::exit`. The other threads have been killed by then, and may have left locks held. Only
+/// the first handler is kept.
 #[cfg(all(windows, feature = "files"))]
 pub fn at_shutdown(handler: fn()) {
     use std::ffi::c_void;
@@ -24,7 +25,8 @@ pub fn at_shutdown(handler: fn()) {
         safe fn RtlDllShutdownInProgress() -> u8;
     }
 
-    /// Both hooks are also called when a single thread ends.
+    /// Windows also calls the two hooks below when a single thread ends, so this checks which it
+    /// is.
     extern "system" fn notify(_: *const c_void) {
         if RtlDllShutdownInProgress() != 0 {
             HANDLER.get().iter().for_each(|handler| handler());
@@ -43,7 +45,8 @@ pub fn at_shutdown(handler: fn()) {
     // The linker drops an object file that nothing refers to.
     let callback = std::hint::black_box(&raw const CALLBACK);
     HANDLER.get_or_init(|| handler);
-    // Wine calls no TLS callback of a program at its end, but does destroy the exiting thread's slots.
+    // Wine calls no TLS callback when a program ends, but does run the destructors of the exiting
+    // thread's fiber-local slots. So a slot is the second hook.
     // SAFETY: the slot's value is never read, and `FlsSetValue` refuses the index of a failed `FlsAlloc`.
     unsafe { FlsSetValue(FlsAlloc(Some(notify)), callback.cast()) };
 }

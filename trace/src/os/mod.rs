@@ -1,18 +1,21 @@
-//! What the observers that the environment starts need of the operating system.
+//! Services of the operating system that `WAKELINE_TRACE` and the bridge to Kokkos tools share.
 
 pub(crate) mod exit;
 
-/// Tells of a problem that must not stop the program. `eprintln!` can panic, and tests swallow it.
+/// Prints a warning to standard error. `eprintln!` would panic if that is closed, and the test
+/// harness would capture its text.
 pub(crate) fn warn(message: impl std::fmt::Display) {
     use std::io::Write;
     let line = format!("wakeline: {message}\n");
     let _ = without_sigpipe(|| std::io::stderr().write_all(line.as_bytes()));
 }
 
-/// Makes a pipe that has lost its reader an error. In a C++ program it would be a fatal signal.
+/// Runs `write` with SIGPIPE blocked, so that a pipe with no reader gives an error. Rust programs
+/// ignore that signal, but it would kill a C++ program that has loaded the Kokkos tool.
 pub(crate) fn without_sigpipe(write: impl FnOnce() -> std::io::Result<()>) -> std::io::Result<()> {
     #[cfg(target_os = "linux")]
-    // SAFETY: zeros are valid sets and times, and only this thread's mask changes, for a while.
+    // SAFETY: all-zero bytes are a valid `sigset_t` and `timespec`, and each pointer is to a local.
+    // Only this thread's signal mask changes, and it is restored.
     unsafe {
         let (mut pipe, mut before, no_wait) = std::mem::zeroed();
         libc::sigaddset(&mut pipe, libc::SIGPIPE);

@@ -1,4 +1,5 @@
-//! A test's own process.
+//! The child's side of `#[wakeline::test]`: finds out whether this process was started for a test,
+//! and runs the test's body.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -9,66 +10,72 @@ use std::{env, thread};
 
 use wakeline_core::internal::{hear_all_threads, install_tap, lock};
 
-use super::journal::{self, Stage, Writer};
-use super::lifeline::follow_parent;
+use super::outcome_file::{self, OutcomeWriter, Stage};
+use super::process_tree::exit_with_parent;
 
 /// Set by a user who wants a debugger to stop in the test.
 const IN_PROCESS: &str = "WAKELINE_TEST_IN_PROCESS";
 
-/// What the child prints before the test's own output, if the parent is to leave out the harness's.
+/// The child prints this line before the test starts. The parent drops all output up to it, which
+/// is the child's harness announcing the test.
 pub(super) const OUTPUT_BEGINS: &str = "\n-- the test's output begins --\n";
 
-/// The test that has this process to itself.
-static OWNER: OnceLock<&'static str> = OnceLock::new();
+/// The name of the test that this process runs.
+static RUNNING_TEST: OnceLock<&'static str> = OnceLock::new();
 
+/// What this process must do when the harness calls a test.
 pub(super) enum Role {
+    /// Start a child process for the test.
     Parent,
-    Child(Journal),
-    /// The body runs here with no journal: under a debugger, or because another test calls it.
+    /// Run the body, since this process was started for it.
+    Child(OutcomeHandles),
+    /// Run the body with no outcome file: under a debugger, or because another test calls this one.
     Inline,
-    /// It can run neither here nor elsewhere, for this reason.
+    /// Fail the test, for this reason.
     Refused(String),
 }
 
-pub(super) struct Journal {
+/// The outcome file, opened twice.
+pub(super) struct OutcomeHandles {
     file: File,
-    /// The same file, opened once more for `follow_parent`.
-    lifeline: File,
+    /// The handle on which `exit_with_parent` waits for the parent's lock.
+    for_lock: File,
 }
 
-/// What this process is to the test with this name.
+/// Decides the role of this process for the test with this name.
 pub(super) fn role(name: &'static str) -> Role {
     if env::var_os(IN_PROCESS).is_some_and(|value| !value.is_empty()) {
-        let owner = *OWNER.get_or_init(|| name);
+        let running = *RUNNING_TEST.get_or_init(|| name);
         let problem = || {
             format!(
-                "{IN_PROCESS} allows one test, and `{owner}` has run; choose one with `--exact`"
+                "{IN_PROCESS} allows one test, and `{running}` has run; choose one with `--exact`"
             )
         };
-        return if owner == name { Role::Inline } else { Role::Refused(problem()) };
+        return if running == name { Role::Inline } else { Role::Refused(problem()) };
     }
-    // The harness may call a test twice at once, if another attribute has listed it too.
+    // The harness may call a test twice at once, if another attribute has listed it too. The second
+    // call parks until the first one ends the process.
     static CHOOSING: Mutex<()> = Mutex::new(());
     let choosing = lock(&CHOOSING);
-    if let Some(&owner) = OWNER.get() {
+    if let Some(&running) = RUNNING_TEST.get() {
         drop(choosing);
-        if owner != name {
+        if running != name {
             return Role::Inline;
         }
         loop {
             thread::park();
         }
     }
-    let variable = env::var(journal::VARIABLE).unwrap_or_default();
+    let variable = env::var(outcome_file::VARIABLE).unwrap_or_default();
     let Some(path) = variable.strip_prefix(name).and_then(|rest| rest.strip_prefix('=')) else {
         return Role::Parent;
     };
     // A process that the test starts inherits the variable, but finds the file gone.
     let open = || File::options().read(true).write(true).open(path);
-    let (Ok(file), Ok(lifeline)) = (open(), open()) else { return Role::Parent };
+    let (Ok(file), Ok(for_lock)) = (open(), open()) else { return Role::Parent };
     let _ = fs::remove_file(path);
-    OWNER.get_or_init(|| name);
-    Role::Child(Journal { file, lifeline })
+    RUNNING_TEST.get_or_init(|| name);
+    Role::Child(OutcomeHandles { file, for_lock })
 }
 
 fn hear_everything() {
@@ -82,28 +89,31 @@ pub(super) fn run_inline(body: &dyn Fn() -> ExitCode) {
     assert!(body() == ExitCode::SUCCESS, "the test returned an error");
 }
 
-pub(super) fn run(Journal { file, lifeline }: Journal, body: &dyn Fn() -> ExitCode) -> ! {
-    follow_parent(lifeline);
+pub(super) fn run(
+    OutcomeHandles { file, for_lock }: OutcomeHandles,
+    body: &dyn Fn() -> ExitCode,
+) -> ! {
+    exit_with_parent(for_lock);
     hear_everything();
-    let writer = Writer::new(file).expect("cannot map the test's journal");
-    let journal: &Writer = Box::leak(Box::new(writer));
-    install_tap(journal);
+    let writer = OutcomeWriter::new(file).expect("cannot map the test's journal");
+    let writer: &OutcomeWriter = Box::leak(Box::new(writer));
+    install_tap(writer);
     if env::args().any(|argument| argument == "--quiet") {
         print!("{OUTPUT_BEGINS}");
     }
-    journal.reach(Stage::Running);
+    writer.set_stage(Stage::Running);
     let process = process::id();
-    let outcome = panic::catch_unwind(AssertUnwindSafe(body));
+    let result = panic::catch_unwind(AssertUnwindSafe(body));
     let _ = io::stdout().flush();
-    match outcome {
-        // A fork of the test shares the journal, and must not give the test's outcome.
+    match result {
+        // A fork of the test shares the outcome file, and must not write to it.
         _ if process::id() != process => {}
-        Ok(code) if code == ExitCode::SUCCESS => journal.reach(Stage::Passed),
-        Ok(_) => journal.reach(Stage::ReturnedError),
+        Ok(code) if code == ExitCode::SUCCESS => writer.set_stage(Stage::Passed),
+        Ok(_) => writer.set_stage(Stage::ReturnedError),
         Err(payload) => {
             let text = payload.downcast_ref::<String>().map(String::as_str);
             let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default();
-            journal.note_panic(text).expect("cannot write to the test's journal");
+            writer.note_panic(text).expect("cannot write to the test's journal");
         }
     }
     process::exit(0)

@@ -1,15 +1,25 @@
-//! What `#[wakeline::test]` calls: runs a test in a process of its own.
+//! Runs a `#[wakeline::test]` in a process of its own.
 //!
-//! The harness calls the test in the `parent`, which starts the test binary again for that test alone.
-//! There the harness calls it once more, and the `child` runs its body. The child keeps its last events
-//! and its outcome in a `journal`, a mapped file that outlasts any crash. A `lifeline` ends the child
-//! with its parent.
+//! 1. The test harness calls the test. `parent` starts the test binary again, for that test alone.
+//! 2. The harness of the new process calls the test too, and there `child` runs its body.
+//! 3. The child keeps its last events and its result in the `outcome_file`, which survives a crash.
+//! 4. The parent reads that file, and passes or fails. `process_tree` kills what the test left
+//!    running.
+//!
+//! Each test needs a process, even under nextest, for two reasons. Stable Rust has no hook on
+//! `thread::spawn`, so only a process boundary tells one test's threads from another's. And only a
+//! parent can notice a crash or an `exit(0)`, and print the events that led to it.
+//!
+//! The attribute expands in two stages. The second, `isolated::test`, is placed after attributes
+//! such as `#[tokio::test]` and `#[rstest]`, so that it wraps the code which they add. Otherwise
+//! the parent would start runtimes and run fixtures too.
 
 mod child;
 mod executor;
-mod journal;
-mod lifeline;
+mod outcome_file;
 mod parent;
+mod process_tree;
+mod tuning;
 
 use std::future::Future;
 use std::process::Termination;
@@ -18,12 +28,14 @@ use wakeline_core::{EventSet, Scope};
 
 use crate::recorder::{Recorder, Recording};
 
+/// What the code that the attribute generates refers to.
 pub(crate) mod expansion {
     pub use super::executor::block_on;
     pub use super::parent::{Expectation, Test};
     pub use super::{as_task, run_test, test_recording};
 
-    /// Other test attributes know a test attribute by this last name, and then add none themselves.
+    /// The attribute's second stage. Its path ends in `test`, because attributes such as
+    /// `#[rstest]` add a `#[test]` of their own unless they see one with that name.
     pub mod isolated {
         pub use wakeline_macros::isolated_test as test;
     }
@@ -33,7 +45,7 @@ pub(crate) mod expansion {
 pub fn run_test<T: Termination>(test: &parent::Test, body: fn() -> T) {
     match child::role(test.name()) {
         child::Role::Parent => parent::run(test),
-        child::Role::Child(journal) => child::run(journal, &|| body().report()),
+        child::Role::Child(outcome_file) => child::run(outcome_file, &|| body().report()),
         child::Role::Refused(problem) => parent::fail(test, problem),
         child::Role::Inline => child::run_inline(&|| body().report()),
     }

@@ -10,8 +10,8 @@ use std::time::SystemTime;
 use std::{env, panic};
 
 use super::child::OUTPUT_BEGINS;
-use super::journal::{self, Contents, Stage};
-use super::lifeline;
+use super::outcome_file::{self, Outcome, Stage};
+use super::process_tree;
 
 /// A test, as its attribute describes it.
 pub struct Test {
@@ -21,7 +21,7 @@ pub struct Test {
     pub expectation: Expectation,
 }
 
-/// What the harness takes for a pass.
+/// How a test must end in order to pass.
 #[derive(Clone, Copy)]
 pub enum Expectation {
     /// It returns.
@@ -31,28 +31,28 @@ pub enum Expectation {
 }
 
 impl Test {
-    /// What the harness calls it.
+    /// The test's name in the harness, which is its path without the crate.
     pub(super) fn name(&self) -> &'static str {
         self.path.split_once("::").map_or(self.path, |(_, name)| name)
     }
 }
 
 pub(super) fn run(test: &Test) {
-    let (status, journal) = match run_child(test.name()) {
+    let (status, outcome) = match run_child(test.name()) {
         Ok(ended) => ended,
         Err(error) => {
             return fail(test, format!("cannot run the test in a process of its own: {error}"));
         }
     };
-    let is_as_expected = match (journal.stage(), test.expectation) {
+    let is_as_expected = match (outcome.stage(), test.expectation) {
         (Stage::Passed, Expectation::Returns) => true,
-        (Stage::Panicked, Expectation::Panics(text)) => journal.panic_message().contains(text),
+        (Stage::Panicked, Expectation::Panics(text)) => outcome.panic_message().contains(text),
         _ => false,
     };
-    if journal.stage() != Stage::NotStarted && !(is_as_expected && status.success()) {
-        eprintln!("\n{journal}");
+    if outcome.stage() != Stage::NotStarted && !(is_as_expected && status.success()) {
+        eprintln!("\n{outcome}");
     }
-    let problem = match journal.stage() {
+    let problem = match outcome.stage() {
         Stage::NotStarted => {
             format!("the test's process ran no test named `{}` ({status})", test.name())
         }
@@ -64,8 +64,8 @@ pub(super) fn run(test: &Test) {
             format!("the test's process failed after the test had ended ({status})")
         }
         Stage::ReturnedError => "the test returned an error".into(),
-        // The child has printed it. Unlike `panic!`, this does not print it again.
-        Stage::Panicked => panic::resume_unwind(Box::new(journal.panic_message())),
+        // The child has printed the message. Unlike `panic!`, this does not print it again.
+        Stage::Panicked => panic::resume_unwind(Box::new(outcome.panic_message())),
         Stage::Passed => return,
     };
     fail(test, problem);
@@ -84,22 +84,23 @@ pub(super) fn fail(test: &Test, problem: String) {
     }
 }
 
-fn run_child(name: &str) -> io::Result<(ExitStatus, Contents)> {
-    let journal = Scratch::new()?;
-    journal::prepare(&journal.file)?;
+fn run_child(name: &str) -> io::Result<(ExitStatus, Outcome)> {
+    let shared = TempFile::new()?;
+    outcome_file::prepare(&shared.file)?;
     let mut command = Command::new(env::current_exe()?);
     command.args([name, "--exact", "--include-ignored", "--nocapture"]);
-    command.env(journal::VARIABLE, format!("{name}={}", journal.path.display()));
+    command.env(outcome_file::VARIABLE, format!("{name}={}", shared.path.display()));
     #[cfg(feature = "files")]
     command.envs(crate::files::variable_for_test(name));
-    // A file, since a pipe would stay open for as long as any process that the test leaves behind.
-    let output = is_captured().then(|| Scratch::new()?.file.try_clone()).transpose()?;
+    // The output goes to a file. A pipe would not close while any process that the test started is
+    // alive.
+    let output = is_captured().then(|| TempFile::new()?.file.try_clone()).transpose()?;
     if let Some(output) = &output {
         command.arg("--quiet").stdout(output.try_clone()?).stderr(output.try_clone()?);
     } else {
         command.arg("--format=terse");
     }
-    let status = lifeline::run(&mut command, &journal.file)?;
+    let status = process_tree::run(&mut command, &shared.file)?;
     if let Some(mut output) = output {
         let mut bytes = Vec::new();
         output.rewind()?;
@@ -107,7 +108,7 @@ fn run_child(name: &str) -> io::Result<(ExitStatus, Contents)> {
         let text = String::from_utf8_lossy(&bytes);
         print!("{}", text.split_once(OUTPUT_BEGINS).map_or(&*text, |(_, own)| own));
     }
-    Ok((status, Contents::read(&journal.file)?))
+    Ok((status, Outcome::read(&shared.file)?))
 }
 
 /// Whether the harness keeps a test's output, to show it only on a failure.
@@ -116,13 +117,14 @@ fn is_captured() -> bool {
         && env::var_os("RUST_TEST_NOCAPTURE").is_none_or(|value| value == "0")
 }
 
-/// A new file in the temporary folder. Its name goes with this value, and its contents with its last handle.
-struct Scratch {
+/// A new file in the temporary folder. Dropping this removes its name, and open handles keep
+/// working.
+struct TempFile {
     path: PathBuf,
     file: File,
 }
 
-impl Scratch {
+impl TempFile {
     fn new() -> io::Result<Self> {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let nanos = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
@@ -140,7 +142,7 @@ impl Scratch {
     }
 }
 
-impl Drop for Scratch {
+impl Drop for TempFile {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.path);
     }

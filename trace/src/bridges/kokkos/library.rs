@@ -1,4 +1,4 @@
-//! The Kokkos Tools interface, from the caller's side.
+//! Loads a Kokkos tool library and calls its C functions, as C++ Kokkos would.
 
 use std::cell::Cell;
 use std::ffi::{CString, OsStr, OsString, c_char, c_int, c_void};
@@ -8,32 +8,37 @@ use std::{env, ptr};
 use libloading::os::unix::{self, RTLD_GLOBAL, RTLD_NOW};
 use wakeline_core::events::{Allocation, BeginDeepCopy};
 
+use super::fence::global_fence;
 use crate::nesting::brackets::{Activity, Begin};
 
+/// The version of the Kokkos Tools interface that tools are told they are called with.
 const INTERFACE_VERSION: u64 = 20240906;
-/// The type of device, in the top byte of an id, that Kokkos 4 calls unknown.
+/// Kokkos puts the type of a device in the top byte of its id. This is the type that Kokkos 4 calls
+/// unknown.
 const UNKNOWN_DEVICE: u32 = 9 << 24;
+/// The bits of a Kokkos device id that number the instance.
 const INSTANCE_BITS: u32 = (1 << 17) - 1;
 
 type Address = *const c_void;
-type Text = *const c_char;
+type CText = *const c_char;
 type WithId = Option<unsafe extern "C" fn(u32)>;
 
+/// The name of a memory space, ended by a NUL.
 #[repr(C)]
 struct SpaceHandle([u8; 64]);
 
-/// What a tool may call. Only the first, a fence, is defined.
+/// The table of functions that a tool may call back. Kokkos defines only the first, a fence.
 #[repr(C)]
 #[derive(Clone, Copy)]
 struct Actions([Option<extern "C" fn(u32)>; 32]);
 
-type Plain = Option<unsafe extern "C" fn()>;
-type WithText = Option<unsafe extern "C" fn(Text)>;
-type Opening = Option<unsafe extern "C" fn(Text, u32, *mut u64)>;
-type Closing = Option<unsafe extern "C" fn(u64)>;
-type WithBlock = Option<unsafe extern "C" fn(SpaceHandle, Text, Address, u64)>;
-type Copying =
-    Option<unsafe extern "C" fn(SpaceHandle, Text, Address, SpaceHandle, Text, Address, u64)>;
+type NoArguments = Option<unsafe extern "C" fn()>;
+type WithText = Option<unsafe extern "C" fn(CText)>;
+type BeginOperation = Option<unsafe extern "C" fn(CText, u32, *mut u64)>;
+type EndOperation = Option<unsafe extern "C" fn(u64)>;
+type WithBlock = Option<unsafe extern "C" fn(SpaceHandle, CText, Address, u64)>;
+type BeginCopy =
+    Option<unsafe extern "C" fn(SpaceHandle, CText, Address, SpaceHandle, CText, Address, u64)>;
 
 macro_rules! symbols {
     ($($visibility:vis $name:ident: $type:ty,)+) => {
@@ -57,27 +62,28 @@ macro_rules! symbols {
 symbols! {
     init_library: Option<unsafe extern "C" fn(c_int, u64, u32, *mut c_void)>,
     request_tool_settings: Option<unsafe extern "C" fn(u32, *mut [u8; 256])>,
-    // Kokkos passes the actions by value, and its sampler tool reads a pointer. This serves both.
+    // Kokkos passes the table by value, but its sampler tool expects a pointer to it. Passing both
+    // serves either kind of tool.
     provide_tool_programming_interface: Option<unsafe extern "C" fn(u32, Actions, *const Actions)>,
     parse_args: Option<unsafe extern "C" fn(c_int, *mut *mut c_char)>,
-    declare_metadata: Option<unsafe extern "C" fn(Text, Text)>,
-    finalize_library: Plain,
-    begin_parallel_for: Opening,
-    begin_parallel_reduce: Opening,
-    begin_parallel_scan: Opening,
-    begin_fence: Opening,
-    end_parallel_for: Closing,
-    end_parallel_reduce: Closing,
-    end_parallel_scan: Closing,
-    end_fence: Closing,
-    begin_deep_copy: Copying,
-    end_deep_copy: Plain,
+    declare_metadata: Option<unsafe extern "C" fn(CText, CText)>,
+    finalize_library: NoArguments,
+    begin_parallel_for: BeginOperation,
+    begin_parallel_reduce: BeginOperation,
+    begin_parallel_scan: BeginOperation,
+    begin_fence: BeginOperation,
+    end_parallel_for: EndOperation,
+    end_parallel_reduce: EndOperation,
+    end_parallel_scan: EndOperation,
+    end_fence: EndOperation,
+    begin_deep_copy: BeginCopy,
+    end_deep_copy: NoArguments,
     push_profile_region: WithText,
-    pop_profile_region: Plain,
+    pop_profile_region: NoArguments,
     profile_event: WithText,
     allocate_data: WithBlock,
     deallocate_data: WithBlock,
-    create_profile_section: Option<unsafe extern "C" fn(Text, *mut u32)>,
+    create_profile_section: Option<unsafe extern "C" fn(CText, *mut u32)>,
     pub start_profile_section: WithId,
     pub stop_profile_section: WithId,
     pub destroy_profile_section: WithId,
@@ -102,19 +108,22 @@ fn in_call(work: impl FnOnce()) {
 macro_rules! call {
     ($function:expr $(, $argument:expr)*) => {
         if let Some(function) = $function {
-            // SAFETY: the arguments are those that the interface asks for, and pointers outlive the
-            // call. Beyond that, whoever names a library trusts it.
+            // SAFETY: each caller passes the arguments that the Kokkos Tools interface gives the
+            // function, and its pointers outlive the call. The library's own code is trusted, since
+            // the user named it.
             in_call(|| unsafe { function($($argument),*) });
         }
     };
 }
 
 impl Library {
-    /// Loads and starts the first library of a list. That one may load the next, as in Kokkos.
-    /// `None` if it is Wakeline's own tool, and this process writes its trace without it.
+    /// Loads and starts the first library of a list. As in Kokkos, that library may load the next.
+    ///
+    /// Returns `None` if the library is Wakeline's own tool and `WAKELINE_TRACE` is set. This
+    /// process then writes its trace directly.
     pub fn start(list: OsString) -> Result<Option<Self>, String> {
         extern "C" fn fence(_: u32) {
-            in_call(super::global_fence);
+            in_call(global_fence);
         }
         static ACTIONS: Actions = {
             let mut actions = Actions([None; 32]);
@@ -124,7 +133,8 @@ impl Library {
 
         let path = list.as_bytes().split(|&byte| byte == b';').find(|path| !path.is_empty());
         let path = OsStr::from_bytes(path.ok_or("the list of libraries is empty")?);
-        // SAFETY: as in `call`.
+        // SAFETY: loading runs the library's initialisers, which are trusted since the user named
+        // it.
         let loaded = unsafe { unix::Library::open(Some(path), RTLD_NOW | RTLD_GLOBAL) };
         let loaded = loaded.map_err(|error| format!("cannot load {path:?}: {error}"))?;
         #[cfg(feature = "files")]
@@ -153,11 +163,12 @@ impl Library {
         call!(self.finalize_library);
     }
 
-    /// Returns the tool's own id, which `end` gives back to it.
+    /// Tells the tool of a Begin. Returns the id that the tool chose, which [`end`](Self::end) must
+    /// pass back.
     pub fn begin(&self, begin: &Begin, copy: Option<&BeginDeepCopy>) -> u64 {
         let (name, mut id) = (text(&begin.label), 0);
         let dev_id = UNKNOWN_DEVICE | (begin.dev_id.unwrap_or(0) & INSTANCE_BITS);
-        let opening = match begin.key.activity {
+        let begin_operation = match begin.key.activity {
             Activity::ParallelFor => self.begin_parallel_for,
             Activity::ParallelReduce => self.begin_parallel_reduce,
             Activity::ParallelScan => self.begin_parallel_scan,
@@ -168,7 +179,7 @@ impl Library {
             }
             Activity::Copy => None,
         };
-        call!(opening, name.as_ptr(), dev_id, &raw mut id);
+        call!(begin_operation, name.as_ptr(), dev_id, &raw mut id);
         if let Some(BeginDeepCopy { dst, src, .. }) = copy {
             let source = text(&src.label);
             let (to, from) = (name.as_ptr(), source.as_ptr());
@@ -176,10 +187,10 @@ impl Library {
                 self.begin_deep_copy,
                 space(dst),
                 to,
-                at(dst),
+                address(dst),
                 space(src),
                 from,
-                at(src),
+                address(src),
                 dst.size
             );
         }
@@ -206,10 +217,10 @@ impl Library {
     }
 
     fn with_block(function: WithBlock, block: &Allocation) {
-        // Tools know a block by its address, which empty ones may share.
+        // Tools identify a block by its address. Empty blocks may share one, so they are left out.
         if block.size > 0 {
             let label = text(&block.label);
-            call!(function, space(block), label.as_ptr(), at(block), block.size);
+            call!(function, space(block), label.as_ptr(), address(block), block.size);
         }
     }
 
@@ -231,17 +242,18 @@ impl Library {
     }
 }
 
-/// The stock kernel timer exits on an empty name.
+/// A label as a C string. Kokkos's kernel timer exits on an empty name, so that gets a placeholder.
 fn text(label: &str) -> CString {
     let label = if label.is_empty() { "(unnamed)".into() } else { label.replace('\0', "\u{fffd}") };
     CString::new(label).expect("each NUL was replaced")
 }
 
-fn at(block: &Allocation) -> Address {
+fn address(block: &Allocation) -> Address {
     ptr::without_provenance(block.address as usize)
 }
 
-/// The stock space-time-stack aborts on a space that is not named after a backend of Kokkos.
+/// Kokkos's space-time-stack tool aborts on a memory space that is not named after a backend of
+/// Kokkos, so other names get the prefix of one.
 fn space(block: &Allocation) -> SpaceHandle {
     let known = ["Cuda", "HIP", "SYCL", "OpenMPTarget"];
     let is_known = block.space == "Host" || known.iter().any(|it| block.space.starts_with(it));
@@ -251,7 +263,8 @@ fn space(block: &Allocation) -> SpaceHandle {
     SpaceHandle(handle)
 }
 
-/// The program's name, the words of `KOKKOS_TOOLS_ARGS` and a null. A tool may keep them.
+/// The tool's `argv`: the program's name, the words of `KOKKOS_TOOLS_ARGS` and a null. It is
+/// leaked, since the tool may keep the pointers.
 fn arguments() -> &'static mut [*mut c_char] {
     let program = env::args_os().next().unwrap_or_default().into_vec();
     let line = env::var_os("KOKKOS_TOOLS_ARGS").unwrap_or_default().into_vec();

@@ -1,5 +1,9 @@
-//! Finds out which events of `tracing` and `log` would not reach the layer, so that no trace takes
-//! their absence for proof.
+//! Works out which events of `tracing` and `log` a recording may have missed.
+//!
+//! A subscriber's filter leaves no sign of what it hides, and a thread may use a subscriber that
+//! lacks the layer. `contains_none!` would then pass although the event was logged. So each such
+//! case becomes a gap of the trace, which is a description of events that may be missing. An
+//! assertion that those events could break is refused.
 
 use std::any::{TypeId, type_name};
 use std::sync::{Arc, LazyLock};
@@ -12,19 +16,21 @@ use wakeline_core::internal::{LogBuilder, Stray, ThreadInfo, lock, this_thread};
 
 use super::events::{TracingEvent, TracingSpan, TracingSpanEnd};
 use super::install::install;
-use super::layer::{Installed, TracingLayer};
+use super::layer::{OwnSubscriberMarker, TracingLayer};
 use super::log_bridge;
-use super::others::{WITH_LAYER, WITHOUT_LAYER};
 use super::probe::{self, ANY_TARGET, each_level, on_scratch_thread, reaches_layer};
+use super::subscribers::{WITH_LAYER, WITHOUT_LAYER};
 use crate::dynamic::Fields;
 use crate::trace::Trace;
 use crate::trace::evidence::{Cause, Gap, Lacks, Types};
 
-/// The fields that a hidden event may have any value in, if only its level is known, or its place too.
-const BUT_LEVEL: &[&str] = &["target", "name", "message", "fields", "span", "id", "parent"];
-const BUT_PLACE: &[&str] = &["message", "fields", "span", "id", "parent"];
+/// The fields that are unknown in a hidden event of which only the level is known.
+const ALL_BUT_LEVEL: &[&str] = &["target", "name", "message", "fields", "span", "id", "parent"];
+/// The fields that are unknown in a hidden event whose call site is known.
+const ALL_BUT_CALLSITE: &[&str] = &["message", "fields", "span", "id", "parent"];
 
-/// The gaps of the recording with this serial and these types, which runs on this thread now.
+/// Finds the gaps of a recording that is running on this thread. `serial` tells which subscribers
+/// are newer than the recording, and `includes` says which types it records.
 pub(crate) fn audit(serial: u64, includes: fn(TypeId) -> bool) -> Vec<Arc<Gap>> {
     static NO_LAYER: LazyLock<Vec<Arc<Gap>>> = LazyLock::new(|| {
         let problem =
@@ -40,54 +46,58 @@ pub(crate) fn audit(serial: u64, includes: fn(TypeId) -> bool) -> Vec<Arc<Gap>> 
     let Some(own) = own else { return NO_LAYER.clone() };
     // A thread's own subscriber does not hear other threads, so the process needs one too.
     let global = install();
-    let mut gaps = of_others_without_layer();
-    gaps.extend(of_others_with_layer(serial));
+    let mut gaps = of_subscribers_without_layer();
+    gaps.extend(of_subscribers_with_layer(serial));
     if !global.is::<TracingLayer>() {
         let problem = "did not hear `tracing` on other threads, since the global subscriber lacks `TracingLayer`";
         gaps.extend(each_type(Cause::LayerBypassed, problem));
-    } else if !(own.is::<Installed>() && log_bridge::passes_everything()) {
+    } else if !(own.is::<OwnSubscriberMarker>() && log_bridge::passes_everything()) {
         gaps.extend(on_scratch_thread(|| hidden_by(&[&own, global])));
         gaps.extend(on_scratch_thread(|| hidden_from_log(global)));
     }
     gaps.into_iter().map(Arc::new).collect()
 }
 
+/// One gap for each of the three types that the layer emits.
 fn each_type(cause: Cause, problem: &str) -> impl Iterator<Item = Gap> {
     let paths =
         [type_name::<TracingEvent>(), type_name::<TracingSpan>(), type_name::<TracingSpanEnd>()];
     paths.into_iter().map(move |path| Gap::described(cause, Types::One(path), problem))
 }
 
-/// The same gap, unless `maker` is another test's thread.
-fn made_by(maker: &Arc<ThreadInfo>, gap: Gap) -> Gap {
-    Gap { stray: Some(Stray { emitter: Arc::clone(maker), recorder: this_thread() }), ..gap }
+/// Ties `gap` to the thread that created a subscriber. The gap is ignored if that thread belongs to
+/// another test.
+fn created_by(creator: &Arc<ThreadInfo>, gap: Gap) -> Gap {
+    Gap { stray: Some(Stray { emitter: Arc::clone(creator), recorder: this_thread() }), ..gap }
 }
 
-fn of_others_without_layer() -> Vec<Gap> {
+fn of_subscribers_without_layer() -> Vec<Gap> {
     let problem = "may not have heard all of `tracing`, since a subscriber without `TracingLayer` was \
                    made, which a thread can use instead";
     let others = lock(&WITHOUT_LAYER).clone();
     let gaps = others.iter().flat_map(|other| {
         each_type(Cause::LayerBypassed, problem).map(|gap| {
-            let (gap, other) = (made_by(&other.maker, gap), Arc::clone(other));
+            let (gap, other) = (created_by(&other.creator, gap), Arc::clone(other));
             Gap { is_excused: Some(Box::new(move || other.was_meant_as_global())), ..gap }
         })
     });
     gaps.collect()
 }
 
-/// What is hidden by the subscribers that are alive, or that were made since the recording began.
-fn of_others_with_layer(serial: u64) -> Vec<Gap> {
+/// What the program's own subscribers hide, if they are alive or were created during the recording.
+fn of_subscribers_with_layer(serial: u64) -> Vec<Gap> {
     let (others, mut gaps) = (lock(&WITH_LAYER).clone(), Vec::new());
     for other in others {
-        // Asking takes a while, so those of other tests' threads are judged by their levels alone.
-        let may_be_ours = !other.maker.may_be_test() || Arc::ptr_eq(&other.maker, &this_thread());
+        // Asking about every call site is slow, so a subscriber of another test's thread is judged
+        // only by the levels that it hides.
+        let may_be_ours =
+            !other.creator.may_be_test() || Arc::ptr_eq(&other.creator, &this_thread());
         let hidden = match other.subscriber.upgrade() {
             Some(alive) if may_be_ours => on_scratch_thread(|| hidden_by(&[&alive])),
             None if other.serial <= serial => continue,
-            _ => Vec::from_iter(gap_like(&other.hidden, BUT_LEVEL)),
+            _ => Vec::from_iter(gap_for(&other.hidden, ALL_BUT_LEVEL)),
         };
-        gaps.extend(hidden.into_iter().map(|gap| made_by(&other.maker, gap)));
+        gaps.extend(hidden.into_iter().map(|gap| created_by(&other.creator, gap)));
     }
     gaps
 }
@@ -101,12 +111,16 @@ fn is_heard(metadata: &Metadata<'_>, subscribers: &[&Dispatch]) -> bool {
 fn hidden_by(subscribers: &[&Dispatch]) -> Vec<Gap> {
     let is_hidden = |metadata: &Metadata<'_>| !is_heard(metadata, subscribers);
     let levels: Vec<_> = each_level().filter(is_hidden).collect();
-    // A filter may also go by target or by name, so it is asked about each place that has logged.
-    let missed = lock(&log_bridge::MISSES).clone();
+    // A filter may also test the target or the name, so it is asked about each call site so far.
+    let missed = lock(&log_bridge::HIDDEN_RECORDS).clone();
     let records: Vec<_> =
         missed.iter().map(|(level, target)| probe::metadata(*level, target, Kind::EVENT)).collect();
-    let places = probe::callsites().into_iter().chain(&records).filter(|place| is_hidden(place));
-    gap_like(&levels, BUT_LEVEL).into_iter().chain(gap_like(places, BUT_PLACE)).collect()
+    let callsites =
+        probe::callsites().into_iter().chain(&records).filter(|callsite| is_hidden(callsite));
+    gap_for(&levels, ALL_BUT_LEVEL)
+        .into_iter()
+        .chain(gap_for(callsites, ALL_BUT_CALLSITE))
+        .collect()
 }
 
 /// What `log` keeps from the global subscriber.
@@ -125,11 +139,12 @@ fn hidden_from_log(global: &Dispatch) -> Option<Gap> {
             problem,
         ));
     }
-    gap_like(&lost, BUT_LEVEL)
+    gap_for(&lost, ALL_BUT_LEVEL)
 }
 
-/// The events that the layer would have emitted for these, if there are any.
-fn gap_like<'a>(
+/// A gap with a sample of each event that the layer would have emitted for `hidden`. `None` if
+/// nothing is hidden.
+fn gap_for<'a>(
     hidden: impl IntoIterator<Item = &'a Metadata<'a>>,
     unknown: &'static [&'static str],
 ) -> Option<Gap> {
@@ -138,22 +153,13 @@ fn gap_like<'a>(
         let (level, target, name) =
             (*metadata.level(), metadata.target().into(), || metadata.name().into());
         if metadata.is_span() {
-            samples.push(
-                TracingSpan { name: name(), level, target, fields: fields(), id: 0, parent: None },
-                0,
-            );
+            let (id, parent) = (0, None);
+            samples
+                .push(TracingSpan { name: name(), level, target, fields: fields(), id, parent }, 0);
             samples.push(TracingSpanEnd { name: name(), fields: fields(), id: 0 }, 0);
         } else if metadata.is_event() {
-            samples.push(
-                TracingEvent {
-                    level,
-                    target,
-                    message: String::new(),
-                    fields: fields(),
-                    span: None,
-                },
-                0,
-            );
+            let message = String::new();
+            samples.push(TracingEvent { level, target, message, fields: fields(), span: None }, 0);
         }
     }
     let samples = Trace::of_samples(Some(samples).filter(|it| !it.is_empty())?);

@@ -1,4 +1,5 @@
-//! Which bridge the event that a thread is handling came over, so that it does not go back.
+//! Notes whether the event that a thread is handling comes from `tracing` or goes to it. With both
+//! the layer and a `Forwarder` in use, an event would otherwise go back and forth for ever.
 
 use std::cell::Cell;
 
@@ -13,7 +14,7 @@ thread_local! {
     static DIRECTION: Cell<Direction> = const { Cell::new(Direction::Neither) };
 }
 
-fn going<R>(direction: Direction, work: impl FnOnce() -> R) -> R {
+fn with_direction<R>(direction: Direction, work: impl FnOnce() -> R) -> R {
     struct Restore(Direction);
 
     impl Drop for Restore {
@@ -28,7 +29,7 @@ fn going<R>(direction: Direction, work: impl FnOnce() -> R) -> R {
 
 /// Runs `work`, which emits what came from `tracing`.
 pub(super) fn translating<R>(work: impl FnOnce() -> R) -> R {
-    going(Direction::FromTracing, work)
+    with_direction(Direction::FromTracing, work)
 }
 
 pub(super) fn is_translating() -> bool {
@@ -37,7 +38,7 @@ pub(super) fn is_translating() -> bool {
 
 /// Runs `work`, which hands one of Wakeline's events to `tracing`.
 pub(super) fn forwarding<R>(work: impl FnOnce() -> R) -> R {
-    going(Direction::ToTracing, work)
+    with_direction(Direction::ToTracing, work)
 }
 
 pub(super) fn is_forwarding() -> bool {

@@ -1,4 +1,4 @@
-//! The events that stand for those of `tracing` and `log`.
+//! The event types that the layer emits for `tracing` and `log`.
 
 use tracing::Level;
 use wakeline_core::Event;

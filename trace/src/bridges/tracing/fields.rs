@@ -9,16 +9,17 @@ use tracing::field::{Field, FieldSet, Visit};
 
 use crate::dynamic::{FieldValue, Fields, intern};
 
-pub(super) struct Collector {
+pub(super) struct FieldVisitor {
     pub fields: Fields,
-    /// For an event, its formatted text. A span may have a field of that name.
+    /// An event's formatted text. It is `None` for a span, where `message` is an ordinary field.
     pub message: Option<String>,
-    /// Whether the fields come from the bridge for `log`, which adds its own.
+    /// Whether the event is a `log` record. `tracing-log` adds fields named `log.*`, which are left
+    /// out.
     is_from_log: bool,
 }
 
-impl Collector {
-    /// A trace keeps many events, so their fields get no spare room.
+impl FieldVisitor {
+    /// Reserves exactly the room that the fields need, since a trace keeps many events.
     pub fn of_event(declared: &FieldSet, is_from_log: bool) -> Self {
         let count = if is_from_log {
             0
@@ -31,9 +32,9 @@ impl Collector {
 
     pub fn of_span(count: usize, record: impl FnOnce(&mut dyn Visit)) -> Fields {
         let fields = Fields { own: SmallVec::with_capacity(count), inherited: None };
-        let mut collector = Self { fields, message: None, is_from_log: false };
-        record(&mut collector);
-        collector.fields
+        let mut visitor = Self { fields, message: None, is_from_log: false };
+        record(&mut visitor);
+        visitor.fields
     }
 
     fn add(&mut self, field: &Field, value: impl Into<FieldValue>) {
@@ -59,7 +60,7 @@ macro_rules! visits {
     )+};
 }
 
-impl Visit for Collector {
+impl Visit for FieldVisitor {
     visits!(record_bool(bool), record_f64(f64), record_str(&str));
     visits!(record_i64(i64), record_u64(u64), record_i128(i128), record_u128(u128));
 
@@ -81,7 +82,7 @@ impl Visit for Collector {
     }
 }
 
-/// The string whose `Debug` form `text` is, if it is one.
+/// Undoes the `Debug` of a string. `None` if `text` is not a quoted string.
 pub(super) fn unquoted(text: &str) -> Option<String> {
     let mut rest = text.strip_prefix('"')?.strip_suffix('"')?.chars();
     let mut plain = String::with_capacity(text.len());

@@ -1,4 +1,4 @@
-//! From Wakeline to `tracing`.
+//! The listener that turns Wakeline's events into `tracing` spans and events.
 
 use std::cell::RefCell;
 use std::sync::{Arc, Mutex, Weak};
@@ -33,21 +33,21 @@ pub struct Forwarder {
 
 struct OpenSpan {
     span: Span,
-    /// Its thread stays in the span for as long as this lives.
-    stay: Option<Arc<()>>,
+    /// The thread that entered the span leaves it once this token has been dropped.
+    keep_entered: Option<Arc<()>>,
 }
 
 impl Drop for OpenSpan {
     fn drop(&mut self) {
-        self.stay = None;
+        self.keep_entered = None;
         leave_ended_spans();
     }
 }
 
-/// A span that this thread is in.
+/// A span that this thread has entered. Dropping it exits the span.
 struct Entered {
     span: Span,
-    stay: Weak<()>,
+    keep_entered: Weak<()>,
 }
 
 impl Drop for Entered {
@@ -63,15 +63,15 @@ thread_local! {
 }
 
 fn enter(span: &Span) -> Option<Arc<()>> {
-    let stay = Arc::new(());
-    let entered = || Entered { span: span.clone(), stay: Arc::downgrade(&stay) };
+    let keep_entered = Arc::new(());
+    let entered = || Entered { span: span.clone(), keep_entered: Arc::downgrade(&keep_entered) };
     ENTERED.try_with(|all| all.borrow_mut().push(entered())).ok()?;
     span.with_subscriber(|(id, subscriber)| subscriber.enter(id));
-    Some(stay)
+    Some(keep_entered)
 }
 
 fn leave_ended_spans() {
-    let has_ended = |entered: &mut Entered| entered.stay.strong_count() == 0;
+    let has_ended = |entered: &mut Entered| entered.keep_entered.strong_count() == 0;
     let ended = ENTERED.try_with(|all| Vec::from_iter(all.borrow_mut().extract_if(.., has_ended)));
     ended.unwrap_or_default().into_iter().rev().for_each(drop);
 }
@@ -83,8 +83,9 @@ impl Drop for Forwarder {
 }
 
 impl Forwarder {
-    /// A task's spans are not entered, since other tasks run on its thread while it waits. They are
-    /// named as parents instead.
+    /// The parent for a new span or event. The spans of an async task are never entered, since
+    /// other tasks run on its thread while it waits. So a task's parent is looked up among its open
+    /// spans.
     fn parent(&self, origin: &Origin) -> Span {
         let innermost =
             || lock(&self.open).innermost(origin.handle()).map(|(_, it)| it.span.clone());
@@ -108,8 +109,9 @@ impl Forwarder {
             Activity::Copy => span!("deep_copy"),
             Activity::Fence => span!("fence"),
         };
-        let stay = if origin.is_task() { None } else { enter(&span) };
-        let _replaced = lock(&self.open).open(begin.key, origin.handle(), OpenSpan { span, stay });
+        let keep_entered = if origin.is_task() { None } else { enter(&span) };
+        let _replaced =
+            lock(&self.open).open(begin.key, origin.handle(), OpenSpan { span, keep_entered });
     }
 }
 

@@ -6,7 +6,7 @@ use std::thread;
 use tracing::{Dispatch, dispatcher};
 use tracing_subscriber::layer::SubscriberExt;
 
-use super::layer::{Installed, TracingLayer};
+use super::layer::{OwnSubscriberMarker, TracingLayer};
 use super::log_bridge;
 
 /// Makes the events and spans of `tracing`, and the records of `log`, events of Wakeline on every
@@ -37,7 +37,7 @@ pub(crate) fn install() -> &'static Dispatch {
     static GLOBAL: OnceLock<Dispatch> = OnceLock::new();
     GLOBAL.get_or_init(|| {
         // Even if it is no thread's default, it stays alive to learn of new subscribers.
-        let own = tracing_subscriber::registry().with(TracingLayer).with(Installed);
+        let own = tracing_subscriber::registry().with(TracingLayer).with(OwnSubscriberMarker);
         let own: &Dispatch = Box::leak(Box::new(Dispatch::new(own)));
         let global = match dispatcher::set_global_default(own.clone()) {
             Ok(()) => own.clone(),

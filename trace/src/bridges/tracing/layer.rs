@@ -1,4 +1,8 @@
-//! From `tracing` to Wakeline.
+//! The `tracing` layer that turns events and spans into Wakeline's events.
+//!
+//! Each span is also a region. Spans may overlap freely, but checks, profiles, filters and exports
+//! rely on regions that nest on each thread. So a span pushes and pops its region under a thread
+//! number of its own.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,9 +22,9 @@ use wakeline_core::internal::{SpanContext, lock};
 
 use super::direction::{is_forwarding, translating};
 use super::events::{TracingEvent, TracingSpan, TracingSpanEnd};
-use super::fields::Collector;
-use super::probe::{IS_EXPECTED, WAS_ASKED};
-use super::{log_bridge, others};
+use super::fields::FieldVisitor;
+use super::probe::{IS_NEXT_SUBSCRIBER_KNOWN, WAS_ASKED};
+use super::{log_bridge, subscribers};
 use crate::dynamic::Fields;
 
 /// A `tracing` layer that emits a [`TracingEvent`] for each event. Each span is one region, from its
@@ -30,26 +34,29 @@ use crate::dynamic::Fields;
 #[derive(Debug, Clone, Copy, Default)]
 pub struct TracingLayer;
 
-/// Marks Wakeline's own subscriber, which has no filter.
-pub(super) struct Installed;
+/// An empty layer that only Wakeline's own subscriber has. That subscriber is known to have no
+/// filter.
+pub(super) struct OwnSubscriberMarker;
 
-impl<S: Subscriber> Layer<S> for Installed {
-    /// `tracing` asks every subscriber this whenever a new one is made, on the thread that makes it.
+impl<S: Subscriber> Layer<S> for OwnSubscriberMarker {
+    /// `tracing` calls this on every subscriber whenever a new one is created, on the creating
+    /// thread. It is the only way to learn of a subscriber that lacks the layer.
     fn max_level_hint(&self) -> Option<LevelFilter> {
-        if !IS_EXPECTED.replace(false) {
-            others::note_without_layer();
+        if !IS_NEXT_SUBSCRIBER_KNOWN.replace(false) {
+            subscribers::note_without_layer();
         }
         None
     }
 }
 
-/// Rises whenever any span is given more fields, which its descendants then have to see.
-static FIELD_EDITION: AtomicU64 = AtomicU64::new(0);
+/// Incremented whenever any span is given more fields. Spans cache the fields that they inherit,
+/// and a new value tells them to refresh that cache.
+static FIELDS_VERSION: AtomicU64 = AtomicU64::new(0);
 
 /// What the layer keeps with a span.
 struct SpanFields {
     parent: Option<Arc<SpanContext>>,
-    /// Its fields and its ancestors', as they were at this [`FIELD_EDITION`].
+    /// Its fields and its ancestors', as they were at this [`FIELDS_VERSION`].
     known: Mutex<(Arc<Fields>, u64)>,
 }
 
@@ -59,14 +66,14 @@ impl SpanFields {
     }
 
     fn new(mut own: Fields, parent: Option<Arc<SpanContext>>) -> Self {
-        let edition = FIELD_EDITION.load(Relaxed);
+        let version = FIELDS_VERSION.load(Relaxed);
         own.inherited = parent.as_deref().map(|parent| Self::of(parent).current());
-        Self { parent, known: Mutex::new((Arc::new(own), edition)) }
+        Self { parent, known: Mutex::new((Arc::new(own), version)) }
     }
 
     fn current(&self) -> Arc<Fields> {
-        let (edition, (fields, known)) = (FIELD_EDITION.load(Relaxed), &mut *lock(&self.known));
-        if std::mem::replace(known, edition) != edition {
+        let (version, (fields, known)) = (FIELDS_VERSION.load(Relaxed), &mut *lock(&self.known));
+        if std::mem::replace(known, version) != version {
             let inherited = self.parent.as_deref().map(|parent| Self::of(parent).current());
             if inherited.as_ref().map(Arc::as_ptr) != fields.inherited.as_ref().map(Arc::as_ptr) {
                 Arc::make_mut(fields).inherited = inherited;
@@ -80,12 +87,12 @@ impl SpanFields {
         let own = &mut Arc::make_mut(&mut known.0).own;
         own.retain(|(name, _)| added.get(name).is_none());
         own.extend(added.own.iter().cloned());
-        FIELD_EDITION.fetch_add(1, Relaxed);
+        FIELDS_VERSION.fetch_add(1, Relaxed);
     }
 }
 
 /// The nearest span, from `span` upwards, that the layer has seen.
-fn nearest<S>(span: Option<SpanRef<'_, S>>) -> Option<Arc<SpanContext>>
+fn nearest_known_span<S>(span: Option<SpanRef<'_, S>>) -> Option<Arc<SpanContext>>
 where
     S: for<'a> LookupSpan<'a>,
 {
@@ -106,11 +113,11 @@ fn span_event(metadata: &Metadata<'_>, span: &SpanContext, fields: Fields) -> Tr
 fn translate(event: &tracing::Event<'_>) -> TracingEvent {
     let of_log = event.normalized_metadata();
     let metadata = of_log.as_ref().unwrap_or_else(|| event.metadata());
-    let mut collector = Collector::of_event(event.metadata().fields(), of_log.is_some());
-    event.record(&mut collector);
-    let Collector { mut fields, message, .. } = collector;
+    let mut visitor = FieldVisitor::of_event(event.metadata().fields(), of_log.is_some());
+    event.record(&mut visitor);
+    let FieldVisitor { mut fields, message, .. } = visitor;
     if of_log.is_some() {
-        log_bridge::add_pairs(&mut fields);
+        log_bridge::add_key_values(&mut fields);
     }
     let span;
     (span, fields.inherited) =
@@ -126,9 +133,9 @@ fn translate(event: &tracing::Event<'_>) -> TracingEvent {
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
     fn on_register_dispatch(&self, subscriber: &Dispatch) {
-        IS_EXPECTED.set(true);
-        if !subscriber.is::<Installed>() {
-            others::note_with_layer(subscriber);
+        IS_NEXT_SUBSCRIBER_KNOWN.set(true);
+        if !subscriber.is::<OwnSubscriberMarker>() {
+            subscribers::note_with_layer(subscriber);
         }
     }
 
@@ -140,11 +147,11 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
     fn on_event(&self, event: &tracing::Event<'_>, context: Context<'_, S>) {
         let emit = || translating(|| emit_with(|| translate(event)));
         if is_forwarding() {
-            // It began as one of Wakeline's own.
+            // The event came from Wakeline, and must not go back there.
         } else if event.is_contextual() {
             emit();
         } else {
-            under_span(nearest(context.event_span(event)).as_ref(), emit);
+            under_span(nearest_known_span(context.event_span(event)).as_ref(), emit);
         }
     }
 
@@ -154,11 +161,14 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
         if registered.extensions().get::<Span>().is_some() {
             return;
         }
-        let parent =
-            if attributes.is_contextual() { current_span() } else { nearest(registered.parent()) };
+        let parent = if attributes.is_contextual() {
+            current_span()
+        } else {
+            nearest_known_span(registered.parent())
+        };
         let (metadata, fields) = (
             attributes.metadata(),
-            Collector::of_span(attributes.values().len(), |it| attributes.record(it)),
+            FieldVisitor::of_span(attributes.values().len(), |it| attributes.record(it)),
         );
         let span = under_span(parent.as_ref(), || {
             let mut span =
@@ -178,18 +188,18 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
         let Some(registered) = context.span(id) else { return };
         let span = registered.extensions().get::<Span>().map(|it| Arc::clone(&it.context));
         let Some(span) = span else { return };
-        let fields = Collector::of_span(values.len(), |visitor| values.record(visitor));
+        let fields = FieldVisitor::of_span(values.len(), |visitor| values.record(visitor));
         SpanFields::of(&span).record(&fields);
         let event = || span_event(registered.metadata(), &span, fields);
         under_span(Some(&span), || translating(|| emit_with(event)));
     }
 
     fn on_enter(&self, _: &Id, context: Context<'_, S>) {
-        set_entered_span(nearest(context.lookup_current()));
+        set_entered_span(nearest_known_span(context.lookup_current()));
     }
 
     fn on_exit(&self, _: &Id, context: Context<'_, S>) {
-        set_entered_span(nearest(context.lookup_current()));
+        set_entered_span(nearest_known_span(context.lookup_current()));
     }
 
     fn on_close(&self, id: Id, context: Context<'_, S>) {

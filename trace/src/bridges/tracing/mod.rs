@@ -19,6 +19,9 @@
 //! contains_none!(trace, TracingEvent { level: Level::ERROR });
 //! ```
 
+// From `tracing` and `log` to Wakeline: `install` sets up the `layer` and the `log_bridge`, which emit
+// the types in `events`. The other way: `forward`. `direction` keeps events from going round.
+// `audit` works out what a recording may have missed, with `probe` and `subscribers`.
 mod audit;
 mod direction;
 mod events;
@@ -26,10 +29,10 @@ mod fields;
 mod forward;
 mod install;
 mod layer;
-mod line;
 mod log_bridge;
-mod others;
+mod log_line;
 mod probe;
+mod subscribers;
 
 pub use crate::dynamic::{FieldValue, Fields};
 pub use crate::matchers::keyed::has_field;
@@ -39,5 +42,5 @@ pub use forward::{Forwarder, forward};
 pub use install::init;
 pub(crate) use install::install;
 pub use layer::TracingLayer;
-pub(crate) use line::write_log_line;
+pub(crate) use log_line::write_log_line;
 pub use tracing::Level;

@@ -1,4 +1,4 @@
-//! Asks a subscriber what it would keep from the layer. A filter leaves no other sign of what it hides.
+//! Asks a `tracing` subscriber which levels and call sites it would keep from the layer.
 
 use std::cell::Cell;
 use std::sync::{Arc, Mutex};
@@ -19,35 +19,27 @@ pub(super) const ANY_TARGET: &str = "<any target>";
 thread_local! {
     /// Set whenever a subscriber asks the layer whether it wants something.
     pub(super) static WAS_ASKED: Cell<bool> = const { Cell::new(false) };
-    /// Set just before this thread registers a subscriber that cannot hide anything from the layer
-    /// unnoticed.
-    pub(super) static IS_EXPECTED: Cell<bool> = const { Cell::new(false) };
+    /// Set just before this thread registers a subscriber that has the layer, or that Wakeline
+    /// itself makes. Any other subscriber is noted as one without the layer.
+    pub(super) static IS_NEXT_SUBSCRIBER_KNOWN: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs questions on a thread of their own. A filter on one layer remembers its last answer on the
-/// thread, and would apply it to the next real event.
+/// Runs `ask` on a new thread. A per-layer filter remembers its last answer for each thread, and on
+/// the caller's thread it would apply that answer to the next real event.
 pub(super) fn on_scratch_thread<R: Send>(ask: impl FnOnce() -> R + Send) -> R {
     thread::scope(|threads| threads.spawn(ask).join()).unwrap_or_else(|it| panic::resume_unwind(it))
 }
 
-/// Whether asking `is_enabled` gets as far as the layer, and is answered with yes.
+/// Whether `is_enabled` returns true, and the question that it asks a subscriber reaches the layer.
 pub(super) fn reaches_layer(is_enabled: impl FnOnce() -> bool) -> bool {
     WAS_ASKED.set(false);
     is_enabled() && WAS_ASKED.get()
 }
 
-/// Describes an event or a span that is made at no place in the program.
-pub(super) fn metadata(level: Level, target: &str, kind: Kind) -> Metadata<'_> {
-    Metadata::new(
-        "",
-        target,
-        level,
-        None,
-        None,
-        None,
-        FieldSet::new(&[], Identifier(&NoCallsite)),
-        kind,
-    )
+/// The metadata of a made-up event or span, to ask a filter about.
+pub(super) const fn metadata(level: Level, target: &str, kind: Kind) -> Metadata<'_> {
+    let fields = FieldSet::new(&[], Identifier(&NoCallsite));
+    Metadata::new("", target, level, None, None, None, fields, kind)
 }
 
 /// An event and a span of each level.
@@ -62,34 +54,25 @@ impl Callsite for NoCallsite {
     fn set_interest(&self, _: Interest) {}
 
     fn metadata(&self) -> &Metadata<'_> {
-        static METADATA: Metadata<'static> = Metadata::new(
-            "",
-            ANY_TARGET,
-            Level::TRACE,
-            None,
-            None,
-            None,
-            FieldSet::new(&[], Identifier(&NoCallsite)),
-            Kind::HINT,
-        );
+        static METADATA: Metadata<'static> = metadata(Level::TRACE, ANY_TARGET, Kind::HINT);
         &METADATA
     }
 }
 
-/// Every place in the program that has made an event or a span so far. `tracing` lists them only to a
-/// new subscriber.
+/// Every call site that has made an event or a span so far. `tracing` lists call sites only to a
+/// new subscriber, so this creates one and drops it.
 pub(super) fn callsites() -> Vec<&'static Metadata<'static>> {
     let sites = Arc::new(Mutex::new(Vec::new()));
-    IS_EXPECTED.set(true);
-    drop(Dispatch::new(Lister(Arc::clone(&sites))));
-    IS_EXPECTED.set(true);
+    IS_NEXT_SUBSCRIBER_KNOWN.set(true);
+    drop(Dispatch::new(CallsiteLister(Arc::clone(&sites))));
+    IS_NEXT_SUBSCRIBER_KNOWN.set(true);
     tracing::callsite::rebuild_interest_cache();
     std::mem::take(&mut lock(&sites))
 }
 
-struct Lister(Arc<Mutex<Vec<&'static Metadata<'static>>>>);
+struct CallsiteLister(Arc<Mutex<Vec<&'static Metadata<'static>>>>);
 
-impl Subscriber for Lister {
+impl Subscriber for CallsiteLister {
     fn register_callsite(&self, metadata: &'static Metadata<'static>) -> Interest {
         lock(&self.0).push(metadata);
         Interest::never()

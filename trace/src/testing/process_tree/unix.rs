@@ -1,4 +1,7 @@
-//! The child leads a process group, and waits for a lock that its parent holds for as long as it lives.
+//! On Unix the child leads a process group, so one signal kills all that it started.
+//!
+//! The parent holds a lock on the outcome file, and a thread of the child waits for that lock. The
+//! system releases the lock however the parent ends, and the child then kills its own group.
 
 use std::fs::File;
 use std::mem::MaybeUninit;
@@ -6,16 +9,17 @@ use std::os::unix::process::CommandExt;
 use std::process::{self, Command, ExitStatus};
 use std::{io, thread};
 
-pub fn run(command: &mut Command, journal: &File) -> io::Result<ExitStatus> {
-    journal.lock()?;
+pub fn run(command: &mut Command, outcome_file: &File) -> io::Result<ExitStatus> {
+    outcome_file.lock()?;
     let mut child = command.process_group(0).spawn()?;
-    await_end(child.id())?;
+    wait_without_reaping(child.id())?;
     kill_group(child.id());
     child.wait()
 }
 
-/// Waits for a child but does not reap it, so that no other process gets its number yet.
-fn await_end(child: u32) -> io::Result<()> {
+/// Waits for a child to end, but does not reap it. Its process id then cannot be reused before its
+/// group is killed.
+fn wait_without_reaping(child: u32) -> io::Result<()> {
     let (mut info, flags) = (MaybeUninit::zeroed(), libc::WEXITED | libc::WNOWAIT);
     // SAFETY: the pointer is to room for one `siginfo_t`, which is all that the call writes.
     while unsafe { libc::waitid(libc::P_PID, child as libc::id_t, info.as_mut_ptr(), flags) } != 0 {
@@ -27,10 +31,11 @@ fn await_end(child: u32) -> io::Result<()> {
     Ok(())
 }
 
-/// `journal` is a handle of the child's own. The system releases the parent's lock however it ends.
-pub fn follow_parent(journal: File) {
+/// Starts the thread that waits for the parent's lock. The child must have opened `outcome_file`
+/// itself, since an inherited handle would share that lock.
+pub fn exit_with_parent(outcome_file: File) {
     thread::spawn(move || {
-        while let Err(error) = journal.lock_shared() {
+        while let Err(error) = outcome_file.lock_shared() {
             if error.kind() != io::ErrorKind::Interrupted {
                 return;
             }

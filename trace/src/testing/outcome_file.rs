@@ -1,7 +1,8 @@
-//! The file in which a test's process keeps its last events and its outcome.
+//! The file through which a test's process gives its parent its last events and its result.
 //!
-//! It is mapped, so an event is in it when `emit` returns, and not even SIGKILL loses one. The layout
-//! is the count of events, the stage, a ring of lines, and then the message of a panic.
+//! The file is mapped into memory, so an event is in it when `emit` returns, and not even SIGKILL
+//! loses one. It holds, in this order: the number of events, the [`Stage`], a ring with a line of
+//! text for each of the last events, and the message of a panic.
 
 use std::fmt::{self, Write as _};
 use std::fs::File;
@@ -12,19 +13,20 @@ use memmap2::MmapMut;
 use wakeline_core::AnyEvent;
 use wakeline_core::internal::{Tap, lock, one_line};
 
-/// The environment variable that gives a child the name of its test, `=` and the journal's path.
+use super::tuning::{EVENTS_SHOWN, LINE_BYTES};
+
+/// The environment variable that tells a child its job, as `TEST_NAME=PATH_OF_THIS_FILE`.
 pub(super) const VARIABLE: &str = "WAKELINE_TEST_JOURNAL";
 
-const LINES: usize = 32;
-const THREAD_LETTERS: &[u8; LINES] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdef";
-const LINE_BYTES: usize = 512;
-/// A line starts with its thread's number, and then where its text ends.
+const THREAD_LETTERS: &[u8; EVENTS_SHOWN] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdef";
+/// Where a line's text starts. Before it are the thread's number (4 bytes) and the text's end (2
+/// bytes).
 const TEXT_AT: usize = 6;
 const STAGE_AT: usize = 8;
 const RING_AT: usize = 16;
-const MAPPED_BYTES: usize = RING_AT + LINES * LINE_BYTES;
+const MAPPED_BYTES: usize = RING_AT + EVENTS_SHOWN * LINE_BYTES;
 
-/// How far the test came.
+/// How far the test has got.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stage {
     NotStarted,
@@ -34,18 +36,19 @@ pub(super) enum Stage {
     Panicked,
 }
 
-/// Makes `file` an empty journal. Writing the zeros now makes a full disk an error, and not a signal later.
+/// Fills a new outcome file with zeros. A full disk is then an error here, and not a SIGBUS in the
+/// child.
 pub(super) fn prepare(mut file: &File) -> io::Result<()> {
     file.write_all(&[0; MAPPED_BYTES])
 }
 
-/// The child's side.
-pub(super) struct Writer {
+/// The child's handle, which is told of every event.
+pub(super) struct OutcomeWriter {
     file: File,
     map: Mutex<MmapMut>,
 }
 
-impl Writer {
+impl OutcomeWriter {
     pub fn new(file: File) -> io::Result<Self> {
         // SAFETY: the parent made this file for this process alone, never shortens it, and reads it only
         // once this process has ended.
@@ -53,24 +56,24 @@ impl Writer {
         Ok(Self { file, map })
     }
 
-    pub fn reach(&self, stage: Stage) {
+    pub fn set_stage(&self, stage: Stage) {
         lock(&self.map)[STAGE_AT] = stage as u8;
     }
 
     pub fn note_panic(&self, message: &str) -> io::Result<()> {
-        self.reach(Stage::Panicked);
+        self.set_stage(Stage::Panicked);
         (&self.file).seek(SeekFrom::Start(MAPPED_BYTES as u64))?;
         (&self.file).write_all(message.as_bytes())
     }
 }
 
-/// Takes text until it is full.
-struct Line {
+/// One line of the ring. Writing to it fails once it is full.
+struct LineBuffer {
     bytes: [u8; LINE_BYTES],
     end: usize,
 }
 
-impl fmt::Write for Line {
+impl fmt::Write for LineBuffer {
     #[inline]
     fn write_str(&mut self, text: &str) -> fmt::Result {
         let room = &mut self.bytes[self.end..];
@@ -85,7 +88,7 @@ impl fmt::Write for Line {
     }
 }
 
-fn write_event(event: &dyn AnyEvent, line: &mut Line) -> fmt::Result {
+fn write_event(event: &dyn AnyEvent, line: &mut LineBuffer) -> fmt::Result {
     #[cfg(feature = "tracing")]
     if let Some(written) = crate::bridges::tracing::write_log_line(event, line) {
         return written;
@@ -93,9 +96,9 @@ fn write_event(event: &dyn AnyEvent, line: &mut Line) -> fmt::Result {
     write!(line, "{event}")
 }
 
-impl Tap for Writer {
+impl Tap for OutcomeWriter {
     fn note(&self, event: &dyn AnyEvent, thread: u32) {
-        let mut line = Line { bytes: [0; LINE_BYTES], end: TEXT_AT };
+        let mut line = LineBuffer { bytes: [0; LINE_BYTES], end: TEXT_AT };
         if write_event(event, &mut line).is_err() {
             line.bytes[LINE_BYTES - 3..].copy_from_slice(b"...");
         }
@@ -108,18 +111,18 @@ impl Tap for Writer {
     }
 }
 
-fn count_in(journal: &[u8]) -> u64 {
-    journal.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
+fn count_in(outcome_file: &[u8]) -> u64 {
+    outcome_file.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
 }
 
 fn line_at(index: u64) -> usize {
-    RING_AT + (index % LINES as u64) as usize * LINE_BYTES
+    RING_AT + (index % EVENTS_SHOWN as u64) as usize * LINE_BYTES
 }
 
-/// The parent's side: a journal whose process has ended. It prints as its last events.
-pub(super) struct Contents(Vec<u8>);
+/// The file's contents once the child has ended. `Display` lists the last events.
+pub(super) struct Outcome(Vec<u8>);
 
-impl Contents {
+impl Outcome {
     pub fn read(mut file: &File) -> io::Result<Self> {
         let mut bytes = Vec::new();
         file.rewind()?;
@@ -139,14 +142,14 @@ impl Contents {
     }
 }
 
-impl fmt::Display for Contents {
+impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let count = count_in(&self.0);
-        let shown = count.saturating_sub(LINES as u64)..count;
+        let shown = count.saturating_sub(EVENTS_SHOWN as u64)..count;
         match (count, shown.start) {
             (0, _) => return f.write_str("the test emitted no events"),
             (_, 0) => f.write_str("the test's events:")?,
-            _ => write!(f, "the last {LINES} of the test's {count} events:")?,
+            _ => write!(f, "the last {EVENTS_SHOWN} of the test's {count} events:")?,
         }
         let (digits, mut threads) = ((count - 1).to_string().len(), Vec::new());
         for index in shown {
@@ -159,7 +162,7 @@ impl fmt::Display for Contents {
             let end = u16::from_le_bytes([line[4], line[5]]);
             let text = line.get(TEXT_AT..end.into()).unwrap_or_default();
             let text = one_line(&String::from_utf8_lossy(text), usize::MAX);
-            // A report numbers the threads of its own excerpt, so these get letters.
+            // Threads get letters, since a failed assertion's report numbers them in another way.
             let letter = char::from(THREAD_LETTERS[number]);
             write!(f, "\n  {index:digits$}  [thread {letter}] {text}")?;
         }

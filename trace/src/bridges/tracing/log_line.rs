@@ -1,4 +1,5 @@
-//! Writes an event of `tracing` as a log would show it, which is shorter and quicker than its `Display`.
+//! Formats an event of `tracing` as a log line, for the last events that a failed test shows. The
+//! line is shorter than the event's `Display`, and quicker to write.
 
 use std::fmt::{self, Write};
 
@@ -17,10 +18,6 @@ pub(crate) fn write_log_line(event: &dyn AnyEvent, out: &mut impl Write) -> Opti
             out.write_str("=")?;
             match *value {
                 FieldValue::Text(ref text) => out.write_str(text),
-                // The digits of a narrower type are quicker to find.
-                FieldValue::Int(number) if number as i64 as i128 == number => {
-                    write!(out, "{}", number as i64)
-                }
                 _ => write!(out, "{value}"),
             }
         })

@@ -1,6 +1,7 @@
-//! The child is in a job, whose processes Windows kills when the parent's handle to it closes.
+//! On Windows the child is put in a job object. Windows kills the job's processes when the parent's
+//! handle to the job closes.
 //!
-//! A lock on the journal would not do, since it would keep the child from writing there.
+//! A lock on the outcome file, as on Unix, would keep the child from writing to it.
 
 use std::fs::File;
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
@@ -13,19 +14,19 @@ use windows_sys::Win32::System::JobObjects::{
     SetInformationJobObject,
 };
 
-pub fn run(command: &mut Command, _journal: &File) -> io::Result<ExitStatus> {
-    let job = killing_job()?;
+pub fn run(command: &mut Command, _outcome_file: &File) -> io::Result<ExitStatus> {
+    let job = kill_on_close_job()?;
     let mut child = command.spawn()?;
-    // The call fails if the child has ended already, and then there is nothing to follow.
+    // The call fails if the child has ended already, and then there is nothing to kill.
     // SAFETY: `job` and `child` keep both handles open during the call.
     unsafe { AssignProcessToJobObject(job.as_raw_handle(), child.as_raw_handle()) };
     child.wait()
 }
 
 /// The job needs no help from the child.
-pub fn follow_parent(_journal: File) {}
+pub fn exit_with_parent(_outcome_file: File) {}
 
-fn killing_job() -> io::Result<OwnedHandle> {
+fn kill_on_close_job() -> io::Result<OwnedHandle> {
     // SAFETY: both arguments are optional. The result is null, or a new handle that nothing else owns.
     let job = unsafe { HandleOrNull::from_raw_handle(CreateJobObjectW(ptr::null(), ptr::null())) };
     let job = OwnedHandle::try_from(job).map_err(|_| io::Error::last_os_error())?;
