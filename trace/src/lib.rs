@@ -82,9 +82,9 @@ pub mod __private {
     pub use wakeline_core::__private::*;
 
     #[cfg(feature = "files")]
-    pub use crate::files::Stream as TraceStream;
-    #[cfg(feature = "files")]
     pub use crate::diff::command as diff;
+    #[cfg(feature = "files")]
+    pub use crate::files::Stream as TraceStream;
     pub use crate::pattern::expansion::*;
     pub use crate::testing::expansion::*;
 

@@ -7,6 +7,7 @@ mod journal;
 mod kokkos_tool;
 mod round_trip;
 mod streaming;
+mod type_paths;
 mod user_types;
 
 use std::io::{Read, Write};

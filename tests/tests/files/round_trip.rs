@@ -79,6 +79,26 @@ fn version_2_writes_the_events_of_version_1_as_they_were() {
     assert_eq!(sorted(&text_of(&read(VERSION_1).unwrap())), sorted(VERSION_1));
 }
 
+/// Rust cannot list a module's types, so this reads their names from the source.
+#[test]
+fn every_built_in_event_is_in_the_file_format() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../core/src/event/built_in");
+    let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let source: String = files.map(|path| std::fs::read_to_string(path).unwrap()).collect();
+    let structs = source.lines().filter_map(|line| line.strip_prefix("pub struct "));
+    // An `Allocation` is only ever a field of another event.
+    let names = structs.filter_map(|rest| rest.split([' ', ';', '(']).next());
+    let names: Vec<_> = names.filter(|name| *name != "Allocation").collect();
+    let is_known = |name: &str| {
+        let text = header(serde_json::json!({})) + &format!("{{\"thread\":0,\"{name}\":{{}}}}\n");
+        !read(text).is_err_and(|error| error.to_string().contains("no built-in event is named"))
+    };
+    assert!(names.contains(&"GraphSubmit") && !is_known("Unknown"));
+    for name in names {
+        assert!(is_known(name), "add a line for `{name}` to trace/src/files/built_in.rs");
+    }
+}
+
 #[test]
 fn threads_and_times_survive() {
     let live = Recorder::all().timed().record(|| {

@@ -1,22 +1,33 @@
-//! The built-in events as a file holds them. A change to this table is a change of format.
+//! The list of built-in events, at the end of this file, and the code that it generates to write
+//! and read them. Changing or removing a line of the list changes the file format.
+//!
+//! To add a built-in event:
+//!
+//! 1. Define its struct in `core/src/event/built_in`.
+//! 2. Add a line to the list, such as `EndFence { event_id }`. The test
+//!    `every_built_in_event_is_in_the_file_format` fails until then, and the build fails if the
+//!    line lacks a field.
+//! 3. If a field has a type that no other event uses, implement [`Json`], [`Scan`] and
+//!    `Deserialize` for that type.
 
 use std::any::TypeId;
 
 use serde::Deserialize;
 use serde::de::{self, MapAccess};
+use wakeline_core::AnyEvent;
 use wakeline_core::events::*;
 use wakeline_core::internal::LogBuilder;
-use wakeline_core::{AnyEvent, Label};
 
-use super::json::{Json, json};
-use super::scan::{Head, Scan, Scanner};
+use super::format::json::Json;
+use super::format::scanner::{Scan, ScannedLine, Scanner};
 
-/// Appends `"Type":{fields}` for an event of the type that it was chosen for. The text, if
-/// any, is written in place of the event's first field.
-pub type Writer = fn(&dyn AnyEvent, Option<&str>, &mut Vec<u8>);
+/// Appends `"Type":{fields}` for events of one type. If a name is given, it is written in place of
+/// the event's first field.
+pub type EventWriter = fn(&dyn AnyEvent, Option<&str>, &mut Vec<u8>);
 
-/// Appends `prefix` and an object. Each key is copied with its punctuation as one constant.
-macro_rules! object {
+/// Appends `$prefix` and a JSON object with the listed fields of `$value`. Each key and its
+/// punctuation are one constant, so they cost one copy.
+macro_rules! write_object {
     ($out:ident, $prefix:expr, $name:expr, $value:ident:) => {{
         let _ = ($name, $value);
         $out.extend_from_slice(concat!($prefix, "{}").as_bytes());
@@ -33,7 +44,7 @@ macro_rules! object {
     }};
 }
 
-/// Reads what `object!` wrote.
+/// Reads what `write_object!` wrote.
 macro_rules! scan_object {
     ($line:ident, $type:ident:) => {
         $line.literal("{}").map(|()| $type {})
@@ -46,19 +57,20 @@ macro_rules! scan_object {
 }
 
 macro_rules! built_in {
-    ($($event:ident { $($field:ident: $type:ty),* })+) => {
+    ($($event:ident { $($field:ident),* })+) => {
+        /// A built-in event of any type.
         pub enum BuiltIn {
             $($event($event),)+
         }
 
-        /// `None` for a user's event.
+        /// The function that writes events of this one's type. `None` if the type is not built in.
         #[inline(always)]
-        pub fn writer_for(event: &dyn AnyEvent) -> Option<Writer> {
+        pub fn writer_for(event: &dyn AnyEvent) -> Option<EventWriter> {
             let event_type = event.event_type();
             $(if event_type == TypeId::of::<$event>() {
                 return Some(|event, name, out| {
                     let event: &$event = event.downcast_ref().expect("it was chosen by this type");
-                    object!(out, concat!("\"", stringify!($event), "\":"), name, event: $($field)*);
+                    write_object!(out, concat!("\"", stringify!($event), "\":"), name, event: $($field)*);
                 });
             })+
             None
@@ -66,12 +78,13 @@ macro_rules! built_in {
 
         impl BuiltIn {
             /// Reads the value that follows the key `name`.
+            #[allow(non_camel_case_types, reason = "each field names its own type, which is inferred")]
             pub fn read<'de, M: MapAccess<'de>>(name: &str, line: &mut M) -> Result<Self, M::Error> {
                 match name {
                     $(stringify!($event) => {
                         #[derive(Deserialize)]
                         #[serde(expecting = "the fields of an event")]
-                        struct Stored { $($field: $type),* }
+                        struct Stored<$($field),*> { $($field: $field),* }
                         let Stored { $($field),* } = line.next_value()?;
                         Ok(Self::$event($event { $($field),* }))
                     })+
@@ -79,14 +92,15 @@ macro_rules! built_in {
                 }
             }
 
-            /// Adds the event and returns `Some`, if it is built in and plainly written.
+            /// Adds the line's event to `events`, if it is built in and laid out as Wakeline writes
+            /// it.
             #[inline]
-            pub fn scan_to(head: &Head<'_>, events: &mut LogBuilder) -> Option<()> {
-                let mut line = Scanner(head.fields);
-                match head.event {
+            pub fn scan_to(scanned: &ScannedLine<'_>, events: &mut LogBuilder) -> Option<()> {
+                let mut line = Scanner(scanned.fields);
+                match scanned.event {
                     $(stringify!($event) => {
                         let event = scan_object!(line, $event: $($field)*)?;
-                        line.0.is_empty().then(|| events.push(event, head.thread))
+                        line.0.is_empty().then(|| events.push(event, scanned.thread))
                     })+
                     _ => None,
                 }
@@ -107,39 +121,10 @@ macro_rules! built_in {
     };
 }
 
-built_in! {
-    BeginParallelFor { name: Label, dev_id: u32, event_id: u64 }
-    EndParallelFor { event_id: u64 }
-    BeginFence { name: Label, dev_id: u32, event_id: u64, cause: FenceCause }
-    EndFence { event_id: u64 }
-    PushRegion { name: Label }
-    PopRegion {}
-    BeginParallelReduce { name: Label, dev_id: u32, event_id: u64 }
-    EndParallelReduce { event_id: u64 }
-    BeginParallelScan { name: Label, dev_id: u32, event_id: u64 }
-    EndParallelScan { event_id: u64 }
-    BeginDeepCopy { dst: Allocation, src: Allocation, dev_id: u32, event_id: u64 }
-    EndDeepCopy { event_id: u64 }
-    AllocateData { alloc: Allocation }
-    DeallocateData { alloc: Allocation }
-    ProfileEvent { name: Label }
-    CreateProfileSection { name: Label, section_id: u32 }
-    StartProfileSection { section_id: u32 }
-    StopProfileSection { section_id: u32 }
-    DestroyProfileSection { section_id: u32 }
-    Record { dev_id: u32, event_id: u64 }
-    Wait { dev_id: u32, event_id: u64 }
-    GraphCreate { graph: u64, root: u64, dev_id: u32 }
-    GraphAddNode { name: Label, graph: u64, predecessor: u64, node: u64, dev_id: u32 }
-    GraphAddJoin { graph: u64, predecessors: Vec<u64>, node: u64 }
-    GraphInstantiate { graph: u64 }
-    GraphSubmit { graph: u64, dev_id: u32 }
-}
-
 impl Json for Allocation {
     fn write(&self, out: &mut Vec<u8>) {
         let block = self;
-        object!(out, "", None, block: space label address size);
+        write_object!(out, "", None, block: space label address size);
     }
 }
 
@@ -149,8 +134,32 @@ impl Scan for Allocation {
     }
 }
 
-impl Json for FenceCause {
-    fn write(&self, out: &mut Vec<u8>) {
-        json(self, out);
-    }
+// One line for each built-in event: its name, and its fields in the order in which a file has them.
+built_in! {
+    BeginParallelFor { name, dev_id, event_id }
+    EndParallelFor { event_id }
+    BeginFence { name, dev_id, event_id, cause }
+    EndFence { event_id }
+    PushRegion { name }
+    PopRegion {}
+    BeginParallelReduce { name, dev_id, event_id }
+    EndParallelReduce { event_id }
+    BeginParallelScan { name, dev_id, event_id }
+    EndParallelScan { event_id }
+    BeginDeepCopy { dst, src, dev_id, event_id }
+    EndDeepCopy { event_id }
+    AllocateData { alloc }
+    DeallocateData { alloc }
+    ProfileEvent { name }
+    CreateProfileSection { name, section_id }
+    StartProfileSection { section_id }
+    StopProfileSection { section_id }
+    DestroyProfileSection { section_id }
+    Record { dev_id, event_id }
+    Wait { dev_id, event_id }
+    GraphCreate { graph, root, dev_id }
+    GraphAddNode { name, graph, predecessor, node, dev_id }
+    GraphAddJoin { graph, predecessors, node }
+    GraphInstantiate { graph }
+    GraphSubmit { graph, dev_id }
 }

@@ -1,27 +1,32 @@
-//! Writes the lines of a trace file.
+//! Formats events, and the other lines of a trace file, as JSON.
 
 use std::borrow::Cow;
+use std::io::{self, Write};
 
 use serde::Serialize;
 use wakeline_core::internal::Strand;
 use wakeline_core::{AnyEvent, Value};
 
 use super::built_in::writer_for;
-use super::json::{Json, json};
-use super::paths::path_in_files;
+use super::format::json::{Json, json};
+use super::format::type_paths::path_in_files;
+use super::tuning::IO_BLOCK_BYTES;
 
-/// Where and when an event was emitted.
+/// What a line says before its event: when the event was emitted, and where.
 #[derive(Clone, Copy)]
-pub struct Stamp<'a> {
+pub struct LinePrefix<'a> {
     pub time: Option<u64>,
     pub thread: u32,
+    /// The `tracing` spans that the event is in.
     pub strand: Option<&'a Strand>,
+    /// Whether only profiles see the event. That is so for the Begin and End of a graph's pass.
     pub is_hidden: bool,
 }
 
+/// Appends a whole line. `event` appends the part that is `"Type":{fields}`.
 #[inline(always)]
-pub fn event_line(stamp: Stamp<'_>, event: impl FnOnce(&mut Vec<u8>), out: &mut Vec<u8>) {
-    match stamp.time {
+pub fn event_line(prefix: LinePrefix<'_>, event: impl FnOnce(&mut Vec<u8>), out: &mut Vec<u8>) {
+    match prefix.time {
         Some(time) => {
             out.extend_from_slice(b"{\"time\":");
             time.write(out);
@@ -29,19 +34,19 @@ pub fn event_line(stamp: Stamp<'_>, event: impl FnOnce(&mut Vec<u8>), out: &mut 
         }
         None => out.extend_from_slice(b"{\"thread\":"),
     }
-    stamp.thread.write(out);
-    if stamp.is_hidden {
+    prefix.thread.write(out);
+    if prefix.is_hidden {
         out.extend_from_slice(b",\"hidden\":true");
     }
-    if let Some(strand) = stamp.strand.filter(|it| it.span.is_some() || it.host.is_some()) {
-        place_in_spans(strand, out);
+    if let Some(strand) = prefix.strand.filter(|it| it.span.is_some() || it.host.is_some()) {
+        write_spans(strand, out);
     }
     out.push(b',');
     event(out);
     out.extend_from_slice(b"}\n");
 }
 
-fn place_in_spans(strand: &Strand, out: &mut Vec<u8>) {
+fn write_spans(strand: &Strand, out: &mut Vec<u8>) {
     if strand.span.is_some() {
         out.extend_from_slice(b",\"spans\":");
         json(&Vec::from_iter(strand.spans()), out);
@@ -52,7 +57,7 @@ fn place_in_spans(strand: &Strand, out: &mut Vec<u8>) {
     }
 }
 
-/// A line that holds one value under one key.
+/// Appends a line that holds one value under one key.
 pub fn keyed_line(key: &str, value: &impl Serialize, out: &mut Vec<u8>) {
     out.push(b'{');
     key.write(out);
@@ -116,4 +121,14 @@ fn field_value(value: Value<'_>, out: &mut Vec<u8>) {
             out.push(b'}');
         }
     }
+}
+
+/// Writes and clears `lines` once there are enough of them.
+#[inline]
+pub fn write_if_full(lines: &mut Vec<u8>, out: &mut dyn Write) -> io::Result<()> {
+    if lines.len() >= IO_BLOCK_BYTES {
+        out.write_all(lines)?;
+        lines.clear();
+    }
+    Ok(())
 }

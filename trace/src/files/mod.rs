@@ -1,46 +1,33 @@
-//! Trace files: versioned JSON Lines, as `docs/trace-files.md` lays down.
+//! Trace files, which hold one JSON object on each line. `docs/trace-files.md` defines the format.
+//!
+//! Each part imports only from the parts above it in this table.
+//!
+//! | Part | Job |
+//! |---|---|
+//! | `format` | what reading and writing share: the lines that are not events, type paths, JSON values |
+//! | `built_in` | the list of built-in events. **A new built-in event needs a line there** |
+//! | `encode` | turns one event into one line |
+//! | `stream` | writes a running program's events to the file that `WAKELINE_TRACE` names |
+//! | `write` | saves a finished trace, or exports it for Perfetto |
+//! | `read` | loads a file |
+//!
+//! Linking serde_json has a cost for users: its `PartialEq<Value>` impls keep Rust from inferring the
+//! type in `assert_eq!(6, list.iter().sum())`, however privately the crate is used. The only cure
+//! would be a complete JSON parser of our own.
 
-// A module imports only from the groups above it.
-
-// Values, and the bytes of a file.
-mod json;
-mod lines;
-mod paths;
-mod printed;
-
-mod format;
-mod scan;
-
-// The table of built-in events.
 mod built_in;
-
-// One event.
-mod decode;
 mod encode;
-mod rebuild;
-
-// Where a streamed trace goes.
-mod destination;
-mod journal;
-
-mod output;
-
-// Whole files.
-mod doubts;
-mod load;
-mod save;
+mod error;
+mod format;
+mod read;
 mod stream;
+mod tuning;
+mod write;
 
-mod chrome;
-
-pub use chrome::write_chrome_trace;
-pub(crate) use destination::variable_for_test;
+pub use read::loader::TraceLoader;
+pub(crate) use stream::destination::variable_for_test;
 #[cfg(all(feature = "kokkos-tools", unix))]
-pub(crate) use destination::wanted_path;
-pub use load::TraceLoader;
-pub use stream::Stream;
-pub(crate) use stream::start_from_environment;
-
-fn io_error(error: std::io::Error) -> wakeline_core::Error {
-    wakeline_core::Error::new(wakeline_core::ErrorKind::Io, error)
-}
+pub(crate) use stream::destination::wanted_path;
+pub(crate) use stream::listener::start_from_environment;
+pub use stream::process_stream::Stream;
+pub use write::chrome::write_chrome_trace;

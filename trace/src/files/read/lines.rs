@@ -1,32 +1,30 @@
 //! Splits a trace file into lines, a block at a time.
 
-use std::fmt::Display;
 use std::io::Read;
 
-use wakeline_core::{Error, ErrorKind, Result};
+use wakeline_core::Result;
 
-use super::io_error;
+use crate::files::error::{error_at, io_error};
+use crate::files::tuning::{IO_BLOCK_BYTES, MAX_LINE_BYTES};
 
-const BLOCK: u64 = 128 << 10;
-pub const LONGEST_LINE: usize = 64 << 20;
-
-/// A line with its line end. As an error, it is not UTF-8.
-pub type Text<'a> = Result<&'a str, &'a [u8]>;
+/// A line with its line end. `Err` holds the bytes of a line that is not UTF-8.
+pub type LineText<'a> = Result<&'a str, &'a [u8]>;
 
 /// Calls `visit` with each line that is not blank, and its number.
 #[inline]
 pub fn for_each(
     input: &mut dyn Read,
-    mut visit: impl FnMut(Text<'_>, u64) -> Result<()>,
+    mut visit: impl FnMut(LineText<'_>, u64) -> Result<()>,
 ) -> Result<()> {
-    let (mut buffer, mut number) = (Vec::with_capacity(BLOCK as usize + 1024), 0);
+    let (mut buffer, mut number) = (Vec::with_capacity(IO_BLOCK_BYTES + 1024), 0);
     loop {
         let kept = buffer.len();
-        let is_last = input.take(BLOCK).read_to_end(&mut buffer).map_err(io_error)? == 0;
+        let read = input.take(IO_BLOCK_BYTES as u64).read_to_end(&mut buffer);
+        let is_last = read.map_err(io_error)? == 0;
         let whole = match memchr::memrchr(b'\n', &buffer[kept..]) {
             Some(at) => kept + at + 1,
             None if is_last => kept,
-            None if buffer.len() <= LONGEST_LINE => continue,
+            None if buffer.len() <= MAX_LINE_BYTES => continue,
             None => return Err(error_at(number + 1, "it is longer than 64 MiB")),
         };
         let block = &buffer[..whole];
@@ -49,20 +47,3 @@ pub fn for_each(
 }
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
-#[cold]
-pub fn error_at(number: u64, problem: impl Display) -> Error {
-    Error::new(
-        ErrorKind::InvalidData,
-        format!("line {number}: {}", printable(&problem.to_string())),
-    )
-}
-
-/// What a message quotes of a file must stay one short line of text.
-pub fn printable(quoted: &str) -> String {
-    let mut text = String::new();
-    for char in quoted.chars().take(500) {
-        if char.is_control() { text.extend(char.escape_debug()) } else { text.push(char) }
-    }
-    text
-}

@@ -1,12 +1,14 @@
-//! The lines of a trace file that are not events.
+//! The lines of a trace file that are not events: the first, the last, and those with a GPU's
+//! times.
 
 use std::env;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use wakeline_core::internal::DeviceRun;
 
 use super::json::json;
+use super::time::{nanoseconds, since};
 use crate::trace::evidence::SavedGap;
 use crate::trace::saved::Process;
 
@@ -24,7 +26,7 @@ const RANK_VARIABLES: [&str; 6] = [
 ];
 
 /// The first line.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Header {
     pub format: String,
     pub version: u64,
@@ -39,12 +41,13 @@ pub struct Header {
     /// Nanoseconds from 1970 to time 0.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub start: Option<u64>,
-    /// How many events before the first were let go.
+    /// How many earlier events were discarded, as by `keep_last`.
     #[serde(default)]
     pub before: u64,
     /// Whether the trace was filtered, or is a part of a longer one.
     #[serde(default)]
     pub filtered: bool,
+    /// The paths of the types that the trace could hold, unless it could hold all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub only: Option<Vec<String>>,
     /// The part of the recorder's filter that never let an event in.
@@ -56,29 +59,15 @@ pub struct Header {
     /// Whether the recording's subscriber had the layer for `tracing`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub tracing: bool,
-    /// What else the trace lacks. A streamed file, and one of version 1, does not say.
+    /// The other events that the trace may lack. A streamed file, and one of version 1, has no such
+    /// list.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub doubts: Option<Vec<SavedGap>>,
 }
 
 impl Header {
     pub fn new(process: Process, start: Option<u64>) -> Self {
-        let (format, version) = (FORMAT.into(), VERSION);
-        Self {
-            format,
-            version,
-            process,
-            parent: None,
-            journal: None,
-            start,
-            before: 0,
-            filtered: false,
-            only: None,
-            unopened: None,
-            thread: None,
-            tracing: false,
-            doubts: None,
-        }
+        Self { format: FORMAT.into(), version: VERSION, process, start, ..Self::default() }
     }
 
     pub fn line(&self) -> Vec<u8> {
@@ -98,6 +87,9 @@ pub struct Footer {
 }
 
 /// When a device ran an operation, under the key `device`.
+///
+/// These times have a line of their own because they are known only later. Holding an End back for
+/// them would lose the last events of a program that hangs, which are the ones that matter.
 #[derive(Serialize, Deserialize)]
 pub struct DeviceLine {
     pub event_id: u64,
@@ -113,22 +105,7 @@ impl DeviceLine {
     }
 }
 
-#[inline]
-pub fn nanoseconds(duration: Duration) -> u64 {
-    duration.as_nanos() as u64
-}
-
-#[inline]
-pub fn since(origin: Instant, time: Instant) -> u64 {
-    nanoseconds(time.saturating_duration_since(origin))
-}
-
-/// Nanoseconds from 1970 to a past moment.
-pub fn wall_time(moment: Instant) -> Option<u64> {
-    let now = SystemTime::UNIX_EPOCH.elapsed().ok()?;
-    now.checked_sub(moment.elapsed()).map(nanoseconds)
-}
-
+/// Describes the running process, for the first line.
 pub fn this_process(is_kokkos: bool) -> Process {
     let program = env::current_exe().unwrap_or_default();
     let name = program.file_name().unwrap_or_default().to_string_lossy().into_owned();

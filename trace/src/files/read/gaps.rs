@@ -1,4 +1,11 @@
-//! Gives a loaded trace the gaps that its file states or implies.
+//! Works out the gaps of a loaded trace. A *gap* describes events that may be missing, and an
+//! assertion that those events could break is refused.
+//!
+//! Some gaps are listed in the file's first line, and others follow from how it was written or
+//! loaded. For example, events of a type that the reader did not name load untyped, so
+//! `contains_none!` for that type would pass over them. The same holds for a type that the trace
+//! was saved without. On a live trace the compiler rejects both assertions, and on a loaded one
+//! these gaps do.
 
 use std::any::type_name;
 use std::sync::Arc;
@@ -7,10 +14,10 @@ use wakeline_core::events::*;
 use wakeline_core::internal::{LogBuilder, Slot, are_namesakes, is_built_in, short_name};
 use wakeline_core::{AnyEvent, Label};
 
-use super::decode::Names;
-use super::format::Header;
-use super::lines::printable;
+use super::names::Names;
 use crate::dynamic::{Fields, UntypedEvent};
+use crate::files::error::printable;
+use crate::files::format::records::Header;
 use crate::map::Map;
 use crate::trace::Trace;
 use crate::trace::evidence::{Cause, Gap, Lacks, SavedGap, Types};
@@ -18,11 +25,12 @@ use crate::trace::evidence::{Cause, Gap, Lacks, SavedGap, Types};
 /// The types that the layer for `tracing` emits. This build may not have them.
 const TRACING_TYPES: [&str; 3] = ["TracingEvent", "TracingSpan", "TracingSpanEnd"];
 
-/// What a file does not tell of the Begin that a graph's node would have had.
-const UNKNOWN_OF_A_NODE: &[&str] = &["dev_id", "event_id", "dst", "src"];
+/// A graph's node emits no Begin. These fields of the Begin that it stands for are not in the file.
+const UNKNOWN_NODE_FIELDS: &[&str] = &["dev_id", "event_id", "dst", "src"];
 
-/// `untyped` has the paths of the types that the reader did not name. `unscoped` is from the last line.
-pub fn with_doubts(
+/// Adds the gaps to `trace`. `untyped` has the paths of the types that the reader did not name, and
+/// `unscoped` is the footer's count of events that the recording missed.
+pub fn with_file_gaps(
     trace: Trace,
     header: Header,
     untyped: &[&'static str],
@@ -49,40 +57,39 @@ pub fn with_doubts(
     for name in TRACING_TYPES.into_iter().filter(|_| !header.tracing) {
         let problem = "is not known to have had a subscriber for `tracing`";
         gaps.push(Gap::described(Cause::NoLayer, Types::NamesakesOf(name.into()), problem));
-        // Only a step that names this type is in doubt, or no claim about untyped events could pass.
+        // The decoy limits this gap to the steps that tell this type from another. Without it,
+        // every claim that no `UntypedEvent` occurs would be refused.
         let decoy: Box<dyn AnyEvent> = Box::new(untyped_sample("other::Type"));
         gaps.push(Gap { decoy: Some(decoy), ..of_untyped(Cause::NoLayer, name, problem.into()) });
     }
     match header.doubts {
-        Some(saved) => saved.into_iter().for_each(|saved| restore(saved, names, &mut gaps)),
+        Some(saved) => saved.into_iter().for_each(|saved| add_saved_gap(saved, names, &mut gaps)),
         None => {
             gaps.extend(of_graphs(&trace));
-            let strays = format!("lacks {unscoped} event(s) that were emitted outside its scope");
-            gaps.extend(
-                (unscoped > 0).then(|| Gap::described(Cause::Unscoped, Types::All, strays)),
-            );
-            let dropped = "may lack events that a filter dropped, and its file does not say which";
-            gaps.extend(
-                header.filtered.then(|| Gap::described(Cause::Dropped, Types::All, dropped)),
-            );
+            if unscoped > 0 {
+                let problem =
+                    format!("lacks {unscoped} event(s) that were emitted outside its scope");
+                gaps.push(Gap::described(Cause::Unscoped, Types::All, problem));
+            }
+            if header.filtered {
+                let problem =
+                    "may lack events that a filter dropped, and its file does not say which";
+                gaps.push(Gap::described(Cause::Dropped, Types::All, problem));
+            }
         }
     }
     trace.with_gaps(gaps.into_iter().map(Arc::new))
 }
 
-fn restore(saved: SavedGap, names: &mut Names, gaps: &mut Vec<Gap>) {
+/// Adds the gaps for one entry of the first line's `doubts`.
+fn add_saved_gap(saved: SavedGap, names: &mut Names, gaps: &mut Vec<Gap>) {
     let SavedGap { cause, problem, path, name, from, to } = saved;
     let (problem, first) = (printable(&problem), gaps.len());
     match (path, name) {
         (Some(path), Some(name)) => {
             let mut samples = LogBuilder::default();
             push_kernels(&name.into(), &|own| are_namesakes(own, &path), &mut samples);
-            let lacks = Lacks::Like {
-                samples: Trace::of_samples(samples),
-                unknown: UNKNOWN_OF_A_NODE,
-                slots: vec![],
-            };
-            gaps.push(Gap::new(cause, lacks));
+            gaps.push(Gap::new(cause, like(samples, UNKNOWN_NODE_FIELDS, vec![])));
         }
         (Some(path), None) => {
             let own = names.keep(&path).filter(|path| !is_built_in(path));
@@ -94,22 +101,24 @@ fn restore(saved: SavedGap, names: &mut Names, gaps: &mut Vec<Gap>) {
     gaps[first..].iter_mut().for_each(|gap| gap.within = from..=to);
 }
 
+/// Missing events that equal one of `samples` in all but the `unknown` fields.
+fn like(samples: LogBuilder, unknown: &'static [&'static str], slots: Vec<Slot>) -> Lacks {
+    Lacks::Like { samples: Trace::of_samples(samples), unknown, slots }
+}
+
 fn untyped_sample(path: &'static str) -> UntypedEvent {
     UntypedEvent { name: short_name(path), path, variant: None, fields: Fields::default() }
 }
 
-/// The missing events of a user's type, as a step for `UntypedEvent` sees them.
+/// A gap for events of a user's type, in the form in which a step for `UntypedEvent` would match
+/// them.
 fn of_untyped(cause: Cause, path: &'static str, problem: String) -> Gap {
     let mut samples = LogBuilder::default();
     samples.push(untyped_sample(path), 0);
-    let lacks = Lacks::Like {
-        samples: Trace::of_samples(samples),
-        unknown: &["variant", "fields"],
-        slots: vec![],
-    };
-    Gap { problem: Some(problem), ..Gap::new(cause, lacks) }
+    Gap { problem: Some(problem), ..Gap::new(cause, like(samples, &["variant", "fields"], vec![])) }
 }
 
+/// The gaps for what C++ Kokkos does not report to a tool.
 fn of_kokkos(trace: &Trace) -> impl Iterator<Item = Gap> {
     let mut unreported = vec![type_name::<GraphCreate>(), type_name::<GraphAddNode>()];
     unreported.extend([type_name::<GraphAddJoin>(), type_name::<GraphSubmit>()]);
@@ -128,38 +137,44 @@ fn of_kokkos(trace: &Trace) -> impl Iterator<Item = Gap> {
     [Gap::described(Cause::Kokkos, Types::None, problem)].into_iter().chain(unreported)
 }
 
-/// The work of submitted graphs, as far as their events tell it. They give a node's name, but not its kind.
+#[derive(Default)]
+struct GraphInFile {
+    /// Each Begin that one of its nodes may stand for.
+    samples: LogBuilder,
+    /// The position after each of its submissions.
+    slots: Vec<Slot>,
+    /// Whether the file has its `GraphCreate`. If not, the file may lack some of its nodes too.
+    has_create: bool,
+}
+
+/// The gaps for the kernels and copies that submitted graphs ran. A file gives a node's name but
+/// not its kind, so a node counts as a kernel of every kind.
 fn of_graphs(trace: &Trace) -> Vec<Gap> {
-    let mut graphs = Map::<u64, (LogBuilder, Vec<Slot>, bool)>::default();
+    let mut graphs = Map::<u64, GraphInFile>::default();
     for position in (0..trace.len()).take_while(|_| trace.stores(type_name::<GraphSubmit>())) {
         if let Some(GraphCreate { graph, .. }) = trace.typed(position) {
-            graphs.entry(*graph).or_default().2 = true;
+            graphs.entry(*graph).or_default().has_create = true;
         } else if let Some(GraphAddNode { name, graph, .. }) = trace.typed(position) {
-            let samples = &mut graphs.entry(*graph).or_default().0;
+            let samples = &mut graphs.entry(*graph).or_default().samples;
             push_kernels(name, &|_| true, samples);
             if name == "deep_copy" || name == "fill" {
                 samples.push(BeginDeepCopy::default(), 0);
             }
         } else if let Some(GraphSubmit { graph, .. }) = trace.typed(position) {
-            graphs.entry(*graph).or_default().1.push(Slot { before: position as u32 + 1, rank: 0 });
+            let after_submit = Slot { before: position as u32 + 1, rank: 0 };
+            graphs.entry(*graph).or_default().slots.push(after_submit);
         }
     }
-    let submitted = graphs.into_values().filter(|(_, slots, _)| !slots.is_empty());
-    let gap = |(mut samples, slots, is_whole): (LogBuilder, _, bool)| {
-        let (mut unknown, mut problem) = (UNKNOWN_OF_A_NODE, None);
-        if !is_whole {
+    let submitted = graphs.into_values().filter(|graph| !graph.slots.is_empty());
+    let gap = |GraphInFile { mut samples, slots, has_create }| {
+        let (mut unknown, mut problem) = (UNKNOWN_NODE_FIELDS, None);
+        if !has_create {
             push_kernels(&Label::default(), &|_| true, &mut samples);
             samples.push(BeginDeepCopy::default(), 0);
             unknown = &["name", "dev_id", "event_id", "dst", "src"];
             problem = Some("has a `GraphSubmit` of a graph whose nodes it does not list".into());
         }
-        Gap {
-            problem,
-            ..Gap::new(
-                Cause::Graph,
-                Lacks::Like { samples: Trace::of_samples(samples), unknown, slots },
-            )
-        }
+        Gap { problem, ..Gap::new(Cause::Graph, like(samples, unknown, slots)) }
     };
     submitted.map(gap).collect()
 }

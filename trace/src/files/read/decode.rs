@@ -1,20 +1,16 @@
-//! Reads one line of a trace file, after the first.
+//! Parses a line of a trace file with serde_json. It accepts any valid JSON, and gives every
+//! message about a damaged line.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::fmt;
 
 use serde::de::{DeserializeSeed, Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use wakeline_core::internal::short_name;
 
-use super::built_in::BuiltIn;
-use super::format::{DeviceLine, Footer};
-use super::scan::{Head, Scanner};
-use crate::dynamic::{FieldValue, Fields, UntypedEvent, intern};
-
-/// The names of types, variants and fields are never freed, so a file gets only so many bytes.
-const MOST_NAME_BYTES: usize = 4 << 20;
+use super::names::Names;
+use crate::dynamic::{FieldValue, Fields, UntypedEvent};
+use crate::files::built_in::BuiltIn;
+use crate::files::format::records::{DeviceLine, FORMAT, Footer, Header, VERSION};
 
 pub struct Line {
     pub time: Option<u64>,
@@ -22,73 +18,69 @@ pub struct Line {
     pub is_hidden: bool,
     /// The spans that its event is in, innermost first.
     pub spans: Vec<u32>,
-    /// For an end of a span, the thread that emitted it.
+    /// For an event that opens or closes a span, the real thread. `thread` is then the span's
+    /// number.
     pub host: Option<u32>,
-    pub body: Body,
+    pub body: LineBody,
 }
 
-pub enum Body {
+pub enum LineBody {
     BuiltIn(BuiltIn),
     User(UntypedEvent),
     Device(DeviceLine),
     End(Footer),
 }
 
-/// The names that a file has used so far, each with its [`short_name`].
-#[derive(Default)]
-pub struct Names {
-    known: HashMap<&'static str, &'static str, foldhash::fast::RandomState>,
-    bytes: usize,
-}
-
-impl Names {
-    pub fn parse(&mut self, text: &str) -> serde_json::Result<Line> {
-        let mut parser = serde_json::Deserializer::from_str(text);
-        let line = parser.deserialize_map(LineVisitor(self))?;
-        parser.end().map(|()| line)
-    }
-
-    /// The event of a line that [is flat](Head::is_flat), if the file has used all its names before.
-    pub fn scan(&self, head: &Head<'_>) -> Option<UntypedEvent> {
-        let ((path, name), mut line) = (self.known(head.event)?, Scanner(head.fields));
-        let count = memchr::memchr_iter(b':', head.fields.as_bytes()).count();
-        let mut fields = smallvec::SmallVec::with_capacity(count.min(64));
-        while line.0 != "}" {
-            line.literal(if fields.is_empty() { "{" } else { "," })?;
-            fields.push((self.known(line.text()?)?.0, line.member(":")?));
+/// The parser's message without its line number, which is wrong because it sees one line at a time.
+fn describe_error(error: serde_json::Error) -> String {
+    let message = error.to_string();
+    match message.rsplit_once(" at line ") {
+        _ if error.is_eof() => "it ends in the middle of a value".into(),
+        Some((problem, _)) if error.line() == 1 => {
+            format!("{problem} at column {}", error.column())
         }
-        let (has_fields, fields) = (!fields.is_empty(), Fields { own: fields, inherited: None });
-        has_fields.then_some(UntypedEvent { name, path, variant: None, fields })
-    }
-
-    /// A name that the file has used before, and its [`short_name`].
-    #[inline]
-    fn known(&self, name: &str) -> Option<(&'static str, &'static str)> {
-        self.known.get_key_value(name).map(|(name, short)| (*name, *short))
-    }
-
-    /// `name` for the rest of the process, unless it is no name or the file has too many.
-    pub fn keep(&mut self, name: &str) -> Option<&'static str> {
-        self.intern::<serde::de::value::Error>(name).ok().map(|(name, _)| name)
-    }
-
-    fn intern<E: Error>(&mut self, name: &str) -> Result<(&'static str, &'static str), E> {
-        if let Some(known) = self.known(name) {
-            return Ok(known);
-        }
-        self.bytes += name.len();
-        if self.bytes > MOST_NAME_BYTES {
-            return Err(E::custom("the names of types and fields take more than 4 MiB"));
-        }
-        if name.contains(char::is_control) {
-            return Err(E::custom(format_args!("{name:?} cannot name a type or a field")));
-        }
-        let name = intern(name);
-        self.known.insert(name, short_name(name));
-        Ok((name, short_name(name)))
+        Some((problem, _)) => problem.into(),
+        None => message,
     }
 }
 
+/// Parses the first line of a file.
+pub fn parse_header(line: &str) -> Result<Header, String> {
+    /// The keys that every version of the format has, so that a newer file gets a clear error.
+    #[derive(Deserialize)]
+    struct Kind {
+        format: String,
+        version: u64,
+    }
+
+    let kind = match serde_json::from_str::<Kind>(line) {
+        Err(error) if line.starts_with(&format!("{{\"format\":\"{FORMAT}\"")) => {
+            return Err(describe_error(error));
+        }
+        kind => kind.ok().filter(|kind| kind.format == FORMAT),
+    };
+    match kind.map(|kind| kind.version) {
+        // Version 2 only adds keys.
+        Some(1..=VERSION) => serde_json::from_str(line).map_err(describe_error),
+        Some(version) if version > VERSION => Err(format!(
+            "the trace has format version {version}, and this Wakeline reads up to version {VERSION}; \
+             use a newer Wakeline"
+        )),
+        _ => Err(format!(
+            "this is not a Wakeline trace, which is UTF-8 text that starts with \
+             {{\"format\":\"{FORMAT}\",\"version\":{VERSION}"
+        )),
+    }
+}
+
+/// Parses any line but the first.
+pub fn parse_line(text: &str, names: &mut Names) -> Result<Line, String> {
+    let mut parser = serde_json::Deserializer::from_str(text);
+    let line = parser.deserialize_map(LineVisitor(names));
+    line.and_then(|line| parser.end().map(|()| line)).map_err(describe_error)
+}
+
+/// A JSON key, borrowed from the line unless it has escapes.
 #[derive(Deserialize)]
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
@@ -114,27 +106,27 @@ impl<'de> Visitor<'de> for LineVisitor<'_> {
                 _ if body.is_some() => {
                     return Err(Error::custom(format_args!("{key:?} follows the line's event")));
                 }
-                "device" => body = Some(Body::Device(map.next_value()?)),
-                "end" => body = Some(Body::End(map.next_value()?)),
+                "device" => body = Some(LineBody::Device(map.next_value()?)),
+                "end" => body = Some(LineBody::End(map.next_value()?)),
                 "format" => return Err(Error::custom("a second trace begins")),
                 path if path.as_bytes().contains(&b':') => {
                     let (path, name) = self.0.intern(path)?;
                     let event =
                         UntypedEvent { name, path, variant: None, fields: Fields::default() };
-                    body = Some(Body::User(map.next_value_seed(EventSeed(self.0, event))?));
+                    body = Some(LineBody::User(map.next_value_seed(EventSeed(self.0, event))?));
                 }
-                name => body = Some(Body::BuiltIn(BuiltIn::read(name, &mut map)?)),
+                name => body = Some(LineBody::BuiltIn(BuiltIn::read(name, &mut map)?)),
             }
         }
         let body = body.ok_or_else(|| Error::custom("the line holds no event"))?;
-        if thread.is_none() && matches!(body, Body::BuiltIn(_) | Body::User(_)) {
+        if thread.is_none() && matches!(body, LineBody::BuiltIn(_) | LineBody::User(_)) {
             return Err(Error::missing_field("thread"));
         }
         Ok(Line { time, thread: thread.unwrap_or_default(), is_hidden, spans, host, body })
     }
 }
 
-/// Adds an object's members to an event.
+/// Reads a JSON object into the fields of an event.
 struct EventSeed<'a>(&'a mut Names, UntypedEvent);
 
 impl<'de> DeserializeSeed<'de> for EventSeed<'_> {
@@ -172,6 +164,7 @@ impl<'de> Visitor<'de> for EventSeed<'_> {
     }
 }
 
+/// Reads the value of one field.
 struct ValueSeed<'a>(&'a mut Names);
 
 impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {

@@ -1,12 +1,17 @@
-//! Reads back what `Debug` printed. It is all that an event must offer for a field of any type.
+//! Parses the text that `Debug` prints.
+//!
+//! `WAKELINE_TRACE` must work on a program whose events derive only `Event`, `Debug` and `Clone`.
+//! So a field that is not a number, a boolean, text or a nested event is stored as its `Debug`
+//! text, and only the program that reads the file needs serde.
 
 use std::borrow::Cow;
 use std::time::Duration;
 
-pub const DEEPEST: usize = 64;
+use crate::files::tuning::MAX_DEPTH;
 
-/// A value as `Debug` shows it. Only the type that is built from it tells a struct from a variant.
-pub enum Node<'a> {
+/// A value as `Debug` shows it. A struct and an enum's variant look alike here, and the type that
+/// is deserialized decides which it is.
+pub enum ParsedValue<'a> {
     Bool(bool),
     Int(i128),
     Float(f64),
@@ -22,8 +27,8 @@ pub enum Node<'a> {
 }
 
 /// `None` unless the text has the form that derived `Debug` and the standard collections print.
-pub fn parse(text: &str) -> Option<Node<'_>> {
-    let mut rest = Rest(text);
+pub fn parse(text: &str) -> Option<ParsedValue<'_>> {
+    let mut rest = Parser(text);
     rest.value(0).filter(|_| rest.0.is_empty())
 }
 
@@ -37,24 +42,25 @@ pub fn duration(word: &str) -> Option<Duration> {
     is_valid.then(|| Duration::from_nanos_u128(nanoseconds))
 }
 
-struct Rest<'a>(&'a str);
+/// Holds the text that is not parsed yet.
+struct Parser<'a>(&'a str);
 
-impl<'a> Rest<'a> {
+impl<'a> Parser<'a> {
     fn take(&mut self, expected: char) -> bool {
         self.0.trim_start().strip_prefix(expected).map(|rest| self.0 = rest).is_some()
     }
 
-    fn value(&mut self, depth: usize) -> Option<Node<'a>> {
+    fn value(&mut self, depth: usize) -> Option<ParsedValue<'a>> {
         if let Some(quote) = ['"', '\''].into_iter().find(|&quote| self.take(quote)) {
             return self.quoted(quote);
         }
         if let Some(address) = self.bracketed_address() {
-            return Some(Node::Word(address));
+            return Some(ParsedValue::Word(address));
         }
         let name = self.word();
         match [('(', ')'), ('[', ']'), ('{', '}')].into_iter().find(|pair| self.take(pair.0)) {
-            Some((_, closing)) if depth < DEEPEST => self.group(name, closing, depth + 1),
-            None if !name.is_empty() => Some(Node::Word(name)),
+            Some((_, closing)) if depth < MAX_DEPTH => self.group(name, closing, depth + 1),
+            None if !name.is_empty() => Some(ParsedValue::Word(name)),
             _ => None,
         }
     }
@@ -82,7 +88,7 @@ impl<'a> Rest<'a> {
         word
     }
 
-    fn group(&mut self, name: &'a str, closing: char, depth: usize) -> Option<Node<'a>> {
+    fn group(&mut self, name: &'a str, closing: char, depth: usize) -> Option<ParsedValue<'a>> {
         let (mut keys, mut values) = (Vec::new(), Vec::new());
         while !self.take(closing) {
             let mut value = self.value(depth)?;
@@ -95,10 +101,10 @@ impl<'a> Rest<'a> {
             }
         }
         let is_uniform = keys.is_empty() || keys.len() == values.len();
-        is_uniform.then_some(Node::Group { name, keys, values })
+        is_uniform.then_some(ParsedValue::Group { name, keys, values })
     }
 
-    fn quoted(&mut self, quote: char) -> Option<Node<'a>> {
+    fn quoted(&mut self, quote: char) -> Option<ParsedValue<'a>> {
         let (mut text, mut chars) = (String::new(), self.0.chars());
         loop {
             text.push(match chars.next()? {
@@ -120,6 +126,6 @@ impl<'a> Rest<'a> {
             });
         }
         self.0 = chars.as_str();
-        Some(Node::Text(text.into()))
+        Some(ParsedValue::Text(text.into()))
     }
 }

@@ -1,4 +1,5 @@
-//! Shows the fields of a loaded event to serde, so that the user's type can be built from them.
+//! Implements serde's `Deserializer` for the fields of a loaded event, so that the user's type can
+//! be built from them.
 
 use std::cell::Cell;
 use std::iter;
@@ -6,15 +7,16 @@ use std::iter;
 use serde::de::value::{Error, MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, Error as _, IntoDeserializer, Visitor};
 
-use super::printed::{self, DEEPEST, Node};
+use super::debug_text::{self, ParsedValue};
 use crate::dynamic::{FieldValue, UntypedEvent};
+use crate::files::tuning::MAX_DEPTH;
 
 thread_local! {
-    /// How many of the options that are being built were given a value with no `Some` round it.
+    /// How many nested `Option`s are being built from a value that has no `Some(..)` round it.
     static IMPLIED_SOMES: Cell<usize> = const { Cell::new(0) };
 }
 
-impl<'a> Node<'a> {
+impl<'a> ParsedValue<'a> {
     pub fn of(event: &'a UntypedEvent) -> Result<Self, Error> {
         let is_named = |name: &str| !name.starts_with(|first: char| first.is_ascii_digit());
         let (mut keys, mut values) = (Vec::new(), Vec::new());
@@ -26,8 +28,9 @@ impl<'a> Node<'a> {
                 FieldValue::Float(value) => Self::Float(*value),
                 FieldValue::Text(text) => Self::Text(text.into()),
                 FieldValue::Nested(event) => Self::of(event)?,
-                // The type may skip this field, so it is no error yet.
-                FieldValue::Printed(text) => printed::parse(text).unwrap_or(Self::Word(text)),
+                // Text that does not parse is no error yet, since the user's type may skip this
+                // field.
+                FieldValue::Printed(text) => debug_text::parse(text).unwrap_or(Self::Word(text)),
             });
         }
         if !keys.is_empty() && keys.len() != values.len() {
@@ -54,12 +57,14 @@ impl<'a> Node<'a> {
     }
 }
 
-fn scalar(word: &str) -> Option<Node<'_>> {
-    let int = || word.parse().map(Node::Int).ok();
-    int().or_else(|| word.parse().map(Node::Float).or_else(|_| word.parse().map(Node::Bool)).ok())
+fn scalar(word: &str) -> Option<ParsedValue<'_>> {
+    let int = || word.parse().map(ParsedValue::Int).ok();
+    int().or_else(|| {
+        word.parse().map(ParsedValue::Float).or_else(|_| word.parse().map(ParsedValue::Bool)).ok()
+    })
 }
 
-impl<'de> Deserializer<'de> for Node<'_> {
+impl<'de> Deserializer<'de> for ParsedValue<'_> {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -105,8 +110,9 @@ impl<'de> Deserializer<'de> for Node<'_> {
         match self {
             Self::Word("None") => visitor.visit_none(),
             Self::Group { name: "Some", .. } => visitor.visit_some(self.unwrapped()),
-            // A bare value is passed on whole, so a type that holds itself would ask for ever.
-            _ if IMPLIED_SOMES.get() == DEEPEST => {
+            // A value with no `Some` is passed on unchanged, so a recursive type could loop for
+            // ever.
+            _ if IMPLIED_SOMES.get() == MAX_DEPTH => {
                 Err(Error::custom("`Some` or `None` is expected"))
             }
             other => {
@@ -161,7 +167,7 @@ impl<'de> Deserializer<'de> for Node<'_> {
         match self {
             Self::Word(word)
                 if name == "Duration"
-                    && let Some(time) = printed::duration(word) =>
+                    && let Some(time) = debug_text::duration(word) =>
             {
                 let parts = [time.as_secs(), time.subsec_nanos().into()];
                 SeqDeserializer::new(parts.into_iter()).deserialize_any(visitor)
@@ -203,7 +209,7 @@ impl<'de> Deserializer<'de> for Node<'_> {
     }
 }
 
-impl IntoDeserializer<'_> for Node<'_> {
+impl IntoDeserializer<'_> for ParsedValue<'_> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {

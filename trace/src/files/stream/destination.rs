@@ -9,14 +9,13 @@ use std::{env, fmt};
 
 use serde::Deserialize;
 
-use super::format::{FORMAT, Header, nanoseconds};
-use super::lines::LONGEST_LINE;
+use crate::files::format::records::{FORMAT, Header};
+use crate::files::format::time::nanoseconds;
+use crate::files::tuning::{MAX_LINE_BYTES, MAX_NAME_ATTEMPTS};
 use crate::os::warn;
 use crate::trace::saved::Process;
 
 const VARIABLE: &str = "WAKELINE_TRACE";
-/// How many names beside a taken path are tried. Process ids repeat, above all in containers.
-const MOST_TRIES: u32 = 1000;
 
 pub enum Destination {
     /// An empty file that no other writer of traces will touch.
@@ -26,13 +25,13 @@ pub enum Destination {
 }
 
 /// Why a file is not this process's to write.
-enum Taken {
+enum Occupied {
     InUse,
     ByTraceOf(Process),
     ByOtherData,
 }
 
-impl fmt::Display for Taken {
+impl fmt::Display for Occupied {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::InUse => f.write_str("is being written by another process"),
@@ -49,7 +48,8 @@ pub fn wanted_path() -> Option<OsString> {
     env::var_os(VARIABLE).filter(|pattern| !pattern.is_empty())
 }
 
-/// The variable that gives the process of the test `name` a trace of its own, if it needs one.
+/// The value of `WAKELINE_TRACE` for the process of the test `name`, with the test's name added to
+/// the path. `None` if tests do not overwrite each other anyway: the path has `%p`, or is a pipe.
 pub fn variable_for_test(name: &str) -> Option<(&'static str, PathBuf)> {
     let pattern = wanted_path()?;
     let [path, other] = [0, 1].map(|id| expand(&pattern, &Process { id, ..Process::default() }));
@@ -58,7 +58,7 @@ pub fn variable_for_test(name: &str) -> Option<(&'static str, PathBuf)> {
     needs_one.then(|| (VARIABLE, tagged(pattern.as_ref(), &name.replace("::", "."))))
 }
 
-/// Puts the process id for `%p`, the rank for `%r` and a percent sign for `%%`.
+/// Replaces `%p` by the process id, `%r` by the MPI rank and `%%` by a percent sign.
 pub fn expand(pattern: &OsStr, process: &Process) -> PathBuf {
     let (mut path, mut rest) = (Vec::new(), pattern.as_encoded_bytes());
     loop {
@@ -92,69 +92,72 @@ pub fn open(wanted: &Path, process: &Process) -> io::Result<(PathBuf, Destinatio
             return Ok((wanted.into(), Destination::Shared(file)));
         }
     }
-    let taken = match claim(wanted, process)? {
+    let occupied = match claim(wanted, process)? {
         Ok(file) => return Ok((wanted.into(), Destination::File(file))),
-        Err(taken) => taken,
+        Err(occupied) => occupied,
     };
     for path in free_names(wanted, process) {
         if let Ok(file) = claim(&path, process)? {
             warn(format_args!(
-                "{wanted:?}, which {VARIABLE} names, {taken}; this trace goes to {path:?}"
+                "{wanted:?}, which {VARIABLE} names, {occupied}; this trace goes to {path:?}"
             ));
             return Ok((path, Destination::File(file)));
         }
     }
-    Err(io::Error::other(format!("it {taken}")))
+    Err(io::Error::other(format!("it {occupied}")))
 }
 
 /// The names beside `path` that a trace of `process` can take.
 fn free_names(path: &Path, process: &Process) -> impl Iterator<Item = PathBuf> {
-    let later = (2..=MOST_TRIES).map(|number| format!("{}-{number}", process.id));
+    let later = (2..=MAX_NAME_ATTEMPTS).map(|number| format!("{}-{number}", process.id));
     let names = [process.id.to_string()].into_iter().chain(later).map(|tag| tagged(path, &tag));
     names.filter(|name| name.symlink_metadata().is_err())
 }
 
 /// Opens an empty file at `path`, after moving the trace of an earlier run aside.
 ///
-/// Such a trace is never emptied, because nothing tells a run that is repeated from the next of several
-/// workers: both have the same name and the same parent.
-fn claim(path: &Path, process: &Process) -> io::Result<Result<File, Taken>> {
-    let Some(file) = open_alone(path)? else { return Ok(Err(Taken::InUse)) };
+/// The earlier trace is kept, because it may come from another worker of the same job. Such a
+/// worker looks just like a repeated run: both have the same name and the same parent.
+fn claim(path: &Path, process: &Process) -> io::Result<Result<File, Occupied>> {
+    let Some(file) = open_exclusively(path)? else { return Ok(Err(Occupied::InUse)) };
     let metadata = file.metadata()?;
     if metadata.len() == 0 {
         return Ok(Ok(file));
     }
-    let start = BufReader::new((&file).take(LONGEST_LINE as u64));
+    let start = BufReader::new((&file).take(MAX_LINE_BYTES as u64));
     let old = match Header::deserialize(&mut serde_json::Deserializer::from_reader(start)) {
-        Ok(old) if old.format != FORMAT => return Ok(Err(Taken::ByOtherData)),
+        Ok(old) if old.format != FORMAT => return Ok(Err(Occupied::ByOtherData)),
         Ok(old) if is_earlier_run(&old, process) => old.process,
-        Ok(old) => return Ok(Err(Taken::ByTraceOf(old.process))),
-        Err(_) => return Ok(Err(Taken::ByOtherData)),
+        Ok(old) => return Ok(Err(Occupied::ByTraceOf(old.process))),
+        Err(_) => return Ok(Err(Occupied::ByOtherData)),
     };
-    // A link stays, and leads to the new trace.
+    // If `path` is a symbolic link, its target is moved, so that the link leads to the new trace.
     let target = if path.is_symlink() { path.canonicalize()? } else { path.into() };
     let aside = free_names(&target, &old).next();
     let Some(aside) = aside.filter(|aside| fs::rename(&target, aside).is_ok()) else {
-        return Ok(Err(Taken::ByTraceOf(old)));
+        return Ok(Err(Occupied::ByTraceOf(old)));
     };
     warn(format_args!("the earlier trace in {path:?}, which {VARIABLE} names, is now {aside:?}"));
     // Another process may have taken the name meanwhile.
     let is_empty = |file: &File| file.metadata().is_ok_and(|it| it.len() == 0);
-    let Some(new) = open_alone(path)?.filter(is_empty) else { return Ok(Err(Taken::InUse)) };
+    let Some(new) = open_exclusively(path)?.filter(is_empty) else {
+        return Ok(Err(Occupied::InUse));
+    };
     // Some file systems have no permissions to set.
     let _ = new.set_permissions(metadata.permissions());
     Ok(Ok(new))
 }
 
-/// Another rank, or a child of this process, is the same program but a part of this run.
+/// Whether `old` is from an earlier run of this program. Another MPI rank, or a child of this
+/// process, has the same name but belongs to this run.
 fn is_earlier_run(old: &Header, new: &Process) -> bool {
     old.process.name == new.name && old.process.rank == new.rank && old.parent != Some(new.id)
 }
 
-/// `None` if a running program streams its trace there. Some cluster file systems have no locks, and
-/// there a second writer is found out only at a later write.
+/// Opens and locks `path`. `None` if a running program streams its trace there. Some cluster file
+/// systems have no locks, and there a second writer is noticed only at a later write.
 #[cfg(not(windows))]
-fn open_alone(path: &Path) -> io::Result<Option<File>> {
+fn open_exclusively(path: &Path) -> io::Result<Option<File>> {
     let file = File::options().read(true).append(true).create(true).open(path)?;
     let is_locked = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
     // Between the opening and the lock, another process may have moved the file aside.
@@ -165,7 +168,7 @@ fn open_alone(path: &Path) -> io::Result<Option<File>> {
 
 /// A lock would keep readers out too, so the file is opened with no sharing of writes.
 #[cfg(windows)]
-fn open_alone(path: &Path) -> io::Result<Option<File>> {
+fn open_exclusively(path: &Path) -> io::Result<Option<File>> {
     use std::os::windows::fs::OpenOptionsExt;
 
     use windows_sys::Win32::Foundation::ERROR_SHARING_VIOLATION;
@@ -179,8 +182,8 @@ fn open_alone(path: &Path) -> io::Result<Option<File>> {
     }
 }
 
-/// Tells a file from another one that had or will have its name: its inode and, since those are used
-/// again, its time of birth. Each is 0 where the system does not have it.
+/// A file's inode and time of creation, which tell it from a later file of the same name. The inode
+/// alone would not, since inodes are reused. Each is 0 where the system does not provide it.
 pub fn identity(file: &Metadata) -> [u64; 2] {
     #[cfg(unix)]
     let inode = std::os::unix::fs::MetadataExt::ino(file);
@@ -192,18 +195,20 @@ pub fn identity(file: &Metadata) -> [u64; 2] {
 
 /// Whether a running program streams its trace to `path`.
 pub fn is_in_use(path: &Path) -> bool {
-    // A shared lock, so that two callers do not take each other for that program.
+    // The lock is shared, so that two callers who ask at once do not mistake each other for a
+    // writer.
     let is_locked = |file: File| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
     path.is_file()
         && if cfg!(windows) {
-            matches!(open_alone(path), Ok(None))
+            matches!(open_exclusively(path), Ok(None))
         } else {
             File::open(path).is_ok_and(is_locked)
         }
 }
 
-/// The standard output or error, if it is redirected to this file. The file is then the shell's to
-/// empty, and the program's own output must share our offset.
+/// A handle to the standard output or error, if that is redirected to this file. Opening the file
+/// again would give a second offset, and the trace and the program's output would overwrite each
+/// other.
 #[cfg(unix)]
 fn standard_stream_to(file: &Metadata) -> Option<File> {
     use std::os::{fd::AsFd, unix::fs::MetadataExt};

@@ -1,15 +1,20 @@
-//! Reads a line that is laid out exactly as `encode` writes it, several times as fast as a JSON
-//! parser. Anything else, damage included, gives `None` and is left to `decode`.
+//! The fast path for reading a line that is laid out exactly as Wakeline writes it.
+//!
+//! With serde_json alone, loading built-in events takes over twice as long. With serde_json for
+//! just the fields, built-in events take about 50% longer and untyped ones about 30% (`cargo bench
+//! --bench trace_files`).
+//!
+//! The scanner reports no errors. It gives `None` for any other line, valid or not, and serde_json
+//! then parses that line. So each error message comes from one place.
 
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 use wakeline_core::Label;
 use wakeline_core::events::FenceCause;
 
-use super::json::plain_len;
 use crate::dynamic::FieldValue;
 
-/// What is left of a line.
+/// Reads a line from left to right. It holds the part that is not read yet.
 pub struct Scanner<'a>(pub &'a str);
 
 /// A value that a [`Scanner`] can read.
@@ -17,15 +22,15 @@ pub trait Scan: Sized {
     fn scan(line: &mut Scanner<'_>) -> Option<Self>;
 }
 
-/// An event's line, up to its fields.
-pub struct Head<'a> {
+/// An event's line, with the JSON object of its fields still as text.
+pub struct ScannedLine<'a> {
     pub time: Option<u64>,
     pub thread: u32,
     pub event: &'a str,
     pub fields: &'a str,
 }
 
-impl<'a> Head<'a> {
+impl<'a> ScannedLine<'a> {
     #[inline]
     pub fn of(line: &'a str) -> Option<Self> {
         let mut line = Scanner(line.trim_ascii_end().strip_suffix('}')?);
@@ -41,7 +46,8 @@ impl<'a> Head<'a> {
         Some(Self { time, thread, event, fields: line.0 })
     }
 
-    /// Whether its fields have names, and hold only what JSON has a form for.
+    /// Whether the fields are named, and are all plain JSON values: no `$debug`, `$type` or
+    /// `$variant`.
     pub fn is_flat(&self) -> bool {
         let is_tuple = self.fields.as_bytes().get(2).is_some_and(u8::is_ascii_digit);
         !is_tuple && memchr::memchr(b'$', self.fields.as_bytes()).is_none()
@@ -64,7 +70,8 @@ impl<'a> Scanner<'a> {
     #[inline]
     pub fn text(&mut self) -> Option<&'a str> {
         self.literal("\"")?;
-        let (text, rest) = self.0.split_at(plain_len(self.0.as_bytes()));
+        let len = self.0.bytes().position(|byte| byte == b'"' || byte == b'\\' || byte < b' ')?;
+        let (text, rest) = self.0.split_at(len);
         self.0 = rest.strip_prefix('"')?;
         Some(text)
     }
@@ -74,7 +81,8 @@ impl Scan for u64 {
     #[inline]
     fn scan(line: &mut Scanner<'_>) -> Option<Self> {
         let (bytes, mut len, mut number) = (line.0.as_bytes(), 0, 0);
-        // Nineteen digits always fit. After them, another one fails as the next literal.
+        // Nineteen digits cannot overflow. A twentieth is left unread, so the caller's next step
+        // fails.
         while let Some(digit @ 0..10) = bytes.get(len).map(|byte| byte.wrapping_sub(b'0'))
             && len < 19
         {
@@ -125,7 +133,7 @@ impl Scan for FenceCause {
     }
 }
 
-/// Only the rare join has a list.
+/// Only `GraphAddJoin` has a list, and it is rare enough to leave to serde_json.
 impl Scan for Vec<u64> {
     fn scan(_: &mut Scanner<'_>) -> Option<Self> {
         None

@@ -1,4 +1,8 @@
-//! Writes traces as Chrome trace JSON, which Perfetto opens.
+//! Exports traces as Chrome trace JSON, which Perfetto opens.
+//!
+//! In that format a *track* is one row of the timeline, a *slice* is a bar on a track, and an
+//! *instant* is a mark with no length. This file decides what each event becomes, and `chrome_json`
+//! spells it.
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -7,12 +11,12 @@ use std::time::Instant;
 use wakeline_core::events::*;
 use wakeline_core::{AnyEvent, Error, ErrorKind, Label, Result};
 
-use super::encode::any_event;
-use super::format::since;
-use super::io_error;
-use super::json::Json;
-use super::save::spill;
-use crate::nesting::brackets::{Activity, Begin, Blocks, Brackets, Edge};
+use super::chrome_json::{ChromeJson, category};
+use crate::files::encode::write_if_full;
+use crate::files::error::io_error;
+use crate::files::format::json::Json;
+use crate::files::format::time::since;
+use crate::nesting::brackets::{Begin, Blocks, Brackets, Edge};
 use crate::trace::Trace;
 use crate::trace::saved::Entry;
 
@@ -45,7 +49,7 @@ pub fn write_chrome_trace(traces: &[Trace], mut out: impl Write) -> Result<()> {
 fn write(traces: &[Trace], out: &mut dyn Write) -> io::Result<()> {
     let starts: Vec<_> = traces.iter().map(Trace::start).collect();
     let earliest = starts.iter().flatten().filter_map(|(_, wall_time)| *wall_time).min();
-    let mut json = Output { bytes: Vec::new(), pid: 0, is_first: true };
+    let mut json = ChromeJson::default();
     json.text("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     for (trace, start) in traces.iter().zip(starts) {
         let (origin, wall_time) = start.unwrap_or((Instant::now(), None));
@@ -54,11 +58,11 @@ fn write(traces: &[Trace], out: &mut dyn Write) -> io::Result<()> {
         json.name_track("process_name", 0, &process_name(trace));
         let (tracks, open, sections, memory) = Default::default();
         let json = &mut json;
-        let mut export = Export { trace, json, origin, offset, tracks, open, sections, memory };
+        let mut export = Exporter { trace, json, origin, offset, tracks, open, sections, memory };
         let mut last = 0;
         for (entry, tick) in trace.entries().zip(0..) {
-            last = last.max(export.take(entry, tick));
-            spill(&mut export.json.bytes, out)?;
+            last = last.max(export.add(entry, tick));
+            write_if_full(&mut export.json.bytes, out)?;
         }
         export.close_all(last);
     }
@@ -80,7 +84,7 @@ fn process_name(trace: &Trace) -> String {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Lane {
+enum TrackOwner {
     Thread(u32),
     Gpu(u32),
 }
@@ -91,61 +95,63 @@ struct Track {
     busy_until: u64,
 }
 
-struct Open<'a> {
+/// A region or an operation whose End has not come yet.
+struct OpenSlice<'a> {
     begin: Begin,
     event: &'a dyn AnyEvent,
     thread: u32,
     start: u64,
 }
 
-struct Section {
+struct SectionState {
     name: Label,
     is_on: bool,
 }
 
 #[derive(Default)]
-struct Memory {
+struct MemoryUse {
     blocks: Blocks<()>,
     bytes: HashMap<Label, u64>,
 }
 
 /// The export of one trace.
-struct Export<'a> {
+struct Exporter<'a> {
     trace: &'a Trace,
-    json: &'a mut Output,
+    json: &'a mut ChromeJson,
     origin: Instant,
     /// Nanoseconds from the view's time 0 to `origin`.
     offset: u64,
-    tracks: HashMap<Lane, Track, foldhash::fast::RandomState>,
-    open: Brackets<Open<'a>>,
-    sections: HashMap<u32, Section>,
-    memory: Memory,
+    tracks: HashMap<TrackOwner, Track, foldhash::fast::RandomState>,
+    open: Brackets<OpenSlice<'a>>,
+    sections: HashMap<u32, SectionState>,
+    memory: MemoryUse,
 }
 
-impl<'a> Export<'a> {
+impl<'a> Exporter<'a> {
     fn time(&self, time: Instant) -> u64 {
         self.offset.saturating_add(since(self.origin, time))
     }
 
-    fn track(&mut self, lane: Lane) -> &mut Track {
-        // Viewers take the thread whose id is the process's for a main thread, so ids avoid those.
+    fn track(&mut self, owner: TrackOwner) -> &mut Track {
+        // A viewer shows a thread as the main one if its id equals the process's, so these ids
+        // never do.
         let tid = (self.json.pid << 16).wrapping_add(self.tracks.len() as u32);
-        self.tracks.entry(lane).or_insert_with(|| {
-            let name = match lane {
-                Lane::Thread(thread) => format!("thread {thread}"),
-                Lane::Gpu(dev_id) => format!("GPU instance {dev_id}"),
+        self.tracks.entry(owner).or_insert_with(|| {
+            let name = match owner {
+                TrackOwner::Thread(thread) => format!("thread {thread}"),
+                TrackOwner::Gpu(dev_id) => format!("GPU instance {dev_id}"),
             };
             self.json.name_track("thread_name", tid, &name);
             Track { tid, busy_until: 0 }
         })
     }
 
-    /// Returns the event's time.
-    fn take(&mut self, Entry { event, thread, time, .. }: Entry<'a>, tick: u64) -> u64 {
+    /// Exports one event, and returns its time. `tick` is the event's place in the trace.
+    fn add(&mut self, Entry { event, thread, time, .. }: Entry<'a>, tick: u64) -> u64 {
         let time = self.time(time.unwrap_or(self.origin));
         match Edge::of(event) {
             Some(Edge::Begin(begin)) => {
-                let (key, open) = (begin.key, Open { begin, event, thread, start: time });
+                let (key, open) = (begin.key, OpenSlice { begin, event, thread, start: time });
                 if let Some(displaced) = self.open.open(key, (thread, tick), open) {
                     self.overlapping(&displaced, time);
                 }
@@ -159,40 +165,44 @@ impl<'a> Export<'a> {
                 }
             }
             Some(Edge::Allocate(block)) => {
-                self.count(&block.space, time, |bytes| bytes.saturating_add(block.size));
+                self.update_memory_counter(&block.space, time, |bytes| {
+                    bytes.saturating_add(block.size)
+                });
                 self.memory.blocks.allocate(block, ());
                 self.instant(event, thread, time);
             }
             Some(Edge::Free(block)) => {
                 if self.memory.blocks.free(&block).is_some() {
-                    self.count(&block.space, time, |bytes| bytes.saturating_sub(block.size));
+                    self.update_memory_counter(&block.space, time, |bytes| {
+                        bytes.saturating_sub(block.size)
+                    });
                 }
                 self.instant(event, thread, time);
             }
-            None => self.other(event, thread, time),
+            None => self.add_unpaired(event, thread, time),
         }
         time
     }
 
-    fn other(&mut self, event: &dyn AnyEvent, thread: u32, time: u64) {
+    fn add_unpaired(&mut self, event: &dyn AnyEvent, thread: u32, time: u64) {
         if let Some(CreateProfileSection { name, section_id }) = event.downcast_ref() {
-            self.sections.insert(*section_id, Section { name: name.clone(), is_on: false });
+            self.sections.insert(*section_id, SectionState { name: name.clone(), is_on: false });
         } else if let Some(StartProfileSection { section_id }) = event.downcast_ref() {
-            self.switch(*section_id, true, time);
+            self.switch_section(*section_id, true, time);
         } else if let Some(StopProfileSection { section_id }) = event.downcast_ref() {
-            self.switch(*section_id, false, time);
+            self.switch_section(*section_id, false, time);
         } else if let Some(DestroyProfileSection { section_id }) = event.downcast_ref() {
-            self.switch(*section_id, false, time);
+            self.switch_section(*section_id, false, time);
             self.sections.remove(section_id);
         } else {
             self.instant(event, thread, time);
         }
     }
 
-    fn end(&mut self, open: &Open<'_>, stop: u64, is_innermost: bool) {
+    fn end(&mut self, open: &OpenSlice<'_>, stop: u64, is_innermost: bool) {
         if is_innermost {
-            let tid = self.track(Lane::Thread(open.thread)).tid;
-            self.json.slice(open, tid, open.start, stop);
+            let tid = self.track(TrackOwner::Thread(open.thread)).tid;
+            self.json.slice(&open.begin, open.event, tid, open.start, stop);
         } else {
             self.overlapping(open, stop);
         }
@@ -200,40 +210,42 @@ impl<'a> Export<'a> {
             && let Some(run) = self.trace.device_run(open.begin.key.event_id)
         {
             let (start, stop) = (self.time(run.start), self.time(run.stop));
-            // Launches from two threads can interleave their stamps, and a track cannot show that.
-            let track = self.track(Lane::Gpu(dev_id));
+            // Slices on a track must not overlap, but the device times of two threads' launches
+            // can. So a slice starts no earlier than the one before it ends.
+            let track = self.track(TrackOwner::Gpu(dev_id));
             let (tid, start) = (track.tid, start.max(track.busy_until));
             track.busy_until = stop.max(start);
-            self.json.slice(open, tid, start, stop);
+            self.json.slice(&open.begin, open.event, tid, start, stop);
         }
     }
 
-    /// A viewer drops slices that overlap on a thread's track, so this gets a track of its own.
-    fn overlapping(&mut self, open: &Open<'_>, stop: u64) {
+    /// Exports a slice that does not nest in its thread's others. A viewer would drop it from the
+    /// thread's track, so it becomes an async slice, which gets a track of its own.
+    fn overlapping(&mut self, open: &OpenSlice<'_>, stop: u64) {
         let (tid, Begin { key, label, .. }) =
-            (self.track(Lane::Thread(open.thread)).tid, &open.begin);
+            (self.track(TrackOwner::Thread(open.thread)).tid, &open.begin);
         let id = format!("{} {}", open.start, key.event_id);
-        self.json.edge("b", label, category(key.activity), &id, tid, open.start);
-        self.json.edge("e", label, category(key.activity), &id, tid, stop);
+        self.json.async_edge("b", label, category(key.activity), &id, tid, open.start);
+        self.json.async_edge("e", label, category(key.activity), &id, tid, stop);
     }
 
-    fn switch(&mut self, section_id: u32, is_on: bool, time: u64) {
+    fn switch_section(&mut self, section_id: u32, is_on: bool, time: u64) {
         if let Some(section) = self.sections.get_mut(&section_id).filter(|it| it.is_on != is_on) {
             section.is_on = is_on;
             let phase = if is_on { "b" } else { "e" };
-            self.json.edge(phase, &section.name, "section", &section_id.to_string(), 0, time);
+            self.json.async_edge(phase, &section.name, "section", &section_id.to_string(), 0, time);
         }
     }
 
     fn instant(&mut self, event: &dyn AnyEvent, thread: u32, time: u64) {
-        let tid = self.track(Lane::Thread(thread)).tid;
+        let tid = self.track(TrackOwner::Thread(thread)).tid;
         let marker = event.downcast_ref::<ProfileEvent>();
         self.json.begin("i", marker.map_or(event.event_name(), |it| &it.name), tid, time);
         self.json.text(",\"s\":\"t\"");
         self.json.end_with(event);
     }
 
-    fn count(&mut self, space: &Label, time: u64, change: impl FnOnce(u64) -> u64) {
+    fn update_memory_counter(&mut self, space: &Label, time: u64, change: impl FnOnce(u64) -> u64) {
         let bytes = self.memory.bytes.entry(space.clone()).or_default();
         *bytes = change(*bytes);
         self.json.begin("C", &format!("{space} memory"), 0, time);
@@ -242,89 +254,14 @@ impl<'a> Export<'a> {
         self.json.text("}}");
     }
 
-    /// What never ended lasts to the end of the trace, which shows where a crash or a hang was.
+    /// Extends all that is still open to the end of the trace, which shows where a crash or a hang
+    /// was.
     fn close_all(mut self, last: u64) {
         for open in std::mem::take(&mut self.open).into_values() {
             self.end(&open, last, true);
         }
         let mut sections: Vec<_> = self.sections.keys().copied().collect();
         sections.sort_unstable();
-        sections.into_iter().for_each(|section_id| self.switch(section_id, false, last));
-    }
-}
-
-fn category(activity: Activity) -> &'static str {
-    match activity {
-        Activity::Region => "region",
-        Activity::ParallelFor | Activity::ParallelReduce | Activity::ParallelScan => "kernel",
-        Activity::Copy => "copy",
-        Activity::Fence => "fence",
-    }
-}
-
-/// The list of Chrome's events.
-struct Output {
-    bytes: Vec<u8>,
-    pid: u32,
-    is_first: bool,
-}
-
-impl Output {
-    #[inline]
-    fn text(&mut self, text: &str) {
-        self.bytes.extend_from_slice(text.as_bytes());
-    }
-
-    #[inline]
-    fn member(&mut self, key: &str, value: &(impl Json + ?Sized)) {
-        self.text(key);
-        value.write(&mut self.bytes);
-    }
-
-    /// The format counts microseconds. A float would lose the nanoseconds of a long trace.
-    #[inline]
-    fn time(&mut self, key: &str, nanoseconds: u64) {
-        self.member(key, &(nanoseconds / 1000));
-        let digit = |unit: u64| b'0' + (nanoseconds / unit % 10) as u8;
-        self.bytes.extend_from_slice(&[b'.', digit(100), digit(10), digit(1)]);
-    }
-
-    fn begin(&mut self, phase: &str, name: &str, tid: u32, time: u64) {
-        if !std::mem::take(&mut self.is_first) {
-            self.text(",");
-        }
-        self.member("\n{\"ph\":", phase);
-        self.member(",\"name\":", name);
-        self.member(",\"pid\":", &{ self.pid });
-        self.member(",\"tid\":", &tid);
-        self.time(",\"ts\":", time);
-    }
-
-    fn end_with(&mut self, event: &dyn AnyEvent) {
-        self.text(",\"args\":{");
-        any_event(event, &mut self.bytes);
-        self.text("}}");
-    }
-
-    fn name_track(&mut self, kind: &str, tid: u32, name: &str) {
-        self.begin("M", kind, tid, 0);
-        self.member(",\"args\":{\"name\":", name);
-        self.text("}}");
-    }
-
-    fn slice(&mut self, open: &Open<'_>, tid: u32, start: u64, stop: u64) {
-        let Begin { key, label, .. } = &open.begin;
-        self.begin("X", label, tid, start);
-        self.time(",\"dur\":", stop.saturating_sub(start));
-        self.member(",\"cat\":", category(key.activity));
-        if key.activity == Activity::Region { self.text("}") } else { self.end_with(open.event) }
-    }
-
-    /// The beginning or the end of a slice that belongs to its process and not to a thread.
-    fn edge(&mut self, phase: &str, name: &str, category: &str, id: &str, tid: u32, time: u64) {
-        self.begin(phase, name, tid, time);
-        self.member(",\"cat\":", category);
-        self.member(",\"id2\":{\"local\":", id);
-        self.text("}}");
+        sections.into_iter().for_each(|section_id| self.switch_section(section_id, false, last));
     }
 }

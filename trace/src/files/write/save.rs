@@ -1,4 +1,4 @@
-//! Writes a finished trace.
+//! `Trace::save` and `Trace::write_to`.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -9,39 +9,25 @@ use std::time::Instant;
 
 use wakeline_core::{EventSet, Result};
 
-use super::destination::is_in_use;
-use super::encode::{Stamp, any_event, event_line, keyed_line};
-use super::format::{DeviceLine, Footer, Header, since, this_process, wall_time};
-use super::io_error;
-use super::paths::path_in_files;
+use crate::files::encode::{LinePrefix, any_event, event_line, keyed_line, write_if_full};
+use crate::files::error::io_error;
+use crate::files::format::records::{DeviceLine, Footer, Header, this_process};
+use crate::files::format::time::since;
+use crate::files::format::type_paths::{path_in_files, translate_paths};
+use crate::files::stream::destination::is_in_use;
+use crate::files::tuning::{
+    IO_BLOCK_BYTES, MAX_SAVE_THREADS, MIN_EVENTS_PER_SAVE_THREAD, SAVE_BATCH_EVENTS,
+};
 use crate::nesting::brackets::Edge;
 use crate::trace::Trace;
 use crate::trace::evidence::{Cause, Gap, SavedGap};
 use crate::trace::saved::Entry;
-
-/// So many bytes are written at once.
-const CHUNK: usize = 128 << 10;
-/// A long trace is made into text by several threads, so many events at a time.
-const PART: usize = 4096;
-const EVENTS_PER_THREAD: usize = 4 * PART;
-/// More would only wait for the one that writes.
-const MOST_THREADS: usize = 4;
 
 fn create(path: &Path) -> io::Result<File> {
     if is_in_use(path) {
         return Err(io::Error::other("a running program writes its trace there"));
     }
     File::create(path)
-}
-
-/// Writes and clears `lines` once there are enough of them.
-#[inline]
-pub fn spill(lines: &mut Vec<u8>, out: &mut dyn Write) -> io::Result<()> {
-    if lines.len() >= CHUNK {
-        out.write_all(lines)?;
-        lines.clear();
-    }
-    Ok(())
 }
 
 impl<S: EventSet + ?Sized> Trace<S> {
@@ -68,7 +54,8 @@ impl<S: EventSet + ?Sized> Trace<S> {
         written.map_err(|error| error.context(format_args!("cannot save a trace to {path:?}")))
     }
 
-    /// Like [`save`](Self::save), to any writer. It needs no buffer.
+    /// Like [`save`](Self::save), to any writer. The output is buffered here, so `out` needs no
+    /// `BufWriter`.
     ///
     /// # Errors
     ///
@@ -81,21 +68,13 @@ impl<S: EventSet + ?Sized> Trace<S> {
     }
 }
 
-impl<S: ?Sized> Trace<S> {
-    /// Time 0, and the nanoseconds from 1970 to it. `None` if the trace has no times.
-    pub(super) fn start(&self) -> Option<(Instant, Option<u64>)> {
-        if let Some(saved) = self.saved() {
-            return saved.start;
-        }
-        let first = (0..self.len()).filter_map(|index| self.time(index)).min()?;
-        Some((first, wall_time(first)))
-    }
-}
-
+/// The trace's gaps, which describe the events that it may lack, with paths as a file holds them.
 fn saved_gaps(trace: &Trace) -> Vec<SavedGap> {
-    let renamed =
-        |gap: SavedGap| SavedGap { path: gap.path.map(|it| path_in_files(&it).into()), ..gap };
-    trace.saved_gaps().into_iter().map(renamed).collect()
+    let mut gaps = trace.saved_gaps();
+    for text in gaps.iter_mut().flat_map(|gap| gap.path.iter_mut().chain([&mut gap.problem])) {
+        *text = translate_paths(text);
+    }
+    gaps
 }
 
 fn write(trace: &Trace, only: Option<Vec<String>>, out: &mut dyn Write) -> io::Result<()> {
@@ -107,6 +86,7 @@ fn write(trace: &Trace, only: Option<Vec<String>>, out: &mut dyn Write) -> io::R
     let is_part = before == 0 && trace.len() < trace.recording().len();
     let filtered = trace.problem_of(Cause::Filtered).is_some() || is_part;
     let unopened = trace.problem_of(Cause::Unopened).map(|it| it.replace(Gap::UNOPENED, ""));
+    let unopened = unopened.as_deref().map(translate_paths);
     let tracing = (cfg!(feature = "tracing") || saved.is_some())
         && trace.problem_of(Cause::NoLayer).is_none();
     let (thread, doubts) = (trace.recording_thread(), Some(saved_gaps(trace)));
@@ -114,10 +94,11 @@ fn write(trace: &Trace, only: Option<Vec<String>>, out: &mut dyn Write) -> io::R
     out.write_all(&header.line())?;
 
     let origin = start.map(|(origin, _)| origin);
-    // Each part would search the hidden events from their start.
+    // A trace with hidden events stays on one thread, since each batch would scan them from the
+    // start.
     let can_split = saved.is_none_or(|saved| saved.hidden.is_empty());
-    match (trace.len() / EVENTS_PER_THREAD).min(MOST_THREADS) {
-        threads @ 2.. if can_split => write_in_parts(trace, origin, threads, out)?,
+    match (trace.len() / MIN_EVENTS_PER_SAVE_THREAD).min(MAX_SAVE_THREADS) {
+        threads @ 2.. if can_split => write_in_parallel(trace, origin, threads, out)?,
         _ => write_events(trace, origin, out)?,
     }
     let mut lines = Vec::new();
@@ -129,8 +110,9 @@ fn write(trace: &Trace, only: Option<Vec<String>>, out: &mut dyn Write) -> io::R
     out.flush()
 }
 
-/// Threads take turns at making parts into text, while this one writes them in order.
-fn write_in_parts(
+/// Formats batches of events on several threads in rotation, while this thread writes them in
+/// order.
+fn write_in_parallel(
     trace: &Trace,
     origin: Option<Instant>,
     threads: usize,
@@ -138,40 +120,44 @@ fn write_in_parts(
 ) -> io::Result<()> {
     let threads = threads.min(thread::available_parallelism().map_or(1, usize::from));
     thread::scope(|scope| {
-        let start_thread = |turn: usize| {
+        let start_thread = |first_batch: usize| {
             let (sender, texts) = mpsc::sync_channel(2);
             thread::Builder::new().spawn_scoped(scope, move || {
-                (turn * PART..trace.len()).step_by(threads * PART).try_for_each(|start| {
-                    let (part, mut text) = (
-                        trace.slice(start..trace.len().min(start + PART)),
-                        Vec::with_capacity(4 * CHUNK),
-                    );
-                    part.entries().for_each(|entry| entry_lines(trace, entry, origin, &mut text));
-                    sender.send(text).ok()
-                })
+                (first_batch * SAVE_BATCH_EVENTS..trace.len())
+                    .step_by(threads * SAVE_BATCH_EVENTS)
+                    .try_for_each(|start| {
+                        let end = trace.len().min(start + SAVE_BATCH_EVENTS);
+                        let (batch, mut text) =
+                            (trace.slice(start..end), Vec::with_capacity(4 * IO_BLOCK_BYTES));
+                        batch
+                            .entries()
+                            .for_each(|entry| entry_lines(trace, entry, origin, &mut text));
+                        sender.send(text).ok()
+                    })
             })?;
             Ok(texts)
         };
-        let turns = (0..threads).map(start_thread).collect::<io::Result<Vec<_>>>()?;
-        let mut texts = turns.iter().cycle().map_while(|texts| texts.recv().ok());
+        let receivers = (0..threads).map(start_thread).collect::<io::Result<Vec<_>>>()?;
+        let mut texts = receivers.iter().cycle().map_while(|texts| texts.recv().ok());
         texts.try_for_each(|text| out.write_all(&text))
     })
 }
 
 fn write_events(trace: &Trace, origin: Option<Instant>, out: &mut dyn Write) -> io::Result<()> {
-    let mut lines = Vec::with_capacity(2 * CHUNK);
+    let mut lines = Vec::with_capacity(2 * IO_BLOCK_BYTES);
     for entry in trace.entries() {
         entry_lines(trace, entry, origin, &mut lines);
-        spill(&mut lines, out)?;
+        write_if_full(&mut lines, out)?;
     }
     out.write_all(&lines)
 }
 
+/// Appends an event's line. After an End, it also appends the device's times if the trace has them.
 #[inline(always)]
 fn entry_lines(trace: &Trace, entry: Entry<'_>, origin: Option<Instant>, out: &mut Vec<u8>) {
     let Entry { event, thread, strand, time, is_hidden } = entry;
     let time = origin.zip(time).map(|(origin, time)| since(origin, time));
-    event_line(Stamp { time, thread, strand, is_hidden }, |out| any_event(event, out), out);
+    event_line(LinePrefix { time, thread, strand, is_hidden }, |out| any_event(event, out), out);
     if trace.saved().is_some_and(|saved| !saved.device_runs.is_empty())
         && let Some(event_id) = Edge::of(event).and_then(|edge| edge.ended_id())
         && let Some((run, origin)) = trace.device_run(event_id).zip(origin)

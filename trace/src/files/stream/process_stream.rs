@@ -1,7 +1,7 @@
-//! `WAKELINE_TRACE`: writes a process's events to a file as they happen.
+//! The process's one stream of events: how it starts, takes events from any thread, and ends.
 //!
-//! An event is in the trace when its `emit` returns. A thread moves the lines
-//! from the journal to the file, and adds the device's times as they become known.
+//! A background thread moves lines from the journal to the file, and adds the GPU's times as they
+//! become known.
 
 use std::cell::Cell;
 use std::fmt::Display;
@@ -10,29 +10,27 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, compiler_fence};
 use std::sync::{Mutex, Once, OnceLock};
 use std::thread::{self, Thread};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use std::{io, mem};
 
-use wakeline_core::events::{BeginParallelFor, EndParallelFor};
-use wakeline_core::internal::{DeviceSpan, FIRST_PASS_ID, SharedLane, Strand, lock};
-use wakeline_core::{AnyEvent, Listener, Origin, Subscription};
+use wakeline_core::AnyEvent;
+use wakeline_core::internal::{DeviceSpan, SharedLane, Strand, lock};
 
-use super::built_in::writer_for;
 use super::destination::{self, expand, wanted_path};
-use super::encode::{Stamp, any_event, event_line, keyed_line};
-use super::format::{DeviceLine, Header, since, this_process, wall_time};
 use super::output::{Flush, Output};
-use crate::nesting::brackets::Edge;
+use crate::files::built_in::writer_for;
+use crate::files::encode::{LinePrefix, any_event, event_line, keyed_line};
+use crate::files::format::records::{DeviceLine, Header, this_process};
+use crate::files::format::time::{since, wall_time};
+use crate::files::tuning::FLUSH_INTERVAL;
 use crate::os::exit::at_exit;
 use crate::os::warn;
-
-/// How often the file is brought up to date, and the device is asked for its times.
-const BETWEEN_POLLS: Duration = Duration::from_millis(20);
 
 static STREAM: OnceLock<Option<Stream>> = OnceLock::new();
 
 thread_local! {
-    /// A signal handler may call `exit` while its thread holds the writer. The trace then stays cut.
+    /// Whether this thread holds the writer's lock. If a signal handler calls `exit` then, ending
+    /// the trace would deadlock, so the trace is left cut short.
     static IS_WRITING: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -42,26 +40,21 @@ pub struct Stream {
     origin: Instant,
     is_open: AtomicBool,
     /// Set in a child of `fork`, until it has said that its events are lost.
-    owes_warning: AtomicBool,
-    helper: OnceLock<Thread>,
-    /// Held while the device is asked, and locked before the other two.
+    must_warn_of_fork: AtomicBool,
+    background: OnceLock<Thread>,
+    /// Held while the device is asked for times. It is locked before `pending_spans` and `writer`.
     polling: Mutex<()>,
     /// The operations whose device times are not known yet. `None` once the device is closing.
-    on_device: Mutex<Option<Vec<(u64, DeviceSpan)>>>,
-    writer: SharedLane<Writer>,
+    pending_spans: Mutex<Option<Vec<(u64, DeviceSpan)>>>,
+    writer: SharedLane<LineWriter>,
 }
 
 #[derive(Default)]
-struct Writer {
+struct LineWriter {
     /// `None` once the trace has ended.
     output: Option<Output>,
+    /// The buffer for one line, kept to save an allocation for each event.
     line: Vec<u8>,
-}
-
-pub fn start_from_environment() {
-    if let Some(stream) = Stream::start(false) {
-        mem::forget(Subscription::new(Feed(stream)).timing(|_| true).observing().start());
-    }
 }
 
 /// Exit handlers and the destructors of C++ statics may emit, so the trace ends as late as it can.
@@ -86,39 +79,19 @@ fn finish_at_exit() {
     at_exit(finish);
 }
 
-struct Feed(&'static Stream);
-
-impl Listener for Feed {
-    type Events = dyn AnyEvent;
-
-    fn on_event(&self, event: &dyn AnyEvent, origin: &Origin) {
-        let Some(time) = origin.try_time() else { return };
-        let begun = event.downcast_ref().map(|begin: &BeginParallelFor| begin.event_id);
-        let event_id = begun.or(event.downcast_ref().map(|end: &EndParallelFor| end.event_id));
-        // Far from the first such id, one was not drawn but chosen by the program.
-        let is_hidden = event_id.is_some_and(|id| id.wrapping_sub(FIRST_PASS_ID) < 1 << 62);
-        self.0.write_at(event, None, (origin.thread(), Some(origin.strand())), time, is_hidden);
-        if let Some(span) = origin.device_span()
-            && let Some(event_id) = Edge::of(event).and_then(|edge| edge.ended_id())
-        {
-            self.0.await_device(event_id, span);
-        }
-    }
-}
-
 impl Stream {
     /// The process's stream, which the first call opens. `None` if it has none.
     pub fn start(is_kokkos: bool) -> Option<&'static Self> {
         /// A child of `fork` shares the file, and must leave it alone.
         #[cfg(unix)]
-        extern "C" fn disown() {
+        extern "C" fn close_in_child() {
             if let Some(stream) = Stream::get().filter(|it| it.is_open.swap(false, Relaxed)) {
-                stream.owes_warning.store(true, Relaxed);
+                stream.must_warn_of_fork.store(true, Relaxed);
             }
         }
 
         let stream = STREAM.get_or_init(|| Self::open(is_kokkos)).as_ref()?;
-        stream.helper.get_or_init(|| {
+        stream.background.get_or_init(|| {
             finish_at_exit();
             #[cfg(windows)]
             crate::os::exit::at_shutdown(|| {
@@ -128,11 +101,11 @@ impl Stream {
             #[cfg(unix)]
             // SAFETY: the handler only writes to atomics.
             unsafe {
-                libc::pthread_atfork(None, None, Some(disown))
+                libc::pthread_atfork(None, None, Some(close_in_child))
             };
-            let helper = thread::Builder::new().name("wakeline-trace".into());
+            let background = thread::Builder::new().name("wakeline-trace".into());
             // Without the thread, emitters empty the journal themselves, and device times come at exit.
-            let started = helper.spawn(|| stream.serve());
+            let started = background.spawn(|| stream.run_background());
             started.map_or_else(|_| thread::current(), |handle| handle.thread().clone())
         });
         Some(stream)
@@ -155,29 +128,29 @@ impl Stream {
         });
         let (path, output) =
             opened.inspect_err(|error| report(&wanted, error, "no trace is written")).ok()?;
-        let writer = SharedLane::<Writer>::default();
+        let writer = SharedLane::<LineWriter>::default();
         writer.with(|writer| writer.output = Some(output));
         Some(Self {
             path,
             origin,
             is_open: true.into(),
-            owes_warning: false.into(),
-            helper: OnceLock::new(),
+            must_warn_of_fork: false.into(),
+            background: OnceLock::new(),
             polling: Mutex::new(()),
-            on_device: Mutex::new(Some(Vec::new())),
+            pending_spans: Mutex::new(Some(Vec::new())),
             writer,
         })
     }
 
-    /// Adds an event that `thread` emits now. `name` takes the place of a built-in event's own, which
-    /// spares the caller a `Label`.
+    /// Adds an event that `thread` emits now. If `name` is given, it is written in place of a
+    /// built-in event's name, so that the caller need not make a `Label`.
     #[inline(always)]
     pub fn write(&self, event: &dyn AnyEvent, name: Option<&str>, thread: u32) {
         self.write_at(event, name, (thread, None), Instant::now(), false);
     }
 
     #[inline(always)]
-    fn write_at(
+    pub(super) fn write_at(
         &self,
         event: &dyn AnyEvent,
         name: Option<&str>,
@@ -186,30 +159,32 @@ impl Stream {
         is_hidden: bool,
     ) {
         if !self.is_open.load(Relaxed) {
-            return self.leave_out();
+            return self.warn_if_forked();
         }
-        let stamp = Stamp { time: Some(since(self.origin, time)), thread, strand, is_hidden };
+        let prefix = LinePrefix { time: Some(since(self.origin, time)), thread, strand, is_hidden };
         let events = u64::from(!is_hidden);
         if let Some(writer) = writer_for(event) {
             return self
-                .append(events, |line| event_line(stamp, |out| writer(event, name, out), line));
+                .append(events, |line| event_line(prefix, |out| writer(event, name, out), line));
         }
         // The user's `Debug` may panic or take locks, so it runs outside ours.
         let mut text = Vec::with_capacity(256);
-        event_line(stamp, |out| any_event(event, out), &mut text);
+        event_line(prefix, |out| any_event(event, out), &mut text);
         self.append(events, |line| mem::swap(line, &mut text));
     }
 
     #[inline(always)]
     fn append(&self, events: u64, write: impl FnOnce(&mut Vec<u8>)) {
         while_writing(|| {
-            self.writer.with(|Writer { output: slot, line }| {
+            self.writer.with(|LineWriter { output: slot, line }| {
                 let Some(output) = slot else { return };
                 line.clear();
                 write(line);
                 match output.append(line, events) {
                     Ok(false) => {}
-                    Ok(true) => self.helper.get().iter().for_each(|helper| helper.unpark()),
+                    Ok(true) => {
+                        self.background.get().iter().for_each(|background| background.unpark())
+                    }
                     Err(error) => self.close(slot, Err(error)),
                 }
             });
@@ -226,8 +201,8 @@ impl Stream {
     }
 
     #[cold]
-    fn leave_out(&self) {
-        if self.owes_warning.load(Relaxed) && self.owes_warning.swap(false, Relaxed) {
+    fn warn_if_forked(&self) {
+        if self.must_warn_of_fork.load(Relaxed) && self.must_warn_of_fork.swap(false, Relaxed) {
             report(&self.path, "this process is a fork of its writer", "its events are left out");
         }
     }
@@ -240,33 +215,35 @@ impl Stream {
         }
     }
 
-    fn await_device(&self, event_id: u64, span: &DeviceSpan) {
-        /// The device has its own exit handler, after which it answers no more. This one is younger,
-        /// and so runs first.
-        extern "C" fn settle() {
+    /// Notes a GPU operation, so that its times are written once the device has run it.
+    pub(super) fn add_pending_span(&self, event_id: u64, span: &DeviceSpan) {
+        /// Runs at exit. The GPU's own exit handler closes the device, but this one is registered
+        /// later and so runs before it.
+        extern "C" fn write_last_device_times() {
             if let Some(stream) = Stream::get().filter(|stream| stream.is_open.load(Relaxed)) {
                 let _polling = lock(&stream.polling);
-                let spans = lock(&stream.on_device).take();
+                let spans = lock(&stream.pending_spans).take();
                 stream.write_device_runs(spans.unwrap_or_default());
             }
         }
 
         static REGISTERED: Once = Once::new();
-        REGISTERED.call_once(|| at_exit(settle));
+        REGISTERED.call_once(|| at_exit(write_last_device_times));
         if self.is_open.load(Relaxed)
-            && let Some(spans) = &mut *lock(&self.on_device)
+            && let Some(spans) = &mut *lock(&self.pending_spans)
         {
             spans.push((event_id, span.clone()));
         }
     }
 
-    /// Writes the spans that the device has finished. Launches do not wait while it is asked.
+    /// Writes the times of the operations that the device has finished. `pending_spans` is not
+    /// locked while the device is asked, so launches do not wait.
     fn poll_device(&self) {
         let _polling = lock(&self.polling);
-        let spans = lock(&self.on_device).as_mut().map(mem::take).unwrap_or_default();
+        let spans = lock(&self.pending_spans).as_mut().map(mem::take).unwrap_or_default();
         let (finished, running): (_, Vec<_>) =
             spans.into_iter().partition(|(_, span)| span.stop.is_ready());
-        if let Some(spans) = &mut *lock(&self.on_device) {
+        if let Some(spans) = &mut *lock(&self.pending_spans) {
             spans.extend(running);
         }
         self.write_device_runs(finished);
@@ -274,7 +251,8 @@ impl Stream {
 
     fn write_device_runs(&self, spans: Vec<(u64, DeviceSpan)>) {
         for (event_id, span) in spans {
-            // A device that fails tells the program. The trace keeps the time of the launch.
+            // A device error is reported to the program elsewhere. The trace then has only the
+            // host's times.
             if let Ok(run) = span.resolve() {
                 let run = DeviceLine::new(event_id, run, self.origin);
                 self.append(0, |line| keyed_line("device", &run, line));
@@ -282,10 +260,11 @@ impl Stream {
         }
     }
 
-    fn serve(&self) {
+    fn run_background(&self) {
         while self.is_open.load(Relaxed) {
-            thread::park_timeout(BETWEEN_POLLS);
-            // Windows kills this thread at any point before the trace is ended, so there emitters flush.
+            thread::park_timeout(FLUSH_INTERVAL);
+            // At exit Windows kills this thread wherever it is, which could be in the middle of a
+            // flush. So there the emitting threads flush, when the journal is full.
             if !cfg!(windows) {
                 self.flush();
             }
@@ -298,13 +277,14 @@ impl Stream {
         if !self.is_open.swap(false, Relaxed) || IS_WRITING.get() {
             return;
         }
-        self.writer.with(|Writer { output, .. }| {
+        self.writer.with(|LineWriter { output, .. }| {
             let outcome = output.as_mut().map_or(Ok(()), Output::finish);
             self.close(output, outcome);
         });
     }
 }
 
+/// Runs `work` with `IS_WRITING` set. The fences keep that order as a signal handler sees it.
 #[inline(always)]
 fn while_writing(work: impl FnOnce()) {
     IS_WRITING.set(true);

@@ -1,0 +1,36 @@
+//! The sizes, intervals and limits of trace files. `docs/trace-files.md` quotes several of them.
+
+use std::time::Duration;
+
+/// The bytes that are read or written in one system call. That makes the call's own cost small, and
+/// still fits in a core's cache.
+pub const IO_BLOCK_BYTES: usize = 128 << 10;
+
+/// The longest line that is read, so that a file with no line ends cannot fill the memory.
+pub const MAX_LINE_BYTES: usize = 64 << 20;
+/// The most bytes that the names of one file's types, variants and fields may take. Names are never freed.
+pub const MAX_NAME_BYTES: usize = 4 << 20;
+/// How deeply a value may nest. Reading it recurses, and must not overflow the stack.
+pub const MAX_DEPTH: usize = 64;
+/// The most characters of a file that an error message quotes, so that it stays readable.
+pub const MAX_QUOTED_CHARS: usize = 500;
+/// How often a file is read before the load fails, if it is rewritten during each read.
+pub const MAX_READ_ATTEMPTS: u32 = 4;
+
+/// The events that one thread formats at a time when a long trace is saved. Their text fills a few
+/// I/O blocks, so handing it over costs little.
+pub const SAVE_BATCH_EVENTS: usize = 4096;
+/// The fewest events for which starting another thread pays.
+pub const MIN_EVENTS_PER_SAVE_THREAD: usize = 4 * SAVE_BATCH_EVENTS;
+/// More threads would only wait for the one that writes the file.
+pub const MAX_SAVE_THREADS: usize = 4;
+
+/// How often a streamed trace is brought up to date, and the GPU is asked for its times. A person who
+/// follows the file sees no delay, and the thread that does it is nearly always asleep.
+pub const FLUSH_INTERVAL: Duration = Duration::from_millis(20);
+/// How many bytes of new lines wake that thread early. It is a quarter of the journal, so emitters
+/// have room to go on while it writes.
+pub const FLUSH_BYTES: u64 = 256 << 10;
+/// How many other names are tried if a streamed trace's path is taken. One name for each process id
+/// is not enough, since ids repeat, above all in containers.
+pub const MAX_NAME_ATTEMPTS: u32 = 1000;
