@@ -82,7 +82,7 @@ pub mod __private {
     pub use wakeline_core::__private::*;
 
     #[cfg(feature = "files")]
-    pub use crate::diff::command as diff;
+    pub use crate::diff::{SlowdownThresholds, TraceSummary, compare_summaries};
     #[cfg(feature = "files")]
     pub use crate::files::Stream as TraceStream;
     pub use crate::pattern::expansion::*;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use wakeline::__private::diff::{Summary, Thresholds, compare};
+use wakeline::__private::{SlowdownThresholds, TraceSummary, compare_summaries};
 use wakeline::Trace;
 
 use crate::common::{Result, join, non_negative, print};
@@ -25,15 +25,16 @@ pub struct Args {
     ignore_time: bool,
 }
 
-fn summarise(path: &Path) -> Result<Summary> {
-    let summary = Summary::of(&Trace::load(path)?);
+fn summarise(path: &Path) -> Result<TraceSummary> {
+    let summary = TraceSummary::of(&Trace::load(path)?);
     Ok(summary.map_err(|reason| format!("{path:?} cannot be compared: {reason}"))?)
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let (before, after) = join(|| summarise(&args.before), || summarise(&args.after));
-    let thresholds = Thresholds { percent: args.slower_by, milliseconds: args.at_least };
-    let report = compare(&before?, &after?, (!args.ignore_time).then_some(thresholds));
-    print(&report)?;
-    Ok(u8::from(report.has_differences()).into())
+    let thresholds = SlowdownThresholds { percent: args.slower_by, milliseconds: args.at_least };
+    let (report, differs) =
+        compare_summaries(&before?, &after?, (!args.ignore_time).then_some(thresholds));
+    print(report)?;
+    Ok(u8::from(differs).into())
 }

@@ -6,8 +6,5 @@
 mod report;
 mod summary;
 
-/// What the `wakeline` command calls.
-pub mod command {
-    pub use super::report::{Report, Thresholds, compare};
-    pub use super::summary::Summary;
-}
+pub use report::{SlowdownThresholds, compare_summaries};
+pub use summary::TraceSummary;

@@ -2,29 +2,26 @@
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
-use std::fmt;
 use std::time::Duration;
 
-use super::summary::{Summary, Totals, Work};
+use super::summary::{Totals, TraceSummary, Work};
 
 /// Work counts as slower only if it passes both thresholds, so that noise is not reported.
 #[derive(Clone, Copy)]
-pub struct Thresholds {
+pub struct SlowdownThresholds {
     /// How much its mean time must grow.
     pub percent: f64,
     /// How much time that growth must cost over all its runs.
     pub milliseconds: f64,
 }
 
-/// The differences between two traces. It prints as one line for each, and then their number.
-pub struct Report {
-    lines: Vec<String>,
-    /// Whether times were to be compared, but a trace has none.
-    lacks_times: bool,
-}
-
-/// Compares counts and sizes, and also times if there are `thresholds`.
-pub fn compare(before: &Summary, after: &Summary, thresholds: Option<Thresholds>) -> Report {
+/// Compares counts and sizes, and also times if there are `thresholds`. Returns the report, which has
+/// a line for each difference and then their number, and whether there is any difference.
+pub fn compare_summaries(
+    before: &TraceSummary,
+    after: &TraceSummary,
+    thresholds: Option<SlowdownThresholds>,
+) -> (String, bool) {
     let mut pairs = BTreeMap::<&Work, [Totals; 2]>::new();
     for (side, summary) in [before, after].into_iter().enumerate() {
         summary.totals.iter().for_each(|(work, it)| pairs.entry(work).or_default()[side] = *it);
@@ -32,7 +29,14 @@ pub fn compare(before: &Summary, after: &Summary, thresholds: Option<Thresholds>
     let counts = pairs.iter().filter_map(|(work, totals)| count_change(work, totals));
     let times = pairs.iter().filter_map(|(work, totals)| slowdown(work, totals, thresholds?));
     let lacks_times = thresholds.is_some() && !(before.is_timed && after.is_timed);
-    Report { lines: counts.chain(times).collect(), lacks_times }
+    let note = if lacks_times { "; a trace has no times to compare" } else { "" };
+    let lines: Vec<_> = counts.chain(times).collect();
+    let count = match lines.len() {
+        0 => "no differences".into(),
+        1 => "1 difference".into(),
+        count => format!("{count} differences"),
+    };
+    (format!("{}{count}{note}\n", lines.concat()), !lines.is_empty())
 }
 
 fn count_change(work: &Work, [before, after]: &[Totals; 2]) -> Option<String> {
@@ -49,30 +53,15 @@ fn count_change(work: &Work, [before, after]: &[Totals; 2]) -> Option<String> {
     Some(line + "\n")
 }
 
-fn slowdown(work: &Work, [before, after]: &[Totals; 2], least: Thresholds) -> Option<String> {
+fn slowdown(
+    work: &Work,
+    [before, after]: &[Totals; 2],
+    least: SlowdownThresholds,
+) -> Option<String> {
     let (old, new) = before.mean().zip(after.mean())?;
     let growth = new.saturating_sub(old);
     let percent = 100.0 * growth.div_duration_f64(old.max(Duration::from_nanos(1)));
     let milliseconds = 1e3 * growth.as_secs_f64() * after.timed_runs as f64;
     (percent > least.percent && milliseconds >= least.milliseconds)
         .then(|| format!("slower  {work}: mean {old:.2?} -> {new:.2?}, +{percent:.0}%\n"))
-}
-
-impl Report {
-    /// Whether the traces differ.
-    pub fn has_differences(&self) -> bool {
-        !self.lines.is_empty()
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let count = match self.lines.len() {
-            0 => "no differences".into(),
-            1 => "1 difference".into(),
-            count => format!("{count} differences"),
-        };
-        let note = if self.lacks_times { "; a trace has no times to compare" } else { "" };
-        writeln!(f, "{}{count}{note}", self.lines.concat())
-    }
 }

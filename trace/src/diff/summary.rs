@@ -84,12 +84,12 @@ impl Totals {
 }
 
 /// The totals of one trace. It is small, so the trace need not stay in memory for the comparison.
-pub struct Summary {
+pub struct TraceSummary {
     pub(super) totals: Map<Work, Totals>,
     pub(super) is_timed: bool,
 }
 
-impl Summary {
+impl TraceSummary {
     /// Totals `trace`.
     ///
     /// # Errors

@@ -18,8 +18,7 @@ use wakeline_core::AnyEvent;
 use wakeline_core::events::*;
 use wakeline_core::internal::LogBuilder;
 
-use super::format::json::Json;
-use super::format::scanner::{Scan, ScannedLine, Scanner};
+use super::format::{Json, Scan, ScannedLine, Scanner};
 
 /// Appends `"Type":{fields}` for events of one type. If a name is given, it is written in place of
 /// the event's first field.

@@ -8,8 +8,7 @@ use wakeline_core::internal::Strand;
 use wakeline_core::{AnyEvent, Value};
 
 use super::built_in::writer_for;
-use super::format::json::{Json, json};
-use super::format::type_paths::path_in_files;
+use super::format::{Json, json, path_in_files};
 use super::tuning::IO_BLOCK_BYTES;
 
 /// What a line says before its event: when the event was emitted, and where.

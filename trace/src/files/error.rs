@@ -14,10 +14,8 @@ pub fn io_error(error: io::Error) -> Error {
 /// The error for a problem in the line with this number.
 #[cold]
 pub fn error_at(number: u64, problem: impl Display) -> Error {
-    Error::new(
-        ErrorKind::InvalidData,
-        format!("line {number}: {}", printable(&problem.to_string())),
-    )
+    let problem = printable(&problem.to_string());
+    Error::new(ErrorKind::InvalidData, format!("line {number}: {problem}"))
 }
 
 /// Makes text from a file safe to quote in a message: cuts it short, and escapes control

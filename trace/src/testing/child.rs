@@ -89,13 +89,10 @@ pub(super) fn run_inline(body: &dyn Fn() -> ExitCode) {
     assert!(body() == ExitCode::SUCCESS, "the test returned an error");
 }
 
-pub(super) fn run(
-    OutcomeHandles { file, for_lock }: OutcomeHandles,
-    body: &dyn Fn() -> ExitCode,
-) -> ! {
-    exit_with_parent(for_lock);
+pub(super) fn run(handles: OutcomeHandles, body: &dyn Fn() -> ExitCode) -> ! {
+    exit_with_parent(handles.for_lock);
     hear_everything();
-    let writer = OutcomeWriter::new(file).expect("cannot map the test's journal");
+    let writer = OutcomeWriter::new(handles.file).expect("cannot map the test's journal");
     let writer: &OutcomeWriter = Box::leak(Box::new(writer));
     install_tap(writer);
     if env::args().any(|argument| argument == "--quiet") {

@@ -7,6 +7,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use wakeline_core::AnyEvent;
 use wakeline_core::events::BeginDeepCopy;
 use wakeline_core::internal::Handle;
 
@@ -42,13 +43,8 @@ pub struct CallOrder {
 }
 
 impl CallOrder {
-    pub fn begin(
-        &mut self,
-        library: &Library,
-        thread: u32,
-        begin: Begin,
-        copy: Option<Box<BeginDeepCopy>>,
-    ) {
+    pub fn begin(&mut self, library: &Library, thread: u32, begin: Begin, event: &dyn AnyEvent) {
+        let copy = event.downcast_ref::<BeginDeepCopy>().cloned().map(Box::new);
         self.last_serial += 1;
         let serial = self.last_serial;
         if let Some((thread, serial)) =
@@ -56,11 +52,8 @@ impl CallOrder {
         {
             self.submit(library, thread, Call::End { serial });
         }
-        self.submit(
-            library,
-            thread,
-            Call::Begin(Interval { serial, thread, begin, copy, tool_id: 0 }),
-        );
+        let interval = Interval { serial, thread, begin, copy, tool_id: 0 };
+        self.submit(library, thread, Call::Begin(interval));
     }
 
     pub fn end(&mut self, library: &Library, thread: u32, key: Key) {

@@ -25,7 +25,7 @@ type WithId = Option<unsafe extern "C" fn(u32)>;
 
 /// The name of a memory space, ended by a NUL.
 #[repr(C)]
-struct SpaceHandle([u8; 64]);
+pub struct SpaceHandle([u8; 64]);
 
 /// The table of functions that a tool may call back. Kokkos defines only the first, a fence.
 #[repr(C)]
@@ -81,8 +81,8 @@ symbols! {
     push_profile_region: WithText,
     pop_profile_region: NoArguments,
     profile_event: WithText,
-    allocate_data: WithBlock,
-    deallocate_data: WithBlock,
+    pub allocate_data: WithBlock,
+    pub deallocate_data: WithBlock,
     create_profile_section: Option<unsafe extern "C" fn(CText, *mut u32)>,
     pub start_profile_section: WithId,
     pub stop_profile_section: WithId,
@@ -182,17 +182,9 @@ impl Library {
         call!(begin_operation, name.as_ptr(), dev_id, &raw mut id);
         if let Some(BeginDeepCopy { dst, src, .. }) = copy {
             let source = text(&src.label);
-            let (to, from) = (name.as_ptr(), source.as_ptr());
-            call!(
-                self.begin_deep_copy,
-                space(dst),
-                to,
-                address(dst),
-                space(src),
-                from,
-                address(src),
-                dst.size
-            );
+            let (to_space, to, to_at) = (space(dst), name.as_ptr(), address(dst));
+            let (from_space, from, from_at) = (space(src), source.as_ptr(), address(src));
+            call!(self.begin_deep_copy, to_space, to, to_at, from_space, from, from_at, dst.size);
         }
         id
     }
@@ -208,15 +200,8 @@ impl Library {
         }
     }
 
-    pub fn allocate(&self, block: &Allocation) {
-        Self::with_block(self.allocate_data, block);
-    }
-
-    pub fn deallocate(&self, block: &Allocation) {
-        Self::with_block(self.deallocate_data, block);
-    }
-
-    fn with_block(function: WithBlock, block: &Allocation) {
+    /// Reports `block` through `allocate_data` or `deallocate_data`.
+    pub fn with_block(&self, function: WithBlock, block: &Allocation) {
         // Tools identify a block by its address. Empty blocks may share one, so they are left out.
         if block.size > 0 {
             let label = text(&block.label);

@@ -99,23 +99,17 @@ impl Listener for ToolListener {
         }
         let Some(Tool { library, calls, sections }) = &mut *lock(&TOOL) else { return };
         match edge {
-            Some(Edge::Begin(begin)) => {
-                let copy = event.downcast_ref().map(|copy: &BeginDeepCopy| Box::new(copy.clone()));
-                calls.begin(library, origin.thread(), begin, copy);
-            }
+            Some(Edge::Begin(begin)) => calls.begin(library, origin.thread(), begin, event),
             Some(Edge::End(key)) => calls.end(library, origin.thread(), key),
-            Some(Edge::Allocate(block)) => library.allocate(&block),
-            Some(Edge::Free(block)) => library.deallocate(&block),
-            None => send_marker_or_section(event, library, sections),
+            Some(Edge::Allocate(block)) => library.with_block(library.allocate_data, &block),
+            Some(Edge::Free(block)) => library.with_block(library.deallocate_data, &block),
+            None => send_unpaired(event, library, sections),
         }
     }
 }
 
-fn send_marker_or_section(
-    event: &dyn AnyEvent,
-    library: &Library,
-    sections: &mut HashMap<u32, u32>,
-) {
+/// Sends a marker or an event of a section. Tools have no function for any other event.
+fn send_unpaired(event: &dyn AnyEvent, library: &Library, sections: &mut HashMap<u32, u32>) {
     if let Some(ProfileEvent { name }) = event.downcast_ref() {
         library.marker(name);
     } else if let Some(CreateProfileSection { name, section_id }) = event.downcast_ref() {

@@ -133,11 +133,8 @@ fn hidden_from_log(global: &Dispatch) -> Option<Gap> {
     let lost: Vec<_> = heard.filter(|it| !is_logged(it.level().as_log())).collect();
     if lost.iter().any(|it| *it.level() == Level::ERROR) {
         let problem = "did not hear `log`, whose logger is no bridge to `tracing`";
-        return Some(Gap::described(
-            Cause::LayerBypassed,
-            Types::One(type_name::<TracingEvent>()),
-            problem,
-        ));
+        let types = Types::One(type_name::<TracingEvent>());
+        return Some(Gap::described(Cause::LayerBypassed, types, problem));
     }
     gap_for(&lost, ALL_BUT_LEVEL)
 }

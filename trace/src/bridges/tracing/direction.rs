@@ -4,7 +4,7 @@
 use std::cell::Cell;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Direction {
+pub(super) enum Direction {
     Neither,
     FromTracing,
     ToTracing,
@@ -14,33 +14,23 @@ thread_local! {
     static DIRECTION: Cell<Direction> = const { Cell::new(Direction::Neither) };
 }
 
-fn with_direction<R>(direction: Direction, work: impl FnOnce() -> R) -> R {
-    struct Restore(Direction);
-
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            DIRECTION.set(self.0);
-        }
+impl Direction {
+    /// Whether the event that this thread is handling goes this way.
+    pub fn is_current(self) -> bool {
+        DIRECTION.get() == self
     }
 
-    let _restore = Restore(DIRECTION.replace(direction));
-    work()
-}
+    /// Runs `work`, which passes an event on in this direction.
+    pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        struct Restore(Direction);
 
-/// Runs `work`, which emits what came from `tracing`.
-pub(super) fn translating<R>(work: impl FnOnce() -> R) -> R {
-    with_direction(Direction::FromTracing, work)
-}
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                DIRECTION.set(self.0);
+            }
+        }
 
-pub(super) fn is_translating() -> bool {
-    DIRECTION.get() == Direction::FromTracing
-}
-
-/// Runs `work`, which hands one of Wakeline's events to `tracing`.
-pub(super) fn forwarding<R>(work: impl FnOnce() -> R) -> R {
-    with_direction(Direction::ToTracing, work)
-}
-
-pub(super) fn is_forwarding() -> bool {
-    DIRECTION.get() == Direction::ToTracing
+        let _restore = Restore(DIRECTION.replace(self));
+        work()
+    }
 }

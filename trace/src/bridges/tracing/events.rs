@@ -1,8 +1,7 @@
 //! The event types that the layer emits for `tracing` and `log`.
 
 use tracing::Level;
-use wakeline_core::Event;
-use wakeline_core::Label;
+use wakeline_core::{Event, Label};
 
 use crate::dynamic::Fields;
 

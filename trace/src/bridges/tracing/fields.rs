@@ -7,6 +7,7 @@ use std::iter::successors;
 use smallvec::SmallVec;
 use tracing::field::{Field, FieldSet, Visit};
 
+use crate::bridges::debug_string::unescape;
 use crate::dynamic::{FieldValue, Fields, intern};
 
 pub(super) struct FieldVisitor {
@@ -21,11 +22,8 @@ pub(super) struct FieldVisitor {
 impl FieldVisitor {
     /// Reserves exactly the room that the fields need, since a trace keeps many events.
     pub fn of_event(declared: &FieldSet, is_from_log: bool) -> Self {
-        let count = if is_from_log {
-            0
-        } else {
-            declared.iter().filter(|it| it.name() != "message").count()
-        };
+        let is_kept = |field: &Field| !is_from_log && field.name() != "message";
+        let count = declared.iter().filter(is_kept).count();
         let fields = Fields { own: SmallVec::with_capacity(count), inherited: None };
         Self { fields, message: Some(String::new()), is_from_log }
     }
@@ -84,26 +82,6 @@ impl Visit for FieldVisitor {
 
 /// Undoes the `Debug` of a string. `None` if `text` is not a quoted string.
 pub(super) fn unquoted(text: &str) -> Option<String> {
-    let mut rest = text.strip_prefix('"')?.strip_suffix('"')?.chars();
-    let mut plain = String::with_capacity(text.len());
-    while let Some(character) = rest.next() {
-        plain.push(match character {
-            '"' => return None,
-            '\\' => match rest.next()? {
-                'n' => '\n',
-                'r' => '\r',
-                't' => '\t',
-                '0' => '\0',
-                'u' => {
-                    let (digits, after) = rest.as_str().strip_prefix('{')?.split_once('}')?;
-                    rest = after.chars();
-                    char::from_u32(u32::from_str_radix(digits, 16).ok()?)?
-                }
-                escaped @ ('"' | '\'' | '\\') => escaped,
-                _ => return None,
-            },
-            _ => character,
-        });
-    }
-    Some(plain)
+    let (plain, rest) = unescape(text.strip_prefix('"')?, '"')?;
+    rest.is_empty().then_some(plain)
 }

@@ -7,7 +7,7 @@ use tracing::{Span, info, info_span};
 use wakeline_core::internal::lock;
 use wakeline_core::{AnyEvent, Listener, Listening, Origin, Subscription};
 
-use super::direction::{forwarding, is_translating};
+use super::direction::Direction::{FromTracing, ToTracing};
 use crate::nesting::brackets::{Activity, Begin, Brackets, Edge};
 
 /// The `tracing` target of all that is forwarded.
@@ -119,11 +119,11 @@ impl Listener for Forwarder {
     type Events = dyn AnyEvent;
 
     fn on_event(&self, event: &dyn AnyEvent, origin: &Origin) {
-        if is_translating() {
+        if FromTracing.is_current() {
             return;
         }
         leave_ended_spans();
-        forwarding(|| match Edge::of(event) {
+        ToTracing.run(|| match Edge::of(event) {
             Some(Edge::Begin(begin)) => self.begin(&begin, origin),
             Some(Edge::End(key)) => {
                 let _closed = lock(&self.open).close(key, origin.thread());

@@ -10,7 +10,7 @@ use super::layer::{OwnSubscriberMarker, TracingLayer};
 use super::log_bridge;
 
 /// Makes the events and spans of `tracing`, and the records of `log`, events of Wakeline on every
-/// thread of the process. Every test may call it. [`#[wakeline::test]`](crate::test) does so by itself.
+/// thread of the process. Every test may call it. `#[wakeline::test]` does so by itself.
 ///
 /// ```
 /// use wakeline::{prelude::*, tracing::TracingEvent};

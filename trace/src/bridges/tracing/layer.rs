@@ -20,7 +20,7 @@ use wakeline_core::internal::span::{
 };
 use wakeline_core::internal::{SpanContext, lock};
 
-use super::direction::{is_forwarding, translating};
+use super::direction::Direction::{FromTracing, ToTracing};
 use super::events::{TracingEvent, TracingSpan, TracingSpanEnd};
 use super::fields::FieldVisitor;
 use super::probe::{IS_NEXT_SUBSCRIBER_KNOWN, WAS_ASKED};
@@ -145,8 +145,8 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
     }
 
     fn on_event(&self, event: &tracing::Event<'_>, context: Context<'_, S>) {
-        let emit = || translating(|| emit_with(|| translate(event)));
-        if is_forwarding() {
+        let emit = || FromTracing.run(|| emit_with(|| translate(event)));
+        if ToTracing.is_current() {
             // The event came from Wakeline, and must not go back there.
         } else if event.is_contextual() {
             emit();
@@ -156,7 +156,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
     }
 
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
-        let Some(registered) = context.span(id).filter(|_| !is_forwarding()) else { return };
+        let Some(registered) = context.span(id).filter(|_| !ToTracing.is_current()) else { return };
         // A subscriber may have been given the layer twice.
         if registered.extensions().get::<Span>().is_some() {
             return;
@@ -166,15 +166,13 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
         } else {
             nearest_known_span(registered.parent())
         };
-        let (metadata, fields) = (
-            attributes.metadata(),
-            FieldVisitor::of_span(attributes.values().len(), |it| attributes.record(it)),
-        );
+        let metadata = attributes.metadata();
+        let fields = FieldVisitor::of_span(attributes.values().len(), |it| attributes.record(it));
         let span = under_span(parent.as_ref(), || {
             let mut span =
                 Span::new(parent.as_deref(), SpanFields::new(fields.clone(), parent.clone()));
             let context = Arc::clone(&span.context);
-            translating(|| {
+            FromTracing.run(|| {
                 span.begin::<_, TracingSpanEnd>(metadata.name(), || {
                     span_event(metadata, &context, fields)
                 });
@@ -191,7 +189,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
         let fields = FieldVisitor::of_span(values.len(), |visitor| values.record(visitor));
         SpanFields::of(&span).record(&fields);
         let event = || span_event(registered.metadata(), &span, fields);
-        under_span(Some(&span), || translating(|| emit_with(event)));
+        under_span(Some(&span), || FromTracing.run(|| emit_with(event)));
     }
 
     fn on_enter(&self, _: &Id, context: Context<'_, S>) {
@@ -208,7 +206,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
         let Some(span) = registered.extensions_mut().remove::<Span>() else { return };
         let (name, own) = (registered.name(), Arc::clone(&span.context));
         let fields = || Arc::unwrap_or_clone(SpanFields::of(&own).current());
-        translating(|| {
+        FromTracing.run(|| {
             span.end(|| TracingSpanEnd { name: name.into(), fields: fields(), id: id_of(&own) })
         });
     }

@@ -1,7 +1,7 @@
 //! Bridges to the `tracing` and `log` crates. Needs the feature `tracing`.
 //!
-//! After [`init`], or in a [`#[wakeline::test]`](crate::test), patterns, timers and profiles work on
-//! code that is instrumented with either crate. [`forward`] goes the other way, and shows Wakeline's
+//! After [`init`], or in a `#[wakeline::test]`, patterns, timers and profiles work on
+//! code that is instrumented with either crate. [`forward()`] goes the other way, and shows Wakeline's
 //! events to a `tracing` subscriber. With both in use, nothing comes back to where it started.
 //!
 //! ```

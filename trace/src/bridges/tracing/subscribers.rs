@@ -52,10 +52,8 @@ pub(super) fn note_with_layer(subscriber: &Dispatch) {
     let is_hidden = |metadata: &Metadata<'_>| !reaches_layer(|| subscriber.enabled(metadata));
     let hidden = on_scratch_thread(|| each_level().filter(is_hidden).collect());
     let (creator, serial) = (this_thread(), next_serial());
-    remember(
-        &WITH_LAYER,
-        WithLayer { creator, serial, subscriber: subscriber.downgrade(), hidden },
-    );
+    let subscriber = subscriber.downgrade();
+    remember(&WITH_LAYER, WithLayer { creator, serial, subscriber, hidden });
 }
 
 impl WithoutLayer {

@@ -1,7 +1,9 @@
 //! The parts of the file format that both reading and writing need.
 
-pub mod json;
-pub mod records;
-pub mod scanner;
-pub mod time;
-pub mod type_paths;
+mod json;
+mod records;
+mod scanner;
+mod time;
+mod type_paths;
+
+pub use self::{json::*, records::*, scanner::*, time::*, type_paths::*};

@@ -13,8 +13,7 @@ use super::names::Names;
 use super::user_types::{NamedType, UserTypes};
 use crate::files::built_in::BuiltIn;
 use crate::files::error::error_at;
-use crate::files::format::records::{DeviceLine, Footer, Header};
-use crate::files::format::scanner::ScannedLine;
+use crate::files::format::{DeviceLine, Footer, Header, ScannedLine};
 use crate::map::Map;
 use crate::trace::saved::{Hidden, Saved};
 use crate::trace::{Loss, Notes, Trace};
@@ -116,10 +115,8 @@ impl<'a> TraceBuilder<'a> {
         Ok(())
     }
 
-    fn add(
-        &mut self,
-        Line { time, thread, is_hidden, spans, host, body }: Line,
-    ) -> Result<(), String> {
+    fn add(&mut self, line: Line) -> Result<(), String> {
+        let Line { time, thread, is_hidden, spans, host, body } = line;
         if self.footer.is_some() {
             return Err("it comes after the end of the trace".into());
         }
@@ -177,6 +174,6 @@ impl<'a> TraceBuilder<'a> {
             Notes { recording_thread: thread, saved: Some(saved.into()), ..Notes::default() };
         let trace = Trace::whole(self.events.finish(), notes).with_loss(loss);
         let trace = trace.with_missing_journal(self.header.journal.as_deref().map(Into::into));
-        with_file_gaps(trace, self.header, &self.user_types.untyped, unscoped, &mut self.names)
+        with_file_gaps(trace, self.header, &self.user_types.untyped, &mut self.names)
     }
 }

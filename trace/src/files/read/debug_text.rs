@@ -7,6 +7,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use crate::bridges::debug_string::unescape;
 use crate::files::tuning::MAX_DEPTH;
 
 /// A value as `Debug` shows it. A struct and an enum's variant look alike here, and the type that
@@ -52,7 +53,9 @@ impl<'a> Parser<'a> {
 
     fn value(&mut self, depth: usize) -> Option<ParsedValue<'a>> {
         if let Some(quote) = ['"', '\''].into_iter().find(|&quote| self.take(quote)) {
-            return self.quoted(quote);
+            let text;
+            (text, self.0) = unescape(self.0, quote)?;
+            return Some(ParsedValue::Text(text.into()));
         }
         if let Some(address) = self.bracketed_address() {
             return Some(ParsedValue::Word(address));
@@ -102,30 +105,5 @@ impl<'a> Parser<'a> {
         }
         let is_uniform = keys.is_empty() || keys.len() == values.len();
         is_uniform.then_some(ParsedValue::Group { name, keys, values })
-    }
-
-    fn quoted(&mut self, quote: char) -> Option<ParsedValue<'a>> {
-        let (mut text, mut chars) = (String::new(), self.0.chars());
-        loop {
-            text.push(match chars.next()? {
-                '\\' => match chars.next()? {
-                    'n' => '\n',
-                    'r' => '\r',
-                    't' => '\t',
-                    '0' => '\0',
-                    'u' => {
-                        let (digits, rest) = chars.as_str().strip_prefix('{')?.split_once('}')?;
-                        chars = rest.chars();
-                        char::from_u32(u32::from_str_radix(digits, 16).ok()?)?
-                    }
-                    same @ ('\\' | '"' | '\'') => same,
-                    _ => return None,
-                },
-                end if end == quote => break,
-                plain => plain,
-            });
-        }
-        self.0 = chars.as_str();
-        Some(ParsedValue::Text(text.into()))
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer};
 use super::names::Names;
 use crate::dynamic::{FieldValue, Fields, UntypedEvent};
 use crate::files::built_in::BuiltIn;
-use crate::files::format::records::{DeviceLine, FORMAT, Footer, Header, VERSION};
+use crate::files::format::{DeviceLine, FORMAT, Footer, Header, VERSION};
 
 pub struct Line {
     pub time: Option<u64>,

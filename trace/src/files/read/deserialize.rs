@@ -11,13 +11,15 @@ use super::debug_text::{self, ParsedValue};
 use crate::dynamic::{FieldValue, UntypedEvent};
 use crate::files::tuning::MAX_DEPTH;
 
+type Result<T> = std::result::Result<T, Error>;
+
 thread_local! {
     /// How many nested `Option`s are being built from a value that has no `Some(..)` round it.
     static IMPLIED_SOMES: Cell<usize> = const { Cell::new(0) };
 }
 
 impl<'a> ParsedValue<'a> {
-    pub fn of(event: &'a UntypedEvent) -> Result<Self, Error> {
+    pub fn of(event: &'a UntypedEvent) -> Result<Self> {
         let is_named = |name: &str| !name.starts_with(|first: char| first.is_ascii_digit());
         let (mut keys, mut values) = (Vec::new(), Vec::new());
         for (name, value) in event.fields.iter() {
@@ -67,7 +69,7 @@ fn scalar(word: &str) -> Option<ParsedValue<'_>> {
 impl<'de> Deserializer<'de> for ParsedValue<'_> {
     type Error = Error;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self {
             Self::Bool(value) => visitor.visit_bool(value),
             Self::Int(value) => match (u64::try_from(value), i64::try_from(value)) {
@@ -88,25 +90,25 @@ impl<'de> Deserializer<'de> for ParsedValue<'_> {
         }
     }
 
-    fn deserialize_u128<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_u128<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self {
             Self::Word(word) if let Ok(value) = word.parse() => visitor.visit_u128(value),
             other => other.deserialize_any(visitor),
         }
     }
 
-    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self {
             Self::Word(word) => visitor.visit_str(word),
             other => other.deserialize_any(visitor),
         }
     }
 
-    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.deserialize_str(visitor)
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self {
             Self::Word("None") => visitor.visit_none(),
             Self::Group { name: "Some", .. } => visitor.visit_some(self.unwrapped()),
@@ -124,31 +126,23 @@ impl<'de> Deserializer<'de> for ParsedValue<'_> {
         }
     }
 
-    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         visitor.visit_unit()
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         visitor.visit_unit()
     }
 
-    fn deserialize_unit_struct<V: Visitor<'de>>(
-        self,
-        _: &'static str,
-        visitor: V,
-    ) -> Result<V::Value, Error> {
+    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value> {
         visitor.visit_unit()
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(
-        self,
-        _: &'static str,
-        visitor: V,
-    ) -> Result<V::Value, Error> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value> {
         visitor.visit_newtype_struct(self.unwrapped())
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self {
             Self::Group { keys, values, .. } if keys.len() == values.len() => {
                 MapDeserializer::new(iter::zip(keys, values)).deserialize_any(visitor)
@@ -160,10 +154,10 @@ impl<'de> Deserializer<'de> for ParsedValue<'_> {
 
     fn deserialize_struct<V: Visitor<'de>>(
         self,
-        name: &'static str,
-        _: &'static [&'static str],
+        name: &str,
+        _: &[&str],
         visitor: V,
-    ) -> Result<V::Value, Error> {
+    ) -> Result<V::Value> {
         match self {
             Self::Word(word)
                 if name == "Duration"
@@ -179,10 +173,10 @@ impl<'de> Deserializer<'de> for ParsedValue<'_> {
 
     fn deserialize_tuple_struct<V: Visitor<'de>>(
         self,
-        name: &'static str,
+        name: &str,
         _: usize,
         visitor: V,
-    ) -> Result<V::Value, Error> {
+    ) -> Result<V::Value> {
         match self {
             Self::Word(word) if word == name => Self::empty().deserialize_any(visitor),
             other => other.deserialize_any(visitor),
@@ -191,10 +185,10 @@ impl<'de> Deserializer<'de> for ParsedValue<'_> {
 
     fn deserialize_enum<V: Visitor<'de>>(
         self,
-        _: &'static str,
-        _: &'static [&'static str],
+        _: &str,
+        _: &[&str],
         visitor: V,
-    ) -> Result<V::Value, Error> {
+    ) -> Result<V::Value> {
         let variant = match self {
             Self::Word(name) => (name, Self::empty()),
             Self::Group { name, .. } => (name, self.unwrapped()),

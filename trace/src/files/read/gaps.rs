@@ -17,7 +17,7 @@ use wakeline_core::{AnyEvent, Label};
 use super::names::Names;
 use crate::dynamic::{Fields, UntypedEvent};
 use crate::files::error::printable;
-use crate::files::format::records::Header;
+use crate::files::format::Header;
 use crate::map::Map;
 use crate::trace::Trace;
 use crate::trace::evidence::{Cause, Gap, Lacks, SavedGap, Types};
@@ -28,15 +28,9 @@ const TRACING_TYPES: [&str; 3] = ["TracingEvent", "TracingSpan", "TracingSpanEnd
 /// A graph's node emits no Begin. These fields of the Begin that it stands for are not in the file.
 const UNKNOWN_NODE_FIELDS: &[&str] = &["dev_id", "event_id", "dst", "src"];
 
-/// Adds the gaps to `trace`. `untyped` has the paths of the types that the reader did not name, and
-/// `unscoped` is the footer's count of events that the recording missed.
-pub fn with_file_gaps(
-    trace: Trace,
-    header: Header,
-    untyped: &[&'static str],
-    unscoped: u64,
-    names: &mut Names,
-) -> Trace {
+/// Adds the gaps to `trace`. `untyped` has the paths of the types that the reader did not name.
+pub fn with_file_gaps(trace: Trace, header: Header, untyped: &[&str], names: &mut Names) -> Trace {
+    let unscoped = trace.saved().map_or(0, |saved| saved.unscoped);
     let mut gaps = Vec::from_iter(header.unopened.map(|it| Gap::of_unopened(&printable(&it))));
     if header.filtered {
         let problem = "holds only some events, since its recorder had a filter or only a part of it was saved";
@@ -127,10 +121,9 @@ fn of_kokkos(trace: &Trace) -> impl Iterator<Item = Gap> {
         unreported.extend([type_name::<BeginFence>(), type_name::<EndFence>()]);
     }
     let unreported = unreported.into_iter().map(|path| {
-        let problem = format!(
-            "comes from a Kokkos that reported no `{}`, and may be unable to",
-            short_name(path)
-        );
+        let name = short_name(path);
+        let problem =
+            format!("comes from a Kokkos that reported no `{name}`, and may be unable to");
         Gap::described(Cause::Kokkos, Types::One(path), problem)
     });
     let problem = "comes from C++ Kokkos, and Kokkos does not report what orders its instances";

@@ -18,8 +18,7 @@ use wakeline_core::internal::{LogBuilder, are_namesakes};
 use super::debug_text::ParsedValue;
 use super::names::Names;
 use crate::dynamic::{Fields, UntypedEvent};
-use crate::files::format::scanner::{ScannedLine, Scanner};
-use crate::files::format::type_paths::path_in_files;
+use crate::files::format::{ScannedLine, Scanner, path_in_files};
 
 /// A type that was named in `TraceLoader::with`, with the functions that build its events.
 #[derive(Debug, Clone)]
@@ -27,7 +26,7 @@ pub struct NamedType {
     /// Its path as a file would hold it.
     path: Cow<'static, str>,
     push: fn(ParsedValue<'_>, &mut LogBuilder, u32) -> Result<(), Error>,
-    /// Builds an event straight from the JSON of a line that [is flat](Head::is_flat).
+    /// Builds an event straight from the JSON of a line that [is flat](ScannedLine::is_flat).
     push_flat: fn(&ScannedLine<'_>, &mut LogBuilder) -> Option<()>,
 }
 

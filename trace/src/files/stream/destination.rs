@@ -9,8 +9,7 @@ use std::{env, fmt};
 
 use serde::Deserialize;
 
-use crate::files::format::records::{FORMAT, Header};
-use crate::files::format::time::nanoseconds;
+use crate::files::format::{FORMAT, Header, nanoseconds};
 use crate::files::tuning::{MAX_LINE_BYTES, MAX_NAME_ATTEMPTS};
 use crate::os::warn;
 use crate::trace::saved::Process;

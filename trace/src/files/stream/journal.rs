@@ -37,9 +37,6 @@ struct Mapping {
 pub struct Appender {
     mapping: Arc<Mapping>,
     written: u64,
-    /// `written` can reach this without overwriting lines. It saves reading `FLUSHED` for each
-    /// line.
-    limit: u64,
 }
 
 /// The end of the ring that takes lines out.
@@ -54,7 +51,7 @@ pub fn create(trace: &Path, file: &File) -> io::Result<(Appender, Flusher)> {
     let [inode, birth] = identity(&metadata);
     mapping.counter::<INODE>().store(inode, Release);
     mapping.counter::<BIRTH>().store(birth, Release);
-    Ok((Appender { mapping: Arc::clone(&mapping), written: 0, limit: 0 }, Flusher(mapping)))
+    Ok((Appender { mapping: Arc::clone(&mapping), written: 0 }, Flusher(mapping)))
 }
 
 impl Mapping {
@@ -77,10 +74,8 @@ impl Appender {
     #[inline(always)]
     pub fn push(&mut self, line: &[u8]) -> Option<bool> {
         let (start, end) = (self.written, self.written + line.len() as u64);
-        if end > self.limit {
-            self.limit = self.mapping.counter::<FLUSHED>().load(Acquire) + RING_BYTES as u64;
-            (end <= self.limit).then_some(())?;
-        }
+        let limit = self.mapping.counter::<FLUSHED>().load(Acquire) + RING_BYTES as u64;
+        (end <= limit).then_some(())?;
         let ([first, wrapped], base) =
             (ring_ranges(start, line.len()), self.mapping.map.as_mut_ptr());
         // SAFETY: both ranges are in the ring, and together as long as the line. They lie past `WRITTEN`

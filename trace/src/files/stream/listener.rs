@@ -7,6 +7,7 @@ use wakeline_core::internal::FIRST_PASS_ID;
 use wakeline_core::{AnyEvent, Listener, Origin, Subscription};
 
 use super::process_stream::Stream;
+use crate::files::{encode::LinePrefix, format::since};
 use crate::nesting::brackets::Edge;
 
 /// Starts streaming for the rest of the process, if `WAKELINE_TRACE` is set.
@@ -28,7 +29,12 @@ impl Listener for StreamListener {
         // The passes of a graph take their ids from `FIRST_PASS_ID` upwards, and only profiles see
         // them. An id far above that is one that the program chose itself, such as `u64::MAX`.
         let is_hidden = event_id.is_some_and(|id| id.wrapping_sub(FIRST_PASS_ID) < 1 << 62);
-        self.0.write_at(event, None, (origin.thread(), Some(origin.strand())), time, is_hidden);
+        let (time, strand) = (Some(since(self.0.origin, time)), Some(origin.strand()));
+        self.0.write_line(
+            event,
+            None,
+            LinePrefix { time, thread: origin.thread(), strand, is_hidden },
+        );
         if let Some(span) = origin.device_span()
             && let Some(event_id) = Edge::of(event).and_then(|edge| edge.ended_id())
         {

@@ -13,7 +13,7 @@ use wakeline_core::internal::lock;
 use super::destination::Destination;
 use super::journal::{self, Appender, Flusher, Position};
 use crate::files::encode::keyed_line;
-use crate::files::format::records::{Footer, Header};
+use crate::files::format::{Footer, Header};
 use crate::os::without_sigpipe;
 
 /// The writing end of a streamed trace. Threads that emit events use it one at a time.

@@ -14,14 +14,13 @@ use std::time::Instant;
 use std::{io, mem};
 
 use wakeline_core::AnyEvent;
-use wakeline_core::internal::{DeviceSpan, SharedLane, Strand, lock};
+use wakeline_core::internal::{DeviceSpan, SharedLane, lock};
 
 use super::destination::{self, expand, wanted_path};
 use super::output::{Flush, Output};
 use crate::files::built_in::writer_for;
 use crate::files::encode::{LinePrefix, any_event, event_line, keyed_line};
-use crate::files::format::records::{DeviceLine, Header, this_process};
-use crate::files::format::time::{since, wall_time};
+use crate::files::format::{DeviceLine, Header, since, this_process, wall_time};
 use crate::files::tuning::FLUSH_INTERVAL;
 use crate::os::exit::at_exit;
 use crate::os::warn;
@@ -37,7 +36,7 @@ thread_local! {
 /// The file that `WAKELINE_TRACE` names. A failure is reported once, and ends the writing.
 pub struct Stream {
     path: PathBuf,
-    origin: Instant,
+    pub(super) origin: Instant,
     is_open: AtomicBool,
     /// Set in a child of `fork`, until it has said that its events are lost.
     must_warn_of_fork: AtomicBool,
@@ -146,23 +145,16 @@ impl Stream {
     /// built-in event's name, so that the caller need not make a `Label`.
     #[inline(always)]
     pub fn write(&self, event: &dyn AnyEvent, name: Option<&str>, thread: u32) {
-        self.write_at(event, name, (thread, None), Instant::now(), false);
+        let time = Some(since(self.origin, Instant::now()));
+        self.write_line(event, name, LinePrefix { time, thread, strand: None, is_hidden: false });
     }
 
     #[inline(always)]
-    pub(super) fn write_at(
-        &self,
-        event: &dyn AnyEvent,
-        name: Option<&str>,
-        (thread, strand): (u32, Option<&Strand>),
-        time: Instant,
-        is_hidden: bool,
-    ) {
+    pub(super) fn write_line(&self, event: &dyn AnyEvent, name: Option<&str>, prefix: LinePrefix) {
         if !self.is_open.load(Relaxed) {
             return self.warn_if_forked();
         }
-        let prefix = LinePrefix { time: Some(since(self.origin, time)), thread, strand, is_hidden };
-        let events = u64::from(!is_hidden);
+        let events = u64::from(!prefix.is_hidden);
         if let Some(writer) = writer_for(event) {
             return self
                 .append(events, |line| event_line(prefix, |out| writer(event, name, out), line));

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use super::destination::identity;
 use super::journal_file::*;
-use crate::files::format::records::Header;
+use crate::files::format::Header;
 
 /// Looks for the journal of the trace in `file`, which is at `trace`. Returns how many bytes to
 /// read from the file, and the bytes from the journal that follow them.

@@ -14,8 +14,7 @@ use wakeline_core::{AnyEvent, Error, ErrorKind, Label, Result};
 use super::chrome_json::{ChromeJson, category};
 use crate::files::encode::write_if_full;
 use crate::files::error::io_error;
-use crate::files::format::json::Json;
-use crate::files::format::time::since;
+use crate::files::format::{Json, since};
 use crate::nesting::brackets::{Begin, Blocks, Brackets, Edge};
 use crate::trace::Trace;
 use crate::trace::saved::Entry;
@@ -56,9 +55,10 @@ fn write(traces: &[Trace], out: &mut dyn Write) -> io::Result<()> {
         let offset = wall_time.zip(earliest).map_or(0, |(start, earliest)| start - earliest);
         json.pid += 1;
         json.name_track("process_name", 0, &process_name(trace));
-        let (tracks, open, sections, memory) = Default::default();
+        let (tracks, open, sections, blocks, bytes) = Default::default();
         let json = &mut json;
-        let mut export = Exporter { trace, json, origin, offset, tracks, open, sections, memory };
+        let mut export =
+            Exporter { trace, json, origin, offset, tracks, open, sections, blocks, bytes };
         let mut last = 0;
         for (entry, tick) in trace.entries().zip(0..) {
             last = last.max(export.add(entry, tick));
@@ -108,12 +108,6 @@ struct SectionState {
     is_on: bool,
 }
 
-#[derive(Default)]
-struct MemoryUse {
-    blocks: Blocks<()>,
-    bytes: HashMap<Label, u64>,
-}
-
 /// The export of one trace.
 struct Exporter<'a> {
     trace: &'a Trace,
@@ -124,7 +118,9 @@ struct Exporter<'a> {
     tracks: HashMap<TrackOwner, Track, foldhash::fast::RandomState>,
     open: Brackets<OpenSlice<'a>>,
     sections: HashMap<u32, SectionState>,
-    memory: MemoryUse,
+    blocks: Blocks<()>,
+    /// The bytes that are allocated in each memory space.
+    bytes: HashMap<Label, u64>,
 }
 
 impl<'a> Exporter<'a> {
@@ -168,11 +164,11 @@ impl<'a> Exporter<'a> {
                 self.update_memory_counter(&block.space, time, |bytes| {
                     bytes.saturating_add(block.size)
                 });
-                self.memory.blocks.allocate(block, ());
+                self.blocks.allocate(block, ());
                 self.instant(event, thread, time);
             }
             Some(Edge::Free(block)) => {
-                if self.memory.blocks.free(&block).is_some() {
+                if self.blocks.free(&block).is_some() {
                     self.update_memory_counter(&block.space, time, |bytes| {
                         bytes.saturating_sub(block.size)
                     });
@@ -222,18 +218,21 @@ impl<'a> Exporter<'a> {
     /// Exports a slice that does not nest in its thread's others. A viewer would drop it from the
     /// thread's track, so it becomes an async slice, which gets a track of its own.
     fn overlapping(&mut self, open: &OpenSlice<'_>, stop: u64) {
-        let (tid, Begin { key, label, .. }) =
-            (self.track(TrackOwner::Thread(open.thread)).tid, &open.begin);
+        let tid = self.track(TrackOwner::Thread(open.thread)).tid;
+        let Begin { key, label, .. } = &open.begin;
         let id = format!("{} {}", open.start, key.event_id);
-        self.json.async_edge("b", label, category(key.activity), &id, tid, open.start);
-        self.json.async_edge("e", label, category(key.activity), &id, tid, stop);
+        for (phase, time) in [("b", open.start), ("e", stop)] {
+            self.json.begin(phase, label, tid, time);
+            self.json.end_async(category(key.activity), &id);
+        }
     }
 
     fn switch_section(&mut self, section_id: u32, is_on: bool, time: u64) {
         if let Some(section) = self.sections.get_mut(&section_id).filter(|it| it.is_on != is_on) {
             section.is_on = is_on;
             let phase = if is_on { "b" } else { "e" };
-            self.json.async_edge(phase, &section.name, "section", &section_id.to_string(), 0, time);
+            self.json.begin(phase, &section.name, 0, time);
+            self.json.end_async("section", &section_id.to_string());
         }
     }
 
@@ -246,7 +245,7 @@ impl<'a> Exporter<'a> {
     }
 
     fn update_memory_counter(&mut self, space: &Label, time: u64, change: impl FnOnce(u64) -> u64) {
-        let bytes = self.memory.bytes.entry(space.clone()).or_default();
+        let bytes = self.bytes.entry(space.clone()).or_default();
         *bytes = change(*bytes);
         self.json.begin("C", &format!("{space} memory"), 0, time);
         self.json.text(",\"args\":{\"bytes\":");

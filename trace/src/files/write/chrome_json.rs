@@ -3,7 +3,7 @@
 use wakeline_core::AnyEvent;
 
 use crate::files::encode::any_event;
-use crate::files::format::json::Json;
+use crate::files::format::Json;
 use crate::nesting::brackets::{Activity, Begin};
 
 pub fn category(activity: Activity) -> &'static str {
@@ -77,17 +77,9 @@ impl ChromeJson {
         if key.activity == Activity::Region { self.text("}") } else { self.end_with(event) }
     }
 
-    /// The start or the end of an async slice, which belongs to its process and not to a thread.
-    pub fn async_edge(
-        &mut self,
-        phase: &str,
-        name: &str,
-        category: &str,
-        id: &str,
-        tid: u32,
-        time: u64,
-    ) {
-        self.begin(phase, name, tid, time);
+    /// Closes a record as the start or the end of an async slice, which belongs to its process and
+    /// not to a thread.
+    pub fn end_async(&mut self, category: &str, id: &str) {
         self.member(",\"cat\":", category);
         self.member(",\"id2\":{\"local\":", id);
         self.text("}}");

@@ -11,9 +11,9 @@ use wakeline_core::{EventSet, Result};
 
 use crate::files::encode::{LinePrefix, any_event, event_line, keyed_line, write_if_full};
 use crate::files::error::io_error;
-use crate::files::format::records::{DeviceLine, Footer, Header, this_process};
-use crate::files::format::time::since;
-use crate::files::format::type_paths::{path_in_files, translate_paths};
+use crate::files::format::{
+    DeviceLine, Footer, Header, path_in_files, since, this_process, translate_paths,
+};
 use crate::files::stream::destination::is_in_use;
 use crate::files::tuning::{
     IO_BLOCK_BYTES, MAX_SAVE_THREADS, MIN_EVENTS_PER_SAVE_THREAD, SAVE_BATCH_EVENTS,
@@ -46,7 +46,7 @@ impl<S: EventSet + ?Sized> Trace<S> {
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::Io`](crate::ErrorKind::Io) if the file cannot be written, or `WAKELINE_TRACE` is
+    /// [`ErrorKind::Io`](wakeline_core::ErrorKind::Io) if the file cannot be written, or `WAKELINE_TRACE` is
     /// writing it.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
@@ -59,7 +59,7 @@ impl<S: EventSet + ?Sized> Trace<S> {
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::Io`](crate::ErrorKind::Io) if `out` fails.
+    /// [`ErrorKind::Io`](wakeline_core::ErrorKind::Io) if `out` fails.
     pub fn write_to(&self, mut out: impl Write) -> Result<()> {
         let mut listed = Vec::new();
         S::for_each_path(&mut |path| listed.push(path_in_files(path).into_owned()));
@@ -97,11 +97,14 @@ fn write(trace: &Trace, only: Option<Vec<String>>, out: &mut dyn Write) -> io::R
     // A trace with hidden events stays on one thread, since each batch would scan them from the
     // start.
     let can_split = saved.is_none_or(|saved| saved.hidden.is_empty());
+    let mut lines = Vec::with_capacity(2 * IO_BLOCK_BYTES);
     match (trace.len() / MIN_EVENTS_PER_SAVE_THREAD).min(MAX_SAVE_THREADS) {
         threads @ 2.. if can_split => write_in_parallel(trace, origin, threads, out)?,
-        _ => write_events(trace, origin, out)?,
+        _ => trace.entries().try_for_each(|entry| {
+            entry_lines(trace, entry, origin, &mut lines);
+            write_if_full(&mut lines, out)
+        })?,
     }
-    let mut lines = Vec::new();
     if !trace.loss().cut_short {
         let footer = Footer { events: trace.len() as u64, unscoped: trace.unscoped() };
         keyed_line("end", &footer, &mut lines);
@@ -141,15 +144,6 @@ fn write_in_parallel(
         let mut texts = receivers.iter().cycle().map_while(|texts| texts.recv().ok());
         texts.try_for_each(|text| out.write_all(&text))
     })
-}
-
-fn write_events(trace: &Trace, origin: Option<Instant>, out: &mut dyn Write) -> io::Result<()> {
-    let mut lines = Vec::with_capacity(2 * IO_BLOCK_BYTES);
-    for entry in trace.entries() {
-        entry_lines(trace, entry, origin, &mut lines);
-        write_if_full(&mut lines, out)?;
-    }
-    out.write_all(&lines)
 }
 
 /// Appends an event's line. After an End, it also appends the device's times if the trace has them.
