@@ -7,6 +7,7 @@ use std::any::TypeId;
 use std::{fmt, ops};
 
 use crate::context::origin::Origin;
+use crate::event::path::short_name;
 use crate::event::set::EventSet;
 use crate::event::traits::{AnyEvent, Event};
 use crate::matcher::traits::Matcher;
@@ -45,7 +46,7 @@ pub type Includes = fn(TypeId) -> bool;
 /// of no interest to any assertion on the trace. An event that is `Refused` for its value may be the very
 /// one that `contains_none!` asks about, so a recorder sets it aside.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fit {
+pub enum Decision {
     Outside,
     Refused,
     /// It is not known to be in the region, but may have been emitted on its behalf.
@@ -55,7 +56,7 @@ pub enum Fit {
     Inside,
 }
 
-impl Fit {
+impl Decision {
     pub fn is_kept(self) -> bool {
         self > Self::PerhapsInside
     }
@@ -65,7 +66,7 @@ impl Fit {
     }
 
     fn mirrored(self) -> Self {
-        use Fit::*;
+        use Decision::*;
         [Inside, Accepted, PerhapsOutside, PerhapsInside, Refused, Outside][self as usize]
     }
 }
@@ -78,7 +79,7 @@ pub trait Rule: Send + Sync {
     }
 
     /// With no `origin`, the event is from outside the scope, and must not change what the rule knows.
-    fn fit(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Fit;
+    fn decide(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Decision;
 
     /// Describes a region, section or pair that the filter selects and that never opened. Under an odd
     /// number of `not`s there is none, since its events would have been left out anyway.
@@ -120,7 +121,7 @@ where
     F: Fn(&S) -> bool + Send + Sync + 'static,
 {
     fn into_filter(self) -> Filter {
-        let words = format!("a closure of {}", std::any::type_name::<S>());
+        let words = format!("a closure of {}", short_name(std::any::type_name::<S>()));
         Filter::stateless(words, move |event| S::with(event, &self).unwrap_or(false))
     }
 }
@@ -145,12 +146,12 @@ impl Filter {
 
     /// Accepts what both accept.
     pub fn and<M>(self, other: impl IntoFilter<M>) -> Self {
-        self.join("and", other.into_filter(), Fit::min)
+        self.join("and", other.into_filter(), Decision::min)
     }
 
     /// Accepts what either accepts.
     pub fn or<M>(self, other: impl IntoFilter<M>) -> Self {
-        self.join("or", other.into_filter(), Fit::max)
+        self.join("or", other.into_filter(), Decision::max)
     }
 
     /// Accepts what this refuses.
@@ -159,7 +160,7 @@ impl Filter {
         Self { words: format!("not {}", self.words), rule: Box::new(Not(self.rule)) }
     }
 
-    fn join(self, word: &str, other: Self, verdict: fn(Fit, Fit) -> Fit) -> Self {
+    fn join(self, word: &str, other: Self, verdict: fn(Decision, Decision) -> Decision) -> Self {
         let words = format!("({} {word} {})", self.words, other.words);
         Self { words, rule: Box::new(Joined { left: self.rule, right: other.rule, verdict }) }
     }
@@ -233,8 +234,8 @@ impl fmt::Debug for Filter {
 struct Stateless<F>(F);
 
 impl<F: Fn(&dyn AnyEvent) -> bool + Send + Sync> Rule for Stateless<F> {
-    fn fit(&self, event: &dyn AnyEvent, _: Option<&Origin>) -> Fit {
-        Fit::of_test((self.0)(event))
+    fn decide(&self, event: &dyn AnyEvent, _: Option<&Origin>) -> Decision {
+        Decision::of_test((self.0)(event))
     }
 }
 
@@ -245,8 +246,8 @@ impl Rule for Not {
         self.0.needs(event_type, includes)
     }
 
-    fn fit(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Fit {
-        self.0.fit(event, origin).mirrored()
+    fn decide(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Decision {
+        self.0.decide(event, origin).mirrored()
     }
 
     fn unopened(&self, is_negated: bool) -> Option<String> {
@@ -257,7 +258,7 @@ impl Rule for Not {
 struct Joined {
     left: Box<dyn Rule>,
     right: Box<dyn Rule>,
-    verdict: fn(Fit, Fit) -> Fit,
+    verdict: fn(Decision, Decision) -> Decision,
 }
 
 impl Rule for Joined {
@@ -265,9 +266,9 @@ impl Rule for Joined {
         self.left.needs(event_type, includes) || self.right.needs(event_type, includes)
     }
 
-    fn fit(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Fit {
+    fn decide(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Decision {
         // Both are always asked: either may be keeping track.
-        (self.verdict)(self.left.fit(event, origin), self.right.fit(event, origin))
+        (self.verdict)(self.left.decide(event, origin), self.right.decide(event, origin))
     }
 
     fn unopened(&self, is_negated: bool) -> Option<String> {

@@ -129,10 +129,10 @@ pub mod internal {
     pub use crate::emit::kernel_run::enter_kernel;
     pub use crate::emit::{operation::*, span};
     pub use crate::event::path::*;
-    pub use crate::event::print::{Stable, write_event};
+    pub use crate::event::print::{StableStyle, write_event};
     // The trait alone, for `wakeline` to export beside a derive that names `wakeline`.
     pub use crate::event::traits::Event as EventTrait;
-    pub use crate::filter::{Fit, Includes, Rule};
+    pub use crate::filter::{Decision, Includes, Rule};
     pub use crate::listen::collector::{Collected, Collector, CollectorOptions, Home};
     pub use crate::listen::registration::hear_all_threads;
     pub use crate::matcher::convert::{AsMatcher, AsValue, Converted};

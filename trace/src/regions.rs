@@ -16,7 +16,7 @@ use wakeline_core::{Holds, Label};
 use crate::map::Set;
 use crate::matchers::{IntoMatcher, Matcher};
 use crate::nesting::regions::{Change, RegionTracker};
-use crate::trace::evidence::{Cause, Claim, Gap, Lacks, Missing, MissingAt, PatternClaim};
+use crate::trace::evidence::{Cause, Claim, Gap, GapContents, Missing, MissingAt, PatternClaim};
 use crate::trace::{Loss, Trace};
 
 impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
@@ -128,7 +128,7 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
             |&index: &usize| Slot { before: self.selection.position(index) as u32, rank: u32::MAX };
         let slots = indices.iter().map(slot).collect();
         let events = self.selection.pick(&indices);
-        Some(Arc::new(Gap::new(Cause::Unplaced, Lacks::Events { events, slots })))
+        Some(Arc::new(Gap::new(Cause::Unplaced, GapContents::Events { events, slots })))
     }
 }
 

@@ -44,7 +44,7 @@ impl<'a> Calls<'a> {
 
     fn call(&mut self, sink: &Sink, event: &dyn AnyEvent, origin: &Origin) {
         self.run(sink, || {
-            if sink.fit(event, origin).is_kept()
+            if sink.decide(event, origin).is_kept()
                 && sink.lists(event.event_type())
                 && let Target::Callback(listener) = &sink.target
                 && let Some(listener) = listener.upgrade()

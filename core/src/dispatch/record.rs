@@ -14,7 +14,7 @@ use crate::event::built_in::{
     BeginDeepCopy, BeginParallelFor, BeginParallelReduce, BeginParallelScan, GraphSubmit,
 };
 use crate::event::traits::AnyEvent;
-use crate::filter::Fit;
+use crate::filter::Decision;
 
 /// The events that direct launches and copies begin with.
 pub(super) const BEGINS: [TypeId; 4] = [
@@ -53,22 +53,26 @@ pub(super) fn record(
     origin: &Origin,
     nodes: Option<&Arc<EventLog>>,
 ) {
-    let fit = match sink.fit(event, origin) {
+    let decision = match sink.decide(event, origin) {
         // A pool's worker may be helping another thread's region, but the test's own thread is not.
-        Fit::PerhapsInside if origin.thread() == buffer.recording_thread => Fit::Outside,
-        fit => fit,
+        Decision::PerhapsInside if origin.thread() == buffer.recording_thread => Decision::Outside,
+        decision => decision,
     };
-    if fit == Fit::Outside {
+    if decision == Decision::Outside {
         return;
     }
     let any_event = event as &dyn AnyEvent;
     if !sink.lists(any_event.event_type()) {
         // Only its filter or the graph's nodes needed it.
-    } else if fit.is_kept() {
+    } else if decision.is_kept() {
         let time = buffer.timed.then(|| origin.try_time()).flatten();
         buffer.push(lane, time, |events| event.push_copy(events, &origin.strand));
     } else {
-        let reason = if fit == Fit::Refused { AsideReason::Dropped } else { AsideReason::Unplaced };
+        let reason = if decision == Decision::Refused {
+            AsideReason::Dropped
+        } else {
+            AsideReason::Unplaced
+        };
         event.set_copy_aside(buffer, buffer.filtered_lane(reason));
     }
     if let Some((nodes, submit)) = nodes.zip(any_event.downcast_ref()) {

@@ -10,7 +10,7 @@ use crate::buffer::lanes::RecordingBuffer;
 use crate::context::origin::Origin;
 use crate::event::set::EventSet;
 use crate::event::traits::AnyEvent;
-use crate::filter::{Filter, Fit};
+use crate::filter::{Decision, Filter};
 
 /// The id of an event that nobody listens to.
 pub(crate) const NO_ID: u64 = u64::MAX;
@@ -128,11 +128,11 @@ impl Sink {
 
     /// Shows the filter an event.
     #[inline]
-    pub fn fit(&self, event: &dyn AnyEvent, origin: &Origin) -> Fit {
+    pub fn decide(&self, event: &dyn AnyEvent, origin: &Origin) -> Decision {
         self.interest
             .filter
             .as_ref()
-            .map_or(Fit::Accepted, |filter| filter.rule().fit(event, Some(origin)))
+            .map_or(Decision::Accepted, |filter| filter.rule().decide(event, Some(origin)))
     }
 }
 

@@ -45,12 +45,12 @@ impl Style for Verbatim {}
 /// The same text on every run: no ignored fields, and devices and graphs numbered as they first
 /// appear.
 #[derive(Default)]
-pub struct Stable {
+pub struct StableStyle {
     devices: HashMap<u64, usize>,
     graphs: HashMap<u64, usize>,
 }
 
-impl Style for Stable {
+impl Style for StableStyle {
     fn shows(&self, field: &Field<'_>) -> bool {
         !field.ignored
     }

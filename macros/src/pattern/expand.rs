@@ -43,7 +43,7 @@ pub fn call(krate: &Ident, call: &Invocation, captures: &[Capture]) -> Result<To
     };
     Ok(quote_spanned! {here=>
         {
-            let over = #krate::__private::Over::UNKNOWN;
+            let over = #krate::__private::LeafBuilder::UNKNOWN;
             #(#declarations)*
             #body
         }
@@ -65,7 +65,7 @@ fn compiled(krate: &Ident, call: &Invocation, captures: &[Capture]) -> Result<To
         quote_spanned! {variable.span()=>
             {
                 use #krate::__private::indexing::*;
-                (&&&Indexing(&#variable)).wakeline_variable()
+                (&&&Indexing(&#variable)).wakeline_capture()
             }
         }
     });

@@ -72,7 +72,7 @@ async fn beside_tokio(events: Recording) {
 #[fixture]
 fn in_the_tests_process() -> bool {
     std::env::args().any(|argument| argument == "--include-ignored")
-        && std::env::var_os("WAKELINE_TEST_JOURNAL").is_some()
+        && std::env::var_os("WAKELINE_TEST_OUTCOME").is_some()
 }
 
 #[wakeline::test]

@@ -185,3 +185,17 @@ fn a_field_can_be_captured_under_its_own_name() {
         contains_in_order!([checkpoint(2)], [Checkpoint { ?step, ?path } if path.len() > 1]);
     assert_eq!((found.step, found.path), (2, "out/2.h5".to_owned()));
 }
+
+#[test]
+fn the_macros_know_the_name_of_every_matcher() {
+    let words = |text: &'static str| text.split(|it: char| !it.is_alphanumeric() && it != '_');
+    let exports = include_str!("../../../trace/src/matchers/mod.rs").split("\npub use ").skip(1);
+    let mut exported: Vec<_> = exports
+        .flat_map(|export| words(export.rsplit("::").next().unwrap()))
+        .filter(|name| name.starts_with(char::is_lowercase))
+        .collect();
+    exported.sort_unstable();
+    let macros = include_str!("../../../macros/src/pattern/expression.rs");
+    let list = macros.split_once("const MATCHERS").unwrap().1.split('"').nth(1).unwrap();
+    assert_eq!(exported, Vec::from_iter(words(list).filter(|name| !name.is_empty())));
+}

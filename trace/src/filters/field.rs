@@ -1,6 +1,7 @@
 //! Filters that look at one event alone. They find fields by name, so they work on users' events
 //! too.
 
+use wakeline_core::internal::short_name;
 use wakeline_core::{AnyEvent, EventSet, Filter, Label, Value};
 
 use crate::matchers::{IntoMatcher, Matcher};
@@ -42,7 +43,7 @@ pub fn on_space(dev_id: u32) -> Filter {
 /// contains_exactly!(pushes.record(|| drop(region("solve"))), [PushRegion]);
 /// ```
 pub fn of_type<S: EventSet + ?Sized>() -> Filter {
-    let description = format!("of_type::<{}>()", std::any::type_name::<S>());
+    let description = format!("of_type::<{}>()", short_name(std::any::type_name::<S>()));
     Filter::stateless(description, |event| S::includes(event.event_type()))
 }
 

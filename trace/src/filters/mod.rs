@@ -7,7 +7,7 @@
 //!
 //! | Method of `Rule` | Says |
 //! |---|---|
-//! | `fit` | whether an event is kept. With no `Origin`, the event is from outside the scope, and must not change the filter's state |
+//! | `decide` | whether an event is kept. With no `Origin`, the event is from outside the scope, and must not change the filter's state |
 //! | `needs` | which further event types the filter must see in order to keep its state |
 //! | `unopened` | whether the filter waited in vain for its region, section or pair |
 //!

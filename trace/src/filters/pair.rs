@@ -4,10 +4,10 @@ use std::any::TypeId;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use wakeline_core::internal::{Fit, Includes, Rule, lock};
+use wakeline_core::internal::{Decision, Includes, Rule, lock};
 use wakeline_core::{AnyEvent, Filter, IntoFilter, Origin};
 
-use crate::nesting::brackets::{Blocks, Brackets, Edge};
+use crate::nesting::brackets::{Blocks, Edge, OpenPairs};
 
 /// Accepts each Begin, push or allocation that `begin` accepts, and its End, pop or deallocation.
 ///
@@ -30,8 +30,8 @@ struct Pair {
     begin: Filter,
     has_begun: AtomicBool,
     /// The answer that `begin` gave for each open region and operation.
-    brackets: Mutex<Brackets<Fit>>,
-    blocks: Mutex<Blocks<Fit>>,
+    brackets: Mutex<OpenPairs<Decision>>,
+    blocks: Mutex<Blocks<Decision>>,
 }
 
 impl Rule for Pair {
@@ -40,27 +40,27 @@ impl Rule for Pair {
             || self.begin.rule().needs(event_type, includes)
     }
 
-    fn fit(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Fit {
-        let (fit, edge) = (self.begin.rule().fit(event, origin), Edge::of(event));
-        let neither = fit.min(Fit::Refused);
+    fn decide(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Decision {
+        let (decision, edge) = (self.begin.rule().decide(event, origin), Edge::of(event));
+        let neither = decision.min(Decision::Refused);
         let Some(origin) = origin else {
             return match edge {
-                Some(Edge::Begin(_) | Edge::Allocate(_)) => fit,
-                Some(Edge::End(_) | Edge::Free(_)) => Fit::PerhapsInside,
+                Some(Edge::Begin(_) | Edge::Allocate(_)) => decision,
+                Some(Edge::End(_) | Edge::Free(_)) => Decision::PerhapsInside,
                 None => neither,
             };
         };
-        if fit.is_kept() && matches!(edge, Some(Edge::Begin(_) | Edge::Allocate(_))) {
+        if decision.is_kept() && matches!(edge, Some(Edge::Begin(_) | Edge::Allocate(_))) {
             self.has_begun.store(true, Relaxed);
         }
         match edge {
             Some(Edge::Begin(begin)) => {
-                lock(&self.brackets).open(begin.key, origin.handle(), fit);
-                fit
+                lock(&self.brackets).open(begin.key, origin.handle(), decision);
+                decision
             }
             Some(Edge::Allocate(block)) => {
-                lock(&self.blocks).allocate(block, fit);
-                fit
+                lock(&self.blocks).allocate(block, decision);
+                decision
             }
             Some(Edge::End(key)) => {
                 lock(&self.brackets).close(key, origin.thread()).unwrap_or(neither)

@@ -8,7 +8,7 @@ use std::any::TypeId;
 use std::sync::Mutex;
 
 use wakeline_core::events::{PopRegion, PushRegion};
-use wakeline_core::internal::{Fit, Includes, Rule, lock};
+use wakeline_core::internal::{Decision, Includes, Rule, lock};
 use wakeline_core::{AnyEvent, Filter, Label, Origin};
 
 use super::field::describe_filter;
@@ -36,9 +36,9 @@ use crate::nesting::regions::{Change, Location, RegionTracker};
 /// ```
 pub fn in_region<K: 'static>(name: impl IntoMatcher<Label, K> + Send + Sync + 'static) -> Filter {
     InRegion::filter("in_region", name.into_matcher(), |at| match at {
-        Location { is_inside: true, .. } => Fit::Inside,
-        Location { is_boundary: false, may_be_inside: true, .. } => Fit::PerhapsInside,
-        _ => Fit::Outside,
+        Location { is_inside: true, .. } => Decision::Inside,
+        Location { is_boundary: false, may_be_inside: true, .. } => Decision::PerhapsInside,
+        _ => Decision::Outside,
     })
 }
 
@@ -57,22 +57,22 @@ pub fn region_boundary<K: 'static>(
     name: impl IntoMatcher<Label, K> + Send + Sync + 'static,
 ) -> Filter {
     InRegion::filter("region_boundary", name.into_matcher(), |at| match at {
-        Location { is_inside: false, is_boundary: true, .. } => Fit::Accepted,
-        Location { is_inside: false, may_be_inside: false, .. } => Fit::Outside,
-        _ => Fit::Refused,
+        Location { is_inside: false, is_boundary: true, .. } => Decision::Accepted,
+        Location { is_inside: false, may_be_inside: false, .. } => Decision::Outside,
+        _ => Decision::Refused,
     })
 }
 
 struct InRegion<N> {
     name: N,
-    fit_of: fn(Location) -> Fit,
+    decision_for: fn(Location) -> Decision,
     nesting: Mutex<RegionTracker>,
 }
 
 impl<N: Matcher<Label> + Send + Sync + 'static> InRegion<N> {
-    fn filter(function: &str, name: N, fit_of: fn(Location) -> Fit) -> Filter {
+    fn filter(function: &str, name: N, decision_for: fn(Location) -> Decision) -> Filter {
         let description = describe_filter(function, &name);
-        Filter::from_rule(description, Self { name, fit_of, nesting: Mutex::default() })
+        Filter::from_rule(description, Self { name, decision_for, nesting: Mutex::default() })
     }
 }
 
@@ -81,9 +81,9 @@ impl<N: Matcher<Label> + Send + Sync> Rule for InRegion<N> {
         event_type == TypeId::of::<PushRegion>() || event_type == TypeId::of::<PopRegion>()
     }
 
-    fn fit(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Fit {
+    fn decide(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Decision {
         let change = Change::of(event, &self.name);
-        (self.fit_of)(match origin {
+        (self.decision_for)(match origin {
             Some(origin) => lock(&self.nesting).locate(change, origin.strand()),
             None => Location { may_be_inside: true, ..Location::default() },
         })

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use wakeline_core::events::{
     CreateProfileSection, DestroyProfileSection, StartProfileSection, StopProfileSection,
 };
-use wakeline_core::internal::{Fit, Includes, Rule, lock};
+use wakeline_core::internal::{Decision, Includes, Rule, lock};
 use wakeline_core::{AnyEvent, Filter, Label, Origin};
 
 use super::field::describe_filter;
@@ -58,30 +58,30 @@ impl<N: Matcher<Label> + Send + Sync> Rule for InSection<N> {
         is_section_event(event_type)
     }
 
-    fn fit(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Fit {
+    fn decide(&self, event: &dyn AnyEvent, origin: Option<&Origin>) -> Decision {
         if origin.is_none() {
-            return Fit::PerhapsInside;
+            return Decision::PerhapsInside;
         } else if let Some(CreateProfileSection { name, section_id }) = event.downcast_ref() {
             if self.name.matches(name) {
                 lock(&self.sections).started.insert(*section_id, false);
             } else {
                 lock(&self.sections).other_names.add(name);
             }
-            return Fit::Refused;
+            return Decision::Refused;
         }
         let Sections { started, any_has_started, .. } = &mut *lock(&self.sections);
         if let Some(StartProfileSection { section_id }) = event.downcast_ref() {
             started.entry(*section_id).and_modify(|on| (*on, *any_has_started) = (true, true));
-            Fit::Refused
+            Decision::Refused
         } else if let Some(StopProfileSection { section_id }) = event.downcast_ref() {
             started.entry(*section_id).and_modify(|on| *on = false);
-            Fit::Refused
+            Decision::Refused
         } else {
             let inside = started.values().any(|&on| on);
             if let Some(DestroyProfileSection { section_id }) = event.downcast_ref() {
                 started.remove(section_id);
             }
-            if inside { Fit::Inside } else { Fit::Outside }
+            if inside { Decision::Inside } else { Decision::Outside }
         }
     }
 

@@ -70,7 +70,7 @@ fn within_one_launch(recording: &Trace, [first, second]: &[Matches; 2]) -> Optio
     };
     let pair =
         [*first.indices.iter().rfind(is_no_fence)?, *second.indices.iter().find(is_no_fence)?];
-    let launches = recording.notes.kernel_extents.get_or_init(|| launches(recording));
+    let launches = recording.shared.kernel_extents.get_or_init(|| launches(recording));
     let earlier = &launches[..launches.partition_point(|&[begin, _]| begin < pair[0])];
     earlier.last().filter(|&&[_, end]| end > pair[1]).map(|_| pair)
 }

@@ -70,7 +70,7 @@ impl RecordedGraph {
 
 /// Every graph that the recording mentions, by id.
 pub(super) fn all(recording: &Trace) -> &Map<u64, RecordedGraph> {
-    let graphs = recording.notes.graphs.get_or_init(|| Box::new(read(recording)));
+    let graphs = recording.shared.graphs.get_or_init(|| Box::new(read(recording)));
     graphs.downcast_ref().expect("only this function fills the cache")
 }
 

@@ -180,11 +180,11 @@ macro_rules! indexings {
         /// See [`Indexing`].
         pub trait $name<'p> {
             /// The capture, for the search.
-            fn wakeline_variable(self) -> Rc<dyn AnyCapture + 'p>;
+            fn wakeline_capture(self) -> Rc<dyn AnyCapture + 'p>;
         }
 
         $(impl<'p, $($generics)*> $name<'p> for $receiver {
-            fn wakeline_variable(self) -> Rc<dyn AnyCapture + 'p> {
+            fn wakeline_capture(self) -> Rc<dyn AnyCapture + 'p> {
                 self.0.0.hash.set($hash);
                 self.0.0.clone()
             }

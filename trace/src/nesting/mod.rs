@@ -18,5 +18,5 @@ pub(crate) mod regions;
 pub(crate) mod brackets {
     pub use super::edge::Activity;
     pub(crate) use super::edge::{Begin, Edge, Key};
-    pub(crate) use super::open::{Blocks, Brackets};
+    pub(crate) use super::open::{Blocks, OpenPairs};
 }

@@ -11,7 +11,7 @@ use crate::tuning::IDLE_THREADS_KEPT;
 
 /// The regions and operations that are open, each with a value. Regions nest on their thread.
 /// An operation may end out of order, and on any thread.
-pub(crate) struct Brackets<T> {
+pub(crate) struct OpenPairs<T> {
     values: Map<Handle, T>,
     in_order: BTreeSet<Handle>,
     /// For each thread, the ticks of its open regions, innermost last.
@@ -19,14 +19,14 @@ pub(crate) struct Brackets<T> {
     operations: Map<Key, Handle>,
 }
 
-impl<T> Default for Brackets<T> {
+impl<T> Default for OpenPairs<T> {
     fn default() -> Self {
         let (values, in_order, regions, operations) = Default::default();
         Self { values, in_order, regions, operations }
     }
 }
 
-impl<T> Brackets<T> {
+impl<T> OpenPairs<T> {
     /// Opens a region or an operation. If an operation with the same key was still open, this
     /// replaces it and returns its value.
     pub fn open(&mut self, key: Key, handle: Handle, value: T) -> Option<T> {

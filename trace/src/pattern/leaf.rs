@@ -112,9 +112,9 @@ impl<H: ?Sized> Leaf<H> for Wildcard {
 
 /// Makes the leaves of one pattern. It carries the subject's type `H` to each step, so that types
 /// are inferred there, and so that the compiler's errors point at the step.
-pub struct Over<H: ?Sized>(PhantomData<fn(&H)>);
+pub struct LeafBuilder<H: ?Sized>(PhantomData<fn(&H)>);
 
-impl<H: ?Sized> Over<H> {
+impl<H: ?Sized> LeafBuilder<H> {
     /// For a type that is yet to be inferred.
     pub const UNKNOWN: Self = Self(PhantomData);
 

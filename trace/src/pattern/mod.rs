@@ -58,7 +58,7 @@ pub(crate) mod expansion {
 
     pub use super::compiled::Compiled;
     pub use super::failure::fail;
-    pub use super::leaf::{Over, guard};
+    pub use super::leaf::{LeafBuilder, guard};
     pub use super::syntax::{Item, Step, Syntax};
     pub use crate::matchers::expansion::*;
     pub use wakeline_macros::translate_pattern;

@@ -8,7 +8,7 @@ use wakeline_core::events::Allocation;
 use wakeline_core::internal::{DeviceRun, Handle};
 
 use super::timing::Timing;
-use crate::nesting::brackets::{Begin, Brackets, Edge, Key};
+use crate::nesting::brackets::{Begin, Edge, Key, OpenPairs};
 
 /// An event that opens or closes something, with where and when it was emitted.
 pub(super) struct TimedEvent {
@@ -75,13 +75,13 @@ struct OpenInterval {
 
 pub(super) struct IntervalTracker<A> {
     pub accumulator: A,
-    open: Brackets<OpenInterval>,
+    open: OpenPairs<OpenInterval>,
     device_work: Option<DeviceWork>,
 }
 
 impl<A: Accumulator> IntervalTracker<A> {
     pub fn new(accumulator: A) -> Self {
-        Self { accumulator, open: Brackets::default(), device_work: None }
+        Self { accumulator, open: OpenPairs::default(), device_work: None }
     }
 
     pub fn is_idle(&self) -> bool {

@@ -68,7 +68,7 @@ impl<A: Accumulator> Listener for LiveTracker<A> {
 
     fn on_event(&self, event: &dyn AnyEvent, origin: &Origin) {
         let accepts =
-            |&index: &usize| self.triggers[index].rule().fit(event, Some(origin)).is_kept();
+            |&index: &usize| self.triggers[index].rule().decide(event, Some(origin)).is_kept();
         let triggers: Vec<_> = (0..self.triggers.len()).filter(accepts).collect();
         if triggers.is_empty() && !self.wants_all_events.load(Relaxed) {
             return;

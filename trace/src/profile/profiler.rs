@@ -11,7 +11,7 @@ use super::report::Profile;
 use super::tree::Tree;
 use crate::nesting::brackets::Edge;
 use crate::trace::Trace;
-use crate::trace::saved::Entry;
+use crate::trace::saved::EventInContext;
 
 /// Runs `work`, and reports where its time and memory went.
 ///
@@ -87,7 +87,7 @@ impl Trace {
     pub fn profile(&self) -> Result<Profile> {
         let mut tracker = IntervalTracker::new(Tree::default());
         let mut extent = None;
-        for (Entry { event, thread, strand, time, .. }, tick) in self.entries().zip(0..) {
+        for (EventInContext { event, thread, strand, time, .. }, tick) in self.entries().zip(0..) {
             let time = time.ok_or_else(|| {
                 let advice = "the trace has no times; record it with `Recorder::timed`";
                 Error::new(ErrorKind::NotMeasured, advice)

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use wakeline_core::Filter;
 use wakeline_core::events::GraphSubmit;
-use wakeline_core::internal::{AsideReason, AsideSource, Fit, SetAside, Stray, ThreadInfo};
+use wakeline_core::internal::{AsideReason, AsideSource, Decision, SetAside, Stray, ThreadInfo};
 
 use crate::trace::Selection;
-use crate::trace::evidence::{Cause, Gap, Lacks, Types};
+use crate::trace::evidence::{Cause, Gap, GapContents, Types};
 
 /// All the gaps of a recording. `recorder` is the thread that started it, or `None` if it recorded
 /// all threads.
@@ -45,19 +45,24 @@ fn of_source(aside: SetAside, recorder: Option<&Arc<ThreadInfo>>) -> impl Iterat
     let known = match graph {
         Some((_, samples)) if has_lost_submits || !slots.is_empty() => {
             slots.retain(|_| !has_lost_submits);
-            Some(Lacks::Like { samples: Selection::whole(samples), unknown: &["event_id"], slots })
+            Some(GapContents::Like {
+                samples: Selection::whole(samples),
+                unknown: &["event_id"],
+                slots,
+            })
         }
         _ if cause == Cause::Graph || slots.is_empty() => None,
-        _ => Some(Lacks::Events { events: Selection::whole(events.into()), slots }),
+        _ => Some(GapContents::Events { events: Selection::whole(events.into()), slots }),
     };
-    let lost = overflow.into_iter().map(|path| Lacks::Any(Types::One(path)));
+    let lost = overflow.into_iter().map(|path| GapContents::Any(Types::One(path)));
     known.into_iter().chain(lost).map(move |it| Gap { stray: stray.clone(), ..Gap::new(cause, it) })
 }
 
 /// Splits a gap of events from outside the scope into those that the filter might have kept, and
 /// those that it would have dropped anyway.
 fn split_by_filter(gap: Gap, filter: &Filter) -> Vec<Gap> {
-    let (Cause::Unscoped, Lacks::Events { events, slots }) = (gap.cause, &gap.lacks) else {
+    let (Cause::Unscoped, GapContents::Events { events, slots }) = (gap.cause, &gap.contents)
+    else {
         return vec![gap];
     };
     // The filter may hold closures that were not written for another test's events.
@@ -65,11 +70,11 @@ fn split_by_filter(gap: Gap, filter: &Filter) -> Vec<Gap> {
         return Vec::new();
     }
     let (kept, dropped): (Vec<_>, Vec<_>) = (0..events.len())
-        .partition(|&index| filter.rule().fit(events.event(index), None) > Fit::Refused);
+        .partition(|&index| filter.rule().decide(events.event(index), None) > Decision::Refused);
     let part = |(cause, indices): (Cause, Vec<usize>)| {
         let slots = indices.iter().map(|&index| slots[index]).collect();
-        let lacks = Lacks::Events { events: events.pick(&indices), slots };
-        Gap { stray: gap.stray.clone(), ..Gap::new(cause, lacks) }
+        let contents = GapContents::Events { events: events.pick(&indices), slots };
+        Gap { stray: gap.stray.clone(), ..Gap::new(cause, contents) }
     };
     [(Cause::Unscoped, kept), (Cause::Dropped, dropped)].map(part).into()
 }

@@ -8,7 +8,7 @@ use wakeline_core::{AnyEvent, EventSet};
 
 use super::gaps;
 use crate::trace::evidence::{Claim, Gap, TypeSet};
-use crate::trace::{Notes, Trace};
+use crate::trace::{SharedData, Trace};
 
 /// A recording in progress. Recordings may nest and overlap. Dropping one discards its events.
 #[must_use = "the recording is discarded when this is dropped"]
@@ -58,9 +58,12 @@ impl Running {
     #[track_caller]
     pub fn finish(self, home: Option<&Home>) -> Trace {
         let Collected { log, let_go, set_aside, thread, recorder } = self.collector.finish(home);
-        let trace = Trace::whole(log, Notes { recording_thread: Some(thread), ..Notes::default() })
-            .recorded_with(self.types)
-            .keep_last(self.collector.bound().unwrap_or(usize::MAX), let_go);
+        let trace = Trace::whole(
+            log,
+            SharedData { recording_thread: Some(thread), ..SharedData::default() },
+        )
+        .recorded_with(self.types)
+        .keep_last(self.collector.bound().unwrap_or(usize::MAX), let_go);
         let gaps = gaps::of_recording(set_aside, recorder.as_ref(), self.collector.filter());
         let (mut at_end, at_start) = (self.tracing_gaps(), self.tracing_gaps_at_start);
         at_end.retain(|gap| !at_start.iter().any(|known| Arc::ptr_eq(known, gap)));

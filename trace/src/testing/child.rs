@@ -92,7 +92,7 @@ pub(super) fn run_inline(body: &dyn Fn() -> ExitCode) {
 pub(super) fn run(handles: OutcomeHandles, body: &dyn Fn() -> ExitCode) -> ! {
     exit_with_parent(handles.for_lock);
     hear_everything();
-    let writer = OutcomeWriter::new(handles.file).expect("cannot map the test's journal");
+    let writer = OutcomeWriter::new(handles.file).expect("cannot map the test's outcome file");
     let writer: &OutcomeWriter = Box::leak(Box::new(writer));
     install_tap(writer);
     if env::args().any(|argument| argument == "--quiet") {
@@ -110,7 +110,7 @@ pub(super) fn run(handles: OutcomeHandles, body: &dyn Fn() -> ExitCode) -> ! {
         Err(payload) => {
             let text = payload.downcast_ref::<String>().map(String::as_str);
             let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default();
-            writer.note_panic(text).expect("cannot write to the test's journal");
+            writer.note_panic(text).expect("cannot write to the test's outcome file");
         }
     }
     process::exit(0)

@@ -6,7 +6,7 @@
 //! 4. The parent reads that file, and passes or fails. `process_tree` kills what the test left
 //!    running.
 //!
-//! Each test needs a process, even under nextest, for two reasons. Stable Rust has no hook on
+//! Each test needs a process, even under nextest, for two reasons. StableStyle Rust has no hook on
 //! `thread::spawn`, so only a process boundary tells one test's threads from another's. And only a
 //! parent can notice a crash or an `exit(0)`, and print the events that led to it.
 //!

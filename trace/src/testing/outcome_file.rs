@@ -16,7 +16,7 @@ use wakeline_core::internal::{Tap, lock, one_line};
 use super::tuning::{EVENTS_SHOWN, LINE_BYTES};
 
 /// The environment variable that tells a child its job, as `TEST_NAME=PATH_OF_THIS_FILE`.
-pub(super) const VARIABLE: &str = "WAKELINE_TEST_JOURNAL";
+pub(super) const VARIABLE: &str = "WAKELINE_TEST_OUTCOME";
 
 const THREAD_LETTERS: &[u8; EVENTS_SHOWN] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdef";
 /// Where a line's text starts. Before it are the thread's number (4 bytes) and the text's end (2

@@ -32,14 +32,14 @@ use super::selection::Selection;
 /// ```
 pub struct Trace<S: ?Sized = dyn AnyEvent> {
     pub(crate) selection: Selection,
-    pub(crate) notes: Arc<Notes>,
+    pub(crate) shared: Arc<SharedData>,
     pub(super) evidence: Evidence,
     set: PhantomData<fn(&S)>,
 }
 
 /// What all parts of one recording share besides its events.
 #[derive(Default)]
-pub(crate) struct Notes {
+pub(crate) struct SharedData {
     /// The thread or task that started the recording, where that is known.
     pub recording_thread: Option<u32>,
     /// A cache of the graphs that `happens_before` reads from the recording. Without the caches,
@@ -53,16 +53,10 @@ pub(crate) struct Notes {
 }
 
 impl Trace {
-    /// Made-up events that stand for missing ones, in the form that `Lacks::Like` holds.
-    #[cfg(feature = "dynamic")]
-    pub(crate) fn of_samples(samples: wakeline_core::internal::LogBuilder) -> Selection {
-        Selection::whole(samples.finish().into())
-    }
-
     /// A trace of all the events in `log`, with nothing missing.
-    pub(crate) fn whole(log: impl Into<Arc<EventLog>>, notes: Notes) -> Self {
+    pub(crate) fn whole(log: impl Into<Arc<EventLog>>, shared: SharedData) -> Self {
         let (selection, evidence) = (Selection::whole(log.into()), Evidence::complete());
-        Self { selection, notes: Arc::new(notes), evidence, set: PhantomData }
+        Self { selection, shared: Arc::new(shared), evidence, set: PhantomData }
     }
 
     /// Notes that the recorder took only these types.
@@ -204,24 +198,24 @@ impl<S: ?Sized> Trace<S> {
 
     #[inline]
     pub(crate) fn saved(&self) -> Option<&Saved> {
-        self.notes.saved.as_deref()
+        self.shared.saved.as_deref()
     }
 
     /// The thread or task that started the recording.
     pub(crate) fn recording_thread(&self) -> Option<u32> {
-        self.notes.recording_thread
+        self.shared.recording_thread
     }
 
     /// Other events of the same recording, with this trace's evidence.
     pub(crate) fn with_selection<T: ?Sized>(&self, selection: Selection) -> Trace<T> {
-        let (notes, evidence) = (Arc::clone(&self.notes), self.evidence.clone());
-        Trace { selection, notes, evidence, set: PhantomData }
+        let (shared, evidence) = (Arc::clone(&self.shared), self.evidence.clone());
+        Trace { selection, shared, evidence, set: PhantomData }
     }
 
     /// Changes the set in the type only. The caller knows that all the events are in `T`.
     pub(crate) fn cast<T: ?Sized>(self) -> Trace<T> {
-        let Self { selection, notes, evidence, .. } = self;
-        Trace { selection, notes, evidence, set: PhantomData }
+        let Self { selection, shared, evidence, .. } = self;
+        Trace { selection, shared, evidence, set: PhantomData }
     }
 
     pub(crate) fn with_loss(mut self, loss: Loss) -> Self {

@@ -3,7 +3,7 @@
 use wakeline_core::{AnyEvent, Value};
 
 use super::base::Trace;
-use super::evidence::{Cause, Doubt, Lacks, SavedGap, Types};
+use super::evidence::{Cause, Doubt, GapContents, SavedGap, Types};
 use super::saved::Process;
 use crate::map::Map;
 
@@ -14,7 +14,7 @@ impl<S: ?Sized> Trace<S> {
     }
 
     /// Whether the recording has an event of the type with this path.
-    pub(crate) fn stores(&self, path: &str) -> bool {
+    pub(crate) fn has_type(&self, path: &str) -> bool {
         self.selection.has_type(path)
     }
 
@@ -40,8 +40,7 @@ impl<S: ?Sized> Trace<S> {
                 continue;
             }
             let mut add = |path: Option<&str>, example: Option<&_>, slots: [usize; 2]| {
-                let has_name =
-                    matches!(gap.lacks, Lacks::Like { unknown, .. } if !unknown.contains(&"name"));
+                let has_name = matches!(gap.contents, GapContents::Like { unknown, .. } if !unknown.contains(&"name"));
                 let name = example.filter(|_| gap.cause == Graph && has_name).and_then(name_of);
                 let [from, to] = slots.map(|it| self.selection.index_at(it));
                 let path = path.map(String::from);
@@ -54,10 +53,10 @@ impl<S: ?Sized> Trace<S> {
                 (saved[at].from, saved[at].to) = (saved[at].from.min(from), saved[at].to.max(to));
             };
             let within = [*gap.within.start(), *gap.within.end()];
-            match &gap.lacks {
-                Lacks::Any(Types::One(path)) => add(Some(path), None, within),
-                Lacks::Any(Types::NamesakesOf(path)) => add(Some(path), None, within),
-                Lacks::Any(_) => add(None, None, within),
+            match &gap.contents {
+                GapContents::Any(Types::One(path)) => add(Some(path), None, within),
+                GapContents::Any(Types::NamesakesOf(path)) => add(Some(path), None, within),
+                GapContents::Any(_) => add(None, None, within),
                 _ => {
                     for missing in self.evidence.missing(gap, true) {
                         let ends = missing.slots.first().zip(missing.slots.last());
@@ -78,8 +77,8 @@ impl<S: ?Sized> Trace<S> {
 
     /// The paths of the types with which a loaded trace was saved, unless it had all.
     pub(crate) fn saved_types(&self) -> Option<&[String]> {
-        self.evidence.gaps().find_map(|gap| match &gap.lacks {
-            Lacks::Any(Types::AllBut(listed)) => Some(&listed[..]),
+        self.evidence.gaps().find_map(|gap| match &gap.contents {
+            GapContents::Any(Types::AllBut(listed)) => Some(&listed[..]),
             _ => None,
         })
     }

@@ -28,7 +28,7 @@ mod runs;
 pub(crate) mod saved;
 mod selection;
 
-pub(crate) use base::Notes;
+pub(crate) use base::SharedData;
 pub use base::Trace;
 pub use evidence::Loss;
 pub use iter::Iter;

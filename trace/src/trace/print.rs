@@ -4,7 +4,7 @@ use std::fmt;
 
 use wakeline_core::EventSet;
 use wakeline_core::events::{PopRegion, PushRegion};
-use wakeline_core::internal::{Stable, write_event};
+use wakeline_core::internal::{StableStyle, write_event};
 
 use super::base::Trace;
 use super::evidence::Loss;
@@ -19,7 +19,7 @@ impl<S: ?Sized> fmt::Display for Trace<S> {
         if loss.before > 0 || loss.unopened {
             writeln!(f, "(the trace {})", Loss { cut_short: false, ..loss })?;
         }
-        let mut style = Stable::default();
+        let mut style = StableStyle::default();
         let mut threads = Map::default();
         for (index, event) in self.raw_events().enumerate() {
             let (known, strand) = (threads.len(), self.strand(index));

@@ -48,7 +48,7 @@ pub(crate) struct Hidden {
 }
 
 /// An event, with where and when it was emitted.
-pub(crate) struct Entry<'a> {
+pub(crate) struct EventInContext<'a> {
     pub event: &'a dyn AnyEvent,
     pub thread: u32,
     pub strand: Option<&'a Strand>,

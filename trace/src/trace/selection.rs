@@ -18,6 +18,12 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// Made-up events that stand for missing ones, as `GapContents::Like` holds them.
+    #[cfg(feature = "dynamic")]
+    pub fn of_samples(samples: wakeline_core::internal::LogBuilder) -> Self {
+        Self::whole(samples.finish().into())
+    }
+
     pub fn whole(log: Arc<EventLog>) -> Self {
         Self { range: 0..log.order.len, picked: None, log }
     }

@@ -1,4 +1,15 @@
 //! The built-in events. Trace files know them by name, so a name must never change.
+//!
+//! # Adding one
+//!
+//! 1. Define it below, with the same derives as the others. `wakeline::events` and the prelude then have it.
+//! 2. Add a line `Name { field, .. }` at the end of `trace/src/files/built_in.rs`. A test fails until you do.
+//! 3. Emit it: a space does that with `emit_with`, or with `operation` for a Begin and its End.
+//! 4. For a Begin and an End, also list the End in `endings!` in `core/src/emit/operation.rs`, and the pair in
+//!    `pairs!` in `core/src/dispatch/observer.rs` and in `trace/src/nesting/edge.rs`. The last makes profiles,
+//!    filters, `check` and exports know it.
+//! 5. Test that both spaces emit it, in `tests/tests/spaces/events.rs`.
+//! 6. Add it to the table of built-in events in `docs/patterns.md`, and to `CHANGELOG.md`.
 
 mod graph;
 

@@ -1,7 +1,7 @@
 //! Turns a random case into what the macros would expand to.
 
 use wakeline::__private::indexing::{ByHash, Indexing};
-use wakeline::__private::{self as expansion, Compiled, Over};
+use wakeline::__private::{self as expansion, Compiled, LeafBuilder};
 use wakeline::Capture;
 
 use super::{Case, Event, Field, Item, Name, Step};
@@ -19,7 +19,7 @@ pub fn pattern(case: &Case) -> Compiled<'static, [Event]> {
     for step in builder.steps {
         for &(kind, reversed) in &step.alternatives {
             let values = (step.fields, captures.clone());
-            leaves.push(Over::UNKNOWN.shape(
+            leaves.push(LeafBuilder::UNKNOWN.shape(
                 values,
                 move |event: &Event, (fields, captures), probe| {
                     event.kind == kind
@@ -43,7 +43,7 @@ pub fn pattern(case: &Case) -> Compiled<'static, [Event]> {
         guards.push(expansion::guard(captures.clone(), test));
     }
     let variables: Vec<_> =
-        captures.iter().map(|c| ByHash::wakeline_variable(&&&Indexing(c))).collect();
+        captures.iter().map(|c| ByHash::wakeline_capture(&&&Indexing(c))).collect();
     Compiled::new(syntax, leaves, guards, &builder.counts, &variables)
 }
 

@@ -13,7 +13,7 @@ use wakeline_core::internal::Handle;
 
 use super::library::Library;
 use crate::bridges::tuning::MAX_QUEUED_CALLS;
-use crate::nesting::brackets::{Activity, Begin, Brackets, Key};
+use crate::nesting::brackets::{Activity, Begin, Key, OpenPairs};
 
 /// A region, kernel, copy or fence, from its Begin to its End.
 struct Interval {
@@ -33,7 +33,7 @@ enum Call {
 #[derive(Default)]
 pub struct CallOrder {
     /// The thread and the serial number of each interval that the program has open.
-    open: Brackets<Handle>,
+    open: OpenPairs<Handle>,
     last_serial: u64,
     /// The calls that have not been made yet, by thread. An empty queue is removed.
     queues: BTreeMap<u32, VecDeque<Call>>,

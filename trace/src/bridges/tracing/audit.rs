@@ -21,8 +21,8 @@ use super::log_bridge;
 use super::probe::{self, ANY_TARGET, each_level, on_scratch_thread, reaches_layer};
 use super::subscribers::{WITH_LAYER, WITHOUT_LAYER};
 use crate::dynamic::Fields;
-use crate::trace::Trace;
-use crate::trace::evidence::{Cause, Gap, Lacks, Types};
+use crate::trace::Selection;
+use crate::trace::evidence::{Cause, Gap, GapContents, Types};
 
 /// The fields that are unknown in a hidden event of which only the level is known.
 const ALL_BUT_LEVEL: &[&str] = &["target", "name", "message", "fields", "span", "id", "parent"];
@@ -159,6 +159,9 @@ fn gap_for<'a>(
             samples.push(TracingEvent { level, target, message, fields: fields(), span: None }, 0);
         }
     }
-    let samples = Trace::of_samples(Some(samples).filter(|it| !it.is_empty())?);
-    Some(Gap::new(Cause::HiddenByTracing, Lacks::Like { samples, unknown, slots: Vec::new() }))
+    let samples = Selection::of_samples(Some(samples).filter(|it| !it.is_empty())?);
+    Some(Gap::new(
+        Cause::HiddenByTracing,
+        GapContents::Like { samples, unknown, slots: Vec::new() },
+    ))
 }

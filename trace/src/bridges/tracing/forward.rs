@@ -8,7 +8,7 @@ use wakeline_core::internal::lock;
 use wakeline_core::{AnyEvent, Listener, Listening, Origin, Subscription};
 
 use super::direction::Direction::{FromTracing, ToTracing};
-use crate::nesting::brackets::{Activity, Begin, Brackets, Edge};
+use crate::nesting::brackets::{Activity, Begin, Edge, OpenPairs};
 
 /// The `tracing` target of all that is forwarded.
 const TARGET: &str = "wakeline";
@@ -28,7 +28,7 @@ pub fn forward() -> Listening<Forwarder> {
 /// event of anything else. All have the target `wakeline` and the level `INFO`.
 #[derive(Default)]
 pub struct Forwarder {
-    open: Mutex<Brackets<OpenSpan>>,
+    open: Mutex<OpenPairs<OpenSpan>>,
 }
 
 struct OpenSpan {

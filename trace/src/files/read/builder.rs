@@ -16,7 +16,7 @@ use crate::files::error::error_at;
 use crate::files::format::{DeviceLine, Footer, Header, ScannedLine};
 use crate::map::Map;
 use crate::trace::saved::{Hidden, Saved};
-use crate::trace::{Loss, Notes, Trace};
+use crate::trace::{Loss, SharedData, Trace};
 
 /// The latest time that a file may hold, which is 146 years in nanoseconds. The difference of any two
 /// times then fits an `i64`.
@@ -170,9 +170,12 @@ impl<'a> TraceBuilder<'a> {
         let loss = Loss { before, cut_short: self.footer.is_none(), ..Loss::default() };
         let unscoped = self.footer.map_or(0, |footer| footer.unscoped);
         let saved = Saved { process: process.clone(), start, unscoped, ..self.saved };
-        let notes =
-            Notes { recording_thread: thread, saved: Some(saved.into()), ..Notes::default() };
-        let trace = Trace::whole(self.events.finish(), notes).with_loss(loss);
+        let shared = SharedData {
+            recording_thread: thread,
+            saved: Some(saved.into()),
+            ..SharedData::default()
+        };
+        let trace = Trace::whole(self.events.finish(), shared).with_loss(loss);
         let trace = trace.with_missing_journal(self.header.journal.as_deref().map(Into::into));
         with_file_gaps(trace, self.header, &self.user_types.untyped, &mut self.names)
     }

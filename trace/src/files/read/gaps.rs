@@ -19,8 +19,8 @@ use crate::dynamic::{Fields, UntypedEvent};
 use crate::files::error::printable;
 use crate::files::format::Header;
 use crate::map::Map;
-use crate::trace::Trace;
-use crate::trace::evidence::{Cause, Gap, Lacks, SavedGap, Types};
+use crate::trace::evidence::{Cause, Gap, GapContents, SavedGap, Types};
+use crate::trace::{Selection, Trace};
 
 /// The types that the layer for `tracing` emits. This build may not have them.
 const TRACING_TYPES: [&str; 3] = ["TracingEvent", "TracingSpan", "TracingSpanEnd"];
@@ -96,8 +96,8 @@ fn add_saved_gap(saved: SavedGap, names: &mut Names, gaps: &mut Vec<Gap>) {
 }
 
 /// Missing events that equal one of `samples` in all but the `unknown` fields.
-fn like(samples: LogBuilder, unknown: &'static [&'static str], slots: Vec<Slot>) -> Lacks {
-    Lacks::Like { samples: Trace::of_samples(samples), unknown, slots }
+fn like(samples: LogBuilder, unknown: &'static [&'static str], slots: Vec<Slot>) -> GapContents {
+    GapContents::Like { samples: Selection::of_samples(samples), unknown, slots }
 }
 
 fn untyped_sample(path: &'static str) -> UntypedEvent {
@@ -117,7 +117,7 @@ fn of_kokkos(trace: &Trace) -> impl Iterator<Item = Gap> {
     let mut unreported = vec![type_name::<GraphCreate>(), type_name::<GraphAddNode>()];
     unreported.extend([type_name::<GraphAddJoin>(), type_name::<GraphSubmit>()]);
     // Kokkos 3.4 reports no fence at all, where later ones report even their own.
-    if !trace.stores(type_name::<BeginFence>()) {
+    if !trace.has_type(type_name::<BeginFence>()) {
         unreported.extend([type_name::<BeginFence>(), type_name::<EndFence>()]);
     }
     let unreported = unreported.into_iter().map(|path| {
@@ -144,7 +144,7 @@ struct GraphInFile {
 /// not its kind, so a node counts as a kernel of every kind.
 fn of_graphs(trace: &Trace) -> Vec<Gap> {
     let mut graphs = Map::<u64, GraphInFile>::default();
-    for position in (0..trace.len()).take_while(|_| trace.stores(type_name::<GraphSubmit>())) {
+    for position in (0..trace.len()).take_while(|_| trace.has_type(type_name::<GraphSubmit>())) {
         if let Some(GraphCreate { graph, .. }) = trace.typed(position) {
             graphs.entry(*graph).or_default().has_create = true;
         } else if let Some(GraphAddNode { name, graph, .. }) = trace.typed(position) {

@@ -15,9 +15,9 @@ use super::chrome_json::{ChromeJson, category};
 use crate::files::encode::write_if_full;
 use crate::files::error::io_error;
 use crate::files::format::{Json, since};
-use crate::nesting::brackets::{Begin, Blocks, Brackets, Edge};
+use crate::nesting::brackets::{Begin, Blocks, Edge, OpenPairs};
 use crate::trace::Trace;
-use crate::trace::saved::Entry;
+use crate::trace::saved::EventInContext;
 
 /// Writes traces as one view for Perfetto or `chrome://tracing`, with a process for each.
 ///
@@ -116,7 +116,7 @@ struct Exporter<'a> {
     /// Nanoseconds from the view's time 0 to `origin`.
     offset: u64,
     tracks: HashMap<TrackOwner, Track, foldhash::fast::RandomState>,
-    open: Brackets<OpenSlice<'a>>,
+    open: OpenPairs<OpenSlice<'a>>,
     sections: HashMap<u32, SectionState>,
     blocks: Blocks<()>,
     /// The bytes that are allocated in each memory space.
@@ -143,7 +143,11 @@ impl<'a> Exporter<'a> {
     }
 
     /// Exports one event, and returns its time. `tick` is the event's place in the trace.
-    fn add(&mut self, Entry { event, thread, time, .. }: Entry<'a>, tick: u64) -> u64 {
+    fn add(
+        &mut self,
+        EventInContext { event, thread, time, .. }: EventInContext<'a>,
+        tick: u64,
+    ) -> u64 {
         let time = self.time(time.unwrap_or(self.origin));
         match Edge::of(event) {
             Some(Edge::Begin(begin)) => {

@@ -21,7 +21,7 @@ use crate::files::tuning::{
 use crate::nesting::brackets::Edge;
 use crate::trace::Trace;
 use crate::trace::evidence::{Cause, Gap, SavedGap};
-use crate::trace::saved::Entry;
+use crate::trace::saved::EventInContext;
 
 fn create(path: &Path) -> io::Result<File> {
     if is_in_use(path) {
@@ -148,8 +148,13 @@ fn write_in_parallel(
 
 /// Appends an event's line. After an End, it also appends the device's times if the trace has them.
 #[inline(always)]
-fn entry_lines(trace: &Trace, entry: Entry<'_>, origin: Option<Instant>, out: &mut Vec<u8>) {
-    let Entry { event, thread, strand, time, is_hidden } = entry;
+fn entry_lines(
+    trace: &Trace,
+    entry: EventInContext<'_>,
+    origin: Option<Instant>,
+    out: &mut Vec<u8>,
+) {
+    let EventInContext { event, thread, strand, time, is_hidden } = entry;
     let time = origin.zip(time).map(|(origin, time)| since(origin, time));
     event_line(LinePrefix { time, thread, strand, is_hidden }, |out| any_event(event, out), out);
     if trace.saved().is_some_and(|saved| !saved.device_runs.is_empty())

@@ -7,7 +7,7 @@ use wakeline_core::events::GraphSubmit;
 use wakeline_core::internal::{Slot, are_namesakes, short_name};
 
 use super::doubt::Doubt;
-use super::gap::{Cause, Gap, Lacks, Types};
+use super::gap::{Cause, Gap, GapContents, Types};
 use super::inventory::Evidence;
 
 /// A conclusion that someone is about to draw from a trace.
@@ -153,7 +153,8 @@ impl Evidence {
     /// The doubt from the first gap that passes `has_cause` and hides the whole type with this
     /// path.
     fn first_hiding(&self, path: &str, has_cause: impl Fn(Cause) -> bool) -> Option<Doubt> {
-        let hides = |gap: &&Gap| matches!(&gap.lacks, Lacks::Any(types) if types.covers(path));
+        let hides =
+            |gap: &&Gap| matches!(&gap.contents, GapContents::Any(types) if types.covers(path));
         self.gaps().filter(|gap| has_cause(gap.cause)).find(hides).map(|gap| Doubt::of(gap, None))
     }
 
@@ -164,8 +165,8 @@ impl Evidence {
         is_needed: &dyn Fn(&str) -> bool,
     ) -> Option<Doubt> {
         self.gaps().filter(|gap| has_cause(gap.cause) && gap.decoy.is_none()).find_map(|gap| {
-            let example = match &gap.lacks {
-                Lacks::Any(types) => self.may_lack(types, is_needed).then_some(None)?,
+            let example = match &gap.contents {
+                GapContents::Any(types) => self.may_lack(types, is_needed).then_some(None)?,
                 _ => Some(self.missing(gap, true).find(|it| is_needed(it.path()))?.event),
             };
             gap.is_relevant().then(|| Doubt::of(gap, example))
@@ -195,14 +196,16 @@ impl Evidence {
             slots.partition_point(|slot| (slot.before as usize) < *self.extent.start())
                 ..slots.partition_point(|slot| slot.before as usize <= *self.extent.end())
         };
-        let (events, indices, unknown, slots) = match &gap.lacks {
-            Lacks::Events { events, slots } => (Some(events), inside(slots), None, &slots[..]),
-            Lacks::Like { samples, unknown, slots } => {
+        let (events, indices, unknown, slots) = match &gap.contents {
+            GapContents::Events { events, slots } => {
+                (Some(events), inside(slots), None, &slots[..])
+            }
+            GapContents::Like { samples, unknown, slots } => {
                 let own = slots.get(inside(slots)).unwrap_or_default();
                 let count = if own.is_empty() && !slots.is_empty() { 0 } else { samples.len() };
                 (Some(samples), 0..count, Some(*unknown), own)
             }
-            Lacks::Any(_) => (None, 0..0, None, &[][..]),
+            GapContents::Any(_) => (None, 0..0, None, &[][..]),
         };
         indices.filter_map(move |index| {
             let (event, type_path) = (events?.event(index), events?.type_path(index));
@@ -228,14 +231,14 @@ impl Evidence {
                     path.map_or_else(|| is_listed && holds_any(), covers)
                 })
             };
-            match &gap.lacks {
-                Lacks::Any(types) => {
+            match &gap.contents {
+                GapContents::Any(types) => {
                     let holds_any = || self.may_lack(types, &|_| true);
                     if is_at_risk(&|path| types.covers(path), &holds_any) && gap.is_relevant() {
                         return Some(Doubt::of(gap, None));
                     }
                 }
-                Lacks::Events { events, .. } | Lacks::Like { samples: events, .. } => {
+                GapContents::Events { events, .. } | GapContents::Like { samples: events, .. } => {
                     if is_at_risk(&|path| events.has_type(path), &|| true) {
                         missing.extend(self.missing(gap, is_listed));
                     }

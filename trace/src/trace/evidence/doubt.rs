@@ -6,7 +6,7 @@ use std::path::Path;
 use wakeline_core::internal::{clipped, short_name};
 use wakeline_core::{AnyEvent, Value};
 
-use super::gap::{Cause, Gap, Lacks, Types};
+use super::gap::{Cause, Gap, GapContents, Types};
 use super::loss::Loss;
 
 const ASSUME_COMPLETE: &str = "to judge only the events that it has, use `assume_complete()`";
@@ -51,9 +51,9 @@ impl Doubt {
 }
 
 fn problem(gap: &Gap, example: Option<&dyn AnyEvent>) -> String {
-    let what = match (example, &gap.lacks) {
+    let what = match (example, &gap.contents) {
         (Some(event), _) => clipped(&event),
-        (None, Lacks::Any(Types::One(path))) => {
+        (None, GapContents::Any(Types::One(path))) => {
             format!("more `{}` events than could be kept for checking", short_name(path))
         }
         (None, _) => "events".into(),
@@ -100,7 +100,7 @@ fn describe_node(begin: &dyn AnyEvent) -> String {
 
 /// Prints the fields of `sample` that are known.
 fn describe_sample(sample: &dyn AnyEvent, gap: &Gap) -> String {
-    let Lacks::Like { unknown, .. } = gap.lacks else { return clipped(&sample) };
+    let GapContents::Like { unknown, .. } = gap.contents else { return clipped(&sample) };
     let mut known = Vec::new();
     sample.event_fields(&mut |field| {
         if !unknown.contains(&field.name) {
@@ -147,7 +147,7 @@ fn advice(gap: &Gap) -> String {
              filter on the other layers only"
         }
         Cause::Untyped => {
-            let Lacks::Any(Types::NamesakesOf(path)) = &gap.lacks else {
+            let GapContents::Any(Types::NamesakesOf(path)) = &gap.contents else {
                 return ASSUME_COMPLETE.into();
             };
             return format!("load it with `Trace::loader().with::<{}>()`", short_name(path));

@@ -76,7 +76,7 @@ impl Types {
 }
 
 /// What is known of the events in a gap.
-pub(crate) enum Lacks {
+pub(crate) enum GapContents {
     /// The events themselves, each with its slot.
     Events { events: Selection, slots: Vec<Slot> },
     /// Events that each equal one of the samples, except in the `unknown` fields. Any of them may
@@ -89,7 +89,7 @@ pub(crate) enum Lacks {
 /// Events that are missing for one cause.
 pub(crate) struct Gap {
     pub cause: Cause,
-    pub lacks: Lacks,
+    pub contents: GapContents,
     /// The slots in which the events can be, as values of [`Slot::before`].
     pub within: RangeInclusive<usize>,
     /// Completes the sentence "the trace ...". With `None`, the sentence is made from the cause and
@@ -109,14 +109,14 @@ impl Gap {
     /// How the description of an [`Unopened`](Cause::Unopened) gap starts.
     pub const UNOPENED: &str = "has a filter in which ";
 
-    pub fn new(cause: Cause, lacks: Lacks) -> Self {
+    pub fn new(cause: Cause, contents: GapContents) -> Self {
         let (problem, stray, decoy, is_excused) = Default::default();
-        Self { cause, lacks, within: Self::ANYWHERE, problem, stray, decoy, is_excused }
+        Self { cause, contents, within: Self::ANYWHERE, problem, stray, decoy, is_excused }
     }
 
     /// A gap of which only the types are known. `problem` completes the sentence "the trace ...".
     pub fn described(cause: Cause, types: Types, problem: impl Into<String>) -> Self {
-        Self { problem: Some(problem.into()), ..Self::new(cause, Lacks::Any(types)) }
+        Self { problem: Some(problem.into()), ..Self::new(cause, GapContents::Any(types)) }
     }
 
     /// The gap of a filter whose region, section or pair never opened, which `unopened` describes.
@@ -133,8 +133,8 @@ impl Gap {
     }
 
     pub(super) fn min_event_count(&self) -> u64 {
-        match &self.lacks {
-            Lacks::Events { events, .. } => events.len() as u64,
+        match &self.contents {
+            GapContents::Events { events, .. } => events.len() as u64,
             _ => 1,
         }
     }

@@ -33,7 +33,7 @@ pub(crate) use claim::{Claim, Missing, MissingAt, PatternClaim};
 pub(crate) use doubt::Doubt;
 #[cfg(feature = "files")]
 pub(crate) use gap::SavedGap;
-pub(crate) use gap::{Cause, Gap, Lacks, Types};
+pub(crate) use gap::{Cause, Gap, GapContents, Types};
 pub(crate) use inventory::Evidence;
 pub(crate) use iterators::{item_name, last_iterated, note_iterator, note_read, read_during};
 pub use loss::Loss;
