@@ -36,3 +36,9 @@ pub const HUGE_PAGE: usize = 2 << 20;
 /// From this many events on, a finished recording gives its spare capacity back. For a shorter one, the
 /// copy would cost more than the memory is worth.
 pub const MIN_EVENTS_TO_TRIM: usize = 1 << 19;
+
+/// How many long labels each thread remembers. More would make the search of the cache slower than a copy.
+pub const CACHED_LABELS: usize = 64;
+
+/// In bytes. It bounds what the cache of labels keeps alive to 64 KiB for each thread.
+pub const LONGEST_CACHED_LABEL: usize = 1024;

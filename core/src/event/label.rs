@@ -1,13 +1,17 @@
 //! Labels: the names of kernels, regions and views.
 
 use std::borrow::Borrow;
+use std::cell::RefCell;
 use std::{fmt, ops};
 
 use hipstr::HipStr;
 
+use crate::tuning::{CACHED_LABELS, LONGEST_CACHED_LABEL};
+
 /// The name of a kernel, a region or a view: text that is cheap to make and to clone.
 ///
-/// Short text is stored in place. Long text is shared among the clones.
+/// Short text is stored in place. Long text is shared, and a thread that makes the same label
+/// again does not allocate again.
 ///
 /// ```
 /// let label = wakeline::Label::from("axpy");
@@ -18,10 +22,12 @@ use hipstr::HipStr;
 pub struct Label(HipStr<'static>);
 
 impl Label {
-    /// Copies `text`.
+    /// Copies or shares `text`.
     #[inline]
     pub fn new(text: &str) -> Self {
-        Self(HipStr::from(text))
+        let is_cached =
+            (HipStr::inline_capacity() + 1..=LONGEST_CACHED_LABEL).contains(&text.len());
+        Self(if is_cached { shared(text) } else { text.into() })
     }
 
     /// The text.
@@ -29,6 +35,26 @@ impl Label {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+}
+
+/// This thread's recent copy of a long text. Without this cache, each of a million launches would keep its
+/// own copy of its label. The cache is searched whole, so that two labels cannot keep evicting each other.
+fn shared(text: &str) -> HipStr<'static> {
+    thread_local! {
+        static RECENT: RefCell<Vec<HipStr<'static>>> = const { RefCell::new(Vec::new()) };
+    }
+    let cached = RECENT.try_with(|recent| {
+        let mut recent = recent.borrow_mut();
+        let at = recent.iter().position(|known| known.as_str() == text).unwrap_or_else(|| {
+            recent.truncate(CACHED_LABELS - 1);
+            recent.push(text.into());
+            recent.len() - 1
+        });
+        // Labels in use drift to the front, and leave the last place to one-off labels.
+        recent.swap(at, at / 2);
+        recent[at / 2].clone()
+    });
+    cached.unwrap_or_else(|_| text.into())
 }
 
 impl ops::Deref for Label {

@@ -1,5 +1,5 @@
 use wakeline::kernel::Body;
-use wakeline::kernel::twin::{Arguments, Val, nothing};
+use wakeline::__private::twin::{Arguments, Val, nothing};
 
 struct ByHand;
 

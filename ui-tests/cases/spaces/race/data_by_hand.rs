@@ -1,5 +1,5 @@
 use wakeline::kernel::Data;
-use wakeline::kernel::twin::Type;
+use wakeline::__private::twin::Type;
 
 #[derive(Clone, Copy)]
 struct Miscounted;
