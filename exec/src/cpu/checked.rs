@@ -1,4 +1,8 @@
-//! Reductions and scans that fault if an integer result does not fit.
+//! Reductions and scans that fault if an integer result does not fit its type.
+//!
+//! Partial sums depend on the order of the joins, which differs between the spaces. So only final
+//! results are tested. Each partial value carries an *excess*, which is zero exactly if the value
+//! has not wrapped.
 
 use std::iter;
 
@@ -8,13 +12,14 @@ use wakeline_kernel::{Data, Program, Reducer};
 
 use super::pass::Pass;
 use super::{reduce, scan};
-use crate::common::{Function, Words};
+use crate::launch::{KernelFn, ScalarWords};
 
-/// Pairs each of a kernel's values with an excess of zero. A launch's `F` can be read as one of these.
+/// A kernel that also returns an excess of zero. It is transparent, so a launch's `F` can be read
+/// as one.
 #[repr(transparent)]
 pub(super) struct WithExcess<F>(F);
 
-impl<F: Function<Output: Data>> Function for WithExcess<F> {
+impl<F: KernelFn<Output: Data>> KernelFn for WithExcess<F> {
     type Index = F::Index;
     type Params = F::Params;
     type Output = (F::Output, F::Output);
@@ -33,15 +38,15 @@ impl<F: Function<Output: Data>> Function for WithExcess<F> {
 
 /// # Safety
 /// The last kernel of the pass returns `(T, T)`.
-pub(super) unsafe fn reduce<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
-    // SAFETY: `(T, T)` is the last kernel's value.
+pub(super) unsafe fn reduce<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> ScalarWords {
+    // SAFETY: this function's contract makes `(T, T)` the last kernel's value.
     let total = unsafe { reduce::total::<Checked<R>, (T, T)>(pass) };
     reduce::deliver(pass, total.and_then(|total| result(pass, total)))
 }
 
 /// # Safety
 /// The pass's one kernel returns `(T, T)`, and its output holds `T`s.
-pub(super) unsafe fn scan<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
+pub(super) unsafe fn scan<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> ScalarWords {
     let mut joins = vec![Checked::<R>::identity(); pass.last.domain.len];
     // SAFETY: `(T, T)` is the kernel's value, and `T` the output's, which is taken only here.
     let elements = unsafe {
@@ -49,10 +54,10 @@ pub(super) unsafe fn scan<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
         scan::output::<T>(pass)
     };
     iter::zip(elements, joins).try_for_each(|(to, join)| result(pass, join).map(|it| *to = it));
-    Words::new()
+    ScalarWords::new()
 }
 
-/// The value, if it is the true one. Otherwise the pass fails.
+/// The value, if its excess is zero. Otherwise this fails the pass.
 #[inline(always)]
 fn result<T: Data>(pass: &Pass<'_>, (value, excess): (T, T)) -> Option<T> {
     let mut bits = 0;

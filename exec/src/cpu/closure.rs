@@ -5,23 +5,24 @@ use std::marker::PhantomData;
 use wakeline_kernel::param::{Kind, Own};
 use wakeline_kernel::{Element, Index, Program};
 
-use super::Cpu;
-use crate::common::{Arguments, Function, Kernel, Operand, Parts, View};
+use super::space::Cpu;
+use crate::launch::{Arguments, IntoParts, KernelFn, ViewArgument};
+use crate::space::{Kernel, View};
 
 impl<I: Index, T, F: Fn(I) -> T + Send + Sync> Kernel<Cpu, I, T> for F {}
 
-impl<I: Index, T, F: Fn(I) -> T + Send + Sync> Parts<Cpu, I, T> for F {
-    type Function = Plain<I, F>;
+impl<I: Index, T, F: Fn(I) -> T + Send + Sync> IntoParts<Cpu, I, T> for F {
+    type Function = ClosureFn<I, F>;
 
     #[inline]
-    fn into_parts(self) -> (Arguments<Cpu>, Plain<I, F>) {
-        (Arguments::default(), Plain(self, PhantomData))
+    fn into_parts(self) -> (Arguments<Cpu>, ClosureFn<I, F>) {
+        (Arguments::default(), ClosureFn(self, PhantomData))
     }
 }
 
-pub(crate) struct Plain<I, F>(F, PhantomData<fn(I)>);
+pub(crate) struct ClosureFn<I, F>(F, PhantomData<fn(I)>);
 
-impl<I: Index, T, F: Fn(I) -> T + Send + Sync> Function for Plain<I, F> {
+impl<I: Index, T, F: Fn(I) -> T + Send + Sync> KernelFn for ClosureFn<I, F> {
     type Index = I;
     type Params = ();
     type Output = T;
@@ -34,8 +35,8 @@ impl<I: Index, T, F: Fn(I) -> T + Send + Sync> Function for Plain<I, F> {
     }
 }
 
-/// A closure as a kernel that also gets its own element of `view`. To read other views, it can
-/// borrow them through [`View::on_host`].
+/// Makes a kernel from a closure that writes `view`. The closure gets the index and the element at
+/// that index. To read other views, it can borrow them through [`View::on_host`].
 ///
 /// ```
 /// use wakeline::prelude::*;
@@ -62,7 +63,7 @@ where
 #[must_use = "a kernel runs only when a space launches it"]
 pub struct Writing<V, F, const R: usize>(View<V, Cpu, R>, F);
 
-/// Names the index of a view's rank, so that a closure's parameter needs no annotation.
+/// Maps a view's rank to its index type, so that a closure's parameter needs no annotation.
 pub trait Rank {
     type Index: Index;
 }
@@ -86,29 +87,29 @@ where
 {
 }
 
-impl<V: Element, I: Index, T, F, const R: usize> Parts<Cpu, I, T> for Writing<V, F, R>
+impl<V: Element, I: Index, T, F, const R: usize> IntoParts<Cpu, I, T> for Writing<V, F, R>
 where
     [(); R]: Rank<Index = I>,
     F: Fn(I, &mut V) -> T + Send + Sync,
 {
-    type Function = WithElement<I, V, F, R>;
+    type Function = WritingFn<I, V, F, R>;
 
     #[inline]
     fn into_parts(self) -> (Arguments<Cpu>, Self::Function) {
         let mut arguments = Arguments::default();
-        arguments.views.push(Operand {
+        arguments.views.push(ViewArgument {
             window: self.0.window,
             kind: Kind::Own,
             position: 0,
             is_narrowed: false,
         });
-        (arguments, WithElement(self.1, PhantomData))
+        (arguments, WritingFn(self.1, PhantomData))
     }
 }
 
-pub(crate) struct WithElement<I, V, F, const R: usize>(F, PhantomData<fn(I, V)>);
+pub(crate) struct WritingFn<I, V, F, const R: usize>(F, PhantomData<fn(I, V)>);
 
-impl<I: Index, V: Element, T, F, const R: usize> Function for WithElement<I, V, F, R>
+impl<I: Index, V: Element, T, F, const R: usize> KernelFn for WritingFn<I, V, F, R>
 where
     F: Fn(I, &mut V) -> T + Send + Sync,
 {

@@ -1,4 +1,4 @@
-//! The loop around a kernel: the only code that is compiled for each one.
+//! The loop around a kernel. This is the only code that is compiled again for each kernel.
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -6,28 +6,15 @@ use std::{ptr, slice};
 
 use wakeline_kernel::{Index, element};
 
-use super::Cpu;
-use super::call::{Caller, Keep};
-use crate::common::{Domain, Function, Launch, OnHost, Place};
-
-/// The widest vectors would leave much of a shorter row to scalar code.
-const SHORT_ROW: usize = 64;
+use super::call::{BoundCall, ValueSink};
+use super::simd::for_each_vector_width;
+use super::space::Cpu;
+use super::tuning;
+use crate::launch::{HostParam, HostView, KernelFn, Launch};
+use crate::layout::Domain;
 
 /// [`evaluate`] for some kernel.
-pub(super) type Evaluate = unsafe fn(&Launch<'_, Cpu>, &[Place], Range<usize>, *mut (), bool);
-
-/// Compiles a function for each width of vector, and picks one at run time. The widths do the same
-/// arithmetic, since Rust neither reorders nor fuses it.
-macro_rules! for_each_vector_width {
-    ($function:item) => {
-        #[multiversion::multiversion(targets(
-            "x86_64+avx512f+avx512dq+avx512vl+avx512bw+avx2+fma+bmi1+bmi2+lzcnt+popcnt",
-            "x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt",
-        ))]
-        $function
-    };
-}
-pub(super) use for_each_vector_width;
+pub(super) type EvaluateFn = unsafe fn(&Launch<'_, Cpu>, &[HostView], Range<usize>, *mut (), bool);
 
 macro_rules! for_narrow_vectors {
     ($function:item) => {
@@ -36,90 +23,96 @@ macro_rules! for_narrow_vectors {
     };
 }
 
-/// Runs the kernel at these positions of its domain, and writes its values to `values` in order.
-/// If `joins`, a reduction's kernel joins them to those that are there.
+/// Runs the kernel at these positions of its domain, and writes its values to `values` in order. If
+/// `joins` is set, a reduction's kernel joins them to the values that are already there.
 ///
 /// # Safety
-/// The launch has been checked, and its function is an `F`. `places` are its views, claimed. No
-/// other call has any of the positions, of which there are some, and `values` has room for them.
-pub(super) unsafe fn evaluate<F: Function, K: Keep<F::Output>>(
+/// The launch has been checked, and its function is an `F`. `host_views` are its views, which are
+/// claimed. `positions` is not empty, no other call has any of them, and `values` has room for them
+/// all.
+pub(super) unsafe fn evaluate<F: KernelFn, K: ValueSink<F::Output>>(
     launch: &Launch<'_, Cpu>,
-    places: &[Place],
+    host_views: &[HostView],
     positions: Range<usize>,
     values: *mut (),
     joins: bool,
 ) {
-    let loaded = F::Params::load(&mut places.iter(), &mut launch.arguments.words.iter());
-    let (domain, values, keep) = (&launch.domain, values.cast(), K::new(joins));
-    // SAFETY: `Code` pairs this instance with launches whose function is an `F`, or is what `F`
-    // transparently wraps. The views, positions and values go to exactly one loop, and one with a
-    // `REACHED` above 0 only if `reach` holds or cannot fail.
+    let loaded = F::Params::load(&mut host_views.iter(), &mut launch.arguments.words.iter());
+    let (domain, values, sink) = (&launch.domain, values.cast(), K::new(joins));
+    // SAFETY: `KernelCode` pairs this instantiation only with launches whose function is an `F`, or
+    // is what `F` transparently wraps. The views, positions and values go to exactly one loop,
+    // which has a `PROVEN_RANK` above 0 only if `is_in_bounds` holds or cannot fail.
     unsafe {
         let function = &*ptr::from_ref(&launch.function).cast::<F>();
         if const { F::PROGRAM.is_none() && F::Index::RANK == 1 } {
-            closure(function, loaded, domain, positions, values, keep);
-        } else if const { !F::Params::MAY_FALL_SHORT } || F::Params::reach(&loaded, domain) {
+            closure(function, loaded, domain, positions, values, sink);
+        } else if const { !F::Params::MAY_BE_OUT_OF_BOUNDS }
+            || F::Params::is_in_bounds(&loaded, domain)
+        {
             match const { F::Index::RANK } {
-                1 => vectorised::<F, K, 1>(function, &loaded, domain, positions, values, keep),
-                2 => by_rows::<F, K, 2>(function, &loaded, domain, positions, values, keep),
-                _ => by_rows::<F, K, 3>(function, &loaded, domain, positions, values, keep),
+                1 => vectorised::<F, K, 1>(function, &loaded, domain, positions, values, sink),
+                2 => by_rows::<F, K, 2>(function, &loaded, domain, positions, values, sink),
+                _ => by_rows::<F, K, 3>(function, &loaded, domain, positions, values, sink),
             }
-        } else if const { F::Params::MAY_FALL_SHORT } {
-            vectorised::<F, K, 0>(function, &loaded, domain, positions, values, keep);
+        } else if const { F::Params::MAY_BE_OUT_OF_BOUNDS } {
+            vectorised::<F, K, 0>(function, &loaded, domain, positions, values, sink);
         }
     }
 }
 
-/// A closure reaches its data through references. Its loop vectorises only if the compiler can
-/// read those once, and so knows that the writes leave them alone: it trusts `&mut` parameters.
+/// The loop for a closure of rank 1. A closure reaches its data through references. The loop
+/// vectorises only if the compiler can read those once, so it must know that the writes leave them
+/// alone. Passing the outputs as `&mut` parameters tells it so.
 ///
 /// # Safety
 /// As for [`evaluate`], with a domain of rank 1.
 #[inline(always)]
-unsafe fn closure<F: Function, K: Keep<F::Output>>(
+unsafe fn closure<F: KernelFn, K: ValueSink<F::Output>>(
     function: &F,
-    mut loaded: <F::Params as OnHost>::Loaded,
+    mut loaded: <F::Params as HostParam>::Loaded,
     domain: &Domain,
     positions: Range<usize>,
     values: *mut F::Output,
-    keep: K,
+    sink: K,
 ) {
     let (start, len) = (domain.starts[0] + positions.start, positions.len());
     // SAFETY: the launch's check found the domain within the view, and no other call has these
     // positions, so their elements and values are this call's alone.
     unsafe {
-        let elements = F::Params::lone_output(&mut loaded).map_or(&mut [][..], |(place, size)| {
-            slice::from_raw_parts_mut(place.first.add(start * size).cast(), len * size)
-        });
+        let elements =
+            F::Params::closure_output(&mut loaded).map_or(&mut [][..], |(host_view, size)| {
+                slice::from_raw_parts_mut(host_view.first.add(start * size).cast(), len * size)
+            });
         let values = slice::from_raw_parts_mut(values.cast(), len);
-        unaliased(function, &loaded, start, elements, values, keep);
+        unaliased(function, &loaded, start, elements, values, sink);
     }
 }
 
 for_each_vector_width! {
     /// # Safety
     /// `values` is not empty, and `elements` has as many of the output's, if there is an output.
-    unsafe fn unaliased<F: Function, K: Keep<F::Output>>(
+    unsafe fn unaliased<F: KernelFn, K: ValueSink<F::Output>>(
         function: &F,
-        loaded: &<F::Params as OnHost>::Loaded,
+        loaded: &<F::Params as HostParam>::Loaded,
         start: usize,
         elements: &mut [MaybeUninit<u8>],
         values: &mut [MaybeUninit<F::Output>],
-        keep: K,
+        sink: K,
     ) {
         let (mut loaded, len, values) = (*loaded, values.len(), values.as_mut_ptr().cast::<F::Output>());
-        if let Some((place, _)) = F::Params::lone_output(&mut loaded) {
-            place.first = elements.as_mut_ptr().cast();
+        if let Some((host_view, _)) = F::Params::closure_output(&mut loaded) {
+            host_view.first = elements.as_mut_ptr().cast();
         }
         // SAFETY: the view now starts at the first position's element, and both slices have an item
         // for each of the `len` positions, of which there is at least one.
         unsafe {
-            let mut caller = Caller::new(function, loaded, keep);
-            // What follows a bounds check cannot be moved out of the loop, but it can be reused.
-            caller.call::<1>([start, 0, 0], &[0; 3], values);
+            let mut bound = BoundCall::new(function, loaded, sink);
+            // The first index runs ahead of the loop. The compiler cannot hoist a load that follows
+            // a bounds check, but it can reuse this call's.
+            bound.call::<1>([start, 0, 0], &[0; 3], values);
             let mut at = 1;
             while at < len {
-                caller.call::<1>([start + at, 0, 0], &[at, 0, 0], element!(values, at));
+                bound.call::<1>([start + at, 0, 0], &[at, 0, 0], element!(values, at));
                 at += 1;
             }
         }
@@ -129,20 +122,20 @@ for_each_vector_width! {
 /// # Safety
 /// As for [`rows`].
 #[inline(always)]
-unsafe fn by_rows<F: Function, K: Keep<F::Output>, const RANK: usize>(
+unsafe fn by_rows<F: KernelFn, K: ValueSink<F::Output>, const RANK: usize>(
     function: &F,
-    loaded: &<F::Params as OnHost>::Loaded,
+    loaded: &<F::Params as HostParam>::Loaded,
     domain: &Domain,
     positions: Range<usize>,
     values: *mut F::Output,
-    keep: K,
+    sink: K,
 ) {
-    // SAFETY: both are `rows`, for a domain of rank `RANK` in which `reach` holds.
+    // SAFETY: both are `rows`, for a domain of rank `RANK` in which `is_in_bounds` holds.
     unsafe {
-        if domain.extents[RANK - 1] < SHORT_ROW {
-            in_narrow_vectors::<F, K, RANK>(function, loaded, domain, positions, values, keep);
+        if domain.extents[RANK - 1] < tuning::SHORT_ROW {
+            in_narrow_vectors::<F, K, RANK>(function, loaded, domain, positions, values, sink);
         } else {
-            vectorised::<F, K, RANK>(function, loaded, domain, positions, values, keep);
+            vectorised::<F, K, RANK>(function, loaded, domain, positions, values, sink);
         }
     }
 }
@@ -151,16 +144,16 @@ unsafe fn by_rows<F: Function, K: Keep<F::Output>, const RANK: usize>(
 macro_rules! rows_as {
     ($name:ident, $widths:ident) => {
         $widths! {
-            unsafe fn $name<F: Function, K: Keep<F::Output>, const REACHED: usize>(
+            unsafe fn $name<F: KernelFn, K: ValueSink<F::Output>, const PROVEN_RANK: usize>(
                 function: &F,
-                loaded: &<F::Params as OnHost>::Loaded,
+                loaded: &<F::Params as HostParam>::Loaded,
                 domain: &Domain,
                 positions: Range<usize>,
                 values: *mut F::Output,
-                keep: K,
+                sink: K,
             ) {
                 // SAFETY: this is `rows`, with its contract, compiled for other vectors.
-                unsafe { rows::<F, K, REACHED>(function, *loaded, domain, positions, values, keep) }
+                unsafe { rows::<F, K, PROVEN_RANK>(function, *loaded, domain, positions, values, sink) }
             }
         }
     };
@@ -168,24 +161,26 @@ macro_rules! rows_as {
 rows_as!(vectorised, for_each_vector_width);
 rows_as!(in_narrow_vectors, for_narrow_vectors);
 
+/// The loop for all other kernels, a row of the domain at a time.
+///
 /// # Safety
-/// As for [`evaluate`]. `REACHED` is 0, or the rank of a domain for which `reach` holds.
+/// As for [`evaluate`]. `PROVEN_RANK` is 0, or the rank of a domain for which `is_in_bounds` holds.
 #[inline(always)]
-unsafe fn rows<F: Function, K: Keep<F::Output>, const REACHED: usize>(
+unsafe fn rows<F: KernelFn, K: ValueSink<F::Output>, const PROVEN_RANK: usize>(
     function: &F,
-    mut loaded: <F::Params as OnHost>::Loaded,
+    mut loaded: <F::Params as HostParam>::Loaded,
     domain: &Domain,
     positions: Range<usize>,
     mut values: *mut F::Output,
-    keep: K,
+    sink: K,
 ) {
     if const { F::Index::RANK == 1 } {
         let start = domain.starts[0];
         F::Params::narrow(&mut loaded, &(start + positions.start..start + positions.end));
     }
-    // SAFETY: the views are claimed until the pass ends, and `caller` is dropped before. Only a kernel
-    // of rank 1 has slices to narrow.
-    let mut caller = unsafe { Caller::new(function, loaded, keep) };
+    // SAFETY: the views are claimed until the pass ends, and `bound` is dropped before that. Only a
+    // kernel of rank 1 has slices to narrow, and those have just been narrowed.
+    let mut bound = unsafe { BoundCall::new(function, loaded, sink) };
     let last = F::Index::RANK - 1;
     let mut left = positions.len();
     let mut at = match last {
@@ -194,14 +189,14 @@ unsafe fn rows<F: Function, K: Keep<F::Output>, const REACHED: usize>(
     };
     loop {
         let len = if last == 0 { left } else { left.min(domain.end(last) - at[last]) };
-        // Not `for`: in a debug build, its calls would cost more than a small kernel.
+        // A `for` loop's calls would cost more than a small kernel in a debug build.
         let end = at[last] + len;
         while at[last] < end {
             // SAFETY: `at` is the index of a position that only this call has, so it fits the views
             // that the launch checked. `values` moves on once for each position, for which it has
             // room.
             unsafe {
-                caller.call::<REACHED>(at, &at, values);
+                bound.call::<PROVEN_RANK>(at, &at, values);
                 values = element!(values, 1);
             }
             at[last] += 1;

@@ -6,26 +6,25 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use wakeline_core::internal::growth::prefer_huge_pages;
 use wakeline_core::{Error, ErrorKind, Result};
 
-const CACHE_LINE: usize = 64;
-const LARGE_BYTES: usize = 4 << 20;
-const PAGE: usize = 4096;
+use super::tuning;
 
-pub(crate) struct Block {
+pub(crate) struct HostMemory {
     first: NonNull<u8>,
-    /// Asking the allocator itself for the alignment would make it write the zeros, where it can
-    /// otherwise take fresh pages from the system.
+    /// The allocation, with room to align `first` by hand. Asked for that alignment, the allocator
+    /// would write the zeros itself instead of taking fresh pages from the system.
     whole: NonNull<[u8]>,
 }
 
 // SAFETY: it owns its bytes, and claims order the accesses to them.
-unsafe impl Send for Block {}
+unsafe impl Send for HostMemory {}
 // SAFETY: a shared block gives out only its address, and claims order the accesses through that.
-unsafe impl Sync for Block {}
+unsafe impl Sync for HostMemory {}
 
-impl Block {
+impl HostMemory {
     pub fn zeroed(bytes: usize) -> Result<Self> {
-        let is_large = bytes >= LARGE_BYTES;
-        let (alignment, stagger) = if is_large { (PAGE, stagger()) } else { (CACHE_LINE, 0) };
+        let is_large = bytes >= tuning::LARGE_VIEW_BYTES;
+        let (alignment, stagger) =
+            if is_large { (tuning::PAGE_BYTES, stagger()) } else { (tuning::CACHE_LINE_BYTES, 0) };
         let whole =
             bytemuck::allocation::try_zeroed_slice_box::<u8>(bytes + alignment + stagger)
                 .map_err(|()| Error::new(ErrorKind::OutOfMemory, "the host is out of memory"))?;
@@ -34,7 +33,7 @@ impl Block {
         let first = unsafe {
             let aligned = whole.cast::<u8>().add(whole.cast::<u8>().align_offset(alignment));
             if is_large {
-                // They spare a streaming kernel its misses in the TLB.
+                // Huge pages spare a streaming kernel most of its TLB misses.
                 prefer_huge_pages(aligned.addr().get(), bytes);
             }
             aligned.add(stagger)
@@ -48,13 +47,14 @@ impl Block {
     }
 }
 
-/// Large views start at different places in a page, or their elements would share cache sets.
+/// Starts each large view at a different place in a page. Otherwise the elements at one index of
+/// several views would compete for one cache set.
 fn stagger() -> usize {
     static NEXT: AtomicUsize = AtomicUsize::new(0);
-    NEXT.fetch_add(9 * CACHE_LINE, Ordering::Relaxed) % PAGE
+    NEXT.fetch_add(tuning::STAGGER_BYTES, Ordering::Relaxed) % tuning::PAGE_BYTES
 }
 
-impl Drop for Block {
+impl Drop for HostMemory {
     fn drop(&mut self) {
         // SAFETY: `whole` is the box that `zeroed` leaked.
         drop(unsafe { Box::from_raw(self.whole.as_ptr()) });

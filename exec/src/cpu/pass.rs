@@ -1,4 +1,5 @@
-//! One pass over a domain, for one launch or for several that are fused.
+//! One pass over a domain, for one launch or for several that are fused. This file runs the kernels
+//! on the chosen threads, times them, and catches their panics.
 
 use std::any::Any;
 use std::ops::Range;
@@ -13,39 +14,37 @@ use wakeline_core::internal::{LaunchScope, enter_kernel, lock};
 use wakeline_core::{Error, ErrorKind, Result};
 use wakeline_kernel::checked::OVERFLOW;
 
-use super::Cpu;
-use super::bins::Bins;
-use super::pace::Pace;
-use super::split::{Pieces, Split};
-use super::team::Team;
-use crate::common::{InKernel, Launch, Place, Words};
-
-/// Fused kernels take turns on this many indices, which stay in the first-level cache.
-const FUSED_BLOCK: usize = 512;
+use super::bins::PrivateBins;
+use super::scheduler::{Pieces, Split, ThreadPlan, WorkerPool};
+use super::space::Cpu;
+use super::tuning;
+use crate::claims::InKernel;
+use crate::launch::{HostView, Launch, ScalarWords};
 
 pub(super) struct Pass<'a> {
-    team: &'a Arc<Team>,
+    pool: &'a Arc<WorkerPool>,
     fused: &'a [&'a Launch<'a, Cpu>],
     /// The launch whose values are reduced or scanned.
     pub last: &'a Launch<'a, Cpu>,
-    pub pace: Pace,
-    /// The views of each launch in turn. Helpers that read the views themselves would take the
-    /// cache lines of their counters from the caller.
-    places: SmallVec<[Place; 6]>,
-    /// What is left of the pass then says nothing of the kernels' pace.
+    pub plan: ThreadPlan,
+    /// The views of each launch in turn. They are copied here because workers that read the
+    /// launch's own views would take the cache lines of their reference counts from the caller.
+    host_views: SmallVec<[HostView; 6]>,
+    /// Set once the kernels have run. The rest of the pass is then not timed, since it says nothing
+    /// about their speed.
     pub has_evaluated: AtomicBool,
     has_failed: AtomicBool,
-    /// The first panic, with its launch's place in `fused`.
+    /// The first panic, with the position of its launch in `fused`.
     failure: Mutex<Option<(usize, Box<dyn Any + Send>)>>,
 }
 
-/// Stands for a panic where a result does not fit its type.
+/// The payload that is recorded in place of a panic's when a result does not fit its type.
 struct Overflow;
 
-/// One thread's part in a pass.
-pub(super) struct Hand<'a> {
+/// What one thread needs to run its pieces of a pass.
+pub(super) struct ThreadContext<'a> {
     fused: &'a [&'a Launch<'a, Cpu>],
-    places: &'a [Place],
+    host_views: &'a [HostView],
     pub share: usize,
     /// Whether a commutative reduction joins its values to those that are there.
     pub joins: bool,
@@ -53,42 +52,48 @@ pub(super) struct Hand<'a> {
     indices_done: usize,
 }
 
-/// Stands for the code of these launches in [`Pace`].
+/// Identifies the code of these launches, for [`ThreadPlan`]. It is never 0.
 #[inline]
-pub(super) fn identity(fused: &[&Launch<'_, Cpu>]) -> usize {
+pub(super) fn kernel_key(fused: &[&Launch<'_, Cpu>]) -> usize {
     fused.iter().fold(0, |key: usize, launch| key.rotate_left(7) ^ launch.code.evaluate as usize)
         | 1
 }
 
-/// Only closures can emit.
+/// Whether the launches may emit events, which only a closure can do.
 #[inline]
 pub(super) fn may_emit(launches: &[&Launch<'_, Cpu>]) -> bool {
     launches.iter().any(|launch| launch.program.is_none())
 }
 
 impl<'a> Pass<'a> {
+    /// Runs the launches in one pass, and returns a reduction's result.
+    ///
     /// # Safety
     /// The launches have been checked and may be fused, and their views are claimed.
     #[inline]
-    pub unsafe fn run(team: &'a Arc<Team>, fused: &'a [&'a Launch<'a, Cpu>]) -> Result<Words> {
+    pub unsafe fn run(
+        pool: &'a Arc<WorkerPool>,
+        fused: &'a [&'a Launch<'a, Cpu>],
+    ) -> Result<ScalarWords> {
         let _body = may_emit(fused).then(enter_kernel);
         let last = fused[fused.len() - 1];
-        let pace = Pace::plan(team, identity(fused), last.domain.len);
+        let plan = ThreadPlan::new(pool, kernel_key(fused), last.domain.len);
         let (has_failed, failure) = (AtomicBool::new(false), Mutex::new(None));
-        let (places, has_evaluated) = (SmallVec::new(), AtomicBool::new(false));
-        let mut pass = Self { team, fused, last, pace, places, has_evaluated, has_failed, failure };
+        let (host_views, has_evaluated) = (SmallVec::new(), AtomicBool::new(false));
+        let mut pass =
+            Self { pool, fused, last, plan, host_views, has_evaluated, has_failed, failure };
         for launch in fused {
             for view in &launch.arguments.views {
                 let (window, layout) = (view.window.on_host(), &view.window.layout);
-                pass.places.push(Place {
+                pass.host_views.push(HostView {
                     first: window.expect("it is host memory").at(layout.offset),
                     extents: layout.extents,
                     strides: layout.strides,
-                    is_private: pass.pace.threads == 1,
+                    is_private: pass.plan.threads == 1,
                 });
             }
         }
-        // SAFETY: `Code` pairs `drive` with the type that `last` returns and with its outputs.
+        // SAFETY: `KernelCode` pairs `drive` with the type that `last` returns and with its outputs.
         let words = unsafe { (last.code.drive)(&pass) };
         if *pass.has_failed.get_mut() {
             let (at, payload) = lock(&pass.failure).take().expect("a failure has a cause");
@@ -102,66 +107,69 @@ impl<'a> Pass<'a> {
         self.has_failed.load(Ordering::Relaxed)
     }
 
-    /// Runs `work` on the caller. `None` if it panics.
+    /// Runs `work` on the calling thread. Returns `None` if it panics.
     #[inline]
-    pub fn alone<T>(&self, work: impl FnOnce(&mut Hand<'_>) -> T) -> Option<T> {
-        let mut hand = self.hand(&self.places);
-        let start = self.pace.is_timed.then(Instant::now);
-        let outcome = self.take_part(&mut hand, work);
+    pub fn run_alone<T>(&self, work: impl FnOnce(&mut ThreadContext<'_>) -> T) -> Option<T> {
+        let mut context = self.context(&self.host_views);
+        let start = self.plan.is_timed.then(Instant::now);
+        let outcome = self.catch_panic(&mut context, work);
         if let Some(start) = start {
-            self.pace.learn_alone(hand.indices_done, start.elapsed());
+            self.plan.learn_alone(context.indices_done, start.elapsed());
         }
         outcome
     }
 
-    /// Runs a reducer's joins on the caller. `None` if they panic, or anything before them has.
-    pub fn finally<T>(&self, joins: impl FnOnce() -> T) -> Option<T> {
-        if self.has_failed() { None } else { self.take_part(&mut self.hand(&[]), |_| joins()) }
+    /// Runs a reducer's last joins on the calling thread. Returns `None` if they panic, or if the
+    /// pass has already failed.
+    pub fn run_final_joins<T>(&self, joins: impl FnOnce() -> T) -> Option<T> {
+        if self.has_failed() { None } else { self.catch_panic(&mut self.context(&[]), |_| joins()) }
     }
 
-    /// Runs `work` on each piece of `split`, in which the kernels run at `len` indices. The pieces
-    /// end early after a panic.
-    pub fn together(
+    /// Runs `work` on each piece of `split`, on several threads. `len` is the number of indices
+    /// that this covers, for the timing. After a panic the remaining pieces are skipped.
+    pub fn run_shared(
         &self,
         (split, len): (Split, usize),
-        work: impl Fn(&mut Hand<'_>, Range<usize>) + Sync,
+        work: impl Fn(&mut ThreadContext<'_>, Range<usize>) + Sync,
     ) {
         let scope = may_emit(self.fused).then(LaunchScope::current);
-        let bins = Bins::of(self.fused, split.shares());
-        let is_timed = self.pace.is_timed && !self.has_evaluated.load(Ordering::Relaxed);
+        let bins = PrivateBins::of(self.fused, split.shares());
+        let is_timed = self.plan.is_timed && !self.has_evaluated.load(Ordering::Relaxed);
         let timing = OnceLock::<(Instant, usize, Duration)>::new();
         let (scope, bins, first_share) = (scope.as_ref(), bins.as_ref(), &timing);
-        self.team.share(split, &move |pieces: &mut Pieces<'_>| {
+        self.pool.share(split, &move |pieces: &mut Pieces<'_>| {
             let is_first = pieces.share() == 0;
-            // SAFETY: `share` calls this once for each share.
-            let private = bins.map(|bins| unsafe { bins.zeroed(pieces.share(), &self.places) });
+            // SAFETY: the scheduler calls this closure exactly once for each share.
+            let private = bins.map(|bins| unsafe { bins.zeroed(pieces.share(), &self.host_views) });
             let start = (is_first && is_timed).then(Instant::now);
-            let mut hand = self.hand(private.as_ref().unwrap_or(&self.places));
-            hand.share = pieces.share();
+            let mut context = self.context(private.as_ref().unwrap_or(&self.host_views));
+            context.share = pieces.share();
             let pieces = pieces.take_while(|_| !self.has_failed());
-            let part = || self.take_part(&mut hand, |hand| pieces.for_each(|it| work(hand, it)));
+            let part = || {
+                self.catch_panic(&mut context, |context| pieces.for_each(|it| work(context, it)))
+            };
             match scope {
                 Some(scope) if !is_first => scope.enter(part),
                 _ => part(),
             };
             if let Some(start) = start {
-                first_share.get_or_init(|| (start, hand.indices_done, start.elapsed()));
+                first_share.get_or_init(|| (start, context.indices_done, start.elapsed()));
             }
         });
         if let Some(&(start, done, own)) = timing.get() {
-            self.pace.learn_shared((done, own), (len, start.elapsed()));
+            self.plan.learn_shared((done, own), (len, start.elapsed()));
         }
         if let Some(bins) = bins {
             // SAFETY: the views are claimed, and every share has been through `zeroed`.
-            unsafe { bins.merge(self.team, &self.places) };
+            unsafe { bins.merge(self.pool, &self.host_views) };
         }
     }
 
     #[inline]
-    fn hand<'p>(&'p self, places: &'p [Place]) -> Hand<'p> {
-        Hand {
+    fn context<'p>(&'p self, host_views: &'p [HostView]) -> ThreadContext<'p> {
+        ThreadContext {
             fused: self.fused,
-            places,
+            host_views,
             share: 0,
             joins: false,
             running: self.fused.len() - 1,
@@ -170,14 +178,14 @@ impl<'a> Pass<'a> {
     }
 
     #[inline]
-    fn take_part<T>(
+    fn catch_panic<T>(
         &self,
-        hand: &mut Hand<'_>,
-        work: impl FnOnce(&mut Hand<'_>) -> T,
+        context: &mut ThreadContext<'_>,
+        work: impl FnOnce(&mut ThreadContext<'_>) -> T,
     ) -> Option<T> {
         let _in_kernel = InKernel::enter();
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(hand)));
-        outcome.map_err(|payload| self.fail(hand.running, payload)).ok()
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(context)));
+        outcome.map_err(|payload| self.fail(context.running, payload)).ok()
     }
 
     #[cold]
@@ -192,7 +200,7 @@ impl<'a> Pass<'a> {
     }
 }
 
-impl Hand<'_> {
+impl ThreadContext<'_> {
     /// Runs the kernels at these positions, and writes the last one's values to `values`.
     ///
     /// # Safety
@@ -201,31 +209,37 @@ impl Hand<'_> {
     #[inline]
     pub unsafe fn evaluate<T>(&mut self, positions: Range<usize>, values: *mut T) {
         self.indices_done += positions.len();
-        // SAFETY: `places` are the claimed views of these checked launches, in order. Each launch
+        // SAFETY: `host_views` are the claimed views of these checked launches, in order. Each launch
         // has the `evaluate` of its own function, and gets positions that are not empty and not
         // another call's.
         unsafe {
             match self.fused {
                 _ if positions.is_empty() => {}
-                [only] => {
-                    (only.code.evaluate)(only, self.places, positions, values.cast(), self.joins)
-                }
+                [only] => (only.code.evaluate)(
+                    only,
+                    self.host_views,
+                    positions,
+                    values.cast(),
+                    self.joins,
+                ),
                 _ => self.evaluate_in_turns(positions, values),
             }
         }
     }
 
+    /// Runs fused kernels one after another on each short block of the positions.
+    ///
     /// # Safety
     /// As for [`Self::evaluate`].
     #[inline(never)]
     unsafe fn evaluate_in_turns<T>(&mut self, positions: Range<usize>, values: *mut T) {
         let mut start = positions.start;
         while start < positions.end {
-            let block = start..start + FUSED_BLOCK.min(positions.end - start);
-            let mut places = self.places;
+            let block = start..start + tuning::FUSED_BLOCK.min(positions.end - start);
+            let mut host_views = self.host_views;
             for (at, launch) in self.fused.iter().enumerate() {
                 self.running = at;
-                let (own, later) = places.split_at(launch.arguments.views.len());
+                let (own, later) = host_views.split_at(launch.arguments.views.len());
                 // SAFETY: `own` are this launch's views. The block is part of this call's
                 // positions, and fusion lets launches share only what belongs to one index. Only
                 // the last launch writes values, at the block's offset; the others write `()`.
@@ -233,58 +247,64 @@ impl Hand<'_> {
                     let values = values.add(start - positions.start).cast();
                     (launch.code.evaluate)(launch, own, block.clone(), values, self.joins);
                 }
-                places = later;
+                host_views = later;
             }
             start = block.end;
         }
     }
 }
 
-/// Where the threads of a pass write, each at its own positions.
+/// A buffer that all threads of a pass write, each at its own positions.
 #[derive(Clone, Copy)]
-pub(super) struct Values<T>(pub *mut T);
+pub(super) struct OutputPtr<T>(pub *mut T);
 
 // SAFETY: it is only an address; every access through it is `unsafe`.
-unsafe impl<T: Send> Sync for Values<T> {}
+unsafe impl<T: Send> Sync for OutputPtr<T> {}
 
-impl<T> Values<T> {
+impl<T> OutputPtr<T> {
     pub fn at(&self, position: usize) -> *mut T {
         self.0.wrapping_add(position)
     }
 }
 
-/// Runs the kernels at every position, in pieces as small as their pace calls for.
+/// Runs the kernels at every position, on several threads.
 ///
 /// # Safety
 /// `T` is the last kernel's output, and `values` has room for the whole domain.
-pub(super) unsafe fn evaluate_together<T: Send>(pass: &Pass<'_>, values: Values<T>) {
+pub(super) unsafe fn evaluate_shared<T: Send>(pass: &Pass<'_>, values: OutputPtr<T>) {
     let len = pass.last.domain.len;
-    // Long pieces start on a cache line, so that threads share none and vectors stay aligned.
-    let unit = if len >= 128 * pass.pace.threads { 16 } else { 1 };
-    pass.together((pass.pace.split(len.div_ceil(unit), unit), len), move |hand, units| {
+    let unit = if len >= tuning::INDICES_FOR_ALIGNED_PIECES * pass.plan.threads {
+        tuning::PIECE_ALIGNMENT
+    } else {
+        1
+    };
+    pass.run_shared((pass.plan.split(len.div_ceil(unit), unit), len), move |context, units| {
         let positions = units.start * unit..len.min(units.end * unit);
-        // SAFETY: each piece is dealt once, and `values` has room for a `T` at every position.
-        unsafe { hand.evaluate(positions.clone(), values.at(positions.start)) };
+        // SAFETY: the scheduler hands out each piece once, and `values` has room for a `T` at every
+        // position.
+        unsafe { context.evaluate(positions.clone(), values.at(positions.start)) };
     });
 }
 
+/// Runs a pass whose kernels return nothing.
+///
 /// # Safety
 /// The last kernel returns `()`.
-pub(super) unsafe fn for_each(pass: &Pass<'_>) -> Words {
-    let nothing = Values(NonNull::<()>::dangling().as_ptr());
+pub(super) unsafe fn for_each(pass: &Pass<'_>) -> ScalarWords {
+    let nothing = OutputPtr(NonNull::<()>::dangling().as_ptr());
     // SAFETY: the last kernel writes `()`, which needs no room, and either way covers the domain
     // once.
     unsafe {
-        match pass.pace.threads {
-            1 => drop(pass.alone(|hand| hand.evaluate(0..pass.last.domain.len, nothing.0))),
-            _ => evaluate_together(pass, nothing),
+        match pass.plan.threads {
+            1 => _ = pass.run_alone(|it| it.evaluate(0..pass.last.domain.len, nothing.0)),
+            _ => evaluate_shared(pass, nothing),
         }
     }
-    Words::new()
+    ScalarWords::new()
 }
 
-/// A `#[kernel]` function's panic is an error, as on the GPU. A closure's stays a panic, since it
-/// may be a test's assertion.
+/// Turns a `#[kernel]` function's panic into an error, as on the GPU. A closure's panic is raised
+/// again with the launch's label, since it may be a test's assertion.
 #[cold]
 fn report(launch: &Launch<'_, Cpu>, payload: Box<dyn Any + Send>) -> Error {
     let is_overflow = payload.is::<Overflow>();

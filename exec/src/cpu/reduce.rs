@@ -1,8 +1,13 @@
-//! Reductions. The order of the joins depends on the length alone.
+//! Reductions. The order of the joins depends only on the length, so floats give the same bits at
+//! every thread count.
 //!
-//! A kernel writes a block of values to a buffer, which is then folded. Each of the two loops
-//! vectorises, also where the kernel has element outputs. Under a commutative reducer, a chunk's later
-//! blocks are joined into the buffer, so that no fold interrupts the stream of loads.
+//! The range is cut into *chunks*, which threads share, and each chunk into *blocks*. The kernel
+//! writes a block of values to a buffer, which a second loop then folds. Each of the two loops
+//! vectorises, even if the kernel also writes elements, and the order of the joins does not depend
+//! on the kernel.
+//!
+//! With a commutative reducer, a chunk's later blocks are joined into the buffer element by
+//! element, and it is folded once. A fold after each block would leave the memory bus idle.
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -11,25 +16,18 @@ use std::sync::atomic::Ordering;
 
 use wakeline_kernel::{Data, Reducer};
 
-use super::evaluate::for_each_vector_width;
-use super::pass::{Hand, Pass, Values, evaluate_together};
-use crate::common::Words;
+use super::pass::{OutputPtr, Pass, ThreadContext, evaluate_shared};
+use super::simd::for_each_vector_width;
+use super::tuning;
+use crate::launch::ScalarWords;
 
-const BLOCK_BYTES: usize = 4096;
-/// Blocks are gathered into at most this many chunks, whose results are folded last.
-const MOST_CHUNKS: usize = 1024;
-/// From this many on, chunks grow until their fold costs next to nothing.
-const ENOUGH_CHUNKS: usize = 256;
-const ENOUGH_BLOCKS: usize = 16;
-/// A chunk that takes longer is too coarse to balance a few of them between threads.
-const NANOS_PER_COARSE_CHUNK: f32 = 20_000.0;
-
-/// Holds a block, or else one pair of the largest value and its excess.
+/// Holds one block of values. It is twice a block's size so that it also holds the largest value
+/// with its excess.
 #[repr(align(64))]
-struct Buffer(MaybeUninit<[u8; 2 * BLOCK_BYTES]>);
+struct BlockBuffer(MaybeUninit<[u8; 2 * tuning::BLOCK_BYTES]>);
 
-/// The values of all positions, if so few chunks take so long that the values should be computed
-/// in smaller pieces, ahead of the joins.
+/// Computes the values at all positions ahead of the joins, if the chunks are too few and too slow
+/// to balance between threads. Otherwise returns `None`.
 ///
 /// # Safety
 /// The last kernel of the pass returns `T`.
@@ -38,29 +36,29 @@ pub(super) unsafe fn coarse_values<R: Reducer<T>, T: Data>(
     pass: &Pass<'_>,
     chunks: usize,
 ) -> Option<Vec<T>> {
-    let (threads, len) = (pass.pace.threads, pass.last.domain.len);
+    let (threads, len) = (pass.plan.threads, pass.last.domain.len);
     let is_slow =
-        || pass.pace.nanos_per_index * len as f32 > chunks as f32 * NANOS_PER_COARSE_CHUNK;
-    (threads > 1 && chunks < 8 * threads && is_slow()).then(|| {
+        || pass.plan.nanos_per_index * len as f32 > chunks as f32 * tuning::NANOS_PER_COARSE_CHUNK;
+    (threads > 1 && chunks < tuning::FEW_CHUNKS_PER_THREAD * threads && is_slow()).then(|| {
         let mut values = vec![R::identity(); len];
         // SAFETY: `T` is the last kernel's value, and `values` has one for each position.
-        unsafe { evaluate_together(pass, Values(values.as_mut_ptr())) };
+        unsafe { evaluate_shared(pass, OutputPtr(values.as_mut_ptr())) };
         pass.has_evaluated.store(true, Ordering::Relaxed);
         values
     })
 }
 
-/// Evaluates `positions` a block at a time, and gives `take` each block's start and values.
+/// Evaluates `positions` a block at a time, and calls `take` with each block's start and values.
 ///
 /// # Safety
-/// As for [`Hand::evaluate`].
+/// As for [`ThreadContext::evaluate`].
 #[inline(always)]
 pub(super) unsafe fn for_each_block<T: Data>(
-    hand: &mut Hand<'_>,
+    context: &mut ThreadContext<'_>,
     positions: Range<usize>,
     mut take: impl FnMut(usize, &[T]),
 ) {
-    let mut buffer = Buffer(MaybeUninit::uninit());
+    let mut buffer = BlockBuffer(MaybeUninit::uninit());
     let (values, mut start) = (buffer.0.as_mut_ptr().cast::<T>(), positions.start);
     while start < positions.end {
         let len = (positions.end - start).min(const { block_len::<T>() });
@@ -68,7 +66,7 @@ pub(super) unsafe fn for_each_block<T: Data>(
         // asserted that the buffer holds a block of `T`s and is aligned for them, and `evaluate`
         // writes `len` of them.
         take(start, unsafe {
-            hand.evaluate(start..start + len, values);
+            context.evaluate(start..start + len, values);
             slice::from_raw_parts(values, len)
         });
         start += len;
@@ -77,12 +75,12 @@ pub(super) unsafe fn for_each_block<T: Data>(
 
 /// # Safety
 /// The last kernel of the pass returns `T`.
-pub(super) unsafe fn reduce<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
-    // SAFETY: `T` is the last kernel's value.
+pub(super) unsafe fn reduce<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> ScalarWords {
+    // SAFETY: this function's contract makes `T` the last kernel's value.
     deliver(pass, unsafe { total::<R, T>(pass) })
 }
 
-/// `None` if a kernel or the reducer panics.
+/// The join of all the values, or `None` if a kernel or the reducer panics.
 ///
 /// # Safety
 /// The last kernel of the pass returns `T`.
@@ -90,42 +88,45 @@ pub(super) unsafe fn reduce<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
 pub(super) unsafe fn total<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Option<T> {
     let len = pass.last.domain.len;
     let block = const { block_len::<T>() };
-    let blocks = (len / (block * ENOUGH_CHUNKS)).clamp(1, ENOUGH_BLOCKS);
-    let chunk = blocks.max(len.div_ceil(block * MOST_CHUNKS)) * block;
+    let blocks = (len / (block * tuning::ENOUGH_CHUNKS)).clamp(1, tuning::ENOUGH_BLOCKS);
+    let chunk = blocks.max(len.div_ceil(block * tuning::MAX_CHUNKS)) * block;
     let chunks = if len <= block { len.min(1) } else { len.div_ceil(chunk) };
     let chunk_at = move |at: usize| at * chunk..len.min((at + 1) * chunk);
-    // SAFETY: `T` is the last kernel's value.
+    // SAFETY: this function's contract makes `T` the last kernel's value.
     let values = if chunk == block { unsafe { coarse_values::<R, T>(pass, chunks) } } else { None };
     let values = values.as_deref();
-    let evaluated = move |hand: &mut Hand<'_>, at| match values {
+    let evaluated = move |context: &mut ThreadContext<'_>, at| match values {
         Some(values) => fold::<R, T>(&values[chunk_at(at)]),
         // SAFETY: `T` is the last kernel's value, chunks do not overlap, and each is evaluated
         // once.
-        None => unsafe { evaluate_chunk::<R, T>(hand, chunk_at(at)) },
+        None => unsafe { evaluate_chunk::<R, T>(context, chunk_at(at)) },
     };
 
-    if pass.pace.threads == 1 || chunks == 1 {
-        pass.alone(|hand| join_all::<R, T>((0..chunks).map(|at| evaluated(hand, at))))
+    if pass.plan.threads == 1 || chunks == 1 {
+        pass.run_alone(|context| join_all::<R, T>((0..chunks).map(|at| evaluated(context, at))))
     } else {
-        // Threads with few chunks each would queue for the same cache lines.
-        let is_padded = chunks < 8 * pass.pace.threads;
-        let stride = if is_padded { 64_usize.div_ceil(size_of::<T>().max(1)) } else { 1 };
+        // With few chunks each, threads would otherwise write their results to the same cache
+        // lines.
+        let is_padded = chunks < tuning::FEW_CHUNKS_PER_THREAD * pass.plan.threads;
+        let stride =
+            if is_padded { tuning::CACHE_LINE_BYTES.div_ceil(size_of::<T>().max(1)) } else { 1 };
         let mut slots = Vec::<T>::with_capacity(chunks * stride);
-        let first = Values(slots.as_mut_ptr());
+        let first = OutputPtr(slots.as_mut_ptr());
         let slot = move |at: usize| first.at(at * stride);
-        pass.together((pass.pace.split(chunks, chunk), len), move |hand, piece| {
-            // SAFETY: there is a slot for each chunk, and each is dealt once.
-            piece.for_each(|at| unsafe { slot(at).write(evaluated(hand, at)) });
+        pass.run_shared((pass.plan.split(chunks, chunk), len), move |context, piece| {
+            // SAFETY: there is a slot for each chunk, and the scheduler hands out each chunk once.
+            piece.for_each(|at| unsafe { slot(at).write(evaluated(context, at)) });
         });
-        // SAFETY: nothing has failed, so every slot has been written.
-        pass.finally(|| join_all::<R, T>((0..chunks).map(|at| unsafe { slot(at).read() })))
+        // SAFETY: this closure runs only if nothing has failed, and then every slot has been
+        // written.
+        pass.run_final_joins(|| join_all::<R, T>((0..chunks).map(|at| unsafe { slot(at).read() })))
     }
 }
 
-/// Gives the result's scalars, and writes them to the launch's outputs if it has any.
+/// Returns the result's scalars, and writes them to the launch's outputs if it has any.
 #[inline(always)]
-pub(super) fn deliver<T: Data>(pass: &Pass<'_>, total: Option<T>) -> Words {
-    let mut words = Words::new();
+pub(super) fn deliver<T: Data>(pass: &Pass<'_>, total: Option<T>) -> ScalarWords {
+    let mut words = ScalarWords::new();
     if let Some(total) = total {
         total.to_bits(&mut |_, word| words.push(word));
         store(pass, &words);
@@ -153,17 +154,20 @@ fn store(pass: &Pass<'_>, mut words: &[u64]) {
 }
 
 pub(super) const fn assert_fits<T>() {
-    assert!(size_of::<T>() <= BLOCK_BYTES, "a reduced or scanned value takes at most 4,096 bytes");
+    assert!(
+        size_of::<T>() <= tuning::BLOCK_BYTES,
+        "a reduced or scanned value takes at most 4,096 bytes"
+    );
 }
 
 /// How many values the buffer takes at once.
 pub(super) const fn block_len<T>() -> usize {
-    assert!(size_of::<T>() <= size_of::<Buffer>());
+    assert!(size_of::<T>() <= size_of::<BlockBuffer>());
     assert!(
-        align_of::<T>() <= align_of::<Buffer>(),
+        align_of::<T>() <= align_of::<BlockBuffer>(),
         "a reduction's value is aligned to 64 at most"
     );
-    BLOCK_BYTES.div_ceil(size_of::<T>().next_power_of_two())
+    tuning::BLOCK_BYTES.div_ceil(size_of::<T>().next_power_of_two())
 }
 
 #[inline]
@@ -171,22 +175,26 @@ fn join_all<R: Reducer<T>, T>(values: impl Iterator<Item = T>) -> T {
     values.reduce(R::join).unwrap_or_else(R::identity)
 }
 
-/// Not inlined, so that the buffer does not lie between the parts of the stack that helpers read.
+/// The join of one chunk's values. It is not inlined, so that its buffer does not lie between the
+/// parts of the caller's stack that workers read.
 ///
 /// # Safety
 /// The last kernel of the pass returns `T`, and no other call has the chunk's positions.
 #[inline(never)]
-unsafe fn evaluate_chunk<R: Reducer<T>, T: Data>(hand: &mut Hand<'_>, chunk: Range<usize>) -> T {
+unsafe fn evaluate_chunk<R: Reducer<T>, T: Data>(
+    context: &mut ThreadContext<'_>,
+    chunk: Range<usize>,
+) -> T {
     if R::COMMUTATIVE {
-        let (mut buffer, block) = (Buffer(MaybeUninit::uninit()), const { block_len::<T>() });
+        let (mut buffer, block) = (BlockBuffer(MaybeUninit::uninit()), const { block_len::<T>() });
         let values = buffer.0.as_mut_ptr().cast::<T>();
         // SAFETY: the blocks are parts of the chunk, and each fits the buffer. The first is the
         // longest and is stored, so later ones join to values that are there, and the slice is
         // initialised.
         return fold::<R, T>(unsafe {
             for start in chunk.clone().step_by(block) {
-                hand.joins = start > chunk.start;
-                hand.evaluate(start..chunk.end.min(start + block), values);
+                context.joins = start > chunk.start;
+                context.evaluate(start..chunk.end.min(start + block), values);
             }
             slice::from_raw_parts(values, chunk.len().min(block))
         });
@@ -197,7 +205,7 @@ unsafe fn evaluate_chunk<R: Reducer<T>, T: Data>(hand: &mut Hand<'_>, chunk: Ran
         total = Some(total.map_or(folded, |total| R::join(total, folded)));
     };
     // SAFETY: `T` is the last kernel's value, and no other call has the chunk.
-    unsafe { for_each_block(hand, chunk, join) };
+    unsafe { for_each_block(context, chunk, join) };
     total.unwrap_or_else(R::identity)
 }
 
@@ -221,14 +229,14 @@ fn fold_in_lanes<R: Reducer<T>, T: Data, const LANES: usize>(values: &[T]) -> T 
     if let Some((first, rows)) = rows.split_first() {
         let mut lanes = *first;
         for row in rows {
-            // Not `for`: in a debug build, its calls would cost more than the joins.
+            // A `for` loop's calls would cost more than the joins in a debug build.
             let mut lane = 0;
             while lane < LANES {
                 lanes[lane] = R::join(lanes[lane], row[lane]);
                 lane += 1;
             }
         }
-        // Written out, so that each step has a constant width and stays in registers.
+        // Unrolled by a macro, so that each step has a constant width and stays in registers.
         macro_rules! halve {
             ($($half:literal)*) => {$(
                 if $half < LANES {
@@ -239,10 +247,11 @@ fn fold_in_lanes<R: Reducer<T>, T: Data, const LANES: usize>(values: &[T]) -> T 
             )*};
         }
         halve!(32 16 8 4 2 1);
-        // Joined to the identity, so that `IgnoreNan(Min)` of nothing but NaN gives that, at any length.
+        // Joining with the identity makes `IgnoreNan(Min)` of only NaNs give the identity at every
+        // length.
         total = R::join(total, lanes[0]);
     }
-    // Only commutative reducers have a rest.
+    // `rest` is empty unless the reducer is commutative, so its values may be reordered.
     let (fours, ones) = rest.as_chunks::<4>();
     let sums = fours.iter().map(|&[a, b, c, d]| R::join(R::join(a, c), R::join(b, d)));
     sums.chain(ones.iter().copied()).fold(total, R::join)

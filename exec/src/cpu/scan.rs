@@ -1,7 +1,8 @@
-//! Scans, in one pass over memory. The order of the joins depends on the length alone.
+//! Scans, in one pass over memory. The order of the joins depends only on the length.
 //!
-//! Each chunk is scanned by itself, and then the totals of all earlier ones are joined to its
-//! elements. Threads take a few chunks each in a round, so the elements are still in their caches.
+//! Each chunk of the range is first scanned by itself. Then the total of all earlier chunks is
+//! joined to each of its elements. Threads work in *rounds* of a few chunks each, so that the
+//! elements are still in their caches for that second step.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -12,23 +13,19 @@ use crossbeam_utils::CachePadded;
 use smallvec::SmallVec;
 use wakeline_kernel::{Data, Reducer};
 
-use super::evaluate::for_each_vector_width;
-use super::pass::{Hand, Pass, Values};
+use super::pass::{OutputPtr, Pass, ThreadContext};
 use super::reduce::{block_len, coarse_values, for_each_block};
-use super::split::Split;
-use crate::common::{Backoff, Form, Words};
-
-/// A short scan needs small chunks to share out. A long one spends less on totals with large ones.
-const SMALL_CHUNKS: usize = 128;
-const MOST_BLOCKS_PER_CHUNK: usize = 4;
-/// Each thread's elements of one round fit its second-level cache.
-const ROUND_BYTES_PER_THREAD: usize = 256 << 10;
+use super::scheduler::Split;
+use super::simd::for_each_vector_width;
+use super::tuning;
+use crate::backoff::Backoff;
+use crate::launch::{LaunchKind, ScalarWords};
 
 #[derive(Clone, Copy)]
-struct Output<'a, T> {
+struct ScanOutput<'a, T> {
     /// The kernel's values, if they were computed ahead.
     values: Option<&'a [T]>,
-    elements: Values<T>,
+    elements: OutputPtr<T>,
     len: usize,
     chunk: usize,
     is_inclusive: bool,
@@ -36,10 +33,10 @@ struct Output<'a, T> {
 
 /// # Safety
 /// The pass's one kernel returns `T`, and its output holds `T`s.
-pub(super) unsafe fn scan<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> Words {
+pub(super) unsafe fn scan<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> ScalarWords {
     // SAFETY: `T` is both the kernel's value and the output's, which is taken only here.
     unsafe { scan_into::<R, T>(pass, output(pass)) };
-    Words::new()
+    ScalarWords::new()
 }
 
 /// The output's elements in the launch's range.
@@ -62,30 +59,34 @@ pub(super) unsafe fn output<'a, T>(pass: &Pass<'a>) -> &'a mut [T] {
 pub(super) unsafe fn scan_into<R: Reducer<T>, T: Data>(pass: &Pass<'_>, elements: &mut [T]) {
     let (domain, block) = (&pass.last.domain, const { block_len::<T>() });
     assert_eq!(elements.len(), domain.len);
-    let chunk = (domain.len / (block * SMALL_CHUNKS)).clamp(1, MOST_BLOCKS_PER_CHUNK) * block;
+    let chunk = (domain.len / (block * tuning::SCAN_CHUNKS))
+        .clamp(1, tuning::MAX_BLOCKS_PER_SCAN_CHUNK)
+        * block;
     let chunks = if domain.len <= block { 1 } else { domain.len.div_ceil(chunk) };
-    // SAFETY: `T` is the kernel's value.
+    // SAFETY: this function's contract makes `T` the kernel's value.
     let values = if chunk == block { unsafe { coarse_values::<R, T>(pass, chunks) } } else { None };
-    let output = Output {
+    let output = ScanOutput {
         values: values.as_deref(),
-        elements: Values(elements.as_mut_ptr()),
+        elements: OutputPtr(elements.as_mut_ptr()),
         len: domain.len,
         chunk,
-        is_inclusive: pass.last.form == Form::Scan { inclusive: true },
+        is_inclusive: pass.last.kind == LaunchKind::Scan { inclusive: true },
     };
     // SAFETY: `T` is the kernel's value, the elements are borrowed mutably and were just found to be
     // one for each position, and each way takes each chunk once.
     unsafe {
-        if pass.pace.threads == 1 || chunks == 1 {
-            pass.alone(|hand| output.in_order::<R>(chunks, |at| output.scan_chunk::<R>(hand, at)));
+        if pass.plan.threads == 1 || chunks == 1 {
+            pass.run_alone(|context| {
+                output.in_order::<R>(chunks, |at| output.scan_chunk::<R>(context, at))
+            });
         } else {
             output.in_rounds::<R>(pass, chunks);
         }
     }
 }
 
-/// The `unsafe` methods need the elements that they name to themselves.
-impl<T: Data> Output<'_, T> {
+/// For each `unsafe` method, no other thread may use the elements that it names.
+impl<T: Data> ScanOutput<'_, T> {
     fn positions(&self, chunk: usize) -> Range<usize> {
         chunk * self.chunk..self.len.min((chunk + 1) * self.chunk)
     }
@@ -96,7 +97,8 @@ impl<T: Data> Output<'_, T> {
         unsafe { slice::from_raw_parts_mut(self.elements.at(positions.start), positions.len()) }
     }
 
-    /// Scans `values` into the elements from `start`, going on from `total`. Gives the new total.
+    /// Scans `values` into the elements from `start`, continuing from `total`. Returns the new
+    /// total.
     unsafe fn write<R: Reducer<T>>(&self, start: usize, values: &[T], total: T) -> T {
         let Some((&last, earlier)) = values.split_last() else { return total };
         // SAFETY: these are the positions of `values`, within the chunk that this thread is
@@ -111,7 +113,7 @@ impl<T: Data> Output<'_, T> {
 
     /// Scans a chunk by itself, and gives its total.
     #[inline(never)]
-    unsafe fn scan_chunk<R: Reducer<T>>(&self, hand: &mut Hand<'_>, at: usize) -> T {
+    unsafe fn scan_chunk<R: Reducer<T>>(&self, context: &mut ThreadContext<'_>, at: usize) -> T {
         let (mut total, positions) = (R::identity(), self.positions(at));
         // SAFETY: this thread has the chunk to itself, so also its positions and their elements.
         // `T` is the kernel's value.
@@ -119,7 +121,7 @@ impl<T: Data> Output<'_, T> {
             if let Some(values) = self.values {
                 return self.write::<R>(positions.start, &values[positions], total);
             }
-            for_each_block(hand, positions, |start, values| {
+            for_each_block(context, positions, |start, values| {
                 total = self.write::<R>(start, values, total);
             });
         }
@@ -144,44 +146,45 @@ impl<T: Data> Output<'_, T> {
 
     #[inline(never)]
     unsafe fn in_rounds<R: Reducer<T>>(self, pass: &Pass<'_>, chunks: usize) {
-        let threads = pass.pace.threads;
-        let rounds = (self.len * size_of::<T>()).div_ceil(threads * ROUND_BYTES_PER_THREAD);
+        let threads = pass.plan.threads;
+        let rounds = (self.len * size_of::<T>()).div_ceil(threads * tuning::ROUND_BYTES_PER_THREAD);
         let (per_round, mut before) = (chunks.div_ceil(rounds), R::identity());
         for first in (0..chunks).step_by(per_round) {
             let count = per_round.min(chunks - first);
             let split = Split::fixed(count, threads);
             let totals: Vec<Totals<T>> = (0..split.shares()).map(|_| Totals::default()).collect();
             let totals = &totals[..];
-            let scan = move |hand: &mut Hand<'_>, piece: Range<usize>| {
-                let share = hand.share;
-                // SAFETY: each chunk is dealt once, to a thread that has only its own elements.
-                let scanned = piece.map(|at| unsafe { self.scan_chunk::<R>(hand, first + at) });
+            let scan = move |context: &mut ThreadContext<'_>, piece: Range<usize>| {
+                let share = context.share;
+                // SAFETY: the scheduler hands out each chunk once, and chunks share no element.
+                let scanned = piece.map(|at| unsafe { self.scan_chunk::<R>(context, first + at) });
                 totals[share].get_or_init(|| scanned.collect());
             };
-            let join = move |hand: &mut Hand<'_>, piece: Range<usize>| {
-                let (earlier, own) = (&totals[..hand.share], totals[hand.share].get());
+            let join = move |context: &mut ThreadContext<'_>, piece: Range<usize>| {
+                let (earlier, own) = (&totals[..context.share], totals[context.share].get());
                 let Some(mut before) = joined_in::<R, T>(pass, before, earlier) else { return };
                 for (at, &total) in piece.zip(own.into_iter().flatten()) {
-                    // SAFETY: each chunk is dealt once, and its scan has finished.
+                    // SAFETY: the scheduler hands out each chunk once, and this chunk's scan has
+                    // finished.
                     unsafe { self.join_before::<R>(first + at, before) };
                     before = R::join(before, total);
                 }
             };
             let work = (split, count * self.chunk);
             if pass.last.program.is_some() {
-                pass.together(work, move |hand, piece| {
-                    scan(hand, piece.clone());
-                    join(hand, piece);
+                pass.run_shared(work, move |context, piece| {
+                    scan(context, piece.clone());
+                    join(context, piece);
                 });
             } else {
-                // A worker that waits inside a closure may take a later share, which must not then
-                // wait for the closure.
-                pass.together(work, scan);
+                // A closure takes two passes. A worker that waits inside it may pick up a later
+                // share, and would deadlock if that share waited for the closure's totals.
+                pass.run_shared(work, scan);
                 pass.has_evaluated.store(true, Ordering::Relaxed);
-                pass.together(work, join);
+                pass.run_shared(work, join);
             }
             if first + count < chunks {
-                let after = pass.finally(|| joined_in::<R, T>(pass, before, totals));
+                let after = pass.run_final_joins(|| joined_in::<R, T>(pass, before, totals));
                 let Some(after) = after.flatten() else { return };
                 before = after;
             }
@@ -192,15 +195,16 @@ impl<T: Data> Output<'_, T> {
 /// The totals of the chunks in one share.
 type Totals<T> = CachePadded<OnceLock<SmallVec<[T; 16]>>>;
 
-/// Joins the totals of these shares to `before`, unless a thread panics. They will come: the caller
-/// takes the shares that have no helper in order, so it never waits for one of those.
+/// Waits for the totals of these shares and joins them to `before`. Returns `None` if the pass
+/// fails. The totals are sure to come: the caller runs the shares that no worker took in order, so
+/// it never waits for one of those.
 fn joined_in<R: Reducer<T>, T: Data>(
     pass: &Pass<'_>,
     before: T,
     shares: &[Totals<T>],
 ) -> Option<T> {
     let mut backoff = Backoff::default();
-    // Not `all`: these loads miss the cache, and without a branch they overlap.
+    // These loads miss the cache, and overlap only without the branch that `all` would add.
     while !shares.iter().fold(true, |all, totals| all & totals.get().is_some()) {
         if pass.has_failed() {
             return None;
@@ -224,21 +228,22 @@ for_each_vector_width! {
     }
 }
 
-/// Scans each row by joining it to itself at doubling distances, so that only one join in a row
-/// waits for the row before.
+/// Scans rows of `LANES` values with vector operations, by joining each row to itself at distances
+/// 1, 2, 4 and 8. Only one join for each row then depends on the row before.
 #[inline(always)]
 fn scan_in_lanes<R: Reducer<T>, T: Data, const LANES: usize>(
     values: &[T],
     elements: &mut [T],
     total: T,
 ) -> T {
-    // Hidden, or the compiler would drop the joins with it, and the rest would not vectorise.
+    // If the compiler saw that these are identities, it would drop the joins with them, and the
+    // uneven remainder would not vectorise.
     let nothing = hint::black_box([R::identity(); LANES]);
     let mut totals = [total; LANES];
     let ((rows, rest), (scanned, last)) = (values.as_chunks(), elements.as_chunks_mut::<LANES>());
     for (row, scanned) in rows.iter().zip(scanned) {
         let mut row: [T; LANES] = *row;
-        // Written out and in place, so that it vectorises and a debug build copies nothing.
+        // Unrolled and in place, so that it vectorises and a debug build copies nothing.
         macro_rules! join_at_distances {
             ($($by:literal)*) => {$(
                 let mut lane = if $by < LANES { LANES } else { 0 };

@@ -1,4 +1,5 @@
-//! Runs a graph's passes, side by side where that is the better use of the threads.
+//! Runs a graph one wave at a time. A pass that can keep all threads busy runs by itself, and the
+//! other passes of its wave run side by side.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex};
@@ -6,30 +7,27 @@ use std::sync::{Arc, Mutex};
 use wakeline_core::Result;
 use wakeline_core::internal::{LaunchScope, enter_kernel, lock};
 
-use super::pass::{self, Pass};
-use super::split::Split;
-use super::team::Team;
-use super::{Cpu, pace};
-use crate::common::{Launch, Schedule, Words};
-
-/// A pass this long and this wide keeps all threads busy by itself.
-const NANOS_PER_BUSY_THREAD: f32 = 10_000.0;
-const INDICES_PER_BUSY_THREAD: usize = 64;
+use super::pass::{Pass, kernel_key, may_emit};
+use super::scheduler::{Split, WorkerPool, expected_nanos, threads_for};
+use super::space::Cpu;
+use super::tuning;
+use crate::graph::Schedule;
+use crate::launch::{Launch, ScalarWords};
 
 /// # Safety
-/// As for `Backend::replay`.
+/// As for `GraphBackend::replay`.
 pub(super) unsafe fn run(
-    team: &Arc<Team>,
+    pool: &Arc<WorkerPool>,
     schedule: &Schedule<'_, Cpu>,
-    answered: &mut dyn FnMut(usize, Words),
+    answered: &mut dyn FnMut(usize, ScalarWords),
 ) -> Result<()> {
     let launches = schedule.launches();
-    let _body = pass::may_emit(&launches).then(enter_kernel);
+    let _body = may_emit(&launches).then(enter_kernel);
     let fused = |at: usize| &launches[schedule.passes[at].clone()];
     // SAFETY: the graph's launches were checked, and their views are claimed. Only passes of one
     // wave run at the same time, and those do not race.
-    let run = |at: usize| unsafe { Pass::run(team, fused(at)) };
-    let mut finish = |at: usize, words: Words| {
+    let run = |at: usize| unsafe { Pass::run(pool, fused(at)) };
+    let mut finish = |at: usize, words: ScalarWords| {
         if fused(at).last().is_some_and(|last| last.answers_host()) {
             answered(at, words);
         }
@@ -40,13 +38,13 @@ pub(super) unsafe fn run(
             continue;
         }
         let (wide, narrow): (Vec<_>, Vec<_>) =
-            wave.clone().partition(|&at| is_wide(team, fused(at)));
+            wave.clone().partition(|&at| is_wide(pool, fused(at)));
         for at in wide {
             finish(at, run(at)?);
         }
-        let threads = pace::threads(team, narrow.iter().map(|&at| nanos(fused(at))).sum());
+        let threads = threads_for(pool, narrow.iter().map(|&at| nanos(fused(at))).sum());
         let (scope, outcomes) = (LaunchScope::current(), Mutex::new(Vec::new()));
-        team.share(Split::new(narrow.len(), threads, 1, 0), &|pieces| {
+        pool.share(Split::new(narrow.len(), threads, 1, 0), &|pieces| {
             for at in pieces.flatten().map(|place| narrow[place]) {
                 let outcome = panic::catch_unwind(AssertUnwindSafe(|| scope.enter(|| run(at))));
                 lock(&outcomes).push((at, outcome));
@@ -62,10 +60,10 @@ pub(super) unsafe fn run(
 }
 
 fn nanos(fused: &[&Launch<'_, Cpu>]) -> f32 {
-    pace::nanos(pass::identity(fused), fused[0].domain.len)
+    expected_nanos(kernel_key(fused), fused[0].domain.len)
 }
 
-fn is_wide(team: &Team, fused: &[&Launch<'_, Cpu>]) -> bool {
-    fused[0].domain.len >= INDICES_PER_BUSY_THREAD * team.size()
-        && nanos(fused) >= NANOS_PER_BUSY_THREAD * team.size() as f32
+fn is_wide(pool: &WorkerPool, fused: &[&Launch<'_, Cpu>]) -> bool {
+    fused[0].domain.len >= tuning::INDICES_PER_BUSY_THREAD * pool.size()
+        && nanos(fused) >= tuning::NANOS_PER_BUSY_THREAD * pool.size() as f32
 }

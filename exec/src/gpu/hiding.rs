@@ -3,11 +3,11 @@
 
 use wakeline_core::{Error, ErrorKind, Result};
 
-use super::vulkan::Limits;
+use super::limits::Limits;
 
 const HIDE: &str = "WAKELINE_HIDE";
 
-/// Takes from the limits what the environment names.
+/// Lowers the limits as `WAKELINE_HIDE` says.
 pub(super) fn apply(limits: &mut Limits) -> Result<()> {
     let names = std::env::var(HIDE).unwrap_or_default();
     names.split(',').map(str::trim).try_for_each(|name| hide(limits, name))
@@ -20,7 +20,7 @@ fn hide(limits: &mut Limits, name: &str) -> Result<()> {
         "f64" => (features.float64, features.float64_atomic_add) = (false, false),
         "atomics64" => {
             (features.int64_atomics, features.float64_atomic_add) = (false, false);
-            limits.chains_workgroups = false;
+            limits.scans_in_one_pass = false;
         }
         "arithmetic" => {
             (features.exact_32, features.exact_64) = Default::default();
@@ -33,7 +33,7 @@ fn hide(limits: &mut Limits, name: &str) -> Result<()> {
             (limits.workgroups, limits.workgroup_size) = (65_535, 128);
             (limits.shared_bytes, limits.push_words) = (16 << 10, 128 / 8);
             limits.allocation_bytes = limits.allocation_bytes.min(1 << 30);
-            limits.chains_workgroups = false;
+            limits.scans_in_one_pass = false;
         }
         _ => {
             let known = "f64, atomics64, arithmetic, calibration, limits";

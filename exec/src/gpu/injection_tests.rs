@@ -1,4 +1,5 @@
-//! What no test can make a real driver do: small limits, missing features, and the loss of the device.
+//! Tests that inject what a real driver cannot be made to show: small limits, missing features, and
+//! the loss of the device.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -6,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use wakeline_core::{ErrorKind, Result};
 
-use super::vulkan::{Limits, REFUSALS};
+use super::limits::Limits;
+use super::vulkan::REFUSALS;
 use super::{Gpu, process};
 use wakeline_core::events::*;
 use wakeline_kernel::prelude::*;
@@ -155,8 +157,8 @@ fn work_that_outlives_every_handle_finishes_and_frees_its_stream() -> Result<()>
 fn scanning(is_one_pass: bool, subgroups: u32) -> Result<Gpu> {
     limited(|limits| {
         // A driver that cuts loops short needs no polls if each workgroup is a dispatch of its own.
-        limits.workgroups = if limits.chains_workgroups { limits.workgroups } else { 1 };
-        limits.chains_workgroups = is_one_pass;
+        limits.workgroups = if limits.scans_in_one_pass { limits.workgroups } else { 1 };
+        limits.scans_in_one_pass = is_one_pass;
         limits.workgroup_size = limits.workgroup_size.min(subgroups * limits.lanes);
     })
 }
@@ -219,7 +221,7 @@ fn a_scan_in_one_pass_takes_any_workgroup_range_and_replay_and_survives_a_fault(
         let shifted = out.subview(1..len + 3)?;
         let threads = exec.stream().limits.workgroup_size;
         let kernel = || scaled(&x, 1).workgroup_size(threads);
-        // Two scans of different lengths share the graph's board.
+        // Two scans of different lengths share the graph's scratch memory.
         let mut graph = (exec.graph_scheduler().schedule())
             .parallel_scan("short", 5..len - 999, Sum, Exclusive(&shifted), kernel())
             .parallel_scan("long", 5..len, Sum, Inclusive(&shifted), kernel())
@@ -255,9 +257,9 @@ fn a_scan_in_one_pass_gives_the_same_bits_if_earlier_workgroups_never_run() -> R
     let values = Vec::from_iter((0..len).map(|i| (i as f32).sin() * 10_f32.powi(i as i32 % 7)));
     let scan = |scans_backwards, workgroups, scan_polls| -> Result<Vec<u32>> {
         let exec = limited(|limits| {
-            let chains_workgroups = true;
+            let scans_in_one_pass = true;
             *limits =
-                Limits { chains_workgroups, scans_backwards, workgroups, scan_polls, ..*limits };
+                Limits { scans_in_one_pass, scans_backwards, workgroups, scan_polls, ..*limits };
         })?;
         let (x, sums) = (exec.view_from("x", &values)?, exec.view("sums", len)?);
         exec.parallel_scan("", 0..len, Sum, Inclusive(&sums), rough(&x).workgroup_size(threads))?;
@@ -374,9 +376,8 @@ fn stamps_lie_between_their_launch_and_their_fence_with_no_calibration() -> Resu
 #[test]
 #[ignore = "needs a Vulkan driver"]
 fn barriers_come_between_conflicting_launches_and_nowhere_else() -> Result<()> {
-    use super::plan;
     use super::vulkan::Replayable;
-    use crate::common::{Launch, Typed};
+    use crate::launch::{Launch, LaunchBackend, TypedLaunch};
 
     #[kernel]
     fn copy(_i: usize, to: &mut u64, from: &u64) {
@@ -389,11 +390,14 @@ fn barriers_come_between_conflicting_launches_and_nowhere_else() -> Result<()> {
         let (device, limits) = (exec.stream().device, &exec.stream().limits);
         let mut recording = Replayable::new(device, limits.submission_nanos)?;
         for (to, from) in copies {
-            let launch =
-                Typed::each("copy", std::slice::from_ref(&(0..1)), copy(&views[to], &views[from]))?;
+            let launch = TypedLaunch::each(
+                "copy",
+                std::slice::from_ref(&(0..1)),
+                copy(&views[to], &views[from]),
+            )?;
             let fused: [&Launch<'_, Gpu>; 1] = [&launch];
             // SAFETY: the recording is never run.
-            unsafe { plan::prepare(device, limits, &fused)?.record(&fused, &mut recording, 1)? };
+            unsafe { exec.prepare(&fused)?.record(&fused, &mut recording, 1)? };
         }
         Ok(recording.barriers)
     };

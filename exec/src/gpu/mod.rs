@@ -1,30 +1,60 @@
-//! The GPU space, on Vulkan.
+//! The GPU space, on Vulkan. A launch is planned, its shaders are compiled once, and its dispatches
+//! are recorded into a batch that is submitted later.
+//!
+//! | Part | Job |
+//! |---|---|
+//! | `space`, `backend` | the type `Gpu`, and its side of the backend traits |
+//! | `process`, `probe`, `hiding`, `limits` | open the device, and find out what it can do |
+//! | `plan` | chooses a launch's shaders and sizes; uses no Vulkan |
+//! | `skeleton`, `rewrite`, `spirv` | build a shader, adapt it to the device, and write it as SPIR-V; use no Vulkan |
+//! | `shaders` | compiles and caches shaders |
+//! | `dispatch`, `replay`, `transfer` | record a launch, a graph and a host copy |
+//! | `vulkan` | memory, command buffers and queues |
+//! | `abi` | what the host and every shader agree on |
+//! | `tuning` | the numbers chosen by measurement or judgement |
+//!
+//! # Device addresses
+//!
+//! Shaders reach views through device addresses in their push constants, and use no descriptors. A
+//! launch is then one push and one dispatch, subviews need no alignment, and no limit on bindings
+//! applies. The price is that Vulkan's synchronization validation cannot see a shader's accesses.
+//! So the placing of barriers is tested against a comparison of all pairs of commands, a test
+//! counts the barriers between real launches, and the suite also runs on hardware.
+//!
+//! # Driver faults
+//!
+//! Each of these workarounds has a test. To *hide* a value is to combine it with a zero that the
+//! driver cannot see to be zero. Some are applied by `wakeline-kernel`, while it traces.
+//!
+//! | Driver | Fault | Workaround |
+//! |---|---|---|
+//! | lavapipe | ends a thread's loops after 65,535 iterations | the shader detects it, and the launch fails |
+//! | lavapipe | ignores conditions nested more than 80 deep | `else if` chains are flattened; more than 64 levels are refused |
+//! | lavapipe | folds `x * 0.0` and `x + 0.0` | the operands are hidden |
+//! | lavapipe | does not fuse `fma` | it is computed in integers |
+//! | lavapipe 22 | compares a widened negative `i32` with a constant wrongly | the value is hidden |
+//! | lavapipe | uses a semaphore after the batch that waited on it has finished | semaphores are reused, never destroyed |
+//! | NVIDIA 580 | computes clamped 64-bit unsigned sums and differences in 32 bits | the operands are hidden |
 
-mod spirv;
-mod vulkan;
-
-mod hiding;
-mod probe;
-mod rewrite;
-
-mod skeleton;
-
+mod abi;
+mod backend;
 mod dispatch;
-mod shaders;
-mod transfer;
-
-mod plan;
-mod process;
-
-mod replay;
-mod space;
-
-pub use space::{Gpu, GpuFeature};
-
-/// Waits for the work of every instance, if the device has been opened. It emits no event.
-pub fn wait_for_all() {
-    process::opened().inspect(|device| device.drain_all());
-}
-
+mod hiding;
 #[cfg(test)]
 mod injection_tests;
+mod limits;
+mod plan;
+mod probe;
+mod process;
+mod replay;
+mod rewrite;
+mod shaders;
+mod skeleton;
+mod space;
+mod spirv;
+mod transfer;
+mod tuning;
+mod vulkan;
+
+pub use process::wait_for_all;
+pub use space::{Gpu, GpuFeature};

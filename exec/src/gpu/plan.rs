@@ -1,4 +1,13 @@
-//! Chooses the shaders, tiles and words of a launch.
+//! Plans a launch: which shaders run, on how many workgroups, and with which [words](super::abi).
+//!
+//! A *tile* is the indices that one workgroup takes, and each of its threads takes some number of
+//! *items*. A reduction joins each tile to a *partial result* in scratch memory, and then reduces
+//! those.
+//!
+//! There are two scans. The single-pass one reads its input once, but each workgroup needs the
+//! totals of earlier ones. It is used for a small kernel with a small reducer, on hardware with the
+//! subgroup operations that it needs. Every other scan reduces its tiles first, and so reads its
+//! input twice.
 
 use std::iter;
 
@@ -6,227 +15,254 @@ use smallvec::SmallVec;
 use wakeline_core::{Error, ErrorKind, Result};
 use wakeline_kernel::Operator;
 
-use super::dispatch::{Base, Prepared, Step, Words};
-use super::skeleton::{self, BATCH, Blueprint, Chain, Signature, Skeleton};
-use super::vulkan::{Device, HEADER_WORDS, Limits};
-use super::{Gpu, shaders};
-use crate::common::{Form, Launch, Window};
+use super::abi::HEADER_WORDS;
+use super::limits::Limits;
+use super::skeleton::{
+    ShaderSpec, Signature, SinglePassScan, Skeleton, partial_bytes, scan_shared_bytes,
+    totals_tree_words,
+};
+use super::tuning;
+use crate::launch::{Launch, LaunchBackend, LaunchKind};
+use crate::memory::Window;
 
-const DEFAULT_THREADS: u32 = 256;
-/// From here on a device is full even if each thread takes a batch.
-const FILLS_A_DEVICE: u64 = 1 << 20;
-/// A second dispatch joins this many partial results in one workgroup.
-const MOST_TILES: u64 = 4096;
-const MOST_ITEMS: u64 = 1024;
-/// From here on a workgroup's own bins save more than they cost.
-const WORTH_BINS: u64 = 4096;
-/// About as many workgroups as a large device runs at once.
-const BINNED_TILES: u64 = 1024;
-const BINNED_BYTES_PER_BATCH: u32 = 64;
-/// A multiple of every batch.
-const LEAST_BINNED_ITEMS: u64 = 16;
-const PARTIALS_PER_THREAD: u64 = 16;
-/// What a thread of a scan keeps in registers.
-const SCANNED_BYTES_PER_THREAD: u64 = 64;
-const MOST_SCANNED_ITEMS: u64 = 8;
-/// The same in one pass, where memory must stay busy while tiles wait for each other.
-const CHAINED_BYTES_PER_THREAD: u64 = 128;
-const MOST_CHAINED_ITEMS: u64 = 16;
-const MOST_CHAINED_VALUE_BYTES: u64 = 32;
+pub(super) type ShaderWords = SmallVec<[u64; 24]>;
 
-/// Each tile of a scan joins all earlier totals, so tiles grow in length as they grow in number.
-const TILES_PER_ROUND: u64 = 256;
+/// The dispatches of one launch, or of fused ones. Each waits for the one before. `S` is a compiled
+/// shader.
+pub(crate) struct Plan<S> {
+    pub(super) steps: SmallVec<[Step<S>; 2]>,
+    pub(super) scratch_bytes: u64,
+    /// For a reduction whose result goes to the host, the number of its scalars.
+    pub(super) answer_words: Option<usize>,
+    /// About how many bytes are moved.
+    pub traffic: u64,
+}
+
+/// One dispatch.
+pub(super) struct Step<S> {
+    pub(super) shader: S,
+    pub(super) is_spilled: bool,
+    pub(super) groups: u64,
+    pub(super) indices: u64,
+    pub(super) words: ShaderWords,
+    /// The positions of the words that are still offsets. The recording adds its own memory's
+    /// address to each.
+    pub(super) offsets: SmallVec<[(usize, Base); 4]>,
+}
+
+/// The memory that an offset refers to: the scratch memory, or the slot for the host's result.
+#[derive(Clone, Copy)]
+pub(super) enum Base {
+    Scratch,
+    PendingAnswer,
+}
 
 #[derive(Clone, Copy)]
-enum Word {
+enum PlannedWord {
     Plain(u64),
     Offset(Base, u64),
 }
 
-/// What a dispatch reads: `len` values from the kernels or, at an offset, from scratch memory.
+/// What a dispatch reads: `len` values from the kernels, or `len` partial results at an offset in
+/// scratch memory.
 #[derive(Clone, Copy)]
-struct Level {
+struct Input {
     len: u64,
     partials: Option<u64>,
 }
 
-struct Planner<'a> {
-    device: &'static Device,
+struct Planner<'a, E: LaunchBackend, S> {
+    address: fn(&Window<E>) -> u64,
+    compile: &'a dyn Fn(ShaderSpec) -> Result<S>,
     limits: &'a Limits,
     kernels: Signature,
-    kernel_words: Words,
+    kernel_words: ShaderWords,
     threads: u32,
-    prepared: Prepared,
+    plan: Plan<S>,
 }
 
-pub(super) fn prepare(
-    device: &'static Device,
+/// Plans one launch, or fused ones. `address` gives a view's device address, and `compile` gives
+/// the shader for a specification.
+pub(super) fn plan_launch<E: LaunchBackend, S>(
     limits: &Limits,
-    fused: &[&Launch<'_, Gpu>],
-) -> Result<Prepared> {
+    fused: &[&Launch<'_, E>],
+    address: fn(&Window<E>) -> u64,
+    compile: &dyn Fn(ShaderSpec) -> Result<S>,
+) -> Result<Plan<S>> {
     let last = fused[fused.len() - 1];
     let threads =
-        last.arguments.workgroup_size.unwrap_or(DEFAULT_THREADS.min(limits.workgroup_size));
+        last.arguments.workgroup_size.unwrap_or(tuning::DEFAULT_THREADS.min(limits.workgroup_size));
     if !(1..=limits.workgroup_size).contains(&threads) {
         let most = limits.workgroup_size;
         let message = format!("a workgroup has 1 to {most} threads on this device, not {threads}");
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
-    let mut kernel_words = Words::new();
-    let kernels = Signature::of(fused, Window::address, &mut kernel_words);
-    let all = Level { len: last.domain.len as u64, partials: None };
+    let mut kernel_words = ShaderWords::new();
+    let kernels = Signature::of(fused, address, &mut kernel_words);
+    let all = Input { len: last.domain.len as u64, partials: None };
     let traffic = all.len.saturating_mul(8 * last.windows().count() as u64);
-    let prepared =
-        Prepared { steps: SmallVec::new(), scratch_bytes: 0, answer_words: None, traffic };
-    let mut planner = Planner { device, limits, kernels, kernel_words, threads, prepared };
-    match (last.form, last.operator) {
-        (Form::Reduce, Some(&operator)) => planner.reduce(all, operator, last)?,
-        (Form::Scan { inclusive }, Some(&operator)) => {
+    let plan = Plan { steps: SmallVec::new(), scratch_bytes: 0, answer_words: None, traffic };
+    let mut planner = Planner { address, compile, limits, kernels, kernel_words, threads, plan };
+    match (last.kind, last.operator) {
+        (LaunchKind::Reduce, Some(&operator)) => planner.reduce(all, operator, last)?,
+        (LaunchKind::Scan { inclusive }, Some(&operator)) => {
             let output = &last.outputs[0];
             let skipped = last.domain.starts[0].wrapping_mul(output.buffer.element_bytes);
-            let output = Word::Plain(output.address().wrapping_add(skipped as u64));
-            match planner.items_to_chain(all, operator) {
-                Some(items) => planner.chain(all, operator, (items, inclusive), output)?,
+            let output = PlannedWord::Plain(address(output).wrapping_add(skipped as u64));
+            match planner.items_for_single_pass(all, operator) {
+                Some(items) => {
+                    planner.single_pass_scan(all, operator, (items, inclusive), output)?
+                }
                 None => planner.scan(all, operator, inclusive, output)?,
             }
         }
         _ => planner.each(all, fused)?,
     }
-    Ok(planner.prepared)
+    Ok(planner.plan)
 }
 
-impl Planner<'_> {
-    fn each(&mut self, all: Level, fused: &[&Launch<'_, Gpu>]) -> Result<()> {
-        let may_sweep =
-            all.len >= WORTH_BINS && !(self.limits.cuts_loops && self.kernels.has_loops());
+impl<E: LaunchBackend, S> Planner<'_, E, S> {
+    fn each(&mut self, all: Input, fused: &[&Launch<'_, E>]) -> Result<()> {
+        let may_sweep = all.len >= tuning::MIN_BINNED_INDICES
+            && !(self.limits.truncates_loops && self.kernels.has_loops());
         if may_sweep && let Some(bins) = self.kernels.give_bins(fused, self.limits.shared_bytes) {
-            // Each workgroup ends by adding its bins to the view, so it takes several indices a bin.
             let threads = u64::from(self.threads);
-            let items = all.len.div_ceil(threads * BINNED_TILES).max(4 * u64::from(bins) / threads);
-            let batch = BINNED_BYTES_PER_BATCH / self.kernels.streamed_bytes().max(4);
-            let batch =
-                if self.kernels.is_small() { batch.next_power_of_two().max(BATCH) } else { BATCH };
-            let items = items.next_multiple_of(LEAST_BINNED_ITEMS).min(MOST_ITEMS);
+            let items = all
+                .len
+                .div_ceil(threads * tuning::BINNED_TILES)
+                .max(tuning::INDICES_PER_BIN * u64::from(bins) / threads);
+            let batch = tuning::BINNED_BYTES_PER_BATCH / self.kernels.streamed_bytes().max(4);
+            let batch = if self.kernels.is_small() {
+                batch.next_power_of_two().max(tuning::LOAD_BATCH)
+            } else {
+                tuning::LOAD_BATCH
+            };
+            let items =
+                items.next_multiple_of(tuning::BINNED_ITEMS_MULTIPLE).min(tuning::MAX_ITEMS);
             return self.step(
                 Skeleton::Binned { batch },
                 all,
                 self.tiles(all, items),
-                [Word::Plain(items)],
+                [PlannedWord::Plain(items)],
             );
         }
-        let is_batched = all.len >= FILLS_A_DEVICE && !self.kernels.has_loops();
-        let items = if is_batched { BATCH } else { 1 };
+        let is_batched = all.len >= tuning::MIN_BATCHED_INDICES && !self.kernels.has_loops();
+        let items = if is_batched { tuning::LOAD_BATCH } else { 1 };
         self.step(Skeleton::Each { items }, all, self.tiles(all, items.into()), [])
     }
 
-    fn reduce(
-        &mut self,
-        mut level: Level,
-        operator: Operator,
-        last: &Launch<'_, Gpu>,
-    ) -> Result<()> {
+    fn reduce(&mut self, mut input: Input, operator: Operator, last: &Launch<'_, E>) -> Result<()> {
         let types = operator.types();
         let value_bytes = types.iter().map(|ty| u64::from(ty.size())).sum::<u64>();
         self.fit_threads(|threads| u64::from(threads) * value_bytes)?;
-        let mut items = self.items_to_reduce(level.len);
-        while self.tiles(level, items) > 1 {
-            level = self.reduce_tiles(level, operator, items)?;
-            items = PARTIALS_PER_THREAD;
+        let mut items = self.items_to_reduce(input.len);
+        while self.tiles(input, items) > 1 {
+            input = self.reduce_tiles(input, operator, items)?;
+            items = tuning::PARTIALS_PER_THREAD;
         }
-        let mut results: SmallVec<[Word; 4]> = if last.outputs.is_empty() {
-            self.prepared.answer_words = Some(operator.result_len());
-            (0..types.len() as u64).map(|at| Word::Offset(Base::Answer, 8 * at)).collect()
+        let mut results: SmallVec<[PlannedWord; 4]> = if last.outputs.is_empty() {
+            self.plan.answer_words = Some(operator.result_len());
+            (0..types.len() as u64)
+                .map(|at| PlannedWord::Offset(Base::PendingAnswer, 8 * at))
+                .collect()
         } else {
             let scalars = last.outputs.iter().flat_map(|output| {
                 let (bytes, size) =
                     (output.buffer.element_bytes as u64, output.buffer.scalar.size());
                 (0..bytes)
                     .step_by(size as usize)
-                    .map(|offset| Word::Plain(output.address() + offset))
+                    .map(|offset| PlannedWord::Plain((self.address)(output) + offset))
             });
             scalars.collect()
         };
-        results.resize(types.len(), Word::Plain(0));
-        let words = [Word::Plain(items), Word::Plain(0)].into_iter().chain(results);
-        self.step(Skeleton::Reduce(operator), level, 1, words)
+        results.resize(types.len(), PlannedWord::Plain(0));
+        let words = [PlannedWord::Plain(items), PlannedWord::Plain(0)].into_iter().chain(results);
+        self.step(Skeleton::Reduce(operator), input, 1, words)
     }
 
-    /// A short reduction takes one dispatch, a middling one as many threads as it can, and a long
-    /// one two dispatches.
+    /// The items for each thread of a reduction. A short reduction takes one dispatch, a medium one
+    /// uses as many threads as it can, and a long one takes two dispatches.
     fn items_to_reduce(&self, len: u64) -> u64 {
-        let (threads, batch) = (u64::from(self.threads), u64::from(BATCH));
+        let (threads, batch) = (u64::from(self.threads), u64::from(tuning::LOAD_BATCH));
         match len.div_ceil(threads) {
-            _ if self.limits.cuts_loops && self.kernels.has_loops() => 1,
+            _ if self.limits.truncates_loops && self.kernels.has_loops() => 1,
             rows if rows <= batch => batch,
-            rows if rows <= MOST_TILES / batch => 1,
-            rows => rows.div_ceil(MOST_TILES).next_multiple_of(batch).min(MOST_ITEMS),
+            rows if rows <= tuning::MAX_TILES / batch => 1,
+            rows => rows.div_ceil(tuning::MAX_TILES).next_multiple_of(batch).min(tuning::MAX_ITEMS),
         }
     }
 
-    /// Joins each tile, and gives the level that holds the results.
-    fn reduce_tiles(&mut self, level: Level, operator: Operator, items: u64) -> Result<Level> {
+    /// Adds a dispatch that joins each tile, and returns its partial results as the next input.
+    fn reduce_tiles(&mut self, input: Input, operator: Operator, items: u64) -> Result<Input> {
         let types = operator.types();
-        let (scalar_bytes, whole_bytes) = skeleton::partial_bytes(&types);
-        let (tiles, first) = (self.tiles(level, items), self.prepared.scratch_bytes);
-        self.prepared.scratch_bytes += tiles.saturating_mul(whole_bytes).next_multiple_of(8);
+        let (scalar_bytes, whole_bytes) = partial_bytes(&types);
+        let (tiles, first) = (self.tiles(input, items), self.plan.scratch_bytes);
+        self.plan.scratch_bytes += tiles.saturating_mul(whole_bytes).next_multiple_of(8);
         let scalars = (0..types.len() as u64)
-            .map(|at| Word::Offset(Base::Scratch, first + at * scalar_bytes));
-        let words = [Word::Plain(items), Word::Plain(whole_bytes)].into_iter().chain(scalars);
-        self.step(Skeleton::Reduce(operator), level, tiles, words)?;
-        Ok(Level { len: tiles, partials: Some(first) })
+            .map(|at| PlannedWord::Offset(Base::Scratch, first + at * scalar_bytes));
+        let words =
+            [PlannedWord::Plain(items), PlannedWord::Plain(whole_bytes)].into_iter().chain(scalars);
+        self.step(Skeleton::Reduce(operator), input, tiles, words)?;
+        Ok(Input { len: tiles, partials: Some(first) })
     }
 
-    /// How many values a thread keeps in registers, if the scan can take one pass.
-    fn items_to_chain(&self, all: Level, operator: Operator) -> Option<u32> {
-        let (Limits { lanes, chains_workgroups, .. }, threads) = (*self.limits, self.threads);
-        let (_, value_bytes) = skeleton::partial_bytes(&operator.types());
-        let is_fit = chains_workgroups
-            && self.tiles(all, MOST_SCANNED_ITEMS) > 1
+    /// The items for each thread, or `None` if the scan cannot take a single pass.
+    fn items_for_single_pass(&self, all: Input, operator: Operator) -> Option<u32> {
+        let (Limits { lanes, scans_in_one_pass, .. }, threads) = (*self.limits, self.threads);
+        let (_, value_bytes) = partial_bytes(&operator.types());
+        let is_fit = scans_in_one_pass
+            && self.tiles(all, tuning::MAX_SCANNED_ITEMS) > 1
             && threads.is_multiple_of(lanes)
             && threads / lanes <= lanes
-            && value_bytes <= MOST_CHAINED_VALUE_BYTES
+            && value_bytes <= tuning::MAX_SINGLE_PASS_VALUE_BYTES
             && self.kernels.is_small()
             && operator.analysis().is_small;
-        is_fit.then_some((CHAINED_BYTES_PER_THREAD / value_bytes).min(MOST_CHAINED_ITEMS) as u32)
+        is_fit.then_some(
+            (tuning::SINGLE_PASS_BYTES_PER_THREAD / value_bytes).min(tuning::MAX_SINGLE_PASS_ITEMS)
+                as u32,
+        )
     }
 
-    fn chain(
+    fn single_pass_scan(
         &mut self,
-        all: Level,
+        all: Input,
         operator: Operator,
         (items, inclusive): (u32, bool),
-        output: Word,
+        output: PlannedWord,
     ) -> Result<()> {
         let (tiles, lanes) = (self.tiles(all, items.into()), self.limits.lanes);
-        let board = Level {
-            len: skeleton::board_words(&operator.types(), tiles, lanes),
-            partials: Some(0),
-        };
-        self.prepared.scratch_bytes = 8 * board.len;
-        self.step(Skeleton::Clear, board, self.tiles(board, 1), [])?;
-        let words = [Word::Plain(tiles), output, Word::Offset(Base::Scratch, 0)];
+        let tree =
+            Input { len: totals_tree_words(&operator.types(), tiles, lanes), partials: Some(0) };
+        self.plan.scratch_bytes = 8 * tree.len;
+        self.step(Skeleton::Clear, tree, self.tiles(tree, 1), [])?;
+        let words = [PlannedWord::Plain(tiles), output, PlannedWord::Offset(Base::Scratch, 0)];
         let Limits { scan_polls: polls, scans_backwards: is_backwards, .. } = *self.limits;
-        let chain = Chain { operator, items, inclusive, lanes, polls, is_backwards };
-        self.step(Skeleton::Chain(chain), all, tiles, words)
+        let chain = SinglePassScan { operator, items, inclusive, lanes, polls, is_backwards };
+        self.step(Skeleton::SinglePassScan(chain), all, tiles, words)
     }
 
     fn scan(
         &mut self,
-        all: Level,
+        all: Input,
         operator: Operator,
         inclusive: bool,
-        output: Word,
+        output: PlannedWord,
     ) -> Result<()> {
-        let (_, value_bytes) = skeleton::partial_bytes(&operator.types());
-        let items = (SCANNED_BYTES_PER_THREAD / value_bytes).clamp(1, MOST_SCANNED_ITEMS) as u32;
-        self.fit_threads(|threads| skeleton::scan_shared_bytes(threads, items, value_bytes))?;
-        let rounds = (self.tiles(all, items.into()) / TILES_PER_ROUND).isqrt().max(1);
+        let (_, value_bytes) = partial_bytes(&operator.types());
+        let items = (tuning::SCANNED_BYTES_PER_THREAD / value_bytes)
+            .clamp(1, tuning::MAX_SCANNED_ITEMS) as u32;
+        self.fit_threads(|threads| scan_shared_bytes(threads, items, value_bytes))?;
+        let rounds = (self.tiles(all, items.into()) / tuning::TILES_PER_ROUND).isqrt().max(1);
         let tiles = self.tiles(all, rounds * u64::from(items));
         if tiles > 1 {
             self.reduce_tiles(all, operator, rounds * u64::from(items))?;
         }
-        let words =
-            [Word::Plain(rounds), Word::Plain(tiles), output, Word::Offset(Base::Scratch, 0)];
+        let words = [
+            PlannedWord::Plain(rounds),
+            PlannedWord::Plain(tiles),
+            output,
+            PlannedWord::Offset(Base::Scratch, 0),
+        ];
         self.step(Skeleton::Scan { operator, items, inclusive }, all, tiles, words)
     }
 
@@ -243,39 +279,39 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn tiles(&self, level: Level, items: u64) -> u64 {
-        level.len.div_ceil(u64::from(self.threads) * items)
+    fn tiles(&self, input: Input, items: u64) -> u64 {
+        input.len.div_ceil(u64::from(self.threads) * items)
     }
 
     fn step(
         &mut self,
         skeleton: Skeleton,
-        level: Level,
+        input: Input,
         groups: u64,
-        own_words: impl IntoIterator<Item = Word>,
+        own_words: impl IntoIterator<Item = PlannedWord>,
     ) -> Result<()> {
-        let (mut words, mut offsets) = (Words::new(), SmallVec::new());
-        let partials = level.partials.map(|offset| Word::Offset(Base::Scratch, offset));
-        for word in own_words.into_iter().chain([Word::Plain(level.len)]).chain(partials) {
-            if let Word::Offset(base, _) = word {
+        let (mut words, mut offsets) = (ShaderWords::new(), SmallVec::new());
+        let partials = input.partials.map(|offset| PlannedWord::Offset(Base::Scratch, offset));
+        for word in own_words.into_iter().chain([PlannedWord::Plain(input.len)]).chain(partials) {
+            if let PlannedWord::Offset(base, _) = word {
                 offsets.push((words.len(), base));
             }
-            let (Word::Plain(value) | Word::Offset(_, value)) = word;
+            let (PlannedWord::Plain(value) | PlannedWord::Offset(_, value)) = word;
             words.push(value);
         }
-        let kernels = level.partials.is_none().then(|| {
+        let kernels = input.partials.is_none().then(|| {
             words.extend_from_slice(&self.kernel_words);
             self.kernels.clone()
         });
         let is_spilled = HEADER_WORDS + words.len() > self.limits.push_words;
-        let (threads, cuts_loops) = (self.threads, self.limits.cuts_loops);
-        let blueprint = Blueprint { skeleton, kernels, threads, is_spilled, cuts_loops };
-        let shader = shaders::compiled(self.device, blueprint, self.limits.features)?;
-        self.prepared.steps.push(Step {
+        let (threads, truncates_loops) = (self.threads, self.limits.truncates_loops);
+        let spec = ShaderSpec { skeleton, kernels, threads, is_spilled, truncates_loops };
+        let shader = (self.compile)(spec)?;
+        self.plan.steps.push(Step {
             shader,
             is_spilled,
             groups,
-            indices: level.len,
+            indices: input.len,
             words,
             offsets,
         });

@@ -1,7 +1,8 @@
 //! Finds out which float operations a device computes exactly, by running them once at start-up.
 //!
-//! Vulkan lets a quotient or a root be a few units off, a multiply-add round twice and subnormal
-//! numbers count as zero. An instruction that misses a case here is replaced in every kernel.
+//! Vulkan lets a quotient or a root be a few units off, a multiply-add round twice, and subnormal
+//! numbers count as zero. A driver's name does not tell what it does. An instruction that gets any
+//! case here wrong is replaced in every kernel.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::{array, iter};
@@ -10,14 +11,16 @@ use wakeline_core::{Error, ErrorKind, Result};
 use wakeline_kernel::ir::{self, Type, Unary, Value};
 use wakeline_kernel::{Data, Float, Number};
 
-use super::spirv::{self, Exact, Features};
-use super::vulkan::{Compiled, Device, HEADER_WORDS, Limits, Stream};
+use super::abi::HEADER_WORDS;
+use super::limits::{Exact, Features, Limits};
+use super::spirv;
+use super::vulkan::{CompiledShader, Device, Stream};
 
 const THREADS: u32 = 64;
 const CASES: usize = 1024;
 const OPERANDS: usize = 3;
 const RESULTS: usize = 9;
-/// The place of the result that has passed through an `f32`.
+/// The position, among the results, of the one that is converted to `f32` and back.
 const NARROWED: usize = 8;
 /// The words of one case, for one type.
 const WORDS: usize = OPERANDS + RESULTS;
@@ -94,7 +97,8 @@ fn words<T: Float>(operands: &[T; OPERANDS]) -> [u64; WORDS] {
     array::from_fn(|at| operands.get(at).map_or(0, |&x| bits(x)))
 }
 
-/// Gives the cases back with their results. They are `f32` and `f64` in turn.
+/// Runs the cases on the device, and returns them with their results. They alternate between `f32`
+/// and `f64`.
 fn run(device: &'static Device, cases: impl Iterator<Item = [u64; WORDS]>) -> Result<Vec<u64>> {
     let features = &device.limits.features;
     let shader = ir::build([THREADS, 1, 1], || {
@@ -109,19 +113,19 @@ fn run(device: &'static Device, cases: impl Iterator<Item = [u64; WORDS]>) -> Re
     })?;
     // SAFETY: `lower` gives valid SPIR-V for these features, with no descriptors.
     let shader =
-        unsafe { Compiled::new(device, &spirv::lower(&shader, features, 0)?, shader, None)? };
+        unsafe { CompiledShader::new(device, &spirv::lower(&shader, features, 0)?, shader, None)? };
     let (shader, cases) = (&*Box::leak(Box::new(shader)), Vec::from_iter(cases.flatten()));
     let stream = Stream::new(device, device.limits)?;
     let answer = stream.enqueue(0, |recording| {
-        let slot = recording.mailbox(cases.len())?;
-        // SAFETY: the slot is from this recording's mailbox, which outlasts its ledger's entries.
-        // Each thread reads and writes only the words of its own case there.
+        let slot = recording.readback(cases.len())?;
+        // SAFETY: the slot is in this recording's read-back memory, which is reset only after its
+        // log is cleared. Each thread reads and writes only the words of its own case there.
         unsafe {
             iter::zip(slot.words(), &cases).for_each(|(word, &value)| word.store(value, Relaxed));
             let size = (CASES as u64 / u64::from(THREADS), CASES as u64);
             recording.dispatch(shader, None, &[slot.address], size, u32::MAX);
-            let answer = recording.ledger.answer(slot);
-            recording.ledger.end_job();
+            let answer = recording.log.answer(slot);
+            recording.log.end_unit();
             Ok(answer)
         }
     })?;
@@ -141,7 +145,7 @@ pub(super) fn takes_local_array(device: &Device, bytes: u64) -> bool {
     let compiled = shader.and_then(|shader| {
         let words = spirv::lower(&shader, &device.limits.features, 0)?;
         // SAFETY: `lower` gives valid SPIR-V for these features, with no descriptors.
-        unsafe { Compiled::new(device, &words, shader, None) }
+        unsafe { CompiledShader::new(device, &words, shader, None) }
     });
     // SAFETY: it has just been compiled for this device.
     compiled.map(|unused| unsafe { unused.destroy(device) }).is_ok()

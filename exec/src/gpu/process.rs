@@ -8,18 +8,21 @@ use std::{ptr, thread};
 use wakeline_core::internal::lock;
 use wakeline_core::{Error, Result};
 
-use super::vulkan::{Device, Limits, fork};
+use super::limits::Limits;
+use super::vulkan::Device;
 use super::{hiding, probe};
-use crate::common::Fault;
+use crate::faults::Fault;
+use crate::gpu::vulkan::fork;
 
-/// What a test harness gives for a failure.
+/// The exit status that Rust's test harness uses for a failure.
 const FAILED: i32 = 101;
 
-/// Each device that has been opened. All but the last have been lost. Instances share one, and the
-/// lock is held to open it, because drivers crash on concurrent creation and refuse many devices.
+/// Each device that has been opened. All but the last have been lost. All instances share one
+/// device, and the lock is held while it opens, because drivers crash on concurrent creation and
+/// refuse many devices.
 static DEVICES: Mutex<Vec<(&'static Device, Limits)>> = Mutex::new(Vec::new());
 
-/// The device for a new instance, and what it has been shown to do.
+/// The device for a new instance, with its probed limits.
 pub(super) fn device() -> Result<(&'static Device, Limits)> {
     static REFUSAL: Mutex<Option<Error>> = Mutex::new(None);
     fork::check()?;
@@ -70,7 +73,7 @@ extern "C" fn at_exit() {
             device.close();
         }
     };
-    // This thread's thread-local variables are gone, and settling a batch can need some.
+    // This thread's thread-local variables have been destroyed, and retiring a batch may need some.
     let _ = thread::Builder::new().spawn(finish).map(|it| it.join());
     let faults = Fault::take_unreported();
     if let Some(first) = faults.first() {
@@ -120,4 +123,9 @@ fn fail_now() -> ! {
 
 pub(super) fn unreported(fault: &Error) -> String {
     format!("wakeline: no fence or read has reported that {fault}")
+}
+
+/// Waits for the work of every instance, if the device has been opened. It emits no event.
+pub fn wait_for_all() {
+    opened().inspect(|device| device.drain_all());
 }

@@ -1,9 +1,13 @@
 //! A graph as a recorded command buffer.
 //!
-//! The commands hold the addresses of their fault words, so all runs write the same words. While
-//! each run is settled before the next is queued, the host reads and clears them in place. The first
-//! time that runs overlap, the graph is recorded again with new words. From then on each run ends
-//! with a dispatch that moves them to memory of the run's own, which costs a few microseconds.
+//! The commands hold the addresses of their fault words, so all runs write the same words. As long
+//! as each run is retired before the next is queued, the host reads and clears the words in place.
+//! The first time that two runs overlap, the graph is recorded again with new words. From then on
+//! each run ends with a dispatch that moves the words to memory of that run's own, which costs a
+//! few microseconds.
+//!
+//! A graph is also recorded again after `set_argument`, since its arguments are push constants in
+//! the commands. Recording takes at most a few microseconds for each pass.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -11,30 +15,34 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use wakeline_core::Result;
 use wakeline_core::internal::lock;
 
-use super::dispatch::Placed;
-use super::skeleton::{Blueprint, Skeleton};
-use super::vulkan::{Answer, Compiled, Recording, Replayable, Stream, fork};
-use super::{Gpu, shaders};
-use crate::common::{Launch, Schedule, prepare_pass};
+use super::dispatch::PlacedPlan;
+use super::skeleton::{ShaderSpec, Skeleton};
+use super::space::Gpu;
+use super::vulkan::{CompiledShader, PendingAnswer, Recording, Replayable, Stream};
+use super::{shaders, tuning};
+use crate::gpu::vulkan::fork;
+use crate::graph::{Schedule, prepare_pass};
+use crate::launch::Launch;
 
 pub(crate) struct Replay(Mutex<Recorded>);
 
 struct Recorded {
     recording: Arc<Replayable>,
-    /// Each with about how many bytes it moves.
-    passes: Vec<(Placed, u64)>,
+    /// Each pass, with about how many bytes it moves.
+    passes: Vec<(PlacedPlan, u64)>,
     /// The passes that reduce to a value for the host.
     answering: Vec<usize>,
-    /// `None` if no kernel can fault, or if no runs have overlapped.
+    /// `None` until two runs have overlapped, and for a graph in which no kernel can fault.
     fault_words: Option<FaultWords>,
     traffic: u64,
 }
 
+/// What the dispatch that moves a graph's fault words needs.
 struct FaultWords {
-    mover: &'static Compiled,
+    mover: &'static CompiledShader,
     threads: u32,
     len: u64,
-    /// Where the shader finds their addresses.
+    /// The device address of the list of the words' addresses.
     list: u64,
 }
 
@@ -43,7 +51,8 @@ impl Replay {
         Recorded::new(exec, schedule, false).map(Mutex::new).map(Self)
     }
 
-    /// The recording for the next run, which is made again if the last one no longer fits.
+    /// The recording for the next run. It is made again if runs now overlap, or if its time
+    /// estimate has changed much.
     fn current(
         &self,
         exec: &Gpu,
@@ -51,7 +60,7 @@ impl Replay {
     ) -> Result<MutexGuard<'_, Recorded>> {
         let mut recorded = lock(&self.0);
         let graph = &recorded.recording;
-        let moves_faults = graph.moves_faults || graph.ledger.are_fault_words_in_use();
+        let moves_faults = graph.moves_faults || graph.log.are_fault_words_in_use();
         if graph.is_stale() || moves_faults != graph.moves_faults {
             *recorded = Recorded::new(exec, schedule, moves_faults)?;
         }
@@ -62,7 +71,7 @@ impl Replay {
         &self,
         exec: &Gpu,
         schedule: &Schedule<'_, Gpu>,
-        answered: &mut dyn FnMut(usize, Option<Answer>),
+        answered: &mut dyn FnMut(usize, Option<PendingAnswer>),
     ) -> Result<()> {
         let recorded = self.current(exec, schedule)?;
         let replay = |batch: &mut Recording| batch.replay(&recorded.recording);
@@ -79,7 +88,7 @@ impl Replay {
         exec: &Gpu,
         schedule: &Schedule<'_, Gpu>,
         observe: impl Fn(&[&Launch<'_, Gpu>]) -> Guard,
-        answered: &mut dyn FnMut(usize, Option<Answer>),
+        answered: &mut dyn FnMut(usize, Option<PendingAnswer>),
     ) -> Result<()> {
         let recorded = self.current(exec, schedule)?;
         let (stream, launches) = (exec.stream(), schedule.launches());
@@ -127,8 +136,7 @@ impl Recorded {
                 unsafe { prepared.record(fused, &mut recording, stream.limits.workgroups)? };
             answering.extend(placed.answer.map(|_| at));
             passes.push((placed, prepared.traffic));
-            // Even an empty dispatch takes as long as moving a megabyte.
-            traffic = traffic.saturating_add(prepared.traffic.max(1 << 20));
+            traffic = traffic.saturating_add(prepared.traffic.max(tuning::MIN_DISPATCH_TRAFFIC));
         }
         let fault_words =
             moves_faults.then(|| FaultWords::of(stream, &mut recording)).transpose()?;
@@ -136,35 +144,38 @@ impl Recorded {
         Ok(Self { recording: Arc::new(recording), passes, answering, fault_words, traffic })
     }
 
-    /// Queues the last `commands` of a run, and makes the run one job in the batch's ledger.
+    /// Queues the last `commands` of a run, and logs the whole run as one unit of work.
     fn end_run(
         &self,
         stream: &Stream,
         traffic: u64,
         commands: impl FnOnce(&mut Recording),
-        answered: &mut dyn FnMut(usize, Option<Answer>),
+        answered: &mut dyn FnMut(usize, Option<PendingAnswer>),
     ) -> Result<()> {
         stream.enqueue(traffic, |batch| {
             let words = self.fault_words.as_ref();
-            let moved = words.map(|words| batch.mailbox(words.len as usize)).transpose()?;
+            let moved = words.map(|words| batch.readback(words.len as usize)).transpose()?;
             batch.hold(&self.recording);
             commands(batch);
             if let Some((&FaultWords { mover, threads, len, list }, moved)) = words.zip(moved) {
                 let (words, size) =
                     ([moved.address, len, list], (len.div_ceil(threads.into()), len));
                 batch.separate();
-                // SAFETY: these are the skeleton's words. It touches only this batch's mailbox and the
-                // memory of the graph that the batch holds, with a barrier on each side.
+                // SAFETY: these are the words of `Skeleton::MoveFaults`. It touches only this
+                // batch's read-back memory and the memory of the graph that the batch holds, with a
+                // barrier on each side.
                 unsafe { batch.dispatch(mover, None, &words, size, stream.limits.workgroups) };
                 batch.separate();
             }
             for &at in &self.answering {
                 let slot = self.passes[at].0.answer.expect("the pass gives an answer");
-                // SAFETY: the slot is in the graph's mailbox, and the ledger holds the graph.
-                answered(at, Some(unsafe { batch.ledger.answer(slot) }));
+                // SAFETY: the slot is in the graph's read-back memory, and the batch holds the
+                // graph.
+                answered(at, Some(unsafe { batch.log.answer(slot) }));
             }
-            // SAFETY: the slot is in this batch's mailbox, which outlasts its ledger's entries.
-            unsafe { batch.ledger.end_run(self.recording.clone(), moved) };
+            // SAFETY: the slot is in this batch's read-back memory, which is reset only after its
+            // log is cleared.
+            unsafe { batch.log.end_run(self.recording.clone(), moved) };
             Ok(())
         })
     }
@@ -172,16 +183,16 @@ impl Recorded {
 
 impl FaultWords {
     fn of(stream: &Stream, graph: &mut Recording) -> Result<Self> {
-        let addresses = graph.ledger.fault_addresses();
-        let threads = stream.limits.workgroup_size.min(64);
-        let blueprint = Blueprint {
+        let addresses = graph.log.fault_addresses();
+        let threads = stream.limits.workgroup_size.min(tuning::FAULT_MOVER_THREADS);
+        let spec = ShaderSpec {
             skeleton: Skeleton::MoveFaults,
             kernels: None,
             threads,
             is_spilled: false,
-            cuts_loops: false,
+            truncates_loops: false,
         };
-        let mover = shaders::compiled(stream.device, blueprint, stream.limits.features)?;
+        let mover = shaders::compiled(stream.device, spec, stream.limits.features)?;
         let (len, list) = (addresses.len() as u64, graph.spill(&addresses)?);
         Ok(Self { mover, threads, len, list })
     }

@@ -6,34 +6,37 @@ use std::sync::{LazyLock, Mutex, OnceLock};
 use wakeline_core::internal::lock;
 use wakeline_core::{Error, ErrorKind, Result};
 
-use super::probe;
-use super::skeleton::Blueprint;
-use super::spirv::{self, Features};
-use super::vulkan::{Compiled, Device, Memory};
+use super::limits::Features;
+use super::skeleton::ShaderSpec;
+use super::vulkan::{CompiledShader, Device, DeviceMemory};
+use super::{probe, spirv};
 
-type Cache = HashMap<(Blueprint, Features, usize), &'static OnceLock<Result<Compiled>>, Hasher>;
+type Cache =
+    HashMap<(ShaderSpec, Features, usize), &'static OnceLock<Result<CompiledShader>>, Hasher>;
 type Hasher = foldhash::fast::FixedState;
 
-/// A program has a bounded number of blueprints, so nothing is ever evicted.
+/// The compiled shader for a specification. A program has a bounded number of those, so the cache
+/// never evicts any.
 pub(super) fn compiled(
     device: &'static Device,
-    blueprint: Blueprint,
+    spec: ShaderSpec,
     features: Features,
-) -> Result<&'static Compiled> {
+) -> Result<&'static CompiledShader> {
     static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
     // A device is never freed, so no other gets its address.
-    let key = (blueprint, features, std::ptr::from_ref(device).addr());
+    let key = (spec, features, std::ptr::from_ref(device).addr());
     let known = lock(&CACHE).get(&key).copied();
     let add = || *lock(&CACHE).entry(key.clone()).or_insert_with(|| Box::leak(Box::default()));
     // Compiled outside the lock, so that other kernels can be launched meanwhile.
     let compiled = known.unwrap_or_else(add).get_or_init(|| {
         let shader = key.0.build(&features)?;
         let tables = spirv::tables(&shader);
-        let tables = (!tables.is_empty()).then(|| Memory::constant(device, &tables)).transpose()?;
+        let tables =
+            (!tables.is_empty()).then(|| DeviceMemory::constant(device, &tables)).transpose()?;
         let words = spirv::lower(&shader, &features, tables.as_ref().map_or(0, |it| it.address()))?;
         let local_bytes = shader.local_bytes();
         // SAFETY: `lower` gives valid SPIR-V for these features, with no descriptors.
-        unsafe { Compiled::new(device, &words, shader, tables) }.map_err(|error| {
+        unsafe { CompiledShader::new(device, &words, shader, tables) }.map_err(|error| {
             explain(error, local_bytes, |bytes| probe::takes_local_array(device, bytes))
         })
     });

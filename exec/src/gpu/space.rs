@@ -1,23 +1,18 @@
-//! `Gpu`, and its side of an execution space's duties.
+//! The type [`Gpu`].
 
-use std::ptr::NonNull;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 use std::{fmt, mem, thread};
 
 use wakeline_core::events::FenceCause;
-use wakeline_core::internal::{DeviceClock, DeviceStamp};
 use wakeline_core::{Error, ErrorKind, Result};
-use wakeline_kernel::{Data, Reducer};
 
-use super::dispatch::Prepared;
-use super::replay::Replay;
-use super::vulkan::{Answer, Device, Heap, Limits, Memory, Stamp, Stream, fork};
-use super::{plan, process, transfer};
-use crate::common::{
-    Backend, ExecutionSpace, Fault, FenceOnDrop, Function, HostWindow, Instance, Launch, Placement,
-    Schedule, Window, Words, fence_events,
-};
+use super::limits::Limits;
+use super::process;
+use super::vulkan::{Device, DeviceMemory, Heap, Stream};
+use crate::gpu::vulkan::fork;
+use crate::instance::{Backend, FenceOnDrop, Instance, fence_events};
+use crate::memory::Window;
+use crate::space::ExecutionSpace;
 
 /// A Vulkan device as an execution space. A launch returns once its kernel is queued, and a fault
 /// is reported by the next fence. Dropping an instance's last clone waits for its work.
@@ -39,9 +34,9 @@ use crate::common::{
 /// ```
 #[derive(Clone)]
 pub struct Gpu {
-    shared: Arc<Shared>,
-    /// The handles that views keep have none, so that dropping a view never waits.
-    _fence: Option<Arc<FenceOnDrop<Self>>>,
+    pub(super) shared: Arc<GpuState>,
+    /// `None` in the handles that views keep, so that dropping a view never waits.
+    pub(super) _fence: Option<Arc<FenceOnDrop<Self>>>,
 }
 
 /// What some devices lack. Ask with [`Gpu::supports`].
@@ -58,17 +53,17 @@ pub enum GpuFeature {
     Timing,
 }
 
-struct Shared {
-    instance: Instance,
-    stream: Arc<Stream>,
+pub(super) struct GpuState {
+    pub(super) instance: Instance,
+    pub(super) stream: Arc<Stream>,
 }
 
-/// Neither the instance nor any view that it wrote is left to report a fault, so a test that looked
-/// only at events must fail here.
-impl Drop for Shared {
+/// Panics if the instance has a fault that was never reported. No handle or view is left to report
+/// it, and a test that looked only at events must still fail.
+impl Drop for GpuState {
     fn drop(&mut self) {
         if fork::is_child() {
-            // The stream's resources are the parent's.
+            // The stream's resources belong to the parent process.
             return mem::forget(Arc::clone(&self.stream));
         }
         match self.stream.faults.take_abandoned() {
@@ -93,7 +88,7 @@ impl Gpu {
 
     pub(super) fn with_limits(device: &'static Device, limits: Limits) -> Result<Self> {
         let stream = Stream::new(device, limits)?;
-        let shared = Arc::new(Shared { instance: Instance::new(), stream });
+        let shared = Arc::new(GpuState { instance: Instance::new(), stream });
         let detached = Self { shared: Arc::clone(&shared), _fence: None };
         Ok(Self { shared, _fence: Some(Arc::new(FenceOnDrop(detached))) })
     }
@@ -136,8 +131,9 @@ impl Gpu {
         &self.shared.stream
     }
 
-    /// An address means nothing on another device, nor in a forked child.
-    fn check_reach(&self, view: &Window<Self>) -> Result<()> {
+    /// Fails unless this instance can use the view. Its address means nothing on another device, or
+    /// in a forked child.
+    pub(super) fn check_reach(&self, view: &Window<Self>) -> Result<()> {
         fork::check()?;
         if view.buffer.memory.is_on(self.stream().device) {
             return Ok(());
@@ -147,16 +143,16 @@ impl Gpu {
         Err(Error::new(ErrorKind::DeviceLost, message))
     }
 
-    /// Allocates. If the device refuses, waits for all queued work, which may hold dropped memory,
-    /// and tries once more.
-    fn allocate_block(&self, heap: Heap, bytes: u64) -> Result<Arc<Memory>> {
+    /// Allocates a block. If the device refuses, this waits for all queued work, which may be
+    /// keeping dropped memory alive, and tries once more.
+    pub(super) fn allocate_block(&self, heap: Heap, bytes: u64) -> Result<Arc<DeviceMemory>> {
         let device = self.stream().device;
         fork::check()?;
-        Memory::new(device, heap, bytes).or_else(|_| {
+        DeviceMemory::new(device, heap, bytes).or_else(|_| {
             let fence = fence_events(self.instance(), "out of memory", FenceCause::OutOfMemory);
             device.drain_all();
             drop(fence);
-            Memory::new(device, heap, bytes)
+            DeviceMemory::new(device, heap, bytes)
         })
     }
 }
@@ -167,214 +163,9 @@ impl fmt::Debug for Gpu {
     }
 }
 
-impl ExecutionSpace for Gpu {}
-
 impl Window<Gpu> {
-    /// Where shaders find its first element.
+    /// The device address of the first element.
     pub(super) fn address(&self) -> u64 {
         self.buffer.memory.address() + (self.layout.offset * self.buffer.element_bytes) as u64
-    }
-}
-
-impl Backend for Gpu {
-    const IS_HOST: bool = false;
-
-    type Memory = Arc<Memory>;
-    type Code = ();
-    type Prepared = Prepared;
-    type Answer = Option<Answer>;
-    type Replay = Replay;
-    type Stamp = Arc<Stamp>;
-    type Staging = Vec<Arc<Memory>>;
-
-    fn instance(&self) -> &Instance {
-        &self.shared.instance
-    }
-
-    fn detached(&self) -> Self {
-        Self { shared: Arc::clone(&self.shared), _fence: None }
-    }
-
-    fn sibling(&self) -> Result<Self> {
-        Self::with_limits(self.stream().device, self.stream().limits)
-    }
-
-    fn memory_space(placement: Placement) -> &'static str {
-        match placement {
-            Placement::Space => "Device",
-            Placement::SpaceAndHost => "Shared",
-        }
-    }
-
-    fn allocate(&self, bytes: usize, placement: Placement) -> Result<Arc<Memory>> {
-        let (stream, bytes) = (self.stream(), bytes as u64);
-        let most = stream.limits.allocation_bytes;
-        if bytes > most {
-            let message = format!("this device allocates at most {most} bytes at once");
-            return Err(Error::new(ErrorKind::OutOfMemory, message));
-        }
-        let heap = if placement == Placement::Space { Heap::Device } else { Heap::Host };
-        let block = self.allocate_block(heap, bytes)?;
-        stream.enqueue(bytes, |recording| {
-            recording.zero(&block);
-            Ok(())
-        })?;
-        Ok(block)
-    }
-
-    fn host_address(memory: &Arc<Memory>) -> Option<NonNull<u8>> {
-        memory.mapped()
-    }
-
-    fn code_for_each<F: Function<Output = ()>>() {}
-
-    fn code_to_reduce<F: Function<Output: Data>, R: Reducer<F::Output>>() {}
-
-    fn code_to_scan<F: Function<Output: Data>, R: Reducer<F::Output>>() {}
-
-    fn prepare(&self, fused: &[&Launch<'_, Self>]) -> Result<Prepared> {
-        let mut views = fused.iter().flat_map(|launch| launch.windows());
-        views.try_for_each(|(view, _)| self.check_reach(view))?;
-        plan::prepare(self.stream().device, &self.stream().limits, fused)
-    }
-
-    unsafe fn run(
-        &self,
-        fused: &[&Launch<'_, Self>],
-        prepared: &Prepared,
-    ) -> Result<Option<Answer>> {
-        self.stream().enqueue(prepared.traffic, |recording| {
-            // SAFETY: `run` is given checked launches, with what `prepare` made of them.
-            let slot =
-                unsafe { prepared.record(fused, recording, self.stream().limits.workgroups)? }
-                    .answer;
-            // SAFETY: the slot is in this recording's mailbox, which outlasts its ledger's entries.
-            let answer = slot.map(|slot| unsafe { recording.ledger.answer(slot) });
-            recording.ledger.end_job();
-            Ok(answer)
-        })
-    }
-
-    fn words(&self, answer: Option<Answer>) -> Result<Words> {
-        let Some(answer) = answer else { return Ok(Words::new()) };
-        // The fence may have been another instance's, which leaves the batch to be retired.
-        if answer.get().is_none() {
-            self.stream().poll()?;
-        }
-        let words = answer.get().expect("the batch has been retired");
-        words.as_deref().map(Words::from).map_err(Fault::report)
-    }
-
-    fn may_fuse(&self, launch: &Launch<'_, Self>) -> bool {
-        // Fused kernels would share one budget of loop turns.
-        !(self.stream().limits.cuts_loops
-            && launch.program.is_some_and(|it| it.analysis().has_loops))
-    }
-
-    fn record(&self, schedule: &Schedule<'_, Self>) -> Result<Replay> {
-        Replay::record(self, schedule)
-    }
-
-    unsafe fn replay(
-        &self,
-        schedule: &Schedule<'_, Self>,
-        replay: &Replay,
-        answered: &mut dyn FnMut(usize, Option<Answer>),
-    ) -> Result<()> {
-        replay.submit(self, schedule, answered)
-    }
-
-    unsafe fn replay_by_pass<Guard>(
-        &self,
-        schedule: &Schedule<'_, Self>,
-        replay: &Replay,
-        observe: impl Fn(&[&Launch<'_, Self>]) -> Guard,
-        answered: &mut dyn FnMut(usize, Option<Answer>),
-    ) -> Result<()> {
-        // SAFETY: `Backend::replay_by_pass` requires that `replay` was recorded for `schedule`.
-        unsafe { replay.submit_by_pass(self, schedule, observe, answered) }
-    }
-
-    fn stage(&self, view: &Window<Self>) -> Result<Vec<Arc<Memory>>> {
-        self.check_reach(view)?;
-        transfer::staging_sizes(view).map(|bytes| self.allocate_block(Heap::Host, bytes)).collect()
-    }
-
-    unsafe fn upload(
-        &self,
-        to: &Window<Self>,
-        from: &HostWindow,
-        staging: Vec<Arc<Memory>>,
-    ) -> Result<()> {
-        // SAFETY: `Backend::upload` requires the same of the windows, and `stage` made the blocks.
-        unsafe { transfer::upload(self.stream(), to, from, &staging) }
-    }
-
-    unsafe fn download(
-        &self,
-        to: &HostWindow,
-        from: &Window<Self>,
-        staging: Vec<Arc<Memory>>,
-    ) -> Result<()> {
-        // SAFETY: `Backend::download` requires the same of the windows, and `stage` made the blocks.
-        unsafe { transfer::download(self.stream(), to, from, &staging) }
-    }
-
-    fn follow(&self, producer: &Self) -> Result<()> {
-        self.stream().follow(producer.stream())
-    }
-
-    fn finish(&self) -> Result<()> {
-        self.stream().finish()
-    }
-
-    fn drain(&self) {
-        // The stream keeps a failure for the views that outlive the instance.
-        let _ = self.stream().drain();
-    }
-
-    fn fault(&self) -> Result<()> {
-        fork::check().and_then(|()| self.stream().faults.report_own())
-    }
-
-    fn foreign_fault(&self) -> Result<()> {
-        self.stream().faults.report_new()
-    }
-
-    fn poll(&self) -> Result<bool> {
-        self.stream().poll()
-    }
-
-    fn clock(&self) -> Option<&dyn DeviceClock> {
-        Some(&*self.shared)
-    }
-
-    fn stamp(&self) -> Result<Arc<Stamp>> {
-        self.stream().stamp_promptly()
-    }
-
-    fn between(&self, start: &Arc<Stamp>, stop: &Arc<Stamp>) -> Result<Duration> {
-        self.stream().between(start, stop)
-    }
-}
-
-impl DeviceClock for Shared {
-    fn stamp(&self) -> Arc<dyn DeviceStamp> {
-        Arc::new(Queued { stamp: self.stream.stamp(), stream: Arc::clone(&self.stream) })
-    }
-}
-
-struct Queued {
-    stamp: Result<Arc<Stamp>>,
-    stream: Arc<Stream>,
-}
-
-impl DeviceStamp for Queued {
-    fn is_ready(&self) -> bool {
-        self.stamp.as_ref().map_or(true, |stamp| self.stream.has_taken(stamp))
-    }
-
-    fn resolve(&self) -> Result<Instant> {
-        self.stream.instant(self.stamp.as_ref().map_err(Error::clone)?)
     }
 }

@@ -1,4 +1,5 @@
-//! Copies between a view and ordinary host memory, through memory that both sides reach.
+//! Copies between a view and ordinary host memory. Each chunk passes through a *staging block*,
+//! which both the host and the device can reach.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,19 +8,17 @@ use std::{iter, panic, thread};
 use ash::vk::BufferCopy;
 use wakeline_core::Result;
 
-use super::Gpu;
-use super::vulkan::{Memory, Stream};
-use crate::common::validity::Role;
-use crate::common::{HostWindow, Window};
-
-/// One thread cannot fill the bus, and while one waits for the device the others copy.
-const MOST_THREADS: usize = 6;
+use super::space::Gpu;
+use super::tuning;
+use super::vulkan::{DeviceMemory, Stream};
+use crate::faults::Role;
+use crate::memory::{HostWindow, Window};
 
 /// The bytes of each staging block that a copy of the view needs: one chunk for each thread.
 pub(super) fn staging_sizes(view: &Window<Gpu>) -> impl Iterator<Item = u64> {
     let (len, chunk) = (view.layout.len(), view.chunk_len());
     let bytes = chunk.min(len) * view.buffer.element_bytes;
-    iter::repeat_n(bytes as u64, len.div_ceil(chunk).min(MOST_THREADS))
+    iter::repeat_n(bytes as u64, len.div_ceil(chunk).min(tuning::MAX_COPY_THREADS))
 }
 
 /// # Safety
@@ -29,7 +28,7 @@ pub(super) unsafe fn upload(
     stream: &Stream,
     to: &Window<Gpu>,
     from: &HostWindow,
-    blocks: &[Arc<Memory>],
+    blocks: &[Arc<DeviceMemory>],
 ) -> Result<()> {
     let is_one_chunk = to.layout.len() <= to.chunk_len();
     in_chunks(to, blocks, |positions, staging| {
@@ -41,9 +40,9 @@ pub(super) unsafe fn upload(
         stream.enqueue(0, |recording| {
             recording.copy(&to.buffer.memory, staging, &regions);
             if is_first {
-                let ledger = &mut recording.ledger;
-                ledger.add_launch(&to.buffer.label, iter::once(to.effect(Role::Overwrite)));
-                ledger.end_job();
+                let log = &mut recording.log;
+                log.add_launch(&to.buffer.label, iter::once(to.effect(Role::Overwrite)));
+                log.end_unit();
             }
             Ok(())
         })?;
@@ -59,7 +58,7 @@ pub(super) unsafe fn download(
     stream: &Stream,
     to: &HostWindow,
     from: &Window<Gpu>,
-    blocks: &[Arc<Memory>],
+    blocks: &[Arc<DeviceMemory>],
 ) -> Result<()> {
     in_chunks(from, blocks, |positions, staging| {
         let regions = regions(from, positions.clone(), |view, staged, size| (staged, view, size));
@@ -75,15 +74,15 @@ pub(super) unsafe fn download(
     })
 }
 
-fn mapped(staging: &Memory) -> *mut u8 {
+fn mapped(staging: &DeviceMemory) -> *mut u8 {
     staging.mapped().expect("staging memory is mapped").as_ptr()
 }
 
 /// Calls `copy` for each chunk of the view, with a staging block that is the calling thread's own.
 fn in_chunks(
     view: &Window<Gpu>,
-    blocks: &[Arc<Memory>],
-    copy: impl Fn(Range<usize>, &Arc<Memory>) -> Result<()> + Sync,
+    blocks: &[Arc<DeviceMemory>],
+    copy: impl Fn(Range<usize>, &Arc<DeviceMemory>) -> Result<()> + Sync,
 ) -> Result<()> {
     let (len, chunk, threads) = (view.layout.len(), view.chunk_len(), blocks.len());
     let take_part = |thread: usize| {
@@ -103,8 +102,8 @@ fn in_chunks(
     })
 }
 
-/// `orient` turns an offset in the view, one in the staging block and a size into the offsets of
-/// the destination and the source, and the size.
+/// The copy regions for these positions. `orient` maps (offset in the view, offset in the staging
+/// block, size) to (destination offset, source offset, size).
 fn regions(
     view: &Window<Gpu>,
     positions: Range<usize>,

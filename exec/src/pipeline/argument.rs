@@ -1,38 +1,37 @@
-//! A new value for a parameter that launches take by value.
+//! Changes a by-value argument of the launches with a given label.
 
 use wakeline_core::{Error, ErrorKind, Result};
 use wakeline_kernel::Data;
 use wakeline_kernel::ir::Type;
 use wakeline_kernel::param::Kind;
 
-use crate::common::{Backend, Launch, Words};
+use crate::launch::{Launch, LaunchBackend, ScalarWords, encode};
 
-/// It is offered to each launch in turn.
-pub(super) struct Argument<'v> {
+/// A new value for one parameter. `apply` is called for each launch in turn.
+pub(super) struct ArgumentUpdate<'v> {
     label: &'v str,
     parameter: &'v str,
     types: Vec<Type>,
-    words: Words,
-    /// Only finds out whether it would be refused.
-    is_trial: bool,
-    /// Whether a launch has had the label, or why the first refused.
+    words: ScalarWords,
+    /// A dry run changes nothing, and only finds out whether the update would be refused.
+    is_dry_run: bool,
+    /// Whether a launch with the label has been found, or why such a launch refused the update.
     is_found: Result<bool, String>,
 }
 
-impl<'v> Argument<'v> {
-    pub fn new<T: Data>(label: &'v str, parameter: &'v str, value: T, is_trial: bool) -> Self {
-        let mut words = Words::new();
-        value.to_bits(&mut |_, word| words.push(word));
-        Self { label, parameter, types: T::types(), words, is_trial, is_found: Ok(false) }
+impl<'v> ArgumentUpdate<'v> {
+    pub fn new<T: Data>(label: &'v str, parameter: &'v str, value: T, is_dry_run: bool) -> Self {
+        let words = encode(&value);
+        Self { label, parameter, types: T::types(), words, is_dry_run, is_found: Ok(false) }
     }
 
-    /// Says whether it changed the launch.
-    pub fn apply<E: Backend>(&mut self, launch: &mut Launch<'_, E>) -> bool {
+    /// Updates the launch if it has the label, and returns whether it changed.
+    pub fn apply<E: LaunchBackend>(&mut self, launch: &mut Launch<'_, E>) -> bool {
         if launch.label != self.label || self.is_found.is_err() {
             return false;
         }
         let first_word = self.first_word(launch);
-        let changed = first_word.as_ref().ok().copied().filter(|_| !self.is_trial);
+        let changed = first_word.as_ref().ok().copied().filter(|_| !self.is_dry_run);
         if let Some(first) = changed {
             launch.arguments.words[first..][..self.words.len()].copy_from_slice(&self.words);
         }
@@ -40,7 +39,7 @@ impl<'v> Argument<'v> {
         changed.is_some()
     }
 
-    fn first_word<E: Backend>(&self, launch: &Launch<'_, E>) -> Result<usize, String> {
+    fn first_word<E: LaunchBackend>(&self, launch: &Launch<'_, E>) -> Result<usize, String> {
         let (names, params) =
             launch.program.map(|it| (it.param_names, it.params())).unwrap_or_default();
         let mut first_word = 0;

@@ -1,21 +1,23 @@
-//! `Pipeline`, and how its stages are put together.
+//! The type [`Pipeline`], and how its stages are put together.
+//!
+//! The stages are a tree of values, not a nest of generic types. So a pipeline can be built in a
+//! loop, 100,000 stages long, and compiler errors stay readable. Its type keeps only what prevents
+//! mistakes: where it runs, and its value.
 
 use std::fmt;
 
 use wakeline_core::{Error, ErrorKind, Result};
 
 use super::stage::Stage;
+use crate::tuning;
 
-/// Far above real use, and far below what would overflow a stack.
-const MOST_NESTING: usize = 128;
-
-/// The last fence's name when a pipeline ends on the scheduler that its last stage followed.
+/// The name of the fence that ends a pipeline.
 pub(super) const SYNC_WAIT: &str = "sync_wait";
-/// Its name after `starts_on`, `when_all` and `.await`.
+/// The name of that fence directly after `starts_on` or `when_all`, and under `.await`.
 pub(super) const AFTER_DISPATCH: &str = "after dispatch";
 
-/// Gives a run's value, once its work has finished.
-pub(super) type Value<'a, V> = Box<dyn FnMut() -> Result<V> + Send + 'a>;
+/// Returns the value of a run whose work has finished.
+pub(super) type ValueFn<'a, V> = Box<dyn FnMut() -> Result<V> + Send + 'a>;
 
 /// Stages that have not run yet. `S` is where the next one will run, and `V` is the value so far.
 ///
@@ -39,68 +41,77 @@ pub(super) type Value<'a, V> = Box<dyn FnMut() -> Result<V> + Send + 'a>;
 /// ```
 #[must_use = "a pipeline does nothing until `sync_wait`, `instantiate` or `.await`"]
 pub struct Pipeline<'a, S, V = ()> {
-    pub(super) body: Body<'a>,
-    pub(super) value: Value<'a, V>,
+    pub(super) body: StageList<'a>,
+    pub(super) value: ValueFn<'a, V>,
     pub(super) place: S,
 }
 
-/// The part of a pipeline that its type says nothing about.
-pub(super) struct Body<'a> {
+/// A pipeline's stages, without the types of its place and its value.
+pub(super) struct StageList<'a> {
     pub stages: Vec<Stage<'a>>,
     pub last_fence: &'static str,
     nesting: usize,
-    /// A stage always halts, so later ones are not kept.
-    pub is_cut_short: bool,
-    /// The first mistake in building it. Nothing runs if there is one.
-    pub mistake: Option<Error>,
+    /// Whether some stage always ends the run, so that later stages need not be kept.
+    pub always_halts: bool,
+    /// The first error from building the pipeline. If there is one, nothing runs.
+    pub build_error: Option<Error>,
 }
 
-impl<'a> Body<'a> {
+impl<'a> StageList<'a> {
     pub fn new() -> Self {
         Self {
             stages: Vec::new(),
             last_fence: SYNC_WAIT,
             nesting: 0,
-            is_cut_short: false,
-            mistake: None,
+            always_halts: false,
+            build_error: None,
         }
     }
 
     pub fn push(&mut self, stage: Result<Stage<'a>>) {
         self.last_fence = SYNC_WAIT;
         match stage {
-            Ok(_) if self.is_cut_short => {}
+            Ok(_) if self.always_halts => {}
             Ok(stage) => self.stages.push(stage),
-            Err(mistake) => drop(self.mistake.get_or_insert(mistake)),
+            Err(build_error) => drop(self.build_error.get_or_insert(build_error)),
         }
     }
 
     /// Appends a stage that holds the stages of `parts`.
     pub fn nest(&mut self, parts: Vec<Self>, stage: impl FnOnce(Vec<Vec<Stage<'a>>>) -> Stage<'a>) {
         let nesting = 1 + parts.iter().map(|part| part.nesting).max().unwrap_or(0);
-        let is_cut_short = parts.iter().any(|part| part.is_cut_short);
+        let always_halts = parts.iter().any(|part| part.always_halts);
         let too_deep = || {
-            let message =
-                format!("a pipeline nests at most {MOST_NESTING} branches, regions and loops");
+            let message = format!(
+                "a pipeline nests at most {} branches, regions and loops",
+                tuning::MAX_PIPELINE_NESTING
+            );
             Error::new(ErrorKind::Unsupported, message)
         };
-        let mistake = parts.iter().find_map(|part| part.mistake.clone());
-        self.push(match mistake.or_else(|| (nesting > MOST_NESTING).then(too_deep)) {
-            Some(mistake) => Err(mistake),
-            None => Ok(stage(parts.into_iter().map(|part| part.stages).collect())),
-        });
+        let build_error = parts.iter().find_map(|part| part.build_error.clone());
+        self.push(
+            match build_error.or_else(|| (nesting > tuning::MAX_PIPELINE_NESTING).then(too_deep)) {
+                Some(build_error) => Err(build_error),
+                None => Ok(stage(parts.into_iter().map(|part| part.stages).collect())),
+            },
+        );
         self.nesting = self.nesting.max(nesting);
-        self.is_cut_short |= is_cut_short;
+        self.always_halts |= always_halts;
     }
 
     /// Appends the stages of `later`.
     pub fn append(&mut self, later: Self) {
-        later.stages.into_iter().map(Ok).chain(later.mistake.map(Err)).for_each(|it| self.push(it));
+        later
+            .stages
+            .into_iter()
+            .map(Ok)
+            .chain(later.build_error.map(Err))
+            .for_each(|it| self.push(it));
         self.nesting = self.nesting.max(later.nesting);
-        self.is_cut_short |= later.is_cut_short;
+        self.always_halts |= later.always_halts;
     }
 
-    /// Puts all the stages so far inside one.
+    /// Wraps all the stages so far in one stage.
     pub fn enclose(self, stage: impl FnOnce(Vec<Stage<'a>>) -> Stage<'a>) -> Self {
         let mut outer = Self::new();
         outer.nest(vec![self], |mut parts| stage(parts.remove(0)));

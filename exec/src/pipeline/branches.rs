@@ -2,34 +2,35 @@
 
 use wakeline_core::Result;
 
-use super::body::{AFTER_DISPATCH, Body, Pipeline, Value};
+use super::body::{AFTER_DISPATCH, Pipeline, StageList, ValueFn};
 use super::place::Scheduler;
 use super::stage::Stage;
 
-/// Pipelines that all end on a scheduler of type `S`: a tuple of up to six, or a `Vec`.
+/// The argument of [`when_all`]: a tuple of up to six pipelines, or a `Vec` of them, which all end
+/// on a scheduler of type `S`.
 #[diagnostic::on_unimplemented(
     message = "these are no branches that all end on one type of scheduler",
     note = "pass a tuple or a `Vec` of pipelines; one graph cannot span two kinds of space",
     note = "`continues_on` brings a branch to another scheduler"
 )]
 #[expect(private_bounds)]
-pub trait Branches<'a, S, V>: Split<'a, S, V> {}
+pub trait Branches<'a, S, V>: IntoBranches<'a, S, V> {}
 
-pub(crate) trait Split<'a, S, V> {
-    fn split(self) -> Parts<'a, S, V>;
+pub(crate) trait IntoBranches<'a, S, V> {
+    fn into_branches(self) -> BranchParts<'a, S, V>;
 }
 
-pub(crate) struct Parts<'a, S, V> {
-    bodies: Vec<Body<'a>>,
-    value: Value<'a, V>,
-    /// The first branch's.
+pub(crate) struct BranchParts<'a, S, V> {
+    bodies: Vec<StageList<'a>>,
+    value: ValueFn<'a, V>,
+    /// Where the first branch ends.
     place: Option<S>,
 }
 
 impl<'a, S, V: 'a> Branches<'a, S, Vec<V>> for Vec<Pipeline<'a, S, V>> {}
 
-impl<'a, S, V: 'a> Split<'a, S, Vec<V>> for Vec<Pipeline<'a, S, V>> {
-    fn split(self) -> Parts<'a, S, Vec<V>> {
+impl<'a, S, V: 'a> IntoBranches<'a, S, Vec<V>> for Vec<Pipeline<'a, S, V>> {
+    fn into_branches(self) -> BranchParts<'a, S, Vec<V>> {
         let (mut bodies, mut values, mut first) = (Vec::new(), Vec::new(), None);
         for Pipeline { body, value, place } in self {
             bodies.push(body);
@@ -37,7 +38,7 @@ impl<'a, S, V: 'a> Split<'a, S, Vec<V>> for Vec<Pipeline<'a, S, V>> {
             first.get_or_insert(place);
         }
         let value = move || values.iter_mut().map(|value| value()).collect::<Result<_>>();
-        Parts { bodies, value: Box::new(value), place: first }
+        BranchParts { bodies, value: Box::new(value), place: first }
     }
 }
 
@@ -45,11 +46,11 @@ macro_rules! tuples {
     ($(($($V:ident $at:tt),*))*) => {$(
         impl<'a, S, $($V: 'a),*> Branches<'a, S, ($($V,)*)> for ($(Pipeline<'a, S, $V>,)*) {}
 
-        impl<'a, S, $($V: 'a),*> Split<'a, S, ($($V,)*)> for ($(Pipeline<'a, S, $V>,)*) {
-            fn split(self) -> Parts<'a, S, ($($V,)*)> {
+        impl<'a, S, $($V: 'a),*> IntoBranches<'a, S, ($($V,)*)> for ($(Pipeline<'a, S, $V>,)*) {
+            fn into_branches(self) -> BranchParts<'a, S, ($($V,)*)> {
                 let mut values = ($(self.$at.value,)*);
                 let value = Box::new(move || Ok(($(values.$at()?,)*)));
-                Parts { bodies: vec![$(self.$at.body),*], value, place: Some(self.0.place) }
+                BranchParts { bodies: vec![$(self.$at.body),*], value, place: Some(self.0.place) }
             }
         }
     )*};
@@ -59,10 +60,11 @@ tuples! {
     (A 0, B 1, C 2, D 3, E 4, F 5)
 }
 
-/// Runs the branches with no order between them. The value holds each one's, and later stages run
-/// where the first one ended, after all of them.
+/// Runs the branches with no order between them. The value is a tuple or a `Vec` of their values.
+/// Later stages run after all the branches, on the scheduler where the first branch ended.
 ///
-/// It is an error, which names both launches, if one branch writes a view that another uses.
+/// If one branch writes a view that another uses, the pipeline fails with an error that names both
+/// launches.
 ///
 /// ```
 /// use wakeline::prelude::*;
@@ -83,8 +85,8 @@ tuples! {
 /// If there is no branch, since later stages would have nowhere to run.
 #[track_caller]
 pub fn when_all<'a, S: Scheduler, V>(branches: impl Branches<'a, S, V>) -> Pipeline<'a, S, V> {
-    let Parts { bodies, value, place } = branches.split();
-    let mut body = Body::new();
+    let BranchParts { bodies, value, place } = branches.into_branches();
+    let mut body = StageList::new();
     body.nest(bodies, Stage::Branches);
     body.last_fence = AFTER_DISPATCH;
     Pipeline { body, value, place: place.expect("`when_all` needs at least one branch") }
@@ -93,7 +95,7 @@ pub fn when_all<'a, S: Scheduler, V>(branches: impl Branches<'a, S, V>) -> Pipel
 impl<'a, S: Scheduler, V> Pipeline<'a, S, V> {
     /// Runs the branches after the stages so far, as [`when_all`] does, and stays on this scheduler.
     pub fn fork_join<W>(self, branches: impl Branches<'a, S, W>) -> Pipeline<'a, S, W> {
-        let (Parts { bodies, value, .. }, mut body) = (branches.split(), self.body);
+        let (BranchParts { bodies, value, .. }, mut body) = (branches.into_branches(), self.body);
         body.nest(bodies, Stage::Branches);
         Pipeline { body, value, place: self.place }
     }

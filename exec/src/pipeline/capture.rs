@@ -7,23 +7,23 @@ use std::mem;
 use wakeline_core::Result;
 use wakeline_core::internal::lock;
 
-use super::argument::Argument;
-use super::frontier::Queue;
-use super::node::{Mailbox, Node, instance_of};
+use super::argument::ArgumentUpdate;
+use super::frontier::AnyInstance;
+use super::node::{LaunchStage, ResultSlot, backend_of};
 use super::stage::{AnyGraph, Placement, Stage};
-use crate::common::{Backend, Description, Instantiated};
+use crate::graph::{GraphBackend, GraphBuilder, InstantiatedGraph};
 
-/// What a stage can be part of.
+/// Which graphs a stage can be part of.
 #[derive(Clone, Copy, PartialEq)]
-enum Fit {
-    /// It has no launches.
+enum GraphFit {
+    /// Any graph, since the stage has no launches.
     Anything,
     /// A graph on this kind of space.
     Graph(TypeId),
     Nothing,
 }
 
-impl Fit {
+impl GraphFit {
     fn of(stage: &Stage<'_>) -> Self {
         match stage {
             Stage::Launch(node, Some(Placement { in_graph: Some(_), .. })) => {
@@ -45,28 +45,31 @@ impl Fit {
     }
 }
 
-/// Replaces each longest stretch that fits one graph by that graph.
+/// Replaces each longest run of stages that fit one graph by that graph.
 ///
 /// # Safety
-/// `races::check` has passed the stages.
+/// `races::check` has accepted the stages.
 pub(super) unsafe fn capture(stages: &mut Vec<Stage<'_>>, is_announced: bool) -> Result<()> {
-    let fitted = mem::take(stages).into_iter().map(|stage| (Fit::of(&stage), stage));
-    let mut rest = fitted.filter(|(fit, _)| *fit != Fit::Anything).peekable();
+    let fitted = mem::take(stages).into_iter().map(|stage| (GraphFit::of(&stage), stage));
+    let mut rest = fitted.filter(|(fit, _)| *fit != GraphFit::Anything).peekable();
     while let Some((fit, mut stage)) = rest.next() {
-        if fit == Fit::Nothing {
-            // SAFETY: `races::check` goes into the parts of every stage that it passes.
+        if fit == GraphFit::Nothing {
+            // SAFETY: `races::check` also checks the stages nested in those that it accepts.
             stage.parts_mut().iter_mut().try_for_each(|it| unsafe { capture(it, is_announced) })?;
             stages.push(stage);
             continue;
         }
-        let Placement { queue, in_graph } =
+        let Placement { instance, in_graph } =
             first_placement(&stage).expect("it has a launch").clone();
         let mut stretch = vec![stage];
         stretch
             .extend(std::iter::from_fn(|| rest.next_if(|next| next.0 == fit)).map(|next| next.1));
         let instantiate = in_graph.expect("it fits a graph").instantiate;
-        // SAFETY: the stretch is part of the stages that `races::check` passed.
-        stages.push(Stage::Graph(unsafe { instantiate(&*queue, stretch, is_announced)? }, queue));
+        // SAFETY: these stages are among those that `races::check` accepted.
+        stages.push(Stage::Graph(
+            unsafe { instantiate(&*instance, stretch, is_announced)? },
+            instance,
+        ));
     }
     Ok(())
 }
@@ -78,42 +81,44 @@ fn first_placement<'s>(stage: &'s Stage<'_>) -> Option<&'s Placement> {
     }
 }
 
-struct Captured<'a, E: Backend> {
-    graph: Instantiated<'a, E>,
-    mailboxes: HashMap<usize, Mailbox<E>>,
+struct Captured<'a, E: GraphBackend> {
+    graph: InstantiatedGraph<'a, E>,
+    result_slots: HashMap<usize, ResultSlot<E>>,
 }
 
+/// Builds one graph from the stages.
+///
 /// # Safety
 /// As for `capture`.
-pub(super) unsafe fn instantiate<'a, E: Backend>(
-    queue: &dyn Queue,
+pub(super) unsafe fn instantiate<'a, E: GraphBackend>(
+    instance: &dyn AnyInstance,
     stages: Vec<Stage<'a>>,
     is_announced: bool,
 ) -> Result<Box<dyn AnyGraph + 'a>> {
-    let mut description = Description::new(instance_of::<E>(queue).clone());
-    let mut mailboxes = HashMap::new();
-    describe(stages, Description::<E>::ROOT, &mut description, &mut mailboxes)?;
+    let mut builder = GraphBuilder::new(backend_of::<E>(instance).clone());
+    let mut result_slots = HashMap::new();
+    describe(stages, GraphBuilder::<E>::ROOT, &mut builder, &mut result_slots)?;
     // SAFETY: the graph's edges are the order of the stages, and `races::check` found no race
     // between stages that have none.
-    Ok(Box::new(Captured { graph: unsafe { description.instantiate(is_announced)? }, mailboxes }))
+    Ok(Box::new(Captured { graph: unsafe { builder.instantiate(is_announced)? }, result_slots }))
 }
 
 /// Adds the stages after the node `last`, and gives their last node.
-fn describe<'a, E: Backend>(
+fn describe<'a, E: GraphBackend>(
     stages: Vec<Stage<'a>>,
     mut last: usize,
-    graph: &mut Description<'a, E>,
-    mailboxes: &mut HashMap<usize, Mailbox<E>>,
+    graph: &mut GraphBuilder<'a, E>,
+    result_slots: &mut HashMap<usize, ResultSlot<E>>,
 ) -> Result<usize> {
     for stage in stages {
         match stage {
             Stage::Launch(node, Some(Placement { in_graph: Some(in_graph), .. })) => {
-                let Node { launch, mailbox } = Node::downcast(node);
+                let LaunchStage { launch, result_slot } = LaunchStage::downcast(node);
                 last = graph.add(last, launch, in_graph.may_fuse)?;
-                mailboxes.extend(mailbox.map(|mailbox| (last, mailbox)));
+                result_slots.extend(result_slot.map(|result_slot| (last, result_slot)));
             }
             Stage::Branches(branches) => {
-                let ends = branches.into_iter().map(|it| describe(it, last, graph, mailboxes));
+                let ends = branches.into_iter().map(|it| describe(it, last, graph, result_slots));
                 let mut ends = ends.collect::<Result<Vec<_>>>()?;
                 ends.retain(|&end| end != last);
                 last = match ends[..] {
@@ -128,14 +133,14 @@ fn describe<'a, E: Backend>(
     Ok(last)
 }
 
-impl<E: Backend> AnyGraph for Captured<'_, E> {
+impl<E: GraphBackend> AnyGraph for Captured<'_, E> {
     fn submit(&mut self) -> Result<()> {
         let exec = self.graph.exec().detached();
         self.graph
-            .submit(|node, answer| *lock(&self.mailboxes[&node]) = Some((exec.clone(), answer)))
+            .submit(|node, answer| *lock(&self.result_slots[&node]) = Some((exec.clone(), answer)))
     }
 
-    fn apply(&mut self, argument: &mut Argument<'_>) {
+    fn apply(&mut self, argument: &mut ArgumentUpdate<'_>) {
         self.graph.change(|launch| argument.apply(launch));
     }
 }

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 use wakeline_core::internal::lock;
 use wakeline_core::{Error, Result};
 
-use super::body::{AFTER_DISPATCH, Body, Pipeline, Value};
+use super::body::{AFTER_DISPATCH, Pipeline, StageList, ValueFn};
 use super::place::{Host, RunsOn, Scheduler, Unplaced};
 use super::stage::{Halt, Stage, visit_all};
-use crate::common::ExecutionSpace;
+use crate::space::ExecutionSpace;
 
 /// A pipeline on the host that starts with `value`.
 ///
@@ -19,7 +19,7 @@ use crate::common::ExecutionSpace;
 /// # Ok::<(), wakeline::Error>(())
 /// ```
 pub fn just<'a, V: Clone + Send + 'a>(value: V) -> Pipeline<'a, Host, V> {
-    Pipeline { body: Body::new(), value: Box::new(move || Ok(value.clone())), place: Host }
+    Pipeline { body: StageList::new(), value: Box::new(move || Ok(value.clone())), place: Host }
 }
 
 /// A pipeline that ends with `error`. No later stage runs.
@@ -35,11 +35,12 @@ pub fn just_stopped<'a>() -> Pipeline<'a, Host> {
 fn halting<'a>(halt: impl Fn() -> Halt + Send + 'a) -> Pipeline<'a, Host> {
     let mut pipeline = just(());
     pipeline.body.push(Ok(Stage::Host(Box::new(move || Err(halt())))));
-    pipeline.body.is_cut_short = true;
+    pipeline.body.always_halts = true;
     pipeline
 }
 
-/// Runs launches that followed [`just`] on `scheduler`.
+/// Runs a pipeline of launches that began with [`just`], and so has no scheduler yet, on
+/// `scheduler`.
 ///
 /// ```
 /// use wakeline::prelude::*;
@@ -64,8 +65,8 @@ pub fn starts_on<'a, E: ExecutionSpace, S: RunsOn<E>, V>(
     Pipeline { body, value, place: scheduler }
 }
 
-/// Carries a value from the stage that makes it to the one that takes it.
-fn relay<'a, V: Send + 'a>() -> (impl Fn(V) + Send + 'a, Value<'a, V>) {
+/// Returns the two ends of a slot that carries a value from one stage to the next.
+fn relay<'a, V: Send + 'a>() -> (impl Fn(V) + Send + 'a, ValueFn<'a, V>) {
     let slot = Arc::new(Mutex::new(None));
     let taken = Arc::clone(&slot);
     let take = move || Ok(lock(&taken).take().expect("its stage has run"));
@@ -73,15 +74,17 @@ fn relay<'a, V: Send + 'a>() -> (impl Fn(V) + Send + 'a, Value<'a, V>) {
 }
 
 impl<'a, S: Scheduler, V> Pipeline<'a, S, V> {
-    /// Runs later stages on `scheduler`, after the ones so far. That takes a `Record` and a `Wait`
-    /// between instances of one space, a fence towards another space or the host, and nothing
-    /// within one instance or between graph schedulers of one space.
+    /// Runs later stages on `scheduler`, after the stages so far.
+    ///
+    /// Between two instances of one space, this adds a `Record` and a `Wait`. Towards another space
+    /// or the host, it adds a fence. Within one instance, or between graph schedulers of one space,
+    /// it adds nothing.
     pub fn continues_on<Next: Scheduler>(self, scheduler: Next) -> Pipeline<'a, Next, V> {
         Pipeline { body: self.body, value: self.value, place: scheduler }
     }
 
-    /// Runs all the stages so far again and again, until `is_done` says so of their value. Each
-    /// round ends with one fence, and graphs are built once.
+    /// Repeats all the stages so far until `is_done` returns `true` for their value. Each round
+    /// ends with one fence, and graphs are built only once.
     ///
     /// ```
     /// use wakeline::prelude::*;
@@ -109,7 +112,7 @@ impl<'a, S: Scheduler, V> Pipeline<'a, S, V> {
         Self { body: body.enclose(|stages| Stage::Repeat(stages, Box::new(test))), value, place }
     }
 
-    /// Runs `next` after the stages so far, and takes its value and its place.
+    /// Runs `next` after the stages so far. The result has the value and the scheduler of `next`.
     pub fn followed_by<Next: Scheduler, W>(
         self,
         next: Pipeline<'a, Next, W>,
@@ -121,7 +124,8 @@ impl<'a, S: Scheduler, V> Pipeline<'a, S, V> {
 }
 
 impl<'a, S, V> Pipeline<'a, S, V> {
-    /// Encloses all the stages so far in a region. It adds no fence, and closes however they end.
+    /// Encloses all the stages so far in a region. This adds no fence, and the region closes even
+    /// if a stage fails or stops.
     pub fn scoped_region(self, name: impl AsRef<str>) -> Self {
         Self {
             body: self.body.enclose(|stages| Stage::Region(name.as_ref().into(), stages)),
@@ -147,7 +151,7 @@ impl<'a, V: 'a> Pipeline<'a, Host, V> {
         self.on_host(move |value| Ok(action(value)?))
     }
 
-    /// Stops the pipeline if `should_stop` says so of the value so far.
+    /// Stops the pipeline if `should_stop` returns `true` for the value so far.
     pub fn stop_if(self, mut should_stop: impl FnMut(&V) -> bool + Send + 'a) -> Self
     where
         V: Send,

@@ -1,4 +1,4 @@
-//! The instances whose work the next stage must come after.
+//! A pipeline's *frontier*: the unfinished work that its next stage must come after.
 
 use std::any::Any;
 use std::collections::HashMap;
@@ -8,49 +8,51 @@ use smallvec::SmallVec;
 use wakeline_core::Result;
 use wakeline_core::events::FenceCause;
 
-use crate::common::{self, Backend, Instance};
+use crate::instance::{Backend, Instance, fence, hand_over};
 
 /// An instance of any space.
-pub(super) trait Queue: Any + Send + Sync {
+pub(super) trait AnyInstance: Any + Send + Sync {
     fn state(&self) -> &Instance;
     fn fence(&self, name: &str) -> Result<()>;
-    /// Reports a fault of this thread's that another thread's fence has met.
+    /// Reports a fault of this thread's launches that another thread's fence has already waited
+    /// for.
     fn fault(&self) -> Result<()>;
-    /// Makes this instance's later work come after what `producer` holds now.
-    fn come_after(&self, producer: &dyn Queue) -> Result<()>;
+    /// Makes this instance's later work come after the work that `producer` has queued so far.
+    fn come_after(&self, producer: &dyn AnyInstance) -> Result<()>;
 }
 
-impl<E: Backend> Queue for E {
+impl<E: Backend> AnyInstance for E {
     fn state(&self) -> &Instance {
         self.instance()
     }
 
     fn fence(&self, name: &str) -> Result<()> {
-        common::fence(self, name, FenceCause::Pipeline)
+        fence(self, name, FenceCause::Pipeline)
     }
 
     fn fault(&self) -> Result<()> {
         Backend::fault(self)
     }
 
-    fn come_after(&self, producer: &dyn Queue) -> Result<()> {
+    fn come_after(&self, producer: &dyn AnyInstance) -> Result<()> {
         match (producer as &dyn Any).downcast_ref::<E>() {
-            Some(it) => common::hand_over(it.instance(), self.instance(), || self.follow(it)),
+            Some(it) => hand_over(it.instance(), self.instance(), || self.follow(it)),
             None => producer.fence("dependency"),
         }
     }
 }
 
-/// Each instance with the epoch of the pipeline's last work on it.
+/// Instances, each with the epoch of the pipeline's last work on it.
 #[derive(Clone, Default)]
-pub(super) struct Frontier(SmallVec<[(Arc<dyn Queue>, u64); 2]>);
+pub(super) struct Frontier(SmallVec<[(Arc<dyn AnyInstance>, u64); 2]>);
 
 impl Frontier {
-    /// Puts its work before the later work of `queue`. What is there already needs no wait.
-    pub fn precede(&self, queue: &dyn Queue) -> Result<()> {
+    /// Makes the later work of `instance` come after the frontier, and waits only where it does not
+    /// already.
+    pub fn precede(&self, instance: &dyn AnyInstance) -> Result<()> {
         for (producer, epoch) in &self.0 {
-            if !queue.state().comes_after(producer.state(), *epoch) {
-                queue.come_after(&**producer)?;
+            if !instance.state().comes_after(producer.state(), *epoch) {
+                instance.come_after(&**producer)?;
             } else if producer.state().has_finished(*epoch) {
                 producer.fault()?;
             }
@@ -58,29 +60,29 @@ impl Frontier {
         Ok(())
     }
 
-    /// Runs `work` on `queue` after the frontier, which that work then replaces.
+    /// Runs `work` on `instance` after the frontier. That work then becomes the frontier.
     pub fn advance(
         &mut self,
-        queue: &Arc<dyn Queue>,
+        instance: &Arc<dyn AnyInstance>,
         work: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        self.precede(&**queue)?;
-        // After a failure, the earlier work must still be fenced where it ran.
+        self.precede(&**instance)?;
+        // A failure leaves the old frontier, whose work must still be fenced where it ran.
         work()?;
         match &mut self.0[..] {
-            [(only, epoch)] if Arc::ptr_eq(only, queue) => *epoch = queue.state().epoch(),
-            _ => self.0 = [(Arc::clone(queue), queue.state().epoch())].into_iter().collect(),
+            [(only, epoch)] if Arc::ptr_eq(only, instance) => *epoch = instance.state().epoch(),
+            _ => self.0 = [(Arc::clone(instance), instance.state().epoch())].into_iter().collect(),
         }
         Ok(())
     }
 
-    /// The work of all these, with each instance once.
+    /// Merges the frontiers of branches, and keeps the latest epoch of each instance.
     pub fn union(all: Vec<Self>) -> Self {
         let mut union = Self::default();
         let mut places = HashMap::<_, _, foldhash::fast::FixedState>::default();
-        for (queue, epoch) in all.into_iter().flat_map(|frontier| frontier.0) {
-            let at = *places.entry(queue.state().id).or_insert_with(|| {
-                union.0.push((queue, epoch));
+        for (instance, epoch) in all.into_iter().flat_map(|frontier| frontier.0) {
+            let at = *places.entry(instance.state().id).or_insert_with(|| {
+                union.0.push((instance, epoch));
                 union.0.len() - 1
             });
             union.0[at].1 = union.0[at].1.max(epoch);
@@ -88,12 +90,14 @@ impl Frontier {
         union
     }
 
-    /// Makes the host wait for all of it, also past an error, and gives the first error.
+    /// Makes the host wait for every instance, even after an error, and returns the first error.
     pub fn fence(&mut self, name: &str) -> Result<()> {
-        let settle = |(queue, epoch): (Arc<dyn Queue>, u64)| match queue.state().has_finished(epoch)
+        let settle = |(instance, epoch): (Arc<dyn AnyInstance>, u64)| match instance
+            .state()
+            .has_finished(epoch)
         {
-            true => queue.fault(),
-            false => queue.fence(name),
+            true => instance.fault(),
+            false => instance.fence(name),
         };
         self.0.drain(..).map(settle).reduce(Result::and).unwrap_or(Ok(()))
     }

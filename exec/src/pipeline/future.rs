@@ -14,30 +14,32 @@ use wakeline_core::{Error, ErrorKind, Result, emit};
 use super::body::{AFTER_DISPATCH, Pipeline};
 use super::place::Scheduler;
 
-type Work<V> = Box<dyn FnOnce(&AtomicBool) -> Result<Option<V>> + Send>;
+type Task<V> = Box<dyn FnOnce(&AtomicBool) -> Result<Option<V>> + Send>;
 
-/// A pipeline that is being awaited. From its first poll it runs on a thread of its own, in the
-/// scope of that poll, since launches on the CPU and stages on the host block. Dropping it stops
-/// the pipeline before its next stage.
+/// A pipeline that is being awaited.
+///
+/// Launches on the CPU and stages on the host block, which no executor should. So the first poll
+/// starts a thread for the pipeline, and its events go to the recordings that were active in that
+/// poll. Dropping the future stops the pipeline before its next stage.
 #[must_use = "a future does nothing until it is polled"]
 pub struct Running<V> {
-    work: Option<Work<V>>,
-    shared: Arc<Shared<V>>,
+    work: Option<Task<V>>,
+    shared: Arc<FutureState<V>>,
 }
 
-struct Shared<V> {
+struct FutureState<V> {
     stop: AtomicBool,
     outcome: Mutex<Option<Outcome<V>>>,
     waker: Mutex<Waker>,
 }
 
-type Outcome<V> = thread::Result<(Result<Option<V>>, Handover)>;
+type Outcome<V> = thread::Result<(Result<Option<V>>, ThreadHandOff)>;
 
-/// Shows in the trace that one thread goes on where another left off. Without it, the pipeline's
-/// work would pass for concurrent with the task's own events.
-struct Handover(u64);
+/// A `Record` and a `Wait`, which show in the trace that one thread continues where another
+/// stopped. Without them, the pipeline's work would seem concurrent with the task's own events.
+struct ThreadHandOff(u64);
 
-impl Handover {
+impl ThreadHandOff {
     fn leave() -> Self {
         let event_id = event_id_for::<Record, Wait>();
         emit(Record { dev_id: HOST, event_id });
@@ -58,7 +60,7 @@ impl<S: Scheduler, V: Send + 'static> IntoFuture for Pipeline<'static, S, V> {
         let (stop, waker) = (AtomicBool::new(false), Mutex::new(Waker::noop().clone()));
         Running {
             work: Some(Box::new(|stop| self.prepare(false)?.complete(stop))),
-            shared: Arc::new(Shared { stop, outcome: Mutex::new(None), waker }),
+            shared: Arc::new(FutureState { stop, outcome: Mutex::new(None), waker }),
         }
     }
 }
@@ -70,13 +72,13 @@ impl<V: Send + 'static> Future for Running<V> {
         lock(&self.shared.waker).clone_from(context.waker());
         if let Some(work) = self.work.take() {
             let (shared, scope, start) =
-                (Arc::clone(&self.shared), LaunchScope::current(), Handover::leave());
+                (Arc::clone(&self.shared), LaunchScope::current(), ThreadHandOff::leave());
             let started =
                 thread::Builder::new().name("wakeline-pipeline".into()).spawn(move || {
                     let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
                         scope.enter(|| {
                             start.take();
-                            (work(&shared.stop), Handover::leave())
+                            (work(&shared.stop), ThreadHandOff::leave())
                         })
                     }));
                     *lock(&shared.outcome) = Some(outcome);

@@ -6,8 +6,8 @@ use std::sync::atomic::AtomicBool;
 use wakeline_core::Result;
 use wakeline_kernel::Data;
 
-use super::argument::Argument;
-use super::body::{Pipeline, Value};
+use super::argument::ArgumentUpdate;
+use super::body::{Pipeline, ValueFn};
 use super::frontier::Frontier;
 use super::place::Scheduler;
 use super::stage::{Halt, Stage, visit_all};
@@ -32,14 +32,15 @@ use super::{capture, races, run};
 #[must_use = "a graph does nothing until `submit` or `sync_wait`"]
 pub struct Graph<'a, V = ()> {
     stages: Vec<Stage<'a>>,
-    value: Value<'a, V>,
+    value: ValueFn<'a, V>,
     last_fence: &'static str,
-    /// What earlier runs have left unfinished.
+    /// The work that earlier runs have left unfinished.
     frontier: Frontier,
 }
 
 impl<'a, S: Scheduler, V> Pipeline<'a, S, V> {
-    /// Runs the pipeline and waits for it. `None` means that it stopped.
+    /// Runs the pipeline and waits for its value. The value is `None` if a stage stopped the
+    /// pipeline.
     ///
     /// # Errors
     /// Those of [`instantiate`](Self::instantiate), and the first error of a stage or a fence. No
@@ -58,15 +59,15 @@ impl<'a, S: Scheduler, V> Pipeline<'a, S, V> {
 
     pub(super) fn prepare(self, is_announced: bool) -> Result<Graph<'a, V>> {
         let (mut stages, last_fence) = (self.body.stages, self.body.last_fence);
-        self.body.mistake.map_or_else(|| races::check(&stages), Err)?;
-        // SAFETY: the check has just passed.
+        self.body.build_error.map_or_else(|| races::check(&stages), Err)?;
+        // SAFETY: the line above returns unless `races::check` accepts the stages.
         unsafe { capture::capture(&mut stages, is_announced)? };
         Ok(Graph { stages, value: self.value, last_fence, frontier: Frontier::default() })
     }
 }
 
 impl<V> Graph<'_, V> {
-    /// Runs it after its earlier runs, with no fence at the end and no value.
+    /// Runs the graph after its earlier runs. It does not fence at the end, and so has no value.
     ///
     /// # Errors
     /// As for [`sync_wait`](Self::sync_wait).
@@ -74,7 +75,8 @@ impl<V> Graph<'_, V> {
         self.launch(&AtomicBool::new(false)).map(drop)
     }
 
-    /// Runs it after its earlier runs, and waits. `None` means that it stopped.
+    /// Runs the graph after its earlier runs, and waits for its value. The value is `None` if a
+    /// stage stopped the run.
     ///
     /// # Errors
     /// The first error of a stage or a fence. It can be run again afterwards.
@@ -88,12 +90,12 @@ impl<V> Graph<'_, V> {
         has_value.then(&mut self.value).transpose()
     }
 
-    /// Whether every stage was launched. If not, those that were have finished.
+    /// Returns whether every stage was launched. If not, the launched ones have finished.
     fn launch(&mut self, stop: &AtomicBool) -> Result<bool> {
         let Err(halt) = run::run(&mut self.stages, &mut self.frontier, stop) else {
             return Ok(true);
         };
-        // A fault in earlier work comes first, as it would on the CPU.
+        // A fault in earlier work takes precedence, as it would on the CPU.
         self.frontier.fence(self.last_fence)?;
         match halt {
             Halt::Stopped => Ok(false),
@@ -101,15 +103,15 @@ impl<V> Graph<'_, V> {
         }
     }
 
-    /// Gives later runs a new value for a parameter that the launches with this label take by
-    /// value. Nothing is compiled again.
+    /// Changes a by-value argument of every launch with this label, for later runs. No kernel is
+    /// compiled again.
     ///
     /// # Errors
     /// `InvalidArgument`, with nothing changed, if no launch has the label or one of them has no
     /// such parameter of type `T`.
     pub fn set_argument<T: Data>(&mut self, label: &str, parameter: &str, value: T) -> Result<()> {
-        for is_trial in [true, false] {
-            let mut argument = Argument::new(label, parameter, value, is_trial);
+        for is_dry_run in [true, false] {
+            let mut argument = ArgumentUpdate::new(label, parameter, value, is_dry_run);
             visit_all(&mut self.stages, &mut |stage| match stage {
                 Stage::Launch(node, _) => node.apply(&mut argument),
                 Stage::Graph(graph, _) => graph.apply(&mut argument),

@@ -7,13 +7,15 @@ use wakeline_core::internal::lock;
 use wakeline_kernel::{Data, Element, Reducer};
 
 use super::body::Pipeline;
-use super::node::{Mailbox, Node};
-use super::place::{Launches, OnSpace, Place};
+use super::node::{LaunchStage, ResultSlot};
+use super::place::{Launches, Location, OnSpace};
 use super::stage::Stage;
-use crate::common::{self, ExecutionSpace, Indices, Kernel, Launch, Scan, Target, Typed, View};
+use crate::launch::{Launch, TypedLaunch, copy_launch, decode, fill_launch};
+use crate::layout::Indices;
+use crate::space::{ExecutionSpace, Kernel, Scan, Target, View};
 
-/// Each is the [`ExecutionSpace`] method of that name, put off until the pipeline runs. All but
-/// `parallel_reduce` keep the value so far.
+/// Each of these adds a stage that does what the [`ExecutionSpace`] method of the same name does.
+/// All but `parallel_reduce` keep the pipeline's value.
 impl<'a, S, V> Pipeline<'a, S, V> {
     /// Runs `kernel` once for each index. An empty label names the stage after its kernel.
     pub fn parallel_for<E: ExecutionSpace, I: Indices>(
@@ -25,7 +27,10 @@ impl<'a, S, V> Pipeline<'a, S, V> {
     where
         S: Launches<E>,
     {
-        self.launch(Typed::each(label.as_ref(), indices.ranges(), kernel).map(Typed::boxed), None)
+        self.launch(
+            TypedLaunch::each(label.as_ref(), indices.ranges(), kernel).map(TypedLaunch::boxed),
+            None,
+        )
     }
 
     /// Runs `kernel` on one thread, with index 0.
@@ -51,13 +56,13 @@ impl<'a, S, V> Pipeline<'a, S, V> {
     where
         S: Launches<E>,
     {
-        let launch = Typed::reduce::<_, T, R>(label.as_ref(), indices.ranges(), kernel);
-        let mailbox = Mailbox::<E>::default();
+        let launch = TypedLaunch::reduce::<_, T, R>(label.as_ref(), indices.ranges(), kernel);
+        let result_slot = ResultSlot::<E>::default();
         let Pipeline { body, place, .. } =
-            self.launch(launch.map(Typed::boxed), Some(mailbox.clone()));
+            self.launch(launch.map(TypedLaunch::boxed), Some(result_slot.clone()));
         let value = move || {
-            let (exec, answer) = lock(&mailbox).take().expect("its stage has run");
-            Ok(common::decode(&exec.words(answer)?))
+            let (exec, answer) = lock(&result_slot).take().expect("its stage has run");
+            Ok(decode(&exec.words(answer)?))
         };
         Pipeline { body, value: Box::new(value), place }
     }
@@ -74,11 +79,11 @@ impl<'a, S, V> Pipeline<'a, S, V> {
     where
         S: Launches<E>,
     {
-        let launch = Typed::reduce::<_, T, R>(label.as_ref(), indices.ranges(), kernel);
+        let launch = TypedLaunch::reduce::<_, T, R>(label.as_ref(), indices.ranges(), kernel);
         self.launch(launch.map(|launch| launch.into_views(target).boxed()), None)
     }
 
-    /// Writes the running join of what `kernel` returns.
+    /// Computes a prefix sum, or its like for another reducer, of the values that `kernel` returns.
     pub fn parallel_scan<E: ExecutionSpace, T: Element, R: Reducer<T>>(
         self,
         label: impl AsRef<str>,
@@ -91,7 +96,8 @@ impl<'a, S, V> Pipeline<'a, S, V> {
         S: Launches<E>,
     {
         self.launch(
-            Typed::scan::<T, R>(label.as_ref(), range, output, kernel).map(Typed::boxed),
+            TypedLaunch::scan::<T, R>(label.as_ref(), range, output.into_parts(), kernel)
+                .map(TypedLaunch::boxed),
             None,
         )
     }
@@ -105,7 +111,7 @@ impl<'a, S, V> Pipeline<'a, S, V> {
     where
         S: Launches<E>,
     {
-        self.launch(common::copying(destination, source), None)
+        self.launch(copy_launch::<T, E>(&destination.window, &source.window), None)
     }
 
     /// Sets every element. In a graph, the node's name is `"fill"` and its parameter is `value`.
@@ -117,19 +123,19 @@ impl<'a, S, V> Pipeline<'a, S, V> {
     where
         S: Launches<E>,
     {
-        self.launch(common::filling(view, value), None)
+        self.launch(fill_launch(&view.window, value), None)
     }
 
     fn launch<E: ExecutionSpace>(
         self,
         launch: Result<Box<Launch<'a, E>>>,
-        mailbox: Option<Mailbox<E>>,
+        result_slot: Option<ResultSlot<E>>,
     ) -> Pipeline<'a, S::Then, V>
     where
         S: Launches<E>,
     {
         let (mut body, place) = (self.body, self.place.after_launch());
-        let node = launch.map(|launch| Box::new(Node { launch, mailbox }));
+        let node = launch.map(|launch| Box::new(LaunchStage { launch, result_slot }));
         body.push(node.map(|node| Stage::Launch(node, place.placement())));
         Pipeline { body, value: self.value, place }
     }

@@ -1,4 +1,7 @@
-//! Lazy pipelines of launches, which run one by one or as a graph.
+//! Pipelines: chains of launches that are built first and run later, one by one or as a graph.
+//!
+//! A pipeline is a list of *stages*. A *scheduler* says where the next stage runs: directly on an
+//! instance, in a graph on an instance, or on the host.
 //!
 //! ```
 //! use wakeline::prelude::*;
@@ -26,6 +29,9 @@
 //! # Ok::<(), wakeline::Error>(())
 //! ```
 
+// `stage`, `node`: what a pipeline holds. `body`, `place`, `launches`, `chain`, `branches`: the ways
+// to build one. `races`, `capture`: check it and form its graphs. `graph`, `run`, `frontier`, `future`:
+// run it. `argument`: change it between runs.
 mod argument;
 mod frontier;
 mod node;

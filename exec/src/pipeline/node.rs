@@ -6,16 +6,18 @@ use std::sync::{Arc, Mutex};
 use wakeline_core::internal::lock;
 use wakeline_core::{Label, Result};
 
-use super::argument::Argument;
-use super::frontier::Queue;
-use crate::common::{Access, Backend, Launch, Layout};
+use super::argument::ArgumentUpdate;
+use super::frontier::AnyInstance;
+use crate::claims::Access;
+use crate::launch::{Launch, LaunchBackend};
+use crate::layout::Layout;
 
-/// Where a reduction leaves the means to read its value.
-pub(super) type Mailbox<E> = Arc<Mutex<Option<(E, <E as Backend>::Answer)>>>;
+/// Where a reduction leaves its instance and the handle to its result.
+pub(super) type ResultSlot<E> = Arc<Mutex<Option<(E, <E as LaunchBackend>::Answer)>>>;
 
-pub(super) struct Node<'a, E: Backend> {
+pub(super) struct LaunchStage<'a, E: LaunchBackend> {
     pub launch: Box<Launch<'a, E>>,
-    pub mailbox: Option<Mailbox<E>>,
+    pub result_slot: Option<ResultSlot<E>>,
 }
 
 /// One use of a view.
@@ -26,16 +28,16 @@ pub(super) struct ViewUse<'v> {
     pub access: Access,
 }
 
-pub(super) trait AnyNode: Send {
+pub(super) trait AnyLaunch: Send {
     fn space(&self) -> TypeId;
     fn label(&self) -> &Label;
     fn visit_views<'v>(&'v self, visit: &mut dyn FnMut(ViewUse<'v>));
-    /// `queue` is an instance of its space.
-    fn submit(&self, queue: &dyn Queue) -> Result<()>;
-    fn apply(&mut self, argument: &mut Argument<'_>);
+    /// Submits the launch on `instance`, which must belong to the launch's space.
+    fn submit(&self, instance: &dyn AnyInstance) -> Result<()>;
+    fn apply(&mut self, argument: &mut ArgumentUpdate<'_>);
 }
 
-impl<E: Backend> AnyNode for Node<'_, E> {
+impl<E: LaunchBackend> AnyLaunch for LaunchStage<'_, E> {
     fn space(&self) -> TypeId {
         TypeId::of::<E>()
     }
@@ -56,29 +58,30 @@ impl<E: Backend> AnyNode for Node<'_, E> {
         }
     }
 
-    fn submit(&self, queue: &dyn Queue) -> Result<()> {
-        let exec = instance_of::<E>(queue);
+    fn submit(&self, instance: &dyn AnyInstance) -> Result<()> {
+        let exec = backend_of::<E>(instance);
         let answer = self.launch.submit(exec)?;
-        if let Some(mailbox) = &self.mailbox {
-            *lock(mailbox) = Some((exec.clone(), answer));
+        if let Some(result_slot) = &self.result_slot {
+            *lock(result_slot) = Some((exec.clone(), answer));
         }
         Ok(())
     }
 
-    fn apply(&mut self, argument: &mut Argument<'_>) {
+    fn apply(&mut self, argument: &mut ArgumentUpdate<'_>) {
         argument.apply(&mut self.launch);
     }
 }
 
-pub(super) fn instance_of<E: Backend>(queue: &dyn Queue) -> &E {
-    (queue as &dyn Any).downcast_ref().expect("a pipeline's type ties launches to their space")
+pub(super) fn backend_of<E: LaunchBackend>(instance: &dyn AnyInstance) -> &E {
+    (instance as &dyn Any).downcast_ref().expect("a pipeline's type ties launches to their space")
 }
 
-impl<'a, E: Backend> Node<'a, E> {
-    /// `Any` cannot do this, since a closure in the launch may borrow.
-    pub fn downcast(node: Box<dyn AnyNode + 'a>) -> Self {
+impl<'a, E: LaunchBackend> LaunchStage<'a, E> {
+    /// Recovers the launch's type. `Any` cannot do this, since a closure in the launch may borrow.
+    pub fn downcast(node: Box<dyn AnyLaunch + 'a>) -> Self {
         assert_eq!(node.space(), TypeId::of::<E>());
-        // SAFETY: only `Node<'_, E>` gives that id, and what it borrows outlives `'a`.
+        // SAFETY: the assert shows that this is a `LaunchStage<'_, E>`, since no other type returns
+        // that id. What it borrows outlives `'a`.
         *unsafe { Box::from_raw(Box::into_raw(node).cast::<Self>()) }
     }
 }

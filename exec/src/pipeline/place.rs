@@ -3,25 +3,29 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::body::{Body, Pipeline};
+use super::body::{Pipeline, StageList};
 use super::capture;
 use super::stage::{InGraph, Placement};
-use crate::common::ExecutionSpace;
+use crate::space::ExecutionSpace;
 
-pub(crate) trait Place: Clone + Send + 'static {
-    fn placement(&self) -> Option<Placement>;
+/// The private side of a scheduler, or of [`Unplaced`].
+pub(crate) trait Location: Clone + Send + 'static {
+    /// `None` where no launch can run.
+    fn placement(&self) -> Option<Placement> {
+        None
+    }
 }
 
-/// A place where a pipeline can start or continue.
+/// Says where a pipeline's next stages run: on an instance of a space, or on the [`Host`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is no scheduler, so this pipeline has nowhere to run",
     note = "give launches that began with `just` a place through `starts_on`"
 )]
 #[expect(private_bounds)]
-pub trait Scheduler: Place {
+pub trait Scheduler: Location {
     /// An empty pipeline whose stages run here.
     fn schedule<'a>(&self) -> Pipeline<'a, Self> {
-        Pipeline { body: Body::new(), value: Box::new(|| Ok(())), place: self.clone() }
+        Pipeline { body: StageList::new(), value: Box::new(|| Ok(())), place: self.clone() }
     }
 }
 
@@ -44,15 +48,15 @@ pub trait Scheduler: Place {
 #[diagnostic::on_unimplemented(message = "`{Self}` does not run launches on `{E}`")]
 pub trait RunsOn<E: ExecutionSpace>: Scheduler + OnSpace + Launches<E, Then = Self> {}
 
-/// Any place but the host: `then` takes a kernel there.
+/// Every place but the host. There `then` takes a kernel instead of a function of the value.
 pub trait OnSpace {}
 
-/// A place that a launch on `E` can follow.
+/// A place where a launch on `E` can be added to a pipeline.
 #[diagnostic::on_unimplemented(message = "a launch on `{E}` cannot run on `{Self}`")]
 #[expect(private_bounds)]
-pub trait Launches<E: ExecutionSpace>: Place {
+pub trait Launches<E: ExecutionSpace>: Location {
     /// The pipeline's place after the launch.
-    type Then: Place;
+    type Then: Location;
 
     #[doc(hidden)]
     fn after_launch(self) -> Self::Then;
@@ -73,11 +77,11 @@ pub trait Schedulers: ExecutionSpace {
 
 impl<E: ExecutionSpace> Schedulers for E {}
 
-/// From [`Schedulers::scheduler`].
+/// Launches each stage by itself. [`Schedulers::scheduler`] makes one.
 #[derive(Debug, Clone)]
 pub struct DirectScheduler<E>(Arc<E>);
 
-/// From [`Schedulers::graph_scheduler`].
+/// Gathers neighbouring stages into a graph. [`Schedulers::graph_scheduler`] makes one.
 #[derive(Debug, Clone)]
 pub struct GraphScheduler<E> {
     exec: Arc<E>,
@@ -85,7 +89,7 @@ pub struct GraphScheduler<E> {
 }
 
 impl<E> GraphScheduler<E> {
-    /// Keeps each node a pass of its own, so that a profile times it alone.
+    /// Turns off the fusion of neighbouring launches, so that a profile times each by itself.
     pub fn unfused(self) -> Self {
         Self { may_fuse: false, ..self }
     }
@@ -95,34 +99,26 @@ impl<E> GraphScheduler<E> {
 #[derive(Debug, Clone, Copy)]
 pub struct Host;
 
-/// The place of launches on `E` that wait for [`starts_on`](super::starts_on) to give them one.
+/// The place of a pipeline whose launches on `E` have no scheduler yet.
+/// [`starts_on`](super::starts_on) gives them one.
 #[derive(Debug, Clone)]
 pub struct Unplaced<E>(PhantomData<E>);
 
-impl<E: ExecutionSpace> Place for DirectScheduler<E> {
+impl<E: ExecutionSpace> Location for DirectScheduler<E> {
     fn placement(&self) -> Option<Placement> {
-        Some(Placement { queue: self.0.clone(), in_graph: None })
+        Some(Placement { instance: self.0.clone(), in_graph: None })
     }
 }
 
-impl<E: ExecutionSpace> Place for GraphScheduler<E> {
+impl<E: ExecutionSpace> Location for GraphScheduler<E> {
     fn placement(&self) -> Option<Placement> {
         let in_graph = InGraph { may_fuse: self.may_fuse, instantiate: capture::instantiate::<E> };
-        Some(Placement { queue: self.exec.clone(), in_graph: Some(in_graph) })
+        Some(Placement { instance: self.exec.clone(), in_graph: Some(in_graph) })
     }
 }
 
-impl Place for Host {
-    fn placement(&self) -> Option<Placement> {
-        None
-    }
-}
-
-impl<E: ExecutionSpace> Place for Unplaced<E> {
-    fn placement(&self) -> Option<Placement> {
-        None
-    }
-}
+impl Location for Host {}
+impl<E: ExecutionSpace> Location for Unplaced<E> {}
 
 impl Scheduler for Host {}
 
@@ -135,10 +131,10 @@ impl<E: ExecutionSpace> Launches<E> for Host {
 }
 
 macro_rules! stays {
-    ($($Place:ident)*) => {$(
-        impl<E> OnSpace for $Place<E> {}
+    ($($Location:ident)*) => {$(
+        impl<E> OnSpace for $Location<E> {}
 
-        impl<E: ExecutionSpace> Launches<E> for $Place<E> {
+        impl<E: ExecutionSpace> Launches<E> for $Location<E> {
             type Then = Self;
 
             fn after_launch(self) -> Self {

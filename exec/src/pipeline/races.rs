@@ -1,24 +1,27 @@
-//! Finds launches in unordered branches that use one view, one of them writing.
+//! Finds two launches in unordered branches that use one view, where at least one of them writes.
 //!
-//! Number the launches twice: with branches taken first to last, and last to first. One launch comes
-//! before another exactly if both numberings say so. This keeps the check linear.
+//! The launches are numbered twice: in order, and *mirrored*, with each set of branches taken from
+//! last to first. One launch comes before another exactly if both numberings say so. That keeps the
+//! check linear.
 
 use std::collections::HashMap;
 
 use wakeline_core::{Error, ErrorKind, Result};
 
-use super::node::AnyNode;
+use super::node::AnyLaunch;
 use super::stage::Stage;
-use crate::common::{Access, LayoutMap};
+use crate::claims::Access;
+use crate::layout::LayoutMap;
 
-/// The uses of one view in one way, by the launch that is last in the mirrored numbering.
+/// Of the launches so far that use one view with one access, the one with the highest mirrored
+/// number.
 struct Latest<'s> {
-    node: &'s dyn AnyNode,
+    node: &'s dyn AnyLaunch,
     mirrored: usize,
 }
 
 /// The reads and the writes of one allocation, in the order of [`Access`].
-type Uses<'s> = [LayoutMap<Latest<'s>>; 2];
+type LatestUses<'s> = [LayoutMap<Latest<'s>>; 2];
 
 pub(super) fn check(stages: &[Stage<'_>]) -> Result<()> {
     if stages.iter().all(|stage| stage.parts().is_empty()) {
@@ -26,7 +29,7 @@ pub(super) fn check(stages: &[Stage<'_>]) -> Result<()> {
     }
     let mut numbered = Vec::new();
     number(stages, 0, &mut numbered);
-    let mut allocations = HashMap::<usize, Uses<'_>, foldhash::fast::FixedState>::default();
+    let mut allocations = HashMap::<usize, LatestUses<'_>, foldhash::fast::FixedState>::default();
     let mut race = None;
     for (node, mirrored) in numbered {
         node.visit_views(&mut |view| {
@@ -54,8 +57,12 @@ pub(super) fn check(stages: &[Stage<'_>]) -> Result<()> {
     race.map_or(Ok(()), |message| Err(Error::new(ErrorKind::Conflict, message)))
 }
 
-/// Appends the launches in order, each with its mirrored number from `first`.
-fn number<'s>(stages: &'s [Stage<'_>], first: usize, numbered: &mut Vec<(&'s dyn AnyNode, usize)>) {
+/// Appends the launches in order, each with its mirrored number. The numbers start at `first`.
+fn number<'s>(
+    stages: &'s [Stage<'_>],
+    first: usize,
+    numbered: &mut Vec<(&'s dyn AnyLaunch, usize)>,
+) {
     let base = numbered.len();
     for stage in stages {
         let (start, next) = (numbered.len(), first + numbered.len() - base);

@@ -7,10 +7,10 @@ use wakeline_core::{Result, region};
 use super::frontier::Frontier;
 use super::stage::{Halt, Stage};
 
-/// The fence before code on the host.
+/// The name of the fence before a stage on the host.
 const TO_HOST: &str = "schedule_from";
 
-/// Runs the stages after `frontier`, and leaves their unfinished work in it, also when they halt.
+/// Runs the stages after `frontier`, and leaves their unfinished work in it, even if they halt.
 pub(super) fn run(
     stages: &mut [Stage<'_>],
     frontier: &mut Frontier,
@@ -22,10 +22,10 @@ pub(super) fn run(
         }
         match stage {
             Stage::Launch(node, placement) => {
-                let queue = &placement.as_ref().expect("only a placed pipeline runs").queue;
-                frontier.advance(queue, || node.submit(&**queue))?;
+                let instance = &placement.as_ref().expect("only a placed pipeline runs").instance;
+                frontier.advance(instance, || node.submit(&**instance))?;
             }
-            Stage::Graph(graph, queue) => frontier.advance(queue, || graph.submit())?,
+            Stage::Graph(graph, instance) => frontier.advance(instance, || graph.submit())?,
             Stage::Host(action) => {
                 frontier.fence(TO_HOST)?;
                 action()?;
@@ -45,7 +45,8 @@ pub(super) fn run(
                 }
             },
             Stage::Branches(branches) => {
-                // Waits come before any launch, or one branch would wait for another's work too.
+                // All waits come before any launch. Otherwise one branch would wait for another
+                // branch's work too.
                 branches.iter().try_for_each(|branch| await_start(branch, frontier))?;
                 let mut ends = Vec::new();
                 let outcome = branches
@@ -59,14 +60,14 @@ pub(super) fn run(
     Ok(())
 }
 
-/// Puts `frontier` before the first work of the stages.
+/// Makes the first work of the stages come after `frontier`.
 fn await_start(stages: &[Stage<'_>], frontier: &Frontier) -> Result<()> {
     match stages.first() {
         None => Ok(()),
         Some(Stage::Launch(_, placement)) => {
-            placement.iter().try_for_each(|it| frontier.precede(&*it.queue))
+            placement.iter().try_for_each(|it| frontier.precede(&*it.instance))
         }
-        Some(Stage::Graph(_, queue)) => frontier.precede(&**queue),
+        Some(Stage::Graph(_, instance)) => frontier.precede(&**instance),
         Some(Stage::Host(_)) => frontier.clone().fence(TO_HOST),
         Some(outer) => outer.parts().iter().try_for_each(|part| await_start(part, frontier)),
     }

@@ -4,28 +4,28 @@ use std::sync::Arc;
 
 use wakeline_core::{Error, Label, Result};
 
-use super::argument::Argument;
-use super::frontier::Queue;
-use super::node::AnyNode;
+use super::argument::ArgumentUpdate;
+use super::frontier::AnyInstance;
+use super::node::AnyLaunch;
 
 pub(super) enum Stage<'a> {
-    /// It has no placement until `starts_on` gives it one.
-    Launch(Box<dyn AnyNode + 'a>, Option<Placement>),
+    /// The placement is `None` until `starts_on` gives the launch a scheduler.
+    Launch(Box<dyn AnyLaunch + 'a>, Option<Placement>),
     /// Code for the caller to run once all earlier work has finished.
     Host(Box<dyn FnMut() -> Result<(), Halt> + Send + 'a>),
-    /// Stretches with no order between them.
+    /// Lists of stages with no order between the lists.
     Branches(Vec<Vec<Stage<'a>>>),
     Region(Label, Vec<Stage<'a>>),
-    /// Runs its stages until the test, on the host, says to stop.
+    /// Repeats its stages until the test, which runs on the host, returns `true`.
     Repeat(Vec<Stage<'a>>, Box<dyn FnMut() -> Result<bool> + Send + 'a>),
     /// What neighbouring launches on graph schedulers become at instantiation.
-    Graph(Box<dyn AnyGraph + 'a>, Arc<dyn Queue>),
+    Graph(Box<dyn AnyGraph + 'a>, Arc<dyn AnyInstance>),
 }
 
 /// Where and how a launch runs.
 #[derive(Clone)]
 pub(crate) struct Placement {
-    pub(super) queue: Arc<dyn Queue>,
+    pub(super) instance: Arc<dyn AnyInstance>,
     pub(super) in_graph: Option<InGraph>,
 }
 
@@ -35,14 +35,14 @@ pub(super) struct InGraph {
     pub instantiate: Instantiate,
 }
 
-/// Makes a graph for an instance from launches and branches of its space. The flag says whether the
-/// program asked for it.
+/// Builds a graph on an instance, from launches and branches of its space. The flag says whether
+/// the program called `instantiate`, in which case the trace shows it.
 pub(super) type Instantiate =
-    for<'a> unsafe fn(&dyn Queue, Vec<Stage<'a>>, bool) -> Result<Box<dyn AnyGraph + 'a>>;
+    for<'a> unsafe fn(&dyn AnyInstance, Vec<Stage<'a>>, bool) -> Result<Box<dyn AnyGraph + 'a>>;
 
 pub(super) trait AnyGraph: Send {
     fn submit(&mut self) -> Result<()>;
-    fn apply(&mut self, argument: &mut Argument<'_>);
+    fn apply(&mut self, argument: &mut ArgumentUpdate<'_>);
 }
 
 /// Why a pipeline ends with no value.
@@ -58,7 +58,7 @@ impl From<Error> for Halt {
 }
 
 impl<'a> Stage<'a> {
-    /// The stretches of stages inside this one.
+    /// The lists of stages that are nested in this one.
     pub fn parts(&self) -> &[Vec<Self>] {
         match self {
             Self::Branches(branches) => branches,

@@ -5,24 +5,31 @@ use std::collections::HashMap;
 
 use wakeline_kernel::ir::{self, Array, Block, Operation, Statement, Value};
 
-/// The stores of one turn. Lavapipe limits a thread's turns, so they should be few.
-const PER_TURN: usize = 8;
+use crate::gpu::tuning;
 
-/// For values that were read from an array which has not been written since: where they are.
+/// The array and index that each value was read from, as long as that array has not been written
+/// since.
 type Sources = HashMap<Value, (Array, u32)>;
 
 /// The fewest stores that become a loop.
 #[derive(Clone, Copy)]
-pub struct LeastRun {
+pub struct LoopThreshold {
     here: usize,
     in_a_loop: usize,
 }
 
-impl LeastRun {
-    /// A new loop within one of the kernel's own multiplies the turns that the kernel takes. Where
-    /// turns are limited, it is therefore made only for a run that would be too slow to compile.
-    pub fn new(has_limited_turns: bool) -> Self {
-        Self { here: 32, in_a_loop: if has_limited_turns { 513 } else { 32 } }
+impl LoopThreshold {
+    /// `limits_iterations` says that the driver limits a thread's loop iterations, and the kernel
+    /// has loops.
+    pub fn new(limits_iterations: bool) -> Self {
+        Self {
+            here: tuning::MIN_LOOPED_STORES,
+            in_a_loop: if limits_iterations {
+                tuning::MIN_NESTED_LOOPED_STORES
+            } else {
+                tuning::MIN_LOOPED_STORES
+            },
+        }
     }
 
     pub fn within_a_loop(self) -> Self {
@@ -30,7 +37,7 @@ impl LeastRun {
     }
 }
 
-pub fn with_loops(block: Block, least: LeastRun) -> Block {
+pub fn with_loops(block: Block, least: LoopThreshold) -> Block {
     if block.iter().filter(|statement| store(statement).is_some()).count() < least.here {
         return block;
     }
@@ -57,18 +64,18 @@ pub fn with_loops(block: Block, least: LeastRun) -> Block {
 }
 
 #[derive(Clone, Copy)]
-struct Store {
+struct ElementStore {
     array: Array,
     index: u32,
     value: Value,
 }
 
-fn store(statement: &Statement) -> Option<Store> {
+fn store(statement: &Statement) -> Option<ElementStore> {
     let Statement::SetElement { array, index, value } = *statement else { return None };
-    Some(Store { array, index: index.known_bits()? as u32, value })
+    Some(ElementStore { array, index: index.known_bits()? as u32, value })
 }
 
-fn append_stores(mut stores: Vec<Store>, sources: &mut Sources, least: LeastRun) {
+fn append_stores(mut stores: Vec<ElementStore>, sources: &mut Sources, least: LoopThreshold) {
     // An array of structs is kept as one array for each type of field.
     stores.sort_by_key(|it| it.array.id);
     let is_written =
@@ -79,10 +86,10 @@ fn append_stores(mut stores: Vec<Store>, sources: &mut Sources, least: LeastRun)
         if run.len() >= least.here
             && let Some(value_at) = pattern(run, sources)
         {
-            let looped = run.len() / PER_TURN * PER_TURN;
+            let looped = run.len() / tuning::STORES_PER_ITERATION * tuning::STORES_PER_ITERATION;
             ir::note_user_loop();
-            ir::for_range(Value::u32(0), looped, PER_TURN, |first| {
-                for at in (0..PER_TURN).map(|offset| first + offset) {
+            ir::for_range(Value::u32(0), looped, tuning::STORES_PER_ITERATION, |first| {
+                for at in (0..tuning::STORES_PER_ITERATION).map(|offset| first + offset) {
                     run[0].array.set(at + run[0].index, value_at(at));
                 }
             });
@@ -92,8 +99,9 @@ fn append_stores(mut stores: Vec<Store>, sources: &mut Sources, least: LeastRun)
     }
 }
 
-/// Gives the value at a position of the run, if they repeat one, are constants or are a copy.
-fn pattern(run: &[Store], sources: &Sources) -> Option<Box<dyn Fn(Value) -> Value>> {
+/// If the stores repeat one value, store constants or copy an array, returns a function from a
+/// position in the run to its value.
+fn pattern(run: &[ElementStore], sources: &Sources) -> Option<Box<dyn Fn(Value) -> Value>> {
     let first = run[0].value;
     if run.iter().all(|it| it.value == first) {
         return Some(Box::new(move |_| first));

@@ -9,13 +9,13 @@ fn least_normal(ty: Type) -> u64 {
     1 << float::fraction_bits(ty)
 }
 
-/// The bits of a number from which on a subnormal term is lost in rounding, and no difference is
-/// subnormal.
+/// The bits of the least *large* number. A subnormal added to a large number is lost in rounding,
+/// and no difference with a large number is subnormal.
 fn least_large(ty: Type) -> u64 {
     64 * least_normal(ty)
 }
 
-/// The least subnormal number is two to the minus this.
+/// The `n` for which the least subnormal number is `2^-n`.
 fn places(ty: Type) -> i32 {
     float::bias(ty) + float::fraction_bits(ty) as i32 - 1
 }
@@ -28,8 +28,8 @@ fn is_subnormal(x: Value) -> Value {
     (magnitude(x) - 1).lt(least_normal(x.ty()) - 1)
 }
 
-/// The whole number nearest to a float that is not negative and not above `least_normal`. In the
-/// sum of the two, the fraction's bits are that number.
+/// Rounds `x` to an integer. It must lie from 0 to `2^fraction_bits`: added to that power, it
+/// leaves the integer in the fraction's bits.
 fn nearest_whole(x: Value) -> Value {
     let base = x.like(least_normal(x.ty()));
     unsigned(x + base) - unsigned(base)
@@ -97,7 +97,8 @@ pub fn narrow(x: Value) -> Value {
     is_tiny.select(copysign(units.bitcast(Type::F32), narrowed), narrowed)
 }
 
-/// Also with a large constant: a driver may turn a comparison and a selection into its own minimum.
+/// Compares as integers. Even a comparison with a large constant needs this, since a driver may
+/// turn a comparison and a selection into its own minimum, which flushes.
 pub fn compare(how: Comparison, a: Value, b: Value) -> Value {
     // Unsigned integers in the order of the numbers, in which both zeros are the same.
     let [first, second] = [a, b].map(|x| {

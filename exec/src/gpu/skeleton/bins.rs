@@ -4,14 +4,14 @@
 use wakeline_kernel::SharedSums;
 use wakeline_kernel::ir::{self, AtomicOp, Type, Value};
 
-pub(super) struct Bins {
+pub(super) struct WorkgroupBins {
     pub sums: SharedSums,
     ty: Type,
     address: Value,
     len: Value,
 }
 
-impl Bins {
+impl WorkgroupBins {
     /// `len` is at most `capacity`.
     pub fn new(ty: Type, capacity: u32, address: Value, len: Value) -> Self {
         Self { sums: SharedSums::new(ty, capacity), ty, address, len: len.convert(Type::U32) }

@@ -1,15 +1,16 @@
-//! Tells the host of an invocation's fault, and of the fused kernel that it was in.
+//! Tells the host of a thread's fault, and of which fused kernel had it.
 
 use wakeline_kernel::ir::{self, Type, Value, Variable};
 
-use crate::gpu::vulkan::STAGE_SHIFT;
+use crate::gpu::abi::STAGE_SHIFT;
 
-pub(super) struct Faults {
-    /// The last kernel that was entered with no fault. One kernel alone needs none.
+pub(super) struct FaultReporter {
+    /// The position of the last kernel that the thread entered with no fault. It is `None` for a
+    /// single kernel.
     stage: Option<Variable>,
 }
 
-impl Faults {
+impl FaultReporter {
     pub fn new(kernels: usize) -> Self {
         Self { stage: (kernels > 1).then(|| Variable::new(Value::u32(0))) }
     }
@@ -20,7 +21,8 @@ impl Faults {
         }
     }
 
-    /// Ends the shader.
+    /// Stores the thread's fault, if it has one. This must end the shader. `may_be_cut` adds a
+    /// check that the driver has not ended a loop early.
     pub fn report(&self, may_be_cut: bool) {
         if may_be_cut {
             ir::check_loop_budget();
@@ -28,7 +30,7 @@ impl Faults {
         let code = ir::take_fault();
         ir::if_then(code.differs(0), || {
             let stage = self.stage.map_or(Value::u32(0), Variable::get);
-            // Invocations race for the word, and any one's fault will do.
+            // Threads race for the word, and any one of their faults will do.
             ir::store(ir::argument(Type::U64, 0), code | (stage << STAGE_SHIFT));
         });
     }

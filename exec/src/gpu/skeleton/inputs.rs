@@ -2,13 +2,14 @@
 
 use wakeline_kernel::ir::{self, Type, Value};
 
-use crate::gpu::vulkan::HEADER_WORDS;
+use crate::gpu::abi::HEADER_WORDS;
+use crate::gpu::tuning;
 
 pub(super) struct Inputs {
     /// The address of the words, if they are too many to push.
     spilled: Option<Value>,
     taken: u32,
-    /// The type of positions, extents and strides. GPUs do 32-bit arithmetic several times faster.
+    /// The type of positions, extents and strides: 32 bits in a narrow launch, and otherwise 64.
     size_type: Type,
 }
 
@@ -28,10 +29,10 @@ impl Inputs {
         }
     }
 
-    /// Passes over so many words, and gives their address. `None` if they are too few to be worth
-    /// reading where they are used.
+    /// Skips `count` words and returns their address, if they are in memory and too many to load
+    /// ahead. Otherwise it skips nothing.
     pub fn skip_many(&mut self, count: usize) -> Option<Value> {
-        let first = self.spilled.filter(|_| count > 32)? + 8 * self.taken;
+        let first = self.spilled.filter(|_| count > tuning::MAX_PRELOADED_WORDS)? + 8 * self.taken;
         self.taken += count as u32;
         Some(first)
     }

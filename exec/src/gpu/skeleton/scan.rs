@@ -1,47 +1,53 @@
-//! Scans a tile, a round of the workgroup at a time, starting from the totals of all earlier tiles.
+//! The second pass of a two-pass scan. An earlier dispatch has reduced each tile. Each workgroup
+//! joins the totals of all earlier tiles, and then scans its own tile in *rounds* of a few items
+//! for each thread.
 //!
-//! No workgroup waits for another, and none needs subgroups, so this runs on any device: an earlier
-//! dispatch has reduced the tiles.
+//! No workgroup waits for another, and none needs subgroups, so this runs on any device.
 
 use std::iter;
 
 use wakeline_kernel::Operator;
 use wakeline_kernel::ir::{self, Type, Value, Variable};
 
-use super::reduce::{is_wide, join_across, load_partial, partial_addresses};
-use super::{Accumulator, BATCH, Blueprint, Inputs, SharedValues, Source};
+use super::inputs::Inputs;
+use super::reduce::join_across;
+use super::source::ValueSource;
+use super::spec::ShaderSpec;
+use super::values::{Accumulator, SharedValues, is_wide, load_partial, store_result};
+use crate::gpu::tuning;
 
 /// The shared memory that a workgroup needs, for values of this size.
-pub(in crate::gpu) fn shared_bytes(threads: u32, items: u32, value_bytes: u64) -> u64 {
+pub(in crate::gpu) fn scan_shared_bytes(threads: u32, items: u32, value_bytes: u64) -> u64 {
     let (row_len, rows) = (threads.isqrt(), threads.div_ceil(threads.isqrt()));
     u64::from(threads * (items + 2) + rows * (row_len + 2)) * value_bytes
 }
 
 struct Scanner<'a> {
-    source: Source<'a>,
+    source: ValueSource<'a>,
     operator: Operator,
     types: Vec<Type>,
     threads: u32,
     items: u32,
-    /// Memory is read and written with neighbouring threads on neighbouring elements, and scanned
-    /// with each thread on a run of its own. A gap after each run spreads them over the banks.
+    /// One round's values. Device memory is fastest with neighbouring threads on neighbouring
+    /// elements, but each thread scans consecutive ones, so the values change hands here. A gap
+    /// after each thread's values spreads them over the memory banks.
     staged: SharedValues,
     /// The join of all that comes before this round.
     carry: Accumulator,
 }
 
 pub(super) fn build<'a>(
-    blueprint: &'a Blueprint,
+    spec: &'a ShaderSpec,
     inputs: &mut Inputs,
     operator: Operator,
     items: u32,
     inclusive: bool,
-) -> Source<'a> {
-    let (types, threads) = (operator.types(), blueprint.threads);
+) -> ValueSource<'a> {
+    let (types, threads) = (operator.types(), spec.threads);
     let (rounds, tiles) = (inputs.size(), inputs.size());
     let (output, totals) = (inputs.address(), inputs.address());
     let scanner = Scanner {
-        source: Source::new(blueprint, inputs, Some(operator)),
+        source: ValueSource::new(spec, inputs, Some(operator)),
         staged: SharedValues::new(&types, threads * (items + 1)),
         carry: Accumulator::new(&operator.identity()),
         operator,
@@ -50,7 +56,7 @@ pub(super) fn build<'a>(
         items,
     };
 
-    // Last tile first: what the reduction read last is still in the cache.
+    // The last tile goes first, since what the reduction read last is still in the cache.
     let tile = tiles - 1 - inputs.workgroup();
     scanner.carry_totals(totals, tile);
     let (round_len, len) = (threads * items, scanner.source.len);
@@ -80,7 +86,8 @@ impl Scanner<'_> {
     fn round(&self, start: Value, end: Value, output: Value, inclusive: bool) {
         let Self { operator, types, threads, items, staged, .. } = self;
         let thread = ir::local_id(0).convert(start.ty());
-        // A thread stages the slots that it emptied in the last round, so no barrier comes between.
+        // A thread refills the slots that it read out in the last round, so no barrier is needed
+        // between.
         let slot = |position: Value| {
             let within = (position - start).convert(Type::U32);
             within + within / *items
@@ -105,16 +112,13 @@ impl Scanner<'_> {
 
         for position in (0..*items).map(|item| start + thread + item * threads) {
             let value = staged.get(types, slot(position));
-            ir::if_then(position.lt(end), || {
-                let value = operator.result(value);
-                let addresses = partial_addresses(output, position, &types[..value.len()]);
-                iter::zip(addresses, value).for_each(|(to, scalar)| ir::store(to, scalar));
-            });
+            ir::if_then(position.lt(end), || store_result(*operator, output, position, value));
         }
     }
 
-    /// `start`, and its joins with one, two and so on of the values in these slots. One that is not
-    /// there counts as the identity. Unrolled, so that the reads overlap.
+    /// The running joins of `start` with the values in `slots`, beginning with `start` itself. Each
+    /// slot has a flag, and counts as the identity if that is false. The code is unrolled, so that
+    /// the reads overlap.
     fn running_joins(
         &self,
         start: Vec<Value>,
@@ -170,8 +174,8 @@ impl Scanner<'_> {
             };
             let slots = (0..row_len).map(|at| (thread * (row_len + 1) + at, is_there(at)));
             let mut sum = self.operator.identity();
-            // A few at a time: the whole row would take the registers that other workgroups need.
-            for slots in slots.collect::<Vec<_>>().chunks(BATCH as usize) {
+            // A few slots at a time: the whole row would take registers that other workgroups need.
+            for slots in slots.collect::<Vec<_>>().chunks(tuning::LOAD_BATCH as usize) {
                 let mut running = self.running_joins(sum, &totals, slots);
                 sum = running.pop().expect("there is one more than slots");
                 iter::zip(slots, &running)

@@ -1,22 +1,26 @@
-//! Splits launches into what their shader depends on, and the words that it is given.
+//! Splits launches into their *signature*, on which the shader's code depends, and the words that
+//! the shader gets at run time.
 
 use smallvec::SmallVec;
 use wakeline_kernel::Program;
 use wakeline_kernel::ir::Type;
 use wakeline_kernel::param::Kind;
 
-use crate::common::{Access, Backend, Launch, Window};
+use crate::claims::Access;
+use crate::gpu::tuning;
+use crate::launch::{Launch, LaunchBackend};
+use crate::memory::Window;
 
-/// Sizes below this leave room for a tile's worth of overshoot in 32 bits.
+/// A launch whose sizes are all below this can use 32 bits, with room for a position to overshoot
+/// by a tile.
 const NARROW: usize = 1 << 31;
-const FEWEST_BINS: usize = 256;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(in crate::gpu) struct Signature {
     pub(super) programs: SmallVec<[&'static Program; 1]>,
     /// Each distinct view once.
     pub(super) views: SmallVec<[ViewShape; 6]>,
-    /// For each view parameter of each kernel, its place in `views`.
+    /// For each view parameter of each kernel, the position of its view in `views`.
     pub(super) passed: SmallVec<[u16; 8]>,
     pub(super) is_narrow: bool,
 }
@@ -27,17 +31,18 @@ pub(super) struct ViewShape {
     pub scalar: Type,
     pub scalars: u32,
     pub is_written: bool,
-    /// Each index names one of its elements.
+    /// Whether each index of the launch names an element of the view.
     pub matches_domain: bool,
-    /// A kernel sees its extents, so they are among the words.
+    /// Whether a kernel can see the view's extents, which must then be among the words.
     pub shows_extents: bool,
-    /// The room in each workgroup's own copy of it, if there is one.
+    /// The capacity of each workgroup's own copy of the view, if it has one.
     pub bins: Option<u32>,
 }
 
 impl Signature {
-    /// Appends the words that `Source` reads: the domain's, each view's, and each kernel's own.
-    pub fn of<E: Backend>(
+    /// The signature of these launches. It also appends the words that `ValueSource` reads: the
+    /// domain's, each view's, and each kernel's by-value arguments.
+    pub fn of<E: LaunchBackend>(
         fused: &[&Launch<'_, E>],
         address: fn(&Window<E>) -> u64,
         words: &mut impl Extend<u64>,
@@ -91,9 +96,9 @@ impl Signature {
         Self { programs: programs.collect(), views, passed, is_narrow }
     }
 
-    /// Gives bins to the views of integers that are only added to, as far as `shared_bytes` go.
-    /// Returns the most bins that one got.
-    pub fn give_bins<E: Backend>(
+    /// Gives each workgroup its own copy of the integer views that are only added to, as far as
+    /// they fit `shared_bytes`. Returns the capacity of the largest copy.
+    pub fn give_bins<E: LaunchBackend>(
         &mut self,
         fused: &[&Launch<'_, E>],
         mut shared_bytes: u32,
@@ -108,8 +113,8 @@ impl Signature {
         for (at, view) in self.views.iter_mut().enumerate() {
             let lens = uses.clone().filter(|(used, _)| *used == at).map(|(_, len)| len);
             let Some(len) = lens.reduce(Option::and).flatten() else { continue };
-            // Few sizes, so that few shaders are compiled.
-            let capacity = len.max(FEWEST_BINS).next_power_of_two();
+            // Rounding up keeps the number of different shaders small.
+            let capacity = len.max(tuning::MIN_BINS).next_power_of_two();
             if !view.scalar.is_float() && capacity <= (shared_bytes / view.scalar.size()) as usize {
                 view.bins = Some(capacity as u32);
                 shared_bytes -= capacity as u32 * view.scalar.size();
@@ -122,7 +127,8 @@ impl Signature {
         matches!(self.programs[..], [only] if only.analysis().is_small)
     }
 
-    /// The bytes that one index loads from the views that it reads in step.
+    /// The bytes that one index loads, supposing that it reads one element of each read-only view
+    /// that matches the domain.
     pub fn streamed_bytes(&self) -> u32 {
         let streamed = self.views.iter().filter(|view| view.matches_domain && !view.is_written);
         streamed.map(|view| view.scalars * view.scalar.size()).sum()

@@ -6,56 +6,58 @@ use wakeline_kernel::ir::{self, Type, Value, Variable};
 use wakeline_kernel::param::Kind;
 use wakeline_kernel::{Binding, Operator, Scalar};
 
-use super::bins::Bins;
-use super::faults::Faults;
+use super::bins::WorkgroupBins;
+use super::faults::FaultReporter;
+use super::inputs::Inputs;
 use super::signature::{Signature, ViewShape};
-use super::{Blueprint, Inputs, reduce};
+use super::spec::ShaderSpec;
+use super::values::load_partial;
 
-pub(super) struct Source<'a> {
+pub(super) struct ValueSource<'a> {
     pub len: Value,
-    pub faults: Faults,
+    pub faults: FaultReporter,
     origin: Origin<'a>,
     operator: Option<Operator>,
 }
 
 enum Origin<'a> {
-    Kernels(Kernels<'a>),
+    FusedKernels(FusedKernels<'a>),
     Partials { address: Value, types: Vec<Type> },
 }
 
-impl<'a> Source<'a> {
-    pub fn new(blueprint: &'a Blueprint, inputs: &mut Inputs, operator: Option<Operator>) -> Self {
+impl<'a> ValueSource<'a> {
+    pub fn new(spec: &'a ShaderSpec, inputs: &mut Inputs, operator: Option<Operator>) -> Self {
         let types = operator.map(|it| it.types()).unwrap_or_default();
         let len = inputs.size();
-        let (origin, kernels) = match &blueprint.kernels {
-            Some(it) => (Origin::Kernels(Kernels::new(it, inputs)), it.programs.len()),
+        let (origin, kernels) = match &spec.kernels {
+            Some(it) => (Origin::FusedKernels(FusedKernels::new(it, inputs)), it.programs.len()),
             None => (Origin::Partials { address: inputs.address(), types }, 0),
         };
-        Self { len, faults: Faults::new(kernels), origin, operator }
+        Self { len, faults: FaultReporter::new(kernels), origin, operator }
     }
 
-    /// The views that each workgroup keeps a copy of.
-    pub fn bins(&self) -> Vec<&Bins> {
-        let Origin::Kernels(kernels) = &self.origin else { return Vec::new() };
+    /// The workgroup's own copies of views.
+    pub fn bins(&self) -> Vec<&WorkgroupBins> {
+        let Origin::FusedKernels(kernels) = &self.origin else { return Vec::new() };
         kernels.views.iter().filter_map(|view| view.bins.as_ref()).collect()
     }
 
     /// The values at positions below the length.
     pub fn values(&self, positions: &[Value]) -> Vec<Vec<Value>> {
         match &self.origin {
-            Origin::Kernels(kernels) => {
+            Origin::FusedKernels(kernels) => {
                 let operand =
                     |value: Vec<_>| self.operator.map_or(Vec::new(), |it| it.operand(&value));
                 kernels.run(positions, &self.faults).into_iter().map(operand).collect()
             }
             Origin::Partials { address, types } => {
-                positions.iter().map(|&at| reduce::load_partial(*address, at, types)).collect()
+                positions.iter().map(|&at| load_partial(*address, at, types)).collect()
             }
         }
     }
 
-    /// Gives `take` each position from `first` in steps of `step` below `end`, with its value, in
-    /// order. Up to `batch` are loaded together.
+    /// Calls `take` in order for each position from `first` to below `end`, in steps of `step`,
+    /// with its value. Up to `batch` values are loaded together.
     pub fn sweep(
         &self,
         first: Value,
@@ -65,7 +67,8 @@ impl<'a> Source<'a> {
         take: impl Fn(Value, &[Value]),
     ) {
         // A kernel with loops gains nothing from a batch, and its copies are slow to compile.
-        let has_loops = matches!(&self.origin, Origin::Kernels(it) if it.signature.has_loops());
+        let has_loops =
+            matches!(&self.origin, Origin::FusedKernels(it) if it.signature.has_loops());
         let batches = (batch > 1 && !has_loops).then_some(batch);
         let next = Variable::new(first);
         for batch in batches.into_iter().chain([1]) {
@@ -82,14 +85,14 @@ impl<'a> Source<'a> {
     }
 }
 
-struct Kernels<'a> {
+struct FusedKernels<'a> {
     signature: &'a Signature,
     starts: Vec<Value>,
-    /// From the last axis to the second.
+    /// The domain's extents from the last axis to the second, which turn a position into an index.
     divisors: Vec<Divisor>,
-    views: Vec<View>,
+    views: Vec<ShaderView>,
     /// For each kernel and each of its parameters.
-    params: Vec<Vec<Param>>,
+    params: Vec<Vec<ShaderParam>>,
 }
 
 struct Divisor {
@@ -97,22 +100,22 @@ struct Divisor {
     reciprocal: Option<(Value, Value)>,
 }
 
-struct View {
+struct ShaderView {
     shape: ViewShape,
     address: Value,
     strides: Vec<Value>,
     extents: Vec<Value>,
-    /// Every kernel uses only the element at its index, so that can stay in variables.
+    /// Whether every kernel uses only the element at its index, which can then stay in variables.
     is_cached: bool,
-    bins: Option<Bins>,
+    bins: Option<WorkgroupBins>,
 }
 
-enum Param {
+enum ShaderParam {
     Uniform(Binding),
     View(usize),
 }
 
-impl<'a> Kernels<'a> {
+impl<'a> FusedKernels<'a> {
     /// Reads the words that `Signature::of` wrote.
     fn new(signature: &'a Signature, inputs: &mut Inputs) -> Self {
         let rank = signature.programs[0].rank;
@@ -122,14 +125,15 @@ impl<'a> Kernels<'a> {
             reciprocal: signature.is_narrow.then(|| (inputs.size(), inputs.size())),
         };
         let divisors = (1..rank).map(divisor).collect();
-        let mut views: Vec<_> = signature.views.iter().map(|&it| View::new(it, inputs)).collect();
+        let mut views: Vec<_> =
+            signature.views.iter().map(|&it| ShaderView::new(it, inputs)).collect();
 
         let mut passed = signature.passed.iter().map(|&at| usize::from(at));
         let params = signature.programs.iter().map(|program| {
             let params = iter::zip(program.params(), &program.analysis().usage);
             let params = params.map(|(param, usage)| {
                 if param.kind == Kind::Uniform {
-                    return Param::Uniform(match inputs.skip_many(param.types.len()) {
+                    return ShaderParam::Uniform(match inputs.skip_many(param.types.len()) {
                         Some(address) => Binding::InMemory(address),
                         None => Binding::Uniform(
                             param.types.iter().map(|&ty| inputs.next(ty)).collect(),
@@ -142,7 +146,7 @@ impl<'a> Kernels<'a> {
                     Kind::Slice | Kind::Cells => usage.only_at_index,
                     _ => false,
                 };
-                Param::View(at)
+                ShaderParam::View(at)
             });
             params.collect()
         });
@@ -160,9 +164,10 @@ impl<'a> Kernels<'a> {
         iter::zip(&self.starts, offsets.into_iter().rev()).map(|(&start, it)| start + it).collect()
     }
 
-    /// All loads of cached elements come first and all their stores last, so that the loads overlap
-    /// and a later kernel finds what an earlier one wrote in a register.
-    fn run(&self, positions: &[Value], faults: &Faults) -> Vec<Vec<Value>> {
+    /// Runs the kernels at each position, and returns the last kernel's values. All loads of cached
+    /// elements come first and all their stores last. So the loads overlap, and a later kernel
+    /// finds in a register what an earlier one wrote.
+    fn run(&self, positions: &[Value], faults: &FaultReporter) -> Vec<Vec<Value>> {
         let indices: Vec<_> = positions.iter().map(|&position| self.index(position)).collect();
         let load = |index: &Vec<Value>| -> Vec<_> {
             self.views.iter().map(|view| view.is_cached.then(|| view.load(index))).collect()
@@ -179,13 +184,18 @@ impl<'a> Kernels<'a> {
         values
     }
 
-    fn trace(&self, index: &[Value], own: &[Option<Vec<Variable>>], faults: &Faults) -> Vec<Value> {
+    fn trace(
+        &self,
+        index: &[Value],
+        own: &[Option<Vec<Variable>>],
+        faults: &FaultReporter,
+    ) -> Vec<Value> {
         let index: Vec<_> =
             index.iter().map(|coordinate| coordinate.convert(usize::TYPE)).collect();
-        let bind = |param: &Param| match *param {
-            Param::Uniform(ref binding) => binding.clone(),
-            Param::View(at) => {
-                let View { address, extents, strides, bins, .. } = &self.views[at];
+        let bind = |param: &ShaderParam| match *param {
+            ShaderParam::Uniform(ref binding) => binding.clone(),
+            ShaderParam::View(at) => {
+                let ShaderView { address, extents, strides, bins, .. } = &self.views[at];
                 let sums = bins.as_ref().map(|bins| bins.sums);
                 let (extents, strides) = (extents.clone(), strides.clone());
                 Binding::View { address: *address, extents, strides, own: own[at].clone(), sums }
@@ -208,20 +218,21 @@ impl Divisor {
     }
 }
 
-impl View {
+impl ShaderView {
     fn new(shape: ViewShape, inputs: &mut Inputs) -> Self {
         let address = inputs.address();
         let mut strides: Vec<_> = (1..shape.rank).map(|_| inputs.size()).collect();
         strides.push(inputs.constant_size(1));
         let mut extent = || if shape.shows_extents { inputs.size() } else { Value::u64(u64::MAX) };
         let extents: Vec<_> = (0..shape.rank).map(|_| extent()).collect();
-        let bins =
-            shape.bins.map(|capacity| Bins::new(shape.scalar, capacity, address, extents[0]));
+        let bins = shape
+            .bins
+            .map(|capacity| WorkgroupBins::new(shape.scalar, capacity, address, extents[0]));
         Self { shape, address, strides, extents, is_cached: shape.matches_domain, bins }
     }
 
-    /// The addresses of an element's parts, and how many scalars each has: as many as one access
-    /// can move.
+    /// Splits an element into the widest parts that one access can move. Returns their addresses,
+    /// and the number of scalars in each.
     fn parts(&self, index: &[Value]) -> (impl Iterator<Item = Value>, usize) {
         let ViewShape { scalar, scalars, .. } = self.shape;
         let steps = iter::zip(index, &self.strides).map(|(&at, &stride)| at * stride);
@@ -242,5 +253,26 @@ impl View {
         for (part, scalars) in parts.zip(element.chunks(lanes)) {
             ir::store_lanes(part, &scalars.iter().map(|scalar| scalar.get()).collect::<Vec<_>>());
         }
+    }
+}
+
+/// The positions that one workgroup takes.
+pub(super) struct Tile {
+    pub(super) group: Value,
+    pub(super) thread: Value,
+    pub(super) start: Value,
+    pub(super) end: Value,
+}
+
+impl Tile {
+    pub(super) fn new(
+        spec: &ShaderSpec,
+        inputs: &Inputs,
+        source: &ValueSource<'_>,
+        items: Value,
+    ) -> Self {
+        let (group, size) = (inputs.workgroup(), items * spec.threads);
+        let (thread, start) = (ir::local_id(0).convert(group.ty()), group * size);
+        Self { group, thread, start, end: (start + size).min(source.len) }
     }
 }

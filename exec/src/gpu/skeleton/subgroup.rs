@@ -1,4 +1,5 @@
-//! Joins values across the threads of a subgroup, which can read each other's registers.
+//! Joins values across a *subgroup*: threads that run together and can read each other's registers.
+//! A *lane* is one of those threads.
 
 use std::iter;
 
@@ -9,10 +10,10 @@ use wakeline_kernel::ir::{self, Value};
 #[derive(Clone, Copy)]
 pub(super) struct Subgroup {
     pub operator: Operator,
-    /// A power of two.
+    /// The number of lanes, which is a power of two.
     pub lanes: u32,
     pub lane: Value,
-    /// Its place in the workgroup.
+    /// The subgroup's position in the workgroup.
     pub id: Value,
 }
 

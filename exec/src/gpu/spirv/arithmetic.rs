@@ -124,13 +124,16 @@ impl Module<'_> {
         self.as_written(ty, result)
     }
 
-    /// Keeps a driver that folds float zeros from finding out that this is one.
+    /// The id of an operand. If it may be a float zero, it is hidden from a driver that would fold
+    /// `x * 0.0` or `x + 0.0`.
     fn operand(&mut self, x: Value) -> Word {
         let may_be_zero = x.known_bits().is_none_or(|known| known << (65 - x.ty().bits()) == 0);
         let is_at_risk = self.features.rewrites_floats && x.ty().is_float() && may_be_zero;
         if is_at_risk { self.opaque(x) } else { self.id(x) }
     }
 
+    /// Hides `x` from the driver's optimiser, by an exclusive or with a zero that is known only at
+    /// run time.
     fn opaque(&mut self, x: Value) -> Word {
         let (id, ty, bits) = (self.id(x), x.ty(), x.ty().unsigned());
         let operands = [
@@ -152,7 +155,8 @@ impl Module<'_> {
     fn convert(&mut self, x: Value, to: Type) -> Word {
         let from = x.ty();
         if (from, to) == (Type::F32, Type::F64) && self.features.rewrites_floats {
-            // Or the driver could see that it was an `f64` before, and skip the rounding.
+            // Otherwise the driver could see that the value was an `f64` before, and skip the
+            // rounding.
             let hidden = self.opaque(x);
             return self.compute(Op::FConvert, to, &[hidden]);
         }

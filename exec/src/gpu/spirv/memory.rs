@@ -7,18 +7,7 @@ use rspirv::spirv::{
 use wakeline_kernel::ir::{Array, AtomicOp, Builtin, Storage, Type, Value, Variable};
 
 use super::arithmetic::by_type;
-use super::module::Module;
-
-/// What is declared at its first use.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Object {
-    Variable(u32),
-    Array(u32),
-    Builtin(Builtin),
-    Arguments,
-    /// A block around one value of this type, since only a block can be marked read-only.
-    ReadOnlyBlock(Word),
-}
+use super::module::{Module, Object};
 
 const DEVICE_MEMORY: StorageClass = StorageClass::PhysicalStorageBuffer;
 
@@ -51,7 +40,7 @@ impl Module<'_> {
         id
     }
 
-    /// A struct of its own, with members at these offsets.
+    /// A new struct type for an interface block, with a `member` at each of these offsets.
     fn block_type(&mut self, member: Word, offsets: impl Iterator<Item = u32> + Clone) -> Word {
         let block = self.builder.id();
         self.builder.type_struct_id(Some(block), offsets.clone().map(|_| member));

@@ -11,8 +11,7 @@ use rspirv::spirv::{
 use wakeline_core::{Error, ErrorKind, Result};
 use wakeline_kernel::ir::{Builtin, Shader, Source, Type, Value};
 
-use super::Features;
-use super::memory::Object;
+use crate::gpu::limits::Features;
 
 pub(super) struct Module<'a> {
     pub shader: &'a Shader,
@@ -47,10 +46,10 @@ pub(super) struct Module<'a> {
 #[derive(Clone, Copy, Default)]
 struct Definition {
     id: Word,
-    /// None for the function's own block.
+    /// The label of its block, or `None` for the function's outermost block.
     block: Option<Word>,
     end: usize,
-    /// The variable that carries it out of its block.
+    /// The variable through which code outside that block reads the value.
     carrier: Option<Word>,
 }
 
@@ -118,7 +117,8 @@ impl<'a> Module<'a> {
         }
     }
 
-    /// SPIR-V hides a result outside its block, so there it is read back from a variable.
+    /// The id of a computed value. SPIR-V does not let code use a result outside its block, so
+    /// there the value is read back from a variable.
     fn result(&mut self, ty: Type, number: usize) -> Word {
         let Definition { id, block, end, carrier } = self.results[number];
         if block.is_none_or(|block| self.open_blocks.contains(&block)) {
@@ -279,4 +279,15 @@ fn remove_unused_loads(code: &mut Vec<Instruction>) {
 
 fn operands(ids: &[Word], literals: &[Operand]) -> Vec<Operand> {
     ids.iter().copied().map(Operand::IdRef).chain(literals.iter().cloned()).collect()
+}
+
+/// Something that the module declares at its first use.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Object {
+    Variable(u32),
+    Array(u32),
+    Builtin(Builtin),
+    Arguments,
+    /// A block around one value of this type, since only a block can be marked read-only.
+    ReadOnlyBlock(Word),
 }

@@ -5,8 +5,7 @@ use rspirv::spirv::{Op, Word};
 use wakeline_kernel::ir::{Array, ArrayDeclaration, Shader, Storage, Type, Value};
 
 use super::module::Module;
-
-const LONGEST_DECLARED: usize = 32;
+use crate::gpu::tuning;
 
 /// A shader's long tables, one after another, with a word for each entry.
 pub(crate) fn tables(shader: &Shader) -> Vec<u64> {
@@ -15,7 +14,7 @@ pub(crate) fn tables(shader: &Shader) -> Vec<u64> {
 
 fn entries_in_memory(array: &ArrayDeclaration) -> &[u64] {
     match &array.storage {
-        Storage::Constant(entries) if entries.len() > LONGEST_DECLARED => entries,
+        Storage::Constant(entries) if entries.len() > tuning::MAX_DECLARED_TABLE_LEN => entries,
         _ => &[],
     }
 }

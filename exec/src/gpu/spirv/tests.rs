@@ -9,7 +9,7 @@ use wakeline_kernel::param::{Description, Kind};
 use wakeline_kernel::prelude::*;
 use wakeline_kernel::{Binding, Body, Program};
 
-use super::{Exact, Features};
+use crate::gpu::limits::{Exact, Features};
 
 const EXACT: Exact = Exact { division: true, roots: true, subnormals: true };
 

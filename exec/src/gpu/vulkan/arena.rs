@@ -6,28 +6,30 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use wakeline_core::Result;
 
-use super::{Device, Heap, Memory};
-
-const PAGE_WORDS: usize = 1024;
+use super::allocator::Heap;
+use super::device::Device;
+use super::memory::DeviceMemory;
+use crate::gpu::tuning;
 
 pub struct Arena {
     heap: Heap,
-    pages: Vec<Arc<Memory>>,
+    pages: Vec<Arc<DeviceMemory>>,
     /// The page in use, and the words taken from it.
     cursor: (usize, usize),
 }
 
-/// Words that both sides reach. Valid until its arena is reset or dropped.
+/// A *slot*: words that both the host and the device can reach. It is valid until its arena is
+/// reset or dropped.
 #[derive(Clone, Copy)]
-pub struct Slot {
+pub struct MappedWords {
     pub address: u64,
     words: NonNull<[AtomicU64]>,
 }
 
 // SAFETY: the words are atomics in a mapping that belongs to no thread.
-unsafe impl Send for Slot {}
+unsafe impl Send for MappedWords {}
 // SAFETY: shared access reaches only those atomics.
-unsafe impl Sync for Slot {}
+unsafe impl Sync for MappedWords {}
 
 impl Arena {
     pub fn new(heap: Heap) -> Self {
@@ -39,12 +41,16 @@ impl Arena {
         &mut self,
         device: &'static Device,
         contents: impl ExactSizeIterator<Item = u64>,
-    ) -> Result<Slot> {
+    ) -> Result<MappedWords> {
         let len = contents.len();
         loop {
             let (page, taken) = self.cursor;
             let Some(memory) = self.pages.get(page) else {
-                self.pages.push(Memory::new(device, self.heap, 8 * len.max(PAGE_WORDS) as u64)?);
+                self.pages.push(DeviceMemory::new(
+                    device,
+                    self.heap,
+                    8 * len.max(tuning::ARENA_PAGE_WORDS) as u64,
+                )?);
                 continue;
             };
             if 8 * (taken + len) as u64 > memory.bytes() {
@@ -61,7 +67,7 @@ impl Arena {
             }
             let offset = 8 * taken as u64;
             let address = memory.address() + offset;
-            return Ok(Slot { address, words });
+            return Ok(MappedWords { address, words });
         }
     }
 
@@ -70,7 +76,7 @@ impl Arena {
     }
 }
 
-impl Slot {
+impl MappedWords {
     /// # Safety
     /// The slot is still valid.
     pub unsafe fn words(&self) -> &[AtomicU64] {

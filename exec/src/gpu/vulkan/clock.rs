@@ -1,4 +1,5 @@
-//! Turns the device's ticks into time.
+//! Converts the device's clock ticks to the host's time, through an *anchor*: one moment that is
+//! known on both clocks.
 
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
@@ -7,14 +8,14 @@ use ash::vk;
 use vulkano::VulkanObject;
 use wakeline_core::{Error, ErrorKind, Result};
 
-/// The two clocks drift apart by some microseconds in this time.
-const ANCHOR_LIFE: Duration = Duration::from_millis(250);
+use crate::gpu::tuning;
 
 pub struct Clock {
     device: Arc<vulkano::device::Device>,
     scale: Option<Scale>,
     anchor: Mutex<Option<Anchor>>,
-    /// Stands in for `anchor` where the device cannot tell its time.
+    /// Replaces `anchor` if the host cannot read the device's clock. It is estimated from when
+    /// batches were queued and seen to finish.
     estimate: Mutex<Option<Anchor>>,
 }
 
@@ -36,7 +37,7 @@ pub struct Stamp {
     /// The batch that holds it.
     pub(super) batch: u64,
     queued: Instant,
-    /// Stamps that share an anchor differ by device time alone.
+    /// The anchor when the stamp was queued. Stamps that share one differ by device time alone.
     calibration: Option<Anchor>,
     reading: OnceLock<Reading>,
 }
@@ -64,7 +65,7 @@ impl Clock {
         self.scale().map(drop)
     }
 
-    /// The present, if the device can tell it without queueing.
+    /// Reads both clocks now, if the host can read the device's directly.
     pub fn now(&self) -> Option<Anchor> {
         if !self.device.enabled_extensions().ext_calibrated_timestamps {
             return None;
@@ -82,13 +83,13 @@ impl Clock {
     /// A recent anchor, renewed only if `may_renew`.
     pub fn anchor(&self, may_renew: bool) -> Option<Anchor> {
         let mut anchor = self.anchor.lock().unwrap();
-        if anchor.is_none_or(|old| may_renew && old.instant.elapsed() > ANCHOR_LIFE) {
+        if anchor.is_none_or(|old| may_renew && old.instant.elapsed() > tuning::ANCHOR_LIFE) {
             *anchor = self.now().or(*anchor);
         }
         *anchor
     }
 
-    /// Gives the stamps of a batch that has just finished their ticks.
+    /// Stores the ticks in the stamps of a batch that has just finished.
     pub fn hand_out(&self, stamps: &[Arc<Stamp>], ticks: &[u64]) -> Result<()> {
         let (mut kept, seen) = (self.estimate.lock().unwrap(), Instant::now());
         let first = Anchor { ticks: ticks[0], instant: stamps[0].queued };
@@ -155,8 +156,9 @@ impl Scale {
         }
     }
 
-    /// Moves an estimated anchor no further than it takes for a batch's first stamp to come after
-    /// the instant of `first`, and its last before that of `last`.
+    /// Corrects an estimated anchor as little as possible. A batch's first stamp cannot come before
+    /// it was queued, at `first.instant`, and its last cannot come after it was seen, at
+    /// `last.instant`.
     fn refined(self, estimate: Option<Anchor>, first: Anchor, last: Anchor) -> Anchor {
         match estimate {
             Some(it) if self.instant(it, first.ticks, last.instant) < first.instant => first,

@@ -4,10 +4,11 @@
 use ash::vk;
 use wakeline_core::{Error, Result};
 
-use super::{Device, driver_failure};
+use super::device::Device;
+use super::errors::driver_failure;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Level {
+pub enum CommandLevel {
     /// Submitted once, then reused.
     Batch,
     /// Run from any number of batches.
@@ -16,21 +17,21 @@ pub enum Level {
 
 pub struct Commands {
     device: &'static Device,
-    pub level: Level,
+    pub level: CommandLevel,
     /// The estimated time that one buffer may take, in nanoseconds.
     pub budget: f32,
     pool: vk::CommandPool,
     /// In order, each with its estimated time. The last is being recorded, until `end`.
     parts: Vec<(vk::CommandBuffer, f32)>,
     spare: Vec<vk::CommandBuffer>,
-    /// In the last buffer.
+    /// The pipeline that is bound in the last buffer.
     pub bound: vk::Pipeline,
     /// Kept for `end`, so that recording a command cannot fail halfway.
     failure: Option<Error>,
 }
 
 impl Commands {
-    pub fn new(device: &'static Device, level: Level, budget: f32) -> Result<Self> {
+    pub fn new(device: &'static Device, level: CommandLevel, budget: f32) -> Result<Self> {
         let info = vk::CommandPoolCreateInfo::default().queue_family_index(device.family);
         // SAFETY: the device has that family.
         let pool = unsafe { device.raw.create_command_pool(&info, None) }
@@ -50,7 +51,8 @@ impl Commands {
         &self.parts
     }
 
-    /// Makes room in the current buffer for a command that takes about so long.
+    /// Counts a command of this estimated duration, and first starts a new buffer if the current
+    /// one would exceed the budget.
     pub fn reserve(&mut self, nanos: f32) {
         let (full, used) = self.parts[self.parts.len() - 1];
         if used > 0.0 && used + nanos > self.budget && self.failure.is_none() {
@@ -61,10 +63,10 @@ impl Commands {
 
     fn begin(&mut self) -> Result<()> {
         let (level, usage) = match self.level {
-            Level::Batch => {
+            CommandLevel::Batch => {
                 (vk::CommandBufferLevel::PRIMARY, vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT)
             }
-            Level::Replay => {
+            CommandLevel::Replay => {
                 (vk::CommandBufferLevel::SECONDARY, vk::CommandBufferUsageFlags::SIMULTANEOUS_USE)
             }
         };

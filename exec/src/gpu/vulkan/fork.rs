@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use wakeline_core::Result;
 
-use super::no_device;
+use super::errors::no_device;
 
 static IS_CHILD: AtomicBool = AtomicBool::new(false);
 

@@ -1,20 +1,21 @@
-//! Decides where barriers go.
+//! Decides where barriers go: before a command that conflicts with any command since the last
+//! barrier.
 
 use std::collections::HashMap;
 
 use ash::vk::{AccessFlags as Mask, PipelineStageFlags as Stage};
 
-use super::Access;
+use crate::claims::Access;
 
 /// One side of a barrier.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Stages {
+pub struct BarrierScope {
     pub flags: Stage,
     pub reads: Mask,
     pub writes: Mask,
 }
 
-impl Stages {
+impl BarrierScope {
     pub const COMPUTE: Self =
         Self::new(Stage::COMPUTE_SHADER, Mask::SHADER_READ, Mask::SHADER_WRITE);
     pub const TRANSFER: Self =

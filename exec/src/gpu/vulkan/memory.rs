@@ -1,27 +1,17 @@
 //! Blocks of device memory.
 
-use std::collections::BTreeMap;
 use std::ptr::NonNull;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use ash::vk;
 use vulkano::VulkanObject;
-use vulkano::buffer::{Buffer, BufferCreateInfo, BufferUsage, Subbuffer};
-use vulkano::memory::MemoryPropertyFlags as Flags;
-use vulkano::memory::allocator::{
-    AllocationCreateInfo, DeviceLayout, GenericMemoryAllocatorCreateInfo, MemoryTypeFilter,
-    StandardMemoryAllocator,
-};
+use vulkano::buffer::{Buffer, Subbuffer};
+use wakeline_core::Result;
 use wakeline_core::internal::lock;
-use wakeline_core::{Error, ErrorKind, Result};
 
-use super::slabs::{self, Slabs};
-use super::{Device, fork};
-
-/// A whole number of cache lines on every GPU, so that neighbours share none.
-const ALIGNMENT: u64 = 256;
-/// The allocator's default, 256 MiB, takes a tenth of a second to pin.
-const BLOCK_BYTES: u64 = 32 << 20;
+use super::allocator::{ALIGNMENT, Heap, address_of, out_of_memory};
+use super::device::Device;
+use super::{fork, slabs};
 
 #[cfg(test)]
 thread_local! {
@@ -29,23 +19,12 @@ thread_local! {
     pub static REFUSALS: std::cell::Cell<u32> = const { std::cell::Cell::new(0) };
 }
 
-/// Where a block lives. All that the host can reach is coherent, so nothing needs flushing.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Heap {
-    /// Only the device reaches it.
-    Device,
-    /// The host reads and writes it at full speed.
-    Host,
-    /// The host writes it once, and every invocation reads it.
-    Arguments,
-}
-
-/// A buffer with its own memory, or a slot of one.
-pub struct Memory {
+/// A block of device memory: a whole buffer, or one slot of a slab.
+pub struct DeviceMemory {
     device: &'static Device,
     buffer: Arc<Buffer>,
     heap: Heap,
-    /// Its place in the buffer.
+    /// Where the block starts in the buffer.
     offset: u64,
     bytes: u64,
     address: u64,
@@ -53,12 +32,12 @@ pub struct Memory {
 }
 
 // SAFETY: `mapped` points into `buffer`'s mapping, which belongs to no thread.
-unsafe impl Send for Memory {}
+unsafe impl Send for DeviceMemory {}
 // SAFETY: the type only hands out the pointer; whoever uses it orders the accesses.
-unsafe impl Sync for Memory {}
+unsafe impl Sync for DeviceMemory {}
 
-impl Memory {
-    /// Its contents are whatever was there before.
+impl DeviceMemory {
+    /// Allocates a block, and does not clear it.
     pub fn new(device: &'static Device, heap: Heap, bytes: u64) -> Result<Arc<Self>> {
         #[cfg(test)]
         if REFUSALS.replace(REFUSALS.get().saturating_sub(1)) > 0 {
@@ -91,7 +70,7 @@ impl Memory {
         Ok(block)
     }
 
-    /// Where shaders find it. No two live blocks share one.
+    /// The block's device address. No two live blocks share one.
     pub fn address(&self) -> u64 {
         self.address
     }
@@ -115,7 +94,7 @@ impl Memory {
     }
 }
 
-impl Drop for Memory {
+impl Drop for DeviceMemory {
     fn drop(&mut self) {
         if fork::is_child() {
             return std::mem::forget(Arc::clone(&self.buffer));
@@ -126,68 +105,4 @@ impl Drop for Memory {
             all.entry((self.heap, slot)).or_default().give_back(slot, slab, self.offset);
         }
     }
-}
-
-type BufferSlabs = Slabs<Arc<Buffer>>;
-
-pub struct Allocator {
-    general: Arc<StandardMemoryAllocator>,
-    /// By the size of their slots.
-    slabs: Mutex<BTreeMap<(Heap, u64), BufferSlabs>>,
-}
-
-impl Allocator {
-    pub fn new(device: Arc<vulkano::device::Device>) -> Self {
-        let types = &device.physical_device().memory_properties().memory_types;
-        let special = Flags::LAZILY_ALLOCATED | Flags::PROTECTED | Flags::DEVICE_COHERENT;
-        let ordinary =
-            (0..).zip(types).filter(|(_, kind)| !kind.property_flags.intersects(special));
-        let info = GenericMemoryAllocatorCreateInfo {
-            block_sizes: &vec![BLOCK_BYTES; types.len()],
-            memory_type_bits: ordinary.map(|(at, _)| 1_u32 << at).sum(),
-            ..Default::default()
-        };
-        let general = Arc::new(StandardMemoryAllocator::new(Arc::clone(&device), info));
-        Self { general, slabs: Mutex::default() }
-    }
-
-    /// A buffer, and the offset of so many free bytes in it.
-    fn take(&self, heap: Heap, bytes: u64) -> Result<(Arc<Buffer>, u64)> {
-        let Some(slot) = slabs::slot_bytes(bytes, ALIGNMENT) else {
-            return Ok((self.buffer(heap, bytes)?, 0));
-        };
-        let slab = |bytes| self.buffer(heap, bytes).map(|it| (address_of(&it), it));
-        lock(&self.slabs).entry((heap, slot)).or_default().take(slot, slab)
-    }
-
-    fn buffer(&self, heap: Heap, bytes: u64) -> Result<Arc<Buffer>> {
-        let reachable = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
-        let (required_flags, preferred_flags, not_preferred_flags) = match heap {
-            Heap::Device => (Flags::DEVICE_LOCAL, Flags::empty(), Flags::HOST_VISIBLE),
-            Heap::Host => (reachable, Flags::HOST_CACHED, Flags::DEVICE_LOCAL),
-            Heap::Arguments => (reachable, Flags::DEVICE_LOCAL, Flags::HOST_CACHED),
-        };
-        let memory_type_filter =
-            MemoryTypeFilter { required_flags, preferred_flags, not_preferred_flags };
-        let usage = BufferUsage::STORAGE_BUFFER
-            | BufferUsage::SHADER_DEVICE_ADDRESS
-            | BufferUsage::TRANSFER_SRC
-            | BufferUsage::TRANSFER_DST;
-        Buffer::new(
-            self.general.clone(),
-            BufferCreateInfo { usage, ..Default::default() },
-            AllocationCreateInfo { memory_type_filter, ..Default::default() },
-            DeviceLayout::from_size_alignment(bytes, ALIGNMENT)
-                .ok_or_else(|| out_of_memory(&bytes))?,
-        )
-        .map_err(|cause| out_of_memory(&cause))
-    }
-}
-
-fn address_of(buffer: &Buffer) -> u64 {
-    buffer.device_address().expect("the usage allows it").get()
-}
-
-fn out_of_memory(cause: &dyn std::fmt::Debug) -> Error {
-    Error::new(ErrorKind::OutOfMemory, format_args!("the GPU is out of memory ({cause:?})"))
 }

@@ -1,56 +1,54 @@
-//! Queues work on a Vulkan device. Knows nothing of views, kernels or events.
+//! Queues work on a Vulkan device. This layer knows nothing of views or events.
+//!
+//! Each instance has a *stream*. A stream records commands into its open *batch*, *submits* the
+//! batch to a queue, and *retires* it once the device has finished: it reads the batch's faults and
+//! results, and frees its memory.
+//!
+//! vulkano opens the device and allocates memory. Commands are recorded and submitted through raw
+//! Vulkan, since vulkano's automatic command buffer costs about 16 µs for each dependent launch.
+//!
+//! | Files | Job |
+//! |---|---|
+//! | `selection`, `capabilities`, `device` | choose and open the device |
+//! | `allocator`, `slabs`, `memory`, `arena` | device memory |
+//! | `shader` | compiled shaders |
+//! | `recording`, `commands`, `hazards`, `replayable` | record commands, with the barriers between them |
+//! | `stream`, `timeline`, `submitter` | submit and retire batches |
+//! | `completion`, `failures` | the faults and results of finished work |
+//! | `clock`, `workload` | measured and estimated times |
+//! | `fork`, `errors` | forked children, and the driver's errors |
 
+mod allocator;
 mod arena;
-mod attendant;
-mod choice;
+mod capabilities;
 mod clock;
 mod commands;
+mod completion;
 mod device;
-mod faults;
+mod errors;
+mod failures;
 pub(super) mod fork;
 mod hazards;
-mod ledger;
 mod memory;
 mod recording;
 mod replayable;
+mod selection;
 mod shader;
 mod slabs;
 mod stream;
+mod submitter;
 mod timeline;
 mod workload;
 
-pub(super) use arena::Slot;
+pub(super) use allocator::Heap;
+pub(super) use arena::MappedWords;
 pub(super) use clock::Stamp;
-pub(super) use device::{Device, Limits};
-pub(super) use ledger::{Answer, STAGE_SHIFT};
+pub(super) use completion::PendingAnswer;
+pub(super) use device::Device;
+pub(super) use memory::DeviceMemory;
 #[cfg(test)]
 pub(super) use memory::REFUSALS;
-pub(super) use memory::{Heap, Memory};
-pub(super) use recording::{HEADER_WORDS, Recording};
+pub(super) use recording::Recording;
 pub(super) use replayable::Replayable;
-pub(super) use shader::Compiled;
+pub(super) use shader::CompiledShader;
 pub(super) use stream::Stream;
-
-use std::fmt;
-
-use wakeline_core::{Error, ErrorKind};
-
-use crate::common::Access;
-
-/// The error for a driver call that should not have failed.
-fn driver_failure(doing: &'static str) -> impl Fn(ash::vk::Result) -> Error {
-    use ash::vk::Result as Code;
-    move |code| {
-        let kind = match code {
-            Code::ERROR_OUT_OF_HOST_MEMORY | Code::ERROR_OUT_OF_DEVICE_MEMORY => {
-                ErrorKind::OutOfMemory
-            }
-            _ => ErrorKind::DeviceLost,
-        };
-        Error::new(kind, format_args!("the Vulkan driver failed {doing} ({code:?})"))
-    }
-}
-
-fn no_device(cause: impl fmt::Display) -> Error {
-    Error::new(ErrorKind::NoDevice, cause)
-}

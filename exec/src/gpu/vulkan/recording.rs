@@ -1,4 +1,4 @@
-//! Commands, with all that they need until they have run.
+//! A *recording*: Vulkan commands, together with everything that they need until they have run.
 
 use std::collections::HashMap;
 use std::iter;
@@ -8,38 +8,40 @@ use ash::vk;
 use smallvec::SmallVec;
 use wakeline_core::Result;
 
-use super::arena::Arena;
-use super::commands::{Commands, Level};
-use super::hazards::{Hazards, Stages};
-use super::ledger::Ledger;
-use super::workload::{NANOS_PER_BYTE, Workload};
-use super::{Access, Compiled, Device, Heap, Memory, Replayable, Slot, Stamp, driver_failure};
-
-/// Pushed before a shader's own words: its fault word's address, and its first workgroup.
-pub const HEADER_WORDS: usize = 2;
-pub(super) const MOST_STAMPS: usize = 512;
-
-/// The validation layer compares each region of a command with every other.
-const REGIONS_PER_COPY: usize = 64;
-const MOST_ZEROED_BYTES: u64 = 1 << 30;
+use super::allocator::Heap;
+use super::arena::{Arena, MappedWords};
+use super::clock::Stamp;
+use super::commands::{CommandLevel, Commands};
+use super::completion::CompletionLog;
+use super::device::Device;
+use super::errors::driver_failure;
+use super::hazards::{BarrierScope, Hazards};
+use super::memory::DeviceMemory;
+use super::shader::CompiledShader;
+use super::workload::Workload;
+use crate::claims::Access;
+use crate::gpu::abi::HEADER_WORDS;
+use crate::gpu::tuning;
 
 pub struct Recording {
     pub(super) device: &'static Device,
     pub(super) commands: Commands,
     pub(super) workload: Workload,
     hazards: Hazards,
-    /// The last command's.
-    stage: Option<Stages>,
-    /// Raw commands keep nothing alive. By address, each with its strongest use.
-    held: HashMap<u64, (Arc<Memory>, Access), foldhash::fast::FixedState>,
-    /// The graphs whose commands or memory it uses.
-    graphs: Vec<Arc<Replayable>>,
-    mailbox: Arena,
+    /// The pipeline stage of the last command.
+    stage: Option<BarrierScope>,
+    /// The blocks that the commands use, which raw Vulkan does not keep alive. Each is listed by
+    /// address, with its strongest access.
+    pub(super) held: HashMap<u64, (Arc<DeviceMemory>, Access), foldhash::fast::FixedState>,
+    /// Keeps alive the graphs whose commands or memory this recording uses.
+    pub(super) graphs: Vec<Arc<dyn Send + Sync>>,
+    readback: Arena,
     arguments: Arena,
-    scratch: Option<Arc<Memory>>,
-    /// Cleared before the mailbox is reset.
-    pub ledger: Ledger,
-    /// The device reads its fault words and the host does not, so they are kept near the device.
+    scratch: Option<Arc<DeviceMemory>>,
+    /// It refers to `readback`, and so is cleared before that is reset.
+    pub log: CompletionLog,
+    /// Whether a dispatch moves the fault words for the host. They are then kept in memory that is
+    /// fast for the device.
     pub moves_faults: bool,
     queries: vk::QueryPool,
     pub(super) stamps: Vec<Arc<Stamp>>,
@@ -48,7 +50,7 @@ pub struct Recording {
 }
 
 impl Recording {
-    pub fn new(device: &'static Device, level: Level, budget: f32) -> Result<Self> {
+    pub fn new(device: &'static Device, level: CommandLevel, budget: f32) -> Result<Self> {
         Ok(Self {
             device,
             commands: Commands::new(device, level, budget)?,
@@ -57,10 +59,10 @@ impl Recording {
             stage: None,
             held: HashMap::default(),
             graphs: Vec::new(),
-            mailbox: Arena::new(Heap::Host),
+            readback: Arena::new(Heap::Host),
             arguments: Arena::new(Heap::Arguments),
             scratch: None,
-            ledger: Ledger::default(),
+            log: CompletionLog::default(),
             moves_faults: false,
             queries: vk::QueryPool::null(),
             stamps: Vec::new(),
@@ -70,18 +72,22 @@ impl Recording {
     }
 
     /// Declares what the next dispatch touches, with a barrier if earlier commands conflict with it.
-    pub fn access<'a>(&mut self, blocks: impl IntoIterator<Item = (&'a Arc<Memory>, Access)>) {
-        self.access_in(Stages::COMPUTE, blocks);
+    pub fn access<'a>(
+        &mut self,
+        blocks: impl IntoIterator<Item = (&'a Arc<DeviceMemory>, Access)>,
+    ) {
+        self.access_in(BarrierScope::COMPUTE, blocks);
     }
 
-    /// A barrier names only the stage that needs it, so every change of stage takes a full one.
+    /// A barrier between commands names only their own stage, so a change of stage needs a full
+    /// barrier.
     fn access_in<'a>(
         &mut self,
-        stage: Stages,
-        blocks: impl IntoIterator<Item = (&'a Arc<Memory>, Access)>,
+        stage: BarrierScope,
+        blocks: impl IntoIterator<Item = (&'a Arc<DeviceMemory>, Access)>,
     ) {
         if self.stage.replace(stage).is_some_and(|earlier| earlier != stage) {
-            self.barrier(Stages::DEVICE, Stages::DEVICE);
+            self.barrier(BarrierScope::DEVICE, BarrierScope::DEVICE);
             self.hazards.clear();
         }
         let mut command = SmallVec::<[(u64, Access); 8]>::new();
@@ -96,7 +102,7 @@ impl Recording {
         }
     }
 
-    fn barrier(&mut self, earlier: Stages, later: Stages) {
+    fn barrier(&mut self, earlier: BarrierScope, later: BarrierScope) {
         let barrier = vk::MemoryBarrier::default()
             .src_access_mask(earlier.writes)
             .dst_access_mask(later.writes | later.reads);
@@ -120,22 +126,22 @@ impl Recording {
     }
 
     /// Device memory for partial results, shared by all commands of this recording.
-    pub fn scratch(&mut self, bytes: u64) -> Result<Arc<Memory>> {
+    pub fn scratch(&mut self, bytes: u64) -> Result<Arc<DeviceMemory>> {
         if let Some(scratch) = self.scratch.as_ref().filter(|block| block.bytes() >= bytes) {
             return Ok(Arc::clone(scratch));
         }
-        let larger = Memory::new(self.device, Heap::Device, bytes.next_power_of_two())?;
+        let larger = DeviceMemory::new(self.device, Heap::Device, bytes.next_power_of_two())?;
         Ok(Arc::clone(self.scratch.insert(larger)))
     }
 
     /// Zeroed words for a shader to write and the host to read.
-    pub fn mailbox(&mut self, words: usize) -> Result<Slot> {
-        self.mailbox.take(self.device, iter::repeat_n(0, words))
+    pub fn readback(&mut self, words: usize) -> Result<MappedWords> {
+        self.readback.take(self.device, iter::repeat_n(0, words))
     }
 
     /// A zeroed word for a shader to report its fault in.
-    pub fn fault_word(&mut self) -> Result<Slot> {
-        let arena = if self.moves_faults { &mut self.arguments } else { &mut self.mailbox };
+    pub fn fault_word(&mut self) -> Result<MappedWords> {
+        let arena = if self.moves_faults { &mut self.arguments } else { &mut self.readback };
         arena.take(self.device, iter::once(0))
     }
 
@@ -144,16 +150,16 @@ impl Recording {
         Ok(self.arguments.take(self.device, words.iter().copied())?.address)
     }
 
-    /// Runs `groups` workgroups over so many indices, in as many dispatches as `most_groups` and
-    /// the time that a submission may take call for.
+    /// Runs `groups` workgroups, which cover `indices` indices. It takes several dispatches if
+    /// there are more than `most_groups`, or if one would take too long for a submission.
     ///
     /// # Safety
-    /// The shader reads `words` as they are meant, and touches only what `access` has declared.
-    /// If it can fault, `fault_word` is from this recording or from a graph that it holds.
+    /// `words` are what the shader expects, and it touches only what `access` has declared. If it
+    /// can fault, `fault_word` is from this recording or from a graph that this one holds.
     pub unsafe fn dispatch(
         &mut self,
-        shader: &'static Compiled,
-        fault_word: Option<Slot>,
+        shader: &'static CompiledShader,
+        fault_word: Option<MappedWords>,
         words: &[u64],
         (groups, indices): (u64, u64),
         most_groups: u32,
@@ -161,8 +167,8 @@ impl Recording {
         let mut pushed = SmallVec::<[u64; 32]>::from_slice(&[0; HEADER_WORDS]);
         pushed.extend_from_slice(words);
         pushed[0] = fault_word.map_or(0, |word| word.address);
-        let (slices, nanos) = shader.pace.slices(indices, self.commands.budget);
-        self.workload.add(&shader.pace, indices);
+        let (slices, nanos) = shader.cost.slices(indices, self.commands.budget);
+        self.workload.add(&shader.cost, indices);
         let step = groups.div_ceil(slices).clamp(1, most_groups.into());
         let nanos = nanos * (step * slices) as f32 / groups as f32;
         let (raw, layout, mut first) = (&self.device.raw, self.device.layout, 0);
@@ -184,23 +190,28 @@ impl Recording {
         }
     }
 
-    pub fn zero(&mut self, block: &Arc<Memory>) {
-        self.access_in(Stages::TRANSFER, [(block, Access::Write)]);
-        for offset in (0..block.bytes()).step_by(MOST_ZEROED_BYTES as usize) {
-            let bytes = (block.bytes() - offset).min(MOST_ZEROED_BYTES);
-            self.commands.reserve(bytes as f32 * NANOS_PER_BYTE);
+    pub fn zero(&mut self, block: &Arc<DeviceMemory>) {
+        self.access_in(BarrierScope::TRANSFER, [(block, Access::Write)]);
+        for offset in (0..block.bytes()).step_by(tuning::MAX_ZEROED_BYTES as usize) {
+            let bytes = (block.bytes() - offset).min(tuning::MAX_ZEROED_BYTES);
+            self.commands.reserve(bytes as f32 * tuning::NANOS_PER_BYTE);
             let (buffer, (target, start)) = (self.commands.current(), block.place());
             // SAFETY: the buffer is being recorded and holds the block, which is whole words long.
             unsafe { self.device.raw.cmd_fill_buffer(buffer, target, start + offset, bytes, 0) };
         }
     }
 
-    pub fn copy(&mut self, to: &Arc<Memory>, from: &Arc<Memory>, regions: &[vk::BufferCopy]) {
+    pub fn copy(
+        &mut self,
+        to: &Arc<DeviceMemory>,
+        from: &Arc<DeviceMemory>,
+        regions: &[vk::BufferCopy],
+    ) {
         assert!(regions.iter().all(|region| region.dst_offset + region.size <= to.bytes()
             && region.src_offset + region.size <= from.bytes()));
-        self.access_in(Stages::TRANSFER, [(to, Access::Write), (from, Access::Read)]);
+        self.access_in(BarrierScope::TRANSFER, [(to, Access::Write), (from, Access::Read)]);
         let ((target, to), (source, from)) = (to.place(), from.place());
-        for regions in regions.chunks(REGIONS_PER_COPY) {
+        for regions in regions.chunks(tuning::REGIONS_PER_COPY) {
             let regions = regions
                 .iter()
                 .map(|it| it.dst_offset(to + it.dst_offset).src_offset(from + it.src_offset));
@@ -212,47 +223,26 @@ impl Recording {
         }
     }
 
-    /// Keeps a graph's commands and memory until this recording has run.
-    pub fn hold(&mut self, graph: &Arc<Replayable>) {
-        if !self.graphs.last().is_some_and(|last| Arc::ptr_eq(last, graph)) {
-            self.graphs.push(Arc::clone(graph));
-        }
-    }
-
     /// Makes later dispatches wait for all earlier commands, whatever those have declared.
     pub fn separate(&mut self) {
         self.access([]);
-        self.barrier(Stages::COMPUTE, Stages::COMPUTE);
+        self.barrier(BarrierScope::COMPUTE, BarrierScope::COMPUTE);
         self.hazards.clear();
-    }
-
-    /// Runs a recording that has been ended.
-    pub fn replay(&mut self, replay: &Arc<Replayable>) {
-        self.access(replay.held.values().map(|(block, access)| (block, *access)));
-        self.hold(replay);
-        self.workload.include(&replay.workload);
-        let parts = replay.commands.parts();
-        for &(part, nanos) in parts {
-            self.commands.reserve(if parts.len() == 1 { replay.workload.nanos() } else { nanos });
-            // SAFETY: this recording holds the replay, whose buffers are ended and allow simultaneous use.
-            unsafe { self.device.raw.cmd_execute_commands(self.commands.current(), &[part]) };
-        }
-        self.commands.bound = vk::Pipeline::null();
     }
 
     /// Stamps the moment when all earlier commands have finished.
     pub(super) fn stamp(&mut self, stamp: Arc<Stamp>) -> Result<()> {
-        assert!(self.stamps.len() < MOST_STAMPS);
+        assert!(self.stamps.len() < tuning::MAX_STAMPS_PER_BATCH);
         let raw = &self.device.raw;
         // SAFETY: the assert bounds the query, which was reset here or by `reuse`.
         unsafe {
             if self.queries == vk::QueryPool::null() {
                 let info = vk::QueryPoolCreateInfo::default()
                     .query_type(vk::QueryType::TIMESTAMP)
-                    .query_count(MOST_STAMPS as u32);
+                    .query_count(tuning::MAX_STAMPS_PER_BATCH as u32);
                 self.queries = (raw.create_query_pool(&info, None))
                     .map_err(driver_failure("to create time stamps"))?;
-                raw.reset_query_pool(self.queries, 0, MOST_STAMPS as u32);
+                raw.reset_query_pool(self.queries, 0, tuning::MAX_STAMPS_PER_BATCH as u32);
             }
             let (end, query) = (vk::PipelineStageFlags::BOTTOM_OF_PIPE, self.stamps.len() as u32);
             raw.cmd_write_timestamp(self.commands.current(), end, self.queries, query);
@@ -264,13 +254,13 @@ impl Recording {
     /// Ends the recording. A batch ends with a barrier, so that neither the next one nor the host
     /// needs to know what it did.
     pub fn end(&mut self) -> Result<()> {
-        if self.commands.level == Level::Batch {
-            self.barrier(Stages::DEVICE, Stages::DEVICE_AND_HOST);
+        if self.commands.level == CommandLevel::Batch {
+            self.barrier(BarrierScope::DEVICE, BarrierScope::DEVICE_AND_HOST);
         }
         self.commands.end()
     }
 
-    /// Hands out a finished batch's stamps.
+    /// Reads the time stamps of a finished batch.
     pub(super) fn read_stamps(&mut self) -> Result<()> {
         if !self.stamps.is_empty() {
             let mut ticks = vec![0_u64; self.stamps.len()];
@@ -283,11 +273,11 @@ impl Recording {
         Ok(())
     }
 
-    /// Lets go of what the commands used. They cannot run again.
+    /// Releases what the commands used. They must not run again.
     pub(super) fn release(&mut self) {
         self.held.clear();
         self.graphs.clear();
-        self.ledger.clear();
+        self.log.clear();
     }
 
     /// Makes a released recording empty again.
@@ -308,7 +298,7 @@ impl Recording {
         self.workload.clear();
         self.hazards.clear();
         self.stamps.clear();
-        self.mailbox.reset();
+        self.readback.reset();
         self.arguments.reset();
         Ok(())
     }

@@ -1,25 +1,39 @@
-//! Recordings for graphs. They are used again, since growing a command pool costs more than filling it.
+//! Recordings for graphs. A dropped one is kept for reuse, since growing a command pool costs more
+//! than filling it.
 
+use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
+use std::ptr;
+use std::sync::{Arc, Mutex};
 
+use ash::vk;
 use wakeline_core::Result;
 use wakeline_core::internal::lock;
 
-use super::commands::Level;
-use super::ledger::Ledger;
-use super::{Device, Recording, fork};
+use super::commands::CommandLevel;
+use super::completion::CompletionLog;
+use super::device::Device;
+use super::fork;
+use super::recording::Recording;
+use crate::gpu::tuning;
 
-const MOST_SPARE: usize = 4;
+/// The recordings that are kept for reuse, by the [`key`] of their device.
+static SPARE: Mutex<BTreeMap<usize, Vec<Recording>>> = Mutex::new(BTreeMap::new());
+
+/// A device is never freed, so its address identifies it.
+fn key(device: &Device) -> usize {
+    ptr::from_ref(device).addr()
+}
 
 /// A recording that any number of batches can run.
 pub struct Replayable(Option<Recording>);
 
 impl Replayable {
     pub fn new(device: &'static Device, budget: f32) -> Result<Self> {
-        let spare = lock(&device.spare_replays).pop();
+        let spare = lock(&SPARE).get_mut(&key(device)).and_then(Vec::pop);
         let mut recording = match spare {
             Some(mut spare) => spare.reuse().map(|()| spare)?,
-            None => Recording::new(device, Level::Replay, budget)?,
+            None => Recording::new(device, CommandLevel::Replay, budget)?,
         };
         recording.commands.budget = budget;
         Ok(Self(Some(recording)))
@@ -29,7 +43,8 @@ impl Replayable {
     pub fn is_stale(&self) -> bool {
         let (then, budget) = (self.commands.parts(), self.commands.budget);
         let (then, now) = (then.iter().map(|(_, nanos)| nanos).sum::<f32>(), self.workload.nanos());
-        now > 2.0 * then.max(budget) || then > budget && 4.0 * now < then
+        now > tuning::TOO_SLOW_FACTOR * then.max(budget)
+            || then > budget && tuning::TOO_FAST_FACTOR * now < then
     }
 }
 
@@ -41,9 +56,9 @@ impl Deref for Replayable {
     }
 }
 
-impl AsRef<Ledger> for Replayable {
-    fn as_ref(&self) -> &Ledger {
-        &self.ledger
+impl AsRef<CompletionLog> for Replayable {
+    fn as_ref(&self) -> &CompletionLog {
+        &self.log
     }
 }
 
@@ -60,9 +75,37 @@ impl Drop for Replayable {
             return std::mem::forget(recording);
         }
         recording.release();
-        let mut spare = lock(&recording.device.spare_replays);
-        if spare.len() < MOST_SPARE {
+        let mut all = lock(&SPARE);
+        let spare = all.entry(key(recording.device)).or_default();
+        if spare.len() < tuning::MAX_SPARE_GRAPH_RECORDINGS {
             spare.push(recording);
         }
+    }
+}
+
+impl Recording {
+    /// Keeps a graph's commands and memory until this recording has run.
+    pub fn hold(&mut self, graph: &Arc<Replayable>) {
+        if !self
+            .graphs
+            .last()
+            .is_some_and(|last| ptr::addr_eq(Arc::as_ptr(last), Arc::as_ptr(graph)))
+        {
+            self.graphs.push(graph.clone());
+        }
+    }
+
+    /// Runs a recording that has been ended.
+    pub fn replay(&mut self, replay: &Arc<Replayable>) {
+        self.access(replay.held.values().map(|(block, access)| (block, *access)));
+        self.hold(replay);
+        self.workload.include(&replay.workload);
+        let parts = replay.commands.parts();
+        for &(part, nanos) in parts {
+            self.commands.reserve(if parts.len() == 1 { replay.workload.nanos() } else { nanos });
+            // SAFETY: this recording holds the replay, whose buffers are ended and allow simultaneous use.
+            unsafe { self.device.raw.cmd_execute_commands(self.commands.current(), &[part]) };
+        }
+        self.commands.bound = vk::Pipeline::null();
     }
 }

@@ -6,20 +6,22 @@ use ash::vk;
 use wakeline_core::{Error, ErrorKind, Result};
 use wakeline_kernel::ir::Shader;
 
-use super::workload::Pace;
-use super::{Device, Memory, driver_failure};
+use super::device::Device;
+use super::errors::driver_failure;
+use super::memory::DeviceMemory;
+use super::workload::CostEstimate;
 
 /// A compute pipeline. One that is ever dispatched is never destroyed, so recordings need not hold it.
-pub struct Compiled {
+pub struct CompiledShader {
     pub(super) pipeline: vk::Pipeline,
     /// What went wrong, for each fault code from 1.
     pub(super) faults: Vec<String>,
-    pub(super) pace: Pace,
-    /// The code holds their address.
-    _tables: Option<Arc<Memory>>,
+    pub(super) cost: CostEstimate,
+    /// The shader's long tables of constants. Its code holds their address.
+    _tables: Option<Arc<DeviceMemory>>,
 }
 
-impl Compiled {
+impl CompiledShader {
     pub fn can_fault(&self) -> bool {
         !self.faults.is_empty()
     }
@@ -27,7 +29,7 @@ impl Compiled {
     /// # Safety
     /// It was compiled for this device.
     pub unsafe fn destroy(self, device: &Device) {
-        // SAFETY: only a `&'static Compiled` can be dispatched, so no command uses one that is owned.
+        // SAFETY: only a `&'static CompiledShader` can be dispatched, so no command uses one that is owned.
         unsafe { device.raw.destroy_pipeline(self.pipeline, None) };
     }
 
@@ -37,7 +39,7 @@ impl Compiled {
         device: &Device,
         spirv: &[u32],
         shader: Shader,
-        tables: Option<Arc<Memory>>,
+        tables: Option<Arc<DeviceMemory>>,
     ) -> Result<Self> {
         let raw = &device.raw;
         let flags = match shader.needs_full_subgroups {
@@ -66,7 +68,7 @@ impl Compiled {
                 format_args!("the driver cannot compile it ({code:?})"),
             )
         })?;
-        let pace = Pace::guess(&shader);
-        Ok(Self { pipeline: pipelines[0], faults: shader.fault_sites, pace, _tables: tables })
+        let cost = CostEstimate::guess(&shader);
+        Ok(Self { pipeline: pipelines[0], faults: shader.fault_sites, cost, _tables: tables })
     }
 }

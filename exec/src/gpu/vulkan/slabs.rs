@@ -3,14 +3,13 @@
 
 use std::collections::BTreeMap;
 
-const LEAST_SLOTS: u64 = 16;
-const SLAB_BYTES: u64 = 1 << 20;
+use crate::gpu::tuning;
 
 /// The size of the slot for a block that is a multiple of `alignment`, unless it is too large for a
 /// slab. There are four sizes to each doubling.
 pub fn slot_bytes(bytes: u64, alignment: u64) -> Option<u64> {
     let slot = bytes.checked_next_multiple_of((1 << bytes.ilog2() >> 2).max(alignment))?;
-    (slot <= SLAB_BYTES / LEAST_SLOTS).then_some(slot)
+    (slot <= tuning::SLAB_BYTES / tuning::MIN_SLOTS_PER_SLAB).then_some(slot)
 }
 
 /// The slabs that have room, for one slot size and one heap, by their addresses.
@@ -23,16 +22,16 @@ impl<Slab> Default for Slabs<Slab> {
 }
 
 impl<Slab: Clone> Slabs<Slab> {
-    /// A slab and the offset of a free slot in it. `allocate` gives a slab of so many bytes, after
-    /// its address.
+    /// Takes a free slot, and returns its slab and its offset. `allocate` takes a size in bytes,
+    /// and returns a new slab's address and the slab.
     pub fn take<E>(
         &mut self,
         slot_bytes: u64,
         allocate: impl FnOnce(u64) -> Result<(u64, Slab), E>,
     ) -> Result<(Slab, u64), E> {
         if self.0.is_empty() {
-            let (address, slab) = allocate(SLAB_BYTES)?;
-            let offsets = (0..SLAB_BYTES / slot_bytes).rev().map(|slot| slot * slot_bytes);
+            let (address, slab) = allocate(tuning::SLAB_BYTES)?;
+            let offsets = (0..tuning::SLAB_BYTES / slot_bytes).rev().map(|slot| slot * slot_bytes);
             self.0.insert(address, (slab, offsets.collect()));
         }
         let mut first = self.0.first_entry().expect("a slab has room");
@@ -47,7 +46,7 @@ impl<Slab: Clone> Slabs<Slab> {
     pub fn give_back(&mut self, slot_bytes: u64, (address, slab): (u64, &Slab), offset: u64) {
         let (_, free) = self.0.entry(address).or_insert_with(|| (slab.clone(), Vec::new()));
         free.push(offset);
-        if free.len() as u64 == SLAB_BYTES / slot_bytes && self.0.len() > 1 {
+        if free.len() as u64 == tuning::SLAB_BYTES / slot_bytes && self.0.len() > 1 {
             self.0.remove(&address);
         }
     }
@@ -63,11 +62,16 @@ mod tests {
     fn slots_are_distinct_and_empty_slabs_are_let_go() {
         let sizes = [256, 1280, 4352, 65_536, 65_792].map(|bytes| slot_bytes(bytes, 256));
         assert_eq!(sizes, [Some(256), Some(1280), Some(5120), Some(65_536), None]);
-        let (mut slabs, mut addresses) = (Slabs::default(), (0..).step_by(SLAB_BYTES as usize));
+        let (mut slabs, mut addresses) =
+            (Slabs::default(), (0..).step_by(tuning::SLAB_BYTES as usize));
         let mut allocate = |_| addresses.next().map(|it| (it, it)).ok_or(());
         let taken = BTreeSet::from_iter((0..500).map(|_| slabs.take(5120, &mut allocate).unwrap()));
         assert_eq!(taken.len(), 500);
-        assert!(taken.iter().all(|(_, offset)| offset % 5120 == 0 && offset + 5120 <= SLAB_BYTES));
+        assert!(
+            taken
+                .iter()
+                .all(|(_, offset)| offset % 5120 == 0 && offset + 5120 <= tuning::SLAB_BYTES)
+        );
         taken.iter().for_each(|(slab, offset)| slabs.give_back(5120, (*slab, slab), *offset));
         assert_eq!(slabs.0.len(), 1);
     }

@@ -1,24 +1,21 @@
-//! How far a stream has got.
+//! The timeline semaphore that says how many of a stream's batches have finished.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use ash::vk;
 use wakeline_core::Result;
 use wakeline_core::internal::lock;
 
-use super::{Device, driver_failure};
+use super::device::Device;
+use super::errors::driver_failure;
+use crate::gpu::tuning;
 
-/// Polling sees the end of a batch some 30 us sooner than the driver's wait. A lost device would
-/// be polled for ever, so polling stops when that gain has become small.
-const POLL_FOR: Duration = Duration::from_millis(20);
-
-const SPINS_PER_POLL: u32 = 8;
 const MOST_BATCHES: u64 = 1 << 48;
 
 pub struct Timeline {
     device: &'static Device,
     pub semaphore: vk::Semaphore,
-    /// What earlier timelines left the semaphore at.
+    /// The value at which an earlier stream left the semaphore.
     start: u64,
 }
 
@@ -44,12 +41,12 @@ impl Timeline {
     /// Waits for a batch that has been submitted.
     pub fn wait(&self, batch: u64) -> Result<()> {
         let start = Instant::now();
-        while !self.device.is_software && start.elapsed() < POLL_FOR {
+        while !self.device.is_software && start.elapsed() < tuning::POLL_FOR {
             if self.reached()? >= batch {
                 return Ok(());
             }
-            // The attendant and other launchers need the driver too.
-            (0..SPINS_PER_POLL).for_each(|_| std::hint::spin_loop());
+            // The submitter and other threads need the driver too.
+            (0..tuning::SPINS_PER_POLL).for_each(|_| std::hint::spin_loop());
         }
         let (semaphores, values) = ([self.semaphore], [self.value(batch)]);
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
@@ -68,8 +65,9 @@ fn create(device: &Device) -> Result<vk::Semaphore> {
         .map_err(driver_failure("to create a semaphore"))
 }
 
-/// The semaphore is used again and never destroyed: lavapipe lets go of a batch's waits only after
-/// the batch is seen to finish. Every batch that signals or awaits it held its stream until then.
+/// Keeps the semaphore for reuse. Destroying it is not safe on lavapipe, which still uses a batch's
+/// semaphores after the batch is seen to finish. Reuse is safe, since every batch that signals or
+/// awaits it kept this stream alive until it finished.
 impl Drop for Timeline {
     fn drop(&mut self) {
         // A lost device may have set its counters to the greatest value.

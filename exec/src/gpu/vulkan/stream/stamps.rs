@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use wakeline_core::Result;
 
-use super::{Batch, Stream};
-use crate::gpu::vulkan::Stamp;
+use super::batch::{Batch, Stream};
+use crate::gpu::vulkan::clock::Stamp;
 
 impl Stream {
     /// Queues a stamp of the moment when all the work so far has finished.
@@ -19,7 +19,8 @@ impl Stream {
             self.limits.calibrates.then(|| self.device.clock.anchor(is_idle)).flatten(),
         );
         let Batch { recording, commands, stamped, .. } = self.open(&mut state)?;
-        // One kernel's end is the next one's start, and each stamp stalls the device.
+        // With no command since the last stamp, that one is reused, since each stamp stalls the
+        // device.
         if recording.stamps.is_empty() || stamped.1 < *commands {
             recording.stamp(Arc::new(Stamp::queued(batch, anchor)))?;
         }
@@ -29,7 +30,8 @@ impl Stream {
         Ok(stamp)
     }
 
-    /// Like `stamp`, but host time that passes after this call cannot come before the stamp.
+    /// Like `stamp`, but does not leave the stamp in an open batch, where it would be taken late.
+    /// An idle stream reads the clock at once if it can.
     pub fn stamp_promptly(&self) -> Result<Arc<Stamp>> {
         let is_idle = {
             let mut state = self.lock()?;

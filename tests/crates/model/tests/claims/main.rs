@@ -1,33 +1,36 @@
-//! Runs the views' own `holders.rs` under loom, which reports any access to an element that the holds
+//! Runs the views' own `holders.rs` under loom, which reports any access to an element that the claims
 //! do not order.
 
-#[path = "../../../../../exec/src/common/holders.rs"]
+#[path = "../../../../../exec/src/claims/holders.rs"]
 mod holders;
 mod sync;
+
+mod layout {
+    /// Stands in for a subview's layout, with a bit for each element.
+    #[derive(Clone, Copy)]
+    pub struct Layout(pub u8);
+
+    impl Layout {
+        pub fn overlaps(&self, other: &Self) -> bool {
+            self.0 & other.0 != 0
+        }
+    }
+}
 
 use std::sync::Arc;
 
 use holders::Access::{self, Read, Write};
-use holders::Holder::{self, HostSlice, Launch};
+use holders::HolderKind::{self, HostSlice, Launch};
 use holders::{HOST_SLICES, Holders};
+use layout::Layout;
 use loom::cell::UnsafeCell;
 use loom::{model, thread};
-
-/// Stands in for a subview's layout, with a bit for each element.
-#[derive(Clone, Copy)]
-struct Layout(u8);
-
-impl Layout {
-    fn overlaps(&self, other: &Self) -> bool {
-        self.0 & other.0 != 0
-    }
-}
 
 const LEFT: Option<Layout> = Some(Layout(0b01));
 const RIGHT: Option<Layout> = Some(Layout(0b10));
 const WHOLE: Option<Layout> = None;
 
-type User = (Holder, Access, Option<Layout>);
+type User = (HolderKind, Access, Option<Layout>);
 
 const USERS: [User; 8] = [
     (Launch, Read, WHOLE),
@@ -58,13 +61,13 @@ struct Allocation {
 unsafe impl Sync for Allocation {}
 
 impl Allocation {
-    /// Says whether it got the hold. With it, it touches the elements as `actual` says.
+    /// Returns whether it got the claim. If so, it uses the elements as `actual` says.
     fn try_use(&self, (holder, access, part): User, ticket: usize, actual: User) -> bool {
-        let joined = match &part {
-            Some(part) => self.holders.join_part(part, access, ticket),
-            None => self.holders.join(holder, access, ticket),
+        let acquired = match &part {
+            Some(part) => self.holders.try_acquire_part(part, access, ticket),
+            None => self.holders.try_acquire(holder, access, ticket),
         };
-        if joined.is_err() {
+        if acquired.is_err() {
             return false;
         }
         for at in (0..2).filter(|at| elements(actual.2).overlaps(&Layout(1 << at))) {
@@ -73,7 +76,7 @@ impl Allocation {
                 Write => self.elements[at].with_mut(|_| ()),
             }
         }
-        self.holders.leave_with(holder, access, part.is_some(), ticket);
+        self.holders.release(holder, access, part.is_some(), ticket);
         true
     }
 }
@@ -94,7 +97,7 @@ fn race(users: Vec<User>, preemptions: Option<usize>, actual: fn(User) -> User) 
             let is_admitted = thread.join().unwrap();
             assert!(is_admitted || (0..users.len()).any(is_rival), "it was kept out for no reason");
         }
-        assert!(allocation.try_use(USERS[1], 100, USERS[1]), "a hold was left behind");
+        assert!(allocation.try_use(USERS[1], 100, USERS[1]), "a claim was left behind");
     });
 }
 
@@ -141,14 +144,14 @@ fn a_launch_is_told_of_a_host_slice_in_its_way() {
     for part in [WHOLE, LEFT] {
         model(move || {
             let allocation = Arc::new(Allocation::default());
-            allocation.holders.join(HostSlice, Read, 4).unwrap();
+            allocation.holders.try_acquire(HostSlice, Read, 4).unwrap();
             let theirs = Arc::clone(&allocation);
             let reader = thread::spawn(move || theirs.try_use(USERS[0], 8, USERS[0]));
-            let joined = match &part {
-                Some(part) => allocation.holders.join_part(part, Write, 12),
-                None => allocation.holders.join(Launch, Write, 12),
+            let acquired = match &part {
+                Some(part) => allocation.holders.try_acquire_part(part, Write, 12),
+                None => allocation.holders.try_acquire(Launch, Write, 12),
             };
-            assert_ne!(joined.unwrap_err() & HOST_SLICES, 0);
+            assert_ne!(acquired.unwrap_err() & HOST_SLICES, 0);
             reader.join().unwrap();
         });
     }

@@ -1,9 +1,9 @@
 //! Runs the CPU space's own `board.rs` and `split.rs` under loom, which reports any access to a job's
 //! elements that the board does not order.
 
-#[path = "../../../../../exec/src/cpu/board.rs"]
+#[path = "../../../../../exec/src/cpu/scheduler/board.rs"]
 mod board;
-#[path = "../../../../../exec/src/cpu/split.rs"]
+#[path = "../../../../../exec/src/cpu/scheduler/split.rs"]
 mod split;
 
 mod sync {
@@ -23,24 +23,24 @@ mod sync {
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
-use board::{Board, Helpers};
+use board::{JobBoard, Workers};
 use loom::cell::Cell;
 use loom::sync::Arc;
 use loom::{model, thread};
 use split::{Pieces, Split};
 
-/// The tests start their helpers themselves.
-struct Unsummoned;
+/// The tests start their workers themselves.
+struct NoWakeUps;
 
-impl Helpers for Unsummoned {
-    fn summon(&self, _: usize) {}
+impl Workers for NoWakeUps {
+    fn wake(&self, _: usize) {}
 
-    fn patience(&self) -> u32 {
+    fn polls_to_wait(&self) -> u32 {
         0
     }
 }
 
-/// Counts that are not atomic.
+/// Plain counters, so that loom reports any access that the board does not order.
 struct Counts(Vec<Cell<u32>>);
 
 // SAFETY: loom runs one thread at a time, and panics at an access that races.
@@ -60,29 +60,29 @@ impl Counts {
     }
 }
 
-fn launch(board: &Board, len: usize, split: Split) {
+fn launch(board: &JobBoard, len: usize, split: Split) {
     let (elements, shares) = (Counts::new(len), Counts::new(split.shares()));
     let work = |pieces: &mut Pieces<'_>| {
         shares.bump(pieces.share());
         pieces.flatten().for_each(|at| elements.bump(at));
     };
-    board.share(split, &work, &Unsummoned);
+    board.share(split, &work, &NoWakeUps);
     assert!(elements.are_all_one() && shares.are_all_one());
 }
 
-/// Runs `main` beside a helper for each seat, which looks at the board `polls` times.
-fn check(threads: usize, polls: usize, preemptions: usize, main: fn(&Arc<Board>)) {
+/// Runs `main` beside a worker for each slot, which looks at the board `polls` times.
+fn check(threads: usize, polls: usize, preemptions: usize, main: fn(&Arc<JobBoard>)) {
     let mut builder = model::Builder::new();
     builder.preemption_bound = builder.preemption_bound.or(Some(preemptions));
     builder.check(move || {
-        let board = Arc::new(Board::new(threads));
-        let start = |seat| {
+        let board = Arc::new(JobBoard::new(threads));
+        let start = |slot| {
             let (board, mut seen) = (Arc::clone(&board), 0);
-            thread::spawn(move || (0..polls).for_each(|_| _ = board.help(seat, &mut seen)))
+            thread::spawn(move || (0..polls).for_each(|_| _ = board.help(slot, &mut seen)))
         };
-        let helpers: Vec<_> = (0..board.seats()).map(start).collect();
+        let workers: Vec<_> = (0..board.slots()).map(start).collect();
         main(&board);
-        helpers.into_iter().for_each(|helper| helper.join().unwrap());
+        workers.into_iter().for_each(|worker| worker.join().unwrap());
     });
 }
 
@@ -92,12 +92,12 @@ fn each_piece_is_done_once_though_threads_steal() {
 }
 
 #[test]
-fn a_late_helper_leaves_a_finished_job_alone() {
+fn a_late_worker_leaves_a_finished_job_alone() {
     check(2, 2, 3, |board| (0..2).for_each(|_| launch(board, 2, Split::fixed(2, 2))));
 }
 
 #[test]
-fn a_seat_may_sit_out_a_narrower_job() {
+fn a_slot_may_sit_out_a_narrower_job() {
     check(3, 1, 2, |board| {
         [2, 3].into_iter().for_each(|threads| launch(board, 3, Split::fixed(3, threads)));
     });
@@ -113,9 +113,9 @@ fn two_callers_share_one_board() {
     });
 }
 
-/// Otherwise the tests above would show nothing.
+/// If the model reached only one of the two outcomes, the tests above would prove little.
 #[test]
-fn the_model_gives_a_share_to_the_helper_and_to_the_caller() {
+fn the_model_gives_a_share_to_the_worker_and_to_the_caller() {
     static DONE_BY_CALLER: Mutex<BTreeSet<bool>> = Mutex::new(BTreeSet::new());
     check(2, 1, 2, |board| {
         let caller = thread::current().id();
@@ -124,7 +124,7 @@ fn the_model_gives_a_share_to_the_helper_and_to_the_caller() {
                 DONE_BY_CALLER.lock().unwrap().insert(thread::current().id() == caller);
             }
         };
-        board.share(Split::fixed(2, 2), &work, &Unsummoned);
+        board.share(Split::fixed(2, 2), &work, &NoWakeUps);
     });
     assert_eq!(DONE_BY_CALLER.lock().unwrap().len(), 2);
 }

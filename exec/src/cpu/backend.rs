@@ -1,0 +1,195 @@
+//! How the CPU allocates, runs launches and graphs, and copies. Work finishes before its call
+//! returns, so waits do nothing.
+
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use wakeline_core::Result;
+use wakeline_core::internal::DeviceClock;
+use wakeline_kernel::checked::{Checked, is_checked};
+use wakeline_kernel::{Data, Reducer};
+
+use super::call::{Store, StoreOrJoin};
+use super::checked::{self, WithExcess};
+use super::evaluate::{self, EvaluateFn};
+use super::memory::HostMemory;
+use super::pass::{self, Pass};
+use super::space::Cpu;
+use super::{reduce, scan, waves};
+use crate::graph::{GraphBackend, Schedule};
+use crate::instance::{Backend, Instance, MemoryKind};
+use crate::launch::{KernelFn, Launch, LaunchBackend, ScalarWords};
+use crate::memory::{CopyBackend, HostWindow, Window};
+use crate::space::ExecutionSpace;
+
+/// The functions that are compiled for one kernel and reducer.
+#[derive(Clone, Copy)]
+pub(crate) struct KernelCode {
+    pub(super) evaluate: EvaluateFn,
+    /// Runs a pass that ends with this launch: as a plain loop, a reduction or a scan.
+    pub(super) drive: unsafe fn(&Pass<'_>) -> ScalarWords,
+}
+
+impl ExecutionSpace for Cpu {}
+
+impl Backend for Cpu {
+    const IS_HOST: bool = true;
+
+    type Memory = HostMemory;
+    type Stamp = Instant;
+
+    #[inline]
+    fn instance(&self) -> &Instance {
+        &self.shared.instance
+    }
+
+    fn detached(&self) -> Self {
+        Self { shared: Arc::clone(&self.shared), _fence: None }
+    }
+
+    fn sibling(&self) -> Result<Self> {
+        Ok(Self::on(self.shared.pool.clone()))
+    }
+
+    fn memory_space(_: MemoryKind) -> &'static str {
+        "Host"
+    }
+
+    fn allocate(&self, bytes: usize, _: MemoryKind) -> Result<HostMemory> {
+        HostMemory::zeroed(bytes)
+    }
+
+    #[inline]
+    fn host_address(memory: &HostMemory) -> Option<NonNull<u8>> {
+        Some(memory.first())
+    }
+
+    fn follow(&self, _: &Self) -> Result<()> {
+        Ok(())
+    }
+
+    #[inline]
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn poll(&self) -> Result<bool> {
+        Ok(true)
+    }
+
+    #[inline]
+    fn clock(&self) -> Option<&dyn DeviceClock> {
+        None
+    }
+
+    fn stamp(&self) -> Result<Instant> {
+        Ok(Instant::now())
+    }
+
+    fn between(&self, start: &Instant, stop: &Instant) -> Result<Duration> {
+        Ok(*stop - *start)
+    }
+}
+
+impl LaunchBackend for Cpu {
+    type Code = KernelCode;
+
+    type Prepared = ();
+
+    type Answer = ScalarWords;
+
+    fn code_for_each<F: KernelFn<Output = ()>>() -> KernelCode {
+        KernelCode { evaluate: evaluate::evaluate::<F, Store>, drive: pass::for_each }
+    }
+
+    fn code_to_reduce<F: KernelFn<Output: Data>, R: Reducer<F::Output>>() -> KernelCode {
+        const { reduce::assert_fits::<F::Output>() };
+        if const { is_checked::<R, F::Output>() } {
+            return KernelCode {
+                evaluate: evaluate::evaluate::<WithExcess<F>, StoreOrJoin<Checked<R>>>,
+                drive: checked::reduce::<R, F::Output>,
+            };
+        }
+        KernelCode {
+            evaluate: evaluate::evaluate::<F, StoreOrJoin<R>>,
+            drive: reduce::reduce::<R, F::Output>,
+        }
+    }
+
+    fn code_to_scan<F: KernelFn<Output: Data>, R: Reducer<F::Output>>() -> KernelCode {
+        const { reduce::assert_fits::<F::Output>() };
+        if const { is_checked::<R, F::Output>() } {
+            return KernelCode {
+                evaluate: evaluate::evaluate::<WithExcess<F>, Store>,
+                drive: checked::scan::<R, F::Output>,
+            };
+        }
+        KernelCode { evaluate: evaluate::evaluate::<F, Store>, drive: scan::scan::<R, F::Output> }
+    }
+
+    #[inline]
+    fn prepare(&self, _: &[&Launch<'_, Self>]) -> Result<()> {
+        Ok(())
+    }
+
+    #[inline]
+    unsafe fn run(&self, fused: &[&Launch<'_, Self>], (): &()) -> Result<ScalarWords> {
+        // SAFETY: launches are checked before they are submitted or added to a graph, `fused` is
+        // one launch or what `Fusion` admitted, and `run` is called with the views claimed.
+        unsafe { Pass::run(self.pool(), fused) }
+    }
+
+    #[inline]
+    fn words(&self, answer: ScalarWords) -> Result<ScalarWords> {
+        Ok(answer)
+    }
+}
+
+impl CopyBackend for Cpu {
+    type Staging = ();
+
+    fn stage(&self, _: &Window<Self>) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn upload(&self, to: &Window<Self>, from: &HostWindow, (): ()) -> Result<()> {
+        assert!(from.layout.is_contiguous(), "views of the host are copied by a kernel");
+        let to = to.on_host().expect("it is host memory");
+        // SAFETY: `to` is claimed for writing. `from` is contiguous, as long, and not being
+        // written, so it is other memory. The parts do not overlap.
+        self.copy(&to, |part| unsafe { to.unpack(part.clone(), from.at(part.start)) });
+        Ok(())
+    }
+
+    unsafe fn download(&self, to: &HostWindow, from: &Window<Self>, (): ()) -> Result<()> {
+        assert!(to.layout.is_contiguous(), "views of the host are copied by a kernel");
+        let from = from.on_host().expect("it is host memory");
+        // SAFETY: `from` is claimed for reading. `to` is contiguous, as long, and used by nothing
+        // else. The parts do not overlap.
+        self.copy(&from, |part| unsafe { from.pack(part.clone(), to.at(part.start)) });
+        Ok(())
+    }
+}
+
+impl GraphBackend for Cpu {
+    type Replay = ();
+
+    fn may_fuse(&self, _: &Launch<'_, Self>) -> bool {
+        true
+    }
+
+    fn record(&self, _: &Schedule<'_, Self>) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn replay(
+        &self,
+        schedule: &Schedule<'_, Self>,
+        (): &(),
+        answered: &mut dyn FnMut(usize, ScalarWords),
+    ) -> Result<()> {
+        // SAFETY: `replay` is called with the views claimed, and with waves that hold no races.
+        unsafe { waves::run(self.pool(), schedule, answered) }
+    }
+}

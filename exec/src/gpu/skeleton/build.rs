@@ -1,0 +1,88 @@
+//! Builds the shader for a specification. The simple skeletons are here too.
+
+use wakeline_core::Result;
+use wakeline_kernel::ir::{self, Shader, Type, Value};
+
+use super::bins::WorkgroupBins;
+use super::inputs::Inputs;
+use super::source::{Tile, ValueSource};
+use super::spec::{ShaderSpec, Skeleton};
+use super::{reduce, scan, single_pass_scan};
+use crate::gpu::limits::Features;
+use crate::gpu::rewrite;
+
+impl ShaderSpec {
+    pub fn build(&self, features: &Features) -> Result<Shader> {
+        ir::build([self.threads, 1, 1], || {
+            let is_narrow = self.kernels.as_ref().is_some_and(|kernels| kernels.is_narrow);
+            let mut inputs = Inputs::new(self.is_spilled, is_narrow);
+            let source = rewrite::traced(features, self.truncates_loops, || {
+                Some(match self.skeleton {
+                    Skeleton::Each { items } => self.each(&mut inputs, items),
+                    Skeleton::Binned { batch } => self.binned(&mut inputs, batch),
+                    Skeleton::Reduce(operator) => reduce::build(self, &mut inputs, operator),
+                    Skeleton::Scan { operator, items, inclusive } => {
+                        scan::build(self, &mut inputs, operator, items, inclusive)
+                    }
+                    Skeleton::SinglePassScan(options) => {
+                        single_pass_scan::build(self, &mut inputs, options)
+                    }
+                    Skeleton::Clear => {
+                        self.clear(&mut inputs);
+                        return None;
+                    }
+                    Skeleton::MoveFaults => {
+                        self.move_faults(&mut inputs);
+                        return None;
+                    }
+                })
+            });
+            let Some(source) = source else { return };
+            // A scan's own loops grow with its length.
+            let has_long_loops = ir::has_user_loops()
+                || matches!(self.skeleton, Skeleton::Scan { .. } | Skeleton::SinglePassScan(_));
+            source.faults.report(self.truncates_loops && has_long_loops);
+        })
+    }
+
+    fn clear(&self, inputs: &mut Inputs) {
+        let (len, first) = (inputs.size(), inputs.address());
+        let at = inputs.workgroup() * self.threads + ir::local_id(0).convert(len.ty());
+        ir::if_then(at.lt(len), || ir::store(first + at * 8, Value::u64(0)));
+    }
+
+    fn move_faults(&self, inputs: &mut Inputs) {
+        let (moved, len, list) = (inputs.address(), inputs.size(), inputs.address());
+        let at = inputs.workgroup() * self.threads + ir::local_id(0).convert(len.ty());
+        ir::if_then(at.lt(len), || {
+            let address = ir::load(Type::U64, list + at * 8);
+            let word = ir::load(Type::U64, address);
+            // The destination starts as zeros, so a run with no fault writes nothing over the bus.
+            ir::if_then(word.differs(0), || {
+                ir::store(moved + at * 8, word);
+                ir::store(address, Value::u64(0));
+            });
+        });
+    }
+
+    fn binned(&self, inputs: &mut Inputs, batch: u32) -> ValueSource<'_> {
+        let items = inputs.size();
+        let source = ValueSource::new(self, inputs, None);
+        let tile = Tile::new(self, inputs, &source, items);
+        WorkgroupBins::around(&source.bins(), self.threads, || {
+            source.sweep(tile.start + tile.thread, tile.end, self.threads, batch, |_, _| ());
+        });
+        source
+    }
+
+    fn each(&self, inputs: &mut Inputs, items: u32) -> ValueSource<'_> {
+        let source = ValueSource::new(self, inputs, None);
+        let tile = Tile::new(self, inputs, &source, source.len.like(items));
+        let first = tile.start + tile.thread;
+        match items {
+            1 => ir::if_then(first.lt(source.len), || drop(source.values(&[first]))),
+            _ => source.sweep(first, tile.end, self.threads, items, |_, _| ()),
+        }
+        source
+    }
+}

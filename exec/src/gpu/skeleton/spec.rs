@@ -1,0 +1,53 @@
+//! Everything that a shader's code depends on. It is the key of the shader cache.
+
+use wakeline_kernel::Operator;
+
+use super::signature::Signature;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct ShaderSpec {
+    pub skeleton: Skeleton,
+    /// The kernels that give the values. If there are none, the values are partial results, and the
+    /// last word is their address.
+    pub kernels: Option<Signature>,
+    pub threads: u32,
+    /// Whether the words are in memory, with only their address pushed.
+    pub is_spilled: bool,
+    pub truncates_loops: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Skeleton {
+    /// Each thread takes `items` indices. No words.
+    Each { items: u32 },
+    /// Like `Each`, but each workgroup adds to its own copies of some views. Word: the items for
+    /// each thread.
+    Binned { batch: u32 },
+    /// Each workgroup joins one tile. Words: the items for each thread, the bytes between two
+    /// workgroups' results, and the address of each scalar of the first workgroup's.
+    Reduce(Operator),
+    /// Each workgroup scans one tile. Words: the rounds of `items` for each thread, the number of
+    /// tiles, the output's address, and that of the tiles' totals.
+    Scan { operator: Operator, items: u32, inclusive: bool },
+    /// A whole scan in one dispatch, after a `Clear` of its tree of totals. Words: the number of
+    /// tiles, the output's address, and the tree's.
+    SinglePassScan(SinglePassScan),
+    /// Each thread zeroes one word of the partial results. No words.
+    Clear,
+    /// Each thread moves one of a graph's fault words, and leaves zero in its place. Its input is
+    /// the list of their addresses. Word: the address that they are moved to.
+    MoveFaults,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::gpu) struct SinglePassScan {
+    pub operator: Operator,
+    /// The values that each thread takes.
+    pub items: u32,
+    pub inclusive: bool,
+    pub lanes: u32,
+    /// How often a missing total is looked for.
+    pub polls: u32,
+    /// Whether the first workgroup takes the last tile.
+    pub is_backwards: bool,
+}

@@ -1,0 +1,225 @@
+//! The GPU space's numbers that were chosen by judgement or measurement. A *tile* is the indices
+//! that one workgroup takes, and an *item* is one index of one thread. The sizes of workgroups and
+//! tiles change how float reductions and scans round.
+
+use std::time::Duration;
+
+// Workgroups and tiles
+
+/// The threads of a workgroup, unless the launch chooses. It is a multiple of every usual subgroup
+/// size.
+pub(crate) const DEFAULT_THREADS: u32 = 256;
+
+/// How many elements a thread loads before it uses the first, to keep the memory busy.
+pub(crate) const LOAD_BATCH: u32 = 4;
+
+/// From this length on, a device is full even if each thread takes a batch of indices.
+pub(crate) const MIN_BATCHED_INDICES: u64 = 1 << 20;
+
+/// How many partial results of a reduction one workgroup can join in a second dispatch.
+pub(crate) const MAX_TILES: u64 = 4096;
+
+/// Bounds a thread's loop, which some drivers end after 65,535 iterations.
+pub(crate) const MAX_ITEMS: u64 = 1024;
+
+/// With the default workgroup, this lets one workgroup join `MAX_TILES` partial results.
+pub(crate) const PARTIALS_PER_THREAD: u64 = 16;
+
+/// How many neighbours' totals a thread joins between two barriers. More means fewer barriers and
+/// more code.
+pub(crate) const JOIN_RADIX: u32 = 8;
+
+/// A value with more scalars is joined in loops, since compile time grows faster than the unrolled
+/// code.
+pub(crate) const MAX_UNROLLED_SCALARS: usize = 8;
+
+/// A by-value argument with more words is read where it is used, instead of being held in
+/// registers.
+pub(crate) const MAX_PRELOADED_WORDS: usize = 32;
+
+// Workgroup bins
+
+/// From this length on, a workgroup's own bins save more than they cost.
+pub(crate) const MIN_BINNED_INDICES: u64 = 4096;
+
+/// About as many workgroups as a large device runs at once.
+pub(crate) const BINNED_TILES: u64 = 1024;
+
+/// A workgroup ends by adding its bins to the view, so it takes at least this many indices for each
+/// bin.
+pub(crate) const INDICES_PER_BIN: u64 = 4;
+
+/// How many bytes a thread of a small binned kernel loads at once, to keep the memory busy.
+pub(crate) const BINNED_BYTES_PER_BATCH: u32 = 64;
+
+/// A binned thread's items are a multiple of this, and so of every batch size.
+pub(crate) const BINNED_ITEMS_MULTIPLE: u64 = 16;
+
+/// Smaller views get this many bins too, so that they share one shader.
+pub(crate) const MIN_BINS: usize = 256;
+
+// Scans
+
+/// The values that a thread of a two-pass scan keeps in registers.
+pub(crate) const SCANNED_BYTES_PER_THREAD: u64 = 64;
+
+/// Bounds their number, since the code for each is unrolled.
+pub(crate) const MAX_SCANNED_ITEMS: u64 = 8;
+
+/// Each tile of a two-pass scan joins all earlier totals, so beyond this many, tiles grow in length
+/// as well as in number.
+pub(crate) const TILES_PER_ROUND: u64 = 256;
+
+/// The values that a thread of a single-pass scan keeps in registers. It is more than in two
+/// passes, since memory must stay busy while tiles wait for each other.
+pub(crate) const SINGLE_PASS_BYTES_PER_THREAD: u64 = 128;
+
+/// Bounds their number, since the code for each is unrolled.
+pub(crate) const MAX_SINGLE_PASS_ITEMS: u64 = 16;
+
+/// A larger value is scanned in two passes, since a thread could hold too few of them.
+pub(crate) const MAX_SINGLE_PASS_VALUE_BYTES: u64 = 32;
+
+/// How often a tile looks for an earlier tile's total before it computes that itself. This takes
+/// some milliseconds, far longer than a tile that has started needs.
+pub(crate) const SCAN_POLLS: u32 = 1 << 14;
+
+// Shader code
+
+/// The stores in one iteration of a generated loop. Lavapipe limits a thread's iterations, so they
+/// should be few.
+pub(crate) const STORES_PER_ITERATION: usize = 8;
+
+/// This many stores to one array become a loop, since a driver's compile time grows with the square
+/// of their number.
+pub(crate) const MIN_LOOPED_STORES: usize = 32;
+
+/// The same inside a kernel's own loop, on a driver that limits iterations. A new loop multiplies
+/// them there, so it is made only for stores that would be too slow to compile.
+pub(crate) const MIN_NESTED_LOOPED_STORES: usize = 513;
+
+/// A longer table of constants goes to device memory, since it would be slow to compile and copied
+/// for each thread.
+pub(crate) const MAX_DECLARED_TABLE_LEN: usize = 32;
+
+/// The workgroup that moves a graph's fault words. It is small because a graph has few.
+pub(crate) const FAULT_MOVER_THREADS: u32 = 64;
+
+// Submitting batches
+
+/// The commands at which a batch is submitted, by the number of batches in flight. A submission
+/// costs as much as ten launches, so batches grow while the device has work.
+pub(crate) const BATCH_SIZES: [usize; 4] = [16, 48, 96, 192];
+
+/// Memory traffic that keeps a device busy for longer than a submission takes. An idle device gets
+/// such a batch at once.
+pub(crate) const WORTH_SUBMITTING_BYTES: u64 = 64 << 20;
+
+/// Even an empty dispatch takes about as long as moving this many bytes.
+pub(crate) const MIN_DISPATCH_TRAFFIC: u64 = 1 << 20;
+
+/// How often the background thread visits each busy stream, so that queued work is submitted within
+/// a millisecond.
+pub(crate) const BETWEEN_VISITS: Duration = Duration::from_micros(250);
+
+/// With this many batches in flight the device stays busy, so that thread lets the open one grow.
+pub(crate) const ENOUGH_BATCHES_IN_FLIGHT: usize = 2;
+
+/// For how many visits a batch waits for the second time stamp of a pair. A submission between the
+/// two would be timed with the kernel.
+pub(crate) const VISITS_TO_AWAIT_A_STAMP: u32 = 8;
+
+/// Waking that thread costs the launcher a system call, so it stays awake for this many idle
+/// visits.
+pub(crate) const IDLE_ROUNDS_BEFORE_SLEEP: u32 = 40;
+
+/// Bounds a batch's waits for other streams, since retiring it takes time quadratic in their
+/// number.
+pub(crate) const MAX_WAITS_PER_BATCH: usize = 64;
+
+/// The size of a batch's query pool: enough for two time stamps around each command of the largest
+/// batch.
+pub(crate) const MAX_STAMPS_PER_BATCH: usize = 512;
+
+/// Polling sees the end of a batch some 30 µs sooner than the driver's wait. A lost device would be
+/// polled for ever, so polling stops after this time, when the gain has become small.
+pub(crate) const POLL_FOR: Duration = Duration::from_millis(20);
+
+/// The pause between two polls, which lets other threads call the driver.
+pub(crate) const SPINS_PER_POLL: u32 = 8;
+
+/// Each hardware queue costs start-up time, and few programs keep more instances busy.
+pub(crate) const MAX_QUEUES: u32 = 4;
+
+/// How long a reading of both clocks is used. They drift apart by some microseconds in this time.
+pub(crate) const ANCHOR_LIFE: Duration = Duration::from_millis(250);
+
+// Staying under a display's watchdog
+
+/// The estimated work at which a submission ends: a twentieth of the shortest limit that a watchdog
+/// is known to set.
+pub(crate) const SUBMISSION_NANOS: f32 = 1e8;
+
+/// A dispatch of fewer indices leaves part of a device idle and takes as long, so none is cut
+/// finer.
+pub(crate) const MIN_SLICE_INDICES: u64 = 1 << 16;
+
+/// Bounds what an estimate that is far too high can cost.
+pub(crate) const MAX_SLICES: u64 = 1024;
+
+/// The first guess at a shader's speed, which suits a small integrated GPU.
+pub(crate) const NANOS_PER_OPERATION: f32 = 0.005;
+
+/// The guess for zeroing memory on such a GPU.
+pub(crate) const NANOS_PER_BYTE: f32 = 0.05;
+
+/// The first guess at the iterations of a kernel with loops. It is high, since too low a guess
+/// could reset the device.
+pub(crate) const GUESSED_ITERATIONS: f32 = 4000.0;
+
+/// The most that one command zeroes, so that a submission can end within a large view.
+pub(crate) const MAX_ZEROED_BYTES: u64 = 1 << 30;
+
+/// Work that takes this many times its budget has its estimates raised. The margin allows for
+/// noise.
+pub(crate) const OVERRUN_FACTOR: f32 = 2.0;
+
+/// A graph is recorded again, in more submissions, once its estimate has grown by this factor.
+pub(crate) const TOO_SLOW_FACTOR: f32 = 2.0;
+
+/// It is recorded again, in fewer, once its estimate has fallen by this factor. Extra submissions
+/// only cost time, so this margin is wider.
+pub(crate) const TOO_FAST_FACTOR: f32 = 4.0;
+
+// Memory
+
+/// What the allocator asks of the driver at once. Its default, 256 MiB, takes a tenth of a second
+/// to pin.
+pub(crate) const ALLOCATOR_BLOCK_BYTES: u64 = 32 << 20;
+
+/// The size of a buffer that is cut into small blocks. An almost empty one wastes little.
+pub(crate) const SLAB_BYTES: u64 = 1 << 20;
+
+/// A block gets a buffer of its own if a slab would hold fewer than this many.
+pub(crate) const MIN_SLOTS_PER_SLAB: u64 = 16;
+
+/// The words by which an arena grows: enough for the fault words of the largest batch.
+pub(crate) const ARENA_PAGE_WORDS: usize = 1024;
+
+/// The most push constants that are used, whatever the device offers. Longer arguments go to
+/// memory.
+pub(crate) const MAX_PUSH_BYTES: u32 = 256;
+
+/// Bounds the finished recordings that a stream keeps for reuse.
+pub(crate) const MAX_SPARE_RECORDINGS: usize = 8;
+
+/// Bounds the recordings of dropped graphs that are kept for reuse.
+pub(crate) const MAX_SPARE_GRAPH_RECORDINGS: usize = 4;
+
+/// Bounds one copy command, since the validation layer compares each of its regions with every
+/// other.
+pub(crate) const REGIONS_PER_COPY: usize = 64;
+
+/// The threads of a copy to or from the host. One cannot fill the bus, and while one waits for the
+/// device the others copy.
+pub(crate) const MAX_COPY_THREADS: usize = 6;

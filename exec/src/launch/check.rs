@@ -1,0 +1,102 @@
+//! Checks a launch before it runs: its indices must fit its views, and no view that it writes may
+//! overlap another argument.
+
+use wakeline_core::{Error, ErrorKind, Result};
+
+use super::typed::{Launch, LaunchBackend, LaunchKind, cannot_launch};
+use crate::claims::{Access, ClaimList, merge_claim};
+use crate::error::invalid;
+use crate::memory::Buffer;
+
+impl<E: LaunchBackend> Launch<'_, E> {
+    /// Checks everything that the unsafe code of the spaces relies on.
+    pub fn check(&self) -> Result<()> {
+        self.check_and_list(&mut ClaimList::new())
+    }
+
+    /// Like `check`, and also lists the launch's claims.
+    #[inline(always)]
+    pub(super) fn check_and_list<'l>(
+        &'l self,
+        claims: &mut ClaimList<'l, Buffer<E>>,
+    ) -> Result<()> {
+        let (views, is_scan) =
+            (&self.arguments.views[..], matches!(self.kind, LaunchKind::Scan { .. }));
+        let mut repeats = false;
+        for (at, view) in views.iter().enumerate() {
+            if view.is_per_index() && !self.domain.fits(&view.window.layout.extents) {
+                return Err(self.misfit(at, Misfit::TooShort));
+            }
+            if is_scan && view.access() == Access::Write {
+                return Err(self.misfit(at, Misfit::WrittenByScan));
+            }
+            repeats |= merge_claim(claims, view.window.claim(view.access()));
+        }
+        for (at, output) in (views.len()..).zip(&self.outputs) {
+            if is_scan && !self.domain.fits(&output.layout.extents) {
+                return Err(self.misfit(at, Misfit::TooShort));
+            }
+            if !is_scan && output.layout.shape() != [1] {
+                return Err(self.misfit(at, Misfit::NotOneElement));
+            }
+            repeats |= merge_claim(claims, output.claim(Access::Write));
+        }
+        if repeats { self.check_overlaps() } else { Ok(()) }
+    }
+
+    /// The error for the view at position `at` of `windows()`.
+    #[cold]
+    fn misfit(&self, at: usize, misfit: Misfit) -> Error {
+        let (window, _) = self.windows().nth(at).expect("it is one of the windows");
+        let (label, shape) = (&window.buffer.label, window.layout.shape());
+        let (domain, role, len) = (self.domain, self.role(at), shape[0]);
+        let cause = match misfit {
+            Misfit::TooShort => invalid(format_args!(
+                "the range {domain} reaches past view {label:?} ({role}), whose shape is {shape:?}"
+            )),
+            Misfit::NotOneElement => invalid(format_args!(
+                "a result needs a view of one element, and {label:?} has {len}"
+            )),
+            Misfit::WrittenByScan => invalid(format_args!(
+                "a scan's kernel may run more than once for an index, so it cannot write view {label:?}"
+            )),
+        };
+        cannot_launch(&self.label, cause)
+    }
+
+    #[inline(never)]
+    fn check_overlaps(&self) -> Result<()> {
+        for (written, (window, _)) in
+            self.windows().enumerate().filter(|(_, (_, access))| *access == Access::Write)
+        {
+            let mut others = self.windows().enumerate();
+            if let Some((other, _)) =
+                others.find(|(at, (it, _))| *at != written && it.overlaps(window))
+            {
+                let (label, written, other) =
+                    (&window.buffer.label, self.role(written), self.role(other));
+                let message =
+                    format!("view {label:?} is written as {written} and also passed as {other}");
+                return Err(cannot_launch(&self.label, Error::new(ErrorKind::Conflict, message)));
+            }
+        }
+        Ok(())
+    }
+
+    /// How an error names the view at position `at` of `windows()`.
+    #[cold]
+    fn role(&self, at: usize) -> String {
+        match self.arguments.views.get(at).zip(self.program) {
+            Some((view, program)) => {
+                format!("`{}`", program.param_names[usize::from(view.position)])
+            }
+            None => "the output".into(),
+        }
+    }
+}
+
+enum Misfit {
+    TooShort,
+    NotOneElement,
+    WrittenByScan,
+}

@@ -1,0 +1,182 @@
+//! Where a view's elements lie in its allocation.
+
+use std::iter;
+use std::ops::Range;
+
+/// A row-major array within an allocation, counted in elements. The axes beyond the rank have
+/// extent 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Layout {
+    pub rank: usize,
+    pub offset: usize,
+    pub extents: [usize; 3],
+    /// The stride of axis `rank - 1` is 1.
+    pub strides: [usize; 3],
+}
+
+/// Elements that are neighbours in memory.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Run {
+    /// The position of the first element, in row-major order.
+    pub position: usize,
+    pub offset: usize,
+    pub len: usize,
+}
+
+/// The product of `extents`, unless it overflows.
+#[inline]
+pub(crate) fn checked_product(extents: &[usize]) -> Option<usize> {
+    if extents.contains(&0) {
+        return Some(0);
+    }
+    extents.iter().try_fold(1_usize, |product, &extent| product.checked_mul(extent))
+}
+
+impl Layout {
+    /// A layout with no gaps. The product of `shape` must not overflow.
+    pub fn dense(offset: usize, shape: &[usize]) -> Self {
+        let mut extents = [1; 3];
+        extents[..shape.len()].copy_from_slice(shape);
+        // The product can only wrap where there are no elements.
+        let strides = [extents[1].wrapping_mul(extents[2]), extents[2], 1];
+        Self { rank: shape.len(), offset, extents, strides }
+    }
+
+    #[inline]
+    pub fn shape(&self) -> &[usize] {
+        &self.extents[..self.rank]
+    }
+
+    pub fn len(&self) -> usize {
+        self.extents.iter().fold(1, |len, &extent| len.wrapping_mul(extent))
+    }
+
+    /// The offsets from the first element to just past the last, with any gaps between.
+    pub fn span(&self) -> Range<usize> {
+        let last = || self.offset_of(self.extents.map(|extent| extent - 1));
+        self.offset..if self.len() == 0 { self.offset } else { last() + 1 }
+    }
+
+    /// Whether two layouts of one allocation may share an element. The answer is exact if both were
+    /// cut from the same shape. Otherwise it may be a false "yes".
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.span(), other.span());
+        ours.start.max(theirs.start) < ours.end.min(theirs.end)
+            && (self.offset == other.offset
+                || !self
+                    .strides
+                    .iter()
+                    .chain(&other.strides)
+                    .any(|&it| self.interleaves(other, it)))
+    }
+
+    /// Whether the two lie in different columns, if the allocation is read as rows of `period`
+    /// elements. Neither may be empty.
+    fn interleaves(&self, other: &Self, period: usize) -> bool {
+        let gap = (other.offset % period + period - self.offset % period) % period;
+        self.columns(period) <= gap && gap + other.columns(period) <= period
+    }
+
+    /// How many columns lie from the first element's to the last's, if the allocation is read as rows of `pitch` elements.
+    pub fn columns(&self, pitch: usize) -> usize {
+        let axes = iter::zip(self.extents, self.strides).filter(|(_, stride)| stride % pitch != 0);
+        1 + axes.map(|(extent, stride)| (extent - 1) * stride).sum::<usize>()
+    }
+
+    pub fn is_contiguous(&self) -> bool {
+        self.span().len() == self.len()
+    }
+
+    fn offset_of(&self, at: [usize; 3]) -> usize {
+        self.offset + iter::zip(at, self.strides).map(|(i, stride)| i * stride).sum::<usize>()
+    }
+
+    /// The layout of a subview. The ranges must lie within the extents.
+    pub fn part(&self, ranges: &[Range<usize>]) -> Self {
+        let (mut part, mut first) = (*self, [0; 3]);
+        for (axis, range) in ranges.iter().enumerate() {
+            (first[axis], part.extents[axis]) = (range.start, range.len());
+        }
+        // An empty part keeps an offset that is known to lie within the allocation.
+        if part.len() > 0 {
+            part.offset = self.offset_of(first);
+        }
+        part
+    }
+
+    /// The same elements at rank 3.
+    pub fn widened(&self) -> Self {
+        let mut wide = Self { rank: 3, ..*self };
+        wide.extents.rotate_left(self.rank % 3);
+        wide.strides.rotate_left(self.rank % 3);
+        wide
+    }
+
+    /// The elements at these row-major positions, as runs with no gaps.
+    pub fn runs(&self, mut positions: Range<usize>) -> impl Iterator<Item = Run> + use<> {
+        let flat = self.is_contiguous().then(|| Self::dense(self.offset, &[self.len()]));
+        let layout = flat.unwrap_or(*self).widened();
+        let [_, rows, columns] = layout.extents;
+        iter::from_fn(move || {
+            let position = positions.clone().next()?;
+            let (row, column) = (position / columns, position % columns);
+            let len = positions.len().min(columns - column);
+            positions.start += len;
+            Some(Run { position, offset: layout.offset_of([row / rows, row % rows, column]), len })
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_of_a_part_stop_at_the_end_of_each_row() {
+        let part = Layout::dense(0, &[4, 10]).part(&[1..4, 2..5]);
+        let runs: Vec<_> = part.runs(1..7).map(|run| (run.position, run.offset, run.len)).collect();
+        assert_eq!(runs, [(1, 13, 2), (3, 22, 3), (6, 32, 1)]);
+        assert_eq!(part.span(), 12..35);
+    }
+
+    fn parts(whole: Layout) -> Vec<(Layout, u32)> {
+        let mut all = vec![Vec::new()];
+        for &extent in whole.shape() {
+            let ranges = (0..extent).flat_map(|start| (start..=extent).map(move |end| start..end));
+            let longer = |range: Range<usize>| {
+                Vec::from_iter(
+                    all.iter().map(|it| [&it[..], std::slice::from_ref(&range)].concat()),
+                )
+            };
+            all = ranges.flat_map(longer).collect();
+        }
+        let elements = |part: Layout| {
+            part.runs(0..part.len()).map(|run| ((1_u32 << run.len) - 1) << run.offset).sum()
+        };
+        all.iter().map(|ranges| whole.part(ranges)).map(|part| (part, elements(part))).collect()
+    }
+
+    #[test]
+    fn no_overlap_is_missed_and_parts_of_one_shape_have_no_false_one() {
+        let shapes = [(0, &[2, 3, 3][..]), (0, &[3, 4]), (1, &[3, 5]), (2, &[4, 3]), (3, &[9])];
+        let shapes = shapes.map(|(offset, shape)| parts(Layout::dense(offset, shape)));
+        let all = Vec::from_iter((0..).zip(&shapes).flat_map(|(at, it)| iter::repeat(at).zip(it)));
+        for (our_shape, (ours, our_elements)) in &all {
+            for (their_shape, (theirs, their_elements)) in &all {
+                let share = our_elements & their_elements != 0;
+                if share || our_shape == their_shape {
+                    assert_eq!(ours.overlaps(theirs), share, "{ours:?} and {theirs:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn whole_rows_are_one_run() {
+        let rows = Layout::dense(0, &[4, 3, 10]).part(&[1..3, 0..3, 0..10]);
+        assert_eq!(
+            rows.runs(0..60).collect::<Vec<_>>(),
+            [Run { position: 0, offset: 30, len: 60 }]
+        );
+    }
+}

@@ -1,0 +1,138 @@
+//! A `#[kernel]` function with its arguments, and the types that each kind of parameter accepts.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use wakeline_kernel::param::{self, Kind};
+use wakeline_kernel::{Body, Data, Element, Number};
+
+use super::interface::{ExecutionSpace, Kernel, View};
+use crate::instance::Backend;
+use crate::launch::{Arguments, HostParam, IntoParts, ViewArgument};
+
+/// A kernel with its arguments, ready to launch. Calling a `#[kernel]` function makes one. It holds
+/// clones of its views, so it borrows nothing.
+///
+/// ```
+/// use wakeline::prelude::*;
+///
+/// #[kernel]
+/// fn set(_i: usize, y: &mut u32, value: u32) {
+///     *y = value;
+/// }
+///
+/// let exec = Cpu::new();
+/// let y = exec.view("y", 2)?;
+/// let sevens = set(&y, 7).workgroup_size(64);
+/// exec.parallel_for("sevens", 0..2, sevens)?;
+/// assert_eq!(y.to_vec()?, [7, 7]);
+/// # Ok::<(), wakeline::Error>(())
+/// ```
+#[must_use = "a kernel runs only when a space launches it"]
+pub struct Bound<B, E: ExecutionSpace> {
+    arguments: Arguments<E>,
+    body: PhantomData<fn() -> B>,
+}
+
+impl<B: Body, E: ExecutionSpace> Bound<B, E> {
+    #[doc(hidden)]
+    #[inline(always)]
+    #[expect(private_bounds)]
+    pub fn new(arguments: impl AsArgument<B::Params, E>) -> Self {
+        let append = arguments.pass(0);
+        let mut arguments = Arguments::default();
+        append(&mut arguments);
+        Self { arguments, body: PhantomData }
+    }
+
+    /// Sets how many GPU threads form a workgroup; the default is 256. The CPU ignores it. A float
+    /// reduction or scan may round differently at another size.
+    pub fn workgroup_size(mut self, threads: u32) -> Self {
+        self.arguments.workgroup_size = Some(threads);
+        self
+    }
+}
+
+impl<B: Body<Params: HostParam>, E: ExecutionSpace> Kernel<E, B::Index, B::Output> for Bound<B, E> {}
+
+impl<B: Body<Params: HostParam>, E: ExecutionSpace> IntoParts<E, B::Index, B::Output>
+    for Bound<B, E>
+{
+    type Function = PhantomData<fn() -> B>;
+
+    #[inline]
+    fn into_parts(self) -> (Arguments<E>, Self::Function) {
+        (self.arguments, self.body)
+    }
+}
+
+/// An argument for the parameter that the marker type `P` describes, or a list of both.
+pub(crate) trait AsArgument<P, E: Backend> {
+    /// Returns a function that appends the argument. All views are thus cloned first, so no atomic
+    /// update comes between the appends, and the compiler can build the lists in their final place.
+    fn pass(self, position: u16) -> impl FnOnce(&mut Arguments<E>);
+}
+
+macro_rules! views {
+    ($($Marker:ident<T: $Bound:ident $(, $N:ident: $Const:ty)?>, rank $rank:tt;)*) => {$(
+        impl<T: $Bound, E: ExecutionSpace $(, const $N: $Const)?> AsArgument<param::$Marker<T $(, $N)?>, E>
+            for &View<T, E, $rank>
+        {
+            #[inline(always)]
+            fn pass(self, position: u16) -> impl FnOnce(&mut Arguments<E>) {
+                let window = Arc::clone(&self.window);
+                #[inline(always)]
+                move |all| all.views.push(ViewArgument { window, kind: Kind::$Marker, position, is_narrowed: false })
+            }
+        }
+    )*};
+}
+views! {
+    Own<T: Element, R: usize>, rank R;
+    OwnRead<T: Element, R: usize>, rank R;
+    Row<T: Element, R: usize>, rank R;
+    Slice<T: Element>, rank 1;
+    Cells<T: Element, R: usize>, rank R;
+    Atomics<T: Number>, rank 1;
+    Scatters<T: Number>, rank 1;
+}
+
+impl<T: Element, E: ExecutionSpace> AsArgument<param::SliceAtIndex<T>, E> for &View<T, E> {
+    #[inline(always)]
+    fn pass(self, position: u16) -> impl FnOnce(&mut Arguments<E>) {
+        let window = Arc::clone(&self.window);
+        #[inline(always)]
+        move |all| {
+            all.views.push(ViewArgument { window, kind: Kind::Slice, position, is_narrowed: true })
+        }
+    }
+}
+
+impl<T: Data, E: Backend> AsArgument<param::Uniform<T>, E> for T {
+    #[inline(always)]
+    fn pass(self, _: u16) -> impl FnOnce(&mut Arguments<E>) {
+        #[inline(always)]
+        move |all| self.to_bits(&mut |_, word| all.words.push(word))
+    }
+}
+
+impl<E: Backend> AsArgument<(), E> for () {
+    #[inline(always)]
+    fn pass(self, _: u16) -> impl FnOnce(&mut Arguments<E>) {
+        |_| ()
+    }
+}
+
+impl<E: Backend, P, Ps, First: AsArgument<P, E>, Rest: AsArgument<Ps, E>> AsArgument<(P, Ps), E>
+    for (First, Rest)
+{
+    #[inline(always)]
+    fn pass(self, position: u16) -> impl FnOnce(&mut Arguments<E>) {
+        let (first, rest) = (self.0.pass(position), self.1.pass(position + 1));
+        #[inline(always)]
+        move |all| {
+            first(all);
+            rest(all);
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The methods of a [`View`]: its shape, its subviews, and copies to and from the host.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use wakeline_core::{Error, ErrorKind, Result};
+use wakeline_kernel::Element;
+
+use super::interface::{ExecutionSpace, View};
+use crate::error::invalid;
+use crate::layout::{Domain, Indices, Layout, checked_product};
+use crate::memory::{Window, download, upload};
+
+impl<T, E: ExecutionSpace, const R: usize> View<T, E, R> {
+    /// The window's elements must be `T`s: kernels rely on it.
+    pub(crate) fn new(window: Arc<Window<E>>) -> Self {
+        const { assert!(1 <= R && R <= 3, "a view's rank is 1, 2 or 3") };
+        assert!(window.layout.rank == R && window.buffer.element_bytes == size_of::<T>());
+        Self { window, element: PhantomData }
+    }
+
+    pub(crate) fn with_layout<const S: usize>(&self, layout: Layout) -> View<T, E, S> {
+        View::new(Arc::new(self.window.with_layout(layout)))
+    }
+
+    /// The label of its allocation.
+    pub fn label(&self) -> &str {
+        &self.window.buffer.label
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.window.layout.len()
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The length of each axis.
+    pub fn extents(&self) -> [usize; R] {
+        std::array::from_fn(|axis| self.window.layout.extents[axis])
+    }
+
+    /// The elements at `indices`, numbered from 0. Nothing is copied.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if the ranges are not one for each axis, within its extent.
+    pub fn subview(&self, indices: impl Indices) -> Result<Self> {
+        let (ranges, extents) = (indices.ranges(), self.extents());
+        let refused = format_args!("cannot take a subview of {:?}", self.label());
+        let domain = Domain::new(ranges).map_err(|cause| cause.context(refused))?;
+        if ranges.len() != R || ranges.iter().zip(extents).any(|(range, len)| range.end > len) {
+            return Err(invalid(format_args!("{refused}: {domain} is not within {extents:?}")));
+        }
+        Ok(self.with_layout(self.window.layout.part(ranges)))
+    }
+
+    /// The same elements in another shape. Nothing is copied.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if the number of elements differs, or a subview has gaps between its rows.
+    pub fn reshape<const S: usize>(&self, extents: [usize; S]) -> Result<View<T, E, S>> {
+        let (label, old) = (self.label(), &self.window.layout);
+        let refused = format_args!("cannot reshape view {label:?} to {extents:?}");
+        if checked_product(&extents) != Some(old.len()) {
+            return Err(invalid(format_args!("{refused}: it has {} elements", old.len())));
+        }
+        if !old.is_contiguous() {
+            return Err(invalid(format_args!("{refused}: it has gaps between its rows")));
+        }
+        Ok(self.with_layout(Layout::dense(old.offset, &extents)))
+    }
+}
+
+impl<T, E: ExecutionSpace, const R: usize> Clone for View<T, E, R> {
+    fn clone(&self) -> Self {
+        Self { window: Arc::clone(&self.window), element: PhantomData }
+    }
+}
+
+impl<T, E: ExecutionSpace, const R: usize> fmt::Debug for View<T, E, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("View")
+            .field("label", &self.label())
+            .field("extents", &self.extents())
+            .finish()
+    }
+}
+
+impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
+    /// Copies the elements to the host, in row-major order. The instance that last wrote them does
+    /// the copy, and is fenced.
+    ///
+    /// # Errors
+    /// `KernelFault` if a launch that failed wrote an element last. Those of
+    /// [`fence`](ExecutionSpace::fence) for this thread's launches, and `OutOfMemory`.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        let mut elements = bytemuck::allocation::try_zeroed_vec(self.len()).map_err(|()| {
+            let message = format!("the host has no room for a copy of view {:?}", self.label());
+            Error::new(ErrorKind::OutOfMemory, message)
+        })?;
+        self.copy_to(&mut elements)?;
+        Ok(elements)
+    }
+
+    /// Like [`to_vec`](Self::to_vec), into a slice of the same length.
+    ///
+    /// # Errors
+    /// Those of `to_vec`, and `InvalidArgument` if the lengths differ.
+    pub fn copy_to(&self, elements: &mut [T]) -> Result<()> {
+        let host = self.window.slice_side(NonNull::from(elements))?;
+        // SAFETY: `slice_side` checked the length, and the mutable borrow keeps all else from using
+        // the slice.
+        unsafe { download(&self.window.last_writer(), &host, &self.window) }
+    }
+
+    /// Overwrites the elements from a slice. The instance that last wrote them does the copy, and
+    /// has read the slice when this returns.
+    ///
+    /// The copy also fences if it has more than 4 MiB, or goes to a subview with gaps between more
+    /// than 65,536 rows.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if the lengths differ, `OutOfMemory`, and the errors of
+    /// [`fence`](ExecutionSpace::fence).
+    pub fn copy_from(&self, elements: &[T]) -> Result<()> {
+        let host = self.window.slice_side(NonNull::from(elements))?;
+        // SAFETY: `slice_side` checked the length, and the borrow keeps all else from writing the
+        // slice.
+        unsafe { upload(&self.window.last_writer(), &self.window, &host) }
+    }
+}
