@@ -23,6 +23,11 @@ pub(crate) struct ClaimState {
     pub closures: ClosureCounts,
 }
 
+/// An allocation that can be claimed.
+pub(crate) trait Claimable {
+    fn state(&self) -> &ClaimState;
+}
+
 /// An allocation, how it is used, and the subview to claim, or `None` for the whole.
 pub(crate) type Claim<'a, B> = (&'a B, Access, Option<&'a Layout>);
 
@@ -32,7 +37,7 @@ pub(crate) type ClaimList<'a, B> = SmallVec<[Claim<'a, B>; 8]>;
 /// one entry gets the stronger access, and covers the whole allocation if the subviews differ. The
 /// search is linear, so this suits only the few views of one launch.
 #[inline(always)]
-pub(crate) fn merge_claim<'a, B: AsRef<ClaimState>>(
+pub(crate) fn merge_claim<'a, B: Claimable>(
     all: &mut ClaimList<'a, B>,
     claim: Claim<'a, B>,
 ) -> bool {
@@ -47,7 +52,7 @@ pub(crate) fn merge_claim<'a, B: AsRef<ClaimState>>(
 /// Identifies the holder of these claims by the list's address. That is a multiple of 4, and no
 /// other holder has it while the list is borrowed.
 #[inline(always)]
-fn ticket<B: AsRef<ClaimState>>(claims: &[Claim<'_, B>]) -> usize {
+fn ticket<B: Claimable>(claims: &[Claim<'_, B>]) -> usize {
     const { assert!(align_of::<Claim<'_, B>>() >= 4) };
     claims.as_ptr().addr()
 }
@@ -55,49 +60,49 @@ fn ticket<B: AsRef<ClaimState>>(claims: &[Claim<'_, B>]) -> usize {
 /// Takes all the claims, and waits if it may. A host slice must later call
 /// [`Holders::release_counted`]. Only a launch may claim a subview.
 #[inline]
-pub(crate) fn acquire<B: AsRef<ClaimState>>(
-    holder: HolderKind,
-    claims: &[Claim<'_, B>],
-) -> Result<()> {
+pub(crate) fn acquire<B: Claimable>(holder: HolderKind, claims: &[Claim<'_, B>]) -> Result<()> {
     try_acquire(holder, claims).or_else(|_| wait_to_acquire(holder, claims))
 }
 
 /// Takes all the claims without waiting. On failure it holds nothing, and returns the allocation
 /// that is in use with the holders that block it.
 #[inline(always)]
-fn try_acquire<'a, B: AsRef<ClaimState>>(
+fn try_acquire<'a, B: Claimable>(
     holder: HolderKind,
     claims: &[Claim<'a, B>],
 ) -> Result<(), (&'a B, u64)> {
     for (at, &(buffer, access, part)) in claims.iter().enumerate() {
         let acquired = match part {
-            Some(part) => buffer.as_ref().holders.try_acquire_part(part, access, ticket(claims)),
-            None => buffer.as_ref().holders.try_acquire(holder, access, ticket(claims)),
+            Some(part) => buffer.state().holders.try_acquire_part(part, access, ticket(claims)),
+            None => buffer.state().holders.try_acquire(holder, access, ticket(claims)),
         };
         if let Err(blockers) = acquired {
-            for (held, access, part) in &claims[..at] {
-                held.as_ref().holders.release(holder, *access, part.is_some(), ticket(claims));
-            }
+            release(holder, &claims[..at]);
             return Err((buffer, blockers));
         }
     }
     Ok(())
 }
 
+/// Releases a list of claims, or the first few of one. Both start at the same address, and so have the same ticket.
+#[inline(always)]
+fn release<B: Claimable>(holder: HolderKind, claims: &[Claim<'_, B>]) {
+    for (buffer, access, part) in claims {
+        buffer.state().holders.release(holder, *access, part.is_some(), ticket(claims));
+    }
+}
+
 #[cold]
-fn wait_to_acquire<B: AsRef<ClaimState>>(
-    holder: HolderKind,
-    claims: &[Claim<'_, B>],
-) -> Result<()> {
+fn wait_to_acquire<B: Claimable>(holder: HolderKind, claims: &[Claim<'_, B>]) -> Result<()> {
     let (mut backoff, mut limit) = (Backoff::default(), WaitLimit::default());
     loop {
         let Err((buffer, blockers)) = try_acquire(holder, claims) else { return Ok(()) };
         let user = match (blockers & HOST_SLICES != 0, InKernel::is_entered()) {
             (true, _) => "a slice from `on_host` or `on_host_mut`, which must be dropped first",
-            (_, true) if !limit.allows_nested_wait(&buffer.as_ref().closures) => {
+            (_, true) if !limit.allows_nested_wait(&buffer.state().closures) => {
                 "a running launch, which a nested one cannot wait for"
             }
-            (_, false) if limit.has_run_out(&buffer.as_ref().closures) => {
+            (_, false) if limit.has_run_out(&buffer.state().closures) => {
                 "a launch whose closure may be waiting for this rayon worker"
             }
             _ => {
@@ -105,18 +110,16 @@ fn wait_to_acquire<B: AsRef<ClaimState>>(
                 continue;
             }
         };
-        let view = &buffer.as_ref().label;
-        return Err(Error::new(
-            ErrorKind::Conflict,
-            format_args!("view {view:?} is in use by {user}"),
-        ));
+        let view = &buffer.state().label;
+        let message = format_args!("view {view:?} is in use by {user}");
+        return Err(Error::new(ErrorKind::Conflict, message));
     }
 }
 
 /// A launch's claims, which are released when this is dropped.
-pub(crate) struct ClaimGuard<'a, B: AsRef<ClaimState>>(&'a [Claim<'a, B>]);
+pub(crate) struct ClaimGuard<'a, B: Claimable>(&'a [Claim<'a, B>]);
 
-impl<'a, B: AsRef<ClaimState>> ClaimGuard<'a, B> {
+impl<'a, B: Claimable> ClaimGuard<'a, B> {
     #[inline]
     pub fn take(claims: &'a [Claim<'a, B>]) -> Result<Self> {
         acquire(HolderKind::Launch, claims)?;
@@ -124,28 +127,21 @@ impl<'a, B: AsRef<ClaimState>> ClaimGuard<'a, B> {
     }
 }
 
-impl<B: AsRef<ClaimState>> Drop for ClaimGuard<'_, B> {
+impl<B: Claimable> Drop for ClaimGuard<'_, B> {
     #[inline]
     fn drop(&mut self) {
-        for (buffer, access, part) in self.0 {
-            buffer.as_ref().holders.release(
-                HolderKind::Launch,
-                *access,
-                part.is_some(),
-                ticket(self.0),
-            );
-        }
+        release(HolderKind::Launch, self.0);
     }
 }
 
 /// While this lives, threads that wait for the claimed allocations can see that a closure is
 /// running.
-pub(crate) struct RunningClosure<'a, B: AsRef<ClaimState>>(&'a [Claim<'a, B>]);
+pub(crate) struct RunningClosure<'a, B: Claimable>(&'a [Claim<'a, B>]);
 
-impl<'a, B: AsRef<ClaimState>> RunningClosure<'a, B> {
+impl<'a, B: Claimable> RunningClosure<'a, B> {
     #[inline]
     pub fn under(claimed: &'a [Claim<'a, B>]) -> Self {
-        claimed.iter().for_each(|it| it.0.as_ref().closures.enter(Self::is_primary(it, claimed)));
+        claimed.iter().for_each(|it| it.0.state().closures.enter(Self::is_primary(it, claimed)));
         Self(claimed)
     }
 
@@ -154,13 +150,13 @@ impl<'a, B: AsRef<ClaimState>> RunningClosure<'a, B> {
     #[inline(always)]
     fn is_primary(&(buffer, access, part): &Claim<'a, B>, claimed: &[Claim<'a, B>]) -> bool {
         access == Access::Write && part.is_none()
-            || buffer.as_ref().holders.is_first(ticket(claimed))
+            || buffer.state().holders.is_first(ticket(claimed))
     }
 }
 
-impl<B: AsRef<ClaimState>> Drop for RunningClosure<'_, B> {
+impl<B: Claimable> Drop for RunningClosure<'_, B> {
     #[inline]
     fn drop(&mut self) {
-        self.0.iter().for_each(|it| it.0.as_ref().closures.leave(Self::is_primary(it, self.0)));
+        self.0.iter().for_each(|it| it.0.state().closures.leave(Self::is_primary(it, self.0)));
     }
 }

@@ -15,7 +15,7 @@ mod sync;
 mod wait_limit;
 
 pub(crate) use acquire::{
-    Claim, ClaimGuard, ClaimList, ClaimState, RunningClosure, acquire, merge_claim,
+    Claim, ClaimGuard, ClaimList, ClaimState, Claimable, RunningClosure, acquire, merge_claim,
 };
 pub(crate) use holders::{Access, HolderKind, Holders};
 pub(crate) use in_kernel::InKernel;

@@ -97,12 +97,8 @@ where
     #[inline]
     fn into_parts(self) -> (Arguments<Cpu>, Self::Function) {
         let mut arguments = Arguments::default();
-        arguments.views.push(ViewArgument {
-            window: self.0.window,
-            kind: Kind::Own,
-            position: 0,
-            is_narrowed: false,
-        });
+        let (window, kind) = (self.0.window, Kind::Own);
+        arguments.views.push(ViewArgument { window, kind, position: 0, is_narrowed: false });
         (arguments, WritingFn(self.1, PhantomData))
     }
 }

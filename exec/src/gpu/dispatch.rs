@@ -74,7 +74,7 @@ impl Prepared {
             for &(at, base) in &step.offsets {
                 words[at] += match base {
                     Base::Scratch => scratch.as_ref().map_or(0, |block| block.address()),
-                    Base::PendingAnswer => answer.map_or(0, |slot| slot.address),
+                    Base::Answer => answer.map_or(0, |slot| slot.address),
                 };
             }
             if step.is_spilled {

@@ -21,7 +21,7 @@ use super::skeleton::{
     ShaderSpec, Signature, SinglePassScan, Skeleton, partial_bytes, scan_shared_bytes,
     totals_tree_words,
 };
-use super::tuning;
+use super::tuning::*;
 use crate::launch::{Launch, LaunchBackend, LaunchKind};
 use crate::memory::Window;
 
@@ -54,11 +54,11 @@ pub(super) struct Step<S> {
 #[derive(Clone, Copy)]
 pub(super) enum Base {
     Scratch,
-    PendingAnswer,
+    Answer,
 }
 
 #[derive(Clone, Copy)]
-enum PlannedWord {
+enum Word {
     Plain(u64),
     Offset(Base, u64),
 }
@@ -91,7 +91,7 @@ pub(super) fn plan_launch<E: LaunchBackend, S>(
 ) -> Result<Plan<S>> {
     let last = fused[fused.len() - 1];
     let threads =
-        last.arguments.workgroup_size.unwrap_or(tuning::DEFAULT_THREADS.min(limits.workgroup_size));
+        last.arguments.workgroup_size.unwrap_or(DEFAULT_THREADS.min(limits.workgroup_size));
     if !(1..=limits.workgroup_size).contains(&threads) {
         let most = limits.workgroup_size;
         let message = format!("a workgroup has 1 to {most} threads on this device, not {threads}");
@@ -108,7 +108,7 @@ pub(super) fn plan_launch<E: LaunchBackend, S>(
         (LaunchKind::Scan { inclusive }, Some(&operator)) => {
             let output = &last.outputs[0];
             let skipped = last.domain.starts[0].wrapping_mul(output.buffer.element_bytes);
-            let output = PlannedWord::Plain(address(output).wrapping_add(skipped as u64));
+            let output = Word::Plain(address(output).wrapping_add(skipped as u64));
             match planner.items_for_single_pass(all, operator) {
                 Some(items) => {
                     planner.single_pass_scan(all, operator, (items, inclusive), output)?
@@ -123,31 +123,30 @@ pub(super) fn plan_launch<E: LaunchBackend, S>(
 
 impl<E: LaunchBackend, S> Planner<'_, E, S> {
     fn each(&mut self, all: Input, fused: &[&Launch<'_, E>]) -> Result<()> {
-        let may_sweep = all.len >= tuning::MIN_BINNED_INDICES
+        let may_sweep = all.len >= MIN_BINNED_INDICES
             && !(self.limits.truncates_loops && self.kernels.has_loops());
         if may_sweep && let Some(bins) = self.kernels.give_bins(fused, self.limits.shared_bytes) {
             let threads = u64::from(self.threads);
             let items = all
                 .len
-                .div_ceil(threads * tuning::BINNED_TILES)
-                .max(tuning::INDICES_PER_BIN * u64::from(bins) / threads);
-            let batch = tuning::BINNED_BYTES_PER_BATCH / self.kernels.streamed_bytes().max(4);
+                .div_ceil(threads * BINNED_TILES)
+                .max(INDICES_PER_BIN * u64::from(bins) / threads);
+            let batch = BINNED_BYTES_PER_BATCH / self.kernels.streamed_bytes().max(4);
             let batch = if self.kernels.is_small() {
-                batch.next_power_of_two().max(tuning::LOAD_BATCH)
+                batch.next_power_of_two().max(LOAD_BATCH)
             } else {
-                tuning::LOAD_BATCH
+                LOAD_BATCH
             };
-            let items =
-                items.next_multiple_of(tuning::BINNED_ITEMS_MULTIPLE).min(tuning::MAX_ITEMS);
+            let items = items.next_multiple_of(BINNED_ITEMS_MULTIPLE).min(MAX_ITEMS);
             return self.step(
                 Skeleton::Binned { batch },
                 all,
                 self.tiles(all, items),
-                [PlannedWord::Plain(items)],
+                [Word::Plain(items)],
             );
         }
-        let is_batched = all.len >= tuning::MIN_BATCHED_INDICES && !self.kernels.has_loops();
-        let items = if is_batched { tuning::LOAD_BATCH } else { 1 };
+        let is_batched = all.len >= MIN_BATCHED_INDICES && !self.kernels.has_loops();
+        let items = if is_batched { LOAD_BATCH } else { 1 };
         self.step(Skeleton::Each { items }, all, self.tiles(all, items.into()), [])
     }
 
@@ -158,37 +157,35 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
         let mut items = self.items_to_reduce(input.len);
         while self.tiles(input, items) > 1 {
             input = self.reduce_tiles(input, operator, items)?;
-            items = tuning::PARTIALS_PER_THREAD;
+            items = PARTIALS_PER_THREAD;
         }
-        let mut results: SmallVec<[PlannedWord; 4]> = if last.outputs.is_empty() {
+        let mut results: SmallVec<[Word; 4]> = if last.outputs.is_empty() {
             self.plan.answer_words = Some(operator.result_len());
-            (0..types.len() as u64)
-                .map(|at| PlannedWord::Offset(Base::PendingAnswer, 8 * at))
-                .collect()
+            (0..types.len() as u64).map(|at| Word::Offset(Base::Answer, 8 * at)).collect()
         } else {
             let scalars = last.outputs.iter().flat_map(|output| {
                 let (bytes, size) =
                     (output.buffer.element_bytes as u64, output.buffer.scalar.size());
                 (0..bytes)
                     .step_by(size as usize)
-                    .map(|offset| PlannedWord::Plain((self.address)(output) + offset))
+                    .map(|offset| Word::Plain((self.address)(output) + offset))
             });
             scalars.collect()
         };
-        results.resize(types.len(), PlannedWord::Plain(0));
-        let words = [PlannedWord::Plain(items), PlannedWord::Plain(0)].into_iter().chain(results);
+        results.resize(types.len(), Word::Plain(0));
+        let words = [Word::Plain(items), Word::Plain(0)].into_iter().chain(results);
         self.step(Skeleton::Reduce(operator), input, 1, words)
     }
 
     /// The items for each thread of a reduction. A short reduction takes one dispatch, a medium one
     /// uses as many threads as it can, and a long one takes two dispatches.
     fn items_to_reduce(&self, len: u64) -> u64 {
-        let (threads, batch) = (u64::from(self.threads), u64::from(tuning::LOAD_BATCH));
+        let (threads, batch) = (u64::from(self.threads), u64::from(LOAD_BATCH));
         match len.div_ceil(threads) {
             _ if self.limits.truncates_loops && self.kernels.has_loops() => 1,
             rows if rows <= batch => batch,
-            rows if rows <= tuning::MAX_TILES / batch => 1,
-            rows => rows.div_ceil(tuning::MAX_TILES).next_multiple_of(batch).min(tuning::MAX_ITEMS),
+            rows if rows <= MAX_TILES / batch => 1,
+            rows => rows.div_ceil(MAX_TILES).next_multiple_of(batch).min(MAX_ITEMS),
         }
     }
 
@@ -199,9 +196,8 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
         let (tiles, first) = (self.tiles(input, items), self.plan.scratch_bytes);
         self.plan.scratch_bytes += tiles.saturating_mul(whole_bytes).next_multiple_of(8);
         let scalars = (0..types.len() as u64)
-            .map(|at| PlannedWord::Offset(Base::Scratch, first + at * scalar_bytes));
-        let words =
-            [PlannedWord::Plain(items), PlannedWord::Plain(whole_bytes)].into_iter().chain(scalars);
+            .map(|at| Word::Offset(Base::Scratch, first + at * scalar_bytes));
+        let words = [Word::Plain(items), Word::Plain(whole_bytes)].into_iter().chain(scalars);
         self.step(Skeleton::Reduce(operator), input, tiles, words)?;
         Ok(Input { len: tiles, partials: Some(first) })
     }
@@ -211,15 +207,14 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
         let (Limits { lanes, scans_in_one_pass, .. }, threads) = (*self.limits, self.threads);
         let (_, value_bytes) = partial_bytes(&operator.types());
         let is_fit = scans_in_one_pass
-            && self.tiles(all, tuning::MAX_SCANNED_ITEMS) > 1
+            && self.tiles(all, MAX_SCANNED_ITEMS) > 1
             && threads.is_multiple_of(lanes)
             && threads / lanes <= lanes
-            && value_bytes <= tuning::MAX_SINGLE_PASS_VALUE_BYTES
+            && value_bytes <= MAX_SINGLE_PASS_VALUE_BYTES
             && self.kernels.is_small()
             && operator.analysis().is_small;
         is_fit.then_some(
-            (tuning::SINGLE_PASS_BYTES_PER_THREAD / value_bytes).min(tuning::MAX_SINGLE_PASS_ITEMS)
-                as u32,
+            (SINGLE_PASS_BYTES_PER_THREAD / value_bytes).min(MAX_SINGLE_PASS_ITEMS) as u32
         )
     }
 
@@ -228,17 +223,17 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
         all: Input,
         operator: Operator,
         (items, inclusive): (u32, bool),
-        output: PlannedWord,
+        output: Word,
     ) -> Result<()> {
         let (tiles, lanes) = (self.tiles(all, items.into()), self.limits.lanes);
         let tree =
             Input { len: totals_tree_words(&operator.types(), tiles, lanes), partials: Some(0) };
         self.plan.scratch_bytes = 8 * tree.len;
         self.step(Skeleton::Clear, tree, self.tiles(tree, 1), [])?;
-        let words = [PlannedWord::Plain(tiles), output, PlannedWord::Offset(Base::Scratch, 0)];
+        let words = [Word::Plain(tiles), output, Word::Offset(Base::Scratch, 0)];
         let Limits { scan_polls: polls, scans_backwards: is_backwards, .. } = *self.limits;
-        let chain = SinglePassScan { operator, items, inclusive, lanes, polls, is_backwards };
-        self.step(Skeleton::SinglePassScan(chain), all, tiles, words)
+        let options = SinglePassScan { operator, items, inclusive, lanes, polls, is_backwards };
+        self.step(Skeleton::SinglePassScan(options), all, tiles, words)
     }
 
     fn scan(
@@ -246,23 +241,18 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
         all: Input,
         operator: Operator,
         inclusive: bool,
-        output: PlannedWord,
+        output: Word,
     ) -> Result<()> {
         let (_, value_bytes) = partial_bytes(&operator.types());
-        let items = (tuning::SCANNED_BYTES_PER_THREAD / value_bytes)
-            .clamp(1, tuning::MAX_SCANNED_ITEMS) as u32;
+        let items = (SCANNED_BYTES_PER_THREAD / value_bytes).clamp(1, MAX_SCANNED_ITEMS) as u32;
         self.fit_threads(|threads| scan_shared_bytes(threads, items, value_bytes))?;
-        let rounds = (self.tiles(all, items.into()) / tuning::TILES_PER_ROUND).isqrt().max(1);
+        let rounds = (self.tiles(all, items.into()) / TILES_PER_ROUND).isqrt().max(1);
         let tiles = self.tiles(all, rounds * u64::from(items));
         if tiles > 1 {
             self.reduce_tiles(all, operator, rounds * u64::from(items))?;
         }
-        let words = [
-            PlannedWord::Plain(rounds),
-            PlannedWord::Plain(tiles),
-            output,
-            PlannedWord::Offset(Base::Scratch, 0),
-        ];
+        let words =
+            [Word::Plain(rounds), Word::Plain(tiles), output, Word::Offset(Base::Scratch, 0)];
         self.step(Skeleton::Scan { operator, items, inclusive }, all, tiles, words)
     }
 
@@ -288,15 +278,15 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
         skeleton: Skeleton,
         input: Input,
         groups: u64,
-        own_words: impl IntoIterator<Item = PlannedWord>,
+        own_words: impl IntoIterator<Item = Word>,
     ) -> Result<()> {
         let (mut words, mut offsets) = (ShaderWords::new(), SmallVec::new());
-        let partials = input.partials.map(|offset| PlannedWord::Offset(Base::Scratch, offset));
-        for word in own_words.into_iter().chain([PlannedWord::Plain(input.len)]).chain(partials) {
-            if let PlannedWord::Offset(base, _) = word {
+        let partials = input.partials.map(|offset| Word::Offset(Base::Scratch, offset));
+        for word in own_words.into_iter().chain([Word::Plain(input.len)]).chain(partials) {
+            if let Word::Offset(base, _) = word {
                 offsets.push((words.len(), base));
             }
-            let (PlannedWord::Plain(value) | PlannedWord::Offset(_, value)) = word;
+            let (Word::Plain(value) | Word::Offset(_, value)) = word;
             words.push(value);
         }
         let kernels = input.partials.is_none().then(|| {

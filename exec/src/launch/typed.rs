@@ -56,7 +56,7 @@ impl<E: LaunchBackend, F: KernelFn> TypedLaunch<E, F> {
         label: &str,
         ranges: &[Range<usize>],
         kernel: impl IntoParts<E, I, F::Output, Function = F>,
-        (kind, code): (LaunchKind, E::Code),
+        (kind, code, operator): (LaunchKind, E::Code, Option<&'static Operator>),
     ) -> Result<Self> {
         // With no drop to prepare for while unwinding, the compiler need not copy the arguments
         // around.
@@ -72,17 +72,7 @@ impl<E: LaunchBackend, F: KernelFn> TypedLaunch<E, F> {
         };
         let (arguments, function) = ManuallyDrop::into_inner(kernel).into_parts();
         let (outputs, program) = (Outputs::new(), F::PROGRAM);
-        Ok(Self {
-            label,
-            domain,
-            kind,
-            arguments,
-            outputs,
-            program,
-            operator: None,
-            code,
-            function,
-        })
+        Ok(Self { label, domain, kind, arguments, outputs, program, operator, code, function })
     }
 
     #[inline(always)]
@@ -94,7 +84,7 @@ impl<E: LaunchBackend, F: KernelFn> TypedLaunch<E, F> {
     where
         F: KernelFn<Output = ()>,
     {
-        Self::new(label, ranges, kernel, (LaunchKind::Each, E::code_for_each::<F>()))
+        Self::new(label, ranges, kernel, (LaunchKind::Each, E::code_for_each::<F>(), None))
     }
 
     #[inline(always)]
@@ -106,10 +96,8 @@ impl<E: LaunchBackend, F: KernelFn> TypedLaunch<E, F> {
     where
         F: KernelFn<Output = T>,
     {
-        let mut launch =
-            Self::new(label, ranges, kernel, (LaunchKind::Reduce, E::code_to_reduce::<F, R>()))?;
-        launch.operator = Some(const { &Operator::of::<R, T>() });
-        Ok(launch)
+        let (code, operator) = (E::code_to_reduce::<F, R>(), const { &Operator::of::<R, T>() });
+        Self::new(label, ranges, kernel, (LaunchKind::Reduce, code, Some(operator)))
     }
 
     pub fn boxed<'a>(self) -> Box<Launch<'a, E>>
@@ -136,10 +124,9 @@ impl<E: LaunchBackend, F: KernelFn> TypedLaunch<E, F> {
     where
         F: KernelFn<Output = T>,
     {
-        let kind = LaunchKind::Scan { inclusive };
-        let mut launch = Self::new(label, &[range], kernel, (kind, E::code_to_scan::<F, R>()))?;
-        launch.operator = Some(const { &Operator::of::<R, T>() });
-        Ok(launch.into_views(output))
+        let operator = Some(const { &Operator::of::<R, T>() });
+        let scan = (LaunchKind::Scan { inclusive }, E::code_to_scan::<F, R>(), operator);
+        Ok(Self::new(label, &[range], kernel, scan)?.into_views(output))
     }
 }
 

@@ -10,7 +10,7 @@ use wakeline_kernel::Element;
 use wakeline_kernel::ir::Type;
 
 use super::host_window::HostWindow;
-use crate::claims::{Access, Claim, ClaimState};
+use crate::claims::{Access, Claim, ClaimState, Claimable};
 use crate::faults::{Effect, Role, Validity};
 use crate::instance::{Backend, MemoryKind, UseHistory, apply_backpressure};
 use crate::layout::{Layout, checked_product};
@@ -157,9 +157,9 @@ impl<E: Backend> Drop for Buffer<E> {
     }
 }
 
-impl<E: Backend> AsRef<ClaimState> for Buffer<E> {
+impl<E: Backend> Claimable for Buffer<E> {
     #[inline(always)]
-    fn as_ref(&self) -> &ClaimState {
+    fn state(&self) -> &ClaimState {
         &self.claims
     }
 }

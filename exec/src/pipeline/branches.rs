@@ -2,8 +2,8 @@
 
 use wakeline_core::Result;
 
-use super::body::{AFTER_DISPATCH, Pipeline, StageList, ValueFn};
-use super::place::Scheduler;
+use super::definition::{AFTER_DISPATCH, Pipeline, StageList, ValueFn};
+use super::schedulers::Scheduler;
 use super::stage::Stage;
 
 /// The argument of [`when_all`]: a tuple of up to six pipelines, or a `Vec` of them, which all end

@@ -2,14 +2,14 @@
 
 use std::any::TypeId;
 use std::collections::HashMap;
-use std::mem;
+use std::{iter, mem};
 
 use wakeline_core::Result;
 use wakeline_core::internal::lock;
 
 use super::argument::ArgumentUpdate;
 use super::frontier::AnyInstance;
-use super::node::{LaunchStage, ResultSlot, backend_of};
+use super::launch_stage::{LaunchStage, ResultSlot, backend_of};
 use super::stage::{AnyGraph, Placement, Stage};
 use crate::graph::{GraphBackend, GraphBuilder, InstantiatedGraph};
 
@@ -61,15 +61,12 @@ pub(super) unsafe fn capture(stages: &mut Vec<Stage<'_>>, is_announced: bool) ->
         }
         let Placement { instance, in_graph } =
             first_placement(&stage).expect("it has a launch").clone();
-        let mut stretch = vec![stage];
-        stretch
-            .extend(std::iter::from_fn(|| rest.next_if(|next| next.0 == fit)).map(|next| next.1));
+        let later = iter::from_fn(|| rest.next_if(|next| next.0 == fit)).map(|next| next.1);
+        let group = iter::once(stage).chain(later).collect();
         let instantiate = in_graph.expect("it fits a graph").instantiate;
         // SAFETY: these stages are among those that `races::check` accepted.
-        stages.push(Stage::Graph(
-            unsafe { instantiate(&*instance, stretch, is_announced)? },
-            instance,
-        ));
+        stages
+            .push(Stage::Graph(unsafe { instantiate(&*instance, group, is_announced)? }, instance));
     }
     Ok(())
 }

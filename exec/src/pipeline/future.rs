@@ -11,8 +11,8 @@ use wakeline_core::events::{HOST, Record, Wait};
 use wakeline_core::internal::{LaunchScope, event_id_for, lock};
 use wakeline_core::{Error, ErrorKind, Result, emit};
 
-use super::body::{AFTER_DISPATCH, Pipeline};
-use super::place::Scheduler;
+use super::definition::{AFTER_DISPATCH, Pipeline};
+use super::schedulers::Scheduler;
 
 type Task<V> = Box<dyn FnOnce(&AtomicBool) -> Result<Option<V>> + Send>;
 

@@ -7,9 +7,9 @@ use wakeline_core::Result;
 use wakeline_kernel::Data;
 
 use super::argument::ArgumentUpdate;
-use super::body::{Pipeline, ValueFn};
+use super::definition::{Pipeline, ValueFn};
 use super::frontier::Frontier;
-use super::place::Scheduler;
+use super::schedulers::Scheduler;
 use super::stage::{Halt, Stage, visit_all};
 use super::{capture, races, run};
 

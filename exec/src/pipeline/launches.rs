@@ -6,9 +6,9 @@ use wakeline_core::Result;
 use wakeline_core::internal::lock;
 use wakeline_kernel::{Data, Element, Reducer};
 
-use super::body::Pipeline;
-use super::node::{LaunchStage, ResultSlot};
-use super::place::{Launches, Location, OnSpace};
+use super::definition::Pipeline;
+use super::launch_stage::{LaunchStage, ResultSlot};
+use super::schedulers::{Launches, Location, OnSpace};
 use super::stage::Stage;
 use crate::launch::{Launch, TypedLaunch, copy_launch, decode, fill_launch};
 use crate::layout::Indices;

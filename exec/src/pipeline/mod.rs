@@ -29,34 +29,36 @@
 //! # Ok::<(), wakeline::Error>(())
 //! ```
 
-// `stage`, `node`: what a pipeline holds. `body`, `place`, `launches`, `chain`, `branches`: the ways
-// to build one. `races`, `capture`: check it and form its graphs. `graph`, `run`, `frontier`, `future`:
-// run it. `argument`: change it between runs.
+// What a pipeline holds.
 mod argument;
-mod frontier;
-mod node;
+mod definition;
+mod launch_stage;
 mod stage;
 
-mod body;
+// The ways to build one.
+mod branches;
+mod combinators;
+mod launches;
+mod schedulers;
+
+// Checking it, and forming its graphs.
 mod capture;
 mod races;
+
+// Running it.
+mod frontier;
+mod future;
+mod graph;
 mod run;
 
-mod place;
-
-mod branches;
-mod chain;
-mod graph;
-mod launches;
-
-mod future;
-
-pub use body::Pipeline;
 pub use branches::{Branches, when_all};
-pub use chain::{just, just_error, just_stopped, starts_on};
+pub use combinators::{just, just_error, just_stopped, starts_on};
+pub use definition::Pipeline;
 pub use future::Running;
 pub use graph::Graph;
-pub use place::{DirectScheduler, GraphScheduler, Host, RunsOn, Scheduler, Schedulers, Unplaced};
+pub use schedulers::{
+    DirectScheduler, GraphScheduler, Host, RunsOn, Scheduler, Schedulers, Unplaced,
+};
 
 pub(crate) mod prelude {
     pub use super::{Host, Pipeline, RunsOn, Scheduler, Schedulers};

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use wakeline_core::{Error, ErrorKind, Result};
 
-use super::node::AnyLaunch;
+use super::launch_stage::AnyLaunch;
 use super::stage::Stage;
 use crate::claims::Access;
 use crate::layout::LayoutMap;

@@ -6,7 +6,7 @@ use wakeline_core::{Error, Label, Result};
 
 use super::argument::ArgumentUpdate;
 use super::frontier::AnyInstance;
-use super::node::AnyLaunch;
+use super::launch_stage::AnyLaunch;
 
 pub(super) enum Stage<'a> {
     /// The placement is `None` until `starts_on` gives the launch a scheduler.

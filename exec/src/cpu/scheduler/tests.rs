@@ -9,12 +9,12 @@ fn threads_that_take_turns_get_every_unit_once() {
         {
             let queue = WorkQueue::new(Split::new(len, threads, grain, reserved));
             let mut all: Vec<_> = (0..queue.shares()).map(|it| queue.pieces(it, None)).collect();
-            let mut dealt = Vec::new();
+            let mut taken = Vec::new();
             while !all.is_empty() {
-                all.retain_mut(|pieces| pieces.next().map(|it| dealt.extend(it)).is_some());
+                all.retain_mut(|pieces| pieces.next().map(|it| taken.extend(it)).is_some());
             }
-            dealt.sort();
-            assert!(dealt.into_iter().eq(0..len), "{len} {threads} {grain} {reserved}");
+            taken.sort();
+            assert!(taken.into_iter().eq(0..len), "{len} {threads} {grain} {reserved}");
         }
     }
 }

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use super::pool::WorkerPool;
 use super::split::Split;
-use crate::cpu::tuning;
+use crate::cpu::tuning::*;
 
 /// What a thread remembers of one kernel's earlier launches.
 #[derive(Clone, Copy)]
@@ -27,8 +27,8 @@ const BLANK: KernelTiming =
     KernelTiming { kernel: 0, nanos_per_index: 0.0, untimed_left: 0, was_shared: false };
 
 thread_local! {
-    static TIMINGS: [Cell<KernelTiming>; tuning::REMEMBERED_KERNELS] =
-        const { [const { Cell::new(BLANK) }; tuning::REMEMBERED_KERNELS] };
+    static TIMINGS: [Cell<KernelTiming>; REMEMBERED_KERNELS] =
+        const { [const { Cell::new(BLANK) }; REMEMBERED_KERNELS] };
     /// The time that this thread has spent alone on launches that it would have shared with awake
     /// workers.
     static NANOS_ALONE: Cell<f32> = const { Cell::new(0.0) };
@@ -48,7 +48,7 @@ pub(crate) struct ThreadPlan {
 #[inline]
 fn with_timing<T>(kernel: usize, action: impl FnOnce(&Cell<KernelTiming>) -> T) -> T {
     let hash = (kernel as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let place = |shift: u32| (hash >> shift) as usize % tuning::REMEMBERED_KERNELS;
+    let place = |shift: u32| (hash >> shift) as usize % REMEMBERED_KERNELS;
     TIMINGS.with(|timings| {
         let first = &timings[place(56)];
         let is_free = [0, kernel].contains(&first.get().kernel);
@@ -70,22 +70,21 @@ pub(crate) fn expected_nanos(kernel: usize, len: usize) -> f32 {
 
 /// How many threads this much work is worth.
 pub(crate) fn threads_for(pool: &WorkerPool, nanos: f32) -> usize {
-    let least = tuning::NANOS_TO_SHARE
-        + tuning::NANOS_PER_THREAD * pool.size().min(tuning::THREADS_OF_A_SHORT_LAUNCH) as f32;
+    let least =
+        NANOS_TO_SHARE + NANOS_PER_THREAD * pool.size().min(THREADS_OF_A_SHORT_LAUNCH) as f32;
     if nanos < least {
         return 1;
     }
     // A launch gets one thread or nearly all. Consecutive kernels then agree on who has which
     // elements, and those stay in their caches.
-    let worth = ((nanos / tuning::NANOS_PER_THREAD) as usize)
-        .max(tuning::THREADS_OF_A_SHORT_LAUNCH)
-        .min(pool.size());
+    let worth =
+        ((nanos / NANOS_PER_THREAD) as usize).max(THREADS_OF_A_SHORT_LAUNCH).min(pool.size());
     if pool.is_awake() {
         return worth;
     }
-    let run_alone = NANOS_ALONE.get() + nanos;
-    let wakes = run_alone >= tuning::NANOS_WORTH_A_WAKE_UP;
-    NANOS_ALONE.set(if wakes { 0.0 } else { run_alone });
+    let alone = NANOS_ALONE.get() + nanos;
+    let wakes = alone >= NANOS_WORTH_A_WAKE_UP;
+    NANOS_ALONE.set(if wakes { 0.0 } else { alone });
     if wakes { worth } else { 1 }
 }
 
@@ -96,16 +95,15 @@ impl ThreadPlan {
         with_timing(kernel, |cell| {
             let mut timing = cell.get().of(kernel);
             let nanos = timing.nanos_per_index * len as f32;
-            let is_short = len <= 1 || nanos < tuning::NANOS_TO_SHARE;
+            let is_short = len <= 1 || nanos < NANOS_TO_SHARE;
             let threads = if is_short { 1 } else { threads_for(pool, nanos).min(len) };
             if timing.was_shared != (threads > 1) && timing.kernel == kernel {
-                (timing.was_shared, timing.untimed_left) =
-                    (threads > 1, tuning::UNTIMED_AFTER_A_CHANGE);
+                (timing.was_shared, timing.untimed_left) = (threads > 1, UNTIMED_AFTER_A_CHANGE);
             }
             if let Some(untimed_left) = timing.untimed_left.checked_sub(1) {
                 cell.set(KernelTiming { untimed_left, ..timing });
             }
-            let is_timed = timing.untimed_left == 0 || nanos >= tuning::NANOS_ALWAYS_TIMED;
+            let is_timed = timing.untimed_left == 0 || nanos >= NANOS_ALWAYS_TIMED;
             Self { kernel, nanos_per_index: timing.nanos_per_index, threads, is_timed }
         })
     }
@@ -113,12 +111,12 @@ impl ThreadPlan {
     /// The split for a range of `units` units, each of `indices_each` indices.
     pub fn split(&self, units: usize, indices_each: usize) -> Split {
         let units_in = |nanos: f32| (nanos / (self.nanos_per_index * indices_each as f32)) as usize;
-        let least = units.div_ceil(self.threads * tuning::MAX_PIECES_PER_THREAD);
+        let least = units.div_ceil(self.threads * MAX_PIECES_PER_THREAD);
         Split::new(
             units,
             self.threads,
-            units_in(tuning::NANOS_PER_PIECE).max(least),
-            units_in(tuning::NANOS_RESERVED),
+            units_in(NANOS_PER_PIECE).max(least),
+            units_in(NANOS_RESERVED),
         )
     }
 
@@ -135,23 +133,22 @@ impl ThreadPlan {
         let [own, all] = [own, all].map(|time| time.as_nanos() as f32);
         let (len, done) = (len as f32, if done > 0 { done } else { len } as f32);
         let most = own / done;
-        let least = (most - tuning::NANOS_OF_SHARING_OVERHEAD * self.threads as f32 / done)
-            .max(most / tuning::OUTLIER_FACTOR);
-        let is_plausible = self.nanos_per_index < tuning::STEADY_FACTOR * most;
-        let faded = if is_plausible { self.nanos_per_index * tuning::ESTIMATE_DECAY } else { 0.0 };
-        self.learn(least.max(faded).max((all - tuning::NANOS_OF_USUAL_WAIT) / len), true);
+        let least = (most - NANOS_OF_SHARING_OVERHEAD * self.threads as f32 / done)
+            .max(most / OUTLIER_FACTOR);
+        let is_plausible = self.nanos_per_index < STEADY_FACTOR * most;
+        let faded = if is_plausible { self.nanos_per_index * ESTIMATE_DECAY } else { 0.0 };
+        self.learn(least.max(faded).max((all - NANOS_OF_USUAL_WAIT) / len), true);
     }
 
     fn learn(&self, measured: f32, was_shared: bool) {
         let (kernel, expected) = (self.kernel, self.nanos_per_index);
-        let is_steady = (expected / tuning::STEADY_FACTOR..expected * tuning::STEADY_FACTOR)
-            .contains(&measured);
+        let is_steady = (expected / STEADY_FACTOR..expected * STEADY_FACTOR).contains(&measured);
         let timing = KernelTiming {
             kernel,
             // A sudden rise is damped, so that one interrupt does not wake the pool.
             nanos_per_index: measured
-                .min((tuning::STEADY_FACTOR * expected).max(measured / tuning::OUTLIER_FACTOR)),
-            untimed_left: if is_steady { tuning::UNTIMED_SHORT_LAUNCHES } else { 0 },
+                .min((STEADY_FACTOR * expected).max(measured / OUTLIER_FACTOR)),
+            untimed_left: if is_steady { UNTIMED_SHORT_LAUNCHES } else { 0 },
             was_shared,
         };
         with_timing(kernel, |cell| cell.set(timing));

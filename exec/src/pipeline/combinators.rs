@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 use wakeline_core::internal::lock;
 use wakeline_core::{Error, Result};
 
-use super::body::{AFTER_DISPATCH, Pipeline, StageList, ValueFn};
-use super::place::{Host, RunsOn, Scheduler, Unplaced};
+use super::definition::{AFTER_DISPATCH, Pipeline, StageList, ValueFn};
+use super::schedulers::{Host, RunsOn, Scheduler, Unplaced};
 use super::stage::{Halt, Stage, visit_all};
 use crate::space::ExecutionSpace;
 

@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::body::{Pipeline, StageList};
 use super::capture;
+use super::definition::{Pipeline, StageList};
 use super::stage::{InGraph, Placement};
 use crate::space::ExecutionSpace;
 
