@@ -184,8 +184,8 @@ impl Holders {
             yield_now();
             first = self.first.load(SeqCst);
         }
-        // SAFETY: it is called only if `first` showed a published part, whose write the load acquired.
-        // Any later holder of `first` sees this thread's flag, and so does not write.
+        // SAFETY: this is called only if `first` showed a published part, whose write the load
+        // acquired. Any later holder of `first` sees this thread's flag, and so does not write.
         let first_part = || self.first_part.with(|first_part| unsafe { *first_part });
         if access.conflicts_with(first)
             && (first & IS_PART == 0 || first_part().is_none_or(|it| it.overlaps(part)))

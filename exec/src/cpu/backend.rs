@@ -156,8 +156,8 @@ impl CopyBackend for Cpu {
     unsafe fn upload(&self, to: &Window<Self>, from: &HostWindow, (): ()) -> Result<()> {
         assert!(from.layout.is_contiguous(), "views of the host are copied by a kernel");
         let to = to.on_host().expect("it is host memory");
-        // SAFETY: `to` is claimed for writing. `from` is contiguous, as long, and not being
-        // written, so it is other memory. The parts do not overlap.
+        // SAFETY: `to` is claimed for writing. `from` is contiguous and equally long, and nothing
+        // writes it, so it does not overlap `to`. Threads get disjoint parts.
         self.copy(&to, |part| unsafe { to.unpack(part.clone(), from.at(part.start)) });
         Ok(())
     }
@@ -165,8 +165,8 @@ impl CopyBackend for Cpu {
     unsafe fn download(&self, to: &HostWindow, from: &Window<Self>, (): ()) -> Result<()> {
         assert!(to.layout.is_contiguous(), "views of the host are copied by a kernel");
         let from = from.on_host().expect("it is host memory");
-        // SAFETY: `from` is claimed for reading. `to` is contiguous, as long, and used by nothing
-        // else. The parts do not overlap.
+        // SAFETY: `from` is claimed for reading. `to` is contiguous and equally long, and nothing
+        // else uses it. Threads get disjoint parts.
         self.copy(&from, |part| unsafe { from.pack(part.clone(), to.at(part.start)) });
         Ok(())
     }

@@ -31,7 +31,8 @@ pub(super) struct PrivateBins {
     memory: Box<[MaybeUninit<UnsafeCell<u8>>]>,
 }
 
-// SAFETY: every access to `memory` is `unsafe`.
+// SAFETY: only `unsafe` methods access `memory`, and their contracts give each byte to one thread
+// at a time.
 unsafe impl Sync for PrivateBins {}
 
 struct BinnedView {

@@ -48,7 +48,8 @@ pub(super) unsafe fn reduce<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> ScalarWo
 /// The pass's one kernel returns `(T, T)`, and its output holds `T`s.
 pub(super) unsafe fn scan<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> ScalarWords {
     let mut joins = vec![Checked::<R>::identity(); pass.last.domain.len];
-    // SAFETY: `(T, T)` is the kernel's value, and `T` the output's, which is taken only here.
+    // SAFETY: this function's contract makes `(T, T)` the kernel's value and `T` the output's
+    // element. The output is borrowed only here.
     let elements = unsafe {
         scan::scan_into::<Checked<R>, (T, T)>(pass, &mut joins);
         scan::output::<T>(pass)

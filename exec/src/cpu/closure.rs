@@ -59,7 +59,7 @@ where
     Writing(view.clone(), closure)
 }
 
-/// What [`writing`] makes.
+/// A closure with the view that it writes. [`writing`] makes one.
 #[must_use = "a kernel runs only when a space launches it"]
 pub struct Writing<V, F, const R: usize>(View<V, Cpu, R>, F);
 

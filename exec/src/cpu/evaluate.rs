@@ -13,7 +13,7 @@ use super::tuning;
 use crate::launch::{HostParam, HostView, KernelFn, Launch};
 use crate::layout::Domain;
 
-/// [`evaluate`] for some kernel.
+/// A pointer to [`evaluate`], as it is compiled for one kernel.
 pub(super) type EvaluateFn = unsafe fn(&Launch<'_, Cpu>, &[HostView], Range<usize>, *mut (), bool);
 
 macro_rules! for_narrow_vectors {
@@ -119,6 +119,8 @@ for_each_vector_width! {
     }
 }
 
+/// Calls [`rows`] as it is compiled for the vector width that suits the length of a row.
+///
 /// # Safety
 /// As for [`rows`].
 #[inline(always)]
@@ -130,7 +132,8 @@ unsafe fn by_rows<F: KernelFn, K: ValueSink<F::Output>, const RANK: usize>(
     values: *mut F::Output,
     sink: K,
 ) {
-    // SAFETY: both are `rows`, for a domain of rank `RANK` in which `is_in_bounds` holds.
+    // SAFETY: both functions only call `rows`. `evaluate` calls this for a domain of rank `RANK` in
+    // which `is_in_bounds` holds.
     unsafe {
         if domain.extents[RANK - 1] < tuning::SHORT_ROW {
             in_narrow_vectors::<F, K, RANK>(function, loaded, domain, positions, values, sink);
@@ -152,7 +155,8 @@ macro_rules! rows_as {
                 values: *mut F::Output,
                 sink: K,
             ) {
-                // SAFETY: this is `rows`, with its contract, compiled for other vectors.
+                // SAFETY: this function has the contract of `rows`, and passes its arguments on
+                // unchanged.
                 unsafe { rows::<F, K, PROVEN_RANK>(function, *loaded, domain, positions, values, sink) }
             }
         }

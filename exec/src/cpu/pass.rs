@@ -258,7 +258,8 @@ impl ThreadContext<'_> {
 #[derive(Clone, Copy)]
 pub(super) struct OutputPtr<T>(pub *mut T);
 
-// SAFETY: it is only an address; every access through it is `unsafe`.
+// SAFETY: sharing it shares only an address. Each write through it is `unsafe`, and says why no
+// other thread has that position.
 unsafe impl<T: Send> Sync for OutputPtr<T> {}
 
 impl<T> OutputPtr<T> {
@@ -292,8 +293,8 @@ pub(super) unsafe fn evaluate_shared<T: Send>(pass: &Pass<'_>, values: OutputPtr
 /// The last kernel returns `()`.
 pub(super) unsafe fn for_each(pass: &Pass<'_>) -> ScalarWords {
     let nothing = OutputPtr(NonNull::<()>::dangling().as_ptr());
-    // SAFETY: the last kernel writes `()`, which needs no room, and either way covers the domain
-    // once.
+    // SAFETY: the last kernel writes `()`, which needs no room, and each arm covers the domain
+    // exactly once.
     unsafe {
         match pass.plan.threads {
             1 => _ = pass.run_alone(|it| it.evaluate(0..pass.last.domain.len, nothing.0)),

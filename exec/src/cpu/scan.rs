@@ -34,7 +34,8 @@ struct ScanOutput<'a, T> {
 /// # Safety
 /// The pass's one kernel returns `T`, and its output holds `T`s.
 pub(super) unsafe fn scan<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> ScalarWords {
-    // SAFETY: `T` is both the kernel's value and the output's, which is taken only here.
+    // SAFETY: this function's contract makes `T` both the kernel's value and the output's element.
+    // The output is borrowed only here.
     unsafe { scan_into::<R, T>(pass, output(pass)) };
     ScalarWords::new()
 }
@@ -72,8 +73,8 @@ pub(super) unsafe fn scan_into<R: Reducer<T>, T: Data>(pass: &Pass<'_>, elements
         chunk,
         is_inclusive: pass.last.kind == LaunchKind::Scan { inclusive: true },
     };
-    // SAFETY: `T` is the kernel's value, the elements are borrowed mutably and were just found to be
-    // one for each position, and each way takes each chunk once.
+    // SAFETY: `T` is the kernel's value. The elements are borrowed mutably, and the assert found
+    // one for each position. Each branch scans each chunk once.
     unsafe {
         if pass.plan.threads == 1 || chunks == 1 {
             pass.run_alone(|context| {

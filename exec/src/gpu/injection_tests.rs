@@ -351,7 +351,7 @@ fn long_work_is_cut_into_submissions_and_keeps_its_result() -> Result<()> {
     };
     for as_a_graph in [false, true] {
         assert!(submissions(f32::INFINITY, as_a_graph)? <= 3);
-        // Each of at least three long dispatches then takes eight.
+        // There are at least three long dispatches, and each is now cut into eight submissions.
         assert!(submissions(1.0, as_a_graph)? >= 24);
     }
     Ok(())

@@ -50,7 +50,7 @@ fn open() -> Result<(&'static Device, Limits)> {
     let device = Box::leak(Box::new(Device::open()?));
     let mut limits = probe::limits(device)?;
     // A driver's compiler registers its exit handlers at the first dispatch, which the probe has
-    // made. This one comes later, and so runs before them.
+    // made. Ours is registered later, and so runs before them.
     // SAFETY: the handler does not unwind, and uses only what is never dropped.
     unsafe { libc::atexit(at_exit) };
     fork::skip_earlier_exit_handlers();
@@ -61,7 +61,7 @@ fn open() -> Result<(&'static Device, Limits)> {
 /// Finishes queued work, since a driver can crash if the process exits while it works, and fails the
 /// process if a kernel's fault has not been reported.
 extern "C" fn at_exit() {
-    // Each opening registers this handler, and its first call closes them all.
+    // Each opening of a device registers this handler, and its first call closes all devices.
     static HAS_RUN: AtomicBool = AtomicBool::new(false);
     if fork::is_child() || HAS_RUN.swap(true, Ordering::Relaxed) {
         return;

@@ -131,7 +131,8 @@ impl Recorded {
         for (at, pass) in schedule.passes.iter().enumerate() {
             let fused = &launches[pass.clone()];
             let prepared = prepare_pass(exec, fused)?;
-            // SAFETY: it was prepared for these, and a graph checks its launches.
+            // SAFETY: the plan has just been made for these launches, which were checked when they
+            // were added to the graph.
             let placed =
                 unsafe { prepared.record(fused, &mut recording, stream.limits.workgroups)? };
             answering.extend(placed.answer.map(|_| at));

@@ -49,7 +49,8 @@ impl HostView {
     }
 }
 
-// SAFETY: it is only an address; every access through it is `unsafe`.
+// SAFETY: sharing it shares only an address and a shape. Each access through it is `unsafe`, and
+// says why no other thread conflicts.
 unsafe impl Sync for HostView {}
 
 /// How the host builds one parameter of a kernel, or a list of them. It is implemented for the
@@ -163,7 +164,8 @@ views! {
 
     impl[T: Element, const R: usize] Row<T, R> {
         move_to: |host_view, at, to| {
-            // An empty row may start anywhere.
+            // An empty row may start outside the allocation, so the addition must be the wrapping
+            // one.
             let first = (host_view.first as *mut T).wrapping_add(host_view.row::<R>(at));
             *to = &mut *ptr::slice_from_raw_parts_mut(first, host_view.extents[R - 1]);
         };

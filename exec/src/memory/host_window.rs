@@ -15,7 +15,8 @@ pub(crate) struct HostWindow {
     pub element_bytes: usize,
 }
 
-// SAFETY: it is only an address; every access through it is `unsafe`.
+// SAFETY: sharing it shares only an address and a layout. Each access through it is `unsafe`, and
+// says why no other thread conflicts.
 unsafe impl Sync for HostWindow {}
 
 impl HostWindow {
@@ -36,8 +37,8 @@ impl HostWindow {
     /// The window can be read, and `packed` has room and lies apart from it.
     pub unsafe fn pack(&self, positions: Range<usize>, packed: *mut u8) {
         for (element, at, bytes) in self.pieces(positions) {
-            // SAFETY: a run lies within the window, which is readable, and `at + bytes` within the
-            // positions' bytes, for which `packed` has room elsewhere.
+            // SAFETY: the run lies within the window, which is readable. `at + bytes` is at most
+            // the size of all the positions, for which `packed` has room outside the window.
             unsafe { packed.add(at).copy_from_nonoverlapping(element, bytes) };
         }
     }
@@ -48,8 +49,8 @@ impl HostWindow {
     /// The window can be written, and `packed` holds enough and lies apart from it.
     pub unsafe fn unpack(&self, positions: Range<usize>, packed: *const u8) {
         for (element, at, bytes) in self.pieces(positions) {
-            // SAFETY: a run lies within the window, which is writable, and `at + bytes` within the
-            // positions' bytes, which `packed` holds elsewhere.
+            // SAFETY: the run lies within the window, which is writable. `at + bytes` is at most
+            // the size of all the positions, which `packed` holds outside the window.
             unsafe { element.copy_from_nonoverlapping(packed.add(at), bytes) };
         }
     }

@@ -318,7 +318,7 @@ pub struct View<T, E: ExecutionSpace, const R: usize = 1> {
 }
 
 /// What the space `E` can launch over indices of type `I`, giving a `T` for each: a
-/// [`#[kernel]`](macro@crate::kernel::kernel) function with its arguments or, on the CPU, a closure.
+/// [`#[kernel]`](macro@wakeline_kernel::kernel) function with its arguments or, on the CPU, a closure.
 #[diagnostic::on_unimplemented(
     message = "`{E}` cannot launch this as a kernel that takes `{I}` and returns `{T}`",
     note = "a kernel's views must belong to the space that runs it, and its index must fit the range",

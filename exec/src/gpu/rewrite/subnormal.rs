@@ -64,7 +64,7 @@ pub fn subtract(a: Value, b: Value) -> Value {
 
 pub fn multiply(a: Value, b: Value) -> Value {
     let [(first, high), (second, low)] = [a, b].map(float::normalized_parts);
-    // From 2^60 up to 2^62.
+    // The product of the mantissas, scaled to lie from 2^60 up to 2^62.
     let product = if a.ty() == Type::F32 {
         (first >> 22) * (second >> 22)
     } else {

@@ -38,7 +38,7 @@ impl ShaderSpec {
                 })
             });
             let Some(source) = source else { return };
-            // A scan's own loops grow with its length.
+            // A scan's own loops grow with its length, so a driver may end them early too.
             let has_long_loops = ir::has_user_loops()
                 || matches!(self.skeleton, Skeleton::Scan { .. } | Skeleton::SinglePassScan(_));
             source.faults.report(self.truncates_loops && has_long_loops);

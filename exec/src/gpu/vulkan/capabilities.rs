@@ -68,7 +68,7 @@ impl Limits {
             },
             calibrates: physical.supported_extensions().ext_calibrated_timestamps,
             submission_nanos: match properties.device_type {
-                // No watchdog looks at the host's threads.
+                // A software device has no display watchdog.
                 PhysicalDeviceType::Cpu => f32::INFINITY,
                 _ => tuning::SUBMISSION_NANOS,
             },

@@ -145,7 +145,7 @@ impl Scale {
         let ticks = ((ticks.wrapping_sub(anchor.ticks) << unused) as i64) >> unused;
         let period = 2_f64.powi(self.valid_bits as i32) * self.nanoseconds_per_tick;
         let nanoseconds = ticks as f64 * self.nanoseconds_per_tick;
-        // One of the two differences is zero.
+        // The signed time from the anchor to `about`. Subtraction saturates, so one term is zero.
         let expected =
             (about - anchor.instant).as_nanos() as f64 - (anchor.instant - about).as_nanos() as f64;
         let nanoseconds = nanoseconds + ((expected - nanoseconds) / period).round() * period;

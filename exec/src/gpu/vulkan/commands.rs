@@ -33,7 +33,7 @@ pub struct Commands {
 impl Commands {
     pub fn new(device: &'static Device, level: CommandLevel, budget: f32) -> Result<Self> {
         let info = vk::CommandPoolCreateInfo::default().queue_family_index(device.family);
-        // SAFETY: the device has that family.
+        // SAFETY: `device.family` is the queue family that the device was opened with.
         let pool = unsafe { device.raw.create_command_pool(&info, None) }
             .map_err(driver_failure("to create a command pool"))?;
         let (parts, spare, bound) = (Vec::new(), Vec::new(), vk::Pipeline::null());

@@ -88,7 +88,7 @@ impl Device {
             .stage_flags(vk::ShaderStageFlags::COMPUTE)
             .size(limits.push_words as u32 * 8)];
         let layout = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&pushed);
-        // SAFETY: the range is within the device's limit.
+        // SAFETY: `Limits::of` keeps `push_words` within the device's limit on push constants.
         let layout = unsafe { raw.create_pipeline_layout(&layout, None) }
             .map_err(driver_failure("to create a pipeline layout"))?;
 

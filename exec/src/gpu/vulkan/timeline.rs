@@ -60,7 +60,8 @@ fn create(device: &Device) -> Result<vk::Semaphore> {
     let mut kind =
         vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
     let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
-    // SAFETY: timeline semaphores are enabled.
+    // SAFETY: the device was chosen for having timeline semaphores, and was opened with them
+    // enabled.
     unsafe { device.raw.create_semaphore(&info, None) }
         .map_err(driver_failure("to create a semaphore"))
 }
