@@ -43,7 +43,7 @@
 //! | `twin` | `Val<T>`, and all else that a twin is written in | the macros, through `__private` |
 //! | [`arithmetic`] | Rust's operations on numbers, built from the IR's | `twin`, `wakeline-exec` |
 //! | [`ir`] | the intermediate representation and its builder | all of the above |
-//! | `program`, `binding`, `analysis`, `shared_sums` | kernels and reducers with their types erased: [`Program`], [`Operator`] | `wakeline-exec` |
+//! | `program`, `binding`, `analysis`, `shared_sums` | kernels and reducers with their types erased: [`Program`], [`ErasedReducer`] | `wakeline-exec` |
 //! | [`checked`] | overflow checks for integer reductions | `wakeline-exec` |
 //! | `method_table` | the methods of [`Integer`] and [`Float`] | `number`, `twin` |
 //! | `tuning` | limits and thresholds | all |
@@ -133,7 +133,7 @@ pub use wakeline_macros::kernel;
 // What `wakeline-exec` needs besides the public modules.
 pub use analysis::Analysis;
 pub use binding::{Binding, Usage};
-pub use program::{Operator, Program};
+pub use program::{ErasedReducer, Program};
 pub use shared_sums::SharedSums;
 
 /// This crate's part of `wakeline::prelude`.

@@ -3,7 +3,7 @@
 //! Each way has a *marker*, a type with no values. `#[kernel]` reads a function's signature and
 //! lists the markers in [`Body`](crate::Body), and `wakeline-exec` builds each argument as its
 //! marker says. For example, `fn axpy(i: usize, y: &mut f64, a: f64)` has the list
-//! `(Own<f64, 1>, (Uniform<f64>, ()))`.
+//! `(ElementMut<f64, 1>, (Uniform<f64>, ()))`.
 
 use std::marker::PhantomData;
 
@@ -30,15 +30,15 @@ trait SealedParam {}
 #[diagnostic::on_unimplemented(message = "this parameter does not suit an index of type `{I}`")]
 pub trait Fits<I: Index>: Param {}
 
-impl<T: Element> Fits<usize> for Own<T, 1> {}
-impl<T: Element, const R: usize> Fits<[usize; R]> for Own<T, R> where [usize; R]: Index {}
-impl<T: Element> Fits<usize> for OwnRead<T, 1> {}
-impl<T: Element, const R: usize> Fits<[usize; R]> for OwnRead<T, R> where [usize; R]: Index {}
+impl<T: Element> Fits<usize> for ElementMut<T, 1> {}
+impl<T: Element, const R: usize> Fits<[usize; R]> for ElementMut<T, R> where [usize; R]: Index {}
+impl<T: Element> Fits<usize> for ElementRef<T, 1> {}
+impl<T: Element, const R: usize> Fits<[usize; R]> for ElementRef<T, R> where [usize; R]: Index {}
 impl<T: Element> Fits<usize> for Row<T, 2> {}
 impl<T: Element> Fits<[usize; 2]> for Row<T, 3> {}
 impl<T: Element> Fits<usize> for SliceAtIndex<T> {}
 impl<I: Index, T: Element> Fits<I> for Slice<T> {}
-impl<I: Index, T: Element, const R: usize> Fits<I> for Cells<T, R> {}
+impl<I: Index, T: Element, const R: usize> Fits<I> for GridParam<T, R> {}
 impl<I: Index, T: Number> Fits<I> for Atomics<T> {}
 impl<I: Index, T: Number> Fits<I> for Scatters<T> {}
 impl<I: Index, T: Data> Fits<I> for Uniform<T> {}
@@ -60,11 +60,11 @@ pub struct Description {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each marker has the docs")]
 pub enum Kind {
-    Own,
-    OwnRead,
+    ElementMut,
+    ElementRef,
     Row,
     Slice,
-    Cells,
+    GridParam,
     Atomics,
     Scatters,
     Uniform,
@@ -91,15 +91,15 @@ macro_rules! markers {
 }
 markers! {
     /// `&mut T`: the element at the kernel's index.
-    Own<T: Element, R: usize>, rank R, &'a mut T;
+    ElementMut<T: Element, R: usize>, rank R, &'a mut T;
     /// `&T`: the element at the kernel's index, read-only.
-    OwnRead<T: Element, R: usize>, rank R, &'a T;
+    ElementRef<T: Element, R: usize>, rank R, &'a T;
     /// `&mut [T]`: the row at the kernel's index, in a view of rank `R`.
     Row<T: Element, R: usize>, rank R, &'a mut [T];
     /// `&[T]`: a whole view of rank 1, read-only.
     Slice<T: Element>, rank 1, &'a [T];
     /// [`Grid<T, R>`](Grid): a whole view of rank `R`, read-only.
-    Cells<T: Element, R: usize>, rank R, Grid<'a, T, R>;
+    GridParam<T: Element, R: usize>, rank R, Grid<'a, T, R>;
     /// `Atomic<T>`.
     Atomics<T: Number>, rank 1, Atomic<'a, T>;
     /// `Scatter<T>`.

@@ -89,7 +89,7 @@ impl Program {
 /// Where overflow is [checked](crate::checked), the operands of a join are pairs of a value and its
 /// excess. [`operand`](Self::operand) and [`result`](Self::result) convert to and from that form.
 #[derive(Debug, Clone, Copy)]
-pub struct Operator {
+pub struct ErasedReducer {
     /// Identifies the reducer and the value type.
     pub id: TypeId,
     /// Whether operands may change places.
@@ -100,7 +100,7 @@ pub struct Operator {
     join: fn(&[Value], &[Value]) -> Vec<Value>,
 }
 
-impl Operator {
+impl ErasedReducer {
     /// The operator of the reducer `R` for values of type `T`.
     pub const fn of<R: Reducer<T>, T: Data>() -> Self {
         if is_checked::<R, T>() {
@@ -182,4 +182,4 @@ macro_rules! compared_by_id {
         }
     )*};
 }
-compared_by_id!(Program Operator);
+compared_by_id!(Program ErasedReducer);

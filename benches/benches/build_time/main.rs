@@ -1,4 +1,5 @@
 //! Builds a test file of 200 assertions with Wakeline, and the same checks with googletest.
+//! Also builds `wakeline-core` beside `tracing`.
 
 use std::fs;
 use std::path::Path;
@@ -110,7 +111,32 @@ fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+/// An empty library with one dependency.
+fn time_from_clean(project: &Project) -> f64 {
+    fs::write(project.directory.path().join("checks.rs"), "").unwrap();
+    project.cargo(&["clean"]);
+    let start = Instant::now();
+    project.cargo(&["build"]);
+    start.elapsed().as_secs_f64()
+}
+
 fn main() {
+    assertions();
+    emitting();
+}
+
+fn emitting() {
+    let ours =
+        Project::new("wakeline-core", 0, &format!("{{ path = {:?} }}", workspace().join("core")));
+    let theirs = Project::new("tracing", 1, "\"0.1\"");
+    let columns = ["build", "wakeline-core", "tracing", "tracing / wakeline-core"];
+    let table = Table::new("`cargo build` of a library that emits", &columns);
+    let [ours, theirs] =
+        interleaved(5, [&mut || time_from_clean(&ours), &mut || time_from_clean(&theirs)]);
+    table.row(&["from clean".into(), time(ours), time(theirs), format!("{:.2}", theirs / ours)]);
+}
+
+fn assertions() {
     let ours = format!("{{ path = {:?}, default-features = false }}", workspace().join("runtime"));
     let mut ours = Project::new("wakeline", 0, &ours);
     let mut theirs = Project::new("googletest", 1, "\"0.14\"");

@@ -4,7 +4,6 @@
 //! other types nor the order.
 
 use std::any::TypeId;
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use crate::context::strand::{Strand, Strands};
@@ -261,9 +260,14 @@ impl LogBuilder {
             strands.move_to(&mut all.strands);
             cursors.push((log, first_column, 0));
         }
-        let mut kinds = HashMap::new();
+        let mut kinds = Vec::new();
         for index in 0..all.columns.len() {
-            let first = *kinds.entry(all.columns[index].event_type).or_insert(index);
+            let is_alike =
+                |&it: &usize| all.columns[it].event_type == all.columns[index].event_type;
+            let first = kinds.iter().copied().find(is_alike).unwrap_or(index);
+            if first == index {
+                kinds.push(index);
+            }
             all.columns[index].kind = first as u32;
             [first, index].into_iter().for_each(|it| all.columns[it].has_siblings = first != index);
         }

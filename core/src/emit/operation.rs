@@ -125,6 +125,7 @@ pub const FIRST_PASS_ID: u64 = 1 << 63;
 
 /// Shows work that has no events of its own, such as a pass of a graph, to profiles and timer
 /// listeners as a `parallel_for`. No other listener can tell.
+#[inline]
 pub fn timed_pass<'c>(
     clock: Option<&'c dyn DeviceClock>,
     name: &str,
@@ -189,6 +190,7 @@ pub struct Allocated(Option<Sinks>);
 impl Allocated {
     /// Emits [`DeallocateData`], also to those who heard of the allocation and do not hear this
     /// thread: they would take the block for a leak.
+    #[inline]
     pub fn free(&self, alloc: impl FnOnce() -> Allocation) {
         let event = || DeallocateData { alloc: alloc() };
         let Some(earlier) = &self.0 else { return emit_with(event) };

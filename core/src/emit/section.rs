@@ -30,6 +30,7 @@ const NO_ID: u32 = u32::MAX;
 /// });
 /// assert_eq!(trace.len(), 5);
 /// ```
+#[inline]
 pub fn section(name: impl AsRef<str>) -> Section {
     let section = Section { name: Label::new(name.as_ref()), audiences: Mutex::default() };
     show_to_tap_and_watches(
@@ -56,17 +57,20 @@ struct Audience {
 
 impl Section {
     /// Emits [`StartProfileSection`].
+    #[inline]
     pub fn start(&self) {
         self.introduce();
         self.tell(|section_id| StartProfileSection { section_id });
     }
 
     /// Emits [`StopProfileSection`].
+    #[inline]
     pub fn stop(&self) {
         self.tell(|section_id| StopProfileSection { section_id });
     }
 
     /// Emits the creation to the sinks that have not heard of this section yet.
+    #[inline]
     fn introduce(&self) {
         if nobody_listens() {
             return;
@@ -78,6 +82,7 @@ impl Section {
         }
     }
 
+    #[inline]
     fn introduce_to<'a>(&self, sinks: impl Iterator<Item = &'a Arc<Sink>>) {
         let mut audiences = lock(&self.audiences);
         audiences.retain(|audience| audience.sinks.iter().any(|sink| sink.is_open()));
@@ -120,6 +125,7 @@ fn show_to_tap_and_watches(audiences: &[Audience], event: &dyn ErasedEvent) {
 }
 
 impl Drop for Section {
+    #[inline]
     fn drop(&mut self) {
         self.tell(|section_id| DestroyProfileSection { section_id });
     }

@@ -40,12 +40,19 @@ pub fn filled<T: Clone>(item: T, len: usize) -> Vec<T> {
 
 #[cfg(target_os = "linux")]
 pub fn prefer_huge_pages(address: usize, bytes: usize) {
-    // SAFETY: `sysconf` only reads a setting, and this advice changes no contents and no access
-    // rights. Whole pages are advised, so that the allocator can still move them as one mapping.
-    unsafe {
-        let lead = address % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-        libc::madvise((address - lead) as *mut _, lead + bytes, libc::MADV_HUGEPAGE);
+    use std::ffi::{c_int, c_void};
+
+    // The crate `libc` would add a sixth to the time that this crate takes to build.
+    const MADV_HUGEPAGE: c_int = 14;
+    // SAFETY: these are the signatures in Linux's manual, and `getpagesize` only reads a setting.
+    unsafe extern "C" {
+        safe fn getpagesize() -> c_int;
+        fn madvise(address: *mut c_void, bytes: usize, advice: c_int) -> c_int;
     }
+    // Whole pages are advised, so that the allocator can still move them as one mapping.
+    let lead = address % getpagesize() as usize;
+    // SAFETY: this advice changes no contents and no access rights, whatever the address.
+    unsafe { madvise((address - lead) as *mut _, lead + bytes, MADV_HUGEPAGE) };
 }
 
 #[cfg(not(target_os = "linux"))]

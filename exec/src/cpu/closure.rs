@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use wakeline_kernel::param::{Kind, Own};
+use wakeline_kernel::param::{ElementMut, Kind};
 use wakeline_kernel::{Element, Index, Program};
 
 use super::space::Cpu;
@@ -97,7 +97,7 @@ where
     #[inline]
     fn into_parts(self) -> (Arguments<Cpu>, Self::Function) {
         let mut arguments = Arguments::default();
-        let (window, kind) = (self.0.window, Kind::Own);
+        let (window, kind) = (self.0.window, Kind::ElementMut);
         arguments.views.push(ViewArgument { window, kind, position: 0, is_narrowed: false });
         (arguments, WritingFn(self.1, PhantomData))
     }
@@ -110,7 +110,7 @@ where
     F: Fn(I, &mut V) -> T + Send + Sync,
 {
     type Index = I;
-    type Params = Own<V, R>;
+    type Params = ElementMut<V, R>;
     type Output = T;
 
     const PROGRAM: Option<&'static Program> = None;

@@ -13,7 +13,7 @@ use std::iter;
 
 use smallvec::SmallVec;
 use wakeline_core::{Error, ErrorKind, Result};
-use wakeline_kernel::Operator;
+use wakeline_kernel::ErasedReducer;
 
 use super::abi::HEADER_WORDS;
 use super::limits::Limits;
@@ -150,7 +150,12 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
         self.step(Skeleton::Each { items }, all, self.tiles(all, items.into()), [])
     }
 
-    fn reduce(&mut self, mut input: Input, operator: Operator, last: &Launch<'_, E>) -> Result<()> {
+    fn reduce(
+        &mut self,
+        mut input: Input,
+        operator: ErasedReducer,
+        last: &Launch<'_, E>,
+    ) -> Result<()> {
         let types = operator.types();
         let value_bytes = types.iter().map(|ty| u64::from(ty.size())).sum::<u64>();
         self.fit_threads(|threads| u64::from(threads) * value_bytes)?;
@@ -190,7 +195,7 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
     }
 
     /// Adds a dispatch that joins each tile, and returns its partial results as the next input.
-    fn reduce_tiles(&mut self, input: Input, operator: Operator, items: u64) -> Result<Input> {
+    fn reduce_tiles(&mut self, input: Input, operator: ErasedReducer, items: u64) -> Result<Input> {
         let types = operator.types();
         let (scalar_bytes, whole_bytes) = partial_bytes(&types);
         let (tiles, first) = (self.tiles(input, items), self.plan.scratch_bytes);
@@ -203,7 +208,7 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
     }
 
     /// The items for each thread, or `None` if the scan cannot take a single pass.
-    fn items_for_single_pass(&self, all: Input, operator: Operator) -> Option<u32> {
+    fn items_for_single_pass(&self, all: Input, operator: ErasedReducer) -> Option<u32> {
         let (Limits { lanes, scans_in_one_pass, .. }, threads) = (*self.limits, self.threads);
         let (_, value_bytes) = partial_bytes(&operator.types());
         let is_fit = scans_in_one_pass
@@ -221,7 +226,7 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
     fn single_pass_scan(
         &mut self,
         all: Input,
-        operator: Operator,
+        operator: ErasedReducer,
         (items, inclusive): (u32, bool),
         output: Word,
     ) -> Result<()> {
@@ -239,7 +244,7 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
     fn scan(
         &mut self,
         all: Input,
-        operator: Operator,
+        operator: ErasedReducer,
         inclusive: bool,
         output: Word,
     ) -> Result<()> {

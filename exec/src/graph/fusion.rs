@@ -80,7 +80,7 @@ fn uses<'l, E: GraphBackend>(launch: &'l Launch<'_, E>) -> impl Iterator<Item = 
         let is_read_at_index = if E::IS_HOST {
             view.is_narrowed
         } else {
-            matches!(view.kind, Kind::Slice | Kind::Cells)
+            matches!(view.kind, Kind::Slice | Kind::GridParam)
                 && view.window.layout.rank == launch.domain.rank
                 && launch.usage(view).only_at_index
         };

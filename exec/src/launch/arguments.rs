@@ -64,15 +64,15 @@ impl<E: Backend> ViewArgument<E> {
     #[inline]
     pub fn access(&self) -> Access {
         match self.kind {
-            Kind::Own | Kind::Row | Kind::Atomics | Kind::Scatters => Access::Write,
-            Kind::OwnRead | Kind::Slice | Kind::Cells | Kind::Uniform => Access::Read,
+            Kind::ElementMut | Kind::Row | Kind::Atomics | Kind::Scatters => Access::Write,
+            Kind::ElementRef | Kind::Slice | Kind::GridParam | Kind::Uniform => Access::Read,
         }
     }
 
     /// Whether each index gets its own element or row, with no bounds check.
     #[inline]
     pub fn is_per_index(&self) -> bool {
-        matches!(self.kind, Kind::Own | Kind::OwnRead | Kind::Row)
+        matches!(self.kind, Kind::ElementMut | Kind::ElementRef | Kind::Row)
     }
 }
 

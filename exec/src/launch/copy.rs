@@ -47,7 +47,9 @@ fn over_whole<B: Body<Params: HostParam, Output = ()>, E: LaunchBackend>(
     words: ScalarWords,
 ) -> Result<Boxed<E>> {
     let mut arguments = Arguments { words, ..Arguments::default() };
-    for (position, (view, kind)) in (0..).zip(views.iter().zip([Kind::Own, Kind::OwnRead])) {
+    for (position, (view, kind)) in
+        (0..).zip(views.iter().zip([Kind::ElementMut, Kind::ElementRef]))
+    {
         let flat = Layout::dense(view.layout.offset, &[view.layout.len()]);
         let layout = if B::Index::RANK == 1 { flat } else { view.layout.widened() };
         let window = Arc::new(view.with_layout(layout));

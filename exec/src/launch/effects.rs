@@ -18,7 +18,7 @@ impl<E: LaunchBackend> Launch<'_, E> {
         let views = self.arguments.views.iter().filter(|_| self.domain.len > 0).map(|view| {
             let role = match (view.access(), self.program) {
                 (Access::Read, _) => Role::Read,
-                (_, Some(program)) if view.kind == Kind::Own => {
+                (_, Some(program)) if view.kind == Kind::ElementMut => {
                     Role::Assign(program, view.position)
                 }
                 _ => Role::Update,

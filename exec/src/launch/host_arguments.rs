@@ -12,7 +12,8 @@ use std::ops::Range;
 use std::{array, hint, ptr, slice};
 
 use wakeline_kernel::param::{
-    Atomics, Cells, Own, OwnRead, Param, Row, Scatters, Slice, SliceAtIndex, SlicePart, Uniform,
+    Atomics, ElementMut, ElementRef, GridParam, Param, Row, Scatters, Slice, SliceAtIndex,
+    SlicePart, Uniform,
 };
 use wakeline_kernel::{Atomic, Data, Element, Grid, Number, Scatter, element};
 
@@ -54,7 +55,7 @@ impl HostView {
 unsafe impl Sync for HostView {}
 
 /// How the host builds one parameter of a kernel, or a list of them. It is implemented for the
-/// marker types that describe parameters, such as [`Own`] for `&mut T`.
+/// marker types that describe parameters, such as [`ElementMut`] for `&mut T`.
 pub(crate) trait HostParam: Param {
     /// What `load` reads. It is small enough to stay in registers through a loop.
     type Loaded: Copy;
@@ -147,7 +148,7 @@ macro_rules! views {
     )*};
 }
 views! {
-    impl[T: Element, const R: usize] Own<T, R> {
+    impl[T: Element, const R: usize] ElementMut<T, R> {
         move_to: |host_view, at, to| *to = &mut *host_view.element::<T, R>(at);
         {
             #[inline(always)]
@@ -157,7 +158,7 @@ views! {
         }
     }
 
-    impl[T: Element, const R: usize] OwnRead<T, R> {
+    impl[T: Element, const R: usize] ElementRef<T, R> {
         move_to: |host_view, at, to| *to = &*host_view.element::<T, R>(at);
         {}
     }
@@ -177,7 +178,7 @@ views! {
         {}
     }
 
-    impl[T: Element, const R: usize] Cells<T, R> {
+    impl[T: Element, const R: usize] GridParam<T, R> {
         bind: |host_view| {
             let leading = |all: [usize; 3]| array::from_fn(|axis| all[axis]);
             Grid::new(host_view.first.cast(), leading(host_view.extents), leading(host_view.strides))

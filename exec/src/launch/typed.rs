@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use wakeline_core::{Error, Label, Result};
-use wakeline_kernel::{Data, Element, Operator, Program, Reducer, Usage};
+use wakeline_kernel::{Data, Element, ErasedReducer, Program, Reducer, Usage};
 
 use super::arguments::{
     Arguments, IntoParts, KernelFn, OutputWindows, Outputs, ScalarWords, ViewArgument,
@@ -45,7 +45,7 @@ pub(crate) struct TypedLaunch<E: LaunchBackend, F: ?Sized> {
     pub arguments: Arguments<E>,
     pub outputs: Outputs<E>,
     pub program: Option<&'static Program>,
-    pub operator: Option<&'static Operator>,
+    pub operator: Option<&'static ErasedReducer>,
     pub code: E::Code,
     pub function: F,
 }
@@ -56,7 +56,7 @@ impl<E: LaunchBackend, F: KernelFn> TypedLaunch<E, F> {
         label: &str,
         ranges: &[Range<usize>],
         kernel: impl IntoParts<E, I, F::Output, Function = F>,
-        (kind, code, operator): (LaunchKind, E::Code, Option<&'static Operator>),
+        (kind, code, operator): (LaunchKind, E::Code, Option<&'static ErasedReducer>),
     ) -> Result<Self> {
         // With no drop to prepare for while unwinding, the compiler need not copy the arguments
         // around.
@@ -96,7 +96,8 @@ impl<E: LaunchBackend, F: KernelFn> TypedLaunch<E, F> {
     where
         F: KernelFn<Output = T>,
     {
-        let (code, operator) = (E::code_to_reduce::<F, R>(), const { &Operator::of::<R, T>() });
+        let (code, operator) =
+            (E::code_to_reduce::<F, R>(), const { &ErasedReducer::of::<R, T>() });
         Self::new(label, ranges, kernel, (LaunchKind::Reduce, code, Some(operator)))
     }
 
@@ -124,7 +125,7 @@ impl<E: LaunchBackend, F: KernelFn> TypedLaunch<E, F> {
     where
         F: KernelFn<Output = T>,
     {
-        let operator = Some(const { &Operator::of::<R, T>() });
+        let operator = Some(const { &ErasedReducer::of::<R, T>() });
         let scan = (LaunchKind::Scan { inclusive }, E::code_to_scan::<F, R>(), operator);
         Ok(Self::new(label, &[range], kernel, scan)?.into_views(output))
     }

@@ -88,11 +88,11 @@ macro_rules! views {
     )*};
 }
 views! {
-    Own<T: Element, R: usize>, rank R;
-    OwnRead<T: Element, R: usize>, rank R;
+    ElementMut<T: Element, R: usize>, rank R;
+    ElementRef<T: Element, R: usize>, rank R;
     Row<T: Element, R: usize>, rank R;
     Slice<T: Element>, rank 1;
-    Cells<T: Element, R: usize>, rank R;
+    GridParam<T: Element, R: usize>, rank R;
     Atomics<T: Number>, rank 1;
     Scatters<T: Number>, rank 1;
 }

@@ -40,12 +40,12 @@ pub(super) fn flush_checks() {
 
 /// Whether a check that has been traced so far has failed.
 pub(crate) fn has_faulted() -> Value {
-    take_fault().differs(0)
+    fault_code().differs(0)
 }
 
 /// The `U32` code of this invocation's first fault, or 0 if it has none. It is a constant if
 /// nothing traced so far can fault. Reading the code does not clear it.
-pub fn take_fault() -> Value {
+pub fn fault_code() -> Value {
     flush_checks();
     if with_builder(|builder| builder.shader.fault_sites.is_empty()) {
         Value::u32(0)

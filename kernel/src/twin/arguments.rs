@@ -84,7 +84,7 @@ fn bind(
     });
     let (backing, start) = (Backing::Argument(view.clone()), Value::u64(0));
     let repr = match param.kind {
-        Kind::Own | Kind::OwnRead => {
+        Kind::ElementMut | Kind::ElementRef => {
             let in_memory = || view.slots_at(offset(index, &strides));
             Repr::Slots(view.own_slots().unwrap_or_else(in_memory)).referenced()
         }
@@ -96,7 +96,7 @@ fn bind(
         Kind::Atomics | Kind::Scatters => {
             Repr::View(TracedView::linear(backing, start, extents[0]))
         }
-        Kind::Cells => Repr::View(TracedView { backing, start, extents, strides }),
+        Kind::GridParam => Repr::View(TracedView { backing, start, extents, strides }),
         Kind::Uniform => panic!("`{name}` is bound to a view"),
     };
     (repr, Some(view))

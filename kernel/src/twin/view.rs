@@ -32,7 +32,8 @@ impl ViewArgument {
 
     pub fn slots_at(&self, element: Value) -> Rc<[Slot]> {
         let base = self.address_of(element);
-        let read_only = matches!(self.description.kind, Kind::OwnRead | Kind::Slice | Kind::Cells);
+        let read_only =
+            matches!(self.description.kind, Kind::ElementRef | Kind::Slice | Kind::GridParam);
         let slot =
             |(&ty, k): (&Type, u32)| Slot::Memory { ty, base, offset: k * ty.size(), read_only };
         self.description.types.iter().zip(0..).map(slot).collect()

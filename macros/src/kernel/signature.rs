@@ -115,11 +115,11 @@ fn parameter(
                 ("SliceAtIndex", it.elem.to_token_stream(), None)
             }
             (Type::Slice(it), None) => ("Slice", it.elem.to_token_stream(), None),
-            (element, Some(_)) => ("Own", element.to_token_stream(), number(rank)),
-            (element, None) => ("OwnRead", element.to_token_stream(), number(rank)),
+            (element, Some(_)) => ("ElementMut", element.to_token_stream(), number(rank)),
+            (element, None) => ("ElementRef", element.to_token_stream(), number(rank)),
         },
         (_, Some((handle, arguments))) => match (handle.to_string().as_str(), &arguments[..]) {
-            ("Grid", [element, rank]) => ("Cells", element.clone(), Some(rank.clone())),
+            ("Grid", [element, rank]) => ("GridParam", element.clone(), Some(rank.clone())),
             ("Atomic", [element]) => ("Atomics", element.clone(), None),
             ("Scatter", [element]) if element.to_string().starts_with('[') => {
                 let advice = "colliding writes could mix two arrays, so a `Scatter` holds numbers: \

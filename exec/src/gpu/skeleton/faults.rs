@@ -17,7 +17,7 @@ impl FaultReporter {
 
     pub fn enter(&self, kernel: usize) {
         if let Some(stage) = self.stage {
-            stage.set(ir::take_fault().equals(0).select(Value::u32(kernel as u32), stage.get()));
+            stage.set(ir::fault_code().equals(0).select(Value::u32(kernel as u32), stage.get()));
         }
     }
 
@@ -27,7 +27,7 @@ impl FaultReporter {
         if may_be_cut {
             ir::check_loop_budget();
         }
-        let code = ir::take_fault();
+        let code = ir::fault_code();
         ir::if_then(code.differs(0), || {
             let stage = self.stage.map_or(Value::u32(0), Variable::get);
             // Threads race for the word, and any one of their faults will do.

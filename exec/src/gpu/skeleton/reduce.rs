@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use wakeline_kernel::Operator;
+use wakeline_kernel::ErasedReducer;
 use wakeline_kernel::ir::{self, Type, Value, Variable};
 
 use super::inputs::Inputs;
@@ -14,7 +14,7 @@ use crate::gpu::tuning;
 pub(super) fn build<'a>(
     spec: &'a ShaderSpec,
     inputs: &mut Inputs,
-    operator: Operator,
+    operator: ErasedReducer,
 ) -> ValueSource<'a> {
     let types = operator.types();
     let (items, spacing) = (inputs.size(), inputs.address());
@@ -51,7 +51,11 @@ pub(super) fn build<'a>(
 
 /// Joins the totals of all threads, in thread order. The result is in thread 0's `total`, and in
 /// the first of the shared values that this returns.
-pub(super) fn join_across(threads: u32, operator: Operator, total: &Accumulator) -> SharedValues {
+pub(super) fn join_across(
+    threads: u32,
+    operator: ErasedReducer,
+    total: &Accumulator,
+) -> SharedValues {
     let (types, thread) = (operator.types(), ir::local_id(0));
     let shared = SharedValues::new(&types, threads);
     if is_wide(&types) {

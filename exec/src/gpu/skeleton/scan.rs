@@ -6,7 +6,7 @@
 
 use std::iter;
 
-use wakeline_kernel::Operator;
+use wakeline_kernel::ErasedReducer;
 use wakeline_kernel::ir::{self, Type, Value, Variable};
 
 use super::inputs::Inputs;
@@ -24,7 +24,7 @@ pub(in crate::gpu) fn scan_shared_bytes(threads: u32, items: u32, value_bytes: u
 
 struct Scanner<'a> {
     source: ValueSource<'a>,
-    operator: Operator,
+    operator: ErasedReducer,
     types: Vec<Type>,
     threads: u32,
     items: u32,
@@ -39,7 +39,7 @@ struct Scanner<'a> {
 pub(super) fn build<'a>(
     spec: &'a ShaderSpec,
     inputs: &mut Inputs,
-    operator: Operator,
+    operator: ErasedReducer,
     items: u32,
     inclusive: bool,
 ) -> ValueSource<'a> {

@@ -67,7 +67,7 @@ impl Signature {
                     views.len() - 1
                 });
             views[at].is_written |= operand.access() == Access::Write;
-            views[at].shows_extents |= !matches!(operand.kind, Kind::Own | Kind::OwnRead);
+            views[at].shows_extents |= !matches!(operand.kind, Kind::ElementMut | Kind::ElementRef);
             passed.push(at as u16);
         }
         let layouts = windows.iter().map(|window| &window.layout);

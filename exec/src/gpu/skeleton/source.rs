@@ -4,7 +4,7 @@ use std::iter;
 
 use wakeline_kernel::ir::{self, Type, Value, Variable};
 use wakeline_kernel::param::Kind;
-use wakeline_kernel::{Binding, Operator, Scalar};
+use wakeline_kernel::{Binding, ErasedReducer, Scalar};
 
 use super::bins::WorkgroupBins;
 use super::faults::FaultReporter;
@@ -17,7 +17,7 @@ pub(super) struct ValueSource<'a> {
     pub len: Value,
     pub faults: FaultReporter,
     origin: Origin<'a>,
-    operator: Option<Operator>,
+    operator: Option<ErasedReducer>,
 }
 
 enum Origin<'a> {
@@ -26,7 +26,7 @@ enum Origin<'a> {
 }
 
 impl<'a> ValueSource<'a> {
-    pub fn new(spec: &'a ShaderSpec, inputs: &mut Inputs, operator: Option<Operator>) -> Self {
+    pub fn new(spec: &'a ShaderSpec, inputs: &mut Inputs, operator: Option<ErasedReducer>) -> Self {
         let types = operator.map(|it| it.types()).unwrap_or_default();
         let len = inputs.size();
         let (origin, kernels) = match &spec.kernels {
@@ -142,8 +142,8 @@ impl<'a> FusedKernels<'a> {
                 }
                 let at = passed.next().expect("each view was passed");
                 views[at].is_cached &= match param.kind {
-                    Kind::Own | Kind::OwnRead => true,
-                    Kind::Slice | Kind::Cells => usage.only_at_index,
+                    Kind::ElementMut | Kind::ElementRef => true,
+                    Kind::Slice | Kind::GridParam => usage.only_at_index,
                     _ => false,
                 };
                 ShaderParam::View(at)

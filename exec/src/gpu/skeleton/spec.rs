@@ -1,6 +1,6 @@
 //! Everything that a shader's code depends on. It is the key of the shader cache.
 
-use wakeline_kernel::Operator;
+use wakeline_kernel::ErasedReducer;
 
 use super::signature::Signature;
 
@@ -25,10 +25,10 @@ pub(crate) enum Skeleton {
     Binned { batch: u32 },
     /// Each workgroup joins one tile. Words: the items for each thread, the bytes between two
     /// workgroups' results, and the address of each scalar of the first workgroup's.
-    Reduce(Operator),
+    Reduce(ErasedReducer),
     /// Each workgroup scans one tile. Words: the rounds of `items` for each thread, the number of
     /// tiles, the output's address, and that of the tiles' totals.
-    Scan { operator: Operator, items: u32, inclusive: bool },
+    Scan { operator: ErasedReducer, items: u32, inclusive: bool },
     /// A whole scan in one dispatch, after a `Clear` of its tree of totals. Words: the number of
     /// tiles, the output's address, and the tree's.
     SinglePassScan(SinglePassScan),
@@ -41,7 +41,7 @@ pub(crate) enum Skeleton {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::gpu) struct SinglePassScan {
-    pub operator: Operator,
+    pub operator: ErasedReducer,
     /// The values that each thread takes.
     pub items: u32,
     pub inclusive: bool,

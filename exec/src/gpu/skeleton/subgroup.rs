@@ -3,13 +3,13 @@
 
 use std::iter;
 
-use wakeline_kernel::Operator;
+use wakeline_kernel::ErasedReducer;
 use wakeline_kernel::ir::{self, Value};
 
 /// Every thread of the subgroup must make each call.
 #[derive(Clone, Copy)]
 pub(super) struct Subgroup {
-    pub operator: Operator,
+    pub operator: ErasedReducer,
     /// The number of lanes, which is a power of two.
     pub lanes: u32,
     pub lane: Value,
@@ -18,7 +18,7 @@ pub(super) struct Subgroup {
 }
 
 impl Subgroup {
-    pub fn new(operator: Operator, lanes: u32) -> Self {
+    pub fn new(operator: ErasedReducer, lanes: u32) -> Self {
         let [id, lane] = ir::subgroup_and_lane();
         Self { operator, lanes, lane, id }
     }

@@ -3,7 +3,7 @@
 
 use std::iter;
 
-use wakeline_kernel::Operator;
+use wakeline_kernel::ErasedReducer;
 use wakeline_kernel::ir::{self, Type, Value};
 
 use crate::gpu::tuning;
@@ -47,7 +47,7 @@ impl Accumulator {
         self.0.iter().zip(value).for_each(|(variable, &scalar)| variable.set(scalar));
     }
 
-    pub(super) fn join(&self, operator: Operator, later: &[Value]) {
+    pub(super) fn join(&self, operator: ErasedReducer, later: &[Value]) {
         self.set(&operator.join(&self.get(), later));
     }
 }
@@ -81,7 +81,12 @@ pub(super) fn load_partial(first: Value, position: Value, types: &[Type]) -> Vec
 }
 
 /// Stores one finished value of a scan as the element at `position` of the output.
-pub(super) fn store_result(operator: Operator, output: Value, position: Value, value: Vec<Value>) {
+pub(super) fn store_result(
+    operator: ErasedReducer,
+    output: Value,
+    position: Value,
+    value: Vec<Value>,
+) {
     let value = operator.result(value);
     let addresses = partial_addresses(output, position, &operator.types()[..value.len()]);
     iter::zip(addresses, value).for_each(|(to, scalar)| ir::store(to, scalar));

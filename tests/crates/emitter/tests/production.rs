@@ -35,7 +35,7 @@ fn cargo(arguments: &[&str]) -> String {
 }
 
 #[test]
-fn the_core_needs_two_crates_at_run_time_and_no_regex_at_all() {
+fn the_core_needs_at_most_two_crates_at_run_time_and_no_regex_at_all() {
     let crates = |edges| {
         let tree = cargo(&["tree", "--package=wakeline-core", "--prefix=none", "--edges", edges]);
         Vec::from_iter(tree.lines().skip(1).map(String::from))

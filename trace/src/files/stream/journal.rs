@@ -87,26 +87,9 @@ impl Appender {
                 ptr::copy_nonoverlapping(rest, base.add(wrapped.start), wrapped.len());
             }
         }
-        prefetch_for_write(base.wrapping_add(first.start));
         self.written = end;
         self.mapping.counter::<WRITTEN>().store(end, Release);
         Some(start / FLUSH_BYTES != end / FLUSH_BYTES)
-    }
-}
-
-/// Asks for the cache lines that are about to be written. The flusher's core read them last, and
-/// fetching each only when it is needed makes an event cost a third more.
-#[inline(always)]
-fn prefetch_for_write(_written: *const u8) {
-    #[cfg(all(target_arch = "x86_64", not(miri)))]
-    // SAFETY: a prefetch changes nothing, and cannot fault.
-    unsafe {
-        std::arch::asm!(
-            "prefetchw [{0} + 1024]",
-            "prefetchw [{0} + 1088]",
-            in(reg) _written,
-            options(nostack, preserves_flags, readonly),
-        );
     }
 }
 
