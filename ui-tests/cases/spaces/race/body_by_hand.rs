@@ -1,5 +1,5 @@
 use wakeline::kernel::Body;
-use wakeline::__private::twin::{Arguments, Val, nothing};
+use wakeline::__private::twin::{Arguments, Val};
 
 struct ByHand;
 
@@ -14,7 +14,7 @@ impl Body for ByHand {
     fn run(_: usize, (): &mut ()) {}
 
     fn trace(_: &mut Arguments) -> Val<()> {
-        nothing()
+        unreachable!()
     }
 }
 
