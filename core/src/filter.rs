@@ -47,16 +47,22 @@ pub type Includes = fn(TypeId) -> bool;
 /// one that `contains_none!` asks about, so a recorder sets it aside.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Decision {
+    /// It is outside the chosen region or section.
     Outside,
+    /// Its value fails the test.
     Refused,
     /// It is not known to be in the region, but may have been emitted on its behalf.
     PerhapsInside,
+    /// The negation of `PerhapsInside`. The event is kept.
     PerhapsOutside,
+    /// Its value passes the test.
     Accepted,
+    /// It is inside the chosen region or section.
     Inside,
 }
 
 impl Decision {
+    /// Whether a recorder or a listener takes the event.
     pub fn is_kept(self) -> bool {
         self > Self::PerhapsInside
     }

@@ -41,33 +41,23 @@
 // Lets the derive name this crate from inside it.
 extern crate self as wakeline_core;
 
-// Each module imports only from those above it. Items that only `internal` exports need no public docs.
+// Each module imports only from those above it.
 mod error;
 mod tuning;
-#[allow(missing_docs)]
 mod util;
 
-#[allow(missing_docs)]
 mod context;
-#[allow(missing_docs)]
 mod event;
-#[allow(missing_docs)]
 mod matcher;
 
-#[allow(missing_docs)]
 mod buffer;
-#[allow(missing_docs)]
 mod filter;
 
-#[allow(missing_docs)]
 mod dispatch;
 
-#[allow(missing_docs)]
 mod scope;
 
-#[allow(missing_docs)]
 mod emit;
-#[allow(missing_docs)]
 mod listen;
 
 pub use context::origin::Origin;

@@ -69,6 +69,7 @@ impl LaunchScope {
         Self { scope: current_scope(), launcher }
     }
 
+    /// Runs `work` in the launcher's scope, and on its behalf.
     #[inline]
     pub fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
         acting_for(self.launcher.clone(), || self.scope.enter(work))

@@ -11,7 +11,7 @@ use wakeline_core::{AnyEvent, Error, ErrorKind, Result};
 
 use crate::filters::number_field;
 use crate::map::Map;
-use crate::nesting::brackets::{Activity, Blocks, Edge, OpenPairs};
+use crate::nesting::{Activity, Blocks, Edge, OpenPairs};
 use crate::sort::sorted_by_key;
 use crate::trace::Trace;
 use crate::trace::evidence::Claim;

@@ -59,7 +59,7 @@ pub use filters::{
 };
 pub use happens_before::RecordedGraph;
 pub use matchers::Capture;
-pub use nesting::brackets::Activity;
+pub use nesting::Activity;
 pub use pattern::{AsEvents, Failure, FailureKind, Pattern};
 pub use profile::{Profile, ProfileRow, Profiler, Sample, TimerListener, Timing, profile};
 pub use recorder::{Recorder, Recording, record, record_all, record_async, record_with};

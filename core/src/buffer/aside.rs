@@ -42,6 +42,7 @@ pub struct Slot {
 
 /// What the events of one lane have in common.
 pub struct Source {
+    /// Why they were set aside.
     pub reason: AsideReason,
     /// The thread that emitted them, if it had no scope.
     pub emitter: Option<Arc<ThreadInfo>>,
@@ -51,7 +52,9 @@ pub struct Source {
 
 /// The events that one source set aside in a finished recording.
 pub struct SetAside {
+    /// Where they came from, and why they are here.
     pub source: Source,
+    /// The events, in the order of their emission.
     pub events: EventLog,
     /// One for each event.
     pub slots: Vec<Slot>,

@@ -14,7 +14,9 @@ use crate::util::growth;
 /// Where one event is stored.
 #[derive(Clone, Copy)]
 pub struct Entry {
+    /// An index into [`EventLog::columns`].
     pub column: u32,
+    /// An index into that column.
     pub row: u32,
 }
 
@@ -89,7 +91,9 @@ impl<E: Event> Rows for Vec<E> {
 
 /// Events of one type. `rows` is always a `Vec` of the type that `event_type` names.
 pub struct Column {
+    /// The type of its events.
     pub event_type: TypeId,
+    /// The `type_name` of that type.
     pub path: &'static str,
     /// A merged log has a column of this type for each thread. This is the index of the first.
     pub kind: u32,
@@ -111,12 +115,14 @@ impl Column {
         columns.len() - 1
     }
 
+    /// The event in this row.
     #[inline]
     pub fn get(&self, row: u32) -> &dyn AnyEvent {
         self.rows.get(row as usize)
     }
 
     // `Any` would ask for the type through a virtual call, for each event pushed or searched.
+    /// All its events, if their type is `E`.
     #[inline]
     pub fn typed<E: Event>(&self) -> Option<&[E]> {
         let rows = (&raw const *self.rows).cast::<Vec<E>>();
@@ -135,7 +141,9 @@ impl Column {
 /// The events of a finished recording.
 #[derive(Default)]
 pub struct EventLog {
+    /// The events, by type.
     pub columns: Vec<Column>,
+    /// Where the event at each position is stored.
     pub order: Order,
     /// An event's *emitter* is an index into these. In a log with no strands, it is a thread's number.
     pub strands: Vec<Strand>,
@@ -145,6 +153,7 @@ pub struct EventLog {
 }
 
 impl EventLog {
+    /// The [emitter](Self::strands) of the event at an entry.
     #[inline]
     pub fn emitter(&self, Entry { column, row }: Entry) -> u32 {
         let Emitters { first, all } = &self.columns[column as usize].emitters;
@@ -163,6 +172,7 @@ impl EventLog {
         }
     }
 
+    /// The time of the event at `position`, if the log has times.
     pub fn time(&self, position: usize) -> Option<Instant> {
         let nanos = *self.times.get(position)?;
         let distance = Duration::from_nanos(nanos.unsigned_abs());
@@ -187,11 +197,13 @@ pub struct LogBuilder {
 }
 
 impl LogBuilder {
+    /// How many events it has.
     #[inline]
     pub fn len(&self) -> usize {
         self.log.order.len
     }
 
+    /// Whether it has no events.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -222,6 +234,7 @@ impl LogBuilder {
         self.log.push_time(time);
     }
 
+    /// Gives the event just pushed the present time.
     #[inline(never)]
     pub fn stamp_now(&mut self) {
         self.stamp(Instant::now());
@@ -289,6 +302,7 @@ impl LogBuilder {
         Self { log: all, strands: Strands::default() }
     }
 
+    /// The log of all that was pushed.
     pub fn finish(self) -> EventLog {
         let Self { mut log, strands } = self;
         assert!(log.times.is_empty() || log.times.len() == log.order.len);

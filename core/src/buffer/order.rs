@@ -153,6 +153,7 @@ impl<T> SharedLane<T> {
         self.locked.load(Acquire)
     }
 
+    /// Lends the value to `write`, once no other thread has it.
     #[inline(always)]
     pub fn with<R>(&self, write: impl FnOnce(&mut T) -> R) -> R {
         struct Unlock<'a>(&'a AtomicBool);

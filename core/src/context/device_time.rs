@@ -23,7 +23,9 @@ pub trait DeviceStamp: Send + Sync {
 /// The stamps round one operation.
 #[derive(Clone)]
 pub struct DeviceSpan {
+    /// Taken just after the operation's Begin.
     pub start: Arc<dyn DeviceStamp>,
+    /// Taken just before its End.
     pub stop: Arc<dyn DeviceStamp>,
     /// The host's time between the two, without the cost of stamping.
     pub launch: Duration,
@@ -40,7 +42,10 @@ impl DeviceSpan {
 /// When a device ran an operation.
 #[derive(Clone, Copy)]
 pub struct DeviceRun {
+    /// When the device began the work, on the host's clock.
     pub start: Instant,
+    /// When the device finished it.
     pub stop: Instant,
+    /// How long the host took to launch it.
     pub launch: Duration,
 }

@@ -14,25 +14,31 @@ use crate::util::growth;
 /// A point in the life of a thread, or of a task that has a scope.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct ThreadPoint {
+    /// The number of the thread or task. Numbers count from 0 in each process.
     pub thread: u32,
     /// Counts the thread's events on the general path, which are all that a filter or a listener sees.
     pub tick: u64,
     /// Counts the thread's forks.
     pub epoch: u64,
+    /// Whether it is a future, which may go on on another thread.
     pub is_task: bool,
 }
 
 /// One run of a kernel or a graph that calls the user's closures.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct KernelRun {
+    /// The number of the thread that launched it.
     pub launcher: u32,
+    /// Counts that thread's runs.
     pub number: u64,
 }
 
 /// What all events of one strand have in common.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Strand {
+    /// The number of the thread, task or span that the events belong to.
     pub thread: u32,
+    /// How many forks that thread had made before these events.
     pub epoch: u64,
     /// Where its scope was taken, and the scope of that thread, and so on: oldest first.
     pub forks: Arc<[ThreadPoint]>,
@@ -61,7 +67,9 @@ impl Strand {
 
 /// A `tracing` span and its ancestors. Spans and threads are numbered together.
 pub struct SpanLink {
+    /// The span's number.
     pub number: u32,
+    /// The span that it was made in.
     pub parent: Option<Arc<SpanLink>>,
 }
 

@@ -19,6 +19,7 @@ pub struct ThreadInfo {
 }
 
 impl ThreadInfo {
+    /// Describes the calling thread.
     pub fn current() -> Self {
         let thread = thread::current();
         let is_path =
@@ -38,6 +39,7 @@ impl ThreadInfo {
         }
     }
 
+    /// Whether it is named like a test. Unlike the full check, this is quick.
     pub fn may_be_test(&self) -> bool {
         self.stack.is_some()
     }

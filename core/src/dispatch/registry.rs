@@ -59,6 +59,7 @@ pub trait Tap: Send + Sync {
     fn note(&self, event: &dyn AnyEvent, thread: u32);
 }
 
+/// Makes `tap` the tap of the process.
 pub fn install_tap(tap: &'static dyn Tap) {
     edit(|registry| registry.tap = Some(tap));
 }

@@ -69,6 +69,7 @@ impl SpanContext {
 
 /// What a thread takes on when it enters a span.
 pub struct SpanContext {
+    /// Its number and its ancestors.
     pub link: Arc<SpanLink>,
     /// The scope in which the span was made.
     pub(crate) scope: Option<Arc<ScopeState>>,

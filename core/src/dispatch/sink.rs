@@ -36,6 +36,7 @@ pub(crate) type WithBothIds =
 pub struct Interest {
     /// `None` for all types, which spares each event a call.
     pub includes: Option<fn(TypeId) -> bool>,
+    /// Chooses among the events of those types.
     pub filter: Option<Filter>,
     /// Whether devices must take time stamps round the operations that it hears.
     pub device_time: bool,
@@ -45,6 +46,7 @@ pub struct Interest {
 }
 
 impl Interest {
+    /// An interest in the types of `S`, as far as `filter` accepts them.
     pub fn in_set<S: EventSet + ?Sized>(filter: Option<Filter>) -> Self {
         let all = TypeId::of::<S>() == TypeId::of::<dyn AnyEvent>();
         let includes = if all { None } else { Some(S::includes as fn(TypeId) -> bool) };

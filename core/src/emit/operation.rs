@@ -22,6 +22,7 @@ use crate::event::traits::Event;
 
 /// An event that ends an operation.
 pub trait EndEvent: Event {
+    /// The End with this id.
     fn of(event_id: u64) -> Self;
 }
 
@@ -47,6 +48,7 @@ pub fn operation<'c, Begin: Event, End: EndEvent>(
     if nobody_listens() { Operation(None, PhantomData) } else { Operation::begin(clock, begin) }
 }
 
+/// A launch, copy or fence that has begun. See [`operation`].
 #[must_use = "the operation ends when this is dropped"]
 pub struct Operation<'c, End: EndEvent>(Option<Heard<'c>>, PhantomData<End>);
 

@@ -19,6 +19,7 @@ use crate::scope::{Scope, current_scope};
 
 /// A span that has not ended.
 pub struct Span {
+    /// What a thread takes on when it enters this span.
     pub context: Arc<SpanContext>,
     /// Those who heard it begin. They, and no others, hear it end.
     recipients: Option<Sinks>,

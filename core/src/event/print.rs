@@ -75,6 +75,7 @@ fn write_renumbered(
     write!(out, "#{}", seen.entry(id).or_insert(next))
 }
 
+/// Prints `event` as a pattern would spell it, with the fields that `style` shows.
 pub fn write_event(
     out: &mut dyn fmt::Write,
     event: &dyn AnyEvent,

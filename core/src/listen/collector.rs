@@ -18,10 +18,13 @@ use crate::scope::Scope;
 
 /// What a recording takes.
 pub struct CollectorOptions {
+    /// The types, and the filter.
     pub interest: Interest,
     /// How many of the latest events it must keep, unless it keeps all.
     pub bound: Option<usize>,
+    /// Whether it reads the clock at each event.
     pub timed: bool,
+    /// Whether it hears every thread, whatever its scope.
     pub is_process_wide: bool,
 }
 
@@ -40,9 +43,11 @@ pub struct Home {
 
 /// What a recording has collected.
 pub struct Collected {
+    /// The recorded events, in order.
     pub log: EventLog,
     /// How many events a bounded recording dropped before the first one in `log`.
     pub let_go: u64,
+    /// The events that it did not record, but that could make an assertion fail.
     pub set_aside: Vec<SetAside>,
     /// The number of the thread or task that started the recording.
     pub thread: u32,
@@ -98,10 +103,12 @@ impl Collector {
         self.registration.sink.serial
     }
 
+    /// See [`CollectorOptions::bound`].
     pub fn bound(&self) -> Option<usize> {
         self.buffer().bound
     }
 
+    /// The recording's filter.
     pub fn filter(&self) -> Option<&Filter> {
         self.registration.sink.interest.filter.as_ref()
     }

@@ -50,7 +50,9 @@ pub trait IntoMatcher<T: ?Sized, Marker> {
     }
 }
 
+/// The marker of an [`IntoMatcher`] that is a matcher already.
 pub struct AsMatcher;
+/// The marker of an [`IntoMatcher`] that is a value to compare with.
 pub struct AsValue;
 pub struct AsReference;
 pub struct AsPredicate;
@@ -112,6 +114,7 @@ impl<T: ?Sized, F: Fn(&T) -> bool> IntoMatcher<T, AsPredicate> for F {
 pub struct Converted<M, K>(pub M, PhantomData<fn() -> K>);
 
 impl<M, K> Converted<M, K> {
+    /// Wraps a matcher, a value or a closure.
     pub fn new(inner: M) -> Self {
         Self(inner, PhantomData)
     }

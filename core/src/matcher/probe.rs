@@ -12,6 +12,7 @@ pub struct Bindings {
 }
 
 impl Bindings {
+    /// The id of the value that the capture in `slot` is bound to.
     #[inline]
     pub fn get(&self, slot: usize) -> Option<u32> {
         self.ids.iter().find(|(bound, _)| *bound == slot).map(|(_, id)| *id)
@@ -24,12 +25,14 @@ pub struct Explanation {
     path: Vec<&'static str>,
     /// The fields of the event that may have any value, and so never differ.
     unknown: &'static [&'static str],
+    /// How many fields differ.
     pub count: usize,
     /// Left `None` to count the differences without the cost of printing them.
     pub differences: Option<Vec<Difference>>,
 }
 
 impl Explanation {
+    /// An explanation for an event of which these fields may have any value.
     pub fn with_unknown(unknown: &'static [&'static str]) -> Self {
         Self { unknown, ..Self::default() }
     }
@@ -39,16 +42,21 @@ impl Explanation {
     }
 }
 
+/// One field that differs, as a report prints it.
 #[derive(PartialEq)]
 pub struct Difference {
+    /// The path to the field, with dots between nested names.
     pub field: String,
+    /// What the step asks for.
     pub expected: String,
+    /// What the event has.
     pub found: String,
 }
 
 /// What a step reports to as it goes through an event's fields.
 #[derive(Default)]
 pub struct Probe<'a> {
+    /// Where captures are bound. Without it, a capture is a mistake.
     pub bindings: Option<&'a mut Bindings>,
     /// With one, a field that differs is noted and the walk goes on.
     pub explanation: Option<&'a mut Explanation>,

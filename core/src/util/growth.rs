@@ -4,6 +4,7 @@
 
 use crate::tuning::HUGE_PAGE;
 
+/// Like `Vec::push`, but a long vector grows by less than double, and gets huge pages.
 #[inline(always)]
 pub fn push<T>(items: &mut Vec<T>, item: T) {
     if items.len() == items.capacity() {
@@ -23,6 +24,7 @@ fn grow<T>(items: &mut Vec<T>) {
     reserve(items, (items.len() / share).max(16));
 }
 
+/// Like `Vec::reserve_exact`, and a long vector gets huge pages.
 pub fn reserve<T>(items: &mut Vec<T>, more: usize) {
     items.reserve_exact(more);
     let bytes = items.capacity() * size_of::<T>();
@@ -31,6 +33,7 @@ pub fn reserve<T>(items: &mut Vec<T>, more: usize) {
     }
 }
 
+/// Like `vec![item; len]`, and a long vector gets huge pages.
 pub fn filled<T: Clone>(item: T, len: usize) -> Vec<T> {
     let mut items = Vec::new();
     reserve(&mut items, len);
@@ -38,6 +41,7 @@ pub fn filled<T: Clone>(item: T, len: usize) -> Vec<T> {
     items
 }
 
+/// Asks the system to back this memory with huge pages. It is only advice.
 #[cfg(target_os = "linux")]
 pub fn prefer_huge_pages(address: usize, bytes: usize) {
     use std::ffi::{c_int, c_void};
@@ -55,5 +59,6 @@ pub fn prefer_huge_pages(address: usize, bytes: usize) {
     unsafe { madvise((address - lead) as *mut _, lead + bytes, MADV_HUGEPAGE) };
 }
 
+/// Other systems are left to choose the size of pages.
 #[cfg(not(target_os = "linux"))]
 pub fn prefer_huge_pages(_address: usize, _bytes: usize) {}

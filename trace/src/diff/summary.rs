@@ -7,7 +7,7 @@ use wakeline_core::events::*;
 use wakeline_core::{AnyEvent, Label, Result};
 
 use crate::map::Map;
-use crate::nesting::brackets::{Activity, Begin, Edge};
+use crate::nesting::{Activity, Begin, Edge};
 use crate::trace::Trace;
 
 /// A kind of work. Events of one kind are totalled together, and a report lists kinds in this order.

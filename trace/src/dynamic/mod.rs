@@ -4,6 +4,7 @@
 //! name `UntypedEvent` by the path of its module, which `files` has in a table.
 
 mod compare;
+pub(crate) mod debug_string;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use wakeline_core::internal::{Decision, Includes, Rule, lock};
 use wakeline_core::{AnyEvent, Filter, IntoFilter, Origin};
 
-use crate::nesting::brackets::{Blocks, Edge, OpenPairs};
+use crate::nesting::{Blocks, Edge, OpenPairs};
 
 /// Accepts each Begin, push or allocation that `begin` accepts, and its End, pop or deallocation.
 ///

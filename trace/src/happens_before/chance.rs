@@ -7,7 +7,7 @@
 use wakeline_core::events::{BeginFence, EndFence};
 
 use crate::map::Map;
-use crate::nesting::brackets::Edge;
+use crate::nesting::Edge;
 use crate::pattern::Matches;
 use crate::trace::Trace;
 

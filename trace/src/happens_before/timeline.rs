@@ -13,7 +13,7 @@ use wakeline_core::events::{GraphSubmit, HOST, Record, Wait};
 
 use super::dag::{Dag, Vertex};
 use crate::map::Map;
-use crate::nesting::brackets::{Activity, Edge, Key};
+use crate::nesting::{Activity, Edge, Key};
 use crate::trace::Trace;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

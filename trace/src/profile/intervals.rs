@@ -8,7 +8,7 @@ use wakeline_core::events::Allocation;
 use wakeline_core::internal::{DeviceRun, Handle};
 
 use super::timing::Timing;
-use crate::nesting::brackets::{Begin, Edge, Key, OpenPairs};
+use crate::nesting::{Begin, Edge, Key, OpenPairs};
 
 /// An event that opens or closes something, with where and when it was emitted.
 pub(super) struct TimedEvent {

@@ -12,7 +12,7 @@ use wakeline_core::{
 
 use super::intervals::{Accumulator, IntervalTracker, TimedEvent};
 use crate::filters::is_section_event;
-use crate::nesting::brackets::Edge;
+use crate::nesting::Edge;
 use crate::tuning::EVENTS_PER_DEVICE_POLL;
 
 pub(super) struct LiveTracker<A> {

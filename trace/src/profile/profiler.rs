@@ -9,7 +9,7 @@ use super::intervals::{IntervalTracker, TimedEvent};
 use super::live::LiveTracker;
 use super::report::Profile;
 use super::tree::Tree;
-use crate::nesting::brackets::Edge;
+use crate::nesting::Edge;
 use crate::trace::Trace;
 use crate::trace::saved::EventInContext;
 

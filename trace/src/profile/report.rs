@@ -6,7 +6,7 @@ use std::time::Duration;
 use wakeline_core::{Error, ErrorKind, Label, Result};
 
 use super::timing::Timing;
-use crate::nesting::brackets::Activity;
+use crate::nesting::Activity;
 use crate::nesting::names::Names;
 use crate::tuning::{DEEPEST_INDENT, WIDEST_PROFILE_NAME};
 

@@ -7,7 +7,7 @@ use wakeline_core::{Error, ErrorKind, Filter, IntoFilter, Label, Listening, Resu
 use super::intervals::Accumulator;
 use super::live::LiveTracker;
 use super::timing::Timing;
-use crate::nesting::brackets::{Activity, Begin};
+use crate::nesting::{Activity, Begin};
 
 /// Times the kernels, copies, fences and regions that a filter picks, with no change to the timed
 /// code. It listens from its creation until it is dropped.

@@ -9,7 +9,7 @@ use super::intervals::Accumulator;
 use super::report::{Profile, ProfileRow};
 use super::timing::Timing;
 use crate::map::Map;
-use crate::nesting::brackets::{Activity, Begin, Blocks};
+use crate::nesting::{Activity, Begin, Blocks};
 
 struct TreeNode {
     row: ProfileRow,

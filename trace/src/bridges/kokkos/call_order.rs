@@ -13,7 +13,7 @@ use wakeline_core::internal::Handle;
 
 use super::library::Library;
 use crate::bridges::tuning::MAX_QUEUED_CALLS;
-use crate::nesting::brackets::{Activity, Begin, Key, OpenPairs};
+use crate::nesting::{Activity, Begin, Key, OpenPairs};
 
 /// A region, kernel, copy or fence, from its Begin to its End.
 struct Interval {

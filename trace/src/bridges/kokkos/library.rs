@@ -9,7 +9,7 @@ use libloading::os::unix::{self, RTLD_GLOBAL, RTLD_NOW};
 use wakeline_core::events::{Allocation, BeginDeepCopy};
 
 use super::fence::global_fence;
-use crate::nesting::brackets::{Activity, Begin};
+use crate::nesting::{Activity, Begin};
 
 /// The version of the Kokkos Tools interface that tools are told they are called with.
 const INTERFACE_VERSION: u64 = 20240906;

@@ -19,7 +19,7 @@ use wakeline_core::events::*;
 use wakeline_core::internal::lock;
 use wakeline_core::{AnyEvent, Listener, Origin, Subscription};
 
-use crate::nesting::brackets::{Activity, Edge};
+use crate::nesting::{Activity, Edge};
 use crate::os::exit::at_exit;
 use crate::os::warn;
 use call_order::CallOrder;

@@ -7,7 +7,7 @@ use std::iter::successors;
 use smallvec::SmallVec;
 use tracing::field::{Field, FieldSet, Visit};
 
-use crate::bridges::debug_string::unescape;
+use crate::dynamic::debug_string::unescape;
 use crate::dynamic::{FieldValue, Fields, intern};
 
 pub(super) struct FieldVisitor {

@@ -8,7 +8,7 @@ use wakeline_core::internal::lock;
 use wakeline_core::{AnyEvent, Listener, Listening, Origin, Subscription};
 
 use super::direction::Direction::{FromTracing, ToTracing};
-use crate::nesting::brackets::{Activity, Begin, Edge, OpenPairs};
+use crate::nesting::{Activity, Begin, Edge, OpenPairs};
 
 /// The `tracing` target of all that is forwarded.
 const TARGET: &str = "wakeline";

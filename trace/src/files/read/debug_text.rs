@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use crate::bridges::debug_string::unescape;
+use crate::dynamic::debug_string::unescape;
 use crate::files::tuning::MAX_DEPTH;
 
 /// A value as `Debug` shows it. A struct and an enum's variant look alike here, and the type that

@@ -8,7 +8,7 @@ use wakeline_core::{AnyEvent, Listener, Origin, Subscription};
 
 use super::process_stream::Stream;
 use crate::files::{encode::LinePrefix, format::since};
-use crate::nesting::brackets::Edge;
+use crate::nesting::Edge;
 
 /// Starts streaming for the rest of the process, if `WAKELINE_TRACE` is set.
 pub fn start_from_environment() {

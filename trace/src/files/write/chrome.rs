@@ -15,7 +15,7 @@ use super::chrome_json::{ChromeJson, category};
 use crate::files::encode::write_if_full;
 use crate::files::error::io_error;
 use crate::files::format::{Json, since};
-use crate::nesting::brackets::{Begin, Blocks, Edge, OpenPairs};
+use crate::nesting::{Begin, Blocks, Edge, OpenPairs};
 use crate::trace::Trace;
 use crate::trace::saved::EventInContext;
 

@@ -4,7 +4,7 @@ use wakeline_core::AnyEvent;
 
 use crate::files::encode::any_event;
 use crate::files::format::Json;
-use crate::nesting::brackets::{Activity, Begin};
+use crate::nesting::{Activity, Begin};
 
 pub fn category(activity: Activity) -> &'static str {
     match activity {

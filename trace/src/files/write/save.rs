@@ -18,7 +18,7 @@ use crate::files::stream::destination::is_in_use;
 use crate::files::tuning::{
     IO_BLOCK_BYTES, MAX_SAVE_THREADS, MIN_EVENTS_PER_SAVE_THREAD, SAVE_BATCH_EVENTS,
 };
-use crate::nesting::brackets::Edge;
+use crate::nesting::Edge;
 use crate::trace::Trace;
 use crate::trace::evidence::{Cause, Gap, SavedGap};
 use crate::trace::saved::EventInContext;
