@@ -1,4 +1,4 @@
-use std::future::pending;
+use std::future::{Ready, pending, ready};
 use std::pin::pin;
 use std::task::{Context, Waker};
 
@@ -90,6 +90,28 @@ fn an_asynchronous_recording_returns_a_value_and_nests() {
         runtime().block_on(work)
     });
     assert_eq!((value, inner.to_vec(), ticks(&outer)), ("done", vec![Tick(1)], vec![0, 1]));
+}
+
+#[test]
+fn a_process_wide_recording_hears_its_work_become_a_future() {
+    struct Request;
+
+    impl IntoFuture for Request {
+        type Output = ();
+        type IntoFuture = Ready<()>;
+
+        fn into_future(self) -> Ready<()> {
+            marker("request sent");
+            ready(())
+        }
+    }
+
+    if wakeline_tests::ran_alone() {
+        return;
+    }
+    let trace = runtime().block_on(Recorder::all().process_wide().record_async(Request));
+    pattern![ProfileEvent { name: "request sent" }].check_none(&trace).unwrap_err();
+    contains_exactly!(trace, [ProfileEvent { name: "request sent" }]);
 }
 
 #[test]

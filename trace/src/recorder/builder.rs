@@ -168,10 +168,14 @@ impl<S: EventSet + ?Sized> Recorder<S> {
         self,
         work: F,
     ) -> impl Future<Output = (F::Output, Trace<S>)> {
-        let (strict, work) = (self.strict, work.into_future());
-        Collector::in_task(self.options(), move |collector| async move {
-            let running = Running::begin(collector, TypeSet::of::<S>(), strict);
-            (work.await, running.finish(None).cast())
+        let strict = self.strict;
+        Collector::in_task(self.options(), move |collector| {
+            // This may emit, so a process-wide recording must be registered by now.
+            let work = work.into_future();
+            async move {
+                let running = Running::begin(collector, TypeSet::of::<S>(), strict);
+                (work.await, running.finish(None).cast())
+            }
         })
     }
 
