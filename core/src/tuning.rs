@@ -26,10 +26,6 @@ pub const MAX_SPARE_HANDLES: usize = 32;
 /// takes constant time on average.
 pub const SINKS_SWEPT_FOR_EACH_CLOSING: usize = 16;
 
-/// How many open Begins and Records are remembered for observers. One is needed only if its End or Wait
-/// comes from another scope, which happens soon after or never.
-pub const MAX_OPENINGS: usize = 1024;
-
 /// From this many bytes on, a vector is worth huge pages. It is the size of one on x86-64.
 pub const HUGE_PAGE: usize = 2 << 20;
 

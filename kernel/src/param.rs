@@ -48,7 +48,7 @@ impl<I: Index, First: Fits<I>, Rest: Fits<I>> Fits<I> for (First, Rest) {}
 /// What a marker says, as a run-time value.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Description {
-    /// Which marker it is.
+    /// How the kernel takes this parameter.
     pub kind: Kind,
     /// The view's rank, or 0 for a parameter passed by value.
     pub rank: usize,

@@ -93,8 +93,15 @@ pub mod __private {
     pub fn start_from_environment(wait_for_devices: fn()) {
         #[cfg(feature = "files")]
         crate::files::start_from_environment();
+        #[cfg(not(feature = "files"))]
+        wakeline_core::internal::warn_if_set("WAKELINE_TRACE", "Wakeline's feature `files` is off");
         #[cfg(all(feature = "kokkos-tools", unix))]
         crate::bridges::kokkos::start_from_environment(wait_for_devices);
+        #[cfg(not(feature = "kokkos-tools"))]
+        wakeline_core::internal::warn_if_set(
+            "KOKKOS_TOOLS_LIBS",
+            "Wakeline's feature `kokkos-tools` is off",
+        );
         let _ = wait_for_devices;
     }
 }

@@ -85,7 +85,7 @@ pub(crate) type LaneRef = Arc<SharedLane<AsideLane>>;
 type Key = (AsideReason, usize, Option<u64>);
 
 #[derive(Default)]
-struct Lanes {
+struct LanesBySource {
     /// In the order of their first events.
     lanes: Vec<(Source, LaneRef)>,
     known: HashMap<Key, usize>,
@@ -93,7 +93,7 @@ struct Lanes {
 
 #[derive(Default)]
 pub(crate) struct Asides {
-    lanes: Mutex<Lanes>,
+    lanes: Mutex<LanesBySource>,
     room_given: AtomicUsize,
 }
 
@@ -104,7 +104,7 @@ impl Asides {
             let emitter = emitter.as_ref().map_or(0, |thread| Arc::as_ptr(thread).addr());
             (*reason, emitter, graph.as_ref().map(|(id, _)| *id))
         };
-        let Lanes { lanes, known } = &mut *lock(&self.lanes);
+        let LanesBySource { lanes, known } = &mut *lock(&self.lanes);
         let mut nodes = None;
         if lanes.len() >= MAX_ASIDE_LANES && !known.contains_key(&key(&source)) {
             (source.emitter, nodes) = (None, source.graph.take());
@@ -160,7 +160,7 @@ impl Asides {
 
     /// Takes the lanes. The recording's turns are closed already.
     pub fn close(&self) -> Vec<ClosedLane> {
-        let Lanes { lanes, .. } = mem::take(&mut *lock(&self.lanes));
+        let LanesBySource { lanes, .. } = mem::take(&mut *lock(&self.lanes));
         let close = |(source, lane): (_, LaneRef)| ClosedLane {
             source,
             lane: lane.with(mem::take),

@@ -25,7 +25,7 @@ pub(crate) struct Lane {
     /// In a bounded recording, a full `newer` replaces this, and its events are dropped.
     older: Segment,
     /// How many events have been dropped in that way.
-    let_go: u64,
+    discarded: u64,
 }
 
 /// The lane of the thread that will finish the recording, which therefore needs no lock.
@@ -114,9 +114,9 @@ impl RecordingBuffer {
     ) {
         // Dropped after the lane is released, since an event's destructor may emit.
         let mut oldest = None;
-        lane.with(|Lane { newer, older, let_go }| {
+        lane.with(|Lane { newer, older, discarded }| {
             if self.bound.is_some_and(|bound| newer.events.len() >= bound) {
-                *let_go += older.events.len() as u64;
+                *discarded += older.events.len() as u64;
                 oldest = Some(mem::replace(older, mem::take(newer)));
             }
             if self.lanes.turns.admit(&mut newer.runs, newer.events.len()) {
@@ -137,7 +137,7 @@ impl RecordingBuffer {
     /// Puts the events in order, and gives those that were set aside their slots. Also returns how many
     /// events a bounded recording has let go.
     pub fn merge(lanes: Vec<Lane>, asides: &mut [ClosedLane]) -> (EventLog, u64) {
-        let let_go = lanes.iter().map(|lane| lane.let_go).sum();
+        let discarded = lanes.iter().map(|lane| lane.discarded).sum();
         let (mut runs, mut parts): (Vec<_>, Vec<_>) = lanes
             .into_iter()
             .flat_map(|lane| [lane.older, lane.newer])
@@ -168,7 +168,7 @@ impl RecordingBuffer {
             }
             parts.pop().unwrap_or_default()
         };
-        (events.finish(), let_go)
+        (events.finish(), discarded)
     }
 }
 

@@ -286,8 +286,8 @@ impl LogBuilder {
         }
         growth::reserve(&mut all.order.entries, len);
         let cursors = cursors.as_mut_slice();
-        turns(&mut |turn, count| {
-            let (part, first_column, next) = &mut cursors[turn];
+        turns(&mut |index, count| {
+            let (part, first_column, next) = &mut cursors[index];
             let end = *next + count;
             while *next < end {
                 let entry = part.order.get(*next);

@@ -36,8 +36,10 @@ struct ThreadExitGuard;
 
 impl Drop for ThreadExitGuard {
     fn drop(&mut self) {
-        with_thread(ThreadState::retire);
+        with_thread(|thread| thread.stage.set(Stage::Exiting));
+        // The route goes first, since it may hold the last handle to a filter whose destructor emits.
         with_cache(|cache| cache.route.take());
+        with_thread(ThreadState::retire);
     }
 }
 
@@ -214,7 +216,7 @@ fn find_route() -> Option<Rc<Route>> {
 fn watches(thread: &ThreadState, scope: &ScopeState, sinks: &[Arc<Sink>]) -> Vec<WatchHandle> {
     let (registry, _) = thread.registry();
     let hears = |own: &Arc<Sink>| sinks.iter().any(|sink| Arc::ptr_eq(sink, own));
-    let missed = registry.watches.iter().filter(|it| it.misses(&scope.sinks) && !hears(&it.sink));
+    let missed = registry.watches.iter().filter(|it| it.may_miss(&scope.sinks) && !hears(&it.sink));
     missed.map(WatchHandle::new).collect()
 }
 

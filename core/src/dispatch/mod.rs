@@ -3,6 +3,10 @@
 //! A *sink* is a registered recorder or listener. A thread's *scope* lists the sinks that hear that
 //! thread, and the `registry` lists those that hear all threads. A *route* joins the two lists for one
 //! thread. `current` caches that route until either list changes, so that an emit takes no lock.
+//!
+//! Three more parties can see an event. A *watch* sets it aside for a recording that does not hear its thread.
+//! The *tap* keeps a test's last events for a crash report. An *observer* is a listener that the environment
+//! starts, such as a trace file.
 
 pub mod calls;
 pub mod current;

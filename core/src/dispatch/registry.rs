@@ -44,7 +44,7 @@ pub(crate) struct Watch {
 impl Watch {
     /// Whether a scope with these sinks may work for the recording without being heard by it. A scope
     /// with a newer recorder is either this recording's own or that of another test.
-    pub fn misses(&self, sinks: &[Arc<Sink>]) -> bool {
+    pub fn may_miss(&self, sinks: &[Arc<Sink>]) -> bool {
         let is_recording = |sink: &&Arc<Sink>| sink.buffer().is_some() && sink.is_open();
         sinks.iter().filter(is_recording).all(|sink| self.outer.contains(&sink.serial))
     }

@@ -8,10 +8,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::calls::Calls;
-use super::observer;
+use super::observer::{self, PairId};
 use super::record::{BEGINS, note_graph, record, records_work};
 use super::registry::{self, Tap};
-use super::sink::{Sink, Sinks, WithBothIds};
+use super::sink::{NO_ID, Sink, Sinks, WithBothIds};
 use super::thread_state::{ThreadState, with_thread};
 use super::watch::WatchHandle;
 use crate::buffer::erased::ErasedEvent;
@@ -22,6 +22,7 @@ use crate::context::device_time::DeviceSpan;
 use crate::context::origin::Origin;
 use crate::context::strand::{SpanLink, Strand, ThreadPoint};
 use crate::event::built_in::GraphSubmit;
+use crate::event::pair::PairEvent;
 use crate::event::traits::{AnyEvent, Event};
 use crate::tuning::MAX_SPARE_HANDLES;
 
@@ -165,18 +166,35 @@ impl Route {
         }
     }
 
-    /// A fresh id for events of these types, unless nobody hears them.
-    pub fn draw_id(&self, types: &[TypeId]) -> Option<u64> {
+    /// A fresh id for a pair of events of these types.
+    #[inline]
+    pub fn draw_pair_id(&self, types: &[TypeId]) -> PairId {
         let own = self.hearers(types).filter(|sink| !sink.is_observer());
-        draw_id(own.map(|sink| &sink.next_event_id))
-            .or_else(|| self.observer.is_some().then(observer::draw_marked_id))
+        let own = draw_id(own.map(|sink| &sink.next_event_id)).unwrap_or(NO_ID);
+        PairId { own, observed: self.observer.map_or(own, |_| observer::draw_observed_id()) }
     }
 
-    /// A fresh id for events of any type, unless the route has no sinks.
+    /// A fresh id for the program's own events of any type, unless the route has no sinks.
     pub fn draw_id_for_all(&self) -> Option<u64> {
         let own = self.sinks.iter().filter(|sink| !sink.is_observer());
-        draw_id(own.map(|sink| &sink.next_event_id))
-            .or_else(|| self.observer.is_some().then(observer::draw_plain_id))
+        let id = draw_id(own.map(|sink| &sink.next_event_id));
+        self.observer.map_or(id, |_| Some(observer::id_for_program(id)))
+    }
+
+    /// Delivers one half of a pair that Wakeline emits, on behalf of `thread`. It holds its own id already.
+    #[inline(always)]
+    pub fn send_half<E: PairEvent>(
+        &self,
+        half: E,
+        id: PairId,
+        thread: u32,
+        device: Option<DeviceSpan>,
+    ) {
+        if self.observer.is_none() {
+            return self.send_as(half, thread, device);
+        }
+        self.tap.inspect(|tap| tap.note(&half, self.thread));
+        self.send_both([&half, &half.clone().with_id(id.observed)], thread, device);
     }
 
     /// Delivers an event of this thread.
@@ -199,14 +217,19 @@ impl Route {
 
     /// The general path, which does not show the event to the tap.
     pub fn send_erased(&self, event: &dyn ErasedEvent, thread: u32, device: Option<DeviceSpan>) {
-        let send = |event: &dyn ErasedEvent, observed: &dyn ErasedEvent| {
-            self.set_aside(event);
-            self.send_to_each([event, observed], self.strand_of(thread), device.clone(), None);
+        let send = |own: &dyn ErasedEvent, observed: &dyn ErasedEvent| {
+            self.send_both([own, observed], thread, device.clone());
         };
         match self.observer {
             Some(with_both_ids) => with_both_ids(event, &self.sinks, &send),
-            None => send(event, event),
+            None => self.send_both([event, event], thread, device),
         }
+    }
+
+    /// Takes the event as the program's sinks see it, and as observers see it.
+    fn send_both(&self, events: [&dyn ErasedEvent; 2], thread: u32, device: Option<DeviceSpan>) {
+        self.set_aside(events[0]);
+        self.send_to_each(events, self.strand_of(thread), device, None);
     }
 
     fn strand_of(&self, thread: u32) -> Rc<Strand> {

@@ -50,7 +50,7 @@ impl ScopeState {
 }
 
 impl SpanContext {
-    /// The forks of a thread that has `own`, once it enters this span.
+    /// The forks of a thread once it enters this span: its `own`, and those that the span carries.
     pub(super) fn forks_after(&self, own: &Arc<[ThreadPoint]>) -> Arc<[ThreadPoint]> {
         match &self.scope {
             None => Arc::clone(own),

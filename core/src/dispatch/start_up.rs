@@ -8,8 +8,12 @@ use std::sync::{Once, OnceLock};
 static START: OnceLock<fn()> = OnceLock::new();
 
 /// Has `start` called once, before any thread emits or listens.
+#[inline(always)]
 pub fn before_first_event(start: fn()) {
-    START.get_or_init(|| start);
+    // Under `off` nothing may refer to `start`, so that the linker drops all that it calls.
+    if !cfg!(feature = "off") {
+        START.get_or_init(|| start);
+    }
 }
 
 /// Each thread calls this before it emits or listens.
@@ -21,13 +25,16 @@ pub(super) fn run_once() {
 }
 
 fn warn_of_unread_variables() {
-    let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    for name in ["WAKELINE_TRACE", "KOKKOS_TOOLS_LIBS"].into_iter().filter(is_set) {
+    let cause = "this program does not link the crate `wakeline`; \
+                 add `use wakeline as _;`, or link a static library with `--whole-archive`";
+    warn_if_set("WAKELINE_TRACE", cause);
+    warn_if_set("KOKKOS_TOOLS_LIBS", cause);
+}
+
+/// Says that the environment variable `name` is ignored, and why, if it has a value.
+pub fn warn_if_set(name: &str, cause: &str) {
+    if std::env::var_os(name).is_some_and(|value| !value.is_empty()) {
         // Unlike `eprintln!`, this cannot panic.
-        let _ = writeln!(
-            std::io::stderr(),
-            "wakeline: {name} is ignored, since this program does not link the crate `wakeline`; \
-             add `use wakeline as _;`, or link a static library with `--whole-archive`"
-        );
+        let _ = writeln!(std::io::stderr(), "wakeline: {name} is ignored, since {cause}");
     }
 }

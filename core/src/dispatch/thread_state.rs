@@ -98,7 +98,6 @@ pub(crate) fn new_thread_point(is_task: bool) -> ThreadPoint {
 impl ThreadState {
     /// Frees what the thread holds, as it exits.
     pub(super) fn retire(&self) {
-        self.stage.set(Stage::Exiting);
         slot::give_back(self.slot.replace(slot::SHARED));
         self.info.take();
         self.registry.take();

@@ -1,6 +1,5 @@
 //! The events that execution spaces emit in pairs.
 
-use std::any::TypeId;
 use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -8,40 +7,23 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::recipients::Recipients;
-use super::single::{emit, emit_with};
+use super::single::emit_with;
 use crate::buffer::log::EventLog;
 use crate::context::device_time::{DeviceClock, DeviceSpan, DeviceStamp};
 use crate::dispatch::current::{nobody_listens, private_route_to, route, route_to};
+use crate::dispatch::observer::PairId;
 use crate::dispatch::route::Route;
 use crate::dispatch::sink::{NO_ID, Sink, Sinks, in_order};
 use crate::event::built_in::{
-    AllocateData, Allocation, BeginParallelFor, DeallocateData, EndDeepCopy, EndFence,
-    EndParallelFor, EndParallelReduce, EndParallelScan, GraphSubmit, Record, Wait,
+    AllocateData, Allocation, BeginParallelFor, DeallocateData, EndParallelFor, GraphSubmit,
+    Record, Wait,
 };
-use crate::event::traits::Event;
-
-/// An event that ends an operation.
-pub trait EndEvent: Event {
-    /// The End with this id.
-    fn of(event_id: u64) -> Self;
-}
-
-macro_rules! endings {
-    ($($end:ident),+) => {$(
-        impl EndEvent for $end {
-            fn of(event_id: u64) -> Self {
-                Self { event_id }
-            }
-        }
-    )+};
-}
-
-endings!(EndParallelFor, EndParallelReduce, EndParallelScan, EndFence, EndDeepCopy);
+use crate::event::pair::PairEvent;
 
 /// Emits a Begin with a fresh id now, and its End when the guard is dropped. `clock` is stamped
 /// after the one and before the other if a listener wants device time.
 #[inline(always)]
-pub fn operation<'c, Begin: Event, End: EndEvent>(
+pub fn operation<'c, Begin: PairEvent, End: PairEvent>(
     clock: Option<&'c dyn DeviceClock>,
     begin: impl FnOnce(u64) -> Begin,
 ) -> Operation<'c, End> {
@@ -50,42 +32,39 @@ pub fn operation<'c, Begin: Event, End: EndEvent>(
 
 /// A launch, copy or fence that has begun. See [`operation`].
 #[must_use = "the operation ends when this is dropped"]
-pub struct Operation<'c, End: EndEvent>(Option<Heard<'c>>, PhantomData<End>);
+pub struct Operation<'c, End: PairEvent>(Option<Heard<'c>>, PhantomData<End>);
 
 struct Heard<'c> {
     recipients: Recipients,
-    event_id: u64,
+    id: PairId,
     started: Option<(&'c dyn DeviceClock, Arc<dyn DeviceStamp>, Instant)>,
 }
 
-impl<'c, End: EndEvent> Operation<'c, End> {
+impl<'c, End: PairEvent> Operation<'c, End> {
     #[inline(never)]
-    fn begin<Begin: Event>(
+    fn begin<Begin: PairEvent>(
         clock: Option<&'c dyn DeviceClock>,
         begin: impl FnOnce(u64) -> Begin,
     ) -> Self {
-        let types = [TypeId::of::<Begin>(), TypeId::of::<End>()];
-        if let Some(route) = route()
-            && let Some(event_id) =
-                route.draw_id(&types).or_else(|| route.is_wanted(&types).then_some(NO_ID))
-        {
-            return Self::announce(&route, clock, event_id, begin(event_id));
-        }
-        Self(None, PhantomData)
+        let Some(route) = route().filter(|route| route.is_wanted(&Begin::TYPES)) else {
+            return Self(None, PhantomData);
+        };
+        let id = route.draw_pair_id(&Begin::TYPES);
+        Self::announce(&route, clock, id, begin(id.own))
     }
 
     #[inline]
     fn announce(
         route: &Route,
         clock: Option<&'c dyn DeviceClock>,
-        event_id: u64,
-        begin: impl Event,
+        id: PairId,
+        begin: impl PairEvent,
     ) -> Self {
         // The guard is armed first, so that the End is emitted if a listener panics.
         let mut operation = Self(None, PhantomData);
         let recipients = Recipients::on(route);
-        let heard = operation.0.insert(Heard { recipients, event_id, started: None });
-        route.send(begin);
+        let heard = operation.0.insert(Heard { recipients, id, started: None });
+        route.send_half(begin, id, route.thread, None);
         heard.started = clock
             .filter(|_| timers(route).next().is_some())
             .map(|clock| (clock, clock.stamp(), Instant::now()));
@@ -94,16 +73,17 @@ impl<'c, End: EndEvent> Operation<'c, End> {
 
     #[inline(never)]
     fn end(&mut self) {
-        let Some(Heard { recipients, event_id, started }) = self.0.take() else { return };
+        let Some(Heard { recipients, id, started }) = self.0.take() else { return };
         let device = started.map(|(clock, start, launched)| {
             let launch = launched.elapsed();
             DeviceSpan { start, stop: clock.stamp(), launch }
         });
-        recipients.tell(End::of(event_id), device);
+        let (route, thread) = recipients.into_route();
+        route.send_half(End::default().with_id(id.own), id, thread, device);
     }
 }
 
-impl<End: EndEvent> Drop for Operation<'_, End> {
+impl<End: PairEvent> Drop for Operation<'_, End> {
     #[inline(always)]
     fn drop(&mut self) {
         if self.0.is_some() {
@@ -140,27 +120,33 @@ pub fn timed_pass<'c>(
     Operation::announce(
         &private_route_to(&timers(&route).cloned().collect()),
         clock,
-        event_id,
+        PairId::same(event_id),
         begin,
     )
 }
 
-/// A fresh id if someone listens to `A` or to `B`, and `u64::MAX` otherwise.
-#[inline]
-pub fn event_id_for<A: Event, B: Event>() -> u64 {
-    if nobody_listens() {
-        return NO_ID;
-    }
-    let types = [TypeId::of::<A>(), TypeId::of::<B>()];
-    route().and_then(|route| route.draw_id(&types)).unwrap_or(NO_ID)
-}
+/// A [`Record`] that has been emitted, and can be waited for on any thread and in any scope.
+pub struct Recorded(PairId);
 
-/// Emits a [`Record`] on the instance `from`, and a [`Wait`] for it on `to`.
-#[inline]
-pub fn record_and_wait(from: u32, to: u32) {
-    let event_id = event_id_for::<Record, Wait>();
-    emit(Record { dev_id: from, event_id });
-    emit(Wait { dev_id: to, event_id });
+impl Recorded {
+    /// Emits a [`Record`] on the instance `dev_id`.
+    #[inline]
+    pub fn on(dev_id: u32) -> Self {
+        let Some(route) = (!nobody_listens()).then(route).flatten() else {
+            return Self(PairId::same(NO_ID));
+        };
+        let id = route.draw_pair_id(&Record::TYPES);
+        route.send_half(Record { dev_id, event_id: id.own }, id, route.thread, None);
+        Self(id)
+    }
+
+    /// Emits a [`Wait`] for it on the instance `dev_id`.
+    #[inline]
+    pub fn wait_on(self, dev_id: u32) {
+        if let Some(route) = (!nobody_listens()).then(route).flatten() {
+            route.send_half(Wait { dev_id, event_id: self.0.own }, self.0, route.thread, None);
+        }
+    }
 }
 
 /// Emits `submit`. `nodes` gives the Begins that the graph's nodes would have as direct launches, so

@@ -44,6 +44,12 @@ impl Region {
         route.send(PushRegion { name: Label::new(name) });
         region
     }
+
+    #[inline(never)]
+    fn close(recipients: Recipients) {
+        let (route, thread) = recipients.into_route();
+        route.send_as(PopRegion, thread, None);
+    }
 }
 
 impl Drop for Region {
@@ -52,7 +58,7 @@ impl Drop for Region {
         if !cfg!(feature = "off")
             && let Some(recipients) = self.0.take()
         {
-            recipients.tell(PopRegion, None);
+            Self::close(recipients);
         }
     }
 }

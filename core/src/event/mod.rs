@@ -3,6 +3,7 @@
 pub mod built_in;
 pub mod fields;
 pub mod label;
+pub mod pair;
 pub mod path;
 pub mod print;
 pub mod set;

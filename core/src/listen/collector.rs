@@ -46,7 +46,7 @@ pub struct Collected {
     /// The recorded events, in order.
     pub log: EventLog,
     /// How many events a bounded recording dropped before the first one in `log`.
-    pub let_go: u64,
+    pub discarded: u64,
     /// The events that it did not record, but that could make an assertion fail.
     pub set_aside: Vec<SetAside>,
     /// The number of the thread or task that started the recording.
@@ -121,10 +121,10 @@ impl Collector {
     pub fn finish(&self, home: Option<&Home>) -> Collected {
         let (mut lanes, mut asides) = self.buffer().close();
         lanes.extend(home.map(|home| home.lane.take()));
-        let (log, let_go) = RecordingBuffer::merge(lanes, &mut asides);
+        let (log, discarded) = RecordingBuffer::merge(lanes, &mut asides);
         Collected {
             log,
-            let_go,
+            discarded,
             set_aside: asides.into_iter().map(ClosedLane::finish).collect(),
             thread: self.buffer().recording_thread,
             recorder: self.scoped.as_ref().map(|(_, recorder)| Arc::clone(recorder)),

@@ -86,9 +86,9 @@ impl<'a, F: KernelFn, K: ValueSink<F::Output>> BoundCall<'a, F, K> {
         slot: *mut F::Output,
     ) {
         let arguments = &raw mut self.arguments as *mut HostArguments<'a, F>;
-        // SAFETY: `move_to` writes the arguments that `bind` did not, so all are initialised. Those
-        // for `at` belong to this call alone, and the function cannot keep them, since it accepts
-        // any lifetime. This function's contract includes what `put` needs of `slot`.
+        // SAFETY: `bind` and `move_to` together initialise every argument. Only this call uses the
+        // elements at `at`, and the function cannot keep them, since it accepts any lifetime. The
+        // caller guarantees that `slot` is valid for `put`.
         unsafe {
             F::Params::move_to::<PROVEN_RANK>(&self.loaded, at, arguments);
             let value = self.function.call(F::Index::from_coordinates(index), &mut *arguments);

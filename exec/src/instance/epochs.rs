@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use wakeline_core::Result;
-use wakeline_core::internal::{lock, record_and_wait};
+use wakeline_core::internal::{Recorded, lock};
 
 use crate::tuning;
 
@@ -113,6 +113,6 @@ pub(crate) fn hand_over(
     producer.add_load(tuning::LAUNCHES_PER_SUBMISSION);
     waiter.add_load(tuning::LAUNCHES_PER_SUBMISSION);
     lock(&waiter.followed).insert(producer.id, epoch);
-    record_and_wait(producer.id, waiter.id);
+    Recorded::on(producer.id).wait_on(waiter.id);
     Ok(())
 }

@@ -68,13 +68,14 @@ fn is_in_order<E: Backend>(exec: &E, claims: &[Claim<'_, Buffer<E>>]) -> bool {
 
 #[cold]
 fn follow_others<'w, E: Backend>(exec: &E, mut views: impl Views<'w, E>) -> Result<()> {
-    views
-        .try_for_each(|(view, access)| precede(view, access, exec.instance(), |it| exec.follow(it)))
+    views.try_for_each(|(view, access)| {
+        wait_for_conflicts(view, access, exec.instance(), |it| exec.follow(it))
+    })
 }
 
 /// Makes the later work of `waiter` wait for each use that conflicts with this access to `view`.
 /// `follow` tells the hardware to wait for one instance.
-pub(crate) fn precede<E: Backend>(
+pub(crate) fn wait_for_conflicts<E: Backend>(
     view: &Window<E>,
     access: Access,
     waiter: &Instance,

@@ -8,7 +8,7 @@ use wakeline_core::events::{Allocation, BeginDeepCopy, EndDeepCopy, FenceCause};
 use wakeline_core::internal::operation;
 use wakeline_core::{Error, Result};
 
-use super::enqueue::{enqueue, precede, with_claims};
+use super::enqueue::{enqueue, wait_for_conflicts, with_claims};
 use super::host_window::{HostWindow, host_allocation};
 use super::window::Window;
 use crate::claims::{Access, ClaimGuard};
@@ -25,7 +25,7 @@ pub(crate) struct HostSide<'a, H: Backend> {
 impl<'a, H: Backend> HostSide<'a, H> {
     pub fn of(exec: &impl Backend, window: &'a Window<H>, access: Access) -> Result<Self> {
         // Work on the host has finished by now, so this wait only shows the order in the trace.
-        precede(window, access, exec.instance(), |_| Ok(()))?;
+        wait_for_conflicts(window, access, exec.instance(), |_| Ok(()))?;
         let elements = window.on_host().expect("of two spaces, one is the host");
         Ok(Self { elements, view: Some((window, access)) })
     }
@@ -104,7 +104,7 @@ pub(crate) unsafe fn upload<E: CopyBackend>(
     }
     // A longer copy waits for the device before it refills a staging block. The device has then run
     // all earlier work, so the trace shows a fence.
-    precede(to, Access::Write, exec.instance(), |user| exec.follow(user))?;
+    wait_for_conflicts(to, Access::Write, exec.instance(), |user| exec.follow(user))?;
     let _copy = begin();
     fence_after(exec, &to.buffer.label, FenceCause::Upload, || {
         with_claims(exec, uses, cannot_copy, copy)
@@ -121,7 +121,7 @@ pub(crate) unsafe fn download<E: CopyBackend>(
     from: &Window<E>,
 ) -> Result<()> {
     let staging = exec.stage(from).map_err(cannot_copy)?;
-    precede(from, Access::Read, exec.instance(), |writer| exec.follow(writer))?;
+    wait_for_conflicts(from, Access::Read, exec.instance(), |writer| exec.follow(writer))?;
     let _copy = begin_copy(exec, || (to.describe(), from.describe()));
     let mut validity = Ok(());
     let copy = || {

@@ -49,7 +49,7 @@ pub(super) struct Frontier(SmallVec<[(Arc<dyn AnyInstance>, u64); 2]>);
 impl Frontier {
     /// Makes the later work of `instance` come after the frontier, and waits only where it does not
     /// already.
-    pub fn precede(&self, instance: &dyn AnyInstance) -> Result<()> {
+    pub fn wait_for_conflicts(&self, instance: &dyn AnyInstance) -> Result<()> {
         for (producer, epoch) in &self.0 {
             if !instance.state().comes_after(producer.state(), *epoch) {
                 instance.come_after(&**producer)?;
@@ -66,7 +66,7 @@ impl Frontier {
         instance: &Arc<dyn AnyInstance>,
         work: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        self.precede(&**instance)?;
+        self.wait_for_conflicts(&**instance)?;
         // A failure leaves the old frontier, whose work must still be fenced where it ran.
         work()?;
         match &mut self.0[..] {

@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 use std::thread;
 
-use wakeline_core::events::{HOST, Record, Wait};
-use wakeline_core::internal::{LaunchScope, event_id_for, lock};
-use wakeline_core::{Error, ErrorKind, Result, emit};
+use wakeline_core::events::HOST;
+use wakeline_core::internal::{LaunchScope, Recorded, lock};
+use wakeline_core::{Error, ErrorKind, Result};
 
 use super::definition::{AFTER_DISPATCH, Pipeline};
 use super::schedulers::Scheduler;
@@ -37,17 +37,15 @@ type Outcome<V> = thread::Result<(Result<Option<V>>, ThreadHandOff)>;
 
 /// A `Record` and a `Wait`, which show in the trace that one thread continues where another
 /// stopped. Without them, the pipeline's work would seem concurrent with the task's own events.
-struct ThreadHandOff(u64);
+struct ThreadHandOff(Recorded);
 
 impl ThreadHandOff {
     fn leave() -> Self {
-        let event_id = event_id_for::<Record, Wait>();
-        emit(Record { dev_id: HOST, event_id });
-        Self(event_id)
+        Self(Recorded::on(HOST))
     }
 
     fn take(self) {
-        emit(Wait { dev_id: HOST, event_id: self.0 });
+        self.0.wait_on(HOST);
     }
 }
 

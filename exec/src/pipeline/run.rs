@@ -65,9 +65,9 @@ fn await_start(stages: &[Stage<'_>], frontier: &Frontier) -> Result<()> {
     match stages.first() {
         None => Ok(()),
         Some(Stage::Launch(_, placement)) => {
-            placement.iter().try_for_each(|it| frontier.precede(&*it.instance))
+            placement.iter().try_for_each(|it| frontier.wait_for_conflicts(&*it.instance))
         }
-        Some(Stage::Graph(_, instance)) => frontier.precede(&**instance),
+        Some(Stage::Graph(_, instance)) => frontier.wait_for_conflicts(&**instance),
         Some(Stage::Host(_)) => frontier.clone().fence(TO_HOST),
         Some(outer) => outer.parts().iter().try_for_each(|part| await_start(part, frontier)),
     }

@@ -73,15 +73,61 @@ fn recordings() {
     let traces = thread::scope(|threads| {
         ["a", "b"].map(|name| threads.spawn(move || work(name))).map(|it| it.join().unwrap())
     });
-    let (event_id, begun) = record_with(|| {
-        let event_id = next_event_id();
-        emit(BeginParallelFor { name: "outlasts".into(), dev_id: 3, event_id });
-        event_id
-    });
-    emit(EndParallelFor { event_id });
-    for trace in traces.iter().chain([&begun]) {
+    for trace in traces {
         trace.events().for_each(|event| eprintln!("{event:?}"));
     }
+}
+
+/// "halo" waits for "pack" through an id that the program carries out of its recording, where "other" has
+/// the same id. With `is_carried` false, it waits for nothing.
+fn carried(is_carried: bool) {
+    let launch = |name: &str, dev_id| wakeline::__private::launch_events(name, dev_id);
+    let marked = |name, dev_id| {
+        let (event_id, _) = record_with(|| {
+            launch(name, dev_id);
+            let event_id = next_event_id();
+            emit(Record { dev_id, event_id });
+            event_id
+        });
+        event_id
+    };
+    let event_id = marked("pack", 1);
+    assert_eq!(marked("other", 3), event_id);
+    if is_carried {
+        emit(Wait { dev_id: 2, event_id });
+    }
+    launch("halo", 2);
+}
+
+/// An id from before a recording is used inside it.
+fn early_id() {
+    let event_id = next_event_id();
+    let trace = record(|| {
+        wakeline::__private::launch_events("first", 1);
+        emit(Record { dev_id: 1, event_id });
+    });
+    eprint!("{trace}");
+}
+
+/// A pipeline is awaited in two recordings, one after the other.
+#[cfg(feature = "spaces")]
+fn awaited() {
+    use std::task::{Context, Waker};
+
+    let (release, gate) = std::sync::mpsc::channel::<()>();
+    let gate = std::sync::Mutex::new(gate);
+    let wait = move |_: usize| gate.lock().unwrap().recv().unwrap();
+    let stages = Cpu::new().scheduler().schedule().parallel_for("pack", 0..1, wait);
+    let mut running = std::pin::pin!(stages.into_future());
+    let mut poll = || running.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending();
+    record(|| assert!(poll()));
+    release.send(()).unwrap();
+    record(|| {
+        while poll() {
+            std::thread::yield_now();
+        }
+        wakeline::__private::launch_events("halo", 99);
+    });
 }
 
 /// A recording hears the Wait for a Record that came before the recording started.
@@ -183,6 +229,11 @@ fn main() {
         "everything" => everything(),
         "threads" => threads(),
         "recordings" => recordings(),
+        "carried" => carried(true),
+        "not carried" => carried(false),
+        "early id" => early_id(),
+        #[cfg(feature = "spaces")]
+        "awaited" => awaited(),
         #[cfg(feature = "spaces")]
         "handover" => handover(),
         "many" => many(6000),

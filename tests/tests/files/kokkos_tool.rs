@@ -92,7 +92,7 @@ fn the_older_variable_works_unless_it_disagrees() {
 fn recordings_have_the_same_ids_under_a_tool() {
     let (calls, events) = run(&mut with_tool("recordings"), 0);
     assert_eq!(events, run(&mut program("recordings"), 0).1);
-    assert_eq!(calls.matches("end for").count(), 6, "{calls}");
+    assert_eq!(calls.matches("end for").count(), 5, "{calls}");
 }
 
 #[test]

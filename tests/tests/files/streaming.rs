@@ -281,7 +281,7 @@ fn recordings_have_the_same_ids_in_a_traced_program() {
     };
     let begins = sorted(trace.of::<BeginParallelFor>().map(|it| it.event_id).collect());
     let records = sorted(trace.of::<Record>().map(|it| it.event_id).collect());
-    assert_eq!((begins.len(), records.len()), (6, 2));
+    assert_eq!((begins.len(), records.len()), (5, 2));
     assert_eq!(sorted(trace.of::<EndParallelFor>().map(|it| it.event_id).collect()), begins);
     assert_eq!(sorted(trace.of::<Wait>().map(|it| it.event_id).collect()), records);
     sorted(trace.of::<CreateProfileSection>().map(|it| it.section_id.into()).collect());
@@ -296,4 +296,34 @@ fn a_recording_never_sees_an_id_that_was_drawn_for_the_file_alone() {
     let trace = Trace::load(path).unwrap();
     let records = Vec::from_iter(trace.of::<Record>().map(|it| it.event_id));
     assert_eq!(Vec::from_iter(trace.of::<Wait>().map(|it| it.event_id)), records);
+}
+
+#[test]
+fn an_id_that_is_carried_out_of_its_recording_proves_no_order_and_no_lack_of_one() {
+    let (carried, not_carried) = (trace_of("carried", 0), trace_of("not carried", 0));
+    for name in ["pack", "other"] {
+        let pair = pattern![BeginParallelFor { name }, BeginParallelFor { name: "halo" }];
+        pair.check_happens_before(&carried).unwrap_err();
+        let refusal = pair.check_concurrent(&carried).unwrap_err();
+        assert_eq!(refusal.kind(), wakeline::FailureKind::Incomplete);
+        assert_says(refusal, "the file does not show what event 6 waits for");
+        pair.check_concurrent(&not_carried).unwrap();
+    }
+}
+
+#[test]
+fn an_id_from_before_a_recording_is_none_of_its_own_in_a_traced_program() {
+    let (_folder, path) = fresh_path();
+    let (_, alone) = run(&mut program("early id"), 0);
+    assert_says(&alone, &format!("event_id: {}", u64::MAX));
+    assert_eq!(run(program("early id").env("WAKELINE_TRACE", &path), 0).1, alone);
+}
+
+#[cfg(feature = "spaces")]
+#[test]
+fn an_await_that_spans_two_recordings_keeps_its_order_in_the_file() {
+    let trace = trace_of("awaited", 0);
+    let pair = pattern![BeginParallelFor { name: "pack" }, BeginParallelFor { name: "halo" }];
+    pair.check_happens_before(&trace).unwrap();
+    assert_eq!(pair.check_concurrent(&trace).unwrap_err().kind(), wakeline::FailureKind::Mismatch);
 }

@@ -418,6 +418,9 @@ const SECOND_PARTS: [(usize, bool, Duration); 2] =
 
 #[test]
 fn launches_run_at_once_only_on_subviews_that_share_no_element() -> Result<()> {
+    if wakeline_tests::ran_alone() {
+        return Ok(());
+    }
     for (start, are_apart, patience) in SECOND_PARTS {
         let y = Cpu::new().view::<usize>("y", 100)?;
         let parts = [y.subview(0..50)?, y.subview(start..100)?];
@@ -435,6 +438,9 @@ fn launches_run_at_once_only_on_subviews_that_share_no_element() -> Result<()> {
 
 #[test]
 fn graphs_run_at_once_only_on_columns_that_share_no_element() -> Result<()> {
+    if wakeline_tests::ran_alone() {
+        return Ok(());
+    }
     for (start, are_apart, patience) in SECOND_PARTS {
         let y = Cpu::new().view_nd::<usize, 2>("y", [2, 100])?;
         let parts = [y.subview([0..2, 0..50])?, y.subview([0..2, start..100])?];
@@ -457,6 +463,9 @@ fn graphs_run_at_once_only_on_columns_that_share_no_element() -> Result<()> {
 
 #[test]
 fn threads_on_subviews_and_on_the_whole_lose_no_update() -> Result<()> {
+    if wakeline_tests::ran_alone() {
+        return Ok(());
+    }
     let y = Cpu::new().view::<u64>("y", 400)?;
     thread::scope(|threads| {
         for range in [0..200, 200..400, 100..300, 0..100, 300..400, 0..400] {

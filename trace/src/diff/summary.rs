@@ -49,7 +49,10 @@ impl Work {
         match activity {
             Activity::Fence => Some(Self::Fence(label)),
             Activity::Copy => Some(Self::CopiesInto(label)),
-            _ => activity.is_kernel().then_some(Self::Kernel(activity, label)),
+            Activity::ParallelFor | Activity::ParallelReduce | Activity::ParallelScan => {
+                Some(Self::Kernel(activity, label))
+            }
+            Activity::Region => None,
         }
     }
 }

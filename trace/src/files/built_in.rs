@@ -1,14 +1,7 @@
 //! The list of built-in events, at the end of this file, and the code that it generates to write
 //! and read them. Changing or removing a line of the list changes the file format.
 //!
-//! To add a built-in event:
-//!
-//! 1. Define its struct in `core/src/event/built_in`.
-//! 2. Add a line to the list, such as `EndFence { event_id }`. The test
-//!    `every_built_in_event_is_in_the_file_format` fails until then, and the build fails if the
-//!    line lacks a field.
-//! 3. If a field has a type that no other event uses, implement [`Json`], [`Scan`] and
-//!    `Deserialize` for that type.
+//! `core/src/event/built_in/mod.rs` lists the steps for a new event.
 
 use std::any::TypeId;
 
@@ -18,7 +11,7 @@ use wakeline_core::AnyEvent;
 use wakeline_core::events::*;
 use wakeline_core::internal::LogBuilder;
 
-use super::format::{Json, Scan, ScannedLine, Scanner};
+use super::format::{Json, JsonScanner, Scan, ScannedLine};
 
 /// Appends `"Type":{fields}` for events of one type. If a name is given, it is written in place of
 /// the event's first field.
@@ -95,7 +88,7 @@ macro_rules! built_in {
             /// it.
             #[inline]
             pub fn scan_to(scanned: &ScannedLine<'_>, events: &mut LogBuilder) -> Option<()> {
-                let mut line = Scanner(scanned.fields);
+                let mut line = JsonScanner(scanned.fields);
                 match scanned.event {
                     $(stringify!($event) => {
                         let event = scan_object!(line, $event: $($field)*)?;
@@ -128,7 +121,7 @@ impl Json for Allocation {
 }
 
 impl Scan for Allocation {
-    fn scan(line: &mut Scanner<'_>) -> Option<Self> {
+    fn scan(line: &mut JsonScanner<'_>) -> Option<Self> {
         scan_object!(line, Allocation: space label address size)
     }
 }

@@ -8,7 +8,7 @@ pub const IO_BLOCK_BYTES: usize = 128 << 10;
 
 /// The longest line that is read, so that a file with no line ends cannot fill the memory.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
-/// The most bytes that the names of one file's types, variants and fields may take. Names are never freed.
+/// The most bytes that the names of one file's types, variants and fields may take. KnownNames are never freed.
 pub const MAX_NAME_BYTES: usize = 4 << 20;
 /// How deeply a value may nest. Reading it recurses, and must not overflow the stack.
 pub const MAX_DEPTH: usize = 64;

@@ -4,6 +4,7 @@ use std::any::type_name;
 
 use wakeline_core::events::*;
 
+use crate::map::Map;
 use crate::trace::Trace;
 use crate::trace::evidence::{Claim, Doubt};
 
@@ -52,4 +53,26 @@ impl Needs {
         };
         recording.evidence().doubt(Claim::Order(paths))
     }
+}
+
+/// In a file that holds a whole process, the position of a Wait or an `EndFence` whose first half is unknown.
+///
+/// The program has then carried an id by hand from one recording to another, and the file cannot tell which
+/// event it means. Any work may be ordered through it. In a recording, by contrast, such an event only waits
+/// for what came before the recording began.
+pub(super) fn unpaired_wait(recording: &Trace) -> Option<usize> {
+    if recording.saved().is_none() || recording.recording_thread().is_some() {
+        return None;
+    }
+    let mut begun = Map::<u64, usize>::default();
+    (0..recording.len()).find(|&position| {
+        let event = recording.event(position);
+        let record = event.downcast_ref().map(|it: &Record| it.event_id);
+        if let Some(id) = record.or(event.downcast_ref().map(|it: &BeginFence| it.event_id)) {
+            begun.insert(id, position);
+        }
+        let wait = event.downcast_ref().map(|it: &Wait| it.event_id);
+        let awaited = wait.or(event.downcast_ref().map(|it: &EndFence| it.event_id));
+        awaited.is_some_and(|id| !begun.contains_key(&id))
+    })
 }

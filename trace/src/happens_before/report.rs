@@ -60,6 +60,14 @@ impl OrderReport<'_> {
         Failure { kind: FailureKind::Incomplete, ..self.write(headline, &[], &[("cause", &cause)]) }
     }
 
+    pub fn unpaired(&self, position: usize) -> Failure {
+        let headline = format!("the file does not show what event {position} waits for");
+        let cause = "no earlier event has its id, as when a program takes an id from one recording to another";
+        let help = "emit both events of the pair in one recording, or use `assume_complete()`";
+        let report = self.write(&headline, &[start(position)], &[("cause", cause), ("help", help)]);
+        Failure { kind: FailureKind::Incomplete, ..report }
+    }
+
     pub fn perhaps_ordered(&self, [first, second]: [usize; 2]) -> Failure {
         let headline = format!(
             "the trace cannot show that nothing orders event {first} (step 1) with event {second} \

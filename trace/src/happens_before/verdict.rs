@@ -10,7 +10,7 @@
 use super::chance;
 use super::dag::{Dag, Vertex};
 use super::graph::{self, RecordedGraph};
-use super::needs::Needs;
+use super::needs::{self, Needs};
 use super::report::{OrderReport, Violation};
 use super::timeline::{EnqueueAt, Timeline};
 use crate::pattern::Failure;
@@ -85,6 +85,13 @@ pub(super) fn decide(question: OrderQuestion, report: OrderReport<'_>) -> Result
         }
     }
     check.compare_groups(&runs, last_group)?;
+    if question == OrderQuestion::Concurrent
+        && !recording.evidence().is_assumed_complete
+        && let Some(position) =
+            *recording.shared.unpaired_wait.get_or_init(|| needs::unpaired_wait(recording))
+    {
+        return Err(check.report.unpaired(position));
+    }
     if question == OrderQuestion::Before && !recording.evidence().is_assumed_complete {
         if let Some(pair) = chance::in_one_kernel(recording, sides) {
             return Err(check.report.in_one_kernel(pair));

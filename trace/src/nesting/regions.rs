@@ -52,7 +52,7 @@ impl Location {
 pub(crate) struct RegionTracker {
     /// The outermost wanted region of each thread that is in one.
     open: Map<u32, OpenRegion>,
-    /// For each open wanted span, by its thread number, its number among the wanted ones.
+    /// Maps the thread number of each open wanted span to its index among the wanted regions.
     spans: Map<u32, usize>,
     /// The open root spans that are, or have contained, a wanted span. An event under such a root
     /// has kept its spans, so those tell for sure whether it is in a wanted one.

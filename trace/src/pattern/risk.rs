@@ -52,7 +52,7 @@ type Matched = (usize, Vec<usize>);
 
 /// What a step does in its pattern.
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum StepRole {
     Trigger,
     Required,
     Forbidden,
@@ -66,10 +66,10 @@ struct RiskAnalysis<'a> {
 }
 
 /// Whether `test` holds for any step of `items`.
-fn any_step(items: &'static [Item], test: &mut dyn FnMut(&'static Step, Role) -> bool) -> bool {
+fn any_step(items: &'static [Item], test: &mut dyn FnMut(&'static Step, StepRole) -> bool) -> bool {
     items.iter().any(|item| match item {
-        Item::Step(step) => test(step, Role::Required),
-        Item::Not(step) => test(step, Role::Forbidden),
+        Item::Step(step) => test(step, StepRole::Required),
+        Item::Not(step) => test(step, StepRole::Forbidden),
         Item::Repeat { body, .. } => any_step(body, test),
         Item::AnyOrder(lanes) => lanes.iter().any(|lane| any_step(lane, test)),
     })
@@ -77,19 +77,19 @@ fn any_step(items: &'static [Item], test: &mut dyn FnMut(&'static Step, Role) ->
 
 impl RiskAnalysis<'_> {
     /// Whether `test` holds for any leaf, given with its step and that step's role.
-    fn any_leaf(&self, mut test: impl FnMut(usize, &'static Step, Role) -> bool) -> bool {
+    fn any_leaf(&self, mut test: impl FnMut(usize, &'static Step, StepRole) -> bool) -> bool {
         let mut of_step =
             |step: &'static Step, role| step.leaves.iter().any(|&it| test(it, step, role));
         let syntax = self.scanner.definition().syntax;
-        syntax.trigger.as_ref().is_some_and(|step| of_step(step, Role::Trigger))
+        syntax.trigger.as_ref().is_some_and(|step| of_step(step, StepRole::Trigger))
             || any_step(syntax.items, &mut of_step)
     }
 
     /// Whether one more match of a step with this role can make the assertion fail.
-    fn can_break(&self, role: Role) -> bool {
+    fn can_break(&self, role: StepRole) -> bool {
         match self.risk {
-            Risk::Forbidden(_) => role != Role::Required,
-            Risk::Found(_) => role == Role::Required,
+            Risk::Forbidden(_) => role != StepRole::Required,
+            Risk::Found(_) => role == StepRole::Required,
             Risk::AnyMatch | Risk::AnyEvent => true,
         }
     }
@@ -136,7 +136,7 @@ impl RiskAnalysis<'_> {
     }
 
     /// The leaves that may match `missing`, among those whose step's role passes `is_wanted`.
-    fn matching(&self, missing: &Missing<'_>, is_wanted: impl Fn(Role) -> bool) -> Vec<usize> {
+    fn matching(&self, missing: &Missing<'_>, is_wanted: impl Fn(StepRole) -> bool) -> Vec<usize> {
         let mut leaves = Vec::new();
         self.any_leaf(|leaf, _, role| {
             leaves.extend((is_wanted(role) && self.may_match(leaf, missing)).then_some(leaf));
@@ -150,7 +150,7 @@ impl RiskAnalysis<'_> {
     /// for a `!step` with no captures.
     fn can_be_merged(&self, missing: &Missing<'_>, leaves: &[usize]) -> bool {
         let needs_more = |leaf, step: &Step, role| {
-            leaves.contains(&leaf) && (role != Role::Forbidden || !step.captures.is_empty())
+            leaves.contains(&leaf) && (role != StepRole::Forbidden || !step.captures.is_empty())
         };
         matches!(self.provenance, Provenance::Trace(..))
             && !missing.slots.is_empty()
@@ -180,7 +180,7 @@ impl RiskAnalysis<'_> {
         }
         let placed = sorted_by_key(&placed, |(slot, _)| [slot.before.into(), slot.rank.into()]);
         let inserted: Vec<_> = placed.into_iter().map(|(_, event)| event).collect();
-        let passes = |is_shown: &dyn Fn(Role) -> bool| {
+        let passes = |is_shown: &dyn Fn(StepRole) -> bool| {
             let mut sees = vec![false; self.scanner.leaves()];
             self.any_leaf(|leaf, _, role| {
                 sees[leaf] = is_shown(role);
@@ -191,7 +191,7 @@ impl RiskAnalysis<'_> {
         // A recorded trigger must be answered by recorded events, so in the first run only the
         // `!step`s see the missing ones. A missing trigger may be answered by missing events.
         let has_trigger = self.scanner.definition().syntax.trigger.is_some();
-        (!has_trigger || passes(&|role| role == Role::Forbidden)) && passes(&|_| true)
+        (!has_trigger || passes(&|role| role == StepRole::Forbidden)) && passes(&|_| true)
     }
 }
 
@@ -238,7 +238,7 @@ impl PatternClaim for RiskAnalysis<'_> {
         let known =
             missing.iter().enumerate().filter(|(_, it)| has_trigger && it.unknown.is_none());
         let answers: Vec<_> = known
-            .map(|(index, one)| (index, self.matching(one, |role| role == Role::Required)))
+            .map(|(index, one)| (index, self.matching(one, |role| role == StepRole::Required)))
             .filter(|(index, leaves)| !leaves.is_empty() && missing[*index].gap.is_relevant())
             .collect();
         let passes = |count| self.passes_with(rerun, missing, [&harmful[..count], &answers]);

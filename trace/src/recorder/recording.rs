@@ -57,13 +57,13 @@ impl Running {
 
     #[track_caller]
     pub fn finish(self, home: Option<&Home>) -> Trace {
-        let Collected { log, let_go, set_aside, thread, recorder } = self.collector.finish(home);
+        let Collected { log, discarded, set_aside, thread, recorder } = self.collector.finish(home);
         let trace = Trace::whole(
             log,
             SharedData { recording_thread: Some(thread), ..SharedData::default() },
         )
         .recorded_with(self.types)
-        .keep_last(self.collector.bound().unwrap_or(usize::MAX), let_go);
+        .keep_last(self.collector.bound().unwrap_or(usize::MAX), discarded);
         let gaps = gaps::of_recording(set_aside, recorder.as_ref(), self.collector.filter());
         let (mut at_end, at_start) = (self.tracing_gaps(), self.tracing_gaps_at_start);
         at_end.retain(|gap| !at_start.iter().any(|known| Arc::ptr_eq(known, gap)));

@@ -10,7 +10,7 @@ use std::{env, thread};
 
 use wakeline_core::internal::{hear_all_threads, install_tap, lock};
 
-use super::outcome_file::{self, OutcomeWriter, Stage};
+use super::outcome_file::{self, OutcomeWriter, Progress};
 use super::process_tree::exit_with_parent;
 
 /// Set by a user who wants a debugger to stop in the test.
@@ -98,15 +98,15 @@ pub(super) fn run(handles: OutcomeHandles, body: &dyn Fn() -> ExitCode) -> ! {
     if env::args().any(|argument| argument == "--quiet") {
         print!("{OUTPUT_BEGINS}");
     }
-    writer.set_stage(Stage::Running);
+    writer.set_stage(Progress::Running);
     let process = process::id();
     let result = panic::catch_unwind(AssertUnwindSafe(body));
     let _ = io::stdout().flush();
     match result {
         // A fork of the test shares the outcome file, and must not write to it.
         _ if process::id() != process => {}
-        Ok(code) if code == ExitCode::SUCCESS => writer.set_stage(Stage::Passed),
-        Ok(_) => writer.set_stage(Stage::ReturnedError),
+        Ok(code) if code == ExitCode::SUCCESS => writer.set_stage(Progress::Passed),
+        Ok(_) => writer.set_stage(Progress::ReturnedError),
         Err(payload) => {
             let text = payload.downcast_ref::<String>().map(String::as_str);
             let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default();

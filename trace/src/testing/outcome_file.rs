@@ -1,7 +1,7 @@
 //! The file through which a test's process gives its parent its last events and its result.
 //!
 //! The file is mapped into memory, so an event is in it when `emit` returns, and not even SIGKILL
-//! loses one. It holds, in this order: the number of events, the [`Stage`], a ring with a line of
+//! loses one. It holds, in this order: the number of events, the [`Progress`], a ring with a line of
 //! text for each of the last events, and the message of a panic.
 
 use std::fmt::{self, Write as _};
@@ -28,7 +28,7 @@ const MAPPED_BYTES: usize = RING_AT + EVENTS_SHOWN * LINE_BYTES;
 
 /// How far the test has got.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Stage {
+pub(super) enum Progress {
     NotStarted,
     Running,
     Passed,
@@ -56,12 +56,12 @@ impl OutcomeWriter {
         Ok(Self { file, map })
     }
 
-    pub fn set_stage(&self, stage: Stage) {
+    pub fn set_stage(&self, stage: Progress) {
         lock(&self.map)[STAGE_AT] = stage as u8;
     }
 
     pub fn note_panic(&self, message: &str) -> io::Result<()> {
-        self.set_stage(Stage::Panicked);
+        self.set_stage(Progress::Panicked);
         (&self.file).seek(SeekFrom::Start(MAPPED_BYTES as u64))?;
         (&self.file).write_all(message.as_bytes())
     }
@@ -131,8 +131,8 @@ impl Outcome {
         Ok(Self(bytes))
     }
 
-    pub fn stage(&self) -> Stage {
-        use Stage::*;
+    pub fn stage(&self) -> Progress {
+        use Progress::*;
         let stages = [Running, Passed, ReturnedError, Panicked];
         stages.into_iter().find(|&stage| stage as u8 == self.0[STAGE_AT]).unwrap_or(NotStarted)
     }

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use std::{env, panic};
 
 use super::child::OUTPUT_BEGINS;
-use super::outcome_file::{self, Outcome, Stage};
+use super::outcome_file::{self, Outcome, Progress};
 use super::process_tree;
 
 /// A test, as its attribute describes it.
@@ -45,28 +45,28 @@ pub(super) fn run(test: &Test) {
         }
     };
     let is_as_expected = match (outcome.stage(), test.expectation) {
-        (Stage::Passed, Expectation::Returns) => true,
-        (Stage::Panicked, Expectation::Panics(text)) => outcome.panic_message().contains(text),
+        (Progress::Passed, Expectation::Returns) => true,
+        (Progress::Panicked, Expectation::Panics(text)) => outcome.panic_message().contains(text),
         _ => false,
     };
-    if outcome.stage() != Stage::NotStarted && !(is_as_expected && status.success()) {
+    if outcome.stage() != Progress::NotStarted && !(is_as_expected && status.success()) {
         eprintln!("\n{outcome}");
     }
     let problem = match outcome.stage() {
-        Stage::NotStarted => {
+        Progress::NotStarted => {
             format!("the test's process ran no test named `{}` ({status})", test.name())
         }
-        Stage::Running if !is_crash(status) => {
+        Progress::Running if !is_crash(status) => {
             format!("the test's process exited before the test had ended ({status})")
         }
-        Stage::Running => format!("the test's process crashed ({status})"),
+        Progress::Running => format!("the test's process crashed ({status})"),
         _ if !status.success() => {
             format!("the test's process failed after the test had ended ({status})")
         }
-        Stage::ReturnedError => "the test returned an error".into(),
+        Progress::ReturnedError => "the test returned an error".into(),
         // The child has printed the message. Unlike `panic!`, this does not print it again.
-        Stage::Panicked => panic::resume_unwind(Box::new(outcome.panic_message())),
-        Stage::Passed => return,
+        Progress::Panicked => panic::resume_unwind(Box::new(outcome.panic_message())),
+        Progress::Passed => return,
     };
     fail(test, problem);
 }

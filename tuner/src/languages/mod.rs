@@ -5,8 +5,8 @@
 //! 1. Add a folder here whose `mod.rs` implements [`FrontEnd`]. The trait's docs say what each
 //!    method must do, and [`crate::frontend`] has the shared parts to build it from.
 //! 2. Declare the module, and add one line to the `languages!` list below.
-//! 3. Add tests in `tests/tuner/`, and name the language in `docs/tuning.md` and in the help text
-//!    of the `wakeline` command.
+//! 3. Add tests in `tuner/tests/tuner/`, and name the language in `docs/tuning.md`.
+//! 4. Name it in the help of the `wakeline` command: `git grep -i fortran tools/cli` finds the places.
 
 mod cxx;
 mod fortran;

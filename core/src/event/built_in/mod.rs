@@ -3,11 +3,16 @@
 //! # Adding one
 //!
 //! 1. Define it below, with the same derives as the others. `wakeline::events` and the prelude then have it.
-//! 2. Add a line `Name { field, .. }` at the end of `trace/src/files/built_in.rs`. A test fails until you do.
+//! 2. Add a line `Name { field, .. }` at the end of `trace/src/files/built_in.rs`. A test fails until you do. A
+//!    field of a new type also needs that file's `Json` and `Scan`, and `Deserialize`.
 //! 3. Emit it: a space does that with `emit_with`, or with `operation` for a Begin and its End.
-//! 4. For a Begin and an End, also list the End in `endings!` in `core/src/emit/operation.rs`, and the pair in
-//!    `pairs!` in `core/src/dispatch/observer.rs` and in `trace/src/nesting/edge.rs`. The last makes profiles,
-//!    filters, `check` and exports know it.
+//! 4. A Begin and its End need more:
+//!    - List them in `with_pairs!`, in `core/src/event/pair.rs`.
+//!    - In `trace/src/nesting/edge.rs`, list them in `pairs!` and give them an `Activity`. The compiler then shows
+//!      each place that must know it: profiles, `check`, `diff` and exports.
+//!    - If they stand for work on an instance, add them to `Needs::Timeline` in
+//!      `trace/src/happens_before/needs.rs`, and the Begin to `BEGINS` in `core/src/dispatch/record.rs` if a graph
+//!      can hold that work.
 //! 5. Test that both spaces emit it, in `tests/tests/spaces/events.rs`.
 //! 6. Add it to the table of built-in events in `docs/patterns.md`, and to `CHANGELOG.md`.
 

@@ -17,7 +17,7 @@ pub(super) struct JobBoard {
     published: CachePadded<PublishedJob>,
     /// Slot `k` always gets share `k + 1`, so its worker sees the same elements in every launch.
     slots: Box<[CachePadded<WorkerSlot>]>,
-    is_taken: CachePadded<AtomicBool>,
+    is_in_use: CachePadded<AtomicBool>,
 }
 
 #[derive(Default)]
@@ -83,8 +83,8 @@ struct JobGuard<'a> {
 impl JobGuard<'_> {
     /// Publishes the job, unless that has been done or another launch has the board.
     fn publish(&mut self, workers: &impl Workers) {
-        let JobBoard { published, is_taken, .. } = self.board;
-        if self.serial.is_some() || self.slots.is_empty() || is_taken.swap(true, Acquire) {
+        let JobBoard { published, is_in_use, .. } = self.board;
+        if self.serial.is_some() || self.slots.is_empty() || is_in_use.swap(true, Acquire) {
             return;
         }
         let serial = *self.serial.insert((published.announcement.load(Relaxed) >> WORKER_BITS) + 1);
@@ -119,7 +119,7 @@ impl Drop for JobGuard<'_> {
             self.slots.iter().for_each(|slot| _ = slot.take(serial, false));
             backoff.pause();
         }
-        self.board.is_taken.store(false, Release);
+        self.board.is_in_use.store(false, Release);
     }
 }
 
@@ -127,7 +127,7 @@ impl JobBoard {
     /// A board for this many threads, including the caller.
     pub fn new(threads: usize) -> Self {
         let slots = (1..threads.min(1 << WORKER_BITS)).map(|_| CachePadded::default()).collect();
-        Self { published: CachePadded::default(), slots, is_taken: CachePadded::default() }
+        Self { published: CachePadded::default(), slots, is_in_use: CachePadded::default() }
     }
 
     #[inline]

@@ -15,11 +15,11 @@ use wakeline_core::events::FenceCause;
 use crate::dynamic::FieldValue;
 
 /// Reads a line from left to right. It holds the part that is not read yet.
-pub struct Scanner<'a>(pub &'a str);
+pub struct JsonScanner<'a>(pub &'a str);
 
-/// A value that a [`Scanner`] can read.
+/// A value that a [`JsonScanner`] can read.
 pub trait Scan: Sized {
-    fn scan(line: &mut Scanner<'_>) -> Option<Self>;
+    fn scan(line: &mut JsonScanner<'_>) -> Option<Self>;
 }
 
 /// An event's line, with the JSON object of its fields still as text.
@@ -33,7 +33,7 @@ pub struct ScannedLine<'a> {
 impl<'a> ScannedLine<'a> {
     #[inline]
     pub fn of(line: &'a str) -> Option<Self> {
-        let mut line = Scanner(line.trim_ascii_end().strip_suffix('}')?);
+        let mut line = JsonScanner(line.trim_ascii_end().strip_suffix('}')?);
         let time = match line.literal("{\"time\":") {
             Some(()) => Some(u64::scan(&mut line)?),
             None => None,
@@ -54,7 +54,7 @@ impl<'a> ScannedLine<'a> {
     }
 }
 
-impl<'a> Scanner<'a> {
+impl<'a> JsonScanner<'a> {
     #[inline(always)]
     pub fn literal(&mut self, expected: &str) -> Option<()> {
         self.0.strip_prefix(expected).map(|rest| self.0 = rest)
@@ -79,7 +79,7 @@ impl<'a> Scanner<'a> {
 
 impl Scan for u64 {
     #[inline]
-    fn scan(line: &mut Scanner<'_>) -> Option<Self> {
+    fn scan(line: &mut JsonScanner<'_>) -> Option<Self> {
         let (bytes, mut len, mut number) = (line.0.as_bytes(), 0, 0);
         // Nineteen digits cannot overflow. A twentieth is left unread, so the caller's next step
         // fails.
@@ -95,27 +95,27 @@ impl Scan for u64 {
 
 impl Scan for u32 {
     #[inline]
-    fn scan(line: &mut Scanner<'_>) -> Option<Self> {
+    fn scan(line: &mut JsonScanner<'_>) -> Option<Self> {
         u64::scan(line)?.try_into().ok()
     }
 }
 
 impl Scan for Label {
     #[inline]
-    fn scan(line: &mut Scanner<'_>) -> Option<Self> {
+    fn scan(line: &mut JsonScanner<'_>) -> Option<Self> {
         line.text().map(Self::new)
     }
 }
 
 impl Scan for FieldValue {
-    fn scan(line: &mut Scanner<'_>) -> Option<Self> {
+    fn scan(line: &mut JsonScanner<'_>) -> Option<Self> {
         if line.0.starts_with('"') {
             return line.text().map(Self::from);
         }
         let token;
         let len = memchr::memchr2(b',', b'}', line.0.as_bytes())?;
         (token, line.0) = line.0.split_at(len);
-        let mut whole = Scanner(token.strip_prefix('-').unwrap_or(token));
+        let mut whole = JsonScanner(token.strip_prefix('-').unwrap_or(token));
         // Rust reads more forms of a number than JSON has, such as `01`, `1.` and `inf`.
         match (u64::scan(&mut whole), whole.0.as_bytes()) {
             (Some(_), []) if token != "-0" => token.parse::<i64>().ok().map(Self::from),
@@ -128,14 +128,14 @@ impl Scan for FieldValue {
 }
 
 impl Scan for FenceCause {
-    fn scan(line: &mut Scanner<'_>) -> Option<Self> {
+    fn scan(line: &mut JsonScanner<'_>) -> Option<Self> {
         Self::deserialize(StrDeserializer::<Error>::new(line.text()?)).ok()
     }
 }
 
 /// Only `GraphAddJoin` has a list, and it is rare enough to leave to serde_json.
 impl Scan for Vec<u64> {
-    fn scan(_: &mut Scanner<'_>) -> Option<Self> {
+    fn scan(_: &mut JsonScanner<'_>) -> Option<Self> {
         None
     }
 }
@@ -146,7 +146,7 @@ mod tests {
 
     #[test]
     fn a_value_is_read_only_in_a_form_that_json_has() {
-        let scan = |token: &str| FieldValue::scan(&mut Scanner(&format!("{token}}}")));
+        let scan = |token: &str| FieldValue::scan(&mut JsonScanner(&format!("{token}}}")));
         assert_eq!(scan("-12"), Some(FieldValue::Int(-12)));
         assert_eq!(scan("-1.5e-7"), Some(FieldValue::Float(-1.5e-7)));
         assert_eq!(scan("true"), Some(FieldValue::Bool(true)));

@@ -9,7 +9,7 @@ use wakeline_core::{Error, Result};
 use super::decode::{Line, LineBody, parse_line};
 use super::gaps::with_file_gaps;
 use super::lines::LineText;
-use super::names::Names;
+use super::names::KnownNames;
 use super::user_types::{NamedType, UserTypes};
 use crate::files::built_in::BuiltIn;
 use crate::files::error::error_at;
@@ -32,7 +32,7 @@ pub struct TraceBuilder<'a> {
     events: LogBuilder,
     saved: Saved,
     footer: Option<Footer>,
-    names: Names,
+    names: KnownNames,
     /// The `tracing` spans so far, by number.
     spans: Map<u32, Arc<SpanLink>>,
     /// The error for a line in which the writer seems to have died. Later lines are ignored. If the

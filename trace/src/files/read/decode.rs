@@ -7,7 +7,7 @@ use std::fmt;
 use serde::de::{DeserializeSeed, Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::names::Names;
+use super::names::KnownNames;
 use crate::dynamic::{FieldValue, Fields, UntypedEvent};
 use crate::files::built_in::BuiltIn;
 use crate::files::format::{DeviceLine, FORMAT, Footer, Header, VERSION};
@@ -74,7 +74,7 @@ pub fn parse_header(line: &str) -> Result<Header, String> {
 }
 
 /// Parses any line but the first.
-pub fn parse_line(text: &str, names: &mut Names) -> Result<Line, String> {
+pub fn parse_line(text: &str, names: &mut KnownNames) -> Result<Line, String> {
     let mut parser = serde_json::Deserializer::from_str(text);
     let line = parser.deserialize_map(LineVisitor(names));
     line.and_then(|line| parser.end().map(|()| line)).map_err(describe_error)
@@ -82,9 +82,9 @@ pub fn parse_line(text: &str, names: &mut Names) -> Result<Line, String> {
 
 /// A JSON key, borrowed from the line unless it has escapes.
 #[derive(Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+struct JsonKey<'a>(#[serde(borrow)] Cow<'a, str>);
 
-struct LineVisitor<'a>(&'a mut Names);
+struct LineVisitor<'a>(&'a mut KnownNames);
 
 impl<'de> Visitor<'de> for LineVisitor<'_> {
     type Value = Line;
@@ -96,7 +96,7 @@ impl<'de> Visitor<'de> for LineVisitor<'_> {
     fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Line, M::Error> {
         let (mut time, mut thread, mut is_hidden, mut body) = (None, None, false, None);
         let (mut spans, mut host) = (Vec::new(), None);
-        while let Some(Key(key)) = map.next_key()? {
+        while let Some(JsonKey(key)) = map.next_key()? {
             match &*key {
                 "spans" => spans = map.next_value()?,
                 "host" => host = Some(map.next_value()?),
@@ -127,7 +127,7 @@ impl<'de> Visitor<'de> for LineVisitor<'_> {
 }
 
 /// Reads a JSON object into the fields of an event.
-struct EventSeed<'a>(&'a mut Names, UntypedEvent);
+struct EventSeed<'a>(&'a mut KnownNames, UntypedEvent);
 
 impl<'de> DeserializeSeed<'de> for EventSeed<'_> {
     type Value = UntypedEvent;
@@ -146,10 +146,14 @@ impl<'de> Visitor<'de> for EventSeed<'_> {
 
     fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<UntypedEvent, M::Error> {
         let Self(names, mut event) = self;
-        while let Some(Key(key)) = map.next_key()? {
+        while let Some(JsonKey(key)) = map.next_key()? {
             match &*key {
-                "$type" => (event.path, event.name) = names.intern(&map.next_value::<Key>()?.0)?,
-                "$variant" => event.variant = Some(names.intern(&map.next_value::<Key>()?.0)?.0),
+                "$type" => {
+                    (event.path, event.name) = names.intern(&map.next_value::<JsonKey>()?.0)?
+                }
+                "$variant" => {
+                    event.variant = Some(names.intern(&map.next_value::<JsonKey>()?.0)?.0)
+                }
                 name => {
                     let name = names.intern(name)?.0;
                     event.fields.own.push((name, map.next_value_seed(ValueSeed(names))?));
@@ -165,7 +169,7 @@ impl<'de> Visitor<'de> for EventSeed<'_> {
 }
 
 /// Reads the value of one field.
-struct ValueSeed<'a>(&'a mut Names);
+struct ValueSeed<'a>(&'a mut KnownNames);
 
 impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
     type Value = FieldValue;

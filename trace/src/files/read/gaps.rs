@@ -14,7 +14,7 @@ use wakeline_core::events::*;
 use wakeline_core::internal::{LogBuilder, Slot, are_namesakes, is_built_in, short_name};
 use wakeline_core::{AnyEvent, Label};
 
-use super::names::Names;
+use super::names::KnownNames;
 use crate::dynamic::{Fields, UntypedEvent};
 use crate::files::error::printable;
 use crate::files::format::Header;
@@ -29,7 +29,12 @@ const TRACING_TYPES: [&str; 3] = ["TracingEvent", "TracingSpan", "TracingSpanEnd
 const UNKNOWN_NODE_FIELDS: &[&str] = &["dev_id", "event_id", "dst", "src"];
 
 /// Adds the gaps to `trace`. `untyped` has the paths of the types that the reader did not name.
-pub fn with_file_gaps(trace: Trace, header: Header, untyped: &[&str], names: &mut Names) -> Trace {
+pub fn with_file_gaps(
+    trace: Trace,
+    header: Header,
+    untyped: &[&str],
+    names: &mut KnownNames,
+) -> Trace {
     let unscoped = trace.saved().map_or(0, |saved| saved.unscoped);
     let mut gaps = Vec::from_iter(header.unopened.map(|it| Gap::of_unopened(&printable(&it))));
     if header.filtered {
@@ -76,7 +81,7 @@ pub fn with_file_gaps(trace: Trace, header: Header, untyped: &[&str], names: &mu
 }
 
 /// Adds the gaps for one entry of the first line's `doubts`.
-fn add_saved_gap(saved: SavedGap, names: &mut Names, gaps: &mut Vec<Gap>) {
+fn add_saved_gap(saved: SavedGap, names: &mut KnownNames, gaps: &mut Vec<Gap>) {
     let SavedGap { cause, problem, path, name, from, to } = saved;
     let (problem, first) = (printable(&problem), gaps.len());
     match (path, name) {

@@ -11,12 +11,12 @@ use crate::files::tuning::MAX_NAME_BYTES;
 
 /// The names that a file has used so far, each with its [`short_name`].
 #[derive(Default)]
-pub struct Names {
+pub struct KnownNames {
     known: HashMap<&'static str, &'static str, foldhash::fast::RandomState>,
     bytes: usize,
 }
 
-impl Names {
+impl KnownNames {
     /// A name that the file has used before, and its [`short_name`].
     #[inline]
     pub fn known(&self, name: &str) -> Option<(&'static str, &'static str)> {

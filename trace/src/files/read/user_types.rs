@@ -16,9 +16,9 @@ use wakeline_core::Event;
 use wakeline_core::internal::{LogBuilder, are_namesakes};
 
 use super::debug_text::ParsedValue;
-use super::names::Names;
+use super::names::KnownNames;
 use crate::dynamic::{Fields, UntypedEvent};
-use crate::files::format::{ScannedLine, Scanner, path_in_files};
+use crate::files::format::{JsonScanner, ScannedLine, path_in_files};
 
 /// A type that was named in `TraceLoader::with`, with the functions that build its events.
 #[derive(Debug, Clone)]
@@ -63,7 +63,7 @@ impl<'a> UserTypes<'a> {
     pub fn push_flat(
         &self,
         scanned: &ScannedLine<'_>,
-        names: &Names,
+        names: &KnownNames,
         events: &mut LogBuilder,
     ) -> Option<()> {
         match *self.matches.get(scanned.event).filter(|_| scanned.is_flat())? {
@@ -110,8 +110,8 @@ impl<'a> UserTypes<'a> {
 }
 
 /// The event of a flat line, if the file has used all of its names before.
-fn scan_untyped(scanned: &ScannedLine<'_>, names: &Names) -> Option<UntypedEvent> {
-    let ((path, name), mut line) = (names.known(scanned.event)?, Scanner(scanned.fields));
+fn scan_untyped(scanned: &ScannedLine<'_>, names: &KnownNames) -> Option<UntypedEvent> {
+    let ((path, name), mut line) = (names.known(scanned.event)?, JsonScanner(scanned.fields));
     // A colon follows each key, so counting them saves growing the list.
     let count = memchr::memchr_iter(b':', scanned.fields.as_bytes()).count();
     let mut own = SmallVec::with_capacity(count.min(64));

@@ -72,8 +72,8 @@ impl Comparer<'_> {
         own.unwrap_or(values[plan.reads(node)[read]])
     }
 
-    /// Why the event does not serve the step, and how similar the expected and the found values
-    /// look.
+    /// Why the event fails the step, and a score of how alike the expected and the found values
+    /// look. The score is `usize::MAX` if no field is reported.
     fn reasons(&mut self, miss: Miss) -> (Vec<String>, usize) {
         self.explanation.differences = Some(Vec::new());
         let distance = self.distance(miss);

@@ -59,8 +59,8 @@ struct Answer {
 }
 
 impl Reference {
-    /// Runs the reference. `first` is the serial build of the first candidate, or `None` if answers
-    /// go unchecked.
+    /// Runs the reference. `first` is the first candidate, built without parallelism. With `None`,
+    /// no answers are checked.
     pub fn new(
         builder: &mut RegionBuilder,
         settings: &RegionSettings,
