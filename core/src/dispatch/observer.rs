@@ -5,24 +5,24 @@
 //! can then both have an id 0, while the observer needs an id for each pair that no other pair has.
 //!
 //! A pair that Wakeline emits simply has two ids, a [`PairId`]. A pair that the program emits by hand has
-//! only the number that the program puts in it, so observers get a copy with a translated id:
+//! only the number that the program puts in it. The program's sinks get that number, and observers get this:
 //!
-//! | The id | The program's sinks see | Observers see |
-//! |---|---|---|
-//! | came from `next_event_id` while only observers listened: 2^31 or more | `u64::MAX`, as if nobody had listened | the id |
-//! | is lower, and sinks of the program hear the event | the id | the id, plus 2^32 for the oldest sink's serial and once more |
-//! | is lower, no such sink hears the event, and some sink has given out ids | | the id, plus 2^32 |
-//! | is any other number | the id | the id |
+//! | The number | Observers see |
+//! |---|---|
+//! | is 2^31 or more, as `next_event_id` gives while only observers listen | the number |
+//! | is lower, and sinks of the program hear the event | the number + 2^32 * (1 + the oldest sink's serial) |
+//! | is lower, no such sink hears the event, and some sink has given out ids | the number + 2^32 |
+//! | is any other | the number |
 //!
-//! So if the two halves of such a pair are in different recordings, an observer sees them unpaired. It never
-//! sees one paired with a half of another recording, which would make an assertion on its trace pass falsely.
+//! So observers pair two such events only if one recording would pair them too. If the program carries an id
+//! out of its recording, the second half stays unpaired, unless it is emitted in a recording that has that id too.
 
 use std::any::TypeId;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use super::sink::{NO_ID, Sink};
+use super::sink::Sink;
 use crate::buffer::erased::ErasedEvent;
 use crate::event::built_in::*;
 use crate::event::pair::{PairEvent, with_pairs};
@@ -67,11 +67,10 @@ pub(super) fn id_for_program(from_sinks: Option<u64>) -> u64 {
     from_sinks.unwrap_or_else(|| NEXT_UNRECORDED_ID.fetch_add(1, Relaxed))
 }
 
-/// The ids of a hand-made half of a pair of these `types`, by the table above.
-fn translate(id: u64, types: [TypeId; 2], sinks: &[Arc<Sink>]) -> PairId {
+/// What observers see as the id of a hand-made half of a pair of these `types`, by the table above.
+fn translate(id: u64, types: [TypeId; 2], sinks: &[Arc<Sink>]) -> u64 {
     if id >= FIRST_UNRECORDED_ID {
-        let is_unrecorded = id < NEXT_UNRECORDED_ID.load(Relaxed);
-        return PairId { own: if is_unrecorded { NO_ID } else { id }, observed: id };
+        return id;
     }
     // A sink that hears the pair has counted this id. If none does, `next_event_id` drew it from all.
     let mut own = sinks.iter().filter(|sink| !sink.is_observer());
@@ -80,15 +79,15 @@ fn translate(id: u64, types: [TypeId; 2], sinks: &[Arc<Sink>]) -> PairId {
         Some(sink) => sink.serial + 1,
         None => HAS_SINK_IDS.load(Relaxed).into(),
     };
-    PairId { own: id, observed: multiple.wrapping_mul(IDS_PER_SINK) + id }
+    multiple.wrapping_mul(IDS_PER_SINK) + id
 }
 
-/// Calls `send` with a hand-made event as the program's sinks get it, and as observers get it.
+/// Calls `send` with a hand-made event as observers get it.
 #[inline]
-pub(crate) fn with_both_ids(
+pub(crate) fn with_observed_id(
     event: &dyn ErasedEvent,
     sinks: &[Arc<Sink>],
-    send: &dyn Fn(&dyn ErasedEvent, &dyn ErasedEvent),
+    send: &dyn Fn(&dyn ErasedEvent),
 ) {
     let any = event as &dyn AnyEvent;
     let event_type = any.event_type();
@@ -97,11 +96,10 @@ pub(crate) fn with_both_ids(
             if event_type == TypeId::of::<$Half>()
                 && let Some(half) = any.downcast_ref::<$Half>()
             {
-                let PairId { own, observed } = translate(half.event_id, $Half::TYPES, sinks);
-                return send(&half.clone().with_id(own), &half.clone().with_id(observed));
+                return send(&half.clone().with_id(translate(half.event_id, $Half::TYPES, sinks)));
             }
         )+)+};
     }
     with_pairs!(send_if_half);
-    send(event, event);
+    send(event);
 }

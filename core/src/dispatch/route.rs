@@ -11,7 +11,7 @@ use super::calls::Calls;
 use super::observer::{self, PairId};
 use super::record::{BEGINS, note_graph, record, records_work};
 use super::registry::{self, Tap};
-use super::sink::{NO_ID, Sink, Sinks, WithBothIds};
+use super::sink::{NO_ID, Sink, Sinks, WithObservedId};
 use super::thread_state::{ThreadState, with_thread};
 use super::watch::WatchHandle;
 use crate::buffer::erased::ErasedEvent;
@@ -32,7 +32,7 @@ pub(crate) struct Route {
     lanes: Vec<Option<LaneHandle>>,
     fast_path: Option<FastPath>,
     /// Set if any sink is an observer.
-    observer: Option<WithBothIds>,
+    observer: Option<WithObservedId>,
     /// Clones of `sinks` that ended regions and launches have given back. Reusing one saves two atomic
     /// updates of its reference count.
     spares: RefCell<Vec<Sinks>>,
@@ -217,11 +217,11 @@ impl Route {
 
     /// The general path, which does not show the event to the tap.
     pub fn send_erased(&self, event: &dyn ErasedEvent, thread: u32, device: Option<DeviceSpan>) {
-        let send = |own: &dyn ErasedEvent, observed: &dyn ErasedEvent| {
-            self.send_both([own, observed], thread, device.clone());
+        let send = |observed: &dyn ErasedEvent| {
+            self.send_both([event, observed], thread, device.clone());
         };
         match self.observer {
-            Some(with_both_ids) => with_both_ids(event, &self.sinks, &send),
+            Some(with_observed_id) => with_observed_id(event, &self.sinks, &send),
             None => self.send_both([event, event], thread, device),
         }
     }

@@ -28,9 +28,8 @@ pub(crate) enum Target {
     Callback(Weak<dyn Callback>),
 }
 
-/// Calls its last argument with an event as the program's sinks get it, and as observers get it.
-pub(crate) type WithBothIds =
-    fn(&dyn ErasedEvent, &[Arc<Sink>], &dyn Fn(&dyn ErasedEvent, &dyn ErasedEvent));
+/// Calls its last argument with an event as observers get it.
+pub(crate) type WithObservedId = fn(&dyn ErasedEvent, &[Arc<Sink>], &dyn Fn(&dyn ErasedEvent));
 
 /// Which events a sink asks for, and what it wants with them.
 pub struct Interest {
@@ -42,7 +41,7 @@ pub struct Interest {
     pub device_time: bool,
     /// Set if the environment started it: see the module `observer`. It is a pointer so that only programs
     /// with an observer compile that code.
-    pub(crate) observer: Option<WithBothIds>,
+    pub(crate) observer: Option<WithObservedId>,
 }
 
 impl Interest {

@@ -9,7 +9,7 @@ use std::sync::{Arc, Weak};
 
 use super::registration::{Reach, Registration};
 use crate::context::origin::Origin;
-use crate::dispatch::observer::with_both_ids;
+use crate::dispatch::observer::with_observed_id;
 use crate::dispatch::sink::{Callback, Interest, Sink, Target};
 use crate::event::set::EventSet;
 use crate::event::traits::AnyEvent;
@@ -131,7 +131,7 @@ impl<L: Listener> Subscription<L> {
     /// Hears every thread of the process, and changes no id that another listener sees.
     #[doc(hidden)]
     pub fn observing(mut self) -> Self {
-        self.interest.observer = Some(with_both_ids);
+        self.interest.observer = Some(with_observed_id);
         self.process_wide()
     }
 

@@ -93,10 +93,16 @@ fn carried(is_carried: bool) {
     };
     let event_id = marked("pack", 1);
     assert_eq!(marked("other", 3), event_id);
-    if is_carried {
-        emit(Wait { dev_id: 2, event_id });
-    }
+    record(|| {
+        // A fence with the same id is no Record.
+        emit(BeginFence { dev_id: 7, event_id, ..Default::default() });
+        emit(EndFence { event_id });
+        if is_carried {
+            emit(Wait { dev_id: 2, event_id });
+        }
+    });
     launch("halo", 2);
+    launch("last", 4);
 }
 
 /// An id from before a recording is used inside it.
@@ -106,7 +112,12 @@ fn early_id() {
         wakeline::__private::launch_events("first", 1);
         emit(Record { dev_id: 1, event_id });
     });
-    eprint!("{trace}");
+    contains_in_order!(trace, [BeginParallelFor { event_id: ?id }, EndParallelFor { event_id: ?id }]);
+    assert!(
+        pattern![BeginParallelFor { event_id: ?id }, Record { event_id: ?id }]
+            .check(&trace)
+            .is_err()
+    );
 }
 
 /// A pipeline is awaited in two recordings, one after the other.

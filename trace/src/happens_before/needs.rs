@@ -55,24 +55,27 @@ impl Needs {
     }
 }
 
-/// In a file that holds a whole process, the position of a Wait or an `EndFence` whose first half is unknown.
+/// In a file that holds a whole process, the positions of the Waits and `EndFence`s whose first half is unknown.
 ///
-/// The program has then carried an id by hand from one recording to another, and the file cannot tell which
-/// event it means. Any work may be ordered through it. In a recording, by contrast, such an event only waits
-/// for what came before the recording began.
-pub(super) fn unpaired_wait(recording: &Trace) -> Option<usize> {
+/// The program has then carried an id by hand out of its recording, and the file cannot tell which event it
+/// means. Any earlier work may be ordered through it. In a recording, by contrast, such an event only waits for
+/// what came before the recording began.
+pub(super) fn unpaired_waits(recording: &Trace) -> Vec<usize> {
     if recording.saved().is_none() || recording.recording_thread().is_some() {
-        return None;
+        return Vec::new();
     }
-    let mut begun = Map::<u64, usize>::default();
-    (0..recording.len()).find(|&position| {
+    let (mut records, mut fences) = (Map::default(), Map::default());
+    let is_unpaired = |&position: &usize| {
         let event = recording.event(position);
-        let record = event.downcast_ref().map(|it: &Record| it.event_id);
-        if let Some(id) = record.or(event.downcast_ref().map(|it: &BeginFence| it.event_id)) {
-            begun.insert(id, position);
+        if let Some(Record { event_id, .. }) = event.downcast_ref() {
+            records.insert(*event_id, position);
+        } else if let Some(BeginFence { event_id, .. }) = event.downcast_ref() {
+            fences.insert(*event_id, position);
         }
-        let wait = event.downcast_ref().map(|it: &Wait| it.event_id);
-        let awaited = wait.or(event.downcast_ref().map(|it: &EndFence| it.event_id));
-        awaited.is_some_and(|id| !begun.contains_key(&id))
-    })
+        event.downcast_ref().is_some_and(|it: &Wait| !records.contains_key(&it.event_id))
+            || event
+                .downcast_ref()
+                .is_some_and(|it: &EndFence| fences.remove(&it.event_id).is_none())
+    };
+    (0..recording.len()).filter(is_unpaired).collect()
 }

@@ -85,13 +85,6 @@ pub(super) fn decide(question: OrderQuestion, report: OrderReport<'_>) -> Result
         }
     }
     check.compare_groups(&runs, last_group)?;
-    if question == OrderQuestion::Concurrent
-        && !recording.evidence().is_assumed_complete
-        && let Some(position) =
-            *recording.shared.unpaired_wait.get_or_init(|| needs::unpaired_wait(recording))
-    {
-        return Err(check.report.unpaired(position));
-    }
     if question == OrderQuestion::Before && !recording.evidence().is_assumed_complete {
         if let Some(pair) = chance::in_one_kernel(recording, sides) {
             return Err(check.report.in_one_kernel(pair));
@@ -198,6 +191,12 @@ impl OrderCheck<'_> {
         }
         let may_hide_order = !self.recording.evidence().is_assumed_complete;
         if self.question == OrderQuestion::Concurrent && may_hide_order {
+            let unpaired = (self.recording.shared.unpaired_waits)
+                .get_or_init(|| needs::unpaired_waits(self.recording));
+            let next = unpaired.get(unpaired.partition_point(|&position| position < first));
+            if let Some(&position) = next.filter(|&&position| position <= last) {
+                return Err(self.report.unpaired(position));
+            }
             let is_match = |at| run_at(0, at).or(run_at(1, at)).is_some();
             let timeline = Timeline::most_ordered(self.recording, first..last + 1, is_match);
             if let Some((_, matches)) = find(timeline)? {

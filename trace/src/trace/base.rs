@@ -50,8 +50,8 @@ pub(crate) struct SharedData {
     pub kernel_extents: OnceLock<Vec<[usize; 2]>>,
     /// Set if the trace was loaded from a file.
     pub saved: Option<Box<Saved>>,
-    /// A cache of the first Wait whose Record the file does not show.
-    pub unpaired_wait: OnceLock<Option<usize>>,
+    /// A cache of the Waits whose Record the file does not show.
+    pub unpaired_waits: OnceLock<Vec<usize>>,
 }
 
 impl Trace {
