@@ -72,7 +72,12 @@ impl EntryLookup<'_> {
             let (end, mut index, mut row) =
                 (end.min(first + MIXED_RUN_WINDOW + passed), first + 1, row + 1);
             while index < end {
-                let entry = self.at(index);
+                // Without this test, a search of several threads' events takes up to twice as long.
+                let entry = if self.picked.is_empty() {
+                    self.order[self.start + index]
+                } else {
+                    self.at(index)
+                };
                 if entry.column == column && entry.row == row {
                     (last, row) = (index, row + 1);
                 } else if columns[entry.column as usize].kind == kind {
