@@ -1,4 +1,4 @@
-//! What a library depends on in order to emit [Wakeline](https://docs.rs/wakeline) events.
+//! What a library depends on in order to emit Wakeline events.
 //!
 //! Use this crate in code that only *emits*: it has no regex, no search and no execution space, and it
 //! builds about as fast as `tracing`. To record events and assert on them, add `wakeline` as a
