@@ -112,6 +112,7 @@ pub mod internal {
     pub use crate::context::strand::{KernelRun, SpanLink, Strand, ThreadPoint};
     pub use crate::context::thread_info::{Stray, ThreadInfo};
     pub use crate::dispatch::current::this_thread;
+    pub use crate::dispatch::observer::IDS_PER_SINK;
     pub use crate::dispatch::registry::{Tap, install_tap};
     pub use crate::dispatch::scope_state::SpanContext;
     pub use crate::dispatch::sink::{Interest, next_serial};

@@ -16,6 +16,7 @@
 //!
 //! So observers pair two such events only if one recording would pair them too. If the program carries an id
 //! out of its recording, the second half stays unpaired, unless it is emitted in a recording that has that id too.
+//! Assertions on the order in a trace file detect both cases, and refuse.
 
 use std::any::TypeId;
 use std::sync::Arc;
@@ -31,7 +32,7 @@ use crate::event::traits::AnyEvent;
 /// Where the ids start that the program gets while only observers listen. No recording counts that far.
 const FIRST_UNRECORDED_ID: u64 = 1 << 31;
 /// The distance between the translated ids of one sink and those of the next.
-const IDS_PER_SINK: u64 = 1 << 32;
+pub const IDS_PER_SINK: u64 = 1 << 32;
 
 static NEXT_OBSERVED_ID: AtomicU64 = AtomicU64::new(0);
 static NEXT_UNRECORDED_ID: AtomicU64 = AtomicU64::new(FIRST_UNRECORDED_ID);

@@ -105,6 +105,22 @@ fn carried(is_carried: bool) {
     launch("last", 4);
 }
 
+/// "halo" waits for "pack", in a recording whose own Record, after "other", has the same id.
+fn ambiguous(has_two_recordings: bool) {
+    let marked = |name: &str, dev_id| {
+        wakeline::__private::launch_events(name, dev_id);
+        let event_id = next_event_id();
+        emit(Record { dev_id, event_id });
+        event_id
+    };
+    let carried = has_two_recordings.then(|| record_with(|| marked("pack", 1)).0);
+    record(|| {
+        let own = marked("other", 3);
+        emit(Wait { dev_id: 2, event_id: carried.unwrap_or(own) });
+        wakeline::__private::launch_events("halo", 2);
+    });
+}
+
 /// An id from before a recording is used inside it.
 fn early_id() {
     let event_id = next_event_id();
@@ -242,6 +258,8 @@ fn main() {
         "recordings" => recordings(),
         "carried" => carried(true),
         "not carried" => carried(false),
+        "ambiguous" => ambiguous(true),
+        "unambiguous" => ambiguous(false),
         "early id" => early_id(),
         #[cfg(feature = "spaces")]
         "awaited" => awaited(),

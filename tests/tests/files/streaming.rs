@@ -328,3 +328,15 @@ fn an_await_that_spans_two_recordings_keeps_its_order_in_the_file() {
     pair.check_happens_before(&trace).unwrap();
     assert_eq!(pair.check_concurrent(&trace).unwrap_err().kind(), wakeline::FailureKind::Mismatch);
 }
+
+#[test]
+fn an_id_that_two_recordings_have_proves_no_order_and_no_lack_of_one() {
+    let before_halo = |name| pattern![BeginParallelFor { name }, BeginParallelFor { name: "halo" }];
+    let trace = trace_of("ambiguous", 0);
+    let ordered = before_halo("other").check_happens_before(&trace);
+    for refusal in [ordered, before_halo("pack").check_concurrent(&trace)] {
+        assert_says(refusal.unwrap_err(), "the file does not show what event 6 waits for");
+    }
+    before_halo("other").check_happens_before(&trace.assume_complete()).unwrap();
+    before_halo("other").check_happens_before(&trace_of("unambiguous", 0)).unwrap();
+}

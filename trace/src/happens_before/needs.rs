@@ -3,6 +3,7 @@
 use std::any::type_name;
 
 use wakeline_core::events::*;
+use wakeline_core::internal::IDS_PER_SINK;
 
 use crate::map::Map;
 use crate::trace::Trace;
@@ -55,27 +56,37 @@ impl Needs {
     }
 }
 
-/// In a file that holds a whole process, the positions of the Waits and `EndFence`s whose first half is unknown.
+/// In a file that holds a whole process, the positions of the Waits and `EndFence`s whose first half is in doubt.
 ///
-/// The program has then carried an id by hand out of its recording, and the file cannot tell which event it
-/// means. Any earlier work may be ordered through it. In a recording, by contrast, such an event only waits for
-/// what came before the recording began.
+/// A program can carry an id by hand out of its recording. Then either no earlier event has that id, or the
+/// events of several recordings have it, and the file cannot tell which is meant. In a recording, by contrast,
+/// ids are unique, and an event with no first half only waits for what came before the recording began.
 pub(super) fn unpaired_waits(recording: &Trace) -> Vec<usize> {
     if recording.saved().is_none() || recording.recording_thread().is_some() {
         return Vec::new();
     }
-    let (mut records, mut fences) = (Map::default(), Map::default());
+    // For Records and for fences: by the id that the program used, its id in the file, or `None` if it has several.
+    let mut first_halves = [Map::default(), Map::default()];
     let is_unpaired = |&position: &usize| {
         let event = recording.event(position);
-        if let Some(Record { event_id, .. }) = event.downcast_ref() {
-            records.insert(*event_id, position);
-        } else if let Some(BeginFence { event_id, .. }) = event.downcast_ref() {
-            fences.insert(*event_id, position);
+        let record = event.downcast_ref().map(|it: &Record| (0, it.event_id));
+        if let Some((kind, id)) =
+            record.or(event.downcast_ref().map(|it: &BeginFence| (1, it.event_id)))
+        {
+            first_halves[kind]
+                .entry(id_in_program(id))
+                .or_insert(Some(id))
+                .take_if(|known| *known != id);
         }
-        event.downcast_ref().is_some_and(|it: &Wait| !records.contains_key(&it.event_id))
-            || event
-                .downcast_ref()
-                .is_some_and(|it: &EndFence| fences.remove(&it.event_id).is_none())
+        let wait = event.downcast_ref().map(|it: &Wait| (0, it.event_id));
+        let second_half = wait.or(event.downcast_ref().map(|it: &EndFence| (1, it.event_id)));
+        second_half
+            .is_some_and(|(kind, id)| first_halves[kind].get(&id_in_program(id)) != Some(&Some(id)))
     };
     (0..recording.len()).filter(is_unpaired).collect()
+}
+
+/// Undoes the offset that tells one recording's hand-made ids from another's, and says whether there was one.
+fn id_in_program(id_in_file: u64) -> (bool, u64) {
+    (id_in_file >= IDS_PER_SINK, id_in_file % IDS_PER_SINK)
 }

@@ -62,8 +62,8 @@ impl OrderReport<'_> {
 
     pub fn unpaired(&self, position: usize) -> Failure {
         let headline = format!("the file does not show what event {position} waits for");
-        let cause = "no earlier event has its id, as when a program takes an id from one recording to another";
-        let help = "emit both events of the pair in one recording, or use `assume_complete()`";
+        let cause = "a program emitted it by hand, and its id is that of no earlier event, or of events of several recordings";
+        let help = "assert on the recording itself, or use `assume_complete()` if each pair stays in one recording";
         let report = self.write(&headline, &[start(position)], &[("cause", cause), ("help", help)]);
         Failure { kind: FailureKind::Incomplete, ..report }
     }

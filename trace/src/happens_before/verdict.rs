@@ -190,13 +190,15 @@ impl OrderCheck<'_> {
             return Err(self.report.in_timeline(&timeline, &violation, matches));
         }
         let may_hide_order = !self.recording.evidence().is_assumed_complete;
-        if self.question == OrderQuestion::Concurrent && may_hide_order {
+        if may_hide_order {
             let unpaired = (self.recording.shared.unpaired_waits)
                 .get_or_init(|| needs::unpaired_waits(self.recording));
             let next = unpaired.get(unpaired.partition_point(|&position| position < first));
             if let Some(&position) = next.filter(|&&position| position <= last) {
                 return Err(self.report.unpaired(position));
             }
+        }
+        if self.question == OrderQuestion::Concurrent && may_hide_order {
             let is_match = |at| run_at(0, at).or(run_at(1, at)).is_some();
             let timeline = Timeline::most_ordered(self.recording, first..last + 1, is_match);
             if let Some((_, matches)) = find(timeline)? {
