@@ -54,7 +54,7 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    #[doc(hidden)]
+    /// An error of this kind, for a test to inject.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self(Arc::new(Details { kind, message: message.to_string(), cause: None }))

@@ -28,6 +28,7 @@
 //! |---|---|
 //! | define an event | [`Event`](macro@Event), [`Label`], and the built-in [`events`] |
 //! | emit one | [`emit`], [`emit_with`], [`marker`] |
+//! | let a test make a step fail, or stop a task | [`fallible`], [`emit_async`] |
 //! | mark a stretch of work | [`region`], [`section`] |
 //! | let a test hear a thread or task that you spawn | [`current_scope`] |
 //! | act on events as they happen | [`listen`], [`Subscription`] |
@@ -64,6 +65,7 @@ pub use context::origin::Origin;
 pub use emit::region::{Region, region};
 pub use emit::section::{Section, section};
 pub use emit::single::{emit, emit_with, marker, next_event_id};
+pub use emit::steerable::{emit_async, fallible};
 pub use error::{Error, ErrorKind, Result};
 pub use event::label::Label;
 pub use event::set::{EventSet, Holds, Within};
@@ -105,12 +107,14 @@ pub mod __private {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::buffer::aside::{AsideReason, SetAside, Slot, Source as AsideSource};
+    pub use crate::buffer::collected::Collected;
     pub use crate::buffer::log::{Column, Entry, EventLog, LogBuilder};
     pub use crate::buffer::order::SharedLane;
     pub use crate::context::device_time::{DeviceClock, DeviceRun, DeviceSpan, DeviceStamp};
     pub use crate::context::origin::{HAS_CLOCK, Handle};
     pub use crate::context::strand::{KernelRun, SpanLink, Strand, ThreadPoint};
     pub use crate::context::thread_info::{Stray, ThreadInfo};
+    pub use crate::dispatch::controller::{Controller, Emission, ErrorType, Fault, Stop};
     pub use crate::dispatch::current::this_thread;
     pub use crate::dispatch::observer::IDS_PER_SINK;
     pub use crate::dispatch::registry::{Tap, install_tap};
@@ -125,8 +129,9 @@ pub mod internal {
     // The trait alone, for `wakeline` to export beside a derive that names `wakeline`.
     pub use crate::event::traits::Event as EventTrait;
     pub use crate::filter::{Decision, Includes, Rule};
-    pub use crate::listen::collector::{Collected, Collector, CollectorOptions, Home};
+    pub use crate::listen::collector::{Collector, CollectorOptions, Home};
     pub use crate::listen::registration::hear_all_threads;
+    pub use crate::listen::steering::{SteeredThreads, Steering};
     pub use crate::matcher::convert::{AsMatcher, AsValue, Converted};
     pub use crate::matcher::probe::{Bindings, Difference, Explanation, Probe};
     pub use crate::scope::{LaunchScope, without_scope};

@@ -19,6 +19,8 @@
 //! |---|---|
 //! | assert on events | [`contains_in_order!`], [`for_every!`], [`matchers`] |
 //! | hear every thread and task of a test | [`#[wakeline::test]`](test) |
+//! | wait for events | [`eventually!`], [`eventually_async!`] |
+//! | force a race, or make a step fail | [`hold`], [`force_order!`], [`shake`], [`inject`] |
 //! | define and record them | [`Event`](macro@Event), [`record`], [`Recorder`], [`events`] |
 //! | assert on what waits for what | [`happens_before!`], [`concurrent!`] |
 //! | time regions and kernels | [`profile`] |
@@ -34,8 +36,8 @@ mod start_up;
 pub use wakeline_core::{
     AnyEvent, Error, ErrorKind, EventSet, Field, Filter, FnListener, Holds, IntoFilter, Label,
     Listener, Listening, Origin, PartialMatcher, Region, Result, Scope, Section, Subscription,
-    Value, Within, current_scope, discard, emit, emit_with, events, internal::EventTrait as Event,
-    listen, listen_all, marker, next_event_id, region, section,
+    Value, Within, current_scope, discard, emit, emit_async, emit_with, events, fallible,
+    internal::EventTrait as Event, listen, listen_all, marker, next_event_id, region, section,
 };
 #[cfg(feature = "exec")]
 #[doc(inline)]
@@ -107,6 +109,8 @@ pub mod prelude {
     pub use crate::{contains_exactly, contains_in_order, contains_none, contains_times};
     pub use crate::{current_scope, emit, emit_with, marker, next_event_id, region, section};
     pub use crate::{discard, named, of_type, on_space, with_id};
+    pub use crate::{emit_async, eventually, eventually_async, fallible};
+    pub use crate::{force_order, hold, inject, inject_panic, shake, shake_with_seed};
     pub use crate::{in_region, in_section, listen, listen_all, pair, region_boundary};
 }
 

@@ -6,6 +6,12 @@ struct Recording;
 #[doc = include_str!("../../docs/testing.md")]
 struct Testing;
 
+#[doc = include_str!("../../docs/waiting.md")]
+struct Waiting;
+
+#[doc = include_str!("../../docs/steering.md")]
+struct Steering;
+
 #[doc = include_str!("../../docs/libraries.md")]
 struct Libraries;
 

@@ -13,6 +13,7 @@
 //! | `recorder`, `filters` | make a trace of the events that `wakeline-core` collects | [`Recorder`], [`in_region`] |
 //! | `trace` | a finished recording, and the evidence of what it can prove | [`Trace`] |
 //! | [`matchers`], `pattern` | tests of one value, and the search for a sequence of events | [`contains_in_order!`] |
+//! | `waiting`, `steering` | wait for a pattern; stop threads at events, and make events fail | [`eventually!`], [`hold`], [`shake`] |
 //! | `happens_before` | the order that a trace proves, and the graphs that it describes | [`happens_before!`] |
 //! | `profile`, `check`, `diff` | times, flaws and differences | [`profile()`], [`Trace::check`] |
 //! | `files`, `bridges` | trace files, Kokkos tools, and the `tracing` and `log` crates | `Trace::save` |
@@ -44,8 +45,11 @@ mod filters;
 mod happens_before;
 mod regions;
 
+mod waiting;
+
 mod profile;
 mod recorder;
+mod steering;
 
 #[cfg(feature = "files")]
 mod diff;
@@ -63,6 +67,9 @@ pub use nesting::Activity;
 pub use pattern::{AsEvents, Failure, FailureKind, Pattern};
 pub use profile::{Profile, ProfileRow, Profiler, Sample, TimerListener, Timing, profile};
 pub use recorder::{Recorder, Recording, record, record_all, record_async, record_with};
+pub use steering::{
+    ForcedOrder, Hold, Injection, hold, inject, inject_panic, shake, shake_with_seed,
+};
 pub use trace::{Iter as TraceIter, Loss, Trace};
 #[cfg(feature = "files")]
 pub use {
@@ -86,7 +93,15 @@ pub mod __private {
     #[cfg(feature = "files")]
     pub use crate::files::Stream as TraceStream;
     pub use crate::pattern::expansion::*;
+    pub use crate::steering::force_order;
     pub use crate::testing::expansion::*;
+    pub use crate::waiting::Wait;
+
+    /// What turns the first argument of a wait into a feed of events.
+    pub mod sources {
+        pub use crate::recorder::RecordingSource as _;
+        pub use crate::waiting::{ChannelSource as _, IteratorSource as _, StreamSource as _};
+    }
 
     /// Registers the process-wide listeners that environment variables ask for. `wait_for_devices`
     /// is what a Kokkos tool's fence calls.

@@ -1,6 +1,6 @@
 //! The numbers that were chosen by judgement or by measurement, each with what it trades off.
 //!
-//! Only the work budget can change a verdict. The others set a speed or the length of a message.
+//! Only the work budget and the limits beside it can change a verdict. The others set a speed or the length of a message.
 
 // The work budget of a pattern search. `docs/patterns.md` quotes the first two.
 
@@ -15,6 +15,14 @@ pub const MOVES_PER_TEST: u64 = 8;
 /// How many comparisons of captured values count as one move. Values without `Hash` are compared
 /// pair by pair, and the budget must bound that work too.
 pub const COMPARISONS_PER_MOVE: u64 = 8;
+
+/// The most steps, with repeats unrolled, that an order may have and that a monitor follows. The plan is
+/// made before any event is known, so this bounds its memory. `docs/steering.md` quotes it.
+pub const MAX_LIVE_PLAN: usize = 1 << 20;
+
+/// The most partial matches that a monitor keeps, which take some hundreds of megabytes. Past this, a wait
+/// runs the search at each event that its last step accepts.
+pub const MAX_MONITOR_STATES: usize = 1 << 21;
 
 // The speed of a pattern search. `cargo bench --bench matching` measures it.
 

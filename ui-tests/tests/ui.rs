@@ -11,7 +11,9 @@ fn each_mistake_gives_its_error() {
 
 #[test]
 fn one_mistake_in_an_event_or_a_pattern_is_one_error() {
-    for topic in ["cases/events", "cases/ordering", "cases/patterns", "cases/testing"] {
+    for topic in
+        ["cases/events", "cases/ordering", "cases/patterns", "cases/steering", "cases/testing"]
+    {
         let files = std::fs::read_dir(topic).unwrap().map(|entry| entry.unwrap().path());
         for case in files.filter(|file| file.extension().is_some_and(|extension| extension == "rs"))
         {

@@ -41,6 +41,7 @@ pub struct Slot {
 }
 
 /// What the events of one lane have in common.
+#[derive(Clone)]
 pub struct Source {
     /// Why they were set aside.
     pub reason: AsideReason,
@@ -51,11 +52,12 @@ pub struct Source {
 }
 
 /// The events that one source set aside in a finished recording.
+#[derive(Clone)]
 pub struct SetAside {
     /// Where they came from, and why they are here.
     pub source: Source,
     /// The events, in the order of their emission.
-    pub events: EventLog,
+    pub events: Arc<EventLog>,
     /// One for each event.
     pub slots: Vec<Slot>,
     /// The paths of the types of which some events were not kept.
@@ -158,6 +160,20 @@ impl Asides {
         turns.admit(&mut lane.runs, lane.events.len())
     }
 
+    /// Takes the events so far. A lane keeps the list of its overflowed types, so the latest cut has them all.
+    pub fn cut(&self) -> Vec<ClosedLane> {
+        let cut = |(source, lane): &(Source, LaneRef)| {
+            lane.with(|AsideLane { runs, events, overflow, .. }| {
+                (!events.is_empty() || !overflow.is_empty()).then(|| {
+                    let (runs, events) = (mem::take(runs), mem::take(events));
+                    let lane = AsideLane { runs, events, room: 0, overflow: overflow.clone() };
+                    ClosedLane { source: source.clone(), lane, slots: Vec::new() }
+                })
+            })
+        };
+        lock(&self.lanes).lanes.iter().filter_map(cut).collect()
+    }
+
     /// Takes the lanes. The recording's turns are closed already.
     pub fn close(&self) -> Vec<ClosedLane> {
         let LanesBySource { lanes, .. } = mem::take(&mut *lock(&self.lanes));
@@ -184,6 +200,6 @@ impl ClosedLane {
 
     pub fn finish(self) -> SetAside {
         let Self { source, lane: AsideLane { events, overflow, .. }, slots } = self;
-        SetAside { source, events: events.finish(), slots, overflow }
+        SetAside { source, events: Arc::new(events.finish()), slots, overflow }
     }
 }

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::mem;
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
+use std::task::Waker;
 use std::time::Instant;
 
 use super::aside::{AsideReason, Asides, ClosedLane, LaneRef, Slot, Source};
@@ -26,6 +27,34 @@ pub(crate) struct Lane {
     older: Segment,
     /// How many events have been dropped in that way.
     discarded: u64,
+    /// How often the lane has been cut. Each cut makes it number its strands anew.
+    cuts: u64,
+}
+
+impl Lane {
+    /// Takes the events, unless there are none, and leaves the lane ready for more.
+    pub fn cut(&mut self) -> Option<Self> {
+        let next = || Self { cuts: self.cuts + 1, ..Self::default() };
+        (!self.newer.events.is_empty()).then(next).map(|next| mem::replace(self, next))
+    }
+}
+
+/// A lane's number for a strand, which holds until the lane is cut.
+pub(crate) struct CachedEmitter {
+    number: Cell<u32>,
+    cuts: Cell<u64>,
+}
+
+impl CachedEmitter {
+    const NEVER: u64 = u64::MAX;
+
+    pub fn unknown() -> Self {
+        Self { number: Cell::new(0), cuts: Cell::new(Self::NEVER) }
+    }
+
+    pub fn forget(&self) {
+        self.cuts.set(Self::NEVER);
+    }
 }
 
 /// The lane of the thread that will finish the recording, which therefore needs no lock.
@@ -76,33 +105,33 @@ impl RecordingBuffer {
     }
 
     /// Stores an event in a buffer that [is unbounded](Self::is_unbounded). Gives it back if it came too late.
-    /// `emitter` remembers the lane's number for the strand.
     #[inline(always)]
     pub fn push_unbounded<E: Event>(
         &self,
         lane: &LaneHandle,
         event: E,
         strand: &RefCell<Rc<Strand>>,
-        emitter: &Cell<Option<u32>>,
+        emitter: &CachedEmitter,
     ) -> Option<E> {
-        lane.with(
+        let refused = lane.with(
             #[inline(always)]
-            |Lane { newer: Segment { runs, events }, .. }| {
+            |Lane { newer: Segment { runs, events }, cuts, .. }| {
                 if !self.lanes.turns.admit(runs, events.len()) {
                     return Some(event);
                 }
-                let emitter = emitter.get().unwrap_or_else(|| {
-                    let number = events.emitter(&strand.borrow());
-                    emitter.set(Some(number));
-                    number
-                });
-                events.push(event, emitter);
+                if emitter.cuts.get() != *cuts {
+                    emitter.number.set(events.emitter(&strand.borrow()));
+                    emitter.cuts.set(*cuts);
+                }
+                events.push(event, emitter.number.get());
                 if self.timed {
                     events.stamp_now();
                 }
                 None
             },
-        )
+        );
+        self.lanes.wake_waiter();
+        refused
     }
 
     /// Stores the one event that `push` adds.
@@ -114,7 +143,7 @@ impl RecordingBuffer {
     ) {
         // Dropped after the lane is released, since an event's destructor may emit.
         let mut oldest = None;
-        lane.with(|Lane { newer, older, discarded }| {
+        lane.with(|Lane { newer, older, discarded, .. }| {
             if self.bound.is_some_and(|bound| newer.events.len() >= bound) {
                 *discarded += older.events.len() as u64;
                 oldest = Some(mem::replace(older, mem::take(newer)));
@@ -126,6 +155,14 @@ impl RecordingBuffer {
                 }
             }
         });
+        self.lanes.wake_waiter();
+    }
+
+    /// Takes what [`close`](Self::close) would, but the recording goes on. Its next event wakes `waiter`.
+    pub fn cut(&self, waiter: Option<&Waker>) -> (Vec<Lane>, Vec<ClosedLane>) {
+        let mut lanes = Vec::new();
+        let asides = self.lanes.cut(waiter, |lane| lanes.extend(lane.cut()), || self.asides.cut());
+        (lanes, asides)
     }
 
     /// Refuses further events, and takes the lanes of all threads but the one that started the recording,
@@ -161,14 +198,14 @@ impl RecordingBuffer {
             });
         };
         let events = if recorded > 1 {
-            LogBuilder::interleave(parts, in_turns)
+            EventLog::interleave(parts.into_iter().map(LogBuilder::untrimmed).collect(), in_turns)
         } else {
             if has_asides {
                 in_turns(&mut |_, _| ());
             }
-            parts.pop().unwrap_or_default()
+            parts.pop().unwrap_or_default().finish()
         };
-        (events.finish(), discarded)
+        (events, discarded)
     }
 }
 

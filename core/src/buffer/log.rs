@@ -4,6 +4,7 @@
 //! other types nor the order.
 
 use std::any::TypeId;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::context::strand::{Strand, Strands};
@@ -21,7 +22,7 @@ pub struct Entry {
 }
 
 /// The entries in order. While all events are of one type, none is stored.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Order {
     pub entries: Vec<Entry>,
     pub len: usize,
@@ -54,6 +55,7 @@ impl Order {
 }
 
 /// The [emitter](EventLog::strands) of each row of a column. While all are the same, only the first is stored.
+#[derive(Clone)]
 struct Emitters {
     first: u32,
     all: Vec<u32>,
@@ -90,6 +92,7 @@ impl<E: Event> Rows for Vec<E> {
 }
 
 /// Events of one type. `rows` is always a `Vec` of the type that `event_type` names.
+#[derive(Clone)]
 pub struct Column {
     /// The type of its events.
     pub event_type: TypeId,
@@ -99,7 +102,8 @@ pub struct Column {
     pub kind: u32,
     /// Whether there are other columns of this type.
     pub has_siblings: bool,
-    rows: Box<dyn Rows>,
+    /// Clones of a finished log share these.
+    rows: Arc<dyn Rows>,
     emitters: Emitters,
 }
 
@@ -108,7 +112,7 @@ impl Column {
     #[cold]
     fn add<E: Event>(columns: &mut Vec<Self>, emitter: u32) -> usize {
         let (rows, emitters) =
-            (Box::new(Vec::<E>::new()), Emitters { first: emitter, all: Vec::new() });
+            (Arc::new(Vec::<E>::new()), Emitters { first: emitter, all: Vec::new() });
         let (event_type, kind) = (TypeId::of::<E>(), columns.len() as u32);
         let path = std::any::type_name::<E>();
         columns.push(Self { event_type, path, kind, has_siblings: false, rows, emitters });
@@ -130,16 +134,19 @@ impl Column {
         (self.event_type == TypeId::of::<E>()).then(|| unsafe { (*rows).as_slice() })
     }
 
+    /// # Safety
+    /// The column has never been cloned.
     #[inline]
-    fn typed_mut<E: Event>(&mut self) -> Option<&mut Vec<E>> {
-        let rows = (&raw mut *self.rows).cast::<Vec<E>>();
-        // SAFETY: `add` sets both fields from one type, and the test shows that it is `E`.
+    unsafe fn typed_mut<E: Event>(&mut self) -> Option<&mut Vec<E>> {
+        let rows = Arc::as_ptr(&self.rows).cast::<Vec<E>>().cast_mut();
+        // SAFETY: `add` sets both fields from one type, and the test shows that it is `E`. With no clone,
+        // `&mut self` is the only way to the rows.
         (self.event_type == TypeId::of::<E>()).then(|| unsafe { &mut *rows })
     }
 }
 
-/// The events of a finished recording.
-#[derive(Default)]
+/// The events of a finished recording. A clone shares the events, and copies only their order.
+#[derive(Clone, Default)]
 pub struct EventLog {
     /// The events, by type.
     pub columns: Vec<Column>,
@@ -166,7 +173,7 @@ impl EventLog {
             self.order.entries.shrink_to_fit();
             self.times.shrink_to_fit();
             for column in &mut self.columns {
-                column.rows.shrink();
+                Arc::get_mut(&mut column.rows).into_iter().for_each(|rows| rows.shrink());
                 column.emitters.all.shrink_to_fit();
             }
         }
@@ -177,6 +184,54 @@ impl EventLog {
         let nanos = *self.times.get(position)?;
         let distance = Duration::from_nanos(nanos.unsigned_abs());
         Some(if nanos < 0 { self.origin? - distance } else { self.origin? + distance })
+    }
+
+    /// Joins logs without moving an event. `turns` calls its argument once for each run of events,
+    /// in order, with the index of the run's part and the run's length.
+    pub(crate) fn interleave(
+        parts: Vec<Self>,
+        turns: impl FnOnce(&mut dyn FnMut(usize, usize)),
+    ) -> Self {
+        let (mut all, len) = (Self::default(), parts.iter().map(|part| part.order.len).sum());
+        let mut cursors = Vec::new();
+        for mut log in parts {
+            log.trim(len);
+            let (first_column, first_strand) = (all.columns.len() as u32, all.strands.len() as u32);
+            for Column { emitters: Emitters { first, all }, .. } in &mut log.columns {
+                all.iter_mut().chain([first]).for_each(|emitter| *emitter += first_strand);
+            }
+            all.columns.append(&mut log.columns);
+            all.strands.append(&mut log.strands);
+            cursors.push((log, first_column, 0));
+        }
+        let mut kinds = Vec::new();
+        for index in 0..all.columns.len() {
+            let is_alike =
+                |&it: &usize| all.columns[it].event_type == all.columns[index].event_type;
+            let first = kinds.iter().copied().find(is_alike).unwrap_or(index);
+            if first == index {
+                kinds.push(index);
+            }
+            all.columns[index].kind = first as u32;
+            [first, index].into_iter().for_each(|it| all.columns[it].has_siblings = first != index);
+        }
+        growth::reserve(&mut all.order.entries, len);
+        let cursors = cursors.as_mut_slice();
+        turns(&mut |index, count| {
+            let (part, first_column, next) = &mut cursors[index];
+            let end = *next + count;
+            while *next < end {
+                let entry = part.order.get(*next);
+                all.order.entries.push(Entry { column: entry.column + *first_column, ..entry });
+                if part.origin.is_some() {
+                    all.push_time(part.time(*next).expect("every event has a time, or none"));
+                }
+                *next += 1;
+            }
+        });
+        all.order.len = all.order.entries.len();
+        all.trim(len);
+        all
     }
 
     fn push_time(&mut self, time: Instant) {
@@ -222,7 +277,8 @@ impl LogBuilder {
         assert!(order.len < u32::MAX as usize, "a trace holds fewer than 2^32 events");
         let index = known.unwrap_or_else(|| Column::add::<E>(columns, emitter));
         let column = &mut columns[index];
-        let rows = column.typed_mut().expect("the column was chosen by its type");
+        // SAFETY: a builder makes its own columns, and lends none out until `finish` consumes it.
+        let rows = unsafe { column.typed_mut() }.expect("the column was chosen by its type");
         let row = rows.len();
         growth::push(rows, event);
         column.emitters.push(row, emitter);
@@ -258,56 +314,18 @@ impl LogBuilder {
         self.log.columns.iter().position(|column| column.event_type == event_type)
     }
 
-    /// Joins builders without moving an event. `turns` calls its argument once for each run of events,
-    /// in order, with the index of the run's part and the run's length.
-    pub fn interleave(parts: Vec<Self>, turns: impl FnOnce(&mut dyn FnMut(usize, usize))) -> Self {
-        let (mut all, len) = (EventLog::default(), parts.iter().map(Self::len).sum());
-        let mut cursors = Vec::new();
-        for Self { mut log, strands } in parts {
-            log.trim(len);
-            let (first_column, first_strand) = (all.columns.len() as u32, all.strands.len() as u32);
-            for Column { emitters: Emitters { first, all }, .. } in &mut log.columns {
-                all.iter_mut().chain([first]).for_each(|emitter| *emitter += first_strand);
-            }
-            all.columns.append(&mut log.columns);
-            strands.move_to(&mut all.strands);
-            cursors.push((log, first_column, 0));
-        }
-        let mut kinds = Vec::new();
-        for index in 0..all.columns.len() {
-            let is_alike =
-                |&it: &usize| all.columns[it].event_type == all.columns[index].event_type;
-            let first = kinds.iter().copied().find(is_alike).unwrap_or(index);
-            if first == index {
-                kinds.push(index);
-            }
-            all.columns[index].kind = first as u32;
-            [first, index].into_iter().for_each(|it| all.columns[it].has_siblings = first != index);
-        }
-        growth::reserve(&mut all.order.entries, len);
-        let cursors = cursors.as_mut_slice();
-        turns(&mut |index, count| {
-            let (part, first_column, next) = &mut cursors[index];
-            let end = *next + count;
-            while *next < end {
-                let entry = part.order.get(*next);
-                all.order.entries.push(Entry { column: entry.column + *first_column, ..entry });
-                if part.origin.is_some() {
-                    all.push_time(part.time(*next).expect("every event has a time, or none"));
-                }
-                *next += 1;
-            }
-        });
-        all.order.len = all.order.entries.len();
-        Self { log: all, strands: Strands::default() }
-    }
-
     /// The log of all that was pushed.
     pub fn finish(self) -> EventLog {
+        let mut log = self.untrimmed();
+        log.trim(log.order.len);
+        log
+    }
+
+    /// The same, with its spare room.
+    pub(super) fn untrimmed(self) -> EventLog {
         let Self { mut log, strands } = self;
         assert!(log.times.is_empty() || log.times.len() == log.order.len);
-        strands.move_to(&mut log.strands);
-        log.trim(log.order.len);
+        log.strands = strands.into_list();
         log
     }
 }

@@ -5,6 +5,7 @@
 //! [`EventLog`](log::EventLog) at the end. `README.md` in this folder explains how they are ordered.
 
 pub mod aside;
+pub mod collected;
 pub mod erased;
 pub mod lanes;
 pub mod log;

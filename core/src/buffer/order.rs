@@ -1,11 +1,12 @@
 //! What the threads of one recording agree on without a common lock: the order of their events, the
-//! moment at which the recording ends, and ids.
+//! moments at which the recording is cut or ends, and ids.
 //!
 //! The loom model compiles this file too, so it imports only std and `super::sync`.
 
 use std::mem;
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::task::Waker;
 
 use super::sync::{Arc, AtomicBool, AtomicU64, Mutex, UnsafeCell, yield_now};
 
@@ -156,33 +157,49 @@ impl<T> SharedLane<T> {
     /// Lends the value to `write`, once no other thread has it.
     #[inline(always)]
     pub fn with<R>(&self, write: impl FnOnce(&mut T) -> R) -> R {
-        struct Unlock<'a>(&'a AtomicBool);
+        self.lock().with(write)
+    }
 
-        impl Drop for Unlock<'_> {
-            #[inline(always)]
-            fn drop(&mut self) {
-                self.0.store(false, Release);
-            }
-        }
-
+    #[inline(always)]
+    fn lock(&self) -> Locked<'_, T> {
         while self.locked.compare_exchange(false, true, Acquire, Relaxed).is_err() {
             yield_now();
         }
-        let _unlock = Unlock(&self.locked);
-        // SAFETY: this thread has just taken the lock, and keeps it until `write` is over.
-        write(unsafe { &mut *self.value.with_mut(|value| value) })
+        Locked(self)
     }
 }
 
-/// The lanes of one recording. A writer calls [`Turns::admit`] while it holds its lane.
+struct Locked<'a, T>(&'a SharedLane<T>);
+
+impl<T> Locked<'_, T> {
+    #[inline(always)]
+    fn with<R>(&mut self, write: impl FnOnce(&mut T) -> R) -> R {
+        // SAFETY: only `lock` makes this guard, after it has taken the lock, and the guard is borrowed
+        // mutably until `write` is over.
+        write(unsafe { &mut *self.0.value.with_mut(|value| value) })
+    }
+}
+
+impl<T> Drop for Locked<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.locked.store(false, Release);
+    }
+}
+
+/// The lanes of one recording. A writer calls [`Turns::admit`] while it holds its lane, and
+/// [`wake_waiter`](Self::wake_waiter) once it has let the lane go.
 pub struct Lanes<T> {
     pub turns: Turns,
     lanes: Mutex<Vec<Option<Arc<SharedLane<T>>>>>,
+    has_waiter: AtomicBool,
+    waiter: Mutex<Option<Waker>>,
 }
 
 impl<T: Default> Lanes<T> {
     pub fn new() -> Self {
-        Self { turns: Turns(AtomicU64::new(1)), lanes: Mutex::new(Vec::new()) }
+        let (lanes, has_waiter, waiter) = Default::default();
+        Self { turns: Turns(AtomicU64::new(1)), lanes, has_waiter, waiter }
     }
 
     pub fn lane(&self, index: usize) -> Arc<SharedLane<T>> {
@@ -191,6 +208,48 @@ impl<T: Default> Lanes<T> {
             lanes.resize(index + 1, None);
         }
         Arc::clone(lanes[index].get_or_insert_with(|| Arc::new(SharedLane::default())))
+    }
+
+    /// Shows `take` every lane at one moment, so that it gets no event without those before it. `also`
+    /// runs at that same moment. The next event that `take` has not seen wakes `waiter`.
+    pub fn cut<R>(
+        &self,
+        waiter: Option<&Waker>,
+        mut take: impl FnMut(&mut T),
+        also: impl FnOnce() -> R,
+    ) -> R {
+        // Cloning and dropping a waker runs an executor's code, so no lane is held meanwhile.
+        let waiter = waiter.cloned();
+        let has_waiter = waiter.is_some();
+        let _earlier = self.replace_waiter(waiter);
+        if has_waiter {
+            self.has_waiter.store(true, Release);
+        }
+        let lanes = self.lanes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut held: Vec<_> = lanes.iter().flatten().map(|lane| lane.lock()).collect();
+        held.iter_mut().for_each(|lane| lane.with(&mut take));
+        also()
+    }
+
+    /// Wakes whoever has asked for the next event.
+    #[inline(always)]
+    pub fn wake_waiter(&self) {
+        if self.has_waiter.load(Relaxed) {
+            self.wake();
+        }
+    }
+
+    #[cold]
+    fn wake(&self) {
+        if self.has_waiter.swap(false, Acquire)
+            && let Some(waiter) = self.replace_waiter(None)
+        {
+            waiter.wake();
+        }
+    }
+
+    fn replace_waiter(&self, new: Option<Waker>) -> Option<Waker> {
+        mem::replace(&mut self.waiter.lock().unwrap_or_else(PoisonError::into_inner), new)
     }
 
     /// Ends the recording for all lanes at once: whatever happens after a refused event is refused

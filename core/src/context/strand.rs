@@ -120,8 +120,8 @@ impl Strands {
         self.last
     }
 
-    /// Appends the strands in the order of their numbers.
-    pub fn move_to(mut self, all: &mut Vec<Strand>) {
-        if all.is_empty() { *all = self.all } else { all.append(&mut self.all) }
+    /// The strands in the order of their numbers.
+    pub fn into_list(self) -> Vec<Strand> {
+        self.all
     }
 }

@@ -30,12 +30,14 @@ impl<'a> Calls<'a> {
     }
 
     pub fn run(&mut self, sink: &Sink, take: impl FnOnce()) {
-        self.thread.callers.borrow_mut().push(sink.serial);
-        let outcome = catch_unwind(AssertUnwindSafe(|| {
-            if sink.is_open() {
-                take();
-            }
-        }));
+        if sink.is_open() {
+            self.run_as(sink.serial, take);
+        }
+    }
+
+    pub fn run_as(&mut self, serial: u64, work: impl FnOnce()) {
+        self.thread.callers.borrow_mut().push(serial);
+        let outcome = catch_unwind(AssertUnwindSafe(work));
         self.thread.callers.borrow_mut().pop();
         if let Err(panic) = outcome {
             self.panic.get_or_insert(panic);

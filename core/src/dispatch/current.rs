@@ -202,6 +202,8 @@ fn find_route() -> Option<Rc<Route>> {
         }
         let (scope, (registry, generation)) = (scope.unwrap_or_default(), thread.registry());
         let mut sinks: Vec<_> = registry.sinks.iter().chain(&scope.sinks).cloned().collect();
+        let late = registry.late_controllers.iter().filter(|it| it.reaches(&scope));
+        sinks.extend(late.map(|it| Arc::clone(&it.sink)));
         let watches = watches(thread, &scope, &sinks);
         sinks.retain(|sink| !thread.works_for(sink));
         let route = Rc::new(Route::new(thread, sink::in_order(sinks), watches, generation));

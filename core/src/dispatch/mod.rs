@@ -7,8 +7,11 @@
 //! Three more parties can see an event. A *watch* sets it aside for a recording that does not hear its thread.
 //! The *tap* keeps a test's last events for a crash report. An *observer* is a listener that the environment
 //! starts, such as a trace file.
+//!
+//! A *controller* is a sink that *steers*: it can stop the emitting thread, or make the event fail.
 
 pub mod calls;
+pub mod controller;
 pub mod current;
 pub mod observer;
 pub mod record;
@@ -18,5 +21,6 @@ pub mod scope_state;
 pub mod sink;
 pub mod slot;
 pub mod start_up;
+pub mod steer;
 pub mod thread_state;
 pub mod watch;

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
+use super::scope_state::ScopeState;
 use super::sink::Sink;
 use crate::event::traits::AnyEvent;
 use crate::util::lock;
@@ -14,6 +15,7 @@ pub(crate) struct Registry {
     /// The sinks that hear all threads, sorted by serial. They mostly come and go at the ends.
     pub sinks: VecDeque<Arc<Sink>>,
     pub watches: Vec<Arc<Watch>>,
+    pub late_controllers: Vec<Arc<LateController>>,
     pub tap: Option<&'static dyn Tap>,
 }
 
@@ -50,6 +52,24 @@ impl Watch {
     }
 }
 
+/// Lets a controller steer the scopes that its thread handed out before the controller was made. A test
+/// usually starts its server first, and then decides what to hold.
+pub(crate) struct LateController {
+    pub sink: Arc<Sink>,
+    /// The number of the thread or task that made it.
+    pub thread: u32,
+    /// The serials of the sinks that were in that thread's scope. They tell its scopes from those that the
+    /// same thread has handed out for another test.
+    pub companions: Vec<u64>,
+}
+
+impl LateController {
+    pub fn reaches(&self, scope: &ScopeState) -> bool {
+        scope.forks.iter().any(|fork| fork.thread == self.thread)
+            && scope.sinks.iter().any(|sink| self.companions.contains(&sink.serial))
+    }
+}
+
 /// Sees every event of the process before any sink does. `#[wakeline::test]` uses one to keep the last
 /// events for a crash report.
 ///
@@ -69,8 +89,12 @@ pub fn install_tap(tap: &'static dyn Tap) {
 struct Generation(AtomicU64);
 
 static GENERATION: Generation = Generation(AtomicU64::new(0));
-static REGISTRY: Mutex<Registry> =
-    Mutex::new(Registry { sinks: VecDeque::new(), watches: Vec::new(), tap: None });
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+    sinks: VecDeque::new(),
+    watches: Vec::new(),
+    late_controllers: Vec::new(),
+    tap: None,
+});
 
 /// A number that is new after each change of the registry. It is 0 while the registry is empty.
 #[inline(always)]
@@ -91,7 +115,8 @@ pub(crate) fn edit(change: impl FnOnce(&mut Registry)) {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     let mut registry = lock(&REGISTRY);
     change(&mut registry);
-    let Registry { sinks, watches, tap } = &*registry;
-    let is_empty = sinks.is_empty() && watches.is_empty() && tap.is_none();
+    let Registry { sinks, watches, late_controllers, tap } = &*registry;
+    let is_empty =
+        sinks.is_empty() && watches.is_empty() && late_controllers.is_empty() && tap.is_none();
     GENERATION.0.store(if is_empty { 0 } else { NEXT.fetch_add(1, Relaxed) }, Relaxed);
 }

@@ -1,27 +1,30 @@
 //! A route: the sinks that hear one thread, ready to take its events.
 
 use std::any::TypeId;
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::mem::needs_drop;
 use std::panic::resume_unwind;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::calls::Calls;
+use super::controller::{Emission, ErrorType, Fault};
 use super::observer::{self, PairId};
 use super::record::{BEGINS, note_graph, record, records_work};
 use super::registry::{self, Tap};
 use super::sink::{NO_ID, Sink, Sinks, WithObservedId};
+use super::steer;
 use super::thread_state::{ThreadState, with_thread};
 use super::watch::WatchHandle;
 use crate::buffer::erased::ErasedEvent;
-use crate::buffer::lanes::{LaneHandle, RecordingBuffer};
+use crate::buffer::lanes::{CachedEmitter, LaneHandle, RecordingBuffer};
 use crate::buffer::log::EventLog;
 use crate::buffer::order::draw_id;
 use crate::context::device_time::DeviceSpan;
 use crate::context::origin::Origin;
 use crate::context::strand::{SpanLink, Strand, ThreadPoint};
-use crate::event::built_in::GraphSubmit;
+use crate::error::Error;
+use crate::event::built_in::{GraphSubmit, InjectedFault};
 use crate::event::pair::PairEvent;
 use crate::event::traits::{AnyEvent, Event};
 use crate::tuning::MAX_SPARE_HANDLES;
@@ -31,6 +34,7 @@ pub(crate) struct Route {
     /// One for each sink that is a recorder.
     lanes: Vec<Option<LaneHandle>>,
     fast_path: Option<FastPath>,
+    has_controllers: bool,
     /// Set if any sink is an observer.
     observer: Option<WithObservedId>,
     /// Clones of `sinks` that ended regions and launches have given back. Reusing one saves two atomic
@@ -56,7 +60,7 @@ struct FastPath {
     buffer: Arc<RecordingBuffer>,
     lane: LaneHandle,
     /// The lane's number for the route's strand.
-    emitter: Cell<Option<u32>>,
+    emitter: CachedEmitter,
     /// `None` if it takes all types.
     includes: Option<fn(TypeId) -> bool>,
 }
@@ -74,7 +78,7 @@ impl Route {
                 only.buffer().filter(|buffer| buffer.is_unbounded()).map(|buffer| FastPath {
                     buffer: Arc::clone(buffer),
                     lane: thread.lane(only.serial, buffer),
-                    emitter: Cell::new(None),
+                    emitter: CachedEmitter::unknown(),
                     includes: only.interest.includes,
                 })
             }
@@ -83,6 +87,7 @@ impl Route {
         Self {
             lanes: sinks.iter().map(lane).collect(),
             fast_path,
+            has_controllers: sinks.iter().any(|sink| sink.is_controller()),
             observer: sinks.iter().find_map(|sink| sink.interest.observer),
             spares: RefCell::default(),
             watches,
@@ -98,7 +103,7 @@ impl Route {
 
     /// Gives its events another strand from now on.
     pub fn set_strand(&self, strand: Strand) {
-        self.fast_path.iter().for_each(|fast_path| fast_path.emitter.set(None));
+        self.fast_path.iter().for_each(|fast_path| fast_path.emitter.forget());
         let own = &mut *self.strand.borrow_mut();
         match Rc::get_mut(own) {
             Some(own) => *own = strand,
@@ -169,43 +174,129 @@ impl Route {
     /// A fresh id for a pair of events of these types.
     #[inline]
     pub fn draw_pair_id(&self, types: &[TypeId]) -> PairId {
-        let own = self.hearers(types).filter(|sink| !sink.is_observer());
-        let own = draw_id(own.map(|sink| &sink.next_event_id)).unwrap_or(NO_ID);
+        let own = draw_own_id(self.hearers(types)).unwrap_or(NO_ID);
         PairId { own, observed: self.observer.map_or(own, |_| observer::draw_observed_id()) }
     }
 
     /// A fresh id for the program's own events of any type, unless the route has no sinks.
     pub fn draw_id_for_all(&self) -> Option<u64> {
-        let own = self.sinks.iter().filter(|sink| !sink.is_observer());
-        let id = draw_id(own.map(|sink| &sink.next_event_id));
+        let id = draw_own_id(self.sinks.iter().map(|sink| &**sink));
         self.observer.map_or(id, |_| Some(observer::id_for_program(id)))
     }
 
     /// Delivers one half of a pair that Wakeline emits, on behalf of `thread`. It holds its own id already.
+    /// If it `can_fail`, this returns the error that is injected there.
     #[inline(always)]
     pub fn send_half<E: PairEvent>(
         &self,
         half: E,
         id: PairId,
-        thread: u32,
-        device: Option<DeviceSpan>,
-    ) {
-        if self.observer.is_none() {
-            return self.send_as(half, thread, device);
+        (thread, device): (u32, Option<DeviceSpan>),
+        can_fail: bool,
+    ) -> Option<Error> {
+        if self.observer.is_none() && !self.has_controllers {
+            self.deliver(half, thread, device);
+            return None;
         }
-        self.tap.inspect(|tap| tap.note(&half, self.thread));
-        self.send_both([&half, &half.clone().with_id(id.observed)], thread, device);
+        let observed = half.clone().with_id(id.observed);
+        let deliver = || {
+            self.tap.inspect(|tap| tap.note(&half, self.thread));
+            self.send_both([&half, &observed], thread, device.clone());
+        };
+        self.steer(&half, self.strand_of(thread), can_fail.then(ErrorType::of::<Error>), &deliver)?
+            .into_error()
     }
 
     /// Delivers an event of this thread.
     #[inline(always)]
     pub fn send<E: Event>(&self, event: E) {
-        self.send_as(event, self.thread, None);
+        self.send_as(event, self.thread);
     }
 
     /// Delivers an event on behalf of `thread`.
     #[inline(always)]
-    pub fn send_as<E: Event>(&self, event: E, thread: u32, device: Option<DeviceSpan>) {
+    pub fn send_as<E: Event>(&self, event: E, thread: u32) {
+        if self.has_controllers {
+            self.steer(&event, self.strand_of(thread), None, &|| {
+                self.deliver_erased(&event, thread)
+            });
+        } else {
+            self.deliver(event, thread, None);
+        }
+    }
+
+    /// Delivers an event of this thread, and returns the error that is injected there.
+    #[inline]
+    pub fn send_fallible<E: 'static>(&self, event: impl Event) -> Result<(), E> {
+        if !self.has_controllers {
+            self.deliver(event, self.thread, None);
+            return Ok(());
+        }
+        let deliver = || self.deliver_erased(&event, self.thread);
+        let fault = self.steer(&event, self.own_strand(), Some(ErrorType::of::<E>()), &deliver);
+        fault.and_then(Fault::into_error).map_or(Ok(()), Err)
+    }
+
+    /// Delivers an event that the caller has shown to the tap itself.
+    pub fn send_untapped(&self, event: &dyn ErasedEvent) {
+        self.steer(event, self.own_strand(), None, &|| self.send_erased(event, self.thread, None));
+    }
+
+    /// Whether controllers can stop this thread's next event.
+    pub fn is_steered(&self) -> bool {
+        self.has_controllers && !steer::is_inside_a_sink()
+    }
+
+    /// Calls `deliver` when the controllers allow it, and returns when they allow that.
+    fn steer(
+        &self,
+        event: &dyn ErasedEvent,
+        strand: Rc<Strand>,
+        error_type: Option<ErrorType>,
+        deliver: &dyn Fn(),
+    ) -> Option<Fault> {
+        if !self.is_steered() {
+            deliver();
+            return None;
+        }
+        let mut entry = steer::on_arrival(&self.sinks, event);
+        steer::block(&mut entry);
+        let Emission { mut stops, fault, .. } = self.on_delivery(event, strand, error_type);
+        deliver();
+        drop(entry);
+        steer::block(&mut stops);
+        Some(self.raise(event, fault?))
+    }
+
+    /// What the controllers say of an event that is about to be delivered.
+    pub fn on_delivery<'a>(
+        &self,
+        event: &'a dyn ErasedEvent,
+        strand: Rc<Strand>,
+        error_type: Option<ErrorType>,
+    ) -> Emission<'a> {
+        let origin = with_thread(|state| next_origin(state, strand, None));
+        steer::on_delivery(&self.sinks, event, &origin, error_type)
+    }
+
+    /// The strand of this thread's events.
+    pub fn own_strand(&self) -> Rc<Strand> {
+        Rc::clone(&self.strand.borrow())
+    }
+
+    /// Emits the event that stands for `fault`, and panics if the fault is a panic.
+    pub fn raise(&self, event: &dyn AnyEvent, fault: Fault) -> Fault {
+        let injected =
+            InjectedFault { event: event.event_name().into(), fault: (&*fault.text).into() };
+        self.steer(&injected, self.own_strand(), None, &|| {
+            self.deliver_erased(&injected, self.thread)
+        });
+        assert!(fault.error.is_some(), "{}", fault.text);
+        fault
+    }
+
+    #[inline(always)]
+    fn deliver<E: Event>(&self, event: E, thread: u32, device: Option<DeviceSpan>) {
         if let Some(tap) = self.tap {
             tap.note(&event, self.thread);
         }
@@ -215,8 +306,14 @@ impl Route {
         }
     }
 
+    /// Delivers an event with no regard to the controllers.
+    pub fn deliver_erased(&self, event: &dyn ErasedEvent, thread: u32) {
+        self.tap.inspect(|tap| tap.note(event, self.thread));
+        self.send_erased(event, thread, None);
+    }
+
     /// The general path, which does not show the event to the tap.
-    pub fn send_erased(&self, event: &dyn ErasedEvent, thread: u32, device: Option<DeviceSpan>) {
+    fn send_erased(&self, event: &dyn ErasedEvent, thread: u32, device: Option<DeviceSpan>) {
         let send = |observed: &dyn ErasedEvent| {
             self.send_both([event, observed], thread, device.clone());
         };
@@ -233,7 +330,7 @@ impl Route {
     }
 
     fn strand_of(&self, thread: u32) -> Rc<Strand> {
-        let mut strand = Rc::clone(&self.strand.borrow());
+        let mut strand = self.own_strand();
         if thread != strand.thread {
             strand = Rc::new(Strand { thread, is_moved: true, ..Strand::clone(&strand) });
         }
@@ -246,12 +343,22 @@ impl Route {
             route: &Route,
             event: impl Event,
             strand: &RefCell<Rc<Strand>>,
-            emitter: &Cell<Option<u32>>,
+            emitter: &CachedEmitter,
         ) {
+            let send_to_each = |event: &dyn ErasedEvent| {
+                route.send_to_each([event, event], Rc::clone(&strand.borrow()), None, None);
+            };
+            if route.has_controllers {
+                let own = Rc::clone(&strand.borrow());
+                route.steer(&event, own, None, &|| {
+                    route.show_to_tap_and_watches(&event);
+                    send_to_each(&event);
+                });
+                return;
+            }
             route.show_to_tap_and_watches(&event);
             if let Some(event) = route.try_store_as(event, strand, Some(emitter)) {
-                let strand = Rc::clone(&strand.borrow());
-                route.send_to_each([&event, &event], strand, None, None);
+                send_to_each(&event);
             }
         }
         let (thread, host, span) = (span.number, Some(self.thread), span.parent.clone());
@@ -261,22 +368,38 @@ impl Route {
             span,
             ..(**self.strand.borrow()).clone()
         }));
-        let emitter = Cell::new(None);
+        let emitter = CachedEmitter::unknown();
         send(self, first, &strand, &emitter);
         send(self, second, &strand, &emitter);
     }
 
-    /// Delivers `submit`, and tells the recordings of the work in the graph's `nodes`.
-    pub fn send_graph<'a>(&self, submit: &GraphSubmit, nodes: impl FnOnce() -> &'a Arc<EventLog>) {
+    /// Delivers `submit`, and tells the recordings of the work in the graph's `nodes`. Returns the error
+    /// that is injected there.
+    pub fn send_graph<'a>(
+        &self,
+        submit: &GraphSubmit,
+        nodes: &dyn Fn() -> &'a Arc<EventLog>,
+    ) -> Option<Error> {
+        let deliver = || self.deliver_graph(submit, nodes);
+        self.steer(submit, self.own_strand(), Some(ErrorType::of::<Error>()), &deliver)?
+            .into_error()
+    }
+
+    fn deliver_graph<'a>(&self, submit: &GraphSubmit, nodes: &dyn Fn() -> &'a Arc<EventLog>) {
         self.show_to_tap_and_watches(submit);
         let watches = self.watches.iter().filter(|it| BEGINS.iter().any(|&begin| it.takes(begin)));
         let is_needed =
             watches.clone().next().is_some() || self.sinks.iter().any(|it| records_work(it));
         let nodes = is_needed.then(nodes);
         for (watch, nodes) in watches.zip(nodes.iter().cycle()) {
-            note_graph(watch.buffer(), submit, nodes, Some(with_thread(ThreadState::acting_for)));
+            note_graph(
+                watch.buffer(),
+                submit,
+                nodes,
+                Some(with_thread(ThreadState::answering_thread)),
+            );
         }
-        self.send_to_each([submit, submit], self.strand_of(self.thread), None, nodes);
+        self.send_to_each([submit, submit], self.own_strand(), None, nodes);
     }
 
     /// Stores the event through the fast path, or gives it back if the general path must deliver it.
@@ -294,7 +417,7 @@ impl Route {
         &self,
         event: E,
         strand: &RefCell<Rc<Strand>>,
-        emitter: Option<&Cell<Option<u32>>>,
+        emitter: Option<&CachedEmitter>,
     ) -> Option<E> {
         match &self.fast_path {
             Some(FastPath { buffer, lane, emitter: own, includes })
@@ -328,22 +451,15 @@ impl Route {
         nodes: Option<&Arc<EventLog>>,
     ) {
         let event_type = (event as &dyn AnyEvent).event_type();
-        let hears = |sink: &Sink| sink.hears(event_type) || nodes.is_some() && records_work(sink);
+        let hears = |sink: &Sink| {
+            sink.hears(event_type) && !sink.is_controller() || nodes.is_some() && records_work(sink)
+        };
         let hearers = self.sinks.iter().zip(&self.lanes).filter(|(sink, _)| hears(sink));
         if hearers.clone().next().is_none() {
             return;
         }
         let panic = with_thread(|state| {
-            let mut point = state.point.get();
-            point.tick += 1;
-            state.point.set(point);
-            let thread = strand.thread;
-            let origin = Origin {
-                point: ThreadPoint { thread, ..point },
-                strand,
-                time: OnceCell::new(),
-                device,
-            };
+            let origin = next_origin(state, strand, device);
             let mut calls = Calls::new(state);
 
             // Recorders go first, so that an event precedes all that listeners do about it.
@@ -363,4 +479,26 @@ impl Route {
             resume_unwind(panic);
         }
     }
+}
+
+#[inline]
+fn next_origin(state: &ThreadState, strand: Rc<Strand>, device: Option<DeviceSpan>) -> Origin {
+    let mut point = state.point.get();
+    point.tick += 1;
+    state.point.set(point);
+    let point = ThreadPoint { thread: strand.thread, ..point };
+    Origin { point, strand, time: OnceCell::new(), device }
+}
+
+/// An id from the counts of these sinks, but for the observers. Controllers count only if they are alone,
+/// so that steering changes no id in a recording.
+#[inline]
+fn draw_own_id<'a>(sinks: impl Iterator<Item = &'a Sink> + Clone) -> Option<u64> {
+    let draw = |are_controllers: bool| {
+        let own = sinks
+            .clone()
+            .filter(move |it| !it.is_observer() && it.is_controller() == are_controllers);
+        draw_id(own.map(|sink| &sink.next_event_id))
+    };
+    draw(false).or_else(|| draw(true))
 }

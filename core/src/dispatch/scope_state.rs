@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::sink::Sink;
 use crate::context::strand::{KernelRun, SpanLink, ThreadPoint};
+use crate::context::thread_info::ThreadInfo;
 use crate::tuning::SINKS_SWEPT_FOR_EACH_CLOSING;
 
 /// The contents of a scope. Once it is shared with another thread it never changes, but is copied.
@@ -22,6 +23,9 @@ pub(crate) struct ScopeState {
     pub kernel_run: Option<KernelRun>,
     /// The span in which the scope was taken.
     pub span: Option<Arc<SpanContext>>,
+    /// The thread that has steered this scope, if it may be a test's. The scope's events are then that
+    /// test's, and no other test's recording takes them for its own strays.
+    pub steered_by: Option<Arc<ThreadInfo>>,
 }
 
 impl ScopeState {
@@ -38,6 +42,7 @@ impl ScopeState {
     /// What a thread with this scope has once it enters `span`.
     pub(crate) fn inside(mut self, span: &Arc<SpanContext>) -> Self {
         if let Some(carried) = &span.scope {
+            self.steered_by = self.steered_by.or_else(|| carried.steered_by.clone());
             let is_known = |own: &[Arc<Sink>], sink| own.iter().any(|it| Arc::ptr_eq(it, sink));
             for sink in carried.sinks.iter().filter(|sink| sink.is_open()) {
                 if !is_known(&self.sinks, sink) {

@@ -1,10 +1,11 @@
-//! A sink: a registered recorder or listener.
+//! A sink: a registered recorder, listener or controller.
 
 use std::any::TypeId;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Weak};
 
+use super::controller::Controller;
 use crate::buffer::erased::ErasedEvent;
 use crate::buffer::lanes::RecordingBuffer;
 use crate::context::origin::Origin;
@@ -26,6 +27,7 @@ pub(crate) enum Target {
     Recorder(Arc<RecordingBuffer>),
     /// Weak, so that the listener goes with its guard however long a scope keeps the sink.
     Callback(Weak<dyn Callback>),
+    Controller(Weak<dyn Controller>),
 }
 
 /// Calls its last argument with an event as observers get it.
@@ -99,6 +101,11 @@ impl Sink {
         self.interest.observer.is_some()
     }
 
+    #[inline]
+    pub fn is_controller(&self) -> bool {
+        matches!(self.target, Target::Controller(_))
+    }
+
     pub fn close(&self) {
         self.open.store(false, Relaxed);
     }
@@ -107,7 +114,7 @@ impl Sink {
     pub fn buffer(&self) -> Option<&Arc<RecordingBuffer>> {
         match &self.target {
             Target::Recorder(buffer) => Some(buffer),
-            Target::Callback(_) => None,
+            Target::Callback(_) | Target::Controller(_) => None,
         }
     }
 

@@ -32,7 +32,7 @@ impl WatchHandle {
     #[inline]
     pub fn lane(&self) -> &LaneRef {
         self.lane.get_or_init(|| {
-            let emitter = Some(with_thread(ThreadState::acting_for));
+            let emitter = Some(with_thread(ThreadState::answering_thread));
             self.buffer().asides.lane(Source {
                 reason: AsideReason::Unscoped,
                 emitter,

@@ -10,3 +10,4 @@ pub mod region;
 pub mod section;
 pub mod single;
 pub mod span;
+pub mod steerable;

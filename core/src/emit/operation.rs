@@ -14,6 +14,7 @@ use crate::dispatch::current::{nobody_listens, private_route_to, route, route_to
 use crate::dispatch::observer::PairId;
 use crate::dispatch::route::Route;
 use crate::dispatch::sink::{NO_ID, Sink, Sinks, in_order};
+use crate::error::{Error, Result};
 use crate::event::built_in::{
     AllocateData, Allocation, BeginParallelFor, DeallocateData, EndParallelFor, GraphSubmit,
     Record, Wait,
@@ -27,7 +28,26 @@ pub fn operation<'c, Begin: PairEvent, End: PairEvent>(
     clock: Option<&'c dyn DeviceClock>,
     begin: impl FnOnce(u64) -> Begin,
 ) -> Operation<'c, End> {
-    if nobody_listens() { Operation(None, PhantomData) } else { Operation::begin(clock, begin) }
+    let mut operation = Operation(None, PhantomData);
+    if !nobody_listens() {
+        operation.begin(clock, begin, false);
+    }
+    operation
+}
+
+/// Like [`operation`], for work into which a test can inject an error. The End then follows at once.
+#[inline(always)]
+pub fn fallible_operation<'c, Begin: PairEvent, End: PairEvent>(
+    clock: Option<&'c dyn DeviceClock>,
+    begin: impl FnOnce(u64) -> Begin,
+) -> Result<Operation<'c, End>> {
+    let mut operation = Operation(None, PhantomData);
+    if !nobody_listens()
+        && let Some(error) = operation.begin(clock, begin, true)
+    {
+        return Err(error);
+    }
+    Ok(operation)
 }
 
 /// A launch, copy or fence that has begun. See [`operation`].
@@ -43,32 +63,32 @@ struct Heard<'c> {
 impl<'c, End: PairEvent> Operation<'c, End> {
     #[inline(never)]
     fn begin<Begin: PairEvent>(
+        &mut self,
         clock: Option<&'c dyn DeviceClock>,
         begin: impl FnOnce(u64) -> Begin,
-    ) -> Self {
-        let Some(route) = route().filter(|route| route.is_wanted(&Begin::TYPES)) else {
-            return Self(None, PhantomData);
-        };
+        can_fail: bool,
+    ) -> Option<Error> {
+        let route = route().filter(|route| route.is_wanted(&Begin::TYPES))?;
         let id = route.draw_pair_id(&Begin::TYPES);
-        Self::announce(&route, clock, id, begin(id.own))
+        self.announce(&route, clock, id, begin(id.own), can_fail)
     }
 
     #[inline]
     fn announce(
+        &mut self,
         route: &Route,
         clock: Option<&'c dyn DeviceClock>,
         id: PairId,
         begin: impl PairEvent,
-    ) -> Self {
+        can_fail: bool,
+    ) -> Option<Error> {
         // The guard is armed first, so that the End is emitted if a listener panics.
-        let mut operation = Self(None, PhantomData);
-        let recipients = Recipients::on(route);
-        let heard = operation.0.insert(Heard { recipients, id, started: None });
-        route.send_half(begin, id, route.thread, None);
+        let heard = self.0.insert(Heard { recipients: Recipients::on(route), id, started: None });
+        let error = route.send_half(begin, id, (route.thread, None), can_fail);
         heard.started = clock
             .filter(|_| timers(route).next().is_some())
             .map(|clock| (clock, clock.stamp(), Instant::now()));
-        operation
+        error
     }
 
     #[inline(never)]
@@ -79,7 +99,7 @@ impl<'c, End: PairEvent> Operation<'c, End> {
             DeviceSpan { start, stop: clock.stamp(), launch }
         });
         let (route, thread) = recipients.into_route();
-        route.send_half(End::default().with_id(id.own), id, thread, device);
+        route.send_half(End::default().with_id(id.own), id, (thread, device), false);
     }
 }
 
@@ -114,15 +134,13 @@ pub fn timed_pass<'c>(
     dev_id: u32,
 ) -> Operation<'c, EndParallelFor> {
     static NEXT_ID: AtomicU64 = AtomicU64::new(FIRST_PASS_ID);
-    let Some(route) = route() else { return Operation(None, PhantomData) };
+    let mut operation = Operation(None, PhantomData);
+    let Some(route) = route() else { return operation };
     let event_id = NEXT_ID.fetch_add(1, Relaxed);
     let begin = BeginParallelFor { name: name.into(), dev_id, event_id };
-    Operation::announce(
-        &private_route_to(&timers(&route).cloned().collect()),
-        clock,
-        PairId::same(event_id),
-        begin,
-    )
+    let route = private_route_to(&timers(&route).cloned().collect());
+    operation.announce(&route, clock, PairId::same(event_id), begin, false);
+    operation
 }
 
 /// A [`Record`] that has been emitted, and can be waited for on any thread and in any scope.
@@ -136,7 +154,7 @@ impl Recorded {
             return Self(PairId::same(NO_ID));
         };
         let id = route.draw_pair_id(&Record::TYPES);
-        route.send_half(Record { dev_id, event_id: id.own }, id, route.thread, None);
+        route.send_half(Record { dev_id, event_id: id.own }, id, (route.thread, None), false);
         Self(id)
     }
 
@@ -144,31 +162,33 @@ impl Recorded {
     #[inline]
     pub fn wait_on(self, dev_id: u32) {
         if let Some(route) = (!nobody_listens()).then(route).flatten() {
-            route.send_half(Wait { dev_id, event_id: self.0.own }, self.0, route.thread, None);
+            route.send_half(
+                Wait { dev_id, event_id: self.0.own },
+                self.0,
+                (route.thread, None),
+                false,
+            );
         }
     }
 }
 
 /// Emits `submit`. `nodes` gives the Begins that the graph's nodes would have as direct launches, so
-/// that no recording takes their absence for proof.
+/// that no recording takes their absence for proof. A test can inject an error here.
 #[inline]
-pub fn graph_submitted<'a>(submit: GraphSubmit, nodes: impl FnOnce() -> &'a Arc<EventLog>) {
-    if !nobody_listens()
-        && let Some(route) = route()
-    {
-        route.send_graph(&submit, nodes);
-    }
+pub fn graph_submitted<'a>(
+    submit: GraphSubmit,
+    nodes: impl Fn() -> &'a Arc<EventLog>,
+) -> Result<()> {
+    let route = (!nobody_listens()).then(route).flatten();
+    route.and_then(|route| route.send_graph(&submit, &nodes)).map_or(Ok(()), Err)
 }
 
-/// Emits [`AllocateData`].
+/// Emits [`AllocateData`]. If a test injects an error here, the caller frees the block again.
 #[inline]
-pub fn allocated(alloc: impl FnOnce() -> Allocation) -> Allocated {
-    if nobody_listens() {
-        return Allocated(None);
-    }
-    let Some(route) = route() else { return Allocated(None) };
-    route.send(AllocateData { alloc: alloc() });
-    Allocated(Some(Arc::clone(&route.sinks)))
+pub fn allocated(alloc: impl FnOnce() -> Allocation) -> Result<Allocated> {
+    let Some(route) = (!nobody_listens()).then(route).flatten() else { return Ok(Allocated(None)) };
+    route.send_fallible::<Error>(AllocateData { alloc: alloc() })?;
+    Ok(Allocated(Some(Arc::clone(&route.sinks))))
 }
 
 /// Remembers who heard of an allocation.

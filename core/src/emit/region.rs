@@ -48,7 +48,7 @@ impl Region {
     #[inline(never)]
     fn close(recipients: Recipients) {
         let (route, thread) = recipients.into_route();
-        route.send_as(PopRegion, thread, None);
+        route.send_as(PopRegion, thread);
     }
 }
 

@@ -112,8 +112,7 @@ impl Section {
 }
 
 fn send_to(sinks: &Sinks, event: &dyn ErasedEvent) {
-    let route = private_route_to(sinks);
-    route.send_erased(event, route.thread, None);
+    private_route_to(sinks).send_untapped(event);
 }
 
 /// Shows an event to the tap, and to the watches of the recordings that are in none of the audiences.

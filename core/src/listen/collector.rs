@@ -3,11 +3,11 @@
 use std::future::Future;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::task::Waker;
 
 use super::registration::{Reach, Registration};
-use crate::buffer::aside::{ClosedLane, SetAside};
+use crate::buffer::collected::Collected;
 use crate::buffer::lanes::{HomeLane, RecordingBuffer};
-use crate::buffer::log::EventLog;
 use crate::context::thread_info::ThreadInfo;
 use crate::dispatch::current::{this_thread, with_prepared_thread};
 use crate::dispatch::registry::{self, Watch};
@@ -39,20 +39,6 @@ pub struct Collector {
 pub struct Home {
     serial: u64,
     lane: HomeLane,
-}
-
-/// What a recording has collected.
-pub struct Collected {
-    /// The recorded events, in order.
-    pub log: EventLog,
-    /// How many events a bounded recording dropped before the first one in `log`.
-    pub discarded: u64,
-    /// The events that it did not record, but that could make an assertion fail.
-    pub set_aside: Vec<SetAside>,
-    /// The number of the thread or task that started the recording.
-    pub thread: u32,
-    /// The thread that started it, unless it heard all threads.
-    pub recorder: Option<Arc<ThreadInfo>>,
 }
 
 impl Collector {
@@ -117,18 +103,28 @@ impl Collector {
         self.registration.sink.buffer().expect("a recorder's sink is a buffer")
     }
 
-    /// Ends the recording, for all threads at one moment.
+    /// The number of the thread or task that started the recording.
+    pub fn recording_thread(&self) -> u32 {
+        self.buffer().recording_thread
+    }
+
+    /// The thread that started the recording, unless it hears all threads.
+    pub fn recorder(&self) -> Option<&Arc<ThreadInfo>> {
+        self.scoped.as_ref().map(|(_, recorder)| recorder)
+    }
+
+    /// Takes the events since the last cut, from all threads at one moment. The next event wakes `waiter`.
+    pub fn cut(&self, home: &Home, waiter: Option<&Waker>) -> Collected {
+        let (mut lanes, asides) = self.buffer().cut(waiter);
+        lanes.extend(home.lane.borrow_mut().cut());
+        Collected::of_lanes(lanes, asides)
+    }
+
+    /// Ends the recording, for all threads at one moment, and takes the events since the last cut.
     pub fn finish(&self, home: Option<&Home>) -> Collected {
-        let (mut lanes, mut asides) = self.buffer().close();
+        let (mut lanes, asides) = self.buffer().close();
         lanes.extend(home.map(|home| home.lane.take()));
-        let (log, discarded) = RecordingBuffer::merge(lanes, &mut asides);
-        Collected {
-            log,
-            discarded,
-            set_aside: asides.into_iter().map(ClosedLane::finish).collect(),
-            thread: self.buffer().recording_thread,
-            recorder: self.scoped.as_ref().map(|(_, recorder)| Arc::clone(recorder)),
-        }
+        Collected::of_lanes(lanes, asides)
     }
 }
 

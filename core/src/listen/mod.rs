@@ -1,5 +1,6 @@
-//! Registers listeners and recordings.
+//! Registers listeners, recordings and controllers.
 
 pub mod collector;
 pub mod listener;
 pub mod registration;
+pub mod steering;

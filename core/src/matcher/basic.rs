@@ -53,6 +53,10 @@ macro_rules! ranges {
             fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 write!(f, "a value in {self:?}")
             }
+
+            fn is_interval(&self) -> bool {
+                true
+            }
         }
     )+};
 }

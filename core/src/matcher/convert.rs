@@ -48,6 +48,11 @@ pub trait IntoMatcher<T: ?Sized, Marker> {
     fn probe_accepted(&self, value: &T, _probe: &mut Probe<'_>) -> bool {
         self.accepts(value)
     }
+
+    #[doc(hidden)]
+    fn accepts_interval(&self) -> bool {
+        false
+    }
 }
 
 /// The marker of an [`IntoMatcher`] that is a matcher already.
@@ -72,6 +77,10 @@ impl<T: ?Sized, M: Matcher<T> + ?Sized> IntoMatcher<T, AsMatcher> for M {
     fn probe_accepted(&self, value: &T, probe: &mut Probe<'_>) -> bool {
         self.probe(value, probe)
     }
+
+    fn accepts_interval(&self) -> bool {
+        self.is_interval()
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -84,6 +93,10 @@ impl<T: PartialEq<V> + ?Sized, V: Debug + ?Sized> IntoMatcher<T, AsValue> for V 
     fn describe_accepted(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.fmt(f)
     }
+
+    fn accepts_interval(&self) -> bool {
+        true
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -95,6 +108,10 @@ impl<T: PartialEq + Debug + ?Sized> IntoMatcher<T, AsReference> for &T {
 
     fn describe_accepted(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.fmt(f)
+    }
+
+    fn accepts_interval(&self) -> bool {
+        true
     }
 }
 
@@ -139,6 +156,10 @@ impl<T: ?Sized, K, M: IntoMatcher<T, K>> Matcher<T> for Converted<M, K> {
     #[inline]
     fn probe(&self, value: &T, probe: &mut Probe<'_>) -> bool {
         self.0.probe_accepted(value, probe)
+    }
+
+    fn is_interval(&self) -> bool {
+        self.0.accepts_interval()
     }
 }
 

@@ -51,6 +51,13 @@ pub trait Matcher<T: ?Sized> {
     fn probe(&self, value: &T, _probe: &mut Probe<'_>) -> bool {
         self.matches(value)
     }
+
+    /// Whether the numbers that it accepts are one interval, or all but one. A count that has crossed such
+    /// a matcher's last edge cannot change its answer by growing.
+    #[doc(hidden)]
+    fn is_interval(&self) -> bool {
+        false
+    }
 }
 
 macro_rules! forward_matcher {

@@ -2,7 +2,7 @@
 
 use wakeline_core::Result;
 use wakeline_core::events::*;
-use wakeline_core::internal::{LogBuilder, Operation, operation};
+use wakeline_core::internal::{LogBuilder, Operation, fallible_operation};
 
 use super::effects::run_with_effects;
 use super::typed::{Launch, LaunchBackend, LaunchKind, cannot_launch};
@@ -28,21 +28,24 @@ impl<E: LaunchBackend> Launch<'_, E> {
     }
 
     #[inline]
-    fn begin<'c>(&self, exec: &'c E) -> EndGuard<'c> {
+    fn begin<'c>(&self, exec: &'c E) -> Result<EndGuard<'c>> {
         let (clock, dev_id, name) = (exec.clock(), exec.instance().id, || self.label.clone());
         match self.kind {
-            LaunchKind::Each => EndGuard::Each(operation(clock, |event_id| BeginParallelFor {
-                name: name(),
-                dev_id,
-                event_id,
-            })),
-            LaunchKind::Reduce => EndGuard::Reduce(operation(clock, |event_id| {
-                BeginParallelReduce { name: name(), dev_id, event_id }
-            })),
-            LaunchKind::Scan { .. } => EndGuard::Scan(operation(clock, |event_id| {
-                BeginParallelScan { name: name(), dev_id, event_id }
-            })),
-            LaunchKind::Copy => EndGuard::Copy(operation(clock, |id| self.begin_copy(dev_id, id))),
+            LaunchKind::Each => {
+                let begin = |event_id| BeginParallelFor { name: name(), dev_id, event_id };
+                fallible_operation(clock, begin).map(EndGuard::Each)
+            }
+            LaunchKind::Reduce => {
+                let begin = |event_id| BeginParallelReduce { name: name(), dev_id, event_id };
+                fallible_operation(clock, begin).map(EndGuard::Reduce)
+            }
+            LaunchKind::Scan { .. } => {
+                let begin = |event_id| BeginParallelScan { name: name(), dev_id, event_id };
+                fallible_operation(clock, begin).map(EndGuard::Scan)
+            }
+            LaunchKind::Copy => {
+                fallible_operation(clock, |id| self.begin_copy(dev_id, id)).map(EndGuard::Copy)
+            }
         }
     }
 

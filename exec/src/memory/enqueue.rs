@@ -21,12 +21,12 @@ impl<'w, E: Backend, I: Iterator<Item = (&'w Window<E>, Access)> + Clone> Views<
 
 /// Enqueues `work` on `exec`, after other instances' conflicting uses of its views. `begin` emits
 /// the work's Begin event and returns the guard for its End. `refused` adds context to an error
-/// from the claims.
+/// from `begin` or from the claims.
 #[inline]
 pub(crate) fn enqueue<'w, E: Backend, Guard, T>(
     exec: &E,
     (claims, views): (&[Claim<'_, Buffer<E>>], impl Views<'w, E>),
-    begin: impl FnOnce() -> Guard,
+    begin: impl FnOnce() -> Result<Guard>,
     refused: impl FnOnce(wakeline_core::Error) -> wakeline_core::Error,
     work: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
@@ -34,7 +34,10 @@ pub(crate) fn enqueue<'w, E: Backend, Guard, T>(
     if !is_in_order(exec, claims) {
         follow_others(exec, views.clone())?;
     }
-    let _operation = begin();
+    let _operation = match begin() {
+        Ok(operation) => operation,
+        Err(injected) => return Err(refused(injected)),
+    };
     with_claims(exec, (claims, views), refused, work)
 }
 

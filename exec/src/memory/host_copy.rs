@@ -5,7 +5,7 @@ use std::iter;
 use std::ptr::NonNull;
 
 use wakeline_core::events::{Allocation, BeginDeepCopy, EndDeepCopy, FenceCause};
-use wakeline_core::internal::operation;
+use wakeline_core::internal::{Operation, fallible_operation};
 use wakeline_core::{Error, Result};
 
 use super::enqueue::{enqueue, wait_for_conflicts, with_claims};
@@ -105,7 +105,7 @@ pub(crate) unsafe fn upload<E: CopyBackend>(
     // A longer copy waits for the device before it refills a staging block. The device has then run
     // all earlier work, so the trace shows a fence.
     wait_for_conflicts(to, Access::Write, exec.instance(), |user| exec.follow(user))?;
-    let _copy = begin();
+    let _copy = begin().map_err(cannot_copy)?;
     fence_after(exec, &to.buffer.label, FenceCause::Upload, || {
         with_claims(exec, uses, cannot_copy, copy)
     })
@@ -122,7 +122,7 @@ pub(crate) unsafe fn download<E: CopyBackend>(
 ) -> Result<()> {
     let staging = exec.stage(from).map_err(cannot_copy)?;
     wait_for_conflicts(from, Access::Read, exec.instance(), |writer| exec.follow(writer))?;
-    let _copy = begin_copy(exec, || (to.describe(), from.describe()));
+    let _copy = begin_copy(exec, || (to.describe(), from.describe())).map_err(cannot_copy)?;
     let mut validity = Ok(());
     let copy = || {
         to.claimed(|elements| {
@@ -150,8 +150,8 @@ pub(crate) unsafe fn download<E: CopyBackend>(
 fn begin_copy<E: Backend>(
     exec: &E,
     describe: impl FnOnce() -> (Allocation, Allocation),
-) -> wakeline_core::internal::Operation<'_, EndDeepCopy> {
-    operation(exec.clock(), |event_id| {
+) -> Result<Operation<'_, EndDeepCopy>> {
+    fallible_operation(exec.clock(), |event_id| {
         let (dst, src) = describe();
         BeginDeepCopy { dst, src, dev_id: exec.instance().id, event_id }
     })

@@ -48,17 +48,18 @@ impl<E: Backend> Window<E> {
         const { assert!(size_of::<T>() > 0, "a view's elements cannot be empty arrays") };
         let too_large = || Error::new(ErrorKind::OutOfMemory, "that is more than can be addressed");
         let len = checked_product(shape).filter(|&len| len <= isize::MAX as usize / size_of::<T>());
+        let cannot_allocate = |cause: Error| {
+            let size = size_of::<T>();
+            cause.context(format_args!(
+                "cannot allocate view {label:?} of {shape:?} elements of {size} bytes"
+            ))
+        };
         apply_backpressure(exec, 0)?;
         // On the GPU, an index that is out of bounds reads element 0, so even an empty view needs
         // one.
         let memory = (len.ok_or_else(too_large))
             .and_then(|len| exec.allocate(len.max(1) * size_of::<T>(), memory_kind))
-            .map_err(|cause| {
-                let size = size_of::<T>();
-                cause.context(format_args!(
-                    "cannot allocate view {label:?} of {shape:?} elements of {size} bytes"
-                ))
-            })?;
+            .map_err(cannot_allocate)?;
         let layout = Layout::dense(0, shape);
         let mut buffer = Arc::new(Buffer {
             label: label.into(),
@@ -76,7 +77,7 @@ impl<E: Backend> Window<E> {
             len: layout.len(),
             allocated: Allocated::default(),
         });
-        let heard_by = allocated(|| buffer.describe(0, layout.len()));
+        let heard_by = allocated(|| buffer.describe(0, layout.len())).map_err(cannot_allocate)?;
         Arc::get_mut(&mut buffer).expect("it is not shared yet").allocated = heard_by;
         Ok(Self { buffer, layout, is_whole: true })
     }

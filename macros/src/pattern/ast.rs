@@ -12,6 +12,9 @@ pub enum Macro {
     ForEvery,
     /// `happens_before!` and `concurrent!`.
     Order,
+    /// `eventually!` and `eventually_async!`.
+    Wait,
+    ForceOrder,
     Pattern,
     Step,
 }
@@ -25,6 +28,8 @@ pub struct Invocation {
     pub items: Vec<Item>,
     /// The count of `contains_times!`.
     pub times: Vec<TokenTree>,
+    /// What follows `timeout =`, if the user gave that.
+    pub timeout: Vec<TokenTree>,
     /// The format string and its arguments, if the user gave any.
     pub message: Vec<TokenTree>,
 }

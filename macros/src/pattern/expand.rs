@@ -39,20 +39,41 @@ pub fn call(krate: &Ident, call: &Invocation, captures: &[Capture]) -> Result<To
     let captured_values = captured_values(call, captures);
     let body = match call.kind {
         Macro::Pattern => quote_spanned!(here=> #compiled.returning(move || #captured_values)),
+        Macro::ForceOrder => {
+            let timeout = timeout(call);
+            quote_spanned!(here=> #krate::__private::force_order(#compiled, #timeout))
+        }
         _ => assertion(krate, call, &compiled, &captured_values)?,
     };
+    let builder = match call.kind {
+        Macro::ForceOrder => quote!(OrderBuilder),
+        _ => quote!(LeafBuilder::UNKNOWN),
+    };
+    let asynchronous = is_async(call).then(|| quote!(async));
     Ok(quote_spanned! {here=>
-        {
-            let over = #krate::__private::LeafBuilder::UNKNOWN;
+        #asynchronous {
+            let over = #krate::__private::#builder;
             #(#declarations)*
             #body
         }
     })
 }
 
+fn is_async(call: &Invocation) -> bool {
+    call.name == "eventually_async"
+}
+
+fn timeout(call: &Invocation) -> TokenStream {
+    match tokens::stream(&call.timeout) {
+        timeout if timeout.is_empty() => quote!(::core::option::Option::None),
+        timeout => quote!(::core::option::Option::Some(#timeout)),
+    }
+}
+
 fn compiled(krate: &Ident, call: &Invocation, captures: &[Capture]) -> Result<TokenStream> {
     let (leaves, guards, counts) = Default::default();
-    let owns = call.kind == Macro::Pattern;
+    let (is_order, owns) =
+        (call.kind == Macro::ForceOrder, matches!(call.kind, Macro::Pattern | Macro::ForceOrder));
     let mut expander = Expander { krate, owns, steps: 0, leaves, guards, counts };
     let trigger = match &call.trigger {
         Some(trigger) => expander.step(trigger).map(|step| quote!(Some(#step)))?,
@@ -62,15 +83,17 @@ fn compiled(krate: &Ident, call: &Invocation, captures: &[Capture]) -> Result<To
     let Expander { steps, leaves, guards, counts, .. } = expander;
     let variables = captures.iter().enumerate().map(|(slot, capture)| {
         let variable = capture_variable(slot, &capture.name);
+        let shared = is_order.then(|| quote_spanned!(variable.span()=> ; #variable.for_threads()));
         quote_spanned! {variable.span()=>
             {
                 use #krate::__private::indexing::*;
-                (&&&Indexing(&#variable)).wakeline_capture()
+                (&&&Indexing(&#variable)).wakeline_capture() #shared
             }
         }
     });
+    let value = if is_order { quote!(Turns) } else { quote!(Compiled) };
     Ok(quote_spanned! {Span::mixed_site()=>
-        #krate::__private::Compiled::new(
+        #krate::__private::#value::new(
             &#krate::__private::Syntax { trigger: ::core::option::Option::#trigger, items: #items, steps: #steps },
             [#(#leaves),*],
             [#(#guards),*],
@@ -101,11 +124,24 @@ fn assertion(
     };
     let (subject, (first, last)) = (tokens::stream(&call.subject), end_spans(&call.subject));
     let subject = quote_spanned!(first=> (#subject));
-    let events = quote_spanned!(last=> #subject.as_trace_slice_or_iterator());
-    let events = quote_spanned!(first=> over.events(&*#events));
+    let verdict = if call.kind == Macro::Wait {
+        let feed = quote_spanned!(last=> #subject.as_recording_channel_iterator_or_stream());
+        let (feed, timeout) = (quote_spanned!(first=> over.feed(&mut #feed)), timeout(call));
+        let run = if is_async(call) { quote!(yielding().await) } else { quote!(block()) };
+        quote_spanned! {here=>
+            use #krate::__private::sources::*;
+            let verdict = #krate::__private::Wait::new(#feed, &#compiled, #timeout).#run;
+        }
+    } else {
+        let events = quote_spanned!(last=> #subject.as_trace_slice_or_iterator());
+        let events = quote_spanned!(first=> over.events(&*#events));
+        quote_spanned! {here=>
+            use #krate::__private::subjects::*;
+            let verdict = #krate::__private::Compiled::#function(#events, &#compiled, #times);
+        }
+    };
     Ok(quote_spanned! {here=>
-        use #krate::__private::subjects::*;
-        let verdict = #krate::__private::Compiled::#function(#events, &#compiled, #times);
+        #verdict
         if let ::core::result::Result::Err(failure) = &verdict {
             #krate::__private::fail(#name, failure, ::core::option::Option::#message);
         }
@@ -116,7 +152,8 @@ fn assertion(
 /// The value of the macro: a struct with a field for each capture that has a single value in a
 /// match.
 fn captured_values(call: &Invocation, captures: &[Capture]) -> TokenStream {
-    let has_one_match = matches!(call.kind, Macro::InOrder | Macro::Exactly | Macro::Pattern);
+    let has_one_match =
+        matches!(call.kind, Macro::InOrder | Macro::Exactly | Macro::Pattern | Macro::Wait);
     let kept = captures.iter().enumerate().filter(|(_, capture)| !capture.repeated);
     let (variables, names): (Vec<_>, Vec<_>) =
         kept.map(|(slot, capture)| (capture_variable(slot, &capture.name), &capture.name)).unzip();
@@ -203,13 +240,13 @@ impl Expander<'_> {
     }
 
     fn guard(&mut self, step: &Step) -> TokenStream {
-        let (krate, condition) = (self.krate, tokens::stream(&step.guard));
+        let condition = tokens::stream(&step.guard);
         let names = step.reads.iter().map(|(name, _)| name);
         let variables: Vec<_> =
             step.reads.iter().map(|(name, slot)| capture_variable(*slot, name)).collect();
         let (moving, index) = (self.owns.then(|| quote!(move)), self.guards.len());
         self.guards.push(quote_spanned! {Span::mixed_site()=>
-            #krate::__private::guard((#(#variables.share(),)*), #moving |(#(#variables,)*)| -> ::core::primitive::bool {
+            over.guard((#(#variables.share(),)*), #moving |(#(#variables,)*)| -> ::core::primitive::bool {
                 #(#[allow(unused_variables)] let #names = #variables.value();)*
                 #condition
             })

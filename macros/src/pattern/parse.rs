@@ -18,13 +18,18 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Invocation> {
         "contains_times" => (Macro::Times, "(events, step, count)"),
         "for_every" => (Macro::ForEvery, "(events, trigger => [step, step])"),
         "happens_before" | "concurrent" => (Macro::Order, "(trace, step, step)"),
+        "eventually" | "eventually_async" => {
+            (Macro::Wait, "(source, [step, step], timeout = duration)")
+        }
+        "force_order" => (Macro::ForceOrder, "([step, step], timeout = duration)"),
         "pattern" => (Macro::Pattern, "[step, step]"),
         _ => (Macro::Step, "(Type { field: value })"),
     };
     let usage = format!("write `{name}!{usage}`");
     let misuse = |at: &[TokenTree]| error(at, &usage);
-    let (subject, times, message, items) = Default::default();
-    let mut call = Invocation { kind, name, subject, trigger: None, items, times, message };
+    let (subject, times, timeout, message, items) = Default::default();
+    let mut call =
+        Invocation { kind, name, subject, trigger: None, items, times, timeout, message };
 
     let parts = split_commas(arguments)?;
     let mut message = &[][..];
@@ -33,6 +38,14 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Invocation> {
         (Macro::Pattern, [_, ..]) => arguments,
         (Macro::Step, [only]) => *only,
         (Macro::Step, [_, extra, ..]) => return Err(misuse(extra)),
+        (Macro::ForceOrder, [pattern, rest @ ..]) => match take_timeout(&mut call, rest)? {
+            [] => *pattern,
+            [extra, ..] => return Err(misuse(extra)),
+        },
+        (Macro::Wait, [subject, pattern, rest @ ..]) => {
+            (call.subject, message) = (subject.to_vec(), take_timeout(&mut call, rest)?);
+            *pattern
+        }
         (Macro::Order, [subject, first, second, message @ ..]) => {
             let side =
                 |tokens| single_step(tokens, tokens, &format!("each side of `{}!`", call.name));
@@ -65,19 +78,65 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Invocation> {
         }
         (Macro::Pattern, None, None) => sequence(pattern, pattern, false)?,
         (Macro::Exactly, _, Some(list)) if list.is_empty() => Vec::new(),
-        (Macro::InOrder | Macro::Exactly | Macro::None | Macro::Pattern, _, Some(list)) => {
-            sequence(&list, pattern, false)?
-        }
-        (Macro::None | Macro::Times | Macro::Step, None, _) => {
+        (Macro::Wait, Some(arrow), _) => bail!(
+            &pattern[arrow..arrow + 2],
+            "no wait can know that the last trigger has come: wait for the end of the work, and then use \
+             `for_every!`"
+        ),
+        (
+            Macro::InOrder
+            | Macro::Exactly
+            | Macro::None
+            | Macro::Pattern
+            | Macro::Wait
+            | Macro::ForceOrder,
+            _,
+            Some(list),
+        ) => sequence(&list, pattern, false)?,
+        (Macro::Wait | Macro::None | Macro::Times | Macro::Step, None, _) => {
             vec![Item::Step(single_step(pattern, pattern, &format!("`{}!`", call.name))?)]
         }
         _ => return Err(misuse(pattern)),
     };
     call.message = message_tokens(message, &usage)?;
-    if kind == Macro::Exactly {
-        reject_negations(&call.items)?;
+    match (kind, trailing_negation(&call.items)) {
+        (Macro::Exactly, _) => reject_negations(&call.items)?,
+        (Macro::Wait, Some(bang)) => bail!(
+            at bang,
+            "no wait can decide a `!step` at the end, since its event may still come: add the step that \
+             ends the gap, or use `contains_none!` afterwards"
+        ),
+        (Macro::ForceOrder, Some(bang)) => bail!(
+            at bang,
+            "a `!step` at the end would stop its events for ever: add the step that lets them go, or use `hold`"
+        ),
+        _ => {}
     }
     Ok(call)
+}
+
+/// Moves a leading `timeout = duration` into `call`, and returns the other arguments.
+fn take_timeout<'a>(
+    call: &mut Invocation,
+    arguments: &'a [&'a [TokenTree]],
+) -> Result<&'a [&'a [TokenTree]]> {
+    let Some((first, rest)) = arguments.split_first() else { return Ok(arguments) };
+    if !is_word(first.first(), "timeout") || !is_punct(first.get(1), '=') {
+        return Ok(arguments);
+    } else if first.len() == 2 {
+        bail!(first, "give a `Duration` after `timeout =`");
+    }
+    call.timeout = first[2..].to_vec();
+    Ok(rest)
+}
+
+/// The `!` of a `!step` that no step follows.
+fn trailing_negation(items: &[Item]) -> Option<Span> {
+    match items.last()? {
+        Item::Not(bang, _) => Some(*bang),
+        Item::Repeat { body, .. } => trailing_negation(body),
+        _ => None,
+    }
 }
 
 fn check_depth(tokens: &[TokenTree], depth: usize) -> Result<()> {

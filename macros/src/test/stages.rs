@@ -25,7 +25,10 @@ pub fn first_stage(options: TokenStream, item: TokenStream) -> TokenStream {
         let recording = function.take_recording()?;
         let declaration = recording.map(|parameter| {
             let span = parameter[0].span();
-            quote_spanned!(span=> let #(#parameter)* = #krate::__private::test_recording();)
+            // A wait borrows the recording mutably.
+            let is_name = crate::tokens::is_punct(parameter.get(1), ':') && parameter[0].to_string() != "_";
+            let mutable = is_name.then(|| quote_spanned!(span=> mut));
+            quote_spanned!(span=> #[allow(unused_mut)] let #mutable #(#parameter)* = #krate::__private::test_recording();)
         });
         let (body, output) = (function.body.stream(), function.output());
         // The body gets a block of its own, so that its inner attributes and its last expression

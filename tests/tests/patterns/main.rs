@@ -1,6 +1,7 @@
 //! The derive, traces, matchers and the assertion macros.
 
 mod derive;
+mod endless;
 mod fields;
 mod helpers;
 mod oracle;

@@ -154,4 +154,5 @@ built_in! {
     GraphAddJoin { graph, predecessors, node }
     GraphInstantiate { graph }
     GraphSubmit { graph, dev_id }
+    InjectedFault { event, fault }
 }

@@ -5,12 +5,13 @@
 //! own test depend on the state of the search, and the step's matches could not be indexed. A guard
 //! can say the same.
 
-use std::cell::{Cell, RefCell};
 use std::fmt::{self, Debug};
 use std::hash::Hash;
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
-use wakeline_core::internal::{AsMatcher, Probe, clipped, growth};
+use wakeline_core::internal::{AsMatcher, Probe, SharedLane, clipped, growth};
 
 use super::Matcher;
 use super::interner::{self, Interner};
@@ -34,7 +35,7 @@ use super::interner::{self, Interner};
 ///
 /// If the capture is used inside another matcher, such as `not` or `any_of`, or on one side of a
 /// `|` in `step!`. There it would not have exactly one value.
-pub struct Capture<T>(Rc<State<T>>);
+pub struct Capture<T>(Arc<State<T>>);
 
 type HashFn<T> = fn(&T) -> u32;
 
@@ -42,16 +43,27 @@ struct State<T> {
     name: &'static str,
     /// The capture's number within its pattern.
     slot: usize,
-    interner: RefCell<Interner<T>>,
+    /// The lock is never contended. It lets `force_order!` test events on the threads that emit them.
+    store: SharedLane<Store<T>>,
     /// The id of the value that guards and reports read.
-    current: Cell<u32>,
+    current: AtomicU32,
     // These are function pointers and not bounds on `T`, so that a type that cannot be captured
     // gives one error, at `new`.
     equal: fn(&T, &T) -> bool,
     clone: fn(&T) -> T,
-    hash: Cell<HashFn<T>>,
     assign_ids: fn(&mut Interner<T>, HashFn<T>, &mut [u32], usize) -> u64,
     debug: fn(&T, &mut fmt::Formatter<'_>) -> fmt::Result,
+}
+
+struct Store<T> {
+    interner: Interner<T>,
+    hash: HashFn<T>,
+}
+
+impl<T> Default for Store<T> {
+    fn default() -> Self {
+        Self { interner: Interner::default(), hash: |_| 0 }
+    }
 }
 
 impl<T> Capture<T> {
@@ -60,21 +72,29 @@ impl<T> Capture<T> {
     where
         T: Capturable,
     {
-        let (hash, assign_ids) = (Cell::<HashFn<T>>::new(|_| 0), Interner::assign_ids);
-        let (interner, current) = Default::default();
-        let (equal, clone, debug) = (T::eq, T::clone, T::fmt);
-        let state = State { name, slot, interner, current, equal, clone, hash, assign_ids, debug };
-        Self(Rc::new(state))
+        let (store, current) = Default::default();
+        let (equal, clone, assign_ids, debug) = (T::eq, T::clone, Interner::assign_ids, T::fmt);
+        let state = State { name, slot, store, current, equal, clone, assign_ids, debug };
+        Self(Arc::new(state))
     }
 
     #[doc(hidden)]
     pub fn share(&self) -> Self {
-        Self(Rc::clone(&self.0))
+        Self(Arc::clone(&self.0))
     }
 
     #[doc(hidden)]
     pub fn value(&self) -> T {
-        (self.0.clone)(&self.0.interner.borrow().values[self.0.current.get() as usize])
+        let State { store, current, clone, .. } = &*self.0;
+        store.with(|store| clone(&store.interner.values[current.load(Relaxed) as usize]))
+    }
+
+    #[doc(hidden)]
+    pub fn for_threads(&self) -> Arc<dyn AnyCapture + Send + Sync>
+    where
+        T: Send + 'static,
+    {
+        self.0.clone()
     }
 }
 
@@ -100,25 +120,26 @@ impl<T> Matcher<T> for Capture<T> {
     }
 
     fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} (?{})", self.0.show(self.0.current.get()), self.0.name)
+        write!(f, "{} (?{})", self.0.show(self.0.current.load(Relaxed)), self.0.name)
     }
 
     fn probe(&self, value: &T, probe: &mut Probe<'_>) -> bool {
-        let State { name, slot, interner, current, equal, clone, .. } = &*self.0;
+        let State { name, slot, store, current, equal, clone, .. } = &*self.0;
         let Some(bindings) = &mut probe.bindings else {
             panic!(
                 "`?{name}` must be a whole field of its step, not part of another matcher or \
                  of an alternative: capture the field and compare it in an `if` guard"
             );
         };
-        let values = &mut interner.borrow_mut().values;
-        if let Some(id) = bindings.get(*slot) {
-            current.set(id);
-            return equal(&values[id as usize], value);
-        }
-        bindings.ids.push((*slot, values.len() as u32));
-        growth::push(values, clone(value));
-        true
+        store.with(|Store { interner: Interner { values, .. }, .. }| {
+            if let Some(id) = bindings.get(*slot) {
+                current.store(id, Relaxed);
+                return equal(&values[id as usize], value);
+            }
+            bindings.ids.push((*slot, values.len() as u32));
+            growth::push(values, clone(value));
+            true
+        })
     }
 }
 
@@ -151,22 +172,22 @@ impl<T> AnyCapture for State<T> {
     }
 
     fn forget_values(&self) {
-        self.interner.take();
+        self.store.with(|store| std::mem::take(&mut store.interner));
     }
 
     fn assign_ids(&self, ids: &mut [u32], stride: usize) -> u64 {
-        (self.assign_ids)(&mut self.interner.borrow_mut(), self.hash.get(), ids, stride)
+        self.store.with(|store| (self.assign_ids)(&mut store.interner, store.hash, ids, stride))
     }
 
     fn select(&self, id: u32) {
-        self.current.set(id);
+        self.current.store(id, Relaxed);
     }
 
     fn show(&self, id: u32) -> String {
-        match self.interner.borrow().values.get(id as usize) {
+        self.store.with(|store| match store.interner.values.get(id as usize) {
             Some(value) => clipped(&fmt::from_fn(|f| (self.debug)(value, f))),
             None => "any value".into(),
-        }
+        })
     }
 }
 
@@ -180,12 +201,12 @@ macro_rules! indexings {
         /// See [`Indexing`].
         pub trait $name<'p> {
             /// The capture, for the search.
-            fn wakeline_capture(self) -> Rc<dyn AnyCapture + 'p>;
+            fn wakeline_capture(self) -> Arc<dyn AnyCapture + 'p>;
         }
 
         $(impl<'p, $($generics)*> $name<'p> for $receiver {
-            fn wakeline_capture(self) -> Rc<dyn AnyCapture + 'p> {
-                self.0.0.hash.set($hash);
+            fn wakeline_capture(self) -> Arc<dyn AnyCapture + 'p> {
+                self.0.0.store.with(|store| store.hash = $hash);
                 self.0.0.clone()
             }
         })+

@@ -23,6 +23,10 @@ macro_rules! comparisons {
             fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 write!(f, concat!($words, "{:?}"), self.0)
             }
+
+            fn is_interval(&self) -> bool {
+                true
+            }
         }
     )+};
 }

@@ -46,6 +46,10 @@ impl<T: ?Sized, K, M: IntoMatcher<T, K>> Matcher<T> for Not<M, K> {
     fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "anything but {}", self.0.description())
     }
+
+    fn is_interval(&self) -> bool {
+        self.0.is_interval()
+    }
 }
 
 macro_rules! connectives {

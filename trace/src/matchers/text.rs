@@ -1,6 +1,6 @@
-//! Matchers for anything that is `AsRef<str>`.
+//! Matchers for anything that is `AsRef<str>`, and for paths.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -20,6 +20,29 @@ macro_rules! also_dynamic {
             }
 
             fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                Matcher::<str>::describe(self, f)
+            }
+        }
+    };
+}
+
+/// The marker of `IntoMatcher` with which text matches a `PathBuf` or an `OsString`.
+pub struct AsOsText;
+
+/// Lets a matcher for text test those two types. Their bytes that are no Unicode count as U+FFFD.
+macro_rules! also_os_text {
+    ([$($generics:tt)*] $matcher:ty) => {
+        also_os_text!([$($generics)*] $matcher, PathBuf);
+        also_os_text!([$($generics)*] $matcher, OsString);
+    };
+    ([$($generics:tt)*] $matcher:ty, $owned:ty) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> IntoMatcher<$owned, AsOsText> for $matcher {
+            fn accepts(&self, value: &$owned) -> bool {
+                self.matches(&*value.to_string_lossy())
+            }
+
+            fn describe_accepted(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 Matcher::<str>::describe(self, f)
             }
         }
@@ -49,6 +72,7 @@ macro_rules! text_matchers {
         }
 
         also_dynamic!([S: AsRef<str>] $name<S>);
+        also_os_text!([S: AsRef<str>] $name<S>);
     )+};
 }
 
@@ -87,26 +111,6 @@ text_matchers! {
     contains Contains contains "text that contains ";
 }
 
-/// The marker of `IntoMatcher` with which text matches a `PathBuf` or an `OsString`.
-pub struct AsOsText;
-
-macro_rules! os_texts {
-    ($($owned:ty),+) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<S: AsRef<str>> IntoMatcher<$owned, AsOsText> for Text<S> {
-            fn accepts(&self, value: &$owned) -> bool {
-                *value == *OsStr::new(self.0.as_ref())
-            }
-
-            fn describe_accepted(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                Matcher::<str>::describe(self, f)
-            }
-        }
-    )+};
-}
-
-os_texts!(PathBuf, OsString);
-
 #[derive(Clone)]
 pub struct Regex(regex::Regex);
 
@@ -140,3 +144,4 @@ impl<T: AsRef<str> + ?Sized> Matcher<T> for Regex {
 }
 
 also_dynamic!([] Regex);
+also_os_text!([] Regex);

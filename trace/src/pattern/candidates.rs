@@ -139,12 +139,9 @@ impl<'a> Candidates<'a> {
             };
             scanned.end = position + 1;
             growth::push(positions, position as u32);
-            for &capture in step.captures {
-                let Some(id) = self.bindings.get(capture) else {
-                    let name = self.definition.captures[capture].name();
-                    panic!("`{}` is given `?{name}` but matches no field with it", step.source);
-                };
-                growth::push(ids, id);
+            for &slot in step.captures {
+                let capture = &*self.definition.captures[slot];
+                growth::push(ids, step.bound_id(&self.bindings, slot, capture));
             }
         }
         if positions.len() == known {

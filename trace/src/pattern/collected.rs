@@ -1,34 +1,65 @@
-//! An iterator as the subject of an assertion. It is collected first, together with the evidence of
-//! any traces that it reads.
+//! An iterator as the subject of an assertion. Its items are collected, together with the evidence of
+//! any traces that it reads. One that may be endless is read only until the verdict is known.
 
+use std::any::type_name;
+use std::cell::Cell;
 use std::fmt::{self, Debug};
 use std::ops::Range;
 
 use wakeline_core::Holds;
 
-use super::subject::{Events, Provenance, Source};
+use super::subject::{Events, Provenance, Source, Unread};
 use crate::trace::evidence::{Evidence, read_during};
 
 /// The counterpart of `LendEvents` for iterators.
 pub trait CollectEvents: Iterator + Sized {
-    /// Collects the events.
+    /// Collects the events, or leaves that to the assertion.
     #[allow(clippy::wrong_self_convention)]
-    fn as_trace_slice_or_iterator(mut self) -> Box<Collected<Self::Item>> {
-        let mut items = Vec::new();
-        let traces = read_during(&mut || items.extend(&mut self));
-        Box::new(Collected { items, traces })
+    fn as_trace_slice_or_iterator<'a>(mut self) -> Box<Collected<'a, Self::Item>>
+    where
+        Self: 'a,
+    {
+        let (mut items, mut is_finite) = (Vec::new(), false);
+        let traces = read_during(&mut || {
+            // A channel's `try_iter` states no bound, but it ends, and tests rely on it to empty the channel.
+            is_finite = self.size_hint().1.is_some() || type_name::<Self>().contains("::TryIter<");
+            if is_finite {
+                items.extend(&mut self);
+            }
+        });
+        let unread = (!is_finite).then(|| Box::new(self) as _);
+        Box::new(Collected { items, traces, unread: Cell::new(unread) })
     }
 }
 
 impl<I: Iterator> CollectEvents for I {}
 
 /// The items of an iterator, and the evidence of the traces that it read.
-pub struct Collected<I> {
+pub struct Collected<'a, I> {
     items: Vec<I>,
     traces: Vec<Evidence>,
+    unread: Cell<Option<Box<dyn Iterator<Item = I> + 'a>>>,
 }
 
-impl<I: Debug> Events for Collected<I> {
+impl<I> Unread for Collected<'_, I> {
+    fn read(&self, is_enough: &mut dyn FnMut(&Self) -> bool) -> Option<Box<Self>> {
+        let mut unread = self.unread.take()?;
+        let mut read =
+            Self { items: Vec::new(), traces: self.traces.clone(), unread: Cell::new(None) };
+        let traces = read_during(&mut || {
+            for item in &mut unread {
+                read.items.push(item);
+                if is_enough(&read) {
+                    break;
+                }
+            }
+        });
+        read.traces.extend(traces);
+        Some(Box::new(read))
+    }
+}
+
+impl<I: Debug> Events for Collected<'_, I> {
     fn count(&self) -> usize {
         self.items.len()
     }
@@ -46,7 +77,7 @@ impl<I: Debug> Events for Collected<I> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<E, I: Holds<E>> Source<E> for Collected<I> {
+impl<E, I: Holds<E>> Source<E> for Collected<'_, I> {
     type Item = I;
 
     fn run(&self, indices: Range<usize>, passed: usize) -> Option<(&[I], Range<usize>)> {

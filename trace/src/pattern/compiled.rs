@@ -2,15 +2,17 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use wakeline_core::AnyEvent;
 use wakeline_core::internal::Probe;
 
+use super::early_verdict::EarlyVerdict;
 use super::failure::Failure;
 use super::leaf::{Leaf, Probed};
+use super::monitor::Monitor;
 use super::scanner::Scanner;
-use super::subject::{Events, Provenance};
+use super::subject::{Events, Provenance, Unread};
 use super::syntax::{Definition, Syntax};
 use super::verdict::{self, Matches, Question};
 use crate::matchers::{AnyCapture, IntoMatcher};
@@ -28,35 +30,67 @@ impl<'p, H: ?Sized> Compiled<'p, H> {
         leaves: impl Into<Vec<Box<dyn Leaf<H> + 'p>>>,
         guards: impl Into<Vec<Box<dyn Fn() -> bool + 'p>>>,
         counts: &[usize],
-        captures: &[Rc<dyn AnyCapture + 'p>],
+        captures: &[Arc<dyn AnyCapture + 'p>],
     ) -> Self {
         let (guards, counts, captures) = (guards.into(), counts.into(), captures.into());
         let definition = Definition { syntax, guards, counts, captures, budget: None };
         Self { leaves: leaves.into(), definition }
     }
 
-    pub(super) fn on<'a>(&'a self, events: &'a H) -> TypedScanner<'a, 'p, H> {
+    /// A monitor for a wait. See [`Monitor::new`] for `has_budget`.
+    #[track_caller]
+    pub(crate) fn monitor(&self, has_budget: bool) -> Monitor {
+        let monitor = Monitor::new(&self.definition, false, has_budget);
+        assert!(
+            !monitor.plan().ends_with_forbidden() && monitor.plan().required() > 0,
+            "with its `repeat`s of 0 left out, this pattern does not end with a step to wait for"
+        );
+        monitor
+    }
+
+    pub(crate) fn on<'a>(&'a self, events: &'a H) -> TypedScanner<'a, 'p, H> {
         TypedScanner { events, pattern: self }
     }
 }
 
 // The events come first, so that their type is known when the steps are checked.
 #[allow(clippy::missing_errors_doc)]
-impl<H: Events + ?Sized> Compiled<'_, H> {
+impl<H: Events + Unread + ?Sized> Compiled<'_, H> {
+    #[track_caller]
+    fn decide(&self, events: &H, question: Question<'_>) -> Result<(), Failure> {
+        let (mut early, mut is_cut_short) = (None, false);
+        let Some(read) = events.read(&mut |so_far| {
+            let early = early.get_or_insert_with(|| EarlyVerdict::new(&self.definition, question));
+            is_cut_short = early.as_mut().is_some_and(|early| early.is_known(&self.on(so_far)));
+            is_cut_short
+        }) else {
+            return verdict::decide(&self.on(events), question);
+        };
+        let mut verdict =
+            verdict::decide(&self.on(&read), early.flatten().map_or(question, |it| it.question()));
+        if let (Err(failure), true) = (&mut verdict, is_cut_short) {
+            failure.append(
+                "note: The iterator was read only this far, since no later event could help."
+                    .into(),
+            );
+        }
+        verdict
+    }
+
     /// Decides `contains_in_order!` or `for_every!`.
     pub fn in_order(events: &H, pattern: &Self) -> Result<(), Failure> {
-        verdict::decide(&pattern.on(events), Question::InOrder)
+        pattern.decide(events, Question::InOrder)
     }
 
     /// Decides `contains_exactly!`.
     #[track_caller]
     pub fn exactly(events: &H, pattern: &Self) -> Result<(), Failure> {
-        verdict::decide(&pattern.on(events), Question::Exactly)
+        pattern.decide(events, Question::Exactly)
     }
 
     /// Decides `contains_none!`.
     pub fn none(events: &H, pattern: &Self) -> Result<(), Failure> {
-        verdict::decide(&pattern.on(events), Question::None)
+        pattern.decide(events, Question::None)
     }
 
     /// For a pattern of two steps, the events that each step matches by itself. `method` is the
@@ -72,12 +106,12 @@ impl<H: Events + ?Sized> Compiled<'_, H> {
         pattern: &Self,
         times: impl IntoMatcher<usize, K>,
     ) -> Result<(), Failure> {
-        verdict::decide(&pattern.on(events), Question::Times(&times.into_matcher()))
+        pattern.decide(events, Question::Times(&times.into_matcher()))
     }
 }
 
 /// A pattern and its subject. It is used as a `dyn Scanner`, which hides the type `H`.
-pub(super) struct TypedScanner<'a, 'p, H: ?Sized> {
+pub(crate) struct TypedScanner<'a, 'p, H: ?Sized> {
     events: &'a H,
     pattern: &'a Compiled<'p, H>,
 }

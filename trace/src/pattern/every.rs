@@ -63,7 +63,7 @@ impl Assignment<'_, '_> {
 
     /// Answers the triggers with the indices `among` greedily, up to the first that finds no
     /// events.
-    fn first_failing(
+    pub fn first_failing(
         &mut self,
         among: Range<usize>,
         owned: Owned,

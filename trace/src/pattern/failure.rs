@@ -43,6 +43,23 @@ impl Failure {
     pub fn kind(&self) -> FailureKind {
         self.kind
     }
+
+    /// For a wait whose search matches at the end, although it did not while the events came.
+    pub(crate) fn of_unsteady_pattern() -> Self {
+        let problem = "the pattern matches only at a second look: its closures and guards must depend on \
+                       nothing but the events";
+        Self { kind: FailureKind::Undecided, lines: vec![(Tone::Heading, problem.into())] }
+    }
+
+    /// Puts `words` in front of the headline.
+    pub(crate) fn prefix(&mut self, words: &str) {
+        self.lines[0].1.insert_str(0, words);
+    }
+
+    /// Adds a paragraph at the end.
+    pub(crate) fn append(&mut self, text: String) {
+        self.lines.extend([(Tone::Plain, String::new()), (Tone::Plain, text)]);
+    }
 }
 
 impl fmt::Display for Failure {

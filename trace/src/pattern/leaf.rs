@@ -144,9 +144,13 @@ impl<H: ?Sized> LeafBuilder<H> {
     pub fn any<'p>(&self) -> Box<dyn Leaf<H> + 'p> {
         Box::new(Wildcard)
     }
-}
 
-/// An `if`, with the captures that it reads.
-pub fn guard<'p, C: 'p>(captures: C, test: impl Fn(&C) -> bool + 'p) -> Box<dyn Fn() -> bool + 'p> {
-    Box::new(move || test(&captures))
+    /// An `if`, with the captures that it reads.
+    pub fn guard<'p, C: 'p>(
+        &self,
+        captures: C,
+        test: impl Fn(&C) -> bool + 'p,
+    ) -> Box<dyn Fn() -> bool + 'p> {
+        Box::new(move || test(&captures))
+    }
 }

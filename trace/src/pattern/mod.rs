@@ -22,15 +22,20 @@
 //! each leaf and keeps them in a `table`. `search` and `every` work on those tables alone, and
 //! `report` explains a failure. `risk` asks the trace's evidence whether a pass could be due to
 //! missing events.
+//!
+//! For events that are still arriving, `monitor` tells a wait or an `early_verdict` when to ask the search.
+//! `turns` follows the pattern of a `force_order!`.
 
 mod candidates;
 mod collected;
 mod compiled;
+mod early_verdict;
 mod every;
 mod failure;
 mod leaf;
 mod macros;
 mod merged;
+mod monitor;
 mod plan;
 mod report;
 mod risk;
@@ -39,9 +44,14 @@ mod search;
 mod subject;
 mod syntax;
 mod table;
+mod turns;
 mod value;
 mod verdict;
 
+pub(crate) use leaf::LeafBuilder;
+pub(crate) use monitor::{Monitor, Signal};
+pub(crate) use subject::{Events, Unread};
+pub(crate) use turns::{Place, Turn, Turns};
 pub(crate) use {compiled::Compiled, failure::Tone, failure::plural, verdict::Matches};
 
 pub use failure::{Failure, FailureKind};
@@ -58,8 +68,10 @@ pub(crate) mod expansion {
 
     pub use super::compiled::Compiled;
     pub use super::failure::fail;
-    pub use super::leaf::{LeafBuilder, guard};
+    pub use super::leaf::LeafBuilder;
+    pub use super::subject::Source;
     pub use super::syntax::{Item, Step, Syntax};
+    pub use super::turns::{OrderBuilder, Turns};
     pub use crate::matchers::expansion::*;
     pub use wakeline_macros::translate_pattern;
 }

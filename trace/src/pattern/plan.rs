@@ -13,7 +13,7 @@
 
 use std::ops::Range;
 
-use super::syntax::{Definition, Item, Step};
+use super::syntax::{Definition, Item, Step, Syntax};
 
 const NONE: usize = usize::MAX;
 
@@ -64,18 +64,44 @@ impl Plan {
     /// `events` is the length of the subject. A repeat is unrolled only until the plan needs more
     /// events than that, so a huge count costs nothing.
     pub fn new(definition: &Definition<'_>, events: usize) -> Self {
-        let captures = definition.captures.len();
+        Self::unroll(definition.syntax, &definition.counts, definition.captures.len(), events)
+    }
+
+    /// The same, from the parts of a definition.
+    pub fn unroll(
+        syntax: &'static Syntax,
+        counts: &[usize],
+        captures: usize,
+        events: usize,
+    ) -> Self {
         let plan = Self { last_uses: vec![LastUse::UNUSED; captures], ..Self::default() };
-        let (counts, variable_of) = (&definition.counts, (0..captures).collect());
+        let variable_of = (0..captures).collect();
         let mut unroller =
             Unroller { plan, counts, variable_of, first_forbidden: 0, required: 0, events };
-        if let Some(trigger) = &definition.syntax.trigger {
+        if let Some(trigger) = &syntax.trigger {
             unroller.node(trigger, 0, false);
             unroller.first_forbidden = 1;
         }
-        unroller.sequence(definition.syntax.items, 0, false);
+        unroller.sequence(syntax.items, 0, false);
         unroller.stage(|_| {});
         unroller.plan
+    }
+
+    /// How many events a match takes.
+    pub fn required(&self) -> usize {
+        self.stages.iter().map(|stage| stage.size).sum()
+    }
+
+    /// Whether a `!step` comes after the last step.
+    pub fn ends_with_forbidden(&self) -> bool {
+        self.stages.last().is_some_and(|stage| !stage.forbidden.is_empty())
+    }
+
+    /// Whether a variable is still needed in `stage`, once `node` has been given an event.
+    #[inline]
+    pub fn is_needed(&self, variable: usize, stage: usize, node: usize) -> bool {
+        let last_use = self.last_uses[variable];
+        last_use.stage >= stage && last_use.node != node
     }
 
     /// The variables of a node's `captures`.

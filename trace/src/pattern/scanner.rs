@@ -9,7 +9,7 @@ use super::subject::Events;
 use super::syntax::Definition;
 
 /// A pattern and its subject, with the type of the events hidden. Leaves go by their numbers.
-pub(super) trait Scanner: Events {
+pub(crate) trait Scanner: Events {
     fn definition(&self) -> &Definition<'_>;
     /// The number of leaves.
     fn leaves(&self) -> usize;

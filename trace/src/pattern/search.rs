@@ -190,7 +190,7 @@ impl<'a> Search<'a> {
                 }
             };
             if let Some(end) = end {
-                self.note_stuck(&end);
+                self.note_stuck(&end, events)?;
                 self.remember(&end, events.spent);
                 self.pop();
             }
@@ -326,10 +326,7 @@ impl<'a> Search<'a> {
 
         let &mut Frame { stage, left, live: inherited, .. } = self.top();
         let next = stage + usize::from(left == 1);
-        let needed = |&variable: &usize| {
-            let last_use = plan.last_uses[variable];
-            last_use.stage >= next && last_use.node != choice.node
-        };
+        let needed = |&variable: &usize| plan.is_needed(variable, next, choice.node);
         for index in inherited..live {
             let variable = self.live[index];
             if needed(&variable) {
@@ -427,12 +424,23 @@ impl<'a> Search<'a> {
 
     /// Keeps the current path for the report, if no earlier attempt came as far.
     #[inline]
-    fn note_stuck(&mut self, end: &DeadEnd) {
+    fn note_stuck(
+        &mut self,
+        end: &DeadEnd,
+        events: &mut Candidates<'_>,
+    ) -> Result<(), OutOfBudget> {
         if self.stuck.as_ref().is_some_and(|stuck| stuck.path.len() >= self.path.len()) {
-            return;
+            return Ok(());
         }
         let &mut Frame { stage, start, .. } = self.top();
-        let obstacle = match *end {
+        // A wait or an iterator is read no further than a forbidden event, so the missing step is not to blame.
+        let ending = match end {
+            DeadEnd::NoEventFor(_) if start < events.len => {
+                self.forbidden(events.len - 1..events.len, events)?
+            }
+            _ => None,
+        };
+        let obstacle = match *ending.as_ref().unwrap_or(end) {
             DeadEnd::NoEventFor(node) => Obstacle::Unmatched(vec![node]),
             DeadEnd::Forbidden { node, position } => Obstacle::Forbidden { node, position },
             DeadEnd::Leftover => Obstacle::Leftover,
@@ -448,5 +456,6 @@ impl<'a> Search<'a> {
         path.extend(&self.path[path.len()..]);
         self.shared_with_stuck = path.len();
         self.stuck = Some(Stuck { path, from: start, obstacle });
+        Ok(())
     }
 }

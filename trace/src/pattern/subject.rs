@@ -23,6 +23,20 @@ pub trait Events {
     fn provenance(&self) -> Provenance<'_>;
 }
 
+/// A subject whose events may not have been read yet.
+pub trait Unread {
+    /// If this is an iterator that may have no end, reads it until it ends or `is_enough` holds for the
+    /// events so far, and returns those.
+    #[inline(always)]
+    fn read(&self, _is_enough: &mut dyn FnMut(&Self) -> bool) -> Option<Box<Self>> {
+        None
+    }
+}
+
+impl<I> Unread for [I] {}
+
+impl<S: ?Sized> Unread for Trace<S> {}
+
 /// Where events come from, and so what they may lack.
 pub enum Provenance<'a> {
     Trace(&'a Evidence, &'a Selection),
@@ -83,6 +97,7 @@ impl<S: ?Sized> Events for Trace<S> {
 /// A subject in which an `E` can occur. A step for any other type does not compile, so no assertion
 /// passes because its type was never recorded.
 pub trait Source<E> {
+    /// What the subject stores.
     type Item: Holds<E>;
 
     /// A slice of items that includes the first `E` within `indices`, and the indices that the

@@ -3,7 +3,9 @@
 //! `Syntax` is the constant part. It refers to leaves, guards, counts and captures by their indices
 //! in the lists that `Compiled::new` is given.
 
-use std::rc::Rc;
+use std::sync::Arc;
+
+use wakeline_core::internal::Bindings;
 
 use crate::matchers::AnyCapture;
 
@@ -52,12 +54,39 @@ pub struct Step {
     pub reads: &'static [usize],
 }
 
+impl Step {
+    /// The id that one of this step's leaves has just given the capture in `slot`.
+    #[inline]
+    pub(super) fn bound_id(
+        &self,
+        bindings: &Bindings,
+        slot: usize,
+        capture: &dyn AnyCapture,
+    ) -> u32 {
+        bindings.get(slot).unwrap_or_else(|| {
+            panic!("`{}` is given `?{}` but matches no field with it", self.source, capture.name())
+        })
+    }
+
+    /// The same, once the value has been looked up among the capture's earlier ones.
+    pub(super) fn interned_id(
+        &self,
+        bindings: &Bindings,
+        slot: usize,
+        capture: &dyn AnyCapture,
+    ) -> u32 {
+        let mut id = [self.bound_id(bindings, slot, capture)];
+        capture.assign_ids(&mut id, 1);
+        id[0]
+    }
+}
+
 /// All of a pattern that does not depend on the type of the events, which is all but its leaves.
-pub(super) struct Definition<'p> {
+pub(crate) struct Definition<'p> {
     pub syntax: &'static Syntax,
     pub guards: Vec<Box<dyn Fn() -> bool + 'p>>,
     pub counts: Vec<usize>,
-    pub captures: Vec<Rc<dyn AnyCapture + 'p>>,
+    pub captures: Vec<Arc<dyn AnyCapture + 'p>>,
     pub budget: Option<u64>,
 }
 

@@ -2,7 +2,7 @@
 
 use super::compiled::Compiled;
 use super::failure::Failure;
-use super::subject::{AsEvents, Events};
+use super::subject::{AsEvents, Events, Unread};
 use super::verdict;
 use crate::matchers::IntoMatcher;
 
@@ -25,7 +25,7 @@ pub struct Pattern<'p, H: ?Sized, C = ()> {
     captures: Box<dyn Fn() -> C + 'p>,
 }
 
-impl<H: Events + ?Sized, C> Pattern<'_, H, C> {
+impl<H: Events + Unread + ?Sized, C> Pattern<'_, H, C> {
     /// Does what [`contains_in_order!`](crate::contains_in_order) does, or
     /// [`for_every!`](crate::for_every) if the pattern has a `=>`.
     ///

@@ -22,6 +22,8 @@ use crate::trace::evidence::Doubt;
 pub(super) enum Question<'a> {
     /// With a trigger, this is `for_every!`.
     InOrder,
+    /// The same, where a monitor has found that the trigger with this index cannot be answered.
+    Refuted(usize),
     Exactly,
     None,
     Times(&'a dyn Matcher<usize>),
@@ -31,7 +33,7 @@ impl Question<'_> {
     /// The method of `Pattern` that asks this question, for the advice in a report.
     fn method(self) -> &'static str {
         match self {
-            Self::InOrder => "check",
+            Self::InOrder | Self::Refuted(_) => "check",
             Self::Exactly => "check_exactly",
             Self::None => "check_none",
             Self::Times(_) => "check_times",
@@ -79,20 +81,19 @@ fn decide_once(scanner: &dyn Scanner, question: Question<'_>) -> Result<(), Fail
     let rerun = |merged: &Merged<'_>| passes_with(scanner, merged, question).unwrap_or(false);
     let risk = match question {
         Question::InOrder if passes_in_one_scan(scanner, question) => return Ok(()),
-        Question::InOrder => Risk::Forbidden(&rerun),
+        Question::InOrder | Question::Refuted(_) => Risk::Forbidden(&rerun),
         Question::Exactly => Risk::AnyEvent,
         Question::None | Question::Times(_) => Risk::Found(&rerun),
     };
-    // This may search too, so it runs before the search that leaves its values in the captures.
-    let doubt = risk::doubt(scanner, risk);
     let is_none = matches!(question, Question::None);
-    if is_none && doubt.is_none() && passes_in_one_scan(scanner, question) {
-        return Ok(());
+    if is_none && passes_in_one_scan(scanner, question) {
+        return fail_if_in_doubt(scanner, risk::doubt(scanner, risk));
     }
     let plan = &Plan::new(scanner.definition(), scanner.count());
     let events = &mut Candidates::new(scanner, None);
     match find_failure(plan, question, events) {
-        Ok(None) => fail_if_in_doubt(scanner, doubt),
+        // If this searches again, the captures get the values of a match that no missing event breaks.
+        Ok(None) => fail_if_in_doubt(scanner, risk::doubt(scanner, risk)),
         Ok(Some(failure)) => Err(failure),
         Err(OutOfBudget) => Err(Report::new(plan, events).undecided(question.method())),
     }
@@ -113,7 +114,15 @@ fn find_failure(
         if triggers.is_empty() {
             return Ok(Some(Report::new(plan, events).no_trigger()));
         }
-        let unanswered = Assignment { plan, triggers: &triggers, events }.first_unanswered()?;
+        let mut assignment = Assignment { plan, triggers: &triggers, events };
+        let refuted = match question {
+            Question::Refuted(index) => {
+                assignment.first_failing(index..index + 1, Owned::Ignore)?
+            }
+            _ => None,
+        };
+        let unanswered =
+            refuted.map_or_else(|| assignment.first_unanswered(), |it| Ok(Some(it)))?;
         return Ok(unanswered.map(|it| Report::new(plan, events).unanswered(&triggers, &it)));
     }
     let is_exact = matches!(question, Question::Exactly);
@@ -127,10 +136,15 @@ fn find_failure(
         let stuck = search.stuck.expect("a failed search is stuck somewhere");
         return Ok(Some(Report::new(plan, events).stuck(&stuck, is_exact)));
     }
-    // Outside any repeat, a capture's variable has the capture's own number.
-    let values = events.definition.captures.iter().zip(search.values);
-    values.filter(|(_, id)| *id != UNBOUND).for_each(|(capture, id)| capture.select(id));
+    select_captures(&search, events);
     Ok(None)
+}
+
+/// Gives the captures the values of the match that `search` has found.
+fn select_captures(search: &Search<'_>, events: &Candidates<'_>) {
+    // Outside any repeat, a capture's variable has the capture's own number.
+    let values = events.definition.captures.iter().zip(&search.values);
+    values.filter(|(_, id)| **id != UNBOUND).for_each(|(capture, id)| capture.select(*id));
 }
 
 /// Whether the assertion passes with missing events put back. Those may belong to another test, so
@@ -152,7 +166,9 @@ fn passes_with(
     }
     let mut search = Search::new(plan, Mode::First, Owned::Ignore);
     search.start(None, events);
-    Ok(search.next_match(events)? != matches!(question, Question::None))
+    let is_found = search.next_match(events)?;
+    select_captures(&search, events);
+    Ok(is_found != matches!(question, Question::None))
 }
 
 /// A shortcut for the usual assertion, which has a few steps with no captures and passes. One scan

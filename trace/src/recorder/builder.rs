@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use wakeline_core::internal::{Collector, CollectorOptions, HAS_CLOCK, Interest};
 use wakeline_core::{AnyEvent, EventSet, Filter, IntoFilter};
 
-use super::recording::{Recording, Running};
+use super::recording::{Cursor, Recording, Running};
 use crate::trace::Trace;
 use crate::trace::evidence::TypeSet;
 
@@ -185,7 +185,7 @@ impl<S: EventSet + ?Sized> Recorder<S> {
         let strict = self.strict;
         let (collector, home) = Collector::on_this_thread(self.options());
         let running = Running::begin(collector, TypeSet::of::<S>(), strict);
-        Recording { running, home, set: PhantomData }
+        Recording { running, home, waited: Cursor::default(), set: PhantomData }
     }
 
     fn options(self) -> CollectorOptions {

@@ -52,7 +52,7 @@ fn of_source(aside: SetAside, recorder: Option<&Arc<ThreadInfo>>) -> impl Iterat
             })
         }
         _ if cause == Cause::Graph || slots.is_empty() => None,
-        _ => Some(GapContents::Events { events: Selection::whole(events.into()), slots }),
+        _ => Some(GapContents::Events { events: Selection::whole(events), slots }),
     };
     let lost = overflow.into_iter().map(|path| GapContents::Any(Types::One(path)));
     known.into_iter().chain(lost).map(move |it| Gap { stray: stray.clone(), ..Gap::new(cause, it) })

@@ -1,12 +1,15 @@
 //! A recording in progress, and how it becomes a trace.
 
+use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::sync::Arc;
+use std::task::Waker;
 
 use wakeline_core::internal::{Collected, Collector, Home};
 use wakeline_core::{AnyEvent, EventSet};
 
 use super::gaps;
+use super::history::History;
 use crate::trace::evidence::{Claim, Gap, TypeSet};
 use crate::trace::{SharedData, Trace};
 
@@ -15,7 +18,18 @@ use crate::trace::{SharedData, Trace};
 pub struct Recording<S: ?Sized = dyn AnyEvent> {
     pub(super) running: Running,
     pub(super) home: Home,
+    /// Where the next wait starts.
+    pub(super) waited: Cursor,
     pub(super) set: PhantomData<fn(&S)>,
+}
+
+/// A place between two events of a running recording.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cursor {
+    /// The number of a [stretch](super::history).
+    pub stretch: usize,
+    /// How many of its events come before the place.
+    pub offset: usize,
 }
 
 impl<S: EventSet + ?Sized> Recording<S> {
@@ -28,11 +42,28 @@ impl<S: EventSet + ?Sized> Recording<S> {
     pub fn finish(self) -> Trace<S> {
         self.running.finish(Some(&self.home)).cast()
     }
+
+    /// The events so far, of all threads at one moment. The recording goes on, and keeps them too.
+    ///
+    /// ```
+    /// use wakeline::prelude::*;
+    ///
+    /// let events = Recorder::all().start();
+    /// marker("first");
+    /// let so_far = events.snapshot();
+    /// marker("second");
+    /// assert_eq!((so_far.len(), events.finish().len()), (1, 2));
+    /// ```
+    pub fn snapshot(&self) -> Trace<S> {
+        self.running.cut(&self.home, None);
+        self.running.trace_from(0).cast()
+    }
 }
 
 /// What the recordings of a thread and of a future have in common.
 pub(super) struct Running {
     collector: Collector,
+    pub history: RefCell<History>,
     types: &'static TypeSet,
     strict: bool,
     tracing_gaps_at_start: Vec<Arc<Gap>>,
@@ -40,7 +71,8 @@ pub(super) struct Running {
 
 impl Running {
     pub fn begin(collector: Collector, types: &'static TypeSet, strict: bool) -> Self {
-        let mut running = Self { collector, types, strict, tracing_gaps_at_start: Vec::new() };
+        let (history, tracing_gaps_at_start) = Default::default();
+        let mut running = Self { collector, history, types, strict, tracing_gaps_at_start };
         running.tracing_gaps_at_start = running.tracing_gaps();
         running.collector.watch_other_threads();
         running
@@ -55,19 +87,44 @@ impl Running {
         Vec::new()
     }
 
-    #[track_caller]
-    pub fn finish(self, home: Option<&Home>) -> Trace {
-        let Collected { log, discarded, set_aside, thread, recorder } = self.collector.finish(home);
-        let trace = Trace::whole(
-            log,
-            SharedData { recording_thread: Some(thread), ..SharedData::default() },
-        )
-        .recorded_with(self.types)
-        .keep_last(self.collector.bound().unwrap_or(usize::MAX), discarded);
-        let gaps = gaps::of_recording(set_aside, recorder.as_ref(), self.collector.filter());
-        let (mut at_end, at_start) = (self.tracing_gaps(), self.tracing_gaps_at_start);
+    /// Moves the events so far into the history. The next event wakes `waiter`.
+    pub fn cut(&self, home: &Home, waiter: Option<&Waker>) {
+        let stretch = self.collector.cut(home, waiter);
+        self.history.borrow_mut().push(stretch, self.collector.bound());
+    }
+
+    /// The history from the stretch with this number on.
+    pub fn trace_from(&self, stretch: usize) -> Trace {
+        let joined = self.history.borrow().join_from(stretch);
+        self.trace_of(joined)
+    }
+
+    pub fn is_bounded(&self) -> bool {
+        self.collector.bound().is_some()
+    }
+
+    pub fn trace_of(&self, Collected { log, discarded, set_aside }: Collected) -> Trace {
+        let Self { collector, types, tracing_gaps_at_start: at_start, .. } = self;
+        let recording_thread = Some(collector.recording_thread());
+        let trace = Trace::whole(log, SharedData { recording_thread, ..SharedData::default() })
+            .recorded_with(types)
+            .keep_last(collector.bound().unwrap_or(usize::MAX), discarded);
+        let gaps = gaps::of_recording(set_aside, collector.recorder(), collector.filter());
+        let mut at_end = self.tracing_gaps();
         at_end.retain(|gap| !at_start.iter().any(|known| Arc::ptr_eq(known, gap)));
-        let trace = trace.with_gaps(gaps.into_iter().map(Arc::new).chain(at_start).chain(at_end));
+        trace
+            .with_gaps(gaps.into_iter().map(Arc::new).chain(at_start.iter().cloned()).chain(at_end))
+    }
+
+    #[track_caller]
+    pub fn finish(mut self, home: Option<&Home>) -> Trace {
+        let last = self.collector.finish(home);
+        let trace = if self.history.get_mut().is_empty() {
+            self.trace_of(last)
+        } else {
+            self.history.get_mut().push(last, self.collector.bound());
+            self.trace_from(0)
+        };
         if self.strict
             && let Some(doubt) = trace.evidence().doubt(Claim::NoUnscoped)
         {

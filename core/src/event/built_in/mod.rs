@@ -251,3 +251,12 @@ pub struct Wait {
     /// The id of the [`Record`].
     pub event_id: u64,
 }
+
+/// A test has made the event before this one fail, with `inject` or `inject_panic`.
+#[derive(Event, Debug, Clone, PartialEq, Eq, Hash, Default)]
+pub struct InjectedFault {
+    /// The name of that event's type.
+    pub event: Label,
+    /// The error as `Debug` prints it, or the message of the panic.
+    pub fault: Label,
+}

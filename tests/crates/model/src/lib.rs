@@ -12,8 +12,12 @@ mod sync {
     pub use loom::thread::yield_now;
 }
 
+use std::future::poll_fn;
+use std::mem;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::task::{Poll, Waker};
 
+use loom::future::block_on;
 use loom::{model, thread};
 use order::{Lanes, Runs, SharedLane, draw_id, merge};
 use sync::{Arc, AtomicBool, AtomicU64};
@@ -31,17 +35,29 @@ impl Writer {
     }
 
     fn emit(&self, event: char) -> bool {
-        self.lane.with(|(runs, events)| {
+        let admitted = self.lane.with(|(runs, events)| {
             let admitted = self.lanes.turns.admit(runs, events.len());
             events.extend(admitted.then_some(event));
             admitted
-        })
+        });
+        self.lanes.wake_waiter();
+        admitted
     }
 }
 
 fn finish(lanes: &Lanes<Lane>) -> String {
+    in_order(lanes.close())
+}
+
+fn cut(lanes: &Lanes<Lane>, waiter: Option<&Waker>) -> String {
+    let mut taken = Vec::new();
+    lanes.cut(waiter, |lane| taken.push(mem::take(lane)), || ());
+    in_order(taken)
+}
+
+fn in_order(lanes: Vec<Lane>) -> String {
     let split = |(runs, events): Lane| ((runs, events.len()), events.into_iter());
-    let (runs, mut events): (Vec<_>, Vec<_>) = lanes.close().into_iter().map(split).unzip();
+    let (runs, mut events): (Vec<_>, Vec<_>) = lanes.into_iter().map(split).unzip();
     let mut trace = String::new();
     merge(runs, |lane, len| trace.extend(events[lane].by_ref().take(len)));
     trace
@@ -108,6 +124,40 @@ fn closing_keeps_no_event_without_those_before_it() {
         cause.join().unwrap();
         effect.join().unwrap();
         assert!(["x", "xa", "xay"].contains(&trace.as_str()), "{trace}");
+    });
+}
+
+#[test]
+fn a_cut_has_no_event_without_those_before_it_and_loses_none() {
+    let mut builder = model::Builder::new();
+    builder.preemption_bound = Some(3);
+    builder.check(|| {
+        let lanes = Arc::new(Lanes::new());
+        let [first, second] = [0, 1].map(|index| Writer::new(&lanes, index));
+        let other = thread::spawn(move || first.emit('a') && second.emit('b') && first.emit('c'));
+        let before = cut(&lanes, None);
+        other.join().unwrap();
+        assert_eq!(before + &finish(&lanes), "abc");
+    });
+}
+
+/// Loom reports a waiter that is never woken as a deadlock.
+#[test]
+fn each_event_after_a_cut_wakes_the_waiter_even_from_a_new_lane() {
+    let mut builder = model::Builder::new();
+    builder.preemption_bound = Some(3);
+    builder.check(|| {
+        let (lanes, mut seen) = (Arc::new(Lanes::new()), String::new());
+        let shared = Arc::clone(&lanes);
+        let other = thread::spawn(move || {
+            let writer = Writer::new(&shared, 0);
+            writer.emit('a') && writer.emit('b')
+        });
+        block_on(poll_fn(|context| {
+            seen += &cut(&lanes, Some(context.waker()));
+            if seen == "ab" { Poll::Ready(()) } else { Poll::Pending }
+        }));
+        other.join().unwrap();
     });
 }
 

@@ -1,12 +1,12 @@
 //! Turns a random case into what the macros would expand to.
 
 use wakeline::__private::indexing::{ByHash, Indexing};
-use wakeline::__private::{self as expansion, Compiled, LeafBuilder};
+use wakeline::__private::{self as expansion, Compiled, LeafBuilder, Source};
 use wakeline::Capture;
 
 use super::{Case, Event, Field, Item, Name, Step};
 
-pub fn pattern(case: &Case) -> Compiled<'static, [Event]> {
+pub fn pattern<H: Source<Event> + ?Sized>(case: &Case) -> Compiled<'static, H> {
     let mut builder =
         Builder { fresh: case.fresh.iter(), steps: Vec::new(), leaves: 0, counts: Vec::new() };
     let trigger = case.trigger.as_ref().map(|trigger| builder.step(trigger));
@@ -40,7 +40,7 @@ pub fn pattern(case: &Case) -> Compiled<'static, [Event]> {
         let test = move |captures: &Vec<Capture<u8>>| {
             captures[reads[0]].value() <= captures[reads[1]].value()
         };
-        guards.push(expansion::guard(captures.clone(), test));
+        guards.push(LeafBuilder::<H>::UNKNOWN.guard(captures.clone(), test));
     }
     let variables: Vec<_> =
         captures.iter().map(|c| ByHash::wakeline_capture(&&&Indexing(c))).collect();

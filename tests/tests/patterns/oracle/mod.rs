@@ -5,6 +5,7 @@
 
 mod brute_force;
 mod build;
+mod live;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -12,7 +13,7 @@ use proptest::test_runner::{Config, RngSeed};
 use wakeline::__private::Compiled;
 use wakeline::{Failure, FailureKind};
 
-#[derive(Debug, Clone, Copy)]
+#[derive(wakeline::Event, Debug, Clone, Copy)]
 struct Event {
     kind: u8,
     fields: [u8; 2],

@@ -1,0 +1,13 @@
+use wakeline::prelude::*;
+
+#[derive(Event, Debug, Clone)]
+enum Db {
+    Read(u32),
+    Closed,
+}
+
+fn check(events: &mut Recording) {
+    eventually!(events, [repeat(2, [Db::Read, !Db::Closed])]);
+}
+
+fn main() {}
