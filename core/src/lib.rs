@@ -108,6 +108,7 @@ pub mod __private {
 pub mod internal {
     pub use crate::buffer::aside::{AsideReason, SetAside, Slot, Source as AsideSource};
     pub use crate::buffer::collected::Collected;
+    pub use crate::buffer::lanes::Clock;
     pub use crate::buffer::log::{Column, Entry, EventLog, LogBuilder};
     pub use crate::buffer::order::SharedLane;
     pub use crate::context::device_time::{DeviceClock, DeviceRun, DeviceSpan, DeviceStamp};
@@ -131,7 +132,7 @@ pub mod internal {
     pub use crate::filter::{Decision, Includes, Rule};
     pub use crate::listen::collector::{Collector, CollectorOptions, Home};
     pub use crate::listen::registration::hear_all_threads;
-    pub use crate::listen::steering::{SteeredThreads, Steering};
+    pub use crate::listen::steering::{SteeredThreads, Steering, unscoped_thread};
     pub use crate::matcher::convert::{AsMatcher, AsValue, Converted};
     pub use crate::matcher::probe::{Bindings, Difference, Explanation, Probe};
     pub use crate::scope::{LaunchScope, without_scope};

@@ -105,6 +105,7 @@ pub mod prelude {
     pub use crate::{Capture, Event, PartialMatcher, Trace, event_set};
     pub use crate::{Recorder, Recording, record, record_all, record_async, record_with};
     pub use crate::{TimerListener, profile};
+    pub use crate::{at_most_open, find_all, in_same_order, preceded_by};
     pub use crate::{concurrent, for_every, happens_before, pattern, step};
     pub use crate::{contains_exactly, contains_in_order, contains_none, contains_times};
     pub use crate::{current_scope, emit, emit_with, marker, next_event_id, region, section};

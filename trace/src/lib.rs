@@ -54,6 +54,7 @@ mod steering;
 #[cfg(feature = "files")]
 mod diff;
 mod testing;
+mod wrong_subjects;
 
 #[cfg(feature = "tracing")]
 pub use bridges::tracing;
@@ -64,7 +65,7 @@ pub use filters::{
 pub use happens_before::RecordedGraph;
 pub use matchers::Capture;
 pub use nesting::Activity;
-pub use pattern::{AsEvents, Failure, FailureKind, Pattern};
+pub use pattern::{AsEvents, Failure, FailureKind, Found, Pattern};
 pub use profile::{Profile, ProfileRow, Profiler, Sample, TimerListener, Timing, profile};
 pub use recorder::{Recorder, Recording, record, record_all, record_async, record_with};
 pub use steering::{
@@ -97,10 +98,19 @@ pub mod __private {
     pub use crate::testing::expansion::*;
     pub use crate::waiting::Wait;
 
+    /// What turns the first argument of an assertion into events.
+    pub mod subjects {
+        pub use crate::pattern::{CollectEvents as _, LendEvents as _};
+        pub use crate::wrong_subjects::{
+            Paired as _, Unawaited as _, Undrained as _, Unfinished as _, Wrapped as _,
+        };
+    }
+
     /// What turns the first argument of a wait into a feed of events.
     pub mod sources {
         pub use crate::recorder::RecordingSource as _;
         pub use crate::waiting::{ChannelSource as _, IteratorSource as _, StreamSource as _};
+        pub use crate::wrong_subjects::Finished as _;
     }
 
     /// Registers the process-wide listeners that environment variables ask for. `wait_for_devices`

@@ -34,6 +34,35 @@ pub const ROWS_BEFORE_INDEXING: usize = 8;
 /// cache misses, but tests more events beyond the one that the search needs.
 pub const ROWS_PER_BATCH: usize = 64;
 
+/// Once guards have rejected this many events, their comparisons become queries. That reads the whole trace, which
+/// an assertion that passes early should not.
+pub const REJECTIONS_BEFORE_INDEXING: u64 = 32;
+
+/// A greedy step leaves a guard that rejects more events than this to the search, which remembers its failures.
+pub const REJECTIONS_IN_A_GREEDY_STEP: usize = 8;
+
+/// How many stages the search tries greedily before it makes a choice. It bounds the work that a long `repeat`
+/// does twice.
+pub const STAGES_LOOKED_AHEAD: usize = 8;
+
+/// A stage is examined for a segment once it has tried this many further events, and one more for each
+/// [`EVENTS_PER_RETRY`] events of the subject. Until then, the first match is the one with the earliest events.
+pub const RETRIES_BEFORE_A_SEGMENT: usize = 16;
+
+/// See [`RETRIES_BEFORE_A_SEGMENT`].
+pub const EVENTS_PER_RETRY: usize = 8;
+
+/// How many moves a search makes forwards if it would rather go backwards. Short logs then get the earliest match,
+/// and a report that follows the steps.
+pub const MOVES_BEFORE_TURNING_ROUND: u64 = 20_000;
+
+/// For how many of its steps `for_every!` tries a bipartite matching. Each takes a pass over all triggers.
+pub const NODES_MATCHED: usize = 3;
+
+/// Up to this many items, an invariant on an iterator with no known end is checked after each. From there on it is
+/// checked whenever their number has doubled.
+pub const EVENTS_SEARCHED_ONE_BY_ONE: usize = 64;
+
 /// A search state that failed in fewer moves is cheaper to try again than to store in a hash map.
 pub const MOVES_WORTH_REMEMBERING: u64 = 16;
 
@@ -89,6 +118,9 @@ pub const MISSES_RANKED: usize = 256;
 
 /// The matches that a report marks when a count is wrong.
 pub const COUNTED_MATCHES_SHOWN: usize = 4;
+
+/// The open events that a report of `at_most_open!` lists.
+pub const OPEN_EVENTS_SHOWN: usize = 12;
 
 /// A report shows all events of a trace that has no more than this.
 pub const EVENTS_SHOWN_IN_FULL: usize = 16;

@@ -66,11 +66,21 @@ pub(crate) enum LaneHandle {
     Guest(Arc<SharedLane<Lane>>),
 }
 
+/// Where a recording takes the times of its events from.
+pub enum Clock {
+    /// It takes none.
+    None,
+    /// `Instant::now`.
+    Host,
+    /// A function of the user's.
+    Custom(Box<dyn Fn() -> Instant + Send + Sync>),
+}
+
 /// The lanes of one running recording.
 pub(crate) struct RecordingBuffer {
     lanes: Lanes<Lane>,
     pub bound: Option<usize>,
-    pub timed: bool,
+    pub clock: Clock,
     /// The thread or task that started the recording.
     pub recording_thread: u32,
     pub asides: Asides,
@@ -79,9 +89,9 @@ pub(crate) struct RecordingBuffer {
 }
 
 impl RecordingBuffer {
-    pub fn new(bound: Option<usize>, timed: bool, recording_thread: u32) -> Self {
+    pub fn new(bound: Option<usize>, clock: Clock, recording_thread: u32) -> Self {
         let (asides, filtered_lanes) = Default::default();
-        Self { lanes: Lanes::new(), bound, timed, recording_thread, asides, filtered_lanes }
+        Self { lanes: Lanes::new(), bound, clock, recording_thread, asides, filtered_lanes }
     }
 
     pub fn filtered_lane(&self, reason: AsideReason) -> &LaneRef {
@@ -95,18 +105,18 @@ impl RecordingBuffer {
         self.asides.push(lane, &self.lanes.turns, event)
     }
 
-    /// Whether storing an event drops no other events, whose destructors could run any code.
-    pub fn is_unbounded(&self) -> bool {
-        self.bound.is_none()
+    /// Whether storing an event runs none of the user's code: no clock, and no destructor of an older event.
+    pub fn is_plain(&self) -> bool {
+        self.bound.is_none() && !matches!(self.clock, Clock::Custom(_))
     }
 
     pub fn guest_lane(&self, index: usize) -> LaneHandle {
         LaneHandle::Guest(self.lanes.lane(index))
     }
 
-    /// Stores an event in a buffer that [is unbounded](Self::is_unbounded). Gives it back if it came too late.
+    /// Stores an event in a buffer that [is plain](Self::is_plain). Gives it back if it came too late.
     #[inline(always)]
-    pub fn push_unbounded<E: Event>(
+    pub fn push_plain<E: Event>(
         &self,
         lane: &LaneHandle,
         event: E,
@@ -124,7 +134,7 @@ impl RecordingBuffer {
                     emitter.cuts.set(*cuts);
                 }
                 events.push(event, emitter.number.get());
-                if self.timed {
+                if let Clock::Host = self.clock {
                     events.stamp_now();
                 }
                 None

@@ -179,6 +179,12 @@ impl EventLog {
         }
     }
 
+    /// Like [`time`](Self::time), in nanoseconds from an origin that the whole log has in common.
+    #[inline]
+    pub fn nanos(&self, position: usize) -> Option<i64> {
+        self.times.get(position).copied()
+    }
+
     /// The time of the event at `position`, if the log has times.
     pub fn time(&self, position: usize) -> Option<Instant> {
         let nanos = *self.times.get(position)?;

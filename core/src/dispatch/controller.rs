@@ -26,6 +26,13 @@ pub trait Stop: Send {
 
     /// The same for `emit_async`.
     fn poll(&mut self, context: &mut Context<'_>) -> Poll<()>;
+
+    /// Called when every stop has let the event go, just before the delivery. It takes whatever only one event
+    /// may have at a time. If it returns false, the emitter waits again. It must not block.
+    fn enter(&mut self) -> bool;
+
+    /// Gives back what `enter` took, since another stop has refused. So no emitter waits while it has anything.
+    fn back_off(&mut self);
 }
 
 /// An event on its way, and what the controllers have decided about it so far.

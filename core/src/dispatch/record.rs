@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::sink::Sink;
 use crate::buffer::aside::{AsideReason, Source};
 use crate::buffer::erased::ErasedEvent;
-use crate::buffer::lanes::{LaneHandle, RecordingBuffer};
+use crate::buffer::lanes::{Clock, LaneHandle, RecordingBuffer};
 use crate::buffer::log::EventLog;
 use crate::context::origin::Origin;
 use crate::context::thread_info::ThreadInfo;
@@ -65,7 +65,11 @@ pub(super) fn record(
     if !sink.lists(any_event.event_type()) {
         // Only its filter or the graph's nodes needed it.
     } else if decision.is_kept() {
-        let time = buffer.timed.then(|| origin.try_time()).flatten();
+        let time = match &buffer.clock {
+            Clock::None => None,
+            Clock::Host => origin.try_time(),
+            Clock::Custom(now) => Some(now()),
+        };
         buffer.push(lane, time, |events| event.push_copy(events, &origin.strand));
     } else {
         let reason = if decision == Decision::Refused {

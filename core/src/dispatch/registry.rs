@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use super::scope_state::ScopeState;
 use super::sink::Sink;
+use crate::context::thread_info::ThreadInfo;
 use crate::event::traits::AnyEvent;
 use crate::util::lock;
 
@@ -41,6 +42,8 @@ pub(crate) struct Watch {
     pub sink: Arc<Sink>,
     /// The serials of the sinks that were in the scope to which the recording was added.
     pub outer: Vec<u64>,
+    /// The thread that started the recording.
+    pub recorder: Arc<ThreadInfo>,
 }
 
 impl Watch {

@@ -54,7 +54,7 @@ pub(crate) struct Route {
     pub generation: u64,
 }
 
-/// A route with one sink, a recorder with no filter and no bound, moves an event straight into its lane.
+/// A route with one sink, a recorder with no filter, bound or clock of its own, moves an event straight into its lane.
 /// That runs none of the user's code, so it needs no guard against panics or nested emits.
 struct FastPath {
     buffer: Arc<RecordingBuffer>,
@@ -75,7 +75,7 @@ impl Route {
         let lane = |sink: &Arc<Sink>| sink.buffer().map(|buffer| thread.lane(sink.serial, buffer));
         let fast_path = match &*sinks {
             [only] if only.interest.filter.is_none() && watches.is_empty() => {
-                only.buffer().filter(|buffer| buffer.is_unbounded()).map(|buffer| FastPath {
+                only.buffer().filter(|buffer| buffer.is_plain()).map(|buffer| FastPath {
                     buffer: Arc::clone(buffer),
                     lane: thread.lane(only.serial, buffer),
                     emitter: CachedEmitter::unknown(),
@@ -261,6 +261,9 @@ impl Route {
         }
         let mut entry = steer::on_arrival(&self.sinks, event);
         steer::block(&mut entry);
+        while !steer::enter(&mut entry) {
+            steer::block(&mut entry);
+        }
         let Emission { mut stops, fault, .. } = self.on_delivery(event, strand, error_type);
         deliver();
         drop(entry);
@@ -392,12 +395,7 @@ impl Route {
             watches.clone().next().is_some() || self.sinks.iter().any(|it| records_work(it));
         let nodes = is_needed.then(nodes);
         for (watch, nodes) in watches.zip(nodes.iter().cycle()) {
-            note_graph(
-                watch.buffer(),
-                submit,
-                nodes,
-                Some(with_thread(ThreadState::answering_thread)),
-            );
+            note_graph(watch.buffer(), submit, nodes, Some(watch.emitter()));
         }
         self.send_to_each([submit, submit], self.own_strand(), None, nodes);
     }
@@ -423,7 +421,7 @@ impl Route {
             Some(FastPath { buffer, lane, emitter: own, includes })
                 if includes.is_none_or(|includes| includes(TypeId::of::<E>())) =>
             {
-                buffer.push_unbounded(lane, event, strand, emitter.unwrap_or(own))
+                buffer.push_plain(lane, event, strand, emitter.unwrap_or(own))
             }
             _ => Some(event),
         }

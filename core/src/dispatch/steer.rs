@@ -61,6 +61,21 @@ pub(super) fn block(stops: &mut Stops) {
     }
 }
 
+/// Enters all the stops, or none.
+pub(crate) fn enter(stops: &mut Stops) -> bool {
+    // It stays so if a matcher panics on a thread that is unwinding already, which must not be kept here.
+    let mut entered = stops.len();
+    if !stops.is_empty() {
+        as_a_sink(&mut || {
+            entered = stops.iter_mut().map_while(|stop| stop.enter().then_some(())).count();
+            if entered < stops.len() {
+                stops[..entered].iter_mut().for_each(|stop| stop.back_off());
+            }
+        });
+    }
+    entered == stops.len()
+}
+
 /// Polls one stop.
 pub(crate) fn poll(stop: &mut dyn Stop, context: &mut Context<'_>) -> Poll<()> {
     let mut progress = Poll::Ready(());

@@ -149,12 +149,6 @@ impl ThreadState {
         })
     }
 
-    /// The thread that answers for this one's events, if they are strays.
-    pub fn answering_thread(&self) -> Arc<ThreadInfo> {
-        let steered_by = self.heard_scope().and_then(|scope| scope.steered_by.clone());
-        steered_by.unwrap_or_else(|| self.acting_for())
-    }
-
     pub fn strand(&self) -> Strand {
         let ThreadPoint { thread, epoch, .. } = self.point.get();
         let (scope, entered) = (self.scope.borrow(), self.entered_span.borrow());

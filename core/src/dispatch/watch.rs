@@ -5,9 +5,10 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::registry::Watch;
-use super::thread_state::{ThreadState, with_thread};
+use super::thread_state::with_thread;
 use crate::buffer::aside::{AsideReason, LaneRef, Source};
 use crate::buffer::lanes::RecordingBuffer;
+use crate::context::thread_info::ThreadInfo;
 
 pub(crate) struct WatchHandle {
     watch: Arc<Watch>,
@@ -29,10 +30,20 @@ impl WatchHandle {
         self.watch.sink.buffer().expect("only a recorder is watched for")
     }
 
+    /// The thread that answers for this one's events: another test that steers it, or else the one that it works for.
+    pub fn emitter(&self) -> Arc<ThreadInfo> {
+        with_thread(|thread| {
+            let steered_by = thread.heard_scope().and_then(|scope| scope.steered_by.clone());
+            steered_by
+                .filter(|test| !Arc::ptr_eq(test, &self.watch.recorder))
+                .unwrap_or_else(|| thread.acting_for())
+        })
+    }
+
     #[inline]
     pub fn lane(&self) -> &LaneRef {
         self.lane.get_or_init(|| {
-            let emitter = Some(with_thread(ThreadState::answering_thread));
+            let emitter = Some(self.emitter());
             self.buffer().asides.lane(Source {
                 reason: AsideReason::Unscoped,
                 emitter,

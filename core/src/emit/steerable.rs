@@ -63,6 +63,9 @@ pub async fn emit_async<E: Event>(event: E) {
         return emit(event);
     };
     pass(&mut entry).await;
+    while !steer::enter(&mut entry) {
+        pass(&mut entry).await;
+    }
     let (mut stops, fault) = {
         let Some(route) = route() else { return };
         let emission = route.on_delivery(&event, route.own_strand(), None);

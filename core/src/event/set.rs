@@ -83,7 +83,8 @@ impl<E: Event, S: Holds<E> + ?Sized> Within<S> for E {}
 #[diagnostic::on_unimplemented(
     message = "`{T}` cannot occur among events of type `{Self}`",
     label = "these events never include a `{T}`",
-    note = "add `{T}` to the `#[event_set]`, or assert on events that have not been narrowed to `{Self}`"
+    note = "if each event is wrapped, as in a `Result` or an `Option`, wrap the step too: `Ok(step)`, `Some(step)`",
+    note = "if `{Self}` is an `#[event_set]`, add `{T}` to it, or assert on events that have not been narrowed to `{Self}`"
 )]
 pub trait Holds<T> {
     /// The `T` that this is, if it is one.

@@ -7,7 +7,7 @@ use std::task::Waker;
 
 use super::registration::{Reach, Registration};
 use crate::buffer::collected::Collected;
-use crate::buffer::lanes::{HomeLane, RecordingBuffer};
+use crate::buffer::lanes::{Clock, HomeLane, RecordingBuffer};
 use crate::context::thread_info::ThreadInfo;
 use crate::dispatch::current::{this_thread, with_prepared_thread};
 use crate::dispatch::registry::{self, Watch};
@@ -22,8 +22,8 @@ pub struct CollectorOptions {
     pub interest: Interest,
     /// How many of the latest events it must keep, unless it keeps all.
     pub bound: Option<usize>,
-    /// Whether it reads the clock at each event.
-    pub timed: bool,
+    /// The clock that it reads at each event.
+    pub clock: Clock,
     /// Whether it hears every thread, whatever its scope.
     pub is_process_wide: bool,
 }
@@ -31,8 +31,8 @@ pub struct CollectorOptions {
 /// A running recording. Dropping it discards the events.
 pub struct Collector {
     registration: Registration,
-    /// For a scoped recording, its watch and the thread that started it.
-    scoped: Option<(Arc<Watch>, Arc<ThreadInfo>)>,
+    /// For a scoped recording, its watch.
+    scoped: Option<Arc<Watch>>,
 }
 
 /// The lane of the thread that started a recording. It needs no lock, and so cannot leave that thread.
@@ -59,27 +59,27 @@ impl Collector {
     ) -> impl Future<Output = F::Output> + use<F, M> {
         let point = new_thread_point(true);
         let collector = Self::register(options, Reach::Chosen, point.thread);
-        let own = collector.scoped.as_ref().map(|(watch, _)| Arc::clone(&watch.sink));
+        let own = collector.scoped.as_ref().map(|watch| Arc::clone(&watch.sink));
         Scope::fork(own).wrap_at(point, task(collector))
     }
 
     #[track_caller]
     fn register(options: CollectorOptions, scoped: Reach, thread: u32) -> Self {
-        let CollectorOptions { interest, bound, timed, is_process_wide } = options;
+        let CollectorOptions { interest, bound, clock, is_process_wide } = options;
         let reach = if is_process_wide { Reach::Process } else { scoped }.granted();
-        let buffer = Arc::new(RecordingBuffer::new(bound, timed, thread));
+        let buffer = Arc::new(RecordingBuffer::new(bound, clock, thread));
         let sink = Sink::new(interest, Target::Recorder(buffer));
         let scoped = (reach != Reach::Process).then(|| {
             let scope = with_thread(ThreadState::heard_scope);
             let outer = scope.iter().flat_map(|it| &it.sinks).map(|it| it.serial).collect();
-            (Arc::new(Watch { sink: Arc::clone(&sink), outer }), this_thread())
+            Arc::new(Watch { sink: Arc::clone(&sink), outer, recorder: this_thread() })
         });
         Self { registration: Registration::new(sink, reach), scoped }
     }
 
     /// From now on, threads outside a scoped recording set their events aside for it.
     pub fn watch_other_threads(&self) {
-        if let Some((watch, _)) = &self.scoped {
+        if let Some(watch) = &self.scoped {
             registry::edit(|registry| registry.watches.push(Arc::clone(watch)));
         }
     }
@@ -110,7 +110,7 @@ impl Collector {
 
     /// The thread that started the recording, unless it hears all threads.
     pub fn recorder(&self) -> Option<&Arc<ThreadInfo>> {
-        self.scoped.as_ref().map(|(_, recorder)| recorder)
+        self.scoped.as_ref().map(|watch| &watch.recorder)
     }
 
     /// Takes the events since the last cut, from all threads at one moment. The next event wakes `waiter`.
@@ -132,7 +132,7 @@ impl Drop for Collector {
     fn drop(&mut self) {
         // A scope may keep the sink for long, and should not keep its events.
         self.buffer().close();
-        if let Some((own, _)) = &self.scoped {
+        if let Some(own) = &self.scoped {
             registry::edit(|registry| registry.watches.retain(|watch| !Arc::ptr_eq(watch, own)));
         }
     }

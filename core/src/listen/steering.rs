@@ -3,6 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use super::registration::{Reach, Registration};
+use crate::context::thread_info::ThreadInfo;
 use crate::dispatch::controller::Controller;
 use crate::dispatch::current::{edit_scope, this_thread, with_prepared_thread};
 use crate::dispatch::registry::{self, LateController};
@@ -51,6 +52,16 @@ impl Steering {
         Self { _registration: registration, threads }
     }
 
+    /// Shows a controller the events of all threads, so that it can notice those that it cannot steer.
+    pub fn everywhere(controller: Weak<dyn Controller>) -> Self {
+        let sink =
+            Sink::new(Interest::in_set::<dyn AnyEvent>(None), Target::Controller(controller));
+        Self {
+            _registration: Registration::new(sink, Reach::Process),
+            threads: SteeredThreads { serial: None, late: None },
+        }
+    }
+
     /// The threads that it steers.
     pub fn threads(&self) -> &SteeredThreads {
         &self.threads
@@ -80,4 +91,10 @@ impl SteeredThreads {
         };
         with_thread(ThreadState::heard_scope).is_some_and(is_steered)
     }
+}
+
+/// The calling thread, if it is outside every scope.
+pub fn unscoped_thread() -> Option<Arc<ThreadInfo>> {
+    let is_used = |scope: Arc<ScopeState>| !scope.sinks.is_empty() || scope.steered_by.is_some();
+    (!with_thread(ThreadState::heard_scope).is_some_and(is_used)).then(this_thread)
 }

@@ -10,6 +10,10 @@ pub enum Macro {
     None,
     Times,
     ForEvery,
+    PrecededBy,
+    AtMostOpen,
+    InSameOrder,
+    FindAll,
     /// `happens_before!` and `concurrent!`.
     Order,
     /// `eventually!` and `eventually_async!`.
@@ -23,10 +27,12 @@ pub struct Invocation {
     pub kind: Macro,
     pub name: String,
     pub subject: Vec<TokenTree>,
-    /// The step before `=>`, in `for_every!` and `pattern!`.
+    /// The step before `=>`, or the first step of `preceded_by!`.
     pub trigger: Option<Step>,
+    /// Whether `shared` follows the `=>`.
+    pub is_shared: bool,
     pub items: Vec<Item>,
-    /// The count of `contains_times!`.
+    /// The count of `contains_times!`, or the limit of `at_most_open!`.
     pub times: Vec<TokenTree>,
     /// What follows `timeout =`, if the user gave that.
     pub timeout: Vec<TokenTree>,
@@ -45,6 +51,12 @@ pub enum Item {
         body: Vec<Item>,
         fresh: Vec<usize>,
     },
+    /// `within(duration, [body])`.
+    Within {
+        keyword: Span,
+        duration: Vec<TokenTree>,
+        body: Vec<Item>,
+    },
     /// `any_order([..])`. Each member is a sequence, so that two Begin/End pairs can come in either
     /// order or overlap, as they do with two queues.
     AnyOrder(Vec<Vec<Item>>),
@@ -57,6 +69,8 @@ pub struct Step {
     pub source: String,
     /// The captures in the step's fields, each with its slot. `captures::resolve` fills this in.
     pub captures: Vec<(Ident, usize)>,
+    /// Likewise, the slots of those that only some alternatives have.
+    pub optional: Vec<usize>,
     /// Likewise, the captures that the guard reads.
     pub reads: Vec<(Ident, usize)>,
 }

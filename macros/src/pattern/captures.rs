@@ -31,6 +31,8 @@ struct Resolver {
     /// The names in guards that were not captures in scope there. It is an error if one turns out
     /// to be a capture elsewhere.
     free: Vec<Ident>,
+    /// The fields that are a bare name. It is an error if one is that of a capture, which has lost its `?`.
+    variables: Vec<Ident>,
     /// How many `repeat`s enclose the current step.
     repeats: usize,
 }
@@ -47,6 +49,22 @@ pub fn resolve(call: &mut Invocation) -> Result<Vec<Capture>> {
     resolver.sequence(&mut call.items)?;
     if let (Macro::Order, [Item::Step(first), Item::Step(second)]) = (call.kind, &call.items[..]) {
         reject_shared_captures(first, second)?;
+    }
+    if let (Macro::InSameOrder, [Item::Step(first), Item::Step(second)]) =
+        (call.kind, &call.items[..])
+        && shared_capture(first, second).is_none()
+    {
+        bail!(
+            &second.alternatives[0].tokens,
+            "the two steps must share a capture, which tells one pair from \
+            another: write `Request(?id), Response(?id)`"
+        );
+    }
+    if let Some(name) =
+        resolver.variables.iter().find(|name| resolver.captures.iter().any(|it| it.name == **name))
+    {
+        bail!(at name.span(), "`{name}` is a capture of this pattern: write `?{name}` at each use. For a variable of \
+            that name, write `{{ {name} }}`");
     }
     let is_capture = |name: &&Ident| resolver.captures.iter().any(|capture| capture.name == **name);
     if let Some(name) = resolver.free.iter().find(is_capture) {
@@ -69,11 +87,19 @@ fn reject_captures_and_guard(step: &Step) -> Result<()> {
     Ok(())
 }
 
-fn reject_shared_captures(first: &Step, second: &Step) -> Result<()> {
+/// A capture of `first` that `second` uses too.
+fn shared_capture<'a>(first: &Step, second: &'a Step) -> Option<&'a Ident> {
     let is_shared = |slot: &usize| first.captures.iter().any(|(_, bound)| bound == slot);
-    if let Some((name, _)) =
-        second.captures.iter().chain(&second.reads).find(|(_, slot)| is_shared(slot))
-    {
+    second
+        .captures
+        .iter()
+        .chain(&second.reads)
+        .find(|(_, slot)| is_shared(slot))
+        .map(|(name, _)| name)
+}
+
+fn reject_shared_captures(first: &Step, second: &Step) -> Result<()> {
+    if let Some(name) = shared_capture(first, second) {
         bail!(at name.span(), "the two steps match separately, so they cannot share `?{name}`: find its \
      value with `contains_in_order!` first");
     }
@@ -96,6 +122,12 @@ impl Resolver {
                 *fresh = self.visible.split_off(outer);
                 Ok(())
             }
+            Item::Within { duration, body, .. } => {
+                if let Some(name) = captures_in_tokens(duration).first() {
+                    bail!(at name.span(), "a duration cannot be a capture: write a `Duration` or a variable");
+                }
+                self.sequence(body)
+            }
             Item::AnyOrder(members) => {
                 let outer = self.visible.len();
                 for member in members {
@@ -109,12 +141,16 @@ impl Resolver {
     }
 
     fn step(&mut self, step: &mut Step, negated: bool) -> Result<()> {
-        for name in shared_captures(&step.alternatives)? {
+        step.alternatives.iter().for_each(|term| add_bare_names(term, &mut self.variables));
+        let is_bound =
+            |name: &Ident| self.slot(name).is_some_and(|slot| !self.uncertain.contains(&slot));
+        for (name, is_everywhere) in captures_of_step(&step.alternatives, &is_bound)? {
             let slot = match self.slot(&name) {
                 Some(slot) => slot,
                 None => self.bind(&name, negated)?,
             };
             self.uncertain.retain(|&other| other != slot);
+            step.optional.extend((!is_everywhere).then_some(slot));
             step.captures.push((name, slot));
         }
         for name in find_names(&step.guard, unqualified_name_at) {
@@ -136,9 +172,9 @@ impl Resolver {
 
     fn bind(&mut self, name: &Ident, negated: bool) -> Result<usize> {
         if negated {
-            bail!(at name.span(), "`!` binds nothing, and no earlier step binds `?{name}`: to \
-                compare it with a later step, reverse the steps and assert on \
-                `events.iter().rev()`");
+            bail!(at name.span(), "`!` binds nothing, and no earlier step binds `?{name}`: to say that each \
+                event of a later step has such an event before it, use `preceded_by!`. For other claims, \
+                reverse the steps and assert on `events.iter().rev()`");
         }
         if self.repeats == 0 && self.captures.iter().any(|capture| capture.name == *name) {
             bail!(at name.span(), "`?{name}` had a new value in each round of a `repeat`: bind it \
@@ -150,19 +186,39 @@ impl Resolver {
     }
 }
 
-/// The captures of a step, each of which must appear in all of its alternatives.
-fn shared_captures(alternatives: &[Term]) -> Result<Vec<Ident>> {
+/// The captures of a step, and whether all its alternatives have each. They must, unless it is bound already.
+fn captures_of_step(
+    alternatives: &[Term],
+    is_bound: &dyn Fn(&Ident) -> bool,
+) -> Result<Vec<(Ident, bool)>> {
     let lists = alternatives.iter().map(captures_in_term).collect::<Result<Vec<_>>>()?;
-    let mut shared = Vec::new();
+    let mut all = Vec::<(Ident, bool)>::new();
     for name in lists.iter().flatten() {
-        if !lists.iter().all(|list| list.contains(name)) {
+        let is_everywhere = lists.iter().all(|list| list.contains(name));
+        if !is_everywhere && !is_bound(name) {
             bail!(at name.span(), "`?{name}` is not on every side of the `|`: add it to each, or \
                 write one assertion for each side");
-        } else if !shared.contains(name) {
-            shared.push(name.clone());
+        } else if all.iter().all(|(known, _)| known != name) {
+            all.push((name.clone(), is_everywhere));
         }
     }
-    Ok(shared)
+    Ok(all)
+}
+
+/// Adds each field of `term` that is just a name.
+fn add_bare_names(term: &Term, names: &mut Vec<Ident>) {
+    let fields: Vec<_> = match &term.kind {
+        TermKind::Struct { fields, .. } => fields.iter().map(|(_, term)| term).collect(),
+        TermKind::Keys(keys) => keys.iter().map(|(_, term)| term).collect(),
+        TermKind::Tuple { members, .. } | TermKind::Either(members) => members.iter().collect(),
+        _ => Vec::new(),
+    };
+    for field in fields {
+        match (&field.kind, &field.tokens[..]) {
+            (TermKind::Expression, [TokenTree::Ident(name)]) => names.push(name.clone()),
+            _ => add_bare_names(field, names),
+        }
+    }
 }
 
 fn captures_in_term(term: &Term) -> Result<Vec<Ident>> {

@@ -8,6 +8,7 @@ use syn::ext::IdentExt;
 
 use super::ast::{Invocation, Item, Macro, Step, Term, TermKind};
 use super::captures::Capture;
+use super::comparison::{self, Comparison};
 use super::expression::{capture_variable, crate_at, rewrite};
 use super::leaf::LeafBuilder;
 use crate::tokens::{self, end_spans, generated_span};
@@ -21,6 +22,8 @@ struct Expander<'a> {
     leaves: Vec<TokenStream>,
     guards: Vec<TokenStream>,
     counts: Vec<TokenStream>,
+    durations: Vec<TokenStream>,
+    comparisons: Vec<TokenStream>,
 }
 
 pub fn call(krate: &Ident, call: &Invocation, captures: &[Capture]) -> Result<TokenStream> {
@@ -71,16 +74,22 @@ fn timeout(call: &Invocation) -> TokenStream {
 }
 
 fn compiled(krate: &Ident, call: &Invocation, captures: &[Capture]) -> Result<TokenStream> {
-    let (leaves, guards, counts) = Default::default();
+    let (leaves, guards, counts, durations, comparisons) = Default::default();
     let (is_order, owns) =
         (call.kind == Macro::ForceOrder, matches!(call.kind, Macro::Pattern | Macro::ForceOrder));
-    let mut expander = Expander { krate, owns, steps: 0, leaves, guards, counts };
+    let mut expander =
+        Expander { krate, owns, steps: 0, leaves, guards, counts, durations, comparisons };
     let trigger = match &call.trigger {
         Some(trigger) => expander.step(trigger).map(|step| quote!(Some(#step)))?,
         None => quote!(None),
     };
     let items = expander.sequence(&call.items)?;
-    let Expander { steps, leaves, guards, counts, .. } = expander;
+    let Expander { steps, leaves, guards, counts, durations, comparisons, .. } = expander;
+    let is_plain = is_order || durations.is_empty() && comparisons.is_empty();
+    let (with, is_shared) = (
+        (!is_plain).then(|| quote!(.with(&[#(#durations),*], [#(#comparisons),*]))),
+        call.is_shared,
+    );
     let variables = captures.iter().enumerate().map(|(slot, capture)| {
         let variable = capture_variable(slot, &capture.name);
         let shared = is_order.then(|| quote_spanned!(variable.span()=> ; #variable.for_threads()));
@@ -94,12 +103,12 @@ fn compiled(krate: &Ident, call: &Invocation, captures: &[Capture]) -> Result<To
     let value = if is_order { quote!(Turns) } else { quote!(Compiled) };
     Ok(quote_spanned! {Span::mixed_site()=>
         #krate::__private::#value::new(
-            &#krate::__private::Syntax { trigger: ::core::option::Option::#trigger, items: #items, steps: #steps },
+            &#krate::__private::Syntax { trigger: ::core::option::Option::#trigger, is_shared: #is_shared, items: #items, steps: #steps },
             [#(#leaves),*],
             [#(#guards),*],
             &[#(#counts),*],
             &[#(#variables),*],
-        )
+        ) #with
     })
 }
 
@@ -114,7 +123,9 @@ fn assertion(
         Macro::Exactly => ("exactly", None),
         Macro::None => ("none", None),
         Macro::Times => ("times", Some(rewrite(krate, &call.times, &[])?)),
-        Macro::Order => (call.name.as_str(), None),
+        Macro::AtMostOpen => ("at_most_open", Some(tokens::stream(&call.times))),
+        Macro::FindAll => ("find_all", Some(quote!(|| #captured_values))),
+        Macro::Order | Macro::PrecededBy | Macro::InSameOrder => (call.name.as_str(), None),
         _ => ("in_order", None),
     };
     let (function, name) = (format_ident!("{function}"), &call.name);
@@ -140,20 +151,32 @@ fn assertion(
             let verdict = #krate::__private::Compiled::#function(#events, &#compiled, #times);
         }
     };
-    Ok(quote_spanned! {here=>
-        #verdict
-        if let ::core::result::Result::Err(failure) = &verdict {
-            #krate::__private::fail(#name, failure, ::core::option::Option::#message);
-        }
-        #captured_values
+    let fail = quote_spanned!(here=> #krate::__private::fail(#name, &failure, ::core::option::Option::#message));
+    Ok(match call.kind {
+        Macro::FindAll => quote_spanned! {here=>
+            #verdict
+            match verdict {
+                ::core::result::Result::Ok(found) => found,
+                ::core::result::Result::Err(failure) => #fail,
+            }
+        },
+        _ => quote_spanned! {here=>
+            #verdict
+            if let ::core::result::Result::Err(failure) = verdict {
+                #fail;
+            }
+            #captured_values
+        },
     })
 }
 
 /// The value of the macro: a struct with a field for each capture that has a single value in a
 /// match.
 fn captured_values(call: &Invocation, captures: &[Capture]) -> TokenStream {
-    let has_one_match =
-        matches!(call.kind, Macro::InOrder | Macro::Exactly | Macro::Pattern | Macro::Wait);
+    let has_one_match = matches!(
+        call.kind,
+        Macro::InOrder | Macro::Exactly | Macro::Pattern | Macro::Wait | Macro::FindAll
+    );
     let kept = captures.iter().enumerate().filter(|(_, capture)| !capture.repeated);
     let (variables, names): (Vec<_>, Vec<_>) =
         kept.map(|(slot, capture)| (capture_variable(slot, &capture.name), &capture.name)).unzip();
@@ -161,7 +184,8 @@ fn captured_values(call: &Invocation, captures: &[Capture]) -> TokenStream {
         return quote!({});
     }
     let types: Vec<_> = (0..names.len()).map(|index| format_ident!("T{index}")).collect();
-    let debug = (call.kind == Macro::Pattern).then(|| quote!(#[derive(::core::fmt::Debug)]));
+    let debug = matches!(call.kind, Macro::Pattern | Macro::FindAll)
+        .then(|| quote!(#[derive(::core::fmt::Debug)]));
     quote_spanned! {Span::mixed_site()=>
         {
             #debug
@@ -183,6 +207,15 @@ impl Expander<'_> {
                     self.counts.push(tokens::stream(count));
                     let (count, body) = (self.counts.len() - 1, self.sequence(body)?);
                     quote!(Repeat { count: #count, fresh: &[#(#fresh),*], body: #body })
+                }
+                Item::Within { keyword, duration, body } => {
+                    let (method, duration) = (
+                        Ident::new("duration", generated_span(*keyword)),
+                        tokens::stream(duration),
+                    );
+                    self.durations.push(quote_spanned!(method.span()=> over.#method(#duration)));
+                    let (duration, body) = (self.durations.len() - 1, self.sequence(body)?);
+                    quote!(Within { duration: #duration, body: #body })
                 }
                 Item::AnyOrder(members) => {
                     let members = members
@@ -206,7 +239,8 @@ impl Expander<'_> {
         }
         self.steps += 1;
         let guard = if step.guard.is_empty() { quote!(None) } else { self.guard(step) };
-        let (krate, number, source) = (self.krate, self.steps, &step.source);
+        let (krate, number, source, optional) =
+            (self.krate, self.steps, &step.source, &step.optional);
         let leaves = first_leaf..self.leaves.len();
         let [captures, reads] = [&step.captures, &step.reads]
             .map(|list| list.iter().map(|(_, slot)| slot).collect::<Vec<_>>());
@@ -216,6 +250,7 @@ impl Expander<'_> {
                 source: #source,
                 leaves: &[#(#leaves),*],
                 captures: &[#(#captures),*],
+                optional: &[#(#optional),*],
                 guard: ::core::option::Option::#guard,
                 reads: &[#(#reads),*],
             }
@@ -251,6 +286,20 @@ impl Expander<'_> {
                 #condition
             })
         });
+        for Comparison { reads: [lesser, greater], is_strict } in comparison::in_guard(step) {
+            let (krate, one, other) = (self.krate, &variables[lesser], &variables[greater]);
+            self.comparisons.push(quote! {
+                #krate::__private::Comparison {
+                    guard: #index,
+                    reads: [#lesser, #greater],
+                    is_strict: #is_strict,
+                    keys: {
+                        use #krate::__private::comparing::*;
+                        (&&Comparing(&#one, &#other)).wakeline_keys()
+                    },
+                }
+            });
+        }
         quote!(Some(#index))
     }
 }

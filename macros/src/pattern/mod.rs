@@ -17,20 +17,23 @@
 //!
 //! | Stage | Files |
 //! |---|---|
-//! | parse into the types of `ast` | `parse`, `term` |
-//! | number and validate the captures | `captures` |
-//! | generate code | `expand`, `leaf`, `expression`, `source` |
+//! | parse into the types of `ast` | `parse`, `sequence`, `term` |
+//! | validate, and number the captures | `valid`, `captures` |
+//! | generate code | `expand`, `leaf`, `expression`, `comparison`, `source` |
 
 mod ast;
 mod captures;
+mod comparison;
 mod expand;
 mod expression;
 mod leaf;
 mod parse;
+mod sequence;
 mod source;
 mod term;
 #[cfg(test)]
 mod tests;
+mod valid;
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::quote_spanned;
@@ -41,6 +44,7 @@ pub fn translate(input: TokenStream) -> TokenStream {
     let translated = match &input[..] {
         [TokenTree::Ident(krate), TokenTree::Ident(name), arguments @ ..] => {
             parse::call(name, arguments).and_then(|mut call| {
+                valid::check(&mut call)?;
                 let captures = captures::resolve(&mut call)?;
                 expand::call(krate, &call, &captures)
             })

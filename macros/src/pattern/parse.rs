@@ -1,11 +1,12 @@
-//! Parses a macro's arguments, down to sequences and steps. `term` parses what is inside a step.
+//! Parses a macro's arguments.
 
 use proc_macro2::{Delimiter, Ident, Span, TokenTree};
 use syn::{Error, Result};
 
-use super::ast::{Invocation, Item, Macro, Step};
-use super::term::{self, Position};
-use crate::tokens::{self, bail, enclosed, error, is_joint, is_punct, is_word, split_commas};
+use super::ast::{Invocation, Item, Macro};
+use super::sequence::{arrow, sequence, single_step};
+use super::term;
+use crate::tokens::{self, bail, enclosed, error, is_punct, is_word, split_commas};
 use crate::tuning::MAX_PATTERN_DEPTH;
 
 pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Invocation> {
@@ -17,6 +18,10 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Invocation> {
         "contains_none" => (Macro::None, "(events, step)"),
         "contains_times" => (Macro::Times, "(events, step, count)"),
         "for_every" => (Macro::ForEvery, "(events, trigger => [step, step])"),
+        "preceded_by" => (Macro::PrecededBy, "(events, trigger, [earlier step, later step])"),
+        "at_most_open" => (Macro::AtMostOpen, "(events, limit, opening step => closing step)"),
+        "in_same_order" => (Macro::InSameOrder, "(events, first step, second step)"),
+        "find_all" => (Macro::FindAll, "(events, [step, step])"),
         "happens_before" | "concurrent" => (Macro::Order, "(trace, step, step)"),
         "eventually" | "eventually_async" => {
             (Macro::Wait, "(source, [step, step], timeout = duration)")
@@ -27,92 +32,132 @@ pub fn call(name: &Ident, arguments: &[TokenTree]) -> Result<Invocation> {
     };
     let usage = format!("write `{name}!{usage}`");
     let misuse = |at: &[TokenTree]| error(at, &usage);
-    let (subject, times, timeout, message, items) = Default::default();
+    let (subject, trigger, is_shared, items, times, timeout, message) = Default::default();
     let mut call =
-        Invocation { kind, name, subject, trigger: None, items, times, timeout, message };
+        Invocation { kind, name, subject, trigger, is_shared, items, times, timeout, message };
 
-    let parts = split_commas(arguments)?;
-    let mut message = &[][..];
-    let pattern = match (kind, &parts[..]) {
-        (Macro::Pattern, [only]) if arrow(only).is_some() => *only,
-        (Macro::Pattern, [_, ..]) => arguments,
-        (Macro::Step, [only]) => *only,
-        (Macro::Step, [_, extra, ..]) => return Err(misuse(extra)),
-        (Macro::ForceOrder, [pattern, rest @ ..]) => match take_timeout(&mut call, rest)? {
-            [] => *pattern,
-            [extra, ..] => return Err(misuse(extra)),
-        },
-        (Macro::Wait, [subject, pattern, rest @ ..]) => {
-            (call.subject, message) = (subject.to_vec(), take_timeout(&mut call, rest)?);
-            *pattern
+    let all = split_commas(arguments)?;
+    let mut parts = &all[..];
+    if !matches!(kind, Macro::Pattern | Macro::Step | Macro::ForceOrder) {
+        call.subject = parts.split_off_first().map(|subject| subject.to_vec()).unwrap_or_default();
+    }
+    let is_list = |tokens| enclosed(tokens, Delimiter::Bracket).is_some();
+    let message = match (kind, parts) {
+        (Macro::Pattern, [only]) if arrow(only).is_some() => {
+            with_trigger(&mut call, only).map(|()| &[][..])?
         }
-        (Macro::Order, [subject, first, second, message @ ..]) => {
+        (Macro::Pattern, [only]) if is_list(only) => steps(&mut call, only).map(|()| &[][..])?,
+        (Macro::Pattern, [_, ..]) => {
+            call.items = sequence(arguments, arguments, false)?;
+            &[]
+        }
+        (Macro::Step | Macro::Times, [step, rest @ ..])
+            if !is_list(step) && arrow(step).is_none() =>
+        {
+            steps(&mut call, step)?;
+            match (kind, rest) {
+                (Macro::Step, []) => rest,
+                (Macro::Times, [count, message @ ..]) => {
+                    term::reject_bit_operators(count)?;
+                    call.times = count.to_vec();
+                    message
+                }
+                _ => return Err(misuse(rest.first().copied().unwrap_or_default())),
+            }
+        }
+        (Macro::Order | Macro::InSameOrder, [first, second, message @ ..]) => {
             let side =
                 |tokens| single_step(tokens, tokens, &format!("each side of `{}!`", call.name));
             call.items = vec![Item::Step(side(first)?), Item::Step(side(second)?)];
-            (call.subject, call.message) = (subject.to_vec(), message_tokens(message, &usage)?);
-            return Ok(call);
+            message
         }
-        (_, [subject, pattern, rest @ ..]) => {
-            call.subject = subject.to_vec();
-            let mut rest = rest.iter();
-            if kind == Macro::Times {
-                call.times = rest.next().ok_or_else(|| misuse(&[]))?.to_vec();
-                term::reject_bit_operators(&call.times)?;
-            }
-            message = rest.as_slice();
-            *pattern
+        (Macro::ForEvery, [pattern, message @ ..]) if arrow(pattern).is_some() => {
+            with_trigger(&mut call, pattern).map(|()| message)?
         }
-        _ => return Err(Error::new(Span::call_site(), &usage)),
-    };
-
-    let list = enclosed(pattern, Delimiter::Bracket);
-    call.items = match (kind, arrow(pattern), list) {
-        (Macro::ForEvery | Macro::Pattern, Some(arrow), _) => {
-            let (trigger, response) = (&pattern[..arrow], &pattern[arrow + 2..]);
-            let response = enclosed(response, Delimiter::Bracket).ok_or_else(|| {
-                error(&pattern[arrow..], "write what must follow in brackets: `=> [step, step]`")
-            })?;
-            call.trigger = Some(single_step(trigger, pattern, "a trigger")?);
-            sequence(&response, &pattern[arrow + 2..], false)?
+        (Macro::AtMostOpen, [limit, pair, message @ ..]) if arrow(pair).is_some() => {
+            call.times = limit.to_vec();
+            with_trigger(&mut call, pair).map(|()| message)?
         }
-        (Macro::Pattern, None, None) => sequence(pattern, pattern, false)?,
-        (Macro::Exactly, _, Some(list)) if list.is_empty() => Vec::new(),
-        (Macro::Wait, Some(arrow), _) => bail!(
+        (Macro::PrecededBy, [trigger, earlier, message @ ..])
+            if !is_list(trigger) && arrow(trigger).is_none() =>
+        {
+            call.trigger = Some(single_step(trigger, trigger, "a trigger")?);
+            steps(&mut call, earlier).map(|()| message)?
+        }
+        (Macro::Wait, [pattern, ..]) if let Some(arrow) = arrow(pattern) => bail!(
             &pattern[arrow..arrow + 2],
             "no wait can know that the last trigger has come: wait for the end of the work, and then use \
              `for_every!`"
         ),
-        (
-            Macro::InOrder
-            | Macro::Exactly
-            | Macro::None
-            | Macro::Pattern
-            | Macro::Wait
-            | Macro::ForceOrder,
-            _,
-            Some(list),
-        ) => sequence(&list, pattern, false)?,
-        (Macro::Wait | Macro::None | Macro::Times | Macro::Step, None, _) => {
-            vec![Item::Step(single_step(pattern, pattern, &format!("`{}!`", call.name))?)]
+        (Macro::Wait, [pattern, rest @ ..]) => {
+            steps(&mut call, pattern).and_then(|()| take_timeout(&mut call, rest))?
         }
-        _ => return Err(misuse(pattern)),
+        (Macro::ForceOrder, [pattern, rest @ ..]) if is_list(pattern) => {
+            steps(&mut call, pattern)?;
+            take_timeout(&mut call, rest)?
+                .first()
+                .map_or(Ok(&[][..]), |extra| Err(misuse(extra)))?
+        }
+        (Macro::Exactly, [pattern, message @ ..])
+            if enclosed(pattern, Delimiter::Bracket).is_some_and(|it| it.is_empty()) =>
+        {
+            message
+        }
+        (Macro::InOrder | Macro::Exactly, [pattern, message @ ..]) if is_list(pattern) => {
+            steps(&mut call, pattern).map(|()| message)?
+        }
+        (Macro::None | Macro::FindAll, [pattern, message @ ..]) if arrow(pattern).is_none() => {
+            steps(&mut call, pattern).map(|()| message)?
+        }
+        (_, [first, ..]) => return Err(misuse(first)),
+        (_, []) => return Err(Error::new(Span::call_site(), &usage)),
     };
     call.message = message_tokens(message, &usage)?;
-    match (kind, trailing_negation(&call.items)) {
-        (Macro::Exactly, _) => reject_negations(&call.items)?,
-        (Macro::Wait, Some(bang)) => bail!(
-            at bang,
-            "no wait can decide a `!step` at the end, since its event may still come: add the step that \
-             ends the gap, or use `contains_none!` afterwards"
-        ),
-        (Macro::ForceOrder, Some(bang)) => bail!(
-            at bang,
-            "a `!step` at the end would stop its events for ever: add the step that lets them go, or use `hold`"
-        ),
-        _ => {}
-    }
     Ok(call)
+}
+
+/// Takes a `[sequence]`, or one step with no brackets.
+fn steps(call: &mut Invocation, tokens: &[TokenTree]) -> Result<()> {
+    call.items = match enclosed(tokens, Delimiter::Bracket) {
+        Some(list) => sequence(&list, tokens, false)?,
+        None => {
+            let context = if matches!(call.kind, Macro::Step | Macro::Times) {
+                "`NAME!`"
+            } else {
+                "with no brackets, `NAME!`"
+            };
+            vec![Item::Step(single_step(tokens, tokens, &context.replace("NAME", &call.name))?)]
+        }
+    };
+    Ok(())
+}
+
+/// Takes `trigger => [steps]` or `trigger => shared [steps]`. In `at_most_open!` it is `step => step`.
+fn with_trigger(call: &mut Invocation, tokens: &[TokenTree]) -> Result<()> {
+    let arrow = arrow(tokens).expect("the caller has seen one");
+    call.trigger = Some(single_step(&tokens[..arrow], tokens, "a trigger")?);
+    let mut response = &tokens[arrow + 2..];
+    if call.kind == Macro::AtMostOpen {
+        let closing = enclosed(response, Delimiter::Bracket)
+            .filter(|list| split_commas(list).is_ok_and(|it| it.len() == 1));
+        call.items = vec![Item::Step(single_step(
+            closing.as_deref().unwrap_or(response),
+            tokens,
+            "the closing side",
+        )?)];
+        return Ok(());
+    }
+    call.is_shared = is_word(response.first(), "shared");
+    response = &response[usize::from(call.is_shared)..];
+    let list = enclosed(response, Delimiter::Bracket).ok_or_else(|| {
+        let shared = if call.is_shared { "shared " } else { "" };
+        error(
+            &tokens[arrow..],
+            format!("write what must follow in brackets: `=> {shared}[step, step]`"),
+        )
+    })?;
+    call.items = sequence(&list, response, false)?;
+    Ok(())
 }
 
 /// Moves a leading `timeout = duration` into `call`, and returns the other arguments.
@@ -128,15 +173,6 @@ fn take_timeout<'a>(
     }
     call.timeout = first[2..].to_vec();
     Ok(rest)
-}
-
-/// The `!` of a `!step` that no step follows.
-fn trailing_negation(items: &[Item]) -> Option<Span> {
-    match items.last()? {
-        Item::Not(bang, _) => Some(*bang),
-        Item::Repeat { body, .. } => trailing_negation(body),
-        _ => None,
-    }
 }
 
 fn check_depth(tokens: &[TokenTree], depth: usize) -> Result<()> {
@@ -159,98 +195,4 @@ fn message_tokens(parts: &[&[TokenTree]], usage: &str) -> Result<Vec<TokenTree>>
     }
     let parts = parts.iter().map(|part| tokens::stream(part));
     Ok(quote::quote!(#(#parts),*).into_iter().collect())
-}
-
-fn arrow(tokens: &[TokenTree]) -> Option<usize> {
-    (0..tokens.len()).find(|&at| is_joint(tokens.get(at), '=') && is_punct(tokens.get(at + 1), '>'))
-}
-
-/// An empty sequence is an error at `whole`, since it could only pass by accident. `in_group` tells
-/// whether the sequence is within an `any_order`.
-fn sequence(tokens: &[TokenTree], whole: &[TokenTree], in_group: bool) -> Result<Vec<Item>> {
-    let parts = split_commas(tokens)?;
-    if parts.is_empty() {
-        bail!(whole, "list at least one step: with none, any events would pass");
-    }
-    parts.into_iter().map(|part| item(part, in_group)).collect()
-}
-
-fn item(tokens: &[TokenTree], in_group: bool) -> Result<Item> {
-    if is_punct(tokens.first(), '!') {
-        if in_group {
-            bail!(tokens, "`any_order` has no gaps to guard: put the `!step` before or after it");
-        }
-        return Ok(Item::Not(tokens[0].span(), single_step(&tokens[1..], tokens, "`!`")?));
-    }
-    let Some(arguments) = combinator_arguments(tokens) else { return step(tokens).map(Item::Step) };
-    if tokens.len() > 2 {
-        let message = format!("`{}(..)` takes no `|` or `if`: put those on its steps", tokens[0]);
-        return Err(error(&tokens[2..], message));
-    }
-    let arguments = split_commas(&arguments)?;
-    let list = arguments.last().and_then(|last| Some((enclosed(last, Delimiter::Bracket)?, *last)));
-    match (is_word(tokens.first(), "repeat"), &arguments[..], list) {
-        (true, [count, _], Some((list, whole))) => {
-            let body = sequence(&list, whole, in_group)?;
-            Ok(Item::Repeat { count: count.to_vec(), body, fresh: Vec::new() })
-        }
-        (true, ..) => bail!(tokens, "write `repeat(count, [step, step])`"),
-        (false, ..) if in_group => {
-            Err(error(&tokens[..1], "`any_order` does not nest: list these steps in the outer one"))
-        }
-        (false, [_], Some((list, _))) if !list.is_empty() => {
-            let member = |member: &[TokenTree]| match enclosed(member, Delimiter::Bracket) {
-                Some(steps) => sequence(&steps, member, true),
-                None => item(member, true).map(|item| vec![item]),
-            };
-            split_commas(&list)?.into_iter().map(member).collect::<Result<_>>().map(Item::AnyOrder)
-        }
-        (false, ..) => bail!(tokens, "write `any_order([step, step])`"),
-    }
-}
-
-/// The arguments of `repeat(..)` or `any_order(..)`.
-fn combinator_arguments(tokens: &[TokenTree]) -> Option<Vec<TokenTree>> {
-    let is_form = is_word(tokens.first(), "repeat") || is_word(tokens.first(), "any_order");
-    enclosed(tokens.get(1..2).filter(|_| is_form)?, Delimiter::Parenthesis)
-}
-
-/// Parses a step where no sequence may stand. `context` names the place for error messages.
-fn single_step(tokens: &[TokenTree], whole: &[TokenTree], context: &str) -> Result<Step> {
-    if tokens.is_empty() {
-        bail!(whole, "{context} needs a step, such as `Type {{ field: value }}`");
-    }
-    let is_list = enclosed(tokens, Delimiter::Bracket).is_some();
-    if is_list || is_punct(tokens.first(), '!') || combinator_arguments(tokens).is_some() {
-        bail!(tokens, "{context} takes one step, with no `[..]`, `!`, `repeat` or `any_order`");
-    }
-    step(tokens)
-}
-
-fn step(tokens: &[TokenTree]) -> Result<Step> {
-    if let Some(arrow) = arrow(tokens) {
-        bail!(&tokens[arrow..arrow + 2], "`=>` belongs in `for_every!`, after the trigger");
-    }
-    let keyword = (0..tokens.len()).find(|&index| is_word(tokens.get(index), "if"));
-    let (tests, guard) = match keyword {
-        Some(at) if at == 0 || at + 1 == tokens.len() => {
-            bail!(&tokens[at..=at], "write a guard as `step if condition`")
-        }
-        Some(at) => (&tokens[..at], &tokens[at + 1..]),
-        None => (tokens, &[][..]),
-    };
-    let alternatives = term::alternatives(tests, Position::Step)?;
-    let (source, captures, reads) = (super::source::text(tokens), Vec::new(), Vec::new());
-    Ok(Step { alternatives, guard: guard.to_vec(), source, captures, reads })
-}
-
-fn reject_negations(items: &[Item]) -> Result<()> {
-    items.iter().try_for_each(|item| match item {
-        &Item::Not(bang, _) => bail!(
-            at bang,
-            "`contains_exactly!` leaves no gaps, so this would always pass: remove the `!step`"
-        ),
-        Item::Repeat { body, .. } => reject_negations(body),
-        _ => Ok(()),
-    })
 }

@@ -73,6 +73,9 @@ fn an_iterator_that_is_known_to_end_is_used_up() {
     contains_in_order!(receiver.try_iter(), [A]);
     fails!(contains_in_order!(receiver.try_iter(), [A]));
 
+    sender.send(A(1)).unwrap();
+    contains_in_order!(receiver.try_iter().chain(then_blocks("")), [A(1)]);
+
     let mut events = log("A A").into_iter();
     contains_in_order!(&mut events, [A]);
     assert_eq!(events.next(), None);

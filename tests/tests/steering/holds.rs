@@ -159,3 +159,20 @@ fn what_a_listener_emits_is_not_steered() {
     contains_in_order!(record(|| drop(region("solve"))), [PushRegion, Closed]);
     panics_with(&["never fired"], || drop(gate));
 }
+
+#[test]
+fn a_panic_that_the_test_has_survived_releases_nobody() {
+    let (mut events, gate) = (Recorder::all().start(), hold(step!(Commit)));
+    assert!(spawn(|| panic!("a worker dies")).join().is_err());
+    let committer = spawn(|| [Commit { txn: 1 }, Closed].into_iter().for_each(emit));
+    gate.reached();
+    let mut wait = || eventually!(events, [Closed], timeout = Duration::from_millis(1400));
+    assert!(
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(
+            || wakeline::Scope::default().enter(&mut wait)
+        ))
+        .is_err()
+    );
+    gate.release();
+    committer.join().unwrap();
+}

@@ -123,3 +123,10 @@ fn a_fault_survives_a_trace_file() {
         [InjectedFault { event: "Db", fault: contains("disk full") }]
     );
 }
+
+#[test]
+fn a_fault_is_not_injected_into_its_own_event() {
+    let crash = inject_panic(discard(named("setup")));
+    panics_with(&["injected panic"], || emit(Closed));
+    assert_eq!(crash.fired(), 1);
+}

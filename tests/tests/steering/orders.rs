@@ -194,3 +194,55 @@ async fn tasks_of_one_thread_take_turns(events: Recording) {
     }
     contains_exactly!(events.finish(), [Write(2), Write(1), Write(0)]);
 }
+
+#[test]
+fn no_event_slips_into_a_gap_as_it_begins() {
+    for _ in 0..30 {
+        let (_order, is_over) =
+            (force_order!([Read, !Closed, Write]), Arc::new(AtomicBool::new(false)));
+        let trace = record(|| {
+            let flag = Arc::clone(&is_over);
+            let flood = spawn(move || {
+                while !flag.load(SeqCst) {
+                    emit(Closed)
+                }
+            });
+            emit_on_threads([&[Read(1), Write(1)]]);
+            is_over.store(true, SeqCst);
+            flood.join().unwrap();
+        });
+        contains_in_order!(trace, [Read, !Closed, Write]);
+    }
+}
+
+#[test]
+fn a_gap_that_a_thread_with_no_scope_has_broken_fails() {
+    if wakeline_tests::ran_alone() {
+        return;
+    }
+    let run = |stray: Db| {
+        let _order = force_order!([Read, !Closed, Write]);
+        emit(Read(1));
+        thread::spawn(|| emit(stray)).join().unwrap();
+        emit(Write(1));
+    };
+    run(Commit { txn: 1 });
+    panics_with(&["could not keep Db::Closed out of its gap", "#[wakeline::test]"], || run(Closed));
+}
+
+#[test]
+fn an_event_that_waits_in_one_order_has_no_turn_in_another() {
+    let _orders = (force_order!([any_order([Read, Write])]), force_order!([Write, Read]));
+    contains_exactly!(record(|| emit_on_threads([&[Read(1)], &[Write(1)]])), [Write, Read]);
+}
+
+#[test]
+fn an_event_that_is_cancelled_takes_no_step() {
+    let (first, second) = (force_order!([Read]), force_order!([Closed, Read]));
+    let mut context = std::task::Context::from_waker(std::task::Waker::noop());
+    let mut emitting = Box::pin(emit_async(Read(1)));
+    assert!((0..200).all(|_| emitting.as_mut().poll(&mut context).is_pending()));
+    drop(emitting);
+    panics_with(&["never fired"], || drop(first));
+    panics_with(&["never fired"], || drop(second));
+}

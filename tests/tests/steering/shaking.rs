@@ -10,9 +10,9 @@ use wakeline::prelude::*;
 use wakeline::tracing::TracingEvent;
 use wakeline_tests::ran_alone;
 
-use crate::Db::{Closed, Read, Write};
+use crate::Db::{self, Closed, Read, Write};
 use crate::races::{self, Bank, Connection, Loaded, Slot};
-use crate::{emit_on_threads, is_child, panics_with, run_in_child, spawn};
+use crate::{emit_on_threads, is_child, panics_with, run_in_child};
 
 /// With `WAKELINE_TESTS_RUNS` set, this is the full proof: 20 seeds, and the rate of a plain loop.
 #[wakeline::test]
@@ -73,8 +73,8 @@ fn the_report_has_the_seed_the_trace_and_the_order() {
 }
 
 #[derive(Event, Debug, Clone)]
-struct Step {
-    node: Option<u8>,
+struct Step<T: std::fmt::Debug + Clone + Send + Sync + 'static> {
+    r#type: Option<T>,
     round: u32,
     note: &'static str,
 }
@@ -85,11 +85,11 @@ fn steps_name_only_the_fields_that_tell_events_apart() {
         shake(100, || {
             let last = AtomicU32::new(0);
             thread::scope(|threads| {
-                for node in [1, 2] {
+                for node in [1_u8, 2] {
                     let last = &last;
                     threads.spawn(move || {
                         thread::sleep(std::time::Duration::from_micros(50 * u64::from(node)));
-                        emit(Step { node: Some(node), round: 1, note: "same" });
+                        emit(Step { r#type: Some(node), round: 1, note: "same" });
                         last.store(node.into(), SeqCst);
                     });
                 }
@@ -98,9 +98,12 @@ fn steps_name_only_the_fields_that_tell_events_apart() {
         });
     });
     let order = report.split_once("force_order!").unwrap().1;
-    assert!(order.contains(r#"Step { node: |it| format!("{it:?}") == "Some(2)" }"#), "{report}");
+    assert!(
+        order.contains(r#"Step::<u8> { r#type: |it| format!("{it:?}") == "Some(2)" }"#),
+        "{report}"
+    );
     drop(panics_with(&["never fired"], || {
-        drop(force_order!([Step { node: |it| format!("{it:?}") == "Some(2)" }]))
+        drop(force_order!([Step::<u8> { r#type: |it| format!("{it:?}") == "Some(2)" }]))
     }));
 }
 
@@ -128,16 +131,35 @@ fn a_body_whose_threads_are_not_heard_does_not_pass_idly() {
 }
 
 #[test]
-fn a_thread_that_spins_on_events_does_not_starve_the_one_that_it_waits_for() {
-    shake(5, || {
-        let is_done = std::sync::Arc::new(AtomicBool::new(false));
-        let flag = std::sync::Arc::clone(&is_done);
-        let closer = spawn(move || (emit(Closed), flag.store(true, SeqCst)));
-        emit(Write(0));
-        while !is_done.load(SeqCst) {
-            emit(Read(0));
-        }
-        closer.join().unwrap();
+fn threads_that_poll_do_not_starve_the_one_that_they_wait_for() {
+    shake(6, || {
+        let (is_done, scope) = (AtomicBool::new(false), current_scope());
+        thread::scope(|threads| {
+            for key in 0..3 {
+                let (is_done, scope) = (&is_done, &scope);
+                threads.spawn(move || {
+                    while !is_done.load(SeqCst) {
+                        scope.enter(|| emit(Read(key)))
+                    }
+                });
+            }
+            emit(Closed);
+            is_done.store(true, SeqCst);
+        });
+    });
+}
+
+#[test]
+fn the_branches_of_a_join_are_shaken_and_one_thread_alone_is_not() {
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let mut firsts = Vec::new();
+    shake(30, || {
+        let both = async { _ = tokio::join!(emit_async(Read(1)), emit_async(Write(1))) };
+        firsts.push(Recorder::<Db>::new().record(|| runtime.block_on(both))[0].clone());
+    });
+    assert!(firsts.contains(&Read(1)) && firsts.contains(&Write(1)));
+    panics_with(&["nothing to shake"], || {
+        shake(3, || (emit(Closed), runtime.block_on(emit_async(Closed))).1)
     });
 }
 

@@ -186,3 +186,29 @@ fn the_environment_scales_time_outs() {
         assert!(!passed && output.contains(words) && !output.contains("async"), "{output}");
     }
 }
+
+#[wakeline::test]
+fn an_ambiguous_event_in_a_gap_counts_however_the_events_were_cut(events: Recording) {
+    for step in [
+        || emit(Read(1)),
+        || tracing::error!(status = %"503 Service Unavailable"),
+        || emit(Write(1)),
+    ] {
+        step();
+        drop(events.snapshot());
+    }
+    panics_with(&["cannot be compared"], || {
+        eventually!(events, [Read, !TracingEvent { fields: { status: 503 } }, Write], timeout = BRIEFLY);
+    });
+}
+
+#[test]
+fn a_time_out_of_zero_sees_all_that_was_recorded_before() {
+    let mut events = Recorder::all().start();
+    emit(Read(0));
+    drop(events.snapshot());
+    emit(Read(1));
+    let is_one_slowly =
+        |key: &u32| *key == 1 || (std::thread::sleep(Duration::from_millis(110)), false).1;
+    eventually!(events, [Read(is_one_slowly)], timeout = Duration::ZERO);
+}

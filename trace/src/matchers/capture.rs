@@ -89,6 +89,11 @@ impl<T> Capture<T> {
         store.with(|store| clone(&store.interner.values[current.load(Relaxed) as usize]))
     }
 
+    /// Lends the distinct values so far, by id.
+    pub(super) fn with_values<R>(&self, read: impl FnOnce(&[T]) -> R) -> R {
+        self.0.store.with(|store| read(store.interner.distinct()))
+    }
+
     #[doc(hidden)]
     pub fn for_threads(&self) -> Arc<dyn AnyCapture + Send + Sync>
     where

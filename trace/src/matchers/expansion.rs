@@ -5,6 +5,11 @@ pub mod indexing {
     pub use crate::matchers::capture::{ByBits, ByEquality, ByHash, Indexing};
 }
 
+/// The traits that pick the order of two captures' values.
+pub mod comparing {
+    pub use crate::matchers::order_keys::{Comparing, OfOneType, OfOtherTypes};
+}
+
 pub use super::capture::capture_field;
 #[cfg(feature = "dynamic")]
 pub use super::keyed::{Scalar, under_key};

@@ -44,6 +44,12 @@ impl<T> Default for Interner<T> {
     }
 }
 
+impl<T> Interner<T> {
+    pub fn distinct(&self) -> &[T] {
+        &self.values[..self.links.len()]
+    }
+}
+
 impl<T: PartialEq> Interner<T> {
     /// Looks up all pending values. Every `stride`th element of `ids` holds the index of one in
     /// `values`, and is replaced by its id. Returns how many unequal values of the same hash were

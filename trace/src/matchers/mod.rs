@@ -40,6 +40,7 @@ mod interner;
 pub(crate) mod keyed;
 mod list;
 mod logic;
+mod order_keys;
 mod text;
 
 pub(crate) use capture::AnyCapture;
@@ -48,5 +49,6 @@ pub use collections::{Elements, Length, each, elements, has_element, is_empty, l
 pub use compare::{eq, ge, gt, is_nan, le, lt, ne, near, near_relative};
 pub use list::MatcherList;
 pub use logic::{all_of, any_of, anything, not};
+pub(crate) use order_keys::OrderKeys;
 pub use text::{contains, ends_with, regex, starts_with, text};
 pub use wakeline_core::matchers::{IntoMatcher, Matcher, PartialMatcher, satisfies};

@@ -7,6 +7,7 @@ use std::fmt::{self, Debug};
 use std::ops::Range;
 
 use wakeline_core::Holds;
+use wakeline_core::internal::short_name;
 
 use super::subject::{Events, Provenance, Source, Unread};
 use crate::trace::evidence::{Evidence, read_during};
@@ -21,8 +22,7 @@ pub trait CollectEvents: Iterator + Sized {
     {
         let (mut items, mut is_finite) = (Vec::new(), false);
         let traces = read_during(&mut || {
-            // A channel's `try_iter` states no bound, but it ends, and tests rely on it to empty the channel.
-            is_finite = self.size_hint().1.is_some() || type_name::<Self>().contains("::TryIter<");
+            is_finite = self.size_hint().1.is_some() || drains_a_channel(type_name::<Self>());
             if is_finite {
                 items.extend(&mut self);
             }
@@ -33,6 +33,14 @@ pub trait CollectEvents: Iterator + Sized {
 }
 
 impl<I: Iterator> CollectEvents for I {}
+
+/// Whether this is the path of a channel's `TryIter`, perhaps under adaptors that cannot lengthen it. It states
+/// no bound, but it ends, and tests rely on it to empty the channel.
+fn drains_a_channel(path: &str) -> bool {
+    const ADAPTORS: &str = "Cloned Copied Enumerate Filter FilterMap Fuse Inspect Map MapWhile Peekable Skip SkipWhile TakeWhile";
+    let mut layers = path.split('<').map(short_name);
+    layers.find(|layer| ADAPTORS.split(' ').all(|adaptor| adaptor != *layer)) == Some("TryIter")
+}
 
 /// The items of an iterator, and the evidence of the traces that it read.
 pub struct Collected<'a, I> {

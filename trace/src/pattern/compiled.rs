@@ -3,18 +3,21 @@
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use wakeline_core::AnyEvent;
 use wakeline_core::internal::Probe;
 
 use super::early_verdict::EarlyVerdict;
 use super::failure::Failure;
+use super::found::Found;
 use super::leaf::{Leaf, Probed};
 use super::monitor::Monitor;
+use super::question::Question;
 use super::scanner::Scanner;
 use super::subject::{Events, Provenance, Unread};
-use super::syntax::{Definition, Syntax};
-use super::verdict::{self, Matches, Question};
+use super::syntax::{Comparison, Definition, Item, Syntax};
+use super::verdict::{self, Matches};
 use crate::matchers::{AnyCapture, IntoMatcher};
 
 /// A pattern for events of the type `H`, as a macro has translated it.
@@ -33,8 +36,28 @@ impl<'p, H: ?Sized> Compiled<'p, H> {
         captures: &[Arc<dyn AnyCapture + 'p>],
     ) -> Self {
         let (guards, counts, captures) = (guards.into(), counts.into(), captures.into());
-        let definition = Definition { syntax, guards, counts, captures, budget: None };
+        let definition = Definition {
+            syntax,
+            guards,
+            counts,
+            captures,
+            durations: Vec::new(),
+            comparisons: Vec::new(),
+            budget: None,
+        };
         Self { leaves: leaves.into(), definition }
+    }
+
+    /// Adds what only some patterns have.
+    #[must_use]
+    pub fn with(
+        mut self,
+        durations: &[Duration],
+        comparisons: impl Into<Vec<Comparison<'p>>>,
+    ) -> Self {
+        (self.definition.durations, self.definition.comparisons) =
+            (durations.into(), comparisons.into());
+        self
     }
 
     /// A monitor for a wait. See [`Monitor::new`] for `has_budget`.
@@ -91,6 +114,54 @@ impl<H: Events + Unread + ?Sized> Compiled<'_, H> {
     /// Decides `contains_none!`.
     pub fn none(events: &H, pattern: &Self) -> Result<(), Failure> {
         pattern.decide(events, Question::None)
+    }
+
+    /// Decides `preceded_by!`.
+    #[track_caller]
+    pub fn preceded_by(events: &H, pattern: &Self) -> Result<(), Failure> {
+        assert!(
+            pattern.definition.syntax.trigger.is_some(),
+            "`check_preceded_by` takes `trigger => [steps]`"
+        );
+        pattern.decide(events, Question::PrecededBy)
+    }
+
+    /// Decides `at_most_open!`.
+    #[track_caller]
+    pub fn at_most_open(events: &H, pattern: &Self, limit: usize) -> Result<(), Failure> {
+        let is_pair = matches!(
+            pattern.definition.syntax,
+            Syntax { trigger: Some(_), is_shared: false, items: [Item::Step(_)], .. }
+        );
+        assert!(is_pair, "`check_at_most_open` takes `opening => [closing]`");
+        pattern.decide(events, Question::AtMostOpen(limit))
+    }
+
+    /// Decides `in_same_order!`.
+    #[track_caller]
+    pub fn in_same_order(events: &H, pattern: &Self) -> Result<(), Failure> {
+        let Syntax { trigger: None, items: [Item::Step(first), Item::Step(second)], .. } =
+            pattern.definition.syntax
+        else {
+            panic!("`check_in_same_order` takes a pattern of two steps");
+        };
+        let is_tied =
+            second.captures.iter().chain(second.reads).any(|it| first.captures.contains(it));
+        assert!(is_tied, "the two steps must share a capture, which tells one pair from another");
+        pattern.decide(events, Question::InSameOrder)
+    }
+
+    /// Does `find_all!`. `captures` reads the captured values of a match.
+    #[track_caller]
+    pub fn find_all<C>(
+        events: &H,
+        pattern: &Self,
+        captures: impl Fn() -> C,
+    ) -> Result<Vec<Found<C>>, Failure> {
+        let (read, mut all) = (events.read(&mut |_| false), Vec::new());
+        let scanner = pattern.on(read.as_deref().unwrap_or(events));
+        verdict::find_all(&scanner, &mut |positions| all.push(Found::new(positions, captures())))?;
+        Ok(all)
     }
 
     /// For a pattern of two steps, the events that each step matches by itself. `method` is the
@@ -153,6 +224,10 @@ impl<H: Events + ?Sized> Events for TypedScanner<'_, '_, H> {
 
     fn thread_of(&self, index: usize) -> u32 {
         self.events.thread_of(index)
+    }
+
+    fn nanos(&self, index: usize) -> Option<i64> {
+        self.events.nanos(index)
     }
 
     fn provenance(&self) -> Provenance<'_> {

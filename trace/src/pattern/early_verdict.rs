@@ -1,11 +1,12 @@
 //! Tells an assertion that it has read enough of an iterator, which may be endless.
 
 use super::monitor::{Monitor, Signal};
+use super::question::Question;
 use super::scanner::Scanner;
 use super::syntax::Definition;
-use super::verdict::{self, Question};
+use super::verdict;
 use crate::ambiguity;
-use crate::tuning::MAX_LIVE_PLAN;
+use crate::tuning::{EVENTS_SEARCHED_ONE_BY_ONE, MAX_LIVE_PLAN};
 
 pub(super) struct EarlyVerdict<'q> {
     question: Question<'q>,
@@ -25,6 +26,7 @@ impl<'q> EarlyVerdict<'q> {
         let monitor = Monitor::new(definition, matches!(question, Question::Exactly), true);
         let can_be_early = match question {
             Question::Times(times) => times.is_interval(),
+            Question::PrecededBy | Question::AtMostOpen(_) | Question::InSameOrder => true,
             // A trigger that can start again at any time is never past hope.
             _ => {
                 definition.syntax.trigger.is_none()
@@ -54,8 +56,13 @@ impl<'q> EarlyVerdict<'q> {
     pub fn is_known(&mut self, scanner: &dyn Scanner) -> bool {
         let (len, plan) = (scanner.count(), self.monitor.plan());
         let is_plain = scanner.definition().syntax.trigger.is_none() && !plan.ends_with_forbidden();
-        if matches!(self.question, Question::Exactly) && len > self.required {
-            return true;
+        match self.question {
+            Question::Exactly if len > self.required => return true,
+            Question::PrecededBy | Question::AtMostOpen(_) | Question::InSameOrder => {
+                let is_due = len <= EVENTS_SEARCHED_ONE_BY_ONE || len.is_power_of_two();
+                return is_due && verdict::is_broken(scanner, self.question);
+            }
+            _ => {}
         }
         let signal = self.monitor.feed(scanner, len - 1..len).map(|(_, signal)| signal);
         match (signal, self.question) {

@@ -6,11 +6,12 @@
 
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::time::Duration;
 
 use wakeline_core::Holds;
 use wakeline_core::internal::{Bindings, Probe};
 
-use super::subject::Source;
+use super::subject::{HasTimes, Source};
 use crate::matchers::Matcher;
 
 /// One alternative of a step, over events of type `H`.
@@ -138,6 +139,14 @@ impl<H: ?Sized> LeafBuilder<H> {
         H: Source<E>,
     {
         self.shape(matcher, |event, matcher, probe| matcher.probe(event, probe))
+    }
+
+    /// The duration of a `within`.
+    pub fn duration(&self, duration: Duration) -> Duration
+    where
+        H: HasTimes,
+    {
+        duration
     }
 
     /// The step `_`.

@@ -14,6 +14,7 @@
 /// | `step if guard` | the step, if the guard holds; the guard reads captures by name |
 /// | `!step` | no such event between the neighbouring steps |
 /// | `repeat(n, [..])` | the sequence, `n` times |
+/// | `within(duration, [..])` | the sequence, no later than this after the event before it |
 /// | `any_order([..])` | each member, on distinct events. Members may be sequences, and may interleave |
 ///
 /// A field takes a value, a [matcher](crate::matchers), a closure, a nested pattern, `a | b`, `_`,
@@ -96,7 +97,7 @@ macro_rules! contains_times {
 }
 
 /// Asserts that a sequence follows each event that matches a trigger. No two triggers share an
-/// event of that sequence.
+/// event of that sequence, unless it is written `=> shared [..]`.
 ///
 /// ```
 /// #[derive(Debug)]
@@ -112,6 +113,92 @@ macro_rules! contains_times {
 #[macro_export]
 macro_rules! for_every {
     ($($input:tt)*) => { $crate::__private::translate_pattern!($crate for_every $($input)*) };
+}
+
+/// Asserts that a sequence comes before each event that matches a trigger. One event may serve many triggers.
+///
+/// The steps are in the order of the events. A `!step` at their end guards the gap up to the trigger, and a
+/// `within` counts back from the event after it.
+///
+/// ```
+/// #[derive(Debug)]
+/// enum File { Open(u32), Write(u32), Close(u32) }
+/// use File::*;
+///
+/// let log = [Open(3), Write(3), Write(3), Close(3)];
+/// wakeline::preceded_by!(log, Write(?fd), [Open(?fd), !Close(?fd)]);
+/// ```
+///
+/// # Panics
+///
+/// With a report, if a trigger lacks its events, there is no trigger, or the trace is incomplete.
+#[macro_export]
+macro_rules! preceded_by {
+    ($($input:tt)*) => { $crate::__private::translate_pattern!($crate preceded_by $($input)*) };
+}
+
+/// Asserts that no more than so many events are open at once. An event that matches the first step opens. One
+/// that matches the second closes the oldest open one that it fits, if there is any.
+///
+/// ```
+/// #[derive(Debug)]
+/// enum Pool { Acquire(u32), Release(u32) }
+/// use Pool::*;
+///
+/// let log = [Acquire(1), Acquire(2), Release(1), Acquire(3)];
+/// wakeline::at_most_open!(log, 2, Acquire(?slot) => Release(?slot));
+/// ```
+///
+/// # Panics
+///
+/// With a report, if too many are open, none opens, or the trace is incomplete.
+#[macro_export]
+macro_rules! at_most_open {
+    ($($input:tt)*) => { $crate::__private::translate_pattern!($crate at_most_open $($input)*) };
+}
+
+/// Asserts "first in, first out": the nth event that matches the second step comes after the nth that matches
+/// the first, and has the same captured values. Events of the first step may be left over at the end.
+///
+/// ```
+/// #[derive(Debug)]
+/// enum Rpc { Request(u32), Response(u32) }
+/// use Rpc::*;
+///
+/// let log = [Request(1), Request(2), Response(1), Request(3), Response(2)];
+/// wakeline::in_same_order!(log, Request(?id), Response(?id));
+/// ```
+///
+/// # Panics
+///
+/// With a report, if the orders differ, either step matches no event, or the trace is incomplete.
+#[macro_export]
+macro_rules! in_same_order {
+    ($($input:tt)*) => { $crate::__private::translate_pattern!($crate in_same_order $($input)*) };
+}
+
+/// Lists the matches of a step or a `[sequence]`, as a `Vec` of [`Found`](crate::Found).
+///
+/// Matches may interleave, but share no event. They are in the order of their first events, and each has the
+/// earliest events that those before it have left.
+///
+/// ```
+/// #[derive(Debug)]
+/// enum Rpc { Request(u32), Response(u32) }
+/// use Rpc::*;
+///
+/// let log = [Request(1), Request(2), Response(2), Response(1)];
+/// for found in wakeline::find_all!(log, [Request(?id), Response(?id)]) {
+///     println!("request {} was open for {} events", found.id, found.positions[1] - found.positions[0]);
+/// }
+/// ```
+///
+/// # Panics
+///
+/// With a report, if there is no match, or the trace is incomplete.
+#[macro_export]
+macro_rules! find_all {
+    ($($input:tt)*) => { $crate::__private::translate_pattern!($crate find_all $($input)*) };
 }
 
 /// Builds a [`Pattern`](crate::Pattern) from steps, or from `trigger => [steps]`.

@@ -18,59 +18,72 @@
 //! | probe | what a leaf reports to as it tests an event: captured values, and fields that differ |
 //! | move | the unit of the work budget. A search that runs out of moves is *undecided*, and never passes |
 //!
-//! An assertion enters at `compiled` and is decided in `verdict`. `candidates` finds the hits of
-//! each leaf and keeps them in a `table`. `search` and `every` work on those tables alone, and
-//! `report` explains a failure. `risk` asks the trace's evidence whether a pass could be due to
-//! missing events.
+//! An assertion enters at `compiled`, and goes through these layers. Each uses only those below it.
+//!
+//! | Layer | Files |
+//! |---|---|
+//! | the verdict, with the trace's evidence and the report | `verdict`, `risk`, `report` |
+//! | the question, on the events that are there | `question`, `every`, `invariants`, `direction` |
+//! | the search for one match | `search`, `segment`, `greedy`, `binder` |
+//! | the next event that a step can take | `candidates`, `index`, `maxima`, `marks`, `times`, `table` |
 //!
 //! For events that are still arriving, `monitor` tells a wait or an `early_verdict` when to ask the search.
 //! `turns` follows the pattern of a `force_order!`.
 
+mod binder;
 mod candidates;
 mod collected;
 mod compiled;
+mod direction;
 mod early_verdict;
 mod every;
 mod failure;
+mod found;
+mod greedy;
+mod index;
+mod invariants;
 mod leaf;
 mod macros;
+mod marks;
+mod maxima;
 mod merged;
 mod monitor;
 mod plan;
+mod question;
 mod report;
 mod risk;
 mod scanner;
 mod search;
+mod segment;
 mod subject;
 mod syntax;
 mod table;
+mod times;
 mod turns;
 mod value;
 mod verdict;
+mod work;
 
 pub(crate) use leaf::LeafBuilder;
 pub(crate) use monitor::{Monitor, Signal};
+pub(crate) use scanner::Scanner;
 pub(crate) use subject::{Events, Unread};
 pub(crate) use turns::{Place, Turn, Turns};
 pub(crate) use {compiled::Compiled, failure::Tone, failure::plural, verdict::Matches};
 
+pub use collected::CollectEvents;
 pub use failure::{Failure, FailureKind};
-pub use subject::AsEvents;
+pub use found::Found;
+pub use subject::{AsEvents, LendEvents};
 pub use value::Pattern;
 
 /// What the output of the pattern macros refers to.
 pub(crate) mod expansion {
-    /// What turns a macro's first argument into events.
-    pub mod subjects {
-        pub use crate::pattern::collected::CollectEvents as _;
-        pub use crate::pattern::subject::LendEvents as _;
-    }
-
     pub use super::compiled::Compiled;
     pub use super::failure::fail;
     pub use super::leaf::LeafBuilder;
     pub use super::subject::Source;
-    pub use super::syntax::{Item, Step, Syntax};
+    pub use super::syntax::{Comparison, Item, Step, Syntax};
     pub use super::turns::{OrderBuilder, Turns};
     pub use crate::matchers::expansion::*;
     pub use wakeline_macros::translate_pattern;

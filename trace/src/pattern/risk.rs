@@ -11,7 +11,7 @@ use super::merged::{Inserted, Merged};
 use super::plan::Plan;
 use super::scanner::Scanner;
 use super::subject::Provenance;
-use super::syntax::{Item, Step};
+use super::syntax::{Role, Step};
 use crate::sort::sorted_by_key;
 use crate::trace::evidence::{Claim, Doubt, Missing, MissingAt, PatternClaim};
 
@@ -37,7 +37,15 @@ pub(super) fn doubt(scanner: &dyn Scanner, risk: Risk<'_>) -> Option<Doubt> {
     if matches!(provenance, Provenance::Trace(evidence, _) if !evidence.has_gaps()) {
         return None;
     }
-    let pattern = RiskAnalysis { scanner, risk, provenance: &provenance };
+    if matches!(&provenance, Provenance::Items { traces, .. } if traces.is_empty()) {
+        return None;
+    }
+    let pattern = RiskAnalysis {
+        scanner,
+        steps: scanner.definition().syntax.written_steps(),
+        risk,
+        provenance: &provenance,
+    };
     let is_empty = scanner.count() == 0;
     let claim = match risk {
         Risk::AnyEvent => Claim::Listing { is_empty },
@@ -50,46 +58,26 @@ pub(super) fn doubt(scanner: &dyn Scanner, risk: Risk<'_>) -> Option<Doubt> {
 /// The index of a missing event, and the leaves that match it.
 type Matched = (usize, Vec<usize>);
 
-/// What a step does in its pattern.
-#[derive(Clone, Copy, PartialEq)]
-enum StepRole {
-    Trigger,
-    Required,
-    Forbidden,
-}
-
 struct RiskAnalysis<'a> {
     scanner: &'a dyn Scanner,
-
+    steps: Vec<(&'static Step, Role)>,
     risk: Risk<'a>,
     provenance: &'a Provenance<'a>,
 }
 
-/// Whether `test` holds for any step of `items`.
-fn any_step(items: &'static [Item], test: &mut dyn FnMut(&'static Step, StepRole) -> bool) -> bool {
-    items.iter().any(|item| match item {
-        Item::Step(step) => test(step, StepRole::Required),
-        Item::Not(step) => test(step, StepRole::Forbidden),
-        Item::Repeat { body, .. } => any_step(body, test),
-        Item::AnyOrder(lanes) => lanes.iter().any(|lane| any_step(lane, test)),
-    })
-}
-
 impl RiskAnalysis<'_> {
     /// Whether `test` holds for any leaf, given with its step and that step's role.
-    fn any_leaf(&self, mut test: impl FnMut(usize, &'static Step, StepRole) -> bool) -> bool {
-        let mut of_step =
-            |step: &'static Step, role| step.leaves.iter().any(|&it| test(it, step, role));
-        let syntax = self.scanner.definition().syntax;
-        syntax.trigger.as_ref().is_some_and(|step| of_step(step, StepRole::Trigger))
-            || any_step(syntax.items, &mut of_step)
+    fn any_leaf(&self, mut test: impl FnMut(usize, &'static Step, Role) -> bool) -> bool {
+        self.steps
+            .iter()
+            .any(|&(step, role)| step.leaves.iter().any(|&leaf| test(leaf, step, role)))
     }
 
     /// Whether one more match of a step with this role can make the assertion fail.
-    fn can_break(&self, role: StepRole) -> bool {
+    fn can_break(&self, role: Role) -> bool {
         match self.risk {
-            Risk::Forbidden(_) => role != StepRole::Required,
-            Risk::Found(_) => role == StepRole::Required,
+            Risk::Forbidden(_) => role != Role::Required,
+            Risk::Found(_) => role == Role::Required,
             Risk::AnyMatch | Risk::AnyEvent => true,
         }
     }
@@ -136,7 +124,7 @@ impl RiskAnalysis<'_> {
     }
 
     /// The leaves that may match `missing`, among those whose step's role passes `is_wanted`.
-    fn matching(&self, missing: &Missing<'_>, is_wanted: impl Fn(StepRole) -> bool) -> Vec<usize> {
+    fn matching(&self, missing: &Missing<'_>, is_wanted: impl Fn(Role) -> bool) -> Vec<usize> {
         let mut leaves = Vec::new();
         self.any_leaf(|leaf, _, role| {
             leaves.extend((is_wanted(role) && self.may_match(leaf, missing)).then_some(leaf));
@@ -147,12 +135,13 @@ impl RiskAnalysis<'_> {
 
     /// Whether the search can run again with `missing` put back for these leaves. A sample has no
     /// values for captures, and stands for an unknown number of events. So it can be put back only
-    /// for a `!step` with no captures.
+    /// for a `!step` with no captures. No missing event has a time, which `within` would need.
     fn can_be_merged(&self, missing: &Missing<'_>, leaves: &[usize]) -> bool {
         let needs_more = |leaf, step: &Step, role| {
-            leaves.contains(&leaf) && (role != StepRole::Forbidden || !step.captures.is_empty())
+            leaves.contains(&leaf) && (role != Role::Forbidden || !step.captures.is_empty())
         };
         matches!(self.provenance, Provenance::Trace(..))
+            && self.scanner.definition().durations.is_empty()
             && !missing.slots.is_empty()
             && (missing.unknown.is_none() || !self.any_leaf(needs_more))
     }
@@ -180,7 +169,7 @@ impl RiskAnalysis<'_> {
         }
         let placed = sorted_by_key(&placed, |(slot, _)| [slot.before.into(), slot.rank.into()]);
         let inserted: Vec<_> = placed.into_iter().map(|(_, event)| event).collect();
-        let passes = |is_shown: &dyn Fn(StepRole) -> bool| {
+        let passes = |is_shown: &dyn Fn(Role) -> bool| {
             let mut sees = vec![false; self.scanner.leaves()];
             self.any_leaf(|leaf, _, role| {
                 sees[leaf] = is_shown(role);
@@ -191,7 +180,7 @@ impl RiskAnalysis<'_> {
         // A recorded trigger must be answered by recorded events, so in the first run only the
         // `!step`s see the missing ones. A missing trigger may be answered by missing events.
         let has_trigger = self.scanner.definition().syntax.trigger.is_some();
-        (!has_trigger || passes(&|role| role == StepRole::Forbidden)) && passes(&|_| true)
+        (!has_trigger || passes(&|role| role == Role::Forbidden)) && passes(&|_| true)
     }
 }
 
@@ -238,7 +227,7 @@ impl PatternClaim for RiskAnalysis<'_> {
         let known =
             missing.iter().enumerate().filter(|(_, it)| has_trigger && it.unknown.is_none());
         let answers: Vec<_> = known
-            .map(|(index, one)| (index, self.matching(one, |role| role == StepRole::Required)))
+            .map(|(index, one)| (index, self.matching(one, |role| role == Role::Required)))
             .filter(|(index, leaves)| !leaves.is_empty() && missing[*index].gap.is_relevant())
             .collect();
         let passes = |count| self.passes_with(rerun, missing, [&harmful[..count], &answers]);

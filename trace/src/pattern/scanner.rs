@@ -21,4 +21,9 @@ pub(crate) trait Scanner: Events {
     fn probe_missing(&self, leaf: usize, event: &dyn AnyEvent, probe: &mut Probe<'_>) -> bool;
     /// The path of the type that the leaf tests, or `None` for `_`.
     fn path(&self, leaf: usize) -> Option<&'static str>;
+
+    /// Whether the pattern has a `within`, and the events have no times.
+    fn lacks_times(&self) -> bool {
+        !self.definition().durations.is_empty() && self.count() > 0 && self.nanos(0).is_none()
+    }
 }

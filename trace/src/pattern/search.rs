@@ -10,15 +10,20 @@
 //!    `!step` forbids.
 //! 3. Once a state that needs no values has failed, no earlier step need look past its position.
 //!
-//! The work budget ends any search that these rules do not keep short.
+//! `greedy` and `segment` spare it most of its attempts. The work budget ends any search that these rules do not keep short.
 
 use std::ops::Range;
 
-use super::candidates::{Candidates, Hit, OutOfBudget, Owned};
+use super::binder::{Binder, Limits, Spot, Violation};
+use super::candidates::{Candidates, Hit};
+use super::greedy::Greedy;
 use super::plan::Plan;
-use super::table::UNBOUND;
+use super::segment::Segment;
+use super::work::OutOfBudget;
 use crate::map::Map;
-use crate::tuning::MOVES_WORTH_REMEMBERING;
+use crate::tuning::{
+    EVENTS_PER_RETRY, MOVES_WORTH_REMEMBERING, RETRIES_BEFORE_A_SEGMENT, STAGES_LOOKED_AHEAD,
+};
 
 const NEVER: usize = usize::MAX;
 
@@ -53,13 +58,22 @@ impl Stuck {
     pub fn at_start(node: usize) -> Self {
         Self { path: Vec::new(), from: 0, obstacle: Obstacle::Unmatched(vec![node]) }
     }
+
+    /// Converts the outcome of a mirrored search. The step that is stuck then needs an event before `from`.
+    pub fn mirror(&mut self, events: &Candidates<'_>) {
+        self.path.iter_mut().for_each(|choice| choice.hit = events.mirrored(choice.hit));
+        self.from = events.len - self.from;
+        if let Obstacle::Forbidden(Violation { position, .. }) = &mut self.obstacle {
+            *position = events.len - 1 - *position;
+        }
+    }
 }
 
 pub(super) enum Obstacle {
     /// None of these nodes finds an event.
     Unmatched(Vec<usize>),
     /// A `!step` matches.
-    Forbidden { node: usize, position: usize },
+    Forbidden(Violation),
     /// The pattern has ended before the events.
     Leftover,
 }
@@ -73,6 +87,8 @@ struct Frame {
     start: usize,
     /// The next event to try.
     cursor: usize,
+    /// The `!step`s have been tested up to here.
+    checked: usize,
     /// The position from which this state is known to fail, by rule 2.
     fails_from: usize,
     /// Whether any event after the cursor is still worth trying.
@@ -93,19 +109,16 @@ enum DeadEnd {
     NoEventFor(usize),
     /// No lane has a next event.
     NoEventForAny,
-    Forbidden {
-        node: usize,
-        position: usize,
-    },
+    Forbidden(Violation),
+    /// A deferred `!step` matches.
+    Deferred(Violation),
     Leftover,
 }
 
 pub(super) struct Search<'a> {
     plan: &'a Plan,
     mode: Mode,
-    pub owned: Owned,
-    /// For each variable, the id of its value.
-    pub values: Vec<u32>,
+    pub binder: Binder<'a>,
     pub path: Vec<Choice>,
     pub stuck: Option<Stuck>,
     /// How many choices at the start of `path` are also those of `stuck.path`, and need no copying.
@@ -117,25 +130,24 @@ pub(super) struct Search<'a> {
     pending: Vec<Choice>,
     /// For each frame, the variables that are bound and are needed later.
     live: Vec<usize>,
-    /// The variables that the path has bound, in order, so that backtracking can unbind them.
-    trail: Vec<usize>,
     /// For rule 2: for each failed state, the positions from which it fails.
     failed: Map<Vec<usize>, Range<usize>>,
     /// For rule 3: a stage, and the position from which it fails.
     horizon: (usize, usize),
     /// A buffer for the top frame's state, as a key of `failed`.
     key: Vec<usize>,
-    /// A buffer for the ids that a node's captures must have.
-    wanted: Vec<u32>,
+    /// For each stage, how often it has tried a further event.
+    retries: Vec<usize>,
+    /// The stages that have been examined for a segment.
+    segments: Vec<(usize, Option<Segment>)>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(plan: &'a Plan, mode: Mode, owned: Owned) -> Self {
+    pub fn new(plan: &'a Plan, mode: Mode, limits: Limits) -> Self {
         Self {
             plan,
             mode,
-            owned,
-            values: vec![UNBOUND; plan.last_uses.len()],
+            binder: Binder::new(plan, limits),
             path: Vec::new(),
             stuck: None,
             shared_with_stuck: 0,
@@ -143,41 +155,74 @@ impl<'a> Search<'a> {
             cursors: plan.lanes.iter().map(|lane| lane.start).collect(),
             pending: Vec::new(),
             live: Vec::new(),
-            trail: Vec::new(),
             failed: Map::default(),
             horizon: (0, NEVER),
             key: Vec::new(),
-            wanted: Vec::new(),
+            retries: Vec::new(),
+            segments: Vec::new(),
         }
     }
 
     /// Starts a new search: after `trigger` and with its captured values, or else at the first
     /// event.
     pub fn start(&mut self, trigger: Option<Hit>, events: &Candidates<'_>) {
-        while !self.frames.is_empty() {
-            self.pop();
-        }
+        self.clear();
         (self.stuck, self.horizon) = (None, (0, NEVER));
         if !self.failed.is_empty() {
             self.failed = Map::default();
         }
-        if let Some(hit) = trigger {
-            let ids = events.ids(self.plan.nodes[0].step, hit);
-            for (&variable, &id) in self.plan.captures(0).iter().zip(ids) {
-                self.values[variable] = id;
-            }
-        }
+        trigger.into_iter().for_each(|hit| self.binder.bind_trigger(hit, events));
         let start = trigger.map_or(0, |hit| hit.position + 1);
-        self.push(0, self.plan.stages[0].size, start, (0, 0), events.spent);
+        self.push(0, self.plan.stages[0].size, start, (0, 0), events.work.spent);
     }
 
-    /// Finds the next match, and leaves it in `path` and `values`.
+    #[inline]
+    fn clear(&mut self) {
+        while !self.frames.is_empty() {
+            self.pop();
+        }
+        self.path.clear();
+    }
+
+    /// Finds the first match after `trigger`, and leaves its events in `path`.
+    #[inline]
+    pub fn answer(
+        &mut self,
+        trigger: Hit,
+        events: &mut Candidates<'_>,
+    ) -> Result<bool, OutOfBudget> {
+        self.clear();
+        self.binder.bind_trigger(trigger, events);
+        let (stages, path) = (0..self.plan.stages.len(), &mut self.path);
+        let outcome = self.binder.greedily(stages, trigger.position + 1, events, |node, hit| {
+            path.push(Choice { node, hit, lane: 0 })
+        });
+        self.binder.unbind(0);
+        if let Greedy::Matched(_) = outcome? {
+            return Ok(true);
+        }
+        self.start(Some(trigger), events);
+        self.next_match(events)
+    }
+
+    /// After a match whose events have been marked, goes on to the matches that start later.
+    pub fn leave_match(&mut self) {
+        let first = self.path.first().map(|choice| choice.hit.position);
+        while self.frames.len() > 1 {
+            self.pop();
+        }
+        self.pending.clear();
+        let frame = self.top();
+        (frame.cursor, frame.has_more) = (first.map_or(0, |first| first + 1), first.is_some());
+    }
+
+    /// Finds the next match, and leaves it in `path` and in the binder's values.
     pub fn next_match(&mut self, events: &mut Candidates<'_>) -> Result<bool, OutOfBudget> {
         while let Some(frame) = self.frames.last_mut() {
-            events.spend(1)?;
+            events.work.spend(1)?;
             let end = if self.pending.len() > frame.pending {
-                self.try_choice(events);
-                continue;
+                let Some(violation) = self.try_choice(events)? else { continue };
+                Some(DeadEnd::Deferred(violation))
             } else if !frame.has_more {
                 Some(DeadEnd::NothingNew)
             } else if frame.left > 0 {
@@ -191,7 +236,7 @@ impl<'a> Search<'a> {
             };
             if let Some(end) = end {
                 self.note_stuck(&end, events)?;
-                self.remember(&end, events.spent);
+                self.remember(&end, events.work.spent);
                 self.pop();
             }
         }
@@ -203,25 +248,46 @@ impl<'a> Search<'a> {
         self.frames.last_mut().expect("the search is running")
     }
 
+    #[inline]
+    fn spot(&mut self) -> Spot {
+        let &mut Frame { stage, left, .. } = self.top();
+        Spot { stage, is_first: left == self.plan.stages[stage].size, is_last: left == 1 }
+    }
+
     /// Finds the earliest event that some lane could match, and queues each choice for that event.
     fn advance(&mut self, events: &mut Candidates<'_>) -> Result<Option<DeadEnd>, OutOfBudget> {
-        let &mut Frame { stage, cursor, fails_from, pending, .. } = self.top();
+        let &mut Frame { stage, start, mut cursor, fails_from, pending, .. } = self.top();
         let until = match self.mode {
             Mode::Exact => events.len.min(cursor + 1),
             _ if stage < self.horizon.0 => events.len.min(self.horizon.1),
             _ => events.len,
         };
-        let mut earliest = NEVER;
+        if self.mode == Mode::First
+            && (cursor > start || !self.segments.is_empty())
+            && self.plan.stages[stage].forbidden.is_empty()
+            && let Some(only) = self.plan.only_leaf(stage)
+        {
+            if let Some(best) = self.best_of_segment(only, events)? {
+                self.top().has_more = false;
+                let choice = best.map(|hit| Choice {
+                    node: only.0,
+                    hit,
+                    lane: self.plan.stages[stage].lanes.start,
+                });
+                self.pending.extend(choice);
+                return Ok(best.is_none().then_some(DeadEnd::NothingNew));
+            }
+            cursor = self.skip_hopeless(only, cursor..until.min(fails_from), events)?;
+        }
+        let (spot, mut earliest) = (self.spot(), NEVER);
         for lane in self.plan.stages[stage].lanes.clone().rev() {
             let node = self.cursors[lane];
             if node == self.plan.lanes[lane].end {
                 continue;
             }
-            self.load_wanted(node);
-            let (step, mut possible) = (self.plan.nodes[node].step, false);
-            for &leaf in step.leaves.iter().rev() {
-                let Some(hit) = events.next(step, leaf, cursor..until, &self.wanted, self.owned)?
-                else {
+            let mut possible = false;
+            for &leaf in self.plan.nodes[node].step.leaves.iter().rev() {
+                let Some(hit) = self.binder.next((node, leaf), spot, cursor..until, events)? else {
                     continue;
                 };
                 possible = true;
@@ -242,15 +308,72 @@ impl<'a> Search<'a> {
         } else if earliest >= fails_from {
             return Ok(Some(DeadEnd::NothingNew));
         }
-        // The event that was tried last is now skipped, so the `!step`s apply to it too.
-        let unchecked = self.top().start.max(cursor.saturating_sub(1))..earliest;
+        let unchecked = self.top().checked..earliest;
         if let Some(end) = self.forbidden(unchecked, events)? {
             return Ok(Some(end));
         }
         let has_more = self.mode != Mode::Exact;
         let frame = self.top();
-        (frame.cursor, frame.has_more) = (earliest + 1, has_more);
+        (frame.cursor, frame.checked, frame.has_more) = (earliest + 1, earliest, has_more);
         Ok(None)
+    }
+
+    /// The one event worth trying, if the top frame starts a segment. That is looked into only once the stage has
+    /// cost about as much as working the segment out does.
+    fn best_of_segment(
+        &mut self,
+        only: (usize, usize),
+        events: &mut Candidates<'_>,
+    ) -> Result<Option<Option<Hit>>, OutOfBudget> {
+        let &mut Frame { stage, cursor, .. } = self.top();
+        self.retries.resize(self.plan.stages.len(), 0);
+        let is_costly =
+            self.retries[stage] > RETRIES_BEFORE_A_SEGMENT + events.len / EVENTS_PER_RETRY;
+        let is_outermost = self.frames.len() == 1 && events.definition.syntax.trigger.is_none();
+        let Limits { skipped, pinned, .. } = self.binder.limits;
+        if !is_costly || is_outermost || skipped.is_some() || pinned.is_some() {
+            return Ok(None);
+        } else if self.segments.iter().all(|(known, _)| *known != stage) {
+            self.segments.push((stage, Segment::at(stage, &mut self.binder, events)?));
+        }
+        let segment = self
+            .segments
+            .iter()
+            .find(|(known, _)| *known == stage)
+            .and_then(|(_, segment)| segment.as_ref());
+        segment.map(|segment| segment.best(only, cursor, &mut self.binder, events)).transpose()
+    }
+
+    /// Passes over the events with which the next few stages are sure to fail, and to get no further than an
+    /// earlier attempt. Returns the position from which to go on.
+    fn skip_hopeless(
+        &mut self,
+        only: (usize, usize),
+        mut range: Range<usize>,
+        events: &mut Candidates<'_>,
+    ) -> Result<usize, OutOfBudget> {
+        let (spot, mark, (plan, node)) =
+            (self.spot(), self.binder.trail.len(), (self.plan, only.0));
+        let ahead = spot.stage + 1..plan.stages.len().min(spot.stage + 1 + STAGES_LOOKED_AHEAD);
+        let furthest =
+            self.stuck.as_ref().and_then(|stuck| stuck.path.len().checked_sub(self.path.len() + 1));
+        self.retries[spot.stage] += 1;
+        let Some(furthest) = furthest else { return Ok(range.start) };
+        while let Some(hit) = self.binder.next(only, spot, range.clone(), events)? {
+            if !self.binder.bind(node, spot, hit, events)? {
+                events.work.spend(1)?;
+                range.start = self.binder.after_rejection(node, spot.stage, hit, events)?;
+                continue;
+            }
+            let outcome = self.binder.greedily(ahead.clone(), hit.position + 1, events, |_, _| ());
+            self.binder.unbind(mark);
+            if !matches!(outcome?, Greedy::Failed(stages) if stages <= furthest) {
+                return Ok(hit.position);
+            }
+            self.retries[spot.stage] += 1;
+            range.start = hit.position + 1;
+        }
+        Ok(range.start)
     }
 
     /// Once every node has an event, checks the events after the last one.
@@ -262,66 +385,41 @@ impl<'a> Search<'a> {
         self.forbidden(start..events.len, events)
     }
 
-    /// The `!step`s that apply now: those of the top frame's stage, until the stage has its first
-    /// event.
+    /// Whether `!step`s apply now: those of the top frame's stage do until the stage has its first event.
     #[inline]
-    fn forbidden_nodes(&mut self) -> Range<usize> {
-        let &mut Frame { stage, left, .. } = self.top();
-        let stage = &self.plan.stages[stage];
-        if left == stage.size { stage.forbidden.clone() } else { 0..0 }
+    fn has_forbidden(&mut self) -> bool {
+        let Spot { stage, is_first, .. } = self.spot();
+        is_first && !self.plan.stages[stage].forbidden.is_empty()
     }
 
     /// The first event in `between` that a `!step` matches.
     #[inline]
     fn forbidden(
         &mut self,
-        mut between: Range<usize>,
+        between: Range<usize>,
         events: &mut Candidates<'_>,
     ) -> Result<Option<DeadEnd>, OutOfBudget> {
-        let mut first = None;
-        for node in self.forbidden_nodes() {
-            self.load_wanted(node);
-            let step = self.plan.nodes[node].step;
-            for &leaf in step.leaves {
-                // A `!step` binds nothing, so its guard gives the same answer for every event.
-                if let Some(hit) =
-                    events.next(step, leaf, between.clone(), &self.wanted, Owned::Ignore)?
-                    && self.guard_holds(node, events)
-                {
-                    between.end = hit.position;
-                    first = Some(DeadEnd::Forbidden { node, position: hit.position });
-                }
-            }
+        if !self.has_forbidden() {
+            return Ok(None);
         }
-        Ok(first)
+        let stage = self.top().stage;
+        Ok(self.binder.forbidden(stage, between, events)?.map(DeadEnd::Forbidden))
     }
 
-    #[inline]
-    fn load_wanted(&mut self, node: usize) {
-        self.wanted.clear();
-        self.wanted.extend(self.plan.captures(node).iter().map(|&variable| self.values[variable]));
-    }
-
-    #[inline]
-    fn guard_holds(&self, node: usize, events: &Candidates<'_>) -> bool {
-        let step = self.plan.nodes[node].step;
-        events.definition.guard_holds(step, |read| self.values[self.plan.reads(node)[read]])
-    }
-
-    /// Binds the captures of the next pending choice. If its guard holds, pushes the state after
-    /// it.
-    fn try_choice(&mut self, events: &Candidates<'_>) {
+    /// Binds the captures of the next pending choice. If its guard holds, pushes the state after it, and returns
+    /// the violation of a deferred `!step` that ends that state at once.
+    fn try_choice(
+        &mut self,
+        events: &mut Candidates<'_>,
+    ) -> Result<Option<Violation>, OutOfBudget> {
         let (plan, choice) = (self.plan, self.pending.pop().expect("a choice is pending"));
-        let (live, trail) = (self.live.len(), self.trail.len());
-        let ids = events.ids(plan.nodes[choice.node].step, choice.hit);
-        for (&variable, &id) in plan.captures(choice.node).iter().zip(ids) {
-            if self.values[variable] == UNBOUND {
-                self.values[variable] = id;
-                self.trail.push(variable);
+        let (live, trail, spot) = (self.live.len(), self.binder.trail.len(), self.spot());
+        if !self.binder.bind(choice.node, spot, choice.hit, events)? {
+            if self.mode != Mode::Exact && plan.only_leaf(spot.stage).is_some() {
+                self.top().cursor =
+                    self.binder.after_rejection(choice.node, spot.stage, choice.hit, events)?;
             }
-        }
-        if !self.guard_holds(choice.node, events) {
-            return self.unbind(trail);
+            return Ok(None);
         }
 
         let &mut Frame { stage, left, live: inherited, .. } = self.top();
@@ -334,29 +432,37 @@ impl<'a> Search<'a> {
             }
         }
         let kept = self.live.len();
-        self.live.extend(self.trail[trail..].iter().copied().filter(needed));
-        // Rule 1. Before a `!step`, a later event can be better, as it leaves fewer events to
-        // forbid.
-        let forbidden_follows = !plan.stages[stage + 1].forbidden.is_empty();
-        if self.mode == Mode::First && self.live.len() == kept && !forbidden_follows {
+        self.live.extend(self.binder.trail[trail..].iter().copied().filter(needed));
+        // Rule 1.
+        if self.mode == Mode::First && self.live.len() == kept && !plan.may_gain_by_delay(stage) {
             self.top().has_more = false;
         }
 
         self.cursors[choice.lane] += 1;
         self.path.push(choice);
         let left = if next == stage { left - 1 } else { plan.stages[next].size };
-        self.push(next, left, choice.hit.position + 1, (live, trail), events.spent);
+        self.push(next, left, choice.hit.position + 1, (live, trail), events.work.spent);
+        if spot.is_last { self.binder.deferred(next, events) } else { Ok(None) }
     }
 
-    /// Pushes a frame, and applies rule 2 to it. `marks` are where its parts of `live` and `trail`
-    /// start.
+    /// Pushes a frame, and applies rule 2 to it. `marks` are where its parts of `live` and of the trail start.
     #[inline]
     fn push(&mut self, stage: usize, left: usize, start: usize, marks: (usize, usize), spent: u64) {
         let (pending, (live, trail)) = (self.pending.len(), marks);
-        let (cursor, fails_from, has_more) = (start, NEVER, true);
-        let frame =
-            Frame { stage, left, start, cursor, fails_from, has_more, spent, pending, live, trail };
-        self.frames.push(frame);
+        let (cursor, checked, fails_from, has_more) = (start, start, NEVER, true);
+        self.frames.push(Frame {
+            stage,
+            left,
+            start,
+            cursor,
+            checked,
+            fails_from,
+            has_more,
+            spent,
+            pending,
+            live,
+            trail,
+        });
         if !self.failed.is_empty() {
             self.write_key();
             match self.failed.get(&self.key).cloned() {
@@ -375,19 +481,11 @@ impl<'a> Search<'a> {
         let frame = self.frames.pop().expect("the search is running");
         self.pending.truncate(frame.pending);
         self.live.truncate(frame.live);
-        self.unbind(frame.trail);
+        self.binder.unbind(frame.trail);
         if let Some(choice) = self.path.pop() {
             self.cursors[choice.lane] -= 1;
         }
         self.shared_with_stuck = self.shared_with_stuck.min(self.path.len());
-    }
-
-    #[inline]
-    fn unbind(&mut self, trail: usize) {
-        for &variable in &self.trail[trail..] {
-            self.values[variable] = UNBOUND;
-        }
-        self.trail.truncate(trail);
     }
 
     fn write_key(&mut self) {
@@ -396,18 +494,19 @@ impl<'a> Search<'a> {
         self.key.clear();
         self.key.push(stage);
         self.key.extend(&self.cursors[self.plan.stages[stage].lanes.clone()]);
-        self.key.extend(self.live[live..].iter().map(|&variable| self.values[variable] as usize));
+        self.key
+            .extend(self.live[live..].iter().flat_map(|&it| [it, self.binder.values[it] as usize]));
     }
 
     /// Applies rules 2 and 3 to the top frame, which has failed.
     #[inline]
     fn remember(&mut self, end: &DeadEnd, now: u64) {
         let &mut Frame { stage, left, start, fails_from, spent, live, .. } = self.top();
-        let has_forbidden = !self.forbidden_nodes().is_empty();
+        let has_forbidden = self.has_forbidden();
         let until = match (self.mode, end) {
-            (Mode::All, _) => return,
+            (Mode::All, _) | (_, DeadEnd::Deferred(_)) => return,
             (Mode::Exact, _) => start + 1,
-            (_, DeadEnd::Forbidden { position, .. }) => position + 1,
+            (_, DeadEnd::Forbidden(Violation { position, .. })) => position + 1,
             _ if has_forbidden => fails_from,
             _ => NEVER,
         };
@@ -435,14 +534,16 @@ impl<'a> Search<'a> {
         let &mut Frame { stage, start, .. } = self.top();
         // A wait or an iterator is read no further than a forbidden event, so the missing step is not to blame.
         let ending = match end {
-            DeadEnd::NoEventFor(_) if start < events.len => {
+            DeadEnd::NoEventFor(_) if start < events.len && !self.plan.is_mirrored => {
                 self.forbidden(events.len - 1..events.len, events)?
             }
             _ => None,
         };
         let obstacle = match *ending.as_ref().unwrap_or(end) {
             DeadEnd::NoEventFor(node) => Obstacle::Unmatched(vec![node]),
-            DeadEnd::Forbidden { node, position } => Obstacle::Forbidden { node, position },
+            DeadEnd::Forbidden(violation) | DeadEnd::Deferred(violation) => {
+                Obstacle::Forbidden(violation)
+            }
             DeadEnd::Leftover => Obstacle::Leftover,
             DeadEnd::NoEventForAny | DeadEnd::NothingNew => {
                 let lanes = self.plan.stages[stage].lanes.clone();

@@ -20,6 +20,11 @@ pub trait Events {
         0
     }
 
+    /// The time of the event, in nanoseconds from some origin. Either all events have one, or none has.
+    fn nanos(&self, _index: usize) -> Option<i64> {
+        None
+    }
+
     fn provenance(&self) -> Provenance<'_>;
 }
 
@@ -89,10 +94,25 @@ impl<S: ?Sized> Events for Trace<S> {
         self.host_thread(index)
     }
 
+    fn nanos(&self, index: usize) -> Option<i64> {
+        self.selection.nanos(index)
+    }
+
     fn provenance(&self) -> Provenance<'_> {
         Provenance::Trace(self.evidence(), &self.selection)
     }
 }
+
+/// A subject whose events can have times.
+#[diagnostic::on_unimplemented(
+    message = "`within` needs times, and only the events of a `Trace` or a `Recording` have them",
+    label = "these events have no times",
+    note = "if your events have a field for their time, capture it in both steps and write a guard, such as `if t2 - t1 <= 50`"
+)]
+pub trait HasTimes {}
+
+#[diagnostic::do_not_recommend]
+impl<S: ?Sized> HasTimes for Trace<S> {}
 
 /// A subject in which an `E` can occur. A step for any other type does not compile, so no assertion
 /// passes because its type was never recorded.

@@ -4,14 +4,15 @@
 //! Nothing is searched, since an event that has been let through cannot be taken back: each step gets the
 //! first event that it accepts.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use wakeline_core::internal::{Bindings, Probe};
 use wakeline_core::{AnyEvent, Event};
 
-use super::plan::{Node, Plan};
+use super::plan::Plan;
 use super::syntax::{Step, Syntax};
-use super::table::UNBOUND;
+use super::table::{ANY, UNBOUND, agree};
 use crate::matchers::{AnyCapture, Matcher};
 use crate::tuning::MAX_LIVE_PLAN;
 
@@ -57,8 +58,12 @@ impl OrderBuilder {
 pub enum Place<T> {
     /// A step that is due accepts it.
     Next(T),
-    /// A step that is not due yet accepts it, or a `!step` of the present gap does.
+    /// A step that is not due yet accepts it.
     Later,
+    /// A `!step` of the present gap accepts it.
+    Forbidden,
+    /// Only a `!step` of a later gap accepts it. It may pass, but must be delivered before that gap begins.
+    BeforeItsGap,
     /// No step that is left accepts it.
     Outside,
 }
@@ -72,8 +77,8 @@ pub struct Turn {
 /// An order, and how far it has come.
 pub struct Turns {
     plan: Plan,
-    /// Each written step that the plan has, by its number, with the last stage in which it is.
-    written: Vec<Option<(&'static Step, usize)>>,
+    /// For each written step, by its number, its nodes and their stages.
+    written: Vec<Vec<[usize; 2]>>,
     leaves: Vec<Test>,
     guards: Vec<Guard>,
     captures: Vec<Arc<dyn AnyCapture + Send + Sync>>,
@@ -94,18 +99,16 @@ impl Turns {
         counts: &[usize],
         captures: &[Arc<dyn AnyCapture + Send + Sync>],
     ) -> Self {
-        let plan = Plan::unroll(syntax, counts, captures.len(), MAX_LIVE_PLAN);
+        let plan = Plan::unroll(syntax, counts, captures.len(), MAX_LIVE_PLAN, false);
         assert!(plan.required() <= MAX_LIVE_PLAN, "an order has at most {MAX_LIVE_PLAN} steps");
         assert!(
             !plan.ends_with_forbidden() && plan.required() > 0,
             "with its `repeat`s of 0 left out, this order does not end with a step"
         );
-        let mut written = vec![None; syntax.steps];
+        let mut written = vec![Vec::new(); syntax.steps];
         for (index, stage) in plan.stages.iter().enumerate() {
-            for Node { step, .. } in
-                &plan.nodes[stage.forbidden.start..stage.forbidden.end + stage.size]
-            {
-                written[step.number - 1] = Some((*step, index));
+            for node in stage.forbidden.start..stage.forbidden.end + stage.size {
+                written[plan.nodes[node].step.number - 1].push([node, index]);
             }
         }
         let cursors = plan.lanes.iter().map(|lane| lane.start).collect();
@@ -129,38 +132,48 @@ impl Turns {
         lanes.filter(|&(lane, node)| node < self.plan.lanes[lane].end)
     }
 
+    /// Whether a node of this stage has its event, or for a `!step`, whether its gap is over.
+    fn is_past(&self, [node, stage]: [usize; 2]) -> bool {
+        let lanes = || {
+            self.plan.stages[stage]
+                .lanes
+                .clone()
+                .map(|lane| (self.plan.lanes[lane].start, self.cursors[lane]))
+        };
+        match stage.cmp(&self.stage) {
+            Ordering::Equal if self.plan.nodes[node].negated => {
+                lanes().any(|(start, cursor)| cursor > start)
+            }
+            Ordering::Equal => lanes().any(|(start, cursor)| (start..cursor).contains(&node)),
+            order => order.is_lt(),
+        }
+    }
+
     pub(crate) fn place(&self, event: &dyn AnyEvent) -> Place<Turn> {
-        // Each written step is tested once, however many rounds it has.
-        let hits = |step: &Option<(&Step, usize)>| match *step {
-            Some((step, last)) if last >= self.stage => self.hits(step, event),
-            _ => Vec::new(),
-        };
-        let hits: Vec<_> = self.written.iter().map(hits).collect();
-        if hits.iter().all(Vec::is_empty) {
-            return Place::Outside;
+        let mut place = Place::Outside;
+        for nodes in &self.written {
+            let left = &nodes[nodes.partition_point(|&node| self.is_past(node))..];
+            // The rounds after the next one all have the same captures bound, so the last stands for them.
+            let (Some(&[next, stage]), Some(&[last, _])) = (left.first(), left.last()) else {
+                continue;
+            };
+            let hits = self.hits(self.plan.nodes[next].step, event);
+            let fitting = |node: usize| hits.iter().find(|ids| self.fits(node, ids));
+            let lane = self.due().find(|&(_, node)| node == next).map(|(lane, _)| lane);
+            place = match (fitting(next), lane, self.plan.nodes[next].negated, place) {
+                (Some(ids), Some(lane), ..) => return Place::Next(Turn { lane, ids: ids.clone() }),
+                (Some(_), _, true, _) if stage == self.stage => Place::Forbidden,
+                (None, _, _, place) if fitting(last).is_none() => place,
+                (.., Place::Forbidden) => Place::Forbidden,
+                (_, _, true, Place::Outside | Place::BeforeItsGap) => Place::BeforeItsGap,
+                _ => Place::Later,
+            };
         }
-        let fitting = |node: usize| {
-            hits[self.plan.nodes[node].step.number - 1]
-                .iter()
-                .find(|ids| self.fits(node, ids))
-                .cloned()
-        };
-        if let Some(turn) =
-            self.due().find_map(|(lane, node)| Some(Turn { lane, ids: fitting(node)? }))
-        {
-            return Place::Next(turn);
-        }
-        let stage = &self.plan.stages[self.stage];
-        let has_begun =
-            stage.lanes.clone().any(|lane| self.cursors[lane] > self.plan.lanes[lane].start);
-        let forbidden = if has_begun { 0..0 } else { stage.forbidden.clone() };
-        let lanes = stage.lanes.start..self.plan.lanes.len();
-        let later = lanes.flat_map(|lane| self.cursors[lane]..self.plan.lanes[lane].end);
-        if forbidden.chain(later).any(|node| fitting(node).is_some()) {
-            Place::Later
-        } else {
-            Place::Outside
-        }
+        place
+    }
+
+    pub(crate) fn has_gaps(&self) -> bool {
+        self.plan.nodes.iter().any(|node| node.negated)
     }
 
     /// For each of the step's leaves that accepts the event, the ids that it gives the step's captures.
@@ -179,10 +192,13 @@ impl Turns {
     fn fits(&self, node: usize, ids: &[u32]) -> bool {
         let (step, own) = (self.plan.nodes[node].step, self.plan.captures(node));
         let id_of = |variable| {
-            own.iter().position(|it| *it == variable).map_or(self.values[variable], |at| ids[at])
+            own.iter()
+                .position(|it| *it == variable)
+                .filter(|&at| ids[at] != ANY)
+                .map_or(self.values[variable], |at| ids[at])
         };
         let reads = self.plan.reads(node).iter().map(|&variable| id_of(variable));
-        own.iter().zip(ids).all(|(&variable, id)| [UNBOUND, *id].contains(&self.values[variable]))
+        own.iter().zip(ids).all(|(&variable, id)| agree(self.values[variable], *id))
             && step.guard.is_none_or(|guard| {
                 reads.clone().any(|id| id == UNBOUND) || {
                     step.reads
@@ -196,7 +212,9 @@ impl Turns {
 
     /// Moves on, since the event of `turn` has been delivered.
     pub(crate) fn take(&mut self, Turn { lane, ids }: Turn) {
-        for (&variable, id) in self.plan.captures(self.cursors[lane]).iter().zip(ids) {
+        for (&variable, id) in
+            self.plan.captures(self.cursors[lane]).iter().zip(ids).filter(|(_, id)| *id != ANY)
+        {
             self.values[variable] = id;
         }
         self.cursors[lane] += 1;

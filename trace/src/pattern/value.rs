@@ -2,6 +2,7 @@
 
 use super::compiled::Compiled;
 use super::failure::Failure;
+use super::found::Found;
 use super::subject::{AsEvents, Events, Unread};
 use super::verdict;
 use crate::matchers::IntoMatcher;
@@ -101,6 +102,99 @@ impl<H: Events + Unread + ?Sized, C> Pattern<'_, H, C> {
     ) -> Result<(), Failure> {
         verdict::assert_one_step(self.compiled.definition.syntax, "check_times");
         Compiled::times(events.as_events(), &self.compiled, times)
+    }
+
+    /// Does what [`preceded_by!`](crate::preceded_by) does, for a pattern `trigger => [steps]`.
+    ///
+    /// ```
+    /// let opened = wakeline::pattern![Err(?file) => [Ok(?file)]];
+    /// assert!(opened.check_preceded_by(&[Ok(1), Err(1), Err(1)]).is_ok());
+    /// assert!(opened.check_preceded_by(&[Err(1), Ok(1)]).is_err());
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The failure with which the macro would panic.
+    ///
+    /// # Panics
+    ///
+    /// If the pattern has no `=>`.
+    #[track_caller]
+    pub fn check_preceded_by(
+        &self,
+        events: &(impl AsEvents<Events = H> + ?Sized),
+    ) -> Result<(), Failure> {
+        Compiled::preceded_by(events.as_events(), &self.compiled)
+    }
+
+    /// Does what [`at_most_open!`](crate::at_most_open) does, for a pattern `opening => [closing]`.
+    ///
+    /// ```
+    /// let lock = wakeline::pattern![Ok(?key) => [Err(?key)]];
+    /// assert!(lock.check_at_most_open(&[Ok(1), Err(1), Ok(2)], 1).is_ok());
+    /// assert!(lock.check_at_most_open(&[Ok(1), Ok(2), Err(1)], 1).is_err());
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The failure with which the macro would panic.
+    ///
+    /// # Panics
+    ///
+    /// If the pattern has another form.
+    #[track_caller]
+    pub fn check_at_most_open(
+        &self,
+        events: &(impl AsEvents<Events = H> + ?Sized),
+        limit: usize,
+    ) -> Result<(), Failure> {
+        Compiled::at_most_open(events.as_events(), &self.compiled, limit)
+    }
+
+    /// Does what [`in_same_order!`](crate::in_same_order) does, for a pattern of two steps.
+    ///
+    /// ```
+    /// let queue = wakeline::pattern![Ok(?id), Err(?id)];
+    /// assert!(queue.check_in_same_order(&[Ok(1), Ok(2), Err(1), Err(2)]).is_ok());
+    /// assert!(queue.check_in_same_order(&[Ok(1), Ok(2), Err(2), Err(1)]).is_err());
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The failure with which the macro would panic.
+    ///
+    /// # Panics
+    ///
+    /// If the pattern has another form, or its steps share no capture.
+    #[track_caller]
+    pub fn check_in_same_order(
+        &self,
+        events: &(impl AsEvents<Events = H> + ?Sized),
+    ) -> Result<(), Failure> {
+        Compiled::in_same_order(events.as_events(), &self.compiled)
+    }
+
+    /// Does what [`find_all!`](crate::find_all) does.
+    ///
+    /// ```
+    /// let recovers = wakeline::pattern![Err(?code), Ok(_)];
+    /// assert_eq!(recovers.find_all(&[Err(7), Err(8), Ok(())])?.len(), 1);
+    /// # Ok::<(), wakeline::Failure>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The failure with which the macro would panic.
+    ///
+    /// # Panics
+    ///
+    /// If the pattern has a `=>`.
+    #[track_caller]
+    pub fn find_all(
+        &self,
+        events: &(impl AsEvents<Events = H> + ?Sized),
+    ) -> Result<Vec<Found<C>>, Failure> {
+        Compiled::find_all(events.as_events(), &self.compiled, &self.captures)
     }
 
     /// The index of each event that this pattern of one step matches.

@@ -1,45 +1,24 @@
-//! Runs the search that an assertion asks for, and decides what its outcome means.
+//! Decides an assertion: asks its question, and then whether the trace can vouch for the answer.
 
 use wakeline_core::internal::Probe;
 
-use super::candidates::{Candidates, OutOfBudget, Owned};
-use super::every::Assignment;
+use super::binder::Limits;
+use super::candidates::Candidates;
 use super::failure::Failure;
+use super::invariants::Disorder;
+use super::marks::Mark;
 use super::merged::Merged;
 use super::plan::Plan;
+use super::question::{Flaw, Inquiry, Question};
 use super::report::Report;
 use super::risk::{self, Risk};
 use super::scanner::Scanner;
 use super::search::{Mode, Search, Stuck};
 use super::syntax::{Item, Step, Syntax};
 use super::table::UNBOUND;
+use super::work::OutOfBudget;
 use crate::ambiguity;
-use crate::matchers::Matcher;
 use crate::trace::evidence::Doubt;
-
-/// Which assertion is made.
-#[derive(Clone, Copy)]
-pub(super) enum Question<'a> {
-    /// With a trigger, this is `for_every!`.
-    InOrder,
-    /// The same, where a monitor has found that the trigger with this index cannot be answered.
-    Refuted(usize),
-    Exactly,
-    None,
-    Times(&'a dyn Matcher<usize>),
-}
-
-impl Question<'_> {
-    /// The method of `Pattern` that asks this question, for the advice in a report.
-    fn method(self) -> &'static str {
-        match self {
-            Self::InOrder | Self::Refuted(_) => "check",
-            Self::Exactly => "check_exactly",
-            Self::None => "check_none",
-            Self::Times(_) => "check_times",
-        }
-    }
-}
 
 /// Decides an assertion. After a pass, the pattern's captures hold the values of the match.
 #[track_caller]
@@ -49,7 +28,20 @@ pub(super) fn decide(scanner: &dyn Scanner, question: Question<'_>) -> Result<()
             || Plan::new(definition, 0).nodes.iter().any(|node| node.negated);
         assert!(!allows_skips, "an exact match has no gaps, so it takes no `!step` and no `=>`");
     }
+    require_times(scanner)?;
     unambiguously(scanner, &|| decide_once(scanner, question))
+}
+
+#[inline]
+fn require_times(scanner: &dyn Scanner) -> Result<(), Failure> {
+    if !scanner.lacks_times() {
+        return Ok(());
+    }
+    let advice = "record with `Recorder::all().timed()`, or take the `Recording` parameter of a `#[wakeline::test]`";
+    let plan = Plan::new(scanner.definition(), scanner.count());
+    let doubt = Doubt { problem: "has no times".into(), advice: advice.into() };
+    Err(Report::new(&plan, &Candidates::new(scanner, None))
+        .refused("`within` needs the times of the events", &doubt))
 }
 
 /// The answer of `ask`, if it is the same whichever way [ambiguous comparisons](ambiguity) go.
@@ -74,77 +66,38 @@ fn unambiguously<T: PartialEq>(
 fn fail_if_in_doubt(scanner: &dyn Scanner, doubt: Option<Doubt>) -> Result<(), Failure> {
     let Some(doubt) = doubt else { return Ok(()) };
     let plan = Plan::new(scanner.definition(), scanner.count());
-    Err(Report::new(&plan, &Candidates::new(scanner, None)).incomplete(&doubt))
+    Err(Report::new(&plan, &Candidates::new(scanner, None))
+        .refused("the verdict depends on events that are missing", &doubt))
 }
 
 fn decide_once(scanner: &dyn Scanner, question: Question<'_>) -> Result<(), Failure> {
     let rerun = |merged: &Merged<'_>| passes_with(scanner, merged, question).unwrap_or(false);
     let risk = match question {
         Question::InOrder if passes_in_one_scan(scanner, question) => return Ok(()),
-        Question::InOrder | Question::Refuted(_) => Risk::Forbidden(&rerun),
+        Question::InOrder
+        | Question::Refuted(_)
+        | Question::PrecededBy
+        | Question::AtMostOpen(_) => Risk::Forbidden(&rerun),
         Question::Exactly => Risk::AnyEvent,
         Question::None | Question::Times(_) => Risk::Found(&rerun),
+        Question::InSameOrder => Risk::AnyMatch,
     };
-    let is_none = matches!(question, Question::None);
-    if is_none && passes_in_one_scan(scanner, question) {
-        return fail_if_in_doubt(scanner, risk::doubt(scanner, risk));
-    }
-    let plan = &Plan::new(scanner.definition(), scanner.count());
-    let events = &mut Candidates::new(scanner, None);
-    match find_failure(plan, question, events) {
-        // If this searches again, the captures get the values of a match that no missing event breaks.
-        Ok(None) => fail_if_in_doubt(scanner, risk::doubt(scanner, risk)),
-        Ok(Some(failure)) => Err(failure),
-        Err(OutOfBudget) => Err(Report::new(plan, events).undecided(question.method())),
-    }
-}
-
-/// Searches the events that the subject has. `None` means that the assertion passes on those.
-fn find_failure(
-    plan: &Plan,
-    question: Question<'_>,
-    events: &mut Candidates<'_>,
-) -> Result<Option<Failure>, OutOfBudget> {
-    if let Question::Times(times) = question {
-        let found = positions_of(plan.nodes[0].step, events)?;
-        let is_wrong = !times.matches(&found.len());
-        return Ok(is_wrong.then(|| Report::new(plan, events).miscounted(&found, times)));
-    } else if let Some(trigger) = &events.definition.syntax.trigger {
-        let triggers = events.occurrences(trigger)?;
-        if triggers.is_empty() {
-            return Ok(Some(Report::new(plan, events).no_trigger()));
-        }
-        let mut assignment = Assignment { plan, triggers: &triggers, events };
-        let refuted = match question {
-            Question::Refuted(index) => {
-                assignment.first_failing(index..index + 1, Owned::Ignore)?
+    if !(matches!(question, Question::None) && passes_in_one_scan(scanner, question)) {
+        let mut inquiry = Inquiry::new(Candidates::new(scanner, None), question);
+        match inquiry.find_flaw(question).transpose() {
+            None => {}
+            Some(Ok(flaw)) => {
+                return Err(Report::new(&inquiry.plan, &inquiry.events).of_flaw(&flaw, question));
             }
-            _ => None,
-        };
-        let unanswered =
-            refuted.map_or_else(|| assignment.first_unanswered(), |it| Ok(Some(it)))?;
-        return Ok(unanswered.map(|it| Report::new(plan, events).unanswered(&triggers, &it)));
+            Some(Err(OutOfBudget)) => {
+                return Err(
+                    Report::new(&inquiry.plan, &inquiry.events).undecided(question.method())
+                );
+            }
+        }
     }
-    let is_exact = matches!(question, Question::Exactly);
-    let mode = if is_exact { Mode::Exact } else { Mode::First };
-    let mut search = Search::new(plan, mode, Owned::Ignore);
-    search.start(None, events);
-    let is_found = search.next_match(events)?;
-    if let Question::None = question {
-        return Ok(is_found.then(|| Report::new(plan, events).found(&search.path)));
-    } else if !is_found {
-        let stuck = search.stuck.expect("a failed search is stuck somewhere");
-        return Ok(Some(Report::new(plan, events).stuck(&stuck, is_exact)));
-    }
-    select_captures(&search, events);
-    Ok(None)
-}
-
-/// Gives the captures the values of the match that `search` has found.
-fn select_captures(search: &Search<'_>, events: &Candidates<'_>) {
-    // Outside any repeat, a capture's variable has the capture's own number.
-    let values = events.definition.captures.iter().zip(&search.values);
-    values.filter(|(_, id)| **id != UNBOUND).for_each(|(capture, id)| capture.select(*id));
+    // If this searches again, the captures get the values of a match that no missing event breaks.
+    fail_if_in_doubt(scanner, risk::doubt(scanner, risk))
 }
 
 /// Whether the assertion passes with missing events put back. Those may belong to another test, so
@@ -154,21 +107,24 @@ fn passes_with(
     merged: &Merged<'_>,
     question: Question<'_>,
 ) -> Result<bool, OutOfBudget> {
-    let plan = &Plan::new(scanner.definition(), merged.len());
-    let events = &mut Candidates::new(scanner, Some(merged));
+    let mut inquiry = Inquiry::new(Candidates::new(scanner, Some(merged)), question);
     if let Question::Times(times) = question {
-        let most = events.occurrences(plan.nodes[0].step)?.len();
-        let least = Candidates::new(scanner, None).occurrences(plan.nodes[0].step)?.len();
+        let step = inquiry.plan.nodes[0].step;
+        let most = inquiry.events.occurrences(step)?.len();
+        let least = Candidates::new(scanner, None).occurrences(step)?.len();
         return Ok((least..=most).all(|count| times.matches(&count)));
-    } else if let Some(trigger) = &events.definition.syntax.trigger {
-        let triggers = &events.occurrences(trigger)?;
-        return Ok(Assignment { plan, triggers, events }.first_unanswered()?.is_none());
     }
-    let mut search = Search::new(plan, Mode::First, Owned::Ignore);
-    search.start(None, events);
-    let is_found = search.next_match(events)?;
-    select_captures(&search, events);
-    Ok(is_found != matches!(question, Question::None))
+    Ok(inquiry.find_flaw(question)?.is_none())
+}
+
+/// Whether the events so far break a question about triggers or pairs, which no later event could mend.
+pub(super) fn is_broken(scanner: &dyn Scanner, question: Question<'_>) -> bool {
+    let flaw = Inquiry::new(Candidates::new(scanner, None), question).find_flaw(question);
+    !matches!(
+        flaw,
+        Ok(None | Some(Flaw::NoTrigger | Flaw::Disorder(Disorder::Unmatched(_))))
+            | Err(OutOfBudget)
+    )
 }
 
 /// A shortcut for the usual assertion, which has a few steps with no captures and passes. One scan
@@ -204,6 +160,59 @@ pub(super) fn positions(scanner: &dyn Scanner) -> Result<Vec<usize>, Failure> {
     matches_of(scanner, 0, "positions", false)
 }
 
+/// Calls `visit` with the positions of each match of `find_all!`, while the captures hold its values.
+#[track_caller]
+pub(super) fn find_all(
+    scanner: &dyn Scanner,
+    visit: &mut dyn FnMut(Vec<usize>),
+) -> Result<(), Failure> {
+    let definition = scanner.definition();
+    assert!(definition.syntax.trigger.is_none(), "`find_all` takes no `=>`");
+    require_times(scanner)?;
+    fail_if_in_doubt(scanner, risk::doubt(scanner, Risk::AnyMatch))?;
+    let plan = &Plan::new(definition, scanner.count());
+    let (positions, values) = unambiguously(scanner, &|| {
+        let (events, mut search) = (
+            &mut Candidates::new(scanner, None),
+            Search::new(plan, Mode::First, Limits::skipping(Mark::Owned)),
+        );
+        let (mut positions, mut values) = (Vec::new(), Vec::new());
+        events.marks[Mark::Owned as usize].reset(events.len);
+        search.start(None, events);
+        while search
+            .next_match(events)
+            .map_err(|OutOfBudget| Report::new(plan, events).undecided("find_all"))?
+        {
+            search.path.iter().for_each(|choice| events.owners().set(choice.hit.position, 0));
+            positions.push(Vec::from_iter(search.path.iter().map(|choice| choice.hit.position)));
+            values.extend(&search.binder.values[..definition.captures.len()]);
+            search.leave_match();
+        }
+        match search.stuck.filter(|_| positions.is_empty()) {
+            Some(stuck) => {
+                Err(Report::new(plan, events).of_flaw(&Flaw::Stuck(stuck), Question::InOrder))
+            }
+            None => Ok((positions, SameAnyway(values))),
+        }
+    })?;
+    let mut values = values.0.into_iter();
+    for positions in positions {
+        let own = definition.captures.iter().zip(values.by_ref().take(definition.captures.len()));
+        own.filter(|(_, id)| *id != UNBOUND).for_each(|(capture, id)| capture.select(id));
+        visit(positions);
+    }
+    Ok(())
+}
+
+/// Ids of values, which two searches may number differently although they find the same events.
+struct SameAnyway(Vec<u32>);
+
+impl PartialEq for SameAnyway {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
 /// A step's source text, and the indices of the events that it matches. There is at least one.
 pub(crate) struct Matches {
     pub source: &'static str,
@@ -235,15 +244,10 @@ fn matches_of(
     let plan = &Plan::new(scanner.definition(), scanner.count());
     unambiguously(scanner, &|| {
         let events = &mut Candidates::new(scanner, None);
-        match positions_of(plan.nodes[node].step, events) {
-            Ok(found) if must_match && found.is_empty() => {
-                Err(Report::new(plan, events).stuck(&Stuck::at_start(node), false))
-            }
+        match events.positions(plan.nodes[node].step) {
+            Ok(found) if must_match && found.is_empty() => Err(Report::new(plan, events)
+                .of_flaw(&Flaw::Stuck(Stuck::at_start(node)), Question::InOrder)),
             found => found.map_err(|OutOfBudget| Report::new(plan, events).undecided(method)),
         }
     })
-}
-
-fn positions_of(step: &Step, events: &mut Candidates<'_>) -> Result<Vec<usize>, OutOfBudget> {
-    Ok(events.occurrences(step)?.iter().map(|hit| hit.position).collect())
 }

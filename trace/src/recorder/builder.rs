@@ -2,8 +2,9 @@
 
 use std::future::{Future, IntoFuture};
 use std::marker::PhantomData;
+use std::time::{Duration, Instant};
 
-use wakeline_core::internal::{Collector, CollectorOptions, HAS_CLOCK, Interest};
+use wakeline_core::internal::{Clock, Collector, CollectorOptions, HAS_CLOCK, Interest};
 use wakeline_core::{AnyEvent, EventSet, Filter, IntoFilter};
 
 use super::recording::{Cursor, Recording, Running};
@@ -25,7 +26,7 @@ use crate::trace::evidence::TypeSet;
 /// let trace = record(|| marker("here"));
 /// assert_eq!(trace.only::<ProfileEvent>()[0].name, "here");
 /// ```
-pub fn record(work: impl FnOnce()) -> Trace {
+pub fn record<R: Nothing>(work: impl FnOnce() -> R) -> Trace {
     Recorder::all().record(work)
 }
 
@@ -64,7 +65,7 @@ pub fn record_async<F: IntoFuture<Output = ()>>(work: F) -> impl Future<Output =
 /// let trace = record_all(|| std::thread::spawn(|| marker("no scope")).join().unwrap());
 /// contains_in_order!(trace, [ProfileEvent { name: "no scope" }]);
 /// ```
-pub fn record_all(work: impl FnOnce()) -> Trace {
+pub fn record_all<R: Nothing>(work: impl FnOnce() -> R) -> Trace {
     Recorder::all().process_wide().record(work)
 }
 
@@ -85,11 +86,45 @@ pub fn record_all(work: impl FnOnce()) -> Trace {
 pub struct Recorder<S: ?Sized = dyn AnyEvent> {
     filter: Option<Filter>,
     bound: Option<usize>,
-    timed: bool,
+    clock: Clock,
     strict: bool,
     is_process_wide: bool,
     set: PhantomData<fn(&S)>,
 }
+
+/// What the function of [`Recorder::clock`] returns. `Marker` only keeps the two cases apart.
+#[diagnostic::on_unimplemented(
+    message = "a clock gives an `Instant` or a `Duration`, not a `{Self}`",
+    note = "for a number of ticks, write `|| Duration::from_millis(ticks())`"
+)]
+pub trait ClockReading<Marker> {
+    fn to_instant(self, start: Instant) -> Instant;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Into<Instant>> ClockReading<Instant> for T {
+    fn to_instant(self, _: Instant) -> Instant {
+        self.into()
+    }
+}
+
+impl ClockReading<Duration> for Duration {
+    fn to_instant(self, start: Instant) -> Instant {
+        start + self
+    }
+}
+
+/// The result of the closure of [`record`], which is `()`.
+#[diagnostic::on_unimplemented(
+    message = "the closure of `record` must return nothing, so that no result is dropped unseen",
+    label = "this gives a `{Self}`",
+    note = "for async code, write `record_async(async {{ .. }}).await`",
+    note = "to get the value too, write `let (value, trace) = record_with(|| ..)`; to drop it, end the closure with `;`"
+)]
+pub trait Nothing {}
+
+#[diagnostic::do_not_recommend]
+impl Nothing for () {}
 
 impl Recorder {
     /// A recorder of events of every type.
@@ -108,7 +143,7 @@ impl<S: EventSet + ?Sized> Recorder<S> {
     /// A recorder of every event in `S`.
     pub fn new() -> Self {
         let (is_process_wide, set) = (false, PhantomData);
-        Self { filter: None, bound: None, timed: false, strict: false, is_process_wide, set }
+        Self { filter: None, bound: None, clock: Clock::None, strict: false, is_process_wide, set }
     }
 
     /// Keeps only the events that `filter` and any earlier filters accept.
@@ -126,7 +161,28 @@ impl<S: EventSet + ?Sized> Recorder<S> {
     /// Takes the host's time at each event, for [`Trace::time`]. `wasm32-unknown-unknown` has no
     /// clock, so there the trace has no times.
     pub fn timed(self) -> Self {
-        Self { timed: HAS_CLOCK, ..self }
+        Self { clock: if HAS_CLOCK { Clock::Host } else { Clock::None }, ..self }
+    }
+
+    /// Like [`timed`](Self::timed), with a clock of your own, such as a simulation's or tokio's paused one. `now`
+    /// is called on the thread that emits. It gives an `Instant` of std or of tokio, or a `Duration` since any start.
+    ///
+    /// ```
+    /// use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+    /// use std::time::Duration;
+    /// use wakeline::prelude::*;
+    ///
+    /// static SECONDS: AtomicU64 = AtomicU64::new(0);
+    /// let trace = Recorder::all().clock(|| Duration::from_secs(SECONDS.load(Relaxed))).record(|| {
+    ///     marker("asked");
+    ///     SECONDS.store(30, Relaxed);
+    ///     marker("answered");
+    /// });
+    /// assert_eq!(trace.time(1).unwrap() - trace.time(0).unwrap(), Duration::from_secs(30));
+    /// ```
+    pub fn clock<M, T: ClockReading<M>>(self, now: impl Fn() -> T + Send + Sync + 'static) -> Self {
+        let custom = |start: Instant| Clock::Custom(Box::new(move || now().to_instant(start)));
+        Self { clock: HAS_CLOCK.then(Instant::now).map_or(Clock::None, custom), ..self }
     }
 
     /// Makes the recording panic at its end if it missed any event of a thread or task outside its
@@ -143,7 +199,7 @@ impl<S: EventSet + ?Sized> Recorder<S> {
 
     /// Records `work`, as [`record`] does.
     #[track_caller]
-    pub fn record(self, work: impl FnOnce()) -> Trace<S> {
+    pub fn record<R: Nothing>(self, work: impl FnOnce() -> R) -> Trace<S> {
         self.record_with(work).1
     }
 
@@ -189,7 +245,7 @@ impl<S: EventSet + ?Sized> Recorder<S> {
     }
 
     fn options(self) -> CollectorOptions {
-        let Self { filter, bound, timed, is_process_wide, .. } = self;
-        CollectorOptions { interest: Interest::in_set::<S>(filter), bound, timed, is_process_wide }
+        let Self { filter, bound, clock, is_process_wide, .. } = self;
+        CollectorOptions { interest: Interest::in_set::<S>(filter), bound, clock, is_process_wide }
     }
 }

@@ -21,6 +21,8 @@ pub struct RecordingFeed<'a, S: ?Sized> {
     used: Vec<(usize, Collected)>,
     /// Whether events have come so fast that waking at each would only slow their threads down.
     is_busy: bool,
+    /// Until the first cut, events from before the wait may still be in the threads' buffers.
+    has_cut: bool,
 }
 
 /// The stretch that is being read.
@@ -100,10 +102,11 @@ impl<S: ?Sized> Feed<Trace<S>> for RecordingFeed<'_, S> {
             return Read::Events;
         } else if self.take_stretch() {
             return Read::Events;
-        } else if std::mem::take(&mut self.is_busy) {
+        } else if std::mem::take(&mut self.is_busy) && self.has_cut {
             return Read::Resting(NAP_WHILE_BUSY);
         }
         // A waker costs the next emitter a system call, so it is left only if there is nothing to read.
+        self.has_cut = true;
         for waiter in [None, Some(waker)] {
             self.recording.running.cut(&self.recording.home, waiter);
             if self.take_stretch() {
@@ -115,7 +118,8 @@ impl<S: ?Sized> Feed<Trace<S>> for RecordingFeed<'_, S> {
 
     fn has_backlog(&self) -> bool {
         let Newest { number, events, window, .. } = self.newest_stretch();
-        window.end < events.len()
+        !self.has_cut
+            || window.end < events.len()
             || self.recording.running.history.borrow().next_from(number + 1).is_some()
     }
 
@@ -175,6 +179,12 @@ pub trait RecordingSource<S: ?Sized> {
 
 impl<S: ?Sized> RecordingSource<S> for Recording<S> {
     fn as_recording_channel_iterator_or_stream(&mut self) -> RecordingFeed<'_, S> {
-        RecordingFeed { recording: self, newest: None, used: Vec::new(), is_busy: false }
+        RecordingFeed {
+            recording: self,
+            newest: None,
+            used: Vec::new(),
+            is_busy: false,
+            has_cut: false,
+        }
     }
 }

@@ -24,19 +24,28 @@ pub trait Rule: Send + 'static {
     /// Whether it stops the emitter after the event has been delivered, and not before.
     const STOPS_AFTER_DELIVERY: bool = false;
 
-    /// Whether an emitter that has just come may go on at once.
-    fn on_arrival(&mut self, arrival: &Waiter, waiters: &[Waiting<Waiter>]) -> bool;
+    fn on_arrival(&mut self, arrival: &Waiter, waiters: &[Waiting<Waiter>]) -> Arrival;
 
     fn judge(&mut self, own: &Waiter, waiters: &[Waiting<Waiter>]) -> Ruling;
 
     /// Called when the waiter that was just judged goes on, unless the gate is open.
     fn on_pass(&mut self, _waiter: &Waiter) {}
 
-    /// Called when the event that had the turn has been delivered.
-    fn end_turn(&mut self) {}
+    /// Called when a turn ends, with whether its event was delivered. Returns whether the rule has moved on.
+    fn end_turn(&mut self, _is_delivered: bool) -> bool {
+        false
+    }
 
     /// Completes "the waiters wait for ...".
     fn awaited(&self) -> String;
+}
+
+/// What becomes of an emitter that has just come.
+pub enum Arrival {
+    GoesOn,
+    Queues,
+    /// It queues, and the other waiters must be judged again.
+    GivesWay,
 }
 
 pub enum Ruling {
@@ -52,6 +61,8 @@ pub struct Waiter {
     pub system_id: SystemId,
     /// For `emit_async`, the address in its waker, which tells one task from another.
     pub task: Option<usize>,
+    /// Tells apart the futures of one task that wait at once, as those of a `join!` do.
+    pub branch: usize,
     pub since: Instant,
 }
 
@@ -70,8 +81,10 @@ pub struct Gate<R> {
 pub struct GateState<R> {
     pub rule: R,
     pub timeout: Duration,
-    /// When a turn last ended.
+    /// When the rule last moved on.
     pub progress: Instant,
+    /// When the test last showed that it goes on, so that earlier panics have been handled.
+    pub last_sign_of_life: Instant,
     pub peers: Option<Peers>,
     /// Why the gate has opened by itself.
     pub failure: Option<String>,
@@ -86,7 +99,15 @@ impl<R: Rule> Gate<R> {
     pub fn new(rule: R, timeout: Duration, is_quiet: bool) -> Arc<Self> {
         let peers = if R::STOPS_AFTER_DELIVERY { None } else { Peers::of_this_thread() };
         let (timeout, progress) = (scaled(timeout), Instant::now());
-        let state = GateState { rule, timeout, progress, peers, failure: None, is_reported: false };
+        let state = GateState {
+            rule,
+            timeout,
+            progress,
+            last_sign_of_life: progress,
+            peers,
+            failure: None,
+            is_reported: false,
+        };
         Arc::new(Self {
             turnstile: Turnstile::new(state),
             activity: AtomicU64::new(0),
@@ -105,7 +126,9 @@ impl<R: Rule> Gate<R> {
     /// How much longer a waiter that came at `since` may stay, or why it may not.
     pub fn time_left(&self, state: &GateState<R>, since: Instant) -> Result<Duration, String> {
         let (since, grace) = (since.max(state.progress), scaled(GRACE_AFTER_PANIC));
-        if self.panics.panicked.get().is_some_and(|&at| at.max(since).elapsed() >= grace) {
+        let unhandled =
+            self.panics.latest().filter(|&at| at > state.progress.max(state.last_sign_of_life));
+        if unhandled.is_some_and(|at| at.max(since).elapsed() >= grace) {
             return Err("has let its threads go, since a thread has panicked".into());
         }
         let left = state.timeout.checked_sub(since.elapsed());

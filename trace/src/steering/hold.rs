@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use wakeline_core::IntoFilter;
 
-use super::gate::{Gate, Rule, Ruling, Waiter};
+use super::gate::{Arrival, Gate, Rule, Ruling, Waiter};
 use super::passage::Registered;
 use super::turnstile::{Verdict, Waiting};
 use crate::waiting::{DEFAULT_TIMEOUT, Progress, Sleeper, block, is_in_async_code, scaled};
@@ -56,8 +56,8 @@ impl Rule for UntilReleased {
     const NAME: &str = "hold";
     const STOPS_AFTER_DELIVERY: bool = true;
 
-    fn on_arrival(&mut self, _: &Waiter, _: &[Waiting<Waiter>]) -> bool {
-        false
+    fn on_arrival(&mut self, _: &Waiter, _: &[Waiting<Waiter>]) -> Arrival {
+        Arrival::Queues
     }
 
     fn judge(&mut self, _: &Waiter, _: &[Waiting<Waiter>]) -> Ruling {
@@ -116,6 +116,7 @@ impl Hold {
     fn step(&self, waker: &Waker, start: Instant) -> Progress<Result<(), String>> {
         let gate = &self.registered.gate;
         gate.turnstile.with(|queue| {
+            queue.state.last_sign_of_life = Instant::now();
             let failure =
                 match (&queue.state.failure, queue.state.timeout.checked_sub(start.elapsed())) {
                     (Some(failure), _) => failure.clone(),

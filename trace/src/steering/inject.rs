@@ -6,6 +6,7 @@ use std::panic::Location;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use wakeline_core::events::InjectedFault;
 use wakeline_core::internal::{Controller, Emission, ErrorType, Fault, Steering, clipped, lock};
 use wakeline_core::{Filter, IntoFilter};
 
@@ -161,6 +162,10 @@ impl Controller for Injector {
     }
 
     fn on_delivery(&self, emission: &mut Emission<'_>) {
+        // A broad filter would also accept the event that stands for its own fault, and so on without end.
+        if emission.event().is::<InjectedFault>() {
+            return;
+        }
         let mut counts = lock(&self.counts);
         match (&self.error, emission.error_type) {
             (None, _) if thread::panicking() => return,

@@ -15,6 +15,7 @@
 
 mod gate;
 mod hold;
+mod in_order;
 mod inject;
 mod order;
 mod panics;

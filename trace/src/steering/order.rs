@@ -1,14 +1,17 @@
 //! Makes events happen in a given order.
 
 use std::fmt;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use wakeline_core::AnyEvent;
+use wakeline_core::internal::{
+    Controller, Emission, Steering, Stray, ThreadInfo, clipped, lock, this_thread, unscoped_thread,
+};
 
-use super::gate::{Gate, Rule, Ruling, Waiter};
+use super::gate::{Gate, Rule};
+use super::in_order::InOrder;
 use super::passage::Registered;
-use super::turnstile::{Verdict, Waiting};
-use crate::pattern::{Place, Turn, Turns};
+use crate::pattern::{Place, Turns};
 use crate::waiting::DEFAULT_TIMEOUT;
 
 /// Makes events happen in this order: a thread that comes to a step too early waits inside its `emit`, until
@@ -45,10 +48,18 @@ macro_rules! force_order {
 /// What `force_order!` expands to.
 #[track_caller]
 pub fn force_order(turns: Turns, timeout: Option<Duration>) -> ForcedOrder {
-    ForcedOrder(Registered::new(
+    let has_gaps = turns.has_gaps();
+    let registered = Registered::new(
         Gate::new(InOrder::new(turns), timeout.unwrap_or(DEFAULT_TIMEOUT), false),
         None,
-    ))
+    );
+    let is_scoped = registered.gate.threads().is_some_and(|threads| !threads.are_all());
+    let intruders = (has_gaps && is_scoped).then(|| {
+        let watch =
+            Arc::new(Intruders { gate: Arc::clone(&registered.gate), found: Mutex::default() });
+        (Steering::everywhere(Arc::<Intruders>::downgrade(&watch)), watch)
+    });
+    ForcedOrder { registered, intruders }
 }
 
 /// The order of a [`force_order!`]. Dropping it releases the threads that wait.
@@ -57,16 +68,57 @@ pub fn force_order(turns: Turns, timeout: Option<Duration>) -> ForcedOrder {
 ///
 /// When it is dropped, if a step has not happened, or if a thread has waited for longer than the time-out.
 #[must_use = "the order ends when this is dropped"]
-pub struct ForcedOrder(Registered<InOrder<Turns>>);
+pub struct ForcedOrder {
+    registered: Registered<InOrder<Turns>>,
+    intruders: Option<(Steering, Arc<Intruders>)>,
+}
+
+/// Notices the events that fall into a gap because their threads have no scope, and so cannot be stopped. A step
+/// that is not heard fails by itself, but a `!step` would silently do nothing.
+struct Intruders {
+    gate: Arc<Gate<InOrder<Turns>>>,
+    /// The first such event of each thread.
+    found: Mutex<Vec<(Arc<ThreadInfo>, String)>>,
+}
+
+impl Controller for Intruders {
+    fn on_arrival(&self, emission: &mut Emission<'_>) {
+        let Some(thread) = unscoped_thread() else { return };
+        let place =
+            self.gate.turnstile.with(|queue| queue.state.rule.steps.place(emission.event()));
+        let mut found = lock(&self.found);
+        if matches!(place, Place::Forbidden)
+            && !found.iter().any(|(known, _)| Arc::ptr_eq(known, &thread))
+        {
+            found.push((thread, clipped(&emission.event())));
+        }
+    }
+}
+
+impl Intruders {
+    fn describe(&self) -> Option<String> {
+        let is_ours = |(thread, _): &&(Arc<_>, _)| {
+            !Stray { emitter: Arc::clone(thread), recorder: this_thread() }.is_another_test()
+        };
+        let found = lock(&self.found);
+        let (thread, event) = found.iter().find(is_ours)?;
+        let problem = format!(
+            "could not keep {event} out of its gap, since {thread} emitted it with no scope"
+        );
+        Some(self.gate.headline(&problem) + &self.gate.advice(""))
+    }
+}
 
 impl Drop for ForcedOrder {
     fn drop(&mut self) {
-        let gate = &self.0.gate;
+        let gate = &self.registered.gate;
         // The last event may have been recorded, and the test may have seen it, before its turn has ended.
-        gate.turnstile.with(|queue| queue.state.rule.end_turn());
+        gate.turnstile.with(|queue| queue.state.rule.end_turn(true));
         gate.close(|queue| {
             let steps = &queue.state.rule.steps;
-            let due = steps.describe_due()?;
+            let Some(due) = steps.describe_due() else {
+                return self.intruders.as_ref()?.1.describe();
+            };
             let problem = if steps.has_begun() { "has not run to its end" } else { "never fired" };
             let (headline, waiters) = (gate.headline(problem), gate.list_waiters(queue));
             Some(format!("{headline}: no event has come for {due}{waiters}{}", gate.advice(&due)))
@@ -77,81 +129,5 @@ impl Drop for ForcedOrder {
 impl fmt::Debug for ForcedOrder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ForcedOrder").finish_non_exhaustive()
-    }
-}
-
-/// The steps of an order, and how far it has come.
-pub trait Steps: Send + 'static {
-    type Turn: Send;
-
-    fn place(&self, event: &dyn AnyEvent) -> Place<Self::Turn>;
-
-    fn take(&mut self, turn: Self::Turn);
-
-    /// Names the steps that are due. `None` at the end.
-    fn describe_due(&self) -> Option<String>;
-}
-
-impl Steps for Turns {
-    type Turn = Turn;
-
-    fn place(&self, event: &dyn AnyEvent) -> Place<Turn> {
-        Turns::place(self, event)
-    }
-
-    fn take(&mut self, turn: Turn) {
-        Turns::take(self, turn);
-    }
-
-    fn describe_due(&self) -> Option<String> {
-        Turns::describe_due(self)
-    }
-}
-
-/// The rule of an order. Its steps move on only when a turn ends, so until the event of one step has been
-/// delivered, that of the next keeps waiting.
-pub struct InOrder<S: Steps> {
-    pub steps: S,
-    /// The turn that the waiter which was judged last would take.
-    offered: Option<S::Turn>,
-    taken: Option<S::Turn>,
-}
-
-impl<S: Steps> InOrder<S> {
-    pub fn new(steps: S) -> Self {
-        Self { steps, offered: None, taken: None }
-    }
-}
-
-impl<S: Steps> Rule for InOrder<S> {
-    const NAME: &str = "order";
-
-    fn on_arrival(&mut self, arrival: &Waiter, _: &[Waiting<Waiter>]) -> bool {
-        matches!(self.steps.place(&*arrival.event), Place::Outside)
-    }
-
-    fn judge(&mut self, own: &Waiter, _: &[Waiting<Waiter>]) -> Ruling {
-        self.offered = None;
-        match self.steps.place(&*own.event) {
-            Place::Next(_) if self.taken.is_some() => Ruling::Now(Verdict::Wait),
-            Place::Next(turn) => {
-                self.offered = Some(turn);
-                Ruling::Settled(Verdict::TakeTurn, Duration::ZERO)
-            }
-            Place::Later => Ruling::Now(Verdict::Wait),
-            Place::Outside => Ruling::Now(Verdict::Pass),
-        }
-    }
-
-    fn on_pass(&mut self, _: &Waiter) {
-        self.taken = self.offered.take().or(self.taken.take());
-    }
-
-    fn end_turn(&mut self) {
-        self.taken.take().into_iter().for_each(|turn| self.steps.take(turn));
-    }
-
-    fn awaited(&self) -> String {
-        self.steps.describe_due().unwrap_or_default()
     }
 }

@@ -15,8 +15,7 @@ pub const INJECTED_PANIC: &str = "injected panic at ";
 #[derive(Default)]
 pub struct PanicWatch {
     pub threads: OnceLock<SteeredThreads>,
-    /// When the first of those threads panicked.
-    pub panicked: OnceLock<Instant>,
+    latest: Mutex<Option<Instant>>,
     /// Whether their panics are not printed, since `shake` is only repeating one that it has printed.
     is_muted: bool,
 }
@@ -24,6 +23,11 @@ pub struct PanicWatch {
 static WATCHES: Mutex<Vec<Weak<PanicWatch>>> = Mutex::new(Vec::new());
 
 impl PanicWatch {
+    /// When one of the threads last panicked.
+    pub fn latest(&self) -> Option<Instant> {
+        *lock(&self.latest)
+    }
+
     pub fn new(is_muted: bool) -> Arc<Self> {
         static HOOK: Once = Once::new();
         if !std::thread::panicking() {
@@ -49,7 +53,7 @@ fn note(info: &PanicHookInfo<'_>) -> bool {
     let mut watches: Vec<_> = lock(&WATCHES).iter().filter_map(Weak::upgrade).collect();
     watches.retain(|watch| watch.threads.get().is_some_and(SteeredThreads::include_this_one));
     for watch in watches.iter().filter(|_| !is_expected) {
-        watch.panicked.get_or_init(Instant::now);
+        *lock(&watch.latest) = Some(Instant::now());
     }
     watches.iter().any(|watch| watch.is_muted)
 }

@@ -1,6 +1,7 @@
 //! One event's way through a gate, and the controller that sends events there.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, Waker};
 use std::thread;
@@ -9,7 +10,7 @@ use std::time::{Duration, Instant};
 use wakeline_core::internal::{Controller, Emission, Steering, Stop};
 use wakeline_core::{AnyEvent, Filter};
 
-use super::gate::{Gate, GateQueue, Rule, Ruling, Waiter};
+use super::gate::{Arrival, Gate, GateQueue, Rule, Ruling, Waiter};
 use super::settle::{Peers, own_id};
 use super::tuning::{LONGEST_SETTLING, QUIET_LOOKS, QUIET_TIME, RECHECK_INTERVAL, SETTLING_NAPS};
 use super::turnstile::{Ticket, Verdict};
@@ -18,13 +19,14 @@ use crate::waiting::{Progress, Sleeper, block, is_in_async_code, scaled};
 /// A gate that is registered as a controller.
 pub struct Registered<R> {
     pub gate: Arc<Gate<R>>,
-    entrance: Arc<Entrance<R>>,
+    /// The core has only a weak handle to it.
+    entrance: Option<Arc<Entrance<R>>>,
     _steering: Steering,
 }
 
 struct Entrance<R> {
     gate: Arc<Gate<R>>,
-    has_fired: std::sync::atomic::AtomicBool,
+    has_fired: AtomicBool,
 }
 
 impl<R: Rule> Registered<R> {
@@ -33,12 +35,17 @@ impl<R: Rule> Registered<R> {
         let entrance = Arc::new(Entrance { gate: Arc::clone(&gate), has_fired: false.into() });
         let steering = Steering::start(Arc::<Entrance<R>>::downgrade(&entrance), filter);
         gate.panics.threads.get_or_init(|| steering.threads().clone());
-        Self { gate, entrance, _steering: steering }
+        Self { gate, entrance: Some(entrance), _steering: steering }
     }
 
     /// Whether any event has been sent to the gate.
     pub fn has_fired(&self) -> bool {
-        self.entrance.has_fired.load(Relaxed)
+        self.entrance.as_ref().is_some_and(|entrance| entrance.has_fired.load(Relaxed))
+    }
+
+    /// Sends no more events to the gate, whose lock alone can widen a race. Its threads' panics are still noticed.
+    pub fn bypass(&mut self) {
+        self.entrance = None;
     }
 }
 
@@ -46,8 +53,16 @@ impl<R: Rule> Entrance<R> {
     fn stop(&self, emission: &mut Emission<'_>) {
         self.has_fired.store(true, Relaxed);
         let (gate, event) = (Arc::clone(&self.gate), emission.copy_event().into());
-        let (ticket, settling, sleeper) = Default::default();
-        emission.stops.push(Box::new(Passage { gate, event, ticket, settling, sleeper }));
+        let (ticket, has_passed, has_turn, settling, sleeper) = Default::default();
+        emission.stops.push(Box::new(Passage {
+            gate,
+            event,
+            ticket,
+            has_passed,
+            has_turn,
+            settling,
+            sleeper,
+        }));
     }
 }
 
@@ -71,6 +86,8 @@ struct Passage<R: Rule> {
     event: Arc<dyn AnyEvent>,
     /// Set once it has had to queue.
     ticket: Option<Ticket>,
+    has_passed: bool,
+    has_turn: bool,
     settling: Option<Settling>,
     sleeper: Sleeper,
 }
@@ -97,7 +114,9 @@ impl<R: Rule> Passage<R> {
     /// The step function of the waiter.
     fn step(&mut self, waker: &Waker, task: Option<usize>) -> Progress<()> {
         let gate = Arc::clone(&self.gate);
-        if self.ticket.is_none() {
+        if self.has_passed {
+            return Progress::Done(());
+        } else if self.ticket.is_none() {
             // This comes before the lock, at which the thread may look blocked.
             gate.activity.fetch_add(1, Relaxed);
         }
@@ -118,38 +137,41 @@ impl<R: Rule> Passage<R> {
         let ticket = match self.ticket {
             Some(ticket) => ticket,
             None => {
-                let arrival = Waiter {
-                    event: Arc::clone(&self.event),
-                    thread,
-                    system_id,
-                    task,
-                    since: Instant::now(),
+                let is_taken = |branch| {
+                    queue
+                        .waiters
+                        .iter()
+                        .any(|it| task.is_some() && (it.who.task, it.who.branch) == (task, branch))
                 };
-                if queue.is_open() || queue.state.rule.on_arrival(&arrival, &queue.waiters) {
-                    return Next::Go;
+                let (event, branch) =
+                    (Arc::clone(&self.event), (0..).find(|&branch| !is_taken(branch)).unwrap_or(0));
+                let arrival =
+                    Waiter { event, thread, system_id, task, branch, since: Instant::now() };
+                match (!queue.is_open())
+                    .then(|| queue.state.rule.on_arrival(&arrival, &queue.waiters))
+                {
+                    None | Some(Arrival::GoesOn) => {
+                        self.has_passed = true;
+                        return Next::Go;
+                    }
+                    Some(Arrival::GivesWay) => queue.wake_waiters(),
+                    Some(Arrival::Queues) => {}
                 }
                 *self.ticket.insert(queue.join(arrival))
             }
         };
-        let (index, is_open) = (queue.index_of(ticket), queue.is_open());
-        let own = &queue.waiters[index].who;
-        let since = own.since;
-        let ruling = if is_open {
-            Ruling::Now(Verdict::Pass)
-        } else {
-            queue.state.rule.judge(own, &queue.waiters)
-        };
+        let since = queue.waiters[queue.index_of(ticket)].who.since;
+        let ruling = Self::judge(queue, ticket);
         let (verdict, delay) = match ruling {
             Ruling::Settled(_, delay) if !self.settling.as_ref().is_some_and(|it| it.is_over) => {
                 (Verdict::Wait, Some(delay))
             }
             Ruling::Settled(verdict, _) | Ruling::Now(verdict) => (verdict, None),
         };
-        if let Some(passed) = queue.attempt(ticket, verdict, waker) {
-            self.gate.activity.fetch_add(1, Relaxed);
-            if !is_open {
-                queue.state.rule.on_pass(&passed);
-            }
+        // The turn is taken only in `enter`, when no other gate can keep the event waiting any more.
+        if verdict == Verdict::TakeTurn && queue.is_turn_free()
+            || self.attempt(queue, ticket, verdict, waker)
+        {
             return Next::Go;
         } else if let Some(delay) = delay {
             // A thread that is blocked at this gate runs only to look at it.
@@ -163,6 +185,42 @@ impl<R: Rule> Passage<R> {
         }
         self.settling = None;
         self.gate.time_left(&queue.state, since).map_or_else(Next::Fail, Next::Sleep)
+    }
+
+    fn judge(queue: &mut GateQueue<R>, ticket: Ticket) -> Ruling {
+        if queue.is_open() {
+            return Ruling::Now(Verdict::Pass);
+        }
+        let index = queue.index_of(ticket);
+        queue.state.rule.judge(&queue.waiters[index].who, &queue.waiters)
+    }
+
+    fn attempt(
+        &mut self,
+        queue: &mut GateQueue<R>,
+        ticket: Ticket,
+        verdict: Verdict,
+        waker: &Waker,
+    ) -> bool {
+        let Some(passed) = queue.attempt(ticket, verdict, waker) else { return false };
+        self.gate.activity.fetch_add(1, Relaxed);
+        if !queue.is_open() {
+            queue.state.rule.on_pass(&passed);
+        }
+        self.has_passed = true;
+        true
+    }
+
+    /// Leaves the queue, and ends the turn if it has that.
+    fn leave(&mut self, is_delivered: bool) {
+        let Some(ticket) = self.ticket.take() else { return };
+        self.gate.turnstile.with(|queue| {
+            queue.leave(ticket, |state| {
+                if state.rule.end_turn(is_delivered) {
+                    state.progress = Instant::now();
+                }
+            })
+        });
     }
 
     /// Looks at the other threads, and returns how long to sleep before the next step.
@@ -212,11 +270,12 @@ impl<R: Rule> Passage<R> {
             if is_blocking && is_creator {
                 failure += "\nnote: the test's own thread is stopped, so it cannot go on to release anyone";
             }
-            if is_in_runtime || is_blocking && is_creator {
+            if is_in_runtime {
                 failure += "\nhelp: an event that is stopped blocks its thread, and with it every task that needs \
                             that thread. In async code, write `emit_async(..).await`, or give the runtime more \
-                            threads, as `#[tokio::test(flavor = \"multi_thread\")]` does";
-            } else if !R::STOPS_AFTER_DELIVERY && gate.panics.panicked.get().is_none() {
+                            threads, as `#[tokio::test(flavor = \"multi_thread\")]` does. Even then, tokio keeps the task \
+                            that was woken last for the thread that woke it";
+            } else if !R::STOPS_AFTER_DELIVERY && gate.panics.latest().is_none() {
                 failure += &gate.advice(&queue.state.rule.awaited());
             }
             queue.state.failure = Some(failure.clone());
@@ -241,16 +300,30 @@ impl<R: Rule> Stop for Passage<R> {
         let progress = self.step(context.waker(), Some(context.waker().data().addr()));
         self.sleeper.poll(progress, context)
     }
+
+    fn enter(&mut self) -> bool {
+        let (gate, Some(ticket)) =
+            (Arc::clone(&self.gate), self.ticket.filter(|_| !self.has_passed))
+        else {
+            return true;
+        };
+        gate.turnstile.with(|queue| {
+            let (Ruling::Now(verdict) | Ruling::Settled(verdict, _)) = Self::judge(queue, ticket);
+            self.has_turn = verdict == Verdict::TakeTurn;
+            self.attempt(queue, ticket, verdict, Waker::noop())
+        })
+    }
+
+    fn back_off(&mut self) {
+        if std::mem::take(&mut self.has_turn) {
+            self.leave(false);
+            self.has_passed = false;
+        }
+    }
 }
 
 impl<R: Rule> Drop for Passage<R> {
     fn drop(&mut self) {
-        let Some(ticket) = self.ticket else { return };
-        self.gate.turnstile.with(|queue| {
-            queue.leave(ticket, |state| {
-                state.rule.end_turn();
-                state.progress = Instant::now();
-            })
-        });
+        self.leave(true);
     }
 }

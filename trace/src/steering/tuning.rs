@@ -33,9 +33,23 @@ pub const WAITERS_SHOWN: usize = 8;
 /// the bugs that need d events in a certain order, and most bugs need two or three.
 pub const PRIORITY_CHANGES: [usize; 8] = [0, 1, 1, 1, 2, 2, 3, 8];
 
-/// The range of the extra delays at such changes, in microseconds. They let a thread that sleeps or reads a
+/// The range of the extra delays at such changes. They let a thread that sleeps or reads a
 /// file for a moment get ahead.
-pub const DELAY_MICROS: [f64; 2] = [100.0, 10_000.0];
+pub const DELAYS: [Duration; 2] = [Duration::from_micros(100), Duration::from_millis(10)];
+
+/// A waiter starves once this many events have passed it, and it has waited for the run's patience. Shorter runs
+/// then follow their seeds alone.
+pub const EVENTS_BEFORE_STARVING: usize = 32;
+
+/// The range of that patience. A long one lets a thread get far ahead, and a short one lets a run with a polling
+/// loop end soon.
+pub const PATIENCE: [Duration; 2] = [Duration::from_millis(5), Duration::from_millis(100)];
+
+/// How many events of a run `shake` keeps, which bounds its memory.
+pub const MOST_SHAKEN_EVENTS: usize = 1 << 20;
+
+/// A run that keeps emitting is taken for a livelock after this many time-outs.
+pub const TIMEOUTS_IN_A_RUN: u32 = 6;
 
 /// How many events of a failed run `shake` prints. They are the last.
 pub const SHAKEN_EVENTS_SHOWN: usize = 64;

@@ -67,6 +67,10 @@ impl<S, W> Queue<S, W> {
         self.is_open
     }
 
+    pub fn is_turn_free(&self) -> bool {
+        self.turn.is_none()
+    }
+
     pub fn join(&mut self, who: W) -> Ticket {
         self.tickets += 1;
         let ticket = Ticket(self.tickets);
@@ -88,7 +92,7 @@ impl<S, W> Queue<S, W> {
         match verdict {
             _ if self.is_open => {}
             Verdict::Pass => {}
-            Verdict::TakeTurn if self.turn.is_none() => self.turn = Some(ticket),
+            Verdict::TakeTurn if self.is_turn_free() => self.turn = Some(ticket),
             Verdict::TakeTurn | Verdict::Wait => {
                 self.waiters[index].waker = Some(waker.clone());
                 return None;
@@ -127,7 +131,7 @@ impl<S, W> Queue<S, W> {
         self.due.append(&mut self.watchers);
     }
 
-    fn wake_waiters(&mut self) {
+    pub fn wake_waiters(&mut self) {
         self.due.extend(self.waiters.iter_mut().filter_map(|waiting| waiting.waker.take()));
     }
 }

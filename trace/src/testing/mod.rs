@@ -6,7 +6,7 @@
 //! 4. The parent reads that file, and passes or fails. `process_tree` kills what the test left
 //!    running.
 //!
-//! Each test needs a process, even under nextest, for two reasons. StableStyle Rust has no hook on
+//! Each test needs a process, even under nextest, for two reasons. Stable Rust has no hook on
 //! `thread::spawn`, so only a process boundary tells one test's threads from another's. And only a
 //! parent can notice a crash or an `exit(0)`, and print the events that led to it.
 //!
@@ -32,7 +32,7 @@ use crate::recorder::{Recorder, Recording};
 pub(crate) mod expansion {
     pub use super::executor::block_on;
     pub use super::parent::{Expectation, Test};
-    pub use super::{as_task, run_test, test_recording};
+    pub use super::{as_task, run_test, test_recording, test_recording_by};
 
     /// The attribute's second stage. Its path ends in `test`, because attributes such as
     /// `#[rstest]` add a `#[test]` of their own unless they see one with that name.
@@ -54,6 +54,11 @@ pub fn run_test<T: Termination>(test: &parent::Test, body: fn() -> T) {
 /// The value of a test's `Recording` parameter.
 pub fn test_recording<S: EventSet + ?Sized>() -> Recording<S> {
     Recorder::new().timed().start()
+}
+
+/// The same, for a test whose runtime has a clock of its own.
+pub fn test_recording_by<S: EventSet + ?Sized>(now: fn() -> std::time::Instant) -> Recording<S> {
+    Recorder::new().clock(now).start()
 }
 
 /// Makes an async test's body a task of its own, which tells it from other tasks on its thread.

@@ -60,6 +60,11 @@ impl Selection {
         self.log.emitter(self.entry(index))
     }
 
+    #[inline]
+    pub fn nanos(&self, index: usize) -> Option<i64> {
+        self.log.nanos(self.position(index))
+    }
+
     /// The index of the first event whose position in the recording is at least `position`.
     pub fn index_at(&self, position: usize) -> usize {
         match &self.picked {

@@ -12,7 +12,7 @@ use super::tuning::{
     TIME_BETWEEN_YIELDS,
 };
 use crate::pattern::{
-    Compiled, Events, Failure, FailureKind, LeafBuilder, Monitor, Signal, Unread,
+    Compiled, Events, Failure, FailureKind, LeafBuilder, Monitor, Scanner, Signal, Unread,
 };
 
 /// What the output of `eventually!` and `eventually_async!` runs.
@@ -28,6 +28,8 @@ pub struct Wait<'a, H: ?Sized> {
 #[derive(Clone, Copy)]
 enum End {
     TimedOut,
+    /// The time is up, and the source still has events ready.
+    Outrun,
     Closed,
     /// No event from this position of the newest subject on can help.
     Refuted(usize),
@@ -108,7 +110,7 @@ impl<'a, H: Events + Unread + ?Sized> Wait<'a, H> {
             (stride, unclocked) =
                 (if is_quick { MOST_EVENTS_PER_CLOCK_READ.min(2 * stride) } else { 1 }, 0);
             if elapsed > timeout.max(LEAST_READING_TIME) && !self.feed.has_backlog() {
-                return Progress::Done(Err(End::TimedOut));
+                return Progress::Done(Err(End::Outrun));
             } else if !may_block && elapsed - woken > TIME_BETWEEN_YIELDS {
                 return Progress::Sleep(Duration::ZERO);
             }
@@ -124,6 +126,9 @@ impl<'a, H: Events + Unread + ?Sized> Wait<'a, H> {
             self.feed.keep_newest();
         }
         let (position, signal) = signal?;
+        if self.pattern.on(self.feed.newest().0).lacks_times() {
+            return Some(Err(End::Refuted(range.end)));
+        }
         let mut end = position + 1;
         match signal {
             Signal::Refuted => return Some(Err(End::Refuted(end))),
@@ -163,6 +168,7 @@ impl<'a, H: Events + Unread + ?Sized> Wait<'a, H> {
         let mut failure = self.search(extent).err().unwrap_or_else(Failure::of_unsteady_pattern);
         failure.prefix(&match end {
             End::TimedOut => format!("after {:?}, ", self.timeout),
+            End::Outrun => format!("after {:?}, with events still coming, ", self.timeout),
             End::Closed => "the source has ended, and ".into(),
             End::Refuted(_) => "no later event can help, since ".into(),
             End::Full => format!(

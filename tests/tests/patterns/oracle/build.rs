@@ -1,50 +1,66 @@
 //! Turns a random case into what the macros would expand to.
 
+use std::time::Duration;
+
+use wakeline::__private::comparing::{Comparing, OfOneType};
 use wakeline::__private::indexing::{ByHash, Indexing};
-use wakeline::__private::{self as expansion, Compiled, LeafBuilder, Source};
+use wakeline::__private::{self as expansion, Comparison, Compiled, LeafBuilder, Source};
 use wakeline::Capture;
 
-use super::{Case, Event, Field, Item, Name, Step};
+use super::case::{Case, Event, Field, Item, Name, Operator, Step};
 
 pub fn pattern<H: Source<Event> + ?Sized>(case: &Case) -> Compiled<'static, H> {
-    let mut builder =
-        Builder { fresh: case.fresh.iter(), steps: Vec::new(), leaves: 0, counts: Vec::new() };
-    let trigger = case.trigger.as_ref().map(|trigger| builder.step(trigger));
-    let items = builder.items(&case.items);
-    let syntax =
-        Box::leak(Box::new(expansion::Syntax { trigger, items, steps: builder.steps.len() }));
-
     let captures: Vec<_> = (0..case.slots).map(|slot| Capture::<u8>::new("x", slot)).collect();
-    let (mut leaves, mut guards) = (Vec::new(), Vec::new());
-    for step in builder.steps {
-        for &(kind, reversed) in &step.alternatives {
-            let values = (step.fields, captures.clone());
-            leaves.push(LeafBuilder::UNKNOWN.shape(
-                values,
-                move |event: &Event, (fields, captures), probe| {
-                    event.kind == kind
-                        && (0..2).all(|index| {
-                            let value = &event.fields[index ^ usize::from(reversed)];
-                            match fields[index] {
-                                Field::Any => true,
-                                Field::Is(wanted) => probe.field("f", value, &wanted),
-                                Field::Capture(slot) => {
-                                    expansion::capture_field(probe, "f", &captures[slot], value)
-                                }
+    let (steps, counts, durations) = Default::default();
+    let mut builder = Builder { fresh: case.fresh.iter(), steps, leaves: 0, counts, durations };
+    let trigger = case.trigger.as_ref().map(|trigger| builder.step(trigger));
+    let (items, is_shared) = (builder.items(&case.items), case.is_shared);
+    let syntax = Box::leak(Box::new(expansion::Syntax {
+        trigger,
+        is_shared,
+        items,
+        steps: builder.steps.len(),
+    }));
+
+    let (mut leaves, mut guards, mut comparisons) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, step) in builder.steps.into_iter().enumerate() {
+        for (kind, reversed, fields) in step.leaves() {
+            let test = move |event: &Event,
+                             captures: &Vec<Capture<u8>>,
+                             probe: &mut expansion::Probe<'_>| {
+                event.kind == kind
+                    && (0..2).all(|index| {
+                        let value = &event.fields[index ^ usize::from(reversed)];
+                        match fields[index] {
+                            Field::Any => true,
+                            Field::Is(wanted) => probe.field("f", value, &wanted),
+                            Field::Capture(slot) => {
+                                expansion::capture_field(probe, "f", &captures[slot], value)
                             }
-                        })
-                },
-            ));
+                        }
+                    })
+            };
+            leaves.push(LeafBuilder::UNKNOWN.shape(captures.to_vec(), test));
         }
-        let reads = step.guard.unwrap_or_default();
+        let (operator, [one, other]) = step.guard.unwrap_or((Operator::Differs, [0, 0]));
         let test = move |captures: &Vec<Capture<u8>>| {
-            captures[reads[0]].value() <= captures[reads[1]].value()
+            operator.holds(captures[one].value(), captures[other].value())
         };
-        guards.push(LeafBuilder::<H>::UNKNOWN.guard(captures.clone(), test));
+        guards.push(LeafBuilder::<H>::UNKNOWN.guard(captures.to_vec(), test));
+        if operator != Operator::Differs && one != other {
+            let keys = OfOneType::wakeline_keys(&&Comparing(&captures[one], &captures[other]));
+            comparisons.push(Comparison {
+                guard: index,
+                reads: [0, 1],
+                is_strict: operator == Operator::Less,
+                keys,
+            });
+        }
     }
     let variables: Vec<_> =
         captures.iter().map(|c| ByHash::wakeline_capture(&&&Indexing(c))).collect();
     Compiled::new(syntax, leaves, guards, &builder.counts, &variables)
+        .with(&builder.durations, comparisons)
 }
 
 struct Builder<'a> {
@@ -52,6 +68,7 @@ struct Builder<'a> {
     steps: Vec<&'a Step>,
     leaves: usize,
     counts: Vec<usize>,
+    durations: Vec<Duration>,
 }
 
 fn leak<T>(items: impl IntoIterator<Item = T>) -> &'static [T] {
@@ -68,9 +85,10 @@ impl<'a> Builder<'a> {
             number: self.steps.len(),
             source: "step",
             leaves: leak(self.leaves - step.alternatives.len()..self.leaves),
+            optional: leak(captures.iter().copied().filter(|name| !step.is_in_all_leaves(*name))),
             captures: leak(captures),
             guard: step.guard.map(|_| self.steps.len() - 1),
-            reads: leak(step.guard.into_iter().flatten()),
+            reads: leak(step.guard.into_iter().flat_map(|(_, reads)| reads)),
         }
     }
 
@@ -83,6 +101,13 @@ impl<'a> Builder<'a> {
                 let (count, fresh) =
                     (self.counts.len() - 1, leak(self.fresh.next().unwrap().clone()));
                 expansion::Item::Repeat { count, fresh, body: self.items(body) }
+            }
+            Item::Within(seconds, body) => {
+                self.durations.push(Duration::from_secs((*seconds).into()));
+                expansion::Item::Within {
+                    duration: self.durations.len() - 1,
+                    body: self.items(body),
+                }
             }
             Item::AnyOrder(lanes) => {
                 expansion::Item::AnyOrder(leak(lanes.iter().map(|lane| self.items(lane))))

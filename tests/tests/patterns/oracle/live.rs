@@ -10,7 +10,8 @@ use wakeline::__private::subjects::*;
 use wakeline::__private::{Compiled, Wait};
 use wakeline::{Recorder, emit};
 
-use super::{Case, Event, Item, brute_force, build, config, events, items, step, verdict};
+use super::case::{Case, Event, Item, Step, events, items, step};
+use super::{brute_force, build, config, verdict};
 
 /// Where each of a series of waits ends, up to the first that fails.
 fn ends(case: &Case, log: &[Event]) -> Vec<usize> {
@@ -20,7 +21,7 @@ fn ends(case: &Case, log: &[Event]) -> Vec<usize> {
     std::iter::successors(next(&0), next).collect()
 }
 
-fn case_to_wait_for() -> impl Strategy<Value = (Vec<Item>, super::Step)> {
+fn case_to_wait_for() -> impl Strategy<Value = (Vec<Item>, Step)> {
     (items().prop_map(|items| items.into_iter().take(3).collect()), step())
 }
 

@@ -1,9 +1,9 @@
 //! The partial matches of a pattern, and what one event does to them.
 
-use super::store::{StateId, Store, key_of};
+use super::store::{StateId, Store};
 use crate::pattern::plan::Plan;
 use crate::pattern::syntax::{Definition, Step};
-use crate::pattern::table::UNBOUND;
+use crate::pattern::table::{ANY, UNBOUND, hash_of};
 
 /// What a monitor has noticed at an event.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,7 +51,10 @@ impl<'a> State<'a> {
         let next = lanes.filter_map(|(lane, &at)| (lane.end > at as usize).then_some(at as usize));
         next.chain(if self.is_at_start(plan) { stage.forbidden.clone() } else { 0..0 }).for_each(
             |node| {
+                let step = plan.nodes[node].step;
                 let variables = plan.captures(node).iter().zip(0..u64::BITS);
+                let variables = variables
+                    .filter(|(_, bit)| !step.optional.contains(&step.captures[*bit as usize]));
                 visit(
                     node,
                     variables
@@ -75,7 +78,7 @@ pub struct Expected {
 #[inline]
 fn key_for(step: &Step, bound: u64, ids: impl Iterator<Item = u32>) -> u32 {
     let ids = ids.zip(0..u64::BITS).filter(|(_, bit)| bound >> bit & 1 == 1).map(|(id, _)| id);
-    key_of(bound.rotate_left(16) ^ step.number as u64, ids)
+    hash_of(bound.rotate_left(16) ^ step.number as u64, ids)
 }
 
 /// The tag of the filing by which a state is found again, so that it is kept only once.
@@ -192,7 +195,7 @@ impl Attempts {
         let is_needed = |[variable, _]: &[u32; 2]| plan.is_needed(*variable as usize, stage, node);
         // Rule 1 of the search: no later event could serve this state better.
         if !values[state.values.len()..].iter().any(is_needed)
-            && plan.stages[state.stage + 1].forbidden.is_empty()
+            && !plan.may_gain_by_delay(state.stage)
         {
             ended.push(id);
         }
@@ -255,7 +258,7 @@ impl Attempts {
     #[inline]
     fn add(&mut self, words: &[u32]) {
         let Self { plan, store, expected, has_changed, scratch, .. } = self;
-        let (state, own_key) = (State::of(plan, words), key_of(0, words.iter().copied()));
+        let (state, own_key) = (State::of(plan, words), hash_of(0, words.iter().copied()));
         let Some(count) = &mut self.owners[state.owner as usize] else { return };
         store.find(own_key, &mut scratch.found);
         if scratch.found.drain(..).any(|(other, tag)| tag == ITSELF && store.words(other) == words)
@@ -321,6 +324,7 @@ fn bind(
     known.iter().for_each(|&value| values.push(value));
     for (&variable, &id) in plan.captures(node).iter().zip(ids) {
         match value_of(values, variable) {
+            _ if id == ANY => {}
             UNBOUND => values.push([variable as u32, id]),
             known if known != id => return false,
             _ => {}

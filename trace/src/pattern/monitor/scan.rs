@@ -5,6 +5,7 @@ use std::ops::Range;
 use wakeline_core::internal::{Bindings, Probe};
 
 use super::attempts::{Attempts, Signal};
+use crate::ambiguity;
 use crate::pattern::plan::Plan;
 use crate::pattern::scanner::Scanner;
 use crate::pattern::syntax::{Definition, Step};
@@ -60,7 +61,8 @@ impl Monitor {
             has_given_up: false,
             has_used: false,
         };
-        if monitor.plan().required() > MAX_LIVE_PLAN {
+        // States hold no times, so only the search can follow a `within`.
+        if monitor.plan().required() > MAX_LIVE_PLAN || !definition.durations.is_empty() {
             monitor.give_up();
         }
         monitor
@@ -102,6 +104,14 @@ impl Monitor {
 
     /// Takes the events in `range`, up to the first at which it notices something.
     pub fn feed(&mut self, scanner: &dyn Scanner, range: Range<usize>) -> Option<(usize, Signal)> {
+        let (known, noticed) = (ambiguity::count(), self.scan(scanner, range));
+        // An ambiguous comparison gives no hit here, but the search must see it.
+        self.has_used |= ambiguity::count() != known;
+        noticed
+    }
+
+    #[inline]
+    fn scan(&mut self, scanner: &dyn Scanner, range: Range<usize>) -> Option<(usize, Signal)> {
         self.has_used = self.has_given_up;
         if self.has_given_up {
             return self

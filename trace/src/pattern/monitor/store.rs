@@ -119,10 +119,3 @@ impl Store {
         }
     }
 }
-
-/// A key for some words. Lists that differ only by 1 in their last word get neighbouring keys.
-#[inline]
-pub fn key_of(seed: u64, words: impl Iterator<Item = u32>) -> u32 {
-    let mix = |hash: u64| ((hash ^ hash >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15)).rotate_left(32);
-    words.fold(mix(seed), |hash, word| mix(hash).wrapping_add(word.into())) as u32
-}

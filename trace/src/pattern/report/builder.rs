@@ -19,6 +19,8 @@ pub(in crate::pattern) struct Report<'a> {
     pub(super) statuses: Vec<Status>,
     /// The events to point out. Of two marks on one event, the first counts.
     pub(super) marks: Vec<Mark>,
+    /// Whether an event would do, but another trigger has it. Until the misses are listed, whether that may be so.
+    pub(super) has_rival: bool,
 }
 
 /// What became of a node in the attempt that the report shows.
@@ -44,7 +46,15 @@ impl<'a> Report<'a> {
     pub fn new(plan: &'a Plan, events: &'a Candidates<'a>) -> Self {
         let (lines, marks) = Default::default();
         let statuses = plan.nodes.iter().map(|_| Status::Unreached).collect();
-        Self { plan, events, lines, values: vec![UNBOUND; plan.last_uses.len()], statuses, marks }
+        Self {
+            plan,
+            events,
+            lines,
+            values: vec![UNBOUND; plan.last_uses.len()],
+            statuses,
+            marks,
+            has_rival: false,
+        }
     }
 
     /// The number that the node's step has in reports.
@@ -68,6 +78,11 @@ impl<'a> Report<'a> {
     pub(super) fn note(&mut self, text: &str) {
         self.line(Tone::Plain, String::new());
         self.line(Tone::Plain, format!("note: {text}"));
+    }
+
+    pub(super) fn help(&mut self, text: &str) {
+        self.line(Tone::Plain, String::new());
+        self.line(Tone::Plain, format!("help: {text}"));
     }
 
     pub(super) fn finish(self, kind: FailureKind) -> Failure {

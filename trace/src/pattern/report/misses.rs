@@ -1,13 +1,17 @@
 //! The section on the events that came closest to a step.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use wakeline_core::internal::{Bindings, Difference, Explanation, Probe};
 
 use super::builder::{Report, Status};
 use crate::pattern::failure::Tone;
+use crate::pattern::marks::Mark;
 use crate::pattern::table::UNBOUND;
 use crate::tuning::{DIFFERENCES_SHOWN, MISSES_RANKED, MISSES_SHOWN};
+
+const TAKEN: &str = "matches, but the trigger at event";
 
 /// An event, and the leaf that it is compared with.
 #[derive(Clone, Copy)]
@@ -39,37 +43,67 @@ impl Comparer<'_> {
         if !events.scanner.probe(leaf, position, &mut Probe { bindings, explanation }) {
             return None;
         }
-        let passes = || events.definition.guard_holds(step, |read| self.read(node, read));
+        let holds = |guarded: usize| {
+            events.definition.guard_holds(plan.nodes[guarded].step, |read| {
+                self.read(node, plan.reads(guarded)[read])
+            })
+        };
+        let passes = || plan.guards(node, plan.stage_of_only(node)).all(holds);
         Some(if self.explanation.count > 0 { self.explanation.count } else { (!passes()).into() })
     }
 
     /// The first events among those with the fewest differences.
     fn nearest(&mut self, misses: impl Iterator<Item = Miss>, is_required: bool) -> Vec<Miss> {
-        let (mut nearest, mut least) = (Vec::new(), usize::MAX);
+        let (mut nearest, mut least, mut has_match) = (Vec::new(), usize::MAX, false);
+        let may_match = self.report.has_rival || !self.report.plan.windows.is_empty();
         for miss in misses {
             let Some(distance) = self.distance(miss).filter(|&d| is_required || d > 0) else {
                 continue;
             };
-            if distance.max(1) < least {
+            // A full match tells most, so it is listed however many others come before it.
+            if distance == 0 && nearest.len() == MISSES_RANKED {
+                nearest[MISSES_RANKED - 1] = miss;
+                break;
+            } else if distance.max(1) < least {
                 least = distance.max(1);
                 nearest.clear();
             }
             if distance <= least && nearest.len() < MISSES_RANKED {
                 nearest.push(miss);
             }
-            if least == 1 && nearest.len() == MISSES_RANKED {
+            has_match |= distance == 0;
+            if least == 1 && nearest.len() == MISSES_RANKED && (has_match || !may_match) {
                 break;
             }
         }
         nearest
     }
 
-    /// The id that a guard reads for a capture: from the event just tested, or else from an earlier
-    /// step.
-    fn read(&self, node: usize, read: usize) -> u32 {
+    /// The id that a guard reads for a variable: from the event just tested for `node`, or else from another step.
+    fn read(&self, node: usize, variable: usize) -> u32 {
         let Report { plan, values, .. } = self.report;
-        let own = self.bindings.get(plan.nodes[node].step.reads[read]);
-        own.unwrap_or(values[plan.reads(node)[read]])
+        let column = plan.captures(node).iter().position(|&own| own == variable);
+        column
+            .and_then(|column| self.bindings.get(plan.nodes[node].step.captures[column]))
+            .unwrap_or(values[variable])
+    }
+
+    /// Says by how much the event misses one of its step's windows, if it does.
+    fn lateness(&self, Miss { position, node, .. }: Miss) -> Option<String> {
+        let Report { plan, events, values, .. } = self.report;
+        plan.windows_of(node).find_map(|window| {
+            let (anchor, allowed) =
+                (values[window.anchor] as usize, events.definition.durations[window.duration]);
+            let nanos = events.scanner.nanos(position)? - events.scanner.nanos(anchor)?;
+            let (nanos, word) =
+                if plan.is_mirrored { (-nanos, "before") } else { (nanos, "after") };
+            let distance = Duration::from_nanos(nanos.try_into().ok()?);
+            (distance > allowed).then(|| {
+                format!(
+                    "matches, but is {distance:?} {word} event {anchor}, and not within {allowed:?}"
+                )
+            })
+        })
     }
 
     /// Why the event fails the step, and a score of how alike the expected and the found values
@@ -79,15 +113,21 @@ impl Comparer<'_> {
         let distance = self.distance(miss);
         let differences = self.explanation.differences.take().unwrap_or_default();
         let Report { plan, events, .. } = self.report;
-        let owner = events.owners.get(miss.position).and_then(|owner| owner.checked_sub(1));
-        let reason = match (distance, owner) {
-            (Some(0), Some(owner)) => format!("matches, but the trigger at event {owner} took it"),
+        let reason = match (distance, events.marks[Mark::Owned as usize].owner(miss.position)) {
+            (Some(0), _) if let Some(lateness) = self.lateness(miss) => lateness,
+            (Some(0), Some(owner)) => format!("{TAKEN} {owner} took it"),
             (Some(0), None) => "matches, but leaves no way to match the other steps".into(),
             _ if differences.is_empty() => {
-                let reads = plan.nodes[miss.node].step.reads.iter().enumerate();
-                let values = reads.map(|(read, &capture)| {
+                let guards = plan.guards(miss.node, plan.stage_of_only(miss.node));
+                let reads = guards
+                    .flat_map(|node| plan.nodes[node].step.reads.iter().zip(plan.reads(node)));
+                let values = reads.map(|(&capture, &variable)| {
                     let capture = &events.definition.captures[capture];
-                    format!(", {} = {}", capture.name(), capture.show(self.read(miss.node, read)))
+                    format!(
+                        ", {} = {}",
+                        capture.name(),
+                        capture.show(self.read(miss.node, variable))
+                    )
                 });
                 format!("the guard is false{}", values.collect::<String>())
             }
@@ -126,13 +166,21 @@ impl Report<'_> {
         if is_required {
             let mut matches = |miss: &Miss| comparer.distance(*miss) == Some(0);
             if let Some(miss) = (0..range.start).rev().flat_map(at).find(&mut matches) {
-                entries.push((miss, vec![self.too_early(miss.position)]));
+                entries.push((miss, vec![self.out_of_place(miss.position)]));
             }
             if let Some(miss) = (range.end..self.events.len).flat_map(at).find(&mut matches) {
-                entries.push((miss, vec!["matches, but other events come first".into()]));
+                let reason = if self.plan.is_mirrored {
+                    self.out_of_place(miss.position)
+                } else {
+                    "matches, but other events come first".into()
+                };
+                entries.push((miss, vec![reason]));
             }
         }
-        let nearest = comparer.nearest(range.flat_map(at), is_required);
+        let nearest_first =
+            |index| if self.plan.is_mirrored { range.end - 1 - index } else { range.start + index };
+        let nearest =
+            comparer.nearest((0..range.len()).map(nearest_first).flat_map(at), is_required);
         let mut ranked: Vec<_> = nearest.into_iter().map(|m| (m, comparer.reasons(m))).collect();
         while let Some(best) = (0..ranked.len()).rev().max_by_key(|&index| ranked[index].1.1) {
             let (miss, (reasons, _)) = ranked.remove(best);
@@ -143,6 +191,8 @@ impl Report<'_> {
             }
         }
 
+        self.has_rival =
+            entries.iter().any(|(_, reasons)| reasons.iter().any(|it| it.starts_with(TAKEN)));
         if !entries.is_empty() {
             self.section("nearest misses:".into());
         }
@@ -155,10 +205,11 @@ impl Report<'_> {
         }
     }
 
-    fn too_early(&self, position: usize) -> String {
+    fn out_of_place(&self, position: usize) -> String {
         let took = |it: &_| matches!(it, Status::Matched { position: p, .. } if *p == position);
         match self.statuses.iter().position(took) {
             Some(node) => format!("matches, but step {} took it", self.number(node)),
+            None if self.plan.is_mirrored => "matches, but comes too late".into(),
             None => "matches, but comes too early".into(),
         }
     }

@@ -6,9 +6,11 @@
 //! | `pattern:` | `steps` | each step, and the event that it matched |
 //! | `nearest misses:` | `misses` | events of the right type that did not match, and why |
 //! | `events:` | `excerpt` | the events around the failure |
+//! | `help:` | `advice` | what to change in the assertion |
 //!
 //! A *mark* is a label beside an event of the excerpt, such as "step 2" or "near miss".
 
+mod advice;
 mod builder;
 mod excerpt;
 mod misses;

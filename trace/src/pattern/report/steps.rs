@@ -14,21 +14,31 @@ impl Report<'_> {
         if nodes.is_empty() {
             return;
         }
+        // A mirrored plan has the steps after its trigger in reverse.
+        let first = usize::from(self.events.definition.syntax.trigger.is_some());
+        let node_at = |line: usize| {
+            if self.plan.is_mirrored && line >= first {
+                nodes.len() - 1 - line + first
+            } else {
+                line
+            }
+        };
         let failed = |it: &Status| matches!(it, Status::Stuck | Status::Violated(_));
         let reached = || self.statuses.iter().rposition(|it| !matches!(it, Status::Unreached));
-        let focus = self.statuses.iter().position(failed).or_else(reached).unwrap_or(0);
+        let focus = node_at(self.statuses.iter().position(failed).or_else(reached).unwrap_or(0));
         let end = nodes.len().min(focus.max(STEPS_BEFORE) + STEPS_AFTER + 1);
-        let shown = end.saturating_sub(STEPS_BEFORE + STEPS_AFTER + 1)..end;
-        let sources: Vec<_> = shown.clone().map(|node| self.source(node)).collect();
+        let skipped = end.saturating_sub(STEPS_BEFORE + STEPS_AFTER + 1);
+        let shown: Vec<_> = (skipped..end).map(node_at).collect();
+        let sources: Vec<_> = shown.iter().map(|&node| self.source(node)).collect();
         let widths = sources.iter().map(|source| source.chars().count());
         let width = widths.filter(|&width| width <= WIDEST_ALIGNED_STEP).max().unwrap_or(0);
         let digits = self.events.definition.syntax.steps.to_string().len();
 
         self.section("pattern:".into());
-        if shown.start > 0 {
-            self.line(Tone::Faint, format!("  ... {}", plural(shown.start, "earlier step")));
+        if skipped > 0 {
+            self.line(Tone::Faint, format!("  ... {}", plural(skipped, "earlier step")));
         }
-        for (node, source) in shown.zip(sources) {
+        for (node, source) in shown.into_iter().zip(sources) {
             let (tone, word, outcome) = match &self.statuses[node] {
                 Status::Matched { position, bound } => {
                     (Tone::Good, "found", self.outcome(*position, bound))
@@ -53,7 +63,11 @@ impl Report<'_> {
             source.insert(0, '!');
         }
         if index == 0 && self.events.definition.syntax.trigger.is_some() {
-            source.push_str(" =>");
+            source.push_str(if self.plan.is_mirrored { " comes after" } else { " =>" });
+        }
+        if let Some(window) = self.plan.windows_of(index).next() {
+            let _ =
+                write!(source, " (within {:?})", self.events.definition.durations[window.duration]);
         }
         match node.round {
             0 => source,

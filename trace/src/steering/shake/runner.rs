@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use std::{env, mem, thread};
 
 use fastrand::Rng;
+use wakeline_core::AnyEvent;
 use wakeline_core::internal::lock;
 
 use super::report::{self, RunName, SEED};
@@ -15,9 +16,9 @@ use super::shrink::{self, Replay};
 use super::spelling::{self, Spelling};
 use super::watchdog::{self, Current, Watched};
 use crate::steering::gate::{Gate, Rule};
-use crate::steering::order::{InOrder, Steps};
+use crate::steering::in_order::{InOrder, Steps};
 use crate::steering::passage::Registered;
-use crate::steering::tuning::{LEAST_REPLAY_TIMEOUT, REPLAYS};
+use crate::steering::tuning::{LEAST_REPLAY_TIMEOUT, REPLAYS, SHAKEN_EVENTS_SHOWN};
 use crate::waiting::{DEFAULT_TIMEOUT, scaled};
 
 /// Runs `body` up to `runs` times, and each time lets its threads and tasks take turns at their events in
@@ -89,7 +90,7 @@ struct Run {
     failure: Option<String>,
     log: Log,
     kinds: Kinds,
-    actors: usize,
+    has_had_choices: bool,
     time: Duration,
     /// What to say if nothing was shaken.
     advice: String,
@@ -97,7 +98,7 @@ struct Run {
 
 impl Runner<'_> {
     fn shake(&mut self, runs: usize, seed: u64) -> Result<(), String> {
-        let (mut seeds, mut actors, mut advice) = (Rng::with_seed(seed), 0, String::new());
+        let (mut seeds, mut is_shaken, mut advice) = (Rng::with_seed(seed), false, String::new());
         for number in 1..=runs {
             let (name, schedule) = (RunName { number, of: runs, seed }, seeds.u64(..));
             let run = self.run(name, schedule, None);
@@ -109,9 +110,9 @@ impl Runner<'_> {
                 let most = self.known.entry(kind).or_default();
                 *most = count.max(*most);
             }
-            (actors, advice) = (actors.max(run.actors), run.advice);
+            (is_shaken, advice) = (is_shaken || run.has_had_choices, run.advice);
         }
-        if actors < 2 {
+        if !is_shaken {
             return Err(format!(
                 "shake had nothing to shake: no run had events from two threads or tasks{advice}\n\
                  help: tasks on one thread take turns only at `emit_async(..).await`"
@@ -125,33 +126,32 @@ impl Runner<'_> {
         let gate = Gate::new(Schedule::new(seed, &self.known), Duration::MAX, earlier.is_some());
         let (start, shared, earlier) =
             (Instant::now(), Arc::clone(&gate), earlier.map(String::from));
-        let failure = self.run_under(&gate, move |timeout| {
+        let failure = self.run_under(&gate, true, move |problem| {
             let log = shared.turnstile.with(|queue| queue.state.rule.log.clone());
-            let problem = format!(
-                "it has neither ended nor emitted for {timeout:?}, so it may be in a deadlock"
-            );
-            let steps = spelling::steps(&spell(&log), None);
-            let report = || {
-                report::of_run(name, &problem, &log)
-                    + "\nThis is the order that led there:\n\n"
-                    + &report::of_order(&steps)
-            };
-            earlier.clone().unwrap_or_else(report)
+            earlier.clone().unwrap_or_else(|| {
+                let steps =
+                    spelling::steps(&spell(&log[..log.len().min(SHAKEN_EVENTS_SHOWN)]), None);
+                let order =
+                    format!("\nThis is the order that led there:\n\n{}", report::of_order(&steps));
+                report::of_run(name, problem, &log)
+                    + if steps.len() == log.len() { &order } else { "" }
+            })
         });
         let (time, advice) = (start.elapsed(), gate.advice(""));
         gate.turnstile.with(|queue| {
             let rule = &mut queue.state.rule;
-            let (actors, log, kinds) =
-                (rule.actors(), mem::take(&mut rule.log), mem::take(&mut rule.kinds));
-            Run { failure, log, kinds, actors, time, advice }
+            let (has_had_choices, log, kinds) =
+                (rule.has_had_choices(), mem::take(&mut rule.log), mem::take(&mut rule.kinds));
+            Run { failure, log, kinds, has_had_choices, time, advice }
         })
     }
 
-    /// Runs the body once, steered by `gate`. Returns the message of its panic.
+    /// Runs the body once, steered by `gate` or only watched by it. Returns the message of its panic.
     fn run_under<R: Rule>(
         &mut self,
         gate: &Arc<Gate<R>>,
-        report: impl Fn(Duration) -> String + Send + Sync + 'static,
+        is_steered: bool,
+        report: impl Fn(&str) -> String + Send + Sync + 'static,
     ) -> Option<String> {
         let shared = Arc::clone(gate);
         let watched = Watched {
@@ -159,7 +159,10 @@ impl Runner<'_> {
             report: Box::new(report),
         };
         *lock(self.current) = Some(Arc::new(watched));
-        let registered = Registered::new(Arc::clone(gate), None);
+        let mut registered = Registered::new(Arc::clone(gate), None);
+        if !is_steered {
+            registered.bypass();
+        }
         let outcome = catch_unwind(AssertUnwindSafe(&mut *self.body));
         gate.turnstile.with(|queue| queue.open());
         drop(registered);
@@ -179,7 +182,8 @@ impl Runner<'_> {
         let mut fails = |steps: &[Spelling]| {
             let (gate, report) =
                 (Gate::new(InOrder::new(Replay::new(steps)), timeout, true), report.to_owned());
-            let has_panicked = self.run_under(&gate, move |_| report.clone()).is_some();
+            let has_panicked =
+                self.run_under(&gate, !steps.is_empty(), move |_| report.clone()).is_some();
             has_panicked
                 && gate.turnstile.with(|queue| {
                     queue.state.failure.is_none() && queue.state.rule.steps.describe_due().is_none()
@@ -207,6 +211,6 @@ impl Runner<'_> {
     }
 }
 
-fn spell(log: &Log) -> Vec<Spelling> {
+fn spell(log: &[(usize, Arc<dyn AnyEvent>)]) -> Vec<Spelling> {
     log.iter().map(|(_, event)| Spelling::of(&**event)).collect()
 }

@@ -7,7 +7,7 @@ use wakeline_core::AnyEvent;
 use super::spelling::Spelling;
 use crate::map::{Map, Set};
 use crate::pattern::Place;
-use crate::steering::order::Steps;
+use crate::steering::in_order::Steps;
 use crate::steering::tuning::{REPLAYS, SHRINKING_TIME, THREADS_ALL_NAMED};
 use crate::waiting::scaled;
 

@@ -38,7 +38,7 @@ impl Spelling {
     pub fn of(event: &dyn AnyEvent) -> Self {
         let variant = event.event_variant().map(|it| format!("::{it}")).unwrap_or_default();
         let mut own = Self {
-            head: format!("{}{variant}", event.event_name()),
+            head: format!("{}{}{variant}", event.event_name(), type_arguments(event)),
             positions: 0,
             fields: Vec::new(),
         };
@@ -70,6 +70,22 @@ impl Spelling {
     pub fn without_fields(&self) -> Self {
         Self { fields: Vec::new(), ..self.clone() }
     }
+}
+
+/// `::<u8, String>` for a generic event, with no paths.
+fn type_arguments(event: &dyn AnyEvent) -> String {
+    let Some((_, arguments)) = event.event_path().ok().and_then(|path| path.split_once('<')) else {
+        return String::new();
+    };
+    let words = arguments.split_inclusive(|it: char| !it.is_alphanumeric() && !"_:".contains(it));
+    words.fold("::<".into(), |text, word| text + word.rsplit("::").next().unwrap_or(word))
+}
+
+fn identifier(name: &str) -> String {
+    const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum extern false \
+        final fn for gen if impl in let loop macro match mod move mut override priv pub ref return static struct \
+        trait true try type typeof unsafe unsized use virtual where while yield";
+    format!("{}{name}", if KEYWORDS.split(' ').any(|it| it == name) { "r#" } else { "" })
 }
 
 #[cfg(feature = "tracing")]
@@ -148,7 +164,7 @@ impl fmt::Display for Spelling {
             own.iter().find(|it| it.name == position.to_string()).map_or("_", |it| &it.term)
         };
         let mut named: Vec<_> =
-            own.iter().map(|field| format!("{}: {}", field.name, field.term)).collect();
+            own.iter().map(|field| format!("{}: {}", identifier(field.name), field.term)).collect();
         named.extend((!keys.is_empty()).then(|| format!("fields: {{ {} }}", keys.join(", "))));
         match self.positions {
             _ if named.is_empty() => f.write_str(&self.head),

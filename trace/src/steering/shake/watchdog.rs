@@ -4,18 +4,21 @@
 //! ends the process.
 
 use std::io::{self, Write};
+use std::mem::replace;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use wakeline_core::internal::lock;
+
+use crate::steering::tuning::TIMEOUTS_IN_A_RUN;
 
 /// The run that is going on.
 pub struct Watched {
     /// A number that changes at each of its events.
     pub activity: Box<dyn Fn() -> u64 + Send + Sync>,
-    /// What to print if it hangs for this long.
-    pub report: Box<dyn Fn(Duration) -> String + Send + Sync>,
+    /// What to print if it hangs in the way that the argument describes.
+    pub report: Box<dyn Fn(&str) -> String + Send + Sync>,
 }
 
 pub type Current = Mutex<Option<Arc<Watched>>>;
@@ -23,22 +26,26 @@ pub type Current = Mutex<Option<Arc<Watched>>>;
 /// Returns once the sender of `stop` is dropped.
 pub fn watch(current: &Current, stop: &Receiver<()>, timeout: Duration) {
     const LOOKS: u32 = 4;
-    let (mut last, mut unchanged) = (None::<(Arc<Watched>, u64)>, 0);
+    // The run at the last look, its activity then, and for how many looks each has stayed the same.
+    let (mut last, mut activity, mut same_run, mut same_activity) = (Weak::new(), 0, 0, 0);
     while stop.recv_timeout(timeout / LOOKS) == Err(RecvTimeoutError::Timeout) {
-        let now = lock(current)
-            .clone()
-            .map(|run| ((run.activity)(), run))
-            .map(|(activity, run)| (run, activity));
-        let same = now
-            .as_ref()
-            .zip(last.as_ref())
-            .filter(|(now, last)| Arc::ptr_eq(&now.0, &last.0) && now.1 == last.1);
-        unchanged = if same.is_some() { unchanged + 1 } else { 0 };
-        if let Some(((run, _), _)) = same.filter(|_| unchanged == LOOKS) {
-            // `eprintln!` would write to the test harness, which prints only when the test ends.
-            let _ = writeln!(io::stderr(), "{}", (run.report)(timeout));
-            std::process::exit(101);
-        }
-        last = now;
+        let Some(run) = lock(current).clone() else { continue };
+        let is_same = replace(&mut last, Arc::downgrade(&run)).ptr_eq(&last);
+        let is_still = replace(&mut activity, (run.activity)()) == activity && is_same;
+        same_run = if is_same { same_run + 1 } else { 0 };
+        same_activity = if is_still { same_activity + 1 } else { 0 };
+        let problem = if same_activity == LOOKS {
+            format!("it has neither ended nor emitted for {timeout:?}, so it may be in a deadlock")
+        } else if same_run == LOOKS * TIMEOUTS_IN_A_RUN {
+            format!(
+                "it keeps emitting but has not ended in {:?}, so it may be in a livelock",
+                timeout * TIMEOUTS_IN_A_RUN
+            )
+        } else {
+            continue;
+        };
+        // `eprintln!` would write to the test harness, which prints only when the test ends.
+        let _ = writeln!(io::stderr(), "{}", (run.report)(&problem));
+        std::process::exit(101);
     }
 }

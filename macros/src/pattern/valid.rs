@@ -1,0 +1,78 @@
+//! Rejects the patterns that a macro could not decide, or that would pass whatever the events are.
+
+use proc_macro2::Span;
+use syn::Result;
+
+use super::ast::{Invocation, Item, Macro};
+use crate::tokens::bail;
+
+pub fn check(call: &mut Invocation) -> Result<()> {
+    let negation = |item: &Item| if let Item::Not(bang, _) = item { Some(*bang) } else { None };
+    let window =
+        |item: &Item| if let Item::Within { keyword, .. } = item { Some(*keyword) } else { None };
+    match (call.kind, trailing_negation(&call.items)) {
+        (Macro::Exactly, _) if let Some(bang) = find(&call.items, &negation) => bail!(
+            at bang,
+            "`contains_exactly!` leaves no gaps, so this would always pass: remove the `!step`"
+        ),
+        (Macro::ForceOrder, _) if let Some(keyword) = find(&call.items, &window) => bail!(
+            at keyword,
+            "an order cannot make anything happen in time: remove `within`, or give `timeout = duration` \
+             after the steps"
+        ),
+        (Macro::Wait, Some(bang)) => bail!(
+            at bang,
+            "no wait can decide a `!step` at the end, since its event may still come: add the step that \
+             ends the gap, or use `contains_none!` afterwards"
+        ),
+        (Macro::ForceOrder, Some(bang)) => bail!(
+            at bang,
+            "a `!step` at the end would stop its events for ever: add the step that lets them go, or use `hold`"
+        ),
+        _ if call.trigger.is_some() => Ok(()),
+        _ => anchor_first_window(&mut call.items),
+    }
+}
+
+/// The first item, at any depth, of which `test` gives a span.
+fn find(items: &[Item], test: &dyn Fn(&Item) -> Option<Span>) -> Option<Span> {
+    items.iter().find_map(|item| match item {
+        Item::Repeat { body, .. } | Item::Within { body, .. } => {
+            test(item).or_else(|| find(body, test))
+        }
+        _ => test(item),
+    })
+}
+
+/// The `!` of a `!step` that no step follows.
+fn trailing_negation(items: &[Item]) -> Option<Span> {
+    match items.last()? {
+        Item::Not(bang, _) => Some(*bang),
+        Item::Repeat { body, .. } | Item::Within { body, .. } => trailing_negation(body),
+        _ => None,
+    }
+}
+
+/// A `within` with no step before it counts from its own first step, so that step is moved in front of it.
+fn anchor_first_window(items: &mut Vec<Item>) -> Result<()> {
+    let Some(first) = items.iter().position(|item| !matches!(item, Item::Not(..))) else {
+        return Ok(());
+    };
+    match &mut items[first] {
+        Item::Within { keyword, body, .. } => {
+            anchor_first_window(body)?;
+            if !matches!(body[..], [Item::Step(_), _, ..]) {
+                bail!(
+                    at * keyword,
+                    "`within` counts from the event before it, and there is none: put the step that \
+                    starts the time before it, as in `[Request, within(limit, [Response])]`"
+                );
+            }
+            let anchor = body.remove(0);
+            items.insert(first, anchor);
+            Ok(())
+        }
+        Item::Repeat { body, .. } => anchor_first_window(body),
+        _ => Ok(()),
+    }
+}
