@@ -17,7 +17,7 @@ use crate::tokens::{
 /// The functions of `wakeline::matchers`. A new matcher must be listed here to work in a pattern without
 /// an import.
 const MATCHERS: &str = "all_of any_of anything contains each elements ends_with eq ge gt has_element \
-    is_empty is_nan le len lt ne near near_relative not regex satisfies starts_with text";
+    is_empty is_nan is_null le len lt ne near near_relative not regex satisfies starts_with text";
 
 pub fn is_matcher_call(tokens: &[TokenTree], index: usize) -> bool {
     matches!(tokens.get(index + 1), Some(TokenTree::Group(it)) if it.delimiter() == Delimiter::Parenthesis)

@@ -95,6 +95,12 @@ impl<'a> LeafBuilder<'a> {
         self.under_keys.contains(&value.to_string())
     }
 
+    /// Whether `term` is a `null` or a `None` under a key.
+    fn is_null(&self, term: &Term, value: &Ident) -> bool {
+        self.is_under_key(value)
+            && matches!(&term.tokens[..], [TokenTree::Ident(word)] if word == "null" || word == "None")
+    }
+
     /// The expression through which a matcher, a capture or a pattern sees the variable `value`.
     fn as_operand(&self, value: &Ident) -> TokenStream {
         if !self.is_under_key(value) {
@@ -164,6 +170,7 @@ impl<'a> LeafBuilder<'a> {
         };
         match &term.kind {
             TermKind::Any => return Ok(quote!(true)),
+            _ if self.is_null(term, value) => return self.test_field("", term, value),
             TermKind::Keys(keys) => return self.test_keys(keys, value),
             TermKind::Struct { fields, .. } => {
                 for (name, term) in fields {
@@ -219,6 +226,10 @@ impl<'a> LeafBuilder<'a> {
         let span = end_spans(&term.tokens).0;
         let nested = match &term.kind {
             TermKind::Any => return Ok(quote!(true)),
+            _ if self.is_null(term, value) => {
+                let (krate, value) = (self.krate, self.as_operand(value));
+                return Ok(quote_spanned!(span=> probe.field(#name, #value, &#krate::matchers::is_null())));
+            }
             TermKind::Closure | TermKind::Expression => {
                 let (operand, value) = (self.operand(term, value)?, self.as_operand(value));
                 return Ok(quote_spanned!(span=> probe.field(#name, #value, #operand)));

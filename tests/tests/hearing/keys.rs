@@ -230,6 +230,81 @@ fn keys_are_a_whole_step_for_json() {
     assert_mismatch(pattern![{ request: { ?id } }, { level: "info", ?id }].check(&log));
 }
 
+/// Checks which of some JSON values each step matches.
+macro_rules! json_matched {
+    ($log:expr, $($step:tt => $expected:expr),+ $(,)?) => {$(
+        let expected: &[usize] = $expected;
+        assert_eq!(pattern![$step].positions(&$log).unwrap(), expected, "{}", stringify!($step));
+    )+};
+}
+
+#[test]
+fn json_has_arrays_objects_and_null() {
+    let log = [
+        json!({ "tags": ["new", "paid"], "items": [{ "sku": 7 }, { "sku": 8 }], "cause": null }),
+        json!({ "tags": [], "http": { "status": 500 }, "cause": "None left" }),
+        json!({ "tags": "paid", "http.status": 500, "cause": "null" }),
+        json!([1, 2]),
+    ];
+    json_matched!(log,
+        { tags: has_element("paid") } => &[0],
+        { tags: has_element("pai") } => &[],
+        { tags: each(len(gt(2))) } => &[0, 1],
+        { tags: elements(("new", starts_with("p"))) } => &[0],
+        { tags: len(2) } => &[0],
+        { tags: is_empty() } => &[1],
+        { tags: { "1": "paid" } } => &[0],
+        { "items.1.sku": 8 } => &[0],
+        { items: has_element(has_field("sku", 8)) } => &[0],
+        { items: each(has_field("sku", 8)) } => &[],
+        { http.status: 500 } => &[1, 2],
+        { http.status: 404 } => &[],
+        { cause: null } => &[0],
+        { cause: None | "null" } => &[0, 2],
+        { cause: not(is_null()) } => &[1, 2],
+        { http: null } => &[],
+    );
+}
+
+#[wakeline::test]
+fn what_debug_printed_has_elements_and_keys() {
+    #[derive(Debug)]
+    #[expect(dead_code, reason = "the fields are printed")]
+    struct User {
+        id: u32,
+        roles: Vec<&'static str>,
+    }
+
+    let trace = record(|| {
+        info!(user = ?User { id: 7, roles: vec!["admin", "a, b"] }, ports = ?[80, 443], parent = ?None::<u8>);
+        info!(user = ?Some(User { id: 8, roles: vec![] }), ports = 80, parent = ?Some(1));
+    });
+    matched!(trace,
+        { ports: has_element(443) } => &[0],
+        { ports: has_element(44) } => &[],
+        { ports: each(lt(1024)) } => &[0],
+        { user: { id: 7 } } => &[0],
+        { user.id: gt(7) } => &[1],
+        { user.roles: len(2) } => &[0],
+        { user: { roles: has_element("a, b") } } => &[0],
+        { user: { name: _ } } => &[],
+        { parent: None } => &[0],
+    );
+    let garbled = record(|| info!(ports = %"[80 443]"));
+    assert_refused(pattern![TracingEvent { fields: { ports: has_element(443) } }].check_none(&garbled), "cannot be compared");
+}
+
+#[test]
+fn a_near_miss_in_json_names_the_key() {
+    let log = [
+        json!({ "event": "request", "id": 7, "http": { "path": "/pay" } }),
+        json!({ "event": "response", "id": 7, "http": { "status": 503 } }),
+        json!({ "event": "response", "request_id": 7, "http": { "status": 200 } }),
+    ];
+    let answered = pattern![{ event: "request", ?id } => [{ event: "response", ?id, http: { status: 200 } }]];
+    insta::assert_snapshot!("json", answered.check(&log).unwrap_err());
+}
+
 #[test]
 fn values_that_are_equal_hash_alike() {
     use std::hash::{BuildHasher, RandomState};

@@ -191,7 +191,7 @@ fn the_macros_know_the_name_of_every_matcher() {
     let words = |text: &'static str| text.split(|it: char| !it.is_alphanumeric() && it != '_');
     let exports = include_str!("../../../trace/src/matchers/mod.rs").split("\npub use ").skip(1);
     let mut exported: Vec<_> = exports
-        .flat_map(|export| words(export.rsplit("::").next().unwrap()))
+        .flat_map(|export| words(export.split(';').next().unwrap().rsplit("::").next().unwrap()))
         .filter(|name| name.starts_with(char::is_lowercase))
         .collect();
     exported.sort_unstable();

@@ -131,8 +131,8 @@ fn no_trigger() {
 
 #[test]
 fn undecided() {
-    let hopeless = pattern![A(?a), A(?b) if b > a].with_budget(10);
-    assert_snapshot!(hopeless.check(&log("A5 A4 A3 A2 A1")).unwrap_err());
+    let hopeless = pattern![A(?a), A(?b) if a * b == 1].with_budget(500);
+    assert_snapshot!(hopeless.check(&Vec::from_iter((2..99).map(A))).unwrap_err());
 }
 
 #[test]

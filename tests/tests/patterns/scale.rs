@@ -110,8 +110,8 @@ fn many_scattered_ids_are_told_apart() {
 #[test]
 fn a_search_that_outgrows_its_budget_never_passes() {
     let log = rounds(|k| [A(k), B(k)]);
-    let hopeless = pattern![A(?a), B(?b) if a > b].with_budget(LINEAR);
+    let hopeless = pattern![A(?a), B(?b) if a + b == u32::MAX].with_budget(LINEAR);
     assert_eq!(hopeless.check(&log).unwrap_err().kind(), FailureKind::Undecided);
-    let report = crate::support::fails!(contains_none!(log[..8000], [A(?a), B(?b) if a > b]));
+    let report = crate::support::fails!(contains_none!(log[..8000], [A(?a), B(?b) if a + b == u32::MAX]));
     assert!(report.contains("undecided"), "{report}");
 }

@@ -5,6 +5,8 @@
 
 mod compare;
 pub(crate) mod debug_string;
+pub(crate) mod debug_text;
+mod parts;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -54,10 +56,12 @@ pub enum FieldValue {
     /// In a trace file, a field marked `#[event(nested)]`.
     #[cfg(feature = "files")]
     Nested(Box<UntypedEvent>),
-    /// In a trace file, the `Debug` text of any other value. In JSON, the text of `null`, a list or
-    /// an object.
+    /// In a trace file, the `Debug` text of any other value.
     #[cfg(feature = "files")]
     Printed(String),
+    /// In JSON, `null`, an array or an object.
+    #[cfg(feature = "files")]
+    Json(Box<serde_json::Value>),
 }
 
 /// Gives a name that is made at run time a `'static` lifetime. Each distinct name is leaked once.
@@ -100,7 +104,7 @@ impl Fields {
 }
 
 impl FieldValue {
-    fn as_text(&self) -> Option<&str> {
+    pub(crate) fn as_text(&self) -> Option<&str> {
         match self {
             Self::Text(text) => Some(text),
             #[cfg(feature = "files")]
@@ -146,6 +150,8 @@ impl fmt::Debug for FieldValue {
             Self::Nested(value) => value.fmt(f),
             #[cfg(feature = "files")]
             Self::Printed(text) => f.write_str(text),
+            #[cfg(feature = "files")]
+            Self::Json(value) => fmt::Display::fmt(value, f),
         }
     }
 }
@@ -222,7 +228,7 @@ impl Event for UntypedEvent {
                 FieldValue::Float(value) => Value::F64(value),
                 FieldValue::Text(ref text) => Value::Text(text),
                 FieldValue::Nested(ref event) => Value::Nested(&**event),
-                FieldValue::Printed(_) => Value::Other(stored),
+                FieldValue::Printed(_) | FieldValue::Json(_) => Value::Other(stored),
             };
             visit(Field { name, value, ignored: false });
         }

@@ -10,8 +10,6 @@ pub const IO_BLOCK_BYTES: usize = 128 << 10;
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 /// The most bytes that the names of one file's types, variants and fields may take. KnownNames are never freed.
 pub const MAX_NAME_BYTES: usize = 4 << 20;
-/// How deeply a value may nest. Reading it recurses, and must not overflow the stack.
-pub const MAX_DEPTH: usize = 64;
 /// The most characters of a file that an error message quotes, so that it stays readable.
 pub const MAX_QUOTED_CHARS: usize = 500;
 /// How often a file is read before the load fails, if it is rewritten during each read.

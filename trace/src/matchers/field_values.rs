@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Matcher;
-use super::collections::{Elements, Length};
+use super::collections::{Each, Elements, ElementsAre, HasElement, Length};
 use super::compare::{IsNan, Near, NearRelative};
 use crate::dynamic::{FieldValue, Fields};
 
@@ -24,7 +24,58 @@ impl Elements for Fields {
 
 impl Length for FieldValue {
     fn length(&self) -> usize {
-        self.to_text().len()
+        let parts = if self.may_have_parts() || self.as_text().is_none() { self.parts() } else { None };
+        parts.map_or_else(|| self.to_text().len(), |parts| parts.len())
+    }
+}
+
+/// A value with no parts matches none of these, not even `each`.
+macro_rules! element_matchers {
+    ($($matcher:ident),+) => {$(
+        impl<M, K> Matcher<FieldValue> for $matcher<M, K>
+        where
+            Self: Matcher<[FieldValue]>,
+        {
+            fn matches(&self, value: &FieldValue) -> bool {
+                let Some(parts) = value.parts() else {
+                    let expected = fmt::from_fn(|f| Matcher::<[FieldValue]>::describe(self, f));
+                    return value.may_have_parts() && value.is_ambiguous_against(&expected);
+                };
+                Matcher::<[FieldValue]>::matches(self, &Vec::from_iter(parts.into_iter().map(|(_, part)| part)))
+            }
+
+            fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                Matcher::<[FieldValue]>::describe(self, f)
+            }
+        }
+    )+};
+}
+
+element_matchers!(Each, HasElement, ElementsAre);
+
+pub struct IsNull;
+
+/// JSON's `null`, or a value that prints as `None`. Under a key, `null` or `None` is short for it.
+///
+/// ```
+/// # use wakeline::{FieldValue, matchers::*};
+/// assert!(is_null().matches(&FieldValue::from("None")) && !is_null().matches(&FieldValue::from(0)));
+/// ```
+pub fn is_null() -> IsNull {
+    IsNull
+}
+
+impl Matcher<FieldValue> for IsNull {
+    fn matches(&self, value: &FieldValue) -> bool {
+        match value {
+            #[cfg(feature = "files")]
+            FieldValue::Json(json) => json.is_null(),
+            _ => value.as_text() == Some("None"),
+        }
+    }
+
+    fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("null")
     }
 }
 

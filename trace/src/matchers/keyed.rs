@@ -17,13 +17,24 @@ use crate::dynamic::{FieldValue, Fields};
 )]
 pub trait Keyed: Debug {
     /// What a key leads to.
-    type Child: Keyed + Scalar;
+    type Child: Keyed<Child = Self::Child> + Scalar + Clone;
 
-    /// The value under `key`.
-    fn child(&self, key: &str) -> Option<&Self::Child>;
+    /// The value under exactly this key.
+    fn child(&self, key: &str) -> Option<Cow<'_, Self::Child>>;
 
     /// The keys, for a report.
-    fn keys(&self) -> Vec<&str>;
+    fn keys(&self) -> Vec<String>;
+}
+
+/// The value under `key`. A key with dots is also a path through nested values, as logs write it either way.
+#[inline]
+fn find<'v, V: Keyed>(value: &'v V, key: &str) -> Option<Cow<'v, V::Child>> {
+    value.child(key).or_else(|| {
+        key.match_indices('.').find_map(|(dot, _)| match value.child(&key[..dot])? {
+            Cow::Borrowed(outer) => find(outer, &key[dot + 1..]),
+            Cow::Owned(outer) => Some(Cow::Owned(find(&outer, &key[dot + 1..])?.into_owned())),
+        })
+    })
 }
 
 /// A value under a key, as matchers and captures get it.
@@ -36,24 +47,27 @@ impl Keyed for Fields {
     type Child = FieldValue;
 
     #[inline]
-    fn child(&self, key: &str) -> Option<&FieldValue> {
-        self.get(key)
+    fn child(&self, key: &str) -> Option<Cow<'_, FieldValue>> {
+        self.get(key).map(Cow::Borrowed)
     }
 
-    fn keys(&self) -> Vec<&str> {
-        self.iter().map(|(key, _)| key).collect()
+    fn keys(&self) -> Vec<String> {
+        self.iter().map(|(key, _)| key.into()).collect()
     }
 }
 
 impl Keyed for FieldValue {
     type Child = Self;
 
-    fn child(&self, key: &str) -> Option<&Self> {
-        self.nested()?.get(key)
+    fn child(&self, key: &str) -> Option<Cow<'_, Self>> {
+        match self.nested() {
+            Some(fields) => fields.child(key),
+            None => self.parts()?.into_iter().find(|(own, _)| own == key).map(|(_, value)| Cow::Owned(value)),
+        }
     }
 
-    fn keys(&self) -> Vec<&str> {
-        self.nested().map_or_else(Vec::new, Keyed::keys)
+    fn keys(&self) -> Vec<String> {
+        self.parts().into_iter().flatten().map(|(key, _)| key).collect()
     }
 }
 
@@ -68,29 +82,21 @@ impl Scalar for FieldValue {
 impl Keyed for serde_json::Value {
     type Child = Self;
 
-    fn child(&self, key: &str) -> Option<&Self> {
-        self.get(key)
+    #[inline]
+    fn child(&self, key: &str) -> Option<Cow<'_, Self>> {
+        self.get(key).or_else(|| self.as_array()?.get(key.parse::<usize>().ok()?)).map(Cow::Borrowed)
     }
 
-    fn keys(&self) -> Vec<&str> {
-        self.as_object().into_iter().flat_map(|object| object.keys().map(String::as_str)).collect()
+    fn keys(&self) -> Vec<String> {
+        self.as_object().into_iter().flat_map(|object| object.keys().cloned()).collect()
     }
 }
 
 #[cfg(feature = "files")]
 impl Scalar for serde_json::Value {
+    #[inline]
     fn scalar(&self) -> Cow<'_, FieldValue> {
-        let number = |number: &serde_json::Number| {
-            number.as_i128().map(FieldValue::Int).or_else(|| number.as_f64().map(FieldValue::Float))
-        };
-        Cow::Owned(match self {
-            Self::Bool(value) => FieldValue::Bool(*value),
-            Self::String(text) => FieldValue::Text(text.clone()),
-            _ => self
-                .as_number()
-                .and_then(number)
-                .unwrap_or_else(|| FieldValue::Printed(self.to_string())),
-        })
+        Cow::Owned(FieldValue::of_json(self))
     }
 }
 
@@ -102,14 +108,14 @@ pub fn under_key<'p, V: Keyed>(
     (key, expected): (&'static str, &'static str),
     test: impl FnOnce(&mut Probe<'p>, &V::Child) -> bool,
 ) -> bool {
-    match value.child(key) {
-        Some(child) => test(probe, child),
+    match find(value, key) {
+        Some(child) => test(probe, &child),
         None => probe.explanation.is_some() && lacks_key(probe, key, expected, &value.keys()),
     }
 }
 
 #[cold]
-fn lacks_key(probe: &mut Probe<'_>, key: &'static str, expected: &str, keys: &[&str]) -> bool {
+fn lacks_key(probe: &mut Probe<'_>, key: &'static str, expected: &str, keys: &[String]) -> bool {
     let found = fmt::from_fn(|f| match keys {
         [] => f.write_str("no such key"),
         keys => write!(f, "no such key among {}", keys.join(", ")),
@@ -118,17 +124,18 @@ fn lacks_key(probe: &mut Probe<'_>, key: &'static str, expected: &str, keys: &[&
     probe.note(false, &expected, &found)
 }
 
-/// Matches [`Fields`] that include a field with this name and value. In a pattern, `{ name: value
-/// }` says the same, and also takes matchers and captures.
-pub fn has_field(name: &'static str, value: impl Into<FieldValue>) -> impl Matcher<Fields> {
+/// Matches [`Fields`], or a value with keys, that has a field with this name and value. In a pattern,
+/// `{ name: value }` says the same, and also takes matchers and captures. This one can stand inside another
+/// matcher, as in `has_element(has_field("sku", 7))`.
+pub fn has_field(name: &'static str, value: impl Into<FieldValue>) -> HasField {
     HasField(name, value.into())
 }
 
-struct HasField(&'static str, FieldValue);
+pub struct HasField(&'static str, FieldValue);
 
-impl Matcher<Fields> for HasField {
-    fn matches(&self, fields: &Fields) -> bool {
-        fields.get(self.0) == Some(&self.1)
+impl<V: Keyed> Matcher<V> for HasField {
+    fn matches(&self, value: &V) -> bool {
+        find(value, self.0).is_some_and(|child| *child.scalar() == self.1)
     }
 
     fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -47,6 +47,8 @@ pub(crate) use capture::AnyCapture;
 pub use capture::Capture;
 pub use collections::{Elements, Length, each, elements, has_element, is_empty, len};
 pub use compare::{eq, ge, gt, is_nan, le, lt, ne, near, near_relative};
+#[cfg(feature = "dynamic")]
+pub use field_values::is_null;
 pub use list::MatcherList;
 pub use logic::{all_of, any_of, anything, not};
 pub(crate) use order_keys::OrderKeys;

@@ -73,11 +73,27 @@ impl<I: Debug> Events for [I] {
     }
 
     fn write(&self, index: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        #[cfg(feature = "files")]
+        if let Some(json) = as_json(&self[index]) {
+            return fmt::Display::fmt(json, f);
+        }
         self[index].fmt(f)
     }
 
     fn provenance(&self) -> Provenance<'_> {
         Provenance::of_items::<I>(Vec::from_iter(last_iterated::<I>()))
+    }
+}
+
+/// `Debug` prints JSON as `Object {"id": Number(7)}`, which nobody would recognise from their log.
+#[cfg(feature = "files")]
+fn as_json<I>(item: &I) -> Option<&serde_json::Value> {
+    let (of, item) = (typeid::of::<I>(), std::ptr::from_ref(item));
+    // SAFETY: the item has the type that it is cast to, but for a reference's lifetime, which outlives `item`.
+    unsafe {
+        (of == typeid::of::<serde_json::Value>())
+            .then(|| &*item.cast())
+            .or_else(|| (of == typeid::of::<&serde_json::Value>()).then(|| *item.cast::<&serde_json::Value>()))
     }
 }
 

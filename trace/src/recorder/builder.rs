@@ -126,6 +126,18 @@ pub trait Nothing {}
 #[diagnostic::do_not_recommend]
 impl Nothing for () {}
 
+/// Names the type `!`, which a closure has if it ends in a panic.
+pub trait Returns {
+    type Output;
+}
+
+impl<R> Returns for fn() -> R {
+    type Output = R;
+}
+
+#[diagnostic::do_not_recommend]
+impl Nothing for <fn() -> ! as Returns>::Output {}
+
 impl Recorder {
     /// A recorder of events of every type.
     pub fn all() -> Self {

@@ -7,9 +7,8 @@ use std::iter;
 use serde::de::value::{Error, MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, Error as _, IntoDeserializer, Visitor};
 
-use super::debug_text::{self, ParsedValue};
+use crate::dynamic::debug_text::{self, MAX_DEPTH, ParsedValue};
 use crate::dynamic::{FieldValue, UntypedEvent};
-use crate::files::tuning::MAX_DEPTH;
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -33,6 +32,7 @@ impl<'a> ParsedValue<'a> {
                 // Text that does not parse is no error yet, since the user's type may skip this
                 // field.
                 FieldValue::Printed(text) => debug_text::parse(text).unwrap_or(Self::Word(text)),
+                FieldValue::Json(_) => unreachable!("a trace file has no such field"),
             });
         }
         if !keys.is_empty() && keys.len() != values.len() {

@@ -8,7 +8,6 @@
 //! stored as its `Debug` text: `debug_text` parses that, and `deserialize` hands it to serde.
 
 mod builder;
-mod debug_text;
 mod decode;
 mod deserialize;
 mod gaps;

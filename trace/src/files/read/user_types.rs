@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 use wakeline_core::Event;
 use wakeline_core::internal::{LogBuilder, are_namesakes};
 
-use super::debug_text::ParsedValue;
+use crate::dynamic::debug_text::ParsedValue;
 use super::names::KnownNames;
 use crate::dynamic::{Fields, UntypedEvent};
 use crate::files::format::{JsonScanner, ScannedLine, path_in_files};

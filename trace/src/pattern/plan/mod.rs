@@ -19,4 +19,4 @@
 mod nodes;
 mod unroll;
 
-pub(super) use nodes::{Node, Plan};
+pub(super) use nodes::Plan;

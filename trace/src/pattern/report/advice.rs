@@ -3,6 +3,7 @@
 use wakeline_core::internal::{Bindings, Explanation, Probe, clipped};
 
 use super::builder::Report;
+use crate::tuning::REJECTIONS_BEFORE_INDEXING;
 
 impl Report<'_> {
     pub(super) fn advise_on_sharing(&mut self) {
@@ -70,6 +71,7 @@ impl Report<'_> {
         let name = format!("step {}, `{}`,", step.number, clipped(&step.source));
         if stage.is_some()
             && plan.guards(node, stage).next().is_some()
+            && work.rejections > REJECTIONS_BEFORE_INDEXING
             && work.rejections > most / 2
         {
             [

@@ -2,13 +2,17 @@
 //!
 //! `WAKELINE_TRACE` must work on a program whose events derive only `Event`, `Debug` and `Clone`.
 //! So a field that is not a number, a boolean, text or a nested event is stored as its `Debug`
-//! text, and only the program that reads the file needs serde.
+//! text, and only the program that reads the file needs serde. A `tracing` field that is logged with `?` is
+//! such text too.
+#![cfg_attr(not(feature = "files"), allow(dead_code, reason = "only trace files are parsed in depth"))]
 
 use std::borrow::Cow;
 use std::time::Duration;
 
-use crate::dynamic::debug_string::unescape;
-use crate::files::tuning::MAX_DEPTH;
+use super::debug_string::unescape;
+
+/// How deeply a value may nest. Reading it recurses, and must not overflow the stack.
+pub const MAX_DEPTH: usize = 64;
 
 /// A value as `Debug` shows it. A struct and an enum's variant look alike here, and the type that
 /// is deserialized decides which it is.
@@ -33,6 +37,22 @@ pub fn parse(text: &str) -> Option<ParsedValue<'_>> {
     rest.value(0).filter(|_| rest.0.is_empty())
 }
 
+/// The keys and the values inside the outermost brackets, as they are printed. A list has no keys.
+pub fn split(text: &str) -> Option<(Vec<&str>, Vec<&str>)> {
+    let mut rest = Parser(text);
+    let name = rest.word();
+    let (_, closing) = BRACKETS.into_iter().find(|pair| rest.take(pair.0))?;
+    // Prose such as "see [1]" is no list.
+    if !name.is_empty() && (closing == ']' || !name.starts_with(char::is_uppercase)) {
+        return None;
+    }
+    let parts = rest.members(closing, |rest| {
+        let start = rest.0.trim_start();
+        rest.value(1).map(|_| start[..start.len() - rest.0.len()].trim_end())
+    });
+    parts.filter(|_| rest.0.is_empty())
+}
+
 /// Reads `1.5ms` and the like, exactly.
 pub fn duration(word: &str) -> Option<Duration> {
     let units = [("ns", 0), ("µs", 3), ("ms", 6), ("s", 9)];
@@ -42,6 +62,8 @@ pub fn duration(word: &str) -> Option<Duration> {
     let is_valid = fraction.len() <= places && nanoseconds <= Duration::MAX.as_nanos();
     is_valid.then(|| Duration::from_nanos_u128(nanoseconds))
 }
+
+const BRACKETS: [(char, char); 3] = [('(', ')'), ('[', ']'), ('{', '}')];
 
 /// Holds the text that is not parsed yet.
 struct Parser<'a>(&'a str);
@@ -61,8 +83,11 @@ impl<'a> Parser<'a> {
             return Some(ParsedValue::Word(address));
         }
         let name = self.word();
-        match [('(', ')'), ('[', ']'), ('{', '}')].into_iter().find(|pair| self.take(pair.0)) {
-            Some((_, closing)) if depth < MAX_DEPTH => self.group(name, closing, depth + 1),
+        match BRACKETS.into_iter().find(|pair| self.take(pair.0)) {
+            Some((_, closing)) if depth < MAX_DEPTH => {
+                let (keys, values) = self.members(closing, |rest| rest.value(depth + 1))?;
+                Some(ParsedValue::Group { name, keys, values })
+            }
             None if !name.is_empty() => Some(ParsedValue::Word(name)),
             _ => None,
         }
@@ -91,12 +116,13 @@ impl<'a> Parser<'a> {
         word
     }
 
-    fn group(&mut self, name: &'a str, closing: char, depth: usize) -> Option<ParsedValue<'a>> {
+    /// The keys and the values up to a closing bracket.
+    fn members<T>(&mut self, closing: char, read: impl Fn(&mut Self) -> Option<T>) -> Option<(Vec<T>, Vec<T>)> {
         let (mut keys, mut values) = (Vec::new(), Vec::new());
         while !self.take(closing) {
-            let mut value = self.value(depth)?;
+            let mut value = read(self)?;
             if self.take(':') {
-                keys.push(std::mem::replace(&mut value, self.value(depth)?));
+                keys.push(std::mem::replace(&mut value, read(self)?));
             }
             values.push(value);
             if !self.take(',') && !self.0.trim_start().starts_with(closing) {
@@ -104,6 +130,6 @@ impl<'a> Parser<'a> {
             }
         }
         let is_uniform = keys.is_empty() || keys.len() == values.len();
-        is_uniform.then_some(ParsedValue::Group { name, keys, values })
+        is_uniform.then_some((keys, values))
     }
 }

@@ -1,0 +1,60 @@
+//! Takes a dynamic value apart, whether it is JSON, a nested event or what `Debug` printed.
+
+use super::debug_string::unescape;
+use super::{FieldValue, debug_text};
+
+/// What is inside a collection or a struct. The keys of a list are its indices.
+pub type Parts = Vec<(String, FieldValue)>;
+
+impl FieldValue {
+    /// `None` for a number, plain text and the like. `Some([1, 2])` has the parts of `[1, 2]`.
+    pub(crate) fn parts(&self) -> Option<Parts> {
+        #[cfg(feature = "files")]
+        match self {
+            Self::Nested(event) => {
+                return Some(event.fields.iter().map(|(key, value)| (key.into(), value.clone())).collect());
+            }
+            Self::Json(json) if let Some(array) = json.as_array() => {
+                return Some(numbered(array.iter().map(Self::of_json)));
+            }
+            Self::Json(json) => {
+                let object = json.as_object()?.iter();
+                return Some(object.map(|(key, value)| (key.clone(), Self::of_json(value))).collect());
+            }
+            _ => {}
+        }
+        let mut text = self.as_text()?;
+        while let Some(inner) = text.strip_prefix("Some(").and_then(|rest| rest.strip_suffix(')')) {
+            text = inner;
+        }
+        let (keys, values) = debug_text::split(text)?;
+        let values = values.into_iter().map(|value| Self::Text(unquoted(value)));
+        Some(if keys.is_empty() { numbered(values) } else { keys.into_iter().map(unquoted).zip(values).collect() })
+    }
+
+    /// Whether the value looks as if it had parts, although they cannot be told apart.
+    pub(crate) fn may_have_parts(&self) -> bool {
+        self.as_text().is_some_and(|text| text.trim_end_matches(')').ends_with([']', '}']))
+    }
+
+    #[cfg(feature = "files")]
+    pub(crate) fn of_json(json: &serde_json::Value) -> Self {
+        use serde_json::Value;
+        match json {
+            Value::Bool(value) => Self::Bool(*value),
+            Value::String(text) => Self::Text(text.clone()),
+            Value::Number(number) if let Some(whole) = number.as_i128() => Self::Int(whole),
+            Value::Number(number) if let Some(float) = number.as_f64() => Self::Float(float),
+            _ => Self::Json(Box::new(json.clone())),
+        }
+    }
+}
+
+fn numbered(values: impl Iterator<Item = FieldValue>) -> Parts {
+    values.enumerate().map(|(index, value)| (index.to_string(), value)).collect()
+}
+
+fn unquoted(printed: &str) -> String {
+    let string = printed.strip_prefix('"').and_then(|rest| unescape(rest, '"'));
+    string.map_or_else(|| printed.into(), |(string, _)| string)
+}
