@@ -41,6 +41,12 @@ pub const REJECTIONS_BEFORE_INDEXING: u64 = 32;
 /// A greedy step leaves a guard that rejects more events than this to the search, which remembers its failures.
 pub const REJECTIONS_IN_A_GREEDY_STEP: usize = 8;
 
+/// A sweep takes a pass over the hits for each node, so it is for plans of at most this many.
+pub const NODES_SWEPT: usize = 12;
+
+/// A sweep leaves an event to the search once a guard has rejected this many partners for it.
+pub const REJECTIONS_IN_A_SWEEP: usize = 24;
+
 /// How many stages the search tries greedily before it makes a choice. It bounds the work that a long `repeat`
 /// does twice.
 pub const STAGES_LOOKED_AHEAD: usize = 8;

@@ -167,26 +167,29 @@ impl<'a> Binder<'a> {
             (range, skipped) = (range.start.max(position)..range.end.min(position + 1), None);
         }
         let skipped = skipped.filter(|_| only_at.is_none_or(|only| only == node));
-        let threshold = match events.work.rejections < REJECTIONS_BEFORE_INDEXING {
-            true => None,
-            false => match self.threshold(node, spot, events) {
-                Some(None) => return Ok(None),
-                threshold => threshold.flatten(),
-            },
-        };
         let deadline = self.deadline(node, events);
-        in_time(&Query { skipped, threshold, ..self.query(node, leaf) }, range, deadline, events)
+        if events.work.rejections < REJECTIONS_BEFORE_INDEXING {
+            return in_time(&Query { skipped, ..self.query(node, leaf) }, range, deadline, events);
+        }
+        let Some([first, second]) = self.thresholds(node, spot, events) else { return Ok(None) };
+        let mut query = Query { skipped, threshold: first, ..self.query(node, leaf) };
+        let (mut found, mut other) = (in_time(&query, range.clone(), deadline, events)?, second);
+        // Two thresholds take turns to move on, until they stop at the same event.
+        while let Some(hit) = found.filter(|_| second.is_some()) {
+            std::mem::swap(&mut query.threshold, &mut other);
+            events.work.spend(1)?;
+            found = in_time(&query, hit.position..range.end, deadline, events)?;
+            if found.is_some_and(|next| next.position == hit.position) {
+                break;
+            }
+        }
+        Ok(found)
     }
 
-    /// The threshold that a comparison in the node's guards sets. `Some(None)` if no value can satisfy it.
+    /// Up to two thresholds that comparisons in the node's guards set. `None` if no value can satisfy one.
     #[inline]
-    fn threshold(
-        &self,
-        node: usize,
-        spot: Spot,
-        events: &Candidates<'_>,
-    ) -> Option<Option<Threshold>> {
-        let (plan, step) = (self.plan, self.plan.nodes[node].step);
+    fn thresholds(&self, node: usize, spot: Spot, events: &Candidates<'_>) -> Option<[Option<Threshold>; 2]> {
+        let (plan, step, mut found) = (self.plan, self.plan.nodes[node].step, [None::<Threshold>; 2]);
         for guarded in plan.guards(node, spot.ending()) {
             for (index, comparison) in events.definition.comparisons.iter().enumerate() {
                 if Some(comparison.guard) != plan.nodes[guarded].step.guard
@@ -201,14 +204,12 @@ impl<'a> Binder<'a> {
                     column.filter(|&column| !step.optional.contains(&step.captures[column]));
                 let other = self.values[variables[1 - side]];
                 if let Some(column) = column.filter(|_| other != UNBOUND) {
-                    let least = events.least_key(index, side, other);
-                    return Some(
-                        least.map(|least| Threshold { source: [index, side, column], least }),
-                    );
+                    let least = events.least_key(index, side, other)?;
+                    found[usize::from(found[0].is_some())] = Some(Threshold { source: [index, side, column], least });
                 }
             }
         }
-        None
+        Some(found)
     }
 
     /// Where to look next once the guard of a stage's only node has rejected `hit`. The hits that follow with the

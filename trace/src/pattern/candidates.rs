@@ -110,6 +110,10 @@ impl<'a> Candidates<'a> {
         self.leaves[hit.leaf as usize].table.row(hit.row as usize)
     }
 
+    pub fn table(&self, leaf: usize) -> &MatchTable {
+        &self.leaves[leaf].table
+    }
+
     #[inline]
     pub fn owners(&mut self) -> &mut Marks {
         &mut self.marks[Mark::Owned as usize]
@@ -214,7 +218,7 @@ impl<'a> Candidates<'a> {
         Ok(())
     }
 
-    fn complete_all(&mut self) -> Result<(), OutOfBudget> {
+    pub fn complete_all(&mut self) -> Result<(), OutOfBudget> {
         for (step, _) in self.definition.syntax.written_steps() {
             step.leaves.iter().try_for_each(|&leaf| self.complete(step, leaf))?;
         }

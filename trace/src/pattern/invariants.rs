@@ -13,21 +13,20 @@ pub(super) type Open = Vec<(Hit, Option<usize>)>;
 
 /// A closing event closes the oldest open one that it fits.
 pub(super) fn too_many_open(
-    plan: &Plan,
-    triggers: &[Hit],
+    mut assignment: Assignment<'_, '_>,
     limit: usize,
-    events: &mut Candidates<'_>,
 ) -> Result<Option<Open>, OutOfBudget> {
-    let mut assignment = Assignment { plan, triggers, events };
+    let Assignment { plan, triggers, .. } = assignment;
     let mut search = Search::new(plan, Mode::First, Limits::skipping(Mark::Owned));
     let (mut closings, mut closed, mut swept) = (Vec::with_capacity(triggers.len()), 0, 0);
     assignment.free_all();
     for (index, &hit) in triggers.iter().enumerate() {
-        let is_closed = search.answer(hit, assignment.events)?;
-        if is_closed {
+        let mut closing = assignment.answer_by_sweep(index, true).and_then(|mut rest| rest.next());
+        if closing.is_none() && search.answer(hit, assignment.events)? {
             assignment.own(&search, index);
+            closing = Some(search.path[0].hit.position);
         }
-        closings.push(is_closed.then(|| search.path[0].hit.position as u32));
+        closings.push(closing.map(|position| position as u32));
         // Only earlier triggers can own the events up to this one, so those are final.
         closed += (swept..=hit.position)
             .filter(|&position| assignment.events.owners().owner(position).is_some())

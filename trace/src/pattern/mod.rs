@@ -24,7 +24,7 @@
 //! |---|---|
 //! | the verdict, with the trace's evidence and the report | `verdict`, `risk`, `report` |
 //! | the question, on the events that are there | `question`, `every`, `invariants`, `direction` |
-//! | the search for one match | `search`, `segment`, `greedy`, `binder` |
+//! | the search for one match | `search`, `segment`, `greedy`, `binder`, `sweep` |
 //! | the next event that a step can take | `candidates`, `index`, `maxima`, `marks`, `times`, `table` |
 //!
 //! For events that are still arriving, `monitor` tells a wait or an `early_verdict` when to ask the search.
@@ -56,6 +56,7 @@ mod scanner;
 mod search;
 mod segment;
 mod subject;
+mod sweep;
 mod syntax;
 mod table;
 mod times;

@@ -7,6 +7,7 @@ use super::every::{Assignment, Unanswered};
 use super::invariants::{Disorder, Open, first_disorder, too_many_open};
 use super::plan::Plan;
 use super::search::{Choice, Mode, Search, Stuck};
+use super::sweep::Sweep;
 use super::table::UNBOUND;
 use super::work::OutOfBudget;
 use crate::matchers::Matcher;
@@ -76,10 +77,16 @@ impl<'a> Inquiry<'a> {
                 Ok((!times.matches(&found.len())).then_some(Flaw::Miscounted(found)))
             }
             Question::InSameOrder => Ok(first_disorder(plan, events)?.map(Flaw::Disorder)),
-            Question::Exactly => Ok(self.search(Mode::Exact)?.err().map(Flaw::Stuck)),
+            Question::Exactly => Ok(self.search(Mode::Exact, 0)?.err().map(Flaw::Stuck)),
             _ if events.definition.syntax.trigger.is_some() => self.of_triggers(question),
-            Question::None => Ok(self.search_either_way()?.ok().map(Flaw::Found)),
-            _ => Ok(self.search_either_way()?.err().map(Flaw::Stuck)),
+            Question::None => {
+                // With nothing to choose among, the search stops at the first step that has no event.
+                let has_choices = !plan.last_uses.is_empty() || plan.nodes.iter().any(|node| node.negated);
+                let sweep = if has_choices { Sweep::of(plan, events)? } else { None };
+                let Some(from) = sweep.map_or(Some(0), |sweep| sweep.first_start()) else { return Ok(None) };
+                Ok(self.search_either_way(from)?.ok().map(Flaw::Found))
+            }
+            _ => Ok(self.search_either_way(0)?.err().map(Flaw::Stuck)),
         }
     }
 
@@ -93,11 +100,16 @@ impl<'a> Inquiry<'a> {
             // The report is on the earliest trigger that fails.
             triggers.reverse();
         }
-        let mut assignment = Assignment { plan, triggers: &triggers, events };
+        // Triggers with no captures all want the same events, so a sweep helps only if they may share those.
+        let is_worth_a_sweep = !matches!(question, Question::Refuted(_))
+            && plan.nodes[0].step.leaves.len() == 1
+            && (plan.is_mirrored || events.definition.syntax.is_shared || !plan.captures(0).is_empty());
+        let sweep = if is_worth_a_sweep { Sweep::of(plan, events)? } else { None };
+        let mut assignment = Assignment { plan, triggers: &triggers, sweep: sweep.as_ref(), events };
         let unanswered = match question {
             _ if triggers.is_empty() => None,
             Question::AtMostOpen(limit) => {
-                return Ok(too_many_open(plan, &triggers, limit, events)?.map(Flaw::TooManyOpen));
+                return Ok(too_many_open(assignment, limit)?.map(Flaw::TooManyOpen));
             }
             Question::Refuted(index) => assignment
                 .fails_alone(index)?
@@ -118,11 +130,12 @@ impl<'a> Inquiry<'a> {
         Ok(Some(Flaw::Unanswered { trigger, count: triggers.len(), unanswered }))
     }
 
-    /// The events of the first match, or how far the search came.
-    fn search(&mut self, mode: Mode) -> Result<Result<Vec<Choice>, Stuck>, OutOfBudget> {
+    /// The events of the first match, or how far the search came. No match starts before the position `from`.
+    fn search(&mut self, mode: Mode, from: usize) -> Result<Result<Vec<Choice>, Stuck>, OutOfBudget> {
         let Self { plan, events } = self;
         let mut search = Search::new(plan, mode, Limits::default());
         search.start(None, events);
+        search.skip_to(from);
         if !search.next_match(events)? {
             return Ok(Err(search.stuck.expect("a failed search is stuck somewhere")));
         }
@@ -133,20 +146,20 @@ impl<'a> Inquiry<'a> {
     }
 
     /// Like `search`, but turns round if that is better and the search does not end soon.
-    fn search_either_way(&mut self) -> Result<Result<Vec<Choice>, Stuck>, OutOfBudget> {
+    fn search_either_way(&mut self, from: usize) -> Result<Result<Vec<Choice>, Stuck>, OutOfBudget> {
         let Some(mirrored) = better_mirrored(&self.plan, self.events.definition, self.events.len)
         else {
-            return self.search(Mode::First);
+            return self.search(Mode::First, from);
         };
         let budget = self.events.work.budget;
         self.events.work.budget = budget.min(MOVES_BEFORE_TURNING_ROUND);
-        if let Ok(outcome) = self.search(Mode::First) {
+        if let Ok(outcome) = self.search(Mode::First, from) {
             return Ok(outcome);
         }
         self.events = self.events.afresh();
         self.events.mirror()?;
         self.plan = mirrored;
-        let mut outcome = self.search(Mode::First)?;
+        let mut outcome = self.search(Mode::First, 0)?;
         self.events.mirror()?;
         match &mut outcome {
             Ok(path) => {

@@ -176,6 +176,11 @@ impl<'a> Search<'a> {
         self.push(0, self.plan.stages[0].size, start, (0, 0), events.work.spent);
     }
 
+    /// Passes over the first events, at which no match starts.
+    pub fn skip_to(&mut self, position: usize) {
+        self.top().cursor = position;
+    }
+
     #[inline]
     fn clear(&mut self) {
         while !self.frames.is_empty() {

@@ -4,6 +4,7 @@ use crate::pattern::binder::Limits;
 use crate::pattern::candidates::{Candidates, Hit};
 use crate::pattern::plan::Plan;
 use crate::pattern::search::{Mode, Search, Stuck};
+use crate::pattern::sweep::Sweep;
 use crate::pattern::syntax::Step;
 use crate::pattern::table::UNBOUND;
 use crate::pattern::work::OutOfBudget;
@@ -20,10 +21,11 @@ pub struct Unanswered {
 pub struct Assignment<'a, 'e> {
     pub plan: &'a Plan,
     pub triggers: &'a [Hit],
+    pub sweep: Option<&'a Sweep>,
     pub events: &'a mut Candidates<'e>,
 }
 
-impl Assignment<'_, '_> {
+impl<'a> Assignment<'a, '_> {
     /// Answers the triggers with these indices, up to the first that finds no events. With a mark to skip,
     /// each then owns its events.
     pub fn first_failing(
@@ -33,7 +35,9 @@ impl Assignment<'_, '_> {
     ) -> Result<Option<Unanswered>, OutOfBudget> {
         let mut search = Search::new(self.plan, Mode::First, limits);
         for trigger in among {
-            if !search.answer(self.triggers[trigger], self.events)? {
+            if self.answer_by_sweep(trigger, limits.skipped.is_some()).is_some() {
+                continue;
+            } else if !search.answer(self.triggers[trigger], self.events)? {
                 let stuck = search.stuck.expect("a failed search is stuck somewhere");
                 return Ok(Some(Unanswered { trigger, stuck, proven: true }));
             } else if limits.skipped.is_some() {
@@ -41,6 +45,19 @@ impl Assignment<'_, '_> {
             }
         }
         Ok(None)
+    }
+
+    /// The events of the match that the sweep has found for a trigger. With `is_owning` they must be free, and the
+    /// trigger then owns them.
+    #[inline]
+    pub fn answer_by_sweep(&mut self, trigger: usize, is_owning: bool) -> Option<impl Iterator<Item = usize> + use<'a>> {
+        let (hit, owners) = (self.triggers[trigger], self.events.owners());
+        let positions = self.sweep?.rest_of_match(hit.row)?;
+        if is_owning {
+            positions.clone().all(|position| owners.owner(position).is_none()).then_some(())?;
+            positions.clone().for_each(|position| owners.set(position, hit.position));
+        }
+        Some(positions)
     }
 
     /// Whether a trigger fails even if it may use every event.
