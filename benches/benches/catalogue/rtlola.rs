@@ -132,11 +132,15 @@ fn monitor(specification: &str, log: &[Inputs]) -> (f64, bool) {
 }
 
 pub fn run(events: usize) {
-    let table = Table::new("Beside rtlola-interpreter", &["property", "Wakeline", "RTLola", "ratio"]);
+    let table =
+        Table::new("Beside rtlola-interpreter", &["property", "Wakeline", "RTLola", "ratio"]);
     for Rival { property, specification, log, breach } in RIVALS {
         assert!(monitor(specification, &log(1000)).1, "{property} holds");
         assert!(!monitor(specification, &[&log(1000), breach].concat()).1, "{property} is broken");
-        let own = properties().into_iter().find(|it| it.name == property).expect("it is in the catalogue");
+        let own = properties()
+            .into_iter()
+            .find(|it| it.name == property)
+            .expect("it is in the catalogue");
         let (case, log) = ((own.case)(events, Variation::Holding), log(events));
         let [ours, theirs] = interleaved(
             3,

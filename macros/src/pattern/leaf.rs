@@ -228,7 +228,9 @@ impl<'a> LeafBuilder<'a> {
             TermKind::Any => return Ok(quote!(true)),
             _ if self.is_null(term, value) => {
                 let (krate, value) = (self.krate, self.as_operand(value));
-                return Ok(quote_spanned!(span=> probe.field(#name, #value, &#krate::matchers::is_null())));
+                return Ok(
+                    quote_spanned!(span=> probe.field(#name, #value, &#krate::matchers::is_null())),
+                );
             }
             TermKind::Closure | TermKind::Expression => {
                 let (operand, value) = (self.operand(term, value)?, self.as_operand(value));

@@ -291,7 +291,10 @@ fn what_debug_printed_has_elements_and_keys() {
         { parent: None } => &[0],
     );
     let garbled = record(|| info!(ports = %"[80 443]"));
-    assert_refused(pattern![TracingEvent { fields: { ports: has_element(443) } }].check_none(&garbled), "cannot be compared");
+    assert_refused(
+        pattern![TracingEvent { fields: { ports: has_element(443) } }].check_none(&garbled),
+        "cannot be compared",
+    );
 }
 
 #[test]
@@ -301,7 +304,8 @@ fn a_near_miss_in_json_names_the_key() {
         json!({ "event": "response", "id": 7, "http": { "status": 503 } }),
         json!({ "event": "response", "request_id": 7, "http": { "status": 200 } }),
     ];
-    let answered = pattern![{ event: "request", ?id } => [{ event: "response", ?id, http: { status: 200 } }]];
+    let answered =
+        pattern![{ event: "request", ?id } => [{ event: "response", ?id, http: { status: 200 } }]];
     insta::assert_snapshot!("json", answered.check(&log).unwrap_err());
 }
 

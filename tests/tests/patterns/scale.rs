@@ -112,6 +112,7 @@ fn a_search_that_outgrows_its_budget_never_passes() {
     let log = rounds(|k| [A(k), B(k)]);
     let hopeless = pattern![A(?a), B(?b) if a + b == u32::MAX].with_budget(LINEAR);
     assert_eq!(hopeless.check(&log).unwrap_err().kind(), FailureKind::Undecided);
-    let report = crate::support::fails!(contains_none!(log[..8000], [A(?a), B(?b) if a + b == u32::MAX]));
+    let report =
+        crate::support::fails!(contains_none!(log[..8000], [A(?a), B(?b) if a + b == u32::MAX]));
     assert!(report.contains("undecided"), "{report}");
 }

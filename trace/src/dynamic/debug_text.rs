@@ -4,7 +4,10 @@
 //! So a field that is not a number, a boolean, text or a nested event is stored as its `Debug`
 //! text, and only the program that reads the file needs serde. A `tracing` field that is logged with `?` is
 //! such text too.
-#![cfg_attr(not(feature = "files"), allow(dead_code, reason = "only trace files are parsed in depth"))]
+#![cfg_attr(
+    not(feature = "files"),
+    allow(dead_code, reason = "only trace files are parsed in depth")
+)]
 
 use std::borrow::Cow;
 use std::time::Duration;
@@ -117,7 +120,11 @@ impl<'a> Parser<'a> {
     }
 
     /// The keys and the values up to a closing bracket.
-    fn members<T>(&mut self, closing: char, read: impl Fn(&mut Self) -> Option<T>) -> Option<(Vec<T>, Vec<T>)> {
+    fn members<T>(
+        &mut self,
+        closing: char,
+        read: impl Fn(&mut Self) -> Option<T>,
+    ) -> Option<(Vec<T>, Vec<T>)> {
         let (mut keys, mut values) = (Vec::new(), Vec::new());
         while !self.take(closing) {
             let mut value = read(self)?;

@@ -12,14 +12,18 @@ impl FieldValue {
         #[cfg(feature = "files")]
         match self {
             Self::Nested(event) => {
-                return Some(event.fields.iter().map(|(key, value)| (key.into(), value.clone())).collect());
+                return Some(
+                    event.fields.iter().map(|(key, value)| (key.into(), value.clone())).collect(),
+                );
             }
             Self::Json(json) if let Some(array) = json.as_array() => {
                 return Some(numbered(array.iter().map(Self::of_json)));
             }
             Self::Json(json) => {
                 let object = json.as_object()?.iter();
-                return Some(object.map(|(key, value)| (key.clone(), Self::of_json(value))).collect());
+                return Some(
+                    object.map(|(key, value)| (key.clone(), Self::of_json(value))).collect(),
+                );
             }
             _ => {}
         }
@@ -29,7 +33,11 @@ impl FieldValue {
         }
         let (keys, values) = debug_text::split(text)?;
         let values = values.into_iter().map(|value| Self::Text(unquoted(value)));
-        Some(if keys.is_empty() { numbered(values) } else { keys.into_iter().map(unquoted).zip(values).collect() })
+        Some(if keys.is_empty() {
+            numbered(values)
+        } else {
+            keys.into_iter().map(unquoted).zip(values).collect()
+        })
     }
 
     /// Whether the value looks as if it had parts, although they cannot be told apart.

@@ -24,7 +24,8 @@ impl Elements for Fields {
 
 impl Length for FieldValue {
     fn length(&self) -> usize {
-        let parts = if self.may_have_parts() || self.as_text().is_none() { self.parts() } else { None };
+        let parts =
+            if self.may_have_parts() || self.as_text().is_none() { self.parts() } else { None };
         parts.map_or_else(|| self.to_text().len(), |parts| parts.len())
     }
 }

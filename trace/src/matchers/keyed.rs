@@ -62,7 +62,11 @@ impl Keyed for FieldValue {
     fn child(&self, key: &str) -> Option<Cow<'_, Self>> {
         match self.nested() {
             Some(fields) => fields.child(key),
-            None => self.parts()?.into_iter().find(|(own, _)| own == key).map(|(_, value)| Cow::Owned(value)),
+            None => self
+                .parts()?
+                .into_iter()
+                .find(|(own, _)| own == key)
+                .map(|(_, value)| Cow::Owned(value)),
         }
     }
 
@@ -84,7 +88,9 @@ impl Keyed for serde_json::Value {
 
     #[inline]
     fn child(&self, key: &str) -> Option<Cow<'_, Self>> {
-        self.get(key).or_else(|| self.as_array()?.get(key.parse::<usize>().ok()?)).map(Cow::Borrowed)
+        self.get(key)
+            .or_else(|| self.as_array()?.get(key.parse::<usize>().ok()?))
+            .map(Cow::Borrowed)
     }
 
     fn keys(&self) -> Vec<String> {

@@ -188,8 +188,14 @@ impl<'a> Binder<'a> {
 
     /// Up to two thresholds that comparisons in the node's guards set. `None` if no value can satisfy one.
     #[inline]
-    fn thresholds(&self, node: usize, spot: Spot, events: &Candidates<'_>) -> Option<[Option<Threshold>; 2]> {
-        let (plan, step, mut found) = (self.plan, self.plan.nodes[node].step, [None::<Threshold>; 2]);
+    fn thresholds(
+        &self,
+        node: usize,
+        spot: Spot,
+        events: &Candidates<'_>,
+    ) -> Option<[Option<Threshold>; 2]> {
+        let (plan, step, mut found) =
+            (self.plan, self.plan.nodes[node].step, [None::<Threshold>; 2]);
         for guarded in plan.guards(node, spot.ending()) {
             for (index, comparison) in events.definition.comparisons.iter().enumerate() {
                 if Some(comparison.guard) != plan.nodes[guarded].step.guard
@@ -205,7 +211,8 @@ impl<'a> Binder<'a> {
                 let other = self.values[variables[1 - side]];
                 if let Some(column) = column.filter(|_| other != UNBOUND) {
                     let least = events.least_key(index, side, other)?;
-                    found[usize::from(found[0].is_some())] = Some(Threshold { source: [index, side, column], least });
+                    found[usize::from(found[0].is_some())] =
+                        Some(Threshold { source: [index, side, column], least });
                 }
             }
         }

@@ -81,9 +81,12 @@ impl<'a> Inquiry<'a> {
             _ if events.definition.syntax.trigger.is_some() => self.of_triggers(question),
             Question::None => {
                 // With nothing to choose among, the search stops at the first step that has no event.
-                let has_choices = !plan.last_uses.is_empty() || plan.nodes.iter().any(|node| node.negated);
+                let has_choices =
+                    !plan.last_uses.is_empty() || plan.nodes.iter().any(|node| node.negated);
                 let sweep = if has_choices { Sweep::of(plan, events)? } else { None };
-                let Some(from) = sweep.map_or(Some(0), |sweep| sweep.first_start()) else { return Ok(None) };
+                let Some(from) = sweep.map_or(Some(0), |sweep| sweep.first_start()) else {
+                    return Ok(None);
+                };
                 Ok(self.search_either_way(from)?.ok().map(Flaw::Found))
             }
             _ => Ok(self.search_either_way(0)?.err().map(Flaw::Stuck)),
@@ -103,9 +106,12 @@ impl<'a> Inquiry<'a> {
         // Triggers with no captures all want the same events, so a sweep helps only if they may share those.
         let is_worth_a_sweep = !matches!(question, Question::Refuted(_))
             && plan.nodes[0].step.leaves.len() == 1
-            && (plan.is_mirrored || events.definition.syntax.is_shared || !plan.captures(0).is_empty());
+            && (plan.is_mirrored
+                || events.definition.syntax.is_shared
+                || !plan.captures(0).is_empty());
         let sweep = if is_worth_a_sweep { Sweep::of(plan, events)? } else { None };
-        let mut assignment = Assignment { plan, triggers: &triggers, sweep: sweep.as_ref(), events };
+        let mut assignment =
+            Assignment { plan, triggers: &triggers, sweep: sweep.as_ref(), events };
         let unanswered = match question {
             _ if triggers.is_empty() => None,
             Question::AtMostOpen(limit) => {
@@ -131,7 +137,11 @@ impl<'a> Inquiry<'a> {
     }
 
     /// The events of the first match, or how far the search came. No match starts before the position `from`.
-    fn search(&mut self, mode: Mode, from: usize) -> Result<Result<Vec<Choice>, Stuck>, OutOfBudget> {
+    fn search(
+        &mut self,
+        mode: Mode,
+        from: usize,
+    ) -> Result<Result<Vec<Choice>, Stuck>, OutOfBudget> {
         let Self { plan, events } = self;
         let mut search = Search::new(plan, mode, Limits::default());
         search.start(None, events);
@@ -146,7 +156,10 @@ impl<'a> Inquiry<'a> {
     }
 
     /// Like `search`, but turns round if that is better and the search does not end soon.
-    fn search_either_way(&mut self, from: usize) -> Result<Result<Vec<Choice>, Stuck>, OutOfBudget> {
+    fn search_either_way(
+        &mut self,
+        from: usize,
+    ) -> Result<Result<Vec<Choice>, Stuck>, OutOfBudget> {
         let Some(mirrored) = better_mirrored(&self.plan, self.events.definition, self.events.len)
         else {
             return self.search(Mode::First, from);

@@ -91,9 +91,9 @@ fn as_json<I>(item: &I) -> Option<&serde_json::Value> {
     let (of, item) = (typeid::of::<I>(), std::ptr::from_ref(item));
     // SAFETY: the item has the type that it is cast to, but for a reference's lifetime, which outlives `item`.
     unsafe {
-        (of == typeid::of::<serde_json::Value>())
-            .then(|| &*item.cast())
-            .or_else(|| (of == typeid::of::<&serde_json::Value>()).then(|| *item.cast::<&serde_json::Value>()))
+        (of == typeid::of::<serde_json::Value>()).then(|| &*item.cast()).or_else(|| {
+            (of == typeid::of::<&serde_json::Value>()).then(|| *item.cast::<&serde_json::Value>())
+        })
     }
 }
 

@@ -10,7 +10,11 @@ use Auction::*;
 /// An item, and for the first two an amount.
 #[derive(Debug, Clone, Copy)]
 #[expect(missing_docs)]
-pub enum Auction { Offer(u32, u32), Bid(u32, u32), Sell(u32) }
+pub enum Auction {
+    Offer(u32, u32),
+    Bid(u32, u32),
+    Sell(u32),
+}
 
 /// A log that satisfies every property.
 pub fn log(events: usize) -> Vec<Auction> {

@@ -14,7 +14,14 @@ use Bank::*;
 /// What a bank logs.
 #[derive(Event, Debug, Clone, Copy)]
 #[expect(missing_docs)]
-pub enum Bank { Approve(u32), Publish(u32), Transfer { id: u32, amount: u32 }, Report(u32), BadPin(u32), Idle }
+pub enum Bank {
+    Approve(u32),
+    Publish(u32),
+    Transfer { id: u32, amount: u32 },
+    Report(u32),
+    BadPin(u32),
+    Idle,
+}
 
 const DEADLINE: Duration = Duration::from_secs(600);
 
@@ -41,7 +48,9 @@ fn timed(log: Vec<Bank>) -> Trace<Bank> {
 
 /// Whether `holds` is true for each event and its time.
 fn all(log: &Trace<Bank>, mut holds: impl FnMut(Bank, Instant) -> bool) -> bool {
-    log.iter().enumerate().all(|(index, event)| holds(*event, log.time(index).expect("the trace is timed")))
+    log.iter()
+        .enumerate()
+        .all(|(index, event)| holds(*event, log.time(index).expect("the trace is timed")))
 }
 
 fn late(first: Bank, second: Bank) -> Vec<Bank> {

@@ -9,7 +9,15 @@ use crate::property::{Domain, FRESH as F, Property, all, interleave, note};
 use Call::*;
 
 #[derive(Debug, Clone, Copy)]
-enum Call { Keys { map: u32, view: u32 }, Iterate { view: u32, cursor: u32 }, HasNext(u32), Next(u32), Update(u32), Push(u32), Pop(u32) }
+enum Call {
+    Keys { map: u32, view: u32 },
+    Iterate { view: u32, cursor: u32 },
+    HasNext(u32),
+    Next(u32),
+    Update(u32),
+    Push(u32),
+    Pop(u32),
+}
 
 fn log(events: usize) -> Vec<Call> {
     let mut log = interleave(events, |map, id, rng| {

@@ -11,7 +11,14 @@ use File::*;
 /// What a file server logs.
 #[derive(Debug, Clone, Copy)]
 #[expect(missing_docs)]
-pub enum File { Login(u32), Open { file: u32, writable: bool }, Read { user: u32, file: u32 }, Write(u32), Close(u32), Logout(u32) }
+pub enum File {
+    Login(u32),
+    Open { file: u32, writable: bool },
+    Read { user: u32, file: u32 },
+    Write(u32),
+    Close(u32),
+    Logout(u32),
+}
 
 /// A log that satisfies every property.
 pub fn log(events: usize) -> Vec<File> {

@@ -10,7 +10,11 @@ use Lock::*;
 /// What threads do with locks.
 #[derive(Debug, Clone, Copy)]
 #[expect(missing_docs)]
-pub enum Lock { Acquire(u32, u32), Release(u32, u32), Sleep(u32) }
+pub enum Lock {
+    Acquire(u32, u32),
+    Release(u32, u32),
+    Sleep(u32),
+}
 
 /// A log that satisfies every property.
 pub fn log(events: usize) -> Vec<Lock> {
@@ -55,7 +59,8 @@ pub(crate) fn properties() -> Vec<Property> {
 
 fn never_nested_both_ways(log: &[Lock]) -> bool {
     // For each thread its locks, and for each pair of locks the time at which they were first nested.
-    let (mut held, mut nested, mut now) = (HashMap::<u32, Vec<(u32, u32)>>::new(), HashMap::new(), 0);
+    let (mut held, mut nested, mut now) =
+        (HashMap::<u32, Vec<(u32, u32)>>::new(), HashMap::new(), 0);
     all!(log, {
         Acquire(thread, lock) => {
             let own = held.entry(thread).or_default();

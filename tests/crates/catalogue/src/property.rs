@@ -41,7 +41,13 @@ pub struct Domain<E, S> {
 }
 
 impl<E: Clone + 'static, S: 'static> Domain<E, S> {
-    pub fn property(&self, name: &'static str, breach: &[E], assert: fn(&S), by_hand: fn(&S) -> bool) -> Property {
+    pub fn property(
+        &self,
+        name: &'static str,
+        breach: &[E],
+        assert: fn(&S),
+        by_hand: fn(&S) -> bool,
+    ) -> Property {
         let (log, subject, breach) = (self.log, self.subject, breach.to_vec());
         let case = move |events, variation| {
             let mut log = log(events);
@@ -53,7 +59,11 @@ impl<E: Clone + 'static, S: 'static> Domain<E, S> {
             }
             let one = Rc::new(subject(log));
             let other = Rc::clone(&one);
-            Case { holding, assert: Box::new(move || assert(&one)), by_hand: Box::new(move || by_hand(&other)) }
+            Case {
+                holding,
+                assert: Box::new(move || assert(&one)),
+                by_hand: Box::new(move || by_hand(&other)),
+            }
         };
         Property { name, case: Box::new(case) }
     }
@@ -81,7 +91,10 @@ pub const FRESH: u32 = 4_000_000_000;
 
 /// Interleaves scripts at random until there are enough events, and lets each run to its end. `script` is given
 /// its worker and its own number.
-pub fn interleave<E>(events: usize, mut script: impl FnMut(u32, u32, &mut Rng) -> Vec<E>) -> Vec<E> {
+pub fn interleave<E>(
+    events: usize,
+    mut script: impl FnMut(u32, u32, &mut Rng) -> Vec<E>,
+) -> Vec<E> {
     let (mut log, mut rng, mut started) = (Vec::with_capacity(events + 1000), Rng::with_seed(1), 0);
     let mut running = Vec::from_iter((0..WORKERS).map(|worker| (worker, Vec::new().into_iter())));
     while !running.is_empty() {
@@ -90,7 +103,9 @@ pub fn interleave<E>(events: usize, mut script: impl FnMut(u32, u32, &mut Rng) -
         match rest.next() {
             Some(event) => log.push(event),
             None if log.len() >= events => drop(running.swap_remove(place)),
-            None => (*rest, started) = (script(*worker, started, &mut rng).into_iter(), started + 1),
+            None => {
+                (*rest, started) = (script(*worker, started, &mut rng).into_iter(), started + 1)
+            }
         }
     }
     log

@@ -10,11 +10,19 @@ use Message::*;
 /// What a server logs.
 #[derive(Debug, Clone, Copy)]
 #[expect(missing_docs)]
-pub enum Message { Request(u32), Job, Response(u32), Sent(u32), Ack(u32), Tick(u32) }
+pub enum Message {
+    Request(u32),
+    Job,
+    Response(u32),
+    Sent(u32),
+    Ack(u32),
+    Tick(u32),
+}
 
 /// A log that satisfies every property.
 pub fn log(events: usize) -> Vec<Message> {
-    let mut log = interleave(events, |_, _, _| vec![Request(0), Sent(0), Job, Ack(0), Tick(0), Response(0)]);
+    let mut log =
+        interleave(events, |_, _, _| vec![Request(0), Sent(0), Job, Ack(0), Tick(0), Response(0)]);
     // Each kind is numbered in the order of the log, but an `Ack` may cover more than its own packet.
     let mut counts = [0; 5];
     for event in &mut log {

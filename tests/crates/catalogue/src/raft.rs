@@ -25,7 +25,11 @@ fn log(events: usize) -> Vec<Raft> {
     while log.len() < events {
         let node = rng.u32(..3);
         term += 1;
-        log.extend((0..rng.u32(2..4)).map(|other| Vote { voter: (node + other) % 3, term, candidate: node }));
+        log.extend((0..rng.u32(2..4)).map(|other| Vote {
+            voter: (node + other) % 3,
+            term,
+            candidate: node,
+        }));
         log.extend([Elected { node, term, last_index: index }, Truncate((node + 1) % 3)]);
         for _ in 0..rng.u8(1..6) {
             let command = rng.u64(..);

@@ -9,7 +9,17 @@ use crate::property::{Domain, FRESH as U, Property, all, interleave, note};
 use Session::*;
 
 #[derive(Debug, Clone, Copy)]
-enum Session { Start, Login(u32), Query(u32), Reply(u32), Charge { user: u32, cents: i64 }, Warn(u32), Audit(u32), Logout(u32), Ban(u32) }
+enum Session {
+    Start,
+    Login(u32),
+    Query(u32),
+    Reply(u32),
+    Charge { user: u32, cents: i64 },
+    Warn(u32),
+    Audit(u32),
+    Logout(u32),
+    Ban(u32),
+}
 
 fn log(events: usize) -> Vec<Session> {
     let mut log = interleave(events, |_, user, rng| {

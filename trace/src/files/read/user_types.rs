@@ -15,8 +15,8 @@ use smallvec::SmallVec;
 use wakeline_core::Event;
 use wakeline_core::internal::{LogBuilder, are_namesakes};
 
-use crate::dynamic::debug_text::ParsedValue;
 use super::names::KnownNames;
+use crate::dynamic::debug_text::ParsedValue;
 use crate::dynamic::{Fields, UntypedEvent};
 use crate::files::format::{JsonScanner, ScannedLine, path_in_files};
 

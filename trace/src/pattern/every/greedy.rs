@@ -50,7 +50,11 @@ impl<'a> Assignment<'a, '_> {
     /// The events of the match that the sweep has found for a trigger. With `is_owning` they must be free, and the
     /// trigger then owns them.
     #[inline]
-    pub fn answer_by_sweep(&mut self, trigger: usize, is_owning: bool) -> Option<impl Iterator<Item = usize> + use<'a>> {
+    pub fn answer_by_sweep(
+        &mut self,
+        trigger: usize,
+        is_owning: bool,
+    ) -> Option<impl Iterator<Item = usize> + use<'a>> {
         let (hit, owners) = (self.triggers[trigger], self.events.owners());
         let positions = self.sweep?.rest_of_match(hit.row)?;
         if is_owning {

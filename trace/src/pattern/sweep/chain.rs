@@ -43,7 +43,8 @@ impl Sweep {
 
     /// The position of the first event at which a match may start.
     pub fn first_start(&self) -> Option<usize> {
-        let row = (0..self.positions[0].len()).find(|&row| self.outcomes[0].get(row) != Some(&NONE))?;
+        let row =
+            (0..self.positions[0].len()).find(|&row| self.outcomes[0].get(row) != Some(&NONE))?;
         Some(self.positions[0][row] as usize)
     }
 
@@ -79,6 +80,9 @@ fn is_chain(plan: &Plan, first_stage: usize) -> bool {
             stage.forbidden.clone().flat_map(|it| plan.captures(it)).all(|it| is_in(previous, it))
                 && (stage.size == 0
                     || plan.captures(node).iter().all(|it| is_in(previous, it) || is_new(it))
-                        && plan.guards(node, Some(index)).flat_map(|it| plan.reads(it)).all(|it| is_in(previous, it) || is_in(node, it)))
+                        && plan
+                            .guards(node, Some(index))
+                            .flat_map(|it| plan.reads(it))
+                            .all(|it| is_in(previous, it) || is_in(node, it)))
         })
 }

@@ -25,11 +25,20 @@ impl Join<'_, '_> {
         let of_node = |node| {
             let forbidden = Rows::of(self.plan, node, self.events);
             let mut limits = Links::new(self.earlier, &forbidden, false, |_| true).first;
-            limits.iter_mut().for_each(|it| *it = *forbidden.positions.get(*it as usize).unwrap_or(&NONE));
+            limits
+                .iter_mut()
+                .for_each(|it| *it = *forbidden.positions.get(*it as usize).unwrap_or(&NONE));
             limits
         };
-        let least = |one: Vec<u32>, other: Vec<u32>| one.into_iter().zip(other).map(|(a, b)| a.min(b)).collect();
-        self.plan.stages[self.stage].forbidden.clone().map(of_node).reduce(least).unwrap_or_default()
+        let least = |one: Vec<u32>, other: Vec<u32>| {
+            one.into_iter().zip(other).map(|(a, b)| a.min(b)).collect()
+        };
+        self.plan.stages[self.stage]
+            .forbidden
+            .clone()
+            .map(of_node)
+            .reduce(least)
+            .unwrap_or_default()
     }
 
     /// The outcomes of the last node. They are empty if each is a match.
@@ -39,14 +48,20 @@ impl Join<'_, '_> {
 
     /// The outcomes of `earlier`, given those of the stage's own rows.
     pub fn with(&self, later: &Rows<'_>, outcomes: &[u32]) -> Vec<u32> {
-        let guarded = self.plan.guards(self.plan.stages[self.stage].forbidden.end, Some(self.stage)).next();
+        let guarded =
+            self.plan.guards(self.plan.stages[self.stage].forbidden.end, Some(self.stage)).next();
         let Links { first: mut found, next } =
-            Links::new(self.earlier, later, guarded.is_some(), |row| outcomes.get(row) != Some(&NONE));
-        let (limits, guard) = (self.limits(), guarded.map(|node| Guard::new(self, node, later, next)));
+            Links::new(self.earlier, later, guarded.is_some(), |row| {
+                outcomes.get(row) != Some(&NONE)
+            });
+        let (limits, guard) =
+            (self.limits(), guarded.map(|node| Guard::new(self, node, later, next)));
         let positions = &*later.positions;
         for (row, found) in found.iter_mut().enumerate() {
             let limit = *limits.get(row).unwrap_or(&NONE);
-            let is_in_gap = |other: u32| positions.get(other as usize).is_some_and(|&position| position <= limit);
+            let is_in_gap = |other: u32| {
+                positions.get(other as usize).is_some_and(|&position| position <= limit)
+            };
             *found = match &guard {
                 Some(guard) => guard.first(row, *found, is_in_gap),
                 None if is_in_gap(*found) => *found,
@@ -85,10 +100,13 @@ struct Comparison<'a> {
 impl<'a, 'e> Guard<'a, 'e> {
     fn new(join: &'a Join<'a, 'e>, node: usize, later: &'a Rows<'a>, mut next: Vec<u32>) -> Self {
         let Join { plan, events, earlier, .. } = *join;
-        let reads = Vec::from_iter(plan.reads(node).iter().map(|&variable| match earlier.column_of(variable) {
-            Some(column) => (false, column),
-            None => (true, later.column_of(variable).expect("this is a chain")),
-        }));
+        let reads =
+            Vec::from_iter(plan.reads(node).iter().map(
+                |&variable| match earlier.column_of(variable) {
+                    Some(column) => (false, column),
+                    None => (true, later.column_of(variable).expect("this is a chain")),
+                },
+            ));
         let mut comparisons = Vec::new();
         for (index, comparison) in events.definition.comparisons.iter().enumerate() {
             if Some(comparison.guard) == plan.nodes[node].step.guard
@@ -96,7 +114,8 @@ impl<'a, 'e> Guard<'a, 'e> {
                 && let [one, other] = comparison.reads.map(|read| reads[read])
                 && one.0 != other.0
             {
-                let (side, ids) = if other.0 { (1, [one.1, other.1]) } else { (0, [other.1, one.1]) };
+                let (side, ids) =
+                    if other.0 { (1, [one.1, other.1]) } else { (0, [other.1, one.1]) };
                 let mut greatest = growth::filled(0, next.len());
                 for row in (0..next.len()).rev() {
                     let after = *greatest.get(next[row] as usize).unwrap_or(&0);
@@ -105,7 +124,8 @@ impl<'a, 'e> Guard<'a, 'e> {
                 comparisons.push(Comparison { index, side, ids, greatest });
             }
         }
-        let own = Vec::from_iter(reads.iter().filter(|(is_later, _)| *is_later).map(|(_, ids)| *ids));
+        let own =
+            Vec::from_iter(reads.iter().filter(|(is_later, _)| *is_later).map(|(_, ids)| *ids));
         for row in (0..next.len()).rev() {
             let after = next[row] as usize;
             if after < next.len() && own.iter().all(|ids| ids.at(row) == ids.at(after)) {
@@ -126,7 +146,9 @@ impl<'a, 'e> Guard<'a, 'e> {
             let (row, mut may_hold) = (later as usize, true);
             for &Comparison { index, side, ids, ref greatest } in &self.comparisons {
                 match events.least_key(index, side, ids[0].at(earlier)) {
-                    Some(least) if least <= greatest[row] => may_hold &= least <= events.key(index, side, ids[1].at(row)),
+                    Some(least) if least <= greatest[row] => {
+                        may_hold &= least <= events.key(index, side, ids[1].at(row))
+                    }
                     _ => return NONE,
                 }
             }

@@ -24,9 +24,19 @@ impl<'a> Rows<'a> {
     pub fn of(plan: &'a Plan, node: usize, events: &'a Candidates<'_>) -> Self {
         let of_leaf = |&leaf: &usize| {
             let table = events.table(leaf);
-            Self { positions: (&table.positions).into(), ids: (&table.ids).into(), variables: plan.captures(node) }
+            Self {
+                positions: (&table.positions).into(),
+                ids: (&table.ids).into(),
+                variables: plan.captures(node),
+            }
         };
-        plan.nodes[node].step.leaves.iter().map(of_leaf).reduce(Self::merge).expect("a step has a leaf")
+        plan.nodes[node]
+            .step
+            .leaves
+            .iter()
+            .map(of_leaf)
+            .reduce(Self::merge)
+            .expect("a step has a leaf")
     }
 
     fn merge(self, other: Self) -> Self {
@@ -83,9 +93,17 @@ pub(super) struct Links {
 
 impl Links {
     /// Passes over the rows of `later` for which `is_alive` is false.
-    pub fn new(earlier: &Rows<'_>, later: &Rows<'_>, needs_next: bool, is_alive: impl Fn(usize) -> bool) -> Self {
+    pub fn new(
+        earlier: &Rows<'_>,
+        later: &Rows<'_>,
+        needs_next: bool,
+        is_alive: impl Fn(usize) -> bool,
+    ) -> Self {
         let counts = [earlier.len(), later.len()];
-        let mut shared = earlier.variables.iter().filter_map(|&it| Some([earlier.column_of(it)?, later.column_of(it)?]));
+        let mut shared = earlier
+            .variables
+            .iter()
+            .filter_map(|&it| Some([earlier.column_of(it)?, later.column_of(it)?]));
         let mut combined: [Vec<u32>; 2];
         let mut groups = shared.next().unwrap_or([Column { ids: &[0], stride: 0 }; 2]);
         for columns in shared {
@@ -95,9 +113,13 @@ impl Links {
 
         // For each group, its first row after the present event. Rows of `earlier` may be in groups beyond these.
         let mut heads = growth::filled(NONE, groups[1].range(counts[1]));
-        let (mut first, mut next) = (growth::filled(NONE, counts[0]), growth::filled(NONE, if needs_next { counts[1] } else { 0 }));
+        let (mut first, mut next) = (
+            growth::filled(NONE, counts[0]),
+            growth::filled(NONE, if needs_next { counts[1] } else { 0 }),
+        );
         let (mut unseen, positions) = (counts[1], &*later.positions);
-        for (row, (first, &position)) in first.iter_mut().zip(&*earlier.positions).enumerate().rev() {
+        for (row, (first, &position)) in first.iter_mut().zip(&*earlier.positions).enumerate().rev()
+        {
             while unseen > 0 && positions[unseen - 1] > position {
                 unseen -= 1;
                 let head = &mut heads[groups[1].at(unseen) as usize];
@@ -119,7 +141,8 @@ fn pairs(mut columns: [[Column<'_>; 2]; 2], counts: [usize; 2]) -> [Vec<u32>; 2]
     }
     let is_dense = ranges[0] * ranges[1] <= (counts[0] + counts[1]).min(NONE as usize);
     // One value mostly determines the other, as an entry does its term. Only the other pairs need hashing.
-    let (mut partners, mut others) = (growth::filled(NONE, if is_dense { 0 } else { ranges[0] }), Map::default());
+    let (mut partners, mut others) =
+        (growth::filled(NONE, if is_dense { 0 } else { ranges[0] }), Map::default());
     [0, 1].map(|side| {
         let mut numbers = growth::filled(0, counts[side]);
         for (row, number) in numbers.iter_mut().enumerate() {
