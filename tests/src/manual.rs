@@ -21,6 +21,12 @@ struct Tracing;
 #[doc = include_str!("../../docs/patterns.md")]
 struct Patterns;
 
+#[doc = include_str!("../../docs/invariants.md")]
+struct Invariants;
+
+#[doc = include_str!("../../docs/recipes.md")]
+struct Recipes;
+
 #[doc = include_str!("../../docs/trace-files.md")]
 struct TraceFiles;
 

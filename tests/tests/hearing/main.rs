@@ -5,6 +5,7 @@
 mod filters;
 #[cfg(feature = "spaces")]
 mod graphs;
+mod invariants;
 mod keys;
 mod matrix;
 mod pools;

@@ -5,7 +5,7 @@ use wakeline::Trace;
 use wakeline::prelude::*;
 
 use crate::support::Letter::{A, B, C, X};
-use crate::support::{Checkpoint, Order, checkpoint, fails, fence, kernel, log, placed};
+use crate::support::{Checkpoint, Order, at_times, checkpoint, fails, fence, kernel, log, placed};
 
 fn solve() -> Trace {
     record(|| {
@@ -127,6 +127,45 @@ fn answer_taken_by_another_trigger() {
 #[test]
 fn no_trigger() {
     assert_snapshot!(fails!(for_every!(log("A1 B1"), A(2) => [B])));
+}
+
+#[test]
+fn nothing_before_the_trigger() {
+    assert_snapshot!(fails!(preceded_by!(log("A1 B1 A3 B2 A2"), B(?k), [A(?k)])));
+}
+
+#[test]
+fn forbidden_before_the_trigger() {
+    assert_snapshot!(fails!(preceded_by!(log("A1 B1 X1 B1"), B(?k), [A(?k), !X(?k)])));
+}
+
+#[test]
+fn too_many_open() {
+    assert_snapshot!(fails!(at_most_open!(log("A1 A2 B1 A3 A4 B2"), 2, A(?k) => B(?k))));
+}
+
+#[test]
+fn overtaken() {
+    assert_snapshot!(fails!(in_same_order!(log("A1 A2 A3 B1 B3 B2"), A(?k), B(?k))));
+}
+
+#[test]
+fn second_step_comes_first() {
+    assert_snapshot!(fails!(in_same_order!(log("A1 B1 B2 A2"), A(?k), B(?k))));
+}
+
+#[test]
+fn missed_deadline() {
+    let trace = at_times([(0, Order::Paid(1)), (10, Order::Refunded(2)), (70, Order::Refunded(1))]);
+    let limit = std::time::Duration::from_millis(50);
+    assert_snapshot!(fails!(
+        for_every!(trace, Order::Paid(?id) => [within(limit, [Order::Refunded(?id)])])
+    ));
+}
+
+#[test]
+fn nothing_to_list() {
+    assert_snapshot!(fails!(find_all!(log("A1 B2"), [A(?k), B(?k)])));
 }
 
 #[test]

@@ -52,6 +52,43 @@ fn triggers_far_from_their_answers_take_linear_work() {
 }
 
 #[test]
+fn triggers_that_compete_for_two_steps_fail_at_the_swap() {
+    let mut log = rounds(|k| [A(k), C(k), B(k)]);
+    let served = pattern![A => [C, B]];
+    served.check(&log).unwrap();
+    log.swap(301, 302);
+    let failure = served.check(&log).unwrap_err();
+    assert_eq!(failure.kind(), FailureKind::Mismatch, "{failure}");
+    assert!(failure.to_string().starts_with("for trigger 101 of"), "{failure}");
+}
+
+#[test]
+fn a_comparison_of_two_captures_is_looked_up() {
+    let mut log = rounds(|k| [A(k), B(k)]);
+    let (falls, covered) = (pattern![A(?a), A(?b) if b < a], pattern![A(?s) => [B(?t) if t >= s]]);
+    falls.check_none(&log).unwrap();
+    covered.check(&log).unwrap();
+    log.extend([A(PAIRS + 1), A(PAIRS), B(PAIRS)]);
+    assert_mismatch(falls.check_none(&log));
+    assert_mismatch(covered.check(&log));
+}
+
+#[test]
+fn two_captures_at_once_are_looked_up() {
+    let mut log = rounds(|k| [A(k), B(k)]);
+    let overtakes = pattern![A(?a), A(?b), B(?b), B(?a)];
+    overtakes.check_none(&log).unwrap();
+    log.extend([A(PAIRS), A(PAIRS + 1), B(PAIRS + 1), B(PAIRS)]);
+    assert_mismatch(overtakes.check_none(&log));
+
+    let mut pairs = Vec::from_iter((0..200_000).map(|k| Some((k / 450, k % 450))));
+    let twice = pattern![Some((?a, ?b)), Some((?a, ?b))];
+    twice.check_none(&pairs).unwrap();
+    pairs.push(Some((222, 222)));
+    assert_mismatch(twice.check_none(&pairs));
+}
+
+#[test]
 fn a_long_trace_gives_the_positions_that_a_loop_gives() {
     let wanted = |n: &u64| n.is_multiple_of(701) || n % 1009 < 2;
     let emit_all = |numbers: std::ops::Range<u64>| {

@@ -236,7 +236,8 @@ fn each_macro_has_a_method_that_an_undecided_report_names() {
         rising().check_none(&log("A1 A2")).unwrap_err().kind(),
         wakeline::FailureKind::Mismatch
     );
-    let undecided = rising().with_budget(1).check_none(&events).unwrap_err();
+    let hopeless = pattern![A(?a), A(?b) if a * b == 1].with_budget(1);
+    let undecided = hopeless.check_none(&Vec::from_iter((2..99).map(A))).unwrap_err();
     assert_eq!(undecided.kind(), wakeline::FailureKind::Undecided);
     assert!(undecided.to_string().contains(".check_none(..).unwrap()"), "{undecided}");
 

@@ -1,4 +1,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 use wakeline::prelude::*;
 
@@ -12,6 +15,18 @@ pub enum Order {
 
 pub fn placed(id: u32, total: f64) -> Order {
     Order::Placed { id, total }
+}
+
+/// A trace of these events, each at its millisecond.
+pub fn at_times(events: impl IntoIterator<Item = (u64, Order)>) -> Trace<Order> {
+    let now = Arc::new(AtomicU64::new(0));
+    let clock = Arc::clone(&now);
+    Recorder::new().clock(move || Duration::from_millis(clock.load(Relaxed))).record(|| {
+        for (time, event) in events {
+            now.store(time, Relaxed);
+            emit(event);
+        }
+    })
 }
 
 #[derive(Event, Debug, Clone, PartialEq)]

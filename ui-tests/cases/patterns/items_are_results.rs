@@ -1,0 +1,13 @@
+use wakeline::prelude::*;
+
+#[derive(Event, Debug, Clone)]
+enum Net {
+    Sent(u32),
+    Acked(u32),
+}
+
+fn check(log: Vec<Result<Net, String>>) {
+    contains_in_order!(log, [Net::Sent(1)]);
+}
+
+fn main() {}
