@@ -1,28 +1,64 @@
 //! Comparisons that have no sure answer, such as that of the text "503 Service Unavailable" with
 //! the number 500, or of "1.5s" with 2.
 //!
-//! Only the assertion knows whether a match would help it or break it. So such a comparison is
-//! false at first. An assertion that met one then runs a second time, with all of them true, and
-//! passes only if both runs pass.
+//! Only the assertion knows whether a match would help it or break it, and that differs between the *sites* in a
+//! pattern at which comparisons are written. So such a comparison is false at first. An assertion that met one then
+//! runs again with each combination of answers for its sites, and passes only if all runs pass.
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
 
+use crate::tuning::MAX_AMBIGUOUS_SITES;
+
+/// The part of a pattern that is running.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Part {
+    Leaf(usize),
+    Guard(usize),
+}
+
+#[derive(Default)]
+struct Trial {
+    /// Each is a part, and a comparison in it.
+    sites: Vec<(Part, String)>,
+    /// One bit for each site.
+    answers: u32,
+    /// The description of the latest ambiguous comparison.
+    latest: String,
+}
+
 thread_local! {
     /// How many ambiguous comparisons this thread has made.
     static COUNT: Cell<u64> = const { Cell::new(0) };
-    /// `Some` during the second run. It holds the description of the latest ambiguous comparison.
-    static ASSUMED_TRUE: RefCell<Option<String>> = const { RefCell::new(None) };
+    static PART: Cell<Part> = const { Cell::new(Part::Leaf(0)) };
+    /// `Some` during the later runs.
+    static TRIAL: RefCell<Option<Trial>> = const { RefCell::new(None) };
 }
 
-/// Notes an ambiguous comparison, and returns the result to use for it in this run. `words`
-/// describes the comparison by completing the sentence "the trace ...".
+/// Says which part makes the comparisons that follow.
+#[inline]
+pub(crate) fn enter(part: Part) {
+    if cfg!(feature = "dynamic") {
+        PART.set(part);
+    }
+}
+
+/// Notes an ambiguous comparison, and returns the result to use for it in this run. `test` is what the value is
+/// tested with. `words` describes the comparison by completing the sentence "the trace ...".
 #[cold]
 #[cfg_attr(not(feature = "dynamic"), allow(dead_code))]
-pub(crate) fn answer(words: fmt::Arguments<'_>) -> bool {
+pub(crate) fn answer(test: fmt::Arguments<'_>, words: fmt::Arguments<'_>) -> bool {
     COUNT.set(COUNT.get() + 1);
-    ASSUMED_TRUE
-        .with_borrow_mut(|granted| granted.as_mut().map(|it| *it = words.to_string()).is_some())
+    TRIAL.with_borrow_mut(|trial| {
+        let Some(Trial { sites, answers, latest }) = trial else { return false };
+        *latest = words.to_string();
+        let site = (PART.get(), test.to_string());
+        let index = sites.iter().position(|known| *known == site).unwrap_or(sites.len());
+        if index == sites.len() && index <= MAX_AMBIGUOUS_SITES {
+            sites.push(site);
+        }
+        *answers >> index & 1 == 1
+    })
 }
 
 /// How many ambiguous comparisons this thread has made so far.
@@ -31,16 +67,26 @@ pub(crate) fn count() -> u64 {
     COUNT.get()
 }
 
-/// Runs `work` with all ambiguous comparisons true. Also returns the description of the last one.
-pub(crate) fn assuming_true<R>(work: impl FnOnce() -> R) -> (R, String) {
-    struct Restore(Option<String>);
+/// Runs `holds` with each combination of answers. If it is ever false, or there are too many sites, the error
+/// describes an ambiguous comparison.
+pub(crate) fn for_all_answers(holds: &dyn Fn() -> bool) -> Result<(), String> {
+    struct Restore(Option<Trial>);
 
     impl Drop for Restore {
         fn drop(&mut self) {
-            ASSUMED_TRUE.set(self.0.take());
+            TRIAL.set(self.0.take());
         }
     }
 
-    let _restore = Restore(ASSUMED_TRUE.replace(Some(String::new())));
-    (work(), ASSUMED_TRUE.take().unwrap_or_default())
+    let (_restore, mut trial) = (Restore(TRIAL.take()), Trial::default());
+    while trial.answers < 1 << trial.sites.len() {
+        TRIAL.set(Some(trial));
+        let has_held = holds();
+        trial = TRIAL.take().expect("a nested assertion restores it");
+        if !has_held || trial.sites.len() > MAX_AMBIGUOUS_SITES {
+            return Err(trial.latest);
+        }
+        trial.answers += 1;
+    }
+    Ok(())
 }

@@ -96,7 +96,7 @@ pub mod __private {
     pub use crate::pattern::expansion::*;
     pub use crate::steering::force_order;
     pub use crate::testing::expansion::*;
-    pub use crate::waiting::Wait;
+    pub use crate::waiting::{Wait, must_be_awaited};
 
     /// What turns the first argument of an assertion into events.
     pub mod subjects {

@@ -24,6 +24,10 @@ pub const MAX_LIVE_PLAN: usize = 1 << 20;
 /// runs the search at each event that its last step accepts.
 pub const MAX_MONITOR_STATES: usize = 1 << 21;
 
+/// An assertion runs twice as often for each place in its pattern that makes an ambiguous comparison. With more
+/// places than this, it is refused.
+pub const MAX_AMBIGUOUS_SITES: usize = 6;
+
 // The speed of a pattern search. `cargo bench --bench matching` measures it.
 
 /// How many of a step's matches are tried in turn for the wanted captures before all its matches
@@ -154,3 +158,11 @@ pub const DEEPEST_INDENT: usize = 32;
 
 /// In a profile's table, a longer name, such as that of a C++ type, gets a line of its own.
 pub const WIDEST_PROFILE_NAME: usize = 100;
+
+/// For each step, so many events that lack its key are searched for a similar one. That allocates.
+#[cfg(feature = "dynamic")]
+pub const EVENTS_SEARCHED_FOR_A_KEY: usize = 256;
+
+/// By Jaro and Winkler's measure, in which `orderid` is 0.94 like `order`, and `sender` 0.7.
+#[cfg(feature = "dynamic")]
+pub const LEAST_SIMILARITY_OF_KEYS: f64 = 0.9;

@@ -72,6 +72,8 @@ pub enum Clock {
     None,
     /// `Instant::now`.
     Host,
+    /// The clock of an async runtime, or the host's where it gives `None`. It emits no events and does not panic.
+    Runtime(Box<dyn Fn() -> Option<Instant> + Send + Sync>),
     /// A function of the user's.
     Custom(Box<dyn Fn() -> Instant + Send + Sync>),
 }
@@ -134,14 +136,21 @@ impl RecordingBuffer {
                     emitter.cuts.set(*cuts);
                 }
                 events.push(event, emitter.number.get());
-                if let Clock::Host = self.clock {
-                    events.stamp_now();
+                if !matches!(self.clock, Clock::None) {
+                    self.stamp(events);
                 }
                 None
             },
         );
         self.lanes.wake_waiter();
         refused
+    }
+
+    /// Gives the event just pushed to a plain buffer the present time.
+    #[inline(never)]
+    fn stamp(&self, events: &mut LogBuilder) {
+        let of_runtime = if let Clock::Runtime(now) = &self.clock { now() } else { None };
+        events.stamp(of_runtime.unwrap_or_else(Instant::now));
     }
 
     /// Stores the one event that `push` adds.

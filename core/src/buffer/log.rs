@@ -296,12 +296,6 @@ impl LogBuilder {
         self.log.push_time(time);
     }
 
-    /// Gives the event just pushed the present time.
-    #[inline(never)]
-    pub fn stamp_now(&mut self) {
-        self.stamp(Instant::now());
-    }
-
     /// Like `stamp`, for a time in nanoseconds after `origin`, which must be the same for all events.
     #[inline]
     pub fn stamp_after(&mut self, origin: Instant, nanos: i64) {

@@ -68,6 +68,7 @@ pub(super) fn record(
         let time = match &buffer.clock {
             Clock::None => None,
             Clock::Host => origin.try_time(),
+            Clock::Runtime(now) => now().or_else(|| origin.try_time()),
             Clock::Custom(now) => Some(now()),
         };
         buffer.push(lane, time, |events| event.push_copy(events, &origin.strand));

@@ -9,6 +9,10 @@ use crate::util::clip::clipped;
 pub struct Bindings {
     /// A capture's slot, and the id of its value or of a draft.
     pub ids: Vec<(usize, u32)>,
+    /// How many events have matched a step but for a captured key that they lack.
+    pub lacking_keys: usize,
+    /// Such a key, and a similar one that its event has.
+    pub similar_key: Option<Box<(&'static str, String)>>,
 }
 
 impl Bindings {

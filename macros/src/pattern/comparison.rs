@@ -18,6 +18,20 @@ pub fn in_guard(step: &Step) -> Vec<Comparison> {
     found
 }
 
+/// Whether the guard has only captures, literals, and the operators of comparison and logic.
+pub fn is_total(step: &Step) -> bool {
+    let is_shift = |pair: &[TokenTree]| {
+        ['<', '>'].iter().any(|&it| pair.iter().all(|token| is_punct(Some(token), it)))
+    };
+    !step.guard.windows(2).any(is_shift)
+        && step.guard.iter().all(|token| match token {
+            TokenTree::Ident(name) => step.reads.iter().any(|(read, _)| read == name),
+            TokenTree::Punct(operator) => "<>=!&|".contains(operator.as_char()),
+            TokenTree::Literal(_) => true,
+            TokenTree::Group(_) => false,
+        })
+}
+
 /// Adds the comparisons that must hold if `tokens` is true.
 fn add(tokens: &[TokenTree], step: &Step, found: &mut Vec<Comparison>) {
     let is_double = |at: usize, character| {

@@ -52,13 +52,16 @@ pub fn call(krate: &Ident, call: &Invocation, captures: &[Capture]) -> Result<To
         Macro::ForceOrder => quote!(OrderBuilder),
         _ => quote!(LeafBuilder::UNKNOWN),
     };
-    let asynchronous = is_async(call).then(|| quote!(async));
-    Ok(quote_spanned! {here=>
-        #asynchronous {
+    let block = quote_spanned! {here=>
+        {
             let over = #krate::__private::#builder;
             #(#declarations)*
             #body
         }
+    };
+    Ok(match is_async(call) {
+        true => quote_spanned!(here=> #krate::__private::must_be_awaited(async #block)),
+        false => block,
     })
 }
 
@@ -241,7 +244,7 @@ impl Expander<'_> {
         let guard = if step.guard.is_empty() { quote!(None) } else { self.guard(step) };
         let (krate, number, source, optional) =
             (self.krate, self.steps, &step.source, &step.optional);
-        let leaves = first_leaf..self.leaves.len();
+        let (leaves, is_guard_total) = (first_leaf..self.leaves.len(), comparison::is_total(step));
         let [captures, reads] = [&step.captures, &step.reads]
             .map(|list| list.iter().map(|(_, slot)| slot).collect::<Vec<_>>());
         Ok(quote! {
@@ -252,6 +255,7 @@ impl Expander<'_> {
                 captures: &[#(#captures),*],
                 optional: &[#(#optional),*],
                 guard: ::core::option::Option::#guard,
+                is_guard_total: #is_guard_total,
                 reads: &[#(#reads),*],
             }
         })
@@ -262,6 +266,7 @@ impl Expander<'_> {
         let (method, arguments) = match term.kind {
             TermKind::Any => ("any", TokenStream::new()),
             TermKind::Closure | TermKind::Expression => ("matcher", leaf.matcher(term)?),
+            TermKind::Keys(_) => ("keys", leaf.arguments(std::slice::from_ref(term))?),
             _ => ("shape", leaf.arguments(std::slice::from_ref(term))?),
         };
         let span = match &term.kind {

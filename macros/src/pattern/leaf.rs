@@ -10,7 +10,7 @@ use syn::Result;
 
 use super::ast::{Term, TermKind};
 use super::expression::{cloned_capture, crate_at, rewrite};
-use super::source;
+use super::{source, tracing_steps};
 use crate::tokens::{self, enclosed, end_spans, generated_span, is_word};
 
 pub struct LeafBuilder<'a> {
@@ -201,12 +201,20 @@ impl<'a> LeafBuilder<'a> {
             _ => quote_spanned!(last=> (#(#bindings,)*)),
         };
         let value = self.as_operand(value);
-        Ok(quote_spanned! {span=>
+        let test = quote_spanned! {span=>
             match #value {
                 #pattern => true #(&& #tests)*,
                 #[allow(unreachable_patterns)]
                 _ => false,
             }
+        };
+        Ok(match &term.kind {
+            TermKind::Struct { path, fields }
+                if let Some(check) = tracing_steps::check(self.krate, path, fields, &value)? =>
+            {
+                quote_spanned!(span=> { #check #test })
+            }
+            _ => test,
         })
     }
 

@@ -18,7 +18,7 @@
 //! | Stage | Files |
 //! |---|---|
 //! | parse into the types of `ast` | `parse`, `sequence`, `term` |
-//! | validate, and number the captures | `valid`, `captures` |
+//! | validate, and number the captures | `valid`, `tracing_steps`, `captures` |
 //! | generate code | `expand`, `leaf`, `expression`, `comparison`, `source` |
 
 mod ast;
@@ -33,6 +33,7 @@ mod source;
 mod term;
 #[cfg(test)]
 mod tests;
+mod tracing_steps;
 mod valid;
 
 use proc_macro2::{Span, TokenStream, TokenTree};

@@ -6,6 +6,9 @@ use syn::Result;
 use super::ast::{Invocation, Item, Macro};
 use crate::tokens::bail;
 
+const NO_START: &str = "`within` counts from the event before it, and there is none: put the step that starts \
+                        the time before it, as in `[Request, within(limit, [Response])]`";
+
 pub fn check(call: &mut Invocation) -> Result<()> {
     let negation = |item: &Item| if let Item::Not(bang, _) = item { Some(*bang) } else { None };
     let window =
@@ -62,17 +65,18 @@ fn anchor_first_window(items: &mut Vec<Item>) -> Result<()> {
         Item::Within { keyword, body, .. } => {
             anchor_first_window(body)?;
             if !matches!(body[..], [Item::Step(_), _, ..]) {
-                bail!(
-                    at * keyword,
-                    "`within` counts from the event before it, and there is none: put the step that \
-                    starts the time before it, as in `[Request, within(limit, [Response])]`"
-                );
+                bail!(at * keyword, "{NO_START}");
             }
             let anchor = body.remove(0);
             items.insert(first, anchor);
             Ok(())
         }
-        Item::Repeat { body, .. } => anchor_first_window(body),
+        Item::Repeat { body, .. } => {
+            match body.iter().find(|item| !matches!(item, Item::Not(..))) {
+                Some(Item::Within { keyword, .. }) => bail!(at * keyword, "{NO_START}"),
+                _ => anchor_first_window(body),
+            }
+        }
         _ => Ok(()),
     }
 }

@@ -23,7 +23,6 @@ pub fn first_stage(options: TokenStream, item: TokenStream) -> TokenStream {
             return Err(Error::new_spanned(serial, message));
         }
         let recording = function.take_recording()?;
-        // Under a paused clock, 30 seconds of the test may pass in a microsecond of the host.
         let is_paused = |it: &&Attribute| {
             let options =
                 it.meta.require_list().map(|list| list.tokens.to_string()).unwrap_or_default();
@@ -31,19 +30,17 @@ pub fn first_stage(options: TokenStream, item: TokenStream) -> TokenStream {
                 && it.path().segments.len() == 2
                 && options.contains("start_paused = true")
         };
-        let start =
-            match function.attributes.iter().find(is_paused).map(|it| &it.path().segments[0]) {
-                Some(tokio) => {
-                    quote!(test_recording_by(|| #tokio::time::Instant::now().into_std()))
-                }
-                None => quote!(test_recording()),
-            };
+        let check = function
+            .attributes
+            .iter()
+            .find(is_paused)
+            .map(|_| quote!(#krate::__private::needs_tokio!();));
         let declaration = recording.map(|parameter| {
             let span = parameter[0].span();
             // A wait borrows the recording mutably.
             let is_name = is_punct(parameter.get(1), ':') && parameter[0].to_string() != "_";
             let mutable = is_name.then(|| quote_spanned!(span=> mut));
-            quote_spanned!(span=> #[allow(unused_mut)] let #mutable #(#parameter)* = #krate::__private::#start;)
+            quote_spanned!(span=> #check #[allow(unused_mut)] let #mutable #(#parameter)* = #krate::__private::test_recording();)
         });
         let (body, output) = (function.body.stream(), function.output());
         // The body gets a block of its own, so that its inner attributes and its last expression

@@ -335,3 +335,100 @@ fn values_that_are_equal_hash_alike() {
         );
     }
 }
+
+#[test]
+fn a_misspelt_key_does_not_make_a_claim_pass() {
+    use serde_json::json;
+    let log = [8, 7].map(|id| json!({ "event": "charge", "order_id": id }));
+    contains_none!(log, [{ event: "charge", order_id: ?o }, { event: "charge", order_id: ?o }]);
+    contains_none!(log, [{ event: "refund", order: ?o }, { event: "charge", order_id: ?o }]);
+    contains_none!(log, [{ cancelled: ?o }, { order_id: ?o }]);
+    contains_none!(log.iter(), { order: _ });
+    crate::assert_panics("have `order_id`", || {
+        contains_none!(log, [{ event: "charge", order: ?o }, { event: "charge", order: ?o }]);
+    });
+    crate::assert_panics("have `order_id`", || {
+        contains_in_order!(log, [{ order_id: ?o @ 8 }, !{ event: "charge", orderId: ?o }]);
+    });
+}
+
+#[test]
+fn a_type_of_ones_own_may_have_the_name_of_an_event_of_tracing() {
+    #[derive(Debug)]
+    struct TracingEvent {
+        order: u32,
+    }
+    contains_times!([TracingEvent { order: 7 }], TracingEvent { order: 7 }, 1);
+}
+
+#[test]
+fn two_captured_values_are_ordered_by_their_meaning() {
+    use serde_json::json;
+    let falls = pattern![{ v: ?a }, { v: ?b } if b < a];
+    let in_order = [
+        ["9.50", "10.00"],
+        ["099", "100"],
+        ["9ms", "10ms"],
+        ["Seq(9)", "Seq(10)"],
+        ["Heat(-5)", "Heat(-3)"],
+        ["2027-01-02T10:00:01Z", "2027-01-02T10:00:01.25Z"],
+        ["2027-01-09T23:00:00Z", "2027-01-10T01:00:00Z"],
+        ["01HZX3J9ZZZZZZZZZZ", "01HZX3JA0000000000"],
+        ["ada", "bob"],
+    ];
+    for [less, greater] in in_order.map(|pair| pair.map(|v| json!({ "v": v }))) {
+        falls.check_none(&[less.clone(), greater.clone()]).unwrap();
+        crate::assert_mismatch(falls.check_none(&[greater, less]));
+    }
+    for unsure in [
+        [json!("1.5s"), json!("200ms")],
+        [json!(7), json!("Some(9)")],
+        [json!("1.9.0"), json!("1.10.0")],
+    ] {
+        crate::assert_refused(
+            falls.check_none(&unsure.map(|v| json!({ "v": v }))),
+            "cannot be compared",
+        );
+    }
+}
+
+#[test]
+fn times_and_nulls_do_not_slow_a_comparison_down() {
+    use serde_json::json;
+    let mut log = Vec::from_iter((0..20_000).map(|k| json!({ "v": 1.7e9 + 0.001 * f64::from(k) })));
+    log[77] = json!({ "v": null });
+    let falls = pattern![{ v: ?a }, { v: ?b } if b < a];
+    falls.check_none(&log).unwrap();
+    log.swap(9000, 9001);
+    crate::assert_mismatch(falls.check_none(&log));
+}
+
+#[test]
+fn ambiguous_comparisons_may_go_different_ways() {
+    use serde_json::json;
+    let log = ["503 Service Unavailable", "502 Bad Gateway"].map(|status| json!({ "st": status }));
+    let words = "cannot be compared";
+    crate::assert_refused(
+        pattern![{ st: 500..600 }, { st: not(200..300) }].check_none(&log),
+        words,
+    );
+    crate::assert_refused(
+        pattern![{ st: all_of((ge(400), not(400..500))) }].check_none(&log),
+        words,
+    );
+    crate::assert_refused(pattern![{ st: ?s } if s >= 500 && !s.ge(&600)].check_none(&log), words);
+    crate::assert_refused(pattern![{ st: gt(1) }, { st: not(gt(1)) }].check_none(&log), words);
+    contains_none!(log, [{ st: 500..600 }, { st: contains("200") }]);
+
+    let users = ["ada", "Some(\"ada\")"].map(|user| json!({ "user": user }));
+    crate::assert_refused(pattern![{ ?user }, { ?user }].check_none(&users), words);
+}
+
+#[test]
+fn null_is_no_text_and_nested_text_is_not_hidden_by_its_escapes() {
+    let log = [serde_json::json!({ "z": null, "body": { "password": "hun\"ter" } })];
+    contains_none!(log, { z: not(is_empty()) } | { z: regex("^[a-z]+$") } | { z: "null" });
+    contains_times!(log, { z: null }, 1);
+    contains_none!(log, { body: contains("secret") });
+    assert!(pattern![{ body: contains("hun\"ter") }].check_none(&log).is_err());
+}

@@ -57,3 +57,13 @@ fn alternatives_under_a_not_may_use_different_captures() {
         fail ["B1 C2 A1 X", "B1 C2 A2 X"]
     );
 }
+
+#[test]
+fn an_event_triggers_once_for_each_way_to_match() {
+    let known = |log: &[(u32, u32)]| preceded_by!(log, (?x, 1..) | (1.., ?x @ 1..), [(?x, 0)]);
+    known(&[(1, 0), (2, 0), (1, 2)]);
+    fails!(known(&[(1, 0), (1, 2)]));
+    let answered = |log: &[(u32, u32)]| for_every!(log, (?x, 1..) | (1.., ?x @ 1..) => [(?x, 0)]);
+    answered(&[(1, 2), (2, 0), (1, 0), (3, 3), (3, 0)]);
+    fails!(answered(&[(1, 2), (1, 0)]));
+}

@@ -89,6 +89,32 @@ fn two_captures_at_once_are_looked_up() {
 }
 
 #[test]
+fn several_comparisons_are_looked_up() {
+    let mut log = rounds(|k| [A(k), B(k)]);
+    let peak = pattern![A(?a), A(?b) if b > a, A(?c) if c < b];
+    let overtakes = pattern![A(?a), !B(?a), A(?b), !B(?a), B(?b)];
+    peak.check_none(&log).unwrap();
+    overtakes.check_none(&log).unwrap();
+    log.extend([A(PAIRS), A(7), B(7)]);
+    assert_mismatch(peak.check_none(&log));
+    assert_mismatch(overtakes.check_none(&log));
+}
+
+#[test]
+fn intervals_in_no_order_are_looked_up() {
+    let starts = || (0..PAIRS).map(|k| k * 7919 % PAIRS * 10);
+    let leases = starts().map(|start| Ok((start, start + 8)));
+    let mut log = Vec::from_iter(leases.chain(starts().map(|start| Err(start + 3))));
+    let overlap = pattern![Ok::<(u32, u32), u32>((?a, ?b)), Ok((?c, ?d)) if c <= b && a <= d];
+    let leased = pattern![Err::<(u32, u32), u32>(?x) => [Ok((?lo, ?hi)) if lo <= x && x <= hi]];
+    overlap.check_none(&log).unwrap();
+    leased.check_preceded_by(&log).unwrap();
+    log.extend([Err(5559), Ok((777, 777))]);
+    assert_mismatch(overlap.check_none(&log));
+    assert_mismatch(leased.check_preceded_by(&log));
+}
+
+#[test]
 fn a_long_trace_gives_the_positions_that_a_loop_gives() {
     let wanted = |n: &u64| n.is_multiple_of(701) || n % 1009 < 2;
     let emit_all = |numbers: std::ops::Range<u64>| {

@@ -24,7 +24,11 @@ fn under_load(race: impl Fn()) {
     let is_over = AtomicBool::new(false);
     thread::scope(|threads| {
         for _ in 0..thread::available_parallelism().map_or(2, |count| count.get().min(16)) {
-            threads.spawn(|| while !is_over.load(SeqCst) {});
+            threads.spawn(|| {
+                while !is_over.load(SeqCst) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             (0..runs()).for_each(|_| race())

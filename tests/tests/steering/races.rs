@@ -9,8 +9,10 @@ use std::thread;
 
 use wakeline::prelude::*;
 
-/// Each takes whether its bug is fixed.
-pub const ALL: [(&str, fn(bool)); 5] = [
+/// It takes whether its bug is fixed.
+type Race = fn(bool);
+
+pub const ALL: [(&str, Race); 5] = [
     ("lost update", lost_update),
     ("use after close", use_after_close),
     ("stale cache", stale_cache),

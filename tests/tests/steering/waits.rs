@@ -212,3 +212,9 @@ fn a_time_out_of_zero_sees_all_that_was_recorded_before() {
         |key: &u32| *key == 1 || (std::thread::sleep(Duration::from_millis(110)), false).1;
     eventually!(events, [Read(is_one_slowly)], timeout = Duration::ZERO);
 }
+
+#[test]
+fn a_wait_that_is_never_awaited_fails() {
+    let mut events = Recorder::all().start();
+    crate::panics_with(&["add `.await`"], || drop(eventually_async!(events, [ProfileEvent])));
+}

@@ -4,13 +4,13 @@
 //! it.
 
 use std::cmp::Ordering;
-use std::fmt::Debug;
+use std::fmt::{self, Debug};
 use std::hash::{Hash, Hasher};
 
 use wakeline_core::Label;
 use wakeline_core::internal::clipped;
 
-use super::FieldValue;
+use super::{FieldValue, text_order};
 use crate::ambiguity;
 
 /// A number in normal form: a float with no fraction is an `Int`.
@@ -51,6 +51,12 @@ fn are_same_f32(one: f64, other: f64) -> bool {
         f64::from(wide as f32) == wide && (wide as f32).to_string().parse() == Ok(printed)
     };
     one != other && one as f32 == other as f32 && (prints_as(one, other) || prints_as(other, one))
+}
+
+/// Whether the float is an `f32`, widened or printed.
+fn is_from_f32(value: f64) -> bool {
+    let widened = f64::from(value as f32);
+    widened == value || are_same_f32(widened, value)
 }
 
 impl FieldValue {
@@ -101,18 +107,45 @@ impl FieldValue {
     /// use.
     #[cold]
     pub(crate) fn is_ambiguous_against(&self, plain: &dyn Debug) -> bool {
-        let value = std::fmt::from_fn(|f| f.write_str(&clipped(&format_args!("{self:?}"))));
-        ambiguity::answer(format_args!(
-            "has the value {value}, which cannot be compared with {plain:?}"
-        ))
+        self.is_ambiguous(format_args!("{plain:?}"), plain)
     }
 
-    /// The result of `<` and its kin for text that is not a number. It is ambiguous if the text has
+    /// The same, where `test` tells this comparison from the others in its step.
+    fn is_ambiguous(&self, test: fmt::Arguments<'_>, other: &dyn Debug) -> bool {
+        let clip = |value: &dyn Debug| clipped(&format_args!("{value:?}"));
+        let words = fmt::from_fn(|f| {
+            write!(f, "has the value {}, which cannot be compared with {}", clip(self), clip(other))
+        });
+        ambiguity::answer(test, format_args!("{words}"))
+    }
+
+    fn has_digit(&self) -> bool {
+        self.as_text().is_some_and(|text| text.contains(|it: char| it.is_ascii_digit()))
+    }
+
+    /// The result of an `operator` such as `<` for text that is not a number. It is ambiguous if the text has
     /// a digit, as "1.5s" has, and otherwise false.
     #[cold]
-    pub(crate) fn may_be_ordered(&self, plain: &dyn Debug) -> bool {
-        self.as_text().is_some_and(|text| text.contains(|it: char| it.is_ascii_digit()))
-            && self.is_ambiguous_against(plain)
+    pub(crate) fn may_be_ordered(&self, operator: &str, plain: &dyn Debug) -> bool {
+        self.has_digit() && self.is_ambiguous(format_args!("{operator} {plain:?}"), plain)
+    }
+
+    /// The same for two values that have no order.
+    #[cold]
+    fn may_be_ordered_with(&self, operator: &str, other: &Self) -> bool {
+        let is_numeric = |value: &Self| value.has_digit() || value.number().is_some();
+        (self.has_digit() || other.has_digit())
+            && is_numeric(self)
+            && is_numeric(other)
+            && self.is_ambiguous(format_args!("{operator}"), other)
+    }
+
+    /// The result of `==` for two values that differ. It is ambiguous if one wraps the other.
+    #[inline]
+    fn may_wrap_other(&self, other: &Self) -> bool {
+        let wraps =
+            |outer: &Self, inner: &Self| outer.wrapped().is_some_and(|it| it == inner.to_text());
+        (wraps(self, other) || wraps(other, self)) && self.is_ambiguous(format_args!("=="), other)
     }
 
     /// The result of `==` with a number for text that is not one. It is ambiguous if the number is
@@ -145,28 +178,48 @@ impl PartialEq for FieldValue {
             (Self::Nested(one), Self::Nested(other)) => one == other,
             _ => match (self.exact_number(), other.exact_number()) {
                 (Some(one), Some(other)) => one.compare(other) == Some(Ordering::Equal),
-                (None, None) => self.to_text() == other.to_text(),
-                _ => false,
+                (None, None) if self.to_text() == other.to_text() => true,
+                _ => self.may_wrap_other(other),
             },
         }
     }
 }
 
+macro_rules! operators {
+    ($other:ty, $unordered:ident) => {
+        operators!($other, $unordered: lt is_lt, le is_le, gt is_gt, ge is_ge);
+    };
+    ($other:ty, $unordered:ident: $($operator:ident $holds:ident),+) => {$(
+        fn $operator(&self, other: &$other) -> bool {
+            let unordered = || self.$unordered(stringify!($operator), &other);
+            self.partial_cmp(other).map_or_else(unordered, Ordering::$holds)
+        }
+    )+};
+}
+
 impl PartialOrd for FieldValue {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        match (self.exact_number(), other.exact_number()) {
-            (Some(one), Some(other)) => one.compare(other),
-            (None, None) => self.to_text().partial_cmp(&other.to_text()),
+        match (self.number(), other.number(), self, other) {
+            (Some(one), Some(other), ..) => one.compare(other),
+            (_, _, Self::Bool(one), Self::Bool(other)) => Some(one.cmp(other)),
+            (None, None, ..) => text_order::compare(self.as_text()?, other.as_text()?),
             _ => None,
         }
     }
+
+    operators!(Self, may_be_ordered_with);
 }
 
 impl Hash for FieldValue {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self.exact_number() {
             Some(Number::Int(value)) => state.write_u64(value as u64),
-            Some(Number::Float(value)) => state.write_u32((value as f32).to_bits()),
+            Some(Number::Float(value)) if is_from_f32(value) => {
+                state.write_u32((value as f32).to_bits())
+            }
+            Some(Number::Float(value)) => state.write_u64(value.to_bits()),
+            // A wrapper must meet the value in it, or nobody would learn that the two are ambiguous.
+            None if let Some(inner) = self.wrapped() => Self::from(inner).hash(state),
             None => self.to_text().hash(state),
         }
     }
@@ -180,7 +233,7 @@ macro_rules! comparisons {
                 $order
             }
 
-            operators!($plain: lt is_lt, le is_le, gt is_gt, ge is_ge);
+            operators!($plain, may_be_ordered);
         }
 
         impl PartialEq<$plain> for FieldValue {
@@ -196,14 +249,6 @@ macro_rules! comparisons {
             }
         }
     )+)+};
-}
-
-macro_rules! operators {
-    ($plain:ty: $($operator:ident $holds:ident),+) => {$(
-        fn $operator(&self, other: &$plain) -> bool {
-            self.partial_cmp(other).map_or_else(|| self.may_be_ordered(&other), Ordering::$holds)
-        }
-    )+};
 }
 
 comparisons! {

@@ -7,6 +7,7 @@ mod compare;
 pub(crate) mod debug_string;
 pub(crate) mod debug_text;
 mod parts;
+mod text_order;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -116,6 +117,15 @@ impl FieldValue {
     /// What a log would show, with no quotes. Matchers for text test this.
     pub(crate) fn to_text(&self) -> Cow<'_, str> {
         self.as_text().map_or_else(|| format!("{self:?}").into(), Cow::Borrowed)
+    }
+
+    /// Whether this is JSON's `null`.
+    pub(crate) fn is_json_null(&self) -> bool {
+        #[cfg(feature = "files")]
+        if let Self::Json(json) = self {
+            return json.is_null();
+        }
+        false
     }
 
     pub(crate) fn nested(&self) -> Option<&Fields> {

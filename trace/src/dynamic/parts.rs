@@ -40,6 +40,19 @@ impl FieldValue {
         })
     }
 
+    /// Whether `test` holds for text inside the value: in a wrapper such as `Some("..")`, or anywhere in JSON.
+    #[inline]
+    pub(crate) fn has_text_inside(&self, test: &dyn Fn(&str) -> bool) -> bool {
+        #[cfg(feature = "files")]
+        if let Self::Json(_) = self {
+            let is_in = |(_, part): &(String, Self)| {
+                part.as_text().is_some_and(test) || part.has_text_inside(test)
+            };
+            return self.parts().iter().flatten().any(is_in);
+        }
+        self.wrapped().is_some_and(test)
+    }
+
     /// Whether the value looks as if it had parts, although they cannot be told apart.
     pub(crate) fn may_have_parts(&self) -> bool {
         self.as_text().is_some_and(|text| text.trim_end_matches(')').ends_with([']', '}']))

@@ -17,6 +17,14 @@ pub use crate::__wakeline_with_keys as with_keys;
 #[cfg(feature = "files")]
 pub use serde_json::Value as Json;
 
+/// Gives a method that does nothing to every type. The events of `tracing` hide it with one that does not compile.
+pub trait OwnFields {
+    /// Called where a step names a field that those events do not have.
+    fn wakeline_unknown_field(&self) {}
+}
+
+impl<T> OwnFields for T {}
+
 /// Wraps the expansion of `{ key: pattern }`. Without a feature that has values with keys, it gives
 /// an error instead.
 #[cfg(feature = "dynamic")]

@@ -24,6 +24,9 @@ impl Elements for Fields {
 
 impl Length for FieldValue {
     fn length(&self) -> usize {
+        if self.is_json_null() {
+            return 0;
+        }
         let parts =
             if self.may_have_parts() || self.as_text().is_none() { self.parts() } else { None };
         parts.map_or_else(|| self.to_text().len(), |parts| parts.len())
@@ -68,11 +71,7 @@ pub fn is_null() -> IsNull {
 
 impl Matcher<FieldValue> for IsNull {
     fn matches(&self, value: &FieldValue) -> bool {
-        match value {
-            #[cfg(feature = "files")]
-            FieldValue::Json(json) => json.is_null(),
-            _ => value.as_text() == Some("None"),
-        }
+        value.is_json_null() || value.as_text() == Some("None")
     }
 
     fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -84,7 +83,7 @@ macro_rules! float_matchers {
     ($($matcher:ty),+) => {$(
         impl Matcher<FieldValue> for $matcher {
             fn matches(&self, value: &FieldValue) -> bool {
-                let unsure = || value.may_be_ordered(&format_args!("a float"));
+                let unsure = || value.may_be_ordered("", &fmt::from_fn(|f| Matcher::<f64>::describe(self, f)));
                 value.as_float().map_or_else(unsure, |value| self.matches(&value))
             }
 

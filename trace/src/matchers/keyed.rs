@@ -8,6 +8,7 @@ use wakeline_core::internal::Probe;
 use super::Matcher;
 
 use crate::dynamic::{FieldValue, Fields};
+use crate::tuning::{EVENTS_SEARCHED_FOR_A_KEY, LEAST_SIMILARITY_OF_KEYS};
 
 /// A value that may have keys.
 #[diagnostic::on_unimplemented(
@@ -116,8 +117,32 @@ pub fn under_key<'p, V: Keyed>(
 ) -> bool {
     match find(value, key) {
         Some(child) => test(probe, &child),
-        None => probe.explanation.is_some() && lacks_key(probe, key, expected, &value.keys()),
+        None if probe.explanation.is_some() => lacks_key(probe, key, expected, &value.keys()),
+        None => {
+            // Captures are tested last, so the rest of the step has matched.
+            if let (true, Some(bindings)) = (expected.starts_with('?'), &mut probe.bindings) {
+                bindings.lacking_keys += 1;
+                if bindings.lacking_keys <= EVENTS_SEARCHED_FOR_A_KEY
+                    && bindings.similar_key.is_none()
+                {
+                    bindings.similar_key = similar(key, value.keys()).map(|it| Box::new((key, it)));
+                }
+            }
+            false
+        }
     }
+}
+
+/// One of `keys` that `key` may have been meant to be, such as `order_id` for `order`.
+fn similar(key: &str, keys: Vec<String>) -> Option<String> {
+    let is_word_of = |word: &str, name: &str| name.split(['_', '-', '.']).any(|it| it == word);
+    let key = key.to_lowercase();
+    keys.into_iter().find(|other| {
+        let other = other.to_lowercase();
+        is_word_of(&key, &other)
+            || is_word_of(&other, &key)
+            || strsim::jaro_winkler(&key, &other) >= LEAST_SIMILARITY_OF_KEYS
+    })
 }
 
 #[cold]

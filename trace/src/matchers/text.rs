@@ -14,8 +14,8 @@ macro_rules! also_dynamic {
         impl<$($generics)*> Matcher<crate::dynamic::FieldValue> for $matcher {
             #[inline]
             fn matches(&self, value: &crate::dynamic::FieldValue) -> bool {
-                self.matches(&*value.to_text())
-                    || value.wrapped().is_some_and(|inner| self.matches(inner))
+                !value.is_json_null() && self.matches(&*value.to_text())
+                    || value.has_text_inside(&|inner| self.matches(inner))
                         && value.is_ambiguous_against(&fmt::from_fn(|f| Matcher::<str>::describe(self, f)))
             }
 

@@ -171,19 +171,8 @@ impl<'a> Binder<'a> {
         if events.work.rejections < REJECTIONS_BEFORE_INDEXING {
             return in_time(&Query { skipped, ..self.query(node, leaf) }, range, deadline, events);
         }
-        let Some([first, second]) = self.thresholds(node, spot, events) else { return Ok(None) };
-        let mut query = Query { skipped, threshold: first, ..self.query(node, leaf) };
-        let (mut found, mut other) = (in_time(&query, range.clone(), deadline, events)?, second);
-        // Two thresholds take turns to move on, until they stop at the same event.
-        while let Some(hit) = found.filter(|_| second.is_some()) {
-            std::mem::swap(&mut query.threshold, &mut other);
-            events.work.spend(1)?;
-            found = in_time(&query, hit.position..range.end, deadline, events)?;
-            if found.is_some_and(|next| next.position == hit.position) {
-                break;
-            }
-        }
-        Ok(found)
+        let Some(thresholds) = self.thresholds(node, spot, events) else { return Ok(None) };
+        in_time(&Query { skipped, thresholds, ..self.query(node, leaf) }, range, deadline, events)
     }
 
     /// Up to two thresholds that comparisons in the node's guards set. `None` if no value can satisfy one.

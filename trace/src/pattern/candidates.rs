@@ -13,10 +13,12 @@ use super::marks::{Mark, Marks};
 use super::maxima::Maxima;
 use super::merged::Merged;
 use super::scanner::Scanner;
+use super::staircases::Staircases;
 use super::syntax::{Definition, Step};
 use super::table::{ANY, MatchTable, UNBOUND};
 use super::times::Times;
 use super::work::{OutOfBudget, Work};
+use crate::ambiguity::{self, Part};
 use crate::tuning::{COMPARISONS_PER_MOVE, ROWS_BEFORE_INDEXING, ROWS_PER_BATCH};
 
 /// An event that a leaf accepts.
@@ -36,13 +38,14 @@ pub(super) struct Query<'q> {
     pub wanted: &'q [u32],
     /// The events to pass over.
     pub skipped: Option<Mark>,
-    pub threshold: Option<Threshold>,
+    /// A hit must reach both. If there is only one, it is the first.
+    pub thresholds: [Option<Threshold>; 2],
 }
 
 impl<'q> Query<'q> {
     #[inline]
     pub fn plain(step: &'q Step, leaf: usize, wanted: &'q [u32]) -> Self {
-        Self { step, leaf, wanted, skipped: None, threshold: None }
+        Self { step, leaf, wanted, skipped: None, thresholds: [None; 2] }
     }
 }
 
@@ -59,6 +62,7 @@ pub(super) struct Threshold {
 struct LeafHits {
     table: MatchTable,
     indices: Vec<Index>,
+    bindings: Bindings,
 }
 
 struct Index {
@@ -66,6 +70,7 @@ struct Index {
     /// For each [`Mark`] and each marked place: an epoch, and a later place with no free event in between.
     skips: [Vec<[u32; 2]>; 2],
     maxima: Vec<([usize; 3], Maxima)>,
+    staircases: Vec<([[usize; 3]; 2], Staircases)>,
 }
 
 /// The hits of all leaves, and the work of one assertion.
@@ -82,7 +87,6 @@ pub(super) struct Candidates<'a> {
     /// For each comparison, the keys of its two captures' values. It is empty until guards have often failed.
     keys: Vec<Option<[Vec<u64>; 2]>>,
     leaves: Vec<LeafHits>,
-    bindings: Bindings,
 }
 
 impl<'a> Candidates<'a> {
@@ -94,9 +98,9 @@ impl<'a> Candidates<'a> {
         let work = Work::new(definition, len, leaves);
         let times =
             if definition.durations.is_empty() { Times::default() } else { Times::of(scanner) };
-        let (leaves, (marks, keys, bindings)) =
+        let (leaves, (marks, keys)) =
             ((0..leaves).map(|_| LeafHits::default()).collect(), Default::default());
-        Self { scanner, merged, definition, len, marks, times, work, keys, leaves, bindings }
+        Self { scanner, merged, definition, len, marks, times, work, keys, leaves }
     }
 
     /// The same events, with nothing found yet.
@@ -126,10 +130,10 @@ impl<'a> Candidates<'a> {
         query: &Query<'_>,
         range: Range<usize>,
     ) -> Result<Option<Hit>, OutOfBudget> {
-        let Query { step, leaf, wanted, skipped, threshold } = *query;
-        let LeafHits { table, indices } = &mut self.leaves[leaf];
+        let Query { step, leaf, wanted, skipped, thresholds } = *query;
+        let LeafHits { table, indices, .. } = &mut self.leaves[leaf];
         if indices.is_empty()
-            && threshold.is_none()
+            && thresholds[0].is_none()
             && table.earliest.is_none_or(|row| row == table.positions.len())
         {
             if table.scanned.is_empty() {
@@ -167,12 +171,14 @@ impl<'a> Candidates<'a> {
     /// Adds a batch of rows for the next hits before the position `end`. Returns whether there were
     /// any. Batches start small, since the first hit is often all that is needed.
     fn grow(&mut self, step: &Step, leaf: usize, end: usize) -> Result<bool, OutOfBudget> {
-        let MatchTable { scanned, positions, ids, width, .. } = &mut self.leaves[leaf].table;
+        let LeafHits { table: MatchTable { scanned, positions, ids, width, .. }, bindings, .. } =
+            &mut self.leaves[leaf];
         let known = positions.len();
         *width = step.captures.len();
+        ambiguity::enter(Part::Leaf(leaf));
         for _ in 0..if scanned.end < end { known.clamp(1, ROWS_PER_BATCH) } else { 0 } {
-            let bindings = (*width > 0).then_some(&mut self.bindings);
-            let probe = &mut Probe { bindings, explanation: None };
+            let probe =
+                &mut Probe { bindings: (*width > 0).then_some(bindings), explanation: None };
             let found = match self.merged {
                 None => self.scanner.find(leaf, scanned.end..end, probe),
                 Some(merged) => merged.find(leaf, scanned.end..end, probe),
@@ -184,10 +190,7 @@ impl<'a> Candidates<'a> {
             scanned.end = position + 1;
             growth::push(positions, position as u32);
             for &slot in step.captures {
-                growth::push(
-                    ids,
-                    step.bound_id(&self.bindings, slot, &*self.definition.captures[slot]),
-                );
+                growth::push(ids, step.bound_id(bindings, slot, &*self.definition.captures[slot]));
             }
         }
         if positions.len() == known {
@@ -225,11 +228,23 @@ impl<'a> Candidates<'a> {
         Ok(())
     }
 
+    /// A captured key that keeps a step from matching any event, and a similar key that the events have.
+    pub fn misspelt_key(&mut self) -> Option<(&'static str, String)> {
+        self.leaves.iter().find(|it| it.bindings.similar_key.is_some())?;
+        self.definition.syntax.written_steps().into_iter().find_map(|(step, _)| {
+            let keys = step
+                .leaves
+                .iter()
+                .find_map(|&leaf| self.leaves[leaf].bindings.similar_key.clone())?;
+            self.hits(step, |_, _| true).ok()?.is_empty().then_some(*keys)
+        })
+    }
+
     /// Counts positions from the end, or from the start again. It must be the first thing that is done, or
     /// follow another `mirror`.
     pub fn mirror(&mut self) -> Result<(), OutOfBudget> {
         self.complete_all()?;
-        for LeafHits { table, indices } in &mut self.leaves {
+        for LeafHits { table, indices, .. } in &mut self.leaves {
             table
                 .positions
                 .iter_mut()
@@ -255,13 +270,14 @@ impl<'a> Candidates<'a> {
         if self.leaves[leaf].indices.is_empty() {
             self.complete(step, leaf)?;
         }
-        let LeafHits { table, indices } = &mut self.leaves[leaf];
+        let LeafHits { table, indices, .. } = &mut self.leaves[leaf];
         let columns = table.key_columns(wanted);
         Ok(indices.iter().position(|index| index.rows.columns == columns).unwrap_or_else(|| {
             indices.push(Index {
                 rows: RowIndex::new(table, columns),
                 skips: Default::default(),
                 maxima: Vec::new(),
+                staircases: Vec::new(),
             });
             indices.len() - 1
         }))
@@ -273,7 +289,7 @@ impl<'a> Candidates<'a> {
         query: &Query<'_>,
     ) -> Result<(&mut RowIndex, &MatchTable), OutOfBudget> {
         let number = self.index(query.step, query.leaf, query.wanted)?;
-        let LeafHits { table, indices } = &mut self.leaves[query.leaf];
+        let LeafHits { table, indices, .. } = &mut self.leaves[query.leaf];
         Ok((&mut indices[number].rows, table))
     }
 
@@ -292,30 +308,42 @@ impl<'a> Candidates<'a> {
         query: &Query<'_>,
         range: Range<usize>,
     ) -> Result<Option<Hit>, OutOfBudget> {
-        let Query { step, leaf, wanted, skipped, threshold } = *query;
+        let Query { step, leaf, wanted, skipped, thresholds } = *query;
         let number = self.index(step, leaf, wanted)?;
-        let LeafHits { table, indices } = &mut self.leaves[leaf];
-        let Index { rows: index, skips, maxima } = &mut indices[number];
+        let LeafHits { table, indices, .. } = &mut self.leaves[leaf];
+        let Index { rows: index, skips, maxima, staircases } = &mut indices[number];
         let mut places = index.places(table, wanted, range.start);
-        let threshold =
-            threshold.filter(|_| !places.is_empty()).map(|Threshold { source, least }| {
-                let known =
-                    maxima.iter().position(|(own, _)| *own == source).unwrap_or_else(|| {
-                        let ([comparison, side, column], keys) = (source, &self.keys);
-                        let keys = index.rows.iter().map(|&row| {
-                            key_in(keys, comparison, side, table.row(row as usize)[column])
-                        });
-                        maxima.push((source, Maxima::new(keys.collect(), index.groups())));
-                        maxima.len() - 1
-                    });
-                (&maxima[known].1, least)
-            });
+        let keys_of = |[comparison, side, column]: [usize; 3]| {
+            let key =
+                |&row: &u32| key_in(&self.keys, comparison, side, table.row(row as usize)[column]);
+            Vec::from_iter(index.rows.iter().map(key))
+        };
+        let (mut one, mut two) = (None, None);
+        match thresholds {
+            _ if places.is_empty() => return Ok(None),
+            [Some(Threshold { source, least }), None] => {
+                one = Some((
+                    cached(maxima, source, || Maxima::new(keys_of(source), index.groups())),
+                    least,
+                ));
+            }
+            [Some(first), Some(second)] => {
+                let sources = [first.source, second.source];
+                two = Some((
+                    cached(staircases, sources, || Staircases::new(sources.map(keys_of))),
+                    [first.least, second.least],
+                ));
+            }
+            [None, _] => {}
+        }
         // The previous place, if its event is marked.
         let mut previous_marked = None;
         loop {
-            let place = threshold.map_or(places.clone().next(), |(maxima, least)| {
-                maxima.first(places.clone(), least)
-            });
+            let place = match (one, two) {
+                (Some((maxima, least)), _) => maxima.first(places.clone(), least),
+                (_, Some((staircases, least))) => staircases.first(places.clone(), least),
+                (None, None) => places.clone().next(),
+            };
             let Some(place) = place.filter(|&place| (index.positions[place] as usize) < range.end)
             else {
                 return Ok(None);
@@ -380,18 +408,27 @@ impl<'a> Candidates<'a> {
     /// All events that `step` matches by itself, guard included, in order. Where several leaves
     /// match an event, the hit is that of the first.
     pub fn occurrences(&mut self, step: &Step) -> Result<Vec<Hit>, OutOfBudget> {
+        let mut hits = self.triggers(step)?;
+        if step.leaves.len() > 1 {
+            hits.dedup_by_key(|hit| hit.position);
+        }
+        Ok(hits)
+    }
+
+    /// The same, but an event has a hit for each leaf that gives the captures other values.
+    pub fn triggers(&mut self, step: &Step) -> Result<Vec<Hit>, OutOfBudget> {
         let column = |read: usize| step.captures.iter().position(|&c| c == step.reads[read]);
         self.hits(step, |definition, ids| {
             definition.guard_holds(step, |read| column(read).map_or(UNBOUND, |column| ids[column]))
         })
     }
 
-    /// The positions of those events.
+    /// The positions of the step's occurrences.
     pub fn positions(&mut self, step: &Step) -> Result<Vec<usize>, OutOfBudget> {
         Ok(self.occurrences(step)?.iter().map(|hit| hit.position).collect())
     }
 
-    /// All events that `step` accepts with ids that pass `is_wanted`.
+    /// Each distinct way in which `step` accepts an event with ids that pass `is_wanted`.
     pub fn hits(
         &mut self,
         step: &Step,
@@ -408,7 +445,9 @@ impl<'a> Candidates<'a> {
                 while let Some(known) = earlier.next_if(|it: &Hit| it.position <= hit.position) {
                     hits.push(known);
                 }
-                let is_new = hits.last().is_none_or(|last: &Hit| last.position < hit.position);
+                let mut of_event =
+                    hits.iter().rev().take_while(|it: &&Hit| it.position == hit.position);
+                let is_new = of_event.all(|&known| self.ids(known) != table.row(row));
                 if is_new && is_wanted(self.definition, table.row(row)) {
                     hits.push(hit);
                 }
@@ -417,6 +456,16 @@ impl<'a> Candidates<'a> {
         }
         Ok(hits)
     }
+}
+
+/// The entry for `key`, which is made at the first call.
+#[inline]
+fn cached<K: PartialEq, V>(entries: &mut Vec<(K, V)>, key: K, make: impl FnOnce() -> V) -> &V {
+    let known = entries.iter().position(|(own, _)| *own == key).unwrap_or_else(|| {
+        entries.push((key, make()));
+        entries.len() - 1
+    });
+    &entries[known].1
 }
 
 #[inline]

@@ -13,16 +13,25 @@ pub(super) fn better_mirrored(
     events: usize,
 ) -> Option<Plan> {
     // A window counts from the event that is matched before it, so it would change its meaning.
-    let own =
-        if definition.captures.len() > 1 && plan.windows.is_empty() { products(plan) } else { 0 };
+    let own = if definition.captures.len() > 1 && plan.windows.is_empty() {
+        products(plan).len()
+    } else {
+        0
+    };
     (own > 0)
         .then(|| Plan::of(definition, events, true))
-        .filter(|mirrored| products(mirrored) < own)
+        .filter(|mirrored| products(mirrored).len() < own)
 }
 
-/// How many nodes bind a variable for later, while others are kept that do not narrow the choice.
-fn products(plan: &Plan) -> usize {
-    let (mut is_bound, mut kept_until, mut count) = (vec![false; plan.last_uses.len()], 0, 0);
+/// Whether the plan has a product that no `!step` cuts short. If it has none, it may well be quick as it is.
+pub(super) fn has_open_product(plan: &Plan) -> bool {
+    products(plan).into_iter().any(|stage| plan.stages[stage].forbidden.is_empty())
+}
+
+/// The stage of each node that binds a variable for later, while others are kept that do not narrow the choice.
+fn products(plan: &Plan) -> Vec<usize> {
+    let (mut is_bound, mut kept_until, mut found) =
+        (vec![false; plan.last_uses.len()], 0, Vec::new());
     for (index, stage) in plan.stages.iter().enumerate() {
         for node in stage.forbidden.end..stage.forbidden.end + stage.size {
             let is_narrowed = plan.captures(node).iter().any(|&variable| is_bound[variable]);
@@ -32,10 +41,10 @@ fn products(plan: &Plan) -> usize {
                 .map(|&variable| plan.last_uses[variable].stage)
                 .max()
                 .unwrap_or(0);
-            count += usize::from(!is_narrowed && last_use > index && kept_until > index);
+            found.extend((!is_narrowed && last_use > index && kept_until > index).then_some(index));
             kept_until = kept_until.max(last_use);
             plan.captures(node).iter().for_each(|&variable| is_bound[variable] = true);
         }
     }
-    count
+    found
 }

@@ -62,8 +62,9 @@ pub(super) fn first_disorder(
     // A guard that reads only its own step's captures chooses events. Any other is a test of each pair.
     let is_choice =
         step.reads.iter().all(|read| step.captures.contains(read) && !step.optional.contains(read));
-    let seconds =
-        if is_choice { events.occurrences(step)? } else { events.hits(step, |_, _| true)? };
+    let mut seconds =
+        if is_choice { events.triggers(step)? } else { events.hits(step, |_, _| true)? };
+    seconds.dedup_by_key(|hit| hit.position);
     if firsts.is_empty() || seconds.is_empty() {
         return Ok(Some(Disorder::Unmatched(usize::from(!firsts.is_empty()))));
     }

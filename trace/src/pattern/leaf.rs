@@ -11,7 +11,7 @@ use std::time::Duration;
 use wakeline_core::Holds;
 use wakeline_core::internal::{Bindings, Probe};
 
-use super::subject::{HasTimes, Source};
+use super::subject::{HasJson, HasTimes, Source};
 use crate::matchers::Matcher;
 
 /// One alternative of a step, over events of type `H`.
@@ -131,6 +131,15 @@ impl<H: ?Sized> LeafBuilder<H> {
         F: Fn(&E, &V, &mut Probe<'_>) -> bool + 'p,
     {
         Box::new(TypedLeaf(values, test, PhantomData))
+    }
+
+    /// A step written as `{ key: pattern }`.
+    pub fn keys<'p, E: 'p, V: 'p, F>(&self, values: V, test: F) -> Box<dyn Leaf<H> + 'p>
+    where
+        H: HasJson<E>,
+        F: Fn(&E, &V, &mut Probe<'_>) -> bool + 'p,
+    {
+        self.shape(values, test)
     }
 
     /// A step written as an expression.

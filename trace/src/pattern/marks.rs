@@ -12,7 +12,7 @@ pub(super) enum Mark {
 
 #[derive(Default)]
 pub(super) struct Marks {
-    /// For each event, 0 or one more than the position of the trigger that has marked it.
+    /// For each event, 0 or one more than the index of the trigger that has marked it.
     owners: Vec<u32>,
     /// Changes whenever a mark is removed. A shortcut past marked events holds only within one epoch.
     pub epoch: u32,
@@ -28,7 +28,13 @@ impl Marks {
         self.owners.iter().any(|&owner| owner != 0)
     }
 
-    /// The position of the trigger that has marked this event.
+    /// Gives each owner another number. A report names the triggers by their positions.
+    pub fn renumber(&mut self, new: impl Fn(usize) -> usize) {
+        let marked = self.owners.iter_mut().filter(|owner| **owner != 0);
+        marked.for_each(|owner| *owner = new(*owner as usize - 1) as u32 + 1);
+    }
+
+    /// The trigger that has marked this event.
     #[inline]
     pub fn owner(&self, position: usize) -> Option<usize> {
         (*self.owners.get(position)? as usize).checked_sub(1)

@@ -24,8 +24,8 @@
 //! |---|---|
 //! | the verdict, with the trace's evidence and the report | `verdict`, `risk`, `report` |
 //! | the question, on the events that are there | `question`, `every`, `invariants`, `direction` |
-//! | the search for one match | `search`, `segment`, `greedy`, `binder`, `sweep` |
-//! | the next event that a step can take | `candidates`, `index`, `maxima`, `marks`, `times`, `table` |
+//! | the search for one match | `search`, `segment`, `greedy`, `binder`, `sweep`, `rate` |
+//! | the next event that a step can take | `candidates`, `index`, `maxima`, `staircases`, `marks`, `times`, `table` |
 //!
 //! For events that are still arriving, `monitor` tells a wait or an `early_verdict` when to ask the search.
 //! `turns` follows the pattern of a `force_order!`.
@@ -50,11 +50,13 @@ mod merged;
 mod monitor;
 mod plan;
 mod question;
+mod rate;
 mod report;
 mod risk;
 mod scanner;
 mod search;
 mod segment;
+mod staircases;
 mod subject;
 mod sweep;
 mod syntax;

@@ -2,10 +2,11 @@
 
 use super::binder::Limits;
 use super::candidates::{Candidates, Hit};
-use super::direction::better_mirrored;
+use super::direction::{better_mirrored, has_open_product};
 use super::every::{Assignment, Unanswered};
 use super::invariants::{Disorder, Open, first_disorder, too_many_open};
 use super::plan::Plan;
+use super::rate::first_burst;
 use super::search::{Choice, Mode, Search, Stuck};
 use super::sweep::Sweep;
 use super::table::UNBOUND;
@@ -84,9 +85,11 @@ impl<'a> Inquiry<'a> {
                 let has_choices =
                     !plan.last_uses.is_empty() || plan.nodes.iter().any(|node| node.negated);
                 let sweep = if has_choices { Sweep::of(plan, events)? } else { None };
-                let Some(from) = sweep.map_or(Some(0), |sweep| sweep.first_start()) else {
-                    return Ok(None);
+                let from = match sweep {
+                    Some(sweep) => sweep.first_start(),
+                    None => first_burst(plan, events)?,
                 };
+                let Some(from) = from else { return Ok(None) };
                 Ok(self.search_either_way(from)?.ok().map(Flaw::Found))
             }
             _ => Ok(self.search_either_way(0)?.err().map(Flaw::Stuck)),
@@ -98,7 +101,7 @@ impl<'a> Inquiry<'a> {
         if plan.is_mirrored {
             events.mirror()?;
         }
-        let mut triggers = events.occurrences(plan.nodes[0].step)?;
+        let mut triggers = events.triggers(plan.nodes[0].step)?;
         if plan.is_mirrored {
             // The report is on the earliest trigger that fails.
             triggers.reverse();
@@ -128,6 +131,7 @@ impl<'a> Inquiry<'a> {
         let Some(mut unanswered) = unanswered else {
             return Ok(triggers.is_empty().then_some(Flaw::NoTrigger));
         };
+        events.owners().renumber(|index| triggers[index].position);
         let mut trigger = triggers[unanswered.trigger];
         if plan.is_mirrored {
             trigger = events.mirrored(trigger);
@@ -165,7 +169,9 @@ impl<'a> Inquiry<'a> {
             return self.search(Mode::First, from);
         };
         let budget = self.events.work.budget;
-        self.events.work.budget = budget.min(MOVES_BEFORE_TURNING_ROUND);
+        if has_open_product(&self.plan) {
+            self.events.work.budget = budget.min(MOVES_BEFORE_TURNING_ROUND);
+        }
         if let Ok(outcome) = self.search(Mode::First, from) {
             return Ok(outcome);
         }

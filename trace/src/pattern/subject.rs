@@ -130,6 +130,19 @@ pub trait HasTimes {}
 #[diagnostic::do_not_recommend]
 impl<S: ?Sized> HasTimes for Trace<S> {}
 
+/// A subject in which the JSON value `E` can occur.
+#[diagnostic::on_unimplemented(
+    message = "a step `{{ key: pattern }}` matches a `serde_json::Value`, and these events are something else",
+    label = "these events are not JSON values",
+    note = "for lines of text, parse each one first: `serde_json::from_str::<serde_json::Value>(line)`",
+    note = "for what `tracing` has logged, write `TracingEvent {{ fields: {{ key: pattern }} }}`",
+    note = "for a type of your own, write its name before the braces"
+)]
+pub trait HasJson<E>: Source<E> {}
+
+#[diagnostic::do_not_recommend]
+impl<E, H: Source<E> + ?Sized> HasJson<E> for H {}
+
 /// A subject in which an `E` can occur. A step for any other type does not compile, so no assertion
 /// passes because its type was never recorded.
 pub trait Source<E> {

@@ -9,6 +9,7 @@ use std::time::Duration;
 use wakeline_core::internal::Bindings;
 
 use super::table::ANY;
+use crate::ambiguity::{self, Part};
 use crate::matchers::{AnyCapture, OrderKeys};
 
 /// A whole pattern.
@@ -88,6 +89,8 @@ pub struct Step {
     pub optional: &'static [usize],
     /// The index of the step's `if` among the guards.
     pub guard: Option<usize>,
+    /// Whether the guard only compares captures, so that it cannot panic whatever their values are.
+    pub is_guard_total: bool,
     /// The captures that the guard reads.
     pub reads: &'static [usize],
 }
@@ -158,6 +161,7 @@ impl Definition<'_> {
         for (read, &capture) in step.reads.iter().enumerate() {
             self.captures[capture].select(id_of(read));
         }
+        ambiguity::enter(Part::Guard(guard));
         self.guards[guard]()
     }
 }

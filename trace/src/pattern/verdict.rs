@@ -17,7 +17,7 @@ use super::search::{Mode, Search, Stuck};
 use super::syntax::{Item, Step, Syntax};
 use super::table::UNBOUND;
 use super::work::OutOfBudget;
-use crate::ambiguity;
+use crate::ambiguity::{self, Part};
 use crate::trace::evidence::Doubt;
 
 /// Decides an assertion. After a pass, the pattern's captures hold the values of the match.
@@ -54,11 +54,11 @@ fn unambiguously<T: PartialEq>(
     if ambiguity::count() == known {
         return Ok(answer);
     }
-    let (other, problem) = ambiguity::assuming_true(ask);
-    if other.is_ok_and(|other| other == answer) {
+    let Err(problem) = ambiguity::for_all_answers(&|| ask().is_ok_and(|other| other == answer))
+    else {
         // The captures must have the values of the first search again.
         return ask();
-    }
+    };
     let advice = "match the text as it is printed, with `contains` or `regex`".into();
     fail_if_in_doubt(scanner, Some(Doubt { problem, advice })).map(|()| answer)
 }
@@ -85,6 +85,9 @@ fn decide_once(scanner: &dyn Scanner, question: Question<'_>) -> Result<(), Fail
     if !(matches!(question, Question::None) && passes_in_one_scan(scanner, question)) {
         let mut inquiry = Inquiry::new(Candidates::new(scanner, None), question);
         match inquiry.find_flaw(question).transpose() {
+            None if let Some((key, similar)) = inquiry.events.misspelt_key() => {
+                return Err(Report::new(&inquiry.plan, &inquiry.events).misspelt(key, &similar));
+            }
             None => {}
             Some(Ok(flaw)) => {
                 return Err(Report::new(&inquiry.plan, &inquiry.events).of_flaw(&flaw, question));
@@ -135,7 +138,10 @@ fn passes_in_one_scan(scanner: &dyn Scanner, question: Question<'_>) -> bool {
         Item::Step(Step { leaves: [leaf], captures: [], guard: None, .. }) => Some(*leaf),
         _ => None,
     };
-    let find = |leaf, from| scanner.find(leaf, from..scanner.count(), &mut Probe::default());
+    let find = |leaf, from| {
+        ambiguity::enter(Part::Leaf(leaf));
+        scanner.find(leaf, from..scanner.count(), &mut Probe::default())
+    };
     match (question, &syntax.trigger, syntax.items) {
         (Question::InOrder, None, items) if items.iter().all(|item| plain(item).is_some()) => {
             let mut leaves = items.iter().filter_map(plain);

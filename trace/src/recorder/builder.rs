@@ -2,11 +2,12 @@
 
 use std::future::{Future, IntoFuture};
 use std::marker::PhantomData;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use wakeline_core::internal::{Clock, Collector, CollectorOptions, HAS_CLOCK, Interest};
 use wakeline_core::{AnyEvent, EventSet, Filter, IntoFilter};
 
+use super::clock::{ClockReading, default_clock};
 use super::recording::{Cursor, Recording, Running};
 use crate::trace::Trace;
 use crate::trace::evidence::TypeSet;
@@ -92,28 +93,6 @@ pub struct Recorder<S: ?Sized = dyn AnyEvent> {
     set: PhantomData<fn(&S)>,
 }
 
-/// What the function of [`Recorder::clock`] returns. `Marker` only keeps the two cases apart.
-#[diagnostic::on_unimplemented(
-    message = "a clock gives an `Instant` or a `Duration`, not a `{Self}`",
-    note = "for a number of ticks, write `|| Duration::from_millis(ticks())`"
-)]
-pub trait ClockReading<Marker> {
-    fn to_instant(self, start: Instant) -> Instant;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Into<Instant>> ClockReading<Instant> for T {
-    fn to_instant(self, _: Instant) -> Instant {
-        self.into()
-    }
-}
-
-impl ClockReading<Duration> for Duration {
-    fn to_instant(self, start: Instant) -> Instant {
-        start + self
-    }
-}
-
 /// The result of the closure of [`record`], which is `()`.
 #[diagnostic::on_unimplemented(
     message = "the closure of `record` must return nothing, so that no result is dropped unseen",
@@ -170,13 +149,17 @@ impl<S: EventSet + ?Sized> Recorder<S> {
         Self { bound: Some(count), ..self }
     }
 
-    /// Takes the host's time at each event, for [`Trace::time`]. `wasm32-unknown-unknown` has no
+    /// Takes the time at each event, for `within` and [`Trace::time`]. With the feature `tokio`, that is
+    /// tokio's time, which a test may have paused. `wasm32-unknown-unknown` has no
     /// clock, so there the trace has no times.
     pub fn timed(self) -> Self {
-        Self { clock: if HAS_CLOCK { Clock::Host } else { Clock::None }, ..self }
+        match self.clock {
+            Clock::None => Self { clock: default_clock(), ..self },
+            _ => self,
+        }
     }
 
-    /// Like [`timed`](Self::timed), with a clock of your own, such as a simulation's or tokio's paused one. `now`
+    /// Like [`timed`](Self::timed), with a clock of your own, such as a simulation's. `now`
     /// is called on the thread that emits. It gives an `Instant` of std or of tokio, or a `Duration` since any start.
     ///
     /// ```

@@ -8,6 +8,7 @@
 //! Waits and snapshots read a recording while it runs: see `history` and `feed`.
 
 mod builder;
+mod clock;
 mod feed;
 mod gaps;
 mod history;

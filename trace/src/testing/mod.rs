@@ -32,7 +32,8 @@ use crate::recorder::{Recorder, Recording};
 pub(crate) mod expansion {
     pub use super::executor::block_on;
     pub use super::parent::{Expectation, Test};
-    pub use super::{as_task, run_test, test_recording, test_recording_by};
+    pub use super::{as_task, run_test, test_recording};
+    pub use crate::__wakeline_needs_tokio as needs_tokio;
 
     /// The attribute's second stage. Its path ends in `test`, because attributes such as
     /// `#[rstest]` add a `#[test]` of their own unless they see one with that name.
@@ -56,9 +57,23 @@ pub fn test_recording<S: EventSet + ?Sized>() -> Recording<S> {
     Recorder::new().timed().start()
 }
 
-/// The same, for a test whose runtime has a clock of its own.
-pub fn test_recording_by<S: EventSet + ?Sized>(now: fn() -> std::time::Instant) -> Recording<S> {
-    Recorder::new().clock(now).start()
+/// Called by a test that has a recording and a paused clock. With the real clock, it would meet any deadline.
+#[cfg(feature = "tokio")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __wakeline_needs_tokio {
+    () => {};
+}
+
+#[cfg(not(feature = "tokio"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __wakeline_needs_tokio {
+    () => {
+        ::core::compile_error!(
+            "a `Recording` needs Wakeline's feature `tokio` to follow a paused clock"
+        )
+    };
 }
 
 /// Makes an async test's body a task of its own, which tells it from other tasks on its thread.

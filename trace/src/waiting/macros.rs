@@ -47,7 +47,7 @@ macro_rules! eventually {
 ///
 /// # Panics
 ///
-/// As [`eventually!`] does.
+/// As [`eventually!`] does, and if it is dropped before its first poll.
 #[macro_export]
 macro_rules! eventually_async {
     ($($input:tt)*) => { $crate::__private::translate_pattern!($crate eventually_async $($input)*) };

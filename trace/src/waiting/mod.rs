@@ -10,6 +10,7 @@
 //! ended. The search of the other assertions then gives the verdict. `items` has the feeds of all sources
 //! but a recording, whose feed is in `recorder`.
 
+mod awaited;
 mod feed;
 mod items;
 mod macros;
@@ -18,6 +19,7 @@ mod timeout;
 pub(crate) mod tuning;
 mod wait;
 
+pub use awaited::must_be_awaited;
 pub(crate) use feed::{Extent, Feed, Read, TimeLeft};
 pub use items::{ChannelSource, IteratorSource, StreamSource};
 pub(crate) use sleep::{Progress, Sleeper, block, is_in_async_code};

@@ -185,10 +185,22 @@ pub fn for_every(case: &Case, log: &[Event]) -> bool {
         })
     }
 
-    let triggers = matches(case.trigger.as_ref().unwrap(), log);
+    let triggers = triggers(case.trigger.as_ref().unwrap(), log);
     let is_answered = |triggers| answered(&flat(case), log, triggers, &[]);
     !triggers.is_empty()
         && if case.is_shared { triggers.chunks(1).all(is_answered) } else { is_answered(&triggers) }
+}
+
+/// The events that a trigger matches, each once for each distinct way to do so.
+fn triggers(step: &Step, log: &[Event]) -> Vec<(usize, Values)> {
+    let mut found = Vec::new();
+    for (at, &event) in log.iter().enumerate() {
+        for trigger in bindings(step, event, &Values::new()).into_iter().map(|values| (at, values))
+        {
+            found.extend((!found.contains(&trigger)).then_some(trigger));
+        }
+    }
+    found
 }
 
 /// The events that a first step matches, each with the values of its first way to do so.
@@ -199,7 +211,7 @@ fn matches(step: &Step, log: &[Event]) -> Vec<(usize, Values)> {
 }
 
 pub fn preceded_by(case: &Case, log: &[Event]) -> bool {
-    let triggers = matches(case.trigger.as_ref().unwrap(), log);
+    let triggers = triggers(case.trigger.as_ref().unwrap(), log);
     let is_preceded = |(at, values): &(usize, Values)| {
         let state =
             State { values: values.clone(), trigger_time: Some(log[*at].time), ..State::default() };
@@ -212,7 +224,7 @@ pub fn at_most_open(case: &Case, log: &[Event], limit: usize) -> bool {
     let (Some(opening), [Item::Step(closing)]) = (&case.trigger, &case.items[..]) else {
         unreachable!()
     };
-    let (openings, mut open) = (matches(opening, log), Vec::new());
+    let (openings, mut open) = (triggers(opening, log), Vec::new());
     let is_within_limit = |(at, &event): (usize, &Event)| {
         let closed = open.iter().position(|values| !bindings(closing, event, values).is_empty());
         closed.map(|oldest| open.remove(oldest));

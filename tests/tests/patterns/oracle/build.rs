@@ -88,6 +88,7 @@ impl<'a> Builder<'a> {
             optional: leak(captures.iter().copied().filter(|name| !step.is_in_all_leaves(*name))),
             captures: leak(captures),
             guard: step.guard.map(|_| self.steps.len() - 1),
+            is_guard_total: true,
             reads: leak(step.guard.into_iter().flat_map(|(_, reads)| reads)),
         }
     }

@@ -51,3 +51,21 @@ pub struct TracingSpanEnd {
     #[event(ignore)]
     pub id: u64,
 }
+
+/// No type has this trait. See `OwnFields`.
+#[diagnostic::on_unimplemented(
+    message = "what was logged is under `fields`: write `fields: {{ key: pattern }}`",
+    label = "this is not a field of the event itself"
+)]
+pub trait LoggedKey<'a> {}
+
+macro_rules! refuse_unknown_fields {
+    ($($event:ty),+) => {$(
+        impl $event {
+            #[doc(hidden)]
+            pub fn wakeline_unknown_field<'a>(&self) where Self: LoggedKey<'a> {}
+        }
+    )+};
+}
+
+refuse_unknown_fields!(TracingEvent, TracingSpan, TracingSpanEnd);

@@ -80,7 +80,7 @@ impl Assignment<'_, '_> {
                 return Ok(Finding::Nothing);
             }
             binder.unbind(0);
-            self.events.owners().set(event.position, hit.position);
+            self.events.owners().set(event.position, index);
         }
         Ok(Finding::AllAnswered)
     }

@@ -31,7 +31,9 @@ impl Assignment<'_, '_> {
                     return Ok(Finding::Conflict(group));
                 };
                 let known = group.len();
-                group.extend(found.iter().filter_map(|&position| self.owner_of(position)));
+                group.extend(
+                    found.iter().filter_map(|&position| self.events.owners().owner(position)),
+                );
                 group.sort_unstable();
                 group.dedup();
                 if group.len() == known {
@@ -46,9 +48,7 @@ impl Assignment<'_, '_> {
             taken.resize(taken.len() + each, 0);
             for (&member, positions) in group.iter().zip(found.chunks(each)) {
                 taken[member * each..][..each].copy_from_slice(positions);
-                positions.iter().for_each(|&position| {
-                    self.events.owners().set(position, self.triggers[member].position)
-                });
+                positions.iter().for_each(|&position| self.events.owners().set(position, member));
             }
         }
         Ok(Finding::AllAnswered)

@@ -59,7 +59,7 @@ impl<'a> Assignment<'a, '_> {
         let positions = self.sweep?.rest_of_match(hit.row)?;
         if is_owning {
             positions.clone().all(|position| owners.owner(position).is_none()).then_some(())?;
-            positions.clone().for_each(|position| owners.set(position, hit.position));
+            positions.clone().for_each(|position| owners.set(position, trigger));
         }
         Some(positions)
     }
@@ -72,19 +72,13 @@ impl<'a> Assignment<'a, '_> {
     /// Gives a trigger the events that `search` has found.
     #[inline]
     pub fn own(&mut self, search: &Search<'_>, trigger: usize) {
-        let (owner, owners) = (self.triggers[trigger].position, self.events.owners());
-        search.path.iter().for_each(|choice| owners.set(choice.hit.position, owner));
+        let owners = self.events.owners();
+        search.path.iter().for_each(|choice| owners.set(choice.hit.position, trigger));
     }
 
     pub fn free_all(&mut self) {
         let len = self.events.len;
         self.events.owners().reset(len);
-    }
-
-    /// The index of the trigger that owns an event.
-    pub(super) fn owner_of(&mut self, position: usize) -> Option<usize> {
-        let owner = self.events.owners().owner(position)?;
-        Some(self.triggers.partition_point(|trigger| trigger.position < owner))
     }
 
     /// For each capture of `step`, its column among those of the trigger.

@@ -62,7 +62,10 @@ impl Assignment<'_, '_> {
                 let wanted = event_of(node, &among_unvisited);
                 self.events.marks[Mark::Visited as usize].set(wanted, 0);
                 reached.push((
-                    self.owner_of(wanted).expect("a free event would have ended the path"),
+                    self.events
+                        .owners()
+                        .owner(wanted)
+                        .expect("a free event would have ended the path"),
                     expanded,
                 ));
             }
@@ -72,7 +75,7 @@ impl Assignment<'_, '_> {
             let (mut place, mut event) = (reached.len() - 1, event_of(node, &among_free));
             loop {
                 let (trigger, wanted_by) = reached[place];
-                self.events.owners().set(event, self.triggers[trigger].position);
+                self.events.owners().set(event, trigger);
                 event = std::mem::replace(&mut taken[trigger], event);
                 if std::mem::replace(&mut place, wanted_by) == 0 {
                     break;

@@ -69,7 +69,15 @@ impl Report<'_> {
         };
         let (step, stage) = (plan.nodes[node].step, plan.stage_of_only(node));
         let name = format!("step {}, `{}`,", step.number, clipped(&step.source));
-        if stage.is_some()
+        let has_no_order = definition.comparisons.iter().enumerate().any(|(index, comparison)| {
+            Some(comparison.guard) == step.guard && !self.events.has_keys(index)
+        });
+        if has_no_order && work.rejections > REJECTIONS_BEFORE_INDEXING {
+            [
+                format!("The values that the guard of {name} compares have no single order."),
+                "compare captures of one type, and leave out events with other values, such as text among numbers".into(),
+            ]
+        } else if stage.is_some()
             && plan.guards(node, stage).next().is_some()
             && work.rejections > REJECTIONS_BEFORE_INDEXING
             && work.rejections > most / 2

@@ -199,6 +199,20 @@ impl Report<'_> {
         self.finish(FailureKind::Undecided)
     }
 
+    /// The assertion would pass, but only because no event has a captured key.
+    pub fn misspelt(mut self, key: &str, similar: &str) -> Failure {
+        let similar = clipped(&similar);
+        self.line(
+            Tone::Heading,
+            format!("no event for a step has the key `{key}`, so nothing was checked"),
+        );
+        self.list_steps();
+        self.help(&format!(
+            "events that match the rest of the step have `{similar}`. To say that none has `{key}`, write `{key}: _`"
+        ));
+        self.finish(FailureKind::Mismatch)
+    }
+
     /// The trace cannot prove the assertion.
     pub fn refused(mut self, headline: &str, doubt: &Doubt) -> Failure {
         self.line(Tone::Heading, headline.into());

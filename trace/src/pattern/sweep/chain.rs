@@ -63,15 +63,15 @@ impl Sweep {
 
 fn is_chain(plan: &Plan, first_stage: usize) -> bool {
     let Plan { nodes, stages, .. } = plan;
+    let guarded = || nodes.iter().filter(|node| node.step.guard.is_some());
     let is_simple = (2..=NODES_SWEPT).contains(&nodes.len())
         && !nodes[0].negated
         && plan.windows.is_empty()
         && stages.iter().all(|stage| stage.size <= 1)
         && nodes.iter().all(|node| node.step.optional.is_empty())
         && nodes.iter().all(|node| !node.negated || !node.is_deferred && node.step.guard.is_none())
-        // A guard may rely on an earlier one, as when it divides by what that has found not to be 0. And a join
-        // tests only one, which a `repeat` could make several.
-        && nodes.iter().filter(|node| node.step.guard.is_some()).count() <= 1;
+        // A guard may rely on an earlier one, as when it divides by what that has found not to be 0.
+        && (guarded().count() <= 1 || guarded().all(|node| node.step.is_guard_total));
     is_simple
         && stages.iter().enumerate().skip(first_stage).all(|(index, stage)| {
             let (previous, node) = (stage.forbidden.start - 1, stage.forbidden.end);
@@ -80,6 +80,8 @@ fn is_chain(plan: &Plan, first_stage: usize) -> bool {
             stage.forbidden.clone().flat_map(|it| plan.captures(it)).all(|it| is_in(previous, it))
                 && (stage.size == 0
                     || plan.captures(node).iter().all(|it| is_in(previous, it) || is_new(it))
+                        // A join tests one guard.
+                        && plan.guards(node, Some(index)).count() <= 1
                         && plan
                             .guards(node, Some(index))
                             .flat_map(|it| plan.reads(it))

@@ -1,0 +1,56 @@
+//! Two mistakes that are common in steps for the events of `tracing`, and that rustc would not explain.
+
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::quote_spanned;
+use syn::Result;
+
+use super::ast::Term;
+use super::expression::crate_at;
+use crate::tokens::{bail, is_word};
+
+const TYPES: [&str; 3] = ["TracingEvent", "TracingSpan", "TracingSpanEnd"];
+const FIELDS: [&str; 8] = ["level", "target", "message", "fields", "span", "name", "id", "parent"];
+
+/// Code to put before the test of `value` against `path { fields }`. It does not compile if a logged key is
+/// written as a field. A type of the user's may have the same name, so only rustc can decide that.
+pub fn check(
+    krate: &Ident,
+    path: &TokenStream,
+    fields: &[(TokenTree, Term)],
+    value: &TokenStream,
+) -> Result<Option<TokenStream>> {
+    let name = path.clone().into_iter().last();
+    if !TYPES.iter().any(|it| is_word(name.as_ref(), it)) {
+        return Ok(None);
+    }
+    if let Some((_, level)) = fields.iter().find(|(name, _)| is_word(Some(name), "level")) {
+        reject_reversed_level(&level.tokens)?;
+    }
+    let unknown = fields.iter().find(|(name, _)| !FIELDS.iter().any(|it| is_word(Some(name), it)));
+    Ok(unknown.map(|(name, _)| {
+        let krate = crate_at(krate, name.span());
+        quote_spanned! {name.span()=>
+            #[allow(irrefutable_let_patterns)]
+            if let #path { .. } = #value {
+                use #krate::__private::OwnFields as _;
+                #value.wakeline_unknown_field();
+            }
+        }
+    }))
+}
+
+fn reject_reversed_level(tokens: &[TokenTree]) -> Result<()> {
+    if let [matcher, TokenTree::Group(argument)] = tokens
+        && ["ge", "gt"].iter().any(|it| is_word(Some(matcher), it))
+        && let [.., owner, _, _, level] = &Vec::from_iter(argument.stream())[..]
+        && is_word(Some(owner), "Level")
+        && ["ERROR", "WARN", "INFO"].iter().any(|it| is_word(Some(level), it))
+    {
+        bail!(
+            tokens,
+            "in `tracing`, a greater level is a less severe one: list the levels that you mean, as in \
+             `Level::WARN | Level::ERROR`, or write `le(Level::{level})` for that level or worse"
+        );
+    }
+    Ok(())
+}

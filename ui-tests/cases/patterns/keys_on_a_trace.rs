@@ -1,0 +1,7 @@
+use wakeline::prelude::*;
+
+fn check(log: Trace) {
+    contains_in_order!(log, [{ order: 7 }]);
+}
+
+fn main() {}
