@@ -23,8 +23,8 @@ struct Trial {
     sites: Vec<(Part, String)>,
     /// One bit for each site.
     answers: u32,
-    /// The description of the latest ambiguous comparison.
-    latest: String,
+    /// The description of the latest ambiguous comparison, and its cure.
+    latest: [String; 2],
 }
 
 thread_local! {
@@ -44,14 +44,15 @@ pub(crate) fn enter(part: Part) {
 }
 
 /// Notes an ambiguous comparison, and returns the result to use for it in this run. `test` is what the value is
-/// tested with. `words` describes the comparison by completing the sentence "the trace ...".
+/// tested with. `words` describes the comparison by completing the sentence "the trace ...", and
+/// `advice` says how to make it unambiguous.
 #[cold]
 #[cfg_attr(not(feature = "dynamic"), allow(dead_code))]
-pub(crate) fn answer(test: fmt::Arguments<'_>, words: fmt::Arguments<'_>) -> bool {
+pub(crate) fn answer(test: fmt::Arguments<'_>, words: fmt::Arguments<'_>, advice: &str) -> bool {
     COUNT.set(COUNT.get() + 1);
     TRIAL.with_borrow_mut(|trial| {
         let Some(Trial { sites, answers, latest }) = trial else { return false };
-        *latest = words.to_string();
+        *latest = [words.to_string(), advice.into()];
         let site = (PART.get(), test.to_string());
         let index = sites.iter().position(|known| *known == site).unwrap_or(sites.len());
         if index == sites.len() && index <= MAX_AMBIGUOUS_SITES {
@@ -68,8 +69,8 @@ pub(crate) fn count() -> u64 {
 }
 
 /// Runs `holds` with each combination of answers. If it is ever false, or there are too many sites, the error
-/// describes an ambiguous comparison.
-pub(crate) fn for_all_answers(holds: &dyn Fn() -> bool) -> Result<(), String> {
+/// has the words and the advice of an ambiguous comparison.
+pub(crate) fn for_all_answers(holds: &dyn Fn() -> bool) -> Result<(), [String; 2]> {
     struct Restore(Option<Trial>);
 
     impl Drop for Restore {

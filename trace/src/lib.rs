@@ -109,7 +109,9 @@ pub mod __private {
     /// What turns the first argument of a wait into a feed of events.
     pub mod sources {
         pub use crate::recorder::RecordingSource as _;
-        pub use crate::waiting::{ChannelSource as _, IteratorSource as _, StreamSource as _};
+        pub use crate::waiting::{
+            ChannelSource as _, IteratorSource as _, StreamSource as _, TokioSource as _,
+        };
         pub use crate::wrong_subjects::Finished as _;
     }
 

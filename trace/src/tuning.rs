@@ -84,6 +84,9 @@ pub const VALUES_IN_CACHE: usize = 1 << 15;
 /// The hash table of captured values grows when its chains are longer than this on average.
 pub const VALUES_PER_BUCKET: usize = 2;
 
+/// While it is small, it has this many times as many buckets.
+pub const SPARE_BUCKETS: usize = 16;
+
 /// How many events ahead a search first looks for the end of a run (see `trace::runs`) when all
 /// events of the type are in one column. It bounds the work that is wasted if a match comes early.
 pub const RUN_WINDOW: usize = 128;

@@ -343,12 +343,13 @@ fn a_misspelt_key_does_not_make_a_claim_pass() {
     contains_none!(log, [{ event: "charge", order_id: ?o }, { event: "charge", order_id: ?o }]);
     contains_none!(log, [{ event: "refund", order: ?o }, { event: "charge", order_id: ?o }]);
     contains_none!(log, [{ cancelled: ?o }, { order_id: ?o }]);
-    contains_none!(log.iter(), { order: _ });
+    contains_none!(log.iter(), { order: _ } | { orderId: 9 });
+    crate::assert_refused(pattern![{ orderId: 7 }].check_none(&log), "has the key `order_id`");
     crate::assert_panics("have `order_id`", || {
         contains_none!(log, [{ event: "charge", order: ?o }, { event: "charge", order: ?o }]);
     });
     crate::assert_panics("have `order_id`", || {
-        contains_in_order!(log, [{ order_id: ?o @ 8 }, !{ event: "charge", orderId: ?o }]);
+        contains_in_order!(log, [{ order_id: ?o @ 8 }, !{ event: "charge", order_ids: ?o }]);
     });
 }
 
@@ -431,4 +432,13 @@ fn null_is_no_text_and_nested_text_is_not_hidden_by_its_escapes() {
     contains_times!(log, { z: null }, 1);
     contains_none!(log, { body: contains("secret") });
     assert!(pattern![{ body: contains("hun\"ter") }].check_none(&log).is_err());
+}
+
+#[test]
+fn captured_values_can_be_summed() {
+    let log = [serde_json::json!({ "n": 2, "t": 0.5 }), serde_json::json!({ "n": "3", "t": 1 })];
+    assert_eq!(find_all!(log, { ?n }).iter().map(|it| it.n.clone()).sum::<u64>(), 5);
+    crate::assert_panics("0.5 is no `u64`", || {
+        find_all!(log, { ?t }).into_iter().map(|it| it.captures.t).sum::<u64>()
+    });
 }

@@ -94,3 +94,17 @@ fn near_misses_on_a_channel_take_no_quadratic_time() {
     near_misses.chain([Acked(7)]).for_each(|event| sender.send(event).unwrap());
     assert_eq!(eventually!(receiver, [Sent(?n), Acked(?n)], timeout = Duration::MAX).n, 7);
 }
+
+#[tokio::test]
+async fn a_channel_of_tokio_is_a_source() {
+    let (sender, mut receiver) = tokio::sync::mpsc::channel(1);
+    tokio::spawn(async move {
+        for event in (0..500).map(Sent).chain([Acked(7), Sent(0)]) {
+            sender.send(event).await.unwrap();
+        }
+    });
+    assert_eq!(eventually_async!(receiver, [Sent(?n), Acked(?n)]).await.n, 7);
+    assert_eq!(receiver.recv().await, Some(Sent(0)));
+    let mut closed = unbounded_channel::<Net>().1;
+    panics_with(&["the source has ended"], || eventually!(closed, [Sent]));
+}

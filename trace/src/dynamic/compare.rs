@@ -116,7 +116,11 @@ impl FieldValue {
         let words = fmt::from_fn(|f| {
             write!(f, "has the value {}, which cannot be compared with {}", clip(self), clip(other))
         });
-        ambiguity::answer(test, format_args!("{words}"))
+        ambiguity::answer(
+            test,
+            format_args!("{words}"),
+            "match the text as it is printed, with `contains` or `regex`",
+        )
     }
 
     fn has_digit(&self) -> bool {

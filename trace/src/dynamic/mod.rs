@@ -185,6 +185,25 @@ conversions! {
     Text: String => |value| value;
 }
 
+macro_rules! sums {
+    ($($($total:ty),+ => |$value:ident| $number:expr;)+) => {$($(
+        /// It panics if a value is no number of that type.
+        impl std::iter::Sum<FieldValue> for $total {
+            fn sum<I: Iterator<Item = FieldValue>>(values: I) -> Self {
+                let number = |$value: FieldValue| -> Self {
+                    $number.unwrap_or_else(|| panic!("{:?} is no `{}`", $value, stringify!($total)))
+                };
+                values.map(number).sum()
+            }
+        }
+    )+)+};
+}
+
+sums! {
+    i32, i64, i128, u32, u64, usize => |value| value.as_int().and_then(|it| it.try_into().ok());
+    f64 => |value| value.as_float();
+}
+
 impl From<u128> for FieldValue {
     fn from(value: u128) -> Self {
         i128::try_from(value).map_or_else(|_| Self::Text(value.to_string()), Self::Int)

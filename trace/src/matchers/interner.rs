@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use wakeline_core::internal::growth;
 
-use crate::tuning::{VALUES_IN_CACHE, VALUES_PER_BUCKET};
+use crate::tuning::{SPARE_BUCKETS, VALUES_IN_CACHE, VALUES_PER_BUCKET};
 
 const END: u32 = u32::MAX;
 
@@ -56,8 +56,10 @@ impl<T: PartialEq> Interner<T> {
     /// compared, for the work budget.
     pub fn assign_ids(&mut self, hash: fn(&T) -> u32, ids: &mut [u32], stride: usize) -> u64 {
         let (first, mut comparisons) = (self.links.len(), 0);
-        if self.values.len() > VALUES_PER_BUCKET * self.buckets.len() {
-            self.buckets = growth::filled(Bucket::default(), self.values.len().next_power_of_two());
+        // While the table fits the cache, a mispredicted step along a chain costs more than a spare bucket.
+        let wanted = self.values.len().max((SPARE_BUCKETS * first).min(VALUES_IN_CACHE));
+        if wanted > VALUES_PER_BUCKET * self.buckets.len() {
+            self.buckets = growth::filled(Bucket::default(), wanted.next_power_of_two());
             (0..first as u32).for_each(|id| self.link(id));
         }
         self.scratch.clear();

@@ -7,6 +7,7 @@ use wakeline_core::internal::Probe;
 
 use super::Matcher;
 
+use crate::ambiguity;
 use crate::dynamic::{FieldValue, Fields};
 use crate::tuning::{EVENTS_SEARCHED_FOR_A_KEY, LEAST_SIMILARITY_OF_KEYS};
 
@@ -23,6 +24,9 @@ pub trait Keyed: Debug {
     /// The value under exactly this key.
     fn child(&self, key: &str) -> Option<Cow<'_, Self::Child>>;
 
+    /// The value under a key that differs from this one only in its case and its separators, and that key.
+    fn child_like(&self, key: &str) -> Option<(&str, &Self::Child)>;
+
     /// The keys, for a report.
     fn keys(&self) -> Vec<String>;
 }
@@ -38,6 +42,13 @@ fn find<'v, V: Keyed>(value: &'v V, key: &str) -> Option<Cow<'v, V::Child>> {
     })
 }
 
+/// Whether two keys are as alike as `status_code` and `statusCode`.
+fn are_alike(one: &str, other: &str) -> bool {
+    let letters =
+        |key| str::bytes(key).filter(|it| !b"_-.".contains(it)).map(|it| it.to_ascii_lowercase());
+    letters(one).eq(letters(other))
+}
+
 /// A value under a key, as matchers and captures get it.
 pub trait Scalar {
     /// The value.
@@ -50,6 +61,10 @@ impl Keyed for Fields {
     #[inline]
     fn child(&self, key: &str) -> Option<Cow<'_, FieldValue>> {
         self.get(key).map(Cow::Borrowed)
+    }
+
+    fn child_like(&self, key: &str) -> Option<(&str, &FieldValue)> {
+        self.iter().find(|(own, _)| are_alike(own, key))
     }
 
     fn keys(&self) -> Vec<String> {
@@ -69,6 +84,10 @@ impl Keyed for FieldValue {
                 .find(|(own, _)| own == key)
                 .map(|(_, value)| Cow::Owned(value)),
         }
+    }
+
+    fn child_like(&self, key: &str) -> Option<(&str, &Self)> {
+        self.nested()?.child_like(key)
     }
 
     fn keys(&self) -> Vec<String> {
@@ -92,6 +111,13 @@ impl Keyed for serde_json::Value {
         self.get(key)
             .or_else(|| self.as_array()?.get(key.parse::<usize>().ok()?))
             .map(Cow::Borrowed)
+    }
+
+    fn child_like(&self, key: &str) -> Option<(&str, &Self)> {
+        self.as_object()?
+            .iter()
+            .find(|(own, _)| are_alike(own, key))
+            .map(|(own, value)| (&**own, value))
     }
 
     fn keys(&self) -> Vec<String> {
@@ -118,6 +144,11 @@ pub fn under_key<'p, V: Keyed>(
     match find(value, key) {
         Some(child) => test(probe, &child),
         None if probe.explanation.is_some() => lacks_key(probe, key, expected, &value.keys()),
+        None if let Some((own, child)) = value.child_like(key) => {
+            let words = format_args!("has the key `{own}`, where the pattern has `{key}`");
+            test(probe, child)
+                && ambiguity::answer(format_args!("{key}"), words, "spell the key as it is logged")
+        }
         None => {
             // Captures are tested last, so the rest of the step has matched.
             if let (true, Some(bindings)) = (expected.starts_with('?'), &mut probe.bindings) {

@@ -73,7 +73,7 @@ impl<I: Debug> Events for Collected<'_, I> {
     }
 
     fn write(&self, index: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.items[index].fmt(f)
+        Events::write(self.items.as_slice(), index, f)
     }
 
     fn provenance(&self) -> Provenance<'_> {

@@ -68,11 +68,13 @@ pub(super) fn first_disorder(
     if firsts.is_empty() || seconds.is_empty() {
         return Ok(Some(Disorder::Unmatched(usize::from(!firsts.is_empty()))));
     }
+    let is_plain = is_choice && plan.captures(0) == plan.captures(1);
     let mut binder = Binder::new(plan, Limits::default());
     for (index, &second) in seconds.iter().enumerate() {
         let first = firsts.get(index).copied().filter(|first| first.position < second.position);
-        let mut fits = false;
-        for &leaf in step.leaves {
+        let mut fits =
+            is_plain && first.is_some_and(|first| events.ids(first) == events.ids(second));
+        for &leaf in if fits { &[] } else { step.leaves } {
             binder.unbind(0);
             let Some(first) = first.filter(|_| !fits) else { break };
             binder.bind(0, Spot::only(0), first, events)?;

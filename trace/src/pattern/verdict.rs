@@ -54,13 +54,17 @@ fn unambiguously<T: PartialEq>(
     if ambiguity::count() == known {
         return Ok(answer);
     }
-    let Err(problem) = ambiguity::for_all_answers(&|| ask().is_ok_and(|other| other == answer))
+    let Err([problem, advice]) =
+        ambiguity::for_all_answers(&|| ask().is_ok_and(|other| other == answer))
     else {
         // The captures must have the values of the first search again.
         return ask();
     };
-    let advice = "match the text as it is printed, with `contains` or `regex`".into();
-    fail_if_in_doubt(scanner, Some(Doubt { problem, advice })).map(|()| answer)
+    let plan = Plan::new(scanner.definition(), scanner.count());
+    Err(Report::new(&plan, &Candidates::new(scanner, None)).refused(
+        "the verdict depends on a comparison that has no sure answer",
+        &Doubt { problem, advice },
+    ))
 }
 
 fn fail_if_in_doubt(scanner: &dyn Scanner, doubt: Option<Doubt>) -> Result<(), Failure> {

@@ -126,13 +126,34 @@ impl<I: Iterator + ?Sized> IteratorSource for I {}
 pub trait StreamSource: Stream + Unpin {
     /// The stream as a feed.
     fn as_recording_channel_iterator_or_stream(&mut self) -> impl Feed<[Self::Item]> {
-        Items::new(|waker, _| {
-            match Pin::new(&mut *self).poll_next(&mut Context::from_waker(waker)) {
-                Poll::Ready(item) => item.ok_or(Read::Closed),
-                Poll::Pending => Err(Read::Pending),
-            }
-        })
+        polling(|context| Pin::new(&mut *self).poll_next(context))
     }
 }
 
 impl<S: Stream + Unpin + ?Sized> StreamSource for S {}
+
+/// A channel of tokio, which is no `Stream`, as the source of a wait.
+pub trait TokioSource<T> {
+    /// The channel as a feed.
+    fn as_recording_channel_iterator_or_stream(&mut self) -> impl Feed<[T]>;
+}
+
+macro_rules! tokio_sources {
+    ($($receiver:ident),+) => {$(
+        #[cfg(feature = "tokio")]
+        impl<T> TokioSource<T> for tokio::sync::mpsc::$receiver<T> {
+            fn as_recording_channel_iterator_or_stream(&mut self) -> impl Feed<[T]> {
+                polling(|context| self.poll_recv(context))
+            }
+        }
+    )+};
+}
+
+tokio_sources!(Receiver, UnboundedReceiver);
+
+fn polling<T>(mut poll: impl FnMut(&mut Context<'_>) -> Poll<Option<T>>) -> impl Feed<[T]> {
+    Items::new(move |waker, _| match poll(&mut Context::from_waker(waker)) {
+        Poll::Ready(item) => item.ok_or(Read::Closed),
+        Poll::Pending => Err(Read::Pending),
+    })
+}

@@ -21,7 +21,7 @@ mod wait;
 
 pub use awaited::must_be_awaited;
 pub(crate) use feed::{Extent, Feed, Read, TimeLeft};
-pub use items::{ChannelSource, IteratorSource, StreamSource};
+pub use items::{ChannelSource, IteratorSource, StreamSource, TokioSource};
 pub(crate) use sleep::{Progress, Sleeper, block, is_in_async_code};
 pub(crate) use timeout::{DEFAULT_TIMEOUT, scaled};
 pub use wait::Wait;

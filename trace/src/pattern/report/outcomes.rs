@@ -112,6 +112,9 @@ impl Report<'_> {
             self.mark(position, Tone::Plain, "open".into());
         }
         self.excerpt(last.position);
+        if !self.events.marks[Mark::Owned as usize].is_used() {
+            self.help("nothing has been closed. The step that opens goes before the `=>`, and the captures of the two must agree");
+        }
         self.mismatch()
     }
 
