@@ -4,6 +4,9 @@
 //! Only the assertion knows whether a match would help it or break it, and that differs between the *sites* in a
 //! pattern at which comparisons are written. So such a comparison is false at first. An assertion that met one then
 //! runs again with each combination of answers for its sites, and passes only if all runs pass.
+//!
+//! A *near miss* is handled in the same way. It is an event that would match but for a common slip in the pattern,
+//! such as a key at the wrong depth. It counts only at a site that no event fits as it is written.
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
@@ -23,6 +26,8 @@ struct Trial {
     sites: Vec<(Part, String)>,
     /// One bit for each site.
     answers: u32,
+    /// The sites that some event fits as they are written.
+    fitted: Vec<(Part, &'static str)>,
     /// The description of the latest ambiguous comparison, and its cure.
     latest: [String; 2],
 }
@@ -33,6 +38,8 @@ thread_local! {
     static PART: Cell<Part> = const { Cell::new(Part::Leaf(0)) };
     /// `Some` during the later runs.
     static TRIAL: RefCell<Option<Trial>> = const { RefCell::new(None) };
+    /// Whether `TRIAL` is `Some`. This has no destructor, so it is cheaper to read.
+    static IS_ON_TRIAL: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Says which part makes the comparisons that follow.
@@ -47,12 +54,15 @@ pub(crate) fn enter(part: Part) {
 /// tested with. `words` describes the comparison by completing the sentence "the trace ...", and
 /// `advice` says how to make it unambiguous.
 #[cold]
-#[cfg_attr(not(feature = "dynamic"), allow(dead_code))]
-pub(crate) fn answer(test: fmt::Arguments<'_>, words: fmt::Arguments<'_>, advice: &str) -> bool {
+pub(crate) fn answer(
+    test: fmt::Arguments<'_>,
+    words: fmt::Arguments<'_>,
+    advice: &dyn fmt::Display,
+) -> bool {
     COUNT.set(COUNT.get() + 1);
     TRIAL.with_borrow_mut(|trial| {
-        let Some(Trial { sites, answers, latest }) = trial else { return false };
-        *latest = [words.to_string(), advice.into()];
+        let Some(Trial { sites, answers, latest, .. }) = trial else { return false };
+        *latest = [words.to_string(), advice.to_string()];
         let site = (PART.get(), test.to_string());
         let index = sites.iter().position(|known| *known == site).unwrap_or(sites.len());
         if index == sites.len() && index <= MAX_AMBIGUOUS_SITES {
@@ -60,6 +70,36 @@ pub(crate) fn answer(test: fmt::Arguments<'_>, words: fmt::Arguments<'_>, advice
         }
         *answers >> index & 1 == 1
     })
+}
+
+/// Notes that an event fits the site `test` as it is written.
+#[inline]
+pub(crate) fn fits(test: &'static str) {
+    #[cold]
+    fn note(test: &'static str) {
+        let site = (PART.get(), test);
+        TRIAL.with_borrow_mut(|trial| {
+            if let Some(trial) = trial.as_mut().filter(|it| !it.fitted.contains(&site)) {
+                trial.fitted.push(site);
+            }
+        });
+    }
+
+    if IS_ON_TRIAL.get() {
+        note(test);
+    }
+}
+
+/// Like [`answer`], for a near miss.
+#[cold]
+pub(crate) fn near_miss(
+    test: &'static str,
+    words: fmt::Arguments<'_>,
+    advice: fmt::Arguments<'_>,
+) -> bool {
+    let is_fitted = |trial: &Trial| trial.fitted.contains(&(PART.get(), test));
+    !TRIAL.with_borrow(|trial| trial.as_ref().is_some_and(is_fitted))
+        && answer(format_args!("near {test}"), words, &advice)
 }
 
 /// How many ambiguous comparisons this thread has made so far.
@@ -75,15 +115,22 @@ pub(crate) fn for_all_answers(holds: &dyn Fn() -> bool) -> Result<(), [String; 2
 
     impl Drop for Restore {
         fn drop(&mut self) {
+            IS_ON_TRIAL.set(self.0.is_some());
             TRIAL.set(self.0.take());
         }
     }
 
     let (_restore, mut trial) = (Restore(TRIAL.take()), Trial::default());
+    IS_ON_TRIAL.set(true);
     while trial.answers < 1 << trial.sites.len() {
         TRIAL.set(Some(trial));
         let has_held = holds();
         trial = TRIAL.take().expect("a nested assertion restores it");
+        if trial.answers == 0 {
+            let Trial { sites, fitted, .. } = &mut trial;
+            let near = |(part, test): &(Part, &str)| (*part, format!("near {test}"));
+            sites.retain(|site| !fitted.iter().map(near).any(|it| it == *site));
+        }
         if !has_held || trial.sites.len() > MAX_AMBIGUOUS_SITES {
             return Err(trial.latest);
         }

@@ -289,8 +289,10 @@ impl Route {
 
     /// Emits the event that stands for `fault`, and panics if the fault is a panic.
     pub fn raise(&self, event: &dyn AnyEvent, fault: Fault) -> Fault {
-        let injected =
-            InjectedFault { event: event.event_name().into(), fault: (&*fault.text).into() };
+        let injected = InjectedFault {
+            event: event.event_variant().unwrap_or(event.event_name()).into(),
+            fault: (&*fault.text).into(),
+        };
         self.steer(&injected, self.own_strand(), None, &|| {
             self.deliver_erased(&injected, self.thread)
         });

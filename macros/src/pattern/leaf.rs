@@ -24,11 +24,14 @@ pub struct LeafBuilder<'a> {
     /// The generated variables that hold a field looked up by key, whose type is known only at run
     /// time.
     under_keys: Vec<String>,
+    /// Whether the term at hand is for the message of a `TracingEvent`.
+    is_in_message: bool,
 }
 
 impl<'a> LeafBuilder<'a> {
     pub fn new(krate: &'a Ident, captures: &'a [(Ident, usize)], owns: bool) -> Self {
-        Self { krate, captures, owns, values: Vec::new(), bindings: 0, under_keys: Vec::new() }
+        let (values, bindings, under_keys, is_in_message) = Default::default();
+        Self { krate, captures, owns, values, bindings, under_keys, is_in_message }
     }
 
     /// Generates `values, closure` for a test that passes if any of `terms` does.
@@ -41,7 +44,9 @@ impl<'a> LeafBuilder<'a> {
         // A step with only keys names no type, so the event's type is given here.
         let krate = self.krate;
         let test = match terms[0].kind {
-            TermKind::Keys(_) => quote!({ let #event: &#krate::__private::Json = #event; #test }),
+            TermKind::Keys(_) => {
+                quote!({ let #event: &#krate::__private::json!(#krate) = #event; #test })
+            }
             _ => test,
         };
         let (values, moving) = (&self.values, self.owns.then(|| quote!(move)));
@@ -142,6 +147,9 @@ impl<'a> LeafBuilder<'a> {
                 quote_spanned!(span=> &#krate::__private::predicate(#value, #source, #closure))
             }
             (_, [TokenTree::Literal(literal)]) => match syn::Lit::new(literal.clone()) {
+                syn::Lit::Str(_) if self.is_in_message => {
+                    quote_spanned!(span=> &#krate::__private::WholeMessage(#literal))
+                }
                 syn::Lit::Str(_) => quote_spanned!(span=> &#krate::matchers::text(#literal)),
                 // Nothing else gives the literal a type, and the default `i32` may be too narrow.
                 syn::Lit::Int(int) if int.suffix().is_empty() && self.is_under_key(value) => {
@@ -172,9 +180,11 @@ impl<'a> LeafBuilder<'a> {
             TermKind::Any => return Ok(quote!(true)),
             _ if self.is_null(term, value) => return self.test_field("", term, value),
             TermKind::Keys(keys) => return self.test_keys(keys, value),
-            TermKind::Struct { fields, .. } => {
+            TermKind::Struct { path, fields } => {
                 for (name, term) in fields {
+                    self.is_in_message = tracing_steps::is_message(path, name);
                     add(self, name.to_string().trim_start_matches("r#").into(), term)?;
+                    self.is_in_message = false;
                     names.push(name);
                 }
             }

@@ -1,4 +1,4 @@
-//! Two mistakes that are common in steps for the events of `tracing`, and that rustc would not explain.
+//! Mistakes that are common in steps for the events of `tracing`, and that rustc would not explain.
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote_spanned;
@@ -37,6 +37,11 @@ pub fn check(
             }
         }
     }))
+}
+
+pub fn is_message(path: &TokenStream, field: &TokenTree) -> bool {
+    is_word(Some(field), "message")
+        && is_word(path.clone().into_iter().last().as_ref(), "TracingEvent")
 }
 
 fn reject_reversed_level(tokens: &[TokenTree]) -> Result<()> {

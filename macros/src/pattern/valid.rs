@@ -32,6 +32,11 @@ pub fn check(call: &mut Invocation) -> Result<()> {
             at bang,
             "a `!step` at the end would stop its events for ever: add the step that lets them go, or use `hold`"
         ),
+        (Macro::PrecededBy, None) if let [Item::Not(bang, _), ..] = call.items[..] => bail!(
+            at bang,
+            "here a `!step` guards the time from the first event on, and not the gap before the trigger: \
+             write the oldest step first, as in `[Open(?f), !Close(?f)]`"
+        ),
         _ if call.trigger.is_some() => Ok(()),
         _ => anchor_first_window(&mut call.items),
     }

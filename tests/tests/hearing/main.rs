@@ -10,6 +10,7 @@ mod keys;
 mod matrix;
 mod pools;
 mod saved;
+mod slips;
 mod spans;
 mod strays;
 mod subscribers;

@@ -30,7 +30,7 @@ fn a_hold_stops_each_matching_thread_after_its_event_is_recorded() {
 fn a_hold_that_never_fires_fails() {
     let words = [
         "the hold at tests/tests/steering/holds.rs:",
-        "never fired: no event matches `Closed`",
+        "never fired: no later event matches `Closed`",
         "seen 1 event",
     ];
     panics_with(&words, || {

@@ -36,7 +36,7 @@ fn a_matching_point_returns_the_error_and_the_fault_is_an_event() {
     });
     contains_exactly!(
         trace,
-        [Write(1), Write(2), InjectedFault { event: "Db", fault: contains("disk full") }]
+        [Write(1), Write(2), InjectedFault { event: "Write", fault: contains("disk full") }]
     );
     drop(full);
     write(2).unwrap();
@@ -120,7 +120,7 @@ fn a_fault_survives_a_trace_file() {
     record(|| drop(write(1))).save(&path).unwrap();
     contains_in_order!(
         Trace::load(&path).unwrap(),
-        [InjectedFault { event: "Db", fault: contains("disk full") }]
+        [InjectedFault { event: "Write", fault: contains("disk full") }]
     );
 }
 

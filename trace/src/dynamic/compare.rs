@@ -119,7 +119,7 @@ impl FieldValue {
         ambiguity::answer(
             test,
             format_args!("{words}"),
-            "match the text as it is printed, with `contains` or `regex`",
+            &"match the text as it is printed, with `contains` or `regex`",
         )
     }
 

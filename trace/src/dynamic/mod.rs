@@ -200,7 +200,8 @@ macro_rules! sums {
 }
 
 sums! {
-    i32, i64, i128, u32, u64, usize => |value| value.as_int().and_then(|it| it.try_into().ok());
+    i32, i64, u32, u64, usize => |value| value.as_int().and_then(|it| it.try_into().ok());
+    i128 => |value| value.as_int();
     f64 => |value| value.as_float();
 }
 

@@ -13,7 +13,8 @@ pub mod comparing {
 pub use super::capture::capture_field;
 #[cfg(feature = "dynamic")]
 pub use super::keyed::{Scalar, under_key};
-pub use crate::__wakeline_with_keys as with_keys;
+pub use super::text::WholeMessage;
+pub use crate::{__wakeline_json as json, __wakeline_with_keys as with_keys};
 #[cfg(feature = "files")]
 pub use serde_json::Value as Json;
 
@@ -43,6 +44,27 @@ macro_rules! __wakeline_with_keys {
     ($test:expr) => {
         ::core::compile_error!(
             "`{ key: pattern }` needs Wakeline's feature `tracing` or `files`; for a struct, write its name before the braces"
+        )
+    };
+}
+
+/// The type of the events that a step with only keys matches. Without the feature for it, it gives an error instead.
+#[cfg(feature = "files")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __wakeline_json {
+    ($krate:ident) => {
+        $krate::__private::Json
+    };
+}
+
+#[cfg(not(feature = "files"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __wakeline_json {
+    ($krate:ident) => {
+        ::core::compile_error!(
+            "a step `{ key: pattern }` matches JSON, which needs Wakeline's feature `files`; for a struct, write its name before the braces"
         )
     };
 }

@@ -27,6 +27,11 @@ pub trait Keyed: Debug {
     /// The value under a key that differs from this one only in its case and its separators, and that key.
     fn child_like(&self, key: &str) -> Option<(&str, &Self::Child)>;
 
+    /// A value under this key in a nested object, and the keys that lead to that object, innermost first.
+    fn descendant(&self, _key: &str) -> Option<(Vec<&str>, &Self::Child)> {
+        None
+    }
+
     /// The keys, for a report.
     fn keys(&self) -> Vec<String>;
 }
@@ -120,6 +125,15 @@ impl Keyed for serde_json::Value {
             .map(|(own, value)| (&**own, value))
     }
 
+    fn descendant(&self, key: &str) -> Option<(Vec<&str>, &Self)> {
+        self.as_object()?.iter().find_map(|(own, value)| {
+            let direct = value.as_object()?.get(key).map(|found| (Vec::new(), found));
+            let (mut outer, found) = direct.or_else(|| value.descendant(key))?;
+            outer.push(own);
+            Some((outer, found))
+        })
+    }
+
     fn keys(&self) -> Vec<String> {
         self.as_object().into_iter().flat_map(|object| object.keys().cloned()).collect()
     }
@@ -142,12 +156,26 @@ pub fn under_key<'p, V: Keyed>(
     test: impl FnOnce(&mut Probe<'p>, &V::Child) -> bool,
 ) -> bool {
     match find(value, key) {
-        Some(child) => test(probe, &child),
-        None if probe.explanation.is_some() => lacks_key(probe, key, expected, &value.keys()),
+        Some(child) => {
+            ambiguity::fits(key);
+            test(probe, &child)
+        }
+        None if probe.explanation.is_some() => lacks_key(probe, key, expected, value),
         None if let Some((own, child)) = value.child_like(key) => {
             let words = format_args!("has the key `{own}`, where the pattern has `{key}`");
             test(probe, child)
-                && ambiguity::answer(format_args!("{key}"), words, "spell the key as it is logged")
+                && ambiguity::answer(format_args!("{key}"), words, &"spell the key as it is logged")
+        }
+        None if let Some((outer, child)) = value.descendant(key) => {
+            let path = path(&outer, key);
+            test(probe, child)
+                && ambiguity::near_miss(
+                    key,
+                    format_args!("has `{path}`, where the pattern has `{key}`"),
+                    format_args!(
+                        "write `{{ {path}: .. }}`. If you do mean a key that no event has, test for it in a closure"
+                    ),
+                )
         }
         None => {
             // Captures are tested last, so the rest of the step has matched.
@@ -176,11 +204,20 @@ fn similar(key: &str, keys: Vec<String>) -> Option<String> {
     })
 }
 
+/// The whole key of a [descendant](Keyed::descendant), as a pattern would have it.
+fn path(outer: &[&str], key: &str) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        let keys = Vec::from_iter(outer.iter().rev().copied().chain([key]));
+        write!(f, "{:?}", keys.join("."))
+    })
+}
+
 #[cold]
-fn lacks_key(probe: &mut Probe<'_>, key: &'static str, expected: &str, keys: &[String]) -> bool {
-    let found = fmt::from_fn(|f| match keys {
-        [] => f.write_str("no such key"),
-        keys => write!(f, "no such key among {}", keys.join(", ")),
+fn lacks_key(probe: &mut Probe<'_>, key: &'static str, expected: &str, value: &impl Keyed) -> bool {
+    let found = fmt::from_fn(|f| match (&value.keys()[..], value.descendant(key)) {
+        ([], _) => f.write_str("no such key"),
+        (_, Some((outer, _))) => write!(f, "no such key, but there is {}", path(&outer, key)),
+        (keys, None) => write!(f, "no such key among {}", keys.join(", ")),
     });
     probe.enter(key);
     probe.note(false, &expected, &found)

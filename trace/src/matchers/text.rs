@@ -4,7 +4,10 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::PathBuf;
 
+use wakeline_core::internal::clipped;
+
 use super::{IntoMatcher, Matcher};
+use crate::ambiguity;
 
 /// Lets a matcher for text test a `FieldValue`, by the text that the value prints as. If the
 /// matcher accepts only what is inside a wrapper such as `Some("..")`, the comparison is ambiguous.
@@ -109,6 +112,42 @@ text_matchers! {
     /// assert!(matcher.matches("axpy") && !matcher.matches("dot"));
     /// ```
     contains Contains contains "text that contains ";
+}
+
+/// What a string literal means as the `message` of a `TracingEvent`: exactly this text. Other tools for testing
+/// logs search for a part, so a message that has the text among its words is a near miss.
+pub struct WholeMessage(pub &'static str);
+
+impl<T: AsRef<str> + ?Sized> Matcher<T> for WholeMessage {
+    #[inline]
+    fn matches(&self, value: &T) -> bool {
+        let (message, literal) = (value.as_ref(), self.0);
+        if message == literal {
+            ambiguity::fits(literal);
+            return true;
+        }
+        let is_among_words = |(start, _)| {
+            !message[..start].ends_with(char::is_alphanumeric)
+                && !message[start + literal.len()..].starts_with(char::is_alphanumeric)
+        };
+        !literal.is_empty()
+            && message.contains(literal)
+            && message.match_indices(literal).any(is_among_words)
+            && ambiguity::near_miss(
+                literal,
+                format_args!(
+                    "has the message {}, of which {literal:?} is only a part",
+                    clipped(&message)
+                ),
+                format_args!(
+                    "write `contains({literal:?})`, or `text({literal:?})` if you mean the whole message"
+                ),
+            )
+    }
+
+    fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", self.0)
+    }
 }
 
 #[derive(Clone)]

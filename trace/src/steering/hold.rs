@@ -137,7 +137,7 @@ impl Hold {
     fn unreached(&self, problem: &str) -> String {
         let gate = &self.registered.gate;
         format!(
-            "{}: no event matches `{}`{}",
+            "{}: no later event matches `{}`{}",
             gate.headline(problem),
             self.wanted,
             gate.advice(&self.wanted)

@@ -272,8 +272,8 @@ impl<R: Rule> Passage<R> {
             }
             if is_in_runtime {
                 failure += "\nhelp: an event that is stopped blocks its thread, and with it every task that needs \
-                            that thread. In async code, write `emit_async(..).await`, or give the runtime more \
-                            threads, as `#[tokio::test(flavor = \"multi_thread\")]` does. Even then, tokio keeps the task \
+                            that thread. Give the runtime more threads, as `#[tokio::test(flavor = \"multi_thread\")]` \
+                            does, or write `emit_async(..).await` for an event of your own. Even with more threads, tokio keeps the task \
                             that was woken last for the thread that woke it";
             } else if !R::STOPS_AFTER_DELIVERY && gate.panics.latest().is_none() {
                 failure += &gate.advice(&queue.state.rule.awaited());

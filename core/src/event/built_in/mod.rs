@@ -255,7 +255,7 @@ pub struct Wait {
 /// A test has made the event before this one fail, with `inject` or `inject_panic`.
 #[derive(Event, Debug, Clone, PartialEq, Eq, Hash, Default)]
 pub struct InjectedFault {
-    /// The name of that event's type.
+    /// The name of that event's variant, or of its type if it is a struct.
     pub event: Label,
     /// The error as `Debug` prints it, or the message of the panic.
     pub fault: Label,

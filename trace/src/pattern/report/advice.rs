@@ -11,6 +11,19 @@ impl Report<'_> {
             self.help(
                 "each trigger needs events of its own. If one event may answer several, write `=> shared [..]`",
             );
+            self.advise_on_spans();
+        }
+    }
+
+    /// For a failure that a surplus of the first step's events would explain.
+    pub(super) fn advise_on_spans(&mut self) {
+        let is_span =
+            |&leaf| self.events.scanner.path(leaf).is_some_and(|it| it.ends_with("::TracingSpan"));
+        if self.plan.nodes[0].step.leaves.iter().any(is_span) {
+            self.help(
+                "a span gives another `TracingSpan` with the same `id` each time that `record` adds a field. For one \
+                 event a span, match `PushRegion { name }` at its start, or `TracingSpanEnd` at its end",
+            );
         }
     }
 

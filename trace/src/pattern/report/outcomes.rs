@@ -115,6 +115,7 @@ impl Report<'_> {
         if !self.events.marks[Mark::Owned as usize].is_used() {
             self.help("nothing has been closed. The step that opens goes before the `=>`, and the captures of the two must agree");
         }
+        self.advise_on_spans();
         self.mismatch()
     }
 
@@ -179,6 +180,9 @@ impl Report<'_> {
             self.mark(position, tone, format!("match {}", index + 1));
         }
         self.excerpt(positions[..shown].last().copied().unwrap_or(0));
+        if allowed.is_some() {
+            self.advise_on_spans();
+        }
         self.mismatch()
     }
 
