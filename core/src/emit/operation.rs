@@ -28,10 +28,11 @@ pub fn operation<'c, Begin: PairEvent, End: PairEvent>(
     clock: Option<&'c dyn DeviceClock>,
     begin: impl FnOnce(u64) -> Begin,
 ) -> Operation<'c, End> {
-    let mut operation = Operation(None, PhantomData);
-    if !nobody_listens() {
-        operation.begin(clock, begin, false);
+    if nobody_listens() {
+        return Operation(None, PhantomData);
     }
+    let mut operation = Operation(None, PhantomData);
+    operation.begin(clock, begin, false);
     operation
 }
 
@@ -41,13 +42,12 @@ pub fn fallible_operation<'c, Begin: PairEvent, End: PairEvent>(
     clock: Option<&'c dyn DeviceClock>,
     begin: impl FnOnce(u64) -> Begin,
 ) -> Result<Operation<'c, End>> {
-    let mut operation = Operation(None, PhantomData);
-    if !nobody_listens()
-        && let Some(error) = operation.begin(clock, begin, true)
-    {
-        return Err(error);
+    // A guard that `begin` borrows has to be copied out of memory, so the idle path has its own.
+    if nobody_listens() {
+        return Ok(Operation(None, PhantomData));
     }
-    Ok(operation)
+    let mut operation = Operation(None, PhantomData);
+    operation.begin(clock, begin, true).map_or(Ok(operation), Err)
 }
 
 /// A launch, copy or fence that has begun. See [`operation`].
@@ -216,5 +216,5 @@ impl Allocated {
 #[inline(always)]
 pub fn launch_events(name: &str, dev_id: u32) {
     let begin = |event_id| BeginParallelFor { name: name.into(), dev_id, event_id };
-    drop(operation::<_, EndParallelFor>(None, begin));
+    drop(fallible_operation::<_, EndParallelFor>(None, begin));
 }
