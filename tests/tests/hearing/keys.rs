@@ -266,6 +266,29 @@ fn json_has_arrays_objects_and_null() {
     );
 }
 
+#[test]
+fn a_capture_ties_arrays_and_objects_by_value() {
+    let twice = pattern![{ ?key }, { ?key }];
+    let ties = |one, other| twice.check(&[json!({ "key": one }), json!({ "key": other })]).is_ok();
+    assert!(ties(json!([1, { "n": -2 }]), json!([1.0, { "n": -2.0 }])));
+    assert!(ties(json!({ "a": 1, "b": 2 }), json!({ "b": 2, "a": 1 })));
+    assert!(!ties(json!([1, { "n": -2 }]), json!([1.0, { "n": -2.5 }])));
+    assert!(!ties(json!([1, 2]), json!([2, 1])));
+}
+
+#[test]
+fn no_verdict_rests_on_whether_a_json_string_none_is_null() {
+    let log = [json!({ "cause": "None" })];
+    assert!(pattern![{ cause: null }].check(&log).is_err());
+    assert!(pattern![{ cause: not(is_null()) }].check(&log).is_err());
+    assert_refused(pattern![{ cause: null }].check_none(&log), "cannot be compared with null");
+    json_matched!(log,
+        { cause: "None" } => &[0],
+        { cause: starts_with("No") } => &[0],
+        { cause: "Some" } => &[],
+    );
+}
+
 #[wakeline::test]
 fn what_debug_printed_has_elements_and_keys() {
     #[derive(Debug)]

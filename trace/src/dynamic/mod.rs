@@ -60,7 +60,7 @@ pub enum FieldValue {
     /// In a trace file, the `Debug` text of any other value.
     #[cfg(feature = "files")]
     Printed(String),
-    /// In JSON, `null`, an array or an object.
+    /// In JSON, `null`, an array, an object, or the string "None".
     #[cfg(feature = "files")]
     Json(Box<serde_json::Value>),
 }
@@ -110,6 +110,8 @@ impl FieldValue {
             Self::Text(text) => Some(text),
             #[cfg(feature = "files")]
             Self::Printed(text) => Some(text),
+            #[cfg(feature = "files")]
+            Self::Json(json) => json.as_str(),
             _ => None,
         }
     }

@@ -63,11 +63,37 @@ impl FieldValue {
         use serde_json::Value;
         match json {
             Value::Bool(value) => Self::Bool(*value),
-            Value::String(text) => Self::Text(text.clone()),
+            // "None" stays JSON, so that `is_null` can tell it from a `None` that `tracing` printed.
+            Value::String(text) if text != "None" => Self::Text(text.clone()),
             Value::Number(number) if let Some(whole) = number.as_i128() => Self::Int(whole),
             Value::Number(number) if let Some(float) = number.as_f64() => Self::Float(float),
-            _ => Self::Json(Box::new(json.clone())),
+            _ => {
+                let mut json = Box::new(json.clone());
+                normalize(&mut json);
+                Self::Json(json)
+            }
         }
+    }
+}
+
+/// Arrays and objects compare by their text, so equal ones must print alike: keys in order, and
+/// `1.0` as `1`.
+#[cfg(feature = "files")]
+fn normalize(json: &mut serde_json::Value) {
+    use serde_json::{Number, Value};
+    match json {
+        Value::Array(array) => array.iter_mut().for_each(normalize),
+        Value::Object(object) => {
+            object.sort_keys();
+            object.values_mut().for_each(normalize);
+        }
+        Value::Number(number) if number.is_f64() => {
+            let whole = number.as_f64().and_then(|float| FieldValue::Float(float).as_int());
+            if let Some(whole) = whole.and_then(Number::from_i128) {
+                *number = whole;
+            }
+        }
+        _ => {}
     }
 }
 

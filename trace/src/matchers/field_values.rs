@@ -61,6 +61,9 @@ pub struct IsNull;
 
 /// JSON's `null`, or a value that prints as `None`. Under a key, `null` or `None` is short for it.
 ///
+/// The JSON string "None" may be a logged `None` or plain text, so an assertion that rests on
+/// which it is fails.
+///
 /// ```
 /// # use wakeline::{FieldValue, matchers::*};
 /// assert!(is_null().matches(&FieldValue::from("None")) && !is_null().matches(&FieldValue::from(0)));
@@ -71,7 +74,12 @@ pub fn is_null() -> IsNull {
 
 impl Matcher<FieldValue> for IsNull {
     fn matches(&self, value: &FieldValue) -> bool {
-        value.is_json_null() || value.as_text() == Some("None")
+        #[cfg(feature = "files")]
+        if let FieldValue::Json(json) = value {
+            return json.is_null()
+                || **json == "None" && value.is_ambiguous_against(&format_args!("null"));
+        }
+        value.as_text() == Some("None")
     }
 
     fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
