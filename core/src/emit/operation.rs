@@ -42,7 +42,7 @@ pub fn fallible_operation<'c, Begin: PairEvent, End: PairEvent>(
     clock: Option<&'c dyn DeviceClock>,
     begin: impl FnOnce(u64) -> Begin,
 ) -> Result<Operation<'c, End>> {
-    // A guard that `begin` borrows has to be copied out of memory, so the idle path has its own.
+    // Returning early lets the compiler see that the guard is empty, and leave out its drop.
     if nobody_listens() {
         return Ok(Operation(None, PhantomData));
     }
