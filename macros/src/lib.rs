@@ -21,10 +21,6 @@ mod pattern;
 mod set;
 #[cfg(feature = "assertions")]
 mod test;
-#[cfg(feature = "assertions")]
-mod tokens;
-#[cfg(feature = "assertions")]
-mod tuning;
 
 use attributes::default_crate_path;
 use proc_macro::TokenStream;

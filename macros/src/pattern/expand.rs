@@ -5,13 +5,13 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::Result;
 use syn::ext::IdentExt;
+use wakeline_syntax::ast::{Invocation, Item, Macro, Step, Term, TermKind};
+use wakeline_syntax::comparison::{self, Comparison};
+use wakeline_syntax::{Capture, tokens};
 
-use super::ast::{Invocation, Item, Macro, Step, Term, TermKind};
-use super::captures::Capture;
-use super::comparison::{self, Comparison};
 use super::expression::{capture_variable, crate_at, rewrite};
 use super::leaf::LeafBuilder;
-use crate::tokens::{self, end_spans, generated_span};
+use super::spans::{end_spans, generated_span};
 
 struct Expander<'a> {
     krate: &'a Ident,

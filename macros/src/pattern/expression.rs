@@ -6,24 +6,11 @@
 
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::quote_spanned;
-use syn::{Error, LitStr, Result};
+use syn::Result;
+use wakeline_syntax::mistakes::{check_arguments, is_matcher_call};
+use wakeline_syntax::tokens::{capture_at, enclosed, group_contents};
 
-use super::term::reject_bit_operators;
-use crate::tokens::{
-    bail, capture_at, enclosed, generated_span, group_contents, split_commas, stream,
-    unqualified_name_at,
-};
-
-/// The functions of `wakeline::matchers`. A new matcher must be listed here to work in a pattern without
-/// an import.
-const MATCHERS: &str = "all_of any_of anything contains each elements ends_with eq ge gt has_element \
-    is_empty is_nan is_null le len lt ne near near_relative not regex satisfies starts_with text";
-
-pub fn is_matcher_call(tokens: &[TokenTree], index: usize) -> bool {
-    matches!(tokens.get(index + 1), Some(TokenTree::Group(it)) if it.delimiter() == Delimiter::Parenthesis)
-        && unqualified_name_at(tokens, index)
-            .is_some_and(|name| MATCHERS.split(' ').any(|it| name == it))
-}
+use super::spans::generated_span;
 
 /// The variable that holds the capture in `slot`.
 pub fn capture_variable(slot: usize, at: &Ident) -> Ident {
@@ -70,33 +57,4 @@ pub fn rewrite(
         }
     }
     Ok(output)
-}
-
-/// Reports the mistakes in a matcher's arguments that rustc would accept or explain badly.
-fn check_arguments(name: &str, arguments: &[TokenTree]) -> Result<()> {
-    match name {
-        "regex" => check_regex(arguments),
-        "all_of" | "any_of" | "elements" => {
-            if split_commas(arguments)?.len() > 1 {
-                bail!(arguments, "`{name}` takes one list: write `{name}((a, b))`");
-            }
-            let list = enclosed(arguments, Delimiter::Bracket)
-                .or_else(|| enclosed(arguments, Delimiter::Parenthesis));
-            split_commas(&list.unwrap_or_default())?.into_iter().try_for_each(reject_bit_operators)
-        }
-        "each" | "has_element" | "len" | "not" => reject_bit_operators(arguments),
-        _ => Ok(()),
-    }
-}
-
-fn check_regex(arguments: &[TokenTree]) -> Result<()> {
-    let Ok(literal) = syn::parse2::<LitStr>(stream(arguments)) else { return Ok(()) };
-    let (reason, offset) = match regex_syntax::parse(&literal.value()) {
-        Ok(_) => return Ok(()),
-        Err(regex_syntax::Error::Parse(it)) => (it.kind().to_string(), it.span().start),
-        Err(regex_syntax::Error::Translate(it)) => (it.kind().to_string(), it.span().start),
-        Err(error) => return Err(Error::new(literal.span(), error)),
-    };
-    let message = format!("this regex does not parse: {reason}, at character {}", offset.column);
-    Err(Error::new(literal.span(), message))
 }

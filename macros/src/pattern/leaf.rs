@@ -7,11 +7,13 @@
 use proc_macro2::{Delimiter, Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 use syn::Result;
+use wakeline_syntax::ast::{Term, TermKind};
+use wakeline_syntax::source;
+use wakeline_syntax::tokens::{self, enclosed, is_word};
 
-use super::ast::{Term, TermKind};
 use super::expression::{cloned_capture, crate_at, rewrite};
-use super::{source, tracing_steps};
-use crate::tokens::{self, enclosed, end_spans, generated_span, is_word};
+use super::spans::{end_spans, generated_span};
+use super::tracing_steps;
 
 pub struct LeafBuilder<'a> {
     krate: &'a Ident,
@@ -125,7 +127,7 @@ impl<'a> LeafBuilder<'a> {
             let test = quote_spanned! {child.span()=>
                 #krate::__private::under_key(probe, #value, (#key, #source), |#[allow(unused_variables)] probe, #[allow(unused_variables)] #child| #test)
             };
-            tests.push((binds(term), test));
+            tests.push((term.binds(), test));
         }
         tests.sort_by_key(|(binds, _)| *binds);
         let tests = tests.into_iter().map(|(_, test)| test);
@@ -172,7 +174,7 @@ impl<'a> LeafBuilder<'a> {
         let (mut names, mut bindings, mut tests) = (Vec::new(), Vec::new(), Vec::new());
         let mut add = |this: &mut Self, name: String, term: &Term| {
             let binding = this.binding(term);
-            tests.push((binds(term), this.test_field(&name, term, &binding)?));
+            tests.push((term.binds(), this.test_field(&name, term, &binding)?));
             bindings.push(binding);
             Result::Ok(())
         };
@@ -198,7 +200,6 @@ impl<'a> LeafBuilder<'a> {
                 return Ok(quote_spanned!(span=> probe.whole(#value, #operand)));
             }
         }
-        // Captures go last, so that only events that pass the rest have their values stored.
         tests.sort_by_key(|(binds, _)| *binds);
         let tests = tests.into_iter().map(|(_, test)| test);
         // With the user's own span, rustc suggests a field for a misspelt one.
@@ -278,13 +279,5 @@ impl<'a> LeafBuilder<'a> {
                 probe.leave(passed, #source, #value)
             }
         })
-    }
-}
-
-/// Whether testing `term` stores a captured value.
-fn binds(term: &Term) -> bool {
-    match &term.kind {
-        TermKind::Keys(keys) => keys.iter().any(|(_, term)| binds(term)),
-        kind => matches!(kind, TermKind::Capture(..)),
     }
 }

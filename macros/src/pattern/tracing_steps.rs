@@ -3,10 +3,11 @@
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote_spanned;
 use syn::Result;
+use wakeline_syntax::ast::Term;
+use wakeline_syntax::mistakes::reject_reversed_level;
+use wakeline_syntax::tokens::is_word;
 
-use super::ast::Term;
 use super::expression::crate_at;
-use crate::tokens::{bail, is_word};
 
 const TYPES: [&str; 3] = ["TracingEvent", "TracingSpan", "TracingSpanEnd"];
 const FIELDS: [&str; 8] = ["level", "target", "message", "fields", "span", "name", "id", "parent"];
@@ -42,20 +43,4 @@ pub fn check(
 pub fn is_message(path: &TokenStream, field: &TokenTree) -> bool {
     is_word(Some(field), "message")
         && is_word(path.clone().into_iter().last().as_ref(), "TracingEvent")
-}
-
-fn reject_reversed_level(tokens: &[TokenTree]) -> Result<()> {
-    if let [matcher, TokenTree::Group(argument)] = tokens
-        && ["ge", "gt"].iter().any(|it| is_word(Some(matcher), it))
-        && let [.., owner, _, _, level] = &Vec::from_iter(argument.stream())[..]
-        && is_word(Some(owner), "Level")
-        && ["ERROR", "WARN", "INFO"].iter().any(|it| is_word(Some(level), it))
-    {
-        bail!(
-            tokens,
-            "in `tracing`, a greater level is a less severe one: list the levels that you mean, as in \
-             `Level::WARN | Level::ERROR`, or write `le(Level::{level})` for that level or worse"
-        );
-    }
-    Ok(())
 }

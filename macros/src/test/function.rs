@@ -6,7 +6,7 @@ use quote::quote;
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Error, Result};
 
-use crate::tokens::{before, error, is_joint, is_punct, is_word};
+use wakeline_syntax::tokens::{before, error, is_joint, is_punct, is_word};
 
 pub struct Function {
     pub attributes: Vec<Attribute>,

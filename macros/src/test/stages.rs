@@ -7,7 +7,7 @@ use syn::{Attribute, Error, LitStr, Meta, Path, Result};
 
 use super::function::Function;
 use crate::attributes::{default_crate_path, path_ends_in};
-use crate::tokens::{error, is_punct};
+use wakeline_syntax::tokens::{error, is_punct};
 
 /// Attributes that put `#[test]` on each case of a function that is not `async`, whatever other
 /// attributes it has. The second stage must then not add one too.

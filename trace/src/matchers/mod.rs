@@ -18,7 +18,7 @@
 //    completes the sentence "expected ...". If the file has a macro for such matchers, one more
 //    entry there does all of this.
 // 2. Re-export the function below.
-// 3. Add its name to `MATCHERS` in `macros/src/pattern/expression.rs`, so that patterns need no
+// 3. Add its name to `MATCHERS` in `syntax/src/mistakes.rs`, so that patterns need no
 //    import for it. The macros rewrite those names one by one, because a `use matchers::*` in their
 //    output would hide a user's variable called `len` or `text`.
 // 4. If it should work on the fields of `tracing` events and trace files, implement

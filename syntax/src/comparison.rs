@@ -3,7 +3,7 @@
 
 use proc_macro2::{Delimiter, TokenTree};
 
-use super::ast::Step;
+use crate::ast::Step;
 use crate::tokens::{enclosed, is_joint, is_punct};
 
 pub struct Comparison {

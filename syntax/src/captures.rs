@@ -8,8 +8,8 @@
 use proc_macro2::{Ident, TokenTree};
 use syn::Result;
 
-use super::ast::{Invocation, Item, Macro, Step, Term, TermKind};
-use super::expression::is_matcher_call;
+use crate::ast::{Invocation, Item, Macro, Step, Term, TermKind};
+use crate::mistakes::is_matcher_call;
 use crate::tokens::{bail, capture_at, group_contents, unqualified_name_at};
 
 /// A capture. Its slot is its index among the pattern's.

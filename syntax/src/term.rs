@@ -6,7 +6,7 @@ use proc_macro2::{Delimiter, Literal, TokenTree};
 use syn::Result;
 use syn::ext::IdentExt;
 
-use super::ast::{Term, TermKind};
+use crate::ast::{Term, TermKind};
 use crate::tokens::{
     self, bail, capture_at, enclosed, error, group_contents, is_joint, is_punct, is_word,
 };

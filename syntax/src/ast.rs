@@ -103,3 +103,14 @@ pub enum TermKind {
     Closure,
     Expression,
 }
+
+impl Term {
+    /// Whether testing it stores a captured value. Such fields are tested last, so that only
+    /// events that pass the rest have their values stored.
+    pub fn binds(&self) -> bool {
+        match &self.kind {
+            TermKind::Keys(keys) => keys.iter().any(|(_, term)| term.binds()),
+            kind => matches!(kind, TermKind::Capture(..)),
+        }
+    }
+}

@@ -1,7 +1,7 @@
 //! Helpers for working on raw tokens. The pattern macros and `#[wakeline::test]` use them to find
 //! separators without parsing the expressions in between.
 
-use proc_macro2::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
 use syn::Error;
 
 pub fn is_punct(token: Option<&TokenTree>, character: char) -> bool {
@@ -136,21 +136,6 @@ pub fn stream(tokens: &[TokenTree]) -> TokenStream {
 
 pub fn error(tokens: &[TokenTree], message: impl std::fmt::Display) -> Error {
     Error::new_spanned(stream(tokens), message)
-}
-
-/// The span for generated code. Errors point at `at`, but the user's code cannot see its variables,
-/// and lints skip it.
-pub fn generated_span(at: Span) -> Span {
-    Span::mixed_site().located_at(at)
-}
-
-/// The [`generated_span`] of the first and of the last of `tokens`. Code that starts with one and
-/// ends with the other has its errors point at all of `tokens`.
-pub fn end_spans(tokens: &[TokenTree]) -> (Span, Span) {
-    let span = |token: Option<&TokenTree>| {
-        token.map_or_else(Span::mixed_site, |t| generated_span(t.span()))
-    };
-    (span(tokens.first()), span(tokens.last()))
 }
 
 /// Returns an error that points at some tokens, or with `at` at a span. The message is a format string.

@@ -3,7 +3,7 @@
 use proc_macro2::Span;
 use syn::Result;
 
-use super::ast::{Invocation, Item, Macro};
+use crate::ast::{Invocation, Item, Macro};
 use crate::tokens::bail;
 
 const NO_START: &str = "`within` counts from the event before it, and there is none: put the step that starts \

@@ -3,8 +3,8 @@
 use proc_macro2::{Delimiter, TokenTree};
 use syn::Result;
 
-use super::ast::{Item, Step, TermKind};
-use super::term::{self, Position};
+use crate::ast::{Item, Step, TermKind};
+use crate::term::{self, Position};
 use crate::tokens::{bail, enclosed, error, is_joint, is_punct, is_word, split_commas};
 
 pub fn arrow(tokens: &[TokenTree]) -> Option<usize> {
@@ -116,6 +116,6 @@ fn step(tokens: &[TokenTree]) -> Result<Step> {
         None => (tokens, &[][..]),
     };
     let alternatives = term::alternatives(tests, Position::Step)?;
-    let (source, captures, reads) = (super::source::text(tokens), Vec::new(), Vec::new());
+    let (source, captures, reads) = (crate::source::text(tokens), Vec::new(), Vec::new());
     Ok(Step { alternatives, guard: guard.to_vec(), source, captures, optional: Vec::new(), reads })
 }

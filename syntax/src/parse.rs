@@ -3,9 +3,9 @@
 use proc_macro2::{Delimiter, Ident, Span, TokenTree};
 use syn::{Error, Result};
 
-use super::ast::{Invocation, Item, Macro};
-use super::sequence::{arrow, sequence, single_step};
-use super::term;
+use crate::ast::{Invocation, Item, Macro};
+use crate::sequence::{arrow, sequence, single_step};
+use crate::term;
 use crate::tokens::{self, bail, enclosed, error, is_punct, is_word, split_commas};
 use crate::tuning::MAX_PATTERN_DEPTH;
 
@@ -175,7 +175,8 @@ fn take_timeout<'a>(
     Ok(rest)
 }
 
-fn check_depth(tokens: &[TokenTree], depth: usize) -> Result<()> {
+/// Refuses brackets that nest too deep. `depth` is that of `tokens`.
+pub fn check_depth(tokens: &[TokenTree], depth: usize) -> Result<()> {
     tokens.iter().try_for_each(|token| match token {
         TokenTree::Group(group) if depth == MAX_PATTERN_DEPTH => {
             bail!(at group.span_open(), "brackets may nest {MAX_PATTERN_DEPTH} deep at most")
