@@ -4,6 +4,7 @@ use std::future::Future;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::task::Waker;
+use std::time::Instant;
 
 use super::registration::{Reach, Registration};
 use crate::buffer::collected::Collected;
@@ -97,6 +98,18 @@ impl Collector {
     /// The recording's filter.
     pub fn filter(&self) -> Option<&Filter> {
         self.registration.sink.interest.filter.as_ref()
+    }
+
+    /// Whether its clock shows the host's time. A runtime's clock does until a test pauses it.
+    pub fn has_host_times(&self) -> bool {
+        match &self.buffer().clock {
+            Clock::Host => true,
+            Clock::Runtime(now) => {
+                let (before, reading, after) = (Instant::now(), now(), Instant::now());
+                reading.is_none_or(|reading| (before..=after).contains(&reading))
+            }
+            Clock::None | Clock::Custom(_) => false,
+        }
     }
 
     fn buffer(&self) -> &RecordingBuffer {

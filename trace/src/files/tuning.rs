@@ -32,3 +32,5 @@ pub const FLUSH_BYTES: u64 = 256 << 10;
 /// How many other names are tried if a streamed trace's path is taken. One name for each process id
 /// is not enough, since ids repeat, above all in containers.
 pub const MAX_NAME_ATTEMPTS: u32 = 1000;
+/// How often two clocks are read side by side to relate them. The first readings fault pages in.
+pub const CLOCK_READINGS: usize = 8;

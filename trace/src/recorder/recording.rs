@@ -106,7 +106,9 @@ impl Running {
     pub fn trace_of(&self, Collected { log, discarded, set_aside }: Collected) -> Trace {
         let Self { collector, types, tracing_gaps_at_start: at_start, .. } = self;
         let recording_thread = Some(collector.recording_thread());
-        let trace = Trace::whole(log, SharedData { recording_thread, ..SharedData::default() })
+        let has_host_times = collector.has_host_times();
+        let shared = SharedData { recording_thread, has_host_times, ..SharedData::default() };
+        let trace = Trace::whole(log, shared)
             .recorded_with(types)
             .keep_last(collector.bound().unwrap_or(usize::MAX), discarded);
         let gaps = gaps::of_recording(set_aside, collector.recorder(), collector.filter());

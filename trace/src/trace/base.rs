@@ -48,6 +48,9 @@ pub(crate) struct SharedData {
     pub graphs: OnceLock<Box<dyn Any + Send + Sync>>,
     /// A cache of where the kernels begin and end, also for `happens_before`.
     pub kernel_extents: OnceLock<Vec<[usize; 2]>>,
+    /// Whether the times of a live recording are the host's, and not those of a simulated clock.
+    #[cfg_attr(not(feature = "files"), allow(dead_code))]
+    pub has_host_times: bool,
     /// Set if the trace was loaded from a file.
     pub saved: Option<Box<Saved>>,
     /// A cache of the Waits whose Record the file does not show.

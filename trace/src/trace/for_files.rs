@@ -13,6 +13,11 @@ impl<S: ?Sized> Trace<S> {
         self.saved().map(|saved| &saved.process)
     }
 
+    /// The keys and values that a C++ Kokkos program has declared with `declareMetadata`, in order.
+    pub fn metadata(&self) -> &[(String, String)] {
+        self.saved().map_or(&[], |saved| &saved.metadata)
+    }
+
     /// Whether the recording has an event of the type with this path.
     pub(crate) fn has_type(&self, path: &str) -> bool {
         self.selection.has_type(path)

@@ -1,7 +1,6 @@
-//! The lines of a trace file that are not events: the first, the last, and those with a GPU's
-//! times.
+//! The lines of a trace file that are not events: the first, the last, and those with metadata
+//! or a GPU's times.
 
-use std::env;
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
@@ -10,20 +9,10 @@ use wakeline_core::internal::DeviceRun;
 use super::json::json;
 use super::time::{nanoseconds, since};
 use crate::trace::evidence::SavedGap;
-use crate::trace::saved::Process;
+use crate::trace::saved::{MachineTime, Process};
 
 pub const FORMAT: &str = "wakeline-trace";
 pub const VERSION: u64 = 2;
-
-/// Where MPI launchers put the rank. Slurm is last, since `mpirun` may run inside its job.
-const RANK_VARIABLES: [&str; 6] = [
-    "OMPI_COMM_WORLD_RANK",
-    "MV2_COMM_WORLD_RANK",
-    "PMIX_RANK",
-    "PMI_RANK",
-    "PALS_RANKID",
-    "SLURM_PROCID",
-];
 
 /// The first line.
 #[derive(Default, Serialize, Deserialize)]
@@ -41,6 +30,9 @@ pub struct Header {
     /// Nanoseconds from 1970 to time 0.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub start: Option<u64>,
+    /// Time 0 on the clock of the writer's machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clock: Option<MachineTime>,
     /// How many earlier events were discarded, as by `keep_last`.
     #[serde(default)]
     pub before: u64,
@@ -86,6 +78,13 @@ pub struct Footer {
     pub unscoped: u64,
 }
 
+/// A fact about the run that the program has declared, under the key `metadata`.
+#[derive(Serialize, Deserialize)]
+pub struct MetadataLine {
+    pub key: String,
+    pub value: String,
+}
+
 /// When a device ran an operation, under the key `device`.
 ///
 /// These times have a line of their own because they are known only later. Holding an End back for
@@ -103,12 +102,4 @@ impl DeviceLine {
         let (start, stop) = (since(origin, run.start), since(origin, run.stop));
         Self { event_id, start, stop, launch: nanoseconds(run.launch) }
     }
-}
-
-/// Describes the running process, for the first line.
-pub fn this_process(is_kokkos: bool) -> Process {
-    let program = env::current_exe().unwrap_or_default();
-    let name = program.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let rank = RANK_VARIABLES.iter().find_map(|name| env::var(name).ok()?.parse().ok());
-    Process { name, id: std::process::id(), rank, is_kokkos }
 }

@@ -12,8 +12,8 @@ use super::lines::LineText;
 use super::names::KnownNames;
 use super::user_types::{NamedType, UserTypes};
 use crate::files::built_in::BuiltIn;
-use crate::files::error::error_at;
-use crate::files::format::{DeviceLine, Footer, Header, ScannedLine};
+use crate::files::error::{error_at, printable};
+use crate::files::format::{DeviceLine, Footer, Header, MetadataLine, ScannedLine};
 use crate::map::Map;
 use crate::trace::saved::{Hidden, Saved};
 use crate::trace::{Loss, SharedData, Trace};
@@ -61,6 +61,12 @@ impl<'a> TraceBuilder<'a> {
     /// Adds the line with this number.
     #[inline]
     pub fn add_line(&mut self, text: LineText<'_>, number: u64) -> Result<()> {
+        let (position, offsets) = (self.events.len(), &mut self.saved.line_offsets);
+        let offset = number - position as u64;
+        if offsets.last().is_none_or(|&(_, last)| last != offset) {
+            offsets.pop_if(|(from, _)| *from == position);
+            offsets.push((position, offset));
+        }
         match text.ok().and_then(ScannedLine::of).and_then(|scanned| self.add_scanned(&scanned)) {
             Some(()) => Ok(()),
             None => self.add_parsed(text, number),
@@ -123,6 +129,10 @@ impl<'a> TraceBuilder<'a> {
         let instant = time.map(|time| self.instant(time)).transpose()?;
         match body {
             LineBody::Device(line) => return self.add_device_run(line),
+            LineBody::Metadata(MetadataLine { key, value }) => {
+                self.saved.metadata.push((key, value));
+                return Ok(());
+            }
             LineBody::End(footer) => return self.end(footer),
             _ if *self.is_timed.get_or_insert(time.is_some()) != time.is_some() => {
                 return Err("some events have a time and some have none".into());
@@ -164,12 +174,15 @@ impl<'a> TraceBuilder<'a> {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Trace {
-        let Header { ref process, start, before, thread, .. } = self.header;
+    /// `name` is what reports call the file.
+    pub fn finish(mut self, name: Option<&str>) -> Trace {
+        let Header { ref process, parent, start, before, thread, .. } = self.header;
+        let (name, clock) = (name.map(printable), self.header.clock.take());
         let start = (self.is_timed == Some(true)).then_some((self.origin, start));
         let loss = Loss { before, cut_short: self.footer.is_none(), ..Loss::default() };
         let unscoped = self.footer.map_or(0, |footer| footer.unscoped);
-        let saved = Saved { process: process.clone(), start, unscoped, ..self.saved };
+        let saved =
+            Saved { process: process.clone(), parent, name, start, clock, unscoped, ..self.saved };
         let shared = SharedData {
             recording_thread: thread,
             saved: Some(saved.into()),

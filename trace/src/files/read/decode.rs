@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer};
 use super::names::KnownNames;
 use crate::dynamic::{FieldValue, Fields, UntypedEvent};
 use crate::files::built_in::BuiltIn;
-use crate::files::format::{DeviceLine, FORMAT, Footer, Header, VERSION};
+use crate::files::format::{DeviceLine, FORMAT, Footer, Header, MetadataLine, VERSION};
 
 pub struct Line {
     pub time: Option<u64>,
@@ -28,6 +28,7 @@ pub enum LineBody {
     BuiltIn(BuiltIn),
     User(UntypedEvent),
     Device(DeviceLine),
+    Metadata(MetadataLine),
     End(Footer),
 }
 
@@ -107,6 +108,7 @@ impl<'de> Visitor<'de> for LineVisitor<'_> {
                     return Err(Error::custom(format_args!("{key:?} follows the line's event")));
                 }
                 "device" => body = Some(LineBody::Device(map.next_value()?)),
+                "metadata" => body = Some(LineBody::Metadata(map.next_value()?)),
                 "end" => body = Some(LineBody::End(map.next_value()?)),
                 "format" => return Err(Error::custom("a second trace begins")),
                 path if path.as_bytes().contains(&b':') => {

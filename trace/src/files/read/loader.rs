@@ -99,22 +99,28 @@ impl TraceLoader {
     ///
     /// As for [`load`](Self::load).
     pub fn read(&self, mut input: impl Read) -> Result<Trace> {
-        self.read_lines(&mut input)
+        self.read_lines(&mut input, None)
+    }
+
+    /// Like [`read`](Self::read), and reports cite the lines of `name`.
+    #[doc(hidden)]
+    pub fn read_named(&self, mut input: impl Read, name: &str) -> Result<Trace> {
+        self.read_lines(&mut input, Some(name))
     }
 
     /// Reads the file again if it was rewritten during a read. Such a read gives pieces of two
     /// traces, which may join into one that looks valid.
     fn read_file(&self, path: &Path) -> Result<Trace> {
-        let mut reads = 0;
+        let (name, mut reads) = (&path.to_string_lossy(), 0);
         loop {
             let file = File::open(path).map_err(io_error)?;
-            let Some(before) = FileState::of(&file) else { return self.read(file) };
+            let Some(before) = FileState::of(&file) else { return self.read_named(file, name) };
             let trace = match recover(path, &file) {
                 Some((len, rest)) => {
-                    let trace = self.read((&file).take(len).chain(&rest[..]));
+                    let trace = self.read_named((&file).take(len).chain(&rest[..]), name);
                     trace.map(|trace| trace.with_missing_journal(None))
                 }
-                None => self.read(&file),
+                None => self.read_named(&file, name),
             };
             let is_consistent = |after: FileState| {
                 after == before || (trace.is_ok() && after.is_extension_of(&before))
@@ -130,7 +136,7 @@ impl TraceLoader {
         }
     }
 
-    fn read_lines(&self, input: &mut dyn Read) -> Result<Trace> {
+    fn read_lines(&self, input: &mut dyn Read, name: Option<&str>) -> Result<Trace> {
         let mut builder = None;
         lines::for_each(input, |line, number| {
             let Some(builder) = &mut builder else {
@@ -142,7 +148,7 @@ impl TraceLoader {
             builder.add_line(line, number)
         })?;
         let empty = || Error::new(ErrorKind::InvalidData, "the file is empty");
-        builder.map(TraceBuilder::finish).ok_or_else(empty)
+        builder.map(|builder| builder.finish(name)).ok_or_else(empty)
     }
 }
 

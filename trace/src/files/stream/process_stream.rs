@@ -20,10 +20,11 @@ use super::destination::{self, expand, wanted_path};
 use super::output::{Flush, Output};
 use crate::files::built_in::writer_for;
 use crate::files::encode::{LinePrefix, any_event, event_line, keyed_line};
-use crate::files::format::{DeviceLine, Header, since, this_process, wall_time};
+use crate::files::format::{DeviceLine, Header, MetadataLine, machine_time, since, wall_time};
 use crate::files::tuning::FLUSH_INTERVAL;
 use crate::os::exit::at_exit;
 use crate::os::warn;
+use crate::trace::saved::Process;
 
 static STREAM: OnceLock<Option<Stream>> = OnceLock::new();
 
@@ -117,9 +118,10 @@ impl Stream {
     }
 
     fn open(is_kokkos: bool) -> Option<Self> {
-        let (pattern, process) = (wanted_path()?, this_process(is_kokkos));
+        let (pattern, process) = (wanted_path()?, Process { is_kokkos, ..Process::current() });
         let (wanted, origin) = (expand(&pattern, &process), Instant::now());
-        let header = Header::new(process, wall_time(origin));
+        let header =
+            Header { clock: machine_time(origin), ..Header::new(process, wall_time(origin)) };
         #[cfg(unix)]
         let header = Header { parent: Some(std::os::unix::process::parent_id()), ..header };
         let opened = destination::open(&wanted, &header.process).and_then(|(path, destination)| {
@@ -147,6 +149,14 @@ impl Stream {
     pub fn write(&self, event: &dyn AnyEvent, name: Option<&str>, thread: u32) {
         let time = Some(since(self.origin, Instant::now()));
         self.write_line(event, name, LinePrefix { time, thread, strand: None, is_hidden: false });
+    }
+
+    /// Adds a fact about the run, such as the size of its mesh.
+    pub fn declare(&self, key: &str, value: &str) {
+        if self.is_open.load(Relaxed) {
+            let fact = MetadataLine { key: key.into(), value: value.into() };
+            self.append(0, |line| keyed_line("metadata", &fact, line));
+        }
     }
 
     #[inline(always)]

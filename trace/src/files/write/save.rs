@@ -12,7 +12,7 @@ use wakeline_core::{EventSet, Result};
 use crate::files::encode::{LinePrefix, any_event, event_line, keyed_line, write_if_full};
 use crate::files::error::io_error;
 use crate::files::format::{
-    DeviceLine, Footer, Header, path_in_files, since, this_process, translate_paths,
+    DeviceLine, Footer, Header, MetadataLine, path_in_files, since, translate_paths,
 };
 use crate::files::stream::destination::is_in_use;
 use crate::files::tuning::{
@@ -21,7 +21,7 @@ use crate::files::tuning::{
 use crate::nesting::Edge;
 use crate::trace::Trace;
 use crate::trace::evidence::{Cause, Gap, SavedGap};
-use crate::trace::saved::EventInContext;
+use crate::trace::saved::{EventInContext, Process};
 
 fn create(path: &Path) -> io::Result<File> {
     if is_in_use(path) {
@@ -79,7 +79,7 @@ fn saved_gaps(trace: &Trace) -> Vec<SavedGap> {
 
 fn write(trace: &Trace, only: Option<Vec<String>>, out: &mut dyn Write) -> io::Result<()> {
     let (saved, start) = (trace.saved(), trace.start());
-    let process = trace.process().cloned().unwrap_or_else(|| this_process(false));
+    let process = trace.process().cloned().unwrap_or_else(Process::current);
     let only = only.or_else(|| trace.saved_types().map(Vec::from));
     let header = Header::new(process, start.and_then(|(_, wall_time)| wall_time));
     let before = trace.loss().before;
@@ -91,9 +91,14 @@ fn write(trace: &Trace, only: Option<Vec<String>>, out: &mut dyn Write) -> io::R
         && trace.problem_of(Cause::NoLayer).is_none();
     let (thread, doubts) = (trace.recording_thread(), Some(saved_gaps(trace)));
     let header = Header { before, filtered, only, unopened, thread, tracing, doubts, ..header };
-    out.write_all(&header.line())?;
-
     let origin = start.map(|(origin, _)| origin);
+    let clock = origin.and_then(|origin| trace.machine_time(origin));
+    let mut lines = Header { clock, ..header }.line();
+    for (key, value) in trace.metadata().iter().cloned() {
+        keyed_line("metadata", &MetadataLine { key, value }, &mut lines);
+    }
+    out.write_all(&lines)?;
+
     // A trace with hidden events stays on one thread, since each batch would scan them from the
     // start.
     let can_split = saved.is_none_or(|saved| saved.hidden.is_empty());
