@@ -64,6 +64,8 @@ pub enum Item {
 
 pub struct Step {
     pub alternatives: Vec<Term>,
+    /// What follows `in`: a struct pattern for the event's `Process`.
+    pub process: Option<Term>,
     pub guard: Vec<TokenTree>,
     /// The step as written, for failure reports.
     pub source: String,
@@ -76,12 +78,14 @@ pub struct Step {
 }
 
 /// What an event or a field is tested with.
+#[derive(Clone)]
 pub struct Term {
     pub kind: TermKind,
     /// The term as written. It is never empty.
     pub tokens: Vec<TokenTree>,
 }
 
+#[derive(Clone)]
 pub enum TermKind {
     Any,
     /// `Path { .. }`, `Path(..)` or `Path`. Each field is named by an identifier or a number.

@@ -141,10 +141,13 @@ impl Resolver {
     }
 
     fn step(&mut self, step: &mut Step, negated: bool) -> Result<()> {
-        step.alternatives.iter().for_each(|term| add_bare_names(term, &mut self.variables));
+        step.alternatives
+            .iter()
+            .chain(&step.process)
+            .for_each(|term| add_bare_names(term, &mut self.variables));
         let is_bound =
             |name: &Ident| self.slot(name).is_some_and(|slot| !self.uncertain.contains(&slot));
-        for (name, is_everywhere) in captures_of_step(&step.alternatives, &is_bound)? {
+        for (name, is_everywhere) in captures_of_step(step, &is_bound)? {
             let slot = match self.slot(&name) {
                 Some(slot) => slot,
                 None => self.bind(&name, negated)?,
@@ -187,11 +190,10 @@ impl Resolver {
 }
 
 /// The captures of a step, and whether all its alternatives have each. They must, unless it is bound already.
-fn captures_of_step(
-    alternatives: &[Term],
-    is_bound: &dyn Fn(&Ident) -> bool,
-) -> Result<Vec<(Ident, bool)>> {
-    let lists = alternatives.iter().map(captures_in_term).collect::<Result<Vec<_>>>()?;
+fn captures_of_step(step: &Step, is_bound: &dyn Fn(&Ident) -> bool) -> Result<Vec<(Ident, bool)>> {
+    let of_process = step.process.as_ref().map_or(Ok(Vec::new()), captures_in_term)?;
+    let list = |term| Ok([captures_in_term(term)?, of_process.clone()].concat());
+    let lists = step.alternatives.iter().map(list).collect::<Result<Vec<_>>>()?;
     let mut all = Vec::<(Ident, bool)>::new();
     for name in lists.iter().flatten() {
         let is_everywhere = lists.iter().all(|list| list.contains(name));

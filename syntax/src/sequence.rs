@@ -115,7 +115,19 @@ fn step(tokens: &[TokenTree]) -> Result<Step> {
         Some(at) => (&tokens[..at], &tokens[at + 1..]),
         None => (tokens, &[][..]),
     };
+    let (tests, process) = match (0..tests.len()).find(|&index| is_word(tests.get(index), "in")) {
+        Some(at) if at > 0 => (&tests[..at], Some(term::process(&tests[at..])?)),
+        _ => (tests, None),
+    };
     let alternatives = term::alternatives(tests, Position::Step)?;
     let (source, captures, reads) = (crate::source::text(tokens), Vec::new(), Vec::new());
-    Ok(Step { alternatives, guard: guard.to_vec(), source, captures, optional: Vec::new(), reads })
+    Ok(Step {
+        alternatives,
+        process,
+        guard: guard.to_vec(),
+        source,
+        captures,
+        optional: Vec::new(),
+        reads,
+    })
 }

@@ -34,6 +34,18 @@ pub fn alternatives(tokens: &[TokenTree], position: Position) -> Result<Vec<Term
     Ok(terms)
 }
 
+/// Parses `in Process { .. }`.
+pub fn process(tokens: &[TokenTree]) -> Result<Term> {
+    let pattern = &tokens[1..];
+    if !is_word(pattern.first(), "Process") || enclosed(&pattern[1..], Delimiter::Brace).is_none() {
+        bail!(
+            tokens,
+            "write `step in Process {{ rank: 0 }}`, once, after all the step's alternatives"
+        );
+    }
+    term(pattern, Position::Step)
+}
+
 /// Whether `tokens` are `a | b`, rather than a tuple's members or a closure.
 fn is_or_pattern(tokens: &[TokenTree]) -> bool {
     !is_closure(tokens)

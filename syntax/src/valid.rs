@@ -14,6 +14,12 @@ pub fn check(call: &mut Invocation) -> Result<()> {
     let window =
         |item: &Item| if let Item::Within { keyword, .. } = item { Some(*keyword) } else { None };
     match (call.kind, trailing_negation(&call.items)) {
+        (Macro::ForceOrder | Macro::Step, _) if let Some(at) = find(&call.items, &process) => {
+            bail!(
+                at at,
+                "only an assertion on a trace can test an event's process: remove `in Process {{ .. }}`"
+            )
+        }
         (Macro::Exactly, _) if let Some(bang) = find(&call.items, &negation) => bail!(
             at bang,
             "`contains_exactly!` leaves no gaps, so this would always pass: remove the `!step`"
@@ -39,6 +45,15 @@ pub fn check(call: &mut Invocation) -> Result<()> {
         ),
         _ if call.trigger.is_some() => Ok(()),
         _ => anchor_first_window(&mut call.items),
+    }
+}
+
+/// The `Process` of a step that has an `in`.
+fn process(item: &Item) -> Option<Span> {
+    match item {
+        Item::Step(step) | Item::Not(_, step) => Some(step.process.as_ref()?.tokens[0].span()),
+        Item::AnyOrder(members) => members.iter().find_map(|member| find(member, &process)),
+        _ => None,
     }
 }
 

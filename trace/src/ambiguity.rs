@@ -74,7 +74,7 @@ pub(crate) fn answer(
 
 /// Notes that an event fits the site `test` as it is written.
 #[inline]
-pub(crate) fn fits(test: &'static str) {
+pub fn fits(test: &'static str) {
     #[cold]
     fn note(test: &'static str) {
         let site = (PART.get(), test);
@@ -88,6 +88,13 @@ pub(crate) fn fits(test: &'static str) {
     if IS_ON_TRIAL.get() {
         note(test);
     }
+}
+
+/// Whether this is one of the later runs, which must be told of each event that [`fits`].
+#[cfg(feature = "files")]
+#[inline]
+pub fn is_on_trial() -> bool {
+    IS_ON_TRIAL.get()
 }
 
 /// Like [`answer`], for a near miss.
@@ -104,7 +111,7 @@ pub(crate) fn near_miss(
 
 /// How many ambiguous comparisons this thread has made so far.
 #[inline]
-pub(crate) fn count() -> u64 {
+pub fn count() -> u64 {
     COUNT.get()
 }
 

@@ -53,6 +53,8 @@ mod steering;
 
 #[cfg(feature = "files")]
 mod diff;
+#[cfg(feature = "files")]
+mod for_rules;
 mod testing;
 mod wrong_subjects;
 
@@ -71,12 +73,12 @@ pub use recorder::{Recorder, Recording, record, record_all, record_async, record
 pub use steering::{
     ForcedOrder, Hold, Injection, hold, inject, inject_panic, shake, shake_with_seed,
 };
+pub use trace::saved::Process;
 pub use trace::{Iter as TraceIter, Loss, Trace};
 #[cfg(feature = "files")]
 pub use {
     dynamic::UntypedEvent,
     files::{TraceLoader, write_chrome_trace},
-    trace::saved::Process,
 };
 #[cfg(feature = "dynamic")]
 pub use {
@@ -97,6 +99,12 @@ pub mod __private {
     pub use crate::steering::force_order;
     pub use crate::testing::expansion::*;
     pub use crate::waiting::{Wait, must_be_awaited};
+
+    /// What `wakeline-rules` builds on.
+    #[cfg(feature = "files")]
+    pub mod for_rules {
+        pub use crate::for_rules::*;
+    }
 
     /// What turns the first argument of an assertion into events.
     pub mod subjects {

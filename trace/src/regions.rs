@@ -15,6 +15,7 @@ use wakeline_core::{Holds, Label};
 
 use crate::map::Set;
 use crate::matchers::{IntoMatcher, Matcher};
+use crate::nesting::names::Names;
 use crate::nesting::regions::{Change, RegionTracker};
 use crate::trace::evidence::{Cause, Claim, Gap, GapContents, Missing, MissingAt, PatternClaim};
 use crate::trace::{Loss, Trace};
@@ -28,6 +29,9 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
     /// that works for the region, unless those events belong to another region of this name. A
     /// region that is nested in one of the same name on the same thread belongs to the outer part.
     /// A region that is never popped gives a part that is [cut short](Loss::cut_short).
+    ///
+    /// In a merged trace, each process has regions of its own. They also have what the processes
+    /// that it has started emit meanwhile.
     ///
     /// A `tracing` span gives one part too, with its events and those of its descendants. A task
     /// that was spawned without the span may still work for it. Its events are not in the part, but
@@ -56,8 +60,65 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
     #[track_caller]
     pub fn regions<K>(&self, name: impl IntoMatcher<Label, K>) -> Vec<Self> {
         let wanted = name.into_matcher();
+        let (mut parts, mut others) = (Vec::new(), None);
+        if let Some(doubt) = self.members().and_then(|_| {
+            self.evidence().doubt(Claim::Pattern { steps: &AllPushes(&wanted), is_empty: false })
+        }) {
+            panic!("cannot list every region {}: {doubt}", wanted.description());
+        }
+        for (member, process) in self.processes().iter().enumerate() {
+            let (own, names) = process.regions_of_one_process(&wanted);
+            others.get_or_insert(names);
+            parts.extend(self.with_descendants(member, own));
+        }
+        let (name, others) = (wanted.description(), others.unwrap_or_default());
+        assert!(!parts.is_empty(), "no region is named {name}; the trace has {others}");
+        parts
+    }
+
+    /// Adds to the regions of one member of a merged trace what the processes that it has started emit meanwhile.
+    #[track_caller]
+    fn with_descendants(&self, member: usize, regions: Vec<Self>) -> Vec<Self> {
+        let Some(members) = self.members() else { return regions };
+        let descends =
+            Vec::from_iter((0..members.all.len()).map(|it| members.descends(it, member)));
+        if regions.is_empty() || !descends.contains(&true) {
+            return regions;
+        }
+        let (own, whole) = (&members.all[member].trace.selection, self.recording());
+        let positions = Vec::from_iter((0..whole.len()).filter(|&it| self.member_at(it) == member));
+        let merged = |position: usize| positions.get(own.index_at(position)).copied();
+        let (mut parts, mut taken_until) = (Vec::new(), 0);
+        for region in regions {
+            let (first, last) = region.evidence().extent.clone().into_inner();
+            let (push, pop) = (merged(first.saturating_sub(1)), merged(last));
+            let meanwhile = self.selection.index_at(push.unwrap_or(0))
+                ..self.selection.index_at(pop.unwrap_or(usize::MAX));
+            let mut indices = Vec::from_iter(
+                meanwhile.filter(|&it| descends[self.member_at(self.selection.position(it))]),
+            );
+            assert!(
+                indices.first().is_none_or(|&first| first >= taken_until)
+                    || self.evidence().is_assumed_complete,
+                "cannot tell which region the events of a child process belong to, since several are open; \
+                 take each of `processes()`, or call `assume_complete()` first to give them to each",
+            );
+            taken_until = indices.last().map_or(taken_until, |last| last + 1);
+            let own =
+                (0..region.len()).filter_map(|index| merged(region.selection.position(index)));
+            indices.extend(own.map(|position| self.selection.index_at(position)));
+            indices.sort();
+            let part = self.with_selection(self.selection.pick(&indices)).between(push, pop);
+            parts.push(part.with_loss(region.loss()).with_gaps(region.gaps_among_others()));
+        }
+        parts
+    }
+
+    /// The parts, and the names of some other regions.
+    #[track_caller]
+    fn regions_of_one_process(&self, wanted: &dyn Matcher<Label>) -> (Vec<Self>, Names) {
         let name = wanted.description();
-        let claim = Claim::Pattern { steps: &AllPushes(&wanted), is_empty: false };
+        let claim = Claim::Pattern { steps: &AllPushes(wanted), is_empty: false };
         self.require(claim, format_args!("list every region {name}"));
         let (mut nesting, mut parts) = (RegionTracker::default(), Vec::<RegionPart>::new());
         let (mut unknown, mut outsiders) = (Strand::default(), Vec::new());
@@ -67,7 +128,7 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
         for (index, event) in self.raw_events().enumerate() {
             unknown.thread = self.thread(index);
             let strand = self.strand(index).unwrap_or(&unknown);
-            let at = nesting.locate(Change::of(event, &wanted), strand);
+            let at = nesting.locate(Change::of(event, wanted), strand);
             for part in at.region.into_iter().chain(nesting.spans_around(strand)) {
                 parts[part].indices.push(index);
             }
@@ -105,8 +166,6 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
                 open.for_each(|part| parts[part].indices.push(index));
             }
         }
-        let others = nesting.other_names;
-        assert!(!parts.is_empty(), "no region is named {name}; the trace has {others}");
         outsiders.retain(|(_, root)| root.is_none_or(|root| !known_roots.contains(&root)));
         let for_spans =
             self.clone().with_gaps(self.unplaced(outsiders.iter().map(|it| it.0).collect()));
@@ -116,7 +175,7 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
             let part = whole.with_selection(self.selection.pick(&indices));
             part.between(Some(push), pop).with_loss(loss)
         };
-        parts.into_iter().map(part).collect()
+        (parts.into_iter().map(part).collect(), nesting.other_names)
     }
 
     /// The gap that the events at `indices` form in the parts of spans, which leave them out.

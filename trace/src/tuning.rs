@@ -169,3 +169,7 @@ pub const EVENTS_SEARCHED_FOR_A_KEY: usize = 256;
 /// By Jaro and Winkler's measure, in which `orderid` is 0.94 like `order`, and `sender` 0.7.
 #[cfg(feature = "dynamic")]
 pub const LEAST_SIMILARITY_OF_KEYS: f64 = 0.9;
+
+/// To show that clock skew cannot change a verdict, each machine's events may be searched together with the events
+/// of all `!step`s. That is given up if it would read the hits more than this many times over.
+pub const MOST_COPIES_OF_HITS: usize = 16;

@@ -210,17 +210,7 @@ impl EventLog {
             all.strands.append(&mut log.strands);
             cursors.push((log, first_column, 0));
         }
-        let mut kinds = Vec::new();
-        for index in 0..all.columns.len() {
-            let is_alike =
-                |&it: &usize| all.columns[it].event_type == all.columns[index].event_type;
-            let first = kinds.iter().copied().find(is_alike).unwrap_or(index);
-            if first == index {
-                kinds.push(index);
-            }
-            all.columns[index].kind = first as u32;
-            [first, index].into_iter().for_each(|it| all.columns[it].has_siblings = first != index);
-        }
+        all.find_siblings();
         growth::reserve(&mut all.order.entries, len);
         let cursors = cursors.as_mut_slice();
         turns(&mut |index, count| {
@@ -238,6 +228,55 @@ impl EventLog {
         all.order.len = all.order.entries.len();
         all.trim(len);
         all
+    }
+
+    /// Joins the logs of several processes without moving an event. `order` yields `len` events, each as the
+    /// index of its part, its position there, and its nanoseconds after `origin`. The columns are those of the
+    /// parts in turn, and the emitters are the numbers of threads.
+    pub fn merge(
+        parts: &[&Self],
+        origin: Option<Instant>,
+        order: impl Iterator<Item = (usize, usize, i64)>,
+        len: usize,
+    ) -> Self {
+        let (mut all, mut first_columns) = (Self { origin, ..Self::default() }, Vec::new());
+        for part in parts {
+            first_columns.push(all.columns.len() as u32);
+            for mut column in part.columns.iter().cloned() {
+                let Emitters { first, all: rest } = &mut column.emitters;
+                for emitter in rest.iter_mut().chain([first]) {
+                    *emitter = part.strands.get(*emitter as usize).map_or(*emitter, |it| it.thread);
+                }
+                all.columns.push(column);
+            }
+        }
+        all.find_siblings();
+        growth::reserve(&mut all.order.entries, len);
+        growth::reserve(&mut all.times, if origin.is_some() { len } else { 0 });
+        for (part, position, nanos) in order {
+            let entry = parts[part].order.get(position);
+            all.order.entries.push(Entry { column: entry.column + first_columns[part], ..entry });
+            all.times.extend(origin.map(|_| nanos));
+        }
+        all.order.len = all.order.entries.len();
+        all
+    }
+
+    /// Sets `kind` and `has_siblings` in each column.
+    fn find_siblings(&mut self) {
+        let mut kinds = Vec::new();
+        for index in 0..self.columns.len() {
+            let is_alike =
+                |&it: &usize| self.columns[it].event_type == self.columns[index].event_type;
+            let first = kinds.iter().copied().find(is_alike).unwrap_or(index);
+            if first == index {
+                kinds.push(index);
+            }
+            self.columns[index].kind = first as u32;
+            [first, index]
+                .into_iter()
+                .for_each(|it| self.columns[it].has_siblings = first != index);
+        }
     }
 
     fn push_time(&mut self, time: Instant) {

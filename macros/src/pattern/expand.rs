@@ -276,7 +276,16 @@ impl Expander<'_> {
             _ => None,
         };
         let method = Ident::new(method, generated_span(span.unwrap_or(term.tokens[0].span())));
-        Ok(quote_spanned!(method.span()=> over.#method(#arguments)))
+        let leaf = quote_spanned!(method.span()=> over.#method(#arguments));
+        let Some(mut process) = step.process.clone() else { return Ok(leaf) };
+        let span = generated_span(process.tokens[0].span());
+        if let TermKind::Struct { path, .. } = &mut process.kind {
+            let krate = crate_at(self.krate, span);
+            *path = quote_spanned!(span=> #krate::__private::Process);
+        }
+        let arguments =
+            LeafBuilder::new(self.krate, &step.captures, self.owns).arguments(&[process])?;
+        Ok(quote_spanned!(span=> over.in_process(#leaf, #arguments)))
     }
 
     fn guard(&mut self, step: &Step) -> TokenStream {

@@ -1,11 +1,14 @@
 //! Traces that leave the process: files, Chrome traces, `WAKELINE_TRACE` and Kokkos tools.
 
+mod children;
 mod chrome;
 mod damage;
 mod destinations;
 mod journal;
 mod kokkos_tool;
+mod merging;
 mod round_trip;
+mod skew;
 mod streaming;
 mod type_paths;
 mod user_types;

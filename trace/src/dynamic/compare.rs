@@ -123,7 +123,7 @@ impl FieldValue {
         )
     }
 
-    fn has_digit(&self) -> bool {
+    pub(super) fn has_digit(&self) -> bool {
         self.as_text().is_some_and(|text| text.contains(|it: char| it.is_ascii_digit()))
     }
 

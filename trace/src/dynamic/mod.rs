@@ -3,6 +3,7 @@
 //! The three types contain each other, so they share a file. It is this one because trace files
 //! name `UntypedEvent` by the path of its module, which `files` has in a table.
 
+mod arithmetic;
 mod compare;
 pub(crate) mod debug_string;
 pub(crate) mod debug_text;
@@ -35,13 +36,15 @@ pub struct Fields {
 /// The value of one of the [`Fields`].
 ///
 /// It compares with plain numbers, `bool`s and text by its meaning, and not by the type that it was
-/// logged as. So the text "500" equals the number 500.
+/// logged as. So the text "500" equals the number 500. It adds, subtracts, multiplies and divides in
+/// the same way, and panics on text that has a digit but is no number.
 ///
 /// ```
 /// use wakeline::FieldValue;
 ///
 /// assert!(FieldValue::from("500") == 500 && FieldValue::from(500.0) >= 500);
 /// assert!(FieldValue::from(500) == "500" && FieldValue::from("root") != 500);
+/// assert!(FieldValue::from("9") - 2 == 7 && FieldValue::from(7) / 2 == 3.5);
 /// ```
 #[derive(Clone)]
 #[non_exhaustive]

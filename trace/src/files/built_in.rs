@@ -7,15 +7,21 @@ use std::any::TypeId;
 
 use serde::Deserialize;
 use serde::de::{self, MapAccess};
-use wakeline_core::AnyEvent;
 use wakeline_core::events::*;
 use wakeline_core::internal::LogBuilder;
+use wakeline_core::{AnyEvent, Event};
 
 use super::format::{Json, JsonScanner, Scan, ScannedLine};
 
 /// Appends `"Type":{fields}` for events of one type. If a name is given, it is written in place of
 /// the event's first field.
 pub type EventWriter = fn(&dyn AnyEvent, Option<&str>, &mut Vec<u8>);
+
+/// Something to do with each built-in type.
+pub trait BuiltInVisitor {
+    /// Does it for `E`.
+    fn visit<E: Event + Default>(&mut self);
+}
 
 /// Appends `$prefix` and a JSON object with the listed fields of `$value`. Each key and its
 /// punctuation are one constant, so they cost one copy.
@@ -53,6 +59,11 @@ macro_rules! built_in {
         /// A built-in event of any type.
         pub enum BuiltIn {
             $($event($event),)+
+        }
+
+        /// Shows `visitor` each built-in type.
+        pub fn for_each_built_in(visitor: &mut impl BuiltInVisitor) {
+            $(visitor.visit::<$event>();)+
         }
 
         /// The function that writes events of this one's type. `None` if the type is not built in.

@@ -10,24 +10,32 @@
 //! | `stream` | writes a running program's events to the file that `WAKELINE_TRACE` names |
 //! | `write` | saves a finished trace, or exports it for Perfetto |
 //! | `read` | loads a file |
+//! | `merge` | puts the traces of several processes in one order |
+//! | `children` | gives a test the events of the programs that it starts |
 //!
 //! Linking serde_json has a cost for users: its `PartialEq<Value>` impls keep Rust from inferring the
 //! type in `assert_eq!(6, list.iter().sum())`, however privately the crate is used. The only cure
 //! would be a complete JSON parser of our own.
 
 mod built_in;
+mod children;
 mod encode;
 mod error;
 mod format;
+mod merge;
 mod read;
 mod stream;
 mod tuning;
 mod write;
 
+pub use built_in::{BuiltInVisitor, for_each_built_in};
+pub(crate) use children::Children;
+pub use merge::in_time_order;
 pub use read::loader::TraceLoader;
 pub(crate) use stream::destination::variable_for_test;
 #[cfg(all(feature = "kokkos-tools", unix))]
 pub(crate) use stream::destination::wanted_path;
+pub(crate) use stream::family::VARIABLE as CHILDREN_VARIABLE;
 pub(crate) use stream::listener::start_from_environment;
 pub use stream::process_stream::Stream;
 pub use write::chrome::write_chrome_trace;

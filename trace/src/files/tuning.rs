@@ -12,6 +12,9 @@ pub const MAX_LINE_BYTES: usize = 64 << 20;
 pub const MAX_NAME_BYTES: usize = 4 << 20;
 /// The most characters of a file that an error message quotes, so that it stays readable.
 pub const MAX_QUOTED_CHARS: usize = 500;
+/// The latest time that a file may hold, which is 146 years in nanoseconds. The difference of any two
+/// times then fits an `i64`.
+pub const LATEST_TIME: u64 = 1 << 62;
 /// How often a file is read before the load fails, if it is rewritten during each read.
 pub const MAX_READ_ATTEMPTS: u32 = 4;
 

@@ -161,7 +161,9 @@ pub fn capture_field<T: Debug>(
 
 /// A capture with its type hidden, as the search uses it.
 pub trait AnyCapture {
+    /// What follows the `?`.
     fn name(&self) -> &'static str;
+    /// Empties it for a new search.
     fn forget_values(&self);
     /// See `Interner::assign_ids`.
     fn assign_ids(&self, ids: &mut [u32], stride: usize) -> u64;

@@ -38,7 +38,7 @@ pub trait Keyed: Debug {
 
 /// The value under `key`. A key with dots is also a path through nested values, as logs write it either way.
 #[inline]
-fn find<'v, V: Keyed>(value: &'v V, key: &str) -> Option<Cow<'v, V::Child>> {
+pub fn find<'v, V: Keyed>(value: &'v V, key: &str) -> Option<Cow<'v, V::Child>> {
     value.child(key).or_else(|| {
         key.match_indices('.').find_map(|(dot, _)| match value.child(&key[..dot])? {
             Cow::Borrowed(outer) => find(outer, &key[dot + 1..]),
@@ -49,9 +49,12 @@ fn find<'v, V: Keyed>(value: &'v V, key: &str) -> Option<Cow<'v, V::Child>> {
 
 /// Whether two keys are as alike as `status_code` and `statusCode`.
 fn are_alike(one: &str, other: &str) -> bool {
-    let letters =
-        |key| str::bytes(key).filter(|it| !b"_-.".contains(it)).map(|it| it.to_ascii_lowercase());
     letters(one).eq(letters(other))
+}
+
+/// A key in lower case and with no separators.
+pub fn letters(key: &str) -> impl Iterator<Item = u8> {
+    key.bytes().filter(|it| !b"_-.".contains(it)).map(|it| it.to_ascii_lowercase())
 }
 
 /// A value under a key, as matchers and captures get it.

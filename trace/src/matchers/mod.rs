@@ -29,7 +29,7 @@
 // A type parameter `K` is the marker of `IntoMatcher`. It tells a plain value from a matcher, so
 // that a function can accept both.
 
-mod capture;
+pub(crate) mod capture;
 mod collections;
 mod compare;
 pub(crate) mod expansion;

@@ -19,6 +19,7 @@ use super::subject::{Events, Provenance, Unread};
 use super::syntax::{Comparison, Definition, Item, Syntax};
 use super::verdict::{self, Matches};
 use crate::matchers::{AnyCapture, IntoMatcher};
+use crate::trace::evidence::Skew;
 
 /// A pattern for events of the type `H`, as a macro has translated it.
 pub struct Compiled<'p, H: ?Sized> {
@@ -57,6 +58,13 @@ impl<'p, H: ?Sized> Compiled<'p, H> {
     ) -> Self {
         (self.definition.durations, self.definition.comparisons) =
             (durations.into(), comparisons.into());
+        self
+    }
+
+    /// Sets the work budget, unless `moves` is `None`.
+    #[must_use]
+    pub fn with_budget(mut self, moves: Option<u64>) -> Self {
+        self.definition.budget = moves;
         self
     }
 
@@ -205,7 +213,7 @@ impl<H: Events + ?Sized> Scanner for TypedScanner<'_, '_, H> {
     }
 
     fn probe_missing(&self, leaf: usize, event: &dyn AnyEvent, probe: &mut Probe<'_>) -> bool {
-        self.pattern.leaves[leaf].probe(Probed::Missing(event), probe)
+        self.pattern.leaves[leaf].probe(Probed::Missing(self.events, event), probe)
     }
 
     fn path(&self, leaf: usize) -> Option<&'static str> {
@@ -228,6 +236,18 @@ impl<H: Events + ?Sized> Events for TypedScanner<'_, '_, H> {
 
     fn nanos(&self, index: usize) -> Option<i64> {
         self.events.nanos(index)
+    }
+
+    fn origin(&self, index: usize) -> Option<String> {
+        self.events.origin(index)
+    }
+
+    fn skew(&self) -> Option<Skew> {
+        self.events.skew()
+    }
+
+    fn machine(&self, index: usize) -> u32 {
+        self.events.machine(index)
     }
 
     fn provenance(&self) -> Provenance<'_> {

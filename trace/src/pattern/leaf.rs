@@ -11,8 +11,9 @@ use std::time::Duration;
 use wakeline_core::Holds;
 use wakeline_core::internal::{Bindings, Probe};
 
-use super::subject::{HasJson, HasTimes, Source};
+use super::subject::{HasJson, HasProcesses, HasTimes, Source};
 use crate::matchers::Matcher;
+use crate::trace::step_process::Process;
 
 /// One alternative of a step, over events of type `H`.
 pub trait Leaf<H: ?Sized> {
@@ -28,9 +29,10 @@ pub trait Leaf<H: ?Sized> {
 
 /// The event to run a leaf on.
 pub enum Probed<'a, H: ?Sized> {
+    /// The subject's event with this index.
     At(&'a H, usize),
     /// An event that the trace lacks.
-    Missing(&'a dyn wakeline_core::AnyEvent),
+    Missing(&'a H, &'a dyn wakeline_core::AnyEvent),
 }
 
 /// A leaf for events of the type `E`: the values that the step names, and a test that reads them.
@@ -76,7 +78,7 @@ where
 fn typed<E, H: Source<E> + ?Sized>(event: Probed<'_, H>) -> Option<&E> {
     match event {
         Probed::At(events, index) => events.run(index..index + 1, 0)?.0[0].held(),
-        Probed::Missing(event) => H::downcast(event),
+        Probed::Missing(_, event) => H::downcast(event),
     }
 }
 
@@ -108,6 +110,38 @@ impl<H: ?Sized> Leaf<H> for Wildcard {
 
     fn path(&self) -> Option<&'static str> {
         None
+    }
+}
+
+/// A leaf, and the test after its `in`.
+struct InProcess<'p, H: ?Sized, F>(Box<dyn Leaf<H> + 'p>, F);
+
+impl<H, F> Leaf<H> for InProcess<'_, H, F>
+where
+    H: HasProcesses + ?Sized,
+    F: Fn(&Process, &mut Probe<'_>) -> bool,
+{
+    fn find(&self, events: &H, mut range: Range<usize>, probe: &mut Probe<'_>) -> Option<usize> {
+        loop {
+            let found =
+                self.0.find(events, range.clone(), &mut fresh_probe(&mut probe.bindings))?;
+            if self.1(events.process_at(found), probe) {
+                return Some(found);
+            }
+            range.start = found + 1;
+        }
+    }
+
+    fn probe(&self, event: Probed<'_, H>, probe: &mut Probe<'_>) -> bool {
+        let process = match event {
+            Probed::At(events, index) => Some(events.process_at(index)),
+            Probed::Missing(events, _) => events.only_process(),
+        };
+        self.0.probe(event, probe) && process.is_none_or(|process| self.1(process, probe))
+    }
+
+    fn path(&self) -> Option<&'static str> {
+        self.0.path()
     }
 }
 
@@ -148,6 +182,21 @@ impl<H: ?Sized> LeafBuilder<H> {
         H: Source<E>,
     {
         self.shape(matcher, |event, matcher, probe| matcher.probe(event, probe))
+    }
+
+    /// A step with an `in Process { .. }`.
+    pub fn in_process<'p, V: 'p>(
+        &self,
+        leaf: Box<dyn Leaf<H> + 'p>,
+        values: V,
+        test: impl Fn(&Process, &V, &mut Probe<'_>) -> bool + 'p,
+    ) -> Box<dyn Leaf<H> + 'p>
+    where
+        H: HasProcesses + 'p,
+    {
+        Box::new(InProcess(leaf, move |process: &Process, probe: &mut Probe<'_>| {
+            test(process, &values, probe)
+        }))
     }
 
     /// The duration of a `within`.

@@ -22,7 +22,7 @@
 //!
 //! | Layer | Files |
 //! |---|---|
-//! | the verdict, with the trace's evidence and the report | `verdict`, `risk`, `report` |
+//! | the verdict, with the trace's evidence and the report | `verdict`, `risk`, `skew`, `report` |
 //! | the question, on the events that are there | `question`, `every`, `invariants`, `direction` |
 //! | the search for one match | `search`, `segment`, `greedy`, `binder`, `sweep`, `rate` |
 //! | the next event that a step can take | `candidates`, `index`, `maxima`, `staircases`, `marks`, `times`, `table` |
@@ -56,6 +56,7 @@ mod risk;
 mod scanner;
 mod search;
 mod segment;
+mod skew;
 mod staircases;
 mod subject;
 mod sweep;
@@ -70,15 +71,16 @@ mod work;
 pub(crate) use leaf::LeafBuilder;
 pub(crate) use monitor::{Monitor, Signal};
 pub(crate) use scanner::Scanner;
-pub(crate) use subject::{Events, Unread};
 pub(crate) use turns::{Place, Turn, Turns};
 pub(crate) use {compiled::Compiled, failure::Tone, failure::plural, verdict::Matches};
 
 pub use collected::CollectEvents;
 pub use failure::{Failure, FailureKind};
 pub use found::Found;
-pub use subject::{AsEvents, LendEvents};
+pub use subject::{AsEvents, Events, LendEvents, Unread};
 pub use value::Pattern;
+#[cfg(feature = "files")]
+pub use {leaf::Leaf, leaf::Probed, subject::HasProcesses, subject::Provenance};
 
 /// What the output of the pattern macros refers to.
 pub(crate) mod expansion {
@@ -89,5 +91,6 @@ pub(crate) mod expansion {
     pub use super::syntax::{Comparison, Item, Step, Syntax};
     pub use super::turns::{OrderBuilder, Turns};
     pub use crate::matchers::expansion::*;
+    pub use crate::trace::step_process::Process;
     pub use wakeline_macros::translate_pattern;
 }

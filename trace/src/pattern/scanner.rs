@@ -1,9 +1,10 @@
 //! The boundary between the generic code of an assertion and the search, which is compiled once.
 
+use std::fmt;
 use std::ops::Range;
 
 use wakeline_core::AnyEvent;
-use wakeline_core::internal::Probe;
+use wakeline_core::internal::{Probe, clipped};
 
 use super::subject::Events;
 use super::syntax::Definition;
@@ -21,6 +22,12 @@ pub(crate) trait Scanner: Events {
     fn probe_missing(&self, leaf: usize, event: &dyn AnyEvent, probe: &mut Probe<'_>) -> bool;
     /// The path of the type that the leaf tests, or `None` for `_`.
     fn path(&self, leaf: usize) -> Option<&'static str>;
+
+    /// An event as a report shows it.
+    fn show(&self, index: usize) -> String {
+        let origin = self.origin(index).map_or_else(String::new, |it| format!("[{it}] "));
+        origin + &clipped(&fmt::from_fn(|f| self.write(index, f)))
+    }
 
     /// Whether the pattern has a `within`, and the events have no times.
     fn lacks_times(&self) -> bool {

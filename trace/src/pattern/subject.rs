@@ -7,15 +7,19 @@ use std::ops::Range;
 
 use wakeline_core::{AnyEvent, Event, Holds};
 
-use crate::trace::evidence::{Evidence, item_name, last_iterated};
+use crate::trace::evidence::{Evidence, Skew, item_name, last_iterated};
+use crate::trace::step_process::Process;
 use crate::trace::{Selection, Trace};
 
 /// A subject, as far as it can be used without knowing the type of a step.
 pub trait Events {
+    /// The number of events.
     fn count(&self) -> usize;
 
+    /// Prints an event for a report.
     fn write(&self, index: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result;
 
+    /// The number of the thread that emitted the event.
     fn thread_of(&self, _index: usize) -> u32 {
         0
     }
@@ -25,7 +29,51 @@ pub trait Events {
         None
     }
 
+    /// Where the event is from, such as its file and line.
+    fn origin(&self, _index: usize) -> Option<String> {
+        None
+    }
+
+    /// By how much the clocks that ordered the events may differ. `None` if there is only one.
+    #[inline]
+    fn skew(&self) -> Option<Skew> {
+        let has_several = self.provenance().evidence().iter().any(|it| it.skew.is_some());
+        has_several.then_some(Skew::Detached)
+    }
+
+    /// The number of the clock that has timed the event. It matters only if there is a [`skew`](Self::skew).
+    fn machine(&self, index: usize) -> u32 {
+        index as u32
+    }
+
+    /// What the events may lack.
     fn provenance(&self) -> Provenance<'_>;
+}
+
+/// A subject that knows the process of each event.
+#[diagnostic::on_unimplemented(
+    message = "only the events of a `Trace` or a `Recording` know their process",
+    label = "these events have no process",
+    note = "assert on the trace itself, or on a part from `only` or `slice`"
+)]
+pub trait HasProcesses {
+    /// The process of the event at `index`.
+    fn process_at(&self, index: usize) -> &Process;
+
+    /// The process of all the events, also of missing ones, unless there are several.
+    fn only_process(&self) -> Option<&Process>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: ?Sized> HasProcesses for Trace<S> {
+    #[inline]
+    fn process_at(&self, index: usize) -> &Process {
+        self.member_of(index).map_or_else(|| self.step_process(), |it| it.trace.step_process())
+    }
+
+    fn only_process(&self) -> Option<&Process> {
+        self.members().is_none().then(|| self.step_process())
+    }
 }
 
 /// A subject whose events may not have been read yet.
@@ -44,9 +92,11 @@ impl<S: ?Sized> Unread for Trace<S> {}
 
 /// Where events come from, and so what they may lack.
 pub enum Provenance<'a> {
+    /// A trace, with its events.
     Trace(&'a Evidence, &'a Selection),
     /// Items that may have been taken from these traces, in any order and through any adaptors.
     Items {
+        /// The evidence of each.
         traces: Vec<Evidence>,
         /// Whether the items are `&dyn AnyEvent`, against which a step of any type compiles.
         are_untyped: bool,
@@ -112,6 +162,19 @@ impl<S: ?Sized> Events for Trace<S> {
 
     fn nanos(&self, index: usize) -> Option<i64> {
         self.selection.nanos(index)
+    }
+
+    fn origin(&self, index: usize) -> Option<String> {
+        Trace::origin(self, index)
+    }
+
+    #[inline]
+    fn skew(&self) -> Option<Skew> {
+        self.evidence().skew
+    }
+
+    fn machine(&self, index: usize) -> u32 {
+        self.member_of(index).map_or(0, |member| member.machine)
     }
 
     fn provenance(&self) -> Provenance<'_> {

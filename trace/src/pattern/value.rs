@@ -216,9 +216,8 @@ impl<H: Events + Unread + ?Sized, C> Pattern<'_, H, C> {
 
     /// Sets the work budget: how many moves a search may make before it fails as
     /// [`Undecided`](crate::FailureKind::Undecided). A move is about one event tried for one step.
-    pub fn with_budget(mut self, moves: u64) -> Self {
-        self.compiled.definition.budget = Some(moves);
-        self
+    pub fn with_budget(self, moves: u64) -> Self {
+        Self { compiled: self.compiled.with_budget(Some(moves)), ..self }
     }
 }
 

@@ -4,7 +4,7 @@ use wakeline_core::internal::Probe;
 
 use super::binder::Limits;
 use super::candidates::Candidates;
-use super::failure::Failure;
+use super::failure::{Failure, FailureKind};
 use super::invariants::Disorder;
 use super::marks::Mark;
 use super::merged::Merged;
@@ -14,11 +14,12 @@ use super::report::Report;
 use super::risk::{self, Risk};
 use super::scanner::Scanner;
 use super::search::{Mode, Search, Stuck};
+use super::skew;
 use super::syntax::{Item, Step, Syntax};
 use super::table::UNBOUND;
 use super::work::OutOfBudget;
 use crate::ambiguity::{self, Part};
-use crate::trace::evidence::Doubt;
+use crate::trace::evidence::{Doubt, Skew};
 
 /// Decides an assertion. After a pass, the pattern's captures hold the values of the match.
 #[track_caller]
@@ -29,7 +30,49 @@ pub(super) fn decide(scanner: &dyn Scanner, question: Question<'_>) -> Result<()
         assert!(!allows_skips, "an exact match has no gaps, so it takes no `!step` and no `=>`");
     }
     require_times(scanner)?;
-    unambiguously(scanner, &|| decide_once(scanner, question))
+    match scanner.skew() {
+        None => unambiguously(scanner, &|| decide_once(scanner, question)),
+        Some(skew) => unambiguously(scanner, &|| decide_across_clocks(scanner, question, skew)),
+    }
+}
+
+/// Like `decide_once`, for the events of several machines.
+#[cold]
+fn decide_across_clocks(
+    scanner: &dyn Scanner,
+    question: Question<'_>,
+    skew: Skew,
+) -> Result<(), Failure> {
+    match decide_once(scanner, question) {
+        Ok(()) => {
+            fail_if_skewed(scanner, skew::doubt(scanner, skew, question, true), question.method())
+        }
+        Err(mut failure) => {
+            if let (FailureKind::Mismatch, Ok(Some(Doubt { problem, advice }))) =
+                (failure.kind, skew::doubt(scanner, skew, question, false))
+            {
+                failure.kind = FailureKind::Incomplete;
+                failure.append(format!("note: The trace {problem}.\nhelp: {advice}"));
+            }
+            Err(failure)
+        }
+    }
+}
+
+fn fail_if_skewed(
+    scanner: &dyn Scanner,
+    doubt: Result<Option<Doubt>, OutOfBudget>,
+    method: &str,
+) -> Result<(), Failure> {
+    let Some(doubt) = doubt.transpose() else { return Ok(()) };
+    let (plan, events) =
+        (Plan::new(scanner.definition(), scanner.count()), Candidates::new(scanner, None));
+    let report = Report::new(&plan, &events);
+    Err(match doubt {
+        Ok(doubt) => report
+            .refused("the verdict depends on the order of the events of two processes", &doubt),
+        Err(OutOfBudget) => report.undecided(method),
+    })
 }
 
 #[inline]
@@ -180,6 +223,9 @@ pub(super) fn find_all(
     assert!(definition.syntax.trigger.is_none(), "`find_all` takes no `=>`");
     require_times(scanner)?;
     fail_if_in_doubt(scanner, risk::doubt(scanner, Risk::AnyMatch))?;
+    if let Some(skew) = scanner.skew() {
+        fail_if_skewed(scanner, skew::doubt_listing(scanner, skew), "find_all")?;
+    }
     let plan = &Plan::new(definition, scanner.count());
     let (positions, values) = unambiguously(scanner, &|| {
         let (events, mut search) = (

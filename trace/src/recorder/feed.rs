@@ -76,7 +76,7 @@ impl<'a, S: ?Sized> RecordingFeed<'a, S> {
     /// The events since the last wait, with their evidence, but for the last `left_out`.
     fn all_but(&self, left_out: usize) -> Trace<S> {
         let Recording { running, waited, .. } = &*self.recording;
-        let trace: Trace<S> = running.trace_from(waited.stretch).cast();
+        let trace: Trace<S> = running.without_children(running.trace_from(waited.stretch)).cast();
         let offset = if running.history.borrow().has(waited.stretch) { waited.offset } else { 0 };
         let end = trace.len().saturating_sub(left_out);
         // A bounded recording shows only its last events. If those start after the wait, the part must keep
@@ -140,7 +140,7 @@ impl<S: ?Sized> Feed<Trace<S>> for RecordingFeed<'_, S> {
                 let parts = self.used.iter().map(|(_, stretch)| stretch).chain([stretch]);
                 let joined = Collected::join(&parts.collect::<Vec<_>>());
                 let joined = if has_evidence {
-                    running.trace_of(joined).cast()
+                    running.without_children(running.trace_of(joined)).cast()
                 } else {
                     without_evidence(&joined)
                 };

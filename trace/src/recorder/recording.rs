@@ -10,6 +10,8 @@ use wakeline_core::{AnyEvent, EventSet};
 
 use super::gaps;
 use super::history::History;
+#[cfg(feature = "files")]
+use crate::files::Children;
 use crate::trace::evidence::{Claim, Gap, TypeSet};
 use crate::trace::{SharedData, Trace};
 
@@ -56,7 +58,31 @@ impl<S: EventSet + ?Sized> Recording<S> {
     /// ```
     pub fn snapshot(&self) -> Trace<S> {
         self.running.cut(&self.home, None);
-        self.running.trace_from(0).cast()
+        self.running.with_children(self.running.trace_from(0)).cast()
+    }
+}
+
+#[cfg(feature = "files")]
+impl<S: ?Sized> Recording<S> {
+    /// For the recording of a `#[wakeline::test]`: loads the events of type `E` that its child programs emit as
+    /// values of `E`, as [`TraceLoader::with`](crate::TraceLoader::with) does for a file.
+    ///
+    /// # Panics
+    ///
+    /// For any other recording, which has no events of other programs.
+    #[track_caller]
+    pub fn with<E: wakeline_core::Event + serde::de::DeserializeOwned>(mut self) -> Self {
+        let problem =
+            "only the `Recording` parameter of a `#[wakeline::test]` hears other programs";
+        let loader = &mut self.running.children.as_mut().expect(problem).loader;
+        *loader = std::mem::take(loader).with::<E>();
+        self
+    }
+
+    /// Takes in the events of the programs that this process starts from now on.
+    pub(crate) fn with_children(mut self) -> Self {
+        self.running.children = Children::follow();
+        self
     }
 }
 
@@ -67,12 +93,22 @@ pub(super) struct Running {
     types: &'static TypeSet,
     strict: bool,
     tracing_gaps_at_start: Vec<Arc<Gap>>,
+    #[cfg(feature = "files")]
+    children: Option<Children>,
 }
 
 impl Running {
     pub fn begin(collector: Collector, types: &'static TypeSet, strict: bool) -> Self {
         let (history, tracing_gaps_at_start) = Default::default();
-        let mut running = Self { collector, history, types, strict, tracing_gaps_at_start };
+        let mut running = Self {
+            collector,
+            history,
+            types,
+            strict,
+            tracing_gaps_at_start,
+            #[cfg(feature = "files")]
+            children: None,
+        };
         running.tracing_gaps_at_start = running.tracing_gaps();
         running.collector.watch_other_threads();
         running
@@ -135,6 +171,24 @@ impl Running {
                 "a strict recording missed {missed} event(s) from threads with no scope or an older one: {doubt}"
             );
         }
-        trace
+        self.with_children(trace)
+    }
+
+    /// `own` with the events of the programs that a test has started.
+    fn with_children(&self, own: Trace) -> Trace {
+        #[cfg(feature = "files")]
+        if let Some(children) = &self.children {
+            return children.merged_with(own);
+        }
+        own
+    }
+
+    /// `own` with a gap for those events, which a wait does not read.
+    pub fn without_children(&self, own: Trace) -> Trace {
+        #[cfg(feature = "files")]
+        if let Some(children) = &self.children {
+            return own.with_gaps(children.gap_in_waits());
+        }
+        own
     }
 }

@@ -29,8 +29,10 @@ pub(super) enum Role {
     Parent,
     /// Run the body, since this process was started for it.
     Child(OutcomeHandles),
-    /// Run the body with no outcome file: under a debugger, or because another test calls this one.
+    /// Run the body with no outcome file, because another test calls this one.
     Inline,
+    /// The same in the harness's own process, which runs no other test.
+    Debugged,
     /// Fail the test, for this reason.
     Refused(String),
 }
@@ -51,7 +53,7 @@ pub(super) fn role(name: &'static str) -> Role {
                 "{IN_PROCESS} allows one test, and `{running}` has run; choose one with `--exact`"
             )
         };
-        return if running == name { Role::Inline } else { Role::Refused(problem()) };
+        return if running == name { Role::Debugged } else { Role::Refused(problem()) };
     }
     // The harness may call a test twice at once, if another attribute has listed it too. The second
     // call parks until the first one ends the process.
@@ -87,6 +89,16 @@ fn hear_everything() {
 pub(super) fn run_inline(body: &dyn Fn() -> ExitCode) {
     hear_everything();
     assert!(body() == ExitCode::SUCCESS, "the test returned an error");
+}
+
+pub(super) fn run_debugged(body: &dyn Fn() -> ExitCode) {
+    #[cfg(feature = "files")]
+    let _traces = super::trace_folder::TraceFolder::beside(
+        &env::temp_dir().join(format!("wakeline-test-{}", process::id())),
+        // SAFETY: this is the process's only test, and the harness's thread is waiting for it.
+        |variable, path| unsafe { env::set_var(variable, path) },
+    );
+    run_inline(body);
 }
 
 pub(super) fn run(handles: OutcomeHandles, body: &dyn Fn() -> ExitCode) -> ! {

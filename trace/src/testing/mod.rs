@@ -19,6 +19,8 @@ mod executor;
 mod outcome_file;
 mod parent;
 mod process_tree;
+#[cfg(feature = "files")]
+mod trace_folder;
 mod tuning;
 
 use std::future::Future;
@@ -49,12 +51,16 @@ pub fn run_test<T: Termination>(test: &parent::Test, body: fn() -> T) {
         child::Role::Child(outcome_file) => child::run(outcome_file, &|| body().report()),
         child::Role::Refused(problem) => parent::fail(test, problem),
         child::Role::Inline => child::run_inline(&|| body().report()),
+        child::Role::Debugged => child::run_debugged(&|| body().report()),
     }
 }
 
 /// The value of a test's `Recording` parameter.
 pub fn test_recording<S: EventSet + ?Sized>() -> Recording<S> {
-    Recorder::new().timed().start()
+    let recording = Recorder::new().timed().start();
+    #[cfg(feature = "files")]
+    let recording = recording.with_children();
+    recording
 }
 
 /// Called by a test that has a recording and a paused clock. With the real clock, it would meet any deadline.

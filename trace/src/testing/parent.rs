@@ -12,6 +12,8 @@ use std::{env, panic};
 use super::child::OUTPUT_BEGINS;
 use super::outcome_file::{self, Outcome, Progress};
 use super::process_tree;
+#[cfg(feature = "files")]
+use super::trace_folder::TraceFolder;
 
 /// A test, as its attribute describes it.
 pub struct Test {
@@ -92,6 +94,9 @@ fn run_child(name: &str) -> io::Result<(ExitStatus, Outcome)> {
     command.env(outcome_file::VARIABLE, format!("{name}={}", shared.path.display()));
     #[cfg(feature = "files")]
     command.envs(crate::files::variable_for_test(name));
+    #[cfg(feature = "files")]
+    let _traces =
+        TraceFolder::beside(&shared.path, |variable, path| _ = command.env(variable, path));
     // The output goes to a file. A pipe would not close while any process that the test started is
     // alive.
     let output = is_captured().then(|| TempFile::new()?.file.try_clone()).transpose()?;

@@ -12,6 +12,7 @@ use wakeline_core::{AnyEvent, Error, ErrorKind, Event, EventSet, Result};
 use super::evidence::{Claim, Evidence, Gap, Loss, TypeSet};
 use super::saved::Saved;
 use super::selection::Selection;
+use super::step_process;
 
 /// Recorded events in order, or a part of them. `S` is the set of event types that the trace can
 /// hold: one type, an `#[event_set]`, or by default all types.
@@ -53,8 +54,27 @@ pub(crate) struct SharedData {
     pub has_host_times: bool,
     /// Set if the trace was loaded from a file.
     pub saved: Option<Box<Saved>>,
+    /// Set if the trace is merged.
+    pub members: Option<Box<Members>>,
+    /// A cache of the process, for steps.
+    pub step_process: OnceLock<step_process::Process>,
     /// A cache of the Waits whose Record the file does not show.
     pub unpaired_waits: OnceLock<Vec<usize>>,
+}
+
+/// What a merged trace knows of its processes.
+pub(crate) struct Members {
+    pub all: Vec<Member>,
+    /// For each column of the merged log, the index of its member.
+    pub of_column: Vec<u32>,
+}
+
+pub(crate) struct Member {
+    pub trace: Trace,
+    /// Members with the same number have the same clock.
+    pub machine: u32,
+    /// The member that started this one.
+    pub parent: Option<usize>,
 }
 
 impl Trace {
@@ -117,7 +137,7 @@ impl<S: ?Sized> Trace<S> {
         doubt.map_or(Ok(()), |doubt| Err(Error::new(ErrorKind::Mismatch, doubt)))
     }
 
-    /// A number that identifies the thread that emitted the event at `index`.
+    /// A number that identifies, within its process, the thread that emitted the event at `index`.
     ///
     /// # Panics
     ///

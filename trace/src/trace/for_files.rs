@@ -3,7 +3,7 @@
 use wakeline_core::{AnyEvent, Value};
 
 use super::base::Trace;
-use super::evidence::{Cause, Doubt, GapContents, SavedGap, Types};
+use super::evidence::{Cause, Doubt, GapContents, SavedGap, TypeSet, Types};
 use super::saved::Process;
 use crate::map::Map;
 
@@ -21,6 +21,16 @@ impl<S: ?Sized> Trace<S> {
     /// Whether the recording has an event of the type with this path.
     pub(crate) fn has_type(&self, path: &str) -> bool {
         self.selection.has_type(path)
+    }
+
+    /// The part with only these types.
+    pub(crate) fn narrowed(&self, types: &'static TypeSet) -> Trace {
+        if types.is_all() {
+            return self.erased();
+        }
+        let mut part = self.with_selection(self.selection.only(types.includes));
+        part.evidence.types = types;
+        part
     }
 
     /// The same events as a trace of `dyn AnyEvent`.

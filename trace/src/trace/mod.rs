@@ -23,13 +23,18 @@ mod for_files;
 mod iter;
 mod parts;
 mod print;
+#[cfg_attr(not(feature = "files"), allow(dead_code))]
+mod processes;
 mod runs;
 #[cfg_attr(not(feature = "files"), allow(dead_code))]
 pub(crate) mod saved;
 mod selection;
+pub(crate) mod step_process;
 
 pub(crate) use base::SharedData;
 pub use base::Trace;
+#[cfg(feature = "files")]
+pub(crate) use base::{Member, Members};
 pub use evidence::Loss;
 pub use iter::Iter;
 pub(crate) use selection::Selection;

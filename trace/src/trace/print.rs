@@ -12,7 +12,7 @@ use crate::map::Map;
 use crate::tuning::DEEPEST_INDENT;
 
 /// One event a line, indented by region. The text is the same on every run: devices and threads
-/// are numbered as they first appear, and fields marked `#[event(ignore)]` are left out.
+/// are numbered as they first appear, processes as they were merged, and fields marked `#[event(ignore)]` are left out.
 impl<S: ?Sized> fmt::Display for Trace<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let loss = self.loss();
@@ -20,9 +20,12 @@ impl<S: ?Sized> fmt::Display for Trace<S> {
             writeln!(f, "(the trace {})", Loss { cut_short: false, ..loss })?;
         }
         let mut style = StableStyle::default();
-        let mut threads = Map::default();
+        let mut processes = Map::default();
         for (index, event) in self.raw_events().enumerate() {
-            let (known, strand) = (threads.len(), self.strand(index));
+            let (member, strand) =
+                (self.member_at(self.selection.position(index)), self.strand(index));
+            let threads: &mut Map<_, _> = processes.entry(member).or_default();
+            let known = threads.len();
             let (number, depth) =
                 threads.entry(self.host_thread(index)).or_insert((known, 0_usize));
             // The push and the pop of a span do not change their thread's depth, since spans do not
@@ -32,6 +35,9 @@ impl<S: ?Sized> fmt::Display for Trace<S> {
             *depth = depth.saturating_sub((is_own && event.is::<PopRegion>()).into());
             write!(f, "{:1$}", "", 2 * DEEPEST_INDENT.min(*depth + spans))?;
             *depth += usize::from(is_own && event.is::<PushRegion>());
+            if self.members().is_some() {
+                write!(f, "[process {member}] ")?;
+            }
             if *number > 0 {
                 write!(f, "[thread {number}] ")?;
             }

@@ -52,7 +52,7 @@ pub(crate) struct MachineTime {
     pub start: u64,
 }
 
-/// The process that emitted an event. A step tests it with `in Process { .. }`.
+/// The process that emitted an event.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "files", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[non_exhaustive]

@@ -54,6 +54,16 @@ impl Selection {
         self.range.end - self.range.start
     }
 
+    /// Whether the recording has other events too.
+    pub fn is_part(&self) -> bool {
+        self.len() < self.log.order.len
+    }
+
+    #[cfg(feature = "files")]
+    pub fn log(&self) -> &EventLog {
+        &self.log
+    }
+
     /// The number of the event's strand. In a log with no strands, that of its thread.
     #[inline]
     pub(super) fn emitter(&self, index: usize) -> u32 {
@@ -88,7 +98,7 @@ impl Selection {
 
     #[inline]
     #[track_caller]
-    fn entry(&self, index: usize) -> Entry {
+    pub(super) fn entry(&self, index: usize) -> Entry {
         self.log.order.get(self.position(index))
     }
 

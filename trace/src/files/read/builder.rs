@@ -14,13 +14,10 @@ use super::user_types::{NamedType, UserTypes};
 use crate::files::built_in::BuiltIn;
 use crate::files::error::{error_at, printable};
 use crate::files::format::{DeviceLine, Footer, Header, MetadataLine, ScannedLine};
+use crate::files::tuning::LATEST_TIME;
 use crate::map::Map;
 use crate::trace::saved::{Hidden, Saved};
 use crate::trace::{Loss, SharedData, Trace};
-
-/// The latest time that a file may hold, which is 146 years in nanoseconds. The difference of any two
-/// times then fits an `i64`.
-const LATEST_TIME: u64 = 1 << 62;
 
 pub struct TraceBuilder<'a> {
     user_types: UserTypes<'a>,

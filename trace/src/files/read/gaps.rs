@@ -58,7 +58,7 @@ pub fn with_file_gaps(
         gaps.push(Gap::described(Cause::NoLayer, Types::NamesakesOf(name.into()), problem));
         // The decoy limits this gap to the steps that tell this type from another. Without it,
         // every claim that no `UntypedEvent` occurs would be refused.
-        let decoy: Box<dyn AnyEvent> = Box::new(untyped_sample("other::Type"));
+        let decoy: Arc<dyn AnyEvent> = Arc::new(untyped_sample("other::Type"));
         gaps.push(Gap { decoy: Some(decoy), ..of_untyped(Cause::NoLayer, name, problem.into()) });
     }
     match header.doubts {

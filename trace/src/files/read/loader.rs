@@ -89,7 +89,8 @@ impl TraceLoader {
     /// Those of [`Trace::load`], and [`ErrorKind::InvalidData`] if an event does not fit its type.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Trace> {
         let path = path.as_ref();
-        self.read_file(path).map_err(|error| error.context(format_args!("cannot load {path:?}")))
+        self.read_file(path, Some(&path.to_string_lossy()))
+            .map_err(|error| error.context(format_args!("cannot load {path:?}")))
     }
 
     /// Like [`load`](Self::load), from any reader. The input is buffered here, so it needs no
@@ -109,18 +110,20 @@ impl TraceLoader {
     }
 
     /// Reads the file again if it was rewritten during a read. Such a read gives pieces of two
-    /// traces, which may join into one that looks valid.
-    fn read_file(&self, path: &Path) -> Result<Trace> {
-        let (name, mut reads) = (&path.to_string_lossy(), 0);
+    /// traces, which may join into one that looks valid. Reports cite the lines of `name`.
+    pub(in crate::files) fn read_file(&self, path: &Path, name: Option<&str>) -> Result<Trace> {
+        let mut reads = 0;
         loop {
             let file = File::open(path).map_err(io_error)?;
-            let Some(before) = FileState::of(&file) else { return self.read_named(file, name) };
+            let Some(before) = FileState::of(&file) else {
+                return self.read_lines(&mut &file, name);
+            };
             let trace = match recover(path, &file) {
                 Some((len, rest)) => {
-                    let trace = self.read_named((&file).take(len).chain(&rest[..]), name);
+                    let trace = self.read_lines(&mut (&file).take(len).chain(&rest[..]), name);
                     trace.map(|trace| trace.with_missing_journal(None))
                 }
-                None => self.read_named(&file, name),
+                None => self.read_lines(&mut &file, name),
             };
             let is_consistent = |after: FileState| {
                 after == before || (trace.is_ok() && after.is_extension_of(&before))

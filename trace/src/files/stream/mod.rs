@@ -14,11 +14,13 @@
 //! | `listener` | passes a Rust program's events to the stream. The Kokkos tool calls the stream itself |
 //! | `process_stream` | the process's one stream: its start, its background thread and its end |
 //! | `destination` | chooses and opens the trace's file |
+//! | `family` | where a program writes its trace if a test has started it |
 //! | `output` | moves lines through the journal to that file |
 //! | `journal`, `journal_file` | the journal's ring buffer; its layout, its name and its removal |
 //! | `recovery` | finds the lines that are only in a journal, when a trace is loaded |
 
 pub mod destination;
+pub mod family;
 mod journal;
 mod journal_file;
 pub mod listener;

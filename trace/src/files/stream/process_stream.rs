@@ -17,6 +17,7 @@ use wakeline_core::AnyEvent;
 use wakeline_core::internal::{DeviceSpan, SharedLane, lock};
 
 use super::destination::{self, expand, wanted_path};
+use super::family;
 use super::output::{Flush, Output};
 use crate::files::built_in::writer_for;
 use crate::files::encode::{LinePrefix, any_event, event_line, keyed_line};
@@ -118,8 +119,11 @@ impl Stream {
     }
 
     fn open(is_kokkos: bool) -> Option<Self> {
-        let (pattern, process) = (wanted_path()?, Process { is_kokkos, ..Process::current() });
-        let (wanted, origin) = (expand(&pattern, &process), Instant::now());
+        let (pattern, for_test) = (wanted_path(), family::trace_path());
+        let process = (pattern.is_some() || for_test.is_some()).then(Process::current)?;
+        let wanted =
+            pattern.map(|pattern| expand(&pattern, &process)).or_else(|| for_test.clone())?;
+        let (process, origin) = (Process { is_kokkos, ..process }, Instant::now());
         let header =
             Header { clock: machine_time(origin), ..Header::new(process, wall_time(origin)) };
         #[cfg(unix)]
@@ -127,6 +131,14 @@ impl Stream {
         let opened = destination::open(&wanted, &header.process).and_then(|(path, destination)| {
             Output::new(&path, destination, header).map(|output| (path, output))
         });
+        if let Some(for_test) = for_test.filter(|for_test| *for_test != wanted) {
+            let path = opened.as_ref().map_or(&wanted, |(path, _)| path);
+            if let Err(error) = family::point_to(path, &for_test) {
+                warn(format_args!(
+                    "cannot tell the test that started this program of its trace: {error}"
+                ));
+            }
+        }
         let (path, output) =
             opened.inspect_err(|error| report(&wanted, error, "no trace is written")).ok()?;
         let writer = SharedLane::<LineWriter>::default();

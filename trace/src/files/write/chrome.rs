@@ -42,7 +42,7 @@ pub fn write_chrome_trace(traces: &[Trace], mut out: impl Write) -> Result<()> {
         let message = format!("trace {} has no times; record it with `Recorder::timed`", at + 1);
         return Err(Error::new(ErrorKind::NotMeasured, message));
     }
-    write(traces, &mut out).map_err(io_error)
+    write(&Vec::from_iter(traces.iter().flat_map(Trace::processes)), &mut out).map_err(io_error)
 }
 
 fn write(traces: &[Trace], out: &mut dyn Write) -> io::Result<()> {

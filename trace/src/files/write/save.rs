@@ -47,10 +47,12 @@ impl<S: EventSet + ?Sized> Trace<S> {
     /// # Errors
     ///
     /// [`ErrorKind::Io`](wakeline_core::ErrorKind::Io) if the file cannot be written, or `WAKELINE_TRACE` is
-    /// writing it.
+    /// writing it. [`ErrorKind::InvalidArgument`](wakeline_core::ErrorKind::InvalidArgument) for a merged trace,
+    /// since a file holds one process.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let written = create(path).map_err(io_error).and_then(|file| self.write_to(file));
+        let file = self.check_one_process().and_then(|()| create(path).map_err(io_error));
+        let written = file.and_then(|file| self.write_to(file));
         written.map_err(|error| error.context(format_args!("cannot save a trace to {path:?}")))
     }
 
@@ -59,8 +61,9 @@ impl<S: EventSet + ?Sized> Trace<S> {
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::Io`](wakeline_core::ErrorKind::Io) if `out` fails.
+    /// As for [`save`](Self::save).
     pub fn write_to(&self, mut out: impl Write) -> Result<()> {
+        self.check_one_process()?;
         let mut listed = Vec::new();
         S::for_each_path(&mut |path| listed.push(path_in_files(path).into_owned()));
         let only = Some(listed).filter(|listed| !listed.is_empty());

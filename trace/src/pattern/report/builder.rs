@@ -1,9 +1,5 @@
 //! A report while it is written: its lines so far, and what its sections share.
 
-use std::fmt;
-
-use wakeline_core::internal::clipped;
-
 use crate::pattern::candidates::Candidates;
 use crate::pattern::failure::{Failure, FailureKind, Tone};
 use crate::pattern::plan::Plan;
@@ -63,7 +59,7 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn event(&self, index: usize) -> String {
-        clipped(&fmt::from_fn(|f| self.events.scanner.write(index, f)))
+        self.events.scanner.show(index)
     }
 
     pub(super) fn line(&mut self, tone: Tone, text: String) {

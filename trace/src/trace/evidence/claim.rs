@@ -83,7 +83,7 @@ impl Evidence {
     pub(crate) fn doubt(&self, claim: Claim<'_>) -> Option<Doubt> {
         use Cause::*;
         let is_lossy = self.loss.before > 0 || self.loss.cut_short;
-        let loss = || is_lossy.then(|| Doubt::of_loss(self.loss, self.missing_journal()));
+        let loss = || is_lossy.then(|| self.of_loss());
         let any_type = &|_: &str| true;
         match claim {
             Claim::Pattern { steps, is_empty } => self.doubt_pattern(steps, is_empty),
@@ -105,7 +105,7 @@ impl Evidence {
                 let is_left_out = |path: &&str| !self.recorded.may_hold(|it| it == *path);
                 let left_out: Vec<_> =
                     needed.iter().copied().filter(is_left_out).map(short_name).collect();
-                [Unopened, Filtered, Kokkos]
+                [Merged, Unopened, Filtered, Kokkos]
                     .into_iter()
                     .find_map(|cause| self.first_of(cause))
                     .or_else(|| self.doubt(Claim::HasAll(&is_needed)))
@@ -122,6 +122,12 @@ impl Evidence {
         }
     }
 
+    /// In a merged trace, a gap says which process has the loss.
+    fn of_loss(&self) -> Doubt {
+        self.first_of(Cause::Lost)
+            .unwrap_or_else(|| Doubt::of_loss(self.loss, self.missing_journal()))
+    }
+
     /// Whether the trace's set is less than all types.
     fn is_narrowed(&self) -> bool {
         !self.types.is_all()
@@ -136,13 +142,16 @@ impl Evidence {
     fn affects_listing(&self, cause: Cause, is_empty: bool) -> bool {
         match cause {
             Cause::Unscoped | Cause::Unplaced | Cause::Unopened | Cause::LayerBypassed => true,
+            Cause::Lost | Cause::Unawaited => true,
             Cause::Dropped => is_empty,
             Cause::HiddenByTracing => is_empty && self.is_narrowed(),
             Cause::NoLayer => self.is_narrowed(),
             Cause::Graph => {
                 self.is_narrowed() && !self.types.names(|path| path == type_name::<GraphSubmit>())
             }
-            Cause::Filtered | Cause::Untyped | Cause::NotSaved | Cause::Kokkos => false,
+            Cause::Filtered | Cause::Untyped | Cause::NotSaved | Cause::Kokkos | Cause::Merged => {
+                false
+            }
         }
     }
 
@@ -221,7 +230,7 @@ impl Evidence {
         if self.loss.before > 0 && is_at_risk(MissingAt::Start)
             || self.loss.cut_short && is_at_risk(MissingAt::End)
         {
-            return Some(Doubt::of_loss(self.loss, self.missing_journal()));
+            return Some(self.of_loss());
         }
         let mut missing = Vec::new();
         for gap in self.gaps() {

@@ -150,10 +150,17 @@ fn advice(gap: &Gap) -> String {
             let GapContents::Any(Types::NamesakesOf(path)) = &gap.contents else {
                 return ASSUME_COMPLETE.into();
             };
-            return format!("load it with `Trace::loader().with::<{}>()`", short_name(path));
+            return format!(
+                "load it with `Trace::loader().with::<{0}>()`, or for a program that a test starts, call \
+                 `with::<{0}>()` on the test's recording",
+                short_name(path)
+            );
         }
         Cause::NotSaved => "save a trace that has all the types",
         Cause::Kokkos => "assert on what Kokkos does report",
+        Cause::Lost => ASSUME_COMPLETE,
+        Cause::Merged => "take each of its `processes()`",
+        Cause::Unawaited => "wait for the program, and then assert on `snapshot()` or `finish()`",
     };
     advice.into()
 }

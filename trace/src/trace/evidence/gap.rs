@@ -1,6 +1,7 @@
 //! Events that happened, or may have, and are not in a trace.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use wakeline_core::AnyEvent;
 use wakeline_core::internal::{Slot, Stray, are_namesakes};
@@ -37,17 +38,24 @@ pub(crate) enum Cause {
     NotSaved,
     /// C++ Kokkos does not report them.
     Kokkos,
+    /// A process of a merged trace lost its first or its last events, or its trace could not be read.
+    Lost,
+    /// The trace is merged, so it does not show what one process waits for in another.
+    Merged,
+    /// A program that the test has started emitted them, and a wait reads only the test's own.
+    Unawaited,
 }
 
 impl Cause {
     /// Whether `assume_complete()` leaves such a gap in place. These causes hide a whole type, so
     /// an assertion about that type would check nothing.
     pub fn survives_assume_complete(self) -> bool {
-        matches!(self, Self::Untyped | Self::NotSaved | Self::Kokkos)
+        matches!(self, Self::Untyped | Self::NotSaved | Self::Kokkos | Self::Merged)
     }
 }
 
 /// Some types of event, by their paths.
+#[derive(Clone)]
 #[cfg_attr(not(feature = "files"), allow(dead_code))]
 pub(crate) enum Types {
     None,
@@ -99,7 +107,7 @@ pub(crate) struct Gap {
     pub stray: Option<Stray>,
     /// An event that resembles the samples but is not missing. A step that matches it too is not
     /// about the samples in particular, and the gap casts no doubt on such a step.
-    pub decoy: Option<Box<dyn AnyEvent>>,
+    pub decoy: Option<Arc<dyn AnyEvent>>,
     /// A slow test that returns true if nothing is missing after all.
     pub is_excused: Option<Box<dyn Fn() -> bool + Send + Sync>>,
 }
@@ -123,6 +131,25 @@ impl Gap {
     /// A misspelt name has this effect, and must not let assertions pass on an empty trace.
     pub fn of_unopened(unopened: &str) -> Self {
         Self::described(Cause::Unopened, Types::All, format!("{}{unopened}", Self::UNOPENED))
+    }
+
+    /// The same gap for a merged trace, where its events may be anywhere among those of other processes.
+    pub fn anywhere(self: &Arc<Self>) -> Self {
+        let like = |samples: &Selection, unknown| GapContents::Like {
+            samples: samples.clone(),
+            unknown,
+            slots: Vec::new(),
+        };
+        let contents = match &self.contents {
+            GapContents::Events { events, .. } => like(events, &[]),
+            GapContents::Like { samples, unknown, .. } => like(samples, unknown),
+            GapContents::Any(types) => GapContents::Any(types.clone()),
+        };
+        let (problem, stray, decoy) =
+            (self.problem.clone(), self.stray.clone(), self.decoy.clone());
+        let original = Arc::clone(self);
+        let is_excused = Some(Box::new(move || !original.is_relevant()) as _);
+        Self { problem, stray, decoy, is_excused, ..Self::new(self.cause, contents) }
     }
 
     /// False if the events belong to another test, or if the gap is excused. Finding out can be

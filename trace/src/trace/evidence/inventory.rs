@@ -8,6 +8,7 @@ use wakeline_core::AnyEvent;
 
 use super::gap::{Cause, Gap};
 use super::loss::Loss;
+use super::skew::Skew;
 use super::type_set::TypeSet;
 
 /// All that is known of the events that one trace, or one part of it, lacks.
@@ -23,6 +24,8 @@ pub struct Evidence {
     pub(crate) types: &'static TypeSet,
     /// The types that its recorder took.
     pub(crate) recorded: &'static TypeSet,
+    /// Set if the events come from several machines.
+    pub(crate) skew: Option<Skew>,
     /// Whether the user has called `assume_complete()`.
     pub(crate) is_assumed_complete: bool,
 }
@@ -31,8 +34,17 @@ impl Evidence {
     /// The evidence of a whole recording of all types, with nothing missing.
     pub(crate) fn complete() -> Self {
         let (types, extent) = (TypeSet::of::<dyn AnyEvent>(), Gap::ANYWHERE);
-        let (loss, missing_journal, gaps, is_assumed_complete) = Default::default();
-        Self { loss, missing_journal, gaps, extent, types, recorded: types, is_assumed_complete }
+        let (loss, missing_journal, gaps, skew, is_assumed_complete) = Default::default();
+        Self {
+            loss,
+            missing_journal,
+            gaps,
+            extent,
+            types,
+            recorded: types,
+            skew,
+            is_assumed_complete,
+        }
     }
 
     pub(crate) fn add(&mut self, added: impl IntoIterator<Item = Arc<Gap>>) {
@@ -75,10 +87,14 @@ impl Evidence {
 
     /// The gaps that overlap this part.
     pub(crate) fn gaps(&self) -> impl Iterator<Item = &Gap> {
-        let overlaps = |gap: &&Gap| {
+        self.shared_gaps().map(|gap| &**gap)
+    }
+
+    pub(crate) fn shared_gaps(&self) -> impl Iterator<Item = &Arc<Gap>> {
+        let overlaps = |gap: &&Arc<Gap>| {
             gap.within.start() <= self.extent.end() && self.extent.start() <= gap.within.end()
         };
-        self.all_gaps().iter().map(|gap| &**gap).filter(overlaps)
+        self.all_gaps().iter().filter(overlaps)
     }
 
     /// A lower bound on the events that this test emitted outside the recording's scope.

@@ -27,6 +27,8 @@ mod gap;
 mod inventory;
 mod iterators;
 mod loss;
+#[cfg_attr(not(feature = "files"), allow(dead_code))]
+mod skew;
 mod type_set;
 
 pub(crate) use claim::{Claim, Missing, MissingAt, PatternClaim};
@@ -37,4 +39,5 @@ pub(crate) use gap::{Cause, Gap, GapContents, Types};
 pub(crate) use inventory::Evidence;
 pub(crate) use iterators::{item_name, last_iterated, note_iterator, note_read, read_during};
 pub use loss::Loss;
+pub use skew::Skew;
 pub(crate) use type_set::TypeSet;
