@@ -93,8 +93,8 @@ pub enum TermKind {
         path: TokenStream,
         fields: Vec<(TokenTree, Term)>,
     },
-    /// `{ key: term }`, for events whose fields are looked up at run time.
-    Keys(Vec<(String, Term)>),
+    /// `{ key: term }`, for events whose fields are looked up at run time. Each key has its span.
+    Keys(Vec<((String, Span), Term)>),
     /// `(a, b)`. `open` tells whether it ends in `..`.
     Tuple {
         members: Vec<Term>,

@@ -2,7 +2,7 @@
 //! `Saved { step: 3 }` from an expression such as `gt(3)`, which it does by punctuation and by
 //! Rust's naming conventions.
 
-use proc_macro2::{Delimiter, Literal, TokenTree};
+use proc_macro2::{Delimiter, Literal, Span, TokenTree};
 use syn::Result;
 use syn::ext::IdentExt;
 
@@ -265,9 +265,9 @@ fn key(tokens: &[TokenTree]) -> Option<(String, &[TokenTree])> {
     Some((words.collect::<Option<Vec<_>>>()?.join("."), value))
 }
 
-fn keyed_field(tokens: &[TokenTree]) -> Result<(String, Term)> {
+fn keyed_field(tokens: &[TokenTree]) -> Result<((String, Span), Term)> {
     match key(tokens) {
-        Some((key, value)) if !value.is_empty() => Ok((key, field_value(value)?)),
-        _ => named_field(tokens).map(|(name, term)| (name.to_string().replace("r#", ""), term)),
+        Some((key, value)) if !value.is_empty() => Ok(((key, tokens[0].span()), field_value(value)?)),
+        _ => named_field(tokens).map(|(name, term)| ((name.to_string().replace("r#", ""), name.span()), term)),
     }
 }

@@ -6,7 +6,7 @@ use wakeline_core::internal::short_name;
 pub use crate::ambiguity::{count as ambiguities, fits, is_on_trial};
 pub use crate::dynamic::debug_string::unescape;
 pub use crate::dynamic::debug_text::{duration as printed_duration, split as split_printed};
-pub use crate::files::{BuiltInVisitor, for_each_built_in, in_time_order};
+pub use crate::files::{BuiltInVisitor, DECOY, TRACING_TYPES, for_each_built_in, in_time_order};
 pub use crate::matchers::capture::AnyCapture;
 pub use crate::matchers::keyed::{Keyed, find as find_key, letters as letters_of_key};
 pub use crate::pattern::{Events, HasProcesses, Leaf, Probed, Provenance, Unread};

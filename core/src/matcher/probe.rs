@@ -41,6 +41,11 @@ impl Explanation {
         Self { unknown, ..Self::default() }
     }
 
+    /// Whether the event is a made-up one that stands for missing ones.
+    pub fn is_of_sample(&self) -> bool {
+        !self.unknown.is_empty()
+    }
+
     pub(super) fn is_in_unknown_field(&self) -> bool {
         self.path.first().is_some_and(|field| self.unknown.contains(field))
     }

@@ -117,9 +117,9 @@ impl<'a> LeafBuilder<'a> {
         quote_spanned!(value.span()=> &*#krate::__private::Scalar::scalar(#value))
     }
 
-    fn test_keys(&mut self, keys: &[(String, Term)], value: &Ident) -> Result<TokenStream> {
+    fn test_keys(&mut self, keys: &[((String, Span), Term)], value: &Ident) -> Result<TokenStream> {
         let mut tests = Vec::new();
-        for (key, term) in keys {
+        for ((key, _), term) in keys {
             let (child, source) = (self.binding(term), source::text(&term.tokens));
             self.under_keys.push(child.to_string());
             let test = self.test_field(key, term, &child)?;

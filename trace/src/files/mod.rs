@@ -31,6 +31,7 @@ mod write;
 pub use built_in::{BuiltInVisitor, for_each_built_in};
 pub(crate) use children::Children;
 pub use merge::in_time_order;
+pub use read::gaps::{DECOY, TRACING_TYPES};
 pub use read::loader::TraceLoader;
 pub(crate) use stream::destination::variable_for_test;
 #[cfg(all(feature = "kokkos-tools", unix))]

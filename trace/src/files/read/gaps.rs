@@ -23,7 +23,10 @@ use crate::trace::evidence::{Cause, Gap, GapContents, SavedGap, Types};
 use crate::trace::{Selection, Trace};
 
 /// The types that the layer for `tracing` emits. This build may not have them.
-const TRACING_TYPES: [&str; 3] = ["TracingEvent", "TracingSpan", "TracingSpanEnd"];
+pub const TRACING_TYPES: [&str; 3] = ["TracingEvent", "TracingSpan", "TracingSpanEnd"];
+
+/// The path of a type that no program has. See `Gap::decoy`.
+pub const DECOY: &str = "other::Type";
 
 /// A graph's node emits no Begin. These fields of the Begin that it stands for are not in the file.
 const UNKNOWN_NODE_FIELDS: &[&str] = &["dev_id", "event_id", "dst", "src"];
@@ -58,7 +61,7 @@ pub fn with_file_gaps(
         gaps.push(Gap::described(Cause::NoLayer, Types::NamesakesOf(name.into()), problem));
         // The decoy limits this gap to the steps that tell this type from another. Without it,
         // every claim that no `UntypedEvent` occurs would be refused.
-        let decoy: Arc<dyn AnyEvent> = Arc::new(untyped_sample("other::Type"));
+        let decoy: Arc<dyn AnyEvent> = Arc::new(untyped_sample(DECOY));
         gaps.push(Gap { decoy: Some(decoy), ..of_untyped(Cause::NoLayer, name, problem.into()) });
     }
     match header.doubts {

@@ -10,7 +10,7 @@
 mod builder;
 mod decode;
 mod deserialize;
-mod gaps;
+pub mod gaps;
 mod lines;
 pub mod loader;
 mod names;
