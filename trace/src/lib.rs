@@ -17,6 +17,7 @@
 //! | `happens_before` | the order that a trace proves, and the graphs that it describes | [`happens_before!`] |
 //! | `profile`, `check`, `diff` | times, flaws and differences | [`profile()`], [`Trace::check`] |
 //! | `files`, `bridges` | trace files, Kokkos tools, and the `tracing` and `log` crates | `Trace::save` |
+//! | `kokkos_traces` | tells the work of C++ Kokkos itself from the program's | |
 //! | `testing` | runs a `#[wakeline::test]` in a process of its own | |
 //! | `nesting`, `dynamic` | which End closes which Begin; fields that are known only at run time | |
 //! | `tuning` | the numbers that were chosen by judgement or by measurement | |
@@ -36,6 +37,8 @@ mod trace;
 
 mod nesting;
 mod pattern;
+
+mod kokkos_traces;
 
 mod bridges;
 mod check;
@@ -90,10 +93,12 @@ pub mod __private {
     pub use wakeline_core::__private::*;
 
     #[cfg(feature = "files")]
-    pub use crate::diff::{SlowdownThresholds, TraceSummary, compare_summaries};
+    pub use crate::diff::{Difference, SlowdownThresholds, TraceSummary, compare_summaries};
     #[cfg(feature = "files")]
     pub use crate::files::Stream as TraceStream;
+    pub use crate::kokkos_traces::labels as kokkos_labels;
     pub use crate::pattern::expansion::*;
+    pub use crate::profile::for_show::*;
     pub use crate::steering::force_order;
     pub use crate::testing::expansion::*;
     pub use crate::waiting::{Wait, must_be_awaited};

@@ -58,6 +58,40 @@ fn a_pop_on_another_thread_closes_nothing() {
 }
 
 #[test]
+fn an_unmatched_pop_or_push_names_the_region_that_closed_last() {
+    let findings =
+        |work: fn()| Vec::from_iter(record(work).findings().iter().map(|it| it.to_string()));
+    let popped_twice = findings(|| {
+        ["mesh", "assemble"].into_iter().for_each(|name| drop(region(name)));
+        on_another_thread(|| drop(region("elsewhere")));
+        emit(PopRegion);
+    });
+    let expected = r#"event 6: PopRegion has no open region on its thread; the last pop there closed "assemble""#;
+    assert_eq!(popped_twice, [expected]);
+    let returned_early = findings(|| {
+        let _step = region("step");
+        std::mem::forget(region("exchange"));
+    });
+    let expected = r#"event 0: PushRegion { name: "step" } is never popped on its thread; the last pop inside it closed "exchange""#;
+    assert_eq!(returned_early, [expected]);
+    let never_popped = findings(|| {
+        drop(region("earlier"));
+        std::mem::forget(region("step"));
+    });
+    assert!(never_popped[0].ends_with("on its thread"));
+}
+
+#[test]
+fn outside_kokkos_a_free_must_repeat_its_allocation() {
+    let at_64 = |label| Allocation { address: 64, ..block("Host", label, 8) };
+    let work = || {
+        emit(AllocateData { alloc: at_64("Kokkos::scratch") });
+        kernel("k", 0, || emit(DeallocateData { alloc: at_64("[unlabeled]") }));
+    };
+    assert_eq!(flaws(work), [(0, Flaw::Leak), (2, Flaw::UnknownFree)]);
+}
+
+#[test]
 fn leaks_and_unknown_frees() {
     let work = || {
         ["x", "empty", "empty"]

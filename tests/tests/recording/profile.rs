@@ -79,6 +79,34 @@ fn an_unknown_label_is_an_error_that_offers_the_known_ones() {
 }
 
 #[test]
+fn a_region_that_is_still_open_lasts_to_the_end() {
+    let work = || {
+        drop(region("step"));
+        std::mem::forget(region("step"));
+        kernel("k", 0, || sleep(NAP));
+    };
+    let (trace, live) = profile(|| Recorder::all().timed().record(work));
+    for report in [live, trace.profile().unwrap()] {
+        let [step, inside] = report.rows() else { panic!("{report}") };
+        assert_eq!(
+            [step.timing, step.unfinished, inside.unfinished].map(|it| it.count()),
+            [1, 1, 0]
+        );
+        assert!([NAP, inside.timing.total(), step.unfinished.total(), report.total()].is_sorted());
+        assert!(step.share >= inside.share);
+        assert_eq!(report.region("step").unwrap(), step.timing);
+        assert!(report.to_string().lines().nth(1).unwrap().ends_with("(1 unfinished)"));
+    }
+}
+
+#[test]
+fn a_run_whose_end_a_filter_may_have_dropped_gets_no_time() {
+    let trace = Recorder::all().timed().filter(of_type::<BeginParallelFor>()).record(solve);
+    let report = trace.profile().unwrap();
+    assert!(report.rows().iter().all(|row| row.unfinished.total().is_zero()), "{report}");
+}
+
+#[test]
 fn recursion_is_not_counted_twice() {
     let ((), report) = profile(|| {
         let _levels = [region("level"), region("level")];

@@ -1,4 +1,4 @@
-//! The functions that Kokkos 3 and 4 look up in a tool.
+//! The functions that Kokkos 3 to 5 look up in a tool.
 //!
 //! Kokkos must pass what its interface promises: strings that end in a NUL, and pointers that may
 //! be written during the call.
@@ -9,6 +9,7 @@ use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wakeline::__private::TraceStream;
+use wakeline::__private::kokkos_labels::fence_cause;
 use wakeline::events::*;
 use wakeline::{Event, Label};
 
@@ -119,6 +120,13 @@ extern "C" fn kokkosp_finalize_library() {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn kokkosp_declare_metadata(key: CText, value: CText) {
+    if let Some(stream) = TraceStream::get() {
+        catch_panics(|| stream.declare(&key.text(), &value.text()));
+    }
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn kokkosp_print_help(_program: CText) {
     print_error(
         "Wakeline writes this program's events to the file that WAKELINE_TRACE names.\n\
@@ -153,7 +161,7 @@ operations! {
     kokkosp_begin_parallel_for, kokkosp_end_parallel_for: BeginParallelFor {}, EndParallelFor;
     kokkosp_begin_parallel_reduce, kokkosp_end_parallel_reduce: BeginParallelReduce {}, EndParallelReduce;
     kokkosp_begin_parallel_scan, kokkosp_end_parallel_scan: BeginParallelScan {}, EndParallelScan;
-    kokkosp_begin_fence, kokkosp_end_fence: BeginFence { cause: translate::cause }, EndFence;
+    kokkosp_begin_fence, kokkosp_end_fence: BeginFence { cause: fence_cause }, EndFence;
 }
 
 macro_rules! events {

@@ -1,10 +1,8 @@
-//! Supplies the ids and causes that Wakeline's events have and that Kokkos does not report.
+//! Supplies the ids that Wakeline's events have and that Kokkos does not report.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-
-use wakeline::events::FenceCause;
 
 /// The bits of a Kokkos device id that number the GPU.
 const DEVICE_BITS: u32 = 0x7f << 17;
@@ -40,23 +38,6 @@ pub fn dev_id(kokkos_id: u32) -> u32 {
     if kokkos_id & COPY_STREAM == COPY_STREAM { kokkos_id } else { kokkos_id & !DEVICE_BITS }
 }
 
-/// The cause of a fence, which Kokkos reveals only in the label.
-pub fn cause(label: &str) -> FenceCause {
-    let own = ["Kokkos::", "HostSpace::", "Random_XorShift"];
-    let Some(rest) = own.iter().find_map(|it| label.strip_prefix(it)) else {
-        return FenceCause::Explicit;
-    };
-    if rest.starts_with("parallel_reduce: ") || rest.starts_with("parallel_scan: ") {
-        FenceCause::ReductionResult
-    } else if rest.starts_with("Tools::") {
-        FenceCause::Tool
-    } else if rest.contains("Unnamed") {
-        FenceCause::Explicit
-    } else {
-        FenceCause::Internal
-    }
-}
-
 /// The thread and the id of each copy that has begun and not ended.
 fn open_copies() -> MutexGuard<'static, Vec<(u32, u64)>> {
     static OPEN: Mutex<Vec<(u32, u64)>> = Mutex::new(Vec::new());
@@ -76,22 +57,4 @@ pub fn end_copy() -> u64 {
     let (mut open, thread) = (open_copies(), thread());
     let at = open.iter().rposition(|(begun_by, _)| *begun_by == thread).unwrap_or(0);
     if at < open.len() { open.remove(at).1 } else { next_event_id() }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The labels are those of Kokkos 5.1.
-    #[test]
-    fn kokkos_s_own_fences_are_told_from_the_program_s() {
-        for label in [
-            "HostSpace::impl_deallocate before free",
-            "Kokkos::View::initialization via memset",
-            "Random_XorShift64_Pool: Constructor",
-        ] {
-            assert_eq!(cause(label), FenceCause::Internal, "{label}");
-        }
-        assert_eq!(cause("Random walk"), FenceCause::Explicit);
-    }
 }

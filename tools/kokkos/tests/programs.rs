@@ -6,11 +6,11 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use wakeline::prelude::*;
-use wakeline::{Trace, UntypedEvent, has_field};
+use wakeline::{Flaw, Trace, UntypedEvent, has_field};
 
-static SOLVER: LazyLock<PathBuf> = LazyLock::new(|| {
-    build("g++", "solver.cpp", &["-I/usr/include/trilinos", "-ltrilinos_kokkoscore"])
-});
+const KOKKOS_FLAGS: [&str; 2] = ["-I/usr/include/trilinos", "-ltrilinos_kokkoscore"];
+
+static SOLVER: LazyLock<PathBuf> = LazyLock::new(|| build("g++", "solver.cpp", &KOKKOS_FLAGS));
 
 fn build(compiler: &str, source: &str, flags: &[&str]) -> PathBuf {
     let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(source).with_extension("");
@@ -73,6 +73,19 @@ fn an_unmodified_program_writes_a_trace_to_assert_on() {
     assert!(refusal.downcast_ref::<String>().unwrap().contains("reported no `BeginFence`"));
     trace.check().unwrap();
     assert_eq!(trace.profile().unwrap().bytes_copied(), 800);
+}
+
+#[test]
+#[ignore = "needs g++ and Kokkos"]
+fn only_the_program_s_own_mistakes_with_memory_are_found() {
+    let program = build("g++", "memory.cpp", &KOKKOS_FLAGS);
+    let correct = trace_of(&mut Command::new(&program), 0);
+    correct.check().unwrap();
+    assert!(correct.metadata().contains(&("cells".into(), "100".into())));
+    assert_eq!(correct.profile().unwrap().bytes_copied(), 80);
+
+    let leaky = trace_of(Command::new(&program).arg("leak"), 0);
+    assert_eq!(Vec::from_iter(leaky.findings().iter().map(|it| it.flaw)), [Flaw::Leak; 2]);
 }
 
 #[test]
@@ -158,5 +171,6 @@ fn the_interface_of_kokkos_4_is_followed() {
         EndDeepCopy { event_id: ?second },
     ]);
     assert_eq!((trace.len(), trace.regions("worker").len()), (15 + 8000, 4000));
+    assert_eq!(trace.metadata(), [("mesh \u{fffd}".into(), "".into())]);
     trace.check().unwrap();
 }

@@ -1,80 +1,27 @@
-//! Totals the kernels, fences, copies, allocations and graph events of one trace by label.
+//! Totals the work of one trace by kind.
 
-use std::fmt;
 use std::time::Duration;
 
 use wakeline_core::events::*;
-use wakeline_core::{AnyEvent, Label, Result};
+use wakeline_core::{Label, Result};
 
-use crate::map::Map;
-use crate::nesting::{Activity, Begin, Edge};
+use super::work::Work;
+use crate::kokkos_traces::labels::{duplicated_view, is_internal_block};
+use crate::kokkos_traces::{copied_bytes, is_blocking_copy, is_kokkos};
+use crate::map::{Map, Set};
+use crate::nesting::{Activity, Edge};
+use crate::profile::for_show::sections_of;
+use crate::profile::{Profile, Timing};
 use crate::trace::Trace;
-
-/// A kind of work. Events of one kind are totalled together, and a report lists kinds in this order.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Work {
-    Kernel(Activity, Label),
-    GraphNode(Label),
-    GraphSubmit,
-    Fence(Label),
-    Copy { to: Label, from: Label },
-    // Copies are timed by destination alone, since a profile does not keep their source.
-    CopiesInto(Label),
-    Allocation { space: Label, label: Label },
-}
-
-impl Work {
-    /// The work that `event` starts, and its size in bytes.
-    fn started_by(event: &dyn AnyEvent) -> Option<(Self, u64)> {
-        match Edge::of(event) {
-            Some(Edge::Begin(Begin { key, label, bytes, .. })) => match event.downcast_ref() {
-                Some(BeginDeepCopy { src, .. }) => {
-                    Some((Self::Copy { to: label, from: src.label.clone() }, bytes))
-                }
-                None => Some((Self::of_activity(key.activity, label)?, bytes)),
-            },
-            Some(Edge::Allocate(Allocation { space, label, size, .. })) => {
-                Some((Self::Allocation { space, label }, size))
-            }
-            Some(_) => None,
-            None => match event.downcast_ref() {
-                Some(GraphAddNode { name, .. }) => Some((Self::GraphNode(name.clone()), 0)),
-                None => event.is::<GraphSubmit>().then_some((Self::GraphSubmit, 0)),
-            },
-        }
-    }
-
-    /// `None` for a region, since regions are not compared.
-    fn of_activity(activity: Activity, label: Label) -> Option<Self> {
-        match activity {
-            Activity::Fence => Some(Self::Fence(label)),
-            Activity::Copy => Some(Self::CopiesInto(label)),
-            Activity::ParallelFor | Activity::ParallelReduce | Activity::ParallelScan => {
-                Some(Self::Kernel(activity, label))
-            }
-            Activity::Region => None,
-        }
-    }
-}
-
-impl fmt::Display for Work {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Kernel(activity, label) => write!(f, "parallel_{activity} {label:?}"),
-            Self::GraphNode(label) => write!(f, "graph node {label:?}"),
-            Self::GraphSubmit => f.write_str("graph submission"),
-            Self::Fence(label) => write!(f, "fence {label:?}"),
-            Self::Copy { to, from } => write!(f, "copy to {to:?} from {from:?}"),
-            Self::CopiesInto(label) => write!(f, "copy to {label:?}"),
-            Self::Allocation { space, label } => write!(f, "allocation {label:?} in {space:?}"),
-        }
-    }
-}
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Totals {
     pub count: u64,
     pub bytes: u128,
+    /// Whether `bytes` grows with the number of threads.
+    pub is_sized_by_threads: bool,
+    /// How many of the copies of C++ Kokkos made the host wait.
+    pub blocking: u64,
     /// How many runs `time` covers. A graph's node is counted once, but timed at each submission.
     pub timed_runs: u64,
     time: Duration,
@@ -84,12 +31,20 @@ impl Totals {
     pub fn mean(&self) -> Option<Duration> {
         self.time.as_nanos().checked_div(self.timed_runs.into()).map(Duration::from_nanos_u128)
     }
+
+    fn add_time(&mut self, runs: Timing) {
+        self.timed_runs += runs.count();
+        self.time = self.time.saturating_add(runs.total());
+    }
 }
 
 /// The totals of one trace. It is small, so the trace need not stay in memory for the comparison.
 pub struct TraceSummary {
     pub(super) totals: Map<Work, Totals>,
     pub(super) is_timed: bool,
+    pub(super) is_kokkos: bool,
+    /// Whether the trace lacks no event of a region or a section.
+    pub(super) has_all_phases: bool,
 }
 
 impl TraceSummary {
@@ -100,25 +55,118 @@ impl TraceSummary {
     /// If the trace may lack events that are counted, since they would show as a false difference.
     pub fn of(trace: &Trace) -> Result<Self> {
         trace.has_all::<Counted>()?;
-        let mut by_work = Map::<Work, Totals>::default();
-        for (work, bytes) in trace.events().filter_map(Work::started_by) {
-            let totals = by_work.entry(work).or_default();
+        let profile = trace.profile().ok();
+        let mut summary = Self {
+            totals: Map::default(),
+            is_timed: profile.is_some(),
+            is_kokkos: is_kokkos(trace),
+            has_all_phases: trace.has_all::<OfPhases>().is_ok(),
+        };
+        summary.count(trace);
+        if let Some(profile) = profile {
+            summary.add_times(&profile);
+        }
+        for section in sections_of(trace) {
+            let totals = summary.of_work(Work::Section(section.name));
+            totals.add_time(section.timing);
+            totals.add_time(section.unfinished);
+        }
+        if summary.is_kokkos {
+            summary.mark_scatter_views();
+        }
+        Ok(summary)
+    }
+
+    fn of_work(&mut self, work: Work) -> &mut Totals {
+        self.totals.entry(work).or_default()
+    }
+
+    fn count(&mut self, trace: &Trace) {
+        let (mut open_kernels, mut sections) = (Set::default(), Map::default());
+        for (index, event) in trace.raw_events().enumerate() {
+            let mut is_blocking = false;
+            let (work, bytes) = match Edge::of(event) {
+                Some(Edge::Begin(begin))
+                    if let Some(copy) = event.downcast_ref::<BeginDeepCopy>() =>
+                {
+                    is_blocking = self.is_kokkos && is_blocking_copy(trace, index);
+                    let bytes =
+                        if self.is_kokkos { copied_bytes(trace, index, copy) } else { begin.bytes };
+                    (Work::Copy { to: begin.label, from: copy.src.label.clone() }, bytes)
+                }
+                Some(Edge::Begin(begin)) => {
+                    if self.is_kokkos && begin.key.activity.is_kernel() {
+                        open_kernels.insert(begin.key);
+                    }
+                    (Work::of_activity(begin.key.activity, begin.label), 0)
+                }
+                Some(Edge::End(key)) => {
+                    open_kernels.remove(&key);
+                    continue;
+                }
+                Some(Edge::Allocate(Allocation { space, label, size, .. })) => {
+                    let is_internal =
+                        self.is_kokkos && is_internal_block(&label, !open_kernels.is_empty());
+                    (Work::Allocation { space, label, is_internal }, size)
+                }
+                None if let Some(GraphAddNode { name, .. }) = event.downcast_ref() => {
+                    (Work::GraphNode(name.clone()), 0)
+                }
+                None if event.is::<GraphSubmit>() => (Work::GraphSubmit, 0),
+                None if let Some(CreateProfileSection { name, section_id }) =
+                    event.downcast_ref() =>
+                {
+                    sections.insert(section_id, name);
+                    continue;
+                }
+                None if let Some(StartProfileSection { section_id }) = event.downcast_ref()
+                    && let Some(&name) = sections.get(section_id) =>
+                {
+                    (Work::Section(name.clone()), 0)
+                }
+                Some(Edge::Free(_)) | None => continue,
+            };
+            let totals = self.of_work(work);
             totals.count += 1;
             totals.bytes += u128::from(bytes);
+            totals.blocking += u64::from(is_blocking);
         }
-        let profile = trace.profile().ok();
-        for row in profile.iter().flat_map(|profile| profile.rows()) {
-            if let Some(work) = Work::of_activity(row.activity, row.label.clone()) {
-                let totals = by_work.entry(work).or_default();
-                totals.timed_runs += row.timing.count();
-                totals.time = totals.time.saturating_add(row.timing.total());
+    }
+
+    fn add_times(&mut self, profile: &Profile) {
+        // A region inside another of its name is part of that one's time. For each row around the
+        // present one, `around` has its name if it is the outermost region of that name.
+        let (mut around, mut open_regions) = (Vec::<Option<&Label>>::new(), Set::default());
+        for row in profile.rows() {
+            around.drain(row.depth..).flatten().for_each(|name| _ = open_regions.remove(name));
+            let is_region = row.activity == Activity::Region;
+            let is_outermost = is_region && open_regions.insert(&row.label);
+            around.push(is_outermost.then_some(&row.label));
+            let totals = self.of_work(Work::of_activity(row.activity, row.label.clone()));
+            if is_outermost || !is_region {
+                totals.add_time(row.timing);
+            }
+            if is_outermost {
+                totals.add_time(row.unfinished);
             }
         }
-        Ok(Self { totals: by_work, is_timed: profile.is_some() })
+    }
+
+    /// A `ScatterView` holds a copy of its view for each thread. The size of that view is compared.
+    fn mark_scatter_views(&mut self) {
+        let label = |work: &Work| match work {
+            Work::Allocation { label, .. } => Some(label.clone()),
+            _ => None,
+        };
+        let views: Set<_> = self.totals.keys().filter_map(label).collect();
+        for (work, totals) in &mut self.totals {
+            let original = label(work).and_then(|it| duplicated_view(&it).map(Label::new));
+            totals.is_sized_by_threads = original.is_some_and(|it| views.contains(&it));
+        }
     }
 }
 
-/// The events that [`Work::started_by`] counts.
+/// The events without which there is no comparison.
 #[wakeline_macros::core_event_set]
 enum Counted {
     BeginParallelFor,
@@ -129,4 +177,14 @@ enum Counted {
     AllocateData,
     GraphAddNode,
     GraphSubmit,
+}
+
+/// The events without which regions and sections are not compared.
+#[wakeline_macros::core_event_set]
+enum OfPhases {
+    PushRegion,
+    PopRegion,
+    CreateProfileSection,
+    StartProfileSection,
+    StopProfileSection,
 }

@@ -74,36 +74,60 @@ impl<T> OpenPairs<T> {
         self.values.is_empty()
     }
 
+    /// What is open. On each thread, a bracket comes before the one that encloses it.
+    pub fn innermost_first(&self) -> impl Iterator<Item = (Handle, &T)> {
+        self.in_order.iter().rev().map(|handle| (*handle, &self.values[handle]))
+    }
+
     pub fn into_values(mut self) -> impl Iterator<Item = T> {
         self.in_order.into_iter().filter_map(move |handle| self.values.remove(&handle))
     }
 }
 
-/// The memory blocks that are allocated, each with a value. Blocks of size 0 may be equal in every
-/// field, so each key has a list.
-pub(crate) struct Blocks<T>(Map<Allocation, Vec<T>>);
+/// The memory blocks that are allocated, each with a value.
+pub(crate) struct Blocks<T> {
+    /// Blocks of size 0 may be equal in every field, so each key has a list.
+    by_key: Map<Allocation, Vec<T>>,
+    is_kokkos: bool,
+}
 
 impl<T> Default for Blocks<T> {
     fn default() -> Self {
-        Self(Map::default())
+        Self::new(false)
     }
 }
 
 impl<T> Blocks<T> {
+    /// A free must repeat every field of its allocation, except in a trace of C++ Kokkos. There the
+    /// space and the address decide, since a free may have another size, no label, or a label that
+    /// was cut short.
+    pub fn new(is_kokkos: bool) -> Self {
+        Self { by_key: Map::default(), is_kokkos }
+    }
+
     pub fn allocate(&mut self, block: Allocation, value: T) {
-        self.0.entry(block).or_default().push(value);
+        let key = self.address_key(&block).unwrap_or(block);
+        self.by_key.entry(key).or_default().push(value);
     }
 
     pub fn free(&mut self, block: &Allocation) -> Option<T> {
-        let alike = self.0.get_mut(block)?;
+        let address_key = self.address_key(block);
+        let key = address_key.as_ref().unwrap_or(block);
+        let alike = self.by_key.get_mut(key)?;
         let value = alike.pop();
         if alike.is_empty() {
-            self.0.remove(block);
+            self.by_key.remove(key);
         }
         value
     }
 
-    pub fn into_values(self) -> impl Iterator<Item = T> {
-        self.0.into_values().flatten()
+    fn address_key(&self, block: &Allocation) -> Option<Allocation> {
+        let Allocation { space, address, .. } = block;
+        let key = || Allocation { space: space.clone(), address: *address, ..Default::default() };
+        (self.is_kokkos && *address != 0).then(key)
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.by_key.values().flatten()
     }
 }

@@ -8,6 +8,7 @@ use wakeline_core::events::Allocation;
 use wakeline_core::internal::{DeviceRun, Handle};
 
 use super::timing::Timing;
+use crate::map::Map;
 use crate::nesting::{Begin, Edge, Key, OpenPairs};
 
 /// An event that opens or closes something, with where and when it was emitted.
@@ -91,6 +92,27 @@ impl<A: Accumulator> IntervalTracker<A> {
     /// The duration of a whole profile, for which the host ran from `begin` to `end`.
     pub fn length(&self, begin: Instant, end: Instant) -> Duration {
         as_if_fenced(begin, end, self.device_work)
+    }
+
+    /// The row of each interval that is still open, and its time up to `end`. If there is no `end`,
+    /// the time is zero.
+    pub fn unfinished(&self, end: Option<Instant>) -> Vec<(usize, Timing)> {
+        let mut nested_work = Map::<Handle, Option<DeviceWork>>::default();
+        let mut runs = Vec::new();
+        for (handle, interval) in self.open.innermost_first() {
+            let mut device_work = nested_work.remove(&handle).flatten();
+            interval.device_work.inspect(|it| it.add_to(&mut device_work));
+            if let Some((work, parent)) = device_work.zip(interval.parent) {
+                work.add_to(nested_work.entry(parent).or_default());
+            }
+            let until = |end| {
+                let on_host = Instant::duration_since(&end, interval.time);
+                Timing::of(as_if_fenced(interval.time, end, device_work), on_host)
+            };
+            let run = end.map_or(Timing::of(Duration::ZERO, Duration::ZERO), until);
+            runs.extend(interval.row.zip(Some(run)));
+        }
+        runs
     }
 
     pub fn advance(&mut self, timed: TimedEvent) {

@@ -9,8 +9,10 @@ use super::intervals::{IntervalTracker, TimedEvent};
 use super::live::LiveTracker;
 use super::report::Profile;
 use super::tree::Tree;
+use crate::kokkos_traces::{copied_bytes, is_kokkos};
 use crate::nesting::Edge;
 use crate::trace::Trace;
+use crate::trace::evidence::Claim;
 use crate::trace::saved::EventInContext;
 
 /// Runs `work`, and reports where its time and memory went.
@@ -62,7 +64,8 @@ impl Profiler {
         let extent = self.began.map(|began| (began, Instant::now()));
         self.live.read(|tracker, failure| {
             let length = extent.map(|(began, ended)| tracker.length(began, ended));
-            tracker.accumulator.report(length.unwrap_or_default(), failure.cloned())
+            let unfinished = tracker.unfinished(extent.map(|(_, ended)| ended));
+            tracker.accumulator.report(length.unwrap_or_default(), unfinished, failure.cloned())
         })
     }
 }
@@ -85,16 +88,26 @@ impl Trace {
     ///
     /// [`ErrorKind::NotMeasured`] if the trace has no times.
     pub fn profile(&self) -> Result<Profile> {
-        let mut tracker = IntervalTracker::new(Tree::default());
-        let mut extent = None;
-        for (EventInContext { event, thread, strand, time, .. }, tick) in self.entries().zip(0..) {
+        let is_kokkos = is_kokkos(self);
+        let mut tracker = IntervalTracker::new(Tree::new(is_kokkos));
+        let (mut extent, mut hidden) = (None, 0);
+        for (entry, tick) in self.entries().zip(0..) {
+            let EventInContext { event, thread, strand, time, is_hidden } = entry;
+            hidden += u64::from(is_hidden);
             let time = time.ok_or_else(|| {
                 let advice = "the trace has no times; record it with `Recorder::timed`";
                 Error::new(ErrorKind::NotMeasured, advice)
             })?;
             let (first, last) = extent.unwrap_or((time, time));
             extent = Some((time.min(first), time.max(last)));
-            if let Some(edge) = Edge::of(event) {
+            if let Some(mut edge) = Edge::of(event) {
+                if is_kokkos
+                    && !is_hidden
+                    && let Edge::Begin(begin) = &mut edge
+                    && let Some(copy) = event.downcast_ref()
+                {
+                    begin.bytes = copied_bytes(self, (tick - hidden) as usize, copy);
+                }
                 let device = edge.ended_id().and_then(|event_id| self.device_run(event_id));
                 let spans = strand.into_iter().flat_map(Strand::spans).map(|span| (span, tick));
                 let host = strand.and_then(|strand| strand.host).map(|host| (host, tick));
@@ -104,6 +117,13 @@ impl Trace {
             }
         }
         let length = extent.map(|(first, last)| tracker.length(first, last));
-        Ok(tracker.accumulator.report(length.unwrap_or_default(), None))
+        let end = extent.map(|(_, last)| last).filter(|_| hides_no_ends(self));
+        Ok(tracker.accumulator.report(length.unwrap_or_default(), tracker.unfinished(end), None))
     }
+}
+
+/// Whether what has no closing event in `trace` did last to its end. A filter may have dropped
+/// that event.
+pub(super) fn hides_no_ends(trace: &Trace) -> bool {
+    trace.evidence().doubt(Claim::Unfiltered).is_none()
 }

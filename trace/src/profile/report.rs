@@ -1,14 +1,15 @@
-//! A finished profile: look-ups and its table.
+//! A finished profile: look-ups and its printed form.
 
 use std::fmt;
 use std::time::Duration;
 
 use wakeline_core::{Error, ErrorKind, Label, Result};
 
+use super::memory::Peak;
+use super::table::{RUN_HEADINGS, Table, row_name, run_cells, size, time};
 use super::timing::Timing;
 use crate::nesting::Activity;
 use crate::nesting::names::Names;
-use crate::tuning::{DEEPEST_INDENT, WIDEST_PROFILE_NAME};
 
 /// Where the time and the memory of a run went. `Display` prints it as a tree.
 ///
@@ -21,7 +22,7 @@ use crate::tuning::{DEEPEST_INDENT, WIDEST_PROFILE_NAME};
 pub struct Profile {
     pub(super) rows: Vec<ProfileRow>,
     pub(super) total: Duration,
-    pub(super) peaks: Vec<(Label, u64)>,
+    pub(super) peaks: Vec<Peak>,
     pub(super) failure: Option<Error>,
 }
 
@@ -37,8 +38,11 @@ pub struct ProfileRow {
     pub label: Label,
     /// The runs that ended. Their time includes that of the rows nested in this one.
     pub timing: Timing,
-    /// Its total time as a fraction of the profile's. Threads and devices work side by side, so
-    /// shares can add up to more than 1.
+    /// The runs that were still open when the profile ended, as after a crash. Each is timed up to
+    /// that end, or as zero in a filtered trace, where the filter may have dropped its own end.
+    pub unfinished: Timing,
+    /// The time of all its runs, ended or not, as a fraction of the profile's. Threads and devices
+    /// work side by side, so shares can add up to more than 1.
     pub share: f64,
     /// The bytes copied, if it is a copy.
     pub bytes: u64,
@@ -104,14 +108,14 @@ impl Profile {
     ///
     /// [`ErrorKind::NotMeasured`] if it allocated nothing there.
     pub fn peak_memory(&self, space: impl AsRef<str>) -> Result<u64> {
-        let (space, known) = (space.as_ref(), self.peaks.iter().map(|(name, _)| name));
+        let (space, known) = (space.as_ref(), self.peaks.iter().map(|peak| &peak.space));
         let peak = self.peaks().find_map(|(name, peak)| (name == space).then_some(peak));
         peak.ok_or_else(|| unknown("allocation in", space, known))
     }
 
     /// Each memory space that the profiled code allocated in, with its [peak](Self::peak_memory).
     pub fn peaks(&self) -> impl Iterator<Item = (&str, u64)> {
-        self.peaks.iter().map(|(space, peak)| (space.as_str(), *peak))
+        self.peaks.iter().map(|peak| (peak.space.as_str(), peak.bytes))
     }
 
     fn find(&self, what: &str, label: &str, is_kind: fn(Activity) -> bool) -> Result<Timing> {
@@ -138,6 +142,11 @@ impl Profile {
     }
 }
 
+/// The peak of each memory space, with the blocks that were allocated then.
+pub fn peaks_of(profile: &Profile) -> &[Peak] {
+    &profile.peaks
+}
+
 fn unknown<'a>(what: &str, label: &str, known: impl Iterator<Item = &'a Label>) -> Error {
     let mut names = Names::default();
     known.for_each(|name| names.add(name));
@@ -147,30 +156,13 @@ fn unknown<'a>(what: &str, label: &str, known: impl Iterator<Item = &'a Label>) 
 
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = |row: &ProfileRow| {
-            let indent = "  ".repeat(row.depth.min(DEEPEST_INDENT));
-            format!("{indent}{} {:?}", row.activity, row.label)
-        };
-        let names: Vec<_> = self.rows.iter().map(name).collect();
-        let widths = names.iter().map(|name| name.chars().count());
-        let width = widths.filter(|&width| width <= WIDEST_PROFILE_NAME).max().unwrap_or(0);
-        let mut line = |name: &str, cells: [String; 7]| {
-            let cells = cells.map(|cell| format!(" {cell:>10}")).concat();
-            match name.chars().count() {
-                ..=WIDEST_PROFILE_NAME => writeln!(f, "{name:width$}{}", cells.trim_end()),
-                _ => writeln!(f, "{name}\n{:width$}{}", "", cells.trim_end()),
-            }
-        };
-        line("", ["count", "total", "mean", "min", "max", "share", "copied"].map(String::from))?;
-        for (row, name) in self.rows.iter().zip(&names) {
-            let ProfileRow { timing, share, bytes, activity, .. } = row;
-            let [total, mean, min, max] =
-                [timing.total(), timing.mean(), timing.min(), timing.max()].map(time);
-            let copied = if *activity == Activity::Copy { size(*bytes) } else { String::new() };
-            let share = format!("{:.1}%", share * 100.0);
-            line(name, [timing.count().to_string(), total, mean, min, max, share, copied])?;
+        let mut table = Table::new("", &RUN_HEADINGS);
+        for row in &self.rows {
+            let copied = (row.activity == Activity::Copy).then_some(row.bytes);
+            let cells = run_cells(row.timing, row.unfinished, row.share, copied);
+            table.push(row_name(row.depth, row.activity, &row.label), cells);
         }
-        write!(f, "total {}, {} copied", time(self.total), size(self.bytes_copied()))?;
+        write!(f, "{table}total {}, {} copied", time(self.total), size(self.bytes_copied()))?;
         for (space, peak) in self.peaks() {
             write!(f, ", peak of {} in {space:?}", size(peak))?;
         }
@@ -180,20 +172,4 @@ impl fmt::Display for Profile {
             None => Ok(()),
         }
     }
-}
-
-fn time(duration: Duration) -> String {
-    scaled(duration.as_nanos() as f64, 1000.0, &["ns", "us", "ms", "s"])
-}
-
-fn size(bytes: u64) -> String {
-    scaled(bytes as f64, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"])
-}
-
-fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {
-    let mut unit = 0;
-    while value >= step && unit + 1 < units.len() {
-        (value, unit) = (value / step, unit + 1);
-    }
-    format!("{value:.*} {}", if unit == 0 { 0 } else { 2 }, units[unit])
 }

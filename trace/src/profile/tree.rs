@@ -6,20 +6,15 @@ use wakeline_core::events::Allocation;
 use wakeline_core::{Error, Label};
 
 use super::intervals::Accumulator;
+use super::memory::MemoryTracker;
 use super::report::{Profile, ProfileRow};
 use super::timing::Timing;
 use crate::map::Map;
-use crate::nesting::{Activity, Begin, Blocks};
+use crate::nesting::{Activity, Begin};
 
 struct TreeNode {
     row: ProfileRow,
     children: Vec<usize>,
-}
-
-struct MemoryUse {
-    space: Label,
-    now: u64,
-    peak: u64,
 }
 
 #[derive(Default)]
@@ -28,23 +23,37 @@ pub(super) struct Tree {
     roots: Vec<usize>,
     /// The index of each node, by its parent, activity and label.
     by_path: Map<(Option<usize>, Activity, Label), usize>,
-    blocks: Blocks<()>,
-    /// Sorted by the name of the memory space.
-    memory: Vec<MemoryUse>,
+    memory: MemoryTracker,
 }
 
 impl Tree {
-    pub fn report(&self, total: Duration, failure: Option<Error>) -> Profile {
+    pub fn new(is_kokkos: bool) -> Self {
+        Self { memory: MemoryTracker::new(is_kokkos), ..Self::default() }
+    }
+
+    /// `unfinished` has the row and the time of each interval that is still open.
+    pub fn report(
+        &self,
+        total: Duration,
+        unfinished: Vec<(usize, Timing)>,
+        failure: Option<Error>,
+    ) -> Profile {
+        let mut unfinished_by_row = Map::<usize, Timing>::default();
+        for (index, run) in unfinished {
+            let timing = unfinished_by_row.entry(index).or_default();
+            *timing = timing.merged(run);
+        }
         let mut rows = Vec::with_capacity(self.nodes.len());
         let mut pending: Vec<_> = self.roots.iter().rev().collect();
         while let Some(&index) = pending.pop() {
             let TreeNode { row, children } = &self.nodes[index];
-            let share = row.timing.total().div_duration_f64(total.max(Duration::from_nanos(1)));
-            rows.push(ProfileRow { share, ..row.clone() });
+            let unfinished = unfinished_by_row.get(&index).copied().unwrap_or_default();
+            let time = row.timing.merged(unfinished).total();
+            let share = time.div_duration_f64(total.max(Duration::from_nanos(1)));
+            rows.push(ProfileRow { unfinished, share, ..row.clone() });
             pending.extend(children.iter().rev());
         }
-        let peaks = self.memory.iter().map(|memory| (memory.space.clone(), memory.peak));
-        Profile { rows, total, peaks: peaks.collect(), failure }
+        Profile { rows, total, peaks: self.memory.peaks(), failure }
     }
 }
 
@@ -56,8 +65,9 @@ impl Accumulator for Tree {
             let index = self.nodes.len();
             let depth = parent.map_or(0, |parent| self.nodes[parent].row.depth + 1);
             parent.map_or(&mut self.roots, |parent| &mut self.nodes[parent].children).push(index);
-            let (label, timing) = (label.clone(), Timing::default());
-            let row = ProfileRow { depth, activity, label, timing, share: 0.0, bytes: 0 };
+            let (label, (timing, unfinished)) = (label.clone(), Default::default());
+            let row =
+                ProfileRow { depth, activity, label, timing, unfinished, share: 0.0, bytes: 0 };
             self.nodes.push(TreeNode { row, children: Vec::new() });
             index
         });
@@ -72,20 +82,10 @@ impl Accumulator for Tree {
     }
 
     fn allocate(&mut self, block: Allocation) {
-        let index = self.memory.partition_point(|it| it.space < block.space);
-        if self.memory.get(index).is_none_or(|it| it.space != block.space) {
-            self.memory.insert(index, MemoryUse { space: block.space.clone(), now: 0, peak: 0 });
-        }
-        let memory = &mut self.memory[index];
-        memory.now = memory.now.saturating_add(block.size);
-        memory.peak = memory.peak.max(memory.now);
-        self.blocks.allocate(block, ());
+        self.memory.allocate(block);
     }
 
     fn free(&mut self, block: &Allocation) {
-        let memory = self.memory.iter_mut().find(|it| it.space == block.space);
-        if let (Some(()), Some(memory)) = (self.blocks.free(block), memory) {
-            memory.now = memory.now.saturating_sub(block.size);
-        }
+        self.memory.free(block);
     }
 }

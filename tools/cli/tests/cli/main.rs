@@ -1,5 +1,10 @@
 //! The `wakeline` command, run as a user runs it.
 
+mod diff;
+mod kokkos;
+mod ranks;
+mod show;
+mod trace_text;
 mod traces;
 mod tuning;
 

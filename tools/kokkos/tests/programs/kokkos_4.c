@@ -56,8 +56,9 @@ int main(void) {
   CALL("end_parallel_reduce", (uint64_t), id);
   fence("Kokkos::parallel_reduce: fence due to result being value, not view", CUDA | INSTANCE);
   fence("Kokkos::fence: Unnamed Global Fence", CUDA);
-  fence("HostSpace::impl_deallocate before free", CUDA);
+  fence("Kokkos::HIPInternal::fence: Unnamed Internal Fence", CUDA);
   fence("mine", CUDA | 0xffffff);
+  CALL("declare_metadata", (Text, Text), "mesh \xff", NULL);
   CALL("dual_view_sync", (Text, void *, bool), "dual", NULL, true);
 
   pthread_t threads[4];
@@ -75,5 +76,6 @@ int main(void) {
   for (int index = 0; index < 4; ++index) pthread_join(threads[index], NULL);
   CALL("finalize_library", (void));
   CALL("profile_event", (Text), "too late");
+  CALL("declare_metadata", (Text, Text), "too", "late");
   dlclose(tool);
 }

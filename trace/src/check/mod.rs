@@ -2,20 +2,29 @@
 //!
 //! The check exists only on traces of all types. On a narrower trace it could only fail falsely or
 //! pass by accident.
+//!
+//! This file pairs Begins with Ends. `blocks` pairs allocations with frees, and `fences` finds the
+//! idle fences.
+
+mod blocks;
+mod fences;
 
 use std::fmt;
 
-use wakeline_core::events::{BeginFence, FenceCause, Record};
+use wakeline_core::events::{PushRegion, Record};
 use wakeline_core::internal::{is_built_in, short_name};
-use wakeline_core::{AnyEvent, Error, ErrorKind, Result};
+use wakeline_core::{AnyEvent, Error, ErrorKind, Label, Result};
 
 use crate::filters::number_field;
+use crate::kokkos_traces::is_kokkos;
 use crate::map::Map;
-use crate::nesting::{Activity, Blocks, Edge, OpenPairs};
+use crate::nesting::{Activity, Begin, Edge, Key, OpenPairs};
 use crate::sort::sorted_by_key;
 use crate::trace::Trace;
 use crate::trace::evidence::Claim;
 use crate::tuning::FINDINGS_LISTED;
+use blocks::BlockChecker;
+use fences::InstanceTracker;
 
 /// What is wrong with an event.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -48,6 +57,10 @@ pub struct Finding {
     pub index: usize,
     /// The event, as it prints.
     pub event: String,
+    /// A pop does not name its region, so the mistake may be in another region than the event's.
+    /// For an unmatched pop, this is the last region that its thread closed. For an unmatched push,
+    /// it is the last one that closed directly inside.
+    last_closed: Option<Label>,
 }
 
 impl fmt::Display for Finding {
@@ -61,7 +74,12 @@ impl fmt::Display for Finding {
             Flaw::UnknownFree => "frees a block that is not allocated",
             Flaw::IdleFence => "has no work to wait for",
         };
-        write!(f, "event {}: {} {verdict}", self.index, self.event)
+        write!(f, "event {}: {} {verdict}", self.index, self.event)?;
+        let place = if self.flaw == Flaw::UnmatchedPush { "inside it" } else { "there" };
+        match &self.last_closed {
+            Some(name) => write!(f, "; the last pop {place} closed {name:?}"),
+            None => Ok(()),
+        }
     }
 }
 
@@ -103,24 +121,27 @@ impl Trace {
     /// The flaws that [`check`](Self::check) reports, in the order of the trace. If the trace [lost
     /// events](Self::loss), the flaws that the loss could have caused are left out.
     pub fn findings(&self) -> Vec<Finding> {
-        let mut checker = Checker::default();
-        checker.instances.unknown_is_busy = self.loss().before > 0;
+        let is_kokkos = is_kokkos(self);
+        let mut checker = Checker::new(is_kokkos, self.loss().before > 0);
         for (index, event) in self.raw_events().enumerate() {
             checker.visit(event, index, self.thread(index));
         }
-        let Checker { open, blocks, mut flaws, .. } = checker;
+        let Checker { open, memory, mut flaws, suspects, .. } = checker;
         flaws.extend(open.into_values().map(|begin| begin.unmatched));
-        flaws.extend(blocks.into_values().map(|index| (index, Flaw::Leak)));
+        flaws.extend(memory.leaks().map(|index| (index, Flaw::Leak)));
+        flaws.extend(memory.unknown_frees().map(|index| (index, Flaw::UnknownFree)));
         flaws.retain(|(_, flaw)| match flaw {
             Flaw::UnmatchedEnd | Flaw::UnmatchedPop | Flaw::UnknownFree => self.loss().before == 0,
             Flaw::UnmatchedBegin | Flaw::UnmatchedPush | Flaw::Leak => !self.loss().cut_short,
-            Flaw::IdleFence => true,
+            // Kokkos does not say which instance a copy or a graph runs on.
+            Flaw::IdleFence => !is_kokkos,
         });
-        if self.evidence().doubt(Claim::Runtime).is_some() {
-            flaws.retain(|&(index, flaw)| is_reliable_in_kokkos(self.event(index), flaw));
-        }
         let flaws = sorted_by_key(&flaws, |&(index, flaw)| [index as u64, flaw as u64]);
-        let finding = |(index, flaw)| Finding { flaw, index, event: self.event(index).to_string() };
+        let finding = |(index, flaw)| {
+            let push = suspects.get(&index).and_then(|&push| self.typed::<PushRegion>(push));
+            let last_closed = push.map(|push| push.name.clone());
+            Finding { flaw, index, event: self.event(index).to_string(), last_closed }
+        };
         flaws.into_iter().map(finding).collect()
     }
 }
@@ -131,18 +152,6 @@ fn is_checked(path: &str) -> bool {
     is_built_in(path) && prefixes.iter().any(|prefix| short_name(path).starts_with(prefix))
 }
 
-/// Whether this flaw means anything in a trace of C++ Kokkos.
-///
-/// Kokkos does not say which instance a copy or a graph runs on, so no fence is known to be idle.
-/// It also allocates its own blocks before its tool starts, and frees them after the tool has
-/// ended.
-fn is_reliable_in_kokkos(event: &dyn AnyEvent, flaw: Flaw) -> bool {
-    match Edge::of(event) {
-        Some(Edge::Allocate(block) | Edge::Free(block)) => !block.label.starts_with("Kokkos::"),
-        _ => flaw != Flaw::IdleFence,
-    }
-}
-
 /// A Begin or a push whose end has not come yet.
 struct OpenBegin {
     /// The index and the flaw to report if it never ends.
@@ -151,15 +160,26 @@ struct OpenBegin {
     work: Option<(u32, u32)>,
 }
 
-#[derive(Default)]
 struct Checker {
     open: OpenPairs<OpenBegin>,
-    blocks: Blocks<usize>,
+    open_kernels: usize,
+    memory: BlockChecker,
     instances: InstanceTracker,
     flaws: Vec<(usize, Flaw)>,
+    /// For each thread, the index of the push that it closed last.
+    last_closed: Map<u32, usize>,
+    /// By the index of an open push or an unmatched pop, the push of [`Finding::last_closed`].
+    suspects: Map<usize, usize>,
 }
 
 impl Checker {
+    fn new(is_kokkos: bool, lacks_start: bool) -> Self {
+        let (open, open_kernels, flaws, last_closed, suspects) = Default::default();
+        let memory = BlockChecker::new(is_kokkos);
+        let instances = InstanceTracker::new(lacks_start);
+        Self { open, open_kernels, memory, instances, flaws, last_closed, suspects }
+    }
+
     fn visit(&mut self, event: &dyn AnyEvent, index: usize, thread: u32) {
         if let Some(fence) = event.downcast_ref() {
             if self.instances.fence_is_idle(fence, thread) {
@@ -169,80 +189,51 @@ impl Checker {
         {
             self.instances.give_work(dev_id as u32);
         }
+        let is_in_kernel = self.open_kernels > 0;
         match Edge::of(event) {
-            Some(Edge::Begin(begin)) => {
-                let activity = begin.key.activity;
-                let is_region = activity == Activity::Region;
-                let flaw = if is_region { Flaw::UnmatchedPush } else { Flaw::UnmatchedBegin };
-                let work = begin.dev_id.filter(|_| activity != Activity::Fence).zip(Some(thread));
-                let open = OpenBegin { unmatched: (index, flaw), work };
-                let replaced = self.open.open(begin.key, (thread, index as u64), open);
-                self.flaws.extend(replaced.map(|it| it.unmatched));
+            Some(Edge::Begin(begin)) => self.begin(&begin, index, thread),
+            Some(Edge::End(key)) if key.activity == Activity::Region => {
+                self.pop(key, index, thread)
             }
             Some(Edge::End(key)) => match self.open.close(key, thread) {
-                Some(begin) => self.instances.launched(begin.work),
-                None if key.activity == Activity::Region => {
-                    self.flaws.push((index, Flaw::UnmatchedPop));
+                Some(begin) => {
+                    self.open_kernels -= usize::from(key.activity.is_kernel());
+                    self.instances.launched(begin.work);
                 }
                 None => self.flaws.push((index, Flaw::UnmatchedEnd)),
             },
             Some(Edge::Allocate(block)) => {
-                self.instances.allocations += 1;
-                self.blocks.allocate(block, index);
+                self.instances.allocated();
+                self.memory.allocate(block, index, thread, is_in_kernel);
             }
-            Some(Edge::Free(block)) if self.blocks.free(&block).is_none() => {
-                self.flaws.push((index, Flaw::UnknownFree));
-            }
-            Some(Edge::Free(_)) | None => {}
-        }
-    }
-}
-
-/// Tracks which execution space instances have work that no fence has waited for.
-#[derive(Default)]
-struct InstanceTracker {
-    by_id: Map<u32, InstanceState>,
-    /// The allocations so far. A new view is zeroed on an instance that its event does not name, so
-    /// an allocation counts as work for every instance.
-    allocations: u64,
-    /// Set if the start of the trace is lost, where any instance may have been given work.
-    unknown_is_busy: bool,
-}
-
-#[derive(Clone, Copy)]
-enum InstanceState {
-    Busy,
-    Fenced { thread: u32, allocations: u64 },
-}
-
-impl InstanceTracker {
-    fn give_work(&mut self, dev_id: u32) {
-        self.by_id.insert(dev_id, InstanceState::Busy);
-    }
-
-    /// Called at each End, with the `work` of its Begin. If another thread fenced the instance
-    /// since the Begin, that fence may have come too early, so the work counts as not waited for.
-    fn launched(&mut self, work: Option<(u32, u32)>) {
-        let Some((dev_id, by)) = work else { return };
-        let last = self.by_id.get(&dev_id);
-        if matches!(last, Some(InstanceState::Fenced { thread, .. }) if *thread != by) {
-            self.give_work(dev_id);
+            Some(Edge::Free(block)) => self.memory.free(&block, index, thread, is_in_kernel),
+            None => {}
         }
     }
 
-    fn fence_is_idle(&mut self, fence: &BeginFence, thread: u32) -> bool {
-        // The runtime adds these fences only at times. A program cannot rely on them, so they do
-        // not make its own next fence needless.
-        use FenceCause::{Backpressure, OutOfMemory, Timer, Upload};
-        if matches!(fence.cause, Timer | Backpressure | Upload | OutOfMemory) {
-            return false;
+    fn begin(&mut self, begin: &Begin, index: usize, thread: u32) {
+        let activity = begin.key.activity;
+        let is_region = activity == Activity::Region;
+        let flaw = if is_region { Flaw::UnmatchedPush } else { Flaw::UnmatchedBegin };
+        let work = begin.dev_id.filter(|_| activity != Activity::Fence).zip(Some(thread));
+        let open = OpenBegin { unmatched: (index, flaw), work };
+        match self.open.open(begin.key, (thread, index as u64), open) {
+            Some(replaced) => self.flaws.push(replaced.unmatched),
+            None => self.open_kernels += usize::from(activity.is_kernel()),
         }
-        let fenced = InstanceState::Fenced { thread, allocations: self.allocations };
-        let idle = match self.by_id.insert(fence.dev_id, fenced) {
-            Some(InstanceState::Busy) => false,
-            Some(InstanceState::Fenced { allocations, .. }) => allocations == self.allocations,
-            None => self.allocations == 0 && !self.unknown_is_busy,
+    }
+
+    fn pop(&mut self, key: Key, index: usize, thread: u32) {
+        let Some(OpenBegin { unmatched: (push, _), .. }) = self.open.close(key, thread) else {
+            self.flaws.push((index, Flaw::UnmatchedPop));
+            return self.suspects.extend(self.last_closed.get(&thread).map(|&push| (index, push)));
         };
-        idle && matches!(fence.cause, FenceCause::Explicit | FenceCause::Pipeline)
+        self.last_closed.insert(thread, push);
+        self.suspects.remove(&push);
+        if let Some((_, OpenBegin { unmatched: (outer, Flaw::UnmatchedPush), .. })) =
+            self.open.innermost((thread, index as u64))
+        {
+            self.suspects.insert(*outer, push);
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! What the subcommands share.
 
+pub mod demangle;
+
 use std::io::{self, Write};
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -26,4 +28,9 @@ pub fn join<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() 
         let (first, second) = (scope.spawn(first), second());
         (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
     })
+}
+
+/// A count with its noun, such as `1 row` or `2 rows`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
