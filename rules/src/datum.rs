@@ -45,7 +45,10 @@ pub enum Kind {
 impl Kind {
     pub fn fits(self, other: Self) -> bool {
         let is_plain = |kind| !matches!(kind, Self::Duration | Self::Level);
-        self == other || (self == Self::Dynamic || other == Self::Dynamic) && is_plain(self) && is_plain(other)
+        self == other
+            || (self == Self::Dynamic || other == Self::Dynamic)
+                && is_plain(self)
+                && is_plain(other)
     }
 }
 
@@ -84,7 +87,9 @@ impl Datum {
             Self::Text(string.into())
         } else if let Ok(whole) = text.parse() {
             Self::Int(whole)
-        } else if let Some(float) = text.parse().ok().filter(|_| text == "NaN" || !text.starts_with(char::is_uppercase)) {
+        } else if let Some(float) =
+            text.parse().ok().filter(|_| text == "NaN" || !text.starts_with(char::is_uppercase))
+        {
             Self::Float(float)
         } else if let Ok(value) = text.parse() {
             Self::Bool(value)
@@ -108,8 +113,16 @@ impl Datum {
         };
         let name = text.split([' ', '(', '{']).next().unwrap_or_default();
         let Some((keys, values)) = split_printed(text) else { return Some((text, Vec::new())) };
-        let key = |index: usize| keys.get(index).map_or_else(|| index.to_string(), |key| key.to_string());
-        Some((name, values.iter().enumerate().map(|(index, it)| (key(index), Self::of_printed(it))).collect()))
+        let key =
+            |index: usize| keys.get(index).map_or_else(|| index.to_string(), |key| key.to_string());
+        Some((
+            name,
+            values
+                .iter()
+                .enumerate()
+                .map(|(index, it)| (key(index), Self::of_printed(it)))
+                .collect(),
+        ))
     }
 
     #[inline]

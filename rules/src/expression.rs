@@ -103,7 +103,9 @@ impl Expression {
     fn condition(&self, variables: Variables<'_>) -> Result<bool> {
         match self.evaluate(variables)? {
             Datum::Bool(value) => Ok(value),
-            other => Err(self.place.mistake(format!("expected a condition, but this is {other:?}"))),
+            other => {
+                Err(self.place.mistake(format!("expected a condition, but this is {other:?}")))
+            }
         }
     }
 
@@ -117,10 +119,16 @@ impl Expression {
             Operation::Or => return Ok(Datum::Bool(condition(0)? || condition(1)?)),
             Operation::Not => return Ok(Datum::Bool(!condition(0)?)),
             Operation::Negate => compute(Arithmetic::Multiply, &operand(0)?, &Datum::Int(-1)),
-            Operation::Compare(comparison) => compare(*comparison, &operand(0)?, &operand(1)?).map(Datum::Bool),
+            Operation::Compare(comparison) => {
+                compare(*comparison, &operand(0)?, &operand(1)?).map(Datum::Bool)
+            }
             Operation::Compute(arithmetic) => compute(*arithmetic, &operand(0)?, &operand(1)?),
-            Operation::ToInt => number(&operand(0)?).map(|it| if let Datum::Float(float) = it { Datum::Int(float as i128) } else { it }),
-            Operation::ToFloat => number(&operand(0)?).map(|it| it.as_float().map_or(it, Datum::Float)),
+            Operation::ToInt => number(&operand(0)?).map(|it| {
+                if let Datum::Float(float) = it { Datum::Int(float as i128) } else { it }
+            }),
+            Operation::ToFloat => {
+                number(&operand(0)?).map(|it| it.as_float().map_or(it, Datum::Float))
+            }
             Operation::Method(method) => {
                 let argument = (self.operands.len() > 1).then(|| operand(1)).transpose()?;
                 call(*method, operand(0)?, argument)
@@ -135,9 +143,16 @@ type Computed<T = Datum> = std::result::Result<T, String>;
 pub fn compare(comparison: Comparison, one: &Datum, other: &Datum) -> Computed<bool> {
     let is_order = !matches!(comparison, Comparison::Equal | Comparison::NotEqual);
     if !one.kind().fits(other.kind()) {
-        return Err(format!("cannot compare {one:?}, which is {}, with {other:?}, which is {}", one.kind(), other.kind()));
+        return Err(format!(
+            "cannot compare {one:?}, which is {}, with {other:?}, which is {}",
+            one.kind(),
+            other.kind()
+        ));
     } else if is_order && (one.kind() == Kind::Variant || other.kind() == Kind::Variant) {
-        return Err("a trace does not hold the order of an enum's variants: list those that you mean".into());
+        return Err(
+            "a trace does not hold the order of an enum's variants: list those that you mean"
+                .into(),
+        );
     }
     Ok(match comparison {
         Comparison::Equal => one == other,
@@ -153,7 +168,9 @@ pub fn compare(comparison: Comparison, one: &Datum, other: &Datum) -> Computed<b
 fn number(value: &Datum) -> Computed {
     let typed = match value {
         Datum::Int(_) | Datum::Float(_) => Some(value.clone()),
-        Datum::Dynamic(value) => value.as_int().map(Datum::Int).or_else(|| value.as_float().map(Datum::Float)),
+        Datum::Dynamic(value) => {
+            value.as_int().map(Datum::Int).or_else(|| value.as_float().map(Datum::Float))
+        }
         _ => None,
     };
     typed.ok_or_else(|| format!("cannot compute with {value:?}, which is no number"))
@@ -178,14 +195,23 @@ fn compute(arithmetic: Arithmetic, one: &Datum, other: &Datum) -> Computed {
     let factor = |times: i128| u32::try_from(times).ok();
     let result = match (one, other, arithmetic) {
         (&Datum::Int(one), &Datum::Int(other), _) => whole(arithmetic, one, other).map(Datum::Int),
-        (Datum::Duration(one), Datum::Duration(other), Arithmetic::Add) => one.checked_add(*other).map(Datum::Duration),
-        (Datum::Duration(one), Datum::Duration(other), Arithmetic::Subtract) => one.checked_sub(*other).map(Datum::Duration),
-        (Datum::Duration(time), &Datum::Int(by), Arithmetic::Multiply) | (&Datum::Int(by), Datum::Duration(time), Arithmetic::Multiply) => {
+        (Datum::Duration(one), Datum::Duration(other), Arithmetic::Add) => {
+            one.checked_add(*other).map(Datum::Duration)
+        }
+        (Datum::Duration(one), Datum::Duration(other), Arithmetic::Subtract) => {
+            one.checked_sub(*other).map(Datum::Duration)
+        }
+        (Datum::Duration(time), &Datum::Int(by), Arithmetic::Multiply)
+        | (&Datum::Int(by), Datum::Duration(time), Arithmetic::Multiply) => {
             factor(by).and_then(|by| time.checked_mul(by)).map(Datum::Duration)
         }
-        (Datum::Duration(time), &Datum::Int(by), Arithmetic::Divide) => factor(by).and_then(|by| time.checked_div(by)).map(Datum::Duration),
+        (Datum::Duration(time), &Datum::Int(by), Arithmetic::Divide) => {
+            factor(by).and_then(|by| time.checked_div(by)).map(Datum::Duration)
+        }
         _ if !is_numeric(one) || !is_numeric(other) => None,
-        _ if let Some((one, other)) = one.as_float().zip(other.as_float()) => basic(arithmetic, one, other).map(Datum::Float),
+        _ if let Some((one, other)) = one.as_float().zip(other.as_float()) => {
+            basic(arithmetic, one, other).map(Datum::Float)
+        }
         _ => match basic::<FieldValue>(arithmetic, one.to_dynamic(), other.to_dynamic()) {
             Some(result) => Some(Datum::Dynamic(result)),
             None => return compute(arithmetic, &number(one)?, &number(other)?),
@@ -224,16 +250,39 @@ fn call(method: Method, receiver: Datum, argument: Option<Datum>) -> Computed {
     };
     Ok(match (method, argument) {
         (Method::Abs, _) => absolute(receiver)?,
-        (Method::AbsDiff, Some(other)) => absolute(compute(Arithmetic::Subtract, &receiver, &other)?)?,
-        (Method::Min, Some(other)) => if compare(Comparison::Less, &other, &receiver)? { other } else { receiver },
-        (Method::Max, Some(other)) => if compare(Comparison::Greater, &other, &receiver)? { other } else { receiver },
+        (Method::AbsDiff, Some(other)) => {
+            absolute(compute(Arithmetic::Subtract, &receiver, &other)?)?
+        }
+        (Method::Min, Some(other)) => {
+            if compare(Comparison::Less, &other, &receiver)? {
+                other
+            } else {
+                receiver
+            }
+        }
+        (Method::Max, Some(other)) => {
+            if compare(Comparison::Greater, &other, &receiver)? {
+                other
+            } else {
+                receiver
+            }
+        }
         (Method::Pow, Some(exponent)) => match (number(&receiver)?, number(&exponent)?) {
-            (Datum::Int(base), Datum::Int(exponent)) if let Some(power) = exponent.try_into().ok().and_then(|it| base.checked_pow(it)) => Datum::Int(power),
-            _ => return Err(format!("`pow` has no whole result for {receiver:?} and {exponent:?}")),
+            (Datum::Int(base), Datum::Int(exponent))
+                if let Some(power) =
+                    exponent.try_into().ok().and_then(|it| base.checked_pow(it)) =>
+            {
+                Datum::Int(power)
+            }
+            _ => {
+                return Err(format!("`pow` has no whole result for {receiver:?} and {exponent:?}"));
+            }
         },
         (Method::Len, _) => Datum::Int(length(&receiver)? as i128),
         (Method::IsEmpty, _) => Datum::Bool(length(&receiver)? == 0),
-        (Method::StartsWith, Some(part)) => Datum::Bool(text(&receiver)?.starts_with(&text(&part)?)),
+        (Method::StartsWith, Some(part)) => {
+            Datum::Bool(text(&receiver)?.starts_with(&text(&part)?))
+        }
         (Method::EndsWith, Some(part)) => Datum::Bool(text(&receiver)?.ends_with(&text(&part)?)),
         (Method::Contains, Some(part)) => Datum::Bool(text(&receiver)?.contains(&text(&part)?)),
         (Method::ToString, _) => Datum::Text(receiver.to_string().into()),

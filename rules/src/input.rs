@@ -52,7 +52,10 @@ impl Input {
     /// A message that names the file, and the line if one is to blame.
     pub fn read(paths: &[PathBuf], rules: &Rules, options: &Options) -> Result<Self, String> {
         let mut seen = HashMap::default();
-        if let Some(twice) = paths.iter().find(|path| seen.insert(path.canonicalize().unwrap_or(path.into()), ()).is_some()) {
+        if let Some(twice) = paths
+            .iter()
+            .find(|path| seen.insert(path.canonicalize().unwrap_or(path.into()), ()).is_some())
+        {
             return Err(format!("{twice:?} is given twice, so its events would count double"));
         }
         let needs_times = paths.len() > 1 || rules.assertions().any(|it| !it.durations.is_empty());
@@ -60,7 +63,8 @@ impl Input {
         let time_field = time_key.map(|key| TimeField { key: leak(key), unit: options.time_unit });
         // With many files, each gets one thread.
         let threads = if paths.len() > 2 * cores() { 1 } else { cores() };
-        let reading = Reading { wanted: &WantedKeys::of(rules), time_field: time_field.as_ref(), threads };
+        let reading =
+            Reading { wanted: &WantedKeys::of(rules), time_field: time_field.as_ref(), threads };
 
         let (mut traces, mut logs) = (Vec::new(), Vec::new());
         for (path, loaded) in paths.iter().zip(parallel::map(paths, |path| load(path, &reading))) {
@@ -71,17 +75,24 @@ impl Input {
         }
         let events = match (traces.first(), logs.first()) {
             (Some((trace, _)), Some((log, _))) => {
-                return Err(format!("{trace:?} is a Wakeline trace and {log:?} is not; check traces and logs apart"));
+                return Err(format!(
+                    "{trace:?} is a Wakeline trace and {log:?} is not; check traces and logs apart"
+                ));
             }
             (Some(_), None) => Events::Trace(merge(traces)?),
-            (None, _) => Events::Log(Log::new(logs.into_iter().map(|(_, file)| file).collect(), time_field.is_some())?),
+            (None, _) => Events::Log(Log::new(
+                logs.into_iter().map(|(_, file)| file).collect(),
+                time_field.is_some(),
+            )?),
         };
         Ok(Self { events, clock_skew: options.clock_skew, files: paths.len() })
     }
 
     /// Such as "1204 events in 2 files".
     pub fn summary(&self) -> String {
-        let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let counted = |count: usize, noun: &str| {
+            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+        };
         let events = match &self.events {
             Events::Trace(trace) => counted(trace.len(), "event"),
             Events::Log(log) => counted(log.len(), "line"),
@@ -92,7 +103,8 @@ impl Input {
 
 /// Ranks are put in their order, since a shell sorts `run-10` before `run-2`.
 fn merge(mut traces: Vec<(&PathBuf, Trace)>) -> Result<Trace, String> {
-    let identity = |trace: &Trace| trace.process().map(|process| (process.rank, process.name.clone()));
+    let identity =
+        |trace: &Trace| trace.process().map(|process| (process.rank, process.name.clone()));
     traces.sort_by_key(|(_, trace)| trace.process().and_then(|process| process.rank));
     let mut seen = HashMap::default();
     for (path, trace) in &traces {
@@ -100,7 +112,9 @@ fn merge(mut traces: Vec<(&PathBuf, Trace)>) -> Result<Trace, String> {
         if let Some((Some(rank), name)) = identity(trace)
             && let Some(earlier) = seen.insert((rank, name.clone()), path)
         {
-            return Err(format!("{earlier:?} and {path:?} are both from rank {rank} of {name:?}, so they are from two runs"));
+            return Err(format!(
+                "{earlier:?} and {path:?} are both from rank {rank} of {name:?}, so they are from two runs"
+            ));
         }
     }
     Trace::merge(traces.into_iter().map(|(_, trace)| trace)).map_err(|error| error.to_string())
@@ -110,20 +124,29 @@ fn load(path: &Path, reading: &Reading<'_>) -> Result<Loaded, String> {
     let is_standard_input = path == Path::new("-");
     let name = if is_standard_input { "stdin".into() } else { path.to_string_lossy() };
     let shown = clipped(&name);
-    let Opened { start, rest, is_compressed } = open(path).map_err(|error| format!("cannot read {shown}: {error}"))?;
+    let Opened { start, rest, is_compressed } =
+        open(path).map_err(|error| format!("cannot read {shown}: {error}"))?;
     let is_plain_file = !is_standard_input && !is_compressed && path.is_file();
     if start.starts_with(&[0xff, 0xfe]) || start.starts_with(&[0xfe, 0xff]) {
         return Err(format!("{shown} is in UTF-16; save it as UTF-8"));
     }
     // The events of a program that has just crashed may all be in its journal.
-    if is_plain_file && start.is_empty() && let Ok(trace) = Trace::load(path) {
+    if is_plain_file
+        && start.is_empty()
+        && let Ok(trace) = Trace::load(path)
+    {
         return Ok(Loaded::Trace(trace));
     }
     let (is_trace, input) = (is_trace(&start), Cursor::new(start).chain(rest));
     match (is_trace, is_plain_file) {
         (true, true) => Trace::load(path).map(Loaded::Trace).map_err(|error| error.to_string()),
-        (true, false) => Trace::loader().read_named(input, &name).map(Loaded::Trace).map_err(|error| format!("cannot load {shown}: {error}")),
-        (false, _) => reading.file(&shown, is_plain_file.then(|| path.into()), Box::new(input)).map(Loaded::Log),
+        (true, false) => Trace::loader()
+            .read_named(input, &name)
+            .map(Loaded::Trace)
+            .map_err(|error| format!("cannot load {shown}: {error}")),
+        (false, _) => reading
+            .file(&shown, is_plain_file.then(|| path.into()), Box::new(input))
+            .map(Loaded::Log),
     }
 }
 
@@ -135,16 +158,23 @@ struct Opened {
 }
 
 fn open(path: &Path) -> io::Result<Opened> {
-    let mut raw: Box<dyn Read + Send> = if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let mut raw: Box<dyn Read + Send> =
+        if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     let mut magic = Vec::new();
     (&mut raw).take(2).read_to_end(&mut magic)?;
     let is_compressed = magic == [0x1f, 0x8b];
     let raw = BufReader::with_capacity(64 << 10, Cursor::new(magic).chain(raw));
-    let mut rest: Box<dyn BufRead + Send> = if is_compressed { Box::new(BufReader::new(MultiGzDecoder::new(raw))) } else { Box::new(raw) };
+    let mut rest: Box<dyn BufRead + Send> = if is_compressed {
+        Box::new(BufReader::new(MultiGzDecoder::new(raw)))
+    } else {
+        Box::new(raw)
+    };
     let (mut start, mut first) = (Vec::new(), (&mut rest).take(MAX_LINE_BYTES as u64));
     loop {
         let known = start.len();
-        if first.read_until(b'\n', &mut start)? == 0 || !without_mark(&start[known..]).trim_ascii().is_empty() {
+        if first.read_until(b'\n', &mut start)? == 0
+            || !without_mark(&start[known..]).trim_ascii().is_empty()
+        {
             return Ok(Opened { start, rest, is_compressed });
         }
     }
@@ -160,5 +190,6 @@ fn is_trace(start: &[u8]) -> bool {
         format: String,
     }
 
-    serde_json::from_slice::<Header>(without_mark(start)).is_ok_and(|header| header.format == "wakeline-trace")
+    serde_json::from_slice::<Header>(without_mark(start))
+        .is_ok_and(|header| header.format == "wakeline-trace")
 }

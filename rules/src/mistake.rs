@@ -55,23 +55,27 @@ impl Mistake {
 
     /// Runs `work`, and returns a mistake that it has raised.
     pub fn caught<T>(work: impl FnOnce() -> T) -> Result<T> {
-        catch_unwind(AssertUnwindSafe(work))
-            .map_err(|payload| payload.downcast().map_or_else(|other| resume_unwind(other), |own| *own))
+        catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+            payload.downcast().map_or_else(|other| resume_unwind(other), |own| *own)
+        })
     }
 
     /// The message, and the line with a mark under the place.
     pub fn render(&self, sources: &[Source]) -> String {
         let Place { source, line, column, width } = self.place;
         let Source { name, text } = &sources[source];
-        let chars = Vec::from_iter(text.lines().nth(line.saturating_sub(1)).unwrap_or_default().chars());
+        let chars =
+            Vec::from_iter(text.lines().nth(line.saturating_sub(1)).unwrap_or_default().chars());
         let width = width.min(CONTEXT_CHARS);
         let shown = |from: usize, to: usize| {
             let part = String::from_iter(&chars[from.min(chars.len())..to.min(chars.len())]);
             one_line(&part.replace('\t', "    "), usize::MAX)
         };
         let before = shown(column.saturating_sub(CONTEXT_CHARS), column);
-        let (own, after) = (shown(column, column + width), shown(column + width, column + width + CONTEXT_CHARS));
-        let (margin, indent) = (" ".repeat(line.to_string().len()), " ".repeat(before.chars().count()));
+        let (own, after) =
+            (shown(column, column + width), shown(column + width, column + width + CONTEXT_CHARS));
+        let (margin, indent) =
+            (" ".repeat(line.to_string().len()), " ".repeat(before.chars().count()));
         format!(
             "{}\n{margin}--> {name}:{line}:{}\n{line} | {before}{own}{after}\n{margin} | {indent}{}",
             one_line(&self.message, usize::MAX),
@@ -86,7 +90,8 @@ pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     let name = name.to_lowercase();
     let similarity = |other: &str| {
         let other = other.to_lowercase();
-        let is_part = other.len().min(name.len()) > 3 && (other.contains(&name) || name.contains(&other));
+        let is_part =
+            other.len().min(name.len()) > 3 && (other.contains(&name) || name.contains(&other));
         let spelling = strsim::jaro_winkler(&name, &other);
         if is_part { spelling.max(LEAST_SIMILARITY) } else { spelling }
     };
@@ -101,8 +106,14 @@ pub fn suggestion(name: &str, known: &[&str]) -> String {
     match nearest(name, known.iter().copied()) {
         Some(near) => format!("did you mean `{near}`?"),
         None if known.is_empty() => "there are none".into(),
-        None if known.len() > NAMES_LISTED => format!("there are `{}` and more", known[..NAMES_LISTED].join("`, `")),
-        None => format!("there {} `{}`", if known.len() == 1 { "is" } else { "are" }, known.join("`, `")),
+        None if known.len() > NAMES_LISTED => {
+            format!("there are `{}` and more", known[..NAMES_LISTED].join("`, `"))
+        }
+        None => format!(
+            "there {} `{}`",
+            if known.len() == 1 { "is" } else { "are" },
+            known.join("`, `")
+        ),
     }
 }
 

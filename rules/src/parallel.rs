@@ -14,9 +14,17 @@ pub fn cores() -> usize {
 /// Runs `work` once on each of `count` new threads, and returns the results.
 pub fn on_threads<T: Send>(count: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
     thread::scope(|scope| {
-        let start = |_| Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &work).expect("cannot start a thread");
+        let start = |_| {
+            Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, &work)
+                .expect("cannot start a thread")
+        };
         let threads = Vec::from_iter((0..count).map(start));
-        threads.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        threads
+            .into_iter()
+            .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
     })
 }
 
@@ -27,7 +35,8 @@ pub fn map<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Sync) -> Vec<
         let jobs = std::iter::from_fn(|| lock(&queue).next());
         Vec::from_iter(jobs.map(|(index, item)| (index, work(item))))
     };
-    let mut done = Vec::from_iter(on_threads(cores().min(items.len()), take_all).into_iter().flatten());
+    let mut done =
+        Vec::from_iter(on_threads(cores().min(items.len()), take_all).into_iter().flatten());
     done.sort_by_key(|(index, _)| *index);
     done.into_iter().map(|(_, result)| result).collect()
 }

@@ -44,17 +44,30 @@ pub enum Verdict {
 impl Rules {
     /// Runs all the rules, side by side. `budget` is the work budget of each search, if not the usual one.
     pub fn check(&self, input: &Input, budget: Option<u64>) -> Vec<Outcome> {
-        let types = if let Events::Trace(trace) = &input.events { Some(OwnTypes::new(trace, &self.declared)) } else { None };
-        let parts = Parts { input, types, known: (0..self.subjects).map(|_| OnceLock::new()).collect() };
+        let types = if let Events::Trace(trace) = &input.events {
+            Some(OwnTypes::new(trace, &self.declared))
+        } else {
+            None
+        };
+        let parts =
+            Parts { input, types, known: (0..self.subjects).map(|_| OnceLock::new()).collect() };
         parallel::map(&self.all, |rule| {
             let start = Instant::now();
             let verdict = match guarded(|| run(rule, &parts, budget)) {
                 Ok(()) => Verdict::Holds,
-                Err(Stop::Failure(report)) => Verdict::Fails(Vec::from_iter(report.lines().map(|it| one_line(&it, usize::MAX))).join("\n")),
+                Err(Stop::Failure(report)) => Verdict::Fails(
+                    Vec::from_iter(report.lines().map(|it| one_line(&it, usize::MAX))).join("\n"),
+                ),
                 Err(Stop::Mistake(mistake)) => Verdict::Mistake(mistake.render(&self.sources)),
             };
             let Source { name, .. } = &self.sources[rule.place.source];
-            Outcome { source: name.clone(), line: rule.place.line, text: rule.text.clone(), verdict, time: start.elapsed() }
+            Outcome {
+                source: name.clone(),
+                line: rule.place.line,
+                text: rule.text.clone(),
+                verdict,
+                time: start.elapsed(),
+            }
         })
     }
 }
@@ -62,8 +75,13 @@ impl Rules {
 fn run(rule: &Rule, parts: &Parts<'_>, budget: Option<u64>) -> Result<(), Stop> {
     let Some(assertion) = &rule.assertion else {
         return on_each(&parts.of(&rule.subject)?, |part| match part {
-            PartEvents::Trace(trace) if rule.subject.only_type().is_none() => Ok(trace.check().err().map(|error| move || error.to_string())),
-            _ => Err(rule.place.mistake("`check()` takes a Wakeline trace with all its types").into()),
+            PartEvents::Trace(trace) if rule.subject.only_type().is_none() => {
+                Ok(trace.check().err().map(|error| move || error.to_string()))
+            }
+            _ => Err(rule
+                .place
+                .mistake("`check()` takes a Wakeline trace with all its types")
+                .into()),
         });
     };
     let report = |failure: Failure| move || report(assertion, &failure);
@@ -72,7 +90,9 @@ fn run(rule: &Rule, parts: &Parts<'_>, budget: Option<u64>) -> Result<(), Stop> 
             traces::check_steps(assertion, whole, types, rule.subject.only_type())?;
             let pattern = assertion.compile(traces::leaf, budget);
             on_each(&parts.of(&rule.subject)?, |part| {
-                let PartEvents::Trace(trace) = part else { unreachable!("the parts of a trace are traces") };
+                let PartEvents::Trace(trace) = part else {
+                    unreachable!("the parts of a trace are traces")
+                };
                 Ok(ask_trace(assertion, trace, &pattern).err().map(report))
             })
         }
@@ -80,7 +100,9 @@ fn run(rule: &Rule, parts: &Parts<'_>, budget: Option<u64>) -> Result<(), Stop> 
             log::check_steps(assertion, log)?;
             let pattern = assertion.compile(log::leaf, budget);
             on_each(&parts.of(&rule.subject)?, |part| {
-                let PartEvents::Log(order) = part else { unreachable!("the parts of a log are its lines") };
+                let PartEvents::Log(order) = part else {
+                    unreachable!("the parts of a log are its lines")
+                };
                 Ok(assertion.ask(&Lines::new(log, order.clone()), &pattern).err().map(report))
             })
         }
@@ -88,7 +110,11 @@ fn run(rule: &Rule, parts: &Parts<'_>, budget: Option<u64>) -> Result<(), Stop> 
     }
 }
 
-fn ask_trace(assertion: &Assertion, trace: &Trace, pattern: &Compiled<'_, Trace>) -> Result<(), Failure> {
+fn ask_trace(
+    assertion: &Assertion,
+    trace: &Trace,
+    pattern: &Compiled<'_, Trace>,
+) -> Result<(), Failure> {
     match assertion.question {
         Question::HappensBefore => Compiled::happens_before(trace, pattern),
         Question::Concurrent => Compiled::concurrent(trace, pattern),
@@ -98,10 +124,15 @@ fn ask_trace(assertion: &Assertion, trace: &Trace, pattern: &Compiled<'_, Trace>
 
 /// Reports the first part on which `test` finds a failure, and how many there are. The failure writes its report
 /// only if it is asked to.
-fn on_each<R: FnOnce() -> String>(parts: &[Part], test: impl Fn(&PartEvents) -> Result<Option<R>, Stop>) -> Result<(), Stop> {
+fn on_each<R: FnOnce() -> String>(
+    parts: &[Part],
+    test: impl Fn(&PartEvents) -> Result<Option<R>, Stop>,
+) -> Result<(), Stop> {
     let (mut first, mut failures) = (None, 0);
     for part in parts {
-        if let Some(report) = guarded(|| test(&part.events)).map_err(|stop| stop.in_part(&part.names))? {
+        if let Some(report) =
+            guarded(|| test(&part.events)).map_err(|stop| stop.in_part(&part.names))?
+        {
             first.get_or_insert_with(|| (part.names.join(", "), report()));
             failures += 1;
         }
@@ -116,12 +147,19 @@ fn on_each<R: FnOnce() -> String>(parts: &[Part], test: impl Fn(&PartEvents) -> 
 
 /// The text of the macro's panic. Where that advises a call that a rule cannot make, this names the option.
 fn report(assertion: &Assertion, failure: &Failure) -> String {
-    let message = assertion.message.as_ref().map_or_else(String::new, |message| format!("{message}\n"));
+    let message =
+        assertion.message.as_ref().map_or_else(String::new, |message| format!("{message}\n"));
     let report = format!("{}! failed: {message}{failure}", assertion.name);
     let advice = |line: &str| match line {
-        _ if line.starts_with("help: or raise the budget") => "help: or raise the budget with `--budget MOVES`".into(),
-        _ if line.starts_with("help: state how far") => line.replace("`with_clock_skew(duration)`", "`--clock-skew 5ms`"),
-        _ if line.starts_with("help: give all the events times") => line.replace("events times", "events times, for logs with `--time-field`"),
+        _ if line.starts_with("help: or raise the budget") => {
+            "help: or raise the budget with `--budget MOVES`".into()
+        }
+        _ if line.starts_with("help: state how far") => {
+            line.replace("`with_clock_skew(duration)`", "`--clock-skew 5ms`")
+        }
+        _ if line.starts_with("help: give all the events times") => {
+            line.replace("events times", "events times, for logs with `--time-field`")
+        }
         _ => line.to_string(),
     };
     Vec::from_iter(report.lines().map(advice)).join("\n")

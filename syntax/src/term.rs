@@ -267,7 +267,10 @@ fn key(tokens: &[TokenTree]) -> Option<(String, &[TokenTree])> {
 
 fn keyed_field(tokens: &[TokenTree]) -> Result<((String, Span), Term)> {
     match key(tokens) {
-        Some((key, value)) if !value.is_empty() => Ok(((key, tokens[0].span()), field_value(value)?)),
-        _ => named_field(tokens).map(|(name, term)| ((name.to_string().replace("r#", ""), name.span()), term)),
+        Some((key, value)) if !value.is_empty() => {
+            Ok(((key, tokens[0].span()), field_value(value)?))
+        }
+        _ => named_field(tokens)
+            .map(|(name, term)| ((name.to_string().replace("r#", ""), name.span()), term)),
     }
 }

@@ -30,7 +30,16 @@ pub enum Tag {
     Null,
 }
 
-const TAGS: [Tag; 8] = [Tag::Small, Tag::Text, Tag::Array, Tag::Unsigned, Tag::Signed, Tag::Float, Tag::Bool, Tag::Null];
+const TAGS: [Tag; 8] = [
+    Tag::Small,
+    Tag::Text,
+    Tag::Array,
+    Tag::Unsigned,
+    Tag::Signed,
+    Tag::Float,
+    Tag::Bool,
+    Tag::Null,
+];
 
 impl Cell {
     /// The rest of a cell is below this. A block has fewer bytes than that.
@@ -86,7 +95,9 @@ impl Block {
         match cell.split() {
             (Tag::Small, number) => number.into(),
             (Tag::Text, index) => self.text(index).into(),
-            (Tag::Array, index) => serde_json::from_str(self.text(index)).expect("it was written as JSON"),
+            (Tag::Array, index) => {
+                serde_json::from_str(self.text(index)).expect("it was written as JSON")
+            }
             (Tag::Unsigned, index) => self.numbers[index].into(),
             (Tag::Signed, index) => (self.numbers[index] as i64).into(),
             (Tag::Float, index) => f64::from_bits(self.numbers[index]).into(),
@@ -113,7 +124,8 @@ impl Block {
 
     fn filled(&self, skeleton: &Value, row: Row, has_all_keys: bool) -> Value {
         let Value::Object(members) = skeleton else {
-            return cell_number(skeleton).map_or(Value::Null, |number| self.json(self.cell(row, number)));
+            return cell_number(skeleton)
+                .map_or(Value::Null, |number| self.json(self.cell(row, number)));
         };
         let shown = members.iter().filter(|(_, value)| has_all_keys || !value.is_null());
         shown.map(|(key, value)| (key.clone(), self.filled(value, row, has_all_keys))).collect()

@@ -14,17 +14,25 @@ use crate::tuning::LETTERS_PER_TYPO;
 
 pub fn check_steps(assertion: &Assertion, log: &Log) -> Result<()> {
     if let Some((place, _)) = assertion.durations.first().filter(|_| !log.has_times) {
-        return Err(place.mistake("`within` needs the times of the lines: name their key with `--time-field`"));
+        return Err(place
+            .mistake("`within` needs the times of the lines: name their key with `--time-field`"));
     }
     let mut seen = HashSet::default();
-    let layouts = log.blocks().flat_map(|block| &block.layouts).filter(|it| seen.insert(Arc::as_ptr(it)));
+    let layouts =
+        log.blocks().flat_map(|block| &block.layouts).filter(|it| seen.insert(Arc::as_ptr(it)));
     let lines = Vec::from_iter(layouts.map(|layout| &layout.skeleton));
     for alternative in &assertion.alternatives {
         let term = &alternative.term;
         if matches!(assertion.question, Question::HappensBefore | Question::Concurrent) {
-            return Err(term.place.mistake("a JSON log does not show what waits for what: write `contains_in_order!`"));
-        } else if let Some(field) = alternative.process.iter().flatten().find(|field| field.name != "name") {
-            return Err(field.place.mistake("the process of a JSON log has only a `name`, which is that of its file"));
+            return Err(term.place.mistake(
+                "a JSON log does not show what waits for what: write `contains_in_order!`",
+            ));
+        } else if let Some(field) =
+            alternative.process.iter().flatten().find(|field| field.name != "name")
+        {
+            return Err(field.place.mistake(
+                "the process of a JSON log has only a `name`, which is that of its file",
+            ));
         }
         refuse_types(term)?;
         refuse_misspelt_keys(term, &lines)?;
@@ -54,10 +62,14 @@ fn refuse_misspelt_keys(term: &Term, objects: &[&Value]) -> Result<()> {
         let found = Vec::from_iter(objects.iter().copied().filter_map(inner));
         if found.is_empty() && !matches!(term.form, Form::Any) {
             let mut known = BTreeSet::new();
-            objects.iter().for_each(|object| add_keys(object, "", name.matches('.').count(), &mut known));
+            objects
+                .iter()
+                .for_each(|object| add_keys(object, "", name.matches('.').count(), &mut known));
             if let Some(near) = known.iter().find(|known| is_misspelling(name, known)) {
                 let advice = format!("To say that none has `{name}`, write `{name}: _`");
-                return Err(place.mistake(format!("no line has the key `{name}`; did you mean `{near}`? {advice}")));
+                return Err(place.mistake(format!(
+                    "no line has the key `{name}`; did you mean `{near}`? {advice}"
+                )));
             }
         }
         refuse_misspelt_keys(term, &found)?;
@@ -76,7 +88,8 @@ fn add_keys(object: &Value, prefix: &str, depth: usize, keys: &mut BTreeSet<Stri
 }
 
 fn is_misspelling(key: &str, known: &str) -> bool {
-    let [key, known] = [key, known].map(|key| String::from_utf8_lossy(&Vec::from_iter(letters_of_key(key))).into_owned());
+    let [key, known] = [key, known]
+        .map(|key| String::from_utf8_lossy(&Vec::from_iter(letters_of_key(key))).into_owned());
     let allowed = (key.len().max(known.len()) / LETTERS_PER_TYPO).min(2);
     key.len().abs_diff(known.len()) <= allowed && strsim::osa_distance(&key, &known) <= allowed
 }

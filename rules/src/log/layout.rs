@@ -75,13 +75,21 @@ impl<'a> LayoutTree<'a> {
     /// Bounds the tree's memory. It must be called between lines.
     pub fn forget_paths_if_many(&mut self) {
         if self.nodes.len() > MAX_LAYOUT_KEYS {
-            let (layouts, known) = (std::mem::take(&mut self.layouts), std::mem::take(&mut self.known));
+            let (layouts, known) =
+                (std::mem::take(&mut self.layouts), std::mem::take(&mut self.known));
             *self = Self { layouts, known, ..Self::new(self.wanted) };
         }
     }
 
     fn add(&mut self, parent: u32, edge: Edge, role: Role) -> u32 {
-        self.nodes.push(Node { edge, role, parent, keys: Vec::new(), brackets: [0; 3], layout: None });
+        self.nodes.push(Node {
+            edge,
+            role,
+            parent,
+            keys: Vec::new(),
+            brackets: [0; 3],
+            layout: None,
+        });
         self.nodes.len() as u32 - 1
     }
 
@@ -106,7 +114,8 @@ impl<'a> LayoutTree<'a> {
         }
         let keep = if outer.keep == Keep::Everything { outer.keep } else { self.wanted.keep(key) };
         let rest = outer.time_key.filter(|it| !it.is_empty()).and_then(|it| it.strip_prefix(key));
-        let time_key = rest.and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_prefix('.') });
+        let time_key =
+            rest.and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_prefix('.') });
         let next = self.add(node, Edge::Key(key.into()), Role { keep, time_key });
         match &mut self.nodes[node as usize].keys {
             keys if keys.len() < KEYS_COMPARED_IN_TURN => keys.push((key.into(), next)),
@@ -132,8 +141,11 @@ impl<'a> LayoutTree<'a> {
 
     #[cold]
     fn new_layout(&mut self, last: u32) -> u32 {
-        let path = std::iter::successors(Some(last), |&node| Some(self.nodes[node as usize].parent));
-        let mut path = Vec::from_iter(path.take_while(|&node| node != Self::START).map(|node| &self.nodes[node as usize]));
+        let path =
+            std::iter::successors(Some(last), |&node| Some(self.nodes[node as usize].parent));
+        let mut path = Vec::from_iter(
+            path.take_while(|&node| node != Self::START).map(|node| &self.nodes[node as usize]),
+        );
         let (mut cells, mut has_arrays) = (0, false);
         let skeleton = match path.pop() {
             Some(_) => object(&mut path, true, &mut cells, &mut has_arrays),
@@ -154,11 +166,11 @@ fn object(path: &mut Vec<&Node>, has_names: bool, cells: &mut u32, has_arrays: &
     let mut members = Map::new();
     while let Some(Node { edge: Edge::Key(key), role, .. }) = path.pop() {
         let is_kept = role.keep != Keep::Nothing;
-        let next = path.pop_if(|next| matches!(next.edge, Edge::Bracket(Bracket::Open | Bracket::Array)));
+        let next =
+            path.pop_if(|next| matches!(next.edge, Edge::Bracket(Bracket::Open | Bracket::Array)));
         let value = match next.map(|next| &next.edge) {
-            Some(Edge::Bracket(Bracket::Open)) => {
-                Some(object(path, is_kept, cells, has_arrays)).filter(|it| is_kept || *it != Value::Object(Map::new()))
-            }
+            Some(Edge::Bracket(Bracket::Open)) => Some(object(path, is_kept, cells, has_arrays))
+                .filter(|it| is_kept || *it != Value::Object(Map::new())),
             _ if !is_kept => None,
             array => {
                 (*cells, *has_arrays) = (*cells + 1, *has_arrays || array.is_some());

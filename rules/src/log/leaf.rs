@@ -29,7 +29,11 @@ pub fn leaf<'p>(term: &'p Term, captures: Rc<Captures>) -> Box<dyn Leaf<Lines<'p
     let memo = vec![[(u64::MAX, false); CACHE_SLOTS]; checks.len()];
     let (plans, of_layout, of_block) = Default::default();
     let state = State { plans, of_layout, of_block, memo };
-    Box::new(LineLeaf { tester: Tester { term, checks, captures }, state: state.into(), hint: Hint::new(0) })
+    Box::new(LineLeaf {
+        tester: Tester { term, checks, captures },
+        state: state.into(),
+        hint: Hint::new(0),
+    })
 }
 
 /// A test of one value: the keys that lead to it, outermost first.
@@ -56,6 +60,8 @@ struct Plan {
     needs_line: bool,
     /// Whether the key of a capture is missing. The search looks at some such lines for a misspelling.
     lacks_capture: bool,
+    /// For each check, how many of its keys the layout has as they are written.
+    keys_present: Vec<usize>,
     /// How many fields a report counts as missing. `None` if only the plain way can tell.
     missing: Option<usize>,
 }
@@ -92,7 +98,8 @@ struct Line<'a> {
 
 impl Tester<'_> {
     fn plan(&self, layout: &Layout) -> Plan {
-        let (mut plan, mut missing, mut is_countable) = (Plan::default(), Vec::<*const Field>::new(), true);
+        let (mut plan, mut missing, mut is_countable) =
+            (Plan::default(), Vec::<*const Field>::new(), true);
         for (index, check) in self.checks.iter().enumerate() {
             let last = &check[check.len() - 1].term;
             let mut reached = Ok(&layout.skeleton);
@@ -102,10 +109,13 @@ impl Tester<'_> {
                     _ => Err((outer, key, depth)),
                 });
             }
+            plan.keys_present.push(reached.map_or_else(|(_, _, depth)| depth, |_| check.len()));
             let has_dots = check.iter().any(|key| key.name.contains('.'));
             match reached {
                 // A key with dots may lead into an array, where a skeleton has no elements.
-                _ if has_dots && layout.has_arrays => (plan.needs_line, is_countable) = (true, false),
+                _ if has_dots && layout.has_arrays => {
+                    (plan.needs_line, is_countable) = (true, false)
+                }
                 Err((Value::Array(_), ..)) => (plan.needs_line, is_countable) = (true, false),
                 Ok(_) if matches!(last.form, Form::Any) => {}
                 Ok(value) => match cell_number(value) {
@@ -114,7 +124,8 @@ impl Tester<'_> {
                     None => (plan.needs_line, is_countable) = (true, false),
                 },
                 Err((outer, key, depth)) => {
-                    if outer.child_like(key.name).is_some() || outer.descendant(key.name).is_some() {
+                    if outer.child_like(key.name).is_some() || outer.descendant(key.name).is_some()
+                    {
                         plan.needs_line = true;
                     } else if last.binds && depth + 1 == check.len() {
                         plan.lacks_capture = true;
@@ -132,14 +143,27 @@ impl Tester<'_> {
     #[inline]
     fn test_cell(&self, check: usize, block: &Block, cell: Cell, probe: &mut Probe<'_>) -> bool {
         let Field { name, term, .. } = self.checks[check][self.checks[check].len() - 1];
-        self.captures.test_field(name, term, Operand::Datum(&Datum::Dynamic(block.value(cell))), probe)
+        self.captures.test_field(
+            name,
+            term,
+            Operand::Datum(&Datum::Dynamic(block.value(cell))),
+            probe,
+        )
     }
 
     /// Runs a check that captures nothing.
     #[inline]
-    fn passes(&self, (check, cell): (usize, u32), line: Line<'_>, memo: &mut [[(u64, bool); CACHE_SLOTS]]) -> bool {
+    fn passes(
+        &self,
+        (check, cell): (usize, u32),
+        line: Line<'_>,
+        memo: &mut [[(u64, bool); CACHE_SLOTS]],
+    ) -> bool {
         let cell = line.block.cell(line.row, cell);
-        let (key, known) = (u64::from(line.block_number) << 32 | u64::from(cell.0), &mut memo[check][(cell.0 >> 3) as usize % CACHE_SLOTS]);
+        let (key, known) = (
+            u64::from(line.block_number) << 32 | u64::from(cell.0),
+            &mut memo[check][(cell.0 >> 3) as usize % CACHE_SLOTS],
+        );
         if known.0 == key {
             return known.1;
         }
@@ -147,7 +171,14 @@ impl Tester<'_> {
     }
 
     #[inline(never)]
-    fn passes_anew(&self, check: usize, block: &Block, cell: Cell, key: u64, known: &mut (u64, bool)) -> bool {
+    fn passes_anew(
+        &self,
+        check: usize,
+        block: &Block,
+        cell: Cell,
+        key: u64,
+        known: &mut (u64, bool),
+    ) -> bool {
         let before = ambiguities();
         let passes = self.test_cell(check, block, cell, &mut Probe::default());
         // The search tries both answers to an ambiguous comparison.
@@ -161,14 +192,19 @@ impl Tester<'_> {
     fn finish(&self, line: Line<'_>, probe: &mut Probe<'_>) -> bool {
         let Line { block, row, plan, .. } = line;
         let seeks_misspelling = |probe: &Probe<'_>| {
-            probe.bindings.as_ref().is_some_and(|it| it.lacking_keys < EVENTS_SEARCHED_FOR_A_KEY && it.similar_key.is_none())
+            probe.bindings.as_ref().is_some_and(|it| {
+                it.lacking_keys < EVENTS_SEARCHED_FOR_A_KEY && it.similar_key.is_none()
+            })
         };
         if plan.is_hopeless {
             false
         } else if plan.needs_line || plan.lacks_capture && seeks_misspelling(probe) {
             self.test_plainly(line, probe)
         } else {
-            !plan.lacks_capture && plan.captures.iter().all(|&(check, cell)| self.test_cell(check, block, block.cell(row, cell), probe))
+            !plan.lacks_capture
+                && plan.captures.iter().all(|&(check, cell)| {
+                    self.test_cell(check, block, block.cell(row, cell), probe)
+                })
         }
     }
 
@@ -181,15 +217,12 @@ impl Tester<'_> {
     /// plain way does that as it goes.
     #[cold]
     fn note_keys(&self, line: Line<'_>, memo: &mut [[(u64, bool); CACHE_SLOTS]]) {
-        for (index, check) in self.checks.iter().enumerate() {
-            let find = |list: &[(usize, u32)]| list.iter().copied().find(|(own, _)| *own == index);
-            let test = find(&line.plan.tests);
-            let is_present = matches!(check[check.len() - 1].term.form, Form::Any) && line.plan.missing == Some(0);
-            if test.or(find(&line.plan.captures)).is_none() && !is_present {
-                return;
-            }
-            check.iter().for_each(|key| fits(key.name));
-            if test.is_some_and(|test| !self.passes(test, line, memo)) {
+        for (index, (check, &present)) in
+            self.checks.iter().zip(&line.plan.keys_present).enumerate()
+        {
+            check[..present].iter().for_each(|key| fits(key.name));
+            let test = line.plan.tests.iter().find(|(own, _)| *own == index);
+            if present < check.len() || test.is_some_and(|&test| !self.passes(test, line, memo)) {
                 return;
             }
         }
@@ -220,20 +253,32 @@ impl State {
 
 impl Leaf<Lines<'_>> for LineLeaf<'_> {
     fn find(&self, lines: &Lines<'_>, range: Range<usize>, probe: &mut Probe<'_>) -> Option<usize> {
-        let (tester, state, is_on_trial) = (&self.tester, &mut *self.state.borrow_mut(), is_on_trial());
+        let (tester, state, is_on_trial) =
+            (&self.tester, &mut *self.state.borrow_mut(), is_on_trial());
         let mut next = range.start;
         while next < range.end {
             let (run, end) = lines.run_at(next, &self.hint);
             let (block, end) = (&lines.log.placed(run.block).1.kept, end.min(range.end));
             state.enter(run.block, block, tester);
-            let (of_layout, first) = (&state.of_block[run.block as usize], run.row as usize + next - run.position as usize);
+            let (of_layout, first) = (
+                &state.of_block[run.block as usize],
+                run.row as usize + next - run.position as usize,
+            );
             for (&row, position) in block.rows[first..first + end - next].iter().zip(next..) {
                 let plan = &state.plans[of_layout[row.layout as usize] as usize];
                 let line = Line { block, block_number: run.block, row, plan };
-                if is_on_trial {
+                if is_on_trial && plan.needs_line {
+                    probe.bindings.iter_mut().for_each(|bindings| bindings.ids.clear());
+                    match tester.test_plainly(line, probe) {
+                        true => return Some(position),
+                        false => continue,
+                    }
+                } else if is_on_trial {
                     tester.note_keys(line, &mut state.memo);
                 }
-                if !plan.is_hopeless && plan.tests.iter().all(|&test| tester.passes(test, line, &mut state.memo)) {
+                if !plan.is_hopeless
+                    && plan.tests.iter().all(|&test| tester.passes(test, line, &mut state.memo))
+                {
                     probe.bindings.iter_mut().for_each(|bindings| bindings.ids.clear());
                     if tester.finish(line, probe) {
                         return Some(position);
@@ -248,17 +293,28 @@ impl Leaf<Lines<'_>> for LineLeaf<'_> {
     fn probe(&self, event: Probed<'_, Lines<'_>>, probe: &mut Probe<'_>) -> bool {
         let Probed::At(lines, position) = event else { return false };
         let ((block_number, row), tester) = (lines.locate(position), &self.tester);
-        let (block, state) = (&lines.log.placed(block_number).1.kept, &mut *self.state.borrow_mut());
+        let (block, state) =
+            (&lines.log.placed(block_number).1.kept, &mut *self.state.borrow_mut());
         state.enter(block_number, block, tester);
         let row = block.rows[row];
-        let plan = &state.plans[state.of_block[block_number as usize][row.layout as usize] as usize];
+        let plan =
+            &state.plans[state.of_block[block_number as usize][row.layout as usize] as usize];
         let line = Line { block, block_number, row, plan };
         // A report first counts the differences of every line, and only then asks for those of a few.
-        let (Some(explanation), Some(missing)) = (probe.explanation.as_mut().filter(|it| it.differences.is_none()), plan.missing) else {
+        let (Some(explanation), Some(missing)) =
+            (probe.explanation.as_mut().filter(|it| it.differences.is_none()), plan.missing)
+        else {
             return tester.test_plainly(line, probe);
         };
-        explanation.count += missing + plan.tests.iter().filter(|&&test| !tester.passes(test, line, &mut state.memo)).count();
-        plan.captures.iter().all(|&(check, cell)| tester.test_cell(check, block, block.cell(row, cell), probe))
+        explanation.count += missing
+            + plan
+                .tests
+                .iter()
+                .filter(|&&test| !tester.passes(test, line, &mut state.memo))
+                .count();
+        plan.captures
+            .iter()
+            .all(|&(check, cell)| tester.test_cell(check, block, block.cell(row, cell), probe))
     }
 
     fn path(&self) -> Option<&'static str> {

@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use wakeline_core::internal::clipped;
 use wakeline_trace::__private::Process;
-use wakeline_trace::__private::for_rules::{Events, HasProcesses, Provenance, Skew, Unread, in_time_order};
+use wakeline_trace::__private::for_rules::{
+    Events, HasProcesses, Provenance, Skew, Unread, in_time_order,
+};
 
 use super::block::Block;
 use super::read::{LogFile, PlacedBlock};
@@ -38,13 +40,16 @@ pub(super) struct Run {
 
 impl Log {
     pub fn new(files: Vec<LogFile>, has_times: bool) -> Result<Self, String> {
-        let of_file = |(file, own): (usize, &LogFile)| (0..own.blocks.len()).map(move |block| [file, block]);
-        let log = Self { blocks: files.iter().enumerate().flat_map(of_file).collect(), files, has_times };
+        let of_file =
+            |(file, own): (usize, &LogFile)| (0..own.blocks.len()).map(move |block| [file, block]);
+        let log =
+            Self { blocks: files.iter().enumerate().flat_map(of_file).collect(), files, has_times };
         if log.len() >= u32::MAX as usize - 1 {
             Err("a log may have fewer than 2^32 lines".into())
         } else if log.len() == 0 {
             Err("the input is empty, so nothing would be checked".into())
-        } else if log.blocks().all(|block| block.layouts.iter().all(|it| !it.skeleton.is_object())) {
+        } else if log.blocks().all(|block| block.layouts.iter().all(|it| !it.skeleton.is_object()))
+        {
             Err("no line of the input is a JSON object; a JSON Lines log has one object on each line".into())
         } else {
             Ok(log)
@@ -72,7 +77,11 @@ impl Log {
             first += file.blocks.len();
             self.order_of_blocks(first - file.blocks.len()..first, None)
         };
-        self.files.iter().map(of_file).zip(self.files.iter().map(|file| &*file.process.name)).collect()
+        self.files
+            .iter()
+            .map(of_file)
+            .zip(self.files.iter().map(|file| &*file.process.name))
+            .collect()
     }
 
     /// The lines of all files: in the order of their times, or else one file after the other. Each file may have
@@ -82,7 +91,8 @@ impl Log {
         if is_one || !self.has_times {
             return self.order_of_blocks(0..self.blocks.len(), (!is_one).then_some(Skew::NoTimes));
         }
-        let files = Vec::from_iter(self.each_file().into_iter().map(|(order, _)| Lines::new(self, order)));
+        let files =
+            Vec::from_iter(self.each_file().into_iter().map(|(order, _)| Lines::new(self, order)));
         let lengths = Vec::from_iter(files.iter().map(Lines::count));
         let (mut runs, mut last) = (Vec::new(), None);
         let merged = in_time_order(&lengths, |file, index| files[file].nanos(index).unwrap_or(0));
@@ -139,7 +149,9 @@ impl<'a> Lines<'a> {
         let has_it = |index: usize| matches!(runs.get(index..index + 2), Some([run, next]) if (run.position..next.position).contains(&(position as u32)));
         if !has_it(hint.get()) {
             let next = Some(hint.get() + 1).filter(|&next| has_it(next));
-            hint.set(next.unwrap_or_else(|| runs.partition_point(|run| run.position as usize <= position) - 1));
+            hint.set(next.unwrap_or_else(|| {
+                runs.partition_point(|run| run.position as usize <= position) - 1
+            }));
         }
         (runs[hint.get()], runs[hint.get() + 1].position as usize)
     }
@@ -162,7 +174,11 @@ impl Events for Lines<'_> {
         let (file, block) = self.log.placed(block);
         match file.whole_line(block, row) {
             Some(line) => write!(f, "{line}"),
-            None => write!(f, "{} (only the keys in the rules)", block.kept.line(block.kept.rows[row], false)),
+            None => write!(
+                f,
+                "{} (only the keys in the rules)",
+                block.kept.line(block.kept.rows[row], false)
+            ),
         }
     }
 
@@ -175,7 +191,11 @@ impl Events for Lines<'_> {
     fn origin(&self, index: usize) -> Option<String> {
         let (block, row) = self.locate(index);
         let (file, block) = self.log.placed(block);
-        Some(format!("{}:{}", clipped(&file.process.name), block.lines_before + block.kept.line_number(row) + 1))
+        Some(format!(
+            "{}:{}",
+            clipped(&file.process.name),
+            block.lines_before + block.kept.line_number(row) + 1
+        ))
     }
 
     fn skew(&self) -> Option<Skew> {

@@ -38,19 +38,31 @@ pub struct Parser<'a> {
 impl<'a> Parser<'a> {
     pub fn new(wanted: &'a WantedKeys, time_field: Option<&'a TimeField>) -> Self {
         let (block, in_block, node, time) = Default::default();
-        Self { tree: LayoutTree::new(wanted), time_field, block, in_block, recent_texts: [0; CACHE_SLOTS], node, time }
+        Self {
+            tree: LayoutTree::new(wanted),
+            time_field,
+            block,
+            in_block,
+            recent_texts: [0; CACHE_SLOTS],
+            node,
+            time,
+        }
     }
 
     /// `bytes` are whole lines.
     pub fn block(&mut self, bytes: &[u8]) -> Result<Block, LineError> {
-        let Block { layouts, rows, cells, numbers, texts, text_ends, times, blanks } = &mut self.block;
+        let Block { layouts, rows, cells, numbers, texts, text_ends, times, blanks } =
+            &mut self.block;
         let _ = (layouts.clear(), rows.clear(), cells.clear(), numbers.clear());
         let _ = (texts.clear(), text_ends.clear(), times.clear(), blanks.clear());
         self.in_block.clear();
         let text = str::from_utf8(bytes);
-        let valid = text.unwrap_or_else(|error| str::from_utf8(&bytes[..error.valid_up_to()]).unwrap_or_default());
+        let valid = text.unwrap_or_else(|error| {
+            str::from_utf8(&bytes[..error.valid_up_to()]).unwrap_or_default()
+        });
         let mut start = 0;
-        let ends = memchr::memchr_iter(b'\n', bytes).chain((!bytes.ends_with(b"\n")).then_some(bytes.len()));
+        let ends = memchr::memchr_iter(b'\n', bytes)
+            .chain((!bytes.ends_with(b"\n")).then_some(bytes.len()));
         for (number, end) in ends.enumerate() {
             let line = valid.get(start..end).ok_or_else(|| "the text is not UTF-8".to_string());
             line.and_then(|line| self.line(line)).map_err(|problem| (number, problem))?;
@@ -69,10 +81,14 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         self.tree.forget_paths_if_many();
-        let (cells, mut json) = (self.block.cells.len() as u32, serde_json::Deserializer::from_str(line));
+        let (cells, mut json) =
+            (self.block.cells.len() as u32, serde_json::Deserializer::from_str(line));
         self.node = LayoutTree::START;
         let role = Role { keep: Keep::Nothing, time_key: self.time_field.map(|field| field.key) };
-        ValueSeed { parser: self, role }.deserialize(&mut json).and_then(|()| json.end()).map_err(describe)?;
+        ValueSeed { parser: self, role }
+            .deserialize(&mut json)
+            .and_then(|()| json.end())
+            .map_err(describe)?;
 
         let layout = self.tree.layout(self.node) as usize;
         if self.in_block.get(layout).is_none_or(|&own| own == 0) {
@@ -82,7 +98,9 @@ impl<'a> Parser<'a> {
         }
         self.block.rows.push(Row { layout: self.in_block[layout] - 1, cells });
         if let Some(TimeField { key, .. }) = self.time_field {
-            let lacking = || Err(format!("there is no `{key}`, which is to hold its time as text or a number"));
+            let lacking = || {
+                Err(format!("there is no `{key}`, which is to hold its time as text or a number"))
+            };
             self.block.times.push(self.time.take().unwrap_or_else(lacking)?);
         }
         Ok(())
@@ -90,8 +108,11 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn text_cell(&mut self, tag: Tag, text: &str) -> Cell {
-        let recent = &mut self.recent_texts[FixedState::default().hash_one(text.as_bytes()) as usize % CACHE_SLOTS];
-        if *recent as usize >= self.block.text_ends.len() || self.block.text(*recent as usize) != text {
+        let recent = &mut self.recent_texts
+            [FixedState::default().hash_one(text.as_bytes()) as usize % CACHE_SLOTS];
+        if *recent as usize >= self.block.text_ends.len()
+            || self.block.text(*recent as usize) != text
+        {
             *recent = self.block.text_ends.len() as u32;
             self.block.texts.push_str(text);
             self.block.text_ends.push(self.block.texts.len() as u32);
@@ -208,12 +229,18 @@ impl<'de> Visitor<'de> for ValueSeed<'_, '_> {
 
     #[inline]
     fn visit_i64<E>(self, number: i64) -> Result<(), E> {
-        self.plain(|parser| parser.number_cell(Tag::Signed, number as u64), |field| Some(field.of_whole(number.into())))
+        self.plain(
+            |parser| parser.number_cell(Tag::Signed, number as u64),
+            |field| Some(field.of_whole(number.into())),
+        )
     }
 
     #[inline]
     fn visit_f64<E>(self, number: f64) -> Result<(), E> {
-        self.plain(|parser| parser.number_cell(Tag::Float, number.to_bits()), |field| Some(field.of_float(number)))
+        self.plain(
+            |parser| parser.number_cell(Tag::Float, number.to_bits()),
+            |field| Some(field.of_float(number)),
+        )
     }
 
     #[inline]
@@ -226,7 +253,10 @@ impl<'de> Visitor<'de> for ValueSeed<'_, '_> {
         if self.role.keep == Keep::Nothing {
             return IgnoredAny::deserialize(items).map(drop);
         }
-        let cell = parser.text_cell(Tag::Array, &serde_json::to_string(&Value::deserialize(items)?).map_err(Error::custom)?);
+        let cell = parser.text_cell(
+            Tag::Array,
+            &serde_json::to_string(&Value::deserialize(items)?).map_err(Error::custom)?,
+        );
         parser.block.cells.push(cell);
         parser.node = parser.tree.after_bracket(parser.node, Bracket::Array);
         Ok(())

@@ -75,14 +75,21 @@ impl Cutter<'_> {
 
 impl Reading<'_> {
     /// `path` is where the same text can be read again, if anywhere.
-    pub fn file(&self, name: &str, path: Option<PathBuf>, input: Box<dyn Read + Send + '_>) -> Result<LogFile, String> {
+    pub fn file(
+        &self,
+        name: &str,
+        path: Option<PathBuf>,
+        input: Box<dyn Read + Send + '_>,
+    ) -> Result<LogFile, String> {
         let cutter = Mutex::new(Cutter { input: Some(input), rest: Vec::new(), offset: 0 });
         let read_blocks = || {
-            let (mut parser, mut text, mut done) = (Parser::new(self.wanted, self.time_field), Vec::new(), Vec::new());
+            let (mut parser, mut text, mut done) =
+                (Parser::new(self.wanted, self.time_field), Vec::new(), Vec::new());
             loop {
                 let Some((offset, read)) = lock(&cutter).next(&mut text) else { return done };
                 let block = read.and_then(|()| parser.block(&text)).map(|kept| {
-                    let copy = (path.is_none() && offset < STREAM_BYTES_KEPT).then(|| text[..].into());
+                    let copy =
+                        (path.is_none() && offset < STREAM_BYTES_KEPT).then(|| text[..].into());
                     PlacedBlock { kept, lines_before: 0, offset, bytes: text.len(), text: copy }
                 });
                 if block.is_err() {
@@ -95,9 +102,13 @@ impl Reading<'_> {
         all.sort_by_key(|(offset, _)| *offset);
         let (mut blocks, mut lines_before) = (Vec::new(), 0);
         for (_, block) in all {
-            let block = block.map_err(|(line, problem)| format!("{name}:{}: {problem}", lines_before + line + 1))?;
+            let block = block.map_err(|(line, problem)| {
+                format!("{name}:{}: {problem}", lines_before + line + 1)
+            })?;
             let lines = block.kept.rows.len() + block.kept.blanks.len();
-            blocks.extend((!block.kept.rows.is_empty()).then_some(PlacedBlock { lines_before, ..block }));
+            blocks.extend(
+                (!block.kept.rows.is_empty()).then_some(PlacedBlock { lines_before, ..block }),
+            );
             lines_before += lines;
         }
         Ok(LogFile { process: Process { name: name.into(), id: 0, rank: 0 }, path, blocks })
@@ -108,8 +119,11 @@ impl LogFile {
     /// The whole line in a row of one of its blocks, if that can still be had.
     pub(super) fn whole_line(&self, block: &PlacedBlock, row: usize) -> Option<serde_json::Value> {
         let read_again = || {
-            let (mut file, mut text) = (File::open(self.path.as_ref()?).ok()?, vec![0; block.bytes]);
-            file.seek(SeekFrom::Start(block.offset)).and_then(|_| file.read_exact(&mut text)).ok()?;
+            let (mut file, mut text) =
+                (File::open(self.path.as_ref()?).ok()?, vec![0; block.bytes]);
+            file.seek(SeekFrom::Start(block.offset))
+                .and_then(|_| file.read_exact(&mut text))
+                .ok()?;
             Some(text.into())
         };
         let text = block.text.clone().or_else(read_again)?;

@@ -36,7 +36,10 @@ impl TimeField {
     pub fn of_text(&self, text: &str) -> Read {
         let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
         let is_digits = |digits: &str| digits.bytes().all(|it| it.is_ascii_digit());
-        if whole.is_empty() || !is_digits(whole.strip_prefix('-').unwrap_or(whole)) || !is_digits(fraction) {
+        if whole.is_empty()
+            || !is_digits(whole.strip_prefix('-').unwrap_or(whole))
+            || !is_digits(fraction)
+        {
             let time = text.parse::<jiff::Timestamp>().map_err(|_| {
                 let (key, text) = (self.key, clipped(&text));
                 format!("`{key}` is \"{text}\", which is no RFC 3339 time such as 2027-01-04T09:30:00.25Z; it needs a `Z` or an offset")
@@ -45,7 +48,8 @@ impl TimeField {
         }
         let kept = fraction.bytes().chain([b'0'; 9]).take(self.places(&text)? as usize);
         let mut digits = whole.bytes().filter(u8::is_ascii_digit).chain(kept);
-        let nanos = digits.try_fold(0_i128, |sum, digit| sum.checked_mul(10)?.checked_add((digit - b'0').into()));
+        let nanos = digits
+            .try_fold(0_i128, |sum, digit| sum.checked_mul(10)?.checked_add((digit - b'0').into()));
         self.in_range(nanos.map(|nanos| if whole.starts_with('-') { -nanos } else { nanos }), &text)
     }
 
@@ -56,12 +60,25 @@ impl TimeField {
             Some(TimeUnit::Milliseconds) => Ok(6),
             Some(TimeUnit::Microseconds) => Ok(3),
             Some(TimeUnit::Nanoseconds) => Ok(0),
-            None => Err(format!("`{}` is the number {}; give its unit with `--time-unit`", self.key, clipped(number))),
+            None => Err(format!(
+                "`{}` is the number {}; give its unit with `--time-unit`",
+                self.key,
+                clipped(number)
+            )),
         }
     }
 
     fn in_range(&self, nanos: Option<i128>, written: &dyn std::fmt::Display) -> Read {
-        let problem = || format!("`{}` is {}, which is not between the years 1824 and 2116; is its unit right?", self.key, clipped(written));
-        nanos.filter(|nanos| nanos.unsigned_abs() < LIMIT).map(|nanos| nanos as i64).ok_or_else(problem)
+        let problem = || {
+            format!(
+                "`{}` is {}, which is not between the years 1824 and 2116; is its unit right?",
+                self.key,
+                clipped(written)
+            )
+        };
+        nanos
+            .filter(|nanos| nanos.unsigned_abs() < LIMIT)
+            .map(|nanos| nanos as i64)
+            .ok_or_else(problem)
     }
 }

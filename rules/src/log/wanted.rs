@@ -38,9 +38,16 @@ impl WantedKeys {
         for key in keys {
             let words = Vec::from_iter(key.name.split('.'));
             let is_tested_whole = !matches!(key.term.form, Form::Keys(_) | Form::Any);
-            for (start, end) in (0..words.len()).flat_map(|start| (start + 1..=words.len()).map(move |end| (start, end))) {
-                let letters = words[start..end].iter().flat_map(|word| letters_of_key(word)).collect();
-                let set = if is_tested_whole && end == words.len() { &mut self.everything } else { &mut self.values };
+            for (start, end) in (0..words.len())
+                .flat_map(|start| (start + 1..=words.len()).map(move |end| (start, end)))
+            {
+                let letters =
+                    words[start..end].iter().flat_map(|word| letters_of_key(word)).collect();
+                let set = if is_tested_whole && end == words.len() {
+                    &mut self.everything
+                } else {
+                    &mut self.values
+                };
                 set.insert(letters);
             }
         }

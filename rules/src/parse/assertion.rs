@@ -41,8 +41,10 @@ impl Scope {
             Macro::None => Question::None,
             Macro::Times => {
                 let test = self.matcher(&self.syntax(&call.times)?)?;
-                Mistake::caught(|| test.matches(&Datum::Int(0)))
-                    .map_err(|_| self.place_of_tokens(&call.times).mistake("a count is a number, a range or a matcher of numbers"))?;
+                Mistake::caught(|| test.matches(&Datum::Int(0))).map_err(|_| {
+                    self.place_of_tokens(&call.times)
+                        .mistake("a count is a number, a range or a matcher of numbers")
+                })?;
                 let words = leak(test.description());
                 Question::Times(test, words)
             }
@@ -88,20 +90,29 @@ impl Scope {
                 rest = &rest[2..];
                 continue;
             }
-            let Some((inside, after)) = rest.strip_prefix('{').and_then(|it| it.split_once('}')) else {
+            let Some((inside, after)) = rest.strip_prefix('{').and_then(|it| it.split_once('}'))
+            else {
                 return Err(at.mistake("write a brace in a message twice"));
             };
             let (name, style) = inside.split_once(':').unwrap_or((inside, ""));
             let value = match (name, self.get(name)) {
-                ("", _) if let Some(next) = arguments.split_off_first() => self.constant(&self.syntax(next)?)?,
+                ("", _) if let Some(next) = arguments.split_off_first() => {
+                    self.constant(&self.syntax(next)?)?
+                }
                 (_, Some(Binding::Constant(value))) => value.clone(),
-                _ => return Err(at.mistake(format!("there is no constant for `{{{inside}}}` in this message"))),
+                _ => {
+                    return Err(at.mistake(format!(
+                        "there is no constant for `{{{inside}}}` in this message"
+                    )));
+                }
             };
             message += &if style.ends_with('?') { format!("{value:?}") } else { value.to_string() };
             rest = after;
         }
         match arguments.first() {
-            Some(unused) => Err(self.place_of_tokens(unused).mistake("the message has no `{}` for this")),
+            Some(unused) => {
+                Err(self.place_of_tokens(unused).mistake("the message has no `{}` for this"))
+            }
             None => Ok(Some(message + rest)),
         }
     }
@@ -120,12 +131,22 @@ impl Builder<'_> {
                     Item::Repeat { count, fresh, body: self.sequence(body)? }
                 }
                 ast::Item::Within { keyword, duration, body } => {
-                    self.assertion.durations.push((scope.place_of_span(*keyword), scope.duration(&scope.syntax(duration)?)?));
-                    Item::Within { duration: self.assertion.durations.len() - 1, body: self.sequence(body)? }
+                    self.assertion.durations.push((
+                        scope.place_of_span(*keyword),
+                        scope.duration(&scope.syntax(duration)?)?,
+                    ));
+                    Item::Within {
+                        duration: self.assertion.durations.len() - 1,
+                        body: self.sequence(body)?,
+                    }
                 }
-                ast::Item::AnyOrder(members) => {
-                    Item::AnyOrder(members.iter().map(|member| self.sequence(member)).collect::<Result<Vec<_>>>()?.leak())
-                }
+                ast::Item::AnyOrder(members) => Item::AnyOrder(
+                    members
+                        .iter()
+                        .map(|member| self.sequence(member))
+                        .collect::<Result<Vec<_>>>()?
+                        .leak(),
+                ),
             })
         });
         Ok(items.collect::<Result<Vec<_>>>()?.leak())
@@ -134,17 +155,32 @@ impl Builder<'_> {
     fn step(&mut self, step: &ast::Step) -> Result<Step> {
         let (terms, first) = (Terms { scope: self.scope, step }, self.assertion.alternatives.len());
         for alternative in &step.alternatives {
-            let process = step.process.as_ref().map(|process| terms.term(process, Position::Field)).transpose()?;
-            let process = process.and_then(|it| if let Form::Struct { fields, .. } = it.form { Some(fields) } else { None });
-            self.assertion.alternatives.push(Alternative { term: terms.whole(alternative)?, process });
+            let process = step
+                .process
+                .as_ref()
+                .map(|process| terms.term(process, Position::Field))
+                .transpose()?;
+            let process = process.and_then(|it| {
+                if let Form::Struct { fields, .. } = it.form { Some(fields) } else { None }
+            });
+            self.assertion
+                .alternatives
+                .push(Alternative { term: terms.whole(alternative)?, process });
         }
-        let [captures, reads] = [&step.captures, &step.reads].map(|list| &*Vec::from_iter(list.iter().map(|(_, slot)| *slot)).leak());
+        let [captures, reads] = [&step.captures, &step.reads]
+            .map(|list| &*Vec::from_iter(list.iter().map(|(_, slot)| *slot)).leak());
         let guard = (!step.guard.is_empty()).then_some(self.assertion.guards.len());
         if let Some(guard) = guard {
             let names = Vec::from_iter(step.reads.iter().map(|(name, _)| name.unraw().to_string()));
-            self.assertion.guards.push((self.scope.expression(&self.scope.syntax(&step.guard)?, &names)?, reads));
+            self.assertion
+                .guards
+                .push((self.scope.expression(&self.scope.syntax(&step.guard)?, &names)?, reads));
             let found = comparison::in_guard(step).into_iter();
-            self.assertion.comparisons.extend(found.map(|it| GuardComparison { guard, reads: it.reads, is_strict: it.is_strict }));
+            self.assertion.comparisons.extend(found.map(|it| GuardComparison {
+                guard,
+                reads: it.reads,
+                is_strict: it.is_strict,
+            }));
         }
         self.steps += 1;
         Ok(Step {
@@ -170,8 +206,14 @@ impl Terms<'_> {
     /// A term for a whole event.
     fn whole(&self, term: &ast::Term) -> Result<Term> {
         let path = match (&term.kind, &term.tokens[..]) {
-            (TermKind::Any | TermKind::Keys(_) | TermKind::Struct { .. }, _) => return self.term(term, Position::Field),
-            (_, [path @ .., method, TokenTree::Group(arguments)]) if is_word(Some(method), "matcher") && arguments.stream().is_empty() => path,
+            (TermKind::Any | TermKind::Keys(_) | TermKind::Struct { .. }, _) => {
+                return self.term(term, Position::Field);
+            }
+            (_, [path @ .., method, TokenTree::Group(arguments)])
+                if is_word(Some(method), "matcher") && arguments.stream().is_empty() =>
+            {
+                path
+            }
             _ => {
                 let message = "a step of a rule is `Type { field: value }`, `{ key: value }` for a JSON log, or `_`";
                 return Err(self.scope.place_of_tokens(&term.tokens).mistake(message));
@@ -183,26 +225,54 @@ impl Terms<'_> {
 
     fn term(&self, term: &ast::Term, position: Position) -> Result<Term> {
         let (scope, place) = (self.scope, self.scope.place_of_tokens(&term.tokens));
-        let field = |name: String, place, term, position| Ok(Field { name: leak(name), place, term: self.term(term, position)? });
+        let field = |name: String, place, term, position| {
+            Ok(Field { name: leak(name), place, term: self.term(term, position)? })
+        };
         let form = match (&term.kind, &term.tokens[..]) {
             (TermKind::Any, _) => Form::Any,
-            (_, [TokenTree::Ident(word)]) if position == Position::UnderKey && (word == "null" || word == "None") => Form::Test(null(place)),
-            (TermKind::Capture(name, test), _) => {
-                let slot = self.step.captures.iter().find(|(own, _)| own == name).map_or(0, |(_, slot)| *slot);
-                Form::Capture(slot, test.as_ref().map(|test| self.term(test, position)).transpose()?.map(Box::new))
+            (_, [TokenTree::Ident(word)])
+                if position == Position::UnderKey && (word == "null" || word == "None") =>
+            {
+                Form::Test(null(place))
             }
-            (TermKind::Either(terms), _) => Form::Either(terms.iter().map(|term| self.term(term, position)).collect::<Result<_>>()?),
+            (TermKind::Capture(name, test), _) => {
+                let slot = self
+                    .step
+                    .captures
+                    .iter()
+                    .find(|(own, _)| own == name)
+                    .map_or(0, |(_, slot)| *slot);
+                Form::Capture(
+                    slot,
+                    test.as_ref().map(|test| self.term(test, position)).transpose()?.map(Box::new),
+                )
+            }
+            (TermKind::Either(terms), _) => Form::Either(
+                terms.iter().map(|term| self.term(term, position)).collect::<Result<_>>()?,
+            ),
             (TermKind::Keys(keys), _) => {
-                let fields = keys.iter().map(|(key, term)| field(key.0.clone(), scope.place_of_span(key.1), term, Position::UnderKey));
+                let fields = keys.iter().map(|(key, term)| {
+                    field(key.0.clone(), scope.place_of_span(key.1), term, Position::UnderKey)
+                });
                 Form::Keys(in_testing_order(fields.collect::<Result<_>>()?))
             }
             (TermKind::Tuple { members, .. }, _) => {
-                let fields = members.iter().enumerate().map(|(index, term)| field(index.to_string(), place, term, Position::Field));
-                Form::Struct { path: Vec::new(), fields: in_testing_order(fields.collect::<Result<_>>()?) }
+                let fields = members
+                    .iter()
+                    .enumerate()
+                    .map(|(index, term)| field(index.to_string(), place, term, Position::Field));
+                Form::Struct {
+                    path: Vec::new(),
+                    fields: in_testing_order(fields.collect::<Result<_>>()?),
+                }
             }
             // A constant with a name of one letter looks like a type.
-            (TermKind::Struct { .. }, [TokenTree::Ident(name)]) if scope.get(&name.to_string()).is_some() => {
-                return Err(place.mistake(format!("this is taken for a type: write `{{ {name} }}` for the constant")));
+            (TermKind::Struct { .. }, [TokenTree::Ident(name)])
+                if scope.get(&name.to_string()).is_some() =>
+            {
+                return Err(place.mistake(format!(
+                    "this is taken for a type: write `{{ {name} }}` for the constant"
+                )));
             }
             (TermKind::Struct { path, fields }, _) => {
                 let path = type_names(path);
@@ -215,7 +285,9 @@ impl Terms<'_> {
                         (Some("TracingEvent"), "message") => Position::Message,
                         (Some("BeginFence"), "cause") => Position::Cause,
                         (Some("TracingEvent" | "TracingSpan"), "level") => {
-                            reject_reversed_level(&term.tokens).map(|()| Position::Field).map_err(|error| scope.mistake_of(error))?
+                            reject_reversed_level(&term.tokens)
+                                .map(|()| Position::Field)
+                                .map_err(|error| scope.mistake_of(error))?
                         }
                         _ => Position::Field,
                     };
@@ -223,10 +295,14 @@ impl Terms<'_> {
                 });
                 Form::Struct { fields: in_testing_order(fields.collect::<Result<_>>()?), path }
             }
-            (TermKind::Closure | TermKind::Expression, tokens) => Form::Test(match scope.syntax(tokens)? {
-                Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) => text_literal(place, text.value(), position == Position::Message),
-                expression => scope.matcher(&expression)?,
-            }),
+            (TermKind::Closure | TermKind::Expression, tokens) => {
+                Form::Test(match scope.syntax(tokens)? {
+                    Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) => {
+                        text_literal(place, text.value(), position == Position::Message)
+                    }
+                    expression => scope.matcher(&expression)?,
+                })
+            }
         };
         Ok(Term { place, source: leak(source::text(&term.tokens)), binds: term.binds(), form })
     }
@@ -241,12 +317,18 @@ fn in_testing_order(mut fields: Vec<Field>) -> Vec<Field> {
 /// `events` stays, since that tells a built-in type from a program's of the same name.
 fn type_names(path: &TokenStream) -> Vec<&'static str> {
     let tokens = Vec::from_iter(path.clone());
-    let words = wakeline_syntax::tokens::outermost(&tokens).into_iter().filter_map(|index| match &tokens[index] {
-        TokenTree::Ident(word) => Some(word.unraw().to_string()),
-        _ => None,
+    let words = wakeline_syntax::tokens::outermost(&tokens).into_iter().filter_map(|index| {
+        match &tokens[index] {
+            TokenTree::Ident(word) => Some(word.unraw().to_string()),
+            _ => None,
+        }
     });
     let words = Vec::from_iter(words);
-    let first = words.iter().position(|word| word.starts_with(char::is_uppercase)).unwrap_or(words.len().saturating_sub(1));
-    let first = first - usize::from(first + 1 == words.len() && first > 0 && words[first - 1] == "events");
+    let first = words
+        .iter()
+        .position(|word| word.starts_with(char::is_uppercase))
+        .unwrap_or(words.len().saturating_sub(1));
+    let first =
+        first - usize::from(first + 1 == words.len() && first > 0 && words[first - 1] == "events");
     words[first..].iter().map(leak).collect()
 }

@@ -38,7 +38,11 @@ pub fn bare(expression: &Expr) -> &Expr {
 /// The names in a path, or none for any other expression.
 pub fn names(expression: &Expr) -> Vec<String> {
     let Expr::Path(path) = bare(expression) else { return Vec::new() };
-    path.path.segments.iter().map(|segment| syn::ext::IdentExt::unraw(&segment.ident).to_string()).collect()
+    path.path
+        .segments
+        .iter()
+        .map(|segment| syn::ext::IdentExt::unraw(&segment.ident).to_string())
+        .collect()
 }
 
 /// Checks that `FenceCause` has a variant of this name.
@@ -67,7 +71,9 @@ impl Scope {
         match self.constant(expression) {
             Ok(Datum::Duration(duration)) => Ok(duration),
             Err(mistake) if !matches!(bare(expression), Expr::Lit(_)) => Err(mistake),
-            _ => self.refuse(expression, "expected a duration, such as `Duration::from_millis(50)`"),
+            _ => {
+                self.refuse(expression, "expected a duration, such as `Duration::from_millis(50)`")
+            }
         }
     }
 
@@ -78,19 +84,31 @@ impl Scope {
             Expr::Lit(literal) => (Operation::Constant(self.literal(&literal.lit)?), vec![]),
             Expr::Path(_) => (self.path(&names(expression), place, variables)?, vec![]),
             Expr::Call(call) => (Operation::Constant(self.call(call)?), vec![]),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Not(_)) => (Operation::Not, vec![&unary.expr]),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Not(_)) => {
+                (Operation::Not, vec![&unary.expr])
+            }
             Expr::Unary(unary) => (Operation::Negate, vec![&unary.expr]),
-            Expr::Binary(binary) if let Some(operation) = operator(binary.op) => (operation, vec![&binary.left, &binary.right]),
-            Expr::Binary(_) | Expr::Assign(_) => return Err(place.mistake("a rule cannot assign: to compare, write `==`")),
+            Expr::Binary(binary) if let Some(operation) = operator(binary.op) => {
+                (operation, vec![&binary.left, &binary.right])
+            }
+            Expr::Binary(_) | Expr::Assign(_) => {
+                return Err(place.mistake("a rule cannot assign: to compare, write `==`"));
+            }
             Expr::Cast(cast) => (self.cast(&cast.ty)?, vec![&cast.expr]),
             Expr::MethodCall(call) => {
                 let name = call.method.to_string();
-                let Some((_, arguments, operation)) = METHODS.into_iter().find(|(own, ..)| *own == name) else {
+                let Some((_, arguments, operation)) =
+                    METHODS.into_iter().find(|(own, ..)| *own == name)
+                else {
                     let advice = suggestion(&name, &METHODS.map(|(name, ..)| name));
-                    return self.refuse(&call.method, format!("rules have no method `{name}`; {advice}"));
+                    return self
+                        .refuse(&call.method, format!("rules have no method `{name}`; {advice}"));
                 };
                 if call.args.len() != arguments {
-                    return self.refuse(&call.method, format!("`{name}` takes {}", ["no arguments", "one argument"][arguments]));
+                    return self.refuse(
+                        &call.method,
+                        format!("`{name}` takes {}", ["no arguments", "one argument"][arguments]),
+                    );
                 }
                 (operation, [&*call.receiver].into_iter().chain(&call.args).collect())
             }
@@ -100,7 +118,8 @@ impl Scope {
                 ));
             }
         };
-        let operands = operands.into_iter().map(|it| self.expression(it, variables)).collect::<Result<_>>()?;
+        let operands =
+            operands.into_iter().map(|it| self.expression(it, variables)).collect::<Result<_>>()?;
         Ok(Expression { place, operation, operands })
     }
 
@@ -123,25 +142,40 @@ impl Scope {
 
     fn path(&self, names: &[String], place: Place, variables: &[String]) -> Result<Operation> {
         let names = Vec::from_iter(names.iter().map(String::as_str));
-        let is_variant = |name: &str| name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
+        let is_variant =
+            |name: &str| name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
         Ok(Operation::Constant(match names[..] {
-            [name] if let Some(index) = variables.iter().position(|own| own == name) => return Ok(Operation::Variable(index)),
+            [name] if let Some(index) = variables.iter().position(|own| own == name) => {
+                return Ok(Operation::Variable(index));
+            }
             [name] if let Some(binding) = self.get(name) => match binding {
                 Binding::Constant(value) => value.clone(),
                 _ => return Err(place.mistake(format!("`{name}` is no plain value"))),
             },
             [.., "HOST"] => Datum::Int(HOST.into()),
             [.., "Duration", "ZERO"] => Datum::Duration(Duration::ZERO),
-            [.., "Level", name] => match LEVELS.iter().position(|level| level.to_uppercase() == name) {
-                Some(level) => Datum::Level(level),
-                None => return Err(place.mistake("the levels are `ERROR`, `WARN`, `INFO`, `DEBUG` and `TRACE`")),
-            },
+            [.., "Level", name] => {
+                match LEVELS.iter().position(|level| level.to_uppercase() == name) {
+                    Some(level) => Datum::Level(level),
+                    None => {
+                        return Err(place.mistake(
+                            "the levels are `ERROR`, `WARN`, `INFO`, `DEBUG` and `TRACE`",
+                        ));
+                    }
+                }
+            }
             [.., owner, "MIN"] if let Some([least, _]) = integer_range(owner) => Datum::Int(least),
-            [.., owner, "MAX"] if let Some([_, greatest]) = integer_range(owner) => Datum::Int(greatest),
+            [.., owner, "MAX"] if let Some([_, greatest]) = integer_range(owner) => {
+                Datum::Int(greatest)
+            }
             [.., "f32" | "f64", "INFINITY"] => Datum::Float(f64::INFINITY),
             [.., "f32" | "f64", "NEG_INFINITY"] => Datum::Float(f64::NEG_INFINITY),
-            [.., "FenceCause", name] => check_cause(name, place).map(|()| Datum::Variant(name.into()))?,
-            [.., owner, name] if is_variant(owner) && is_variant(name) => Datum::Variant(name.into()),
+            [.., "FenceCause", name] => {
+                check_cause(name, place).map(|()| Datum::Variant(name.into()))?
+            }
+            [.., owner, name] if is_variant(owner) && is_variant(name) => {
+                Datum::Variant(name.into())
+            }
             ["None"] => Datum::Variant("None".into()),
             _ => return Err(self.unknown(place, &names.join("::"), variables)),
         }))
@@ -151,20 +185,32 @@ impl Scope {
     fn call(&self, call: &syn::ExprCall) -> Result<Datum> {
         let path = names(&call.func);
         let ([.., owner, name], [argument]) = (&path[..], &Vec::from_iter(&call.args)[..]) else {
-            return self.refuse(call, "a rule can call only the matchers and the constructors of `Duration`");
+            return self.refuse(
+                call,
+                "a rule can call only the matchers and the constructors of `Duration`",
+            );
         };
-        let Some((_, nanos)) = UNITS.into_iter().find(|(own, _)| owner == "Duration" && own == name) else {
+        let Some((_, nanos)) =
+            UNITS.into_iter().find(|(own, _)| owner == "Duration" && own == name)
+        else {
             let advice = suggestion(name, &UNITS.map(|(name, _)| name));
-            return self.refuse(&call.func, format!("rules have no function `{owner}::{name}`; of `Duration`, {advice}"));
+            return self.refuse(
+                &call.func,
+                format!("rules have no function `{owner}::{name}`; of `Duration`, {advice}"),
+            );
         };
         let duration = match self.constant(argument)? {
-            Datum::Int(count) => u128::try_from(count).ok().and_then(|count| count.checked_mul(nanos as u128))
+            Datum::Int(count) => u128::try_from(count)
+                .ok()
+                .and_then(|count| count.checked_mul(nanos as u128))
                 .filter(|&nanos| nanos <= Duration::MAX.as_nanos())
                 .map(Duration::from_nanos_u128),
             Datum::Float(count) => Duration::try_from_secs_f64(count * (nanos / 1e9)).ok(),
             _ => None,
         };
-        duration.map(Datum::Duration).ok_or_else(|| self.place(argument).mistake("this is no length of time"))
+        duration
+            .map(Datum::Duration)
+            .ok_or_else(|| self.place(argument).mistake("this is no length of time"))
     }
 
     fn cast(&self, to: &syn::Type) -> Result<Operation> {

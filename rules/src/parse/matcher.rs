@@ -20,14 +20,21 @@ use crate::expression::{Comparison, compare};
 use crate::mistake::{Place, Result, leak, suggestion};
 use crate::pattern::Test;
 
-fn described(words: impl Into<String>, test: impl Fn(&Datum) -> bool + Send + Sync + 'static) -> Test {
+fn described(
+    words: impl Into<String>,
+    test: impl Fn(&Datum) -> bool + Send + Sync + 'static,
+) -> Test {
     Test(Arc::new(satisfies(leak(words), test)))
 }
 
 /// Raises the mistake that a matcher for `expected` has met `value`. In Rust it would not have compiled.
 #[cold]
 fn misfit(at: Place, expected: &str, value: &Datum) -> ! {
-    at.mistake(format!("this tests {expected}, but the field holds {}, such as {value:?}", value.kind())).raise()
+    at.mistake(format!(
+        "this tests {expected}, but the field holds {}, such as {value:?}",
+        value.kind()
+    ))
+    .raise()
 }
 
 fn compared(at: Place, comparison: Comparison, value: &Datum, with: &Datum) -> bool {
@@ -47,7 +54,10 @@ fn comparing(at: Place, comparison: Comparison, with: Datum) -> Test {
     described(words, move |value| compared(at, comparison, value, &with))
 }
 
-fn on_text(at: Place, matcher: impl Matcher<str> + Matcher<FieldValue> + Send + Sync + 'static) -> Test {
+fn on_text(
+    at: Place,
+    matcher: impl Matcher<str> + Matcher<FieldValue> + Send + Sync + 'static,
+) -> Test {
     described(Matcher::<str>::description(&matcher), move |value| match value {
         Datum::Text(text) => matcher.matches(text.as_str()),
         Datum::Dynamic(value) => matcher.matches(value),
@@ -56,7 +66,11 @@ fn on_text(at: Place, matcher: impl Matcher<str> + Matcher<FieldValue> + Send + 
 }
 
 /// A matcher for dynamic values, which also takes those of `kind`.
-fn on_dynamic(at: Place, kind: Kind, matcher: impl Matcher<FieldValue> + Send + Sync + 'static) -> Test {
+fn on_dynamic(
+    at: Place,
+    kind: Kind,
+    matcher: impl Matcher<FieldValue> + Send + Sync + 'static,
+) -> Test {
     described(matcher.description(), move |value| match value {
         Datum::Dynamic(value) => matcher.matches(value),
         _ if value.kind() == kind => matcher.matches(&value.to_dynamic()),
@@ -67,7 +81,9 @@ fn on_dynamic(at: Place, kind: Kind, matcher: impl Matcher<FieldValue> + Send + 
 
 /// `test` for the elements of a collection.
 fn on_element(test: Test) -> impl Matcher<FieldValue> + Send + Sync {
-    satisfies(leak(test.description()), move |value: &FieldValue| test.matches(&Datum::Dynamic(value.clone())))
+    satisfies(leak(test.description()), move |value: &FieldValue| {
+        test.matches(&Datum::Dynamic(value.clone()))
+    })
 }
 
 fn length(at: Place, test: Test) -> Test {
@@ -101,9 +117,18 @@ impl Scope {
     pub fn matcher(&self, expression: &Expr) -> Result<Test> {
         let (expression, at) = (bare(expression), self.place(expression));
         match expression {
-            Expr::Path(_) if let [name] = &names(expression)[..] && let Some(Binding::Matcher(test)) = self.get(name) => Ok(test.clone()),
-            Expr::Call(call) if !names(&call.func).iter().any(|name| name == "Duration") => self.matcher_call(call),
-            Expr::Closure(closure) => self.closure(closure, source::text(&Vec::from_iter(closure.to_token_stream()))),
+            Expr::Path(_)
+                if let [name] = &names(expression)[..]
+                    && let Some(Binding::Matcher(test)) = self.get(name) =>
+            {
+                Ok(test.clone())
+            }
+            Expr::Call(call) if !names(&call.func).iter().any(|name| name == "Duration") => {
+                self.matcher_call(call)
+            }
+            Expr::Closure(closure) => {
+                self.closure(closure, source::text(&Vec::from_iter(closure.to_token_stream())))
+            }
             Expr::Range(range) => self.range(range),
             Expr::Array(_) | Expr::Macro(_) => self.elements(expression),
             _ => Ok(comparing(at, Comparison::Equal, self.constant(expression)?)),
@@ -117,19 +142,25 @@ impl Scope {
         let compare = |comparison, with| Ok(comparing(at, comparison, self.constant(with)?));
         let shared = |matcher: Arc<dyn Matcher<Datum> + Send + Sync>| Ok(Test(matcher));
         match (&*name, &Vec::from_iter(&call.args)[..]) {
-            ("eq", [with]) if matches!(bare(with), Expr::Array(_) | Expr::Macro(_)) => self.elements(with),
+            ("eq", [with]) if matches!(bare(with), Expr::Array(_) | Expr::Macro(_)) => {
+                self.elements(with)
+            }
             ("eq", [with]) => compare(Comparison::Equal, with),
             ("ne", [with]) => compare(Comparison::NotEqual, with),
             ("lt", [with]) => compare(Comparison::Less, with),
             ("le", [with]) => compare(Comparison::AtMost, with),
             ("gt", [with]) => compare(Comparison::Greater, with),
             ("ge", [with]) => compare(Comparison::AtLeast, with),
-            ("near", [target, tolerance]) => {
-                Ok(on_dynamic(at, Kind::Number, library::near(self.float(target)?, self.tolerance(tolerance)?)))
-            }
-            ("near_relative", [target, tolerance]) => {
-                Ok(on_dynamic(at, Kind::Number, library::near_relative(self.float(target)?, self.tolerance(tolerance)?)))
-            }
+            ("near", [target, tolerance]) => Ok(on_dynamic(
+                at,
+                Kind::Number,
+                library::near(self.float(target)?, self.tolerance(tolerance)?),
+            )),
+            ("near_relative", [target, tolerance]) => Ok(on_dynamic(
+                at,
+                Kind::Number,
+                library::near_relative(self.float(target)?, self.tolerance(tolerance)?),
+            )),
             ("is_nan", []) => Ok(on_dynamic(at, Kind::Number, library::is_nan())),
             ("is_null", []) => Ok(null(at)),
             ("text", [text]) => Ok(on_text(at, library::text(self.text(text)?))),
@@ -138,15 +169,25 @@ impl Scope {
             ("contains", [text]) => Ok(on_text(at, library::contains(self.text(text)?))),
             ("regex", [pattern]) => {
                 let text = self.text(pattern)?;
-                regex::Regex::new(&text).map_err(|error| self.place(pattern).mistake(error.to_string()))?;
+                regex::Regex::new(&text)
+                    .map_err(|error| self.place(pattern).mistake(error.to_string()))?;
                 Ok(on_text(at, library::regex(text)))
             }
             ("len", [test]) => Ok(length(at, self.matcher(test)?)),
             ("is_empty", []) => Ok(length(at, comparing(at, Comparison::Equal, Datum::Int(0)))),
-            ("each", [test]) => Ok(on_dynamic(at, Kind::Dynamic, library::each(on_element(self.matcher(test)?)))),
-            ("has_element", [test]) => Ok(on_dynamic(at, Kind::Dynamic, library::has_element(on_element(self.matcher(test)?)))),
+            ("each", [test]) => {
+                Ok(on_dynamic(at, Kind::Dynamic, library::each(on_element(self.matcher(test)?))))
+            }
+            ("has_element", [test]) => Ok(on_dynamic(
+                at,
+                Kind::Dynamic,
+                library::has_element(on_element(self.matcher(test)?)),
+            )),
             ("has_field", [key, value]) => {
-                let matcher = wakeline_trace::has_field(leak(self.text(key)?), self.constant(value)?.to_dynamic());
+                let matcher = wakeline_trace::has_field(
+                    leak(self.text(key)?),
+                    self.constant(value)?.to_dynamic(),
+                );
                 Ok(on_dynamic(at, Kind::Dynamic, matcher))
             }
             ("elements", [list]) => self.elements(list),
@@ -154,13 +195,18 @@ impl Scope {
             ("any_of", [list]) => shared(Arc::new(library::any_of(self.matchers(list)?))),
             ("all_of", [list]) => shared(Arc::new(library::all_of(self.matchers(list)?))),
             ("anything", []) => shared(Arc::new(library::anything())),
-            ("satisfies", [words, test]) if let Expr::Closure(closure) = bare(test) => self.closure(closure, self.text(words)?),
+            ("satisfies", [words, test]) if let Expr::Closure(closure) = bare(test) => {
+                self.closure(closure, self.text(words)?)
+            }
             _ => {
                 let known = Vec::from_iter(MATCHERS.split_whitespace().chain(["has_field"]));
                 if known.contains(&&*name) {
                     return Err(at.mistake(format!("`{name}` takes other arguments")));
                 }
-                self.refuse(&call.func, format!("there is no matcher `{name}`; {}", suggestion(&name, &known)))
+                self.refuse(
+                    &call.func,
+                    format!("there is no matcher `{name}`; {}", suggestion(&name, &known)),
+                )
             }
         }
     }
@@ -171,7 +217,8 @@ impl Scope {
             Expr::Array(array) => array.elems.clone(),
             Expr::Tuple(tuple) => tuple.elems.clone(),
             Expr::Macro(call) if call.mac.path.is_ident("vec") => {
-                let items = call.mac.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
+                let items =
+                    call.mac.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
                 items.map_err(|error| self.mistake_of(error))?
             }
             _ => return self.refuse(list, "expected a list, such as `[1, 2]`"),
@@ -189,20 +236,30 @@ impl Scope {
     }
 
     fn range(&self, range: &syn::ExprRange) -> Result<Test> {
-        let end_of = |end: &Option<Box<Expr>>| end.as_deref().map(|it| self.constant(it)).transpose();
+        let end_of =
+            |end: &Option<Box<Expr>>| end.as_deref().map(|it| self.constant(it)).transpose();
         let (at, is_closed) = (self.place(range), matches!(range.limits, RangeLimits::Closed(_)));
         let (start, end) = (end_of(&range.start)?, end_of(&range.end)?);
-        let shown = |end: &Option<Datum>| end.as_ref().map_or_else(String::new, |it| format!("{it:?}"));
-        let words = format!("a value in {}..{}{}", shown(&start), if is_closed { "=" } else { "" }, shown(&end));
-        let bounds: (Bound<_>, Bound<_>) =
-            (start.map_or(Unbounded, Included), end.map_or(Unbounded, if is_closed { Included } else { Excluded }));
+        let shown =
+            |end: &Option<Datum>| end.as_ref().map_or_else(String::new, |it| format!("{it:?}"));
+        let words = format!(
+            "a value in {}..{}{}",
+            shown(&start),
+            if is_closed { "=" } else { "" },
+            shown(&end)
+        );
+        let bounds: (Bound<_>, Bound<_>) = (
+            start.map_or(Unbounded, Included),
+            end.map_or(Unbounded, if is_closed { Included } else { Excluded }),
+        );
         Ok(described(words, move |value| {
             let is_before_end = match bounds.end_bound() {
                 Included(end) => compared(at, Comparison::AtMost, value, end),
                 Excluded(end) => compared(at, Comparison::Less, value, end),
                 Unbounded => true,
             };
-            is_before_end && !matches!(&bounds.0, Included(start) if !compared(at, Comparison::AtLeast, value, start))
+            is_before_end
+                && !matches!(&bounds.0, Included(start) if !compared(at, Comparison::AtLeast, value, start))
         }))
     }
 
@@ -216,7 +273,9 @@ impl Scope {
             }
         }
 
-        let Some(parameter) = closure.inputs.first().filter(|_| closure.inputs.len() == 1).and_then(name) else {
+        let Some(parameter) =
+            closure.inputs.first().filter(|_| closure.inputs.len() == 1).and_then(name)
+        else {
             return self.refuse(closure, "write a closure as `|value| condition`");
         };
         let body = self.expression(&closure.body, &[parameter])?;
@@ -231,7 +290,9 @@ impl Scope {
     }
 
     fn float(&self, expression: &Expr) -> Result<f64> {
-        self.constant(expression)?.as_float().ok_or_else(|| self.place(expression).mistake("expected a number"))
+        self.constant(expression)?
+            .as_float()
+            .ok_or_else(|| self.place(expression).mistake("expected a number"))
     }
 
     fn tolerance(&self, expression: &Expr) -> Result<f64> {

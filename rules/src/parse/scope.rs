@@ -65,7 +65,10 @@ impl Scope {
     pub fn unknown(&self, at: Place, name: &str, others: &[String]) -> Mistake {
         let names = self.bindings.iter().map(|(name, _)| name).chain(others);
         let known = Vec::from_iter(names.map(String::as_str));
-        at.mistake(format!("nothing is called `{name}`; {} Text goes in double quotes", sentence(suggestion(name, &known))))
+        at.mistake(format!(
+            "nothing is called `{name}`; {} Text goes in double quotes",
+            sentence(suggestion(name, &known))
+        ))
     }
 
     pub fn syntax<T: syn::parse::Parse>(&self, tokens: &[TokenTree]) -> Result<T> {
@@ -75,7 +78,9 @@ impl Scope {
         }
         syn::parse2(stream(tokens)).map_err(|error| match tokens.last() {
             // syn has no span for the end of its input.
-            Some(last) if error.span().byte_range() == (0..0) => self.place(last).mistake(error.to_string()),
+            Some(last) if error.span().byte_range() == (0..0) => {
+                self.place(last).mistake(error.to_string())
+            }
             _ => self.mistake_of(error),
         })
     }
@@ -86,6 +91,8 @@ fn sentence(words: String) -> String {
 }
 
 fn count(tokens: &[TokenTree]) -> usize {
-    let inside = |token: &TokenTree| if let TokenTree::Group(group) = token { count(&group_contents(group)) } else { 0 };
+    let inside = |token: &TokenTree| {
+        if let TokenTree::Group(group) = token { count(&group_contents(group)) } else { 0 }
+    };
     tokens.len() + tokens.iter().map(inside).sum::<usize>()
 }

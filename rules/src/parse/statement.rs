@@ -41,7 +41,7 @@ struct Parser {
 }
 
 impl Rules {
-    /// The longest text that a [`Source`] may have.
+    /// The longest text that should be read for a [`Source`].
     pub const MAX_BYTES: usize = MAX_RULES_BYTES;
 
     /// Parses the sources as if they were one text. With `is_for_each_process`, `trace` stands for each process
@@ -50,11 +50,15 @@ impl Rules {
     /// # Errors
     ///
     /// A message for each mistake, with its line and column.
-    pub fn parse(sources: Vec<Source>, is_for_each_process: bool) -> std::result::Result<Self, String> {
+    pub fn parse(
+        sources: Vec<Source>,
+        is_for_each_process: bool,
+    ) -> std::result::Result<Self, String> {
         let parsed = on_threads(1, || Parser::run(&sources, is_for_each_process)).remove(0);
         let Parser { scope, rules, declared, mistakes, .. } = parsed;
         if !mistakes.is_empty() {
-            let mut messages = Vec::from_iter(mistakes.iter().map(|mistake| mistake.render(&sources)));
+            let mut messages =
+                Vec::from_iter(mistakes.iter().map(|mistake| mistake.render(&sources)));
             // A loop repeats its mistakes.
             let mut seen = std::collections::HashSet::new();
             messages.retain(|message| seen.insert(message.clone()));
@@ -75,7 +79,13 @@ impl Parser {
             trace = scope.derive(trace, start, Derivation::Processes(Choice::ALL));
         }
         scope.bindings.push(("trace".into(), Binding::Subject(trace)));
-        let mut parser = Self { scope, rules: Vec::new(), declared: Vec::new(), mistakes: Vec::new(), rounds: 0 };
+        let mut parser = Self {
+            scope,
+            rules: Vec::new(),
+            declared: Vec::new(),
+            mistakes: Vec::new(),
+            rounds: 0,
+        };
         for (source, Source { text, .. }) in sources.iter().enumerate() {
             (parser.scope.source, parser.scope.statement) = (source, Place { source, ..start });
             match parser.tokens(text) {
@@ -87,9 +97,6 @@ impl Parser {
     }
 
     fn tokens(&self, text: &str) -> Result<Vec<TokenTree>> {
-        if text.len() > MAX_RULES_BYTES {
-            return Err(self.scope.statement.mistake("the rules are longer than 1 MiB; they come first, and the input after them"));
-        }
         let tokens = Vec::from_iter(text.parse::<TokenStream>().map_err(|error| {
             let place = self.scope.place_of_span(error.span());
             let at = text.lines().nth(place.line - 1).and_then(|line| line.chars().nth(place.column));
@@ -118,7 +125,8 @@ impl Parser {
     }
 
     fn statement(&mut self, tokens: &[TokenTree]) -> Result<()> {
-        let tokens = if is_punct(tokens.last(), ';') { &tokens[..tokens.len() - 1] } else { tokens };
+        let tokens =
+            if is_punct(tokens.last(), ';') { &tokens[..tokens.len() - 1] } else { tokens };
         let starts_with = |word| is_word(tokens.first(), word);
         match tokens {
             [] => Ok(()),
@@ -128,11 +136,18 @@ impl Parser {
                 Ok(())
             }
             [_, rest @ ..] if starts_with("let") || starts_with("const") => self.binding(rest),
-            [_, TokenTree::Ident(name), keyword, list @ .., TokenTree::Group(body)] if starts_with("for") && is_word(Some(keyword), "in") => {
+            [_, TokenTree::Ident(name), keyword, list @ .., TokenTree::Group(body)]
+                if starts_with("for") && is_word(Some(keyword), "in") =>
+            {
                 self.for_loop(name, list, &group_contents(body))
             }
-            _ if starts_with("for") => Err(self.scope.statement.mistake("write `for step in trace.regions(\"step\") { .. }`")),
-            [.., TokenTree::Ident(name), bang, TokenTree::Group(arguments)] if is_punct(Some(bang), '!') && macro_length(tokens).is_some() => {
+            _ if starts_with("for") => Err(self
+                .scope
+                .statement
+                .mistake("write `for step in trace.regions(\"step\") { .. }`")),
+            [.., TokenTree::Ident(name), bang, TokenTree::Group(arguments)]
+                if is_punct(Some(bang), '!') && macro_length(tokens).is_some() =>
+            {
                 self.assertion(name, &group_contents(arguments), tokens)
             }
             _ => self.check_call(tokens),
@@ -165,7 +180,10 @@ impl Parser {
         let binding = if self.scope.is_about_subject(&value) {
             Binding::Subject(self.scope.subject(&value)?)
         } else {
-            self.scope.constant(&value).map(Binding::Constant).or_else(|_| self.scope.matcher(&value).map(Binding::Matcher))?
+            self.scope
+                .constant(&value)
+                .map(Binding::Constant)
+                .or_else(|_| self.scope.matcher(&value).map(Binding::Matcher))?
         };
         self.scope.bindings.push((name.to_string(), binding));
         Ok(())
@@ -174,21 +192,33 @@ impl Parser {
     fn for_loop(&mut self, name: &Ident, list: &[TokenTree], body: &[TokenTree]) -> Result<()> {
         let list: Expr = self.scope.syntax(list)?;
         let values = match bare(&list) {
-            Expr::Range(range) if let Some((start, end)) = range.start.as_ref().zip(range.end.as_ref()) => {
-                let end = self.scope.count(end)?.saturating_add(matches!(range.limits, RangeLimits::Closed(_)).into());
+            Expr::Range(range)
+                if let Some((start, end)) = range.start.as_ref().zip(range.end.as_ref()) =>
+            {
+                let end = self
+                    .scope
+                    .count(end)?
+                    .saturating_add(matches!(range.limits, RangeLimits::Closed(_)).into());
                 let numbers = (self.scope.count(start)?..end).take(MAX_RULES + 1);
                 numbers.map(|number| Binding::Constant(Datum::Int(number as i128))).collect()
             }
-            Expr::Array(_) | Expr::Macro(_) => {
-                self.scope.list(&list)?.iter().map(|item| self.scope.constant(item).map(Binding::Constant)).collect::<Result<_>>()?
-            }
+            Expr::Array(_) | Expr::Macro(_) => self
+                .scope
+                .list(&list)?
+                .iter()
+                .map(|item| self.scope.constant(item).map(Binding::Constant))
+                .collect::<Result<_>>()?,
             _ => vec![Binding::Subject(self.scope.each_of(&list)?)],
         };
         self.rounds += values.len();
         if values.is_empty() {
-            return self.scope.refuse(&list, "this loop has no rounds, so nothing would be checked");
+            return self
+                .scope
+                .refuse(&list, "this loop has no rounds, so nothing would be checked");
         } else if self.rounds.max(self.rules.len()) > MAX_RULES {
-            return self.scope.refuse(&list, format!("the loops may have {MAX_RULES} rounds in all, at most"));
+            return self
+                .scope
+                .refuse(&list, format!("the loops may have {MAX_RULES} rounds in all, at most"));
         }
         let (outer, mistakes) = (self.scope.bindings.len(), self.mistakes.len());
         for value in values {
@@ -202,14 +232,23 @@ impl Parser {
         Ok(())
     }
 
-    fn assertion(&mut self, name: &Ident, arguments: &[TokenTree], whole: &[TokenTree]) -> Result<()> {
+    fn assertion(
+        &mut self,
+        name: &Ident,
+        arguments: &[TokenTree],
+        whole: &[TokenTree],
+    ) -> Result<()> {
         let text = name.to_string();
         if text.starts_with("eventually") {
             return self.scope.refuse(name, "the input is finished, so there is nothing to wait for: write `contains_in_order!`");
         } else if !ASSERTIONS.contains(&&*text) {
-            return self.scope.refuse(name, format!("there is no assertion `{text}!`; {}", suggestion(&text, &ASSERTIONS)));
+            return self.scope.refuse(
+                name,
+                format!("there is no assertion `{text}!`; {}", suggestion(&text, &ASSERTIONS)),
+            );
         }
-        let (call, captures) = wakeline_syntax::invocation(name, arguments).map_err(|error| self.scope.mistake_of(error))?;
+        let (call, captures) = wakeline_syntax::invocation(name, arguments)
+            .map_err(|error| self.scope.mistake_of(error))?;
         let subject = self.scope.syntax(&call.subject)?;
         let subject = self.scope.subject(&subject)?;
         let assertion = self.scope.assertion(&call, &captures)?;
@@ -221,7 +260,9 @@ impl Parser {
         let statement = self.scope.syntax(tokens);
         let call = match &statement {
             Ok(Expr::Try(tried)) => Some(&*tried.expr),
-            Ok(Expr::MethodCall(call)) if call.method == "unwrap" || call.method == "expect" => Some(&*call.receiver),
+            Ok(Expr::MethodCall(call)) if call.method == "unwrap" || call.method == "expect" => {
+                Some(&*call.receiver)
+            }
             other => other.as_ref().ok(),
         };
         let message = match (call, tokens) {
@@ -239,9 +280,17 @@ impl Parser {
         Err(self.scope.statement.mistake(message))
     }
 
-    fn add(&mut self, tokens: &[TokenTree], subject: Arc<Subject>, assertion: Option<Assertion>) -> Result<()> {
+    fn add(
+        &mut self,
+        tokens: &[TokenTree],
+        subject: Arc<Subject>,
+        assertion: Option<Assertion>,
+    ) -> Result<()> {
         if self.rules.len() == MAX_RULES {
-            return Err(self.scope.statement.mistake(format!("there may be {MAX_RULES} rules at most")));
+            return Err(self
+                .scope
+                .statement
+                .mistake(format!("there may be {MAX_RULES} rules at most")));
         }
         let mut text = clipped(&source::text(tokens));
         // The rounds of a loop would otherwise look alike.
@@ -265,23 +314,32 @@ fn mentions(tokens: &[TokenTree], name: &str) -> bool {
 /// The number of tokens in the first statement.
 fn statement_length(tokens: &[TokenTree]) -> usize {
     let is_body = |token: &TokenTree| matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace);
-    let is_last = |token: &TokenTree| is_punct(Some(token), ';') || is_word(tokens.first(), "for") && is_body(token);
+    let is_last = |token: &TokenTree| {
+        is_punct(Some(token), ';') || is_word(tokens.first(), "for") && is_body(token)
+    };
     let until_end = || tokens.iter().position(is_last).map_or(tokens.len(), |last| last + 1);
     // A macro call needs no `;`, so that one that is forgotten is no mistake.
-    let call = macro_length(tokens).filter(|&length| !matches!(tokens.get(length), Some(TokenTree::Punct(it)) if it.as_char() != '#'));
+    let call = macro_length(tokens).filter(
+        |&length| !matches!(tokens.get(length), Some(TokenTree::Punct(it)) if it.as_char() != '#'),
+    );
     attribute_length(tokens).or(call).unwrap_or_else(until_end)
 }
 
 /// The number of tokens in the attribute or the doc comment that `tokens` start with.
 fn attribute_length(tokens: &[TokenTree]) -> Option<usize> {
     let length = if is_punct(tokens.get(1), '!') { 3 } else { 2 };
-    enclosed(tokens.get(length - 1..length)?, Delimiter::Bracket).filter(|_| is_punct(tokens.first(), '#')).map(|_| length)
+    enclosed(tokens.get(length - 1..length)?, Delimiter::Bracket)
+        .filter(|_| is_punct(tokens.first(), '#'))
+        .map(|_| length)
 }
 
 /// The number of tokens in the `path::name!(..)` that `tokens` start with.
 fn macro_length(tokens: &[TokenTree]) -> Option<usize> {
-    let is_in_path = |token: &TokenTree| is_punct(Some(token), ':') || matches!(token, TokenTree::Ident(_));
+    let is_in_path =
+        |token: &TokenTree| is_punct(Some(token), ':') || matches!(token, TokenTree::Ident(_));
     let bang = tokens.iter().position(|token| !is_in_path(token))?;
-    let is_call = bang % 3 == 1 && is_punct(tokens.get(bang), '!') && matches!(tokens.get(bang + 1), Some(TokenTree::Group(_)));
+    let is_call = bang % 3 == 1
+        && is_punct(tokens.get(bang), '!')
+        && matches!(tokens.get(bang + 1), Some(TokenTree::Group(_)));
     is_call.then_some(bang + 2)
 }

@@ -73,27 +73,51 @@ impl Assertion {
     ) -> Compiled<'p, H> {
         let (over, captures) = (LeafBuilder::<H>::UNKNOWN, Rc::new(Captures::new(&self.captures)));
         let leaves = self.alternatives.iter().map(|Alternative { term, process }| {
-            let own = if let Form::Any = term.form { over.any() } else { leaf(term, Rc::clone(&captures)) };
+            let own = if let Form::Any = term.form {
+                over.any()
+            } else {
+                leaf(term, Rc::clone(&captures))
+            };
             let Some(fields) = process else { return own };
-            over.in_process(own, Rc::clone(&captures), |process, captures, probe| test_process(fields, process, captures, probe))
+            over.in_process(own, Rc::clone(&captures), |process, captures, probe| {
+                test_process(fields, process, captures, probe)
+            })
         });
         let guards = self.guards.iter().map(|(condition, reads)| {
             let reads = Vec::from_iter(reads.iter().map(|&slot| captures.0[slot].0.clone()));
             over.guard(reads, |reads| condition.holds(&|read| reads[read].value()))
         });
-        let comparisons = self.comparisons.iter().map(|&GuardComparison { guard, reads, is_strict }| {
-            let [lesser, greater] = reads.map(|read| &captures.0[self.guards[guard].1[read]].0);
-            Comparison { guard, reads, is_strict, keys: (&&Comparing(lesser, greater)).wakeline_keys() }
-        });
-        let indexed = Vec::from_iter(captures.0.iter().map(|(capture, _)| (&&&Indexing(capture)).wakeline_capture()));
+        let comparisons =
+            self.comparisons.iter().map(|&GuardComparison { guard, reads, is_strict }| {
+                let [lesser, greater] = reads.map(|read| &captures.0[self.guards[guard].1[read]].0);
+                Comparison {
+                    guard,
+                    reads,
+                    is_strict,
+                    keys: (&&Comparing(lesser, greater)).wakeline_keys(),
+                }
+            });
+        let indexed = Vec::from_iter(
+            captures.0.iter().map(|(capture, _)| (&&&Indexing(capture)).wakeline_capture()),
+        );
         let durations = Vec::from_iter(self.durations.iter().map(|(_, duration)| *duration));
-        Compiled::new(self.syntax, Vec::from_iter(leaves), Vec::from_iter(guards), &self.counts, &indexed)
-            .with(&durations, Vec::from_iter(comparisons))
-            .with_budget(budget)
+        Compiled::new(
+            self.syntax,
+            Vec::from_iter(leaves),
+            Vec::from_iter(guards),
+            &self.counts,
+            &indexed,
+        )
+        .with(&durations, Vec::from_iter(comparisons))
+        .with_budget(budget)
     }
 
     /// Raises the mistakes in each `in Process { .. }`.
-    pub fn check_processes(&self, captures: &Captures, try_with: impl Fn(&mut dyn FnMut(&mut Probe<'_>))) {
+    pub fn check_processes(
+        &self,
+        captures: &Captures,
+        try_with: impl Fn(&mut dyn FnMut(&mut Probe<'_>)),
+    ) {
         let example = Process { name: "solver".into(), id: 0, rank: 0 };
         for fields in self.alternatives.iter().filter_map(|it| it.process.as_ref()) {
             try_with(&mut |probe| _ = test_process(fields, &example, captures, probe));
@@ -101,14 +125,20 @@ impl Assertion {
     }
 
     /// Asks any question but those about order, which only a trace can answer.
-    pub fn ask<H: Events + Unread>(&self, events: &H, pattern: &Compiled<'_, H>) -> Result<(), Failure> {
+    pub fn ask<H: Events + Unread>(
+        &self,
+        events: &H,
+        pattern: &Compiled<'_, H>,
+    ) -> Result<(), Failure> {
         match &self.question {
             Question::InOrder => Compiled::in_order(events, pattern),
             Question::Exactly => Compiled::exactly(events, pattern),
             Question::None => Compiled::none(events, pattern),
-            Question::Times(test, words) => {
-                Compiled::times(events, pattern, satisfies(words, |&count: &usize| test.matches(&Datum::Int(count as i128))))
-            }
+            Question::Times(test, words) => Compiled::times(
+                events,
+                pattern,
+                satisfies(words, |&count: &usize| test.matches(&Datum::Int(count as i128))),
+            ),
             Question::PrecededBy => Compiled::preceded_by(events, pattern),
             Question::AtMostOpen(limit) => Compiled::at_most_open(events, pattern, *limit),
             Question::InSameOrder => Compiled::in_same_order(events, pattern),
@@ -118,7 +148,12 @@ impl Assertion {
     }
 }
 
-fn test_process(fields: &[Field], process: &Process, captures: &Captures, probe: &mut Probe<'_>) -> bool {
+fn test_process(
+    fields: &[Field],
+    process: &Process,
+    captures: &Captures,
+    probe: &mut Probe<'_>,
+) -> bool {
     fields.iter().all(|field| {
         let value = match field.name {
             "rank" => Datum::Int(process.rank.into()),

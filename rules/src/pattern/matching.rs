@@ -48,7 +48,13 @@ pub struct Captures(pub Vec<(Capture<Datum>, Cell<Option<Kind>>)>);
 
 impl Captures {
     pub fn new(names: &[&'static str]) -> Self {
-        Self(names.iter().enumerate().map(|(slot, name)| (Capture::new(name, slot), Cell::new(None))).collect())
+        Self(
+            names
+                .iter()
+                .enumerate()
+                .map(|(slot, name)| (Capture::new(name, slot), Cell::new(None)))
+                .collect(),
+        )
     }
 
     /// Tests a whole event, or one side of a `|`. For a pattern with fields, the result is false only if the
@@ -56,41 +62,71 @@ impl Captures {
     pub fn test_value(&self, term: &Term, value: Operand<'_>, probe: &mut Probe<'_>) -> bool {
         match (&term.form, value) {
             (Form::Any, _) => true,
+            (Form::Test(_), Operand::Event(_)) => self.test_field("", term, value, probe),
             (Form::Test(test), _) => value.with_datum(|datum| probe.whole(datum, test)),
-            (Form::Keys(keys), Operand::Json(json)) => keys.iter().all(|Field { name, term, .. }| {
-                under_key(probe, json, (name, term.source), |probe, child| {
-                    self.test_field(name, term, Operand::Json(child), probe)
+            (Form::Keys(keys), Operand::Json(json)) => {
+                keys.iter().all(|Field { name, term, .. }| {
+                    under_key(probe, json, (name, term.source), |probe, child| {
+                        self.test_field(name, term, Operand::Json(child), probe)
+                    })
                 })
-            }),
-            (Form::Keys(keys), Operand::Datum(Datum::Dynamic(value))) => keys.iter().all(|Field { name, term, .. }| {
-                under_key(probe, value, (name, term.source), |probe, child| {
-                    self.test_field(name, term, Operand::Datum(&Datum::Dynamic(child.clone())), probe)
-                })
-            }),
-            (Form::Keys(_), _) => {
-                term.place.mistake(format!("{value:?} has no keys; for a struct, write its name before the braces")).raise()
             }
+            (Form::Keys(keys), Operand::Datum(Datum::Dynamic(value))) => {
+                keys.iter().all(|Field { name, term, .. }| {
+                    under_key(probe, value, (name, term.source), |probe, child| {
+                        self.test_field(
+                            name,
+                            term,
+                            Operand::Datum(&Datum::Dynamic(child.clone())),
+                            probe,
+                        )
+                    })
+                })
+            }
+            (Form::Keys(_), _) => term
+                .place
+                .mistake(format!(
+                    "{value:?} has no keys; for a struct, write its name before the braces"
+                ))
+                .raise(),
             (Form::Struct { path, fields }, Operand::Event(event)) => {
                 let (name, variant) = (event.event_name(), event.event_variant());
                 if variant.is_none() && path.last() != Some(&name) {
-                    term.place.mistake(format!("this field holds a value of the type `{name}`")).raise();
+                    term.place
+                        .mistake(format!("this field holds a value of the type `{name}`"))
+                        .raise();
                 }
-                path.last() == Some(&variant.unwrap_or(name)) && self.test_fields(fields, event, probe)
+                path.last() == Some(&variant.unwrap_or(name))
+                    && self.test_fields(fields, event, probe)
             }
-            (Form::Struct { path, fields }, _) => value.with_datum(|datum| self.test_printed(term, path, fields, datum, probe)),
+            (Form::Struct { path, fields }, _) => {
+                value.with_datum(|datum| self.test_printed(term, path, fields, datum, probe))
+            }
             (Form::Capture(..) | Form::Either(_), _) => self.test_field("", term, value, probe),
         }
     }
 
     /// Tests the fields of an event whose type and variant are right.
-    pub fn test_fields(&self, fields: &[Field], event: &dyn AnyEvent, probe: &mut Probe<'_>) -> bool {
+    pub fn test_fields(
+        &self,
+        fields: &[Field],
+        event: &dyn AnyEvent,
+        probe: &mut Probe<'_>,
+    ) -> bool {
         fields.iter().all(|field| {
             let mut passed = None;
             event.event_fields(&mut |own| {
                 if own.name == field.name {
                     passed = Some(match own.value {
-                        Value::Nested(inner) => self.test_field(field.name, &field.term, Operand::Event(inner), probe),
-                        value => self.test_field(field.name, &field.term, Operand::Datum(&Datum::of_field(value)), probe),
+                        Value::Nested(inner) => {
+                            self.test_field(field.name, &field.term, Operand::Event(inner), probe)
+                        }
+                        value => self.test_field(
+                            field.name,
+                            &field.term,
+                            Operand::Datum(&Datum::of_field(value)),
+                            probe,
+                        ),
                     });
                 }
             });
@@ -103,37 +139,74 @@ impl Captures {
     }
 
     /// Tests a struct, a variant or a tuple that a trace holds as its `Debug` text.
-    fn test_printed(&self, term: &Term, path: &[&str], fields: &[Field], value: &Datum, probe: &mut Probe<'_>) -> bool {
+    fn test_printed(
+        &self,
+        term: &Term,
+        path: &[&str],
+        fields: &[Field],
+        value: &Datum,
+        probe: &mut Probe<'_>,
+    ) -> bool {
         let Some((name, own)) = value.destructure() else {
             if value.kind() == Kind::Dynamic {
                 return false;
             }
-            term.place.mistake(format!("this field holds {}, such as {value:?}", value.kind())).raise()
+            term.place
+                .mistake(format!("this field holds {}, such as {value:?}", value.kind()))
+                .raise()
         };
         name == path.last().copied().unwrap_or_default()
             && fields.iter().all(|field| match own.iter().find(|(key, _)| key == field.name) {
-                Some((_, value)) => self.test_field(field.name, &field.term, Operand::Datum(value), probe),
-                None => field.refuse(name, &Vec::from_iter(own.iter().map(|(key, _)| key.as_str()))),
+                Some((_, value)) => {
+                    self.test_field(field.name, &field.term, Operand::Datum(value), probe)
+                }
+                None => {
+                    field.refuse(name, &Vec::from_iter(own.iter().map(|(key, _)| key.as_str())))
+                }
             })
     }
 
     #[inline]
-    pub fn test_field(&self, name: &'static str, term: &Term, value: Operand<'_>, probe: &mut Probe<'_>) -> bool {
+    pub fn test_field(
+        &self,
+        name: &'static str,
+        term: &Term,
+        value: Operand<'_>,
+        probe: &mut Probe<'_>,
+    ) -> bool {
         match &term.form {
             Form::Any => true,
+            Form::Test(_) if let Operand::Event(event) = value => {
+                let name = event.event_name();
+                term.place
+                    .mistake(format!(
+                        "this field has fields of its own: write `{name} {{ field: value }}`"
+                    ))
+                    .raise()
+            }
             Form::Test(test) => value.with_datum(|datum| probe.field(name, datum, test)),
             Form::Capture(slot, test) => {
                 test.as_ref().is_none_or(|test| self.test_field(name, test, value, probe))
-                    && value.with_datum(|datum| capture_field(probe, name, self.capture(*slot, term, datum), datum))
+                    && value.with_datum(|datum| {
+                        capture_field(probe, name, self.capture(*slot, term, datum), datum)
+                    })
             }
             _ => self.test_nested(name, term, value, probe),
         }
     }
 
-    fn test_nested(&self, name: &'static str, term: &Term, value: Operand<'_>, probe: &mut Probe<'_>) -> bool {
+    fn test_nested(
+        &self,
+        name: &'static str,
+        term: &Term,
+        value: Operand<'_>,
+        probe: &mut Probe<'_>,
+    ) -> bool {
         probe.enter(name);
         let passed = match &term.form {
-            Form::Either(terms) => terms.iter().any(|term| self.test_value(term, value, &mut Probe::default())),
+            Form::Either(terms) => {
+                terms.iter().any(|term| self.test_value(term, value, &mut Probe::default()))
+            }
             _ => self.test_value(term, value, probe),
         };
         probe.leave(passed, term.source, &value)
@@ -147,9 +220,10 @@ impl Captures {
         // One enum may have variants with and without fields.
         let kind = if value.kind() == Kind::Variant { Kind::Dynamic } else { value.kind() };
         match known.replace(Some(kind)) {
-            Some(other) if other != kind => {
-                term.place.mistake(format!("this capture takes {kind} here, and {other} elsewhere")).raise()
-            }
+            Some(other) if other != kind => term
+                .place
+                .mistake(format!("this capture takes {kind} here, and {other} elsewhere"))
+                .raise(),
             _ => capture,
         }
     }
@@ -159,6 +233,12 @@ impl Field {
     /// Raises the mistake that the type `owner` has only the `known` fields, and not this one.
     pub fn refuse(&self, owner: &str, known: &[&str]) -> ! {
         let owner = if owner.is_empty() { "the tuple".into() } else { format!("`{owner}`") };
-        self.place.mistake(format!("{owner} has no field `{}`; {}", self.name, suggestion(self.name, known))).raise()
+        self.place
+            .mistake(format!(
+                "{owner} has no field `{}`; {}",
+                self.name,
+                suggestion(self.name, known)
+            ))
+            .raise()
     }
 }

@@ -12,4 +12,4 @@ mod term;
 
 pub use assertion::{Alternative, Assertion, GuardComparison, Question};
 pub use matching::{Captures, Operand};
-pub use term::{Field, Form, Test, Term};
+pub use term::{Field, Form, Term, Test};

@@ -27,7 +27,10 @@ pub enum Form {
     /// `{ key: term }`.
     Keys(Vec<Field>),
     /// `Type { .. }`, `Enum::Variant(..)`, or with no names a tuple. `path` has the names that start with a capital.
-    Struct { path: Vec<&'static str>, fields: Vec<Field> },
+    Struct {
+        path: Vec<&'static str>,
+        fields: Vec<Field>,
+    },
 }
 
 /// Fields are in the order in which they are tested.
@@ -58,7 +61,9 @@ impl Term {
             Form::Any | Form::Test(_) => Vec::new(),
             Form::Capture(_, test) => Vec::from_iter(test.as_deref()),
             Form::Either(terms) => terms.iter().collect(),
-            Form::Keys(fields) | Form::Struct { fields, .. } => fields.iter().map(|field| &field.term).collect(),
+            Form::Keys(fields) | Form::Struct { fields, .. } => {
+                fields.iter().map(|field| &field.term).collect()
+            }
         }
     }
 }

@@ -22,7 +22,11 @@ pub static BUILT_IN: LazyLock<Vec<BuiltIn>> = LazyLock::new(|| {
 
     impl BuiltInVisitor for List {
         fn visit<E: Event + Default>(&mut self) {
-            self.0.push(BuiltIn { example: Box::new(E::default()), leaf: leaf::<E>, only: only::<E> });
+            self.0.push(BuiltIn {
+                example: Box::new(E::default()),
+                leaf: leaf::<E>,
+                only: only::<E>,
+            });
         }
     }
 
@@ -36,5 +40,6 @@ pub fn built_in(name: &str) -> Option<&'static BuiltIn> {
 }
 
 fn leaf<E: Event>(fields: &[Field], captures: Rc<Captures>) -> Box<dyn Leaf<Trace> + '_> {
-    LeafBuilder::UNKNOWN.shape(captures, |event: &E, captures, probe| captures.test_fields(fields, event, probe))
+    LeafBuilder::UNKNOWN
+        .shape(captures, |event: &E, captures, probe| captures.test_fields(fields, event, probe))
 }

@@ -25,7 +25,9 @@ pub struct OwnTypes<'a> {
 impl<'a> OwnTypes<'a> {
     pub fn new(trace: &'a Trace, declared: &'a [&'static str]) -> Self {
         let mut seen = HashSet::default();
-        let is_new = |event: &&UntypedEvent| seen.insert((event.path.as_ptr(), event.variant.map(str::as_ptr)));
+        let is_new = |event: &&UntypedEvent| {
+            seen.insert((event.path.as_ptr(), event.variant.map(str::as_ptr)))
+        };
         Self { examples: trace.of::<UntypedEvent>().filter(is_new).collect(), declared }
     }
 
@@ -39,9 +41,18 @@ impl<'a> OwnTypes<'a> {
         let is_declared = |name| self.declared.contains(&name);
         let is_known = is_declared(name) || is_tracing(name) || KOKKOS_TYPES.contains(&name);
         if !is_known && !self.examples.iter().any(|event| StepType::Named(name).has(event)) {
-            let built_in = BUILT_IN.iter().map(|it| it.example.event_name()).chain([UNTYPED]).chain(TRACING_TYPES).chain(KOKKOS_TYPES);
-            let found = self.examples.iter().flat_map(|event| [event.name].into_iter().chain(event.variant));
-            let near = nearest(name, built_in.chain(found)).map_or_else(String::new, |near| format!("Did you mean `{near}`? "));
+            let built_in = BUILT_IN
+                .iter()
+                .map(|it| it.example.event_name())
+                .chain([UNTYPED])
+                .chain(TRACING_TYPES)
+                .chain(KOKKOS_TYPES);
+            let found = self
+                .examples
+                .iter()
+                .flat_map(|event| [event.name].into_iter().chain(event.variant));
+            let near = nearest(name, built_in.chain(found))
+                .map_or_else(String::new, |near| format!("Did you mean `{near}`? "));
             return Err(at.mistake(format!(
                 "`{name}` is no built-in event, and the input has none of that name. {near}If it is a type of your \
                  program's that may be absent, declare it: `use my_program::{name};`"
@@ -66,31 +77,54 @@ impl<'a> OwnTypes<'a> {
 }
 
 /// `only` is the type to which the assertion's subject is narrowed, if it is.
-pub fn check_steps(assertion: &Assertion, trace: &Trace, types: &OwnTypes<'_>, only: Option<&'static str>) -> Result<()> {
+pub fn check_steps(
+    assertion: &Assertion,
+    trace: &Trace,
+    types: &OwnTypes<'_>,
+    only: Option<&'static str>,
+) -> Result<()> {
     // With an explanation, a test goes through all its fields, and so raises the mistakes in each.
     let try_with = |test: &mut dyn FnMut(&mut Probe<'_>)| {
-        test(&mut Probe { bindings: Some(&mut Bindings::default()), explanation: Some(&mut Explanation::default()) })
+        test(&mut Probe {
+            bindings: Some(&mut Bindings::default()),
+            explanation: Some(&mut Explanation::default()),
+        })
     };
     let captures = Captures::new(&assertion.captures);
     for Term { place, form, .. } in assertion.alternatives.iter().map(|it| &it.term) {
         let (path, fields) = match form {
             Form::Any => continue,
             Form::Struct { path, fields } if !path.is_empty() => (path, fields),
-            _ => return Err(place.mistake("the input is a Wakeline trace: write a step as `Type { field: value }`")),
+            _ => {
+                return Err(place.mistake(
+                    "the input is a Wakeline trace: write a step as `Type { field: value }`",
+                ));
+            }
         };
         let own = StepType::of(path);
         types.check_name(own, *place)?;
-        check_presence(own, path.len() > 1, trace, types, only).map_err(|problem| place.mistake(problem))?;
+        check_presence(own, path.len() > 1, trace, types, only)
+            .map_err(|problem| place.mistake(problem))?;
         Mistake::caught(|| match own {
-            StepType::BuiltIn(built_in) => try_with(&mut |probe| _ = captures.test_fields(fields, &*built_in.example, probe)),
-            _ => types.examples_of(own).for_each(|event| try_with(&mut |probe| _ = test_untyped(own, fields, event, &captures, probe))),
+            StepType::BuiltIn(built_in) => {
+                try_with(&mut |probe| _ = captures.test_fields(fields, &*built_in.example, probe))
+            }
+            _ => types.examples_of(own).for_each(|event| {
+                try_with(&mut |probe| _ = test_untyped(own, fields, event, &captures, probe))
+            }),
         })?;
     }
     Mistake::caught(|| assertion.check_processes(&captures, try_with))
 }
 
 /// Checks that the subject can hold events of this type, and that the name means only one thing.
-fn check_presence(own: StepType, is_qualified: bool, trace: &Trace, types: &OwnTypes<'_>, only: Option<&'static str>) -> std::result::Result<(), String> {
+fn check_presence(
+    own: StepType,
+    is_qualified: bool,
+    trace: &Trace,
+    types: &OwnTypes<'_>,
+    only: Option<&'static str>,
+) -> std::result::Result<(), String> {
     let name = match own {
         StepType::BuiltIn(built_in) => built_in.example.event_name(),
         StepType::Untyped => UNTYPED,
@@ -98,17 +132,26 @@ fn check_presence(own: StepType, is_qualified: bool, trace: &Trace, types: &OwnT
         StepType::Variant(name, _) => name,
     };
     let is_own = !matches!(own, StepType::BuiltIn(_));
-    let is_held = |only| only == name || is_own && (only == UNTYPED || name == UNTYPED && matches!(StepType::of(&[only]), StepType::Named(_)));
+    let is_held = |only| {
+        only == name
+            || is_own
+                && (only == UNTYPED
+                    || name == UNTYPED && matches!(StepType::of(&[only]), StepType::Named(_)))
+    };
     if let Some(only) = only.filter(|only| !is_held(*only)) {
         Err(format!("`{name}` cannot occur in a part that has only `{only}`"))
     } else if is_own && name != UNTYPED && !was_saved_with(trace, name) {
         Err(format!("the trace was saved without `{name}`; save one that has all the types"))
-    } else if let Some(namesake) = types.examples_of(StepType::Named(name)).next().filter(|_| !is_own && !is_qualified) {
+    } else if let Some(namesake) =
+        types.examples_of(StepType::Named(name)).next().filter(|_| !is_own && !is_qualified)
+    {
         let step = match namesake.variant {
             Some(variant) => format!("{}::{variant}", namesake.name),
             None => format!("UntypedEvent {{ name: \"{name}\" }}"),
         };
-        Err(format!("both a built-in event and one of the program's are called `{name}`: write `events::{name}` or `{step}`"))
+        Err(format!(
+            "both a built-in event and one of the program's are called `{name}`: write `events::{name}` or `{step}`"
+        ))
     } else {
         Ok(())
     }

@@ -49,14 +49,24 @@ impl StepType {
 
 /// `term` has passed `check_steps`.
 pub fn leaf(term: &Term, captures: Rc<Captures>) -> Box<dyn Leaf<Trace> + '_> {
-    let Form::Struct { path, fields } = &term.form else { unreachable!("the checks refuse other steps") };
+    let Form::Struct { path, fields } = &term.form else {
+        unreachable!("the checks refuse other steps")
+    };
     match StepType::of(path) {
         StepType::BuiltIn(built_in) => (built_in.leaf)(fields, captures),
-        own => LeafBuilder::UNKNOWN.shape(captures, move |event, captures, probe| test_untyped(own, fields, event, captures, probe)),
+        own => LeafBuilder::UNKNOWN.shape(captures, move |event, captures, probe| {
+            test_untyped(own, fields, event, captures, probe)
+        }),
     }
 }
 
-pub fn test_untyped(own: StepType, fields: &[Field], event: &UntypedEvent, captures: &Captures, probe: &mut Probe<'_>) -> bool {
+pub fn test_untyped(
+    own: StepType,
+    fields: &[Field],
+    event: &UntypedEvent,
+    captures: &Captures,
+    probe: &mut Probe<'_>,
+) -> bool {
     if let StepType::Untyped = own {
         return fields.iter().all(|field| {
             let value = match field.name {
@@ -73,7 +83,10 @@ pub fn test_untyped(own: StepType, fields: &[Field], event: &UntypedEvent, captu
     if let Some(explanation) = probe.explanation.as_mut().filter(|it| it.is_of_sample()) {
         let may_match = match own {
             StepType::Variant(name, _) => event.name == name,
-            StepType::Named(name) => event.name == name || !is_tracing(name) && !is_tracing(event.name) && event.path != DECOY,
+            StepType::Named(name) => {
+                event.name == name
+                    || !is_tracing(name) && !is_tracing(event.name) && event.path != DECOY
+            }
             _ => false,
         };
         explanation.count += usize::from(!may_match);

@@ -130,6 +130,7 @@ fn what_needs_one_process_is_refused() {
     assert_eq!(std::fs::read_to_string(&path).unwrap(), "kept");
     let order = pattern![ProfileEvent { name: "write" }, ProfileEvent { name: "send" }];
     assert_says(order.check_happens_before(&job.assume_complete()).unwrap_err(), "processes()");
+    assert_says(job.profile().unwrap_err(), "processes()");
     assert_says(Trace::merge([]).unwrap_err(), "no traces");
     assert_says(Trace::merge([job.clone(), job]).unwrap_err(), "rank 0 is given twice");
 }
@@ -160,4 +161,12 @@ fn a_simulated_clock_is_no_machine_s() {
     let job = Trace::merge([real, simulated]).unwrap();
     let order = pattern![ProfileEvent { name: "a" }, ProfileEvent { name: "b" }];
     assert_eq!(order.check(&job).unwrap_err().kind(), FailureKind::Incomplete);
+}
+
+#[test]
+fn each_process_is_checked_by_itself() {
+    job().check().unwrap();
+    let (push, pop) = (json!({ "PushRegion": { "name": "a" } }), json!({ "PopRegion": {} }));
+    let crossed = Trace::merge([rank(0, "a", &[(1, push)]), rank(1, "a", &[(2, pop)])]).unwrap();
+    assert_says(crossed.check().unwrap_err(), "event 1: [rank 1] PopRegion has no open region");
 }

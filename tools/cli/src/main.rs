@@ -1,8 +1,10 @@
 //! The `wakeline` command. Each subcommand is a module with `Args` and `run`.
 
+mod check;
 mod common;
 mod diff;
 mod export;
+mod junit;
 mod overwrite;
 mod regions;
 mod settings;
@@ -25,6 +27,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run assertions on traces or JSON logs. Exits with 1 if one fails, and with 2 if it cannot tell
+    Check(check::Args),
     /// Print a trace's profile, and what does not add up in it
     Show(show::Args),
     /// Compare two traces. Exits with 1 if they differ, and with 2 if it cannot tell
@@ -39,6 +43,7 @@ enum Command {
 
 fn run(command: Command) -> Result<ExitCode> {
     match command {
+        Command::Check(args) => return check::run(args),
         Command::Show(args) => show::run(args),
         Command::Diff(args) => return diff::run(args),
         Command::Export(args) => export::run(args),
@@ -50,8 +55,8 @@ fn run(command: Command) -> Result<ExitCode> {
 
 fn main() -> ExitCode {
     let command = Cli::parse().command;
-    // As with diff(1), 1 means that there are differences.
-    let failure = if matches!(command, Command::Diff(_)) { 2 } else { 1 };
+    // As with diff(1), 1 is an answer of these two: a rule fails, or the traces differ.
+    let failure = if matches!(command, Command::Check(_) | Command::Diff(_)) { 2 } else { 1 };
     match run(command) {
         Ok(code) => code,
         Err(error) => {

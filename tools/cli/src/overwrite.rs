@@ -9,10 +9,14 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::common::Result;
+use crate::junit;
+
+const EXPORT_START: &str = r#"{"displayTimeUnit":"ns","traceEvents":["#;
 
 #[derive(Clone, Copy)]
 pub enum Kind {
     ChromeTrace,
+    Junit,
     T4,
 }
 
@@ -24,18 +28,18 @@ pub fn check_replaceable(path: &Path, kind: Kind) -> Result {
     }
     let file = File::open(path).map_err(|cause| format!("cannot read {path:?}: {cause}"))?;
     let name = match kind {
-        Kind::ChromeTrace if !is_export(&file) => "an exported trace",
+        Kind::ChromeTrace if !starts_with(&file, EXPORT_START) => "an exported trace",
+        Kind::Junit if !starts_with(&file, junit::START) => "a JUnit file of this command's",
         Kind::T4 if !is_t4(&file) => "a T4 file",
         _ => return Ok(()),
     };
     Err(format!("{path:?} exists and is not {name}; choose another output, or remove it").into())
 }
 
-/// An export can be long, or cut short, so only its start is read.
-fn is_export(mut file: &File) -> bool {
-    const START: &[u8] = br#"{"displayTimeUnit":"ns","traceEvents":["#;
-    let mut start = [0; START.len()];
-    file.read_exact(&mut start).is_ok() && start == START
+/// An output can be long, or cut short, so only its start is read.
+fn starts_with(mut file: &File, expected: &str) -> bool {
+    let mut start = vec![0; expected.len()];
+    file.read_exact(&mut start).is_ok() && start == expected.as_bytes()
 }
 
 fn is_t4(file: &File) -> bool {

@@ -107,7 +107,7 @@ extern "C" fn wakeline_writes_traces() {}
 #[unsafe(no_mangle)]
 extern "C" fn kokkosp_init_library(_position: c_int, _version: u64, _: u32, _: *mut c_void) {
     catch_panics(|| {
-        if std::env::var_os("WAKELINE_TRACE").is_none_or(|path| path.is_empty()) {
+        if !TraceStream::is_wanted() {
             print_error("wakeline: no trace is written; set WAKELINE_TRACE to a path\n");
         }
         TraceStream::start(true);

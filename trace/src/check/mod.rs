@@ -121,6 +121,25 @@ impl Trace {
     /// The flaws that [`check`](Self::check) reports, in the order of the trace. If the trace [lost
     /// events](Self::loss), the flaws that the loss could have caused are left out.
     pub fn findings(&self) -> Vec<Finding> {
+        if self.members().is_none() {
+            return self.findings_of_one_process();
+        }
+        let processes = self.processes();
+        let mut indices = vec![Vec::new(); processes.len()];
+        (0..self.len())
+            .for_each(|it| indices[self.member_at(self.selection.position(it))].push(it));
+        let mut all = Vec::new();
+        for (process, indices) in processes.iter().zip(indices) {
+            all.extend(process.findings_of_one_process().into_iter().map(|own| {
+                let event = format!("[{}] {}", process.own_process().label(), own.event);
+                Finding { index: indices[own.index], event, ..own }
+            }));
+        }
+        all.sort_by_key(|finding| finding.index);
+        all
+    }
+
+    fn findings_of_one_process(&self) -> Vec<Finding> {
         let is_kokkos = is_kokkos(self);
         let mut checker = Checker::new(is_kokkos, self.loss().before > 0);
         for (index, event) in self.raw_events().enumerate() {

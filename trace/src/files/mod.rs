@@ -34,8 +34,6 @@ pub use merge::in_time_order;
 pub use read::gaps::{DECOY, TRACING_TYPES};
 pub use read::loader::TraceLoader;
 pub(crate) use stream::destination::variable_for_test;
-#[cfg(all(feature = "kokkos-tools", unix))]
-pub(crate) use stream::destination::wanted_path;
 pub(crate) use stream::family::VARIABLE as CHILDREN_VARIABLE;
 pub(crate) use stream::listener::start_from_environment;
 pub use stream::process_stream::Stream;

@@ -110,7 +110,9 @@ impl RiskAnalysis<'_> {
             let bindings = Some(&mut Bindings::default());
             self.scanner.probe_missing(leaf, event, &mut Probe { bindings, explanation })
         };
-        let Some(unknown) = missing.unknown else { return probe(missing.event, None) };
+        let Some(unknown) = missing.unknown.filter(|it| !it.is_empty()) else {
+            return probe(missing.event, None);
+        };
         // Only a known field that differs rules a sample out. A closure that rejects it may have
         // read an unknown field, so its answer is ignored.
         let fits = |sample| {

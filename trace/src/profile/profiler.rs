@@ -86,8 +86,9 @@ impl Trace {
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::NotMeasured`] if the trace has no times.
+    /// [`ErrorKind::NotMeasured`] if the trace has no times, and [`ErrorKind::InvalidArgument`] if it is merged.
     pub fn profile(&self) -> Result<Profile> {
+        self.check_one_process()?;
         let is_kokkos = is_kokkos(self);
         let mut tracker = IntervalTracker::new(Tree::new(is_kokkos));
         let (mut extent, mut hidden) = (None, 0);

@@ -39,6 +39,14 @@ fn scratch_that_grows_is_no_flaw_and_counts_once_in_the_peak() {
 }
 
 #[test]
+fn an_export_counts_scratch_once() {
+    let (_, json) = run_on("export -o -", &[team_kernels(2).whole()]);
+    let view: serde_json::Value = serde_json::from_str(&json).unwrap();
+    let counters = view["traceEvents"].as_array().unwrap().iter().filter(|it| it["ph"] == "C");
+    assert_eq!(counters.filter_map(|it| it["args"]["bytes"].as_u64()).max(), Some(6000));
+}
+
+#[test]
 fn the_other_ways_in_which_kokkos_keeps_scratch_are_no_flaws() {
     let start = TraceText::kokkos;
     let for_a_graph = grow_scratch(start(), 2, 0);

@@ -140,7 +140,7 @@ impl Library {
         #[cfg(feature = "files")]
         // SAFETY: the symbol is not used.
         if unsafe { loaded.get::<Address>(b"wakeline_writes_traces") }.is_ok()
-            && crate::files::wanted_path().is_some()
+            && crate::files::Stream::is_wanted()
         {
             return Ok(None);
         }

@@ -112,6 +112,11 @@ impl Stream {
         Some(stream)
     }
 
+    /// Whether `WAKELINE_TRACE`, or a test that has started this process, asks for a trace.
+    pub fn is_wanted() -> bool {
+        wanted_path().is_some() || family::trace_path().is_some()
+    }
+
     /// The process's stream, if it has been started.
     #[inline]
     pub fn get() -> Option<&'static Self> {
@@ -120,7 +125,7 @@ impl Stream {
 
     fn open(is_kokkos: bool) -> Option<Self> {
         let (pattern, for_test) = (wanted_path(), family::trace_path());
-        let process = (pattern.is_some() || for_test.is_some()).then(Process::current)?;
+        let process = Self::is_wanted().then(Process::current)?;
         let wanted =
             pattern.map(|pattern| expand(&pattern, &process)).or_else(|| for_test.clone())?;
         let (process, origin) = (Process { is_kokkos, ..process }, Instant::now());

@@ -15,6 +15,7 @@ use super::chrome_json::{ChromeJson, category};
 use crate::files::encode::write_if_full;
 use crate::files::error::io_error;
 use crate::files::format::{Json, since};
+use crate::kokkos_traces::is_kokkos;
 use crate::nesting::{Begin, Blocks, Edge, OpenPairs};
 use crate::trace::Trace;
 use crate::trace::saved::EventInContext;
@@ -55,7 +56,8 @@ fn write(traces: &[Trace], out: &mut dyn Write) -> io::Result<()> {
         let offset = wall_time.zip(earliest).map_or(0, |(start, earliest)| start - earliest);
         json.pid += 1;
         json.name_track("process_name", 0, &process_name(trace));
-        let (tracks, open, sections, blocks, bytes) = Default::default();
+        let (tracks, open, sections, bytes) = Default::default();
+        let blocks = Blocks::new(is_kokkos(trace));
         let json = &mut json;
         let mut export =
             Exporter { trace, json, origin, offset, tracks, open, sections, blocks, bytes };
@@ -118,7 +120,8 @@ struct Exporter<'a> {
     tracks: HashMap<TrackOwner, Track, foldhash::fast::RandomState>,
     open: OpenPairs<OpenSlice<'a>>,
     sections: HashMap<u32, SectionState>,
-    blocks: Blocks<()>,
+    /// The size of each block when it was allocated. Kokkos may give another when it frees it.
+    blocks: Blocks<u64>,
     /// The bytes that are allocated in each memory space.
     bytes: HashMap<Label, u64>,
 }
@@ -168,13 +171,14 @@ impl<'a> Exporter<'a> {
                 self.update_memory_counter(&block.space, time, |bytes| {
                     bytes.saturating_add(block.size)
                 });
-                self.blocks.allocate(block, ());
+                let size = block.size;
+                self.blocks.allocate(block, size);
                 self.instant(event, thread, time);
             }
             Some(Edge::Free(block)) => {
-                if self.blocks.free(&block).is_some() {
+                if let Some(size) = self.blocks.free(&block) {
                     self.update_memory_counter(&block.space, time, |bytes| {
-                        bytes.saturating_sub(block.size)
+                        bytes.saturating_sub(size)
                     });
                 }
                 self.instant(event, thread, time);
