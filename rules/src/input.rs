@@ -66,8 +66,11 @@ impl Input {
         let reading =
             Reading { wanted: &WantedKeys::of(rules), time_field: time_field.as_ref(), threads };
 
+        let size = |path: &PathBuf| path.metadata().map_or(0, |file| file.len());
         let (mut traces, mut logs) = (Vec::new(), Vec::new());
-        for (path, loaded) in paths.iter().zip(parallel::map(paths, |path| load(path, &reading))) {
+        for (path, loaded) in
+            paths.iter().zip(parallel::map_costly_first(paths, size, |path| load(path, &reading)))
+        {
             match loaded? {
                 Loaded::Trace(trace) => traces.push((path, trace)),
                 Loaded::Log(file) => logs.push((path, file)),

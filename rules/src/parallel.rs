@@ -28,9 +28,15 @@ pub fn on_threads<T: Send>(count: usize, work: impl Fn() -> T + Sync) -> Vec<T> 
     })
 }
 
-/// `work` of each item, in their order.
-pub fn map<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Sync) -> Vec<T> {
-    let queue = Mutex::new(items.iter().enumerate());
+/// `work` of each item, in their order. The costly ones start first, so that no long job runs alone at the end.
+pub fn map_costly_first<I: Sync, T: Send>(
+    items: &[I],
+    cost: impl Fn(&I) -> u64,
+    work: impl Fn(&I) -> T + Sync,
+) -> Vec<T> {
+    let mut queue = Vec::from_iter(items.iter().enumerate());
+    queue.sort_by_cached_key(|(_, item)| std::cmp::Reverse(cost(item)));
+    let queue = Mutex::new(queue.into_iter());
     let take_all = || {
         let jobs = std::iter::from_fn(|| lock(&queue).next());
         Vec::from_iter(jobs.map(|(index, item)| (index, work(item))))

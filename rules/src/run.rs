@@ -51,7 +51,11 @@ impl Rules {
         };
         let parts =
             Parts { input, types, known: (0..self.subjects).map(|_| OnceLock::new()).collect() };
-        parallel::map(&self.all, |rule| {
+        let cost = |rule: &Rule| {
+            rule.assertion.as_ref().map_or(0, |it| it.captures.len().min(1) + it.alternatives.len())
+                as u64
+        };
+        parallel::map_costly_first(&self.all, cost, |rule| {
             let start = Instant::now();
             let verdict = match guarded(|| run(rule, &parts, budget)) {
                 Ok(()) => Verdict::Holds,

@@ -26,10 +26,15 @@ pub const STREAM_BYTES_KEPT: u64 = 8 << 20;
 /// A thread forgets the layouts of lines that it has met once they have this many keys. Only a log that uses
 /// data as keys gets there.
 pub const MAX_LAYOUT_KEYS: usize = 1 << 16;
-/// The number of recent strings that a block stores only once, and of the values whose verdict a test remembers.
+/// The number of recent strings among which a block looks for a repeated one.
+pub const RECENT_TEXTS: usize = 4096;
+/// The number of values whose verdict a test remembers.
 pub const CACHE_SLOTS: usize = 256;
 /// After any key, this many others are recognised by comparing with each. More than that go in a hash table.
 pub const KEYS_COMPARED_IN_TURN: usize = 8;
 /// A key may have one wrong letter for each of this many, and two at most, to count as a misspelling of another.
 /// So `id` and `ip` are different keys.
 pub const LETTERS_PER_TYPO: usize = 4;
+/// The memory for what is kept of a log comes in chunks that double, from the first size to the second.
+pub const FIRST_CHUNK_BYTES: usize = 64 << 10;
+pub const LARGEST_CHUNK_BYTES: usize = 32 << 20;

@@ -4,6 +4,7 @@ use wakeline_core::Event;
 use wakeline_core::internal::short_name;
 
 pub use crate::ambiguity::{count as ambiguities, fits, is_on_trial};
+pub use crate::dynamic::compare::is_plain_text;
 pub use crate::dynamic::debug_string::unescape;
 pub use crate::dynamic::debug_text::{duration as printed_duration, split as split_printed};
 pub use crate::files::{BuiltInVisitor, DECOY, TRACING_TYPES, for_each_built_in, in_time_order};

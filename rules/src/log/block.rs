@@ -1,5 +1,6 @@
 //! What is kept of the lines of one block.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -64,19 +65,24 @@ pub struct Row {
     pub cells: u32,
 }
 
-#[derive(Clone, Default)]
 pub struct Block {
     pub layouts: Vec<Arc<Layout>>,
-    pub rows: Vec<Row>,
-    pub cells: Vec<Cell>,
-    pub numbers: Vec<u64>,
+    pub rows: &'static [Row],
+    pub cells: &'static [Cell],
+    pub numbers: &'static [u64],
     /// All texts, one after the other, and where each ends.
-    pub texts: String,
-    pub text_ends: Vec<u32>,
+    pub texts: &'static str,
+    pub text_ends: &'static [u32],
     /// For each row, its time. It is empty if no time field is read.
-    pub times: Vec<i64>,
+    pub times: &'static [i64],
     /// For each blank line, the row after it.
     pub blanks: Vec<u32>,
+}
+
+/// Where the text with this index is.
+#[inline]
+pub fn text_range(ends: &[u32], index: usize) -> Range<usize> {
+    index.checked_sub(1).map_or(0, |before| ends[before] as usize)..ends[index] as usize
 }
 
 impl Block {
@@ -86,9 +92,14 @@ impl Block {
     }
 
     #[inline]
-    pub fn text(&self, index: usize) -> &str {
-        let start = index.checked_sub(1).map_or(0, |before| self.text_ends[before]);
-        &self.texts[start as usize..self.text_ends[index] as usize]
+    fn text(&self, index: usize) -> &'static str {
+        &self.texts[text_range(self.text_ends, index)]
+    }
+
+    /// The cell's string, if it has one.
+    #[inline]
+    pub fn string(&self, cell: Cell) -> Option<&'static str> {
+        if let (Tag::Text, index) = cell.split() { Some(self.text(index)) } else { None }
     }
 
     fn json(&self, cell: Cell) -> Value {

@@ -142,7 +142,12 @@ impl Tester<'_> {
 
     #[inline]
     fn test_cell(&self, check: usize, block: &Block, cell: Cell, probe: &mut Probe<'_>) -> bool {
-        let Field { name, term, .. } = self.checks[check][self.checks[check].len() - 1];
+        let field @ Field { name, term, .. } = self.checks[check][self.checks[check].len() - 1];
+        if let Some(passes) =
+            block.string(cell).and_then(|text| self.captures.test_logged_text(field, text, probe))
+        {
+            return passes;
+        }
         self.captures.test_field(
             name,
             term,

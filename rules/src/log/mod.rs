@@ -15,13 +15,14 @@
 //! |---|---|
 //! | `wanted` | which keys the rules can depend on |
 //! | `time` | reads the time field |
-//! | `layout`, `block` | what is kept |
+//! | `layout`, `block`, `arena` | what is kept, and where |
 //! | `parse` | turns the text of a block into that |
 //! | `read` | cuts files into blocks, and has them parsed |
 //! | `lines` | the lines of one or more files in one order, as the search's subject |
 //! | `leaf` | tests lines against a step |
 //! | `checks` | finds the mistakes that only the log can show |
 
+mod arena;
 mod block;
 mod checks;
 mod layout;

@@ -10,26 +10,62 @@ use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visito
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::block::{Block, Cell, Row, Tag};
-use super::layout::{Bracket, LayoutTree, Role};
+use super::arena::Arena;
+use super::block::{Block, Cell, Row, Tag, text_range};
+use super::layout::{Bracket, Layout, LayoutTree, Role};
 use super::time::TimeField;
 use super::wanted::{Keep, WantedKeys};
-use crate::tuning::CACHE_SLOTS;
+use crate::tuning::RECENT_TEXTS;
 
 /// What is wrong with a line, and the number of that line in its block, from 0.
 pub type LineError = (usize, String);
+
+/// The lists of a [`Block`] that is being parsed. Their buffers are used again for the next.
+#[derive(Default)]
+struct Draft {
+    layouts: Vec<Arc<Layout>>,
+    rows: Vec<Row>,
+    cells: Vec<Cell>,
+    numbers: Vec<u64>,
+    texts: Vec<u8>,
+    text_ends: Vec<u32>,
+    times: Vec<i64>,
+    blanks: Vec<u32>,
+}
+
+/// Each list has an arena of its own, so that a search reads it from one block into the next without a jump.
+#[derive(Default)]
+struct Arenas {
+    rows: Arena<Row>,
+    cells: Arena<Cell>,
+    numbers: Arena<u64>,
+    texts: Arena<u8>,
+    text_ends: Arena<u32>,
+    times: Arena<i64>,
+}
+
+#[derive(Clone, Copy)]
+struct RecentText {
+    index: u32,
+    /// A text that has come twice keeps its slot. Otherwise ids, which are all different, would drive it out.
+    has_recurred: bool,
+}
+
+impl RecentText {
+    const NONE: Self = Self { index: u32::MAX, has_recurred: false };
+}
 
 /// One thread's parser. It learns the layouts of the log as it goes.
 pub struct Parser<'a> {
     tree: LayoutTree<'a>,
     time_field: Option<&'a TimeField>,
-    /// The block so far. Its buffers are used again for the next.
-    block: Block,
+    block: Draft,
+    arenas: Arenas,
     /// For each layout of the tree, one more than its index in the block, or 0.
     in_block: Vec<u32>,
-    /// The index of a recent text of the block, by its hash. A repeated text is stored only once, and its equal
+    /// Recent texts of the block, by their hashes. A repeated text is stored only once, and its equal
     /// cells let a test reuse its verdict.
-    recent_texts: [u32; CACHE_SLOTS],
+    recent_texts: [RecentText; RECENT_TEXTS],
     /// How far the current line has come in the tree.
     node: u32,
     time: Option<Result<i64, String>>,
@@ -37,25 +73,23 @@ pub struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(wanted: &'a WantedKeys, time_field: Option<&'a TimeField>) -> Self {
-        let (block, in_block, node, time) = Default::default();
+        let (block, arenas, in_block, node, time) = Default::default();
         Self {
             tree: LayoutTree::new(wanted),
             time_field,
             block,
+            arenas,
             in_block,
-            recent_texts: [0; CACHE_SLOTS],
+            recent_texts: [RecentText::NONE; RECENT_TEXTS],
             node,
             time,
         }
     }
 
-    /// `bytes` are whole lines.
+    /// `bytes` are whole lines. After an error, the parser cannot be used again.
     pub fn block(&mut self, bytes: &[u8]) -> Result<Block, LineError> {
-        let Block { layouts, rows, cells, numbers, texts, text_ends, times, blanks } =
-            &mut self.block;
-        let _ = (layouts.clear(), rows.clear(), cells.clear(), numbers.clear());
-        let _ = (texts.clear(), text_ends.clear(), times.clear(), blanks.clear());
         self.in_block.clear();
+        self.recent_texts.fill(RecentText::NONE);
         let text = str::from_utf8(bytes);
         let valid = text.unwrap_or_else(|error| {
             str::from_utf8(&bytes[..error.valid_up_to()]).unwrap_or_default()
@@ -68,8 +102,18 @@ impl<'a> Parser<'a> {
             line.and_then(|line| self.line(line)).map_err(|problem| (number, problem))?;
             start = end + 1;
         }
-        // A clone has no spare room.
-        Ok(self.block.clone())
+        let Self { block: draft, arenas, .. } = self;
+        Ok(Block {
+            layouts: std::mem::take(&mut draft.layouts),
+            rows: arenas.rows.take(&mut draft.rows),
+            cells: arenas.cells.take(&mut draft.cells),
+            numbers: arenas.numbers.take(&mut draft.numbers),
+            texts: str::from_utf8(arenas.texts.take(&mut draft.texts))
+                .expect("only strings were added"),
+            text_ends: arenas.text_ends.take(&mut draft.text_ends),
+            times: arenas.times.take(&mut draft.times),
+            blanks: std::mem::take(&mut draft.blanks),
+        })
     }
 
     #[inline]
@@ -109,15 +153,18 @@ impl<'a> Parser<'a> {
     #[inline]
     fn text_cell(&mut self, tag: Tag, text: &str) -> Cell {
         let recent = &mut self.recent_texts
-            [FixedState::default().hash_one(text.as_bytes()) as usize % CACHE_SLOTS];
-        if *recent as usize >= self.block.text_ends.len()
-            || self.block.text(*recent as usize) != text
-        {
-            *recent = self.block.text_ends.len() as u32;
-            self.block.texts.push_str(text);
-            self.block.text_ends.push(self.block.texts.len() as u32);
+            [FixedState::default().hash_one(text.as_bytes()) as usize % RECENT_TEXTS];
+        let Draft { texts, text_ends, .. } = &mut self.block;
+        let index = recent.index as usize;
+        if index < text_ends.len() && texts[text_range(text_ends, index)] == *text.as_bytes() {
+            recent.has_recurred = true;
+            return Cell::new(tag, index);
+        } else if !recent.has_recurred {
+            recent.index = text_ends.len() as u32;
         }
-        Cell::new(tag, *recent as usize)
+        texts.extend_from_slice(text.as_bytes());
+        text_ends.push(texts.len() as u32);
+        Cell::new(tag, text_ends.len() - 1)
     }
 
     #[inline]

@@ -85,7 +85,7 @@ impl Assertion {
         });
         let guards = self.guards.iter().map(|(condition, reads)| {
             let reads = Vec::from_iter(reads.iter().map(|&slot| captures.0[slot].0.clone()));
-            over.guard(reads, |reads| condition.holds(&|read| reads[read].value()))
+            over.guard(reads, |reads| condition.holds(&|read| reads[read].value().into_datum()))
         });
         let comparisons =
             self.comparisons.iter().map(|&GuardComparison { guard, reads, is_strict }| {

@@ -7,9 +7,11 @@ use std::fmt;
 use serde_json::Value as Json;
 use wakeline_core::internal::Probe;
 use wakeline_core::{AnyEvent, Value};
+use wakeline_trace::__private::for_rules::is_plain_text;
 use wakeline_trace::__private::{Scalar, capture_field, under_key};
 use wakeline_trace::{Capture, FieldValue};
 
+use super::captured::Captured;
 use super::term::{Field, Form, Term};
 use crate::datum::{Datum, Kind};
 use crate::mistake::suggestion;
@@ -44,7 +46,7 @@ impl Operand<'_> {
 }
 
 /// The captures of one assertion, by slot. Each has the kind of its first value, as in Rust it has one type.
-pub struct Captures(pub Vec<(Capture<Datum>, Cell<Option<Kind>>)>);
+pub struct Captures(pub Vec<(Capture<Captured>, Cell<Option<Kind>>)>);
 
 impl Captures {
     pub fn new(names: &[&'static str]) -> Self {
@@ -188,11 +190,29 @@ impl Captures {
             Form::Capture(slot, test) => {
                 test.as_ref().is_none_or(|test| self.test_field(name, test, value, probe))
                     && value.with_datum(|datum| {
-                        capture_field(probe, name, self.capture(*slot, term, datum), datum)
+                        capture_field(
+                            probe,
+                            name,
+                            self.capture(*slot, term, datum),
+                            &Captured::new(datum),
+                        )
                     })
             }
             _ => self.test_nested(name, term, value, probe),
         }
+    }
+
+    /// A shortcut for `test_field`, where a capture can take a string of a log without a copy.
+    #[inline]
+    pub fn test_logged_text(
+        &self,
+        field: &Field,
+        text: &'static str,
+        probe: &mut Probe<'_>,
+    ) -> Option<bool> {
+        let Form::Capture(slot, None) = field.term.form else { return None };
+        is_plain_text(text)
+            .then(|| capture_field(probe, field.name, &self.0[slot].0, &Captured::LoggedText(text)))
     }
 
     fn test_nested(
@@ -215,7 +235,7 @@ impl Captures {
     /// The capture in `slot`, if it can take `value`. A value of another kind would never be equal, and a claim of
     /// absence would pass unchecked.
     #[inline]
-    fn capture(&self, slot: usize, term: &Term, value: &Datum) -> &Capture<Datum> {
+    fn capture(&self, slot: usize, term: &Term, value: &Datum) -> &Capture<Captured> {
         let (capture, known) = &self.0[slot];
         // One enum may have variants with and without fields.
         let kind = if value.kind() == Kind::Variant { Kind::Dynamic } else { value.kind() };

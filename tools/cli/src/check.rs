@@ -114,10 +114,7 @@ fn check(args: &Args) -> Result<(Vec<Outcome>, String)> {
         Options { time_field: args.time_field.clone(), time_unit, clock_skew: args.clock_skew };
     let files = if files.is_empty() { vec!["-".into()] } else { files.to_vec() };
     let input = Input::read(&files, &rules, &options)?;
-    let checked = (rules.check(&input, args.budget), input.summary());
-    // Freeing a large input takes longer than the system needs at exit.
-    std::mem::forget(input);
-    Ok(checked)
+    Ok((rules.check(&input, args.budget), input.summary()))
 }
 
 fn read_rules(path: &Path) -> Result<Source> {

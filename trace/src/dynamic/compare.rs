@@ -59,6 +59,18 @@ fn is_from_f32(value: f64) -> bool {
     widened == value || are_same_f32(widened, value)
 }
 
+/// Whether a JSON string is sure to be no number, no wrapper and no `None`. Two such strings are equal only if their
+/// bytes are.
+#[cfg(feature = "files")]
+#[inline]
+pub fn is_plain_text(text: &str) -> bool {
+    let is_in_number =
+        |byte: u8| byte.is_ascii_digit() || matches!(byte, b'.' | b'-' | b'+' | b'e');
+    !text.bytes().all(is_in_number)
+        && !text.ends_with(')')
+        && !matches!(text, "inf" | "-inf" | "NaN" | "None")
+}
+
 impl FieldValue {
     /// The value as a whole number, if it is one or is text that parses as one.
     pub fn as_int(&self) -> Option<i128> {

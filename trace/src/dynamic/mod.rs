@@ -4,7 +4,7 @@
 //! name `UntypedEvent` by the path of its module, which `files` has in a table.
 
 mod arithmetic;
-mod compare;
+pub(crate) mod compare;
 pub(crate) mod debug_string;
 pub(crate) mod debug_text;
 mod parts;

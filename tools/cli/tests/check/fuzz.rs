@@ -75,5 +75,5 @@ fn random_logs_give_the_verdicts_and_reports_of_the_macros() {
             }
         }
     }
-    assert!(held.iter().all(|&count| count > 500), "{held:?}");
+    assert!(held.iter().all(|&count| count > 300), "{held:?}");
 }

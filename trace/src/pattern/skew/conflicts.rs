@@ -61,7 +61,30 @@ impl<'a> StepHits<'a> {
 
     /// The positions of two events that are in conflict, if there are any.
     pub fn first_conflict(&self, links: &[Link]) -> Option<[usize; 2]> {
-        links.iter().find_map(|link| self.conflicts(link, 0).next())
+        let mut others =
+            links.iter().filter(|link| !link.ties.iter().any(|&tie| self.tells_machine(link, tie)));
+        others.find_map(|link| self.conflicts(link, 0).next())
+    }
+
+    /// Whether each value of this capture occurs on one machine only, as a rank does. That is quicker to find out
+    /// than conflicts are, and rules them out.
+    fn tells_machine(&self, link: &Link, capture: usize) -> bool {
+        let mut machines = Vec::new();
+        link.steps.iter().all(|step| {
+            let column = step
+                .captures
+                .iter()
+                .position(|&own| own == capture)
+                .expect("both steps have a tie");
+            self.of_step[step.number - 1].1.iter().all(|&hit| {
+                let (id, machine) = (
+                    self.events.ids(hit)[column] as usize,
+                    self.events.scanner.machine(hit.position),
+                );
+                machines.resize(machines.len().max(id + 1), None);
+                *machines[id].get_or_insert(machine) == machine
+            })
+        })
     }
 
     /// Each event on one `side` of the link that is in a conflict, and one of its partners.

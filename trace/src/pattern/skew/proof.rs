@@ -34,7 +34,11 @@ pub(in crate::pattern) fn doubt(
     let is_hopeless = !has_trigger && links.iter().flat_map(|link| &link.steps).any(lacks_event);
     let Some(conflict) = hits.first_conflict(&links).filter(|_| !is_hopeless) else {
         // Listing the hits has overwritten the captured values.
-        return if has_passed { passes(scanner, question).map(|_| None) } else { Ok(None) };
+        return if has_passed && !has_trigger {
+            passes(scanner, question).map(|_| None)
+        } else {
+            Ok(None)
+        };
     };
     let proof = Proof { scanner, skew: skew.nanos(), question, links: &links };
     let is_proven = match question {
