@@ -12,7 +12,10 @@ jobs:
   ci:
     runs-on: ubuntu-latest
     # Debian 12 has the Kokkos and the validation layer that the tests are written against.
-    container: rust:1.95-bookworm
+    container:
+      image: rust:1.95-bookworm
+      # The MPI test makes a network namespace.
+      options: --privileged
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
@@ -49,3 +52,4 @@ jobs:
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: cargo test --locked --package wakeline-tests --no-default-features --test files --test isolation
       - run: cargo test --locked --package wakeline-cli --test cli traces
+      - run: cargo test --locked --package wakeline-cli --test check

@@ -30,6 +30,9 @@ struct Recipes;
 #[doc = include_str!("../../docs/trace-files.md")]
 struct TraceFiles;
 
+#[doc = include_str!("../../docs/processes.md")]
+struct Processes;
+
 #[doc = include_str!("../../docs/migrating.md")]
 struct Migrating;
 

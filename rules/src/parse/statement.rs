@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::{Expr, RangeLimits};
 use wakeline_core::internal::clipped;
 use wakeline_syntax::source;
@@ -268,7 +269,7 @@ impl Parser {
         let message = match (call, tokens) {
             (Some(Expr::MethodCall(call)), _) if call.method == "check" => {
                 let subject = self.scope.subject(&call.receiver)?;
-                return self.add(tokens, subject, None);
+                return self.add(&Vec::from_iter(call.to_token_stream()), subject, None);
             }
             (_, [TokenTree::Ident(name), TokenTree::Group(_), ..]) if ASSERTIONS.iter().any(|it| name == it) => format!("write `{name}!`"),
             (_, [hash, ..]) if is_punct(Some(hash), '#') => "comments start with `//`".into(),

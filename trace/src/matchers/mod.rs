@@ -23,8 +23,9 @@
 //    output would hide a user's variable called `len` or `text`.
 // 4. If it should work on the fields of `tracing` events and trace files, implement
 //    `Matcher<FieldValue>` too: in `field_values`, or with `also_dynamic!` for a matcher of text.
-// 5. In `tests/tests/patterns/fields.rs`, test values that it accepts and values that it rejects.
-// 6. Add it to the table under "Fields" in `docs/patterns.md`, and to `CHANGELOG.md`.
+// 5. Add a case for it to `rules/src/parse/matcher.rs`, so that `wakeline check` has it.
+// 6. In `tests/tests/patterns/fields.rs`, test values that it accepts and values that it rejects.
+// 7. Add it to the table under "Fields" in `docs/patterns.md`, and to `CHANGELOG.md`.
 //
 // A type parameter `K` is the marker of `IntoMatcher`. It tells a plain value from a matcher, so
 // that a function can accept both.

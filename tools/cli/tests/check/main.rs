@@ -3,12 +3,13 @@
 mod both_ways;
 mod fuzz;
 mod inputs;
+mod kokkos_page;
 mod mistakes;
 mod processes;
 mod results;
 
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use tempfile::TempDir;
 
@@ -51,13 +52,16 @@ impl Folder {
             .unwrap();
         // The command may end before it has read everything.
         let _ = child.stdin.take().unwrap().write_all(input);
-        let output = child.wait_with_output().unwrap();
-        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        Run { code: output.status.code().unwrap_or_else(|| panic!("it crashed: {text}")), text }
+        Run::of(child.wait_with_output().unwrap())
     }
 }
 
 impl Run {
+    fn of(output: Output) -> Self {
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        Self { code: output.status.code().unwrap_or_else(|| panic!("it crashed: {text}")), text }
+    }
+
     #[track_caller]
     fn ends(&self, code: i32, expected: &str) -> &Self {
         assert!(

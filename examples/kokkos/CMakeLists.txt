@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.20)
+project(heat CXX)
+find_package(Kokkos REQUIRED)
+find_package(MPI REQUIRED)
+add_executable(heat heat.cpp)
+target_link_libraries(heat Kokkos::kokkos MPI::MPI_CXX)
+
+enable_testing()
+add_test(NAME clear COMMAND ${CMAKE_COMMAND} -E rm -f run-0.jsonl run-1.jsonl)
+add_test(NAME record COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:heat>)
+add_test(NAME time_loop COMMAND wakeline check ${CMAKE_CURRENT_SOURCE_DIR}/time_loop.rules run-0.jsonl run-1.jsonl --junit rules.xml)
+set_tests_properties(clear PROPERTIES FIXTURES_SETUP no_traces)
+set_tests_properties(record PROPERTIES FIXTURES_REQUIRED no_traces FIXTURES_SETUP traces
+  ENVIRONMENT "KOKKOS_TOOLS_LIBS=${WAKELINE_TOOL};WAKELINE_TRACE=run-%r.jsonl")
+set_tests_properties(time_loop PROPERTIES FIXTURES_REQUIRED traces)
