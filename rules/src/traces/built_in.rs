@@ -10,10 +10,12 @@ use wakeline_trace::Trace;
 
 use crate::pattern::{Captures, Field};
 
+type MakeLeaf = for<'p> fn(&'p [Field], Rc<Captures>) -> Box<dyn Leaf<Trace> + 'p>;
+
 pub struct BuiltIn {
     /// An event of the type, which shows its name and its fields.
     pub example: Box<dyn AnyEvent>,
-    pub leaf: for<'p> fn(&'p [Field], Rc<Captures>) -> Box<dyn Leaf<Trace> + 'p>,
+    pub leaf: MakeLeaf,
     pub only: fn(&Trace) -> Trace,
 }
 

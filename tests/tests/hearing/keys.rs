@@ -465,3 +465,14 @@ fn captured_values_can_be_summed() {
         find_all!(log, { ?t }).into_iter().map(|it| it.captures.t).sum::<u64>()
     });
 }
+
+#[test]
+fn a_guard_computes_with_dynamic_values() {
+    let took = pattern![{ start: ?start, end: ?end } if end - start > 50];
+    let line = |start, end| [json!({ "start": start, "end": end })];
+    assert!(took.check(&line(json!("10"), json!(60.5))).is_ok());
+    assert!(took.check(&line(json!(u64::MAX - 50), json!(u64::MAX))).is_err());
+    assert!(took.check(&line(json!(null), json!(99))).is_err());
+    let unsure = std::panic::AssertUnwindSafe(|| took.check_none(&line(json!(0), json!("1.5s"))));
+    assert!(std::panic::catch_unwind(unsure).is_err());
+}

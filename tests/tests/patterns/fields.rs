@@ -195,7 +195,7 @@ fn the_macros_know_the_name_of_every_matcher() {
         .filter(|name| name.starts_with(char::is_lowercase))
         .collect();
     exported.sort_unstable();
-    let macros = include_str!("../../../macros/src/pattern/expression.rs");
+    let macros = include_str!("../../../syntax/src/mistakes.rs");
     let list = macros.split_once("const MATCHERS").unwrap().1.split('"').nth(1).unwrap();
     assert_eq!(exported, Vec::from_iter(words(list).filter(|name| !name.is_empty())));
 }

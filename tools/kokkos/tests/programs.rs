@@ -174,3 +174,14 @@ fn the_interface_of_kokkos_4_is_followed() {
     assert_eq!(trace.metadata(), [("mesh \u{fffd}".into(), "".into())]);
     trace.check().unwrap();
 }
+
+#[wakeline::test]
+#[ignore = "needs g++ and Kokkos"]
+fn a_test_hears_a_program_that_it_starts(events: Recording) {
+    let tool = std::env::current_exe().unwrap().with_file_name("libwakeline_kokkos.so");
+    let output = Command::new(&*SOLVER).env("KOKKOS_PROFILE_LIBRARY", tool).output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    let trace = events.finish();
+    contains_in_order!(trace, [BeginParallelFor { name: "fill" } in Process { name: "solver" }]);
+    assert!(pattern![AllocateData].check_none(&trace).is_err());
+}

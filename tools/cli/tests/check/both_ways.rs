@@ -173,7 +173,7 @@ fn on_a_trace() {
         fails { happens_before!(trace, BeginParallelFor { name: "norm" }, Disk::Closed); }
         holds { concurrent!(trace.assume_complete(), BeginParallelFor { name: "norm" }, Disk::Closed); }
         fails { concurrent!(trace, BeginParallelFor { name: "advect" }, BeginParallelFor { name: "norm" }); }
-        holds { contains_in_order!(trace, [Checkpoint { step: ?a }, Checkpoint { step: ?b, is_last: true } if b == a + 2 && (b + 1) / 2 == 1]); }
+        holds { contains_in_order!(trace, [Checkpoint { step: ?a }, Checkpoint { step: ?b, is_last: true } if b == a + 2 && (b + 3) / 2 == 2]); }
         fails { contains_in_order!(trace, [Checkpoint { step: ?a }, Checkpoint { step: ?b } if b < a]); }
         holds { contains_times!(trace, Disk::Written(?n, ?x) if n as f64 / 2.0 == x, 3); }
         fails { contains_times!(trace, Disk::Written(|n| n % 2 == 0, near(0.4, 0.2)), 1); }
