@@ -3,9 +3,10 @@
 use std::ops::{Add, Div, Mul, Rem, Sub};
 
 use wakeline_trace::FieldValue;
-use wakeline_trace::matchers::Length;
+use wakeline_trace::matchers::{self, Length, Matcher};
 
 use crate::datum::{Datum, Kind};
+use crate::misfits::note_comparison;
 use crate::mistake::{Place, Result};
 
 pub struct Expression {
@@ -25,6 +26,8 @@ pub enum Operation {
     Negate,
     Compare(Comparison),
     Compute(Arithmetic),
+    /// A cast to the integer type with this least and greatest value.
+    Cast([i128; 2]),
     ToInt,
     ToFloat,
     Method(Method),
@@ -38,6 +41,12 @@ pub enum Comparison {
     AtMost,
     Greater,
     AtLeast,
+}
+
+impl Comparison {
+    pub fn is_equality(self) -> bool {
+        matches!(self, Self::Equal | Self::NotEqual)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -67,6 +76,7 @@ pub enum Method {
     EndsWith,
     Contains,
     ToString,
+    Unwrap,
     /// One that only changes the type in Rust, such as `clone`.
     Same,
 }
@@ -86,7 +96,7 @@ pub const METHODS: [(&str, usize, Operation); 16] = [
     ("to_string", 0, Operation::Method(Method::ToString)),
     ("as_str", 0, Operation::Method(Method::Same)),
     ("clone", 0, Operation::Method(Method::Same)),
-    ("unwrap", 0, Operation::Method(Method::Same)),
+    ("unwrap", 0, Operation::Method(Method::Unwrap)),
     ("as_int", 0, Operation::ToInt),
     ("as_float", 0, Operation::ToFloat),
 ];
@@ -120,9 +130,16 @@ impl Expression {
             Operation::Not => return Ok(Datum::Bool(!condition(0)?)),
             Operation::Negate => compute(Arithmetic::Multiply, &operand(0)?, &Datum::Int(-1)),
             Operation::Compare(comparison) => {
-                compare(*comparison, &operand(0)?, &operand(1)?).map(Datum::Bool)
+                let values = [operand(0)?, operand(1)?];
+                let is_constant = |it: &Self| matches!(it.operation, Operation::Constant(_));
+                if let Some(side) = self.operands.iter().position(is_constant) {
+                    let at = self.operands[side].place;
+                    note_comparison(at, &values[1 - side], &values[side], comparison.is_equality());
+                }
+                compare(*comparison, &values[0], &values[1]).map(Datum::Bool)
             }
             Operation::Compute(arithmetic) => compute(*arithmetic, &operand(0)?, &operand(1)?),
+            Operation::Cast(range) => cast(&operand(0)?, *range),
             Operation::ToInt => number(&operand(0)?).map(|it| {
                 if let Datum::Float(float) = it { Datum::Int(float as i128) } else { it }
             }),
@@ -141,7 +158,7 @@ impl Expression {
 type Computed<T = Datum> = std::result::Result<T, String>;
 
 pub fn compare(comparison: Comparison, one: &Datum, other: &Datum) -> Computed<bool> {
-    let is_order = !matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+    let is_order = !comparison.is_equality();
     if !one.kind().fits(other.kind()) {
         return Err(format!(
             "cannot compare {one:?}, which is {}, with {other:?}, which is {}",
@@ -174,6 +191,17 @@ fn number(value: &Datum) -> Computed {
         _ => None,
     };
     typed.ok_or_else(|| format!("cannot compute with {value:?}, which is no number"))
+}
+
+/// As in Rust, a whole number wraps and a float saturates.
+fn cast(value: &Datum, [least, greatest]: [i128; 2]) -> Computed {
+    let span = greatest.checked_sub(least).and_then(|span| span.checked_add(1));
+    Ok(Datum::Int(match (number(value)?, span) {
+        (Datum::Float(float), _) => (float as i128).clamp(least, greatest),
+        (Datum::Int(whole), Some(span)) => whole.wrapping_sub(least).rem_euclid(span) + least,
+        (Datum::Int(whole), None) if whole >= least => whole,
+        _ => return Err(format!("{value:?} as a `u128` is too large for a rule")),
+    }))
 }
 
 fn compute(arithmetic: Arithmetic, one: &Datum, other: &Datum) -> Computed {
@@ -281,11 +309,34 @@ fn call(method: Method, receiver: Datum, argument: Option<Datum>) -> Computed {
         (Method::Len, _) => Datum::Int(length(&receiver)? as i128),
         (Method::IsEmpty, _) => Datum::Bool(length(&receiver)? == 0),
         (Method::StartsWith, Some(part)) => {
-            Datum::Bool(text(&receiver)?.starts_with(&text(&part)?))
+            test_text(&receiver, matchers::starts_with(text(&part)?))?
         }
-        (Method::EndsWith, Some(part)) => Datum::Bool(text(&receiver)?.ends_with(&text(&part)?)),
-        (Method::Contains, Some(part)) => Datum::Bool(text(&receiver)?.contains(&text(&part)?)),
+        (Method::EndsWith, Some(part)) => test_text(&receiver, matchers::ends_with(text(&part)?))?,
+        (Method::Contains, Some(part)) => test_text(&receiver, matchers::contains(text(&part)?))?,
+        (Method::Unwrap, _) => match receiver.destructure() {
+            Some(("Some" | "Ok", mut fields)) if fields.len() == 1 => fields.remove(0).1,
+            Some(("None" | "Err", _)) => return Err(format!("cannot unwrap {receiver:?}")),
+            // This is the result of `as_int` or `as_float`.
+            _ => receiver,
+        },
         (Method::ToString, _) => Datum::Text(receiver.to_string().into()),
         _ => receiver,
     })
+}
+
+/// The library's matchers know when a logged value is ambiguous, as `Some("..")` is.
+fn test_text(value: &Datum, matcher: impl Matcher<str> + Matcher<FieldValue>) -> Computed {
+    match value {
+        Datum::Text(text) => Ok(Datum::Bool(matcher.matches(text.as_str()))),
+        Datum::Dynamic(FieldValue::Json(json)) if json.is_array() || json.is_object() => {
+            Err(format!(
+                "this method takes text, and this is {value:?}: test the field with `has_element`"
+            ))
+        }
+        Datum::Dynamic(FieldValue::Printed(_)) => Err(format!(
+            "this method takes text, and this is {value:?}: unwrap it, or test the field with `has_element`"
+        )),
+        Datum::Dynamic(value) => Ok(Datum::Bool(matcher.matches(value))),
+        _ => Err(format!("this method takes text, and {value:?} is {}", value.kind())),
+    }
 }

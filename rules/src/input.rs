@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use flate2::bufread::MultiGzDecoder;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use wakeline_core::internal::clipped;
 use wakeline_trace::Trace;
 
@@ -23,6 +23,8 @@ pub struct Options {
     pub time_field: Option<String>,
     /// The unit of that time, if it is a number.
     pub time_unit: Option<TimeUnit>,
+    /// Whether those times may have no zone, or count from another start than 1970.
+    pub is_time_local: bool,
     /// By how much the clocks of two machines, or of two logs, may differ.
     pub clock_skew: Option<Duration>,
 }
@@ -60,17 +62,24 @@ impl Input {
         }
         let needs_times = paths.len() > 1 || rules.assertions().any(|it| !it.durations.is_empty());
         let time_key = options.time_field.as_ref().filter(|_| needs_times);
-        let time_field = time_key.map(|key| TimeField { key: leak(key), unit: options.time_unit });
+        let time_field = time_key.map(|key| TimeField {
+            key: leak(key),
+            unit: options.time_unit,
+            is_local: options.is_time_local,
+        });
         // With many files, each gets one thread.
         let threads = if paths.len() > 2 * cores() { 1 } else { cores() };
         let reading =
             Reading { wanted: &WantedKeys::of(rules), time_field: time_field.as_ref(), threads };
 
+        // A log's process has the name of its file, without the folder unless that tells two apart.
+        let file_names = HashSet::from_iter(paths.iter().map(|path| path.file_name()));
+        let needs_folders = file_names.len() < paths.len();
         let size = |path: &PathBuf| path.metadata().map_or(0, |file| file.len());
         let (mut traces, mut logs) = (Vec::new(), Vec::new());
-        for (path, loaded) in
-            paths.iter().zip(parallel::map_costly_first(paths, size, |path| load(path, &reading)))
-        {
+        for (path, loaded) in paths.iter().zip(parallel::map_costly_first(paths, size, |path| {
+            load(path, needs_folders, &reading)
+        })) {
             match loaded? {
                 Loaded::Trace(trace) => traces.push((path, trace)),
                 Loaded::Log(file) => logs.push((path, file)),
@@ -123,10 +132,12 @@ fn merge(mut traces: Vec<(&PathBuf, Trace)>) -> Result<Trace, String> {
     Trace::merge(traces.into_iter().map(|(_, trace)| trace)).map_err(|error| error.to_string())
 }
 
-fn load(path: &Path, reading: &Reading<'_>) -> Result<Loaded, String> {
+fn load(path: &Path, needs_folder: bool, reading: &Reading<'_>) -> Result<Loaded, String> {
     let is_standard_input = path == Path::new("-");
     let name = if is_standard_input { "stdin".into() } else { path.to_string_lossy() };
     let shown = clipped(&name);
+    let file_name = path.file_name().filter(|_| !needs_folder && !is_standard_input);
+    let process_name = file_name.map_or_else(|| name.clone(), |it| it.to_string_lossy());
     let Opened { start, rest, is_compressed } =
         open(path).map_err(|error| format!("cannot read {shown}: {error}"))?;
     let is_plain_file = !is_standard_input && !is_compressed && path.is_file();
@@ -148,7 +159,7 @@ fn load(path: &Path, reading: &Reading<'_>) -> Result<Loaded, String> {
             .map(Loaded::Trace)
             .map_err(|error| format!("cannot load {shown}: {error}")),
         (false, _) => reading
-            .file(&shown, is_plain_file.then(|| path.into()), Box::new(input))
+            .file(&shown, &process_name, is_plain_file.then(|| path.into()), Box::new(input))
             .map(Loaded::Log),
     }
 }

@@ -21,7 +21,9 @@
 //! | Part | Job |
 //! |---|---|
 //! | `mistake`, `stop` | places in the rules' text, the messages that point at them, and how they end a rule |
-//! | `datum`, `expression` | the values that rules compute with, and guards and closures |
+//! | `datum` | the values that rules compute with |
+//! | `misfits` | notices tests that no value of the input could fit |
+//! | `expression` | guards and closures |
 //! | `pattern` | a parsed assertion, and the test of one event against one of its steps |
 //! | `rule` | an assertion, and the parts of the input that it is about |
 //! | `parse` | text to rules |
@@ -33,6 +35,7 @@ mod datum;
 mod expression;
 mod input;
 mod log;
+mod misfits;
 mod mistake;
 mod parallel;
 mod parse;

@@ -17,6 +17,8 @@ impl Source {
     pub fn new(name: &str, text: &str) -> Self {
         // rustc does the same, also inside strings.
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        // With a CR alone as the line end, a comment would hide the rules after it.
+        let text = text.replace('\r', "\n");
         Self { name: clipped(&name), text }
     }
 }

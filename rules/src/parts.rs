@@ -13,7 +13,7 @@ use crate::log::Order;
 use crate::mistake::{Place, leak};
 use crate::rule::{Choice, Derivation, Subject};
 use crate::stop::{Stop, guarded};
-use crate::traces::{OwnTypes, StepType, only};
+use crate::traces::{OwnTypes, StepType, check_saved, only};
 
 #[derive(Clone)]
 pub struct Part {
@@ -76,9 +76,9 @@ impl Parts<'_> {
                 return same(PartEvents::Trace(trace.with_clock_skew(*bound)));
             }
             (PartEvents::Trace(trace), _, Derivation::Only(name)) => {
-                self.types
-                    .iter()
-                    .try_for_each(|types| types.check_name(StepType::of(&[name]), at))?;
+                let own = StepType::of(&[name]);
+                self.types.iter().try_for_each(|types| types.check_name(own, at))?;
+                check_saved(trace, own, name).map_err(|problem| at.mistake(problem))?;
                 return same(PartEvents::Trace(only(trace, name)));
             }
             (PartEvents::Trace(trace), _, &Derivation::Slice(start, end)) => {

@@ -10,12 +10,12 @@ use wakeline_trace::{Failure, Trace};
 use crate::input::{Events, Input};
 use crate::log::{self, Lines};
 use crate::mistake::Source;
-use crate::parallel;
 use crate::parts::{Part, PartEvents, Parts};
 use crate::pattern::{Assertion, Question};
 use crate::rule::{Rule, Rules};
 use crate::stop::{Stop, guarded};
 use crate::traces::{self, OwnTypes};
+use crate::{misfits, parallel};
 
 /// What became of one rule.
 pub struct Outcome {
@@ -57,7 +57,7 @@ impl Rules {
         };
         parallel::map_costly_first(&self.all, cost, |rule| {
             let start = Instant::now();
-            let verdict = match guarded(|| run(rule, &parts, budget)) {
+            let verdict = match guarded(|| run(rule, &parts, &self.declared, budget)) {
                 Ok(()) => Verdict::Holds,
                 Err(Stop::Failure(report)) => Verdict::Fails(
                     Vec::from_iter(report.lines().map(|it| one_line(&it, usize::MAX))).join("\n"),
@@ -76,7 +76,7 @@ impl Rules {
     }
 }
 
-fn run(rule: &Rule, parts: &Parts<'_>, budget: Option<u64>) -> Result<(), Stop> {
+fn run(rule: &Rule, parts: &Parts<'_>, declared: &[&str], budget: Option<u64>) -> Result<(), Stop> {
     let Some(assertion) = &rule.assertion else {
         return on_each(&parts.of(&rule.subject)?, |part| match part {
             PartEvents::Trace(trace) if rule.subject.only_type().is_none() => {
@@ -91,27 +91,33 @@ fn run(rule: &Rule, parts: &Parts<'_>, budget: Option<u64>) -> Result<(), Stop> 
     let report = |failure: Failure| move || report(assertion, &failure);
     match (&parts.input.events, &parts.types) {
         (Events::Trace(whole), Some(types)) => {
-            traces::check_steps(assertion, whole, types, rule.subject.only_type())?;
+            traces::check_steps(assertion, whole, types, rule.subject.only_type())?
+        }
+        (Events::Log(log), _) => log::check_steps(assertion, log)?,
+        (Events::Trace(_), None) => unreachable!("a trace's types are listed first"),
+    }
+    let own_parts = parts.of(&rule.subject)?;
+    let (verdict, slip) = misfits::find(declared, || match &parts.input.events {
+        Events::Trace(_) => {
             let pattern = assertion.compile(traces::leaf, budget);
-            on_each(&parts.of(&rule.subject)?, |part| {
+            on_each(&own_parts, |part| {
                 let PartEvents::Trace(trace) = part else {
                     unreachable!("the parts of a trace are traces")
                 };
                 Ok(ask_trace(assertion, trace, &pattern).err().map(report))
             })
         }
-        (Events::Log(log), _) => {
-            log::check_steps(assertion, log)?;
+        Events::Log(log) => {
             let pattern = assertion.compile(log::leaf, budget);
-            on_each(&parts.of(&rule.subject)?, |part| {
+            on_each(&own_parts, |part| {
                 let PartEvents::Log(order) = part else {
                     unreachable!("the parts of a log are its lines")
                 };
                 Ok(assertion.ask(&Lines::new(log, order.clone()), &pattern).err().map(report))
             })
         }
-        (Events::Trace(_), None) => unreachable!("a trace's types are listed first"),
-    }
+    });
+    verdict.and(slip.map_or(Ok(()), |mistake| Err(mistake.into())))
 }
 
 fn ask_trace(

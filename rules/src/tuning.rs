@@ -35,6 +35,8 @@ pub const KEYS_COMPARED_IN_TURN: usize = 8;
 /// A key may have one wrong letter for each of this many, and two at most, to count as a misspelling of another.
 /// So `id` and `ip` are different keys.
 pub const LETTERS_PER_TYPO: usize = 4;
+/// The same for the variants of an enum, which a `use` can declare to be no misspelling.
+pub const LETTERS_PER_TYPO_IN_A_VARIANT: usize = 2;
 /// The memory for what is kept of a log comes in chunks that double, from the first size to the second.
 pub const FIRST_CHUNK_BYTES: usize = 64 << 10;
 pub const LARGEST_CHUNK_BYTES: usize = 32 << 20;

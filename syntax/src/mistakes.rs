@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, TokenTree};
 use syn::{Error, LitStr, Result};
 
-use crate::term::reject_bit_operators;
+use crate::term::{has_keys, reject_bit_operators};
 use crate::tokens::{bail, enclosed, is_word, split_commas, stream, unqualified_name_at};
 
 /// The functions of `wakeline::matchers`. A new matcher must be listed here to work in a pattern without
@@ -28,6 +28,14 @@ pub fn check_arguments(name: &str, arguments: &[TokenTree]) -> Result<()> {
             let list = enclosed(arguments, Delimiter::Bracket)
                 .or_else(|| enclosed(arguments, Delimiter::Parenthesis));
             split_commas(&list.unwrap_or_default())?.into_iter().try_for_each(reject_bit_operators)
+        }
+        "each" | "has_element"
+            if enclosed(arguments, Delimiter::Brace).is_some_and(|it| has_keys(&it)) =>
+        {
+            bail!(
+                arguments,
+                "a matcher takes no pattern: write `{name}(has_field(\"key\", value))`"
+            )
         }
         "each" | "has_element" | "len" | "not" => reject_bit_operators(arguments),
         _ => Ok(()),

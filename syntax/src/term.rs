@@ -244,7 +244,7 @@ fn named_field(tokens: &[TokenTree]) -> Result<(TokenTree, Term)> {
 }
 
 /// Whether braces hold `key: value` and not an expression.
-fn has_keys(tokens: &[TokenTree]) -> bool {
+pub fn has_keys(tokens: &[TokenTree]) -> bool {
     key(tokens).is_some() || capture_at(tokens, 0).is_some() || has_comma(tokens)
 }
 
@@ -269,6 +269,15 @@ fn keyed_field(tokens: &[TokenTree]) -> Result<((String, Span), Term)> {
     match key(tokens) {
         Some((key, value)) if !value.is_empty() => {
             Ok(((key, tokens[0].span()), field_value(value)?))
+        }
+        None if tokens.len() > 3
+            && !is_punct(tokens.get(1), ':')
+            && tokens.iter().any(|it| is_punct(Some(it), ':')) =>
+        {
+            bail!(
+                tokens,
+                "put a key with other signs than letters in double quotes: `\"x-request-id\": value`"
+            )
         }
         _ => named_field(tokens)
             .map(|(name, term)| ((name.to_string().replace("r#", ""), name.span()), term)),

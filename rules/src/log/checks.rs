@@ -37,7 +37,8 @@ pub fn check_steps(assertion: &Assertion, log: &Log) -> Result<()> {
         refuse_types(term)?;
         refuse_misspelt_keys(term, &lines)?;
     }
-    Ok(())
+    assertion
+        .check_process_names(|| log.each_file().iter().map(|(_, name)| name.to_string()).collect())
 }
 
 fn refuse_types(term: &Term) -> Result<()> {
@@ -60,11 +61,22 @@ fn refuse_misspelt_keys(term: &Term, objects: &[&Value]) -> Result<()> {
             std::borrow::Cow::Owned(_) => None,
         };
         let found = Vec::from_iter(objects.iter().copied().filter_map(inner));
-        if found.is_empty() && !matches!(term.form, Form::Any) {
-            let mut known = BTreeSet::new();
-            objects
-                .iter()
-                .for_each(|object| add_keys(object, "", name.matches('.').count(), &mut known));
+        if found.is_empty() && leads_into_array(name, objects) {
+            return Err(place.mistake(
+                "an array has no keys: write `items: has_element(has_field(\"key\", value))` for any of its \
+                 elements, or `\"items.0.key\"` for the first",
+            ));
+        } else if found.is_empty() && !matches!(term.form, Form::Any) {
+            // Lines may have `a.b` as one key, where the rule has `a: { b }`.
+            let (mut known, depth) = (BTreeSet::new(), name.matches('.').count());
+            objects.iter().for_each(|object| add_keys(object, "", depth, &mut known));
+            if let Form::Keys(_) = term.form
+                && let Some(whole) = known.iter().find(|it| it.starts_with(&format!("{name}.")))
+            {
+                return Err(place.mistake(format!(
+                    "no line has the key `{name}`, but some have `{whole}`: write `\"{whole}\": ..`"
+                )));
+            }
             if let Some(near) = known.iter().find(|known| is_misspelling(name, known)) {
                 let advice = format!("To say that none has `{name}`, write `{name}: _`");
                 return Err(place.mistake(format!(
@@ -75,6 +87,18 @@ fn refuse_misspelt_keys(term: &Term, objects: &[&Value]) -> Result<()> {
         refuse_misspelt_keys(term, &found)?;
     }
     Ok(())
+}
+
+/// Whether `key` asks an array for something other than an index, or asks for elements as a JSON path would.
+fn leads_into_array(key: &str, objects: &[&Value]) -> bool {
+    let is_no_index = |rest: &str| !rest.starts_with(|first: char| first.is_ascii_digit());
+    let is_array =
+        |object: &Value, key: &str| find_key(object, key).is_some_and(|it| it.is_array());
+    !objects.is_empty() && objects.iter().all(|it| it.is_array()) && is_no_index(key)
+        || key.match_indices(['.', '[']).any(|(at, sign)| {
+            (sign == "[" || is_no_index(&key[at + 1..]))
+                && objects.iter().any(|object| is_array(object, &key[..at]))
+        })
 }
 
 /// Adds the keys of `object`, and with dots those of the objects up to `depth` further in.

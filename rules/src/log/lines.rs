@@ -5,7 +5,6 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use wakeline_core::internal::clipped;
 use wakeline_trace::__private::Process;
 use wakeline_trace::__private::for_rules::{
     Events, HasProcesses, Provenance, Skew, Unread, in_time_order,
@@ -46,8 +45,6 @@ impl Log {
             Self { blocks: files.iter().enumerate().flat_map(of_file).collect(), files, has_times };
         if log.len() >= u32::MAX as usize - 1 {
             Err("a log may have fewer than 2^32 lines".into())
-        } else if log.len() == 0 {
-            Err("the input is empty, so nothing would be checked".into())
         } else if log.blocks().all(|block| block.layouts.iter().all(|it| !it.skeleton.is_object()))
         {
             Err("no line of the input is a JSON object; a JSON Lines log has one object on each line".into())
@@ -87,7 +84,7 @@ impl Log {
     /// The lines of all files: in the order of their times, or else one file after the other. Each file may have
     /// a clock of its own.
     pub fn all_files(&self) -> Order {
-        let is_one = self.files.iter().filter(|file| !file.blocks.is_empty()).count() == 1;
+        let is_one = self.files.len() == 1;
         if is_one || !self.has_times {
             return self.order_of_blocks(0..self.blocks.len(), (!is_one).then_some(Skew::NoTimes));
         }
@@ -191,11 +188,7 @@ impl Events for Lines<'_> {
     fn origin(&self, index: usize) -> Option<String> {
         let (block, row) = self.locate(index);
         let (file, block) = self.log.placed(block);
-        Some(format!(
-            "{}:{}",
-            clipped(&file.process.name),
-            block.lines_before + block.kept.line_number(row) + 1
-        ))
+        Some(format!("{}:{}", file.name, block.lines_before + block.kept.line_number(row) + 1))
     }
 
     fn skew(&self) -> Option<Skew> {

@@ -132,7 +132,7 @@ impl<'a> Parser<'a> {
         ValueSeed { parser: self, role }
             .deserialize(&mut json)
             .and_then(|()| json.end())
-            .map_err(describe)?;
+            .map_err(|error| describe(error, line))?;
 
         let layout = self.tree.layout(self.node) as usize;
         if self.in_block.get(layout).is_none_or(|&own| own == 0) {
@@ -143,7 +143,9 @@ impl<'a> Parser<'a> {
         self.block.rows.push(Row { layout: self.in_block[layout] - 1, cells });
         if let Some(TimeField { key, .. }) = self.time_field {
             let lacking = || {
-                Err(format!("there is no `{key}`, which is to hold its time as text or a number"))
+                Err(format!(
+                    "there is no `{key}`, which is to hold its time as text or a number; for a key in an object, write `outer.inner`"
+                ))
             };
             self.block.times.push(self.time.take().unwrap_or_else(lacking)?);
         }
@@ -175,14 +177,22 @@ impl<'a> Parser<'a> {
 }
 
 #[cold]
-fn describe(error: serde_json::Error) -> String {
+fn describe(error: serde_json::Error, line: &str) -> String {
     if error.is_eof() {
         return "this is not JSON: it ends in the middle of a value, and each value must be on one line".into();
     }
     // The parser sees one line at a time, so its own line number is wrong.
     let message = error.to_string();
     let problem = message.rsplit_once(" at line ").map_or(&*message, |(problem, _)| problem);
-    format!("this is not JSON: {problem} at column {}", error.column())
+    let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+    let advice = if !line.trim_start().starts_with('{') {
+        "; to leave out such lines, pipe the log through `grep '^{'`"
+    } else if rest.starts_with("NaN") || rest.starts_with("Infinity") {
+        "; JSON has no `NaN` or `Infinity`, so log them as text"
+    } else {
+        ""
+    };
+    format!("this is not JSON: {problem} at column {}{advice}", error.column())
 }
 
 /// Reads a key, and moves on in the tree.

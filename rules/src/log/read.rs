@@ -23,7 +23,9 @@ pub struct Reading<'a> {
 }
 
 pub struct LogFile {
-    /// Each file stands for one process, which has its name.
+    /// What messages call it.
+    pub(super) name: String,
+    /// Each file stands for one process.
     pub(super) process: Process,
     /// Set if the text can be read there again.
     path: Option<PathBuf>,
@@ -78,6 +80,7 @@ impl Reading<'_> {
     pub fn file(
         &self,
         name: &str,
+        process_name: &str,
         path: Option<PathBuf>,
         input: Box<dyn Read + Send + '_>,
     ) -> Result<LogFile, String> {
@@ -111,7 +114,16 @@ impl Reading<'_> {
             );
             lines_before += lines;
         }
-        Ok(LogFile { process: Process { name: name.into(), id: 0, rank: 0 }, path, blocks })
+        if blocks.is_empty() {
+            return Err(format!("{name} is empty, so nothing would be checked"));
+        } else if let Some(field) = self.time_field {
+            let first_times = Vec::from_iter(blocks.iter().map(|block| block.kept.times[0]));
+            let last_time = blocks[blocks.len() - 1].kept.times.last().copied();
+            let times = Vec::from_iter(first_times.into_iter().chain(last_time));
+            field.check_unit(&times).map_err(|problem| format!("{name}: {problem}"))?;
+        }
+        let process = Process { name: process_name.into(), id: 0, rank: 0 };
+        Ok(LogFile { name: name.into(), process, path, blocks })
     }
 }
 

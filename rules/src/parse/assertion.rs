@@ -14,7 +14,7 @@ use super::expression::check_cause;
 use super::matcher::{null, text_literal};
 use super::scope::{Binding, Scope};
 use crate::datum::Datum;
-use crate::mistake::{Mistake, Result, leak};
+use crate::mistake::{Mistake, Place, Result, leak};
 use crate::pattern::{Alternative, Assertion, Field, Form, GuardComparison, Question, Term};
 
 /// Where a term stands, as far as that changes its meaning.
@@ -72,6 +72,9 @@ impl Scope {
         let mut builder = Builder { scope: self, assertion, steps: 0 };
         let trigger = call.trigger.as_ref().map(|trigger| builder.step(trigger)).transpose()?;
         let items = builder.sequence(&call.items)?;
+        if call.kind != Macro::FindAll {
+            refuse_misspelt_captures(&builder.assertion)?;
+        }
         let syntax = Syntax { trigger, is_shared: call.is_shared, items, steps: builder.steps };
         Ok(Assertion { syntax: Box::leak(syntax.into()), ..builder.assertion })
     }
@@ -215,7 +218,8 @@ impl Terms<'_> {
                 path
             }
             _ => {
-                let message = "a step of a rule is `Type { field: value }`, `{ key: value }` for a JSON log, or `_`";
+                let message = "a step is `Type { field: value }`, `_`, or for a JSON log `{ key: value }`, as in \
+                    `{ status: ge(500), \"x-request-id\": ?id }`";
                 return Err(self.scope.place_of_tokens(&term.tokens).mistake(message));
             }
         };
@@ -295,6 +299,11 @@ impl Terms<'_> {
                 });
                 Form::Struct { fields: in_testing_order(fields.collect::<Result<_>>()?), path }
             }
+            (TermKind::Expression, [TokenTree::Punct(sign), ..])
+                if let Some(advice) = advice_for_sign(sign.as_char()) =>
+            {
+                return Err(place.mistake(advice));
+            }
             (TermKind::Closure | TermKind::Expression, tokens) => {
                 Form::Test(match scope.syntax(tokens)? {
                     Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) => {
@@ -306,6 +315,51 @@ impl Terms<'_> {
         };
         Ok(Term { place, source: leak(source::text(&term.tokens)), binds: term.binds(), form })
     }
+}
+
+/// What to write for a value that starts as it would in another query language.
+fn advice_for_sign(sign: char) -> Option<&'static str> {
+    Some(match sign {
+        '>' | '<' | '=' => {
+            "to compare, write `gt(n)`, `ge(n)`, `lt(n)`, `le(n)`, `ne(n)`, or just the value"
+        }
+        '/' | '~' => "for a regular expression, write `regex(r\"..\")`",
+        '$' => "a capture is `?` and a name, such as `?id`",
+        _ => return None,
+    })
+}
+
+/// A capture that occurs once ties nothing together. If its name is a letter away from that of another on a field
+/// of the same name, it is a misspelling of that.
+fn refuse_misspelt_captures(assertion: &Assertion) -> Result<()> {
+    fn add<'a>(field: &'a str, term: &'a Term, uses: &mut Vec<(&'a str, usize, Place)>) {
+        match &term.form {
+            Form::Capture(slot, _) => uses.push((field, *slot, term.place)),
+            Form::Keys(fields) | Form::Struct { fields, .. } => {
+                fields.iter().for_each(|it| add(it.name, &it.term, uses))
+            }
+            _ => {}
+        }
+    }
+
+    let mut uses = Vec::new();
+    assertion.alternatives.iter().for_each(|it| add("", &it.term, &mut uses));
+    let name = |slot: usize| assertion.captures[slot].trim_end_matches(char::is_numeric);
+    for &(field, slot, place) in uses.iter().rev() {
+        let is_idle = uses.iter().filter(|it| it.1 == slot).count() == 1
+            && assertion.guards.iter().all(|(_, reads)| !reads.contains(&slot));
+        let is_near = |other: usize| {
+            name(slot).len().max(name(other).len()) > 2
+                && strsim::osa_distance(name(slot), name(other)) == 1
+        };
+        if let Some(other) = uses.iter().find(|it| is_idle && it.0 == field && is_near(it.1)) {
+            let [own, other] = [slot, other.1].map(|slot| assertion.captures[slot]);
+            return Err(place.mistake(format!(
+                "`?{own}` occurs only here, so it takes any value; did you mean `?{other}`? For any value, write `_`"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn in_testing_order(mut fields: Vec<Field>) -> Vec<Field> {

@@ -217,7 +217,7 @@ impl Scope {
         let name = quote::ToTokens::to_token_stream(to).to_string();
         match &*name {
             "f32" | "f64" => Ok(Operation::ToFloat),
-            _ if integer_range(&name).is_some() => Ok(Operation::ToInt),
+            _ if let Some(range) = integer_range(&name) => Ok(Operation::Cast(range)),
             _ => self.refuse(to, "a rule can cast only to a type of number"),
         }
     }

@@ -17,6 +17,7 @@ use super::expression::{bare, names};
 use super::scope::{Binding, Scope};
 use crate::datum::{Datum, Kind};
 use crate::expression::{Comparison, compare};
+use crate::misfits::{note_collection, note_comparison, note_part_of_text};
 use crate::mistake::{Place, Result, leak, suggestion};
 use crate::pattern::Test;
 
@@ -38,6 +39,7 @@ fn misfit(at: Place, expected: &str, value: &Datum) -> ! {
 }
 
 fn compared(at: Place, comparison: Comparison, value: &Datum, with: &Datum) -> bool {
+    note_comparison(at, value, with, comparison.is_equality());
     compare(comparison, value, with).unwrap_or_else(|problem| at.mistake(problem).raise())
 }
 
@@ -65,6 +67,21 @@ fn on_text(
     })
 }
 
+/// `matcher` makes a matcher that looks for `part` in text.
+fn on_part<M: Matcher<str> + Matcher<FieldValue> + Send + Sync + 'static>(
+    at: Place,
+    part: String,
+    matcher: fn(String) -> M,
+) -> Test {
+    let test = on_text(at, matcher(part.clone()));
+    described(test.description(), move |value| {
+        if let Datum::Dynamic(value) = value {
+            note_part_of_text(at, value, &part);
+        }
+        test.matches(value)
+    })
+}
+
 /// A matcher for dynamic values, which also takes those of `kind`.
 fn on_dynamic(
     at: Place,
@@ -72,7 +89,16 @@ fn on_dynamic(
     matcher: impl Matcher<FieldValue> + Send + Sync + 'static,
 ) -> Test {
     described(matcher.description(), move |value| match value {
-        Datum::Dynamic(value) => matcher.matches(value),
+        Datum::Dynamic(value) => {
+            match kind {
+                Kind::Dynamic => note_collection(at, value),
+                Kind::Number => {
+                    note_comparison(at, &Datum::Dynamic(value.clone()), &Datum::Int(0), false)
+                }
+                _ => {}
+            }
+            matcher.matches(value)
+        }
         _ if value.kind() == kind => matcher.matches(&value.to_dynamic()),
         _ if kind == Kind::Dynamic => misfit(at, "a collection", value),
         _ => misfit(at, &kind.to_string(), value),
@@ -104,7 +130,12 @@ pub fn null(at: Place) -> Test {
 /// What a string literal means as a whole field. `is_message` says that the field is that of a `TracingEvent`.
 pub fn text_literal(at: Place, text: String, is_message: bool) -> Test {
     if !is_message {
-        return on_text(at, library::text(text));
+        let (expected, test) =
+            (Datum::Text(text.as_str().into()), on_text(at, library::text(text)));
+        return described(test.description(), move |value| {
+            note_comparison(at, value, &expected, true);
+            test.matches(value)
+        });
     }
     let whole = WholeMessage(leak(text));
     described(Matcher::<str>::description(&whole), move |value| match value {
@@ -164,9 +195,9 @@ impl Scope {
             ("is_nan", []) => Ok(on_dynamic(at, Kind::Number, library::is_nan())),
             ("is_null", []) => Ok(null(at)),
             ("text", [text]) => Ok(on_text(at, library::text(self.text(text)?))),
-            ("starts_with", [text]) => Ok(on_text(at, library::starts_with(self.text(text)?))),
-            ("ends_with", [text]) => Ok(on_text(at, library::ends_with(self.text(text)?))),
-            ("contains", [text]) => Ok(on_text(at, library::contains(self.text(text)?))),
+            ("starts_with", [text]) => Ok(on_part(at, self.text(text)?, library::starts_with)),
+            ("ends_with", [text]) => Ok(on_part(at, self.text(text)?, library::ends_with)),
+            ("contains", [text]) => Ok(on_part(at, self.text(text)?, library::contains)),
             ("regex", [pattern]) => {
                 let text = self.text(pattern)?;
                 regex::Regex::new(&text)
@@ -203,10 +234,12 @@ impl Scope {
                 if known.contains(&&*name) {
                     return Err(at.mistake(format!("`{name}` takes other arguments")));
                 }
-                self.refuse(
-                    &call.func,
-                    format!("there is no matcher `{name}`; {}", suggestion(&name, &known)),
-                )
+                let advice = match &*name {
+                    "gte" | "geq" | "at_least" => "did you mean `ge`?".into(),
+                    "lte" | "leq" | "at_most" => "did you mean `le`?".into(),
+                    _ => suggestion(&name, &known),
+                };
+                self.refuse(&call.func, format!("there is no matcher `{name}`; {advice}"))
             }
         }
     }
@@ -240,6 +273,10 @@ impl Scope {
             |end: &Option<Box<Expr>>| end.as_deref().map(|it| self.constant(it)).transpose();
         let (at, is_closed) = (self.place(range), matches!(range.limits, RangeLimits::Closed(_)));
         let (start, end) = (end_of(&range.start)?, end_of(&range.end)?);
+        let holds = if is_closed { Comparison::AtMost } else { Comparison::Less };
+        if start.iter().zip(&end).any(|(start, end)| compare(holds, start, end) == Ok(false)) {
+            return Err(at.mistake("this range is empty, so it can never match"));
+        }
         let shown =
             |end: &Option<Datum>| end.as_ref().map_or_else(String::new, |it| format!("{it:?}"));
         let words = format!(

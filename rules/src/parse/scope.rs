@@ -66,7 +66,8 @@ impl Scope {
         let names = self.bindings.iter().map(|(name, _)| name).chain(others);
         let known = Vec::from_iter(names.map(String::as_str));
         at.mistake(format!(
-            "nothing is called `{name}`; {} Text goes in double quotes",
+            "nothing is called `{name}`; {} Text goes in double quotes, and a guard reads a field through a \
+             capture: `{{ key: ?{name} }} if {name} ..`",
             sentence(suggestion(name, &known))
         ))
     }

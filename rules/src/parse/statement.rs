@@ -132,10 +132,7 @@ impl Parser {
         match tokens {
             [] => Ok(()),
             _ if attribute_length(tokens).is_some() => Ok(()),
-            [_, path @ ..] if starts_with("use") => {
-                self.declare(path);
-                Ok(())
-            }
+            [_, path @ ..] if starts_with("use") => self.declare(path),
             [_, rest @ ..] if starts_with("let") || starts_with("const") => self.binding(rest),
             [_, TokenTree::Ident(name), keyword, list @ .., TokenTree::Group(body)]
                 if starts_with("for") && is_word(Some(keyword), "in") =>
@@ -156,14 +153,21 @@ impl Parser {
     }
 
     /// Notes the names that a `use` brings in.
-    fn declare(&mut self, path: &[TokenTree]) {
-        for token in path {
+    fn declare(&mut self, path: &[TokenTree]) -> Result<()> {
+        for (index, token) in path.iter().enumerate() {
             match token {
+                TokenTree::Ident(word) if word == "as" && !is_word(path.get(index + 1), "_") => {
+                    return self.scope.refuse(
+                        word,
+                        "a rule finds events by the names of their types, so it cannot rename one",
+                    );
+                }
                 TokenTree::Ident(name) => self.declared.push(leak(name.to_string())),
-                TokenTree::Group(group) => self.declare(&group_contents(group)),
+                TokenTree::Group(group) => self.declare(&group_contents(group))?,
                 _ => {}
             }
         }
+        Ok(())
     }
 
     /// What follows `let` or `const`.
@@ -242,6 +246,11 @@ impl Parser {
         let text = name.to_string();
         if text.starts_with("eventually") {
             return self.scope.refuse(name, "the input is finished, so there is nothing to wait for: write `contains_in_order!`");
+        } else if text == "contains" {
+            return self.scope.refuse(
+                name,
+                "write `contains_in_order!(trace, [step])`, or `contains_none!` for the opposite",
+            );
         } else if !ASSERTIONS.contains(&&*text) {
             return self.scope.refuse(
                 name,
@@ -249,7 +258,8 @@ impl Parser {
             );
         }
         let (call, captures) = wakeline_syntax::invocation(name, arguments)
-            .map_err(|error| self.scope.mistake_of(error))?;
+            .map_err(|error| self.scope.mistake_of(error))
+            .map_err(|it| it.place.mistake(it.message.replace("!(events,", "!(trace,")))?;
         let subject = self.scope.syntax(&call.subject)?;
         let subject = self.scope.subject(&subject)?;
         let assertion = self.scope.assertion(&call, &captures)?;

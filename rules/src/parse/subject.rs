@@ -80,6 +80,10 @@ impl Scope {
             ("clone", []) => return Ok(from),
             ("assume_complete", []) => Derivation::AssumeComplete,
             ("with_clock_skew", [bound]) => Derivation::ClockSkew(self.duration(bound)?),
+            ("only", []) if let Some(only) = from.only_type() => {
+                return self
+                    .refuse(&call.method, format!("this part has only `{only}` events already"));
+            }
             ("only", []) if let Some(name) = type_argument(call) => Derivation::Only(leak(name)),
             ("slice", [range]) if let Expr::Range(range) = bare(range) => {
                 let index =

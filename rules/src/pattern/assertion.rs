@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use wakeline_core::internal::Probe;
+use wakeline_core::internal::{Probe, clipped};
 use wakeline_trace::__private::comparing::{Comparing, OfOneType};
 use wakeline_trace::__private::for_rules::{Events, HasProcesses, Leaf, Unread};
 use wakeline_trace::__private::indexing::{ByHash, Indexing};
@@ -15,7 +15,7 @@ use super::matching::{Captures, Operand};
 use super::term::{Field, Form, Term, Test};
 use crate::datum::Datum;
 use crate::expression::Expression;
-use crate::mistake::Place;
+use crate::mistake::{Mistake, Place};
 
 /// The numbers in `syntax` are indices into the lists.
 pub struct Assertion {
@@ -122,6 +122,26 @@ impl Assertion {
         for fields in self.alternatives.iter().filter_map(|it| it.process.as_ref()) {
             try_with(&mut |probe| _ = test_process(fields, &example, captures, probe));
         }
+    }
+
+    /// A test of a process's name that none of the input's `names` passes would let a claim of absence pass.
+    pub fn check_process_names(&self, names: impl Fn() -> Vec<String>) -> Result<(), Mistake> {
+        let fields = self.alternatives.iter().filter_map(|it| it.process.as_ref()).flatten();
+        for Field { term, .. } in fields.filter(|it| it.name == "name" && !it.term.binds) {
+            let (captures, mut names) = (Captures::new(&[]), names());
+            let passes = |name: &String| {
+                let name = Datum::Text(name.as_str().into());
+                captures.test_field("name", term, Operand::Datum(&name), &mut Probe::default())
+            };
+            if !names.is_empty() && !names.iter().any(passes) {
+                names.dedup();
+                let names = clipped(&format_args!("{names:?}"));
+                return Err(term
+                    .place
+                    .mistake(format!("no process has such a name; the input has {names}")));
+            }
+        }
+        Ok(())
     }
 
     /// Asks any question but those about order, which only a trace can answer.

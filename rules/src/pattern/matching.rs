@@ -14,6 +14,7 @@ use wakeline_trace::{Capture, FieldValue};
 use super::captured::Captured;
 use super::term::{Field, Form, Term};
 use crate::datum::{Datum, Kind};
+use crate::misfits::{in_either, note_variant};
 use crate::mistake::suggestion;
 
 /// What a term is tested on.
@@ -157,6 +158,7 @@ impl Captures {
                 .mistake(format!("this field holds {}, such as {value:?}", value.kind()))
                 .raise()
         };
+        path.last().inspect(|expected| note_variant(term.place, value, expected));
         name == path.last().copied().unwrap_or_default()
             && fields.iter().all(|field| match own.iter().find(|(key, _)| key == field.name) {
                 Some((_, value)) => {
@@ -224,9 +226,9 @@ impl Captures {
     ) -> bool {
         probe.enter(name);
         let passed = match &term.form {
-            Form::Either(terms) => {
+            Form::Either(terms) => in_either(term.place, || {
                 terms.iter().any(|term| self.test_value(term, value, &mut Probe::default()))
-            }
+            }),
             _ => self.test_value(term, value, probe),
         };
         probe.leave(passed, term.source, &value)

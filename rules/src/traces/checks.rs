@@ -3,13 +3,14 @@
 
 use foldhash::HashSet;
 use wakeline_core::internal::{Bindings, Explanation, Probe};
+use wakeline_core::{AnyEvent, Value};
 use wakeline_trace::__private::for_rules::{TRACING_TYPES, was_saved_with};
 use wakeline_trace::{Trace, UntypedEvent};
 
 use super::built_in::BUILT_IN;
 use super::leaf::{StepType, UNTYPED, is_tracing, test_untyped};
 use crate::mistake::{Mistake, Place, Result, nearest};
-use crate::pattern::{Assertion, Captures, Form, Term};
+use crate::pattern::{Assertion, Captures, Field, Form, Term};
 
 /// The untyped events that Wakeline's own Kokkos tool writes.
 const KOKKOS_TYPES: [&str; 2] = ["DualViewSync", "DualViewModify"];
@@ -70,6 +71,28 @@ impl<'a> OwnTypes<'a> {
         }
     }
 
+    /// Checks that a step, which is written as `source`, names one type of the input at most.
+    fn check_modules(&self, own: StepType, source: &str) -> std::result::Result<(), String> {
+        let (StepType::Named(_) | StepType::Variant(..)) = own else { return Ok(()) };
+        let paths = self.examples_of(own).filter(|event| !is_tracing(event.name));
+        let mut paths = paths.map(|event| event.path.split('<').next().unwrap_or_default());
+        let Some(path) = paths.next() else { return Ok(()) };
+        if let Some(other) = paths.find(|other| *other != path) {
+            return Err(format!(
+                "this could be `{path}` or `{other}`: write `UntypedEvent {{ path: \"{path}\", fields: {{ .. }} }}`"
+            ));
+        }
+        let mut modules = source.split("::").take_while(|it| !it.starts_with(char::is_uppercase));
+        let is_own =
+            |it: &str| path.split("::").chain(["", "crate", "self", "super"]).any(|own| own == it);
+        match modules.find(|module| !is_own(module)) {
+            Some(module) => Err(format!(
+                "the input has `{path}`, which is not in `{module}`: if you mean that type, leave the modules out"
+            )),
+            None => Ok(()),
+        }
+    }
+
     /// The examples that a step of this type is tried on.
     fn examples_of(&self, own: StepType) -> impl Iterator<Item = &UntypedEvent> {
         self.examples.iter().copied().filter(move |event| own.has(event))
@@ -91,7 +114,7 @@ pub fn check_steps(
         })
     };
     let captures = Captures::new(&assertion.captures);
-    for Term { place, form, .. } in assertion.alternatives.iter().map(|it| &it.term) {
+    for Term { place, form, source, .. } in assertion.alternatives.iter().map(|it| &it.term) {
         let (path, fields) = match form {
             Form::Any => continue,
             Form::Struct { path, fields } if !path.is_empty() => (path, fields),
@@ -103,6 +126,10 @@ pub fn check_steps(
         };
         let own = StepType::of(path);
         types.check_name(own, *place)?;
+        types.check_modules(own, source).map_err(|problem| place.mistake(problem))?;
+        if let StepType::BuiltIn(built_in) = own {
+            refuse_negative(fields, &*built_in.example)?;
+        }
         check_presence(own, path.len() > 1, trace, types, only)
             .map_err(|problem| place.mistake(problem))?;
         Mistake::caught(|| match own {
@@ -114,7 +141,28 @@ pub fn check_steps(
             }),
         })?;
     }
-    Mistake::caught(|| assertion.check_processes(&captures, try_with))
+    Mistake::caught(|| assertion.check_processes(&captures, try_with))?;
+    assertion.check_process_names(|| {
+        trace.processes().iter().filter_map(|own| Some(own.process()?.name.to_string())).collect()
+    })
+}
+
+/// C++ programmers write -1 for the greatest unsigned number, which a rule would take as it stands.
+fn refuse_negative(fields: &[Field], example: &dyn AnyEvent) -> Result<()> {
+    let mut result = Ok(());
+    example.event_fields(&mut |own| {
+        let Some(Field { term, .. }) = fields.iter().find(|it| it.name == own.name) else { return };
+        match (own.value, &term.form) {
+            (Value::Unsigned(_), Form::Test(_)) if term.source.starts_with('-') => {
+                result = Err(term.place.mistake(format!("`{}` is never negative", own.name)));
+            }
+            (Value::Nested(inner), Form::Struct { fields, .. }) if result.is_ok() => {
+                result = refuse_negative(fields, inner);
+            }
+            _ => {}
+        }
+    });
+    result
 }
 
 /// Checks that the subject can hold events of this type, and that the name means only one thing.
@@ -140,8 +188,8 @@ fn check_presence(
     };
     if let Some(only) = only.filter(|only| !is_held(*only)) {
         Err(format!("`{name}` cannot occur in a part that has only `{only}`"))
-    } else if is_own && name != UNTYPED && !was_saved_with(trace, name) {
-        Err(format!("the trace was saved without `{name}`; save one that has all the types"))
+    } else if let Err(problem) = check_saved(trace, own, name) {
+        Err(problem)
     } else if let Some(namesake) =
         types.examples_of(StepType::Named(name)).next().filter(|_| !is_own && !is_qualified)
     {
@@ -155,4 +203,14 @@ fn check_presence(
     } else {
         Ok(())
     }
+}
+
+/// Checks that the trace was saved with the type `own`, which is called `name`. No list of types covers
+/// `UntypedEvent`, which stands for all of them.
+pub fn check_saved(trace: &Trace, own: StepType, name: &str) -> std::result::Result<(), String> {
+    if matches!(own, StepType::BuiltIn(_)) || was_saved_with(trace, name) {
+        return Ok(());
+    }
+    let lacking = if name == UNTYPED { "some types".into() } else { format!("`{name}`") };
+    Err(format!("the trace was saved without {lacking}; save one that has all the types"))
 }

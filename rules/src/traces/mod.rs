@@ -13,5 +13,5 @@ mod built_in;
 mod checks;
 mod leaf;
 
-pub use checks::{OwnTypes, check_steps};
+pub use checks::{OwnTypes, check_saved, check_steps};
 pub use leaf::{StepType, leaf, only};

@@ -33,6 +33,9 @@ pub struct Args {
     /// The unit of that time, if it is a number and not RFC 3339
     #[arg(long, value_name = "UNIT", requires = "time_field")]
     time_unit: Option<Unit>,
+    /// Take times that have no zone, or that count from another start than 1970, as they are
+    #[arg(long, requires = "time_field")]
+    local_time: bool,
     /// By how much the clocks of two machines or logs may differ, such as 5ms
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     clock_skew: Option<Duration>,
@@ -100,6 +103,14 @@ fn check(args: &Args) -> Result<(Vec<Outcome>, String)> {
             &args.paths[..],
         ),
     };
+    if let Some(path) =
+        files.iter().find(|it| !args.rule.is_empty() && it.extension() == Some("rules".as_ref()))
+    {
+        return Err(format!(
+            "with `-e`, {path:?} would be read as input; give the rules either way, not both"
+        )
+        .into());
+    }
     let rules = Rules::parse(sources, args.each)?;
     if files.is_empty() && io::stdin().is_terminal() {
         return Err("name the files to check after the rules, or pipe a log in".into());
@@ -110,8 +121,12 @@ fn check(args: &Args) -> Result<(Vec<Outcome>, String)> {
         Unit::Us => TimeUnit::Microseconds,
         Unit::Ns => TimeUnit::Nanoseconds,
     });
-    let options =
-        Options { time_field: args.time_field.clone(), time_unit, clock_skew: args.clock_skew };
+    let options = Options {
+        time_field: args.time_field.clone(),
+        time_unit,
+        is_time_local: args.local_time,
+        clock_skew: args.clock_skew,
+    };
     let files = if files.is_empty() { vec!["-".into()] } else { files.to_vec() };
     let input = Input::read(&files, &rules, &options)?;
     Ok((rules.check(&input, args.budget), input.summary()))

@@ -82,7 +82,7 @@ fn what_is_no_log_is_an_error_that_names_the_line() {
     refused(b"{}\n{\"a\":[1,]}", "stdin:2: this is not JSON");
     refused(b"{}\n{\"a\":\"\xff\"}", "stdin:2: the text is not UTF-8");
     refused(b"\xff\xfe{\0}\0", "UTF-16");
-    refused(b"\n\n", "the input is empty");
+    refused(b"\n\n", "is empty, so nothing");
     refused(b"[{\"level\":\"error\"}]", "no line of the input is a JSON object");
     refused(
         format!("{}1", "{\"a\":".repeat(100_000)).as_bytes(),

@@ -4,6 +4,7 @@ mod both_ways;
 mod fuzz;
 mod inputs;
 mod kokkos_page;
+mod misfits;
 mod mistakes;
 mod processes;
 mod results;

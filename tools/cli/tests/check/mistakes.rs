@@ -25,7 +25,7 @@ fn folder() -> Folder {
 
 /// `rule` has a `^` before the place of its mistake.
 #[track_caller]
-fn refused(folder: &Folder, file: &str, rule: &str, words: &str) {
+pub fn refused(folder: &Folder, file: &str, rule: &str, words: &str) {
     let (column, rule) = (rule.find('^').unwrap() + 1, rule.replace('^', ""));
     folder.write("rules", format!("// first\n{rule}\n"));
     folder.check(&["rules", file]).ends(2, words).ends(2, &format!("--> rules:2:{column}\n"));
@@ -51,7 +51,7 @@ fn mistakes_of_syntax() {
         ("^contains_none(trace, _);", "write `contains_none!`"),
         ("^eventually!(trace, [_]);", "nothing to wait for"),
         ("^# a comment", "comments start with `//`"),
-        ("^contains_none!(trace);", "write `contains_none!(events, step)`"),
+        ("^contains_none!(trace);", "write `contains_none!(trace, step)`"),
         ("contains_none!(^log, _);", "expected `trace`"),
         ("contains_none!(trace.^region(\"a\"), _);", "did you mean `regions`?"),
         ("contains_none!(^trace.regions(\"a\"), _);", "gives a list"),
@@ -72,6 +72,17 @@ fn mistakes_of_syntax() {
         ),
         ("contains_none!(trace, BeginFence { cause: ^Explict });", "did you mean `Explicit`?"),
         ("contains_none!(trace, _ ^in { rank: 0 });", "in Process"),
+        ("use app::Disk ^as Drive;", "cannot rename"),
+        ("contains_none!(trace.only::<Disk>().^only::<Wait>(), _);", "only `Disk` events already"),
+        ("contains_none!(trace, { a: ^600..500 });", "range is empty"),
+        ("contains_none!(trace, { a: ^gte(5) });", "did you mean `ge`?"),
+        ("contains_none!(trace, { a: ^>= 5 });", "`ge(n)`"),
+        ("contains_none!(trace, { a: ^$id });", "`?id`"),
+        ("contains_none!(trace, ^{ a >= 5 });", "{ status: ge(500)"),
+        ("contains_none!(trace, { a: 1, ^x-id: 5 });", "in double quotes"),
+        ("contains_none!(trace, { a: each(^{ b: 5 }) });", "`each(has_field("),
+        ("for_every!(trace, { a: ?id } => [{ a: ^?idd }]);", "did you mean `?id`?"),
+        ("^contains!(trace, _);", "`contains_in_order!(trace, [step])`"),
         ("let found = ^contains_in_order!(trace, [_]);", "each rule stands alone"),
         ("for n in ^3..3 { contains_none!(trace, _); }", "no rounds"),
         ("for n in ^0..1000000 { contains_none!(trace, _); }", "10000 rounds"),
@@ -116,6 +127,12 @@ fn mistakes_that_a_trace_shows() {
         ),
         ("contains_none!(trace, PushRegion { ?name } if ^name > 3);", "cannot compare"),
         ("contains_none!(trace, _ in Process { ^rnak: 0 });", "did you mean `rank`?"),
+        (
+            "contains_none!(trace, _ in Process { name: ^\"nobody\" });",
+            "no process has such a name",
+        ),
+        ("contains_none!(trace, BeginFence { dev_id: ^-1 });", "never negative"),
+        ("contains_in_order!(trace, [^other::Disk::Written]);", "is not in `other`"),
         ("contains_none!(trace, ^{ name: \"x\" });", "the input is a Wakeline trace"),
         ("contains_none!(trace.only::<PushRegion>(), ^BeginFence);", "has only `PushRegion`"),
         ("contains_none!(trace.^only::<Dsik>(), _);", "Did you mean `Disk`?"),
@@ -128,6 +145,13 @@ fn mistakes_that_a_trace_shows() {
         "use app::Disk; contains_none!(trace, ^Disk::Written);",
         "was saved without `Disk`",
     );
+    refused(
+        &folder,
+        "narrow",
+        "use app::Disk; contains_none!(trace.^only::<Disk>(), _);",
+        "saved without `Disk`",
+    );
+    refused(&folder, "narrow", "contains_none!(trace, ^UntypedEvent);", "saved without some types");
 }
 
 #[test]
