@@ -103,7 +103,9 @@ impl Log {
             }
         }
         runs.push(Run { position: self.len() as u32, block: 0, row: 0 });
-        Order { runs: runs.into(), skew: Some(Skew::Unknown) }
+        let lines = Lines::new(self, Order { runs: runs.into(), skew: None });
+        let skew = Skew::of_merged((0..lines.count()).filter_map(|index| lines.nanos(index)));
+        Order { skew: Some(skew), ..lines.order }
     }
 
     fn order_of_blocks(&self, blocks: std::ops::Range<usize>, skew: Option<Skew>) -> Order {

@@ -50,6 +50,69 @@ fn an_order_between_machines_needs_a_bound_that_is_small_enough() {
 }
 
 #[test]
+fn an_event_that_no_step_matches_can_hold_another_back() {
+    let job = |times: [u64; 2]| {
+        let held = [(times[0], event(ASK, 0)), (times[1], mark("c"))];
+        two_machines(&[(20, mark("a"))], &held).with_clock_skew(ms(5))
+    };
+    let order = pattern![ProfileEvent { name: "a" }, ProfileEvent { name: "c" }];
+    assert!(order.check_none(&job([9, 10])).is_ok());
+    assert!(order.check_none(&job([12, 10])).is_ok());
+    assert_refused(order.check_none(&job([18, 10])), "go back by 8ms");
+    assert_refused(order.check_none(&job([20, 10])), "in the order of their times");
+    let order = pattern![ProfileEvent { name: "a" }, ProfileEvent { name: "c" }];
+    assert_refused(order.check_none(&job([18, 10]).only::<ProfileEvent>()), "go back by 8ms");
+}
+
+#[test]
+fn a_smaller_bound_is_not_advised_where_none_would_help() {
+    let job = |time| two_machines(&[(10, mark("a"))], &[(time, mark("b"))]).with_clock_skew(ms(0));
+    let order = pattern![ProfileEvent { name: "a" }, within(ms(5), [ProfileEvent { name: "b" }])];
+    assert!(order.check(&job(11)).is_ok());
+    assert_refused(order.check(&job(10)), "with the same time");
+    assert_refused(order.check(&job(15)), "exactly 5ms apart");
+}
+
+#[test]
+fn a_slice_proves_nothing_about_the_events_near_its_ends() {
+    let (first, second) =
+        ([(0, mark("early")), (20, mark("cut"))], [(21, mark("near")), (40, mark("late"))]);
+    let job = two_machines(&first, &second);
+    let lacks =
+        |part: &Trace, name: &str| pattern![ProfileEvent { name: { name } }].check_none(part);
+    let has =
+        |part: &Trace, name: &str| pattern![ProfileEvent { name: { name } }].check(part).map(drop);
+    let words = "is a slice";
+
+    assert_refused(lacks(&job.slice(..1), "near"), words);
+    assert_refused(lacks(&job.slice(..1).assume_complete(), "late"), words);
+    assert!(lacks(&job.slice(..1), "other").is_ok());
+    assert!(has(&job.slice(..), "near").is_ok());
+
+    let (loose, tight) = (job.with_clock_skew(ms(2)), job.with_clock_skew(ms(0)));
+    assert!(lacks(&tight.slice(..1), "near").is_ok());
+    assert!(lacks(&loose.slice(..1), "late").is_ok());
+    assert_refused(lacks(&loose.slice(..1), "near"), words);
+    assert!(has(&tight.slice(1..), "near").is_ok());
+    assert!(has(&loose.slice(1..), "late").is_ok());
+    assert_refused(has(&loose.slice(1..), "near"), words);
+    assert_refused(pattern![ProfileEvent].check_exactly(&loose.slice(..1)), words);
+
+    // The bound may come after the cut.
+    assert!(lacks(&job.slice(..1).with_clock_skew(ms(0)), "near").is_ok());
+    assert_refused(lacks(&tight.slice(..1).with_clock_skew(ms(2)), "near"), words);
+
+    let ranks = loose.slice(..1).processes();
+    assert!(lacks(&ranks[0], "near").is_ok() && lacks(&ranks[1], "late").is_ok());
+    assert_refused(lacks(&ranks[1], "near"), words);
+    assert_refused(lacks(&reloaded(&ranks[1]), "near"), words);
+    assert_refused(has(&reloaded(&loose.slice(1..).processes()[1]), "near"), words);
+
+    let one_machine = Trace::merge([rank(0, "a", &first), rank(1, "a", &second)]).unwrap();
+    assert!(lacks(&one_machine.slice(..1), "near").is_ok());
+}
+
+#[test]
 fn a_deadline_between_machines_needs_room_for_the_skew() {
     let job = two_machines(&[(10, mark("send"))], &[(30, mark("receive"))]).with_clock_skew(ms(3));
     let in_time = |limit| {
@@ -134,7 +197,25 @@ fn claims() -> Vec<(&'static str, Claim)> {
             Box::new(|trace: &Trace| pattern![$($pattern)+].$method(trace $(, $limit)?).map(drop)) as Claim,
         )};
     }
+    /// The same on a slice, whose range may use the index of the only abort.
+    macro_rules! on_slice {
+        (|$abort:ident| $range:expr, $($claim:tt)+) => {{
+            let (_, claim) = claim!($($claim)+);
+            let sliced = move |trace: &Trace| {
+                let aborts = pattern![any(ABORT)].positions(trace)?;
+                // With several, the skew would also decide which one is the first.
+                let &[$abort] = &aborts[..] else { return Ok(()) };
+                claim(&trace.slice($range))
+            };
+            (stringify!($range, $($claim)+), Box::new(sliced) as Claim)
+        }};
+    }
     vec![
+        on_slice!(|abort| ..abort, check_none() any(ASK)),
+        on_slice!(|abort| ..=abort, check() any(ASK)),
+        on_slice!(|abort| abort.., check() any(ASK), any(REPLY)),
+        on_slice!(|abort| abort + 1.., check_none() any(REPLY)),
+        on_slice!(|_abort| ..2, check_none() any(REPLY)),
         claim!(check() any(ASK), any(REPLY)),
         claim!(check() of(ASK, ?k), of(REPLY, ?k), any(ABORT)),
         claim!(check() any(ASK), !any(ABORT), any(REPLY)),
@@ -169,13 +250,15 @@ fn claims() -> Vec<(&'static str, Claim)> {
 fn no_pass_is_broken_by_a_skew_within_the_bound() {
     let claims = claims();
     let (mut random, mut passes) = (fastrand::Rng::with_seed(18), vec![0; claims.len()]);
-    for _ in 0..1500 {
+    for _ in 0..2500 {
         let mut machines = [(); 3].map(|()| Vec::new());
         for _ in 0..random.usize(2..7) {
             let own = (random.u64(0..24), event(random.u32(0..3), random.u64(0..2)));
             machines[random.usize(0..3)].push(own);
         }
-        machines.iter_mut().for_each(|events| events.sort_by_key(|(time, _)| *time));
+        if random.u32(0..3) > 0 {
+            machines.iter_mut().for_each(|events| events.sort_by_key(|(time, _)| *time));
+        }
         let merged = |shifts: [u64; 3], names: [&str; 3]| {
             let shifted = |it: usize| {
                 Vec::from_iter(

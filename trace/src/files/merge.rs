@@ -58,7 +58,8 @@ pub(super) fn merge(mut traces: Vec<Trace>, is_family: bool) -> Result<Trace> {
     let has_events = |&number: &usize| !traces[number].is_empty();
     let mut clocks = (0..traces.len()).filter(has_events).map(|number| machines[number]);
     let is_one_clock = clocks.next().is_none_or(|first| clocks.all(|other| other == first));
-    let skew = if shifts.is_some() { Skew::Unknown } else { Skew::NoTimes };
+    let times = (0..log.order.len).filter_map(|position| log.nanos(position));
+    let skew = (!is_one_clock).then(|| shifts.map_or(Skew::NoTimes, |_| Skew::of_merged(times)));
 
     let loss = Loss {
         before: traces.iter().map(|it| it.loss().before).fold(0, u64::saturating_add),
@@ -84,7 +85,7 @@ pub(super) fn merge(mut traces: Vec<Trace>, is_family: bool) -> Result<Trace> {
     let members = Members { all: traces.into_iter().enumerate().map(member).collect(), of_column };
     let shared = SharedData { members: Some(members.into()), ..SharedData::default() };
     let merged = Trace::whole(log, shared).with_loss(loss).with_gaps(gaps);
-    Ok(merged.with_skew((!is_one_clock).then_some(skew)))
+    Ok(merged.with_skew(skew))
 }
 
 /// A trace that is the same file as an earlier one. Its events would count double.

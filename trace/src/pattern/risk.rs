@@ -55,6 +55,18 @@ pub(super) fn doubt(scanner: &dyn Scanner, risk: Risk<'_>) -> Option<Doubt> {
     traces.iter().find_map(|evidence| evidence.doubt(claim)).or_else(|| pattern.impossible_step())
 }
 
+/// The same for the events at the ends of a slice. They may also not belong in it, so they cast doubt on a step
+/// that must be found too.
+pub(super) fn doubt_cuts(scanner: &dyn Scanner) -> Option<Doubt> {
+    let provenance = scanner.provenance();
+    provenance.evidence().iter().filter(|evidence| evidence.has_gaps()).find_map(|evidence| {
+        let steps = scanner.definition().syntax.written_steps();
+        let pattern =
+            RiskAnalysis { scanner, steps, risk: Risk::AnyMatch, provenance: &provenance };
+        evidence.doubt(Claim::ClearOfCuts(&|event| !pattern.matching(event, |_| true).is_empty()))
+    })
+}
+
 /// The index of a missing event, and the leaves that match it.
 type Matched = (usize, Vec<usize>);
 

@@ -33,7 +33,8 @@ pub(super) fn decide(scanner: &dyn Scanner, question: Question<'_>) -> Result<()
     match scanner.skew() {
         None => unambiguously(scanner, &|| decide_once(scanner, question)),
         Some(skew) => unambiguously(scanner, &|| decide_across_clocks(scanner, question, skew)),
-    }
+    }?;
+    fail_if_in_doubt(scanner, risk::doubt_cuts(scanner))
 }
 
 /// Like `decide_once`, for the events of several machines.

@@ -51,7 +51,8 @@ impl<S: ?Sized> Trace<S> {
         let (mut saved, mut known) = (Vec::<SavedGap>::new(), Map::default());
         for gap in self.evidence.gaps() {
             let is_implied = matches!(gap.cause, Filtered | Unopened | NoLayer);
-            if is_implied || gap.cause.survives_assume_complete() || !gap.is_relevant() {
+            let hides_type = gap.cause.survives_assume_complete() && gap.cause != Cut;
+            if is_implied || hides_type || !gap.is_relevant() {
                 continue;
             }
             let mut add = |path: Option<&str>, example: Option<&_>, slots: [usize; 2]| {

@@ -16,6 +16,7 @@
 //! A trace is a `Selection` of the log's events, plus [`evidence`] of the events that it lacks.
 
 mod base;
+mod cuts;
 mod entries;
 pub(crate) mod evidence;
 #[cfg(feature = "files")]

@@ -25,6 +25,9 @@ impl<S: ?Sized> Trace<S> {
     /// The part inherits the trace's [loss](Self::loss) at each end of the range that is unbounded,
     /// as the start is in `..5`. A part with all the events inherits it at both ends.
     ///
+    /// In a trace that is merged from several machines, the [skew](Self::with_clock_skew) could move an event
+    /// across a bounded end. An assertion on the part is refused if one of its steps matches such an event.
+    ///
     /// # Panics
     ///
     /// If the indices are out of range.
@@ -47,6 +50,10 @@ impl<S: ?Sized> Trace<S> {
         let mut part = self.clone().with_loss(loss);
         let first = self.selection.range.start + start;
         part.selection.range = first..first + len;
+        let cuts = [(bounds.0, start), (bounds.1, start + len)]
+            .into_iter()
+            .filter(|(bound, _)| *bound != Bound::Unbounded);
+        part.evidence.add(cuts.filter_map(|(_, index)| self.gap_of_cut(&self.selection, index)));
         part.between(start.checked_sub(1).and_then(position), position(start + len))
     }
 

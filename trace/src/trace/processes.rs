@@ -51,7 +51,7 @@ impl<S: ?Sized> Trace<S> {
             }
             part
         };
-        members.all.iter().enumerate().map(part).collect()
+        self.share_cuts(members.all.iter().enumerate().map(part).collect())
     }
 
     /// The process that emitted the event at `index`.
@@ -70,7 +70,7 @@ impl<S: ?Sized> Trace<S> {
     pub fn with_clock_skew(&self, bound: Duration) -> Self {
         let mut trace = self.clone();
         trace.evidence.skew = trace.evidence.skew.map(|skew| skew.at_most(bound));
-        trace
+        trace.with_cuts_renewed()
     }
 
     /// Fails if the trace is merged.
@@ -112,7 +112,7 @@ impl<S: ?Sized> Trace<S> {
     }
 
     /// For each member, the indices that this part's events have in it.
-    fn indices_in_members(&self) -> Vec<Vec<usize>> {
+    pub(super) fn indices_in_members(&self) -> Vec<Vec<usize>> {
         let count = self.members().map_or(1, |members| members.all.len());
         let (mut picked, mut seen, mut next) = (vec![Vec::new(); count], vec![0; count], 0);
         for position in (0..self.len()).map(|index| self.selection.position(index)) {

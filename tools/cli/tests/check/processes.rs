@@ -111,3 +111,26 @@ fn logs_are_merged_by_their_times() {
     run(r#"contains_in_order!(trace, [{ e: "ask" }, { e: "got" }]); contains_times!(trace, { id: 1 }, 3)"#, &[]).ends(0, "2 passed");
     run("contains_times!(trace, _, 2)", &["--each"]).ends(1, "in server:");
 }
+
+#[test]
+fn a_line_that_no_step_matches_can_hold_another_back() {
+    let run = |time: u32| {
+        let held = format!("{{\"t\":{time},\"e\":\"b\"}}\n{{\"t\":10,\"e\":\"c\"}}\n");
+        let folder = Folder::new(&[("p", "{\"t\":20,\"e\":\"a\"}\n"), ("q", &held)]);
+        let rule = r#"contains_none!(trace, [{ e: "a" }, { e: "c" }])"#;
+        folder.check(&[
+            "-e",
+            rule,
+            "p",
+            "q",
+            "--time-field",
+            "t",
+            "--time-unit",
+            "ms",
+            "--clock-skew",
+            "5ms",
+        ])
+    };
+    run(12).ends(0, "1 passed");
+    run(18).ends(1, "go back by 8ms");
+}

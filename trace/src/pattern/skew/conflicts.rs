@@ -1,6 +1,7 @@
 //! Finds the events whose order, or whose distance in time, rests on the clocks of two machines.
 
 use std::hash::BuildHasher;
+use std::time::Duration;
 
 use foldhash::quality::FixedState;
 
@@ -30,9 +31,8 @@ struct Point {
 }
 
 impl<'a> StepHits<'a> {
-    pub fn new(scanner: &'a dyn Scanner, skew: i64) -> Result<Self, OutOfBudget> {
-        let (mut events, mut of_step, mut lateness) =
-            (Candidates::new(scanner, None), Vec::new(), 0);
+    pub fn new(scanner: &'a dyn Scanner, margin: i64) -> Result<Self, OutOfBudget> {
+        let (mut events, mut of_step) = (Candidates::new(scanner, None), Vec::new());
         let mut steps = scanner.definition().syntax.written_steps();
         steps.sort_by_key(|(step, _)| step.number);
         for (step, role) in steps {
@@ -43,27 +43,25 @@ impl<'a> StepHits<'a> {
                 if can_guard { events.triggers(step)? } else { events.hits(step, |_, _| true)? };
             of_step.push((role, hits));
         }
-        // An event whose time is before that of an earlier one has been merged in late.
-        let mut latest = i64::MIN;
-        for time in
-            positions(&of_step, |_| true).into_iter().filter_map(|at| scanner.nanos(at as usize))
-        {
-            latest = latest.max(time);
-            lateness = lateness.max(latest.saturating_sub(time));
-        }
-        Ok(Self { events, of_step, margin: skew.saturating_add(lateness) })
+        Ok(Self { events, of_step, margin })
     }
 
     /// The positions of the events for the steps whose role passes `is_wanted`, in order.
     pub fn positions(&self, is_wanted: impl Fn(Role) -> bool) -> Vec<u32> {
-        positions(&self.of_step, is_wanted)
+        let hits =
+            self.of_step.iter().filter(|(role, _)| is_wanted(*role)).flat_map(|(_, hits)| hits);
+        let mut positions = Vec::from_iter(hits.map(|hit| hit.position as u32));
+        // This sort merges the runs that it finds, and each step's hits are one.
+        positions.sort();
+        positions.dedup();
+        positions
     }
 
-    /// The positions of two events that are in conflict, if there are any.
-    pub fn first_conflict(&self, links: &[Link]) -> Option<[usize; 2]> {
+    /// The positions of two events that are in conflict, if there are any, and the distance of their link.
+    pub fn first_conflict(&self, links: &[Link]) -> Option<([usize; 2], Duration)> {
         let mut others =
             links.iter().filter(|link| !link.ties.iter().any(|&tie| self.tells_machine(link, tie)));
-        others.find_map(|link| self.conflicts(link, 0).next())
+        others.find_map(|link| Some((self.conflicts(link, 0).next()?, link.distance)))
     }
 
     /// Whether each value of this capture occurs on one machine only, as a rank does. That is quicker to find out
@@ -133,13 +131,4 @@ impl<'a> StepHits<'a> {
         };
         self.of_step[step.number - 1].1.iter().map(point).collect()
     }
-}
-
-fn positions(of_step: &[(Role, Vec<Hit>)], is_wanted: impl Fn(Role) -> bool) -> Vec<u32> {
-    let hits = of_step.iter().filter(|(role, _)| is_wanted(*role)).flat_map(|(_, hits)| hits);
-    let mut positions = Vec::from_iter(hits.map(|hit| hit.position as u32));
-    // This sort merges the runs that it finds, and each step's hits are one.
-    positions.sort();
-    positions.dedup();
-    positions
 }

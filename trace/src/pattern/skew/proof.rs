@@ -27,7 +27,7 @@ pub(in crate::pattern) fn doubt(
     if links.is_empty() {
         return Ok(None);
     }
-    let hits = StepHits::new(scanner, skew.nanos())?;
+    let hits = StepHits::new(scanner, skew.margin())?;
     // If a step has no event, the sequence matches in no order.
     let lacks_event = |step: &&Step| matches!(&hits.of_step[step.number - 1], (Role::Required, own) if own.is_empty());
     let has_trigger = scanner.definition().syntax.trigger.is_some();
@@ -40,7 +40,7 @@ pub(in crate::pattern) fn doubt(
             Ok(None)
         };
     };
-    let proof = Proof { scanner, skew: skew.nanos(), question, links: &links };
+    let proof = Proof { scanner, margin: skew.margin(), question, links: &links };
     let is_proven = match question {
         _ if !has_passed => false,
         Question::InOrder | Question::PrecededBy => proof.does_without_conflicts(&hits)?,
@@ -72,7 +72,7 @@ pub(in crate::pattern) fn doubt_listing(
             taking.map(|&(step, _)| Link { ties: ties.clone(), ..Link::untied([step; 2]) }),
         );
     }
-    let conflict = StepHits::new(scanner, skew.nanos())?.first_conflict(&links);
+    let conflict = StepHits::new(scanner, skew.margin())?.first_conflict(&links);
     Ok(conflict.map(|conflict| describe(scanner, skew, conflict)))
 }
 
@@ -110,7 +110,7 @@ fn passes(scanner: &dyn Scanner, question: Question<'_>) -> Result<bool, OutOfBu
 
 struct Proof<'a> {
     scanner: &'a dyn Scanner,
-    skew: i64,
+    margin: i64,
     question: Question<'a>,
     links: &'a [Link],
 }
@@ -177,7 +177,7 @@ impl Proof<'_> {
 
     fn holds_on(&self, positions: Vec<u32>) -> Result<bool, OutOfBudget> {
         let subset = Subset { whole: self.scanner, positions };
-        let is_sure = StepHits::new(&subset, self.skew)?.first_conflict(self.links).is_none();
+        let is_sure = StepHits::new(&subset, self.margin)?.first_conflict(self.links).is_none();
         Ok(is_sure && passes(&subset, self.question)?)
     }
 
@@ -204,24 +204,43 @@ impl Proof<'_> {
     }
 }
 
-fn describe(scanner: &dyn Scanner, skew: Skew, mut conflict: [usize; 2]) -> Doubt {
+fn describe(
+    scanner: &dyn Scanner,
+    skew: Skew,
+    (mut conflict, distance): ([usize; 2], Duration),
+) -> Doubt {
     conflict.sort_unstable();
     let events =
         conflict.map(|position| format!("\n  event {position}: {}", scanner.show(position)));
     let [first, second] = conflict.map(|position| scanner.nanos(position).unwrap_or(0));
     let apart = Duration::from_nanos(first.abs_diff(second));
+    // Only a bound that is less than this, by more than the lateness, would settle the conflict.
+    let room = apart.abs_diff(distance);
     let each = "to judge each process by itself, loop over `processes()`";
     let (problem, advice) = match skew {
         Skew::NoTimes => (
             "has no times by which to order its processes, and the order of two of their events matters".into(),
             format!("give all the events times; {each}"),
         ),
-        Skew::Unknown => (
+        Skew::Unknown { .. } => (
             format!("orders two events, which are {apart:?} apart, only by the clocks of two machines"),
             format!("state how far the clocks may differ, with `with_clock_skew(duration)`; {each}"),
         ),
-        Skew::AtMost(bound) => (
-            format!("has two events {apart:?} apart, by two clocks that may differ by {bound:?}"),
+        Skew::AtMost { .. } if room.is_zero() => (
+            if distance.is_zero() {
+                "has two events of two machines with the same time, which no bound on the clocks can order".into()
+            } else {
+                format!("has two events of two machines exactly {apart:?} apart, which leaves the deadline no room")
+            },
+            format!("give the events finer times; {each}"),
+        ),
+        Skew::AtMost { lateness, .. } if room <= lateness => (
+            format!("has two events {apart:?} apart, and a process whose times go back by {lateness:?}"),
+            format!("put the events of each process in the order of their times; {each}"),
+        ),
+        Skew::AtMost { bound, lateness } => (
+            format!("has two events {apart:?} apart, by two clocks that may differ by {bound:?}")
+                + &if lateness.is_zero() { String::new() } else { format!(", and a process whose times go back by {lateness:?}") },
             format!("state a smaller bound, if the clocks keep it; {each}"),
         ),
         Skew::Detached => (

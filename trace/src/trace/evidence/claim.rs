@@ -35,6 +35,8 @@ pub(crate) enum Claim<'a> {
     Runtime,
     /// No thread or task of this test emitted outside the recording's scope.
     NoUnscoped,
+    /// No event that passes this test could be on the other side of an end of a slice.
+    ClearOfCuts(&'a dyn Fn(&Missing<'_>) -> bool),
 }
 
 /// Where in a trace events may be missing.
@@ -119,6 +121,13 @@ impl Evidence {
             Claim::Holds(path) => Some(Doubt::of_type_outside_set(path)),
             Claim::Runtime => self.first_of(Kokkos),
             Claim::NoUnscoped => self.first_missing(|cause| cause == Unscoped, any_type),
+            Claim::ClearOfCuts(matters) => {
+                self.gaps().filter(|gap| gap.cause == Cut).find_map(|gap| match &gap.contents {
+                    // A file keeps only the types of the events.
+                    GapContents::Any(_) => Some(Doubt::of(gap, None)),
+                    _ => Some(Doubt::of(gap, Some(self.missing(gap, true).find(matters)?.event))),
+                })
+            }
         }
     }
 
@@ -142,7 +151,7 @@ impl Evidence {
     fn affects_listing(&self, cause: Cause, is_empty: bool) -> bool {
         match cause {
             Cause::Unscoped | Cause::Unplaced | Cause::Unopened | Cause::LayerBypassed => true,
-            Cause::Lost | Cause::Unawaited => true,
+            Cause::Lost | Cause::Unawaited | Cause::Cut => true,
             Cause::Dropped => is_empty,
             Cause::HiddenByTracing => is_empty && self.is_narrowed(),
             Cause::NoLayer => self.is_narrowed(),

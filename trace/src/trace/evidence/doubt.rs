@@ -68,6 +68,9 @@ fn problem(gap: &Gap, example: Option<&dyn AnyEvent>) -> String {
             "lacks {what}, which another thread or task emitted while the region was open, perhaps \
              on its behalf"
         ),
+        (Cause::Cut, _) => {
+            format!("is a slice, and only the clocks of two machines tell whether it has {what}")
+        }
         (Cause::Graph, Some(begin)) => {
             let (name, node) = (begin.event_name(), describe_node(begin));
             format!("has no `{name}` for {node}, which a graph ran")
@@ -158,6 +161,10 @@ fn advice(gap: &Gap) -> String {
         }
         Cause::NotSaved => "save a trace that has all the types",
         Cause::Kokkos => "assert on what Kokkos does report",
+        Cause::Cut => {
+            "state how far the clocks may differ, with `with_clock_skew(duration)`, and cut further than that \
+             from the event; or slice each of `processes()`"
+        }
         Cause::Lost => ASSUME_COMPLETE,
         Cause::Merged => "take each of its `processes()`",
         Cause::Unawaited => "wait for the program, and then assert on `snapshot()` or `finish()`",

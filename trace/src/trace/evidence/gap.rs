@@ -44,13 +44,17 @@ pub(crate) enum Cause {
     Merged,
     /// A program that the test has started emitted them, and a wait reads only the test's own.
     Unawaited,
+    /// They are so near an end of a slice that the clocks of two machines decide which side they are on.
+    /// Unlike other gaps, this one may also list events that the trace has.
+    Cut,
 }
 
 impl Cause {
     /// Whether `assume_complete()` leaves such a gap in place. These causes hide a whole type, so
-    /// an assertion about that type would check nothing.
+    /// an assertion about that type would check nothing. A cut stays since it is a doubt about the
+    /// clocks.
     pub fn survives_assume_complete(self) -> bool {
-        matches!(self, Self::Untyped | Self::NotSaved | Self::Kokkos | Self::Merged)
+        matches!(self, Self::Untyped | Self::NotSaved | Self::Kokkos | Self::Merged | Self::Cut)
     }
 }
 
@@ -110,6 +114,8 @@ pub(crate) struct Gap {
     pub decoy: Option<Arc<dyn AnyEvent>>,
     /// A slow test that returns true if nothing is missing after all.
     pub is_excused: Option<Box<dyn Fn() -> bool + Send + Sync>>,
+    /// For an end of a slice: the events that were sliced, and the index of the first one after the cut.
+    pub cut: Option<(Selection, usize)>,
 }
 
 impl Gap {
@@ -118,8 +124,8 @@ impl Gap {
     pub const UNOPENED: &str = "has a filter in which ";
 
     pub fn new(cause: Cause, contents: GapContents) -> Self {
-        let (problem, stray, decoy, is_excused) = Default::default();
-        Self { cause, contents, within: Self::ANYWHERE, problem, stray, decoy, is_excused }
+        let (problem, stray, decoy, is_excused, cut) = Default::default();
+        Self { cause, contents, within: Self::ANYWHERE, problem, stray, decoy, is_excused, cut }
     }
 
     /// A gap of which only the types are known. `problem` completes the sentence "the trace ...".

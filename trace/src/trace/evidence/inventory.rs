@@ -55,10 +55,14 @@ impl Evidence {
         }
     }
 
+    pub(crate) fn replace_gaps(&mut self, gaps: Vec<Arc<Gap>>) {
+        self.gaps = (!gaps.is_empty()).then(|| gaps.into());
+    }
+
     /// Forgets the loss, and all gaps but those that no user can mean to ignore.
     pub(crate) fn assume_complete(&mut self) {
         let kept = self.all_gaps().iter().filter(|gap| gap.cause.survives_assume_complete());
-        self.gaps = Some(kept.cloned().collect::<Arc<[_]>>()).filter(|kept| !kept.is_empty());
+        self.replace_gaps(kept.cloned().collect());
         (self.loss, self.is_assumed_complete) = (Loss::default(), true);
     }
 
@@ -81,7 +85,7 @@ impl Evidence {
                 == (other.loss, &other.extent, other.types.id)
     }
 
-    fn all_gaps(&self) -> &[Arc<Gap>] {
+    pub(crate) fn all_gaps(&self) -> &[Arc<Gap>] {
         self.gaps.as_deref().unwrap_or_default()
     }
 
