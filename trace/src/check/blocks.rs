@@ -1,17 +1,20 @@
 //! Finds blocks that are never freed, and frees of blocks that are not allocated.
 //!
 //! C++ Kokkos allocates its scratch before its tool starts, and frees it after the tool has ended.
-//! So its internal blocks do not balance in a correct program, and are passed over.
+//! So its scratch does not balance in a correct program, and is passed over.
 
 use wakeline_core::events::Allocation;
 
-use crate::kokkos_traces::labels::{UNLABELED, is_internal_block};
-use crate::map::Map;
+use crate::kokkos_traces::labels::{UNLABELED, is_scratch};
+use crate::kokkos_traces::{is_kokkos, unlabeled_scratch};
+use crate::map::{Map, Set};
 use crate::nesting::Blocks;
+use crate::trace::Trace;
 
 pub(super) struct BlockChecker {
     is_kokkos: bool,
-    /// The index of each allocation, or `None` for an internal block.
+    unlabeled_scratch: Set<usize>,
+    /// The index of each allocation, or `None` for scratch.
     blocks: Blocks<Option<usize>>,
     unknown_frees: Vec<usize>,
     /// For each thread, an unknown free with no label that is its latest allocation or free. If
@@ -21,22 +24,33 @@ pub(super) struct BlockChecker {
 }
 
 impl BlockChecker {
-    pub fn new(is_kokkos: bool) -> Self {
-        let (unknown_frees, undecided_frees) = Default::default();
-        Self { is_kokkos, blocks: Blocks::new(is_kokkos), unknown_frees, undecided_frees }
+    pub fn new(trace: &Trace) -> Self {
+        let (is_kokkos, (unknown_frees, undecided_frees)) = (is_kokkos(trace), Default::default());
+        let unlabeled_scratch = if is_kokkos { unlabeled_scratch(trace) } else { Set::default() };
+        Self {
+            is_kokkos,
+            unlabeled_scratch,
+            blocks: Blocks::new(is_kokkos),
+            unknown_frees,
+            undecided_frees,
+        }
     }
 
-    pub fn allocate(&mut self, block: Allocation, index: usize, thread: u32, is_in_kernel: bool) {
-        let is_internal = self.is_kokkos && is_internal_block(&block.label, is_in_kernel);
-        let is_scratch = is_internal && block.label.to_ascii_lowercase().contains("scratch");
-        self.unknown_frees.extend(self.undecided_frees.remove(&thread).filter(|_| !is_scratch));
-        self.blocks.allocate(block, (!is_internal).then_some(index));
+    pub fn allocate(&mut self, block: Allocation, index: usize, thread: u32) {
+        let is_labeled_scratch = self.is_kokkos && is_scratch(&block.label);
+        self.unknown_frees
+            .extend(self.undecided_frees.remove(&thread).filter(|_| !is_labeled_scratch));
+        let is_scratch = is_labeled_scratch || self.unlabeled_scratch.contains(&index);
+        self.blocks.allocate(block, (!is_scratch).then_some(index));
     }
 
-    pub fn free(&mut self, block: &Allocation, index: usize, thread: u32, is_in_kernel: bool) {
+    pub fn free(&mut self, block: &Allocation, index: usize, thread: u32) {
         self.unknown_frees.extend(self.undecided_frees.remove(&thread));
         let is_known = self.blocks.free(block).is_some();
-        if is_known || self.is_kokkos && is_internal_block(&block.label, is_in_kernel) {
+        if is_known
+            || self.unlabeled_scratch.contains(&index)
+            || self.is_kokkos && is_scratch(&block.label)
+        {
             return;
         }
         if self.is_kokkos && block.label == UNLABELED {

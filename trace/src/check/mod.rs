@@ -141,7 +141,7 @@ impl Trace {
 
     fn findings_of_one_process(&self) -> Vec<Finding> {
         let is_kokkos = is_kokkos(self);
-        let mut checker = Checker::new(is_kokkos, self.loss().before > 0);
+        let mut checker = Checker::new(self);
         for (index, event) in self.raw_events().enumerate() {
             checker.visit(event, index, self.thread(index));
         }
@@ -181,7 +181,6 @@ struct OpenBegin {
 
 struct Checker {
     open: OpenPairs<OpenBegin>,
-    open_kernels: usize,
     memory: BlockChecker,
     instances: InstanceTracker,
     flaws: Vec<(usize, Flaw)>,
@@ -192,11 +191,11 @@ struct Checker {
 }
 
 impl Checker {
-    fn new(is_kokkos: bool, lacks_start: bool) -> Self {
-        let (open, open_kernels, flaws, last_closed, suspects) = Default::default();
-        let memory = BlockChecker::new(is_kokkos);
-        let instances = InstanceTracker::new(lacks_start);
-        Self { open, open_kernels, memory, instances, flaws, last_closed, suspects }
+    fn new(trace: &Trace) -> Self {
+        let (open, flaws, last_closed, suspects) = Default::default();
+        let memory = BlockChecker::new(trace);
+        let instances = InstanceTracker::new(trace.loss().before > 0);
+        Self { open, memory, instances, flaws, last_closed, suspects }
     }
 
     fn visit(&mut self, event: &dyn AnyEvent, index: usize, thread: u32) {
@@ -208,24 +207,20 @@ impl Checker {
         {
             self.instances.give_work(dev_id as u32);
         }
-        let is_in_kernel = self.open_kernels > 0;
         match Edge::of(event) {
             Some(Edge::Begin(begin)) => self.begin(&begin, index, thread),
             Some(Edge::End(key)) if key.activity == Activity::Region => {
                 self.pop(key, index, thread)
             }
             Some(Edge::End(key)) => match self.open.close(key, thread) {
-                Some(begin) => {
-                    self.open_kernels -= usize::from(key.activity.is_kernel());
-                    self.instances.launched(begin.work);
-                }
+                Some(begin) => self.instances.launched(begin.work),
                 None => self.flaws.push((index, Flaw::UnmatchedEnd)),
             },
             Some(Edge::Allocate(block)) => {
                 self.instances.allocated();
-                self.memory.allocate(block, index, thread, is_in_kernel);
+                self.memory.allocate(block, index, thread);
             }
-            Some(Edge::Free(block)) => self.memory.free(&block, index, thread, is_in_kernel),
+            Some(Edge::Free(block)) => self.memory.free(&block, index, thread),
             None => {}
         }
     }
@@ -236,10 +231,8 @@ impl Checker {
         let flaw = if is_region { Flaw::UnmatchedPush } else { Flaw::UnmatchedBegin };
         let work = begin.dev_id.filter(|_| activity != Activity::Fence).zip(Some(thread));
         let open = OpenBegin { unmatched: (index, flaw), work };
-        match self.open.open(begin.key, (thread, index as u64), open) {
-            Some(replaced) => self.flaws.push(replaced.unmatched),
-            None => self.open_kernels += usize::from(activity.is_kernel()),
-        }
+        let replaced = self.open.open(begin.key, (thread, index as u64), open);
+        self.flaws.extend(replaced.map(|begin| begin.unmatched));
     }
 
     fn pop(&mut self, key: Key, index: usize, thread: u32) {

@@ -6,8 +6,8 @@ use wakeline_core::events::*;
 use wakeline_core::{Label, Result};
 
 use super::work::Work;
-use crate::kokkos_traces::labels::{duplicated_view, is_internal_block};
-use crate::kokkos_traces::{copied_bytes, is_blocking_copy, is_kokkos};
+use crate::kokkos_traces::labels::{duplicated_view, is_scratch, is_sized_by_threads};
+use crate::kokkos_traces::{copied_bytes, is_blocking_copy, is_kokkos, unlabeled_scratch};
 use crate::map::{Map, Set};
 use crate::nesting::{Activity, Edge};
 use crate::profile::for_show::sections_of;
@@ -72,7 +72,7 @@ impl TraceSummary {
             totals.add_time(section.unfinished);
         }
         if summary.is_kokkos {
-            summary.mark_scatter_views();
+            summary.mark_sized_by_threads();
         }
         Ok(summary)
     }
@@ -82,7 +82,8 @@ impl TraceSummary {
     }
 
     fn count(&mut self, trace: &Trace) {
-        let (mut open_kernels, mut sections) = (Set::default(), Map::default());
+        let unlabeled = if self.is_kokkos { unlabeled_scratch(trace) } else { Set::default() };
+        let mut sections = Map::default();
         for (index, event) in trace.raw_events().enumerate() {
             let mut is_blocking = false;
             let (work, bytes) = match Edge::of(event) {
@@ -94,20 +95,11 @@ impl TraceSummary {
                         if self.is_kokkos { copied_bytes(trace, index, copy) } else { begin.bytes };
                     (Work::Copy { to: begin.label, from: copy.src.label.clone() }, bytes)
                 }
-                Some(Edge::Begin(begin)) => {
-                    if self.is_kokkos && begin.key.activity.is_kernel() {
-                        open_kernels.insert(begin.key);
-                    }
-                    (Work::of_activity(begin.key.activity, begin.label), 0)
-                }
-                Some(Edge::End(key)) => {
-                    open_kernels.remove(&key);
-                    continue;
-                }
+                Some(Edge::Begin(begin)) => (Work::of_activity(begin.key.activity, begin.label), 0),
                 Some(Edge::Allocate(Allocation { space, label, size, .. })) => {
-                    let is_internal =
-                        self.is_kokkos && is_internal_block(&label, !open_kernels.is_empty());
-                    (Work::Allocation { space, label, is_internal }, size)
+                    let is_scratch =
+                        self.is_kokkos && is_scratch(&label) || unlabeled.contains(&index);
+                    (Work::Allocation { space, label, is_scratch }, size)
                 }
                 None if let Some(GraphAddNode { name, .. }) = event.downcast_ref() => {
                     (Work::GraphNode(name.clone()), 0)
@@ -124,7 +116,7 @@ impl TraceSummary {
                 {
                     (Work::Section(name.clone()), 0)
                 }
-                Some(Edge::Free(_)) | None => continue,
+                Some(Edge::End(_) | Edge::Free(_)) | None => continue,
             };
             let totals = self.of_work(work);
             totals.count += 1;
@@ -152,16 +144,19 @@ impl TraceSummary {
         }
     }
 
-    /// A `ScatterView` holds a copy of its view for each thread. The size of that view is compared.
-    fn mark_scatter_views(&mut self) {
+    /// A random pool has a state for each thread, and a `ScatterView` a copy of its view. The size of
+    /// that view is compared.
+    fn mark_sized_by_threads(&mut self) {
         let label = |work: &Work| match work {
             Work::Allocation { label, .. } => Some(label.clone()),
             _ => None,
         };
         let views: Set<_> = self.totals.keys().filter_map(label).collect();
         for (work, totals) in &mut self.totals {
-            let original = label(work).and_then(|it| duplicated_view(&it).map(Label::new));
-            totals.is_sized_by_threads = original.is_some_and(|it| views.contains(&it));
+            let Some(label) = label(work) else { continue };
+            let is_duplicate =
+                duplicated_view(&label).is_some_and(|it| views.contains(&Label::new(it)));
+            totals.is_sized_by_threads = is_duplicate || is_sized_by_threads(&label);
         }
     }
 }

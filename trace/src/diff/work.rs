@@ -20,7 +20,7 @@ pub(super) enum Work {
     Copy { to: Label, from: Label },
     // Copies are timed by destination alone, since a profile does not keep their source.
     CopiesInto(Label),
-    Allocation { space: Label, label: Label, is_internal: bool },
+    Allocation { space: Label, label: Label, is_scratch: bool },
 }
 
 impl Work {
@@ -50,13 +50,13 @@ impl Work {
         match self {
             Self::Kernel(_, label) => {
                 is_threaded_memory_kernel(label)
-                    || view_of_kernel(label).is_some_and(|view| is_internal_block(view, false))
+                    || view_of_kernel(label).is_some_and(is_internal_block)
             }
             Self::Fence(label) => {
                 matches!(fence_cause(label), FenceCause::Internal | FenceCause::Tool)
             }
             Self::Copy { to, .. } | Self::CopiesInto(to) => is_internal(Activity::Copy, to),
-            Self::Allocation { is_internal, .. } => *is_internal,
+            Self::Allocation { is_scratch, .. } => *is_scratch,
             Self::Region(_) | Self::Section(_) | Self::GraphNode(_) | Self::GraphSubmit => false,
         }
     }

@@ -21,6 +21,20 @@ const FENCE_PREFIXES: [&str; 6] = [
 /// `Bitset::set: fence after clearing unused bits`.
 const CONTAINERS: [&str; 3] = ["Bitset::", "DynamicView::", "MemoryPool::"];
 
+/// The memory spaces that name their scratch for teams after themselves.
+const GPU_SPACES: [&str; 3] = ["CudaSpace", "HIPSpace", "SYCLDeviceUSMSpace"];
+
+/// How the labels of the other scratch on a GPU end.
+const GPU_SCRATCH: [&str; 7] = [
+    "InternalScratchBitset",
+    "InternalScratchFlags",
+    "InternalScratchFunctor",
+    "InternalScratchFunctorHost",
+    "InternalScratchHost",
+    "InternalScratchSpace",
+    "InternalScratchUnified",
+];
+
 /// The cause of a fence, which Kokkos reveals only in the label.
 pub fn fence_cause(label: &str) -> FenceCause {
     let starts_with = |prefixes: &[&str]| prefixes.iter().any(|it| label.starts_with(it));
@@ -42,23 +56,30 @@ pub fn fence_cause(label: &str) -> FenceCause {
     }
 }
 
-/// Whether Kokkos allocated or freed a block with this label for itself. `is_in_kernel` says
-/// whether a kernel was open on any thread.
-///
-/// Kokkos enlarges its scratch inside a launch, and often gives no label there. Outside a launch, a
-/// block with no label is the program's.
-pub(crate) fn is_internal_block(label: &str, is_in_kernel: bool) -> bool {
-    match label {
-        UNLABELED => is_in_kernel,
-        // The program creates a pool, and chooses its size.
-        "Kokkos::MemoryPool" => false,
-        // The last two are the labels of scratch on a GPU in Kokkos 3.
-        _ => {
-            label.starts_with("Kokkos::")
-                || label.starts_with("InternalScratch")
-                || label.ends_with("Space::ScratchMemory")
-        }
+/// Whether this is the label of a block that Kokkos keeps until it is finalized.
+pub(crate) fn is_scratch(label: &str) -> bool {
+    let (owner, name) = label.rsplit_once("::").unwrap_or(("", label));
+    let is_from_kokkos = label.starts_with("Kokkos::");
+    match name {
+        "scratch_mem" | "thread_scratch" | "TeamScratchMemory" | "USMObjectMem" => is_from_kokkos,
+        // Each GPU back end has one array of locks for its global `UniqueToken`.
+        "m_locks" => owner.starts_with("Kokkos::UniqueToken<"),
+        // Kokkos 3 leaves out `Kokkos::` on a GPU.
+        "ScratchMemory" => is_from_kokkos || GPU_SPACES.contains(&owner),
+        _ => (is_from_kokkos || name == label) && GPU_SCRATCH.contains(&name),
     }
+}
+
+/// Whether the block is part of an object that the program creates, and that has a slot for each thread.
+#[cfg(feature = "files")]
+pub(crate) fn is_sized_by_threads(label: &str) -> bool {
+    label.starts_with("Kokkos::Random_XorShift") || label.starts_with("Kokkos::UniqueToken::")
+}
+
+/// Whether only Kokkos reads and writes a block with this label.
+pub(crate) fn is_internal_block(label: &str) -> bool {
+    // The program chooses the size of a memory pool, and what goes into it.
+    is_scratch(label) || label.starts_with("Kokkos::") && label != "Kokkos::MemoryPool"
 }
 
 /// Whether Kokkos ran this for itself, or as a step of a call such as `deep_copy`. The label of a
@@ -67,7 +88,7 @@ pub fn is_internal(activity: Activity, label: &str) -> bool {
     match activity {
         Activity::Region => false,
         Activity::Fence => fence_cause(label) != FenceCause::Explicit,
-        Activity::Copy => is_internal_block(label, false),
+        Activity::Copy => is_internal_block(label),
         Activity::ParallelFor | Activity::ParallelReduce | Activity::ParallelScan => {
             label.starts_with("Kokkos::")
         }
@@ -102,6 +123,31 @@ mod tests {
     #[track_caller]
     fn assert_cause(cause: FenceCause, labels: &[&str]) {
         labels.iter().for_each(|label| assert_eq!(fence_cause(label), cause, "{label}"));
+    }
+
+    #[test]
+    fn only_known_labels_are_scratch() {
+        let scratch = [
+            "HIPSpace::ScratchMemory",
+            "InternalScratchBitset",
+            "Kokkos::CudaSpace::TeamScratchMemory",
+            "Kokkos::Experimental::SYCL::InternalScratchHost",
+            "Kokkos::Experimental::SYCL::USMObjectMem",
+            "Kokkos::InternalScratchFunctorHost",
+            "Kokkos::Serial::scratch_mem",
+            "Kokkos::UniqueToken<Cuda>::m_locks",
+            "Kokkos::thread_scratch",
+        ];
+        scratch.iter().for_each(|label| assert!(is_scratch(label), "{label}"));
+        let others = [
+            "InternalScratchpad",
+            "Kokkos::SortImpl::BinSortFunctor::bin_count",
+            "Kokkos::UniqueToken::m_locks",
+            "Mesh::InternalScratchSpace",
+            "WorkSpace::ScratchMemory",
+            "scratch_mem",
+        ];
+        others.iter().for_each(|label| assert!(!is_scratch(label), "{label}"));
     }
 
     #[test]

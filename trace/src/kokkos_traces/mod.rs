@@ -1,8 +1,8 @@
 //! What the events of a C++ Kokkos program mean, where Kokkos does not say.
 //!
 //! Kokkos reports its own work along with the program's, and marks it only by its labels. `labels`
-//! knows those labels, and `copies` works out what a deep copy did. Both read only what is in the
-//! events, so they serve the files of every release.
+//! knows those labels, `scratch` finds the scratch that has none, and `copies` works out what a deep
+//! copy did. They read only what is in the events, so they serve the files of every release.
 //!
 //! | Term | Meaning |
 //! |---|---|
@@ -11,10 +11,12 @@
 
 mod copies;
 pub mod labels;
+mod scratch;
 
 pub(crate) use copies::copied_bytes;
 #[cfg(feature = "files")]
 pub(crate) use copies::is_blocking_copy;
+pub(crate) use scratch::unlabeled_scratch;
 
 use crate::trace::Trace;
 use crate::trace::evidence::Claim;

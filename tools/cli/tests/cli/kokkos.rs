@@ -53,7 +53,14 @@ fn the_other_ways_in_which_kokkos_keeps_scratch_are_no_flaws() {
     let with_no_label = start().kernel_with("k", |it| it.allocate((UNLABELED, 8, 8)));
     let on_a_gpu =
         start().allocate(("CudaSpace::ScratchMemory", 8, 8)).free(("InternalScratchSpace", 16, 8));
-    for work in [for_a_graph, with_no_label, on_a_gpu] {
+    let replace = |work: TraceText, thread: u32| {
+        let address = 1000 * u64::from(thread + 1);
+        work.on_thread(thread, |it| {
+            it.free((UNLABELED, address, 8)).allocate((UNLABELED, address + 8, 16))
+        })
+    };
+    let by_a_pool = start().kernel_with("k", |it| [1, 0, 2].into_iter().fold(it, replace));
+    for work in [for_a_graph, with_no_label, on_a_gpu, by_a_pool] {
         assert_eq!(findings(work), [""; 0]);
     }
 }
@@ -62,7 +69,14 @@ fn the_other_ways_in_which_kokkos_keeps_scratch_are_no_flaws() {
 fn the_program_s_leaks_and_unknown_frees_are_still_found() {
     let (x, raw, work) = (("x", 8, 8), (UNLABELED, 16, 8), || team_kernels(2));
     let (leak, unknown) = ("is never freed", "is not allocated");
+    let beside_a_kernel = |add: &dyn Fn(TraceText) -> TraceText| {
+        work().kernel_with("k", |it| grow_scratch(it, 2, 3).on_thread(1, add))
+    };
     let mistakes = [
+        (beside_a_kernel(&|it| it.allocate(raw)), leak),
+        (beside_a_kernel(&|it| it.allocate(raw).free(raw).free(raw)), unknown),
+        (work().allocate(("Kokkos::Random_XorShift64::state", 8, 8)), leak),
+        (work().allocate(("InternalScratchpad", 8, 8)), leak),
         (work().allocate(x), leak),
         (work().allocate(raw), leak),
         (work().allocate(("Kokkos::MemoryPool", 8, 8)), leak),
@@ -160,6 +174,8 @@ fn what_the_program_adds_is_a_difference_whatever_the_threads() {
         work().fence("Kokkos::parallel_reduce: fence due to result being value, not view"),
         work().allocate(("temporary", 48, 8)),
         work().allocate((UNLABELED, 48, 8)),
+        work().allocate(("Kokkos::Random_XorShift64::state", 48, 64)),
+        work().allocate(("InternalScratchpad", 48, 8)),
         work().allocate(("duplicated_x", 48, 8)),
         work().kernel("Kokkos::View::initialization [x]", 0),
         work().kernel("Kokkos::ViewCopy-2D", 0),
@@ -168,6 +184,12 @@ fn what_the_program_adds_is_a_difference_whatever_the_threads() {
         let (code, text) = diff("--ignore-time", &with_threads(1), &after);
         assert!(code == 1 && text.contains("\n1 difference;"), "{text}");
     }
+    let in_kernel = |thread| {
+        TraceText::kokkos()
+            .kernel_with("k", |it| it.on_thread(thread, |it| it.allocate((UNLABELED, 48, 8))))
+    };
+    let before = TraceText::kokkos().kernel("k", 0);
+    assert_eq!([0, 1].map(|thread| diff("", &before, &in_kernel(thread)).0), [0, 1]);
     let sized = |size| TraceText::kokkos().allocate(("duplicated_cells", 8, size));
     assert_eq!(diff("", &sized(8), &sized(16)).0, 1);
     assert_eq!(diff("", &TraceText::rust(), &TraceText::rust().fence("HostSpace fence")).0, 1);

@@ -10,6 +10,7 @@ pub struct TraceText {
     lines: Vec<Value>,
     events: usize,
     nanoseconds: u64,
+    thread: u32,
 }
 
 /// A label, an address and a size.
@@ -22,7 +23,7 @@ fn block((label, address, size): Block<'_>) -> Value {
 impl TraceText {
     pub fn rust() -> Self {
         let process = json!({ "name": "solver", "id": 42 });
-        Self { process, lines: Vec::new(), events: 0, nanoseconds: 0 }
+        Self { process, lines: Vec::new(), events: 0, nanoseconds: 0, thread: 0 }
     }
 
     pub fn kokkos() -> Self {
@@ -37,9 +38,14 @@ impl TraceText {
     }
 
     pub fn event(mut self, name: &str, fields: Value) -> Self {
-        self.lines.push(json!({ "time": self.nanoseconds, "thread": 0, name: fields }));
+        self.lines.push(json!({ "time": self.nanoseconds, "thread": self.thread, name: fields }));
         self.events += 1;
         self
+    }
+
+    /// Adds events on another thread than 0.
+    pub fn on_thread(self, thread: u32, add: impl FnOnce(Self) -> Self) -> Self {
+        Self { thread: 0, ..add(Self { thread, ..self }) }
     }
 
     pub fn metadata(mut self, key: &str, value: &str) -> Self {
