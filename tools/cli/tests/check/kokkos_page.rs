@@ -40,7 +40,6 @@ fn shell(folder: &Folder, script: &str) -> Run {
     if env::var_os("Kokkos_ROOT").is_none() {
         command
             .env("Kokkos_ROOT", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/check/debian-kokkos"));
-        command.env("KOKKOS_PROFILE_LIBRARY", &tool);
     }
     // In the namespace every user is root, and the machine may have one core.
     for variable in [
@@ -64,7 +63,12 @@ fn the_page_shows_the_example_s_files() {
 fn the_job_passes_until_the_time_loop_gets_a_fence_or_an_allocation() {
     let (folder, mut commands) = (Folder::new(&FILES), blocks("sh"));
     let add_fence = commands.pop().unwrap();
-    let passing = shell(&folder, &commands.concat());
+    let mut commands = commands.concat();
+    if env::var_os("Kokkos_ROOT").is_none() {
+        // The page tells the users of Kokkos 3 to do this.
+        commands = commands.replace("KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY");
+    }
+    let passing = shell(&folder, &commands);
     passing
         .ends(0, "2 traces")
         .ends(0, "5 passed, 0 failed")
@@ -88,6 +92,12 @@ fn the_job_passes_until_the_time_loop_gets_a_fence_or_an_allocation() {
         shell(&folder, "cmake --build build; ctest --test-dir build --output-on-failure || exit 1");
     failing.ends(1, "in rank 1, region \"step\" 8 of 20:").ends(1, "label: \"temporary\"");
 
+    // With the region renamed on one rank, the rules about steps have nothing to check there.
+    let trace = fs::read_to_string(folder.path("build/run-1.jsonl")).unwrap();
+    folder.write("renamed.jsonl", trace.replace("\"step\"", "\"stage\""));
+    let renamed = folder.check(&["time_loop.rules", "build/run-0.jsonl", "renamed.jsonl"]);
+    renamed.ends(1, "in rank 1").ends(1, "no region is named \"step\"");
+
     for row in PAGE.lines().filter(|line| line.starts_with("| ") && line.ends_with(";` |")) {
         let rule =
             format!("for step in trace.regions(\"step\") {{ {} }}", row.split('`').nth(1).unwrap());
@@ -95,4 +105,16 @@ fn the_job_passes_until_the_time_loop_gets_a_fence_or_an_allocation() {
         // The example has a fence in each step.
         verdict.ends(rule.contains("BeginFence").into(), "passed");
     }
+
+    let with_step = |addition: &str| {
+        let source = FILES[0].1.replace("std::swap", &format!("{addition} std::swap"));
+        folder.write("heat.cpp", format!("#include <Kokkos_Random.hpp>\n{source}"));
+        shell(&folder, "cmake --build build; ctest --test-dir build --output-on-failure || exit 1")
+    };
+    let needs_scratch = "using Teams = Kokkos::TeamPolicy<Kokkos::DefaultHostExecutionSpace>;
+        Kokkos::parallel_for(Teams(1, 1).set_scratch_size(1, Kokkos::PerTeam(1 << 20)), [](const Teams::member_type&) {});";
+    with_step(needs_scratch).ends(0, "100% tests passed");
+    let strict = "for step in trace.regions(\"step\") { contains_none!(step, AllocateData); }";
+    folder.check(&["-e", strict, "build/run-0.jsonl"]).ends(1, "scratch");
+    with_step("Kokkos::Random_XorShift64_Pool<> pool(1);").ends(1, "Kokkos::Random_XorShift64::");
 }
