@@ -121,7 +121,7 @@ pub mod internal {
     pub use crate::dispatch::registry::{Tap, install_tap};
     pub use crate::dispatch::scope_state::SpanContext;
     pub use crate::dispatch::sink::{Interest, next_serial};
-    pub use crate::dispatch::start_up::{before_first_event, warn_if_set};
+    pub use crate::dispatch::start_up::{IS_OFF, before_first_event, warn_if_set};
     pub use crate::emit::kernel_run::enter_kernel;
     pub use crate::emit::{operation::*, span};
     pub use crate::event::pair::PairEvent;

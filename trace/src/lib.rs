@@ -97,7 +97,7 @@ pub mod __private {
     #[cfg(feature = "files")]
     pub use crate::diff::{Difference, SlowdownThresholds, TraceSummary, compare_summaries};
     #[cfg(feature = "files")]
-    pub use crate::files::Stream as TraceStream;
+    pub use crate::files::{Stream as TraceStream, announce_to_test};
     pub use crate::kokkos_traces::labels as kokkos_labels;
     pub use crate::pattern::expansion::*;
     pub use crate::profile::for_show::*;

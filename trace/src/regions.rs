@@ -28,7 +28,8 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
     /// taken inside it. It also has what other threads emit meanwhile, since they may be a pool
     /// that works for the region, unless those events belong to another region of this name. A
     /// region that is nested in one of the same name on the same thread belongs to the outer part.
-    /// A region that is never popped gives a part that is [cut short](Loss::cut_short).
+    /// A region that is never popped gives a part that is [cut short](Loss::cut_short), unless the trace
+    /// is [assumed complete](Self::assume_complete).
     ///
     /// In a merged trace, each process has regions of its own. They also have what the processes
     /// that it has started emit meanwhile.
@@ -80,23 +81,36 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
     #[track_caller]
     fn with_descendants(&self, member: usize, regions: Vec<Self>) -> Vec<Self> {
         let Some(members) = self.members() else { return regions };
-        let descends =
-            Vec::from_iter((0..members.all.len()).map(|it| members.descends(it, member)));
-        if regions.is_empty() || !descends.contains(&true) {
+        if regions.is_empty() {
             return regions;
         }
-        let (own, whole) = (&members.all[member].trace.selection, self.recording());
-        let positions = Vec::from_iter((0..whole.len()).filter(|&it| self.member_at(it) == member));
-        let merged = |position: usize| positions.get(own.index_at(position)).copied();
+        let (descendants, possible) =
+            (members.descendants(member), members.possible_descendants(member));
+        if descendants.is_empty() && possible.is_empty() {
+            return regions;
+        }
+        let (own, positions) =
+            (&members.all[member].trace.selection, self.positions_of_member(member));
+        let merged = |position: usize| positions.get(own.index_at(position)).map(|&it| it as usize);
         let (mut parts, mut taken_until) = (Vec::new(), 0);
         for region in regions {
             let (first, last) = region.evidence().extent.clone().into_inner();
             let (push, pop) = (merged(first.saturating_sub(1)), merged(last));
             let meanwhile = self.selection.index_at(push.unwrap_or(0))
                 ..self.selection.index_at(pop.unwrap_or(usize::MAX));
-            let mut indices = Vec::from_iter(
-                meanwhile.filter(|&it| descends[self.member_at(self.selection.position(it))]),
-            );
+            let events_of = |processes: &Set<usize>| {
+                let member_of = |index| self.member_at(self.selection.position(index));
+                Vec::from_iter(meanwhile.clone().filter(|&it| processes.contains(&member_of(it))))
+            };
+            let problem = "lacks the events of a program that the region's process may have started, and \
+                           whose ancestors are not all known";
+            let of_orphans = self.unplaced(events_of(&possible));
+            let of_orphans = of_orphans.map(|gap| Gap { problem: Some(problem.into()), ..gap });
+            if descendants.is_empty() && of_orphans.is_none() {
+                parts.push(region);
+                continue;
+            }
+            let mut indices = events_of(&descendants);
             assert!(
                 indices.first().is_none_or(|&first| first >= taken_until)
                     || self.evidence().is_assumed_complete,
@@ -109,7 +123,12 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
             indices.extend(own.map(|position| self.selection.index_at(position)));
             indices.sort();
             let part = self.with_selection(self.selection.pick(&indices)).between(push, pop);
-            parts.push(part.with_loss(region.loss()).with_gaps(region.gaps_among_others()));
+            // A span's own gap is in no member, so `processes()` must pass it on.
+            let of_span =
+                region.evidence().shared_gaps().filter(|gap| gap.cause == Cause::Unplaced);
+            let unplaced = of_span.map(Gap::anywhere).chain(of_orphans).map(Arc::new);
+            let gaps = region.gaps_among_others().into_iter().chain(unplaced);
+            parts.push(part.with_loss(region.loss()).with_gaps(gaps));
         }
         parts
     }
@@ -167,19 +186,21 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
             }
         }
         outsiders.retain(|(_, root)| root.is_none_or(|root| !known_roots.contains(&root)));
-        let for_spans =
-            self.clone().with_gaps(self.unplaced(outsiders.iter().map(|it| it.0).collect()));
+        let for_spans = self
+            .clone()
+            .with_gaps(self.unplaced(outsiders.iter().map(|it| it.0).collect()).map(Arc::new));
         let part = |RegionPart { indices, push, pop, is_span, .. }| {
             let whole = if is_span { &for_spans } else { self };
-            let loss = Loss { cut_short: pop.is_none(), ..Loss::default() };
+            let cut_short = pop.is_none() && !self.evidence().is_assumed_complete;
+            let loss = Loss { cut_short, ..Loss::default() };
             let part = whole.with_selection(self.selection.pick(&indices));
             part.between(Some(push), pop).with_loss(loss)
         };
         (parts.into_iter().map(part).collect(), nesting.other_names)
     }
 
-    /// The gap that the events at `indices` form in the parts of spans, which leave them out.
-    fn unplaced(&self, indices: Vec<usize>) -> Option<Arc<Gap>> {
+    /// The gap that the events at `indices` form in a part that leaves them out.
+    fn unplaced(&self, indices: Vec<usize>) -> Option<Gap> {
         if indices.is_empty() || self.evidence().is_assumed_complete {
             return None;
         }
@@ -187,7 +208,7 @@ impl<S: Holds<PushRegion> + Holds<PopRegion> + ?Sized> Trace<S> {
             |&index: &usize| Slot { before: self.selection.position(index) as u32, rank: u32::MAX };
         let slots = indices.iter().map(slot).collect();
         let events = self.selection.pick(&indices);
-        Some(Arc::new(Gap::new(Cause::Unplaced, GapContents::Events { events, slots })))
+        Some(Gap::new(Cause::Unplaced, GapContents::Events { events, slots }))
     }
 }
 

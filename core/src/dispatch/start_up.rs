@@ -5,6 +5,9 @@
 use std::io::Write;
 use std::sync::{Once, OnceLock};
 
+/// Whether every emit is compiled away.
+pub const IS_OFF: bool = cfg!(feature = "off");
+
 static START: OnceLock<fn()> = OnceLock::new();
 
 /// Has `start` called once, before any thread emits or listens.

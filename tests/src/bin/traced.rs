@@ -207,6 +207,17 @@ fn fork() {
     marker("after");
 }
 
+fn rest_of_arguments() -> std::process::Command {
+    let mut command = std::process::Command::new(std::env::args().nth(2).unwrap());
+    command.args(std::env::args().skip(3));
+    command
+}
+
+/// Runs the rest of the arguments as a command, until all that it has started have closed their output.
+fn relay() {
+    assert!(rest_of_arguments().output().unwrap().status.success());
+}
+
 /// Linux's own count, in KiB.
 fn print_peak_memory() {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
@@ -296,6 +307,16 @@ fn main() {
             many(6000);
         }
         "obey" => obey(),
+        "step" => {
+            let _step = region("step");
+            relay();
+        }
+        "relay" => relay(),
+        #[cfg(unix)]
+        "exec" => {
+            marker("replaced");
+            panic!("{}", std::os::unix::process::CommandExt::exec(&mut rest_of_arguments()));
+        }
         "after a child" => {
             let mut child = std::process::Command::new(std::env::current_exe().unwrap());
             assert!(child.arg("everything").status().unwrap().success());

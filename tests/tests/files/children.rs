@@ -9,10 +9,17 @@ use wakeline::{FailureKind, Trace};
 
 use crate::{Checkpoint, PROGRAM, assert_panics, assert_says, fresh_path, run};
 
+const TRACED: &str = env!("CARGO_BIN_EXE_traced");
+
 fn child(scenario: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_traced"));
+    let mut command = Command::new(TRACED);
     command.arg(scenario);
     command
+}
+
+/// How the claim that no copy occurs fails, if it does. The scenario "everything" has one.
+fn no_copy(trace: &Trace) -> Option<FailureKind> {
+    pattern![BeginDeepCopy].check_none(trace).err().map(|failure| failure.kind())
 }
 
 #[wakeline::test]
@@ -110,4 +117,125 @@ fn a_test_with_no_recording_has_its_children_write_nothing() {
     assert_panics("only the `Recording` parameter", || {
         drop(Recorder::all().start().with::<Checkpoint>())
     });
+}
+
+#[wakeline::test]
+fn a_running_child_that_has_not_emitted_leaves_absence_unproven(events: Recording) {
+    // The relay is no direct child on Unix, so only its note tells of it.
+    let mut command = if cfg!(unix) { Command::new("sh") } else { Command::new(TRACED) };
+    command.args(if cfg!(unix) { &["-c", r#""$0" obey; true"#, TRACED][..] } else { &["obey"] });
+    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    writeln!(server.stdin.as_mut().unwrap(), "0 markers").unwrap();
+    server.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+
+    let trace = events.snapshot();
+    assert_says(pattern![BeginDeepCopy].check_none(&trace).unwrap_err(), "is still running");
+    let verdicts = Vec::from_iter(trace.processes().iter().map(no_copy));
+    assert_eq!(verdicts, [None, Some(FailureKind::Incomplete)]);
+    assert_eq!(no_copy(&trace.assume_complete()), None);
+    assert!(server.wait().unwrap().success());
+    assert_eq!(no_copy(&events.finish()), None);
+}
+
+#[cfg(target_os = "linux")]
+#[wakeline::test]
+fn a_child_counts_as_soon_as_it_is_spawned_if_it_can_be_heard(events: Recording) {
+    for _ in 0..10 {
+        let cases = [
+            (child("obey"), Some(FailureKind::Incomplete)),
+            (Command::new("cat"), None),
+            (crate::program("obey"), None),
+        ];
+        for (mut command, expected) in cases {
+            let mut server = command.stdin(Stdio::piped()).spawn().unwrap();
+            assert_eq!(no_copy(&events.snapshot()), expected, "{command:?}");
+            assert!(server.wait().unwrap().success());
+        }
+    }
+    assert_eq!(no_copy(&events.finish()), None);
+}
+
+#[cfg(target_os = "linux")]
+#[wakeline::test]
+fn a_region_has_the_events_of_programs_behind_silent_ones(events: Recording) {
+    run(child("step").args(["sh", "-c", r#""$0" everything; true"#, TRACED]), 0);
+    run(child("step").args([TRACED, "relay", TRACED, "everything"]), 0);
+    run(child("step").args([TRACED, "relay", TRACED, "print"]), 0);
+    let trace = events.finish();
+    for trace in [Trace::merge([trace.clone()]).unwrap(), trace] {
+        let verdicts = Vec::from_iter(trace.regions("step").iter().map(no_copy));
+        assert_eq!(verdicts, [Some(FailureKind::Mismatch), Some(FailureKind::Mismatch), None]);
+    }
+}
+
+#[cfg(unix)]
+#[wakeline::test]
+fn an_orphan_may_belong_to_any_region_that_it_overlaps(events: Recording) {
+    let orphan = r#"(while kill -0 $$; do sleep 0.01; done; "$0" everything) &"#;
+    run(child("step").args(["sh", "-c", orphan, TRACED]), 0);
+    run(child("step").arg("true"), 0);
+    let trace = events.finish();
+    for trace in [Trace::merge([trace.clone()]).unwrap(), trace] {
+        let [during, after] = <[_; 2]>::try_from(trace.regions("step")).unwrap();
+        assert_eq!([no_copy(&during), no_copy(&after)], [Some(FailureKind::Incomplete), None]);
+        assert!(during.processes().iter().any(|process| no_copy(process).is_some()));
+        contains_none!(during, BeginParallelScan);
+    }
+}
+
+#[cfg(unix)]
+#[wakeline::test]
+fn a_child_that_cannot_be_read_is_one_of_the_processes(events: Recording) {
+    run(&mut child("print"), 0);
+    run(child("everything").env("WAKELINE_TRACE", "/dev/null"), 0);
+    let trace = events.finish();
+    let processes = trace.processes();
+    let verdicts = Vec::from_iter(processes.iter().map(no_copy));
+    assert_eq!(verdicts, [None, None, Some(FailureKind::Incomplete)]);
+    assert_eq!(processes[2].process().unwrap().name, PROGRAM);
+    assert_eq!(no_copy(&Trace::merge([trace.clone()]).unwrap()), Some(FailureKind::Incomplete));
+    assert!(trace.assume_complete().processes().iter().all(|it| no_copy(it).is_none()));
+}
+
+#[wakeline::test]
+fn the_processes_of_an_open_region_are_cut_short(events: Recording) {
+    let open = region("open");
+    run(&mut child("print"), 0);
+    let verdicts =
+        |trace: Trace| Vec::from_iter(trace.regions("open")[0].processes().iter().map(no_copy));
+    assert_eq!(verdicts(events.snapshot()), [Some(FailureKind::Incomplete); 2]);
+    assert_eq!(verdicts(events.snapshot().assume_complete()), [None; 2]);
+    drop(open);
+    assert_eq!(verdicts(events.finish()), [None; 2]);
+}
+
+#[cfg(unix)]
+#[wakeline::test]
+fn a_fork_that_emits_leaves_absence_unproven(events: Recording) {
+    run(&mut child("fork"), 0);
+    let trace = events.finish();
+    contains_in_order!(trace, [ProfileEvent { name: "before" }, ProfileEvent { name: "after" }]);
+    assert_says(pattern![BeginDeepCopy].check_none(&trace).unwrap_err(), "is a fork");
+}
+
+#[cfg(unix)]
+#[wakeline::test]
+fn a_program_is_not_forgotten_when_it_calls_exec(events: Recording) {
+    let (folder, _) = fresh_path();
+    let pattern = folder.path().join("%p.jsonl");
+    run(child("exec").args([TRACED, "print"]).env("WAKELINE_TRACE", pattern), 0);
+    let trace = events.finish();
+    contains_in_order!(trace, [ProfileEvent { name: "between" }]);
+    assert!(pattern![ProfileEvent { name: "replaced" }].check_none(&trace).is_err());
+}
+
+#[wakeline::test]
+fn another_run_s_trace_is_not_taken_for_a_child_s(events: Recording) {
+    let (_folder, path) = fresh_path();
+    run(child("everything").env("WAKELINE_TRACE", &path), 0);
+    assert_eq!(no_copy(&events.snapshot()), Some(FailureKind::Mismatch));
+    run(crate::program("print").env("WAKELINE_TRACE", &path), 0);
+    let trace = events.finish();
+    assert_says(pattern![BeginDeepCopy].check_none(&trace).unwrap_err(), "has taken its file");
+    assert!(trace.is_empty());
 }

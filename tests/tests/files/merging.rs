@@ -170,3 +170,38 @@ fn each_process_is_checked_by_itself() {
     let crossed = Trace::merge([rank(0, "a", &[(1, push)]), rank(1, "a", &[(2, pop)])]).unwrap();
     assert_says(crossed.check().unwrap_err(), "event 1: [rank 1] PopRegion has no open region");
 }
+
+#[test]
+fn a_region_has_the_events_of_a_process_that_lists_it_among_its_ancestors() {
+    let (push, pop) = (json!({ "PushRegion": { "name": "step" } }), json!({ "PopRegion": {} }));
+    let step = |lineage: &str| {
+        let text = text_of_rank(1, "a", &[(2, mark("write"))]).replacen('{', lineage, 1);
+        let first = rank(0, "a", &[(1, push.clone()), (3, pop.clone())]);
+        Trace::merge([first, read(text).unwrap()]).unwrap().regions("step").remove(0)
+    };
+    contains_none!(step(r#"{"parent":7,"ancestors":[8,1],"#), ProfileEvent);
+    let descendant = step(r#"{"parent":7,"ancestors":[8,100,1],"#);
+    assert!(pattern![ProfileEvent].check_none(&descendant).is_err());
+}
+
+#[test]
+fn the_processes_of_a_part_have_only_the_gaps_of_that_part() {
+    let events = [(1, mark("a")), (2, mark("b")), (3, mark("c")), (4, mark("d"))];
+    let doubts = r#"{"doubts":[{"cause":"dropped","problem":"lacks one","from":3,"to":3}],"#;
+    let first = read(text_of_rank(0, "a", &events).replacen('{', doubts, 1)).unwrap();
+    let job = Trace::merge([first, rank(1, "a", &[(0, mark("other"))])]).unwrap();
+    contains_none!(job.slice(..3).processes()[0], BeginFence);
+    for part in [job.slice(..4), job.slice(4..)] {
+        assert_says(
+            pattern![BeginFence].check_none(&part.processes()[0]).unwrap_err(),
+            "lacks one",
+        );
+    }
+}
+
+#[test]
+fn an_open_region_of_a_trace_that_is_assumed_complete_is_complete() {
+    let trace = rank(0, "a", &[(1, json!({ "PushRegion": { "name": "step" } }))]);
+    assert!(pattern![BeginFence].check_none(&trace.regions("step")[0]).is_err());
+    contains_none!(trace.assume_complete().regions("step")[0], BeginFence);
+}

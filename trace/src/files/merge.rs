@@ -69,19 +69,12 @@ pub(super) fn merge(mut traces: Vec<Trace>, is_family: bool) -> Result<Trace> {
     let mut gaps = vec![Arc::new(Gap::described(Cause::Merged, Types::None, problem))];
     gaps.extend(traces.iter().flat_map(Trace::gaps_among_others));
 
-    let by_id = Map::from_iter(
-        traces
-            .iter()
-            .zip(0..)
-            .map(|(it, number)| ((machines[number], it.own_process().id), number)),
-    );
+    let parents = super::lineage::parents(&traces, &machines);
     let member = |(number, trace): (usize, Trace)| {
-        let started_by = trace.saved().and_then(|saved| saved.parent);
-        let parent = started_by.and_then(|id| by_id.get(&(machines[number], id)).copied());
-        let parent = parent.or((is_family && number > 0).then_some(0));
+        let parent = parents[number];
         Member { trace, machine: machines[number], parent }
     };
-    let members = Members { all: traces.into_iter().enumerate().map(member).collect(), of_column };
+    let members = Members::new(traces.into_iter().enumerate().map(member).collect(), of_column);
     let shared = SharedData { members: Some(members.into()), ..SharedData::default() };
     let merged = Trace::whole(log, shared).with_loss(loss).with_gaps(gaps);
     Ok(merged.with_skew((!is_one_clock).then_some(skew)))

@@ -7,9 +7,11 @@
 //! | `format` | what reading and writing share: the lines that are not events, type paths, JSON values |
 //! | `built_in` | the list of built-in events. **A new built-in event needs a line there** |
 //! | `encode` | turns one event into one line |
+//! | `procfs` | what Linux tells of the ancestors and the children of this process |
 //! | `stream` | writes a running program's events to the file that `WAKELINE_TRACE` names |
 //! | `write` | saves a finished trace, or exports it for Perfetto |
 //! | `read` | loads a file |
+//! | `lineage` | works out which of several processes started which |
 //! | `merge` | puts the traces of several processes in one order |
 //! | `children` | gives a test the events of the programs that it starts |
 //!
@@ -22,7 +24,10 @@ mod children;
 mod encode;
 mod error;
 mod format;
+mod lineage;
 mod merge;
+#[cfg(target_os = "linux")]
+mod procfs;
 mod read;
 mod stream;
 mod tuning;
@@ -35,6 +40,7 @@ pub use read::gaps::{DECOY, TRACING_TYPES};
 pub use read::loader::TraceLoader;
 pub(crate) use stream::destination::variable_for_test;
 pub(crate) use stream::family::VARIABLE as CHILDREN_VARIABLE;
+pub use stream::family::announce_to_test;
 pub(crate) use stream::listener::start_from_environment;
 pub use stream::process_stream::Stream;
 pub use write::chrome::write_chrome_trace;

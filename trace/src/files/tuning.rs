@@ -37,3 +37,10 @@ pub const FLUSH_BYTES: u64 = 256 << 10;
 pub const MAX_NAME_ATTEMPTS: u32 = 1000;
 /// How often two clocks are read side by side to relate them. The first readings fault pages in.
 pub const CLOCK_READINGS: usize = 8;
+/// The most ancestors that a trace's first line lists. The journal keeps that line in one page.
+#[cfg(target_os = "linux")]
+pub const MAX_ANCESTORS: usize = 32;
+/// How long a test waits for the kernel to finish a child's `exec`. That takes under a millisecond on an idle
+/// machine. Only a fork that never calls `exec` uses up the time.
+#[cfg(target_os = "linux")]
+pub const EXEC_TIMEOUT: Duration = Duration::from_secs(1);

@@ -67,14 +67,27 @@ pub(crate) struct Members {
     pub all: Vec<Member>,
     /// For each column of the merged log, the index of its member.
     pub of_column: Vec<u32>,
+    /// For each member, those whose parent it is.
+    pub(super) children: Vec<Vec<usize>>,
+    /// The members whose parent may not be the nearest.
+    pub(super) orphans: Vec<usize>,
+    /// A cache of the positions that each member's events have in the merged log.
+    pub(super) positions: OnceLock<Vec<Vec<u32>>>,
 }
 
 pub(crate) struct Member {
     pub trace: Trace,
     /// Members with the same number have the same clock.
     pub machine: u32,
-    /// The member that started this one.
-    pub parent: Option<usize>,
+    pub parent: Option<Parent>,
+}
+
+/// The member that started another, directly or through processes that are no members.
+#[derive(Clone, Copy)]
+pub(crate) struct Parent {
+    pub member: usize,
+    /// False if the other's ancestors are not all known, so that a further member may stand between the two.
+    pub is_nearest: bool,
 }
 
 impl Trace {

@@ -34,7 +34,7 @@ pub(crate) mod step_process;
 pub(crate) use base::SharedData;
 pub use base::Trace;
 #[cfg(feature = "files")]
-pub(crate) use base::{Member, Members};
+pub(crate) use base::{Member, Members, Parent};
 pub use evidence::Loss;
 pub use iter::Iter;
 pub(crate) use selection::Selection;

@@ -5,7 +5,7 @@
 //! those works on the members.
 
 use std::iter::successors;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Duration;
 
 use wakeline_core::{Error, ErrorKind, Result};
@@ -14,19 +14,53 @@ use super::base::{Member, Members, Trace};
 use super::evidence::{Cause, Gap, Loss, Skew, Types};
 use super::saved::Process;
 use super::step_process;
+use crate::map::Set;
 
 impl Members {
-    /// Whether `ancestor` started `member`, directly or through other members.
-    pub fn descends(&self, member: usize, ancestor: usize) -> bool {
-        // Process ids are reused, so the parents may form a circle.
-        let ancestors = successors(self.all[member].parent, |&it| self.all[it].parent);
-        member != ancestor && ancestors.take(self.all.len()).any(|it| it == ancestor)
+    pub fn new(all: Vec<Member>, of_column: Vec<u32>) -> Self {
+        let (mut children, mut orphans) = (vec![Vec::new(); all.len()], Vec::new());
+        for (number, member) in all.iter().enumerate() {
+            let Some(parent) = member.parent else { continue };
+            children[parent.member].push(number);
+            orphans.extend((!parent.is_nearest).then_some(number));
+        }
+        Self { all, of_column, children, orphans, positions: OnceLock::new() }
+    }
+
+    /// The members that `member` has started, directly or through others.
+    pub fn descendants(&self, member: usize) -> Set<usize> {
+        self.with_all_children(self.children[member].clone(), member)
+    }
+
+    /// The members that `member` may have started, although their known ancestors do not include it.
+    pub fn possible_descendants(&self, member: usize) -> Set<usize> {
+        if self.orphans.is_empty() {
+            return Set::default();
+        }
+        let parent = |&it: &usize| Some(self.all[it].parent?.member);
+        let ancestors = Set::from_iter(successors(parent(&member), parent).take(self.all.len()));
+        let may_descend = |orphan: &usize| {
+            !ancestors.contains(orphan) && parent(orphan).is_some_and(|it| ancestors.contains(&it))
+        };
+        self.with_all_children(self.orphans.iter().copied().filter(may_descend).collect(), member)
+    }
+
+    /// The `pending` members and their descendants, without passing through `excluded`.
+    fn with_all_children(&self, mut pending: Vec<usize>, excluded: usize) -> Set<usize> {
+        let mut found = Set::default();
+        while let Some(member) = pending.pop() {
+            // Process ids are reused, so the parents may form a circle.
+            if member != excluded && found.insert(member) {
+                pending.extend(&self.children[member]);
+            }
+        }
+        found
     }
 }
 
 impl<S: ?Sized> Trace<S> {
     /// One part for each process of a merged trace, in the order in which they were given. Any other trace is
-    /// its own only part.
+    /// its own only part. If a merged trace may lack events, so may at least one of these parts.
     ///
     /// ```
     /// use wakeline::prelude::*;
@@ -38,6 +72,12 @@ impl<S: ?Sized> Trace<S> {
     pub fn processes(&self) -> Vec<Self> {
         let Some(members) = self.members() else { return vec![self.clone()] };
         let picked = self.selection.is_part().then(|| self.indices_in_members());
+        // What a region lacks, as opposed to a process, may be the events of any of its processes.
+        let is_own = |gap: &&Arc<Gap>| !gap.is_of_member && gap.cause != Cause::Merged;
+        let gaps = self.evidence.shared_gaps().filter(is_own).map(|gap| Arc::new(gap.anywhere()));
+        let gaps = Vec::from_iter(gaps);
+        let is_left_open =
+            self.loss().cut_short && !members.all.iter().any(|it| it.trace.loss().cut_short);
         let part = |(number, Member { trace, .. }): (usize, &Member)| {
             let mut part: Self = match &picked {
                 Some(picked) => trace.with_selection(trace.selection.pick(&picked[number])),
@@ -49,7 +89,9 @@ impl<S: ?Sized> Trace<S> {
             if self.evidence.is_assumed_complete {
                 part.evidence.assume_complete();
             }
-            part
+            part.evidence.loss.cut_short |= is_left_open;
+            let (after, before) = self.bounds_in_member(number, trace);
+            part.between(after, before).with_gaps(gaps.iter().cloned())
         };
         members.all.iter().enumerate().map(part).collect()
     }
@@ -111,17 +153,47 @@ impl<S: ?Sized> Trace<S> {
         self.members().map_or(0, |members| members.of_column[column as usize] as usize)
     }
 
+    /// The positions that a member's events have in the merged log. Empty if the trace is not merged.
+    pub(crate) fn positions_of_member(&self, member: usize) -> &[u32] {
+        let Some(members) = self.members() else { return &[] };
+        let positions = members.positions.get_or_init(|| {
+            let mut positions = vec![Vec::new(); members.all.len()];
+            (0..self.selection.log.order.len)
+                .for_each(|position| positions[self.member_at(position)].push(position as u32));
+            positions
+        });
+        &positions[member]
+    }
+
+    /// How many events of a member come before this position of the merged log.
+    fn count_before(&self, member: usize, position: usize) -> usize {
+        self.positions_of_member(member).partition_point(|&it| (it as usize) < position)
+    }
+
     /// For each member, the indices that this part's events have in it.
     fn indices_in_members(&self) -> Vec<Vec<usize>> {
         let count = self.members().map_or(1, |members| members.all.len());
-        let (mut picked, mut seen, mut next) = (vec![Vec::new(); count], vec![0; count], 0);
+        let mut picked = vec![Vec::<usize>::new(); count];
         for position in (0..self.len()).map(|index| self.selection.position(index)) {
-            (next..position).for_each(|skipped| seen[self.member_at(skipped)] += 1);
             let member = self.member_at(position);
-            picked[member].push(seen[member]);
-            (seen[member], next) = (seen[member] + 1, position + 1);
+            // Most parts have consecutive events of each member, which need no search.
+            let is_here =
+                |&next: &usize| self.positions_of_member(member)[next] as usize == position;
+            let next = picked[member].last().map(|last| last + 1).filter(is_here);
+            picked[member].push(next.unwrap_or_else(|| self.count_before(member, position)));
         }
         picked
+    }
+
+    /// The positions in a member's own recording of its last event before this part, and its first after.
+    fn bounds_in_member(&self, member: usize, own: &Trace) -> (Option<usize>, Option<usize>) {
+        if self.evidence.extent == Gap::ANYWHERE {
+            return (None, None);
+        }
+        let (start, end) = self.evidence.extent.clone().into_inner();
+        let position = |index| (index < own.len()).then(|| own.selection.position(index));
+        let after = self.count_before(member, start).checked_sub(1).and_then(position);
+        (after, position(self.count_before(member, end)))
     }
 
     /// Where a report says that the event at `index` is from: its process if there are several, and its file
@@ -131,8 +203,7 @@ impl<S: ?Sized> Trace<S> {
         let Some(Member { trace, .. }) = self.member_of(index) else {
             return self.saved()?.cite(position);
         };
-        let member = self.member_at(position);
-        let own = (0..position).filter(|&earlier| self.member_at(earlier) == member).count();
+        let own = self.count_before(self.member_at(position), position);
         let process = trace.own_process();
         Some(match trace.origin(own) {
             Some(line) if process.rank.is_none() => line,
@@ -150,7 +221,7 @@ impl<S: ?Sized> Trace<S> {
                 format!("has a process, {}, whose own trace {loss}", self.own_process().label());
             gaps.push(Gap::described(Cause::Lost, Types::All, problem));
         }
-        gaps.into_iter().map(Arc::new).collect()
+        gaps.into_iter().map(|gap| Arc::new(Gap { is_of_member: true, ..gap })).collect()
     }
 
     pub(crate) fn with_skew(mut self, skew: Option<Skew>) -> Self {

@@ -17,8 +17,12 @@ pub(crate) struct Saved {
     pub start: Option<(Instant, Option<u64>)>,
     /// The file's time 0 on the clock of its machine, if that is known.
     pub clock: Option<MachineTime>,
-    /// The id of the process that started the writer.
-    pub parent: Option<u32>,
+    /// The nanoseconds from 1970 to the file's time 0, even if it has no events.
+    pub wall_time: Option<u64>,
+    /// The ids of the process that started the writer, of its parent and so on, as far as they are known.
+    pub ancestors: Vec<u32>,
+    /// Whether the test that runs in this process started the writer, directly or not.
+    pub is_from_test: bool,
     /// What reports call the file.
     pub name: Option<String>,
     /// From each of these positions on, how much greater an event's line number is than its position.

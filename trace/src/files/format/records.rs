@@ -24,6 +24,9 @@ pub struct Header {
     /// The id of the process that started the writer of a streamed trace.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<u32>,
+    /// The ids of that process's parent, of its parent and so on, as far as they are known.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ancestors: Vec<u32>,
     /// Where the writer of a streamed trace put its journal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub journal: Option<String>,

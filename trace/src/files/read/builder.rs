@@ -173,13 +173,23 @@ impl<'a> TraceBuilder<'a> {
 
     /// `name` is what reports call the file.
     pub fn finish(mut self, name: Option<&str>) -> Trace {
-        let Header { ref process, parent, start, before, thread, .. } = self.header;
+        let Header { ref process, parent, ref ancestors, start: wall_time, before, thread, .. } =
+            self.header;
+        let ancestors = parent.iter().chain(ancestors).copied().collect();
         let (name, clock) = (name.map(printable), self.header.clock.take());
-        let start = (self.is_timed == Some(true)).then_some((self.origin, start));
+        let start = (self.is_timed == Some(true)).then_some((self.origin, wall_time));
         let loss = Loss { before, cut_short: self.footer.is_none(), ..Loss::default() };
         let unscoped = self.footer.map_or(0, |footer| footer.unscoped);
-        let saved =
-            Saved { process: process.clone(), parent, name, start, clock, unscoped, ..self.saved };
+        let saved = Saved {
+            process: process.clone(),
+            ancestors,
+            name,
+            start,
+            wall_time,
+            clock,
+            unscoped,
+            ..self.saved
+        };
         let shared = SharedData {
             recording_thread: thread,
             saved: Some(saved.into()),

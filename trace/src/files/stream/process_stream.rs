@@ -38,6 +38,8 @@ thread_local! {
 /// The file that `WAKELINE_TRACE` names. A failure is reported once, and ends the writing.
 pub struct Stream {
     path: PathBuf,
+    /// The folder of the test that has started this process. A fork cannot safely read the environment.
+    test_folder: Option<PathBuf>,
     pub(super) origin: Instant,
     is_open: AtomicBool,
     /// Set in a child of `fork`, until it has said that its events are lost.
@@ -114,7 +116,7 @@ impl Stream {
 
     /// Whether `WAKELINE_TRACE`, or a test that has started this process, asks for a trace.
     pub fn is_wanted() -> bool {
-        wanted_path().is_some() || family::trace_path().is_some()
+        wanted_path().is_some() || family::folder().is_some()
     }
 
     /// The process's stream, if it has been started.
@@ -124,7 +126,8 @@ impl Stream {
     }
 
     fn open(is_kokkos: bool) -> Option<Self> {
-        let (pattern, for_test) = (wanted_path(), family::trace_path());
+        let (pattern, test_folder) = (wanted_path(), family::folder());
+        let for_test = test_folder.as_deref().map(family::trace_path);
         let process = Self::is_wanted().then(Process::current)?;
         let wanted =
             pattern.map(|pattern| expand(&pattern, &process)).or_else(|| for_test.clone())?;
@@ -133,16 +136,18 @@ impl Stream {
             Header { clock: machine_time(origin), ..Header::new(process, wall_time(origin)) };
         #[cfg(unix)]
         let header = Header { parent: Some(std::os::unix::process::parent_id()), ..header };
+        #[cfg(target_os = "linux")]
+        let header = Header { ancestors: crate::files::procfs::ancestors_of_parent(), ..header };
+        let first_line = header.line();
         let opened = destination::open(&wanted, &header.process).and_then(|(path, destination)| {
             Output::new(&path, destination, header).map(|output| (path, output))
         });
-        if let Some(for_test) = for_test.filter(|for_test| *for_test != wanted) {
+        // A pointer to a trace that could not be opened tells the test that it lacks one.
+        if let Some(folder) = &test_folder
+            && (for_test.as_ref() != Some(&wanted) || opened.is_err())
+        {
             let path = opened.as_ref().map_or(&wanted, |(path, _)| path);
-            if let Err(error) = family::point_to(path, &for_test) {
-                warn(format_args!(
-                    "cannot tell the test that started this program of its trace: {error}"
-                ));
-            }
+            family::point_to(folder, &first_line, path);
         }
         let (path, output) =
             opened.inspect_err(|error| report(&wanted, error, "no trace is written")).ok()?;
@@ -150,6 +155,7 @@ impl Stream {
         writer.with(|writer| writer.output = Some(output));
         Some(Self {
             path,
+            test_folder,
             origin,
             is_open: true.into(),
             must_warn_of_fork: false.into(),
@@ -222,6 +228,7 @@ impl Stream {
     #[cold]
     fn warn_if_forked(&self) {
         if self.must_warn_of_fork.load(Relaxed) && self.must_warn_of_fork.swap(false, Relaxed) {
+            self.test_folder.as_deref().into_iter().for_each(family::report_fork);
             report(&self.path, "this process is a fork of its writer", "its events are left out");
         }
     }

@@ -110,6 +110,8 @@ pub(crate) struct Gap {
     pub decoy: Option<Arc<dyn AnyEvent>>,
     /// A slow test that returns true if nothing is missing after all.
     pub is_excused: Option<Box<dyn Fn() -> bool + Send + Sync>>,
+    /// In a merged trace, whether this stands for a gap or a loss that one of its processes has too.
+    pub is_of_member: bool,
 }
 
 impl Gap {
@@ -118,8 +120,17 @@ impl Gap {
     pub const UNOPENED: &str = "has a filter in which ";
 
     pub fn new(cause: Cause, contents: GapContents) -> Self {
-        let (problem, stray, decoy, is_excused) = Default::default();
-        Self { cause, contents, within: Self::ANYWHERE, problem, stray, decoy, is_excused }
+        let (problem, stray, decoy, is_excused, is_of_member) = Default::default();
+        Self {
+            cause,
+            contents,
+            within: Self::ANYWHERE,
+            problem,
+            stray,
+            decoy,
+            is_excused,
+            is_of_member,
+        }
     }
 
     /// A gap of which only the types are known. `problem` completes the sentence "the trace ...".
