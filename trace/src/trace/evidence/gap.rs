@@ -116,6 +116,8 @@ pub(crate) struct Gap {
     pub is_excused: Option<Box<dyn Fn() -> bool + Send + Sync>>,
     /// For an end of a slice: the events that were sliced, and the index of the first one after the cut.
     pub cut: Option<(Selection, usize)>,
+    /// In a merged trace, whether this stands for a gap or a loss that one of its processes has too.
+    pub is_of_member: bool,
 }
 
 impl Gap {
@@ -124,8 +126,9 @@ impl Gap {
     pub const UNOPENED: &str = "has a filter in which ";
 
     pub fn new(cause: Cause, contents: GapContents) -> Self {
-        let (problem, stray, decoy, is_excused, cut) = Default::default();
-        Self { cause, contents, within: Self::ANYWHERE, problem, stray, decoy, is_excused, cut }
+        let (problem, stray, decoy, is_excused, cut, is_of_member) = Default::default();
+        let within = Self::ANYWHERE;
+        Self { cause, contents, within, problem, stray, decoy, is_excused, cut, is_of_member }
     }
 
     /// A gap of which only the types are known. `problem` completes the sentence "the trace ...".
