@@ -116,11 +116,14 @@ fn guards_unwrap_and_cast_as_rust_does() {
     trace.save(&path).unwrap();
     let compiled = rules! {
         holds { contains_none!(trace, Reply { status: Status::Done }); }
+        fails { contains_none!(trace, Reply { status: Status::Timeout }); }
         holds { contains_none!(trace, Reply { last: None } | Reply { result: Ok(_) }); }
+        fails { contains_none!(trace, Reply { last: Some(_) } | Reply { result: Ok(_) }); }
         holds { contains_none!(trace, Reply { ?note } if note.clone().unwrap().len() == 3); }
         fails { contains_none!(trace, Reply { ?note } if note.clone().unwrap().len() == 2); }
         holds { contains_none!(trace, Reply { ?size } if (size + 254) as u8 == 0); }
         fails { contains_none!(trace, Reply { ?size } if (size + 253) as u8 == 0); }
+        holds { contains_none!(trace, Reply { ?size } if (size + 253 - 1) as i8 == 1); }
         fails { contains_none!(trace, Reply { ?size } if (size + 253 - 1) as i8 == -1); }
     };
     compare(&folder, &[path.to_str().unwrap()], compiled, str::to_string);
