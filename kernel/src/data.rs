@@ -1,9 +1,11 @@
 //! The types that pass between the host and a kernel. Each is flattened to a list of scalars, which
 //! is all that the IR knows.
 
+use half::f16;
+
 use crate::ir::{Type, Value};
 
-/// What a kernel takes by value, keeps in a variable or returns: `bool`, 32- and 64-bit numbers,
+/// What a kernel takes by value, keeps in a variable or returns: `bool`, numbers of up to 64 bits,
 /// and arrays, tuples and [`#[device]`](macro@crate::device) structs of those.
 ///
 /// # Safety
@@ -13,7 +15,7 @@ use crate::ir::{Type, Value};
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot hold a value of type `{Self}`",
     label = "not kernel data",
-    note = "kernels hold `bool`, 32- and 64-bit numbers, and arrays, tuples and `#[device]` structs of those"
+    note = "kernels hold `bool`, numbers of up to 64 bits, and arrays, tuples and `#[device]` structs of those"
 )]
 pub unsafe trait Data: Copy + Send + Sync + 'static {
     /// How many scalars a value flattens to.
@@ -53,27 +55,16 @@ pub fn zeroed<T: Data>() -> T {
     T::from_bits(&mut |_| 0)
 }
 
-/// Keeps other crates from implementing [`Element`], [`Scalar`] and `Index`, since unsafe code
-/// relies on their layout.
+/// Keeps other crates from implementing [`Scalar`] and `Index`, since unsafe code relies on their
+/// layout.
 pub trait Sealed {}
 
 impl<T: Sealed, const N: usize> Sealed for [T; N] {}
 
-/// What a view holds: a 32- or 64-bit number, or an array of them.
-#[diagnostic::on_unimplemented(
-    message = "a view cannot hold elements of type `{Self}`",
-    note = "views hold 32- and 64-bit numbers, and arrays of them"
-)]
-pub trait Element: Data + bytemuck::Pod + Sealed {
-    /// The type of all its scalars.
-    #[doc(hidden)]
-    const SCALAR: Type;
-}
-
-/// `bool` or a [`Number`](super::Number).
+/// `bool`, `f16` or a [`Number`](super::Number).
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot do this with a value of type `{Self}`",
-    note = "it takes `bool` or a 32- or 64-bit number"
+    note = "it takes `bool` or a number of up to 64 bits"
 )]
 pub trait Scalar: Data + PartialOrd + Default + std::fmt::Debug + Sealed {
     #[doc(hidden)]
@@ -107,18 +98,19 @@ macro_rules! scalars {
 }
 scalars! {
     bool: Type::Bool, u64::from, |bits| bits & 1 != 0;
+    i8: Type::I8, |x| u64::from(x as u8), |bits| bits as i8;
+    u8: Type::U8, u64::from, |bits| bits as u8;
+    i16: Type::I16, |x| u64::from(x as u16), |bits| bits as i16;
+    u16: Type::U16, u64::from, |bits| bits as u16;
     i32: Type::I32, |x| u64::from(x as u32), |bits| bits as i32;
     u32: Type::U32, u64::from, |bits| bits as u32;
     i64: Type::I64, |x| x as u64, |bits| bits as i64;
     u64: Type::U64, |x| x, |bits| bits;
     isize: if isize::BITS == 64 { Type::I64 } else { Type::I32 }, |x| x as usize as u64, |bits| bits as isize;
     usize: if usize::BITS == 64 { Type::U64 } else { Type::U32 }, |x| x as u64, |bits| bits as usize;
+    f16: Type::F16, |x| u64::from(f16::to_bits(x)), |bits| f16::from_bits(bits as u16);
     f32: Type::F32, |x| u64::from(f32::to_bits(x)), |bits| f32::from_bits(bits as u32);
     f64: Type::F64, f64::to_bits, f64::from_bits;
-}
-
-impl<T: Element, const N: usize> Element for [T; N] {
-    const SCALAR: Type = T::SCALAR;
 }
 
 // SAFETY: `SCALARS`, `to_bits` and `from_bits` each cover the scalars of `N` values of `T`, in

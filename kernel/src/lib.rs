@@ -37,7 +37,7 @@
 //!
 //! | Modules | Job | Used by |
 //! |---|---|---|
-//! | `data`, `number`, `index`, `handles` | the types that kernels work with: [`Data`], [`Number`], [`Index`], [`Grid`] | programs |
+//! | `data`, `element`, `number`, `index`, `handles` | the types that kernels work with: [`Data`], [`Number`], [`Index`], [`Grid`] | programs |
 //! | `reducer` | [`Reducer`] and the built-in reducers | programs |
 //! | `body`, [`param`] | what `#[kernel]` implements, and how a kernel takes each parameter | the macros, `wakeline-exec` |
 //! | `twin` | `Val<T>`, and all else that a twin is written in | the macros, through `__private` |
@@ -61,6 +61,7 @@ mod binding;
 mod body;
 pub mod checked;
 mod data;
+mod element;
 mod handles;
 mod index;
 pub mod ir;
@@ -76,7 +77,8 @@ mod twin;
 
 // What `wakeline::kernel` re-exports.
 pub use body::{Body, Functor};
-pub use data::{Data, Element, Scalar};
+pub use data::{Data, Scalar};
+pub use element::Element;
 pub use handles::{Atomic, Grid, Scatter};
 pub use index::Index;
 pub use number::{Float, Integer, Number};
@@ -133,11 +135,14 @@ pub use wakeline_macros::kernel;
 // What `wakeline-exec` needs besides the public modules.
 pub use analysis::Analysis;
 pub use binding::{Binding, Usage};
+pub use element::ElementLayout;
 pub use program::{ErasedReducer, Program};
 pub use shared_sums::SharedSums;
 
 /// This crate's part of `wakeline::prelude`.
 pub mod prelude {
+    pub use half::f16;
+
     pub use crate::reducer::*;
     pub use crate::{Atomic, Float, Functor, Grid, Integer, Number, Scatter, device, kernel};
 }
@@ -145,7 +150,7 @@ pub mod prelude {
 /// What the macros' output refers to. It is not part of the public interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::{Atomic, Body, Data, Functor, param};
+    pub use crate::{Atomic, Body, Data, Element, ElementLayout, Functor, param};
 
     /// What a twin is written in.
     pub mod twin {

@@ -2,8 +2,8 @@
 
 use std::ops::*;
 
-use crate::data::{Element, Scalar};
-use crate::ir::Type;
+use crate::data::Scalar;
+use crate::element::Element;
 use crate::method_table::{float_methods, integer_methods};
 
 /// Turns the rows of a [method table](crate::method_table) into trait methods. `declare` writes
@@ -22,7 +22,7 @@ macro_rules! forward {
     )*};
 }
 
-/// A 32- or 64-bit integer or float.
+/// An integer of up to 64 bits, `f32` or `f64`.
 ///
 /// ```
 /// use wakeline::kernel::{Number, kernel};
@@ -32,10 +32,13 @@ macro_rules! forward {
 ///     *y = x[i] * 2.cast::<T>();
 /// }
 /// ```
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a 32- or 64-bit number")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an integer of up to 64 bits, `f32` or `f64`"
+)]
 pub trait Number:
     Scalar
     + Element
+    + bytemuck::Pod
     + std::fmt::Display
     + Add<Output = Self>
     + Sub<Output = Self>
@@ -99,10 +102,6 @@ macro_rules! numbers {
         $($T:ident)*: $widen:ident, $least:ident, $greatest:ident,
         |$a:ident, $b:ident| $plus:expr, $times:expr, $lesser:expr, $greater:expr
     ) => {$(
-        impl Element for $T {
-            const SCALAR: Type = Self::TYPE;
-        }
-
         impl Number for $T {
             const ZERO: Self = 0 as $T;
             const ONE: Self = 1 as $T;
@@ -155,14 +154,14 @@ macro_rules! numbers {
 }
 // These use operators where they can, since `Ord::min` and `Add::add` are function calls in a debug
 // build.
-numbers!(i32 i64 isize: cast_from_i64, MIN, MAX, |self, b| self.wrapping_add(b), self.wrapping_mul(b),
+numbers!(i8 i16 i32 i64 isize: cast_from_i64, MIN, MAX, |self, b| self.wrapping_add(b), self.wrapping_mul(b),
     if b < self { b } else { self }, if b > self { b } else { self });
-numbers!(u32 u64 usize: cast_from_u64, MIN, MAX, |self, b| self.wrapping_add(b), self.wrapping_mul(b),
+numbers!(u8 u16 u32 u64 usize: cast_from_u64, MIN, MAX, |self, b| self.wrapping_add(b), self.wrapping_mul(b),
     if b < self { b } else { self }, if b > self { b } else { self });
 numbers!(f32 f64: cast_from_f64, NEG_INFINITY, INFINITY, |self, b| self + b, self * b,
     Self::min(self, b), Self::max(self, b));
 
-/// A 32- or 64-bit integer.
+/// An integer of up to 64 bits.
 ///
 /// ```
 /// use wakeline::kernel::{Integer, kernel};
@@ -206,7 +205,7 @@ macro_rules! integers {
         }
     )*};
 }
-integers!(i32 u32, u32 u32, i64 u64, u64 u64, isize usize, usize usize,);
+integers!(i8 u8, u8 u8, i16 u16, u16 u16, i32 u32, u32 u32, i64 u64, u64 u64, isize usize, usize usize,);
 
 /// `f32` or `f64`.
 ///

@@ -8,7 +8,7 @@
 use std::marker::PhantomData;
 
 use crate::ir::Type;
-use crate::{Atomic, Data, Element, Grid, Index, Number, Scatter};
+use crate::{Atomic, Data, Element, ElementLayout, Grid, Index, Number, Scatter};
 
 /// A marker, or a list of them as nested pairs that end in `()`.
 #[expect(private_bounds)]
@@ -54,6 +54,8 @@ pub struct Description {
     pub rank: usize,
     /// The scalars of one element of the view, or of the value.
     pub types: Vec<Type>,
+    /// Where an element of the view keeps those scalars.
+    pub element: Option<&'static ElementLayout>,
 }
 
 /// The markers, without their generic arguments. [`SliceAtIndex`] counts as `Slice`.
@@ -70,6 +72,15 @@ pub enum Kind {
     Uniform,
 }
 
+macro_rules! element_layout {
+    (Data $T:ident) => {
+        None
+    };
+    ($Bound:ident $T:ident) => {
+        Some($T::LAYOUT)
+    };
+}
+
 macro_rules! markers {
     ($(
         $(#[$doc:meta])*
@@ -84,7 +95,8 @@ macro_rules! markers {
             type Host<'a> = $Host;
 
             fn describe(all: &mut Vec<Description>) {
-                all.push(Description { kind: Kind::$Marker, rank: $rank, types: T::types() });
+                let element = element_layout!($Bound T);
+                all.push(Description { kind: Kind::$Marker, rank: $rank, types: T::types(), element });
             }
         }
     )*};

@@ -54,7 +54,8 @@ impl PrivateBins {
             let is_worthwhile = bytes <= tuning::PAGE_BYTES
                 || bins / tuning::BINS_PER_INDEX <= launch.domain.len / shares;
             if is_worthwhile && bytes <= tuning::MAX_BINNED_BYTES && launch.usage(view).only_adds {
-                views.push(BinnedView { at, scalar: buffer.scalar, offset: bytes_per_share });
+                let scalar = buffer.element.scalar().expect("an `Atomic` holds numbers");
+                views.push(BinnedView { at, scalar, offset: bytes_per_share });
                 bytes_per_share += bytes.next_multiple_of(tuning::CACHE_LINE_BYTES);
             }
         }
@@ -104,6 +105,8 @@ impl PrivateBins {
                     Type::F32 => self.add::<f32>(view, shared, bins),
                     Type::F64 => self.add::<f64>(view, shared, bins),
                     Type::I64 | Type::U64 => self.add::<u64>(view, shared, bins),
+                    Type::I16 | Type::U16 => self.add::<u16>(view, shared, bins),
+                    Type::I8 | Type::U8 => self.add::<u8>(view, shared, bins),
                     _ => self.add::<u32>(view, shared, bins),
                 }
             };

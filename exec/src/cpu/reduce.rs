@@ -135,21 +135,25 @@ pub(super) fn deliver<T: Data>(pass: &Pass<'_>, total: Option<T>) -> ScalarWords
 }
 
 #[inline]
-fn store(pass: &Pass<'_>, mut words: &[u64]) {
+fn store(pass: &Pass<'_>, words: &[u64]) {
+    let mut words = words.iter();
     for output in &pass.last.outputs {
         let window = output.on_host().expect("it is host memory");
-        let (first, size) = (window.at(window.layout.offset), output.buffer.scalar.size() as usize);
-        let own = words.split_off(..window.element_bytes / size).expect("each scalar has a word");
-        for (at, &word) in own.iter().enumerate() {
-            // SAFETY: the pass has claimed the output, where the launch's check found one element,
-            // and `own` has as many scalars as that.
+        let first = window.at(window.layout.offset);
+        output.buffer.element.for_each_scalar(0, &mut |ty, offset| {
+            let word = *words.next().expect("each scalar has a word");
+            // SAFETY: the pass has claimed the output, where the launch's check found one element.
+            // That element has an aligned scalar of this size at the offset.
             unsafe {
-                match size {
-                    4 => first.cast::<u32>().add(at).write(word as u32),
-                    _ => first.cast::<u64>().add(at).write(word),
+                let scalar = first.add(offset as usize);
+                match ty.size() {
+                    1 => scalar.write(word as u8),
+                    2 => scalar.cast::<u16>().write(word as u16),
+                    4 => scalar.cast::<u32>().write(word as u32),
+                    _ => scalar.cast::<u64>().write(word),
                 }
             }
-        }
+        });
     }
 }
 

@@ -27,6 +27,7 @@ fn hide(limits: &mut Limits, name: &str) -> Result<()> {
             (features.may_flush_32, features.fused_multiply_add) = (false, false);
             (features.float32_atomic_add, features.float64_atomic_add) = (false, false);
         }
+        "bytes" => (features.storage_8, features.storage_16) = (false, false),
         "calibration" => limits.calibrates = false,
         "limits" => {
             // The least that Vulkan 1.2 allows.
@@ -36,7 +37,7 @@ fn hide(limits: &mut Limits, name: &str) -> Result<()> {
             limits.scans_in_one_pass = false;
         }
         _ => {
-            let known = "f64, atomics64, arithmetic, calibration, limits";
+            let known = "f64, atomics64, arithmetic, bytes, calibration, limits";
             let message = format!("{HIDE} names {name:?}, which is none of {known}");
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }

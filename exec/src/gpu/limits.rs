@@ -33,6 +33,9 @@ pub struct Limits {
 pub(crate) struct Features {
     pub float64: bool,
     pub int64_atomics: bool,
+    /// Whether a shader can read and write 8 bits of memory, and 16.
+    pub storage_8: bool,
+    pub storage_16: bool,
     pub float32_atomic_add: bool,
     pub float64_atomic_add: bool,
     /// Whether a shader can ask to keep signed zeros, infinities and NaN.
@@ -69,6 +72,15 @@ impl Features {
             Type::F32 => !self.exact_32.subnormals && !self.may_flush_32,
             Type::F64 => self.float64 && !self.exact_64.subnormals,
             _ => false,
+        }
+    }
+
+    /// Whether one instruction can read or write a scalar of this type in memory.
+    pub fn can_access(&self, ty: Type) -> bool {
+        match ty.size() {
+            1 => self.storage_8,
+            2 => self.storage_16,
+            _ => true,
         }
     }
 

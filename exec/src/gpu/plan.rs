@@ -18,7 +18,7 @@ use wakeline_kernel::ErasedReducer;
 use super::abi::HEADER_WORDS;
 use super::limits::Limits;
 use super::skeleton::{
-    ShaderSpec, Signature, SinglePassScan, Skeleton, partial_bytes, scan_shared_bytes,
+    ScanShape, ShaderSpec, Signature, SinglePassScan, Skeleton, partial_bytes, scan_shared_bytes,
     totals_tree_words,
 };
 use super::tuning::*;
@@ -108,17 +108,23 @@ pub(super) fn plan_launch<E: LaunchBackend, S>(
         (LaunchKind::Scan { inclusive }, Some(&operator)) => {
             let output = &last.outputs[0];
             let skipped = last.domain.starts[0].wrapping_mul(output.buffer.element_bytes);
+            let element = output.buffer.element;
+            let shape = |items| ScanShape { operator, element, items, inclusive };
             let output = Word::Plain(address(output).wrapping_add(skipped as u64));
             match planner.items_for_single_pass(all, operator) {
-                Some(items) => {
-                    planner.single_pass_scan(all, operator, (items, inclusive), output)?
-                }
-                None => planner.scan(all, operator, inclusive, output)?,
+                Some(items) => planner.single_pass_scan(all, shape(items), output)?,
+                None => planner.scan(all, shape(items_to_scan(operator)), output)?,
             }
         }
         _ => planner.each(all, fused)?,
     }
     Ok(planner.plan)
+}
+
+/// The items for each thread in one round of a two-pass scan.
+fn items_to_scan(operator: ErasedReducer) -> u32 {
+    let (_, value_bytes) = partial_bytes(&operator.types());
+    (SCANNED_BYTES_PER_THREAD / value_bytes).clamp(1, MAX_SCANNED_ITEMS) as u32
 }
 
 impl<E: LaunchBackend, S> Planner<'_, E, S> {
@@ -157,7 +163,7 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
         last: &Launch<'_, E>,
     ) -> Result<()> {
         let types = operator.types();
-        let value_bytes = types.iter().map(|ty| u64::from(ty.size())).sum::<u64>();
+        let value_bytes = types.iter().map(|ty| u64::from(ty.in_words().size())).sum::<u64>();
         self.fit_threads(|threads| u64::from(threads) * value_bytes)?;
         let mut items = self.items_to_reduce(input.len);
         while self.tiles(input, items) > 1 {
@@ -169,11 +175,8 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
             (0..types.len() as u64).map(|at| Word::Offset(Base::Answer, 8 * at)).collect()
         } else {
             let scalars = last.outputs.iter().flat_map(|output| {
-                let (bytes, size) =
-                    (output.buffer.element_bytes as u64, output.buffer.scalar.size());
-                (0..bytes)
-                    .step_by(size as usize)
-                    .map(|offset| Word::Plain((self.address)(output) + offset))
+                let (first, scalars) = ((self.address)(output), output.buffer.element.scalars());
+                scalars.into_iter().map(move |(_, offset)| Word::Plain(first + u64::from(offset)))
             });
             scalars.collect()
         };
@@ -223,13 +226,8 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
         )
     }
 
-    fn single_pass_scan(
-        &mut self,
-        all: Input,
-        operator: ErasedReducer,
-        (items, inclusive): (u32, bool),
-        output: Word,
-    ) -> Result<()> {
+    fn single_pass_scan(&mut self, all: Input, shape: ScanShape, output: Word) -> Result<()> {
+        let ScanShape { operator, items, .. } = shape;
         let (tiles, lanes) = (self.tiles(all, items.into()), self.limits.lanes);
         let tree =
             Input { len: totals_tree_words(&operator.types(), tiles, lanes), partials: Some(0) };
@@ -237,19 +235,13 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
         self.step(Skeleton::Clear, tree, self.tiles(tree, 1), [])?;
         let words = [Word::Plain(tiles), output, Word::Offset(Base::Scratch, 0)];
         let Limits { scan_polls: polls, scans_backwards: is_backwards, .. } = *self.limits;
-        let options = SinglePassScan { operator, items, inclusive, lanes, polls, is_backwards };
+        let options = SinglePassScan { shape, lanes, polls, is_backwards };
         self.step(Skeleton::SinglePassScan(options), all, tiles, words)
     }
 
-    fn scan(
-        &mut self,
-        all: Input,
-        operator: ErasedReducer,
-        inclusive: bool,
-        output: Word,
-    ) -> Result<()> {
+    fn scan(&mut self, all: Input, shape: ScanShape, output: Word) -> Result<()> {
+        let ScanShape { operator, items, .. } = shape;
         let (_, value_bytes) = partial_bytes(&operator.types());
-        let items = (SCANNED_BYTES_PER_THREAD / value_bytes).clamp(1, MAX_SCANNED_ITEMS) as u32;
         self.fit_threads(|threads| scan_shared_bytes(threads, items, value_bytes))?;
         let rounds = (self.tiles(all, items.into()) / TILES_PER_ROUND).isqrt().max(1);
         let tiles = self.tiles(all, rounds * u64::from(items));
@@ -258,7 +250,7 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
         }
         let words =
             [Word::Plain(rounds), Word::Plain(tiles), output, Word::Offset(Base::Scratch, 0)];
-        self.step(Skeleton::Scan { operator, items, inclusive }, all, tiles, words)
+        self.step(Skeleton::Scan(shape), all, tiles, words)
     }
 
     /// Halves the workgroup until its shared memory fits.

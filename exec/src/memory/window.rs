@@ -6,8 +6,7 @@ use std::sync::Arc;
 use wakeline_core::events::Allocation;
 use wakeline_core::internal::{Allocated, allocated};
 use wakeline_core::{Error, ErrorKind, Label, Result};
-use wakeline_kernel::Element;
-use wakeline_kernel::ir::Type;
+use wakeline_kernel::{Element, ElementLayout};
 
 use super::host_window::HostWindow;
 use crate::claims::{Access, Claim, ClaimState, Claimable};
@@ -19,7 +18,7 @@ use crate::layout::{Layout, checked_product};
 pub(crate) struct Buffer<E: Backend> {
     pub label: Label,
     pub memory: E::Memory,
-    pub scalar: Type,
+    pub element: &'static ElementLayout,
     pub element_bytes: usize,
     pub validity: Arc<Validity>,
     pub claims: ClaimState,
@@ -45,7 +44,8 @@ impl<E: Backend> Window<E> {
         shape: &[usize],
         memory_kind: MemoryKind,
     ) -> Result<Self> {
-        const { assert!(size_of::<T>() > 0, "a view's elements cannot be empty arrays") };
+        const { assert!(size_of::<T>() > 0, "a view's elements cannot be empty") };
+        const { assert!(align_of::<T>() <= 64, "a view's elements are aligned to at most 64 bytes") };
         let too_large = || Error::new(ErrorKind::OutOfMemory, "that is more than can be addressed");
         let len = checked_product(shape).filter(|&len| len <= isize::MAX as usize / size_of::<T>());
         let cannot_allocate = |cause: Error| {
@@ -64,7 +64,7 @@ impl<E: Backend> Window<E> {
         let mut buffer = Arc::new(Buffer {
             label: label.into(),
             memory,
-            scalar: T::SCALAR,
+            element: T::LAYOUT,
             element_bytes: size_of::<T>(),
             validity: Arc::new(Validity::new(label.into())),
             claims: ClaimState {

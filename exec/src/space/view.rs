@@ -99,11 +99,19 @@ impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
     /// `KernelFault` if a launch that failed wrote an element last. Those of
     /// [`fence`](ExecutionSpace::fence) for this thread's launches, and `OutOfMemory`.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut elements = bytemuck::allocation::try_zeroed_vec(self.len()).map_err(|()| {
+        let mut elements = Vec::new();
+        elements.try_reserve_exact(self.len()).map_err(|_| {
             let message = format!("the host has no room for a copy of view {:?}", self.label());
             Error::new(ErrorKind::OutOfMemory, message)
         })?;
-        self.copy_to(&mut elements)?;
+        let room = NonNull::from(elements.spare_capacity_mut()).cast::<T>();
+        let host = self.window.slice_side(NonNull::slice_from_raw_parts(room, self.len()))?;
+        // SAFETY: `slice_side` checked the length, and nothing else has the vector. A download only
+        // writes there, and has written every element if it succeeds.
+        unsafe {
+            download(&self.window.last_writer(), &host, &self.window)?;
+            elements.set_len(self.len());
+        }
         Ok(elements)
     }
 

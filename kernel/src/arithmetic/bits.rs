@@ -1,5 +1,5 @@
 //! Bit operations. Vulkan counts and reverses the bits of 32-bit words only, so a 64-bit number is
-//! handled as two words.
+//! handled as two words, and a subword one as a word that starts with zeros.
 
 use crate::ir::{Type, Unary, Value};
 
@@ -11,7 +11,12 @@ pub fn unsigned(x: Value) -> Value {
 /// The 32-bit words of a number, lowest first.
 fn words(x: Value) -> impl DoubleEndedIterator<Item = Value> {
     let bits = unsigned(x);
-    (0..x.ty().size() / 4).map(move |word| (bits >> (32 * word)).convert(Type::U32))
+    (0..x.ty().size().div_ceil(4)).map(move |word| (bits >> (32 * word)).convert(Type::U32))
+}
+
+/// How many bits of its word a subword number leaves unused.
+fn unused_bits(x: Value) -> u32 {
+    32_u32.saturating_sub(x.ty().bits())
 }
 
 pub(crate) fn count_ones(x: Value) -> Value {
@@ -21,7 +26,7 @@ pub(crate) fn count_ones(x: Value) -> Value {
 pub(crate) fn leading_zeros(x: Value) -> Value {
     words(x).fold(Value::u32(0), |in_lower_words, word| {
         word.equals(0).select(in_lower_words + 32, Value::u32(31) - word.unary(Unary::HighestBit))
-    })
+    }) - unused_bits(x)
 }
 
 pub(crate) fn trailing_zeros(x: Value) -> Value {
@@ -44,7 +49,7 @@ pub(crate) fn swap_bytes(x: Value) -> Value {
 /// Reverses the order of the words, and applies `mirror_word` to each.
 fn mirror(x: Value, mirror_word: impl Fn(Value) -> Value) -> Value {
     let ty = x.ty().unsigned();
-    let mirrored = words(x).map(|word| mirror_word(word).convert(ty));
+    let mirrored = words(x).map(|word| (mirror_word(word) >> unused_bits(x)).convert(ty));
     mirrored.reduce(|high, low| high << 32 | low).expect("a word").bitcast(x.ty())
 }
 

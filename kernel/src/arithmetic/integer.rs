@@ -66,8 +66,8 @@ pub fn overflowing(op: Binary, a: Value, b: Value) -> (Value, Value) {
 
 fn overflows(op: Binary, a: Value, b: Value, wrapped: Value) -> Value {
     match (op, a.ty()) {
-        (Binary::Add, Type::I32 | Type::I64) => ((a ^ wrapped) & (b ^ wrapped)).lt(0),
-        (Binary::Sub, Type::I32 | Type::I64) => ((a ^ b) & (a ^ wrapped)).lt(0),
+        (Binary::Add, ty) if ty.is_signed() => ((a ^ wrapped) & (b ^ wrapped)).lt(0),
+        (Binary::Sub, ty) if ty.is_signed() => ((a ^ b) & (a ^ wrapped)).lt(0),
         (Binary::Add, _) => wrapped.lt(a),
         (Binary::Sub, _) => a.lt(b),
         (_, Type::U64) => bits::mul_high(a, b).differs(0),
@@ -75,7 +75,10 @@ fn overflows(op: Binary, a: Value, b: Value, wrapped: Value) -> Value {
             let high = bits::mul_high(bits::unsigned(a), bits::unsigned(b)).bitcast(Type::I64);
             (high - (a >> 63 & b) - (b >> 63 & a)).differs(wrapped >> 63)
         }
-        _ => (a.convert(Type::I64) * b.convert(Type::I64)).differs(wrapped.convert(Type::I64)),
+        (_, ty) => {
+            let wide = if ty.is_subword() { ty.in_words() } else { Type::I64 };
+            (a.convert(wide) * b.convert(wide)).differs(wrapped.convert(wide))
+        }
     }
 }
 

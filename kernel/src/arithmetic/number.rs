@@ -7,6 +7,9 @@ use crate::ir::{self, Binary, Operand, Type, Value};
 pub fn binary(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {
     match op {
         _ if !a.ty().is_float() => integer::binary(op, a, b, overflow),
+        _ if a.ty() == Type::F16 => {
+            binary(op, a.convert(Type::F32), b.convert(Type::F32), overflow).convert(Type::F16)
+        }
         Binary::Div => float::divide(a, b),
         Binary::Rem => float::remainder(a, b),
         _ => a.binary(op, b),

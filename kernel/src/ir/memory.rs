@@ -84,14 +84,16 @@ pub fn load(ty: Type, address: Value) -> Value {
     load_lanes(ty, 1, address, false)[0]
 }
 
-/// Reads 1, 2 or 4 neighbouring scalars at once, from an address aligned to their whole size.
-/// `read_only` promises that nothing writes them during the dispatch.
+/// Reads 1, 2 or 4 neighbouring scalars at once, from an address aligned to their whole size. A
+/// subword scalar must be read alone. `read_only` promises that nothing writes them during the
+/// dispatch.
 #[track_caller]
 pub fn load_lanes(ty: Type, count: usize, address: Value, read_only: bool) -> Vec<Value> {
-    assert!(matches!(count, 1 | 2 | 4));
-    let lanes: Vec<_> = (0..count).map(|_| new_value(storage_type(ty))).collect();
+    assert!(count == 1 || matches!(count, 2 | 4) && !ty.is_subword());
+    let stored = if ty.is_subword() { ty.unsigned() } else { ty };
+    let lanes: Vec<_> = (0..count).map(|_| new_value(stored)).collect();
     push(Statement::Load { lanes: lanes.clone(), address: address.typed(Type::U64), read_only });
-    lanes.into_iter().map(|lane| lane.convert(ty)).collect()
+    if ty.is_subword() { vec![lanes[0].low_bits_as(ty)] } else { lanes }
 }
 
 /// Writes a scalar at a device address.
@@ -100,18 +102,15 @@ pub fn store(address: Value, value: Value) {
     store_lanes(address, &[value]);
 }
 
-/// Writes 1, 2 or 4 neighbouring scalars at once, to an address aligned to their whole size.
+/// Writes 1, 2 or 4 neighbouring scalars at once, to an address aligned to their whole size. A
+/// subword scalar must be written alone, and leaves the rest of its word as it is.
 #[track_caller]
 pub fn store_lanes(address: Value, lanes: &[Value]) {
-    assert!(matches!(lanes.len(), 1 | 2 | 4));
     let ty = lanes[0].ty;
-    let lanes = lanes.iter().map(|lane| lane.typed(ty).convert(storage_type(ty))).collect();
+    assert!(lanes.len() == 1 || matches!(lanes.len(), 2 | 4) && !ty.is_subword());
+    let stored = |lane: &Value| if ty.is_subword() { lane.to_bits() } else { lane.typed(ty) };
+    let lanes = lanes.iter().map(stored).collect();
     push(Statement::Store { lanes, address: address.typed(Type::U64) });
-}
-
-/// The type that holds a `ty` in memory, where there are no booleans.
-fn storage_type(ty: Type) -> Type {
-    if ty == Type::Bool { Type::U32 } else { ty }
 }
 
 /// Reads an integer that other invocations may be updating.
@@ -137,10 +136,13 @@ pub(crate) fn compare_exchange(address: Value, expected: impl Operand, new: Valu
 #[track_caller]
 pub fn argument(ty: Type, offset: u32) -> Value {
     assert!(offset.is_multiple_of(4));
+    if ty.is_subword() {
+        return argument(Type::U32, offset).low_bits_as(ty);
+    }
     with_builder(|builder| {
         builder.shader.argument_bytes = builder.shader.argument_bytes.max(offset + ty.size());
     });
-    define(storage_type(ty), Operation::Argument { offset }).convert(ty)
+    define(ty, Operation::Argument { offset })
 }
 
 /// The position of this workgroup in the dispatch along axis 0, 1 or 2, as a `U32`.

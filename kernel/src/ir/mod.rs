@@ -33,6 +33,7 @@ mod bounds;
 mod builder;
 mod control;
 mod fault;
+mod float16;
 mod memory;
 mod scope;
 mod tree;

@@ -70,7 +70,7 @@ impl Shader {
     /// The size of the arrays that each invocation has for itself.
     pub fn local_bytes(&self) -> u64 {
         let local = self.arrays.iter().filter(|array| array.storage == Storage::Local);
-        local.map(|array| u64::from(array.len) * u64::from(array.ty.size())).sum()
+        local.map(|array| u64::from(array.len) * u64::from(array.ty.in_words().size())).sum()
     }
 }
 
@@ -110,7 +110,8 @@ pub enum Statement {
     Set(Variable, Value),
     /// Assigns to an element of an array.
     SetElement { array: Array, index: Value, value: Value },
-    /// Reads neighbouring scalars from device memory. See [`load_lanes`](super::load_lanes).
+    /// Reads neighbouring scalars from device memory. A subword scalar comes alone, and as an
+    /// unsigned integer. See [`load_lanes`](super::load_lanes).
     Load { lanes: Vec<Value>, address: Value, read_only: bool },
     /// Writes neighbouring scalars to device memory.
     Store { lanes: Vec<Value>, address: Value },

@@ -5,19 +5,26 @@
 #[expect(missing_docs, reason = "the names say enough")]
 pub enum Type {
     Bool,
+    I8,
+    U8,
+    I16,
+    U16,
     I32,
     U32,
     I64,
     U64,
+    F16,
     F32,
     F64,
 }
 
 impl Type {
-    /// The size in bytes in device memory and in push constants, where a `Bool` is a 32-bit word.
+    /// The size in bytes in a view, which is the same as on the host.
     pub const fn size(self) -> u32 {
         match self {
-            Self::Bool | Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 | Self::F16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::U64 | Self::F64 => 8,
         }
     }
@@ -27,19 +34,39 @@ impl Type {
         self.size() * 8
     }
 
-    /// Whether this is `F32` or `F64`.
+    /// Whether it is smaller than a 32-bit word. A shader keeps such a number in a whole word, with
+    /// its sign extended, so that no device needs arithmetic on fewer bits.
+    pub const fn is_subword(self) -> bool {
+        self.size() < 4
+    }
+
+    /// The type of the word or words that hold it in a variable, an array or a push constant.
+    pub const fn in_words(self) -> Self {
+        match self {
+            Self::I8 | Self::I16 => Self::I32,
+            Self::Bool | Self::U8 | Self::U16 | Self::F16 => Self::U32,
+            _ => self,
+        }
+    }
+
+    /// Whether this is `F16`, `F32` or `F64`.
     pub const fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
     /// Whether this is a signed integer.
     pub const fn is_signed(self) -> bool {
-        matches!(self, Self::I32 | Self::I64)
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
     /// The unsigned integer of the same size.
     pub const fn unsigned(self) -> Self {
-        if self.size() == 4 { Self::U32 } else { Self::U64 }
+        match self.size() {
+            1 => Self::U8,
+            2 => Self::U16,
+            4 => Self::U32,
+            _ => Self::U64,
+        }
     }
 
     /// The least and the greatest value of an integer type.

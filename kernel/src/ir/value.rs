@@ -3,7 +3,7 @@
 use std::ops;
 
 use super::builder::define;
-use super::{Binary, Comparison, Operation, Source, Type, Unary, Value};
+use super::{Binary, Comparison, Operation, Source, Type, Unary, Value, float16};
 
 /// A [`Value`], or a Rust number that becomes a constant of the type that an operation needs.
 pub trait Operand {
@@ -23,6 +23,7 @@ impl Operand for f64 {
     #[track_caller]
     fn typed(self, ty: Type) -> Value {
         match ty {
+            Type::F16 => Value::constant(ty, half::f16::from_f32(self as f32).to_bits().into()),
             Type::F32 => Value::constant(ty, (self as f32).to_bits().into()),
             Type::F64 => Value::constant(ty, self.to_bits()),
             _ => panic!("{self} is no {ty:?}"),
@@ -96,11 +97,11 @@ impl Value {
     /// The number that an integer or boolean constant stands for.
     pub fn known(self) -> Option<i128> {
         let bits = self.known_bits()?;
+        let unused = 64 - self.ty.bits();
         match self.ty {
-            Type::F32 | Type::F64 => None,
-            Type::I32 => Some((bits as i32).into()),
-            Type::I64 => Some((bits as i64).into()),
-            Type::Bool | Type::U32 | Type::U64 => Some(bits.into()),
+            ty if ty.is_float() => None,
+            ty if ty.is_signed() => Some(((bits << unused) as i64 >> unused).into()),
+            _ => Some(bits.into()),
         }
     }
 
@@ -109,6 +110,7 @@ impl Value {
         match (op, self.known()) {
             (Unary::Not, Some(number)) => self.like(!number),
             (Unary::Negate, Some(number)) => self.like(-number),
+            _ if self.ty == Type::F16 => float16::unary(op, self),
             _ => define(self.ty, Operation::Unary(op, self)),
         }
     }
@@ -121,6 +123,9 @@ impl Value {
             Binary::Shl | Binary::Shr => other.convert(Type::U32),
             _ => other.typed(self.ty),
         };
+        if self.ty == Type::F16 {
+            return float16::narrow(float16::widen(self).binary(op, float16::widen(other)));
+        }
         self.folded(op, other).unwrap_or_else(|| {
             define(self.ty, Operation::Binary(op, self, other)).with_bounds_of(op, self, other)
         })
@@ -164,6 +169,7 @@ impl Value {
             _ if self.ty == Type::Bool => {
                 self.convert(Type::U32).compare(how, other.convert(Type::U32))
             }
+            _ if self.ty == Type::F16 => float16::widen(self).compare(how, float16::widen(other)),
             _ => define(Type::Bool, Operation::Compare(how, self, other)),
         }
     }
@@ -207,6 +213,13 @@ impl Value {
             _ if ty == Type::Bool => self.differs(0),
             _ if self.ty == Type::Bool => self.select(1.typed(ty), 0),
             Some(number) if !ty.is_float() || number.abs() < 1 << 24 => number.typed(ty),
+            _ if self.ty == Type::F16 => float16::widen(self).convert(ty),
+            _ if ty == Type::F16 => float16::narrow(self.convert(Type::F32)),
+            // A subword integer converts only to and from the word that holds it.
+            _ if self.ty.is_subword() => {
+                define(self.ty.in_words(), Operation::Convert(self)).convert(ty)
+            }
+            _ if ty.is_subword() => define(ty, Operation::Convert(self.convert(ty.in_words()))),
             _ if (self.ty, ty) == (Type::U32, Type::U64) => {
                 define(ty, Operation::Convert(self)).bounded(0..=u32::MAX.into())
             }
@@ -228,6 +241,18 @@ impl Value {
             Source::Constant(bits) => Self::constant(ty, bits),
             Source::Computed(_) => define(ty, Operation::Bitcast(self)),
         }
+    }
+
+    /// The bits that this scalar has in memory, as an unsigned integer of the same size.
+    pub fn to_bits(self) -> Self {
+        let bits = self.ty.unsigned();
+        if self.ty == Type::Bool { self.convert(bits) } else { self.bitcast(bits) }
+    }
+
+    /// The scalar of type `ty` that is in the low bits of this unsigned integer.
+    pub fn low_bits_as(self, ty: Type) -> Self {
+        let bits = self.convert(ty.unsigned());
+        if ty == Type::Bool { bits.convert(ty) } else { bits.bitcast(ty) }
     }
 
     /// The same number, in a form that the driver's optimiser cannot see through.

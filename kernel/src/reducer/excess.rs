@@ -20,11 +20,20 @@ pub(super) struct Excess<T>(PhantomData<T>);
 #[device]
 impl<T: Number> Excess<T> {
     /// How many times the sum has wrapped past the maximum, minus how many times past the minimum.
+    ///
+    /// In a subword type that count could itself wrap to zero. So there it sticks at
+    /// [`LOST`](Self::LOST) once it leaves the type's range.
     pub fn of_sum((a, a_wraps): (T, T), (b, b_wraps): (T, T)) -> T {
         let sum: T = a.cast::<u64>().wrapping_add(b.cast()).cast();
         let wraps = i64::from((b > T::ZERO) & (sum < a)) - i64::from((b < T::ZERO) & (sum > a));
-        a_wraps.cast::<i64>().wrapping_add(b_wraps.cast()).wrapping_add(wraps).cast()
+        let count = a_wraps.cast::<i64>().wrapping_add(b_wraps.cast()).wrapping_add(wraps);
+        let kept: T = count.cast();
+        let is_lost = (a_wraps == Self::LOST) | (b_wraps == Self::LOST) | (count != kept.cast());
+        if Self::IS_SUBWORD && is_lost { Self::LOST } else { kept }
     }
+
+    const IS_SUBWORD: bool = T::TYPE.is_subword();
+    const LOST: T = T::GREATEST;
 
     pub fn of_product(a: (T, T), b: (T, T)) -> T {
         let (a_magnitude, a_is_negative) = Self::magnitude_and_sign(a);

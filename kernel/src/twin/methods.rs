@@ -6,12 +6,14 @@
 //! call reaches the twin. A type has them only if Rust gives it the method, so that they never hide
 //! a method of the program's that Rust would call.
 
+use half::f16;
+
 use super::call::overflow;
 use super::receiver::Receiver;
 use super::val::{Val, constant};
 use crate::arithmetic::integer::Overflow::Wraps;
 use crate::arithmetic::{bits, exponential, float, fused, integer, number, trigonometry};
-use crate::ir::{Binary, Value};
+use crate::ir::{Binary, Type, Value};
 use crate::method_table::{float_methods, integer_methods};
 use crate::{Data, Float, Integer, Number, Scalar};
 
@@ -132,7 +134,7 @@ methods! {
 integer_methods!(methods!(IntegerMethods: Integer for [T: Integer] T;));
 
 methods! {
-    SignedMethods: Integer for [] i32, [] i64, [] isize; {
+    SignedMethods: Integer for [] i8, [] i16, [] i32, [] i64, [] isize; {
         abs(x) -> Self = number::abs(x, overflow());
         signum(x) -> Self = number::signum(x);
         wrapping_abs(x) -> Self = number::abs(x, Wraps);
@@ -144,7 +146,7 @@ methods! {
 }
 
 methods! {
-    UnsignedMethods: Integer for [] u32, [] u64, [] usize; {
+    UnsignedMethods: Integer for [] u8, [] u16, [] u32, [] u64, [] usize; {
         abs_diff(x, y: Self) -> Self::Unsigned = bits::unsigned(integer::wrapping(Binary::Sub, x.max(y), x.min(y)));
         div_ceil(x, y: Self) -> Self = integer::div_ceil(x, y);
         is_multiple_of(x, y: Self) -> bool = y.equals(0).select(x, x % y.max(1)).equals(0);
@@ -166,5 +168,39 @@ methods! {
         }
     }; {
         to_bits(x) -> Self::Bits = bits::unsigned(x);
+    }
+}
+
+methods! {
+    HalfMethods: Scalar for [] f16 where {
+        #[inline(always)]
+        fn __device_from_f32(number: f32) -> f16 {
+            f16::from_f32(number)
+        }
+
+        fn trace_from_f32(number: Val<f32>) -> Val<f16> {
+            Val::cast(number)
+        }
+
+        #[inline(always)]
+        fn __device_from_bits(bits: u16) -> f16 {
+            f16::from_bits(bits)
+        }
+
+        fn trace_from_bits(bits: Val<u16>) -> Val<f16> {
+            Val::scalar(bits.value().bitcast(Type::F16))
+        }
+    }; {
+        to_f32(x) -> f32 = x.convert(Type::F32);
+        to_f64(x) -> f64 = x.convert(Type::F64);
+        to_bits(x) -> u16 = x.to_bits();
+        min(x, y: Self) -> Self = number::min(x, y);
+        max(x, y: Self) -> Self = number::max(x, y);
+        copysign(x, sign: Self) -> Self = float::copysign(x, sign);
+        is_nan(x) -> bool = float::is_nan(x);
+        is_finite(x) -> bool = float::is_finite(x);
+        is_infinite(x) -> bool = float::is_infinite(x);
+        is_sign_negative(x) -> bool = float::is_sign_negative(x);
+        is_sign_positive(x) -> bool = !float::is_sign_negative(x);
     }
 }

@@ -47,8 +47,9 @@ pub use val::{Val, constant, dummy};
 pub mod traits {
     pub use super::built_in::{Adaptors as _, Contains as _, Iterable as _, SliceIterators as _};
     pub use super::methods::{
-        FloatBitsMethods as _, FloatMethods as _, IntegerMethods as _, NumberMethods as _,
-        OrdMethods as _, ScalarMethods as _, SignedMethods as _, UnsignedMethods as _,
+        FloatBitsMethods as _, FloatMethods as _, HalfMethods as _, IntegerMethods as _,
+        NumberMethods as _, OrdMethods as _, ScalarMethods as _, SignedMethods as _,
+        UnsignedMethods as _,
     };
     pub use super::receiver::{ByMut as _, ByRef as _, BySlice as _, ByValue as _};
     pub use super::view_methods::SliceMethods as _;

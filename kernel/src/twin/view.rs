@@ -7,7 +7,7 @@ use super::slot::Slot;
 use crate::arithmetic::integer::wrapping;
 use crate::ir::{self, Binary, Type, Value, Variable};
 use crate::param::{Description, Kind};
-use crate::{SharedSums, Usage};
+use crate::{ElementLayout, SharedSums, Usage};
 
 /// A view that was passed to the kernel.
 pub(super) struct ViewArgument {
@@ -26,17 +26,20 @@ pub(super) struct ViewArgument {
 }
 
 impl ViewArgument {
+    fn layout(&self) -> &'static ElementLayout {
+        self.description.element.expect("a view has elements")
+    }
+
     pub fn address_of(&self, element: Value) -> Value {
-        self.address + element * self.description.types.iter().map(|ty| ty.size()).sum::<u32>()
+        self.address + element * self.layout().size()
     }
 
     pub fn slots_at(&self, element: Value) -> Rc<[Slot]> {
         let base = self.address_of(element);
         let read_only =
             matches!(self.description.kind, Kind::ElementRef | Kind::Slice | Kind::GridParam);
-        let slot =
-            |(&ty, k): (&Type, u32)| Slot::Memory { ty, base, offset: k * ty.size(), read_only };
-        self.description.types.iter().zip(0..).map(slot).collect()
+        let slot = |(ty, offset)| Slot::Memory { ty, base, offset, read_only };
+        self.layout().scalars().into_iter().map(slot).collect()
     }
 
     /// The variables that hold the element at the kernel's index, if the skeleton provides them.

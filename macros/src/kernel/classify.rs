@@ -5,7 +5,10 @@ use syn::{Expr, ExprMethodCall, ExprPath, Ident, UnOp};
 
 use super::syntax::{is_capitalized, peel_parens};
 
-const PRIMITIVES: [&str; 9] = ["bool", "i32", "u32", "i64", "u64", "isize", "usize", "f32", "f64"];
+const PRIMITIVES: &[&str] = &[
+    "bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "isize", "usize", "f16", "f32",
+    "f64",
+];
 
 /// Whether `path` names an associated function that must have a twin. Tuple-struct constructors
 /// have none, and nor has `default()`, which the host evaluates.

@@ -8,7 +8,7 @@ use syn::{
 };
 
 use super::syntax::{at, force_inline};
-use super::{hidden_methods, method_lookup, twin};
+use super::{element, hidden_methods, method_lookup, twin};
 use crate::attributes::cfg_attributes;
 
 const OPERATOR_TRAITS: [&str; 12] =
@@ -148,8 +148,11 @@ pub fn data_struct(krate: &Path, item: &ItemStruct) -> Result<TokenStream> {
     let fields: Vec<_> = types.map(|ty| at!(ty => <#ty as #krate::__private::Data>)).collect();
     let mark = hidden_methods::marker_name();
     let scalar_type = quote!(#krate::__private::twin::Type);
+    let element = element::implement(krate, item, &generics);
     Ok(quote! {
         #item
+
+        #element
 
         impl #impl_generics #name #type_generics #where_clause {
             #[doc(hidden)]

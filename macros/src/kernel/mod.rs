@@ -20,6 +20,7 @@ mod body;
 mod classify;
 mod device;
 mod dispatch;
+mod element;
 mod function;
 mod functor;
 mod hidden_methods;

@@ -6,11 +6,13 @@
 //! | `statements` | walks the shader, and chooses what to replace |
 //! | `division` | exact quotients and square roots |
 //! | `subnormal` | arithmetic that keeps subnormal numbers |
+//! | `subword` | 8- and 16-bit accesses, through whole words |
 //! | `arrays` | turns long runs of stores into loops |
 
 mod arrays;
 mod division;
 mod statements;
 mod subnormal;
+mod subword;
 
 pub(super) use statements::traced;

@@ -3,7 +3,7 @@
 use wakeline_kernel::ir::{self, Binary, Block, Operation, Statement, Type, Unary, Value};
 
 use super::arrays::{self, LoopThreshold};
-use super::{division, subnormal};
+use super::{division, subnormal, subword};
 use crate::gpu::limits::Features;
 
 /// Calls `trace`, and appends the rewritten form of its statements to the shader being built.
@@ -40,21 +40,28 @@ fn append(block: Block, features: &Features, least: LoopThreshold) {
                 continue;
             }
             Statement::Loop(body) => Statement::Loop(inner(body, least.within_a_loop())),
-            Statement::Define(value, operation) if !ir::is_approximate(value) => {
-                let copy = |it| Operation::Select {
-                    condition: Value::bool(true),
-                    then: it,
-                    otherwise: it,
-                };
-                Statement::Define(
-                    value,
-                    substitute(value.ty(), &operation, features).map_or(operation, copy),
-                )
+            Statement::Define(value, operation) if !ir::is_approximate(value) => Statement::Define(
+                value,
+                substitute(value.ty(), &operation, features).map_or(operation, copy),
+            ),
+            Statement::Load { lanes, address, read_only }
+                if !features.can_access(lanes[0].ty()) =>
+            {
+                Statement::Define(lanes[0], copy(subword::load(lanes[0].ty(), address, read_only)))
+            }
+            Statement::Store { lanes, address } if !features.can_access(lanes[0].ty()) => {
+                subword::store(address, lanes[0]);
+                continue;
             }
             other => other,
         };
         ir::append(vec![statement]);
     }
+}
+
+/// An operation that gives `value`, and costs nothing.
+fn copy(value: Value) -> Operation {
+    Operation::Select { condition: Value::bool(true), then: value, otherwise: value }
 }
 
 /// Appends code that gives IEEE 754's result, unless the device's own instruction does.

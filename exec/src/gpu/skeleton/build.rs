@@ -21,9 +21,7 @@ impl ShaderSpec {
                     Skeleton::Each { items } => self.each(&mut inputs, items),
                     Skeleton::Binned { batch } => self.binned(&mut inputs, batch),
                     Skeleton::Reduce(operator) => reduce::build(self, &mut inputs, operator),
-                    Skeleton::Scan { operator, items, inclusive } => {
-                        scan::build(self, &mut inputs, operator, items, inclusive)
-                    }
+                    Skeleton::Scan(shape) => scan::build(self, &mut inputs, shape),
                     Skeleton::SinglePassScan(options) => {
                         single_pass_scan::build(self, &mut inputs, options)
                     }
@@ -40,7 +38,7 @@ impl ShaderSpec {
             let Some(source) = source else { return };
             // A scan's own loops grow with its length, so a driver may end them early too.
             let has_long_loops = ir::has_user_loops()
-                || matches!(self.skeleton, Skeleton::Scan { .. } | Skeleton::SinglePassScan(_));
+                || matches!(self.skeleton, Skeleton::Scan(_) | Skeleton::SinglePassScan(_));
             source.faults.report(self.truncates_loops && has_long_loops);
         })
     }

@@ -26,6 +26,7 @@ mod scan;
 mod signature;
 mod single_pass_scan;
 mod source;
+mod span;
 mod spec;
 mod subgroup;
 mod totals_tree;
@@ -33,6 +34,6 @@ mod values;
 
 pub(super) use scan::scan_shared_bytes;
 pub(super) use signature::Signature;
-pub(super) use spec::{ShaderSpec, SinglePassScan, Skeleton};
+pub(super) use spec::{ScanShape, ShaderSpec, SinglePassScan, Skeleton};
 pub(super) use totals_tree::totals_tree_words;
 pub(super) use values::partial_bytes;

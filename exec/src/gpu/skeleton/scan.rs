@@ -12,8 +12,8 @@ use wakeline_kernel::ir::{self, Type, Value, Variable};
 use super::inputs::Inputs;
 use super::reduce::join_across;
 use super::source::ValueSource;
-use super::spec::ShaderSpec;
-use super::values::{Accumulator, SharedValues, is_wide, load_partial, store_result};
+use super::spec::{ScanShape, ShaderSpec};
+use super::values::{Accumulator, ScanOutput, SharedValues, is_wide, load_partial};
 use crate::gpu::tuning;
 
 /// The shared memory that a workgroup needs, for values of this size.
@@ -39,13 +39,11 @@ struct Scanner<'a> {
 pub(super) fn build<'a>(
     spec: &'a ShaderSpec,
     inputs: &mut Inputs,
-    operator: ErasedReducer,
-    items: u32,
-    inclusive: bool,
+    ScanShape { operator, element, items, inclusive }: ScanShape,
 ) -> ValueSource<'a> {
     let (types, threads) = (operator.types(), spec.threads);
     let (rounds, tiles) = (inputs.size(), inputs.size());
-    let (output, totals) = (inputs.address(), inputs.address());
+    let (output, totals) = (ScanOutput { address: inputs.address(), element }, inputs.address());
     let scanner = Scanner {
         source: ValueSource::new(spec, inputs, Some(operator)),
         staged: SharedValues::new(&types, threads * (items + 1)),
@@ -83,7 +81,7 @@ impl Scanner<'_> {
         self.carry.set(&joined.get(&self.types, Value::u32(0)));
     }
 
-    fn round(&self, start: Value, end: Value, output: Value, inclusive: bool) {
+    fn round(&self, start: Value, end: Value, output: ScanOutput, inclusive: bool) {
         let Self { operator, types, threads, items, staged, .. } = self;
         let thread = ir::local_id(0).convert(start.ty());
         // A thread refills the slots that it read out in the last round, so no barrier is needed
@@ -112,7 +110,7 @@ impl Scanner<'_> {
 
         for position in (0..*items).map(|item| start + thread + item * threads) {
             let value = staged.get(types, slot(position));
-            ir::if_then(position.lt(end), || store_result(*operator, output, position, value));
+            ir::if_then(position.lt(end), || output.store(*operator, position, value));
         }
     }
 

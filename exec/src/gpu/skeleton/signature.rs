@@ -2,9 +2,8 @@
 //! the shader gets at run time.
 
 use smallvec::SmallVec;
-use wakeline_kernel::Program;
-use wakeline_kernel::ir::Type;
 use wakeline_kernel::param::Kind;
+use wakeline_kernel::{ElementLayout, Program};
 
 use crate::claims::Access;
 use crate::gpu::tuning;
@@ -28,8 +27,7 @@ pub(in crate::gpu) struct Signature {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct ViewShape {
     pub rank: u8,
-    pub scalar: Type,
-    pub scalars: u32,
+    pub element: &'static ElementLayout,
     pub is_written: bool,
     /// Whether each index of the launch names an element of the view.
     pub matches_domain: bool,
@@ -57,8 +55,7 @@ impl Signature {
                     windows.push(&operand.window);
                     views.push(ViewShape {
                         rank: layout.rank as u8,
-                        scalar: buffer.scalar,
-                        scalars: buffer.element_bytes as u32 / buffer.scalar.size(),
+                        element: buffer.element,
                         is_written: false,
                         matches_domain: layout.rank == domain.rank && domain.fits(&layout.extents),
                         shows_extents: false,
@@ -115,9 +112,12 @@ impl Signature {
             let Some(len) = lens.reduce(Option::and).flatten() else { continue };
             // Rounding up keeps the number of different shaders small.
             let capacity = len.max(tuning::MIN_BINS).next_power_of_two();
-            if !view.scalar.is_float() && capacity <= (shared_bytes / view.scalar.size()) as usize {
+            let scalar = view.element.scalar().filter(|ty| !ty.is_float() && !ty.is_subword());
+            if let Some(scalar) = scalar
+                && capacity <= (shared_bytes / scalar.size()) as usize
+            {
                 view.bins = Some(capacity as u32);
-                shared_bytes -= capacity as u32 * view.scalar.size();
+                shared_bytes -= capacity as u32 * scalar.size();
             }
         }
         self.views.iter().filter_map(|view| view.bins).max()
@@ -131,7 +131,7 @@ impl Signature {
     /// that matches the domain.
     pub fn streamed_bytes(&self) -> u32 {
         let streamed = self.views.iter().filter(|view| view.matches_domain && !view.is_written);
-        streamed.map(|view| view.scalars * view.scalar.size()).sum()
+        streamed.map(|view| view.element.size()).sum()
     }
 
     pub fn has_loops(&self) -> bool {

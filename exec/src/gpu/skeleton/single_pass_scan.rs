@@ -7,21 +7,23 @@ use wakeline_kernel::ir::{self, Value};
 
 use super::inputs::Inputs;
 use super::source::ValueSource;
-use super::spec::{ShaderSpec, SinglePassScan};
+use super::spec::{ScanShape, ShaderSpec, SinglePassScan};
 use super::subgroup::Subgroup;
 use super::totals_tree::TotalsTree;
-use super::values::{Accumulator, SharedValues, store_result};
+use super::values::{Accumulator, ScanOutput, SharedValues};
 
 pub(super) fn build<'a>(
     spec: &'a ShaderSpec,
     inputs: &mut Inputs,
     options: SinglePassScan,
 ) -> ValueSource<'a> {
-    let SinglePassScan { operator, items, inclusive, lanes, polls, is_backwards } = options;
+    let SinglePassScan { shape, lanes, polls, is_backwards } = options;
+    let ScanShape { operator, element, items, inclusive } = shape;
     let subgroup = Subgroup::new(operator, lanes);
     let Subgroup { lane, id: own_subgroup, .. } = subgroup;
     let (types, subgroups) = (operator.types(), spec.threads / lanes);
     let (tiles, output, address) = (inputs.size(), inputs.address(), inputs.address());
+    let output = ScanOutput { address: output, element };
     let source = ValueSource::new(spec, inputs, Some(operator));
     let tile = if is_backwards { tiles - 1 - inputs.workgroup() } else { inputs.workgroup() };
 
@@ -79,7 +81,7 @@ pub(super) fn build<'a>(
     let before = shared.get(&types, own_subgroup);
     for (position, row) in iter::zip(positions, rows) {
         let value = operator.join(&before, &row);
-        ir::if_then(position.lt(source.len), || store_result(operator, output, position, value));
+        ir::if_then(position.lt(source.len), || output.store(operator, position, value));
     }
     source
 }

@@ -10,6 +10,7 @@ use super::bins::WorkgroupBins;
 use super::faults::FaultReporter;
 use super::inputs::Inputs;
 use super::signature::{Signature, ViewShape};
+use super::span::Span;
 use super::spec::ShaderSpec;
 use super::values::load_partial;
 
@@ -225,34 +226,23 @@ impl ShaderView {
         strides.push(inputs.constant_size(1));
         let mut extent = || if shape.shows_extents { inputs.size() } else { Value::u64(u64::MAX) };
         let extents: Vec<_> = (0..shape.rank).map(|_| extent()).collect();
-        let bins = shape
-            .bins
-            .map(|capacity| WorkgroupBins::new(shape.scalar, capacity, address, extents[0]));
+        let bins = Option::zip(shape.element.scalar(), shape.bins)
+            .map(|(scalar, capacity)| WorkgroupBins::new(scalar, capacity, address, extents[0]));
         Self { shape, address, strides, extents, is_cached: shape.matches_domain, bins }
     }
 
-    /// Splits an element into the widest parts that one access can move. Returns their addresses,
-    /// and the number of scalars in each.
-    fn parts(&self, index: &[Value]) -> (impl Iterator<Item = Value>, usize) {
-        let ViewShape { scalar, scalars, .. } = self.shape;
+    fn element(&self, index: &[Value]) -> Span {
         let steps = iter::zip(index, &self.strides).map(|(&at, &stride)| at * stride);
-        let offset = steps.reduce(|a, b| a + b).expect("there is an axis");
-        let first = self.address + offset.convert(Type::U64) * (scalars * scalar.size());
-        let lanes = (1 << scalars.trailing_zeros()).min(16 / scalar.size());
-        ((0..scalars / lanes).map(move |part| first + part * lanes * scalar.size()), lanes as usize)
+        let position = steps.reduce(|a, b| a + b).expect("there is an axis");
+        Span::element(self.shape.element, self.address, position)
     }
 
     fn load(&self, index: &[Value]) -> Vec<Variable> {
-        let (parts, lanes) = self.parts(index);
-        let load = |part| ir::load_lanes(self.shape.scalar, lanes, part, !self.shape.is_written);
-        parts.flat_map(load).map(Variable::new).collect()
+        self.element(index).load(!self.shape.is_written).into_iter().map(Variable::new).collect()
     }
 
     fn store(&self, index: &[Value], element: &[Variable]) {
-        let (parts, lanes) = self.parts(index);
-        for (part, scalars) in parts.zip(element.chunks(lanes)) {
-            ir::store_lanes(part, &scalars.iter().map(|scalar| scalar.get()).collect::<Vec<_>>());
-        }
+        self.element(index).store(&element.iter().map(|scalar| scalar.get()).collect::<Vec<_>>());
     }
 }
 

@@ -1,6 +1,6 @@
 //! Everything that a shader's code depends on. It is the key of the shader cache.
 
-use wakeline_kernel::ErasedReducer;
+use wakeline_kernel::{ElementLayout, ErasedReducer};
 
 use super::signature::Signature;
 
@@ -28,7 +28,7 @@ pub(crate) enum Skeleton {
     Reduce(ErasedReducer),
     /// Each workgroup scans one tile. Words: the rounds of `items` for each thread, the number of
     /// tiles, the output's address, and that of the tiles' totals.
-    Scan { operator: ErasedReducer, items: u32, inclusive: bool },
+    Scan(ScanShape),
     /// A whole scan in one dispatch, after a `Clear` of its tree of totals. Words: the number of
     /// tiles, the output's address, and the tree's.
     SinglePassScan(SinglePassScan),
@@ -40,11 +40,18 @@ pub(crate) enum Skeleton {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::gpu) struct SinglePassScan {
+pub(in crate::gpu) struct ScanShape {
     pub operator: ErasedReducer,
-    /// The values that each thread takes.
+    /// The layout of the output's elements.
+    pub element: &'static ElementLayout,
+    /// The values that each thread takes at a time.
     pub items: u32,
     pub inclusive: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::gpu) struct SinglePassScan {
+    pub shape: ScanShape,
     pub lanes: u32,
     /// How often a missing total is looked for.
     pub polls: u32,

@@ -26,7 +26,7 @@ pub(in crate::gpu) fn totals_tree_words(types: &[Type], tiles: u64, lanes: u32) 
 }
 
 fn words_each(types: &[Type]) -> u64 {
-    types.iter().map(|ty| u64::from(ty.size() / 4)).sum()
+    types.iter().map(|ty| u64::from(ty.size().div_ceil(4))).sum()
 }
 
 pub(super) struct TotalsTree {
@@ -109,8 +109,8 @@ impl TotalsTree {
 
     fn post(&self, place: Value, value: &[Value]) {
         let halves = value.iter().flat_map(|&scalar| {
-            let bits = scalar.bitcast(scalar.ty().unsigned()).convert(Type::U64);
-            (0..scalar.ty().size() / 4).map(move |half| (bits >> (32 * half)) & u32::MAX)
+            let bits = scalar.to_bits().convert(Type::U64);
+            (0..scalar.ty().size().div_ceil(4)).map(move |half| (bits >> (32 * half)) & u32::MAX)
         });
         for (address, half) in iter::zip(self.addresses(place), halves) {
             // Several workgroups may post one total, all with the same bits.
@@ -130,9 +130,9 @@ impl TotalsTree {
         });
         let mut halves = words.iter().map(|(_, word)| word.get() & u32::MAX);
         let scalar = |ty: Type| {
-            let parts = iter::zip([0, 32], halves.by_ref().take(ty.size() as usize / 4));
+            let parts = iter::zip([0, 32], halves.by_ref().take(ty.size().div_ceil(4) as usize));
             let bits = parts.fold(Value::u64(0), |bits, (shift, half)| bits | (half << shift));
-            bits.convert(ty.unsigned()).bitcast(ty)
+            bits.low_bits_as(ty)
         };
         (self.subgroup.operator.types().into_iter().map(scalar).collect(), is_posted())
     }

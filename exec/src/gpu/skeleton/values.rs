@@ -3,9 +3,10 @@
 
 use std::iter;
 
-use wakeline_kernel::ErasedReducer;
 use wakeline_kernel::ir::{self, Type, Value};
+use wakeline_kernel::{ElementLayout, ErasedReducer};
 
+use super::span::Span;
 use crate::gpu::tuning;
 
 /// Values in a workgroup's shared memory, an array for each of their scalars.
@@ -57,10 +58,9 @@ pub(super) fn is_wide(types: &[Type]) -> bool {
     types.len() > tuning::MAX_UNROLLED_SCALARS
 }
 
-/// The bytes for each scalar of a partial result. If all scalars have one size, this is also a
-/// view's layout.
-pub(crate) fn scalar_bytes(types: &[Type]) -> u32 {
-    types.iter().map(|ty| ty.size()).max().unwrap_or(4)
+/// The bytes for each scalar of a partial result, which are whole words.
+fn scalar_bytes(types: &[Type]) -> u32 {
+    types.iter().map(|ty| ty.in_words().size()).max().unwrap_or(4)
 }
 
 /// The bytes for each scalar of a partial result, and for the whole result.
@@ -69,7 +69,7 @@ pub(in crate::gpu) fn partial_bytes(types: &[Type]) -> (u64, u64) {
 }
 
 /// The address of each scalar of the partial result at `position`.
-pub(super) fn partial_addresses(first: Value, position: Value, types: &[Type]) -> Vec<Value> {
+fn partial_addresses(first: Value, position: Value, types: &[Type]) -> Vec<Value> {
     let (scalar, whole) = partial_bytes(types);
     let address = first + position.convert(Type::U64) * whole;
     (0..types.len() as u64).map(|at| address + at * scalar).collect()
@@ -80,14 +80,16 @@ pub(super) fn load_partial(first: Value, position: Value, types: &[Type]) -> Vec
     iter::zip(types, addresses).map(|(&ty, address)| ir::load(ty, address)).collect()
 }
 
-/// Stores one finished value of a scan as the element at `position` of the output.
-pub(super) fn store_result(
-    operator: ErasedReducer,
-    output: Value,
-    position: Value,
-    value: Vec<Value>,
-) {
-    let value = operator.result(value);
-    let addresses = partial_addresses(output, position, &operator.types()[..value.len()]);
-    iter::zip(addresses, value).for_each(|(to, scalar)| ir::store(to, scalar));
+/// The view that a scan writes.
+#[derive(Clone, Copy)]
+pub(super) struct ScanOutput {
+    pub address: Value,
+    pub element: &'static ElementLayout,
+}
+
+impl ScanOutput {
+    /// Stores one finished value as the element at `position`.
+    pub fn store(self, operator: ErasedReducer, position: Value, value: Vec<Value>) {
+        Span::element(self.element, self.address, position).store(&operator.result(value));
+    }
 }

@@ -9,17 +9,30 @@ use super::module::Module;
 /// The one of three instructions that suits a type.
 pub(super) fn by_type(ty: Type, float: Op, signed: Op, unsigned: Op) -> Op {
     match ty {
-        Type::F32 | Type::F64 => float,
-        Type::I32 | Type::I64 => signed,
-        Type::Bool | Type::U32 | Type::U64 => unsigned,
+        _ if ty.is_float() => float,
+        _ if ty.is_signed() => signed,
+        _ => unsigned,
     }
 }
 
 impl Module<'_> {
     pub fn operation(&mut self, ty: Type, operation: &Operation) -> Word {
         match *operation {
-            Operation::Unary(op, x) => self.unary(op, x),
-            Operation::Binary(op, a, b) => self.binary(op, a, b),
+            Operation::Unary(op, x) => {
+                let result = self.unary(op, x);
+                self.wrap(ty, result)
+            }
+            Operation::Binary(op, a, b) => {
+                let result = self.binary(op, a, b);
+                self.wrap(ty, result)
+            }
+            Operation::Convert(x) | Operation::Bitcast(x)
+                if ty.is_subword() || x.ty().is_subword() =>
+            {
+                let is_same = x.ty().in_words() == ty.in_words();
+                let word = if is_same { self.id(x) } else { self.apply(Op::Bitcast, ty, &[x]) };
+                self.wrap(ty, word)
+            }
             Operation::Compare(how, a, b) => self.apply(comparison(how, a.ty()), ty, &[a, b]),
             Operation::Select { then, otherwise, .. } if then == otherwise => self.id(then),
             Operation::Select { condition, then, otherwise } => {
@@ -59,6 +72,16 @@ impl Module<'_> {
                 self.atomic(Op::AtomicCompareExchange, ty, address, &[Value::u32(0), new, expected])
             }
         }
+    }
+
+    /// Cuts a word to the bits of a subword number, and extends its sign.
+    pub fn wrap(&mut self, ty: Type, word: Word) -> Word {
+        if !ty.is_subword() || ty == Type::Bool {
+            return word;
+        }
+        let op = if ty.is_signed() { Op::BitFieldSExtract } else { Op::BitFieldUExtract };
+        let operands = [word, self.word(0), self.word(ty.bits())];
+        self.compute(op, ty, &operands)
     }
 
     fn apply(&mut self, op: Op, ty: Type, operands: &[Value]) -> Word {
@@ -106,7 +129,7 @@ impl Module<'_> {
             (Binary::Sub, _) => by_type(ty, Op::FSub, Op::ISub, Op::ISub),
             (Binary::Mul, _) => by_type(ty, Op::FMul, Op::IMul, Op::IMul),
             (Binary::Div, _) => by_type(ty, Op::FDiv, Op::SDiv, Op::UDiv),
-            (Binary::Rem, Type::I32 | Type::I64) => return self.signed_remainder(a, b),
+            (Binary::Rem, _) if ty.is_signed() => return self.signed_remainder(a, b),
             (Binary::Rem, Type::F32 | Type::F64) => Op::FRem,
             (Binary::Rem, _) => Op::UMod,
             (Binary::And, Type::Bool) => Op::LogicalAnd,
@@ -116,7 +139,7 @@ impl Module<'_> {
             (Binary::Or, _) => Op::BitwiseOr,
             (Binary::Xor, _) => Op::BitwiseXor,
             (Binary::Shl, _) => Op::ShiftLeftLogical,
-            (Binary::Shr, Type::I32 | Type::I64) => Op::ShiftRightArithmetic,
+            (Binary::Shr, _) if ty.is_signed() => Op::ShiftRightArithmetic,
             (Binary::Shr, _) => Op::ShiftRightLogical,
         };
         let operands = [a, b].map(|operand| self.operand(operand));
@@ -135,7 +158,7 @@ impl Module<'_> {
     /// Hides `x` from the driver's optimiser, by an exclusive or with a zero that is known only at
     /// run time.
     fn opaque(&mut self, x: Value) -> Word {
-        let (id, ty, bits) = (self.id(x), x.ty(), x.ty().unsigned());
+        let (id, ty, bits) = (self.id(x), x.ty().in_words(), x.ty().in_words().unsigned());
         let operands = [
             if ty == bits { id } else { self.compute(Op::Bitcast, bits, &[id]) },
             self.hidden_zero(bits),

@@ -168,7 +168,9 @@ impl Module<'_> {
         };
         let loaded = self.produce(Op::Load, type_id, &[pointer], &aligned(lanes));
         if let [only] = lanes {
-            return self.define(*only, loaded);
+            let id =
+                if ty.is_subword() { self.compute(Op::UConvert, ty, &[loaded]) } else { loaded };
+            return self.define(*only, id);
         }
         let scalar = self.scalar_type(ty);
         for (position, &lane) in (0..).zip(lanes) {
@@ -182,7 +184,12 @@ impl Module<'_> {
         let (ty, address) = (lanes[0].ty(), self.id(address));
         let type_id = self.lanes_type(ty, lanes.len());
         let ids: Vec<_> = lanes.iter().map(|&lane| self.id(lane)).collect();
-        let operands = [self.pointer_to(type_id, address), self.gather(ty, &ids)];
+        let stored = if ty.is_subword() {
+            self.produce(Op::UConvert, type_id, &ids, &[])
+        } else {
+            self.gather(ty, &ids)
+        };
+        let operands = [self.pointer_to(type_id, address), stored];
         self.emit(Op::Store, &operands, &aligned(lanes));
     }
 

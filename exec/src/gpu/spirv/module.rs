@@ -82,7 +82,18 @@ impl<'a> Module<'a> {
         }
     }
 
+    /// The type of a value in a register, where a subword number takes a word.
     pub fn scalar_type(&mut self, ty: Type) -> Word {
+        self.stored_type(if ty == Type::Bool { ty } else { ty.in_words() })
+    }
+
+    /// The type of a value in device memory.
+    pub fn stored_type(&mut self, ty: Type) -> Word {
+        self.capabilities.extend(match ty {
+            Type::U8 => Some(Capability::StorageBuffer8BitAccess),
+            Type::U16 => Some(Capability::StorageBuffer16BitAccess),
+            _ => None,
+        });
         *self.scalar_types.entry(ty).or_insert_with(|| match ty {
             Type::Bool => self.builder.type_bool(),
             Type::F32 | Type::F64 => self.builder.type_float(ty.bits(), None),
@@ -90,18 +101,19 @@ impl<'a> Module<'a> {
         })
     }
 
-    /// A vector, or for one lane a scalar.
+    /// A vector in memory, or for one lane a scalar.
     pub fn lanes_type(&mut self, ty: Type, lanes: usize) -> Word {
-        let scalar = self.scalar_type(ty);
+        let scalar = self.stored_type(ty);
         if lanes == 1 { scalar } else { self.builder.type_vector(scalar, lanes as u32) }
     }
 
     pub fn constant(&mut self, ty: Type, bits: u64) -> Word {
         let type_id = self.scalar_type(ty);
+        let word = Value::constant(ty, bits).known().map_or(bits as u32, |number| number as u32);
         *self.constants.entry((ty, bits)).or_insert_with(|| match ty {
             Type::Bool if bits == 0 => self.builder.constant_false(type_id),
             Type::Bool => self.builder.constant_true(type_id),
-            _ if ty.size() == 4 => self.builder.constant_bit32(type_id, bits as u32),
+            _ if ty.size() <= 4 => self.builder.constant_bit32(type_id, word),
             _ => self.builder.constant_bit64(type_id, bits),
         })
     }

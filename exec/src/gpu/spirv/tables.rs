@@ -31,7 +31,8 @@ impl Module<'_> {
         let offset = self.compute(Op::IMul, Type::U64, &[index, size]);
         let address = self.compute(Op::IAdd, Type::U64, &[first, offset]);
         if array.ty != Type::Bool {
-            return Some(self.load_constant(array.ty, address));
+            let word = self.load_constant(array.ty.in_words(), address);
+            return Some(self.wrap(array.ty, word));
         }
         let operands = [self.load_constant(Type::U32, address), self.word(0)];
         Some(self.compute(Op::INotEqual, Type::Bool, &operands))

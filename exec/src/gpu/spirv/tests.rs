@@ -17,6 +17,8 @@ const EVERYTHING: Features = Features {
     reconverges: true,
     float64: true,
     int64_atomics: true,
+    storage_8: true,
+    storage_16: true,
     float32_atomic_add: true,
     float64_atomic_add: true,
     preserve_special_floats_32: true,

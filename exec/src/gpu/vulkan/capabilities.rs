@@ -24,6 +24,8 @@ pub(super) const FEATURES: DeviceFeatures = DeviceFeatures {
     shader_subgroup_extended_types: true,
     shader_subgroup_uniform_control_flow: true,
     shader_float64: true,
+    storage_buffer8_bit_access: true,
+    storage_buffer16_bit_access: true,
     shader_buffer_int64_atomics: true,
     shader_buffer_float32_atomic_add: true,
     shader_buffer_float64_atomic_add: true,
@@ -55,6 +57,8 @@ impl Limits {
             features: Features {
                 float64: has.shader_float64,
                 int64_atomics: has.shader_buffer_int64_atomics,
+                storage_8: has.storage_buffer8_bit_access,
+                storage_16: has.storage_buffer16_bit_access,
                 float32_atomic_add: has.shader_buffer_float32_atomic_add,
                 float64_atomic_add: has.shader_buffer_float64_atomic_add,
                 reconverges: has.shader_subgroup_uniform_control_flow,

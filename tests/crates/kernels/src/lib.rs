@@ -61,4 +61,4 @@ words! {
     f32: |x| if x.is_nan() { 0x7fc0_0000 } else { x.to_bits().into() }, |word| f32::from_bits(word as u32);
     f64: |x| if x.is_nan() { 0x7ff8 << 48 } else { x.to_bits() }, |word| f64::from_bits(word);
 }
-words!(i32 u32 i64 u64 isize usize);
+words!(i8 u8 i16 u16 i32 u32 i64 u64 isize usize);
