@@ -39,6 +39,7 @@
 //! |---|---|---|
 //! | `data`, `number`, `index`, `handles` | the types that kernels work with: [`Data`], [`Number`], [`Index`], [`Grid`] | programs |
 //! | `reducer` | [`Reducer`] and the built-in reducers | programs |
+//! | `random` | [`Rng`], which is written in the kernel language | programs |
 //! | `body`, [`param`] | what `#[kernel]` implements, and how a kernel takes each parameter | the macros, `wakeline-exec` |
 //! | `twin` | `Val<T>`, and all else that a twin is written in | the macros, through `__private` |
 //! | [`arithmetic`] | Rust's operations on numbers, built from the IR's | `twin`, `wakeline-exec` |
@@ -68,6 +69,7 @@ mod method_table;
 mod number;
 pub mod param;
 mod program;
+mod random;
 mod reducer;
 mod shared_sums;
 mod tuning;
@@ -80,6 +82,7 @@ pub use data::{Data, Element, Scalar};
 pub use handles::{Atomic, Grid, Scatter};
 pub use index::Index;
 pub use number::{Float, Integer, Number};
+pub use random::Rng;
 pub use reducer::*;
 /// Put it on a function, an `impl` block, a trait or a `Copy` struct. Other code can still use the
 /// item as ordinary Rust. The manual's page on the kernel language lists what the code may use.
@@ -139,7 +142,7 @@ pub use shared_sums::SharedSums;
 /// This crate's part of `wakeline::prelude`.
 pub mod prelude {
     pub use crate::reducer::*;
-    pub use crate::{Atomic, Float, Functor, Grid, Integer, Number, Scatter, device, kernel};
+    pub use crate::{Atomic, Float, Functor, Grid, Integer, Number, Rng, Scatter, device, kernel};
 }
 
 /// What the macros' output refers to. It is not part of the public interface.

@@ -40,6 +40,10 @@ struct Migrating;
 #[doc = include_str!("../../docs/kernel-language.md")]
 struct KernelLanguage;
 
+#[cfg(feature = "spaces")]
+#[doc = include_str!("../../docs/random.md")]
+struct Random;
+
 #[doc = include_str!("../../docs/ordering.md")]
 struct Ordering;
 

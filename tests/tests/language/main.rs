@@ -17,5 +17,6 @@ mod items;
 mod namesakes;
 mod overflow;
 mod parameters;
+mod random;
 mod reducers;
 mod resolution;
