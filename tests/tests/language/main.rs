@@ -18,6 +18,7 @@ mod items;
 mod namesakes;
 mod overflow;
 mod parameters;
+mod random;
 mod reducers;
 mod resolution;
 mod subword;
