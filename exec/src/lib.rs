@@ -90,7 +90,7 @@ pub mod pipeline;
 mod twin_tests;
 
 #[cfg(feature = "cpu")]
-pub use cpu::{Cpu, writing};
+pub use cpu::{BorrowScope, Cpu, writing};
 #[cfg(feature = "gpu")]
 pub use gpu::{Gpu, GpuFeature};
 pub use instance::Timer;

@@ -9,7 +9,7 @@ use std::ptr;
 use smallvec::SmallVec;
 use wakeline_core::{Error, ErrorKind, Label, Result};
 
-use super::holders::{Access, HOST_SLICES, HolderKind, Holders};
+use super::holders::{Access, HOST_SLICES, HolderKind, Holders, WRITERS};
 use super::in_kernel::InKernel;
 use super::wait_limit::{ClosureCounts, WaitLimit};
 use crate::backoff::Backoff;
@@ -21,6 +21,18 @@ pub(crate) struct ClaimState {
     pub label: Label,
     pub holders: Holders,
     pub closures: ClosureCounts,
+    /// Whether the memory is the program's own. Its only host slice is then the program's borrow.
+    pub is_borrowed: bool,
+}
+
+impl ClaimState {
+    /// Waits for the launches that hold a claim, and lets nothing take one again.
+    pub fn close(&self) {
+        let mut backoff = Backoff::default();
+        while !self.holders.close() {
+            backoff.pause();
+        }
+    }
 }
 
 /// An allocation that can be claimed.
@@ -97,6 +109,9 @@ fn wait_to_acquire<B: Claimable>(holder: HolderKind, claims: &[Claim<'_, B>]) ->
     let (mut backoff, mut limit) = (Backoff::default(), WaitLimit::default());
     loop {
         let Err((buffer, blockers)) = try_acquire(holder, claims) else { return Ok(()) };
+        if blockers & HOST_SLICES != 0 && buffer.state().is_borrowed {
+            return Err(borrow_in_the_way(&buffer.state().label, blockers));
+        }
         let user = match (blockers & HOST_SLICES != 0, InKernel::is_entered()) {
             (true, _) => "a slice from `on_host` or `on_host_mut`, which must be dropped first",
             (_, true) if !limit.allows_nested_wait(&buffer.state().closures) => {
@@ -114,6 +129,14 @@ fn wait_to_acquire<B: Claimable>(holder: HolderKind, claims: &[Claim<'_, B>]) ->
         let message = format_args!("view {view:?} is in use by {user}");
         return Err(Error::new(ErrorKind::Conflict, message));
     }
+}
+
+fn borrow_in_the_way(view: &Label, blockers: u64) -> Error {
+    let problem = match blockers & HOST_SLICES & WRITERS {
+        0 => "borrows data that is not mutable, so it cannot be written",
+        _ => "borrowed its data for a scope that has ended",
+    };
+    Error::new(ErrorKind::Conflict, format_args!("view {view:?} {problem}"))
 }
 
 /// A launch's claims, which are released when this is dropped.

@@ -54,7 +54,7 @@ pub(crate) enum HolderKind {
 
 /// Among the blockers that an error lists, stands for a launch that `others` does not count.
 const A_LAUNCH: u64 = 1;
-const WRITERS: u64 = 1 << 31 | 1 << 63;
+pub const WRITERS: u64 = 1 << 31 | 1 << 63;
 pub const HOST_SLICES: u64 = !0 << 32;
 /// Whether `parts` has a reader, and whether it has a writer. They change only under its lock.
 const PART_READERS: u64 = 1 << 29;
@@ -202,6 +202,13 @@ impl Holders {
     fn clear_part_flags(&self, parts: &[PartHolder]) {
         let needed = parts.iter().fold(0, |flags, it| flags | it.access.part_flag());
         self.others.fetch_and(!PARTS | needed, Release);
+    }
+
+    /// Refuses every later claim, as a mutable host slice does, and returns whether the launches that
+    /// held one have all finished. Call it until they have.
+    pub fn close(&self) -> bool {
+        let others = self.others.fetch_or(HolderKind::HostSlice.weight(Access::Write), SeqCst);
+        others & !HOST_SLICES == 0 && self.first.load(SeqCst) == 0
     }
 
     /// Whether the holder with this ticket is the one in `first`. That stays so until it leaves.

@@ -49,10 +49,10 @@ pub(super) unsafe fn reduce<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> ScalarWo
 pub(super) unsafe fn scan<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> ScalarWords {
     let mut joins = vec![Checked::<R>::identity(); pass.last.domain.len];
     // SAFETY: this function's contract makes `(T, T)` the kernel's value and `T` the output's
-    // element. The output is borrowed only here.
+    // element. The output is borrowed only here, after the kernel has run at every index.
     let elements = unsafe {
-        scan::scan_into::<Checked<R>, (T, T)>(pass, &mut joins);
-        scan::output::<T>(pass)
+        scan::scan_into::<Checked<R>, (T, T)>(pass, &raw mut joins[..]);
+        &mut *scan::output::<T>(pass)
     };
     iter::zip(elements, joins).try_for_each(|(to, join)| result(pass, join).map(|it| *to = it));
     ScalarWords::new()

@@ -11,11 +11,12 @@ use super::tuning;
 pub(crate) struct HostMemory {
     first: NonNull<u8>,
     /// The allocation, with room to align `first` by hand. Asked for that alignment, the allocator
-    /// would write the zeros itself instead of taking fresh pages from the system.
-    whole: NonNull<[u8]>,
+    /// would write the zeros itself instead of taking fresh pages from the system. It is `None`
+    /// for memory that is borrowed.
+    whole: Option<NonNull<[u8]>>,
 }
 
-// SAFETY: it owns its bytes, and claims order the accesses to them.
+// SAFETY: it owns its bytes or borrows elements that are `Send`, and claims order the accesses to them.
 unsafe impl Send for HostMemory {}
 // SAFETY: a shared block gives out only its address, and claims order the accesses through that.
 unsafe impl Sync for HostMemory {}
@@ -38,7 +39,11 @@ impl HostMemory {
             }
             aligned.add(stagger)
         };
-        Ok(Self { first, whole })
+        Ok(Self { first, whole: Some(whole) })
+    }
+
+    pub fn borrowed(first: NonNull<u8>) -> Self {
+        Self { first, whole: None }
     }
 
     #[inline]
@@ -57,6 +62,6 @@ fn stagger() -> usize {
 impl Drop for HostMemory {
     fn drop(&mut self) {
         // SAFETY: `whole` is the box that `zeroed` leaked.
-        drop(unsafe { Box::from_raw(self.whole.as_ptr()) });
+        drop(self.whole.map(|whole| unsafe { Box::from_raw(whole.as_ptr()) }));
     }
 }

@@ -15,6 +15,7 @@
 
 mod backend;
 mod bins;
+mod borrow;
 mod call;
 mod checked;
 mod closure;
@@ -29,5 +30,6 @@ mod space;
 mod tuning;
 mod waves;
 
+pub use borrow::BorrowScope;
 pub use closure::writing;
 pub use space::Cpu;

@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
-use std::{hint, slice};
+use std::{hint, ptr, slice};
 
 use crossbeam_utils::CachePadded;
 use smallvec::SmallVec;
@@ -35,29 +35,25 @@ struct ScanOutput<'a, T> {
 /// The pass's one kernel returns `T`, and its output holds `T`s.
 pub(super) unsafe fn scan<R: Reducer<T>, T: Data>(pass: &Pass<'_>) -> ScalarWords {
     // SAFETY: this function's contract makes `T` both the kernel's value and the output's element.
-    // The output is borrowed only here.
     unsafe { scan_into::<R, T>(pass, output(pass)) };
     ScalarWords::new()
 }
 
-/// The output's elements in the launch's range.
-///
-/// # Safety
-/// The output holds `T`s, and this is called once for the pass.
-pub(super) unsafe fn output<'a, T>(pass: &Pass<'a>) -> &'a mut [T] {
+/// The output's elements in the launch's range. The pass has claimed them. A scan in place reads
+/// them too, so each may be borrowed only once the kernel has run at its index.
+pub(super) fn output<T>(pass: &Pass<'_>) -> *mut [T] {
     let (domain, window) = (&pass.last.domain, pass.last.outputs[0].on_host());
     let window = window.expect("it is host memory");
     // An empty range may start anywhere.
     let start = if domain.len == 0 { 0 } else { domain.starts[0] };
-    // SAFETY: the pass has claimed the output. The launch's check found the range within it, and
-    // none of the kernel's views overlapping it.
-    unsafe { slice::from_raw_parts_mut(window.at(window.layout.offset + start).cast(), domain.len) }
+    ptr::slice_from_raw_parts_mut(window.at(window.layout.offset + start).cast(), domain.len)
 }
 
 /// # Safety
-/// The pass's one kernel returns `T`.
+/// The pass's one kernel returns `T`. `elements` are writable, and nothing else uses them but the
+/// kernel, at its own index.
 #[inline(always)]
-pub(super) unsafe fn scan_into<R: Reducer<T>, T: Data>(pass: &Pass<'_>, elements: &mut [T]) {
+pub(super) unsafe fn scan_into<R: Reducer<T>, T: Data>(pass: &Pass<'_>, elements: *mut [T]) {
     let (domain, block) = (&pass.last.domain, const { block_len::<T>() });
     assert_eq!(elements.len(), domain.len);
     let chunk = (domain.len / (block * tuning::SCAN_CHUNKS))
@@ -68,12 +64,12 @@ pub(super) unsafe fn scan_into<R: Reducer<T>, T: Data>(pass: &Pass<'_>, elements
     let values = if chunk == block { unsafe { coarse_values::<R, T>(pass, chunks) } } else { None };
     let output = ScanOutput {
         values: values.as_deref(),
-        elements: OutputPtr(elements.as_mut_ptr()),
+        elements: OutputPtr(elements.cast()),
         len: domain.len,
         chunk,
         is_inclusive: pass.last.kind == LaunchKind::Scan { inclusive: true },
     };
-    // SAFETY: `T` is the kernel's value. The elements are borrowed mutably, and the assert found
+    // SAFETY: `T` is the kernel's value. The elements are writable, and the assert found
     // one for each position. Each branch scans each chunk once.
     unsafe {
         if pass.plan.threads == 1 || chunks == 1 {

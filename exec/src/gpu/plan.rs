@@ -111,7 +111,9 @@ pub(super) fn plan_launch<E: LaunchBackend, S>(
             let element = output.buffer.element;
             let shape = |items| ScanShape { operator, element, items, inclusive };
             let output = Word::Plain(address(output).wrapping_add(skipped as u64));
-            match planner.items_for_single_pass(all, operator) {
+            // A tile of a single pass may read an earlier tile's input, which could be gone by then.
+            let is_in_place = (0..last.arguments.views.len()).any(|at| last.scans_in_place(at));
+            match planner.items_for_single_pass(all, operator).filter(|_| !is_in_place) {
                 Some(items) => planner.single_pass_scan(all, shape(items), output)?,
                 None => planner.scan(all, shape(items_to_scan(operator)), output)?,
             }

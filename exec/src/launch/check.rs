@@ -2,6 +2,7 @@
 //! overlap another argument.
 
 use wakeline_core::{Error, ErrorKind, Result};
+use wakeline_kernel::param::Kind;
 
 use super::typed::{Launch, LaunchBackend, LaunchKind, cannot_launch};
 use crate::claims::{Access, ClaimList, merge_claim};
@@ -69,7 +70,7 @@ impl<E: LaunchBackend> Launch<'_, E> {
         for (written, (window, _)) in
             self.windows().enumerate().filter(|(_, (_, access))| *access == Access::Write)
         {
-            let mut others = self.windows().enumerate();
+            let mut others = self.windows().enumerate().filter(|&(at, _)| !self.scans_in_place(at));
             if let Some((other, _)) =
                 others.find(|(at, (it, _))| *at != written && it.overlaps(window))
             {
@@ -81,6 +82,16 @@ impl<E: LaunchBackend> Launch<'_, E> {
             }
         }
         Ok(())
+    }
+
+    /// Whether the kernel's view at position `at` is the output of this scan, and is read only at
+    /// the kernel's own index. Each element is then read before it is written.
+    pub fn scans_in_place(&self, at: usize) -> bool {
+        matches!(self.kind, LaunchKind::Scan { .. })
+            && self.arguments.views.get(at).is_some_and(|view| {
+                (view.kind == Kind::ElementRef || view.is_narrowed)
+                    && view.window.is(&self.outputs[0])
+            })
     }
 
     /// How an error names the view at position `at` of `windows()`.

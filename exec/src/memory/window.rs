@@ -25,7 +25,8 @@ pub(crate) struct Buffer<E: Backend> {
     pub(crate) uses: UseHistory<E>,
     memory_kind: MemoryKind,
     len: usize,
-    allocated: Allocated,
+    /// `None` for memory that is borrowed, whose life is no event.
+    allocated: Option<Allocated>,
 }
 
 /// Some or all of the elements of an allocation.
@@ -44,10 +45,9 @@ impl<E: Backend> Window<E> {
         shape: &[usize],
         memory_kind: MemoryKind,
     ) -> Result<Self> {
-        const { assert!(size_of::<T>() > 0, "a view's elements cannot be empty") };
-        const { assert!(align_of::<T>() <= 64, "a view's elements are aligned to at most 64 bytes") };
         let too_large = || Error::new(ErrorKind::OutOfMemory, "that is more than can be addressed");
-        let len = checked_product(shape).filter(|&len| len <= isize::MAX as usize / size_of::<T>());
+        let len = checked_product(shape)
+            .filter(|&len| len <= isize::MAX as usize / size_of::<T>().max(1));
         let cannot_allocate = |cause: Error| {
             let size = size_of::<T>();
             cause.context(format_args!(
@@ -60,8 +60,24 @@ impl<E: Backend> Window<E> {
         let memory = (len.ok_or_else(too_large))
             .and_then(|len| exec.allocate(len.max(1) * size_of::<T>(), memory_kind))
             .map_err(cannot_allocate)?;
-        let layout = Layout::dense(0, shape);
-        let mut buffer = Arc::new(Buffer {
+        let mut window = Self::on::<T>(exec, label, (memory, memory_kind), Layout::dense(0, shape));
+        let buffer = Arc::get_mut(&mut window.buffer).expect("it is not shared yet");
+        buffer.claims.is_borrowed = false;
+        let heard_by = allocated(|| buffer.describe(0, buffer.len)).map_err(cannot_allocate)?;
+        buffer.allocated = Some(heard_by);
+        Ok(window)
+    }
+
+    /// A window on memory that holds `T`s at the offsets of `layout`. It counts as borrowed.
+    pub fn on<T: Element>(
+        exec: &E,
+        label: &str,
+        (memory, memory_kind): (E::Memory, MemoryKind),
+        layout: Layout,
+    ) -> Self {
+        const { assert!(size_of::<T>() > 0, "a view's elements cannot be empty") };
+        const { assert!(align_of::<T>() <= 64, "a view's elements are aligned to at most 64 bytes") };
+        let buffer = Arc::new(Buffer {
             label: label.into(),
             memory,
             element: T::LAYOUT,
@@ -71,15 +87,14 @@ impl<E: Backend> Window<E> {
                 label: label.into(),
                 holders: <_>::default(),
                 closures: <_>::default(),
+                is_borrowed: true,
             },
             uses: UseHistory::written_by(exec),
             memory_kind,
             len: layout.len(),
-            allocated: Allocated::default(),
+            allocated: None,
         });
-        let heard_by = allocated(|| buffer.describe(0, layout.len())).map_err(cannot_allocate)?;
-        Arc::get_mut(&mut buffer).expect("it is not shared yet").allocated = heard_by;
-        Ok(Self { buffer, layout, is_whole: true })
+        Self { buffer, layout, is_whole: true }
     }
 
     pub fn with_layout(&self, layout: Layout) -> Self {
@@ -153,8 +168,10 @@ impl<E: Backend> Buffer<E> {
 
 impl<E: Backend> Drop for Buffer<E> {
     fn drop(&mut self) {
-        self.uses.charge(self.len * self.element_bytes);
-        self.allocated.free(|| self.describe(0, self.len));
+        if let Some(allocated) = &self.allocated {
+            self.uses.charge(self.len * self.element_bytes);
+            allocated.free(|| self.describe(0, self.len));
+        }
     }
 }
 

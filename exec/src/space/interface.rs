@@ -233,7 +233,7 @@ pub trait ExecutionSpace: GraphBackend + CopyBackend + Debug {
 
     /// Computes a prefix sum, or its like for another reducer, of the values that `kernel` returns.
     /// It writes the output's elements in `range`, and does not fence. Floats give the same bits on
-    /// every run and at every thread count.
+    /// every run and at every thread count. The kernel may read the output too, as `&T` or as `x[i]`.
     ///
     /// ```
     /// use wakeline::prelude::*;

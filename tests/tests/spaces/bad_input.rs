@@ -83,8 +83,6 @@ fn one_view_cannot_be_input_and_output<E: ExecutionSpace>(exec: &E) -> Result<()
     );
     assert_fails_with(exec.single("atomic", count_and_read(&y, &y)), Conflict, &["`counts`"]);
     assert_fails_with(exec.deep_copy(&y, &y), Conflict, &["\"both\""]);
-    let in_place = exec.parallel_scan("scan", 0..4, Sum, Inclusive(&y), element(&y));
-    assert_fails_with(in_place, Conflict, &["written as the output"]);
     let out = exec.view("out", 4)?;
     let writer = exec.parallel_scan("scan", 0..4, Sum, Inclusive(&out), write_and_give(&y));
     assert_fails_with(writer, InvalidArgument, &["cannot write view \"both\""]);

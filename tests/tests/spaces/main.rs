@@ -11,10 +11,12 @@ mod large_values;
 mod launches;
 mod reductions;
 mod scans;
+mod scans_in_place;
 mod timers;
 mod views;
 mod waits;
 
+mod borrowing;
 mod cpu_only;
 mod gpu_only;
 

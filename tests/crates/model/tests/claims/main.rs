@@ -156,3 +156,24 @@ fn a_launch_is_told_of_a_host_slice_in_its_way() {
         });
     }
 }
+
+/// The program has its data back as soon as `close` says so.
+#[test]
+fn no_launch_races_with_the_end_of_a_borrow() {
+    for users in [[USERS[0], USERS[0]], [USERS[1], USERS[4]], [USERS[5], USERS[7]]] {
+        let mut builder = model::Builder::new();
+        builder.preemption_bound = Some(2);
+        builder.check(move || {
+            let allocation = Arc::new(Allocation::default());
+            let threads = [0, 1].map(|at| {
+                let allocation = Arc::clone(&allocation);
+                thread::spawn(move || allocation.try_use(users[at], 4 * at + 4, users[at]))
+            });
+            if allocation.holders.close() {
+                allocation.elements.iter().for_each(|element| element.with_mut(|_| ()));
+            }
+            threads.into_iter().for_each(|thread| _ = thread.join().unwrap());
+            assert!(allocation.holders.close() && !allocation.try_use(USERS[0], 100, USERS[0]));
+        });
+    }
+}

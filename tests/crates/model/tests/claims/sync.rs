@@ -44,6 +44,10 @@ impl AtomicUsize {
 }
 
 impl AtomicU64 {
+    pub fn fetch_or(&self, bits: u64, order: Ordering) -> u64 {
+        fenced(Ok(self.0.fetch_or(bits, order)), order).unwrap()
+    }
+
     pub fn fetch_update(
         &self,
         set: Ordering,
