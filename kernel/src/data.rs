@@ -20,6 +20,10 @@ pub unsafe trait Data: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     const SCALARS: usize;
 
+    /// How many variants an enum has. With more than one, the first scalar is a tag.
+    #[doc(hidden)]
+    const VARIANTS: u32 = 1;
+
     /// Passes each scalar's type and zero-extended bits to `sink`.
     #[doc(hidden)]
     fn to_bits(&self, sink: &mut impl FnMut(Type, u64));

@@ -62,6 +62,7 @@ mod binding;
 mod body;
 pub mod checked;
 mod data;
+mod enums;
 mod handles;
 mod index;
 pub mod ir;

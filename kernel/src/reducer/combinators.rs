@@ -4,7 +4,7 @@ use std::num::Wrapping;
 
 use super::traits::Reducer;
 use crate::data::Data;
-use crate::twin::{Val, operators::Tuple};
+use crate::twin::{Tuple, Val};
 
 /// The same reducer, with integers that wrap in every build.
 impl<T, R: Reducer<T>> Reducer<T> for Wrapping<R> {

@@ -13,11 +13,24 @@ thread_local! {
     static INNERMOST: Cell<Frame> = const { Cell::new(Frame { depth: 0, is_const: false, overflow: Overflow::Wraps }) };
 }
 
+/// What the code that is being traced takes from the function that it is written in.
 #[derive(Clone, Copy)]
-struct Frame {
+pub(super) struct Frame {
     depth: u32,
     is_const: bool,
     overflow: Overflow,
+}
+
+impl Frame {
+    pub fn current() -> Self {
+        INNERMOST.get()
+    }
+
+    /// Traces the body of a closure that was written in this frame.
+    pub fn during<R>(self, body: impl FnOnce() -> R) -> R {
+        let _call = Call { caller: INNERMOST.replace(Self { depth: Self::current().depth, ..self }) };
+        body()
+    }
 }
 
 /// How the function that is being traced treats integer overflow.

@@ -63,6 +63,54 @@ impl<T> Branch<T> {
     }
 }
 
+/// `if condition { then() } else { otherwise() }`.
+pub(super) fn choose<T: Data>(
+    condition: Value,
+    then: impl FnOnce() -> Val<T>,
+    otherwise: impl FnOnce() -> Val<T>,
+) -> Val<T> {
+    let mut branch = Branch::open();
+    branch.when(Val::scalar(condition));
+    branch.set_result(then());
+    branch.otherwise();
+    branch.set_result(otherwise());
+    branch.close()
+}
+
+/// The `else` block of a `let`.
+pub fn unless(matches: Val<bool>, diverge: impl FnOnce() -> Val<()>) {
+    ir::if_then(!matches.value(), || drop(diverge()));
+}
+
+/// A chain of `&&` with a `let` in it. The twin evaluates each operand and passes it to `and`. It
+/// cannot use a closure for that, since later code needs the variables that the operands bind.
+pub struct Conjunction {
+    /// Whether all the operands so far hold.
+    holds: Variable,
+    /// What `holds` was before the operand that is being traced.
+    is_reached: Value,
+}
+
+impl Conjunction {
+    pub fn open() -> Self {
+        let holds = Variable::new(Value::bool(true));
+        ir::open_block();
+        Self { holds, is_reached: Value::bool(true) }
+    }
+
+    pub fn and(&mut self, operand: Val<bool>) {
+        self.holds.set(operand.value());
+        ir::append_if(self.is_reached, ir::close_block(), Block::new());
+        self.is_reached = self.holds.get();
+        ir::open_block();
+    }
+
+    pub fn close(self) -> Val<bool> {
+        ir::append(ir::close_block());
+        Val::scalar(self.is_reached)
+    }
+}
+
 /// Runs a `match` guard once for each alternative of its pattern that matches, until it holds, as
 /// Rust does. `ways` is how many match, and `most` how many there are.
 pub fn guard_per_alternative(

@@ -20,10 +20,16 @@
 mod arguments;
 mod built_in;
 mod call;
+mod cast;
+mod closure;
 mod control;
+mod equality;
 mod indexing;
+mod method_trait;
 mod methods;
 pub mod operators;
+mod option;
+mod parts;
 mod receiver;
 mod repr;
 mod sequence;
@@ -32,12 +38,19 @@ mod val;
 mod view;
 mod view_methods;
 
+pub use crate::Scalar;
+pub use crate::enums::field_to_bits;
 pub use crate::ir::{Type, is_rejected};
 pub use arguments::Arguments;
 pub use call::{Call, Callee};
+pub use cast::{Cast, discriminant};
+pub use closure::{ClosureCall, closure, no_result};
 pub use control::{
-    Branch, CompoundAssignment, JumpTarget, Loop, assert, guard_per_alternative, panic,
+    Branch, CompoundAssignment, Conjunction, JumpTarget, Loop, assert, guard_per_alternative, panic, unless,
 };
+pub use equality::{ComparedField, equal_fields};
+pub use option::message;
+pub use parts::Tuple;
 pub use receiver::Receiver;
 pub use sequence::{ForLoop, Sequence};
 pub use val::{Val, constant, dummy};
@@ -50,6 +63,8 @@ pub mod traits {
         FloatBitsMethods as _, FloatMethods as _, IntegerMethods as _, NumberMethods as _,
         OrdMethods as _, ScalarMethods as _, SignedMethods as _, UnsignedMethods as _,
     };
-    pub use super::receiver::{ByMut as _, ByRef as _, BySlice as _, ByValue as _};
+    pub use super::option::{BoolMethods as _, BorrowedOptionMethods as _, OptionMethods as _, OptionalReferenceMethods as _, OrderingMethods as _, ResultMethods as _};
+    pub use super::parts::{OptionalReference as _, WithReferences as _};
+    pub use super::receiver::{ByMut as _, ByOption as _, ByRef as _, BySlice as _, ByValue as _};
     pub use super::view_methods::SliceMethods as _;
 }

@@ -3,9 +3,10 @@
 
 use super::call::overflow;
 use super::control::Branch;
+pub use super::equality::{PartialEq, eq, ne};
 use super::val::{Val, dummy};
 use crate::arithmetic::{integer, number};
-use crate::data::{Data, Scalar, for_each_tuple};
+use crate::data::Scalar;
 use crate::ir::{Binary, Value};
 
 macro_rules! binary {
@@ -100,7 +101,7 @@ macro_rules! comparisons {
         }
     )*};
 }
-comparisons!(eq equals, ne differs, lt lt, le le, gt gt, ge ge,);
+comparisons!(lt lt, le le, gt gt, ge ge,);
 
 /// Whether `item` is in the range with these bounds.
 pub fn contains<T: Scalar>(
@@ -128,21 +129,3 @@ pub fn and(left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> Val<bool> {
 pub fn or(left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> Val<bool> {
     not(and(not(left), || not(right())))
 }
-
-/// Turns a tuple of `Val`s into the `Val` of a tuple.
-pub trait Tuple {
-    type Items: Data;
-    fn tuple(self) -> Val<Self::Items>;
-}
-
-macro_rules! tuples {
-    ($(($($T:ident $position:tt)*))*) => {$(
-        impl<$($T: Data),*> Tuple for ($(Val<$T>,)*) {
-            type Items = ($($T,)*);
-            fn tuple(self) -> Val<Self::Items> {
-                Val::of(&[$(self.$position.values()),*].concat())
-            }
-        }
-    )*};
-}
-for_each_tuple!(tuples);

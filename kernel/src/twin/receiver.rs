@@ -106,3 +106,16 @@ receivers! {
     ByMut<T: Placeholder> for &mut T: T => &mut T = |placeholder| placeholder;
     BySlice<T: Data> for [T]: [T; 0] => &mut [T] = |placeholder| placeholder;
 }
+
+/// Gives `receiver` to an `Option` that is not `Data`. It takes `&mut self`, so that method lookup
+/// tries the traits above first.
+pub trait ByOption<T> {
+    #[allow(clippy::type_complexity)]
+    fn receiver(&mut self) -> (Option<T>, fn(&mut Option<T>) -> Option<T>, Receiver<Option<T>>);
+}
+
+impl<T> ByOption<T> for Val<Option<T>> {
+    fn receiver(&mut self) -> (Option<T>, fn(&mut Option<T>) -> Option<T>, Receiver<Option<T>>) {
+        (None, Option::take, Receiver::new(&self.0))
+    }
+}

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use super::closure::Closure;
 use super::slot::Slot;
 use super::view::{Backing, TracedView};
 use crate::data::Data;
-use crate::ir::{self, Value};
+use crate::ir::{self, Type, Value};
 use crate::tuning::MAX_SNAPSHOT_VALUES;
 
 /// The representation of a value or a place while it is traced.
@@ -17,11 +18,34 @@ pub(super) enum Repr {
     View(TracedView),
     /// A reference. References exist only while tracing, and leave nothing in the shader.
     Reference(Rc<Repr>),
+    /// A tuple or an `Option` that is not `Data`, since it holds a reference or the like: its items,
+    /// or its tag and what `Some` holds.
+    Parts(Rc<[Repr]>),
+    Closure(Rc<Closure>),
+    /// The message of an `expect`.
+    Text(&'static str),
 }
 
 impl Repr {
     pub fn of(values: &[Value]) -> Self {
         Self::Slots(values.iter().copied().map(Slot::Value).collect())
+    }
+
+    /// The values side by side, as in a tuple.
+    pub fn joined(parts: &[Self]) -> Self {
+        if parts.iter().all(|part| matches!(part, Self::Slots(_))) {
+            Self::of(&parts.iter().flat_map(Self::values).collect::<Vec<_>>())
+        } else {
+            Self::Parts(parts.into())
+        }
+    }
+
+    /// The tag of an [enum](crate::enums).
+    pub fn tag(&self) -> Value {
+        match self {
+            Self::Parts(parts) => parts[0].tag(),
+            data => data.slots()[0].get(),
+        }
     }
 
     pub fn slots(&self) -> &Rc<[Slot]> {
@@ -49,12 +73,70 @@ impl Repr {
                 Self::Slots(Slot::copies(slots))
             }
             Self::Slots(_) => Self::of(&self.values()),
+            Self::Parts(parts) => Self::Parts(parts.iter().map(Self::snapshot).collect()),
+            Self::Closure(closure) => Self::Closure(Rc::new(closure.copied())),
             other => other.clone(),
         }
     }
 
+    /// A new place that can be written, with the present contents.
+    pub fn variable(&self) -> Self {
+        match self {
+            Self::Slots(slots) => Self::Slots(Slot::copies(slots)),
+            Self::Parts(parts) => Self::Parts(parts.iter().map(Self::variable).collect()),
+            other => other.snapshot(),
+        }
+    }
+
+    /// What a `move` closure keeps of this variable.
+    pub fn moved(&self) -> Self {
+        match self {
+            Self::Slots(slots) if !slots.iter().any(Slot::is_writable) => self.clone(),
+            _ => self.variable(),
+        }
+    }
+
+    /// `then` where the condition holds, and `otherwise` elsewhere. Both have the same type.
+    pub fn select(condition: Value, then: &Self, otherwise: &Self) -> Self {
+        match (then, otherwise) {
+            (Self::Slots(_), _) => {
+                let pairs = then.values().into_iter().zip(otherwise.values());
+                Self::of(&pairs.map(|(a, b)| condition.select(a, b)).collect::<Vec<_>>())
+            }
+            (Self::Parts(then), Self::Parts(otherwise)) => {
+                let pairs = then.iter().zip(otherwise.iter());
+                Self::Parts(pairs.map(|(a, b)| Self::select(condition, a, b)).collect())
+            }
+            (Self::Reference(then), Self::Reference(otherwise)) => {
+                let target = match (&**then, &**otherwise) {
+                    // An array that has been coerced to a slice may be of any length.
+                    (Self::Slots(then), Self::Slots(otherwise)) if then.len() == otherwise.len() => {
+                        let index = condition.convert(Type::U32);
+                        let either = |(a, b): (&Slot, &Slot)| Slot::OneOf {
+                            index,
+                            slots: [b.clone(), a.clone()].into(),
+                        };
+                        Self::Slots(then.iter().zip(otherwise.iter()).map(either).collect())
+                    }
+                    (Self::Slots(_), _) => then.not_selectable(),
+                    _ => Self::select(condition, then, otherwise),
+                };
+                target.referenced()
+            }
+            _ => then.not_selectable(),
+        }
+    }
+
+    fn not_selectable(&self) -> Self {
+        ir::reject("it chooses between two slices, closures or iterators at run time");
+        self.clone()
+    }
+
     /// This place if it can be written, and otherwise a new place that holds the same value.
     pub fn writable(&self) -> Self {
+        if let Self::Parts(parts) = self {
+            return Self::Parts(parts.iter().map(Self::writable).collect());
+        }
         let mut repr = self.clone();
         if let Self::Slots(slots) | Self::View(TracedView { backing: Backing::Slots(slots, _), .. }) =
             &mut repr
@@ -74,6 +156,11 @@ impl Repr {
             Self::Reference(target) => target,
             _ => unreachable!("not a reference"),
         }
+    }
+
+    /// The place behind any number of references.
+    pub fn behind_references(&self) -> &Self {
+        if let Self::Reference(target) = self { target.behind_references() } else { self }
     }
 
     /// The elements of a slice, a handle or an array of `T`. Rust coerces arrays to slices, so a

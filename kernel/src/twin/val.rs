@@ -6,7 +6,6 @@ use std::ops::Deref;
 
 use super::repr::Repr;
 use super::slot::Slot;
-use crate::arithmetic::number;
 use crate::data::{Data, Scalar, constants, zeroed};
 use crate::ir::{self, Value};
 
@@ -52,11 +51,22 @@ impl<T: ?Sized> Val<T> {
 }
 
 impl<T> Val<T> {
+    /// A mutable variable with this initial value. Only `Data` can be assigned to.
+    pub fn variable(initial: Self) -> Self {
+        initial.0.variable().typed()
+    }
+
+    /// One of two values, with no branch.
+    pub fn select(condition: &Val<bool>, then: Self, otherwise: Self) -> Self {
+        Repr::select(condition.value(), &then.0, &otherwise.0).typed()
+    }
+
     /// Applies one of Rust's implicit coercions. The closure is `|x| x` and is never called: it
     /// makes rustc check that `T` coerces to `U`.
     pub fn coerce<U>(value: Self, _: fn(T) -> U) -> Val<U> {
         let ((more, from), (fewer, to)) = (strip_references::<T>(), strip_references::<U>());
-        if from != to && !from.starts_with('[') {
+        let is_closure = matches!(value.0.behind_references(), Repr::Closure(_));
+        if from != to && !from.starts_with('[') && !is_closure {
             ir::reject(format_args!("it takes a `{from}` for a `{to}`, and cannot follow `Deref`"));
         }
         (fewer..more).fold(value.0, |reference, _| reference.target().clone()).typed()
@@ -104,11 +114,6 @@ impl<T: Data> Val<T> {
         Repr::Slots(Slot::allocate(&T::types())).typed()
     }
 
-    /// A mutable variable with this initial value.
-    pub fn variable(initial: Self) -> Self {
-        Repr::Slots(Slot::copies(initial.0.slots())).typed()
-    }
-
     pub fn set(place: &Self, value: Self) {
         place.0.assign(&value.0);
     }
@@ -116,25 +121,6 @@ impl<T: Data> Val<T> {
     /// The value behind any number of references.
     pub fn read(&self) -> Self {
         Self::get(self)
-    }
-
-    /// A field of this place. `part` is a closure such as `|x| x.field`, which works whatever the
-    /// field's privacy, generics or crate.
-    pub fn field<F: Data>(&self, part: fn(T) -> F) -> Val<F> {
-        let first = offset_of(part);
-        Repr::Slots(self.0.slots()[first..first + F::SCALARS].into()).typed()
-    }
-
-    /// The value from which a struct literal is built with `with_field`. The closure is never
-    /// called: it gives the type, and has rustc check the literal.
-    pub fn blank_struct(_: impl FnOnce() -> T) -> Self {
-        dummy()
-    }
-
-    pub fn with_field<F: Data>(self, part: fn(T) -> F, value: &Val<F>) -> Self {
-        let (mut values, first) = (self.values(), offset_of(part));
-        values[first..first + F::SCALARS].copy_from_slice(&value.values());
-        Self::of(&values)
     }
 
     pub fn array<const N: usize>(items: [Self; N]) -> Val<[T; N]> {
@@ -147,20 +133,6 @@ impl<T: Data> Val<T> {
     }
 }
 
-/// The position of a field's first scalar among the scalars of `T`.
-///
-/// It calls `part` on real values of `T` in which each scalar holds one bit of its own position,
-/// and reads that bit back from the result. One bit at a time is all that a `bool` can hold.
-fn offset_of<T: Data, F: Data>(part: fn(T) -> F) -> usize {
-    let digit = |digit: u32| {
-        let mut positions = 0_u64..;
-        let marked = T::from_bits(&mut |_| positions.next().map_or(0, |at| at >> digit & 1));
-        let first = constants(&part(marked)).first().and_then(|first| first.known_bits());
-        (first.unwrap_or(0) as usize) << digit
-    };
-    (0..T::SCALARS.next_power_of_two().ilog2()).map(digit).sum()
-}
-
 impl<T: Scalar> Val<T> {
     pub(super) fn scalar(value: Value) -> Self {
         assert_eq!(value.ty(), T::TYPE);
@@ -169,10 +141,6 @@ impl<T: Scalar> Val<T> {
 
     pub(super) fn value(&self) -> Value {
         self.0.slots()[0].get()
-    }
-
-    pub fn cast<U: Scalar>(value: Self) -> Val<U> {
-        Val::scalar(number::cast(value.value(), U::TYPE))
     }
 }
 

@@ -18,11 +18,6 @@ pub fn is_associated(path: &ExprPath, has_arguments: bool) -> bool {
         && (has_arguments || function != "default")
 }
 
-/// The first argument that is a closure.
-pub fn closure_in(call: &ExprMethodCall) -> Option<&Expr> {
-    call.args.iter().find(|argument| matches!(argument, Expr::Closure(_)))
-}
-
 /// Whether this is one of the iterator methods that the head of a `for` loop may use.
 pub fn is_adaptor(call: &ExprMethodCall) -> bool {
     match call.method.to_string().as_str() {
@@ -53,12 +48,14 @@ pub fn is_pure(expression: &Expr) -> bool {
     }
 }
 
-/// Whether this might evaluate to a reference. In a kernel, fields, elements, calls and branches
-/// never do.
+/// Whether this might evaluate to a reference. In a kernel, named fields, elements, branches and
+/// calls never do, except for the calls that unwrap an `Option`.
 pub fn may_be_reference(expression: &Expr) -> bool {
     match peel_parens(expression) {
         Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
-        other => matches!(other, Expr::Path(_) | Expr::Reference(_) | Expr::Block(_)),
+        Expr::Field(field) => matches!(field.member, syn::Member::Unnamed(_)),
+        Expr::MethodCall(call) => ["unwrap", "expect", "unwrap_or"].iter().any(|it| call.method == it),
+        other => matches!(other, Expr::Path(_) | Expr::Reference(_) | Expr::Block(_) | Expr::Try(_)),
     }
 }
 

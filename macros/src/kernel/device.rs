@@ -11,8 +11,8 @@ use super::syntax::{at, force_inline};
 use super::{hidden_methods, method_lookup, twin};
 use crate::attributes::cfg_attributes;
 
-const OPERATOR_TRAITS: [&str; 12] =
-    ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not"];
+const OPERATOR_TRAITS: [&str; 13] =
+    ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not", "PartialEq"];
 
 /// The twin goes into a struct with the function's name. A struct with braces lives in the type
 /// namespace only, so the two do not clash, and every `use` of the function imports both.

@@ -6,7 +6,7 @@ use quote::quote;
 use syn::{Error, Item, Result};
 
 use super::options::{self, Options};
-use super::{atomic_path, device, function, functor};
+use super::{atomic_path, device, enums, function, functor};
 
 pub fn expand_kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(options, item, |options, item| match item {
@@ -28,7 +28,8 @@ pub fn expand_device(options: TokenStream, item: TokenStream) -> TokenStream {
         Item::Impl(block) => device::impl_block(&krate, block),
         Item::Trait(declaration) => device::trait_definition(&krate, declaration),
         Item::Struct(data) => device::data_struct(&krate, &data),
-        _ => Err(misplaced("`#[device]` goes on a function, a struct, a trait or an `impl` block")),
+        Item::Enum(data) => enums::data_enum(&krate, &data),
+        _ => Err(misplaced("`#[device]` goes on a function, a struct, an enum, a trait or an `impl` block")),
     })
 }
 

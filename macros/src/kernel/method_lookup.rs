@@ -13,7 +13,7 @@ use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, FnArg, Ident, Macro, Path, Signature, Token, parse_quote};
 
-use super::classify::{closure_in, is_adaptor, is_associated};
+use super::classify::{is_adaptor, is_associated};
 use super::names;
 use super::syntax::{last_name, output_type, peel_parens, receiver_mode, turbofish};
 
@@ -162,8 +162,7 @@ impl VisitMut for Redirector {
         match expression {
             Expr::Const(_) | Expr::Path(_) => {}
             // The twin reports these as errors, and renaming in them would only add more.
-            Expr::Closure(_) | Expr::Unsafe(_) | Expr::Async(_) => {}
-            _ if is_chain_with_closure(expression) => {}
+            Expr::Unsafe(_) | Expr::Async(_) => {}
             Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),
             Expr::ForLoop(repeat) => {
                 self.sequence(&mut repeat.expr);
@@ -218,9 +217,4 @@ impl VisitMut for Redirector {
     fn visit_path_mut(&mut self, _: &mut Path) {}
 
     fn visit_type_mut(&mut self, _: &mut syn::Type) {}
-}
-
-fn is_chain_with_closure(expression: &Expr) -> bool {
-    matches!(expression, Expr::MethodCall(call)
-        if closure_in(call).is_some() || is_chain_with_closure(&call.receiver))
 }

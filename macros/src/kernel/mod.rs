@@ -10,7 +10,7 @@
 //! | `dispatch`, `options` | parse the attribute, and choose the expansion for the item |
 //! | `function`, `functor`, `body` | `#[kernel]` on a function and on an `impl` block, and what both generate |
 //! | `signature`, `narrowing` | how a kernel takes each parameter |
-//! | `device` | `#[device]` |
+//! | `device`, `enums`, `equality` | `#[device]`, also on an enum and on a type that derives `PartialEq` |
 //! | `twin` | translates a function into its twin |
 //! | `method_lookup`, `hidden_methods`, `atomic_path` | make the CPU's code and the twin resolve each name alike |
 //! | `syntax`, `classify`, `names` | helpers for syntax trees, and the names of generated items |
@@ -20,6 +20,8 @@ mod body;
 mod classify;
 mod device;
 mod dispatch;
+mod enums;
+mod equality;
 mod function;
 mod functor;
 mod hidden_methods;

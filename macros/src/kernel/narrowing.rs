@@ -5,13 +5,11 @@
 //! used for this, because a wrong answer would be a data race. A mistake here could only fail to
 //! compile or fail a bounds check, since the code cannot reach another thread's elements.
 
-use proc_macro2::{TokenStream, TokenTree};
-use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprIndex, ExprPath, Ident, Macro, PatIdent};
 
-use super::syntax::{at, is_same_name};
+use super::syntax::{at, is_same_name, mentions};
 
 /// The expression `slice[index]`, by the names of the two parameters.
 #[derive(Clone, Copy)]
@@ -70,15 +68,6 @@ impl Visit<'_> for UseFinder<'_> {
     fn visit_macro(&mut self, call: &Macro) {
         self.in_doubt |= mentions(call.tokens.clone(), self.names.slice);
     }
-}
-
-fn mentions(tokens: TokenStream, name: &Ident) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Group(inner) => mentions(inner.stream(), name),
-        TokenTree::Ident(word) => is_same_name(&word, name),
-        TokenTree::Literal(text) => text.to_string().contains(&format!("{{{}", name.unraw())),
-        TokenTree::Punct(_) => false,
-    })
 }
 
 struct Narrowing<'a>(SliceAccess<'a>);

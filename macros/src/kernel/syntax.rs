@@ -1,6 +1,6 @@
 //! Small helpers for reading and generating syntax.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{
@@ -106,4 +106,14 @@ pub fn force_inline(attrs: &mut Vec<Attribute>) {
     if !attrs.iter().any(|attr| attr.path().is_ident("inline")) {
         attrs.push(parse_quote!(#[inline(always)]));
     }
+}
+
+/// Whether `name` occurs in the tokens, as a word or in a format string.
+pub fn mentions(tokens: TokenStream, name: &Ident) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(inner) => mentions(inner.stream(), name),
+        TokenTree::Ident(word) => is_same_name(&word, name),
+        TokenTree::Literal(text) => text.to_string().contains(&format!("{{{}", name.unraw())),
+        TokenTree::Punct(_) => false,
+    })
 }

@@ -7,14 +7,17 @@
 mod oracle;
 
 mod accuracy;
+mod closures;
 mod control;
 mod data;
+mod enums;
 mod faults;
 mod floats;
 mod generated;
 mod integers;
 mod items;
 mod namesakes;
+mod options;
 mod overflow;
 mod parameters;
 mod random;

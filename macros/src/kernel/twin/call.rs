@@ -3,11 +3,12 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{
-    Expr, ExprCall, ExprMethodCall, ExprPath, ExprRange, ExprStruct, Ident, Member, PathArguments,
+    Expr, ExprCall, ExprLit, Lit, ExprMethodCall, ExprPath, ExprRange, ExprStruct, Ident, Member, PathArguments,
 };
 
-use super::translator::{Translator, compile_error, operation};
-use crate::kernel::classify::{closure_in, is_associated};
+use super::pattern::{field_selector, variant_test};
+use super::translator::{Translator, operation};
+use crate::kernel::classify::is_associated;
 use crate::kernel::names;
 use crate::kernel::syntax::{at, is_capitalized, last_name, peel_parens};
 
@@ -21,18 +22,9 @@ impl Translator {
     pub fn call(&mut self, call: &ExprCall) -> TokenStream {
         let path = match peel_parens(&call.func) {
             Expr::Path(path) if self.variable(path).is_none() => path,
-            other => {
-                return compile_error(
-                    other,
-                    "a kernel can only call a `#[device]` function by its name",
-                );
-            }
+            _ => return self.closure_call(call),
         };
         let function = last_name(&path.path);
-        if ["Some", "Ok", "Err"].iter().any(|variant| function == variant) {
-            let advice = "a kernel has no `Option` or `Result`: pair the value with a `bool`";
-            return compile_error(function, advice);
-        }
         if is_capitalized(function) {
             let fields =
                 call.args.iter().enumerate().map(|(position, field)| (position.into(), field));
@@ -43,7 +35,7 @@ impl Translator {
         }
         let mut twin = path.clone();
         let last = twin.path.segments.last_mut().expect("a path has a name");
-        let arguments: Vec<_> = call.args.iter().map(|argument| self.coerced(argument)).collect();
+        let arguments: Vec<_> = call.args.iter().map(|argument| self.argument(argument)).collect();
         if is_associated(path, !arguments.is_empty()) {
             last.ident = names::twin(function);
             return at!(call => #twin(#(#arguments),*));
@@ -64,13 +56,15 @@ impl Translator {
             let item = self.operand(item);
             return self.range_test(range, item);
         }
-        if let Some(closure) = closure_in(call) {
-            return self.value(closure);
-        }
         let (receiver, twin, generics) =
             (self.place(&call.receiver), names::twin_method(&call.method), &call.turbofish);
         let read_now = (!call.args.is_empty()).then(|| quote!(.read_now()));
-        let arguments = call.args.iter().map(|argument| self.coerced(argument));
+        let arguments = call.args.iter().map(|argument| match peel_parens(argument) {
+            Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) if call.method == "expect" => {
+                at!(text => __twin::message(#text))
+            }
+            _ => self.argument(argument),
+        });
         at!(twin => ({
             let (mut __placeholder, __stand_in, __receiver) = #receiver.receiver();
             __stand_in(&mut __placeholder).#twin #generics(__receiver #read_now, #(#arguments),*)
@@ -103,13 +97,15 @@ impl Translator {
                 at!(rest => __twin::Val::coerce(#value, |__x| #path { ..__x }))
             }
             None => {
-                at!(path => __twin::Val::blank_struct(|| #path { #(#members: __twin::Val::unreachable_value(&#names)),* }))
+                let test = variant_test(path);
+                at!(path => __twin::Val::blank(|| #path { #(#members: __twin::Val::unreachable_value(&#names)),* }, #test))
             }
         };
+        let selectors = members.iter().map(|member| field_selector(&at!(path => #path { #member: __x, .. })));
         at!(path => ({
             #(let #names = #values;)*
             let __whole = #base;
-            #(let __whole = __twin::Val::with_field(__whole, |__x| __x.#members, &#names);)*
+            #(let __whole = __twin::Val::with_field(__whole, #selectors, &#names);)*
             __whole
         }))
     }

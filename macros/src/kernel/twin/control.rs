@@ -5,6 +5,7 @@ use quote::ToTokens;
 use syn::{Block, Expr, ExprBlock, ExprBreak, ExprContinue, ExprIf, ExprLoop, ExprMatch};
 use syn::{ExprReturn, ExprWhile, Ident, Label, Lifetime, Pat};
 
+use super::condition::Condition;
 use super::pattern::may_have_effects;
 use super::translator::{BreakTarget, Purpose, Translator, compile_error};
 use crate::kernel::names::prefixed;
@@ -27,8 +28,8 @@ impl Translator {
 
     fn arms(&mut self, branch: &ExprIf, purpose: Purpose) -> TokenStream {
         let purpose = if branch.else_branch.is_some() { purpose } else { Purpose::Effect };
-        let (condition, then) =
-            (self.value(&branch.cond), self.block(&branch.then_branch, purpose));
+        let (Condition { statements, test }, then) = self
+            .scoped(|this| (this.condition(&branch.cond), this.block(&branch.then_branch, purpose)));
         let otherwise = branch.else_branch.as_ref().map(|(keyword, otherwise)| {
             let rest = match &**otherwise {
                 Expr::If(next) => self.arms(next, purpose),
@@ -39,7 +40,7 @@ impl Translator {
             };
             at!(keyword => __branch.otherwise(); #rest)
         });
-        at!(branch.if_token => __branch.when(#condition); __branch.set_result(#then); #otherwise)
+        at!(branch.if_token => { #statements __branch.when(#test); __branch.set_result(#then); } #otherwise)
     }
 
     pub fn match_expression(&mut self, choice: &ExprMatch, purpose: Purpose) -> TokenStream {
@@ -53,7 +54,7 @@ impl Translator {
         };
         let arms = choice.arms.iter().zip(1..).map(|(arm, number)| {
             self.scoped(|this| {
-                let (bindings, test) = this.test(&arm.pat, read.clone());
+                let Condition { statements: bindings, test } = this.test(&arm.pat, read.clone());
                 let body = this.expression(&arm.body, purpose);
                 // Rust has checked that the arms cover every value.
                 if number == choice.arms.len() && !matches!(arm.pat, Pat::Guard(_)) {
@@ -129,8 +130,9 @@ impl Translator {
 
     pub fn while_loop(&mut self, repeat: &ExprWhile) -> TokenStream {
         self.target(&repeat.while_token, repeat.label.as_ref(), Purpose::Effect, |this| {
-            let (condition, loop_body) = (this.value(&repeat.cond), this.loop_body(&repeat.body));
-            at!(repeat.cond => let __loop = __twin::Loop::open(); __loop.run_while(#condition); #loop_body)
+            let Condition { statements, test } = this.condition(&repeat.cond);
+            let loop_body = this.loop_body(&repeat.body);
+            at!(repeat.cond => let __loop = __twin::Loop::open(); #statements __loop.run_while(#test); #loop_body)
         })
     }
 
@@ -176,6 +178,7 @@ impl Translator {
 
     pub fn return_jump(&mut self, jump: &ExprReturn, purpose: Purpose) -> TokenStream {
         let value = jump.expr.as_deref().map(|value| (value, Purpose::Value));
+        self.has_return = true;
         self.jump(&jump.return_token, &at!(jump => __return), value, purpose)
     }
 }

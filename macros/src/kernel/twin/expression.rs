@@ -2,8 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Expr, ExprBinary, ExprPath, ExprRange, Ident, Lit, UnOp};
+use syn::{Expr, ExprBinary, ExprPath, ExprRange, Ident, Lit, Member, UnOp};
 
+use super::closure::Inference;
 use super::translator::{Purpose, Translator, compile_error, operation, self_name};
 use crate::kernel::classify::{is_literal, may_be_reference};
 use crate::kernel::syntax::{at, is_inclusive, is_same_name, peel_parens};
@@ -33,7 +34,9 @@ impl Translator {
 
     /// Translates an operator's operand, looking through any references.
     pub fn operand(&mut self, expression: &Expr) -> TokenStream {
-        if !may_be_reference(expression) {
+        let is_untyped = matches!(peel_parens(expression), Expr::Path(path)
+            if self.untyped.iter().any(|name| path.path.is_ident(name)));
+        if is_untyped || !may_be_reference(expression) {
             return self.value(expression);
         }
         let place = self.place(expression);
@@ -100,7 +103,7 @@ impl Translator {
             Expr::Tuple(tuple) if tuple.elems.is_empty() => constant(),
             Expr::Tuple(tuple) => {
                 let items = tuple.elems.iter().map(|item| self.value(item));
-                at!(tuple => __twin::operators::Tuple::tuple((#(#items,)*)))
+                at!(tuple => __twin::Tuple::tuple((#(#items,)*)))
             }
             Expr::Array(array) => {
                 let items = array.elems.iter().map(|item| self.value(item));
@@ -113,6 +116,12 @@ impl Translator {
             Expr::Struct(literal) => self.struct_literal(literal),
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
+            Expr::Closure(closure) => self.closure(closure, Inference::FromCalls),
+            Expr::Try(attempt) => {
+                let value = self.value(&attempt.expr);
+                self.has_return = true;
+                at!(attempt.question_token => #value.or_return(&__return))
+            }
             other => unsupported(other),
         }
     }
@@ -141,7 +150,10 @@ impl Translator {
             },
             Expr::Field(field) => {
                 let (whole, member) = (self.place(&field.base), &field.member);
-                at!(member => #whole.field(|__x| __x.#member))
+                match member {
+                    Member::Named(_) => at!(member => #whole.field(|__x| __x.#member)),
+                    Member::Unnamed(_) => at!(member => #whole.item(|__x| __x.#member, #member)),
+                }
             }
             Expr::Index(access) => {
                 let whole = self.place(&access.expr);
@@ -193,11 +205,8 @@ impl Translator {
 
 fn unsupported(expression: &Expr) -> TokenStream {
     let message = match expression {
-        Expr::Closure(_) => "a kernel cannot use closures: write a loop or a `#[device]` function",
         Expr::Unsafe(_) | Expr::RawAddr(_) => "a kernel cannot use `unsafe` or raw pointers",
         Expr::Async(_) | Expr::Await(_) => "a kernel cannot use `async`",
-        Expr::Try(_) => "a kernel cannot use `?`: it has no `Option` or `Result`",
-        Expr::Let(_) => "a kernel cannot use `let` in a condition: use `match` or `matches!`",
         Expr::Range(_) => {
             "in a kernel, a range goes in a `for` loop, in `x[..]` or before `.contains`"
         }

@@ -11,6 +11,8 @@
 
 mod assignment;
 mod call;
+mod closure;
+mod condition;
 mod control;
 mod expression;
 mod for_loop;

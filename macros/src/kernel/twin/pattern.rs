@@ -2,22 +2,26 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::Pat;
+use syn::{Ident, Pat, PatOr};
 
+use super::condition::{Condition, let_chain};
 use super::translator::{Translator, compile_error, operation};
 use crate::kernel::classify::is_pure;
-use crate::kernel::syntax::{at, is_capitalized};
+use crate::kernel::syntax::{at, is_capitalized, is_same_name};
 
 /// A translated pattern. Its statements only take the value apart, so they can run before its
 /// tests.
 #[derive(Default)]
 struct Lowered {
-    /// Whether this is the pattern of a `match` arm, where a capitalised name is a constant to
-    /// compare with.
+    /// Whether the pattern is refutable. A capitalised name is then a constant to compare with.
     can_fail: bool,
     /// Whether each test gives the number of alternatives that match, rather than a `bool`.
     counts_ways: bool,
+    /// Whether a guard follows, which Rust would retry with the bindings of each alternative.
+    has_guard: bool,
     statements: TokenStream,
+    /// The variables that it binds, and whether each is mutable.
+    bound: Vec<(Ident, bool)>,
     tests: Vec<TokenStream>,
 }
 
@@ -25,6 +29,11 @@ impl Lowered {
     fn require(&mut self, pattern: &Pat, holds: TokenStream) {
         let count = at!(pattern => __twin::Val::cast::<::core::primitive::u32>(#holds));
         self.tests.push(if self.counts_ways { count } else { holds });
+    }
+
+    fn reject(&mut self, pattern: &dyn ToTokens, message: &str) {
+        let error = compile_error(pattern, message);
+        self.statements.extend(quote!(#error;));
     }
 
     fn take_test(&mut self, pattern: &Pat) -> TokenStream {
@@ -43,7 +52,7 @@ fn most_ways(pattern: &Pat) -> u32 {
         Pat::Ident(name) => name.subpat.as_ref().map_or(1, |(_, inner)| most_ways(inner)),
         Pat::Paren(inner) => most_ways(&inner.pat),
         Pat::Reference(inner) => most_ways(&inner.pat),
-        _ => parts(pattern).iter().map(|(part, _)| most_ways(part)).fold(1, u32::saturating_mul),
+        _ => parts(pattern).iter().map(|part| most_ways(part.pattern)).fold(1, u32::saturating_mul),
     }
 }
 
@@ -60,42 +69,44 @@ impl Translator {
         lowered.statements
     }
 
-    /// Returns the statements that bind the variables of a `match` arm, and the test of its pattern
-    /// and guard.
-    pub fn test(&mut self, arm: &Pat, subject: TokenStream) -> (TokenStream, TokenStream) {
+    /// Translates a refutable pattern, with its guard if it has one.
+    pub fn test(&mut self, arm: &Pat, subject: TokenStream) -> Condition {
         let (pattern, guarded) = match arm {
             Pat::Guard(guarded) => (&*guarded.pat, Some(guarded)),
             _ => (arm, None),
         };
         // Rust runs a guard again for each alternative that matches, until it holds.
         let ways = if may_have_effects(arm) { most_ways(pattern) } else { 1 };
-        let mut lowered = Lowered { can_fail: true, counts_ways: ways > 1, ..Lowered::default() };
+        let (counts_ways, has_guard) = (ways > 1, guarded.is_some());
+        let mut lowered = Lowered { can_fail: true, counts_ways, has_guard, ..Lowered::default() };
         self.lower(pattern, subject, &mut lowered);
-        let mut test = lowered.take_test(pattern);
-        if let Some(guarded) = guarded {
-            let guard = self.value(&guarded.guard);
-            test = match ways {
-                1 => operation(&guarded.if_token, "and", &[test, quote!(|| #guard)]),
-                _ => {
-                    at!(guarded.if_token => __twin::guard_per_alternative(#test, #ways, || #guard))
+        let test = lowered.take_test(pattern);
+        let test = match guarded.map(|it| (&it.if_token, &it.guard, let_chain(&it.guard))) {
+            None => test,
+            Some((_, _, Some(operands))) if ways == 1 => {
+                let matches = Condition { statements: lowered.statements, test };
+                return self.chain(Some(matches), &operands);
+            }
+            Some((_, guard, Some(_))) => compile_error(
+                guard,
+                "in a kernel, a guard with `let` cannot follow alternatives: give each its own arm",
+            ),
+            Some((keyword, guard, None)) => {
+                let guard = self.value(guard);
+                match ways {
+                    1 => operation(keyword, "and", &[test, quote!(|| #guard)]),
+                    _ => at!(keyword => __twin::guard_per_alternative(#test, #ways, || #guard)),
                 }
-            };
-        }
-        (lowered.statements, test)
+            }
+        };
+        Condition { statements: lowered.statements, test }
     }
 
     fn lower(&mut self, pattern: &Pat, value: TokenStream, lowered: &mut Lowered) {
         let whole = self.temporary();
         lowered.statements.extend(quote!(let #whole = #value;));
         let alias = at!(pattern => __twin::Val::alias(&#whole));
-        let equals = |constant: &dyn ToTokens| {
-            let constant = at!(pattern => __twin::constant(#constant));
-            operation(pattern, "eq", &[quote!(#whole.read()), constant])
-        };
-        let reject = |lowered: &mut Lowered, message| {
-            let error = compile_error(pattern, message);
-            lowered.statements.extend(quote!(#error;));
-        };
+        let equals = |constant: &dyn ToTokens| at!(pattern => #whole.is_constant(#constant));
         match pattern {
             Pat::Wild(_) | Pat::Rest(_) => {}
             Pat::Lit(_) | Pat::Path(_) | Pat::Const(_) => lowered.require(pattern, equals(pattern)),
@@ -106,13 +117,9 @@ impl Translator {
             }
             Pat::Ident(name) => {
                 if name.by_ref.is_some() {
-                    reject(lowered, "a kernel cannot use `ref`: borrow with `&` instead");
+                    lowered.reject(pattern, "a kernel cannot use `ref`: match on a reference instead");
                 }
-                lowered.statements.extend(self.local(
-                    &name.ident,
-                    name.mutability.is_some(),
-                    &alias,
-                ));
+                self.declare(&name.ident, name.mutability.is_some(), &alias, lowered);
                 if let Some((_, inner)) = &name.subpat {
                     self.lower(inner, alias, lowered);
                 }
@@ -124,43 +131,107 @@ impl Translator {
             Pat::Reference(inner) => {
                 self.lower(&inner.pat, at!(pattern => __twin::Val::get(&*#whole)), lowered)
             }
-            Pat::Or(alternatives) => {
-                let (outer, locals) = (std::mem::take(&mut lowered.tests), self.locals.len());
-                let either = if lowered.counts_ways { "add" } else { "bitor" };
-                let tests = alternatives.cases.iter().map(|case| {
-                    self.lower(case, alias.clone(), lowered);
-                    lowered.take_test(case)
-                });
-                let any = tests.reduce(|a, b| operation(pattern, either, &[a, b]));
-                lowered.tests = outer.into_iter().chain(any).collect();
-                if self.locals.len() > locals {
-                    let advice =
-                        "in a kernel, alternatives cannot bind names: give each its own arm";
-                    reject(lowered, advice);
-                }
-            }
+            Pat::Or(alternatives) => self.alternatives(alternatives, &alias, lowered),
             Pat::Tuple(_) | Pat::Slice(_) | Pat::TupleStruct(_) | Pat::Struct(_) => {
-                for (part, selector) in parts(pattern) {
-                    let value = at!(part => __twin::Val::field(&#whole, |#selector| __x));
+                let variant = match pattern {
+                    Pat::TupleStruct(variant) => Some(variant_test(&variant.path)),
+                    Pat::Struct(variant) => Some(variant_test(&variant.path)),
+                    _ => None,
+                };
+                for Part { pattern: part, selector, position } in parts(pattern) {
+                    let place = match pattern {
+                        Pat::Tuple(_) => at!(part => #whole.item(|#selector| __x, #position)),
+                        Pat::Slice(_) => at!(part => #whole.field(|#selector| __x)),
+                        _ => {
+                            let selector = field_selector(&selector);
+                            at!(part => #whole.variant_field(#selector))
+                        }
+                    };
+                    let typed = at!(part => |__whole| match __whole { #selector => __x, _ => __twin::no_result() });
+                    let value = at!(part => __twin::Val::part_type(&#whole, #typed).of(#place));
                     self.lower(part, value, lowered);
                 }
+                if let Some(variant) = variant {
+                    lowered.require(pattern, at!(pattern => #whole.is_variant(#variant)));
+                }
             }
-            _ => reject(lowered, "a kernel cannot use this kind of pattern"),
+            _ => lowered.reject(pattern, "a kernel cannot use this kind of pattern"),
         }
+    }
+
+    fn declare(&mut self, name: &Ident, is_mutable: bool, value: &TokenStream, lowered: &mut Lowered) {
+        lowered.statements.extend(self.local(name, is_mutable, value));
+        lowered.bound.push((name.clone(), is_mutable));
+    }
+
+    /// Lowers `a | b`. Each variable gets its value from the first alternative that matches.
+    fn alternatives(&mut self, alternatives: &PatOr, value: &TokenStream, lowered: &mut Lowered) {
+        let (mut bound, mut tests, mut results) = (Vec::new(), Vec::new(), Vec::new());
+        for case in &alternatives.cases {
+            let Lowered { counts_ways, has_guard, .. } = *lowered;
+            let mut inner = Lowered { can_fail: true, counts_ways, has_guard, ..Lowered::default() };
+            self.scoped(|this| this.lower(case, value.clone(), &mut inner));
+            let (test, result) = (inner.take_test(case), self.temporary());
+            if results.is_empty() {
+                bound.clone_from(&inner.bound);
+            }
+            // Rust reports a variable that an alternative lacks.
+            let own = |(name, _): &(Ident, _)| inner.bound.iter().find(|it| is_same_name(&it.0, name));
+            let (statements, names) = (&inner.statements, bound.iter().filter_map(own).map(|it| &it.0));
+            lowered.statements.extend(quote!(let #result = { #statements (#test, #(#names,)*) };));
+            tests.push(at!(case => __twin::Val::alias(&#result.0)));
+            results.push(result);
+        }
+        if lowered.has_guard && !bound.is_empty() {
+            let advice = "in a kernel, a guard cannot follow alternatives that bind names: give each its own arm";
+            lowered.reject(alternatives, advice);
+        }
+        for ((name, is_mutable), position) in bound.iter().zip((1..).map(syn::Index::from)) {
+            let mut cases = results.iter().rev().map(|it| (it, quote!(#it.#position)));
+            let last = cases.next().map(|(_, value)| value).unwrap_or_default();
+            let value = cases.fold(last, |rest, (case, value)| {
+                at!(name => __twin::Val::select(&#case.0, #value, #rest))
+            });
+            self.declare(name, *is_mutable, &value, lowered);
+        }
+        let either = if lowered.counts_ways { "add" } else { "bitor" };
+        lowered.tests.extend(tests.into_iter().reduce(|a, b| operation(alternatives, either, &[a, b])));
     }
 }
 
-/// Each part of a compound pattern, with a pattern that binds just that part to `__x`.
-fn parts(pattern: &Pat) -> Vec<(&Pat, TokenStream)> {
+/// A closure that tells whether a value is the struct or the variant `path`.
+pub fn variant_test(path: &impl ToTokens) -> TokenStream {
+    at!(path => |__whole| match __whole { #path { .. } => true, _ => false })
+}
+
+/// A closure that gives what `pattern` binds to `__x`, if a value matches it.
+pub fn field_selector(pattern: &TokenStream) -> TokenStream {
+    at!(pattern => |__whole| match __whole {
+        #pattern => ::core::option::Option::Some(__x),
+        _ => ::core::option::Option::None,
+    })
+}
+
+/// One part of a compound pattern.
+struct Part<'a> {
+    pattern: &'a Pat,
+    /// The compound pattern, changed to bind just this part to `__x`.
+    selector: TokenStream,
+    /// Its position. After a `..`, it is negative and counts from the end.
+    position: isize,
+}
+
+fn parts(pattern: &Pat) -> Vec<Part<'_>> {
     let items = match pattern {
         Pat::Tuple(tuple) => &tuple.elems,
         Pat::Slice(array) => &array.elems,
         Pat::TupleStruct(tuple) => &tuple.elems,
         Pat::Struct(fields) => {
             let path = &fields.path;
-            let selectors = fields.fields.iter().map(|field| {
+            let selectors = fields.fields.iter().zip(0..).map(|(field, position)| {
                 let member = &field.member;
-                (&*field.pat, at!(field => #path { #member: __x, .. }))
+                let selector = at!(field => #path { #member: __x, .. });
+                Part { pattern: &field.pat, selector, position }
             });
             return selectors.collect();
         }
@@ -175,6 +246,7 @@ fn parts(pattern: &Pat) -> Vec<(&Pat, TokenStream)> {
     let wanted =
         items.iter().enumerate().filter(|(_, item)| !matches!(item, Pat::Wild(_) | Pat::Rest(_)));
     let selectors = wanted.map(|(wanted, part)| {
+        let skipped = if items.iter().take(wanted).any(is_rest) { items.len() } else { 0 };
         let items = items.iter().enumerate().map(|(position, item)| {
             match (position == wanted, is_rest(item)) {
                 (true, true) => at!(item => __x @ ..),
@@ -188,7 +260,7 @@ fn parts(pattern: &Pat) -> Vec<(&Pat, TokenStream)> {
             Pat::TupleStruct(syn::PatTupleStruct { path, .. }) => quote!(#path(#(#items),*)),
             _ => quote!((#(#items,)*)),
         };
-        (part, selector)
+        Part { pattern: part, selector, position: wanted as isize - skipped as isize }
     });
     selectors.collect()
 }

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Block, Expr, Local, LocalInit, Pat, Stmt};
+use syn::{Block, Local, LocalInit, Pat, Stmt};
 
 use super::translator::{Purpose, Translator, compile_error};
 use crate::attributes::path_ends_in;
@@ -53,32 +53,21 @@ impl Translator {
             Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
             pattern => (pattern, None),
         };
-        // `let (a, b) = (x, y)` is translated item by item, because a `Val` of a tuple cannot hold
-        // references.
-        if let (Pat::Tuple(names), None, Some(LocalInit { expr, diverge: None, .. })) =
-            (pattern, ty, &local.init)
-            && let Expr::Tuple(items) = &**expr
-            && !names.elems.iter().any(|name| matches!(name, Pat::Rest(_)))
-        {
-            let values: Vec<_> = items.elems.iter().map(|item| self.value(item)).collect();
-            let held: Vec<_> = values.iter().map(|_| self.temporary()).collect();
-            let bindings =
-                names.elems.iter().zip(&held).map(|(name, it)| self.bind(name, quote!(#it)));
-            return quote!(#(let #held = #values;)* #(#bindings)*);
-        }
         let is_coerced =
             ty.is_some() && local.init.as_ref().is_some_and(|it| may_be_reference(&it.expr));
         let value = match &local.init {
-            Some(LocalInit { diverge: Some((keyword, _)), .. }) => {
-                compile_error(keyword, "a kernel cannot use `let .. else`: use `match`")
-            }
             Some(init) if is_coerced => self.coerced(&init.expr),
             Some(init) => self.value(&init.expr),
             None if matches!(pattern, Pat::Ident(_)) => at!(pattern => __twin::Val::unset()),
             None => compile_error(pattern, "declare these one by one, or give them a value here"),
         };
         let (name, ty) = (self.temporary(), ty.map(|ty| at!(ty => : __twin::Val<#ty>)));
-        let bindings = self.bind(pattern, name.to_token_stream());
+        let bindings = match &local.init {
+            Some(LocalInit { diverge: Some((_, otherwise)), .. }) => {
+                self.let_else(pattern, name.to_token_stream(), otherwise)
+            }
+            _ => self.bind(pattern, name.to_token_stream()),
+        };
         // A rejected coercion leaves a `Val` whose contents do not match its type, so tracing must
         // stop here.
         let unless_rejected =

@@ -46,6 +46,11 @@ pub struct Translator {
     pub locals: Vec<Ident>,
     /// The loops and labelled blocks around the current expression.
     pub targets: Vec<BreakTarget>,
+    /// Whether the innermost function or closure has had a `return` or a `?`.
+    pub has_return: bool,
+    /// The parameters of closures whose types rustc does not know yet while it checks the body.
+    /// Nothing can be looked up on those, so they are taken not to be references.
+    pub untyped: Vec<Ident>,
     temporaries: u32,
 }
 

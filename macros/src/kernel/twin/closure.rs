@@ -1,0 +1,101 @@
+//! Translates closures and their calls.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Expr, ExprCall, ExprClosure, Pat, ReturnType};
+
+use super::translator::{Purpose, Translator, compile_error, self_name};
+use crate::kernel::names;
+use crate::kernel::syntax::{at, mentions, name_of, nested_pairs, peel_parens};
+
+/// Where a closure gets the types of its parameters from, if they are not written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Inference {
+    /// From the function that it is an argument of, before its body is checked.
+    FromCallee,
+    /// From its calls, which come after its body.
+    FromCalls,
+}
+
+impl Translator {
+    pub fn closure(&mut self, closure: &ExprClosure, inference: Inference) -> TokenStream {
+        if let Some(keyword) = &closure.asyncness {
+            return compile_error(keyword, "a kernel cannot use `async`");
+        }
+        // It may capture more than it uses, which costs nothing in the shader.
+        let body = closure.body.to_token_stream();
+        let is_used = |local: &&syn::Ident| {
+            let written = if **local == self_name() { &syn::Ident::new("self", local.span()) } else { local };
+            mentions(body.clone(), written)
+        };
+        let captured: Vec<_> = self.locals.iter().filter(is_used).cloned().collect();
+        let captures = nested_pairs(captured.iter().map(|it| at!(it => __twin::Val::alias(&#it))));
+
+        let arguments: Vec<_> = (0..closure.inputs.len()).map(names::argument).collect();
+        let (patterns, types): (Vec<_>, Vec<_>) = (closure.inputs.iter())
+            .map(|input| match input {
+                Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
+                pattern => (pattern, None),
+            })
+            .unzip();
+        let outer = (std::mem::take(&mut self.targets), self.has_return, self.untyped.len());
+        self.has_return = false;
+        let (bindings, result) = self.scoped(|this| {
+            let mut bindings = TokenStream::new();
+            for ((pattern, ty), argument) in patterns.iter().zip(&types).zip(&arguments) {
+                bindings.extend(this.bind(pattern, argument.to_token_stream()));
+                let is_untyped = ty.is_none() && inference == Inference::FromCalls;
+                this.untyped.extend(name_of(pattern).filter(|_| is_untyped).cloned());
+            }
+            (bindings, this.expression(&closure.body, Purpose::Value))
+        });
+        let output = match &closure.output {
+            ReturnType::Default => quote!(_),
+            ReturnType::Type(_, ty) => ty.to_token_stream(),
+        };
+        // A jump target needs `Data`, and a closure with no jumps may give a reference.
+        let result = match self.has_return {
+            true => at!(closure.body =>
+                let __return = __twin::JumpTarget::<#output>::open();
+                let __last = #result;
+                __return.close(__last)
+            ),
+            false => result,
+        };
+        (self.targets, self.has_return) = (outer.0, outer.1);
+        self.untyped.truncate(outer.2);
+
+        let parameters = types.iter().map(|ty| ty.map_or(quote!(_), |ty| quote!(_: #ty)));
+        let (binder, written_output) = (&closure.lifetimes, &closure.output);
+        let (list, is_move) = (nested_pairs(arguments.iter()), closure.capture.is_some());
+        let unpack = captured.iter().map(|name| at!(closure => let (#name, __captures) = __captures;));
+        at!(closure => __twin::closure(
+            #binder |#(#parameters),*| #written_output { __twin::no_result() },
+            |mut __f, #list| __f(#(__twin::Val::unreachable_value(&#arguments)),*),
+            #is_move,
+            #captures,
+            |__captures, #list| { #(#unpack)* #bindings #result },
+        ))
+    }
+
+    pub fn closure_call(&mut self, call: &ExprCall) -> TokenStream {
+        let closure = self.place(&call.func);
+        let values: Vec<_> = call.args.iter().map(|argument| self.argument(argument)).collect();
+        let types: Vec<_> = values.iter().map(|_| self.temporary()).collect();
+        let arguments = types.iter().zip(values).map(|(ty, it)| at!(it => __twin::Val::infer_as(&#ty, #it)));
+        let arguments = nested_pairs(arguments);
+        at!(call => ({
+            #(let #types = __twin::Val::inference_slot();)*
+            __twin::ClosureCall::of(#closure, |mut __f| __f(#(__twin::Val::unreachable_value(&#types)),*))
+                .with(#arguments)
+        }))
+    }
+
+    /// Translates an argument of a call.
+    pub fn argument(&mut self, argument: &Expr) -> TokenStream {
+        match peel_parens(argument) {
+            Expr::Closure(closure) => self.closure(closure, Inference::FromCallee),
+            _ => self.coerced(argument),
+        }
+    }
+}
