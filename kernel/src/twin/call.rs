@@ -28,7 +28,8 @@ impl Frame {
 
     /// Traces the body of a closure that was written in this frame.
     pub fn during<R>(self, body: impl FnOnce() -> R) -> R {
-        let _call = Call { caller: INNERMOST.replace(Self { depth: Self::current().depth, ..self }) };
+        let _call =
+            Call { caller: INNERMOST.replace(Self { depth: Self::current().depth, ..self }) };
         body()
     }
 }

@@ -43,5 +43,7 @@ pub fn discriminant<T: Data, U: Scalar>(value: Val<T>, of: fn(T) -> i64) -> Val<
     let number = |tag| constant(of(variant(tag))).value().convert(U::TYPE);
     // Most enums leave their discriminants to count from zero.
     let renumbered = (0..T::VARIANTS).filter(|&tag| of(variant(tag)) != i64::from(tag));
-    Val::scalar(renumbered.fold(tag.convert(U::TYPE), |rest, k| tag.equals(k).select(number(k), rest)))
+    Val::scalar(
+        renumbered.fold(tag.convert(U::TYPE), |rest, k| tag.equals(k).select(number(k), rest)),
+    )
 }

@@ -37,7 +37,9 @@ impl Closure {
 impl Repr {
     /// Traces a call of this closure, or of the one that it refers to.
     pub fn call(&self, arguments: &[Repr]) -> Repr {
-        let Self::Closure(closure) = self.behind_references() else { unreachable!("not a closure") };
+        let Self::Closure(closure) = self.behind_references() else {
+            unreachable!("not a closure")
+        };
         closure.frame.during(|| (closure.body)(&closure.captures, arguments))
     }
 }

@@ -57,7 +57,8 @@ pub fn equal_fields<T: Data>(
         for field in *fields {
             let [a, b] =
                 sides.map(|side| Repr::Slots(side.slots()[first..first + field.scalars].into()));
-            is_equal = ir::if_else(is_equal & tag.equals(variant), || (field.eq)(a, b), || is_equal);
+            is_equal =
+                ir::if_else(is_equal & tag.equals(variant), || (field.eq)(a, b), || is_equal);
             first += field.scalars;
         }
     }

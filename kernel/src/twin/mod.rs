@@ -46,7 +46,8 @@ pub use call::{Call, Callee};
 pub use cast::{Cast, discriminant};
 pub use closure::{ClosureCall, closure, no_result};
 pub use control::{
-    Branch, CompoundAssignment, Conjunction, JumpTarget, Loop, assert, guard_per_alternative, panic, unless,
+    Branch, CompoundAssignment, Conjunction, JumpTarget, Loop, assert, guard_per_alternative,
+    panic, unless,
 };
 pub use equality::{ComparedField, equal_fields};
 pub use option::message;
@@ -60,10 +61,14 @@ pub use val::{Val, constant, dummy};
 pub mod traits {
     pub use super::built_in::{Adaptors as _, Contains as _, Iterable as _, SliceIterators as _};
     pub use super::methods::{
-        FloatBitsMethods as _, FloatMethods as _, IntegerMethods as _, NumberMethods as _,
-        OrdMethods as _, ScalarMethods as _, SignedMethods as _, UnsignedMethods as _,
+        FloatBitsMethods as _, FloatMethods as _, HalfMethods as _, IntegerMethods as _,
+        NumberMethods as _, OrdMethods as _, ScalarMethods as _, SignedMethods as _,
+        UnsignedMethods as _,
     };
-    pub use super::option::{BoolMethods as _, BorrowedOptionMethods as _, OptionMethods as _, OptionalReferenceMethods as _, OrderingMethods as _, ResultMethods as _};
+    pub use super::option::{
+        BoolMethods as _, BorrowedOptionMethods as _, OptionMethods as _,
+        OptionalReferenceMethods as _, OrderingMethods as _, ResultMethods as _,
+    };
     pub use super::parts::{OptionalReference as _, WithReferences as _};
     pub use super::receiver::{ByMut as _, ByOption as _, ByRef as _, BySlice as _, ByValue as _};
     pub use super::view_methods::SliceMethods as _;

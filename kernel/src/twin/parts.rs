@@ -43,7 +43,8 @@ impl<T: Data> Val<T> {
         // A scalar belongs to another variant if changing it leaves the value as it was.
         let matters = |position| {
             let bits = expected.iter().enumerate();
-            let changed = bits.map(|(at, it)| it.known_bits().unwrap_or(0) ^ u64::from(at == position));
+            let changed =
+                bits.map(|(at, it)| it.known_bits().unwrap_or(0) ^ u64::from(at == position));
             constants(&from_scalars::<T>(changed)) != expected
         };
         let tests = (0..T::SCALARS).filter(|&position| matters(position));

@@ -110,7 +110,9 @@ impl Repr {
             (Self::Reference(then), Self::Reference(otherwise)) => {
                 let target = match (&**then, &**otherwise) {
                     // An array that has been coerced to a slice may be of any length.
-                    (Self::Slots(then), Self::Slots(otherwise)) if then.len() == otherwise.len() => {
+                    (Self::Slots(then), Self::Slots(otherwise))
+                        if then.len() == otherwise.len() =>
+                    {
                         let index = condition.convert(Type::U32);
                         let either = |(a, b): (&Slot, &Slot)| Slot::OneOf {
                             index,

@@ -5,7 +5,10 @@ use syn::{Expr, ExprMethodCall, ExprPath, Ident, UnOp};
 
 use super::syntax::{is_capitalized, peel_parens};
 
-const PRIMITIVES: [&str; 9] = ["bool", "i32", "u32", "i64", "u64", "isize", "usize", "f32", "f64"];
+const PRIMITIVES: &[&str] = &[
+    "bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "isize", "usize", "f16", "f32",
+    "f64",
+];
 
 /// Whether `path` names an associated function that must have a twin. Tuple-struct constructors
 /// have none, and nor has `default()`, which the host evaluates.
@@ -54,8 +57,12 @@ pub fn may_be_reference(expression: &Expr) -> bool {
     match peel_parens(expression) {
         Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
         Expr::Field(field) => matches!(field.member, syn::Member::Unnamed(_)),
-        Expr::MethodCall(call) => ["unwrap", "expect", "unwrap_or"].iter().any(|it| call.method == it),
-        other => matches!(other, Expr::Path(_) | Expr::Reference(_) | Expr::Block(_) | Expr::Try(_)),
+        Expr::MethodCall(call) => {
+            ["unwrap", "expect", "unwrap_or"].iter().any(|it| call.method == it)
+        }
+        other => {
+            matches!(other, Expr::Path(_) | Expr::Reference(_) | Expr::Block(_) | Expr::Try(_))
+        }
     }
 }
 

@@ -8,11 +8,24 @@ use syn::{
 };
 
 use super::syntax::{at, force_inline};
-use super::{hidden_methods, method_lookup, twin};
+use super::{element, equality, hidden_methods, method_lookup, twin};
 use crate::attributes::cfg_attributes;
 
-const OPERATOR_TRAITS: [&str; 13] =
-    ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not", "PartialEq"];
+const OPERATOR_TRAITS: [&str; 13] = [
+    "Add",
+    "Sub",
+    "Mul",
+    "Div",
+    "Rem",
+    "BitAnd",
+    "BitOr",
+    "BitXor",
+    "Shl",
+    "Shr",
+    "Neg",
+    "Not",
+    "PartialEq",
+];
 
 /// The twin goes into a struct with the function's name. A struct with braces lives in the type
 /// namespace only, so the two do not clash, and every `use` of the function imports both.
@@ -148,8 +161,14 @@ pub fn data_struct(krate: &Path, item: &ItemStruct) -> Result<TokenStream> {
     let fields: Vec<_> = types.map(|ty| at!(ty => <#ty as #krate::__private::Data>)).collect();
     let mark = hidden_methods::marker_name();
     let scalar_type = quote!(#krate::__private::twin::Type);
+    let element = element::implement(krate, item, &generics);
+    let equality =
+        equality::derived(krate, &item.attrs, name, &generics, [&item.fields].into_iter());
     Ok(quote! {
         #item
+
+        #element
+        #equality
 
         impl #impl_generics #name #type_generics #where_clause {
             #[doc(hidden)]

@@ -29,7 +29,9 @@ pub fn expand_device(options: TokenStream, item: TokenStream) -> TokenStream {
         Item::Trait(declaration) => device::trait_definition(&krate, declaration),
         Item::Struct(data) => device::data_struct(&krate, &data),
         Item::Enum(data) => enums::data_enum(&krate, &data),
-        _ => Err(misplaced("`#[device]` goes on a function, a struct, an enum, a trait or an `impl` block")),
+        _ => Err(misplaced(
+            "`#[device]` goes on a function, a struct, an enum, a trait or an `impl` block",
+        )),
     })
 }
 

@@ -17,11 +17,13 @@ pub fn derived<'a>(
     variants: impl Iterator<Item = &'a Fields>,
 ) -> Option<TokenStream> {
     let lists = attrs.iter().filter(|attr| attr.path().is_ident("derive"));
-    let lists = lists.flat_map(|it| it.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated));
+    let lists =
+        lists.flat_map(|it| it.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated));
     lists.flatten().find(|path| path_ends_in(path, "PartialEq"))?;
 
     let twin = quote!(#krate::__private::twin);
-    let types: Vec<Vec<_>> = variants.map(|it| it.iter().map(|field| &field.ty).collect()).collect();
+    let types: Vec<Vec<_>> =
+        variants.map(|it| it.iter().map(|field| &field.ty).collect()).collect();
     let mut generics = generics.clone();
     // With `for`, a bound that does not hold is an error only in a kernel that compares the type.
     let bounds = types.iter().flatten().map(|ty| -> syn::WherePredicate {

@@ -42,30 +42,54 @@ fn code(result: Result<u32, i64>) -> i64 {
 // Each closure divides, so that it faults if it runs where Rust does not run it.
 #[allow(clippy::unnecessary_lazy_evaluations)]
 fn the_methods_of_option_are_rust_s<E: ExecutionSpace>(exec: &E) {
-    let table = table!(|a, b: u32|
-        some(a).is_some(), some(a).is_none(), some(a).unwrap(), some(a).expect("it is there"),
-        some(a).unwrap_or(b), some(a).unwrap_or_else(|| 9 / b), some(a).unwrap_or_default(),
-        some(a).is_some_and(|n| 9 / n > b), some(a).is_none_or(|n| 9 / n > b),
-        word(some(a).map(|n| 9 / n)), some(a).map_or(b, |n| 9 / n),
-        some(a).map_or_else(|| 9 / b, |n| 9 / n), word(some(a).and(some(b))),
-        word(some(a).and_then(|n| some(9 / n))), word(some(a).filter(|n| 9 / n > b)),
-        word(some(a).or(some(b))), word(some(a).or_else(|| some(8 / b))),
-        word(some(a).zip(some(b)).map(|(x, y)| x * 10 + y)), code(some(a).ok_or(-5)),
-        code(some(a).ok_or_else(|| (9 / b).into())), word((a < b).then_some(a)),
-        word((a < b).then(|| 9 / b)), some(a) == some(b),
+    let table = table!(
+        |a, b: u32| some(a).is_some(),
+        some(a).is_none(),
+        some(a).unwrap(),
+        some(a).expect("it is there"),
+        some(a).unwrap_or(b),
+        some(a).unwrap_or_else(|| 9 / b),
+        some(a).unwrap_or_default(),
+        some(a).is_some_and(|n| 9 / n > b),
+        some(a).is_none_or(|n| 9 / n > b),
+        word(some(a).map(|n| 9 / n)),
+        some(a).map_or(b, |n| 9 / n),
+        some(a).map_or_else(|| 9 / b, |n| 9 / n),
+        word(some(a).and(some(b))),
+        word(some(a).and_then(|n| some(9 / n))),
+        word(some(a).filter(|n| 9 / n > b)),
+        word(some(a).or(some(b))),
+        word(some(a).or_else(|| some(8 / b))),
+        word(some(a).zip(some(b)).map(|(x, y)| x * 10 + y)),
+        code(some(a).ok_or(-5)),
+        code(some(a).ok_or_else(|| (9 / b).into())),
+        word((a < b).then_some(a)),
+        word((a < b).then(|| 9 / b)),
+        some(a) == some(b),
     );
     Mismatches::default().compare_table(exec, &combinations::<u32, 2>(&[0, 1, 2, 3, 4]), table);
 }
 
 fn the_methods_of_result_are_rust_s<E: ExecutionSpace>(exec: &E) {
-    let table = table!(|a, b: u32|
-        odd(a).is_ok(), odd(a).is_err(), odd(a).is_ok_and(|n| 9 / n > b),
-        odd(a).is_err_and(|error| error < -1), word(odd(a).ok()), odd(a).err().unwrap_or(7),
-        odd(a).unwrap(), odd(a).expect("it is odd"), odd(a).unwrap_err(), odd(a).unwrap_or(b),
-        odd(a).unwrap_or_else(|error| error as u32 / b), odd(a).unwrap_or_default(),
-        code(odd(a).map(|n| 9 / n)), code(odd(a).map_err(|error| error / i64::from(b))),
-        odd(a).map_or(b, |n| 9 / n), code(odd(a).and_then(|n| odd(b / n))),
-        code(odd(a).or_else(|error| odd(error.unsigned_abs() as u32 / b))), odd(a) != odd(b),
+    let table = table!(
+        |a, b: u32| odd(a).is_ok(),
+        odd(a).is_err(),
+        odd(a).is_ok_and(|n| 9 / n > b),
+        odd(a).is_err_and(|error| error < -1),
+        word(odd(a).ok()),
+        odd(a).err().unwrap_or(7),
+        odd(a).unwrap(),
+        odd(a).expect("it is odd"),
+        odd(a).unwrap_err(),
+        odd(a).unwrap_or(b),
+        odd(a).unwrap_or_else(|error| error as u32 / b),
+        odd(a).unwrap_or_default(),
+        code(odd(a).map(|n| 9 / n)),
+        code(odd(a).map_err(|error| error / i64::from(b))),
+        odd(a).map_or(b, |n| 9 / n),
+        code(odd(a).and_then(|n| odd(b / n))),
+        code(odd(a).or_else(|error| odd(error.unsigned_abs() as u32 / b))),
+        odd(a) != odd(b),
     );
     Mismatches::default().compare_table(exec, &combinations::<u32, 2>(&[0, 1, 2, 3, 4]), table);
 }

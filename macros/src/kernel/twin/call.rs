@@ -3,7 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{
-    Expr, ExprCall, ExprLit, Lit, ExprMethodCall, ExprPath, ExprRange, ExprStruct, Ident, Member, PathArguments,
+    Expr, ExprCall, ExprLit, ExprMethodCall, ExprPath, ExprRange, ExprStruct, Ident, Lit, Member,
+    PathArguments,
 };
 
 use super::pattern::{field_selector, variant_test};
@@ -101,7 +102,8 @@ impl Translator {
                 at!(path => __twin::Val::blank(|| #path { #(#members: __twin::Val::unreachable_value(&#names)),* }, #test))
             }
         };
-        let selectors = members.iter().map(|member| field_selector(&at!(path => #path { #member: __x, .. })));
+        let selectors =
+            members.iter().map(|member| field_selector(&at!(path => #path { #member: __x, .. })));
         at!(path => ({
             #(let #names = #values;)*
             let __whole = #base;

@@ -25,7 +25,8 @@ impl Translator {
         // It may capture more than it uses, which costs nothing in the shader.
         let body = closure.body.to_token_stream();
         let is_used = |local: &&syn::Ident| {
-            let written = if **local == self_name() { &syn::Ident::new("self", local.span()) } else { local };
+            let written =
+                if **local == self_name() { &syn::Ident::new("self", local.span()) } else { local };
             mentions(body.clone(), written)
         };
         let captured: Vec<_> = self.locals.iter().filter(is_used).cloned().collect();
@@ -68,7 +69,8 @@ impl Translator {
         let parameters = types.iter().map(|ty| ty.map_or(quote!(_), |ty| quote!(_: #ty)));
         let (binder, written_output) = (&closure.lifetimes, &closure.output);
         let (list, is_move) = (nested_pairs(arguments.iter()), closure.capture.is_some());
-        let unpack = captured.iter().map(|name| at!(closure => let (#name, __captures) = __captures;));
+        let unpack =
+            captured.iter().map(|name| at!(closure => let (#name, __captures) = __captures;));
         at!(closure => __twin::closure(
             #binder |#(#parameters),*| #written_output { __twin::no_result() },
             |mut __f, #list| __f(#(__twin::Val::unreachable_value(&#arguments)),*),
@@ -82,7 +84,8 @@ impl Translator {
         let closure = self.place(&call.func);
         let values: Vec<_> = call.args.iter().map(|argument| self.argument(argument)).collect();
         let types: Vec<_> = values.iter().map(|_| self.temporary()).collect();
-        let arguments = types.iter().zip(values).map(|(ty, it)| at!(it => __twin::Val::infer_as(&#ty, #it)));
+        let arguments =
+            types.iter().zip(values).map(|(ty, it)| at!(it => __twin::Val::infer_as(&#ty, #it)));
         let arguments = nested_pairs(arguments);
         at!(call => ({
             #(let #types = __twin::Val::inference_slot();)*

@@ -49,7 +49,8 @@ impl Translator {
             _ => self.condition(operand),
         });
         let steps = first.into_iter().chain(others);
-        let steps = steps.map(|Condition { statements, test }| quote!(#statements #chain.and(#test);));
+        let steps =
+            steps.map(|Condition { statements, test }| quote!(#statements #chain.and(#test);));
         Condition {
             statements: at!(operands[0] => let mut #chain = __twin::Conjunction::open(); #(#steps)*),
             test: quote!(#chain.close()),

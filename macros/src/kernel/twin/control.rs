@@ -28,8 +28,9 @@ impl Translator {
 
     fn arms(&mut self, branch: &ExprIf, purpose: Purpose) -> TokenStream {
         let purpose = if branch.else_branch.is_some() { purpose } else { Purpose::Effect };
-        let (Condition { statements, test }, then) = self
-            .scoped(|this| (this.condition(&branch.cond), this.block(&branch.then_branch, purpose)));
+        let (Condition { statements, test }, then) = self.scoped(|this| {
+            (this.condition(&branch.cond), this.block(&branch.then_branch, purpose))
+        });
         let otherwise = branch.else_branch.as_ref().map(|(keyword, otherwise)| {
             let rest = match &**otherwise {
                 Expr::If(next) => self.arms(next, purpose),

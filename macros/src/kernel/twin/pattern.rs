@@ -117,7 +117,8 @@ impl Translator {
             }
             Pat::Ident(name) => {
                 if name.by_ref.is_some() {
-                    lowered.reject(pattern, "a kernel cannot use `ref`: match on a reference instead");
+                    lowered
+                        .reject(pattern, "a kernel cannot use `ref`: match on a reference instead");
                 }
                 self.declare(&name.ident, name.mutability.is_some(), &alias, lowered);
                 if let Some((_, inner)) = &name.subpat {
@@ -159,7 +160,13 @@ impl Translator {
         }
     }
 
-    fn declare(&mut self, name: &Ident, is_mutable: bool, value: &TokenStream, lowered: &mut Lowered) {
+    fn declare(
+        &mut self,
+        name: &Ident,
+        is_mutable: bool,
+        value: &TokenStream,
+        lowered: &mut Lowered,
+    ) {
         lowered.statements.extend(self.local(name, is_mutable, value));
         lowered.bound.push((name.clone(), is_mutable));
     }
@@ -169,15 +176,18 @@ impl Translator {
         let (mut bound, mut tests, mut results) = (Vec::new(), Vec::new(), Vec::new());
         for case in &alternatives.cases {
             let Lowered { counts_ways, has_guard, .. } = *lowered;
-            let mut inner = Lowered { can_fail: true, counts_ways, has_guard, ..Lowered::default() };
+            let mut inner =
+                Lowered { can_fail: true, counts_ways, has_guard, ..Lowered::default() };
             self.scoped(|this| this.lower(case, value.clone(), &mut inner));
             let (test, result) = (inner.take_test(case), self.temporary());
             if results.is_empty() {
                 bound.clone_from(&inner.bound);
             }
             // Rust reports a variable that an alternative lacks.
-            let own = |(name, _): &(Ident, _)| inner.bound.iter().find(|it| is_same_name(&it.0, name));
-            let (statements, names) = (&inner.statements, bound.iter().filter_map(own).map(|it| &it.0));
+            let own =
+                |(name, _): &(Ident, _)| inner.bound.iter().find(|it| is_same_name(&it.0, name));
+            let (statements, names) =
+                (&inner.statements, bound.iter().filter_map(own).map(|it| &it.0));
             lowered.statements.extend(quote!(let #result = { #statements (#test, #(#names,)*) };));
             tests.push(at!(case => __twin::Val::alias(&#result.0)));
             results.push(result);
@@ -189,13 +199,16 @@ impl Translator {
         for ((name, is_mutable), position) in bound.iter().zip((1..).map(syn::Index::from)) {
             let mut cases = results.iter().rev().map(|it| (it, quote!(#it.#position)));
             let last = cases.next().map(|(_, value)| value).unwrap_or_default();
-            let value = cases.fold(last, |rest, (case, value)| {
-                at!(name => __twin::Val::select(&#case.0, #value, #rest))
-            });
+            let value = cases.fold(
+                last,
+                |rest, (case, value)| at!(name => __twin::Val::select(&#case.0, #value, #rest)),
+            );
             self.declare(name, *is_mutable, &value, lowered);
         }
         let either = if lowered.counts_ways { "add" } else { "bitor" };
-        lowered.tests.extend(tests.into_iter().reduce(|a, b| operation(alternatives, either, &[a, b])));
+        lowered
+            .tests
+            .extend(tests.into_iter().reduce(|a, b| operation(alternatives, either, &[a, b])));
     }
 }
 
