@@ -85,6 +85,7 @@ fn typed<L: List>(places: &[Repr]) -> L {
 /// The twin of a closure. The first two closures are never called: one has the signature, and the
 /// other calls it, which gives the types of the parameters and the result.
 pub fn closure<F, Captures: List, Arguments: List, Output>(
+    _: &Val<F>,
     _: F,
     _: impl FnOnce(F, Arguments) -> Output,
     is_move: bool,

@@ -10,8 +10,11 @@ use crate::data::{Data, Scalar, constants, zeroed};
 use crate::ir::{self, Value};
 
 /// A symbolic value of type `T`, or a place that holds one.
+///
+/// It is invariant in `T`. Only then does rustc take an argument's `T` for the very type that the
+/// callee's bounds are about, which it must to infer the signature of a closure from them.
 #[repr(transparent)]
-pub struct Val<T: ?Sized>(pub(super) Repr, PhantomData<*const T>);
+pub struct Val<T: ?Sized>(pub(super) Repr, PhantomData<*mut T>);
 
 impl Repr {
     pub fn typed<T: ?Sized>(self) -> Val<T> {

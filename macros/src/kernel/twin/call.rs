@@ -36,17 +36,17 @@ impl Translator {
         }
         let mut twin = path.clone();
         let last = twin.path.segments.last_mut().expect("a path has a name");
-        let arguments: Vec<_> = call.args.iter().map(|argument| self.argument(argument)).collect();
-        if is_associated(path, !arguments.is_empty()) {
+        if is_associated(path, !call.args.is_empty()) {
+            let arguments = call.args.iter().map(|argument| self.argument(argument));
             last.ident = names::twin(function);
             return at!(call => #twin(#(#arguments),*));
         }
         let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
-        let types: Vec<_> = arguments.iter().map(|_| self.temporary()).collect();
+        let (types, arguments) = self.tied_arguments(call);
         let callee = callee(&path.to_token_stream(), &types);
         at!(function => ({
             #(let #types = __twin::Val::inference_slot();)*
-            #twin::trace #generics(#callee, #(__twin::Val::infer_as(&#types, #arguments)),*)
+            #twin::trace #generics(#callee, #(#arguments),*)
         }))
     }
 

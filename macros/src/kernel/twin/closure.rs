@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Expr, ExprCall, ExprClosure, Pat, ReturnType};
+use syn::{Expr, ExprCall, ExprClosure, Ident, Pat, ReturnType};
 
 use super::translator::{Purpose, Translator, compile_error, self_name};
 use crate::kernel::names;
@@ -24,9 +24,9 @@ impl Translator {
         }
         // It may capture more than it uses, which costs nothing in the shader.
         let body = closure.body.to_token_stream();
-        let is_used = |local: &&syn::Ident| {
+        let is_used = |local: &&Ident| {
             let written =
-                if **local == self_name() { &syn::Ident::new("self", local.span()) } else { local };
+                if **local == self_name() { &Ident::new("self", local.span()) } else { local };
             mentions(body.clone(), written)
         };
         let captured: Vec<_> = self.locals.iter().filter(is_used).cloned().collect();
@@ -71,27 +71,49 @@ impl Translator {
         let (list, is_move) = (nested_pairs(arguments.iter()), closure.capture.is_some());
         let unpack =
             captured.iter().map(|name| at!(closure => let (#name, __captures) = __captures;));
-        at!(closure => __twin::closure(
-            #binder |#(#parameters),*| #written_output { __twin::no_result() },
-            |mut __f, #list| __f(#(__twin::Val::unreachable_value(&#arguments)),*),
-            #is_move,
-            #captures,
-            |__captures, #list| { #(#unpack)* #bindings #result },
-        ))
+        // The first branch never runs. It ties `__type` to the type that a callee expects here, with
+        // its bounds, before rustc checks the signature.
+        at!(closure => ({
+            let __type = __twin::Val::inference_slot();
+            if false { __twin::Val::alias(&__type) } else {
+                __twin::closure(
+                    &__type,
+                    #binder |#(#parameters),*| #written_output { __twin::no_result() },
+                    |mut __f, #list| __f(#(__twin::Val::unreachable_value(&#arguments)),*),
+                    #is_move,
+                    #captures,
+                    |__captures, #list| { #(#unpack)* #bindings #result },
+                )
+            }
+        }))
     }
 
     pub fn closure_call(&mut self, call: &ExprCall) -> TokenStream {
         let closure = self.place(&call.func);
-        let values: Vec<_> = call.args.iter().map(|argument| self.argument(argument)).collect();
-        let types: Vec<_> = values.iter().map(|_| self.temporary()).collect();
-        let arguments =
-            types.iter().zip(values).map(|(ty, it)| at!(it => __twin::Val::infer_as(&#ty, #it)));
-        let arguments = nested_pairs(arguments);
+        let (types, arguments) = self.tied_arguments(call);
+        let arguments = nested_pairs(arguments.iter());
         at!(call => ({
             #(let #types = __twin::Val::inference_slot();)*
             __twin::ClosureCall::of(#closure, |mut __f| __f(#(__twin::Val::unreachable_value(&#types)),*))
                 .with(#arguments)
         }))
+    }
+
+    /// Translates the arguments of a call, and ties the type of each to an inference slot. Returns
+    /// the names for the slots too, which the caller must declare.
+    pub fn tied_arguments(&mut self, call: &ExprCall) -> (Vec<Ident>, Vec<TokenStream>) {
+        let tie = |argument| {
+            let (slot, value) = (self.temporary(), self.argument(argument));
+            // Unlike a call, an `if` passes the expected type on to a closure.
+            let tied = match peel_parens(argument) {
+                Expr::Closure(_) => {
+                    at!(argument => if false { __twin::Val::alias(&#slot) } else { #value })
+                }
+                _ => at!(argument => __twin::Val::infer_as(&#slot, #value)),
+            };
+            (slot, tied)
+        };
+        call.args.iter().map(tie).unzip()
     }
 
     /// Translates an argument of a call.
