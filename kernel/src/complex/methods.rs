@@ -108,7 +108,11 @@ impl<T: Float> ComplexMethods<T> for Complex<T> {
         if self.im == T::ZERO {
             let root = self.re.abs().sqrt();
             let is_real = self.re.is_sign_positive();
-            if is_real { Self::new(root, self.im) } else { Self::new(T::ZERO, root.copysign(self.im)) }
+            if is_real {
+                Self::new(root, self.im)
+            } else {
+                Self::new(T::ZERO, root.copysign(self.im))
+            }
         } else if self.re == T::ZERO {
             let root = (self.im.abs() / two).sqrt();
             Self::new(root, root.copysign(self.im))

@@ -36,7 +36,10 @@ macro_rules! compare {
     }};
 }
 
-fn outputs<F: Function<Input = [Complex64; 2]>>(exec: &impl ExecutionSpace, _: F) -> Vec<F::Output> {
+fn outputs<F: Function<Input = [Complex64; 2]>>(
+    exec: &impl ExecutionSpace,
+    _: F,
+) -> Vec<F::Output> {
     run::<F>(exec, &inputs()).unwrap()
 }
 
@@ -51,7 +54,9 @@ fn operators_give_the_same_bits<E: ExecutionSpace>(exec: &E) {
 }
 
 fn methods_agree_with_the_crate_s_own<E: ExecutionSpace>(exec: &E) {
-    let is_near = |x: f64, y: f64, z: Complex64| y != 0.0 && y.is_finite() && (x - y).abs() < 1e-14 * z.norm().max(1.0);
+    let is_near = |x: f64, y: f64, z: Complex64| {
+        y != 0.0 && y.is_finite() && (x - y).abs() < 1e-14 * z.norm().max(1.0)
+    };
     compare!(exec, is_near, |a, b| [7;
         a.exp(), a.ln(), a.sqrt(), a.powf(b.re), Complex::cis(a.re), Complex::from_polar(a.re, b.re),
         Complex::new(a.to_polar().0 + b.norm(), a.arg()),
