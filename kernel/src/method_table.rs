@@ -6,25 +6,28 @@
 //! `twin::methods` expands it into the twins. That file also lists the few methods that only some
 //! types have, such as `unsigned_abs`.
 //!
+//! # Yielding methods
+//!
+//! A program's `#[device]` trait may give numbers a method that kernels lack. If Wakeline later adds
+//! one of that name, the program must still compile and call its own. So every method added since
+//! 0.2.0 *yields*: device code calls it on a copy of the receiver, and it takes that copy as
+//! `&mut self`, which method lookup tries last.
+//!
 //! # Adding a float method
 //!
-//! With `asinh` as the example:
+//! With `gamma` as the example:
 //!
-//! 1. Add a row to `float_methods!` below: `asinh(x) -> Self = exponential::asinh(x);`.
+//! 1. Add a row to `yielding_float_methods!` below: `gamma(x) -> Self = exponential::gamma(x);`. Add
+//!    the name to `macros/src/kernel/yielding.rs` too.
 //! 2. Write that function in the fitting file of `kernel/src/arithmetic/`, here `exponential.rs`.
 //!    It must serve both `f32` and `f64`, and treat NaN, the infinities and the sign of zero as
 //!    Rust does.
-//! 3. Test it: add `a.asinh()` to the list for its tolerance in
+//! 3. Test it: add `a.gamma()` to the list for its tolerance in
 //!    `functions_stay_within_their_tolerances`, in `tests/tests/language/accuracy.rs`. A method
 //!    that must give the same bits as Rust goes in `floats.rs` beside it. Run
 //!    `cargo test -p wakeline-tests --test language -- --include-ignored`.
 //! 4. Add it to the table of tolerances under "Methods" in `docs/kernel-language.md`, and to
 //!    `CHANGELOG.md`.
-//!
-//! If a program's `#[device]` trait gives floats a method of the same name, its calls become
-//! ambiguous and stop compiling, so say that in the changelog. The manual's "Methods that share a
-//! name" and `tests/tests/language/namesakes.rs` use `asinh` as such a name, so adding that very
-//! method means choosing another name in both.
 
 /// `float_methods!(callback!(prefix))` expands to `callback! { prefix { rows } }`.
 macro_rules! float_methods {
@@ -119,4 +122,39 @@ macro_rules! integer_methods {
     };
 }
 
-pub(crate) use {float_methods, integer_methods};
+/// The yielding methods of floats.
+macro_rules! yielding_float_methods {
+    ($callback:ident!($($prefix:tt)*)) => {
+        $callback! { $($prefix)* {
+            is_subnormal(x) -> bool = float::is_ordinary(x) & !float::is_normal(x);
+            next_up(x) -> Self = float::next_up(x);
+            next_down(x) -> Self = float::next_down(x);
+            midpoint(x, other: Self) -> Self = float::midpoint(x, other);
+            asinh(x) -> Self = exponential::asinh(x);
+            acosh(x) -> Self = exponential::acosh(x);
+            atanh(x) -> Self = exponential::atanh(x);
+        }}
+    };
+}
+
+/// The yielding methods of integers.
+macro_rules! yielding_integer_methods {
+    ($callback:ident!($($prefix:tt)*)) => {
+        $callback! { $($prefix)* {
+            checked_add(x, other: Self) -> Option<Self> = checked::binary(Binary::Add, x, other);
+            checked_sub(x, other: Self) -> Option<Self> = checked::binary(Binary::Sub, x, other);
+            checked_mul(x, other: Self) -> Option<Self> = checked::binary(Binary::Mul, x, other);
+            checked_div(x, other: Self) -> Option<Self> = checked::division(x, other, |a, b| a / b);
+            checked_rem(x, other: Self) -> Option<Self> = checked::division(x, other, |a, b| a % b);
+            checked_div_euclid(x, other: Self) -> Option<Self> = checked::division(x, other, number::div_euclid);
+            checked_rem_euclid(x, other: Self) -> Option<Self> = checked::division(x, other, number::rem_euclid);
+            checked_neg(x) -> Option<Self> = checked::binary(Binary::Sub, x.like(0), x);
+            checked_shl(x, count: u32) -> Option<Self> = checked::shift(Binary::Shl, x, count);
+            checked_shr(x, count: u32) -> Option<Self> = checked::shift(Binary::Shr, x, count);
+            checked_pow(x, exponent: u32) -> Option<Self> = checked::pow(x, exponent);
+            checked_ilog2(x) -> Option<u32> = checked::ilog2(x);
+        }}
+    };
+}
+
+pub(crate) use {float_methods, integer_methods, yielding_float_methods, yielding_integer_methods};

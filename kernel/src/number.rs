@@ -1,10 +1,12 @@
 //! The trait bounds for kernels that are generic over their number type.
 
+use std::cmp::Ordering;
+use std::iter;
 use std::ops::*;
 
 use crate::data::Scalar;
 use crate::element::Element;
-use crate::method_table::{float_methods, integer_methods};
+use crate::method_table::{float_methods, integer_methods, yielding_float_methods, yielding_integer_methods};
 
 /// Turns the rows of a [method table](crate::method_table) into trait methods. `declare` writes
 /// their signatures, and `define` implements them with the primitive type's methods of the same
@@ -50,6 +52,10 @@ pub trait Number:
     + MulAssign
     + DivAssign
     + RemAssign
+    + iter::Sum
+    + for<'a> iter::Sum<&'a Self>
+    + iter::Product
+    + for<'a> iter::Product<&'a Self>
     + Primitive
 {
     /// Zero.
@@ -195,6 +201,7 @@ pub trait Integer:
     type Unsigned: Integer;
 
     integer_methods!(forward!(declare));
+yielding_integer_methods!(forward!(declare));
 }
 
 macro_rules! integers {
@@ -202,6 +209,7 @@ macro_rules! integers {
         impl Integer for $T {
             type Unsigned = $Unsigned;
             integer_methods!(forward!(define));
+            yielding_integer_methods!(forward!(define));
         }
     )*};
 }
@@ -229,6 +237,10 @@ pub trait Float: Number + Neg<Output = Self> {
     type Bits: Integer;
 
     float_methods!(forward!(declare));
+yielding_float_methods!(forward!(declare));
+
+    /// The primitive type's `total_cmp`.
+    fn total_cmp(&self, other: &Self) -> Ordering;
 }
 
 macro_rules! floats {
@@ -238,6 +250,12 @@ macro_rules! floats {
             const NAN: Self = $T::NAN;
             type Bits = $Bits;
             float_methods!(forward!(define));
+            yielding_float_methods!(forward!(define));
+
+            #[inline(always)]
+            fn total_cmp(&self, other: &Self) -> Ordering {
+                Self::total_cmp(self, other)
+            }
         }
     )*};
 }

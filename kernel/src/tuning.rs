@@ -38,3 +38,7 @@ pub const MAX_UNCHECKED_ITERATIONS: i128 = 1024;
 /// A kernel with no loops that computes at most this many values counts as small: a shader can
 /// afford many inlined copies of it.
 pub const MAX_SMALL_KERNEL_VALUES: u32 = 200;
+
+/// `from_fn` and an array's `map` inline their closure once for each of up to this many items, which
+/// keeps the indices constant and the array in registers. For more items they make a loop.
+pub const MAX_UNROLLED_ARRAY: usize = 32;

@@ -182,6 +182,31 @@ pub fn ln_1p(x: Value) -> Value {
     )
 }
 
+/// `ln(1 + excess)`, or `ln(2 x)` where `x` is so large that the two are the same and computing
+/// `excess` may have overflowed.
+fn area(x: Value, excess: Value) -> Value {
+    let is_large = x.gt(1e9);
+    let logarithm = ln_1p(is_large.select(x, excess));
+    let correction = ir::approximately(|| x.like(consts::LN_2) - x.like(1) / x);
+    is_large.select(logarithm + correction, logarithm)
+}
+
+pub fn asinh(x: Value) -> Value {
+    let (size, square) = (abs(x), x * x);
+    unless_tiny(x, copysign(area(size, size + divide(square, float::sqrt(square + 1) + 1)), x))
+}
+
+pub fn acosh(x: Value) -> Value {
+    let above_one = x - 1;
+    x.ge(1).select(area(x, above_one + float::sqrt(above_one * (x + 1))), f64::NAN)
+}
+
+pub fn atanh(x: Value) -> Value {
+    let size = abs(x);
+    let result = copysign(ln_1p(divide(size * 2, x.like(1) - size)) * 0.5, x);
+    unless_tiny(x, size.gt(1).select(x.like(f64::NAN), result))
+}
+
 pub fn powf(x: Value, y: Value) -> Value {
     // Past this limit every base but one gives zero or infinity, and the product stays finite.
     let exponent =

@@ -80,6 +80,32 @@ pub fn is_ordinary(x: Value) -> Value {
     is_finite(x) & !is_zero(x)
 }
 
+/// An unsigned integer that orders floats as `total_cmp` does.
+pub(crate) fn total_order(x: Value) -> Value {
+    is_sign_negative(x).select(!unsigned(x), unsigned(x) | sign_bit(x.ty()))
+}
+
+/// `-x`, also for a subnormal number on a device that flushes them.
+fn with_other_sign(x: Value) -> Value {
+    (unsigned(x) ^ sign_bit(x.ty())).bitcast(x.ty())
+}
+
+pub(crate) fn next_up(x: Value) -> Value {
+    let bits = unsigned(x);
+    let next = is_zero(x).select(bits.like(1), is_sign_negative(x).select(bits - 1, bits + 1));
+    (is_nan(x) | bits.equals(infinity_bits(x.ty()))).select(bits, next).bitcast(x.ty())
+}
+
+pub(crate) fn next_down(x: Value) -> Value {
+    with_other_sign(next_up(with_other_sign(x)))
+}
+
+/// Halving first keeps a large sum from overflowing, and would lose the last bit of a tiny one.
+pub(crate) fn midpoint(x: Value, y: Value) -> Value {
+    let is_large = magnitude(x).max(magnitude(y)).ge(unsigned(power_of_two(x.ty(), bias(x.ty()).typed(Type::I32))));
+    is_large.select(x * 0.5 + y * 0.5, (x + y) * 0.5)
+}
+
 /// `|Floor(x)|` with the sign of `sign`. All rounding is built from `Floor` and a copied sign
 /// because of lavapipe: without AVX-512 its other rounding instructions give wrong `f64`s, and
 /// without SSE4.1 its `Floor` loses the sign of zero.

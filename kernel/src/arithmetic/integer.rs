@@ -102,9 +102,13 @@ pub fn divide(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {
     };
     let is_zero = b.equals(0);
     ir::require(!is_zero, &format!("attempt to {attempt} {by_zero}"));
-    let overflows = Value::bool(a.ty().is_signed()) & b.equals(-1) & a.equals(a.ty().bounds().0);
+    let overflows = quotient_overflows(a, b);
     overflow.check(|| overflows, attempt);
     a.binary(op, (is_zero | overflows).select(b.like(1), b))
+}
+
+pub fn quotient_overflows(a: Value, b: Value) -> Value {
+    Value::bool(a.ty().is_signed()) & b.equals(-1) & a.equals(a.ty().bounds().0)
 }
 
 pub fn div_ceil(a: Value, b: Value) -> Value {

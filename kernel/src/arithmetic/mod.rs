@@ -11,6 +11,7 @@
 
 pub(crate) mod atomic;
 pub mod bits;
+pub(crate) mod checked;
 pub(crate) mod exponential;
 pub mod float;
 pub(crate) mod fused;

@@ -1,68 +1,101 @@
-//! The names by which a kernel's CPU code calls the methods that are part of the kernel language:
-//! the iterator adaptors in the head of a `for` loop, and a range's `contains`.
+//! The names by which a kernel's CPU code calls the methods of iterators and ranges.
 //!
-//! The macro translates these for the twin without any method lookup. If the CPU's code called them
-//! by their usual names, a trait in scope could replace them there, and the CPU and the GPU would
-//! disagree.
+//! The macro translates `into_iter` and a range's `contains` for the twin without any method lookup.
+//! If the CPU's code called them by their usual names, a trait in scope could replace them there,
+//! and the CPU and the GPU would disagree.
 
-use std::iter::{Copied, Enumerate, Rev, Skip, StepBy, Take, Zip};
+use std::cmp::Ordering;
+use std::iter::{Cloned, Copied, Enumerate, Filter, FilterMap, Map, Product, Rev, Skip, SkipWhile};
+use std::iter::{StepBy, Sum, Take, TakeWhile, Zip};
 use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
-use std::slice::{Iter, IterMut};
+use std::{array, slice};
 
-pub trait SliceIterators<T> {
-    fn __built_in_iter(&self) -> Iter<'_, T>;
-
-    fn __built_in_iter_mut(&mut self) -> IterMut<'_, T>;
-}
-
-impl<T> SliceIterators<T> for [T] {
-    #[inline(always)]
-    fn __built_in_iter(&self) -> Iter<'_, T> {
-        self.iter()
-    }
-
-    #[inline(always)]
-    fn __built_in_iter_mut(&mut self) -> IterMut<'_, T> {
-        self.iter_mut()
-    }
-}
-
-pub trait Iterable: IntoIterator + Sized {
+pub trait IntoIter: IntoIterator + Sized {
     #[inline(always)]
     fn __built_in_into_iter(self) -> Self::IntoIter {
         self.into_iter()
     }
 }
 
-impl<I: IntoIterator> Iterable for I {}
+impl<I: IntoIterator> IntoIter for I {}
 
-macro_rules! adaptors {
-    ($($name:ident$([$($generics:tt)*])?($($argument:ident: $Argument:ty)?) -> $Output:ty $(where $Bound:path)?;)*) => {
-        pastey::paste! {$(
-            #[inline(always)]
-            #[track_caller]
-            fn [<__built_in_ $name>]$(<$($generics)*>)?(self $(, $argument: $Argument)?) -> $Output
-            $(where Self: $Bound)?
-            {
-                self.$name($($argument)?)
-            }
-        )*}
-    };
+macro_rules! forward {
+    (@method $name:ident [$($generics:tt)*] [$($receiver:tt)*] $this:ident
+        ($($argument:ident: $Argument:ty),*) $Output:ty, [$($bounds:tt)*]
+    ) => {pastey::paste! {
+        #[inline(always)]
+        #[track_caller]
+        fn [<__device_ $name>]<$($generics)*>($($receiver)* $this $(, $argument: $Argument)*) -> $Output
+        where $($bounds)*
+        {
+            $this.$name($($argument),*)
+        }
+    }};
+    ($receiver:tt $(
+        $name:ident$([$($generics:tt)*])?($($arguments:tt)*) -> $Output:ty $(where [$($bounds:tt)*])?;
+    )*) => {$(
+        forward!(@method $name [$($($generics)*)?] $receiver self ($($arguments)*) $Output, [$($($bounds)*)?]);
+    )*};
 }
 
-pub trait Adaptors: Iterator + Sized {
-    adaptors! {
-        rev() -> Rev<Self> where DoubleEndedIterator;
-        copied['a, T: Copy + 'a]() -> Copied<Self> where Iterator<Item = &'a T>;
+/// The methods of the standard iterators that a kernel can make. Other iterators lack them, so that
+/// they never hide a method that the twin would call.
+pub trait IteratorMethods: Iterator + Sized {
+    forward! { []
+        rev() -> Rev<Self> where [Self: DoubleEndedIterator];
+        copied['a, T: Copy + 'a]() -> Copied<Self> where [Self: Iterator<Item = &'a T>];
+        cloned['a, T: Clone + 'a]() -> Cloned<Self> where [Self: Iterator<Item = &'a T>];
         enumerate() -> Enumerate<Self>;
         step_by(step: usize) -> StepBy<Self>;
         skip(count: usize) -> Skip<Self>;
         take(count: usize) -> Take<Self>;
         zip[Other: IntoIterator](other: Other) -> Zip<Self, Other::IntoIter>;
+        map[B, F: FnMut(Self::Item) -> B](change: F) -> Map<Self, F>;
+        filter[F: FnMut(&Self::Item) -> bool](test: F) -> Filter<Self, F>;
+        filter_map[B, F: FnMut(Self::Item) -> Option<B>](change: F) -> FilterMap<Self, F>;
+        take_while[F: FnMut(&Self::Item) -> bool](test: F) -> TakeWhile<Self, F>;
+        skip_while[F: FnMut(&Self::Item) -> bool](test: F) -> SkipWhile<Self, F>;
+
+        for_each[F: FnMut(Self::Item)](action: F) -> ();
+        fold[B, F: FnMut(B, Self::Item) -> B](initial: B, step: F) -> B;
+        reduce[F: FnMut(Self::Item, Self::Item) -> Self::Item](join: F) -> Option<Self::Item>;
+        sum[S: Sum<Self::Item>]() -> S;
+        product[P: Product<Self::Item>]() -> P;
+        count() -> usize;
+        last() -> Option<Self::Item>;
+        min() -> Option<Self::Item> where [Self::Item: Ord];
+        max() -> Option<Self::Item> where [Self::Item: Ord];
+        min_by[F: FnMut(&Self::Item, &Self::Item) -> Ordering](order: F) -> Option<Self::Item>;
+        max_by[F: FnMut(&Self::Item, &Self::Item) -> Ordering](order: F) -> Option<Self::Item>;
+        min_by_key[K: Ord, F: FnMut(&Self::Item) -> K](key: F) -> Option<Self::Item>;
+        max_by_key[K: Ord, F: FnMut(&Self::Item) -> K](key: F) -> Option<Self::Item>;
+    }
+
+    forward! { [&mut]
+        next() -> Option<Self::Item>;
+        any[F: FnMut(Self::Item) -> bool](test: F) -> bool;
+        all[F: FnMut(Self::Item) -> bool](test: F) -> bool;
+        position[F: FnMut(Self::Item) -> bool](test: F) -> Option<usize>;
+        find[F: FnMut(&Self::Item) -> bool](test: F) -> Option<Self::Item>;
+        find_map[B, F: FnMut(Self::Item) -> Option<B>](change: F) -> Option<B>;
     }
 }
 
-impl<I: Iterator> Adaptors for I {}
+macro_rules! iterators {
+    ($([$($generics:tt)*] $($Type:ty),*;)*) => {$(
+        iterators!(@each [$($generics)*] $($Type),*);
+    )*};
+    (@each $generics:tt $($Type:ty),*) => {$(iterators!(@one $generics $Type);)*};
+    (@one [$($generics:tt)*] $Type:ty) => {
+        impl<$($generics)*> IteratorMethods for $Type where Self: Iterator {}
+    };
+}
+iterators! {
+    [T] Range<T>, RangeInclusive<T>, RangeFrom<T>, slice::Iter<'_, T>, slice::IterMut<'_, T>;
+    [T, const N: usize] array::IntoIter<T, N>;
+    [I] Rev<I>, Copied<I>, Cloned<I>, Enumerate<I>, StepBy<I>, Skip<I>, Take<I>;
+    [I, F] Zip<I, F>, Map<I, F>, Filter<I, F>, FilterMap<I, F>, TakeWhile<I, F>, SkipWhile<I, F>;
+}
 
 pub trait Contains<T> {
     fn __built_in_contains(&self, item: &T) -> bool;

@@ -6,15 +6,18 @@
 //! call reaches the twin. A type has them only if Rust gives it the method, so that they never hide
 //! a method of the program's that Rust would call.
 
+use std::cmp::Ordering;
+
 use half::f16;
 
 use super::call::overflow;
+use super::option::compare;
 use super::receiver::Receiver;
 use super::val::{Val, constant};
 use crate::arithmetic::integer::Overflow::Wraps;
-use crate::arithmetic::{bits, exponential, float, fused, integer, number, trigonometry};
+use crate::arithmetic::{bits, checked, exponential, float, fused, integer, number, trigonometry};
 use crate::ir::{Binary, Type, Value};
-use crate::method_table::{float_methods, integer_methods};
+use crate::method_table::{float_methods, integer_methods, yielding_float_methods, yielding_integer_methods};
 use crate::{Data, Float, Integer, Number, Scalar};
 
 /// Wraps a method's result, which is one value or two.
@@ -37,8 +40,40 @@ impl IntoVal for (Value, Value) {
 
 /// Declares a trait and implements it:
 /// `Trait: Bound for [generics] Type, ... where { items }; { rows }`. The rows are as in a method
-/// table. The `where` part is optional, and holds items that the rows cannot express.
+/// table. The `where` part is optional, and holds items that the rows cannot express. With
+/// `yielding` in front, the methods are [yielding](crate::method_table) ones.
 macro_rules! methods {
+    (yielding $Trait:ident: $Bound:ident for $([$($generics:tt)*] $Type:ty),*; $rows:tt) => {
+        methods!(@yielding $Trait: $Bound $rows);
+        $(methods!(@forward $Trait [$($generics)*] $Type, $rows);)*
+    };
+    (@yielding $Trait:ident: $Bound:ident {
+        $($name:ident($x:ident $(, $argument:ident: $Argument:ty)*) -> $Output:ty = $body:expr;)*
+    }) => {pastey::paste! {
+        pub trait $Trait: $Bound {$(
+            fn [<__device_ $name>](&mut self $(, $argument: $Argument)*) -> $Output;
+
+            fn [<__method_ $name>](
+                &mut self,
+                this: Receiver<Self>
+                $(, $argument: Val<$Argument>)*
+            ) -> Val<$Output> {
+                let $x = this.by_value().value();
+                $(let $argument = $argument.value();)*
+                $body.into_val()
+            }
+        )*}
+    }};
+    (@forward $Trait:ident [$($generics:tt)*] $Type:ty, {
+        $($name:ident($x:ident $(, $argument:ident: $Argument:ty)*) -> $Output:ty = $body:expr;)*
+    }) => {pastey::paste! {
+        impl<$($generics)*> $Trait for $Type {$(
+            #[inline(always)]
+            fn [<__device_ $name>](&mut self $(, $argument: $Argument)*) -> $Output {
+                (*self).$name($($argument),*)
+            }
+        )*}
+    }};
     ($Trait:ident: $Bound:ident for $([$($generics:tt)*] $Type:ty),* $(where $more:tt)?; $rows:tt) => {
         methods!(@declare $Trait: $Bound $rows $($more)?);
         $(methods!(@define $Trait [$($generics)*] $Type, $rows);)*
@@ -155,6 +190,55 @@ methods! {
 }
 
 float_methods!(methods!(FloatMethods: Float for [T: Float] T;));
+
+yielding_float_methods!(methods!(yielding YieldingFloatMethods: Float for [T: Float] T;));
+
+yielding_integer_methods!(methods!(yielding YieldingIntegerMethods: Integer for [T: Integer] T;));
+
+methods! {
+    yielding YieldingSignedMethods: Integer for [] i8, [] i16, [] i32, [] i64, [] isize; {
+        checked_abs(x) -> Option<Self> = checked::abs(x);
+    }
+}
+
+methods! {
+    yielding YieldingUnsignedMethods: Unsigned for [] u8, [] u16, [] u32, [] u64, [] usize; {
+        checked_add_signed(x, y: Self::Signed) -> Option<Self> = checked::add_signed(x, y);
+    }
+}
+
+/// An unsigned integer, with the signed one of its size.
+pub trait Unsigned: Integer {
+    type Signed: Integer;
+}
+
+macro_rules! unsigned {
+    ($($T:ident $Signed:ident,)*) => {$(
+        impl Unsigned for $T {
+            type Signed = $Signed;
+        }
+    )*};
+}
+unsigned!(u8 i8, u16 i16, u32 i32, u64 i64, usize isize,);
+
+methods! {
+    yielding YieldingOrdMethods: Number for [T: Number + Ord] T; {
+        cmp(x, y: &Self) -> Ordering = compare(x, y);
+    }
+}
+
+methods! {
+    yielding PartialOrdMethods: Number for [T: Number] T; {
+        partial_cmp(x, y: &Self) -> Option<Ordering> =
+            ((!float::is_nan(x) & !float::is_nan(y)).convert(Type::U32), compare(x, y));
+    }
+}
+
+methods! {
+    yielding FloatOrderMethods: Float for [T: Float] T; {
+        total_cmp(x, y: &Self) -> Ordering = compare(float::total_order(x), float::total_order(y));
+    }
+}
 
 methods! {
     FloatBitsMethods: Float for [] f32, [] f64 where {

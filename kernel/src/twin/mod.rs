@@ -10,21 +10,29 @@
 //! | File | Holds |
 //! |---|---|
 //! | `slot`, `view`, `repr` | untyped storage: one scalar, the elements of a view, a whole value |
-//! | `val`, `indexing` | `Val<T>`, with its fields, references and elements |
-//! | `operators`, `control`, `sequence` | operators; branches, loops and jumps; `for` loops |
+//! | `val`, `parts`, `indexing` | `Val<T>`, with its references; its fields and variants; its elements |
+//! | `operators`, `equality`, `cast` | operators, `==` and `as` |
+//! | `control`, `for_loop` | branches, loops and jumps |
+//! | `closure` | closures |
+//! | `sequence`, `iterator`, `consumers` | iterators: untyped, their adaptors, and the methods that run them |
+//! | `option`, `arrays`, `method_trait` | the methods of `Option` and `Result`, and those of slices that give one |
 //! | `call`, `receiver` | function calls and method calls |
 //! | `methods`, `view_methods` | the methods of numbers, and of slices and handles |
-//! | `built_in` | the CPU's side of the iterator adaptors |
+//! | `built_in` | the CPU's side of the methods of iterators |
 //! | `arguments` | a kernel's arguments as `Val`s |
 
 mod arguments;
+mod arrays;
 mod built_in;
 mod call;
 mod cast;
 mod closure;
+mod consumers;
 mod control;
 mod equality;
+mod for_loop;
 mod indexing;
+mod iterator;
 mod method_trait;
 mod methods;
 pub mod operators;
@@ -53,15 +61,18 @@ pub use equality::{ComparedField, equal_fields};
 pub use option::message;
 pub use parts::Tuple;
 pub use receiver::Receiver;
-pub use sequence::{ForLoop, Sequence};
+pub use arrays::array_from_fn;
+pub use for_loop::ForLoop;
+pub use iterator::{Iterable, range, range_from, range_inclusive};
 pub use val::{Val, constant, dummy};
 
 /// The traits that give device code its methods. They are all imported as `_`, so a glob import of
 /// this module cannot hide a name in the kernel.
 pub mod traits {
-    pub use super::built_in::{Adaptors as _, Contains as _, Iterable as _, SliceIterators as _};
+    pub use super::arrays::{ArrayMethods as _, SliceItems as _};
+    pub use super::built_in::{Contains as _, IntoIter as _, IteratorMethods as _};
     pub use super::methods::{
-        FloatBitsMethods as _, FloatMethods as _, HalfMethods as _, IntegerMethods as _,
+        FloatBitsMethods as _, YieldingFloatMethods as _, YieldingIntegerMethods as _, YieldingOrdMethods as _, YieldingSignedMethods as _, YieldingUnsignedMethods as _, FloatOrderMethods as _, PartialOrdMethods as _, FloatMethods as _, HalfMethods as _, IntegerMethods as _,
         NumberMethods as _, OrdMethods as _, ScalarMethods as _, SignedMethods as _,
         UnsignedMethods as _,
     };
@@ -70,6 +81,6 @@ pub mod traits {
         OptionalReferenceMethods as _, OrderingMethods as _, ResultMethods as _,
     };
     pub use super::parts::{OptionalReference as _, WithReferences as _};
-    pub use super::receiver::{ByMut as _, ByOption as _, ByRef as _, BySlice as _, ByValue as _};
+    pub use super::receiver::{ByMut as _, ByOption as _, ByRef as _, BySlice as _, ByValue as _, Detach as _, DetachPlace as _};
     pub use super::view_methods::SliceMethods as _;
 }

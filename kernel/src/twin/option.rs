@@ -33,15 +33,8 @@ impl<T> Val<Option<T>> {
         Repr::joined(&[Repr::of(&[is_some.convert(Type::U32)]), value.0]).typed()
     }
 
-    pub(super) fn payload(option: &Self) -> Val<T> {
-        match &option.0 {
-            Repr::Parts(parts) => parts[1].clone().typed(),
-            data => Repr::Slots(data.slots()[1..].into()).typed(),
-        }
-    }
-
     pub(super) fn split(option: &Self) -> (Value, Val<T>) {
-        (option.0.tag().equals(1), Self::payload(option))
+        (option.0.tag().equals(1), option.0.payload().typed())
     }
 
     /// `self?`.

@@ -143,7 +143,7 @@ macro_rules! tuples {
 
         impl<$($T),*> WithReferences<($($T,)*)> for Val<($($T,)*)> {
             fn item<Item>(&self, _: impl FnOnce(($($T,)*)) -> Item, position: isize) -> Val<Item> {
-                let Repr::Parts(items) = &self.0 else { unreachable!("data has `Val::item`") };
+                let items = self.0.parts();
                 items[position.rem_euclid(items.len() as isize) as usize].clone().typed()
             }
         }
@@ -163,7 +163,7 @@ pub trait OptionalReference<T> {
 
 impl<T> OptionalReference<T> for Val<Option<T>> {
     fn variant_field(&self, _: impl FnOnce(Option<T>) -> Option<T>) -> Val<T> {
-        Val::payload(self)
+        self.0.payload().typed()
     }
 
     fn is_variant(&self, test: impl FnOnce(Option<T>) -> bool) -> Val<bool> {

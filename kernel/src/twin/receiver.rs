@@ -119,3 +119,41 @@ impl<T> ByOption<T> for Val<Option<T>> {
         (None, Option::take, Receiver::new(&self.0))
     }
 }
+
+/// Copies the receiver of a [yielding](crate::method_table) method out from behind its references.
+pub trait Detach {
+    type Detached<'a>
+    where
+        Self: 'a;
+
+    fn __detached(&self) -> Self::Detached<'_>;
+}
+
+impl<T: Placeholder> Detach for T {
+    type Detached<'a> = T where T: 'a;
+
+    #[inline(always)]
+    fn __detached(&self) -> T {
+        *self
+    }
+}
+
+impl<T> Detach for [T] {
+    type Detached<'a> = &'a [T] where T: 'a;
+
+    #[inline(always)]
+    fn __detached(&self) -> &[T] {
+        self
+    }
+}
+
+/// The twin of [`Detach`].
+pub trait DetachPlace {
+    fn detached(&self) -> Self;
+}
+
+impl<T: Detach + ?Sized> DetachPlace for Val<T> {
+    fn detached(&self) -> Self {
+        Val::alias(self)
+    }
+}

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::closure::Closure;
+use super::sequence::Sequence;
 use super::slot::Slot;
 use super::view::{Backing, TracedView};
 use crate::data::Data;
@@ -22,6 +23,7 @@ pub(super) enum Repr {
     /// or its tag and what `Some` holds.
     Parts(Rc<[Repr]>),
     Closure(Rc<Closure>),
+    Sequence(Rc<Sequence>),
     /// The message of an `expect`.
     Text(&'static str),
 }
@@ -46,6 +48,24 @@ impl Repr {
             Self::Parts(parts) => parts[0].tag(),
             data => data.slots()[0].get(),
         }
+    }
+
+    /// What an `Option` holds if it is `Some`.
+    pub fn payload(&self) -> Self {
+        match self {
+            Self::Parts(parts) => parts[1].clone(),
+            data => Self::Slots(data.slots()[1..].into()),
+        }
+    }
+
+    pub fn parts(&self) -> &[Self] {
+        let Self::Parts(parts) = self else { unreachable!("not made of parts") };
+        parts
+    }
+
+    pub fn sequence(&self) -> &Sequence {
+        let Self::Sequence(sequence) = self else { unreachable!("not an iterator") };
+        sequence
     }
 
     pub fn slots(&self) -> &Rc<[Slot]> {
@@ -75,6 +95,7 @@ impl Repr {
             Self::Slots(_) => Self::of(&self.values()),
             Self::Parts(parts) => Self::Parts(parts.iter().map(Self::snapshot).collect()),
             Self::Closure(closure) => Self::Closure(Rc::new(closure.copied())),
+            Self::Sequence(sequence) => Self::Sequence(Rc::new(sequence.rest())),
             other => other.clone(),
         }
     }
@@ -84,6 +105,7 @@ impl Repr {
         match self {
             Self::Slots(slots) => Self::Slots(Slot::copies(slots)),
             Self::Parts(parts) => Self::Parts(parts.iter().map(Self::variable).collect()),
+            Self::Sequence(sequence) => Self::Sequence(Rc::new(sequence.resumable())),
             other => other.snapshot(),
         }
     }
@@ -129,15 +151,18 @@ impl Repr {
         }
     }
 
-    fn not_selectable(&self) -> Self {
+    /// Rejects the shader, and returns something of the right type.
+    pub fn not_selectable(&self) -> Self {
         ir::reject("it chooses between two slices, closures or iterators at run time");
         self.clone()
     }
 
     /// This place if it can be written, and otherwise a new place that holds the same value.
     pub fn writable(&self) -> Self {
-        if let Self::Parts(parts) = self {
-            return Self::Parts(parts.iter().map(Self::writable).collect());
+        match self {
+            Self::Parts(parts) => return Self::Parts(parts.iter().map(Self::writable).collect()),
+            Self::Sequence(sequence) if sequence.used.is_none() => return self.variable(),
+            _ => {}
         }
         let mut repr = self.clone();
         if let Self::Slots(slots) | Self::View(TracedView { backing: Backing::Slots(slots, _), .. }) =

@@ -1,208 +1,256 @@
-//! `for` loops, and the ranges, slices and adaptors that they run over.
+//! Iterators without their types: ranges, the elements of slices, and adaptors.
+//!
+//! A [`Sequence`] computes an item from its position, so any chain of adaptors becomes one counted
+//! loop. An adaptor such as `skip` only changes the positions if nothing before it has effects.
+//! After a closure, which Rust calls for the skipped items too, it counts the items as they pass.
+
+use std::rc::Rc;
 
 use super::call::overflow;
+use super::for_loop::Turn;
 use super::repr::Repr;
-use super::val::{Val, constant};
+use super::val::constant;
+use super::view::TracedView;
 use crate::arithmetic::integer::wrapping;
-use crate::ir::{self, Binary, Block, Statement, Type, Value, Variable};
-use crate::tuning::{MAX_UNCHECKED_ITERATIONS, MAX_UNROLLED_BODY, UNROLL_FACTOR};
-use crate::{Data, Number, Scalar};
+use crate::ir::{self, Binary, Type, Value, Variable};
+use crate::{Number, Scalar};
 
-/// The twin of an iterator. It computes an item from its position, so any chain of adaptors becomes
-/// one counted loop.
-pub struct Sequence<'a, I> {
+#[derive(Clone)]
+pub(super) struct Sequence {
     is_empty: Value,
-    /// The position of the last item. The length itself would overflow for a range of all the
-    /// numbers of a type.
+    /// The last position. The length itself would overflow for a range of all the numbers of a
+    /// type.
     last: Value,
-    item: Box<dyn Fn(Value) -> I + 'a>,
+    item: Rc<Item>,
+    access: Access,
+    /// Whether running over the positions backwards does what Rust's `rev` does.
+    is_reversible: bool,
+    /// How many positions have been used, if this is in a variable that can be advanced.
+    pub used: Option<Variable>,
 }
 
-impl<T: Number> Sequence<'_, Val<T>> {
-    pub fn range(start: Val<T>, end: Val<T>) -> Self {
-        let (start, end) = (start.value(), end.value());
+type Item = dyn Fn(Value, &Turn) -> Repr;
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Access {
+    /// Computing an item has no effect.
+    Pure,
+    /// Computing an item calls a closure.
+    Effects,
+    /// Some positions also have no item.
+    Gaps,
+}
+
+impl Sequence {
+    fn new(is_empty: Value, last: Value, item: impl Fn(Value) -> Repr + 'static) -> Self {
+        let item = Rc::new(move |k, _: &Turn| item(k));
+        Self { is_empty, last, item, access: Access::Pure, is_reversible: true, used: None }
+    }
+
+    fn numbers(start: Value, is_empty: Value, last: Value) -> Self {
+        Self::new(is_empty, last, move |k| Repr::of(&[start + k.convert(start.ty())]))
+    }
+
+    pub fn range(start: Value, end: Value) -> Self {
         let is_empty = end.le(start);
-        let last = (wrapping(Binary::Sub, end, start) - 1).convert(T::TYPE.unsigned());
+        let last = (wrapping(Binary::Sub, end, start) - 1).convert(start.ty().unsigned());
         Self::numbers(start, is_empty, last)
     }
 
-    pub fn range_inclusive(start: Val<T>, end: Val<T>) -> Self {
-        let (start, end) = (start.value(), end.value());
-        let last = wrapping(Binary::Sub, end, start).convert(T::TYPE.unsigned());
+    pub fn range_inclusive(start: Value, end: Value) -> Self {
+        let last = wrapping(Binary::Sub, end, start).convert(start.ty().unsigned());
         Self::numbers(start, end.lt(start), last.convert(Type::U64))
     }
 
     /// `start..`. Rust computes the next number before it yields one, so yielding the type's
     /// maximum already overflows.
-    pub fn range_from(start: Val<T>) -> Self {
-        let (start, overflow) = (start.value(), overflow());
-        let numbers = Self::numbers(start, Value::bool(false), Value::u64(u64::MAX));
+    pub fn range_from<T: Number>(start: Value) -> Self {
+        let overflow = overflow();
         let room = wrapping(Binary::Sub, constant(T::GREATEST).value(), start);
         let room = room.convert(T::TYPE.unsigned()).convert(Type::U64);
-        numbers.map(move |k, item| {
+        Self::numbers(start, Value::bool(false), Value::u64(u64::MAX)).wrapped(move |k, turn, item| {
             overflow.check(|| k.ge(room), "add");
-            item(k)
+            item(k, turn)
         })
     }
 
-    fn numbers(start: Value, is_empty: Value, last: Value) -> Self {
-        Self { is_empty, last, item: Box::new(move |k| Val::scalar(start + k.convert(T::TYPE))) }
+    /// What `wrap` makes of the place of each element.
+    pub fn elements(view: TracedView, wrap: fn(Repr) -> Repr) -> Self {
+        let (is_empty, last) = (view.len().equals(0), view.len() - 1);
+        Self::new(is_empty, last, move |k| wrap(Repr::Slots(view.at(view.start + k))))
     }
-}
 
-impl<'a, I: 'a> Sequence<'a, I> {
-    fn map<J>(self, change: impl Fn(Value, &dyn Fn(Value) -> I) -> J + 'a) -> Sequence<'a, J> {
-        let Self { is_empty, last, item } = self;
-        Sequence { is_empty, last, item: Box::new(move |k| change(k, &item)) }
+    /// How many positions there are. This saturates, so it is one short for a range of all 2^64
+    /// numbers. No loop gets that far.
+    pub fn len(&self) -> Value {
+        let last = self.last;
+        self.is_empty.select(last.like(0), wrapping(Binary::Add, last, last.like(1)).max(last))
+    }
+
+    pub fn item(&self, position: Value, turn: &Turn) -> Repr {
+        (self.item)(position, turn)
+    }
+
+    /// The items that have not been used yet.
+    pub fn rest(&self) -> Self {
+        let all = Self { used: None, ..self.clone() };
+        match self.used {
+            Some(used) => all.without_first(used.get().convert(Type::U64)),
+            None => all,
+        }
+    }
+
+    /// The same items, in a variable that remembers how far it has been advanced.
+    pub fn resumable(&self) -> Self {
+        let rest = self.rest();
+        Self { used: Some(Variable::new(rest.last.like(0))), ..rest }
+    }
+
+    fn wrapped(self, change: impl Fn(Value, &Turn, &Item) -> Repr + 'static) -> Self {
+        let item = self.item;
+        Self { item: Rc::new(move |k, turn| change(k, turn, &*item)), ..self }
+    }
+
+    fn at_least(self, access: Access) -> Self {
+        if access > self.access { Self { access, ..self } } else { self }
     }
 
     fn widened(self) -> Self {
         let ty = self.last.ty();
         let last = self.last.convert(Type::U64);
-        Self { last, ..self.map(move |k, item| item(k.convert(ty))) }
+        Self { last, ..self.wrapped(move |k, turn, item| item(k.convert(ty), turn)) }
+    }
+
+    fn without_first(self, count: Value) -> Self {
+        let wide = self.widened();
+        let (is_empty, last) =
+            (wide.is_empty | wide.last.lt(count), wrapping(Binary::Sub, wide.last, count));
+        Self { is_empty, last, ..wide.wrapped(move |k, turn, item| item(k + count, turn)) }
+    }
+
+    /// Changes each item in a way that has no effect.
+    pub fn converted(self, change: impl Fn(Repr) -> Repr + 'static) -> Self {
+        self.wrapped(move |k, turn, item| change(item(k, turn)))
+    }
+
+    pub fn map(self, change: impl Fn(Repr) -> Repr + 'static) -> Self {
+        self.converted(change).at_least(Access::Effects)
+    }
+
+    /// Changes each item with a function that may also skip it, or end the sequence.
+    pub fn filter_map(self, change: impl Fn(Repr, &Turn) -> Repr + 'static) -> Self {
+        self.wrapped(move |k, turn, item| change(item(k, turn), turn)).at_least(Access::Gaps)
+    }
+
+    /// Like `filter_map`, with the number of items that came before, as a `U64`.
+    fn counting(self, change: impl Fn(Value, Repr, &Turn) -> Repr + 'static) -> Self {
+        let count = Variable::new(Value::u64(0));
+        let counted = self.filter_map(move |item, turn| {
+            let before = count.get();
+            count.set(before + 1);
+            change(before, item, turn)
+        });
+        Self { is_reversible: false, ..counted }
+    }
+
+    /// Ends the sequence once `flag` is set, before another item is computed.
+    fn until(self, flag: Variable) -> Self {
+        let stopping = self.wrapped(move |k, turn, item| {
+            turn.stop_if(flag.get());
+            item(k, turn)
+        });
+        Self { is_reversible: false, ..stopping }
     }
 
     pub fn rev(self) -> Self {
+        if !self.is_reversible {
+            ir::reject(
+                "it calls `rev` on an iterator that has `skip`, `take`, `step_by` or `zip` after a closure: put the closure later",
+            );
+        }
         let last = self.last;
-        self.map(move |k, item| item(last - k))
+        self.wrapped(move |k, turn, item| item(last - k, turn))
     }
 
-    pub fn step_by(self, step: Val<usize>) -> Self {
-        let step = step.value().convert(Type::U64);
+    pub fn step_by(self, step: Value) -> Self {
         ir::require(step.differs(0), "assertion failed: step != 0");
+        if self.access > Access::Pure {
+            let step = step.max(1);
+            return self.counting(move |before, item, turn| {
+                turn.skip_if((before % step).differs(0));
+                item
+            });
+        }
         let wide = self.widened();
-        Self { last: wide.last / step.max(1), ..wide.map(move |k, item| item(k * step)) }
+        Self { last: wide.last / step.max(1), ..wide.wrapped(move |k, turn, item| item(k * step, turn)) }
     }
 
-    pub fn skip(self, count: Val<usize>) -> Self {
-        let (wide, count) = (self.widened(), count.value().convert(Type::U64));
-        let (is_empty, last) =
-            (wide.is_empty | wide.last.lt(count), wrapping(Binary::Sub, wide.last, count));
-        Self { is_empty, last, ..wide.map(move |k, item| item(k + count)) }
+    pub fn skip(self, count: Value) -> Self {
+        if self.access == Access::Pure {
+            return self.without_first(count);
+        }
+        self.counting(move |before, item, turn| {
+            turn.skip_if(before.lt(count));
+            item
+        })
     }
 
-    pub fn take(self, count: Val<usize>) -> Self {
-        let (wide, count) = (self.widened(), count.value().convert(Type::U64));
-        Self { is_empty: wide.is_empty | count.equals(0), last: wide.last.min(count - 1), ..wide }
+    pub fn take(self, count: Value) -> Self {
+        if self.access == Access::Gaps {
+            let is_full = Variable::new(count.equals(0));
+            return self.until(is_full).counting(move |before, item, _| {
+                is_full.set((before + 1).equals(count));
+                item
+            });
+        }
+        let wide = self.widened();
+        let (is_empty, last) = (wide.is_empty | count.equals(0), wide.last.min(count - 1));
+        Self { is_empty, last, is_reversible: wide.access == Access::Pure, ..wide }
     }
 
-    pub fn enumerate(self) -> Sequence<'a, (Val<usize>, I)> {
-        self.map(|k, item| (Val::scalar(k.convert(usize::TYPE)), item(k)))
+    pub fn take_while(self, test: impl Fn(&Repr) -> Value + 'static) -> Self {
+        let has_failed = Variable::new(Value::bool(false));
+        self.until(has_failed).filter_map(move |item, turn| {
+            has_failed.set(!test(&item));
+            turn.stop_if(has_failed.get());
+            item
+        })
     }
 
-    pub fn zip<J: 'a>(self, other: Sequence<'a, J>) -> Sequence<'a, (I, J)> {
-        let (first, second) = (self.widened(), other.widened());
+    pub fn skip_while(self, test: impl Fn(&Repr) -> Value + 'static) -> Self {
+        let is_skipping = Variable::new(Value::bool(true));
+        self.filter_map(move |item, turn| {
+            ir::if_then(is_skipping.get(), || is_skipping.set(test(&item)));
+            turn.skip_if(is_skipping.get());
+            item
+        })
+    }
+
+    pub fn enumerate(self) -> Self {
+        let pair = |k: Value, item| Repr::joined(&[Repr::of(&[k.convert(usize::TYPE)]), item]);
+        match self.access {
+            Access::Gaps => self.counting(move |before, item, _| pair(before, item)),
+            _ => self.wrapped(move |k, turn, item| pair(k, item(k, turn))),
+        }
+    }
+
+    pub fn zip(self, other: Self) -> Self {
+        if other.access == Access::Gaps {
+            ir::reject("the argument of a `zip` leaves items out: make it the first of the two");
+        }
+        let second = other.widened();
+        if self.access == Access::Gaps {
+            let (len, is_over) = (second.len(), Variable::new(Value::bool(false)));
+            return self.until(is_over).counting(move |before, item, turn| {
+                is_over.set(before.ge(len));
+                turn.stop_if(is_over.get());
+                Repr::joined(&[item, second.item(before, turn)])
+            });
+        }
+        let first = self.widened().at_least(second.access);
         let (is_empty, last) = (first.is_empty | second.is_empty, first.last.min(second.last));
-        Sequence { is_empty, last, ..first.map(move |k, item| (item(k), (second.item)(k))) }
+        let is_reversible = first.access == Access::Pure;
+        let pairs = first.wrapped(move |k, turn, item| Repr::joined(&[item(k, turn), second.item(k, turn)]));
+        Self { is_empty, last, is_reversible, ..pairs }
     }
-}
-
-impl<'a, T: Data> Sequence<'a, Val<&'a T>> {
-    pub fn copied(self) -> Sequence<'a, Val<T>> {
-        self.map(|k, item| item(k).read())
-    }
-}
-
-fn elements<'a, T: Data, I>(of: &Repr, wrap: fn(Repr) -> Repr) -> Sequence<'a, Val<I>> {
-    let view = of.view::<T>();
-    let (is_empty, last) = (view.len().equals(0), view.len() - 1);
-    Sequence {
-        is_empty,
-        last,
-        item: Box::new(move |k| wrap(Repr::Slots(view.at(view.start + k))).typed()),
-    }
-}
-
-macro_rules! iterables {
-    ($([$($generics:tt)*] $Items:ty;)*) => {$(
-        impl<T: Data, $($generics)*> Val<$Items> {
-            pub fn iter<'a>(&self) -> Sequence<'a, Val<&'a T>> {
-                elements::<T, _>(&self.0, Repr::referenced)
-            }
-
-            pub fn iter_mut<'a>(&self) -> Sequence<'a, Val<&'a mut T>> {
-                elements::<T, _>(&self.0.writable(), Repr::referenced)
-            }
-        }
-
-        impl<'a, T: Data, $($generics)*> Val<&'a $Items> {
-            pub fn into_items(self) -> Sequence<'a, Val<&'a T>> {
-                self.iter()
-            }
-        }
-
-        impl<'a, T: Data, $($generics)*> Val<&'a mut $Items> {
-            pub fn into_items(self) -> Sequence<'a, Val<&'a mut T>> {
-                self.iter_mut()
-            }
-        }
-    )*};
-}
-iterables! {
-    [] [T];
-    [const N: usize] [T; N];
-}
-
-impl<T: Data, const N: usize> Val<[T; N]> {
-    pub fn into_items<'a>(self) -> Sequence<'a, Val<T>> {
-        elements::<T, _>(&self.0, |item| item.snapshot())
-    }
-}
-
-/// A `for` loop.
-pub struct ForLoop {
-    iterations: Value,
-    done: Variable,
-}
-
-impl ForLoop {
-    /// Starts the loop's body, and returns the item of the current iteration.
-    pub fn open<I>(sequence: Sequence<'_, I>) -> (Self, I) {
-        let Sequence { is_empty, last, .. } = sequence;
-        // This saturates, so it is one short for a range of all 2^64 numbers. No loop gets that
-        // far.
-        let iterations =
-            is_empty.select(last.like(0), wrapping(Binary::Add, last, last.like(1)).max(last));
-        let done = Variable::new(iterations.like(0));
-        ir::note_user_loop();
-        ir::open_block();
-        let position = done.get();
-        done.set(position + 1);
-        (Self { iterations, done }, (sequence.item)(position))
-    }
-
-    pub fn close(self) {
-        let body = ir::close_block();
-        if self.iterations.known().is_some_and(|iterations| iterations <= MAX_UNCHECKED_ITERATIONS)
-        {
-            return self.run(body, 1, || Value::bool(false));
-        }
-        if gains_from_unrolling(&body) {
-            self.run(body.clone(), UNROLL_FACTOR, ir::has_faulted);
-        }
-        self.run(body, 1, ir::has_faulted);
-    }
-
-    fn run(&self, body: Block, copies: usize, stop: fn() -> Value) {
-        ir::repeat(|| {
-            let done = self.done.get();
-            let too_few = if copies == 1 {
-                done.ge(self.iterations)
-            } else {
-                (self.iterations - done).lt(copies)
-            };
-            ir::break_if(too_few | stop());
-            std::iter::repeat_n(body, copies).for_each(ir::append);
-        });
-    }
-}
-
-/// Whether `body` is short, has no branches and loads from memory. A driver will not unroll a loop
-/// that a fault can end, so such loops are unrolled here.
-fn gains_from_unrolling(body: &Block) -> bool {
-    let loads = |statement: &Statement| matches!(statement, Statement::Load { .. });
-    let is_straight = |statement: &Statement| {
-        loads(statement) || matches!(statement, Statement::Define(..) | Statement::Set(..))
-    };
-    body.len() <= MAX_UNROLLED_BODY && body.iter().any(loads) && body.iter().all(is_straight)
 }

@@ -4,7 +4,7 @@
 
 use super::receiver::Receiver;
 use super::repr::Repr;
-use super::sequence::ForLoop;
+use super::for_loop::ForLoop;
 use super::val::{Val, dummy};
 use super::view::{Backing, TracedView, ViewArgument};
 use crate::arithmetic::atomic::{self, Update};

@@ -10,22 +10,27 @@ const PRIMITIVES: &[&str] = &[
     "f64",
 ];
 
+pub fn is_primitive(name: &Ident) -> bool {
+    PRIMITIVES.iter().any(|primitive| name == primitive)
+}
+
 /// Whether `path` names an associated function that must have a twin. Tuple-struct constructors
 /// have none, and nor has `default()`, which the host evaluates.
 pub fn is_associated(path: &ExprPath, has_arguments: bool) -> bool {
     let mut segments = path.path.segments.iter().rev().map(|segment| &segment.ident);
     let (function, owner) = (segments.next().expect("a path has a name"), segments.next());
-    let is_type = |owner: &Ident| is_capitalized(owner) || PRIMITIVES.iter().any(|it| owner == it);
+    let is_type = |owner: &Ident| is_capitalized(owner) || is_primitive(owner);
     (path.qself.is_some() || owner.is_some_and(is_type))
         && !is_capitalized(function)
         && (has_arguments || function != "default")
 }
 
-/// Whether this is one of the iterator methods that the head of a `for` loop may use.
-pub fn is_adaptor(call: &ExprMethodCall) -> bool {
+/// Whether this call is part of the kernel language, so that the twin does no method lookup for it:
+/// `into_iter`, or a range's `contains`.
+pub fn is_built_in(call: &ExprMethodCall) -> bool {
     match call.method.to_string().as_str() {
-        "iter" | "iter_mut" | "into_iter" | "rev" | "copied" | "enumerate" => call.args.is_empty(),
-        "step_by" | "skip" | "take" | "zip" => call.args.len() == 1,
+        "into_iter" => call.args.is_empty(),
+        "contains" => call.args.len() == 1 && matches!(peel_parens(&call.receiver), Expr::Range(_)),
         _ => false,
     }
 }

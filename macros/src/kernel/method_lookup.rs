@@ -13,9 +13,11 @@ use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, FnArg, Ident, Macro, Path, Signature, Token, parse_quote};
 
-use super::classify::{is_adaptor, is_associated};
+use super::classify::{is_associated, is_built_in};
+use super::desugar::desugar;
+use super::yielding::is_yielding;
 use super::names;
-use super::syntax::{last_name, output_type, peel_parens, receiver_mode, turbofish};
+use super::syntax::{force_inline, last_name, output_type, receiver_mode, turbofish};
 
 /// Generates the entry points of `owner::function`. `prefix` holds the attributes and the
 /// visibility of each.
@@ -101,20 +103,14 @@ impl Redirector {
         self.renamed += 1;
     }
 
-    /// Visits the expression that a `for` loop runs over, whose adaptors are built in.
-    fn sequence(&mut self, sequence: &mut Expr) {
-        match sequence {
-            Expr::Paren(inner) => self.sequence(&mut inner.expr),
-            Expr::Group(inner) => self.sequence(&mut inner.expr),
-            Expr::MethodCall(call) if is_adaptor(call) => {
-                self.sequence(&mut call.receiver);
-                let zips = call.method == "zip";
-                for argument in &mut call.args {
-                    if zips { self.sequence(argument) } else { self.visit_expr_mut(argument) }
-                }
-                self.rename_built_in(&mut call.method);
+    /// Visits the arguments of a call. A launch's loop is vectorised only if the closures among them
+    /// are inlined into it too.
+    fn arguments(&mut self, arguments: &mut Punctuated<Expr, Token![,]>) {
+        for argument in arguments {
+            self.visit_expr_mut(argument);
+            if let Expr::Closure(closure) = argument {
+                force_inline(&mut closure.attrs);
             }
-            _ => self.visit_expr_mut(sequence),
         }
     }
 
@@ -159,29 +155,31 @@ impl Redirector {
 
 impl VisitMut for Redirector {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
+        // A function with a plain name needs no renaming, so it can stay as it is.
+        if let Some(simpler) = desugar(expression, |path| path.path.get_ident().is_some()) {
+            *expression = simpler;
+        }
         match expression {
             Expr::Const(_) | Expr::Path(_) => {}
             // The twin reports these as errors, and renaming in them would only add more.
             Expr::Unsafe(_) | Expr::Async(_) => {}
             Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),
-            Expr::ForLoop(repeat) => {
-                self.sequence(&mut repeat.expr);
-                self.visit_block_mut(&mut repeat.body);
-            }
             Expr::Call(call) => {
                 self.callee(&mut call.func, !call.args.is_empty());
-                call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
+                self.arguments(&mut call.args);
             }
             Expr::MethodCall(call) => {
-                if call.method == "contains"
-                    && matches!(peel_parens(&call.receiver), Expr::Range(_))
-                {
+                self.visit_expr_mut(&mut call.receiver);
+                if is_yielding(&call.method) {
+                    let (receiver, detached) = (&call.receiver, Ident::new("__detached", call.method.span()));
+                    *call.receiver = parse_quote!(#receiver.#detached());
+                }
+                if is_built_in(call) {
                     self.rename_built_in(&mut call.method);
                 } else {
                     self.rename(&mut call.method);
                 }
-                self.visit_expr_mut(&mut call.receiver);
-                call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
+                self.arguments(&mut call.args);
             }
             _ => visit_mut::visit_expr_mut(self, expression),
         }

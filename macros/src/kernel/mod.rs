@@ -12,12 +12,13 @@
 //! | `signature`, `narrowing` | how a kernel takes each parameter |
 //! | `device`, `enums`, `equality` | `#[device]`, also on an enum and on a type that derives `PartialEq` |
 //! | `twin` | translates a function into its twin |
-//! | `method_lookup`, `hidden_methods`, `atomic_path` | make the CPU's code and the twin resolve each name alike |
+//! | `method_lookup`, `desugar`, `yielding`, `hidden_methods`, `atomic_path` | make the CPU's code and the twin resolve each name alike |
 //! | `syntax`, `classify`, `names` | helpers for syntax trees, and the names of generated items |
 
 mod atomic_path;
 mod body;
 mod classify;
+mod desugar;
 mod device;
 mod dispatch;
 mod element;
@@ -33,5 +34,6 @@ mod options;
 mod signature;
 mod syntax;
 mod twin;
+mod yielding;
 
 pub use dispatch::{expand_device, expand_kernel};

@@ -88,7 +88,7 @@ fn functions_stay_within_their_tolerances<E: ExecutionSpace>(exec: &E) {
             ));
             check::<_, $T, _>(&mut wrong, exec, 4, table!(|a, b: $T|
                 a.tan(), a.asin(), a.acos(), a.atan(), a.atan2(b), a.sinh(), a.cosh(), a.tanh(),
-                a.log(b), a.log10(), a.sin_cos().1, a.powi(b as i32 % 5),
+                a.asinh(), a.acosh(), a.atanh(), a.log(b), a.log10(), a.sin_cos().1, a.powi(b as i32 % 5),
             ));
         )*};
     }

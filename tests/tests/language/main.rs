@@ -18,6 +18,7 @@ mod floats;
 mod generated;
 mod integers;
 mod items;
+mod iterators;
 mod namesakes;
 mod options;
 mod overflow;

@@ -9,7 +9,8 @@ use syn::{
 
 use super::pattern::{field_selector, variant_test};
 use super::translator::{Translator, operation};
-use crate::kernel::classify::is_associated;
+use crate::kernel::classify::{is_associated, is_built_in};
+use crate::kernel::yielding::is_yielding;
 use crate::kernel::names;
 use crate::kernel::syntax::{at, is_capitalized, last_name, peel_parens};
 
@@ -44,19 +45,29 @@ impl Translator {
         let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
         let (types, arguments) = self.tied_arguments(call);
         let callee = callee(&path.to_token_stream(), &types);
+        let mut names = path.path.segments.iter().rev().map(|segment| &segment.ident);
+        let twin = match names.next().zip(names.next()) {
+            Some((function, module)) if function == "from_fn" && module == "array" => {
+                at!(function => __twin::array_from_fn)
+            }
+            _ => at!(function => #twin::trace),
+        };
         at!(function => ({
             #(let #types = __twin::Val::inference_slot();)*
-            #twin::trace #generics(#callee, #(#arguments),*)
+            #twin #generics(#callee, #(#arguments),*)
         }))
     }
 
     pub fn method_call(&mut self, call: &ExprMethodCall) -> TokenStream {
-        if let (Expr::Range(range), Some(item)) = (peel_parens(&call.receiver), call.args.first())
-            && call.method == "contains"
-        {
-            let item = self.operand(item);
-            return self.range_test(range, item);
+        if is_built_in(call) {
+            if let (Expr::Range(range), Some(item)) = (peel_parens(&call.receiver), call.args.first()) {
+                let item = self.operand(item);
+                return self.range_test(range, item);
+            }
+            let items = self.value(&call.receiver);
+            return at!(call.method => __twin::Iterable::iterator(#items));
         }
+        let detach = is_yielding(&call.method).then(|| at!(call.method => .detached()));
         let (receiver, twin, generics) =
             (self.place(&call.receiver), names::twin_method(&call.method), &call.turbofish);
         let read_now = (!call.args.is_empty()).then(|| quote!(.read_now()));
@@ -67,7 +78,7 @@ impl Translator {
             _ => self.argument(argument),
         });
         at!(twin => ({
-            let (mut __placeholder, __stand_in, __receiver) = #receiver.receiver();
+            let (mut __placeholder, __stand_in, __receiver) = #receiver #detach.receiver();
             __stand_in(&mut __placeholder).#twin #generics(__receiver #read_now, #(#arguments),*)
         }))
     }

@@ -7,6 +7,7 @@ use syn::{Expr, ExprBinary, ExprPath, ExprRange, Ident, Lit, Member, UnOp};
 use super::closure::Inference;
 use super::translator::{Purpose, Translator, compile_error, operation, self_name};
 use crate::kernel::classify::{is_literal, may_be_reference};
+use crate::kernel::desugar::desugar;
 use crate::kernel::syntax::{at, is_inclusive, is_same_name, peel_parens};
 
 /// Each binary operator with its name. For arithmetic, that is the name of the trait in `std::ops`.
@@ -66,6 +67,9 @@ impl Translator {
 
     /// Translates an expression that is not control flow.
     fn computation(&mut self, expression: &Expr) -> TokenStream {
+        if let Some(simpler) = desugar(expression, |path| self.variable(path).is_some()) {
+            return self.computation(&simpler);
+        }
         let constant = || at!(expression => __twin::constant(#expression));
         match expression {
             Expr::Lit(literal)
@@ -113,6 +117,7 @@ impl Translator {
                 let (item, len) = (self.value(&repeat.expr), &repeat.len);
                 at!(repeat => __twin::Val::repeat(#item, |__x| [__x; #len]))
             }
+            Expr::Range(range) => self.range(range),
             Expr::Struct(literal) => self.struct_literal(literal),
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
@@ -207,9 +212,6 @@ fn unsupported(expression: &Expr) -> TokenStream {
     let message = match expression {
         Expr::Unsafe(_) | Expr::RawAddr(_) => "a kernel cannot use `unsafe` or raw pointers",
         Expr::Async(_) | Expr::Await(_) => "a kernel cannot use `async`",
-        Expr::Range(_) => {
-            "in a kernel, a range goes in a `for` loop, in `x[..]` or before `.contains`"
-        }
         _ => "a kernel cannot use this kind of expression",
     };
     compile_error(expression, message)

@@ -1,83 +1,36 @@
-//! Translates `for` loops, and the ranges and iterator adaptors in their heads.
+//! Translates `for` loops and ranges.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Expr, ExprForLoop, ExprMethodCall, Pat};
+use syn::{ExprForLoop, ExprRange};
 
 use super::translator::{Purpose, Translator, compile_error};
-use crate::kernel::classify::is_adaptor;
-use crate::kernel::syntax::{at, is_inclusive, peel_parens};
-
-/// How `enumerate` and `zip` have nested a loop's items in pairs. These are Rust tuples of `Val`s,
-/// since a `Val` of a tuple cannot hold references.
-enum ItemNesting {
-    Single,
-    Pairs(Box<[ItemNesting; 2]>),
-}
+use crate::kernel::syntax::{at, is_inclusive};
 
 impl Translator {
     pub fn for_loop(&mut self, repeat: &ExprForLoop) -> TokenStream {
-        let (sequence, items) = self.sequence(&repeat.expr);
+        let items = self.value(&repeat.expr);
         let translated = self.target(&repeat.for_token, repeat.label.as_ref(), Purpose::Effect, |this| {
             let item = this.temporary();
-            let bindings = this.bind_items(&repeat.pat, &items, item.to_token_stream());
+            let bindings = this.bind(&repeat.pat, item.to_token_stream());
             let loop_body = this.loop_body(&repeat.body);
-            at!(repeat.expr => let (__loop, #item) = __twin::ForLoop::open(__sequence); #bindings #loop_body)
+            at!(repeat.expr => let (__loop, #item) = __twin::ForLoop::open(__items); #bindings #loop_body)
         });
-        at!(repeat.expr => { let __sequence = #sequence; #translated })
+        at!(repeat.expr => { let __items = #items; #translated })
     }
 
-    fn sequence(&mut self, expression: &Expr) -> (TokenStream, ItemNesting) {
-        let single = match peel_parens(expression) {
-            Expr::Range(range) => {
-                let bounds = range.start.iter().chain(&range.end).map(|bound| self.value(bound));
-                let constructor = match range.end {
-                    None => quote!(range_from),
-                    Some(_) if is_inclusive(range) => quote!(range_inclusive),
-                    Some(_) => quote!(range),
-                };
-                at!(range => __twin::Sequence::#constructor(#(#bounds),*))
+    /// Translates a range that is used as an iterator.
+    pub fn range(&mut self, range: &ExprRange) -> TokenStream {
+        let constructor = match (&range.start, &range.end) {
+            (None, _) => {
+                let advice = "in a kernel, a range with no start goes in `x[..]` or before `.contains`";
+                return compile_error(range, advice);
             }
-            Expr::MethodCall(call) if is_adaptor(call) => return self.adaptor(call),
-            _ => {
-                let value = self.value(expression);
-                at!(expression => #value.into_items())
-            }
+            (_, None) => quote!(range_from),
+            _ if is_inclusive(range) => quote!(range_inclusive),
+            _ => quote!(range),
         };
-        (single, ItemNesting::Single)
-    }
-
-    fn adaptor(&mut self, call: &ExprMethodCall) -> (TokenStream, ItemNesting) {
-        let method = &call.method;
-        if method == "iter" || method == "iter_mut" {
-            let collection = self.place(&call.receiver);
-            return (quote!(#collection.#method()), ItemNesting::Single);
-        }
-        let (inner, items) = self.sequence(&call.receiver);
-        let (argument, items) = match (method.to_string().as_str(), call.args.first()) {
-            ("into_iter", _) => return (inner, items),
-            ("enumerate", _) => (None, ItemNesting::Pairs(Box::new([ItemNesting::Single, items]))),
-            ("zip", Some(other)) => {
-                let (other, other_items) = self.sequence(other);
-                (Some(other), ItemNesting::Pairs(Box::new([items, other_items])))
-            }
-            (_, argument) => (argument.map(|argument| self.value(argument)), items),
-        };
-        (quote!(#inner.#method(#argument)), items)
-    }
-
-    fn bind_items(&mut self, pattern: &Pat, items: &ItemNesting, item: TokenStream) -> TokenStream {
-        match (items, pattern) {
-            (ItemNesting::Single, _) | (_, Pat::Wild(_)) => self.bind(pattern, item),
-            (ItemNesting::Pairs(sides), Pat::Tuple(pair)) if pair.elems.len() == 2 => {
-                let first = self.bind_items(&pair.elems[0], &sides[0], quote!(#item.0));
-                let second = self.bind_items(&pair.elems[1], &sides[1], quote!(#item.1));
-                quote!(#first #second)
-            }
-            _ => self.bind(
-                pattern,
-                compile_error(pattern, "in a kernel, take this pair apart: `(a, b)`"),
-            ),
-        }
+        let bounds = range.start.iter().chain(&range.end).map(|bound| self.value(bound));
+        at!(range => __twin::#constructor(#(#bounds),*))
     }
 }

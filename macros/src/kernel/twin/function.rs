@@ -9,7 +9,7 @@ use syn::{Safety, Signature, Visibility};
 
 use super::call::callee;
 use super::translator::{Purpose, Translator, self_name};
-use crate::kernel::names;
+use crate::kernel::{names, yielding};
 use crate::kernel::syntax::{at, output_type, receiver_mode, turbofish};
 
 /// The twin of a free function. Its first parameter tells it which function its caller's name resolves to, and
@@ -119,6 +119,7 @@ fn check(signature: &Signature, body: Option<&Block>) -> Result<()> {
     if let Some(Receiver { kind: ReceiverKind::Typed(_, ty), .. }) = signature.receiver() {
         return Err(Error::new_spanned(ty, "write `self`, `&self` or `&mut self`"));
     }
+    yielding::check(signature)?;
     let mut finder = CfgFinder(Ok(()));
     finder.visit_signature(signature);
     body.inspect(|body| finder.visit_block(body));
