@@ -94,7 +94,7 @@ pub use cpu::{Cpu, writing};
 #[cfg(feature = "gpu")]
 pub use gpu::{Gpu, GpuFeature};
 pub use instance::Timer;
-pub use layout::Indices;
+pub use layout::{Coloured, Indices};
 pub use space::Scan::{self, Exclusive, Inclusive};
 pub use space::{Bound, ExecutionSpace, HostSlice, HostSliceMut, Kernel, Target, View};
 
@@ -105,7 +105,7 @@ pub mod prelude {
     pub use crate::pipeline::prelude::*;
     #[cfg(feature = "cpu")]
     pub use crate::{Cpu, writing};
-    pub use crate::{Exclusive, ExecutionSpace, Inclusive, Kernel, Scan, Timer, View};
+    pub use crate::{Coloured, Exclusive, ExecutionSpace, Inclusive, Kernel, Scan, Timer, View};
 }
 
 /// Used by the macros' output and by the crate `wakeline`. It is not part of the public interface.

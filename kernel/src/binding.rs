@@ -16,7 +16,7 @@ pub enum Binding {
     /// An argument passed by value, whose scalars lie 8 bytes apart in read-only memory at this
     /// address.
     InMemory(Value),
-    /// A view.
+    /// A view, or the part of one that is the index's segment.
     View {
         /// The address of element 0, which must be readable even if the view is empty.
         address: Value,
@@ -30,6 +30,9 @@ pub enum Binding {
         /// For an `Atomic` that is only added to: workgroup memory that takes the additions. The
         /// skeleton later adds the totals to the view.
         sums: Option<SharedSums>,
+        /// In a launch that is coloured by strides: the distance between cells of one colour along
+        /// each axis. An `InPlace` without it is coloured red and black.
+        colour_steps: Option<Vec<Value>>,
     },
 }
 

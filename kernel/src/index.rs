@@ -2,9 +2,29 @@
 
 use crate::data::{Data, Sealed};
 
-/// A kernel's index: `usize`, `[usize; 2]` or `[usize; 3]`.
+/// The most axes that a view or an index can have.
+pub const MAX_RANK: usize = 6;
+
+/// One number for each axis. Those beyond the rank are padding.
+pub type Coordinates = [usize; MAX_RANK];
+
+/// Repeats `$body` with the constant `$AXIS` set to each axis below the constant `$rank`. A loop
+/// would cost more than a small kernel in a debug build, and an optimised build would unroll it too
+/// late to remove bounds checks.
+#[macro_export]
+macro_rules! for_each_axis {
+    ($AXIS:ident < $rank:expr, $body:block) => {
+        $crate::for_each_axis!($AXIS, $rank, $body, 0 1 2 3 4 5)
+    };
+    ($AXIS:ident, $rank:expr, $body:block, $($axis:literal)*) => {{$({
+        const $AXIS: usize = $axis;
+        if const { $AXIS < $rank } $body
+    })*}};
+}
+
+/// A kernel's index: `usize`, or `[usize; 2]` up to `[usize; 6]`.
 #[diagnostic::on_unimplemented(
-    message = "a kernel's index is `usize`, `[usize; 2]` or `[usize; 3]`, not `{Self}`"
+    message = "a kernel's index is `usize`, or `[usize; 2]` up to `[usize; 6]`, not `{Self}`"
 )]
 pub trait Index: Data + Sealed {
     /// The number of coordinates.
@@ -12,21 +32,42 @@ pub trait Index: Data + Sealed {
 
     /// The index with the first `RANK` of these coordinates.
     #[doc(hidden)]
-    fn from_coordinates(coordinates: [usize; 3]) -> Self;
+    fn from_coordinates(coordinates: &Coordinates) -> Self;
+
+    #[doc(hidden)]
+    fn coordinates(&self) -> &[usize];
 
     /// Whether this comes first in row-major order.
     #[doc(hidden)]
     fn precedes(self, other: Self) -> bool;
 }
 
+/// Maps the rank `R` to its index type. Only `()` implements it.
+#[diagnostic::on_unimplemented(message = "a view's rank is from 1 to 6, not {R}")]
+pub trait Rank<const R: usize> {
+    /// `usize` for rank 1, and otherwise `[usize; R]`.
+    type Index: Index;
+
+    /// The index as an array, also at rank 1.
+    fn to_array(index: Self::Index) -> [usize; R];
+}
+
+/// The index of a view of rank `R`: `usize` for rank 1, and otherwise `[usize; R]`.
+pub type IndexOf<const R: usize> = <() as Rank<R>>::Index;
+
 macro_rules! indices {
-    ($($Index:ty, $rank:literal, $coordinates:pat => $index:expr;)*) => {$(
+    ($($Index:ty, $rank:literal, $index:tt = [$($coordinate:ident),*];)*) => {$(
         impl Index for $Index {
             const RANK: usize = $rank;
 
             #[inline(always)]
-            fn from_coordinates($coordinates: [usize; 3]) -> Self {
+            fn from_coordinates(&[$($coordinate,)* ..]: &Coordinates) -> Self {
                 $index
+            }
+
+            #[inline(always)]
+            fn coordinates(&self) -> &[usize] {
+                bytemuck::cast_ref::<Self, [usize; $rank]>(self)
             }
 
             #[inline(always)]
@@ -34,10 +75,22 @@ macro_rules! indices {
                 self < other
             }
         }
+
+        impl Rank<$rank> for () {
+            type Index = $Index;
+
+            #[inline(always)]
+            fn to_array($index: $Index) -> [usize; $rank] {
+                [$($coordinate),*]
+            }
+        }
     )*};
 }
 indices! {
-    usize, 1, [i, _, _] => i;
-    [usize; 2], 2, [i, j, _] => [i, j];
-    [usize; 3], 3, all => all;
+    usize, 1, i = [i];
+    [usize; 2], 2, [i, j] = [i, j];
+    [usize; 3], 3, [i, j, k] = [i, j, k];
+    [usize; 4], 4, [i, j, k, l] = [i, j, k, l];
+    [usize; 5], 5, [i, j, k, l, m] = [i, j, k, l, m];
+    [usize; 6], 6, [i, j, k, l, m, n] = [i, j, k, l, m, n];
 }

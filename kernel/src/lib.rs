@@ -79,7 +79,7 @@ mod twin;
 // What `wakeline::kernel` re-exports.
 pub use body::{Body, Functor};
 pub use data::{Data, Element, Scalar};
-pub use handles::{Atomic, Grid, Scatter};
+pub use handles::{Atomic, Grid, InPlace, InPlaceCells, Offset, Row, Scatter, Segment, SegmentMut};
 pub use index::Index;
 pub use number::{Float, Integer, Number};
 pub use random::Rng;
@@ -110,9 +110,11 @@ pub use wakeline_macros::device;
 /// | Parameter | Is |
 /// |---|---|
 /// | `&mut T`, `&T` | a view's element at the index |
-/// | `&mut [T]` | a view's row at the index |
+/// | `&mut [T]`, [`Row`] | a view's row at the index |
+/// | [`SegmentMut`], [`Segment`] | the part of a view between two offsets |
 /// | `&[T]`, [`Grid`] | a whole view, to read |
 /// | [`Atomic`], [`Scatter`] | a whole view, to write |
+/// | [`InPlace`] | a view that a coloured launch updates |
 /// | any [`Data`] | a value |
 ///
 /// ```
@@ -136,6 +138,8 @@ pub use wakeline_macros::kernel;
 // What `wakeline-exec` needs besides the public modules.
 pub use analysis::Analysis;
 pub use binding::{Binding, Usage};
+pub use handles::Cells;
+pub use index::{Coordinates, IndexOf, MAX_RANK, Rank};
 pub use program::{ErasedReducer, Program};
 pub use shared_sums::SharedSums;
 
@@ -143,12 +147,13 @@ pub use shared_sums::SharedSums;
 pub mod prelude {
     pub use crate::reducer::*;
     pub use crate::{Atomic, Float, Functor, Grid, Integer, Number, Rng, Scatter, device, kernel};
+    pub use crate::{InPlace, Row, Segment, SegmentMut};
 }
 
 /// What the macros' output refers to. It is not part of the public interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::{Atomic, Body, Data, Functor, param};
+    pub use crate::{Atomic, Body, Data, Functor, Offset, param};
 
     /// What a twin is written in.
     pub mod twin {

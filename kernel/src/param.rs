@@ -8,7 +8,7 @@
 use std::marker::PhantomData;
 
 use crate::ir::Type;
-use crate::{Atomic, Data, Element, Grid, Index, Number, Scatter};
+use crate::{Atomic, Data, Element, Grid, InPlaceCells, Index, Number, Scatter};
 
 /// A marker, or a list of them as nested pairs that end in `()`.
 #[expect(private_bounds)]
@@ -34,16 +34,26 @@ impl<T: Element> Fits<usize> for ElementMut<T, 1> {}
 impl<T: Element, const R: usize> Fits<[usize; R]> for ElementMut<T, R> where [usize; R]: Index {}
 impl<T: Element> Fits<usize> for ElementRef<T, 1> {}
 impl<T: Element, const R: usize> Fits<[usize; R]> for ElementRef<T, R> where [usize; R]: Index {}
-impl<T: Element> Fits<usize> for Row<T, 2> {}
-impl<T: Element> Fits<[usize; 2]> for Row<T, 3> {}
+impl<T: Element> Fits<usize> for InPlaceParam<T, 1> {}
+impl<T: Element, const R: usize> Fits<[usize; R]> for InPlaceParam<T, R> where [usize; R]: Index {}
+impl<T: Element> Fits<usize> for SegmentMut<T> {}
+impl<T: Element> Fits<usize> for SegmentRef<T> {}
 impl<T: Element> Fits<usize> for SliceAtIndex<T> {}
 impl<I: Index, T: Element> Fits<I> for Slice<T> {}
 impl<I: Index, T: Element, const R: usize> Fits<I> for GridParam<T, R> {}
-impl<I: Index, T: Number> Fits<I> for Atomics<T> {}
+impl<I: Index, T: Number, const R: usize> Fits<I> for Atomics<T, R> {}
 impl<I: Index, T: Number> Fits<I> for Scatters<T> {}
 impl<I: Index, T: Data> Fits<I> for Uniform<T> {}
 impl<I: Index> Fits<I> for () {}
 impl<I: Index, First: Fits<I>, Rest: Fits<I>> Fits<I> for (First, Rest) {}
+
+macro_rules! rows {
+    ($($Index:ty: $rank:literal,)*) => {$(
+        impl<T: Element> Fits<$Index> for RowMut<T, $rank> {}
+        impl<T: Element> Fits<$Index> for RowRef<T, $rank> {}
+    )*};
+}
+rows!(usize: 2, [usize; 2]: 3, [usize; 3]: 4, [usize; 4]: 5, [usize; 5]: 6,);
 
 /// What a marker says, as a run-time value.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -62,12 +72,48 @@ pub struct Description {
 pub enum Kind {
     ElementMut,
     ElementRef,
-    Row,
+    RowMut,
+    RowRef,
+    SegmentMut,
+    SegmentRef,
+    /// The second view of a segment's argument. It has no marker of its own.
+    Offsets,
+    InPlaceParam,
     Slice,
     GridParam,
     Atomics,
     Scatters,
     Uniform,
+}
+
+impl Kind {
+    /// Whether the kernel may write the view.
+    #[inline]
+    pub fn is_written(self) -> bool {
+        use Kind::*;
+        match self {
+            ElementMut | RowMut | SegmentMut | InPlaceParam | Atomics | Scatters => true,
+            ElementRef | RowRef | SegmentRef | Offsets | Slice | GridParam | Uniform => false,
+        }
+    }
+
+    /// Whether each index gets only its own row.
+    #[inline]
+    pub fn is_row(self) -> bool {
+        matches!(self, Self::RowMut | Self::RowRef)
+    }
+
+    /// Whether each index gets only its own element or row.
+    #[inline]
+    pub fn is_per_index(self) -> bool {
+        matches!(self, Self::ElementMut | Self::ElementRef | Self::RowMut | Self::RowRef)
+    }
+
+    /// Whether the argument is a view of values, followed by a view of offsets.
+    #[inline]
+    pub fn is_segment(self) -> bool {
+        matches!(self, Self::SegmentMut | Self::SegmentRef)
+    }
 }
 
 macro_rules! markers {
@@ -95,13 +141,21 @@ markers! {
     /// `&T`: the element at the kernel's index, read-only.
     ElementRef<T: Element, R: usize>, rank R, &'a T;
     /// `&mut [T]`: the row at the kernel's index, in a view of rank `R`.
-    Row<T: Element, R: usize>, rank R, &'a mut [T];
+    RowMut<T: Element, R: usize>, rank R, &'a mut [T];
+    /// [`Row<T>`](crate::Row): the same, read-only.
+    RowRef<T: Element, R: usize>, rank R, &'a [T];
+    /// [`SegmentMut<T>`](crate::SegmentMut): the elements between the index's offset and the next.
+    SegmentMut<T: Element>, rank 1, &'a mut [T];
+    /// [`Segment<T>`](crate::Segment): the same, read-only.
+    SegmentRef<T: Element>, rank 1, &'a [T];
+    /// [`InPlace<T, R>`](crate::InPlace). The function borrows the handle.
+    InPlaceParam<T: Element, R: usize>, rank R, InPlaceCells<T, R>;
     /// `&[T]`: a whole view of rank 1, read-only.
     Slice<T: Element>, rank 1, &'a [T];
     /// [`Grid<T, R>`](Grid): a whole view of rank `R`, read-only.
     GridParam<T: Element, R: usize>, rank R, Grid<'a, T, R>;
-    /// `Atomic<T>`.
-    Atomics<T: Number>, rank 1, Atomic<'a, T>;
+    /// `Atomic<T, R>`.
+    Atomics<T: Number, R: usize>, rank R, Atomic<'a, T, R>;
     /// `Scatter<T>`.
     Scatters<T: Number>, rank 1, Scatter<'a, T>;
     /// A parameter passed by value, which is the same for every index.

@@ -72,6 +72,7 @@ impl Program {
                     strides: sizes(param.rank),
                     own: None,
                     sums: None,
+                    colour_steps: None,
                 },
             };
             let bindings: Vec<_> = params.iter().map(bind).collect();

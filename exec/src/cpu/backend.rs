@@ -20,6 +20,7 @@ use super::{reduce, scan, waves};
 use crate::graph::{GraphBackend, Schedule};
 use crate::instance::{Backend, Instance, MemoryKind};
 use crate::launch::{KernelFn, Launch, LaunchBackend, ScalarWords};
+use crate::layout::ToDomain;
 use crate::memory::{CopyBackend, HostWindow, Window};
 use crate::space::ExecutionSpace;
 
@@ -99,20 +100,20 @@ impl LaunchBackend for Cpu {
 
     type Answer = ScalarWords;
 
-    fn code_for_each<F: KernelFn<Output = ()>>() -> KernelCode {
-        KernelCode { evaluate: evaluate::evaluate::<F, Store>, drive: pass::for_each }
+    fn code_for_each<F: KernelFn<Output = ()>, D: ToDomain + ?Sized>() -> KernelCode {
+        KernelCode { evaluate: evaluate::code::<F, Store, D>(), drive: pass::for_each }
     }
 
-    fn code_to_reduce<F: KernelFn<Output: Data>, R: Reducer<F::Output>>() -> KernelCode {
+    fn code_to_reduce<F: KernelFn<Output: Data>, R: Reducer<F::Output>, D: ToDomain>() -> KernelCode {
         const { reduce::assert_fits::<F::Output>() };
         if const { is_checked::<R, F::Output>() } {
             return KernelCode {
-                evaluate: evaluate::evaluate::<WithExcess<F>, StoreOrJoin<Checked<R>>>,
+                evaluate: evaluate::code::<WithExcess<F>, StoreOrJoin<Checked<R>>, D>(),
                 drive: checked::reduce::<R, F::Output>,
             };
         }
         KernelCode {
-            evaluate: evaluate::evaluate::<F, StoreOrJoin<R>>,
+            evaluate: evaluate::code::<F, StoreOrJoin<R>, D>(),
             drive: reduce::reduce::<R, F::Output>,
         }
     }

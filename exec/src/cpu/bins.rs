@@ -39,6 +39,8 @@ struct BinnedView {
     /// The view's position among the views of the pass.
     at: usize,
     scalar: Type,
+    /// The number of its elements, which have no gaps between them.
+    len: usize,
     /// Where its copy starts within a share's bytes.
     offset: usize,
 }
@@ -53,8 +55,8 @@ impl PrivateBins {
             let bytes = bins * buffer.element_bytes;
             let is_worthwhile = bytes <= tuning::PAGE_BYTES
                 || bins / tuning::BINS_PER_INDEX <= launch.domain.len / shares;
-            if is_worthwhile && bytes <= tuning::MAX_BINNED_BYTES && launch.usage(view).only_adds {
-                views.push(BinnedView { at, scalar: buffer.scalar, offset: bytes_per_share });
+            if is_worthwhile && bytes <= tuning::MAX_BINNED_BYTES && launch.may_add_to_copies(view) {
+                views.push(BinnedView { at, scalar: buffer.scalar, len: bins, offset: bytes_per_share });
                 bytes_per_share += bytes.next_multiple_of(tuning::CACHE_LINE_BYTES);
             }
         }
@@ -107,9 +109,9 @@ impl PrivateBins {
                     _ => self.add::<u32>(view, shared, bins),
                 }
             };
-            let bytes = self.shares * shared.extents[0] * view.scalar.size() as usize;
+            let bytes = self.shares * view.len * view.scalar.size() as usize;
             let threads = threads_for(pool, bytes as f32 * tuning::NANOS_PER_MERGED_BYTE);
-            pool.share(Split::fixed(shared.extents[0], threads), &|pieces| pieces.for_each(add));
+            pool.share(Split::fixed(view.len, threads), &|pieces| pieces.for_each(add));
         }
     }
 

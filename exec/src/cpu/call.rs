@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, MaybeUninit};
 
 use wakeline_kernel::param::Param;
-use wakeline_kernel::{Data, Index, Reducer};
+use wakeline_kernel::{Coordinates, Data, Index, Reducer};
 
 use crate::launch::{HostParam, KernelFn};
 
@@ -81,8 +81,8 @@ impl<'a, F: KernelFn, K: ValueSink<F::Output>> BoundCall<'a, F, K> {
     #[inline(always)]
     pub unsafe fn call<const PROVEN_RANK: usize>(
         &mut self,
-        index: [usize; 3],
-        at: &[usize; 3],
+        index: &Coordinates,
+        at: &Coordinates,
         slot: *mut F::Output,
     ) {
         let arguments = &raw mut self.arguments as *mut HostArguments<'a, F>;

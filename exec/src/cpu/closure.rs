@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use wakeline_kernel::param::{ElementMut, Kind};
-use wakeline_kernel::{Element, Index, Program};
+use wakeline_kernel::{Element, Index, IndexOf, Program, Rank};
 
 use super::space::Cpu;
 use crate::launch::{Arguments, IntoParts, KernelFn, ViewArgument};
@@ -53,8 +53,8 @@ pub fn writing<V: Element, T, F, const R: usize>(
     closure: F,
 ) -> Writing<V, F, R>
 where
-    [(); R]: Rank,
-    F: Fn(<[(); R] as Rank>::Index, &mut V) -> T + Send + Sync,
+    (): Rank<R>,
+    F: Fn(IndexOf<R>, &mut V) -> T + Send + Sync,
 {
     Writing(view.clone(), closure)
 }
@@ -63,33 +63,16 @@ where
 #[must_use = "a kernel runs only when a space launches it"]
 pub struct Writing<V, F, const R: usize>(View<V, Cpu, R>, F);
 
-/// Maps a view's rank to its index type, so that a closure's parameter needs no annotation.
-pub trait Rank {
-    type Index: Index;
-}
-
-impl Rank for [(); 1] {
-    type Index = usize;
-}
-
-impl Rank for [(); 2] {
-    type Index = [usize; 2];
-}
-
-impl Rank for [(); 3] {
-    type Index = [usize; 3];
-}
-
 impl<V: Element, I: Index, T, F, const R: usize> Kernel<Cpu, I, T> for Writing<V, F, R>
 where
-    [(); R]: Rank<Index = I>,
+    (): Rank<R, Index = I>,
     F: Fn(I, &mut V) -> T + Send + Sync,
 {
 }
 
 impl<V: Element, I: Index, T, F, const R: usize> IntoParts<Cpu, I, T> for Writing<V, F, R>
 where
-    [(); R]: Rank<Index = I>,
+    (): Rank<R, Index = I>,
     F: Fn(I, &mut V) -> T + Send + Sync,
 {
     type Function = WritingFn<I, V, F, R>;

@@ -1,26 +1,26 @@
-//! The loop around a kernel. This is the only code that is compiled again for each kernel.
+//! The loop around a kernel. This and [`lines`](super::lines) are the only code that is compiled
+//! again for each kernel.
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::{ptr, slice};
 
-use wakeline_kernel::{Index, element};
+use wakeline_kernel::{Index, MAX_RANK, element, for_each_axis};
 
 use super::call::{BoundCall, ValueSink};
-use super::simd::for_each_vector_width;
+use super::lines::{by_lines, line_at};
+use super::simd::{for_each_vector_width, for_narrow_vectors};
 use super::space::Cpu;
 use super::tuning;
 use crate::launch::{HostParam, HostView, KernelFn, Launch};
-use crate::layout::Domain;
+use crate::layout::{Colour, Domain, ToDomain};
 
 /// A pointer to [`evaluate`], as it is compiled for one kernel.
 pub(super) type EvaluateFn = unsafe fn(&Launch<'_, Cpu>, &[HostView], Range<usize>, *mut (), bool);
 
-macro_rules! for_narrow_vectors {
-    ($function:item) => {
-        #[multiversion::multiversion(targets("x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt"))]
-        $function
-    };
+/// The loop for a kernel that is launched over indices of type `D`.
+pub(super) fn code<F: KernelFn, K: ValueSink<F::Output>, D: ToDomain + ?Sized>() -> EvaluateFn {
+    if const { D::IS_COLOURED } { evaluate_colour::<F, K> } else { evaluate::<F, K> }
 }
 
 /// Runs the kernel at these positions of its domain, and writes its values to `values` in order. If
@@ -29,7 +29,7 @@ macro_rules! for_narrow_vectors {
 /// # Safety
 /// The launch has been checked, and its function is an `F`. `host_views` are its views, which are
 /// claimed. `positions` is not empty, no other call has any of them, and `values` has room for them
-/// all.
+/// all. The domain is not coloured.
 pub(super) unsafe fn evaluate<F: KernelFn, K: ValueSink<F::Output>>(
     launch: &Launch<'_, Cpu>,
     host_views: &[HostView],
@@ -41,23 +41,64 @@ pub(super) unsafe fn evaluate<F: KernelFn, K: ValueSink<F::Output>>(
     let (domain, values, sink) = (&launch.domain, values.cast(), K::new(joins));
     // SAFETY: `KernelCode` pairs this instantiation only with launches whose function is an `F`, or
     // is what `F` transparently wraps. The views, positions and values go to exactly one loop,
-    // which has a `PROVEN_RANK` above 0 only if `is_in_bounds` holds or cannot fail.
+    // which has a `PROVEN_RANK` above 0 only if `is_in_bounds` holds or cannot fail. Only `by_lines`
+    // gets column-major views.
     unsafe {
         let function = &*ptr::from_ref(&launch.function).cast::<F>();
         if const { F::PROGRAM.is_none() && F::Index::RANK == 1 } {
             closure(function, loaded, domain, positions, values, sink);
+        } else if const { F::Params::MAY_BE_COLUMN_MAJOR } && has_column_major(host_views) {
+            by_lines::<F, K, 0>(function, &loaded, domain, positions, values, sink);
         } else if const { !F::Params::MAY_BE_OUT_OF_BOUNDS }
             || F::Params::is_in_bounds(&loaded, domain)
         {
             match const { F::Index::RANK } {
                 1 => vectorised::<F, K, 1>(function, &loaded, domain, positions, values, sink),
                 2 => by_rows::<F, K, 2>(function, &loaded, domain, positions, values, sink),
-                _ => by_rows::<F, K, 3>(function, &loaded, domain, positions, values, sink),
+                3 => by_rows::<F, K, 3>(function, &loaded, domain, positions, values, sink),
+                4 => by_rows::<F, K, 4>(function, &loaded, domain, positions, values, sink),
+                5 => by_rows::<F, K, 5>(function, &loaded, domain, positions, values, sink),
+                _ => by_rows::<F, K, 6>(function, &loaded, domain, positions, values, sink),
             }
         } else if const { F::Params::MAY_BE_OUT_OF_BOUNDS } {
             vectorised::<F, K, 0>(function, &loaded, domain, positions, values, sink);
         }
     }
+}
+
+/// Like [`evaluate`], for a coloured domain.
+///
+/// # Safety
+/// As for `evaluate`, but for the colour.
+unsafe fn evaluate_colour<F: KernelFn, K: ValueSink<F::Output>>(
+    launch: &Launch<'_, Cpu>,
+    host_views: &[HostView],
+    positions: Range<usize>,
+    values: *mut (),
+    joins: bool,
+) {
+    let loaded = F::Params::load(&mut host_views.iter(), &mut launch.arguments.words.iter());
+    let (domain, values, sink) = (&launch.domain, values.cast(), K::new(joins));
+    let is_stencil = matches!(domain.colour, Colour::Checkerboard { .. })
+        && !has_column_major(host_views)
+        && F::Params::is_in_bounds(&loaded, domain);
+    let by_lines = match const { F::Index::RANK } {
+        1 if is_stencil => by_lines::<F, K, 1>,
+        2 if is_stencil => by_lines::<F, K, 2>,
+        3 if is_stencil => by_lines::<F, K, 3>,
+        _ => by_lines::<F, K, 0>,
+    };
+    // SAFETY: the launch's function is an `F`, as in `evaluate`. `is_stencil` is what a `PROVEN_RANK`
+    // above 0 requires, since a domain is column-major only if one of its launch's views is.
+    unsafe {
+        let function = &*ptr::from_ref(&launch.function).cast::<F>();
+        by_lines(function, &loaded, domain, positions, values, sink);
+    }
+}
+
+#[inline(always)]
+fn has_column_major(host_views: &[HostView]) -> bool {
+    host_views.iter().any(|view| view.is_column_major)
 }
 
 /// The loop for a closure of rank 1. A closure reaches its data through references. The loop
@@ -109,11 +150,13 @@ for_each_vector_width! {
             let mut bound = BoundCall::new(function, loaded, sink);
             // The first index runs ahead of the loop. The compiler cannot hoist a load that follows
             // a bounds check, but it can reuse this call's.
-            bound.call::<1>([start, 0, 0], &[0; 3], values);
-            let mut at = 1;
-            while at < len {
-                bound.call::<1>([start + at, 0, 0], &[at, 0, 0], element!(values, at));
-                at += 1;
+            let (mut index, mut at) = ([start; MAX_RANK], [0; MAX_RANK]);
+            bound.call::<1>(&index, &at, values);
+            at[0] = 1;
+            while at[0] < len {
+                index[0] = start + at[0];
+                bound.call::<1>(&index, &at, element!(values, at[0]));
+                at[0] += 1;
             }
         }
     }
@@ -168,7 +211,8 @@ rows_as!(in_narrow_vectors, for_narrow_vectors);
 /// The loop for all other kernels, a row of the domain at a time.
 ///
 /// # Safety
-/// As for [`evaluate`]. `PROVEN_RANK` is 0, or the rank of a domain for which `is_in_bounds` holds.
+/// As for [`evaluate`], with no column-major view. `PROVEN_RANK` is 0, or the rank of a domain for
+/// which `is_in_bounds` holds.
 #[inline(always)]
 unsafe fn rows<F: KernelFn, K: ValueSink<F::Output>, const PROVEN_RANK: usize>(
     function: &F,
@@ -178,6 +222,7 @@ unsafe fn rows<F: KernelFn, K: ValueSink<F::Output>, const PROVEN_RANK: usize>(
     mut values: *mut F::Output,
     sink: K,
 ) {
+    F::Params::assume_row_major(&mut loaded);
     if const { F::Index::RANK == 1 } {
         let start = domain.starts[0];
         F::Params::narrow(&mut loaded, &(start + positions.start..start + positions.end));
@@ -188,8 +233,8 @@ unsafe fn rows<F: KernelFn, K: ValueSink<F::Output>, const PROVEN_RANK: usize>(
     let last = F::Index::RANK - 1;
     let mut left = positions.len();
     let mut at = match last {
-        0 => [domain.starts[0] + positions.start, 0, 0],
-        _ => domain.index_at(positions.start),
+        0 => [domain.starts[0] + positions.start; MAX_RANK],
+        _ => line_at::<F::Index>(domain, positions.start).first,
     };
     loop {
         let len = if last == 0 { left } else { left.min(domain.end(last) - at[last]) };
@@ -200,7 +245,7 @@ unsafe fn rows<F: KernelFn, K: ValueSink<F::Output>, const PROVEN_RANK: usize>(
             // that the launch checked. `values` moves on once for each position, for which it has
             // room.
             unsafe {
-                bound.call::<PROVEN_RANK>(at, &at, values);
+                bound.call::<PROVEN_RANK>(&at, &at, values);
                 values = element!(values, 1);
             }
             at[last] += 1;
@@ -209,10 +254,13 @@ unsafe fn rows<F: KernelFn, K: ValueSink<F::Output>, const PROVEN_RANK: usize>(
         if last == 0 || left == 0 {
             return;
         }
-        at[last] = domain.starts[last];
-        at[last.saturating_sub(1)] += 1;
-        if last == 2 && at[1] == domain.end(1) {
-            at = [at[0] + 1, domain.starts[1], at[2]];
-        }
+        // The axes are counted from the last here, and each one that is at its end carries over.
+        for_each_axis!(PLACE < F::Index::RANK - 1, {
+            let axis = last - PLACE;
+            if PLACE == 0 || at[axis] == domain.end(axis) {
+                at[axis] = domain.starts[axis];
+                at[axis - 1] += 1;
+            }
+        });
     }
 }

@@ -7,9 +7,10 @@
 //! | `closure` | closures as kernels |
 //! | `scheduler` | how many threads a launch gets, and how they share its range |
 //! | `pass` | runs one launch, or several fused ones, on those threads |
-//! | `evaluate`, `call`, `simd` | the loop that is compiled for each kernel |
+//! | `evaluate`, `lines`, `call`, `simd` | the loops that are compiled for each kernel |
 //! | `reduce`, `scan`, `checked` | reductions and scans, and their overflow checks |
 //! | `bins` | each thread's own copy of a histogram |
+//! | `segments` | checks offsets before a kernel writes between them |
 //! | `waves` | runs a graph |
 //! | `tuning` | the numbers chosen by measurement or judgement |
 
@@ -19,11 +20,13 @@ mod call;
 mod checked;
 mod closure;
 mod evaluate;
+mod lines;
 mod memory;
 mod pass;
 mod reduce;
 mod scan;
 mod scheduler;
+mod segments;
 mod simd;
 mod space;
 mod tuning;

@@ -17,9 +17,9 @@ use wakeline_kernel::checked::OVERFLOW;
 use super::bins::PrivateBins;
 use super::scheduler::{Pieces, Split, ThreadPlan, WorkerPool};
 use super::space::Cpu;
-use super::tuning;
+use super::{segments, tuning};
 use crate::claims::InKernel;
-use crate::launch::{HostView, Launch, ScalarWords};
+use crate::launch::{HostSegments, HostView, Launch, ScalarWords};
 
 pub(super) struct Pass<'a> {
     pool: &'a Arc<WorkerPool>,
@@ -89,8 +89,18 @@ impl<'a> Pass<'a> {
                     first: window.expect("it is host memory").at(layout.offset),
                     extents: layout.extents,
                     strides: layout.strides,
+                    element_bytes: view.window.buffer.element_bytes as u32,
+                    is_column_major: layout.is_column_major(),
                     is_private: pass.plan.threads == 1,
                 });
+            }
+        }
+        // A launch that writes segments is never fused, so its views are those of the pass.
+        for at in last.arguments.written_segments() {
+            let views = HostSegments { values: pass.host_views[at], offsets: pass.host_views[at + 1] };
+            // SAFETY: the launch has been checked, and these are its claimed views.
+            if let Some(fault) = unsafe { segments::find_fault(pool, &views, &last.domain) } {
+                return Err(report(last, Box::new(fault)));
             }
         }
         // SAFETY: `KernelCode` pairs `drive` with the type that `last` returns and with its outputs.

@@ -12,4 +12,12 @@ macro_rules! for_each_vector_width {
     };
 }
 
-pub(super) use for_each_vector_width;
+/// Like [`for_each_vector_width`], for loops that gain nothing from the widest vectors.
+macro_rules! for_narrow_vectors {
+    ($function:item) => {
+        #[multiversion::multiversion(targets("x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt"))]
+        $function
+    };
+}
+
+pub(super) use {for_each_vector_width, for_narrow_vectors};

@@ -134,6 +134,9 @@ pub(crate) const MAX_BINNED_BYTES: usize = 16 << 20;
 /// The time to fetch and add a byte from another thread's cache.
 pub(crate) const NANOS_PER_MERGED_BYTE: f32 = 0.1 * DEBUG_SLOWDOWN;
 
+/// The time to compare an offset of a segment with the next.
+pub(crate) const NANOS_PER_CHECKED_OFFSET: f32 = 0.2 * DEBUG_SLOWDOWN;
+
 // Memory
 
 /// The usual size of a page. Hardware prefetchers stay within one.

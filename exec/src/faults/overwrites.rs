@@ -31,6 +31,7 @@ fn analyze(program: &Program, position: usize) -> bool {
                 strides: sizes(param.rank),
                 own: (at == position).then(|| scalars.clone()),
                 sums: None,
+                colour_steps: None,
             },
         };
         program.trace(&sizes(program.rank), &Vec::from_iter(params.iter().enumerate().map(bind)));

@@ -88,7 +88,7 @@ impl Validity {
 }
 
 fn runs(elements: &Layout) -> impl Iterator<Item = Range<usize>> + use<> {
-    elements.runs(0..elements.len()).map(|run| run.offset..run.offset + run.len)
+    elements.in_memory_order().runs(0..elements.len()).map(|run| run.offset..run.offset + run.len)
 }
 
 /// Cuts the run that has elements on both sides of `at` in two.

@@ -20,6 +20,7 @@ use crate::gpu::vulkan::fork;
 use crate::graph::{GraphBackend, Schedule};
 use crate::instance::{Backend, Instance, MemoryKind};
 use crate::launch::{KernelFn, Launch, LaunchBackend, ScalarWords};
+use crate::layout::ToDomain;
 use crate::memory::{CopyBackend, HostWindow, Window};
 use crate::space::ExecutionSpace;
 
@@ -116,9 +117,9 @@ impl LaunchBackend for Gpu {
 
     type Answer = Option<PendingAnswer>;
 
-    fn code_for_each<F: KernelFn<Output = ()>>() {}
+    fn code_for_each<F: KernelFn<Output = ()>, D: ToDomain + ?Sized>() {}
 
-    fn code_to_reduce<F: KernelFn<Output: Data>, R: Reducer<F::Output>>() {}
+    fn code_to_reduce<F: KernelFn<Output: Data>, R: Reducer<F::Output>, D: ToDomain>() {}
 
     fn code_to_scan<F: KernelFn<Output: Data>, R: Reducer<F::Output>>() {}
 

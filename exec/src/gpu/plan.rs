@@ -14,6 +14,7 @@ use std::iter;
 use smallvec::SmallVec;
 use wakeline_core::{Error, ErrorKind, Result};
 use wakeline_kernel::ErasedReducer;
+use wakeline_kernel::ir::Type;
 
 use super::abi::HEADER_WORDS;
 use super::limits::Limits;
@@ -77,6 +78,8 @@ struct Planner<'a, E: LaunchBackend, S> {
     limits: &'a Limits,
     kernels: Signature,
     kernel_words: ShaderWords,
+    /// How many verdicts on offsets the kernels read. They are the first words of scratch memory.
+    verdicts: u64,
     threads: u32,
     plan: Plan<S>,
 }
@@ -102,7 +105,8 @@ pub(super) fn plan_launch<E: LaunchBackend, S>(
     let all = Input { len: last.domain.len as u64, partials: None };
     let traffic = all.len.saturating_mul(8 * last.windows().count() as u64);
     let plan = Plan { steps: SmallVec::new(), scratch_bytes: 0, answer_words: None, traffic };
-    let mut planner = Planner { address, compile, limits, kernels, kernel_words, threads, plan };
+    let mut planner = Planner { address, compile, limits, kernels, kernel_words, verdicts: 0, threads, plan };
+    planner.check_offsets(last)?;
     match (last.kind, last.operator) {
         (LaunchKind::Reduce, Some(&operator)) => planner.reduce(all, operator, last)?,
         (LaunchKind::Scan { inclusive }, Some(&operator)) => {
@@ -122,6 +126,29 @@ pub(super) fn plan_launch<E: LaunchBackend, S>(
 }
 
 impl<E: LaunchBackend, S> Planner<'_, E, S> {
+    /// Adds the dispatches that check all the offsets of the segments that `launch` writes.
+    fn check_offsets(&mut self, launch: &Launch<'_, E>) -> Result<()> {
+        self.verdicts = launch.arguments.written_segments().count() as u64;
+        if self.verdicts == 0 {
+            return Ok(());
+        }
+        self.plan.scratch_bytes = 8 * self.verdicts;
+        let verdicts = Input { len: self.verdicts, partials: Some(0) };
+        self.step(Skeleton::Clear, verdicts, self.tiles(verdicts, 1), [])?;
+        let (domain, views) = (&launch.domain, &launch.arguments.views);
+        let len = if domain.len == 0 { 0 } else { domain.extents[0] as u64 };
+        for (at, verdict) in launch.arguments.written_segments().zip(0..) {
+            let (values, offsets) = (&views[at].window, &views[at + 1].window);
+            let bytes = offsets.buffer.element_bytes;
+            let ty = if bytes == 4 { Type::U32 } else { Type::U64 };
+            let first = (self.address)(offsets).wrapping_add(domain.starts[0].wrapping_mul(bytes) as u64);
+            let words = [first, values.layout.len() as u64].map(Word::Plain);
+            let input = Input { len, partials: Some(8 * verdict) };
+            self.step(Skeleton::CheckOffsets(ty), input, self.tiles(input, 1), words)?;
+        }
+        Ok(())
+    }
+
     fn each(&mut self, all: Input, fused: &[&Launch<'_, E>]) -> Result<()> {
         let may_sweep = all.len >= MIN_BINNED_INDICES
             && !(self.limits.truncates_loops && self.kernels.has_loops());
@@ -296,6 +323,10 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
         }
         let kernels = input.partials.is_none().then(|| {
             words.extend_from_slice(&self.kernel_words);
+            for verdict in 0..self.verdicts {
+                offsets.push((words.len(), Base::Scratch));
+                words.push(8 * verdict);
+            }
             self.kernels.clone()
         });
         let is_spilled = HEADER_WORDS + words.len() > self.limits.push_words;

@@ -1,5 +1,6 @@
 //! Copies between a view and ordinary host memory. Each chunk passes through a *staging block*,
-//! which both the host and the device can reach.
+//! which both the host and the device can reach. Positions follow the view's order in memory, so the
+//! device copies long runs, and it is the host that transposes.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -30,6 +31,7 @@ pub(super) unsafe fn upload(
     from: &HostWindow,
     blocks: &[Arc<DeviceMemory>],
 ) -> Result<()> {
+    let from = from.in_order_of(&to.layout);
     let is_one_chunk = to.layout.len() <= to.chunk_len();
     in_chunks(to, blocks, |positions, staging| {
         // SAFETY: nothing writes `from`, and the positions are within it. The block has room for a
@@ -60,6 +62,7 @@ pub(super) unsafe fn download(
     from: &Window<Gpu>,
     blocks: &[Arc<DeviceMemory>],
 ) -> Result<()> {
+    let to = to.in_order_of(&from.layout);
     in_chunks(from, blocks, |positions, staging| {
         let regions = regions(from, positions.clone(), |view, staged, size| (staged, view, size));
         stream.enqueue(0, |recording| {
@@ -111,7 +114,7 @@ fn regions(
 ) -> Vec<BufferCopy> {
     let bytes = |elements: usize| (elements * view.buffer.element_bytes) as u64;
     let first = positions.start;
-    let regions = view.layout.runs(positions).map(|run| {
+    let regions = view.layout.in_memory_order().runs(positions).map(|run| {
         let (dst_offset, src_offset, size) =
             orient(bytes(run.offset), bytes(run.position - first), bytes(run.len));
         BufferCopy { src_offset, dst_offset, size }

@@ -37,8 +37,13 @@ impl<'l, 'a, E: GraphBackend> Fusion<'l, 'a, E> {
     /// Adds the next launch to the pass if it can be fused, and returns whether it did.
     pub fn admit(&mut self, exec: &E, next: &'l Launch<'a, E>) -> bool {
         let last = self.last;
-        // A closure may depend on anything that it captures.
-        let is_open = |launch: &Launch<'_, E>| launch.program.is_some() && exec.may_fuse(launch);
+        // A closure may depend on anything that it captures, and the offsets of segments that are
+        // written need a pass of their own first.
+        let is_open = |launch: &Launch<'_, E>| {
+            launch.program.is_some()
+                && launch.arguments.written_segments().next().is_none()
+                && exec.may_fuse(launch)
+        };
         let fits = self.launches < tuning::MAX_FUSED_LAUNCHES
             && matches!(last.kind, LaunchKind::Each | LaunchKind::Copy)
             && matches!(next.kind, LaunchKind::Each | LaunchKind::Copy | LaunchKind::Reduce)

@@ -60,19 +60,32 @@ impl<E: Backend> Default for Arguments<E> {
     }
 }
 
+impl<E: Backend> Arguments<E> {
+    /// The position in `views` of the values of each `SegmentMut`. Its offsets come next.
+    #[inline]
+    pub fn written_segments(&self) -> impl Iterator<Item = usize> {
+        (0..self.views.len()).filter(|&at| self.views[at].kind == Kind::SegmentMut)
+    }
+
+    /// Whether a launch of this rank had best run along the first axis fastest. That follows the
+    /// first view of the rank that is written, or else the first that is read.
+    pub fn favour_columns(&self, rank: usize) -> bool {
+        let views = self.views.iter().filter(|view| view.window.layout.rank == rank);
+        let leader = views.min_by_key(|view| !view.kind.is_written());
+        leader.is_some_and(|view| view.window.layout.is_column_major())
+    }
+}
+
 impl<E: Backend> ViewArgument<E> {
     #[inline]
     pub fn access(&self) -> Access {
-        match self.kind {
-            Kind::ElementMut | Kind::Row | Kind::Atomics | Kind::Scatters => Access::Write,
-            Kind::ElementRef | Kind::Slice | Kind::GridParam | Kind::Uniform => Access::Read,
-        }
+        if self.kind.is_written() { Access::Write } else { Access::Read }
     }
 
     /// Whether each index gets its own element or row, with no bounds check.
     #[inline]
     pub fn is_per_index(&self) -> bool {
-        matches!(self.kind, Kind::ElementMut | Kind::ElementRef | Kind::Row)
+        self.kind.is_per_index()
     }
 }
 

@@ -2,10 +2,13 @@
 //! overlap another argument.
 
 use wakeline_core::{Error, ErrorKind, Result};
+use wakeline_kernel::param::Kind;
 
+use super::arguments::ViewArgument;
 use super::typed::{Launch, LaunchBackend, LaunchKind, cannot_launch};
 use crate::claims::{Access, ClaimList, merge_claim};
 use crate::error::invalid;
+use crate::layout::{Colour, Domain};
 use crate::memory::Buffer;
 
 impl<E: LaunchBackend> Launch<'_, E> {
@@ -24,8 +27,8 @@ impl<E: LaunchBackend> Launch<'_, E> {
             (&self.arguments.views[..], matches!(self.kind, LaunchKind::Scan { .. }));
         let mut repeats = false;
         for (at, view) in views.iter().enumerate() {
-            if view.is_per_index() && !self.domain.fits(&view.window.layout.extents) {
-                return Err(self.misfit(at, Misfit::TooShort));
+            if let Some(misfit) = Misfit::of(view, &self.domain) {
+                return Err(self.misfit(at, misfit));
             }
             if is_scan && view.access() == Access::Write {
                 return Err(self.misfit(at, Misfit::WrittenByScan));
@@ -49,10 +52,20 @@ impl<E: LaunchBackend> Launch<'_, E> {
     fn misfit(&self, at: usize, misfit: Misfit) -> Error {
         let (window, _) = self.windows().nth(at).expect("it is one of the windows");
         let (label, shape) = (&window.buffer.label, window.layout.shape());
-        let (domain, role, len) = (self.domain, self.role(at), shape[0]);
+        let (domain, role, len) = (&self.domain, self.role(at), shape[0]);
         let cause = match misfit {
             Misfit::TooShort => invalid(format_args!(
                 "the range {domain} reaches past view {label:?} ({role}), whose shape is {shape:?}"
+            )),
+            Misfit::TooFewOffsets => invalid(format_args!(
+                "the range {domain} needs an offset at {}, and view {label:?} ({role}) has {len} in all",
+                domain.end(0)
+            )),
+            Misfit::ColumnMajorRow => invalid(format_args!(
+                "view {label:?} ({role}) is column-major, so its rows are no slices; take it as a `Grid`, or pass its `transposed()`"
+            )),
+            Misfit::NotColoured => invalid(format_args!(
+                "view {label:?} ({role}) is updated in place, which needs `Coloured` indices"
             )),
             Misfit::NotOneElement => invalid(format_args!(
                 "a result needs a view of one element, and {label:?} has {len}"
@@ -88,7 +101,8 @@ impl<E: LaunchBackend> Launch<'_, E> {
     fn role(&self, at: usize) -> String {
         match self.arguments.views.get(at).zip(self.program) {
             Some((view, program)) => {
-                format!("`{}`", program.param_names[usize::from(view.position)])
+                let part = if view.kind == Kind::Offsets { "the offsets of " } else { "" };
+                format!("{part}`{}`", program.param_names[usize::from(view.position)])
             }
             None => "the output".into(),
         }
@@ -97,6 +111,28 @@ impl<E: LaunchBackend> Launch<'_, E> {
 
 enum Misfit {
     TooShort,
+    TooFewOffsets,
+    ColumnMajorRow,
+    NotColoured,
     NotOneElement,
     WrittenByScan,
+}
+
+impl Misfit {
+    /// What keeps the indices of `domain` from taking this view in the way that the kernel does.
+    #[inline(always)]
+    fn of(view: &ViewArgument<impl LaunchBackend>, domain: &Domain) -> Option<Self> {
+        let layout = &view.window.layout;
+        match view.kind {
+            Kind::RowMut | Kind::RowRef if layout.is_column_major() => Some(Self::ColumnMajorRow),
+            Kind::InPlaceParam if domain.colour == Colour::All => Some(Self::NotColoured),
+            Kind::Offsets => {
+                (domain.len > 0 && domain.end(0) >= layout.extents[0]).then_some(Self::TooFewOffsets)
+            }
+            kind if kind.is_per_index() || kind == Kind::InPlaceParam => {
+                (!domain.fits(&layout.extents)).then_some(Self::TooShort)
+            }
+            _ => None,
+        }
+    }
 }

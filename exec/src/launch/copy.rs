@@ -29,12 +29,22 @@ fn copy_rows<T: Element>(_at: [usize; 3], destination: &mut T, source: &T) {
 }
 
 #[kernel]
+fn copy_blocks<T: Element>(_at: [usize; 6], destination: &mut T, source: &T) {
+    *destination = *source;
+}
+
+#[kernel]
 fn fill_run<T: Element>(_i: usize, destination: &mut T, value: T) {
     *destination = value;
 }
 
 #[kernel]
 fn fill_rows<T: Element>(_at: [usize; 3], destination: &mut T, value: T) {
+    *destination = value;
+}
+
+#[kernel]
+fn fill_blocks<T: Element>(_at: [usize; 6], destination: &mut T, value: T) {
     *destination = value;
 }
 
@@ -50,8 +60,10 @@ fn over_whole<B: Body<Params: HostParam, Output = ()>, E: LaunchBackend>(
     for (position, (view, kind)) in
         (0..).zip(views.iter().zip([Kind::ElementMut, Kind::ElementRef]))
     {
-        let flat = Layout::dense(view.layout.offset, &[view.layout.len()]);
-        let layout = if B::Index::RANK == 1 { flat } else { view.layout.widened() };
+        let layout = match B::Index::RANK {
+            1 => Layout::dense(view.layout.offset, &[view.layout.len()]),
+            rank => view.layout.in_order_of(&views[0].layout).widened(rank),
+        };
         let window = Arc::new(view.with_layout(layout));
         arguments.views.push(ViewArgument { window, kind, position, is_narrowed: false });
     }
@@ -61,30 +73,36 @@ fn over_whole<B: Body<Params: HostParam, Output = ()>, E: LaunchBackend>(
     Ok(Box::new(TypedLaunch { kind: LaunchKind::Copy, ..launch }))
 }
 
-/// The launch that sets every element of `view`, whose elements must be `T`s.
-pub(crate) fn fill_launch<T: Element, E: LaunchBackend>(
+/// The launch that sets every element of `view`, whose elements must be `T`s and whose rank is `R`.
+pub(crate) fn fill_launch<T: Element, E: LaunchBackend, const R: usize>(
     view: &Window<E>,
     value: T,
 ) -> Result<Boxed<E>> {
     assert_eq!(view.buffer.element_bytes, size_of::<T>());
-    if view.layout.is_contiguous() {
+    if const { R == 1 } || !view.layout.has_gaps() {
         over_whole::<fill_run<T>, E>("fill", &[view], encode(&value))
-    } else {
+    } else if const { R <= 3 } {
         over_whole::<fill_rows<T>, E>("fill", &[view], encode(&value))
+    } else {
+        over_whole::<fill_blocks<T>, E>("fill", &[view], encode(&value))
     }
 }
 
-/// The launch that copies between two views of one space, whose elements must be `T`s.
-pub(crate) fn copy_launch<T: Element, E: LaunchBackend>(
+/// The launch that copies between two views of one space, whose elements must be `T`s and whose rank
+/// is `R`.
+pub(crate) fn copy_launch<T: Element, E: LaunchBackend, const R: usize>(
     to: &Window<E>,
     from: &Window<E>,
 ) -> Result<Boxed<E>> {
     assert_eq!([to, from].map(|it| it.buffer.element_bytes), [size_of::<T>(); 2]);
     check_shapes(to, from)?;
-    if to.layout.is_contiguous() && from.layout.is_contiguous() {
+    let is_run = |view: &Window<E>| view.layout.in_order_of(&to.layout).is_contiguous();
+    if const { R == 1 } || is_run(to) && is_run(from) {
         over_whole::<copy_run<T>, E>("deep_copy", &[to, from], ScalarWords::new())
-    } else {
+    } else if const { R <= 3 } {
         over_whole::<copy_rows<T>, E>("deep_copy", &[to, from], ScalarWords::new())
+    } else {
+        over_whole::<copy_blocks<T>, E>("deep_copy", &[to, from], ScalarWords::new())
     }
 }
 
@@ -101,7 +119,7 @@ fn check_shapes(to: &Window<impl Backend>, from: &Window<impl Backend>) -> Resul
 
 /// Copies between views of any two spaces. It runs on `exec` if that belongs to the space that does
 /// the copy, and otherwise on the instance that last wrote that space's view.
-pub(crate) fn copy_between<T: Element, To: LaunchBackend + CopyBackend, From: CopyBackend>(
+pub(crate) fn copy_between<T: Element, To: LaunchBackend + CopyBackend, From: CopyBackend, const R: usize>(
     exec: &dyn Any,
     to: &Window<To>,
     from: &Window<From>,
@@ -111,7 +129,7 @@ pub(crate) fn copy_between<T: Element, To: LaunchBackend + CopyBackend, From: Co
     }
 
     if let Some(from) = (from as &dyn Any).downcast_ref() {
-        return copy_launch::<T, To>(to, from)?.submit(&runner(exec, to)).map(drop);
+        return copy_launch::<T, To, R>(to, from)?.submit(&runner(exec, to)).map(drop);
     }
     check_shapes(to, from)?;
     if From::IS_HOST {

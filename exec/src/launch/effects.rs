@@ -1,7 +1,6 @@
 //! How launches change the [validity](crate::faults::Validity) of their views.
 
-use std::ops::Range;
-use std::{array, mem};
+use std::mem;
 
 use wakeline_core::{Error, ErrorKind, Result};
 use wakeline_kernel::param::Kind;
@@ -9,6 +8,7 @@ use wakeline_kernel::param::Kind;
 use super::typed::{Launch, LaunchBackend, LaunchKind};
 use crate::claims::{Access, Claim};
 use crate::faults::{Effect, Fault, Role, apply_effects, invalidate};
+use crate::layout::Colour;
 use crate::memory::{Buffer, Window};
 
 impl<E: LaunchBackend> Launch<'_, E> {
@@ -18,7 +18,8 @@ impl<E: LaunchBackend> Launch<'_, E> {
         let views = self.arguments.views.iter().filter(|_| self.domain.len > 0).map(|view| {
             let role = match (view.access(), self.program) {
                 (Access::Read, _) => Role::Read,
-                (_, Some(program)) if view.kind == Kind::ElementMut => {
+                // A coloured launch leaves the other colours of its box as they are.
+                (_, Some(program)) if view.kind == Kind::ElementMut && self.domain.colour == Colour::All => {
                     Role::Assign(program, view.position)
                 }
                 _ => Role::Update,
@@ -32,10 +33,8 @@ impl<E: LaunchBackend> Launch<'_, E> {
     #[inline]
     fn effect<'w>(&self, window: &'w Window<E>, role: Role, is_per_index: bool) -> Effect<'w> {
         let (mut effect, domain) = (window.effect(role), &self.domain);
-        if is_per_index && domain.extents != window.layout.extents {
-            let indices: [Range<usize>; 3] =
-                array::from_fn(|axis| domain.starts[axis]..domain.end(axis));
-            effect.elements = window.layout.part(&indices[..domain.rank]);
+        if is_per_index && (0..domain.rank).any(|it| domain.extents[it] != window.layout.extents[it]) {
+            effect.elements = window.layout.part(&domain.ranges()[..domain.rank]);
         }
         effect
     }

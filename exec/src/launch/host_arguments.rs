@@ -8,46 +8,76 @@
 //! for the whole domain, and `move_to` tells the compiler the result. For a stencil whose domain
 //! has a margin within a `Grid`, that covers the index and its direct neighbours.
 
+use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::{array, hint, ptr, slice};
+use std::{hint, ptr, slice};
 
 use wakeline_kernel::param::{
-    Atomics, ElementMut, ElementRef, GridParam, Param, Row, Scatters, Slice, SliceAtIndex,
+    Atomics, ElementMut, ElementRef, GridParam, InPlaceParam, Param, RowMut, RowRef, Scatters, Slice, SliceAtIndex,
     SlicePart, Uniform,
 };
-use wakeline_kernel::{Atomic, Data, Element, Grid, Number, Scatter, element};
+use wakeline_kernel::{Atomic, Cells, Coordinates, Data, Element, Grid, InPlaceCells, MAX_RANK, Number, Scatter, element, for_each_axis};
 
-use crate::layout::Domain;
+use crate::layout::{Colour, Domain};
 
 /// A view in host memory.
 #[derive(Clone, Copy)]
 pub(crate) struct HostView {
     pub first: *mut u8,
-    pub extents: [usize; 3],
-    pub strides: [usize; 3],
+    pub extents: Coordinates,
+    pub strides: Coordinates,
+    pub element_bytes: u32,
+    pub is_column_major: bool,
     /// Whether only one thread uses the view, so that its atomics can be plain accesses.
     pub is_private: bool,
 }
 
 impl HostView {
-    /// The offset of the row that holds `at`, in a view of rank `R`.
+    /// The row at `at`, in a row-major view of rank `R`.
     #[inline(always)]
-    fn row<const R: usize>(&self, at: &[usize; 3]) -> usize {
-        match R {
-            1 => 0,
-            2 => at[0] * self.strides[0],
-            _ => at[0] * self.strides[0] + at[1] * self.strides[1],
-        }
+    fn row<T, const R: usize>(&self, at: &Coordinates) -> *mut [T] {
+        let mut offset = 0;
+        for_each_axis!(AXIS < R - 1, {
+            offset += at[AXIS] * self.strides[AXIS];
+        });
+        // An empty row may start outside the allocation, so the addition must be the wrapping one.
+        ptr::slice_from_raw_parts_mut((self.first as *mut T).wrapping_add(offset), self.extents[R - 1])
     }
 
     /// # Safety
     /// `at` lies within the extents.
     #[inline(always)]
-    unsafe fn element<T, const R: usize>(&self, at: &[usize; 3]) -> *mut T {
-        // SAFETY: an index within the extents gives an offset within the view's allocation. The
-        // last stride is known to be 1, so loops can vectorise.
-        unsafe { element!(self.first as *mut T, self.row::<R>(at) + at[const { R - 1 }]) }
+    unsafe fn element<T, const R: usize>(&self, at: &Coordinates) -> *mut T {
+        let mut offset = 0;
+        for_each_axis!(AXIS < R, {
+            offset += if const { R == 1 } { at[AXIS] } else { at[AXIS] * self.strides[AXIS] };
+        });
+        // SAFETY: an index within the extents gives an offset within the view's allocation.
+        unsafe { element!(self.first as *mut T, offset) }
     }
+
+    #[inline(always)]
+    fn cells<T, const R: usize>(&self) -> Cells<T, R> {
+        let (extents, strides) = (leading(&self.extents), leading(&self.strides));
+        Cells { first: self.first.cast(), extents, strides }
+    }
+
+    /// Whether a stencil over `domain` can read its direct neighbours in this view of rank `R`.
+    #[inline(always)]
+    fn has_margins<const R: usize>(&self, domain: &Domain) -> bool {
+        let has_margin = |it| domain.starts[it] > 0 && domain.end(it) < self.extents[it];
+        R != domain.rank || (0..R).all(has_margin)
+    }
+}
+
+/// The items for the first `R` axes.
+#[inline(always)]
+fn leading<T: Copy, const R: usize>(all: &[T; MAX_RANK]) -> [T; R] {
+    let mut leading = [all[0]; R];
+    for_each_axis!(AXIS < R, {
+        leading[AXIS] = all[AXIS];
+    });
+    leading
 }
 
 // SAFETY: sharing it shares only an address and a shape. Each access through it is `unsafe`, and
@@ -63,10 +93,22 @@ pub(crate) trait HostParam: Param {
     /// Whether `is_in_bounds` can be false.
     const MAY_BE_OUT_OF_BOUNDS: bool = false;
 
+    /// Whether it can take a column-major view.
+    const MAY_BE_COLUMN_MAJOR: bool = false;
+
     fn load(
         host_views: &mut slice::Iter<'_, HostView>,
         words: &mut slice::Iter<'_, u64>,
     ) -> Self::Loaded;
+
+    /// Tells the compiler that the last stride of each view is 1, so that loops can vectorise. No
+    /// view may be column-major.
+    #[inline(always)]
+    fn assume_row_major(_: &mut Self::Loaded) {}
+
+    /// Tells each `InPlace` which cells have the launch's colour. Until then, all of them do.
+    #[inline(always)]
+    fn set_colour(_: &mut Self::Loaded, _: &Colour) {}
 
     /// Cuts each narrowed slice down to the indices that the following calls will have.
     #[inline(always)]
@@ -101,7 +143,7 @@ pub(crate) trait HostParam: Param {
     #[inline(always)]
     unsafe fn move_to<const PROVEN_RANK: usize>(
         _: &Self::Loaded,
-        _: &[usize; 3],
+        _: &Coordinates,
         _: *mut Self::Host<'_>,
     ) {
     }
@@ -109,6 +151,7 @@ pub(crate) trait HostParam: Param {
 
 macro_rules! views {
     ($(impl[$($generics:tt)*] $Marker:ty {
+        $(strided: $R:ident;)?
         $(bind: |$whole:ident| $bound:expr;)?
         $(move_to: |$host_view:ident, $at:ident, $to:pat_param| $moved:expr;)?
         { $($more:tt)* }
@@ -120,6 +163,13 @@ macro_rules! views {
             fn load(host_views: &mut slice::Iter<'_, HostView>, _: &mut slice::Iter<'_, u64>) -> HostView {
                 *host_views.next().expect("each view has a place")
             }
+
+            $(const MAY_BE_COLUMN_MAJOR: bool = $R > 1;
+
+            #[inline(always)]
+            fn assume_row_major(host_view: &mut HostView) {
+                host_view.strides[$R - 1] = 1;
+            })?
 
             $(#[inline(always)]
             unsafe fn bind($whole: &HostView, to: *mut Self::Host<'_>) {
@@ -133,7 +183,7 @@ macro_rules! views {
             $(#[inline(always)]
             unsafe fn move_to<const PROVEN_RANK: usize>(
                 $host_view: &HostView,
-                $at: &[usize; 3],
+                $at: &Coordinates,
                 $to: *mut Self::Host<'_>,
             ) {
                 // SAFETY: `to` is writable, and `bind` has run. The launch's check found `at`
@@ -149,6 +199,7 @@ macro_rules! views {
 }
 views! {
     impl[T: Element, const R: usize] ElementMut<T, R> {
+        strided: R;
         move_to: |host_view, at, to| *to = &mut *host_view.element::<T, R>(at);
         {
             #[inline(always)]
@@ -159,17 +210,18 @@ views! {
     }
 
     impl[T: Element, const R: usize] ElementRef<T, R> {
+        strided: R;
         move_to: |host_view, at, to| *to = &*host_view.element::<T, R>(at);
         {}
     }
 
-    impl[T: Element, const R: usize] Row<T, R> {
-        move_to: |host_view, at, to| {
-            // An empty row may start outside the allocation, so the addition must be the wrapping
-            // one.
-            let first = (host_view.first as *mut T).wrapping_add(host_view.row::<R>(at));
-            *to = &mut *ptr::slice_from_raw_parts_mut(first, host_view.extents[R - 1]);
-        };
+    impl[T: Element, const R: usize] RowMut<T, R> {
+        move_to: |host_view, at, to| *to = &mut *host_view.row::<T, R>(at);
+        {}
+    }
+
+    impl[T: Element, const R: usize] RowRef<T, R> {
+        move_to: |host_view, at, to| *to = &*host_view.row::<T, R>(at);
         {}
     }
 
@@ -179,10 +231,8 @@ views! {
     }
 
     impl[T: Element, const R: usize] GridParam<T, R> {
-        bind: |host_view| {
-            let leading = |all: [usize; 3]| array::from_fn(|axis| all[axis]);
-            Grid::new(host_view.first.cast(), leading(host_view.extents), leading(host_view.strides))
-        };
+        strided: R;
+        bind: |host_view| Grid::new(host_view.cells());
         move_to: |host_view, at, _| if const { PROVEN_RANK == R && IS_OPTIMISED } {
             hint_at_margins::<R>(host_view, at);
         };
@@ -191,20 +241,69 @@ views! {
 
             #[inline(always)]
             fn is_in_bounds(host_view: &HostView, domain: &Domain) -> bool {
-                let has_margin = |it| domain.starts[it] > 0 && domain.end(it) < host_view.extents[it];
-                R != domain.rank || (0..R).all(has_margin)
+                host_view.has_margins::<R>(domain)
             }
         }
     }
 
-    impl[T: Number] Atomics<T> {
-        bind: |host_view| Atomic::new(host_view.first.cast(), host_view.extents[0], host_view.is_private);
+    impl[T: Number, const R: usize] Atomics<T, R> {
+        strided: R;
+        bind: |host_view| Atomic::new(host_view.cells(), host_view.is_private);
         {}
     }
 
     impl[T: Number] Scatters<T> {
-        bind: |host_view| Scatter::new(host_view.first.cast(), host_view.extents[0], host_view.is_private);
+        bind: |host_view| Scatter::new(host_view.cells());
         {}
+    }
+}
+
+impl<T: Element, const R: usize> HostParam for InPlaceParam<T, R> {
+    /// The view, and the steps between cells of one colour as [`InPlaceCells`] takes them.
+    type Loaded = (HostView, Option<[NonZeroUsize; R]>);
+
+    const MAY_BE_OUT_OF_BOUNDS: bool = true;
+    const MAY_BE_COLUMN_MAJOR: bool = R > 1;
+
+    #[inline(always)]
+    fn load(host_views: &mut slice::Iter<'_, HostView>, _: &mut slice::Iter<'_, u64>) -> Self::Loaded {
+        (*host_views.next().expect("each view has a place"), Some([NonZeroUsize::MIN; R]))
+    }
+
+    #[inline(always)]
+    fn assume_row_major((host_view, _): &mut Self::Loaded) {
+        host_view.strides[R - 1] = 1;
+    }
+
+    #[inline(always)]
+    fn set_colour((_, own_steps): &mut Self::Loaded, colour: &Colour) {
+        match colour {
+            Colour::All => {}
+            Colour::Checkerboard { .. } => *own_steps = None,
+            Colour::Strided { steps } => *own_steps = Some(leading(steps)),
+        }
+    }
+
+    #[inline(always)]
+    fn is_in_bounds((host_view, _): &Self::Loaded, domain: &Domain) -> bool {
+        host_view.has_margins::<R>(domain)
+    }
+
+    #[inline(always)]
+    unsafe fn move_to<const PROVEN_RANK: usize>(
+        (host_view, steps): &Self::Loaded,
+        at: &Coordinates,
+        to: *mut Self::Host<'_>,
+    ) {
+        // SAFETY: `to` is writable. The view is claimed, and the launch's check and fusion let nothing
+        // overlap it. Every index of the launch has the colour of `at`, and its handle writes only
+        // its own cell and reads no other of that colour. `is_in_bounds` found the margins.
+        unsafe {
+            if const { PROVEN_RANK == R && IS_OPTIMISED } {
+                hint_at_margins::<R>(host_view, at);
+            }
+            to.write(InPlaceCells::new(host_view.cells(), leading(at), *steps));
+        }
     }
 }
 
@@ -259,7 +358,7 @@ impl<T: Element> HostParam for SliceAtIndex<T> {
     #[inline(always)]
     unsafe fn move_to<const PROVEN_RANK: usize>(
         slice: &NarrowedSlice<T>,
-        at: &[usize; 3],
+        at: &Coordinates,
         _: *mut Self::Host<'_>,
     ) {
         if const { PROVEN_RANK > 0 && IS_OPTIMISED } {
@@ -279,22 +378,16 @@ const IS_OPTIMISED: bool = !cfg!(debug_assertions);
 /// # Safety
 /// `at` has a margin on both sides of each axis.
 #[inline(always)]
-unsafe fn hint_at_margins<const R: usize>(host_view: &HostView, at: &[usize; 3]) {
-    // Unrolled by a macro, so that the hints exist before the compiler analyses the kernel's loop.
-    macro_rules! along {
-        ($($axis:literal)*) => {$(
-            if const { $axis < R } {
-                let (i, extent) = (at[$axis], host_view.extents[$axis]);
-                // SAFETY: `is_in_bounds` found every index of the domain above 0 and below `extent - 1`.
-                unsafe {
-                    hint::assert_unchecked(i.wrapping_sub(1) < extent);
-                    hint::assert_unchecked(i < extent);
-                    hint::assert_unchecked(i.wrapping_add(1) < extent);
-                }
-            }
-        )*};
-    }
-    along!(0 1 2);
+unsafe fn hint_at_margins<const R: usize>(host_view: &HostView, at: &Coordinates) {
+    for_each_axis!(AXIS < R, {
+        let (i, extent) = (at[AXIS], host_view.extents[AXIS]);
+        // SAFETY: `is_in_bounds` found every index of the domain above 0 and below `extent - 1`.
+        unsafe {
+            hint::assert_unchecked(i.wrapping_sub(1) < extent);
+            hint::assert_unchecked(i < extent);
+            hint::assert_unchecked(i.wrapping_add(1) < extent);
+        }
+    });
 }
 
 impl<T: Data> HostParam for Uniform<T> {
@@ -323,6 +416,7 @@ impl<First: HostParam, Rest: HostParam> HostParam for (First, Rest) {
     type Loaded = (First::Loaded, Rest::Loaded);
 
     const MAY_BE_OUT_OF_BOUNDS: bool = First::MAY_BE_OUT_OF_BOUNDS || Rest::MAY_BE_OUT_OF_BOUNDS;
+    const MAY_BE_COLUMN_MAJOR: bool = First::MAY_BE_COLUMN_MAJOR || Rest::MAY_BE_COLUMN_MAJOR;
 
     #[inline(always)]
     fn load(
@@ -330,6 +424,18 @@ impl<First: HostParam, Rest: HostParam> HostParam for (First, Rest) {
         words: &mut slice::Iter<'_, u64>,
     ) -> Self::Loaded {
         (First::load(host_views, words), Rest::load(host_views, words))
+    }
+
+    #[inline(always)]
+    fn assume_row_major((first, rest): &mut Self::Loaded) {
+        First::assume_row_major(first);
+        Rest::assume_row_major(rest);
+    }
+
+    #[inline(always)]
+    fn set_colour((first, rest): &mut Self::Loaded, colour: &Colour) {
+        First::set_colour(first, colour);
+        Rest::set_colour(rest, colour);
     }
 
     #[inline(always)]
@@ -355,7 +461,7 @@ impl<First: HostParam, Rest: HostParam> HostParam for (First, Rest) {
     #[inline(always)]
     unsafe fn move_to<const PROVEN_RANK: usize>(
         (first, rest): &Self::Loaded,
-        at: &[usize; 3],
+        at: &Coordinates,
         to: *mut Self::Host<'_>,
     ) {
         // SAFETY: the fields of a writable pair are writable, and `is_in_bounds` of a list holds only if

@@ -4,7 +4,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `arguments` | a kernel's code and arguments, with their types erased |
-//! | `host_arguments` | turns those back into the parameters of a Rust function |
+//! | `host_arguments`, `host_segments` | turn those back into the parameters of a Rust function |
 //! | `typed` | the launch itself, and what a space must supply to run one |
 //! | `check` | refuses a launch that would be unsound |
 //! | `submit` | enqueues a launch between its events |
@@ -19,6 +19,7 @@ mod check;
 mod copy;
 mod effects;
 mod host_arguments;
+mod host_segments;
 mod submit;
 mod typed;
 
@@ -29,4 +30,5 @@ pub(crate) use arguments::{
 pub(crate) use copy::{copy_between, copy_launch, fill_launch};
 pub(crate) use effects::run_with_effects;
 pub(crate) use host_arguments::{HostParam, HostView};
+pub(crate) use host_segments::{BAD_OFFSETS, HostSegments};
 pub(crate) use typed::{Launch, LaunchBackend, LaunchKind, TypedLaunch, cannot_launch};

@@ -5,14 +5,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use wakeline_core::{Error, Label, Result};
-use wakeline_kernel::{Data, Element, ErasedReducer, Program, Reducer, Usage};
+use wakeline_kernel::{Data, Element, ErasedReducer, Index, Program, Reducer, Usage};
 
 use super::arguments::{
     Arguments, IntoParts, KernelFn, OutputWindows, Outputs, ScalarWords, ViewArgument,
 };
+use super::host_arguments::HostParam;
 use crate::claims::Access;
 use crate::instance::Backend;
-use crate::layout::Domain;
+use crate::layout::{Domain, Indices, ToDomain};
 use crate::memory::Window;
 
 /// What a launch does with the values that its kernel returns.
@@ -54,7 +55,7 @@ impl<E: LaunchBackend, F: KernelFn> TypedLaunch<E, F> {
     #[inline(always)]
     fn new<I>(
         label: &str,
-        ranges: &[Range<usize>],
+        indices: &(impl ToDomain + ?Sized),
         kernel: impl IntoParts<E, I, F::Output, Function = F>,
         (kind, code, operator): (LaunchKind, E::Code, Option<&'static ErasedReducer>),
     ) -> Result<Self> {
@@ -63,7 +64,7 @@ impl<E: LaunchBackend, F: KernelFn> TypedLaunch<E, F> {
         let kernel = ManuallyDrop::new(kernel);
         let name = F::PROGRAM.map_or("closure", |program| program.name);
         let label = Label::new(if label.is_empty() { name } else { label });
-        let domain = match Domain::new(ranges) {
+        let mut domain = match indices.to_domain() {
             Ok(domain) => domain,
             Err(cause) => {
                 drop(ManuallyDrop::into_inner(kernel));
@@ -71,34 +72,38 @@ impl<E: LaunchBackend, F: KernelFn> TypedLaunch<E, F> {
             }
         };
         let (arguments, function) = ManuallyDrop::into_inner(kernel).into_parts();
+        // A reduction keeps the order of its indices, which its reducer may depend on.
+        if const { F::Index::RANK > 1 && F::Params::MAY_BE_COLUMN_MAJOR } && kind == LaunchKind::Each {
+            domain.is_column_major = arguments.favour_columns(domain.rank);
+        }
         let (outputs, program) = (Outputs::new(), F::PROGRAM);
         Ok(Self { label, domain, kind, arguments, outputs, program, operator, code, function })
     }
 
     #[inline(always)]
-    pub fn each<I>(
+    pub fn each<I, D: ToDomain + ?Sized>(
         label: &str,
-        ranges: &[Range<usize>],
+        indices: &D,
         kernel: impl IntoParts<E, I, (), Function = F>,
     ) -> Result<Self>
     where
         F: KernelFn<Output = ()>,
     {
-        Self::new(label, ranges, kernel, (LaunchKind::Each, E::code_for_each::<F>(), None))
+        Self::new(label, indices, kernel, (LaunchKind::Each, E::code_for_each::<F, D>(), None))
     }
 
     #[inline(always)]
-    pub fn reduce<I, T: Data, R: Reducer<T>>(
+    pub fn reduce<I: Indices, T: Data, R: Reducer<T>>(
         label: &str,
-        ranges: &[Range<usize>],
-        kernel: impl IntoParts<E, I, T, Function = F>,
+        indices: &I,
+        kernel: impl IntoParts<E, I::Index, T, Function = F>,
     ) -> Result<Self>
     where
         F: KernelFn<Output = T>,
     {
         let (code, operator) =
-            (E::code_to_reduce::<F, R>(), const { &ErasedReducer::of::<R, T>() });
-        Self::new(label, ranges, kernel, (LaunchKind::Reduce, code, Some(operator)))
+            (E::code_to_reduce::<F, R, I>(), const { &ErasedReducer::of::<R, T>() });
+        Self::new(label, indices, kernel, (LaunchKind::Reduce, code, Some(operator)))
     }
 
     pub fn boxed<'a>(self) -> Box<Launch<'a, E>>
@@ -127,7 +132,7 @@ impl<E: LaunchBackend, F: KernelFn> TypedLaunch<E, F> {
     {
         let operator = Some(const { &ErasedReducer::of::<R, T>() });
         let scan = (LaunchKind::Scan { inclusive }, E::code_to_scan::<F, R>(), operator);
-        Ok(Self::new(label, &[range], kernel, scan)?.into_views(output))
+        Ok(Self::new(label, &range, kernel, scan)?.into_views(output))
     }
 }
 
@@ -154,6 +159,12 @@ impl<E: LaunchBackend> Launch<'_, E> {
         let by_element = Usage { only_at_index: true, only_adds: false };
         self.program.map_or(by_element, |it| it.analysis().usage[usize::from(view.position)])
     }
+
+    /// Whether threads may add to zeroed copies of the view, whose sums then go to the view. A copy
+    /// has the view's strides, so those must leave no gaps.
+    pub fn may_add_to_copies(&self, view: &ViewArgument<E>) -> bool {
+        self.usage(view).only_adds && !view.window.layout.has_gaps()
+    }
 }
 
 /// What a space must supply to run launches.
@@ -167,9 +178,9 @@ pub(crate) trait LaunchBackend: Backend {
     /// A handle to a reduction's result, which `words` can read once the work has finished.
     type Answer: Send;
 
-    fn code_for_each<F: KernelFn<Output = ()>>() -> Self::Code;
+    fn code_for_each<F: KernelFn<Output = ()>, D: ToDomain + ?Sized>() -> Self::Code;
 
-    fn code_to_reduce<F: KernelFn<Output: Data>, R: Reducer<F::Output>>() -> Self::Code;
+    fn code_to_reduce<F: KernelFn<Output: Data>, R: Reducer<F::Output>, D: ToDomain>() -> Self::Code;
 
     fn code_to_scan<F: KernelFn<Output: Data>, R: Reducer<F::Output>>() -> Self::Code;
 

@@ -114,7 +114,8 @@ mod tests {
             for (first, width) in (0..len).flat_map(|first| [(first, 1), (first, 3)]) {
                 let columns = first..len.min(first + width);
                 for (planes, rows) in [(0..planes, 0..rows), (0..1, 1..rows), (0..planes, 0..1)] {
-                    parts.push(whole.part(&[planes, rows, columns.clone()]));
+                    let part = whole.part(&[planes, rows, columns.clone()]);
+                    parts.extend([part, part.transposed()]);
                 }
             }
         }

@@ -3,15 +3,17 @@
 use std::iter;
 use std::ops::Range;
 
-/// A row-major array within an allocation, counted in elements. The axes beyond the rank have
-/// extent 1.
+use wakeline_kernel::{Coordinates, MAX_RANK};
+
+/// A row-major or column-major array within an allocation, counted in elements. The axes beyond the
+/// rank have extent 1 and stride 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Layout {
     pub rank: usize,
     pub offset: usize,
-    pub extents: [usize; 3],
-    /// The stride of axis `rank - 1` is 1.
-    pub strides: [usize; 3],
+    pub extents: Coordinates,
+    /// The stride of the last axis is 1, or else that of the first.
+    pub strides: Coordinates,
 }
 
 /// Elements that are neighbours in memory.
@@ -33,13 +35,39 @@ pub(crate) fn checked_product(extents: &[usize]) -> Option<usize> {
 }
 
 impl Layout {
-    /// A layout with no gaps. The product of `shape` must not overflow.
+    /// A row-major layout with no gaps. The product of `shape` must not overflow.
     pub fn dense(offset: usize, shape: &[usize]) -> Self {
-        let mut extents = [1; 3];
+        let (mut extents, mut strides) = ([1; MAX_RANK], [1_usize; MAX_RANK]);
         extents[..shape.len()].copy_from_slice(shape);
-        // The product can only wrap where there are no elements.
-        let strides = [extents[1].wrapping_mul(extents[2]), extents[2], 1];
+        for axis in (1..shape.len()).rev() {
+            // The product can only wrap where there are no elements.
+            strides[axis - 1] = strides[axis].wrapping_mul(extents[axis]);
+        }
         Self { rank: shape.len(), offset, extents, strides }
+    }
+
+    /// The same elements with their axes in reverse order.
+    pub fn transposed(mut self) -> Self {
+        self.extents[..self.rank].reverse();
+        self.strides[..self.rank].reverse();
+        self
+    }
+
+    /// Whether the elements of a row lie apart, and those along the first axis together.
+    #[inline]
+    pub fn is_column_major(&self) -> bool {
+        self.strides[self.rank - 1] != 1
+    }
+
+    /// The same elements, transposed if need be so that their positions rise with their offsets.
+    pub fn in_memory_order(self) -> Self {
+        self.in_order_of(&self)
+    }
+
+    /// The same elements, transposed if `other` must be. A copy between two layouts of one shape can
+    /// then run through `other` in the order of its memory.
+    pub fn in_order_of(self, other: &Self) -> Self {
+        if other.is_column_major() { self.transposed() } else { self }
     }
 
     #[inline]
@@ -48,7 +76,7 @@ impl Layout {
     }
 
     pub fn len(&self) -> usize {
-        self.extents.iter().fold(1, |len, &extent| len.wrapping_mul(extent))
+        self.shape().iter().fold(1, |len, &extent| len.wrapping_mul(extent))
     }
 
     /// The offsets from the first element to just past the last, with any gaps between.
@@ -63,10 +91,9 @@ impl Layout {
         let (ours, theirs) = (self.span(), other.span());
         ours.start.max(theirs.start) < ours.end.min(theirs.end)
             && (self.offset == other.offset
-                || !self
-                    .strides
+                || !self.strides[..self.rank]
                     .iter()
-                    .chain(&other.strides)
+                    .chain(&other.strides[..other.rank])
                     .any(|&it| self.interleaves(other, it)))
     }
 
@@ -83,17 +110,31 @@ impl Layout {
         1 + axes.map(|(extent, stride)| (extent - 1) * stride).sum::<usize>()
     }
 
-    pub fn is_contiguous(&self) -> bool {
-        self.span().len() == self.len()
+    pub fn has_gaps(&self) -> bool {
+        self.span().len() != self.len()
     }
 
-    fn offset_of(&self, at: [usize; 3]) -> usize {
+    /// Whether the elements follow one another in row-major order, with no gaps.
+    pub fn is_contiguous(&self) -> bool {
+        let is_line = || self.len() == 0 || self.shape().contains(&self.len());
+        !self.has_gaps() && (!self.is_column_major() || is_line())
+    }
+
+    /// Why the elements are not contiguous, if they are not.
+    pub fn why_not_contiguous(&self) -> Option<&'static str> {
+        (!self.is_contiguous()).then(|| match self.is_column_major() {
+            true => "it is column-major; use its `transposed()`, which is row-major",
+            false => "it has gaps between its rows",
+        })
+    }
+
+    fn offset_of(&self, at: Coordinates) -> usize {
         self.offset + iter::zip(at, self.strides).map(|(i, stride)| i * stride).sum::<usize>()
     }
 
     /// The layout of a subview. The ranges must lie within the extents.
     pub fn part(&self, ranges: &[Range<usize>]) -> Self {
-        let (mut part, mut first) = (*self, [0; 3]);
+        let (mut part, mut first) = (*self, [0; MAX_RANK]);
         for (axis, range) in ranges.iter().enumerate() {
             (first[axis], part.extents[axis]) = (range.start, range.len());
         }
@@ -104,25 +145,35 @@ impl Layout {
         part
     }
 
-    /// The same elements at rank 3.
-    pub fn widened(&self) -> Self {
-        let mut wide = Self { rank: 3, ..*self };
-        wide.extents.rotate_left(self.rank % 3);
-        wide.strides.rotate_left(self.rank % 3);
+    /// The same elements at a rank that is no lower, with new axes in front.
+    pub fn widened(&self, rank: usize) -> Self {
+        let mut wide = Self { rank, ..*self };
+        wide.extents.rotate_right(rank - self.rank);
+        wide.strides.rotate_right(rank - self.rank);
         wide
     }
 
     /// The elements at these row-major positions, as runs with no gaps.
     pub fn runs(&self, mut positions: Range<usize>) -> impl Iterator<Item = Run> + use<> {
         let flat = self.is_contiguous().then(|| Self::dense(self.offset, &[self.len()]));
-        let layout = flat.unwrap_or(*self).widened();
-        let [_, rows, columns] = layout.extents;
+        let layout = flat.unwrap_or(*self);
+        let (last, mut at, mut rest) = (layout.rank - 1, [0; MAX_RANK], positions.start);
+        for axis in (0..=last).rev().filter(|_| !positions.is_empty()) {
+            (at[axis], rest) = (rest % layout.extents[axis], rest / layout.extents[axis]);
+        }
+        let longest = if layout.is_column_major() { 1 } else { usize::MAX };
         iter::from_fn(move || {
             let position = positions.clone().next()?;
-            let (row, column) = (position / columns, position % columns);
-            let len = positions.len().min(columns - column);
+            let len = positions.len().min(layout.extents[last] - at[last]).min(longest);
+            let run = Run { position, offset: layout.offset_of(at), len };
             positions.start += len;
-            Some(Run { position, offset: layout.offset_of([row / rows, row % rows, column]), len })
+            at[last] += len;
+            let mut axis = last;
+            while axis > 0 && at[axis] == layout.extents[axis] {
+                (at[axis], at[axis - 1]) = (0, at[axis - 1] + 1);
+                axis -= 1;
+            }
+            Some(run)
         })
     }
 }
@@ -159,7 +210,9 @@ mod tests {
     #[test]
     fn no_overlap_is_missed_and_parts_of_one_shape_have_no_false_one() {
         let shapes = [(0, &[2, 3, 3][..]), (0, &[3, 4]), (1, &[3, 5]), (2, &[4, 3]), (3, &[9])];
-        let shapes = shapes.map(|(offset, shape)| parts(Layout::dense(offset, shape)));
+        let row_major = shapes.map(|(offset, shape)| Layout::dense(offset, shape));
+        let others = [row_major[2].transposed(), Layout::dense(1, &[2, 2, 1, 2]).transposed()];
+        let shapes = Vec::from_iter(row_major.into_iter().chain(others).map(parts));
         let all = Vec::from_iter((0..).zip(&shapes).flat_map(|(at, it)| iter::repeat(at).zip(it)));
         for (our_shape, (ours, our_elements)) in &all {
             for (their_shape, (theirs, their_elements)) in &all {

@@ -55,13 +55,14 @@ impl<E: Backend> Window<E> {
                 "cannot copy between view {label:?} of {len} elements and a slice of {given}"
             )));
         }
-        Ok(HostSide { elements: HostWindow::of(slice), view: None })
+        Ok(HostSide { elements: HostWindow::of(slice, self.layout.shape()), view: None })
     }
 
     /// How many elements a copy to or from the host stages at once. Both spaces use this, so that
     /// both show the same fences.
     pub fn chunk_len(&self) -> usize {
-        let run = self.layout.runs(0..self.layout.len()).next().map_or(1, |run| run.len);
+        let mut runs = self.layout.in_memory_order().runs(0..self.layout.len());
+        let run = runs.next().map_or(1, |run| run.len);
         tuning::COPY_CHUNK_BYTES
             .div_ceil(self.buffer.element_bytes)
             .min(run.saturating_mul(tuning::MAX_ROWS_PER_COPY_CHUNK))

@@ -20,9 +20,15 @@ pub(crate) struct HostWindow {
 unsafe impl Sync for HostWindow {}
 
 impl HostWindow {
-    pub fn of<T>(elements: NonNull<[T]>) -> Self {
-        let layout = Layout::dense(0, &[elements.len()]);
+    /// A slice, read as a row-major array of a shape with as many elements.
+    pub fn of<T>(elements: NonNull<[T]>, shape: &[usize]) -> Self {
+        let layout = Layout::dense(0, shape);
         Self { base: elements.cast(), layout, element_bytes: size_of::<T>() }
+    }
+
+    /// See [`Layout::in_order_of`].
+    pub fn in_order_of(&self, other: &Layout) -> Self {
+        Self { layout: self.layout.in_order_of(other), ..*self }
     }
 
     /// The address of the element at an offset of its layout.

@@ -28,7 +28,7 @@ impl<'a, S, V> Pipeline<'a, S, V> {
         S: Launches<E>,
     {
         self.launch(
-            TypedLaunch::each(label.as_ref(), indices.ranges(), kernel).map(TypedLaunch::boxed),
+            TypedLaunch::each(label.as_ref(), &indices, kernel).map(TypedLaunch::boxed),
             None,
         )
     }
@@ -56,7 +56,7 @@ impl<'a, S, V> Pipeline<'a, S, V> {
     where
         S: Launches<E>,
     {
-        let launch = TypedLaunch::reduce::<_, T, R>(label.as_ref(), indices.ranges(), kernel);
+        let launch = TypedLaunch::reduce::<_, T, R>(label.as_ref(), &indices, kernel);
         let result_slot = ResultSlot::<E>::default();
         let Pipeline { body, place, .. } =
             self.launch(launch.map(TypedLaunch::boxed), Some(result_slot.clone()));
@@ -79,7 +79,7 @@ impl<'a, S, V> Pipeline<'a, S, V> {
     where
         S: Launches<E>,
     {
-        let launch = TypedLaunch::reduce::<_, T, R>(label.as_ref(), indices.ranges(), kernel);
+        let launch = TypedLaunch::reduce::<_, T, R>(label.as_ref(), &indices, kernel);
         self.launch(launch.map(|launch| launch.into_views(target).boxed()), None)
     }
 
@@ -111,7 +111,7 @@ impl<'a, S, V> Pipeline<'a, S, V> {
     where
         S: Launches<E>,
     {
-        self.launch(copy_launch::<T, E>(&destination.window, &source.window), None)
+        self.launch(copy_launch::<T, E, R>(&destination.window, &source.window), None)
     }
 
     /// Sets every element. In a graph, the node's name is `"fill"` and its parameter is `value`.
@@ -123,7 +123,7 @@ impl<'a, S, V> Pipeline<'a, S, V> {
     where
         S: Launches<E>,
     {
-        self.launch(fill_launch(&view.window, value), None)
+        self.launch(fill_launch::<T, E, R>(&view.window, value), None)
     }
 
     fn launch<E: ExecutionSpace>(

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use wakeline_kernel::param::{self, Kind};
-use wakeline_kernel::{Body, Data, Element, Number};
+use wakeline_kernel::{Body, Data, Element, Number, Offset};
 
 use super::interface::{ExecutionSpace, Kernel, View};
 use crate::instance::Backend;
@@ -90,10 +90,12 @@ macro_rules! views {
 views! {
     ElementMut<T: Element, R: usize>, rank R;
     ElementRef<T: Element, R: usize>, rank R;
-    Row<T: Element, R: usize>, rank R;
+    RowMut<T: Element, R: usize>, rank R;
+    RowRef<T: Element, R: usize>, rank R;
+    InPlaceParam<T: Element, R: usize>, rank R;
     Slice<T: Element>, rank 1;
     GridParam<T: Element, R: usize>, rank R;
-    Atomics<T: Number>, rank 1;
+    Atomics<T: Number, R: usize>, rank R;
     Scatters<T: Number>, rank 1;
 }
 
@@ -107,6 +109,24 @@ impl<T: Element, E: ExecutionSpace> AsArgument<param::SliceAtIndex<T>, E> for &V
         }
     }
 }
+
+macro_rules! segments {
+    ($($Marker:ident)*) => {$(
+        impl<T: Element, O: Offset, E: ExecutionSpace> AsArgument<param::$Marker<T>, E>
+            for (&View<T, E>, &View<O, E>)
+        {
+            #[inline(always)]
+            fn pass(self, position: u16) -> impl FnOnce(&mut Arguments<E>) {
+                let views = [(&self.0.window, Kind::$Marker), (&self.1.window, Kind::Offsets)];
+                let views = views.map(|(window, kind)| {
+                    ViewArgument { window: Arc::clone(window), kind, position, is_narrowed: false }
+                });
+                move |all| all.views.extend(views)
+            }
+        }
+    )*};
+}
+segments!(SegmentMut SegmentRef);
 
 impl<T: Data, E: Backend> AsArgument<param::Uniform<T>, E> for T {
     #[inline(always)]

@@ -46,7 +46,7 @@ impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
     ///
     /// # Errors
     /// `InvalidArgument` for a GPU view that is not from
-    /// [`shared_view`](ExecutionSpace::shared_view) and for a subview with gaps; `Conflict` while
+    /// [`shared_view`](ExecutionSpace::shared_view), for a subview with gaps and for a column-major view; `Conflict` while
     /// a mutable slice of it lives; the errors of [`fence`](ExecutionSpace::fence).
     pub fn on_host(&self) -> Result<HostSlice<'_, T>> {
         self.host_slice(Access::Read)
@@ -68,8 +68,8 @@ impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
             let advice = "it is in device memory; use `to_vec`, or allocate it with `shared_view`";
             return Err(invalid(format_args!("{refused}: {advice}")));
         };
-        if !layout.is_contiguous() {
-            return Err(invalid(format_args!("{refused}: it has gaps between its rows")));
+        if let Some(reason) = layout.why_not_contiguous() {
+            return Err(invalid(format_args!("{refused}: {reason}")));
         }
         let first = NonNull::new(window.at(layout.offset).cast()).expect("it is allocated");
         fence_for_host(&self.window, access)?;

@@ -85,7 +85,7 @@ pub trait ExecutionSpace: GraphBackend + CopyBackend + Debug {
         self.view_nd(label, [len])
     }
 
-    /// Allocates a view of zeros with rank 1 to 3.
+    /// Allocates a row-major view of zeros, with a rank from 1 to 6.
     ///
     /// # Errors
     /// As for [`view`](Self::view).
@@ -96,6 +96,30 @@ pub trait ExecutionSpace: GraphBackend + CopyBackend + Debug {
     ) -> Result<View<T, Self, R>> {
         let window = Window::allocate::<T>(self, label.as_ref(), &extents, MemoryKind::Space)?;
         Ok(View::new(Arc::new(window)))
+    }
+
+    /// Like [`view_nd`](Self::view_nd), but neighbours along the first axis lie together in memory,
+    /// as in Fortran. Indices, subviews and copies mean the same in both layouts.
+    ///
+    /// ```
+    /// use wakeline::prelude::*;
+    ///
+    /// let a = Cpu::new().view_column_major::<i32, 2>("a", [2, 3])?;
+    /// a.copy_from(&[11, 12, 13, 21, 22, 23])?;
+    /// assert_eq!(*a.transposed().on_host()?, [11, 21, 12, 22, 13, 23]);
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`view`](Self::view).
+    fn view_column_major<T: Element, const R: usize>(
+        &self,
+        label: impl AsRef<str>,
+        mut extents: [usize; R],
+    ) -> Result<View<T, Self, R>> {
+        let memory = self.view_nd(label, extents)?;
+        extents.reverse();
+        Ok(memory.reshape(extents)?.transposed())
     }
 
     /// Allocates a view that holds a copy of `elements`. A copy of more than 4 MiB also fences.
@@ -128,7 +152,7 @@ pub trait ExecutionSpace: GraphBackend + CopyBackend + Debug {
     /// # Errors
     /// As for [`parallel_for`](Self::parallel_for).
     fn fill<T: Element, const R: usize>(&self, view: &View<T, Self, R>, value: T) -> Result<()> {
-        fill_launch(&view.window, value)?.submit(self).map(drop)
+        fill_launch::<T, _, R>(&view.window, value)?.submit(self).map(drop)
     }
 
     /// Copies between two views of one shape, in any spaces.
@@ -154,14 +178,15 @@ pub trait ExecutionSpace: GraphBackend + CopyBackend + Debug {
         destination: &View<T, impl ExecutionSpace, R>,
         source: &View<T, impl ExecutionSpace, R>,
     ) -> Result<()> {
-        copy_between::<T, _, _>(self, &destination.window, &source.window)
+        copy_between::<T, _, _, R>(self, &destination.window, &source.window)
     }
 
     /// Runs `kernel` once for each index, in any order and at the same time.
     ///
     /// # Errors
     /// `InvalidArgument` if the range runs backwards or past a view that is taken by element or
-    /// row; `Conflict` if a view that is written is passed twice; `Unsupported` if the device
+    /// row, if a column-major view is taken by row, or if an `InPlace` lacks a
+    /// [`Coloured`](crate::Coloured) launch; `Conflict` if a view that is written is passed twice; `Unsupported` if the device
     /// lacks a feature. `KernelFault` if the kernel does what would panic: the CPU reports it
     /// here, and the GPU at the next fence. The views that it writes are then invalid until they are
     /// overwritten, and a launch that reads one fails in the same way.
@@ -172,7 +197,7 @@ pub trait ExecutionSpace: GraphBackend + CopyBackend + Debug {
         indices: I,
         kernel: impl Kernel<Self, I::Index>,
     ) -> Result<()> {
-        Launch::submit(&TypedLaunch::each(label.as_ref(), indices.ranges(), kernel)?, self)
+        Launch::submit(&TypedLaunch::each(label.as_ref(), &indices, kernel)?, self)
             .map(drop)
     }
 
@@ -197,7 +222,7 @@ pub trait ExecutionSpace: GraphBackend + CopyBackend + Debug {
         _reducer: R,
         kernel: impl Kernel<Self, I::Index, T>,
     ) -> Result<T> {
-        let launch = TypedLaunch::reduce::<_, T, R>(label.as_ref(), indices.ranges(), kernel)?;
+        let launch = TypedLaunch::reduce::<_, T, R>(label.as_ref(), &indices, kernel)?;
         let answer = Launch::submit(&launch, self)?;
         fence(self, &launch.label, FenceCause::ReductionResult)?;
         Ok(decode(&self.words(answer)?))
@@ -227,7 +252,7 @@ pub trait ExecutionSpace: GraphBackend + CopyBackend + Debug {
         target: impl Target<T, Self>,
         kernel: impl Kernel<Self, I::Index, T>,
     ) -> Result<()> {
-        let launch = TypedLaunch::reduce::<_, T, R>(label.as_ref(), indices.ranges(), kernel)?;
+        let launch = TypedLaunch::reduce::<_, T, R>(label.as_ref(), &indices, kernel)?;
         Launch::submit(&launch.into_views(target), self).map(drop)
     }
 
@@ -298,7 +323,8 @@ pub trait ExecutionSpace: GraphBackend + CopyBackend + Debug {
     }
 }
 
-/// A labelled array of rank `R`, from 1 to 3, in the memory of the space `E`. It is row-major.
+/// A labelled array of rank `R`, from 1 to 6, in the memory of the space `E`. It is row-major or
+/// [column-major](ExecutionSpace::view_column_major).
 ///
 /// A view is a shared handle: clones and subviews name the same elements, and the memory is freed
 /// when the last one is dropped and queued work has finished with it.

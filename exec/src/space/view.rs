@@ -6,17 +6,17 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use wakeline_core::{Error, ErrorKind, Result};
-use wakeline_kernel::Element;
+use wakeline_kernel::{Element, MAX_RANK};
 
 use super::interface::{ExecutionSpace, View};
 use crate::error::invalid;
-use crate::layout::{Domain, Indices, Layout, checked_product};
+use crate::layout::{Colour, Indices, Layout, checked_product};
 use crate::memory::{Window, download, upload};
 
 impl<T, E: ExecutionSpace, const R: usize> View<T, E, R> {
     /// The window's elements must be `T`s: kernels rely on it.
     pub(crate) fn new(window: Arc<Window<E>>) -> Self {
-        const { assert!(1 <= R && R <= 3, "a view's rank is 1, 2 or 3") };
+        const { assert!(1 <= R && R <= MAX_RANK, "a view's rank is from 1 to 6") };
         assert!(window.layout.rank == R && window.buffer.element_bytes == size_of::<T>());
         Self { window, element: PhantomData }
     }
@@ -48,29 +48,49 @@ impl<T, E: ExecutionSpace, const R: usize> View<T, E, R> {
     /// The elements at `indices`, numbered from 0. Nothing is copied.
     ///
     /// # Errors
-    /// `InvalidArgument` if the ranges are not one for each axis, within its extent.
+    /// `InvalidArgument` if the ranges are not one for each axis, within its extent, or if they are
+    /// [`Coloured`](crate::Coloured).
     pub fn subview(&self, indices: impl Indices) -> Result<Self> {
-        let (ranges, extents) = (indices.ranges(), self.extents());
+        let extents = self.extents();
         let refused = format_args!("cannot take a subview of {:?}", self.label());
-        let domain = Domain::new(ranges).map_err(|cause| cause.context(refused))?;
-        if ranges.len() != R || ranges.iter().zip(extents).any(|(range, len)| range.end > len) {
+        let domain = indices.to_domain().map_err(|cause| cause.context(refused))?;
+        if domain.colour != Colour::All {
+            return Err(invalid(format_args!("{refused}: only a launch can be coloured")));
+        }
+        if domain.rank != R || (0..R).any(|axis| domain.end(axis) > extents[axis]) {
             return Err(invalid(format_args!("{refused}: {domain} is not within {extents:?}")));
         }
-        Ok(self.with_layout(self.window.layout.part(ranges)))
+        Ok(self.with_layout(self.window.layout.part(&domain.ranges()[..R])))
+    }
+
+    /// The same elements with their axes in reverse order, so that a row-major view becomes a
+    /// column-major one, and the other way round. Nothing is copied.
+    ///
+    /// ```
+    /// use wakeline::prelude::*;
+    ///
+    /// let from_fortran = Cpu::new().view_from("a", &[11, 21, 12, 22, 13, 23])?;
+    /// let a = from_fortran.reshape([3, 2])?.transposed();
+    /// assert_eq!((a.extents(), a.to_vec()?), ([2, 3], vec![11, 12, 13, 21, 22, 23]));
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
+    pub fn transposed(&self) -> Self {
+        self.with_layout(self.window.layout.transposed())
     }
 
     /// The same elements in another shape. Nothing is copied.
     ///
     /// # Errors
-    /// `InvalidArgument` if the number of elements differs, or a subview has gaps between its rows.
+    /// `InvalidArgument` if the number of elements differs, a subview has gaps between its rows, or
+    /// the view is column-major.
     pub fn reshape<const S: usize>(&self, extents: [usize; S]) -> Result<View<T, E, S>> {
         let (label, old) = (self.label(), &self.window.layout);
         let refused = format_args!("cannot reshape view {label:?} to {extents:?}");
         if checked_product(&extents) != Some(old.len()) {
             return Err(invalid(format_args!("{refused}: it has {} elements", old.len())));
         }
-        if !old.is_contiguous() {
-            return Err(invalid(format_args!("{refused}: it has gaps between its rows")));
+        if let Some(reason) = old.why_not_contiguous() {
+            return Err(invalid(format_args!("{refused}: {reason}")));
         }
         Ok(self.with_layout(Layout::dense(old.offset, &extents)))
     }
@@ -92,8 +112,8 @@ impl<T, E: ExecutionSpace, const R: usize> fmt::Debug for View<T, E, R> {
 }
 
 impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
-    /// Copies the elements to the host, in row-major order. The instance that last wrote them does
-    /// the copy, and is fenced.
+    /// Copies the elements to the host, in row-major order whatever the view's layout. The instance
+    /// that last wrote them does the copy, and is fenced.
     ///
     /// # Errors
     /// `KernelFault` if a launch that failed wrote an element last. Those of
@@ -118,8 +138,8 @@ impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
         unsafe { download(&self.window.last_writer(), &host, &self.window) }
     }
 
-    /// Overwrites the elements from a slice. The instance that last wrote them does the copy, and
-    /// has read the slice when this returns.
+    /// Overwrites the elements from a slice, in row-major order. The instance that last wrote them
+    /// does the copy, and has read the slice when this returns.
     ///
     /// The copy also fences if it has more than 4 MiB, or goes to a subview with gaps between more
     /// than 65,536 rows.

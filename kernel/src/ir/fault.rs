@@ -9,7 +9,7 @@ use super::Value;
 use super::builder::{FAULT, with_builder};
 
 /// Records a fault with this message unless `holds`. It adds no branch.
-pub(crate) fn require(holds: Value, message: &str) {
+pub fn require(holds: Value, message: &str) {
     if holds == Value::bool(true) {
         return;
     }

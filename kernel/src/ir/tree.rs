@@ -237,6 +237,10 @@ pub enum AtomicOp {
     Add,
     Min,
     Max,
+    And,
+    Or,
+    Xor,
+    Swap,
 }
 
 /// An instruction that only some devices have. The others get slower code in its place.

@@ -41,7 +41,7 @@ macro_rules! located {
 
             #[inline(always)]
             fn identity() -> (T, I) {
-                (T::$identity, I::from_coordinates([usize::MAX; 3]))
+                (T::$identity, I::from_coordinates(&[usize::MAX; _]))
             }
 
             #[inline(always)]

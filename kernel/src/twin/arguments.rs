@@ -53,25 +53,25 @@ fn bind(
     index: &[Value],
     binding: &Binding,
 ) -> (Repr, Option<Rc<ViewArgument>>) {
-    let (address, extents, strides, own, sums) = match binding {
+    let (address, extents, strides, own, sums, colour_steps) = match binding {
         Binding::Uniform(values) => return (Repr::of(values), None),
         &Binding::InMemory(base) => {
             let slot =
                 |(&ty, k): (_, u32)| Slot::Memory { ty, base, offset: 8 * k, read_only: true };
             return (Repr::Slots(param.types.iter().zip(0..).map(slot).collect()), None);
         }
-        Binding::View { address, extents, strides, own, sums } => {
-            (*address, extents, strides, own.clone(), *sums)
+        Binding::View { address, extents, strides, own, sums, colour_steps } => {
+            (*address, extents, strides, own.clone(), *sums, colour_steps.clone())
         }
     };
     let fits_31_bits = extents.iter().chain(strides).all(|size| size.ty() == Type::U32);
     let (extents, strides) = (widened(extents), widened(strides));
     let usage = Cell::new(Usage {
-        only_at_index: !matches!(param.kind, Kind::Atomics | Kind::Scatters),
+        only_at_index: param.kind.is_per_index() || matches!(param.kind, Kind::Slice | Kind::GridParam),
         only_adds: param.kind == Kind::Atomics,
     });
     // A row has no element at the kernel's index, even where `row[i]` looks like one.
-    let own = own.filter(|_| param.kind != Kind::Row);
+    let own = own.filter(|_| !param.kind.is_row());
     let view = Rc::new(ViewArgument {
         name,
         description: param.clone(),
@@ -79,6 +79,7 @@ fn bind(
         index: index.to_vec(),
         own,
         sums,
+        colour_steps,
         fits_31_bits,
         usage,
     });
@@ -88,16 +89,20 @@ fn bind(
             let in_memory = || view.slots_at(offset(index, &strides));
             Repr::Slots(view.own_slots().unwrap_or_else(in_memory)).referenced()
         }
-        Kind::Row => {
+        Kind::RowMut | Kind::RowRef => {
             let row = TracedView::linear(backing, offset(index, &strides), extents[index.len()]);
             Repr::View(row).referenced()
         }
-        Kind::Slice => Repr::View(TracedView::linear(backing, start, extents[0])).referenced(),
-        Kind::Atomics | Kind::Scatters => {
-            Repr::View(TracedView::linear(backing, start, extents[0]))
+        Kind::Slice | Kind::SegmentMut | Kind::SegmentRef => {
+            Repr::View(TracedView::linear(backing, start, extents[0])).referenced()
         }
-        Kind::GridParam => Repr::View(TracedView { backing, start, extents, strides }),
-        Kind::Uniform => panic!("`{name}` is bound to a view"),
+        Kind::GridParam | Kind::Atomics | Kind::Scatters => {
+            Repr::View(TracedView { backing, start, extents, strides })
+        }
+        Kind::InPlaceParam => {
+            Repr::View(TracedView { backing, start, extents, strides }).referenced()
+        }
+        Kind::Offsets | Kind::Uniform => panic!("`{name}` is bound to a view"),
     };
     (repr, Some(view))
 }

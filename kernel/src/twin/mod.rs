@@ -15,12 +15,15 @@
 //! | `call`, `receiver` | function calls and method calls |
 //! | `methods`, `view_methods` | the methods of numbers, and of slices and handles |
 //! | `built_in` | the CPU's side of the iterator adaptors |
+//! | `atomics`, `in_place` | the methods of `Atomic` and `InPlace` |
 //! | `arguments` | a kernel's arguments as `Val`s |
 
 mod arguments;
+mod atomics;
 mod built_in;
 mod call;
 mod control;
+mod in_place;
 mod indexing;
 mod methods;
 pub mod operators;

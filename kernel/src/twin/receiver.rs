@@ -6,12 +6,11 @@
 //! same name rustc prefers. The [`Receiver`] carries the traced value of `x`.
 
 use std::marker::PhantomData;
-use std::ptr;
 
 use super::repr::Repr;
 use super::val::Val;
 use crate::data::{Data, zeroed};
-use crate::handles::{Atomic, Grid, Scatter};
+use crate::handles::{Atomic, Cells, Grid, Scatter};
 
 /// The traced value that a method was called on.
 ///
@@ -24,7 +23,7 @@ pub struct Receiver<T> {
 }
 
 impl<T> Receiver<T> {
-    fn new(place: &Repr) -> Self {
+    pub(super) fn new(place: &Repr) -> Self {
         Self { place: place.clone(), before_arguments: None, stand_in: PhantomData }
     }
 
@@ -62,21 +61,21 @@ impl<T: Data> Placeholder for T {
 impl<T: Copy, const R: usize> Placeholder for Grid<'_, T, R> {
     fn placeholder() -> Self {
         // SAFETY: it has no elements, so nothing is ever read through the pointer.
-        unsafe { Self::new(ptr::null(), [0; R], [0; R]) }
+        unsafe { Self::new(Cells::EMPTY) }
     }
 }
 
-impl<T: Copy> Placeholder for Atomic<'_, T> {
+impl<T: Copy, const R: usize> Placeholder for Atomic<'_, T, R> {
     fn placeholder() -> Self {
         // SAFETY: it has no elements, so nothing is ever accessed through the pointer.
-        unsafe { Self::new(ptr::null_mut(), 0, false) }
+        unsafe { Self::new(Cells::EMPTY, false) }
     }
 }
 
 impl<T: Copy> Placeholder for Scatter<'_, T> {
     fn placeholder() -> Self {
         // SAFETY: it has no elements, so nothing is ever accessed through the pointer.
-        unsafe { Self::new(ptr::null_mut(), 0, false) }
+        unsafe { Self::new(Cells::EMPTY) }
     }
 }
 

@@ -16,9 +16,10 @@ pub(super) struct ViewArgument {
     pub address: Value,
     /// The kernel's index.
     pub index: Vec<Value>,
-    /// See [`Binding::View`](crate::Binding::View) for this and `sums`.
+    /// See [`Binding::View`](crate::Binding::View) for this, `sums` and `colour_steps`.
     pub own: Option<Vec<Variable>>,
     pub sums: Option<SharedSums>,
+    pub colour_steps: Option<Vec<Value>>,
     /// Whether every extent and position is below 2^31, so that offsets can be computed in 32 bits.
     pub fits_31_bits: bool,
     /// How the code traced so far has used the view.
@@ -32,8 +33,8 @@ impl ViewArgument {
 
     pub fn slots_at(&self, element: Value) -> Rc<[Slot]> {
         let base = self.address_of(element);
-        let read_only =
-            matches!(self.description.kind, Kind::ElementRef | Kind::Slice | Kind::GridParam);
+        let kind = self.description.kind;
+        let read_only = !kind.is_written() || kind == Kind::InPlaceParam && self.own.is_some();
         let slot =
             |(&ty, k): (&Type, u32)| Slot::Memory { ty, base, offset: k * ty.size(), read_only };
         self.description.types.iter().zip(0..).map(slot).collect()
@@ -125,7 +126,7 @@ impl TracedView {
     pub fn at(&self, position: Value) -> Rc<[Slot]> {
         match &self.backing {
             Backing::Argument(view) => {
-                let only_at_index = view.description.kind == Kind::Row;
+                let only_at_index = view.description.kind.is_row();
                 view.usage.set(Usage { only_at_index, ..view.usage.get() });
                 view.slots_at(position)
             }

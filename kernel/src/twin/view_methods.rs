@@ -6,10 +6,8 @@ use super::receiver::Receiver;
 use super::repr::Repr;
 use super::sequence::ForLoop;
 use super::val::{Val, dummy};
-use super::view::{Backing, TracedView, ViewArgument};
-use crate::arithmetic::atomic::{self, Update};
-use crate::ir::{self, Type, Value};
-use crate::{Atomic, Data, Grid, Number, Scalar, Scatter, Usage};
+use super::view::{Backing, TracedView, ViewArgument, widened};
+use crate::{Data, Grid, Number, Scalar, Scatter};
 
 /// Declares `__device_*` methods that call the `&self` methods of the same names.
 macro_rules! forward {
@@ -23,6 +21,22 @@ macro_rules! forward {
         )*}
     };
 }
+pub(super) use forward;
+
+/// Declares both names of `extents`, for a handle of rank `R` whose elements are `T`s.
+macro_rules! extents_method {
+    () => {
+        forward!(
+            pub fn extents() -> [usize; R];
+        );
+
+        pub fn __method_extents(&self, this: Receiver<Self>) -> Val<[usize; R]> {
+            let extents = this.place.view::<T>().extents.into_iter();
+            Val::of(&extents.map(|it| it.convert(<usize as crate::Scalar>::TYPE)).collect::<Vec<_>>())
+        }
+    };
+}
+pub(super) use extents_method;
 
 macro_rules! length_methods {
     ($visibility:vis [$($generics:tt)*] $Receiver:ty) => {
@@ -84,82 +98,14 @@ impl<T: Data> SliceMethods<T> for [T] {
 
 #[doc(hidden)]
 impl<T: Data, const R: usize> Grid<'_, T, R> {
-    forward!(
-        pub fn extents() -> [usize; R];
-    );
-
-    pub fn __method_extents(&self, this: Receiver<Self>) -> Val<[usize; R]> {
-        let extents = this.place.view::<T>().extents;
-        Val::of(&extents.iter().map(|extent| extent.convert(usize::TYPE)).collect::<Vec<_>>())
-    }
+    extents_method!();
 }
 
-/// The view argument behind a handle, and the bounds-checked position of an element in it.
-fn locate(view: &TracedView, index: Val<usize>) -> (&ViewArgument, Value) {
-    let Backing::Argument(parameter) = &view.backing else { unreachable!("not a handle") };
-    (parameter, view.checked_position(&[index.value().convert(Type::U64)]))
-}
-
-macro_rules! updates {
-    ($($name:ident $Update:ident,)*) => {$(
-        pub fn $name(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
-            Self::trace_update(Update::$Update, false, &this, index, value);
-            dummy()
-        }
-    )*};
-}
-
-#[doc(hidden)]
-impl<T: Number> Atomic<'_, T> {
-    forward! {
-        pub fn len() -> usize; is_empty() -> bool; fetch_add(index: usize, value: T) -> T;
-        min(index: usize, value: T) -> (); max(index: usize, value: T) -> ();
-        min_ignoring_nan(index: usize, value: T) -> (); max_ignoring_nan(index: usize, value: T) -> ();
-    }
-    length_methods!(pub [] Self);
-
-    /// This skips `add`, because in a debug build each layer of inlining slows a histogram down.
-    #[inline(always)]
-    #[track_caller]
-    pub fn __device_add(&self, index: usize, value: T) {
-        self.fetch_add(index, value);
-    }
-
-    pub fn __method_fetch_add(
-        &self,
-        this: Receiver<Self>,
-        index: Val<usize>,
-        value: Val<T>,
-    ) -> Val<T> {
-        Self::trace_update(Update::Add, true, &this, index, value)
-    }
-
-    updates! {
-        __method_add Add,
-        __method_min Min, __method_min_ignoring_nan MinIgnoringNan,
-        __method_max Max, __method_max_ignoring_nan MaxIgnoringNan,
-    }
-
-    fn trace_update(
-        op: Update,
-        returns_old: bool,
-        this: &Receiver<Self>,
-        index: Val<usize>,
-        value: Val<T>,
-    ) -> Val<T> {
-        let (view, value) = (this.place.view::<T>(), value.value());
-        let (parameter, position) = locate(&view, index);
-        let usage = parameter.usage.get();
-        let only_adds = usage.only_adds && op == Update::Add && !returns_old;
-        parameter.usage.set(Usage { only_adds, ..usage });
-        let update = || match parameter.sums {
-            Some(sums) => {
-                sums.add(position, value);
-                value
-            }
-            None => atomic::update(op, parameter.address_of(position), value),
-        };
-        Val::scalar(ir::if_else(!ir::has_faulted(), update, || value))
+impl TracedView {
+    /// The view argument behind a handle.
+    pub(super) fn argument(&self) -> &ViewArgument {
+        let Backing::Argument(parameter) = &self.backing else { unreachable!("not a handle") };
+        parameter
     }
 }
 
@@ -170,8 +116,8 @@ impl<T: Number> Scatter<'_, T> {
 
     pub fn __method_set(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
         let view = this.place.view::<T>();
-        let (parameter, position) = locate(&view, index);
-        Repr::Slots(parameter.slots_at(position)).assign(&value.0);
+        let position = view.checked_position(&widened(&index.values()));
+        Repr::Slots(view.argument().slots_at(position)).assign(&value.0);
         dummy()
     }
 }

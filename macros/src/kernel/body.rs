@@ -73,7 +73,7 @@ pub fn implement(
         (0..params.len()).map(|position| format_ident!("__argument_{position}")).collect();
     let pattern = nested_pairs(arguments.iter());
     let passed = iter::zip(params, &arguments)
-        .map(|(param, it)| if param.is_narrowed { quote!(#it) } else { quote!(*#it) });
+        .map(|(param, it)| if param.is_lent { quote!(#it) } else { quote!(*#it) });
     let traced = iter::repeat_n(quote!(__arguments.take()), 1 + params.len());
     quote! {
         unsafe impl #impl_generics #krate::__private::Body for #this #where_clause {

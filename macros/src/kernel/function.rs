@@ -40,6 +40,12 @@ pub fn expand(krate: &Path, function: ItemFn) -> Result<TokenStream> {
             PassedAs::View { element, rank } => {
                 quote!(#name: &#krate::__private::View<#element, #space, #rank>)
             }
+            PassedAs::Segments(element) => quote! {
+                #name: (
+                    &#krate::__private::View<#element, #space>,
+                    &#krate::__private::View<impl #krate::__private::Offset, #space>,
+                )
+            },
             PassedAs::ByValue(ty) => quote!(#name: #ty),
         }
     });

@@ -85,6 +85,10 @@ fn expand_method(
                 let view: &#krate::__private::View<#element, #space, #rank> = &self.#name;
                 view
             }),
+            PassedAs::Segments(element) => quote!({
+                let (values, offsets): &(#krate::__private::View<#element, #space>, _) = &self.#name;
+                (values, offsets)
+            }),
             PassedAs::ByValue(ty) => quote!(::core::convert::identity::<#ty>(self.#name)),
         }
     }));

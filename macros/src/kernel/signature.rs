@@ -33,11 +33,15 @@ pub struct Param {
     pub passed: PassedAs,
     /// Whether it is a [narrowed](super::narrowing) slice.
     pub is_narrowed: bool,
+    /// Whether the CPU's function takes a reference to what the marker builds.
+    pub is_lent: bool,
 }
 
 /// What the launching code passes for a parameter.
 pub enum PassedAs {
     View { element: TokenStream, rank: TokenStream },
+    /// A view of these elements, and a view of offsets.
+    Segments(TokenStream),
     ByValue(TokenStream),
 }
 
@@ -81,14 +85,16 @@ pub fn parse(krate: &Path, signature: &Signature, body: &Block) -> Result<Kernel
 }
 
 const INDEX_EXPECTED: &str =
-    "a kernel's first parameter is its index: `usize`, `[usize; 2]` or `[usize; 3]`";
+    "a kernel's first parameter is its index: `usize`, or `[usize; 2]` up to `[usize; 6]`";
+
+const MAX_RANK: usize = 6;
 
 fn rank_of(index: &Type) -> Option<usize> {
     let is_usize = |ty| matches!(peel_type(ty), Type::Path(ty) if ty.path.is_ident("usize"));
     match peel_type(index) {
         Type::Array(array) if is_usize(&array.elem) => {
             let len = array.len.to_token_stream().to_string();
-            len.parse().ok().filter(|rank| matches!(rank, 2 | 3))
+            len.parse().ok().filter(|rank| (2..=MAX_RANK).contains(rank))
         }
         other => is_usize(other).then_some(1),
     }
@@ -103,14 +109,14 @@ fn parameter(
 ) -> Result<Param> {
     let ty = peel_type(&input.ty);
     let number = |rank: usize| Some(Literal::usize_unsuffixed(rank).into_token_stream());
+    let row_rank = || match rank {
+        MAX_RANK => Err(Error::new_spanned(ty, "with an index of rank 6 a row would need a view of rank 7")),
+        _ => Ok(number(rank + 1)),
+    };
     let (marker, element, rank) = match (ty, generic_type(ty)) {
         (Type::Reference(reference), _) => match (peel_type(&reference.elem), reference.mutability)
         {
-            (Type::Slice(_), Some(_)) if rank == 3 => {
-                let reason = "with an index of rank 3 a row would need a view of rank 4";
-                return Err(Error::new_spanned(ty, reason));
-            }
-            (Type::Slice(row), Some(_)) => ("Row", row.elem.to_token_stream(), number(rank + 1)),
+            (Type::Slice(row), Some(_)) => ("RowMut", row.elem.to_token_stream(), row_rank()?),
             (Type::Slice(it), None) if can_narrow => {
                 ("SliceAtIndex", it.elem.to_token_stream(), None)
             }
@@ -120,7 +126,16 @@ fn parameter(
         },
         (_, Some((handle, arguments))) => match (handle.to_string().as_str(), &arguments[..]) {
             ("Grid", [element, rank]) => ("GridParam", element.clone(), Some(rank.clone())),
-            ("Atomic", [element]) => ("Atomics", element.clone(), None),
+            ("Row", [element]) => ("RowRef", element.clone(), row_rank()?),
+            ("Segment" | "SegmentMut", [_]) if rank > 1 => {
+                return Err(Error::new_spanned(ty, "a segment needs an index of type `usize`"));
+            }
+            ("Segment", [element]) => ("SegmentRef", element.clone(), None),
+            ("SegmentMut", [element]) => ("SegmentMut", element.clone(), None),
+            ("InPlace", [element]) => ("InPlaceParam", element.clone(), number(1)),
+            ("InPlace", [element, rank]) => ("InPlaceParam", element.clone(), Some(rank.clone())),
+            ("Atomic", [element]) => ("Atomics", element.clone(), number(1)),
+            ("Atomic", [element, rank]) => ("Atomics", element.clone(), Some(rank.clone())),
             ("Scatter", [element]) if element.to_string().starts_with('[') => {
                 let advice = "colliding writes could mix two arrays, so a `Scatter` holds numbers: \
                     scatter each array's index, and gather the arrays in a second kernel";
@@ -134,17 +149,20 @@ fn parameter(
         }
         _ => return Ok(uniform(krate, name, ty)),
     };
-    let is_narrowed = marker == "SliceAtIndex";
+    let (is_narrowed, is_segment) = (marker == "SliceAtIndex", marker.starts_with("Segment"));
+    let is_lent = is_narrowed || marker == "InPlaceParam";
     // A marker with no rank of its own takes a view of rank 1.
     let (marker, own_rank) = (Ident::new(marker, span_at(ty)), rank.iter());
     let marker = at!(ty => #krate::__private::param::#marker<#element #(, #own_rank)*>);
     let rank = rank.unwrap_or_else(|| quote!(1));
-    Ok(Param { name, marker, passed: PassedAs::View { element, rank }, is_narrowed })
+    let passed =
+        if is_segment { PassedAs::Segments(element) } else { PassedAs::View { element, rank } };
+    Ok(Param { name, marker, passed, is_narrowed, is_lent })
 }
 
 fn uniform(krate: &Path, name: Ident, ty: &Type) -> Param {
     let marker = at!(ty => #krate::__private::param::Uniform<#ty>);
-    Param { name, marker, passed: PassedAs::ByValue(ty.to_token_stream()), is_narrowed: false }
+    Param { name, marker, passed: PassedAs::ByValue(ty.to_token_stream()), is_narrowed: false, is_lent: false }
 }
 
 /// The name of a generic type, and its arguments other than lifetimes.

@@ -7,7 +7,7 @@ use super::bins::WorkgroupBins;
 use super::inputs::Inputs;
 use super::source::{Tile, ValueSource};
 use super::spec::{ShaderSpec, Skeleton};
-use super::{reduce, scan, single_pass_scan};
+use super::{reduce, scan, segments, single_pass_scan};
 use crate::gpu::limits::Features;
 use crate::gpu::rewrite;
 
@@ -29,6 +29,10 @@ impl ShaderSpec {
                     }
                     Skeleton::Clear => {
                         self.clear(&mut inputs);
+                        return None;
+                    }
+                    Skeleton::CheckOffsets(ty) => {
+                        segments::check_offsets(&mut inputs, self.threads, ty);
                         return None;
                     }
                     Skeleton::MoveFaults => {

@@ -10,6 +10,7 @@
 //! | `build` | builds the shader for a specification; has the simple skeletons |
 //! | `reduce`, `scan`, `single_pass_scan` | the other skeletons |
 //! | `source` | runs the kernels at a position |
+//! | `indices`, `segments` | find a position's index, and an index's segment |
 //! | `inputs`, `faults` | read the words, and report a fault |
 //! | `bins`, `subgroup`, `totals_tree`, `values` | parts that skeletons use |
 //!
@@ -20,9 +21,11 @@
 mod bins;
 mod build;
 mod faults;
+mod indices;
 mod inputs;
 mod reduce;
 mod scan;
+mod segments;
 mod signature;
 mod single_pass_scan;
 mod source;

@@ -6,6 +6,7 @@ use wakeline_kernel::Program;
 use wakeline_kernel::ir::Type;
 use wakeline_kernel::param::Kind;
 
+use super::indices::DomainShape;
 use crate::claims::Access;
 use crate::gpu::tuning;
 use crate::launch::{Launch, LaunchBackend};
@@ -18,6 +19,7 @@ const NARROW: usize = 1 << 31;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(in crate::gpu) struct Signature {
     pub(super) programs: SmallVec<[&'static Program; 1]>,
+    pub(super) domain: DomainShape,
     /// Each distinct view once.
     pub(super) views: SmallVec<[ViewShape; 6]>,
     /// For each view parameter of each kernel, the position of its view in `views`.
@@ -28,6 +30,8 @@ pub(in crate::gpu) struct Signature {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct ViewShape {
     pub rank: u8,
+    /// Whether the stride that is 1, and so is not among the words, is the first and not the last.
+    pub is_column_major: bool,
     pub scalar: Type,
     pub scalars: u32,
     pub is_written: bool,
@@ -57,6 +61,7 @@ impl Signature {
                     windows.push(&operand.window);
                     views.push(ViewShape {
                         rank: layout.rank as u8,
+                        is_column_major: layout.is_column_major(),
                         scalar: buffer.scalar,
                         scalars: buffer.element_bytes as u32 / buffer.scalar.size(),
                         is_written: false,
@@ -70,30 +75,25 @@ impl Signature {
             views[at].shows_extents |= !matches!(operand.kind, Kind::ElementMut | Kind::ElementRef);
             passed.push(at as u16);
         }
-        let layouts = windows.iter().map(|window| &window.layout);
-        let is_narrow = (layouts
-            .flat_map(|it| it.extents.into_iter().chain(it.strides).chain([it.span().len()])))
-        .chain((0..domain.rank).map(|axis| domain.end(axis)))
-        .chain([domain.len])
-        .all(|size| size < NARROW);
+        let is_narrow = DomainShape::greatest_size(domain) < NARROW
+            && windows.iter().all(|Window { layout, .. }| {
+                let sizes = layout.shape().iter().chain(&layout.strides[..layout.rank]);
+                sizes.fold(layout.span().len(), |most, &size| most.max(size)) < NARROW
+            });
 
+        let domain = DomainShape::of(domain, is_narrow, words);
         let widen = |size: &usize| *size as u64;
-        words.extend(domain.starts[..domain.rank].iter().map(widen));
-        for &extent in domain.extents[1..domain.rank].iter().rev() {
-            words.extend([extent as u64]);
-            words.extend(is_narrow.then(|| reciprocal(extent as u64)).into_iter().flatten());
-        }
         for (window, view) in windows.iter().zip(&views) {
             let layout = &window.layout;
             words.extend([address(window)]);
-            words.extend(layout.strides[..layout.rank - 1].iter().map(widen));
+            words.extend(layout.strides[usize::from(view.is_column_major)..][..layout.rank - 1].iter().map(widen));
             words.extend(layout.shape().iter().filter(|_| view.shows_extents).map(widen));
         }
         words.extend(fused.iter().flat_map(|launch| launch.arguments.words.iter().copied()));
 
         let programs =
             fused.iter().map(|launch| launch.program.expect("only the CPU takes closures"));
-        Self { programs: programs.collect(), views, passed, is_narrow }
+        Self { programs: programs.collect(), domain, views, passed, is_narrow }
     }
 
     /// Gives each workgroup its own copy of the integer views that are only added to, as far as
@@ -107,8 +107,8 @@ impl Signature {
             .iter()
             .flat_map(|launch| launch.arguments.views.iter().map(move |view| (launch, view)));
         let uses = uses.zip(&self.passed).map(|((launch, view), &at)| {
-            let only_adds = view.kind == Kind::Atomics && launch.usage(view).only_adds;
-            (usize::from(at), only_adds.then_some(view.window.layout.extents[0]))
+            let only_adds = view.kind == Kind::Atomics && launch.may_add_to_copies(view);
+            (usize::from(at), only_adds.then_some(view.window.layout.len()))
         });
         for (at, view) in self.views.iter_mut().enumerate() {
             let lens = uses.clone().filter(|(used, _)| *used == at).map(|(_, len)| len);
@@ -136,29 +136,5 @@ impl Signature {
 
     pub fn has_loops(&self) -> bool {
         self.programs.iter().any(|program| program.analysis().has_loops)
-    }
-}
-
-/// A factor and a shift that divide any number below 2^31 by `divisor`. GPUs have no divider.
-fn reciprocal(divisor: u64) -> [u64; 2] {
-    let shift = 31 + divisor.next_power_of_two().ilog2();
-    [(1_u64 << shift).div_ceil(divisor.max(1)), shift.into()]
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_reciprocal_divides_exactly_on_both_sides_of_each_multiple() {
-        let largest = NARROW as u64 - 1;
-        for divisor in (1..2000).chain([65_535, 65_537, (1 << 30) + 1, largest]) {
-            let [factor, shift] = reciprocal(divisor);
-            assert!(u32::try_from(factor).is_ok());
-            let top = largest / divisor * divisor;
-            for number in [0, divisor - 1, divisor, top - 1, top, largest] {
-                assert_eq!((number * factor) >> shift, number / divisor, "{number} / {divisor}");
-            }
-        }
     }
 }

@@ -8,7 +8,9 @@ use wakeline_kernel::{Binding, ErasedReducer, Scalar};
 
 use super::bins::WorkgroupBins;
 use super::faults::FaultReporter;
+use super::indices::ShaderDomain;
 use super::inputs::Inputs;
+use super::segments::segment;
 use super::signature::{Signature, ViewShape};
 use super::spec::ShaderSpec;
 use super::values::load_partial;
@@ -87,17 +89,10 @@ impl<'a> ValueSource<'a> {
 
 struct FusedKernels<'a> {
     signature: &'a Signature,
-    starts: Vec<Value>,
-    /// The domain's extents from the last axis to the second, which turn a position into an index.
-    divisors: Vec<Divisor>,
+    domain: ShaderDomain,
     views: Vec<ShaderView>,
     /// For each kernel and each of its parameters.
     params: Vec<Vec<ShaderParam>>,
-}
-
-struct Divisor {
-    extent: Value,
-    reciprocal: Option<(Value, Value)>,
 }
 
 struct ShaderView {
@@ -113,25 +108,21 @@ struct ShaderView {
 enum ShaderParam {
     Uniform(Binding),
     View(usize),
+    /// `verdict` is the address of the verdict on all the offsets, if the values are written.
+    Segment { name: &'static str, values: usize, offsets: usize, verdict: Option<Value> },
 }
 
 impl<'a> FusedKernels<'a> {
     /// Reads the words that `Signature::of` wrote.
     fn new(signature: &'a Signature, inputs: &mut Inputs) -> Self {
-        let rank = signature.programs[0].rank;
-        let starts = (0..rank).map(|_| inputs.size()).collect();
-        let divisor = |_| Divisor {
-            extent: inputs.size(),
-            reciprocal: signature.is_narrow.then(|| (inputs.size(), inputs.size())),
-        };
-        let divisors = (1..rank).map(divisor).collect();
+        let domain = ShaderDomain::new(signature.domain, signature.is_narrow, inputs);
         let mut views: Vec<_> =
             signature.views.iter().map(|&it| ShaderView::new(it, inputs)).collect();
 
         let mut passed = signature.passed.iter().map(|&at| usize::from(at));
         let params = signature.programs.iter().map(|program| {
             let params = iter::zip(program.params(), &program.analysis().usage);
-            let params = params.map(|(param, usage)| {
+            let params = params.zip(program.param_names).map(|((param, usage), &name)| {
                 if param.kind == Kind::Uniform {
                     return ShaderParam::Uniform(match inputs.skip_many(param.types.len()) {
                         Some(address) => Binding::InMemory(address),
@@ -142,33 +133,34 @@ impl<'a> FusedKernels<'a> {
                 }
                 let at = passed.next().expect("each view was passed");
                 views[at].is_cached &= match param.kind {
-                    Kind::ElementMut | Kind::ElementRef => true,
+                    Kind::ElementMut | Kind::ElementRef | Kind::InPlaceParam => true,
                     Kind::Slice | Kind::GridParam => usage.only_at_index,
                     _ => false,
                 };
+                if param.kind.is_segment() {
+                    let offsets = passed.next().expect("a segment has offsets");
+                    views[offsets].is_cached = false;
+                    return ShaderParam::Segment { name, values: at, offsets, verdict: None };
+                }
                 ShaderParam::View(at)
             });
             params.collect()
         });
-        Self { signature, starts, divisors, params: params.collect(), views }
-    }
-
-    fn index(&self, position: Value) -> Vec<Value> {
-        let (mut rest, mut offsets) = (position, Vec::new());
-        for divisor in &self.divisors {
-            let quotient = divisor.divide(rest);
-            offsets.push(rest - quotient * divisor.extent);
-            rest = quotient;
+        let mut params: Vec<Vec<_>> = params.collect();
+        // The planner puts the verdicts after all the kernels' words.
+        for param in params.iter_mut().flatten() {
+            if let ShaderParam::Segment { values, verdict, .. } = param {
+                *verdict = views[*values].shape.is_written.then(|| inputs.address());
+            }
         }
-        offsets.push(rest);
-        iter::zip(&self.starts, offsets.into_iter().rev()).map(|(&start, it)| start + it).collect()
+        Self { signature, domain, params, views }
     }
 
     /// Runs the kernels at each position, and returns the last kernel's values. All loads of cached
     /// elements come first and all their stores last. So the loads overlap, and a later kernel
     /// finds in a register what an earlier one wrote.
     fn run(&self, positions: &[Value], faults: &FaultReporter) -> Vec<Vec<Value>> {
-        let indices: Vec<_> = positions.iter().map(|&position| self.index(position)).collect();
+        let indices: Vec<_> = positions.iter().map(|&position| self.domain.index(position)).collect();
         let load = |index: &Vec<Value>| -> Vec<_> {
             self.views.iter().map(|view| view.is_cached.then(|| view.load(index))).collect()
         };
@@ -190,17 +182,26 @@ impl<'a> FusedKernels<'a> {
         own: &[Option<Vec<Variable>>],
         faults: &FaultReporter,
     ) -> Vec<Value> {
-        let index: Vec<_> =
-            index.iter().map(|coordinate| coordinate.convert(usize::TYPE)).collect();
         let bind = |param: &ShaderParam| match *param {
             ShaderParam::Uniform(ref binding) => binding.clone(),
             ShaderParam::View(at) => {
                 let ShaderView { address, extents, strides, bins, .. } = &self.views[at];
                 let sums = bins.as_ref().map(|bins| bins.sums);
                 let (extents, strides) = (extents.clone(), strides.clone());
-                Binding::View { address: *address, extents, strides, own: own[at].clone(), sums }
+                let (own, colour_steps) = (own[at].clone(), self.domain.steps.clone());
+                Binding::View { address: *address, extents, strides, own, sums, colour_steps }
+            }
+            ShaderParam::Segment { name, values, offsets, verdict } => {
+                let (values, offsets) = (&self.views[values], &self.views[offsets]);
+                let offsets = [index[0], index[0] + 1].map(|at| offsets.load(&[at])[0].get());
+                let [start, len] = segment(name, offsets, values.extents[0], verdict);
+                let (address, strides) = (values.address_of(&[start]), values.strides.clone());
+                let (own, sums, colour_steps) = (None, None, None);
+                Binding::View { address, extents: vec![len], strides, own, sums, colour_steps }
             }
         };
+        let index: Vec<_> =
+            index.iter().map(|coordinate| coordinate.convert(usize::TYPE)).collect();
         let mut value = Vec::new();
         for (at, (program, params)) in iter::zip(&self.signature.programs, &self.params).enumerate()
         {
@@ -211,33 +212,29 @@ impl<'a> FusedKernels<'a> {
     }
 }
 
-impl Divisor {
-    fn divide(&self, number: Value) -> Value {
-        let Some((factor, shift)) = self.reciprocal else { return number / self.extent };
-        ((number.convert(Type::U64) * factor.convert(Type::U64)) >> shift).convert(Type::U32)
-    }
-}
-
 impl ShaderView {
     fn new(shape: ViewShape, inputs: &mut Inputs) -> Self {
         let address = inputs.address();
         let mut strides: Vec<_> = (1..shape.rank).map(|_| inputs.size()).collect();
-        strides.push(inputs.constant_size(1));
+        strides.insert(if shape.is_column_major { 0 } else { strides.len() }, inputs.constant_size(1));
         let mut extent = || if shape.shows_extents { inputs.size() } else { Value::u64(u64::MAX) };
         let extents: Vec<_> = (0..shape.rank).map(|_| extent()).collect();
-        let bins = shape
-            .bins
-            .map(|capacity| WorkgroupBins::new(shape.scalar, capacity, address, extents[0]));
+        let len = || extents[1..].iter().fold(extents[0], |len, &extent| len * extent);
+        let bins = shape.bins.map(|it| WorkgroupBins::new(shape.scalar, it, address, len()));
         Self { shape, address, strides, extents, is_cached: shape.matches_domain, bins }
+    }
+
+    fn address_of(&self, index: &[Value]) -> Value {
+        let steps = iter::zip(index, &self.strides).map(|(&at, &stride)| at * stride);
+        let offset = steps.reduce(|a, b| a + b).expect("there is an axis");
+        self.address + offset.convert(Type::U64) * (self.shape.scalars * self.shape.scalar.size())
     }
 
     /// Splits an element into the widest parts that one access can move. Returns their addresses,
     /// and the number of scalars in each.
     fn parts(&self, index: &[Value]) -> (impl Iterator<Item = Value>, usize) {
         let ViewShape { scalar, scalars, .. } = self.shape;
-        let steps = iter::zip(index, &self.strides).map(|(&at, &stride)| at * stride);
-        let offset = steps.reduce(|a, b| a + b).expect("there is an axis");
-        let first = self.address + offset.convert(Type::U64) * (scalars * scalar.size());
+        let first = self.address_of(index);
         let lanes = (1 << scalars.trailing_zeros()).min(16 / scalar.size());
         ((0..scalars / lanes).map(move |part| first + part * lanes * scalar.size()), lanes as usize)
     }

@@ -1,6 +1,7 @@
 //! Everything that a shader's code depends on. It is the key of the shader cache.
 
 use wakeline_kernel::ErasedReducer;
+use wakeline_kernel::ir::Type;
 
 use super::signature::Signature;
 
@@ -34,6 +35,10 @@ pub(crate) enum Skeleton {
     SinglePassScan(SinglePassScan),
     /// Each thread zeroes one word of the partial results. No words.
     Clear,
+    /// Each thread checks two neighbouring offsets of this type. Its input is the word for the
+    /// [verdict](super::segments), after a `Clear`. Words: the first offset's address, and the number
+    /// of values.
+    CheckOffsets(Type),
     /// Each thread moves one of a graph's fault words, and leaves zero in its place. Its input is
     /// the list of their addresses. Word: the address that they are moved to.
     MoveFaults,

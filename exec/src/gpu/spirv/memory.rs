@@ -194,6 +194,10 @@ impl Module<'_> {
             AtomicOp::Max if ty.is_signed() => Op::AtomicSMax,
             AtomicOp::Min => Op::AtomicUMin,
             AtomicOp::Max => Op::AtomicUMax,
+            AtomicOp::And => Op::AtomicAnd,
+            AtomicOp::Or => Op::AtomicOr,
+            AtomicOp::Xor => Op::AtomicXor,
+            AtomicOp::Swap => Op::AtomicExchange,
         };
         self.atomic(op, ty, address, &[value])
     }

@@ -57,6 +57,7 @@ fn shader<B: Body>() -> Shader {
                 strides: vec![len.like(1)],
                 own: None,
                 sums: None,
+                colour_steps: None,
             }
         };
         program.trace(&[ir::local_id(0)], &program.params().iter().map(bind).collect::<Vec<_>>());
