@@ -7,6 +7,8 @@ use super::repr::Repr;
 use super::sequence::ForLoop;
 use super::val::{Val, dummy};
 use super::view::{Backing, TracedView, ViewArgument, widened};
+use crate::arithmetic::atomic::{self, Update};
+use crate::ir;
 use crate::{Data, Grid, Number, Scalar, Scatter};
 
 /// Declares `__device_*` methods that call the `&self` methods of the same names.
@@ -117,7 +119,13 @@ impl<T: Number> Scatter<'_, T> {
     pub fn __method_set(&self, this: Receiver<Self>, index: Val<usize>, value: Val<T>) -> Val<()> {
         let view = this.place.view::<T>();
         let position = view.checked_position(&widened(&index.values()));
-        Repr::Slots(view.argument().slots_at(position)).assign(&value.0);
+        if T::TYPE.is_subword() {
+            // A device may store less than a word in several steps, which two writers would mix.
+            let (address, value) = (view.argument().address_of(position), value.value());
+            ir::unless_faulted(|| _ = atomic::update(Update::Swap, address, value));
+        } else {
+            Repr::Slots(view.argument().slots_at(position)).assign(&value.0);
+        }
         dummy()
     }
 }

@@ -1,9 +1,11 @@
 //! What the tests of the spaces share.
 
 use std::fmt::Debug;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use wakeline::ErrorKind;
+use wakeline::kernel::Element;
+use wakeline::{ErrorKind, ExecutionSpace, Indices, View};
 
 /// Around a workgroup, a tile, a block and a level of each space.
 pub const LENGTHS: [usize; 17] =
@@ -37,4 +39,42 @@ pub fn holds_only_for<T, R>(right: T, wrong: T, assertion: impl Fn(T) -> R) {
 /// Floats of many sizes, so that any change in the order of a sum changes its bits.
 pub fn rough(len: usize) -> Vec<f64> {
     (0..len).map(|i| (i as f64 * 0.7).sin() * 10_f64.powi(i as i32 % 9 - 4)).collect()
+}
+
+/// Every index within these ranges, in row-major order.
+pub fn indices_in<const R: usize>(ranges: &[Range<usize>; R]) -> Vec<[usize; R]> {
+    (0..R).fold(vec![[0; R]], |all, axis| {
+        let with = |mut index: [usize; R], at| {
+            index[axis] = at;
+            index
+        };
+        all.iter().flat_map(|&index| ranges[axis].clone().map(move |at| with(index, at))).collect()
+    })
+}
+
+/// The row-major position of an index.
+pub fn position_of<const R: usize>(index: [usize; R], extents: [usize; R]) -> usize {
+    (0..R).fold(0, |position, axis| position * extents[axis] + index[axis])
+}
+
+/// A view of zeros with these extents. It is row-major or column-major, and whole or cut from a
+/// larger one, as chance has it.
+pub fn any_layout<T: Element, E: ExecutionSpace, const R: usize>(
+    exec: &E,
+    random: &mut fastrand::Rng,
+    extents: [usize; R],
+) -> wakeline::Result<View<T, E, R>>
+where
+    [Range<usize>; R]: Indices,
+{
+    let most = usize::from(random.bool());
+    let ranges = extents.map(|extent| {
+        let start = random.usize(..=most);
+        start..start + extent
+    });
+    let outer = ranges.clone().map(|range| range.end + random.usize(..=most));
+    match random.bool() {
+        true => exec.view_column_major("columns", outer)?.subview(ranges),
+        false => exec.view_nd("rows", outer)?.subview(ranges),
+    }
 }

@@ -12,6 +12,7 @@ use super::indices::ShaderDomain;
 use super::inputs::Inputs;
 use super::segments::segment;
 use super::signature::{Signature, ViewShape};
+use super::span::Span;
 use super::spec::ShaderSpec;
 use super::values::load_partial;
 
@@ -195,7 +196,7 @@ impl<'a> FusedKernels<'a> {
                 let (values, offsets) = (&self.views[values], &self.views[offsets]);
                 let offsets = [index[0], index[0] + 1].map(|at| offsets.load(&[at])[0].get());
                 let [start, len] = segment(name, offsets, values.extents[0], verdict);
-                let (address, strides) = (values.address_of(&[start]), values.strides.clone());
+                let (address, strides) = (values.element(&[start]).address, values.strides.clone());
                 let (own, sums, colour_steps) = (None, None, None);
                 Binding::View { address, extents: vec![len], strides, own, sums, colour_steps }
             }
@@ -220,36 +221,23 @@ impl ShaderView {
         let mut extent = || if shape.shows_extents { inputs.size() } else { Value::u64(u64::MAX) };
         let extents: Vec<_> = (0..shape.rank).map(|_| extent()).collect();
         let len = || extents[1..].iter().fold(extents[0], |len, &extent| len * extent);
-        let bins = shape.bins.map(|it| WorkgroupBins::new(shape.scalar, it, address, len()));
+        let bins = Option::zip(shape.element.scalar(), shape.bins)
+            .map(|(scalar, capacity)| WorkgroupBins::new(scalar, capacity, address, len()));
         Self { shape, address, strides, extents, is_cached: shape.matches_domain, bins }
     }
 
-    fn address_of(&self, index: &[Value]) -> Value {
+    fn element(&self, index: &[Value]) -> Span {
         let steps = iter::zip(index, &self.strides).map(|(&at, &stride)| at * stride);
-        let offset = steps.reduce(|a, b| a + b).expect("there is an axis");
-        self.address + offset.convert(Type::U64) * (self.shape.scalars * self.shape.scalar.size())
-    }
-
-    /// Splits an element into the widest parts that one access can move. Returns their addresses,
-    /// and the number of scalars in each.
-    fn parts(&self, index: &[Value]) -> (impl Iterator<Item = Value>, usize) {
-        let ViewShape { scalar, scalars, .. } = self.shape;
-        let first = self.address_of(index);
-        let lanes = (1 << scalars.trailing_zeros()).min(16 / scalar.size());
-        ((0..scalars / lanes).map(move |part| first + part * lanes * scalar.size()), lanes as usize)
+        let position = steps.reduce(|a, b| a + b).expect("there is an axis");
+        Span::element(self.shape.element, self.address, position)
     }
 
     fn load(&self, index: &[Value]) -> Vec<Variable> {
-        let (parts, lanes) = self.parts(index);
-        let load = |part| ir::load_lanes(self.shape.scalar, lanes, part, !self.shape.is_written);
-        parts.flat_map(load).map(Variable::new).collect()
+        self.element(index).load(!self.shape.is_written).into_iter().map(Variable::new).collect()
     }
 
     fn store(&self, index: &[Value], element: &[Variable]) {
-        let (parts, lanes) = self.parts(index);
-        for (part, scalars) in parts.zip(element.chunks(lanes)) {
-            ir::store_lanes(part, &scalars.iter().map(|scalar| scalar.get()).collect::<Vec<_>>());
-        }
+        self.element(index).store(&element.iter().map(|scalar| scalar.get()).collect::<Vec<_>>());
     }
 }
 
