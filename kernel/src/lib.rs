@@ -63,6 +63,7 @@ mod body;
 pub mod checked;
 mod data;
 mod element;
+mod enums;
 mod handles;
 mod index;
 pub mod ir;

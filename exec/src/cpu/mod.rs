@@ -16,6 +16,7 @@
 
 mod backend;
 mod bins;
+mod borrow;
 mod call;
 mod checked;
 mod closure;
@@ -32,5 +33,6 @@ mod space;
 mod tuning;
 mod waves;
 
+pub use borrow::BorrowScope;
 pub use closure::writing;
 pub use space::Cpu;

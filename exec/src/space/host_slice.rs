@@ -46,7 +46,8 @@ impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
     ///
     /// # Errors
     /// `InvalidArgument` for a GPU view that is not from
-    /// [`shared_view`](ExecutionSpace::shared_view), for a subview with gaps and for a column-major view; `Conflict` while
+    /// [`shared_view`](ExecutionSpace::shared_view), a borrowed view, a column-major view and a
+    /// subview with gaps; `Conflict` while
     /// a mutable slice of it lives; the errors of [`fence`](ExecutionSpace::fence).
     pub fn on_host(&self) -> Result<HostSlice<'_, T>> {
         self.host_slice(Access::Read)
@@ -68,6 +69,11 @@ impl<T: Element, E: ExecutionSpace, const R: usize> View<T, E, R> {
             let advice = "it is in device memory; use `to_vec`, or allocate it with `shared_view`";
             return Err(invalid(format_args!("{refused}: {advice}")));
         };
+        // A slice could outlive the scope of the borrow.
+        if buffer.claims.is_borrowed {
+            let advice = "it borrows its data; use `to_vec`, or the data itself after the scope";
+            return Err(invalid(format_args!("{refused}: {advice}")));
+        }
         if let Some(reason) = layout.why_not_contiguous() {
             return Err(invalid(format_args!("{refused}: {reason}")));
         }

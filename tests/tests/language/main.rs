@@ -7,15 +7,18 @@
 mod oracle;
 
 mod accuracy;
+mod closures;
 mod control;
 mod data;
 mod elements;
+mod enums;
 mod faults;
 mod floats;
 mod generated;
 mod integers;
 mod items;
 mod namesakes;
+mod options;
 mod overflow;
 mod parameters;
 mod random;

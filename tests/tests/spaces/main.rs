@@ -14,11 +14,13 @@ mod launches;
 mod layouts;
 mod reductions;
 mod scans;
+mod scans_in_place;
 mod segments;
 mod timers;
 mod views;
 mod waits;
 
+mod borrowing;
 mod cpu_only;
 mod gpu_only;
 
