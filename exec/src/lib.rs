@@ -103,9 +103,9 @@ pub mod prelude {
     #[cfg(feature = "gpu")]
     pub use crate::Gpu;
     pub use crate::pipeline::prelude::*;
+    pub use crate::{Coloured, Exclusive, ExecutionSpace, Inclusive, Kernel, Scan, Timer, View};
     #[cfg(feature = "cpu")]
     pub use crate::{Cpu, writing};
-    pub use crate::{Coloured, Exclusive, ExecutionSpace, Inclusive, Kernel, Scan, Timer, View};
 }
 
 /// Used by the macros' output and by the crate `wakeline`. It is not part of the public interface.

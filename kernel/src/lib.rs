@@ -141,9 +141,9 @@ pub use wakeline_macros::kernel;
 // What `wakeline-exec` needs besides the public modules.
 pub use analysis::Analysis;
 pub use binding::{Binding, Usage};
+pub use element::ElementLayout;
 pub use handles::Cells;
 pub use index::{Coordinates, IndexOf, MAX_RANK, Rank};
-pub use element::ElementLayout;
 pub use program::{ErasedReducer, Program};
 pub use shared_sums::SharedSums;
 

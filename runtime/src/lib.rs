@@ -93,7 +93,9 @@ pub use wakeline_trace::*;
 #[cfg(feature = "exec")]
 pub mod kernel {
     #[doc(inline)]
-    pub use wakeline_kernel::{Body, Data, Element, InPlaceCells, Index, Offset, Scalar, prelude::*};
+    pub use wakeline_kernel::{
+        Body, Data, Element, InPlaceCells, Index, Offset, Scalar, prelude::*,
+    };
 }
 
 /// The macros, the built-in events, the spaces, views and reducers.

@@ -104,7 +104,8 @@ impl LaunchBackend for Cpu {
         KernelCode { evaluate: evaluate::code::<F, Store, D>(), drive: pass::for_each }
     }
 
-    fn code_to_reduce<F: KernelFn<Output: Data>, R: Reducer<F::Output>, D: ToDomain>() -> KernelCode {
+    fn code_to_reduce<F: KernelFn<Output: Data>, R: Reducer<F::Output>, D: ToDomain>() -> KernelCode
+    {
         const { reduce::assert_fits::<F::Output>() };
         if const { is_checked::<R, F::Output>() } {
             return KernelCode {

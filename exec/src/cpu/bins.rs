@@ -55,7 +55,8 @@ impl PrivateBins {
             let bytes = bins * buffer.element_bytes;
             let is_worthwhile = bytes <= tuning::PAGE_BYTES
                 || bins / tuning::BINS_PER_INDEX <= launch.domain.len / shares;
-            if is_worthwhile && bytes <= tuning::MAX_BINNED_BYTES && launch.may_add_to_copies(view) {
+            if is_worthwhile && bytes <= tuning::MAX_BINNED_BYTES && launch.may_add_to_copies(view)
+            {
                 let scalar = buffer.element.scalar().expect("an `Atomic` holds numbers");
                 views.push(BinnedView { at, scalar, len: bins, offset: bytes_per_share });
                 bytes_per_share += bytes.next_multiple_of(tuning::CACHE_LINE_BYTES);

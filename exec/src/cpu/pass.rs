@@ -97,7 +97,8 @@ impl<'a> Pass<'a> {
         }
         // A launch that writes segments is never fused, so its views are those of the pass.
         for at in last.arguments.written_segments() {
-            let views = HostSegments { values: pass.host_views[at], offsets: pass.host_views[at + 1] };
+            let views =
+                HostSegments { values: pass.host_views[at], offsets: pass.host_views[at + 1] };
             // SAFETY: the launch has been checked, and these are its claimed views.
             if let Some(fault) = unsafe { segments::find_fault(pool, &views, &last.domain) } {
                 return Err(report(last, Box::new(fault)));

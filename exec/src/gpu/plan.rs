@@ -105,7 +105,8 @@ pub(super) fn plan_launch<E: LaunchBackend, S>(
     let all = Input { len: last.domain.len as u64, partials: None };
     let traffic = all.len.saturating_mul(8 * last.windows().count() as u64);
     let plan = Plan { steps: SmallVec::new(), scratch_bytes: 0, answer_words: None, traffic };
-    let mut planner = Planner { address, compile, limits, kernels, kernel_words, verdicts: 0, threads, plan };
+    let mut planner =
+        Planner { address, compile, limits, kernels, kernel_words, verdicts: 0, threads, plan };
     planner.check_offsets(last)?;
     match (last.kind, last.operator) {
         (LaunchKind::Reduce, Some(&operator)) => planner.reduce(all, operator, last)?,
@@ -149,7 +150,8 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
             let (values, offsets) = (&views[at].window, &views[at + 1].window);
             let bytes = offsets.buffer.element_bytes;
             let ty = if bytes == 4 { Type::U32 } else { Type::U64 };
-            let first = (self.address)(offsets).wrapping_add(domain.starts[0].wrapping_mul(bytes) as u64);
+            let first =
+                (self.address)(offsets).wrapping_add(domain.starts[0].wrapping_mul(bytes) as u64);
             let words = [first, values.layout.len() as u64].map(Word::Plain);
             let input = Input { len, partials: Some(8 * verdict) };
             self.step(Skeleton::CheckOffsets(ty), input, self.tiles(input, 1), words)?;

@@ -136,9 +136,8 @@ impl Misfit {
         match view.kind {
             Kind::RowMut | Kind::RowRef if layout.is_column_major() => Some(Self::ColumnMajorRow),
             Kind::InPlaceParam if domain.colour == Colour::All => Some(Self::NotColoured),
-            Kind::Offsets => {
-                (domain.len > 0 && domain.end(0) >= layout.extents[0]).then_some(Self::TooFewOffsets)
-            }
+            Kind::Offsets => (domain.len > 0 && domain.end(0) >= layout.extents[0])
+                .then_some(Self::TooFewOffsets),
             kind if kind.is_per_index() || kind == Kind::InPlaceParam => {
                 (!domain.fits(&layout.extents)).then_some(Self::TooShort)
             }

@@ -119,7 +119,12 @@ fn check_shapes(to: &Window<impl Backend>, from: &Window<impl Backend>) -> Resul
 
 /// Copies between views of any two spaces. It runs on `exec` if that belongs to the space that does
 /// the copy, and otherwise on the instance that last wrote that space's view.
-pub(crate) fn copy_between<T: Element, To: LaunchBackend + CopyBackend, From: CopyBackend, const R: usize>(
+pub(crate) fn copy_between<
+    T: Element,
+    To: LaunchBackend + CopyBackend,
+    From: CopyBackend,
+    const R: usize,
+>(
     exec: &dyn Any,
     to: &Window<To>,
     from: &Window<From>,

@@ -19,7 +19,9 @@ impl<E: LaunchBackend> Launch<'_, E> {
             let role = match (view.access(), self.program) {
                 (Access::Read, _) => Role::Read,
                 // A coloured launch leaves the other colours of its box as they are.
-                (_, Some(program)) if view.kind == Kind::ElementMut && self.domain.colour == Colour::All => {
+                (_, Some(program))
+                    if view.kind == Kind::ElementMut && self.domain.colour == Colour::All =>
+                {
                     Role::Assign(program, view.position)
                 }
                 _ => Role::Update,
@@ -33,7 +35,9 @@ impl<E: LaunchBackend> Launch<'_, E> {
     #[inline]
     fn effect<'w>(&self, window: &'w Window<E>, role: Role, is_per_index: bool) -> Effect<'w> {
         let (mut effect, domain) = (window.effect(role), &self.domain);
-        if is_per_index && (0..domain.rank).any(|it| domain.extents[it] != window.layout.extents[it]) {
+        if is_per_index
+            && (0..domain.rank).any(|it| domain.extents[it] != window.layout.extents[it])
+        {
             effect.elements = window.layout.part(&domain.ranges()[..domain.rank]);
         }
         effect

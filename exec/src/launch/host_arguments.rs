@@ -13,10 +13,13 @@ use std::ops::Range;
 use std::{hint, ptr, slice};
 
 use wakeline_kernel::param::{
-    Atomics, ElementMut, ElementRef, GridParam, InPlaceParam, Param, RowMut, RowRef, Scatters, Slice, SliceAtIndex,
-    SlicePart, Uniform,
+    Atomics, ElementMut, ElementRef, GridParam, InPlaceParam, Param, RowMut, RowRef, Scatters,
+    Slice, SliceAtIndex, SlicePart, Uniform,
 };
-use wakeline_kernel::{Atomic, Cells, Coordinates, Data, Element, Grid, InPlaceCells, MAX_RANK, Number, Scatter, element, for_each_axis};
+use wakeline_kernel::{
+    Atomic, Cells, Coordinates, Data, Element, Grid, InPlaceCells, MAX_RANK, Number, Scatter,
+    element, for_each_axis,
+};
 
 use crate::layout::{Colour, Domain};
 
@@ -41,7 +44,10 @@ impl HostView {
             offset += at[AXIS] * self.strides[AXIS];
         });
         // An empty row may start outside the allocation, so the addition must be the wrapping one.
-        ptr::slice_from_raw_parts_mut((self.first as *mut T).wrapping_add(offset), self.extents[R - 1])
+        ptr::slice_from_raw_parts_mut(
+            (self.first as *mut T).wrapping_add(offset),
+            self.extents[R - 1],
+        )
     }
 
     /// # Safety
@@ -266,7 +272,10 @@ impl<T: Element, const R: usize> HostParam for InPlaceParam<T, R> {
     const MAY_BE_COLUMN_MAJOR: bool = R > 1;
 
     #[inline(always)]
-    fn load(host_views: &mut slice::Iter<'_, HostView>, _: &mut slice::Iter<'_, u64>) -> Self::Loaded {
+    fn load(
+        host_views: &mut slice::Iter<'_, HostView>,
+        _: &mut slice::Iter<'_, u64>,
+    ) -> Self::Loaded {
         (*host_views.next().expect("each view has a place"), Some([NonZeroUsize::MIN; R]))
     }
 

@@ -73,7 +73,9 @@ impl<E: LaunchBackend, F: KernelFn> TypedLaunch<E, F> {
         };
         let (arguments, function) = ManuallyDrop::into_inner(kernel).into_parts();
         // A reduction keeps the order of its indices, which its reducer may depend on.
-        if const { F::Index::RANK > 1 && F::Params::MAY_BE_COLUMN_MAJOR } && kind == LaunchKind::Each {
+        if const { F::Index::RANK > 1 && F::Params::MAY_BE_COLUMN_MAJOR }
+            && kind == LaunchKind::Each
+        {
             domain.is_column_major = arguments.favour_columns(domain.rank);
         }
         let (outputs, program) = (Outputs::new(), F::PROGRAM);

@@ -32,9 +32,13 @@ pub(crate) enum Colour {
     ///
     /// In either order, the box's indices `2 * p` and `2 * p + 1` differ in colour. So position `p`
     /// is whichever of the two has the right one.
-    Checkerboard { parity: usize },
+    Checkerboard {
+        parity: usize,
+    },
     /// The box's first index, and those that are whole steps from it along each axis.
-    Strided { steps: [NonZeroUsize; MAX_RANK] },
+    Strided {
+        steps: [NonZeroUsize; MAX_RANK],
+    },
 }
 
 /// Indices at consecutive positions that differ along only one axis.
@@ -72,11 +76,13 @@ impl Domain {
     pub(super) fn strided(mut self, steps: &[usize], remainders: &[usize]) -> Result<Self> {
         let mut all_steps = [NonZeroUsize::MIN; MAX_RANK];
         for (axis, (&step, &remainder)) in steps.iter().zip(remainders).enumerate() {
-            all_steps[axis] = NonZeroUsize::new(step).filter(|_| remainder < step).ok_or_else(|| {
-                invalid(format_args!("a stride of {step} has no colour {remainder}"))
-            })?;
+            all_steps[axis] =
+                NonZeroUsize::new(step).filter(|_| remainder < step).ok_or_else(|| {
+                    invalid(format_args!("a stride of {step} has no colour {remainder}"))
+                })?;
             let found = self.starts[axis] % step;
-            let skipped = if found <= remainder { remainder - found } else { step - (found - remainder) };
+            let skipped =
+                if found <= remainder { remainder - found } else { step - (found - remainder) };
             let skipped = skipped.min(self.extents[axis]);
             self.starts[axis] += skipped;
             let left = self.extents[axis] - skipped;
@@ -129,7 +135,8 @@ impl Domain {
     #[inline(always)]
     #[cfg(feature = "cpu")]
     pub fn line_at<const RANK: usize>(&self, position: usize) -> Line {
-        let parity = if let Colour::Checkerboard { parity } = self.colour { Some(parity) } else { None };
+        let parity =
+            if let Colour::Checkerboard { parity } = self.colour { Some(parity) } else { None };
         let spacing = 1 + usize::from(parity.is_some());
         // These count steps from the box's first index, and start with the fastest axis.
         let (mut digits, mut counts, mut rest) = ([0; RANK], [0; RANK], position * spacing);
@@ -190,12 +197,16 @@ mod tests {
                 (whole, |_| true),
                 (whole.checkerboard(0), |[i, j, k]| (i + j + k) % 2 == 0),
                 (whole.checkerboard(1), |[i, j, k]| (i + j + k) % 2 == 1),
-                (whole.strided(&[2, 1, 3], &[0, 0, 2]).unwrap(), |[i, _, k]| i % 2 == 0 && k % 3 == 2),
+                (whole.strided(&[2, 1, 3], &[0, 0, 2]).unwrap(), |[i, _, k]| {
+                    i % 2 == 0 && k % 3 == 2
+                }),
             ];
             for (domain, has_colour) in colours {
                 for is_column_major in [false, true] {
                     let mut expected = Vec::from_iter(all.iter().copied().filter(has_colour));
-                    expected.sort_by_key(|&[i, j, k]| if is_column_major { [k, j, i] } else { [i, j, k] });
+                    expected.sort_by_key(
+                        |&[i, j, k]| if is_column_major { [k, j, i] } else { [i, j, k] },
+                    );
                     let domain = Domain { is_column_major, ..domain };
                     assert_eq!(domain.len, expected.len(), "{domain:?}");
                     for position in 0..domain.len {

@@ -131,7 +131,9 @@ impl<I: Indices> ToDomain for Coloured<I> {
         let whole = self.ranges.to_domain()?;
         match &self.rule {
             Rule::Parity(parity) => Ok(whole.checkerboard(*parity)),
-            Rule::Stride { steps, colour } => whole.strided(steps.coordinates(), colour.coordinates()),
+            Rule::Stride { steps, colour } => {
+                whole.strided(steps.coordinates(), colour.coordinates())
+            }
         }
     }
 }

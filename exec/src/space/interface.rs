@@ -197,8 +197,7 @@ pub trait ExecutionSpace: GraphBackend + CopyBackend + Debug {
         indices: I,
         kernel: impl Kernel<Self, I::Index>,
     ) -> Result<()> {
-        Launch::submit(&TypedLaunch::each(label.as_ref(), &indices, kernel)?, self)
-            .map(drop)
+        Launch::submit(&TypedLaunch::each(label.as_ref(), &indices, kernel)?, self).map(drop)
     }
 
     /// Runs `kernel` on one thread, with index 0.

@@ -23,7 +23,8 @@ pub struct Cells<T, const R: usize> {
 }
 
 impl<T, const R: usize> Cells<T, R> {
-    pub(crate) const EMPTY: Self = Self { first: ptr::null_mut(), extents: [0; R], strides: [0; R] };
+    pub(crate) const EMPTY: Self =
+        Self { first: ptr::null_mut(), extents: [0; R], strides: [0; R] };
 }
 
 #[cold]
@@ -63,7 +64,7 @@ macro_rules! with_atomic {
         }
     };
     ($Cell:ident, $pointer:expr, |$cell:ident| $action:expr) => {{
-        // SAFETY: the pointer comes from `checked_pointer`. The number has the cell's size and is
+        // SAFETY: the pointer has been bounds-checked. The number has the cell's size and is
         // aligned to it, and any other thread that has these numbers accesses them atomically too.
         let $cell = unsafe { &*($pointer as *const std::sync::atomic::$Cell) };
         $action

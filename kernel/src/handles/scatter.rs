@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::cast;
 
-use super::Cells;
+use super::cells::{Cells, out_of_range};
 use crate::Number;
 
 /// A view of numbers that any thread may write at any index. If several threads write the same
@@ -57,8 +57,11 @@ impl<T: Number> Scatter<'_, T> {
     #[inline(always)]
     #[track_caller]
     pub fn set(&self, index: usize, value: T) {
-        let index = [index];
-        let pointer = checked_pointer!(self.cells, index, 1);
+        if index >= self.len() {
+            out_of_range(index, self.len());
+        }
+        // SAFETY: the index was just checked against the length.
+        let pointer = unsafe { element!(self.cells.first, index) };
         with_atomic!(pointer, |cell| cell.store(cast(value), Relaxed));
     }
 }

@@ -67,7 +67,8 @@ fn bind(
     let fits_31_bits = extents.iter().chain(strides).all(|size| size.ty() == Type::U32);
     let (extents, strides) = (widened(extents), widened(strides));
     let usage = Cell::new(Usage {
-        only_at_index: param.kind.is_per_index() || matches!(param.kind, Kind::Slice | Kind::GridParam),
+        only_at_index: param.kind.is_per_index()
+            || matches!(param.kind, Kind::Slice | Kind::GridParam),
         only_adds: param.kind == Kind::Atomics,
     });
     // A row has no element at the kernel's index, even where `row[i]` looks like one.

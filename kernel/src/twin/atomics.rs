@@ -34,6 +34,7 @@ where
     forward! {
         pub fn len() -> usize; is_empty() -> bool; load(index: IndexOf<R>) -> T;
         store(index: IndexOf<R>, value: T) -> ();
+        compare_exchange(index: IndexOf<R>, current: T, new: T) -> Result<T, T>;
         min(index: IndexOf<R>, value: T) -> (); max(index: IndexOf<R>, value: T) -> ();
         min_ignoring_nan(index: IndexOf<R>, value: T) -> ();
         max_ignoring_nan(index: IndexOf<R>, value: T) -> ();
@@ -59,6 +60,20 @@ where
         let view = this.place.view::<T>();
         let (parameter, position) = locate(&view, &index.values(), false);
         Val::scalar(atomic::load(T::TYPE, parameter.address_of(position)))
+    }
+
+    pub fn __method_compare_exchange(
+        &self,
+        this: Receiver<Self>,
+        index: Val<IndexOf<R>>,
+        current: Val<T>,
+        new: Val<T>,
+    ) -> Val<Result<T, T>> {
+        let (view, current, new) = (this.place.view::<T>(), current.value(), new.value());
+        let (parameter, position) = locate(&view, &index.values(), false);
+        let exchange = || atomic::compare_exchange(parameter.address_of(position), current, new);
+        let old = ir::if_else(!ir::has_faulted(), exchange, || current);
+        Val::result(old.to_bits().equals(current.to_bits()), Val::scalar(old), Val::scalar(old))
     }
 
     updates! {

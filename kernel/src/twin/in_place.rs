@@ -12,11 +12,11 @@ use super::slot::Slot;
 use super::val::{Val, dummy};
 use super::view::{TracedView, offset, widened};
 use super::view_methods::{extents_method, forward};
+use crate::Data;
 use crate::arithmetic::integer::wrapping;
 use crate::handles::{Cells, InPlaceCells};
 use crate::index::{IndexOf, Rank};
 use crate::ir::{self, Binary, Type, Value};
-use crate::Data;
 
 #[doc(hidden)]
 impl<T: Data, const R: usize> InPlaceCells<T, R> {
@@ -59,12 +59,14 @@ where
         let position = view.checked_position(&index);
         // An index that is out of bounds has faulted already, so only one that fits matters.
         let ty = if parameter.fits_31_bits { Type::U32 } else { Type::U64 };
-        let distances = iter::zip(&index, &parameter.index).map(|(at, own)| wrapping(Binary::Sub, at.convert(ty), own.convert(ty)));
+        let distances = iter::zip(&index, &parameter.index)
+            .map(|(at, own)| wrapping(Binary::Sub, at.convert(ty), own.convert(ty)));
         let distances: Vec<_> = distances.collect();
         let is_own = are_zero(distances.iter().copied());
         let has_own_colour = match &parameter.colour_steps {
             Some(steps) => {
-                let sizes = distances.into_iter().map(|it| it.min(wrapping(Binary::Sub, it.like(0), it)));
+                let sizes =
+                    distances.into_iter().map(|it| it.min(wrapping(Binary::Sub, it.like(0), it)));
                 are_zero(sizes.zip(steps).map(|(size, step)| size % step.convert(ty)))
             }
             None => are_zero(distances.into_iter().reduce(|a, b| a ^ b).map(|sum| sum & 1)),

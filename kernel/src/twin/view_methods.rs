@@ -34,7 +34,9 @@ macro_rules! extents_method {
 
         pub fn __method_extents(&self, this: Receiver<Self>) -> Val<[usize; R]> {
             let extents = this.place.view::<T>().extents.into_iter();
-            Val::of(&extents.map(|it| it.convert(<usize as crate::Scalar>::TYPE)).collect::<Vec<_>>())
+            Val::of(
+                &extents.map(|it| it.convert(<usize as crate::Scalar>::TYPE)).collect::<Vec<_>>(),
+            )
         }
     };
 }

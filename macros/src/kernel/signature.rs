@@ -39,7 +39,10 @@ pub struct Param {
 
 /// What the launching code passes for a parameter.
 pub enum PassedAs {
-    View { element: TokenStream, rank: TokenStream },
+    View {
+        element: TokenStream,
+        rank: TokenStream,
+    },
     /// A view of these elements, and a view of offsets.
     Segments(TokenStream),
     ByValue(TokenStream),
@@ -110,7 +113,9 @@ fn parameter(
     let ty = peel_type(&input.ty);
     let number = |rank: usize| Some(Literal::usize_unsuffixed(rank).into_token_stream());
     let row_rank = || match rank {
-        MAX_RANK => Err(Error::new_spanned(ty, "with an index of rank 6 a row would need a view of rank 7")),
+        MAX_RANK => {
+            Err(Error::new_spanned(ty, "with an index of rank 6 a row would need a view of rank 7"))
+        }
         _ => Ok(number(rank + 1)),
     };
     let (marker, element, rank) = match (ty, generic_type(ty)) {
@@ -162,7 +167,13 @@ fn parameter(
 
 fn uniform(krate: &Path, name: Ident, ty: &Type) -> Param {
     let marker = at!(ty => #krate::__private::param::Uniform<#ty>);
-    Param { name, marker, passed: PassedAs::ByValue(ty.to_token_stream()), is_narrowed: false, is_lent: false }
+    Param {
+        name,
+        marker,
+        passed: PassedAs::ByValue(ty.to_token_stream()),
+        is_narrowed: false,
+        is_lent: false,
+    }
 }
 
 /// The name of a generic type, and its arguments other than lifetimes.

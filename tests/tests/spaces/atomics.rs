@@ -12,6 +12,8 @@ wakeline_tests::both_spaces!(
     random_programs_on_integers_agree_with_a_plain_variable,
     random_programs_on_floats_agree_with_a_plain_variable,
     contended_updates_lose_nothing,
+    exactly_one_exchange_wins,
+    floats_are_exchanged_by_their_bits,
     a_histogram_of_any_rank_and_layout_counts_each_key,
     a_kernel_that_adds_and_loads_sees_the_view_and_no_copy,
     scattered_bytes_never_mix,
@@ -66,11 +68,17 @@ fn apply<T: Number>(cells: Atomic<T, 2>, at: [usize; 2], code: u32, value: T) ->
             cells.store(at, value);
             value
         }
-        _ => cells.load(at),
+        9 => cells.load(at),
+        // The first always succeeds, and the second does if the cell has the operand.
+        10 => cells.compare_exchange(at, cells.load(at), value).unwrap(),
+        _ => match cells.compare_exchange(at, value, T::ONE) {
+            Ok(_) => T::ZERO,
+            Err(old) => old,
+        },
     }
 }
 
-const CODES: u32 = 10;
+const CODES: u32 = 12;
 
 /// Runs seeded programs of the codes from `first_code`, and compares with `model`, which gives a
 /// cell's new value.
@@ -84,16 +92,25 @@ fn compare<T: Number + Debug, E: ExecutionSpace, K: Kernel<E, [usize; 2]>>(
     let mut random = fastrand::Rng::with_seed(size_of::<T>() as u64);
     let (shape, len) = ([CELLS[0], CELLS[1], STEPS], CELLS[0] * CELLS[1] * STEPS);
     let codes = Vec::from_iter((0..len).map(|_| random.u32(first_code..CODES)));
-    let operands = Vec::from_iter((0..len).map(|_| operand(&mut random)));
+    // Operands repeat, so that exchanges succeed too. Those get no NaN, whose bits are unspecified.
+    let few = [(); 6].map(|()| operand(&mut random));
+    let pick = |&code: &u32| match (code, random.u32(..4)) {
+        (..11, 0) => operand(&mut random),
+        _ => random.choice(few).filter(|it| T::LEAST <= *it).unwrap_or(T::ONE),
+    };
+    let operands = Vec::from_iter(codes.iter().map(pick));
     let (mut expected_log, mut expected_cells) = (Vec::new(), Vec::new());
     for (codes, operands) in codes.chunks(STEPS).zip(operands.chunks(STEPS)) {
         expected_cells.push(codes.iter().zip(operands).fold(T::ZERO, |old, (&code, &value)| {
-            expected_log.push(if code == 8 { value } else { old });
-            match code {
-                3 | 8 => value,
-                9 => old,
-                _ => model(code, old, value),
-            }
+            let (logged, new) = match code {
+                3 | 10 => (old, value),
+                8 => (value, value),
+                11 if old == value => (T::ZERO, T::ONE),
+                9 | 11 => (old, old),
+                _ => (old, model(code, old, value)),
+            };
+            expected_log.push(logged);
+            new
         }));
     }
     let (log, cells) = (exec.view_nd("log", shape)?, any_layout(exec, &mut random, CELLS)?);
@@ -175,6 +192,33 @@ fn contended_updates_lose_nothing<E: ExecutionSpace>(exec: &E) -> Result<()> {
     Ok(())
 }
 
+fn exactly_one_exchange_wins<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    #[kernel]
+    fn claim<T: Integer>(i: usize, owners: Atomic<T>) -> u32 {
+        let me = (1 + i / owners.len()).cast();
+        owners.compare_exchange(i % owners.len(), T::ZERO, me).is_ok() as u32
+    }
+
+    let (words, bytes) = (exec.view::<u64>("words", 1001)?, exec.view::<u8>("bytes", 1001)?);
+    assert_eq!(exec.parallel_reduce("", 0..200_200, Sum, claim(&words))?, 1001);
+    assert_eq!(exec.parallel_reduce("", 0..200_200, Sum, claim(&bytes))?, 1001);
+    assert!(bytes.to_vec()?.iter().all(|owner| (1..=200).contains(owner)));
+    Ok(())
+}
+
+fn floats_are_exchanged_by_their_bits<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    #[kernel]
+    fn exchange(i: usize, cells: Atomic<f32>, current: &f32) {
+        let _ = cells.compare_exchange(i, *current, 1.0);
+    }
+
+    let cells = exec.view_from("cells", &[f32::NAN, -0.0, 0.0])?;
+    let current = exec.view_from("current", &[f32::NAN, 0.0, 0.0])?;
+    exec.parallel_for("", 0..3, exchange(&cells, &current))?;
+    assert_eq!(cells.to_vec()?, [1.0, 0.0, 1.0]);
+    Ok(())
+}
+
 fn a_histogram_of_any_rank_and_layout_counts_each_key<E: ExecutionSpace>(exec: &E) -> Result<()> {
     #[kernel]
     fn count(_i: usize, key: &[usize; 3], counts: Atomic<u32, 3>) {
@@ -237,7 +281,8 @@ fn each_coordinate_is_bounds_checked<E: ExecutionSpace>(exec: &E) -> Result<()> 
     }
 
     for at in [[0, 3], [2, 0], [1, 1 << 32]] {
-        let outcome = exec.parallel_reduce("", 0..1, Sum, peek(&exec.view_nd("cells", [2, 3])?, at));
+        let outcome =
+            exec.parallel_reduce("", 0..1, Sum, peek(&exec.view_nd("cells", [2, 3])?, at));
         assert_fails_with(outcome, KernelFault, &["index out of bounds"]);
     }
     Ok(())

@@ -68,11 +68,15 @@ fn random_colours_visit_each_of_their_indices_once<E: ExecutionSpace>(exec: &E) 
     let mut random = fastrand::Rng::with_seed(2);
     for _ in 0..150 {
         let extents = [(); 3].map(|()| random.usize(1..9));
-        let ranges = extents.map(|extent| random.usize(..=extent / 2)..extent - random.usize(..2).min(extent / 2));
-        let (visits, palette) = (any_layout(exec, &mut random, extents)?, Palette::random(&mut random, ranges, 1..4));
+        let ranges = extents
+            .map(|extent| random.usize(..=extent / 2)..extent - random.usize(..2).min(extent / 2));
+        let (visits, palette) =
+            (any_layout(exec, &mut random, extents)?, Palette::random(&mut random, ranges, 1..4));
         exec.parallel_for("", palette.coloured(), visit_3(&visits))?;
         let mut expected = vec![[0; 4]; visits.len()];
-        palette.indices().for_each(|at| expected[position_of(at, extents)] = [1, at[0], at[1], at[2]]);
+        palette
+            .indices()
+            .for_each(|at| expected[position_of(at, extents)] = [1, at[0], at[1], at[2]]);
         assert_eq!(visits.to_vec()?, expected, "{:?}", palette.coloured());
     }
     Ok(())
@@ -85,7 +89,8 @@ fn a_reduction_joins_a_colour_in_order<E: ExecutionSpace>(exec: &E) -> Result<()
         [key.wrapping_mul(2_654_435_761) | 1, key]
     }
 
-    let join_all = |maps: &mut dyn Iterator<Item = _>| maps.fold(Compose::identity(), Compose::join);
+    let join_all =
+        |maps: &mut dyn Iterator<Item = _>| maps.fold(Compose::identity(), Compose::join);
     let mut random = fastrand::Rng::with_seed(3);
     for _ in 0..20 {
         let ranges = [(); 4].map(|()| random.usize(..3)..random.usize(3..14));
@@ -97,7 +102,8 @@ fn a_reduction_joins_a_colour_in_order<E: ExecutionSpace>(exec: &E) -> Result<()
     for (start, step) in [(0, 2), (5, 7), (1 << 40, 3), (0, 1 << 33)] {
         let range = start..start + 5000;
         let indices = range.clone().filter(|i| i % step == 1);
-        let found = exec.parallel_reduce("", Coloured::stride(range.clone(), step, 1), Compose, map_at())?;
+        let found =
+            exec.parallel_reduce("", Coloured::stride(range.clone(), step, 1), Compose, map_at())?;
         assert_eq!(found, join_all(&mut indices.map(map_at::call)));
         let found = exec.parallel_reduce("", Coloured::red(range.clone()), Compose, map_at())?;
         assert_eq!(found, join_all(&mut range.filter(|i| i % 2 == 0).map(map_at::call)));
@@ -112,7 +118,12 @@ fn five_points([i, j]: [usize; 2], u: InPlace<f64, 2>, f: Grid<f64, 2>) {
 }
 
 /// Sweeps on a space and in a plain loop, and compares.
-fn sweep<E: ExecutionSpace>(exec: &E, u: &View<f64, E, 2>, f: &View<f64, E, 2>, palettes: &[Palette<2>]) -> Result<()> {
+fn sweep<E: ExecutionSpace>(
+    exec: &E,
+    u: &View<f64, E, 2>,
+    f: &View<f64, E, 2>,
+    palettes: &[Palette<2>],
+) -> Result<()> {
     let (mut expected, width) = (rough(u.len()), u.extents()[1]);
     let sources = Vec::from_iter(expected.iter().rev().copied());
     u.copy_from(&expected)?;
@@ -120,7 +131,8 @@ fn sweep<E: ExecutionSpace>(exec: &E, u: &View<f64, E, 2>, f: &View<f64, E, 2>, 
     for palette in palettes {
         exec.parallel_for("", palette.coloured(), five_points(u, f))?;
         for at in palette.indices().map(|[i, j]| i * width + j) {
-            let around = expected[at - width] + expected[at + width] + expected[at - 1] + expected[at + 1];
+            let around =
+                expected[at - width] + expected[at + width] + expected[at - 1] + expected[at + 1];
             expected[at] = 0.5 * expected[at] + 0.125 * (around + sources[at]);
         }
     }
@@ -132,8 +144,10 @@ fn random_sweeps_in_place_agree_with_a_sequential_one<E: ExecutionSpace>(exec: &
     let mut random = fastrand::Rng::with_seed(4);
     for _ in 0..40 {
         let extents = [(); 2].map(|()| random.usize(2..30));
-        let (u, f) = (any_layout(exec, &mut random, extents)?, any_layout(exec, &mut random, extents)?);
-        let palettes = [(); 6].map(|()| Palette::random(&mut random, extents.map(|it| 1..it - 1), 2..4));
+        let (u, f) =
+            (any_layout(exec, &mut random, extents)?, any_layout(exec, &mut random, extents)?);
+        let palettes =
+            [(); 6].map(|()| Palette::random(&mut random, extents.map(|it| 1..it - 1), 2..4));
         sweep(exec, &u, &f, &palettes)?;
     }
     Ok(())
@@ -142,7 +156,11 @@ fn random_sweeps_in_place_agree_with_a_sequential_one<E: ExecutionSpace>(exec: &
 fn a_long_sweep_is_shared_between_threads<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let extents = [1101, 1003];
     let colours = [(None, 0), (None, 1), (Some(([2, 2], [1, 0])), 0)];
-    let palettes = colours.map(|(stride, parity)| Palette { ranges: extents.map(|it| 1..it - 1), stride, parity });
+    let palettes = colours.map(|(stride, parity)| Palette {
+        ranges: extents.map(|it| 1..it - 1),
+        stride,
+        parity,
+    });
     sweep(exec, &exec.view_nd("u", extents)?, &exec.view_nd("f", extents)?, &palettes)?;
     sweep(exec, &exec.view_column_major("u", extents)?, &exec.view_nd("f", extents)?, &palettes)
 }
@@ -165,7 +183,11 @@ fn a_read_faults_exactly_if_it_is_of_another_cell_of_the_colour<E: ExecutionSpac
             if at[0] == 5 {
                 assert_fails_with(outcome, KernelFault, &["index out of bounds"]);
             } else if at != own && palette.has(&at) {
-                assert_fails_with(outcome, KernelFault, &["peek", "another cell of the same colour"]);
+                assert_fails_with(
+                    outcome,
+                    KernelFault,
+                    &["peek", "another cell of the same colour"],
+                );
             } else {
                 assert_eq!(outcome?, position_of(at, extents));
             }
@@ -191,7 +213,11 @@ fn the_own_cell_shows_each_write<E: ExecutionSpace>(exec: &E) -> Result<()> {
     }
 
     let u = exec.view_from("u", &[[1; 3], [2; 3], [3; 3], [4; 3], [5; 3]])?;
-    exec.parallel_for("", Coloured::red(0..5), twice(&u, &exec.view_from("same", &[0, 1, 2, 3, 4])?))?;
+    exec.parallel_for(
+        "",
+        Coloured::red(0..5),
+        twice(&u, &exec.view_from("same", &[0, 1, 2, 3, 4])?),
+    )?;
     assert_eq!(u.to_vec()?, [[3, 4, 2], [2; 3], [5, 8, 4], [4; 3], [5; 3]]);
     Ok(())
 }
@@ -232,7 +258,10 @@ fn graphs_and_functors_take_colours<E: ExecutionSpace>(exec: &E) -> Result<()> {
     assert_eq!(chain.copy.to_vec()?, [0, 5, 6, 7, 6, 0]);
     assert_eq!(chain.u.to_vec()?, [1, 5, 15, 7, 11, 1]);
     holds_only_for("direct", "black", |name| {
-        contains_in_order!(trace, [GraphSubmit, EndFence, BeginParallelFor { name: name }, EndParallelFor])
+        contains_in_order!(
+            trace,
+            [GraphSubmit, EndFence, BeginParallelFor { name: name }, EndParallelFor]
+        )
     });
     Ok(())
 }
@@ -250,8 +279,14 @@ fn misuse_is_refused<E: ExecutionSpace>(exec: &E) -> Result<()> {
         assert_fails_with(too_far, InvalidArgument, &["reaches past view \"u\""]);
         let twice = exec.parallel_for("", Coloured::red(inner()), five_points(&u, &u));
         assert_fails_with(twice, Conflict, &["written as `u` and also passed as `f`"]);
-        for (steps, colour, cause) in [([2, 0], [0, 0], "0 has no colour 0"), ([2, 2], [2, 0], "2 has no colour 2")] {
-            let outcome = exec.parallel_for("", Coloured::stride(inner(), steps, colour), five_points(&u, &f));
+        for (steps, colour, cause) in
+            [([2, 0], [0, 0], "0 has no colour 0"), ([2, 2], [2, 0], "2 has no colour 2")]
+        {
+            let outcome = exec.parallel_for(
+                "",
+                Coloured::stride(inner(), steps, colour),
+                five_points(&u, &f),
+            );
             assert_fails_with(outcome, InvalidArgument, &[cause]);
         }
         assert_fails_with(u.subview(Coloured::red(inner())), InvalidArgument, &["only a launch"]);

@@ -33,7 +33,8 @@ fn random_copies_and_fills_agree_with_a_row_major_model<E: ExecutionSpace>(exec:
             let mut model = Vec::from_iter((0..view.len()).map(|_| random.u16(..)));
             view.copy_from(&model)?;
             for round in 0..4 {
-                let ranges = extents.map(|it| random.usize(..=it / 2)..it - random.usize(..=(it - 1) / 2));
+                let ranges =
+                    extents.map(|it| random.usize(..=it / 2)..it - random.usize(..=(it - 1) / 2));
                 let (part, indices) = (view.subview(ranges.clone())?, indices_in(&ranges));
                 let mut new = Vec::from_iter(indices.iter().map(|_| random.u16(..)));
                 let near = any_layout(exec, &mut random, part.extents())?;
@@ -46,7 +47,10 @@ fn random_copies_and_fills_agree_with_a_row_major_model<E: ExecutionSpace>(exec:
                     2 => exec.deep_copy(&part, &far)?,
                     _ => exec.fill(&part, 7).map(|()| new.fill(7))?,
                 }
-                indices.iter().zip(&new).for_each(|(&at, &it)| model[position_of(at, extents)] = it);
+                indices
+                    .iter()
+                    .zip(&new)
+                    .for_each(|(&at, &it)| model[position_of(at, extents)] = it);
                 assert_eq!(view.to_vec()?, model, "round {round} of {view:?} at {ranges:?}");
                 host.fill(&far, 0)?;
                 exec.deep_copy(&far, &part)?;
@@ -65,20 +69,23 @@ fn random_copies_and_fills_agree_with_a_row_major_model<E: ExecutionSpace>(exec:
 fn kernels_of_rank_six_take_any_layout<E: ExecutionSpace>(exec: &E) -> Result<()> {
     #[kernel]
     fn mirror([a, b, c, d, e, f]: [usize; 6], out: &mut u32, own: &u32, all: Grid<u32, 6>) {
-        *out = own + 100_000 * all[[all.extents()[0] - 1 - a, b, c, d, e, all.extents()[5] - 1 - f]];
+        *out =
+            own + 100_000 * all[[all.extents()[0] - 1 - a, b, c, d, e, all.extents()[5] - 1 - f]];
     }
 
     let mut random = fastrand::Rng::with_seed(6);
     for _ in 0..10 {
         let extents = [(); 6].map(|()| random.usize(1..6));
-        let (out, x) = (any_layout(exec, &mut random, extents)?, any_layout(exec, &mut random, extents)?);
+        let (out, x) =
+            (any_layout(exec, &mut random, extents)?, any_layout(exec, &mut random, extents)?);
         x.copy_from(&Vec::from_iter(0..x.len() as u32))?;
         let ranges = extents.map(|extent| random.usize(..=extent / 3)..extent);
         exec.parallel_for("", ranges.clone(), mirror(&out, &x, &x))?;
         let mut expected = vec![0; x.len()];
         for at @ [a, b, c, d, e, f] in indices_in(&ranges) {
             let other = position_of([extents[0] - 1 - a, b, c, d, e, extents[5] - 1 - f], extents);
-            expected[position_of(at, extents)] = (position_of(at, extents) + 100_000 * other) as u32;
+            expected[position_of(at, extents)] =
+                (position_of(at, extents) + 100_000 * other) as u32;
         }
         assert!(out.to_vec()? == expected, "{out:?}");
     }
@@ -98,7 +105,8 @@ fn a_reduction_keeps_index_order_in_any_layout<E: ExecutionSpace>(exec: &E) -> R
 
     let (mut random, extents) = (fastrand::Rng::with_seed(7), [9, 8, 7, 31]);
     let all = extents.map(|extent| 0..extent);
-    let maps = Vec::from_iter(indices_in(&all).iter().map(|_| [random.u32(..) | 1, random.u32(..99)]));
+    let maps =
+        Vec::from_iter(indices_in(&all).iter().map(|_| [random.u32(..) | 1, random.u32(..99)]));
     let first_least = indices_in(&all)[maps.iter().position(|map| map[1] == 0).unwrap()];
     for view in [exec.view_nd("rows", extents)?, exec.view_column_major("columns", extents)?] {
         view.copy_from(&maps)?;
@@ -127,7 +135,10 @@ fn rows_are_read_and_written_at_each_rank<E: ExecutionSpace>(exec: &E) -> Result
     let out = exec.view_nd("out", [2, 3, 2, 2, 3, 3])?;
     let middle = x.subview([0..2, 0..3, 0..2, 0..2, 0..3, 1..4])?;
     exec.parallel_for("", [0..2, 0..3, 0..2, 0..2, 0..3], reverse(&out, &middle))?;
-    assert_eq!(out.to_vec()?, Vec::from_iter(numbers.chunks(5).flat_map(|it| [it[3], it[2], it[1]])));
+    assert_eq!(
+        out.to_vec()?,
+        Vec::from_iter(numbers.chunks(5).flat_map(|it| [it[3], it[2], it[1]]))
+    );
 
     let table = x.reshape([72, 5])?;
     assert_eq!(exec.parallel_reduce("", 0..5, Sum, diagonal(&table))?, 6 + 12 + 18 + 24);
@@ -145,7 +156,8 @@ fn add_to(_at: [usize; 2], to: &mut u32, from: &u32) {
 
 fn fused_kernels_may_differ_in_layout<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let (extents, all) = ([300, 170], || [0..300, 0..170]);
-    let (rows, columns) = (exec.view_nd("rows", extents)?, exec.view_column_major("columns", extents)?);
+    let (rows, columns) =
+        (exec.view_nd("rows", extents)?, exec.view_column_major("columns", extents)?);
     let more = exec.view_column_major("more", extents)?;
     rows.copy_from(&Vec::from_iter(0..51_000))?;
     (exec.graph_scheduler().schedule())
@@ -169,7 +181,7 @@ fn a_large_column_major_view_crosses_to_and_from_the_host<E: ExecutionSpace>(
         outcome?;
         assert!(view.to_vec()? == numbers);
         assert_eq!(view.transposed().to_vec()?[1], extents[1] as u64);
-        Ok(trace.iter::<BeginFence>().count())
+        Ok(trace.of::<BeginFence>().count())
     };
     assert_eq!([fences([400, 300])?, fences([900, 701])?], [0, 1]);
     Ok(())
@@ -209,7 +221,9 @@ fn a_fault_spoils_only_the_elements_of_its_launch<E: ExecutionSpace>(exec: &E) -
     }
 
     let view = exec.view_column_major("view", [3, 4])?;
-    assert!(exec.parallel_for("", [1..2, 1..3], divide(&view)).and_then(|()| exec.fence("")).is_err());
+    assert!(
+        exec.parallel_for("", [1..2, 1..3], divide(&view)).and_then(|()| exec.fence("")).is_err()
+    );
     for [i, j] in indices_in(&[0..3, 0..4]) {
         let is_valid = view.subview([i..i + 1, j..j + 1])?.to_vec().is_ok();
         assert_eq!(is_valid, !matches!([i, j], [1, 1 | 2]), "at {i}, {j}");

@@ -41,7 +41,8 @@ fn random_segments_are_read_and_written<E: ExecutionSpace>(exec: &E) -> Result<(
         (0..len).for_each(|at| offsets.push(offsets[at] + random.usize(..5)));
         let mut expected = Vec::from_iter((0..offsets[len] + len % 2).map(|_| random.u16(..)));
         let (values, totals) = (exec.view_from("values", &expected)?, exec.view("totals", len)?);
-        let typed = exec.view_from("offsets", &Vec::from_iter(offsets.iter().map(|it| it.cast::<O>())))?;
+        let typed =
+            exec.view_from("offsets", &Vec::from_iter(offsets.iter().map(|it| it.cast::<O>())))?;
         let start = len / 3;
         let covered = exec.parallel_reduce("", start..len, Sum, accumulate((&values, &typed)))?;
         exec.parallel_for("", 0..len, total(&totals, (&values, &typed)))?;
@@ -49,7 +50,9 @@ fn random_segments_are_read_and_written<E: ExecutionSpace>(exec: &E) -> Result<(
         for i in start..len {
             accumulate::call(i, &mut expected[offsets[i]..offsets[i + 1]]);
         }
-        let sum = |ends: &[usize]| expected[ends[0]..ends[1]].iter().map(|&it| u64::from(it)).sum();
+        let sum = |ends: &[usize]| {
+            expected[ends[0]..ends[1]].iter().map(|&it| u64::from(it)).sum::<u64>()
+        };
         assert_eq!(covered, offsets[len] - offsets[start]);
         assert!(values.to_vec()? == expected, "at length {len}");
         assert!(totals.to_vec()?.into_iter().eq(offsets.windows(2).map(sum)), "at length {len}");
@@ -67,7 +70,8 @@ fn random_offsets_fault_exactly_if_they_are_bad<E: ExecutionSpace>(exec: &E) -> 
     for _ in 0..100 {
         let mut offsets = Vec::from_iter((0..8).map(|_| random.u64(..=10)));
         offsets.sort_unstable();
-        offsets[random.usize(..8)] = random.choice([0, 5, 10, 11, (1 << 32) + 5, u64::MAX]).unwrap();
+        offsets[random.usize(..8)] =
+            random.choice([0, 5, 10, 11, (1 << 32) + 5, u64::MAX]).unwrap();
         let range = random.usize(..4)..random.usize(4..8);
         let used = &offsets[range.start..=range.end];
         let is_good = used.is_sorted() && used.iter().all(|&offset| offset <= 10);
@@ -81,7 +85,11 @@ fn random_offsets_fault_exactly_if_they_are_bad<E: ExecutionSpace>(exec: &E) -> 
         for outcome in [read, written.map(drop), values.to_vec().map(drop)] {
             match is_good {
                 true => outcome?,
-                false => assert_fails_with(outcome, KernelFault, &["\"sum\" failed: offsets run backwards or past the end"]),
+                false => assert_fails_with(
+                    outcome,
+                    KernelFault,
+                    &["\"sum\" failed: offsets run backwards or past the end"],
+                ),
             }
         }
     }
@@ -101,7 +109,11 @@ fn overlapping_segments_are_never_handed_out<E: ExecutionSpace>(exec: &E) -> Res
     let offsets = Vec::from_iter((0..len as u32 - 1).chain([0, 1]));
     let (values, offsets) = (exec.view("values", len)?, exec.view_from("offsets", &offsets)?);
     let outcome = exec.parallel_for("", 0..len, refuse((&values, &offsets)));
-    assert_fails_with(outcome.and_then(|()| exec.fence("")), KernelFault, &["offsets run backwards"]);
+    assert_fails_with(
+        outcome.and_then(|()| exec.fence("")),
+        KernelFault,
+        &["offsets run backwards"],
+    );
     Ok(())
 }
 
@@ -123,7 +135,9 @@ fn a_graph_checks_the_offsets_that_it_has_just_computed<E: ExecutionSpace>(exec:
         .parallel_for("offsets", 0..3, space_out(&offsets.subview(1..4)?, 0))
         .parallel_for("label", 0..3, label((&even, &offsets), (&ragged, &fixed)))
         .instantiate()?;
-    for (step, expected) in [(2, Some([2, 2, 3, 3, 0, 0])), (4, None), (3, Some([2, 2, 2, 3, 3, 3]))] {
+    for (step, expected) in
+        [(2, Some([2, 2, 3, 3, 0, 0])), (4, None), (3, Some([2, 2, 2, 3, 3, 3]))]
+    {
         graph.set_argument("offsets", "step", step as u32)?;
         let outcome = graph.submit().and_then(|()| exec.fence(""));
         match expected {
@@ -157,7 +171,10 @@ impl<E: ExecutionSpace> Bipartite<E> {
 fn a_functor_takes_segments_in_a_coloured_launch<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let graph = Bipartite {
         marks: exec.view_from("marks", &[1, 10, 100, 1000])?,
-        neighbours: (exec.view_from("edges", &[1, 3, 0, 3, 0, 2])?, exec.view_from("starts", &[0, 2, 3, 4, 6])?),
+        neighbours: (
+            exec.view_from("edges", &[1, 3, 0, 3, 0, 2])?,
+            exec.view_from("starts", &[0, 2, 3, 4, 6])?,
+        ),
     };
     exec.parallel_for("", Coloured::red(0..4), graph.kernel(Gather))?;
     exec.parallel_for("", Coloured::black(0..4), graph.kernel(Gather))?;
@@ -178,7 +195,11 @@ fn misuse_is_refused<E: ExecutionSpace>(exec: &E) -> Result<()> {
         "cannot launch \"clear\": the range 0..3 needs an offset at 3, and view \"offsets\" (the offsets of `items`) has 3 in all",
     );
     let own_offsets = exec.parallel_for("", 0..2, clear((&offsets, &offsets)));
-    assert_fails_with(own_offsets, Conflict, &["as `items` and also passed as the offsets of `items`"]);
+    assert_fails_with(
+        own_offsets,
+        Conflict,
+        &["as `items` and also passed as the offsets of `items`"],
+    );
     exec.parallel_for("", 0..0, clear((&values, &offsets.subview(0..0)?)))?;
     exec.fence("")
 }

@@ -30,7 +30,9 @@ impl DomainShape {
         match colour {
             Colour::All => {}
             Colour::Checkerboard { parity } => words.extend([*parity as u64]),
-            Colour::Strided { steps } => words.extend(steps[..*rank].iter().map(|it| it.get() as u64)),
+            Colour::Strided { steps } => {
+                words.extend(steps[..*rank].iter().map(|it| it.get() as u64))
+            }
         }
         Self {
             rank: *rank as u8,

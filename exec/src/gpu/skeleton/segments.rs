@@ -11,7 +11,12 @@ use crate::launch::BAD_OFFSETS;
 
 /// The start and the length of the segment between two offsets, for `len` values. If the offsets or
 /// the verdict at `verdict` are bad, this records a fault and gives an empty segment.
-pub(super) fn segment(name: &str, offsets: [Value; 2], len: Value, verdict: Option<Value>) -> [Value; 2] {
+pub(super) fn segment(
+    name: &str,
+    offsets: [Value; 2],
+    len: Value,
+    verdict: Option<Value>,
+) -> [Value; 2] {
     let [start, end] = offsets.map(|offset| offset.convert(Type::U64));
     let is_disjoint = |address| ir::load_lanes(Type::U32, 1, address, true)[0].equals(0);
     let is_good = is_range(start, end, len) & verdict.map_or(Value::bool(true), is_disjoint);

@@ -83,7 +83,11 @@ impl Signature {
         for (window, view) in windows.iter().zip(&views) {
             let layout = &window.layout;
             words.extend([address(window)]);
-            words.extend(layout.strides[usize::from(view.is_column_major)..][..layout.rank - 1].iter().map(widen));
+            words.extend(
+                layout.strides[usize::from(view.is_column_major)..][..layout.rank - 1]
+                    .iter()
+                    .map(widen),
+            );
             words.extend(layout.shape().iter().filter(|_| view.shows_extents).map(widen));
         }
         words.extend(fused.iter().flat_map(|launch| launch.arguments.words.iter().copied()));

@@ -110,7 +110,12 @@ enum ShaderParam {
     Uniform(Binding),
     View(usize),
     /// `verdict` is the address of the verdict on all the offsets, if the values are written.
-    Segment { name: &'static str, values: usize, offsets: usize, verdict: Option<Value> },
+    Segment {
+        name: &'static str,
+        values: usize,
+        offsets: usize,
+        verdict: Option<Value>,
+    },
 }
 
 impl<'a> FusedKernels<'a> {
@@ -161,7 +166,8 @@ impl<'a> FusedKernels<'a> {
     /// elements come first and all their stores last. So the loads overlap, and a later kernel
     /// finds in a register what an earlier one wrote.
     fn run(&self, positions: &[Value], faults: &FaultReporter) -> Vec<Vec<Value>> {
-        let indices: Vec<_> = positions.iter().map(|&position| self.domain.index(position)).collect();
+        let indices: Vec<_> =
+            positions.iter().map(|&position| self.domain.index(position)).collect();
         let load = |index: &Vec<Value>| -> Vec<_> {
             self.views.iter().map(|view| view.is_cached.then(|| view.load(index))).collect()
         };
@@ -217,7 +223,8 @@ impl ShaderView {
     fn new(shape: ViewShape, inputs: &mut Inputs) -> Self {
         let address = inputs.address();
         let mut strides: Vec<_> = (1..shape.rank).map(|_| inputs.size()).collect();
-        strides.insert(if shape.is_column_major { 0 } else { strides.len() }, inputs.constant_size(1));
+        strides
+            .insert(if shape.is_column_major { 0 } else { strides.len() }, inputs.constant_size(1));
         let mut extent = || if shape.shows_extents { inputs.size() } else { Value::u64(u64::MAX) };
         let extents: Vec<_> = (0..shape.rank).map(|_| extent()).collect();
         let len = || extents[1..].iter().fold(extents[0], |len, &extent| len * extent);
