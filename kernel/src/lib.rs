@@ -38,6 +38,7 @@
 //! | Modules | Job | Used by |
 //! |---|---|---|
 //! | `data`, `element`, `number`, `index`, `handles` | the types that kernels work with: [`Data`], [`Number`], [`Index`], [`Grid`] | programs |
+//! | `complex` | `num_complex::Complex` in kernels | programs |
 //! | `reducer` | [`Reducer`] and the built-in reducers | programs |
 //! | `random` | [`Rng`], which is written in the kernel language | programs |
 //! | `body`, [`param`] | what `#[kernel]` implements, and how a kernel takes each parameter | the macros, `wakeline-exec` |
@@ -61,6 +62,8 @@ pub mod arithmetic;
 mod binding;
 mod body;
 pub mod checked;
+#[cfg(feature = "complex")]
+mod complex;
 mod data;
 mod element;
 mod enums;
@@ -164,5 +167,12 @@ pub mod __private {
     /// What a twin is written in.
     pub mod twin {
         pub use crate::twin::*;
+
+        /// The traits that give device code its methods.
+        pub mod traits {
+            #[cfg(feature = "complex")]
+            pub use crate::complex::ComplexMethods as _;
+            pub use crate::twin::traits::*;
+        }
     }
 }

@@ -8,6 +8,7 @@ mod oracle;
 
 mod accuracy;
 mod closures;
+mod complex;
 mod control;
 mod data;
 mod elements;
