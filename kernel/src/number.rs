@@ -6,7 +6,9 @@ use std::ops::*;
 
 use crate::data::Scalar;
 use crate::element::Element;
-use crate::method_table::{float_methods, integer_methods, yielding_float_methods, yielding_integer_methods};
+use crate::method_table::{
+    float_methods, integer_methods, yielding_float_methods, yielding_integer_methods,
+};
 
 /// Turns the rows of a [method table](crate::method_table) into trait methods. `declare` writes
 /// their signatures, and `define` implements them with the primitive type's methods of the same
@@ -201,7 +203,7 @@ pub trait Integer:
     type Unsigned: Integer;
 
     integer_methods!(forward!(declare));
-yielding_integer_methods!(forward!(declare));
+    yielding_integer_methods!(forward!(declare));
 }
 
 macro_rules! integers {
@@ -237,7 +239,7 @@ pub trait Float: Number + Neg<Output = Self> {
     type Bits: Integer;
 
     float_methods!(forward!(declare));
-yielding_float_methods!(forward!(declare));
+    yielding_float_methods!(forward!(declare));
 
     /// The primitive type's `total_cmp`.
     fn total_cmp(&self, other: &Self) -> Ordering;

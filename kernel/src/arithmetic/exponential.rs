@@ -182,29 +182,22 @@ pub fn ln_1p(x: Value) -> Value {
     )
 }
 
-/// `ln(1 + excess)`, or `ln(2 x)` where `x` is so large that the two are the same and computing
-/// `excess` may have overflowed.
-fn area(x: Value, excess: Value) -> Value {
-    let is_large = x.gt(1e9);
-    let logarithm = ln_1p(is_large.select(x, excess));
-    let correction = ir::approximately(|| x.like(consts::LN_2) - x.like(1) / x);
-    is_large.select(logarithm + correction, logarithm)
-}
+// The standard library computes the inverse hyperbolic functions itself, and not with the C library.
+// Its formulas lose digits near one, so the GPU must round at the same steps to agree with the CPU.
 
 pub fn asinh(x: Value) -> Value {
-    let (size, square) = (abs(x), x * x);
-    unless_tiny(x, copysign(area(size, size + divide(square, float::sqrt(square + 1) + 1)), x))
+    let size = abs(x);
+    let inverse = divide(x.like(1), size);
+    let excess = size + divide(size, float::hypot(x.like(1), inverse) + inverse);
+    unless_tiny(x, copysign(ln_1p(excess), x))
 }
 
 pub fn acosh(x: Value) -> Value {
-    let above_one = x - 1;
-    x.ge(1).select(area(x, above_one + float::sqrt(above_one * (x + 1))), f64::NAN)
+    x.ge(1).select(ln(x + float::sqrt(x - 1) * float::sqrt(x + 1)), f64::NAN)
 }
 
 pub fn atanh(x: Value) -> Value {
-    let size = abs(x);
-    let result = copysign(ln_1p(divide(size * 2, x.like(1) - size)) * 0.5, x);
-    unless_tiny(x, size.gt(1).select(x.like(f64::NAN), result))
+    unless_tiny(x, ln_1p(divide(x * 2, x.like(1) - x)) * 0.5)
 }
 
 pub fn powf(x: Value, y: Value) -> Value {

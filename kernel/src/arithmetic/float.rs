@@ -102,7 +102,9 @@ pub(crate) fn next_down(x: Value) -> Value {
 
 /// Halving first keeps a large sum from overflowing, and would lose the last bit of a tiny one.
 pub(crate) fn midpoint(x: Value, y: Value) -> Value {
-    let is_large = magnitude(x).max(magnitude(y)).ge(unsigned(power_of_two(x.ty(), bias(x.ty()).typed(Type::I32))));
+    let is_large = magnitude(x)
+        .max(magnitude(y))
+        .ge(unsigned(power_of_two(x.ty(), bias(x.ty()).typed(Type::I32))));
     is_large.select(x * 0.5 + y * 0.5, (x + y) * 0.5)
 }
 

@@ -25,11 +25,18 @@ pub trait SliceItems<T: Data> {
         this.place.typed::<[T]>().iter()
     }
 
-    fn __method_iter_mut<'a, const N: usize>(&mut self, this: Receiver<[T; N]>) -> Val<Iter<&'a mut T>> {
+    fn __method_iter_mut<'a, const N: usize>(
+        &mut self,
+        this: Receiver<[T; N]>,
+    ) -> Val<Iter<&'a mut T>> {
         this.place.typed::<[T]>().iter_mut()
     }
 
-    fn __method_get<'a, const N: usize>(&self, this: Receiver<[T; N]>, index: Val<usize>) -> Val<Option<&'a T>> {
+    fn __method_get<'a, const N: usize>(
+        &self,
+        this: Receiver<[T; N]>,
+        index: Val<usize>,
+    ) -> Val<Option<&'a T>> {
         get(&this.place, |_| index.value().convert(Type::U64))
     }
 
@@ -81,7 +88,11 @@ impl<T: Data> SliceItems<T> for [T] {
 pub trait ArrayMethods<T: Data, const N: usize>: Sized {
     fn __device_map<F: FnMut(T) -> U, U>(self, change: F) -> [U; N];
 
-    fn __method_map<F: FnMut(T) -> U, U: Data>(self, this: Receiver<[T; N]>, change: Val<F>) -> Val<[U; N]> {
+    fn __method_map<F: FnMut(T) -> U, U: Data>(
+        self,
+        this: Receiver<[T; N]>,
+        change: Val<F>,
+    ) -> Val<[U; N]> {
         let items = this.by_value();
         build(|index| change.0.call(&[items.index(index).read().0]).typed())
     }

@@ -10,6 +10,8 @@ use std::iter::{StepBy, Sum, Take, TakeWhile, Zip};
 use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
 use std::{array, slice};
 
+use super::missing::MissingMethods;
+
 pub trait IntoIter: IntoIterator + Sized {
     #[inline(always)]
     fn __built_in_into_iter(self) -> Self::IntoIter {
@@ -88,6 +90,8 @@ macro_rules! iterators {
     (@each $generics:tt $($Type:ty),*) => {$(iterators!(@one $generics $Type);)*};
     (@one [$($generics:tt)*] $Type:ty) => {
         impl<$($generics)*> IteratorMethods for $Type where Self: Iterator {}
+
+        impl<$($generics)*> MissingMethods for $Type {}
     };
 }
 iterators! {

@@ -25,7 +25,11 @@ fn each<R>(sequence: &Sequence, body: impl FnOnce(Repr, &Turn) -> R) -> R {
     result
 }
 
-fn fold<B: Data>(sequence: &Sequence, initial: Val<B>, step: impl FnOnce(Val<B>, Repr) -> Val<B>) -> Val<B> {
+fn fold<B: Data>(
+    sequence: &Sequence,
+    initial: Val<B>,
+    step: impl FnOnce(Val<B>, Repr) -> Val<B>,
+) -> Val<B> {
     let total = Val::variable(initial);
     each(sequence, |item, _| Val::set(&total, step(total.read(), item)));
     total.read()
@@ -90,7 +94,8 @@ fn extreme_by<I, F>(sequence: &Sequence, is_max: bool, order: Val<F>) -> Val<Opt
 
 fn extreme_by_key<I, F>(sequence: Sequence, is_max: bool, key: Val<F>) -> Val<Option<I>> {
     let key = key.0;
-    let keyed = sequence.map(move |item| Repr::Parts([key.call(&[item.clone().referenced()]), item].into()));
+    let keyed = sequence
+        .map(move |item| Repr::Parts([key.call(&[item.clone().referenced()]), item].into()));
     let part = |pair: &Repr, position: usize| pair.parts()[position].clone();
     let best = extreme::<()>(&keyed, is_max, |a, b| lexicographic(&part(a, 0), &part(b, 0)));
     Val::option(best.0.tag().equals(1), part(&best.0.payload(), 1).typed())
@@ -116,11 +121,13 @@ struct Kept(Repr);
 impl Kept {
     fn like(item: &Repr) -> Self {
         Self(match item {
-            Repr::Slots(_) => {
-                Repr::Slots(Slot::allocate(&Vec::from_iter(item.values().into_iter().map(Value::ty))))
-            }
+            Repr::Slots(_) => Repr::Slots(Slot::allocate(&Vec::from_iter(
+                item.values().into_iter().map(Value::ty),
+            ))),
             Repr::Reference(target) => Self::like(target).0.referenced(),
-            Repr::Parts(parts) => Repr::Parts(parts.iter().map(|part| Self::like(part).0).collect()),
+            Repr::Parts(parts) => {
+                Repr::Parts(parts.iter().map(|part| Self::like(part).0).collect())
+            }
             other => other.not_selectable(),
         })
     }
@@ -203,11 +210,19 @@ impl<I> Iter<I> {
         fold(&taken(this), constant(0), |count, _| Val::scalar(count.value() + 1))
     }
 
-    pub fn __method_any<F: FnMut(I) -> bool>(&mut self, this: Receiver<Self>, test: Val<F>) -> Val<bool> {
+    pub fn __method_any<F: FnMut(I) -> bool>(
+        &mut self,
+        this: Receiver<Self>,
+        test: Val<F>,
+    ) -> Val<bool> {
         Val::scalar(search(this.place.sequence(), |item| holds(&test, item)))
     }
 
-    pub fn __method_all<F: FnMut(I) -> bool>(&mut self, this: Receiver<Self>, test: Val<F>) -> Val<bool> {
+    pub fn __method_all<F: FnMut(I) -> bool>(
+        &mut self,
+        this: Receiver<Self>,
+        test: Val<F>,
+    ) -> Val<bool> {
         Val::scalar(!search(this.place.sequence(), |item| !holds(&test, item)))
     }
 
@@ -242,7 +257,11 @@ impl<I> Iter<I> {
         first(this.place.sequence(), |item| (Value::bool(true), item))
     }
 
-    pub fn __method_find<F: FnMut(&I) -> bool>(&mut self, this: Receiver<Self>, test: Val<F>) -> Val<Option<I>>
+    pub fn __method_find<F: FnMut(&I) -> bool>(
+        &mut self,
+        this: Receiver<Self>,
+        test: Val<F>,
+    ) -> Val<Option<I>>
     where
         I: Keepable,
     {
@@ -256,7 +275,11 @@ impl<I> Iter<I> {
         reduce(&taken(this), |_, item| item)
     }
 
-    pub fn __method_reduce<F: FnMut(I, I) -> I>(self, this: Receiver<Self>, join: Val<F>) -> Val<Option<I>>
+    pub fn __method_reduce<F: FnMut(I, I) -> I>(
+        self,
+        this: Receiver<Self>,
+        join: Val<F>,
+    ) -> Val<Option<I>>
     where
         I: Data,
     {

@@ -135,12 +135,20 @@ impl<I> Iter<I> {
         taken(this).zip(Other::iterator(other).0.sequence().clone()).typed()
     }
 
-    pub fn __method_map<B, F: FnMut(I) -> B>(self, this: Receiver<Self>, change: Val<F>) -> Val<Iter<B>> {
+    pub fn __method_map<B, F: FnMut(I) -> B>(
+        self,
+        this: Receiver<Self>,
+        change: Val<F>,
+    ) -> Val<Iter<B>> {
         let change = change.0;
         taken(this).map(move |item| change.call(&[item])).typed()
     }
 
-    pub fn __method_filter<F: FnMut(&I) -> bool>(self, this: Receiver<Self>, test: Val<F>) -> Val<Self> {
+    pub fn __method_filter<F: FnMut(&I) -> bool>(
+        self,
+        this: Receiver<Self>,
+        test: Val<F>,
+    ) -> Val<Self> {
         let test = test_of(test);
         let filtered = taken(this).filter_map(move |item, turn| {
             turn.skip_if(!test(&item));
@@ -163,11 +171,19 @@ impl<I> Iter<I> {
         filtered.typed()
     }
 
-    pub fn __method_take_while<F: FnMut(&I) -> bool>(self, this: Receiver<Self>, test: Val<F>) -> Val<Self> {
+    pub fn __method_take_while<F: FnMut(&I) -> bool>(
+        self,
+        this: Receiver<Self>,
+        test: Val<F>,
+    ) -> Val<Self> {
         taken(this).take_while(test_of(test)).typed()
     }
 
-    pub fn __method_skip_while<F: FnMut(&I) -> bool>(self, this: Receiver<Self>, test: Val<F>) -> Val<Self> {
+    pub fn __method_skip_while<F: FnMut(&I) -> bool>(
+        self,
+        this: Receiver<Self>,
+        test: Val<F>,
+    ) -> Val<Self> {
         taken(this).skip_while(test_of(test)).typed()
     }
 }

@@ -17,7 +17,9 @@ use super::val::{Val, constant};
 use crate::arithmetic::integer::Overflow::Wraps;
 use crate::arithmetic::{bits, checked, exponential, float, fused, integer, number, trigonometry};
 use crate::ir::{Binary, Type, Value};
-use crate::method_table::{float_methods, integer_methods, yielding_float_methods, yielding_integer_methods};
+use crate::method_table::{
+    float_methods, integer_methods, yielding_float_methods, yielding_integer_methods,
+};
 use crate::{Data, Float, Integer, Number, Scalar};
 
 /// Wraps a method's result, which is one value or two.

@@ -18,11 +18,13 @@
 //! | `option`, `arrays`, `method_trait` | the methods of `Option` and `Result`, and those of slices that give one |
 //! | `call`, `receiver` | function calls and method calls |
 //! | `methods`, `view_methods` | the methods of numbers, and of slices and handles |
-//! | `built_in` | the CPU's side of the methods of iterators |
+//! | `built_in`, `missing` | the CPU's side of the methods of iterators, and errors for those that kernels lack |
+//! | `atomics`, `in_place` | the methods of `Atomic` and `InPlace` |
 //! | `arguments` | a kernel's arguments as `Val`s |
 
 mod arguments;
 mod arrays;
+mod atomics;
 mod built_in;
 mod call;
 mod cast;
@@ -31,10 +33,12 @@ mod consumers;
 mod control;
 mod equality;
 mod for_loop;
+mod in_place;
 mod indexing;
 mod iterator;
 mod method_trait;
 mod methods;
+mod missing;
 pub mod operators;
 mod option;
 mod parts;
@@ -50,6 +54,7 @@ pub use crate::Scalar;
 pub use crate::enums::field_to_bits;
 pub use crate::ir::{Type, is_rejected};
 pub use arguments::Arguments;
+pub use arrays::array_from_fn;
 pub use call::{Call, Callee};
 pub use cast::{Cast, discriminant};
 pub use closure::{ClosureCall, closure, no_result};
@@ -58,12 +63,11 @@ pub use control::{
     panic, unless,
 };
 pub use equality::{ComparedField, equal_fields};
+pub use for_loop::ForLoop;
+pub use iterator::{Iterable, range, range_from, range_inclusive};
 pub use option::message;
 pub use parts::Tuple;
 pub use receiver::Receiver;
-pub use arrays::array_from_fn;
-pub use for_loop::ForLoop;
-pub use iterator::{Iterable, range, range_from, range_inclusive};
 pub use val::{Val, constant, dummy};
 
 /// The traits that give device code its methods. They are all imported as `_`, so a glob import of
@@ -72,15 +76,21 @@ pub mod traits {
     pub use super::arrays::{ArrayMethods as _, SliceItems as _};
     pub use super::built_in::{Contains as _, IntoIter as _, IteratorMethods as _};
     pub use super::methods::{
-        FloatBitsMethods as _, YieldingFloatMethods as _, YieldingIntegerMethods as _, YieldingOrdMethods as _, YieldingSignedMethods as _, YieldingUnsignedMethods as _, FloatOrderMethods as _, PartialOrdMethods as _, FloatMethods as _, HalfMethods as _, IntegerMethods as _,
-        NumberMethods as _, OrdMethods as _, ScalarMethods as _, SignedMethods as _,
-        UnsignedMethods as _,
+        FloatBitsMethods as _, FloatMethods as _, FloatOrderMethods as _, HalfMethods as _,
+        IntegerMethods as _, NumberMethods as _, OrdMethods as _, PartialOrdMethods as _,
+        ScalarMethods as _, SignedMethods as _, UnsignedMethods as _, YieldingFloatMethods as _,
+        YieldingIntegerMethods as _, YieldingOrdMethods as _, YieldingSignedMethods as _,
+        YieldingUnsignedMethods as _,
     };
+    pub use super::missing::MissingMethods as _;
     pub use super::option::{
         BoolMethods as _, BorrowedOptionMethods as _, OptionMethods as _,
         OptionalReferenceMethods as _, OrderingMethods as _, ResultMethods as _,
     };
     pub use super::parts::{OptionalReference as _, WithReferences as _};
-    pub use super::receiver::{ByMut as _, ByOption as _, ByRef as _, BySlice as _, ByValue as _, Detach as _, DetachPlace as _};
+    pub use super::receiver::{
+        ByMut as _, ByOption as _, ByRef as _, BySlice as _, ByValue as _, Detach as _,
+        DetachPlace as _,
+    };
     pub use super::view_methods::SliceMethods as _;
 }

@@ -68,10 +68,12 @@ impl Sequence {
         let overflow = overflow();
         let room = wrapping(Binary::Sub, constant(T::GREATEST).value(), start);
         let room = room.convert(T::TYPE.unsigned()).convert(Type::U64);
-        Self::numbers(start, Value::bool(false), Value::u64(u64::MAX)).wrapped(move |k, turn, item| {
-            overflow.check(|| k.ge(room), "add");
-            item(k, turn)
-        })
+        Self::numbers(start, Value::bool(false), Value::u64(u64::MAX)).wrapped(
+            move |k, turn, item| {
+                overflow.check(|| k.ge(room), "add");
+                item(k, turn)
+            },
+        )
     }
 
     /// What `wrap` makes of the place of each element.
@@ -182,7 +184,10 @@ impl Sequence {
             });
         }
         let wide = self.widened();
-        Self { last: wide.last / step.max(1), ..wide.wrapped(move |k, turn, item| item(k * step, turn)) }
+        Self {
+            last: wide.last / step.max(1),
+            ..wide.wrapped(move |k, turn, item| item(k * step, turn))
+        }
     }
 
     pub fn skip(self, count: Value) -> Self {
@@ -250,7 +255,8 @@ impl Sequence {
         let first = self.widened().at_least(second.access);
         let (is_empty, last) = (first.is_empty | second.is_empty, first.last.min(second.last));
         let is_reversible = first.access == Access::Pure;
-        let pairs = first.wrapped(move |k, turn, item| Repr::joined(&[item(k, turn), second.item(k, turn)]));
+        let pairs = first
+            .wrapped(move |k, turn, item| Repr::joined(&[item(k, turn), second.item(k, turn)]));
         Self { is_empty, last, is_reversible, ..pairs }
     }
 }

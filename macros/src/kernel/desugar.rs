@@ -33,7 +33,8 @@ fn function_as_closure(
         "fold" | "reduce" | "min_by" | "max_by" => 2,
         "map" | "map_or" | "map_err" | "and_then" | "filter" | "filter_map" | "take_while"
         | "skip_while" | "for_each" | "any" | "all" | "position" | "find" | "find_map"
-        | "min_by_key" | "max_by_key" | "is_some_and" | "is_none_or" | "is_ok_and" | "is_err_and" => 1,
+        | "min_by_key" | "max_by_key" | "is_some_and" | "is_none_or" | "is_ok_and"
+        | "is_err_and" => 1,
         _ => return None,
     };
     let arguments: Vec<_> = (0..parameters).map(names::argument).collect();

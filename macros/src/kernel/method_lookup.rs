@@ -15,9 +15,10 @@ use syn::{Block, Expr, FnArg, Ident, Macro, Path, Signature, Token, parse_quote}
 
 use super::classify::{is_associated, is_built_in};
 use super::desugar::desugar;
-use super::yielding::is_yielding;
 use super::names;
 use super::syntax::{force_inline, last_name, output_type, receiver_mode, turbofish};
+use super::unknown_methods::Called;
+use super::yielding::is_yielding;
 
 /// Generates the entry points of `owner::function`. `prefix` holds the attributes and the
 /// visibility of each.
@@ -73,26 +74,29 @@ pub fn redirect(krate: &Path, signature: &Signature, body: &mut Block) {
     if signature.constness.is_some() {
         return;
     }
-    let mut redirector = Redirector { renamed: 0 };
+    let mut redirector = Redirector::default();
     redirector.visit_block_mut(body);
     if redirector.renamed > 0 {
         let import = parse_quote! {
             #[allow(unused_imports)]
             use #krate::__private::twin::traits::*;
         };
-        body.stmts.insert(0, import);
+        let explanations = syn::Item::Verbatim(redirector.called.explanations());
+        body.stmts.splice(0..0, [import, syn::Stmt::Item(explanations)]);
     }
 }
 
 /// Renames calls in the code that the twin translates. It skips constants and nested items, which
 /// the host evaluates for the CPU and the GPU alike.
+#[derive(Default)]
 struct Redirector {
     renamed: usize,
+    called: Called,
 }
 
 impl Redirector {
     fn rename(&mut self, function: &mut Ident) {
-        *function = names::cpu_method(function);
+        *function = self.called.note(function, names::cpu_method);
         self.renamed += 1;
     }
 
@@ -171,7 +175,8 @@ impl VisitMut for Redirector {
             Expr::MethodCall(call) => {
                 self.visit_expr_mut(&mut call.receiver);
                 if is_yielding(&call.method) {
-                    let (receiver, detached) = (&call.receiver, Ident::new("__detached", call.method.span()));
+                    let (receiver, detached) =
+                        (&call.receiver, Ident::new("__detached", call.method.span()));
                     *call.receiver = parse_quote!(#receiver.#detached());
                 }
                 if is_built_in(call) {

@@ -23,7 +23,9 @@ pub fn check(signature: &Signature) -> Result<()> {
     match signature.receiver().map(|receiver| &receiver.kind) {
         Some(ReceiverKind::Reference(.., Some(_))) if is_yielding(name) => Err(Error::new_spanned(
             name,
-            format!("numbers have a `{name}` too, so in a kernel it cannot take `&mut self`: rename it"),
+            format!(
+                "numbers have a `{name}` too, so in a kernel it cannot take `&mut self`: rename it"
+            ),
         )),
         _ => Ok(()),
     }

@@ -43,12 +43,12 @@ fn hash(total: usize, n: usize) -> usize {
 }
 
 fn adaptors_call_closures_as_rust_does<E: ExecutionSpace>(exec: &E) {
-    let table = noted!(|a, b, log|
-        (a..7).map(|n| note(log, n) * 2).rev().fold(0, hash),
+    let table = noted!(
+        |a, b, log| (a..7).map(|n| note(log, n) * 2).rev().fold(0, hash),
         (a..7).map(|n| note(log, n)).skip(b).fold(0, hash),
         (a..7).map(|n| note(log, n)).take(b).fold(0, hash),
         (a..7).map(|n| note(log, n)).step_by(b).take(2).fold(0, hash),
-        (a..7).map(|n| note(log, n)).skip(2).take(b).fold(0, hash),
+        (a..12).map(|n| note(log, n)).skip(2).take(b).fold(0, hash),
         (a..7).map(|n| note(log, n)).enumerate().rev().fold(0, |sum, (k, n)| hash(sum, k * n)),
         (a..9).filter(|&n| note(log, n) % 3 != b).rev().skip(1).step_by(2).fold(0, hash),
         (a..).filter(|&n| note(log, n) % 3 == 1).take(b).fold(0, hash),
@@ -74,8 +74,8 @@ fn adaptors_call_closures_as_rust_does<E: ExecutionSpace>(exec: &E) {
 }
 
 fn consumers_stop_where_rust_does<E: ExecutionSpace>(exec: &E) {
-    let table = noted!(|a, b, log|
-        (a..7).any(|n| note(log, n) == b).into(),
+    let table = noted!(
+        |a, b, log| (a..7).any(|n| note(log, n) == b).into(),
         (a..7).all(|n| note(log, n) != b).into(),
         (a..7).filter(|n| n % 2 == 1).position(|n| note(log, n) >= b).unwrap_or(99),
         (a..7).find(|&n| note(log, n) > b).unwrap_or(99),
@@ -116,7 +116,11 @@ fn items_may_hold_references<E: ExecutionSpace>(exec: &E) {
             x.iter().zip(y).map(|(x, y)| x * y).sum(),
             at as f64 + peak,
             f64::from(*keys.iter().min().unwrap() + keys.iter().max().unwrap_or(&7)),
-            x.iter().filter(|x| **x > 0.0).copied().min_by(|a, b| a.partial_cmp(b).unwrap()).unwrap_or(9.0),
+            x.iter()
+                .filter(|x| **x > 0.0)
+                .copied()
+                .min_by(|a, b| a.partial_cmp(b).unwrap())
+                .unwrap_or(9.0),
             y.into_iter().rev().position(|y| y < 0.0).map_or(-1.0, |k| k as f64),
             x[1..].iter().find(|&&x| x < 0.0).map_or(0.25, |x| x - 1.0),
             from + to,
@@ -135,7 +139,11 @@ fn sums_overflow_and_keep_the_sign_of_zero<E: ExecutionSpace>(exec: &E) {
     let function = function!(|[a, b, len]: [u8; 3]| -> [u32; 3] {
         let len = usize::from(len.min(2));
         let zeros = [-0.0_f32; 2];
-        [total(&[a, b][..len]).into(), (1..b).product::<u8>().into(), total(&zeros[..len]).to_bits()]
+        [
+            total(&[a, b][..len]).into(),
+            (1..b).product::<u8>().into(),
+            total(&zeros[..len]).to_bits(),
+        ]
     });
     agree(exec, combinations(&[0, 1, 6, 255]), function);
 }
@@ -227,7 +235,8 @@ fn an_order_that_has_no_single_loop_is_right_or_an_error<E: ExecutionSpace>(exec
         }
     }
 
-    let reversed = function!(|n: usize| -> usize { (0..n).map(|k| k + 1).skip(1).rev().fold(0, hash) });
+    let reversed =
+        function!(|n: usize| -> usize { (0..n).map(|k| k + 1).skip(1).rev().fold(0, hash) });
     check(exec, "put the closure later", reversed);
     let zipped = function!(|n: usize| -> usize {
         (0..n).zip((0..n).filter(|k| k % 2 == 1)).map(|(a, b)| a * b).sum()

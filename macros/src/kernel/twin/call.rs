@@ -10,9 +10,9 @@ use syn::{
 use super::pattern::{field_selector, variant_test};
 use super::translator::{Translator, operation};
 use crate::kernel::classify::{is_associated, is_built_in};
-use crate::kernel::yielding::is_yielding;
 use crate::kernel::names;
 use crate::kernel::syntax::{at, is_capitalized, last_name, peel_parens};
+use crate::kernel::yielding::is_yielding;
 
 /// Generates the `Callee` that identifies what `function` resolves to here, when it is called with
 /// the types of these `Val`s.
@@ -38,8 +38,8 @@ impl Translator {
         let mut twin = path.clone();
         let last = twin.path.segments.last_mut().expect("a path has a name");
         if is_associated(path, !call.args.is_empty()) {
+            last.ident = self.called.note(function, names::twin);
             let arguments = call.args.iter().map(|argument| self.argument(argument));
-            last.ident = names::twin(function);
             return at!(call => #twin(#(#arguments),*));
         }
         let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
@@ -60,7 +60,9 @@ impl Translator {
 
     pub fn method_call(&mut self, call: &ExprMethodCall) -> TokenStream {
         if is_built_in(call) {
-            if let (Expr::Range(range), Some(item)) = (peel_parens(&call.receiver), call.args.first()) {
+            if let (Expr::Range(range), Some(item)) =
+                (peel_parens(&call.receiver), call.args.first())
+            {
                 let item = self.operand(item);
                 return self.range_test(range, item);
             }
@@ -68,8 +70,11 @@ impl Translator {
             return at!(call.method => __twin::Iterable::iterator(#items));
         }
         let detach = is_yielding(&call.method).then(|| at!(call.method => .detached()));
-        let (receiver, twin, generics) =
-            (self.place(&call.receiver), names::twin_method(&call.method), &call.turbofish);
+        let (receiver, twin, generics) = (
+            self.place(&call.receiver),
+            self.called.note(&call.method, names::twin_method),
+            &call.turbofish,
+        );
         let read_now = (!call.args.is_empty()).then(|| quote!(.read_now()));
         let arguments = call.args.iter().map(|argument| match peel_parens(argument) {
             Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) if call.method == "expect" => {

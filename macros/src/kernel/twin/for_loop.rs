@@ -23,7 +23,8 @@ impl Translator {
     pub fn range(&mut self, range: &ExprRange) -> TokenStream {
         let constructor = match (&range.start, &range.end) {
             (None, _) => {
-                let advice = "in a kernel, a range with no start goes in `x[..]` or before `.contains`";
+                let advice =
+                    "in a kernel, a range with no start goes in `x[..]` or before `.contains`";
                 return compile_error(range, advice);
             }
             (_, None) => quote!(range_from),
