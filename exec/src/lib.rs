@@ -115,5 +115,6 @@ pub mod __private {
 
     #[cfg(feature = "gpu")]
     pub use crate::gpu::wait_for_all as wait_for_gpu;
+    pub use crate::space::{FieldArguments, OwnsViews};
     pub use crate::{Bound, ExecutionSpace, View};
 }

@@ -5,7 +5,9 @@
 //! marker says. For example, `fn axpy(i: usize, y: &mut f64, a: f64)` has the list
 //! `(ElementMut<f64, 1>, (Uniform<f64>, ()))`.
 
+use std::borrow::Cow;
 use std::marker::PhantomData;
+use std::slice;
 
 use crate::ir::Type;
 use crate::{Atomic, Data, Element, ElementLayout, Grid, InPlaceCells, Index, Number, Scatter};
@@ -16,9 +18,15 @@ pub trait Param: SealedParam + 'static {
     /// The argument that the function receives on the CPU.
     type Host<'a>;
 
-    /// Appends one description for each marker.
-    fn describe(all: &mut Vec<Description>);
+    /// How many views and values it stands for.
+    const COUNT: u16 = 1;
+
+    /// Appends a description of each of those. It takes one of the `names` for each marker.
+    fn describe(names: &mut Names, all: &mut Vec<Description>);
 }
+
+/// The names of parameters or fields, in order.
+pub type Names = slice::Iter<'static, &'static str>;
 
 /// Keeps other crates from adding markers, since unsafe code builds each marker's argument from a
 /// view's memory.
@@ -58,6 +66,8 @@ rows!(usize: 2, [usize; 2]: 3, [usize; 3]: 4, [usize; 4]: 5, [usize; 5]: 6,);
 /// What a marker says, as a run-time value.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Description {
+    /// The parameter's name. A field of a struct of views is `parameter.field`.
+    pub name: Cow<'static, str>,
     /// How the kernel takes this parameter.
     pub kind: Kind,
     /// The view's rank, or 0 for a parameter passed by value.
@@ -140,9 +150,10 @@ macro_rules! markers {
         impl<T: $Bound $(, const $N: $Const)?> Param for $Marker<T $(, $N)?> {
             type Host<'a> = $Host;
 
-            fn describe(all: &mut Vec<Description>) {
+            fn describe(names: &mut Names, all: &mut Vec<Description>) {
                 let element = element_layout!($Bound T);
-                all.push(Description { kind: Kind::$Marker, rank: $rank, types: T::types(), element });
+                let name = Cow::Borrowed(*names.next().expect("each marker has a name"));
+                all.push(Description { name, kind: Kind::$Marker, rank: $rank, types: T::types(), element });
             }
         }
     )*};
@@ -184,8 +195,8 @@ impl<T> SealedParam for SliceAtIndex<T> {}
 impl<T: Element> Param for SliceAtIndex<T> {
     type Host<'a> = SlicePart<'a, T>;
 
-    fn describe(all: &mut Vec<Description>) {
-        Slice::<T>::describe(all);
+    fn describe(names: &mut Names, all: &mut Vec<Description>) {
+        Slice::<T>::describe(names, all);
     }
 }
 
@@ -197,12 +208,55 @@ pub struct SlicePart<'a, T> {
     pub start: usize,
 }
 
+/// A `#[device]` struct with a lifetime, whose fields are whole views and values.
+///
+/// # Safety
+/// Only `#[device]` may implement it. `Fields` and `NAMES` list the fields in order, and no field's
+/// argument depends on the kernel's index.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a struct of views",
+    note = "a parameter whose type has a lifetime must be a `#[device]` struct"
+)]
+pub unsafe trait ViewStruct: Copy {
+    /// The markers of its fields.
+    type Fields: Param;
+    /// The same struct with another lifetime.
+    type Borrowing<'a>: Copy;
+
+    /// The names of its fields.
+    const NAMES: &'static [&'static str];
+
+    /// The struct with these fields.
+    fn assemble<'a>(fields: <Self::Fields as Param>::Host<'a>) -> Self::Borrowing<'a>;
+}
+
+/// A [`ViewStruct`]. It stands for all its fields, as if each were a parameter.
+pub struct Struct<S>(PhantomData<S>);
+
+impl<S> SealedParam for Struct<S> {}
+
+impl<I: Index, S: ViewStruct<Fields: Fits<I>> + 'static> Fits<I> for Struct<S> {}
+
+impl<S: ViewStruct + 'static> Param for Struct<S> {
+    type Host<'a> = S::Borrowing<'a>;
+
+    const COUNT: u16 = S::Fields::COUNT;
+
+    fn describe(names: &mut Names, all: &mut Vec<Description>) {
+        let (whole, first) = (names.next().expect("each marker has a name"), all.len());
+        S::Fields::describe(&mut S::NAMES.iter(), all);
+        all[first..].iter_mut().for_each(|it| it.name = format!("{whole}.{}", it.name).into());
+    }
+}
+
 impl SealedParam for () {}
 
 impl Param for () {
     type Host<'a> = ();
 
-    fn describe(_: &mut Vec<Description>) {}
+    const COUNT: u16 = 0;
+
+    fn describe(_: &mut Names, _: &mut Vec<Description>) {}
 }
 
 impl<First, Rest> SealedParam for (First, Rest) {}
@@ -210,8 +264,10 @@ impl<First, Rest> SealedParam for (First, Rest) {}
 impl<First: Param, Rest: Param> Param for (First, Rest) {
     type Host<'a> = (First::Host<'a>, Rest::Host<'a>);
 
-    fn describe(all: &mut Vec<Description>) {
-        First::describe(all);
-        Rest::describe(all);
+    const COUNT: u16 = First::COUNT + Rest::COUNT;
+
+    fn describe(names: &mut Names, all: &mut Vec<Description>) {
+        First::describe(names, all);
+        Rest::describe(names, all);
     }
 }

@@ -8,7 +8,7 @@ use crate::analysis::{Analysis, cached};
 use crate::checked::{Checked, OVERFLOW, is_checked};
 use crate::data::{Data, constants};
 use crate::ir::{self, Type, Value, Variable};
-use crate::param::{Description, Kind, Param};
+use crate::param::{Description, Kind, Names, Param};
 use crate::twin::{Arguments, Val};
 use crate::{Binding, Body, Index, Reducer};
 
@@ -21,10 +21,10 @@ pub struct Program {
     /// The function's name.
     pub name: &'static str,
     /// The names of the parameters after the index.
-    pub param_names: &'static [&'static str],
+    param_names: &'static [&'static str],
     /// The rank of the index.
     pub rank: usize,
-    describe: fn(&mut Vec<Description>),
+    describe: fn(&mut Names, &mut Vec<Description>),
     trace: fn(&mut Arguments) -> Vec<Value>,
 }
 
@@ -44,14 +44,14 @@ impl Program {
     /// How the kernel takes each parameter after the index.
     pub fn params(&self) -> Vec<Description> {
         let mut params = Vec::new();
-        (self.describe)(&mut params);
+        (self.describe)(&mut self.param_names.iter(), &mut params);
         params
     }
 
     /// Appends the kernel's body, for one index, to the shader being built. Returns the scalars of
     /// its result.
     pub fn trace(&self, index: &[Value], bindings: &[Binding]) -> Vec<Value> {
-        (self.trace)(&mut Arguments::new(self.param_names, &self.params(), index, bindings))
+        (self.trace)(&mut Arguments::new(&self.params(), index, bindings))
     }
 
     /// What tracing the body reveals. It is worked out once for each process.
@@ -76,8 +76,7 @@ impl Program {
                 },
             };
             let bindings: Vec<_> = params.iter().map(bind).collect();
-            let mut arguments =
-                Arguments::new(self.param_names, &params, &sizes(self.rank), &bindings);
+            let mut arguments = Arguments::new(&params, &sizes(self.rank), &bindings);
             (self.trace)(&mut arguments);
             usage = arguments.usage();
         });

@@ -17,6 +17,8 @@
 mod backend;
 mod bins;
 mod borrow;
+#[cfg(feature = "ndarray")]
+mod borrow_array;
 mod call;
 mod checked;
 mod closure;

@@ -109,7 +109,7 @@ pub(super) fn plan_launch<E: LaunchBackend, S>(
         Planner { address, compile, limits, kernels, kernel_words, verdicts: 0, threads, plan };
     planner.check_offsets(last)?;
     match (last.kind, last.operator) {
-        (LaunchKind::Reduce, Some(&operator)) => planner.reduce(all, operator, last)?,
+        (LaunchKind::Reduce, Some(&operator)) => planner.reduce(all, operator, fused)?,
         (LaunchKind::Scan { inclusive }, Some(&operator)) => {
             let output = &last.outputs[0];
             let skipped = last.domain.starts[0].wrapping_mul(output.buffer.element_bytes);
@@ -174,6 +174,7 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
             } else {
                 LOAD_BATCH
             };
+            self.chunk(all, fused, 0);
             let items = items.next_multiple_of(BINNED_ITEMS_MULTIPLE).min(MAX_ITEMS);
             return self.step(
                 Skeleton::Binned { batch },
@@ -182,21 +183,40 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
                 [Word::Plain(items)],
             );
         }
-        let is_batched = all.len >= MIN_BATCHED_INDICES && !self.kernels.has_loops();
-        let items = if is_batched { LOAD_BATCH } else { 1 };
+        let items = if self.is_batched(all) { LOAD_BATCH } else { 1 };
+        // A tile is one chunk here, so nothing is staged twice in one place.
+        let items = self.chunk(all, fused, self.limits.shared_bytes).unwrap_or(items);
         self.step(Skeleton::Each { items }, all, self.tiles(all, items.into()), [])
+    }
+
+    fn is_batched(&self, all: Input) -> bool {
+        all.len >= MIN_BATCHED_INDICES && !self.kernels.has_loops()
+    }
+
+    /// The indices that each thread takes in a chunk, if the launch gains from chunks. The items of
+    /// each thread must then be a multiple of that. Staging may take `shared_bytes`.
+    fn chunk(&mut self, all: Input, fused: &[&Launch<'_, E>], shared_bytes: u32) -> Option<u32> {
+        let room = (self.threads, shared_bytes.into());
+        self.is_batched(all).then(|| self.kernels.give_chunks(fused, self.address, room))?
     }
 
     fn reduce(
         &mut self,
         mut input: Input,
         operator: ErasedReducer,
-        last: &Launch<'_, E>,
+        fused: &[&Launch<'_, E>],
     ) -> Result<()> {
-        let types = operator.types();
+        let (types, last) = (operator.types(), fused[fused.len() - 1]);
         let value_bytes = types.iter().map(|ty| u64::from(ty.in_words().size())).sum::<u64>();
         self.fit_threads(|threads| u64::from(threads) * value_bytes)?;
         let mut items = self.items_to_reduce(input.len);
+        // Chunks depend on the views' addresses, and so must not decide how floats round.
+        if operator.commutative
+            && !types.iter().any(|ty| ty.is_float())
+            && let Some(chunk) = self.chunk(input, fused, 0)
+        {
+            items = items.next_multiple_of(chunk.into());
+        }
         while self.tiles(input, items) > 1 {
             input = self.reduce_tiles(input, operator, items)?;
             items = PARTIALS_PER_THREAD;

@@ -13,6 +13,12 @@ pub(crate) const DEFAULT_THREADS: u32 = 256;
 /// How many elements a thread loads before it uses the first, to keep the memory busy.
 pub(crate) const LOAD_BATCH: u32 = 4;
 
+/// How many bytes of a view a thread loads at once, if it takes its indices in chunks.
+pub(crate) const CHUNK_BYTES_PER_THREAD: u32 = 32;
+
+/// The most indices that a thread takes in one chunk. Each is a copy of the kernel.
+pub(crate) const MAX_CHUNK_ITEMS: u32 = 16;
+
 /// From this length on, a device is full even if each thread takes a batch of indices.
 pub(crate) const MIN_BATCHED_INDICES: u64 = 1 << 20;
 

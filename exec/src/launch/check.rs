@@ -112,7 +112,7 @@ impl<E: LaunchBackend> Launch<'_, E> {
         match self.arguments.views.get(at).zip(self.program) {
             Some((view, program)) => {
                 let part = if view.kind == Kind::Offsets { "the offsets of " } else { "" };
-                format!("{part}`{}`", program.param_names[usize::from(view.position)])
+                format!("{part}`{}`", program.params()[usize::from(view.position)].name)
             }
             None => "the output".into(),
         }

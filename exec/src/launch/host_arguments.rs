@@ -8,13 +8,14 @@
 //! for the whole domain, and `move_to` tells the compiler the result. For a stencil whose domain
 //! has a margin within a `Grid`, that covers the index and its direct neighbours.
 
+use std::mem::MaybeUninit;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::{hint, ptr, slice};
 
 use wakeline_kernel::param::{
     Atomics, ElementMut, ElementRef, GridParam, InPlaceParam, Param, RowMut, RowRef, Scatters,
-    Slice, SliceAtIndex, SlicePart, Uniform,
+    Slice, SliceAtIndex, SlicePart, Struct, Uniform, ViewStruct,
 };
 use wakeline_kernel::{
     Atomic, Cells, Coordinates, Data, Element, Grid, InPlaceCells, MAX_RANK, Number, Scatter,
@@ -411,6 +412,29 @@ impl<T: Data> HostParam for Uniform<T> {
     unsafe fn bind(value: &T, to: *mut Self::Host<'_>) {
         // SAFETY: `to` is writable, and a `T` is `Copy`, so the assignment drops nothing.
         unsafe { *to = *value }
+    }
+}
+
+impl<S: ViewStruct<Fields: HostParam> + 'static> HostParam for Struct<S> {
+    type Loaded = <S::Fields as HostParam>::Loaded;
+
+    #[inline(always)]
+    fn load(
+        host_views: &mut slice::Iter<'_, HostView>,
+        words: &mut slice::Iter<'_, u64>,
+    ) -> Self::Loaded {
+        S::Fields::load(host_views, words)
+    }
+
+    #[inline(always)]
+    unsafe fn bind(loaded: &Self::Loaded, to: *mut Self::Host<'_>) {
+        let mut fields = MaybeUninit::uninit();
+        // SAFETY: both places are writable. No field of a `ViewStruct` depends on the index, so
+        // `bind` writes them all.
+        unsafe {
+            S::Fields::bind(loaded, fields.as_mut_ptr());
+            *to = S::assemble(fields.assume_init());
+        }
     }
 }
 

@@ -40,11 +40,10 @@ impl<'v> ArgumentUpdate<'v> {
     }
 
     fn first_word<E: LaunchBackend>(&self, launch: &Launch<'_, E>) -> Result<usize, String> {
-        let (names, params) =
-            launch.program.map(|it| (it.param_names, it.params())).unwrap_or_default();
+        let params = launch.program.map(|it| it.params()).unwrap_or_default();
         let mut first_word = 0;
-        for (name, param) in names.iter().zip(params).filter(|(_, it)| it.kind == Kind::Uniform) {
-            if *name != self.parameter {
+        for param in params.into_iter().filter(|it| it.kind == Kind::Uniform) {
+            if param.name != self.parameter {
                 first_word += param.types.len();
             } else if param.types == self.types {
                 return Ok(first_word);

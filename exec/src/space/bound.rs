@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use wakeline_kernel::param::{self, Kind};
+use wakeline_kernel::param::{self, Kind, Param};
 use wakeline_kernel::{Body, Data, Element, Number, Offset};
 
 use super::interface::{ExecutionSpace, Kernel, View};
@@ -143,12 +143,12 @@ impl<E: Backend> AsArgument<(), E> for () {
     }
 }
 
-impl<E: Backend, P, Ps, First: AsArgument<P, E>, Rest: AsArgument<Ps, E>> AsArgument<(P, Ps), E>
-    for (First, Rest)
+impl<E: Backend, P: Param, Ps, First: AsArgument<P, E>, Rest: AsArgument<Ps, E>>
+    AsArgument<(P, Ps), E> for (First, Rest)
 {
     #[inline(always)]
     fn pass(self, position: u16) -> impl FnOnce(&mut Arguments<E>) {
-        let (first, rest) = (self.0.pass(position), self.1.pass(position + 1));
+        let (first, rest) = (self.0.pass(position), self.1.pass(position + P::COUNT));
         #[inline(always)]
         move |all| {
             first(all);

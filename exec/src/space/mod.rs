@@ -13,7 +13,9 @@ mod host_slice;
 mod interface;
 mod target;
 mod view;
+mod view_struct;
 
 pub use bound::Bound;
 pub use host_slice::{HostSlice, HostSliceMut};
 pub use interface::{ExecutionSpace, Kernel, Scan, Target, View};
+pub use view_struct::{FieldArguments, OwnsViews};

@@ -18,20 +18,15 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub(crate) fn new(
-        names: &[&'static str],
-        params: &[Description],
-        index: &[Value],
-        bindings: &[Binding],
-    ) -> Self {
+    pub(crate) fn new(params: &[Description], index: &[Value], bindings: &[Binding]) -> Self {
         assert_eq!(params.len(), bindings.len());
         let promised = |at: Value| if at.fits_u32() { at.bounded(0..=i32::MAX.into()) } else { at };
         let index: Vec<_> = widened(index).into_iter().map(promised).collect();
         let usize_type = <usize as crate::data::Scalar>::TYPE;
         let coordinates: Vec<_> = index.iter().map(|at| at.convert(usize_type)).collect();
-        let bound = names.iter().zip(params).zip(bindings);
+        let bound = params.iter().zip(bindings);
         let (mut reprs, views): (Vec<_>, _) =
-            bound.map(|((name, param), binding)| bind(name, param, &index, binding)).unzip();
+            bound.map(|(param, binding)| bind(param, &index, binding)).unzip();
         reprs.insert(0, Repr::of(&coordinates));
         Self { reprs: reprs.into_iter(), views }
     }
@@ -48,7 +43,6 @@ impl Arguments {
 }
 
 fn bind(
-    name: &'static str,
     param: &Description,
     index: &[Value],
     binding: &Binding,
@@ -74,7 +68,6 @@ fn bind(
     // A row has no element at the kernel's index, even where `row[i]` looks like one.
     let own = own.filter(|_| !param.kind.is_row());
     let view = Rc::new(ViewArgument {
-        name,
         description: param.clone(),
         address,
         index: index.to_vec(),
@@ -103,7 +96,7 @@ fn bind(
         Kind::InPlaceParam => {
             Repr::View(TracedView { backing, start, extents, strides }).referenced()
         }
-        Kind::Offsets | Kind::Uniform => panic!("`{name}` is bound to a view"),
+        Kind::Offsets | Kind::Uniform => panic!("`{}` is bound to a view", param.name),
     };
     (repr, Some(view))
 }

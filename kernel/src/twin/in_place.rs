@@ -71,7 +71,8 @@ where
             }
             None => are_zero(distances.into_iter().reduce(|a, b| a ^ b).map(|sum| sum & 1)),
         };
-        let message = format!("read of another cell of the same colour in `{}`", parameter.name);
+        let message =
+            format!("read of another cell of the same colour in `{}`", parameter.description.name);
         ir::require(is_own | !has_own_colour, &message);
         let values = iter::zip(own.values(), Repr::Slots(parameter.slots_at(position)).values());
         Val::of(&values.map(|(own, other)| is_own.select(own, other)).collect::<Vec<_>>())

@@ -40,6 +40,7 @@ mod slot;
 mod val;
 mod view;
 mod view_methods;
+mod view_struct;
 
 pub use crate::Scalar;
 pub use crate::enums::field_to_bits;
@@ -55,9 +56,10 @@ pub use control::{
 pub use equality::{ComparedField, equal_fields};
 pub use option::message;
 pub use parts::Tuple;
-pub use receiver::Receiver;
+pub use receiver::{Placeholder, Receiver};
 pub use sequence::{ForLoop, Sequence};
 pub use val::{Val, constant, dummy};
+pub use view_struct::view_struct;
 
 /// The traits that give device code its methods. They are all imported as `_`, so a glob import of
 /// this module cannot hide a name in the kernel.
@@ -75,4 +77,5 @@ pub mod traits {
     pub use super::parts::{OptionalReference as _, WithReferences as _};
     pub use super::receiver::{ByMut as _, ByOption as _, ByRef as _, BySlice as _, ByValue as _};
     pub use super::view_methods::SliceMethods as _;
+    pub use super::view_struct::ViewStructFields as _;
 }

@@ -27,6 +27,15 @@ impl<T: Data> Val<T> {
         self.scalars_from(offset_of(tag, |value| part(value).expect("the tag is the variant's")))
     }
 
+    /// A field that has a name. Only a [struct of views](super::view_struct) needs the name.
+    pub fn named_field<F: Data>(&self, part: fn(T) -> F, _name: &str) -> Val<F> {
+        self.field(part)
+    }
+
+    pub fn named_variant_field<F: Data>(&self, part: fn(T) -> Option<F>, _name: &str) -> Val<F> {
+        self.variant_field(part)
+    }
+
     fn scalars_from<F: Data>(&self, first: usize) -> Val<F> {
         Repr::Slots(self.0.slots()[first..first + F::SCALARS].into()).typed()
     }

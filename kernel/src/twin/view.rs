@@ -11,7 +11,6 @@ use crate::{ElementLayout, SharedSums, Usage};
 
 /// A view that was passed to the kernel.
 pub(super) struct ViewArgument {
-    pub name: &'static str,
     pub description: Description,
     pub address: Value,
     /// The kernel's index.
@@ -86,7 +85,9 @@ impl TracedView {
 
     fn require(&self, holds: Value, what: &str) {
         match &self.backing {
-            Backing::Argument(view) => ir::require(holds, &format!("{what} in `{}`", view.name)),
+            Backing::Argument(view) => {
+                ir::require(holds, &format!("{what} in `{}`", view.description.name))
+            }
             Backing::Slots(..) => ir::require(holds, &format!("{what} in an array")),
         }
     }

@@ -74,7 +74,7 @@ pub fn implement(
     let pattern = nested_pairs(arguments.iter());
     let passed = iter::zip(params, &arguments)
         .map(|(param, it)| if param.is_lent { quote!(#it) } else { quote!(*#it) });
-    let traced = iter::repeat_n(quote!(__arguments.take()), 1 + params.len());
+    let traced = params.iter().map(|param| param.traced());
     quote! {
         unsafe impl #impl_generics #krate::__private::Body for #this #where_clause {
             type Index = #index;
@@ -95,7 +95,7 @@ pub fn implement(
             fn trace(
                 __arguments: &mut #krate::__private::twin::Arguments,
             ) -> #krate::__private::twin::Val<Self::Output> {
-                #owner::#twin(#(#traced),*)
+                #owner::#twin(__arguments.take(), #(#traced),*)
             }
         }
     }

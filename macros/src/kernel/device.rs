@@ -146,11 +146,6 @@ pub fn trait_definition(krate: &Path, mut declaration: ItemTrait) -> Result<Toke
 }
 
 pub fn data_struct(krate: &Path, item: &ItemStruct) -> Result<TokenStream> {
-    if let Some(lifetime) = item.generics.lifetimes().next() {
-        let reason =
-            "a `#[device]` struct holds no references: pass views as parameters of their own";
-        return Err(Error::new_spanned(lifetime, reason));
-    }
     let mut generics = item.generics.clone();
     let bound: syn::TypeParamBound = parse_quote!(#krate::__private::Data);
     generics.type_params_mut().for_each(|param| param.bounds.push(bound.clone()));

@@ -6,7 +6,7 @@ use quote::quote;
 use syn::{Error, Item, Result};
 
 use super::options::{self, Options};
-use super::{atomic_path, device, enums, function, functor};
+use super::{atomic_path, device, enums, function, functor, view_struct};
 
 pub fn expand_kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(options, item, |options, item| match item {
@@ -27,6 +27,9 @@ pub fn expand_device(options: TokenStream, item: TokenStream) -> TokenStream {
         Item::Fn(function) => device::function(&krate, function),
         Item::Impl(block) => device::impl_block(&krate, block),
         Item::Trait(declaration) => device::trait_definition(&krate, declaration),
+        Item::Struct(views) if views.generics.lifetimes().next().is_some() => {
+            view_struct::expand(&krate, &views)
+        }
         Item::Struct(data) => device::data_struct(&krate, &data),
         Item::Enum(data) => enums::data_enum(&krate, &data),
         _ => Err(misplaced(

@@ -46,6 +46,7 @@ pub fn expand(krate: &Path, function: ItemFn) -> Result<TokenStream> {
                     &#krate::__private::View<impl #krate::__private::Offset, #space>,
                 )
             },
+            PassedAs::Struct(ty) => quote!(#name: &impl #krate::__private::OwnsViews<#ty, #space>),
             PassedAs::ByValue(ty) => quote!(#name: #ty),
         }
     });

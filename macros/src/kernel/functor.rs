@@ -89,6 +89,7 @@ fn expand_method(
                 let (values, offsets): &(#krate::__private::View<#element, #space>, _) = &self.#name;
                 (values, offsets)
             }),
+            PassedAs::Struct(_) => quote!(&self.#name),
             PassedAs::ByValue(ty) => quote!(::core::convert::identity::<#ty>(self.#name)),
         }
     }));

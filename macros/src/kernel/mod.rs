@@ -33,5 +33,6 @@ mod options;
 mod signature;
 mod syntax;
 mod twin;
+mod view_struct;
 
 pub use dispatch::{expand_device, expand_kernel};

@@ -3,8 +3,7 @@
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{
-    Block, Error, FnArg, GenericArgument, Ident, Pat, PatType, Path, PathArguments, Result,
-    Signature, Type,
+    Block, Error, FnArg, GenericArgument, Ident, Pat, Path, PathArguments, Result, Signature, Type,
 };
 
 use super::narrowing::SliceAccess;
@@ -37,6 +36,16 @@ pub struct Param {
     pub is_lent: bool,
 }
 
+impl Param {
+    /// The expression with which a twin takes it from `__arguments`.
+    pub fn traced(&self) -> TokenStream {
+        match &self.passed {
+            PassedAs::Struct(ty) => quote!(<#ty>::__take(__arguments)),
+            _ => quote!(__arguments.take()),
+        }
+    }
+}
+
 /// What the launching code passes for a parameter.
 pub enum PassedAs {
     View {
@@ -45,6 +54,8 @@ pub enum PassedAs {
     },
     /// A view of these elements, and a view of offsets.
     Segments(TokenStream),
+    /// The owner of a struct of views. The type has `'static` for its lifetime.
+    Struct(Box<Type>),
     ByValue(TokenStream),
 }
 
@@ -77,7 +88,7 @@ pub fn parse(krate: &Path, signature: &Signature, body: &Block) -> Result<Kernel
             name_of(&input.pat).cloned().unwrap_or_else(|| format_ident!("parameter_{position}"));
         let can_narrow = rank == 1
             && index_name.is_some_and(|index| SliceAccess { slice: &name, index }.can_narrow(body));
-        parameter(krate, input, name, rank, can_narrow)
+        parameter(krate, &input.ty, name, rank, can_narrow)
     });
     Ok(KernelSignature {
         index: (*index.ty).clone(),
@@ -103,14 +114,8 @@ fn rank_of(index: &Type) -> Option<usize> {
     }
 }
 
-fn parameter(
-    krate: &Path,
-    input: &PatType,
-    name: Ident,
-    rank: usize,
-    can_narrow: bool,
-) -> Result<Param> {
-    let ty = peel_type(&input.ty);
+fn parameter(krate: &Path, ty: &Type, name: Ident, rank: usize, can_narrow: bool) -> Result<Param> {
+    let ty = peel_type(ty);
     let number = |rank: usize| Some(Literal::usize_unsuffixed(rank).into_token_stream());
     let row_rank = || match rank {
         MAX_RANK => {
@@ -147,12 +152,12 @@ fn parameter(
                 return Err(Error::new_spanned(element, advice));
             }
             ("Scatter", [element]) => ("Scatters", element.clone(), None),
-            _ => return Ok(uniform(krate, name, ty)),
+            _ => return Ok(compound(krate, name, ty)),
         },
         (Type::ImplTrait(_), _) => {
             return Err(Error::new_spanned(ty, "give the kernel a named type parameter instead"));
         }
-        _ => return Ok(uniform(krate, name, ty)),
+        _ => return Ok(compound(krate, name, ty)),
     };
     let (is_narrowed, is_segment) = (marker == "SliceAtIndex", marker.starts_with("Segment"));
     let is_lent = is_narrowed || marker == "InPlaceParam";
@@ -165,7 +170,45 @@ fn parameter(
     Ok(Param { name, marker, passed, is_narrowed, is_lent })
 }
 
-fn uniform(krate: &Path, name: Ident, ty: &Type) -> Param {
+/// A field of a struct of views, which is classed as a parameter of that type would be.
+pub fn field(krate: &Path, name: Ident, ty: &Type) -> Result<Param> {
+    let is_whole = match (peel_type(ty), generic_type(peel_type(ty))) {
+        (Type::Reference(it), _) => {
+            it.mutability.is_none() && matches!(peel_type(&it.elem), Type::Slice(_))
+        }
+        (_, Some((name, _))) => {
+            !["Row", "Segment", "SegmentMut", "InPlace"].iter().any(|it| name == it)
+        }
+        _ => true,
+    };
+    if !is_whole {
+        let advice = "a struct holds whole views: `&[T]`, `Grid`, `Atomic` or `Scatter`; what depends \
+            on the index is a parameter of its own";
+        return Err(Error::new_spanned(ty, advice));
+    }
+    parameter(krate, ty, name, 1, false)
+}
+
+/// The type with `'static` for its lifetime argument, if it has one.
+fn with_static_lifetime(ty: &Type) -> Option<Type> {
+    let mut ty = ty.clone();
+    let Type::Path(path) = &mut ty else { return None };
+    let PathArguments::AngleBracketed(generics) = &mut path.path.segments.last_mut()?.arguments
+    else {
+        return None;
+    };
+    let GenericArgument::Lifetime(lifetime) = generics.args.first_mut()? else { return None };
+    *lifetime = syn::parse_quote!('static);
+    Some(ty)
+}
+
+/// A parameter that is no view: a struct of views if its type has a lifetime, and otherwise a value.
+fn compound(krate: &Path, name: Ident, ty: &Type) -> Param {
+    if let Some(whole) = with_static_lifetime(ty) {
+        let marker = at!(ty => #krate::__private::param::Struct<#whole>);
+        let passed = PassedAs::Struct(Box::new(whole));
+        return Param { name, marker, passed, is_narrowed: false, is_lent: false };
+    }
     let marker = at!(ty => #krate::__private::param::Uniform<#ty>);
     Param {
         name,

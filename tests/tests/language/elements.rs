@@ -12,6 +12,7 @@ wakeline_tests::both_spaces!(
     each_layout_survives_each_way_to_read_and_write_it,
     fields_are_read_and_written_in_place,
     neighbouring_bytes_do_not_race,
+    long_passes_move_every_element,
     subword_values_are_reduced_and_scanned,
     structs_are_reduced_and_scanned_into_views,
     a_subword_sum_that_wraps_to_zero_still_overflows,
@@ -151,6 +152,45 @@ fn neighbouring_bytes_do_not_race<E: ExecutionSpace>(exec: &E) -> Result<()> {
             .for_each(|i| mix::call(i, &mut bytes[i], &mut odd[i], &mut colours[i], &wide));
         assert!(b.to_vec()? == bytes && o.to_vec()? == odd && c.to_vec()? == colours, "{range:?}");
     }
+    Ok(())
+}
+
+/// A long pass moves runs of small elements, and stages large ones, where they are unbroken.
+fn long_passes_move_every_element<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    #[kernel]
+    fn exchange<T: Element>(_at: [usize; 2], a: &mut T, b: &mut T) {
+        (*a, *b) = (*b, *a);
+    }
+
+    #[kernel]
+    fn count(i: usize, counts: Atomic<u32>, x: &[u8]) {
+        counts.add(x[i] as usize, 1);
+    }
+
+    fn check<T: Element + PartialEq>(exec: &impl ExecutionSpace) -> Result<()> {
+        let (rows, width) = (1030, 1028);
+        let (mut a, mut b) = (random::<T>(rows * width), random::<T>(rows * width + 1));
+        b.pop();
+        let views = [exec.view_from("a", &a)?, exec.view_from("b", &b)?];
+        let [x, y] = views.map(|view| view.reshape([rows, width]).unwrap());
+        for [rows, columns] in [[0..rows, 0..width], [4..rows - 1, 0..width], [0..rows, 1..width]] {
+            exec.parallel_for("", [rows.clone(), columns.clone()], exchange(&x, &y))?;
+            for row in rows {
+                a[row * width..][columns.clone()]
+                    .swap_with_slice(&mut b[row * width..][columns.clone()]);
+            }
+        }
+        assert!(x.to_vec()? == a && y.to_vec()? == b, "{}", std::any::type_name::<T>());
+        Ok(())
+    }
+    check::<u8>(exec).and(check::<[i16; 3]>(exec)).and(check::<Particle>(exec))?;
+    check::<Pair<f64, bool>>(exec).and(check::<[u64; 4]>(exec))?;
+
+    let (bytes, mut expected) = (random::<u8>((1 << 20) + 333), [0; 256]);
+    bytes.iter().for_each(|&byte| expected[usize::from(byte)] += 1);
+    let counts = exec.view("counts", 256)?;
+    exec.parallel_for("", 0..bytes.len(), count(&counts, &exec.view_from("x", &bytes)?))?;
+    assert_eq!(counts.to_vec()?, expected);
     Ok(())
 }
 

@@ -26,3 +26,4 @@ mod random;
 mod reducers;
 mod resolution;
 mod subword;
+mod view_structs;

@@ -94,6 +94,52 @@ fn the_end_of_a_scope_waits_for_another_thread_s_launch() {
 }
 
 #[test]
+fn a_kernel_runs_on_arrays_of_either_order_and_on_their_blocks() -> Result<()> {
+    use ndarray::{Array2, Array3, ShapeBuilder, s};
+
+    #[kernel]
+    fn gather([i, j]: [usize; 2], out: &mut u32, x: Grid<u32, 2>) {
+        *out += x[[i, j]];
+    }
+
+    let (exec, value) = (Cpu::new(), |(i, j)| (10 * i + j) as u32);
+    let orders = [Array2::from_shape_fn((5, 7), value), Array2::from_shape_fn((5, 7).f(), value)];
+    for (x, y) in orders.iter().flat_map(|x| orders.iter().map(move |y| (x, y))) {
+        for (from, to) in [
+            (s![0..5, 0..7], s![0..5, 0..7]),
+            (s![1..4, 2..4], s![2..5, 0..2]),
+            (s![0..5, 6..7], s![0..5, 1..2]),
+            (s![2..3, 0..7], s![4..5, 0..7]),
+        ] {
+            let (mut y, mut expected, x) = (y.clone(), y.clone(), x.slice(from));
+            expected.slice_mut(to).zip_mut_with(&x, |y, x| *y += x);
+            exec.borrow_scope(|scope| {
+                let (out, input) = (scope.array_mut("y", y.slice_mut(to))?, scope.array("x", x)?);
+                assert_eq!(input.to_vec()?, Vec::from_iter(x.iter().copied()));
+                exec.parallel_for("", out.extents().map(|len| 0..len), gather(&out, &input))
+            })?;
+            assert_eq!(y, expected);
+        }
+    }
+
+    let (x, cube) = (&orders[0], Array3::<u32>::zeros((2, 3, 4)));
+    let (row, words) = (x.row(0), ["neither row-major nor column-major"]);
+    exec.borrow_scope(|scope| {
+        for array in [x.slice(s![.., ..;2]), x.slice(s![..;-1, ..]), row.broadcast((3, 7)).unwrap()]
+        {
+            assert_fails_with(scope.array("x", array), InvalidArgument, &words);
+        }
+        assert_fails_with(scope.array("x", x.column(1)), InvalidArgument, &words);
+        assert_fails_with(
+            scope.array("x", cube.view().permuted_axes([1, 0, 2])),
+            InvalidArgument,
+            &words,
+        );
+    });
+    Ok(())
+}
+
+#[test]
 #[ignore = "needs a Vulkan driver"]
 fn borrowed_data_is_copied_to_and_from_the_gpu() -> Result<()> {
     let (gpu, x, mut y) = (Gpu::new()?, [1_u8, 2, 3], [0; 3]);

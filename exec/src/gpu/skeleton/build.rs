@@ -72,7 +72,7 @@ impl ShaderSpec {
         let source = ValueSource::new(self, inputs, None);
         let tile = Tile::new(self, inputs, &source, items);
         WorkgroupBins::around(&source.bins(), self.threads, || {
-            source.sweep(tile.start + tile.thread, tile.end, self.threads, batch, |_, _| ());
+            source.sweep_tile(&tile, self.threads, batch, |_| ());
         });
         source
     }
@@ -82,8 +82,10 @@ impl ShaderSpec {
         let tile = Tile::new(self, inputs, &source, source.len.like(items));
         let first = tile.start + tile.thread;
         match items {
-            1 => ir::if_then(first.lt(source.len), || drop(source.values(&[first]))),
-            _ => source.sweep(first, tile.end, self.threads, items, |_, _| ()),
+            1 if self.kernels.as_ref().is_none_or(|it| it.chunking.is_none()) => {
+                ir::if_then(first.lt(source.len), || drop(source.values(&[first])))
+            }
+            _ => source.sweep_tile(&tile, self.threads, items, |_| ()),
         }
         source
     }

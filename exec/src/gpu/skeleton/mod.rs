@@ -11,6 +11,7 @@
 //! | `reduce`, `scan`, `single_pass_scan` | the other skeletons |
 //! | `source` | runs the kernels at a position |
 //! | `indices`, `segments` | find a position's index, and an index's segment |
+//! | `span`, `chunks` | move elements in the accesses that are fastest |
 //! | `inputs`, `faults` | read the words, and report a fault |
 //! | `bins`, `subgroup`, `totals_tree`, `values` | parts that skeletons use |
 //!
@@ -20,6 +21,7 @@
 
 mod bins;
 mod build;
+mod chunks;
 mod faults;
 mod indices;
 mod inputs;

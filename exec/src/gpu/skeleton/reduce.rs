@@ -23,14 +23,13 @@ pub(super) fn build<'a>(
     let tile = Tile::new(spec, inputs, &source, items);
 
     let total = Accumulator::new(&operator.identity());
-    let join = |_, value: &[Value]| total.join(operator, value);
+    let join = |value: &[Value]| total.join(operator, value);
     let batch = if is_wide(&types) { 1 } else { tuning::LOAD_BATCH };
     if operator.commutative {
-        // Neighbouring threads read neighbouring elements.
-        source.sweep(tile.start + tile.thread, tile.end, spec.threads, batch, join);
+        source.sweep_tile(&tile, spec.threads, batch, join);
     } else {
         let first = tile.start + tile.thread * items;
-        source.sweep(first, (first + items).min(tile.end), 1, batch, join);
+        source.sweep(first, (first + items).min(tile.end), 1, batch, |_, value| join(value));
     }
 
     join_across(spec.threads, operator, &total);

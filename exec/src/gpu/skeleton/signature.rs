@@ -1,11 +1,15 @@
 //! Splits launches into their *signature*, on which the shader's code depends, and the words that
 //! the shader gets at run time.
 
+use std::iter;
+
 use smallvec::SmallVec;
 use wakeline_kernel::param::Kind;
-use wakeline_kernel::{ElementLayout, Program};
+use wakeline_kernel::{ElementLayout, Program, Usage};
 
+use super::chunks::{Chunking, Movement, start_of_unbroken};
 use super::indices::DomainShape;
+use super::span::access_width;
 use crate::claims::Access;
 use crate::gpu::tuning;
 use crate::launch::{Launch, LaunchBackend};
@@ -24,6 +28,7 @@ pub(in crate::gpu) struct Signature {
     /// For each view parameter of each kernel, the position of its view in `views`.
     pub(super) passed: SmallVec<[u16; 8]>,
     pub(super) is_narrow: bool,
+    pub(super) chunking: Option<Chunking>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,6 +44,16 @@ pub(super) struct ViewShape {
     pub shows_extents: bool,
     /// The capacity of each workgroup's own copy of the view, if it has one.
     pub bins: Option<u32>,
+    pub movement: Movement,
+}
+
+/// Whether a kernel that takes a view in this way needs only the element at its index in variables.
+pub(super) fn can_cache(kind: Kind, usage: Usage) -> bool {
+    match kind {
+        Kind::ElementMut | Kind::ElementRef | Kind::InPlaceParam => true,
+        Kind::Slice | Kind::GridParam => usage.only_at_index,
+        _ => false,
+    }
 }
 
 impl Signature {
@@ -65,6 +80,7 @@ impl Signature {
                         matches_domain: layout.rank == domain.rank && domain.fits(&layout.extents),
                         shows_extents: false,
                         bins: None,
+                        movement: Movement::ByElement,
                     });
                     views.len() - 1
                 });
@@ -94,7 +110,7 @@ impl Signature {
 
         let programs =
             fused.iter().map(|launch| launch.program.expect("only the CPU takes closures"));
-        Self { programs: programs.collect(), domain, views, passed, is_narrow }
+        Self { programs: programs.collect(), domain, views, passed, is_narrow, chunking: None }
     }
 
     /// Gives each workgroup its own copy of the integer views that are only added to, as far as
@@ -125,6 +141,48 @@ impl Signature {
             }
         }
         self.views.iter().filter_map(|view| view.bins).max()
+    }
+
+    /// Has workgroups take their indices in [chunks](super::chunks), if a view gains from that, and
+    /// returns how many each thread takes at once. Views are staged as far as they fit
+    /// `shared_bytes`.
+    pub fn give_chunks<E: LaunchBackend>(
+        &mut self,
+        fused: &[&Launch<'_, E>],
+        address: fn(&Window<E>) -> u64,
+        (threads, mut shared_bytes): (u32, u64),
+    ) -> Option<u32> {
+        let uses =
+            fused.iter().flat_map(|launch| iter::repeat(launch).zip(&launch.arguments.views));
+        let uses = uses.zip(&self.passed);
+        // The position, the element size and the first address of each view that chunks can move.
+        let unbroken = self.views.iter().enumerate().filter_map(|(at, view)| {
+            let mut own = uses.clone().filter(|(_, used)| usize::from(**used) == at).map(|it| it.0);
+            let window = &own.clone().next()?.1.window;
+            let is_cached =
+                view.matches_domain && own.all(|(launch, it)| can_cache(it.kind, launch.usage(it)));
+            let start =
+                is_cached.then(|| start_of_unbroken(&fused[0].domain, &window.layout))??;
+            let size = view.element.size();
+            Some((at, size, address(window) + start as u64 * u64::from(size)))
+        });
+        let unbroken: SmallVec<[_; 6]> = unbroken.collect();
+        let chunking = Chunking::for_sizes(unbroken.iter().map(|it| it.1), self.is_small());
+        let mut gains = false;
+        for (at, size, first) in unbroken {
+            let (view, staging) = (&mut self.views[at], chunking.staging_bytes(size, threads));
+            if !first.is_multiple_of(access_width(chunking.run * size).into()) {
+                continue;
+            }
+            if view.is_written && chunking.is_split(size) && staging <= shared_bytes {
+                (view.movement, shared_bytes) = (Movement::Staged, shared_bytes - staging);
+            } else if chunking.run > 1 {
+                view.movement = Movement::ByRun;
+            }
+            gains |= view.movement != Movement::ByElement;
+        }
+        self.chunking = gains.then_some(chunking);
+        self.chunking.map(Chunking::items)
     }
 
     pub fn is_small(&self) -> bool {

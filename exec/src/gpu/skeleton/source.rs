@@ -7,11 +7,12 @@ use wakeline_kernel::param::Kind;
 use wakeline_kernel::{Binding, ErasedReducer, Scalar};
 
 use super::bins::WorkgroupBins;
+use super::chunks::{Chunking, Movement};
 use super::faults::FaultReporter;
 use super::indices::ShaderDomain;
 use super::inputs::Inputs;
 use super::segments::segment;
-use super::signature::{Signature, ViewShape};
+use super::signature::{Signature, ViewShape, can_cache};
 use super::span::Span;
 use super::spec::ShaderSpec;
 use super::values::load_partial;
@@ -49,14 +50,41 @@ impl<'a> ValueSource<'a> {
     pub fn values(&self, positions: &[Value]) -> Vec<Vec<Value>> {
         match &self.origin {
             Origin::FusedKernels(kernels) => {
-                let operand =
-                    |value: Vec<_>| self.operator.map_or(Vec::new(), |it| it.operand(&value));
-                kernels.run(positions, &self.faults).into_iter().map(operand).collect()
+                self.operands(kernels.run(positions, None, &self.faults))
             }
             Origin::Partials { address, types } => {
                 positions.iter().map(|&at| load_partial(*address, at, types)).collect()
             }
         }
+    }
+
+    fn operands(&self, values: Vec<Vec<Value>>) -> Vec<Vec<Value>> {
+        let operand = |value: &Vec<_>| self.operator.map_or(Vec::new(), |it| it.operand(value));
+        values.iter().map(operand).collect()
+    }
+
+    /// Calls `take` with the value at each of this thread's positions in a tile. Neighbouring
+    /// threads take neighbouring positions, or runs of them.
+    pub fn sweep_tile(&self, tile: &Tile, threads: u32, batch: u32, take: impl Fn(&[Value])) {
+        let sweep = |start, batch| {
+            self.sweep(start + tile.thread, tile.end, threads, batch, |_, value| take(value))
+        };
+        let Origin::FusedKernels(kernels) = &self.origin else { return sweep(tile.start, batch) };
+        let Some(chunking) = kernels.signature.chunking else { return sweep(tile.start, batch) };
+        let next = Variable::new(tile.start);
+        ir::repeat(|| {
+            let (start, len) = (next.get(), threads * chunking.items());
+            ir::break_if((start + len).gt(tile.end));
+            let firsts =
+                (0..chunking.runs).map(|at| start + (tile.thread + at * threads) * chunking.run);
+            let positions: Vec<_> =
+                firsts.flat_map(|first| (0..chunking.run).map(move |at| first + at)).collect();
+            let values =
+                kernels.run(&positions, Some(Chunk { chunking, start, threads }), &self.faults);
+            self.operands(values).iter().for_each(|value| take(value));
+            next.set(start + len);
+        });
+        sweep(next.get(), 1);
     }
 
     /// Calls `take` in order for each position from `first` to below `end`, in steps of `step`,
@@ -111,7 +139,7 @@ enum ShaderParam {
     View(usize),
     /// `verdict` is the address of the verdict on all the offsets, if the values are written.
     Segment {
-        name: &'static str,
+        name: String,
         values: usize,
         offsets: usize,
         verdict: Option<Value>,
@@ -128,7 +156,7 @@ impl<'a> FusedKernels<'a> {
         let mut passed = signature.passed.iter().map(|&at| usize::from(at));
         let params = signature.programs.iter().map(|program| {
             let params = iter::zip(program.params(), &program.analysis().usage);
-            let params = params.zip(program.param_names).map(|((param, usage), &name)| {
+            let params = params.map(|(param, usage)| {
                 if param.kind == Kind::Uniform {
                     return ShaderParam::Uniform(match inputs.skip_many(param.types.len()) {
                         Some(address) => Binding::InMemory(address),
@@ -138,15 +166,16 @@ impl<'a> FusedKernels<'a> {
                     });
                 }
                 let at = passed.next().expect("each view was passed");
-                views[at].is_cached &= match param.kind {
-                    Kind::ElementMut | Kind::ElementRef | Kind::InPlaceParam => true,
-                    Kind::Slice | Kind::GridParam => usage.only_at_index,
-                    _ => false,
-                };
+                views[at].is_cached &= can_cache(param.kind, *usage);
                 if param.kind.is_segment() {
                     let offsets = passed.next().expect("a segment has offsets");
                     views[offsets].is_cached = false;
-                    return ShaderParam::Segment { name, values: at, offsets, verdict: None };
+                    return ShaderParam::Segment {
+                        name: param.name.into(),
+                        values: at,
+                        offsets,
+                        verdict: None,
+                    };
                 }
                 ShaderParam::View(at)
             });
@@ -165,19 +194,46 @@ impl<'a> FusedKernels<'a> {
     /// Runs the kernels at each position, and returns the last kernel's values. All loads of cached
     /// elements come first and all their stores last. So the loads overlap, and a later kernel
     /// finds in a register what an earlier one wrote.
-    fn run(&self, positions: &[Value], faults: &FaultReporter) -> Vec<Vec<Value>> {
+    fn run(
+        &self,
+        positions: &[Value],
+        chunk: Option<Chunk>,
+        faults: &FaultReporter,
+    ) -> Vec<Vec<Value>> {
         let indices: Vec<_> =
             positions.iter().map(|&position| self.domain.index(position)).collect();
-        let load = |index: &Vec<Value>| -> Vec<_> {
-            self.views.iter().map(|view| view.is_cached.then(|| view.load(index))).collect()
-        };
-        let elements: Vec<_> = indices.iter().map(load).collect();
+        let run = chunk.map_or(1, |it| it.chunking.run);
+        let mut elements = vec![vec![None; self.views.len()]; positions.len()];
+        for (at, view) in self.views.iter().enumerate().filter(|(_, view)| view.is_cached) {
+            let spans = view.spans(&indices, run);
+            let scalars: Vec<_> =
+                spans.iter().flat_map(|it| it.load(!view.shape.is_written)).collect();
+            for (own, scalars) in
+                iter::zip(&mut elements, scalars.chunks(scalars.len() / positions.len()))
+            {
+                own[at] = Some(scalars.iter().copied().map(Variable::new).collect::<Vec<_>>());
+            }
+        }
         let values = iter::zip(&indices, &elements).map(|(at, own)| self.trace(at, own, faults));
         let values = values.collect();
-        for (index, own) in iter::zip(&indices, &elements) {
-            for (view, own) in iter::zip(&self.views, own).filter(|(view, _)| view.shape.is_written)
-            {
-                own.iter().for_each(|own| view.store(index, own));
+        for (at, view) in
+            self.views.iter().enumerate().filter(|(_, it)| it.is_cached && it.shape.is_written)
+        {
+            let spans = view.spans(&indices, run);
+            let scalars: Vec<_> =
+                elements.iter().flat_map(|own| &own[at]).flatten().map(|it| it.get()).collect();
+            let scalars: Vec<_> = scalars.chunks(scalars.len() / spans.len()).collect();
+            match chunk.filter(|_| view.shape.movement == Movement::Staged) {
+                Some(Chunk { chunking, start, threads }) => {
+                    let first = (
+                        view.element(&self.domain.index(start)).address,
+                        view.shape.element.size(),
+                    );
+                    chunking.store_staged(first, threads, |at, words| {
+                        spans[at].packed(scalars[at], words)
+                    });
+                }
+                None => iter::zip(spans, scalars).for_each(|(span, scalars)| span.store(scalars)),
             }
         }
         values
@@ -198,9 +254,10 @@ impl<'a> FusedKernels<'a> {
                 let (own, colour_steps) = (own[at].clone(), self.domain.steps.clone());
                 Binding::View { address: *address, extents, strides, own, sums, colour_steps }
             }
-            ShaderParam::Segment { name, values, offsets, verdict } => {
+            ShaderParam::Segment { ref name, values, offsets, verdict } => {
                 let (values, offsets) = (&self.views[values], &self.views[offsets]);
-                let offsets = [index[0], index[0] + 1].map(|at| offsets.load(&[at])[0].get());
+                let offsets =
+                    [index[0], index[0] + 1].map(|at| offsets.element(&[at]).load(true)[0]);
                 let [start, len] = segment(name, offsets, values.extents[0], verdict);
                 let (address, strides) = (values.element(&[start]).address, values.strides.clone());
                 let (own, sums, colour_steps) = (None, None, None);
@@ -239,13 +296,20 @@ impl ShaderView {
         Span::element(self.shape.element, self.address, position)
     }
 
-    fn load(&self, index: &[Value]) -> Vec<Variable> {
-        self.element(index).load(!self.shape.is_written).into_iter().map(Variable::new).collect()
+    /// The elements at these indices, which come in runs of this length.
+    fn spans(&self, indices: &[Vec<Value>], run: u32) -> Vec<Span> {
+        let run = if self.shape.movement == Movement::ByElement { 1 } else { run };
+        let span = |index: &Vec<_>| Span::new(self.shape.element, run, self.element(index).address);
+        indices.iter().step_by(run as usize).map(span).collect()
     }
+}
 
-    fn store(&self, index: &[Value], element: &[Variable]) {
-        self.element(index).store(&element.iter().map(|scalar| scalar.get()).collect::<Vec<_>>());
-    }
+/// The [chunk](super::chunks) that starts at the position `start`.
+#[derive(Clone, Copy)]
+struct Chunk {
+    chunking: Chunking,
+    start: Value,
+    threads: u32,
 }
 
 /// The positions that one workgroup takes.

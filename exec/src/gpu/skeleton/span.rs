@@ -7,7 +7,12 @@ use wakeline_kernel::ElementLayout;
 use wakeline_kernel::ir::{self, Type, Value};
 
 /// The most bytes that one access moves.
-pub(super) const WIDEST_ACCESS: u32 = 16;
+const WIDEST_ACCESS: u32 = 16;
+
+/// The bytes of each access to a span of this size.
+pub(super) fn access_width(bytes: u32) -> u32 {
+    (1 << bytes.trailing_zeros()).min(WIDEST_ACCESS)
+}
 
 /// Neighbouring elements of a view, which belong to this thread alone if it writes them.
 pub(super) struct Span {
@@ -35,8 +40,14 @@ impl Span {
         for start in (0..count).map(|at| at * element.size()) {
             element.for_each_scalar(start, &mut |ty, offset| scalars.push((ty, offset)));
         }
-        let width = (1 << (count * element.size()).trailing_zeros()).min(WIDEST_ACCESS);
-        Self { address, width, scalars }
+        Self { address, width: access_width(count * element.size()), scalars }
+    }
+
+    /// The first `count` 32-bit words of the span, if it held these values.
+    pub fn packed(&self, values: &[Value], count: u32) -> Vec<Value> {
+        let mut words = vec![Value::u32(0); count as usize];
+        iter::zip(&self.scalars, values).for_each(|(&(_, at), &value)| pack(&mut words, value, at));
+        words
     }
 
     fn parts(&self) -> impl Iterator<Item = Part> {

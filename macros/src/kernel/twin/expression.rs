@@ -2,6 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
 use syn::{Expr, ExprBinary, ExprPath, ExprRange, Ident, Lit, Member, UnOp};
 
 use super::closure::Inference;
@@ -151,7 +152,10 @@ impl Translator {
             Expr::Field(field) => {
                 let (whole, member) = (self.place(&field.base), &field.member);
                 match member {
-                    Member::Named(_) => at!(member => #whole.field(|__x| __x.#member)),
+                    Member::Named(name) => {
+                        let name = name.unraw().to_string();
+                        at!(member => #whole.named_field(|__x| __x.#member, #name))
+                    }
                     Member::Unnamed(_) => at!(member => #whole.item(|__x| __x.#member, #member)),
                 }
             }

@@ -2,6 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
 use syn::{Ident, Pat, PatOr};
 
 use super::condition::{Condition, let_chain};
@@ -143,6 +144,14 @@ impl Translator {
                     let place = match pattern {
                         Pat::Tuple(_) => at!(part => #whole.item(|#selector| __x, #position)),
                         Pat::Slice(_) => at!(part => #whole.field(|#selector| __x)),
+                        Pat::Struct(fields) => {
+                            let name = match &fields.fields[position as usize].member {
+                                syn::Member::Named(name) => name.unraw().to_string(),
+                                syn::Member::Unnamed(_) => String::new(),
+                            };
+                            let selector = field_selector(&selector);
+                            at!(part => #whole.named_variant_field(#selector, #name))
+                        }
                         _ => {
                             let selector = field_selector(&selector);
                             at!(part => #whole.variant_field(#selector))
