@@ -28,22 +28,16 @@ pub(super) enum Movement {
     Staged,
 }
 
-fn tunable(name: &str, default: u32) -> u32 {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
-}
-
 impl Chunking {
     /// The chunking for elements of these sizes. Only a small kernel is copied many times.
     pub(super) fn for_sizes(sizes: impl Iterator<Item = u32> + Clone, is_small: bool) -> Self {
         let largest = sizes.clone().max().unwrap_or(1);
-        let most =
-            if is_small { tunable("MOST", tuning::MAX_CHUNK_ITEMS) } else { tuning::LOAD_BATCH };
+        let most = if is_small { tuning::MAX_CHUNK_ITEMS } else { tuning::LOAD_BATCH };
         let run = match sizes.into_iter().all(|size| size.is_multiple_of(4)) {
             true => 1,
-            false => tunable("RUN", 16 / largest.next_power_of_two()).clamp(4, most),
+            false => (16 / largest.next_power_of_two()).clamp(4, most),
         };
-        let runs = (tunable("BYTES", tuning::CHUNK_BYTES_PER_THREAD) / (run * largest))
-            .clamp(1, most / run);
+        let runs = (tuning::CHUNK_BYTES_PER_THREAD / (run * largest)).clamp(1, most / run);
         Self { run, runs }
     }
 
@@ -54,7 +48,7 @@ impl Chunking {
 
     /// Whether a run of elements of this size takes more than one access.
     pub(super) fn is_split(self, size: u32) -> bool {
-        access_width(self.run * size) < self.run * size && tunable("STAGE", 1) == 1
+        access_width(self.run * size) < self.run * size
     }
 
     /// The words of a run, and the words from one staged run to the next. The latter is odd, which
