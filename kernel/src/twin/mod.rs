@@ -49,6 +49,7 @@ mod slot;
 mod val;
 mod view;
 mod view_methods;
+mod view_struct;
 
 pub use crate::Scalar;
 pub use crate::enums::field_to_bits;
@@ -67,8 +68,9 @@ pub use for_loop::ForLoop;
 pub use iterator::{Iterable, range, range_from, range_inclusive};
 pub use option::message;
 pub use parts::Tuple;
-pub use receiver::Receiver;
+pub use receiver::{Placeholder, Receiver};
 pub use val::{Val, constant, dummy};
+pub use view_struct::view_struct;
 
 /// The traits that give device code its methods. They are all imported as `_`, so a glob import of
 /// this module cannot hide a name in the kernel.
@@ -93,4 +95,5 @@ pub mod traits {
         DetachPlace as _,
     };
     pub use super::view_methods::SliceMethods as _;
+    pub use super::view_struct::ViewStructFields as _;
 }

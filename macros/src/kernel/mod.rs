@@ -36,6 +36,7 @@ mod signature;
 mod syntax;
 mod twin;
 mod unknown_methods;
+mod view_struct;
 mod yielding;
 
 pub use dispatch::{expand_device, expand_kernel};

@@ -27,3 +27,4 @@ mod random;
 mod reducers;
 mod resolution;
 mod subword;
+mod view_structs;
