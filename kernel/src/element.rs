@@ -4,8 +4,8 @@
 use crate::data::{Data, Scalar};
 use crate::ir::Type;
 
-/// What a view holds: a number, a `bool`, a `#[device] #[repr(C)]` struct of those, or an array of
-/// any of them.
+/// What a view holds: a number, a `bool`, a `#[device] #[repr(u8)]` enum with no fields, or an array
+/// or a `#[device] #[repr(C)]` struct of any of them.
 ///
 /// # Safety
 /// Only `#[device]` may implement it. All zeros must be a valid value, and `LAYOUT` must give the
@@ -13,7 +13,8 @@ use crate::ir::Type;
 #[diagnostic::on_unimplemented(
     message = "a view cannot hold elements of type `{Self}`",
     label = "not an element type",
-    note = "views hold numbers, `bool`, and arrays and structs of those; a struct needs `#[device]` and `#[repr(C)]`"
+    note = "views hold numbers, `bool`, and arrays and structs of those; a struct needs `#[device]` and `#[repr(C)]`",
+    note = "an enum needs `#[device]`, a `repr` such as `u8`, and two or more variants with no fields that count from 0"
 )]
 pub unsafe trait Element: Data {
     #[doc(hidden)]

@@ -3,6 +3,7 @@
 //! Like a `#[device]` enum, each flattens to a `U32` *tag*, which is the position of its variant,
 //! followed by the fields of all the variants in order. Those of the other variants mean nothing.
 //! A tag that no variant has stands for the first variant, so any bits make a valid value.
+//! An enum that can be an [element](crate::Element) has the integer of its `repr` for a tag.
 
 use std::cmp::Ordering;
 

@@ -1,9 +1,12 @@
-//! `impl Element` for a `#[device] #[repr(C)]` struct.
+//! `impl Element` for a `#[device]` struct or enum whose layout is fixed.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Generics, ItemStruct, Meta, Path, Token, parse_quote};
+use syn::{
+    Attribute, Expr, Fields, Generics, Ident, ItemEnum, ItemStruct, Lit, Meta, Path, Token,
+    parse_quote,
+};
 
 /// The names in the item's `#[repr(..)]` attributes.
 fn representation(attributes: &[Attribute]) -> Vec<String> {
@@ -40,4 +43,29 @@ pub fn implement(krate: &Path, item: &ItemStruct, generics: &Generics) -> Option
             );
         }
     })
+}
+
+/// The integer that an enum is in memory, if that is the position of its variant. Only then is a
+/// view's element the same as the enum's tag, and are zeros a valid value.
+pub fn stored_tag(item: &ItemEnum) -> Option<Ident> {
+    let is_position = |number: &Expr, position: u32| matches!(number, Expr::Lit(it) if matches!(&it.lit, Lit::Int(it) if it.base10_parse().ok() == Some(position)));
+    let counts_from_zero = item.variants.iter().zip(0..).all(|(variant, position)| {
+        matches!(variant.fields, Fields::Unit)
+            && variant.discriminant.as_ref().is_none_or(|(_, it)| is_position(it, position))
+    });
+    let [integer] = &representation(&item.attrs)[..] else { return None };
+    let is_integer = ["u8", "i8", "u16", "i16", "u32", "i32"].contains(&integer.as_str());
+    (is_integer && counts_from_zero && item.variants.len() > 1).then(|| format_ident!("{integer}"))
+}
+
+/// `tag` is the enum's [`stored_tag`].
+pub fn implement_for_enum(krate: &Path, item: &ItemEnum, tag: &Ident) -> TokenStream {
+    let (private, name) = (quote!(#krate::__private), &item.ident);
+    let (impl_generics, type_generics, where_clause) = item.generics.split_for_impl();
+    quote! {
+        unsafe impl #impl_generics #private::Element for #name #type_generics #where_clause {
+            const LAYOUT: &'static #private::ElementLayout =
+                <::core::primitive::#tag as #private::Element>::LAYOUT;
+        }
+    }
 }

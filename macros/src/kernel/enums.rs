@@ -6,7 +6,7 @@ use quote::{format_ident, quote};
 use syn::{Error, Fields, ItemEnum, Path, Result, parse_quote};
 
 use super::syntax::at;
-use super::{equality, hidden_methods};
+use super::{element, equality, hidden_methods};
 
 pub fn data_enum(krate: &Path, item: &ItemEnum) -> Result<TokenStream> {
     if let Some(lifetime) = item.generics.lifetimes().next() {
@@ -57,24 +57,29 @@ pub fn data_enum(krate: &Path, item: &ItemEnum) -> Result<TokenStream> {
     });
     let fields = item.variants.iter().map(|variant| &variant.fields);
     let equality = equality::derived(krate, &item.attrs, name, &generics, fields);
+    let stored_tag = element::stored_tag(item);
+    let element = stored_tag.as_ref().map(|tag| element::implement_for_enum(krate, item, tag));
+    let tag_type = stored_tag.unwrap_or_else(|| format_ident!("u32"));
+    let tag_type = quote!(::core::primitive::#tag_type);
     let word = quote!(::core::primitive::u64);
     let conversions = at!(name =>
         #[inline]
-        #[allow(unreachable_patterns, deprecated)]
+        #[allow(unreachable_patterns, deprecated, clippy::unnecessary_cast)]
         fn to_bits(&self, __sink: &mut impl ::core::ops::FnMut(#twin::Type, #word)) {
             let __this = self;
             if #has_tag {
-                #data::to_bits(&match __this { #(Self::#variants { .. } => #tags,)* }, __sink);
+                let __tag = match __this { #(Self::#variants { .. } => #tags,)* };
+                #data::to_bits(&(__tag as #tag_type), __sink);
             }
             #(#writes)*
         }
 
         #[inline]
-        #[allow(deprecated)]
+        #[allow(deprecated, clippy::unnecessary_cast)]
         fn from_bits(__next: &mut impl ::core::ops::FnMut(#twin::Type) -> #word) -> Self {
-            let __tag = if #has_tag { #data::from_bits(__next) } else { 0 };
+            let __tag = if #has_tag { <#tag_type as #data>::from_bits(__next) } else { 0 };
             #(let #values = #reads;)*
-            match __tag {
+            match __tag as ::core::primitive::u32 {
                 #(#tags => #values,)*
                 _ => #first,
             }
@@ -97,6 +102,7 @@ pub fn data_enum(krate: &Path, item: &ItemEnum) -> Result<TokenStream> {
         }
 
         #cast
+        #element
         #equality
     })
 }

@@ -11,6 +11,7 @@ use crate::oracle::Random;
 wakeline_tests::both_spaces!(
     each_layout_survives_each_way_to_read_and_write_it,
     fields_are_read_and_written_in_place,
+    enums_with_no_fields_are_elements,
     neighbouring_bytes_do_not_race,
     long_passes_move_every_element,
     subword_values_are_reduced_and_scanned,
@@ -128,6 +129,35 @@ fn fields_are_read_and_written_in_place<E: ExecutionSpace>(exec: &E) -> Result<(
         update::call(i, own, row, &others);
     }
     assert_eq!((own_view.to_vec()?, row_view.to_vec()?), (own, rows));
+    Ok(())
+}
+
+fn enums_with_no_fields_are_elements<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    #[device]
+    #[derive(Debug, Clone, Copy, PartialEq)]
+    #[repr(u8)]
+    enum Cell {
+        Empty = 0,
+        Tree,
+        Fire = 2,
+    }
+
+    #[kernel]
+    fn burn(i: usize, next: &mut Pair<Cell, i16>, cells: &[Cell]) {
+        next.0 = match cells[i] {
+            Cell::Tree if cells[i.saturating_sub(1)] == Cell::Fire => Cell::Fire,
+            Cell::Fire => Cell::Empty,
+            other => other,
+        };
+        next.1 = Some(cells[i]).map_or(0, |cell| cell as i16 - 1);
+    }
+
+    survives::<Cell>(exec)?;
+    let cells = exec.view_from("cells", &[Cell::Tree, Cell::Fire, Cell::Tree, Cell::Empty])?;
+    let next = exec.view("next", 4)?;
+    exec.parallel_for("", 0..4, burn(&next, &cells))?;
+    let expected = [(Cell::Tree, 0), (Cell::Empty, 1), (Cell::Fire, 0), (Cell::Empty, -1)];
+    assert_eq!(next.to_vec()?, expected.map(|(cell, number)| Pair(cell, number)));
     Ok(())
 }
 
