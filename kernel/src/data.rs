@@ -6,7 +6,8 @@ use half::f16;
 use crate::ir::{Type, Value};
 
 /// What a kernel takes by value, keeps in a variable or returns: `bool`, numbers of up to 64 bits,
-/// and arrays, tuples and [`#[device]`](macro@crate::device) structs of those.
+/// and arrays, tuples, `Option`s, `Result`s and [`#[device]`](macro@crate::device) structs and enums
+/// of those.
 ///
 /// # Safety
 /// Only `#[device]` may implement it. `SCALARS`, `to_bits` and `from_bits` must agree on the
@@ -15,7 +16,7 @@ use crate::ir::{Type, Value};
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot hold a value of type `{Self}`",
     label = "not kernel data",
-    note = "kernels hold `bool`, numbers of up to 64 bits, and arrays, tuples and `#[device]` structs of those"
+    note = "kernels hold `bool`, numbers of up to 64 bits, and arrays, tuples, `Option`s, `Result`s and `#[device]` structs and enums of those"
 )]
 pub unsafe trait Data: Copy + Send + Sync + 'static {
     /// How many scalars a value flattens to.

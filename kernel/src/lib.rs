@@ -37,7 +37,7 @@
 //!
 //! | Modules | Job | Used by |
 //! |---|---|---|
-//! | `data`, `element`, `number`, `index`, `handles` | the types that kernels work with: [`Data`], [`Number`], [`Index`], [`Grid`] | programs |
+//! | `data`, `enums`, `element`, `number`, `index`, `handles` | the types that kernels work with: [`Data`], [`Number`], [`Index`], [`Grid`] | programs |
 //! | `complex` | `num_complex::Complex` in kernels | programs |
 //! | `reducer` | [`Reducer`] and the built-in reducers | programs |
 //! | `random` | [`Rng`], which is written in the kernel language | programs |
@@ -50,7 +50,7 @@
 //! | `method_table` | the methods of [`Integer`] and [`Float`] | `number`, `twin` |
 //! | `tuning` | limits and thresholds | all |
 //!
-//! To add a method such as `asinh`, start at `src/method_table.rs`. To add a reducer, start at
+//! To add a method such as `gamma`, start at `src/method_table.rs`. To add a reducer, start at
 //! `src/reducer/mod.rs`. The translation from a function to its twin is in `wakeline-macros`, under
 //! `src/kernel/twin`.
 
@@ -90,8 +90,9 @@ pub use index::Index;
 pub use number::{Float, Integer, Number};
 pub use random::Rng;
 pub use reducer::*;
-/// Put it on a function, an `impl` block, a trait or a `Copy` struct. Other code can still use the
-/// item as ordinary Rust. The manual's page on the kernel language lists what the code may use.
+/// Put it on a function, an `impl` block, a trait, or a `Copy` struct or enum. Other code can still
+/// use the item as ordinary Rust. The manual's page on the kernel language lists what the code may
+/// use.
 ///
 /// ```
 /// use wakeline::prelude::*;

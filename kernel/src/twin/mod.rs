@@ -17,7 +17,7 @@
 //! | `sequence`, `iterator`, `consumers` | iterators: untyped, their adaptors, and the methods that run them |
 //! | `option`, `arrays`, `method_trait` | the methods of `Option` and `Result`, and those of slices that give one |
 //! | `call`, `receiver` | function calls and method calls |
-//! | `methods`, `view_methods` | the methods of numbers, and of slices and handles |
+//! | `methods`, `bytes`, `view_methods` | the methods of numbers, and of slices and handles |
 //! | `built_in`, `missing` | the CPU's side of the methods of iterators, and errors for those that kernels lack |
 //! | `atomics`, `in_place` | the methods of `Atomic` and `InPlace` |
 //! | `arguments` | a kernel's arguments as `Val`s |
@@ -26,6 +26,7 @@ mod arguments;
 mod arrays;
 mod atomics;
 mod built_in;
+mod bytes;
 mod call;
 mod cast;
 mod closure;
@@ -77,6 +78,7 @@ pub use view_struct::view_struct;
 pub mod traits {
     pub use super::arrays::{ArrayMethods as _, SliceItems as _};
     pub use super::built_in::{Contains as _, IntoIter as _, IteratorMethods as _};
+    pub use super::bytes::ByteMethods as _;
     pub use super::methods::{
         FloatBitsMethods as _, FloatMethods as _, FloatOrderMethods as _, HalfMethods as _,
         IntegerMethods as _, NumberMethods as _, OrdMethods as _, PartialOrdMethods as _,

@@ -11,6 +11,8 @@ wakeline_tests::both_spaces!(
     helpers_take_closures,
     a_closure_has_its_own_jumps,
     a_closure_reads_views,
+    a_closure_s_types_are_inferred_as_in_rust,
+    a_closure_in_a_method_captures_self,
 );
 
 fn a_closure_borrows_what_it_uses<E: ExecutionSpace>(exec: &E) {
@@ -138,4 +140,51 @@ fn a_closure_reads_views<E: ExecutionSpace>(exec: &E) -> Result<()> {
     exec.parallel_for("", 0..3, difference(&y, &x, &x, &calls))?;
     assert_eq!((y.to_vec()?, calls.to_vec()?), (vec![4, 9, 16], vec![6]));
     Ok(())
+}
+
+fn a_closure_s_types_are_inferred_as_in_rust<E: ExecutionSpace>(exec: &E) {
+    let function = function!(|n: u32| -> [u32; 4] {
+        let (mut evens, mut odds) = (0, 0);
+        let mut tally = |k: u32| {
+            if k.is_multiple_of(2) {
+                evens += k;
+            } else {
+                odds += k;
+            }
+        };
+        (0..n).for_each(&mut tally);
+        tally(7);
+        let pairs = [(n, [1, 2]), (5, [3, n])];
+        let inner = pairs.iter().map(|pair| &pair.1).map(|items| items.iter().sum::<u32>()).max();
+        assert!(pairs.iter().all(|(first, _)| *first != 3), "three is refused");
+        let at_most_four = (n <= 4).then_some(n).unwrap_or_else(|| {
+            panic!("too large");
+        });
+        [evens, odds, inner.unwrap(), at_most_four]
+    });
+    agree(exec, 0..6, function);
+}
+
+fn a_closure_in_a_method_captures_self<E: ExecutionSpace>(exec: &E) {
+    #[device]
+    #[derive(Clone, Copy)]
+    struct Polynomial([i64; 3]);
+
+    #[device]
+    impl Polynomial {
+        fn at(&self, x: i64) -> i64 {
+            (0..3).rev().fold(0, |sum, k| sum * x + self.0[k])
+        }
+
+        fn scale(&mut self, factor: i64) {
+            (0..3).for_each(|k| self.0[k] *= factor);
+        }
+    }
+
+    let function = function!(|x: i64| -> i64 {
+        let mut polynomial = Polynomial([1, x, -3]);
+        polynomial.scale(x);
+        polynomial.at(x + 1)
+    });
+    agree(exec, [-2, 0, 5, i64::MAX], function);
 }

@@ -9,6 +9,7 @@ wakeline_tests::both_spaces!(
     operators_and_methods_match_rust,
     signed_and_unsigned_methods_match_rust,
     checked_methods_and_orderings_match_rust,
+    numbers_and_their_bytes_convert,
     casts_between_integers_match_rust,
     usize_has_all_its_bits,
     clamped_sums_keep_all_their_bits,
@@ -96,6 +97,21 @@ fn checked_methods_and_orderings_match_rust<E: ExecutionSpace>(exec: &E) {
             u32: checked_add_signed(i32); i64: checked_abs(); usize: checked_add_signed(isize);
         }
     }
+}
+
+fn numbers_and_their_bytes_convert<E: ExecutionSpace>(exec: &E) {
+    let function = function!(|word: u64| -> [u64; 6] {
+        let [a, b, c, d, ..] = word.to_le_bytes();
+        [
+            u64::from_be_bytes(f64::from_le_bytes(word.to_ne_bytes()).to_le_bytes()),
+            i32::from_le_bytes([d, a, c, b]) as u64,
+            f32::from_be_bytes([a, b, c, d]).to_bits().into(),
+            i16::from_ne_bytes((word as i16).to_be_bytes()) as u64,
+            i8::from_be_bytes([b]) as u64,
+            u16::to_be_bytes(word as u16)[word as usize % 2].into(),
+        ]
+    });
+    agree(exec, [0, 0x0123_4567_89ab_cdef, 0xfedc_ba98_7654_3210], function);
 }
 
 fn casts_between_integers_match_rust<E: ExecutionSpace>(exec: &E) {

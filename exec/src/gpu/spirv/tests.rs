@@ -37,6 +37,7 @@ const EVERYTHING: Features = Features {
 fn floats<T: Float>(i: usize, totals: Atomic<T>, x: &[T]) {
     let (a, b) = (x[i], x[0]);
     totals.add(0, a.mul_add(b, a / b).sqrt() % a.sin());
+    totals.min(2, a.asinh().acosh().atanh().midpoint(b).next_down());
     totals.max(1, a.powf(b).atan2(a.cast::<i64>().cast()));
 }
 
@@ -45,6 +46,37 @@ fn floats<T: Float>(i: usize, totals: Atomic<T>, x: &[T]) {
 fn integers<T: Integer>(i: usize, totals: Atomic<T>, x: &[T]) {
     let count = x[i].reverse_bits().leading_zeros();
     totals.min(0, totals.fetch_add(1, (x[i] % x[0]) << count));
+}
+
+#[device]
+#[derive(Clone, Copy, PartialEq)]
+enum Sample<T> {
+    Missing,
+    Range { low: T, high: T },
+}
+
+#[device]
+fn span<T: Integer>(items: &[T], at: usize) -> Result<Sample<T>, u32> {
+    let Some(&low) = items.get(at) else { return Ok(Sample::Missing) };
+    Ok(Sample::Range {
+        low,
+        high: low.checked_mul(items.last().copied().ok_or(0_u32)?).ok_or(1_u32)?,
+    })
+}
+
+#[kernel]
+#[allow(dead_code)]
+fn enums_and_iterators<T: Integer>(i: usize, totals: Atomic<T>, x: &[T]) {
+    let mut large = x.iter().enumerate().filter(|&(_, item)| *item > x[i]).skip(1).take(i);
+    while let Some((at, _)) = large.next()
+        && let Ok(sample @ Sample::Range { low, high }) = span(x, at)
+        && sample != Sample::Missing
+    {
+        let near: [T; 40] = std::array::from_fn(|k| low + k.cast());
+        totals.min(0, near.map(|item| item % high).iter().take_while(|&&item| item > low).sum());
+    }
+    let at = x.iter().position(|item| item.checked_pow(3).is_none());
+    totals.min(at.unwrap_or(1), *x.iter().max_by_key(|item| item.count_ones()).unwrap());
 }
 
 fn shader<B: Body>() -> Shader {
@@ -84,8 +116,18 @@ fn complaints(words: &[u32]) -> Option<String> {
 #[ignore = "needs spirv-val"]
 fn shaders_are_valid_with_and_without_each_feature() {
     let wide_only = Features { float64: true, int64_atomics: true, ..Features::default() };
-    let narrow = [shader::<floats<f32>>(), shader::<integers<i32>>(), shader::<integers<u32>>()];
-    let wide = [shader::<floats<f64>>(), shader::<integers<i64>>(), shader::<integers<u64>>()];
+    let narrow = [
+        shader::<floats<f32>>(),
+        shader::<integers<i32>>(),
+        shader::<integers<u32>>(),
+        shader::<enums_and_iterators<i32>>(),
+    ];
+    let wide = [
+        shader::<floats<f64>>(),
+        shader::<integers<i64>>(),
+        shader::<integers<u64>>(),
+        shader::<enums_and_iterators<u64>>(),
+    ];
     for (shaders, least) in [(narrow, Features::default()), (wide, wide_only)] {
         for shader in shaders {
             assert_eq!(complaints(&lower(&shader, &least).unwrap()), None);

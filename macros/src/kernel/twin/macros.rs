@@ -9,6 +9,12 @@ use syn::{Error, Expr, ExprLit, Lit, Macro, Result, Token};
 use super::translator::{Purpose, Translator, operation};
 use crate::kernel::syntax::{at, last_name};
 
+pub fn is_panic(call: &Macro) -> bool {
+    ["panic", "unreachable", "todo", "unimplemented"]
+        .iter()
+        .any(|name| last_name(&call.path) == name)
+}
+
 impl Translator {
     pub fn macro_call(&mut self, call: &Macro, purpose: Purpose) -> TokenStream {
         self.try_macro_call(call, purpose).unwrap_or_else(Error::into_compile_error)
@@ -29,7 +35,7 @@ impl Translator {
                 });
                 Ok(self.expression(&subject_and_pattern?, purpose))
             }
-            "panic" | "unreachable" | "todo" | "unimplemented" => {
+            _ if is_panic(call) => {
                 let message = format_string(arguments()?.first())
                     .unwrap_or_else(|| format!("reached `{name}!()`"));
                 Ok(at!(call => __twin::panic::<#ty>(#message)))

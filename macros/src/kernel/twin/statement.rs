@@ -2,12 +2,13 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Block, Local, LocalInit, Pat, Stmt};
+use syn::{Block, Expr, Local, LocalInit, Pat, Stmt};
 
+use super::macros::is_panic;
 use super::translator::{Purpose, Translator, compile_error};
 use crate::attributes::path_ends_in;
 use crate::kernel::classify::may_be_reference;
-use crate::kernel::syntax::at;
+use crate::kernel::syntax::{at, peel_parens};
 
 impl Translator {
     pub fn block(&mut self, block: &Block, purpose: Purpose) -> TokenStream {
@@ -24,7 +25,8 @@ impl Translator {
             let last = match last {
                 Some(Stmt::Expr(last, _)) => this.expression(last, purpose),
                 Some(Stmt::Macro(last)) => this.macro_call(&last.mac, purpose),
-                _ => purpose.dummy(block),
+                _ if diverges(block) => purpose.dummy(block),
+                _ => Purpose::Effect.dummy(block),
             };
             at!(block => { #statements #last })
         })
@@ -53,6 +55,19 @@ impl Translator {
             Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
             pattern => (pattern, None),
         };
+        // `let (a, b) = (x, y)` is translated item by item. A tuple would split a large array into
+        // separate values, which are slow to index.
+        if let (Pat::Tuple(names), None, Some(LocalInit { expr, diverge: None, .. })) =
+            (pattern, ty, &local.init)
+            && let Expr::Tuple(items) = &**expr
+            && !names.elems.iter().any(|name| matches!(name, Pat::Rest(_)))
+        {
+            let values: Vec<_> = items.elems.iter().map(|item| self.value(item)).collect();
+            let held: Vec<_> = values.iter().map(|_| self.temporary()).collect();
+            let bindings =
+                names.elems.iter().zip(&held).map(|(name, it)| self.bind(name, quote!(#it)));
+            return quote!(#(let #held = #values;)* #(#bindings)*);
+        }
         let is_coerced =
             ty.is_some() && local.init.as_ref().is_some_and(|it| may_be_reference(&it.expr));
         let value = match &local.init {
@@ -74,4 +89,30 @@ impl Translator {
             is_coerced.then(|| at!(local => if __twin::is_rejected() { return __twin::dummy(); }));
         quote!(let #name #ty = #value; #unless_rejected #bindings)
     }
+}
+
+/// Whether a block may never reach its end. With no last expression it then has any type, and
+/// otherwise the type `()`.
+fn diverges(block: &Block) -> bool {
+    fn never_ends(expression: &Expr) -> bool {
+        match peel_parens(expression) {
+            Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Loop(_) => true,
+            Expr::Macro(call) => is_panic(&call.mac),
+            Expr::Block(inner) => diverges(&inner.block),
+            Expr::Assign(assign) => never_ends(&assign.right),
+            Expr::Match(choice) => choice.arms.iter().all(|arm| never_ends(&arm.body)),
+            Expr::If(branch) => {
+                diverges(&branch.then_branch)
+                    && branch.else_branch.as_ref().is_some_and(|(_, rest)| never_ends(rest))
+            }
+            _ => false,
+        }
+    }
+
+    block.stmts.iter().any(|statement| match statement {
+        Stmt::Expr(expression, _) => never_ends(expression),
+        Stmt::Local(local) => local.init.as_ref().is_some_and(|init| never_ends(&init.expr)),
+        Stmt::Macro(call) => is_panic(&call.mac),
+        Stmt::Item(_) => false,
+    })
 }

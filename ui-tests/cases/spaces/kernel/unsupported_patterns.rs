@@ -1,33 +1,15 @@
 use wakeline::prelude::*;
 
 #[kernel]
-fn if_let(i: usize) -> u32 {
-    if let 0..4 = i { 1 } else { 0 }
-}
-
-#[kernel]
-fn let_else(i: usize) {
-    let 0..4 = i else { return };
-}
-
-#[kernel]
 fn by_ref(_i: usize, y: &mut [u32; 2]) {
-    let [ref mut first, _] = *y;
-    *first = 1;
+    let [ref mut _first, _] = *y;
 }
 
 #[kernel]
-fn alternatives_that_bind(i: usize, j: usize) -> usize {
+fn guard_after_alternatives_that_bind(i: usize, j: usize) -> usize {
     match (i, j) {
-        (0, other) | (other, 0) => other,
+        (0, other) | (other, 0) if other > 1 => other,
         _ => 0,
-    }
-}
-
-#[kernel]
-fn whole_pair(_i: usize, y: &mut usize, x: &[u32]) {
-    for _pair in x.iter().enumerate() {
-        *y += 1;
     }
 }
 
