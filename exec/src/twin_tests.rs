@@ -64,6 +64,13 @@ fn an_atomic_is_only_added_to_if_nothing_else_is_done_with_it() {
         lowered.add(0, 1);
     }
 
+    #[kernel]
+    fn others(_i: usize, loaded: Atomic<u32>, stored: Atomic<u32>, exchanged: Atomic<u32>) {
+        stored.store(0, loaded.load(0));
+        let _ = exchanged.compare_exchange(0, 0, 1);
+    }
+
+    assert_eq!(usage::<others>(|usage| usage.only_adds), [false; 3]);
     assert_eq!(usage::<update>(|usage| usage.only_adds), [true, false, false]);
     assert_eq!(usage::<update>(|usage| usage.only_at_index), [false; 3]);
 }

@@ -37,6 +37,8 @@ const EVERYTHING: Features = Features {
 fn floats<T: Float>(i: usize, totals: Atomic<T>, x: &[T]) {
     let (a, b) = (x[i], x[0]);
     totals.add(0, a.mul_add(b, a / b).sqrt() % a.sin());
+    totals.store(0, totals.fetch_sub(1, totals.swap(2, totals.load(3))));
+    let _ = totals.compare_exchange(0, a, totals.fetch_min(1, b));
     totals.max(1, a.powf(b).atan2(a.cast::<i64>().cast()));
 }
 
@@ -45,6 +47,9 @@ fn floats<T: Float>(i: usize, totals: Atomic<T>, x: &[T]) {
 fn integers<T: Integer>(i: usize, totals: Atomic<T>, x: &[T]) {
     let count = x[i].reverse_bits().leading_zeros();
     totals.min(0, totals.fetch_add(1, (x[i] % x[0]) << count));
+    let bits = totals.fetch_and(0, totals.fetch_or(1, totals.fetch_xor(2, totals.load(3))));
+    totals.store(0, totals.fetch_sub(1, totals.swap(2, bits)));
+    let _ = totals.compare_exchange(0, x[i], totals.fetch_max(1, bits));
 }
 
 fn shader<B: Body>() -> Shader {
@@ -95,6 +100,76 @@ fn shaders_are_valid_with_and_without_each_feature() {
             assert!(complaints(&words).is_some());
         }
     }
+}
+
+/// A launch's plan does not depend on its space, so the views here are the CPU's.
+#[test]
+#[cfg(feature = "cpu")]
+#[ignore = "needs spirv-val"]
+fn shaders_for_colours_segments_and_layouts_are_valid() -> wakeline_core::Result<()> {
+    use crate::gpu::limits::Limits;
+    use crate::gpu::plan::plan_launch;
+    use crate::launch::{Launch, TypedLaunch};
+    use crate::prelude::*;
+
+    #[kernel]
+    fn smooth([i, j]: [usize; 2], u: InPlace<i16, 2>, row: Row<i16>, flags: Atomic<u8, 2>) {
+        u.set(u[[i - 1, j]] + u[[j, i]] + row[0]);
+        let _ = flags.compare_exchange([i, j], flags.fetch_or([j, i], 1), flags.load([0, 0]));
+    }
+
+    #[kernel]
+    fn assign(_i: usize, to: SegmentMut<u8>, from: Segment<u8>) {
+        to.fill(from[0]);
+    }
+
+    #[kernel]
+    fn gather(at: [usize; 6], to: &mut u8, from: Grid<u8, 6>) {
+        *to = from[at];
+    }
+
+    let cpu = Cpu::new();
+    let (u, rows) = (cpu.view_column_major("u", [4; 2])?, cpu.view_nd("rows", [4; 3])?);
+    let (flags, bytes) = (cpu.view_nd("flags", [4; 2])?, cpu.view("bytes", 64)?);
+    let (narrow, wide) = (cpu.view::<u32>("narrow", 5)?, cpu.view::<u64>("wide", 5)?);
+    let (other, block) = (cpu.view("other", 4)?, bytes.reshape([2; 6])?);
+    let stride = |step| Coloured::stride([1..3, 1..3], [2, step], [1, 1]);
+    let colours = [Coloured::red([1..3, 1..3]), stride(2), stride(1 << 31)];
+    let mut launches: Vec<Box<Launch<'_, Cpu>>> = vec![
+        TypedLaunch::each("", &(0..4), assign((&bytes, &narrow), (&other, &wide)))?.boxed(),
+        TypedLaunch::each("", &(0..4), assign((&bytes, &wide), (&other, &narrow)))?.boxed(),
+        TypedLaunch::each("", &[2; 6].map(|n| 0..n), gather(&cpu.view_column_major("to", [2; 6])?, &block))?.boxed(),
+    ];
+    for colour in colours {
+        launches.push(TypedLaunch::each("", &colour, smooth(&u, &rows, &flags))?.boxed());
+    }
+    for features in [Features::default(), EVERYTHING] {
+        let limits = Limits {
+            features,
+            calibrates: false,
+            submission_nanos: 1e8,
+            workgroups: 65_535,
+            workgroup_size: 128,
+            shared_bytes: 16_384,
+            push_words: 16,
+            allocation_bytes: 1 << 30,
+            truncates_loops: false,
+            lanes: 32,
+            scans_in_one_pass: false,
+            scan_polls: 0,
+            scans_backwards: false,
+        };
+        let mut shaders = 0;
+        for launch in &launches {
+            let validate = |spec: crate::gpu::skeleton::ShaderSpec| Ok(complaints(&lower(&spec.build(&features)?, &features)?));
+            for step in plan_launch(&limits, &[launch], |_| 0, &validate)?.steps {
+                assert_eq!(step.shader, None, "{}", launch.label);
+                shaders += 1;
+            }
+        }
+        assert_eq!(shaders, 10, "written segments take three");
+    }
+    Ok(())
 }
 
 #[test]

@@ -7,7 +7,13 @@ fn no_index() {}
 fn narrow_index(_i: u32) {}
 
 #[kernel]
-fn row_of_rank_four(_at: [usize; 3], _row: &mut [f64]) {}
+fn row_of_rank_seven(_at: [usize; 6], _row: &mut [f64]) {}
+
+#[kernel]
+fn index_of_rank_seven(_at: [usize; 7]) {}
+
+#[kernel]
+fn segment_of_rank_two(_at: [usize; 2], _items: Segment<f64>) {}
 
 #[kernel]
 fn borrows<'a>(_i: usize, _x: &'a [f64]) {}

@@ -1,13 +1,7 @@
-use std::ops::Range;
-
 struct NoAxes;
 
 impl wakeline::Indices for NoAxes {
     type Index = usize;
-
-    fn ranges(&self) -> &[Range<usize>] {
-        &[]
-    }
 }
 
 fn main() {}
