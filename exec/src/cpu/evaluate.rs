@@ -18,6 +18,27 @@ use crate::layout::{Colour, Domain, ToDomain};
 /// A pointer to [`evaluate`], as it is compiled for one kernel.
 pub(super) type EvaluateFn = unsafe fn(&Launch<'_, Cpu>, &[HostView], Range<usize>, *mut (), bool);
 
+/// How [`rows`] walks through a domain: along the last axis or the first, and over every index or
+/// every other one. Rust has no enums as const parameters.
+type Walk = u8;
+const ROWS: Walk = 0;
+const COLUMNS: Walk = 1;
+const CHECKERBOARD: Walk = 2;
+
+/// Calls `$function::<F, K, RANK, $WALK>` with the rank of `F`'s index.
+macro_rules! with_rank {
+    ($function:ident::<$WALK:ident>$arguments:tt) => {
+        match const { F::Index::RANK } {
+            1 => $function::<F, K, 1, $WALK>$arguments,
+            2 => $function::<F, K, 2, $WALK>$arguments,
+            3 => $function::<F, K, 3, $WALK>$arguments,
+            4 => $function::<F, K, 4, $WALK>$arguments,
+            5 => $function::<F, K, 5, $WALK>$arguments,
+            _ => $function::<F, K, 6, $WALK>$arguments,
+        }
+    };
+}
+
 /// The loop for a kernel that is launched over indices of type `D`.
 pub(super) fn code<F: KernelFn, K: ValueSink<F::Output>, D: ToDomain + ?Sized>() -> EvaluateFn {
     if const { D::IS_COLOURED } { evaluate_colour::<F, K> } else { evaluate::<F, K> }
@@ -41,27 +62,31 @@ pub(super) unsafe fn evaluate<F: KernelFn, K: ValueSink<F::Output>>(
     let (domain, values, sink) = (&launch.domain, values.cast(), K::new(joins));
     // SAFETY: `KernelCode` pairs this instantiation only with launches whose function is an `F`, or
     // is what `F` transparently wraps. The views, positions and values go to exactly one loop,
-    // which has a `PROVEN_RANK` above 0 only if `is_in_bounds` holds or cannot fail. Only `by_lines`
-    // gets column-major views.
+    // which has a `PROVEN_RANK` above 0 only if `is_in_bounds` holds or cannot fail. Each walk has the
+    // layouts that it needs, since a domain is column-major only if one of its launch's views is.
     unsafe {
         let function = &*ptr::from_ref(&launch.function).cast::<F>();
         if const { F::PROGRAM.is_none() && F::Index::RANK == 1 } {
             closure(function, loaded, domain, positions, values, sink);
         } else if const { F::Params::MAY_BE_COLUMN_MAJOR } && has_column_major(host_views) {
-            by_lines::<F, K, 0>(function, &loaded, domain, positions, values, sink);
+            // Only a launch with no values can be column-major, so no other compiles that loop.
+            if const { F::Index::RANK > 1 && size_of::<F::Output>() == 0 }
+                && domain.is_column_major
+                && host_views.iter().all(|view| view.strides[0] == 1)
+                && F::Params::is_in_bounds(&loaded, domain)
+            {
+                with_rank!(in_narrow_vectors::<COLUMNS>(
+                    function, &loaded, domain, positions, values, sink
+                ));
+            } else {
+                by_lines(function, &loaded, domain, positions, values, sink);
+            }
         } else if const { !F::Params::MAY_BE_OUT_OF_BOUNDS }
             || F::Params::is_in_bounds(&loaded, domain)
         {
-            match const { F::Index::RANK } {
-                1 => vectorised::<F, K, 1>(function, &loaded, domain, positions, values, sink),
-                2 => by_rows::<F, K, 2>(function, &loaded, domain, positions, values, sink),
-                3 => by_rows::<F, K, 3>(function, &loaded, domain, positions, values, sink),
-                4 => by_rows::<F, K, 4>(function, &loaded, domain, positions, values, sink),
-                5 => by_rows::<F, K, 5>(function, &loaded, domain, positions, values, sink),
-                _ => by_rows::<F, K, 6>(function, &loaded, domain, positions, values, sink),
-            }
+            with_rank!(by_rows::<ROWS>(function, &loaded, domain, positions, values, sink));
         } else if const { F::Params::MAY_BE_OUT_OF_BOUNDS } {
-            vectorised::<F, K, 0>(function, &loaded, domain, positions, values, sink);
+            vectorised::<F, K, 0, ROWS>(function, &loaded, domain, positions, values, sink);
         }
     }
 }
@@ -79,20 +104,20 @@ unsafe fn evaluate_colour<F: KernelFn, K: ValueSink<F::Output>>(
 ) {
     let loaded = F::Params::load(&mut host_views.iter(), &mut launch.arguments.words.iter());
     let (domain, values, sink) = (&launch.domain, values.cast(), K::new(joins));
-    let is_stencil = matches!(domain.colour, Colour::Checkerboard { .. })
-        && !has_column_major(host_views)
-        && F::Params::is_in_bounds(&loaded, domain);
-    let by_lines = match const { F::Index::RANK } {
-        1 if is_stencil => by_lines::<F, K, 1>,
-        2 if is_stencil => by_lines::<F, K, 2>,
-        3 if is_stencil => by_lines::<F, K, 3>,
-        _ => by_lines::<F, K, 0>,
-    };
-    // SAFETY: the launch's function is an `F`, as in `evaluate`. `is_stencil` is what a `PROVEN_RANK`
-    // above 0 requires, since a domain is column-major only if one of its launch's views is.
+    // SAFETY: the launch's function is an `F`, as in `evaluate`, and the conditions here are those of
+    // `rows` for a checkerboard.
     unsafe {
         let function = &*ptr::from_ref(&launch.function).cast::<F>();
-        by_lines(function, &loaded, domain, positions, values, sink);
+        if matches!(domain.colour, Colour::Checkerboard { .. })
+            && !has_column_major(host_views)
+            && F::Params::is_in_bounds(&loaded, domain)
+        {
+            with_rank!(in_narrow_vectors::<CHECKERBOARD>(
+                function, &loaded, domain, positions, values, sink
+            ));
+        } else {
+            by_lines(function, &loaded, domain, positions, values, sink);
+        }
     }
 }
 
@@ -167,7 +192,7 @@ for_each_vector_width! {
 /// # Safety
 /// As for [`rows`].
 #[inline(always)]
-unsafe fn by_rows<F: KernelFn, K: ValueSink<F::Output>, const RANK: usize>(
+unsafe fn by_rows<F: KernelFn, K: ValueSink<F::Output>, const RANK: usize, const WALK: Walk>(
     function: &F,
     loaded: &<F::Params as HostParam>::Loaded,
     domain: &Domain,
@@ -178,10 +203,12 @@ unsafe fn by_rows<F: KernelFn, K: ValueSink<F::Output>, const RANK: usize>(
     // SAFETY: both functions only call `rows`. `evaluate` calls this for a domain of rank `RANK` in
     // which `is_in_bounds` holds.
     unsafe {
-        if domain.extents[RANK - 1] < tuning::SHORT_ROW {
-            in_narrow_vectors::<F, K, RANK>(function, loaded, domain, positions, values, sink);
+        if const { RANK > 1 } && domain.extents[RANK - 1] < tuning::SHORT_ROW {
+            in_narrow_vectors::<F, K, RANK, WALK>(
+                function, loaded, domain, positions, values, sink,
+            );
         } else {
-            vectorised::<F, K, RANK>(function, loaded, domain, positions, values, sink);
+            vectorised::<F, K, RANK, WALK>(function, loaded, domain, positions, values, sink);
         }
     }
 }
@@ -190,7 +217,7 @@ unsafe fn by_rows<F: KernelFn, K: ValueSink<F::Output>, const RANK: usize>(
 macro_rules! rows_as {
     ($name:ident, $widths:ident) => {
         $widths! {
-            unsafe fn $name<F: KernelFn, K: ValueSink<F::Output>, const PROVEN_RANK: usize>(
+            unsafe fn $name<F: KernelFn, K: ValueSink<F::Output>, const PROVEN_RANK: usize, const WALK: Walk>(
                 function: &F,
                 loaded: &<F::Params as HostParam>::Loaded,
                 domain: &Domain,
@@ -200,7 +227,7 @@ macro_rules! rows_as {
             ) {
                 // SAFETY: this function has the contract of `rows`, and passes its arguments on
                 // unchanged.
-                unsafe { rows::<F, K, PROVEN_RANK>(function, *loaded, domain, positions, values, sink) }
+                unsafe { rows::<F, K, PROVEN_RANK, WALK>(function, *loaded, domain, positions, values, sink) }
             }
         }
     };
@@ -208,13 +235,14 @@ macro_rules! rows_as {
 rows_as!(vectorised, for_each_vector_width);
 rows_as!(in_narrow_vectors, for_narrow_vectors);
 
-/// The loop for all other kernels, a row of the domain at a time.
+/// The loop for all other kernels, a row or a column of the domain at a time.
 ///
 /// # Safety
-/// As for [`evaluate`], with no column-major view. `PROVEN_RANK` is 0, or the rank of a domain for
-/// which `is_in_bounds` holds.
+/// As for [`evaluate`], but the domain is a checkerboard exactly if the walk is. For `COLUMNS` the
+/// domain is column-major and each view's first stride is 1; otherwise nothing is column-major.
+/// `PROVEN_RANK` is 0, or the rank of a domain for which `is_in_bounds` holds.
 #[inline(always)]
-unsafe fn rows<F: KernelFn, K: ValueSink<F::Output>, const PROVEN_RANK: usize>(
+unsafe fn rows<F: KernelFn, K: ValueSink<F::Output>, const PROVEN_RANK: usize, const WALK: Walk>(
     function: &F,
     mut loaded: <F::Params as HostParam>::Loaded,
     domain: &Domain,
@@ -222,45 +250,69 @@ unsafe fn rows<F: KernelFn, K: ValueSink<F::Output>, const PROVEN_RANK: usize>(
     mut values: *mut F::Output,
     sink: K,
 ) {
-    F::Params::assume_row_major(&mut loaded);
+    let colour = match domain.colour {
+        Colour::Checkerboard { parity } if const { WALK == CHECKERBOARD } => {
+            Colour::Checkerboard { parity }
+        }
+        _ if const { WALK == CHECKERBOARD } => unreachable!("the walk does not suit the domain"),
+        _ => Colour::All,
+    };
+    // The compiler now knows all that the walk says about the domain and the views.
+    let (rank, is_column_major) = (F::Index::RANK, WALK == COLUMNS);
+    let domain = &Domain { rank, colour, is_column_major, ..*domain };
+    F::Params::assume_layout(&mut loaded, is_column_major);
+    F::Params::set_colour(&mut loaded, &colour);
+    let step = if const { WALK == CHECKERBOARD } { 2 } else { 1 };
+    let fastest = domain.axis_by_speed(0);
+    let mut left = positions.len();
+    let mut at = match (rank, step) {
+        (1, 1) => [domain.starts[0] + positions.start; MAX_RANK],
+        _ => line_at::<F::Index>(domain, positions.start).first,
+    };
     if const { F::Index::RANK == 1 } {
-        let start = domain.starts[0];
-        F::Params::narrow(&mut loaded, &(start + positions.start..start + positions.end));
+        F::Params::narrow(&mut loaded, &(at[0]..at[0] + step * (left - 1) + 1));
     }
     // SAFETY: the views are claimed until the pass ends, and `bound` is dropped before that. Only a
     // kernel of rank 1 has slices to narrow, and those have just been narrowed.
     let mut bound = unsafe { BoundCall::new(function, loaded, sink) };
-    let last = F::Index::RANK - 1;
-    let mut left = positions.len();
-    let mut at = match last {
-        0 => [domain.starts[0] + positions.start; MAX_RANK],
-        _ => line_at::<F::Index>(domain, positions.start).first,
-    };
     loop {
-        let len = if last == 0 { left } else { left.min(domain.end(last) - at[last]) };
+        let room = (domain.end(fastest) - at[fastest]).div_ceil(step);
+        let (first, len) = (at[fastest], if rank == 1 { left } else { left.min(room) });
         // A `for` loop's calls would cost more than a small kernel in a debug build.
-        let end = at[last] + len;
-        while at[last] < end {
+        let (mut next, end) =
+            if const { WALK == CHECKERBOARD } { (0, len) } else { (first, first + len) };
+        while next < end {
             // SAFETY: `at` is the index of a position that only this call has, so it fits the views
-            // that the launch checked. `values` moves on once for each position, for which it has
-            // room.
+            // that the launch checked, and computing it cannot overflow. `values` moves on once for
+            // each position, for which it has room.
             unsafe {
+                at[fastest] = if const { WALK == CHECKERBOARD } {
+                    first.unchecked_add(next.unchecked_mul(2))
+                } else {
+                    next
+                };
                 bound.call::<PROVEN_RANK>(&at, &at, values);
                 values = element!(values, 1);
             }
-            at[last] += 1;
+            next += 1;
         }
         left -= len;
-        if last == 0 || left == 0 {
+        if rank == 1 || left == 0 {
             return;
         }
-        // The axes are counted from the last here, and each one that is at its end carries over.
+        // Each axis that is at its end carries over to the next slower one.
         for_each_axis!(PLACE < F::Index::RANK - 1, {
-            let axis = last - PLACE;
+            let axis = domain.axis_by_speed(PLACE);
             if PLACE == 0 || at[axis] == domain.end(axis) {
                 at[axis] = domain.starts[axis];
-                at[axis - 1] += 1;
+                at[domain.axis_by_speed(PLACE + 1)] += 1;
             }
         });
+        if let Colour::Checkerboard { mut parity } = colour {
+            for_each_axis!(AXIS < F::Index::RANK, {
+                parity ^= at[AXIS] - domain.starts[AXIS];
+            });
+            at[fastest] += parity & 1;
+        }
     }
 }

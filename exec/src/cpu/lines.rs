@@ -1,5 +1,6 @@
-//! The loop around a kernel whose launch is coloured or has a column-major view. It follows the
-//! domain's [`Line`]s, which may have any direction and step.
+//! The loop around a kernel for any colour and any mix of layouts. It follows the domain's
+//! [`Line`]s, whose direction and step the compiler does not know, so it is slower than the loops in
+//! [`evaluate`](super::evaluate).
 
 use std::ops::Range;
 
@@ -8,16 +9,14 @@ use wakeline_kernel::{Index, element, for_each_axis};
 use super::call::{BoundCall, ValueSink};
 use super::simd::for_narrow_vectors;
 use crate::launch::{HostParam, KernelFn};
-use crate::layout::{Colour, Domain, Line};
+use crate::layout::{Domain, Line};
 
 for_narrow_vectors! {
-    /// Runs the kernel at these positions of its domain. `PROVEN_RANK` above 0 chooses a loop for
-    /// red-black stencils, in which the compiler knows the step, the colour and the bounds.
+    /// Runs the kernel at these positions of its domain.
     ///
     /// # Safety
-    /// As for [`evaluate`](super::evaluate::evaluate). `PROVEN_RANK` is 0, or else the domain is a
-    /// checkerboard of that rank, it and all views are row-major, and `is_in_bounds` holds.
-    pub(super) unsafe fn by_lines<F: KernelFn, K: ValueSink<F::Output>, const PROVEN_RANK: usize>(
+    /// As for [`evaluate`](super::evaluate::evaluate), but the domain may be coloured.
+    pub(super) unsafe fn by_lines<F: KernelFn, K: ValueSink<F::Output>>(
         function: &F,
         loaded: &<F::Params as HostParam>::Loaded,
         domain: &Domain,
@@ -26,14 +25,7 @@ for_narrow_vectors! {
         sink: K,
     ) {
         let (mut loaded, mut values, mut position) = (*loaded, values, positions.start);
-        let last = F::Index::RANK - 1;
-        if const { PROVEN_RANK > 0 } {
-            F::Params::assume_row_major(&mut loaded);
-            // Both colours have the same rule for which cells may be read.
-            F::Params::set_colour(&mut loaded, &Colour::Checkerboard { parity: 0 });
-        } else {
-            F::Params::set_colour(&mut loaded, &domain.colour);
-        }
+        F::Params::set_colour(&mut loaded, &domain.colour);
         if const { F::Index::RANK == 1 } {
             let [first, last] = [position, positions.end - 1].map(|it| line_at::<F::Index>(domain, it).first[0]);
             F::Params::narrow(&mut loaded, &(first..last + 1));
@@ -49,18 +41,14 @@ for_narrow_vectors! {
                 // views that the launch checked. `values` moves on once for each position, for which
                 // it has room.
                 unsafe {
-                    bound.call::<PROVEN_RANK>(&at, &at, values);
+                    bound.call::<0>(&at, &at, values);
                     values = element!(values, 1);
                 }
                 position += 1;
                 // The index after a line's last is never used, and only that one can wrap.
-                if const { PROVEN_RANK > 0 } {
-                    at[last] = at[last].wrapping_add(2);
-                } else {
-                    for_each_axis!(AXIS < F::Index::RANK, {
-                        at[AXIS] = at[AXIS].wrapping_add(step[AXIS]);
-                    });
-                }
+                for_each_axis!(AXIS < F::Index::RANK, {
+                    at[AXIS] = at[AXIS].wrapping_add(step[AXIS]);
+                });
             }
         }
     }

@@ -107,10 +107,10 @@ pub(crate) trait HostParam: Param {
         words: &mut slice::Iter<'_, u64>,
     ) -> Self::Loaded;
 
-    /// Tells the compiler that the last stride of each view is 1, so that loops can vectorise. No
-    /// view may be column-major.
+    /// Tells the compiler which stride of each view is 1, so that loops can vectorise: the first, or
+    /// else the last. That must be true of every view.
     #[inline(always)]
-    fn assume_row_major(_: &mut Self::Loaded) {}
+    fn assume_layout(_: &mut Self::Loaded, _is_column_major: bool) {}
 
     /// Tells each `InPlace` which cells have the launch's colour. Until then, all of them do.
     #[inline(always)]
@@ -173,8 +173,8 @@ macro_rules! views {
             $(const MAY_BE_COLUMN_MAJOR: bool = $R > 1;
 
             #[inline(always)]
-            fn assume_row_major(host_view: &mut HostView) {
-                host_view.strides[$R - 1] = 1;
+            fn assume_layout(host_view: &mut HostView, is_column_major: bool) {
+                host_view.strides[if is_column_major { 0 } else { $R - 1 }] = 1;
             })?
 
             $(#[inline(always)]
@@ -280,8 +280,8 @@ impl<T: Element, const R: usize> HostParam for InPlaceParam<T, R> {
     }
 
     #[inline(always)]
-    fn assume_row_major((host_view, _): &mut Self::Loaded) {
-        host_view.strides[R - 1] = 1;
+    fn assume_layout((host_view, _): &mut Self::Loaded, is_column_major: bool) {
+        GridParam::<T, R>::assume_layout(host_view, is_column_major);
     }
 
     #[inline(always)]
@@ -436,9 +436,9 @@ impl<First: HostParam, Rest: HostParam> HostParam for (First, Rest) {
     }
 
     #[inline(always)]
-    fn assume_row_major((first, rest): &mut Self::Loaded) {
-        First::assume_row_major(first);
-        Rest::assume_row_major(rest);
+    fn assume_layout((first, rest): &mut Self::Loaded, is_column_major: bool) {
+        First::assume_layout(first, is_column_major);
+        Rest::assume_layout(rest, is_column_major);
     }
 
     #[inline(always)]

@@ -126,7 +126,7 @@ impl Domain {
     }
 
     /// The axis that comes at `place`, if they are ordered from the one that changes fastest.
-    #[inline]
+    #[inline(always)]
     pub fn axis_by_speed(&self, place: usize) -> usize {
         if self.is_column_major { place } else { self.rank - 1 - place }
     }

@@ -38,13 +38,17 @@ pub(super) fn out_of_range(index: usize, len: usize) -> ! {
 /// index is out of bounds.
 macro_rules! checked_pointer {
     ($cells:expr, $index:expr, $R:expr) => {{
-        let mut offset = 0;
+        let mut offset = $index[0];
         $crate::for_each_axis!(AXIS < $R, {
             let (at, extent) = ($index[AXIS], $cells.extents[AXIS]);
             if at >= extent {
                 super::cells::out_of_range(at, extent);
             }
-            offset += if const { $R == 1 } { at } else { at * $cells.strides[AXIS] };
+            if const { AXIS > 0 } {
+                offset += at * $cells.strides[AXIS];
+            } else if const { $R > 1 } {
+                offset *= $cells.strides[0];
+            }
         });
         // SAFETY: the index was just checked against the extents, and each handle's `new` requires
         // the elements within them to lie in one allocation.

@@ -14,6 +14,7 @@ wakeline_tests::both_spaces!(
     kernels_of_rank_six_take_any_layout,
     a_reduction_keeps_index_order_in_any_layout,
     rows_are_read_and_written_at_each_rank,
+    a_stencil_gives_the_same_in_both_layouts,
     fused_kernels_may_differ_in_layout,
     a_large_column_major_view_crosses_to_and_from_the_host,
     a_transposed_view_shares_its_elements,
@@ -146,6 +147,27 @@ fn rows_are_read_and_written_at_each_rank<E: ExecutionSpace>(exec: &E) -> Result
     assert_fails_with(past_the_row, KernelFault, &["index out of bounds"]);
     let past_the_view = exec.parallel_reduce("", 0..73, Sum, diagonal(&table));
     assert_fails_with(past_the_view, InvalidArgument, &["reaches past view"]);
+    Ok(())
+}
+
+fn a_stencil_gives_the_same_in_both_layouts<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    #[kernel]
+    fn slope([i, j, k]: [usize; 3], out: &mut f64, u: Grid<f64, 3>) {
+        *out = u[[i + 1, j, k]] - u[[i, j - 1, k]] + 2.0 * u[[i, j, k + 1]];
+    }
+
+    let extents = [71, 40, 33];
+    let (inner, numbers) = (extents.map(|it| 1..it - 1), rough(extents.iter().product()));
+    let mut expected = vec![0.0; numbers.len()];
+    for at in indices_in(&inner).into_iter().map(|at| position_of(at, extents)) {
+        expected[at] = numbers[at + 40 * 33] - numbers[at - 33] + 2.0 * numbers[at + 1];
+    }
+    for allocate in [E::view_nd::<f64, 3>, E::view_column_major::<f64, 3>] {
+        let (out, u) = (allocate(exec, "out", extents)?, allocate(exec, "u", extents)?);
+        u.copy_from(&numbers)?;
+        exec.parallel_for("", inner.clone(), slope(&out, &u))?;
+        assert!(out.to_vec()? == expected);
+    }
     Ok(())
 }
 

@@ -138,7 +138,12 @@ fn shaders_for_colours_segments_and_layouts_are_valid() -> wakeline_core::Result
     let mut launches: Vec<Box<Launch<'_, Cpu>>> = vec![
         TypedLaunch::each("", &(0..4), assign((&bytes, &narrow), (&other, &wide)))?.boxed(),
         TypedLaunch::each("", &(0..4), assign((&bytes, &wide), (&other, &narrow)))?.boxed(),
-        TypedLaunch::each("", &[2; 6].map(|n| 0..n), gather(&cpu.view_column_major("to", [2; 6])?, &block))?.boxed(),
+        TypedLaunch::each(
+            "",
+            &[2; 6].map(|n| 0..n),
+            gather(&cpu.view_column_major("to", [2; 6])?, &block),
+        )?
+        .boxed(),
     ];
     for colour in colours {
         launches.push(TypedLaunch::each("", &colour, smooth(&u, &rows, &flags))?.boxed());
@@ -161,7 +166,9 @@ fn shaders_for_colours_segments_and_layouts_are_valid() -> wakeline_core::Result
         };
         let mut shaders = 0;
         for launch in &launches {
-            let validate = |spec: crate::gpu::skeleton::ShaderSpec| Ok(complaints(&lower(&spec.build(&features)?, &features)?));
+            let validate = |spec: crate::gpu::skeleton::ShaderSpec| {
+                Ok(complaints(&lower(&spec.build(&features)?, &features)?))
+            };
             for step in plan_launch(&limits, &[launch], |_| 0, &validate)?.steps {
                 assert_eq!(step.shader, None, "{}", launch.label);
                 shaders += 1;
