@@ -418,12 +418,19 @@ impl<T: Data> HostParam for Uniform<T> {
 impl<S: ViewStruct<Fields: HostParam> + 'static> HostParam for Struct<S> {
     type Loaded = <S::Fields as HostParam>::Loaded;
 
+    const MAY_BE_COLUMN_MAJOR: bool = S::Fields::MAY_BE_COLUMN_MAJOR;
+
     #[inline(always)]
     fn load(
         host_views: &mut slice::Iter<'_, HostView>,
         words: &mut slice::Iter<'_, u64>,
     ) -> Self::Loaded {
         S::Fields::load(host_views, words)
+    }
+
+    #[inline(always)]
+    fn assume_layout(loaded: &mut Self::Loaded, is_column_major: bool) {
+        S::Fields::assume_layout(loaded, is_column_major);
     }
 
     #[inline(always)]

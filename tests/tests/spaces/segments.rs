@@ -13,6 +13,7 @@ wakeline_tests::both_spaces!(
     overlapping_segments_are_never_handed_out,
     a_graph_checks_the_offsets_that_it_has_just_computed,
     a_functor_takes_segments_in_a_coloured_launch,
+    an_empty_view_can_be_both_read_and_written,
     misuse_is_refused,
 );
 
@@ -179,6 +180,17 @@ fn a_functor_takes_segments_in_a_coloured_launch<E: ExecutionSpace>(exec: &E) ->
     exec.parallel_for("", Coloured::red(0..4), graph.kernel(Gather))?;
     exec.parallel_for("", Coloured::black(0..4), graph.kernel(Gather))?;
     assert_eq!(graph.marks.to_vec()?, [1011, 1021, 1100, 3111]);
+    Ok(())
+}
+
+fn an_empty_view_can_be_both_read_and_written<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    #[kernel]
+    fn count(_i: usize, read: Segment<u32>, written: SegmentMut<u32>) -> usize {
+        1 + read.len() + written.len()
+    }
+
+    let empty = (&exec.view("empty", 0)?, &exec.view::<u32>("offsets", 4)?);
+    assert_eq!(exec.parallel_reduce("", 0..3, Sum, count(empty, empty))?, 3);
     Ok(())
 }
 

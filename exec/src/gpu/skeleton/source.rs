@@ -142,6 +142,7 @@ enum ShaderParam {
         name: String,
         values: usize,
         offsets: usize,
+        is_written: bool,
         verdict: Option<Value>,
     },
 }
@@ -174,6 +175,7 @@ impl<'a> FusedKernels<'a> {
                         name: param.name.into(),
                         values: at,
                         offsets,
+                        is_written: param.kind.is_written(),
                         verdict: None,
                     };
                 }
@@ -184,8 +186,8 @@ impl<'a> FusedKernels<'a> {
         let mut params: Vec<Vec<_>> = params.collect();
         // The planner puts the verdicts after all the kernels' words.
         for param in params.iter_mut().flatten() {
-            if let ShaderParam::Segment { values, verdict, .. } = param {
-                *verdict = views[*values].shape.is_written.then(|| inputs.address());
+            if let ShaderParam::Segment { is_written, verdict, .. } = param {
+                *verdict = is_written.then(|| inputs.address());
             }
         }
         Self { signature, domain, params, views }
@@ -254,7 +256,7 @@ impl<'a> FusedKernels<'a> {
                 let (own, colour_steps) = (own[at].clone(), self.domain.steps.clone());
                 Binding::View { address: *address, extents, strides, own, sums, colour_steps }
             }
-            ShaderParam::Segment { ref name, values, offsets, verdict } => {
+            ShaderParam::Segment { ref name, values, offsets, verdict, .. } => {
                 let (values, offsets) = (&self.views[values], &self.views[offsets]);
                 let offsets =
                     [index[0], index[0] + 1].map(|at| offsets.element(&[at]).load(true)[0]);
