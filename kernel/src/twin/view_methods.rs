@@ -2,9 +2,9 @@
 //! [numbers](super::methods), the CPU's code calls `__device_len` for `len`, and the twin calls
 //! `__method_len`.
 
+use super::for_loop::ForLoop;
 use super::receiver::Receiver;
 use super::repr::Repr;
-use super::sequence::ForLoop;
 use super::val::{Val, dummy};
 use super::view::{Backing, TracedView, ViewArgument, widened};
 use crate::arithmetic::atomic::{self, Update};

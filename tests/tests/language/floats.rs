@@ -85,17 +85,21 @@ fn exact_operations_match_rust<E: ExecutionSpace>(exec: &E) {
                 a.floor(), a.ceil(), a.trunc(), a.fract(), a.round(), a.round_ties_even(),
                 a.sqrt(), a.recip(), a.min(b) + 0.0, a.max(b) + 0.0, a.clamp(-1.0, 2.0),
                 a.div_euclid(b), a.rem_euclid(b), a.powi(2), a.powi(0), a.to_degrees(),
+                a.next_up(), a.next_down(), a.midpoint(b),
                 a.to_radians(), <$T>::from_bits(a.to_bits() ^ 1 << 22),
             );
             compare_where_promised(&mut wrong, exec, &operands, numbers);
             let questions = table!(|a, b: $T|
                 a == b, a != b, a < b, a <= b, a > b, a >= b, a.is_nan(), a.is_finite(),
                 a.is_infinite(), a.is_normal(), a.is_sign_negative(), a.is_sign_positive(),
-                a.clamp(0.5, b) < 1.0,
+                a.clamp(0.5, b) < 1.0, a.partial_cmp(&b).map_or(7, |order| order as i32),
             );
             let mut values = edges::<$T>();
             values.retain(|&x| x.abs() != 0.1 && x.abs() != 3.5 && !is_subnormal(x));
             wrong.compare_table(exec, &combinations::<$T, 2>(&values), questions);
+            // These read only bits, so they hold for subnormal numbers on every device.
+            let on_bits = table!(|a, b: $T| a.is_subnormal(), a.total_cmp(&b) as i32);
+            wrong.compare_table(exec, &combinations::<$T, 2>(&edges()), on_bits);
         )*};
     }
     check!(f32 f64);

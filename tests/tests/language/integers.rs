@@ -8,6 +8,7 @@ wakeline_tests::both_spaces!(
     widened_integers_compare_with_constants_as_in_rust,
     operators_and_methods_match_rust,
     signed_and_unsigned_methods_match_rust,
+    checked_methods_and_orderings_match_rust,
     casts_between_integers_match_rust,
     usize_has_all_its_bits,
     clamped_sums_keep_all_their_bits,
@@ -61,6 +62,40 @@ fn signed_and_unsigned_methods_match_rust<E: ExecutionSpace>(exec: &E) {
         )*};
     }
     check!(i32, u32; isize, usize;);
+}
+
+fn checked_methods_and_orderings_match_rust<E: ExecutionSpace>(exec: &E) {
+    #[device]
+    fn word<T: Integer>(option: Option<T>) -> u64 {
+        option.map_or(0xdead_beef, |number| number.cast())
+    }
+
+    let mut wrong = Mismatches::default();
+    macro_rules! check {
+        ($($T:ty: $own:ident($($argument:ty)?);)*) => {$(
+            let table = table!(|a, b: $T|
+                word(a.checked_add(b)), word(a.checked_sub(b)), word(a.checked_mul(b)),
+                word(a.checked_div(b)), word(a.checked_rem(b)), word(a.checked_div_euclid(b)),
+                word(a.checked_rem_euclid(b)), word(a.checked_neg()), word(a.checked_shl(b as u32)),
+                word(a.checked_shr(b as u32)), word(a.checked_pow(b as u32)), word(a.checked_ilog2()),
+                word(a.$own($(b as $argument)?)), a.cmp(&b).reverse() as i32,
+                a.cmp(&b).then(a.cmp(&1)) as i32,
+                {
+                    let order = a.cmp(&b);
+                    let tests = [order.is_lt(), order.is_le(), order.is_eq(), order.is_ne(), order.is_ge(), order.is_gt()];
+                    tests.into_iter().fold(0, |bits, test| bits * 2 + u32::from(test))
+                },
+            );
+            wrong.compare_table(exec, &combinations::<$T, 2>(&edges()), table);
+        )*};
+    }
+    #[allow(clippy::unnecessary_cast)]
+    {
+        check! {
+            i8: checked_abs(); u16: checked_add_signed(i16); i32: checked_abs();
+            u32: checked_add_signed(i32); i64: checked_abs(); usize: checked_add_signed(isize);
+        }
+    }
 }
 
 fn casts_between_integers_match_rust<E: ExecutionSpace>(exec: &E) {

@@ -5,7 +5,8 @@ use super::{INTEGERS, NUMBERS, Writer};
 
 impl Writer {
     pub fn condition(&mut self, depth: u64) -> String {
-        match self.below(if depth < 2 { 6 } else { 10 }) {
+        match self.below(if depth < 2 { 6 } else { 12 }) {
+            10 | 11 => self.enum_condition(),
             0 | 1 => format!("(digest >> {} & 1 == 0)", self.below(64)),
             2..=4 => {
                 let (ty, op) =
@@ -49,7 +50,10 @@ impl Writer {
             };
         }
         let (a, b) = (self.number(ty, depth - 1), self.number(ty, depth - 1));
-        match self.below(16) {
+        match self.below(19) {
+            16 => self.enum_number(ty, &a, &b),
+            17 if self.has_loops => self.consumed(ty, &a),
+            17 | 18 => self.closure_number(ty, &a, &b),
             0..=2 => {
                 let from = self.pick(&NUMBERS);
                 format!("({} as {ty})", self.number(from, depth - 1))
@@ -117,6 +121,7 @@ impl Writer {
                 "from_bits" => format!("{ty}::from_bits(no_nan({a}).to_bits() & !0xff)"),
                 method => format!("{a}.{method}({b})"),
             },
+            9 => format!("{a}.midpoint({b})"),
             _ => format!("({a} {} {b})", self.pick(&["+", "-", "*", "/", "+", "-", "*", "%"])),
         }
     }
@@ -125,7 +130,7 @@ impl Writer {
     pub fn inexact(&mut self, ty: &'static str) -> String {
         let unary = [
             "exp", "exp2", "exp_m1", "ln", "log2", "log10", "ln_1p", "sin", "cos", "tan", "asin",
-            "acos", "atan", "sinh", "cosh", "tanh", "cbrt",
+            "acos", "atan", "sinh", "cosh", "tanh", "cbrt", "asinh", "acosh", "atanh",
         ];
         let (a, b) = (self.number(ty, 2), self.number(ty, 1));
         match self.below(23) {
@@ -140,7 +145,7 @@ impl Writer {
         match self.below(24) {
             // These can panic, and are rare so that most runs get to the end.
             0 => format!("({a} {} {b})", self.pick(&["+", "-", "*", "/", "%", "<<", ">>"])),
-            1..=3 => format!("({a} {} ({b} & 15 | 1))", self.pick(&["/", "%", "<<", ">>"])),
+            1..=3 => format!("({a} {} ({b} & 7 | 1))", self.pick(&["/", "%", "<<", ">>"])),
             4..=8 => format!("({a} {} {b})", self.pick(&["&", "|", "^"])),
             9..=10 => format!(
                 "({a}.{}() as {ty})",
@@ -161,11 +166,23 @@ impl Writer {
     }
 
     fn literal(&mut self, ty: &'static str) -> String {
+        let is_narrow = ty.ends_with('8') || ty.ends_with("16");
         if !ty.starts_with('u') && self.below(5) == 0 {
-            return format!("(-{}_{ty})", self.pick(&["1", "5", "2147483647"]));
+            return format!(
+                "(-{}_{ty})",
+                self.pick(&["1", "5", if is_narrow { "127" } else { "2147483647" }])
+            );
         }
         let text = if INTEGERS.contains(&ty) {
-            self.pick(&["0", "1", "2", "7", "1000003", "::MAX", "::MIN"])
+            self.pick(&[
+                "0",
+                "1",
+                "2",
+                "7",
+                if is_narrow { "101" } else { "1000003" },
+                "::MAX",
+                "::MIN",
+            ])
         } else {
             self.pick(&["0.0", "1.0", "0.1", "2.5", "3e9", "::MAX", "::INFINITY", "::NAN"])
         };

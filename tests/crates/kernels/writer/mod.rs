@@ -1,13 +1,16 @@
 //! Each function of a program has a variable `v_T` of each type, a short and a long array, a struct
-//! `p`, a `digest` that records the path taken, and the results of inexact functions in `rough`.
+//! `p`, an enum `shape`, an `Option` called `maybe`, a `digest` that records the path taken, and the results of inexact functions in `rough`.
 
+mod closure;
+mod enums;
 mod expression;
 mod item;
 mod pattern;
 mod statement;
 
-const INTEGERS: [&str; 5] = ["i32", "u32", "i64", "u64", "usize"];
-const NUMBERS: [&str; 7] = ["i32", "u32", "i64", "u64", "usize", "f32", "f64"];
+const INTEGERS: [&str; 9] = ["i32", "u32", "i64", "u64", "usize", "i8", "u8", "i16", "u16"];
+const NUMBERS: [&str; 11] =
+    ["i32", "u32", "i64", "u64", "usize", "f32", "f64", "i8", "u8", "i16", "u16"];
 
 /// The items of a module, among them `fn apply` and `fn gather`.
 pub fn program(seed: u64) -> String {

@@ -15,6 +15,12 @@ impl Writer {
 
     fn statement(&mut self, depth: u64) -> String {
         let ty = self.pick(&NUMBERS);
+        match self.below(5) {
+            0 if depth > 0 => return self.enum_branch(depth),
+            0 | 1 if self.below(2) == 0 => return self.enum_update(),
+            1 => return self.closure_statement(),
+            _ => {}
+        }
         match self.below(if depth == 0 { 8 } else { 15 }) {
             0 | 1 => format!("v_{ty} = {}; mix(&mut digest, v_{ty});", self.number(ty, 3)),
             2 => self.array_update(),
@@ -68,11 +74,16 @@ impl Writer {
     fn repeat(&mut self, depth: u64) -> String {
         let (k, ty) = (self.loops, self.pick(&INTEGERS));
         let (start, end, condition) = (self.number(ty, 1), self.number(ty, 1), self.condition(1));
+        let (items, option) = (self.iterator(ty), self.option(ty));
         self.loops += 1;
         let body = format!("mix(&mut digest, n{k});\n{}", self.statements(2, depth - 1));
         self.loops -= 1;
         let count = format!("let mut n{k} = 0_u32; 'l{k}:");
-        match self.below(4) {
+        match self.below(6) {
+            4 => format!("'l{k}: for n{k} in {items} {{ {body}}}"),
+            5 => format!(
+                "let mut left{k} = 0..3_u32; 'l{k}: while let Some(_) = left{k}.next() && let Some(n{k}) = {option} {{ {body}}}"
+            ),
             0 => {
                 format!("{count} while n{k} < 2 || n{k} < 5 && {condition} {{ n{k} += 1; {body}}}")
             }
