@@ -192,7 +192,7 @@ mod tests {
             let ranges = [1..1 + shape % 5, 2..2 + shape / 5 % 5, 4..4 + shape / 25];
             let whole = Domain::new(&ranges).unwrap();
             let all = walk(&whole, 0);
-            assert_eq!(all.len(), ranges.iter().map(Range::len).product());
+            assert_eq!(all.len(), ranges.iter().map(Range::len).product::<usize>());
             let colours: [(_, fn(&[usize; 3]) -> bool); 4] = [
                 (whole, |_| true),
                 (whole.checkerboard(0), |[i, j, k]| (i + j + k) % 2 == 0),
