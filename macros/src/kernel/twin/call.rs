@@ -1,7 +1,7 @@
 //! Translates function calls, method calls and struct literals.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 use syn::{
     Expr, ExprCall, ExprLit, ExprMethodCall, ExprPath, ExprRange, ExprStruct, Ident, Lit, Member,
     PathArguments,
@@ -75,7 +75,7 @@ impl Translator {
             self.called.note(&call.method, names::twin_method),
             &call.turbofish,
         );
-        let read_now = (!call.args.is_empty()).then(|| quote!(.read_now()));
+        let read_now = (!call.args.is_empty()).then(|| at!(twin => .read_now()));
         let arguments = call.args.iter().map(|argument| match peel_parens(argument) {
             Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) if call.method == "expect" => {
                 at!(text => __twin::message(#text))
