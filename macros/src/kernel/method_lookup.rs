@@ -81,7 +81,7 @@ pub fn redirect(krate: &Path, signature: &Signature, body: &mut Block) {
             #[allow(unused_imports)]
             use #krate::__private::twin::traits::*;
         };
-        let explanations = syn::Item::Verbatim(redirector.called.explanations());
+        let explanations = syn::Item::Verbatim(redirector.called.explanations(krate));
         body.stmts.splice(0..0, [import, syn::Stmt::Item(explanations)]);
     }
 }

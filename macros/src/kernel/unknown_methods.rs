@@ -7,8 +7,8 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote_spanned};
-use syn::Ident;
 use syn::ext::IdentExt;
+use syn::{Ident, Path};
 
 use super::syntax::is_same_name;
 
@@ -32,29 +32,37 @@ impl Called {
     }
 
     /// The items to declare in the function's body.
-    pub fn explanations(&self) -> TokenStream {
+    pub fn explanations(&self, krate: &Path) -> TokenStream {
+        // `#[diagnostic]` comes from a prelude, and has no path. Code that gives the path of the
+        // crate may be in a module with no preludes.
+        if !krate.segments.iter().map(|segment| &segment.ident).eq(["wakeline"]) {
+            return TokenStream::new();
+        }
         let explain = |(method, generated): &(Ident, Vec<Ident>)| {
             let (name, span) = (method.unraw(), Span::mixed_site().located_at(method.span()));
             let message = format!("a kernel cannot call `{name}` on `{{Self}}`");
-            let bound = format_ident!("__kernels_have_{name}", span = span);
+            let module = format_ident!("__kernels_have_{name}", span = span);
             let methods = format_ident!("__kernels_call_{name}", span = span);
             // With `&mut self`, the bound is about exactly the receiver's type, lifetimes included.
             // Otherwise rustc does not show its message.
             quote_spanned! {span=>
-                #[diagnostic::on_unimplemented(
-                    message = #message,
-                    label = "not a method that kernels have",
-                    note = "a method of your own needs `#[device]` on its `impl` block or its trait"
-                )]
-                #[allow(dead_code, non_camel_case_types)]
-                trait #bound {}
+                // In a module of its own, no item of the program's can hide `diagnostic`.
+                #[allow(dead_code, non_snake_case, unreachable_pub)]
+                mod #module {
+                    #[diagnostic::on_unimplemented(
+                        message = #message,
+                        label = "not a method that kernels have",
+                        note = "a method of your own needs `#[device]` on its `impl` block or its trait"
+                    )]
+                    pub trait Method {}
+                }
 
                 #[allow(dead_code, non_camel_case_types, non_snake_case)]
                 trait #methods {
                     #(fn #generated(&mut self) {})*
                 }
 
-                impl<__T: ?::core::marker::Sized + #bound> #methods for __T {}
+                impl<__T: ?::core::marker::Sized + #module::Method> #methods for __T {}
             }
         };
         self.0.iter().map(explain).collect()

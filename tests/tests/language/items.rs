@@ -193,11 +193,19 @@ mod hostile {
     struct Some;
     struct E(u32);
 
+    #[renamed::kernel::device(crate = self::renamed)]
+    #[derive(Clone, Copy, PartialEq)]
+    enum Option {
+        None,
+        Ok { r#in: u32 },
+    }
+
     use ::wakeline as renamed;
 
     #[renamed::kernel::device(crate = self::renamed)]
     fn constant(r#loop: u32) -> u32 {
-        r#loop + 1
+        let next = r#loop.checked_add(1);
+        (0..2).map(|k| k * next.unwrap_or(0)).sum()
     }
 
     #[renamed::kernel::kernel(crate = self::renamed)]
@@ -208,6 +216,16 @@ mod hostile {
 }
 
 fn the_macros_use_no_name_of_the_caller_s<E: ExecutionSpace>(exec: &E) {
+    #[kernel]
+    fn diagnostic(i: usize) -> u32 {
+        #[device]
+        fn bits(n: usize) -> u32 {
+            n.count_ones()
+        }
+        bits(i) + i.count_ones()
+    }
+
+    assert_eq!(exec.parallel_reduce("", 0..4, Sum, diagnostic()).unwrap(), 8);
     let x = exec.view_from("x", &[9, 1, 2]).unwrap();
     assert_eq!(exec.parallel_reduce("", 0..2, Sum, hostile::r#match(10, &x)).unwrap(), 50);
 }

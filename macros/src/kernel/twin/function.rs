@@ -77,7 +77,7 @@ fn translate(
     let Some(body) = body else { return Ok(quote!(#header;)) };
 
     let (shown_as, block) = (shown_as.unraw().to_string(), translator.block(body, Purpose::Value));
-    let explanations = translator.called.explanations();
+    let explanations = translator.called.explanations(krate);
     let is_const = signature.constness.is_some();
     let last = at!(output => __return.close(__last));
     Ok(at!(output => #header {
