@@ -175,6 +175,8 @@ impl fmt::Display for Domain {
 mod tests {
     use super::*;
 
+    type HasColour = fn(&[usize; 3]) -> bool;
+
     /// The indices of a domain of rank 3, taken line by line from `position`.
     fn walk(domain: &Domain, mut position: usize) -> Vec<[usize; 3]> {
         let mut indices = Vec::new();
@@ -193,7 +195,7 @@ mod tests {
             let whole = Domain::new(&ranges).unwrap();
             let all = walk(&whole, 0);
             assert_eq!(all.len(), ranges.iter().map(Range::len).product::<usize>());
-            let colours: [(_, fn(&[usize; 3]) -> bool); 4] = [
+            let colours: [(_, HasColour); 4] = [
                 (whole, |_| true),
                 (whole.checkerboard(0), |[i, j, k]| (i + j + k) % 2 == 0),
                 (whole.checkerboard(1), |[i, j, k]| (i + j + k) % 2 == 1),
