@@ -264,7 +264,7 @@ fn a_kernel_that_adds_and_loads_sees_the_view_and_no_copy<E: ExecutionSpace>(
 fn scattered_bytes_never_mix<E: ExecutionSpace>(exec: &E) -> Result<()> {
     #[kernel]
     fn mark(i: usize, bytes: Scatter<u8>) {
-        bytes.set(1 + i % 2, if i % 3 == 0 { 0x0f } else { 0xf0 });
+        bytes.set(1 + i % 2, if i.is_multiple_of(3) { 0x0f } else { 0xf0 });
     }
 
     let bytes = exec.view_from("bytes", &[1, 2, 3, 4])?;
