@@ -86,10 +86,14 @@ impl<E: LaunchBackend> Launch<'_, E> {
             if let Some((other, _)) =
                 others.find(|(at, (it, _))| *at != written && it.overlaps(window))
             {
+                let is_scanned = matches!(self.kind, LaunchKind::Scan { .. });
+                let advice = "; to scan in place, take the same view as `&T`";
+                let advice = if is_scanned { advice } else { "" };
                 let (label, written, other) =
                     (&window.buffer.label, self.role(written), self.role(other));
-                let message =
-                    format!("view {label:?} is written as {written} and also passed as {other}");
+                let message = format!(
+                    "view {label:?} is written as {written} and also passed as {other}{advice}"
+                );
                 return Err(cannot_launch(&self.label, Error::new(ErrorKind::Conflict, message)));
             }
         }

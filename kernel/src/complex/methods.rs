@@ -89,7 +89,7 @@ impl<T: Float> ComplexMethods<T> for Complex<T> {
     fn exp(self) -> Self {
         // The special cases of C's `cexp`, where the plain formula would multiply its way to NaN.
         let radius = self.re.exp();
-        if self.im == T::ZERO {
+        if self.im == T::ZERO && !self.re.is_finite() {
             Self::new(radius, self.im)
         } else if self.re.is_infinite() && !self.im.is_finite() {
             Self::new(radius, if radius == T::ZERO { radius } else { T::NAN })

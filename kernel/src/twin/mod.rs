@@ -15,6 +15,7 @@
 //! | `control`, `for_loop` | branches, loops and jumps |
 //! | `closure` | closures |
 //! | `sequence`, `iterator`, `consumers` | iterators: untyped, their adaptors, and the methods that run them |
+//! | `std_functions` | `cmp::min`, `mem::swap` and their like |
 //! | `option`, `arrays`, `method_trait` | the methods of `Option` and `Result`, and those of slices that give one |
 //! | `call`, `receiver` | function calls and method calls |
 //! | `methods`, `bytes`, `view_methods` | the methods of numbers, and of slices and handles |
@@ -47,6 +48,7 @@ mod receiver;
 mod repr;
 mod sequence;
 mod slot;
+pub mod std_functions;
 mod val;
 mod view;
 mod view_methods;

@@ -54,6 +54,10 @@ pub fn function(krate: &Path, mut function: ItemFn) -> Result<TokenStream> {
 pub fn impl_block(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> {
     let implemented = block.trait_.as_ref().and_then(|(path, _)| path.segments.last()).cloned();
     let is_reducer = implemented.as_ref().is_some_and(|name| name.ident == "Reducer");
+    if let Some(name) = implemented.as_ref().filter(|it| it.ident == "From") {
+        let advice = "kernels have `from` and `into` only for numbers: write a method of the type";
+        return Err(Error::new_spanned(name, advice));
+    }
     let operator = implemented.filter(is_operator);
     let mut twins = Vec::new();
     for item in &mut block.items {

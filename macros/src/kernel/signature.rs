@@ -72,7 +72,8 @@ pub fn parse(krate: &Path, signature: &Signature, body: &Block) -> Result<Kernel
         return Err(Error::new(signature.paren_token.span.join(), INDEX_EXPECTED));
     };
     if let Some(lifetime) = signature.generics.lifetimes().next() {
-        return Err(Error::new_spanned(lifetime, "a kernel takes no lifetime parameters"));
+        let advice = "a kernel takes no lifetime parameters; write a struct of views as `Name<'_>`";
+        return Err(Error::new_spanned(lifetime, advice));
     }
     let rank = rank_of(&index.ty).ok_or_else(|| Error::new_spanned(&index.ty, INDEX_EXPECTED))?;
     // Macro hygiene lets two parameters have names that read the same.
@@ -131,6 +132,11 @@ fn parameter(krate: &Path, ty: &Type, name: Ident, rank: usize, can_narrow: bool
                 ("SliceAtIndex", it.elem.to_token_stream(), None)
             }
             (Type::Slice(it), None) => ("Slice", it.elem.to_token_stream(), None),
+            (whole, _) if with_static_lifetime(whole).is_some() => {
+                let advice =
+                    "a kernel takes a struct of views or a handle by value: remove the `&`";
+                return Err(Error::new_spanned(ty, advice));
+            }
             (element, Some(_)) => ("ElementMut", element.to_token_stream(), number(rank)),
             (element, None) => ("ElementRef", element.to_token_stream(), number(rank)),
         },

@@ -13,7 +13,7 @@ wakeline_tests::both_spaces!(
 );
 
 fn inputs() -> Vec<[Complex64; 2]> {
-    let parts = [0.0, -0.0, 2.0, -1.5, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+    let parts = [0.0, -0.0, 2.0, -1.5, 710.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
     let mut random = Random(2);
     let random = (0..500).map(|_| [(); 4].map(|()| random.within(4.0)));
     let all = combinations(&parts).into_iter().chain(random);

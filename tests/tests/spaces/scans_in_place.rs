@@ -40,7 +40,7 @@ fn other_reads_of_the_output_are_refused<E: ExecutionSpace>(exec: &E) -> Result<
     }
 
     let x = exec.view_from("x", &[1, 2, 3])?;
-    let words = ["is written as the output and also passed as `x`"];
+    let words = ["is written as the output and also passed as `x`", "take the same view as `&T`"];
     let outcome = exec.parallel_scan("", 0..2, Sum, Inclusive(&x), next(&x));
     assert_fails_with(outcome, ErrorKind::Conflict, &words);
     let outcome = exec.parallel_scan("", 0..2, Sum, Inclusive(&x), by_element(&x.subview(1..3)?));

@@ -8,7 +8,7 @@ use syn::{
 };
 
 use super::pattern::{field_selector, variant_test};
-use super::translator::{Translator, operation};
+use super::translator::{Translator, compile_error, operation};
 use crate::kernel::classify::{is_associated, is_built_in};
 use crate::kernel::names;
 use crate::kernel::syntax::{at, is_capitalized, last_name, peel_parens};
@@ -46,9 +46,16 @@ impl Translator {
         let (types, arguments) = self.tied_arguments(call);
         let callee = callee(&path.to_token_stream(), &types);
         let mut names = path.path.segments.iter().rev().map(|segment| &segment.ident);
-        let twin = match names.next().zip(names.next()) {
-            Some((function, module)) if function == "from_fn" && module == "array" => {
-                at!(function => __twin::array_from_fn)
+        let module = names.nth(1).map(Ident::to_string).unwrap_or_default();
+        let is_standard = ["std", "core"].iter().any(|it| path.path.segments[0].ident == it);
+        let twin = match (&*module, &*function.to_string()) {
+            ("array", "from_fn") => at!(function => __twin::array_from_fn),
+            ("cmp", "min" | "max") | ("mem", "swap" | "replace") => {
+                at!(function => __twin::std_functions::#function)
+            }
+            (_, name) if is_standard && !module.is_empty() => {
+                let advice = "if it is a `const fn` of constants, wrap the call in `const { .. }`";
+                return compile_error(path, &format!("a kernel cannot call `{name}`; {advice}"));
             }
             _ => at!(function => #twin::trace),
         };

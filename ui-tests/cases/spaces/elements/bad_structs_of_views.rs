@@ -31,3 +31,8 @@ fn main() {
     let values = Cpu::new().view::<f32>("values", 1).unwrap();
     let _ = Cpu::new().parallel_reduce("", 0..1, Sum, read(&values));
 }
+
+#[kernel]
+fn by_reference(i: usize, table: &Table<'_>) -> f32 {
+    table.values[i]
+}
