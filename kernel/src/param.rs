@@ -5,6 +5,7 @@
 //! marker says. For example, `fn axpy(i: usize, y: &mut f64, a: f64)` has the list
 //! `(ElementMut<f64, 1>, (Uniform<f64>, ()))`.
 
+use std::any::{TypeId, type_name};
 use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::slice;
@@ -72,6 +73,10 @@ pub struct Description {
     pub kind: Kind,
     /// The view's rank, or 0 for a parameter passed by value.
     pub rank: usize,
+    /// The type of the view's elements, or of the value.
+    pub type_id: TypeId,
+    /// The name of that type.
+    pub type_name: &'static str,
     /// The scalars of one element of the view, or of the value.
     pub types: Vec<Type>,
     /// Where an element of the view keeps those scalars.
@@ -153,7 +158,8 @@ macro_rules! markers {
             fn describe(names: &mut Names, all: &mut Vec<Description>) {
                 let element = element_layout!($Bound T);
                 let name = Cow::Borrowed(*names.next().expect("each marker has a name"));
-                all.push(Description { name, kind: Kind::$Marker, rank: $rank, types: T::types(), element });
+                let (kind, type_id, type_name) = (Kind::$Marker, TypeId::of::<T>(), type_name::<T>());
+                all.push(Description { name, kind, rank: $rank, type_id, type_name, types: T::types(), element });
             }
         }
     )*};

@@ -1,8 +1,9 @@
 //! Changes a by-value argument of the launches with a given label.
 
+use std::any::{TypeId, type_name};
+
 use wakeline_core::{Error, ErrorKind, Result};
 use wakeline_kernel::Data;
-use wakeline_kernel::ir::Type;
 use wakeline_kernel::param::Kind;
 
 use crate::launch::{Launch, LaunchBackend, ScalarWords, encode};
@@ -11,7 +12,10 @@ use crate::launch::{Launch, LaunchBackend, ScalarWords, encode};
 pub(super) struct ArgumentUpdate<'v> {
     label: &'v str,
     parameter: &'v str,
-    types: Vec<Type>,
+    /// It must be the parameter's very type. Another one with the same scalars could give an enum a
+    /// tag that no variant has, and a shader would store that in a view.
+    type_id: TypeId,
+    type_name: &'static str,
     words: ScalarWords,
     /// A dry run changes nothing, and only finds out whether the update would be refused.
     is_dry_run: bool,
@@ -21,8 +25,8 @@ pub(super) struct ArgumentUpdate<'v> {
 
 impl<'v> ArgumentUpdate<'v> {
     pub fn new<T: Data>(label: &'v str, parameter: &'v str, value: T, is_dry_run: bool) -> Self {
-        let words = encode(&value);
-        Self { label, parameter, types: T::types(), words, is_dry_run, is_found: Ok(false) }
+        let (type_id, type_name, words) = (TypeId::of::<T>(), type_name::<T>(), encode(&value));
+        Self { label, parameter, type_id, type_name, words, is_dry_run, is_found: Ok(false) }
     }
 
     /// Updates the launch if it has the label, and returns whether it changed.
@@ -45,10 +49,10 @@ impl<'v> ArgumentUpdate<'v> {
         for param in params.into_iter().filter(|it| it.kind == Kind::Uniform) {
             if param.name != self.parameter {
                 first_word += param.types.len();
-            } else if param.types == self.types {
+            } else if param.type_id == self.type_id {
                 return Ok(first_word);
             } else {
-                return Err(format!("it takes {:?}, not {:?}", param.types, self.types));
+                return Err(format!("it takes `{}`, not `{}`", param.type_name, self.type_name));
             }
         }
         Err("its kernel takes no parameter of that name by value".into())

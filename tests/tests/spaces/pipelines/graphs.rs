@@ -19,6 +19,7 @@ wakeline_tests::both_spaces!(
     a_loop_builds_its_graph_once,
     a_graph_is_replayed_with_new_arguments,
     a_bad_argument_changes_nothing,
+    a_number_is_no_argument_for_an_enum,
     unordered_branches_cannot_share_a_written_view,
     a_graph_waits_for_views_from_other_instances,
     a_long_chain_needs_no_deep_stack,
@@ -163,12 +164,31 @@ fn a_bad_argument_changes_nothing<E: ExecutionSpace>(exec: &E) -> Result<()> {
     assert_fails_with(
         graph.set_argument("add", "amount", 5.0),
         InvalidArgument,
-        &["[U64], not [F64]"],
+        &["`u64`, not `f64`"],
     );
     assert_fails_with(graph.set_argument("add", "y", 5_u64), InvalidArgument, &["by value"]);
     assert_fails_with(graph.set_argument("mixed", "amount", 5_u64), InvalidArgument, &["by value"]);
     graph.sync_wait()?;
     assert_eq!(y.to_vec()?, [11]);
+    Ok(())
+}
+
+fn a_number_is_no_argument_for_an_enum<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    #[device]
+    #[derive(Debug, Clone, Copy, PartialEq)]
+    #[repr(u8)]
+    enum State {
+        Free,
+        Stuck,
+    }
+
+    let states = exec.view("states", 2)?;
+    let mut graph = exec.graph_scheduler().schedule().fill(&states, State::Free).instantiate()?;
+    graph.set_argument("fill", "value", State::Stuck)?;
+    let outcome = graph.set_argument("fill", "value", 77_u8);
+    assert_fails_with(outcome, InvalidArgument, &["State`, not `u8`"]);
+    graph.sync_wait()?;
+    assert_eq!(states.to_vec()?, [State::Stuck; 2]);
     Ok(())
 }
 
