@@ -70,8 +70,15 @@ pub(super) unsafe fn download(
             Ok(())
         })?;
         stream.drain()?;
-        // SAFETY: nothing else uses `to`, and no other thread has these positions. The device has
-        // filled the block with this chunk.
+        // A thread that has faulted may store an array that it never set, and such bytes need not be
+        // a value of an enum. The copy fails, but its destination can still be read.
+        if from.buffer.validity.read(&from.layout).is_err() {
+            // SAFETY: the block has room for a chunk, is this thread's own, and the device has
+            // finished with it.
+            unsafe { mapped(staging).write_bytes(0, positions.len() * from.buffer.element_bytes) };
+        }
+        // SAFETY: nothing else uses `to`, and no other thread has these positions. The block holds
+        // this chunk, or zeros, which are a value of every element type.
         unsafe { to.unpack(positions, mapped(staging)) };
         Ok(())
     })

@@ -330,6 +330,24 @@ fn subword_arguments_and_tables_keep_their_signs<E: ExecutionSpace>(exec: &E) ->
 
 #[test]
 #[ignore = "needs a Vulkan driver"]
+fn what_a_faulted_thread_stored_never_reaches_the_host() -> Result<()> {
+    /// With no item, `last` leaves the array undefined.
+    #[kernel]
+    fn pick_last(i: usize, out: &mut [u8; 96], items: &[[u8; 96]]) {
+        *out = items.iter().copied().last().unwrap();
+        out[i] = 77;
+    }
+
+    let exec = Gpu::new()?;
+    let (out, mut host) = (exec.view("out", 2)?, [[1; 96]; 2]);
+    exec.parallel_for("", 0..2, pick_last(&out, &exec.view("items", 0)?))?;
+    assert_eq!(out.copy_to(&mut host).unwrap_err().kind(), wakeline::ErrorKind::KernelFault);
+    assert_eq!(host, [[0; 96]; 2]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
 fn elements_are_right_on_a_device_that_cannot_address_bytes() {
     let output = std::process::Command::new(std::env::current_exe().unwrap())
         .args(["--ignored", "elements::gpu::"])
