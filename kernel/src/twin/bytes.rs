@@ -1,4 +1,5 @@
-//! `to_le_bytes`, `from_le_bytes` and their relatives, on every number.
+//! `to_le_bytes`, `from_le_bytes` and their relatives, on every number. The `to_` forms are
+//! [yielding](crate::method_table) methods.
 
 use super::receiver::Receiver;
 use super::val::Val;
@@ -14,18 +15,14 @@ fn shifts(count: usize, is_big_endian: bool) -> impl Iterator<Item = u32> {
 macro_rules! byte_orders {
     ($($order:ident $is_big_endian:expr,)*) => {pastey::paste! {
         pub trait ByteMethods<const N: usize>: Number {$(
-            fn [<__device_to_ $order _bytes>](self) -> [u8; N];
+            fn [<__device_to_ $order _bytes>](&mut self) -> [u8; N];
 
             fn [<__device_from_ $order _bytes>](bytes: [u8; N]) -> Self;
 
-            fn [<trace_to_ $order _bytes>](number: Val<Self>) -> Val<[u8; N]> {
-                let bits = bits::unsigned(number.value());
+            fn [<__method_to_ $order _bytes>](&mut self, this: Receiver<Self>) -> Val<[u8; N]> {
+                let bits = bits::unsigned(this.by_value().value());
                 let bytes = shifts(N, $is_big_endian).map(|shift| (bits >> shift).convert(Type::U8));
                 Val::of(&Vec::from_iter(bytes))
-            }
-
-            fn [<__method_to_ $order _bytes>](self, this: Receiver<Self>) -> Val<[u8; N]> {
-                Self::[<trace_to_ $order _bytes>](this.by_value())
             }
 
             fn [<trace_from_ $order _bytes>](bytes: Val<[u8; N]>) -> Val<Self> {
@@ -40,7 +37,7 @@ macro_rules! byte_orders {
             ($T:ty) => {
                 impl ByteMethods<{ size_of::<$T>() }> for $T {$(
                     #[inline(always)]
-                    fn [<__device_to_ $order _bytes>](self) -> [u8; size_of::<$T>()] {
+                    fn [<__device_to_ $order _bytes>](&mut self) -> [u8; size_of::<$T>()] {
                         self.[<to_ $order _bytes>]()
                     }
 

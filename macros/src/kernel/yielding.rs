@@ -4,9 +4,9 @@
 use syn::{Error, Ident, ReceiverKind, Result, Signature};
 
 #[rustfmt::skip]
-const NAMES: [&str; 24] = [
+const NAMES: [&str; 27] = [
     "asinh", "acosh", "atanh", "is_subnormal", "next_up", "next_down", "midpoint",
-    "cmp", "partial_cmp", "total_cmp",
+    "cmp", "partial_cmp", "total_cmp", "to_le_bytes", "to_be_bytes", "to_ne_bytes",
     "checked_add", "checked_sub", "checked_mul", "checked_div", "checked_rem", "checked_div_euclid",
     "checked_rem_euclid", "checked_neg", "checked_shl", "checked_shr", "checked_pow",
     "checked_ilog2", "checked_abs", "checked_add_signed",

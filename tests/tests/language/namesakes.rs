@@ -16,6 +16,7 @@ wakeline_tests::both_spaces!(
     a_const_fn_that_calls_a_plain_namesake_is_right_or_an_error,
     a_method_can_be_called_by_its_path,
     a_newer_built_in_method_yields_to_your_own,
+    a_conversion_to_bytes_yields_to_your_own,
 );
 
 /// The same calls as device code and as plain Rust, for each way to write a receiver.
@@ -300,4 +301,23 @@ fn a_newer_built_in_method_yields_to_your_own<E: ExecutionSpace>(exec: &E) {
         ]
     });
     assert_eq!(run_once(exec, function), [11.0, 11.0, 11.0, 11.0, 11.0, 11.0, 21.0, 21.0, 0.0]);
+}
+
+fn a_conversion_to_bytes_yields_to_your_own<E: ExecutionSpace>(exec: &E) {
+    #[device]
+    trait Unpack: Copy {
+        fn to_le_bytes(self) -> [u32; 2];
+    }
+
+    #[device]
+    impl Unpack for u32 {
+        fn to_le_bytes(self) -> [u32; 2] {
+            [self + 1, self + 2]
+        }
+    }
+
+    let function = function!(|zero: u32| -> [u32; 2] {
+        [zero.to_le_bytes()[1], (zero as u16 + 0x305).to_le_bytes()[1].into()]
+    });
+    assert_eq!(run_once(exec, function), [2, 3]);
 }
