@@ -63,8 +63,13 @@ impl Case {
 
     #[track_caller]
     pub fn assert_agrees(&self, theirs: f64, what: &str) {
+        self.assert_near(theirs, 1e-9, what);
+    }
+
+    #[track_caller]
+    pub fn assert_near(&self, theirs: f64, tolerance: f64, what: &str) {
         let ours = self.checksum;
-        assert!((ours - theirs).abs() <= 1e-9 * theirs.abs(), "{what}: {ours} is not {theirs}");
+        assert!((ours - theirs).abs() <= tolerance * theirs.abs(), "{what}: {ours} is not {theirs}");
     }
 }
 

@@ -9,6 +9,7 @@ mod csr;
 mod solver;
 
 mod case;
+mod choice;
 mod peer;
 
 mod kernels;
@@ -20,6 +21,7 @@ mod launches;
 mod cpu;
 mod gpu;
 
+use choice::Choice;
 use peer::Peer;
 use wakeline::prelude::*;
 
@@ -28,34 +30,16 @@ const KERNELS: [&str; 6] = ["triad", "dot", "scan", "stencil", "sparse", "histog
 const SPACES: [&str; 2] = ["cpu", "gpu"];
 const PARTS: [&str; 5] = ["kernels", "closures", "launches", "copies", "graphs"];
 
-struct Choice(Vec<String>);
-
 impl Choice {
-    /// The words of `all` that were given, or all of them if none was.
-    fn among<'a>(&self, all: &[&'a str]) -> Vec<&'a str> {
-        let given: Vec<_> =
-            all.iter().copied().filter(|word| self.0.iter().any(|it| it == word)).collect();
-        if given.is_empty() { all.to_vec() } else { given }
-    }
-
     fn has(&self, word: &str) -> bool {
         self.among(&SPACES).contains(&word) || self.among(&PARTS).contains(&word)
-    }
-
-    fn cases<'a>(&self, names: &[&'a str], sizes: &[usize]) -> Vec<(&'a str, usize)> {
-        let given: Vec<_> = self.0.iter().filter_map(|word| word.parse().ok()).collect();
-        let sizes = if given.is_empty() { sizes } else { &given };
-        self.among(names)
-            .into_iter()
-            .flat_map(|name| sizes.iter().map(move |&n| (name, n)))
-            .collect()
     }
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let choice = Choice(std::env::args().skip(1).collect());
+    let choice = Choice::from_arguments();
     if choice.has("cpu") {
-        cpu::run(&choice, &mut Peer::openmp()?)?;
+        cpu::run(&choice, &mut Peer::openmp(include_str!("peers/openmp.cpp"), &[])?)?;
         if choice.has("graphs") {
             launches::building(&Cpu::new())?;
         }
@@ -70,7 +54,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 
 fn on_the_gpu(choice: &Choice, exec: &Gpu) -> wakeline::Result<()> {
-    match Peer::cuda() {
+    match Peer::cuda(include_str!("peers/cuda.cu"), &[], &[]) {
         Ok(mut peer) => gpu::run(choice, exec, &mut peer)?,
         Err(cause) => println!("\nNothing to set the GPU beside: {cause}"),
     }

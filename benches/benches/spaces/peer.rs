@@ -5,27 +5,32 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
+/// A file's name and text.
+pub type Source<'a> = (&'a str, &'a str);
+
+const SHARED_HEADERS: [Source; 2] = [("common.hpp", include_str!("peers/common.hpp")), ("device.cuh", include_str!("peers/device.cuh"))];
+
 pub struct Peer {
     child: Child,
     answers: BufReader<ChildStdout>,
 }
 
 impl Peer {
-    pub fn openmp() -> io::Result<Self> {
-        let flags = ["-O3", "-march=native", "-fopenmp"];
-        Self::start("g++", &flags, "openmp.cpp", include_str!("peers/openmp.cpp"))
+    pub fn openmp(source: &str, headers: &[Source]) -> io::Result<Self> {
+        Self::start("g++", &["-O3", "-march=native", "-fopenmp"], ("peer.cpp", source), headers)
     }
 
-    pub fn cuda() -> io::Result<Self> {
-        Self::start("nvcc", &["-O3", "-arch=native"], "cuda.cu", include_str!("peers/cuda.cu"))
+    pub fn cuda(source: &str, headers: &[Source], libraries: &[&str]) -> io::Result<Self> {
+        Self::start("nvcc", &[&["-O3", "-arch=native"], libraries].concat(), ("peer.cu", source), headers)
     }
 
-    fn start(compiler: &str, flags: &[&str], name: &str, source: &str) -> io::Result<Self> {
+    fn start(compiler: &str, flags: &[&str], main: Source, headers: &[Source]) -> io::Result<Self> {
         let folder = tempfile::tempdir()?;
-        fs::write(folder.path().join("common.hpp"), include_str!("peers/common.hpp"))?;
-        fs::write(folder.path().join(name), source)?;
+        for (name, text) in [&SHARED_HEADERS, headers, &[main]].concat() {
+            fs::write(folder.path().join(name), text)?;
+        }
         let mut build = Command::new(compiler);
-        build.current_dir(&folder).args(flags).args(["-std=c++17", name, "-o", "peer"]);
+        build.current_dir(&folder).args(["-std=c++17", main.0, "-o", "peer"]).args(flags);
         let status = build.status().map_err(|it| io::Error::other(format!("{compiler}: {it}")))?;
         assert!(status.success(), "{compiler} failed");
         let mut peer = Command::new(folder.path().join("peer"));

@@ -3,70 +3,19 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
-#include <cstdlib>
 #include <cub/cub.cuh>
-#include <memory>
 
-#include "common.hpp"
+#include "device.cuh"
 
 constexpr int kThreads = 256;
 constexpr int kTiny = 256;
 constexpr int kIndependent = 64;
-cudaStream_t stream;
-
-void check(cudaError_t code) {
-  if (code == cudaSuccess) return;
-  std::fprintf(stderr, "CUDA failed: %s\n", cudaGetErrorString(code));
-  std::exit(1);
-}
-
-void finish() { check(cudaStreamSynchronize(stream)); }
 
 #define OVER(n) <<<unsigned(((n) + kThreads - 1) / kThreads), kThreads, 0, stream>>>
 #define INDEX(i, n)                                      \
   const unsigned i = blockIdx.x * kThreads + threadIdx.x; \
   if (i >= (n)) return
 #define RESTRICT __restrict__
-
-template <class T> struct Array {
-  std::shared_ptr<T> owner;
-  size_t n;
-
-  explicit Array(size_t n) : n(n) {
-    T* memory;
-    check(cudaMalloc(&memory, n * sizeof(T)));
-    check(cudaMemsetAsync(memory, 0, n * sizeof(T), stream));
-    owner.reset(memory, cudaFree);
-  }
-  explicit Array(const std::vector<T>& values) : Array(values.size()) {
-    check(cudaMemcpyAsync(*this, values.data(), n * sizeof(T), cudaMemcpyDefault, stream));
-    finish();
-  }
-  operator T*() const { return owner.get(); }
-  std::function<double()> checksum() const {
-    return [*this] {
-      std::vector<T> values(n);
-      check(cudaMemcpy(values.data(), owner.get(), n * sizeof(T), cudaMemcpyDefault));
-      return weigh(values);
-    };
-  }
-};
-
-template <class T> std::shared_ptr<T> pinned(size_t n) {
-  T* memory;
-  check(cudaMallocHost(&memory, n * sizeof(T)));
-  return {memory, cudaFreeHost};
-}
-
-// Sizes a CUB call's scratch memory once, and gives the call.
-template <class Call> std::function<void()> with_scratch(Call call) {
-  size_t bytes = 0;
-  check(call(nullptr, bytes));
-  return [call, scratch = Array<char>(bytes + 1)] {
-    size_t bytes = scratch.n;
-    check(call(scratch.owner.get(), bytes));
-  };
-}
 
 template <class T>
 __global__ void triad(unsigned n, T* RESTRICT a, const T* RESTRICT b, const T* RESTRICT c, T s) {
