@@ -38,6 +38,7 @@
 //! | Modules | Job | Used by |
 //! |---|---|---|
 //! | `data`, `element`, `number`, `index`, `handles` | the types that kernels work with: [`Data`], [`Number`], [`Index`], [`Grid`] | programs |
+//! | `complex` | `num_complex::Complex` in kernels | programs |
 //! | `reducer` | [`Reducer`] and the built-in reducers | programs |
 //! | `random` | [`Rng`], which is written in the kernel language | programs |
 //! | `body`, [`param`] | what `#[kernel]` implements, and how a kernel takes each parameter | the macros, `wakeline-exec` |
@@ -61,6 +62,8 @@ pub mod arithmetic;
 mod binding;
 mod body;
 pub mod checked;
+#[cfg(feature = "complex")]
+mod complex;
 mod data;
 mod element;
 mod enums;
@@ -82,7 +85,7 @@ mod twin;
 pub use body::{Body, Functor};
 pub use data::{Data, Scalar};
 pub use element::Element;
-pub use handles::{Atomic, Grid, Scatter};
+pub use handles::{Atomic, Grid, InPlace, InPlaceCells, Offset, Row, Scatter, Segment, SegmentMut};
 pub use index::Index;
 pub use number::{Float, Integer, Number};
 pub use random::Rng;
@@ -113,9 +116,11 @@ pub use wakeline_macros::device;
 /// | Parameter | Is |
 /// |---|---|
 /// | `&mut T`, `&T` | a view's element at the index |
-/// | `&mut [T]` | a view's row at the index |
+/// | `&mut [T]`, [`Row`] | a view's row at the index |
+/// | [`SegmentMut`], [`Segment`] | the part of a view between two offsets |
 /// | `&[T]`, [`Grid`] | a whole view, to read |
 /// | [`Atomic`], [`Scatter`] | a whole view, to write |
+/// | [`InPlace`] | a view that a coloured launch updates |
 /// | any [`Data`] | a value |
 ///
 /// ```
@@ -140,6 +145,8 @@ pub use wakeline_macros::kernel;
 pub use analysis::Analysis;
 pub use binding::{Binding, Usage};
 pub use element::ElementLayout;
+pub use handles::Cells;
+pub use index::{Coordinates, IndexOf, MAX_RANK, Rank};
 pub use program::{ErasedReducer, Program};
 pub use shared_sums::SharedSums;
 
@@ -149,15 +156,23 @@ pub mod prelude {
 
     pub use crate::reducer::*;
     pub use crate::{Atomic, Float, Functor, Grid, Integer, Number, Rng, Scatter, device, kernel};
+    pub use crate::{InPlace, Row, Segment, SegmentMut};
 }
 
 /// What the macros' output refers to. It is not part of the public interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::{Atomic, Body, Data, Element, ElementLayout, Functor, param};
+    pub use crate::{Atomic, Body, Data, Element, ElementLayout, Functor, Offset, param};
 
     /// What a twin is written in.
     pub mod twin {
         pub use crate::twin::*;
+
+        /// The traits that give device code its methods.
+        pub mod traits {
+            #[cfg(feature = "complex")]
+            pub use crate::complex::ComplexMethods as _;
+            pub use crate::twin::traits::*;
+        }
     }
 }

@@ -3,15 +3,19 @@
 mod kernels;
 mod support;
 
+mod atomics;
 mod bad_input;
+mod colours;
 mod events;
 mod faults;
 mod instances;
 mod large_values;
 mod launches;
+mod layouts;
 mod reductions;
 mod scans;
 mod scans_in_place;
+mod segments;
 mod timers;
 mod views;
 mod waits;

@@ -11,7 +11,7 @@ pub(super) const WIDEST_ACCESS: u32 = 16;
 
 /// Neighbouring elements of a view, which belong to this thread alone if it writes them.
 pub(super) struct Span {
-    address: Value,
+    pub address: Value,
     /// The bytes of each access. The address and the span's size are multiples of it.
     width: u32,
     scalars: Vec<(Type, u32)>,
