@@ -27,9 +27,18 @@ pub fn random_graph(vertices: u32, most_edges: u32, seed: u64) -> (Vec<u32>, Vec
 
 /// Of all the edges that lead to a new vertex, one wins it and puts it in the next frontier.
 #[kernel]
-fn expand(_i: usize, vertex: &u32, graph: Graph, depths: Atomic<u32>, depth: u32, next: Scatter<u32>, found: Atomic<u32>) {
+fn expand(
+    _i: usize,
+    vertex: &u32,
+    graph: Graph,
+    depths: Atomic<u32>,
+    depth: u32,
+    next: Scatter<u32>,
+    found: Atomic<u32>,
+) {
     let vertex = *vertex as usize;
-    for &target in &graph.targets[graph.starts[vertex] as usize..graph.starts[vertex + 1] as usize] {
+    for &target in &graph.targets[graph.starts[vertex] as usize..graph.starts[vertex + 1] as usize]
+    {
         let at = target as usize;
         if depths.load(at) == UNREACHED && depths.compare_exchange(at, UNREACHED, depth).is_ok() {
             next.set(found.fetch_add(0, 1) as usize, target);
@@ -58,7 +67,10 @@ impl<E: ExecutionSpace> Search<E> {
             starts: exec.view_from("starts", starts)?,
             targets: exec.view_from("targets", targets)?,
             depths: exec.view("depths", vertices)?,
-            frontiers: [exec.view("even frontier", vertices)?, exec.view("odd frontier", vertices)?],
+            frontiers: [
+                exec.view("even frontier", vertices)?,
+                exec.view("odd frontier", vertices)?,
+            ],
             found: exec.view("found", 1)?,
         })
     }

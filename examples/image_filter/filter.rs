@@ -61,7 +61,8 @@ impl<E: ExecutionSpace> Filter<E> {
 pub fn disc([height, width]: [usize; 2], seed: u64) -> Vec<Rgb> {
     let pixel = |at: usize| {
         let (dy, dx) = ((at / width).abs_diff(height / 2), (at % width).abs_diff(width / 2));
-        let [red, green, blue] = if dy * dy + dx * dx < (height / 3).pow(2) { [240, 160, 20] } else { [10, 30, 120] };
+        let [red, green, blue] =
+            if dy * dy + dx * dx < (height / 3).pow(2) { [240, 160, 20] } else { [10, 30, 120] };
         let noise = Rng::new(seed, at as u64).range(0, 16);
         Rgb { red: red + noise, green: green + noise, blue: blue + noise }
     };

@@ -14,18 +14,22 @@ const WIDTH: usize = 83;
 fn convolve<const N: usize>(image: &[i32], down: [i32; N], across: [i32; N]) -> Vec<i32> {
     let pixel = |y: usize, x: usize| {
         let (top, left) = (y.checked_sub(N / 2)?, x.checked_sub(N / 2)?);
-        let term = |k: usize| down[k / N] * across[k % N] * image[(top + k / N) * WIDTH + left + k % N];
+        let term =
+            |k: usize| down[k / N] * across[k % N] * image[(top + k / N) * WIDTH + left + k % N];
         (top + N <= HEIGHT && left + N <= WIDTH).then(|| (0..N * N).map(term).sum())
     };
     (0..HEIGHT * WIDTH).map(|at| pixel(at / WIDTH, at % WIDTH).unwrap_or(0)).collect()
 }
 
 fn check_edges(pixels: &[Rgb], edges: &[u8]) {
-    let weighed = |it: &Rgb| 77 * i32::from(it.red) + 150 * i32::from(it.green) + 29 * i32::from(it.blue);
+    let weighed =
+        |it: &Rgb| 77 * i32::from(it.red) + 150 * i32::from(it.green) + 29 * i32::from(it.blue);
     let rounded = |sum: i32| (sum + 128) / 256;
     let grey: Vec<_> = pixels.iter().map(weighed).map(rounded).collect();
-    let blurred: Vec<_> = convolve(&grey, [1, 4, 6, 4, 1], [1, 4, 6, 4, 1]).into_iter().map(rounded).collect();
-    let (down, across) = (convolve(&blurred, [-1, 0, 1], [1, 2, 1]), convolve(&blurred, [1, 2, 1], [-1, 0, 1]));
+    let blurred: Vec<_> =
+        convolve(&grey, [1, 4, 6, 4, 1], [1, 4, 6, 4, 1]).into_iter().map(rounded).collect();
+    let (down, across) =
+        (convolve(&blurred, [-1, 0, 1], [1, 2, 1]), convolve(&blurred, [1, 2, 1], [-1, 0, 1]));
     for (y, x) in (3..HEIGHT - 3).flat_map(|y| (3..WIDTH - 3).map(move |x| (y, x))) {
         let at = y * WIDTH + x;
         assert_eq!(i32::from(edges[at]), (down[at].abs() + across[at].abs()).min(255));
@@ -63,7 +67,10 @@ fn run<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {
     );
     contains_times!(trace, BeginFence, 1);
     for row in edges.chunks(WIDTH).step_by(3) {
-        println!("{}", row.iter().map(|&edge| if edge > 128 { '#' } else { ' ' }).collect::<String>());
+        println!(
+            "{}",
+            row.iter().map(|&edge| if edge > 128 { '#' } else { ' ' }).collect::<String>()
+        );
     }
     Ok(())
 }
@@ -72,6 +79,8 @@ common::on_both_spaces!(run);
 
 #[test]
 fn each_assertion_can_fail() {
-    common::assert_extra_caught(run, "contains_in_order! failed", |_: &EndParallelFor| BeginDeepCopy::default());
+    common::assert_extra_caught(run, "contains_in_order! failed", |_: &EndParallelFor| {
+        BeginDeepCopy::default()
+    });
     common::assert_extra_caught(run, "contains_times! failed", BeginFence::clone);
 }

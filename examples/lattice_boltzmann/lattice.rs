@@ -78,7 +78,13 @@ fn start(_at: [usize; 3], populations: &mut [f32], flow: &Flow) {
 }
 
 #[kernel]
-fn stream_and_collide([i, j, k]: [usize; 3], next: &mut [f32], now: Grid<f32, 4>, solid: Grid<bool, 3>, rate: f32) {
+fn stream_and_collide(
+    [i, j, k]: [usize; 3],
+    next: &mut [f32],
+    now: Grid<f32, 4>,
+    solid: Grid<bool, 3>,
+    rate: f32,
+) {
     if solid[[i, j, k]] {
         return;
     }
@@ -112,11 +118,17 @@ pub struct Lattice<E: ExecutionSpace> {
 
 impl<E: ExecutionSpace> Lattice<E> {
     /// `cell` gives the first flow in each cell, or `None` for a solid one.
-    pub fn new(exec: &E, extents: [usize; 3], viscosity: f32, cell: impl Fn([usize; 3]) -> Option<Flow>) -> Result<Self> {
+    pub fn new(
+        exec: &E,
+        extents: [usize; 3],
+        viscosity: f32,
+        cell: impl Fn([usize; 3]) -> Option<Flow>,
+    ) -> Result<Self> {
         const AT_REST: Flow = Flow { density: 1.0, velocity: [0.0; 3] };
         let [ni, nj, nk] = extents;
         let cells = (0..ni * nj * nk).map(|at| cell([at / nk / nj, at / nk % nj, at % nk]));
-        let (solid, flow): (Vec<_>, Vec<_>) = cells.map(|it| (it.is_none(), it.unwrap_or(AT_REST))).unzip();
+        let (solid, flow): (Vec<_>, Vec<_>) =
+            cells.map(|it| (it.is_none(), it.unwrap_or(AT_REST))).unzip();
         let lattice = Self {
             now: exec.view_nd("even", [ni, nj, nk, DIRECTIONS])?,
             next: exec.view_nd("odd", [ni, nj, nk, DIRECTIONS])?,
@@ -154,5 +166,7 @@ pub fn shear_wave([_, j, k]: [usize; 3], [_, nj, nk]: [usize; 3], speed: f32) ->
     // A wall is halfway between a solid cell and a fluid one.
     let across = (PI * (j as f32 - 0.5) / (nj - 2) as f32).sin();
     let along = (2.0 * PI * k as f32 / nk as f32).cos();
-    (1..nj - 1).contains(&j).then_some(Flow { density: 1.0, velocity: [speed * across * along, 0.0, 0.0] })
+    (1..nj - 1)
+        .contains(&j)
+        .then_some(Flow { density: 1.0, velocity: [speed * across * along, 0.0, 0.0] })
 }

@@ -21,11 +21,15 @@ fn run<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {
 
     let (outcome, trace) = record_with(|| (0..STEPS).try_for_each(|_| lattice.step(exec)));
     outcome?;
-    contains_exactly!(trace, [repeat(STEPS, [BeginParallelFor { name: "stream and collide" }, EndParallelFor])]);
+    contains_exactly!(
+        trace,
+        [repeat(STEPS, [BeginParallelFor { name: "stream and collide" }, EndParallelFor])]
+    );
 
     // By the Navier-Stokes equations, the wave keeps its shape and shrinks by this factor.
     let wave_numbers = [PI / (EXTENTS[1] - 2) as f32, 2.0 * PI / EXTENTS[2] as f32];
-    let factor = (-VISCOSITY * STEPS as f32 * wave_numbers.iter().map(|k| k * k).sum::<f32>()).exp();
+    let factor =
+        (-VISCOSITY * STEPS as f32 * wave_numbers.iter().map(|k| k * k).sum::<f32>()).exp();
     let flow = lattice.flow(exec)?;
     let errors = flow.iter().zip(&at_first).flat_map(|(now, first)| {
         (0..3).map(|axis| (now.velocity[axis] - factor * first.velocity[axis]).abs() / SPEED)

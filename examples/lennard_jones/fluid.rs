@@ -88,13 +88,16 @@ struct CellList<'a> {
 /// Fills a face-centred cubic lattice of `units` unit cells along each side.
 #[kernel]
 fn place(i: usize, particle: &mut Particle, units: usize, cube: Cube, seed: u64) {
-    const BASIS: [[f64; 3]; 4] = [[0.0, 0.0, 0.0], [0.5, 0.5, 0.0], [0.5, 0.0, 0.5], [0.0, 0.5, 0.5]];
+    const BASIS: [[f64; 3]; 4] =
+        [[0.0, 0.0, 0.0], [0.5, 0.5, 0.0], [0.5, 0.0, 0.5], [0.0, 0.5, 0.5]];
     let (unit, [x, y, z]) = (i / 4, BASIS[i % 4]);
     let along = |unit: usize, offset: f64| (unit % units) as f64 + offset + 0.25;
-    let site = Vector { x: along(unit, x), y: along(unit / units, y), z: along(unit / units / units, z) };
+    let site =
+        Vector { x: along(unit, x), y: along(unit / units, y), z: along(unit / units / units, z) };
     particle.position = site * (cube.side / units as f64);
     let mut rng = Rng::new(seed, i as u64);
-    particle.velocity = Vector { x: rng.normal(), y: rng.normal(), z: rng.normal() } * TEMPERATURE.sqrt();
+    particle.velocity =
+        Vector { x: rng.normal(), y: rng.normal(), z: rng.normal() } * TEMPERATURE.sqrt();
 }
 
 #[kernel]
@@ -119,7 +122,7 @@ fn enlist(i: usize, particle: &Particle, starts: &[u32], members: Scatter<u32>) 
 /// Particles come to a cell in any order. Sorting them fixes the order of each sum of forces, and
 /// so makes every run give the same bits.
 #[kernel]
-fn sort(_cell: usize, mut members: SegmentMut<u32>) {
+fn sort(_cell: usize, members: SegmentMut<u32>) {
     for unsorted in 1..members.len() {
         let mut at = unsorted;
         while at > 0 && members[at - 1] > members[at] {
@@ -171,8 +174,7 @@ pub struct Fluid<E: ExecutionSpace> {
     pub particles: View<Particle, E>,
     spare: View<Particle, E>,
     positions: View<Vector, E>,
-    /// One for each cell, and a last one that stays zero, so that its scan ends with the total.
-    counts: View<u32, E>,
+    /// Each cell's count, until a scan in place makes it the cell's start. One more gets the total.
     starts: View<u32, E>,
     members: View<u32, E>,
 }
@@ -189,7 +191,6 @@ impl<E: ExecutionSpace> Fluid<E> {
             particles: exec.view("particles", n)?,
             spare: exec.view("spare particles", n)?,
             positions: exec.view("positions", n)?,
-            counts: exec.view("counts", cells + 1)?,
             starts: exec.view("starts", cells + 1)?,
             members: exec.view("members", n)?,
         };
@@ -204,11 +205,11 @@ impl<E: ExecutionSpace> Fluid<E> {
     }
 
     fn advance(&mut self, exec: &E, dt: f64) -> Result<()> {
-        let Self { cube, particles, spare, positions, counts, starts, members } = self;
-        let (n, cells) = (particles.len(), counts.len() - 1);
-        exec.fill(counts, 0)?;
-        exec.parallel_for("drift", 0..n, drift(particles, counts, *cube, dt))?;
-        exec.parallel_scan("starts", 0..cells + 1, Sum, Exclusive(starts), count(counts))?;
+        let Self { cube, particles, spare, positions, starts, members } = self;
+        let (n, cells) = (particles.len(), starts.len() - 1);
+        exec.fill(starts, 0)?;
+        exec.parallel_for("drift", 0..n, drift(particles, starts, *cube, dt))?;
+        exec.parallel_scan("starts", 0..cells + 1, Sum, Exclusive(starts), count(starts))?;
         exec.parallel_for("enlist", 0..n, enlist(particles, starts, members))?;
         exec.parallel_for("sort", 0..cells, sort((members, starts)))?;
         exec.parallel_for("gather", 0..n, gather(spare, positions, members, particles))?;

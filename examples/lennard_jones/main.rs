@@ -19,7 +19,11 @@ fn momentum(particles: &[Particle]) -> Vector {
 fn force_from_all(particle: &Particle, all: &[Particle], side: f64) -> Vector {
     let nearest = |x: f64| x - side * (x / side).round();
     let separations = all.iter().map(|other| particle.position - other.position);
-    let separations = separations.map(|Vector { x, y, z }| Vector { x: nearest(x), y: nearest(y), z: nearest(z) });
+    let separations = separations.map(|Vector { x, y, z }| Vector {
+        x: nearest(x),
+        y: nearest(y),
+        z: nearest(z),
+    });
     separations.filter_map(pair).fold(Vector::ZERO, |sum, (force, _)| sum + force)
 }
 
@@ -42,7 +46,10 @@ fn run<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {
         let expected = force_from_all(particle, &particles, fluid.cube.side);
         assert!((particle.force - expected).length_squared() < 1e-18);
     }
-    println!("{} particles: the energy of each went from {first_energy:.5} to {energy:.5}", particles.len());
+    println!(
+        "{} particles: the energy of each went from {first_energy:.5} to {energy:.5}",
+        particles.len()
+    );
     Ok(())
 }
 
@@ -50,6 +57,8 @@ common::on_both_spaces!(run, F64);
 
 #[test]
 fn each_assertion_can_fail() {
-    common::assert_extra_caught(run, "contains_none! failed", |_: &EndParallelScan| BeginFence::default());
+    common::assert_extra_caught(run, "contains_none! failed", |_: &EndParallelScan| {
+        BeginFence::default()
+    });
     common::assert_extra_caught(run, "contains_times! failed", BeginParallelFor::clone);
 }

@@ -40,7 +40,9 @@ fn exact_reflectance(albedo: f32) -> f32 {
 }
 
 fn run<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {
-    let stack = |albedo, layers: [(f32, f32); 3]| layers.map(|(thickness, free_path)| Layer { thickness, free_path, albedo });
+    let stack = |albedo, layers: [(f32, f32); 3]| {
+        layers.map(|(thickness, free_path)| Layer { thickness, free_path, albedo })
+    };
 
     // With no scattering, the beam fades by Beer and Lambert's law.
     let absorbers = stack(0.0, [(1.0, 2.0), (0.5, 0.5), (3.0, 4.0)]);

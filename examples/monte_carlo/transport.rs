@@ -63,7 +63,10 @@ pub struct Slab<E: ExecutionSpace> {
 
 impl<E: ExecutionSpace> Slab<E> {
     pub fn new(exec: &E, layers: &[Layer]) -> Result<Self> {
-        Ok(Self { layers: exec.view_from("layers", layers)?, tallies: exec.view("tallies", layers.len() + 2)? })
+        Ok(Self {
+            layers: exec.view_from("layers", layers)?,
+            tallies: exec.view("tallies", layers.len() + 2)?,
+        })
     }
 
     /// Adds to the tallies.

@@ -12,7 +12,7 @@ use wakeline::prelude::*;
 const SWEEPS: usize = 2;
 
 #[kernel]
-fn smooth([i, j]: [usize; 2], mut u: InPlace<f64, 2>, f: &f64) {
+fn smooth([i, j]: [usize; 2], u: InPlace<f64, 2>, f: &f64) {
     let around = u[[i - 1, j]] + u[[i + 1, j]] + u[[i, j - 1]] + u[[i, j + 1]];
     u.set((*f + around) / 4.0);
 }
@@ -73,7 +73,11 @@ impl<E: ExecutionSpace> Level<E> {
     }
 
     fn find_residual(&self, exec: &E) -> Result<()> {
-        exec.parallel_for("residual", self.interior(), find_residual(&self.residual, &self.u, &self.f))
+        exec.parallel_for(
+            "residual",
+            self.interior(),
+            find_residual(&self.residual, &self.u, &self.f),
+        )
     }
 
     pub fn residual_norm(&self, exec: &E) -> Result<f64> {
@@ -87,7 +91,11 @@ pub fn v_cycle<E: ExecutionSpace>(exec: &E, levels: &[Level<E>]) -> Result<()> {
     fine.smooth(exec)?;
     let Some(coarse) = coarser.first() else { return Ok(()) };
     fine.find_residual(exec)?;
-    exec.parallel_for("restrict", coarse.interior(), restrict(&coarse.f, &coarse.u, &fine.residual))?;
+    exec.parallel_for(
+        "restrict",
+        coarse.interior(),
+        restrict(&coarse.f, &coarse.u, &fine.residual),
+    )?;
     v_cycle(exec, coarser)?;
     exec.parallel_for("correct", fine.interior(), correct(&fine.u, &coarse.u))?;
     fine.smooth(exec)

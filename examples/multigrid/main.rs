@@ -60,7 +60,9 @@ common::on_both_spaces!(run, F64);
 
 #[test]
 fn each_assertion_can_fail() {
-    common::assert_extra_caught(run, "contains_none! failed", |_: &EndParallelFor| BeginFence::default());
+    common::assert_extra_caught(run, "contains_none! failed", |_: &EndParallelFor| {
+        BeginFence::default()
+    });
     common::assert_extra_caught(run, "contains_times! failed", BeginParallelFor::clone);
     let stray = |_: &EndParallelFor| BeginParallelFor { name: "red".into(), ..Default::default() };
     common::assert_extra_caught(run, "for_every! failed", stray);

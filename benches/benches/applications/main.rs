@@ -67,10 +67,20 @@ enum Yardstick {
 }
 
 fn all_work<E: ExecutionSpace>() -> Vec<Work<E>> {
-    let work = |name, sizes, make, tolerance| Work { name, ty: "", sizes, make, tolerance, yardstick: Yardstick::None };
+    let work = |name, sizes, make, tolerance| Work {
+        name,
+        ty: "",
+        sizes,
+        make,
+        tolerance,
+        yardstick: Yardstick::None,
+    };
     let random = |name, ty, make| Work { ty, ..work(name, [4_000_000, 1 << 26], make, 3e-3) };
     vec![
-        Work { yardstick: Yardstick::Copy(1), ..work("bytes", [10_000_019, 1 << 28], passes::bytes, 0.0) },
+        Work {
+            yardstick: Yardstick::Copy(1),
+            ..work("bytes", [10_000_019, 1 << 28], passes::bytes, 0.0)
+        },
         Work {
             yardstick: Yardstick::Copy(size_of::<passes::Body>()),
             ..work("structs", [500_009, 1 << 24], passes::structs, 0.0)
@@ -91,7 +101,12 @@ fn all_work<E: ExecutionSpace>() -> Vec<Work<E>> {
     ]
 }
 
-fn compare<E: ExecutionSpace>(choice: &Choice, exec: &E, table: &Table, mut peer: Peer) -> wakeline::Result<()> {
+fn compare<E: ExecutionSpace>(
+    choice: &Choice,
+    exec: &E,
+    table: &Table,
+    mut peer: Peer,
+) -> wakeline::Result<()> {
     let all = all_work::<E>();
     let chosen = choice.among(&all.iter().map(|work| work.name).collect::<Vec<_>>());
     for work in all.iter().filter(|work| chosen.contains(&work.name)) {
@@ -129,12 +144,18 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     if spaces.contains(&"cpu") {
         let (exec, peer) = (Cpu::new(), Peer::openmp(include_str!("peers/openmp.cpp"), &HEADERS)?);
         let title = format!("CPU, {} threads", exec.threads());
-        compare(&choice, &exec, &Table::new(&title, &["case", "Wakeline", "OpenMP", "speed-up"]), peer)?;
+        compare(
+            &choice,
+            &exec,
+            &Table::new(&title, &["case", "Wakeline", "OpenMP", "speed-up"]),
+            peer,
+        )?;
     }
     if spaces.contains(&"gpu") {
         match (Gpu::new(), Peer::cuda(include_str!("peers/cuda.cu"), &HEADERS, &["-lcurand"])) {
             (Ok(exec), Ok(peer)) => {
-                let table = Table::new(&exec.device_name(), &["case", "Wakeline", "CUDA", "speed-up"]);
+                let table =
+                    Table::new(&exec.device_name(), &["case", "Wakeline", "CUDA", "speed-up"]);
                 compare(&choice, &exec, &table, peer)?;
             }
             (Err(cause), _) => println!("\nNo GPU benchmarks: {cause}"),

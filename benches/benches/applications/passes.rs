@@ -49,15 +49,22 @@ pub fn bytes<E: ExecutionSpace>(exec: &E, n: usize) -> Result<Case> {
 }
 
 pub fn structs<E: ExecutionSpace>(exec: &E, n: usize) -> Result<Case> {
-    let body = |i| Body { position: [(i % 7) as f32, 1.0, 2.0], charge: (i % 5) as f32, cell: (i % 3) as u32 };
+    let body = |i| Body {
+        position: [(i % 7) as f32, 1.0, 2.0],
+        charge: (i % 5) as f32,
+        cell: (i % 3) as u32,
+    };
     let bodies = exec.view_from("bodies", &(0..n).map(body).collect::<Vec<_>>())?;
     let out = exec.view::<Body>("out", n)?;
-    let (result, sum) = (out.clone(), |it: &Body| it.position.iter().sum::<f32>() + it.charge + it.cell as f32);
+    let (result, sum) =
+        (out.clone(), |it: &Body| it.position.iter().sum::<f32>() + it.charge + it.cell as f32);
     let checksum = |()| weigh(&result.to_vec().unwrap().iter().map(sum).collect::<Vec<_>>());
     Ok(Case::on(exec, move |it| it.parallel_for("", 0..n, push(&out, &bodies, 2.0)), checksum))
 }
 
-fn mean_square<T: Real, const N: usize, E: ExecutionSpace>(blocks: View<[T; N], E>) -> impl FnOnce(()) -> f64 {
+fn mean_square<T: Real, const N: usize, E: ExecutionSpace>(
+    blocks: View<[T; N], E>,
+) -> impl FnOnce(()) -> f64 {
     move |()| {
         let numbers = blocks.to_vec().unwrap().into_flattened();
         numbers.iter().map(|&number| number.into().powi(2)).sum::<f64>() / numbers.len() as f64
@@ -68,11 +75,19 @@ fn mean_square<T: Real, const N: usize, E: ExecutionSpace>(blocks: View<[T; N], 
 pub fn uniform<T: Real, const N: usize, E: ExecutionSpace>(exec: &E, n: usize) -> Result<Case> {
     let blocks = exec.view("blocks", n / N)?;
     let checksum = mean_square(blocks.clone());
-    Ok(Case::on(exec, move |it| it.parallel_for("", 0..n / N, uniform_block::<T, N, _>(&blocks, 1)), checksum))
+    Ok(Case::on(
+        exec,
+        move |it| it.parallel_for("", 0..n / N, uniform_block::<T, N, _>(&blocks, 1)),
+        checksum,
+    ))
 }
 
 pub fn normal<T: Real, const N: usize, E: ExecutionSpace>(exec: &E, n: usize) -> Result<Case> {
     let blocks = exec.view("blocks", n / N)?;
     let checksum = mean_square(blocks.clone());
-    Ok(Case::on(exec, move |it| it.parallel_for("", 0..n / N, normal_block::<T, N, _>(&blocks, 1)), checksum))
+    Ok(Case::on(
+        exec,
+        move |it| it.parallel_for("", 0..n / N, normal_block::<T, N, _>(&blocks, 1)),
+        checksum,
+    ))
 }

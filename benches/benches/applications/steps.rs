@@ -23,7 +23,11 @@ fn evolving<E: ExecutionSpace, S: 'static>(
 ) -> Case {
     let state = Rc::new(RefCell::new(state));
     let stepped = state.clone();
-    Case::on(exec, move |it| step(&mut stepped.borrow_mut(), it), |()| checksum(&state.borrow()).unwrap())
+    Case::on(
+        exec,
+        move |it| step(&mut stepped.borrow_mut(), it),
+        |()| checksum(&state.borrow()).unwrap(),
+    )
 }
 
 pub fn lennard_jones<E: ExecutionSpace>(exec: &E, units: usize) -> Result<Case> {
@@ -47,10 +51,17 @@ pub fn multigrid<E: ExecutionSpace>(exec: &E, count: usize) -> Result<Case> {
 pub fn breadth_first<E: ExecutionSpace>(exec: &E, vertices: usize) -> Result<Case> {
     let (starts, targets) = random_graph(vertices as u32, 15, 1);
     let search = Search::new(exec, &starts, &targets)?;
-    Ok(evolving(exec, search, |search, exec| search.run(exec, 0), |search| {
-        let depths = search.depths.to_vec()?.into_iter();
-        Ok(weigh(&depths.map(|depth| if depth == UNREACHED { 0 } else { depth }).collect::<Vec<_>>()))
-    }))
+    Ok(evolving(
+        exec,
+        search,
+        |search, exec| search.run(exec, 0),
+        |search| {
+            let depths = search.depths.to_vec()?.into_iter();
+            Ok(weigh(
+                &depths.map(|depth| if depth == UNREACHED { 0 } else { depth }).collect::<Vec<_>>(),
+            ))
+        },
+    ))
 }
 
 pub fn image_filter<E: ExecutionSpace>(exec: &E, side: usize) -> Result<Case> {

@@ -69,7 +69,10 @@ impl Case {
     #[track_caller]
     pub fn assert_near(&self, theirs: f64, tolerance: f64, what: &str) {
         let ours = self.checksum;
-        assert!((ours - theirs).abs() <= tolerance * theirs.abs(), "{what}: {ours} is not {theirs}");
+        assert!(
+            (ours - theirs).abs() <= tolerance * theirs.abs(),
+            "{what}: {ours} is not {theirs}"
+        );
     }
 }
 

@@ -8,7 +8,10 @@ use std::{fs, thread};
 /// A file's name and text.
 pub type Source<'a> = (&'a str, &'a str);
 
-const SHARED_HEADERS: [Source; 2] = [("common.hpp", include_str!("peers/common.hpp")), ("device.cuh", include_str!("peers/device.cuh"))];
+const SHARED_HEADERS: [Source; 2] = [
+    ("common.hpp", include_str!("peers/common.hpp")),
+    ("device.cuh", include_str!("peers/device.cuh")),
+];
 
 pub struct Peer {
     child: Child,
@@ -21,7 +24,12 @@ impl Peer {
     }
 
     pub fn cuda(source: &str, headers: &[Source], libraries: &[&str]) -> io::Result<Self> {
-        Self::start("nvcc", &[&["-O3", "-arch=native"], libraries].concat(), ("peer.cu", source), headers)
+        Self::start(
+            "nvcc",
+            &[&["-O3", "-arch=native"], libraries].concat(),
+            ("peer.cu", source),
+            headers,
+        )
     }
 
     fn start(compiler: &str, flags: &[&str], main: Source, headers: &[Source]) -> io::Result<Self> {

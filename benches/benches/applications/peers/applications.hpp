@@ -174,11 +174,11 @@ Case make(size_t units) {
   }
   const auto both = std::make_shared<std::pair<Array<Particle>, Array<Particle>>>(Array(crystal), Array<Particle>(n));
   const Array<Vector> positions(n);
-  const Array<uint32_t> counts(cells + 1), starts(cells + 1), members(n);
-  const auto advance = [=, scan = exclusive_sum(starts, counts)](double dt) {
+  const Array<uint32_t> starts(cells + 1), members(n);
+  const auto advance = [=, scan = exclusive_sum(starts)](double dt) {
     auto& [particles, spare] = *both;
-    fill_bytes(counts, 0);
-    launch<drift>(n, particles.data(), counts.data(), cube, dt);
+    fill_bytes(starts, 0);
+    launch<drift>(n, particles.data(), starts.data(), cube, dt);
     scan();
     launch<enlist>(n, particles.data(), starts.data(), members.data());
     launch<sort>(cells, members.data(), starts.data());

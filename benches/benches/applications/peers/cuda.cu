@@ -89,9 +89,9 @@ uint32_t read_first(const Array<uint32_t>& array) {
   return *on_host;
 }
 
-std::function<void()> exclusive_sum(Array<uint32_t> out, Array<uint32_t> in) {
+std::function<void()> exclusive_sum(Array<uint32_t> values) {
   return with_scratch([=](void* scratch, size_t& bytes) {
-    return cub::DeviceScan::ExclusiveSum(scratch, bytes, in.data(), out.data(), int(in.n), stream);
+    return cub::DeviceScan::ExclusiveSum(scratch, bytes, values.data(), int(values.n), stream);
   });
 }
 

@@ -94,8 +94,8 @@ void fill_bytes(const Array<uint32_t>& array, int byte) {
 uint32_t read_first(const Array<uint32_t>& array) { return *array.data(); }
 
 // It is serial, which is fastest for as few numbers as there are cells.
-std::function<void()> exclusive_sum(Array<uint32_t> out, Array<uint32_t> in) {
-  return [=] { std::exclusive_scan(in.data(), in.data() + in.n, out.data(), 0u); };
+std::function<void()> exclusive_sum(Array<uint32_t> values) {
+  return [=] { std::exclusive_scan(values.data(), values.data() + values.n, values.data(), 0u); };
 }
 
 #include "applications.hpp"
