@@ -182,6 +182,24 @@ pub fn ln_1p(x: Value) -> Value {
     )
 }
 
+// The standard library computes the inverse hyperbolic functions itself, and not with the C library.
+// Its formulas lose digits near one, so the GPU must round at the same steps to agree with the CPU.
+
+pub fn asinh(x: Value) -> Value {
+    let size = abs(x);
+    let inverse = divide(x.like(1), size);
+    let excess = size + divide(size, float::hypot(x.like(1), inverse) + inverse);
+    unless_tiny(x, copysign(ln_1p(excess), x))
+}
+
+pub fn acosh(x: Value) -> Value {
+    x.ge(1).select(ln(x + float::sqrt(x - 1) * float::sqrt(x + 1)), f64::NAN)
+}
+
+pub fn atanh(x: Value) -> Value {
+    unless_tiny(x, ln_1p(divide(x * 2, x.like(1) - x)) * 0.5)
+}
+
 pub fn powf(x: Value, y: Value) -> Value {
     // Past this limit every base but one gives zero or infinity, and the product stays finite.
     let exponent =

@@ -15,6 +15,7 @@ wakeline_tests::both_spaces!(
     no_trait_replaces_a_loop_s_adaptors_or_a_range_s_contains,
     a_const_fn_that_calls_a_plain_namesake_is_right_or_an_error,
     a_method_can_be_called_by_its_path,
+    a_newer_built_in_method_yields_to_your_own,
 );
 
 /// The same calls as device code and as plain Rust, for each way to write a receiver.
@@ -258,4 +259,45 @@ fn a_method_can_be_called_by_its_path<E: ExecutionSpace>(exec: &E) {
         [<f32>::powf(2.0, 0.0), f32::max(1.0, 3.0), pair.0 as f32, widths as f32]
     });
     assert_eq!(run_once(exec, function), [1.0, 3.0, 2.0, 10.0]);
+}
+
+#[allow(clippy::needless_borrow)]
+fn a_newer_built_in_method_yields_to_your_own<E: ExecutionSpace>(exec: &E) {
+    #[device]
+    trait Own {
+        fn asinh(self) -> f64;
+        fn acosh(&self) -> f64;
+    }
+
+    #[device]
+    impl Own for f64 {
+        fn asinh(self) -> f64 {
+            self + 10.0
+        }
+
+        fn acosh(&self) -> f64 {
+            self + 20.0
+        }
+    }
+
+    #[device]
+    fn generic<T: Float + Own>(x: T) -> f64 {
+        x.asinh()
+    }
+
+    let function = function!(|_: u32| -> [f64; 9] {
+        let mut x = 1.0_f64;
+        [
+            x.asinh(),
+            (&x).asinh(),
+            (&mut x).asinh(),
+            f64::asinh(x),
+            Own::asinh(x),
+            generic(x),
+            x.acosh(),
+            (&&x).acosh(),
+            (x as f32).acosh().into(),
+        ]
+    });
+    assert_eq!(run_once(exec, function), [11.0, 11.0, 11.0, 11.0, 11.0, 11.0, 21.0, 21.0, 0.0]);
 }

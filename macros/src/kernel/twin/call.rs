@@ -9,9 +9,10 @@ use syn::{
 
 use super::pattern::{field_selector, variant_test};
 use super::translator::{Translator, operation};
-use crate::kernel::classify::is_associated;
+use crate::kernel::classify::{is_associated, is_built_in};
 use crate::kernel::names;
 use crate::kernel::syntax::{at, is_capitalized, last_name, peel_parens};
+use crate::kernel::yielding::is_yielding;
 
 /// Generates the `Callee` that identifies what `function` resolves to here, when it is called with
 /// the types of these `Val`s.
@@ -37,28 +38,43 @@ impl Translator {
         let mut twin = path.clone();
         let last = twin.path.segments.last_mut().expect("a path has a name");
         if is_associated(path, !call.args.is_empty()) {
+            last.ident = self.called.note(function, names::twin);
             let arguments = call.args.iter().map(|argument| self.argument(argument));
-            last.ident = names::twin(function);
             return at!(call => #twin(#(#arguments),*));
         }
         let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
         let (types, arguments) = self.tied_arguments(call);
         let callee = callee(&path.to_token_stream(), &types);
+        let mut names = path.path.segments.iter().rev().map(|segment| &segment.ident);
+        let twin = match names.next().zip(names.next()) {
+            Some((function, module)) if function == "from_fn" && module == "array" => {
+                at!(function => __twin::array_from_fn)
+            }
+            _ => at!(function => #twin::trace),
+        };
         at!(function => ({
             #(let #types = __twin::Val::inference_slot();)*
-            #twin::trace #generics(#callee, #(#arguments),*)
+            #twin #generics(#callee, #(#arguments),*)
         }))
     }
 
     pub fn method_call(&mut self, call: &ExprMethodCall) -> TokenStream {
-        if let (Expr::Range(range), Some(item)) = (peel_parens(&call.receiver), call.args.first())
-            && call.method == "contains"
-        {
-            let item = self.operand(item);
-            return self.range_test(range, item);
+        if is_built_in(call) {
+            if let (Expr::Range(range), Some(item)) =
+                (peel_parens(&call.receiver), call.args.first())
+            {
+                let item = self.operand(item);
+                return self.range_test(range, item);
+            }
+            let items = self.value(&call.receiver);
+            return at!(call.method => __twin::Iterable::iterator(#items));
         }
-        let (receiver, twin, generics) =
-            (self.place(&call.receiver), names::twin_method(&call.method), &call.turbofish);
+        let detach = is_yielding(&call.method).then(|| at!(call.method => .detached()));
+        let (receiver, twin, generics) = (
+            self.place(&call.receiver),
+            self.called.note(&call.method, names::twin_method),
+            &call.turbofish,
+        );
         let read_now = (!call.args.is_empty()).then(|| quote!(.read_now()));
         let arguments = call.args.iter().map(|argument| match peel_parens(argument) {
             Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) if call.method == "expect" => {
@@ -67,7 +83,7 @@ impl Translator {
             _ => self.argument(argument),
         });
         at!(twin => ({
-            let (mut __placeholder, __stand_in, __receiver) = #receiver.receiver();
+            let (mut __placeholder, __stand_in, __receiver) = #receiver #detach.receiver();
             __stand_in(&mut __placeholder).#twin #generics(__receiver #read_now, #(#arguments),*)
         }))
     }

@@ -9,8 +9,8 @@ use syn::{Safety, Signature, Visibility};
 
 use super::call::callee;
 use super::translator::{Purpose, Translator, self_name};
-use crate::kernel::names;
 use crate::kernel::syntax::{at, output_type, receiver_mode, turbofish};
+use crate::kernel::{names, yielding};
 
 /// The twin of a free function. Its first parameter tells it which function its caller's name resolves to, and
 /// it checks that this is its own.
@@ -77,10 +77,12 @@ fn translate(
     let Some(body) = body else { return Ok(quote!(#header;)) };
 
     let (shown_as, block) = (shown_as.unraw().to_string(), translator.block(body, Purpose::Value));
+    let explanations = translator.called.explanations();
     let is_const = signature.constness.is_some();
     let last = at!(output => __return.close(__last));
     Ok(at!(output => #header {
         use #krate::__private::twin::{self as __twin, traits::*};
+        #explanations
         #check
         let ::core::option::Option::Some(__call) =
             __twin::Call::enter(#shown_as, #is_const, ::core::cfg!(debug_assertions))
@@ -119,6 +121,7 @@ fn check(signature: &Signature, body: Option<&Block>) -> Result<()> {
     if let Some(Receiver { kind: ReceiverKind::Typed(_, ty), .. }) = signature.receiver() {
         return Err(Error::new_spanned(ty, "write `self`, `&self` or `&mut self`"));
     }
+    yielding::check(signature)?;
     let mut finder = CfgFinder(Ok(()));
     finder.visit_signature(signature);
     body.inspect(|body| finder.visit_block(body));

@@ -5,6 +5,7 @@ use quote::{ToTokens, format_ident, quote};
 use syn::{Error, Ident};
 
 use crate::kernel::syntax::at;
+use crate::kernel::unknown_methods::Called;
 
 /// A twin takes the `Val` of `self` as an ordinary parameter with this name.
 pub fn self_name() -> Ident {
@@ -51,6 +52,7 @@ pub struct Translator {
     /// The parameters of closures whose types rustc does not know yet while it checks the body.
     /// Nothing can be looked up on those, so they are taken not to be references.
     pub untyped: Vec<Ident>,
+    pub called: Called,
     temporaries: u32,
 }
 

@@ -7,7 +7,8 @@ use wakeline::prelude::*;
 
 use crate::{Function, Word};
 
-/// An `i32`, a `u32`, an `i64`, a `u64`, a `usize`, an `f32` and an `f64`.
+/// An `i32`, a `u32`, an `i64`, a `u64`, a `usize`, an `f32` and an `f64`. The first four also
+/// give the narrow integers.
 pub type Input = [u64; 7];
 /// A digest of all variables, and then two `f32`s and two `f64`s from inexact functions.
 pub type Output = [u64; 5];
@@ -71,6 +72,12 @@ fn no_nan<T: Float>(x: T) -> T {
 #[device]
 fn mix<T: Word>(digest: &mut u64, value: T) {
     *digest = (*digest ^ value.encode()).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+}
+
+#[device]
+fn twice<T: Number>(x: T, mut step: impl FnMut(T) -> T) -> T {
+    let once = step(x);
+    step(once)
 }
 
 include!(concat!(env!("OUT_DIR"), "/programs.rs"));

@@ -1,5 +1,6 @@
 //! Structs, methods of equal names, helpers and kernels.
 
+use super::enums::ENUMS;
 use super::{NUMBERS, Writer};
 
 /// Each is both `Point`'s own and a trait's. The last is also built in, and the trait's for `u32`.
@@ -11,7 +12,7 @@ const STRUCTS: &str = "#[device] #[derive(Clone, Copy)] struct Pair<T>(u64, T);
 
 impl Writer {
     pub fn items(&mut self) -> String {
-        let mut text = STRUCTS.to_owned() + &self.methods();
+        let mut text = STRUCTS.to_owned() + ENUMS + &self.methods();
         for _ in 0..2 {
             text += &self.helper();
         }
@@ -23,7 +24,8 @@ impl Writer {
         let declare = |(at, ty): (usize, &&str)| format!("let mut v_{ty} = {};\n", initial(at, ty));
         NUMBERS.iter().enumerate().map(declare).collect::<String>()
             + "let mut short = [v_u32, 1, 2];\nlet mut long = [v_f64; 11];\nlet mut rough = ([0.0_f32; 2], [0.0_f64; 2]);
-let mut p = Point { a: v_i32, pair: Pair(v_u64, v_f64), on: v_i64 < 0, c: [3, v_u32] };\n"
+let mut p = Point { a: v_i32, pair: Pair(v_u64, v_f64), on: v_i64 < 0, c: [3, v_u32] };
+let mut shape = Shape::new(v_u32, v_f64);\nlet mut maybe = (v_i32 > 0).then_some(v_u32);\n"
     }
 
     fn methods(&mut self) -> String {
@@ -78,10 +80,20 @@ let mut digest = *state ^ items[items.len() - 1] as u64;\n{variables}{body}*stat
         let mut text =
             "#[device] pub fn apply(input: Input) -> Output {\nlet mut digest = 0_u64;\n"
                 .to_owned();
-        text += &Self::variables(|at, ty| format!("<{ty}>::decode(input[{at}])"));
-        text += &self.statements(6, 3);
+        text += &Self::variables(|at, ty| format!("<{ty}>::decode(input[{}])", at % 7));
+        text += &self.statements(8, 3);
         let numbers = NUMBERS.map(|ty| format!("v_{ty}"));
-        let parts = ["p.a", "p.pair.0", "p.pair.1", "p.on", "p.c[0]", "p.c[1]"].map(String::from);
+        let parts = [
+            "p.a",
+            "p.pair.0",
+            "p.pair.1",
+            "p.on",
+            "p.c[0]",
+            "p.c[1]",
+            "shape.weight()",
+            "maybe.unwrap_or(9)",
+        ]
+        .map(String::from);
         let items =
             (0..3).map(|k| format!("short[{k}]")).chain((0..11).map(|k| format!("long[{k}]")));
         for value in numbers.into_iter().chain(parts).chain(items) {
