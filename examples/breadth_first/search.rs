@@ -30,7 +30,7 @@ pub fn random_graph(vertices: u32, most_edges: u32, seed: u64) -> (Vec<u32>, Vec
 fn expand(
     _i: usize,
     vertex: &u32,
-    graph: Graph,
+    graph: Graph<'_>,
     depths: Atomic<u32>,
     depth: u32,
     next: Scatter<u32>,
@@ -53,8 +53,7 @@ fn begin(_i: usize, frontier: &mut u32, depths: Scatter<u32>, source: u32) {
 }
 
 pub struct Search<E: ExecutionSpace> {
-    starts: View<u32, E>,
-    targets: View<u32, E>,
+    graph: GraphViews<E>,
     pub depths: View<u32, E>,
     frontiers: [View<u32, E>; 2],
     found: View<u32, E>,
@@ -64,8 +63,7 @@ impl<E: ExecutionSpace> Search<E> {
     pub fn new(exec: &E, starts: &[u32], targets: &[u32]) -> Result<Self> {
         let vertices = starts.len() - 1;
         Ok(Self {
-            starts: exec.view_from("starts", starts)?,
-            targets: exec.view_from("targets", targets)?,
+            graph: GraphViews { starts: exec.view_from("starts", starts)?, targets: exec.view_from("targets", targets)? },
             depths: exec.view("depths", vertices)?,
             frontiers: [
                 exec.view("even frontier", vertices)?,
@@ -77,15 +75,15 @@ impl<E: ExecutionSpace> Search<E> {
 
     /// Sets `depths` to the number of edges from `source` to each vertex.
     pub fn run(&self, exec: &E, source: u32) -> Result<()> {
-        let Self { starts, targets, depths, frontiers: [frontier, next], found } = self;
-        let (graph, mut frontier, mut next) = (GraphViews { starts, targets }, frontier, next);
+        let Self { graph, depths, frontiers: [frontier, next], found } = self;
+        let (mut frontier, mut next) = (frontier, next);
         exec.fill(depths, UNREACHED)?;
         exec.single("begin", begin(frontier, depths, source))?;
         let (mut depth, mut len) = (0, [1]);
         while len[0] > 0 {
             depth += 1;
             exec.fill(found, 0)?;
-            let kernel = expand(frontier, &graph, depths, depth, next, found);
+            let kernel = expand(frontier, graph, depths, depth, next, found);
             exec.parallel_for("expand", 0..len[0] as usize, kernel)?;
             found.copy_to(&mut len)?;
             (frontier, next) = (next, frontier);

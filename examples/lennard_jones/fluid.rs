@@ -139,7 +139,7 @@ fn gather(_i: usize, sorted: &mut Particle, position: &mut Vector, member: &u32,
 }
 
 #[kernel]
-fn interact(_i: usize, particle: &mut Particle, list: CellList, cube: Cube, dt: f64) {
+fn interact(_i: usize, particle: &mut Particle, list: CellList<'_>, cube: Cube, dt: f64) {
     let [home_x, home_y, home_z] = cube.coordinates(particle.position);
     let (mut force, mut potential) = (Vector::ZERO, 0.0);
     for z in home_z - 1..home_z + 2 {
@@ -173,9 +173,7 @@ pub struct Fluid<E: ExecutionSpace> {
     /// In the order of their cells.
     pub particles: View<Particle, E>,
     spare: View<Particle, E>,
-    positions: View<Vector, E>,
-    /// Each cell's count, until a scan in place makes it the cell's start. One more gets the total.
-    starts: View<u32, E>,
+    list: CellListViews<E>,
     members: View<u32, E>,
 }
 
@@ -190,8 +188,7 @@ impl<E: ExecutionSpace> Fluid<E> {
             cube,
             particles: exec.view("particles", n)?,
             spare: exec.view("spare particles", n)?,
-            positions: exec.view("positions", n)?,
-            starts: exec.view("starts", cells + 1)?,
+            list: CellListViews { starts: exec.view("starts", cells + 1)?, positions: exec.view("positions", n)? },
             members: exec.view("members", n)?,
         };
         exec.parallel_for("place", 0..n, place(&fluid.particles, units, cube, seed))?;
@@ -205,8 +202,10 @@ impl<E: ExecutionSpace> Fluid<E> {
     }
 
     fn advance(&mut self, exec: &E, dt: f64) -> Result<()> {
-        let Self { cube, particles, spare, positions, starts, members } = self;
+        let Self { cube, particles, spare, list, members } = self;
+        let CellListViews { starts, positions } = &*list;
         let (n, cells) = (particles.len(), starts.len() - 1);
+        // `starts` first counts the particles of each cell, and is then scanned in place.
         exec.fill(starts, 0)?;
         exec.parallel_for("drift", 0..n, drift(particles, starts, *cube, dt))?;
         exec.parallel_scan("starts", 0..cells + 1, Sum, Exclusive(starts), count(starts))?;
@@ -214,8 +213,7 @@ impl<E: ExecutionSpace> Fluid<E> {
         exec.parallel_for("sort", 0..cells, sort((members, starts)))?;
         exec.parallel_for("gather", 0..n, gather(spare, positions, members, particles))?;
         std::mem::swap(particles, spare);
-        let list = CellListViews { starts, positions };
-        exec.parallel_for("interact", 0..n, interact(particles, &list, *cube, dt))
+        exec.parallel_for("interact", 0..n, interact(particles, &*list, *cube, dt))
     }
 
     /// Kinetic and potential, for each particle.

@@ -24,6 +24,16 @@ pub const MAX_SELECT_CHAIN: usize = 8;
 /// Indexing separate values takes a select for each of them.
 pub const MAX_SNAPSHOT_VALUES: usize = 32;
 
+/// A `for` loop with a constant length up to this becomes that many copies of its body. It covers
+/// the 27 neighbours of a cell.
+pub const MAX_FLATTENED_ITERATIONS: usize = 27;
+
+/// Bounds the statements of all those copies together, since compile time grows with them.
+pub const MAX_FLATTENED_STATEMENTS: usize = 4096;
+
+/// A kernel still counts as having a loop if those copies have more statements than this.
+pub const MAX_COPIED_STATEMENTS: usize = 1280;
+
 /// How many iterations of a short `for` loop run back to back, so that their loads overlap.
 pub const UNROLL_FACTOR: usize = 4;
 

@@ -98,6 +98,14 @@ pub fn tanh(x: Value) -> Value {
     unless_tiny(x, copysign(divide(m1, m1 + 2), x))
 }
 
+/// Splits an ordinary `x` so that `|x| = m * 2^power`, with `m` within a factor `sqrt 2` of one.
+fn near_one(x: Value) -> (Value, Value) {
+    let (mantissa, exponent) = float::float_parts(x);
+    let is_large = mantissa.gt(consts::SQRT_2);
+    let power = (exponent + is_large.convert(Type::I32)).convert(x.ty());
+    (is_large.select(mantissa * 0.5, mantissa), power)
+}
+
 /// `ln |x|` for an ordinary `x`, as `power * ln 2 + rest`.
 struct Logarithm {
     power: Value,
@@ -116,10 +124,7 @@ impl Logarithm {
     /// Sums `ln m = 2 atanh s`, where `s = (m - 1) / (m + 1)` and `m` is near one.
     fn of(x: Value, precision: Precision) -> Self {
         ir::approximately(|| {
-            let ty = x.ty();
-            let (mantissa, exponent) = float::float_parts(x);
-            let is_large = mantissa.gt(consts::SQRT_2);
-            let m = is_large.select(mantissa * 0.5, mantissa);
+            let (ty, (m, power)) = (x.ty(), near_one(x));
             let (above, below) = (m - 1, TwoFloat::sum(m, m.like(1)));
             // An inexact division is good enough here, because `low` corrects its error.
             let inverse = m.like(1) / below.high;
@@ -138,7 +143,7 @@ impl Logarithm {
             } else {
                 twice.plus_small(s.high * z * terms_from(3))
             };
-            Self { power: (exponent + is_large.convert(Type::I32)).convert(ty), rest }
+            Self { power, rest }
         })
     }
 
@@ -154,8 +159,19 @@ fn with_log_special_cases(x: Value, result: Value) -> Value {
     is_zero(x).select(x.like(f64::NEG_INFINITY), nonzero)
 }
 
+/// With `f = m - 1`, which is exact, `ln m` is `f` and a small correction. The errors of that
+/// correction hardly count, so this needs none of [`Logarithm`]'s double-word arithmetic.
 pub fn ln(x: Value) -> Value {
-    with_log_special_cases(x, Logarithm::of(x, Precision::Result).natural().high)
+    let result = ir::approximately(|| {
+        let (m, power) = near_one(x);
+        let f = m - 1;
+        let (s, half_square) = (f / (f + 2), f * f * 0.5);
+        let z = s * s;
+        let tail = z * series(z, TermCount { f32: 4, f64: 10 }, |n| 2.0 / f64::from(2 * n + 3));
+        let [ln_2, ln_2_rest] = LN_2.parts(x.ty(), if x.ty() == Type::F32 { 8 } else { 11 });
+        power * ln_2 + (f - (half_square - (s * (half_square + tail) + power * ln_2_rest)))
+    });
+    with_log_special_cases(x, result)
 }
 
 fn log_with(x: Value, factor: PreciseConstant) -> Value {

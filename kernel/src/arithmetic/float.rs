@@ -184,7 +184,7 @@ pub(super) fn float_parts(x: Value) -> (Value, Value) {
     let (ty, fraction, bits) = (x.ty(), fraction_bits(x.ty()), magnitude(x));
     // The bits of a subnormal are an integer, and converting that brings its leading one into place.
     let is_subnormal = (bits >> fraction).equals(0);
-    let bits = is_subnormal.select(unsigned(bits.convert(Type::U64).convert(ty)), bits);
+    let bits = is_subnormal.select(unsigned(bits.convert(ty)), bits);
     let offset =
         is_subnormal.select((2 * bias(ty) - 1 + fraction as i32).typed(Type::I32), bias(ty));
     let mantissa = bits & ((1_u64 << fraction) - 1) | unsigned(x.like(1));

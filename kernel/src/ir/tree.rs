@@ -264,6 +264,18 @@ pub(super) fn depth(block: &[Statement]) -> usize {
     block.iter().map(inner).max().unwrap_or(0)
 }
 
+/// The number of statements, at any depth.
+pub(crate) fn size(block: &[Statement]) -> usize {
+    let inner = |statement: &Statement| match statement {
+        Statement::If { then, otherwise, .. } | Statement::IfSupported { then, otherwise, .. } => {
+            size(then) + size(otherwise)
+        }
+        Statement::Loop(body) => size(body),
+        _ => 0,
+    };
+    block.len() + block.iter().map(inner).sum::<usize>()
+}
+
 /// Whether `test` holds for a statement at any depth.
 pub fn any(block: &[Statement], test: &dyn Fn(&Statement) -> bool) -> bool {
     block.iter().any(|statement| {

@@ -5,7 +5,7 @@ use super::repr::Repr;
 use super::sequence::Sequence;
 use super::val::Val;
 use crate::ir::{self, Block, JumpScope, Statement, Value, Variable};
-use crate::tuning::{MAX_UNCHECKED_ITERATIONS, MAX_UNROLLED_BODY, UNROLL_FACTOR};
+use crate::tuning::{MAX_COPIED_STATEMENTS, MAX_FLATTENED_ITERATIONS, MAX_FLATTENED_STATEMENTS, MAX_UNCHECKED_ITERATIONS, MAX_UNROLLED_BODY, UNROLL_FACTOR};
 
 /// The jumps out of one iteration.
 pub(super) struct Turn {
@@ -39,14 +39,17 @@ impl ForLoop {
     pub(super) fn over(sequence: &Sequence) -> (Self, Repr) {
         let iterations = sequence.len();
         let done = sequence.used.unwrap_or_else(|| Variable::new(iterations.like(0)));
-        ir::note_user_loop();
         let whole_loop = JumpScope::open();
         ir::open_block();
-        let position = done.get();
+        let position = match iterations.known().map(i64::try_from) {
+            // Knowing that it is small keeps the index arithmetic in the body to 32 bits.
+            Some(Ok(count @ 1..)) => done.get().bounded(0..=count - 1),
+            _ => done.get(),
+        };
         done.set(position + 1);
         let turn = Turn { whole_loop, iteration: JumpScope::open() };
         let item = sequence.item(position, &turn);
-        (Self { counter: Counter { iterations, done }, turn }, item)
+        (Self { counter: Counter { iterations, done, is_resumed: sequence.used.is_some() }, turn }, item)
     }
 
     pub fn close(self) {
@@ -59,10 +62,21 @@ impl ForLoop {
 struct Counter {
     iterations: Value,
     done: Variable,
+    /// Whether `done` may start above zero.
+    is_resumed: bool,
 }
 
 impl Counter {
     fn repeat(&self, body: Block) {
+        if let Some(count) = self.copies_in_place_of_a_loop(&body) {
+            // A shader makes several copies of a kernel that has no loops, which a long one is too
+            // slow to compile for.
+            if count * ir::size(&body) > MAX_COPIED_STATEMENTS {
+                ir::note_user_loop();
+            }
+            return std::iter::repeat_n(body, count).for_each(ir::append);
+        }
+        ir::note_user_loop();
         if self.iterations.known().is_some_and(|iterations| iterations <= MAX_UNCHECKED_ITERATIONS)
         {
             return self.run(body, 1, || Value::bool(false));
@@ -71,6 +85,16 @@ impl Counter {
             self.run(body.clone(), UNROLL_FACTOR, ir::has_faulted);
         }
         self.run(body, 1, ir::has_faulted);
+    }
+
+    /// The number of iterations, if it is a small constant and all of them run. Each copy of the body
+    /// then has a constant position, so the driver can keep the arrays that it indexes in registers.
+    fn copies_in_place_of_a_loop(&self, body: &Block) -> Option<usize> {
+        if std::env::var_os("NOUNROLL").is_some() { return None; }
+        let count = usize::try_from(self.iterations.known()?).ok()?;
+        let jumps_or_loops = |it: &Statement| matches!(it, Statement::Leave(_) | Statement::Loop(_));
+        let is_small = count <= MAX_FLATTENED_ITERATIONS && count * ir::size(body) <= MAX_FLATTENED_STATEMENTS;
+        (is_small && !self.is_resumed && !ir::any(body, &jumps_or_loops)).then_some(count)
     }
 
     fn run(&self, body: Block, copies: usize, stop: fn() -> Value) {
