@@ -63,7 +63,10 @@ impl<E: ExecutionSpace> Search<E> {
     pub fn new(exec: &E, starts: &[u32], targets: &[u32]) -> Result<Self> {
         let vertices = starts.len() - 1;
         Ok(Self {
-            graph: GraphViews { starts: exec.view_from("starts", starts)?, targets: exec.view_from("targets", targets)? },
+            graph: GraphViews {
+                starts: exec.view_from("starts", starts)?,
+                targets: exec.view_from("targets", targets)?,
+            },
             depths: exec.view("depths", vertices)?,
             frontiers: [
                 exec.view("even frontier", vertices)?,

@@ -22,8 +22,12 @@ fn to_grey(_at: [usize; 2], grey: &mut u8, pixel: &Rgb) {
 #[kernel]
 fn blur([y, x]: [usize; 2], blurred: &mut u8, grey: Grid<u8, 2>) {
     const WEIGHTS: [u16; 5] = [1, 4, 6, 4, 1];
-    let row = |y: usize| (0..5).map(|k| WEIGHTS[k] * u16::from(grey[[y, x + k - 2]])).sum::<u16>();
-    let sum: u16 = (0..5).map(|k| WEIGHTS[k] * row(y + k - 2)).sum();
+    let mut sum = 0;
+    for down in 0..5 {
+        let row: u16 =
+            (0..5).map(|k| WEIGHTS[k] * u16::from(grey[[y + down - 2, x + k - 2]])).sum();
+        sum += WEIGHTS[down] * row;
+    }
     *blurred = ((sum + 128) >> 8) as u8;
 }
 

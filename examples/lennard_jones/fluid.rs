@@ -188,7 +188,10 @@ impl<E: ExecutionSpace> Fluid<E> {
             cube,
             particles: exec.view("particles", n)?,
             spare: exec.view("spare particles", n)?,
-            list: CellListViews { starts: exec.view("starts", cells + 1)?, positions: exec.view("positions", n)? },
+            list: CellListViews {
+                starts: exec.view("starts", cells + 1)?,
+                positions: exec.view("positions", n)?,
+            },
             members: exec.view("members", n)?,
         };
         exec.parallel_for("place", 0..n, place(&fluid.particles, units, cube, seed))?;

@@ -33,6 +33,9 @@ pub enum Binding {
         /// In a launch that is coloured by strides: the distance between cells of one colour along
         /// each axis. An `InPlace` without it is coloured red and black.
         colour_steps: Option<Vec<Value>>,
+        /// For a `Grid` or an `InPlace` of the index's rank: a promise that it has every element
+        /// whose coordinates are each at most this far from the index's.
+        margin: Option<u8>,
     },
 }
 
@@ -43,4 +46,6 @@ pub struct Usage {
     pub only_at_index: bool,
     /// Whether it is an `Atomic` that the kernel only adds to, without asking for the old value.
     pub only_adds: bool,
+    /// For a `Grid` or an `InPlace` that the kernel reads near its own index: how far from it.
+    pub reach: Option<u8>,
 }

@@ -47,6 +47,7 @@
 //! | [`ir`] | the intermediate representation and its builder | all of the above |
 //! | `program`, `binding`, `analysis`, `shared_sums` | kernels and reducers with their types erased: [`Program`], [`ErasedReducer`] | `wakeline-exec` |
 //! | [`checked`] | overflow checks for integer reductions | `wakeline-exec` |
+//! | `unrolled` | the CPU's side of an unrolled loop | the macros, through `__private` |
 //! | `method_table` | the methods of [`Integer`] and [`Float`] | `number`, `twin` |
 //! | `tuning` | limits and thresholds | all |
 //!
@@ -80,6 +81,8 @@ mod shared_sums;
 mod tuning;
 #[doc(hidden)]
 mod twin;
+#[doc(hidden)]
+mod unrolled;
 
 // What `wakeline::kernel` re-exports.
 pub use body::{Body, Functor};
@@ -162,6 +165,7 @@ pub mod prelude {
 /// What the macros' output refers to. It is not part of the public interface.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::unrolled::Unrolled;
     pub use crate::{Atomic, Body, Data, Element, ElementLayout, Functor, Offset, param};
 
     /// What a twin is written in.

@@ -73,6 +73,7 @@ impl Program {
                     own: None,
                     sums: None,
                     colour_steps: None,
+                    margin: None,
                 },
             };
             let bindings: Vec<_> = params.iter().map(bind).collect();

@@ -28,16 +28,16 @@ fn push(_i: usize, out: &mut Body, body: &Body, field: f32) {
 #[kernel]
 fn uniform_block<T: Float, const N: usize>(i: usize, block: &mut [T; N], seed: u64) {
     let mut rng = Rng::new(seed, i as u64);
-    for number in block {
-        *number = rng.uniform();
+    for k in 0..N {
+        block[k] = rng.uniform();
     }
 }
 
 #[kernel]
 fn normal_block<T: Float, const N: usize>(i: usize, block: &mut [T; N], seed: u64) {
     let mut rng = Rng::new(seed, i as u64);
-    for number in block {
-        *number = rng.normal();
+    for k in 0..N {
+        block[k] = rng.normal();
     }
 }
 

@@ -32,6 +32,7 @@ fn analyze(program: &Program, position: usize) -> bool {
                 own: (at == position).then(|| scalars.clone()),
                 sums: None,
                 colour_steps: None,
+                margin: None,
             },
         };
         program.trace(&sizes(program.rank), &Vec::from_iter(params.iter().enumerate().map(bind)));

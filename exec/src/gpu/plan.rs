@@ -175,7 +175,12 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
                 LOAD_BATCH
             };
             self.chunk(all, fused, 0);
-            let items = items.next_multiple_of(BINNED_ITEMS_MULTIPLE).min(MAX_ITEMS);
+            let items = match self.kernels.has_loops() {
+                // Its indices take long and are not batched, so it needs many threads instead.
+                true => all.len.div_ceil(threads * MAX_TILES).max(u64::from(bins) / threads),
+                false => items.next_multiple_of(BINNED_ITEMS_MULTIPLE),
+            };
+            let items = items.min(MAX_ITEMS);
             return self.step(
                 Skeleton::Binned { batch },
                 all,

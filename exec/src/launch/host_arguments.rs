@@ -72,8 +72,7 @@ impl HostView {
     /// Whether a stencil over `domain` can read its direct neighbours in this view of rank `R`.
     #[inline(always)]
     fn has_margins<const R: usize>(&self, domain: &Domain) -> bool {
-        let has_margin = |it| domain.starts[it] > 0 && domain.end(it) < self.extents[it];
-        R != domain.rank || (0..R).all(has_margin)
+        R != domain.rank || domain.has_margin(&self.extents[..R], 1)
     }
 }
 

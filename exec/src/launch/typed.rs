@@ -158,7 +158,7 @@ impl<E: LaunchBackend> Launch<'_, E> {
 
     /// How the kernel uses one of its views. A closure takes all its views by element.
     pub fn usage(&self, view: &ViewArgument<E>) -> Usage {
-        let by_element = Usage { only_at_index: true, only_adds: false };
+        let by_element = Usage { only_at_index: true, ..Usage::default() };
         self.program.map_or(by_element, |it| it.analysis().usage[usize::from(view.position)])
     }
 

@@ -111,6 +111,16 @@ impl Domain {
         self.len == 0 || (0..self.rank).all(|axis| self.end(axis) <= extents[axis])
     }
 
+    /// Whether a view of this shape has the domain's rank, and holds each index and all that are up
+    /// to `margin` from it along each axis.
+    #[inline]
+    pub fn has_margin(&self, shape: &[usize], margin: usize) -> bool {
+        let has_room = |axis: usize| {
+            self.starts[axis] >= margin && shape[axis].checked_sub(self.end(axis)) >= Some(margin)
+        };
+        shape.len() == self.rank && (0..self.rank).all(has_room)
+    }
+
     #[inline]
     fn step(&self, axis: usize) -> usize {
         if let Colour::Strided { steps } = &self.colour { steps[axis].get() } else { 1 }

@@ -36,7 +36,8 @@ pub fn wrapping(op: Binary, a: Value, b: Value) -> Value {
         Binary::Sub => a.fits_u32() && b.fits_u32(),
         _ => true,
     };
-    if is_safe { plain } else { a.binary(op, b.opaque()).opaque() }
+    let result = if is_safe { plain } else { a.binary(op, b.opaque()).opaque() };
+    result.near_an_operand(op, a, b)
 }
 
 pub fn binary(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {

@@ -1,7 +1,8 @@
 //! Known ranges of `U64` values.
 //!
 //! `usize` has 64 bits on the GPU too, where 32-bit arithmetic is much faster. An index whose range
-//! is known can be bounds-checked in 32 bits.
+//! is known can be bounds-checked in 32 bits. One that is known to be near the kernel's own index
+//! may need no check at all.
 
 use std::ops::RangeInclusive;
 
@@ -34,6 +35,39 @@ impl Value {
     pub(crate) fn bounded(self, range: RangeInclusive<i64>) -> Self {
         if let Source::Computed(number) = self.source {
             with_builder(|builder| builder.bounds.insert(number, range.into_inner()));
+        }
+        self
+    }
+
+    /// A value, and the least and the greatest amount by which this one exceeds it, wrapping.
+    fn origin(self) -> (Self, i64, i64) {
+        let Source::Computed(number) = self.source else { return (self, 0, 0) };
+        with_builder(|builder| builder.neighbours.get(&number).copied()).unwrap_or((self, 0, 0))
+    }
+
+    /// How far this `U64` can be from `other`, if it is `other` plus or minus small amounts.
+    pub(crate) fn distance_from(self, other: Self) -> Option<u8> {
+        let (origin, least, greatest) = self.origin();
+        u8::try_from(least.abs().max(greatest.abs())).ok().filter(|_| origin == other)
+    }
+
+    /// Records that this value, which is the result of `a op b`, is near one operand if the other is
+    /// small.
+    pub(crate) fn near_an_operand(self, op: Binary, a: Self, b: Self) -> Self {
+        let is_small = |it: Self| it.is_within(0..=u8::MAX.into());
+        let (near, (least, greatest)) = match op {
+            Binary::Add if is_small(b) => (a, b.bounds()),
+            Binary::Add if is_small(a) => (b, a.bounds()),
+            Binary::Sub if is_small(b) => (a, (-b.bounds().1, -b.bounds().0)),
+            _ => return self,
+        };
+        // A sum with zero is the other operand itself.
+        if let Source::Computed(number) = self.source
+            && ![a, b].contains(&self)
+        {
+            let (origin, low, high) = near.origin();
+            let entry = (origin, low + least, high + greatest);
+            with_builder(|builder| builder.neighbours.insert(number, entry));
         }
         self
     }

@@ -24,6 +24,9 @@ pub(super) struct Builder {
     pub scopes: u32,
     /// The known minimum and maximum of some `U64` results, by their numbers.
     pub bounds: HashMap<u32, (i64, i64)>,
+    /// The `U64` results that are near another value, by their numbers: that value, and the least
+    /// and the greatest amount by which they exceed it.
+    pub neighbours: HashMap<u32, (Value, i64, i64)>,
     /// Consecutive checks with the same fault code that are not yet recorded: the code, and whether
     /// all passed.
     pub pending_checks: Option<(u32, Value)>,

@@ -14,10 +14,40 @@ const fn circular_coefficient(power: u32) -> f64 {
     }
 }
 
+/// For an `x` from 1.7 to 2.42: a straight line, and two steps of Newton's method. A GPU's own `f32`
+/// quotients and roots are inexact, and exact ones would take a third of the transform's time.
+#[device]
+fn reciprocal_near_two(x: f32) -> f32 {
+    let guess = 0.985 - 0.239 * x;
+    let better = guess * (2.0 - x * guess);
+    better + better * (1.0 - x * better)
+}
+
+/// Halving the bits halves the exponent, which gives the root's reciprocal to within 4%.
+#[device]
+fn root_by_newton(x: f32) -> f32 {
+    let (half, guess) = (0.5 * x, f32::from_bits(0x5f37_0000_u32.wrapping_sub(x.to_bits() >> 1)));
+    let better = guess * (1.5 - half * guess * guess);
+    let best = better * (1.5 - half * better * better);
+    let root = x * best;
+    root + root * (0.5 - half * best * best)
+}
+
+#[device]
+fn reciprocal(x: f64) -> f64 {
+    1.0 / x
+}
+
+#[device]
+fn root(x: f64) -> f64 {
+    x.sqrt()
+}
+
 /// Each list has the powers of a series, from the highest down.
 macro_rules! transform {
     (
         $name:ident($Word:ident as $Signed:ident) -> $T:ident,
+        $reciprocal:ident, $root:ident,
         atanh: $atanh_top:literal $($atanh:literal)*,
         sin: $sin_top:literal $($sin:literal)*,
         cos: $cos_top:literal $($cos:literal)*
@@ -32,10 +62,10 @@ macro_rules! transform {
             let zeros = (u | 1).leading_zeros();
             let m = (u | 1).wrapping_shl(zeros) as $T * UNIT;
             let (m, halvings) = if m < FRAC_1_SQRT_2 { (m + m, zeros + 1) } else { (m, zeros) };
-            let s = (m - 1.0) / (m + 1.0);
+            let s = (m - 1.0) * $reciprocal(m + 1.0);
             let (square, mut atanh) = (s * s, const { 1.0 / $atanh_top as $T });
             $(atanh = atanh * square + const { 1.0 / $atanh as $T };)*
-            let radius = (halvings as $T * const { 2.0 * LN_2 } - 4.0 * s * atanh).sqrt();
+            let radius = $root(halvings as $T * const { 2.0 * LN_2 } - 4.0 * s * atanh);
 
             // The angle is `quarters` right angles, and `x` more or less.
             let quarters = v.wrapping_add(const { 1 << ($Word::BITS - 3) }) >> const { $Word::BITS - 2 };
@@ -54,9 +84,9 @@ macro_rules! transform {
     };
 }
 
-transform!(normal_f32s(u32 as i32) -> f32, atanh: 9 7 5 3 1, sin: 9 7 5 3 1, cos: 8 6 4 2 0);
+transform!(normal_f32s(u32 as i32) -> f32, reciprocal_near_two, root_by_newton, atanh: 9 7 5 3 1, sin: 9 7 5 3 1, cos: 8 6 4 2 0);
 transform!(
-    normal_f64s(u64 as i64) -> f64,
+    normal_f64s(u64 as i64) -> f64, reciprocal, root,
     atanh: 19 17 15 13 11 9 7 5 3 1,
     sin: 15 13 11 9 7 5 3 1,
     cos: 16 14 12 10 8 6 4 2 0

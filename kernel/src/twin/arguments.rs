@@ -47,15 +47,15 @@ fn bind(
     index: &[Value],
     binding: &Binding,
 ) -> (Repr, Option<Rc<ViewArgument>>) {
-    let (address, extents, strides, own, sums, colour_steps) = match binding {
+    let (address, extents, strides, own, sums, colour_steps, margin) = match binding {
         Binding::Uniform(values) => return (Repr::of(values), None),
         &Binding::InMemory(base) => {
             let slot =
                 |(&ty, k): (_, u32)| Slot::Memory { ty, base, offset: 8 * k, read_only: true };
             return (Repr::Slots(param.types.iter().zip(0..).map(slot).collect()), None);
         }
-        Binding::View { address, extents, strides, own, sums, colour_steps } => {
-            (*address, extents, strides, own.clone(), *sums, colour_steps.clone())
+        Binding::View { address, extents, strides, own, sums, colour_steps, margin } => {
+            (*address, extents, strides, own.clone(), *sums, colour_steps.clone(), *margin)
         }
     };
     let fits_31_bits = extents.iter().chain(strides).all(|size| size.ty() == Type::U32);
@@ -64,6 +64,7 @@ fn bind(
         only_at_index: param.kind.is_per_index()
             || matches!(param.kind, Kind::Slice | Kind::GridParam),
         only_adds: param.kind == Kind::Atomics,
+        reach: None,
     });
     // A row has no element at the kernel's index, even where `row[i]` looks like one.
     let own = own.filter(|_| !param.kind.is_row());
@@ -74,6 +75,7 @@ fn bind(
         own,
         sums,
         colour_steps,
+        margin,
         fits_31_bits,
         usage,
     });

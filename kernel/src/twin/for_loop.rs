@@ -5,7 +5,10 @@ use super::repr::Repr;
 use super::sequence::Sequence;
 use super::val::Val;
 use crate::ir::{self, Block, JumpScope, Statement, Value, Variable};
-use crate::tuning::{MAX_COPIED_STATEMENTS, MAX_FLATTENED_ITERATIONS, MAX_FLATTENED_STATEMENTS, MAX_UNCHECKED_ITERATIONS, MAX_UNROLLED_BODY, UNROLL_FACTOR};
+use crate::tuning::{
+    MAX_COPIED_STATEMENTS, MAX_FLATTENED_ITERATIONS, MAX_FLATTENED_STATEMENTS,
+    MAX_UNCHECKED_ITERATIONS, MAX_UNROLLED_BODY, UNROLL_FACTOR,
+};
 
 /// The jumps out of one iteration.
 pub(super) struct Turn {
@@ -49,7 +52,13 @@ impl ForLoop {
         done.set(position + 1);
         let turn = Turn { whole_loop, iteration: JumpScope::open() };
         let item = sequence.item(position, &turn);
-        (Self { counter: Counter { iterations, done, is_resumed: sequence.used.is_some() }, turn }, item)
+        (
+            Self {
+                counter: Counter { iterations, done, is_resumed: sequence.used.is_some() },
+                turn,
+            },
+            item,
+        )
     }
 
     pub fn close(self) {
@@ -90,10 +99,11 @@ impl Counter {
     /// The number of iterations, if it is a small constant and all of them run. Each copy of the body
     /// then has a constant position, so the driver can keep the arrays that it indexes in registers.
     fn copies_in_place_of_a_loop(&self, body: &Block) -> Option<usize> {
-        if std::env::var_os("NOUNROLL").is_some() { return None; }
         let count = usize::try_from(self.iterations.known()?).ok()?;
-        let jumps_or_loops = |it: &Statement| matches!(it, Statement::Leave(_) | Statement::Loop(_));
-        let is_small = count <= MAX_FLATTENED_ITERATIONS && count * ir::size(body) <= MAX_FLATTENED_STATEMENTS;
+        let jumps_or_loops =
+            |it: &Statement| matches!(it, Statement::Leave(_) | Statement::Loop(_));
+        let is_small =
+            count <= MAX_FLATTENED_ITERATIONS && count * ir::size(body) <= MAX_FLATTENED_STATEMENTS;
         (is_small && !self.is_resumed && !ir::any(body, &jumps_or_loops)).then_some(count)
     }
 

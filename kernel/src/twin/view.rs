@@ -15,10 +15,11 @@ pub(super) struct ViewArgument {
     pub address: Value,
     /// The kernel's index.
     pub index: Vec<Value>,
-    /// See [`Binding::View`](crate::Binding::View) for this, `sums` and `colour_steps`.
+    /// See [`Binding::View`](crate::Binding::View) for this and the next three fields.
     pub own: Option<Vec<Variable>>,
     pub sums: Option<SharedSums>,
     pub colour_steps: Option<Vec<Value>>,
+    pub margin: Option<u8>,
     /// Whether every extent and position is below 2^31, so that offsets can be computed in 32 bits.
     pub fits_31_bits: bool,
     /// How the code traced so far has used the view.
@@ -40,6 +41,20 @@ impl ViewArgument {
         let read_only = !kind.is_written() || kind == Kind::InPlaceParam && self.own.is_some();
         let slot = |(ty, offset)| Slot::Memory { ty, base, offset, read_only };
         self.layout().scalars().into_iter().map(slot).collect()
+    }
+
+    /// Whether `index` is within the margin that the launch has checked. It also notes how far the
+    /// kernel reaches, which tells a launch what margin to check.
+    fn is_in_margin(&self, index: &[Value]) -> bool {
+        let is_grid = matches!(self.description.kind, Kind::GridParam | Kind::InPlaceParam);
+        if !is_grid || index.len() != self.index.len() {
+            return false;
+        }
+        let mut distances = index.iter().zip(&self.index).map(|(at, &own)| at.distance_from(own));
+        let reach = distances.try_fold(0, |most, distance| Some(distance?.max(most)));
+        let usage = self.usage.get();
+        self.usage.set(Usage { reach: usage.reach.max(reach), ..usage });
+        reach.is_some() && reach <= self.margin
     }
 
     /// The variables that hold the element at the kernel's index, if the skeleton provides them.
@@ -100,6 +115,14 @@ impl TracedView {
             Backing::Slots(..) => true,
         };
         let narrowed = |size: Value| if fits_31_bits { size.convert(Type::U32) } else { size };
+        if matches!(&self.backing, Backing::Argument(view) if view.is_in_margin(index)) {
+            // Along the axis whose stride is 1, a 64-bit sum lets neighbours share one address.
+            let step = |(&at, &stride): (&Value, &Value)| match stride.known() {
+                Some(1) => at,
+                _ => (narrowed(at) * narrowed(stride)).convert(Type::U64),
+            };
+            return index.iter().zip(&self.strides).map(step).fold(self.start, |sum, it| sum + it);
+        }
         let inside = index.iter().zip(&self.extents).map(|(&at, &extent)| {
             // Truncated to 32 bits, a slightly negative index is still above any extent that fits
             // 31 bits.

@@ -18,6 +18,7 @@ use super::desugar::desugar;
 use super::names;
 use super::syntax::{force_inline, last_name, output_type, receiver_mode, turbofish};
 use super::unknown_methods::Called;
+use super::unrolling::unroll_loops;
 use super::yielding::is_yielding;
 
 /// Generates the entry points of `owner::function`. `prefix` holds the attributes and the
@@ -76,6 +77,7 @@ pub fn redirect(krate: &Path, signature: &Signature, body: &mut Block) {
     }
     let mut redirector = Redirector::default();
     redirector.visit_block_mut(body);
+    unroll_loops(krate, body);
     if redirector.renamed > 0 {
         let import = parse_quote! {
             #[allow(unused_imports)]

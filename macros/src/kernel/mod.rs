@@ -13,6 +13,7 @@
 //! | `device`, `enums`, `equality` | `#[device]`, also on an enum and on a type that derives `PartialEq` |
 //! | `twin` | translates a function into its twin |
 //! | `method_lookup`, `desugar`, `yielding`, `hidden_methods`, `atomic_path` | make the CPU's code and the twin resolve each name alike |
+//! | `unrolling` | unrolls short constant loops in the CPU's code |
 //! | `unknown_methods` | the error for a method that device code lacks |
 //! | `syntax`, `classify`, `names` | helpers for syntax trees, and the names of generated items |
 
@@ -36,6 +37,7 @@ mod signature;
 mod syntax;
 mod twin;
 mod unknown_methods;
+mod unrolling;
 mod view_struct;
 mod yielding;
 

@@ -45,6 +45,8 @@ pub(super) struct ViewShape {
     /// The capacity of each workgroup's own copy of the view, if it has one.
     pub bins: Option<u32>,
     pub movement: Movement,
+    /// How far from each index of the launch the view is known to reach, where a kernel gains by it.
+    pub margin: Option<u8>,
 }
 
 /// Whether a kernel that takes a view in this way needs only the element at its index in variables.
@@ -67,7 +69,10 @@ impl Signature {
         let domain = &fused[0].domain;
         let mut windows = SmallVec::<[&Window<E>; 6]>::new();
         let (mut views, mut passed) = (SmallVec::<[ViewShape; 6]>::new(), SmallVec::new());
-        for operand in fused.iter().flat_map(|launch| &launch.arguments.views) {
+        let operands = fused
+            .iter()
+            .flat_map(|launch| launch.arguments.views.iter().map(move |it| (launch, it)));
+        for (launch, operand) in operands {
             let Window { buffer, layout, .. } = &*operand.window;
             let at =
                 windows.iter().position(|known| known.is(&operand.window)).unwrap_or_else(|| {
@@ -81,11 +86,17 @@ impl Signature {
                         shows_extents: false,
                         bins: None,
                         movement: Movement::ByElement,
+                        margin: None,
                     });
                     views.len() - 1
                 });
             views[at].is_written |= operand.access() == Access::Write;
             views[at].shows_extents |= !matches!(operand.kind, Kind::ElementMut | Kind::ElementRef);
+            if matches!(operand.kind, Kind::GridParam | Kind::InPlaceParam) {
+                let has_room = |&reach: &u8| domain.has_margin(layout.shape(), reach.into());
+                views[at].margin =
+                    views[at].margin.max(launch.usage(operand).reach.filter(has_room));
+            }
             passed.push(at as u16);
         }
         let is_narrow = DomainShape::greatest_size(domain) < NARROW

@@ -250,11 +250,19 @@ impl<'a> FusedKernels<'a> {
         let bind = |param: &ShaderParam| match *param {
             ShaderParam::Uniform(ref binding) => binding.clone(),
             ShaderParam::View(at) => {
-                let ShaderView { address, extents, strides, bins, .. } = &self.views[at];
+                let ShaderView { address, extents, strides, bins, shape, .. } = &self.views[at];
                 let sums = bins.as_ref().map(|bins| bins.sums);
                 let (extents, strides) = (extents.clone(), strides.clone());
                 let (own, colour_steps) = (own[at].clone(), self.domain.steps.clone());
-                Binding::View { address: *address, extents, strides, own, sums, colour_steps }
+                Binding::View {
+                    address: *address,
+                    extents,
+                    strides,
+                    own,
+                    sums,
+                    colour_steps,
+                    margin: shape.margin,
+                }
             }
             ShaderParam::Segment { ref name, values, offsets, verdict, .. } => {
                 let (values, offsets) = (&self.views[values], &self.views[offsets]);
@@ -263,7 +271,15 @@ impl<'a> FusedKernels<'a> {
                 let [start, len] = segment(name, offsets, values.extents[0], verdict);
                 let (address, strides) = (values.element(&[start]).address, values.strides.clone());
                 let (own, sums, colour_steps) = (None, None, None);
-                Binding::View { address, extents: vec![len], strides, own, sums, colour_steps }
+                Binding::View {
+                    address,
+                    extents: vec![len],
+                    strides,
+                    own,
+                    sums,
+                    colour_steps,
+                    margin: None,
+                }
             }
         };
         let index: Vec<_> =

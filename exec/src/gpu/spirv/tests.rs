@@ -65,6 +65,7 @@ fn shader<B: Body>() -> Shader {
                 own: None,
                 sums: None,
                 colour_steps: None,
+                margin: None,
             }
         };
         program.trace(&[ir::local_id(0)], &program.params().iter().map(bind).collect::<Vec<_>>());
