@@ -35,9 +35,9 @@ fn run<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {
     assert!(depths == depths_by_a_queue(&starts, &targets));
     let reached: Vec<_> = depths.into_iter().filter(|&depth| depth != UNREACHED).collect();
     let levels = reached.iter().max().map_or(0, |&deepest| deepest as usize + 1);
-    // The host waits once for each level, and learns only the size of the next frontier.
+    // The host waits once for each level, and nothing is copied to it.
     contains_times!(trace, BeginFence, levels);
-    contains_none!(trace, BeginDeepCopy { dst: Allocation { label: "Slice", size: gt(4) } });
+    contains_none!(trace, BeginDeepCopy { dst: Allocation { label: "Slice" } });
     println!("reached {} of {VERTICES} vertices in {levels} levels", reached.len());
     Ok(())
 }
@@ -47,7 +47,8 @@ common::on_both_spaces!(run);
 #[test]
 fn each_assertion_can_fail() {
     common::assert_extra_caught(run, "contains_times! failed", BeginFence::clone);
-    common::assert_extra_caught(run, "contains_none! failed", |copy: &BeginDeepCopy| {
-        BeginDeepCopy { dst: Allocation { size: 8, ..copy.dst.clone() }, ..copy.clone() }
+    common::assert_extra_caught(run, "contains_none! failed", |_: &BeginFence| BeginDeepCopy {
+        dst: Allocation { label: "Slice".into(), ..Allocation::default() },
+        ..BeginDeepCopy::default()
     });
 }

@@ -52,11 +52,18 @@ fn begin(_i: usize, frontier: &mut u32, depths: Scatter<u32>, source: u32) {
     depths.set(source as usize, 0);
 }
 
+/// Tells the host the next frontier's length, and starts the count again.
+#[kernel]
+fn report(_i: usize, len: &mut u32, found: &mut u32) {
+    (*len, *found) = (*found, 0);
+}
+
 pub struct Search<E: ExecutionSpace> {
     graph: GraphViews<E>,
     pub depths: View<u32, E>,
     frontiers: [View<u32, E>; 2],
     found: View<u32, E>,
+    len: View<u32, E>,
 }
 
 impl<E: ExecutionSpace> Search<E> {
@@ -73,22 +80,23 @@ impl<E: ExecutionSpace> Search<E> {
                 exec.view("odd frontier", vertices)?,
             ],
             found: exec.view("found", 1)?,
+            len: exec.shared_view("len", 1)?,
         })
     }
 
     /// Sets `depths` to the number of edges from `source` to each vertex.
     pub fn run(&self, exec: &E, source: u32) -> Result<()> {
-        let Self { graph, depths, frontiers: [frontier, next], found } = self;
+        let Self { graph, depths, frontiers: [frontier, next], found, len } = self;
         let (mut frontier, mut next) = (frontier, next);
         exec.fill(depths, UNREACHED)?;
         exec.single("begin", begin(frontier, depths, source))?;
-        let (mut depth, mut len) = (0, [1]);
-        while len[0] > 0 {
+        let (mut depth, mut waiting) = (0, 1);
+        while waiting > 0 {
             depth += 1;
-            exec.fill(found, 0)?;
             let kernel = expand(frontier, graph, depths, depth, next, found);
-            exec.parallel_for("expand", 0..len[0] as usize, kernel)?;
-            found.copy_to(&mut len)?;
+            exec.parallel_for("expand", 0..waiting, kernel)?;
+            exec.single("report", report(len, found))?;
+            waiting = len.on_host()?[0] as usize;
             (frontier, next) = (next, frontier);
         }
         Ok(())

@@ -62,19 +62,19 @@ impl Cube {
     }
 }
 
-/// The force on a particle and the energy of the pair, if the other is near enough. The energy is
-/// shifted to be zero at the cutoff.
+/// For two particles that are near enough, the force over the distance, and a quarter of the
+/// energy. The energy is shifted to be zero at the cutoff.
 #[device]
-pub fn pair(from_other: Vector) -> Option<(Vector, f64)> {
+pub fn pair(separation: Vector) -> Option<(f64, f64)> {
     const AT_CUTOFF: f64 = 1.0 / (CUTOFF * CUTOFF * CUTOFF * CUTOFF * CUTOFF * CUTOFF);
-    let square = from_other.length_squared();
+    const SHIFT: f64 = AT_CUTOFF * (1.0 - AT_CUTOFF);
+    let square = separation.length_squared();
     if square >= CUTOFF * CUTOFF || square == 0.0 {
         return None;
     }
     let inverse = 1.0 / square;
     let sixth = inverse * inverse * inverse;
-    let energy = 4.0 * (sixth * (sixth - 1.0) - const { AT_CUTOFF * (AT_CUTOFF - 1.0) });
-    Some((from_other * (48.0 * sixth * (sixth - 0.5) * inverse), energy))
+    Some((48.0 * sixth * (sixth - 0.5) * inverse, sixth.mul_add(sixth - 1.0, SHIFT)))
 }
 
 /// The particles of cell `c` are at `positions[starts[c]..starts[c + 1]]`.
@@ -150,8 +150,9 @@ fn interact(_i: usize, particle: &mut Particle, list: CellList<'_>, cube: Cube, 
                 let cell = cube.cell([x, y, z]);
                 let (first, end) = (list.starts[cell] as usize, list.starts[cell + 1] as usize);
                 for &other in &list.positions[first..end] {
-                    if let Some((push, energy)) = pair(here - other) {
-                        force += push;
+                    let separation = here - other;
+                    if let Some((push, energy)) = pair(separation) {
+                        force = separation.mul_add(push, force);
                         potential += energy;
                     }
                 }
@@ -159,7 +160,7 @@ fn interact(_i: usize, particle: &mut Particle, list: CellList<'_>, cube: Cube, 
         }
     }
     particle.force = force;
-    particle.potential = potential / 2.0;
+    particle.potential = 2.0 * potential;
     particle.velocity += force * (dt / 2.0);
 }
 

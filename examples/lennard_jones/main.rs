@@ -24,7 +24,7 @@ fn force_from_all(particle: &Particle, all: &[Particle], side: f64) -> Vector {
         y: nearest(y),
         z: nearest(z),
     });
-    separations.filter_map(pair).fold(Vector::ZERO, |sum, (force, _)| sum + force)
+    separations.filter_map(|it| Some(it * pair(it)?.0)).fold(Vector::ZERO, |sum, force| sum + force)
 }
 
 fn run<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {

@@ -18,7 +18,16 @@ impl Vector {
     pub const ZERO: Self = Self { x: 0.0, y: 0.0, z: 0.0 };
 
     pub fn length_squared(self) -> f64 {
-        self.x * self.x + self.y * self.y + self.z * self.z
+        self.x.mul_add(self.x, self.y.mul_add(self.y, self.z * self.z))
+    }
+
+    /// `self * factor + term`. Rust fuses a multiplication with an addition only on request.
+    pub fn mul_add(self, factor: f64, term: Self) -> Self {
+        Self {
+            x: self.x.mul_add(factor, term.x),
+            y: self.y.mul_add(factor, term.y),
+            z: self.z.mul_add(factor, term.z),
+        }
     }
 }
 

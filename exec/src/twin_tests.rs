@@ -56,6 +56,26 @@ fn a_slice_is_read_only_at_the_index_if_every_read_is() {
 
 #[test]
 #[allow(dead_code)]
+fn a_grids_reach_is_its_farthest_read_near_the_index() {
+    #[kernel]
+    fn reads(
+        [i, j]: [usize; 2],
+        own: Grid<f32, 2>,
+        near: Grid<f32, 2>,
+        looped: Grid<f32, 2>,
+        far: Grid<f32, 2>,
+    ) -> f32 {
+        let row: f32 = (0..6).map(|k| looped[[i, j + k - 2]]).sum();
+        own[[i, j]] + near[[i - 2, j + 1]] + near[[0, j + 9]] + row + far[[j, i]] + far[[i, 2 * j]]
+    }
+
+    let analysis = Program::of::<reads>().analysis();
+    assert!(analysis.usage.iter().map(|it| it.reach).eq([Some(0), Some(2), Some(3), None]));
+    assert!(!analysis.has_loops);
+}
+
+#[test]
+#[allow(dead_code)]
 fn an_atomic_is_only_added_to_if_nothing_else_is_done_with_it() {
     #[kernel]
     fn update(i: usize, added: Atomic<u32>, fetched: Atomic<u32>, lowered: Atomic<u32>) {

@@ -57,15 +57,18 @@ macro_rules! transform {
         pub(super) fn $name(u: $Word, v: $Word) -> ($T, $T) {
             use std::$T::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2};
             const UNIT: $T = 1.0 / (1_u128 << $Word::BITS) as $T;
+            const LEAST: $Word = FRAC_1_SQRT_2.to_bits();
+            const FRACTION_BITS: u32 = $T::MANTISSA_DIGITS - 1;
 
             // `u` is `m / 2^halvings` for an `m` near one, and `ln m` is `2 atanh s`.
-            let zeros = (u | 1).leading_zeros();
-            let m = (u | 1).wrapping_shl(zeros) as $T * UNIT;
-            let (m, halvings) = if m < FRAC_1_SQRT_2 { (m + m, zeros + 1) } else { (m, zeros) };
+            // Counting its bits from those of the least `m` leaves the exponent in the upper ones.
+            let bits = ((u | 1) as $T).to_bits().wrapping_sub(LEAST);
+            let m = $T::from_bits((bits & const { (1 << FRACTION_BITS) - 1 }) + LEAST);
+            let halvings = $Word::BITS - (bits >> FRACTION_BITS) as u32;
             let s = (m - 1.0) * $reciprocal(m + 1.0);
-            let (square, mut atanh) = (s * s, const { 1.0 / $atanh_top as $T });
-            $(atanh = atanh * square + const { 1.0 / $atanh as $T };)*
-            let radius = $root(halvings as $T * const { 2.0 * LN_2 } - 4.0 * s * atanh);
+            let (square, mut series) = (s * s, const { 4.0 / $atanh_top as $T });
+            $(series = series * square + const { 4.0 / $atanh as $T };)*
+            let radius = $root(halvings as $T * const { 2.0 * LN_2 } - s * series);
 
             // The angle is `quarters` right angles, and `x` more or less.
             let quarters = v.wrapping_add(const { 1 << ($Word::BITS - 3) }) >> const { $Word::BITS - 2 };
@@ -84,7 +87,7 @@ macro_rules! transform {
     };
 }
 
-transform!(normal_f32s(u32 as i32) -> f32, reciprocal_near_two, root_by_newton, atanh: 9 7 5 3 1, sin: 9 7 5 3 1, cos: 8 6 4 2 0);
+transform!(normal_f32s(u32 as i32) -> f32, reciprocal_near_two, root_by_newton, atanh: 7 5 3 1, sin: 9 7 5 3 1, cos: 8 6 4 2 0);
 transform!(
     normal_f64s(u64 as i64) -> f64, reciprocal, root,
     atanh: 19 17 15 13 11 9 7 5 3 1,

@@ -28,7 +28,8 @@ impl<T: Number> Excess<T> {
         let wraps = i64::from((b > T::ZERO) & (sum < a)) - i64::from((b < T::ZERO) & (sum > a));
         let count = a_wraps.cast::<i64>().wrapping_add(b_wraps.cast()).wrapping_add(wraps);
         let kept: T = count.cast();
-        let is_lost = (a_wraps == Self::LOST) | (b_wraps == Self::LOST) | (count != kept.cast::<i64>());
+        let is_lost =
+            (a_wraps == Self::LOST) | (b_wraps == Self::LOST) | (count != kept.cast::<i64>());
         if Self::IS_SUBWORD && is_lost { Self::LOST } else { kept }
     }
 

@@ -115,13 +115,20 @@ impl TracedView {
             Backing::Slots(..) => true,
         };
         let narrowed = |size: Value| if fits_31_bits { size.convert(Type::U32) } else { size };
-        if matches!(&self.backing, Backing::Argument(view) if view.is_in_margin(index)) {
-            // Along the axis whose stride is 1, a 64-bit sum lets neighbours share one address.
-            let step = |(&at, &stride): (&Value, &Value)| match stride.known() {
-                Some(1) => at,
-                _ => (narrowed(at) * narrowed(stride)).convert(Type::U64),
-            };
-            return index.iter().zip(&self.strides).map(step).fold(self.start, |sum, it| sum + it);
+        if let Backing::Argument(view) = &self.backing
+            && view.is_in_margin(index)
+        {
+            // The distance along the axis whose stride is 1 is added last, so that neighbours on
+            // that axis can share one address register.
+            let (mut position, mut distance) = (narrowed(self.start), Value::u64(0));
+            for ((&at, &own), &stride) in index.iter().zip(&view.index).zip(&self.strides) {
+                let is_unit = stride.known() == Some(1);
+                position = position + narrowed(if is_unit { own } else { at }) * narrowed(stride);
+                if is_unit {
+                    distance = distance + (at - own);
+                }
+            }
+            return position.convert(Type::U64) + distance;
         }
         let inside = index.iter().zip(&self.extents).map(|(&at, &extent)| {
             // Truncated to 32 bits, a slightly negative index is still above any extent that fits

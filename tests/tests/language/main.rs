@@ -26,5 +26,6 @@ mod parameters;
 mod random;
 mod reducers;
 mod resolution;
+mod stencils;
 mod subword;
 mod view_structs;

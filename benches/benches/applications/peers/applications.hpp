@@ -150,10 +150,10 @@ DEVICE void interact(Index i, Particle* RESTRICT particles, const uint32_t* REST
           if (square >= kCutoff * kCutoff || square == 0) continue;
           const double inverse = 1 / square, sixth = inverse * inverse * inverse;
           force = force + from_other * (48 * sixth * (sixth - 0.5) * inverse);
-          potential += 4 * (sixth * (sixth - 1) - kAtCutoff * (kAtCutoff - 1));
+          potential += sixth * (sixth - 1) + kAtCutoff * (1 - kAtCutoff);
         }
       }
-  particles[i].force = force, particles[i].potential = potential / 2;
+  particles[i].force = force, particles[i].potential = 2 * potential;
   particles[i].velocity = particles[i].velocity + force * (dt / 2);
 }
 
@@ -339,6 +339,8 @@ constexpr uint32_t kUnreached = ~0u;
 
 DEVICE void begin(Index, uint32_t* frontier, uint32_t* depths) { frontier[0] = 0, depths[0] = 0; }
 
+DEVICE void report(Index, uint32_t* len, uint32_t* found) { *len = *found, *found = 0; }
+
 DEVICE void expand(Index i, const uint32_t* RESTRICT frontier, const uint32_t* RESTRICT starts,
                    const uint32_t* RESTRICT targets, uint32_t* RESTRICT depths, uint32_t depth, uint32_t* RESTRICT next,
                    uint32_t* RESTRICT found) {
@@ -357,13 +359,15 @@ Case make(size_t n) {
     firsts.push_back(edges.size());
   }
   const Array<uint32_t> starts(firsts), targets(edges), depths(n), even(n), odd(n), found(1);
-  return {[=] {
+  return {[=, shared = pinned<uint32_t>(1)] {
             uint32_t *frontier = even.data(), *next = odd.data();
             fill_bytes(depths, 0xff);
             launch<begin>(1, frontier, depths.data());
-            for (uint32_t len = 1, depth = 1; len > 0; len = read_first(found), ++depth) {
-              fill_bytes(found, 0);
+            for (uint32_t len = 1, depth = 1; len > 0; ++depth) {
               launch<expand>(len, frontier, starts.data(), targets.data(), depths.data(), depth, next, found.data());
+              launch<report>(1, shared.get(), found.data());
+              finish();
+              len = *shared;
               std::swap(frontier, next);
             }
           },

@@ -82,13 +82,6 @@ void copy_bytes(uint8_t* to, const uint8_t* from, size_t n) {
 
 void fill_bytes(const Array<uint32_t>& array, int byte) { check(cudaMemsetAsync(array, byte, 4 * array.n, stream)); }
 
-uint32_t read_first(const Array<uint32_t>& array) {
-  static const auto on_host = pinned<uint32_t>(1);
-  check(cudaMemcpyAsync(on_host.get(), array, 4, cudaMemcpyDefault, stream));
-  finish();
-  return *on_host;
-}
-
 std::function<void()> exclusive_sum(Array<uint32_t> values) {
   return with_scratch([=](void* scratch, size_t& bytes) {
     return cub::DeviceScan::ExclusiveSum(scratch, bytes, values.data(), int(values.n), stream);

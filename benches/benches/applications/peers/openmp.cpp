@@ -91,7 +91,9 @@ void fill_bytes(const Array<uint32_t>& array, int byte) {
   in_shares(4 * array.n, [&](size_t first, size_t len) { std::memset((char*)array.data() + first, byte, len); });
 }
 
-uint32_t read_first(const Array<uint32_t>& array) { return *array.data(); }
+template <class T> std::shared_ptr<T> pinned(size_t n) { return {new T[n], std::default_delete<T[]>()}; }
+
+void finish() {}
 
 // It is serial, which is fastest for as few numbers as there are cells.
 std::function<void()> exclusive_sum(Array<uint32_t> values) {
@@ -121,5 +123,5 @@ template <class T> Case random_numbers(bool is_normal, size_t n) {
 }
 
 int main() {
-  return serve(make<float>, make<double>, [] {});
+  return serve(make<float>, make<double>, finish);
 }
