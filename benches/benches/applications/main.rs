@@ -117,9 +117,6 @@ fn compare<E: ExecutionSpace>(
             let mut ours = ours?;
             ours.assert_near(checksum, work.tolerance, &what);
             row(table, &what, &mut ours, &mut peer);
-            if std::env::var_os("PROFILE").is_some() {
-                println!("{}", profile(|| ours.time()).1);
-            } //TEMP
             match work.yardstick {
                 Yardstick::None => {}
                 Yardstick::Copy(size) => {
