@@ -27,5 +27,6 @@ mod random;
 mod reducers;
 mod resolution;
 mod std_functions;
+mod stencils;
 mod subword;
 mod view_structs;
