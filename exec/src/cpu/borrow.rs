@@ -90,7 +90,7 @@ impl<'data> BorrowScope<'data> {
             "{label:?} is not aligned"
         );
         let memory = (HostMemory::borrowed(first.cast()), MemoryKind::Space);
-        let window = Window::on::<T>(&self.exec, label, memory, layout);
+        let window = Window::on::<T>(&self.exec, label, memory, layout, true);
         if access == Access::Read {
             let claim = (&*window.buffer, Access::Read, None);
             acquire(HolderKind::HostSlice, &[claim]).expect("nothing else has the view yet");

@@ -60,20 +60,21 @@ impl<E: Backend> Window<E> {
         let memory = (len.ok_or_else(too_large))
             .and_then(|len| exec.allocate(len.max(1) * size_of::<T>(), memory_kind))
             .map_err(cannot_allocate)?;
-        let mut window = Self::on::<T>(exec, label, (memory, memory_kind), Layout::dense(0, shape));
+        let mut window =
+            Self::on::<T>(exec, label, (memory, memory_kind), Layout::dense(0, shape), false);
         let buffer = Arc::get_mut(&mut window.buffer).expect("it is not shared yet");
-        buffer.claims.is_borrowed = false;
         let heard_by = allocated(|| buffer.describe(0, buffer.len)).map_err(cannot_allocate)?;
         buffer.allocated = Some(heard_by);
         Ok(window)
     }
 
-    /// A window on memory that holds `T`s at the offsets of `layout`. It counts as borrowed.
+    /// A window on memory that holds `T`s at the offsets of `layout`. It emits no event.
     pub fn on<T: Element>(
         exec: &E,
         label: &str,
         (memory, memory_kind): (E::Memory, MemoryKind),
         layout: Layout,
+        is_borrowed: bool,
     ) -> Self {
         const { assert!(size_of::<T>() > 0, "a view's elements cannot be empty") };
         const { assert!(align_of::<T>() <= 64, "a view's elements are aligned to at most 64 bytes") };
@@ -87,7 +88,7 @@ impl<E: Backend> Window<E> {
                 label: label.into(),
                 holders: <_>::default(),
                 closures: <_>::default(),
-                is_borrowed: true,
+                is_borrowed,
             },
             uses: UseHistory::written_by(exec),
             memory_kind,

@@ -7,7 +7,7 @@
 use std::rc::Rc;
 
 use super::call::Frame;
-use super::repr::Repr;
+use super::repr::{Object, Repr};
 use super::val::{Val, dummy};
 use crate::data::Data;
 use crate::ir;
@@ -18,6 +18,7 @@ pub(super) struct Closure {
     /// The places of the variables that it captures.
     captures: Vec<Repr>,
     is_move: bool,
+    is_consumed_by_calls: bool,
     /// The function that it is written in, whose rule for overflow it follows.
     frame: Frame,
     /// Traces the body, given the captures and the arguments.
@@ -26,22 +27,31 @@ pub(super) struct Closure {
 
 type Body<'a> = dyn Fn(&[Repr], &[Repr]) -> Repr + 'a;
 
-impl Closure {
+impl Object for Closure {
     /// A copy, which has its own copies of the variables that a `move` closure owns.
-    pub fn copied(&self) -> Self {
+    fn snapshot(&self) -> Repr {
         let own = |capture: &Repr| if self.is_move { capture.moved() } else { capture.clone() };
-        Self { captures: self.captures.iter().map(own).collect(), ..self.clone() }
+        let captures = self.captures.iter().map(own).collect();
+        Repr::Object(Rc::new(Self { captures, ..self.clone() }))
     }
 }
 
 impl Repr {
     /// Traces a call of this closure, or of the one that it refers to.
     pub fn call(&self, arguments: &[Repr]) -> Repr {
-        let Self::Closure(closure) = self.behind_references() else {
-            unreachable!("not a closure")
-        };
+        let closure: &Closure = self.behind_references().object();
+        let copy = closure.is_consumed_by_calls.then(|| closure.snapshot());
+        let closure = copy.as_ref().map_or(closure, Repr::object);
         closure.frame.during(|| (closure.body)(&closure.captures, arguments))
     }
+}
+
+/// Marks a helper's argument whose only bound is `FnOnce`. If it is `Copy` too, the helper can call
+/// it again, and each call then starts from the same state.
+pub fn consumed_by_calls<F>(argument: Val<F>) -> Val<F> {
+    let Repr::Object(_) = argument.0 else { return argument };
+    let closure = Closure { is_consumed_by_calls: true, ..argument.0.object::<Closure>().clone() };
+    Repr::Object(Rc::new(closure)).typed()
 }
 
 /// A list of `Val`s, as `(a, (b, (c, ())))`.
@@ -97,8 +107,8 @@ pub fn closure<F, Captures: List, Arguments: List, Output>(
     // SAFETY: only the lifetime changes. The closure holds just a function pointer, which borrows
     // nothing, and passes it `Val`s, whose lifetimes are phantom.
     let body = unsafe { std::mem::transmute::<Rc<Body<'_>>, Rc<Body<'static>>>(body) };
-    let closure = Closure { captures: untyped(&captures), is_move, frame: Frame::current(), body };
-    Repr::Closure(Rc::new(closure.copied())).typed()
+    let (captures, frame) = (untyped(&captures), Frame::current());
+    Closure { captures, is_move, is_consumed_by_calls: false, frame, body }.snapshot().typed()
 }
 
 /// The result type of a closure that exists only for its signature.

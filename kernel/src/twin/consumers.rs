@@ -4,12 +4,12 @@ use std::cmp::Ordering;
 use std::iter::{self, Product, Sum};
 
 use super::call::overflow;
-use super::for_loop::{ForLoop, Turn};
+use super::for_loop::ForLoop;
 use super::iterator::{Iter, taken, test_of};
 use super::option::{EQUAL, compare};
 use super::receiver::Receiver;
 use super::repr::Repr;
-use super::sequence::Sequence;
+use super::sequence::{Sequence, Turn};
 use super::slot::Slot;
 use super::val::{Val, constant, dummy};
 use crate::arithmetic::number;

@@ -2,29 +2,13 @@
 
 use super::iterator::Iterable;
 use super::repr::Repr;
-use super::sequence::Sequence;
+use super::sequence::{Sequence, Turn};
 use super::val::Val;
 use crate::ir::{self, Block, JumpScope, Statement, Value, Variable};
 use crate::tuning::{
     MAX_COPIED_STATEMENTS, MAX_FLATTENED_ITERATIONS, MAX_FLATTENED_STATEMENTS,
     MAX_UNCHECKED_ITERATIONS, MAX_UNROLLED_BODY, UNROLL_FACTOR,
 };
-
-/// The jumps out of one iteration.
-pub(super) struct Turn {
-    whole_loop: JumpScope,
-    iteration: JumpScope,
-}
-
-impl Turn {
-    pub fn skip_if(&self, condition: Value) {
-        ir::if_then(condition, || self.iteration.leave());
-    }
-
-    pub fn stop_if(&self, condition: Value) {
-        ir::if_then(condition, || self.whole_loop.leave());
-    }
-}
 
 /// A `for` loop.
 pub struct ForLoop {

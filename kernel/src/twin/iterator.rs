@@ -30,7 +30,7 @@ impl<I> Placeholder for Iter<I> {
 
 impl Sequence {
     pub(super) fn typed<I>(self) -> Val<Iter<I>> {
-        Repr::Sequence(Rc::new(self)).typed()
+        Repr::Object(Rc::new(self)).typed()
     }
 }
 

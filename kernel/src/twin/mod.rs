@@ -61,7 +61,7 @@ pub use arguments::Arguments;
 pub use arrays::array_from_fn;
 pub use call::{Call, Callee};
 pub use cast::{Cast, discriminant};
-pub use closure::{ClosureCall, closure, no_result};
+pub use closure::{ClosureCall, closure, consumed_by_calls, no_result};
 pub use control::{
     Branch, CompoundAssignment, Conjunction, JumpTarget, Loop, assert, guard_per_alternative,
     panic, unless,

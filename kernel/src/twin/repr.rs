@@ -1,9 +1,8 @@
 //! What a `Val` holds, without its Rust type.
 
+use std::any::Any;
 use std::rc::Rc;
 
-use super::closure::Closure;
-use super::sequence::Sequence;
 use super::slot::Slot;
 use super::view::{Backing, TracedView};
 use crate::data::Data;
@@ -22,10 +21,23 @@ pub(super) enum Repr {
     /// A tuple or an `Option` that is not `Data`, since it holds a reference or the like: its items,
     /// or its tag and what `Some` holds.
     Parts(Rc<[Repr]>),
-    Closure(Rc<Closure>),
-    Sequence(Rc<Sequence>),
+    Object(Rc<dyn Object>),
     /// The message of an `expect`.
     Text(&'static str),
+}
+
+/// A closure or an iterator, which exists only while tracing. The methods are those of [`Repr`].
+pub(super) trait Object: Any {
+    fn snapshot(&self) -> Repr;
+
+    fn variable(&self) -> Repr {
+        self.snapshot()
+    }
+
+    /// Whether it can be changed where it is.
+    fn is_writable(&self) -> bool {
+        true
+    }
 }
 
 impl Repr {
@@ -63,9 +75,9 @@ impl Repr {
         parts
     }
 
-    pub fn sequence(&self) -> &Sequence {
-        let Self::Sequence(sequence) = self else { unreachable!("not an iterator") };
-        sequence
+    pub fn object<T: Object>(&self) -> &T {
+        let Self::Object(object) = self else { unreachable!("not a closure or an iterator") };
+        (&**object as &dyn Any).downcast_ref().expect("a `Val`'s type says which it is")
     }
 
     pub fn slots(&self) -> &Rc<[Slot]> {
@@ -94,8 +106,7 @@ impl Repr {
             }
             Self::Slots(_) => Self::of(&self.values()),
             Self::Parts(parts) => Self::Parts(parts.iter().map(Self::snapshot).collect()),
-            Self::Closure(closure) => Self::Closure(Rc::new(closure.copied())),
-            Self::Sequence(sequence) => Self::Sequence(Rc::new(sequence.rest())),
+            Self::Object(object) => object.snapshot(),
             other => other.clone(),
         }
     }
@@ -105,7 +116,7 @@ impl Repr {
         match self {
             Self::Slots(slots) => Self::Slots(Slot::copies(slots)),
             Self::Parts(parts) => Self::Parts(parts.iter().map(Self::variable).collect()),
-            Self::Sequence(sequence) => Self::Sequence(Rc::new(sequence.resumable())),
+            Self::Object(object) => object.variable(),
             other => other.snapshot(),
         }
     }
@@ -161,7 +172,7 @@ impl Repr {
     pub fn writable(&self) -> Self {
         match self {
             Self::Parts(parts) => return Self::Parts(parts.iter().map(Self::writable).collect()),
-            Self::Sequence(sequence) if sequence.used.is_none() => return self.variable(),
+            Self::Object(object) if !object.is_writable() => return self.variable(),
             _ => {}
         }
         let mut repr = self.clone();

@@ -7,12 +7,11 @@
 use std::rc::Rc;
 
 use super::call::overflow;
-use super::for_loop::Turn;
-use super::repr::Repr;
+use super::repr::{Object, Repr};
 use super::val::constant;
 use super::view::TracedView;
 use crate::arithmetic::integer::wrapping;
-use crate::ir::{self, Binary, Type, Value, Variable};
+use crate::ir::{self, Binary, JumpScope, Type, Value, Variable};
 use crate::{Number, Scalar};
 
 #[derive(Clone)]
@@ -39,6 +38,42 @@ enum Access {
     Effects,
     /// Some positions also have no item.
     Gaps,
+}
+
+/// The jumps out of one iteration.
+pub(super) struct Turn {
+    pub whole_loop: JumpScope,
+    pub iteration: JumpScope,
+}
+
+impl Turn {
+    pub fn skip_if(&self, condition: Value) {
+        ir::if_then(condition, || self.iteration.leave());
+    }
+
+    pub fn stop_if(&self, condition: Value) {
+        ir::if_then(condition, || self.whole_loop.leave());
+    }
+}
+
+impl Repr {
+    pub fn sequence(&self) -> &Sequence {
+        self.object()
+    }
+}
+
+impl Object for Sequence {
+    fn snapshot(&self) -> Repr {
+        Repr::Object(Rc::new(self.rest()))
+    }
+
+    fn variable(&self) -> Repr {
+        Repr::Object(Rc::new(self.resumable()))
+    }
+
+    fn is_writable(&self) -> bool {
+        self.used.is_some()
+    }
 }
 
 impl Sequence {

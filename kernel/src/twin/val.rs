@@ -68,7 +68,7 @@ impl<T> Val<T> {
     /// makes rustc check that `T` coerces to `U`.
     pub fn coerce<U>(value: Self, _: fn(T) -> U) -> Val<U> {
         let ((more, from), (fewer, to)) = (strip_references::<T>(), strip_references::<U>());
-        let is_closure = matches!(value.0.behind_references(), Repr::Closure(_));
+        let is_closure = matches!(value.0.behind_references(), Repr::Object(_));
         if from != to && !from.starts_with('[') && !is_closure {
             ir::reject(format_args!("it takes a `{from}` for a `{to}`, and cannot follow `Deref`"));
         }

@@ -9,11 +9,38 @@ wakeline_tests::both_spaces!(
     a_closure_borrows_what_it_uses,
     a_move_closure_owns_its_copies,
     helpers_take_closures,
+    a_call_through_fn_once_consumes_a_copy,
     a_closure_has_its_own_jumps,
     a_closure_reads_views,
     a_closure_s_types_are_inferred_as_in_rust,
     a_closure_in_a_method_captures_self,
 );
+
+fn a_call_through_fn_once_consumes_a_copy<E: ExecutionSpace>(exec: &E) {
+    #[device]
+    fn copies<F>(f: impl FnOnce() -> u32 + Copy, g: F) -> u32
+    where
+        F: FnOnce() -> u32 + Copy,
+    {
+        let again = g;
+        f() * 1000 + f() * 100 + again() * 10 + again()
+    }
+
+    #[device]
+    fn in_place(mut f: impl FnMut() -> u32) -> u32 {
+        f() * 10 + f()
+    }
+
+    let function = function!(|start: u32| -> [u32; 2] {
+        let mut count = start;
+        let next = move || {
+            count += 1;
+            count
+        };
+        [copies(next, next), in_place(next)]
+    });
+    agree(exec, [0, 3], function);
+}
 
 fn a_closure_borrows_what_it_uses<E: ExecutionSpace>(exec: &E) {
     let function = function!(|[a, b]: [u32; 2]| -> [u32; 4] {

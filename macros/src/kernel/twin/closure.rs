@@ -2,11 +2,16 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Expr, ExprCall, ExprClosure, Ident, Pat, ReturnType};
+use syn::{
+    Expr, ExprCall, ExprClosure, Generics, Ident, Pat, ReturnType, Type, TypeParamBound,
+    WherePredicate,
+};
 
 use super::translator::{Purpose, Translator, compile_error, self_name};
 use crate::kernel::names;
-use crate::kernel::syntax::{at, mentions, name_of, nested_pairs, peel_parens};
+use crate::kernel::syntax::{
+    at, last_name, mentions, name_of, nested_pairs, peel_parens, peel_type,
+};
 
 /// Where a closure gets the types of its parameters from, if they are not written.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,6 +20,33 @@ pub enum Inference {
     FromCallee,
     /// From its calls, which come after its body.
     FromCalls,
+}
+
+/// Whether a parameter of this type can be called only through `FnOnce`.
+pub fn is_called_once(ty: &Type, generics: &Generics) -> bool {
+    let bounds: Vec<_> = match peel_type(ty) {
+        Type::ImplTrait(it) => it.bounds.iter().collect(),
+        Type::Path(named) => {
+            let declared = generics.type_params().filter(|it| named.path.is_ident(&it.ident));
+            let clauses = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+            let required = clauses.filter_map(|clause| match clause {
+                WherePredicate::Type(it) => Some(it),
+                _ => None,
+            });
+            let is_same = |other: &Type| {
+                other.to_token_stream().to_string() == ty.to_token_stream().to_string()
+            };
+            let required = required.filter(|it| is_same(&it.bounded_ty)).flat_map(|it| &it.bounds);
+            declared.flat_map(|it| &it.bounds).chain(required).collect()
+        }
+        _ => Vec::new(),
+    };
+    let has = |name: &str| {
+        bounds
+            .iter()
+            .any(|it| matches!(it, TypeParamBound::Trait(it) if last_name(&it.path) == name))
+    };
+    has("FnOnce") && !has("FnMut")
 }
 
 impl Translator {

@@ -8,6 +8,7 @@ use syn::{Attribute, Block, Error, FnArg, Ident, ItemFn, Path, Receiver, Receive
 use syn::{Safety, Signature, Visibility};
 
 use super::call::callee;
+use super::closure::is_called_once;
 use super::translator::{Purpose, Translator, self_name};
 use crate::kernel::syntax::{at, output_type, receiver_mode, turbofish};
 use crate::kernel::{names, yielding};
@@ -62,7 +63,11 @@ fn translate(
                 at!(receiver => #borrow Self)
             }
             FnArg::Typed(typed) => {
-                bindings.extend(translator.bind(&typed.pat, argument.clone()));
+                let value = match is_called_once(&typed.ty, generics) {
+                    true => at!(typed => __twin::consumed_by_calls(#argument)),
+                    false => argument.clone(),
+                };
+                bindings.extend(translator.bind(&typed.pat, value));
                 typed.ty.to_token_stream()
             }
         };
