@@ -33,9 +33,11 @@ struct Slip {
     variant: Option<String>,
 }
 
+/// A test, and the first slip that it has met, or `None` once a value has fitted it.
+type Note = ((Place, Aspect), Option<Slip>);
+
 thread_local! {
-    /// For each test, the first slip that it has met, or `None` once a value has fitted it.
-    static NOTES: RefCell<Vec<((Place, Aspect), Option<Slip>)>> = const { RefCell::new(Vec::new()) };
+    static NOTES: RefCell<Vec<Note>> = const { RefCell::new(Vec::new()) };
     /// The `a | b` that is being tested.
     static EITHER: Cell<Option<Place>> = const { Cell::new(None) };
 }

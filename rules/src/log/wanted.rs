@@ -36,7 +36,7 @@ impl WantedKeys {
         term.parts().into_iter().for_each(|part| self.add(part));
         let Form::Keys(keys) = &term.form else { return };
         for key in keys {
-            let words = Vec::from_iter(key.name.split('.'));
+            let words = Vec::from_iter(key.name.split(['.', '[']));
             let is_tested_whole = !matches!(key.term.form, Form::Keys(_) | Form::Any);
             for (start, end) in (0..words.len())
                 .flat_map(|start| (start + 1..=words.len()).map(move |end| (start, end)))

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use proc_macro2::{Span, TokenTree};
 use syn::spanned::Spanned;
+use wakeline_syntax::mistakes::{check_arguments, is_matcher_call};
 use wakeline_syntax::tokens::{group_contents, stream};
 
 use crate::datum::Datum;
@@ -77,7 +78,10 @@ impl Scope {
             let message = format!("an expression may have {MAX_EXPRESSION_TOKENS} tokens at most");
             return Err(self.place_of_tokens(&tokens[..1]).mistake(message));
         }
-        syn::parse2(stream(tokens)).map_err(|error| match tokens.last() {
+        let parsed = syn::parse2(stream(tokens));
+        // A matcher's own check explains a pattern among its arguments better than syn does.
+        let parsed = parsed.map_err(|error| check_matcher_calls(tokens).err().unwrap_or(error));
+        parsed.map_err(|error| match tokens.last() {
             // syn has no span for the end of its input.
             Some(last) if error.span().byte_range() == (0..0) => {
                 self.place(last).mistake(error.to_string())
@@ -85,6 +89,18 @@ impl Scope {
             _ => self.mistake_of(error),
         })
     }
+}
+
+fn check_matcher_calls(tokens: &[TokenTree]) -> syn::Result<()> {
+    for (index, token) in tokens.iter().enumerate() {
+        let TokenTree::Group(group) = token else { continue };
+        let contents = group_contents(group);
+        if let Some(name) = index.checked_sub(1).filter(|&name| is_matcher_call(tokens, name)) {
+            check_arguments(&tokens[name].to_string(), &contents)?;
+        }
+        check_matcher_calls(&contents)?;
+    }
+    Ok(())
 }
 
 fn sentence(words: String) -> String {

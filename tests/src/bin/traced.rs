@@ -215,7 +215,10 @@ fn rest_of_arguments() -> std::process::Command {
 
 /// Runs the rest of the arguments as a command, until all that it has started have closed their output.
 fn relay() {
-    assert!(rest_of_arguments().output().unwrap().status.success());
+    let mut child = rest_of_arguments().stdout(std::process::Stdio::piped()).spawn().unwrap();
+    // The command is reaped first, since an orphan may be waiting for it to be gone.
+    assert!(child.wait().unwrap().success());
+    std::io::copy(&mut child.stdout.take().unwrap(), &mut std::io::sink()).unwrap();
 }
 
 /// Linux's own count, in KiB.

@@ -73,7 +73,9 @@ impl<S: ?Sized> Trace<S> {
         let Some(members) = self.members() else { return vec![self.clone()] };
         let picked = self.selection.is_part().then(|| self.indices_in_members());
         // What a region lacks, as opposed to a process, may be the events of any of its processes.
-        let is_own = |gap: &&Arc<Gap>| !gap.is_of_member && gap.cause != Cause::Merged;
+        // The gaps of cuts are shared out below.
+        let is_own =
+            |gap: &&Arc<Gap>| !gap.is_of_member && gap.cause != Cause::Merged && gap.cut.is_none();
         let gaps = self.evidence.shared_gaps().filter(is_own).map(|gap| Arc::new(gap.anywhere()));
         let gaps = Vec::from_iter(gaps);
         let is_left_open =

@@ -63,8 +63,10 @@ fn random_logs_give_the_verdicts_and_reports_of_the_macros() {
             let reports = folder.check(&arguments).reports();
             assert_eq!(reports.len(), chosen.len());
             for ((rule, compiled), interpreted) in chosen.iter().zip(reports) {
-                // The command alone takes a key that no line has for a misspelling.
-                if !interpreted.as_ref().is_some_and(|it| it.starts_with("no line has the key")) {
+                // The command alone refuses a key that no line has, and a test that fits no value.
+                let slips = ["no line has the key", "this tests ", "an array has no keys"];
+                let is_slip = |report: &String| slips.iter().any(|it| report.starts_with(it));
+                if !interpreted.as_ref().is_some_and(is_slip) {
                     assert_eq!(
                         interpreted.map(|it| without_lines(&it, "log")),
                         *compiled,

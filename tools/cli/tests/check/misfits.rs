@@ -3,7 +3,7 @@
 use wakeline::prelude::*;
 
 use crate::Folder;
-use crate::both_ways::{compare, rules};
+use crate::both_ways::{compare, rules, without_lines};
 use crate::mistakes::refused;
 
 const LOG: &str = r#"{"level":50,"kind":"WARNING","ok":"yes","user":null,"items":[{"sku":7}],"tags":["no-error"],"url.path":"/"}
@@ -57,6 +57,7 @@ fn a_test_that_fits_is_judged_as_it_is_written() {
 #[derive(Debug, Clone, PartialEq)]
 enum Status {
     Timeout,
+    #[allow(dead_code)]
     Done,
 }
 
@@ -126,7 +127,8 @@ fn guards_unwrap_and_cast_as_rust_does() {
         holds { contains_none!(trace, Reply { ?size } if (size + 253 - 1) as i8 == 1); }
         fails { contains_none!(trace, Reply { ?size } if (size + 253 - 1) as i8 == -1); }
     };
-    compare(&folder, &[path.to_str().unwrap()], compiled, str::to_string);
+    let path = path.to_str().unwrap();
+    compare(&folder, &[path], compiled, |report| without_lines(report, path));
 }
 
 #[test]
