@@ -120,7 +120,7 @@ pub fn note_comparison(at: Place, value: &Datum, constant: &Datum, is_equality: 
             let fits = match value {
                 FieldValue::Int(_) | FieldValue::Float(_) => expected.parse::<f64>().is_ok(),
                 FieldValue::Bool(_) => expected.parse::<bool>().is_ok(),
-                _ => text_of(value).is_some() || value.to_string() == expected.as_str(),
+                _ => text_of(value).is_some() || value.to_string().as_str() == expected.as_str(),
             };
             note_kind(at, value, fits, "text", "; if that is meant, write `text(\"..\")`");
             if let Some(text) = text_of(value).filter(|_| is_equality) {
