@@ -5,8 +5,8 @@
 //! from overlapping. The twin makes running on safe: a bad index selects element 0, stores are
 //! skipped after a fault, and loops end at their next iteration.
 
-use super::Value;
 use super::builder::{FAULT, with_builder};
+use super::{Statement, Value, any};
 
 /// Records a fault with this message unless `holds`. It adds no branch.
 pub fn require(holds: Value, message: &str) {
@@ -36,6 +36,11 @@ pub(super) fn flush_checks() {
         let earlier = FAULT.get();
         FAULT.set((all_hold | earlier.differs(0)).select(earlier, code));
     }
+}
+
+/// Whether a closed block has a check.
+pub(crate) fn may_fault(block: &[Statement]) -> bool {
+    any(block, &|statement| matches!(statement, Statement::Set(FAULT, _)))
 }
 
 /// Whether a check that has been traced so far has failed.

@@ -76,7 +76,7 @@ struct Counter {
 }
 
 impl Counter {
-    fn repeat(&self, body: Block) {
+    fn repeat(mut self, body: Block) {
         if let Some(count) = self.copies_in_place_of_a_loop(&body) {
             // A shader makes several copies of a kernel that has no loops, which a long one is too
             // slow to compile for.
@@ -90,10 +90,16 @@ impl Counter {
         {
             return self.run(body, 1, || Value::bool(false));
         }
-        if gains_from_unrolling(&body) {
-            self.run(body.clone(), UNROLL_FACTOR, ir::has_faulted);
+        // A body that cannot fault needs one test for an earlier fault, and not one in each iteration.
+        let mut stop: fn() -> Value = ir::has_faulted;
+        if !ir::may_fault(&body) {
+            self.iterations = ir::has_faulted().select(self.done.get(), self.iterations);
+            stop = || Value::bool(false);
         }
-        self.run(body, 1, ir::has_faulted);
+        if gains_from_unrolling(&body) {
+            self.run(body.clone(), UNROLL_FACTOR, stop);
+        }
+        self.run(body, 1, stop);
     }
 
     /// The number of iterations, if it is a small constant and all of them run. Each copy of the body
