@@ -104,7 +104,7 @@ fn stream_and_collide(
 
 #[kernel]
 fn measure(_at: [usize; 3], flow: &mut Flow, populations: Row<f32>) {
-    *flow = Flow::of(&populations);
+    *flow = Flow::of(populations);
 }
 
 pub struct Lattice<E: ExecutionSpace> {

@@ -155,7 +155,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         match (Gpu::new(), Peer::cuda(include_str!("peers/cuda.cu"), &HEADERS, &["-lcurand"])) {
             (Ok(exec), Ok(peer)) => {
                 let table =
-                    Table::new(&exec.device_name(), &["case", "Wakeline", "CUDA", "speed-up"]);
+                    Table::new(exec.device_name(), &["case", "Wakeline", "CUDA", "speed-up"]);
                 compare(&choice, &exec, &table, peer)?;
             }
             (Err(cause), _) => println!("\nNo GPU benchmarks: {cause}"),

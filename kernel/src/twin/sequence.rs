@@ -78,9 +78,8 @@ impl Sequence {
 
     /// What `wrap` makes of the place of each element.
     pub fn elements(view: TracedView, wrap: fn(Repr) -> Repr) -> Self {
-        let (start, len) = (view.narrowed(view.start), view.narrowed(view.len()));
-        let element = move |k| wrap(Repr::Slots(view.at((start + k).convert(Type::U64))));
-        Self::new(len.equals(0), len - 1, element)
+        let (is_empty, last) = (view.len().equals(0), view.len() - 1);
+        Self::new(is_empty, last, move |k| wrap(Repr::Slots(view.at(view.start + k))))
     }
 
     /// How many positions there are. This saturates, so it is one short for a range of all 2^64

@@ -98,14 +98,6 @@ impl TracedView {
         self.extents[0]
     }
 
-    /// An extent or a position of this view, as a `U32` if all of them fit one.
-    pub fn narrowed(&self, size: Value) -> Value {
-        match &self.backing {
-            Backing::Argument(view) if !view.fits_31_bits => size,
-            _ => size.convert(Type::U32),
-        }
-    }
-
     fn require(&self, holds: Value, what: &str) {
         match &self.backing {
             Backing::Argument(view) => {
@@ -118,7 +110,11 @@ impl TracedView {
     /// The position of an element in the backing. An index that is out of bounds records a fault
     /// and gives position 0, which can always be read.
     pub fn checked_position(&self, index: &[Value]) -> Value {
-        let narrowed = |size| self.narrowed(size);
+        let fits_31_bits = match &self.backing {
+            Backing::Argument(view) => view.fits_31_bits,
+            Backing::Slots(..) => true,
+        };
+        let narrowed = |size: Value| if fits_31_bits { size.convert(Type::U32) } else { size };
         if let Backing::Argument(view) = &self.backing
             && view.is_in_margin(index)
         {

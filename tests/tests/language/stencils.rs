@@ -74,10 +74,10 @@ fn unrolled_loops_keep_their_order<E: ExecutionSpace>(exec: &E) {
             seen[k + input[2] as usize] ^= k as u32;
         }
         for k in 0..9 {
-            if seen[k] % 5 == 0 {
+            if seen[k * 2] % 5 == 0 {
                 break;
             }
-            seen[k] /= 2;
+            seen[k + 1] /= k as u32 + 2;
         }
         seen
     });
