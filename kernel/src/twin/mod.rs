@@ -15,6 +15,7 @@
 //! | `control`, `for_loop` | branches, loops and jumps |
 //! | `closure` | closures |
 //! | `sequence`, `iterator`, `consumers` | iterators: untyped, their adaptors, and the methods that run them |
+//! | `std_functions` | `cmp::min`, `mem::swap` and their like |
 //! | `option`, `arrays`, `method_trait` | the methods of `Option` and `Result`, and those of slices that give one |
 //! | `call`, `receiver` | function calls and method calls |
 //! | `methods`, `bytes`, `view_methods` | the methods of numbers, and of slices and handles |
@@ -47,6 +48,7 @@ mod receiver;
 mod repr;
 mod sequence;
 mod slot;
+pub mod std_functions;
 mod val;
 mod view;
 mod view_methods;
@@ -59,7 +61,7 @@ pub use arguments::Arguments;
 pub use arrays::array_from_fn;
 pub use call::{Call, Callee};
 pub use cast::{Cast, discriminant};
-pub use closure::{ClosureCall, closure, no_result};
+pub use closure::{ClosureCall, closure, consumed_by_calls, no_result};
 pub use control::{
     Branch, CompoundAssignment, Conjunction, JumpTarget, Loop, assert, guard_per_alternative,
     panic, unless,

@@ -26,6 +26,7 @@ mod parameters;
 mod random;
 mod reducers;
 mod resolution;
+mod std_functions;
 mod stencils;
 mod subword;
 mod view_structs;
