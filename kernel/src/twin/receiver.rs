@@ -119,7 +119,7 @@ impl<T> ByOption<T> for Val<Option<T>> {
     }
 }
 
-/// Copies the receiver of a [yielding](crate::method_table) method out from behind its references.
+/// Copies the receiver of a yielding method (see `method_table`) out from behind its references.
 pub trait Detach {
     type Detached<'a>
     where
