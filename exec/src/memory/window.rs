@@ -25,8 +25,7 @@ pub(crate) struct Buffer<E: Backend> {
     pub(crate) uses: UseHistory<E>,
     memory_kind: MemoryKind,
     len: usize,
-    /// `None` for memory that is borrowed, whose life is no event.
-    allocated: Option<Allocated>,
+    allocated: Allocated,
 }
 
 /// Some or all of the elements of an allocation.
@@ -64,7 +63,7 @@ impl<E: Backend> Window<E> {
             Self::on::<T>(exec, label, (memory, memory_kind), Layout::dense(0, shape), false);
         let buffer = Arc::get_mut(&mut window.buffer).expect("it is not shared yet");
         let heard_by = allocated(|| buffer.describe(0, buffer.len)).map_err(cannot_allocate)?;
-        buffer.allocated = Some(heard_by);
+        buffer.allocated = heard_by;
         Ok(window)
     }
 
@@ -93,7 +92,7 @@ impl<E: Backend> Window<E> {
             uses: UseHistory::written_by(exec),
             memory_kind,
             len: layout.len(),
-            allocated: None,
+            allocated: Allocated::default(),
         });
         Self { buffer, layout, is_whole: true }
     }
@@ -169,9 +168,9 @@ impl<E: Backend> Buffer<E> {
 
 impl<E: Backend> Drop for Buffer<E> {
     fn drop(&mut self) {
-        if let Some(allocated) = &self.allocated {
+        if !self.claims.is_borrowed {
             self.uses.charge(self.len * self.element_bytes);
-            allocated.free(|| self.describe(0, self.len));
+            self.allocated.free(|| self.describe(0, self.len));
         }
     }
 }
