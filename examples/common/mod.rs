@@ -45,7 +45,8 @@ pub(crate) use on_both_spaces;
 pub fn assert_caught<T>(words: &str, mistake: impl FnOnce() -> T) {
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(mistake)).map(drop);
     let report = outcome.expect_err("no assertion failed").downcast::<String>().unwrap();
-    assert!(report.contains(words), "{report}");
+    // A verdict that only lacks evidence has not caught the mistake.
+    assert!(report.contains(words) && !report.contains("the verdict depends on"), "{report}");
 }
 
 /// Runs an example with an `extra` event after each `Cause`, which an assertion must catch.
