@@ -106,7 +106,7 @@ impl Layout {
 
     /// How many columns lie from the first element's to the last's, if the allocation is read as rows of `pitch` elements.
     pub fn columns(&self, pitch: usize) -> usize {
-        let axes = iter::zip(self.extents, self.strides).filter(|(_, stride)| stride % pitch != 0);
+        let axes = iter::zip(self.shape(), self.strides).filter(|(_, stride)| stride % pitch != 0);
         1 + axes.map(|(extent, stride)| (extent - 1) * stride).sum::<usize>()
     }
 

@@ -207,13 +207,13 @@ impl<'a> FusedKernels<'a> {
         let run = chunk.map_or(1, |it| it.chunking.run);
         let mut elements = vec![vec![None; self.views.len()]; positions.len()];
         for (at, view) in self.views.iter().enumerate().filter(|(_, view)| view.is_cached) {
-            let spans = view.spans(&indices, run);
-            let scalars: Vec<_> =
-                spans.iter().flat_map(|it| it.load(!view.shape.is_written)).collect();
+            let load =
+                |span: Span| span.load(!view.shape.is_written).into_iter().map(Variable::new);
+            let scalars: Vec<_> = view.spans(&indices, run).flat_map(load).collect();
             for (own, scalars) in
                 iter::zip(&mut elements, scalars.chunks(scalars.len() / positions.len()))
             {
-                own[at] = Some(scalars.iter().copied().map(Variable::new).collect::<Vec<_>>());
+                own[at] = Some(scalars.to_vec());
             }
         }
         let values = iter::zip(&indices, &elements).map(|(at, own)| self.trace(at, own, faults));
@@ -221,7 +221,7 @@ impl<'a> FusedKernels<'a> {
         for (at, view) in
             self.views.iter().enumerate().filter(|(_, it)| it.is_cached && it.shape.is_written)
         {
-            let spans = view.spans(&indices, run);
+            let spans: Vec<_> = view.spans(&indices, run).collect();
             let scalars: Vec<_> =
                 elements.iter().flat_map(|own| &own[at]).flatten().map(|it| it.get()).collect();
             let scalars: Vec<_> = scalars.chunks(scalars.len() / spans.len()).collect();
@@ -314,11 +314,13 @@ impl ShaderView {
         Span::element(self.shape.element, self.address, position)
     }
 
-    /// The elements at these indices, which come in runs of this length.
-    fn spans(&self, indices: &[Vec<Value>], run: u32) -> Vec<Span> {
+    /// The elements at these indices, which come in runs of this length. Each address is computed
+    /// only when it is asked for: with all of them ahead of the loads, NVIDIA's long scan is 10% slower.
+    fn spans(&self, indices: &[Vec<Value>], run: u32) -> impl Iterator<Item = Span> {
         let run = if self.shape.movement == Movement::ByElement { 1 } else { run };
-        let span = |index: &Vec<_>| Span::new(self.shape.element, run, self.element(index).address);
-        indices.iter().step_by(run as usize).map(span).collect()
+        let span =
+            move |index: &Vec<_>| Span::new(self.shape.element, run, self.element(index).address);
+        indices.iter().step_by(run as usize).map(span)
     }
 }
 
