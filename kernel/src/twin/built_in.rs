@@ -11,6 +11,7 @@ use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
 use std::{array, slice};
 
 use super::missing::MissingMethods;
+use super::one_by_one::OneByOne;
 
 pub trait IntoIter: IntoIterator + Sized {
     #[inline(always)]
@@ -52,7 +53,6 @@ pub trait IteratorMethods: Iterator + Sized {
         skip(count: usize) -> Skip<Self>;
         take(count: usize) -> Take<Self>;
         zip[Other: IntoIterator](other: Other) -> Zip<Self, Other::IntoIter>;
-        map[B, F: FnMut(Self::Item) -> B](change: F) -> Map<Self, F>;
         filter[F: FnMut(&Self::Item) -> bool](test: F) -> Filter<Self, F>;
         filter_map[B, F: FnMut(Self::Item) -> Option<B>](change: F) -> FilterMap<Self, F>;
         take_while[F: FnMut(&Self::Item) -> bool](test: F) -> TakeWhile<Self, F>;
@@ -71,6 +71,11 @@ pub trait IteratorMethods: Iterator + Sized {
         max_by[F: FnMut(&Self::Item, &Self::Item) -> Ordering](order: F) -> Option<Self::Item>;
         min_by_key[K: Ord, F: FnMut(&Self::Item) -> K](key: F) -> Option<Self::Item>;
         max_by_key[K: Ord, F: FnMut(&Self::Item) -> K](key: F) -> Option<Self::Item>;
+    }
+
+    #[inline(always)]
+    fn __device_map<B, F: FnMut(Self::Item) -> B>(self, change: F) -> Map<OneByOne<Self>, F> {
+        OneByOne(self).map(change)
     }
 
     forward! { [&mut]

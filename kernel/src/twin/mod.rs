@@ -19,6 +19,7 @@
 //! | `option`, `arrays`, `method_trait` | the methods of `Option` and `Result`, and those of slices that give one |
 //! | `call`, `receiver` | function calls and method calls |
 //! | `methods`, `bytes`, `view_methods` | the methods of numbers, and of slices and handles |
+//! | `one_by_one` | keeps the CPU from leaving out calls of a closure |
 //! | `built_in`, `missing` | the CPU's side of the methods of iterators, and errors for those that kernels lack |
 //! | `atomics`, `in_place` | the methods of `Atomic` and `InPlace` |
 //! | `arguments` | a kernel's arguments as `Val`s |
@@ -41,6 +42,7 @@ mod iterator;
 mod method_trait;
 mod methods;
 mod missing;
+mod one_by_one;
 pub mod operators;
 mod option;
 mod parts;

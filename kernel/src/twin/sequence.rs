@@ -279,7 +279,8 @@ impl Sequence {
             ir::reject("the argument of a `zip` leaves items out: make it the first of the two");
         }
         let second = other.widened();
-        if self.access == Access::Gaps {
+        // Rust takes one more item from the first before it finds that the second has ended.
+        if self.access > Access::Pure {
             let (len, is_over) = (second.len(), Variable::new(Value::bool(false)));
             return self.until(is_over).counting(move |before, item, turn| {
                 is_over.set(before.ge(len));

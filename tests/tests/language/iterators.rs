@@ -6,6 +6,7 @@ use wakeline::{ErrorKind, Result};
 use crate::oracle::{Mismatches, agree, combinations, run};
 
 wakeline_tests::both_spaces!(
+    a_closure_runs_for_the_items_that_skip_and_zip_drop,
     adaptors_call_closures_as_rust_does,
     consumers_stop_where_rust_does,
     items_may_hold_references,
@@ -242,4 +243,24 @@ fn an_order_that_has_no_single_loop_is_right_or_an_error<E: ExecutionSpace>(exec
         (0..n).zip((0..n).filter(|k| k % 2 == 1)).map(|(a, b)| a * b).sum()
     });
     check(exec, "make it the first", zipped);
+}
+
+fn a_closure_runs_for_the_items_that_skip_and_zip_drop<E: ExecutionSpace>(exec: &E) {
+    let function = function!(|[a, b]: [usize; 2]| -> [usize; 12] {
+        let (items, mut calls) = ([1, 2, 3, 4, 5, 6], [0; 6]);
+        let mut count = |which: usize, item: usize| {
+            calls[which] += 1;
+            item
+        };
+        let lengths = [
+            items[..a].iter().map(|&n| count(0, n)).zip(0..b).count(),
+            (0..a).map(|n| count(1, n)).skip(b).take(2).count(),
+            (0..a).map(|n| count(2, n)).skip(b).zip(0..2).count(),
+            (0..b).zip((0..a).map(|n| count(3, n))).zip(0..2).count(),
+            (0..a).map(|n| count(4, n)).zip(0..4).skip(b).count(),
+            (0..a).map(|n| count(5, n)).skip(b).take(0).count(),
+        ];
+        std::array::from_fn(|at| if at < 6 { calls[at] } else { lengths[at - 6] })
+    });
+    agree(exec, combinations(&[0, 1, 3, 6]), function);
 }
