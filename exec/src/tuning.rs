@@ -62,3 +62,6 @@ pub(crate) const MAX_PIPELINE_NESTING: usize = 128;
 /// An allocation's history is pruned when it has doubled and grown by this many more records, so
 /// that pruning costs a constant time for each use.
 pub(crate) const MIN_USES_BETWEEN_PRUNING: usize = 8;
+
+/// The most elements of a tile. Below this a shader can count them in 32 bits.
+pub(crate) const MAX_TILE_LEN: u64 = 1 << 30;

@@ -10,6 +10,7 @@ use wakeline_core::Result;
 
 use crate::binding::Usage;
 use crate::ir::Shader;
+use crate::ir::team::Survey;
 use crate::tuning::MAX_SMALL_KERNEL_VALUES;
 
 /// What tracing reveals about a kernel's body or a reducer's `join`.
@@ -21,17 +22,19 @@ pub struct Analysis {
     pub has_loops: bool,
     /// Whether it has no loops and few operations, so that a shader can afford many copies of it.
     pub is_small: bool,
+    /// What its phases need, if it takes a team.
+    pub team: Survey,
 }
 
 impl Analysis {
-    pub(crate) fn of(traced: Result<Shader>, mut usage: Vec<Usage>) -> Self {
+    pub(crate) fn of(traced: Result<Shader>, (mut usage, team): (Vec<Usage>, Survey)) -> Self {
         // The GPU reports a rejected kernel when it is launched. The CPU still runs it, and must
         // assume the worst about it.
         let Ok(Shader { has_user_loops: has_loops, values, .. }) = traced else {
             usage.fill(Usage::default());
-            return Self { usage, has_loops: true, is_small: false };
+            return Self { usage, has_loops: true, is_small: false, team: Survey::default() };
         };
-        Self { usage, has_loops, is_small: !has_loops && values <= MAX_SMALL_KERNEL_VALUES }
+        Self { usage, has_loops, is_small: !has_loops && values <= MAX_SMALL_KERNEL_VALUES, team }
     }
 }
 

@@ -16,6 +16,15 @@ pub enum Binding {
     /// An argument passed by value, whose scalars lie 8 bytes apart in read-only memory at this
     /// address.
     InMemory(Value),
+    /// The team, which is the one that [`team::run`](crate::ir::team::run) is tracing.
+    Team,
+    /// The tile at the kernel's index.
+    Tile {
+        /// The whole view.
+        view: Box<Binding>,
+        /// The extents of a full tile, as `U64`s.
+        extents: Vec<Value>,
+    },
     /// A view, or the part of one that is the index's segment.
     View {
         /// The address of element 0, which must be readable even if the view is empty.

@@ -28,6 +28,13 @@ pub fn exact<T: Data>(value: T) -> (T, T) {
     (value, zeroed())
 }
 
+/// The value of a pair, whose excess must be zero.
+#[inline(always)]
+pub(crate) fn unless_overflowed<T: Data>((value, excess): (T, T)) -> T {
+    excess.to_bits(&mut |_, bits| assert!(bits == 0, "{OVERFLOW}"));
+    value
+}
+
 impl<R: Reducer<T>, T: Data> Reducer<(T, T)> for Checked<R> {
     const COMMUTATIVE: bool = R::COMMUTATIVE;
 

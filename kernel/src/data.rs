@@ -134,6 +134,21 @@ unsafe impl<T: Data, const N: usize> Data for [T; N] {
     }
 }
 
+// SAFETY: it has exactly the scalars of the value inside.
+unsafe impl<T: Data> Data for std::num::Wrapping<T> {
+    const SCALARS: usize = T::SCALARS;
+
+    #[inline]
+    fn to_bits(&self, sink: &mut impl FnMut(Type, u64)) {
+        self.0.to_bits(sink);
+    }
+
+    #[inline]
+    fn from_bits(next: &mut impl FnMut(Type) -> u64) -> Self {
+        Self(T::from_bits(next))
+    }
+}
+
 macro_rules! tuples {
     ($(($($T:ident $position:tt)*))*) => {$(
         // SAFETY: `SCALARS`, `to_bits` and `from_bits` each cover all the fields, in order.

@@ -40,6 +40,7 @@
 //! | `data`, `enums`, `element`, `number`, `index`, `handles` | the types that kernels work with: [`Data`], [`Number`], [`Index`], [`Grid`] | programs |
 //! | `complex` | `num_complex::Complex` in kernels | programs |
 //! | `reducer` | [`Reducer`] and the built-in reducers | programs |
+//! | `phases` | the methods of a [`Team`] | programs |
 //! | `random` | [`Rng`], which is written in the kernel language | programs |
 //! | `body`, [`param`] | what `#[kernel]` implements, and how a kernel takes each parameter | the macros, `wakeline-exec` |
 //! | `twin` | `Val<T>`, and all else that a twin is written in | the macros, through `__private` |
@@ -74,6 +75,7 @@ pub mod ir;
 mod method_table;
 mod number;
 pub mod param;
+mod phases;
 mod program;
 mod random;
 mod reducer;
@@ -89,6 +91,7 @@ pub use body::{Body, Functor};
 pub use data::{Data, Scalar};
 pub use element::Element;
 pub use handles::{Atomic, Grid, InPlace, InPlaceCells, Offset, Row, Scatter, Segment, SegmentMut};
+pub use handles::{Lanes, PhaseTarget, Scratch, Team, Tile, TileCells};
 pub use index::Index;
 pub use number::{Float, Integer, Number};
 pub use random::Rng;
@@ -125,6 +128,8 @@ pub use wakeline_macros::device;
 /// | `&[T]`, [`Grid`] | a whole view, to read |
 /// | [`Atomic`], [`Scatter`] | a whole view, to write |
 /// | [`InPlace`] | a view that a coloured launch updates |
+/// | [`Tile`] | a box of a view, at an index that counts boxes |
+/// | [`Team`] | the threads that run the index together |
 /// | any [`Data`] | a value |
 ///
 /// ```
@@ -150,8 +155,9 @@ pub use analysis::Analysis;
 pub use binding::{Binding, Usage};
 pub use element::ElementLayout;
 pub use handles::Cells;
-pub use index::{Coordinates, IndexOf, MAX_RANK, Rank};
+pub use index::{Coordinates, HasRank, IndexOf, MAX_RANK, Rank};
 pub use program::{ErasedReducer, Program};
+pub use reducer::fold::fold_in_lanes;
 pub use shared_sums::SharedSums;
 
 /// This crate's part of `wakeline::prelude`.
@@ -160,14 +166,14 @@ pub mod prelude {
 
     pub use crate::reducer::*;
     pub use crate::{Atomic, Float, Functor, Grid, Integer, Number, Rng, Scatter, device, kernel};
-    pub use crate::{InPlace, Row, Segment, SegmentMut};
+    pub use crate::{InPlace, Row, Scratch, Segment, SegmentMut, Team, Tile};
 }
 
 /// What the macros' output refers to. It is not part of the public interface.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::unrolled::Unrolled;
-    pub use crate::{Atomic, Body, Data, Element, ElementLayout, Functor, Offset, param};
+    pub use crate::{Atomic, Body, Data, Element, ElementLayout, Functor, IndexOf, Offset, param};
 
     /// What a twin is written in.
     pub mod twin {

@@ -12,6 +12,7 @@ use std::slice;
 
 use crate::ir::Type;
 use crate::{Atomic, Data, Element, ElementLayout, Grid, InPlaceCells, Index, Number, Scatter};
+use crate::{Lanes, TileCells};
 
 /// A marker, or a list of them as nested pairs that end in `()`.
 #[expect(private_bounds)]
@@ -21,6 +22,9 @@ pub trait Param: SealedParam + 'static {
 
     /// How many views and values it stands for.
     const COUNT: u16 = 1;
+
+    /// Whether it is, or includes, a [`Team`](crate::Team).
+    const HAS_TEAM: bool = false;
 
     /// Appends a description of each of those. It takes one of the `names` for each marker.
     fn describe(names: &mut Names, all: &mut Vec<Description>);
@@ -45,6 +49,8 @@ impl<T: Element> Fits<usize> for ElementRef<T, 1> {}
 impl<T: Element, const R: usize> Fits<[usize; R]> for ElementRef<T, R> where [usize; R]: Index {}
 impl<T: Element> Fits<usize> for InPlaceParam<T, 1> {}
 impl<T: Element, const R: usize> Fits<[usize; R]> for InPlaceParam<T, R> where [usize; R]: Index {}
+impl<T: Element> Fits<usize> for TileParam<T, 1> {}
+impl<T: Element, const R: usize> Fits<[usize; R]> for TileParam<T, R> where [usize; R]: Index {}
 impl<T: Element> Fits<usize> for SegmentMut<T> {}
 impl<T: Element> Fits<usize> for SegmentRef<T> {}
 impl<T: Element> Fits<usize> for SliceAtIndex<T> {}
@@ -53,6 +59,7 @@ impl<I: Index, T: Element, const R: usize> Fits<I> for GridParam<T, R> {}
 impl<I: Index, T: Number, const R: usize> Fits<I> for Atomics<T, R> {}
 impl<I: Index, T: Number> Fits<I> for Scatters<T> {}
 impl<I: Index, T: Data> Fits<I> for Uniform<T> {}
+impl<I: Index> Fits<I> for TeamParam {}
 impl<I: Index> Fits<I> for () {}
 impl<I: Index, First: Fits<I>, Rest: Fits<I>> Fits<I> for (First, Rest) {}
 
@@ -96,6 +103,8 @@ pub enum Kind {
     /// The second view of a segment's argument. It has no marker of its own.
     Offsets,
     InPlaceParam,
+    TileParam,
+    TeamParam,
     Slice,
     GridParam,
     Atomics,
@@ -109,8 +118,10 @@ impl Kind {
     pub fn is_written(self) -> bool {
         use Kind::*;
         match self {
-            ElementMut | RowMut | SegmentMut | InPlaceParam | Atomics | Scatters => true,
-            ElementRef | RowRef | SegmentRef | Offsets | Slice | GridParam | Uniform => false,
+            ElementMut | RowMut | SegmentMut | InPlaceParam | TileParam => true,
+            Atomics | Scatters => true,
+            ElementRef | RowRef | SegmentRef | Offsets | Slice | GridParam | TeamParam
+            | Uniform => false,
         }
     }
 
@@ -179,6 +190,8 @@ markers! {
     SegmentRef<T: Element>, rank 1, &'a [T];
     /// [`InPlace<T, R>`](crate::InPlace). The function borrows the handle.
     InPlaceParam<T: Element, R: usize>, rank R, InPlaceCells<T, R>;
+    /// [`Tile<T, R>`](crate::Tile). The function borrows the handle.
+    TileParam<T: Element, R: usize>, rank R, TileCells<T, R>;
     /// `&[T]`: a whole view of rank 1, read-only.
     Slice<T: Element>, rank 1, &'a [T];
     /// [`Grid<T, R>`](Grid): a whole view of rank `R`, read-only.
@@ -189,6 +202,22 @@ markers! {
     Scatters<T: Number>, rank 1, Scatter<'a, T>;
     /// A parameter passed by value, which is the same for every index.
     Uniform<T: Data>, rank 0, T;
+}
+
+/// [`Team`](crate::Team). It takes no argument, and the function borrows the handle.
+pub struct TeamParam(());
+
+impl SealedParam for TeamParam {}
+
+impl Param for TeamParam {
+    type Host<'a> = Lanes;
+
+    const HAS_TEAM: bool = true;
+
+    fn describe(names: &mut Names, all: &mut Vec<Description>) {
+        Uniform::<()>::describe(names, all);
+        all.last_mut().expect("it has just been described").kind = Kind::TeamParam;
+    }
 }
 
 /// `&[T]`, if the kernel reads it only as `x[i]`. On the CPU the kernel gets just a [`SlicePart`],
@@ -271,6 +300,7 @@ impl<First: Param, Rest: Param> Param for (First, Rest) {
     type Host<'a> = (First::Host<'a>, Rest::Host<'a>);
 
     const COUNT: u16 = First::COUNT + Rest::COUNT;
+    const HAS_TEAM: bool = First::HAS_TEAM || Rest::HAS_TEAM;
 
     fn describe(names: &mut Names, all: &mut Vec<Description>) {
         First::describe(names, all);

@@ -7,10 +7,11 @@ use std::hash::{Hash, Hasher};
 use crate::analysis::{Analysis, cached};
 use crate::checked::{Checked, OVERFLOW, is_checked};
 use crate::data::{Data, constants};
+use crate::ir::team::{self, Survey};
 use crate::ir::{self, Type, Value, Variable};
 use crate::param::{Description, Kind, Names, Param};
 use crate::twin::{Arguments, Val};
-use crate::{Binding, Body, Index, Reducer};
+use crate::{Binding, Body, Index, Reducer, Usage};
 
 /// A kernel's code, with its types erased. Two are equal if they are the same kernel with the same
 /// generic arguments.
@@ -24,6 +25,8 @@ pub struct Program {
     param_names: &'static [&'static str],
     /// The rank of the index.
     pub rank: usize,
+    /// Whether the kernel takes a team.
+    pub has_team: bool,
     describe: fn(&mut Names, &mut Vec<Description>),
     trace: fn(&mut Arguments) -> Vec<Value>,
 }
@@ -36,6 +39,7 @@ impl Program {
             name: B::NAME,
             param_names: B::PARAM_NAMES,
             rank: B::Index::RANK,
+            has_team: B::Params::HAS_TEAM,
             describe: B::Params::describe,
             trace: |arguments| B::trace(arguments).values(),
         }
@@ -60,28 +64,41 @@ impl Program {
     }
 
     fn analyze(&self) -> Analysis {
-        let mut usage = Vec::new();
-        let traced = ir::build([1; 3], || {
-            let sizes = |rank| unknowns(&vec![Type::U64; rank]);
-            let params = self.params();
-            let bind = |param: &Description| match param.kind {
-                Kind::Uniform => Binding::Uniform(unknowns(&param.types)),
-                _ => Binding::View {
-                    address: sizes(1)[0],
-                    extents: sizes(param.rank),
-                    strides: sizes(param.rank),
-                    own: None,
-                    sums: None,
-                    colour_steps: None,
-                    margin: None,
-                },
+        let mut found = Default::default();
+        let traced = ir::build([1; 3], || found = self.trace_unknown(|_| None));
+        Analysis::of(traced, found)
+    }
+
+    /// Appends the kernel's body for arguments of which nothing is known, which is code to analyse and
+    /// not to run. `own` may give variables for the element of the parameter at a position.
+    pub fn trace_unknown(
+        &self,
+        own: impl Fn(usize) -> Option<Vec<Variable>>,
+    ) -> (Vec<Usage>, Survey) {
+        let (params, sizes) = (self.params(), |rank| unknowns(&vec![Type::U64; rank]));
+        let bind = |(position, param): (usize, &Description)| {
+            let view = || Binding::View {
+                address: sizes(1)[0],
+                extents: sizes(param.rank),
+                strides: sizes(param.rank),
+                own: own(position),
+                sums: None,
+                colour_steps: None,
+                margin: None,
             };
-            let bindings: Vec<_> = params.iter().map(bind).collect();
-            let mut arguments = Arguments::new(&params, &sizes(self.rank), &bindings);
-            (self.trace)(&mut arguments);
-            usage = arguments.usage();
-        });
-        Analysis::of(traced, usage)
+            match param.kind {
+                Kind::Uniform => Binding::Uniform(unknowns(&param.types)),
+                Kind::TeamParam => Binding::Team,
+                Kind::TileParam => {
+                    Binding::Tile { view: Box::new(view()), extents: sizes(param.rank) }
+                }
+                _ => view(),
+            }
+        };
+        let bindings: Vec<_> = params.iter().enumerate().map(bind).collect();
+        let mut arguments = Arguments::new(&params, &sizes(self.rank), &bindings);
+        let survey = team::survey(|| drop((self.trace)(&mut arguments)));
+        (arguments.usage(), survey)
     }
 }
 
@@ -134,7 +151,7 @@ impl ErasedReducer {
     /// What tracing a join reveals. It is worked out once for each process.
     pub fn analysis(&self) -> &'static Analysis {
         let trace = || drop(self.join(&unknowns(&self.types()), &unknowns(&self.types())));
-        cached(self.id, || Analysis::of(ir::build([1; 3], trace), Vec::new()))
+        cached(self.id, || Analysis::of(ir::build([1; 3], trace), Default::default()))
     }
 
     /// How many scalars a result has. They are the first scalars of an operand.

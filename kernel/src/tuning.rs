@@ -52,3 +52,53 @@ pub const MAX_SMALL_KERNEL_VALUES: u32 = 200;
 /// `from_fn` and an array's `map` inline their closure once for each of up to this many items, which
 /// keeps the indices constant and the array in registers. For more items they make a loop.
 pub const MAX_UNROLLED_ARRAY: usize = 32;
+
+// Teams
+
+/// Bounds the statements of all the copies of a phase's closure in one loop or one unrolled run.
+pub const MAX_PHASE_STATEMENTS: usize = 2048;
+
+/// A phase of constant length needs no loop if it has up to this many indices for each lane.
+pub const MAX_PHASE_COPIES: usize = 32;
+
+/// How many indices a lane starts in one iteration of a phase's loop, to keep the memory busy.
+pub const PHASE_BATCH: u32 = 8;
+
+/// How many neighbouring values a lane scans by itself, between two scans across the team.
+pub const SCANNED_ITEMS: u32 = 4;
+
+/// How many clusters' values a lane joins between two barriers.
+pub const CLUSTER_RADIX: u32 = 8;
+
+/// The most of one scratch array that a lane keeps in registers. No GPU gives a thread more.
+pub const MAX_LANE_BYTES: u64 = 1024;
+
+/// From this many elements of a matrix for each lane, a lane holds a square block of them.
+pub const MIN_BLOCK_ITEMS: u32 = 16;
+
+/// The neighbouring elements in such a block: as many words as one instruction loads.
+pub const BLOCK_RUN: u32 = 4;
+
+/// The elements that are added to a row of shared memory. Fewer would undo the alignment of a run.
+pub const BANK_PADDING: u32 = 4;
+
+/// A team that needs barriers to learn of a lane's fault does so once in this many iterations.
+pub const ITERATIONS_PER_FAULT_POLL: u32 = 256;
+
+/// It also does so before a phase that is longer than this, whose length a fault may have made.
+pub const MAX_UNPOLLED_INDICES: u64 = 1 << 20;
+
+/// How many partial results a team's reduction has on the CPU: enough for a vectorised loop.
+pub const HOST_PARTIALS: usize = 256;
+
+/// A scratch array on the CPU starts a cache line, so that no vector straddles two.
+pub const HOST_SCRATCH_ALIGNMENT: usize = 64;
+
+/// The largest scratch array on the CPU. It is far above any GPU's shared memory, and small enough
+/// that every thread can have several.
+pub const MAX_HOST_SCRATCH_BYTES: usize = 64 << 20;
+
+pub fn tune(name: &str, usual: u32) -> u32 {
+    // TEMPORARY
+    std::env::var(name).map_or(usual, |it| it.parse().unwrap())
+}

@@ -94,7 +94,8 @@ pub use wakeline_trace::*;
 pub mod kernel {
     #[doc(inline)]
     pub use wakeline_kernel::{
-        Body, Data, Element, InPlaceCells, Index, Offset, Scalar, prelude::*,
+        Body, Data, Element, InPlaceCells, Index, Lanes, Offset, PhaseTarget, Scalar, TileCells,
+        prelude::*,
     };
 }
 

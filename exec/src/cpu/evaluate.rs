@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::{ptr, slice};
 
+use wakeline_kernel::param::Param;
 use wakeline_kernel::{Index, MAX_RANK, element, for_each_axis};
 
 use super::call::{BoundCall, ValueSink};
@@ -203,7 +204,9 @@ unsafe fn by_rows<F: KernelFn, K: ValueSink<F::Output>, const RANK: usize, const
     // SAFETY: both functions only call `rows`. `evaluate` calls this for a domain of rank `RANK` in
     // which `is_in_bounds` holds.
     unsafe {
-        if const { RANK > 1 } && domain.extents[RANK - 1] < tuning::SHORT_ROW {
+        if const { RANK > 1 && !F::Params::HAS_TEAM }
+            && domain.extents[RANK - 1] < tuning::SHORT_ROW
+        {
             in_narrow_vectors::<F, K, RANK, WALK>(
                 function, loaded, domain, positions, values, sink,
             );

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use wakeline_core::internal::lock;
+use wakeline_kernel::Program;
 use wakeline_kernel::ir::{self, Operation, Statement, Type, Unary, Value, Variable};
-use wakeline_kernel::param::{Description, Kind};
-use wakeline_kernel::{Binding, Program};
 
 /// Whether the kernel is sure to replace the old value of the parameter at this position, without
 /// reading it.
@@ -19,23 +18,8 @@ pub(crate) fn overwrites_element(program: &Program, position: usize) -> bool {
 fn analyze(program: &Program, position: usize) -> bool {
     let mut scalars = Vec::new();
     let traced = ir::build([1; 3], || {
-        let unknown = |ty| Variable::unset(ty).get();
-        let sizes = |rank| Vec::from_iter((0..rank).map(|_| unknown(Type::U64)));
-        let params = program.params();
-        scalars.extend(params[position].types.iter().map(|&ty| Variable::unset(ty)));
-        let bind = |(at, param): (usize, &Description)| match param.kind {
-            Kind::Uniform => Binding::Uniform(param.types.iter().map(|&ty| unknown(ty)).collect()),
-            _ => Binding::View {
-                address: unknown(Type::U64),
-                extents: sizes(param.rank),
-                strides: sizes(param.rank),
-                own: (at == position).then(|| scalars.clone()),
-                sums: None,
-                colour_steps: None,
-                margin: None,
-            },
-        };
-        program.trace(&sizes(program.rank), &Vec::from_iter(params.iter().enumerate().map(bind)));
+        scalars.extend(program.params()[position].types.iter().map(|&ty| Variable::unset(ty)));
+        program.trace_unknown(|at| (at == position).then(|| scalars.clone()));
     });
     let start = Unassigned { old: scalars, flags: Vec::new(), conditions: Vec::new() };
     traced.is_ok_and(|shader| start.after(&shader.body).is_some_and(|it| it.old.is_empty()))

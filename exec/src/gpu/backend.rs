@@ -195,9 +195,10 @@ impl GraphBackend for Gpu {
     type Replay = Replay;
 
     fn may_fuse(&self, launch: &Launch<'_, Self>) -> bool {
-        // On such a driver, fused kernels would share one limit on loop iterations.
-        !(self.stream().limits.truncates_loops
-            && launch.program.is_some_and(|it| it.analysis().has_loops))
+        // A team kernel has its own way of giving indices to threads. On a driver that limits loop
+        // iterations, fused kernels would share one limit.
+        let truncates_loops = self.stream().limits.truncates_loops;
+        !launch.program.is_some_and(|it| it.has_team || truncates_loops && it.analysis().has_loops)
     }
 
     fn record(&self, schedule: &Schedule<'_, Self>) -> Result<Replay> {

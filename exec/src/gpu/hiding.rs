@@ -29,6 +29,7 @@ fn hide(limits: &mut Limits, name: &str) -> Result<()> {
         }
         "bytes" => (features.storage_8, features.storage_16) = (false, false),
         "calibration" => limits.calibrates = false,
+        "subgroups" => (limits.has_subgroups, limits.scans_in_one_pass) = (false, false),
         "limits" => {
             // The least that Vulkan 1.2 allows.
             (limits.workgroups, limits.workgroup_size) = (65_535, 128);
@@ -37,7 +38,7 @@ fn hide(limits: &mut Limits, name: &str) -> Result<()> {
             limits.scans_in_one_pass = false;
         }
         _ => {
-            let known = "f64, atomics64, arithmetic, bytes, calibration, limits";
+            let known = "f64, atomics64, arithmetic, bytes, calibration, subgroups, limits";
             let message = format!("{HIDE} names {name:?}, which is none of {known}");
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }

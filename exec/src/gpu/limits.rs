@@ -20,6 +20,8 @@ pub struct Limits {
     pub truncates_loops: bool,
     /// The number of threads in a subgroup.
     pub lanes: u32,
+    /// Whether full subgroups can shuffle and vote, and come together again after a branch.
+    pub has_subgroups: bool,
     /// Whether the device has what a single-pass scan needs, and is of a kind that gains from one.
     pub scans_in_one_pass: bool,
     /// How often a tile of such a scan looks for an earlier tile's total before it computes that itself.

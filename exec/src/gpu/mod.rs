@@ -52,6 +52,7 @@ mod shaders;
 mod skeleton;
 mod space;
 mod spirv;
+mod team_shape;
 mod transfer;
 mod tuning;
 mod vulkan;

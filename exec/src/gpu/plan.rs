@@ -22,6 +22,7 @@ use super::skeleton::{
     ScanShape, ShaderSpec, Signature, SinglePassScan, Skeleton, partial_bytes, scan_shared_bytes,
     totals_tree_words,
 };
+use super::team_shape;
 use super::tuning::*;
 use crate::launch::{Launch, LaunchBackend, LaunchKind};
 use crate::memory::Window;
@@ -102,12 +103,18 @@ pub(super) fn plan_launch<E: LaunchBackend, S>(
     }
     let mut kernel_words = ShaderWords::new();
     let kernels = Signature::of(fused, address, &mut kernel_words);
-    let all = Input { len: last.domain.len as u64, partials: None };
+    let mut all = Input { len: last.domain.len as u64, partials: None };
     let traffic = all.len.saturating_mul(8 * last.windows().count() as u64);
     let plan = Plan { steps: SmallVec::new(), scratch_bytes: 0, answer_words: None, traffic };
     let mut planner =
         Planner { address, compile, limits, kernels, kernel_words, verdicts: 0, threads, plan };
     planner.check_offsets(last)?;
+    if last.program.is_some_and(|program| program.has_team) {
+        all = planner.teams(all, last)?;
+        if last.operator.is_none() {
+            return Ok(planner.plan);
+        }
+    }
     match (last.kind, last.operator) {
         (LaunchKind::Reduce, Some(&operator)) => planner.reduce(all, operator, fused)?,
         (LaunchKind::Scan { inclusive }, Some(&operator)) => {
@@ -157,6 +164,28 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
             self.step(Skeleton::CheckOffsets(ty), input, self.tiles(input, 1), words)?;
         }
         Ok(())
+    }
+
+    /// Adds a dispatch that runs a team for each index, and returns their values as partial results.
+    fn teams(&mut self, all: Input, launch: &Launch<'_, E>) -> Result<Input> {
+        let shape = team_shape::choose(self.limits, launch, self.threads)?;
+        let (operator, first) = (launch.operator.copied(), self.plan.scratch_bytes);
+        let (_, value_bytes) = partial_bytes(&operator.map_or(Vec::new(), |it| it.types()));
+        self.plan.scratch_bytes += all.len.saturating_mul(value_bytes).next_multiple_of(8);
+        let threads = std::mem::replace(&mut self.threads, shape.size * shape.teams);
+        let groups = all.len.div_ceil(shape.teams.into());
+        self.step(
+            Skeleton::Teams(shape, operator),
+            all,
+            groups,
+            [Word::Offset(Base::Scratch, first)],
+        )?;
+        // The estimate of a dispatch's time goes by its threads.
+        let step = self.plan.steps.last_mut().expect("it has just been added");
+        (step.indices, self.threads) = (all.len.saturating_mul(shape.size.into()), threads);
+        let elements = launch.windows().map(|(view, _)| view.layout.len() as u64);
+        self.plan.traffic = elements.fold(0, u64::saturating_add).saturating_mul(4);
+        Ok(Input { len: all.len, partials: Some(first) })
     }
 
     fn each(&mut self, all: Input, fused: &[&Launch<'_, E>]) -> Result<()> {
@@ -217,6 +246,7 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
         let mut items = self.items_to_reduce(input.len);
         // Chunks depend on the views' addresses, and so must not decide how floats round.
         if operator.commutative
+            && input.partials.is_none()
             && !types.iter().any(|ty| ty.is_float())
             && let Some(chunk) = self.chunk(input, fused, 0)
         {
@@ -271,6 +301,7 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
         let (Limits { lanes, scans_in_one_pass, .. }, threads) = (*self.limits, self.threads);
         let (_, value_bytes) = partial_bytes(&operator.types());
         let is_fit = scans_in_one_pass
+            && all.partials.is_none()
             && self.tiles(all, MAX_SCANNED_ITEMS) > 1
             && threads.is_multiple_of(lanes)
             && threads / lanes <= lanes
@@ -301,11 +332,11 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
         self.fit_threads(|threads| scan_shared_bytes(threads, items, value_bytes))?;
         let rounds = (self.tiles(all, items.into()) / TILES_PER_ROUND).isqrt().max(1);
         let tiles = self.tiles(all, rounds * u64::from(items));
+        let totals = Word::Offset(Base::Scratch, self.plan.scratch_bytes);
         if tiles > 1 {
             self.reduce_tiles(all, operator, rounds * u64::from(items))?;
         }
-        let words =
-            [Word::Plain(rounds), Word::Plain(tiles), output, Word::Offset(Base::Scratch, 0)];
+        let words = [Word::Plain(rounds), Word::Plain(tiles), output, totals];
         self.step(Skeleton::Scan(shape), all, tiles, words)
     }
 

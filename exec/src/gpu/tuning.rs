@@ -43,6 +43,26 @@ pub(crate) const MAX_UNROLLED_SCALARS: usize = 8;
 /// registers.
 pub(crate) const MAX_PRELOADED_WORDS: usize = 32;
 
+// Teams
+
+/// The indices of its longest phase that a lane should have, so that joining the lanes costs little.
+pub(crate) const INDICES_PER_LANE: u64 = 8;
+
+/// A team gets more lanes than this only if there are too few teams, or it needs their registers.
+pub(crate) const USUAL_TEAM_SIZE: u64 = 256;
+
+/// The largest default size of a team, which is also the largest workgroup of common devices.
+pub(crate) const MAX_TEAM_SIZE: u64 = 1024;
+
+/// The smallest default size of a team whose phases vary in length, so that a long one is shared.
+pub(crate) const MIN_VARYING_TEAM_SIZE: u64 = 4;
+
+/// Teams grow until a launch has this many threads, if their phases are long enough.
+pub(crate) const THREADS_OF_A_LARGE_DEVICE: u64 = 1 << 17;
+
+/// Teams also grow until a lane holds no more than this of the arrays in registers.
+pub(crate) const PRIVATE_BYTES_PER_LANE: u64 = 384;
+
 // Workgroup bins
 
 /// From this length on, a workgroup's own bins save more than they cost.

@@ -41,6 +41,7 @@ pub(crate) struct Arguments<E: Backend> {
     /// The scalars of all the arguments that are passed by value, in order.
     pub words: ScalarWords,
     pub workgroup_size: Option<u32>,
+    pub team_size: Option<u32>,
 }
 
 /// A view that is passed to a kernel.
@@ -52,11 +53,18 @@ pub(crate) struct ViewArgument<E: Backend> {
     /// Whether it is a *narrowed* slice. The kernel reads such a slice only as `x[i]`, so each CPU
     /// thread gets just the elements at its own indices.
     pub is_narrowed: bool,
+    /// For a tile, the position of its extents among the words.
+    pub first_word: u32,
 }
 
 impl<E: Backend> Default for Arguments<E> {
     fn default() -> Self {
-        Self { views: SmallVec::new(), words: ScalarWords::new(), workgroup_size: None }
+        Self {
+            views: SmallVec::new(),
+            words: ScalarWords::new(),
+            workgroup_size: None,
+            team_size: None,
+        }
     }
 }
 
@@ -65,6 +73,12 @@ impl<E: Backend> Arguments<E> {
     #[inline]
     pub fn written_segments(&self) -> impl Iterator<Item = usize> {
         (0..self.views.len()).filter(|&at| self.views[at].kind == Kind::SegmentMut)
+    }
+
+    /// The extents of a full tile of the view, which must be taken as a tile.
+    #[inline]
+    pub fn tile_extents(&self, view: &ViewArgument<E>) -> &[u64] {
+        &self.words[view.first_word as usize..][..view.window.layout.rank]
     }
 
     /// Whether a launch of this rank had best run along the first axis fastest. That follows the

@@ -2,14 +2,16 @@
 //! overlap another argument.
 
 use wakeline_core::{Error, ErrorKind, Result};
+use wakeline_kernel::MAX_RANK;
 use wakeline_kernel::param::Kind;
 
-use super::arguments::ViewArgument;
+use super::arguments::{Arguments, ViewArgument};
 use super::typed::{Launch, LaunchBackend, LaunchKind, cannot_launch};
 use crate::claims::{Access, ClaimList, merge_claim};
 use crate::error::invalid;
 use crate::layout::{Colour, Domain};
 use crate::memory::Buffer;
+use crate::tuning::MAX_TILE_LEN;
 
 impl<E: LaunchBackend> Launch<'_, E> {
     /// Checks everything that the unsafe code of the spaces relies on.
@@ -25,9 +27,12 @@ impl<E: LaunchBackend> Launch<'_, E> {
     ) -> Result<()> {
         let (views, is_scan) =
             (&self.arguments.views[..], matches!(self.kind, LaunchKind::Scan { .. }));
+        if let Some(lanes) = self.arguments.team_size {
+            self.check_team_size(lanes)?;
+        }
         let mut repeats = false;
         for (at, view) in views.iter().enumerate() {
-            if let Some(misfit) = Misfit::of(view, &self.domain) {
+            if let Some(misfit) = Misfit::of(view, &self.arguments, &self.domain) {
                 return Err(self.misfit(at, misfit));
             }
             if is_scan && view.access() == Access::Write {
@@ -47,12 +52,26 @@ impl<E: LaunchBackend> Launch<'_, E> {
         if repeats { self.check_overlaps() } else { Ok(()) }
     }
 
+    #[inline(never)]
+    fn check_team_size(&self, lanes: u32) -> Result<()> {
+        let cause = match self.program {
+            Some(program) if !program.has_team => invalid(format_args!(
+                "it has a `team_size`, but `{}` takes no `Team`; a `workgroup_size` may be meant",
+                program.name
+            )),
+            _ if lanes.is_power_of_two() => return Ok(()),
+            _ => invalid(format_args!("a team's size is a power of two, not {lanes}")),
+        };
+        Err(cannot_launch(&self.label, cause))
+    }
+
     /// The error for the view at position `at` of `windows()`.
     #[cold]
     fn misfit(&self, at: usize, misfit: Misfit) -> Error {
         let (window, _) = self.windows().nth(at).expect("it is one of the windows");
         let (label, shape) = (&window.buffer.label, window.layout.shape());
         let (domain, role, len) = (&self.domain, self.role(at), shape[0]);
+        let tile = || self.arguments.tile_extents(&self.arguments.views[at]);
         let cause = match misfit {
             Misfit::TooShort => invalid(format_args!(
                 "the range {domain} reaches past view {label:?} ({role}), whose shape is {shape:?}"
@@ -60,6 +79,14 @@ impl<E: LaunchBackend> Launch<'_, E> {
             Misfit::TooFewOffsets => invalid(format_args!(
                 "the range {domain} needs an offset at {}, and view {label:?} ({role}) has {len} in all",
                 domain.end(0)
+            )),
+            Misfit::TooFewTiles => invalid(format_args!(
+                "the range {domain} counts tiles of {:?}, and reaches past view {label:?} ({role}), whose shape is {shape:?}; launch over its `tiles(..)`",
+                tile()
+            )),
+            Misfit::BadTile => invalid(format_args!(
+                "a tile has 1 to {MAX_TILE_LEN} elements, and those of view {label:?} ({role}) have the extents {:?}",
+                tile()
             )),
             Misfit::ColumnMajorRow => invalid(format_args!(
                 "view {label:?} ({role}) is column-major, so its rows are no slices; take it as a `Grid`, or pass its `transposed()`"
@@ -126,6 +153,8 @@ impl<E: LaunchBackend> Launch<'_, E> {
 enum Misfit {
     TooShort,
     TooFewOffsets,
+    TooFewTiles,
+    BadTile,
     ColumnMajorRow,
     NotColoured,
     NotOneElement,
@@ -135,11 +164,16 @@ enum Misfit {
 impl Misfit {
     /// What keeps the indices of `domain` from taking this view in the way that the kernel does.
     #[inline(always)]
-    fn of(view: &ViewArgument<impl LaunchBackend>, domain: &Domain) -> Option<Self> {
+    fn of<E: LaunchBackend>(
+        view: &ViewArgument<E>,
+        all: &Arguments<E>,
+        domain: &Domain,
+    ) -> Option<Self> {
         let layout = &view.window.layout;
         match view.kind {
             Kind::RowMut | Kind::RowRef if layout.is_column_major() => Some(Self::ColumnMajorRow),
             Kind::InPlaceParam if domain.colour == Colour::All => Some(Self::NotColoured),
+            Kind::TileParam => Self::of_tiles(layout.shape(), all.tile_extents(view), domain),
             Kind::Offsets => (domain.len > 0 && domain.end(0) >= layout.extents[0])
                 .then_some(Self::TooFewOffsets),
             kind if kind.is_per_index() || kind == Kind::InPlaceParam => {
@@ -147,5 +181,17 @@ impl Misfit {
             }
             _ => None,
         }
+    }
+
+    fn of_tiles(shape: &[usize], tile: &[u64], domain: &Domain) -> Option<Self> {
+        let len = tile.iter().fold(1, |len: u64, &extent| len.saturating_mul(extent));
+        if !(1..=MAX_TILE_LEN).contains(&len) {
+            return Some(Self::BadTile);
+        }
+        let mut counts = [1; MAX_RANK];
+        for ((count, whole), &extent) in counts.iter_mut().zip(shape).zip(tile) {
+            *count = whole.div_ceil(extent as usize);
+        }
+        (!domain.fits(&counts)).then_some(Self::TooFewTiles)
     }
 }

@@ -64,7 +64,7 @@ impl HostView {
     }
 
     #[inline(always)]
-    fn cells<T, const R: usize>(&self) -> Cells<T, R> {
+    pub(super) fn cells<T, const R: usize>(&self) -> Cells<T, R> {
         let (extents, strides) = (leading(&self.extents), leading(&self.strides));
         Cells { first: self.first.cast(), extents, strides }
     }
@@ -78,7 +78,7 @@ impl HostView {
 
 /// The items for the first `R` axes.
 #[inline(always)]
-fn leading<T: Copy, const R: usize>(all: &[T; MAX_RANK]) -> [T; R] {
+pub(super) fn leading<T: Copy, const R: usize>(all: &[T; MAX_RANK]) -> [T; R] {
     let mut leading = [all[0]; R];
     for_each_axis!(AXIS < R, {
         leading[AXIS] = all[AXIS];

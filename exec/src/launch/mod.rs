@@ -20,6 +20,7 @@ mod copy;
 mod effects;
 mod host_arguments;
 mod host_segments;
+mod host_teams;
 mod submit;
 mod typed;
 

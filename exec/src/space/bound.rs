@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use wakeline_kernel::param::{self, Kind, Param};
-use wakeline_kernel::{Body, Data, Element, Number, Offset};
+use wakeline_kernel::{Body, Data, Element, HasRank, Number, Offset};
 
 use super::interface::{ExecutionSpace, Kernel, View};
 use crate::instance::Backend;
@@ -51,6 +51,16 @@ impl<B: Body, E: ExecutionSpace> Bound<B, E> {
         self.arguments.workgroup_size = Some(threads);
         self
     }
+
+    /// Sets how many GPU threads form a [`Team`](wakeline_kernel::Team): a power of two, up to the
+    /// size of a workgroup. The default follows the work of each index. The CPU ignores it. A team's
+    /// float reduction or scan may round differently at another size.
+    ///
+    /// A launch fails with `InvalidArgument` if the size is no power of two or the kernel has no team.
+    pub fn team_size(mut self, lanes: u32) -> Self {
+        self.arguments.team_size = Some(lanes);
+        self
+    }
 }
 
 impl<B: Body<Params: HostParam>, E: ExecutionSpace> Kernel<E, B::Index, B::Output> for Bound<B, E> {}
@@ -82,7 +92,7 @@ macro_rules! views {
             fn pass(self, position: u16) -> impl FnOnce(&mut Arguments<E>) {
                 let window = Arc::clone(&self.window);
                 #[inline(always)]
-                move |all| all.views.push(ViewArgument { window, kind: Kind::$Marker, position, is_narrowed: false })
+                move |all| all.views.push(ViewArgument { window, kind: Kind::$Marker, position, is_narrowed: false, first_word: 0 })
             }
         }
     )*};
@@ -105,7 +115,13 @@ impl<T: Element, E: ExecutionSpace> AsArgument<param::SliceAtIndex<T>, E> for &V
         let window = Arc::clone(&self.window);
         #[inline(always)]
         move |all| {
-            all.views.push(ViewArgument { window, kind: Kind::Slice, position, is_narrowed: true })
+            all.views.push(ViewArgument {
+                window,
+                kind: Kind::Slice,
+                position,
+                is_narrowed: true,
+                first_word: 0,
+            })
         }
     }
 }
@@ -119,7 +135,7 @@ macro_rules! segments {
             fn pass(self, position: u16) -> impl FnOnce(&mut Arguments<E>) {
                 let views = [(&self.0.window, Kind::$Marker), (&self.1.window, Kind::Offsets)];
                 let views = views.map(|(window, kind)| {
-                    ViewArgument { window: Arc::clone(window), kind, position, is_narrowed: false }
+                    ViewArgument { window: Arc::clone(window), kind, position, is_narrowed: false, first_word: 0 }
                 });
                 move |all| all.views.extend(views)
             }
@@ -127,6 +143,27 @@ macro_rules! segments {
     )*};
 }
 segments!(SegmentMut SegmentRef);
+
+impl<T: Element, E: ExecutionSpace, I: HasRank<R>, const R: usize>
+    AsArgument<param::TileParam<T, R>, E> for (&View<T, E, R>, I)
+{
+    #[inline(always)]
+    fn pass(self, position: u16) -> impl FnOnce(&mut Arguments<E>) {
+        let (window, kind) = (Arc::clone(&self.0.window), Kind::TileParam);
+        move |all| {
+            let first_word = all.words.len() as u32;
+            all.views.push(ViewArgument { window, kind, position, is_narrowed: false, first_word });
+            all.words.extend(self.1.to_array().map(|extent| extent as u64));
+        }
+    }
+}
+
+impl<E: Backend> AsArgument<param::TeamParam, E> for () {
+    #[inline(always)]
+    fn pass(self, _: u16) -> impl FnOnce(&mut Arguments<E>) {
+        |_| ()
+    }
+}
 
 impl<T: Data, E: Backend> AsArgument<param::Uniform<T>, E> for T {
     #[inline(always)]

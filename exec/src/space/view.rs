@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use wakeline_core::{Error, ErrorKind, Result};
-use wakeline_kernel::{Element, MAX_RANK};
+use wakeline_kernel::{Element, HasRank, MAX_RANK};
 
 use super::interface::{ExecutionSpace, View};
 use crate::error::invalid;
@@ -43,6 +43,21 @@ impl<T, E: ExecutionSpace, const R: usize> View<T, E, R> {
     /// The length of each axis.
     pub fn extents(&self) -> [usize; R] {
         std::array::from_fn(|axis| self.window.layout.extents[axis])
+    }
+
+    /// The indices of all the view's [tiles](wakeline_kernel::Tile) of these extents, to launch over.
+    ///
+    /// ```
+    /// use wakeline::prelude::*;
+    ///
+    /// let image = Cpu::new().view_nd::<f32, 2>("image", [100, 64])?;
+    /// assert_eq!(image.tiles([32, 32]), [0..4, 0..2]);
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
+    pub fn tiles<I: HasRank<R>>(&self, extents: I) -> I::Ranges {
+        let (whole, tile) = (self.extents(), extents.to_array());
+        // A launch refuses an extent of 0, and names it.
+        I::from_array(std::array::from_fn(|axis| whole[axis].div_ceil(tile[axis].max(1)))).ranges()
     }
 
     /// The elements at `indices`, numbered from 0. Nothing is copied.

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use bytemuck::{bytes_of, cast};
 
 use super::Cells;
-use crate::index::{IndexOf, Rank};
+use crate::index::{HasRank, IndexOf, Rank};
 use crate::number::{Integer, Number, maximum, minimum};
 
 /// A view of rank `R` whose elements any thread may read and update atomically. An index is a
@@ -82,7 +82,7 @@ impl<T, const R: usize> Atomic<'_, T, R> {
 /// The pointer to the number at `$index`, with a bounds check.
 macro_rules! pointer {
     ($atomic:expr, $index:expr) => {{
-        let index = <()>::to_array($index);
+        let index = $index.to_array();
         checked_pointer!($atomic.cells, index, R)
     }};
 }

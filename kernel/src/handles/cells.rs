@@ -2,6 +2,9 @@
 
 use std::ptr;
 
+use crate::for_each_axis;
+use crate::index::{Index, MAX_RANK};
+
 /// The pointer `$first.add($count)`, with the same safety conditions. In a debug build it avoids
 /// the function call with which `add` checks them.
 #[macro_export]
@@ -25,6 +28,36 @@ pub struct Cells<T, const R: usize> {
 impl<T, const R: usize> Cells<T, R> {
     pub(crate) const EMPTY: Self =
         Self { first: ptr::null_mut(), extents: [0; R], strides: [0; R] };
+
+    /// Calls `action` with the index of each element and its address, in row-major order.
+    #[inline(always)]
+    pub(super) fn for_each<I: Index>(self, mut action: impl FnMut(I, *mut T)) {
+        let (len, step) =
+            (self.extents[R - 1], if const { R == 1 } { 1 } else { self.strides[R - 1] });
+        let (mut row, mut rows) = (0, usize::from(len > 0));
+        for_each_axis!(AXIS < R - 1, {
+            rows = rows.saturating_mul(self.extents[AXIS]);
+        });
+        while row < rows {
+            let (mut at, mut offset) = ([0; MAX_RANK], 0);
+            // The first coordinate holds what the faster axes have yet to take of the row's number.
+            at[0] = row;
+            for_each_axis!(PLACE < R - 1, {
+                let axis = R - 2 - PLACE;
+                if axis > 0 {
+                    (at[axis], at[0]) = (at[0] % self.extents[axis], at[0] / self.extents[axis]);
+                }
+                offset += at[axis] * self.strides[axis];
+            });
+            while at[R - 1] < len {
+                // SAFETY: the index is within the extents, whose elements lie in one allocation.
+                let element = unsafe { element!(self.first, offset + at[R - 1] * step) };
+                action(I::from_coordinates(&at), element);
+                at[R - 1] += 1;
+            }
+            row += 1;
+        }
+    }
 }
 
 #[cold]

@@ -37,6 +37,16 @@ impl<T, const R: usize> Grid<'_, T, R> {
     pub fn extents(&self) -> [usize; R] {
         self.cells.extents
     }
+
+    /// The element at `index`, or `None` if that is out of bounds.
+    #[inline(always)]
+    pub fn get(&self, index: [usize; R]) -> Option<&T> {
+        let mut is_inside = true;
+        crate::for_each_axis!(AXIS < R, {
+            is_inside &= index[AXIS] < self.cells.extents[AXIS];
+        });
+        if is_inside { Some(&self[index]) } else { None }
+    }
 }
 
 impl<T, const R: usize> ops::Index<[usize; R]> for Grid<'_, T, R> {

@@ -5,7 +5,7 @@ use std::ops;
 
 use super::Cells;
 use crate::for_each_axis;
-use crate::index::{IndexOf, Rank};
+use crate::index::{HasRank, IndexOf, Rank};
 
 /// A view that a kernel updates in place, in a launch over `Coloured` indices. It has the rank of
 /// the kernel's index.
@@ -79,7 +79,7 @@ where
     #[inline(always)]
     #[track_caller]
     fn index(&self, index: IndexOf<R>) -> &T {
-        let index = <()>::to_array(index);
+        let index = index.to_array();
         let pointer = checked_pointer!(self.cells, index, R);
         // The check uses only the distances from the own cell. In a stencil those are constants, so
         // the compiler can remove it.

@@ -1,25 +1,36 @@
-//! Known ranges of `U64` values.
+//! Known ranges of unsigned values.
 //!
 //! `usize` has 64 bits on the GPU too, where 32-bit arithmetic is much faster. An index whose range
-//! is known can be bounds-checked in 32 bits. One that is known to be near the kernel's own index
-//! may need no check at all.
+//! is known can be bounds-checked in 32 bits. One that is known to be in bounds, or near the kernel's
+//! own index, may need no check at all.
 
 use std::ops::RangeInclusive;
 
 use super::builder::with_builder;
-use super::{Binary, Source, Type, Value};
+use super::{Binary, Comparison, Source, Type, Value};
+
+type Bounds = (i64, i64);
 
 impl Value {
-    /// The minimum and maximum of a `U64`. They are signed, so that the range of `i - 1` can start
-    /// at -1.
-    fn bounds(self) -> (i64, i64) {
-        let known = match self.source {
-            Source::Constant(bits) => Some((bits as i64, bits as i64)),
-            Source::Computed(number) => {
-                with_builder(|builder| builder.bounds.get(&number).copied())
-            }
+    /// The minimum and maximum of an unsigned integer. They are signed, so that the range of the `U64`
+    /// `i - 1` can start at -1. Any other type gets the range of an unknown `U64`.
+    fn bounds(self) -> Bounds {
+        let of_type = match self.ty {
+            Type::U8 | Type::U16 | Type::U32 => (0, self.ty.bounds().1 as i64),
+            Type::U64 => (i64::MIN, i64::MAX),
+            _ => return (i64::MIN, i64::MAX),
         };
-        known.unwrap_or((i64::MIN, i64::MAX))
+        match self.source {
+            Source::Constant(bits) => (bits as i64, bits as i64),
+            Source::Computed(number) => {
+                with_builder(|builder| builder.bounds.get(&number).copied()).unwrap_or(of_type)
+            }
+        }
+    }
+
+    /// The bounds, if they show that nothing has wrapped below zero.
+    fn plain_bounds(self) -> Option<Bounds> {
+        Some(self.bounds()).filter(|&(least, greatest)| (0..=greatest).contains(&least))
     }
 
     pub(crate) fn is_within(self, range: RangeInclusive<i64>) -> bool {
@@ -31,12 +42,66 @@ impl Value {
         self.is_within(0..=u32::MAX.into())
     }
 
-    /// Promises that a `U64` is in this range.
+    /// Promises that an unsigned integer is in this range, wherever it is used.
     pub(crate) fn bounded(self, range: RangeInclusive<i64>) -> Self {
         if let Source::Computed(number) = self.source {
-            with_builder(|builder| builder.bounds.insert(number, range.into_inner()));
+            let (least, greatest) = self.bounds();
+            let both = (least.max(*range.start()), greatest.min(*range.end()));
+            with_builder(|builder| builder.bounds.insert(number, both));
         }
         self
+    }
+
+    /// The same number, for code that runs only if it is below `end`.
+    pub(crate) fn below(self, end: Self) -> Self {
+        match (self.source, end.plain_bounds()) {
+            (Source::Computed(_), Some((_, end @ 1..))) if !self.is_within(0..=end - 1) => {
+                self.copy().bounded(0..=end - 1)
+            }
+            _ => self,
+        }
+    }
+
+    /// Records the range of this value, which is one of `sources` or a conversion of one.
+    pub(super) fn with_bounds_of_any(self, sources: &[Self]) -> Self {
+        let all = sources.iter().map(|it| it.bounds());
+        self.unless_wrapped(all.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))))
+    }
+
+    /// Records the range of this value, which is the result of `a op b`.
+    pub(super) fn with_bounds_of(self, op: Binary, a: Self, b: Self) -> Self {
+        let (any_a, any_b) = (a.bounds(), b.bounds());
+        self.unless_wrapped(match (op, a.plain_bounds(), b.plain_bounds()) {
+            (Binary::Add, ..) => any_a.0.checked_add(any_b.0).zip(any_a.1.checked_add(any_b.1)),
+            (Binary::Sub, ..) => any_a.0.checked_sub(any_b.1).zip(any_a.1.checked_sub(any_b.0)),
+            (Binary::Mul, Some(a), Some(b)) => a.0.checked_mul(b.0).zip(a.1.checked_mul(b.1)),
+            (Binary::Div, Some(a), Some(b @ (1.., _))) => Some((a.0 / b.1, a.1 / b.0)),
+            (Binary::Rem, _, Some(b @ (1.., _))) => Some((0, b.1 - 1)),
+            (Binary::Shr, Some(a), Some(b @ (_, ..32))) => Some((a.0 >> b.1, a.1 >> b.0)),
+            (Binary::And, a, b) => a.into_iter().chain(b).map(|it| (0, it.1)).min(),
+            _ => None,
+        })
+    }
+
+    /// Records bounds that hold in exact arithmetic, if this value's type can express them.
+    fn unless_wrapped(self, bounds: Option<Bounds>) -> Self {
+        match (self.ty, bounds) {
+            (Type::U64, Some((least, greatest))) => self.bounded(least..=greatest),
+            (Type::U32, Some((least @ 0.., greatest @ ..=0xffff_ffff))) => {
+                self.bounded(least..=greatest)
+            }
+            _ => self,
+        }
+    }
+
+    /// The result of a comparison, if the bounds decide it.
+    pub(super) fn compare_bounds(self, how: Comparison, other: Self) -> Option<bool> {
+        let (a, b) = (self.plain_bounds()?, other.plain_bounds()?);
+        match how {
+            Comparison::Equal => (a.1 < b.0 || b.1 < a.0).then_some(false),
+            Comparison::Less => (a.1 < b.0 || a.0 >= b.1).then_some(a.1 < b.0),
+            Comparison::LessOrEqual => (a.1 <= b.0 || a.0 > b.1).then_some(a.1 <= b.0),
+        }
     }
 
     /// A value, and the least and the greatest amount by which this one exceeds it, wrapping.
@@ -70,19 +135,5 @@ impl Value {
             with_builder(|builder| builder.neighbours.insert(number, entry));
         }
         self
-    }
-
-    /// Records the range of this value, which is the result of `a op b`.
-    pub(super) fn with_bounds_of(self, op: Binary, a: Self, b: Self) -> Self {
-        if self.ty != Type::U64 {
-            return self;
-        }
-        let (a, b) = (a.bounds(), b.bounds());
-        let bounds = match op {
-            Binary::Add => a.0.checked_add(b.0).zip(a.1.checked_add(b.1)),
-            Binary::Sub => a.0.checked_sub(b.1).zip(a.1.checked_sub(b.0)),
-            _ => None,
-        };
-        bounds.map_or(self, |(least, greatest)| self.bounded(least..=greatest))
     }
 }

@@ -22,7 +22,7 @@ pub(super) struct Builder {
     pub outer: Vec<Block>,
     /// How many jump scopes have been opened.
     pub scopes: u32,
-    /// The known minimum and maximum of some `U64` results, by their numbers.
+    /// The known minimum and maximum of some unsigned results, by their numbers.
     pub bounds: HashMap<u32, (i64, i64)>,
     /// The `U64` results that are near another value, by their numbers: that value, and the least
     /// and the greatest amount by which they exceed it.

@@ -1,7 +1,9 @@
 //! Variables, arrays, device memory and a shader's inputs.
 
 use super::builder::{define, new_value, push, with_builder};
-use super::tree::{Array, ArrayDeclaration, AtomicOp, Builtin, Operation, Statement, Storage};
+use super::tree::{
+    Array, ArrayDeclaration, AtomicOp, Builtin, Operation, Scope, Statement, Storage,
+};
 use super::{Operand, Type, Value, Variable};
 
 impl Variable {
@@ -173,7 +175,12 @@ pub fn shuffle(value: Value, lane: Value) -> Value {
     define(value.ty, Operation::Shuffle { value, lane: lane.typed(Type::U32) })
 }
 
+/// Whether `condition` holds for any lane of this subgroup. Every lane must make the same call.
+pub fn subgroup_any(condition: Value) -> Value {
+    define(Type::Bool, Operation::SubgroupAny(condition))
+}
+
 /// Waits for the whole workgroup, and makes its writes to shared arrays visible.
 pub fn barrier() {
-    push(Statement::Barrier);
+    push(Statement::Barrier { scope: Scope::Workgroup, orders_views: false });
 }

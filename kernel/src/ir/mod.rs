@@ -24,10 +24,11 @@
 //! |---|---|
 //! | `types`, `tree` | the data: [`Type`], [`Value`], [`Statement`], [`Shader`] |
 //! | `builder` | the shader being built on this thread |
-//! | `value`, `bounds` | arithmetic with constant folding; known ranges of 64-bit values |
+//! | `value`, `bounds` | arithmetic with constant folding; known ranges of unsigned values |
 //! | `memory` | variables, arrays, device memory and a shader's inputs |
 //! | `fault` | the GPU's replacement for panics |
 //! | `control`, `scope` | branches and loops; jumps out of them |
+//! | [`team`] | threads that run one index of a kernel together |
 
 mod bounds;
 mod builder;
@@ -36,6 +37,7 @@ mod fault;
 mod float16;
 mod memory;
 mod scope;
+pub mod team;
 mod tree;
 mod types;
 mod value;

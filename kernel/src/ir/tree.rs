@@ -126,8 +126,20 @@ pub enum Statement {
     /// Jumps to the end of the open scope with this number. Closing the scope replaces the
     /// statement, so a finished shader has none.
     Leave(u32),
-    /// See [`barrier`](super::barrier).
-    Barrier,
+    /// Starts the [team](super::team)'s phase with this number. The end of the team's trace replaces
+    /// the statement, so a finished shader has none.
+    Phase(usize),
+    /// Waits for all threads of the scope, and makes their writes to shared arrays visible to each
+    /// other. With `orders_views` it does so for device memory too.
+    Barrier { scope: Scope, orders_views: bool },
+}
+
+/// The threads that meet at a barrier.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[expect(missing_docs, reason = "the names say enough")]
+pub enum Scope {
+    Subgroup,
+    Workgroup,
 }
 
 /// How a value is computed. The methods of [`Value`] and the functions of [`ir`](super) that record
@@ -152,6 +164,7 @@ pub enum Operation {
         value: Value,
         lane: Value,
     },
+    SubgroupAny(Value),
     Get(Variable),
     Element(Array, Value),
     Argument {
@@ -177,6 +190,13 @@ pub enum Operation {
         expected: Value,
         new: Value,
     },
+}
+
+impl Operation {
+    /// An operation that gives `value`, and costs nothing.
+    pub fn copy(value: Value) -> Self {
+        Self::Select { condition: Value::bool(true), then: value, otherwise: value }
+    }
 }
 
 /// An operation on one scalar.

@@ -127,6 +127,12 @@ impl Value {
             return float16::narrow(float16::widen(self).binary(op, float16::widen(other)));
         }
         self.folded(op, other).unwrap_or_else(|| {
+            if matches!(op, Binary::Div | Binary::Rem) && self.fits_u32() && other.fits_u32() {
+                return self
+                    .convert(Type::U32)
+                    .binary(op, other.convert(Type::U32))
+                    .convert(self.ty);
+            }
             define(self.ty, Operation::Binary(op, self, other)).with_bounds_of(op, self, other)
         })
     }
@@ -151,7 +157,7 @@ impl Value {
             }),
             (Add | Sub | Or | Xor | Shl | Shr, _, Some(0)) | (Mul | Div, _, Some(1)) => self,
             (Add | Or | Xor, Some(0), _) | (Mul, Some(1), _) => other,
-            (Mul | And, Some(0), _) | (Mul | And, _, Some(0)) => self.like(0),
+            (Mul | And, Some(0), _) | (Mul | And, _, Some(0)) | (Rem, _, Some(1)) => self.like(0),
             (And, _, Some(1)) | (Or, Some(1), _) if is_bool => self,
             (And, Some(1), _) | (Or, _, Some(1)) if is_bool => other,
             _ => return None,
@@ -166,7 +172,8 @@ impl Value {
                 Comparison::Less => a < b,
                 Comparison::LessOrEqual => a <= b,
             }),
-            _ if self.ty == Type::Bool => {
+            _ if let Some(holds) = self.compare_bounds(how, other) => Self::bool(holds),
+            _ if self.ty == Type::Bool || self.fits_u32() && other.fits_u32() => {
                 self.convert(Type::U32).compare(how, other.convert(Type::U32))
             }
             _ if self.ty == Type::F16 => float16::widen(self).compare(how, float16::widen(other)),
@@ -201,7 +208,8 @@ impl Value {
             Some(0) => otherwise,
             Some(_) => then,
             None if then == otherwise => then,
-            None => define(then.ty, Operation::Select { condition, then, otherwise }),
+            None => define(then.ty, Operation::Select { condition, then, otherwise })
+                .with_bounds_of_any(&[then, otherwise]),
         }
     }
 
@@ -220,8 +228,8 @@ impl Value {
                 define(self.ty.in_words(), Operation::Convert(self)).convert(ty)
             }
             _ if ty.is_subword() => define(ty, Operation::Convert(self.convert(ty.in_words()))),
-            _ if (self.ty, ty) == (Type::U32, Type::U64) => {
-                define(ty, Operation::Convert(self)).bounded(0..=u32::MAX.into())
+            _ if matches!((self.ty, ty), (Type::U32, Type::U64) | (Type::U64, Type::U32)) => {
+                define(ty, Operation::Convert(self)).with_bounds_of_any(&[self])
             }
             // Mesa 22 compares a widened negative `i32` with a constant wrongly, so the widening is
             // hidden from it.
@@ -253,6 +261,11 @@ impl Value {
     pub fn low_bits_as(self, ty: Type) -> Self {
         let bits = self.convert(ty.unsigned());
         if ty == Type::Bool { bits.convert(ty) } else { bits.bitcast(ty) }
+    }
+
+    /// The same number as a new result, which costs nothing.
+    pub(super) fn copy(self) -> Self {
+        define(self.ty, Operation::copy(self)).with_bounds_of_any(&[self])
     }
 
     /// The same number, in a form that the driver's optimiser cannot see through.

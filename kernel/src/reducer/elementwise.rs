@@ -6,6 +6,7 @@ use super::excess::Excess;
 use super::traits::Reducer;
 use crate::arithmetic::number;
 use crate::data::Data;
+use crate::device;
 use crate::ir::Value;
 use crate::number::{Number, maximum, minimum};
 use crate::twin::Val;
@@ -30,6 +31,7 @@ use crate::twin::Val;
 /// assert_eq!(all, (7.0, 4.0, (1.0, 1)));
 /// # Ok::<(), wakeline::Error>(())
 /// ```
+#[device]
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Sum;
 
@@ -40,6 +42,7 @@ pub struct Sum;
 /// assert_eq!(Cpu::new().parallel_reduce("", 2..5, Product, |i: usize| i)?, 24);
 /// # Ok::<(), wakeline::Error>(())
 /// ```
+#[device]
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Product;
 
@@ -51,6 +54,7 @@ pub struct Product;
 /// assert_eq!(Cpu::new().parallel_reduce("", 2..5, Min, |i: usize| i)?, 2);
 /// # Ok::<(), wakeline::Error>(())
 /// ```
+#[device]
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Min;
 
@@ -62,6 +66,7 @@ pub struct Min;
 /// assert_eq!(Cpu::new().parallel_reduce("", 2..5, Max, |i: usize| i)?, 4);
 /// # Ok::<(), wakeline::Error>(())
 /// ```
+#[device]
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Max;
 
@@ -75,6 +80,7 @@ pub struct Max;
 /// assert_eq!(exec.parallel_reduce("", 0..3, IgnoreNan(Max), |i: usize| x[i])?, 4.0);
 /// # Ok::<(), wakeline::Error>(())
 /// ```
+#[device]
 #[derive(Debug, Clone, Copy, Default)]
 pub struct IgnoreNan<R>(pub R);
 

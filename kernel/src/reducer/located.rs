@@ -5,7 +5,7 @@ use super::traits::Reducer;
 use crate::arithmetic::float;
 use crate::ir::Value;
 use crate::twin::Val;
-use crate::{Index, Number};
+use crate::{Index, Number, device};
 
 /// Finds the `(value, index)` pair with the least value. If any value is NaN, it finds the first
 /// such pair.
@@ -18,6 +18,7 @@ use crate::{Index, Number};
 /// assert_eq!(Cpu::new().parallel_reduce("", 0..3, MinLoc, |i: usize| (x[i], i))?, (1.0, 1));
 /// # Ok::<(), wakeline::Error>(())
 /// ```
+#[device]
 #[derive(Debug, Clone, Copy, Default)]
 pub struct MinLoc;
 
@@ -29,6 +30,7 @@ pub struct MinLoc;
 /// assert_eq!(Cpu::new().parallel_reduce("", 0..3, MaxLoc, |i: usize| (x[i], i))?, (4.0, 2));
 /// # Ok::<(), wakeline::Error>(())
 /// ```
+#[device]
 #[derive(Debug, Clone, Copy, Default)]
 pub struct MaxLoc;
 

@@ -7,6 +7,7 @@
 //! | `located` | reducers of a number with its index, such as [`MinLoc`] |
 //! | `combinators` | tuples of reducers, and `Wrapping` |
 //! | `excess` | how [`Sum`] and [`Product`] detect overflow |
+//! | `fold` | the CPU's join of a slice |
 //!
 //! # Adding a reducer
 //!
@@ -25,6 +26,7 @@
 mod combinators;
 mod elementwise;
 mod excess;
+pub(crate) mod fold;
 mod located;
 mod traits;
 

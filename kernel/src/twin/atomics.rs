@@ -7,7 +7,7 @@ use super::view::{TracedView, ViewArgument, widened};
 use super::view_methods::{extents_method, forward};
 use crate::arithmetic::atomic::{self, Update};
 use crate::index::{IndexOf, Rank};
-use crate::ir::{self, Value};
+use crate::ir::{self, Value, team};
 use crate::{Atomic, Integer, Number, Scalar, Usage};
 
 /// Declares both names of updates. Those that return nothing may become additions to a copy.
@@ -59,7 +59,8 @@ where
     pub fn __method_load(&self, this: Receiver<Self>, index: Val<IndexOf<R>>) -> Val<T> {
         let view = this.place.view::<T>();
         let (parameter, position) = locate(&view, &index.values(), false);
-        Val::scalar(atomic::load(T::TYPE, parameter.address_of(position)))
+        let load = || atomic::load(T::TYPE, parameter.address_of(position));
+        Val::scalar(team::read_once(parameter.resource, false, load))
     }
 
     pub fn __method_compare_exchange(
@@ -72,7 +73,8 @@ where
         let (view, current, new) = (this.place.view::<T>(), current.value(), new.value());
         let (parameter, position) = locate(&view, &index.values(), false);
         let exchange = || atomic::compare_exchange(parameter.address_of(position), current, new);
-        let old = ir::if_else(!ir::has_faulted(), exchange, || current);
+        let guarded = || ir::if_else(!ir::has_faulted(), exchange, || current);
+        let old = team::read_once(parameter.resource, true, guarded);
         Val::result(old.to_bits().equals(current.to_bits()), Val::scalar(old), Val::scalar(old))
     }
 
@@ -99,7 +101,12 @@ where
             }
             None => atomic::update(op, parameter.address_of(position), value),
         };
-        Val::scalar(ir::if_else(!ir::has_faulted(), update, || value))
+        let guarded = || ir::if_else(!ir::has_faulted(), update, || value);
+        if returns_old {
+            return Val::scalar(team::read_once(parameter.resource, true, guarded));
+        }
+        team::write_once(parameter.resource, || _ = guarded());
+        dummy()
     }
 }
 

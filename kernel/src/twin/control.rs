@@ -171,8 +171,7 @@ impl Loop {
     pub fn close(self) {
         let body = ir::close_block();
         ir::repeat(|| {
-            // Values read after a fault are arbitrary, and might keep the loop from ever ending.
-            ir::break_if(ir::has_faulted());
+            ir::break_if(ir::team::must_stop());
             ir::append(body);
         });
     }

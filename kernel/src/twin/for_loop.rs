@@ -75,8 +75,9 @@ impl Counter {
             return self.run(body, 1, || Value::bool(false));
         }
         // A body that cannot fault needs one test for an earlier fault, and not one in each iteration.
-        let mut stop: fn() -> Value = ir::has_faulted;
-        if !ir::may_fault(&body) {
+        // A team may learn of such a fault only later.
+        let mut stop: fn() -> Value = ir::team::must_stop;
+        if !ir::may_fault(&body) && !ir::team::is_uniform() {
             self.iterations = ir::has_faulted().select(self.done.get(), self.iterations);
             stop = || Value::bool(false);
         }

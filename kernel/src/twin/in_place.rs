@@ -6,7 +6,7 @@
 use std::iter;
 use std::rc::Rc;
 
-use super::receiver::Receiver;
+use super::receiver::{Receiver, StandIn};
 use super::repr::Repr;
 use super::slot::Slot;
 use super::val::{Val, dummy};
@@ -33,19 +33,13 @@ impl<T: Data, const R: usize> InPlaceCells<T, R> {
     }
 }
 
-type Borrow<T> = fn(&mut T) -> &mut T;
-
 impl<T: Data, const R: usize> Val<InPlaceCells<T, R>>
 where
     (): Rank<R>,
 {
-    /// As for other [receivers](super::receiver), whose traits need a type that is `Copy`.
-    pub fn receiver(
-        &self,
-    ) -> (InPlaceCells<T, R>, Borrow<InPlaceCells<T, R>>, Receiver<InPlaceCells<T, R>>) {
+    pub fn receiver(&self) -> StandIn<InPlaceCells<T, R>> {
         // SAFETY: it has no elements, so nothing is ever accessed through the pointer.
-        let placeholder = unsafe { InPlaceCells::new(Cells::EMPTY, [0; R], None) };
-        (placeholder, |placeholder| placeholder, Receiver::new(&self.0))
+        self.lending(unsafe { InPlaceCells::new(Cells::EMPTY, [0; R], None) })
     }
 
     /// The value can be taken now, since Rust lets no reference to it outlive a `set`.

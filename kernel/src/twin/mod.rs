@@ -22,6 +22,7 @@
 //! | `one_by_one` | keeps the CPU from leaving out calls of a closure |
 //! | `built_in`, `missing` | the CPU's side of the methods of iterators, and errors for those that kernels lack |
 //! | `atomics`, `in_place` | the methods of `Atomic` and `InPlace` |
+//! | `phases`, `scratch`, `tile` | a team's phases without their types, and the methods of `Scratch` and `Tile` |
 //! | `arguments` | a kernel's arguments as `Val`s |
 
 mod arguments;
@@ -46,11 +47,14 @@ mod one_by_one;
 pub mod operators;
 mod option;
 mod parts;
+pub(crate) mod phases;
 mod receiver;
 mod repr;
+mod scratch;
 mod sequence;
 mod slot;
 pub mod std_functions;
+mod tile;
 mod val;
 mod view;
 mod view_methods;
@@ -70,6 +74,7 @@ pub use control::{
 };
 pub use equality::{ComparedField, equal_fields};
 pub use for_loop::ForLoop;
+pub(crate) use iterator::Iter;
 pub use iterator::{Iterable, range, range_from, range_inclusive};
 pub use option::message;
 pub use parts::Tuple;

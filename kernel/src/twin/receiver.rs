@@ -106,6 +106,15 @@ receivers! {
     BySlice<T: Data> for [T]: [T; 0] => &mut [T] = |placeholder| placeholder;
 }
 
+/// What `receiver` returns for a handle that is not `Copy`, and so has none of the traits above.
+pub type StandIn<T> = (T, fn(&mut T) -> &mut T, Receiver<T>);
+
+impl<T> Val<T> {
+    pub(super) fn lending(&self, placeholder: T) -> StandIn<T> {
+        (placeholder, |placeholder| placeholder, Receiver::new(&self.0))
+    }
+}
+
 /// Gives `receiver` to an `Option` that is not `Data`. It takes `&mut self`, so that method lookup
 /// tries the traits above first.
 pub trait ByOption<T> {

@@ -88,6 +88,12 @@ impl Sequence {
 
     pub fn range(start: Value, end: Value) -> Self {
         let is_empty = end.le(start);
+        if start.fits_u32() && end.fits_u32() {
+            // The loop then counts in 32 bits, and indices that come from it are checked in 32 bits.
+            let last = end.convert(Type::U32) - start.convert(Type::U32) - 1;
+            let number = move |k: Value| Repr::of(&[(start + k.convert(Type::U64)).below(end)]);
+            return Self::new(is_empty, last, number);
+        }
         let last = (wrapping(Binary::Sub, end, start) - 1).convert(start.ty().unsigned());
         Self::numbers(start, is_empty, last)
     }
@@ -126,6 +132,15 @@ impl Sequence {
 
     pub fn item(&self, position: Value, turn: &Turn) -> Repr {
         (self.item)(position, turn)
+    }
+
+    /// The first number of a plain range. It means nothing if the range is empty.
+    pub fn start(&self) -> Value {
+        let turn = Turn { whole_loop: JumpScope::open(), iteration: JumpScope::open() };
+        let start = self.item(self.last.like(0), &turn).values()[0];
+        turn.iteration.close();
+        turn.whole_loop.close();
+        start
     }
 
     /// The items that have not been used yet.

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::ir::team::{self, Resource};
 use crate::ir::{self, Array, Type, Value, Variable};
 use crate::tuning::MAX_SELECT_CHAIN;
 
@@ -16,12 +17,18 @@ pub(super) enum Slot {
         base: Value,
         offset: u32,
     },
-    /// Device memory at the address `base + offset`.
+    /// Device memory at the address `base + offset`. `written` names its view, if that may change.
     Memory {
         ty: Type,
         base: Value,
         offset: u32,
-        read_only: bool,
+        written: Option<Resource>,
+    },
+    /// An element of a team's scratch array, in shared memory.
+    Shared {
+        array: Array,
+        index: Value,
+        scratch: Resource,
     },
     /// One of several slots, chosen at run time.
     OneOf {
@@ -60,12 +67,35 @@ impl Slot {
 
     pub fn get(&self) -> Value {
         match *self {
+            Self::Memory { written: Some(view), .. } => {
+                team::read_once(view, false, || self.load())
+            }
+            Self::Shared { scratch, .. } => team::read_by_all(scratch, || self.load()),
+            _ => self.load(),
+        }
+    }
+
+    pub fn set(&self, value: Value) {
+        match *self {
+            Self::Memory { written, .. } => {
+                let store = || ir::unless_faulted(|| self.store(value));
+                written.map_or_else(store, |view| team::write_once(view, store))
+            }
+            Self::Shared { scratch, .. } => team::write_once(scratch, || self.store(value)),
+            _ => self.store(value),
+        }
+    }
+
+    /// Reads a slot that only this thread can touch.
+    pub fn load(&self) -> Value {
+        match *self {
             Self::Value(value) => value,
             Self::Variable(variable) => variable.get(),
             Self::Element { array, base, offset } => array.get(base + offset),
-            Self::Memory { ty, base, offset, read_only } => {
-                ir::load_lanes(ty, 1, base + offset, read_only)[0]
+            Self::Memory { ty, base, offset, written } => {
+                ir::load_lanes(ty, 1, base + offset, written.is_none())[0]
             }
+            Self::Shared { array, index, .. } => array.get(index),
             Self::OneOf { index, ref slots } => {
                 let others = slots.iter().enumerate().skip(1);
                 others.fold(slots[0].get(), |rest, (k, slot)| {
@@ -75,15 +105,15 @@ impl Slot {
         }
     }
 
-    pub fn set(&self, value: Value) {
+    /// Writes a slot that only this thread can touch, and that is in bounds even after a fault.
+    pub fn store(&self, value: Value) {
         match *self {
             // Rust lets a temporary be assigned to, and nothing can read it afterwards.
             Self::Value(_) => {}
             Self::Variable(variable) => variable.set(value),
             Self::Element { array, base, offset } => array.set(base + offset, value),
-            Self::Memory { base, offset, .. } => {
-                ir::unless_faulted(|| ir::store(base + offset, value))
-            }
+            Self::Memory { base, offset, .. } => ir::store(base + offset, value),
+            Self::Shared { array, index, .. } => array.set(index, value),
             Self::OneOf { index, ref slots } => {
                 for (k, slot) in slots.iter().enumerate() {
                     slot.set(index.equals(k).select(value, slot.get()));
@@ -111,9 +141,9 @@ impl Slot {
             [Self::Element { array, base, offset }, Self::Element { offset: next, .. }, ..] => {
                 Self::Element { array, base: base + index * (next - offset), offset }
             }
-            [Self::Memory { ty, base, offset, read_only }, Self::Memory { offset: to, .. }, ..] => {
+            [Self::Memory { ty, base, offset, written }, Self::Memory { offset: to, .. }, ..] => {
                 let base = base + index.convert(Type::U64) * (to - offset);
-                Self::Memory { ty, base, offset, read_only }
+                Self::Memory { ty, base, offset, written }
             }
             _ => Self::from_table(&slots, index)
                 .unwrap_or(Self::OneOf { index, slots: slots.into() }),

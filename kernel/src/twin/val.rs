@@ -20,6 +20,11 @@ impl Repr {
     pub fn typed<T: ?Sized>(self) -> Val<T> {
         Val(self, PhantomData)
     }
+
+    pub fn typed_ref<T: ?Sized>(&self) -> &Val<T> {
+        // SAFETY: `Val<T>` is a `repr(transparent)` wrapper of `Repr`, for every `T`.
+        unsafe { &*std::ptr::from_ref(self).cast::<Val<T>>() }
+    }
 }
 
 pub fn constant<T: Data>(value: T) -> Val<T> {
@@ -69,7 +74,9 @@ impl<T> Val<T> {
     pub fn coerce<U>(value: Self, _: fn(T) -> U) -> Val<U> {
         let ((more, from), (fewer, to)) = (strip_references::<T>(), strip_references::<U>());
         let is_closure = matches!(value.0.behind_references(), Repr::Object(_));
-        if from != to && !from.starts_with('[') && !is_closure {
+        let is_slice =
+            from.starts_with('[') || matches!(value.0.behind_references(), Repr::View(_));
+        if from != to && !is_slice && !is_closure {
             ir::reject(format_args!("it takes a `{from}` for a `{to}`, and cannot follow `Deref`"));
         }
         (fewer..more).fold(value.0, |reference, _| reference.target().clone()).typed()
@@ -155,8 +162,7 @@ macro_rules! references {
             type Target = Val<T>;
 
             fn deref(&self) -> &Val<T> {
-                // SAFETY: `Val<T>` is a `repr(transparent)` wrapper of `Repr`, for every `T`.
-                unsafe { &*std::ptr::from_ref(self.0.target()).cast::<Val<T>>() }
+                self.0.target().typed_ref()
             }
         }
     )*};

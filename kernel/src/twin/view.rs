@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::slot::Slot;
 use crate::arithmetic::integer::wrapping;
+use crate::ir::team::{Resource, ScratchArray};
 use crate::ir::{self, Binary, Type, Value, Variable};
 use crate::param::{Description, Kind};
 use crate::{ElementLayout, SharedSums, Usage};
@@ -12,7 +13,11 @@ use crate::{ElementLayout, SharedSums, Usage};
 /// A view that was passed to the kernel.
 pub(super) struct ViewArgument {
     pub description: Description,
+    pub resource: Resource,
     pub address: Value,
+    /// The position of the first element that the kernel gets.
+    pub start: Value,
+    pub tile: Option<TilePlace>,
     /// The kernel's index.
     pub index: Vec<Value>,
     /// See [`Binding::View`](crate::Binding::View) for this and the next three fields.
@@ -39,7 +44,8 @@ impl ViewArgument {
         let base = self.address_of(element);
         let kind = self.description.kind;
         let read_only = !kind.is_written() || kind == Kind::InPlaceParam && self.own.is_some();
-        let slot = |(ty, offset)| Slot::Memory { ty, base, offset, read_only };
+        let written = (!read_only).then_some(self.resource);
+        let slot = |(ty, offset)| Slot::Memory { ty, base, offset, written };
         self.layout().scalars().into_iter().map(slot).collect()
     }
 
@@ -63,10 +69,36 @@ impl ViewArgument {
     }
 }
 
+/// Where the tile at the kernel's index lies in its view.
+#[derive(Clone)]
+pub(super) struct TilePlace {
+    pub origin: Vec<Value>,
+    pub extents: Vec<Value>,
+    /// The extents of a tile that is not at an edge, if they are constants.
+    pub full: Option<Vec<u32>>,
+}
+
+impl TilePlace {
+    /// The launch has checked that the tile starts within the view.
+    pub fn new(index: &[Value], full: &[Value], view: &[Value], fits_31_bits: bool) -> Self {
+        let ty = if fits_31_bits { Type::U32 } else { Type::U64 };
+        let (mut origin, mut extents) = (Vec::new(), Vec::new());
+        for ((at, &full), &whole) in index.iter().zip(full).zip(view) {
+            let first = at.convert(ty) * full.convert(ty);
+            let extent = wrapping(Binary::Sub, whole.convert(ty), first).min(full.convert(ty));
+            origin.push(first.convert(Type::U64).below(whole));
+            extents.push(extent.convert(Type::U64).below(full + 1));
+        }
+        let full = full.iter().map(|it| u32::try_from(it.known()?).ok()).collect();
+        Self { origin, extents, full }
+    }
+}
+
 /// What holds the elements of a [`TracedView`].
 #[derive(Clone)]
 pub(super) enum Backing {
     Argument(Rc<ViewArgument>),
+    Scratch(Rc<ScratchArray>),
     /// The scalars of a local array, and the types of the scalars of one item.
     Slots(Rc<[Slot]>, Vec<Type>),
 }
@@ -103,18 +135,42 @@ impl TracedView {
             Backing::Argument(view) => {
                 ir::require(holds, &format!("{what} in `{}`", view.description.name))
             }
+            Backing::Scratch(_) => ir::require(holds, &format!("{what} in a scratch array")),
             Backing::Slots(..) => ir::require(holds, &format!("{what} in an array")),
         }
     }
 
+    /// A size in the narrowest type that is sure to hold it.
+    fn narrowed(&self, size: Value) -> Value {
+        match &self.backing {
+            Backing::Argument(view) if !view.fits_31_bits => size,
+            _ => size.convert(Type::U32),
+        }
+    }
+
+    pub fn contains(&self, index: &[Value]) -> Value {
+        let inside = index.iter().zip(&self.extents).map(|(&at, &extent)| {
+            // Truncated to 32 bits, a slightly negative index is still above any extent that fits
+            // 31 bits.
+            let can_be_cut = at.is_within(i32::MIN.into()..=u32::MAX.into());
+            if can_be_cut { self.narrowed(at).lt(self.narrowed(extent)) } else { at.lt(extent) }
+        });
+        inside.fold(Value::bool(true), |all, inside| all & inside)
+    }
+
+    /// The position of an element in the backing if `is_inside` holds, and otherwise 0, which can
+    /// always be read.
+    pub fn position_if(&self, is_inside: Value, index: &[Value]) -> Value {
+        let steps =
+            index.iter().zip(&self.strides).map(|(&at, &it)| self.narrowed(at) * self.narrowed(it));
+        let position = steps.fold(self.narrowed(self.start), |sum, step| sum + step);
+        is_inside.select(position, 0).convert(Type::U64)
+    }
+
     /// The position of an element in the backing. An index that is out of bounds records a fault
-    /// and gives position 0, which can always be read.
+    /// and gives position 0.
     pub fn checked_position(&self, index: &[Value]) -> Value {
-        let fits_31_bits = match &self.backing {
-            Backing::Argument(view) => view.fits_31_bits,
-            Backing::Slots(..) => true,
-        };
-        let narrowed = |size: Value| if fits_31_bits { size.convert(Type::U32) } else { size };
+        let narrowed = |size| self.narrowed(size);
         if let Backing::Argument(view) = &self.backing
             && view.is_in_margin(index)
         {
@@ -130,18 +186,9 @@ impl TracedView {
             }
             return position.convert(Type::U64) + distance;
         }
-        let inside = index.iter().zip(&self.extents).map(|(&at, &extent)| {
-            // Truncated to 32 bits, a slightly negative index is still above any extent that fits
-            // 31 bits.
-            let can_be_cut = at.is_within(i32::MIN.into()..=u32::MAX.into());
-            if can_be_cut { narrowed(at).lt(narrowed(extent)) } else { at.lt(extent) }
-        });
-        let inside = inside.fold(Value::bool(true), |all, inside| all & inside);
+        let inside = self.contains(index);
         self.require(inside, "index out of bounds");
-        let steps =
-            index.iter().zip(&self.strides).map(|(&at, &stride)| narrowed(at) * narrowed(stride));
-        let position = steps.fold(narrowed(self.start), |sum, step| sum + step);
-        inside.select(position, 0).convert(Type::U64)
+        self.position_if(inside, index)
     }
 
     /// The element at `index`, with a bounds check.
@@ -152,8 +199,15 @@ impl TracedView {
             Backing::Argument(view) if self.start == Value::u64(0) && index == view.index => {
                 view.own_slots().unwrap_or_else(|| view.slots_at(position))
             }
-            _ => self.at(position),
+            _ => self.in_registers(&index).unwrap_or_else(|| self.at(position)),
         }
+    }
+
+    /// The element at `index`, if this is a scratch array that the lanes keep in registers.
+    pub fn in_registers(&self, index: &[Value]) -> Option<Rc<[Slot]>> {
+        let Backing::Scratch(array) = &self.backing else { return None };
+        let variables = (self.start == Value::u64(0)).then(|| array.in_registers(index))??;
+        Some(variables.into_iter().map(Slot::Variable).collect())
     }
 
     /// The element at a position that is known to be in the backing, or to be 0.
@@ -163,6 +217,10 @@ impl TracedView {
                 let only_at_index = view.description.kind.is_row();
                 view.usage.set(Usage { only_at_index, ..view.usage.get() });
                 view.slots_at(position)
+            }
+            Backing::Scratch(array) => {
+                let ((arrays, index), scratch) = (array.in_memory(position), array.resource());
+                arrays.iter().map(|&array| Slot::Shared { array, index, scratch }).collect()
             }
             Backing::Slots(slots, types) if slots.is_empty() => Slot::allocate(types),
             Backing::Slots(slots, types) => {
@@ -179,8 +237,8 @@ impl TracedView {
         let to = last + u32::from(inclusive);
         let inside = from.le(to) & if inclusive { last.lt(self.len()) } else { to.le(self.len()) };
         self.require(inside, "range out of bounds");
-        let (from, len) =
-            (inside.select(from, 0), inside.select(wrapping(Binary::Sub, to, from), 0));
+        let len = inside.select(wrapping(Binary::Sub, to, from), 0).below(self.len() + 1);
+        let from = inside.select(from, 0);
         Self::linear(self.backing.clone(), self.start + from, len)
     }
 }

@@ -103,6 +103,20 @@ impl<T: Data> SliceMethods<T> for [T] {
 #[doc(hidden)]
 impl<T: Data, const R: usize> Grid<'_, T, R> {
     extents_method!();
+    forward!(
+        pub fn get(index: [usize; R]) -> Option<&T>;
+    );
+
+    pub fn __method_get<'a>(
+        &self,
+        this: Receiver<Self>,
+        index: Val<[usize; R]>,
+    ) -> Val<Option<&'a T>> {
+        let (view, index) = (this.place.view::<T>(), widened(&index.values()));
+        let is_inside = view.contains(&index);
+        let element = Repr::Slots(view.at(view.position_if(is_inside, &index)));
+        Val::option(is_inside, element.referenced().typed())
+    }
 }
 
 impl TracedView {
@@ -124,7 +138,8 @@ impl<T: Number> Scatter<'_, T> {
         if T::TYPE.is_subword() {
             // A device may store less than a word in several steps, which two writers would mix.
             let (address, value) = (view.argument().address_of(position), value.value());
-            ir::unless_faulted(|| _ = atomic::update(Update::Swap, address, value));
+            let swap = || ir::unless_faulted(|| _ = atomic::update(Update::Swap, address, value));
+            ir::team::write_once(view.argument().resource, swap);
         } else {
             Repr::Slots(view.argument().slots_at(position)).assign(&value.0);
         }

@@ -5,7 +5,7 @@
 //! twin.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Generics, Ident, ImplItemFn, ItemFn, Path, Result, Visibility, parse_quote};
 
@@ -34,9 +34,13 @@ pub fn expand(krate: &Path, function: ItemFn) -> Result<TokenStream> {
     let space = Ident::new("__Space", Span::call_site());
     let mut with_space = generics.clone();
     with_space.params.push(parse_quote!(#space: #krate::__private::ExecutionSpace));
-    let parameters = kernel.params.iter().map(|param| {
+    let parameters = kernel.params.iter().filter_map(|param| {
         let name = &param.name;
-        match &param.passed {
+        Some(match &param.passed {
+            PassedAs::Team => return None,
+            PassedAs::Tiles { element, rank } => quote! {
+                #name: (&#krate::__private::View<#element, #space, #rank>, #krate::__private::IndexOf<#rank>)
+            },
             PassedAs::View { element, rank } => {
                 quote!(#name: &#krate::__private::View<#element, #space, #rank>)
             }
@@ -48,9 +52,12 @@ pub fn expand(krate: &Path, function: ItemFn) -> Result<TokenStream> {
             },
             PassedAs::Struct(ty) => quote!(#name: &impl #krate::__private::OwnsViews<#ty, #space>),
             PassedAs::ByValue(ty) => quote!(#name: #ty),
-        }
+        })
     });
-    let arguments = nested_pairs(kernel.params.iter().map(|param| &param.name));
+    let arguments = nested_pairs(kernel.params.iter().map(|param| match param.passed {
+        PassedAs::Team => quote!(()),
+        _ => param.name.to_token_stream(),
+    }));
     let types = generics.type_params().map(|param| &param.ident);
     let about_type = format!("The code of the kernel [`{}()`].", name.unraw());
 

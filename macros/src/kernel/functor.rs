@@ -89,6 +89,11 @@ fn expand_method(
                 let (values, offsets): &(#krate::__private::View<#element, #space>, _) = &self.#name;
                 (values, offsets)
             }),
+            PassedAs::Tiles { element, rank } => quote!({
+                let (view, extents): &(#krate::__private::View<#element, #space, #rank>, _) = &self.#name;
+                (view, *extents)
+            }),
+            PassedAs::Team => quote!(()),
             PassedAs::Struct(_) => quote!(&self.#name),
             PassedAs::ByValue(ty) => quote!(::core::convert::identity::<#ty>(self.#name)),
         }

@@ -7,7 +7,7 @@ use syn::{
 };
 
 use super::narrowing::SliceAccess;
-use super::syntax::{at, is_same_name, name_of, output_type, peel_type, span_at};
+use super::syntax::{at, is_same_name, last_name, name_of, output_type, peel_type, span_at};
 
 pub struct KernelSignature {
     pub index: Type,
@@ -54,6 +54,13 @@ pub enum PassedAs {
     },
     /// A view of these elements, and a view of offsets.
     Segments(TokenStream),
+    /// A view of these elements and this rank, and the extents of its tiles.
+    Tiles {
+        element: TokenStream,
+        rank: TokenStream,
+    },
+    /// Nothing, since the launch makes the team.
+    Team,
     /// The owner of a struct of views. The type has `'static` for its lifetime.
     Struct(Box<Type>),
     ByValue(TokenStream),
@@ -74,6 +81,9 @@ pub fn parse(krate: &Path, signature: &Signature, body: &Block) -> Result<Kernel
     if let Some(lifetime) = signature.generics.lifetimes().next() {
         let advice = "a kernel takes no lifetime parameters; write a struct of views as `Name<'_>`";
         return Err(Error::new_spanned(lifetime, advice));
+    }
+    if let Some(second) = rest.iter().filter(|input| is_team(&input.ty)).nth(1) {
+        return Err(Error::new_spanned(second, "a kernel runs on one team: remove this parameter"));
     }
     let rank = rank_of(&index.ty).ok_or_else(|| Error::new_spanned(&index.ty, INDEX_EXPECTED))?;
     // Macro hygiene lets two parameters have names that read the same.
@@ -115,8 +125,24 @@ fn rank_of(index: &Type) -> Option<usize> {
     }
 }
 
+fn is_team(ty: &Type) -> bool {
+    let ty = peel_type(ty);
+    matches!(ty, Type::Path(it) if last_name(&it.path) == "Team")
+        && generic_type(ty).is_none_or(|(_, arguments)| arguments.is_empty())
+}
+
 fn parameter(krate: &Path, ty: &Type, name: Ident, rank: usize, can_narrow: bool) -> Result<Param> {
     let ty = peel_type(ty);
+    if is_team(ty) {
+        let marker = at!(ty => #krate::__private::param::TeamParam);
+        return Ok(Param {
+            name,
+            marker,
+            passed: PassedAs::Team,
+            is_narrowed: false,
+            is_lent: true,
+        });
+    }
     let number = |rank: usize| Some(Literal::usize_unsuffixed(rank).into_token_stream());
     let row_rank = || match rank {
         MAX_RANK => {
@@ -150,6 +176,8 @@ fn parameter(krate: &Path, ty: &Type, name: Ident, rank: usize, can_narrow: bool
             ("SegmentMut", [element]) => ("SegmentMut", element.clone(), None),
             ("InPlace", [element]) => ("InPlaceParam", element.clone(), number(1)),
             ("InPlace", [element, rank]) => ("InPlaceParam", element.clone(), Some(rank.clone())),
+            ("Tile", [element]) => ("TileParam", element.clone(), number(1)),
+            ("Tile", [element, rank]) => ("TileParam", element.clone(), Some(rank.clone())),
             ("Atomic", [element]) => ("Atomics", element.clone(), number(1)),
             ("Atomic", [element, rank]) => ("Atomics", element.clone(), Some(rank.clone())),
             ("Scatter", [element]) if element.to_string().starts_with('[') => {
@@ -166,13 +194,17 @@ fn parameter(krate: &Path, ty: &Type, name: Ident, rank: usize, can_narrow: bool
         _ => return Ok(compound(krate, name, ty)),
     };
     let (is_narrowed, is_segment) = (marker == "SliceAtIndex", marker.starts_with("Segment"));
-    let is_lent = is_narrowed || marker == "InPlaceParam";
+    let is_tile = marker == "TileParam";
+    let is_lent = is_narrowed || is_tile || marker == "InPlaceParam";
     // A marker with no rank of its own takes a view of rank 1.
     let (marker, own_rank) = (Ident::new(marker, span_at(ty)), rank.iter());
     let marker = at!(ty => #krate::__private::param::#marker<#element #(, #own_rank)*>);
     let rank = rank.unwrap_or_else(|| quote!(1));
-    let passed =
-        if is_segment { PassedAs::Segments(element) } else { PassedAs::View { element, rank } };
+    let passed = match () {
+        () if is_segment => PassedAs::Segments(element),
+        () if is_tile => PassedAs::Tiles { element, rank },
+        () => PassedAs::View { element, rank },
+    };
     Ok(Param { name, marker, passed, is_narrowed, is_lent })
 }
 
@@ -183,11 +215,11 @@ pub fn field(krate: &Path, name: Ident, ty: &Type) -> Result<Param> {
             it.mutability.is_none() && matches!(peel_type(&it.elem), Type::Slice(_))
         }
         (_, Some((name, _))) => {
-            !["Row", "Segment", "SegmentMut", "InPlace"].iter().any(|it| name == it)
+            !["Row", "Segment", "SegmentMut", "InPlace", "Tile"].iter().any(|it| name == it)
         }
         _ => true,
     };
-    if !is_whole {
+    if !is_whole || is_team(ty) {
         let advice = "a struct holds whole views: `&[T]`, `Grid`, `Atomic` or `Scatter`; what depends \
             on the index is a parameter of its own";
         return Err(Error::new_spanned(ty, advice));

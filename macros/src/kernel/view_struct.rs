@@ -113,7 +113,8 @@ fn owner(krate: &Path, item: &ItemStruct, generics: &Generics, params: &[Param])
         let ty = match passed {
             PassedAs::View { element, rank } => quote!(#private::View<#element, #space, #rank>),
             PassedAs::Struct(ty) => quote::ToTokens::into_token_stream(owner_type(ty, &space)),
-            PassedAs::Segments(ty) | PassedAs::ByValue(ty) => ty.clone(),
+            PassedAs::ByValue(ty) => ty.clone(),
+            _ => unreachable!("`signature::field` refuses what depends on the index"),
         };
         let (docs, vis) = (field.attrs.iter().filter(|it| it.path().is_ident("doc")), &field.vis);
         quote!(#(#docs)* #vis #name: #ty)

@@ -42,12 +42,15 @@ fn append(block: Block, features: &Features, least: LoopThreshold) {
             Statement::Loop(body) => Statement::Loop(inner(body, least.within_a_loop())),
             Statement::Define(value, operation) if !ir::is_approximate(value) => Statement::Define(
                 value,
-                substitute(value.ty(), &operation, features).map_or(operation, copy),
+                substitute(value.ty(), &operation, features).map_or(operation, Operation::copy),
             ),
             Statement::Load { lanes, address, read_only }
                 if !features.can_access(lanes[0].ty()) =>
             {
-                Statement::Define(lanes[0], copy(subword::load(lanes[0].ty(), address, read_only)))
+                Statement::Define(
+                    lanes[0],
+                    Operation::copy(subword::load(lanes[0].ty(), address, read_only)),
+                )
             }
             Statement::Store { lanes, address } if !features.can_access(lanes[0].ty()) => {
                 subword::store(address, lanes[0]);
@@ -57,11 +60,6 @@ fn append(block: Block, features: &Features, least: LoopThreshold) {
         };
         ir::append(vec![statement]);
     }
-}
-
-/// An operation that gives `value`, and costs nothing.
-fn copy(value: Value) -> Operation {
-    Operation::Select { condition: Value::bool(true), then: value, otherwise: value }
 }
 
 /// Appends code that gives IEEE 754's result, unless the device's own instruction does.

@@ -1,12 +1,15 @@
 //! Builds the shader for a specification. The simple skeletons are here too.
 
 use wakeline_core::Result;
+use wakeline_kernel::ErasedReducer;
+use wakeline_kernel::ir::team::{self, Resource, TeamShape};
 use wakeline_kernel::ir::{self, Shader, Type, Value};
 
 use super::bins::WorkgroupBins;
 use super::inputs::Inputs;
 use super::source::{Tile, ValueSource};
 use super::spec::{ShaderSpec, Skeleton};
+use super::values::store_partial;
 use super::{reduce, scan, segments, single_pass_scan};
 use crate::gpu::limits::Features;
 use crate::gpu::rewrite;
@@ -20,6 +23,7 @@ impl ShaderSpec {
                 Some(match self.skeleton {
                     Skeleton::Each { items } => self.each(&mut inputs, items),
                     Skeleton::Binned { batch } => self.binned(&mut inputs, batch),
+                    Skeleton::Teams(shape, operator) => self.teams(&mut inputs, shape, operator),
                     Skeleton::Reduce(operator) => reduce::build(self, &mut inputs, operator),
                     Skeleton::Scan(shape) => scan::build(self, &mut inputs, shape),
                     Skeleton::SinglePassScan(options) => {
@@ -73,6 +77,23 @@ impl ShaderSpec {
         let tile = Tile::new(self, inputs, &source, items);
         WorkgroupBins::around(&source.bins(), self.threads, || {
             source.sweep_tile(&tile, self.threads, batch, |_| ());
+        });
+        source
+    }
+
+    fn teams(
+        &self,
+        inputs: &mut Inputs,
+        shape: TeamShape,
+        operator: Option<ErasedReducer>,
+    ) -> ValueSource<'_> {
+        let partials = inputs.address();
+        let source = ValueSource::new(self, inputs, operator);
+        let program = self.kernels.as_ref().expect("teams run a kernel").programs[0];
+        let first = inputs.workgroup() * shape.teams;
+        team::run(shape, &program.analysis().team, source.len - first, |team| {
+            let value = &source.values(&[first + team])[0];
+            team::write_once(Resource::Result, || store_partial(partials, first + team, value));
         });
         source
     }

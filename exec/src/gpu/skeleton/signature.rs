@@ -27,6 +27,8 @@ pub(in crate::gpu) struct Signature {
     pub(super) views: SmallVec<[ViewShape; 6]>,
     /// For each view parameter of each kernel, the position of its view in `views`.
     pub(super) passed: SmallVec<[u16; 8]>,
+    /// The extents of a full tile of each parameter that is a tile, one after another.
+    pub(super) tile_extents: Vec<u64>,
     pub(super) is_narrow: bool,
     pub(super) chunking: Option<Chunking>,
 }
@@ -72,7 +74,11 @@ impl Signature {
         let operands = fused
             .iter()
             .flat_map(|launch| launch.arguments.views.iter().map(move |it| (launch, it)));
+        let mut tile_extents = Vec::new();
         for (launch, operand) in operands {
+            if operand.kind == Kind::TileParam {
+                tile_extents.extend(launch.arguments.tile_extents(operand));
+            }
             let Window { buffer, layout, .. } = &*operand.window;
             let at =
                 windows.iter().position(|known| known.is(&operand.window)).unwrap_or_else(|| {
@@ -121,7 +127,15 @@ impl Signature {
 
         let programs =
             fused.iter().map(|launch| launch.program.expect("only the CPU takes closures"));
-        Self { programs: programs.collect(), domain, views, passed, is_narrow, chunking: None }
+        Self {
+            programs: programs.collect(),
+            domain,
+            views,
+            passed,
+            tile_extents,
+            is_narrow,
+            chunking: None,
+        }
     }
 
     /// Gives each workgroup its own copy of the integer views that are only added to, as far as

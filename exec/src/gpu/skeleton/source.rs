@@ -2,6 +2,7 @@
 
 use std::iter;
 
+use wakeline_kernel::ir::team::{self, Resource};
 use wakeline_kernel::ir::{self, Type, Value, Variable};
 use wakeline_kernel::param::Kind;
 use wakeline_kernel::{Binding, ErasedReducer, Scalar};
@@ -135,8 +136,11 @@ struct ShaderView {
 }
 
 enum ShaderParam {
+    /// A binding that is the same for every index.
     Uniform(Binding),
     View(usize),
+    /// A view, and the extents of a full tile.
+    Tile(usize, Vec<Value>),
     /// `verdict` is the address of the verdict on all the offsets, if the values are written.
     Segment {
         name: String,
@@ -155,9 +159,13 @@ impl<'a> FusedKernels<'a> {
             signature.views.iter().map(|&it| ShaderView::new(it, inputs)).collect();
 
         let mut passed = signature.passed.iter().map(|&at| usize::from(at));
+        let mut tile_extents = signature.tile_extents.iter().copied().map(Value::u64);
         let params = signature.programs.iter().map(|program| {
             let params = iter::zip(program.params(), &program.analysis().usage);
             let params = params.map(|(param, usage)| {
+                if param.kind == Kind::TeamParam {
+                    return ShaderParam::Uniform(Binding::Team);
+                }
                 if param.kind == Kind::Uniform {
                     return ShaderParam::Uniform(match inputs.skip_many(param.types.len()) {
                         Some(address) => Binding::InMemory(address),
@@ -168,6 +176,11 @@ impl<'a> FusedKernels<'a> {
                 }
                 let at = passed.next().expect("each view was passed");
                 views[at].is_cached &= can_cache(param.kind, *usage);
+                if param.kind == Kind::TileParam {
+                    // The extents are among the words too, but constants make faster code.
+                    (0..param.rank).for_each(|_| _ = inputs.size());
+                    return ShaderParam::Tile(at, tile_extents.by_ref().take(param.rank).collect());
+                }
                 if param.kind.is_segment() {
                     let offsets = passed.next().expect("a segment has offsets");
                     views[offsets].is_cached = false;
@@ -209,7 +222,11 @@ impl<'a> FusedKernels<'a> {
         for (at, view) in self.views.iter().enumerate().filter(|(_, view)| view.is_cached) {
             let load =
                 |span: Span| span.load(!view.shape.is_written).into_iter().map(Variable::new);
-            let scalars: Vec<_> = view.spans(&indices, run).flat_map(load).collect();
+            let load_all = || Vec::from_iter(view.spans(&indices, run).flat_map(load));
+            let scalars = match view.shape.is_written {
+                true => team::read_by_all(Resource::OwnElements, load_all),
+                false => load_all(),
+            };
             for (own, scalars) in
                 iter::zip(&mut elements, scalars.chunks(scalars.len() / positions.len()))
             {
@@ -235,7 +252,9 @@ impl<'a> FusedKernels<'a> {
                         spans[at].packed(scalars[at], words)
                     });
                 }
-                None => iter::zip(spans, scalars).for_each(|(span, scalars)| span.store(scalars)),
+                None => team::write_once(Resource::OwnElements, || {
+                    iter::zip(spans, scalars).for_each(|(span, scalars)| span.store(scalars));
+                }),
             }
         }
         values
@@ -247,22 +266,19 @@ impl<'a> FusedKernels<'a> {
         own: &[Option<Vec<Variable>>],
         faults: &FaultReporter,
     ) -> Vec<Value> {
+        let whole = |at: usize| {
+            let ShaderView { address, extents, strides, bins, shape, .. } = &self.views[at];
+            let sums = bins.as_ref().map(|bins| bins.sums);
+            let (extents, strides) = (extents.clone(), strides.clone());
+            let (own, colour_steps) = (own[at].clone(), self.domain.steps.clone());
+            let (address, margin) = (*address, shape.margin);
+            Binding::View { address, extents, strides, own, sums, colour_steps, margin }
+        };
         let bind = |param: &ShaderParam| match *param {
             ShaderParam::Uniform(ref binding) => binding.clone(),
-            ShaderParam::View(at) => {
-                let ShaderView { address, extents, strides, bins, shape, .. } = &self.views[at];
-                let sums = bins.as_ref().map(|bins| bins.sums);
-                let (extents, strides) = (extents.clone(), strides.clone());
-                let (own, colour_steps) = (own[at].clone(), self.domain.steps.clone());
-                Binding::View {
-                    address: *address,
-                    extents,
-                    strides,
-                    own,
-                    sums,
-                    colour_steps,
-                    margin: shape.margin,
-                }
+            ShaderParam::View(at) => whole(at),
+            ShaderParam::Tile(at, ref extents) => {
+                Binding::Tile { view: Box::new(whole(at)), extents: extents.clone() }
             }
             ShaderParam::Segment { ref name, values, offsets, verdict, .. } => {
                 let (values, offsets) = (&self.views[values], &self.views[offsets]);

@@ -1,6 +1,7 @@
 //! Everything that a shader's code depends on. It is the key of the shader cache.
 
 use wakeline_kernel::ir::Type;
+use wakeline_kernel::ir::team::TeamShape;
 use wakeline_kernel::{ElementLayout, ErasedReducer};
 
 use super::signature::Signature;
@@ -24,6 +25,9 @@ pub(crate) enum Skeleton {
     /// Like `Each`, but each workgroup adds to its own copies of some views. Word: the items for
     /// each thread.
     Binned { batch: u32 },
+    /// Each team takes one index. With a reducer, it stores its value as a partial result. Word: the
+    /// address of those.
+    Teams(TeamShape, Option<ErasedReducer>),
     /// Each workgroup joins one tile. Words: the items for each thread, the bytes between two
     /// workgroups' results, and the address of each scalar of the first workgroup's.
     Reduce(ErasedReducer),

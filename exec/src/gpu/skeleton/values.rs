@@ -80,6 +80,12 @@ pub(super) fn load_partial(first: Value, position: Value, types: &[Type]) -> Vec
     iter::zip(types, addresses).map(|(&ty, address)| ir::load(ty, address)).collect()
 }
 
+pub(super) fn store_partial(first: Value, position: Value, value: &[Value]) {
+    let types: Vec<_> = value.iter().map(|scalar| scalar.ty()).collect();
+    iter::zip(partial_addresses(first, position, &types), value)
+        .for_each(|(to, &it)| ir::store(to, it));
+}
+
 /// The view that a scan writes.
 #[derive(Clone, Copy)]
 pub(super) struct ScanOutput {

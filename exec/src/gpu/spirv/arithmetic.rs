@@ -50,6 +50,14 @@ impl Module<'_> {
                 let scope = Value::u32(Scope::Subgroup as u32);
                 self.apply(Op::GroupNonUniformShuffle, ty, &[scope, value, lane])
             }
+            Operation::SubgroupAny(condition) => {
+                self.capabilities.insert(Capability::GroupNonUniformVote);
+                self.apply(
+                    Op::GroupNonUniformAny,
+                    ty,
+                    &[Value::u32(Scope::Subgroup as u32), condition],
+                )
+            }
             Operation::AddToElement { array, index, value } => {
                 let pointer = self.element(array, index);
                 self.atomic_at(Op::AtomicIAdd, ty, pointer, Scope::Workgroup, &[value])

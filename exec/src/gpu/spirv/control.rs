@@ -1,8 +1,8 @@
 //! Statements and structured control flow.
 
 use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{LoopControl, MemorySemantics, Op, Scope, SelectionControl, Word};
-use wakeline_kernel::ir::{Statement, Value};
+use rspirv::spirv::{Capability, LoopControl, MemorySemantics, Op, Scope, SelectionControl, Word};
+use wakeline_kernel::ir::{self, Statement, Value};
 
 use super::module::Module;
 
@@ -47,15 +47,23 @@ impl Module<'_> {
                 return Flow::Jumps;
             }
             Statement::Leave(_) => unreachable!("a scope is still open"),
-            Statement::Barrier => {
-                let scope = self.word(Scope::Workgroup as u32);
-                let semantics =
-                    MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
-                let semantics = self.word(semantics.bits());
-                self.emit(Op::ControlBarrier, &[scope, scope, semantics], &[]);
-            }
+            Statement::Phase(_) => unreachable!("a team's trace is still open"),
+            Statement::Barrier { scope, orders_views } => self.barrier(*scope, *orders_views),
         }
         Flow::FallsThrough
+    }
+
+    fn barrier(&mut self, scope: ir::Scope, orders_views: bool) {
+        self.capabilities
+            .extend((scope == ir::Scope::Subgroup).then_some(Capability::GroupNonUniform));
+        let scope = self.word(match scope {
+            ir::Scope::Subgroup => Scope::Subgroup,
+            ir::Scope::Workgroup => Scope::Workgroup,
+        } as u32);
+        let mut semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
+        semantics.set(MemorySemantics::UNIFORM_MEMORY, orders_views);
+        let semantics = self.word(semantics.bits());
+        self.emit(Op::ControlBarrier, &[scope, scope, semantics], &[]);
     }
 
     fn label(&mut self, label: Word) {

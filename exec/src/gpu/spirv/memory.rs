@@ -142,30 +142,38 @@ impl Module<'_> {
         self.produce(Op::ConvertUToPtr, pointer, &[address], &[])
     }
 
-    fn read_only_pointer_to(&mut self, type_id: Word, address: Word) -> Word {
-        let block = self.object(Object::ReadOnlyBlock(type_id), |module| {
+    /// A pointer to a value that has this decoration, which only a block's member can have.
+    fn decorated_pointer_to(&mut self, type_id: Word, address: Word, how: Decoration) -> Word {
+        let block = self.object(Object::DecoratedBlock(type_id, how), |module| {
             let block = module.block_type(type_id, 0..1);
-            module.builder.member_decorate(block, 0, Decoration::NonWritable, []);
+            module.builder.member_decorate(block, 0, how, []);
             block
         });
         let (whole, first) = (self.pointer_to(block, address), self.word(0));
         self.member(DEVICE_MEMORY, type_id, whole, first)
     }
 
+    /// A pointer for a plain load or store. A barrier orders only those that are marked coherent.
+    fn plain_pointer_to(&mut self, type_id: Word, address: Word, read_only: bool) -> Word {
+        match () {
+            () if read_only => self.decorated_pointer_to(type_id, address, Decoration::NonWritable),
+            () if self.orders_views => {
+                self.decorated_pointer_to(type_id, address, Decoration::Coherent)
+            }
+            () => self.pointer_to(type_id, address),
+        }
+    }
+
     pub fn load_constant(&mut self, ty: Type, address: Word) -> Word {
         let type_id = self.scalar_type(ty);
-        let pointer = self.read_only_pointer_to(type_id, address);
+        let pointer = self.plain_pointer_to(type_id, address, true);
         self.produce(Op::Load, type_id, &[pointer], &aligned(&[Value::constant(ty, 0)]))
     }
 
     pub fn load(&mut self, lanes: &[Value], address: Value, read_only: bool) {
         let (ty, address) = (lanes[0].ty(), self.id(address));
         let type_id = self.lanes_type(ty, lanes.len());
-        let pointer = if read_only {
-            self.read_only_pointer_to(type_id, address)
-        } else {
-            self.pointer_to(type_id, address)
-        };
+        let pointer = self.plain_pointer_to(type_id, address, read_only);
         let loaded = self.produce(Op::Load, type_id, &[pointer], &aligned(lanes));
         if let [only] = lanes {
             let id =
@@ -189,7 +197,7 @@ impl Module<'_> {
         } else {
             self.gather(ty, &ids)
         };
-        let operands = [self.pointer_to(type_id, address), stored];
+        let operands = [self.plain_pointer_to(type_id, address, false), stored];
         self.emit(Op::Store, &operands, &aligned(lanes));
     }
 

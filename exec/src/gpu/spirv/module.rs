@@ -5,11 +5,11 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{
-    AddressingModel, Capability, ExecutionMode, ExecutionModel, FunctionControl, MemoryModel, Op,
-    Word,
+    AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, FunctionControl,
+    MemoryModel, Op, Word,
 };
 use wakeline_core::{Error, ErrorKind, Result};
-use wakeline_kernel::ir::{Builtin, Shader, Source, Type, Value};
+use wakeline_kernel::ir::{self, Builtin, Shader, Source, Statement, Type, Value};
 
 use crate::gpu::limits::Features;
 
@@ -17,6 +17,8 @@ pub(super) struct Module<'a> {
     pub shader: &'a Shader,
     pub features: &'a Features,
     pub tables_address: u64,
+    /// Whether a barrier orders accesses to device memory.
+    pub orders_views: bool,
     /// Holds everything outside the function.
     pub builder: dr::Builder,
     pub capabilities: BTreeSet<Capability>,
@@ -64,6 +66,9 @@ impl<'a> Module<'a> {
             shader,
             features,
             tables_address,
+            orders_views: ir::any(&shader.body, &|it| {
+                matches!(it, Statement::Barrier { orders_views: true, .. })
+            }),
             extended: builder.ext_inst_import("GLSL.std.450"),
             builder,
             capabilities: always.into(),
@@ -194,9 +199,7 @@ impl<'a> Module<'a> {
         self.builder.entry_point(ExecutionModel::GLCompute, main, "main", &self.interface);
         self.builder.execution_mode(main, ExecutionMode::LocalSize, self.shader.workgroup_size);
         self.request_float_modes(main);
-        if self.features.reconverges
-            && self.capabilities.contains(&Capability::GroupNonUniformShuffle)
-        {
+        if self.features.reconverges && self.shader.needs_full_subgroups {
             self.builder.extension("SPV_KHR_subgroup_uniform_control_flow");
             self.builder.execution_mode(main, ExecutionMode::SubgroupUniformControlFlowKHR, []);
         }
@@ -300,6 +303,6 @@ pub(super) enum Object {
     Array(u32),
     Builtin(Builtin),
     Arguments,
-    /// A block around one value of this type, since only a block can be marked read-only.
-    ReadOnlyBlock(Word),
+    /// A block around one value of this type, which has this decoration.
+    DecoratedBlock(Word, Decoration),
 }

@@ -203,6 +203,7 @@ fn shaders_for_colours_segments_and_layouts_are_valid() -> wakeline_core::Result
             allocation_bytes: 1 << 30,
             truncates_loops: false,
             lanes: 32,
+            has_subgroups: true,
             scans_in_one_pass: false,
             scan_polls: 0,
             scans_backwards: false,

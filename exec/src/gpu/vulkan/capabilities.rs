@@ -46,13 +46,15 @@ impl Limits {
             can == Some(true) && (are_alike || are_independent)
         };
         // Shuffles of any scalar, in subgroups that are full and come together again after a branch.
-        let shuffles = SubgroupFeatures::BASIC | SubgroupFeatures::SHUFFLE;
+        let shuffles = SubgroupFeatures::BASIC | SubgroupFeatures::SHUFFLE | SubgroupFeatures::VOTE;
+        // Lavapipe runs a subgroup as one vector, which never comes apart.
+        let is_lavapipe = properties.driver_id == Some(DriverId::MesaLLVMpipe);
         let has_subgroups = properties.subgroup_size.is_some_and(|lanes| lanes > 1)
             && properties.subgroup_supported_operations.is_some_and(|it| it.contains(shuffles))
             && physical.supported_extensions().ext_subgroup_size_control
             && has.compute_full_subgroups
             && has.shader_subgroup_extended_types
-            && has.shader_subgroup_uniform_control_flow;
+            && (has.shader_subgroup_uniform_control_flow || is_lavapipe);
         Self {
             features: Features {
                 float64: has.shader_float64,
@@ -85,7 +87,8 @@ impl Limits {
                 .flatten()
                 .min()
                 .unwrap_or(0),
-            truncates_loops: properties.driver_id == Some(DriverId::MesaLLVMpipe),
+            truncates_loops: is_lavapipe,
+            has_subgroups,
             lanes: properties.subgroup_size.unwrap_or(1),
             // On the host's cores, a waiting tile takes processor time from the tile that it waits
             // for.
