@@ -47,6 +47,7 @@
 //! | [`ir`] | the intermediate representation and its builder | all of the above |
 //! | `program`, `binding`, `analysis`, `shared_sums` | kernels and reducers with their types erased: [`Program`], [`ErasedReducer`] | `wakeline-exec` |
 //! | [`checked`] | overflow checks for integer reductions | `wakeline-exec` |
+//! | `cpu_math` | the CPU's float functions that vectorise, such as `exp` | `number` |
 //! | `unrolled` | the CPU's side of an unrolled loop | the macros, through `__private` |
 //! | `method_table` | the methods of [`Integer`] and [`Float`] | `number`, `twin` |
 //! | `tuning` | limits and thresholds | all |
@@ -65,6 +66,7 @@ mod body;
 pub mod checked;
 #[cfg(feature = "complex")]
 mod complex;
+mod cpu_math;
 mod data;
 mod element;
 mod enums;

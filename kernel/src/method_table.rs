@@ -2,9 +2,9 @@
 //!
 //! A row gives a method's signature and, after the `=`, how the GPU computes it from
 //! [`Value`](crate::ir::Value)s. The first argument stands for `self`. The CPU calls the standard
-//! library's method of the same name. `number` expands each table into the public trait, and
-//! `twin::methods` expands it into the twins. That file also lists the few methods that only some
-//! types have, such as `unsigned_abs`.
+//! library's method of the same name, unless [`cpu_math`](crate::cpu_math) has one. `number` expands
+//! each table into the public trait, and `twin::methods` expands it into the twins. That file also
+//! lists the few methods that only some types have, such as `unsigned_abs`.
 //!
 //! # Yielding methods
 //!

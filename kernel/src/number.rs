@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::iter;
 use std::ops::*;
 
+use crate::cpu_math::CpuFloat;
 use crate::data::Scalar;
 use crate::element::Element;
 use crate::method_table::{
@@ -12,7 +13,7 @@ use crate::method_table::{
 
 /// Turns the rows of a [method table](crate::method_table) into trait methods. `declare` writes
 /// their signatures, and `define` implements them with the primitive type's methods of the same
-/// names.
+/// names. `define_float` prefers those of [`CpuFloat`].
 macro_rules! forward {
     (declare { $($name:ident($x:ident $(, $argument:ident: $Argument:ty)*) -> $Output:ty = $gpu:expr;)* }) => {$(
         #[doc = concat!("The primitive type's `", stringify!($name), "`.")]
@@ -22,6 +23,12 @@ macro_rules! forward {
         #[inline(always)]
         fn $name(self $(, $argument: $Argument)*) -> $Output {
             Self::$name(self $(, $argument)*)
+        }
+    )*};
+    (define_float { $($name:ident($x:ident $(, $argument:ident: $Argument:ty)*) -> $Output:ty = $gpu:expr;)* }) => {$(
+        #[inline(always)]
+        fn $name(self $(, $argument: $Argument)*) -> $Output {
+            CpuFloat(self).$name($($argument),*)
         }
     )*};
 }
@@ -219,6 +226,9 @@ integers!(i8 u8, u8 u8, i16 u16, u16 u16, i32 u32, u32 u32, i64 u64, u64 u64, is
 
 /// `f32` or `f64`.
 ///
+/// Functions such as `exp` are Wakeline's own, so that loops vectorise. Their last bits may differ
+/// from the primitive type's, within the tolerances in the manual's page on the kernel language.
+///
 /// ```
 /// use wakeline::kernel::{Float, kernel};
 ///
@@ -251,8 +261,8 @@ macro_rules! floats {
             const EPSILON: Self = $T::EPSILON;
             const NAN: Self = $T::NAN;
             type Bits = $Bits;
-            float_methods!(forward!(define));
-            yielding_float_methods!(forward!(define));
+            float_methods!(forward!(define_float));
+            yielding_float_methods!(forward!(define_float));
 
             #[inline(always)]
             fn total_cmp(&self, other: &Self) -> Ordering {

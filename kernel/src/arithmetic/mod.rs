@@ -18,4 +18,4 @@ pub(crate) mod fused;
 pub(crate) mod integer;
 pub(crate) mod number;
 pub(crate) mod trigonometry;
-mod two_float;
+pub(crate) mod two_float;

@@ -8,7 +8,7 @@ use super::two_float::{HALF_PI, TwoFloat};
 use crate::ir::{self, Array, Operand, Type, Value, Variable};
 
 /// The binary digits of 2/pi: a word for the whole part, then enough for the largest `f64`.
-const TWO_OVER_PI: [u64; 20] = [
+pub const TWO_OVER_PI: [u64; 20] = [
     0x0000_0000_0000_0000,
     0xa2f9_836e_4e44_1529,
     0xfc27_57d1_f534_ddc0,

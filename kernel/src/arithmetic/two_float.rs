@@ -18,10 +18,18 @@ pub struct PreciseConstant(f64, f64);
 pub const LN_2: PreciseConstant = PreciseConstant(consts::LN_2, 2.319_046_813_846_299_6e-17);
 pub const LOG2_E: PreciseConstant = PreciseConstant(consts::LOG2_E, 2.035_527_374_093_103_3e-17);
 pub const LOG10_E: PreciseConstant = PreciseConstant(consts::LOG10_E, 1.098_319_650_216_765e-17);
+pub const LOG10_2: PreciseConstant = PreciseConstant(consts::LOG10_2, -2.803_728_127_785_170_4e-18);
 pub const HALF_PI: PreciseConstant = PreciseConstant(consts::FRAC_PI_2, 6.123_233_995_736_766e-17);
 pub const TWO_THIRDS: PreciseConstant = PreciseConstant(2.0 / 3.0, 3.700_743_415_417_188e-17);
 
 impl PreciseConstant {
+    /// The leading `digits` binary digits, and the rest.
+    pub const fn split(self, digits: u32) -> [f64; 2] {
+        let leading =
+            f64::from_bits(self.0.to_bits() & u64::MAX << (f64::MANTISSA_DIGITS - digits));
+        [leading, self.0 - leading + self.1]
+    }
+
     /// `N` floats that sum to this. All but the last end in `spare` zero bits, so that their
     /// products with integers of that many bits are exact.
     pub fn parts<const N: usize>(self, ty: Type, spare: u32) -> [Value; N] {

@@ -47,21 +47,30 @@ fn distance<T: Float + Word>(a: T, b: T) -> u64 {
     if a.is_nan() != b.is_nan() { u64::MAX } else { a.encode().abs_diff(b.encode()) }
 }
 
+/// A `table!`, and the same expressions outside device code, where they call the standard library.
+macro_rules! with_references {
+    (|$a:ident, $b:ident: $T:ty| $($expression:expr,)*) => {
+        (table!(|$a, $b: $T| $($expression),*), |$a: $T, $b: $T| [$($expression),*])
+    };
+}
+
 fn check<F, T: Float + Word, const ROWS: usize>(
     wrong: &mut Mismatches,
     exec: &impl ExecutionSpace,
     tolerance: u64,
-    (_, expressions): (F, [&str; ROWS]),
+    ((_, expressions), references): ((F, [&str; ROWS]), impl Fn(T, T) -> [T; ROWS]),
 ) where
     F: Function<Input = [u64; 4], Output = u64>,
 {
     let (operands, flushes) = (operands::<T>(), flushes_subnormals::<T>(exec));
+    let references: Vec<_> = operands.iter().map(|&[a, b]| references(a, b)).collect();
     for (row, expression) in expressions.iter().enumerate() {
-        let inputs = table_inputs(&operands, row);
-        let outputs = run::<F>(exec, &inputs).unwrap();
-        let cases = operands.iter().zip(inputs).zip(outputs).map(|((&[a, b], input), output)| {
-            [a, b, T::decode(output), T::decode(F::apply(input))]
-        });
+        let outputs = run::<F>(exec, &table_inputs(&operands, row)).unwrap();
+        let cases = operands
+            .iter()
+            .zip(&references)
+            .zip(outputs)
+            .map(|((&[a, b], expected), output)| [a, b, T::decode(output), expected[row]]);
         let is_flushed = |case: &[T; 4]| {
             let on_the_way =
                 (2..5).map(|n| case[0].powi(n)).filter(|_| expression.contains("powi"));
@@ -82,11 +91,11 @@ fn functions_stay_within_their_tolerances<E: ExecutionSpace>(exec: &E) {
     let mut wrong = Mismatches::default();
     macro_rules! check {
         ($($T:ty)*) => {$(
-            check::<_, $T, _>(&mut wrong, exec, 2, table!(|a, b: $T|
+            check::<_, $T, _>(&mut wrong, exec, 2, with_references!(|a, b: $T|
                 a.exp(), a.exp2(), a.exp_m1(), a.ln(), a.log2(), a.ln_1p(), a.powf(b),
                 a.sin(), a.cos(), a.cbrt(), a.hypot(b),
             ));
-            check::<_, $T, _>(&mut wrong, exec, 4, table!(|a, b: $T|
+            check::<_, $T, _>(&mut wrong, exec, 4, with_references!(|a, b: $T|
                 a.tan(), a.asin(), a.acos(), a.atan(), a.atan2(b), a.sinh(), a.cosh(), a.tanh(),
                 a.asinh(), a.acosh(), a.atanh(), a.log(b), a.log10(), a.sin_cos().1, a.powi(b as i32 % 5),
             ));
