@@ -61,8 +61,16 @@ pub const MAX_PHASE_STATEMENTS: usize = 2048;
 /// A phase of constant length needs no loop if it has up to this many indices for each lane.
 pub const MAX_PHASE_COPIES: usize = 32;
 
-/// How many indices a lane starts in one iteration of a phase's loop, to keep the memory busy.
-pub const PHASE_BATCH: u32 = 8;
+/// How many indices a lane starts in one iteration of each of a phase's loops. The first keeps the
+/// memory busy, and the others take what is left.
+pub const PHASE_BATCHES: [u32; 3] = [8, 2, 1];
+
+/// A loop around phases is unrolled if it has up to this many iterations, as the depth of a matrix
+/// product's tile does.
+pub const MAX_UNROLLED_PHASES: usize = 32;
+
+/// Bounds the statements of all those copies together. Most repeat each other, and compile to nothing.
+pub const MAX_UNROLLED_PHASE_STATEMENTS: usize = 1 << 16;
 
 /// How many neighbouring values a lane scans by itself, between two scans across the team.
 pub const SCANNED_ITEMS: u32 = 4;
@@ -97,8 +105,3 @@ pub const HOST_SCRATCH_ALIGNMENT: usize = 64;
 /// The largest scratch array on the CPU. It is far above any GPU's shared memory, and small enough
 /// that every thread can have several.
 pub const MAX_HOST_SCRATCH_BYTES: usize = 64 << 20;
-
-pub fn tune(name: &str, usual: u32) -> u32 {
-    // TEMPORARY
-    std::env::var(name).map_or(usual, |it| it.parse().unwrap())
-}

@@ -49,6 +49,7 @@ fn halves(first: u32) -> impl Iterator<Item = u32> + Clone {
 /// The shapes for teams of this size, best first.
 fn shapes(limits: &Limits, size: u32, threads: u32) -> impl Iterator<Item = TeamShape> + Clone {
     let lanes = if limits.has_subgroups && size > 1 { limits.lanes } else { 1 };
+    let unrolls = limits.features.fused_multiply_add && !limits.truncates_loops;
     let most_teams = if size <= lanes { (1 << threads.ilog2()) / size } else { 1 };
     let packings = halves(most_teams.max(1)).filter_map(move |teams| match teams * size {
         threads if threads >= lanes => Some((teams, lanes)),
@@ -56,7 +57,7 @@ fn shapes(limits: &Limits, size: u32, threads: u32) -> impl Iterator<Item = Team
         _ => (teams == 1).then_some((1, 1)),
     });
     packings.flat_map(move |(teams, subgroup)| {
-        [true, false].map(|pads_rows| TeamShape { size, teams, subgroup, pads_rows })
+        [true, false].map(|pads_rows| TeamShape { size, teams, subgroup, pads_rows, unrolls })
     })
 }
 
@@ -66,16 +67,13 @@ fn default_size<E: LaunchBackend>(survey: &Survey, launch: &Launch<'_, E>) -> u3
     let share = launch.windows().map(|(view, _)| view.layout.len() as u64 / teams).max();
     let varying = share.filter(|_| survey.has_varying_phase).unwrap_or(0);
     let indices = survey.longest_constant_phase.max(varying);
-    let usual = (indices / tune("IPL", INDICES_PER_LANE)).min(tune("USUAL", USUAL_TEAM_SIZE));
+    let constant = (survey.longest_constant_phase / CONSTANT_INDICES_PER_LANE).min(USUAL_TEAM_SIZE);
+    let for_varying = (varying / VARYING_INDICES_PER_LANE).min(if survey.private_bytes() > 0 { USUAL_TEAM_SIZE } else { LONG_ROW_TEAM_SIZE });
+    let usual = constant.max(for_varying);
     let most_to_fill = if survey.private_bytes() > 0 { USUAL_TEAM_SIZE } else { MAX_TEAM_SIZE };
     let to_fill_the_device = (THREADS_OF_A_LARGE_DEVICE / teams).min(indices).min(most_to_fill);
     let for_registers = survey.private_bytes() / PRIVATE_BYTES_PER_LANE;
     let least = if survey.has_varying_phase { MIN_VARYING_TEAM_SIZE } else { 1 };
     usual.max(to_fill_the_device).max(for_registers).clamp(least, MAX_TEAM_SIZE).next_power_of_two()
         as u32
-}
-
-fn tune(name: &str, usual: u64) -> u64 {
-    // TEMPORARY
-    std::env::var(name).map_or(usual, |it| it.parse().unwrap())
 }

@@ -45,11 +45,17 @@ pub(crate) const MAX_PRELOADED_WORDS: usize = 32;
 
 // Teams
 
-/// The indices of its longest phase that a lane should have, so that joining the lanes costs little.
-pub(crate) const INDICES_PER_LANE: u64 = 8;
+/// The indices that a lane should have of a phase of constant length, all of which it loads at once.
+pub(crate) const CONSTANT_INDICES_PER_LANE: u64 = 8;
 
-/// A team gets more lanes than this only if there are too few teams, or it needs their registers.
+/// The same for a phase whose length varies, where setting up the loops costs more.
+pub(crate) const VARYING_INDICES_PER_LANE: u64 = 16;
+
+/// A team gets more lanes than this only for one of the reasons below.
 pub(crate) const USUAL_TEAM_SIZE: u64 = 256;
+
+/// With larger teams fewer rows are under way, so a row stays in the cache from phase to phase.
+pub(crate) const LONG_ROW_TEAM_SIZE: u64 = 512;
 
 /// The largest default size of a team, which is also the largest workgroup of common devices.
 pub(crate) const MAX_TEAM_SIZE: u64 = 1024;

@@ -66,8 +66,28 @@ impl Exponential {
     }
 }
 
+/// This is the function that kernels call most, and it needs less precision inside than those that
+/// subtract from it. So it has its own code, which is a third as long.
 pub fn exp(x: Value) -> Value {
-    propagate_nan(x, Exponential::of(TwoFloat::of(x)).halved(0))
+    let (ty, fraction) = (x.ty(), float::fraction_bits(x.ty()));
+    let (mantissa, rounded) = ir::approximately(|| {
+        // NaN passes through, and makes the mantissa NaN.
+        let limit = doubling_limit(ty) * consts::LN_2;
+        let x = x.lt(-limit).select(x.like(-limit), x.gt(limit).select(x.like(limit), x));
+        // The sum has the whole power of two in its low bits, with twice the exponent's bias.
+        let rounder = x.like((3_u64 << (fraction - 1)) as f64 + 2.0 * f64::from(float::bias(ty)));
+        let rounded = x.native_mul_add(x.like(consts::LOG2_E), rounder);
+        let parts: [_; 2] = LN_2.parts(ty, if ty == Type::F32 { 8 } else { 11 });
+        let power = rounder - rounded;
+        let rest = parts.into_iter().fold(x, |rest, part| power.native_mul_add(part, rest));
+        let terms = (0..if ty == Type::F32 { 8 } else { 14 }).rev();
+        let terms = terms.map(|n| x.like(float::inverse_factorial(n)));
+        (terms.reduce(|sum, term| sum.native_mul_add(rest, term)).expect("there are terms"), rounded)
+    });
+    // Each half of the power is a normal float, so the product overflows and underflows as it should.
+    let (power, half) = (rounded.to_bits(), rounded.to_bits() >> 1);
+    let [first, second] = [half, power - half].map(|it| (it << fraction).bitcast(ty));
+    ir::approximately(|| mantissa * first) * second
 }
 
 pub fn exp2(x: Value) -> Value {

@@ -7,6 +7,7 @@
 use std::ops::RangeInclusive;
 
 use super::builder::with_builder;
+use super::tree::Relations;
 use super::{Binary, Comparison, Source, Type, Value};
 
 type Bounds = (i64, i64);
@@ -52,17 +53,53 @@ impl Value {
         self
     }
 
-    /// The same number, for code that runs only if it is below `end`.
-    pub(crate) fn below(self, end: Self) -> Self {
-        match (self.source, end.plain_bounds()) {
-            (Source::Computed(_), Some((_, end @ 1..))) if !self.is_within(0..=end - 1) => {
-                self.copy().bounded(0..=end - 1)
-            }
-            _ => self,
-        }
+    fn relations(self) -> Relations {
+        let known = match self.source {
+            Source::Computed(number) => with_builder(|builder| builder.relations.get(&number).copied()),
+            Source::Constant(_) => None,
+        };
+        known.unwrap_or(Relations { original: self, end: None, terms: None })
     }
 
-    /// Records the range of this value, which is one of `sources` or a conversion of one.
+    fn related(self, relations: Relations) -> Self {
+        if let Source::Computed(number) = self.source {
+            with_builder(|builder| builder.relations.insert(number, relations));
+        }
+        self
+    }
+
+    /// The first value that had this number.
+    pub(super) fn original(self) -> Self {
+        self.relations().original
+    }
+
+    /// The two values of which this is the sum, if that cannot have wrapped.
+    pub(super) fn terms(self) -> Option<[Self; 2]> {
+        self.relations().terms
+    }
+
+    /// Whether both are known to be the same number, whatever their types.
+    pub(crate) fn is_same_number(self, other: Self) -> bool {
+        self.original() == other.original()
+    }
+
+    /// The same unsigned number, for code that runs only if it is below `end`.
+    pub(crate) fn below(self, end: Self) -> Self {
+        if self.known().is_some() {
+            return self;
+        }
+        let relations = Relations { end: Some(end.original()), ..self.relations() };
+        let copy = self.copy().related(relations);
+        end.plain_bounds().map_or(copy, |(_, greatest)| copy.bounded(0..=greatest - 1))
+    }
+
+    /// Records what is known of this value, which is `source` converted between `U32` and `U64`.
+    pub(super) fn converted_from(self, source: Self) -> Self {
+        let is_exact = self.ty == Type::U64 || source.fits_u32();
+        if is_exact { self.related(source.relations()).with_bounds_of_any(&[source]) } else { self }
+    }
+
+    /// Records the range of this value, which is one of `sources`.
     pub(super) fn with_bounds_of_any(self, sources: &[Self]) -> Self {
         let all = sources.iter().map(|it| it.bounds());
         self.unless_wrapped(all.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))))
@@ -70,6 +107,9 @@ impl Value {
 
     /// Records the range of this value, which is the result of `a op b`.
     pub(super) fn with_bounds_of(self, op: Binary, a: Self, b: Self) -> Self {
+        if op == Binary::Add && a.fits_u32() && b.fits_u32() {
+            self.related(Relations { terms: Some([a, b]), ..self.relations() });
+        }
         let (any_a, any_b) = (a.bounds(), b.bounds());
         self.unless_wrapped(match (op, a.plain_bounds(), b.plain_bounds()) {
             (Binary::Add, ..) => any_a.0.checked_add(any_b.0).zip(any_a.1.checked_add(any_b.1)),
@@ -96,6 +136,9 @@ impl Value {
 
     /// The result of a comparison, if the bounds decide it.
     pub(super) fn compare_bounds(self, how: Comparison, other: Self) -> Option<bool> {
+        if self.relations().end == Some(other.original()) {
+            return Some(how != Comparison::Equal);
+        }
         let (a, b) = (self.plain_bounds()?, other.plain_bounds()?);
         match how {
             Comparison::Equal => (a.1 < b.0 || b.1 < a.0).then_some(false),

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use wakeline_core::{Error, ErrorKind, Result};
 
-use super::tree::{Block, Operation, Shader, Source, Statement, Value, Variable, depth};
+use super::tree::{Block, Operation, Relations, Shader, Source, Statement, Value, Variable, depth};
 use super::types::Type;
 use crate::tuning::{MAX_NESTING_DEPTH, MAX_STATEMENTS};
 
@@ -24,6 +24,8 @@ pub(super) struct Builder {
     pub scopes: u32,
     /// The known minimum and maximum of some unsigned results, by their numbers.
     pub bounds: HashMap<u32, (i64, i64)>,
+    /// How some unsigned results relate to other values, by their numbers.
+    pub relations: HashMap<u32, Relations>,
     /// The `U64` results that are near another value, by their numbers: that value, and the least
     /// and the greatest amount by which they exceed it.
     pub neighbours: HashMap<u32, (Value, i64, i64)>,
@@ -126,6 +128,11 @@ pub(super) fn push(statement: Statement) {
     if statements == MAX_STATEMENTS {
         reject(format_args!("it has more than {MAX_STATEMENTS} operations once calls are inlined"));
     }
+}
+
+/// How many results have been numbered.
+pub(super) fn value_count() -> u32 {
+    with_builder(|builder| builder.shader.values)
 }
 
 /// Numbers a new result. The caller must push the statement that defines it.

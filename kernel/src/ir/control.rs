@@ -49,6 +49,24 @@ pub fn if_then(condition: Value, then: impl FnOnce()) {
     append_if(condition, block(then), Block::new());
 }
 
+/// A branch whose second side gets what tracing the first has returned.
+#[track_caller]
+pub(super) fn if_then_else<T>(condition: Value, then: impl FnOnce() -> T, otherwise: impl FnOnce(T)) {
+    open_block();
+    let result = then();
+    append_if(condition, close_block(), block(|| otherwise(result)));
+}
+
+/// A branch of which only the side that is taken is traced, if the condition is a constant.
+#[track_caller]
+pub(super) fn either(condition: Value, then: impl FnOnce(), otherwise: impl FnOnce()) {
+    match condition.known() {
+        Some(0) => otherwise(),
+        Some(_) => then(),
+        None => append_if(condition, block(then), block(otherwise)),
+    }
+}
+
 /// A branch with a result.
 #[track_caller]
 pub(crate) fn if_else(

@@ -25,6 +25,17 @@ pub enum Source {
     Computed(u32),
 }
 
+/// How an unsigned result relates to other values.
+#[derive(Clone, Copy)]
+pub(super) struct Relations {
+    /// The first value that had this number. Copies and conversions that lose nothing keep it.
+    pub original: Value,
+    /// The original of a value that is known to be greater.
+    pub end: Option<Value>,
+    /// The two values of which it is the sum, if that cannot have wrapped.
+    pub terms: Option<[Value; 2]>,
+}
+
 /// A mutable scalar of one invocation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Variable {
@@ -286,7 +297,18 @@ pub(super) fn depth(block: &[Statement]) -> usize {
 
 /// The number of statements, at any depth.
 pub(crate) fn size(block: &[Statement]) -> usize {
-    let inner = |statement: &Statement| match statement {
+    count(block, true)
+}
+
+/// The same on a device that has every [`Feature`].
+pub(super) fn size_without_fallbacks(block: &[Statement]) -> usize {
+    count(block, false)
+}
+
+fn count(block: &[Statement], with_fallbacks: bool) -> usize {
+    let size = |block| count(block, with_fallbacks);
+    let inner = |statement| match statement {
+        &Statement::IfSupported { ref then, .. } if !with_fallbacks => size(then),
         Statement::If { then, otherwise, .. } | Statement::IfSupported { then, otherwise, .. } => {
             size(then) + size(otherwise)
         }

@@ -228,8 +228,11 @@ impl Value {
                 define(self.ty.in_words(), Operation::Convert(self)).convert(ty)
             }
             _ if ty.is_subword() => define(ty, Operation::Convert(self.convert(ty.in_words()))),
+            _ if (self.ty, ty) == (Type::U32, Type::U64) && self.original().ty == ty => {
+                self.original().copy().converted_from(self)
+            }
             _ if matches!((self.ty, ty), (Type::U32, Type::U64) | (Type::U64, Type::U32)) => {
-                define(ty, Operation::Convert(self)).with_bounds_of_any(&[self])
+                define(ty, Operation::Convert(self)).converted_from(self)
             }
             // Mesa 22 compares a widened negative `i32` with a constant wrongly, so the widening is
             // hidden from it.

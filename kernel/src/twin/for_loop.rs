@@ -95,6 +95,7 @@ impl Counter {
             |it: &Statement| matches!(it, Statement::Leave(_) | Statement::Loop(_));
         let is_small =
             count <= MAX_FLATTENED_ITERATIONS && count * ir::size(body) <= MAX_FLATTENED_STATEMENTS;
+        let is_small = is_small || ir::team::can_unroll(count, body);
         (is_small && !self.is_resumed && !ir::any(body, &jumps_or_loops)).then_some(count)
     }
 

@@ -41,34 +41,24 @@ pub struct Reduction<'a> {
 }
 
 /// The numbers that a phase runs over.
-pub struct Range {
-    start: Value,
-    len: Value,
-}
+pub struct Range(Sequence);
 
 impl Range {
     pub fn of<I>(range: Val<I>) -> Self {
-        let numbers = range.0.sequence().rest();
-        Self { start: numbers.start().convert(Type::U64), len: numbers.len() }
+        Self(range.0.sequence().rest())
     }
 
     fn indices(&self) -> Indices {
-        let extents = vec![self.len.convert(Type::U64)];
+        let extents = vec![self.0.len().convert(Type::U64)];
         Indices { extents, usual: None, is_column_major: false, is_unbounded: true }
     }
 
-    fn number(&self, position: Value) -> Value {
-        // A range has a length of 32 bits only if both its ends fit that.
-        let end = Value::u64(if self.len.ty() == Type::U32 { 1 << 32 } else { u64::MAX });
-        if self.start == Value::u64(0) { position } else { (self.start + position).below(end) }
-    }
-
     pub fn for_each(&self, action: &Action) {
-        team::each(&self.indices(), |at| drop(action.call(&[self.number(at[0])], None)), |()| ());
+        team::each(&self.indices(), |at| action.call(&[self.0.number(at[0])], None), |_, _| ());
     }
 
     pub fn reduce(&self, reduction: &Reduction<'_>, action: &Action) -> Vec<Value> {
-        let value = |at| (reduction.operand)(&action.call(&[self.number(at)], None));
+        let value = |at| (reduction.operand)(&action.call(&[self.0.number(at)], None));
         (reduction.result)(team::reduce(&self.indices(), &reduction.operator, value))
     }
 }
@@ -98,11 +88,7 @@ impl Target {
             strides: array.strides.iter().copied().map(Value::u64).collect(),
             backing: Backing::Scratch(Rc::new(array)),
         });
-        team::each(
-            &this.indices(),
-            |index| (this.element(index), element.call(index, None)),
-            store,
-        );
+        team::each(&this.indices(), |index| element.call(index, None), |at, it| this.store(at, it));
         Repr::View(this.0).typed()
     }
 
@@ -113,13 +99,12 @@ impl Target {
             });
         }
         let start = |index: &[Value]| {
-            let slots = self.element(index);
-            let copy: Rc<[_]> =
-                slots.iter().map(|it| Slot::Variable(Variable::new(it.load()))).collect();
-            action.call(index, Some(Repr::Slots(copy.clone()).referenced()));
-            (slots, copy.iter().map(Slot::get).collect())
+            let copy = self.load(index).into_iter().map(|it| Slot::Variable(Variable::new(it)));
+            let copy = Repr::Slots(copy.collect());
+            action.call(index, Some(copy.clone().referenced()));
+            copy.values()
         };
-        team::each(&self.indices(), start, store);
+        team::each(&self.indices(), start, |index, values| self.store(index, values));
     }
 
     pub fn scan(
@@ -141,9 +126,8 @@ impl Target {
             });
             return result(total.values());
         }
-        let old =
-            |index| Repr::of(&self.element(&[index]).iter().map(Slot::load).collect::<Vec<_>>());
-        let write = |index, joins: [&[Value]; 2]| store((self.element(&[index]), written(joins)));
+        let old = |index| Repr::of(&self.load(&[index]));
+        let write = |index, joins: [&[Value]; 2]| self.store(&[index], &written(joins));
         result(team::scan(&self.indices(), operator, |index| value(index, old(index)), write))
     }
 
@@ -185,8 +169,12 @@ impl Target {
             view.at(view.position_if(Value::bool(true), index))
         })
     }
-}
 
-fn store((slots, values): (Rc<[Slot]>, Vec<Value>)) {
-    slots.iter().zip(values).for_each(|(slot, value)| slot.store(value));
+    fn load(&self, index: &[Value]) -> Vec<Value> {
+        self.element(index).iter().map(Slot::load).collect()
+    }
+
+    fn store(&self, index: &[Value], values: &[Value]) {
+        self.element(index).iter().zip(values).for_each(|(slot, &value)| slot.store(value));
+    }
 }

@@ -88,14 +88,16 @@ impl Sequence {
 
     pub fn range(start: Value, end: Value) -> Self {
         let is_empty = end.le(start);
-        if start.fits_u32() && end.fits_u32() {
-            // The loop then counts in 32 bits, and indices that come from it are checked in 32 bits.
-            let last = end.convert(Type::U32) - start.convert(Type::U32) - 1;
-            let number = move |k: Value| Repr::of(&[(start + k.convert(Type::U64)).below(end)]);
-            return Self::new(is_empty, last, number);
+        let last = match start.fits_u32() && end.fits_u32() {
+            // The loop then counts in 32 bits.
+            true => end.convert(Type::U32) - start.convert(Type::U32) - 1,
+            false => (wrapping(Binary::Sub, end, start) - 1).convert(start.ty().unsigned()),
+        };
+        let numbers = Self::numbers(start, is_empty, last);
+        match start.ty() {
+            Type::U32 | Type::U64 => numbers.converted(move |it| Repr::of(&[it.values()[0].below(end)])),
+            _ => numbers,
         }
-        let last = (wrapping(Binary::Sub, end, start) - 1).convert(start.ty().unsigned());
-        Self::numbers(start, is_empty, last)
     }
 
     pub fn range_inclusive(start: Value, end: Value) -> Self {
@@ -134,13 +136,13 @@ impl Sequence {
         (self.item)(position, turn)
     }
 
-    /// The first number of a plain range. It means nothing if the range is empty.
-    pub fn start(&self) -> Value {
+    /// The number at a position of a plain range.
+    pub fn number(&self, position: Value) -> Value {
         let turn = Turn { whole_loop: JumpScope::open(), iteration: JumpScope::open() };
-        let start = self.item(self.last.like(0), &turn).values()[0];
+        let number = self.item(position.convert(self.last.ty()), &turn).values()[0];
         turn.iteration.close();
         turn.whole_loop.close();
-        start
+        number
     }
 
     /// The items that have not been used yet.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::slot::Slot;
 use crate::arithmetic::integer::wrapping;
-use crate::ir::team::{Resource, ScratchArray};
+use crate::ir::team::{self, Resource, ScratchArray};
 use crate::ir::{self, Binary, Type, Value, Variable};
 use crate::param::{Description, Kind};
 use crate::{ElementLayout, SharedSums, Usage};
@@ -148,8 +148,21 @@ impl TracedView {
         }
     }
 
+    /// For each axis, whether a team has checked the coordinate before its phase. Each access must ask
+    /// exactly once, whatever is known of its index, and an `InPlace` does not.
+    fn hoisted_checks(&self, index: &[Value]) -> Vec<bool> {
+        let is_in_place = matches!(&self.backing, Backing::Argument(it) if it.description.kind == Kind::InPlaceParam);
+        index.iter().zip(&self.extents).map(|(&at, &extent)| !is_in_place && team::is_hoisted(at, extent)).collect()
+    }
+
     pub fn contains(&self, index: &[Value]) -> Value {
-        let inside = index.iter().zip(&self.extents).map(|(&at, &extent)| {
+        self.contains_the_rest(index, &self.hoisted_checks(index))
+    }
+
+    fn contains_the_rest(&self, index: &[Value], hoisted: &[bool]) -> Value {
+        let unchecked = (0..index.len()).filter(|&axis| !hoisted[axis]);
+        let inside = unchecked.map(|axis| {
+            let (at, extent) = (index[axis], self.extents[axis]);
             // Truncated to 32 bits, a slightly negative index is still above any extent that fits
             // 31 bits.
             let can_be_cut = at.is_within(i32::MIN.into()..=u32::MAX.into());
@@ -161,16 +174,23 @@ impl TracedView {
     /// The position of an element in the backing if `is_inside` holds, and otherwise 0, which can
     /// always be read.
     pub fn position_if(&self, is_inside: Value, index: &[Value]) -> Value {
-        let steps =
-            index.iter().zip(&self.strides).map(|(&at, &it)| self.narrowed(at) * self.narrowed(it));
-        let position = steps.fold(self.narrowed(self.start), |sum, step| sum + step);
-        is_inside.select(position, 0).convert(Type::U64)
+        let is_unchecked = is_inside == Value::bool(true) && matches!(self.backing, Backing::Argument(_));
+        let (mut position, mut along_row) = (self.narrowed(self.start), Value::u64(0));
+        for (&at, &stride) in index.iter().zip(&self.strides) {
+            // A driver turns a constant in the index into a load's offset only if the sum cannot wrap.
+            if is_unchecked && stride == Value::u64(1) {
+                along_row = along_row + at;
+            } else {
+                position = position + self.narrowed(at) * self.narrowed(stride);
+            }
+        }
+        is_inside.select(position, 0).convert(Type::U64) + along_row
     }
 
     /// The position of an element in the backing. An index that is out of bounds records a fault
     /// and gives position 0.
     pub fn checked_position(&self, index: &[Value]) -> Value {
-        let narrowed = |size| self.narrowed(size);
+        let (narrowed, hoisted) = (|size| self.narrowed(size), self.hoisted_checks(index));
         if let Backing::Argument(view) = &self.backing
             && view.is_in_margin(index)
         {
@@ -186,7 +206,7 @@ impl TracedView {
             }
             return position.convert(Type::U64) + distance;
         }
-        let inside = self.contains(index);
+        let inside = self.contains_the_rest(index, &hoisted);
         self.require(inside, "index out of bounds");
         self.position_if(inside, index)
     }

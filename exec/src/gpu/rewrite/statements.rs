@@ -72,6 +72,11 @@ fn substitute(ty: Type, operation: &Operation, features: &Features) -> Option<Va
     Some(match *operation {
         Operation::Binary(Binary::Div, a, b) if a.ty().is_float() => match () {
             () if exact(a).division && !flushes(a) => return None,
+            // A divisor that many quotients share is then inverted once. Only a subnormal quotient
+            // can lie so near a tie that the second rounding matters.
+            () if can_widen(a) && features.exact_64.division && !exact(a).subnormals => {
+                (widened(a) * (widened(b).like(1) / widened(b))).convert(Type::F32)
+            }
             () if can_widen(a) && features.exact_64.division => {
                 (widened(a) / widened(b)).convert(Type::F32)
             }

@@ -47,6 +47,11 @@ impl Blocks {
         self.0.iter().map(|axis| axis.items() as usize).product()
     }
 
+    /// Whether all of that room is used.
+    pub fn has_no_gaps(&self) -> bool {
+        self.0.iter().all(|axis| axis.extent.is_multiple_of(axis.lanes))
+    }
+
     /// The `U32` coordinates of each element of a lane. Some may lie outside the array.
     pub fn indices(&self, mut lane: Value) -> Vec<Vec<Value>> {
         let mut indices = vec![Vec::new()];

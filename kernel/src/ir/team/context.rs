@@ -7,6 +7,7 @@ use super::barriers::{Access, Accesses, Owner, Resource};
 use super::shape::TeamShape;
 use super::survey::Survey;
 use crate::ir::{self, Array, Statement, Type, Value, Variable};
+use crate::tuning::{MAX_UNROLLED_PHASE_STATEMENTS, MAX_UNROLLED_PHASES};
 
 thread_local! {
     static TEAM: RefCell<Option<Rc<Context>>> = const { RefCell::new(None) };
@@ -52,6 +53,13 @@ pub(super) struct Phase {
     pub item: Option<usize>,
     /// The arrays that have been touched at that index.
     pub own_arrays: Vec<usize>,
+}
+
+impl Phase {
+    pub fn is_at(&self, index: &[Value]) -> bool {
+        let is_same = |own: &Vec<Value>| own.len() == index.len() && own.iter().zip(index).all(|(a, &b)| a.is_same_number(b));
+        self.index.as_ref().is_some_and(is_same)
+    }
 }
 
 impl Context {
@@ -129,6 +137,11 @@ impl Context {
         self.with_phase(|phase| phase.accesses.insert(Access { resource, writes, owner }));
     }
 
+    /// About how many statements the block will have on the device.
+    pub fn size_of(&self, block: &[Statement]) -> usize {
+        if self.shape.unrolls { ir::size_without_fallbacks(block) } else { ir::size(block) }
+    }
+
     pub fn is_in_phase(&self) -> bool {
         self.phase.borrow().is_some()
     }
@@ -137,6 +150,14 @@ impl Context {
 /// Whether the code that is being traced must be the same for several lanes.
 pub fn is_uniform() -> bool {
     Context::current().is_some_and(|team| team.shape.size > 1 && !team.is_in_phase())
+}
+
+/// Whether a uniform loop can afford this many copies of its body. Phases that read neighbouring
+/// scratch elements in neighbouring iterations can then load them together.
+pub fn can_unroll(count: usize, body: &[Statement]) -> bool {
+    let Some(team) = Context::current().filter(|team| team.shape.unrolls) else { return false };
+    let has_phase = ir::any(body, &|it| matches!(it, Statement::Phase(_)));
+    has_phase && count <= MAX_UNROLLED_PHASES && count * team.size_of(body) <= MAX_UNROLLED_PHASE_STATEMENTS
 }
 
 /// Notes that each index of the open phase writes one element. `is_aligned` says that index 0 has the

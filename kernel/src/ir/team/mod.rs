@@ -18,27 +18,36 @@
 //! | `shape` | how teams are made of a workgroup's threads |
 //! | `survey` | what a first trace reveals, from which a launch chooses the shape |
 //! | `context`, `run` | the team that is being traced, and the start and end of that |
-//! | `phase`, `blocks` | which lane takes which index |
+//! | `phase` | the three kinds of phase |
+//! | `work`, `hoisting` | the code for one index, and its bounds checks |
+//! | `sweep`, `blocks` | which lane takes which index |
 //! | `scratch` | scratch arrays, in shared memory or in registers |
 //! | `collective`, `uniform` | joins across the lanes; the three rules above |
 //! | `barriers`, `predication` | the two passes |
+//! | `sinking` | moves barriers after loads |
 
 mod barriers;
 mod blocks;
 mod collective;
 mod context;
+mod hoisting;
 mod phase;
 mod predication;
 mod run;
 mod scratch;
 mod shape;
+mod sinking;
 mod survey;
+mod sweep;
 mod uniform;
+mod work;
 
 pub use barriers::Resource;
 pub(crate) use collective::Operator;
-pub(crate) use context::{is_uniform, note_own_write};
-pub(crate) use phase::{Indices, each, reduce, scan};
+pub(crate) use context::{can_unroll, is_uniform, note_own_write};
+pub(crate) use hoisting::is_hoisted;
+pub(crate) use phase::{each, reduce, scan};
+pub(crate) use sweep::Indices;
 pub use run::run;
 pub(crate) use run::survey;
 pub(crate) use scratch::ScratchArray;

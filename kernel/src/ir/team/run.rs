@@ -4,6 +4,7 @@ use super::barriers::Placement;
 use super::context::Context;
 use super::predication;
 use super::shape::TeamShape;
+use super::sinking::with_late_barriers;
 use super::survey::Survey;
 use crate::ir::{self, Value};
 
@@ -32,5 +33,5 @@ fn with_barriers(team: &std::rc::Rc<Context>, body: impl FnOnce()) -> ir::Block 
     ir::open_block();
     team.during(body);
     let placement = Placement { phases: &team.phases.borrow(), scope: team.shape.scope() };
-    placement.with_barriers(&ir::close_block())
+    with_late_barriers(placement.with_barriers(&ir::close_block()))
 }

@@ -63,7 +63,7 @@ impl ScratchArray {
         let held = match &self.storage {
             // The survey has found that every access is at the phase's own index.
             Storage::Registers(items) => phase.item.map(|item| items[item].clone()),
-            _ if team.is_surveying && phase.index.as_deref() == Some(index) => None,
+            _ if team.is_surveying && phase.is_at(index) => None,
             _ => return None,
         };
         phase.own_arrays.push(self.id);

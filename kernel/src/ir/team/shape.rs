@@ -14,11 +14,13 @@ pub struct TeamShape {
     pub subgroup: u32,
     /// Whether the rows of scratch arrays get a gap, so that a column is spread over memory banks.
     pub pads_rows: bool,
+    /// Whether the device has a fused multiply-add and gains from long unrolled code.
+    pub unrolls: bool,
 }
 
 impl TeamShape {
     /// One lane, for a trace that never runs.
-    pub(super) const SINGLE: Self = Self { size: 1, teams: 1, subgroup: 1, pads_rows: false };
+    pub(super) const SINGLE: Self = Self { size: 1, teams: 1, subgroup: 1, pads_rows: false, unrolls: false };
 
     /// The threads that wait for each other at a barrier. A team of one lane needs none.
     pub(super) fn scope(self) -> Option<Scope> {

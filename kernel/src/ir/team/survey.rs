@@ -77,9 +77,11 @@ impl Survey {
         scratch.saturating_add(2 * exchanged * u64::from(shape.clusters()) + 4)
     }
 
-    /// Notes that one phase touches these arrays at its own index. The lanes share out its indices
+    /// Notes a phase that touches these arrays at its own index. The lanes share out its indices
     /// in one way, so only the arrays with the largest extents among them stay private.
-    pub(super) fn note_own_elements(&mut self, arrays: &[usize]) {
+    pub(super) fn note_phase(&mut self, constant_len: Option<u64>, arrays: &[usize]) {
+        self.longest_constant_phase = self.longest_constant_phase.max(constant_len.unwrap_or(0));
+        self.has_varying_phase |= constant_len.is_none();
         let private = arrays.iter().map(|&id| &self.scratch[id]).filter(|it| it.is_private);
         let largest = private.max_by_key(|it| count(&it.extents)).map(|it| it.extents.clone());
         for &id in arrays {
