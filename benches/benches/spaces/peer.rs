@@ -1,4 +1,4 @@
-//! A C++ peer: compiled here, and run as a child that times itself on request.
+//! A peer in C++, which is compiled here, or in Python. It runs as a child that times itself on request.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -32,6 +32,16 @@ impl Peer {
         )
     }
 
+    /// The script prints a line once it has all that it needs.
+    #[allow(dead_code, reason = "only one of the benchmarks that share this file has such a peer")]
+    pub fn python(script: &str) -> io::Result<Self> {
+        let mut peer = Self::spawn(Command::new("python3").args(["-c", script]))?;
+        match peer.answers.read_line(&mut String::new())? {
+            0 => Err(io::Error::other("the script did not start")),
+            _ => Ok(peer),
+        }
+    }
+
     fn start(compiler: &str, flags: &[&str], main: Source, headers: &[Source]) -> io::Result<Self> {
         let folder = tempfile::tempdir()?;
         for (name, text) in [&SHARED_HEADERS, headers, &[main]].concat() {
@@ -40,10 +50,15 @@ impl Peer {
         let mut build = Command::new(compiler);
         build.current_dir(&folder).args(["-std=c++17", main.0, "-o", "peer"]).args(flags);
         let status = build.status().map_err(|it| io::Error::other(format!("{compiler}: {it}")))?;
-        assert!(status.success(), "{compiler} failed");
+        if !status.success() {
+            return Err(io::Error::other(format!("{compiler} failed")));
+        }
         let mut peer = Command::new(folder.path().join("peer"));
         // Unbound, two of its threads can wake on one core and stall each other for milliseconds.
-        peer.env("OMP_PROC_BIND", "true");
+        Self::spawn(peer.env("OMP_PROC_BIND", "true"))
+    }
+
+    fn spawn(peer: &mut Command) -> io::Result<Self> {
         let mut child = peer.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let answers = BufReader::new(child.stdout.take().expect("it is piped"));
         Ok(Self { child, answers })
