@@ -20,9 +20,13 @@ pub fn product(_tile: [usize; 2], team: Team, c: Tile<f32, 2>, a: Grid<f32, 2>, 
     for first in (0..a.extents()[1]).step_by(DEPTH) {
         let a_block = team.scratch([SIDE, DEPTH], |[i, k]| padded(a, [top + i, first + k]));
         let b_block = team.scratch([DEPTH, SIDE], |[k, j]| padded(b, [first + k, left + j]));
-        for k in 0..DEPTH {
+        // With four terms in each phase, the CPU loads and stores a sum a quarter as often.
+        for four in 0..DEPTH / 4 {
             team.each(&mut sums, |[i, j], sum| {
-                *sum = a_block[[i, k]].mul_add(b_block[[k, j]], *sum)
+                for term in 0..4 {
+                    let k = 4 * four + term;
+                    *sum = a_block[[i, k]].mul_add(b_block[[k, j]], *sum);
+                }
             });
         }
     }
