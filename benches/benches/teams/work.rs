@@ -44,7 +44,7 @@ pub fn make<E: ExecutionSpace>(
     exec: &E,
     name: &str,
     shape: &[usize],
-    team_size: Option<usize>,
+    team_size: Option<u32>,
 ) -> Result<Case> {
     macro_rules! launch {
         ($indices:expr, $kernel:expr) => {
