@@ -70,7 +70,7 @@ pub const PHASE_BATCHES: [u32; 3] = [8, 2, 1];
 pub const MAX_UNROLLED_PHASES: usize = 32;
 
 /// Bounds the statements of all those copies together. Most repeat each other, and compile to nothing.
-pub const MAX_UNROLLED_PHASE_STATEMENTS: usize = 1 << 16;
+pub const MAX_UNROLLED_PHASE_STATEMENTS: usize = 1 << 17;
 
 /// How many neighbouring values a lane scans by itself, between two scans across the team.
 pub const SCANNED_ITEMS: u32 = 4;

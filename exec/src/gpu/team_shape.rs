@@ -68,8 +68,12 @@ fn default_size<E: LaunchBackend>(survey: &Survey, launch: &Launch<'_, E>) -> u3
     let varying = share.filter(|_| survey.has_varying_phase).unwrap_or(0);
     let indices = survey.longest_constant_phase.max(varying);
     let constant = (survey.longest_constant_phase / CONSTANT_INDICES_PER_LANE).min(USUAL_TEAM_SIZE);
-    let for_varying = (varying / VARYING_INDICES_PER_LANE).min(if survey.private_bytes() > 0 { USUAL_TEAM_SIZE } else { LONG_ROW_TEAM_SIZE });
-    let usual = constant.max(for_varying);
+    let for_varying = (varying / VARYING_INDICES_PER_LANE).min(if survey.private_bytes() > 0 {
+        USUAL_TEAM_SIZE
+    } else {
+        LONG_ROW_TEAM_SIZE
+    });
+    let usual = constant.max(1 << for_varying.max(1).ilog2());
     let most_to_fill = if survey.private_bytes() > 0 { USUAL_TEAM_SIZE } else { MAX_TEAM_SIZE };
     let to_fill_the_device = (THREADS_OF_A_LARGE_DEVICE / teams).min(indices).min(most_to_fill);
     let for_registers = survey.private_bytes() / PRIVATE_BYTES_PER_LANE;

@@ -82,7 +82,10 @@ pub fn exp(x: Value) -> Value {
         let rest = parts.into_iter().fold(x, |rest, part| power.native_mul_add(part, rest));
         let terms = (0..if ty == Type::F32 { 8 } else { 14 }).rev();
         let terms = terms.map(|n| x.like(float::inverse_factorial(n)));
-        (terms.reduce(|sum, term| sum.native_mul_add(rest, term)).expect("there are terms"), rounded)
+        (
+            terms.reduce(|sum, term| sum.native_mul_add(rest, term)).expect("there are terms"),
+            rounded,
+        )
     });
     // Each half of the power is a normal float, so the product overflows and underflows as it should.
     let (power, half) = (rounded.to_bits(), rounded.to_bits() >> 1);

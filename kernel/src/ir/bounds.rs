@@ -55,7 +55,9 @@ impl Value {
 
     fn relations(self) -> Relations {
         let known = match self.source {
-            Source::Computed(number) => with_builder(|builder| builder.relations.get(&number).copied()),
+            Source::Computed(number) => {
+                with_builder(|builder| builder.relations.get(&number).copied())
+            }
             Source::Constant(_) => None,
         };
         known.unwrap_or(Relations { original: self, end: None, terms: None })
@@ -74,8 +76,17 @@ impl Value {
     }
 
     /// The two values of which this is the sum, if that cannot have wrapped.
-    pub(super) fn terms(self) -> Option<[Self; 2]> {
+    pub(crate) fn terms(self) -> Option<[Self; 2]> {
         self.relations().terms
+    }
+
+    /// This unsigned number as the sum of a `U64` and the constants that have been added to that.
+    pub(crate) fn base_and_constant(self) -> (Self, u64) {
+        match (self.known_bits(), self.terms().map(|terms| terms.map(Self::base_and_constant))) {
+            (Some(constant), _) => (Self::u64(0), constant),
+            (_, Some([(a, first), (b, second)])) if first + second > 0 => (a + b, first + second),
+            _ => (self.convert(Type::U64), 0),
+        }
     }
 
     /// Whether both are known to be the same number, whatever their types.
@@ -107,7 +118,9 @@ impl Value {
 
     /// Records the range of this value, which is the result of `a op b`.
     pub(super) fn with_bounds_of(self, op: Binary, a: Self, b: Self) -> Self {
-        if op == Binary::Add && a.fits_u32() && b.fits_u32() {
+        let greatest =
+            a.plain_bounds().zip(b.plain_bounds()).and_then(|(a, b)| a.1.checked_add(b.1));
+        if op == Binary::Add && greatest.is_some_and(|sum| i128::from(sum) <= self.ty.bounds().1) {
             self.related(Relations { terms: Some([a, b]), ..self.relations() });
         }
         let (any_a, any_b) = (a.bounds(), b.bounds());

@@ -51,7 +51,11 @@ pub fn if_then(condition: Value, then: impl FnOnce()) {
 
 /// A branch whose second side gets what tracing the first has returned.
 #[track_caller]
-pub(super) fn if_then_else<T>(condition: Value, then: impl FnOnce() -> T, otherwise: impl FnOnce(T)) {
+pub(super) fn if_then_else<T>(
+    condition: Value,
+    then: impl FnOnce() -> T,
+    otherwise: impl FnOnce(T),
+) {
     open_block();
     let result = then();
     append_if(condition, close_block(), block(|| otherwise(result)));

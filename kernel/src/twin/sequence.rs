@@ -95,7 +95,9 @@ impl Sequence {
         };
         let numbers = Self::numbers(start, is_empty, last);
         match start.ty() {
-            Type::U32 | Type::U64 => numbers.converted(move |it| Repr::of(&[it.values()[0].below(end)])),
+            Type::U32 | Type::U64 => {
+                numbers.converted(move |it| Repr::of(&[it.values()[0].below(end)]))
+            }
             _ => numbers,
         }
     }

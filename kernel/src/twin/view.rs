@@ -37,7 +37,10 @@ impl ViewArgument {
     }
 
     pub fn address_of(&self, element: Value) -> Value {
-        self.address + element * self.layout().size()
+        let terms = element.terms().unwrap_or([element, Value::u64(0)]);
+        terms.iter().fold(self.address, |address, it| {
+            address + it.convert(Type::U64) * self.layout().size()
+        })
     }
 
     pub fn slots_at(&self, element: Value) -> Rc<[Slot]> {
@@ -152,7 +155,11 @@ impl TracedView {
     /// exactly once, whatever is known of its index, and an `InPlace` does not.
     fn hoisted_checks(&self, index: &[Value]) -> Vec<bool> {
         let is_in_place = matches!(&self.backing, Backing::Argument(it) if it.description.kind == Kind::InPlaceParam);
-        index.iter().zip(&self.extents).map(|(&at, &extent)| !is_in_place && team::is_hoisted(at, extent)).collect()
+        index
+            .iter()
+            .zip(&self.extents)
+            .map(|(&at, &extent)| !is_in_place && team::is_hoisted(at, extent))
+            .collect()
     }
 
     pub fn contains(&self, index: &[Value]) -> Value {
@@ -174,17 +181,18 @@ impl TracedView {
     /// The position of an element in the backing if `is_inside` holds, and otherwise 0, which can
     /// always be read.
     pub fn position_if(&self, is_inside: Value, index: &[Value]) -> Value {
-        let is_unchecked = is_inside == Value::bool(true) && matches!(self.backing, Backing::Argument(_));
-        let (mut position, mut along_row) = (self.narrowed(self.start), Value::u64(0));
+        let (mut position, mut distance) = (self.narrowed(self.start), Value::u64(0));
+        let is_narrow_view = matches!(&self.backing, Backing::Argument(view) if view.fits_31_bits);
         for (&at, &stride) in index.iter().zip(&self.strides) {
-            // A driver turns a constant in the index into a load's offset only if the sum cannot wrap.
-            if is_unchecked && stride == Value::u64(1) {
-                along_row = along_row + at;
-            } else {
-                position = position + self.narrowed(at) * self.narrowed(stride);
-            }
+            // Elements a constant apart share one address, and their distances are the same for all threads.
+            let (base, constant) = match is_narrow_view && is_inside == Value::bool(true) {
+                true => at.base_and_constant(),
+                false => (at, 0),
+            };
+            position = position + self.narrowed(base) * self.narrowed(stride);
+            distance = distance + stride * constant;
         }
-        is_inside.select(position, 0).convert(Type::U64) + along_row
+        is_inside.select(position, 0).convert(Type::U64) + distance
     }
 
     /// The position of an element in the backing. An index that is out of bounds records a fault

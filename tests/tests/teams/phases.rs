@@ -16,6 +16,7 @@ wakeline_tests::both_spaces!(
     atomics_and_scatters_are_ordered_between_phases,
     float_sums_have_the_same_bits_on_every_run,
     small_elements_and_structs_are_written,
+    a_closure_may_loop_and_read_near_the_end_of_a_view,
 );
 
 const ROWS: usize = 5;
@@ -264,6 +265,34 @@ fn small_elements_and_structs_are_written<E: ExecutionSpace>(exec: &E) -> Result
         let (bytes, out) = (exec.view_nd("bytes", [ROWS, 67])?, exec.view_nd("out", [ROWS, 67])?);
         exec.parallel_for("", 0..ROWS, sized(mixed(&bytes, &out), size))?;
         assert_eq!(out.to_vec()?, expected, "{size:?}");
+    }
+    Ok(())
+}
+
+#[kernel]
+fn windows(i: usize, team: Team, sums: &mut [u32], ahead: &mut [u32], x: &[u32]) {
+    team.each(sums, |k, sum| *sum = x[k..].iter().take(i).sum::<u32>() + x[k]);
+    team.each(ahead, |k, out| *out = if i + k < x.len() { x[i + k] } else { 7 });
+}
+
+fn a_closure_may_loop_and_read_near_the_end_of_a_view<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    let (n, x) = (300, random_words(302, 1000));
+    let all = |value: &dyn Fn(usize, usize) -> u32| {
+        Vec::from_iter((0..ROWS * n).map(|at| value(at / n, at % n)))
+    };
+    for size in SIZES {
+        let (sums, ahead) = (exec.view_nd("sums", [ROWS, n])?, exec.view_nd("ahead", [ROWS, n])?);
+        exec.parallel_for(
+            "",
+            0..ROWS,
+            sized(windows(&sums, &ahead, &exec.view_from("x", &x)?), size),
+        )?;
+        assert_eq!(
+            sums.to_vec()?,
+            all(&|i, k| x[k..].iter().take(i).sum::<u32>() + x[k]),
+            "{size:?}"
+        );
+        assert_eq!(ahead.to_vec()?, all(&|i, k| x.get(i + k).copied().unwrap_or(7)), "{size:?}");
     }
     Ok(())
 }

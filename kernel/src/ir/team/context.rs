@@ -57,7 +57,9 @@ pub(super) struct Phase {
 
 impl Phase {
     pub fn is_at(&self, index: &[Value]) -> bool {
-        let is_same = |own: &Vec<Value>| own.len() == index.len() && own.iter().zip(index).all(|(a, &b)| a.is_same_number(b));
+        let is_same = |own: &Vec<Value>| {
+            own.len() == index.len() && own.iter().zip(index).all(|(a, &b)| a.is_same_number(b))
+        };
         self.index.as_ref().is_some_and(is_same)
     }
 }
@@ -157,7 +159,9 @@ pub fn is_uniform() -> bool {
 pub fn can_unroll(count: usize, body: &[Statement]) -> bool {
     let Some(team) = Context::current().filter(|team| team.shape.unrolls) else { return false };
     let has_phase = ir::any(body, &|it| matches!(it, Statement::Phase(_)));
-    has_phase && count <= MAX_UNROLLED_PHASES && count * team.size_of(body) <= MAX_UNROLLED_PHASE_STATEMENTS
+    has_phase
+        && count <= MAX_UNROLLED_PHASES
+        && count * team.size_of(body) <= MAX_UNROLLED_PHASE_STATEMENTS
 }
 
 /// Notes that each index of the open phase writes one element. `is_aligned` says that index 0 has the

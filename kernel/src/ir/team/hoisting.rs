@@ -46,7 +46,12 @@ pub fn is_hoisted(at: Value, extent: Value) -> bool {
 
 /// Which of the checks that were listed at `index` can be hoisted, and whether all of those pass. The
 /// values of that trace are numbered from `first_inner`.
-pub(super) fn hoist(checks: Checks, first_inner: u32, index: &[Value], extents: &[Value]) -> (Vec<bool>, Value) {
+pub(super) fn hoist(
+    checks: Checks,
+    first_inner: u32,
+    index: &[Value],
+    extents: &[Value],
+) -> (Vec<bool>, Value) {
     let Checks::Listed(checks) = checks else { unreachable!("the checks were listed") };
     let phase = Outside { first_inner, index, extents };
     let tests = checks.into_iter().map(|[at, extent]| {
@@ -56,7 +61,10 @@ pub(super) fn hoist(checks: Checks, first_inner: u32, index: &[Value], extents: 
         Some(test).filter(|&it| it != Value::bool(false))
     });
     let tests = Vec::from_iter(tests);
-    (tests.iter().map(Option::is_some).collect(), tests.into_iter().flatten().fold(Value::bool(true), |all, it| all & it))
+    (
+        tests.iter().map(Option::is_some).collect(),
+        tests.into_iter().flatten().fold(Value::bool(true), |all, it| all & it),
+    )
 }
 
 /// Computes, outside a phase, bounds for the values inside it.
@@ -78,7 +86,9 @@ impl Outside<'_> {
         if let Some(constant) = self.constant(value) {
             return Some(constant);
         }
-        if let Some((_, &extent)) = iter::zip(self.index, self.extents).find(|(at, _)| at.is_same_number(value)) {
+        if let Some((_, &extent)) =
+            iter::zip(self.index, self.extents).find(|(at, _)| at.is_same_number(value))
+        {
             return Some(extent - 1);
         }
         let [a, b] = value.terms()?;

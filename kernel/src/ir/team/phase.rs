@@ -12,7 +12,11 @@ use crate::tuning::SCANNED_ITEMS;
 
 /// Runs a phase. `start` loads and computes, and `finish` takes what that returns and stores. Both get
 /// the coordinates of an index, as `U64`s.
-pub fn each(indices: &Indices, start: impl Fn(&[Value]) -> Vec<Value>, finish: impl Fn(&[Value], &[Value])) {
+pub fn each(
+    indices: &Indices,
+    start: impl Fn(&[Value]) -> Vec<Value>,
+    finish: impl Fn(&[Value], &[Value]),
+) {
     let team = Context::expect();
     let work = Work::new(&team, &indices.extents, indices.constant_len(), &start, &finish, true);
     if team.is_surveying {
@@ -26,14 +30,19 @@ pub fn each(indices: &Indices, start: impl Fn(&[Value]) -> Vec<Value>, finish: i
 }
 
 /// Runs a phase of one axis, and gives every lane the join of the values of all its indices.
-pub fn reduce(indices: &Indices, operator: &Operator<'_>, value: impl Fn(Value) -> Vec<Value>) -> Vec<Value> {
+pub fn reduce(
+    indices: &Indices,
+    operator: &Operator<'_>,
+    value: impl Fn(Value) -> Vec<Value>,
+) -> Vec<Value> {
     let (team, total) = (Context::expect(), Total::new(operator));
     let start = |index: &[Value]| value(index[0]);
     let finish = |_: &[Value], value: &[Value]| total.join(value);
     if operator.is_commutative {
         each(indices, start, finish);
     } else {
-        let work = Work::new(&team, &indices.extents, indices.constant_len(), &start, &finish, false);
+        let work =
+            Work::new(&team, &indices.extents, indices.constant_len(), &start, &finish, false);
         let sweep = Sweep::new(&team, indices, &work);
         team.in_phase(Owner::Anyone, || sweep.in_stretches());
     }
@@ -50,7 +59,8 @@ pub fn scan(
 ) -> Vec<Value> {
     let (team, carry, len) = (Context::expect(), Total::new(operator), indices.extents[0]);
     let start = |index: &[Value]| value(index[0]);
-    let work = Work::new(&team, &indices.extents, indices.constant_len(), &start, &|_, _| (), false);
+    let work =
+        Work::new(&team, &indices.extents, indices.constant_len(), &start, &|_, _| (), false);
     let most = indices.constant_len().map_or(u64::MAX, |len| len.div_ceil(team.shape.size.into()));
     let items = u64::from(work.copies.min(SCANNED_ITEMS)).min(most.max(1));
     let round = |start: Value| {

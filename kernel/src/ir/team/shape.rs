@@ -20,7 +20,8 @@ pub struct TeamShape {
 
 impl TeamShape {
     /// One lane, for a trace that never runs.
-    pub(super) const SINGLE: Self = Self { size: 1, teams: 1, subgroup: 1, pads_rows: false, unrolls: false };
+    pub(super) const SINGLE: Self =
+        Self { size: 1, teams: 1, subgroup: 1, pads_rows: false, unrolls: false };
 
     /// The threads that wait for each other at a barrier. A team of one lane needs none.
     pub(super) fn scope(self) -> Option<Scope> {

@@ -14,7 +14,9 @@ pub(super) fn with_late_barriers(block: Block) -> Block {
                 stored.extend([index, value]);
                 held.push(statement);
             }
-            _ if !held.is_empty() && !any(slice::from_ref(&statement), &|it| must_follow(it, &stored)) => {
+            _ if !held.is_empty()
+                && !any(slice::from_ref(&statement), &|it| must_follow(it, &stored)) =>
+            {
                 moved.push(statement);
             }
             _ => {
@@ -44,11 +46,21 @@ fn must_follow(statement: &Statement, stored: &HashSet<Value>) -> bool {
         Statement::Define(value, operation) => {
             let is_private = matches!(
                 operation,
-                Unary(..) | Binary(..) | Compare(..) | Select { .. } | FusedMultiplyAdd(_) | Convert(_) | Bitcast(_) | Opaque(_) | Get(_)
+                Unary(..)
+                    | Binary(..)
+                    | Compare(..)
+                    | Select { .. }
+                    | FusedMultiplyAdd(_)
+                    | Convert(_)
+                    | Bitcast(_)
+                    | Opaque(_)
+                    | Get(_)
             );
             !is_private || stored.contains(value)
         }
-        Statement::Load { lanes, read_only, .. } => !read_only || lanes.iter().any(|it| stored.contains(it)),
+        Statement::Load { lanes, read_only, .. } => {
+            !read_only || lanes.iter().any(|it| stored.contains(it))
+        }
         Statement::Set(..) | Statement::If { .. } | Statement::IfSupported { .. } => false,
         _ => true,
     }

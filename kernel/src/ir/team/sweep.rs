@@ -63,7 +63,10 @@ impl<'a> Sweep<'a> {
         let blocks = Blocks::new(&held, self.team.shape.size);
         let held = Vec::from_iter(held.iter().map(|&it| Value::u64(it.into())));
         let lane_indices = blocks.indices(self.team.lane);
-        let item = |at: usize, extents: &[Value]| Item { held_at: Some(at), ..self.item(&lane_indices[at], extents) };
+        let item = |at: usize, extents: &[Value]| Item {
+            held_at: Some(at),
+            ..self.item(&lane_indices[at], extents)
+        };
         let is_exact = all(iter::zip(&self.extents, &held).map(|(it, &held)| it.equals(held)));
         ir::either(
             is_exact & Value::bool(blocks.has_no_gaps()),
@@ -72,13 +75,18 @@ impl<'a> Sweep<'a> {
                 items.chunks(self.work.copies as usize).for_each(|items| self.work.run(items));
             },
             || {
-                let limits = Vec::from_iter(iter::zip(&self.extents, &held).map(|(it, &held)| it.min(held)));
+                let limits =
+                    Vec::from_iter(iter::zip(&self.extents, &held).map(|(it, &held)| it.min(held)));
                 for (at, index) in lane_indices.iter().enumerate() {
-                    ir::if_then(are_below(index, &limits), || self.work.run_checked(&[item(at, &limits)]));
+                    ir::if_then(are_below(index, &limits), || {
+                        self.work.run_checked(&[item(at, &limits)])
+                    });
                 }
                 let covers = all(iter::zip(&self.extents, &held).map(|(it, &held)| it.le(held)));
                 let unless_held = |items: &[Item]| {
-                    ir::if_then(!are_below(&items[0].index, &held), || self.work.run_checked(items));
+                    ir::if_then(!are_below(&items[0].index, &held), || {
+                        self.work.run_checked(items)
+                    });
                 };
                 ir::either(covers, || (), || self.by_division(1, &unless_held));
             },
@@ -90,11 +98,23 @@ impl<'a> Sweep<'a> {
         let checked = || self.by_division(1, &|items| self.work.run_checked(items));
         match self.indices.usual().filter(|usual| count(usual) <= u32::MAX.into()) {
             Some(usual) => {
-                let is_usual = all(iter::zip(&self.extents, &usual).map(|(it, &usual)| it.equals(usual)));
-                ir::either(is_usual, || self.over_constants(&usual), checked);
+                let is_usual =
+                    all(iter::zip(&self.extents, &usual).map(|(it, &usual)| it.equals(usual)));
+                let fast = || self.over_constants(&usual, &|items| self.work.run(items));
+                // A short ragged phase needs no division: it skips the usual indices that it lacks.
+                let is_short = count(&usual) <= u64::from(self.team.shape.size * self.work.copies);
+                let if_inside = |item: &Item| {
+                    let promised =
+                        || self.work.run_checked(&[self.item(&item.index, &self.extents)]);
+                    ir::if_then(are_below(&item.index, &self.extents), promised);
+                };
+                let short =
+                    || self.over_constants(&usual, &|items| items.iter().for_each(if_inside));
+                ir::either(is_usual, fast, || if is_short { short() } else { checked() });
             }
             None => {
-                let in_bounds = || self.by_division(self.work.copies, &|items| self.work.run_in_bounds(items));
+                let in_bounds =
+                    || self.by_division(self.work.copies, &|items| self.work.run_in_bounds(items));
                 ir::either(self.work.is_in_bounds, in_bounds, checked);
             }
         }
@@ -110,7 +130,7 @@ impl<'a> Sweep<'a> {
         });
     }
 
-    fn over_constants(&self, extents: &[u32]) {
+    fn over_constants(&self, extents: &[u32], run: &dyn Fn(&[Item])) {
         let (size, lane, len) = (self.team.shape.size, self.team.lane, count(extents) as u32);
         if len == 0 {
             return;
@@ -123,11 +143,13 @@ impl<'a> Sweep<'a> {
         let extents = Vec::from_iter(extents.iter().map(|&it| Value::u32(it)));
         let own = self.coordinates(lane, &extents);
         let index = |step: Value| match has_no_carries {
-            true => Vec::from_iter(iter::zip(&own, self.coordinates(step * size, &extents)).map(|(&a, b)| a + b)),
+            true => Vec::from_iter(
+                iter::zip(&own, self.coordinates(step * size, &extents)).map(|(&a, b)| a + b),
+            ),
             false => self.coordinates(step * size + lane, &extents),
         };
         let run = |first: Value, steps: u32| {
-            self.work.run(&Vec::from_iter((0..steps).map(|at| self.item(&index(first + at), &extents))));
+            run(&Vec::from_iter((0..steps).map(|at| self.item(&index(first + at), &extents))));
         };
         let (whole, batch) = (len / size, self.work.copies.min(PHASE_BATCHES[0]));
         let looped = if whole <= self.work.copies { 0 } else { whole / batch * batch };
@@ -149,8 +171,11 @@ impl<'a> Sweep<'a> {
         let (size, lane) = (self.team.shape.size, self.team.lane.convert(ty));
         self.repeat(len / size + lane.lt(len % size).convert(ty), most_at_once, &|step, batch| {
             // Added in 64 bits, the distances between a lane's indices become offsets of its loads.
-            let first = (step * size + lane).convert(if extents.len() == 1 { Type::U64 } else { ty });
-            let item = |at| self.item(&self.coordinates(first + at * size, &extents), &self.indices.extents);
+            let first =
+                (step * size + lane).convert(if extents.len() == 1 { Type::U64 } else { ty });
+            let item = |at| {
+                self.item(&self.coordinates(first + at * size, &extents), &self.indices.extents)
+            };
             run(&Vec::from_iter((0..batch).map(item)));
         });
     }
@@ -176,7 +201,8 @@ impl<'a> Sweep<'a> {
 
     /// An index, with the promise that it is below these limits.
     fn item(&self, index: &[Value], limits: &[Value]) -> Item {
-        let promised = iter::zip(index, limits).map(|(at, &limit)| at.convert(Type::U64).below(limit));
+        let promised =
+            iter::zip(index, limits).map(|(at, &limit)| at.convert(Type::U64).below(limit));
         Item { index: promised.collect(), held_at: None }
     }
 
@@ -193,7 +219,11 @@ impl<'a> Sweep<'a> {
 
     /// Puts the axes in the order of their strides, or back.
     fn fastest_first<T: Copy>(&self, axes: &[T]) -> Vec<T> {
-        if self.indices.is_column_major { axes.to_vec() } else { axes.iter().rev().copied().collect() }
+        if self.indices.is_column_major {
+            axes.to_vec()
+        } else {
+            axes.iter().rev().copied().collect()
+        }
     }
 }
 

@@ -47,7 +47,16 @@ impl<'a> Work<'a> {
         may_use_registers: bool,
     ) -> Self {
         let (hoisted, is_in_bounds) = (Vec::new(), Value::bool(true));
-        let mut this = Self { team, start, finish, may_use_registers, hoisted, is_in_bounds, copies: 1, own_array: None };
+        let mut this = Self {
+            team,
+            start,
+            finish,
+            may_use_registers,
+            hoisted,
+            is_in_bounds,
+            copies: 1,
+            own_array: None,
+        };
         let first_inner = ir::value_count();
         let mut item = Item { index: Vec::new(), held_at: None };
         let mut seen = Checks::Kept;
@@ -67,7 +76,8 @@ impl<'a> Work<'a> {
             ir::note_user_loop();
             ir::if_then(Variable::unset(Type::Bool).get(), || ir::append(block));
         } else if !has_loops {
-            (this.hoisted, this.is_in_bounds) = hoisting::hoist(seen, first_inner, &item.index, extents);
+            (this.hoisted, this.is_in_bounds) =
+                hoisting::hoist(seen, first_inner, &item.index, extents);
         }
         this
     }
@@ -95,12 +105,15 @@ impl<'a> Work<'a> {
             self.is_in_bounds,
             || {
                 let values = self.start_all(items, &self.without_checks());
-                results.extend(values.into_iter().map(|it| it.into_iter().map(Variable::new).collect()));
+                results.extend(
+                    values.into_iter().map(|it| it.into_iter().map(Variable::new).collect()),
+                );
                 &results
             },
             |results| {
                 let values = self.start_all(items, &Checks::Kept);
-                iter::zip(results.iter().flatten(), values.concat()).for_each(|(to, it)| to.set(it));
+                iter::zip(results.iter().flatten(), values.concat())
+                    .for_each(|(to, it)| to.set(it));
             },
         );
         let values = results.iter().map(|it| it.iter().map(|it| it.get()).collect());
@@ -108,7 +121,11 @@ impl<'a> Work<'a> {
     }
 
     fn without_checks(&self) -> Checks {
-        Checks::Skipped(self.hoisted.clone().into_iter())
+        if self.hoisted.is_empty() {
+            Checks::Kept
+        } else {
+            Checks::Skipped(self.hoisted.clone().into_iter())
+        }
     }
 
     fn start_all(&self, items: &[Item], checks: &Checks) -> Vec<Vec<Value>> {
