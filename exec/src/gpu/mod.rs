@@ -9,6 +9,7 @@
 //! | `skeleton`, `rewrite`, `spirv` | build a shader, adapt it to the device, and write it as SPIR-V; use no Vulkan |
 //! | `shaders` | compiles and caches shaders |
 //! | `dispatch`, `replay`, `transfer` | record a launch, a graph and a host copy |
+//! | `simulation` | runs shaders in tests, to find races |
 //! | `vulkan` | memory, command buffers and queues |
 //! | `abi` | what the host and every shader agree on |
 //! | `tuning` | the numbers chosen by measurement or judgement |
@@ -49,6 +50,8 @@ mod process;
 mod replay;
 mod rewrite;
 mod shaders;
+#[cfg(all(test, feature = "cpu"))]
+mod simulation;
 mod skeleton;
 mod space;
 mod spirv;

@@ -7,6 +7,7 @@
 mod oracle;
 
 mod accuracy;
+mod bounds;
 mod closures;
 mod complex;
 mod control;

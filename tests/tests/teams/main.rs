@@ -5,7 +5,9 @@
 mod support;
 
 mod faults;
+mod generated;
 mod launches;
+mod operands;
 mod phases;
 mod scratch;
 mod tiles;

@@ -18,7 +18,7 @@ mod memory;
 mod module;
 mod tables;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 pub(super) use lower::lower;
 pub(super) use tables::tables;

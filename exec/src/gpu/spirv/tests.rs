@@ -13,7 +13,7 @@ use crate::gpu::limits::{Exact, Features};
 
 const EXACT: Exact = Exact { division: true, roots: true, subnormals: true };
 
-const EVERYTHING: Features = Features {
+pub(in crate::gpu) const EVERYTHING: Features = Features {
     reconverges: true,
     float64: true,
     int64_atomics: true,
@@ -31,6 +31,26 @@ const EVERYTHING: Features = Features {
     may_flush_32: true,
     rewrites_floats: true,
 };
+
+#[cfg(feature = "cpu")]
+pub(in crate::gpu) fn least_limits(features: Features) -> crate::gpu::limits::Limits {
+    crate::gpu::limits::Limits {
+        features,
+        calibrates: false,
+        submission_nanos: 1e8,
+        workgroups: 65_535,
+        workgroup_size: 128,
+        shared_bytes: 16_384,
+        push_words: 16,
+        allocation_bytes: 1 << 30,
+        truncates_loops: false,
+        lanes: 32,
+        has_subgroups: true,
+        scans_in_one_pass: false,
+        scan_polls: 0,
+        scans_backwards: false,
+    }
+}
 
 #[kernel]
 #[allow(dead_code)]
@@ -109,7 +129,7 @@ fn lower(shader: &Shader, features: &Features) -> wakeline_core::Result<Vec<u32>
     super::lower(shader, features, 0)
 }
 
-fn complaints(words: &[u32]) -> Option<String> {
+pub(in crate::gpu) fn complaints(words: &[u32]) -> Option<String> {
     let mut command = Command::new("spirv-val");
     command.args(["--target-env", "vulkan1.2", "-"]).stdin(Stdio::piped()).stderr(Stdio::piped());
     let mut validator = command.spawn().expect("spirv-val is installed");
@@ -150,7 +170,6 @@ fn shaders_are_valid_with_and_without_each_feature() {
 #[cfg(feature = "cpu")]
 #[ignore = "needs spirv-val"]
 fn shaders_for_colours_segments_and_layouts_are_valid() -> wakeline_core::Result<()> {
-    use crate::gpu::limits::Limits;
     use crate::gpu::plan::plan_launch;
     use crate::launch::{Launch, TypedLaunch};
     use crate::prelude::*;
@@ -192,22 +211,7 @@ fn shaders_for_colours_segments_and_layouts_are_valid() -> wakeline_core::Result
         launches.push(TypedLaunch::each("", &colour, smooth(&u, &rows, &flags))?.boxed());
     }
     for features in [Features::default(), EVERYTHING] {
-        let limits = Limits {
-            features,
-            calibrates: false,
-            submission_nanos: 1e8,
-            workgroups: 65_535,
-            workgroup_size: 128,
-            shared_bytes: 16_384,
-            push_words: 16,
-            allocation_bytes: 1 << 30,
-            truncates_loops: false,
-            lanes: 32,
-            has_subgroups: true,
-            scans_in_one_pass: false,
-            scan_polls: 0,
-            scans_backwards: false,
-        };
+        let limits = least_limits(features);
         let mut shaders = 0;
         for launch in &launches {
             let validate = |spec: crate::gpu::skeleton::ShaderSpec| {

@@ -5,6 +5,8 @@
 
 pub mod complex;
 pub mod generated;
+pub mod indices;
+pub mod teams;
 
 use wakeline::kernel::Element;
 use wakeline::prelude::*;

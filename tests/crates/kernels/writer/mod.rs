@@ -4,9 +4,11 @@
 mod closure;
 mod enums;
 mod expression;
+pub mod indices;
 mod item;
 mod pattern;
 mod statement;
+pub mod teams;
 
 const INTEGERS: [&str; 9] = ["i32", "u32", "i64", "u64", "usize", "i8", "u8", "i16", "u16"];
 const NUMBERS: [&str; 11] =
@@ -15,12 +17,12 @@ const NUMBERS: [&str; 11] =
 /// The items of a module, among them `fn apply` and `fn gather`.
 pub fn program(seed: u64) -> String {
     // Lavapipe fuses only kernels with no loops.
-    Writer { state: seed, has_loops: !seed.is_multiple_of(3), ..Writer::default() }.items()
+    Writer { random: Random(seed), has_loops: !seed.is_multiple_of(3), ..Writer::default() }.items()
 }
 
 #[derive(Default)]
 struct Writer {
-    state: u64,
+    random: Random,
     has_loops: bool,
     /// How many loops are open. Loop `k` has the label `'lk`.
     loops: u64,
@@ -34,12 +36,25 @@ struct Writer {
 
 impl Writer {
     fn below(&mut self, bound: u64) -> u64 {
-        self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.state ^ self.state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb) / 0x1_0000_0000 % bound
+        self.random.below(bound)
     }
 
     fn pick(&mut self, choices: &[&'static str]) -> &'static str {
-        choices[self.below(choices.len() as u64) as usize]
+        self.random.pick(choices)
+    }
+}
+
+#[derive(Default)]
+struct Random(u64);
+
+impl Random {
+    fn below(&mut self, bound: u64) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb) / 0x1_0000_0000 % bound
+    }
+
+    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len() as u64) as usize].clone()
     }
 }
