@@ -9,6 +9,7 @@ mod generated;
 mod launches;
 mod operands;
 mod phases;
+mod pipelines;
 mod scratch;
 mod tiles;
 mod uniform;
