@@ -66,7 +66,13 @@ fn shapes(name: &str) -> Vec<Vec<usize>> {
 }
 
 fn duel(table: &Table, what: &str, ours: &mut Case, peer: &str, theirs: Rival<'_>) {
-    let [ours, theirs] = interleaved(ROUNDS, [&mut || ours.time(), theirs]);
+    let mut last = None;
+    // A peer that takes over a second is timed only once.
+    let mut theirs = || match last {
+        Some(seconds @ 1.0..) => seconds,
+        _ => *last.insert(theirs()),
+    };
+    let [ours, theirs] = interleaved(ROUNDS, [&mut || ours.time(), &mut theirs]);
     table.row(&[what, &time(ours), &time(theirs), &format!("{:.2}", theirs / ours), peer]);
 }
 
@@ -74,7 +80,7 @@ fn compare<E: ExecutionSpace>(choice: &Choice, exec: &E, title: &str, is_gpu: bo
     let is_alone = env::args().any(|word| word == "alone");
     let team_size = env::args().find_map(|word| word.strip_prefix("team_size=")?.parse().ok());
     let table =
-        Table::new(title, &["case", "Wakeline", "peer", "speed-up", "the peer is         "]);
+        Table::new(title, &["case", "Wakeline", "peer", "speed-up", "the peer is          "]);
     let mut running = peers::Running::default();
     for name in choice.among(&CASES) {
         for shape in shapes(name) {
