@@ -5,8 +5,11 @@
 mod support;
 
 mod faults;
+mod generated;
 mod launches;
+mod operands;
 mod phases;
+mod pipelines;
 mod scratch;
 mod tiles;
 mod uniform;
