@@ -57,6 +57,9 @@ pub(crate) struct Features {
     pub rewrites_floats: bool,
     /// A subgroup can be asked to come together again after each branch.
     pub reconverges: bool,
+    /// A subgroup's threads always run in step, so they need not wait for each other. Lavapipe's do,
+    /// and it takes such a wait for one of the whole workgroup.
+    pub runs_in_step: bool,
 }
 
 /// Which of a device's own operations on one float type give IEEE 754's results.

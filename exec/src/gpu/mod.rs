@@ -34,6 +34,7 @@
 //! | lavapipe | folds `x * 0.0` and `x + 0.0` | the operands are hidden |
 //! | lavapipe | does not fuse `fma` | it is computed in integers |
 //! | lavapipe 22 | compares a widened negative `i32` with a constant wrongly | the value is hidden |
+//! | lavapipe 26 | abandons the subgroups that wait at a subgroup barrier once another has ended | only memory is ordered, since a subgroup runs in step |
 //! | lavapipe | uses a semaphore after the batch that waited on it has finished | semaphores are reused, never destroyed |
 //! | NVIDIA 580 | computes clamped 64-bit unsigned sums and differences in 32 bits | the operands are hidden |
 

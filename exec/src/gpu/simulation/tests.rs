@@ -1,5 +1,6 @@
 //! Team kernels have the barriers that they need and no others, and their threads stay together.
 
+use rspirv::spirv::Op;
 use wakeline_core::Result;
 use wakeline_kernel::ir::{Block, Operation, Scope, Statement};
 use wakeline_kernel::prelude::*;
@@ -8,7 +9,8 @@ use wakeline_test_kernels::teams::{Line, Plane, Visitor, visit_all};
 use super::Flaw;
 use super::launch::Simulation;
 use super::operands::{Case, LINE, Operands, PLANE};
-use crate::gpu::limits::Limits;
+use crate::gpu::limits::{Features, Limits};
+use crate::gpu::spirv::lower;
 use crate::gpu::spirv::tests::{EVERYTHING, complaints, least_limits};
 use crate::launch::TypedLaunch;
 use crate::prelude::*;
@@ -263,8 +265,21 @@ fn random_programs_neither_race_nor_diverge() {
 #[ignore = "needs spirv-val"]
 fn random_programs_have_valid_shaders() {
     let check = |mut simulation: Simulation| {
-        let words = crate::gpu::spirv::lower(simulation.shader(), &EVERYTHING, 0).unwrap();
+        let words = lower(simulation.shader(), &EVERYTHING, 0).unwrap();
         complaints(&words).map_or(Ok(()), Err)
     };
     visit_all(&mut Programs { shapes: 1, check });
+}
+
+#[test]
+#[ignore = "needs spirv-val"]
+fn a_subgroup_that_runs_in_step_never_waits() -> Result<()> {
+    let (a, b) = (ramp([2, 40])?, ramp([2, 40])?);
+    for (size, runs_in_step, waits) in [(8, true, false), (8, false, true), (16, true, true)] {
+        let mut simulation = simulation!(8, 0..2, || mirror(&a, &b).team_size(size));
+        let words = lower(simulation.shader(), &Features { runs_in_step, ..EVERYTHING }, 0)?;
+        assert_eq!(complaints(&words), None);
+        assert_eq!(words.contains(&(4 << 16 | Op::ControlBarrier as u32)), waits);
+    }
+    Ok(())
 }

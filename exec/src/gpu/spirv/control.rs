@@ -56,6 +56,7 @@ impl Module<'_> {
     fn barrier(&mut self, scope: ir::Scope, orders_views: bool) {
         self.capabilities
             .extend((scope == ir::Scope::Subgroup).then_some(Capability::GroupNonUniform));
+        let has_met = scope == ir::Scope::Subgroup && self.features.runs_in_step;
         let scope = self.word(match scope {
             ir::Scope::Subgroup => Scope::Subgroup,
             ir::Scope::Workgroup => Scope::Workgroup,
@@ -63,7 +64,10 @@ impl Module<'_> {
         let mut semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
         semantics.set(MemorySemantics::UNIFORM_MEMORY, orders_views);
         let semantics = self.word(semantics.bits());
-        self.emit(Op::ControlBarrier, &[scope, scope, semantics], &[]);
+        match has_met {
+            true => self.emit(Op::MemoryBarrier, &[scope, semantics], &[]),
+            false => self.emit(Op::ControlBarrier, &[scope, scope, semantics], &[]),
+        }
     }
 
     fn label(&mut self, label: Word) {

@@ -15,6 +15,7 @@ const EXACT: Exact = Exact { division: true, roots: true, subnormals: true };
 
 pub(in crate::gpu) const EVERYTHING: Features = Features {
     reconverges: true,
+    runs_in_step: false,
     float64: true,
     int64_atomics: true,
     storage_8: true,

@@ -64,6 +64,7 @@ impl Limits {
                 float32_atomic_add: has.shader_buffer_float32_atomic_add,
                 float64_atomic_add: has.shader_buffer_float64_atomic_add,
                 reconverges: has.shader_subgroup_uniform_control_flow,
+                runs_in_step: is_lavapipe,
                 preserve_subnormals_32: keeps_subnormals(properties.shader_denorm_preserve_float32),
                 preserve_subnormals_64: keeps_subnormals(properties.shader_denorm_preserve_float64),
                 preserve_special_floats_32: properties.shader_signed_zero_inf_nan_preserve_float32
