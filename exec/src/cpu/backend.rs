@@ -8,15 +8,16 @@ use std::time::{Duration, Instant};
 use wakeline_core::Result;
 use wakeline_core::internal::DeviceClock;
 use wakeline_kernel::checked::{Checked, is_checked};
-use wakeline_kernel::{Data, Reducer};
+use wakeline_kernel::{Data, Reducer, Scalar};
 
 use super::call::{Store, StoreOrJoin};
 use super::checked::{self, WithExcess};
 use super::evaluate::{self, EvaluateFn};
 use super::memory::HostMemory;
 use super::pass::{self, Pass};
+use super::sort_storage::SortStorage;
 use super::space::Cpu;
-use super::{reduce, scan, waves};
+use super::{reduce, scan, sort, waves};
 use crate::graph::{GraphBackend, Schedule};
 use crate::instance::{Backend, Instance, MemoryKind};
 use crate::launch::{KernelFn, Launch, LaunchBackend, ScalarWords};
@@ -96,7 +97,7 @@ impl Backend for Cpu {
 impl LaunchBackend for Cpu {
     type Code = KernelCode;
 
-    type Prepared = ();
+    type Prepared = SortStorage;
 
     type Answer = ScalarWords;
 
@@ -130,16 +131,21 @@ impl LaunchBackend for Cpu {
         KernelCode { evaluate: evaluate::evaluate::<F, Store>, drive: scan::scan::<R, F::Output> }
     }
 
-    #[inline]
-    fn prepare(&self, _: &[&Launch<'_, Self>]) -> Result<()> {
-        Ok(())
+    fn code_to_sort<K: Scalar, V: Copy>() -> KernelCode {
+        KernelCode { evaluate: |_, _, _, _, _| unreachable!("a sort has no kernel"), drive: sort::sort::<K, V> }
     }
 
     #[inline]
-    unsafe fn run(&self, fused: &[&Launch<'_, Self>], (): &()) -> Result<ScalarWords> {
+    fn prepare(&self, fused: &[&Launch<'_, Self>]) -> Result<SortStorage> {
+        SortStorage::for_launch(fused[0])
+    }
+
+    #[inline]
+    unsafe fn run(&self, fused: &[&Launch<'_, Self>], storage: &SortStorage) -> Result<ScalarWords> {
         // SAFETY: launches are checked before they are submitted or added to a graph, `fused` is
-        // one launch or what `Fusion` admitted, and `run` is called with the views claimed.
-        unsafe { Pass::run(self.pool(), fused) }
+        // one launch or what `Fusion` admitted, and `run` is called with the views claimed
+        // and with the storage that was prepared for it.
+        unsafe { Pass::run(self.pool(), fused, storage) }
     }
 
     #[inline]
@@ -175,23 +181,44 @@ impl CopyBackend for Cpu {
 }
 
 impl GraphBackend for Cpu {
-    type Replay = ();
+    type Replay = SortStorage;
 
     fn may_fuse(&self, _: &Launch<'_, Self>) -> bool {
         true
     }
 
-    fn record(&self, _: &Schedule<'_, Self>) -> Result<()> {
-        Ok(())
+    fn record(&self, schedule: &Schedule<'_, Self>) -> Result<SortStorage> {
+        SortStorage::for_graph(schedule)
     }
 
     unsafe fn replay(
         &self,
         schedule: &Schedule<'_, Self>,
-        (): &(),
+        storage: &SortStorage,
         answered: &mut dyn FnMut(usize, ScalarWords),
     ) -> Result<()> {
         // SAFETY: `replay` is called with the views claimed, and with waves that hold no races.
-        unsafe { waves::run(self.pool(), schedule, answered) }
+        unsafe { waves::run(self.pool(), schedule, storage, answered) }
+    }
+
+    unsafe fn replay_by_pass<Guard>(
+        &self,
+        schedule: &Schedule<'_, Self>,
+        storage: &SortStorage,
+        observe: impl Fn(&[&Launch<'_, Self>]) -> Guard,
+        answered: &mut dyn FnMut(usize, ScalarWords),
+    ) -> Result<()> {
+        let launches = schedule.launches();
+        for (at, pass) in schedule.passes.iter().enumerate() {
+            let fused = &launches[pass.clone()];
+            let _guard = observe(fused);
+            // SAFETY: the views are claimed, the storage suits every pass, and the passes run one at
+            // a time in the schedule's order.
+            let answer = unsafe { self.run(fused, storage)? };
+            if fused[fused.len() - 1].answers_host() {
+                answered(at, answer);
+            }
+        }
+        Ok(())
     }
 }

@@ -9,6 +9,7 @@
 //! | `pass` | runs one launch, or several fused ones, on those threads |
 //! | `evaluate`, `lines`, `call`, `simd` | the loops that are compiled for each kernel |
 //! | `reduce`, `scan`, `checked` | reductions and scans, and their overflow checks |
+//! | `sort`, `sort_storage` | sorts, and their temporary memory |
 //! | `bins` | each thread's own copy of a histogram |
 //! | `segments` | checks offsets before a kernel writes between them |
 //! | `waves` | runs a graph |
@@ -31,6 +32,8 @@ mod scan;
 mod scheduler;
 mod segments;
 mod simd;
+mod sort;
+mod sort_storage;
 mod space;
 mod tuning;
 mod waves;

@@ -16,13 +16,15 @@ use wakeline_kernel::checked::OVERFLOW;
 
 use super::bins::PrivateBins;
 use super::scheduler::{Pieces, Split, ThreadPlan, WorkerPool};
+use super::sort_storage::SortStorage;
 use super::space::Cpu;
 use super::{segments, tuning};
 use crate::claims::InKernel;
 use crate::launch::{HostSegments, HostView, Launch, ScalarWords};
 
 pub(super) struct Pass<'a> {
-    pool: &'a Arc<WorkerPool>,
+    pub pool: &'a Arc<WorkerPool>,
+    pub storage: &'a SortStorage,
     fused: &'a [&'a Launch<'a, Cpu>],
     /// The launch whose values are reduced or scanned.
     pub last: &'a Launch<'a, Cpu>,
@@ -62,18 +64,20 @@ pub(super) fn kernel_key(fused: &[&Launch<'_, Cpu>]) -> usize {
 /// Whether the launches may emit events, which only a closure can do.
 #[inline]
 pub(super) fn may_emit(launches: &[&Launch<'_, Cpu>]) -> bool {
-    launches.iter().any(|launch| launch.program.is_none())
+    launches.iter().any(|launch| launch.is_closure())
 }
 
 impl<'a> Pass<'a> {
     /// Runs the launches in one pass, and returns a reduction's result.
     ///
     /// # Safety
-    /// The launches have been checked and may be fused, and their views are claimed.
+    /// The launches have been checked and may be fused, and their views are claimed. For a sort, the
+    /// storage was made for it, and no other pass is using that.
     #[inline]
     pub unsafe fn run(
         pool: &'a Arc<WorkerPool>,
         fused: &'a [&'a Launch<'a, Cpu>],
+        storage: &'a SortStorage,
     ) -> Result<ScalarWords> {
         let _body = may_emit(fused).then(enter_kernel);
         let last = fused[fused.len() - 1];
@@ -81,7 +85,7 @@ impl<'a> Pass<'a> {
         let (has_failed, failure) = (AtomicBool::new(false), Mutex::new(None));
         let (host_views, has_evaluated) = (SmallVec::new(), AtomicBool::new(false));
         let mut pass =
-            Self { pool, fused, last, plan, host_views, has_evaluated, has_failed, failure };
+            Self { pool, storage, fused, last, plan, host_views, has_evaluated, has_failed, failure };
         for launch in fused {
             for view in &launch.arguments.views {
                 let (window, layout) = (view.window.on_host(), &view.window.layout);

@@ -178,3 +178,12 @@ pub(crate) const SCAN_CHUNKS: usize = 128;
 
 /// A long scan's chunks grow to this many blocks, which spends less time on their totals.
 pub(crate) const MAX_BLOCKS_PER_SCAN_CHUNK: usize = 4;
+
+// Sorts
+
+/// The most temporary memory that is kept for the next sort. A sort that needs more takes so long
+/// that fresh pages cost little.
+pub(crate) const MAX_KEPT_SORT_BYTES: usize = 64 << 20;
+
+/// About how long one thread takes for each key.
+pub(crate) const NANOS_PER_SORTED_KEY: f32 = 3.0 * DEBUG_SLOWDOWN;

@@ -9,24 +9,27 @@ use wakeline_core::internal::{LaunchScope, enter_kernel, lock};
 
 use super::pass::{Pass, kernel_key, may_emit};
 use super::scheduler::{Split, WorkerPool, expected_nanos, threads_for};
+use super::sort_storage::SortStorage;
 use super::space::Cpu;
 use super::tuning;
 use crate::graph::Schedule;
-use crate::launch::{Launch, ScalarWords};
+use crate::launch::{Launch, LaunchKind, ScalarWords};
 
 /// # Safety
 /// As for `GraphBackend::replay`.
 pub(super) unsafe fn run(
     pool: &Arc<WorkerPool>,
     schedule: &Schedule<'_, Cpu>,
+    storage: &SortStorage,
     answered: &mut dyn FnMut(usize, ScalarWords),
 ) -> Result<()> {
     let launches = schedule.launches();
     let _body = may_emit(&launches).then(enter_kernel);
     let fused = |at: usize| &launches[schedule.passes[at].clone()];
     // SAFETY: the graph's launches were checked, and their views are claimed. Only passes of one
-    // wave run at the same time, and those do not race.
-    let run = |at: usize| unsafe { Pass::run(pool, fused(at)) };
+    // wave run at the same time, and those do not race. A sort is wide, so it has the storage
+    // to itself.
+    let run = |at: usize| unsafe { Pass::run(pool, fused(at), storage) };
     let mut finish = |at: usize, words: ScalarWords| {
         if fused(at).last().is_some_and(|last| last.answers_host()) {
             answered(at, words);
@@ -64,6 +67,6 @@ fn nanos(fused: &[&Launch<'_, Cpu>]) -> f32 {
 }
 
 fn is_wide(pool: &WorkerPool, fused: &[&Launch<'_, Cpu>]) -> bool {
-    fused[0].domain.len >= tuning::INDICES_PER_BUSY_THREAD * pool.size()
+    fused[0].kind == LaunchKind::Sort || fused[0].domain.len >= tuning::INDICES_PER_BUSY_THREAD * pool.size()
         && nanos(fused) >= tuning::NANOS_PER_BUSY_THREAD * pool.size() as f32
 }

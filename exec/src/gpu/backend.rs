@@ -6,20 +6,20 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use wakeline_core::internal::{DeviceClock, DeviceStamp};
-use wakeline_core::{Error, ErrorKind, Result};
-use wakeline_kernel::{Data, Reducer};
+use wakeline_core::{Error, Result};
+use wakeline_kernel::{Data, Reducer, Scalar};
 
 use super::dispatch::Prepared;
 use super::plan::plan_launch;
 use super::replay::Replay;
 use super::space::{Gpu, GpuState};
 use super::vulkan::{DeviceMemory, Heap, PendingAnswer, Stamp, Stream};
-use super::{shaders, transfer};
+use super::{shaders, sort, transfer};
 use crate::faults::Fault;
 use crate::gpu::vulkan::fork;
 use crate::graph::{GraphBackend, Schedule};
 use crate::instance::{Backend, Instance, MemoryKind};
-use crate::launch::{KernelFn, Launch, LaunchBackend, ScalarWords};
+use crate::launch::{KernelFn, Launch, LaunchBackend, LaunchKind, ScalarWords};
 use crate::layout::ToDomain;
 use crate::memory::{CopyBackend, HostWindow, Window};
 use crate::space::ExecutionSpace;
@@ -53,13 +53,8 @@ impl Backend for Gpu {
 
     fn allocate(&self, bytes: usize, memory_kind: MemoryKind) -> Result<Arc<DeviceMemory>> {
         let (stream, bytes) = (self.stream(), bytes as u64);
-        let most = stream.limits.allocation_bytes;
-        if bytes > most {
-            let message = format!("this device allocates at most {most} bytes at once");
-            return Err(Error::new(ErrorKind::OutOfMemory, message));
-        }
         let heap = if memory_kind == MemoryKind::Space { Heap::Device } else { Heap::Host };
-        let block = self.allocate_block(heap, bytes)?;
+        let block = self.allocate_within_limit(heap, bytes)?;
         stream.enqueue(bytes, |recording| {
             recording.zero(&block);
             Ok(())
@@ -123,12 +118,25 @@ impl LaunchBackend for Gpu {
 
     fn code_to_scan<F: KernelFn<Output: Data>, R: Reducer<F::Output>>() {}
 
+    fn code_to_sort<K: Scalar, V: Copy>() {}
+
     fn prepare(&self, fused: &[&Launch<'_, Self>]) -> Result<Prepared> {
         let mut views = fused.iter().flat_map(|launch| launch.windows());
         views.try_for_each(|(view, _)| self.check_reach(view))?;
         let Stream { device, limits, .. } = &**self.stream();
         let compile = |spec| shaders::compiled(device, spec, limits.features);
-        plan_launch(limits, fused, Window::address, &compile)
+        let mut storage = Vec::new();
+        let reserve = |sizes| {
+            let allocate = |bytes| self.allocate_within_limit(Heap::Device, bytes);
+            let blocks = sort::storage::reserve(self.id(), sizes, allocate)?;
+            storage.extend(blocks.iter().flatten().cloned());
+            Ok(blocks.map(|block| block.map_or(0, |it| it.address())))
+        };
+        let plan = match fused[0].kind {
+            LaunchKind::Sort => sort::plan_sort(limits, fused[0], Window::address, &compile, reserve)?,
+            _ => plan_launch(limits, fused, Window::address, &compile)?,
+        };
+        Ok(Prepared { plan, storage })
     }
 
     unsafe fn run(
@@ -136,7 +144,7 @@ impl LaunchBackend for Gpu {
         fused: &[&Launch<'_, Self>],
         prepared: &Prepared,
     ) -> Result<Option<PendingAnswer>> {
-        self.stream().enqueue(prepared.traffic, |recording| {
+        self.stream().enqueue(prepared.plan.traffic, |recording| {
             // SAFETY: `run` is given checked launches, with what `prepare` made of them.
             let slot =
                 unsafe { prepared.record(fused, recording, self.stream().limits.workgroups)? }

@@ -12,12 +12,17 @@ use crate::claims::Access;
 use crate::launch::Launch;
 
 /// A plan whose shaders have been compiled for the device.
-pub(crate) type Prepared = Plan<&'static CompiledShader>;
+pub(crate) struct Prepared {
+    pub(super) plan: Plan<&'static CompiledShader>,
+    /// The temporary blocks of a sort, whose addresses are in the plan's words.
+    pub(super) storage: Vec<Arc<DeviceMemory>>,
+}
 
 /// A plan whose scratch memory, fault words and result slot have been allocated in one recording.
 pub(super) struct PlacedPlan {
     steps: SmallVec<[PlacedStep; 2]>,
-    scratch: Option<Arc<DeviceMemory>>,
+    /// The blocks other than views that the steps write.
+    temporaries: SmallVec<[Arc<DeviceMemory>; 1]>,
     /// The slot that will hold a reduction's value, if that goes to the host.
     pub answer: Option<MappedWords>,
 }
@@ -65,11 +70,12 @@ impl Prepared {
     }
 
     fn place(&self, recording: &mut Recording) -> Result<PlacedPlan> {
-        let scratch = (self.scratch_bytes > 0).then(|| recording.scratch(self.scratch_bytes));
+        let plan = &self.plan;
+        let scratch = (plan.scratch_bytes > 0).then(|| recording.scratch(plan.scratch_bytes));
         let scratch: Option<Arc<DeviceMemory>> = scratch.transpose()?;
-        let answer = self.answer_words.map(|words| recording.readback(words)).transpose()?;
+        let answer = plan.answer_words.map(|words| recording.readback(words)).transpose()?;
         let mut steps = SmallVec::new();
-        for step in &self.steps {
+        for step in &plan.steps {
             let (shader, mut words) = (step.shader, step.words.clone());
             for &(at, base) in &step.offsets {
                 words[at] += match base {
@@ -83,7 +89,8 @@ impl Prepared {
             let fault_word = shader.can_fault().then(|| recording.fault_word()).transpose()?;
             steps.push(PlacedStep { shader, size: (step.groups, step.indices), words, fault_word });
         }
-        Ok(PlacedPlan { steps, scratch, answer })
+        let temporaries = scratch.into_iter().chain(self.storage.iter().cloned()).collect();
+        Ok(PlacedPlan { steps, temporaries, answer })
     }
 }
 
@@ -100,11 +107,11 @@ impl PlacedPlan {
         most_groups: u32,
     ) {
         for PlacedStep { shader, size, words, fault_word } in &self.steps {
-            // Every step declares a write to the scratch memory, so a barrier comes between any
+            // Every step declares a write to the temporary memory, so a barrier comes between any
             // two.
             let views = fused.iter().flat_map(|launch| launch.windows());
             let views = views.map(|(view, access)| (&view.buffer.memory, access));
-            recording.access(views.chain(self.scratch.iter().map(|block| (block, Access::Write))));
+            recording.access(views.chain(self.temporaries.iter().map(|block| (block, Access::Write))));
             // SAFETY: the words were planned for the shader, whose views are declared above. All else
             // that it touches belongs to this recording or to one that it holds.
             unsafe { recording.dispatch(shader, *fault_word, words, *size, most_groups) };

@@ -7,6 +7,7 @@
 //! | `process`, `probe`, `hiding`, `limits` | open the device, and find out what it can do |
 //! | `plan` | chooses a launch's shaders and sizes; uses no Vulkan |
 //! | `skeleton`, `rewrite`, `spirv` | build a shader, adapt it to the device, and write it as SPIR-V; use no Vulkan |
+//! | `sort` | plans a sort, and keeps its temporary memory |
 //! | `shaders` | compiles and caches shaders |
 //! | `dispatch`, `replay`, `transfer` | record a launch, a graph and a host copy |
 //! | `vulkan` | memory, command buffers and queues |
@@ -50,6 +51,7 @@ mod replay;
 mod rewrite;
 mod shaders;
 mod skeleton;
+mod sort;
 mod space;
 mod spirv;
 mod transfer;

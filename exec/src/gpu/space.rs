@@ -7,7 +7,7 @@ use wakeline_core::events::FenceCause;
 use wakeline_core::{Error, ErrorKind, Result};
 
 use super::limits::Limits;
-use super::process;
+use super::{process, sort};
 use super::vulkan::{Device, DeviceMemory, Heap, Stream};
 use crate::gpu::vulkan::fork;
 use crate::instance::{Backend, FenceOnDrop, Instance, fence_events};
@@ -66,6 +66,7 @@ impl Drop for GpuState {
             // The stream's resources belong to the parent process.
             return mem::forget(Arc::clone(&self.stream));
         }
+        drop(sort::storage::release(self.instance.id));
         match self.stream.faults.take_abandoned() {
             Some(fault) if thread::panicking() => eprintln!("{}", process::unreported(&fault)),
             Some(fault) => panic!("{}", process::unreported(&fault)),
@@ -143,13 +144,24 @@ impl Gpu {
         Err(Error::new(ErrorKind::DeviceLost, message))
     }
 
-    /// Allocates a block. If the device refuses, this waits for all queued work, which may be
-    /// keeping dropped memory alive, and tries once more.
+    /// Like [`allocate_block`](Self::allocate_block), for a size that may be over the device's limit.
+    pub(super) fn allocate_within_limit(&self, heap: Heap, bytes: u64) -> Result<Arc<DeviceMemory>> {
+        let most = self.stream().limits.allocation_bytes;
+        if bytes > most {
+            let message = format!("this device allocates at most {most} bytes at once");
+            return Err(Error::new(ErrorKind::OutOfMemory, message));
+        }
+        self.allocate_block(heap, bytes)
+    }
+
+    /// Allocates a block. If the device refuses, this releases the memory that is kept for sorts, waits
+    /// for all queued work, which may be keeping dropped memory alive, and tries once more.
     pub(super) fn allocate_block(&self, heap: Heap, bytes: u64) -> Result<Arc<DeviceMemory>> {
         let device = self.stream().device;
         fork::check()?;
         DeviceMemory::new(device, heap, bytes).or_else(|_| {
             let fence = fence_events(self.instance(), "out of memory", FenceCause::OutOfMemory);
+            sort::storage::release_all();
             device.drain_all();
             drop(fence);
             DeviceMemory::new(device, heap, bytes)

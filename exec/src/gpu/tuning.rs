@@ -90,6 +90,36 @@ pub(crate) const MAX_SINGLE_PASS_VALUE_BYTES: u64 = 32;
 /// some milliseconds, far longer than a tile that has started needs.
 pub(crate) const SCAN_POLLS: u32 = 1 << 14;
 
+// Sorts
+
+/// The squads of a workgroup. More make a longer tile, whose keys go to fewer and longer runs.
+pub(crate) const SORT_SQUADS: u32 = 8;
+
+/// The keys that a thread holds in registers.
+pub(crate) const SORT_ITEMS: u32 = 16;
+
+/// The same if keys or values take two words.
+pub(crate) const SORT_WIDE_ITEMS: u32 = 12;
+
+/// The most threads of a workgroup that sums the groups' counts. More allow more groups, and so more
+/// workgroups that count.
+pub(crate) const SORT_SUMMING_THREADS: u32 = 1024;
+
+/// The digits that such a workgroup takes. Their counts fill the least that memory transfers.
+pub(crate) const SORT_DIGITS_PER_WORKGROUP: u32 = 8;
+
+/// The groups whose counts one of its threads holds in registers.
+pub(crate) const SORT_GROUPS_PER_THREAD: u32 = 16;
+
+/// How many instances keep the temporary memory of their last sort.
+pub(crate) const MAX_INSTANCES_WITH_SORT_STORAGE: usize = 4;
+
+/// A sort releases a kept block that is over so many times as large as it needs.
+pub(crate) const MAX_SORT_STORAGE_SLACK: u64 = 4;
+
+/// A block of up to this size is used for any smaller sort.
+pub(crate) const SMALL_SORT_BYTES: u64 = 32 << 20;
+
 // Shader code
 
 /// The stores in one iteration of a generated loop. Lavapipe limits a thread's iterations, so they

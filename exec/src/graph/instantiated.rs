@@ -110,7 +110,7 @@ impl<E: GraphBackend> Segment<'_, E> {
     /// Its views are claimed, and ordered after their use by other instances.
     unsafe fn run(&self, exec: &E, answered: &mut impl FnMut(usize, E::Answer)) -> Result<()> {
         let schedule = &self.schedule;
-        let has_closure = E::IS_HOST && schedule.launches.iter().any(|it| it.program.is_none());
+        let has_closure = E::IS_HOST && schedule.launches.iter().any(|it| it.is_closure());
         let claimed = if has_closure { self.view_set.claims() } else { Vec::new() };
         let _closure = RunningClosure::under(&claimed);
         let mut answered = |pass: usize, answer| {
@@ -125,7 +125,7 @@ impl<E: GraphBackend> Segment<'_, E> {
         }
 
         let _listeners = InKernel::enter();
-        let _body = schedule.launches.iter().any(|it| it.program.is_none()).then(enter_kernel);
+        let _body = schedule.launches.iter().any(|it| it.is_closure()).then(enter_kernel);
         let time = |fused: &[&Launch<'_, E>]| {
             timed_pass(exec.clock(), &pass_name(fused), exec.instance().id)
         };

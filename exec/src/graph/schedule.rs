@@ -31,31 +31,17 @@ pub(crate) trait GraphBackend: LaunchBackend {
 
     /// Like `replay`, but runs one pass at a time so that each can be timed. A pass runs while the
     /// guard that `observe` returns for it is alive. The graph must still fail as a whole, which
-    /// the default implementation leaves to its caller.
+    /// the host leaves to the caller.
     ///
     /// # Safety
     /// As for [`LaunchBackend::run`]. `replay` was recorded for `schedule`.
     unsafe fn replay_by_pass<Guard>(
         &self,
         schedule: &Schedule<'_, Self>,
-        _replay: &Self::Replay,
+        replay: &Self::Replay,
         observe: impl Fn(&[&Launch<'_, Self>]) -> Guard,
         answered: &mut dyn FnMut(usize, Self::Answer),
-    ) -> Result<()> {
-        let launches = schedule.launches();
-        for (at, pass) in schedule.passes.iter().enumerate() {
-            let fused = &launches[pass.clone()];
-            let prepared = prepare_pass(self, fused)?;
-            let _guard = observe(fused);
-            // SAFETY: the views are claimed, and the passes run one at a time in the schedule's
-            // order.
-            let answer = unsafe { self.run(fused, &prepared)? };
-            if fused[fused.len() - 1].answers_host() {
-                answered(at, answer);
-            }
-        }
-        Ok(())
-    }
+    ) -> Result<()>;
 }
 
 /// A graph's launches in the order in which they run.

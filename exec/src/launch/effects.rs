@@ -60,7 +60,7 @@ pub(crate) fn run_with_effects<'l, 'a: 'l, E: LaunchBackend, T>(
         apply(launches.clone())?;
     }
     let on_panic = OnDrop(|| {
-        let label = launches.clone().find(|it| it.program.is_none()).map(|it| &it.label);
+        let label = launches.clone().find(|it| it.is_closure()).map(|it| &it.label);
         let message = label.map_or("a launch".into(), |label| format!("{label:?}")) + " panicked";
         invalidate_launches(
             launches.clone(),

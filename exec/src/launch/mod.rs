@@ -10,6 +10,7 @@
 //! | `submit` | enqueues a launch between its events |
 //! | `effects` | how a launch changes the validity of its views |
 //! | `copy` | fills and copies, which are launches of built-in kernels |
+//! | `sort` | sorts, which are launches with no kernel |
 //!
 //! A launch owns its views, at the cost of a reference count for each. A pipeline can therefore be
 //! stored, sent to a thread or awaited without a lifetime.
@@ -20,6 +21,7 @@ mod copy;
 mod effects;
 mod host_arguments;
 mod host_segments;
+mod sort;
 mod submit;
 mod typed;
 
@@ -31,4 +33,5 @@ pub(crate) use copy::{copy_between, copy_launch, fill_launch};
 pub(crate) use effects::run_with_effects;
 pub(crate) use host_arguments::{HostParam, HostView};
 pub(crate) use host_segments::{BAD_OFFSETS, HostSegments};
+pub(crate) use sort::no_room_to_sort;
 pub(crate) use typed::{Launch, LaunchBackend, LaunchKind, TypedLaunch, cannot_launch};

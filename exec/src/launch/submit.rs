@@ -17,7 +17,7 @@ impl<E: LaunchBackend> Launch<'_, E> {
         let refused = |cause| cannot_launch(&self.label, cause);
         let prepared = exec.prepare(&[self]).map_err(refused)?;
         let run = || {
-            let _closure = self.program.is_none().then(|| RunningClosure::under(&claims));
+            let _closure = self.is_closure().then(|| RunningClosure::under(&claims));
             // SAFETY: the launch has been checked, and `enqueue` claims and orders the views around
             // this closure.
             unsafe { exec.run(&[self], &prepared) }
@@ -31,7 +31,7 @@ impl<E: LaunchBackend> Launch<'_, E> {
     fn begin<'c>(&self, exec: &'c E) -> Result<EndGuard<'c>> {
         let (clock, dev_id, name) = (exec.clock(), exec.instance().id, || self.label.clone());
         match self.kind {
-            LaunchKind::Each => {
+            LaunchKind::Each | LaunchKind::Sort => {
                 let begin = |event_id| BeginParallelFor { name: name(), dev_id, event_id };
                 fallible_operation(clock, begin).map(EndGuard::Each)
             }
@@ -60,7 +60,7 @@ impl<E: LaunchBackend> Launch<'_, E> {
     pub(crate) fn push_begin(&self, dev_id: u32, begins: &mut LogBuilder) {
         let (name, event_id) = (self.label.clone(), 0);
         match self.kind {
-            LaunchKind::Each => begins.push(BeginParallelFor { name, dev_id, event_id }, 0),
+            LaunchKind::Each | LaunchKind::Sort => begins.push(BeginParallelFor { name, dev_id, event_id }, 0),
             LaunchKind::Reduce => begins.push(BeginParallelReduce { name, dev_id, event_id }, 0),
             LaunchKind::Scan { .. } => begins.push(BeginParallelScan { name, dev_id, event_id }, 0),
             LaunchKind::Copy => begins.push(self.begin_copy(dev_id, event_id), 0),

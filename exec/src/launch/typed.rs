@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use wakeline_core::{Error, Label, Result};
-use wakeline_kernel::{Data, Element, ErasedReducer, Index, Program, Reducer, Usage};
+use wakeline_kernel::{Data, Element, ErasedReducer, Index, Program, Reducer, Scalar, Usage};
 
 use super::arguments::{
     Arguments, IntoParts, KernelFn, OutputWindows, Outputs, ScalarWords, ViewArgument,
@@ -29,6 +29,8 @@ pub(crate) enum LaunchKind {
     Scan {
         inclusive: bool,
     },
+    /// The views are [sorted](super::sort). The events are those of `Each`.
+    Sort,
 }
 
 /// A launch with the type of its function erased. Only its `code` still knows that type.
@@ -151,6 +153,12 @@ impl<E: LaunchBackend> Launch<'_, E> {
         views.chain(self.outputs.iter().map(|output| (output, Access::Write)))
     }
 
+    /// Whether the launch runs a closure, which may do anything.
+    #[inline]
+    pub fn is_closure(&self) -> bool {
+        self.program.is_none() && self.kind != LaunchKind::Sort
+    }
+
     /// Whether this is a reduction whose result goes to the host.
     pub fn answers_host(&self) -> bool {
         self.kind == LaunchKind::Reduce && self.outputs.is_empty()
@@ -185,6 +193,9 @@ pub(crate) trait LaunchBackend: Backend {
     fn code_to_reduce<F: KernelFn<Output: Data>, R: Reducer<F::Output>, D: ToDomain>() -> Self::Code;
 
     fn code_to_scan<F: KernelFn<Output: Data>, R: Reducer<F::Output>>() -> Self::Code;
+
+    /// `V` is `()` for keys with no values.
+    fn code_to_sort<K: Scalar, V: Copy>() -> Self::Code;
 
     /// Does the slow work that may fail, such as compiling, before any event is emitted. `fused` is
     /// one launch, or several over one domain that may run in one pass.

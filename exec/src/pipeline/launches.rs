@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wakeline_core::Result;
 use wakeline_core::internal::lock;
-use wakeline_kernel::{Data, Element, Reducer};
+use wakeline_kernel::{Data, Element, Reducer, Scalar};
 
 use super::definition::Pipeline;
 use super::launch_stage::{LaunchStage, ResultSlot};
@@ -100,6 +100,33 @@ impl<'a, S, V> Pipeline<'a, S, V> {
                 .map(TypedLaunch::boxed),
             None,
         )
+    }
+
+    /// Puts `keys` in ascending order.
+    pub fn sort<E: ExecutionSpace, K: Scalar + Element>(
+        self,
+        label: impl AsRef<str>,
+        keys: &View<K, E>,
+    ) -> Pipeline<'a, S::Then, V>
+    where
+        S: Launches<E>,
+    {
+        let launch = TypedLaunch::sort::<K>(label.as_ref(), &keys.window);
+        self.launch(launch.map(|launch| Box::new(launch) as _), None)
+    }
+
+    /// Puts `keys` in ascending order, and moves each value with its key. The sort is stable.
+    pub fn sort_by_key<E: ExecutionSpace, K: Scalar + Element, T: Element>(
+        self,
+        label: impl AsRef<str>,
+        keys: &View<K, E>,
+        values: &View<T, E>,
+    ) -> Pipeline<'a, S::Then, V>
+    where
+        S: Launches<E>,
+    {
+        let launch = TypedLaunch::sort_by_key::<K, T>(label.as_ref(), &keys.window, &values.window);
+        self.launch(launch.map(|launch| Box::new(launch) as _), None)
     }
 
     /// Copies between two views of this space. In a graph, the node's name is `"deep_copy"`.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use wakeline_core::Result;
 use wakeline_core::events::FenceCause;
-use wakeline_kernel::{Data, Element, Reducer};
+use wakeline_kernel::{Data, Element, Reducer, Scalar};
 
 use crate::graph::GraphBackend;
 use crate::instance::{MemoryKind, Timer, fence, hand_over};
@@ -281,6 +281,55 @@ pub trait ExecutionSpace: GraphBackend + CopyBackend + Debug {
         kernel: impl Kernel<Self, usize, T>,
     ) -> Result<()> {
         let launch = TypedLaunch::scan::<T, R>(label.as_ref(), range, output.into_parts(), kernel)?;
+        Launch::submit(&launch, self).map(drop)
+    }
+
+    /// Puts `keys` in ascending order, and does not fence. Floats are in the order of
+    /// [`f64::total_cmp`], and keep their bits. The trace shows one `parallel_for`, which an empty
+    /// label names `"sort"`.
+    ///
+    /// ```
+    /// use wakeline::prelude::*;
+    ///
+    /// let exec = Cpu::new();
+    /// let x = exec.view_from("x", &[2.5, f64::INFINITY, -1.0])?;
+    /// exec.sort("ascending", &x)?;
+    /// assert_eq!(x.to_vec()?, [-1.0, 2.5, f64::INFINITY]);
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `OutOfMemory` if there is no room for a temporary copy of the keys, which are then unchanged.
+    /// `Unsupported` for more than 2³² − 2¹⁶ keys on the GPU. `KernelFault` if a key is invalid, as for
+    /// [`parallel_for`](Self::parallel_for).
+    fn sort<K: Scalar + Element>(&self, label: impl AsRef<str>, keys: &View<K, Self>) -> Result<()> {
+        Launch::submit(&TypedLaunch::sort::<K>(label.as_ref(), &keys.window)?, self).map(drop)
+    }
+
+    /// Like [`sort`](Self::sort), and moves each value with its key. The sort is stable: the values
+    /// of equal keys keep their order. An empty label names it `"sort_by_key"`.
+    ///
+    /// ```
+    /// use wakeline::prelude::*;
+    ///
+    /// let exec = Cpu::new();
+    /// let cells = exec.view_from("cells", &[7_u32, 3, 7, 3])?;
+    /// let charges = exec.view_from("charges", &[0.1, 0.2, 0.3, 0.4])?;
+    /// exec.sort_by_key("by cell", &cells, &charges)?;
+    /// assert_eq!(charges.to_vec()?, [0.2, 0.4, 0.1, 0.3]);
+    /// # Ok::<(), wakeline::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`sort`](Self::sort). `InvalidArgument` if the lengths differ, and `Conflict` if the
+    /// views overlap.
+    fn sort_by_key<K: Scalar + Element, V: Element>(
+        &self,
+        label: impl AsRef<str>,
+        keys: &View<K, Self>,
+        values: &View<V, Self>,
+    ) -> Result<()> {
+        let launch = TypedLaunch::sort_by_key::<K, V>(label.as_ref(), &keys.window, &values.window)?;
         Launch::submit(&launch, self).map(drop)
     }
 

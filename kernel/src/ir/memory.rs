@@ -167,6 +167,13 @@ pub fn subgroup_and_lane() -> [Value; 2] {
     [Builtin::SubgroupId, Builtin::Lane].map(|it| define(Type::U32, Operation::Builtin(it, 0)))
 }
 
+/// A `U32` with a bit for each of the lanes from `32 * word` on, which is set if `condition` holds
+/// there. Every lane of the subgroup must make the same call.
+#[track_caller]
+pub fn ballot(condition: Value, word: Value) -> Value {
+    define(Type::U32, Operation::Ballot { condition, word: word.typed(Type::U32) })
+}
+
 /// The `value` of another lane of this subgroup. That lane must make the same call.
 #[track_caller]
 pub fn shuffle(value: Value, lane: Value) -> Value {

@@ -154,6 +154,10 @@ pub enum Operation {
     },
     Get(Variable),
     Element(Array, Value),
+    Ballot {
+        condition: Value,
+        word: Value,
+    },
     Argument {
         offset: u32,
     },

@@ -16,6 +16,7 @@ mod reductions;
 mod scans;
 mod scans_in_place;
 mod segments;
+mod sorts;
 mod timers;
 mod views;
 mod waits;

@@ -33,6 +33,10 @@ impl ShaderSpec {
                         segments::check_offsets(&mut inputs, self.threads, ty);
                         return None;
                     }
+                    Skeleton::Sort(step) => {
+                        super::sort::build(step, &mut inputs, self.threads);
+                        return None;
+                    }
                     Skeleton::MoveFaults => {
                         self.move_faults(&mut inputs);
                         return None;

@@ -9,6 +9,7 @@
 //! | `spec`, `signature` | what a shader depends on |
 //! | `build` | builds the shader for a specification; has the simple skeletons |
 //! | `reduce`, `scan`, `single_pass_scan` | the other skeletons |
+//! | `sort` | the shaders of a sort, which run no kernel |
 //! | `source` | runs the kernels at a position |
 //! | `indices`, `segments` | find a position's index, and an index's segment |
 //! | `span`, `chunks` | move elements in the accesses that are fastest |
@@ -30,6 +31,7 @@ mod scan;
 mod segments;
 mod signature;
 mod single_pass_scan;
+mod sort;
 mod source;
 mod span;
 mod spec;
@@ -39,6 +41,7 @@ mod values;
 
 pub(super) use scan::scan_shared_bytes;
 pub(super) use signature::Signature;
+pub(super) use sort::{DIGITS, Payload, SortStep, Tiling};
 pub(super) use spec::{ScanShape, ShaderSpec, SinglePassScan, Skeleton};
 pub(super) use totals_tree::totals_tree_words;
 pub(super) use values::partial_bytes;

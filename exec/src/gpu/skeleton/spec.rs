@@ -4,6 +4,7 @@ use wakeline_kernel::ir::Type;
 use wakeline_kernel::{ElementLayout, ErasedReducer};
 
 use super::signature::Signature;
+use super::sort::SortStep;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct ShaderSpec {
@@ -42,6 +43,8 @@ pub(crate) enum Skeleton {
     /// Each thread moves one of a graph's fault words, and leaves zero in its place. Its input is
     /// the list of their addresses. Word: the address that they are moved to.
     MoveFaults,
+    /// One dispatch of a sort. The step lists all its words.
+    Sort(SortStep),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -54,6 +54,14 @@ impl Module<'_> {
                 let pointer = self.element(array, index);
                 self.atomic_at(Op::AtomicIAdd, ty, pointer, Scope::Workgroup, &[value])
             }
+            Operation::Ballot { condition, word } => {
+                self.capabilities.insert(Capability::GroupNonUniformBallot);
+                let operands = [self.word(Scope::Subgroup as u32), self.id(condition)];
+                let words = self.lanes_type(Type::U32, 4);
+                let ballot = self.produce(Op::GroupNonUniformBallot, words, &operands, &[]);
+                let word = self.id(word);
+                self.compute(Op::VectorExtractDynamic, ty, &[ballot, word])
+            }
             Operation::Get(variable) => {
                 let pointer = self.variable(variable);
                 self.compute(Op::Load, ty, &[pointer])

@@ -46,6 +46,11 @@ impl Module<'_> {
                 self.jump(*self.loop_exits.last().expect("a loop is open"));
                 return Flow::Jumps;
             }
+            Statement::Leave(u32::MAX) => { // TEMP
+                let scope = self.word(Scope::Subgroup as u32);
+                let semantics = self.word((MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY).bits());
+                self.emit(Op::ControlBarrier, &[scope, scope, semantics], &[]);
+            }
             Statement::Leave(_) => unreachable!("a scope is still open"),
             Statement::Barrier => {
                 let scope = self.word(Scope::Workgroup as u32);

@@ -1,0 +1,38 @@
+//! The shaders of a radix sort. `gpu::sort` plans their dispatches.
+//!
+//! A *digit* is one byte of a key. A *round* orders the keys by one digit and keeps the order of
+//! keys whose digits are equal, so rounds from the lowest digit to the highest sort them. A *tile*
+//! is the keys that one workgroup moves, and a *group* is a run of neighbouring tiles.
+//!
+//! A round is three dispatches: `Count`, `Offsets` and `Scatter`. It reads the keys twice, but no
+//! workgroup ever waits for another, which Vulkan would not promise to run.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `spec` | what the shaders depend on |
+//! | `count`, `scatter`, `gather` | the shaders |
+//! | `rank` | orders one tile by one digit |
+//! | `tile` | loads and stores a tile |
+//! | `squad` | the threads that rank together, with subgroup operations or without |
+
+mod count;
+mod gather;
+mod rank;
+mod scatter;
+mod spec;
+mod squad;
+mod tile;
+
+pub(in crate::gpu) use spec::{DIGITS, Payload, SortStep, Tiling};
+
+use super::inputs::Inputs;
+
+pub(super) fn build(step: SortStep, inputs: &mut Inputs, threads: u32) {
+    match step {
+        SortStep::Count(tiling) => count::count(inputs, tiling),
+        SortStep::Offsets => count::offsets(inputs, threads),
+        SortStep::Scatter(tiling, payload) => scatter::scatter(inputs, tiling, payload),
+        SortStep::OneTile(tiling, payload) => scatter::sort_one_tile(inputs, tiling, payload),
+        SortStep::Copy { bytes, is_gather } => gather::copy(inputs, threads, bytes, is_gather),
+    }
+}

@@ -1,0 +1,96 @@
+//! Everything that the code of a sort's shader depends on.
+
+use wakeline_kernel::ir::Type;
+
+use crate::gpu::tuning::{LOAD_BATCH, SORT_DIGITS_PER_WORKGROUP, SORT_GROUPS_PER_THREAD};
+
+/// How many values a digit can have.
+pub const DIGITS: u32 = 256;
+
+/// One dispatch of a sort. A *table* has a row of [`DIGITS`] `U32`s for each tile or group.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum SortStep {
+    /// Each workgroup counts the digits of one group. It gives each tile the counts of the group's
+    /// earlier tiles. Words: the length, the digit's lowest bit, the tiles of a group, and the
+    /// addresses of the tiles' table, the groups' table and the keys.
+    Count(Tiling),
+    /// Replaces each group's counts with those of all earlier groups, and writes the totals in the
+    /// row before the first. Words: the number of groups, and their table's address.
+    Offsets,
+    /// Each workgroup moves one tile to its places. Words: those of `Count`, and the addresses of the
+    /// values and of where the keys and the values go.
+    Scatter(Tiling, Payload),
+    /// One workgroup makes all the rounds of a sort, in place. Words: the length, and the addresses
+    /// of the keys and the values.
+    OneTile(Tiling, Payload),
+    /// Copies elements of so many bytes. Words: their number, and the addresses of the destination,
+    /// the source and, for a gather, each element's position in the source.
+    Copy { bytes: u32, is_gather: bool },
+}
+
+/// How a workgroup's threads share a tile.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Tiling {
+    pub key: Type,
+    pub threads: u32,
+    /// The keys of each thread.
+    pub items: u32,
+    /// The size of a subgroup, if the shaders may use subgroup operations.
+    pub lanes: Option<u32>,
+    pub variant: u32,
+}
+
+/// What moves with each key.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Payload {
+    None,
+    /// The bits of a value, as an unsigned integer of this type.
+    Bits(Type),
+    /// The key's position before this dispatch, as a `U32`.
+    Position,
+}
+
+impl Tiling {
+    /// The keys of a tile.
+    pub fn len(&self) -> u32 {
+        self.threads * self.items
+    }
+
+    /// The threads of a [squad](super::squad).
+    pub fn squad_len(lanes: Option<u32>) -> u32 {
+        lanes.map_or(u32::BITS, |lanes| lanes.min(u32::BITS))
+    }
+
+    pub(super) fn squads(&self) -> u32 {
+        self.threads / Self::squad_len(self.lanes)
+    }
+
+    /// The words of the shared array that holds the squads' counts, and later the tile.
+    pub(super) fn stage_len(&self) -> u32 {
+        self.len().max(self.squads() * DIGITS)
+    }
+
+    /// The most shared memory that a shader takes.
+    pub fn shared_bytes(&self) -> u32 {
+        let messages = if self.lanes.is_some() && self.variant & 3 != 2 { 0 } else { self.squads() * DIGITS };
+        4 * (self.stage_len() + messages + DIGITS + 2 * self.squads())
+    }
+}
+
+impl SortStep {
+    /// The most groups that `Offsets` takes, with this many threads.
+    pub fn most_groups(threads: u32) -> u32 {
+        threads / SORT_DIGITS_PER_WORKGROUP * SORT_GROUPS_PER_THREAD
+    }
+
+    /// The workgroups of a `Copy` of `len` elements of so many bytes.
+    pub fn workgroups_to_copy(len: u64, bytes: u32, threads: u32) -> u64 {
+        (len * u64::from(bytes / piece_bytes(bytes))).div_ceil((threads * LOAD_BATCH).into())
+    }
+}
+
+/// The size of the *pieces* in which an element is copied. An allocation is aligned to more than a
+/// piece, and an element starts at a multiple of its size, so pieces are aligned too.
+pub(super) fn piece_bytes(element_bytes: u32) -> u32 {
+    1 << element_bytes.trailing_zeros().min(4)
+}
