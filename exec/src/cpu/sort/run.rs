@@ -1,12 +1,12 @@
 //! A run, and the loops over one. All of the sort's raw accesses are here.
 
-use std::mem::{swap, transmute_copy};
+use std::mem::{replace, swap, transmute_copy};
 use std::ops::Range;
 use std::{ptr, slice};
 
 use wakeline_kernel::Scalar;
 
-use crate::cpu::simd::for_each_vector_width;
+use crate::cpu::simd::{for_each_vector_width, for_narrow_vectors};
 
 /// Where keys and their values are, or can be put.
 pub(super) struct Place<K, V> {
@@ -133,11 +133,50 @@ for_each_vector_width! {
     }
 }
 
-/// How many of the keys have each value of the digit.
-pub(super) fn count<K: Scalar>(keys: &[K], digit: Digit) -> Vec<usize> {
-    let mut counts = vec![0; digit.values()];
-    keys.iter().for_each(|&key| counts[digit.of(key)] += 1);
-    counts
+/// The keys that a loop loads before it stores anything. A processor that is set not to guess whether a
+/// load follows a store to the same place would otherwise take them one by one.
+const BATCH: usize = 8;
+
+for_narrow_vectors! {
+    /// How many of the keys have each value of the digit.
+    pub(super) fn count<K: Scalar>(keys: &[K], digit: Digit) -> Vec<usize> {
+        let mut all = vec![0; digit.values()];
+        let (counts, (batches, rest)) = (&mut all[..digit.values()], keys.as_chunks::<BATCH>());
+        for &batch in batches {
+            batch.into_iter().for_each(|key| counts[digit.of(key)] += 1);
+        }
+        rest.iter().for_each(|&key| counts[digit.of(key)] += 1);
+        all
+    }
+}
+
+for_narrow_vectors! {
+    /// # Safety
+    /// As for [`Run::scatter`]. There is a value for each key.
+    unsafe fn scatter<K: Scalar, V: Copy>(keys: &[K], values: *const V, to: Place<K, V>, digit: Digit, next: &mut [usize]) {
+        let next = &mut next[..digit.values()];
+        let mut position_of = |key: K| {
+            let next = &mut next[digit.of(key)];
+            replace(next, *next + 1)
+        };
+        // SAFETY: `at` is the place of a key, and the caller gives this thread the position.
+        let put = |at: usize, key: K, position: usize| unsafe {
+            to.keys.add(position).write(key);
+            to.values.add(position).write(values.add(at).read());
+        };
+        let (batches, rest) = keys.as_chunks::<BATCH>();
+        for (number, &batch) in batches.iter().enumerate() {
+            let mut positions = [0; BATCH];
+            (0..BATCH).for_each(|at| positions[at] = position_of(batch[at]));
+            (0..BATCH).for_each(|at| put(number * BATCH + at, batch[at], positions[at]));
+        }
+        (keys.len() - rest.len()..).zip(rest).for_each(|(at, &key)| put(at, key, position_of(key)));
+    }
+}
+
+/// Replaces each count with the sum of those before it.
+pub(super) fn sum_up(counts: &mut [usize]) {
+    counts.iter_mut().fold(0, |start, count| start + replace(count, start));
 }
 
 impl<K, V> Place<K, V> {
@@ -195,25 +234,26 @@ impl<K: Scalar, V: Copy> Run<K, V> {
     }
 
     /// Copies each key in `part`, with its value, to the spare place at `next[digit]`, and adds one to
-    /// that. `visit` gets each key.
+    /// that.
     ///
     /// # Safety
     /// Those positions are within the run, and no other thread writes them.
-    #[inline(always)]
-    pub unsafe fn scatter(&self, part: Range<usize>, digit: Digit, next: &mut [usize], mut visit: impl FnMut(K)) {
-        let (from, to) = (self.full.after(part.start), self.spare.after(0));
-        let next = &mut next[..digit.values()];
-        for (at, &key) in self.keys()[part].iter().enumerate() {
-            let next = &mut next[digit.of(key)];
-            let position = *next;
-            *next += 1;
-            // SAFETY: each key has a value, and the caller gives this thread the position.
-            unsafe {
-                to.keys.add(position).write(key);
-                to.values.add(position).write(from.values.add(at).read());
-            }
-            visit(key);
+    pub unsafe fn scatter(&self, part: Range<usize>, digit: Digit, next: &mut [usize]) {
+        let values = self.full.after(part.start).values;
+        // SAFETY: slicing the keys shows that the part is within the run, which has as many values.
+        unsafe { scatter(&self.keys()[part], values, self.spare.after(0), digit, next) }
+    }
+
+    /// Orders the run by one digit, and gives the end of each bucket.
+    pub fn order_by(&mut self, digit: Digit) -> Vec<usize> {
+        let mut next = count(self.keys(), digit);
+        sum_up(&mut next);
+        // SAFETY: each bucket starts where the one before ends, so the keys fill the run exactly.
+        unsafe {
+            self.scatter(0..self.len, digit, &mut next);
+            self.change_places();
         }
+        next
     }
 
     /// Makes the spare place the full one.

@@ -1,10 +1,10 @@
 //! Sorts a run on one thread.
 
-use std::mem::{replace, swap};
+use std::mem::replace;
 
 use wakeline_kernel::Scalar;
 
-use super::run::{Digit, Run, Survey, count, ordinal};
+use super::run::{Digit, Run, Survey, ordinal};
 use super::tuning::*;
 
 /// Sorts the run, and leaves it in the view.
@@ -29,11 +29,10 @@ pub(super) fn sort<K: Scalar, V: Copy>(mut run: Run<K, V>) {
     } else if run.bytes() <= CACHED_BYTES {
         sort_in_cache(run, survey);
     } else {
-        let digit = survey.top_digit(split_bits(run.bytes()));
-        let counts = count(run.keys(), digit);
-        // SAFETY: these are the counts of the run's keys.
-        unsafe { order_by(&mut run, digit, &mut counts.clone(), |_| ()) };
-        counts.into_iter().for_each(|len| sort(run.take_front(len)));
+        let mut start = 0;
+        for end in run.order_by(survey.top_digit(split_bits(run.bytes()))) {
+            sort(run.take_front(end - replace(&mut start, end)));
+        }
     }
 }
 
@@ -50,39 +49,12 @@ fn sort_in_cache<K: Scalar, V: Copy>(mut run: Run<K, V>, survey: Survey) {
     let rounds = survey.bits().min(len_bits + EXTRA_BITS).div_ceil(widest);
     let bits = survey.bits().div_ceil(rounds).min(widest);
     let unsorted_bits = survey.bits().saturating_sub(rounds * bits);
-
-    let mut digit = Digit { least: survey.least, shift: unsorted_bits, bits };
-    let mut counts = count(run.keys(), digit);
-    let mut next_counts = Vec::new();
-    for _ in 1..rounds {
-        let next_digit = Digit { shift: digit.shift + bits, ..digit };
-        next_counts.clear();
-        next_counts.resize(next_digit.values(), 0);
-        let next = &mut next_counts[..next_digit.values()];
-        // SAFETY: `counts` are from `count`, or from the last round, which visited every key.
-        unsafe { order_by(&mut run, digit, &mut counts, |key| next[next_digit.of(key)] += 1) };
-        swap(&mut counts, &mut next_counts);
-        digit = next_digit;
+    for round in 0..rounds {
+        run.order_by(Digit { least: survey.least, shift: unsorted_bits + round * bits, bits });
     }
-    // SAFETY: as in the loop.
-    unsafe { order_by(&mut run, digit, &mut counts, |_| ()) };
     run.go_home();
     if unsorted_bits > 0 {
         sort_ties(run, |key| (ordinal(key) - survey.least) >> unsorted_bits);
-    }
-}
-
-/// Orders the run by one digit, and calls `visit` for each key. This changes `counts`.
-///
-/// # Safety
-/// `counts` says how many of the run's keys have each value of the digit.
-#[inline(always)]
-unsafe fn order_by<K: Scalar, V: Copy>(run: &mut Run<K, V>, digit: Digit, counts: &mut [usize], visit: impl FnMut(K)) {
-    counts.iter_mut().fold(0, |start, count| start + replace(count, start));
-    // SAFETY: each bucket starts where the one before ends, so the keys fill the run exactly.
-    unsafe {
-        run.scatter(0..run.len(), digit, counts, visit);
-        run.change_places();
     }
 }
 

@@ -24,3 +24,9 @@ pub const BUCKET_BYTES: usize = 64 << 10;
 
 /// The least part of a run that pays for a thread.
 pub const KEYS_PER_THREAD: usize = 4096;
+
+/// Runs are split until none is more than such a fraction of a thread's work.
+pub const MIN_RUNS_PER_THREAD: usize = 2;
+
+/// Threads take runs in about this many pieces each.
+pub const PIECES_PER_THREAD: usize = 32;

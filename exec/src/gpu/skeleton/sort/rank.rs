@@ -31,6 +31,14 @@ impl Ranker {
         Tile::new(self.tiling, number, len, (id * (row * self.tiling.items) + member, row))
     }
 
+    /// The tile in rows that overlap, and this thread's place in its row.
+    pub fn in_overlapping_rows(&self, tile: &Tile, overlap: u32) -> (Tile, Value, u32) {
+        let Squad { id, member, len, .. } = self.squad;
+        let stride = len - overlap;
+        let rows = (self.tiling.len() + overlap).div_ceil(stride * self.tiling.squads());
+        (tile.with_items(id * (rows * stride) + member - overlap, stride, rows), member, stride)
+    }
+
     /// The neighbouring digits for which this thread does the sums. Threads that are left over get
     /// the last ones again.
     pub fn own_digits(&self) -> Vec<Value> {
@@ -124,7 +132,7 @@ impl Ranker {
     /// Moves each item to its rank, and gives the items that are then at this thread's places.
     pub fn reorder(&self, tile: &Tile, ranks: &[Value], items: &[Value]) -> Vec<Value> {
         let ty = items[0].ty();
-        let mut moved = vec![Value::constant(ty, 0); items.len()];
+        let mut moved = Vec::from_iter(tile.places().map(|_| Value::constant(ty, 0)));
         for shift in (0..ty.bits()).step_by(32) {
             ir::barrier();
             for (&rank, &item) in iter::zip(ranks, items) {
@@ -132,7 +140,7 @@ impl Ranker {
             }
             ir::barrier();
             for (item, place) in iter::zip(&mut moved, tile.places()) {
-                *item = *item | (self.stage.get(place).convert(ty) << shift);
+                *item = *item | (self.stage.get(place.min(self.tiling.len() - 1)).convert(ty) << shift);
             }
         }
         moved

@@ -7,7 +7,7 @@ use wakeline_kernel::ir::{self, Array, Type, Value, Variable};
 
 use super::rank::Ranker;
 use super::spec::{DIGITS, Payload, Tiling};
-use super::tile::{Tile, digit_of, entry_of};
+use super::tile::{NOWHERE, Tile, digit_of, entry_of};
 use crate::gpu::skeleton::inputs::Inputs;
 
 pub(super) fn scatter(inputs: &mut Inputs, tiling: Tiling, payload: Payload) {
@@ -36,12 +36,18 @@ pub(super) fn scatter(inputs: &mut Inputs, tiling: Tiling, payload: Payload) {
         });
     });
     let early = (tiling.variant & 4 != 0).then(|| payload.load(&tile, values)).flatten();
-    let ordinals = ranker.reorder(&tile, &ranks, &ordinals);
-    let positions = iter::zip(tile.places(), digits_of(&ordinals, shift));
-    let positions = Vec::from_iter(positions.map(|(rank, digit)| rank + offsets.get(digit)));
+    let overlap = tiling.variant >> 4;
+    let (sorted, member, stride) = ranker.in_overlapping_rows(&tile, overlap);
+    let ordinals = ranker.reorder(&sorted, &ranks, &ordinals);
+    let position_of = |(rank, digit): (Value, Value)| {
+        let position = rank + offsets.get(digit);
+        let is_own = if overlap == 0 { Value::bool(true) } else { (member - (position & overlap)).lt(stride) };
+        (is_own & tile.has(rank)).select(position, NOWHERE)
+    };
+    let positions = Vec::from_iter(iter::zip(sorted.places(), digits_of(&ordinals, shift)).map(position_of));
     tile.store_keys(new_keys, &positions, &ordinals);
     if let Some((ty, items)) = early.or_else(|| payload.load(&tile, values)) {
-        tile.store(ty, new_values, &positions, &ranker.reorder(&tile, &ranks, &items));
+        tile.store(ty, new_values, &positions, &ranker.reorder(&sorted, &ranks, &items));
     }
 }
 
@@ -62,7 +68,7 @@ pub(super) fn sort_one_tile(inputs: &mut Inputs, tiling: Tiling, payload: Payloa
         ir::barrier();
     });
     // Each thread writes only the places that it has read.
-    let positions = Vec::from_iter(tile.places());
+    let positions = Vec::from_iter(tile.places().map(|it| tile.has(it).select(it, NOWHERE)));
     tile.store_keys(keys, &positions, &get(&ordinals));
     if let Some((ty, items)) = payload {
         tile.store(ty, values, &positions, &get(&items));

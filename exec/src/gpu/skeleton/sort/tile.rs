@@ -7,6 +7,9 @@ use wakeline_kernel::ir::{self, Type, Value, Variable};
 
 use super::spec::{DIGITS, Tiling};
 
+/// The position of an item that is not to be stored.
+pub(super) const NOWHERE: u32 = u32::MAX;
+
 /// The part of a tile that one thread holds. Its *items* lie `stride` apart, from `first` on.
 pub(super) struct Tile {
     tiling: Tiling,
@@ -16,17 +19,28 @@ pub(super) struct Tile {
     left: Value,
     first: Value,
     stride: u32,
+    items: u32,
 }
 
 impl Tile {
     pub fn new(tiling: Tiling, number: Value, len: Value, (first, stride): (Value, u32)) -> Self {
         let start = number * tiling.len();
-        Self { tiling, start, left: len - start, first, stride }
+        Self { tiling, start, left: len - start, first, stride, items: tiling.items }
+    }
+
+    /// The same tile, of which this thread holds other items.
+    pub fn with_items(&self, first: Value, stride: u32, items: u32) -> Self {
+        Self { first, stride, items, ..*self }
+    }
+
+    /// Whether there is a key at this place.
+    pub fn has(&self, place: Value) -> Value {
+        place.lt(self.left.min(self.tiling.len()))
     }
 
     /// The place of each of this thread's items in the tile.
     pub fn places(&self) -> impl Iterator<Item = Value> {
-        (0..self.tiling.items).map(|item| self.first + item * self.stride)
+        (0..self.items).map(|item| self.first + item * self.stride)
     }
 
     /// The ordinals of this thread's keys. Those past the end are the greatest there are, and so stay
@@ -46,7 +60,7 @@ impl Tile {
             let address = first + item * self.stride * ty.size();
             convert(ir::load(ty, address).convert(ty.in_words()))
         };
-        let items = Vec::from_iter((0..self.tiling.items).map(|_| Variable::unset(ty.in_words())));
+        let items = Vec::from_iter((0..self.items).map(|_| Variable::unset(ty.in_words())));
         // A full tile has no branch between its loads, so that they overlap.
         let is_full = self.left.ge(self.tiling.len());
         ir::if_then(is_full, || (0..).zip(&items).for_each(|(at, item)| item.set(load(at))));
@@ -67,14 +81,9 @@ impl Tile {
     }
 
     pub fn store(&self, ty: Type, view: Value, positions: &[Value], items: &[Value]) {
-        let store = |at: usize| ir::store(address_of(ty, view, positions[at]), items[at].convert(ty));
-        let is_full = self.left.ge(self.tiling.len());
-        ir::if_then(is_full, || (0..items.len()).for_each(store));
-        ir::if_then(!is_full, || {
-            for (at, place) in self.places().enumerate() {
-                ir::if_then(place.lt(self.left), || store(at));
-            }
-        });
+        for (&position, item) in positions.iter().zip(items) {
+            ir::if_then(position.differs(NOWHERE), || ir::store(address_of(ty, view, position), item.convert(ty)));
+        }
     }
 }
 
