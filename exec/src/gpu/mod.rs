@@ -54,6 +54,7 @@ mod skeleton;
 mod sort;
 mod space;
 mod spirv;
+mod team_shape;
 mod transfer;
 mod tuning;
 mod vulkan;

@@ -43,6 +43,26 @@ pub(crate) const MAX_UNROLLED_SCALARS: usize = 8;
 /// registers.
 pub(crate) const MAX_PRELOADED_WORDS: usize = 32;
 
+// Teams
+
+/// The indices of its longest phase that a lane should have, so that joining the lanes costs little.
+pub(crate) const INDICES_PER_LANE: u64 = 8;
+
+/// A team gets more lanes than this only if there are too few teams, or it needs their registers.
+pub(crate) const USUAL_TEAM_SIZE: u64 = 256;
+
+/// The largest default size of a team, which is also the largest workgroup of common devices.
+pub(crate) const MAX_TEAM_SIZE: u64 = 1024;
+
+/// The smallest default size of a team whose phases vary in length, so that a long one is shared.
+pub(crate) const MIN_VARYING_TEAM_SIZE: u64 = 4;
+
+/// Teams grow until a launch has this many threads, if their phases are long enough.
+pub(crate) const THREADS_OF_A_LARGE_DEVICE: u64 = 1 << 17;
+
+/// Teams also grow until a lane holds no more than this of the arrays in registers.
+pub(crate) const PRIVATE_BYTES_PER_LANE: u64 = 384;
+
 // Workgroup bins
 
 /// From this length on, a workgroup's own bins save more than they cost.
@@ -92,14 +112,24 @@ pub(crate) const SCAN_POLLS: u32 = 1 << 14;
 
 // Sorts
 
-/// The squads of a workgroup. More make a longer tile, whose keys go to fewer and longer runs.
-pub(crate) const SORT_SQUADS: u32 = 8;
+/// The squads of a workgroup and the keys of each thread, in a short sort. Short tiles keep more of the
+/// device busy.
+pub(crate) const SORT_SHORT_TILE: (u32, u32) = (8, 4);
 
-/// The keys that a thread holds in registers.
-pub(crate) const SORT_ITEMS: u32 = 16;
+/// The same from [`MIN_KEYS_FOR_MEDIUM_TILES`] on, and for a sort that one such tile holds.
+pub(crate) const SORT_MEDIUM_TILE: (u32, u32) = (8, 16);
 
-/// The same if keys or values take two words.
-pub(crate) const SORT_WIDE_ITEMS: u32 = 12;
+/// The same from [`MIN_KEYS_FOR_LONG_TILES`] on. The keys of a long tile go to longer runs of memory.
+pub(crate) const SORT_LONG_TILE: (u32, u32) = (8, 32);
+
+/// The same if a key and its payload take more than one word.
+pub(crate) const SORT_LONG_WIDE_TILE: (u32, u32) = (16, 22);
+
+/// From this length on, medium tiles keep a large device busy.
+pub(crate) const MIN_KEYS_FOR_MEDIUM_TILES: u64 = 1 << 19;
+
+/// From this length on, long tiles do.
+pub(crate) const MIN_KEYS_FOR_LONG_TILES: u64 = 1 << 22;
 
 /// The most threads of a workgroup that sums the groups' counts. More allow more groups, and so more
 /// workgroups that count.

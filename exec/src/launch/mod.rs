@@ -21,6 +21,7 @@ mod copy;
 mod effects;
 mod host_arguments;
 mod host_segments;
+mod host_teams;
 mod sort;
 mod submit;
 mod typed;

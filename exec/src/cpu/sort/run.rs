@@ -6,7 +6,9 @@ use std::{ptr, slice};
 
 use wakeline_kernel::Scalar;
 
-use crate::cpu::simd::{for_each_vector_width, for_narrow_vectors};
+use super::tuning::MIN_PREFETCHED_KEYS;
+use crate::cpu::simd::for_each_vector_width;
+use crate::cpu::tuning::CACHE_LINE_BYTES;
 
 /// Where keys and their values are, or can be put.
 pub(super) struct Place<K, V> {
@@ -133,45 +135,25 @@ for_each_vector_width! {
     }
 }
 
-/// The keys that a loop loads before it stores anything. A processor that is set not to guess whether a
-/// load follows a store to the same place would otherwise take them one by one.
-const BATCH: usize = 8;
-
-for_narrow_vectors! {
-    /// How many of the keys have each value of the digit.
-    pub(super) fn count<K: Scalar>(keys: &[K], digit: Digit) -> Vec<usize> {
-        let mut all = vec![0; digit.values()];
-        let (counts, (batches, rest)) = (&mut all[..digit.values()], keys.as_chunks::<BATCH>());
-        for &batch in batches {
-            batch.into_iter().for_each(|key| counts[digit.of(key)] += 1);
-        }
-        rest.iter().for_each(|&key| counts[digit.of(key)] += 1);
-        all
-    }
+/// How many of the keys have each value of the digit.
+pub(super) fn count<K: Scalar>(keys: &[K], digit: Digit) -> Vec<usize> {
+    let mut counts = vec![0; digit.values()];
+    let slots = &mut counts[..digit.values()];
+    keys.iter().for_each(|&key| slots[digit.of(key)] += 1);
+    counts
 }
 
-for_narrow_vectors! {
-    /// # Safety
-    /// As for [`Run::scatter`]. There is a value for each key.
-    unsafe fn scatter<K: Scalar, V: Copy>(keys: &[K], values: *const V, to: Place<K, V>, digit: Digit, next: &mut [usize]) {
-        let next = &mut next[..digit.values()];
-        let mut position_of = |key: K| {
-            let next = &mut next[digit.of(key)];
-            replace(next, *next + 1)
-        };
-        // SAFETY: `at` is the place of a key, and the caller gives this thread the position.
-        let put = |at: usize, key: K, position: usize| unsafe {
-            to.keys.add(position).write(key);
-            to.values.add(position).write(values.add(at).read());
-        };
-        let (batches, rest) = keys.as_chunks::<BATCH>();
-        for (number, &batch) in batches.iter().enumerate() {
-            let mut positions = [0; BATCH];
-            (0..BATCH).for_each(|at| positions[at] = position_of(batch[at]));
-            (0..BATCH).for_each(|at| put(number * BATCH + at, batch[at], positions[at]));
-        }
-        (keys.len() - rest.len()..).zip(rest).for_each(|(at, &key)| put(at, key, position_of(key)));
+/// Asks for the cache line after the one at `place`. A processor follows too few streams to do that
+/// for every bucket.
+#[inline(always)]
+fn prefetch_after<T>(place: *mut T) {
+    #[cfg(target_arch = "x86_64")]
+    if size_of::<T>() > 0 {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch is only a hint, at any address, and every x86-64 has the instruction.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(place.cast::<i8>().wrapping_add(CACHE_LINE_BYTES)) };
     }
+    let _ = place;
 }
 
 /// Replaces each count with the sum of those before it.
@@ -239,9 +221,22 @@ impl<K: Scalar, V: Copy> Run<K, V> {
     /// # Safety
     /// Those positions are within the run, and no other thread writes them.
     pub unsafe fn scatter(&self, part: Range<usize>, digit: Digit, next: &mut [usize]) {
-        let values = self.full.after(part.start).values;
-        // SAFETY: slicing the keys shows that the part is within the run, which has as many values.
-        unsafe { scatter(&self.keys()[part], values, self.spare.after(0), digit, next) }
+        let (from, to) = (self.full.after(part.start), self.spare.after(0));
+        let next = &mut next[..digit.values()];
+        let prefetches = self.len > MIN_PREFETCHED_KEYS;
+        for (at, &key) in self.keys()[part].iter().enumerate() {
+            let next = &mut next[digit.of(key)];
+            let Place { keys, values } = to.after(replace(next, *next + 1));
+            // SAFETY: each key has a value, and the caller gives this thread the position.
+            unsafe {
+                keys.write(key);
+                values.write(from.values.add(at).read());
+            }
+            if prefetches {
+                prefetch_after(keys);
+                prefetch_after(values);
+            }
+        }
     }
 
     /// Orders the run by one digit, and gives the end of each bucket.

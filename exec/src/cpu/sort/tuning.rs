@@ -30,3 +30,6 @@ pub const MIN_RUNS_PER_THREAD: usize = 2;
 
 /// Threads take runs in about this many pieces each.
 pub const PIECES_PER_THREAD: usize = 32;
+
+/// A longer run does not stay in the first-level cache.
+pub const MIN_PREFETCHED_KEYS: usize = 4096;

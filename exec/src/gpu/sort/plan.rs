@@ -28,8 +28,6 @@ struct Planner<'a, S> {
     plan: Plan<S>,
 }
 
-fn knob(name: &str) -> Option<u32> { std::env::var(name).ok().map(|it| it.parse().unwrap()) }
-
 /// Plans a sort, as [`plan_launch`](crate::gpu::plan::plan_launch) does other launches. `reserve`
 /// gives the addresses of temporary blocks of the given sizes.
 pub(in crate::gpu) fn plan_sort<E: LaunchBackend, S>(
@@ -62,7 +60,7 @@ pub(in crate::gpu) fn plan_sort<E: LaunchBackend, S>(
         return Ok(planner.plan);
     }
 
-    let tiling = tiling(limits, key, payload_bytes);
+    let tiling = tiling(limits, key, payload_bytes, len);
     let tiles = len.div_ceil(tiling.len().into());
     let is_gathered = payload == Payload::Position;
     let if_needed = |is_needed: bool, bytes: u64| if is_needed { bytes } else { 0 };
@@ -96,36 +94,49 @@ fn table_bytes(rows: u64) -> u64 {
     rows * 4 * u64::from(DIGITS)
 }
 
-/// The largest tiling that the device allows, up to the size that is fastest.
-fn tiling(limits: &Limits, key: Type, payload_bytes: u32) -> Tiling {
-    let lanes = limits.scans_in_one_pass.then_some(limits.lanes).filter(|_| knob("NOSUB").is_none());
-    let items = if key.size().max(payload_bytes) > 4 { SORT_WIDE_ITEMS } else { SORT_ITEMS };
-    let threads = (knob("SQUADS").unwrap_or(SORT_SQUADS) * Tiling::squad_len(lanes)).max(lanes.unwrap_or(1));
-    let mut tiling = Tiling { key, threads, items: knob("ITEMS").unwrap_or(items), lanes, variant: knob("VARIANT").unwrap_or(0) };
-    while tiling.threads > limits.workgroup_size || tiling.shared_bytes() > limits.shared_bytes {
-        tiling.threads /= 2;
-        // Subgroups must be full.
-        tiling.lanes = tiling.lanes.filter(|&lanes| lanes <= tiling.threads);
+/// The fastest tiling for `len` keys that the device allows.
+fn tiling(limits: &Limits, key: Type, payload_bytes: u32, len: u64) -> Tiling {
+    let lanes = limits.has_subgroups.then_some(limits.lanes);
+    let fitted = |(squads, items): (u32, u32)| {
+        let threads = (squads * Tiling::squad_len(lanes)).max(lanes.unwrap_or(1));
+        let mut tiling = Tiling { key, threads, items, lanes };
+        while tiling.threads > limits.workgroup_size || tiling.shared_bytes() > limits.shared_bytes {
+            if tiling.threads <= limits.workgroup_size && tiling.len() > tiling.squads() * DIGITS {
+                tiling.items -= 1;
+            } else {
+                tiling.threads /= 2;
+                // Subgroups must be full.
+                tiling.lanes = tiling.lanes.filter(|&lanes| lanes <= tiling.threads);
+            }
+        }
+        tiling
+    };
+    let [short, medium] = [SORT_SHORT_TILE, SORT_MEDIUM_TILE].map(fitted);
+    match len {
+        // Lavapipe gains nothing from long tiles, and is slow to compile them.
+        _ if limits.truncates_loops || len <= short.len().into() => short,
+        _ if len <= medium.len().into() => medium,
+        ..MIN_KEYS_FOR_MEDIUM_TILES => short,
+        ..MIN_KEYS_FOR_LONG_TILES => medium,
+        _ if key.size() + payload_bytes <= 4 => fitted(SORT_LONG_TILE),
+        _ => fitted(SORT_LONG_WIDE_TILE),
     }
-    tiling
 }
 
 impl<S> Planner<'_, S> {
     /// Adds a round for each digit. They move the keys from the first place to the second, and back.
     fn rounds(&mut self, tiling: Tiling, mut payload: Payload, tables: u64, mut places: [Place; 2]) -> Result<()> {
         let tiles = self.len.div_ceil(tiling.len().into());
-        let summing_threads = 1 << self.limits.workgroup_size.min(knob("SUMT").unwrap_or(SORT_SUMMING_THREADS)).ilog2();
+        let summing_threads = 1 << self.limits.workgroup_size.min(SORT_SUMMING_THREADS).ilog2();
         let tiles_per_group = tiles.div_ceil(SortStep::most_groups(summing_threads).into());
         let groups = tiles.div_ceil(tiles_per_group);
         let (of_groups, of_tiles) = (tables + table_bytes(1), tables + table_bytes(1 + groups));
-        let skip = knob("SKIP").unwrap_or(0);
         for shift in (0..tiling.key.bits().into()).step_by(DIGITS.ilog2() as usize) {
             let [[keys, values], [new_keys, new_values]] = places;
             let words = [self.len, shift, tiles_per_group, of_tiles, of_groups, keys, values, new_keys, new_values];
-            self.step(SortStep::Count(Tiling { variant: 0, ..tiling }), tiling.threads, groups, &words[..6])?;
+            self.step(SortStep::Count(tiling), tiling.threads, groups, &words[..6])?;
             let summing_groups = (DIGITS / SORT_DIGITS_PER_WORKGROUP).into();
-            if skip < 2 { self.step(SortStep::Offsets, summing_threads, summing_groups, &[groups, of_groups])?; }
-            if skip > 0 { continue; }
+            self.step(SortStep::Offsets, summing_threads, summing_groups, &[groups, of_groups])?;
             self.step(SortStep::Scatter(tiling, payload), tiling.threads, tiles, &words)?;
             places.reverse();
             if payload == Payload::Position {

@@ -31,14 +31,6 @@ impl Ranker {
         Tile::new(self.tiling, number, len, (id * (row * self.tiling.items) + member, row))
     }
 
-    /// The tile in rows that overlap, and this thread's place in its row.
-    pub fn in_overlapping_rows(&self, tile: &Tile, overlap: u32) -> (Tile, Value, u32) {
-        let Squad { id, member, len, .. } = self.squad;
-        let stride = len - overlap;
-        let rows = (self.tiling.len() + overlap).div_ceil(stride * self.tiling.squads());
-        (tile.with_items(id * (rows * stride) + member - overlap, stride, rows), member, stride)
-    }
-
     /// The neighbouring digits for which this thread does the sums. Threads that are left over get
     /// the last ones again.
     pub fn own_digits(&self) -> Vec<Value> {
@@ -89,19 +81,8 @@ impl Ranker {
     /// and come before this thread's.
     fn count_row(&self, digit: Value) -> Value {
         let (squad, counts) = (&self.squad, self.stage);
-        if squad.variant & 3 == 3 {
-            return counts.fetch_add(squad.slot(digit), Value::u32(1));
-        }
         let (peers, slot) = (squad.peers(digit), squad.slot(digit));
-        let own_bit = Value::u32(1) << squad.member;
-        let lower = peers & (own_bit - 1);
-        if squad.variant & 3 == 1 {
-            let old = Variable::unset(Type::U32);
-            let leader = peers.unary(Unary::HighestBit);
-            let below = lower.unary(Unary::CountOnes);
-            ir::if_then(leader.equals(squad.member), || old.set(counts.fetch_add(slot, below + 1)));
-            return ir::shuffle(old.get(), leader) + below;
-        }
+        let lower = peers & ((Value::u32(1) << squad.member) - 1);
         let before = counts.get(slot) + lower.unary(Unary::CountOnes);
         squad.barrier();
         // The last of the peers writes.
@@ -132,7 +113,7 @@ impl Ranker {
     /// Moves each item to its rank, and gives the items that are then at this thread's places.
     pub fn reorder(&self, tile: &Tile, ranks: &[Value], items: &[Value]) -> Vec<Value> {
         let ty = items[0].ty();
-        let mut moved = Vec::from_iter(tile.places().map(|_| Value::constant(ty, 0)));
+        let mut moved = vec![Value::constant(ty, 0); items.len()];
         for shift in (0..ty.bits()).step_by(32) {
             ir::barrier();
             for (&rank, &item) in iter::zip(ranks, items) {
@@ -140,7 +121,7 @@ impl Ranker {
             }
             ir::barrier();
             for (item, place) in iter::zip(&mut moved, tile.places()) {
-                *item = *item | (self.stage.get(place.min(self.tiling.len() - 1)).convert(ty) << shift);
+                *item = *item | (self.stage.get(place).convert(ty) << shift);
             }
         }
         moved

@@ -37,7 +37,6 @@ pub(crate) struct Tiling {
     pub items: u32,
     /// The size of a subgroup, if the shaders may use subgroup operations.
     pub lanes: Option<u32>,
-    pub variant: u32,
 }
 
 /// What moves with each key.
@@ -61,7 +60,7 @@ impl Tiling {
         lanes.map_or(u32::BITS, |lanes| lanes.min(u32::BITS))
     }
 
-    pub(super) fn squads(&self) -> u32 {
+    pub fn squads(&self) -> u32 {
         self.threads / Self::squad_len(self.lanes)
     }
 
@@ -72,7 +71,7 @@ impl Tiling {
 
     /// The most shared memory that a shader takes.
     pub fn shared_bytes(&self) -> u32 {
-        let messages = if self.lanes.is_some() && self.variant & 3 != 2 { 0 } else { self.squads() * DIGITS };
+        let messages = if self.lanes.is_some() { 0 } else { self.squads() * DIGITS };
         4 * (self.stage_len() + messages + DIGITS + 2 * self.squads())
     }
 }

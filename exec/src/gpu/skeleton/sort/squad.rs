@@ -4,7 +4,7 @@
 //! threads, which pass messages through shared memory. That needs the workgroup's barrier, so all
 //! threads of the workgroup must make each call.
 
-use wakeline_kernel::ir::{self, Array, Statement, Type, Value};
+use wakeline_kernel::ir::{self, Array, Scope, Statement, Type, Value};
 
 use super::spec::{DIGITS, Tiling};
 
@@ -17,8 +17,6 @@ pub(super) struct Squad {
     /// This thread's position in the workgroup: `id * len + member`.
     pub thread: Value,
     link: Link,
-    pub variant: u32,
-    masks: Option<Array>,
 }
 
 /// How the members reach each other.
@@ -42,12 +40,10 @@ impl Squad {
                 (ir::local_id(0), Link::Messages(Array::shared(Type::U32, tiling.squads() * DIGITS)))
             }
         };
-        let masks = (tiling.variant & 3 == 2).then(|| Array::shared(Type::U32, tiling.squads() * DIGITS));
-        let squad = Self { len, id: thread / len, member: thread % len, thread, link, variant: tiling.variant, masks };
+        let squad = Self { len, id: thread / len, member: thread % len, thread, link };
         if let Link::Messages(messages) = squad.link {
             squad.clear(messages);
         }
-        if let Some(masks) = masks { squad.clear(masks); }
         squad
     }
 
@@ -66,28 +62,19 @@ impl Squad {
     /// Waits for the squad, and makes its writes to shared arrays visible to it.
     pub fn barrier(&self) {
         match self.link {
-            Link::Subgroup { .. } => ir::append(vec![Statement::Leave(u32::MAX)]),
+            Link::Subgroup { .. } => { ir::append(vec![Statement::Barrier { scope: Scope::Subgroup, orders_views: false }]) },
             Link::Messages(_) => ir::barrier(),
         }
     }
 
     /// A bit for each member that has the same digit as this one.
     pub fn peers(&self, digit: Value) -> Value {
-        if let Some(messages) = self.masks {
-                let slot = self.slot(digit);
-                messages.fetch_add(slot, Value::u32(1) << self.member);
-                self.barrier();
-                let peers = messages.get(slot);
-                self.barrier();
-                messages.set(slot, 0);
-                return peers;
-        }
         match self.link {
             Link::Subgroup { word, .. } => {
                 let alike_in = |bit: u32| {
                     let is_set = (digit & (1_u32 << bit)).differs(0);
                     let ballot = ir::ballot(is_set, word);
-                    if self.variant & 8 != 0 { ballot ^ is_set.select(Value::u32(0), u32::MAX) } else { is_set.select(ballot, !ballot) }
+                    is_set.select(ballot, !ballot)
                 };
                 let all = Value::u32(u32::MAX >> (u32::BITS - self.len));
                 (0..DIGITS.ilog2()).fold(all, |peers, bit| peers & alike_in(bit))
