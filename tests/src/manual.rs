@@ -52,6 +52,10 @@ struct Ordering;
 struct Kernels;
 
 #[cfg(feature = "spaces")]
+#[doc = include_str!("../../docs/sorting.md")]
+struct Sorting;
+
+#[cfg(feature = "spaces")]
 #[doc = include_str!("../../docs/elements.md")]
 struct Elements;
 

@@ -37,7 +37,11 @@ pub fn run(choice: &Choice) -> Result<()> {
     Ok(())
 }
 
-fn measure<K: Number>(exec: &Cpu, case: Case, order: impl Fn(&K, &K) -> Ordering + Sync) -> Result<[f64; 3]> {
+fn measure<K: Number>(
+    exec: &Cpu,
+    case: Case,
+    order: impl Fn(&K, &K) -> Ordering + Sync,
+) -> Result<[f64; 3]> {
     let (len, inputs) = (case.len, KEYS_PER_SAMPLE.div_ceil(case.len).min(2000));
     let given = input::<K, _>(exec, inputs * len, case.spread)?;
     let (keys, values) = input::<K, _>(exec, inputs * len, case.spread)?;

@@ -69,13 +69,18 @@ fn generate<K: Number>(i: usize, key: &mut K, value: &mut u32, n: usize, spread:
 /// Keys, and their positions as values.
 pub type Views<K, E> = (View<K, E>, View<u32, E>);
 
-pub fn input<K: Number, E: ExecutionSpace>(exec: &E, len: usize, spread: usize) -> Result<Views<K, E>> {
+pub fn input<K: Number, E: ExecutionSpace>(
+    exec: &E,
+    len: usize,
+    spread: usize,
+) -> Result<Views<K, E>> {
     let (keys, values) = (exec.view("keys", len)?, exec.view("values", len)?);
     exec.parallel_for("", 0..len, generate(&keys, &values, len, spread))?;
     Ok((keys, values))
 }
 
 pub fn sort<K: Number, E: ExecutionSpace>(exec: &E, case: Case, (keys, values): &Views<K, E>) {
-    let sorted = if case.has_values() { exec.sort_by_key("", keys, values) } else { exec.sort("", keys) };
+    let sorted =
+        if case.has_values() { exec.sort_by_key("", keys, values) } else { exec.sort("", keys) };
     sorted.expect("there is memory for it");
 }

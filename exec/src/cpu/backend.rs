@@ -132,7 +132,10 @@ impl LaunchBackend for Cpu {
     }
 
     fn code_to_sort<K: Scalar, V: Copy>() -> KernelCode {
-        KernelCode { evaluate: |_, _, _, _, _| unreachable!("a sort has no kernel"), drive: sort::sort::<K, V> }
+        KernelCode {
+            evaluate: |_, _, _, _, _| unreachable!("a sort has no kernel"),
+            drive: sort::sort::<K, V>,
+        }
     }
 
     #[inline]
@@ -141,7 +144,11 @@ impl LaunchBackend for Cpu {
     }
 
     #[inline]
-    unsafe fn run(&self, fused: &[&Launch<'_, Self>], storage: &SortStorage) -> Result<ScalarWords> {
+    unsafe fn run(
+        &self,
+        fused: &[&Launch<'_, Self>],
+        storage: &SortStorage,
+    ) -> Result<ScalarWords> {
         // SAFETY: launches are checked before they are submitted or added to a graph, `fused` is
         // one launch or what `Fusion` admitted, and `run` is called with the views claimed
         // and with the storage that was prepared for it.

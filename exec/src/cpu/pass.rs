@@ -84,8 +84,17 @@ impl<'a> Pass<'a> {
         let plan = ThreadPlan::new(pool, kernel_key(fused), last.domain.len);
         let (has_failed, failure) = (AtomicBool::new(false), Mutex::new(None));
         let (host_views, has_evaluated) = (SmallVec::new(), AtomicBool::new(false));
-        let mut pass =
-            Self { pool, storage, fused, last, plan, host_views, has_evaluated, has_failed, failure };
+        let mut pass = Self {
+            pool,
+            storage,
+            fused,
+            last,
+            plan,
+            host_views,
+            has_evaluated,
+            has_failed,
+            failure,
+        };
         for launch in fused {
             for view in &launch.arguments.views {
                 let (window, layout) = (view.window.on_host(), &view.window.layout);

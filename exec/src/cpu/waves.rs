@@ -67,6 +67,7 @@ fn nanos(fused: &[&Launch<'_, Cpu>]) -> f32 {
 }
 
 fn is_wide(pool: &WorkerPool, fused: &[&Launch<'_, Cpu>]) -> bool {
-    fused[0].kind == LaunchKind::Sort || fused[0].domain.len >= tuning::INDICES_PER_BUSY_THREAD * pool.size()
-        && nanos(fused) >= tuning::NANOS_PER_BUSY_THREAD * pool.size() as f32
+    fused[0].kind == LaunchKind::Sort
+        || fused[0].domain.len >= tuning::INDICES_PER_BUSY_THREAD * pool.size()
+            && nanos(fused) >= tuning::NANOS_PER_BUSY_THREAD * pool.size() as f32
 }

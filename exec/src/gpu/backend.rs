@@ -133,7 +133,9 @@ impl LaunchBackend for Gpu {
             Ok(blocks.map(|block| block.map_or(0, |it| it.address())))
         };
         let plan = match fused[0].kind {
-            LaunchKind::Sort => sort::plan_sort(limits, fused[0], Window::address, &compile, reserve)?,
+            LaunchKind::Sort => {
+                sort::plan_sort(limits, fused[0], Window::address, &compile, reserve)?
+            }
             _ => plan_launch(limits, fused, Window::address, &compile)?,
         };
         Ok(Prepared { plan, storage })

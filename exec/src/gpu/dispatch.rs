@@ -111,7 +111,8 @@ impl PlacedPlan {
             // two.
             let views = fused.iter().flat_map(|launch| launch.windows());
             let views = views.map(|(view, access)| (&view.buffer.memory, access));
-            recording.access(views.chain(self.temporaries.iter().map(|block| (block, Access::Write))));
+            recording
+                .access(views.chain(self.temporaries.iter().map(|block| (block, Access::Write))));
             // SAFETY: the words were planned for the shader, whose views are declared above. All else
             // that it touches belongs to this recording or to one that it holds.
             unsafe { recording.dispatch(shader, *fault_word, words, *size, most_groups) };

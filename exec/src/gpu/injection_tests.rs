@@ -16,7 +16,7 @@ use wakeline_trace::*;
 
 use crate::prelude::*;
 
-fn limited(change: impl FnOnce(&mut Limits)) -> Result<Gpu> {
+pub(super) fn limited(change: impl FnOnce(&mut Limits)) -> Result<Gpu> {
     let (device, mut limits) = process::device()?;
     change(&mut limits);
     Gpu::with_limits(device, limits)

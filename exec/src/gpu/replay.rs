@@ -137,7 +137,8 @@ impl Recorded {
                 unsafe { prepared.record(fused, &mut recording, stream.limits.workgroups)? };
             answering.extend(placed.answer.map(|_| at));
             passes.push((placed, prepared.plan.traffic));
-            traffic = traffic.saturating_add(prepared.plan.traffic.max(tuning::MIN_DISPATCH_TRAFFIC));
+            traffic =
+                traffic.saturating_add(prepared.plan.traffic.max(tuning::MIN_DISPATCH_TRAFFIC));
         }
         let fault_words =
             moves_faults.then(|| FaultWords::of(stream, &mut recording)).transpose()?;

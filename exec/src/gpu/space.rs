@@ -7,8 +7,8 @@ use wakeline_core::events::FenceCause;
 use wakeline_core::{Error, ErrorKind, Result};
 
 use super::limits::Limits;
-use super::{process, sort};
 use super::vulkan::{Device, DeviceMemory, Heap, Stream};
+use super::{process, sort};
 use crate::gpu::vulkan::fork;
 use crate::instance::{Backend, FenceOnDrop, Instance, fence_events};
 use crate::memory::Window;
@@ -66,7 +66,7 @@ impl Drop for GpuState {
             // The stream's resources belong to the parent process.
             return mem::forget(Arc::clone(&self.stream));
         }
-        drop(sort::storage::release(self.instance.id));
+        sort::storage::release(self.instance.id);
         match self.stream.faults.take_abandoned() {
             Some(fault) if thread::panicking() => eprintln!("{}", process::unreported(&fault)),
             Some(fault) => panic!("{}", process::unreported(&fault)),
@@ -145,7 +145,11 @@ impl Gpu {
     }
 
     /// Like [`allocate_block`](Self::allocate_block), for a size that may be over the device's limit.
-    pub(super) fn allocate_within_limit(&self, heap: Heap, bytes: u64) -> Result<Arc<DeviceMemory>> {
+    pub(super) fn allocate_within_limit(
+        &self,
+        heap: Heap,
+        bytes: u64,
+    ) -> Result<Arc<DeviceMemory>> {
         let most = self.stream().limits.allocation_bytes;
         if bytes > most {
             let message = format!("this device allocates at most {most} bytes at once");

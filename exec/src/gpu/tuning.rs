@@ -135,8 +135,9 @@ pub(crate) const MIN_KEYS_FOR_LONG_TILES: u64 = 1 << 22;
 /// workgroups that count.
 pub(crate) const SORT_SUMMING_THREADS: u32 = 1024;
 
-/// The digits that such a workgroup takes. Their counts fill the least that memory transfers.
-pub(crate) const SORT_DIGITS_PER_WORKGROUP: u32 = 8;
+/// The columns that such a workgroup takes. They fill the least that memory transfers, and it must divide
+/// the number of columns.
+pub(crate) const SORT_COLUMNS_PER_WORKGROUP: u32 = 8;
 
 /// The groups whose counts one of its threads holds in registers.
 pub(crate) const SORT_GROUPS_PER_THREAD: u32 = 16;

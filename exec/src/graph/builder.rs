@@ -113,8 +113,7 @@ impl<'a, E: GraphBackend> GraphBuilder<'a, E> {
     pub unsafe fn instantiate(mut self, is_announced: bool) -> Result<InstantiatedGraph<'a, E>> {
         let mut by_wave = self.passes();
         by_wave.sort_by_key(|(wave, _)| *wave);
-        let has_closure =
-            self.nodes.iter().flat_map(|node| &node.launch).any(|it| it.is_closure());
+        let has_closure = self.nodes.iter().flat_map(|node| &node.launch).any(|it| it.is_closure());
         let segments = by_wave.chunk_by(|a, b| a.0 == b.0 || !has_closure);
         let segments =
             segments.map(|passes| self.take_segment(passes)).collect::<Result<Vec<_>>>()?;

@@ -60,7 +60,9 @@ impl<E: LaunchBackend> Launch<'_, E> {
     pub(crate) fn push_begin(&self, dev_id: u32, begins: &mut LogBuilder) {
         let (name, event_id) = (self.label.clone(), 0);
         match self.kind {
-            LaunchKind::Each | LaunchKind::Sort => begins.push(BeginParallelFor { name, dev_id, event_id }, 0),
+            LaunchKind::Each | LaunchKind::Sort => {
+                begins.push(BeginParallelFor { name, dev_id, event_id }, 0)
+            }
             LaunchKind::Reduce => begins.push(BeginParallelReduce { name, dev_id, event_id }, 0),
             LaunchKind::Scan { .. } => begins.push(BeginParallelScan { name, dev_id, event_id }, 0),
             LaunchKind::Copy => begins.push(self.begin_copy(dev_id, event_id), 0),

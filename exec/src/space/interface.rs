@@ -302,7 +302,11 @@ pub trait ExecutionSpace: GraphBackend + CopyBackend + Debug {
     /// `OutOfMemory` if there is no room for a temporary copy of the keys, which are then unchanged.
     /// `Unsupported` for more than 2³² − 2¹⁶ keys on the GPU. `KernelFault` if a key is invalid, as for
     /// [`parallel_for`](Self::parallel_for).
-    fn sort<K: Scalar + Element>(&self, label: impl AsRef<str>, keys: &View<K, Self>) -> Result<()> {
+    fn sort<K: Scalar + Element>(
+        &self,
+        label: impl AsRef<str>,
+        keys: &View<K, Self>,
+    ) -> Result<()> {
         Launch::submit(&TypedLaunch::sort::<K>(label.as_ref(), &keys.window)?, self).map(drop)
     }
 
@@ -329,7 +333,8 @@ pub trait ExecutionSpace: GraphBackend + CopyBackend + Debug {
         keys: &View<K, Self>,
         values: &View<V, Self>,
     ) -> Result<()> {
-        let launch = TypedLaunch::sort_by_key::<K, V>(label.as_ref(), &keys.window, &values.window)?;
+        let launch =
+            TypedLaunch::sort_by_key::<K, V>(label.as_ref(), &keys.window, &values.window)?;
         Launch::submit(&launch, self).map(drop)
     }
 

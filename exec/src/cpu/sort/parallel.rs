@@ -32,27 +32,34 @@ pub(super) fn sort<K: Scalar, V: Copy>(run: Run<K, V>, pool: &Arc<WorkerPool>, t
 
 /// Splits each run that is not sorted yet, and gives all the buckets. The others go home.
 fn split_all<K: Scalar, V: Copy>(runs: Vec<Run<K, V>>, workers: &Workers<'_>) -> Vec<Run<K, V>> {
-    let part_len = runs.iter().map(Run::len).sum::<usize>().div_ceil(workers.threads).max(KEYS_PER_THREAD);
+    let part_len =
+        runs.iter().map(Run::len).sum::<usize>().div_ceil(workers.threads).max(KEYS_PER_THREAD);
     let parts_of = |run: &Run<K, V>| {
         let len = run.len();
         (0..len).step_by(part_len).map(move |start| start..len.min(start + part_len))
     };
 
     // Each part is surveyed with the key before it, so that no descent is missed.
-    let parts = runs.iter().flat_map(|run| parts_of(run).map(|it| &run.keys()[it.start.saturating_sub(1)..it.end]));
+    let parts = runs
+        .iter()
+        .flat_map(|run| parts_of(run).map(|it| &run.keys()[it.start.saturating_sub(1)..it.end]));
     let mut surveys = workers.map(parts, Survey::of).into_iter();
     let (mut sorted, mut unsorted) = (Vec::new(), Vec::new());
     for mut run in runs {
         let own = surveys.by_ref().take(parts_of(&run).len());
         match own.reduce(Survey::join).expect("a long run has parts") {
-            Survey { descents: 0, .. } => sorted.extend(parts_of(&run).map(|it| run.take_front(it.len()))),
+            Survey { descents: 0, .. } => {
+                sorted.extend(parts_of(&run).map(|it| run.take_front(it.len())))
+            }
             survey => unsorted.push((survey.top_digit(serial::split_bits(run.bytes())), run)),
         }
     }
     workers.map(sorted, |mut part| part.go_home());
 
-    let parts = unsorted.iter().flat_map(|(digit, run)| parts_of(run).map(move |part| (run, part, *digit)));
-    let mut counts = workers.map(parts.clone(), |(run, part, digit)| count(&run.keys()[part], digit));
+    let parts =
+        unsorted.iter().flat_map(|(digit, run)| parts_of(run).map(move |part| (run, part, *digit)));
+    let mut counts =
+        workers.map(parts.clone(), |(run, part, digit)| count(&run.keys()[part], digit));
     let mut rest = &mut counts[..];
     let own_lens = |(_, run): &(_, Run<K, V>)| {
         turn_into_starts(rest.split_off_mut(..parts_of(run).len()).expect("each part has counts"))
@@ -94,7 +101,11 @@ struct Workers<'a> {
 
 impl Workers<'_> {
     /// Calls `work`, which must not panic, for each item.
-    fn map<T: Send, R: Send>(&self, items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    fn map<T: Send, R: Send>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        work: impl Fn(T) -> R + Sync,
+    ) -> Vec<R> {
         let slots = Vec::from_iter(items.into_iter().map(|item| Mutex::new((Some(item), None))));
         let grain = slots.len() / (self.threads * PIECES_PER_THREAD);
         self.pool.share(Split::new(slots.len(), self.threads, grain, 0), &|pieces| {

@@ -191,7 +191,9 @@ impl<K: Scalar, V: Copy> Run<K, V> {
     pub fn contents(&mut self) -> (&mut [K], &mut [V]) {
         let Place { keys, values } = self.full;
         // SAFETY: the full place holds that many of each, and the run owns it.
-        unsafe { (slice::from_raw_parts_mut(keys, self.len), slice::from_raw_parts_mut(values, self.len)) }
+        unsafe {
+            (slice::from_raw_parts_mut(keys, self.len), slice::from_raw_parts_mut(values, self.len))
+        }
     }
 
     /// Removes the first `len` keys, and gives them as a run.
@@ -223,7 +225,7 @@ impl<K: Scalar, V: Copy> Run<K, V> {
     pub unsafe fn scatter(&self, part: Range<usize>, digit: Digit, next: &mut [usize]) {
         let (from, to) = (self.full.after(part.start), self.spare.after(0));
         let next = &mut next[..digit.values()];
-        let prefetches = self.len > MIN_PREFETCHED_KEYS;
+        let prefetches = self.len >= MIN_PREFETCHED_KEYS;
         for (at, &key) in self.keys()[part].iter().enumerate() {
             let next = &mut next[digit.of(key)];
             let Place { keys, values } = to.after(replace(next, *next + 1));

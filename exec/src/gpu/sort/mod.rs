@@ -7,5 +7,7 @@
 
 mod plan;
 pub(super) mod storage;
+#[cfg(test)]
+mod tests;
 
 pub(super) use plan::plan_sort;

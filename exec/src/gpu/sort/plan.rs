@@ -10,7 +10,7 @@ use wakeline_kernel::ir::Type;
 
 use crate::gpu::limits::Limits;
 use crate::gpu::plan::{Plan, Step};
-use crate::gpu::skeleton::{DIGITS, Payload, ShaderSpec, Skeleton, SortStep, Tiling};
+use crate::gpu::skeleton::{COLUMNS, DIGITS, Payload, ShaderSpec, Skeleton, SortStep, Tiling};
 use crate::gpu::tuning::*;
 use crate::launch::{Launch, LaunchBackend};
 use crate::memory::Window;
@@ -43,7 +43,8 @@ pub(in crate::gpu) fn plan_sort<E: LaunchBackend, S>(
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
     let key = views[0].window.buffer.element.scalar().expect("a key is a scalar");
-    let (keys, values) = (address(&views[0].window), views.get(1).map_or(0, |it| address(&it.window)));
+    let (keys, values) =
+        (address(&views[0].window), views.get(1).map_or(0, |it| address(&it.window)));
     let value_bytes = views.get(1).map_or(0, |it| it.window.buffer.element_bytes as u32);
     let (payload, payload_bytes) = match value_bytes {
         0 => (Payload::None, 0),
@@ -78,7 +79,8 @@ pub(in crate::gpu) fn plan_sort<E: LaunchBackend, S>(
     } else {
         let spare = [spare_keys, spare_payloads];
         planner.rounds(tiling, payload, tables, [home, spare])?;
-        if key.size() % 2 == 1 {
+        if key.size() == 1 {
+            // A single round leaves the keys in their copy.
             planner.copy(key.size(), home[0], spare[0], None)?;
             planner.copy(payload_bytes, home[1], spare[1], None)?;
         }
@@ -91,7 +93,7 @@ pub(in crate::gpu) fn plan_sort<E: LaunchBackend, S>(
 }
 
 fn table_bytes(rows: u64) -> u64 {
-    rows * 4 * u64::from(DIGITS)
+    rows * 4 * u64::from(COLUMNS)
 }
 
 /// The fastest tiling for `len` keys that the device allows.
@@ -100,7 +102,8 @@ fn tiling(limits: &Limits, key: Type, payload_bytes: u32, len: u64) -> Tiling {
     let fitted = |(squads, items): (u32, u32)| {
         let threads = (squads * Tiling::squad_len(lanes)).max(lanes.unwrap_or(1));
         let mut tiling = Tiling { key, threads, items, lanes };
-        while tiling.threads > limits.workgroup_size || tiling.shared_bytes() > limits.shared_bytes {
+        while tiling.threads > limits.workgroup_size || tiling.shared_bytes() > limits.shared_bytes
+        {
             if tiling.threads <= limits.workgroup_size && tiling.len() > tiling.squads() * DIGITS {
                 tiling.items -= 1;
             } else {
@@ -125,20 +128,37 @@ fn tiling(limits: &Limits, key: Type, payload_bytes: u32, len: u64) -> Tiling {
 
 impl<S> Planner<'_, S> {
     /// Adds a round for each digit. They move the keys from the first place to the second, and back.
-    fn rounds(&mut self, tiling: Tiling, mut payload: Payload, tables: u64, mut places: [Place; 2]) -> Result<()> {
+    fn rounds(
+        &mut self,
+        tiling: Tiling,
+        mut payload: Payload,
+        tables: u64,
+        places: [Place; 2],
+    ) -> Result<()> {
         let tiles = self.len.div_ceil(tiling.len().into());
         let summing_threads = 1 << self.limits.workgroup_size.min(SORT_SUMMING_THREADS).ilog2();
         let tiles_per_group = tiles.div_ceil(SortStep::most_groups(summing_threads).into());
         let groups = tiles.div_ceil(tiles_per_group);
         let (of_groups, of_tiles) = (tables + table_bytes(1), tables + table_bytes(1 + groups));
-        for shift in (0..tiling.key.bits().into()).step_by(DIGITS.ilog2() as usize) {
-            let [[keys, values], [new_keys, new_values]] = places;
-            let words = [self.len, shift, tiles_per_group, of_tiles, of_groups, keys, values, new_keys, new_values];
-            self.step(SortStep::Count(tiling), tiling.threads, groups, &words[..6])?;
-            let summing_groups = (DIGITS / SORT_DIGITS_PER_WORKGROUP).into();
+        let [[keys, payloads], [spare_keys, spare_payloads]] = places;
+        for round in 0..tiling.key.size().into() {
+            let words = [
+                self.len,
+                round,
+                tiles_per_group,
+                of_tiles,
+                of_groups,
+                keys,
+                spare_keys,
+                payloads,
+                spare_payloads,
+            ];
+            self.step(SortStep::Count(tiling), tiling.threads, groups, &words)?;
+            // Later rounds leave alone the totals that tell which of them run.
+            let columns = if round == 0 { COLUMNS } else { DIGITS };
+            let summing_groups = (columns / SORT_COLUMNS_PER_WORKGROUP).into();
             self.step(SortStep::Offsets, summing_threads, summing_groups, &[groups, of_groups])?;
             self.step(SortStep::Scatter(tiling, payload), tiling.threads, tiles, &words)?;
-            places.reverse();
             if payload == Payload::Position {
                 payload = Payload::Bits(Type::U32);
             }

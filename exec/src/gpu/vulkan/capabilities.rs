@@ -46,7 +46,10 @@ impl Limits {
             can == Some(true) && (are_alike || are_independent)
         };
         // Shuffles of any scalar, in subgroups that are full and come together again after a branch.
-        let shuffles = SubgroupFeatures::BASIC | SubgroupFeatures::SHUFFLE | SubgroupFeatures::VOTE | SubgroupFeatures::BALLOT;
+        let shuffles = SubgroupFeatures::BASIC
+            | SubgroupFeatures::SHUFFLE
+            | SubgroupFeatures::VOTE
+            | SubgroupFeatures::BALLOT;
         // Lavapipe runs a subgroup as one vector, which never comes apart.
         let is_lavapipe = properties.driver_id == Some(DriverId::MesaLLVMpipe);
         let has_subgroups = properties.subgroup_size.is_some_and(|lanes| lanes > 1)

@@ -5,47 +5,58 @@
 
 use wakeline_kernel::ir::{self, Array, Type, Value, Variable};
 
-use super::spec::{DIGITS, Tiling};
-use super::tile::{Tile, digit_of, entry_of};
+use super::round::{Round, Table};
+use super::spec::{COLUMNS, DIGITS, Tiling};
+use super::tile::{Tile, digit_of, ordinal_of};
 use crate::gpu::skeleton::inputs::Inputs;
-use crate::gpu::tuning::{SORT_DIGITS_PER_WORKGROUP, SORT_GROUPS_PER_THREAD};
+use crate::gpu::tuning::{SORT_COLUMNS_PER_WORKGROUP, SORT_GROUPS_PER_THREAD};
 
-pub(super) fn count(inputs: &mut Inputs, tiling: Tiling) {
-    let [len, shift, tiles_per_group] = [(); 3].map(|()| inputs.next(Type::U32));
-    let [of_tiles, of_groups, keys] = [(); 3].map(|()| inputs.address());
-    let (thread, group) = (ir::local_id(0), inputs.workgroup().convert(Type::U32));
-    let counts = Array::shared(Type::U32, DIGITS);
-    let for_own_digits = |action: &dyn Fn(Value)| {
-        for digit in (0..DIGITS).step_by(tiling.threads as usize).map(|first| thread + first) {
-            ir::if_then(digit.lt(DIGITS), || action(digit));
+pub(super) fn count(round: &Round, tiling: Tiling, group: Value) {
+    let (Tiling { key, threads, .. }, [keys, _]) = (tiling, round.keys);
+    let (thread, counts) = (ir::local_id(0), Array::shared(Type::U32, COLUMNS));
+    let for_own_of = |columns: u32, action: &dyn Fn(Value)| {
+        for column in (0..columns).step_by(threads as usize).map(|first| thread + first) {
+            ir::if_then(column.lt(columns), || action(column));
         }
     };
-    let write = |table, row| for_own_digits(&|it| ir::store(entry_of(table, row, it), counts.get(it)));
+    let write = |table: Table, row, columns| {
+        for_own_of(columns, &|column| ir::store(table.entry(row, column), counts.get(column)));
+    };
+    let bits = key.unsigned();
+    let first_ordinal = ordinal_of(key, ir::load(bits, keys).convert(bits.in_words()));
+    let differences = Variable::new(first_ordinal.like(0));
 
-    for_own_digits(&|digit| counts.set(digit, 0));
-    let (first, tiles) = (group * tiles_per_group, (len - 1) / tiling.len() + 1);
-    ir::for_range(first, tiles.min(first + tiles_per_group), 1, |number| {
-        let ordinals = Tile::new(tiling, number, len, (thread, tiling.threads)).load_keys(keys);
-        write(of_tiles, number);
+    for_own_of(COLUMNS, &|column| counts.set(column, 0));
+    let (first, tiles) = (group * round.tiles_per_group, (round.len - 1) / tiling.len() + 1);
+    ir::for_range(first, tiles.min(first + round.tiles_per_group), 1, |number| {
+        let tile = Tile::new(tiling, number, round.len, (thread, threads));
+        let ordinals = tile.load_keys(keys);
+        write(round.tiles, number, DIGITS);
         ir::barrier();
-        for ordinal in ordinals {
-            counts.fetch_add(digit_of(ordinal, shift), Value::u32(1));
+        for (ordinal, place) in ordinals.into_iter().zip(tile.places()) {
+            counts.fetch_add(digit_of(ordinal, round.shift), Value::u32(1));
+            differences.set(differences.get() | tile.has(place).select(ordinal ^ first_ordinal, 0));
         }
         ir::barrier();
     });
-    write(of_groups, group);
+    for byte in 0..key.size() {
+        let differs = digit_of(differences.get(), Value::u32(8 * byte)).differs(0);
+        ir::if_then(differs, || _ = counts.fetch_add(Value::u32(DIGITS + byte), Value::u32(1)));
+    }
+    ir::barrier();
+    write(round.groups, group, COLUMNS);
 }
 
-/// A workgroup takes a few neighbouring digits, and each thread takes one of those in a run of groups.
+/// A workgroup takes a few neighbouring columns, and each thread takes one of those in a run of groups.
 pub(super) fn offsets(inputs: &mut Inputs, threads: u32) {
-    let (groups, of_groups) = (inputs.next(Type::U32), inputs.address());
-    let (thread, columns) = (ir::local_id(0), SORT_DIGITS_PER_WORKGROUP);
-    let digit = inputs.workgroup().convert(Type::U32) * columns + thread % columns;
+    let (groups, table) = (inputs.next(Type::U32), Table(inputs.address()));
+    let (thread, columns) = (ir::local_id(0), SORT_COLUMNS_PER_WORKGROUP);
+    let column = inputs.workgroup().convert(Type::U32) * columns + thread % columns;
     let first = thread / columns * SORT_GROUPS_PER_THREAD;
     let own = Vec::from_iter((0..SORT_GROUPS_PER_THREAD).map(|at| first + at));
     let load = |&group: &Value| {
         let count = Variable::new(Value::u32(0));
-        let address = entry_of(of_groups, group, digit);
+        let address = table.entry(group, column);
         ir::if_then(group.lt(groups), || count.set(ir::load(Type::U32, address)));
         count.get()
     };
@@ -63,10 +74,10 @@ pub(super) fn offsets(inputs: &mut Inputs, threads: u32) {
 
     let mut before = running - total;
     for (group, count) in own.into_iter().zip(counts) {
-        ir::if_then(group.lt(groups), || ir::store(entry_of(of_groups, group, digit), before));
+        ir::if_then(group.lt(groups), || ir::store(table.entry(group, column), before));
         before = before + count;
     }
     ir::if_then(thread.ge(threads - columns), || {
-        ir::store(entry_of(of_groups - 4 * DIGITS, Value::u32(0), digit), running);
+        ir::store(table.total(column), running);
     });
 }

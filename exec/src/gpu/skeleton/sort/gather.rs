@@ -28,7 +28,9 @@ pub(super) fn copy(inputs: &mut Inputs, threads: u32, element_bytes: u32, is_gat
     let first = inputs.workgroup() * (threads * LOAD_BATCH) + ir::local_id(0).convert(Type::U64);
     let (own, end) = ((0..LOAD_BATCH).map(|at| first + at * threads), len * per_element);
     // Pieces past the end load the last one again, so that no branch keeps the loads from overlapping.
-    let load = |piece: Value| ir::load_lanes(ty, lanes, from + source_of(piece.min(end - 1)) * bytes, true);
+    let load = |piece: Value| {
+        ir::load_lanes(ty, lanes, from + source_of(piece.min(end - 1)) * bytes, true)
+    };
     let loaded = Vec::from_iter(own.map(|piece| (piece, load(piece))));
     for (piece, contents) in loaded {
         ir::if_then(piece.lt(end), || ir::store_lanes(to + piece * bytes, &contents));

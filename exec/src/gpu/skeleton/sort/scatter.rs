@@ -6,24 +6,24 @@ use std::iter;
 use wakeline_kernel::ir::{self, Array, Type, Value, Variable};
 
 use super::rank::Ranker;
+use super::round::Round;
 use super::spec::{DIGITS, Payload, Tiling};
-use super::tile::{Tile, digit_of, entry_of};
+use super::tile::{Tile, digit_of};
 use crate::gpu::skeleton::inputs::Inputs;
 
-pub(super) fn scatter(inputs: &mut Inputs, tiling: Tiling, payload: Payload) {
-    let [len, shift, tiles_per_group] = [(); 3].map(|()| inputs.next(Type::U32));
-    let [of_tiles, of_groups, keys, values, new_keys, new_values] =
-        [(); 6].map(|()| inputs.address());
-    let (ranker, number) = (Ranker::new(tiling), inputs.workgroup().convert(Type::U32));
-    let tile = ranker.tile(number, len);
+pub(super) fn scatter(round: &Round, tiling: Tiling, payload: Payload, number: Value) {
+    let Round { shift, keys: [keys, new_keys], payloads: [values, new_values], .. } = *round;
+    let ranker = Ranker::new(tiling);
+    let tile = ranker.tile(number, round.len);
     let ordinals = tile.load_keys(keys);
 
-    let (own, group) = (ranker.own_digits(), number / tiles_per_group);
-    let entry = |table, row, digit| ir::load(Type::U32, entry_of(table, row, digit));
-    let totals = own.iter().map(|&digit| entry(of_groups - 4 * DIGITS, Value::u32(0), digit));
-    let totals = Vec::from_iter(totals);
-    let earlier = own.iter().map(|&it| entry(of_groups, group, it) + entry(of_tiles, number, it));
-    let earlier = Vec::from_iter(earlier);
+    let (own, group) = (ranker.own_digits(), number / round.tiles_per_group);
+    let load = |address| ir::load(Type::U32, address);
+    let totals = Vec::from_iter(own.iter().map(|&digit| load(round.groups.total(digit))));
+    let earlier = |&digit: &Value| {
+        load(round.groups.entry(group, digit)) + load(round.tiles.entry(number, digit))
+    };
+    let earlier = Vec::from_iter(own.iter().map(earlier));
 
     // For each digit, what turns the rank of a key into its new position.
     let offsets = Array::shared(Type::U32, DIGITS);

@@ -2,23 +2,24 @@
 
 use wakeline_kernel::ir::Type;
 
-use crate::gpu::tuning::{LOAD_BATCH, SORT_DIGITS_PER_WORKGROUP, SORT_GROUPS_PER_THREAD};
+use crate::gpu::tuning::{LOAD_BATCH, SORT_COLUMNS_PER_WORKGROUP, SORT_GROUPS_PER_THREAD};
 
 /// How many values a digit can have.
 pub const DIGITS: u32 = 256;
 
-/// One dispatch of a sort. A *table* has a row of [`DIGITS`] `U32`s for each tile or group.
+/// The columns of a [table](super::round).
+pub const COLUMNS: u32 = DIGITS + Type::U64.size();
+
+/// One dispatch of a sort.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum SortStep {
     /// Each workgroup counts the digits of one group. It gives each tile the counts of the group's
-    /// earlier tiles. Words: the length, the digit's lowest bit, the tiles of a group, and the
-    /// addresses of the tiles' table, the groups' table and the keys.
+    /// earlier tiles. Words: those of a [round](super::round).
     Count(Tiling),
-    /// Replaces each group's counts with those of all earlier groups, and writes the totals in the
-    /// row before the first. Words: the number of groups, and their table's address.
+    /// Replaces each group's counts with those of all earlier groups, and writes the totals. Words: the
+    /// number of groups, and their table's address.
     Offsets,
-    /// Each workgroup moves one tile to its places. Words: those of `Count`, and the addresses of the
-    /// values and of where the keys and the values go.
+    /// Each workgroup moves one tile to its places. Words: those of a round.
     Scatter(Tiling, Payload),
     /// One workgroup makes all the rounds of a sort, in place. Words: the length, and the addresses
     /// of the keys and the values.
@@ -79,7 +80,7 @@ impl Tiling {
 impl SortStep {
     /// The most groups that `Offsets` takes, with this many threads.
     pub fn most_groups(threads: u32) -> u32 {
-        threads / SORT_DIGITS_PER_WORKGROUP * SORT_GROUPS_PER_THREAD
+        threads / SORT_COLUMNS_PER_WORKGROUP * SORT_GROUPS_PER_THREAD
     }
 
     /// The workgroups of a `Copy` of `len` elements of so many bytes.

@@ -36,9 +36,10 @@ impl Squad {
                 let word = if lanes > len { lane / len } else { Value::u32(0) };
                 (subgroup * lanes + lane, Link::Subgroup { lane, word })
             }
-            None => {
-                (ir::local_id(0), Link::Messages(Array::shared(Type::U32, tiling.squads() * DIGITS)))
-            }
+            None => (
+                ir::local_id(0),
+                Link::Messages(Array::shared(Type::U32, tiling.squads() * DIGITS)),
+            ),
         };
         let squad = Self { len, id: thread / len, member: thread % len, thread, link };
         if let Link::Messages(messages) = squad.link {
@@ -62,7 +63,9 @@ impl Squad {
     /// Waits for the squad, and makes its writes to shared arrays visible to it.
     pub fn barrier(&self) {
         match self.link {
-            Link::Subgroup { .. } => { ir::append(vec![Statement::Barrier { scope: Scope::Subgroup, orders_views: false }]) },
+            Link::Subgroup { .. } => {
+                ir::append(vec![Statement::Barrier { scope: Scope::Subgroup, orders_views: false }])
+            }
             Link::Messages(_) => ir::barrier(),
         }
     }

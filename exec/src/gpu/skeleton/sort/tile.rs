@@ -29,11 +29,16 @@ impl Tile {
         (0..self.tiling.items).map(|item| self.first + item * self.stride)
     }
 
+    /// Whether there is a key at this place.
+    pub fn has(&self, place: Value) -> Value {
+        place.lt(self.left)
+    }
+
     /// The ordinals of this thread's keys. Those past the end are the greatest there are, and so stay
     /// behind all others.
     pub fn load_keys(&self, keys: Value) -> Vec<Value> {
         let key = self.tiling.key;
-        self.load_with(key.unsigned(), keys, |bits| flip(key, bits, sign_of(key, bits)))
+        self.load_with(key.unsigned(), keys, |bits| ordinal_of(key, bits))
     }
 
     pub fn load(&self, ty: Type, view: Value) -> Vec<Value> {
@@ -53,7 +58,7 @@ impl Tile {
         ir::if_then(!is_full, || {
             for ((at, item), place) in (0..).zip(&items).zip(self.places()) {
                 item.set(u64::MAX);
-                ir::if_then(place.lt(self.left), || item.set(load(at)));
+                ir::if_then(self.has(place), || item.set(load(at)));
             }
         });
         items.into_iter().map(Variable::get).collect()
@@ -67,12 +72,13 @@ impl Tile {
     }
 
     pub fn store(&self, ty: Type, view: Value, positions: &[Value], items: &[Value]) {
-        let store = |at: usize| ir::store(address_of(ty, view, positions[at]), items[at].convert(ty));
+        let store =
+            |at: usize| ir::store(address_of(ty, view, positions[at]), items[at].convert(ty));
         let is_full = self.left.ge(self.tiling.len());
         ir::if_then(is_full, || (0..items.len()).for_each(store));
         ir::if_then(!is_full, || {
             for (at, place) in self.places().enumerate() {
-                ir::if_then(place.lt(self.left), || store(at));
+                ir::if_then(self.has(place), || store(at));
             }
         });
     }
@@ -82,14 +88,14 @@ pub(super) fn address_of(ty: Type, view: Value, position: Value) -> Value {
     view + position.convert(Type::U64) * ty.size()
 }
 
-/// The address of a digit's word in a row of a table.
-pub(super) fn entry_of(table: Value, row: Value, digit: Value) -> Value {
-    address_of(Type::U32, table, row * DIGITS + digit)
-}
-
 /// The digit whose lowest bit is `shift`.
 pub(super) fn digit_of(ordinal: Value, shift: Value) -> Value {
     (ordinal >> shift).convert(Type::U32) & (DIGITS - 1)
+}
+
+/// The ordinal of a key, given its bits in whole words. Only its own bytes have a meaning.
+pub(super) fn ordinal_of(key: Type, bits: Value) -> Value {
+    flip(key, bits, sign_of(key, bits))
 }
 
 /// All ones if the highest of a key's bits is set, and otherwise zero.
