@@ -391,6 +391,9 @@ fn threads_sort_on_one_instance<E: ExecutionSpace>(exec: &E) -> Result<()> {
 
 #[test]
 fn every_number_of_threads_sorts_alike_even_from_a_busy_pool() {
+    if wakeline_tests::ran_alone() {
+        return;
+    }
     let mut random = Rng::with_seed(7);
     let skewed = Vec::from_iter((0..150_000).map(|_| random.u64(..) >> random.u32(..64)));
     for threads in [1, 3, 16] {

@@ -17,7 +17,7 @@ pub const MAX_DIGIT_BITS: u32 = 11;
 pub const EXTRA_BITS: u32 = 4;
 
 /// The digit that splits a run has at least this many bits, so that threads get many buckets each.
-pub const MIN_SPLIT_BITS: u32 = 5;
+pub const MIN_SPLIT_BITS: u32 = 6;
 
 /// A run is split into buckets of about this size, if the widest digit allows.
 pub const BUCKET_BYTES: usize = 64 << 10;

@@ -27,9 +27,11 @@ pub(super) fn copy(inputs: &mut Inputs, threads: u32, element_bytes: u32, is_gat
     };
     let first = inputs.workgroup() * (threads * LOAD_BATCH) + ir::local_id(0).convert(Type::U64);
     let (own, end) = ((0..LOAD_BATCH).map(|at| first + at * threads), len * per_element);
-    // Pieces past the end load the last one again, so that no branch keeps the loads from overlapping.
+    // Pieces past the end load the first one again, so that no branch keeps the loads from overlapping.
+    // They do not take the last one, since NVIDIA 580 gets a clamped 64-bit sum wrong.
     let load = |piece: Value| {
-        ir::load_lanes(ty, lanes, from + source_of(piece.min(end - 1)) * bytes, true)
+        let source = source_of(piece.lt(end).select(piece, 0));
+        ir::load_lanes(ty, lanes, from + source * bytes, true)
     };
     let loaded = Vec::from_iter(own.map(|piece| (piece, load(piece))));
     for (piece, contents) in loaded {
