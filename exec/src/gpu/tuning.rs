@@ -117,19 +117,21 @@ pub(crate) const SCAN_POLLS: u32 = 1 << 14;
 pub(crate) const SORT_SHORT_TILE: (u32, u32) = (8, 4);
 
 /// The same from [`MIN_KEYS_FOR_MEDIUM_TILES`] on, and for a sort that one such tile holds.
-pub(crate) const SORT_MEDIUM_TILE: (u32, u32) = (8, 16);
+pub(crate) const SORT_MEDIUM_TILE: (u32, u32) = (8, 17);
 
 /// The same from [`MIN_KEYS_FOR_LONG_TILES`] on. The keys of a long tile go to longer runs of memory.
-pub(crate) const SORT_LONG_TILE: (u32, u32) = (8, 32);
+/// With an even number for each thread, the runs of keys that count up would start in few banks of
+/// shared memory.
+pub(crate) const SORT_LONG_TILE: (u32, u32) = (8, 31);
 
 /// The same if a key and its payload take more than one word.
-pub(crate) const SORT_LONG_WIDE_TILE: (u32, u32) = (16, 22);
+pub(crate) const SORT_LONG_WIDE_TILE: (u32, u32) = (16, 21);
 
-/// From this length on, medium tiles keep a large device busy.
-pub(crate) const MIN_KEYS_FOR_MEDIUM_TILES: u64 = 1 << 19;
+/// From this length on, medium tiles keep a large device busy. This crate's tests get to them sooner.
+pub(crate) const MIN_KEYS_FOR_MEDIUM_TILES: u64 = if cfg!(test) { 1 << 15 } else { 1 << 19 };
 
 /// From this length on, long tiles do.
-pub(crate) const MIN_KEYS_FOR_LONG_TILES: u64 = 1 << 22;
+pub(crate) const MIN_KEYS_FOR_LONG_TILES: u64 = 32 * MIN_KEYS_FOR_MEDIUM_TILES;
 
 /// The most threads of a workgroup that sums the groups' counts. More allow more groups, and so more
 /// workgroups that count.

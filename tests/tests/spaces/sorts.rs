@@ -61,8 +61,9 @@ keys! {
     f64: f64::from_bits, f64::to_bits, total_cmp;
 }
 
-/// One length that a workgroup sorts alone, and one that takes several workgroups or threads.
-const SHORT_AND_LONG: [usize; 2] = [300, 20_011];
+/// Lengths that one workgroup sorts alone, on lavapipe and on hardware, and one that takes several
+/// workgroups or threads.
+const SHORT_AND_LONG: [usize; 3] = [230, 700, 20_011];
 
 /// Keys with any bits, about half of which are repeats.
 fn random_keys<K: Key>(random: &mut Rng, len: usize) -> Vec<K> {
@@ -131,7 +132,9 @@ fn check_type<K: Key>(exec: &impl ExecutionSpace, special: &[u64]) -> Result<()>
 fn lengths_around_every_boundary_are_sorted_stably<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let mut random = Rng::with_seed(1);
     let powers = (1..=14).flat_map(|bits| [1 << bits, 3 << (bits - 1)]);
-    for len in powers.flat_map(|len| len - 1..=len + 1).chain([0, 131_073, 300_007]) {
+    // The CPU leaves up to 80 keys to the standard library, and the GPU has tiles of 17 * 256.
+    let around = powers.chain([80, 17 * 256]).flat_map(|len| len - 1..=len + 1);
+    for len in around.chain([0, 131_073, 17 * 256 * 121 + 1]) {
         check::<u32>(exec, &random_keys(&mut random, len), "random")?;
     }
     Ok(())
@@ -210,6 +213,8 @@ fn values_of_every_size_move_with_their_keys<E: ExecutionSpace>(exec: &E) -> Res
         check_pairs(exec, &keys, |at| [at as u16; 3], "[u16; 3]")?;
         check_pairs(exec, &keys, |at| [at as u32, 1, !at as u32], "[u32; 3]")?;
         check_pairs(exec, &keys, |at| [at, 1, 2, !at], "[usize; 4]")?;
+        let wide = |at| std::array::from_fn::<_, 1025, _>(|k| (at + 7 * k) as u8);
+        check_pairs(exec, &keys[..len / 20], wide, "more pieces than a workgroup copies")?;
         let padded =
             |at| Padded { mass: at as f64, is_fixed: at % 2 == 0, cell: at as u32, kind: 5 };
         check_pairs(exec, &keys, padded, "a struct")?;

@@ -41,7 +41,7 @@ mod values;
 
 pub(super) use scan::scan_shared_bytes;
 pub(super) use signature::Signature;
-pub(super) use sort::{COLUMNS, DIGITS, Payload, SortStep, Tiling};
+pub(super) use sort::{COLUMNS, DIGITS, Payload, Pieces, SortStep, Tiling};
 pub(super) use spec::{ScanShape, ShaderSpec, SinglePassScan, Skeleton};
 pub(super) use totals_tree::totals_tree_words;
 pub(super) use values::partial_bytes;

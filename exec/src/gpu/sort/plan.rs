@@ -10,7 +10,9 @@ use wakeline_kernel::ir::Type;
 
 use crate::gpu::limits::Limits;
 use crate::gpu::plan::{Plan, Step};
-use crate::gpu::skeleton::{COLUMNS, DIGITS, Payload, ShaderSpec, Skeleton, SortStep, Tiling};
+use crate::gpu::skeleton::{
+    COLUMNS, DIGITS, Payload, Pieces, ShaderSpec, Skeleton, SortStep, Tiling,
+};
 use crate::gpu::tuning::*;
 use crate::launch::{Launch, LaunchBackend};
 use crate::memory::Window;
@@ -171,7 +173,7 @@ impl<S> Planner<'_, S> {
             return Ok(());
         }
         let threads = DEFAULT_THREADS.min(self.limits.workgroup_size);
-        let groups = SortStep::workgroups_to_copy(self.len, bytes, threads);
+        let groups = Pieces::new(bytes, threads).workgroups(self.len);
         let step = SortStep::Copy { bytes, is_gather: positions.is_some() };
         self.step(step, threads, groups, &[self.len, to, from, positions.unwrap_or(0)])
     }

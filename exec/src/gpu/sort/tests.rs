@@ -63,7 +63,7 @@ fn a_device_with_the_least_limits_sorts() -> Result<()> {
 fn longer_tiles_sort() -> Result<()> {
     // Lavapipe would get short tiles. These sorts stay far below its limit on loops.
     let exec = limited(|limits| limits.truncates_loops = false)?;
-    check::<u16, _>(&exec, MIN_KEYS_FOR_MEDIUM_TILES + 1, |at| at as u32)?;
+    check::<u32, _>(&exec, MIN_KEYS_FOR_MEDIUM_TILES + 1, |at| at as u32)?;
     check::<u8, _>(&exec, MIN_KEYS_FOR_LONG_TILES + 1, |at| at as u32)
 }
 

@@ -25,6 +25,7 @@ mod spec;
 mod squad;
 mod tile;
 
+pub(in crate::gpu) use gather::Pieces;
 pub(in crate::gpu) use spec::{COLUMNS, DIGITS, Payload, SortStep, Tiling};
 
 use wakeline_kernel::ir::{self, Type, Value};
@@ -46,6 +47,8 @@ pub(super) fn build(step: SortStep, inputs: &mut Inputs, threads: u32) {
             in_round(tiling, &|round, tile| scatter::scatter(round, tiling, payload, tile));
         }
         SortStep::OneTile(tiling, payload) => scatter::sort_one_tile(inputs, tiling, payload),
-        SortStep::Copy { bytes, is_gather } => gather::copy(inputs, threads, bytes, is_gather),
+        SortStep::Copy { bytes, is_gather } => {
+            gather::copy(inputs, Pieces::new(bytes, threads), is_gather)
+        }
     }
 }

@@ -37,7 +37,9 @@ pub(super) fn scatter(round: &Round, tiling: Tiling, payload: Payload, number: V
     });
     let ordinals = ranker.reorder(&tile, &ranks, &ordinals);
     let positions = iter::zip(tile.places(), digits_of(&ordinals, shift));
-    let positions = Vec::from_iter(positions.map(|(rank, digit)| rank + offsets.get(digit)));
+    let positions = Vec::from_iter(
+        positions.map(|(rank, digit)| tile.unless_past_end(rank, rank + offsets.get(digit))),
+    );
     tile.store_keys(new_keys, &positions, &ordinals);
     if let Some((ty, items)) = payload.load(&tile, values) {
         tile.store(ty, new_values, &positions, &ranker.reorder(&tile, &ranks, &items));
@@ -61,7 +63,7 @@ pub(super) fn sort_one_tile(inputs: &mut Inputs, tiling: Tiling, payload: Payloa
         ir::barrier();
     });
     // Each thread writes only the places that it has read.
-    let positions = Vec::from_iter(tile.places());
+    let positions = Vec::from_iter(tile.places().map(|it| tile.unless_past_end(it, it)));
     tile.store_keys(keys, &positions, &get(&ordinals));
     if let Some((ty, items)) = payload {
         tile.store(ty, values, &positions, &get(&items));

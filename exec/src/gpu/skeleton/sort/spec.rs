@@ -2,7 +2,7 @@
 
 use wakeline_kernel::ir::Type;
 
-use crate::gpu::tuning::{LOAD_BATCH, SORT_COLUMNS_PER_WORKGROUP, SORT_GROUPS_PER_THREAD};
+use crate::gpu::tuning::{SORT_COLUMNS_PER_WORKGROUP, SORT_GROUPS_PER_THREAD};
 
 /// How many values a digit can have.
 pub const DIGITS: u32 = 256;
@@ -82,15 +82,4 @@ impl SortStep {
     pub fn most_groups(threads: u32) -> u32 {
         threads / SORT_COLUMNS_PER_WORKGROUP * SORT_GROUPS_PER_THREAD
     }
-
-    /// The workgroups of a `Copy` of `len` elements of so many bytes.
-    pub fn workgroups_to_copy(len: u64, bytes: u32, threads: u32) -> u64 {
-        (len * u64::from(bytes / piece_bytes(bytes))).div_ceil((threads * LOAD_BATCH).into())
-    }
-}
-
-/// The size of the *pieces* in which an element is copied. An allocation is aligned to more than a
-/// piece, and an element starts at a multiple of its size, so pieces are aligned too.
-pub(super) fn piece_bytes(element_bytes: u32) -> u32 {
-    1 << element_bytes.trailing_zeros().min(4)
 }

@@ -7,6 +7,9 @@ use wakeline_kernel::ir::{self, Type, Value, Variable};
 
 use super::spec::{DIGITS, Tiling};
 
+/// The position of an item that is not to be stored.
+const NOWHERE: u32 = u32::MAX;
+
 /// The part of a tile that one thread holds. Its *items* lie `stride` apart, from `first` on.
 pub(super) struct Tile {
     tiling: Tiling,
@@ -71,16 +74,18 @@ impl Tile {
         self.store(key.unsigned(), keys, positions, &bits);
     }
 
+    /// Stores each of this thread's items at its position in a view. One branch around all the stores
+    /// of a full tile would need registers for all of them at once.
     pub fn store(&self, ty: Type, view: Value, positions: &[Value], items: &[Value]) {
-        let store =
-            |at: usize| ir::store(address_of(ty, view, positions[at]), items[at].convert(ty));
-        let is_full = self.left.ge(self.tiling.len());
-        ir::if_then(is_full, || (0..items.len()).for_each(store));
-        ir::if_then(!is_full, || {
-            for (at, place) in self.places().enumerate() {
-                ir::if_then(self.has(place), || store(at));
-            }
-        });
+        for (&position, item) in positions.iter().zip(items) {
+            let store = || ir::store(address_of(ty, view, position), item.convert(ty));
+            ir::if_then(position.differs(NOWHERE), store);
+        }
+    }
+
+    /// The position for the item at this place, which is [`NOWHERE`] past the end.
+    pub fn unless_past_end(&self, place: Value, position: Value) -> Value {
+        self.has(place).select(position, NOWHERE)
     }
 }
 
