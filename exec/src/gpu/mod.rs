@@ -10,6 +10,7 @@
 //! | `sort` | plans a sort, and keeps its temporary memory |
 //! | `shaders` | compiles and caches shaders |
 //! | `dispatch`, `replay`, `transfer` | record a launch, a graph and a host copy |
+//! | `simulation` | runs shaders in tests, to find races |
 //! | `vulkan` | memory, command buffers and queues |
 //! | `abi` | what the host and every shader agree on |
 //! | `tuning` | the numbers chosen by measurement or judgement |
@@ -50,6 +51,8 @@ mod process;
 mod replay;
 mod rewrite;
 mod shaders;
+#[cfg(all(test, feature = "cpu"))]
+mod simulation;
 mod skeleton;
 mod sort;
 mod space;
