@@ -7,6 +7,7 @@
 //! | `process`, `probe`, `hiding`, `limits` | open the device, and find out what it can do |
 //! | `plan` | chooses a launch's shaders and sizes; uses no Vulkan |
 //! | `skeleton`, `rewrite`, `spirv` | build a shader, adapt it to the device, and write it as SPIR-V; use no Vulkan |
+//! | `sort` | plans a sort, and keeps its temporary memory |
 //! | `shaders` | compiles and caches shaders |
 //! | `dispatch`, `replay`, `transfer` | record a launch, a graph and a host copy |
 //! | `simulation` | runs shaders in tests, to find races |
@@ -34,6 +35,7 @@
 //! | lavapipe | folds `x * 0.0` and `x + 0.0` | the operands are hidden |
 //! | lavapipe | does not fuse `fma` | it is computed in integers |
 //! | lavapipe 22 | compares a widened negative `i32` with a constant wrongly | the value is hidden |
+//! | lavapipe 26 | abandons the subgroups that wait at a subgroup barrier once another has ended | only memory is ordered, since a subgroup runs in step |
 //! | lavapipe | uses a semaphore after the batch that waited on it has finished | semaphores are reused, never destroyed |
 //! | NVIDIA 580 | computes clamped 64-bit unsigned sums and differences in 32 bits | the operands are hidden |
 
@@ -53,6 +55,7 @@ mod shaders;
 #[cfg(all(test, feature = "cpu"))]
 mod simulation;
 mod skeleton;
+mod sort;
 mod space;
 mod spirv;
 mod team_shape;

@@ -110,6 +110,49 @@ pub(crate) const MAX_SINGLE_PASS_VALUE_BYTES: u64 = 32;
 /// some milliseconds, far longer than a tile that has started needs.
 pub(crate) const SCAN_POLLS: u32 = 1 << 14;
 
+// Sorts
+
+/// The squads of a workgroup and the keys of each thread, in a short sort. Short tiles keep more of the
+/// device busy.
+pub(crate) const SORT_SHORT_TILE: (u32, u32) = (8, 4);
+
+/// The same from [`MIN_KEYS_FOR_MEDIUM_TILES`] on, and for a sort that one such tile holds.
+pub(crate) const SORT_MEDIUM_TILE: (u32, u32) = (8, 17);
+
+/// The same from [`MIN_KEYS_FOR_LONG_TILES`] on. The keys of a long tile go to longer runs of memory.
+/// With an even number for each thread, the runs of keys that count up would start in few banks of
+/// shared memory.
+pub(crate) const SORT_LONG_TILE: (u32, u32) = (8, 31);
+
+/// The same if a key and its payload take more than one word.
+pub(crate) const SORT_LONG_WIDE_TILE: (u32, u32) = (16, 21);
+
+/// From this length on, medium tiles keep a large device busy. This crate's tests get to them sooner.
+pub(crate) const MIN_KEYS_FOR_MEDIUM_TILES: u64 = if cfg!(test) { 1 << 15 } else { 1 << 19 };
+
+/// From this length on, long tiles do.
+pub(crate) const MIN_KEYS_FOR_LONG_TILES: u64 = 32 * MIN_KEYS_FOR_MEDIUM_TILES;
+
+/// The most threads of a workgroup that sums the groups' counts. More allow more groups, and so more
+/// workgroups that count.
+pub(crate) const SORT_SUMMING_THREADS: u32 = 1024;
+
+/// The columns that such a workgroup takes. They fill the least that memory transfers, and it must divide
+/// the number of columns.
+pub(crate) const SORT_COLUMNS_PER_WORKGROUP: u32 = 8;
+
+/// The groups whose counts one of its threads holds in registers.
+pub(crate) const SORT_GROUPS_PER_THREAD: u32 = 16;
+
+/// How many instances keep the temporary memory of their last sort.
+pub(crate) const MAX_INSTANCES_WITH_SORT_STORAGE: usize = 4;
+
+/// A sort releases a kept block that is over so many times as large as it needs.
+pub(crate) const MAX_SORT_STORAGE_SLACK: u64 = 4;
+
+/// A block of up to this size is used for any smaller sort.
+pub(crate) const SMALL_SORT_BYTES: u64 = 32 << 20;
+
 // Shader code
 
 /// The stores in one iteration of a generated loop. Lavapipe limits a thread's iterations, so they
