@@ -178,6 +178,10 @@ pub enum Operation {
     SubgroupAny(Value),
     Get(Variable),
     Element(Array, Value),
+    Ballot {
+        condition: Value,
+        word: Value,
+    },
     Argument {
         offset: u32,
     },

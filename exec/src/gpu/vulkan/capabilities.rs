@@ -46,7 +46,10 @@ impl Limits {
             can == Some(true) && (are_alike || are_independent)
         };
         // Shuffles of any scalar, in subgroups that are full and come together again after a branch.
-        let shuffles = SubgroupFeatures::BASIC | SubgroupFeatures::SHUFFLE | SubgroupFeatures::VOTE;
+        let shuffles = SubgroupFeatures::BASIC
+            | SubgroupFeatures::SHUFFLE
+            | SubgroupFeatures::VOTE
+            | SubgroupFeatures::BALLOT;
         // Lavapipe runs a subgroup as one vector, which never comes apart.
         let is_lavapipe = properties.driver_id == Some(DriverId::MesaLLVMpipe);
         let has_subgroups = properties.subgroup_size.is_some_and(|lanes| lanes > 1)
@@ -64,6 +67,7 @@ impl Limits {
                 float32_atomic_add: has.shader_buffer_float32_atomic_add,
                 float64_atomic_add: has.shader_buffer_float64_atomic_add,
                 reconverges: has.shader_subgroup_uniform_control_flow,
+                runs_in_step: is_lavapipe,
                 preserve_subnormals_32: keeps_subnormals(properties.shader_denorm_preserve_float32),
                 preserve_subnormals_64: keeps_subnormals(properties.shader_denorm_preserve_float64),
                 preserve_special_floats_32: properties.shader_signed_zero_inf_nan_preserve_float32
