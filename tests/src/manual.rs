@@ -56,6 +56,10 @@ struct Kernels;
 struct Teams;
 
 #[cfg(feature = "spaces")]
+#[doc = include_str!("../../docs/sorting.md")]
+struct Sorting;
+
+#[cfg(feature = "spaces")]
 #[doc = include_str!("../../docs/elements.md")]
 struct Elements;
 
