@@ -77,7 +77,12 @@ fn default_size<E: LaunchBackend>(survey: &Survey, launch: &Launch<'_, E>) -> u3
     let most_to_fill = if survey.private_bytes() > 0 { USUAL_TEAM_SIZE } else { MAX_TEAM_SIZE };
     let to_fill_the_device = (THREADS_OF_A_LARGE_DEVICE / teams).min(indices).min(most_to_fill);
     let for_registers = survey.private_bytes() / PRIVATE_BYTES_PER_LANE;
-    let least = if survey.has_varying_phase { MIN_VARYING_TEAM_SIZE } else { 1 };
+    let has_segments = launch.arguments.views.iter().any(|view| view.kind.is_segment());
+    let least = match (survey.has_varying_phase, has_segments) {
+        (true, true) => MIN_SEGMENT_TEAM_SIZE,
+        (true, false) => MIN_VARYING_TEAM_SIZE,
+        (false, _) => 1,
+    };
     usual.max(to_fill_the_device).max(for_registers).clamp(least, MAX_TEAM_SIZE).next_power_of_two()
         as u32
 }

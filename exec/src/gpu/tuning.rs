@@ -63,6 +63,9 @@ pub(crate) const MAX_TEAM_SIZE: u64 = 1024;
 /// The smallest default size of a team whose phases vary in length, so that a long one is shared.
 pub(crate) const MIN_VARYING_TEAM_SIZE: u64 = 4;
 
+/// The same if the kernel takes segments, of which one may be thousands of times as long as most.
+pub(crate) const MIN_SEGMENT_TEAM_SIZE: u64 = 32;
+
 /// Teams grow until a launch has this many threads, if their phases are long enough.
 pub(crate) const THREADS_OF_A_LARGE_DEVICE: u64 = 1 << 17;
 

@@ -72,7 +72,12 @@ impl<'a> Sweep<'a> {
             is_exact & Value::bool(blocks.has_no_gaps()),
             || {
                 let items = Vec::from_iter((0..lane_indices.len()).map(|at| item(at, &held)));
-                items.chunks(self.work.copies as usize).for_each(|items| self.work.run(items));
+                let batch = if self.work.shares_loads {
+                    items.len().max(1)
+                } else {
+                    self.work.copies as usize
+                };
+                items.chunks(batch).for_each(|items| self.work.run(items));
             },
             || {
                 let limits =

@@ -5,7 +5,7 @@
 
 use std::iter;
 
-use super::barriers::Owner;
+use super::barriers::{Access, Owner, Resource};
 use super::context::Context;
 use super::hoisting::{self, Checks};
 use crate::ir::{self, Statement, Type, Value, Variable};
@@ -27,6 +27,9 @@ pub(super) struct Work<'a> {
     pub copies: u32,
     /// An array in registers that the code touches.
     pub own_array: Option<usize>,
+    /// Whether it also reads shared memory, so that a lane's indices are likely to load the same elements.
+    /// They then advance in step, and each element needs a register only briefly.
+    pub shares_loads: bool,
 }
 
 /// One index of a phase.
@@ -56,6 +59,7 @@ impl<'a> Work<'a> {
             is_in_bounds,
             copies: 1,
             own_array: None,
+            shares_loads: false,
         };
         let first_inner = ir::value_count();
         let mut item = Item { index: Vec::new(), held_at: None };
@@ -70,6 +74,9 @@ impl<'a> Work<'a> {
         let copies = if has_loops { 1 } else { MAX_PHASE_STATEMENTS / team.size_of(&block).max(1) };
         this.copies = 1 << copies.clamp(1, MAX_PHASE_COPIES).ilog2();
         this.own_array = phase.own_arrays.first().copied();
+        let is_shared_read =
+            |it: &Access| matches!(it.resource, Resource::Scratch(_)) && !it.writes;
+        this.shares_loads = this.own_array.is_some() && phase.accesses.iter().any(is_shared_read);
         if team.is_surveying {
             team.survey.borrow_mut().note_phase(constant_len, &phase.own_arrays);
             // Other analyses of this trace must see what the phase reads, and that it may not run.
@@ -129,7 +136,21 @@ impl<'a> Work<'a> {
     }
 
     fn start_all(&self, items: &[Item], checks: &Checks) -> Vec<Vec<Value>> {
-        items.iter().map(|item| self.start(item, checks.clone()).0).collect()
+        let start = |item| {
+            ir::open_block();
+            (self.start(item, checks.clone()).0, ir::close_block())
+        };
+        let (values, blocks): (_, Vec<_>) = items.iter().map(start).unzip();
+        // The fault code is the only variable that two indices could both write.
+        if self.shares_loads && !blocks.iter().any(|it| ir::may_fault(it)) {
+            let mut rests = Vec::from_iter(blocks.into_iter().map(Vec::into_iter));
+            while rests.iter().any(|it| it.len() > 0) {
+                ir::append(rests.iter_mut().filter_map(Iterator::next).collect());
+            }
+        } else {
+            blocks.into_iter().for_each(ir::append);
+        }
+        values
     }
 
     fn finish_all(&self, items: &[Item], values: &[Vec<Value>]) {
