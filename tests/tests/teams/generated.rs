@@ -26,6 +26,11 @@ fn outcome<E: ExecutionSpace>(
     }
 }
 
+fn difference(found: &[Vec<u32>], expected: &[Vec<u32>]) -> String {
+    let counts = found.iter().zip(expected).map(|(a, b)| a.iter().zip(b).filter(|(a, b)| a != b).count());
+    format!("the number of wrong elements in each view is {:?}", Vec::from_iter(counts))
+}
+
 struct Comparison {
     cpu: Cpu,
     gpu: Gpu,
@@ -57,7 +62,7 @@ impl Comparison {
                     Ok(found) if found == expected => continue,
                     Ok(None) => "only the GPU faults".into(),
                     Ok(_) if expected.is_none() => "only the CPU faults".into(),
-                    Ok(_) => "the results differ".into(),
+                    Ok(Some(found)) => difference(&found, &expected.unwrap()),
                     Err(error) => error.to_string(),
                 };
                 return self
