@@ -10,7 +10,11 @@ pub fn softmax(row: &[f32]) -> Vec<f32> {
 /// A row of one factor times the whole of the other, which may be a single column.
 pub fn row_times(row: &[f32], b: &[f32]) -> Vec<f32> {
     let width = b.len() / row.len();
-    (0..width).map(|j| row.iter().enumerate().map(|(k, a)| a * b[k * width + j]).sum()).collect()
+    let mut sums = vec![0.0; width];
+    for (a, b_row) in row.iter().zip(b.chunks(width)) {
+        sums.iter_mut().zip(b_row).for_each(|(sum, b)| *sum += a * b);
+    }
+    sums
 }
 
 pub fn sparse_row_times(a: &Csr<f32>, row: usize, x: &[f32]) -> f32 {
