@@ -99,6 +99,9 @@ pub const MAX_UNPOLLED_INDICES: u64 = 1 << 20;
 /// How many partial results a team's reduction has on the CPU: enough for a vectorised loop.
 pub const HOST_PARTIALS: usize = 256;
 
+/// A shorter reduction keeps its partial results in registers, since a buffer costs it 10 ns.
+pub const MIN_BUFFERED_VALUES: usize = 64;
+
 /// A scratch array on the CPU starts a cache line, so that no vector straddles two.
 pub const HOST_SCRATCH_ALIGNMENT: usize = 64;
 

@@ -37,6 +37,7 @@
 //! | lavapipe 22 | compares a widened negative `i32` with a constant wrongly | the value is hidden |
 //! | lavapipe 26 | abandons the subgroups that wait at a subgroup barrier once another has ended | only memory is ordered, since a subgroup runs in step |
 //! | lavapipe | uses a semaphore after the batch that waited on it has finished | semaphores are reused, never destroyed |
+//! | NVIDIA 580 | multiplies wrongly by the lowest bit of a 64-bit integer | where such bits come from is hidden |
 //! | NVIDIA 580 | computes clamped 64-bit unsigned sums and differences in 32 bits | the operands are hidden |
 
 mod abi;

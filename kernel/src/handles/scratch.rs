@@ -33,6 +33,7 @@ use crate::tuning::{HOST_SCRATCH_ALIGNMENT, MAX_HOST_SCRATCH_BYTES};
 // itself, which tells the compiler that no other pointer reaches the elements.
 pub struct Scratch<T, const R: usize = 1> {
     pub(super) cells: Cells<T, R>,
+    start: *mut u8,
     layout: Layout,
 }
 
@@ -51,13 +52,15 @@ impl<T: Copy, const R: usize> Scratch<T, R> {
             bytes <= MAX_HOST_SCRATCH_BYTES,
             "a scratch array takes {bytes} bytes, and the CPU allows {MAX_HOST_SCRATCH_BYTES}"
         );
-        let layout =
-            Layout::from_size_align(bytes.max(1), align_of::<T>().max(HOST_SCRATCH_ALIGNMENT));
-        let layout = layout.expect("the size is within the limit");
+        // Aligning by hand is several times faster than the C library's aligned allocation.
+        let alignment = align_of::<T>().max(HOST_SCRATCH_ALIGNMENT);
+        let layout = Layout::array::<u8>(bytes + alignment).expect("the size is within the limit");
         // SAFETY: the size is not zero.
-        let first = unsafe { alloc::alloc(layout) }.cast::<T>();
-        assert!(!first.is_null(), "there is no memory for a scratch array of {bytes} bytes");
-        let array = Self { cells: Cells { first, extents, strides }, layout };
+        let start = unsafe { alloc::alloc(layout) };
+        assert!(!start.is_null(), "there is no memory for a scratch array of {bytes} bytes");
+        // SAFETY: the allocation has room for a gap that is smaller than the alignment.
+        let first = unsafe { start.add(start.addr().wrapping_neg() % alignment) }.cast::<T>();
+        let array = Self { cells: Cells { first, extents, strides }, start, layout };
         array.cells.for_each(
             // SAFETY: the allocation has room for each element. If `element` panics, the array is
             // dropped without being read.
@@ -72,7 +75,7 @@ impl<T, const R: usize> Drop for Scratch<T, R> {
     #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: `from_fn` allocated it with this layout, and its elements are `Copy`.
-        unsafe { alloc::dealloc(self.cells.first.cast(), self.layout) }
+        unsafe { alloc::dealloc(self.start, self.layout) }
     }
 }
 

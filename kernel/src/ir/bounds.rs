@@ -43,6 +43,16 @@ impl Value {
         self.is_within(0..=u32::MAX.into())
     }
 
+    pub(super) fn is_zero_or_one(self) -> bool {
+        self.bounds() == (0, 1)
+    }
+
+    /// Whether this is an index of a short range or phase.
+    pub(super) fn is_small_counter(self) -> bool {
+        self.relations().end.is_some()
+            && self.plain_bounds().is_some_and(|(_, most)| most <= u8::MAX.into())
+    }
+
     /// Promises that an unsigned integer is in this range, wherever it is used.
     pub(crate) fn bounded(self, range: RangeInclusive<i64>) -> Self {
         if let Source::Computed(number) = self.source {

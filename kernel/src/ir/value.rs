@@ -133,8 +133,33 @@ impl Value {
                     .binary(op, other.convert(Type::U32))
                     .convert(self.ty);
             }
-            define(self.ty, Operation::Binary(op, self, other)).with_bounds_of(op, self, other)
+            let result =
+                define(self.ty, Operation::Binary(op, self, other)).with_bounds_of(op, self, other);
+            match result.may_expose_a_wide_bit(op, self, other) {
+                true => result.opaque().with_bounds_of_any(&[result]),
+                false => result,
+            }
         })
+    }
+
+    /// Whether a driver could find that this value, which is `a op b`, is one bit of a 64-bit integer or
+    /// leads to one. NVIDIA's turns a product with such a bit into a test, and gets the test wrong.
+    fn may_expose_a_wide_bit(self, op: Binary, a: Self, b: Self) -> bool {
+        let (number, constant) =
+            if op == Binary::And && a.known().is_some() { (b, a) } else { (a, b) };
+        let Some(constant) = constant.known().map(i128::unsigned_abs) else { return false };
+        let is_wide = number.ty.size() == 8 && !number.fits_u32();
+        let is_bit =
+            self.is_zero_or_one() || matches!((op, constant), (Binary::And, 1) | (Binary::Rem, 2));
+        // A loop's counter comes from no such integer, and should fold once the loop is unrolled.
+        match op {
+            _ if self.ty == Type::Bool => false,
+            Binary::And | Binary::Rem if is_wide => constant <= 1 << 32,
+            Binary::And | Binary::Rem | Binary::Shr | Binary::Div => {
+                is_bit && !number.is_small_counter()
+            }
+            _ => false,
+        }
     }
 
     /// The result, if it is known without a new statement. Only integers and booleans are folded,

@@ -2,10 +2,10 @@
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::slice;
+use std::{hint, slice};
 
 use crate::checked::{Checked, exact, is_checked, unless_overflowed};
-use crate::tuning::HOST_PARTIALS;
+use crate::tuning::{HOST_PARTIALS, MIN_BUFFERED_VALUES};
 use crate::{Data, PhaseTarget, Reducer, element, fold_in_lanes};
 
 #[inline(always)]
@@ -33,17 +33,53 @@ fn in_order<R: Reducer<T>, T>(range: Range<usize>, value: impl Fn(usize) -> T) -
     total
 }
 
-/// Joins each block of values into a buffer, element by element, which is a loop that vectorises
-/// whatever the closure computes.
 #[inline(always)]
 fn in_any_order<R: Reducer<T>, T: Data>(range: Range<usize>, value: impl Fn(usize) -> T) -> T {
-    let Range { start, end } = range;
-    if end <= start {
+    if range.end <= range.start {
         return R::identity();
     }
     // The last index goes first. Once it has passed the closure's bounds checks, the compiler can
-    // prove that the lower ones do.
-    let (last, end) = (value(end - 1), end - 1);
+    // often prove that the lower ones do.
+    let (last, mut rest) = (value(range.end - 1), range.start..range.end - 1);
+    if rest.end - rest.start >= MIN_BUFFERED_VALUES {
+        return R::join(through_a_buffer::<R, T>(rest, value), last);
+    }
+    let total = in_registers::<R, T, 16>(last, &mut rest, &value);
+    let total = in_registers::<R, T, 4>(total, &mut rest, &value);
+    R::join(total, in_order::<R, T>(rest, value))
+}
+
+/// Takes `LANES` indices at a time from the front of `rest`, and joins their values to `total`.
+#[inline(always)]
+fn in_registers<R: Reducer<T>, T: Data, const LANES: usize>(
+    total: T,
+    rest: &mut Range<usize>,
+    value: &impl Fn(usize) -> T,
+) -> T {
+    if rest.end - rest.start < LANES {
+        return total;
+    }
+    let mut partials = [R::identity(); LANES];
+    while rest.end - rest.start >= LANES {
+        let mut lane = 0;
+        while lane < LANES {
+            // SAFETY: at least `LANES` indices are left.
+            unsafe { hint::assert_unchecked(rest.start + lane < rest.end) };
+            partials[lane] = R::join(partials[lane], (*value)(rest.start + lane));
+            lane += 1;
+        }
+        rest.start += LANES;
+    }
+    R::join(total, fold_in_lanes::<R, T, LANES>(&partials))
+}
+
+/// Joins each block of values into a buffer, element by element. That loop vectorises even if bounds
+/// checks are left in it.
+#[inline(always)]
+fn through_a_buffer<R: Reducer<T>, T: Data>(
+    Range { start, end }: Range<usize>,
+    value: impl Fn(usize) -> T,
+) -> T {
     let mut buffer = [MaybeUninit::<T>::uninit(); HOST_PARTIALS];
     let partials = buffer.as_mut_ptr().cast::<T>();
     let mut k = start;
@@ -64,7 +100,7 @@ fn in_any_order<R: Reducer<T>, T: Data>(range: Range<usize>, value: impl Fn(usiz
         }
         slice::from_raw_parts(partials, used)
     };
-    R::join(fold_in_lanes::<R, T, 16>(partials), last)
+    fold_in_lanes::<R, T, 16>(partials)
 }
 
 #[inline(always)]

@@ -13,6 +13,7 @@ wakeline_tests::both_spaces!(
     casts_between_integers_match_rust,
     usize_has_all_its_bits,
     clamped_sums_keep_all_their_bits,
+    one_bit_of_a_wide_integer_multiplies,
     literals_get_the_types_that_rust_gives_them,
 );
 
@@ -162,6 +163,30 @@ fn literals_get_the_types_that_rust_gives_them<E: ExecutionSpace>(exec: &E) {
         ]
     });
     agree(exec, [0, 31], function);
+}
+
+/// NVIDIA's driver gets such a product wrong if it sees where the bit comes from.
+fn one_bit_of_a_wide_integer_multiplies<E: ExecutionSpace>(exec: &E) {
+    let function = function!(|[a, b]: [u64; 2]| -> [u32; 10] {
+        let (sum, low) = (a.wrapping_mul(3).wrapping_add(b), (b % 16) as u32);
+        let mut cut = sum as u32;
+        if a > b {
+            cut = (sum >> 5) as u32;
+        }
+        [
+            (sum % 2) as u32 * 20 + low,
+            ((a ^ b) & 1) as u32 * low,
+            (b >> 40 & 1) as u32 * 12 + low,
+            (a % 4 / 2 * 96) as u32 + low,
+            ((a & 8) >> 3) as u32 * 7 + low,
+            (a as u32 & 1) * 20 + low,
+            (b as u8 % 2) as u32 * 36 + low,
+            cut % 2 * 44 + low,
+            (a as i64).rem_euclid(2) as u32 * 52 + low,
+            ((b as i64 & 3) >> 1) as u32 * 60 + low,
+        ]
+    });
+    agree(exec, combinations(&edges()), function);
 }
 
 /// NVIDIA's driver computes these in 32 bits if it recognises them.

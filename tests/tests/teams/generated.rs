@@ -27,7 +27,8 @@ fn outcome<E: ExecutionSpace>(
 }
 
 fn difference(found: &[Vec<u32>], expected: &[Vec<u32>]) -> String {
-    let counts = found.iter().zip(expected).map(|(a, b)| a.iter().zip(b).filter(|(a, b)| a != b).count());
+    let counts =
+        found.iter().zip(expected).map(|(a, b)| a.iter().zip(b).filter(|(a, b)| a != b).count());
     format!("the number of wrong elements in each view is {:?}", Vec::from_iter(counts))
 }
 
