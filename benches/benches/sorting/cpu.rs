@@ -15,7 +15,7 @@ use crate::ROUNDS;
 use crate::choice::Choice;
 use crate::inputs::{Case, input, sort};
 
-const SIZES: [usize; 8] = [10, 100, 1000, 10_000, 100_000, 1_000_003, 10_000_000, 1 << 26];
+const SIZES: [usize; 7] = [10, 100, 1000, 10_000, 100_000, 1_000_003, 10_000_000];
 
 /// A sample sorts at least about this many keys.
 const KEYS_PER_SAMPLE: usize = 2_000_000;
@@ -42,30 +42,32 @@ fn measure<K: Number>(
     case: Case,
     order: impl Fn(&K, &K) -> Ordering + Sync,
 ) -> Result<[f64; 3]> {
-    let (len, inputs) = (case.len, KEYS_PER_SAMPLE.div_ceil(case.len).min(2000));
+    let (len, inputs) = (case.len, KEYS_PER_SAMPLE.div_ceil(case.len).min(500));
     let given = input::<K, _>(exec, inputs * len, case.spread)?;
-    let (keys, values) = input::<K, _>(exec, inputs * len, case.spread)?;
-    let part = |at| Ok((keys.subview(at..at + len)?, values.subview(at..at + len)?));
-    let parts: Vec<_> = (0..inputs * len).step_by(len).map(part).collect::<Result<_>>()?;
+    let (given_keys, given_values) = (given.0.to_vec()?, given.1.to_vec()?);
+    let views: Vec<_> = (0..inputs).map(|_| input::<K, _>(exec, len, 0)).collect::<Result<_>>()?;
     let mut ours = || {
-        exec.deep_copy(&keys, &given.0).and_then(|()| exec.deep_copy(&values, &given.1)).unwrap();
-        seconds_each(inputs, || parts.iter().for_each(|part| sort(exec, case, part)))
+        let given = given_keys.chunks(len).zip(given_values.chunks(len));
+        for ((keys, values), given) in views.iter().zip(given) {
+            keys.copy_from(given.0).and_then(|()| values.copy_from(given.1)).unwrap();
+        }
+        seconds_each(inputs, || views.iter().for_each(|views| sort(exec, case, views)))
     };
+    let keys = || views.iter().flat_map(|(keys, _)| keys.to_vec().unwrap());
 
-    let given_keys = given.0.to_vec()?;
     if !case.has_values() {
         let mut rayon = Rival::new(&given_keys, len, |it| it.par_sort_unstable_by(&order));
         let mut std = Rival::new(&given_keys, len, |it| it.sort_unstable_by(&order));
         let times = interleaved(ROUNDS, [&mut ours, &mut || rayon.time(), &mut || std.time()]);
-        assert!(keys.to_vec()? == rayon.items && rayon.items == std.items, "{case}");
+        assert!(keys().eq(rayon.items.iter().copied()) && rayon.items == std.items, "{case}");
         return Ok(times);
     }
-    let pairs = Vec::from_iter(given_keys.into_iter().zip(0_u32..));
+    let pairs = Vec::from_iter(given_keys.iter().copied().zip(given_values.iter().copied()));
     let by_key = |a: &(K, u32), b: &(K, u32)| order(&a.0, &b.0);
     let mut rayon = Rival::new(&pairs, len, |it| it.par_sort_by(by_key));
     let mut std = Rival::new(&pairs, len, |it| it.sort_by(by_key));
     let times = interleaved(ROUNDS, [&mut ours, &mut || rayon.time(), &mut || std.time()]);
-    let sorted = keys.to_vec()?.into_iter().zip(values.to_vec()?);
+    let sorted = keys().zip(views.iter().flat_map(|(_, values)| values.to_vec().unwrap()));
     assert!(sorted.eq(rayon.items.iter().copied()) && rayon.items == std.items, "{case}");
     Ok(times)
 }

@@ -68,7 +68,7 @@ pub(in crate::gpu) fn plan_sort<E: LaunchBackend, S>(
     let is_gathered = payload == Payload::Position;
     let if_needed = |is_needed: bool, bytes: u64| if is_needed { bytes } else { 0 };
     let [tables, spare_keys, spare_payloads, positions, old_values] = reserve([
-        if_needed(tiles > 1, table_bytes(1 + 2 * tiles)),
+        if_needed(tiles > 1, table_bytes(1 + tiles.min(most_groups(limits)) + tiles)),
         if_needed(tiles > 1, len * u64::from(key.size())),
         if_needed(tiles > 1, len * u64::from(payload_bytes)),
         if_needed(is_gathered, len * 4),
@@ -98,6 +98,16 @@ fn table_bytes(rows: u64) -> u64 {
     rows * 4 * u64::from(COLUMNS)
 }
 
+/// The threads of a workgroup of `Offsets`.
+fn summing_threads(limits: &Limits) -> u32 {
+    1 << limits.workgroup_size.min(SORT_SUMMING_THREADS).ilog2()
+}
+
+/// The most groups that `Offsets` takes.
+fn most_groups(limits: &Limits) -> u64 {
+    (summing_threads(limits) / SORT_COLUMNS_PER_WORKGROUP * SORT_GROUPS_PER_THREAD).into()
+}
+
 /// The fastest tiling for `len` keys that the device allows.
 fn tiling(limits: &Limits, key: Type, payload_bytes: u32, len: u64) -> Tiling {
     let lanes = limits.has_subgroups.then_some(limits.lanes);
@@ -118,11 +128,11 @@ fn tiling(limits: &Limits, key: Type, payload_bytes: u32, len: u64) -> Tiling {
     };
     let [short, medium] = [SORT_SHORT_TILE, SORT_MEDIUM_TILE].map(fitted);
     match len {
-        // Lavapipe gains nothing from long tiles, and is slow to compile them.
-        _ if limits.truncates_loops || len <= short.len().into() => short,
-        _ if len <= medium.len().into() => medium,
+        _ if len <= short.len().into() => short,
+        // Lavapipe is slow to compile a longer tile, and gains little from saving dispatches.
+        _ if len <= medium.len().into() && !limits.truncates_loops => medium,
         ..MIN_KEYS_FOR_MEDIUM_TILES => short,
-        ..MIN_KEYS_FOR_LONG_TILES => medium,
+        MIN_KEYS_FOR_MEDIUM_TILES..MIN_KEYS_FOR_LONG_TILES => medium,
         _ if key.size() + payload_bytes <= 4 => fitted(SORT_LONG_TILE),
         _ => fitted(SORT_LONG_WIDE_TILE),
     }
@@ -138,8 +148,8 @@ impl<S> Planner<'_, S> {
         places: [Place; 2],
     ) -> Result<()> {
         let tiles = self.len.div_ceil(tiling.len().into());
-        let summing_threads = 1 << self.limits.workgroup_size.min(SORT_SUMMING_THREADS).ilog2();
-        let tiles_per_group = tiles.div_ceil(SortStep::most_groups(summing_threads).into());
+        let summing_threads = summing_threads(self.limits);
+        let tiles_per_group = tiles.div_ceil(most_groups(self.limits));
         let groups = tiles.div_ceil(tiles_per_group);
         let (of_groups, of_tiles) = (tables + table_bytes(1), tables + table_bytes(1 + groups));
         let [[keys, payloads], [spare_keys, spare_payloads]] = places;

@@ -51,7 +51,7 @@ fn a_device_with_the_least_limits_sorts() -> Result<()> {
             (limits.features.storage_8, limits.features.storage_16) = (false, false);
         })?;
         // The last has more tiles than groups.
-        for len in [200, 513, 140_000] {
+        for len in [200, 513, MIN_KEYS_FOR_LONG_TILES - 1] {
             check::<u16, _>(&exec, len, |at| [at as u8, (at >> 8) as u8, (at >> 16) as u8])?;
         }
     }
@@ -61,8 +61,7 @@ fn a_device_with_the_least_limits_sorts() -> Result<()> {
 #[test]
 #[ignore = "needs a Vulkan driver"]
 fn longer_tiles_sort() -> Result<()> {
-    // Lavapipe would get short tiles. These sorts stay far below its limit on loops.
-    let exec = limited(|limits| limits.truncates_loops = false)?;
+    let exec = Gpu::new()?;
     check::<u32, _>(&exec, MIN_KEYS_FOR_MEDIUM_TILES + 1, |at| at as u32)?;
     check::<u8, _>(&exec, MIN_KEYS_FOR_LONG_TILES + 1, |at| at as u32)
 }

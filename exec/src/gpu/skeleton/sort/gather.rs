@@ -8,7 +8,7 @@ use crate::gpu::skeleton::inputs::Inputs;
 use crate::gpu::tuning::LOAD_BATCH;
 
 /// How workgroups share elements: each takes some whole ones, or a part of one. Pieces can then be
-/// counted in 32 bits.
+/// counted in 32 bits. A shader that divided their numbers in 64 gathered wrong ones on NVIDIA 580.
 #[derive(Clone, Copy)]
 pub(crate) struct Pieces {
     threads: u32,

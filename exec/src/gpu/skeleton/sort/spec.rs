@@ -2,8 +2,6 @@
 
 use wakeline_kernel::ir::Type;
 
-use crate::gpu::tuning::{SORT_COLUMNS_PER_WORKGROUP, SORT_GROUPS_PER_THREAD};
-
 /// How many values a digit can have.
 pub const DIGITS: u32 = 256;
 
@@ -74,12 +72,5 @@ impl Tiling {
     pub fn shared_bytes(&self) -> u32 {
         let messages = if self.lanes.is_some() { 0 } else { self.squads() * DIGITS };
         4 * (self.stage_len() + messages + DIGITS + 2 * self.squads())
-    }
-}
-
-impl SortStep {
-    /// The most groups that `Offsets` takes, with this many threads.
-    pub fn most_groups(threads: u32) -> u32 {
-        threads / SORT_COLUMNS_PER_WORKGROUP * SORT_GROUPS_PER_THREAD
     }
 }
