@@ -53,10 +53,10 @@ pub(crate) fn ranks(at: usize) -> u32 {
 
 /// `get` makes the same test as indexing, and lets the kernel go on if that fails.
 #[device]
-fn probe(at: usize, x: &[u32]) -> u32 {
+fn probe(at: usize, end: usize, x: &[u32]) -> u32 {
     let table = [11, 12, 13, 14];
     let found = mix(*x.get(at).unwrap_or(&1), *table.get(at).unwrap_or(&2));
-    mix(found, ranks(at)) ^ at as u32
+    mix(found, ranks(at) + compare(at, end)) ^ at as u32
 }
 
 include!(concat!(env!("OUT_DIR"), "/indices.rs"));

@@ -12,7 +12,7 @@ pub fn program(seed: u64) -> String {
     let body: String = (0..PROBES).map(|at| writer.statement(at)).collect();
     format!(
         "#[kernel] pub fn run(i: usize, out: &mut [u32], input: &[usize; 3], x: &[u32]) {{
-let [a, b, c] = *input;\n{body}}}\n"
+let ([a, b, c], end) = (*input, x.len());\n{body}}}\n"
     )
 }
 
@@ -24,22 +24,24 @@ struct Writer {
 
 impl Writer {
     fn statement(&mut self, at: usize) -> String {
-        let range = (self.random.below(2) == 0).then(|| self.range());
+        let base = self.random.pick(&["", "", "", "", "0x7fff_fffc + ", "0xffff_fffa + "]);
+        let end = if self.random.below(4) == 0 { "x.len()".into() } else { self.small() };
+        let range = (self.random.below(2) == 0).then(|| self.range(base));
         self.has_counter = range.is_some();
-        let depth = 1 + self.random.below(2);
-        let probe = format!("out[{at}] = mix(out[{at}], probe({}, x));", self.index(depth));
+        let depth = self.random.pick(&[u64::from(range.is_none()), 1, 1, 2, 2]);
+        let probe = format!("out[{at}] = mix(out[{at}], probe({}, end, x));", self.index(depth));
         self.has_counter = false;
         match range {
-            Some(range) => format!("for k in {range} {{ {probe} }}\n"),
+            Some(range) => format!("let end = {base}{end}; for k in {range} {{ {probe} }}\n"),
             None => probe + "\n",
         }
     }
 
-    fn range(&mut self) -> String {
-        let base = self.random.pick(&["", "", "", "", "0x7fff_fffc + ", "0xffff_fffa + "]);
-        let (start, end) = (self.small(), self.small());
+    /// A range that ends at `end`.
+    fn range(&mut self, base: &str) -> String {
+        let start = if self.random.below(3) == 0 { "0".into() } else { self.small() };
         let dots = self.random.pick(&["..", "..", "..", "..="]);
-        let mut range = format!("({base}{start}{dots}{base}{end})");
+        let mut range = format!("({base}{start}{dots}end)");
         for _ in 0..self.random.below(3) {
             let count = 1 + self.random.below(3);
             let adaptors = [
@@ -87,7 +89,7 @@ impl Writer {
         let (left, right) = (self.index(depth - 1), self.index(depth - 1));
         let shift = self.random.pick(&[1, 2, 29, 31, 32, 61]);
         let narrow = self.random.pick(&["u32", "u32", "u8", "i32"]);
-        match self.random.below(19) {
+        match self.random.below(22) {
             0 | 1 => format!("{left}.wrapping_add({right})"),
             2..5 => format!("{left}.wrapping_sub({right})"),
             5 => format!("{left}.wrapping_mul({right})"),
@@ -102,6 +104,7 @@ impl Writer {
             14 => format!("{left}.max({right})"),
             15 => format!("(if a % 2 == 0 {{ {left} }} else {{ {right} }})"),
             16 => format!("{left}.saturating_sub({right})"),
+            17..20 => format!("(({left} as u32).wrapping_sub({right} as u32) as usize)"),
             _ => {
                 let how = self.random.pick(&["add", "sub", "mul"]);
                 format!("(({left} as {narrow}).wrapping_{how}({right} as {narrow}) as usize)")
