@@ -32,7 +32,9 @@ impl Writer {
         let probe = format!("out[{at}] = mix(out[{at}], probe({}, end, x));", self.index(depth));
         self.has_counter = false;
         match range {
-            Some(range) => format!("let end = {base}{end}; for k in {range} {{ {probe} }}\n"),
+            Some(range) => format!(
+                "let end = {base}{end}; for k in {range} {{ {probe} out[{at}] ^= compare(k + 1, end); }}\n"
+            ),
             None => probe + "\n",
         }
     }

@@ -336,13 +336,32 @@ let (mut a, mut b) = (*own, x[0] >> 7);\n{start}{}*own = mix(*own, a ^ b);\n}}\n
         }
     }
 
+    /// A read at a fixed distance from the phase's index, whose bounds a team may check ahead.
+    fn near_own_index(&mut self, place: &Place) -> Option<String> {
+        let array = self.array(|it| it.name != place.target && it.kind != Kind::Private)?;
+        let coordinate = |_| {
+            let distance = self.random.pick(&["0", "1", "2", "i", "a as usize % 3"]);
+            format!("{} + {distance}", self.random.pick(&own_index(place.rank)))
+        };
+        let at = Vec::from_iter((0..array.extents.len()).map(coordinate));
+        Some(match self.below(3) {
+            0 => format!("(if i == trap {{ {} }} else {{ 3 }})", array.at(&at)),
+            // A `get` that misses a row loads the view's first element and drops it, which the
+            // simulator would take for a race with another team.
+            1 if is_sliced(&array) && array.kind == Kind::Scratch => {
+                format!("*{}.get({}).unwrap_or(&9)", array.name, at[0])
+            }
+            _ => if_inside(&array, &at),
+        })
+    }
+
     fn value(&mut self, place: &Place, depth: u64) -> String {
         if depth > 0 {
             return format!("mix({}, {})", self.value(place, depth - 1), self.value(place, 0));
         }
         let position = ["(b as usize)", "k", "(31 * p + q)"][place.rank];
         let is_other = |it: &Array| it.name != place.target;
-        let read = match self.below(16) {
+        let read = match self.below(20) {
             0..5 => self
                 .array(|it| is_other(it) && it.kind != Kind::Private)
                 .map(|it| anywhere(&it, position)),
@@ -350,13 +369,14 @@ let (mut a, mut b) = (*own, x[0] >> 7);\n{start}{}*own = mix(*own, a ^ b);\n}}\n
                 let is_allowed = |it: &Array| it.kind != Kind::Private || place.keeps_registers;
                 let suits =
                     |it: &Array| is_other(it) && it.extents.len() == place.rank && is_allowed(it);
-                self.array(suits).map(|it| at_own_index(&it))
+                self.array(suits).map(|it| if_inside(&it, &own_index(place.rank)))
             }
             10 if !place.updates_counts => Some(format!("counts.load([i, {position} % 4])")),
             11 => {
                 let fault = self.random.pick(&["read_too_far", "divide_by_zero", "assert_not"]);
                 Some(format!("{fault}(x, i == trap && {position} % 5 == 0)"))
             }
+            14..18 if place.rank > 0 => self.near_own_index(place),
             12 => Some(format!("sum_of_first(x, {position} % 4)")),
             13 => Some(format!("ranks({position})")),
             _ => None,
@@ -376,8 +396,7 @@ fn anywhere(array: &Array, position: &str) -> String {
     format!("(if {} > 0 {{ {element} }} else {{ 5 }})", array.extent(0))
 }
 
-fn at_own_index(array: &Array) -> String {
-    let at = own_index(array.extents.len());
-    let inside = at.iter().enumerate().map(|(axis, at)| format!("{at} < {}", array.extent(axis)));
-    format!("(if {} {{ {} }} else {{ 7 }})", Vec::from_iter(inside).join(" && "), array.at(&at))
+fn if_inside(array: &Array, at: &[String]) -> String {
+    let inside = at.iter().enumerate().map(|(axis, at)| format!("({at}) < {}", array.extent(axis)));
+    format!("(if {} {{ {} }} else {{ 7 }})", Vec::from_iter(inside).join(" && "), array.at(at))
 }
