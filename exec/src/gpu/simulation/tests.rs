@@ -131,6 +131,24 @@ fn phases_that_give_a_lane_the_same_elements_need_no_barrier() -> Result<()> {
 }
 
 #[test]
+fn short_and_long_phases_share_out_a_ragged_tile_alike() -> Result<()> {
+    #[kernel]
+    fn short_then_long(_tile: [usize; 2], team: Team, tile: Tile<u32, 2>) {
+        team.each(tile, |_, x| *x += 1);
+        team.each(tile, |_, x| {
+            while *x > 3 {
+                *x /= 2;
+            }
+        });
+    }
+
+    let x = ramp([3, 5])?;
+    let kernel = || short_then_long((&x, [4, 6])).team_size(4);
+    assert_needs_barriers(simulation!(1, x.tiles([4, 6]), kernel), 0);
+    Ok(())
+}
+
+#[test]
 fn a_transpose_needs_one_barrier() -> Result<()> {
     let (out, x) = (ramp([13, 9])?, ramp([9, 13])?);
     for (lanes, size) in [(1, 16), (8, 32), (32, 32), (32, 8)] {

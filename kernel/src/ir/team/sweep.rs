@@ -10,7 +10,7 @@ use super::context::Context;
 use super::survey::count;
 use super::work::{Item, Work};
 use crate::ir::{self, Type, Value, Variable};
-use crate::tuning::{MAX_UNPOLLED_INDICES, PHASE_BATCHES};
+use crate::tuning::{MAX_PHASE_COPIES, MAX_UNPOLLED_INDICES, PHASE_BATCHES};
 
 /// The indices of a phase: all those below the extents.
 pub struct Indices {
@@ -102,7 +102,9 @@ impl<'a> Sweep<'a> {
                     all(iter::zip(&self.extents, &usual).map(|(it, &usual)| it.equals(usual)));
                 let fast = || self.over_constants(&usual, &|items| self.work.run(items));
                 // A short ragged phase needs no division: it skips the usual indices that it lacks.
-                let is_short = count(&usual) <= u64::from(self.team.shape.size * self.work.copies);
+                // The work has no say in this, since a lane must get the same indices in each phase.
+                let is_short =
+                    count(&usual) <= u64::from(self.team.shape.size) * MAX_PHASE_COPIES as u64;
                 let if_inside = |item: &Item| {
                     let promised =
                         || self.work.run_checked(&[self.item(&item.index, &self.extents)]);
