@@ -46,7 +46,7 @@ pub(crate) const MAX_PRELOADED_WORDS: usize = 32;
 // Teams
 
 /// The indices that a lane should have of a phase of constant length, all of which it loads at once.
-pub(crate) const CONSTANT_INDICES_PER_LANE: u64 = 8;
+pub(crate) const CONSTANT_INDICES_PER_LANE: u64 = 4;
 
 /// The same for a phase whose length varies, where setting up the loops costs more.
 pub(crate) const VARYING_INDICES_PER_LANE: u64 = 16;

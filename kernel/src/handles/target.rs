@@ -7,7 +7,7 @@ use crate::index::{Index, IndexOf, Rank};
 /// What a team's phase can write: a slice, a [`Tile`](super::Tile) or a [`Scratch`] array.
 #[diagnostic::on_unimplemented(
     message = "a team's phase cannot write a `{Self}`",
-    note = "it writes a `&mut [T]`, a `Tile`, or an array from `team.scratch(..)`"
+    note = "it writes a `&mut [T]`, a `Tile`, or an array from `team.scratch(..)`; an element that is an array is `&mut element[..]`"
 )]
 #[expect(private_bounds)]
 pub trait PhaseTarget: SealedTarget {

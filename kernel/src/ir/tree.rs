@@ -310,9 +310,9 @@ pub(super) fn size_without_fallbacks(block: &[Statement]) -> usize {
 }
 
 fn count(block: &[Statement], with_fallbacks: bool) -> usize {
-    let size = |block| count(block, with_fallbacks);
-    let inner = |statement| match statement {
-        &Statement::IfSupported { ref then, .. } if !with_fallbacks => size(then),
+    let size = |block: &Block| count(block, with_fallbacks);
+    let inner = |statement: &Statement| match statement {
+        Statement::IfSupported { then, .. } if !with_fallbacks => size(then),
         Statement::If { then, otherwise, .. } | Statement::IfSupported { then, otherwise, .. } => {
             size(then) + size(otherwise)
         }

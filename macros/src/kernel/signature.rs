@@ -219,7 +219,13 @@ pub fn field(krate: &Path, name: Ident, ty: &Type) -> Result<Param> {
         }
         _ => true,
     };
-    if !is_whole || is_team(ty) {
+    if is_team(ty) {
+        return Err(Error::new_spanned(
+            ty,
+            "a `Team` cannot be a field: make it a parameter of its own",
+        ));
+    }
+    if !is_whole {
         let advice = "a struct holds whole views: `&[T]`, `Grid`, `Atomic` or `Scatter`; what depends \
             on the index is a parameter of its own";
         return Err(Error::new_spanned(ty, advice));

@@ -16,6 +16,7 @@ wakeline_tests::both_spaces!(
     atomics_and_scatters_are_ordered_between_phases,
     float_sums_have_the_same_bits_on_every_run,
     small_elements_and_structs_are_written,
+    wide_indices_are_divided,
     a_closure_may_loop_and_read_near_the_end_of_a_view,
 );
 
@@ -293,6 +294,41 @@ fn a_closure_may_loop_and_read_near_the_end_of_a_view<E: ExecutionSpace>(exec: &
             "{size:?}"
         );
         assert_eq!(ahead.to_vec()?, all(&|i, k| x.get(i + k).copied().unwrap_or(7)), "{size:?}");
+    }
+    Ok(())
+}
+
+#[device]
+fn digits(k: usize, end: usize) -> u64 {
+    let k = if k < end { k } else { 0 };
+    let (third, hash) = (k / 3, k % 3 + k % 2 * 20);
+    (third as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ hash as u64
+}
+
+#[kernel]
+fn divided(i: usize, team: Team, out: &mut [u64; 2], start: usize, end: usize) {
+    out[0] = team.reduce(start + i..end, Wrapping(Sum), |k| digits(k, end - 9));
+    for k in (start + i..end).step_by(256).take(4) {
+        out[1] = out[1].rotate_left(7) ^ digits(k, end);
+    }
+}
+
+fn wide_indices_are_divided<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    for size in [Some(1), Some(32), Some(128)] {
+        for start in [0, u32::MAX as usize - 700, usize::MAX - 3000] {
+            let (out, end) = (exec.view("out", ROWS)?, start + 2500);
+            exec.parallel_for("", 0..ROWS, sized(divided(&out, start, end), size))?;
+            let expected = (0..ROWS).map(|i| {
+                let sum = (start + i..end).map(|k| digits(k, end - 9)).fold(0, u64::wrapping_add);
+                [
+                    sum,
+                    (0..4).fold(0, |hash: u64, k| {
+                        hash.rotate_left(7) ^ digits(start + i + 256 * k, end)
+                    }),
+                ]
+            });
+            assert_eq!(out.to_vec()?, Vec::from_iter(expected), "from {start} on {size:?}");
+        }
     }
     Ok(())
 }

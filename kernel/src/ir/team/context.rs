@@ -151,7 +151,8 @@ impl Context {
 
 /// Whether the code that is being traced must be the same for several lanes.
 pub fn is_uniform() -> bool {
-    Context::current().is_some_and(|team| team.shape.size > 1 && !team.is_in_phase())
+    Context::current()
+        .is_some_and(|team| (team.shape.size > 1 || team.is_surveying) && !team.is_in_phase())
 }
 
 /// Whether a uniform loop can afford this many copies of its body. Phases that read neighbouring

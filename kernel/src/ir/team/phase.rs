@@ -19,10 +19,10 @@ pub fn each(
 ) {
     let team = Context::expect();
     let work = Work::new(&team, &indices.extents, indices.constant_len(), &start, &finish, true);
+    let sweep = Sweep::new(&team, indices, &work);
     if team.is_surveying {
         return;
     }
-    let sweep = Sweep::new(&team, indices, &work);
     match work.own_array {
         Some(id) => team.in_phase(Owner::AsHeldIn(id), || sweep.as_held_in(id)),
         None => team.in_phase(Owner::InTurn, || sweep.in_turn()),

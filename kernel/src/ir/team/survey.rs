@@ -16,6 +16,8 @@ pub struct Survey {
     pub(super) scratch: Vec<ScratchUse>,
     /// The types of each different value that lanes pass to each other.
     pub(super) exchanged: Vec<Vec<Type>>,
+    /// Whether a loop or a phase has to ask if any lane has a fault.
+    pub(super) polls_for_faults: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -74,7 +76,9 @@ impl Survey {
         }
         // Each kind of value has two buffers, and one word tells of a fault.
         let exchanged: u64 = self.exchanged.iter().map(|types| bytes_of(types)).sum();
-        scratch.saturating_add(2 * exchanged * u64::from(shape.clusters()) + 4)
+        scratch.saturating_add(
+            2 * exchanged * u64::from(shape.clusters()) + 4 * u64::from(self.polls_for_faults),
+        )
     }
 
     /// Notes a phase that touches these arrays at its own index. The lanes share out its indices

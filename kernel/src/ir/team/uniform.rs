@@ -61,6 +61,7 @@ impl Context {
     /// Whether the team has found that a lane has a fault. A workgroup needs barriers to find out, so
     /// it looks only if `is_due` holds.
     pub(super) fn knows_of_a_fault(&self, is_due: impl FnOnce() -> Value) -> Value {
+        self.survey.borrow_mut().polls_for_faults = true;
         let has_faulted = ir::has_faulted();
         match self.shape.scope().filter(|_| has_faulted.known().is_none()) {
             None => has_faulted,
