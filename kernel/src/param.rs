@@ -90,6 +90,17 @@ pub struct Description {
     pub element: Option<&'static ElementLayout>,
 }
 
+impl Description {
+    /// How many of a launch's words the argument takes: a value's scalars, or a tile's extents.
+    pub fn words(&self) -> usize {
+        match self.kind {
+            Kind::Uniform => self.types.len(),
+            Kind::TileParam => self.rank,
+            _ => 0,
+        }
+    }
+}
+
 /// The markers, without their generic arguments. [`SliceAtIndex`] counts as `Slice`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each marker has the docs")]

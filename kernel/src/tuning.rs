@@ -81,6 +81,12 @@ pub const CLUSTER_RADIX: u32 = 8;
 /// The most of one scratch array that a lane keeps in registers. No GPU gives a thread more.
 pub const MAX_LANE_BYTES: u64 = 1024;
 
+/// A scratch array of up to this size costs little shared memory.
+pub const SMALL_SCRATCH_BYTES: u64 = 1024;
+
+/// Such an array is kept in registers only if a lane holds at most this much of it.
+pub const FEW_LANE_BYTES: u64 = 32;
+
 /// From this many elements of a matrix for each lane, a lane holds a square block of them.
 pub const MIN_BLOCK_ITEMS: u32 = 16;
 

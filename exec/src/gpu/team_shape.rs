@@ -34,9 +34,11 @@ pub(super) fn choose<E: LaunchBackend>(
     let shapes = sizes.flat_map(|size| shapes(limits, size, threads));
     let limit = limits.shared_bytes;
     shapes.clone().find(|&shape| survey.shared_bytes(shape) <= limit.into()).ok_or_else(|| {
+        let would_fit = |size| self::shapes(limits, size, threads).any(|it| survey.shared_bytes(it) <= limit.into());
+        let advice = if would_fit(most) { "; a larger team would keep more in its registers" } else { "" };
         let bytes = shapes.map(|shape| survey.shared_bytes(shape)).min().unwrap_or(0);
         let message = format!(
-            "a team needs {bytes} bytes of shared memory for its scratch arrays and joins, and this device has {limit}"
+            "a team needs {bytes} bytes of shared memory for its scratch arrays and joins, and this device has {limit}{advice}"
         );
         Error::new(ErrorKind::Unsupported, message)
     })

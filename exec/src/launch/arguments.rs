@@ -38,7 +38,8 @@ pub(crate) trait KernelFn: Send + Sync {
 /// A kernel's arguments, with their types erased.
 pub(crate) struct Arguments<E: Backend> {
     pub views: SmallVec<[ViewArgument<E>; 6]>,
-    /// The scalars of all the arguments that are passed by value, in order.
+    /// The scalars of the arguments that are passed by value and the extents of tiles, in the order of
+    /// the parameters.
     pub words: ScalarWords,
     pub workgroup_size: Option<u32>,
     pub team_size: Option<u32>,

@@ -46,9 +46,9 @@ impl<'v> ArgumentUpdate<'v> {
     fn first_word<E: LaunchBackend>(&self, launch: &Launch<'_, E>) -> Result<usize, String> {
         let params = launch.program.map(|it| it.params()).unwrap_or_default();
         let mut first_word = 0;
-        for param in params.into_iter().filter(|it| it.kind == Kind::Uniform) {
-            if param.name != self.parameter {
-                first_word += param.types.len();
+        for param in params {
+            if param.kind != Kind::Uniform || param.name != self.parameter {
+                first_word += param.words();
             } else if param.type_id == self.type_id {
                 return Ok(first_word);
             } else {

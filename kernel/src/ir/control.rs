@@ -4,7 +4,6 @@ use std::mem;
 
 use super::builder::{push, with_builder};
 use super::fault::{flush_checks, has_faulted, require};
-use super::memory::workgroup_count;
 use super::{Block, Feature, Operand, Statement, Type, Value, Variable};
 
 /// Sends the statements that follow to a new block, until [`close_block`].
@@ -144,7 +143,7 @@ pub(crate) fn unless_faulted(action: impl FnOnce()) {
 /// each loop only once. This detects it with a loop that should run twice.
 pub fn check_loop_budget() {
     // The number 2, in a form that keeps the driver from unrolling the loop.
-    let two = (workgroup_count(2) >> 31) + 2;
+    let two = Value::u32(2).opaque();
     let iterations = Variable::new(Value::u32(0));
     for_range(Value::u32(0), two, 1, |iteration| {
         iterations.set(iterations.get() * 3 + iteration + 1)

@@ -152,11 +152,6 @@ pub fn workgroup_id(axis: u32) -> Value {
     define(Type::U32, Operation::Builtin(Builtin::WorkgroupId, axis))
 }
 
-/// The number of workgroups in the dispatch along axis 0, 1 or 2, as a `U32`.
-pub(crate) fn workgroup_count(axis: u32) -> Value {
-    define(Type::U32, Operation::Builtin(Builtin::WorkgroupCount, axis))
-}
-
 /// The position of this invocation in its workgroup along axis 0, 1 or 2, as a `U32`.
 pub fn local_id(axis: u32) -> Value {
     define(Type::U32, Operation::Builtin(Builtin::LocalId, axis))

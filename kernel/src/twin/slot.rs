@@ -134,7 +134,8 @@ impl Slot {
     /// item of an array, so that they are of one kind and evenly spaced.
     pub fn pick(slots: Vec<Self>, index: Value) -> Self {
         if let Some(k) = index.known() {
-            return slots[k as usize].clone();
+            // Code without its bounds checks is traced also at indices for which it never runs.
+            return slots[(k as usize).min(slots.len() - 1)].clone();
         }
         match slots[..] {
             [ref only] => only.clone(),

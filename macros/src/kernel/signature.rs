@@ -158,6 +158,12 @@ fn parameter(krate: &Path, ty: &Type, name: Ident, rank: usize, can_narrow: bool
                 ("SliceAtIndex", it.elem.to_token_stream(), None)
             }
             (Type::Slice(it), None) => ("Slice", it.elem.to_token_stream(), None),
+            (team, _) if is_team(team) => {
+                return Err(Error::new_spanned(
+                    ty,
+                    "a `Team` is a reference already: remove the `&`",
+                ));
+            }
             (whole, _) if with_static_lifetime(whole).is_some() => {
                 let advice =
                     "a kernel takes a struct of views or a handle by value: remove the `&`";

@@ -1,5 +1,7 @@
 //! A fault in one lane fails the launch, and hangs nothing.
 
+use std::num::Wrapping;
+
 use wakeline::ErrorKind::KernelFault;
 use wakeline::Result;
 use wakeline::prelude::*;
@@ -11,6 +13,7 @@ wakeline_tests::both_spaces!(
     one_lanes_fault_ends_the_loops_of_its_team,
     a_tile_that_is_larger_than_the_sums_faults,
     only_a_total_that_overflows_is_a_fault,
+    a_long_phase_is_whole_or_a_fault,
 );
 
 /// Each mode would run for ever, or nearly, if the team went on after the fault of index 5.
@@ -31,6 +34,16 @@ fn endless(i: usize, team: Team, out: &mut usize, x: &[usize], mode: u32) {
                 *out = out.wrapping_mul(3) ^ k;
             }
         }
+        3 => {
+            let step = team.reduce(0..9, Min, |k| if k == 5 { x[99] } else { 1 });
+            *out = team.reduce(0..9, Max, |k| {
+                let mut at = k;
+                while at < 100 {
+                    at += step;
+                }
+                at
+            });
+        }
         _ => {
             let mut cells = team.scratch(9, |_| 0);
             for _ in 0..usize::MAX {
@@ -44,7 +57,7 @@ fn endless(i: usize, team: Team, out: &mut usize, x: &[usize], mode: u32) {
 fn one_lanes_fault_ends_the_loops_of_its_team<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let x = exec.view("x", 1)?;
     for size in SIZES {
-        for mode in 0..4 {
+        for mode in 0..5 {
             let launch =
                 exec.parallel_for("", 0..6, sized(endless(&exec.view("out", 6)?, &x, mode), size));
             assert_fails_with(
@@ -93,6 +106,24 @@ fn only_a_total_that_overflows_is_a_fault<E: ExecutionSpace>(exec: &E) -> Result
             assert_fails_with(sum(&[i32::MAX, 0, 1]), KernelFault, &["does not fit the type"]);
         } else {
             assert_eq!(sum(&[i32::MAX, 0, 1])?, [i32::MIN]);
+        }
+    }
+    Ok(())
+}
+
+#[kernel]
+fn count(_i: usize, team: Team, out: &mut u32, len: usize) {
+    *out = team.reduce(0..len, Wrapping(Sum), |_| 1);
+}
+
+/// Lavapipe ends a thread's loops early.
+fn a_long_phase_is_whole_or_a_fault<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    for size in [1, 2, 16] {
+        let (out, len) = (exec.view("out", 1)?, 600_000 * size as usize);
+        exec.parallel_for("", 0..1, count(&out, len).team_size(size))?;
+        match exec.fence("") {
+            Ok(()) => assert_eq!(out.to_vec()?, [len as u32]),
+            cut => assert_fails_with(cut, KernelFault, &["65,535 turns"]),
         }
     }
     Ok(())

@@ -11,6 +11,8 @@ wakeline_tests::both_spaces!(
     tiles_cover_a_view_once,
     a_tiled_product_is_exact_around_every_edge,
     a_kernel_without_a_team_takes_tiles_too,
+    a_graph_sets_an_argument_that_follows_a_tile,
+    a_branch_guards_an_index_into_a_short_array,
     misuse_is_refused,
 );
 
@@ -95,6 +97,38 @@ fn a_kernel_without_a_team_takes_tiles_too<E: ExecutionSpace>(exec: &E) -> Resul
     let out = exec.view("out", 7)?;
     exec.parallel_for("", out.tiles(3), running_sums((&out, 3), 10))?;
     assert_eq!(out.to_vec()?, [0, 10, 20, 3, 13, 23, 6]);
+    Ok(())
+}
+
+fn a_graph_sets_an_argument_that_follows_a_tile<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    let out = exec.view("out", 4)?;
+    let sums = exec.graph_scheduler().schedule().parallel_for(
+        "sums",
+        out.tiles(2),
+        running_sums((&out, 2), 1),
+    );
+    let mut graph = sums.instantiate()?;
+    graph.set_argument("sums", "step", 7_usize)?;
+    graph.sync_wait()?;
+    assert_eq!(out.to_vec()?, [0, 7, 2, 9]);
+    Ok(())
+}
+
+#[kernel]
+fn weighted(_tile: [usize; 2], team: Team, out: Tile<usize, 2>) {
+    let (weights, columns) = ([10, 20], team.scratch([4, 64], |[_, j]| j));
+    team.each(out, |[i, j], out| *out = columns[[i, j]] + if i < 2 { weights[i] } else { 0 });
+}
+
+fn a_branch_guards_an_index_into_a_short_array<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    for size in SIZES {
+        let out = exec.view_nd("out", [4, 64])?;
+        exec.parallel_for("", [0..1, 0..1], sized(weighted((&out, [4, 64])), size))?;
+        assert_eq!(
+            out.to_vec()?,
+            Vec::from_iter((0..256).map(|at| at % 64 + [10, 20, 0, 0][at / 64]))
+        );
+    }
     Ok(())
 }
 

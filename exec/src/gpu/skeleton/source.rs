@@ -178,7 +178,7 @@ impl<'a> FusedKernels<'a> {
                 views[at].is_cached &= can_cache(param.kind, *usage);
                 if param.kind == Kind::TileParam {
                     // The extents are among the words too, but constants make faster code.
-                    (0..param.rank).for_each(|_| _ = inputs.size());
+                    (0..param.words()).for_each(|_| _ = inputs.size());
                     return ShaderParam::Tile(at, tile_extents.by_ref().take(param.rank).collect());
                 }
                 if param.kind.is_segment() {

@@ -23,7 +23,7 @@ const MAX_KEYS: u64 = (1 << 32) - (1 << 16);
 /// The addresses of keys and of their payloads.
 type Place = [u64; 2];
 
-struct Planner<'a, S> {
+struct SortPlanner<'a, S> {
     limits: &'a Limits,
     compile: &'a dyn Fn(ShaderSpec) -> Result<S>,
     len: u64,
@@ -58,7 +58,7 @@ pub(in crate::gpu) fn plan_sort<E: LaunchBackend, S>(
     };
     let traffic = len * u64::from(key.size()) * u64::from(3 * key.size() + 2 * payload_bytes);
     let plan = Plan { steps: SmallVec::new(), scratch_bytes: 0, answer_words: None, traffic };
-    let mut planner = Planner { limits, compile, len, plan };
+    let mut planner = SortPlanner { limits, compile, len, plan };
     if len < 2 {
         return Ok(planner.plan);
     }
@@ -138,7 +138,7 @@ fn tiling(limits: &Limits, key: Type, payload_bytes: u32, len: u64) -> Tiling {
     }
 }
 
-impl<S> Planner<'_, S> {
+impl<S> SortPlanner<'_, S> {
     /// Adds a round for each digit. They move the keys from the first place to the second, and back.
     fn rounds(
         &mut self,

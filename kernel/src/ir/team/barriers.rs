@@ -14,6 +14,7 @@ pub enum Resource {
     /// The buffer with this number, through which lanes pass values.
     Exchange(usize),
     /// The elements at the kernel's index, which every lane loads first and the leader stores last.
+    /// No lane has to see that store, so it only has to wait for the loads, which any barrier ensures.
     OwnElements,
     /// The place for the value that the kernel returns.
     Result,

@@ -25,8 +25,17 @@ pub(super) enum Checks {
 }
 
 pub(super) fn with_checks<T>(checks: Checks, trace: impl FnOnce() -> T) -> (T, Checks) {
-    let outer = CHECKS.replace(checks);
-    let (result, checks) = (trace(), CHECKS.replace(outer));
+    /// Otherwise a panic would leave the next kernel on this thread without its checks.
+    struct KeepChecks;
+    impl Drop for KeepChecks {
+        fn drop(&mut self) {
+            CHECKS.set(Checks::Kept);
+        }
+    }
+
+    let _afterwards = KeepChecks;
+    CHECKS.set(checks);
+    let (result, checks) = (trace(), CHECKS.replace(Checks::Kept));
     let is_in_step = !matches!(&checks, Checks::Skipped(rest) if rest.len() > 0);
     assert!(is_in_step || ir::is_rejected(), "each trace makes the same checks");
     (result, checks)

@@ -20,13 +20,11 @@ pub fn each(
     let team = Context::expect();
     let work = Work::new(&team, &indices.extents, indices.constant_len(), &start, &finish, true);
     let sweep = Sweep::new(&team, indices, &work);
-    if team.is_surveying {
-        return;
-    }
-    match work.own_array {
+    work.unless_faulted(|| match work.own_array {
+        _ if team.is_surveying => {}
         Some(id) => team.in_phase(Owner::AsHeldIn(id), || sweep.as_held_in(id)),
         None => team.in_phase(Owner::InTurn, || sweep.in_turn()),
-    }
+    });
 }
 
 /// Runs a phase of one axis, and gives every lane the join of the values of all its indices.
@@ -44,7 +42,7 @@ pub fn reduce(
         let work =
             Work::new(&team, &indices.extents, indices.constant_len(), &start, &finish, false);
         let sweep = Sweep::new(&team, indices, &work);
-        team.in_phase(Owner::Anyone, || sweep.in_stretches());
+        work.unless_faulted(|| team.in_phase(Owner::Anyone, || sweep.in_stretches()));
     }
     team.join_lanes(operator, total.get())
 }
@@ -90,12 +88,14 @@ pub fn scan(
         });
         carry.join(&total);
     };
-    if most <= items {
-        round(Value::u64(0));
-    } else {
-        ir::note_user_loop();
-        ir::for_range(Value::u64(0), len, items * u64::from(team.shape.size), round);
-    }
+    work.unless_faulted(|| {
+        if most <= items {
+            round(Value::u64(0));
+        } else {
+            ir::note_user_loop();
+            ir::for_range(Value::u64(0), len, items * u64::from(team.shape.size), round);
+        }
+    });
     carry.get()
 }
 

@@ -12,10 +12,10 @@ pub struct ScratchArray {
     types: Vec<Type>,
     /// The distance between neighbours along each axis, in elements.
     pub strides: Vec<u64>,
-    storage: Storage,
+    location: Location,
 }
 
-enum Storage {
+enum Location {
     /// An array for each scalar of an element, and where this team's part of each starts.
     Shared(Vec<Array>, Value),
     /// The scalars of each element that this lane holds.
@@ -33,22 +33,22 @@ impl ScratchArray {
             survey.scratch.push(ScratchUse { extents, element_bytes, is_private: true });
         }
         let stored = padded(&extents, shape);
-        let storage = match survey.scratch.get(id) {
+        let location = match survey.scratch.get(id) {
             Some(it) if !team.is_surveying && it.fits_registers(shape) => {
                 let items = Blocks::new(&extents, shape.size).items();
-                Storage::Registers((0..items).map(|_| variables(&types)).collect())
+                Location::Registers((0..items).map(|_| variables(&types)).collect())
             }
             // A launch refuses an array that is too large before this shader is built.
             _ => {
                 let len = (count(&stored) as u32).max(1);
                 let arrays =
                     types.iter().map(|&ty| Array::shared(ty, len.saturating_mul(shape.teams)));
-                Storage::Shared(arrays.collect(), team.team * len)
+                Location::Shared(arrays.collect(), team.team * len)
             }
         };
         let strides = (1..=stored.len()).map(|next| count(&stored[next..])).collect();
         team.scratch.borrow_mut().push(extents);
-        Self { id, types, strides, storage }
+        Self { id, types, strides, location }
     }
 
     pub fn resource(&self) -> Resource {
@@ -60,9 +60,9 @@ impl ScratchArray {
         let team = Context::expect();
         let mut phase = team.phase.borrow_mut();
         let phase = phase.as_mut()?;
-        let held = match &self.storage {
+        let held = match &self.location {
             // The survey has found that every access is at the phase's own index.
-            Storage::Registers(items) => phase.item.map(|item| items[item].clone()),
+            Location::Registers(items) => phase.item.map(|item| items[item].clone()),
             _ if team.is_surveying && phase.is_at(index) => None,
             _ => return None,
         };
@@ -77,7 +77,7 @@ impl ScratchArray {
         if team.is_surveying {
             team.survey.borrow_mut().scratch[self.id].is_private = false;
         }
-        let Storage::Shared(arrays, first) = &self.storage else {
+        let Location::Shared(arrays, first) = &self.location else {
             unreachable!("the survey saw this access, and so the array is shared")
         };
         (arrays, *first + position.convert(Type::U32))

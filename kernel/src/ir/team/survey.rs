@@ -2,7 +2,7 @@
 
 use super::shape::TeamShape;
 use crate::ir::Type;
-use crate::tuning::{BANK_PADDING, MAX_LANE_BYTES};
+use crate::tuning::{BANK_PADDING, FEW_LANE_BYTES, MAX_LANE_BYTES, SMALL_SCRATCH_BYTES};
 
 /// What a first trace of a team kernel reveals. A launch chooses a [`TeamShape`] from it, and the
 /// real trace learns from it where to keep each scratch array.
@@ -54,7 +54,10 @@ impl ScratchUse {
     }
 
     pub fn fits_registers(&self, shape: TeamShape) -> bool {
-        self.is_private && self.bytes() <= u64::from(shape.size) * MAX_LANE_BYTES
+        let (bytes, lanes) = (self.bytes(), u64::from(shape.size));
+        // A phase has a copy of its code for each element that a lane holds, which is slow to compile.
+        let is_better_shared = bytes <= SMALL_SCRATCH_BYTES && bytes > lanes * FEW_LANE_BYTES;
+        self.is_private && bytes <= lanes * MAX_LANE_BYTES && !is_better_shared
     }
 }
 

@@ -19,6 +19,7 @@ pub(super) struct Work<'a> {
     start: &'a Start<'a>,
     finish: &'a Finish<'a>,
     may_use_registers: bool,
+    has_loops: bool,
     /// Which of the bounds checks in `start` are hoisted, in the order in which it makes them.
     hoisted: Vec<bool>,
     /// Whether those checks pass at every index.
@@ -55,6 +56,7 @@ impl<'a> Work<'a> {
             start,
             finish,
             may_use_registers,
+            has_loops: false,
             hoisted,
             is_in_bounds,
             copies: 1,
@@ -73,6 +75,7 @@ impl<'a> Work<'a> {
         let has_loops = ir::any(&block, &|it| matches!(it, Statement::Loop(_)));
         let copies = if has_loops { 1 } else { MAX_PHASE_STATEMENTS / team.size_of(&block).max(1) };
         this.copies = 1 << copies.clamp(1, MAX_PHASE_COPIES).ilog2();
+        this.has_loops = has_loops;
         this.own_array = phase.own_arrays.first().copied();
         let is_shared_read =
             |it: &Access| matches!(it.resource, Resource::Scratch(_)) && !it.writes;
@@ -87,6 +90,16 @@ impl<'a> Work<'a> {
                 hoisting::hoist(seen, first_inner, &item.index, extents);
         }
         this
+    }
+
+    /// Traces `phase`. If the code has loops, a team that has a fault skips it: they could depend on
+    /// what another lane computed after its fault, and never end.
+    pub fn unless_faulted(&self, phase: impl FnOnce()) {
+        let has_fault = match self.has_loops {
+            true => self.team.knows_of_a_fault(|| Value::bool(true)),
+            false => Value::bool(false),
+        };
+        ir::if_then(!has_fault, phase);
     }
 
     /// Traces the code for these indices, with all its bounds checks.

@@ -7,7 +7,7 @@ use wakeline_kernel::ir::{self, Array, Type, Value, Variable};
 
 use super::round::{Round, Table};
 use super::spec::{COLUMNS, DIGITS, Tiling};
-use super::tile::{Tile, digit_of, ordinal_of};
+use super::tile::{KeyTile, digit_of, ordinal_of};
 use crate::gpu::skeleton::inputs::Inputs;
 use crate::gpu::tuning::{SORT_COLUMNS_PER_WORKGROUP, SORT_GROUPS_PER_THREAD};
 
@@ -29,7 +29,7 @@ pub(super) fn count(round: &Round, tiling: Tiling, group: Value) {
     for_own_of(COLUMNS, &|column| counts.set(column, 0));
     let (first, tiles) = (group * round.tiles_per_group, (round.len - 1) / tiling.len() + 1);
     ir::for_range(first, tiles.min(first + round.tiles_per_group), 1, |number| {
-        let tile = Tile::new(tiling, number, round.len, (thread, threads));
+        let tile = KeyTile::new(tiling, number, round.len, (thread, threads));
         let ordinals = tile.load_keys(keys);
         write(round.tiles, number, DIGITS);
         ir::barrier();

@@ -10,7 +10,7 @@ use wakeline_kernel::ir::{self, Array, Type, Unary, Value, Variable};
 
 use super::spec::{DIGITS, Tiling};
 use super::squad::Squad;
-use super::tile::Tile;
+use super::tile::KeyTile;
 
 /// All threads of the workgroup must make each call.
 pub(super) struct Ranker {
@@ -26,9 +26,9 @@ impl Ranker {
         Self { tiling, squad: Squad::new(tiling), stage }
     }
 
-    pub fn tile(&self, number: Value, len: Value) -> Tile {
+    pub fn tile(&self, number: Value, len: Value) -> KeyTile {
         let Squad { id, member, len: row, .. } = self.squad;
-        Tile::new(self.tiling, number, len, (id * (row * self.tiling.items) + member, row))
+        KeyTile::new(self.tiling, number, len, (id * (row * self.tiling.items) + member, row))
     }
 
     /// The neighbouring digits for which this thread does the sums. Threads that are left over get
@@ -111,7 +111,7 @@ impl Ranker {
     }
 
     /// Moves each item to its rank, and gives the items that are then at this thread's places.
-    pub fn reorder(&self, tile: &Tile, ranks: &[Value], items: &[Value]) -> Vec<Value> {
+    pub fn reorder(&self, tile: &KeyTile, ranks: &[Value], items: &[Value]) -> Vec<Value> {
         let ty = items[0].ty();
         let mut moved = vec![Value::constant(ty, 0); items.len()];
         for shift in (0..ty.bits()).step_by(32) {

@@ -8,7 +8,7 @@ use wakeline_kernel::ir::{self, Array, Type, Value, Variable};
 use super::rank::Ranker;
 use super::round::Round;
 use super::spec::{DIGITS, Payload, Tiling};
-use super::tile::{Tile, digit_of};
+use super::tile::{KeyTile, digit_of};
 use crate::gpu::skeleton::inputs::Inputs;
 
 pub(super) fn scatter(round: &Round, tiling: Tiling, payload: Payload, number: Value) {
@@ -76,7 +76,7 @@ fn digits_of(ordinals: &[Value], shift: Value) -> Vec<Value> {
 
 impl Payload {
     /// The payload's type in memory, and that of each of this thread's keys.
-    fn load(self, tile: &Tile, values: Value) -> Option<(Type, Vec<Value>)> {
+    fn load(self, tile: &KeyTile, values: Value) -> Option<(Type, Vec<Value>)> {
         match self {
             Self::None => None,
             Self::Bits(ty) => Some((ty, tile.load(ty, values))),

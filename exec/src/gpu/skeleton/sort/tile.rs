@@ -11,7 +11,7 @@ use super::spec::{DIGITS, Tiling};
 const NOWHERE: u32 = u32::MAX;
 
 /// The part of a tile that one thread holds. Its *items* lie `stride` apart, from `first` on.
-pub(super) struct Tile {
+pub(super) struct KeyTile {
     tiling: Tiling,
     /// The position of the tile's first key among all keys.
     pub start: Value,
@@ -21,7 +21,7 @@ pub(super) struct Tile {
     stride: u32,
 }
 
-impl Tile {
+impl KeyTile {
     pub fn new(tiling: Tiling, number: Value, len: Value, (first, stride): (Value, u32)) -> Self {
         let start = number * tiling.len();
         Self { tiling, start, left: len - start, first, stride }
