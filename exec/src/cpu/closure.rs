@@ -81,13 +81,7 @@ where
     fn into_parts(self) -> (Arguments<Cpu>, Self::Function) {
         let mut arguments = Arguments::default();
         let (window, kind) = (self.0.window, Kind::ElementMut);
-        arguments.views.push(ViewArgument {
-            window,
-            kind,
-            position: 0,
-            is_narrowed: false,
-            first_word: 0,
-        });
+        arguments.views.push(ViewArgument::new(window, kind, 0));
         (arguments, WritingFn(self.1, PhantomData))
     }
 }

@@ -92,6 +92,11 @@ impl<E: Backend> Arguments<E> {
 }
 
 impl<E: Backend> ViewArgument<E> {
+    #[inline(always)]
+    pub fn new(window: Arc<Window<E>>, kind: Kind, position: u16) -> Self {
+        Self { window, kind, position, is_narrowed: false, first_word: 0 }
+    }
+
     #[inline]
     pub fn access(&self) -> Access {
         if self.kind.is_written() { Access::Write } else { Access::Read }

@@ -65,13 +65,7 @@ fn over_whole<B: Body<Params: HostParam, Output = ()>, E: LaunchBackend>(
             rank => view.layout.in_order_of(&views[0].layout).widened(rank),
         };
         let window = Arc::new(view.with_layout(layout));
-        arguments.views.push(ViewArgument {
-            window,
-            kind,
-            position,
-            is_narrowed: false,
-            first_word: 0,
-        });
+        arguments.views.push(ViewArgument::new(window, kind, position));
     }
     let ranges = arguments.views[0].window.layout.extents.map(|extent| 0..extent);
     let kernel = (arguments, PhantomData::<fn() -> B>);

@@ -36,13 +36,7 @@ impl<E: LaunchBackend> TypedLaunch<E, ()> {
         let mut arguments = Arguments::default();
         for (position, &view) in (0..).zip(views) {
             let (window, kind) = (Arc::clone(view), Kind::ElementMut);
-            arguments.views.push(ViewArgument {
-                window,
-                kind,
-                position,
-                is_narrowed: false,
-                first_word: 0,
-            });
+            arguments.views.push(ViewArgument::new(window, kind, position));
         }
         Ok(Self {
             label: Label::new(label),

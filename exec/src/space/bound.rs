@@ -92,7 +92,7 @@ macro_rules! views {
             fn pass(self, position: u16) -> impl FnOnce(&mut Arguments<E>) {
                 let window = Arc::clone(&self.window);
                 #[inline(always)]
-                move |all| all.views.push(ViewArgument { window, kind: Kind::$Marker, position, is_narrowed: false, first_word: 0 })
+                move |all| all.views.push(ViewArgument::new(window, Kind::$Marker, position))
             }
         }
     )*};
@@ -116,11 +116,8 @@ impl<T: Element, E: ExecutionSpace> AsArgument<param::SliceAtIndex<T>, E> for &V
         #[inline(always)]
         move |all| {
             all.views.push(ViewArgument {
-                window,
-                kind: Kind::Slice,
-                position,
                 is_narrowed: true,
-                first_word: 0,
+                ..ViewArgument::new(window, Kind::Slice, position)
             })
         }
     }
@@ -135,7 +132,7 @@ macro_rules! segments {
             fn pass(self, position: u16) -> impl FnOnce(&mut Arguments<E>) {
                 let views = [(&self.0.window, Kind::$Marker), (&self.1.window, Kind::Offsets)];
                 let views = views.map(|(window, kind)| {
-                    ViewArgument { window: Arc::clone(window), kind, position, is_narrowed: false, first_word: 0 }
+                    ViewArgument::new(Arc::clone(window), kind, position)
                 });
                 move |all| all.views.extend(views)
             }
@@ -152,7 +149,8 @@ impl<T: Element, E: ExecutionSpace, I: HasRank<R>, const R: usize>
         let (window, kind) = (Arc::clone(&self.0.window), Kind::TileParam);
         move |all| {
             let first_word = all.words.len() as u32;
-            all.views.push(ViewArgument { window, kind, position, is_narrowed: false, first_word });
+            all.views
+                .push(ViewArgument { first_word, ..ViewArgument::new(window, kind, position) });
             all.words.extend(self.1.to_array().map(|extent| extent as u64));
         }
     }

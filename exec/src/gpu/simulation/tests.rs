@@ -134,7 +134,8 @@ fn phases_that_give_a_lane_the_same_elements_need_no_barrier() -> Result<()> {
 fn short_and_long_phases_share_out_a_ragged_tile_alike() -> Result<()> {
     #[kernel]
     fn short_then_long(_tile: [usize; 2], team: Team, tile: Tile<u32, 2>) {
-        team.each(tile, |_, x| *x += 1);
+        // Nothing here can fault, so the team does not stop to ask before the loops.
+        team.each(tile, |_, x| *x ^= 1);
         team.each(tile, |_, x| {
             while *x > 3 {
                 *x /= 2;
