@@ -47,10 +47,10 @@ impl Value {
         self.bounds() == (0, 1)
     }
 
-    /// Whether this is an index of a short range or phase.
+    /// Whether this is an index of a short range or phase, and is small because of where that starts.
     pub(super) fn is_small_counter(self) -> bool {
         self.relations().end.is_some()
-            && self.plain_bounds().is_some_and(|(_, most)| most <= u8::MAX.into())
+            && self.original().plain_bounds().is_some_and(|(_, most)| most <= u8::MAX.into())
     }
 
     /// Promises that an unsigned integer is in this range, wherever it is used.

@@ -167,13 +167,18 @@ fn literals_get_the_types_that_rust_gives_them<E: ExecutionSpace>(exec: &E) {
 
 /// NVIDIA's driver gets such a product wrong if it sees where the bit comes from.
 fn one_bit_of_a_wide_integer_multiplies<E: ExecutionSpace>(exec: &E) {
-    let function = function!(|[a, b]: [u64; 2]| -> [u32; 10] {
+    let function = function!(|[a, b]: [u64; 2]| -> [u32; 11] {
         let (sum, low) = (a.wrapping_mul(3).wrapping_add(b), (b % 16) as u32);
         let mut cut = sum as u32;
         if a > b {
             cut = (sum >> 5) as u32;
         }
+        let mut odd = 0;
+        for k in a..10 {
+            odd += (k % 2) as u32 * 28 + low;
+        }
         [
+            odd,
             (sum % 2) as u32 * 20 + low,
             ((a ^ b) & 1) as u32 * low,
             (b >> 40 & 1) as u32 * 12 + low,
