@@ -8,7 +8,6 @@ use wakeline_kernel::Scalar;
 
 use super::tuning::MIN_PREFETCHED_KEYS;
 use crate::cpu::simd::for_each_vector_width;
-use crate::cpu::tuning::CACHE_LINE_BYTES;
 
 /// Where keys and their values are, or can be put.
 pub(super) struct Place<K, V> {
@@ -150,6 +149,8 @@ fn prefetch_after<T>(place: *mut T) {
     #[cfg(target_arch = "x86_64")]
     if size_of::<T>() > 0 {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+
+        use crate::cpu::tuning::CACHE_LINE_BYTES;
         // SAFETY: a prefetch is only a hint, at any address, and every x86-64 has the instruction.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(place.cast::<i8>().wrapping_add(CACHE_LINE_BYTES)) };
     }
