@@ -3,5 +3,5 @@
 mod measure;
 mod table;
 
-pub use measure::{Rival, interleaved, median, seconds_per_call};
+pub use measure::{Rival, interleaved, median, seconds_per_call, seconds_per_queued_call};
 pub use table::{Table, time};

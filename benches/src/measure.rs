@@ -21,14 +21,21 @@ pub fn median(mut samples: Vec<f64>) -> f64 {
 }
 
 /// One sample: the mean seconds of `work` over a batch of calls that lasts at least `span`.
-pub fn seconds_per_call(span: Duration, mut work: impl FnMut()) -> f64 {
+pub fn seconds_per_call(span: Duration, work: impl FnMut()) -> f64 {
+    seconds_per_queued_call(span, work, || ())
+}
+
+/// The same for calls that only queue their work. `finish` waits for it at the end of a batch.
+pub fn seconds_per_queued_call(span: Duration, mut work: impl FnMut(), finish: impl Fn()) -> f64 {
     work();
+    finish();
     let mut calls = 1_u32;
     loop {
         let start = Instant::now();
         for _ in 0..calls {
             work();
         }
+        finish();
         let elapsed = start.elapsed();
         if elapsed >= span {
             return elapsed.as_secs_f64() / f64::from(calls);

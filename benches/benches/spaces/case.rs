@@ -1,9 +1,10 @@
 //! A piece of work with a checksum, and the inputs that all sides use.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use wakeline::kernel::Element;
 use wakeline::prelude::*;
+use wakeline_benches::seconds_per_queued_call;
 
 pub const BINS: usize = 256;
 pub const SPAN: Duration = Duration::from_millis(15);
@@ -48,17 +49,7 @@ impl Case {
 
     /// One sample, taken as the peers take theirs.
     pub fn time(&mut self) -> f64 {
-        let mut batch = |calls: u32| {
-            let start = Instant::now();
-            (0..calls).for_each(|_| (self.run)());
-            (self.finish)();
-            start.elapsed()
-        };
-        batch(1);
-        let mut batches = (0..).map(|doublings| 1 << doublings).map(|calls| (calls, batch(calls)));
-        let (calls, elapsed) =
-            batches.find(|(_, elapsed)| *elapsed >= SPAN).expect("it is endless");
-        elapsed.as_secs_f64() / f64::from(calls)
+        seconds_per_queued_call(SPAN, &mut self.run, &self.finish)
     }
 
     #[track_caller]

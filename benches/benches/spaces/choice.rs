@@ -7,10 +7,13 @@ impl Choice {
         Self(std::env::args().skip(1).collect())
     }
 
+    pub fn is_given(&self, word: &str) -> bool {
+        self.0.iter().any(|it| it == word)
+    }
+
     /// The words of `all` that were given, or all of them if none was.
     pub fn among<'a>(&self, all: &[&'a str]) -> Vec<&'a str> {
-        let given: Vec<_> =
-            all.iter().copied().filter(|word| self.0.iter().any(|it| it == word)).collect();
+        let given: Vec<_> = all.iter().copied().filter(|word| self.is_given(word)).collect();
         if given.is_empty() { all.to_vec() } else { given }
     }
 

@@ -20,13 +20,17 @@ pub struct Peer {
 
 impl Peer {
     pub fn openmp(source: &str, headers: &[Source]) -> io::Result<Self> {
-        Self::start("g++", &["-O3", "-march=native", "-fopenmp"], ("peer.cpp", source), headers)
+        Self::openmp_at("-O3", source, headers)
     }
 
-    pub fn cuda(source: &str, headers: &[Source], libraries: &[&str]) -> io::Result<Self> {
+    pub fn openmp_at(level: &str, source: &str, headers: &[Source]) -> io::Result<Self> {
+        Self::start("g++", &[level, "-march=native", "-fopenmp"], ("peer.cpp", source), headers)
+    }
+
+    pub fn cuda(source: &str, headers: &[Source], flags: &[&str]) -> io::Result<Self> {
         Self::start(
             "nvcc",
-            &[&["-O3", "-arch=native"], libraries].concat(),
+            &[&["-O3", "-arch=native"], flags].concat(),
             ("peer.cu", source),
             headers,
         )
