@@ -241,6 +241,9 @@ pub(super) fn scale(x: Value, exponent: Value) -> Value {
 /// Rust's `%`, which is exact. It is a long division of the mantissas, several bits in each
 /// iteration.
 pub(crate) fn remainder(x: Value, y: Value) -> Value {
+    if let Some(results) = ir::host_method("rem", &[x, y]) {
+        return results[0];
+    }
     let is_undefined = !is_finite(x) | is_nan(y) | is_zero(y);
     let reduced = || {
         let ((dividend, high), (divisor, low)) = (integer_parts(x), integer_parts(y));

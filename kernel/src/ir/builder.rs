@@ -32,6 +32,8 @@ pub(super) struct Builder {
     /// Consecutive checks with the same fault code that are not yet recorded: the code, and whether
     /// all passed.
     pub pending_checks: Option<(u32, Value)>,
+    /// Whether the shader is for the [CPU](super::host).
+    pub is_for_host: bool,
     /// The numbers of the values that were computed inside [`approximately`], in order.
     approximate: Vec<Range<u32>>,
     statements: usize,

@@ -6,11 +6,16 @@
 //! skipped after a fault, and loops end at their next iteration.
 
 use super::builder::{FAULT, with_builder};
-use super::{Statement, Value, any};
+use super::host::{is_for_host, on_host};
+use super::{HostOperation, Statement, Value, any};
 
 /// Records a fault with this message unless `holds`. It adds no branch.
 pub fn require(holds: Value, message: &str) {
     if holds == Value::bool(true) {
+        return;
+    }
+    if is_for_host() {
+        on_host(HostOperation::Require, holds.ty, &[holds]);
         return;
     }
     let code = with_builder(|builder| {

@@ -28,6 +28,7 @@
 //! | `memory` | variables, arrays, device memory and a shader's inputs |
 //! | `fault` | the GPU's replacement for panics |
 //! | `control`, `scope` | branches and loops; jumps out of them |
+//! | `host` | what is recorded differently for the CPU |
 //! | [`team`] | threads that run one index of a kernel together |
 
 mod bounds;
@@ -35,6 +36,7 @@ mod builder;
 mod control;
 mod fault;
 mod float16;
+mod host;
 mod memory;
 mod scope;
 pub mod team;
@@ -43,4 +45,6 @@ mod types;
 mod value;
 
 pub(crate) use scope::JumpScope;
-pub use {builder::*, control::*, fault::*, memory::*, tree::*, types::Type, value::Operand};
+pub use {
+    builder::*, control::*, fault::*, host::*, memory::*, tree::*, types::Type, value::Operand,
+};

@@ -205,6 +205,8 @@ pub enum Operation {
         expected: Value,
         new: Value,
     },
+    /// It never occurs in a shader for the GPU.
+    Host(HostOperation, [Value; 2]),
 }
 
 impl Operation {
@@ -212,6 +214,27 @@ impl Operation {
     pub fn copy(value: Value) -> Self {
         Self::Select { condition: Value::bool(true), then: value, otherwise: value }
     }
+}
+
+/// An operation that only [`build_for_host`](super::build_for_host) records. It has two operands, which are the same if it
+/// needs only one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum HostOperation {
+    /// Ends the run unless the operand holds.
+    Require,
+    /// Marks the point after which the run only writes its results, and must not end early.
+    Commit,
+    /// The first float if it is less or the second is NaN, and otherwise the second.
+    Min,
+    /// The same for the greater float.
+    Max,
+    /// A result of the float method with this name, as a kernel computes it on the CPU.
+    Call {
+        /// The method's name. That of `%` is `rem`.
+        name: &'static str,
+        /// Which of the method's results it is.
+        result: u8,
+    },
 }
 
 /// An operation on one scalar.

@@ -81,7 +81,7 @@ impl Counter {
             self.iterations = ir::has_faulted().select(self.done.get(), self.iterations);
             stop = || Value::bool(false);
         }
-        if gains_from_unrolling(&body) {
+        if gains_from_unrolling(&body) && !ir::is_for_host() {
             self.run(body.clone(), UNROLL_FACTOR, stop);
         }
         self.run(body, 1, stop);

@@ -40,6 +40,10 @@ impl IntoVal for (Value, Value) {
     }
 }
 
+fn on_host<T: Data>(name: &'static str, operands: &[Value]) -> Option<Val<T>> {
+    crate::ir::host_method(name, operands).map(|results| Val::of(&results))
+}
+
 /// Declares a trait and implements it:
 /// `Trait: Bound for [generics] Type, ... where { items }; { rows }`. The rows are as in a method
 /// table. The `where` part is optional, and holds items that the rows cannot express. With
@@ -62,7 +66,7 @@ macro_rules! methods {
             ) -> Val<$Output> {
                 let $x = this.by_value().value();
                 $(let $argument = $argument.value();)*
-                $body.into_val()
+                on_host(stringify!($name), &[$x $(, $argument)*]).unwrap_or_else(|| $body.into_val())
             }
         )*}
     }};
@@ -91,7 +95,7 @@ macro_rules! methods {
                 fn [<trace_ $name>]($x: Val<Self> $(, $argument: Val<$Argument>)*) -> Val<$Output> {
                     let $x = $x.value();
                     $(let $argument = $argument.value();)*
-                    $body.into_val()
+                    on_host(stringify!($name), &[$x $(, $argument)*]).unwrap_or_else(|| $body.into_val())
                 }
 
                 fn [<__method_ $name>](

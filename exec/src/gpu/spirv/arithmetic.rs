@@ -45,6 +45,7 @@ impl Module<'_> {
             Operation::Convert(x) => self.convert(x, ty),
             Operation::Bitcast(x) => self.apply(Op::Bitcast, ty, &[x]),
             Operation::Opaque(x) => self.opaque(x),
+            Operation::Host(..) => unreachable!("the shader was built for the GPU"),
             Operation::Shuffle { value, lane } => {
                 self.capabilities.insert(Capability::GroupNonUniformShuffle);
                 let scope = Value::u32(Scope::Subgroup as u32);
