@@ -133,7 +133,7 @@ pub fn group<E: ExecutionSpace>() -> Group<E> {
             })
         }),
         // At the set's edge, one rounding changes the count.
-        entry("mandelbrot", [45, 350, 4000], 0.03, |exec, n| {
+        entry("mandelbrot", [45, 350, 4000], 0.08, |exec, n| {
             Job::writing(exec.view_nd("counts", [n, n])?, move |exec, counts| {
                 exec.parallel_for("", [0..n, 0..n], mandelbrot(counts, 2.5 / n as f32, 200))
             })

@@ -7,13 +7,15 @@
 #define UNROLL
 #define PRAGMA(text) _Pragma(#text)
 
+// A shared range would be read through a pointer, which a store of an integer might alias.
+#define PARALLEL(clauses) PRAGMA(omp parallel for firstprivate(range) clauses)
 #define ALONG(axis, i) for (int i = range.axes[axis].first; i < range.axes[axis].end; ++i)
-#define EACH(i) PRAGMA(omp parallel for) ALONG(0, i)
+#define EACH(i) PARALLEL() ALONG(0, i)
 #define EACH_2D(i, j) EACH(i) ALONG(1, j)
-#define EACH_3D(i, j, k) PRAGMA(omp parallel for collapse(2)) ALONG(0, i) ALONG(1, j) ALONG(2, k)
+#define EACH_3D(i, j, k) PARALLEL(collapse(2)) ALONG(0, i) ALONG(1, j) ALONG(2, k)
 
 // For a kernel that updates `bins` with `ADD`. An array reduction is far faster than `omp atomic`.
-#define EACH_ADDING(i, bins, count) PRAGMA(omp parallel for reduction(+ : bins[:count])) ALONG(0, i)
+#define EACH_ADDING(i, bins, count) PARALLEL(reduction(+ : bins[:count])) ALONG(0, i)
 #define ADD(place, value) place += value
 
 // The call is opaque, so that sizes are known only at run time, as they are to a CUDA kernel.
