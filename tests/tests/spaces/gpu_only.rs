@@ -12,17 +12,19 @@ use wakeline::{GpuFeature, Result};
 use crate::kernels::*;
 use crate::support::assert_fails_with;
 
-const CHILD: &str = "WAKELINE_TEST_CHILD";
+pub const CHILD: &str = "WAKELINE_TEST_CHILD";
 
-/// Runs the test `name` in a child, where `CHILD` holds `argument`.
-fn run_child(name: &str, argument: &str, variables: &[(&str, &str)]) {
+/// Runs the test `name` in a child, where `CHILD` holds `argument`. A name with no module is one of
+/// this file's.
+pub fn run_child(name: &str, argument: &str, variables: &[(&str, &str)]) {
     let output = child_output(name, argument, variables);
     assert!(output.status.success(), "{output:?}");
 }
 
 fn child_output(name: &str, argument: &str, variables: &[(&str, &str)]) -> Output {
     let mut child = Command::new(env::current_exe().unwrap());
-    child.args(["--exact", &format!("gpu_only::{name}"), "--include-ignored", "--nocapture"]);
+    let module = if name.contains("::") { "" } else { "gpu_only::" };
+    child.args(["--exact", &format!("{module}{name}"), "--include-ignored", "--nocapture"]);
     let output = child.env(CHILD, argument).envs(variables.iter().copied()).output().unwrap();
     assert!(String::from_utf8_lossy(&output.stdout).contains("running 1 test"));
     output

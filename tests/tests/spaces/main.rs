@@ -24,5 +24,6 @@ mod waits;
 mod borrowing;
 mod cpu_only;
 mod gpu_only;
+mod pipeline_cache;
 
 mod pipelines;

@@ -13,6 +13,7 @@ use super::allocator::Allocator;
 use super::capabilities::{EXTENSIONS, FEATURES};
 use super::clock::Clock;
 use super::errors::{driver_failure, no_device};
+use super::pipeline_cache::PipelineCache;
 use super::selection;
 use super::submitter::Submitter;
 use crate::gpu::limits::Limits;
@@ -30,6 +31,7 @@ pub struct Device {
     pub(super) allocator: Allocator,
     /// Shaders take everything through push constants, so one layout serves them all.
     pub(super) layout: vk::PipelineLayout,
+    pub(super) pipeline_cache: Option<PipelineCache>,
     pub(super) family: u32,
     pub(super) clock: Clock,
     pub(super) submitter: Submitter,
@@ -96,6 +98,7 @@ impl Device {
             is_software: properties.device_type == PhysicalDeviceType::Cpu,
             clock: Clock::new(Arc::clone(&device), family_properties.timestamp_valid_bits),
             allocator: Allocator::new(device),
+            pipeline_cache: PipelineCache::of(&physical),
             family: family as u32,
             submitter: Submitter::default(),
 

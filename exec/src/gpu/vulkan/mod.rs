@@ -11,7 +11,7 @@
 //! |---|---|
 //! | `selection`, `capabilities`, `device` | choose and open the device |
 //! | `allocator`, `slabs`, `memory`, `arena` | device memory |
-//! | `shader` | compiled shaders |
+//! | `shader`, `pipeline_cache`, `cache_folder` | compiled shaders, and their cache on disk |
 //! | `recording`, `commands`, `hazards`, `replayable` | record commands, with the barriers between them |
 //! | `stream`, `timeline`, `submitter` | submit and retire batches |
 //! | `completion`, `failures` | the faults and results of finished work |
@@ -20,6 +20,7 @@
 
 mod allocator;
 mod arena;
+mod cache_folder;
 mod capabilities;
 mod clock;
 mod commands;
@@ -30,6 +31,7 @@ mod failures;
 pub(super) mod fork;
 mod hazards;
 mod memory;
+mod pipeline_cache;
 mod recording;
 mod replayable;
 mod selection;

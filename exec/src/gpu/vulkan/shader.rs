@@ -47,8 +47,8 @@ impl CompiledShader {
             false => vk::PipelineShaderStageCreateFlags::empty(),
         };
         // SAFETY: valid SPIR-V with only push constants fits the device's one layout, and a pipeline
-        // outlives the module that it was made from.
-        let pipelines = unsafe {
+        // outlives the module that it was made from. The cache is the device's own.
+        let pipeline = unsafe {
             let module = raw
                 .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(spirv), None)
                 .map_err(driver_failure("to load a shader"))?;
@@ -58,17 +58,24 @@ impl CompiledShader {
                 .module(module)
                 .name(c"main");
             let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(device.layout);
-            let made = raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            let compile = |cache| match raw.create_compute_pipelines(cache, &[info], None) {
+                Ok(pipelines) => Ok(pipelines[0]),
+                Err((_, code)) => Err(code),
+            };
+            let made = match &device.pipeline_cache {
+                Some(cache) => cache.compile(raw, spirv, compile),
+                None => compile(vk::PipelineCache::null()),
+            };
             raw.destroy_shader_module(module, None);
             made
         };
-        let pipelines = pipelines.map_err(|(_, code)| {
+        let pipeline = pipeline.map_err(|code| {
             Error::new(
                 ErrorKind::Unsupported,
                 format_args!("the driver cannot compile it ({code:?})"),
             )
         })?;
         let cost = CostEstimate::guess(&shader);
-        Ok(Self { pipeline: pipelines[0], faults: shader.fault_sites, cost, _tables: tables })
+        Ok(Self { pipeline, faults: shader.fault_sites, cost, _tables: tables })
     }
 }
