@@ -30,11 +30,12 @@ impl Analysis {
     pub(crate) fn of(traced: Result<Shader>, (mut usage, team): (Vec<Usage>, Survey)) -> Self {
         // The GPU reports a rejected kernel when it is launched. The CPU still runs it, and must
         // assume the worst about it.
-        let Ok(Shader { has_user_loops: has_loops, values, .. }) = traced else {
+        let Ok(Shader { has_user_loops: has_loops, values, function_values, .. }) = traced else {
             usage.fill(Usage::default());
             return Self { usage, has_loops: true, is_small: false, team: Survey::default() };
         };
-        Self { usage, has_loops, is_small: !has_loops && values <= MAX_SMALL_KERNEL_VALUES, team }
+        let is_small = !has_loops && values + function_values <= MAX_SMALL_KERNEL_VALUES;
+        Self { usage, has_loops, is_small, team }
     }
 }
 

@@ -115,15 +115,18 @@ fn floor_with_sign(x: Value, sign: Value) -> Value {
     copysign(x.unary(Unary::Floor), sign)
 }
 
-pub(crate) fn floor(x: Value) -> Value {
+/// Rust's `floor`.
+pub fn floor(x: Value) -> Value {
     floor_with_sign(x, x)
 }
 
-pub(crate) fn ceil(x: Value) -> Value {
+/// Rust's `ceil`.
+pub fn ceil(x: Value) -> Value {
     floor_with_sign(-x, x)
 }
 
-pub(crate) fn trunc(x: Value) -> Value {
+/// Rust's `trunc`.
+pub fn trunc(x: Value) -> Value {
     floor_with_sign(abs(x), x)
 }
 
@@ -134,11 +137,13 @@ fn round_by(x: Value, goes_up: impl FnOnce(Value, Value) -> Value) -> Value {
     copysign(goes_up(whole, abs(x) - whole).select(whole + 1, whole), x)
 }
 
-pub(crate) fn round(x: Value) -> Value {
+/// Rust's `round`.
+pub fn round(x: Value) -> Value {
     round_by(x, |_, fraction| fraction.ge(0.5))
 }
 
-pub(crate) fn round_ties_even(x: Value) -> Value {
+/// Rust's `round_ties_even`.
+pub fn round_ties_even(x: Value) -> Value {
     round_by(x, |whole, fraction| fraction.gt(0.5) | fraction.equals(0.5) & !is_whole(whole * 0.5))
 }
 
@@ -267,7 +272,8 @@ pub(crate) fn powi(x: Value, exponent: Value) -> Value {
     ir::if_else(exponent.lt(0), || divide(x.like(1), power), || power)
 }
 
-pub(crate) fn hypot(x: Value, y: Value) -> Value {
+/// Rust's `hypot`.
+pub fn hypot(x: Value, y: Value) -> Value {
     let larger = magnitude(x).max(magnitude(y)).bitcast(x.ty());
     let exponent = float_parts(larger).1;
     let (a, b) = (scale(x, -exponent), scale(y, -exponent));

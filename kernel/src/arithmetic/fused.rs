@@ -3,9 +3,12 @@
 
 use super::bits::{leading_zeros, mul_high};
 use super::float::{self, is_finite, is_ordinary, is_sign_negative};
-use crate::ir::{self, Feature, Type, Value};
+use crate::ir::{self, Feature, Precision, Type, Value};
 
 pub fn mul_add(a: Value, b: Value, c: Value) -> Value {
+    if ir::precision() == Precision::Fast {
+        return a.native_mul_add(b, c);
+    }
     let in_software = || {
         let product_is_ordinary = is_ordinary(a) & is_ordinary(b);
         // With a zero, infinite or NaN operand nothing is rounded twice, but the product must not

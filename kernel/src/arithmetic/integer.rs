@@ -42,6 +42,7 @@ pub fn wrapping(op: Binary, a: Value, b: Value) -> Value {
 
 pub fn binary(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {
     let attempt = match op {
+        Binary::Function(_) => unreachable!("only floats have functions"),
         Binary::And | Binary::Or | Binary::Xor => return a.binary(op, b),
         Binary::Div | Binary::Rem => return divide(op, a, b, Overflow::Faults),
         Binary::Add => "add",

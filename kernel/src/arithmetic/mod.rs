@@ -12,10 +12,13 @@
 pub(crate) mod atomic;
 pub mod bits;
 pub(crate) mod checked;
-pub(crate) mod exponential;
+#[allow(missing_docs)]
+pub mod exponential;
 pub mod float;
 pub(crate) mod fused;
 pub(crate) mod integer;
-pub(crate) mod number;
-pub(crate) mod trigonometry;
+#[allow(missing_docs)]
+pub mod number;
+#[allow(missing_docs)]
+pub mod trigonometry;
 pub(crate) mod two_float;

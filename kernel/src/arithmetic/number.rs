@@ -2,7 +2,7 @@
 
 use super::float::{self, is_nan};
 use super::integer::{self, Overflow};
-use crate::ir::{self, Binary, Operand, Type, Value};
+use crate::ir::{self, Binary, BinaryFunction, Operand, Precision, Type, UnaryFunction, Value};
 
 pub fn binary(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {
     match op {
@@ -29,24 +29,45 @@ pub fn cast(x: Value, to: Type) -> Value {
     x.ge(greatest + 1).select(greatest.typed(to), floored)
 }
 
+fn has_functions(x: Value) -> bool {
+    matches!(x.ty(), Type::F32 | Type::F64)
+}
+
 /// Rust's `min`: if just one operand is NaN, the result is the other.
 pub fn min(a: Value, b: Value) -> Value {
+    if has_functions(a) { a.function_with(BinaryFunction::Min, b) } else { min_by_comparing(a, b) }
+}
+
+/// The same without a device's own instruction.
+pub fn min_by_comparing(a: Value, b: Value) -> Value {
     (b.lt(a) | is_nan(a)).select(b, a)
 }
 
 /// Rust's `max`: if just one operand is NaN, the result is the other.
 pub fn max(a: Value, b: Value) -> Value {
+    if has_functions(a) { a.function_with(BinaryFunction::Max, b) } else { max_by_comparing(a, b) }
+}
+
+/// The same without a device's own instruction.
+pub fn max_by_comparing(a: Value, b: Value) -> Value {
     (b.gt(a) | is_nan(a)).select(b, a)
 }
 
 pub fn clamp(x: Value, min: Value, max: Value) -> Value {
     let or_nan = if x.ty().is_float() { ", or either was NaN" } else { "" };
     ir::require(min.le(max), &format!("min > max{or_nan}"));
+    if has_functions(x) && ir::precision() == Precision::Fast {
+        return self::min(self::max(x, min), max);
+    }
     x.lt(min).select(min, x.gt(max).select(max, x))
 }
 
 pub fn abs(x: Value, overflow: Overflow) -> Value {
-    if x.ty().is_float() { float::abs(x) } else { x.lt(0).select(integer::negate(x, overflow), x) }
+    if x.ty().is_float() {
+        x.function(UnaryFunction::Abs)
+    } else {
+        x.lt(0).select(integer::negate(x, overflow), x)
+    }
 }
 
 pub fn signum(x: Value) -> Value {
@@ -60,7 +81,7 @@ pub fn signum(x: Value) -> Value {
 pub fn div_euclid(a: Value, b: Value) -> Value {
     let quotient = binary(Binary::Div, a, b, Overflow::Faults);
     let (quotient, rest) = if a.ty().is_float() {
-        (float::trunc(quotient), float::remainder(a, b))
+        (quotient.function(UnaryFunction::Trunc), float::remainder(a, b))
     } else {
         (quotient, a - quotient * b)
     };

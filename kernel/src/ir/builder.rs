@@ -4,12 +4,11 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fmt::Display;
-use std::ops::Range;
 
 use wakeline_core::{Error, ErrorKind, Result};
 
 use super::tree::{Block, Operation, Relations, Shader, Source, Statement, Value, Variable, depth};
-use super::types::Type;
+use super::types::{Precision, Type};
 use crate::tuning::{MAX_NESTING_DEPTH, MAX_STATEMENTS};
 
 /// The first variable of every shader, which holds the invocation's [fault](super::fault) code.
@@ -34,8 +33,8 @@ pub(super) struct Builder {
     pub pending_checks: Option<(u32, Value)>,
     /// Whether the shader is for the [CPU](super::host).
     pub is_for_host: bool,
-    /// The numbers of the values that were computed inside [`approximately`], in order.
-    approximate: Vec<Range<u32>>,
+    /// The precision that float operations are being recorded with.
+    pub precision: Precision,
     statements: usize,
     rejection: Option<Error>,
 }
@@ -98,29 +97,6 @@ pub fn note_user_loop() {
     with_builder(|builder| builder.shader.has_user_loops = true);
 }
 
-/// Lets the float operations in `compute` use the device's own instructions, which may get a
-/// quotient wrong by a few units in the last place, and may treat subnormal numbers as zero.
-/// Elsewhere `wakeline-exec` replaces such instructions with exact code.
-pub(crate) fn approximately<T>(compute: impl FnOnce() -> T) -> T {
-    let (start, outer) = with_builder(|builder| (builder.shader.values, builder.approximate.len()));
-    let result = compute();
-    with_builder(|builder| {
-        builder.approximate.truncate(outer);
-        builder.approximate.push(start..builder.shader.values);
-    });
-    result
-}
-
-/// Whether `value` was computed by code that tolerates the device's inexact division and its
-/// flushing of subnormal numbers.
-pub fn is_approximate(value: Value) -> bool {
-    let Source::Computed(number) = value.source else { return false };
-    with_builder(|Builder { approximate, .. }| {
-        let at = approximate.partition_point(|range| range.end <= number);
-        approximate.get(at).is_some_and(|range| range.contains(&number))
-    })
-}
-
 pub(super) fn push(statement: Statement) {
     let statements = with_builder(|builder| {
         builder.shader.body.push(statement);
@@ -147,6 +123,18 @@ pub(super) fn new_value(ty: Type) -> Value {
 
 pub(super) fn define(ty: Type, operation: Operation) -> Value {
     let value = new_value(ty);
+    let is_arithmetic = match operation {
+        Operation::Unary(..) | Operation::Binary(..) | Operation::FusedMultiplyAdd(_) => {
+            ty.is_float()
+        }
+        Operation::Compare(_, x, _) | Operation::Convert(x) => x.ty.is_float(),
+        _ => false,
+    };
+    with_builder(|Builder { shader, precision, .. }| {
+        if is_arithmetic && *precision != Precision::Exact {
+            shader.precisions.insert(shader.values - 1, *precision);
+        }
+    });
     push(Statement::Define(value, operation));
     value
 }

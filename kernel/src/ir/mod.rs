@@ -25,6 +25,7 @@
 //! | `types`, `tree` | the data: [`Type`], [`Value`], [`Statement`], [`Shader`] |
 //! | `builder` | the shader being built on this thread |
 //! | `value`, `bounds` | arithmetic with constant folding; known ranges of unsigned values |
+//! | `float` | float functions as operations, and the [`Precision`] of float operations |
 //! | `memory` | variables, arrays, device memory and a shader's inputs |
 //! | `fault` | the GPU's replacement for panics |
 //! | `control`, `scope` | branches and loops; jumps out of them |
@@ -35,6 +36,7 @@ mod bounds;
 mod builder;
 mod control;
 mod fault;
+mod float;
 mod float16;
 mod host;
 mod memory;
@@ -46,5 +48,6 @@ mod value;
 
 pub(crate) use scope::JumpScope;
 pub use {
-    builder::*, control::*, fault::*, host::*, memory::*, tree::*, types::Type, value::Operand,
+    builder::*, control::*, fault::*, float::*, host::*, memory::*, tree::*, types::*,
+    value::Operand,
 };

@@ -1,7 +1,9 @@
 //! The data structures of a shader. The methods that record operations on them are in the other
 //! files.
 
-use super::types::Type;
+use std::collections::HashMap;
+
+use super::types::{BinaryFunction, Instruction, Precision, Type, UnaryFunction};
 
 /// A scalar in a shader: a constant, or the result of an operation. A result may be used wherever
 /// its operation is sure to have run.
@@ -71,6 +73,10 @@ pub struct Shader {
     pub body: Block,
     /// How many results it computes.
     pub values: u32,
+    /// About how many more it will compute once its float functions are written out.
+    pub function_values: u32,
+    /// The precision of each float operation that need not be exact, by the number of its result.
+    pub precisions: HashMap<u32, Precision>,
     /// The type of each [`Variable`], by its id.
     pub variables: Vec<Type>,
     /// The declaration of each [`Array`], by its id.
@@ -251,6 +257,9 @@ pub enum Unary {
     ReverseBits,
     /// The position of the highest set bit of a `U32`, or all ones if there is none.
     HighestBit,
+    Function(UnaryFunction),
+    /// Only the code that replaces a function or a quotient for one device has these.
+    Instruction(Instruction),
 }
 
 /// An operation on two scalars.
@@ -267,6 +276,8 @@ pub enum Binary {
     Xor,
     Shl,
     Shr,
+    /// In a shader that has been adapted to a device, only `Min` and `Max` are left.
+    Function(BinaryFunction),
 }
 
 /// A comparison of two scalars. Each is false if an operand is NaN.

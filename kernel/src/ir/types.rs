@@ -1,4 +1,4 @@
-//! The types of scalars.
+//! The types of scalars, and the names of the functions of floats.
 
 /// The type of a scalar. `usize` is `U64` on a 64-bit host.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -74,4 +74,81 @@ impl Type {
         let count = 1 << self.bits();
         if self.is_signed() { (-count / 2, count / 2 - 1) } else { (0, count - 1) }
     }
+}
+
+/// A method of `f32` and `f64` that takes no argument.
+///
+/// A trace keeps it as one operation. For a GPU, `wakeline-exec` then replaces it with code that
+/// suits the device.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "each is the method of that name")]
+pub enum UnaryFunction {
+    Abs,
+    Floor,
+    Ceil,
+    Trunc,
+    Round,
+    RoundTiesEven,
+    Cbrt,
+    Exp,
+    Exp2,
+    ExpM1,
+    Ln,
+    Ln1p,
+    Log2,
+    Log10,
+    Sinh,
+    Cosh,
+    Tanh,
+    Asinh,
+    Acosh,
+    Atanh,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+}
+
+/// Like [`UnaryFunction`], for a method that takes a second float.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "each is the method of that name")]
+pub enum BinaryFunction {
+    Min,
+    Max,
+    Hypot,
+    Powf,
+    Atan2,
+}
+
+/// How exact a float operation must be. One operation cannot stand in for another whose precision
+/// differs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Precision {
+    /// It gives Rust's result. `wakeline-exec` replaces a device's instruction that does not.
+    #[default]
+    Exact,
+    /// It is the device's own instruction, which may get a quotient or a root wrong by a few units
+    /// in the last place, and may treat subnormal numbers as zero. It is neither fused nor regrouped.
+    Approximate,
+    /// It comes from `fast_math` code. It may also be fused and regrouped with others of this
+    /// precision, and a function may be a cheaper variant.
+    Fast,
+}
+
+/// A GPU's own instruction for a float, which is only as exact as Vulkan demands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the names say enough")]
+pub enum Instruction {
+    Abs,
+    Ceil,
+    Trunc,
+    RoundEven,
+    InverseSqrt,
+    /// This and those after it take only an `F32`.
+    Exp2,
+    Log2,
+    Sin,
+    Cos,
 }

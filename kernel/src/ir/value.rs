@@ -179,6 +179,7 @@ impl Value {
                 Xor => a ^ b,
                 Shl => a << (b & 63),
                 Shr => a >> (b & 63),
+                Function(_) => return None,
             }),
             (Add | Sub | Or | Xor | Shl | Shr, _, Some(0)) | (Mul | Div, _, Some(1)) => self,
             (Add | Or | Xor, Some(0), _) | (Mul, Some(1), _) => other,

@@ -47,7 +47,7 @@ fn halves(number: u64) -> [u32; 2] {
     [number as u32, (number >> 32) as u32]
 }
 
-#[device]
+#[device(fast_math = false)]
 impl Rng {
     /// Starts a stream. Streams that differ in either number are independent.
     pub fn new(seed: u64, stream: u64) -> Self {

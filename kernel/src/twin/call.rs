@@ -6,11 +6,11 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 
 use crate::arithmetic::integer::Overflow;
-use crate::ir;
+use crate::ir::{self, Precision};
 use crate::tuning::MAX_CALL_DEPTH;
 
 thread_local! {
-    static INNERMOST: Cell<Frame> = const { Cell::new(Frame { depth: 0, is_const: false, overflow: Overflow::Wraps }) };
+    static INNERMOST: Cell<Frame> = const { Cell::new(Frame { depth: 0, is_const: false, overflow: Overflow::Wraps, precision: Precision::Exact }) };
 }
 
 /// What the code that is being traced takes from the function that it is written in.
@@ -19,6 +19,7 @@ pub(super) struct Frame {
     depth: u32,
     is_const: bool,
     overflow: Overflow,
+    precision: Precision,
 }
 
 impl Frame {
@@ -28,9 +29,17 @@ impl Frame {
 
     /// Traces the body of a closure that was written in this frame.
     pub fn during<R>(self, body: impl FnOnce() -> R) -> R {
-        let _call =
-            Call { caller: INNERMOST.replace(Self { depth: Self::current().depth, ..self }) };
+        let _call = Call { caller: Self { depth: Self::current().depth, ..self }.make_innermost() };
         body()
+    }
+
+    /// Returns the frame that was the innermost.
+    fn make_innermost(self) -> Self {
+        let outer = INNERMOST.replace(self);
+        if outer.precision != self.precision {
+            ir::replace_precision(self.precision);
+        }
+        outer
     }
 }
 
@@ -39,15 +48,21 @@ pub(super) fn overflow() -> Overflow {
     INNERMOST.get().overflow
 }
 
-/// A guard that each twin holds while it runs. It tracks the call depth and the overflow rule.
+/// A guard that each twin holds while it runs. It tracks the call depth, the overflow rule and
+/// whether `fast_math` is on.
 pub struct Call {
     caller: Frame,
 }
 
 impl Call {
     /// Returns `None` if the shader has been rejected. The twin must then return at once, which
-    /// ends any recursion.
-    pub fn enter(name: &str, is_const: bool, checks_overflow: bool) -> Option<Self> {
+    /// ends any recursion. A function that does not set `fast_math` takes its caller's.
+    pub fn enter(
+        name: &str,
+        is_const: bool,
+        checks_overflow: bool,
+        fast_math: Option<bool>,
+    ) -> Option<Self> {
         let caller = INNERMOST.get();
         if caller.depth == MAX_CALL_DEPTH {
             ir::reject(format_args!(
@@ -65,14 +80,19 @@ impl Call {
             return None;
         }
         let overflow = if checks_overflow { Overflow::Faults } else { Overflow::Wraps };
-        INNERMOST.set(Frame { depth: caller.depth + 1, is_const, overflow });
+        let precision = match fast_math {
+            None => caller.precision,
+            Some(true) => Precision::Fast,
+            Some(false) => Precision::Exact,
+        };
+        Frame { depth: caller.depth + 1, is_const, overflow, precision }.make_innermost();
         Some(Self { caller })
     }
 }
 
 impl Drop for Call {
     fn drop(&mut self) {
-        INNERMOST.set(self.caller);
+        self.caller.make_innermost();
     }
 }
 

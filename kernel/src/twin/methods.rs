@@ -15,7 +15,9 @@ use super::option::compare;
 use super::receiver::Receiver;
 use super::val::{Val, constant};
 use crate::arithmetic::integer::Overflow::Wraps;
-use crate::arithmetic::{bits, checked, exponential, float, fused, integer, number, trigonometry};
+use crate::arithmetic::{bits, checked, float, fused, integer, number};
+use crate::ir::BinaryFunction::{Atan2, Hypot, Powf};
+use crate::ir::UnaryFunction::*;
 use crate::ir::{Binary, Type, Value};
 use crate::method_table::{
     float_methods, integer_methods, yielding_float_methods, yielding_integer_methods,

@@ -19,6 +19,7 @@
 //! | `option`, `arrays`, `method_trait` | the methods of `Option` and `Result`, and those of slices that give one |
 //! | `call`, `receiver` | function calls and method calls |
 //! | `methods`, `bytes`, `view_methods` | the methods of numbers, and of slices and handles |
+//! | `fast` | the CPU's side of `fast_math` |
 //! | `one_by_one` | keeps the CPU from leaving out calls of a closure |
 //! | `built_in`, `missing` | the CPU's side of the methods of iterators, and errors for those that kernels lack |
 //! | `atomics`, `in_place` | the methods of `Atomic` and `InPlace` |
@@ -36,6 +37,7 @@ mod closure;
 mod consumers;
 mod control;
 mod equality;
+pub mod fast;
 mod for_loop;
 mod in_place;
 mod indexing;

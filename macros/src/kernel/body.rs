@@ -8,6 +8,7 @@ use syn::ext::IdentExt;
 use syn::{FnArg, Generics, Ident, ImplItemFn, Path, Visibility, parse_quote};
 
 use super::narrowing::SliceAccess;
+use super::options::Options;
 use super::signature::{KernelSignature, PassedAs};
 use super::syntax::nested_pairs;
 use super::{method_lookup, names};
@@ -19,11 +20,12 @@ fn narrowed_name(function: &Ident) -> Ident {
 /// Rewrites `function` for the CPU. If it has [narrowed](super::narrowing) slices, its body moves
 /// to a new function that takes a part of each. That function is returned, and `function` calls it.
 pub fn prepare_for_cpu(
-    krate: &Path,
+    options: &Options,
     kernel: &KernelSignature,
     function: &mut ImplItemFn,
 ) -> Option<ImplItemFn> {
-    method_lookup::redirect(krate, &function.sig, &mut function.block);
+    let krate = &options.krate;
+    method_lookup::redirect(options, &function.sig, &mut function.block);
     let index = kernel.index_name.as_ref().filter(|_| kernel.has_narrowed())?;
     let mut narrowed = function.clone();
     narrowed.attrs.retain(|attr| !attr.path().is_ident("doc"));

@@ -7,6 +7,7 @@ use syn::{
     Result, TraitItem, Visibility, parse_quote,
 };
 
+use super::options::Options;
 use super::syntax::{at, force_inline};
 use super::{element, equality, hidden_methods, method_lookup, twin};
 use crate::attributes::cfg_attributes;
@@ -29,14 +30,14 @@ const OPERATOR_TRAITS: [&str; 13] = [
 
 /// The twin goes into a struct with the function's name. A struct with braces lives in the type
 /// namespace only, so the two do not clash, and every `use` of the function imports both.
-pub fn function(krate: &Path, mut function: ItemFn) -> Result<TokenStream> {
+pub fn function(options: &Options, mut function: ItemFn) -> Result<TokenStream> {
     if let Some(receiver) = function.sig.receiver() {
         let advice = "for a method, put `#[device]` on the `impl` block";
         return Err(Error::new_spanned(receiver, advice));
     }
     force_inline(&mut function.attrs);
-    let twin = twin::helper(krate, &function)?;
-    method_lookup::redirect(krate, &function.sig, &mut function.block);
+    let twin = twin::helper(options, &function)?;
+    method_lookup::redirect(options, &function.sig, &mut function.block);
     let (vis, name) = (&function.vis, &function.sig.ident);
     Ok(quote! {
         #function
@@ -51,7 +52,8 @@ pub fn function(krate: &Path, mut function: ItemFn) -> Result<TokenStream> {
     })
 }
 
-pub fn impl_block(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> {
+pub fn impl_block(options: &Options, mut block: ItemImpl) -> Result<TokenStream> {
+    let krate = &options.krate;
     let implemented = block.trait_.as_ref().and_then(|(path, _)| path.segments.last()).cloned();
     let is_reducer = implemented.as_ref().is_some_and(|name| name.ident == "Reducer");
     if let Some(name) = implemented.as_ref().filter(|it| it.ident == "From") {
@@ -67,8 +69,8 @@ pub fn impl_block(krate: &Path, mut block: ItemImpl) -> Result<TokenStream> {
             ImplItem::Fn(method) => {
                 force_inline(&mut method.attrs);
                 let ImplItemFn { attrs, vis, sig, block: body, .. } = method;
-                let twin = twin::associated(krate, vis, &sig.ident, sig, Some(body))?;
-                method_lookup::redirect(krate, sig, body);
+                let twin = twin::associated(options, vis, &sig.ident, sig, Some(body))?;
+                method_lookup::redirect(options, sig, body);
                 let cfgs = cfg_attributes(attrs);
                 twins.push(quote!(#cfgs #twin));
                 // For a trait's methods, the trait itself has the entry points.
@@ -112,7 +114,8 @@ fn is_operator(name: &PathSegment) -> bool {
     OPERATOR_TRAITS.contains(&name.strip_suffix("Assign").unwrap_or(&name))
 }
 
-pub fn trait_definition(krate: &Path, mut declaration: ItemTrait) -> Result<TokenStream> {
+pub fn trait_definition(options: &Options, mut declaration: ItemTrait) -> Result<TokenStream> {
+    let krate = &options.krate;
     let (mut twins, mut has_provided) = (Vec::new(), false);
     let (name, (_, type_generics, _)) = (&declaration.ident, declaration.generics.split_for_impl());
     let owner = quote!(<Self as #name #type_generics>);
@@ -127,14 +130,14 @@ pub fn trait_definition(krate: &Path, mut declaration: ItemTrait) -> Result<Toke
             let bounds = &mut signature.generics.make_where_clause().predicates;
             bounds.push(parse_quote!(Self: ::core::marker::Sized));
             let (name, body) = (&signature.ident, method.default.as_ref());
-            let twin = twin::associated(krate, &Visibility::Inherited, name, &signature, body)?;
+            let twin = twin::associated(options, &Visibility::Inherited, name, &signature, body)?;
             let cfgs = cfg_attributes(&method.attrs);
             let entry_points = method_lookup::entry_points(krate, &owner, &signature, &cfgs);
             twins.push(TraitItem::Verbatim(quote!(#cfgs #twin #entry_points)));
             method
                 .default
                 .iter_mut()
-                .for_each(|body| method_lookup::redirect(krate, &signature, body));
+                .for_each(|body| method_lookup::redirect(options, &signature, body));
         }
     }
     // An `impl` without `#[device]` could override a provided method, and the GPU would still run

@@ -10,7 +10,7 @@ use super::{atomic_path, device, enums, function, functor, view_struct};
 
 pub fn expand_kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(options, item, |options, item| match item {
-        Item::Fn(function) if options.space.is_none() => function::expand(&options.krate, function),
+        Item::Fn(function) if options.space.is_none() => function::expand(&options, function),
         Item::Fn(_) => {
             Err(Error::new_spanned(options.space, "a kernel function runs on every space"))
         }
@@ -20,18 +20,22 @@ pub fn expand_kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 pub fn expand_device(options: TokenStream, item: TokenStream) -> TokenStream {
-    expand(options, item, |Options { krate, space }, item| match item {
-        _ if space.is_some() => {
-            Err(Error::new_spanned(space, "`#[device]` code runs on every space"))
+    expand(options, item, |options, item| match item {
+        _ if options.space.is_some() => {
+            Err(Error::new_spanned(options.space, "`#[device]` code runs on every space"))
         }
-        Item::Fn(function) => device::function(&krate, function),
-        Item::Impl(block) => device::impl_block(&krate, block),
-        Item::Trait(declaration) => device::trait_definition(&krate, declaration),
+        Item::Fn(function) => device::function(&options, function),
+        Item::Impl(block) => device::impl_block(&options, block),
+        Item::Trait(declaration) => device::trait_definition(&options, declaration),
+        Item::Struct(_) | Item::Enum(_) if options.fast_math.is_some() => Err(Error::new_spanned(
+            options.fast_math,
+            "`fast_math` goes on a function, a trait or an `impl` block",
+        )),
         Item::Struct(views) if views.generics.lifetimes().next().is_some() => {
-            view_struct::expand(&krate, &views)
+            view_struct::expand(&options.krate, &views)
         }
-        Item::Struct(data) => device::data_struct(&krate, &data),
-        Item::Enum(data) => enums::data_enum(&krate, &data),
+        Item::Struct(data) => device::data_struct(&options.krate, &data),
+        Item::Enum(data) => enums::data_enum(&options.krate, &data),
         _ => Err(misplaced(
             "`#[device]` goes on a function, a struct, an enum, a trait or an `impl` block",
         )),

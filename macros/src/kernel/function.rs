@@ -7,13 +7,15 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Generics, Ident, ImplItemFn, ItemFn, Path, Result, Visibility, parse_quote};
+use syn::{Generics, Ident, ImplItemFn, ItemFn, Result, Visibility, parse_quote};
 
+use super::options::Options;
 use super::signature::{self, PassedAs};
 use super::syntax::{force_inline, nested_pairs};
 use super::{body, twin};
 
-pub fn expand(krate: &Path, function: ItemFn) -> Result<TokenStream> {
+pub fn expand(options: &Options, function: ItemFn) -> Result<TokenStream> {
+    let krate = &options.krate;
     let ItemFn { attrs, vis, sig, block, .. } = function;
     let kernel = signature::parse(krate, &sig, &block)?;
     let (name, generics) = (sig.ident.clone(), sig.generics.clone());
@@ -25,9 +27,9 @@ pub fn expand(krate: &Path, function: ItemFn) -> Result<TokenStream> {
     force_inline(&mut attrs);
     let call =
         syn::Signature { ident: format_ident!("call"), generics: Generics::default(), ..sig };
-    let twin = twin::associated(krate, &Visibility::Inherited, &name, &call, Some(&block))?;
+    let twin = twin::associated(options, &Visibility::Inherited, &name, &call, Some(&block))?;
     let mut call: ImplItemFn = parse_quote!(#(#attrs)* #vis #call #block);
-    let narrowed = body::prepare_for_cpu(krate, &kernel, &mut call);
+    let narrowed = body::prepare_for_cpu(options, &kernel, &mut call);
     let body =
         body::implement(krate, &kernel, &name, &generics, &this, &quote!(Self), &call.sig.ident);
 

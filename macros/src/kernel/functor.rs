@@ -3,7 +3,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Error, FnArg, Generics, ImplItem, ImplItemFn, ItemImpl, Pat, Path, Result};
+use syn::{Error, FnArg, Generics, ImplItem, ImplItemFn, ItemImpl, Pat, Result};
 use syn::{TypeParamBound, Visibility, WherePredicate, parse_quote};
 
 use super::options::Options;
@@ -32,7 +32,7 @@ pub fn expand(options: &Options, mut block: ItemImpl) -> Result<TokenStream> {
     let (mut items, mut kernels) = (Vec::new(), Vec::new());
     for mut item in std::mem::take(&mut block.items) {
         if let ImplItem::Fn(method) = &mut item {
-            let (twin, kernel) = expand_method(&options.krate, &block, &space, method)?;
+            let (twin, kernel) = expand_method(options, &block, &space, method)?;
             items.push(ImplItem::Verbatim(twin));
             kernels.push(kernel);
         }
@@ -45,11 +45,12 @@ pub fn expand(options: &Options, mut block: ItemImpl) -> Result<TokenStream> {
 /// Removes the tag parameter from `method`. Returns the items to add to the `impl` block, such as
 /// the twin, and the items to put after it, which make the method a kernel.
 fn expand_method(
-    krate: &Path,
+    options: &Options,
     block: &ItemImpl,
     space: &TokenStream,
     method: &mut ImplItemFn,
 ) -> Result<(TokenStream, TokenStream)> {
+    let krate = &options.krate;
     let is_unused = |pattern: &Pat| {
         matches!(pattern, Pat::Wild(_))
             || name_of(pattern).is_some_and(|name| name.to_string().starts_with('_'))
@@ -72,8 +73,8 @@ fn expand_method(
     let (name, functor, generics) = (&method.sig.ident.clone(), &block.self_ty, &block.generics);
     let kernel = signature::parse(krate, &method.sig, &method.block)?;
     let twin =
-        twin::associated(krate, &Visibility::Inherited, name, &method.sig, Some(&method.block))?;
-    let narrowed = body::prepare_for_cpu(krate, &kernel, method);
+        twin::associated(options, &Visibility::Inherited, name, &method.sig, Some(&method.block))?;
+    let narrowed = body::prepare_for_cpu(options, &kernel, method);
     // The functor and the tag are generic arguments of the kernel's type, so that it is no more
     // public than they are.
     let this = quote!(#name<#functor, #tag>);

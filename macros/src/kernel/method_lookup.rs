@@ -15,11 +15,12 @@ use syn::{Block, Expr, FnArg, Ident, Macro, Path, Signature, Token, parse_quote}
 
 use super::classify::{is_associated, is_built_in};
 use super::desugar::desugar;
-use super::names;
+use super::options::Options;
 use super::syntax::{force_inline, last_name, output_type, receiver_mode, turbofish};
 use super::unknown_methods::Called;
 use super::unrolling::unroll_loops;
 use super::yielding::is_yielding;
+use super::{fast_math, names};
 
 /// Generates the entry points of `owner::function`. `prefix` holds the attributes and the
 /// visibility of each.
@@ -69,7 +70,8 @@ pub fn entry_points(
 }
 
 /// Renames the calls in a function's body to the CPU's entry points.
-pub fn redirect(krate: &Path, signature: &Signature, body: &mut Block) {
+pub fn redirect(options: &Options, signature: &Signature, body: &mut Block) {
+    let krate = &options.krate;
     // A `const fn` cannot call the entry points, which are not `const`. Its twin checks its calls
     // instead.
     if signature.constness.is_some() {
@@ -77,6 +79,9 @@ pub fn redirect(krate: &Path, signature: &Signature, body: &mut Block) {
     }
     let mut redirector = Redirector::default();
     redirector.visit_block_mut(body);
+    if options.is_fast() {
+        fast_math::fuse(krate, body);
+    }
     unroll_loops(krate, body);
     if redirector.renamed > 0 {
         let import = parse_quote! {

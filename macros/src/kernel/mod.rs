@@ -14,6 +14,7 @@
 //! | `twin` | translates a function into its twin |
 //! | `method_lookup`, `desugar`, `yielding`, `hidden_methods`, `atomic_path` | make the CPU's code and the twin resolve each name alike |
 //! | `unrolling` | unrolls short constant loops in the CPU's code |
+//! | `fast_math` | fuses products with sums in the CPU's code |
 //! | `unknown_methods` | the error for a method that device code lacks |
 //! | `syntax`, `classify`, `names` | helpers for syntax trees, and the names of generated items |
 
@@ -26,6 +27,7 @@ mod dispatch;
 mod element;
 mod enums;
 mod equality;
+mod fast_math;
 mod function;
 mod functor;
 mod hidden_methods;

@@ -14,6 +14,7 @@ mod control;
 mod data;
 mod elements;
 mod enums;
+mod fast_math;
 mod faults;
 mod floats;
 mod generated;

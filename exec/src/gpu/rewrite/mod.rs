@@ -4,6 +4,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `statements` | walks the shader, and chooses what to replace |
+//! | `functions` | writes out the float functions |
 //! | `division` | exact quotients and square roots |
 //! | `subnormal` | arithmetic that keeps subnormal numbers |
 //! | `subword` | 8- and 16-bit accesses, through whole words |
@@ -11,6 +12,7 @@
 
 mod arrays;
 mod division;
+mod functions;
 mod statements;
 mod subnormal;
 mod subword;

@@ -1,9 +1,11 @@
 //! Walks a traced shader, and replaces the operations that the device gets wrong.
 
-use wakeline_kernel::ir::{self, Binary, Block, Operation, Statement, Type, Unary, Value};
+use wakeline_kernel::ir::{
+    self, Binary, Block, Operation, Precision, Statement, Type, Unary, Value,
+};
 
 use super::arrays::{self, LoopThreshold};
-use super::{division, subnormal, subword};
+use super::{division, functions, subnormal, subword};
 use crate::gpu::limits::Features;
 
 /// Calls `trace`, and appends the rewritten form of its statements to the shader being built.
@@ -40,10 +42,24 @@ fn append(block: Block, features: &Features, least: LoopThreshold) {
                 continue;
             }
             Statement::Loop(body) => Statement::Loop(inner(body, least.within_a_loop())),
-            Statement::Define(value, operation) if !ir::is_approximate(value) => Statement::Define(
-                value,
-                substitute(value.ty(), &operation, features).map_or(operation, Operation::copy),
-            ),
+            Statement::Define(value, Operation::Unary(Unary::Function(function), x)) => {
+                ir::open_block();
+                let result = functions::unary(function, x);
+                append(ir::close_block(), features, least);
+                Statement::Define(value, Operation::copy(result))
+            }
+            Statement::Define(value, Operation::Binary(Binary::Function(function), a, b)) => {
+                ir::open_block();
+                let result = functions::binary(function, a, b);
+                append(ir::close_block(), features, least);
+                Statement::Define(value, Operation::copy(result))
+            }
+            Statement::Define(value, operation) if ir::precision_of(value) == Precision::Exact => {
+                Statement::Define(
+                    value,
+                    substitute(value.ty(), &operation, features).map_or(operation, Operation::copy),
+                )
+            }
             Statement::Load { lanes, address, read_only }
                 if !features.can_access(lanes[0].ty()) =>
             {

@@ -22,7 +22,9 @@ pub fn unary(op: Unary, x: u64) -> u64 {
         Unary::CountOnes => x.count_ones().into(),
         Unary::ReverseBits => x.reverse_bits() >> 32,
         Unary::HighestBit => x.checked_ilog2().unwrap_or(u32::MAX).into(),
-        Unary::Floor | Unary::Sqrt => unreachable!("floats are not simulated"),
+        Unary::Floor | Unary::Sqrt | Unary::Function(_) | Unary::Instruction(_) => {
+            unreachable!("floats are not simulated")
+        }
     }
 }
 

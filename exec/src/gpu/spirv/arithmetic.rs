@@ -2,7 +2,9 @@
 
 use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, Decoration, GlslStd450Op as Glsl, Op, Scope, Word};
-use wakeline_kernel::ir::{Binary, Comparison, Operation, Type, Unary, Value};
+use wakeline_kernel::ir::{
+    Binary, BinaryFunction, Comparison, Instruction, Operation, Precision, Type, Unary, Value,
+};
 
 use super::module::Module;
 
@@ -16,7 +18,9 @@ pub(super) fn by_type(ty: Type, float: Op, signed: Op, unsigned: Op) -> Op {
 }
 
 impl Module<'_> {
-    pub fn operation(&mut self, ty: Type, operation: &Operation) -> Word {
+    pub fn operation(&mut self, result: Value, operation: &Operation) -> Word {
+        let ty = result.ty();
+        self.is_fast = self.shader.precision_of(result) == Precision::Fast;
         match *operation {
             Operation::Unary(op, x) => {
                 let result = self.unary(op, x);
@@ -114,8 +118,9 @@ impl Module<'_> {
     }
 
     /// Forbids the driver to fuse or regroup a float operation, as Rust forbids its compiler.
+    /// `fast_math` allows both.
     fn as_written(&mut self, ty: Type, result: Word) -> Word {
-        if ty.is_float() {
+        if ty.is_float() && !self.is_fast {
             self.builder.decorate(result, Decoration::NoContraction, []);
         }
         result
@@ -130,6 +135,21 @@ impl Module<'_> {
             Unary::ReverseBits => Op::BitReverse,
             Unary::HighestBit => return self.extended(Glsl::FindUMsb, &[x]),
             Unary::Floor => return self.extended(Glsl::Floor, &[x]),
+            Unary::Function(_) => unreachable!("functions have been written out"),
+            Unary::Instruction(instruction) => {
+                let op = match instruction {
+                    Instruction::Abs => Glsl::FAbs,
+                    Instruction::Ceil => Glsl::Ceil,
+                    Instruction::Trunc => Glsl::Trunc,
+                    Instruction::RoundEven => Glsl::RoundEven,
+                    Instruction::InverseSqrt => Glsl::InverseSqrt,
+                    Instruction::Exp2 => Glsl::Exp2,
+                    Instruction::Log2 => Glsl::Log2,
+                    Instruction::Sin => Glsl::Sin,
+                    Instruction::Cos => Glsl::Cos,
+                };
+                return self.extended(op, &[x]);
+            }
             Unary::Sqrt => {
                 let root = self.extended(Glsl::Sqrt, &[x]);
                 return self.as_written(x.ty(), root);
@@ -158,6 +178,13 @@ impl Module<'_> {
             (Binary::Shl, _) => Op::ShiftLeftLogical,
             (Binary::Shr, _) if ty.is_signed() => Op::ShiftRightArithmetic,
             (Binary::Shr, _) => Op::ShiftRightLogical,
+            (Binary::Function(BinaryFunction::Min), _) => {
+                return self.extended(Glsl::NMin, &[a, b]);
+            }
+            (Binary::Function(BinaryFunction::Max), _) => {
+                return self.extended(Glsl::NMax, &[a, b]);
+            }
+            (Binary::Function(_), _) => unreachable!("functions have been written out"),
         };
         let operands = [a, b].map(|operand| self.operand(operand));
         let result = self.compute(op, ty, &operands);
@@ -169,7 +196,7 @@ impl Module<'_> {
     fn operand(&mut self, x: Value) -> Word {
         let may_be_zero = x.known_bits().is_none_or(|known| known << (65 - x.ty().bits()) == 0);
         let is_at_risk = self.features.rewrites_floats && x.ty().is_float() && may_be_zero;
-        if is_at_risk { self.opaque(x) } else { self.id(x) }
+        if is_at_risk && !self.is_fast { self.opaque(x) } else { self.id(x) }
     }
 
     /// Hides `x` from the driver's optimiser, by an exclusive or with a zero that is known only at

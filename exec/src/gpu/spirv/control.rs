@@ -22,7 +22,7 @@ impl Module<'_> {
     fn statement(&mut self, statement: &Statement) -> Flow {
         match statement {
             Statement::Define(value, operation) => {
-                let id = self.operation(value.ty(), operation);
+                let id = self.operation(*value, operation);
                 self.define(*value, id);
             }
             Statement::Set(variable, value) => {

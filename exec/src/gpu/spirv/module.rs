@@ -19,6 +19,8 @@ pub(super) struct Module<'a> {
     pub tables_address: u64,
     /// Whether a barrier orders accesses to device memory.
     pub orders_views: bool,
+    /// Whether the operation being written comes from `fast_math` code.
+    pub is_fast: bool,
     /// Holds everything outside the function.
     pub builder: dr::Builder,
     pub capabilities: BTreeSet<Capability>,
@@ -69,6 +71,7 @@ impl<'a> Module<'a> {
             orders_views: ir::any(&shader.body, &|it| {
                 matches!(it, Statement::Barrier { orders_views: true, .. })
             }),
+            is_fast: false,
             extended: builder.ext_inst_import("GLSL.std.450"),
             builder,
             capabilities: always.into(),

@@ -4,42 +4,44 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::visit::Visit;
-use syn::{Attribute, Block, Error, FnArg, Ident, ItemFn, Path, Receiver, ReceiverKind, Result};
+use syn::{Attribute, Block, Error, FnArg, Ident, ItemFn, Receiver, ReceiverKind, Result};
 use syn::{Safety, Signature, Visibility};
 
 use super::call::callee;
 use super::closure::is_called_once;
 use super::translator::{Purpose, Translator, self_name};
+use crate::kernel::options::Options;
 use crate::kernel::syntax::{at, output_type, receiver_mode, turbofish};
 use crate::kernel::{names, yielding};
 
 /// The twin of a free function. Its first parameter tells it which function its caller's name resolves to, and
 /// it checks that this is its own.
-pub fn helper(krate: &Path, function: &ItemFn) -> Result<TokenStream> {
+pub fn helper(options: &Options, function: &ItemFn) -> Result<TokenStream> {
     let ItemFn { vis, sig, block, .. } = function;
-    translate(krate, vis, &sig.ident, sig, Some(block), true)
+    translate(options, vis, &sig.ident, sig, Some(block), true)
 }
 
 /// The twin of an associated function, which error messages call `shown_as`. The twin of a method takes the
 /// receiver like any other argument.
 pub fn associated(
-    krate: &Path,
+    options: &Options,
     vis: &Visibility,
     shown_as: &Ident,
     signature: &Signature,
     body: Option<&Block>,
 ) -> Result<TokenStream> {
-    translate(krate, vis, shown_as, signature, body, false)
+    translate(options, vis, shown_as, signature, body, false)
 }
 
 fn translate(
-    krate: &Path,
+    options: &Options,
     vis: &Visibility,
     shown_as: &Ident,
     signature: &Signature,
     body: Option<&Block>,
     is_helper: bool,
 ) -> Result<TokenStream> {
+    let krate = &options.krate;
     check(signature, body)?;
     let (ident, generics, output) = (&signature.ident, &signature.generics, output_type(signature));
     let (mut name, mut parameters, mut check) = (names::twin(ident), TokenStream::new(), None);
@@ -84,13 +86,17 @@ fn translate(
     let (shown_as, block) = (shown_as.unraw().to_string(), translator.block(body, Purpose::Value));
     let explanations = translator.called.explanations(krate);
     let is_const = signature.constness.is_some();
+    let fast_math = match &options.fast_math {
+        Some(is_on) => quote!(::core::option::Option::Some(#is_on)),
+        None => quote!(::core::option::Option::None),
+    };
     let last = at!(output => __return.close(__last));
     Ok(at!(output => #header {
         use #krate::__private::twin::{self as __twin, traits::*};
         #explanations
         #check
         let ::core::option::Option::Some(__call) =
-            __twin::Call::enter(#shown_as, #is_const, ::core::cfg!(debug_assertions))
+            __twin::Call::enter(#shown_as, #is_const, ::core::cfg!(debug_assertions), #fast_math)
         else {
             return __twin::dummy::<#output>();
         };
