@@ -1,5 +1,14 @@
 //! Builds a test file of 200 assertions with Wakeline, and the same checks with googletest.
-//! Also builds `wakeline-core` beside `tracing`.
+//! Also builds `wakeline-core` beside `tracing`, and a file of 30 kernels.
+//!
+//! Words after `--` narrow the run: `assertions`, `emitting`, `kernels`. With `beside=FOLDER`, the
+//! kernels are also built against the checkout of Wakeline in that folder.
+
+#[path = "../spaces/choice.rs"]
+#[expect(dead_code, reason = "a build has no size")]
+mod choice;
+
+mod kernels;
 
 use std::fs;
 use std::path::Path;
@@ -121,8 +130,13 @@ fn time_from_clean(project: &Project) -> f64 {
 }
 
 fn main() {
-    assertions();
-    emitting();
+    for part in choice::Choice::from_arguments().among(&["assertions", "emitting", "kernels"]) {
+        match part {
+            "assertions" => assertions(),
+            "emitting" => emitting(),
+            _ => kernels::run(workspace()),
+        }
+    }
 }
 
 fn emitting() {

@@ -27,11 +27,17 @@ impl Language {
         }
     }
 
-    pub fn start(self, groups: &[&str]) -> io::Result<Peer> {
+    pub fn start(self, groups: &[&str], is_fast: bool) -> io::Result<Peer> {
         let source = [&[include_str!("peers/main.cpp")], groups].concat().join("\n");
         match self {
-            Self::OpenMp => Peer::openmp_at("-O3", &source, &HEADERS),
-            Self::Cuda => Peer::cuda(&source, &HEADERS, &["--extended-lambda"]),
+            Self::OpenMp => {
+                Peer::openmp_at(if is_fast { "-Ofast" } else { "-O3" }, &source, &HEADERS)
+            }
+            Self::Cuda => {
+                let mut flags = vec!["--extended-lambda"];
+                flags.extend(is_fast.then_some("--use_fast_math"));
+                Peer::cuda(&source, &HEADERS, &flags)
+            }
         }
     }
 }

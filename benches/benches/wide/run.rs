@@ -10,15 +10,20 @@ use wakeline_benches::{Table, interleaved, median, seconds_per_queued_call, time
 
 use crate::choice::Choice;
 use crate::data::Checksum;
-use crate::job::{Entry, Group, Job, Size};
+use crate::job::{Entry, F32, Group, Job, Size};
 use crate::peer::Peer;
 use crate::peers::Language;
 
 /// The first sample lasts this many times as long as the others, since idle clocks are slow.
 const WARM_UP: u32 = 20;
 
+/// How much wider a tolerance is with fast math.
+const LOOSER: f64 = 20.0;
+
 pub struct Method {
     pub peer: Option<Language>,
+    /// Whether both sides may round loosely.
+    pub is_fast: bool,
     pub size: Size,
     pub rounds: usize,
     /// The least length of a sample.
@@ -58,9 +63,11 @@ impl<'a, E: ExecutionSpace> Started<'a, E> {
         &self,
         table: &Table,
         peer: Option<&mut Peer>,
-        &Method { rounds, span, .. }: &Method,
+        &Method { rounds, span, is_fast, .. }: &Method,
     ) -> Result<(Option<f64>, bool)> {
         let Entry { name, tolerance, .. } = *self.entry;
+        // A tolerance that is wide already is for results that one rounding can flip.
+        let tolerance = if is_fast && tolerance <= F32 { LOOSER * tolerance } else { tolerance };
         let (expected, ours, theirs) = match peer {
             Some(peer) => {
                 let expected = peer.set(name, "f32", self.n, || self.time(span)).0;
@@ -103,7 +110,9 @@ pub fn compare<E: ExecutionSpace>(
     method: &Method,
 ) -> Result<bool, Box<dyn Error>> {
     let (language, sources) = (method.peer, Vec::from_iter(groups.iter().map(|it| it.peer_source)));
-    let compiler = thread::spawn(move || language.map(|it| it.start(&sources)).transpose());
+    let is_fast = method.is_fast;
+    let compiler =
+        thread::spawn(move || language.map(|it| it.start(&sources, is_fast)).transpose());
     let (mut all, mut failed) = (Vec::new(), Vec::new());
     for entry in groups.iter().flat_map(|group| &group.entries) {
         for (name, n) in choice.cases(&[entry.name], &[entry.sizes[method.size as usize]]) {

@@ -18,9 +18,6 @@ use wakeline::prelude::*;
 
 use crate::job::Group;
 
-/// A group of this name runs only when it is asked for, so that nobody tunes for it.
-pub const HELD_BACK: &str = "held_back";
-
 pub fn groups<E: ExecutionSpace>() -> Vec<Group<E>> {
     vec![
         streams::group(),
