@@ -64,6 +64,7 @@ mod analysis;
 pub mod arithmetic;
 mod binding;
 mod body;
+mod casts;
 pub mod checked;
 #[cfg(feature = "complex")]
 mod complex;

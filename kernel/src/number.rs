@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::iter;
 use std::ops::*;
 
+use crate::casts::{ClampedFrom, IS_FASTER};
 use crate::cpu_math::CpuFloat;
 use crate::data::Scalar;
 use crate::element::Element;
@@ -152,7 +153,7 @@ macro_rules! numbers {
 
             #[inline(always)]
             fn cast_from_f64(number: f64) -> Self {
-                number as $T
+                if const { IS_FASTER } { Self::clamped_from(number) } else { number as $T }
             }
 
             #[inline(always)]

@@ -5,6 +5,7 @@
 //! choice is made at compile time.
 
 use crate::Float;
+use crate::casts::{ClampedFrom, IS_FASTER};
 
 /// `value`, if its type is `T` or `&T`.
 #[inline(always)]
@@ -28,6 +29,26 @@ fn operand<T: Float, A>(value: &A) -> Option<T> {
 fn result<T: Float, R>(value: T) -> Option<R> {
     // SAFETY: the types are the same, and `T` is `Copy`.
     (typeid::of::<R>() == typeid::of::<T>()).then(|| unsafe { std::mem::transmute_copy(&value) })
+}
+
+/// `value as I`, which is what `written` gives. Casts to integers come here from every function,
+/// with `fast_math` or not.
+#[inline(always)]
+pub fn cast_to_integer<X, I>(value: X, written: impl FnOnce(X) -> I) -> I
+where
+    I: ClampedFrom<f32> + ClampedFrom<f64>,
+{
+    if const { IS_FASTER && size_of::<X>() == 4 }
+        && let Some(float) = operand::<f32, X>(&value)
+    {
+        return I::clamped_from(float);
+    }
+    if const { IS_FASTER && size_of::<X>() == 8 }
+        && let Some(float) = operand::<f64, X>(&value)
+    {
+        return I::clamped_from(float);
+    }
+    written(value)
 }
 
 macro_rules! offered {

@@ -13,6 +13,7 @@ use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, FnArg, Ident, Macro, Path, Signature, Token, parse_quote};
 
+use super::casts::redirect_casts;
 use super::classify::{is_associated, is_built_in};
 use super::desugar::desugar;
 use super::options::Options;
@@ -79,6 +80,7 @@ pub fn redirect(options: &Options, signature: &Signature, body: &mut Block) {
     }
     let mut redirector = Redirector::default();
     redirector.visit_block_mut(body);
+    redirect_casts(krate, body);
     if options.is_fast() {
         fast_math::fuse(krate, body);
     }
