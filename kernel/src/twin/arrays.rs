@@ -5,6 +5,7 @@ use std::slice;
 
 use super::call::Callee;
 use super::for_loop::ForLoop;
+use super::inlined::array_of;
 use super::iterator::{Iter, range};
 use super::receiver::Receiver;
 use super::repr::Repr;
@@ -100,8 +101,11 @@ pub trait ArrayMethods<T: Data, const N: usize>: Sized {
 
 impl<T: Data, const N: usize> ArrayMethods<T, N> for [T; N] {
     #[inline(always)]
-    fn __device_map<F: FnMut(T) -> U, U>(self, change: F) -> [U; N] {
-        self.map(change)
+    fn __device_map<F: FnMut(T) -> U, U>(self, mut change: F) -> [U; N] {
+        array_of(
+            #[inline(always)]
+            |at| change(self[at]),
+        )
     }
 }
 

@@ -5,13 +5,14 @@
 //! and the CPU and the GPU would disagree.
 
 use std::cmp::Ordering;
-use std::iter::{Cloned, Copied, Enumerate, Filter, FilterMap, Map, Product, Rev, Skip, SkipWhile};
+use std::iter::{Cloned, Copied, Enumerate, Filter, FilterMap, Product, Rev, Skip, SkipWhile};
 use std::iter::{StepBy, Sum, Take, TakeWhile, Zip};
 use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
-use std::{array, slice};
+use std::{array, iter, slice};
 
+use super::inlined::Map;
 use super::missing::MissingMethods;
-use super::one_by_one::OneByOne;
+use crate::Number;
 
 pub trait IntoIter: IntoIterator + Sized {
     #[inline(always)]
@@ -58,24 +59,95 @@ pub trait IteratorMethods: Iterator + Sized {
         take_while[F: FnMut(&Self::Item) -> bool](test: F) -> TakeWhile<Self, F>;
         skip_while[F: FnMut(&Self::Item) -> bool](test: F) -> SkipWhile<Self, F>;
 
-        for_each[F: FnMut(Self::Item)](action: F) -> ();
-        fold[B, F: FnMut(B, Self::Item) -> B](initial: B, step: F) -> B;
-        reduce[F: FnMut(Self::Item, Self::Item) -> Self::Item](join: F) -> Option<Self::Item>;
-        sum[S: Sum<Self::Item>]() -> S;
-        product[P: Product<Self::Item>]() -> P;
         count() -> usize;
         last() -> Option<Self::Item>;
         min() -> Option<Self::Item> where [Self::Item: Ord];
         max() -> Option<Self::Item> where [Self::Item: Ord];
-        min_by[F: FnMut(&Self::Item, &Self::Item) -> Ordering](order: F) -> Option<Self::Item>;
-        max_by[F: FnMut(&Self::Item, &Self::Item) -> Ordering](order: F) -> Option<Self::Item>;
         min_by_key[K: Ord, F: FnMut(&Self::Item) -> K](key: F) -> Option<Self::Item>;
         max_by_key[K: Ord, F: FnMut(&Self::Item) -> K](key: F) -> Option<Self::Item>;
     }
 
+    // The standard versions of these methods would not be inlined, for the reason that `inlined` gives.
+
     #[inline(always)]
-    fn __device_map<B, F: FnMut(Self::Item) -> B>(self, change: F) -> Map<OneByOne<Self>, F> {
-        OneByOne(self).map(change)
+    fn __device_map<B, F: FnMut(Self::Item) -> B>(self, change: F) -> Map<Self, F> {
+        Map { items: self, change }
+    }
+
+    #[inline(always)]
+    fn __device_fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut total: B, mut step: F) -> B {
+        #[expect(clippy::while_let_on_iterator, reason = "`for` calls `next` through a reference")]
+        while let Some(item) = self.next() {
+            total = step(total, item);
+        }
+        total
+    }
+
+    #[inline(always)]
+    fn __device_for_each<F: FnMut(Self::Item)>(self, mut action: F) {
+        self.__device_fold(
+            (),
+            #[inline(always)]
+            |(), item| action(item),
+        );
+    }
+
+    #[inline(always)]
+    fn __device_reduce<F: FnMut(Self::Item, Self::Item) -> Self::Item>(
+        mut self,
+        join: F,
+    ) -> Option<Self::Item> {
+        let first = self.next()?;
+        Some(self.__device_fold(first, join))
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn __device_sum<S: Number + Sum<Self::Item>>(self) -> S {
+        // Without optimisation, the standard method makes fewer calls.
+        if const { cfg!(debug_assertions) } {
+            return self.sum();
+        }
+        self.__device_fold(
+            iter::empty::<Self::Item>().sum(),
+            #[inline(always)]
+            |total: S, item| total + iter::once(item).sum::<S>(),
+        )
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn __device_product<P: Number + Product<Self::Item>>(self) -> P {
+        if const { cfg!(debug_assertions) } {
+            return self.product();
+        }
+        self.__device_fold(
+            P::ONE,
+            #[inline(always)]
+            |total: P, item| total * iter::once(item).product::<P>(),
+        )
+    }
+
+    #[inline(always)]
+    fn __device_min_by<F: FnMut(&Self::Item, &Self::Item) -> Ordering>(
+        self,
+        mut order: F,
+    ) -> Option<Self::Item> {
+        self.__device_reduce(
+            #[inline(always)]
+            |old, new| if order(&old, &new).is_gt() { new } else { old },
+        )
+    }
+
+    #[inline(always)]
+    fn __device_max_by<F: FnMut(&Self::Item, &Self::Item) -> Ordering>(
+        self,
+        mut order: F,
+    ) -> Option<Self::Item> {
+        self.__device_reduce(
+            #[inline(always)]
+            |old, new| if order(&old, &new).is_gt() { old } else { new },
+        )
     }
 
     forward! { [&mut]

@@ -20,7 +20,7 @@
 //! | `call`, `receiver` | function calls and method calls |
 //! | `methods`, `bytes`, `view_methods` | the methods of numbers, and of slices and handles |
 //! | `fast` | the CPU's side of `fast_math` |
-//! | `one_by_one` | keeps the CPU from leaving out calls of a closure |
+//! | `inlined` | keeps the CPU from leaving out calls of a closure |
 //! | `built_in`, `missing` | the CPU's side of the methods of iterators, and errors for those that kernels lack |
 //! | `atomics`, `in_place` | the methods of `Atomic` and `InPlace` |
 //! | `phases`, `scratch`, `tile` | a team's phases without their types, and the methods of `Scratch` and `Tile` |
@@ -41,11 +41,11 @@ pub mod fast;
 mod for_loop;
 mod in_place;
 mod indexing;
+mod inlined;
 mod iterator;
 mod method_trait;
 mod methods;
 mod missing;
-mod one_by_one;
 pub mod operators;
 mod option;
 mod parts;
@@ -76,6 +76,7 @@ pub use control::{
 };
 pub use equality::{ComparedField, equal_fields};
 pub use for_loop::ForLoop;
+pub use inlined::cpu_from_fn;
 pub(crate) use iterator::Iter;
 pub use iterator::{Iterable, range, range_from, range_inclusive};
 pub use option::message;

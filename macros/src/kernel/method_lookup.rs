@@ -13,10 +13,10 @@ use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, FnArg, Ident, Macro, Path, Signature, Token, parse_quote};
 
-use super::casts::redirect_casts;
 use super::classify::{is_associated, is_built_in};
 use super::desugar::desugar;
 use super::options::Options;
+use super::substitutes::substitute;
 use super::syntax::{force_inline, last_name, output_type, receiver_mode, turbofish};
 use super::unknown_methods::Called;
 use super::unrolling::unroll_loops;
@@ -80,7 +80,7 @@ pub fn redirect(options: &Options, signature: &Signature, body: &mut Block) {
     }
     let mut redirector = Redirector::default();
     redirector.visit_block_mut(body);
-    redirect_casts(krate, body);
+    substitute(krate, body);
     if options.is_fast() {
         fast_math::fuse(krate, body);
     }

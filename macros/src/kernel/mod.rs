@@ -14,14 +14,13 @@
 //! | `twin` | translates a function into its twin |
 //! | `method_lookup`, `desugar`, `yielding`, `hidden_methods`, `atomic_path` | make the CPU's code and the twin resolve each name alike |
 //! | `unrolling` | unrolls short constant loops in the CPU's code |
-//! | `casts` | speeds up casts from floats to integers in the CPU's code |
+//! | `substitutes` | speeds up casts from floats and `array::from_fn` in the CPU's code |
 //! | `fast_math` | fuses products with sums in the CPU's code |
 //! | `unknown_methods` | the error for a method that device code lacks |
 //! | `syntax`, `classify`, `names` | helpers for syntax trees, and the names of generated items |
 
 mod atomic_path;
 mod body;
-mod casts;
 mod classify;
 mod desugar;
 mod device;
@@ -38,6 +37,7 @@ mod names;
 mod narrowing;
 mod options;
 mod signature;
+mod substitutes;
 mod syntax;
 mod twin;
 mod unknown_methods;

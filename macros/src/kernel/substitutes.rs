@@ -1,20 +1,20 @@
-//! Sends the casts to integers in the CPU's code through a function that is faster for floats.
+//! Sends casts to integers and calls of `array::from_fn` in the CPU's code to faster versions.
 
 use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Block, Expr, ExprCast, Ident, Item, Path, Type, UnOp, parse_quote};
+use syn::{BinOp, Block, Expr, ExprCall, ExprCast, Ident, Item, Path, Type, UnOp, parse_quote};
 
 use super::syntax::peel_parens;
 
 const INTEGERS: [&str; 10] =
     ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "isize", "usize"];
 
-pub fn redirect_casts(krate: &Path, body: &mut Block) {
-    Casts { krate }.visit_block_mut(body);
+pub fn substitute(krate: &Path, body: &mut Block) {
+    Substitutes { krate }.visit_block_mut(body);
 }
 
-struct Casts<'a> {
+struct Substitutes<'a> {
     krate: &'a Path,
 }
 
@@ -43,7 +43,13 @@ fn may_be_float(operand: &Expr) -> bool {
     }
 }
 
-impl VisitMut for Casts<'_> {
+fn is_from_fn(function: &Expr) -> bool {
+    let Expr::Path(function) = function else { return false };
+    let names = function.path.segments.iter().rev().map(|it| it.ident.to_string());
+    names.take(2).eq(["from_fn", "array"])
+}
+
+impl VisitMut for Substitutes<'_> {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         let is_redirected =
             matches!(expression, Expr::Cast(it) if is_integer(&it.ty) && may_be_float(&it.expr));
@@ -59,6 +65,12 @@ impl VisitMut for Casts<'_> {
             *expression = parse_quote! {
                 #krate::__private::twin::fast::cast_to_integer(#operand, #[inline(always)] |#value| #value #as_token #ty)
             };
+        } else if let Expr::Call(ExprCall { func, args, .. }) = expression
+            && args.len() == 1
+            && is_from_fn(func)
+        {
+            let (krate, item) = (self.krate, &args[0]);
+            *expression = parse_quote!(#krate::__private::twin::cpu_from_fn(#item, #func));
         }
     }
 
