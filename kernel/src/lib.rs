@@ -48,7 +48,7 @@
 //! | [`ir`] | the intermediate representation and its builder | all of the above |
 //! | `program`, `binding`, `analysis`, `shared_sums` | kernels and reducers with their types erased: [`Program`], [`ErasedReducer`] | `wakeline-exec` |
 //! | [`checked`] | overflow checks for integer reductions | `wakeline-exec` |
-//! | `cpu_math` | the CPU's float functions that vectorise, such as `exp` | `number` |
+//! | [`math`] | the float functions such as `exp`, for both spaces | `number`, `wakeline-exec` |
 //! | `unrolled` | the CPU's side of an unrolled loop | the macros, through `__private` |
 //! | `method_table` | the methods of [`Integer`] and [`Float`] | `number`, `twin` |
 //! | `tuning` | limits and thresholds | all |
@@ -68,13 +68,13 @@ mod casts;
 pub mod checked;
 #[cfg(feature = "complex")]
 mod complex;
-mod cpu_math;
 mod data;
 mod element;
 mod enums;
 mod handles;
 mod index;
 pub mod ir;
+pub mod math;
 mod method_table;
 mod number;
 pub mod param;
@@ -150,7 +150,8 @@ pub use wakeline_macros::device;
 /// # Ok::<(), wakeline::Error>(())
 /// ```
 ///
-/// On an `impl` block it makes a [`Functor`].
+/// On an `impl` block it makes a [`Functor`]. `#[kernel(fast_math)]` allows fused and regrouped float
+/// operations, and cheaper float functions.
 pub use wakeline_macros::kernel;
 
 // What `wakeline-exec` needs besides the public modules.

@@ -2,7 +2,7 @@
 //!
 //! A row gives a method's signature and, after the `=`, how the GPU computes it from
 //! [`Value`](crate::ir::Value)s. The first argument stands for `self`. The CPU calls the standard
-//! library's method of the same name, unless [`cpu_math`](crate::cpu_math) has one. `number` expands
+//! library's method of the same name, unless [`math`](crate::math) has one. `number` expands
 //! each table into the public trait, and `twin::methods` expands it into the twins. That file also
 //! lists the few methods that only some types have, such as `unsigned_abs`.
 //!
@@ -17,10 +17,11 @@
 //!
 //! With `gamma` as the example:
 //!
-//! 1. Add a row to `yielding_float_methods!` below: `gamma(x) -> Self = exponential::gamma(x);`. Add
-//!    the name to `macros/src/kernel/yielding.rs` too.
-//! 2. Write that function in the fitting file of `kernel/src/arithmetic/`, here `exponential.rs`.
-//!    It must serve both `f32` and `f64`, and treat NaN, the infinities and the sign of zero as
+//! 1. Add a row to `yielding_float_methods!` below: `gamma(x) -> Self = x.function(Gamma);`, and that
+//!    variant to [`UnaryFunction`](crate::ir::UnaryFunction). Add the name to
+//!    `macros/src/kernel/yielding.rs` too.
+//! 2. Write the function in `kernel/src/math/`, and list it in `functions.rs` and `cpu.rs` there. It
+//!    serves both types and both spaces, and must treat NaN, the infinities and the sign of zero as
 //!    Rust does.
 //! 3. Test it: add `a.gamma()` to the list for its tolerance in
 //!    `functions_stay_within_their_tolerances`, in `tests/tests/language/accuracy.rs`. A method
@@ -55,7 +56,7 @@ macro_rules! float_methods {
             round_ties_even(x) -> Self = x.function(RoundTiesEven);
             recip(x) -> Self = float::divide(x.like(1), x);
             mul_add(x, factor: Self, term: Self) -> Self = fused::mul_add(x, factor, term);
-            sqrt(x) -> Self = float::sqrt(x);
+            sqrt(x) -> Self = x.unary(Unary::Sqrt);
             hypot(x, other: Self) -> Self = x.function_with(Hypot, other);
             powi(x, exponent: i32) -> Self = float::powi(x, exponent);
             cbrt(x) -> Self = x.function(Cbrt);
@@ -126,7 +127,7 @@ macro_rules! integer_methods {
 macro_rules! yielding_float_methods {
     ($callback:ident!($($prefix:tt)*)) => {
         $callback! { $($prefix)* {
-            is_subnormal(x) -> bool = float::is_ordinary(x) & !float::is_normal(x);
+            is_subnormal(x) -> bool = float::is_subnormal(x);
             next_up(x) -> Self = float::next_up(x);
             next_down(x) -> Self = float::next_down(x);
             midpoint(x, other: Self) -> Self = float::midpoint(x, other);

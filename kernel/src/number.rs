@@ -5,9 +5,9 @@ use std::iter;
 use std::ops::*;
 
 use crate::casts::{ClampedFrom, IS_FASTER};
-use crate::cpu_math::CpuFloat;
 use crate::data::Scalar;
 use crate::element::Element;
+use crate::math::{CpuFloat, General};
 use crate::method_table::{
     float_methods, integer_methods, yielding_float_methods, yielding_integer_methods,
 };
@@ -29,7 +29,7 @@ macro_rules! forward {
     (define_float { $($name:ident($x:ident $(, $argument:ident: $Argument:ty)*) -> $Output:ty = $gpu:expr;)* }) => {$(
         #[inline(always)]
         fn $name(self $(, $argument: $Argument)*) -> $Output {
-            CpuFloat(self).$name($($argument),*)
+            CpuFloat::<Self, General>::new(self).$name($($argument),*)
         }
     )*};
 }

@@ -23,7 +23,7 @@ fn hide(limits: &mut Limits, name: &str) -> Result<()> {
             limits.scans_in_one_pass = false;
         }
         "arithmetic" => {
-            (features.exact_32, features.exact_64) = Default::default();
+            (features.exact_32, features.exact_64, features.shortcuts) = Default::default();
             (features.may_flush_32, features.fused_multiply_add) = (false, false);
             (features.float32_atomic_add, features.float64_atomic_add) = (false, false);
         }

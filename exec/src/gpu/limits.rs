@@ -49,6 +49,7 @@ pub(crate) struct Features {
     pub fused_multiply_add: bool,
     pub exact_32: Exact,
     pub exact_64: Exact,
+    pub shortcuts: Shortcuts,
     /// Whether subnormal `f32`s are left to the device even if it flushes them to zero. Emulating
     /// them would make every `f32` sum and product many times slower.
     pub may_flush_32: bool,
@@ -70,7 +71,30 @@ pub(crate) struct Exact {
     pub subnormals: bool,
 }
 
+/// Which short forms of float operations are right on a device.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Shortcuts {
+    /// Its instructions for `abs`, `min`, `max` and rounding give Rust's results, for each type.
+    pub simple_32: bool,
+    pub simple_64: bool,
+    /// Its estimates can be refined to a correctly rounded reciprocal of an `f32`, and to such roots.
+    pub quotients: bool,
+    pub roots_32: bool,
+    pub roots_64: bool,
+    /// Its `exp2` is within about two units in the last place.
+    pub exp2: bool,
+}
+
 impl Features {
+    pub fn exact(&self, ty: Type) -> Exact {
+        if ty == Type::F32 { self.exact_32 } else { self.exact_64 }
+    }
+
+    /// Whether kernels take subnormal numbers of this type as zero.
+    pub fn flushes_subnormals(&self, ty: Type) -> bool {
+        ty == Type::F32 && !self.exact_32.subnormals && self.may_flush_32
+    }
+
     /// Whether operations on this type need software to keep subnormal numbers.
     pub fn emulates_subnormals(&self, ty: Type) -> bool {
         match ty {

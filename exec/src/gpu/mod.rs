@@ -53,6 +53,7 @@ mod process;
 mod replay;
 mod rewrite;
 mod shaders;
+mod shortcuts;
 #[cfg(all(test, feature = "cpu"))]
 mod simulation;
 mod skeleton;

@@ -13,17 +13,17 @@ use wakeline_kernel::{Data, Float, Number};
 
 use super::abi::HEADER_WORDS;
 use super::limits::{Exact, Features, Limits};
-use super::spirv;
 use super::vulkan::{CompiledShader, Device, Stream};
+use super::{shortcuts, spirv};
 
 const THREADS: u32 = 64;
-const CASES: usize = 1024;
+const CASES: usize = 1280;
 const OPERANDS: usize = 3;
 const RESULTS: usize = 9;
 /// The position, among the results, of the one that is converted to `f32` and back.
 const NARROWED: usize = 8;
 /// The words of one case, for one type.
-const WORDS: usize = OPERANDS + RESULTS;
+const WORDS: usize = OPERANDS + RESULTS + shortcuts::RESULTS;
 
 /// What the device computes from `[a, b, c]`. `expected` is the same in Rust.
 fn results([a, b, c]: [Value; OPERANDS]) -> [Value; RESULTS] {
@@ -43,6 +43,7 @@ pub(super) fn limits(device: &'static Device) -> Result<Limits> {
     let (narrow, wide) = (cases::<f32>(), cases::<f64>());
     let words = run(device, iter::zip(&narrow, &wide).flat_map(|(a, b)| [words(a), words(b)]))?;
     let found = |first: usize| words.chunks(WORDS).skip(first).step_by(2);
+    let tried = (with_shortcuts(&narrow, found(0)), with_shortcuts(&wide, found(1)));
     let (narrow, wide) = (Findings::of(&narrow, found(0)), Findings::of(&wide, found(1)));
     if !narrow.rounds_to_nearest {
         let message = format!("the Vulkan device \"{}\" does not round to nearest", device.name);
@@ -53,6 +54,11 @@ pub(super) fn limits(device: &'static Device) -> Result<Limits> {
         float64,
         exact_32: narrow.exact,
         exact_64: wide.exact,
+        shortcuts: shortcuts::judge(
+            &tried.0,
+            &tried.1,
+            [&narrow, &wide].map(|it| it.exact.subnormals),
+        ),
         fused_multiply_add: narrow.fuses && (!float64 || wide.fuses),
         may_flush_32: !device.is_software,
         rewrites_floats: narrow.rewrites || float64 && wide.rewrites,
@@ -61,15 +67,34 @@ pub(super) fn limits(device: &'static Device) -> Result<Limits> {
     Ok(limits)
 }
 
-/// Special values, whole numbers and their squares, and numbers of every size with random bits.
+fn with_shortcuts<'a, T: Float>(
+    cases: &[[T; OPERANDS]],
+    found: impl Iterator<Item = &'a [u64]>,
+) -> Vec<shortcuts::Case<T>> {
+    let results = |words: &[u64]| {
+        array::from_fn(|at| <T as Data>::from_bits(&mut |_| words[OPERANDS + RESULTS + at]))
+    };
+    iter::zip(cases.iter().copied(), found.map(results)).collect()
+}
+
+/// Special values, whole numbers and their squares, numbers that are hard to round, and numbers of
+/// every size with random bits.
 fn cases<T: Float>() -> Vec<[T; OPERANDS]> {
     let from_bits = |bits: u64| <T as Data>::from_bits(&mut |_| bits);
     let infinity = bits(T::GREATEST);
     let least_normal = infinity & infinity.wrapping_neg();
     let special = [0, 1, least_normal - 1, least_normal + 1, bits(T::ONE), infinity - 1, infinity];
-    let special = special.map(from_bits).into_iter().chain([-T::ZERO, -T::ONE, 0.5.cast()]);
+    let special = special.map(from_bits).into_iter().chain([
+        -T::ZERO,
+        -T::ONE,
+        0.5.cast(),
+        (-0.25).cast(),
+        2.5.cast(),
+        T::NAN,
+    ]);
     let pairs = special.clone().flat_map(|a| special.clone().map(move |b| [a, b, b]));
     let whole = (1..100).map(|n: u32| [n * n, n, 1].map(Number::cast));
+    let hard = shortcuts::hard_cases::<T>().map(|a| [a, 3.cast(), -a]);
     let mut state = 1_u64;
     let mut random = move |below: u64| {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
@@ -84,7 +109,7 @@ fn cases<T: Float>() -> Vec<[T; OPERANDS]> {
         // Only a fused operation finds what rounding the product has lost.
         [a, b, -(a * b)]
     });
-    pairs.chain(whole).chain(seeded).take(CASES).collect()
+    pairs.chain(whole).chain(hard).chain(seeded).take(CASES).collect()
 }
 
 fn bits<T: Float>(x: T) -> u64 {
@@ -107,7 +132,8 @@ fn run(device: &'static Device, cases: impl Iterator<Item = [u64; WORDS]>) -> Re
         let types = iter::once(Type::F32).chain(features.float64.then_some(Type::F64));
         for (ty, start) in types.zip([0, WORDS]) {
             let word = |at: usize| first + 8 * (start + at);
-            let results = results(array::from_fn(|at| ir::load(ty, word(at))));
+            let operands = array::from_fn(|at| ir::load(ty, word(at)));
+            let results = results(operands).into_iter().chain(shortcuts::results(operands));
             (OPERANDS..).zip(results).for_each(|(at, result)| ir::store(word(at), result));
         }
     })?;

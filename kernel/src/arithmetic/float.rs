@@ -1,12 +1,11 @@
-//! Float operations that are exact or correctly rounded, and the parts from which the other float
-//! functions are built.
+//! Float operations that are exact or correctly rounded.
 //!
 //! Signs and classes such as NaN are read from the bits, because a driver may optimise float
 //! comparisons in ways that ignore them.
 
 use super::bits::unsigned;
 use super::integer;
-use crate::ir::{self, Operand, Type, Unary, Value, Variable};
+use crate::ir::{self, Feature, Instruction, Operand, Type, Unary, UnaryFunction, Value, Variable};
 
 /// How many bits of the mantissa a float stores: all but the leading one.
 pub fn fraction_bits(ty: Type) -> u32 {
@@ -75,6 +74,11 @@ pub(crate) fn is_normal(x: Value) -> Value {
     is_finite(x) & (magnitude(x) >> fraction_bits(x.ty())).differs(0)
 }
 
+/// Whether `x` is subnormal.
+pub fn is_subnormal(x: Value) -> Value {
+    (magnitude(x) - 1).lt((1_u64 << fraction_bits(x.ty())) - 1)
+}
+
 /// Whether `x` is finite and not zero.
 pub fn is_ordinary(x: Value) -> Value {
     is_finite(x) & !is_zero(x)
@@ -108,56 +112,6 @@ pub(crate) fn midpoint(x: Value, y: Value) -> Value {
     is_large.select(x * 0.5 + y * 0.5, (x + y) * 0.5)
 }
 
-/// `|Floor(x)|` with the sign of `sign`. All rounding is built from `Floor` and a copied sign
-/// because of lavapipe: without AVX-512 its other rounding instructions give wrong `f64`s, and
-/// without SSE4.1 its `Floor` loses the sign of zero.
-fn floor_with_sign(x: Value, sign: Value) -> Value {
-    copysign(x.unary(Unary::Floor), sign)
-}
-
-/// Rust's `floor`.
-pub fn floor(x: Value) -> Value {
-    floor_with_sign(x, x)
-}
-
-/// Rust's `ceil`.
-pub fn ceil(x: Value) -> Value {
-    floor_with_sign(-x, x)
-}
-
-/// Rust's `trunc`.
-pub fn trunc(x: Value) -> Value {
-    floor_with_sign(abs(x), x)
-}
-
-/// Rounds `x` to a whole number. `goes_up` takes the whole part and the fraction of `|x|`, and
-/// tells whether to round away from zero.
-fn round_by(x: Value, goes_up: impl FnOnce(Value, Value) -> Value) -> Value {
-    let whole = abs(x).unary(Unary::Floor);
-    copysign(goes_up(whole, abs(x) - whole).select(whole + 1, whole), x)
-}
-
-/// Rust's `round`.
-pub fn round(x: Value) -> Value {
-    round_by(x, |_, fraction| fraction.ge(0.5))
-}
-
-/// Rust's `round_ties_even`.
-pub fn round_ties_even(x: Value) -> Value {
-    round_by(x, |whole, fraction| fraction.gt(0.5) | fraction.equals(0.5) & !is_whole(whole * 0.5))
-}
-
-/// Rounds to a whole number cheaply. It is meant for range reduction, where `x` is small and a near
-/// tie may go either way.
-pub(super) fn round_roughly(x: Value) -> Value {
-    (x + 0.5).unary(Unary::Floor)
-}
-
-/// Whether `x` has no fraction, which is also true of the infinities.
-pub(super) fn is_whole(x: Value) -> Value {
-    x.unary(Unary::Floor).equals(x)
-}
-
 pub(crate) fn divide(a: Value, b: Value) -> Value {
     if let Some(bits) = b.known_bits() {
         let (ty, fraction) = (b.ty(), fraction_bits(b.ty()));
@@ -168,10 +122,6 @@ pub(crate) fn divide(a: Value, b: Value) -> Value {
         }
     }
     a / b
-}
-
-pub(crate) fn sqrt(x: Value) -> Value {
-    x.unary(Unary::Sqrt)
 }
 
 /// Splits a finite `x` so that `|x| = mantissa * 2^exponent`, with a `U64` mantissa and an `I32`
@@ -185,7 +135,7 @@ pub(super) fn integer_parts(x: Value) -> (Value, Value) {
 
 /// Splits an ordinary `x` so that `|x| = mantissa * 2^exponent`, with a float mantissa in
 /// `1.0..2.0` and an `I32` exponent.
-pub(super) fn float_parts(x: Value) -> (Value, Value) {
+fn float_parts(x: Value) -> (Value, Value) {
     let (ty, fraction, bits) = (x.ty(), fraction_bits(x.ty()), magnitude(x));
     // The bits of a subnormal are an integer, and converting that brings its leading one into place.
     let is_subnormal = (bits >> fraction).equals(0);
@@ -226,26 +176,37 @@ pub(super) fn assemble_rounded(ty: Type, kept: Value, exponent: Value) -> Value 
     bits.min(infinity_bits(ty).convert(Type::U64)).convert(ty.unsigned()).bitcast(ty)
 }
 
-/// For a function with `f(x) = x + O(x^2)`: `result`, or `x` itself if `x` is NaN or so small that
-/// `f(x)` rounds to it. This keeps the sign of zero.
-pub(super) fn unless_tiny(x: Value, result: Value) -> Value {
-    abs(x).ge(1e-18).select(result, x)
-}
-
 /// `2^exponent`, for an `I32` exponent that gives a normal float.
-pub(super) fn power_of_two(ty: Type, exponent: Value) -> Value {
+fn power_of_two(ty: Type, exponent: Value) -> Value {
     ((exponent + bias(ty)).convert(ty.unsigned()) << fraction_bits(ty)).bitcast(ty)
 }
 
 /// `x * 2^exponent`, for an exponent up to twice as large as [`power_of_two`] takes.
-pub(super) fn scale(x: Value, exponent: Value) -> Value {
+fn scale(x: Value, exponent: Value) -> Value {
     let half = exponent >> 1;
     x * power_of_two(x.ty(), half) * power_of_two(x.ty(), exponent - half)
 }
 
-/// Rust's `%`, which is exact. It is a long division of the mantissas, several bits in each
-/// iteration.
+/// Rust's `%`, which is exact.
 pub(crate) fn remainder(x: Value, y: Value) -> Value {
+    let quick = || ir::approximately(|| remainder_in_one_step(x, y));
+    let quick = ir::if_supported(Feature::FusedMultiplyAdd, quick, || x.like(f64::NAN));
+    ir::unless_rare(!is_nan(quick), [quick], || [remainder_by_long_division(x, y)])[0]
+}
+
+/// NaN unless the quotient is small and the divisor is not tiny. What a small whole multiple leaves
+/// is exact if it is less than the divisor, so the quotient need only be estimated.
+fn remainder_in_one_step(x: Value, y: Value) -> Value {
+    let [size, divisor] = [x, y].map(|it| it.function(UnaryFunction::Abs));
+    let count = (size / divisor * (1.0 + 0.5_f64.powi(20))).unary(Unary::Floor);
+    let rest = (-count).native_mul_add(divisor, size);
+    let rest = rest.lt(0).select(rest + divisor, rest);
+    let is_right = count.lt(1 << 19) & rest.ge(0) & rest.lt(divisor) & divisor.gt(1e-20);
+    is_right.select(copysign(rest, x), f64::NAN)
+}
+
+/// Divides the mantissas, several bits in each iteration.
+fn remainder_by_long_division(x: Value, y: Value) -> Value {
     if let Some(results) = ir::host_method("rem", &[x, y]) {
         return results[0];
     }
@@ -272,29 +233,46 @@ pub(crate) fn powi(x: Value, exponent: Value) -> Value {
     ir::if_else(exponent.lt(0), || divide(x.like(1), power), || power)
 }
 
-/// Rust's `hypot`.
-pub fn hypot(x: Value, y: Value) -> Value {
-    let larger = magnitude(x).max(magnitude(y)).bitcast(x.ty());
-    let exponent = float_parts(larger).1;
-    let (a, b) = (scale(x, -exponent), scale(y, -exponent));
-    let length = is_ordinary(larger).select(scale(sqrt(a * a + b * b), exponent), larger);
-    (is_infinite(x) | is_infinite(y)).select(x.like(f64::INFINITY), length)
-}
-
-/// The sum of `coefficient(n) * x^n`, with as many terms as `x`'s type needs.
-pub(super) fn series(x: Value, terms: TermCount, coefficient: impl Fn(u32) -> f64) -> Value {
-    let last = if x.ty() == Type::F32 { terms.f32 } else { terms.f64 } - 1;
-    ir::approximately(|| {
-        (0..last).rev().fold(x.like(coefficient(last)), |sum, n| sum * x + coefficient(n))
+/// The number that a constant `F32` or `F64` stands for.
+pub fn known(x: Value) -> Option<f64> {
+    let bits = x.known_bits()?;
+    Some(if x.ty() == Type::F32 {
+        f32::from_bits(bits as u32).into()
+    } else {
+        f64::from_bits(bits)
     })
 }
 
-pub(super) fn inverse_factorial(n: u32) -> f64 {
-    1.0 / (1..=n).map(f64::from).product::<f64>()
+/// The upper 32 bits of an `F32` or an `F64`.
+pub fn upper_word(x: Value) -> Value {
+    (unsigned(x) >> (x.ty().bits() - 32)).convert(Type::U32)
 }
 
-/// How many terms of a series each type needs.
-pub(super) struct TermCount {
-    pub f32: u32,
-    pub f64: u32,
+/// The `F64` that has these upper bits, and no lower ones.
+pub fn from_upper_word(word: Value) -> Value {
+    (word.convert(Type::U64) << 32).bitcast(Type::F64)
+}
+
+/// How much the upper word of an `f64` exceeds that of the same `f32` with a wider exponent.
+const WIDER_BIAS: u32 = ((f64::MAX_EXP - f32::MAX_EXP) as u32) << 20;
+
+/// A positive `F64` as a normal `F32`, cut to 20 bits. A GPU does this in one quick instruction, and
+/// converts at a quarter of that rate or less.
+pub fn narrow_roughly(x: Value) -> Value {
+    ((upper_word(x) - WIDER_BIAS) << 3).bitcast(Type::F32)
+}
+
+/// The reverse of [`narrow_roughly`].
+pub fn widen_roughly(x: Value) -> Value {
+    from_upper_word((unsigned(x) >> 3) + WIDER_BIAS)
+}
+
+/// An `F32` that has the order of `|x|`, judged by its upper 32 bits. Most GPUs compare that faster
+/// than an `f64`. It is NaN if `x` is, and for an `f64` from 2^1017 on.
+pub fn coarse_size(x: Value) -> Value {
+    let upper = upper_word(x).bitcast(Type::F32);
+    match upper.known_bits() {
+        Some(_) => abs(upper),
+        None => upper.unary(Unary::Instruction(Instruction::Abs)),
+    }
 }

@@ -134,21 +134,22 @@ pub fn pow(base: Value, exponent: Value, overflow: Overflow) -> Value {
 
 /// `base` to a `U32` power, with no multiplication that the result does not need.
 pub fn by_squaring(base: Value, exponent: Value, times: impl Fn(Value, Value) -> Value) -> Value {
-    let (result, square) = (Variable::new(base.like(1)), Variable::new(base));
-    let use_lowest_bit = |rest: Value| {
-        ir::if_then((rest & 1).differs(0), || result.set(times(result.get(), square.get())));
-        ir::if_then(rest.gt(1), || square.set(times(square.get(), square.get())));
-    };
     if let Some(known) = exponent.known_bits() {
-        (0..u64::BITS - known.leading_zeros()).for_each(|bit| use_lowest_bit(exponent >> bit));
-    } else {
-        ir::note_user_loop();
-        let rest = Variable::new(exponent);
-        ir::repeat(|| {
-            ir::break_if(rest.get().equals(0));
-            use_lowest_bit(rest.get());
-            rest.set(rest.get() >> 1);
+        let mut square = base;
+        let factors = (0..u64::BITS - known.leading_zeros()).filter_map(|bit| {
+            square = if bit == 0 { base } else { times(square, square) };
+            (known >> bit & 1 == 1).then_some(square)
         });
+        return factors.reduce(&times).unwrap_or(base.like(1));
     }
+    ir::note_user_loop();
+    let [result, square, rest] = [base.like(1), base, exponent].map(Variable::new);
+    ir::repeat(|| {
+        let left = rest.get();
+        ir::break_if(left.equals(0));
+        ir::if_then((left & 1).differs(0), || result.set(times(result.get(), square.get())));
+        ir::if_then(left.gt(1), || square.set(times(square.get(), square.get())));
+        rest.set(left >> 1);
+    });
     result.get()
 }

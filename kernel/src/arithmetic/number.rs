@@ -4,7 +4,7 @@ use super::float::{self, is_nan};
 use super::integer::{self, Overflow};
 use crate::ir::{self, Binary, BinaryFunction, Operand, Precision, Type, UnaryFunction, Value};
 
-pub fn binary(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {
+pub(crate) fn binary(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {
     match op {
         _ if !a.ty().is_float() => integer::binary(op, a, b, overflow),
         _ if a.ty() == Type::F16 => {
@@ -17,7 +17,7 @@ pub fn binary(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {
 }
 
 /// Rust's `as`: from a float it saturates, and NaN gives zero.
-pub fn cast(x: Value, to: Type) -> Value {
+pub(crate) fn cast(x: Value, to: Type) -> Value {
     if !x.ty().is_float() || to.is_float() {
         return x.convert(to);
     }
@@ -34,7 +34,7 @@ fn has_functions(x: Value) -> bool {
 }
 
 /// Rust's `min`: if just one operand is NaN, the result is the other.
-pub fn min(a: Value, b: Value) -> Value {
+pub(crate) fn min(a: Value, b: Value) -> Value {
     if has_functions(a) { a.function_with(BinaryFunction::Min, b) } else { min_by_comparing(a, b) }
 }
 
@@ -44,7 +44,7 @@ pub fn min_by_comparing(a: Value, b: Value) -> Value {
 }
 
 /// Rust's `max`: if just one operand is NaN, the result is the other.
-pub fn max(a: Value, b: Value) -> Value {
+pub(crate) fn max(a: Value, b: Value) -> Value {
     if has_functions(a) { a.function_with(BinaryFunction::Max, b) } else { max_by_comparing(a, b) }
 }
 
@@ -53,7 +53,7 @@ pub fn max_by_comparing(a: Value, b: Value) -> Value {
     (b.gt(a) | is_nan(a)).select(b, a)
 }
 
-pub fn clamp(x: Value, min: Value, max: Value) -> Value {
+pub(crate) fn clamp(x: Value, min: Value, max: Value) -> Value {
     let or_nan = if x.ty().is_float() { ", or either was NaN" } else { "" };
     ir::require(min.le(max), &format!("min > max{or_nan}"));
     if has_functions(x) && ir::precision() == Precision::Fast {
@@ -62,7 +62,7 @@ pub fn clamp(x: Value, min: Value, max: Value) -> Value {
     x.lt(min).select(min, x.gt(max).select(max, x))
 }
 
-pub fn abs(x: Value, overflow: Overflow) -> Value {
+pub(crate) fn abs(x: Value, overflow: Overflow) -> Value {
     if x.ty().is_float() {
         x.function(UnaryFunction::Abs)
     } else {
@@ -70,7 +70,7 @@ pub fn abs(x: Value, overflow: Overflow) -> Value {
     }
 }
 
-pub fn signum(x: Value) -> Value {
+pub(crate) fn signum(x: Value) -> Value {
     if x.ty().is_float() {
         is_nan(x).select(x, float::copysign(x.like(1), x))
     } else {
@@ -78,7 +78,7 @@ pub fn signum(x: Value) -> Value {
     }
 }
 
-pub fn div_euclid(a: Value, b: Value) -> Value {
+pub(crate) fn div_euclid(a: Value, b: Value) -> Value {
     let quotient = binary(Binary::Div, a, b, Overflow::Faults);
     let (quotient, rest) = if a.ty().is_float() {
         (quotient.function(UnaryFunction::Trunc), float::remainder(a, b))
@@ -88,17 +88,17 @@ pub fn div_euclid(a: Value, b: Value) -> Value {
     rest.lt(0).select(b.gt(0).select(quotient - 1, quotient + 1), quotient)
 }
 
-pub fn rem_euclid(a: Value, b: Value) -> Value {
+pub(crate) fn rem_euclid(a: Value, b: Value) -> Value {
     let rest = binary(Binary::Rem, a, b, Overflow::Faults);
     rest.lt(0).select(rest + abs(b, Overflow::Wraps), rest)
 }
 
 /// The smaller of the two, or NaN if either is.
-pub fn minimum(a: Value, b: Value) -> Value {
+pub(crate) fn minimum(a: Value, b: Value) -> Value {
     (b.lt(a) | is_nan(b)).select(b, a)
 }
 
 /// The greater of the two, or NaN if either is.
-pub fn maximum(a: Value, b: Value) -> Value {
+pub(crate) fn maximum(a: Value, b: Value) -> Value {
     (b.gt(a) | is_nan(b)).select(b, a)
 }

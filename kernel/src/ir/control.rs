@@ -82,6 +82,18 @@ pub(crate) fn if_else(
     result.get()
 }
 
+/// `usual` if `is_usual` holds, and otherwise what a branch computes with `rare`. The usual code is
+/// ahead of the branch, where a driver can interleave it with other code.
+pub fn unless_rare<const N: usize>(
+    is_usual: Value,
+    usual: [Value; N],
+    rare: impl FnOnce() -> [Value; N],
+) -> [Value; N] {
+    let results = usual.map(Variable::new);
+    if_then(!is_usual, || results.iter().zip(rare()).for_each(|(result, value)| result.set(value)));
+    results.map(Variable::get)
+}
+
 /// Like [`if_else`], but the side is chosen when the shader is compiled for a device.
 pub(crate) fn if_supported(
     feature: Feature,

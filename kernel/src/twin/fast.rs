@@ -4,8 +4,10 @@
 //! declines unless the operands are floats, and the code then uses the operators as written. The
 //! choice is made at compile time.
 
-use crate::Float;
 use crate::casts::{ClampedFrom, IS_FASTER};
+use crate::ir::Type;
+use crate::math::{CpuFloat, Fast};
+use crate::{Float, Number};
 
 /// `value`, if its type is `T` or `&T`.
 #[inline(always)]
@@ -79,3 +81,28 @@ offered! {
     /// `a / b`. The compiler moves the reciprocal out of a loop that does not change `b`.
     quotient(a: A, b: B) = a * (T::ONE / b);
 }
+
+macro_rules! cheaper {
+    ($($name:ident($($argument:ident)?),)*) => {pastey::paste! {
+        /// The methods that have a cheaper variant. The macro lists their names too.
+        pub trait FastMethods: Float {
+            $(
+                #[inline(always)]
+                fn [<__fast_ $name>](self $(, $argument: Self)?) -> Self {
+                    match Self::TYPE {
+                        Type::F32 => CpuFloat::<f32, Fast>::new(self.cast()).$name($($argument.cast())?).cast(),
+                        _ => CpuFloat::<f64, Fast>::new(self.cast()).$name($($argument.cast())?).cast(),
+                    }
+                }
+            )*
+
+            #[inline(always)]
+            fn __fast_sin_cos(self) -> (Self, Self) {
+                (self.__fast_sin(), self.__fast_cos())
+            }
+        }
+    }};
+}
+cheaper!(sin(), cos(), tan(), powf(exponent),);
+
+impl<T: Float> FastMethods for T {}

@@ -18,7 +18,7 @@ use crate::arithmetic::integer::Overflow::Wraps;
 use crate::arithmetic::{bits, checked, float, fused, integer, number};
 use crate::ir::BinaryFunction::{Atan2, Hypot, Powf};
 use crate::ir::UnaryFunction::*;
-use crate::ir::{Binary, Type, Value};
+use crate::ir::{Binary, Type, Unary, Value};
 use crate::method_table::{
     float_methods, integer_methods, yielding_float_methods, yielding_integer_methods,
 };

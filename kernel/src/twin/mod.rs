@@ -91,6 +91,7 @@ pub mod traits {
     pub use super::arrays::{ArrayMethods as _, SliceItems as _};
     pub use super::built_in::{Contains as _, IntoIter as _, IteratorMethods as _};
     pub use super::bytes::ByteMethods as _;
+    pub use super::fast::FastMethods as _;
     pub use super::methods::{
         FloatBitsMethods as _, FloatMethods as _, FloatOrderMethods as _, HalfMethods as _,
         IntegerMethods as _, NumberMethods as _, OrdMethods as _, PartialOrdMethods as _,

@@ -45,20 +45,25 @@ pub fn entry_points(
         #[allow(unused, deprecated, non_snake_case, clippy::all, clippy::pedantic, clippy::nursery)]
         #prefix
     };
-    let native = names::cpu_method(ident);
+    let mut natives = vec![names::cpu_method(ident), names::fast_cpu_method(ident)];
+    natives.dedup();
+    let native = |rest: TokenStream| quote!(#(#prefix fn #natives #rest)*);
     let Some(receiver) = signature.receiver() else {
-        return quote! {
-            #prefix fn #native #generics(#(#arguments: #types),*) -> #output #where_clause {
+        return native(quote! {
+            #generics(#(#arguments: #types),*) -> #output #where_clause {
                 #owner::#ident #turbofish(#(#arguments),*)
             }
-        };
+        });
     };
     let (borrow, take) = receiver_mode(receiver);
     let (method, trace) = (names::twin_method(ident), names::twin(ident));
-    quote! {
-        #prefix fn #native #generics(#borrow self, #(#arguments: #types),*) -> #output #where_clause {
+    let natives = native(quote! {
+        #generics(#borrow self, #(#arguments: #types),*) -> #output #where_clause {
             #owner::#ident #turbofish(self, #(#arguments),*)
         }
+    });
+    quote! {
+        #natives
 
         #prefix fn #method #generics(
             #borrow self,
@@ -78,7 +83,7 @@ pub fn redirect(options: &Options, signature: &Signature, body: &mut Block) {
     if signature.constness.is_some() {
         return;
     }
-    let mut redirector = Redirector::default();
+    let mut redirector = Redirector { is_fast: options.is_fast(), ..Redirector::default() };
     redirector.visit_block_mut(body);
     substitute(krate, body);
     if options.is_fast() {
@@ -99,13 +104,15 @@ pub fn redirect(options: &Options, signature: &Signature, body: &mut Block) {
 /// the host evaluates for the CPU and the GPU alike.
 #[derive(Default)]
 struct Redirector {
+    is_fast: bool,
     renamed: usize,
     called: Called,
 }
 
 impl Redirector {
     fn rename(&mut self, function: &mut Ident) {
-        *function = self.called.note(function, names::cpu_method);
+        let rename = if self.is_fast { names::fast_cpu_method } else { names::cpu_method };
+        *function = self.called.note(function, rename);
         self.renamed += 1;
     }
 
@@ -215,6 +222,18 @@ impl VisitMut for Redirector {
             && self.renamed > before
         {
             call.tokens = tokens;
+        }
+    }
+
+    /// A closure that is not inlined lacks the launch's vector instructions, and calls the C library
+    /// for each fused multiply-add. Only an argument can have the attribute.
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        visit_mut::visit_local_mut(self, local);
+        if let (syn::Pat::Ident(_), Some(init)) = (&local.pat, &mut local.init)
+            && let Expr::Closure(closure) = &mut *init.expr
+        {
+            force_inline(&mut closure.attrs);
+            *init.expr = parse_quote!(::core::convert::identity(#closure));
         }
     }
 

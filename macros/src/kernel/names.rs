@@ -25,6 +25,12 @@ pub fn cpu_method(function: &Ident) -> Ident {
     prefixed("__device_", function)
 }
 
+/// What the CPU's code calls in a `fast_math` function. Floats have cheaper variants of some methods.
+pub fn fast_cpu_method(function: &Ident) -> Ident {
+    let has_variant = ["sin", "cos", "sin_cos", "tan", "powf"].iter().any(|name| function == name);
+    if has_variant { prefixed("__fast_", function) } else { cpu_method(function) }
+}
+
 /// A twin's parameter, which its body then takes apart with the function's own pattern.
 pub fn argument(position: usize) -> Ident {
     format_ident!("__argument_{position}", span = Span::mixed_site())

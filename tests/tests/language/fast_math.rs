@@ -7,6 +7,7 @@ use crate::oracle::Random;
 
 wakeline_tests::both_spaces!(
     arithmetic_stays_near_rusts,
+    functions_stay_within_their_tolerances,
     other_types_keep_their_operators,
     faults_are_still_reported,
     the_default_neither_fuses_nor_regroups,
@@ -59,6 +60,65 @@ fn arithmetic_stays_near_rusts<E: ExecutionSpace>(exec: &E) {
     check::<f64, _>(exec);
 }
 
+fn functions_stay_within_their_tolerances<E: ExecutionSpace>(exec: &E) {
+    #[kernel(fast_math)]
+    fn functions<T: Float>(_i: usize, out: &mut [T; 14], x: &T) {
+        let (x, size, (sin, cos)) = (*x, x.abs() + T::EPSILON, x.sin_cos());
+        let (small, large) = (x / 4.cast(), x * 3.cast());
+        *out = [
+            sin,
+            cos,
+            x.sin(),
+            small.tan(),
+            large.exp(),
+            large.exp2(),
+            x.cbrt(),
+            size.ln(),
+            size.log2(),
+            size.log10(),
+            large.tanh(),
+            (size + T::ONE).powf(x),
+            x.powf(2.cast()),
+            x.atan2(size),
+        ];
+    }
+
+    fn check<T: Float, E: ExecutionSpace>(exec: &E, circular: f64, others: f64) {
+        let inputs = Vec::from_iter((-300..300).map(|n| (f64::from(n) * 0.0101).cast::<T>()));
+        let (x, out) = (exec.view_from("x", &inputs).unwrap(), exec.view("out", 600).unwrap());
+        exec.parallel_for("", 0..600, functions::<T, _>(&out, &x)).unwrap();
+        for (x, found) in inputs.into_iter().zip(out.to_vec().unwrap()) {
+            let [x, size, small, large] =
+                [x, x.abs() + T::EPSILON, x / 4.cast(), x * 3.cast()].map(Number::cast::<f64>);
+            let expected = [
+                x.sin(),
+                x.cos(),
+                x.sin(),
+                small.tan(),
+                large.exp(),
+                large.exp2(),
+                x.cbrt(),
+                size.ln(),
+                size.log2(),
+                size.log10(),
+                large.tanh(),
+                (size + 1.0).powf(x),
+                x * x,
+                x.atan2(size),
+            ];
+            for (at, (found, expected)) in found.into_iter().zip(expected).enumerate() {
+                let tolerance = if at < 4 { circular } else { others } * expected.abs().max(1.0);
+                assert!(
+                    (found.cast::<f64>() - expected).abs() <= tolerance,
+                    "{at} of {x}: {found}"
+                );
+            }
+        }
+    }
+    check::<f32, _>(exec, 5e-4, 2e-6);
+    check::<f64, _>(exec, 1e-15, 1e-14);
+}
+
 fn other_types_keep_their_operators<E: ExecutionSpace>(exec: &E) {
     #[device]
     #[derive(Clone, Copy)]
@@ -72,6 +132,13 @@ fn other_types_keep_their_operators<E: ExecutionSpace>(exec: &E) {
         }
     }
 
+    #[device]
+    impl Longest {
+        fn sin(&mut self) {
+            self.0 += 4.0;
+        }
+    }
+
     #[kernel(fast_math)]
     fn mixed(i: usize, x: &[f32], n: usize) -> (usize, f32, f32) {
         let (mut count, mut total) = (i * n + n / n, 0.0);
@@ -79,12 +146,14 @@ fn other_types_keep_their_operators<E: ExecutionSpace>(exec: &E) {
         for item in x.iter() {
             total += item * item / 2.0;
         }
-        (count, Longest(x[0]) * x[1] + 1.0, total)
+        let mut longest = Longest(x[0]);
+        longest.sin();
+        (count, longest * x[1] + 1.0, total)
     }
 
     let x = exec.view_from("x", &[2.0, 4.0]).unwrap();
     let found = exec.parallel_reduce("", 2..3, (Sum, Sum, Sum), mixed(&x, 7));
-    assert_eq!(found.unwrap(), (11, 5.0, 10.0));
+    assert_eq!(found.unwrap(), (11, 7.0, 10.0));
 }
 
 fn faults_are_still_reported<E: ExecutionSpace>(exec: &E) {

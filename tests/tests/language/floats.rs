@@ -146,7 +146,7 @@ fn floats_are_right_where_division_roots_and_subnormals_are_in_software() {
 /// Runs the GPU's tests of floats in a child with these variables.
 fn run_again(variables: &[(&str, &str)]) {
     let output = std::process::Command::new(std::env::current_exe().unwrap())
-        .args(["--ignored", "floats::gpu::", "accuracy::gpu::"])
+        .args(["--ignored", "floats::gpu::", "accuracy::gpu::", "fast_math::gpu::"])
         .envs(variables.iter().copied())
         .output()
         .unwrap();

@@ -1,7 +1,9 @@
 //! Float operations with gradual underflow, for a device that takes subnormal numbers as zero.
 
 use wakeline_kernel::arithmetic::bits::{mul_high, unsigned};
-use wakeline_kernel::arithmetic::float::{self, copysign, is_nan, is_ordinary, magnitude};
+use wakeline_kernel::arithmetic::float::{
+    self, copysign, is_nan, is_ordinary, is_subnormal, magnitude,
+};
 use wakeline_kernel::ir::{Comparison, Type, Unary, Value};
 
 /// The bits of the least normal number.
@@ -22,10 +24,6 @@ fn places(ty: Type) -> i32 {
 
 fn is_known_large(x: Value) -> bool {
     magnitude(x).known_bits().is_some_and(|bits| bits >= least_large(x.ty()))
-}
-
-fn is_subnormal(x: Value) -> Value {
-    (magnitude(x) - 1).lt(least_normal(x.ty()) - 1)
 }
 
 /// Rounds `x` to an integer. It must lie from 0 to `2^fraction_bits`: added to that power, it

@@ -40,6 +40,7 @@ pub fn binary(op: Binary, ty: Type, a: u64, b: u64) -> u64 {
         Binary::Or => a | b,
         Binary::Xor => a ^ b,
         Binary::Shl | Binary::Shr if b >= ty.in_words().bits().into() => JUNK,
+        Binary::Function(_) => unreachable!("floats are not simulated"),
         Binary::Shl => a << b,
         Binary::Shr => (number(ty, a) >> b) as u64,
     }

@@ -7,7 +7,10 @@
 //! | `memory` | holds the words, and finds races |
 //! | `launch` | plans a launch on the CPU's views, and runs its dispatches |
 //! | `tests` | standard and random team kernels |
+//! | `floats`, `float_tests` | one thread that computes with floats, and the code that only real GPUs get |
 
+mod float_tests;
+mod floats;
 mod integers;
 mod launch;
 mod machine;

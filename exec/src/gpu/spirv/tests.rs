@@ -9,7 +9,7 @@ use wakeline_kernel::param::{Description, Kind};
 use wakeline_kernel::prelude::*;
 use wakeline_kernel::{Binding, Body, Program};
 
-use crate::gpu::limits::{Exact, Features};
+use crate::gpu::limits::{Exact, Features, Shortcuts};
 
 const EXACT: Exact = Exact { division: true, roots: true, subnormals: true };
 
@@ -29,6 +29,14 @@ pub(in crate::gpu) const EVERYTHING: Features = Features {
     fused_multiply_add: true,
     exact_32: EXACT,
     exact_64: EXACT,
+    shortcuts: Shortcuts {
+        simple_32: true,
+        simple_64: true,
+        quotients: true,
+        roots_32: true,
+        roots_64: true,
+        exp2: true,
+    },
     may_flush_32: true,
     rewrites_floats: true,
 };
@@ -105,7 +113,8 @@ fn enums_and_iterators<T: Integer>(i: usize, totals: Atomic<T>, x: &[T]) {
     totals.min(at.unwrap_or(1), *x.iter().max_by_key(|item| item.count_ones()).unwrap());
 }
 
-fn shader<B: Body>() -> Shader {
+/// The SPIR-V of a kernel for a device with these features.
+fn lowered<B: Body>(features: &Features) -> wakeline_core::Result<Vec<u32>> {
     let program = Program::of::<B>();
     let trace = || {
         let bind = |param: &Description| {
@@ -123,7 +132,7 @@ fn shader<B: Body>() -> Shader {
         };
         program.trace(&[ir::local_id(0)], &program.params().iter().map(bind).collect::<Vec<_>>());
     };
-    ir::build([64, 1, 1], trace).unwrap()
+    lower(&ir::build([64, 1, 1], || crate::gpu::rewrite::traced(features, false, trace))?, features)
 }
 
 fn lower(shader: &Shader, features: &Features) -> wakeline_core::Result<Vec<u32>> {
@@ -144,21 +153,23 @@ pub(in crate::gpu) fn complaints(words: &[u32]) -> Option<String> {
 fn shaders_are_valid_with_and_without_each_feature() {
     let wide_only = Features { float64: true, int64_atomics: true, ..Features::default() };
     let narrow = [
-        shader::<floats<f32>>(),
-        shader::<integers<i32>>(),
-        shader::<integers<u32>>(),
-        shader::<enums_and_iterators<i32>>(),
+        lowered::<floats<f32>>,
+        lowered::<integers<i32>>,
+        lowered::<integers<u32>>,
+        lowered::<enums_and_iterators<i32>>,
     ];
     let wide = [
-        shader::<floats<f64>>(),
-        shader::<integers<i64>>(),
-        shader::<integers<u64>>(),
-        shader::<enums_and_iterators<u64>>(),
+        lowered::<floats<f64>>,
+        lowered::<integers<i64>>,
+        lowered::<integers<u64>>,
+        lowered::<enums_and_iterators<u64>>,
     ];
-    for (shaders, least) in [(narrow, Features::default()), (wide, wide_only)] {
-        for shader in shaders {
-            assert_eq!(complaints(&lower(&shader, &least).unwrap()), None);
-            let mut words = lower(&shader, &EVERYTHING).unwrap();
+    let estimating = Features { exact_32: Exact::default(), ..EVERYTHING };
+    for (kernels, least) in [(narrow, Features::default()), (wide, wide_only)] {
+        for lowered in kernels {
+            assert_eq!(complaints(&lowered(&least).unwrap()), None);
+            assert_eq!(complaints(&lowered(&estimating).unwrap()), None);
+            let mut words = lowered(&EVERYTHING).unwrap();
             assert_eq!(complaints(&words), None);
             words.pop();
             assert!(complaints(&words).is_some());
@@ -230,14 +241,18 @@ fn shaders_for_colours_segments_and_layouts_are_valid() -> wakeline_core::Result
 
 #[test]
 fn a_missing_feature_is_named() {
-    for (shader, features, name) in [
-        (shader::<floats<f64>>(), Features { float64: false, ..EVERYTHING }, "shaderFloat64"),
-        (shader::<floats<f64>>(), Features { int64_atomics: false, ..EVERYTHING }, "Int64Atomics"),
-        (shader::<integers<u64>>(), Features::default(), "Int64Atomics"),
+    for (lowered, features, name) in [
+        (
+            lowered::<floats<f64>> as fn(&Features) -> _,
+            Features { float64: false, ..EVERYTHING },
+            "shaderFloat64",
+        ),
+        (lowered::<floats<f64>>, Features { int64_atomics: false, ..EVERYTHING }, "Int64Atomics"),
+        (lowered::<integers<u64>>, Features::default(), "Int64Atomics"),
     ] {
-        let error = lower(&shader, &features).unwrap_err();
+        let error = lowered(&features).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Unsupported);
         assert!(error.to_string().contains(name), "{error}");
     }
-    assert!(lower(&shader::<floats<f32>>(), &Features::default()).is_ok());
+    assert!(lowered::<floats<f32>>(&Features::default()).is_ok());
 }

@@ -1,0 +1,13 @@
+use wakeline::prelude::*;
+
+#[kernel(fastmath)]
+fn misspelt(_i: usize) {}
+
+#[kernel(fast_math = 1)]
+fn not_a_bool(_i: usize) {}
+
+#[device(fast_math)]
+#[derive(Clone, Copy)]
+struct NoCode(f32);
+
+fn main() {}
