@@ -5,10 +5,9 @@ use crate::ir::{self, Binary, Type, Value, Variable};
 
 /// What happens to a result that does not fit its type.
 ///
-/// A twin faults if the crate that holds it has `debug-assertions`. Tests run in debug builds,
-/// where Rust panics on overflow, and a GPU that wrapped would disagree with the CPU just there.
-/// `cfg(overflow_checks)` is not stable, but both of Cargo's default profiles set the two options
-/// alike.
+/// A twin faults if the crate that holds it has `debug-assertions` or `overflow-checks`. Tests run in
+/// debug builds, where Rust panics on overflow, and a twin that wrapped would disagree with the native
+/// function just there.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Overflow {
     Faults,

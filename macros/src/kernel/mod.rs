@@ -16,6 +16,7 @@
 //! | `unrolling` | unrolls short constant loops in the CPU's code |
 //! | `substitutes` | speeds up casts from floats and `array::from_fn` in the CPU's code |
 //! | `fast_math` | fuses products with sums in the CPU's code |
+//! | `overflow` | whether the crate checks for overflow in a release build |
 //! | `unknown_methods` | the error for a method that device code lacks |
 //! | `syntax`, `classify`, `names` | helpers for syntax trees, and the names of generated items |
 
@@ -36,6 +37,7 @@ mod method_lookup;
 mod names;
 mod narrowing;
 mod options;
+mod overflow;
 mod signature;
 mod substitutes;
 mod syntax;

@@ -12,7 +12,7 @@ use super::closure::is_called_once;
 use super::translator::{Purpose, Translator, self_name};
 use crate::kernel::options::Options;
 use crate::kernel::syntax::{at, output_type, receiver_mode, turbofish};
-use crate::kernel::{names, yielding};
+use crate::kernel::{names, overflow, yielding};
 
 /// The twin of a free function. Its first parameter tells it which function its caller's name resolves to, and
 /// it checks that this is its own.
@@ -90,13 +90,17 @@ fn translate(
         Some(is_on) => quote!(::core::option::Option::Some(#is_on)),
         None => quote!(::core::option::Option::None),
     };
+    let checks_overflow = match overflow::is_checked_by_option() {
+        true => quote!(true),
+        false => quote!(::core::cfg!(debug_assertions)),
+    };
     let last = at!(output => __return.close(__last));
     Ok(at!(output => #header {
         use #krate::__private::twin::{self as __twin, traits::*};
         #explanations
         #check
         let ::core::option::Option::Some(__call) =
-            __twin::Call::enter(#shown_as, #is_const, ::core::cfg!(debug_assertions), #fast_math)
+            __twin::Call::enter(#shown_as, #is_const, #checks_overflow, #fast_math)
         else {
             return __twin::dummy::<#output>();
         };
