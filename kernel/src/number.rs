@@ -175,7 +175,23 @@ numbers!(i8 i16 i32 i64 isize: cast_from_i64, MIN, MAX, |self, b| self.wrapping_
 numbers!(u8 u16 u32 u64 usize: cast_from_u64, MIN, MAX, |self, b| self.wrapping_add(b), self.wrapping_mul(b),
     if b < self { b } else { self }, if b > self { b } else { self });
 numbers!(f32 f64: cast_from_f64, NEG_INFINITY, INFINITY, |self, b| self + b, self * b,
-    Self::min(self, b), Self::max(self, b));
+    if self < b || b.is_nan() { self } else { b }, if self > b || b.is_nan() { self } else { b });
+
+/// Gives a [`CpuFloat`] its `min` and `max`. The standard ones may give either of two zeros, as the
+/// compiler likes, and a kernel's results must not depend on whether it runs in batches.
+trait Extremes<T: Float>: Deref<Target = T> + Sized {
+    #[inline(always)]
+    fn min(self, other: T) -> T {
+        (*self).lesser(other)
+    }
+
+    #[inline(always)]
+    fn max(self, other: T) -> T {
+        (*self).greater(other)
+    }
+}
+
+impl<T: Float, Wrapper: Deref<Target = T>> Extremes<T> for Wrapper {}
 
 /// An integer of up to 64 bits.
 ///

@@ -4,6 +4,9 @@
 /// exponentially, and this is far above what a driver compiles in reasonable time.
 pub const MAX_STATEMENTS: usize = 1 << 20;
 
+/// The same for the CPU, which can run a larger kernel natively without the wait for compiling it.
+pub const MAX_HOST_STATEMENTS: usize = 1 << 14;
+
 /// A shader whose branches and loops nest deeper than this is rejected, because the lavapipe driver
 /// silently ignores conditions that nest more than 80 deep.
 pub const MAX_NESTING_DEPTH: usize = 64;

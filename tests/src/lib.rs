@@ -4,7 +4,8 @@
 mod manual;
 
 /// Makes a test for each space from each `fn name<E: ExecutionSpace>(exec: &E)`, which may return a
-/// `Result`. Plain `cargo test` lists the GPU's as ignored; `scripts/test` runs them.
+/// `Result`. The CPU gets a second one, in which kernels run in batches where the processor has them.
+/// Plain `cargo test` lists the GPU's as ignored; `scripts/test` runs them.
 #[macro_export]
 macro_rules! both_spaces {
     ($($name:ident),+ $(,)?) => {
@@ -12,6 +13,13 @@ macro_rules! both_spaces {
             #[test]
             fn $name() -> impl ::std::process::Termination {
                 super::$name(&::wakeline::Cpu::new())
+            }
+        )+}
+
+        mod batches {$(
+            #[test]
+            fn $name() -> impl ::std::process::Termination {
+                ::wakeline::Cpu::forcing_batches(|_| super::$name(&::wakeline::Cpu::new()))
             }
         )+}
 

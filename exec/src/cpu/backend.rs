@@ -10,14 +10,14 @@ use wakeline_core::internal::DeviceClock;
 use wakeline_kernel::checked::{Checked, is_checked};
 use wakeline_kernel::{Data, Reducer, Scalar};
 
-use super::call::{Store, StoreOrJoin};
+use super::call::{Store, StoreOrJoin, ValueSink};
 use super::checked::{self, WithExcess};
-use super::evaluate::{self, EvaluateFn};
+use super::evaluate::{self, DeliverFn, EvaluateFn};
 use super::memory::HostMemory;
 use super::pass::{self, Pass};
 use super::sort_storage::SortStorage;
 use super::space::Cpu;
-use super::{reduce, scan, sort, waves};
+use super::{batch, reduce, scan, sort, waves};
 use crate::graph::{GraphBackend, Schedule};
 use crate::instance::{Backend, Instance, MemoryKind};
 use crate::launch::{KernelFn, Launch, LaunchBackend, ScalarWords};
@@ -29,8 +29,16 @@ use crate::space::ExecutionSpace;
 #[derive(Clone, Copy)]
 pub(crate) struct KernelCode {
     pub(super) evaluate: EvaluateFn,
+    /// `None` if the kernel returns nothing, or is a closure.
+    pub(super) deliver: Option<DeliverFn>,
     /// Runs a pass that ends with this launch: as a plain loop, a reduction or a scan.
     pub(super) drive: unsafe fn(&Pass<'_>) -> ScalarWords,
+}
+
+/// The function that gives the results of `F`'s batches, as `V`s, to the sink `K`.
+#[inline(always)]
+fn deliver<F: KernelFn<Output: Data>, V: Data, K: ValueSink<V>>() -> Option<DeliverFn> {
+    if const { F::PROGRAM.is_some() } { Some(batch::deliver::<F::Output, V, K>) } else { None }
 }
 
 impl ExecutionSpace for Cpu {}
@@ -102,7 +110,11 @@ impl LaunchBackend for Cpu {
     type Answer = ScalarWords;
 
     fn code_for_each<F: KernelFn<Output = ()>, D: ToDomain + ?Sized>() -> KernelCode {
-        KernelCode { evaluate: evaluate::code::<F, Store, D>(), drive: pass::for_each }
+        KernelCode {
+            evaluate: evaluate::code::<F, Store, D>(),
+            deliver: None,
+            drive: pass::for_each,
+        }
     }
 
     fn code_to_reduce<F: KernelFn<Output: Data>, R: Reducer<F::Output>, D: ToDomain>() -> KernelCode
@@ -111,11 +123,13 @@ impl LaunchBackend for Cpu {
         if const { is_checked::<R, F::Output>() } {
             return KernelCode {
                 evaluate: evaluate::code::<WithExcess<F>, StoreOrJoin<Checked<R>>, D>(),
+                deliver: deliver::<F, (F::Output, F::Output), StoreOrJoin<Checked<R>>>(),
                 drive: checked::reduce::<R, F::Output>,
             };
         }
         KernelCode {
             evaluate: evaluate::code::<F, StoreOrJoin<R>, D>(),
+            deliver: deliver::<F, F::Output, StoreOrJoin<R>>(),
             drive: reduce::reduce::<R, F::Output>,
         }
     }
@@ -125,15 +139,21 @@ impl LaunchBackend for Cpu {
         if const { is_checked::<R, F::Output>() } {
             return KernelCode {
                 evaluate: evaluate::evaluate::<WithExcess<F>, Store>,
+                deliver: deliver::<F, (F::Output, F::Output), Store>(),
                 drive: checked::scan::<R, F::Output>,
             };
         }
-        KernelCode { evaluate: evaluate::evaluate::<F, Store>, drive: scan::scan::<R, F::Output> }
+        KernelCode {
+            evaluate: evaluate::evaluate::<F, Store>,
+            deliver: deliver::<F, F::Output, Store>(),
+            drive: scan::scan::<R, F::Output>,
+        }
     }
 
     fn code_to_sort<K: Scalar, V: Copy>() -> KernelCode {
         KernelCode {
             evaluate: |_, _, _, _, _| unreachable!("a sort has no kernel"),
+            deliver: None,
             drive: sort::sort::<K, V>,
         }
     }

@@ -19,6 +19,53 @@ use crate::layout::{Colour, Domain, ToDomain};
 /// A pointer to [`evaluate`], as it is compiled for one kernel.
 pub(super) type EvaluateFn = unsafe fn(&Launch<'_, Cpu>, &[HostView], Range<usize>, *mut (), bool);
 
+/// Gives a count of results that batches have computed to a kernel's sink, with its `values` and
+/// `joins`.
+pub(super) type DeliverFn = unsafe fn(*const u8, usize, *mut (), bool);
+
+/// A launch, with what one thread needs to run some of its positions.
+pub(super) struct Piece<'a> {
+    pub launch: &'a Launch<'a, Cpu>,
+    pub views: &'a [HostView],
+    /// The position whose value goes to `values`.
+    pub start: usize,
+    pub values: *mut (),
+    pub value_bytes: usize,
+    pub joins: bool,
+}
+
+impl Piece<'_> {
+    fn value_at(&self, position: usize) -> *mut () {
+        self.values.wrapping_byte_add((position - self.start) * self.value_bytes)
+    }
+
+    /// # Safety
+    /// As for [`evaluate`], with these fields and positions.
+    pub unsafe fn run_natively(&self, positions: Range<usize>) {
+        let Self { launch, views, joins, .. } = *self;
+        // SAFETY: a launch has the `evaluate` of its own function.
+        unsafe {
+            (launch.code.evaluate)(
+                launch,
+                views,
+                positions.clone(),
+                self.value_at(positions.start),
+                joins,
+            )
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::run_natively`], and batches have left these positions' results at `results`.
+    #[allow(dead_code, reason = "some processors have no batches")]
+    pub unsafe fn deliver(&self, results: *const u8, positions: Range<usize>) {
+        if let Some(deliver) = self.launch.code.deliver {
+            // SAFETY: a launch has the `deliver` for its function's result and its sink.
+            unsafe { deliver(results, positions.len(), self.value_at(positions.start), self.joins) }
+        }
+    }
+}
+
 /// How [`rows`] walks through a domain: along the last axis or the first, and over every index or
 /// every other one. Rust has no enums as const parameters.
 type Walk = u8;

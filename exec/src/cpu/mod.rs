@@ -8,6 +8,7 @@
 //! | `scheduler` | how many threads a launch gets, and how they share its range |
 //! | `pass` | runs one launch, or several fused ones, on those threads |
 //! | `evaluate`, `lines`, `call`, `simd` | the loops that are compiled for each kernel |
+//! | `batch`, `forcing` | machine code that runs a kernel on many indices at once, and how tests ask for it |
 //! | `reduce`, `scan`, `checked` | reductions and scans, and their overflow checks |
 //! | `sort`, `sort_storage` | sorts, and their temporary memory |
 //! | `bins` | each thread's own copy of a histogram |
@@ -16,6 +17,11 @@
 //! | `tuning` | the numbers chosen by measurement or judgement |
 
 mod backend;
+#[cfg_attr(
+    not(all(target_arch = "x86_64", target_pointer_width = "64", not(miri))),
+    path = "no_batch.rs"
+)]
+mod batch;
 mod bins;
 mod borrow;
 #[cfg(feature = "ndarray")]
@@ -24,6 +30,7 @@ mod call;
 mod checked;
 mod closure;
 mod evaluate;
+mod forcing;
 mod lines;
 mod memory;
 mod pass;

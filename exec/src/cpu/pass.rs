@@ -14,7 +14,10 @@ use wakeline_core::internal::{LaunchScope, enter_kernel, lock};
 use wakeline_core::{Error, ErrorKind, Result};
 use wakeline_kernel::checked::OVERFLOW;
 
+use super::batch::Batcher;
 use super::bins::PrivateBins;
+use super::evaluate::Piece;
+use super::forcing::{self, Tally};
 use super::scheduler::{Pieces, Split, ThreadPlan, WorkerPool};
 use super::sort_storage::SortStorage;
 use super::space::Cpu;
@@ -32,6 +35,8 @@ pub(super) struct Pass<'a> {
     /// The views of each launch in turn. They are copied here because workers that read the
     /// launch's own views would take the cache lines of their reference counts from the caller.
     host_views: SmallVec<[HostView; 6]>,
+    /// For each launch, what runs it if it may use batches. It is empty if none may.
+    batchers: SmallVec<[Option<Batcher>; 2]>,
     /// Set once the kernels have run. The rest of the pass is then not timed, since it says nothing
     /// about their speed.
     pub has_evaluated: AtomicBool,
@@ -47,6 +52,7 @@ struct Overflow;
 pub(super) struct ThreadContext<'a> {
     fused: &'a [&'a Launch<'a, Cpu>],
     host_views: &'a [HostView],
+    batchers: &'a [Option<Batcher>],
     pub share: usize,
     /// Whether a commutative reduction joins its values to those that are there.
     pub joins: bool,
@@ -91,6 +97,7 @@ impl<'a> Pass<'a> {
             last,
             plan,
             host_views,
+            batchers: SmallVec::new(),
             has_evaluated,
             has_failed,
             failure,
@@ -117,6 +124,11 @@ impl<'a> Pass<'a> {
                 return Err(report(last, Box::new(fault)));
             }
         }
+        let (forced, nanos) =
+            (forcing::current(), pass.plan.nanos_per_index * last.domain.len as f32);
+        if Batcher::suits(last.domain.len, nanos) || forced.is_some() {
+            pass.find_batchers(nanos, forced);
+        }
         // SAFETY: `KernelCode` pairs `drive` with the type that `last` returns and with its outputs.
         let words = unsafe { (last.code.drive)(&pass) };
         if *pass.has_failed.get_mut() {
@@ -124,6 +136,19 @@ impl<'a> Pass<'a> {
             return Err(report(fused[at], payload));
         }
         Ok(words)
+    }
+
+    /// `nanos` is how long the pass should take on one thread.
+    fn find_batchers(&mut self, nanos: f32, forced: Option<Arc<Tally>>) {
+        let mut host_views = &self.host_views[..];
+        for launch in self.fused {
+            let (own, later) = host_views.split_at(launch.arguments.views.len());
+            self.batchers.push(Batcher::of(launch, own, nanos, forced.clone()));
+            host_views = later;
+        }
+        if self.batchers.iter().all(Option::is_none) {
+            self.batchers.clear();
+        }
     }
 
     #[inline]
@@ -194,6 +219,7 @@ impl<'a> Pass<'a> {
         ThreadContext {
             fused: self.fused,
             host_views,
+            batchers: &self.batchers,
             share: 0,
             joins: false,
             running: self.fused.len() - 1,
@@ -239,7 +265,7 @@ impl ThreadContext<'_> {
         unsafe {
             match self.fused {
                 _ if positions.is_empty() => {}
-                [only] => (only.code.evaluate)(
+                [only] if self.batchers.is_empty() => (only.code.evaluate)(
                     only,
                     self.host_views,
                     positions,
@@ -251,15 +277,17 @@ impl ThreadContext<'_> {
         }
     }
 
-    /// Runs fused kernels one after another on each short block of the positions.
+    /// Runs fused kernels one after another on each short block of the positions, and any kernel in
+    /// batches if it may.
     ///
     /// # Safety
     /// As for [`Self::evaluate`].
     #[inline(never)]
     unsafe fn evaluate_in_turns<T>(&mut self, positions: Range<usize>, values: *mut T) {
+        let most = if self.fused.len() > 1 { tuning::FUSED_BLOCK } else { positions.len() };
         let mut start = positions.start;
         while start < positions.end {
-            let block = start..start + tuning::FUSED_BLOCK.min(positions.end - start);
+            let block = start..start + most.min(positions.end - start);
             let mut host_views = self.host_views;
             for (at, launch) in self.fused.iter().enumerate() {
                 self.running = at;
@@ -269,7 +297,12 @@ impl ThreadContext<'_> {
                 // the last launch writes values, at the block's offset; the others write `()`.
                 unsafe {
                     let values = values.add(start - positions.start).cast();
-                    (launch.code.evaluate)(launch, own, block.clone(), values, self.joins);
+                    let (value_bytes, joins) = (size_of::<T>(), self.joins);
+                    let piece = Piece { launch, views: own, start, values, value_bytes, joins };
+                    match self.batchers.get(at) {
+                        Some(Some(batcher)) => batcher.run(&piece, block.clone()),
+                        _ => piece.run_natively(block.clone()),
+                    }
                 }
                 host_views = later;
             }
@@ -298,10 +331,12 @@ impl<T> OutputPtr<T> {
 /// `T` is the last kernel's output, and `values` has room for the whole domain.
 pub(super) unsafe fn evaluate_shared<T: Send>(pass: &Pass<'_>, values: OutputPtr<T>) {
     let len = pass.last.domain.len;
-    let unit = if len >= tuning::INDICES_FOR_ALIGNED_PIECES * pass.plan.threads {
-        tuning::PIECE_ALIGNMENT
-    } else {
-        1
+    let (each, has_batches) = (len / pass.plan.threads, !pass.batchers.is_empty());
+    let unit = match each {
+        _ if has_batches && each >= Batcher::ALIGNMENT => Batcher::ALIGNMENT,
+        _ if has_batches && each >= tuning::PIECE_ALIGNMENT => tuning::PIECE_ALIGNMENT,
+        tuning::INDICES_FOR_ALIGNED_PIECES.. => tuning::PIECE_ALIGNMENT,
+        _ => 1,
     };
     pass.run_shared((pass.plan.split(len.div_ceil(unit), unit), len), move |context, units| {
         let positions = units.start * unit..len.min(units.end * unit);

@@ -189,6 +189,9 @@ fn scale(x: Value, exponent: Value) -> Value {
 
 /// Rust's `%`, which is exact.
 pub(crate) fn remainder(x: Value, y: Value) -> Value {
+    if ir::is_for_host() {
+        return x % y;
+    }
     let quick = || ir::approximately(|| remainder_in_one_step(x, y));
     let quick = ir::if_supported(Feature::FusedMultiplyAdd, quick, || x.like(f64::NAN));
     ir::unless_rare(!is_nan(quick), [quick], || [remainder_by_long_division(x, y)])[0]
@@ -207,9 +210,6 @@ fn remainder_in_one_step(x: Value, y: Value) -> Value {
 
 /// Divides the mantissas, several bits in each iteration.
 fn remainder_by_long_division(x: Value, y: Value) -> Value {
-    if let Some(results) = ir::host_method("rem", &[x, y]) {
-        return results[0];
-    }
     let is_undefined = !is_finite(x) | is_nan(y) | is_zero(y);
     let reduced = || {
         let ((dividend, high), (divisor, low)) = (integer_parts(x), integer_parts(y));

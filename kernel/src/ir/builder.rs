@@ -9,7 +9,7 @@ use wakeline_core::{Error, ErrorKind, Result};
 
 use super::tree::{Block, Operation, Relations, Shader, Source, Statement, Value, Variable, depth};
 use super::types::{Precision, Type};
-use crate::tuning::{MAX_NESTING_DEPTH, MAX_STATEMENTS};
+use crate::tuning::{MAX_HOST_STATEMENTS, MAX_NESTING_DEPTH, MAX_STATEMENTS};
 
 /// The first variable of every shader, which holds the invocation's [fault](super::fault) code.
 pub(super) const FAULT: Variable = Variable { id: 0, ty: Type::U32 };
@@ -98,13 +98,13 @@ pub fn note_user_loop() {
 }
 
 pub(super) fn push(statement: Statement) {
-    let statements = with_builder(|builder| {
+    let (statements, most) = with_builder(|builder| {
         builder.shader.body.push(statement);
         builder.statements += 1;
-        builder.statements
+        (builder.statements, if builder.is_for_host { MAX_HOST_STATEMENTS } else { MAX_STATEMENTS })
     });
-    if statements == MAX_STATEMENTS {
-        reject(format_args!("it has more than {MAX_STATEMENTS} operations once calls are inlined"));
+    if statements == most {
+        reject(format_args!("it has more than {most} operations once calls are inlined"));
     }
 }
 

@@ -15,8 +15,7 @@ pub fn require(holds: Value, message: &str) {
         return;
     }
     if is_for_host() {
-        on_host(HostOperation::Require, holds.ty, &[holds]);
-        return;
+        return on_host(HostOperation::Require, holds);
     }
     let code = with_builder(|builder| {
         let sites = &mut builder.shader.fault_sites;

@@ -212,7 +212,7 @@ pub enum Operation {
         new: Value,
     },
     /// It never occurs in a shader for the GPU.
-    Host(HostOperation, [Value; 2]),
+    Host(HostOperation, Value),
 }
 
 impl Operation {
@@ -222,25 +222,13 @@ impl Operation {
     }
 }
 
-/// An operation that only [`build_for_host`](super::build_for_host) records. It has two operands, which are the same if it
-/// needs only one.
+/// An operation that only [`build_for_host`](super::build_for_host) records.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum HostOperation {
     /// Ends the run unless the operand holds.
     Require,
     /// Marks the point after which the run only writes its results, and must not end early.
     Commit,
-    /// The first float if it is less or the second is NaN, and otherwise the second.
-    Min,
-    /// The same for the greater float.
-    Max,
-    /// A result of the float method with this name, as a kernel computes it on the CPU.
-    Call {
-        /// The method's name. That of `%` is `rem`.
-        name: &'static str,
-        /// Which of the method's results it is.
-        result: u8,
-    },
 }
 
 /// An operation on one scalar.
@@ -281,7 +269,7 @@ pub enum Binary {
 }
 
 /// A comparison of two scalars. Each is false if an operand is NaN.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the names say enough")]
 pub enum Comparison {
     Equal,

@@ -42,10 +42,6 @@ impl IntoVal for (Value, Value) {
     }
 }
 
-fn on_host<T: Data>(name: &'static str, operands: &[Value]) -> Option<Val<T>> {
-    crate::ir::host_method(name, operands).map(|results| Val::of(&results))
-}
-
 /// Declares a trait and implements it:
 /// `Trait: Bound for [generics] Type, ... where { items }; { rows }`. The rows are as in a method
 /// table. The `where` part is optional, and holds items that the rows cannot express. With
@@ -68,7 +64,7 @@ macro_rules! methods {
             ) -> Val<$Output> {
                 let $x = this.by_value().value();
                 $(let $argument = $argument.value();)*
-                on_host(stringify!($name), &[$x $(, $argument)*]).unwrap_or_else(|| $body.into_val())
+                $body.into_val()
             }
         )*}
     }};
@@ -97,7 +93,7 @@ macro_rules! methods {
                 fn [<trace_ $name>]($x: Val<Self> $(, $argument: Val<$Argument>)*) -> Val<$Output> {
                     let $x = $x.value();
                     $(let $argument = $argument.value();)*
-                    on_host(stringify!($name), &[$x $(, $argument)*]).unwrap_or_else(|| $body.into_val())
+                    $body.into_val()
                 }
 
                 fn [<__method_ $name>](

@@ -38,9 +38,9 @@ impl ViewArgument {
 
     pub fn address_of(&self, element: Value) -> Value {
         let terms = element.terms().unwrap_or([element, Value::u64(0)]);
-        terms.iter().fold(self.address, |address, it| {
-            address + it.convert(Type::U64) * self.layout().size()
-        })
+        let is_interleaved = self.description.kind == Kind::RowMut && ir::is_for_host();
+        let pitch = self.layout().size() as usize * if is_interleaved { ir::HOST_LANES } else { 1 };
+        terms.iter().fold(self.address, |address, it| address + it.convert(Type::U64) * pitch)
     }
 
     pub fn slots_at(&self, element: Value) -> Rc<[Slot]> {

@@ -1,5 +1,6 @@
 //! Writes random programs in the kernel language. `WAKELINE_PROGRAM_SEED` chooses others, and
-//! `WAKELINE_PROGRAM_COUNT`, `WAKELINE_TEAM_PROGRAM_COUNT` and `WAKELINE_INDEX_PROGRAM_COUNT` more.
+//! `WAKELINE_PROGRAM_COUNT`, `WAKELINE_TEAM_PROGRAM_COUNT`, `WAKELINE_INDEX_PROGRAM_COUNT` and
+//! `WAKELINE_LANE_PROGRAM_COUNT` more.
 
 mod writer;
 
@@ -25,6 +26,10 @@ fn main() {
         let visit =
             format!("visitor.visit({source:?}, seed_{seed}::run::call, seed_{seed}::run);\n");
         (module("seed", seed, &source), visit)
+    });
+    write("lanes.rs", setting("WAKELINE_LANE_PROGRAM_COUNT", 10), |seed| {
+        let source = writer::lanes::program(seed);
+        (module("seed", seed, &source), format!("visit!(visitor, seed_{seed}, {source:?});\n"))
     });
 }
 

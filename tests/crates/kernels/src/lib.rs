@@ -6,6 +6,7 @@
 pub mod complex;
 pub mod generated;
 pub mod indices;
+pub mod lanes;
 pub mod teams;
 
 use wakeline::kernel::Element;

@@ -6,6 +6,7 @@ mod enums;
 mod expression;
 pub mod indices;
 mod item;
+pub mod lanes;
 mod pattern;
 mod statement;
 pub mod teams;

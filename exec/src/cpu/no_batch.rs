@@ -1,0 +1,35 @@
+//! Stands in for the module `batch` on processors for which that writes no code.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::call::ValueSink;
+use super::evaluate::Piece;
+use super::forcing::Tally;
+use super::space::Cpu;
+use crate::launch::{HostView, Launch};
+
+pub(super) enum Batcher {}
+
+impl Batcher {
+    pub const ALIGNMENT: usize = 1;
+
+    pub fn is_available() -> bool {
+        false
+    }
+
+    pub fn suits(_: usize, _: f32) -> bool {
+        false
+    }
+
+    pub fn of(_: &Launch<'_, Cpu>, _: &[HostView], _: f32, _: Option<Arc<Tally>>) -> Option<Self> {
+        None
+    }
+
+    pub unsafe fn run(&self, _: &Piece<'_>, _: Range<usize>) {
+        match *self {}
+    }
+}
+
+#[expect(clippy::extra_unused_type_parameters, reason = "the real function uses them")]
+pub(super) unsafe fn deliver<T, V, K: ValueSink<V>>(_: *const u8, _: usize, _: *mut (), _: bool) {}
