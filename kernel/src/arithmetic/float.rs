@@ -248,9 +248,10 @@ pub fn upper_word(x: Value) -> Value {
     (unsigned(x) >> (x.ty().bits() - 32)).convert(Type::U32)
 }
 
-/// The `F64` that has these upper bits, and no lower ones.
-pub fn from_upper_word(word: Value) -> Value {
-    (word.convert(Type::U64) << 32).bitcast(Type::F64)
+/// An `F64` with other upper bits. A driver would add a carry if this were arithmetic on 64 bits.
+pub fn with_upper_word(x: Value, word: Value) -> Value {
+    let lower = unsigned(x).convert(Type::U32);
+    (word.convert(Type::U64) << 32 | lower.convert(Type::U64)).bitcast(Type::F64)
 }
 
 /// How much the upper word of an `f64` exceeds that of the same `f32` with a wider exponent.
@@ -264,7 +265,7 @@ pub fn narrow_roughly(x: Value) -> Value {
 
 /// The reverse of [`narrow_roughly`].
 pub fn widen_roughly(x: Value) -> Value {
-    from_upper_word((unsigned(x) >> 3) + WIDER_BIAS)
+    with_upper_word(0.typed(Type::F64), (unsigned(x) >> 3) + WIDER_BIAS)
 }
 
 /// An `F32` that has the order of `|x|`, judged by its upper 32 bits. Most GPUs compare that faster

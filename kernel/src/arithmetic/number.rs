@@ -18,6 +18,12 @@ pub(crate) fn binary(op: Binary, a: Value, b: Value, overflow: Overflow) -> Valu
 
 /// Rust's `as`: from a float it saturates, and NaN gives zero.
 pub(crate) fn cast(x: Value, to: Type) -> Value {
+    if has_functions(x)
+        && matches!(to, Type::F32 | Type::F64)
+        && let Some(number) = float::known(x)
+    {
+        return number.typed(to);
+    }
     if !x.ty().is_float() || to.is_float() {
         return x.convert(to);
     }

@@ -7,6 +7,7 @@ use std::iter::zip;
 
 use wakeline_kernel::Float;
 use wakeline_kernel::ir::{Binary, BinaryFunction, Operation, Type, Unary, UnaryFunction};
+use wakeline_kernel::math::{CpuFloat, General, Hopeful};
 
 use super::frame::STAGED_BYTES;
 
@@ -35,25 +36,64 @@ macro_rules! routine {
     }};
 }
 
-/// A routine for each type of float, which runs the statement on each pair of numbers.
-macro_rules! on_floats {
-    ($ty:ident, |$x:ident, $y:pat_param| $statement:expr) => {
+/// A routine for each type of float, which computes a function of `x` and `y` that has two results.
+macro_rules! function {
+    ($ty:ident, |$x:ident, $y:pat_param| $results:expr) => {
         match $ty {
-            Type::F32 => routine!(f32, |xs, ys| for ($x, $y) in zip(xs, ys) {
-                $statement
-            }),
-            _ => routine!(f64, |xs, ys| for ($x, $y) in zip(xs, ys) {
-                $statement
-            }),
+            Type::F32 => function!(f32; 16, |$x, $y| $results),
+            _ => function!(f64; 8, |$x, $y| $results),
         }
     };
+    ($T:ty; $lanes:literal, |$x:ident, $y:pat_param| $results:expr) => {
+        routine!($T, |xs, ys| in_vectors::<$T, $lanes>(
+            xs,
+            ys,
+            #[inline(always)]
+            |x, $y| {
+                let $x = CpuFloat::<$T, Hopeful>::new(x);
+                $results
+            },
+            #[inline(always)]
+            |x, $y| {
+                let $x = CpuFloat::<$T, General>::new(x);
+                $results
+            },
+        ))
+    };
+}
+
+/// Replaces each pair of numbers with the results of `general`. It first tries `hopeful`, which is up
+/// to seven times as fast, but gives NaN for unusual arguments. Only whole vectors are tried, so that
+/// the compiler writes no loop for what is left.
+#[inline(always)]
+fn in_vectors<T: Float, const LANES: usize>(
+    xs: &mut [T],
+    ys: &mut [T],
+    hopeful: impl Fn(T, T) -> (T, T),
+    general: impl Fn(T, T) -> (T, T),
+) {
+    let mut done = 0;
+    for (xs, ys) in zip(xs.as_chunks_mut::<LANES>().0, ys.as_chunks_mut::<LANES>().0) {
+        let (mut firsts, mut seconds, mut has_failed) = (*xs, *ys, false);
+        for lane in 0..LANES {
+            (firsts[lane], seconds[lane]) = hopeful(xs[lane], ys[lane]);
+            has_failed |= firsts[lane].is_nan();
+        }
+        if has_failed {
+            break;
+        }
+        (*xs, *ys, done) = (firsts, seconds, done + LANES);
+    }
+    for (x, y) in zip(&mut xs[done..], &mut ys[done..]) {
+        (*x, *y) = general(*x, *y);
+    }
 }
 
 pub(super) fn unary(function: UnaryFunction, ty: Type) -> Routine {
     macro_rules! methods {
         ($($Function:ident $method:ident,)*) => {
             match function {
-                $(UnaryFunction::$Function => on_floats!(ty, |x, _| *x = Float::$method(*x)),)*
+                $(UnaryFunction::$Function => function!(ty, |x, y| (x.$method(), y)),)*
                 _ => unreachable!("{function:?} is one instruction"),
             }
         };
@@ -67,9 +107,9 @@ pub(super) fn unary(function: UnaryFunction, ty: Type) -> Routine {
 
 pub(super) fn binary(function: BinaryFunction, ty: Type) -> Routine {
     match function {
-        BinaryFunction::Hypot => on_floats!(ty, |x, y| *x = Float::hypot(*x, *y)),
-        BinaryFunction::Powf => on_floats!(ty, |x, y| *x = Float::powf(*x, *y)),
-        BinaryFunction::Atan2 => on_floats!(ty, |x, y| *x = Float::atan2(*x, *y)),
+        BinaryFunction::Hypot => function!(ty, |x, y| (x.hypot(y), y)),
+        BinaryFunction::Powf => function!(ty, |x, y| (x.powf(y), y)),
+        BinaryFunction::Atan2 => function!(ty, |x, y| (x.atan2(y), y)),
         BinaryFunction::Min | BinaryFunction::Max => {
             unreachable!("{function:?} is one instruction")
         }
@@ -91,11 +131,14 @@ pub(super) fn is_called_for(operation: &Operation) -> bool {
 }
 
 pub(super) fn sin_cos(ty: Type) -> Routine {
-    on_floats!(ty, |x, y| (*x, *y) = Float::sin_cos(*x))
+    function!(ty, |x, _| x.sin_cos())
 }
 
 pub(super) fn remainder(ty: Type) -> Routine {
-    on_floats!(ty, |x, y| *x %= *y)
+    match ty {
+        Type::F32 => routine!(f32, |xs, ys| zip(xs, ys).for_each(|(x, y)| *x %= *y)),
+        _ => routine!(f64, |xs, ys| zip(xs, ys).for_each(|(x, y)| *x %= *y)),
+    }
 }
 
 pub(super) const COUNT_ONES: Routine =

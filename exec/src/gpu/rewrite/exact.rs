@@ -31,12 +31,15 @@ pub fn substitute(ty: Type, operation: &Operation, features: &Features) -> Optio
     })
 }
 
+fn moderate_constant(x: Value) -> Option<f64> {
+    float::known(x).filter(|number| (1e-30..1e30).contains(&number.abs()))
+}
+
 /// Records the part of a division that depends on `b` alone, if the device can use one.
 pub fn divisor(b: Value, features: &Features) -> Option<Divisor> {
-    let reciprocal = match float::known(b) {
+    let reciprocal = match moderate_constant(b) {
         _ if !features.has(Feature::FusedMultiplyAdd) => return None,
-        Some(known) if b.ty() == Type::F32 => b.like(f64::from(1.0 / known as f32)),
-        Some(known) => b.like(1.0 / known),
+        Some(number) => return Some(Divisor::constant(b, number)),
         None if features.exact(b.ty()).division => b.like(1) / b,
         None if b.ty() == Type::F32 && features.shortcuts.quotients => refined::reciprocal(b)[1],
         None => return None,
@@ -46,11 +49,11 @@ pub fn divisor(b: Value, features: &Features) -> Option<Divisor> {
 
 /// `a / b`. `shared` is the [`divisor`] of `b`, if that has been recorded for several quotients.
 pub fn divide(a: Value, b: Value, shared: Option<Divisor>, features: &Features) -> Value {
-    let (known, is_native) = (float::known(b), features.exact(a.ty()).division);
+    let (known, is_native) = (moderate_constant(b), features.exact(a.ty()).division);
     let is_simple = features.flushes_subnormals(a.ty())
         && features.has(Feature::FusedMultiplyAdd)
         && features.shortcuts.quotients;
-    if is_simple && let Some(b) = known.filter(|b| (1e-30..1e30).contains(&b.abs())) {
+    if is_simple && let Some(b) = known {
         return refined::quotient_by_constant(a, b as f32);
     }
     if is_simple && a == a.like(1) {

@@ -3,7 +3,7 @@
 //! remainder from underflowing.
 
 use wakeline_kernel::arithmetic::bits::unsigned;
-use wakeline_kernel::arithmetic::float::{self, coarse_size, from_upper_word, upper_word};
+use wakeline_kernel::arithmetic::float::{self, coarse_size, upper_word, with_upper_word};
 use wakeline_kernel::ir::{Instruction, Type, Unary, Value};
 
 /// The bits of an `f32`'s exponent, and the bits of one.
@@ -28,6 +28,11 @@ fn corrected(a: Value, b: Value, reciprocal: Value) -> Value {
     (-b).native_mul_add(first, a).native_mul_add(reciprocal, first)
 }
 
+/// From this size on, the remainder of a dividend has all its digits.
+fn least_dividend(ty: Type) -> f64 {
+    2_f64.powi(2 * float::fraction_bits(ty) as i32 + 5 - float::bias(ty))
+}
+
 /// The part of a division that depends on the divisor alone.
 #[derive(Clone, Copy)]
 pub struct Divisor {
@@ -41,16 +46,31 @@ impl Divisor {
     /// `reciprocal` must be correctly rounded if it and the divisor are normal.
     pub fn new(value: Value, mut reciprocal: Value, flushes: bool) -> Self {
         let ty = value.ty();
-        let power = |exponent: i32| value.like(2_f64.powi(exponent + 1 - float::bias(ty)));
+        let (tiny, least_dividend) = (2_f64.powi(17 - float::bias(ty)), least_dividend(ty));
         // Where subnormal numbers are flushed, they spoil the quotient without this help.
         if !flushes {
             let [first, second] =
-                [value, reciprocal].map(|it| coarse_size(it).gt(coarse_size(power(16))));
+                [value, reciprocal].map(|it| coarse_size(it).gt(coarse_size(value.like(tiny))));
             reciprocal = (first & second).select(reciprocal, f64::NAN);
         }
-        let least_dividend = power(2 * float::fraction_bits(ty) as i32 + 4);
-        let least = apply(Instruction::Abs, reciprocal).native_mul_add(least_dividend, power(16));
+        let least = match flushes {
+            true => reciprocal * least_dividend,
+            false => apply(Instruction::Abs, reciprocal)
+                .native_mul_add(value.like(least_dividend), value.like(tiny)),
+        };
         Self { value, reciprocal, least_quotient: coarse_size(least) }
+    }
+
+    /// The same for a constant from 2^-100 to 2^100 in size. A driver does not fold exact operations.
+    pub fn constant(value: Value, number: f64) -> Self {
+        let reciprocal =
+            if value.ty() == Type::F32 { f64::from(1.0 / number as f32) } else { 1.0 / number };
+        let least = least_dividend(value.ty()) * reciprocal.abs().max(1.0);
+        Self {
+            value,
+            reciprocal: value.like(reciprocal),
+            least_quotient: coarse_size(value.like(least)),
+        }
     }
 
     /// `a` over this, and whether the operands were ordinary enough for that to be right.
@@ -102,12 +122,12 @@ pub fn root_32(x: Value) -> Value {
     scaled.equals(scaled).select(root, x)
 }
 
-/// The root of an `f64`, and whether that is positive and normal, as it must be.
+/// The root of an `f64`, and whether that is positive and far from the ends of its range, as it must be.
 pub fn root_64(x: Value) -> (Value, Value) {
     // An even power of two is taken out, which leaves a number from 0.5 to 2.
-    let upper = upper_word(x);
-    let power = (upper - upper_word(x.like(0.5))) & (u32::MAX << 21);
-    let square = (unsigned(x) - unsigned(from_upper_word(power))).bitcast(Type::F64);
+    let (upper, of_half) = (upper_word(x), upper_word(x.like(0.5)));
+    let power = upper & (u32::MAX << 21);
+    let square = with_upper_word(x, upper - power + of_half);
     let estimate =
         float::widen_roughly(apply(Instruction::InverseSqrt, float::narrow_roughly(square)));
 
@@ -115,10 +135,10 @@ pub fn root_64(x: Value) -> (Value, Value) {
     let error = (-square).native_mul_add(estimate * estimate, x.like(1));
     let series = error.native_mul_add(x.like(0.375), x.like(0.5));
     let inverse = series.native_mul_add(estimate * error, estimate);
-    let (first, half) = (square * inverse, (unsigned(inverse) - (1_u64 << 52)).bitcast(Type::F64));
+    let (first, half) =
+        (square * inverse, with_upper_word(inverse, upper_word(inverse) - (1 << 20)));
     let root = (-first).native_mul_add(first, square).native_mul_add(half, first);
 
-    let half_power = from_upper_word(unsigned(power.bitcast(Type::I32) >> 1));
-    let is_normal = (upper - (1 << 20)).lt(0x7fe << 20);
-    ((unsigned(root) + unsigned(half_power)).bitcast(Type::F64), is_normal)
+    let scaled = with_upper_word(root, upper_word(root) + (power >> 1) - (of_half >> 1));
+    (scaled, upper.bitcast(Type::F32).gt(f64::from(f32::MIN_POSITIVE)))
 }

@@ -155,8 +155,8 @@ impl Module<'_> {
                 return self.as_written(x.ty(), root);
             }
         };
-        let result = self.apply(op, x.ty(), &[x]);
-        self.as_written(x.ty(), result)
+        // A negation is exact however it is fused, and is then free.
+        self.apply(op, x.ty(), &[x])
     }
 
     fn binary(&mut self, op: Binary, a: Value, b: Value) -> Word {
