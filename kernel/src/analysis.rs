@@ -9,9 +9,11 @@ use std::sync::{PoisonError, RwLock};
 use wakeline_core::Result;
 
 use crate::binding::Usage;
-use crate::ir::Shader;
+use crate::index::MAX_RANK;
 use crate::ir::team::Survey;
-use crate::tuning::MAX_SMALL_KERNEL_VALUES;
+use crate::ir::{Shader, Type, Value};
+use crate::passes::Sharing;
+use crate::tuning::{MAX_SHARING_KERNEL_VALUES, MAX_SMALL_KERNEL_VALUES};
 
 /// What tracing reveals about a kernel's body or a reducer's `join`.
 #[derive(Debug)]
@@ -22,20 +24,43 @@ pub struct Analysis {
     pub has_loops: bool,
     /// Whether it has no loops and few operations, so that a shader can afford many copies of it.
     pub is_small: bool,
+    /// About how many values it computes.
+    pub values: u32,
     /// What its phases need, if it takes a team.
     pub team: Survey,
+    /// For each axis of the index, what neighbours along it could share.
+    pub sharing: [Sharing; MAX_RANK],
+    /// The type of each scalar of the arguments that are passed by value.
+    pub argument_types: Vec<Type>,
 }
 
 impl Analysis {
-    pub(crate) fn of(traced: Result<Shader>, (mut usage, team): (Vec<Usage>, Survey)) -> Self {
+    /// `index` has the values that the kernel was given as its index.
+    pub(crate) fn of(
+        traced: Result<Shader>,
+        (usage, team): (Vec<Usage>, Survey),
+        index: &[Value],
+        argument_types: Vec<Type>,
+    ) -> Self {
         // The GPU reports a rejected kernel when it is launched. The CPU still runs it, and must
         // assume the worst about it.
-        let Ok(Shader { has_user_loops: has_loops, values, function_values, .. }) = traced else {
-            usage.fill(Usage::default());
-            return Self { usage, has_loops: true, is_small: false, team: Survey::default() };
+        let worst = Self {
+            usage: vec![Usage::default(); usage.len()],
+            has_loops: true,
+            is_small: false,
+            values: u32::MAX,
+            team: Survey::default(),
+            sharing: Default::default(),
+            argument_types,
         };
-        let is_small = !has_loops && values + function_values <= MAX_SMALL_KERNEL_VALUES;
-        Self { usage, has_loops, is_small, team }
+        let Ok(shader) = traced else { return worst };
+        let (has_loops, values) = (shader.has_user_loops, shader.values + shader.function_values);
+        let is_small = !has_loops && values <= MAX_SMALL_KERNEL_VALUES;
+        let sharing = std::array::from_fn(|axis| {
+            let coordinate = index.get(axis).filter(|_| values <= MAX_SHARING_KERNEL_VALUES);
+            coordinate.map(|&it| Sharing::along(it, &shader.body)).unwrap_or_default()
+        });
+        Self { usage, has_loops, is_small, values, team, sharing, ..worst }
     }
 }
 

@@ -77,6 +77,7 @@ pub mod ir;
 mod method_table;
 mod number;
 pub mod param;
+pub mod passes;
 mod phases;
 mod program;
 mod random;

@@ -64,15 +64,27 @@ impl Program {
     }
 
     fn analyze(&self) -> Analysis {
-        let mut found = Default::default();
-        let traced = ir::build([1; 3], || found = self.trace_unknown(|_| None));
-        Analysis::of(traced, found)
+        let (mut found, mut index) = (Default::default(), Vec::new());
+        let traced = ir::build([1; 3], || {
+            index = unknowns(&vec![Type::U64; self.rank]);
+            found = self.trace_at(&index, |_| None);
+        });
+        let by_value = self.params().into_iter().filter(|param| param.kind == Kind::Uniform);
+        Analysis::of(traced, found, &index, by_value.flat_map(|param| param.types).collect())
     }
 
     /// Appends the kernel's body for arguments of which nothing is known, which is code to analyse and
     /// not to run. `own` may give variables for the element of the parameter at a position.
     pub fn trace_unknown(
         &self,
+        own: impl Fn(usize) -> Option<Vec<Variable>>,
+    ) -> (Vec<Usage>, Survey) {
+        self.trace_at(&unknowns(&vec![Type::U64; self.rank]), own)
+    }
+
+    fn trace_at(
+        &self,
+        index: &[Value],
         own: impl Fn(usize) -> Option<Vec<Variable>>,
     ) -> (Vec<Usage>, Survey) {
         let (params, sizes) = (self.params(), |rank| unknowns(&vec![Type::U64; rank]));
@@ -96,7 +108,7 @@ impl Program {
             }
         };
         let bindings: Vec<_> = params.iter().enumerate().map(bind).collect();
-        let mut arguments = Arguments::new(&params, &sizes(self.rank), &bindings);
+        let mut arguments = Arguments::new(&params, index, &bindings);
         let survey = team::survey(|| drop((self.trace)(&mut arguments)));
         (arguments.usage(), survey)
     }
@@ -151,7 +163,7 @@ impl ErasedReducer {
     /// What tracing a join reveals. It is worked out once for each process.
     pub fn analysis(&self) -> &'static Analysis {
         let trace = || drop(self.join(&unknowns(&self.types()), &unknowns(&self.types())));
-        cached(self.id, || Analysis::of(ir::build([1; 3], trace), Default::default()))
+        cached(self.id, || Analysis::of(ir::build([1; 3], trace), Default::default(), &[], Vec::new()))
     }
 
     /// How many scalars a result has. They are the first scalars of an operand.

@@ -34,13 +34,6 @@ pub const MAX_FLATTENED_STATEMENTS: usize = 4096;
 /// A kernel still counts as having a loop if those copies have more statements than this.
 pub const MAX_COPIED_STATEMENTS: usize = 1280;
 
-/// How many iterations of a short `for` loop run back to back, so that their loads overlap.
-pub const UNROLL_FACTOR: usize = 4;
-
-/// A `for` loop is unrolled only if its body has at most this many statements, since unrolling
-/// copies them all.
-pub const MAX_UNROLLED_BODY: usize = 96;
-
 /// A `for` loop with a constant length up to this does not test for a fault in each iteration. It
 /// ends soon anyway, and without the test the driver can unroll it.
 pub const MAX_UNCHECKED_ITERATIONS: i128 = 1024;
@@ -49,9 +42,44 @@ pub const MAX_UNCHECKED_ITERATIONS: i128 = 1024;
 /// afford many inlined copies of it.
 pub const MAX_SMALL_KERNEL_VALUES: u32 = 200;
 
+/// A larger kernel is not examined for what its indices could share, since no shader could afford two.
+pub const MAX_SHARING_KERNEL_VALUES: u32 = 4096;
+
 /// `from_fn` and an array's `map` inline their closure once for each of up to this many items, which
 /// keeps the indices constant and the array in registers. For more items they make a loop.
 pub const MAX_UNROLLED_ARRAY: usize = 32;
+
+// The optimiser
+
+/// A larger shader is not optimised, which would take seconds.
+pub const MAX_OPTIMISED_STATEMENTS: usize = 1 << 18;
+
+/// How often a shader with loops is simplified before it is unrolled.
+pub const MAX_SIMPLIFICATIONS: usize = 4;
+
+/// A sum with more terms is computed, and becomes one term. An index of rank 6 in a loop has fewer.
+pub const MAX_LINEAR_TERMS: usize = 10;
+
+/// A product with a greater constant is no index, and is not kept as a sum.
+pub const MAX_LINEAR_FACTOR: u128 = 1 << 40;
+
+/// How many of the latest inequalities about a value are kept.
+pub const MAX_INEQUALITIES_PER_ATOM: usize = 4;
+
+/// How many inequalities or selections one proof may use. The search grows exponentially with it.
+pub const MAX_PROOF_STEPS: u32 = 3;
+
+/// A branch becomes selections if each side has at most this many cheap operations.
+pub const MAX_SPECULATED_OPERATIONS: usize = 12;
+
+/// The most copies of a loop's body. A thread has registers for about as many loads from each view.
+pub const MAX_UNROLL_FACTOR: usize = 16;
+
+/// The same for a loop that may be short, such as one over a row of a sparse matrix.
+pub const UNROLL_FACTOR_FOR_UNKNOWN_LENGTH: usize = 4;
+
+/// Bounds the instructions of all those copies together, since compile time grows with them.
+pub const MAX_UNROLLED_COST: usize = 320;
 
 // Teams
 

@@ -30,6 +30,7 @@ fn hide(limits: &mut Limits, name: &str) -> Result<()> {
         "bytes" => (features.storage_8, features.storage_16) = (false, false),
         "calibration" => limits.calibrates = false,
         "subgroups" => (limits.has_subgroups, limits.scans_in_one_pass) = (false, false),
+        "sizes" => limits.treats_launches_as_large = true,
         "limits" => {
             // The least that Vulkan 1.2 allows.
             (limits.workgroups, limits.workgroup_size) = (65_535, 128);
@@ -38,7 +39,7 @@ fn hide(limits: &mut Limits, name: &str) -> Result<()> {
             limits.scans_in_one_pass = false;
         }
         _ => {
-            let known = "f64, atomics64, arithmetic, bytes, calibration, subgroups, limits";
+            let known = "f64, atomics64, arithmetic, bytes, calibration, subgroups, limits, sizes";
             let message = format!("{HIDE} names {name:?}, which is none of {known}");
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }

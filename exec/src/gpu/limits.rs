@@ -28,6 +28,15 @@ pub struct Limits {
     pub scan_polls: u32,
     /// Gives the last tile of such a scan to the first workgroup. Tests set it to get the worst order.
     pub scans_backwards: bool,
+    /// Whether a small launch is compiled as a large one would be, so that small tests cover that code.
+    pub treats_launches_as_large: bool,
+}
+
+impl Limits {
+    /// The size that decides whether a launch is worth faster code.
+    pub(super) fn weighed(&self, size: u64) -> u64 {
+        if self.treats_launches_as_large && size > 0 { u64::MAX } else { size }
+    }
 }
 
 /// What a device offers beyond 64-bit integers and buffer device addresses.

@@ -47,6 +47,7 @@ mod hiding;
 #[cfg(test)]
 mod injection_tests;
 mod limits;
+mod patch_shape;
 mod plan;
 mod probe;
 mod process;
@@ -58,6 +59,7 @@ mod simulation;
 mod skeleton;
 mod sort;
 mod space;
+mod specialisation;
 mod spirv;
 mod team_shape;
 mod transfer;

@@ -10,19 +10,22 @@
 //! input twice.
 
 use std::iter;
+use std::sync::{LazyLock, Mutex};
 
 use smallvec::SmallVec;
+use wakeline_core::internal::lock;
 use wakeline_core::{Error, ErrorKind, Result};
 use wakeline_kernel::ErasedReducer;
 use wakeline_kernel::ir::Type;
 
-use super::abi::HEADER_WORDS;
+use super::abi::{HEADER_WORDS, KernelWords};
 use super::limits::Limits;
 use super::skeleton::{
-    ScanShape, ShaderSpec, Signature, SinglePassScan, Skeleton, partial_bytes, scan_shared_bytes,
+    PatchShape, ScanShape, ShaderSpec, Signature, SinglePassScan, Skeleton, partial_bytes, scan_shared_bytes,
     totals_tree_words,
 };
-use super::team_shape;
+use super::specialisation::Variants;
+use super::{patch_shape, team_shape};
 use super::tuning::*;
 use crate::launch::{Launch, LaunchBackend, LaunchKind};
 use crate::memory::Window;
@@ -78,7 +81,7 @@ struct Planner<'a, E: LaunchBackend, S> {
     compile: &'a dyn Fn(ShaderSpec) -> Result<S>,
     limits: &'a Limits,
     kernels: Signature,
-    kernel_words: ShaderWords,
+    kernel_words: KernelWords,
     /// How many verdicts on offsets the kernels read. They are the first words of scratch memory.
     verdicts: u64,
     threads: u32,
@@ -101,8 +104,12 @@ pub(super) fn plan_launch<E: LaunchBackend, S>(
         let message = format!("a workgroup has 1 to {most} threads on this device, not {threads}");
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
-    let mut kernel_words = ShaderWords::new();
-    let kernels = Signature::of(fused, address, &mut kernel_words);
+    let mut kernel_words = KernelWords::default();
+    let mut kernels = Signature::of(fused, address, &mut kernel_words);
+    if is_worth_specialising(limits, last, &kernels) {
+        static VARIANTS: LazyLock<Mutex<Variants<Signature>>> = LazyLock::new(Mutex::default);
+        kernels.facts = lock(&VARIANTS).choose(&kernels, &kernel_words.values, &kernel_words.roles);
+    }
     let mut all = Input { len: last.domain.len as u64, partials: None };
     let traffic = all.len.saturating_mul(8 * last.windows().count() as u64);
     let plan = Plan { steps: SmallVec::new(), scratch_bytes: 0, answer_words: None, traffic };
@@ -133,6 +140,15 @@ pub(super) fn plan_launch<E: LaunchBackend, S>(
         _ => planner.each(all, fused)?,
     }
     Ok(planner.plan)
+}
+
+/// A scan is bound by memory, and a team's phases have been planned for arguments that are not known.
+fn is_worth_specialising<E: LaunchBackend>(limits: &Limits, last: &Launch<'_, E>, kernels: &Signature) -> bool {
+    let least = if kernels.has_loops() { MIN_SPECIALISED_LOOPING_INDICES } else { MIN_SPECIALISED_INDICES };
+    limits.weighed(last.domain.len as u64) >= least
+        && std::env::var("X_NOSPEC").is_err()
+        && !matches!(last.kind, LaunchKind::Scan { .. })
+        && last.program.is_some_and(|program| !program.has_team)
 }
 
 /// The items for each thread in one round of a two-pass scan.
@@ -180,9 +196,8 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
             groups,
             [Word::Offset(Base::Scratch, first)],
         )?;
-        // The estimate of a dispatch's time goes by its threads.
-        let step = self.plan.steps.last_mut().expect("it has just been added");
-        (step.indices, self.threads) = (all.len.saturating_mul(shape.size.into()), threads);
+        self.count_threads(all.len.saturating_mul(shape.size.into()));
+        self.threads = threads;
         let elements = launch.windows().map(|(view, _)| view.layout.len() as u64);
         self.plan.traffic = elements.fold(0, u64::saturating_add).saturating_mul(4);
         Ok(Input { len: all.len, partials: Some(first) })
@@ -217,10 +232,39 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
                 [Word::Plain(items)],
             );
         }
+        let (launch, has_loops) = (fused[fused.len() - 1], self.kernels.has_loops());
+        if launch.arguments.workgroup_size.is_none() {
+            if has_loops {
+                // A few slow indices are spread over the whole device.
+                let threads = (all.len / MIN_WORKGROUPS_OF_LOOPS).next_power_of_two();
+                self.threads = threads.max(MIN_THREADS).min(self.threads.into()) as u32;
+            }
+            if let Some(shape) = self.patches(all, fused) {
+                let domain = &launch.domain;
+                let extents = (0..domain.rank).map(|it| domain.extents[domain.axis_by_speed(it)]);
+                let groups = shape.count(&extents.collect::<SmallVec<[_; 6]>>(), self.threads);
+                self.step(Skeleton::Patches(shape), all, groups, [])?;
+                self.count_threads(all.len / u64::from(shape.rows));
+                return Ok(());
+            }
+        }
         let items = if self.is_batched(all) { LOAD_BATCH } else { 1 };
         // A tile is one chunk here, so nothing is staged twice in one place.
         let items = self.chunk(all, fused, self.limits.shared_bytes).unwrap_or(items);
         self.step(Skeleton::Each { items }, all, self.tiles(all, items.into()), [])
+    }
+
+    fn patches(&self, all: Input, fused: &[&Launch<'_, E>]) -> Option<PatchShape> {
+        let is_fit = self.limits.weighed(all.len) >= MIN_PATCHED_INDICES
+            && self.kernels.is_narrow
+            && Signature::reaches_other_elements(fused);
+        let kernel = fused[0].program.filter(|_| is_fit)?.analysis();
+        patch_shape::choose(self.limits, &fused[0].domain, kernel, self.threads)
+    }
+
+    /// Notes that the last dispatch has this many threads, by which its time is estimated.
+    fn count_threads(&mut self, threads: u64) {
+        self.plan.steps.last_mut().expect("a step has been added").indices = threads;
     }
 
     fn is_batched(&self, all: Input) -> bool {
@@ -366,7 +410,8 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
     ) -> Result<()> {
         let (mut words, mut offsets) = (ShaderWords::new(), SmallVec::new());
         let partials = input.partials.map(|offset| Word::Offset(Base::Scratch, offset));
-        for word in own_words.into_iter().chain([Word::Plain(input.len)]).chain(partials) {
+        let partials = partials.into_iter().flat_map(|address| [Word::Plain(input.len), address]);
+        for word in own_words.into_iter().chain(partials) {
             if let Word::Offset(base, _) = word {
                 offsets.push((words.len(), base));
             }
@@ -374,7 +419,7 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
             words.push(value);
         }
         let kernels = input.partials.is_none().then(|| {
-            words.extend_from_slice(&self.kernel_words);
+            words.extend_from_slice(&self.kernel_words.values);
             for verdict in 0..self.verdicts {
                 offsets.push((words.len(), Base::Scratch));
                 words.push(8 * verdict);

@@ -43,6 +43,55 @@ pub(crate) const MAX_UNROLLED_SCALARS: usize = 8;
 /// registers.
 pub(crate) const MAX_PRELOADED_WORDS: usize = 32;
 
+/// A launch with loops has smaller workgroups until it has about this many, which fill a large device.
+pub(crate) const MIN_WORKGROUPS_OF_LOOPS: u64 = 1024;
+
+/// Those workgroups are no smaller than a usual subgroup.
+pub(crate) const MIN_THREADS: u64 = 32;
+
+// Specialisation
+
+/// A launch of fewer indices takes a few microseconds in any case, and shares one shader with its like.
+pub(crate) const MIN_SPECIALISED_INDICES: u64 = 1 << 17;
+
+/// The same for a kernel with loops.
+pub(crate) const MIN_SPECIALISED_LOOPING_INDICES: u64 = 1 << 9;
+
+/// Until a kernel has this many variants, views of new extents get their own.
+pub(crate) const MAX_EXACT_VARIANTS: usize = 6;
+
+/// After this many variants, a launch that fits none of them gets the shader that assumes nothing.
+pub(crate) const MAX_VARIANTS: usize = 12;
+
+/// A changing argument is not expected to stay below a size smaller than this.
+pub(crate) const MIN_LIMITING_SIZE: u64 = 32;
+
+// Patches
+
+/// A smaller launch fits the device's caches and does not fill it, so patches would gain nothing.
+pub(crate) const MIN_PATCHED_INDICES: u64 = 1 << 17;
+
+/// The widest patch. Wider rows suit the memory better, and more rows share more of the cache.
+pub(crate) const MAX_PATCH_COLUMNS: u32 = 64;
+
+/// The narrowest patch, whose rows still fill a subgroup.
+pub(crate) const MIN_PATCH_COLUMNS: u32 = 32;
+
+/// A patch is narrowed until a row has at least this many columns for each thread past its end.
+pub(crate) const MIN_COLUMNS_PER_IDLE_THREAD: u64 = 8;
+
+/// The most rows that a thread takes.
+pub(crate) const MAX_STRIP_ROWS: u64 = 4;
+
+/// The same if they share the loads of a loop, which each further row makes cheaper.
+pub(crate) const MAX_ROWS_THAT_SHARE_LOOPS: u64 = 8;
+
+/// Such rows overlap their own work, so this many threads keep a large device busy.
+pub(crate) const MIN_THREADS_THAT_SHARE_LOOPS: u64 = 1 << 16;
+
+/// Bounds the values of all the rows' copies of a kernel, since compile time grows with them.
+pub(crate) const MAX_STRIP_VALUES: u64 = 4096;
+
 // Teams
 
 /// The indices that a lane should have of a phase of constant length, all of which it loads at once.

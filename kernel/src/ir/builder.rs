@@ -12,7 +12,7 @@ use super::types::{Precision, Type};
 use crate::tuning::{MAX_NESTING_DEPTH, MAX_STATEMENTS};
 
 /// The first variable of every shader, which holds the invocation's [fault](super::fault) code.
-pub(super) const FAULT: Variable = Variable { id: 0, ty: Type::U32 };
+pub(crate) const FAULT: Variable = Variable { id: 0, ty: Type::U32 };
 
 #[derive(Default)]
 pub(super) struct Builder {
@@ -62,7 +62,10 @@ pub fn build(workgroup_size: [u32; 3], body: impl FnOnce()) -> Result<Shader> {
     }
 
     let _restore = Restore(BUILDER.replace(Some(Builder::default())));
-    with_builder(|builder| builder.shader.variables.push(FAULT.ty));
+    with_builder(|Builder { shader, .. }| {
+        shader.workgroup_size = workgroup_size;
+        shader.variables.push(FAULT.ty);
+    });
     push(Statement::Set(FAULT, Value::u32(0)));
     body();
     if with_builder(|builder| depth(&builder.shader.body)) > MAX_NESTING_DEPTH {
@@ -71,7 +74,7 @@ pub fn build(workgroup_size: [u32; 3], body: impl FnOnce()) -> Result<Shader> {
     let builder = with_builder(std::mem::take);
     match builder.rejection {
         Some(error) => Err(error),
-        None => Ok(Shader { workgroup_size, ..builder.shader }),
+        None => Ok(builder.shader),
     }
 }
 
@@ -97,7 +100,7 @@ pub fn note_user_loop() {
     with_builder(|builder| builder.shader.has_user_loops = true);
 }
 
-pub(super) fn push(statement: Statement) {
+pub(crate) fn push(statement: Statement) {
     let statements = with_builder(|builder| {
         builder.shader.body.push(statement);
         builder.statements += 1;
@@ -119,6 +122,28 @@ pub(super) fn new_value(ty: Type) -> Value {
         builder.shader.values += 1;
         Value { ty, source: Source::Computed(builder.shader.values - 1) }
     })
+}
+
+/// Numbers a new result that stands for `old`, and so has its type and its precision.
+pub(crate) fn new_value_like(old: Value) -> Value {
+    let new = new_value(old.ty);
+    with_builder(|Builder { shader, .. }| {
+        let precision = shader.precision_of(old);
+        shader.precisions.extend((precision != Precision::Exact).then_some((shader.values - 1, precision)));
+    });
+    new
+}
+
+/// Runs `rewrite`, which records statements in place of others, so they do not count towards the limit.
+pub(crate) fn without_counting<T>(rewrite: impl FnOnce() -> T) -> T {
+    let counted = with_builder(|builder| std::mem::replace(&mut builder.statements, MAX_STATEMENTS));
+    let result = rewrite();
+    with_builder(|builder| builder.statements = counted);
+    result
+}
+
+pub(crate) fn workgroup_size() -> [u32; 3] {
+    with_builder(|builder| builder.shader.workgroup_size)
 }
 
 pub(super) fn define(ty: Type, operation: Operation) -> Value {

@@ -21,7 +21,7 @@ pub fn close_block() -> Block {
     })
 }
 
-pub(super) fn block(body: impl FnOnce()) -> Block {
+pub(crate) fn block(body: impl FnOnce()) -> Block {
     open_block();
     body();
     close_block()
@@ -123,14 +123,31 @@ pub fn break_if(condition: Value) {
 /// not wrap.
 #[track_caller]
 pub fn for_range(start: Value, end: impl Operand, step: impl Operand, body: impl FnOnce(Value)) {
-    let (end, step) = (start.like(end), start.like(step));
-    let counter = Variable::new(start);
+    count_up(Variable::new(start), start.like(end), start.like(step), body);
+}
+
+/// Runs `body` for each `U32` below `count`, and returns the loop's counter, by which the
+/// [optimiser](crate::passes::Surroundings) finds it.
+pub fn for_indices(count: u32, body: impl FnOnce(Value)) -> Variable {
+    let counter = Variable::new(Value::u32(0));
+    count_up(counter, Value::u32(count), Value::u32(1), body);
+    counter
+}
+
+fn count_up(counter: Variable, end: Value, step: Value, body: impl FnOnce(Value)) {
     repeat(|| {
         let index = counter.get();
         break_if(index.ge(end));
         body(index);
         counter.set(index + step);
     });
+}
+
+/// Promises the [optimiser](crate::passes) that `condition` holds here. Checks that follow from it go.
+pub fn assume(condition: Value) {
+    if condition.known().is_none() {
+        push(Statement::Assume(condition));
+    }
 }
 
 pub(crate) fn unless_faulted(action: impl FnOnce()) {

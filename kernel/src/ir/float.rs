@@ -6,24 +6,39 @@ use super::tree::{Binary, Operation, Shader, Source, Unary, Value};
 use super::types::{BinaryFunction, Precision, UnaryFunction};
 
 /// About how many values a function takes once it is written out, unless it is one instruction.
-const VALUES_PER_FUNCTION: u32 = 30;
+const VALUES_PER_FUNCTION: usize = 30;
+
+/// The same for an exact quotient or root.
+const VALUES_PER_QUOTIENT: usize = 10;
+
+impl Operation {
+    /// About how many further values an operation on floats takes once it is written out.
+    pub(crate) fn extra_values(&self) -> usize {
+        use UnaryFunction::*;
+        match self {
+            Self::Unary(Unary::Function(Abs | Floor | Ceil | Trunc | Round | RoundTiesEven), _)
+            | Self::Binary(Binary::Function(BinaryFunction::Min | BinaryFunction::Max), ..) => 0,
+            Self::Unary(Unary::Function(_), _) | Self::Binary(Binary::Function(_), ..) => VALUES_PER_FUNCTION,
+            Self::Unary(Unary::Sqrt, _) | Self::Binary(Binary::Div, ..) => VALUES_PER_QUOTIENT,
+            _ => 0,
+        }
+    }
+}
 
 impl Value {
     /// Applies a function to an `F32` or an `F64`.
     pub fn function(self, function: UnaryFunction) -> Self {
-        use UnaryFunction::*;
-        if !matches!(function, Abs | Floor | Ceil | Trunc | Round | RoundTiesEven) {
-            with_builder(|builder| builder.shader.function_values += VALUES_PER_FUNCTION);
-        }
-        define(self.ty, Operation::Unary(Unary::Function(function), self))
+        self.call(Operation::Unary(Unary::Function(function), self))
     }
 
     /// Applies a function to two `F32`s or two `F64`s.
     pub fn function_with(self, function: BinaryFunction, other: Self) -> Self {
-        if !matches!(function, BinaryFunction::Min | BinaryFunction::Max) {
-            with_builder(|builder| builder.shader.function_values += VALUES_PER_FUNCTION);
-        }
-        define(self.ty, Operation::Binary(Binary::Function(function), self, self.like(other)))
+        self.call(Operation::Binary(Binary::Function(function), self, self.like(other)))
+    }
+
+    fn call(self, function: Operation) -> Self {
+        with_builder(|builder| builder.shader.function_values += function.extra_values() as u32);
+        define(self.ty, function)
     }
 }
 

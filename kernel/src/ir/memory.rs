@@ -53,6 +53,15 @@ impl Array {
         known.map_or_else(|| Self::declare(ty, len, storage), |id| Self { id: id as u32, ty })
     }
 
+    /// A new local array like this one, or this one if it is not local.
+    pub(crate) fn for_another_index(self) -> Self {
+        let len = with_builder(|builder| {
+            let declaration = &builder.shader.arrays[self.id as usize];
+            (declaration.storage == Storage::Local).then_some(declaration.len)
+        });
+        len.map_or(self, |len| Self::local(self.ty, len))
+    }
+
     fn declare(ty: Type, len: u32, storage: Storage) -> Self {
         with_builder(|builder| {
             builder.shader.arrays.push(ArrayDeclaration { ty, len, storage });

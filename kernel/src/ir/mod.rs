@@ -23,6 +23,7 @@
 //! | File | Holds |
 //! |---|---|
 //! | `types`, `tree` | the data: [`Type`], [`Value`], [`Statement`], [`Shader`] |
+//! | `walk` | visits and changes the parts of any statement |
 //! | `builder` | the shader being built on this thread |
 //! | `value`, `bounds` | arithmetic with constant folding; known ranges of unsigned values |
 //! | `float` | float functions as operations, and the [`Precision`] of float operations |
@@ -45,8 +46,9 @@ pub mod team;
 mod tree;
 mod types;
 mod value;
+mod walk;
 
-pub(crate) use scope::JumpScope;
+pub(crate) use {scope::JumpScope, walk::visit};
 pub use {
     builder::*, control::*, fault::*, float::*, host::*, memory::*, tree::*, types::*,
     value::Operand,

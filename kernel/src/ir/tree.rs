@@ -39,7 +39,7 @@ pub(super) struct Relations {
 }
 
 /// A mutable scalar of one invocation.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Variable {
     /// Its number within the shader.
     pub id: u32,
@@ -48,7 +48,7 @@ pub struct Variable {
 }
 
 /// Scalars that are indexed at run time, with no bounds check.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Array {
     /// Its number within the shader.
     pub id: u32,
@@ -132,6 +132,8 @@ pub enum Statement {
     Load { lanes: Vec<Value>, address: Value, read_only: bool },
     /// Writes neighbouring scalars to device memory.
     Store { lanes: Vec<Value>, address: Value },
+    /// Promises the [optimiser](crate::passes) that a `Bool` holds. It compiles to nothing.
+    Assume(Value),
     /// Runs one of two blocks.
     If { condition: Value, then: Block, otherwise: Block },
     /// Compiles to `then` on a device that has the feature, and to `otherwise` on any other.
@@ -161,7 +163,7 @@ pub enum Scope {
 
 /// How a value is computed. The methods of [`Value`] and the functions of [`ir`](super) that record
 /// each one describe it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the names say enough")]
 pub enum Operation {
     Unary(Unary, Value),
@@ -244,7 +246,7 @@ pub enum HostOperation {
 }
 
 /// An operation on one scalar.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the names say enough")]
 pub enum Unary {
     Negate,
@@ -263,7 +265,7 @@ pub enum Unary {
 }
 
 /// An operation on two scalars.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the names say enough")]
 pub enum Binary {
     Add,
@@ -281,7 +283,7 @@ pub enum Binary {
 }
 
 /// A comparison of two scalars. Each is false if an operand is NaN.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the names say enough")]
 pub enum Comparison {
     Equal,
@@ -301,7 +303,7 @@ pub enum Builtin {
 }
 
 /// An atomic read-modify-write with relaxed ordering, which returns the old value.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the names say enough")]
 pub enum AtomicOp {
     Add,
@@ -323,7 +325,7 @@ pub enum Feature {
 }
 
 /// How deep branches and loops nest.
-pub(super) fn depth(block: &[Statement]) -> usize {
+pub(crate) fn depth(block: &[Statement]) -> usize {
     let inner = |statement: &Statement| match statement {
         Statement::If { then, otherwise, .. } => 1 + depth(then).max(depth(otherwise)),
         Statement::IfSupported { then, otherwise, .. } => depth(then).max(depth(otherwise)),
@@ -334,7 +336,7 @@ pub(super) fn depth(block: &[Statement]) -> usize {
 }
 
 /// The number of statements, at any depth.
-pub(crate) fn size(block: &[Statement]) -> usize {
+pub fn size(block: &[Statement]) -> usize {
     count(block, true)
 }
 
@@ -358,15 +360,5 @@ fn count(block: &[Statement], with_fallbacks: bool) -> usize {
 
 /// Whether `test` holds for a statement at any depth.
 pub fn any(block: &[Statement], test: &dyn Fn(&Statement) -> bool) -> bool {
-    block.iter().any(|statement| {
-        test(statement)
-            || match statement {
-                Statement::If { then, otherwise, .. }
-                | Statement::IfSupported { then, otherwise, .. } => {
-                    any(then, test) || any(otherwise, test)
-                }
-                Statement::Loop(body) => any(body, test),
-                _ => false,
-            }
-    })
+    block.iter().any(|statement| test(statement) || statement.blocks().any(|it| any(it, test)))
 }

@@ -191,7 +191,7 @@ impl Value {
     }
 
     #[track_caller]
-    fn compare(self, how: Comparison, other: Self) -> Self {
+    pub(crate) fn compare(self, how: Comparison, other: Self) -> Self {
         match (self.known(), other.known()) {
             (Some(a), Some(b)) => Self::bool(match how {
                 Comparison::Equal => a == b,
@@ -293,7 +293,7 @@ impl Value {
     }
 
     /// The same number as a new result, which costs nothing.
-    pub(super) fn copy(self) -> Self {
+    pub(crate) fn copy(self) -> Self {
         define(self.ty, Operation::copy(self)).with_bounds_of_any(&[self])
     }
 

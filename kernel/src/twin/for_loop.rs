@@ -7,7 +7,7 @@ use super::val::Val;
 use crate::ir::{self, Block, JumpScope, Statement, Value, Variable};
 use crate::tuning::{
     MAX_COPIED_STATEMENTS, MAX_FLATTENED_ITERATIONS, MAX_FLATTENED_STATEMENTS,
-    MAX_UNCHECKED_ITERATIONS, MAX_UNROLLED_BODY, UNROLL_FACTOR,
+    MAX_UNCHECKED_ITERATIONS,
 };
 
 /// A `for` loop.
@@ -60,7 +60,7 @@ struct Counter {
 }
 
 impl Counter {
-    fn repeat(mut self, body: Block) {
+    fn repeat(self, body: Block) {
         if let Some(count) = self.copies_in_place_of_a_loop(&body) {
             // A shader makes several copies of a kernel that has no loops, which a long one is too
             // slow to compile for.
@@ -70,21 +70,13 @@ impl Counter {
             return std::iter::repeat_n(body, count).for_each(ir::append);
         }
         ir::note_user_loop();
-        if self.iterations.known().is_some_and(|iterations| iterations <= MAX_UNCHECKED_ITERATIONS)
-        {
-            return self.run(body, 1, || Value::bool(false));
-        }
-        // A body that cannot fault needs one test for an earlier fault, and not one in each iteration.
-        // A team may learn of such a fault only later.
-        let mut stop: fn() -> Value = ir::team::must_stop;
-        if !ir::may_fault(&body) && !ir::team::is_uniform() {
-            self.iterations = ir::has_faulted().select(self.done.get(), self.iterations);
-            stop = || Value::bool(false);
-        }
-        if gains_from_unrolling(&body) && !ir::is_for_host() {
-            self.run(body.clone(), UNROLL_FACTOR, stop);
-        }
-        self.run(body, 1, stop);
+        let is_short = self.iterations.known().is_some_and(|it| it <= MAX_UNCHECKED_ITERATIONS);
+        ir::repeat(|| {
+            let stops = if is_short { Value::bool(false) } else { ir::team::must_stop() };
+            ir::break_if(self.done.get().ge(self.iterations));
+            ir::break_if(stops);
+            ir::append(body);
+        });
     }
 
     /// The number of iterations, if it is a small constant and all of them run. Each copy of the body
@@ -98,27 +90,4 @@ impl Counter {
         let is_small = is_small || ir::team::can_unroll(count, body);
         (is_small && !self.is_resumed && !ir::any(body, &jumps_or_loops)).then_some(count)
     }
-
-    fn run(&self, body: Block, copies: usize, stop: fn() -> Value) {
-        ir::repeat(|| {
-            let done = self.done.get();
-            let too_few = if copies == 1 {
-                done.ge(self.iterations)
-            } else {
-                (self.iterations - done).lt(copies)
-            };
-            ir::break_if(too_few | stop());
-            std::iter::repeat_n(body, copies).for_each(ir::append);
-        });
-    }
-}
-
-/// Whether `body` is short, has no branches and loads from memory. A driver will not unroll a loop
-/// that a fault can end, so such loops are unrolled here.
-fn gains_from_unrolling(body: &Block) -> bool {
-    let loads = |statement: &Statement| matches!(statement, Statement::Load { .. });
-    let is_straight = |statement: &Statement| {
-        loads(statement) || matches!(statement, Statement::Define(..) | Statement::Set(..))
-    };
-    body.len() <= MAX_UNROLLED_BODY && body.iter().any(loads) && body.iter().all(is_straight)
 }

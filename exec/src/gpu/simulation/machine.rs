@@ -86,6 +86,7 @@ impl<'a> Machine<'a> {
                 }
                 Statement::Break => active.clear(),
                 Statement::IfSupported { otherwise, .. } => self.block(otherwise, active)?,
+                Statement::Assume(_) => {}
                 &Statement::Barrier { scope, orders_views } => {
                     self.barrier(scope, orders_views, active)?
                 }

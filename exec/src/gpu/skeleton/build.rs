@@ -3,14 +3,15 @@
 use wakeline_core::Result;
 use wakeline_kernel::ErasedReducer;
 use wakeline_kernel::ir::team::{self, Resource, TeamShape};
-use wakeline_kernel::ir::{self, Shader, Type, Value};
+use wakeline_kernel::ir::{self, Shader, Type, Value, Variable};
+use wakeline_kernel::passes::{self, Surroundings};
 
 use super::bins::WorkgroupBins;
 use super::inputs::Inputs;
 use super::source::{Tile, ValueSource};
 use super::spec::{ShaderSpec, Skeleton};
 use super::values::store_partial;
-use super::{reduce, scan, segments, single_pass_scan};
+use super::{patches, reduce, scan, segments, single_pass_scan};
 use crate::gpu::limits::Features;
 use crate::gpu::rewrite;
 
@@ -20,32 +21,17 @@ impl ShaderSpec {
             let is_narrow = self.kernels.as_ref().is_some_and(|kernels| kernels.is_narrow);
             let mut inputs = Inputs::new(self.is_spilled, is_narrow);
             let source = rewrite::traced(features, self.truncates_loops, || {
-                Some(match self.skeleton {
-                    Skeleton::Each { items } => self.each(&mut inputs, items),
-                    Skeleton::Binned { batch } => self.binned(&mut inputs, batch),
-                    Skeleton::Teams(shape, operator) => self.teams(&mut inputs, shape, operator),
-                    Skeleton::Reduce(operator) => reduce::build(self, &mut inputs, operator),
-                    Skeleton::Scan(shape) => scan::build(self, &mut inputs, shape),
-                    Skeleton::SinglePassScan(options) => {
-                        single_pass_scan::build(self, &mut inputs, options)
+                ir::open_block();
+                let (source, index_loop) = self.trace(&mut inputs).unzip();
+                let block = ir::close_block();
+                ir::append(match &source {
+                    Some(source) if self.kernels.is_some() && std::env::var("X_NOOPT").is_err() => {
+                        let (read_later, index_loop) = (source.faults.variables(), index_loop.flatten());
+                        passes::optimise(block, &Surroundings { read_later, index_loop })
                     }
-                    Skeleton::Clear => {
-                        self.clear(&mut inputs);
-                        return None;
-                    }
-                    Skeleton::CheckOffsets(ty) => {
-                        segments::check_offsets(&mut inputs, self.threads, ty);
-                        return None;
-                    }
-                    Skeleton::Sort(step) => {
-                        super::sort::build(step, &mut inputs, self.threads);
-                        return None;
-                    }
-                    Skeleton::MoveFaults => {
-                        self.move_faults(&mut inputs);
-                        return None;
-                    }
-                })
+                    _ => block,
+                });
+                source
             });
             let Some(source) = source else { return };
             // A scan's own loops grow with its length, so a driver may end them early too.
@@ -53,6 +39,37 @@ impl ShaderSpec {
                 || matches!(self.skeleton, Skeleton::Scan(_) | Skeleton::SinglePassScan(_));
             source.faults.report(self.truncates_loops && has_long_loops);
         })
+    }
+
+    /// Records the skeleton. If it has values, this returns their source, and the counter of its loop
+    /// over indices that can run in step.
+    fn trace(&self, inputs: &mut Inputs) -> Option<(ValueSource<'_>, Option<Variable>)> {
+        let source = match self.skeleton {
+            Skeleton::Each { items } => self.each(inputs, items),
+            Skeleton::Patches(shape) => return Some(patches::build(self, inputs, shape)),
+            Skeleton::Binned { batch } => self.binned(inputs, batch),
+            Skeleton::Teams(shape, operator) => self.teams(inputs, shape, operator),
+            Skeleton::Reduce(operator) => reduce::build(self, inputs, operator),
+            Skeleton::Scan(shape) => scan::build(self, inputs, shape),
+            Skeleton::SinglePassScan(options) => single_pass_scan::build(self, inputs, options),
+            Skeleton::Clear => {
+                self.clear(inputs);
+                return None;
+            }
+            Skeleton::CheckOffsets(ty) => {
+                segments::check_offsets(inputs, self.threads, ty);
+                return None;
+            }
+            Skeleton::Sort(step) => {
+                super::sort::build(step, inputs, self.threads);
+                return None;
+            }
+            Skeleton::MoveFaults => {
+                self.move_faults(inputs);
+                return None;
+            }
+        };
+        Some((source, None))
     }
 
     fn clear(&self, inputs: &mut Inputs) {

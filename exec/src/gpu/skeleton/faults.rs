@@ -15,6 +15,11 @@ impl FaultReporter {
         Self { stage: (kernels > 1).then(|| Variable::new(Value::u32(0))) }
     }
 
+    /// The variables that [`report`](Self::report) reads.
+    pub fn variables(&self) -> Vec<Variable> {
+        self.stage.into_iter().collect()
+    }
+
     pub fn enter(&self, kernel: usize) {
         if let Some(stage) = self.stage {
             stage.set(ir::fault_code().equals(0).select(Value::u32(kernel as u32), stage.get()));

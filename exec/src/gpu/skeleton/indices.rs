@@ -3,9 +3,10 @@
 
 use std::iter;
 
-use wakeline_kernel::ir::{Type, Value};
+use wakeline_kernel::ir::{self, Type, Value};
 
-use super::inputs::Inputs;
+use super::inputs::{Inputs, below_2_to_31};
+use crate::gpu::abi::{KernelWords, Role};
 use crate::layout::{Colour, Domain};
 
 /// What a shader's code depends on in a [`Domain`].
@@ -19,19 +20,22 @@ pub(super) struct DomainShape {
 
 impl DomainShape {
     /// The shape of `domain`. It also appends the words that [`ShaderDomain`] reads.
-    pub fn of(domain: &Domain, is_narrow: bool, words: &mut impl Extend<u64>) -> Self {
+    pub fn of(domain: &Domain, is_narrow: bool, words: &mut KernelWords) -> Self {
         let Domain { rank, colour, is_column_major, .. } = domain;
-        words.extend(domain.starts[..*rank].iter().map(|&start| start as u64));
+        words.push_sizes(Role::Derived, &domain.starts[..*rank]);
+        (0..*rank).for_each(|axis| words.push(Role::Bound, domain.end(axis) as u64));
         for place in 0..rank - 1 {
             let count = domain.count(domain.axis_by_speed(place)) as u64;
-            words.extend([count]);
-            words.extend(is_narrow.then(|| reciprocal(count)).into_iter().flatten());
+            words.push(Role::Derived, count);
+            for word in is_narrow.then(|| reciprocal(count)).into_iter().flatten() {
+                words.push(Role::Other, word);
+            }
         }
         match colour {
             Colour::All => {}
-            Colour::Checkerboard { parity } => words.extend([*parity as u64]),
+            Colour::Checkerboard { parity } => words.push(Role::Other, *parity as u64),
             Colour::Strided { steps } => {
-                words.extend(steps[..*rank].iter().map(|it| it.get() as u64))
+                steps[..*rank].iter().for_each(|it| words.push(Role::Derived, it.get() as u64));
             }
         }
         Self {
@@ -56,6 +60,7 @@ impl DomainShape {
 
 pub(super) struct ShaderDomain {
     starts: Vec<Value>,
+    ends: Vec<Value>,
     /// For each axis from the fastest to the last but one, how many coordinates it has.
     divisors: Vec<Divisor>,
     parity: Option<Value>,
@@ -71,7 +76,7 @@ struct Divisor {
 impl ShaderDomain {
     pub fn new(shape: DomainShape, is_narrow: bool, inputs: &mut Inputs) -> Self {
         let DomainShape { rank, is_checkerboard, is_strided, is_column_major } = shape;
-        let starts = (0..rank).map(|_| inputs.size()).collect();
+        let [starts, ends] = [(); 2].map(|()| (0..rank).map(|_| inputs.extent()).collect());
         let divisor = |_| Divisor {
             count: inputs.size(),
             reciprocal: is_narrow.then(|| (inputs.size(), inputs.size())),
@@ -79,7 +84,7 @@ impl ShaderDomain {
         let divisors = (1..rank).map(divisor).collect();
         let parity = is_checkerboard.then(|| inputs.size());
         let steps = is_strided.then(|| (0..rank).map(|_| inputs.size()).collect());
-        Self { starts, divisors, parity, steps, is_column_major }
+        Self { starts, ends, divisors, parity, steps, is_column_major }
     }
 
     pub fn index(&self, position: Value) -> Vec<Value> {
@@ -88,7 +93,7 @@ impl ShaderDomain {
         let mut digits = Vec::new();
         for divisor in &self.divisors {
             let quotient = divisor.divide(rest);
-            digits.push(rest - quotient * divisor.count);
+            digits.push(below_2_to_31(rest - quotient * divisor.count));
             rest = quotient;
         }
         if let Some(parity) = self.parity {
@@ -101,20 +106,42 @@ impl ShaderDomain {
             rest = rest + carry;
         }
         digits.push(rest);
-        if !self.is_column_major {
-            digits.reverse();
-        }
+        self.index_at(digits)
+    }
+
+    /// The index that is so many steps from the first along each axis, from the fastest on.
+    pub fn index_at(&self, digits: Vec<Value>) -> Vec<Value> {
+        let mut digits = self.by_speed(digits);
         for (digit, &step) in iter::zip(&mut digits, self.steps.iter().flatten()) {
             *digit = *digit * step;
         }
         iter::zip(&self.starts, digits).map(|(&start, digit)| start + digit).collect()
     }
+
+    /// Tells the optimiser that an index is in the domain.
+    pub fn assume_inside(&self, index: &[Value]) {
+        iter::zip(index, &self.ends).for_each(|(at, &end)| ir::assume(at.lt(end)));
+    }
+
+    pub fn extents_by_speed(&self) -> Vec<Value> {
+        let extents = iter::zip(&self.starts, &self.ends).map(|(&start, &end)| below_2_to_31(end - start));
+        self.by_speed(extents.collect())
+    }
+
+    /// Changes the order from that of the axes to that of their speeds, or back.
+    fn by_speed(&self, mut values: Vec<Value>) -> Vec<Value> {
+        if !self.is_column_major {
+            values.reverse();
+        }
+        values
+    }
 }
 
 impl Divisor {
     fn divide(&self, number: Value) -> Value {
-        let Some((factor, shift)) = self.reciprocal else { return number / self.count };
-        ((number.convert(Type::U64) * factor.convert(Type::U64)) >> shift).convert(Type::U32)
+        let reciprocal = self.reciprocal.filter(|_| self.count.known().is_none_or(|it| it == 0));
+        let Some((factor, shift)) = reciprocal else { return number / self.count };
+        below_2_to_31(((number.convert(Type::U64) * factor.convert(Type::U64)) >> shift).convert(Type::U32))
     }
 }
 

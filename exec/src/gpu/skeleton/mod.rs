@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `spec`, `signature` | what a shader depends on |
 //! | `build` | builds the shader for a specification; has the simple skeletons |
-//! | `reduce`, `scan`, `single_pass_scan` | the other skeletons |
+//! | `patches`, `reduce`, `scan`, `single_pass_scan` | the other skeletons |
 //! | `sort` | the shaders of a sort, which run no kernel |
 //! | `source` | runs the kernels at a position |
 //! | `indices`, `segments` | find a position's index, and an index's segment |
@@ -26,6 +26,7 @@ mod chunks;
 mod faults;
 mod indices;
 mod inputs;
+mod patches;
 mod reduce;
 mod scan;
 mod segments;
@@ -42,6 +43,6 @@ mod values;
 pub(super) use scan::scan_shared_bytes;
 pub(super) use signature::Signature;
 pub(super) use sort::{COLUMNS, DIGITS, Payload, Pieces, SortStep, Tiling};
-pub(super) use spec::{ScanShape, ShaderSpec, SinglePassScan, Skeleton};
+pub(super) use spec::{PatchShape, ScanShape, ShaderSpec, SinglePassScan, Skeleton};
 pub(super) use totals_tree::totals_tree_words;
 pub(super) use values::partial_bytes;

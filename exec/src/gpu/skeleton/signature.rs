@@ -11,6 +11,7 @@ use super::chunks::{Chunking, Movement, start_of_unbroken};
 use super::indices::DomainShape;
 use super::span::access_width;
 use crate::claims::Access;
+use crate::gpu::abi::{Fact, KernelWords, Role};
 use crate::gpu::tuning;
 use crate::launch::{Launch, LaunchBackend};
 use crate::memory::Window;
@@ -29,7 +30,9 @@ pub(in crate::gpu) struct Signature {
     pub(super) passed: SmallVec<[u16; 8]>,
     /// The extents of a full tile of each parameter that is a tile, one after another.
     pub(super) tile_extents: Vec<u64>,
-    pub(super) is_narrow: bool,
+    pub is_narrow: bool,
+    /// What the shader assumes about the length and the kernels' words, as far as it assumes anything.
+    pub facts: &'static [Fact],
     pub(super) chunking: Option<Chunking>,
 }
 
@@ -62,11 +65,11 @@ pub(super) fn can_cache(kind: Kind, usage: Usage) -> bool {
 
 impl Signature {
     /// The signature of these launches. It also appends the words that `ValueSource` reads: the
-    /// domain's, each view's, and each kernel's by-value arguments.
+    /// length, the domain's, each view's, and each kernel's by-value arguments.
     pub fn of<E: LaunchBackend>(
         fused: &[&Launch<'_, E>],
         address: fn(&Window<E>) -> u64,
-        words: &mut impl Extend<u64>,
+        words: &mut KernelWords,
     ) -> Self {
         let domain = &fused[0].domain;
         let mut windows = SmallVec::<[&Window<E>; 6]>::new();
@@ -111,19 +114,22 @@ impl Signature {
                 sizes.fold(layout.span().len(), |most, &size| most.max(size)) < NARROW
             });
 
+        words.push(Role::Derived, domain.len as u64);
         let domain = DomainShape::of(domain, is_narrow, words);
-        let widen = |size: &usize| *size as u64;
         for (window, view) in windows.iter().zip(&views) {
             let layout = &window.layout;
-            words.extend([address(window)]);
-            words.extend(
-                layout.strides[usize::from(view.is_column_major)..][..layout.rank - 1]
-                    .iter()
-                    .map(widen),
-            );
-            words.extend(layout.shape().iter().filter(|_| view.shows_extents).map(widen));
+            words.push(Role::Address, address(window));
+            let strides = &layout.strides[usize::from(view.is_column_major)..];
+            words.push_sizes(Role::Extent, &strides[..layout.rank - 1]);
+            words.push_sizes(Role::Extent, if view.shows_extents { layout.shape() } else { &[] });
         }
-        words.extend(fused.iter().flat_map(|launch| launch.arguments.words.iter().copied()));
+        for launch in fused {
+            let types = launch.program.map_or(&[][..], |it| &it.analysis().argument_types);
+            for (at, &word) in launch.arguments.words.iter().enumerate() {
+                let is_integer = types.get(at).is_some_and(|ty| !ty.is_float());
+                words.push(if is_integer { Role::Bound } else { Role::Other }, word);
+            }
+        }
 
         let programs =
             fused.iter().map(|launch| launch.program.expect("only the CPU takes closures"));
@@ -134,6 +140,7 @@ impl Signature {
             passed,
             tile_extents,
             is_narrow,
+            facts: &[],
             chunking: None,
         }
     }
@@ -208,6 +215,11 @@ impl Signature {
         }
         self.chunking = gains.then_some(chunking);
         self.chunking.map(Chunking::items)
+    }
+
+    /// Whether there is one kernel, and it reads or writes more than the elements at its own index.
+    pub fn reaches_other_elements<E: LaunchBackend>(fused: &[&Launch<'_, E>]) -> bool {
+        matches!(fused, [only] if only.arguments.views.iter().any(|it| !can_cache(it.kind, only.usage(it))))
     }
 
     pub fn is_small(&self) -> bool {

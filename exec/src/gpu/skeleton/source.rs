@@ -11,7 +11,7 @@ use super::bins::WorkgroupBins;
 use super::chunks::{Chunking, Movement};
 use super::faults::FaultReporter;
 use super::indices::ShaderDomain;
-use super::inputs::Inputs;
+use super::inputs::{Inputs, below_2_to_31};
 use super::segments::segment;
 use super::signature::{Signature, ViewShape, can_cache};
 use super::span::Span;
@@ -33,7 +33,8 @@ enum Origin<'a> {
 impl<'a> ValueSource<'a> {
     pub fn new(spec: &'a ShaderSpec, inputs: &mut Inputs, operator: Option<ErasedReducer>) -> Self {
         let types = operator.map(|it| it.types()).unwrap_or_default();
-        let len = inputs.size();
+        inputs.specialise(spec.kernels.as_ref().map_or(&[], |it| it.facts));
+        let len = inputs.extent();
         let (origin, kernels) = match &spec.kernels {
             Some(it) => (Origin::FusedKernels(FusedKernels::new(it, inputs)), it.programs.len()),
             None => (Origin::Partials { address: inputs.address(), types }, 0),
@@ -51,12 +52,26 @@ impl<'a> ValueSource<'a> {
     pub fn values(&self, positions: &[Value]) -> Vec<Vec<Value>> {
         match &self.origin {
             Origin::FusedKernels(kernels) => {
-                self.operands(kernels.run(positions, None, &self.faults))
+                self.operands(kernels.run(kernels.indices(positions), None, &self.faults))
             }
             Origin::Partials { address, types } => {
                 positions.iter().map(|&at| load_partial(*address, at, types)).collect()
             }
         }
+    }
+
+    fn kernels(&self) -> &FusedKernels<'a> {
+        let Origin::FusedKernels(kernels) = &self.origin else { panic!("partial results have no indices") };
+        kernels
+    }
+
+    pub fn domain(&self) -> &ShaderDomain {
+        &self.kernels().domain
+    }
+
+    /// Runs the kernels at an index of the domain.
+    pub fn run_at(&self, index: Vec<Value>) {
+        self.kernels().run(vec![index], None, &self.faults);
     }
 
     fn operands(&self, values: Vec<Vec<Value>>) -> Vec<Vec<Value>> {
@@ -80,8 +95,8 @@ impl<'a> ValueSource<'a> {
                 (0..chunking.runs).map(|at| start + (tile.thread + at * threads) * chunking.run);
             let positions: Vec<_> =
                 firsts.flat_map(|first| (0..chunking.run).map(move |at| first + at)).collect();
-            let values =
-                kernels.run(&positions, Some(Chunk { chunking, start, threads }), &self.faults);
+            let chunk = Chunk { chunking, start, threads };
+            let values = kernels.run(kernels.indices(&positions), Some(chunk), &self.faults);
             self.operands(values).iter().for_each(|value| take(value));
             next.set(start + len);
         });
@@ -206,19 +221,25 @@ impl<'a> FusedKernels<'a> {
         Self { signature, domain, params, views }
     }
 
-    /// Runs the kernels at each position, and returns the last kernel's values. All loads of cached
+    fn indices(&self, positions: &[Value]) -> Vec<Vec<Value>> {
+        positions.iter().map(|&position| self.domain.index(position)).collect()
+    }
+
+    /// Runs the kernels at each index, and returns the last kernel's values. All loads of cached
     /// elements come first and all their stores last. So the loads overlap, and a later kernel
     /// finds in a register what an earlier one wrote.
     fn run(
         &self,
-        positions: &[Value],
+        indices: Vec<Vec<Value>>,
         chunk: Option<Chunk>,
         faults: &FaultReporter,
     ) -> Vec<Vec<Value>> {
-        let indices: Vec<_> =
-            positions.iter().map(|&position| self.domain.index(position)).collect();
+        // A team that has no index still passes here, if it shares a subgroup with one that has.
+        if !self.signature.programs[0].has_team {
+            indices.iter().for_each(|index| self.domain.assume_inside(index));
+        }
         let run = chunk.map_or(1, |it| it.chunking.run);
-        let mut elements = vec![vec![None; self.views.len()]; positions.len()];
+        let mut elements = vec![vec![None; self.views.len()]; indices.len()];
         for (at, view) in self.views.iter().enumerate().filter(|(_, view)| view.is_cached) {
             let load =
                 |span: Span| span.load(!view.shape.is_written).into_iter().map(Variable::new);
@@ -228,7 +249,7 @@ impl<'a> FusedKernels<'a> {
                 false => load_all(),
             };
             for (own, scalars) in
-                iter::zip(&mut elements, scalars.chunks(scalars.len() / positions.len()))
+                iter::zip(&mut elements, scalars.chunks(scalars.len() / indices.len()))
             {
                 own[at] = Some(scalars.to_vec());
             }
@@ -313,10 +334,10 @@ impl<'a> FusedKernels<'a> {
 impl ShaderView {
     fn new(shape: ViewShape, inputs: &mut Inputs) -> Self {
         let address = inputs.address();
-        let mut strides: Vec<_> = (1..shape.rank).map(|_| inputs.size()).collect();
+        let mut strides: Vec<_> = (1..shape.rank).map(|_| inputs.extent()).collect();
         strides
             .insert(if shape.is_column_major { 0 } else { strides.len() }, inputs.constant_size(1));
-        let mut extent = || if shape.shows_extents { inputs.size() } else { Value::u64(u64::MAX) };
+        let mut extent = || if shape.shows_extents { inputs.extent() } else { Value::u64(u64::MAX) };
         let extents: Vec<_> = (0..shape.rank).map(|_| extent()).collect();
         let len = || extents[1..].iter().fold(extents[0], |len, &extent| len * extent);
         let bins = Option::zip(shape.element.scalar(), shape.bins)
@@ -364,7 +385,7 @@ impl Tile {
         items: Value,
     ) -> Self {
         let (group, size) = (inputs.workgroup(), items * spec.threads);
-        let (thread, start) = (ir::local_id(0).convert(group.ty()), group * size);
+        let (thread, start) = (ir::local_id(0).convert(group.ty()), below_2_to_31(group * size));
         Self { group, thread, start, end: (start + size).min(source.len) }
     }
 }

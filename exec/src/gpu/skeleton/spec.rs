@@ -23,6 +23,8 @@ pub(crate) struct ShaderSpec {
 pub(crate) enum Skeleton {
     /// Each thread takes `items` indices. No words.
     Each { items: u32 },
+    /// Each workgroup takes a rectangle of a narrow launch. No words.
+    Patches(PatchShape),
     /// Like `Each`, but each workgroup adds to its own copies of some views. Word: the items for
     /// each thread.
     Binned { batch: u32 },
@@ -49,6 +51,15 @@ pub(crate) enum Skeleton {
     MoveFaults,
     /// One dispatch of a sort. The step lists all its words.
     Sort(SortStep),
+}
+
+/// Both numbers are powers of two. See [`patches`](super::patches).
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::gpu) struct PatchShape {
+    /// The width of a patch.
+    pub columns: u32,
+    /// The rows of a tall strip.
+    pub rows: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

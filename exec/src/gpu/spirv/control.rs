@@ -46,6 +46,7 @@ impl Module<'_> {
                 self.jump(*self.loop_exits.last().expect("a loop is open"));
                 return Flow::Jumps;
             }
+            Statement::Assume(_) => {}
             Statement::Leave(_) => unreachable!("a scope is still open"),
             Statement::Phase(_) => unreachable!("a team's trace is still open"),
             Statement::Barrier { scope, orders_views } => self.barrier(*scope, *orders_views),

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use smallvec::SmallVec;
-use wakeline_kernel::ir::Shader;
+use wakeline_kernel::ir::{self, Shader};
 
 use crate::gpu::tuning;
 
@@ -19,7 +19,7 @@ pub struct CostEstimate(AtomicU32);
 impl CostEstimate {
     pub fn guess(shader: &Shader) -> Self {
         let turns = if shader.has_user_loops { tuning::GUESSED_ITERATIONS } else { 1.0 };
-        Self((shader.values as f32 * turns * tuning::NANOS_PER_OPERATION).to_bits().into())
+        Self((ir::size(&shader.body) as f32 * turns * tuning::NANOS_PER_OPERATION).to_bits().into())
     }
 
     fn get(&self) -> f32 {
@@ -91,7 +91,8 @@ mod tests {
 
     #[test]
     fn slices_follow_what_batches_have_shown() {
-        let shader = Shader { has_user_loops: true, values: 100, ..Shader::default() };
+        let body = vec![ir::Statement::Break; 100];
+        let shader = Shader { has_user_loops: true, body, ..Shader::default() };
         let (cost, budget) = (&*Box::leak(Box::new(CostEstimate::guess(&shader))), 1e8);
         let mut workload = Workload::default();
         workload.add(cost, 1 << 22);

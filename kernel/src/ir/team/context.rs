@@ -149,12 +149,6 @@ impl Context {
     }
 }
 
-/// Whether the code that is being traced must be the same for several lanes.
-pub fn is_uniform() -> bool {
-    Context::current()
-        .is_some_and(|team| (team.shape.size > 1 || team.is_surveying) && !team.is_in_phase())
-}
-
 /// Whether a uniform loop can afford this many copies of its body. Phases that read neighbouring
 /// scratch elements in neighbouring iterations can then load them together.
 pub fn can_unroll(count: usize, body: &[Statement]) -> bool {

@@ -44,7 +44,7 @@ mod work;
 
 pub use barriers::Resource;
 pub(crate) use collective::Operator;
-pub(crate) use context::{can_unroll, is_uniform, note_own_write};
+pub(crate) use context::{can_unroll, note_own_write};
 pub(crate) use hoisting::is_hoisted;
 pub(crate) use phase::{each, reduce, scan};
 pub use run::run;

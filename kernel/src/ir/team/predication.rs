@@ -30,7 +30,7 @@ impl Mask {
     fn append(self, block: Block) {
         let mut rest = block.into_iter().peekable();
         while rest.peek().is_some() {
-            let is_plain = |it: &Statement| !synchronises(slice::from_ref(it)) && !breaks(it);
+            let is_plain = |it: &Statement| !synchronises(slice::from_ref(it)) && !it.may_break();
             let plain: Block = std::iter::from_fn(|| rest.next_if(is_plain)).collect();
             if !plain.is_empty() {
                 ir::if_then(self.is_active(), || ir::append(plain));
@@ -78,13 +78,4 @@ fn synchronises(block: &[Statement]) -> bool {
                 | Statement::Define(_, Operation::Shuffle { .. } | Operation::SubgroupAny(_))
         )
     })
-}
-
-/// Whether the statement can leave the loop around it.
-fn breaks(statement: &Statement) -> bool {
-    match statement {
-        Statement::Break => true,
-        Statement::If { then, otherwise, .. } => then.iter().chain(otherwise).any(breaks),
-        _ => false,
-    }
 }

@@ -1,0 +1,141 @@
+//! Unrolls the innermost counted loops that load from memory, so that a thread waits for many loads at
+//! once. The copies test for a fault only once, which a driver could not allow itself.
+
+use super::counted_loop::CountedLoop;
+use crate::ir::{self, Block, Operation, Statement, Variable};
+use crate::tuning::{MAX_UNROLL_FACTOR, MAX_UNROLLED_COST, UNROLL_FACTOR_FOR_UNKNOWN_LENGTH};
+
+/// The block with its loops unrolled, and whether it has changed. The result defines values repeatedly.
+pub(super) fn unrolled(block: Block) -> (Block, bool) {
+    let (mut result, mut has_changed) = (Block::new(), false);
+    for mut statement in block {
+        if let Statement::Loop(iteration) = &statement
+            && let Some(counted) = CountedLoop::of(iteration)
+            && let Some(copies) = in_place_of(iteration, &counted, start(&result, counted.counter))
+        {
+            result.extend(copies);
+            has_changed = true;
+            continue;
+        }
+        for inner in statement.blocks_mut() {
+            let changed;
+            (*inner, changed) = unrolled(std::mem::take(inner));
+            has_changed |= changed;
+        }
+        result.push(statement);
+    }
+    (result, has_changed)
+}
+
+/// The constant that `counter` holds after `before`, if it is known.
+fn start(before: &[Statement], counter: Variable) -> Option<i128> {
+    let writes = |it: &Statement| matches!(*it, Statement::Set(variable, _) if variable == counter);
+    match before.iter().rfind(|it| ir::any(std::slice::from_ref(it), &writes))? {
+        Statement::Set(_, value) => value.known(),
+        _ => None,
+    }
+}
+
+/// About how many instructions a block takes. Integer sums mostly vanish into addresses.
+fn cost(block: &[Statement]) -> usize {
+    let mut cost = 0;
+    ir::visit(block, &mut |statement| {
+        cost += match statement {
+            Statement::Define(value, operation) if value.ty.is_float() => 1 + operation.extra_values(),
+            Statement::Define(_, Operation::Get(_)) | Statement::Set(..) => 0,
+            Statement::Define(value, _) => usize::from(value.ty.size() < 8),
+            _ => 1,
+        }
+    });
+    cost
+}
+
+fn in_place_of(iteration: &Block, counted: &CountedLoop, start: Option<i128>) -> Option<Block> {
+    let CountedLoop { counter, index, end, header, body, stops_at_a_fault } = counted;
+    let is_unfit = |it: &Statement| matches!(it, Statement::Loop(_) | Statement::Barrier { .. });
+    if ir::any(body, &is_unfit) || !ir::any(body, &|it| matches!(it, Statement::Load { .. })) {
+        return None;
+    }
+    let ends = start.zip(end.known());
+    let len = ends.map(|(start, end)| (end - start).max(0) as u64);
+    let most = if len.is_some() { MAX_UNROLL_FACTOR } else { UNROLL_FACTOR_FOR_UNKNOWN_LENGTH };
+    let factor = 1_u64 << (MAX_UNROLLED_COST / cost(body)).min(most).checked_ilog2().filter(|&it| it > 0)?;
+    let copies = |count| (0..count).for_each(|_| ir::append([&header[..], body].concat()));
+    Some(ir::block(|| {
+        if len.is_none_or(|len| len >= factor) {
+            ir::append(header.clone());
+            let unsigned = index.ty.unsigned();
+            let left = index.lt(*end).select(end.convert(unsigned) - index.convert(unsigned), 0);
+            // The copies define the header's values again.
+            let (first, left) = (index.copy(), left.copy());
+            ir::for_range(left.like(0), left >> factor.ilog2(), 1, |round| {
+                if *stops_at_a_fault {
+                    ir::break_if(ir::FAULT.get().differs(0));
+                }
+                ir::assume((round * factor + (factor - 1)).lt(left));
+                counter.set(first + (round * factor).convert(index.ty));
+                copies(factor);
+            });
+        }
+        match ends.zip(len) {
+            Some(((start, _), len)) => {
+                counter.set(start + i128::from(len / factor * factor));
+                copies(len % factor);
+                ir::append(header.clone());
+            }
+            None => ir::push(Statement::Loop(iteration.clone())),
+        }
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::{count, input, optimised, outcome, traced};
+    use super::*;
+    use crate::ir::{Type, Value};
+
+    /// Stores a checksum of the words from `start` to `end`, which depends on their order.
+    fn checksum(start: Value, end: Value) {
+        let (words, total) = (input(Type::U64, 0), Variable::new(Value::u32(0)));
+        ir::for_range(start, end, 1, |at| {
+            total.set(total.get() * 3 + ir::load(Type::U32, words + at.convert(Type::U64) * 4));
+        });
+        ir::store(words, total.get());
+    }
+
+    #[test]
+    fn every_length_runs_each_iteration_once_and_in_order() {
+        for ty in [Type::U32, Type::I32, Type::U64] {
+            for (start, end) in [(0, 0), (5, 2), (0, 3), (1, 17), (3, 32), (7, 60)] {
+                let unknown = || checksum(input(ty, 1), input(ty, 2));
+                let known = || checksum(Value::constant(ty, start), Value::constant(ty, end));
+                let inputs = [4096, start, end];
+                let expected = outcome(&traced(unknown), &inputs);
+                assert_eq!(outcome(&optimised(unknown), &inputs), expected);
+                assert_eq!(outcome(&optimised(known), &inputs), expected);
+            }
+        }
+    }
+
+    #[test]
+    fn a_loop_is_unrolled_further_if_its_length_is_known() {
+        let loads = |block| count(&block, |it| matches!(it, Statement::Load { .. }));
+        let known = optimised(|| checksum(Value::u32(0), Value::u32(1024 + 3)));
+        assert_eq!(loads(known), MAX_UNROLL_FACTOR + 3);
+        let unknown = optimised(|| checksum(Value::u32(0), input(Type::U32, 1)));
+        assert_eq!(loads(unknown), UNROLL_FACTOR_FOR_UNKNOWN_LENGTH + 1);
+    }
+
+    #[test]
+    fn a_loop_whose_end_moves_is_left_alone() {
+        let block = optimised(|| {
+            let (at, end) = (Variable::new(Value::u32(0)), Variable::new(Value::u32(99)));
+            ir::repeat(|| {
+                ir::break_if(at.get().ge(end.get()));
+                end.set(ir::load(Type::U32, at.get().convert(Type::U64) * 4));
+                at.set(at.get() + 1);
+            });
+        });
+        assert_eq!(count(&block, |it| matches!(it, Statement::Load { .. })), 1);
+    }
+}
