@@ -72,6 +72,9 @@ pub const MAX_PROOF_STEPS: u32 = 3;
 /// A branch becomes selections if each side has at most this many cheap operations.
 pub const MAX_SPECULATED_OPERATIONS: usize = 12;
 
+/// Bounds the instructions of the indices that run in step, since compile time and registers grow with them.
+pub const MAX_JAMMED_COST: usize = 1024;
+
 /// The most copies of a loop's body. A thread has registers for about as many loads from each view.
 pub const MAX_UNROLL_FACTOR: usize = 16;
 

@@ -21,7 +21,7 @@ use wakeline_kernel::ir::Type;
 use super::abi::{HEADER_WORDS, KernelWords};
 use super::limits::Limits;
 use super::skeleton::{
-    PatchShape, ScanShape, ShaderSpec, Signature, SinglePassScan, Skeleton, partial_bytes, scan_shared_bytes,
+    ScanShape, ShaderSpec, Signature, SinglePassScan, Skeleton, partial_bytes, scan_shared_bytes,
     totals_tree_words,
 };
 use super::specialisation::Variants;
@@ -232,34 +232,40 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
                 [Word::Plain(items)],
             );
         }
-        let (launch, has_loops) = (fused[fused.len() - 1], self.kernels.has_loops());
-        if launch.arguments.workgroup_size.is_none() {
-            if has_loops {
-                // A few slow indices are spread over the whole device.
-                let threads = (all.len / MIN_WORKGROUPS_OF_LOOPS).next_power_of_two();
-                self.threads = threads.max(MIN_THREADS).min(self.threads.into()) as u32;
-            }
-            if let Some(shape) = self.patches(all, fused) {
-                let domain = &launch.domain;
-                let extents = (0..domain.rank).map(|it| domain.extents[domain.axis_by_speed(it)]);
-                let groups = shape.count(&extents.collect::<SmallVec<[_; 6]>>(), self.threads);
-                self.step(Skeleton::Patches(shape), all, groups, [])?;
-                self.count_threads(all.len / u64::from(shape.rows));
+        if fused[fused.len() - 1].arguments.workgroup_size.is_none() {
+            if self.patches(all, fused)? {
                 return Ok(());
             }
+            self.threads = self.threads_to_spread(all.len);
         }
-        let items = if self.is_batched(all) { LOAD_BATCH } else { 1 };
+        let items = if self.is_batched(all) { self.kernels.load_batch() } else { 1 };
         // A tile is one chunk here, so nothing is staged twice in one place.
         let items = self.chunk(all, fused, self.limits.shared_bytes).unwrap_or(items);
         self.step(Skeleton::Each { items }, all, self.tiles(all, items.into()), [])
     }
 
-    fn patches(&self, all: Input, fused: &[&Launch<'_, E>]) -> Option<PatchShape> {
+    /// The size of a workgroup. If few threads run long loops, small ones spread them over the device.
+    fn threads_to_spread(&self, total: u64) -> u32 {
+        let spread = (total / patch_shape::env("X_G", MIN_WORKGROUPS_OF_LOOPS)).next_power_of_two().max(MIN_THREADS);
+        if self.kernels.has_loops() { spread.min(self.threads.into()) as u32 } else { self.threads }
+    }
+
+    /// Adds a dispatch of patches if the launch gains from them, and returns whether it does.
+    fn patches(&mut self, all: Input, fused: &[&Launch<'_, E>]) -> Result<bool> {
         let is_fit = self.limits.weighed(all.len) >= MIN_PATCHED_INDICES
             && self.kernels.is_narrow
             && Signature::reaches_other_elements(fused);
-        let kernel = fused[0].program.filter(|_| is_fit)?.analysis();
-        patch_shape::choose(self.limits, &fused[0].domain, kernel, self.threads)
+        let Some(kernel) = fused[0].program.filter(|_| is_fit) else { return Ok(false) };
+        let domain = &fused[0].domain;
+        let block = patch_shape::block(self.limits, domain, kernel.analysis());
+        let total = all.len / u64::from(block.0 * block.1);
+        let threads = self.threads_to_spread(total);
+        let Some(shape) = patch_shape::around(block, self.limits, domain, threads) else { return Ok(false) };
+        self.threads = threads;
+        let extents = (0..domain.rank).map(|place| domain.extents[domain.axis_by_speed(place)]);
+        self.step(Skeleton::Patches(shape), all, shape.workgroups(extents, threads), [])?;
+        self.count_threads(total);
+        Ok(true)
     }
 
     /// Notes that the last dispatch has this many threads, by which its time is estimated.

@@ -13,6 +13,9 @@ pub(crate) const DEFAULT_THREADS: u32 = 256;
 /// How many elements a thread loads before it uses the first, to keep the memory busy.
 pub(crate) const LOAD_BATCH: u32 = 4;
 
+/// Bounds the values of all those copies of a kernel, since compile time grows with them.
+pub(crate) const MAX_BATCH_VALUES: u32 = 1024;
+
 /// How many bytes of a view a thread loads at once, if it takes its indices in chunks.
 pub(crate) const CHUNK_BYTES_PER_THREAD: u32 = 32;
 
@@ -71,26 +74,30 @@ pub(crate) const MIN_LIMITING_SIZE: u64 = 32;
 /// A smaller launch fits the device's caches and does not fill it, so patches would gain nothing.
 pub(crate) const MIN_PATCHED_INDICES: u64 = 1 << 17;
 
-/// The widest patch. Wider rows suit the memory better, and more rows share more of the cache.
-pub(crate) const MAX_PATCH_COLUMNS: u32 = 64;
+/// The most threads across a patch. Wider rows suit the memory better, and more rows share more of the
+/// cache.
+pub(crate) const MAX_PATCH_WIDTH: u32 = 64;
 
-/// The narrowest patch, whose rows still fill a subgroup.
-pub(crate) const MIN_PATCH_COLUMNS: u32 = 32;
+/// The fewest, which still fill a subgroup.
+pub(crate) const MIN_PATCH_WIDTH: u32 = 32;
 
 /// A patch is narrowed until a row has at least this many columns for each thread past its end.
 pub(crate) const MIN_COLUMNS_PER_IDLE_THREAD: u64 = 8;
 
-/// The most rows that a thread takes.
-pub(crate) const MAX_STRIP_ROWS: u64 = 4;
+/// The most rows of a block whose indices share only their neighbours.
+pub(crate) const MAX_STENCIL_ROWS: u64 = 4;
 
-/// The same if they share the loads of a loop, which each further row makes cheaper.
-pub(crate) const MAX_ROWS_THAT_SHARE_LOOPS: u64 = 8;
+/// The most indices of a block that share the loads of a loop. Each has its sums in registers.
+pub(crate) const MAX_INDICES_THAT_SHARE_LOOPS: u64 = 32;
 
-/// Such rows overlap their own work, so this many threads keep a large device busy.
+/// The most rows of such a block.
+pub(crate) const MAX_BLOCK_ROWS: u32 = 8;
+
+/// Such indices overlap their own work, so this many threads keep a large device busy.
 pub(crate) const MIN_THREADS_THAT_SHARE_LOOPS: u64 = 1 << 16;
 
-/// Bounds the values of all the rows' copies of a kernel, since compile time grows with them.
-pub(crate) const MAX_STRIP_VALUES: u64 = 4096;
+/// Bounds the values of a block's copies of a kernel, as it is traced, since compile time grows with them.
+pub(crate) const MAX_BLOCK_VALUES: u64 = 6144;
 
 // Teams
 

@@ -24,20 +24,8 @@ impl Overflow {
 }
 
 /// A sum, difference or product that wraps.
-///
-/// NVIDIA's driver recognises a clamped `U64` sum or difference, as in
-/// `if a > b { a - b } else { 0 }`, and then wrongly computes it in 32 bits. So one that may need
-/// more bits is hidden from its optimiser.
 pub fn wrapping(op: Binary, a: Value, b: Value) -> Value {
-    let plain = a.binary(op, b);
-    let is_safe = match op {
-        _ if a.ty() != Type::U64 || plain.known().is_some() => true,
-        Binary::Add => a.fits_u32() && b.fits_u32() && plain.fits_u32(),
-        Binary::Sub => a.fits_u32() && b.fits_u32(),
-        _ => true,
-    };
-    let result = if is_safe { plain } else { a.binary(op, b.opaque()).opaque() };
-    result.near_an_operand(op, a, b)
+    a.binary(op, b).near_an_operand(op, a, b)
 }
 
 pub fn binary(op: Binary, a: Value, b: Value, overflow: Overflow) -> Value {

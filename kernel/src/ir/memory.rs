@@ -53,6 +53,14 @@ impl Array {
         known.map_or_else(|| Self::declare(ty, len, storage), |id| Self { id: id as u32, ty })
     }
 
+    /// The entries of a table of constants, or `None` for another array.
+    pub(crate) fn entries(self) -> Option<Vec<Value>> {
+        with_builder(|builder| match &builder.shader.arrays[self.id as usize].storage {
+            Storage::Constant(bits) => Some(bits.iter().map(|&it| Value::constant(self.ty, it)).collect()),
+            _ => None,
+        })
+    }
+
     /// A new local array like this one, or this one if it is not local.
     pub(crate) fn for_another_index(self) -> Self {
         let len = with_builder(|builder| {

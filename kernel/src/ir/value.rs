@@ -203,6 +203,14 @@ impl Value {
                 self.convert(Type::U32).compare(how, other.convert(Type::U32))
             }
             _ if self.ty == Type::F16 => float16::widen(self).compare(how, float16::widen(other)),
+            // NVIDIA's driver recognises a clamped `U64` sum or difference, as in
+            // `if a > b { a - b } else { 0 }`, and then wrongly computes it in 32 bits. So it must not see
+            // what is compared.
+            _ if self.ty == Type::U64 => {
+                let is_first = self.known().is_none();
+                let (a, b) = if is_first { (self.opaque(), other) } else { (self, other.opaque()) };
+                define(Type::Bool, Operation::Compare(how, a, b))
+            }
             _ => define(Type::Bool, Operation::Compare(how, self, other)),
         }
     }

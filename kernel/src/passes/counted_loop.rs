@@ -76,6 +76,7 @@ impl CountedLoop {
         };
         let header: Block = std::iter::from_fn(|| rest.next_if(has_no_effect)).collect();
         let (index, end) = definitions.reaches(exit_condition(&rest.next()?)?)?;
+        let index = definitions.revealed(index);
         let &Operation::Get(counter) = definitions.get(index)? else { return None };
         let body: Block = rest.collect();
 
@@ -88,10 +89,10 @@ impl CountedLoop {
         });
         let steps = |statement: &Statement| {
             let Statement::Set(variable, next) = *statement else { return false };
-            let sum = definitions.get(definitions.revealed(next));
+            let sum = definitions.get(next);
             variable == counter
                 && matches!(sum, Some(&Operation::Binary(Binary::Add, a, b))
-                    if a == index && definitions.revealed(b).known() == Some(1))
+                    if a == index && b.known() == Some(1))
         };
         let mut changing = Set::default();
         for statement in &header {

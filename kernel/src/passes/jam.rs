@@ -5,35 +5,44 @@
 //! Each index keeps the order of its own operations.
 
 use super::Map;
+use super::cost::cost;
 use super::counted_loop::CountedLoop;
 use super::dependence::{Dependence, involves_other_threads};
 use crate::ir::{self, Array, Block, Operation, Statement, Value, Variable};
+use crate::tuning::MAX_JAMMED_COST;
 
-/// The block with the loop that has this counter jammed. The counter starts at 0.
-pub(super) fn jammed(block: Block, counter: Variable) -> Block {
+/// The block with the loops that have these counters jammed. Each counts from 0 to a power of two.
+pub(super) fn jammed(block: Block, counters: &[Variable]) -> Block {
     let mut result = Block::new();
     for mut statement in block {
         if let Statement::Loop(iteration) = &statement
-            && let Some(counted) = CountedLoop::of(iteration).filter(|it| it.counter == counter)
+            && let Some(counted) = CountedLoop::of(iteration).filter(|it| counters.contains(&it.counter))
             && let Some(len) = counted.end.known()
+            && let Some(affordable @ 1..) = (MAX_JAMMED_COST / cost(&counted.body)).checked_ilog2()
             && !ir::any(iteration, &involves_other_threads)
         {
-            result.extend(ir::block(|| append_in_step(counted, len as u32)));
+            let (len, copies) = (len as u32, (len as u32).min(1 << affordable));
+            let append = |round: Value| append_in_step(&counted, round * copies, copies);
+            result.extend(ir::block(|| match len / copies {
+                1 => append(Value::u32(0)),
+                rounds => ir::for_range(Value::u32(0), rounds, 1, append),
+            }));
             continue;
         }
-        statement.blocks_mut().for_each(|inner| *inner = jammed(std::mem::take(inner), counter));
+        statement.blocks_mut().for_each(|inner| *inner = jammed(std::mem::take(inner), counters));
         result.push(statement);
     }
     result
 }
 
-fn append_in_step(CountedLoop { index, header, body, .. }: CountedLoop, len: u32) {
-    let mut body = [header, body].concat();
+/// Appends `len` iterations from `first` on.
+fn append_in_step(counted: &CountedLoop, first: Value, len: u32) {
+    let (index, mut body) = (counted.index, [&counted.header[..], &counted.body].concat());
     body.retain(|it| !matches!(it, Statement::Define(value, _) if *value == index));
     let dependence = &Dependence::on(index, &body);
-    let copy = |number| {
+    let copy = |number: u32| {
         let mut copy = Renaming { dependence, values: Map::default(), variables: Map::default(), arrays: Map::default() };
-        copy.values.insert(index, Value::u32(number));
+        copy.values.insert(index, first + number);
         copy.variable(ir::FAULT).set(ir::FAULT.get());
         copy
     };
@@ -129,7 +138,7 @@ mod tests {
             let counter = std::cell::Cell::new(None);
             let trace = || counter.set(Some(ir::for_indices(4, |it| kernel(it.convert(Type::U64)))));
             passed(trace, |block| match jams {
-                true => optimise(block, &Surroundings { index_loop: counter.get(), read_later: Vec::new() }),
+                true => optimise(block, &Surroundings { index_loops: Vec::from_iter(counter.get()), read_later: Vec::new() }),
                 false => block,
             })
         })

@@ -13,8 +13,10 @@
 //! | `wide_loads` | joins loads of neighbouring scalars |
 //! | `linear`, `facts` | integers as sums; what is known of them at a point of the code |
 //! | `counted_loop`, `dependence` | recognise a loop with a counter; find what depends on an index |
+//! | `cost` | estimates the size of the compiled code |
 //! | `scoped` | a map that forgets what was added in a block |
 
+mod cost;
 mod counted_loop;
 mod dead_code;
 mod dependence;
@@ -41,9 +43,9 @@ type Set<K> = std::collections::HashSet<K, foldhash::fast::FixedState>;
 pub struct Surroundings {
     /// The variables that later code reads. It uses none of the block's values.
     pub read_later: Vec<Variable>,
-    /// The `U32` counter of a loop of constant length whose iterations are different indices of the
-    /// launch. No variable or array passes a value from one iteration to the next.
-    pub index_loop: Option<Variable>,
+    /// The counters of the [loops](ir::for_indices) whose iterations are different indices of the launch.
+    /// No variable or array passes a value from one iteration to the next.
+    pub index_loops: Vec<Variable>,
 }
 
 /// The optimised form of a block of the shader being built. No check may come before the block.
@@ -71,8 +73,8 @@ pub fn optimise(block: Block, surroundings: &Surroundings) -> Block {
                 break;
             }
         }
-        if let Some(counter) = surroundings.index_loop {
-            block = simplified(jam::jammed(block, counter));
+        if !surroundings.index_loops.is_empty() {
+            block = simplified(jam::jammed(block, &surroundings.index_loops));
         }
         let (unrolled, has_changed) = unroll::unrolled(block);
         block = if has_changed { simplified(unrolled) } else { unrolled };

@@ -1,8 +1,9 @@
 //! Unrolls the innermost counted loops that load from memory, so that a thread waits for many loads at
 //! once. The copies test for a fault only once, which a driver could not allow itself.
 
+use super::cost::cost;
 use super::counted_loop::CountedLoop;
-use crate::ir::{self, Block, Operation, Statement, Variable};
+use crate::ir::{self, Block, Statement, Variable};
 use crate::tuning::{MAX_UNROLL_FACTOR, MAX_UNROLLED_COST, UNROLL_FACTOR_FOR_UNKNOWN_LENGTH};
 
 /// The block with its loops unrolled, and whether it has changed. The result defines values repeatedly.
@@ -34,20 +35,6 @@ fn start(before: &[Statement], counter: Variable) -> Option<i128> {
         Statement::Set(_, value) => value.known(),
         _ => None,
     }
-}
-
-/// About how many instructions a block takes. Integer sums mostly vanish into addresses.
-fn cost(block: &[Statement]) -> usize {
-    let mut cost = 0;
-    ir::visit(block, &mut |statement| {
-        cost += match statement {
-            Statement::Define(value, operation) if value.ty.is_float() => 1 + operation.extra_values(),
-            Statement::Define(_, Operation::Get(_)) | Statement::Set(..) => 0,
-            Statement::Define(value, _) => usize::from(value.ty.size() < 8),
-            _ => 1,
-        }
-    });
-    cost
 }
 
 fn in_place_of(iteration: &Block, counted: &CountedLoop, start: Option<i128>) -> Option<Block> {
@@ -119,7 +106,7 @@ mod tests {
 
     #[test]
     fn a_loop_is_unrolled_further_if_its_length_is_known() {
-        let loads = |block| count(&block, |it| matches!(it, Statement::Load { .. }));
+        let loads = |block: Block| count(&block, |it| matches!(it, Statement::Load { .. }));
         let known = optimised(|| checksum(Value::u32(0), Value::u32(1024 + 3)));
         assert_eq!(loads(known), MAX_UNROLL_FACTOR + 3);
         let unknown = optimised(|| checksum(Value::u32(0), input(Type::U32, 1)));

@@ -22,12 +22,12 @@ impl ShaderSpec {
             let mut inputs = Inputs::new(self.is_spilled, is_narrow);
             let source = rewrite::traced(features, self.truncates_loops, || {
                 ir::open_block();
-                let (source, index_loop) = self.trace(&mut inputs).unzip();
+                let (source, index_loops) = self.trace(&mut inputs).unzip();
                 let block = ir::close_block();
                 ir::append(match &source {
                     Some(source) if self.kernels.is_some() && std::env::var("X_NOOPT").is_err() => {
-                        let (read_later, index_loop) = (source.faults.variables(), index_loop.flatten());
-                        passes::optimise(block, &Surroundings { read_later, index_loop })
+                        let (read_later, index_loops) = (source.faults.variables(), index_loops.unwrap_or_default());
+                        passes::optimise(block, &Surroundings { read_later, index_loops })
                     }
                     _ => block,
                 });
@@ -41,9 +41,9 @@ impl ShaderSpec {
         })
     }
 
-    /// Records the skeleton. If it has values, this returns their source, and the counter of its loop
+    /// Records the skeleton. If it has values, this returns their source, and the counters of its loops
     /// over indices that can run in step.
-    fn trace(&self, inputs: &mut Inputs) -> Option<(ValueSource<'_>, Option<Variable>)> {
+    fn trace(&self, inputs: &mut Inputs) -> Option<(ValueSource<'_>, Vec<Variable>)> {
         let source = match self.skeleton {
             Skeleton::Each { items } => self.each(inputs, items),
             Skeleton::Patches(shape) => return Some(patches::build(self, inputs, shape)),
@@ -69,7 +69,7 @@ impl ShaderSpec {
                 return None;
             }
         };
-        Some((source, None))
+        Some((source, Vec::new()))
     }
 
     fn clear(&self, inputs: &mut Inputs) {

@@ -222,6 +222,14 @@ impl Signature {
         matches!(fused, [only] if only.arguments.views.iter().any(|it| !can_cache(it.kind, only.usage(it))))
     }
 
+    /// How many indices a thread loads for at once. Each is a copy of the kernels, which a long kernel or
+    /// one with loops does not need in order to keep the memory busy.
+    pub fn load_batch(&self) -> u32 {
+        let values = self.programs.iter().fold(1_u32, |sum, it| sum.saturating_add(it.analysis().values));
+        let affordable = (crate::gpu::patch_shape::env("X_B", tuning::MAX_BATCH_VALUES.into()) as u32 / values).clamp(1, tuning::LOAD_BATCH);
+        if self.has_loops() { 1 } else { 1 << affordable.ilog2() }
+    }
+
     pub fn is_small(&self) -> bool {
         matches!(self.programs[..], [only] if only.analysis().is_small)
     }

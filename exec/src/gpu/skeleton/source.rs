@@ -17,6 +17,7 @@ use super::signature::{Signature, ViewShape, can_cache};
 use super::span::Span;
 use super::spec::ShaderSpec;
 use super::values::load_partial;
+use crate::gpu::tuning;
 
 pub(super) struct ValueSource<'a> {
     pub len: Value,
@@ -113,10 +114,14 @@ impl<'a> ValueSource<'a> {
         batch: u32,
         take: impl Fn(Value, &[Value]),
     ) {
-        // A kernel with loops gains nothing from a batch, and its copies are slow to compile.
-        let has_loops =
-            matches!(&self.origin, Origin::FusedKernels(it) if it.signature.has_loops());
-        let batches = (batch > 1 && !has_loops).then_some(batch);
+        let batch = match &self.origin {
+            Origin::FusedKernels(kernels) => match kernels.signature.load_batch() {
+                tuning::LOAD_BATCH => batch,
+                fewer => fewer.min(batch),
+            },
+            Origin::Partials { .. } => batch,
+        };
+        let batches = (batch > 1).then_some(batch);
         let next = Variable::new(first);
         for batch in batches.into_iter().chain([1]) {
             ir::repeat(|| {

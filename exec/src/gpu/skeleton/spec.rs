@@ -53,13 +53,14 @@ pub(crate) enum Skeleton {
     Sort(SortStep),
 }
 
-/// Both numbers are powers of two. See [`patches`](super::patches).
+/// See [`patches`](super::patches).
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::gpu) struct PatchShape {
-    /// The width of a patch.
-    pub columns: u32,
-    /// The rows of a tall strip.
+    /// The threads across a patch, which divide a workgroup's.
+    pub width: u32,
+    /// The extents of a thread's block. It has several columns only if it has several rows.
     pub rows: u32,
+    pub columns: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -4,7 +4,6 @@
 use super::super::linear::{Linear, Range};
 use super::super::scoped::{Mark, Scoped};
 use super::{Simplifier, Symbol};
-use crate::arithmetic::integer::wrapping;
 use crate::ir::{self, Binary, Operation, Statement, Type, Value};
 
 #[derive(Default)]
@@ -71,10 +70,7 @@ impl Simplifier {
     }
 
     pub(super) fn arithmetic(&mut self, op: Binary, a: Value, b: Value) -> Value {
-        self.once(a.ty, Operation::Binary(op, a, b), || match op {
-            Binary::Add | Binary::Sub => wrapping(op, a, b),
-            _ => a.binary(op, b),
-        })
+        self.once(a.ty, Operation::Binary(op, a, b), || a.binary(op, b))
     }
 
     fn converted(&mut self, value: Value, ty: Type) -> Value {
@@ -148,8 +144,7 @@ impl Simplifier {
         let constant = (Value::u64(constant as u64), 1);
         for (atom, factor) in terms.into_iter().chain([constant]) {
             let term = self.multiple(atom, factor as u64, Type::U64);
-            // Nothing clamps an address, so the sum need not be hidden from the driver.
-            address = self.once(Type::U64, Operation::Binary(Binary::Add, address, term), || address + term);
+            address = self.arithmetic(Binary::Add, address, term);
         }
         address
     }

@@ -1,13 +1,24 @@
 //! The rules for arithmetic on integers of 32 and 64 bits: which results are sums, the ranges of the
 //! others, and when 32 bits give the same result as 64.
 
+use std::cmp::Ordering;
+
 use super::super::linear::{Linear, Range};
 use super::Simplifier;
 use crate::ir::{Binary, Comparison, Type, Value};
+use crate::tuning::MAX_LINEAR_FACTOR;
 
 impl Simplifier {
     pub(super) fn convert(&mut self, sum: Linear, from: Type, to: Type) -> Linear {
-        if to.size() <= from.size() { sum } else { self.exact(&sum, from).0 }
+        let Range { least, greatest } = self.facts.rough_range(&sum);
+        match to.size().cmp(&from.size()) {
+            Ordering::Greater => self.exact(&sum, from).0,
+            // This is no index. Its high half is likely to be used too, and one instruction gives both.
+            Ordering::Less if greatest - least > MAX_LINEAR_FACTOR as i128 && sum.terms().len() == 1 => {
+                Linear::of(self.compute(&sum, from))
+            }
+            _ => sum,
+        }
     }
 
     /// A sum that equals the value of type `ty`, and its range. A value that may have wrapped becomes an

@@ -26,7 +26,7 @@ pub(super) use variables::VariableRanges;
 use super::{Map, Set};
 use super::facts::Facts;
 use super::linear::{Linear, Range};
-use crate::ir::{self, Block, Operation, Statement, Type, Unary, Value, Variable};
+use crate::ir::{self, Array, Block, Operation, Statement, Type, Unary, Value, Variable};
 
 /// What stands for a value of the old block in the new one.
 #[derive(Debug, Clone, PartialEq)]
@@ -183,9 +183,26 @@ impl Simplifier {
                 let x = self.compute(&sum, narrow);
                 return Symbol::Other(self.unchanged(old, Operation::Convert(x)));
             }
+            Operation::Element(array, index) if let Some(entries) = array.entries() => {
+                return self.table_entry(old, array, &entries, index);
+            }
             _ => return self.other(old, operation),
         }
         .wrapped(ty))
+    }
+
+    /// An entry of a table is a constant if its index is, and otherwise lies between the table's extremes.
+    fn table_entry(&mut self, old: Value, table: Array, entries: &[Value], index: Value) -> Symbol {
+        let index = self.value(index);
+        if let Some(&entry) = index.known().and_then(|at| entries.get(at as usize)) {
+            return Symbol::of(entry);
+        }
+        let value = self.once(old.ty, Operation::Element(table, index), || table.get(index));
+        let numbers = entries.iter().filter(|_| is_sum(old.ty)).filter_map(|it| it.known());
+        match numbers.map(|it| Range::new(it, it)).reduce(Range::union) {
+            Some(range) => Symbol::Sum(self.atom(value, range)),
+            None => Symbol::of(value),
+        }
     }
 
     /// An operation for which there is no rule but the range of its result.

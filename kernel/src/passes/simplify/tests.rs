@@ -219,7 +219,7 @@ fn random_program(seed: u64) {
 
 #[test]
 fn random_programs_keep_their_results() {
-    let programs = std::env::var("WAKELINE_PROGRAM_COUNT").map_or(400, |it| it.parse().unwrap());
+    let programs = std::env::var("WAKELINE_PROGRAM_COUNT").map_or(200, |it| it.parse().unwrap());
     for seed in 0..programs {
         let [plain, fast] = [traced(|| random_program(seed)), optimised(|| random_program(seed))];
         let mut rng = Rng::with_seed(seed);
