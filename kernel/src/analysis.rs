@@ -11,7 +11,7 @@ use wakeline_core::Result;
 use crate::binding::Usage;
 use crate::index::MAX_RANK;
 use crate::ir::team::Survey;
-use crate::ir::{Shader, Type, Value};
+use crate::ir::{self, Shader, Statement, Type, Value};
 use crate::passes::Sharing;
 use crate::tuning::{MAX_SHARING_KERNEL_VALUES, MAX_SMALL_KERNEL_VALUES};
 
@@ -26,6 +26,8 @@ pub struct Analysis {
     pub is_small: bool,
     /// About how many values it computes.
     pub values: u32,
+    /// How many bytes its loads read, if each runs once.
+    pub loaded_bytes: u32,
     /// What its phases need, if it takes a team.
     pub team: Survey,
     /// For each axis of the index, what neighbours along it could share.
@@ -49,6 +51,7 @@ impl Analysis {
             has_loops: true,
             is_small: false,
             values: u32::MAX,
+            loaded_bytes: 0,
             team: Survey::default(),
             sharing: Default::default(),
             argument_types,
@@ -60,7 +63,13 @@ impl Analysis {
             let coordinate = index.get(axis).filter(|_| values <= MAX_SHARING_KERNEL_VALUES);
             coordinate.map(|&it| Sharing::along(it, &shader.body)).unwrap_or_default()
         });
-        Self { usage, has_loops, is_small, values, team, sharing, ..worst }
+        let mut loaded_bytes = 0;
+        ir::visit(&shader.body, &mut |statement| {
+            if let Statement::Load { lanes, .. } = statement {
+                loaded_bytes += lanes[0].ty.size() * lanes.len() as u32;
+            }
+        });
+        Self { usage, has_loops, is_small, values, loaded_bytes, team, sharing, ..worst }
     }
 }
 

@@ -72,8 +72,11 @@ pub const MAX_PROOF_STEPS: u32 = 3;
 /// A branch becomes selections if each side has at most this many cheap operations.
 pub const MAX_SPECULATED_OPERATIONS: usize = 12;
 
+/// A loop with more statements gains too little from losing its checks to be worth a second version.
+pub const MAX_VERSIONED_STATEMENTS: usize = 1024;
+
 /// Bounds the instructions of the indices that run in step, since compile time and registers grow with them.
-pub const MAX_JAMMED_COST: usize = 1024;
+pub const MAX_JAMMED_COST: usize = 640;
 
 /// The most copies of a loop's body. A thread has registers for about as many loads from each view.
 pub const MAX_UNROLL_FACTOR: usize = 16;

@@ -12,8 +12,8 @@ use crate::layout::{Colour, Domain};
 
 pub fn env(name: &str, default: u64) -> u64 { std::env::var(name).map_or(default, |it| it.parse().unwrap()) }
 
-/// The rows and the columns of a thread's block.
-pub(super) fn block(limits: &Limits, domain: &Domain, kernel: &Analysis) -> (u32, u32) {
+/// The rows and the columns of a thread's block. The views' largest scalar has `scalar_bytes`.
+pub(super) fn block(limits: &Limits, domain: &Domain, kernel: &Analysis, scalar_bytes: u32) -> (u32, u32) {
     let sharing = |place| kernel.sharing[domain.axis_by_speed(place)];
     let (across, down) = (sharing(0), sharing(usize::from(domain.rank > 1)));
     // Such a driver would count the iterations of all the indices' own loops together.
@@ -22,7 +22,7 @@ pub(super) fn block(limits: &Limits, domain: &Domain, kernel: &Analysis) -> (u32
         () if !can_share(down) => return (1, 1),
         () if down.shares_loads => (env("X_RL", MAX_INDICES_THAT_SHARE_LOOPS), env("X_TL", MIN_THREADS_THAT_SHARE_LOOPS)),
         () if domain.rank == 1 || down.has_own_loops => return (1, 1),
-        () => (env("X_RS", MAX_STENCIL_ROWS), MIN_BATCHED_INDICES / u64::from(LOAD_BATCH)),
+        () => (env("X_RS", (STENCIL_BLOCK_BYTES / scalar_bytes).into()), MIN_BATCHED_INDICES / u64::from(LOAD_BATCH)),
     };
     let affordable = env("X_V", MAX_BLOCK_VALUES) / u64::from(kernel.values.max(1));
     let size = most.min(affordable).min(limits.weighed(domain.len as u64) / least_threads).max(1).ilog2();

@@ -257,7 +257,7 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
             && Signature::reaches_other_elements(fused);
         let Some(kernel) = fused[0].program.filter(|_| is_fit) else { return Ok(false) };
         let domain = &fused[0].domain;
-        let block = patch_shape::block(self.limits, domain, kernel.analysis());
+        let block = patch_shape::block(self.limits, domain, kernel.analysis(), self.kernels.largest_scalar());
         let total = all.len / u64::from(block.0 * block.1);
         let threads = self.threads_to_spread(total);
         let Some(shape) = patch_shape::around(block, self.limits, domain, threads) else { return Ok(false) };

@@ -42,6 +42,7 @@ impl<K: Clone + Eq + Hash> Variants<K> {
         };
         let exact = iter::zip(words, roles).map(|(&word, &role)| strongest(word, role));
         let facts: Vec<_> = match known.iter().rfind(|facts| is_same_problem(facts)) {
+            _ if known.len() == MAX_VARIANTS - 1 || std::env::var("X_WIDE").is_ok() => exact.map(Fact::without_its_value).collect(),
             Some(earlier) => widened(earlier, words, roles),
             None => exact.collect(),
         };
@@ -49,6 +50,13 @@ impl<K: Clone + Eq + Hash> Variants<K> {
         let facts = &*facts.leak();
         self.0.entry(kernel.clone()).or_default().push(facts);
         facts
+    }
+}
+
+impl Fact {
+    /// What is left for the last variant, which should suit most later launches.
+    fn without_its_value(self) -> Self {
+        if matches!(self, Self::Exactly(..=NARROW)) { Self::AtMost(NARROW) } else { Self::Unknown }
     }
 }
 

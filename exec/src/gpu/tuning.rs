@@ -16,6 +16,9 @@ pub(crate) const LOAD_BATCH: u32 = 4;
 /// Bounds the values of all those copies of a kernel, since compile time grows with them.
 pub(crate) const MAX_BATCH_VALUES: u32 = 1024;
 
+/// Bounds the bytes that they load. More only take registers, and so leave room for fewer threads.
+pub(crate) const MAX_BATCH_BYTES: u32 = 160;
+
 /// How many bytes of a view a thread loads at once, if it takes its indices in chunks.
 pub(crate) const CHUNK_BYTES_PER_THREAD: u32 = 32;
 
@@ -47,7 +50,7 @@ pub(crate) const MAX_UNROLLED_SCALARS: usize = 8;
 pub(crate) const MAX_PRELOADED_WORDS: usize = 32;
 
 /// A launch with loops has smaller workgroups until it has about this many, which fill a large device.
-pub(crate) const MIN_WORKGROUPS_OF_LOOPS: u64 = 1024;
+pub(crate) const MIN_WORKGROUPS_OF_LOOPS: u64 = 2048;
 
 /// Those workgroups are no smaller than a usual subgroup.
 pub(crate) const MIN_THREADS: u64 = 32;
@@ -84,8 +87,8 @@ pub(crate) const MIN_PATCH_WIDTH: u32 = 32;
 /// A patch is narrowed until a row has at least this many columns for each thread past its end.
 pub(crate) const MIN_COLUMNS_PER_IDLE_THREAD: u64 = 8;
 
-/// The most rows of a block whose indices share only their neighbours.
-pub(crate) const MAX_STENCIL_ROWS: u64 = 4;
+/// A block whose indices share only their neighbours has as many rows as it takes scalars to fill this.
+pub(crate) const STENCIL_BLOCK_BYTES: u32 = 16;
 
 /// The most indices of a block that share the loads of a loop. Each has its sums in registers.
 pub(crate) const MAX_INDICES_THAT_SHARE_LOOPS: u64 = 32;

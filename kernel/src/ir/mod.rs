@@ -48,7 +48,7 @@ mod types;
 mod value;
 mod walk;
 
-pub(crate) use {scope::JumpScope, walk::visit};
+pub(crate) use {scope::JumpScope, walk::*};
 pub use {
     builder::*, control::*, fault::*, float::*, host::*, memory::*, tree::*, types::*,
     value::Operand,

@@ -1,6 +1,8 @@
 //! Visits and changes the parts of statements, for code that treats all kinds alike.
 
-use super::tree::{Block, Operation, Statement, Value};
+use smallvec::SmallVec;
+
+use super::tree::{Block, Operation, Statement, Value, Variable};
 
 impl Operation {
     /// Whether its result depends on its operands alone, and it has no effect.
@@ -29,6 +31,15 @@ impl Operation {
             | Self::CompareExchange { address, .. } => Some(address),
             _ => None,
         }
+    }
+
+    pub(crate) fn operands(&self) -> SmallVec<[Value; 3]> {
+        let mut operands = SmallVec::new();
+        self.clone().change_operands(|operand| {
+            operands.push(operand);
+            operand
+        });
+        operands
     }
 
     pub(crate) fn change_operands(&mut self, mut change: impl FnMut(Value) -> Value) {
@@ -108,6 +119,12 @@ impl Statement {
         first.into_iter().chain(second)
     }
 
+    /// Whether all the threads of a subgroup or a workgroup must reach it together.
+    pub(crate) fn involves_other_lanes(&self) -> bool {
+        use Operation::{Ballot, Shuffle, SubgroupAny};
+        matches!(self, Self::Barrier { .. } | Self::Define(_, Shuffle { .. } | SubgroupAny(_) | Ballot { .. }))
+    }
+
     /// Whether it can leave the loop that it is in.
     pub(crate) fn may_break(&self) -> bool {
         match self {
@@ -124,4 +141,19 @@ pub(crate) fn visit<'a>(block: &'a [Statement], take: &mut impl FnMut(&'a Statem
         take(statement);
         statement.blocks().for_each(|inner| visit(inner, take));
     }
+}
+
+/// The variables that these blocks write, in order.
+pub(crate) fn written_variables(blocks: &[&[Statement]]) -> Vec<Variable> {
+    let mut variables = Vec::new();
+    for block in blocks {
+        visit(block, &mut |statement| {
+            if let Statement::Set(variable, _) = *statement {
+                variables.push(variable);
+            }
+        });
+    }
+    variables.sort_by_key(|it| it.id);
+    variables.dedup();
+    variables
 }

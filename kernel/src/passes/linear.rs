@@ -144,6 +144,14 @@ impl Linear {
         self
     }
 
+    /// `quotient` and `rest` such that this is `quotient * divisor + rest`. The quotient has the terms whose
+    /// factors the divisor divides.
+    pub fn divided(&self, divisor: i64) -> [Self; 2] {
+        let (whole, rest): (SmallVec<_>, _) = self.terms.iter().copied().partition(|it| it.1 % divisor == 0);
+        let terms = whole.into_iter().map(|(atom, factor)| (atom, factor / divisor)).collect();
+        [Self { terms, constant: 0 }, Self { terms: rest, constant: self.constant }]
+    }
+
     /// The greatest common divisor of the factors, and the terms divided by it.
     pub fn factorised(&self) -> (i64, Self) {
         fn divisor(a: i64, b: i64) -> i64 {

@@ -9,6 +9,7 @@
 //! | `simplify` | removes the checks that ranges prove, computes in 32 bits where that is exact, and computes each value once |
 //! | `dead_code` | removes what nothing uses |
 //! | `jam` | runs several indices of a thread in step, so that they share loops and loads |
+//! | `hoisting` | checks a loop's first and last index in place of each |
 //! | `unroll` | unrolls loops that load, so that the loads overlap |
 //! | `wide_loads` | joins loads of neighbouring scalars |
 //! | `linear`, `facts` | integers as sums; what is known of them at a point of the code |
@@ -21,6 +22,7 @@ mod counted_loop;
 mod dead_code;
 mod dependence;
 mod facts;
+mod hoisting;
 mod jam;
 mod linear;
 mod scoped;
@@ -76,7 +78,13 @@ pub fn optimise(block: Block, surroundings: &Surroundings) -> Block {
         if !surroundings.index_loops.is_empty() {
             block = simplified(jam::jammed(block, &surroundings.index_loops));
         }
-        let (unrolled, has_changed) = unroll::unrolled(block);
+        let mut cold = Vec::new();
+        block = hoisting::hoisted(block, &mut cold);
+        if !cold.is_empty() {
+            block = simplified(block);
+            block = simplified(block);
+        }
+        let (unrolled, has_changed) = unroll::unrolled(block, &cold);
         block = if has_changed { simplified(unrolled) } else { unrolled };
         dead_code::without_assumptions(wide_loads::joined(block), &kept)
     })

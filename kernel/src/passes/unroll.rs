@@ -7,20 +7,32 @@ use crate::ir::{self, Block, Statement, Variable};
 use crate::tuning::{MAX_UNROLL_FACTOR, MAX_UNROLLED_COST, UNROLL_FACTOR_FOR_UNKNOWN_LENGTH};
 
 /// The block with its loops unrolled, and whether it has changed. The result defines values repeatedly.
-pub(super) fn unrolled(block: Block) -> (Block, bool) {
+/// The loops with the `cold` counters seldom run.
+pub(super) fn unrolled(block: Block, cold: &[Variable]) -> (Block, bool) {
+    unrolled_after(&[], block, cold)
+}
+
+/// `before` are the statements that run just before the block, in the blocks that enclose it.
+fn unrolled_after(before: &[&[Statement]], block: Block, cold: &[Variable]) -> (Block, bool) {
     let (mut result, mut has_changed) = (Block::new(), false);
     for mut statement in block {
+        if statement.blocks().next().is_none() {
+            result.push(statement);
+            continue;
+        }
+        let before = &[before, &[&result[..]]].concat()[..];
         if let Statement::Loop(iteration) = &statement
-            && let Some(counted) = CountedLoop::of(iteration)
-            && let Some(copies) = in_place_of(iteration, &counted, start(&result, counted.counter))
+            && let Some(counted) = CountedLoop::of(iteration).filter(|it| !cold.contains(&it.counter))
+            && let Some(copies) = in_place_of(iteration, &counted, start(before, counted.counter))
         {
             result.extend(copies);
             has_changed = true;
             continue;
         }
+        let before = if matches!(statement, Statement::Loop(_)) { &[] } else { before };
         for inner in statement.blocks_mut() {
             let changed;
-            (*inner, changed) = unrolled(std::mem::take(inner));
+            (*inner, changed) = unrolled_after(before, std::mem::take(inner), cold);
             has_changed |= changed;
         }
         result.push(statement);
@@ -29,9 +41,9 @@ pub(super) fn unrolled(block: Block) -> (Block, bool) {
 }
 
 /// The constant that `counter` holds after `before`, if it is known.
-fn start(before: &[Statement], counter: Variable) -> Option<i128> {
+fn start(before: &[&[Statement]], counter: Variable) -> Option<i128> {
     let writes = |it: &Statement| matches!(*it, Statement::Set(variable, _) if variable == counter);
-    match before.iter().rfind(|it| ir::any(std::slice::from_ref(it), &writes))? {
+    match before.iter().copied().flatten().rfind(|it| ir::any(std::slice::from_ref(it), &writes))? {
         Statement::Set(_, value) => value.known(),
         _ => None,
     }
@@ -39,7 +51,7 @@ fn start(before: &[Statement], counter: Variable) -> Option<i128> {
 
 fn in_place_of(iteration: &Block, counted: &CountedLoop, start: Option<i128>) -> Option<Block> {
     let CountedLoop { counter, index, end, header, body, stops_at_a_fault } = counted;
-    let is_unfit = |it: &Statement| matches!(it, Statement::Loop(_) | Statement::Barrier { .. });
+    let is_unfit = |it: &Statement| matches!(it, Statement::Loop(_)) || it.involves_other_lanes();
     if ir::any(body, &is_unfit) || !ir::any(body, &|it| matches!(it, Statement::Load { .. })) {
         return None;
     }

@@ -5,7 +5,7 @@ use std::iter;
 
 use smallvec::SmallVec;
 use wakeline_kernel::param::Kind;
-use wakeline_kernel::{ElementLayout, Program, Usage};
+use wakeline_kernel::{Analysis, ElementLayout, Program, Usage};
 
 use super::chunks::{Chunking, Movement, start_of_unbroken};
 use super::indices::DomainShape;
@@ -225,9 +225,22 @@ impl Signature {
     /// How many indices a thread loads for at once. Each is a copy of the kernels, which a long kernel or
     /// one with loops does not need in order to keep the memory busy.
     pub fn load_batch(&self) -> u32 {
-        let values = self.programs.iter().fold(1_u32, |sum, it| sum.saturating_add(it.analysis().values));
-        let affordable = (crate::gpu::patch_shape::env("X_B", tuning::MAX_BATCH_VALUES.into()) as u32 / values).clamp(1, tuning::LOAD_BATCH);
+        let total = |part: fn(&Analysis) -> u32| {
+            self.programs.iter().fold(0_u32, |sum, it| sum.saturating_add(part(it.analysis()))).max(1)
+        };
+        let affordable = tuning::MAX_BATCH_VALUES / total(|it| it.values);
+        let useful = tuning::MAX_BATCH_BYTES / total(|it| it.loaded_bytes);
+        let affordable = affordable.min(useful).clamp(1, tuning::LOAD_BATCH);
         if self.has_loops() { 1 } else { 1 << affordable.ilog2() }
+    }
+
+    /// The size of the largest scalar in a view.
+    pub fn largest_scalar(&self) -> u32 {
+        let mut largest = 1;
+        for view in &self.views {
+            view.element.for_each_scalar(0, &mut |ty, _| largest = largest.max(ty.size()));
+        }
+        largest
     }
 
     pub fn is_small(&self) -> bool {

@@ -6,7 +6,7 @@
 
 use std::slice;
 
-use crate::ir::{self, Block, Operation, Statement, Value, Variable, any};
+use crate::ir::{self, Block, Statement, Value, Variable, any};
 
 /// Appends `block`, to be run by the teams for which `is_active` holds.
 pub(super) fn append(block: Block, is_active: Value) {
@@ -71,11 +71,5 @@ impl Mask {
 
 /// Whether the block has a statement that the whole subgroup must reach.
 fn synchronises(block: &[Statement]) -> bool {
-    any(block, &|statement| {
-        matches!(
-            statement,
-            Statement::Barrier { .. }
-                | Statement::Define(_, Operation::Shuffle { .. } | Operation::SubgroupAny(_))
-        )
-    })
+    any(block, &Statement::involves_other_lanes)
 }

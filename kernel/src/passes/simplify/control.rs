@@ -13,19 +13,6 @@ struct Side {
     contents: Vec<Option<Content>>,
 }
 
-/// The variables that these blocks write, in order.
-fn written(blocks: &[&[Statement]]) -> Vec<Variable> {
-    let mut variables = Vec::new();
-    for block in blocks {
-        ir::visit(block, &mut |it| {
-            variables.extend(if let Statement::Set(variable, _) = *it { Some(variable) } else { None });
-        });
-    }
-    variables.sort_by_key(|it| it.id);
-    variables.dedup();
-    variables
-}
-
 /// How many operations a block has, if it only computes cheap integers and conditions, and so can run
 /// whether or not its branch is taken.
 fn speculation_cost(block: &[Statement]) -> Option<usize> {
@@ -82,7 +69,7 @@ impl Simplifier {
                 return self.block(staying);
             }
         }
-        let written = written(&[then, otherwise]);
+        let written = ir::written_variables(&[then, otherwise]);
         if speculation_cost(then).and(speculation_cost(otherwise)).is_some() {
             self.as_selections(condition, [then, otherwise], &written);
             return Flow::FallsThrough;
@@ -115,7 +102,7 @@ impl Simplifier {
     }
 
     pub(super) fn by_feature(&mut self, feature: Feature, then: &[Statement], otherwise: &[Statement]) {
-        let written = written(&[then, otherwise]);
+        let written = ir::written_variables(&[then, otherwise]);
         let [then, otherwise] = [then, otherwise].map(|it| self.side((Value::bool(true), true), it, &written));
         ir::push(Statement::IfSupported { feature, then: then.block, otherwise: otherwise.block });
         self.join(None, &written, then.contents, otherwise.contents);
@@ -149,7 +136,7 @@ impl Simplifier {
     }
 
     pub(super) fn repeat(&mut self, body: &[Statement]) {
-        for variable in written(&[body]) {
+        for variable in ir::written_variables(&[body]) {
             if self.variables.contents.get(&variable).is_some() {
                 self.variables.contents.insert(variable, Content::Unknown);
             }

@@ -94,6 +94,15 @@ impl Simplifier {
             let range = if y.least > 0 { Range::new(-most, most) } else { Range::of(narrow) };
             return self.result(op, narrow, [&a, &b], range);
         }
+        // `(i * n + j) / n` is `i`.
+        if let Some(divisor) = b.known().and_then(|it| i64::try_from(it).ok()) {
+            let ([whole, rest], divisor) = (a.divided(divisor), i128::from(divisor));
+            let Range { least, greatest } = self.facts.range(&rest);
+            let more = least.div_euclid(divisor);
+            if more == greatest.div_euclid(divisor) {
+                return if op == Binary::Div { whole.shifted(more) } else { rest.shifted(-more * divisor) };
+            }
+        }
         let narrow = if both.is_within(Range::U32) { Type::U32 } else { ty.unsigned() };
         let mut quotients = Range::new(x.least / y.greatest, x.greatest / y.least);
         if self.facts.decide(Comparison::Less, ty, &a, &b) == Some(true) {

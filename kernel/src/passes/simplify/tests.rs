@@ -177,7 +177,13 @@ impl Writer {
                 let variable = self.variable();
                 return variable.set(a.convert(variable.ty));
             }
-            12 => ir::load_lanes(Type::U32, 1, a.convert(Type::U64) * 4 + 1024, true)[0] % 5,
+            12 => {
+                let len = if self.rng.bool() { b.like(ty.bounds().1 - 2) } else { b };
+                let is_inside = if self.rng.u8(..3) == 0 { a.lt(len) } else { Value::bool(true) };
+                ir::require(is_inside, "index out of bounds");
+                let at = is_inside.select(a, 0).convert(Type::U64);
+                ir::load_lanes(Type::U32, 1, at * 4 + 1024, true)[0] % 5
+            }
             13 | 14 => {
                 let condition = self.condition();
                 let sides = [(); 2].map(|()| ir::block(|| self.block(depth + 1)));
@@ -187,6 +193,7 @@ impl Writer {
             _ => {
                 let end = a.max(b).min(a.min(ty.bounds().1 - 9) + self.rng.u32(..10));
                 return ir::for_range(a, end, 1, |k| {
+                    ir::break_if(ir::FAULT.get().differs(0));
                     self.values.push(k);
                     if self.rng.u8(..4) == 0 {
                         ir::break_if(self.condition());
@@ -213,13 +220,14 @@ fn random_program(seed: u64) {
     let mut writer = Writer { rng, values, variables };
     (0..4).for_each(|_| writer.block(0));
     for (variable, at) in writer.variables.iter().zip(0..) {
-        ir::store(Value::u64(8 * at + 1), variable.get());
+        ir::unless_faulted(|| ir::store(Value::u64(8 * at + 1), variable.get()));
     }
 }
 
 #[test]
 fn random_programs_keep_their_results() {
     let programs = std::env::var("WAKELINE_PROGRAM_COUNT").map_or(200, |it| it.parse().unwrap());
+    let mut faults = 0;
     for seed in 0..programs {
         let [plain, fast] = [traced(|| random_program(seed)), optimised(|| random_program(seed))];
         let mut rng = Rng::with_seed(seed);
@@ -227,6 +235,8 @@ fn random_programs_keep_their_results() {
             let inputs = [number(&mut rng), rng.u64(..12), number(&mut rng), number(&mut rng)];
             let [expected, found] = [&plain, &fast].map(|it| outcome(it, &inputs));
             assert_eq!(found, expected, "program {seed} with {inputs:?}");
+            faults += u64::from(expected.fault != 0);
         }
     }
+    assert!((programs..6 * programs).contains(&faults), "{faults} runs had a fault");
 }
