@@ -1,5 +1,6 @@
 //! Writes random programs in the kernel language. `WAKELINE_PROGRAM_SEED` chooses others, and
-//! `WAKELINE_PROGRAM_COUNT`, `WAKELINE_TEAM_PROGRAM_COUNT` and `WAKELINE_INDEX_PROGRAM_COUNT` more.
+//! `WAKELINE_PROGRAM_COUNT`, `WAKELINE_TEAM_PROGRAM_COUNT`, `WAKELINE_GRID_PROGRAM_COUNT` and
+//! `WAKELINE_INDEX_PROGRAM_COUNT` more.
 
 mod writer;
 
@@ -19,6 +20,10 @@ fn main() {
         let visit =
             format!("visitor.{method}::<seed_{seed}::run>({seed}, {source:?}, {tile:?});\n");
         (module("seed", seed, &source), visit)
+    });
+    write("grids.rs", setting("WAKELINE_GRID_PROGRAM_COUNT", 6), |seed| {
+        let source = writer::grids::program(seed);
+        (module("seed", seed, &source), format!("visit!(visitor, seed_{seed}, {source:?});\n"))
     });
     write("indices.rs", setting("WAKELINE_INDEX_PROGRAM_COUNT", 12), |seed| {
         let source = writer::indices::program(seed);

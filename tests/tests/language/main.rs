@@ -22,6 +22,7 @@ mod integers;
 mod items;
 mod iterators;
 mod namesakes;
+mod optimised;
 mod options;
 mod overflow;
 mod parameters;

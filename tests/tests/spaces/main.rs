@@ -10,6 +10,7 @@ mod events;
 mod faults;
 mod instances;
 mod large_values;
+mod large_launches;
 mod launches;
 mod layouts;
 mod reductions;

@@ -5,6 +5,7 @@
 
 pub mod complex;
 pub mod generated;
+pub mod grids;
 pub mod indices;
 pub mod teams;
 

@@ -4,6 +4,7 @@
 mod closure;
 mod enums;
 mod expression;
+pub mod grids;
 pub mod indices;
 mod item;
 mod pattern;
