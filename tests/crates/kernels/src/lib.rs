@@ -7,6 +7,7 @@ pub mod complex;
 pub mod generated;
 pub mod grids;
 pub mod indices;
+pub mod lanes;
 pub mod teams;
 
 use wakeline::kernel::Element;

@@ -7,6 +7,7 @@ mod expression;
 pub mod grids;
 pub mod indices;
 mod item;
+pub mod lanes;
 mod pattern;
 mod statement;
 pub mod teams;
