@@ -50,12 +50,12 @@ impl Operation {
             | Convert(x)
             | Bitcast(x)
             | Opaque(x)
+            | Host(_, x)
             | SubgroupAny(x)
             | Element(_, x)
             | AtomicLoad { address: x } => &mut [x],
             Binary(_, a, b)
             | Compare(_, a, b)
-            | Host(_, [a, b])
             | Shuffle { value: a, lane: b }
             | Ballot { condition: a, word: b }
             | AddToElement { index: a, value: b, .. }
