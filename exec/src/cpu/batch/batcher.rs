@@ -128,7 +128,7 @@ impl Batcher {
         // SAFETY: each position is run once, one way or the other.
         unsafe {
             if let Some(tally) = &self.forced {
-                let outcome = kernel.run(Way::Batched, piece, positions.clone());
+                let outcome = kernel.run(Way::Wide, piece, positions.clone());
                 tally.add(positions.len() - outcome.native, outcome.refuted_indices());
                 kernel.note_failures(&outcome, positions.len(), whole);
                 return;
@@ -144,7 +144,7 @@ impl Batcher {
                         let nanos = start.elapsed().as_nanos() as f32;
                         positions.start += len;
                         if kernel.note_failures(&outcome, len, whole) {
-                            choice.note_failed_speculation();
+                            choice.note_failed_speculation(way);
                         } else if choice.note_time(way, len, nanos) {
                             lock(&kernel.failures).recent = Outcome::default();
                         }
@@ -201,10 +201,10 @@ impl Kernel {
     unsafe fn run(&self, way: Way, piece: &Piece<'_>, positions: Range<usize>) -> Outcome {
         // SAFETY: the launch has this kernel's key, and `Batcher::of` has checked the rest.
         unsafe {
-            if way == Way::Batched
+            if way != Way::Native
                 && let Some((traced, versions)) = self.code()
             {
-                return run(piece, positions, traced, versions);
+                return run(piece, positions, traced, &versions[usize::from(way == Way::Narrow)..]);
             }
             piece.run_natively(positions.clone());
         }

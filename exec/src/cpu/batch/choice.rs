@@ -1,8 +1,8 @@
-//! Chooses between the native function and batches, by timing both on short runs of a launch's
-//! indices. That is called a *trial*. Both ways give the same results, so it wastes no work.
+//! Chooses between the native function and batches, by timing each way on short runs of a launch's
+//! indices. That is called a *trial*. All ways give the same results, so it wastes no work.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering::Relaxed};
 
 use wakeline_core::internal::lock;
 use wakeline_kernel::ir::HOST_LANES;
@@ -12,8 +12,13 @@ use super::tuning::*;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Way {
     Native,
-    Batched,
+    /// Batches of several parts.
+    Wide,
+    /// Batches of one part, which lose less time if some indices take much longer than others.
+    Narrow,
 }
+
+const WAYS: [Way; 3] = [Way::Native, Way::Wide, Way::Narrow];
 
 /// What a thread does next.
 #[derive(Debug, PartialEq)]
@@ -27,7 +32,8 @@ pub(super) enum Step {
 }
 
 pub(super) struct Choice {
-    is_batched: AtomicBool,
+    /// The way that won the last trial, by its position in [`WAYS`].
+    way: AtomicU8,
     is_on_trial: AtomicBool,
     /// The bits of an `f32`: the work that is left before the next trial. An update may be lost.
     nanos_to_trial: AtomicU32,
@@ -39,9 +45,9 @@ struct Trial {
     /// The indices for one timing.
     len: usize,
     /// The time for each index, for each way.
-    samples: [Vec<f32>; 2],
+    samples: [Vec<f32>; 3],
     /// How many timings of each way have been started.
-    started: [usize; 2],
+    started: [usize; 3],
     /// The work between the end of this trial and the next.
     pause: f32,
 }
@@ -58,14 +64,14 @@ impl Choice {
     pub fn new() -> Self {
         let (stage, pause) = (Stage::WarmingUp(0.0), NANOS_TO_SECOND_TRIAL);
         Self {
-            is_batched: AtomicBool::new(false),
+            way: AtomicU8::new(0),
             is_on_trial: AtomicBool::new(true),
             nanos_to_trial: AtomicU32::new(0),
             trial: Mutex::new(Trial {
                 stage,
                 len: HOST_LANES,
                 samples: Default::default(),
-                started: [0; 2],
+                started: [0; 3],
                 pause,
             }),
         }
@@ -81,17 +87,18 @@ impl Choice {
         } else if nanos.is_finite() {
             self.nanos_to_trial.store((left - nanos).to_bits(), Relaxed);
         }
-        self.is_on_trial.load(Relaxed) || self.is_batched.load(Relaxed)
+        self.is_on_trial.load(Relaxed) || self.way() != Way::Native
+    }
+
+    #[inline]
+    fn way(&self) -> Way {
+        WAYS[usize::from(self.way.load(Relaxed))]
     }
 
     #[inline]
     pub fn next_step(&self) -> Step {
         if !self.is_on_trial.load(Relaxed) {
-            return Step::Run(if self.is_batched.load(Relaxed) {
-                Way::Batched
-            } else {
-                Way::Native
-            });
+            return Step::Run(self.way());
         }
         let mut trial = lock(&self.trial);
         match trial.stage {
@@ -102,7 +109,7 @@ impl Choice {
             Stage::WarmingUp(_) | Stage::Compiling => Step::Time(Way::Native, trial.len),
             Stage::Comparing => {
                 let way =
-                    if trial.started[1] <= trial.started[0] { Way::Batched } else { Way::Native };
+                    WAYS.into_iter().min_by_key(|&it| trial.started[it as usize]).expect("a way");
                 trial.started[way as usize] += 1;
                 Step::Time(way, trial.len)
             }
@@ -117,8 +124,8 @@ impl Choice {
     }
 
     /// Notes a batched run whose time says nothing, since the code may be about to change.
-    pub fn note_failed_speculation(&self) {
-        let started = &mut lock(&self.trial).started[Way::Batched as usize];
+    pub fn note_failed_speculation(&self, way: Way) {
+        let started = &mut lock(&self.trial).started[way as usize];
         *started = started.saturating_sub(1);
     }
 
@@ -145,7 +152,7 @@ impl Choice {
     }
 
     fn decide(&self, way: Way, nanos_to_trial: f32) {
-        self.is_batched.store(way == Way::Batched, Relaxed);
+        self.way.store(way as u8, Relaxed);
         self.nanos_to_trial.store(nanos_to_trial.to_bits(), Relaxed);
         self.is_on_trial.store(false, Relaxed);
     }
@@ -153,18 +160,18 @@ impl Choice {
 
 impl Trial {
     fn winner(&mut self) -> Option<Way> {
-        let count = self.samples[0].len().min(self.samples[1].len());
+        let count = self.samples.iter().map(Vec::len).min()?;
         if count < FEW_SAMPLES {
             return None;
         }
-        let [native, batched] = self.samples.each_mut().map(|samples| {
+        let [native, wide, narrow] = self.samples.each_mut().map(|samples| {
             samples.sort_by(f32::total_cmp);
             samples[samples.len() / 2]
         });
-        // The first batches find nothing in the caches, so only a win counts early.
-        let is_clear = batched * CLEAR_FACTOR < native
-            || count >= 2 * FEW_SAMPLES && native * CLEAR_FACTOR < batched;
-        let winner = if batched < WINNING_SHARE * native { Way::Batched } else { Way::Native };
+        let (best, batched) =
+            if narrow < WINNING_SHARE * wide { (Way::Narrow, narrow) } else { (Way::Wide, wide) };
+        let is_clear = batched * CLEAR_FACTOR < native || native * CLEAR_FACTOR < batched;
+        let winner = if batched < WINNING_SHARE * native { best } else { Way::Native };
         (is_clear || count >= SAMPLES).then_some(winner)
     }
 }
@@ -174,7 +181,7 @@ mod tests {
     use super::*;
 
     /// Runs a launch of `len` indices with these times for each, and returns how many were batched.
-    fn launch(choice: &Choice, mut len: usize, times: [f32; 2], compiles: bool) -> usize {
+    fn launch(choice: &Choice, mut len: usize, times: [f32; 3], compiles: bool) -> usize {
         let mut batched = 0;
         let may_batch = choice.begin_launch(times[0] * len as f32);
         while may_batch && len > 0 {
@@ -190,7 +197,7 @@ mod tests {
                     (way, most.min(len))
                 }
             };
-            batched += if way == Way::Batched { done } else { 0 };
+            batched += if way != Way::Native { done } else { 0 };
             len -= done;
         }
         batched
@@ -200,30 +207,39 @@ mod tests {
 
     #[test]
     fn one_long_launch_goes_the_faster_way() {
-        assert!(launch(&Choice::new(), LONG, [100.0, 10.0], true) > LONG * 9 / 10);
-        assert!(launch(&Choice::new(), LONG, [100.0, 300.0], true) < LONG / 100);
-        assert!(launch(&Choice::new(), LONG, [100.0, 99.0], true) < LONG / 100);
+        assert!(launch(&Choice::new(), LONG, [100.0, 10.0, 10.0], true) > LONG * 9 / 10);
+        assert!(launch(&Choice::new(), LONG, [100.0, 300.0, 300.0], true) < LONG / 100);
+        assert!(launch(&Choice::new(), LONG, [100.0, 99.0, 99.0], true) < LONG / 100);
+    }
+
+    #[test]
+    fn narrow_batches_win_only_if_they_are_faster() {
+        for (narrow, winner) in [(5.0, Way::Narrow), (10.0, Way::Wide), (500.0, Way::Wide)] {
+            let choice = Choice::new();
+            launch(&choice, LONG, [100.0, 10.0, narrow], true);
+            assert_eq!(choice.way(), winner);
+        }
     }
 
     #[test]
     fn a_kernel_that_hardly_runs_is_not_compiled() {
         let choice = Choice::new();
-        assert_eq!(launch(&choice, 1000, [100.0, 1.0], true), 0);
+        assert_eq!(launch(&choice, 1000, [100.0, 1.0, 1.0], true), 0);
         assert!(matches!(lock(&choice.trial).stage, Stage::WarmingUp(_)));
     }
 
     #[test]
     fn a_kernel_that_does_not_compile_is_not_tried_again() {
         let choice = Choice::new();
-        assert_eq!(launch(&choice, LONG, [100.0, 1.0], false), 0);
+        assert_eq!(launch(&choice, LONG, [100.0, 1.0, 1.0], false), 0);
         assert!((0..100).all(|_| !choice.begin_launch(1e12)));
     }
 
     #[test]
     fn a_later_trial_corrects_an_earlier_one() {
         let choice = Choice::new();
-        launch(&choice, LONG, [100.0, 100.0], true);
-        let later = Vec::from_iter((0..3).map(|_| launch(&choice, LONG, [10.0, 1.0], true)));
+        launch(&choice, LONG, [100.0, 100.0, 100.0], true);
+        let later = Vec::from_iter((0..3).map(|_| launch(&choice, LONG, [10.0, 1.0, 1.0], true)));
         assert!(later[2] > LONG * 9 / 10, "{later:?}");
     }
 }

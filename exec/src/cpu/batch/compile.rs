@@ -1,13 +1,13 @@
 //! Compiles a traced kernel in three versions, each of which takes what the one before cannot.
 
-use wakeline_kernel::ir::{self, Statement, Type};
+use wakeline_kernel::ir::{Operation, Statement, Type};
 
 use super::executable::Executable;
 use super::frame::Site;
 use super::lower::{Geometry, Lowerer};
 use super::machine::{self, Allocation, Listing};
 use super::trace::Traced;
-use super::tuning::{MAX_PARTS, TOLERATED_SPILLS};
+use super::tuning::{ASSUMED_ITERATIONS, MAX_PARTS, TOLERATED_SPILLS};
 
 pub(super) struct Version {
     pub code: Executable,
@@ -26,9 +26,11 @@ struct Candidate {
 
 /// `None` if the kernel does something that a batch cannot, or the system refuses to run new code.
 pub(super) fn compile(traced: &Traced, may_speculate: &dyn Fn(Site) -> bool) -> Option<Versions> {
-    let is_double =
-        |it: &Statement| matches!(it, Statement::Define(value, _) if value.ty == Type::F64);
-    let part_lanes = if ir::any(&traced.shader.body, &is_double) { 8 } else { 16 };
+    // Masks of 16 lanes have to be split for numbers of 64 bits, and those of 8 waste half a vector on
+    // numbers of 32.
+    let [singles, doubles] =
+        [Type::F32, Type::F64].map(|ty| arithmetic_on(ty, &traced.shader.body));
+    let part_lanes = if doubles > singles { 8 } else { 16 };
     let single = Geometry { part_lanes, parts: 1, is_partial: false };
 
     let mut lowerer = Lowerer::new(traced, may_speculate);
@@ -39,6 +41,21 @@ pub(super) fn compile(traced: &Traced, may_speculate: &dyn Fn(Site) -> bool) -> 
         Geometry { is_partial: true, ..single },
     )?;
     Some([wide.finish()?, narrow.finish()?, general.finish()?])
+}
+
+/// How many operations in `block` compute with floats of this type.
+fn arithmetic_on(ty: Type, block: &[Statement]) -> usize {
+    let count = |statement: &Statement| match statement {
+        Statement::Define(value, Operation::Unary(..) | Operation::Binary(..)) => {
+            usize::from(value.ty == ty)
+        }
+        Statement::If { then, otherwise, .. } => {
+            arithmetic_on(ty, then) + arithmetic_on(ty, otherwise)
+        }
+        Statement::Loop(body) => ASSUMED_ITERATIONS as usize * arithmetic_on(ty, body),
+        _ => 0,
+    };
+    block.iter().map(count).sum()
 }
 
 /// The cheapest of the layouts with several parts. More parts share the scalar work, but need more

@@ -30,7 +30,7 @@ pub(super) const STAGED_BYTES: u32 = 8 * HOST_LANES as u32;
 /// Identifies a place in a kernel at which the code assumes that all lanes behave alike.
 pub(super) type Site = u32;
 
-/// Why a batch was abandoned. It has then written nothing to any view.
+/// Why a batch was abandoned. It has then written nothing that its kernel can read.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Exit {
     /// An index may fault, and only the native function can tell how.

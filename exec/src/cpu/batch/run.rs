@@ -9,7 +9,7 @@ use wakeline_kernel::Coordinates;
 use wakeline_kernel::ir::HOST_LANES;
 use wakeline_kernel::param::Kind;
 
-use super::compile::Versions;
+use super::compile::Version;
 use super::frame::{self, Exit, Site};
 use super::trace::Traced;
 use super::transpose::Rows;
@@ -35,7 +35,7 @@ thread_local! {
 
 struct Run<'a> {
     piece: &'a Piece<'a>,
-    versions: &'a Versions,
+    versions: &'a [Version],
     frame: *mut u64,
     results: *mut u8,
     /// The most indices of one call.
@@ -49,13 +49,13 @@ struct Run<'a> {
 
 /// # Safety
 /// As for [`Piece::run_natively`]. The versions were compiled from `traced`, which is the launch's
-/// kernel with its layouts, and the processor can run them. No view is empty, and the domain is not
+/// kernel with its layouts, and the processor can run them. The last takes partial batches. No view is empty, and the domain is not
 /// coloured.
 pub(super) unsafe fn run(
     piece: &Piece<'_>,
     positions: Range<usize>,
     traced: &Traced,
-    versions: &Versions,
+    versions: &[Version],
 ) -> Outcome {
     let (launch, own_bytes) = (piece.launch, versions.iter().map(|it| it.code.frame_bytes).max());
     let results = own_bytes.unwrap_or(0).next_multiple_of(size_of::<Line>());

@@ -58,7 +58,8 @@ pub(super) fn trace(program: &Program, layouts: Layouts) -> Option<Traced> {
 fn is_supported(param: &Description) -> bool {
     let is_supported = match param.kind {
         Kind::ElementMut | Kind::ElementRef | Kind::RowRef | Kind::Slice | Kind::GridParam => true,
-        Kind::Uniform => true,
+        // An index that runs again only repeats its writes to a `Scatter`.
+        Kind::Uniform | Kind::Scatters => true,
         Kind::RowMut => param.element.is_some_and(|it| matches!(it.size(), 4 | 8)),
         _ => false,
     };

@@ -22,10 +22,11 @@ pub(super) const SAMPLE_NANOS: f32 = 40_000.0;
 pub(super) const SAMPLES: usize = 15;
 
 /// A trial ends after this many timings of each way if one is faster by [`CLEAR_FACTOR`].
-pub(super) const FEW_SAMPLES: usize = 3;
+pub(super) const FEW_SAMPLES: usize = 5;
 pub(super) const CLEAR_FACTOR: f32 = 2.0;
 
-/// Batches win a trial if they take less than this share of the native function's time.
+/// Batches win a trial if they take less than this share of the native function's time, and narrow
+/// ones if they take less than this share of the wide ones'.
 pub(super) const WINNING_SHARE: f32 = 0.95;
 
 /// The next trial comes after this much work, in case the last met page faults or unusual data.

@@ -7,7 +7,7 @@ const INTEGERS: [&str; 8] = ["usize", "usize", "usize", "i32", "u32", "i64", "u8
 
 /// The kernel `run`.
 pub fn program(seed: u64) -> String {
-    // A kernel with an `f64` gets other lanes than one without.
+    // The type of float decides how many lanes a mask has.
     let float = if seed.is_multiple_of(2) { "f32" } else { "f64" };
     let mut writer = Writer { random: Random(seed), float, loops: 0 };
     let body = writer.block(3, 10);
@@ -130,7 +130,7 @@ impl Writer {
         });
         let (other, period) =
             (self.random.pick(&INTEGERS), self.random.pick(&[2, 3, 8, 100, 256, 300]));
-        match self.random.below(24) {
+        match self.random.below(26) {
             0..5 => {
                 format!("{a}.wrapping_{}({b})", self.random.pick(&["add", "add", "sub", "mul"]))
             }
@@ -160,6 +160,19 @@ impl Writer {
             ),
             19 | 20 => format!("({} as {ty})", self.load("x", "9")),
             21 => format!("({} as {ty})", self.load("bytes", "9")),
+            23 | 24 => {
+                let (op, shift) = (
+                    self.random.pick(&["mul", "mul", "div", "rem"]),
+                    self.random.pick(&[0, 32, 33]),
+                );
+                let right = self.random.pick(&[
+                    "0xd251_1f53",
+                    "7",
+                    "((w_u32 | 1) as u64)",
+                    "(n as u64).max(1)",
+                ]);
+                format!("((({a} as u32 as u64).wrapping_{op}({right}) >> {shift}) as {ty})")
+            }
             22 => format!("(table[{} % 11] as {ty})", self.index()),
             _ => format!("((own[1] ^ row[{} % row.len()]) as {ty})", self.index()),
         }

@@ -3,6 +3,7 @@
 use wakeline_kernel::ir::Type;
 
 use super::lanes::{Lanes, Parts};
+use super::origin::Origin;
 use super::walk::Walk;
 use crate::cpu::batch::frame::Site;
 use crate::cpu::batch::machine::*;
@@ -26,12 +27,19 @@ impl Walk<'_> {
                 return wider;
             }
         }
+        if are_integers
+            && from.size() == 8
+            && to.size() < 8
+            && let Some(low) = self.low_words(x)
+        {
+            return self.wrap(low, to);
+        }
         let parts = self.vector(x, from);
         let parts = self.convert_words(parts, from.in_words(), to.in_words());
-        if are_integers && !from.is_signed() && from.size() < 8 && to.size() == 8 {
-            self.short_vectors.extend(parts.iter().copied());
-        }
         let converted = self.result(parts, to, &[x]);
+        if are_integers && !from.is_signed() && from.size() < 8 && to.size() == 8 {
+            self.origins.insert(converted.clone(), Origin::Widened(x.clone()));
+        }
         self.wrap(converted, to)
     }
 

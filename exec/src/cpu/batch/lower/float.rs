@@ -1,6 +1,6 @@
 //! Operations on floats, and calls of [routines](crate::cpu::batch::routines).
 
-use wakeline_kernel::ir::{Binary, BinaryFunction, Precision, Type, UnaryFunction, Value};
+use wakeline_kernel::ir::{Binary, BinaryFunction, Operand, Precision, Type, UnaryFunction, Value};
 
 use super::lanes::{Lanes, Parts, lane_bytes};
 use super::walk::{Walk, number};
@@ -12,15 +12,14 @@ impl Walk<'_> {
     /// The lanes of `result`, which is `a op b`.
     pub fn float(&mut self, result: Value, op: Binary, operands: [Value; 2]) -> Lanes {
         let (ty, [a, b]) = (result.ty, operands.map(|it| self.get(it)));
-        if self.shader.precision_of(result) == Precision::Fast
-            && let Some(lanes) = self.fast(result, op, operands, [&a, &b])
-        {
+        let is_fast = self.shader.precision_of(result) == Precision::Fast;
+        if is_fast && let Some(lanes) = self.fast(result, op, operands, [&a, &b]) {
             return lanes;
         }
         let routine = match op {
             Binary::Function(BinaryFunction::Min) => return self.extreme(false, ty, &a, &b),
             Binary::Function(BinaryFunction::Max) => return self.extreme(true, ty, &a, &b),
-            Binary::Function(function) => routines::binary(function, ty),
+            Binary::Function(function) => routines::binary(function, ty, is_fast),
             Binary::Rem => routines::remainder(ty),
             _ => return self.zip(opcodes::binary(op, ty), ty, &a, &b),
         };
@@ -93,9 +92,10 @@ impl Walk<'_> {
         self.result(parts, ty, &[a, b])
     }
 
-    pub fn function(&mut self, function: UnaryFunction, operand: Value) -> Lanes {
+    pub fn function(&mut self, result: Value, function: UnaryFunction, operand: Value) -> Lanes {
         use UnaryFunction::*;
         let (ty, x) = (operand.ty, self.get(operand));
+        let is_fast = self.shader.precision_of(result) == Precision::Fast;
         let (routine, result) = match function {
             Abs => {
                 let magnitude = self.constant(ty, (1 << (ty.bits() - 1)) - 1);
@@ -105,12 +105,25 @@ impl Walk<'_> {
             Floor => return self.map(opcodes::round(opcodes::DOWN, ty), ty, &x),
             Ceil => return self.map(opcodes::round(opcodes::UP, ty), ty, &x),
             Trunc => return self.map(opcodes::round(opcodes::TO_ZERO, ty), ty, &x),
+            Round => return self.round(ty, &x),
             Sin | Cos if self.traced.angles.contains(&operand) => {
-                (routines::sin_cos(ty), usize::from(function == Cos))
+                (routines::sin_cos(ty, is_fast), usize::from(function == Cos))
             }
-            _ => (routines::unary(function, ty), 0),
+            _ => (routines::unary(function, ty, is_fast), 0),
         };
         self.call(routine, ty, &[&x])[result].clone()
+    }
+
+    /// Adding the float just below one half takes every tie away from zero, and nothing else too far.
+    fn round(&mut self, ty: Type, x: &Lanes) -> Lanes {
+        let half = if ty == Type::F32 { 0.5_f32.to_bits().into() } else { 0.5_f64.to_bits() };
+        let [sign_bit, below_half] =
+            [1 << (ty.bits() - 1), half - 1].map(|it| self.constant(ty, it));
+        let mut apply = |op, a: &Lanes, b: &Lanes| self.zip(opcodes::binary(op, ty), ty, a, b);
+        let sign = apply(Binary::And, x, &sign_bit);
+        let step = apply(Binary::Or, &sign, &below_half);
+        let moved = apply(Binary::Add, x, &step);
+        self.map(opcodes::round(opcodes::TO_ZERO, ty), ty, &moved)
     }
 
     /// The first and the second result of a routine. Those of uniform operands are uniform.
@@ -119,10 +132,16 @@ impl Walk<'_> {
         let count = if is_uniform { 1 } else { self.registers_for(ty) };
         let staged: Parts =
             sources.iter().flat_map(|it| self.vector(it, ty).into_iter().take(count)).collect();
-        let key = (routine as usize, staged);
+        let mask = self.mask.clone().filter(|_| !is_uniform);
+        let key = (routine as usize, staged.clone(), mask.clone());
         let known = self.calls.get(&key).filter(|results| self.code.has(results[0][0])).cloned();
         let results = known.unwrap_or_else(|| {
-            let results = self.run_routine(routine, ty, &key.1, is_uniform);
+            // What an inactive lane holds could send the routine down a slow path.
+            let harmless = self.get(1.typed(ty));
+            let staged = mask.map_or(staged, |mask| {
+                sources.iter().flat_map(|it| self.blend(&mask, ty, it, &harmless)).collect()
+            });
+            let results = self.run_routine(routine, ty, &staged, is_uniform);
             self.calls.insert(key, results.clone());
             results
         });

@@ -25,6 +25,11 @@ impl Walk<'_> {
         if let Some(result) = site.and_then(|site| self.assumed_in_period(op, ty, [a, b], site)) {
             return result;
         }
+        if ty == Type::U64
+            && let Some(result) = self.in_words(op, a, b)
+        {
+            return result;
+        }
         let constant = self.known_integer(b, ty).map(|it| it as u64);
         let power = constant.filter(|it| it.is_power_of_two() && it >> 63 == 0);
         let shift = power.map(|it| Lanes::integer(it.ilog2().into()));
@@ -50,24 +55,11 @@ impl Walk<'_> {
             }
             _ => self.zip(opcodes::binary(op, ty), ty, a, b),
         };
-        let is_short = match op {
-            Binary::And => self.is_short(a) || self.is_short(b),
-            Binary::Shr => ty == Type::U64 && constant.is_some_and(|it| it as u32 >= 32),
-            _ => false,
-        };
-        if let (true, Lanes::Vector(parts)) = (is_short && ty.size() == 8, &result) {
-            self.short_vectors.extend(parts.iter().copied());
+        if ty.size() == 8 {
+            self.note_origin(&result, op, ty, [a, b]);
         }
         let may_overflow = matches!(op, Binary::Add | Binary::Sub | Binary::Mul | Binary::Shl);
         if may_overflow { self.wrap(result, ty) } else { result }
-    }
-
-    /// Whether each lane of an integer of 64 bits is known to fit a `u32`.
-    fn is_short(&self, lanes: &Lanes) -> bool {
-        match lanes {
-            Lanes::Vector(parts) => parts.iter().all(|it| self.short_vectors.contains(it)),
-            _ => lanes.as_uniform().and_then(Linear::known).is_some_and(|it| it >> 32 == 0),
-        }
     }
 
     /// Extends the low bits of each lane, as an integer of this type, to its word.

@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `lanes`, `linear` | what a value is in each lane, and how it gets into registers |
 //! | `operation`, `integer`, `float`, `convert` | the operations on numbers |
+//! | `origin` | computes in 32 bits what was widened from that |
 //! | `truth` | conditions, as scalar tests or as masks |
 //! | `speculation` | assumes that neighbouring indices behave alike, and checks it |
 //! | `memory`, `window` | loads, stores and local arrays |
@@ -22,6 +23,7 @@ mod linear;
 mod liveness;
 mod memory;
 mod operation;
+mod origin;
 mod speculation;
 mod truth;
 mod walk;

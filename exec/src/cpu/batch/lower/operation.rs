@@ -31,7 +31,7 @@ impl Walk<'_> {
                 let bits = Lanes::uniform(self.input(offset).into());
                 self.bitcast(&bits, ty.unsigned(), ty)
             }
-            Operation::Unary(op, x) => self.unary(op, x),
+            Operation::Unary(op, x) => self.unary(result, op, x),
             Operation::Binary(op, a, b) if ty.is_float() => self.float(result, op, [a, b]),
             Operation::Binary(op, a, b) => {
                 let (a, b) = (self.get(a), self.get(b));
@@ -92,7 +92,7 @@ impl Walk<'_> {
         }
     }
 
-    fn unary(&mut self, op: Unary, operand: Value) -> Lanes {
+    fn unary(&mut self, result: Value, op: Unary, operand: Value) -> Lanes {
         let (ty, x) = (operand.ty, self.get(operand));
         match op {
             Unary::Not if ty == Type::Bool => Lanes::Truth(self.not(x.truth())),
@@ -101,7 +101,7 @@ impl Walk<'_> {
             Unary::Negate => self.integer(Binary::Sub, ty, [&Lanes::integer(0), &x], None),
             Unary::Floor => self.map(opcodes::round(opcodes::DOWN, ty), ty, &x),
             Unary::Sqrt => self.map(opcodes::square_root(ty), ty, &x),
-            Unary::Function(function) => self.function(function, operand),
+            Unary::Function(function) => self.function(result, function, operand),
             Unary::HighestBit => {
                 let zeros = self.map(opcodes::LEADING_ZEROS, ty, &x);
                 self.integer(Binary::Sub, ty, [&Lanes::integer(31), &zeros], None)

@@ -107,6 +107,11 @@ impl Walk<'_> {
                 Comparison::LessOrEqual => order.is_le(),
             });
         }
+        if ty == Type::U64
+            && let Some(truth) = self.compare_words(how, &sides)
+        {
+            return truth;
+        }
         let agreement = match sides.iter().all(Lanes::is_uniform) {
             true => Agreement::Certain,
             false if self.may_agree(how, &sides, site) => Agreement::Assumed,

@@ -8,6 +8,7 @@ use super::join::{JoinKey, Shape};
 use super::lanes::{Lanes, Parts};
 use super::linear::Linear;
 use super::liveness::{Liveness, StatementId};
+use super::origin::Origin;
 use super::truth::Truths;
 use super::window::WindowKey;
 use crate::cpu::batch::frame::{self, Exit, Site};
@@ -92,12 +93,12 @@ pub(super) struct Walk<'a> {
     pub mask: Option<Parts>,
     pub loops: Vec<OpenLoop>,
 
-    /// The vectors whose lanes of 64 bits each fit 32.
-    pub short_vectors: HashSet<Reg>,
+    /// What some vectors of 64 bits were made from.
+    pub origins: HashMap<Lanes, Origin>,
     /// The factors of the `fast_math` products, by their numbers.
     pub products: HashMap<u32, [Lanes; 2]>,
-    /// The results of each routine for its operands.
-    pub calls: HashMap<(usize, Parts), [Parts; 2]>,
+    /// The results of each routine for its operands and its mask.
+    pub calls: HashMap<(usize, Parts, Option<Parts>), [Parts; 2]>,
     /// What was first read at each address.
     pub loaded: HashMap<Lanes, Lanes>,
     /// The offsets in the frame of the routines' operands, of each local array and of each window.
@@ -129,7 +130,7 @@ impl<'a> Walk<'a> {
             truths: Truths::default(),
             mask: None,
             loops: Vec::new(),
-            short_vectors: HashSet::default(),
+            origins: HashMap::default(),
             products: HashMap::default(),
             calls: HashMap::default(),
             loaded: HashMap::default(),

@@ -120,6 +120,10 @@ pub(crate) fn convert(from: Type, to: Type) -> Opcode {
 
 /// `vpmuludq`: the whole product of the low halves of two lanes of 64 bits.
 pub(crate) const MULTIPLY_HALVES: Opcode = opcode(X66, 1, 0xf4, true);
+/// `vshufps`, so that it gives the odd lanes of each four of both operands.
+pub(crate) const ODD_LANES: Opcode = opcode(NONE, 1, 0xc6, false).with(0xdd);
+/// `vpshufd`, so that it swaps the middle two of each four lanes.
+pub(crate) const SWAP_MIDDLE_LANES: Opcode = opcode(X66, 1, 0x70, false).with(0xd8);
 /// `vplzcntd`.
 pub(crate) const LEADING_ZEROS: Opcode = opcode(X66, 2, 0x44, false);
 /// `vpermd`: the lanes of the second operand at the positions in the first.
