@@ -6,7 +6,7 @@
 
 use std::slice;
 
-use crate::ir::{self, Block, Operation, Statement, Value, Variable, any};
+use crate::ir::{self, Block, Statement, Value, Variable, any};
 
 /// Appends `block`, to be run by the teams for which `is_active` holds.
 pub(super) fn append(block: Block, is_active: Value) {
@@ -30,7 +30,7 @@ impl Mask {
     fn append(self, block: Block) {
         let mut rest = block.into_iter().peekable();
         while rest.peek().is_some() {
-            let is_plain = |it: &Statement| !synchronises(slice::from_ref(it)) && !breaks(it);
+            let is_plain = |it: &Statement| !synchronises(slice::from_ref(it)) && !it.may_break();
             let plain: Block = std::iter::from_fn(|| rest.next_if(is_plain)).collect();
             if !plain.is_empty() {
                 ir::if_then(self.is_active(), || ir::append(plain));
@@ -71,20 +71,5 @@ impl Mask {
 
 /// Whether the block has a statement that the whole subgroup must reach.
 fn synchronises(block: &[Statement]) -> bool {
-    any(block, &|statement| {
-        matches!(
-            statement,
-            Statement::Barrier { .. }
-                | Statement::Define(_, Operation::Shuffle { .. } | Operation::SubgroupAny(_))
-        )
-    })
-}
-
-/// Whether the statement can leave the loop around it.
-fn breaks(statement: &Statement) -> bool {
-    match statement {
-        Statement::Break => true,
-        Statement::If { then, otherwise, .. } => then.iter().chain(otherwise).any(breaks),
-        _ => false,
-    }
+    any(block, &Statement::involves_other_lanes)
 }
