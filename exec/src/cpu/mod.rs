@@ -11,12 +11,14 @@
 //! | `reduce`, `scan`, `checked` | reductions and scans, and their overflow checks |
 //! | `sort`, `sort_storage` | sorts, and their temporary memory |
 //! | `bins` | each thread's own copy of a histogram |
+//! | `blocks`, `reuse` | cache blocking, and which kernels gain from it |
 //! | `segments` | checks offsets before a kernel writes between them |
 //! | `waves` | runs a graph |
 //! | `tuning` | the numbers chosen by measurement or judgement |
 
 mod backend;
 mod bins;
+mod blocks;
 mod borrow;
 #[cfg(feature = "ndarray")]
 mod borrow_array;
@@ -28,6 +30,7 @@ mod lines;
 mod memory;
 mod pass;
 mod reduce;
+mod reuse;
 mod scan;
 mod scheduler;
 mod segments;

@@ -15,6 +15,7 @@ use wakeline_core::{Error, ErrorKind, Result};
 use wakeline_kernel::checked::OVERFLOW;
 
 use super::bins::PrivateBins;
+use super::blocks::Blocks;
 use super::scheduler::{Pieces, Split, ThreadPlan, WorkerPool};
 use super::sort_storage::SortStorage;
 use super::space::Cpu;
@@ -320,9 +321,18 @@ pub(super) unsafe fn for_each(pass: &Pass<'_>) -> ScalarWords {
     // SAFETY: the last kernel writes `()`, which needs no room, and each arm covers the domain
     // exactly once.
     unsafe {
-        match pass.plan.threads {
-            1 => _ = pass.run_alone(|it| it.evaluate(0..pass.last.domain.len, nothing.0)),
-            _ => evaluate_shared(pass, nothing),
+        let len = pass.last.domain.len;
+        let in_blocks = move |context: &mut ThreadContext<'_>, blocks: Blocks, piece| {
+            blocks.lines(piece).for_each(|line| context.evaluate(line, nothing.at(0)));
+        };
+        match (pass.plan.threads, Blocks::of(pass.last, pass.plan.threads)) {
+            (1, None) => _ = pass.run_alone(|it| it.evaluate(0..len, nothing.0)),
+            (_, None) => evaluate_shared(pass, nothing),
+            (1, Some(blocks)) => _ = pass.run_alone(|it| in_blocks(it, blocks, 0..blocks.count())),
+            (_, Some(blocks)) => {
+                let split = pass.plan.split(blocks.count(), len / blocks.count());
+                pass.run_shared((split, len), move |it, piece| in_blocks(it, blocks, piece));
+            }
         }
     }
     ScalarWords::new()

@@ -12,6 +12,7 @@ wakeline_tests::both_spaces!(
     indices_keep_their_high_bits,
     ranges_of_rank_two_and_three_cover_an_interior,
     a_stencil_reads_a_strided_grid,
+    a_wide_range_that_reads_across_rows_runs_each_index_once,
     each_index_writes_its_own_row,
     atomics_lose_no_update,
     a_scatter_writes_where_it_is_told,
@@ -213,5 +214,27 @@ fn polling_sees_a_lone_launch_finish<E: ExecutionSpace>(exec: &E) -> Result<()> 
         std::thread::yield_now();
     }
     assert_eq!(y.to_vec()?, [1]);
+    Ok(())
+}
+
+#[kernel]
+fn add_transpose([plane, i, j]: [usize; 3], y: &mut u32, x: Grid<u32, 3>) {
+    *y += x[[plane, j, i]];
+}
+
+/// The CPU walks such a range in blocks, which here end short and cross from one plane to the next.
+fn a_wide_range_that_reads_across_rows_runs_each_index_once<E: ExecutionSpace>(
+    exec: &E,
+) -> Result<()> {
+    let (rows, columns) = (420, 1030);
+    let x = exec.view_from("x", &Vec::from_iter(1..=(2 * rows * columns) as u32))?;
+    let (x, y) = (x.reshape([2, columns, rows])?, exec.view_nd("y", [2, rows, columns])?);
+    exec.parallel_for("", [0..2, 1..rows, 2..columns - 1], add_transpose(&y, &x))?;
+    for (at, found) in y.to_vec()?.into_iter().enumerate() {
+        let (plane, i, j) = (at / (rows * columns), at / columns % rows, at % columns);
+        let is_inside = i >= 1 && (2..columns - 1).contains(&j);
+        let expected = if is_inside { (plane * columns + j) * rows + i + 1 } else { 0 };
+        assert_eq!(found as usize, expected, "at {at}");
+    }
     Ok(())
 }
