@@ -13,7 +13,7 @@ use crate::index::MAX_RANK;
 use crate::ir::team::Survey;
 use crate::ir::{self, Shader, Statement, Type, Value};
 use crate::passes::Sharing;
-use crate::tuning::{MAX_SHARING_KERNEL_VALUES, MAX_SMALL_KERNEL_VALUES};
+use crate::tuning::{MAX_SHARING_KERNEL_VALUES, MAX_SMALL_KERNEL_VALUES, VALUES_PER_INSTRUCTION};
 
 /// What tracing reveals about a kernel's body or a reducer's `join`.
 #[derive(Debug)]
@@ -24,7 +24,7 @@ pub struct Analysis {
     pub has_loops: bool,
     /// Whether it has no loops and few operations, so that a shader can afford many copies of it.
     pub is_small: bool,
-    /// About how many values it computes.
+    /// How many values it computes. A float function counts as the values that would take as long to compile.
     pub values: u32,
     /// How many bytes its loads read, if each runs once.
     pub loaded_bytes: u32,
@@ -63,13 +63,17 @@ impl Analysis {
             let coordinate = index.get(axis).filter(|_| values <= MAX_SHARING_KERNEL_VALUES);
             coordinate.map(|&it| Sharing::along(it, &shader.body)).unwrap_or_default()
         });
-        let mut loaded_bytes = 0;
-        ir::visit(&shader.body, &mut |statement| {
-            if let Statement::Load { lanes, .. } = statement {
-                loaded_bytes += lanes[0].ty.size() * lanes.len() as u32;
+        let (mut loaded_bytes, mut weight) = (0, shader.values);
+        ir::visit(&shader.body, &mut |statement| match statement {
+            Statement::Load { lanes, .. } => {
+                loaded_bytes += lanes[0].ty.size() * lanes.len() as u32
             }
+            Statement::Define(value, how) => {
+                weight += (VALUES_PER_INSTRUCTION * how.extra_values(value.ty)) as u32
+            }
+            _ => {}
         });
-        Self { usage, has_loops, is_small, values, loaded_bytes, team, sharing, ..worst }
+        Self { usage, has_loops, is_small, values: weight, loaded_bytes, team, sharing, ..worst }
     }
 }
 

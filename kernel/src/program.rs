@@ -163,7 +163,9 @@ impl ErasedReducer {
     /// What tracing a join reveals. It is worked out once for each process.
     pub fn analysis(&self) -> &'static Analysis {
         let trace = || drop(self.join(&unknowns(&self.types()), &unknowns(&self.types())));
-        cached(self.id, || Analysis::of(ir::build([1; 3], trace), Default::default(), &[], Vec::new()))
+        cached(self.id, || {
+            Analysis::of(ir::build([1; 3], trace), Default::default(), &[], Vec::new())
+        })
     }
 
     /// How many scalars a result has. They are the first scalars of an operand.

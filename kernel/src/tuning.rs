@@ -34,6 +34,9 @@ pub const MAX_FLATTENED_ITERATIONS: usize = 27;
 /// Bounds the statements of all those copies together, since compile time grows with them.
 pub const MAX_FLATTENED_STATEMENTS: usize = 4096;
 
+/// About how many of a kernel's traced values become one instruction. The others fold away.
+pub const VALUES_PER_INSTRUCTION: usize = 5;
+
 /// A kernel still counts as having a loop if those copies have more statements than this.
 pub const MAX_COPIED_STATEMENTS: usize = 1280;
 
@@ -79,15 +82,19 @@ pub const MAX_SPECULATED_OPERATIONS: usize = 12;
 pub const MAX_VERSIONED_STATEMENTS: usize = 1024;
 
 /// Bounds the instructions of the indices that run in step, since compile time and registers grow with them.
-pub const MAX_JAMMED_COST: usize = 640;
+pub const MAX_JAMMED_COST: usize = 352;
 
 /// The most copies of a loop's body. A thread has registers for about as many loads from each view.
 pub const MAX_UNROLL_FACTOR: usize = 16;
 
-/// The same for a loop that may be short, such as one over a row of a sparse matrix.
-pub const UNROLL_FACTOR_FOR_UNKNOWN_LENGTH: usize = 4;
+/// Bounds the instructions of so many copies, since compile time grows with them.
+pub const MAX_FURTHER_UNROLLED_COST: usize = 96;
 
-/// Bounds the instructions of all those copies together, since compile time grows with them.
+/// The copies of a longer body, which are enough for the widest loads. A loop of unknown length with a
+/// check in it gets no more, since it may be as short as a row of a sparse matrix.
+pub const USUAL_UNROLL_FACTOR: usize = 4;
+
+/// Bounds the instructions of those copies.
 pub const MAX_UNROLLED_COST: usize = 320;
 
 // Teams

@@ -35,8 +35,8 @@ pub enum Role {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Fact {
     Exactly(u64),
-    /// The limit is below 2^31.
-    AtMost(u64),
+    /// It is from the first number to the second, which is below 2^31.
+    Between(u64, u64),
     /// It is a multiple of [`VECTOR_ALIGNMENT`].
     Aligned,
     Unknown,
@@ -46,7 +46,7 @@ impl Fact {
     pub fn holds_for(self, word: u64) -> bool {
         match self {
             Self::Exactly(number) => word == number,
-            Self::AtMost(limit) => word <= limit,
+            Self::Between(least, greatest) => (least..=greatest).contains(&word),
             Self::Aligned => word.is_multiple_of(VECTOR_ALIGNMENT),
             Self::Unknown => true,
         }

@@ -6,6 +6,7 @@
 //! | `space`, `backend` | the type `Gpu`, and its side of the backend traits |
 //! | `process`, `probe`, `hiding`, `limits` | open the device, and find out what it can do |
 //! | `plan` | chooses a launch's shaders and sizes; uses no Vulkan |
+//! | `specialisation`, `patch_shape`, `team_shape` | parts of that choice: what a shader assumes, and how threads share the indices |
 //! | `skeleton`, `rewrite`, `spirv` | build a shader, adapt it to the device, and write it as SPIR-V; use no Vulkan |
 //! | `sort` | plans a sort, and keeps its temporary memory |
 //! | `shaders` | compiles and caches shaders |
@@ -38,7 +39,7 @@
 //! | lavapipe 26 | abandons the subgroups that wait at a subgroup barrier once another has ended | only memory is ordered, since a subgroup runs in step |
 //! | lavapipe | uses a semaphore after the batch that waited on it has finished | semaphores are reused, never destroyed |
 //! | NVIDIA 580 | multiplies wrongly by the lowest bit of a 64-bit integer | where such bits come from is hidden |
-//! | NVIDIA 580 | computes clamped 64-bit unsigned sums and differences in 32 bits | the operands are hidden |
+//! | NVIDIA 580 | computes clamped 64-bit unsigned sums and differences in 32 bits | an operand of each 64-bit unsigned comparison is hidden |
 
 mod abi;
 mod backend;

@@ -17,6 +17,7 @@ use wakeline_core::internal::lock;
 use wakeline_core::{Error, ErrorKind, Result};
 use wakeline_kernel::ErasedReducer;
 use wakeline_kernel::ir::Type;
+use wakeline_kernel::param::Kind;
 
 use super::abi::{HEADER_WORDS, KernelWords};
 use super::limits::Limits;
@@ -25,8 +26,9 @@ use super::skeleton::{
     totals_tree_words,
 };
 use super::specialisation::Variants;
-use super::{patch_shape, team_shape};
 use super::tuning::*;
+use super::team_shape;
+use super::patch_shape::Candidate;
 use crate::launch::{Launch, LaunchBackend, LaunchKind};
 use crate::memory::Window;
 
@@ -143,8 +145,13 @@ pub(super) fn plan_launch<E: LaunchBackend, S>(
 }
 
 /// A scan is bound by memory, and a team's phases have been planned for arguments that are not known.
-fn is_worth_specialising<E: LaunchBackend>(limits: &Limits, last: &Launch<'_, E>, kernels: &Signature) -> bool {
-    let least = if kernels.has_loops() { MIN_SPECIALISED_LOOPING_INDICES } else { MIN_SPECIALISED_INDICES };
+fn is_worth_specialising<E: LaunchBackend>(
+    limits: &Limits,
+    last: &Launch<'_, E>,
+    kernels: &Signature,
+) -> bool {
+    let least =
+        if kernels.has_loops() { MIN_SPECIALISED_LOOPING_INDICES } else { MIN_SPECIALISED_INDICES };
     limits.weighed(last.domain.len as u64) >= least
         && std::env::var("X_NOSPEC").is_err()
         && !matches!(last.kind, LaunchKind::Scan { .. })
@@ -246,7 +253,9 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
 
     /// The size of a workgroup. If few threads run long loops, small ones spread them over the device.
     fn threads_to_spread(&self, total: u64) -> u32 {
-        let spread = (total / patch_shape::env("X_G", MIN_WORKGROUPS_OF_LOOPS)).next_power_of_two().max(MIN_THREADS);
+        let spread = (total / MIN_WORKGROUPS_OF_LOOPS)
+            .next_power_of_two()
+            .max(MIN_THREADS);
         if self.kernels.has_loops() { spread.min(self.threads.into()) as u32 } else { self.threads }
     }
 
@@ -257,10 +266,18 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
             && Signature::reaches_other_elements(fused);
         let Some(kernel) = fused[0].program.filter(|_| is_fit) else { return Ok(false) };
         let domain = &fused[0].domain;
-        let block = patch_shape::block(self.limits, domain, kernel.analysis(), self.kernels.largest_scalar());
+        let candidate = Candidate {
+            limits: self.limits,
+            domain,
+            kernel: kernel.analysis(),
+            scalar_bytes: self.kernels.largest_scalar(),
+            writes_rows: fused[0].arguments.views.iter().any(|it| it.kind == Kind::RowMut),
+            knows_extents: self.kernels.knows_extents(&self.kernel_words.roles),
+        };
+        let block = candidate.block();
         let total = all.len / u64::from(block.0 * block.1);
         let threads = self.threads_to_spread(total);
-        let Some(shape) = patch_shape::around(block, self.limits, domain, threads) else { return Ok(false) };
+        let Some(shape) = candidate.shape(block, threads) else { return Ok(false) };
         self.threads = threads;
         let extents = (0..domain.rank).map(|place| domain.extents[domain.axis_by_speed(place)]);
         self.step(Skeleton::Patches(shape), all, shape.workgroups(extents, threads), [])?;

@@ -28,7 +28,8 @@ impl<K: Clone + Eq + Hash> Variants<K> {
     /// A fact that holds for each word, or none at all if the kernel has used up its variants.
     pub fn choose(&mut self, kernel: &K, words: &[u64], roles: &[Role]) -> &'static [Fact] {
         let known = self.0.get(kernel).map_or(&[][..], |it| it);
-        let holds = |facts: &[Fact]| iter::zip(facts, words).all(|(fact, &word)| fact.holds_for(word));
+        let holds =
+            |facts: &[Fact]| iter::zip(facts, words).all(|(fact, &word)| fact.holds_for(word));
         if let Some(facts) = known.iter().find(|facts| holds(facts)) {
             return facts;
         }
@@ -38,11 +39,14 @@ impl<K: Clone + Eq + Hash> Variants<K> {
         // Views of other extents are another problem, such as the next level of a multigrid.
         let is_same_problem = |facts: &[Fact]| {
             let mut extents = facts.iter().zip(words).zip(roles).filter(|it| *it.1 == Role::Extent);
-            known.len() >= MAX_EXACT_VARIANTS || extents.all(|((fact, &word), _)| fact.holds_for(word))
+            known.len() >= MAX_EXACT_VARIANTS
+                || extents.all(|((fact, &word), _)| fact.holds_for(word))
         };
         let exact = iter::zip(words, roles).map(|(&word, &role)| strongest(word, role));
         let facts: Vec<_> = match known.iter().rfind(|facts| is_same_problem(facts)) {
-            _ if known.len() == MAX_VARIANTS - 1 || std::env::var("X_WIDE").is_ok() => exact.map(Fact::without_its_value).collect(),
+            _ if known.len() == MAX_VARIANTS - 1 || std::env::var("X_WIDE").is_ok() => {
+                exact.map(Fact::without_its_value).collect()
+            }
             Some(earlier) => widened(earlier, words, roles),
             None => exact.collect(),
         };
@@ -56,8 +60,16 @@ impl<K: Clone + Eq + Hash> Variants<K> {
 impl Fact {
     /// What is left for the last variant, which should suit most later launches.
     fn without_its_value(self) -> Self {
-        if matches!(self, Self::Exactly(..=NARROW)) { Self::AtMost(NARROW) } else { Self::Unknown }
+        match self {
+            Self::Exactly(word @ ..=NARROW) => Self::Between(least(word, word), NARROW),
+            _ => Self::Unknown,
+        }
     }
+}
+
+/// A size that has never been 0 is expected not to become so. `n - 1` then needs no 64 bits.
+fn least(a: u64, b: u64) -> u64 {
+    a.min(b).min(1)
 }
 
 fn strongest(word: u64, role: Role) -> Fact {
@@ -72,15 +84,17 @@ fn strongest(word: u64, role: Role) -> Fact {
 /// Facts that hold wherever the `earlier` ones do, and for `words` too.
 fn widened(earlier: &[Fact], words: &[u64], roles: &[Role]) -> Vec<Fact> {
     let size = |at: usize| {
-        let is_size = matches!(roles[at], Role::Extent | Role::Bound) && words[at] >= MIN_LIMITING_SIZE;
+        let is_size =
+            matches!(roles[at], Role::Extent | Role::Bound) && words[at] >= MIN_LIMITING_SIZE;
         (is_size && earlier[at] == Fact::Exactly(words[at])).then(|| [words[at] - 1, words[at]])
     };
     let limits: Vec<_> = (0..words.len()).filter_map(size).flatten().collect();
     let widen = |((&fact, &word), &role): ((&Fact, &u64), &Role)| match fact {
         _ if fact.holds_for(word) => fact,
-        Fact::Exactly(old) | Fact::AtMost(old) if old.max(word) <= NARROW => {
-            let fitting = limits.iter().copied().filter(|&it| role == Role::Bound && it >= old.max(word));
-            Fact::AtMost(fitting.fold(NARROW, u64::min))
+        Fact::Exactly(old @ low) | Fact::Between(low, old) if old.max(word) <= NARROW => {
+            let fitting =
+                limits.iter().copied().filter(|&it| role == Role::Bound && it >= old.max(word));
+            Fact::Between(least(low, word), fitting.fold(NARROW, u64::min))
         }
         _ => Fact::Unknown,
     };
@@ -104,9 +118,9 @@ mod tests {
         let mut choose = |step| variants.choose(&(), &[256, 1000, step, step], &ROLES);
         assert_eq!(choose(0), [Aligned, Exactly(1000), Exactly(0), Unknown]);
         for step in 1..1000 {
-            assert_eq!(choose(step), [Aligned, Exactly(1000), AtMost(999), Unknown]);
+            assert_eq!(choose(step), [Aligned, Exactly(1000), Between(0, 999), Unknown]);
         }
-        assert_eq!(choose(5000)[2], AtMost(NARROW));
+        assert_eq!(choose(5000)[2], Between(0, NARROW));
         assert_eq!(choose(u64::MAX)[2], Unknown);
     }
 
@@ -116,7 +130,7 @@ mod tests {
         let extents = (100..200).map(|extent| variants.choose(&(), &[8, extent, 5, 0], &ROLES));
         let (exact, shared): (Vec<_>, Vec<_>) = extents.partition(|it| matches!(it[1], Exactly(_)));
         assert_eq!(exact.len(), MAX_EXACT_VARIANTS);
-        assert!(shared.iter().all(|it| *it == [Unknown, AtMost(NARROW), Exactly(5), Unknown]));
+        assert!(shared.iter().all(|it| *it == [Unknown, Between(1, NARROW), Exactly(5), Unknown]));
     }
 
     #[test]

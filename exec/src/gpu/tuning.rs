@@ -14,7 +14,7 @@ pub(crate) const DEFAULT_THREADS: u32 = 256;
 pub(crate) const LOAD_BATCH: u32 = 4;
 
 /// Bounds the values of all those copies of a kernel, since compile time grows with them.
-pub(crate) const MAX_BATCH_VALUES: u32 = 1024;
+pub(crate) const MAX_BATCH_VALUES: u32 = 1536;
 
 /// Bounds the bytes that they load. More only take registers, and so leave room for fewer threads.
 pub(crate) const MAX_BATCH_BYTES: u32 = 160;
@@ -89,6 +89,9 @@ pub(crate) const MIN_COLUMNS_PER_IDLE_THREAD: u64 = 8;
 
 /// A block whose indices share only their neighbours has as many rows as it takes scalars to fill this.
 pub(crate) const STENCIL_BLOCK_BYTES: u32 = 16;
+
+/// Such blocks are no larger than leaves this many threads, which fill a large device.
+pub(crate) const MIN_STENCIL_THREADS: u64 = 1 << 18;
 
 /// The most indices of a block that share the loads of a loop. Each has its sums in registers.
 pub(crate) const MAX_INDICES_THAT_SHARE_LOOPS: u64 = 32;

@@ -129,14 +129,17 @@ pub(crate) fn new_value_like(old: Value) -> Value {
     let new = new_value(old.ty);
     with_builder(|Builder { shader, .. }| {
         let precision = shader.precision_of(old);
-        shader.precisions.extend((precision != Precision::Exact).then_some((shader.values - 1, precision)));
+        shader
+            .precisions
+            .extend((precision != Precision::Exact).then_some((shader.values - 1, precision)));
     });
     new
 }
 
 /// Runs `rewrite`, which records statements in place of others, so they do not count towards the limit.
 pub(crate) fn without_counting<T>(rewrite: impl FnOnce() -> T) -> T {
-    let counted = with_builder(|builder| std::mem::replace(&mut builder.statements, MAX_STATEMENTS));
+    let counted =
+        with_builder(|builder| std::mem::replace(&mut builder.statements, MAX_STATEMENTS));
     let result = rewrite();
     with_builder(|builder| builder.statements = counted);
     result

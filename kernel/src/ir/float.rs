@@ -3,22 +3,25 @@
 
 use super::builder::{define, with_builder};
 use super::tree::{Binary, Operation, Shader, Source, Unary, Value};
-use super::types::{BinaryFunction, Precision, UnaryFunction};
+use super::types::{BinaryFunction, Precision, Type, UnaryFunction};
 
-/// About how many values a function takes once it is written out, unless it is one instruction.
+/// About how many values a function of an `F32` takes once it is written out, unless it is one instruction.
 const VALUES_PER_FUNCTION: usize = 30;
 
 /// The same for an exact quotient or root.
-const VALUES_PER_QUOTIENT: usize = 10;
+const VALUES_PER_QUOTIENT: usize = 20;
 
 impl Operation {
-    /// About how many further values an operation on floats takes once it is written out.
-    pub(crate) fn extra_values(&self) -> usize {
+    /// About how many further values an operation takes once it is written out, if its result has this type.
+    pub(crate) fn extra_values(&self, ty: Type) -> usize {
         use UnaryFunction::*;
         match self {
+            _ if !ty.is_float() => 0,
             Self::Unary(Unary::Function(Abs | Floor | Ceil | Trunc | Round | RoundTiesEven), _)
             | Self::Binary(Binary::Function(BinaryFunction::Min | BinaryFunction::Max), ..) => 0,
-            Self::Unary(Unary::Function(_), _) | Self::Binary(Binary::Function(_), ..) => VALUES_PER_FUNCTION,
+            Self::Unary(Unary::Function(_), _) | Self::Binary(Binary::Function(_), ..) => {
+                VALUES_PER_FUNCTION * ty.size() as usize / 4
+            }
             Self::Unary(Unary::Sqrt, _) | Self::Binary(Binary::Div, ..) => VALUES_PER_QUOTIENT,
             _ => 0,
         }
@@ -37,7 +40,9 @@ impl Value {
     }
 
     fn call(self, function: Operation) -> Self {
-        with_builder(|builder| builder.shader.function_values += function.extra_values() as u32);
+        with_builder(|builder| {
+            builder.shader.function_values += function.extra_values(self.ty) as u32
+        });
         define(self.ty, function)
     }
 }

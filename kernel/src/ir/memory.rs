@@ -56,7 +56,9 @@ impl Array {
     /// The entries of a table of constants, or `None` for another array.
     pub(crate) fn entries(self) -> Option<Vec<Value>> {
         with_builder(|builder| match &builder.shader.arrays[self.id as usize].storage {
-            Storage::Constant(bits) => Some(bits.iter().map(|&it| Value::constant(self.ty, it)).collect()),
+            Storage::Constant(bits) => {
+                Some(bits.iter().map(|&it| Value::constant(self.ty, it)).collect())
+            }
             _ => None,
         })
     }

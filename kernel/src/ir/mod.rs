@@ -48,8 +48,8 @@ mod types;
 mod value;
 mod walk;
 
-pub(crate) use {scope::JumpScope, walk::*};
 pub use {
     builder::*, control::*, fault::*, float::*, host::*, memory::*, tree::*, types::*,
     value::Operand,
 };
+pub(crate) use {scope::JumpScope, walk::*};

@@ -77,8 +77,12 @@ impl Statement {
             | Self::Load { address: x, .. }
             | Self::If { condition: x, .. }
             | Self::Assume(x) => *x = change(*x),
-            Self::SetElement { index, value, .. } => (*index, *value) = (change(*index), change(*value)),
-            Self::Store { lanes, address } => lanes.iter_mut().chain([address]).for_each(|x| *x = change(*x)),
+            Self::SetElement { index, value, .. } => {
+                (*index, *value) = (change(*index), change(*value))
+            }
+            Self::Store { lanes, address } => {
+                lanes.iter_mut().chain([address]).for_each(|x| *x = change(*x))
+            }
             Self::IfSupported { .. }
             | Self::Loop(_)
             | Self::Break
@@ -103,7 +107,9 @@ impl Statement {
     /// The blocks that it holds.
     pub(crate) fn blocks(&self) -> impl Iterator<Item = &Block> {
         let (first, second) = match self {
-            Self::If { then, otherwise, .. } | Self::IfSupported { then, otherwise, .. } => (Some(then), Some(otherwise)),
+            Self::If { then, otherwise, .. } | Self::IfSupported { then, otherwise, .. } => {
+                (Some(then), Some(otherwise))
+            }
             Self::Loop(body) => (Some(body), None),
             _ => (None, None),
         };
@@ -112,7 +118,9 @@ impl Statement {
 
     pub(crate) fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
         let (first, second) = match self {
-            Self::If { then, otherwise, .. } | Self::IfSupported { then, otherwise, .. } => (Some(then), Some(otherwise)),
+            Self::If { then, otherwise, .. } | Self::IfSupported { then, otherwise, .. } => {
+                (Some(then), Some(otherwise))
+            }
             Self::Loop(body) => (Some(body), None),
             _ => (None, None),
         };
@@ -122,7 +130,10 @@ impl Statement {
     /// Whether all the threads of a subgroup or a workgroup must reach it together.
     pub(crate) fn involves_other_lanes(&self) -> bool {
         use Operation::{Ballot, Shuffle, SubgroupAny};
-        matches!(self, Self::Barrier { .. } | Self::Define(_, Shuffle { .. } | SubgroupAny(_) | Ballot { .. }))
+        matches!(
+            self,
+            Self::Barrier { .. } | Self::Define(_, Shuffle { .. } | SubgroupAny(_) | Ballot { .. })
+        )
     }
 
     /// Whether it can leave the loop that it is in.

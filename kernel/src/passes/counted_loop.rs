@@ -69,11 +69,10 @@ pub(super) fn exit_condition(statement: &Statement) -> Option<Value> {
 impl CountedLoop {
     pub fn of(iteration: &Block) -> Option<Self> {
         let definitions = Definitions::of(iteration);
-        let stops = |it: &Statement| exit_condition(it).is_some_and(|it| definitions.tests_for_a_fault(it));
+        let stops =
+            |it: &Statement| exit_condition(it).is_some_and(|it| definitions.tests_for_a_fault(it));
         let mut rest = iteration.iter().filter(|it| !stops(it)).cloned().peekable();
-        let has_no_effect = |it: &Statement| {
-            matches!(it, Statement::Define(_, how) if how.is_pure() || matches!(how, Operation::Get(_)))
-        };
+        let has_no_effect = |it: &Statement| matches!(it, Statement::Define(_, how) if how.is_pure() || matches!(how, Operation::Get(_)));
         let header: Block = std::iter::from_fn(|| rest.next_if(has_no_effect)).collect();
         let (index, end) = definitions.reaches(exit_condition(&rest.next()?)?)?;
         let index = definitions.revealed(index);

@@ -93,7 +93,12 @@ mod tests {
             },
             |block| without_assumptions(block, &[]),
         );
-        let uses = |op| count(&block, |it| matches!(it, Statement::Define(_, Operation::Binary(used, ..)) if *used == op));
+        let uses = |op| {
+            count(
+                &block,
+                |it| matches!(it, Statement::Define(_, Operation::Binary(used, ..)) if *used == op),
+            )
+        };
         assert_eq!((uses(Binary::Xor), uses(Binary::Mul)), (1, 0));
         assert_eq!(count(&block, |it| matches!(it, Statement::Load { .. })), 0);
         assert_eq!(count(&block, |it| matches!(it, Statement::If { .. })), 1);

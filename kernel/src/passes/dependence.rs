@@ -20,7 +20,8 @@ impl Dependence {
         found.values.insert(index);
         ir::visit(block, &mut |statement| {
             if let Statement::Loop(body) = statement {
-                let (definitions, exits) = (Definitions::of(body), body.iter().filter_map(exit_condition));
+                let (definitions, exits) =
+                    (Definitions::of(body), body.iter().filter_map(exit_condition));
                 found.fault_tests.extend(exits.filter(|&it| definitions.tests_for_a_fault(it)));
             }
         });
@@ -106,7 +107,8 @@ pub struct Sharing {
 
 impl Sharing {
     pub(crate) fn along(coordinate: Value, block: &[Statement]) -> Self {
-        let mut sharing = Self { is_possible: !ir::any(block, &involves_other_threads), ..Self::default() };
+        let mut sharing =
+            Self { is_possible: !ir::any(block, &involves_other_threads), ..Self::default() };
         sharing.survey(&Dependence::on(coordinate, block), block, false);
         sharing
     }
@@ -138,7 +140,8 @@ mod tests {
             body(index.get());
         };
         let block = passed(trace, |it| it);
-        let Sharing { is_possible, shares_loads, has_own_loops } = Sharing::along(index.get(), &block);
+        let Sharing { is_possible, shares_loads, has_own_loops } =
+            Sharing::along(index.get(), &block);
         [is_possible, shares_loads, has_own_loops]
     }
 

@@ -75,7 +75,8 @@ impl Facts {
     pub fn rough_range(&self, sum: &Linear) -> Range {
         let start = Range::new(sum.constant, sum.constant);
         sum.terms().iter().fold(start, |total, &(atom, factor)| {
-            let (Range { least, greatest }, factor) = (self.range_of_atom(atom), i128::from(factor));
+            let (Range { least, greatest }, factor) =
+                (self.range_of_atom(atom), i128::from(factor));
             let (low, high) = if factor > 0 { (least, greatest) } else { (greatest, least) };
             Range::new(total.least + factor * low, total.greatest + factor * high)
         })
@@ -174,7 +175,9 @@ impl Facts {
                     (Comparison::LessOrEqual, false) => self.assume_order(*ty, b, 1, a),
                     (Comparison::Equal, _) => {
                         for (a, b) in [(a, b), (b, a)] {
-                            if truth || self.decide(Comparison::LessOrEqual, *ty, a, b) == Some(true) {
+                            if truth
+                                || self.decide(Comparison::LessOrEqual, *ty, a, b) == Some(true)
+                            {
                                 self.assume_order(*ty, a, (!truth).into(), b);
                             }
                         }
@@ -216,7 +219,8 @@ impl Facts {
                     && with(self, truth).is_some_and(|it| self.rough_range(&it).least > 0)
             };
             let taken = self.truth(choice.condition);
-            let Some(taken) = taken.or_else(|| [true, false].into_iter().find(|it| is_impossible(!it)))
+            let Some(taken) =
+                taken.or_else(|| [true, false].into_iter().find(|it| is_impossible(!it)))
             else {
                 continue;
             };

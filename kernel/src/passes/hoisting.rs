@@ -27,9 +27,7 @@ pub(super) fn hoisted(block: Block, cold: &mut Vec<Variable>) -> Block {
 }
 
 fn versions(iteration: &Block, cold: &mut Vec<Variable>) -> Option<Block> {
-    let is_unfit = |it: &Statement| {
-        matches!(it, Statement::Loop(_)) || it.involves_other_lanes()
-    };
+    let is_unfit = |it: &Statement| matches!(it, Statement::Loop(_)) || it.involves_other_lanes();
     if ir::any(iteration, &is_unfit) || ir::size(iteration) > MAX_VERSIONED_STATEMENTS {
         return None;
     }
@@ -44,13 +42,19 @@ fn versions(iteration: &Block, cold: &mut Vec<Variable>) -> Option<Block> {
         let all_hold = trends.guard(&checks, [counted.index, counted.end - 1]);
         let mut unchecked = iteration.clone();
         change_each(&mut unchecked, &|statement| match statement {
-            Statement::Define(value, how) if checks.contains(value) => *how = Operation::copy(Value::bool(true)),
+            Statement::Define(value, how) if checks.contains(value) => {
+                *how = Operation::copy(Value::bool(true))
+            }
             _ => {}
         });
         let checked = ir::block(|| {
             let (counter, mut body) = (Variable::new(counted.counter.get()), iteration.clone());
             change_each(&mut body, &|statement| match statement {
-                Statement::Define(_, Operation::Get(it)) | Statement::Set(it, _) if *it == counted.counter => *it = counter,
+                Statement::Define(_, Operation::Get(it)) | Statement::Set(it, _)
+                    if *it == counted.counter =>
+                {
+                    *it = counter
+                }
                 _ => {}
             });
             ir::push(Statement::Loop(body));
@@ -129,10 +133,17 @@ impl<'a> Trends<'a> {
             (Operation::Binary(Binary::Div | Binary::Rem, ..), _) => Irregular,
             _ if operation.is_pure() && trends.iter().all(|&it| it == Constant) => Constant,
             _ if !is_unsigned(ty) => Irregular,
-            (Operation::Binary(Binary::Add | Binary::Mul, ..), [Rising, Constant] | [Constant, Rising])
+            (
+                Operation::Binary(Binary::Add | Binary::Mul, ..),
+                [Rising, Constant] | [Constant, Rising],
+            )
             | (Operation::Binary(Binary::Sub, ..), [Rising, Constant])
             | (Operation::Convert(_) | Operation::Opaque(_), [Rising]) => Rising,
-            (Operation::Binary(Binary::Shl, _, count), [Rising, _]) if matches!(count.known(), Some(..32)) => Rising,
+            (Operation::Binary(Binary::Shl, _, count), [Rising, _])
+                if matches!(count.known(), Some(..32)) =>
+            {
+                Rising
+            }
             _ => Irregular,
         }
     }
@@ -153,7 +164,8 @@ impl<'a> Trends<'a> {
                 Some(&Operation::Binary(Binary::And | Binary::Or, a, b)) => pending.extend([a, b]),
                 Some(&Operation::Compare(Comparison::Less | Comparison::LessOrEqual, a, b)) => {
                     let trends = [self.trend(a), self.trend(b)];
-                    let is_regular = trends.contains(&Trend::Constant) && !trends.contains(&Trend::Irregular);
+                    let is_regular =
+                        trends.contains(&Trend::Constant) && !trends.contains(&Trend::Irregular);
                     checks.extend((is_regular && is_unsigned(a.ty)).then_some(condition));
                 }
                 _ => {}
@@ -164,7 +176,8 @@ impl<'a> Trends<'a> {
 
     /// Records whether the checks hold at both of these counts, with nothing wrapping in between.
     fn guard(&self, checks: &[Value], counts: [Value; 2]) -> Value {
-        let mut needed: Set<_> = checks.iter().flat_map(|&it| self.definition(it).operands()).collect();
+        let mut needed: Set<_> =
+            checks.iter().flat_map(|&it| self.definition(it).operands()).collect();
         for &value in self.regular.iter().rev() {
             if needed.contains(&value) {
                 needed.extend(self.definition(value).operands());
@@ -175,20 +188,26 @@ impl<'a> Trends<'a> {
         let ends = counts.map(|count| self.evaluated(&slice, count));
         let at = |end: usize, value: Value| ends[end].get(&value).copied().unwrap_or(value);
 
-        let mut all_hold = checks.iter().fold(Value::bool(true), |all, &it| all & at(0, it) & at(1, it));
+        let mut all_hold =
+            checks.iter().fold(Value::bool(true), |all, &it| all & at(0, it) & at(1, it));
         for &value in slice.iter().filter(|&&it| self.trend(it) == Trend::Rising) {
             // A sum that wraps ends below its start. A product, or a cut, could wrap all the way round.
             let last = |operand| at(1, operand).convert(Type::U64);
             let is_small = |wide: Value| wide.le(u32::MAX);
             let product = |a: Value, b: Value| {
-                is_small(a) & is_small(b) & if value.ty == Type::U32 { is_small(a * b) } else { Value::bool(true) }
+                is_small(a)
+                    & is_small(b)
+                    & if value.ty == Type::U32 { is_small(a * b) } else { Value::bool(true) }
             };
-            all_hold = all_hold & match *self.definition(value) {
-                Operation::Binary(Binary::Mul, a, b) => product(last(a), last(b)),
-                Operation::Binary(Binary::Shl, a, count) => product(last(a), Value::u64(1) << count),
-                Operation::Convert(wide) if value.ty == Type::U32 => is_small(last(wide)),
-                _ => at(0, value).le(at(1, value)),
-            };
+            all_hold = all_hold
+                & match *self.definition(value) {
+                    Operation::Binary(Binary::Mul, a, b) => product(last(a), last(b)),
+                    Operation::Binary(Binary::Shl, a, count) => {
+                        product(last(a), Value::u64(1) << count)
+                    }
+                    Operation::Convert(wide) if value.ty == Type::U32 => is_small(last(wide)),
+                    _ => at(0, value).le(at(1, value)),
+                };
         }
         all_hold
     }
@@ -234,7 +253,13 @@ mod tests {
     fn only_the_version_that_seldom_runs_has_a_check() {
         let block = optimised(|| strided_sum(Type::U32));
         assert!(count(&block, |it| matches!(it, Statement::Load { .. })) > 2);
-        assert_eq!(count(&block, |it| matches!(it, Statement::Set(ir::FAULT, code) if code.known().is_none())), 1);
+        assert_eq!(
+            count(
+                &block,
+                |it| matches!(it, Statement::Set(ir::FAULT, code) if code.known().is_none())
+            ),
+            1
+        );
     }
 
     #[test]
@@ -245,7 +270,9 @@ mod tests {
             let mut faults = [0; 2];
             for (start, end) in [(0, 0), (0, 1), (0, 3), (0, 5), (2, 9), (7, 2), (last - 6, last)] {
                 for stride in [0, 1, 3, half, half / 2, half + 1, last] {
-                    for (offset, len) in [(0, 9), (0, 8), (4, 20), (last - 1, 9), (last - 1, last), (10, 11)] {
+                    for (offset, len) in
+                        [(0, 9), (0, 8), (4, 20), (last - 1, 9), (last - 1, last), (10, 11)]
+                    {
                         let inputs = [start, end, stride, offset, len];
                         let expected = outcome(&plain, &inputs);
                         assert_eq!(outcome(&fast, &inputs), expected, "{ty:?} {inputs:?}");

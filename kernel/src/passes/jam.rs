@@ -16,10 +16,12 @@ pub(super) fn jammed(block: Block, counters: &[Variable]) -> Block {
     let mut result = Block::new();
     for mut statement in block {
         if let Statement::Loop(iteration) = &statement
-            && let Some(counted) = CountedLoop::of(iteration).filter(|it| counters.contains(&it.counter))
+            && let Some(counted) =
+                CountedLoop::of(iteration).filter(|it| counters.contains(&it.counter))
             && let Some(len) = counted.end.known()
             && let Some(affordable @ 1..) = (MAX_JAMMED_COST / cost(&counted.body)).checked_ilog2()
             && !ir::any(iteration, &involves_other_threads)
+            && !checks_in_a_loop(&counted)
         {
             let (len, copies) = (len as u32, (len as u32).min(1 << affordable));
             let append = |round: Value| append_in_step(&counted, round * copies, copies);
@@ -35,13 +37,25 @@ pub(super) fn jammed(block: Block, counters: &[Variable]) -> Block {
     result
 }
 
+/// Whether each index has checks of its own inside a loop. They gain more from being hoisted, which needs
+/// the loop to be the index's own.
+fn checks_in_a_loop(CountedLoop { index, body, .. }: &CountedLoop) -> bool {
+    ir::any(body, &|it| matches!(it, Statement::Loop(inner) if ir::may_fault(inner)))
+        && Dependence::on(*index, body).has_variable(ir::FAULT)
+}
+
 /// Appends `len` iterations from `first` on.
 fn append_in_step(counted: &CountedLoop, first: Value, len: u32) {
     let (index, mut body) = (counted.index, [&counted.header[..], &counted.body].concat());
     body.retain(|it| !matches!(it, Statement::Define(value, _) if *value == index));
     let dependence = &Dependence::on(index, &body);
     let copy = |number: u32| {
-        let mut copy = Renaming { dependence, values: Map::default(), variables: Map::default(), arrays: Map::default() };
+        let mut copy = Renaming {
+            dependence,
+            values: Map::default(),
+            variables: Map::default(),
+            arrays: Map::default(),
+        };
         copy.values.insert(index, first + number);
         copy.variable(ir::FAULT).set(ir::FAULT.get());
         copy
@@ -59,11 +73,15 @@ fn in_step(block: &[Statement], dependence: &Dependence, copies: &mut [Renaming]
     ir::block(|| {
         // Whole runs of one index stay together, which needs fewer registers. Stores come between runs,
         // so that all the indices' loads before them overlap.
-        let is_plain = |it: &Statement| matches!(it, Statement::Define(..) | Statement::Load { .. } | Statement::Set(..));
+        let is_plain = |it: &Statement| {
+            matches!(it, Statement::Define(..) | Statement::Load { .. } | Statement::Set(..))
+        };
         for run in block.chunk_by(|a, b| is_plain(a) && is_plain(b)) {
             let statement = &run[0];
             if let Some(has_faulted) = dependence.fault_test(statement) {
-                ir::break_if(copies.iter().fold(Value::bool(true), |all, it| all & it.value(has_faulted)));
+                ir::break_if(
+                    copies.iter().fold(Value::bool(true), |all, it| all & it.value(has_faulted)),
+                );
             } else if is_plain(statement) || dependence.varies(statement) {
                 for (number, copy) in copies.iter_mut().enumerate() {
                     let own = run.iter().filter(|it| number == 0 || dependence.varies(it));
@@ -107,10 +125,14 @@ impl Renaming<'_> {
 
     fn statement(&mut self, mut statement: Statement) -> Statement {
         statement.change_operands(|old| self.value(old));
-        if let Statement::Define(_, Operation::Get(variable)) | Statement::Set(variable, _) = &mut statement {
+        if let Statement::Define(_, Operation::Get(variable)) | Statement::Set(variable, _) =
+            &mut statement
+        {
             *variable = self.variable(*variable);
         }
-        if let Statement::Define(_, Operation::Element(array, _)) | Statement::SetElement { array, .. } = &mut statement {
+        if let Statement::Define(_, Operation::Element(array, _))
+        | Statement::SetElement { array, .. } = &mut statement
+        {
             *array = *self.arrays.entry(*array).or_insert_with(|| array.for_another_index());
         }
         match &mut statement {
@@ -136,9 +158,16 @@ mod tests {
     fn both(kernel: impl Fn(Value)) -> [Block; 2] {
         [false, true].map(|jams| {
             let counter = std::cell::Cell::new(None);
-            let trace = || counter.set(Some(ir::for_indices(4, |it| kernel(it.convert(Type::U64)))));
+            let trace =
+                || counter.set(Some(ir::for_indices(4, |it| kernel(it.convert(Type::U64)))));
             passed(trace, |block| match jams {
-                true => optimise(block, &Surroundings { index_loops: Vec::from_iter(counter.get()), read_later: Vec::new() }),
+                true => optimise(
+                    block,
+                    &Surroundings {
+                        index_loops: Vec::from_iter(counter.get()),
+                        read_later: Vec::new(),
+                    },
+                ),
                 false => block,
             })
         })
@@ -148,12 +177,12 @@ mod tests {
     fn product(i: Value, len: Value) {
         let (total, faulty) = (Variable::new(Value::u32(0)), input(Type::U64, 1));
         let word = |at: Value| ir::load_lanes(Type::U32, 1, at * 4, true)[0];
+        ir::require(i.differs(faulty), "a check");
         ir::for_range(Value::u64(0), len, 1, |k| {
             ir::break_if(ir::FAULT.get().differs(0));
-            ir::require(i.differs(faulty) | k.differs(2), "a check");
             total.set(total.get() * 3 + word(k) * word(i * 100 + k + 100));
         });
-        ir::store(i * 4 + 8000, total.get());
+        ir::unless_faulted(|| ir::store(i * 4 + 8000, total.get()));
     }
 
     #[test]
@@ -163,7 +192,7 @@ mod tests {
         assert_eq!(outcome(&shared, &[7, 9]), outcome(&plain, &[7, 9]));
         let [plain, separate] = both(|i| product(i, input(Type::U64, 0) + i));
         assert_eq!(outcome(&separate, &[7, 9]), outcome(&plain, &[7, 9]));
-        assert_eq!(loops(&separate), 4 * loops(&shared));
+        assert!(loops(&shared) == 1 && loops(&separate) >= 4);
     }
 
     #[test]
@@ -171,6 +200,7 @@ mod tests {
         let [_, jammed] = both(|i| product(i, input(Type::U64, 0)));
         let faults = (0..5).map(|faulty| outcome(&jammed, &[7, faulty]).fault);
         assert_eq!(Vec::from_iter(faults), [1, 1, 1, 1, 0]);
+        assert!(!outcome(&jammed, &[7, 2]).stored.contains_key(&(2 * 4 + 8000)));
     }
 
     #[test]

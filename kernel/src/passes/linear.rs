@@ -81,7 +81,9 @@ impl Linear {
 
     /// An integer constant, or else one atom.
     pub fn of(value: Value) -> Self {
-        value.known().map_or_else(|| Self { terms: smallvec![(value, 1)], constant: 0 }, Self::constant)
+        value
+            .known()
+            .map_or_else(|| Self { terms: smallvec![(value, 1)], constant: 0 }, Self::constant)
     }
 
     pub fn terms(&self) -> &[(Value, i64)] {
@@ -120,7 +122,8 @@ impl Linear {
                 sum.terms.insert(at, (atom, 0));
             }
             let total = i128::from(own).checked_mul(factor)?.checked_add(sum.terms[at].1.into())?;
-            sum.terms[at].1 = (total.unsigned_abs() <= MAX_LINEAR_FACTOR).then_some(total as i64)?;
+            sum.terms[at].1 =
+                (total.unsigned_abs() <= MAX_LINEAR_FACTOR).then_some(total as i64)?;
         }
         sum.terms.retain(|it| it.1 != 0);
         let is_small = sum.constant.unsigned_abs() <= MAX_LINEAR_FACTOR << 64;
@@ -147,7 +150,8 @@ impl Linear {
     /// `quotient` and `rest` such that this is `quotient * divisor + rest`. The quotient has the terms whose
     /// factors the divisor divides.
     pub fn divided(&self, divisor: i64) -> [Self; 2] {
-        let (whole, rest): (SmallVec<_>, _) = self.terms.iter().copied().partition(|it| it.1 % divisor == 0);
+        let (whole, rest): (SmallVec<_>, _) =
+            self.terms.iter().copied().partition(|it| it.1 % divisor == 0);
         let terms = whole.into_iter().map(|(atom, factor)| (atom, factor / divisor)).collect();
         [Self { terms, constant: 0 }, Self { terms: rest, constant: self.constant }]
     }

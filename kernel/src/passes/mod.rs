@@ -12,6 +12,7 @@
 //! | `hoisting` | checks a loop's first and last index in place of each |
 //! | `unroll` | unrolls loops that load, so that the loads overlap |
 //! | `wide_loads` | joins loads of neighbouring scalars |
+//! | `division` | divides 64-bit integers in 32 bits when they turn out to fit |
 //! | `linear`, `facts` | integers as sums; what is known of them at a point of the code |
 //! | `counted_loop`, `dependence` | recognise a loop with a counter; find what depends on an index |
 //! | `cost` | estimates the size of the compiled code |
@@ -21,6 +22,7 @@ mod cost;
 mod counted_loop;
 mod dead_code;
 mod dependence;
+mod division;
 mod facts;
 mod hoisting;
 mod jam;
@@ -86,6 +88,6 @@ pub fn optimise(block: Block, surroundings: &Surroundings) -> Block {
         }
         let (unrolled, has_changed) = unroll::unrolled(block, &cold);
         block = if has_changed { simplified(unrolled) } else { unrolled };
-        dead_code::without_assumptions(wide_loads::joined(block), &kept)
+        division::with_fast_paths(dead_code::without_assumptions(wide_loads::joined(block), &kept))
     })
 }

@@ -58,25 +58,46 @@ impl Thread<'_> {
     fn run(&mut self, block: &[Statement]) -> bool {
         block.iter().any(|statement| {
             let mut known = statement.clone();
-            known.change_operands(|it| if it.known_bits().is_some() { it } else { self.values[&it] });
+            known.change_operands(
+                |it| if it.known_bits().is_some() { it } else { self.values[&it] },
+            );
             match known {
-                Statement::Define(value, operation) => _ = self.values.insert(value, self.result(value.ty, operation)),
+                Statement::Define(value, operation) => {
+                    _ = self.values.insert(value, self.result(value.ty, operation))
+                }
                 Statement::Set(variable, value) => _ = self.variables.insert(variable.id, value),
-                Statement::SetElement { array, index, value } => _ = self.elements.insert((array.id, index), value),
+                Statement::SetElement { array, index, value } => {
+                    _ = self.elements.insert((array.id, index), value)
+                }
                 Statement::Load { lanes, address, .. } => {
-                    let (first, size) = (address.known_bits().unwrap(), u64::from(lanes[0].ty.size()));
-                    assert!(first.is_multiple_of(size * lanes.len() as u64), "a load is not aligned");
-                    for (lane, at) in lanes.into_iter().zip(0..).map(|(it, k)| (it, first + k * size)) {
-                        let hash = Value::constant(lane.ty, at.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 8);
+                    let (first, size) =
+                        (address.known_bits().unwrap(), u64::from(lanes[0].ty.size()));
+                    assert!(
+                        first.is_multiple_of(size * lanes.len() as u64),
+                        "a load is not aligned"
+                    );
+                    for (lane, at) in
+                        lanes.into_iter().zip(0..).map(|(it, k)| (it, first + k * size))
+                    {
+                        let hash =
+                            Value::constant(lane.ty, at.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 8);
                         self.values.insert(lane, self.stored.get(&at).copied().unwrap_or(hash));
                     }
                 }
-                Statement::Store { lanes, address } => _ = self.stored.insert(address.known_bits().unwrap(), lanes[0]),
+                Statement::Store { lanes, address } => {
+                    _ = self.stored.insert(address.known_bits().unwrap(), lanes[0])
+                }
                 Statement::Assume(condition) => assert_eq!(condition, Value::bool(true)),
                 Statement::If { condition, then, otherwise } => {
-                    return self.run(if condition == Value::bool(true) { &then } else { &otherwise });
+                    return self.run(if condition == Value::bool(true) {
+                        &then
+                    } else {
+                        &otherwise
+                    });
                 }
-                Statement::Loop(body) => assert!((0..10_000).any(|_| self.run(&body)), "a loop does not end"),
+                Statement::Loop(body) => {
+                    assert!((0..10_000).any(|_| self.run(&body)), "a loop does not end")
+                }
                 Statement::Break => return true,
                 other => unimplemented!("{other:?}"),
             }
@@ -93,7 +114,9 @@ impl Thread<'_> {
             Operation::Convert(x) => x.convert(ty),
             Operation::Bitcast(x) => x.bitcast(ty),
             Operation::Opaque(x) => x,
-            Operation::Get(it) => self.variables.get(&it.id).copied().unwrap_or(Value::constant(ty, 0)),
+            Operation::Get(it) => {
+                self.variables.get(&it.id).copied().unwrap_or(Value::constant(ty, 0))
+            }
             Operation::Element(array, index) => self.elements[&(array.id, index)],
             Operation::Argument { offset } => Value::constant(ty, self.inputs[offset as usize / 8]),
             other => unimplemented!("{other:?}"),

@@ -4,7 +4,9 @@
 use super::cost::cost;
 use super::counted_loop::CountedLoop;
 use crate::ir::{self, Block, Statement, Variable};
-use crate::tuning::{MAX_UNROLL_FACTOR, MAX_UNROLLED_COST, UNROLL_FACTOR_FOR_UNKNOWN_LENGTH};
+use crate::tuning::{
+    MAX_FURTHER_UNROLLED_COST, MAX_UNROLL_FACTOR, MAX_UNROLLED_COST, USUAL_UNROLL_FACTOR,
+};
 
 /// The block with its loops unrolled, and whether it has changed. The result defines values repeatedly.
 /// The loops with the `cold` counters seldom run.
@@ -22,7 +24,8 @@ fn unrolled_after(before: &[&[Statement]], block: Block, cold: &[Variable]) -> (
         }
         let before = &[before, &[&result[..]]].concat()[..];
         if let Statement::Loop(iteration) = &statement
-            && let Some(counted) = CountedLoop::of(iteration).filter(|it| !cold.contains(&it.counter))
+            && let Some(counted) =
+                CountedLoop::of(iteration).filter(|it| !cold.contains(&it.counter))
             && let Some(copies) = in_place_of(iteration, &counted, start(before, counted.counter))
         {
             result.extend(copies);
@@ -57,8 +60,11 @@ fn in_place_of(iteration: &Block, counted: &CountedLoop, start: Option<i128>) ->
     }
     let ends = start.zip(end.known());
     let len = ends.map(|(start, end)| (end - start).max(0) as u64);
-    let most = if len.is_some() { MAX_UNROLL_FACTOR } else { UNROLL_FACTOR_FOR_UNKNOWN_LENGTH };
-    let factor = 1_u64 << (MAX_UNROLLED_COST / cost(body)).min(most).checked_ilog2().filter(|&it| it > 0)?;
+    let (cost, may_be_short) = (cost(body), len.is_none() && *stops_at_a_fault);
+    let most = if may_be_short { USUAL_UNROLL_FACTOR } else { MAX_UNROLL_FACTOR };
+    let affordable =
+        (MAX_UNROLLED_COST / cost).min(USUAL_UNROLL_FACTOR).max(MAX_FURTHER_UNROLLED_COST / cost);
+    let factor = 1_u64 << affordable.min(most).checked_ilog2().filter(|&it| it > 0)?;
     let copies = |count| (0..count).for_each(|_| ir::append([&header[..], body].concat()));
     Some(ir::block(|| {
         if len.is_none_or(|len| len >= factor) {
@@ -117,12 +123,12 @@ mod tests {
     }
 
     #[test]
-    fn a_loop_is_unrolled_further_if_its_length_is_known() {
+    fn the_last_iterations_need_a_loop_only_if_their_number_is_unknown() {
         let loads = |block: Block| count(&block, |it| matches!(it, Statement::Load { .. }));
         let known = optimised(|| checksum(Value::u32(0), Value::u32(1024 + 3)));
         assert_eq!(loads(known), MAX_UNROLL_FACTOR + 3);
         let unknown = optimised(|| checksum(Value::u32(0), input(Type::U32, 1)));
-        assert_eq!(loads(unknown), UNROLL_FACTOR_FOR_UNKNOWN_LENGTH + 1);
+        assert_eq!(loads(unknown), MAX_UNROLL_FACTOR + 1);
     }
 
     #[test]

@@ -26,7 +26,9 @@ type Place = (Value, Type, u64);
 
 impl Addresses {
     fn zeros(&self, value: Value) -> u32 {
-        value.known_bits().map_or_else(|| self.zeros.get(&value).copied().unwrap_or(0), u64::trailing_zeros)
+        value
+            .known_bits()
+            .map_or_else(|| self.zeros.get(&value).copied().unwrap_or(0), u64::trailing_zeros)
     }
 
     fn note(&mut self, value: Value, operation: &Operation) {
@@ -35,7 +37,9 @@ impl Addresses {
             Operation::Binary(Binary::Add | Binary::Sub, a, b) => self.zeros(a).min(self.zeros(b)),
             Operation::Binary(Binary::Mul, a, b) => self.zeros(a) + self.zeros(b),
             Operation::Binary(Binary::And, a, b) => self.zeros(a).max(self.zeros(b)),
-            Operation::Binary(Binary::Shl, a, b) => self.zeros(a) + b.known_bits().unwrap_or(0) as u32,
+            Operation::Binary(Binary::Shl, a, b) => {
+                self.zeros(a) + b.known_bits().unwrap_or(0) as u32
+            }
             Operation::Convert(x) if !x.ty.is_float() => self.zeros(x),
             _ => return,
         };
@@ -82,7 +86,9 @@ impl Addresses {
                 (0..width / size).map(move |at| (base, ty, first + at * size))
             };
             let is_whole = |&width: &u64| {
-                width > size && width <= alignment && parts(width).all(|it| waiting.contains_key(&it))
+                width > size
+                    && width <= alignment
+                    && parts(width).all(|it| waiting.contains_key(&it))
             };
             let width = [WIDEST, WIDEST / 2].into_iter().find(is_whole);
             let Some(width) = width.filter(|_| waiting.get(&place) == Some(&lane)) else {
@@ -110,12 +116,15 @@ mod tests {
     fn widths(mask: u64, offsets: &[u64], read_only: bool) -> Vec<usize> {
         let trace = || {
             let base = input(Type::U64, 0) & mask;
-            let words = offsets.iter().map(|&it| ir::load_lanes(Type::U32, 1, base + it, read_only)[0]);
+            let words =
+                offsets.iter().map(|&it| ir::load_lanes(Type::U32, 1, base + it, read_only)[0]);
             ir::store(Value::u64(0), words.reduce(|a, b| (a * 7) ^ b).unwrap());
         };
         let block = optimised(trace);
         assert_eq!(outcome(&block, &[1024 + 12]), outcome(&traced(trace), &[1024 + 12]));
-        let lanes = |it: &Statement| if let Statement::Load { lanes, .. } = it { Some(lanes.len()) } else { None };
+        let lanes = |it: &Statement| {
+            if let Statement::Load { lanes, .. } = it { Some(lanes.len()) } else { None }
+        };
         block.iter().filter_map(lanes).collect()
     }
 

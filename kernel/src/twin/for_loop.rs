@@ -7,7 +7,7 @@ use super::val::Val;
 use crate::ir::{self, Block, JumpScope, Statement, Value, Variable};
 use crate::tuning::{
     MAX_COPIED_STATEMENTS, MAX_FLATTENED_ITERATIONS, MAX_FLATTENED_STATEMENTS,
-    MAX_UNCHECKED_ITERATIONS,
+    MAX_UNCHECKED_ITERATIONS, VALUES_PER_INSTRUCTION,
 };
 
 /// A `for` loop.
@@ -86,8 +86,22 @@ impl Counter {
         let jumps_or_loops =
             |it: &Statement| matches!(it, Statement::Leave(_) | Statement::Loop(_));
         let is_small =
-            count <= MAX_FLATTENED_ITERATIONS && count * ir::size(body) <= MAX_FLATTENED_STATEMENTS;
+            count <= MAX_FLATTENED_ITERATIONS && count * weight(body) <= MAX_FLATTENED_STATEMENTS;
         let is_small = is_small || ir::team::can_unroll(count, body);
         (is_small && !self.is_resumed && !ir::any(body, &jumps_or_loops)).then_some(count)
     }
+}
+
+/// The statements of a block, with its float functions weighed by the time that they take to compile.
+fn weight(block: &Block) -> usize {
+    let mut weight = 0;
+    ir::visit(block, &mut |statement| {
+        weight += match statement {
+            Statement::Define(value, operation) => {
+                1 + VALUES_PER_INSTRUCTION * operation.extra_values(value.ty)
+            }
+            _ => 1,
+        }
+    });
+    weight
 }

@@ -26,7 +26,8 @@ impl ShaderSpec {
                 let block = ir::close_block();
                 ir::append(match &source {
                     Some(source) if self.kernels.is_some() && std::env::var("X_NOOPT").is_err() => {
-                        let (read_later, index_loops) = (source.faults.variables(), index_loops.unwrap_or_default());
+                        let (read_later, index_loops) =
+                            (source.faults.variables(), index_loops.unwrap_or_default());
                         passes::optimise(block, &Surroundings { read_later, index_loops })
                     }
                     _ => block,

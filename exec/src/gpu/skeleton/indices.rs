@@ -124,7 +124,8 @@ impl ShaderDomain {
     }
 
     pub fn extents_by_speed(&self) -> Vec<Value> {
-        let extents = iter::zip(&self.starts, &self.ends).map(|(&start, &end)| below_2_to_31(end - start));
+        let extents =
+            iter::zip(&self.starts, &self.ends).map(|(&start, &end)| below_2_to_31(end - start));
         self.by_speed(extents.collect())
     }
 
@@ -141,7 +142,9 @@ impl Divisor {
     fn divide(&self, number: Value) -> Value {
         let reciprocal = self.reciprocal.filter(|_| self.count.known().is_none_or(|it| it == 0));
         let Some((factor, shift)) = reciprocal else { return number / self.count };
-        below_2_to_31(((number.convert(Type::U64) * factor.convert(Type::U64)) >> shift).convert(Type::U32))
+        below_2_to_31(
+            ((number.convert(Type::U64) * factor.convert(Type::U64)) >> shift).convert(Type::U32),
+        )
     }
 }
 

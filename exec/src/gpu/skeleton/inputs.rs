@@ -18,7 +18,12 @@ pub(super) struct Inputs {
 impl Inputs {
     pub fn new(is_spilled: bool, is_narrow: bool) -> Self {
         let spilled = is_spilled.then(|| ir::argument(Type::U64, 8 * HEADER_WORDS as u32));
-        Self { spilled, taken: 0, facts: &[], size_type: if is_narrow { Type::U32 } else { Type::U64 } }
+        Self {
+            spilled,
+            taken: 0,
+            facts: &[],
+            size_type: if is_narrow { Type::U32 } else { Type::U64 },
+        }
     }
 
     /// Assumes these facts about the next words.
@@ -38,9 +43,9 @@ impl Inputs {
         let (fact, offset) = (self.facts.first().copied(), self.take(1));
         match fact {
             Some(Fact::Exactly(bits)) => Value::constant(ty, bits),
-            Some(Fact::AtMost(limit)) if !ty.is_subword() => {
+            Some(Fact::Between(least, greatest)) if !ty.is_subword() => {
                 let number = self.read(Type::U32, offset);
-                ir::assume(number.le(limit));
+                ir::assume(number.ge(least) & number.le(greatest));
                 number.convert(ty)
             }
             Some(Fact::Aligned) => self.read(ty, offset) & !(VECTOR_ALIGNMENT - 1),

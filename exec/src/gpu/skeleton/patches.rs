@@ -46,15 +46,20 @@ impl PatchShape {
     }
 
     fn across(self, columns: Value) -> Pieces {
-        let blocked = if self.columns == 1 { columns.like(0) } else { columns / (self.width * self.columns) };
-        Pieces { blocked, single: (columns + (self.width - 1)) / self.width - blocked * self.columns }
+        let blocked =
+            if self.columns == 1 { columns.like(0) } else { columns / (self.width * self.columns) };
+        Pieces {
+            blocked,
+            single: (columns + (self.width - 1)) / self.width - blocked * self.columns,
+        }
     }
 
     /// The workgroups for a range that has these extents, from the fastest axis on.
     pub fn workgroups(self, extents: impl Iterator<Item = usize>, threads: u32) -> u64 {
         let extents: SmallVec<[_; MAX_RANK]> = extents.map(|it| Value::u64(it as u64)).collect();
         let (columns, rows) = self.plane(&extents);
-        let down = extents.iter().skip(2).fold(self.down(rows).count(), |all, &planes| all * planes);
+        let down =
+            extents.iter().skip(2).fold(self.down(rows).count(), |all, &planes| all * planes);
         let known = |it: Value| it.known_bits().expect("the extents are constants");
         known(self.across(columns).count()) * known(down).div_ceil((threads / self.width).into())
     }
@@ -105,7 +110,9 @@ pub(super) fn build<'a>(
                 ir::if_then((row * shape.width + column).lt(extents[0]), || run(row, zero, zero));
             }
             1 => run(row, zero, zero),
-            most => ir::for_range(zero, has_columns.select(Value::u32(most), 1), 1, |it| run(row, zero, it)),
+            most => ir::for_range(zero, has_columns.select(Value::u32(most), 1), 1, |it| {
+                run(row, zero, it)
+            }),
         }
     });
     let mut blocks = |columns: u32, is_taken: Value| {

@@ -226,12 +226,21 @@ impl Signature {
     /// one with loops does not need in order to keep the memory busy.
     pub fn load_batch(&self) -> u32 {
         let total = |part: fn(&Analysis) -> u32| {
-            self.programs.iter().fold(0_u32, |sum, it| sum.saturating_add(part(it.analysis()))).max(1)
+            self.programs
+                .iter()
+                .fold(0_u32, |sum, it| sum.saturating_add(part(it.analysis())))
+                .max(1)
         };
         let affordable = tuning::MAX_BATCH_VALUES / total(|it| it.values);
         let useful = tuning::MAX_BATCH_BYTES / total(|it| it.loaded_bytes);
         let affordable = affordable.min(useful).clamp(1, tuning::LOAD_BATCH);
         if self.has_loops() { 1 } else { 1 << affordable.ilog2() }
+    }
+
+    /// Whether the shader knows the extents of the views, given the role of each word.
+    pub fn knows_extents(&self, roles: &[Role]) -> bool {
+        let mut extents = iter::zip(self.facts, roles).filter(|it| *it.1 == Role::Extent);
+        !self.facts.is_empty() && extents.all(|it| matches!(it.0, Fact::Exactly(_)))
     }
 
     /// The size of the largest scalar in a view.

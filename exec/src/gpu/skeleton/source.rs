@@ -62,7 +62,9 @@ impl<'a> ValueSource<'a> {
     }
 
     fn kernels(&self) -> &FusedKernels<'a> {
-        let Origin::FusedKernels(kernels) = &self.origin else { panic!("partial results have no indices") };
+        let Origin::FusedKernels(kernels) = &self.origin else {
+            panic!("partial results have no indices")
+        };
         kernels
     }
 
@@ -342,7 +344,8 @@ impl ShaderView {
         let mut strides: Vec<_> = (1..shape.rank).map(|_| inputs.extent()).collect();
         strides
             .insert(if shape.is_column_major { 0 } else { strides.len() }, inputs.constant_size(1));
-        let mut extent = || if shape.shows_extents { inputs.extent() } else { Value::u64(u64::MAX) };
+        let mut extent =
+            || if shape.shows_extents { inputs.extent() } else { Value::u64(u64::MAX) };
         let extents: Vec<_> = (0..shape.rank).map(|_| extent()).collect();
         let len = || extents[1..].iter().fold(extents[0], |len, &extent| len * extent);
         let bins = Option::zip(shape.element.scalar(), shape.bins)

@@ -57,7 +57,8 @@ pub(in crate::gpu) fn least_limits(features: Features) -> crate::gpu::limits::Li
         has_subgroups: true,
         scans_in_one_pass: false,
         scan_polls: 0,
-        scans_backwards: false, treats_launches_as_large: false,
+        scans_backwards: false,
+        treats_launches_as_large: false,
     }
 }
 

@@ -100,7 +100,8 @@ impl Limits {
                 && has.shader_buffer_int64_atomics
                 && properties.device_type != PhysicalDeviceType::Cpu,
             scan_polls: tuning::SCAN_POLLS,
-            scans_backwards: false, treats_launches_as_large: false,
+            scans_backwards: false,
+            treats_launches_as_large: false,
         }
     }
 }

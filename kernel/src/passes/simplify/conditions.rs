@@ -82,7 +82,8 @@ impl Simplifier {
     }
 
     pub(super) fn select_sum(&mut self, ty: Type, condition: Value, sides: [Linear; 2]) -> Linear {
-        if let Some(truth) = self.facts.truth(condition).or((sides[0] == sides[1]).then_some(true)) {
+        if let Some(truth) = self.facts.truth(condition).or((sides[0] == sides[1]).then_some(true))
+        {
             return sides[usize::from(!truth)].clone();
         }
         let [a, b] = &sides;
@@ -94,15 +95,25 @@ impl Simplifier {
         let result = self.atom(value, range);
         if value != then && value != otherwise {
             self.bound_an_extreme(&result, condition, narrow, &sides);
-            self.facts.choices.entry(value).or_insert(Choice { condition, ty: narrow, sides }.into());
+            self.facts
+                .choices
+                .entry(value)
+                .or_insert(Choice { condition, ty: narrow, sides }.into());
         }
         result
     }
 
     /// Learns that a minimum is at most each of its operands, and a maximum at least each.
-    fn bound_an_extreme(&mut self, result: &Linear, condition: Value, ty: Type, sides: &[Linear; 2]) {
+    fn bound_an_extreme(
+        &mut self,
+        result: &Linear,
+        condition: Value,
+        ty: Type,
+        sides: &[Linear; 2],
+    ) {
         let Some(how) = self.facts.conditions.get(&condition).cloned() else { return };
-        let Condition::Compare(Comparison::Less | Comparison::LessOrEqual, compared, low, high) = &*how
+        let Condition::Compare(Comparison::Less | Comparison::LessOrEqual, compared, low, high) =
+            &*how
         else {
             return;
         };
@@ -110,7 +121,9 @@ impl Simplifier {
         let operands = [low, high].map(|it| exact(it, *compared));
         let [Some(a), Some(b)] = sides.each_ref().map(|it| exact(it, ty)) else { return };
         let excesses = match operands {
-            [Some(low), Some(high)] if low == a && high == b => [result.minus(&a), result.minus(&b)],
+            [Some(low), Some(high)] if low == a && high == b => {
+                [result.minus(&a), result.minus(&b)]
+            }
             [Some(low), Some(high)] if low == b && high == a => [a.minus(result), b.minus(result)],
             _ => return,
         };

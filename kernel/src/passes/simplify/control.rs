@@ -17,18 +17,25 @@ struct Side {
 /// whether or not its branch is taken.
 fn speculation_cost(block: &[Statement]) -> Option<usize> {
     let cost = |statement: &Statement| match statement {
-        Statement::Set(..) | Statement::Define(_, Operation::Get(_) | Operation::Opaque(_)) => Some(0),
+        Statement::Set(..) | Statement::Define(_, Operation::Get(_) | Operation::Opaque(_)) => {
+            Some(0)
+        }
         Statement::Define(_, Operation::Compare(..) | Operation::Select { .. }) => Some(1),
         Statement::Define(value, _) if value.ty.is_float() => None,
         Statement::Define(_, Operation::Convert(x)) if !x.ty.is_float() => Some(0),
         Statement::Define(_, Operation::Binary(Binary::Div | Binary::Rem, ..)) => None,
-        Statement::Define(_, Operation::Unary(..) | Operation::Binary(..) | Operation::Bitcast(_)) => Some(1),
+        Statement::Define(
+            _,
+            Operation::Unary(..) | Operation::Binary(..) | Operation::Bitcast(_),
+        ) => Some(1),
         Statement::If { then, otherwise, .. } => {
             Some(1 + speculation_cost(then)? + speculation_cost(otherwise)?)
         }
         _ => None,
     };
-    block.iter().try_fold(0, |total, it| Some(total + cost(it)?).filter(|&it| it <= MAX_SPECULATED_OPERATIONS))
+    block.iter().try_fold(0, |total, it| {
+        Some(total + cost(it)?).filter(|&it| it <= MAX_SPECULATED_OPERATIONS)
+    })
 }
 
 impl Simplifier {
@@ -42,7 +49,12 @@ impl Simplifier {
         result
     }
 
-    fn side(&mut self, (condition, truth): (Value, bool), old: &[Statement], written: &[Variable]) -> Side {
+    fn side(
+        &mut self,
+        (condition, truth): (Value, bool),
+        old: &[Statement],
+        written: &[Variable],
+    ) -> Side {
         self.in_scope(|this| {
             this.facts.assume(condition, truth);
             ir::open_block();
@@ -52,7 +64,12 @@ impl Simplifier {
         })
     }
 
-    pub(super) fn branch(&mut self, condition: Value, then: &[Statement], otherwise: &[Statement]) -> Flow {
+    pub(super) fn branch(
+        &mut self,
+        condition: Value,
+        then: &[Statement],
+        otherwise: &[Statement],
+    ) -> Flow {
         let condition = self.value(condition);
         if let Some(truth) = condition.known() {
             return self.block(if truth != 0 { then } else { otherwise });
@@ -61,7 +78,11 @@ impl Simplifier {
         for (leaving, staying, truth) in [(then, otherwise, true), (otherwise, then, false)] {
             if matches!(leaving.last(), Some(Statement::Break)) {
                 let leaves = if truth { condition } else { self.not(condition) };
-                ir::append_if(leaves, self.side((condition, truth), leaving, &[]).block, Block::new());
+                ir::append_if(
+                    leaves,
+                    self.side((condition, truth), leaving, &[]).block,
+                    Block::new(),
+                );
                 // Later passes let a loop run on after a fault, so nothing may rest on such a test.
                 if !self.tests_for_a_fault(leaves) {
                     self.facts.assume(condition, !truth);
@@ -84,7 +105,12 @@ impl Simplifier {
 
     /// Computes both sides, and selects each variable's value. That ties the value to the condition,
     /// which `&&`, `||` and a clamp written with `if` need in order to prove anything.
-    fn as_selections(&mut self, condition: Value, [then, otherwise]: [&[Statement]; 2], written: &[Variable]) {
+    fn as_selections(
+        &mut self,
+        condition: Value,
+        [then, otherwise]: [&[Statement]; 2],
+        written: &[Variable],
+    ) {
         written.iter().for_each(|&variable| self.read_ahead(variable));
         let deferred = std::mem::replace(&mut self.variables.defers_writes, true);
         let [then, otherwise] = [(then, true), (otherwise, false)].map(|(block, truth)| {
@@ -101,9 +127,15 @@ impl Simplifier {
         }
     }
 
-    pub(super) fn by_feature(&mut self, feature: Feature, then: &[Statement], otherwise: &[Statement]) {
+    pub(super) fn by_feature(
+        &mut self,
+        feature: Feature,
+        then: &[Statement],
+        otherwise: &[Statement],
+    ) {
         let written = ir::written_variables(&[then, otherwise]);
-        let [then, otherwise] = [then, otherwise].map(|it| self.side((Value::bool(true), true), it, &written));
+        let [then, otherwise] =
+            [then, otherwise].map(|it| self.side((Value::bool(true), true), it, &written));
         ir::push(Statement::IfSupported { feature, then: then.block, otherwise: otherwise.block });
         self.join(None, &written, then.contents, otherwise.contents);
     }
@@ -119,7 +151,9 @@ impl Simplifier {
             let content = match (a, b, condition) {
                 // It was not written before the branch, so nothing is noted of it.
                 (None, ..) | (_, None, _) => continue,
-                (Some(Content::Within(a)), Some(Content::Within(b)), _) => Content::Within(a.union(b)),
+                (Some(Content::Within(a)), Some(Content::Within(b)), _) => {
+                    Content::Within(a.union(b))
+                }
                 (Some(Content::Known(a)), Some(Content::Known(b)), Some(condition)) => {
                     Content::Known(self.select(variable.ty, condition, [a, b]))
                 }

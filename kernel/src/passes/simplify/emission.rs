@@ -35,7 +35,11 @@ impl Simplifier {
         self.numbered((ty, operation, ir::Precision::default()), record)
     }
 
-    fn numbered(&mut self, key: (Type, Operation, ir::Precision), record: impl FnOnce() -> Value) -> Value {
+    fn numbered(
+        &mut self,
+        key: (Type, Operation, ir::Precision),
+        record: impl FnOnce() -> Value,
+    ) -> Value {
         self.emitted.results.get(&key).copied().unwrap_or_else(|| {
             let value = record();
             self.emitted.results.insert(key, value);
@@ -51,7 +55,8 @@ impl Simplifier {
             value
         };
         match operation.is_pure() {
-            true => self.numbered((old.ty, operation.clone(), ir::precision_of(old)), || record(operation)),
+            true => self
+                .numbered((old.ty, operation.clone(), ir::precision_of(old)), || record(operation)),
             false => record(operation),
         }
     }
@@ -74,13 +79,19 @@ impl Simplifier {
     }
 
     fn converted(&mut self, value: Value, ty: Type) -> Value {
-        if value.ty == ty { value } else { self.once(ty, Operation::Convert(value), || value.convert(ty)) }
+        if value.ty == ty {
+            value
+        } else {
+            self.once(ty, Operation::Convert(value), || value.convert(ty))
+        }
     }
 
     pub(super) fn value_of(&mut self, symbol: &Symbol, ty: Type) -> Value {
         match symbol {
             Symbol::Sum(sum) => self.compute(sum, ty),
-            Symbol::Other(value) if ty == Type::Bool => self.facts.truth(*value).map_or(*value, Value::bool),
+            Symbol::Other(value) if ty == Type::Bool => {
+                self.facts.truth(*value).map_or(*value, Value::bool)
+            }
             Symbol::Other(value) => *value,
         }
     }
@@ -112,7 +123,11 @@ impl Simplifier {
             }
         }
         let total = total.expect("a sum with no terms has one value");
-        if sum.constant == 0 { total } else { self.arithmetic(Binary::Add, total, total.like(sum.constant)) }
+        if sum.constant == 0 {
+            total
+        } else {
+            self.arithmetic(Binary::Add, total, total.like(sum.constant))
+        }
     }
 
     fn multiple(&mut self, atom: Value, factor: u64, ty: Type) -> Value {
@@ -131,7 +146,8 @@ impl Simplifier {
     /// times a size. Its constant is added last, so that neighbouring elements share the rest.
     pub(super) fn address(&mut self, old: Value) -> Value {
         let sum = self.sum(old);
-        let is_narrow = |atom| self.facts.rough_range(&Linear::of(atom)).narrowest(Type::U64).size() == 4;
+        let is_narrow =
+            |atom| self.facts.rough_range(&Linear::of(atom)).narrowest(Type::U64).size() == 4;
         let (size, position) = sum.part(is_narrow).factorised();
         let Range { least, greatest } = self.facts.range(&position);
         let (mut terms, mut constant) = (sum.terms().to_vec(), sum.constant);

@@ -14,7 +14,9 @@ impl Simplifier {
         match to.size().cmp(&from.size()) {
             Ordering::Greater => self.exact(&sum, from).0,
             // This is no index. Its high half is likely to be used too, and one instruction gives both.
-            Ordering::Less if greatest - least > MAX_LINEAR_FACTOR as i128 && sum.terms().len() == 1 => {
+            Ordering::Less
+                if greatest - least > MAX_LINEAR_FACTOR as i128 && sum.terms().len() == 1 =>
+            {
                 Linear::of(self.compute(&sum, from))
             }
             _ => sum,
@@ -74,9 +76,15 @@ impl Simplifier {
 
     fn product(&mut self, ty: Type, a: &Linear, b: &Linear) -> Linear {
         let [x, y] = [a, b].map(|it| self.facts.range_as(it, ty));
-        let corners = [(x.least, y.least), (x.least, y.greatest), (x.greatest, y.least), (x.greatest, y.greatest)];
+        let corners = [
+            (x.least, y.least),
+            (x.least, y.greatest),
+            (x.greatest, y.least),
+            (x.greatest, y.greatest),
+        ];
         let corners = corners.map(|(x, y)| x.saturating_mul(y)).map(|it| Range::new(it, it));
-        let range = corners.into_iter().reduce(Range::union).filter(|it| it.is_within(Range::of(ty)));
+        let range =
+            corners.into_iter().reduce(Range::union).filter(|it| it.is_within(Range::of(ty)));
         let range = range.unwrap_or(Range::of(ty));
         self.result(Binary::Mul, range.narrowest(ty), [a, b], range)
     }
@@ -100,7 +108,11 @@ impl Simplifier {
             let Range { least, greatest } = self.facts.range(&rest);
             let more = least.div_euclid(divisor);
             if more == greatest.div_euclid(divisor) {
-                return if op == Binary::Div { whole.shifted(more) } else { rest.shifted(-more * divisor) };
+                return if op == Binary::Div {
+                    whole.shifted(more)
+                } else {
+                    rest.shifted(-more * divisor)
+                };
             }
         }
         let narrow = if both.is_within(Range::U32) { Type::U32 } else { ty.unsigned() };
@@ -131,10 +143,18 @@ impl Simplifier {
     fn bitwise(&mut self, op: Binary, ty: Type, a: &Linear, b: &Linear) -> Linear {
         let [x, y] = [a, b].map(|it| self.facts.range_as(it, ty));
         // All the bits that a number in the range can have.
-        let ones = |it: Range| if it.least < 0 { -1 } else { (it.greatest.max(0) as u128 + 1).next_power_of_two() as i128 - 1 };
+        let ones = |it: Range| {
+            if it.least < 0 {
+                -1
+            } else {
+                (it.greatest.max(0) as u128 + 1).next_power_of_two() as i128 - 1
+            }
+        };
         for (number, range, mask) in [(a, x, b), (b, y, a)] {
             match (op, mask.known()) {
-                (Binary::And, Some(mask)) if mask & ones(range) == ones(range) => return number.clone(),
+                (Binary::And, Some(mask)) if mask & ones(range) == ones(range) => {
+                    return number.clone();
+                }
                 (Binary::And, Some(mask)) if mask & ones(range) == 0 => return Linear::constant(0),
                 (Binary::Or | Binary::Xor, Some(0)) => return number.clone(),
                 _ => {}

@@ -20,12 +20,12 @@ mod tests;
 mod variables;
 
 use emission::Emitted;
-use variables::Variables;
 pub(super) use variables::VariableRanges;
+use variables::Variables;
 
-use super::{Map, Set};
 use super::facts::Facts;
 use super::linear::{Linear, Range};
+use super::{Map, Set};
 use crate::ir::{self, Array, Block, Operation, Statement, Type, Unary, Value, Variable};
 
 /// What stands for a value of the old block in the new one.
@@ -153,42 +153,46 @@ impl Simplifier {
 
     fn operation(&mut self, old: Value, operation: &Operation) -> Symbol {
         let ty = old.ty;
-        Symbol::Sum(match *operation {
-            Operation::Get(variable) => return self.get(variable),
-            Operation::Select { condition, then, otherwise } => {
-                let condition = self.value(condition);
-                return self.select(ty, condition, [self.symbol(then), self.symbol(otherwise)]);
+        Symbol::Sum(
+            match *operation {
+                Operation::Get(variable) => return self.get(variable),
+                Operation::Select { condition, then, otherwise } => {
+                    let condition = self.value(condition);
+                    return self.select(ty, condition, [self.symbol(then), self.symbol(otherwise)]);
+                }
+                Operation::Compare(how, a, b) if is_sum(a.ty) => {
+                    return Symbol::Other(self.compare(how, a.ty, self.sum(a), self.sum(b)));
+                }
+                Operation::Unary(Unary::Not, x) if ty == Type::Bool => {
+                    let x = self.value(x);
+                    return Symbol::Other(self.not(x));
+                }
+                Operation::Binary(op, a, b) if ty == Type::Bool => {
+                    let (a, b) = (self.value(a), self.value(b));
+                    return Symbol::Other(self.logic(op, a, b));
+                }
+                // The builder hides an integer again if the new code still needs that.
+                Operation::Opaque(x) if is_sum(ty) => self.sum(x),
+                Operation::Binary(op, a, b) if is_sum(ty) => {
+                    self.binary(op, ty, self.sum(a), self.sum(b))
+                }
+                Operation::Unary(Unary::Negate, x) if is_sum(ty) => self.sum(x).negated(),
+                Operation::Convert(x) | Operation::Bitcast(x) if is_sum(ty) && is_sum(x.ty) => {
+                    self.convert(self.sum(x), x.ty, ty)
+                }
+                Operation::Convert(x) if ty.is_float() && is_sum(x.ty) => {
+                    let sum = self.sum(x);
+                    let narrow = self.facts.range_as(&sum, x.ty).narrowest(x.ty);
+                    let x = self.compute(&sum, narrow);
+                    return Symbol::Other(self.unchanged(old, Operation::Convert(x)));
+                }
+                Operation::Element(array, index) if let Some(entries) = array.entries() => {
+                    return self.table_entry(old, array, &entries, index);
+                }
+                _ => return self.other(old, operation),
             }
-            Operation::Compare(how, a, b) if is_sum(a.ty) => {
-                return Symbol::Other(self.compare(how, a.ty, self.sum(a), self.sum(b)));
-            }
-            Operation::Unary(Unary::Not, x) if ty == Type::Bool => {
-                let x = self.value(x);
-                return Symbol::Other(self.not(x));
-            }
-            Operation::Binary(op, a, b) if ty == Type::Bool => {
-                let (a, b) = (self.value(a), self.value(b));
-                return Symbol::Other(self.logic(op, a, b));
-            }
-            // The builder hides an integer again if the new code still needs that.
-            Operation::Opaque(x) if is_sum(ty) => self.sum(x),
-            Operation::Binary(op, a, b) if is_sum(ty) => self.binary(op, ty, self.sum(a), self.sum(b)),
-            Operation::Unary(Unary::Negate, x) if is_sum(ty) => self.sum(x).negated(),
-            Operation::Convert(x) | Operation::Bitcast(x) if is_sum(ty) && is_sum(x.ty) => {
-                self.convert(self.sum(x), x.ty, ty)
-            }
-            Operation::Convert(x) if ty.is_float() && is_sum(x.ty) => {
-                let sum = self.sum(x);
-                let narrow = self.facts.range_as(&sum, x.ty).narrowest(x.ty);
-                let x = self.compute(&sum, narrow);
-                return Symbol::Other(self.unchanged(old, Operation::Convert(x)));
-            }
-            Operation::Element(array, index) if let Some(entries) = array.entries() => {
-                return self.table_entry(old, array, &entries, index);
-            }
-            _ => return self.other(old, operation),
-        }
-        .wrapped(ty))
+            .wrapped(ty),
+        )
     }
 
     /// An entry of a table is a constant if its index is, and otherwise lies between the table's extremes.
@@ -209,7 +213,9 @@ impl Simplifier {
     fn other(&mut self, old: Value, operation: &Operation) -> Symbol {
         let mut new = operation.clone();
         let address = operation.address();
-        new.change_operands(|it| if Some(it) == address { self.address(it) } else { self.value(it) });
+        new.change_operands(
+            |it| if Some(it) == address { self.address(it) } else { self.value(it) },
+        );
         let range = match *operation {
             Operation::Convert(x) if !x.ty.is_float() && x.ty.is_subword() => Some(Range::of(x.ty)),
             Operation::Builtin(ir::Builtin::LocalId, axis) => {

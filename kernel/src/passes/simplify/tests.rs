@@ -75,7 +75,10 @@ fn small_indices_need_no_64_bit_arithmetic_but_for_their_addresses() {
         ir::for_range(Value::u64(0), i, 1, |k| read((i * k + 5) / 3 % 1000, 500));
     });
     let is_wide = |it: &Statement| match it {
-        Statement::Define(_, Operation::Binary(Binary::Div | Binary::Rem, x, _) | Operation::Compare(_, x, _)) => x.ty.size() == 8,
+        Statement::Define(
+            _,
+            Operation::Binary(Binary::Div | Binary::Rem, x, _) | Operation::Compare(_, x, _),
+        ) => x.ty.size() == 8,
         Statement::Set(variable, _) => variable.ty.size() == 8,
         _ => false,
     };
@@ -140,7 +143,8 @@ impl Writer {
     }
 
     fn condition(&mut self) -> Value {
-        let (ty, hows) = (self.ty(), [Comparison::Less, Comparison::LessOrEqual, Comparison::Equal]);
+        let (ty, hows) =
+            (self.ty(), [Comparison::Less, Comparison::LessOrEqual, Comparison::Equal]);
         let first = self.value(ty).compare(hows[self.rng.usize(..3)], self.value(ty));
         match self.rng.u8(..8) {
             0 => first & self.condition(),
@@ -163,7 +167,8 @@ impl Writer {
         let (a, b) = (self.value(ty), self.value(ty));
         let result = match self.rng.u8(..if depth < 3 { 17 } else { 13 }) {
             0..=6 => {
-                let op = [Add, Add, Add, Sub, Sub, Mul, Div, Rem, Rem, And, Or, Xor, Shl, Shr][self.rng.usize(..14)];
+                let op = [Add, Add, Add, Sub, Sub, Mul, Div, Rem, Rem, And, Or, Xor, Shl, Shr]
+                    [self.rng.usize(..14)];
                 integer::binary(op, a, b, Overflow::Wraps)
             }
             7 => a.min(b),

@@ -4,9 +4,9 @@
 //! gives that range to a read whose value is not known, and keeps a 64-bit variable in 32 bits if those
 //! hold it.
 
+use super::super::Map;
 use super::super::linear::{Linear, Range};
 use super::super::scoped::Scoped;
-use super::super::Map;
 use super::{Simplifier, Symbol, is_sum};
 use crate::ir::{self, Type, Value, Variable};
 use crate::tuning::MAX_PROOF_STEPS;
@@ -62,7 +62,11 @@ impl Variables {
 
     fn renamed(&mut self, old: Variable) -> Variable {
         let ty = if is_sum(old.ty) { self.old_range(old).narrowest(old.ty) } else { old.ty };
-        if ty == old.ty { old } else { *self.narrowed.entry(old).or_insert_with(|| Variable::unset(ty)) }
+        if ty == old.ty {
+            old
+        } else {
+            *self.narrowed.entry(old).or_insert_with(|| Variable::unset(ty))
+        }
     }
 
     fn include(&mut self, new: Variable, range: Range) {
@@ -146,7 +150,9 @@ impl Simplifier {
     pub(super) fn lasting_content(&self, old: Variable) -> Option<Content> {
         Some(match self.variables.contents.get(&old)? {
             Content::Known(Symbol::Sum(sum)) => Content::Within(self.facts.range_as(sum, old.ty)),
-            Content::Known(Symbol::Other(value)) if value.known_bits().is_none() => Content::Unknown,
+            Content::Known(Symbol::Other(value)) if value.known_bits().is_none() => {
+                Content::Unknown
+            }
             other => other.clone(),
         })
     }
