@@ -192,7 +192,7 @@ mod tests {
         assert_eq!(outcome(&shared, &[7, 9]), outcome(&plain, &[7, 9]));
         let [plain, separate] = both(|i| product(i, input(Type::U64, 0) + i));
         assert_eq!(outcome(&separate, &[7, 9]), outcome(&plain, &[7, 9]));
-        assert!(loops(&shared) == 1 && loops(&separate) >= 4);
+        assert_eq!([&shared, &separate].map(loops), [1, 4]);
     }
 
     #[test]

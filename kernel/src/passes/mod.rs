@@ -36,11 +36,10 @@ mod wide_loads;
 
 pub use dependence::Sharing;
 
+use foldhash::{HashMap as Map, HashSet as Set};
+
 use crate::ir::{self, Block, Variable};
 use crate::tuning::{MAX_NESTING_DEPTH, MAX_OPTIMISED_STATEMENTS, MAX_SIMPLIFICATIONS};
-
-type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
-type Set<K> = std::collections::HashSet<K, foldhash::fast::FixedState>;
 
 /// What the passes must know of the code around a block.
 #[derive(Debug, Default)]
