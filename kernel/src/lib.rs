@@ -78,6 +78,7 @@ pub mod math;
 mod method_table;
 mod number;
 pub mod param;
+pub mod passes;
 mod phases;
 mod program;
 mod random;

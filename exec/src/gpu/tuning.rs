@@ -13,6 +13,12 @@ pub(crate) const DEFAULT_THREADS: u32 = 256;
 /// How many elements a thread loads before it uses the first, to keep the memory busy.
 pub(crate) const LOAD_BATCH: u32 = 4;
 
+/// Bounds the values of all those copies of a kernel, since compile time grows with them.
+pub(crate) const MAX_BATCH_VALUES: u32 = 1536;
+
+/// Bounds the bytes that they load. More only take registers, and so leave room for fewer threads.
+pub(crate) const MAX_BATCH_BYTES: u32 = 160;
+
 /// How many bytes of a view a thread loads at once, if it takes its indices in chunks.
 pub(crate) const CHUNK_BYTES_PER_THREAD: u32 = 32;
 
@@ -42,6 +48,62 @@ pub(crate) const MAX_UNROLLED_SCALARS: usize = 8;
 /// A by-value argument with more words is read where it is used, instead of being held in
 /// registers.
 pub(crate) const MAX_PRELOADED_WORDS: usize = 32;
+
+/// A launch with loops has smaller workgroups until it has about this many, which fill a large device.
+pub(crate) const MIN_WORKGROUPS_OF_LOOPS: u64 = 2048;
+
+/// Those workgroups are no smaller than a usual subgroup.
+pub(crate) const MIN_THREADS: u64 = 32;
+
+// Specialisation
+
+/// A launch of fewer indices takes a few microseconds in any case, and shares one shader with its like.
+pub(crate) const MIN_SPECIALISED_INDICES: u64 = 1 << 17;
+
+/// The same for a kernel with loops.
+pub(crate) const MIN_SPECIALISED_LOOPING_INDICES: u64 = 1 << 9;
+
+/// Until a kernel has this many variants, views of new extents get their own.
+pub(crate) const MAX_EXACT_VARIANTS: usize = 6;
+
+/// After this many variants, a launch that fits none of them gets the shader that assumes nothing.
+pub(crate) const MAX_VARIANTS: usize = 12;
+
+/// A changing argument is not expected to stay below a size smaller than this.
+pub(crate) const MIN_LIMITING_SIZE: u64 = 32;
+
+// Patches
+
+/// A smaller launch fits the device's caches and does not fill it, so patches would gain nothing.
+pub(crate) const MIN_PATCHED_INDICES: u64 = 1 << 17;
+
+/// The most threads across a patch. Wider rows suit the memory better, and more rows share more of the
+/// cache.
+pub(crate) const MAX_PATCH_WIDTH: u32 = 64;
+
+/// The fewest, which still fill a subgroup.
+pub(crate) const MIN_PATCH_WIDTH: u32 = 32;
+
+/// A patch is narrowed until a row has at least this many columns for each thread past its end.
+pub(crate) const MIN_COLUMNS_PER_IDLE_THREAD: u64 = 8;
+
+/// A block whose indices share only their neighbours has as many rows as it takes scalars to fill this.
+pub(crate) const STENCIL_BLOCK_BYTES: u32 = 16;
+
+/// Such blocks are no larger than leaves this many threads, which fill a large device.
+pub(crate) const MIN_STENCIL_THREADS: u64 = 1 << 18;
+
+/// The most indices of a block that share the loads of a loop. Each has its sums in registers.
+pub(crate) const MAX_INDICES_THAT_SHARE_LOOPS: u64 = 32;
+
+/// The most rows of such a block.
+pub(crate) const MAX_BLOCK_ROWS: u32 = 8;
+
+/// Such indices overlap their own work, so this many threads keep a large device busy.
+pub(crate) const MIN_THREADS_THAT_SHARE_LOOPS: u64 = 1 << 16;
+
+/// Bounds the values of a block's copies of a kernel, as it is traced, since compile time grows with them.
+pub(crate) const MAX_BLOCK_VALUES: u64 = 6144;
 
 // Teams
 

@@ -101,6 +101,7 @@ impl Limits {
                 && properties.device_type != PhysicalDeviceType::Cpu,
             scan_polls: tuning::SCAN_POLLS,
             scans_backwards: false,
+            treats_launches_as_large: false,
         }
     }
 }
