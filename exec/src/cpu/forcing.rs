@@ -4,6 +4,8 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::space::Cpu;
+
 /// What has become of the indices of forced launches.
 #[derive(Debug, Default)]
 pub struct Tally {
@@ -36,20 +38,24 @@ thread_local! {
     static CURRENT: RefCell<Option<Arc<Tally>>> = const { RefCell::new(None) };
 }
 
-/// Forces the calling thread's launches while `work` runs.
-pub(super) fn force<T>(work: impl FnOnce(&Tally) -> T) -> T {
-    struct Restore(Option<Arc<Tally>>);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            CURRENT.set(self.0.take());
-            FORCING.fetch_sub(1, Relaxed);
+impl Cpu {
+    /// Calls `work`, whose launches on the calling thread use batches wherever they can, whatever their
+    /// speed. It is for Wakeline's own tests.
+    #[doc(hidden)]
+    pub fn forcing_batches<T>(work: impl FnOnce(&Tally) -> T) -> T {
+        struct Restore(Option<Arc<Tally>>);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                CURRENT.set(self.0.take());
+                FORCING.fetch_sub(1, Relaxed);
+            }
         }
-    }
 
-    let tally = Arc::default();
-    FORCING.fetch_add(1, Relaxed);
-    let _restore = Restore(CURRENT.replace(Some(Arc::clone(&tally))));
-    work(&tally)
+        let tally = Arc::default();
+        FORCING.fetch_add(1, Relaxed);
+        let _restore = Restore(CURRENT.replace(Some(Arc::clone(&tally))));
+        work(&tally)
+    }
 }
 
 /// The tally, if the calling thread's launches are forced.

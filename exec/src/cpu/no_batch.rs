@@ -9,14 +9,18 @@ use super::forcing::Tally;
 use super::space::Cpu;
 use crate::launch::{HostView, Launch};
 
+impl Cpu {
+    /// Whether this process can run batches. It is for Wakeline's own tests.
+    #[doc(hidden)]
+    pub fn has_batches() -> bool {
+        false
+    }
+}
+
 pub(super) enum Batcher {}
 
 impl Batcher {
     pub const ALIGNMENT: usize = 1;
-
-    pub fn is_available() -> bool {
-        false
-    }
 
     pub fn suits(_: usize, _: f32) -> bool {
         false

@@ -5,8 +5,6 @@ use std::sync::Arc;
 
 use rayon::ThreadPool;
 
-use super::batch::Batcher;
-use super::forcing::{self, Tally};
 use super::scheduler::{Split, WorkerPool};
 use super::tuning;
 use crate::instance::{FenceOnDrop, Instance};
@@ -64,19 +62,6 @@ impl Cpu {
     /// The most threads that one launch uses.
     pub fn threads(&self) -> usize {
         self.pool().size()
-    }
-
-    /// Whether this process can run kernels in batches. It is for Wakeline's own tests.
-    #[doc(hidden)]
-    pub fn has_batches() -> bool {
-        Batcher::is_available()
-    }
-
-    /// Calls `work`, whose launches on the calling thread use batches wherever they can, whatever
-    /// their speed. It is for Wakeline's own tests.
-    #[doc(hidden)]
-    pub fn forcing_batches<T>(work: impl FnOnce(&Tally) -> T) -> T {
-        forcing::force(work)
     }
 
     #[inline]

@@ -57,3 +57,23 @@ fn functions_of_singles_and_doubles_have_the_native_bits() -> Result<()> {
     agree::<f32>()?;
     agree::<f64>()
 }
+
+#[test]
+fn fast_math_stays_close_to_the_exact_result() -> Result<()> {
+    #[kernel(fast_math)]
+    fn wave(i: usize, sum: &mut f64, x: &[f64], scale: f64) {
+        for k in 0..9 {
+            *sum += x[k] * (x[i] / scale).sin() - x[i] * x[k];
+            *sum = x[k] * x[k] - *sum;
+        }
+    }
+
+    let (exec, x) = (Cpu::new(), reals(100));
+    let sums = exec.view("sums", 100)?;
+    batched(100, || exec.parallel_for("", 0..100, wave(&sums, &exec.view_from("x", &x)?, 3.0)));
+    for (found, own) in sums.to_vec()?.into_iter().zip(&x) {
+        let step = |sum: f64, k: &f64| k * k - (sum + (k * (own / 3.0).sin() - own * k));
+        assert!((found - x[..9].iter().fold(0.0, step)).abs() < 1e-9, "{found} for {own}");
+    }
+    Ok(())
+}

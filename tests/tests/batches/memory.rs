@@ -77,6 +77,25 @@ fn a_product_takes_either_layout_and_a_part_of_a_view() -> Result<()> {
 }
 
 #[test]
+fn a_scatter_gets_each_write_of_a_batch_that_runs_again() -> Result<()> {
+    #[kernel]
+    fn shuffle(i: usize, out: Scatter<u32>, len: usize) {
+        out.set(i * 7 % len, i as u32);
+        if i + 3 < len {
+            out.set(len + i, 1);
+        }
+    }
+
+    let (exec, len) = (Cpu::new(), 200);
+    let (out, mut expected) = (exec.view("out", 2 * len)?, vec![0; 2 * len]);
+    batched(len, || exec.parallel_for("", 0..len, shuffle(&out, len)));
+    (0..len).for_each(|i| expected[i * 7 % len] = i as u32);
+    expected[len..2 * len - 3].fill(1);
+    assert_eq!(out.to_vec()?, expected);
+    Ok(())
+}
+
+#[test]
 fn reductions_and_scans_keep_their_bits() -> Result<()> {
     #[kernel]
     fn series(i: usize, x: &[f64]) -> f64 {

@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::cell::Cell;
 use std::hash::BuildHasher;
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::Instant;
@@ -22,9 +23,9 @@ use super::frame::Site;
 use super::run::{Outcome, run};
 use super::trace::{Layouts, Traced, trace};
 use super::tuning::*;
-use crate::cpu::Cpu;
 use crate::cpu::evaluate::Piece;
 use crate::cpu::forcing::Tally;
+use crate::cpu::space::Cpu;
 use crate::launch::{HostView, Launch};
 use crate::layout::Colour;
 
@@ -65,18 +66,21 @@ pub(in crate::cpu) struct Batcher {
     forced: Option<Arc<Tally>>,
 }
 
-impl Batcher {
-    /// Pieces that start at multiples of this many positions waste no lanes.
-    pub const ALIGNMENT: usize = HOST_LANES;
-
-    /// Whether this process can run batches.
-    pub fn is_available() -> bool {
+impl Cpu {
+    /// Whether this process can run batches. It is for Wakeline's own tests.
+    #[doc(hidden)]
+    pub fn has_batches() -> bool {
         static IS_AVAILABLE: LazyLock<bool> = LazyLock::new(|| {
             executable::is_supported()
                 && std::env::var_os("WAKELINE_JIT").is_none_or(|it| it != "0")
         });
         *IS_AVAILABLE
     }
+}
+
+impl Batcher {
+    /// Pieces that start at multiples of this many positions waste no lanes.
+    pub const ALIGNMENT: usize = HOST_LANES;
 
     /// Whether a pass that should take this long on one thread is worth calling [`Self::of`] for.
     #[inline]
@@ -92,7 +96,7 @@ impl Batcher {
         forced: Option<Arc<Tally>>,
     ) -> Option<Self> {
         let (program, domain) = (launch.program?, &launch.domain);
-        if !Self::is_available()
+        if !Cpu::has_batches()
             || program.has_team
             || domain.colour != Colour::All
             || views.len() > 64
@@ -182,8 +186,13 @@ impl Kernel {
         })
     }
 
+    /// A panic while compiling must not fail a launch that can run natively. A test should see it.
+    fn attempt<T>(&self, step: impl FnOnce() -> Option<T>) -> Option<T> {
+        if self.key.is_forced { step() } else { catch_unwind(AssertUnwindSafe(step)).ok()? }
+    }
+
     fn traced(&self) -> Option<&Traced> {
-        self.traced.get_or_init(|| trace(self.program, self.key.layouts)).as_ref()
+        self.traced.get_or_init(|| self.attempt(|| trace(self.program, self.key.layouts))).as_ref()
     }
 
     /// The latest code, which is compiled if need be.
@@ -191,7 +200,8 @@ impl Kernel {
         let (traced, generation) = (self.traced()?, self.generation.load(Ordering::Relaxed));
         let versions = self.generations[generation].get_or_init(|| {
             let refuted = lock(&self.failures).refuted.clone();
-            compile(traced, &|site| generation + 1 < GENERATIONS && !refuted.contains(&site))
+            let may_speculate = |site| generation + 1 < GENERATIONS && !refuted.contains(&site);
+            self.attempt(|| compile(traced, &may_speculate))
         });
         Some((traced, versions.as_ref()?))
     }

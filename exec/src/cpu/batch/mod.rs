@@ -4,7 +4,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `batcher` | what a pass calls: finds a kernel's code, and runs it or the native function |
-//! | `choice` | times both ways, and remembers the faster |
+//! | `choice` | times each way, and remembers the fastest |
 //! | `trace` | records the kernel's IR, with the loads and stores around it |
 //! | `compile`, `lower`, `machine` | turn that into machine code |
 //! | `frame` | what that code and its caller tell each other |

@@ -99,6 +99,7 @@ impl<'a> Walk<'a> {
                 return self.branch(statement, *condition, [then, otherwise]);
             }
             Statement::Loop(body) => return self.repeat(statement, body),
+            Statement::Assume(_) => {}
             Statement::Break => {
                 self.leave_loop();
                 return false;

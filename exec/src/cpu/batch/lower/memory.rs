@@ -147,8 +147,14 @@ impl Walk<'_> {
     }
 
     pub fn element(&mut self, array: Array, index: Value) -> Lanes {
-        let address = self.element_address(array, index);
-        let is_constant = self.shader.arrays[array.id as usize].storage != Storage::Local;
+        let (storage, at) = (&self.shader.arrays[array.id as usize].storage, self.get(index));
+        if let (Storage::Constant(table), Some(at)) = (storage, self.known_integer(&at, Type::U32))
+            && let Some(&bits) = table.get(at as usize)
+        {
+            return self.constant(array.ty, bits);
+        }
+        let (address, is_constant) =
+            (self.element_address(array, index), *storage != Storage::Local);
         let word = self.load(array.ty.in_words(), &address, is_constant);
         match array.ty {
             Type::Bool => Lanes::Truth(self.compare(
