@@ -30,7 +30,8 @@ impl Candidate<'_> {
         let sharing = |place| kernel.sharing[domain.axis_by_speed(place)];
         let (across, down) = (sharing(0), sharing(usize::from(domain.rank > 1)));
         // Such a driver would count the iterations of all the indices' own loops together.
-        let can_share = |it: Sharing| it.is_possible && !(limits.truncates_loops && it.has_own_loops);
+        let can_share =
+            |it: Sharing| it.is_possible && !(limits.truncates_loops && it.has_own_loops);
         let (most, least_threads) = match () {
             () if !can_share(down) || kernel.has_loops && !self.knows_extents => return (1, 1),
             () if down.shares_loads => (MAX_INDICES_THAT_SHARE_LOOPS, MIN_THREADS_THAT_SHARE_LOOPS),
@@ -40,7 +41,8 @@ impl Candidate<'_> {
         let affordable = MAX_BLOCK_VALUES / u64::from(kernel.values.max(1));
         let spare = limits.weighed(domain.len as u64) / least_threads;
         let doublings = most.min(affordable).min(spare).max(1).ilog2();
-        let is_product = domain.rank > 1 && down.shares_loads && across.shares_loads && can_share(across);
+        let is_product =
+            domain.rank > 1 && down.shares_loads && across.shares_loads && can_share(across);
         let sideways = if is_product { doublings / 2 } else { 0 };
         ((1 << (doublings - sideways)).min(MAX_BLOCK_ROWS), 1 << sideways)
     }
@@ -56,7 +58,8 @@ impl Candidate<'_> {
         }
         let len = domain.extents[domain.axis_by_speed(0)] as u64;
         let idle = |width: u32| len.next_multiple_of(width.into()) - len;
-        let wastes_little = |&width: &u32| limits.weighed(len) >= idle(width) * MIN_COLUMNS_PER_IDLE_THREAD;
+        let wastes_little =
+            |&width: &u32| limits.weighed(len) >= idle(width) * MIN_COLUMNS_PER_IDLE_THREAD;
         let widest = if columns > 1 { MIN_PATCH_WIDTH } else { MAX_PATCH_WIDTH };
         let widths = iter::successors(Some(widest.min(threads)), |it| Some(it / 2));
         let width = widths.take_while(|&it| it >= MIN_PATCH_WIDTH).find(wastes_little)?;

@@ -21,14 +21,14 @@ use wakeline_kernel::param::Kind;
 
 use super::abi::{HEADER_WORDS, KernelWords};
 use super::limits::Limits;
+use super::patch_shape::Candidate;
 use super::skeleton::{
     ScanShape, ShaderSpec, Signature, SinglePassScan, Skeleton, partial_bytes, scan_shared_bytes,
     totals_tree_words,
 };
 use super::specialisation::Variants;
-use super::tuning::*;
 use super::team_shape;
-use super::patch_shape::Candidate;
+use super::tuning::*;
 use crate::launch::{Launch, LaunchBackend, LaunchKind};
 use crate::memory::Window;
 
@@ -253,9 +253,7 @@ impl<E: LaunchBackend, S> Planner<'_, E, S> {
 
     /// The size of a workgroup. If few threads run long loops, small ones spread them over the device.
     fn threads_to_spread(&self, total: u64) -> u32 {
-        let spread = (total / MIN_WORKGROUPS_OF_LOOPS)
-            .next_power_of_two()
-            .max(MIN_THREADS);
+        let spread = (total / MIN_WORKGROUPS_OF_LOOPS).next_power_of_two().max(MIN_THREADS);
         if self.kernels.has_loops() { spread.min(self.threads.into()) as u32 } else { self.threads }
     }
 

@@ -21,7 +21,10 @@ const AMPLE: [usize; 5] = [300, 300, 300, 300, 12_000];
 const INDICES: [usize; 2] = [27, 135];
 
 /// The output, or `None` if the kernel has a fault.
-fn outcome<P: Program, E: ExecutionSpace>(exec: &E, Case { sizes, n, d }: Case) -> Option<Vec<u32>> {
+fn outcome<P: Program, E: ExecutionSpace>(
+    exec: &E,
+    Case { sizes, n, d }: Case,
+) -> Option<Vec<u32>> {
     #[kernel]
     fn scramble([i, j]: [usize; 2], element: &mut u32, salt: u32) {
         *element = (i as u32 * 1000 + j as u32 + salt).wrapping_mul(0x9e37_79b1) >> 7;
@@ -70,8 +73,11 @@ impl Visitor for Comparison {
             case
         });
         // The first launch assumes all of these, and later ones less and less.
-        let arguments = [(20, -2), (19, -2), (21, -2), (20, -3), (0, 0)].map(|(n, d)| Case { n, d, ..tight });
-        for case in arguments.into_iter().chain(one_short).chain([Case { sizes: AMPLE, n: 31, d: 1 }]) {
+        let arguments =
+            [(20, -2), (19, -2), (21, -2), (20, -3), (0, 0)].map(|(n, d)| Case { n, d, ..tight });
+        for case in
+            arguments.into_iter().chain(one_short).chain([Case { sizes: AMPLE, n: 31, d: 1 }])
+        {
             let expected = outcome::<P, _>(&self.cpu, case);
             let found = outcome::<P, _>(&self.gpu, case);
             let faults = [&found, &expected].map(Option::is_none);

@@ -211,7 +211,8 @@ pub fn flushes_subnormals<T: Float>(exec: &impl ExecutionSpace) -> bool {
 /// Runs the GPU's tests whose names have one of these parts, in a child with these variables.
 pub fn run_again(names: &[&str], variables: &[(&str, &str)]) {
     let mut again = std::process::Command::new(std::env::current_exe().unwrap());
-    let output = again.arg("--ignored").args(names).envs(variables.iter().copied()).output().unwrap();
+    let output =
+        again.arg("--ignored").args(names).envs(variables.iter().copied()).output().unwrap();
     let [report, errors] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
     let has_run = names.iter().all(|name| report.contains(&format!("test {name}")));
     assert!(output.status.success() && has_run, "with {variables:?}:\n{report}{errors}");

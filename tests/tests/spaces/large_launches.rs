@@ -24,14 +24,26 @@ fn stamp([i, j, k]: [usize; 3], count: &mut u32, weights: &[u32]) {
 fn each_index_of_a_box_runs_once<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let weights = numbers(3000);
     let on_device = exec.view_from("weights", &weights)?;
-    for (extents, starts) in [([5, 211, 190], [1, 3, 2]), ([700, 7, 64], [0; 3]), ([1, 2900, 61], [0, 0, 1])] {
+    for (extents, starts) in
+        [([5, 211, 190], [1, 3, 2]), ([700, 7, 64], [0; 3]), ([1, 2900, 61], [0, 0, 1])]
+    {
         let counts = exec.view_nd("counts", extents)?;
-        exec.parallel_for("", [0, 1, 2].map(|it| starts[it]..extents[it]), stamp(&counts, &on_device))?;
+        exec.parallel_for(
+            "",
+            [0, 1, 2].map(|it| starts[it]..extents[it]),
+            stamp(&counts, &on_device),
+        )?;
         for (at, count) in counts.to_vec()?.into_iter().enumerate() {
-            let [i, j, k] = [at / extents[2] / extents[1], at / extents[2] % extents[1], at % extents[2]];
+            let [i, j, k] =
+                [at / extents[2] / extents[1], at / extents[2] % extents[1], at % extents[2]];
             let is_inside = i >= starts[0] && j >= starts[1] && k >= starts[2];
             let expected = weights[i] + weights[j] * 3 + weights[k] * 5 + 1;
-            assert_eq!(count, if is_inside { expected } else { 0 }, "{:?} of {extents:?}", [i, j, k]);
+            assert_eq!(
+                count,
+                if is_inside { expected } else { 0 },
+                "{:?} of {extents:?}",
+                [i, j, k]
+            );
         }
     }
     Ok(())
@@ -47,12 +59,15 @@ fn product([i, j]: [usize; 2], c: &mut f32, a: &[f32], b: &[f32], [depth, column
 fn a_product_is_exact_for_any_extents_and_alignment<E: ExecutionSpace>(exec: &E) -> Result<()> {
     let values: Vec<f32> = numbers(30_000).into_iter().map(|it| it as f32 / 7.0).collect();
     let all = exec.view_from("values", &values)?;
-    for (rows, depth, columns, skipped) in [(1030, 8, 1100, 0), (1030, 8, 1100, 1), (601, 19, 517, 0)] {
+    for (rows, depth, columns, skipped) in
+        [(1030, 8, 1100, 0), (1030, 8, 1100, 1), (601, 19, 517, 0)]
+    {
         let (c, a) = (exec.view_nd("c", [rows, columns])?, all.subview(skipped..values.len())?);
         exec.parallel_for("", [0..rows, 0..columns], product(&c, &a, &all, [depth, columns]))?;
         for (at, found) in c.to_vec()?.into_iter().enumerate() {
             let (i, j) = (at / columns, at % columns);
-            let terms = (0..depth).map(|k| values[skipped + i * depth + k] * values[k * columns + j]);
+            let terms =
+                (0..depth).map(|k| values[skipped + i * depth + k] * values[k * columns + j]);
             assert_eq!(found, terms.sum::<f32>(), "[{i}, {j}] of {rows} x {columns}");
         }
     }
@@ -66,7 +81,9 @@ fn add_line([i, j]: [usize; 2], sum: &mut u32, table: Grid<u32, 2>, step: usize)
 
 const SIDE: usize = 600;
 
-fn each_launch_of_a_sweep_has_its_own_argument_and_range<E: ExecutionSpace>(exec: &E) -> Result<()> {
+fn each_launch_of_a_sweep_has_its_own_argument_and_range<E: ExecutionSpace>(
+    exec: &E,
+) -> Result<()> {
     let (values, sums) = (numbers(SIDE * SIDE), exec.view_nd("sums", [SIDE; 2])?);
     let table = exec.view_nd("table", [SIDE; 2])?;
     table.copy_from(&values)?;
@@ -77,12 +94,17 @@ fn each_launch_of_a_sweep_has_its_own_argument_and_range<E: ExecutionSpace>(exec
     for (at, found) in sums.to_vec()?.into_iter().enumerate() {
         let (i, j) = (at / SIDE, at % SIDE);
         let passed = steps.iter().filter(|&&step| i > step && j >= step);
-        assert_eq!(found, passed.map(|step| values[step * SIDE + j] ^ values[i * SIDE + step]).sum::<u32>());
+        assert_eq!(
+            found,
+            passed.map(|step| values[step * SIDE + j] ^ values[i * SIDE + step]).sum::<u32>()
+        );
     }
     Ok(())
 }
 
-fn an_index_that_leaves_its_view_in_one_launch_of_many_is_a_fault<E: ExecutionSpace>(exec: &E) -> Result<()> {
+fn an_index_that_leaves_its_view_in_one_launch_of_many_is_a_fault<E: ExecutionSpace>(
+    exec: &E,
+) -> Result<()> {
     let table = exec.view_nd("table", [SIDE + 1; 2])?;
     for step in [0, 1, SIDE, SIDE + 1, 2, 1 << 31, 1 << 32, usize::MAX, 3] {
         let sums = exec.view_nd("sums", [SIDE; 2])?;
@@ -98,7 +120,9 @@ fn window(i: usize, sum: &mut u32, x: &[u32], width: usize) {
     *sum = (0..width).map(|k| x[(i + k) % x.len()]).sum();
 }
 
-fn more_sizes_than_a_kernel_gets_variants_for_are_all_right<E: ExecutionSpace>(exec: &E) -> Result<()> {
+fn more_sizes_than_a_kernel_gets_variants_for_are_all_right<E: ExecutionSpace>(
+    exec: &E,
+) -> Result<()> {
     for (len, width) in (1000..1020).zip([3, 3, 3, 3, 3, 3, 3, 4, 40, 700].into_iter().cycle()) {
         let (values, sums) = (numbers(len), exec.view("sums", len)?);
         exec.parallel_for("", 0..len, window(&sums, &exec.view_from("x", &values)?, width))?;

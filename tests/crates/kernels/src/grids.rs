@@ -44,7 +44,11 @@ macro_rules! visit {
 
             fn launch<E: ExecutionSpace>(exec: &E, it: &Arguments<E>) -> wakeline::Result<()> {
                 let ([rows, columns], [a, b]) = (it.out.extents(), &it.grids);
-                exec.parallel_for("", [0..rows, 0..columns], $module::run(&it.out, a, b, &it.x, it.n, it.d))
+                exec.parallel_for(
+                    "",
+                    [0..rows, 0..columns],
+                    $module::run(&it.out, a, b, &it.x, it.n, it.d),
+                )
             }
         }
         $visitor.visit::<This>();

@@ -27,7 +27,11 @@ impl Writer {
     fn statement(&mut self, depth: u32) -> String {
         match self.random.below(if depth < 2 { 12 } else { 5 }) + u64::from(depth == 0) * 2 {
             0..3 => format!("sum = sum.wrapping_mul(3) ^ {};", self.element()),
-            3 => format!("sum = sum.wrapping_add({}.wrapping_mul({}));", self.element(), self.element()),
+            3 => format!(
+                "sum = sum.wrapping_add({}.wrapping_mul({}));",
+                self.element(),
+                self.element()
+            ),
             4 => format!("if {} % 3 == 0 {{ best = {}; }}", self.element(), self.coordinate()),
             5 => format!("if {} {{\n{}}}", self.condition(), self.block(depth + 1, 2)),
             6 => {
@@ -42,7 +46,11 @@ impl Writer {
     fn repetition(&mut self, depth: u32) -> String {
         let start = self.random.pick(&["0", "0", "0", "0", "1", "n / 2", "i % 3", "j.min(2)"]);
         let long = ["n", "n", "n + 1", "33", "i", "b.extents()[0].min(37)", "(x[i] % 7) as usize"];
-        let end = self.random.pick(if self.counters.is_empty() { &long } else { &["3", "n % 5", "j % 4"][..] });
+        let end = self.random.pick(if self.counters.is_empty() {
+            &long
+        } else {
+            &["3", "n % 5", "j % 4"][..]
+        });
         let k = format!("k{depth}");
         self.counters.push(k.clone());
         let body = self.block(depth + 1, 2);
