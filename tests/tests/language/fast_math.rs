@@ -176,7 +176,7 @@ const INEXACT: f32 = 1.0 + f32::EPSILON;
 fn the_default_neither_fuses_nor_regroups<E: ExecutionSpace>(exec: &E) {
     #[kernel]
     fn lost(_i: usize, x: f32, square: f32, large: f32, by: f32) -> [f32; 3] {
-        [x * x - square, (x + large) - large, by / by]
+        [x * x - square, (x + large) - large, 41.0 / by]
     }
 
     let found = exec.parallel_reduce("", 0..1, Sum, lost(INEXACT, INEXACT * INEXACT, 1e9, 41.0));
@@ -187,7 +187,7 @@ fn the_default_neither_fuses_nor_regroups<E: ExecutionSpace>(exec: &E) {
 fn the_cpu_fuses_with_the_option() {
     #[kernel(fast_math)]
     fn kept(_i: usize, x: f32, square: f32, by: f32) -> [f32; 2] {
-        [x * x - square, by / by]
+        [x * x - square, 41.0 / by]
     }
 
     let expected = [f32::EPSILON * f32::EPSILON, 1.0_f32.next_down()];
