@@ -48,6 +48,14 @@ impl Walk<'_> {
         if ty.is_subword() {
             return self.gather_subword(ty, address, is_constant);
         }
+        if let (None, Some((first, stride))) = (&self.mask, address.line()) {
+            return Lanes::Vector(self.each(self.registers_for(ty), |this, at| {
+                let distance = stride.times((at * this.lanes_per_register(ty)) as i64);
+                let base = this.scalar(&first.plus(&distance));
+                let (op, stride) = (Op::LoadStrided(ty, this.length(ty)), this.scalar(stride));
+                read(this, op, Class::Vector, operands([base, stride]))
+            }));
+        }
         let places = self.scattered(address);
         let gathered: Parts = self.each(places.len(), |this, at| {
             let op = Op::LoadLanes(opcodes::gather(ty), Length::Bits512, places[at].0);

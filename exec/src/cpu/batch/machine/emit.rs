@@ -327,6 +327,23 @@ impl Emitter<'_> {
                 let masking = self.masking(mask, Masking::ZeroOthers);
                 self.out.evex((opcode, length), [to, 0], from, masking);
             }
+            Op::LoadStrided(ty, length) => {
+                let stride = Place::Register(self.read(operand(1), RCX));
+                self.read_into(RAX, operand(0));
+                for quarter in 0..1 << length as u8 {
+                    let part = if quarter == 0 { to } else { VECTORS[1] };
+                    for lane in 0..16 / ty.size() as u8 {
+                        let how = (opcodes::load_lane(lane, ty), Length::Bits128);
+                        let registers = [part, if lane == 0 { 0 } else { part }];
+                        self.out.evex(how, registers, Place::Memory(RAX, 0), Masking::All);
+                        self.out.scalar(&[0x03], RAX, stride);
+                    }
+                    if quarter > 0 {
+                        let how = (opcodes::insert_quarter(quarter), length);
+                        self.out.evex(how, [to, to], Place::Register(part), Masking::All);
+                    }
+                }
+            }
             op => unreachable!("{op:?} gives no lanes"),
         }
         to

@@ -135,6 +135,9 @@ pub(crate) enum Op {
     LoadLanes(Opcode, Length, i32),
     /// Writes `b` in the same way.
     StoreLanes(Opcode, Length, i32),
+    /// Reads a number of this type for each lane, the first at `a` and each further one `b` bytes on.
+    /// That is about as fast as a gather, and on AMD's processors much faster.
+    LoadStrided(Type, Length),
     /// Calls the function at this address with `a` and `b`.
     Call(usize),
 
@@ -162,7 +165,10 @@ impl Op {
     /// Whether it is safe only after the guards and stores before it.
     pub fn is_ordered(self) -> bool {
         use Op::*;
-        matches!(self, Divide { .. } | Load(..) | Store(_) | LoadLanes(..) | StoreLanes(..))
+        matches!(
+            self,
+            Divide { .. } | Load(..) | LoadStrided(..) | Store(_) | LoadLanes(..) | StoreLanes(..)
+        )
     }
 
     pub fn target(self) -> Option<Label> {

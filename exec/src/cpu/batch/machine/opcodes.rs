@@ -157,6 +157,16 @@ pub(crate) fn load_to_all(ty: Type) -> Opcode {
     integer(2, if ty.size() == 8 { 0x19 } else { 0x18 }, ty)
 }
 
+/// `vmovd` for lane 0, which clears the others, and otherwise `vpinsrd`.
+pub(super) fn load_lane(lane: u8, ty: Type) -> Opcode {
+    if lane == 0 { integer(1, 0x6e, ty) } else { integer(3, 0x22, ty).with(lane) }
+}
+
+/// `vinserti32x4`, which replaces 128 bits.
+pub(super) fn insert_quarter(quarter: u8) -> Opcode {
+    opcode(X66, 3, 0x38, false).with(quarter)
+}
+
 /// `vpgatherqd`.
 pub(crate) fn gather(ty: Type) -> Opcode {
     integer(2, 0x91, ty)
