@@ -208,7 +208,10 @@ impl Run<'_> {
             self.set(frame::POSITION, 0);
             self.set(frame::COUNT, count);
             (0..domain.rank).for_each(|axis| self.set(frame::INDEX + 8 * axis as u32, index[axis]));
-            rows.clone().for_each(|rows| rows.transfer(false));
+            for rows in rows.clone() {
+                rows.transfer(false);
+                rows.prefetch_next();
+            }
             let exit = self.versions[version].code.call(self.frame.cast());
             let done = exit
                 .map_or(count, |_| self.frame.byte_add(frame::POSITION as usize).read() as usize);

@@ -7,7 +7,7 @@ use std::array;
 
 use wakeline_kernel::ir::HOST_LANES;
 
-use super::tuning::WINDOW_BYTES;
+use super::tuning::{PREFETCHED_ROW_BYTES, WINDOW_BYTES};
 
 const VECTOR: usize = size_of::<__m512i>();
 
@@ -164,6 +164,15 @@ pub(super) struct Rows {
 }
 
 impl Rows {
+    /// Starts to fetch the first rows of the next batch, which then arrive while this one computes.
+    pub fn prefetch_next(&self) {
+        let bytes = self.count * self.stride;
+        for offset in (0..bytes.min(PREFETCHED_ROW_BYTES)).step_by(VECTOR) {
+            // SAFETY: every x86-64 has the instruction, and it takes any address.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(self.first.wrapping_add(bytes + offset).cast()) };
+        }
+    }
+
     /// Copies the rows to the copy, or back.
     ///
     /// # Safety

@@ -101,3 +101,6 @@ pub(super) const MAX_WINDOWS: usize = 16;
 
 /// A loop that moves along a row in longer steps would use too little of a window.
 pub(super) const MAX_WINDOW_STEP_BYTES: u64 = 32;
+
+/// How much of the next batch's rows is fetched ahead. The processor finds longer rows by itself.
+pub(super) const PREFETCHED_ROW_BYTES: usize = 4096;
