@@ -82,7 +82,7 @@ pub const MAX_SPECULATED_OPERATIONS: usize = 12;
 pub const MAX_VERSIONED_STATEMENTS: usize = 1024;
 
 /// Bounds the instructions of the indices that run in step, since compile time and registers grow with them.
-pub const MAX_JAMMED_COST: usize = 352;
+pub const MAX_JAMMED_COST: usize = 416;
 
 /// The most copies of a loop's body. A thread has registers for about as many loads from each view.
 pub const MAX_UNROLL_FACTOR: usize = 16;

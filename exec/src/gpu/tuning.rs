@@ -14,7 +14,7 @@ pub(crate) const DEFAULT_THREADS: u32 = 256;
 pub(crate) const LOAD_BATCH: u32 = 4;
 
 /// Bounds the values of all those copies of a kernel, since compile time grows with them.
-pub(crate) const MAX_BATCH_VALUES: u32 = 1536;
+pub(crate) const MAX_BATCH_VALUES: u32 = 3072;
 
 /// Bounds the bytes that they load. More only take registers, and so leave room for fewer threads.
 pub(crate) const MAX_BATCH_BYTES: u32 = 160;
