@@ -11,7 +11,7 @@ use wakeline_core::Result;
 use crate::binding::Usage;
 use crate::index::MAX_RANK;
 use crate::ir::team::Survey;
-use crate::ir::{self, Shader, Statement, Type, Value};
+use crate::ir::{self, Shader, Statement, Value};
 use crate::passes::Sharing;
 use crate::tuning::{MAX_SHARING_KERNEL_VALUES, MAX_SMALL_KERNEL_VALUES, VALUES_PER_INSTRUCTION};
 
@@ -24,16 +24,18 @@ pub struct Analysis {
     pub has_loops: bool,
     /// Whether it has no loops and few operations, so that a shader can afford many copies of it.
     pub is_small: bool,
-    /// How many values it computes. A float function counts as the values that would take as long to compile.
-    pub values: u32,
+    /// What a copy of it costs, in values. A float function counts as the values that would take as long
+    /// to compile. Local arrays count too, since each copy has its own and a thread has little room.
+    pub weight: u32,
     /// How many bytes its loads read, if each runs once.
     pub loaded_bytes: u32,
     /// What its phases need, if it takes a team.
     pub team: Survey,
     /// For each axis of the index, what neighbours along it could share.
     pub sharing: [Sharing; MAX_RANK],
-    /// The type of each scalar of the arguments that are passed by value.
-    pub argument_types: Vec<Type>,
+    /// For each of its parameters' [words](crate::param::Description::words), whether it is an integer or
+    /// a `bool` that is passed by value.
+    pub integer_words: Vec<bool>,
 }
 
 impl Analysis {
@@ -42,7 +44,7 @@ impl Analysis {
         traced: Result<Shader>,
         (usage, team): (Vec<Usage>, Survey),
         index: &[Value],
-        argument_types: Vec<Type>,
+        integer_words: Vec<bool>,
     ) -> Self {
         // The GPU reports a rejected kernel when it is launched. The CPU still runs it, and must
         // assume the worst about it.
@@ -50,11 +52,11 @@ impl Analysis {
             usage: vec![Usage::default(); usage.len()],
             has_loops: true,
             is_small: false,
-            values: u32::MAX,
+            weight: u32::MAX,
             loaded_bytes: 0,
             team: Survey::default(),
             sharing: Default::default(),
-            argument_types,
+            integer_words,
         };
         let Ok(shader) = traced else { return worst };
         let (has_loops, values) = (shader.has_user_loops, shader.values + shader.function_values);
@@ -64,6 +66,7 @@ impl Analysis {
             coordinate.map(|&it| Sharing::along(it, &shader.body)).unwrap_or_default()
         });
         let (mut loaded_bytes, mut weight) = (0, shader.values);
+        weight = weight.saturating_add(shader.local_bytes().saturating_mul(2).min(1 << 30) as u32);
         ir::visit(&shader.body, &mut |statement| match statement {
             Statement::Load { lanes, .. } => {
                 loaded_bytes += lanes[0].ty.size() * lanes.len() as u32
@@ -73,7 +76,7 @@ impl Analysis {
             }
             _ => {}
         });
-        Self { usage, has_loops, is_small, values: weight, loaded_bytes, team, sharing, ..worst }
+        Self { usage, has_loops, is_small, weight, loaded_bytes, team, sharing, ..worst }
     }
 }
 

@@ -45,6 +45,9 @@ pub enum Binding {
         /// For a `Grid` or an `InPlace` of the index's rank: a promise that it has every element
         /// whose coordinates are each at most this far from the index's.
         margin: Option<u8>,
+        /// Whether another kernel in the same shader writes the view, so that it may change even if this
+        /// one only reads it.
+        has_other_writers: bool,
     },
 }
 

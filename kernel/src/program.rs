@@ -69,8 +69,16 @@ impl Program {
             index = unknowns(&vec![Type::U64; self.rank]);
             found = self.trace_at(&index, |_| None);
         });
-        let by_value = self.params().into_iter().filter(|param| param.kind == Kind::Uniform);
-        Analysis::of(traced, found, &index, by_value.flat_map(|param| param.types).collect())
+        let are_integers = |param: Description| match param.kind {
+            Kind::Uniform => param.types.iter().map(|ty| !ty.is_float()).collect(),
+            _ => vec![false; param.words()],
+        };
+        Analysis::of(
+            traced,
+            found,
+            &index,
+            self.params().into_iter().flat_map(are_integers).collect(),
+        )
     }
 
     /// Appends the kernel's body for arguments of which nothing is known, which is code to analyse and
@@ -97,6 +105,7 @@ impl Program {
                 sums: None,
                 colour_steps: None,
                 margin: None,
+                has_other_writers: false,
             };
             match param.kind {
                 Kind::Uniform => Binding::Uniform(unknowns(&param.types)),

@@ -78,8 +78,12 @@ pub const MAX_PROOF_STEPS: u32 = 3;
 /// A branch becomes selections if each side has at most this many cheap operations.
 pub const MAX_SPECULATED_OPERATIONS: usize = 12;
 
-/// A loop with more statements gains too little from losing its checks to be worth a second version.
+/// Bounds the statements that a shader gains from second versions of its loops.
 pub const MAX_VERSIONED_STATEMENTS: usize = 1024;
+
+/// What a second version costs beyond the loop's own statements: its guard, and a further loop, which
+/// takes a driver long to compile.
+pub const VERSIONING_OVERHEAD: usize = 128;
 
 /// Bounds the instructions of the indices that run in step, since compile time and registers grow with them.
 pub const MAX_JAMMED_COST: usize = 416;
@@ -96,6 +100,9 @@ pub const USUAL_UNROLL_FACTOR: usize = 4;
 
 /// Bounds the instructions of those copies.
 pub const MAX_UNROLLED_COST: usize = 320;
+
+/// No further loop is unrolled once a shader's unrolled loops have this many instructions.
+pub const MAX_TOTAL_UNROLLED_COST: usize = 768;
 
 // Teams
 

@@ -58,6 +58,7 @@ fn binding(param: &Description) -> Binding {
         sums: None,
         colour_steps: None,
         margin: None,
+        has_other_writers: false,
     }
 }
 

@@ -6,9 +6,12 @@
 
 use smallvec::SmallVec;
 
-/// The words that are pushed before a shader's own: the address of its fault word, and the number
-/// of the dispatch's first workgroup.
-pub const HEADER_WORDS: usize = 2;
+/// The words that are pushed before a shader's own: the address of its fault word, the number of the
+/// dispatch's first workgroup, and the address of its tables.
+pub const HEADER_WORDS: usize = 3;
+
+/// Where that last address is. In the code it would differ from run to run, and so defeat a cache.
+pub const TABLES_WORD: usize = 2;
 
 /// A fault word holds the fault's code below this bit. Above it is the position of the faulting
 /// kernel among the fused ones.

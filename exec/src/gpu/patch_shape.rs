@@ -3,7 +3,6 @@
 use std::iter;
 
 use wakeline_kernel::Analysis;
-use wakeline_kernel::passes::Sharing;
 
 use super::limits::Limits;
 use super::skeleton::PatchShape;
@@ -29,20 +28,23 @@ impl Candidate<'_> {
         let Self { limits, domain, kernel, .. } = self;
         let sharing = |place| kernel.sharing[domain.axis_by_speed(place)];
         let (across, down) = (sharing(0), sharing(usize::from(domain.rank > 1)));
-        // Such a driver would count the iterations of all the indices' own loops together.
-        let can_share =
-            |it: Sharing| it.is_possible && !(limits.truncates_loops && it.has_own_loops);
+        // Such a driver counts a thread's iterations, and the indices of a block may not share their loops.
+        let limits_loops = limits.truncates_loops && !limits.treats_launches_as_large;
         let (most, least_threads) = match () {
-            () if !can_share(down) || kernel.has_loops && !self.knows_extents => return (1, 1),
+            () if !down.is_possible
+                || kernel.has_loops && (limits_loops || !self.knows_extents) =>
+            {
+                return (1, 1);
+            }
             () if down.shares_loads => (MAX_INDICES_THAT_SHARE_LOOPS, MIN_THREADS_THAT_SHARE_LOOPS),
             () if domain.rank == 1 || down.has_own_loops || self.writes_rows => return (1, 1),
             () => ((STENCIL_BLOCK_BYTES / self.scalar_bytes).into(), MIN_STENCIL_THREADS),
         };
-        let affordable = MAX_BLOCK_VALUES / u64::from(kernel.values.max(1));
+        let affordable = MAX_BLOCK_VALUES / u64::from(kernel.weight.max(1));
         let spare = limits.weighed(domain.len as u64) / least_threads;
         let doublings = most.min(affordable).min(spare).max(1).ilog2();
         let is_product =
-            domain.rank > 1 && down.shares_loads && across.shares_loads && can_share(across);
+            domain.rank > 1 && down.shares_loads && across.shares_loads && across.is_possible;
         let sideways = if is_product { doublings / 2 } else { 0 };
         ((1 << (doublings - sideways)).min(MAX_BLOCK_ROWS), 1 << sideways)
     }

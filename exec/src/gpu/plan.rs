@@ -153,7 +153,6 @@ fn is_worth_specialising<E: LaunchBackend>(
     let least =
         if kernels.has_loops() { MIN_SPECIALISED_LOOPING_INDICES } else { MIN_SPECIALISED_INDICES };
     limits.weighed(last.domain.len as u64) >= least
-        && std::env::var("X_NOSPEC").is_err()
         && !matches!(last.kind, LaunchKind::Scan { .. })
         && last.program.is_some_and(|program| !program.has_team)
 }

@@ -139,7 +139,7 @@ fn run(device: &'static Device, cases: impl Iterator<Item = [u64; WORDS]>) -> Re
     })?;
     // SAFETY: `lower` gives valid SPIR-V for these features, with no descriptors.
     let shader =
-        unsafe { CompiledShader::new(device, &spirv::lower(&shader, features, 0)?, shader, None)? };
+        unsafe { CompiledShader::new(device, &spirv::lower(&shader, features)?, shader, None)? };
     let (shader, cases) = (&*Box::leak(Box::new(shader)), Vec::from_iter(cases.flatten()));
     let stream = Stream::new(device, device.limits)?;
     let answer = stream.enqueue(0, |recording| {
@@ -169,7 +169,7 @@ pub(super) fn takes_local_array(device: &Device, bytes: u64) -> bool {
         ir::store(address, array.get(ir::local_id(0) * count));
     });
     let compiled = shader.and_then(|shader| {
-        let words = spirv::lower(&shader, &device.limits.features, 0)?;
+        let words = spirv::lower(&shader, &device.limits.features)?;
         // SAFETY: `lower` gives valid SPIR-V for these features, with no descriptors.
         unsafe { CompiledShader::new(device, &words, shader, None) }
     });

@@ -33,7 +33,7 @@ pub(super) fn compiled(
         let tables = spirv::tables(&shader);
         let tables =
             (!tables.is_empty()).then(|| DeviceMemory::constant(device, &tables)).transpose()?;
-        let words = spirv::lower(&shader, &features, tables.as_ref().map_or(0, |it| it.address()))?;
+        let words = spirv::lower(&shader, &features)?;
         let local_bytes = shader.local_bytes();
         // SAFETY: `lower` gives valid SPIR-V for these features, with no descriptors.
         unsafe { CompiledShader::new(device, &words, shader, tables) }.map_err(|error| {

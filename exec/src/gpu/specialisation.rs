@@ -44,9 +44,7 @@ impl<K: Clone + Eq + Hash> Variants<K> {
         };
         let exact = iter::zip(words, roles).map(|(&word, &role)| strongest(word, role));
         let facts: Vec<_> = match known.iter().rfind(|facts| is_same_problem(facts)) {
-            _ if known.len() == MAX_VARIANTS - 1 || std::env::var("X_WIDE").is_ok() => {
-                exact.map(Fact::without_its_value).collect()
-            }
+            _ if known.len() == MAX_VARIANTS - 1 => exact.map(Fact::without_its_value).collect(),
             Some(earlier) => widened(earlier, words, roles),
             None => exact.collect(),
         };

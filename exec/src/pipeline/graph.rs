@@ -103,8 +103,8 @@ impl<V> Graph<'_, V> {
         }
     }
 
-    /// Changes a by-value argument of every launch with this label, for later runs. No kernel is
-    /// compiled again.
+    /// Changes a by-value argument of every launch with this label, for later runs. On the GPU, the
+    /// first few changes to an integer argument of a large launch compile its kernel again.
     ///
     /// # Errors
     /// `InvalidArgument`, with nothing changed, if no launch has the label or one of them has no

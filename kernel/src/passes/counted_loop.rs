@@ -37,7 +37,8 @@ impl<'a> Definitions<'a> {
         if let Some(&Operation::Opaque(hidden)) = self.get(value) { hidden } else { value }
     }
 
-    /// Whether `condition` says that the thread has had a fault.
+    /// Whether `condition` says that the thread has had a fault. A pass may drop such a test, since the
+    /// simplifier draws no conclusion from a condition of this form.
     pub fn tests_for_a_fault(&self, condition: Value) -> bool {
         if let Some(&Operation::Unary(Unary::Not, is_clean)) = self.get(condition)
             && let Some(&Operation::Compare(Comparison::Equal, code, zero)) = self.get(is_clean)
@@ -67,6 +68,11 @@ pub(super) fn exit_condition(statement: &Statement) -> Option<Value> {
 }
 
 impl CountedLoop {
+    /// Whether it is an innermost loop, which each thread may run in its own way.
+    pub fn can_be_copied(&self) -> bool {
+        !ir::any(&self.body, &|it| matches!(it, Statement::Loop(_)) || it.involves_other_lanes())
+    }
+
     pub fn of(iteration: &Block) -> Option<Self> {
         let definitions = Definitions::of(iteration);
         let stops =

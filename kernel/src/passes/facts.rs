@@ -12,7 +12,7 @@ use crate::ir::{Comparison, Type, Value};
 use crate::tuning::{MAX_INEQUALITIES_PER_ATOM, MAX_PROOF_STEPS};
 
 /// How a `Bool` was computed.
-#[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "each is behind an `Rc` of its own")]
 pub(super) enum Condition {
     /// A comparison of two integers of this type.
     Compare(Comparison, Type, Linear, Linear),
@@ -231,8 +231,9 @@ impl Facts {
         }
     }
 
-    pub fn assume_at_most_zero(&mut self, sum: Linear) {
-        let least = self.rough_range(&sum).least;
+    /// Narrows the ranges of the atoms of a sum that is at most 0.
+    fn narrow(&mut self, sum: &Linear) {
+        let least = self.rough_range(sum).least;
         for &(atom, factor) in sum.terms() {
             // The term can rise above its least value by no more than the whole sum can.
             let (old, room) = (self.range_of_atom(atom), (-least).div_euclid(factor.abs().into()));
@@ -241,6 +242,15 @@ impl Facts {
                 false => Range::new(old.greatest - room.max(0), old.greatest),
             };
             self.restrict(atom, new);
+        }
+    }
+
+    pub fn assume_at_most_zero(&mut self, sum: Linear) {
+        self.narrow(&sum);
+        // After `start <= end`, learning `end <= 100` bounds `start` too.
+        for (atom, _) in sum.terms() {
+            let earlier = self.inequalities.get(atom).cloned().unwrap_or_default();
+            earlier.iter().for_each(|it| self.narrow(it));
         }
         if let [_, .., (last, _)] = *sum.terms() {
             let known = self.inequalities.get(&last).map_or(&[][..], |it| it);

@@ -7,33 +7,38 @@
 use super::counted_loop::CountedLoop;
 use super::{Map, Set};
 use crate::ir::{self, Binary, Block, Comparison, Operation, Statement, Type, Value, Variable};
-use crate::tuning::MAX_VERSIONED_STATEMENTS;
+use crate::tuning::VERSIONING_OVERHEAD;
 
 /// The block with its loops versioned. It defines values repeatedly. The counters of the loops that
-/// keep their checks, and so seldom run, are added to `cold`.
-pub(super) fn hoisted(block: Block, cold: &mut Vec<Variable>) -> Block {
+/// keep their checks, and so seldom run, are added to `cold`. The new statements come out of `budget`.
+pub(super) fn hoisted(block: Block, cold: &mut Vec<Variable>, budget: &mut usize) -> Block {
     let mut result = Block::new();
     for mut statement in block {
         if let Statement::Loop(iteration) = &statement
+            && let Some(left) = budget.checked_sub(ir::size(iteration) + VERSIONING_OVERHEAD)
             && let Some(versions) = versions(iteration, cold)
         {
+            *budget = left;
             result.extend(versions);
             continue;
         }
-        statement.blocks_mut().for_each(|inner| *inner = hoisted(std::mem::take(inner), cold));
+        statement
+            .blocks_mut()
+            .for_each(|inner| *inner = hoisted(std::mem::take(inner), cold, budget));
         result.push(statement);
     }
     result
 }
 
 fn versions(iteration: &Block, cold: &mut Vec<Variable>) -> Option<Block> {
-    let is_unfit = |it: &Statement| matches!(it, Statement::Loop(_)) || it.involves_other_lanes();
-    if ir::any(iteration, &is_unfit) || ir::size(iteration) > MAX_VERSIONED_STATEMENTS {
-        return None;
-    }
-    let counted = CountedLoop::of(iteration).filter(|it| is_unsigned(it.index.ty))?;
+    let counted =
+        CountedLoop::of(iteration).filter(|it| it.can_be_copied() && is_unsigned(it.index.ty))?;
     let trends = Trends::of(iteration, counted.index);
-    let checks = trends.checks(iteration);
+    let mut checks = trends.checks(iteration);
+    // The header also runs when the loop ends, so what it compares need not hold.
+    checks.retain(|check| {
+        !counted.header.iter().any(|it| matches!(it, Statement::Define(value, _) if value == check))
+    });
     if checks.is_empty() {
         return None;
     }

@@ -39,7 +39,9 @@ pub use dependence::Sharing;
 use foldhash::{HashMap as Map, HashSet as Set};
 
 use crate::ir::{self, Block, Variable};
-use crate::tuning::{MAX_NESTING_DEPTH, MAX_OPTIMISED_STATEMENTS, MAX_SIMPLIFICATIONS};
+use crate::tuning::{
+    MAX_NESTING_DEPTH, MAX_OPTIMISED_STATEMENTS, MAX_SIMPLIFICATIONS, MAX_VERSIONED_STATEMENTS,
+};
 
 /// What the passes must know of the code around a block.
 #[derive(Debug, Default)]
@@ -80,7 +82,7 @@ pub fn optimise(block: Block, surroundings: &Surroundings) -> Block {
             block = simplified(jam::jammed(block, &surroundings.index_loops));
         }
         let mut cold = Vec::new();
-        block = hoisting::hoisted(block, &mut cold);
+        block = hoisting::hoisted(block, &mut cold, &mut { MAX_VERSIONED_STATEMENTS });
         if !cold.is_empty() {
             block = simplified(block);
             block = simplified(block);

@@ -5,17 +5,23 @@ use super::cost::cost;
 use super::counted_loop::CountedLoop;
 use crate::ir::{self, Block, Statement, Variable};
 use crate::tuning::{
-    MAX_FURTHER_UNROLLED_COST, MAX_UNROLL_FACTOR, MAX_UNROLLED_COST, USUAL_UNROLL_FACTOR,
+    MAX_FURTHER_UNROLLED_COST, MAX_TOTAL_UNROLLED_COST, MAX_UNROLL_FACTOR, MAX_UNROLLED_COST,
+    USUAL_UNROLL_FACTOR,
 };
 
 /// The block with its loops unrolled, and whether it has changed. The result defines values repeatedly.
 /// The loops with the `cold` counters seldom run.
 pub(super) fn unrolled(block: Block, cold: &[Variable]) -> (Block, bool) {
-    unrolled_after(&[], block, cold)
+    unrolled_after(&[], block, cold, &mut { MAX_TOTAL_UNROLLED_COST })
 }
 
 /// `before` are the statements that run just before the block, in the blocks that enclose it.
-fn unrolled_after(before: &[&[Statement]], block: Block, cold: &[Variable]) -> (Block, bool) {
+fn unrolled_after(
+    before: &[&[Statement]],
+    block: Block,
+    cold: &[Variable],
+    budget: &mut usize,
+) -> (Block, bool) {
     let (mut result, mut has_changed) = (Block::new(), false);
     for mut statement in block {
         if statement.blocks().next().is_none() {
@@ -26,8 +32,10 @@ fn unrolled_after(before: &[&[Statement]], block: Block, cold: &[Variable]) -> (
         if let Statement::Loop(iteration) = &statement
             && let Some(counted) =
                 CountedLoop::of(iteration).filter(|it| !cold.contains(&it.counter))
+            && *budget > 0
             && let Some(copies) = in_place_of(iteration, &counted, start(before, counted.counter))
         {
+            *budget = budget.saturating_sub(cost(&copies));
             result.extend(copies);
             has_changed = true;
             continue;
@@ -35,7 +43,7 @@ fn unrolled_after(before: &[&[Statement]], block: Block, cold: &[Variable]) -> (
         let before = if matches!(statement, Statement::Loop(_)) { &[] } else { before };
         for inner in statement.blocks_mut() {
             let changed;
-            (*inner, changed) = unrolled_after(before, std::mem::take(inner), cold);
+            (*inner, changed) = unrolled_after(before, std::mem::take(inner), cold, budget);
             has_changed |= changed;
         }
         result.push(statement);
@@ -54,8 +62,7 @@ fn start(before: &[&[Statement]], counter: Variable) -> Option<i128> {
 
 fn in_place_of(iteration: &Block, counted: &CountedLoop, start: Option<i128>) -> Option<Block> {
     let CountedLoop { counter, index, end, header, body, stops_at_a_fault } = counted;
-    let is_unfit = |it: &Statement| matches!(it, Statement::Loop(_)) || it.involves_other_lanes();
-    if ir::any(body, &is_unfit) || !ir::any(body, &|it| matches!(it, Statement::Load { .. })) {
+    if !counted.can_be_copied() || !ir::any(body, &|it| matches!(it, Statement::Load { .. })) {
         return None;
     }
     let ends = start.zip(end.known());

@@ -66,7 +66,7 @@ fn bind(
             let slot = |(&ty, k): (_, u32)| Slot::Memory { ty, base, offset: 8 * k, written: None };
             return (Repr::Slots(param.types.iter().zip(0..).map(slot).collect()), None);
         }
-        Binding::View { address, extents, strides, own, sums, colour_steps, margin } => {
+        Binding::View { address, extents, strides, own, sums, colour_steps, margin, .. } => {
             (*address, extents, strides, own.clone(), *sums, colour_steps.clone(), *margin)
         }
     };
@@ -98,6 +98,7 @@ fn bind(
         colour_steps,
         margin,
         fits_31_bits,
+        has_other_writers: matches!(binding, Binding::View { has_other_writers: true, .. }),
         usage,
     });
     let backing = Backing::Argument(view.clone());

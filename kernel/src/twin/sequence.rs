@@ -123,7 +123,8 @@ impl Sequence {
 
     /// What `wrap` makes of the place of each element.
     pub fn elements(view: TracedView, wrap: fn(Repr) -> Repr) -> Self {
-        let (is_empty, last) = (view.len().equals(0), view.len() - 1);
+        // If this does not wrap, the loop can count in 32 bits.
+        let (is_empty, last) = (view.len().equals(0), view.len().max(1) - 1);
         Self::new(is_empty, last, move |k| wrap(Repr::Slots(view.at(view.start + k))))
     }
 

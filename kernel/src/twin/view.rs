@@ -20,11 +20,12 @@ pub(super) struct ViewArgument {
     pub tile: Option<TilePlace>,
     /// The kernel's index.
     pub index: Vec<Value>,
-    /// See [`Binding::View`](crate::Binding::View) for this and the next three fields.
+    /// See [`Binding::View`](crate::Binding::View) for this and the next four fields.
     pub own: Option<Vec<Variable>>,
     pub sums: Option<SharedSums>,
     pub colour_steps: Option<Vec<Value>>,
     pub margin: Option<u8>,
+    pub has_other_writers: bool,
     /// Whether every extent and position is below 2^31, so that offsets can be computed in 32 bits.
     pub fits_31_bits: bool,
     /// How the code traced so far has used the view.
@@ -47,7 +48,7 @@ impl ViewArgument {
         let base = self.address_of(element);
         let kind = self.description.kind;
         let read_only = !kind.is_written() || kind == Kind::InPlaceParam && self.own.is_some();
-        let written = (!read_only).then_some(self.resource);
+        let written = (!read_only || self.has_other_writers).then_some(self.resource);
         let slot = |(ty, offset)| Slot::Memory { ty, base, offset, written };
         self.layout().scalars().into_iter().map(slot).collect()
     }

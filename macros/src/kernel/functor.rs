@@ -3,7 +3,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Error, FnArg, Generics, ImplItem, ImplItemFn, ItemImpl, Pat, Result};
+use syn::{Attribute, Error, FnArg, Generics, ImplItem, ImplItemFn, ItemImpl, Pat, Result};
 use syn::{TypeParamBound, Visibility, WherePredicate, parse_quote};
 
 use super::options::Options;
@@ -51,6 +51,13 @@ fn expand_method(
     method: &mut ImplItemFn,
 ) -> Result<(TokenStream, TokenStream)> {
     let krate = &options.krate;
+    let is_ours =
+        |it: &&Attribute| ["kernel", "device"].iter().any(|name| path_ends_in(it.path(), name));
+    if let Some(attribute) = method.attrs.iter().find(is_ours) {
+        let advice = "the attribute on the `impl` block covers this method; for other options, give the \
+            method an `impl` block of its own";
+        return Err(Error::new_spanned(attribute, advice));
+    }
     let is_unused = |pattern: &Pat| {
         matches!(pattern, Pat::Wild(_))
             || name_of(pattern).is_some_and(|name| name.to_string().starts_with('_'))

@@ -145,14 +145,7 @@ fn floats_are_right_where_division_roots_and_subnormals_are_in_software() {
 
 /// Runs the GPU's tests of floats in a child with these variables.
 fn run_again(variables: &[(&str, &str)]) {
-    let output = std::process::Command::new(std::env::current_exe().unwrap())
-        .args(["--ignored", "floats::gpu::", "accuracy::gpu::", "fast_math::gpu::"])
-        .envs(variables.iter().copied())
-        .output()
-        .unwrap();
-    let [report, errors] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-    let has_run = report.contains("roundings_match_rust_at_every_size ... ok");
-    assert!(output.status.success() && has_run, "with {variables:?}:\n{report}{errors}");
+    crate::oracle::run_again(&["floats::gpu::", "accuracy::gpu::"], variables);
 }
 
 fn results_near_ties_and_near_underflow_are_rounded_once<E: ExecutionSpace>(exec: &E) {

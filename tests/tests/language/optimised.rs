@@ -6,6 +6,77 @@ use wakeline_test_kernels::grids::{Arguments, Program, Visitor, visit_all};
 
 use crate::oracle::run_again;
 
+wakeline_tests::both_spaces!(
+    a_fused_kernel_reads_the_row_that_an_earlier_one_wrote,
+    a_check_that_shares_the_test_of_its_loop_does_not_replace_it,
+    a_phase_in_a_branch_that_is_never_taken_compiles,
+);
+
+fn a_fused_kernel_reads_the_row_that_an_earlier_one_wrote<E: ExecutionSpace>(
+    exec: &E,
+) -> Result<()> {
+    #[kernel]
+    fn first(_i: usize, out: &mut u32, row: Row<u32>) {
+        *out = row[0];
+    }
+
+    #[kernel]
+    fn raise(_i: usize, row: &mut [u32]) {
+        row[0] += 5;
+    }
+
+    let rows = exec.view_from("rows", &[1, 2, 3, 4])?.reshape([2, 2])?;
+    let (before, after) = (exec.view("before", 2)?, exec.view("after", 2)?);
+    (exec.graph_scheduler().schedule())
+        .parallel_for("", 0..2, first(&before, &rows))
+        .parallel_for("", 0..2, raise(&rows))
+        .parallel_for("", 0..2, first(&after, &rows))
+        .sync_wait()?;
+    assert_eq!([before.to_vec()?, after.to_vec()?], [[1, 3], [6, 8]]);
+    Ok(())
+}
+
+fn a_check_that_shares_the_test_of_its_loop_does_not_replace_it<E: ExecutionSpace>(
+    exec: &E,
+) -> Result<()> {
+    #[kernel]
+    fn count(_i: usize, sum: &mut u32, end: &u32, limit: u32) {
+        let mut k = 0;
+        loop {
+            let goes_on = k < *end;
+            let is_valid = goes_on & (k < limit);
+            if !goes_on {
+                break;
+            }
+            assert!(is_valid);
+            *sum += k;
+            k += 1;
+        }
+    }
+
+    let (sums, ends) = (exec.view("sums", 2)?, exec.view_from("ends", &[3, 5])?);
+    exec.parallel_for("", 0..2, count(&sums, &ends, 20))?;
+    assert_eq!(sums.to_vec()?, [3, 10]);
+    Ok(())
+}
+
+fn a_phase_in_a_branch_that_is_never_taken_compiles<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    #[kernel]
+    fn twice(_i: usize, team: Team, out: &mut u32, row: Row<u32>) {
+        for step in 0..3 {
+            if step > 0 {
+                *out += team.reduce(0..2, Sum, |k| row[k]);
+            }
+        }
+    }
+
+    let (rows, out) =
+        (exec.view_from("rows", &[1, 2, 3, 4])?.reshape([2, 2])?, exec.view("out", 2)?);
+    exec.parallel_for("", 0..2, twice(&out, &rows).team_size(2))?;
+    assert_eq!(out.to_vec()?, [6, 14]);
+    Ok(())
+}
+
 /// The extents of both grids, the slice's length, and the two arguments.
 #[derive(Debug, Clone, Copy)]
 struct Case {
@@ -57,14 +128,14 @@ impl Visitor for Comparison {
     fn visit<P: Program>(&mut self) {
         let mut tight = Case { sizes: AMPLE, n: 20, d: -2 };
         let mut smaller = Vec::new();
-        for axis in 0..AMPLE.len() {
+        for (axis, ample) in AMPLE.into_iter().enumerate() {
             let with = |size| {
                 let mut case = tight;
                 case.sizes[axis] = size;
                 case
             };
             let faults = |&size: &usize| outcome::<P, _>(&self.cpu, with(size)).is_none();
-            tight = with(Vec::from_iter(0..AMPLE[axis]).partition_point(faults));
+            tight = with(Vec::from_iter(0..ample).partition_point(faults));
             smaller.extend((tight.sizes[axis] > 0).then_some(axis));
         }
         let one_short = smaller.into_iter().map(|axis| {

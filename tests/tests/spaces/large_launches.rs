@@ -9,6 +9,8 @@ wakeline_tests::both_spaces!(
     a_product_is_exact_for_any_extents_and_alignment,
     each_launch_of_a_sweep_has_its_own_argument_and_range,
     an_index_that_leaves_its_view_in_one_launch_of_many_is_a_fault,
+    a_float_after_a_tile_can_change,
+    a_large_local_array_fits_in_a_large_launch,
     more_sizes_than_a_kernel_gets_variants_for_are_all_right,
 );
 
@@ -129,5 +131,38 @@ fn more_sizes_than_a_kernel_gets_variants_for_are_all_right<E: ExecutionSpace>(
         let expected = (0..len).map(|i| (i..i + width).map(|at| values[at % len]).sum::<u32>());
         assert_eq!(sums.to_vec()?, Vec::from_iter(expected), "{len} by {width}");
     }
+    Ok(())
+}
+
+fn a_float_after_a_tile_can_change<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    #[kernel]
+    fn fill(_tile: usize, out: Tile<f32>, scale: f32, n: u32) {
+        for k in 0..out.extents()[0] {
+            out[k] = scale * n as f32;
+        }
+    }
+
+    let out = exec.view("out", 4096)?;
+    for scale in [1.0, 2.0, 3.0] {
+        exec.parallel_for("", out.tiles(4), fill((&out, 4), scale, 5))?;
+        assert_eq!(out.to_vec()?, [5.0 * scale; 4096]);
+    }
+    Ok(())
+}
+
+/// Five copies of the array would be more than NVIDIA's driver allows a thread.
+fn a_large_local_array_fits_in_a_large_launch<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    #[kernel]
+    fn pick([i, j]: [usize; 2], out: &mut u32, at: &[u32]) {
+        if i == j {
+            let table: [u32; 1024] = std::array::from_fn(|k| (k ^ i) as u32);
+            *out = table[at[j] as usize % 1024];
+        }
+    }
+
+    let (at, out) = (numbers(1100), exec.view_nd("out", [1100; 2])?);
+    exec.parallel_for("", [0..1100, 0..1100], pick(&out, &exec.view_from("at", &at)?))?;
+    let diagonal = out.to_vec()?.into_iter().step_by(1101);
+    assert!(diagonal.eq((0..).zip(at).map(|(i, at)| (at % 1024) ^ i)));
     Ok(())
 }

@@ -119,6 +119,7 @@ fn lane(
             sums: None,
             colour_steps: None,
             margin: None,
+            has_other_writers: false,
         }
     };
     let bindings = Vec::from_iter(params.iter().map(bind));

@@ -62,7 +62,7 @@ impl Simulation {
             assert!(!step.is_spilled);
             let mut words = step.words.clone();
             step.offsets.iter().for_each(|&(at, _)| words[at] += SCRATCH_ADDRESS);
-            let arguments = [&[Memory::FAULT_WORD, 0], &words[..]].concat();
+            let arguments = [&[Memory::FAULT_WORD, 0, 0], &words[..]].concat();
             for group in 0..step.groups {
                 let mut machine =
                     Machine::new(&step.shader, &arguments, &mut memory, group, self.lanes);

@@ -284,7 +284,7 @@ fn random_programs_neither_race_nor_diverge() {
 #[ignore = "needs spirv-val"]
 fn random_programs_have_valid_shaders() {
     let check = |mut simulation: Simulation| {
-        let words = lower(simulation.shader(), &EVERYTHING, 0).unwrap();
+        let words = lower(simulation.shader(), &EVERYTHING).unwrap();
         complaints(&words).map_or(Ok(()), Err)
     };
     visit_all(&mut Programs { shapes: 1, check });
@@ -296,7 +296,7 @@ fn a_subgroup_that_runs_in_step_never_waits() -> Result<()> {
     let (a, b) = (ramp([2, 40])?, ramp([2, 40])?);
     for (size, runs_in_step, waits) in [(8, true, false), (8, false, true), (16, true, true)] {
         let mut simulation = simulation!(8, 0..2, || mirror(&a, &b).team_size(size));
-        let words = lower(simulation.shader(), &Features { runs_in_step, ..EVERYTHING }, 0)?;
+        let words = lower(simulation.shader(), &Features { runs_in_step, ..EVERYTHING })?;
         assert_eq!(complaints(&words), None);
         assert_eq!(words.contains(&(4 << 16 | Op::ControlBarrier as u32)), waits);
     }

@@ -25,7 +25,7 @@ impl ShaderSpec {
                 let (source, index_loops) = self.trace(&mut inputs).unzip();
                 let block = ir::close_block();
                 ir::append(match &source {
-                    Some(source) if self.kernels.is_some() && std::env::var("X_NOOPT").is_err() => {
+                    Some(source) if self.kernels.is_some() => {
                         let (read_later, index_loops) =
                             (source.faults.variables(), index_loops.unwrap_or_default());
                         passes::optimise(block, &Surroundings { read_later, index_loops })

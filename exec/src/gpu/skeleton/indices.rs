@@ -27,8 +27,9 @@ impl DomainShape {
         for place in 0..rank - 1 {
             let count = domain.count(domain.axis_by_speed(place)) as u64;
             words.push(Role::Derived, count);
-            for word in is_narrow.then(|| reciprocal(count)).into_iter().flatten() {
-                words.push(Role::Other, word);
+            if is_narrow {
+                let [factor, shift] = reciprocal(count);
+                words.push(Role::Other, factor | shift << 32);
             }
         }
         match colour {
@@ -79,7 +80,9 @@ impl ShaderDomain {
         let [starts, ends] = [(); 2].map(|()| (0..rank).map(|_| inputs.extent()).collect());
         let divisor = |_| Divisor {
             count: inputs.size(),
-            reciprocal: is_narrow.then(|| (inputs.size(), inputs.size())),
+            reciprocal: is_narrow
+                .then(|| inputs.next(Type::U64))
+                .map(|both| (both.convert(Type::U32), (both >> 32).convert(Type::U32))),
         };
         let divisors = (1..rank).map(divisor).collect();
         let parity = is_checkerboard.then(|| inputs.size());

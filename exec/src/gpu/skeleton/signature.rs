@@ -124,9 +124,9 @@ impl Signature {
             words.push_sizes(Role::Extent, if view.shows_extents { layout.shape() } else { &[] });
         }
         for launch in fused {
-            let types = launch.program.map_or(&[][..], |it| &it.analysis().argument_types);
-            for (at, &word) in launch.arguments.words.iter().enumerate() {
-                let is_integer = types.get(at).is_some_and(|ty| !ty.is_float());
+            let integers = launch.program.map_or(&[][..], |it| &it.analysis().integer_words);
+            assert_eq!(integers.len(), launch.arguments.words.len());
+            for (&is_integer, &word) in iter::zip(integers, &launch.arguments.words) {
                 words.push(if is_integer { Role::Bound } else { Role::Other }, word);
             }
         }
@@ -231,7 +231,7 @@ impl Signature {
                 .fold(0_u32, |sum, it| sum.saturating_add(part(it.analysis())))
                 .max(1)
         };
-        let affordable = tuning::MAX_BATCH_VALUES / total(|it| it.values);
+        let affordable = tuning::MAX_BATCH_VALUES / total(|it| it.weight);
         let useful = tuning::MAX_BATCH_BYTES / total(|it| it.loaded_bytes);
         let affordable = affordable.min(useful).clamp(1, tuning::LOAD_BATCH);
         if self.has_loops() { 1 } else { 1 << affordable.ilog2() }

@@ -300,7 +300,17 @@ impl<'a> FusedKernels<'a> {
             let (extents, strides) = (extents.clone(), strides.clone());
             let (own, colour_steps) = (own[at].clone(), self.domain.steps.clone());
             let (address, margin) = (*address, shape.margin);
-            Binding::View { address, extents, strides, own, sums, colour_steps, margin }
+            let has_other_writers = shape.is_written && self.params.len() > 1;
+            Binding::View {
+                address,
+                extents,
+                strides,
+                own,
+                sums,
+                colour_steps,
+                margin,
+                has_other_writers,
+            }
         };
         let bind = |param: &ShaderParam| match *param {
             ShaderParam::Uniform(ref binding) => binding.clone(),
@@ -323,6 +333,7 @@ impl<'a> FusedKernels<'a> {
                     sums,
                     colour_steps,
                     margin: None,
+                    has_other_writers: false,
                 }
             }
         };

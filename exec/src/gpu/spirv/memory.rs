@@ -8,6 +8,7 @@ use wakeline_kernel::ir::{Array, AtomicOp, Builtin, Storage, Type, Value, Variab
 
 use super::arithmetic::by_type;
 use super::module::{Module, Object};
+use crate::gpu::abi::HEADER_WORDS;
 
 const DEVICE_MEMORY: StorageClass = StorageClass::PhysicalStorageBuffer;
 
@@ -119,7 +120,10 @@ impl Module<'_> {
     pub fn argument(&mut self, ty: Type, offset: u32) -> Word {
         let block = self.object(Object::Arguments, |module| {
             let word = module.scalar_type(Type::U32);
-            let block = module.block_type(word, (0..module.shader.argument_bytes).step_by(4));
+            let block = module.block_type(
+                word,
+                (0..module.shader.argument_bytes.max(8 * HEADER_WORDS as u32)).step_by(4),
+            );
             module.declare(StorageClass::PushConstant, block, None)
         });
         let words = offset / 4..(offset + ty.size()) / 4;

@@ -16,7 +16,6 @@ use crate::gpu::limits::Features;
 pub(super) struct Module<'a> {
     pub shader: &'a Shader,
     pub features: &'a Features,
-    pub tables_address: u64,
     /// Whether a barrier orders accesses to device memory.
     pub orders_views: bool,
     /// Whether the operation being written comes from `fast_math` code.
@@ -58,7 +57,7 @@ struct Definition {
 }
 
 impl<'a> Module<'a> {
-    pub fn new(shader: &'a Shader, features: &'a Features, tables_address: u64) -> Self {
+    pub fn new(shader: &'a Shader, features: &'a Features) -> Self {
         let mut builder = dr::Builder::new();
         builder.set_version(1, 5);
         builder.memory_model(AddressingModel::PhysicalStorageBuffer64, MemoryModel::GLSL450);
@@ -67,7 +66,6 @@ impl<'a> Module<'a> {
         Self {
             shader,
             features,
-            tables_address,
             orders_views: ir::any(&shader.body, &|it| {
                 matches!(it, Statement::Barrier { orders_views: true, .. })
             }),
@@ -141,6 +139,7 @@ impl<'a> Module<'a> {
     /// there the value is read back from a variable.
     fn result(&mut self, ty: Type, number: usize) -> Word {
         let Definition { id, block, end, carrier } = self.results[number];
+        assert_ne!(id, 0, "a value is used before it is defined");
         if block.is_none_or(|block| self.open_blocks.contains(&block)) {
             return id;
         }

@@ -5,6 +5,7 @@ use rspirv::spirv::{Op, Word};
 use wakeline_kernel::ir::{Array, ArrayDeclaration, Shader, Storage, Type, Value};
 
 use super::module::Module;
+use crate::gpu::abi::TABLES_WORD;
 use crate::gpu::tuning;
 
 /// A shader's long tables, one after another, with a word for each entry.
@@ -25,7 +26,9 @@ impl Module<'_> {
         let (earlier, own) = self.shader.arrays.split_at(array.id as usize);
         entries_in_memory(&own[0]).first()?;
         let start: usize = earlier.iter().map(|it| entries_in_memory(it).len()).sum();
-        let first = self.constant(Type::U64, self.tables_address + 8 * start as u64);
+        let all = self.argument(Type::U64, 8 * TABLES_WORD as u32);
+        let skipped = self.constant(Type::U64, 8 * start as u64);
+        let first = self.compute(Op::IAdd, Type::U64, &[all, skipped]);
         let (index, size) = (self.id(index), self.constant(Type::U64, 8));
         let index = self.compute(Op::UConvert, Type::U64, &[index]);
         let offset = self.compute(Op::IMul, Type::U64, &[index, size]);

@@ -129,6 +129,7 @@ fn lowered<B: Body>(features: &Features) -> wakeline_core::Result<Vec<u32>> {
                 sums: None,
                 colour_steps: None,
                 margin: None,
+                has_other_writers: false,
             }
         };
         program.trace(&[ir::local_id(0)], &program.params().iter().map(bind).collect::<Vec<_>>());
@@ -136,9 +137,7 @@ fn lowered<B: Body>(features: &Features) -> wakeline_core::Result<Vec<u32>> {
     lower(&ir::build([64, 1, 1], || crate::gpu::rewrite::traced(features, false, trace))?, features)
 }
 
-fn lower(shader: &Shader, features: &Features) -> wakeline_core::Result<Vec<u32>> {
-    super::lower(shader, features, 0)
-}
+use super::lower;
 
 pub(in crate::gpu) fn complaints(words: &[u32]) -> Option<String> {
     let mut command = Command::new("spirv-val");

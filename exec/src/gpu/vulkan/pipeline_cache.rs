@@ -81,7 +81,7 @@ impl PipelineCache {
 /// The cache's folder, or `None` if there is to be no cache.
 fn location(has_its_own: bool, variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
     match variable(VARIABLE).filter(|it| !it.is_empty()) {
-        Some(word) if word == "off" || word == "0" => None,
+        Some(word) if word.eq_ignore_ascii_case("off") || word == "0" => None,
         // The program may change its working folder later.
         Some(folder) => path::absolute(folder).ok(),
         None if has_its_own => None,

@@ -20,7 +20,7 @@ use super::memory::DeviceMemory;
 use super::shader::CompiledShader;
 use super::workload::Workload;
 use crate::claims::Access;
-use crate::gpu::abi::HEADER_WORDS;
+use crate::gpu::abi::{HEADER_WORDS, TABLES_WORD};
 use crate::gpu::tuning;
 
 pub struct Recording {
@@ -167,6 +167,7 @@ impl Recording {
         let mut pushed = SmallVec::<[u64; 32]>::from_slice(&[0; HEADER_WORDS]);
         pushed.extend_from_slice(words);
         pushed[0] = fault_word.map_or(0, |word| word.address);
+        pushed[TABLES_WORD] = shader.tables.as_ref().map_or(0, |tables| tables.address());
         let (slices, nanos) = shader.cost.slices(indices, self.commands.budget);
         self.workload.add(&shader.cost, indices);
         let step = groups.div_ceil(slices).clamp(1, most_groups.into());

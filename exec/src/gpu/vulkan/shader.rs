@@ -17,8 +17,8 @@ pub struct CompiledShader {
     /// What went wrong, for each fault code from 1.
     pub(super) faults: Vec<String>,
     pub(super) cost: CostEstimate,
-    /// The shader's long tables of constants. Its code holds their address.
-    _tables: Option<Arc<DeviceMemory>>,
+    /// The shader's long tables of constants.
+    pub(super) tables: Option<Arc<DeviceMemory>>,
 }
 
 impl CompiledShader {
@@ -76,6 +76,6 @@ impl CompiledShader {
             )
         })?;
         let cost = CostEstimate::guess(&shader);
-        Ok(Self { pipeline, faults: shader.fault_sites, cost, _tables: tables })
+        Ok(Self { pipeline, faults: shader.fault_sites, cost, tables })
     }
 }

@@ -41,6 +41,9 @@ impl Simplifier {
     }
 
     pub(super) fn logic(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        if a == b && op != Binary::Xor {
+            return a;
+        }
         let value = self.once(Type::Bool, Operation::Binary(op, a, b), || a.binary(op, b));
         match op {
             _ if value == a || value == b => value,

@@ -172,7 +172,8 @@ impl Simplifier {
     pub(super) fn repeat(&mut self, body: &[Statement]) {
         // Later passes recognise a loop's test for a fault by its read of the fault code.
         let no_fault = Content::Known(Symbol::of(Value::u32(0)));
-        let fault = (self.variables.contents.get(&ir::FAULT) != Some(&no_fault)).then_some(ir::FAULT);
+        let fault =
+            (self.variables.contents.get(&ir::FAULT) != Some(&no_fault)).then_some(ir::FAULT);
         for variable in ir::written_variables(&[body]).into_iter().chain(fault) {
             if self.variables.contents.get(&variable).is_some() {
                 self.variables.contents.insert(variable, Content::Unknown);

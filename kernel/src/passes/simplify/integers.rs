@@ -12,7 +12,7 @@ impl Simplifier {
     pub(super) fn convert(&mut self, sum: Linear, from: Type, to: Type) -> Linear {
         let Range { least, greatest } = self.facts.rough_range(&sum);
         match to.size().cmp(&from.size()) {
-            Ordering::Greater => self.exact(&sum, from).0,
+            Ordering::Greater => self.unwrapped(&sum, from).0,
             // This is no index. Its high half is likely to be used too, and one instruction gives both.
             Ordering::Less
                 if greatest - least > MAX_LINEAR_FACTOR as i128 && sum.terms().len() == 1 =>
@@ -25,7 +25,7 @@ impl Simplifier {
 
     /// A sum that equals the value of type `ty`, and its range. A value that may have wrapped becomes an
     /// atom.
-    fn exact(&mut self, sum: &Linear, ty: Type) -> (Linear, Range) {
+    fn unwrapped(&mut self, sum: &Linear, ty: Type) -> (Linear, Range) {
         self.facts.exact(sum, ty).unwrap_or_else(|| {
             let atom = Linear::of(self.compute(sum, ty));
             let range = self.facts.range(&atom);
@@ -90,7 +90,7 @@ impl Simplifier {
     }
 
     fn division(&mut self, op: Binary, ty: Type, a: &Linear, b: &Linear) -> Linear {
-        let ((a, x), (b, y)) = (self.exact(a, ty), self.exact(b, ty));
+        let ((a, x), (b, y)) = (self.unwrapped(a, ty), self.unwrapped(b, ty));
         let both = x.union(y);
         if both.least < 0 || y.least.min(y.greatest) < 1 {
             // The least `i32` divided by -1 needs a further bit.

@@ -58,6 +58,8 @@ enum Flow {
 
 struct Simplifier {
     symbols: Map<Value, Symbol>,
+    /// The values that the old block defines.
+    defined: Set<Value>,
     facts: Facts,
     emitted: Emitted,
     variables: Variables,
@@ -68,7 +70,14 @@ struct Simplifier {
 /// The `kept` variables keep their types. `ranges` are those that the last call found for its result,
 /// and are replaced by those of this one.
 pub(super) fn simplified(block: &Block, kept: &[Variable], ranges: &mut VariableRanges) -> Block {
+    let mut defined = Set::default();
+    ir::visit(block, &mut |statement| match statement {
+        Statement::Define(value, _) => _ = defined.insert(*value),
+        Statement::Load { lanes, .. } => defined.extend(lanes),
+        _ => {}
+    });
     let mut simplifier = Simplifier {
+        defined,
         symbols: Map::default(),
         facts: Facts::default(),
         emitted: Emitted::default(),
@@ -82,8 +91,11 @@ pub(super) fn simplified(block: &Block, kept: &[Variable], ranges: &mut Variable
 
 impl Simplifier {
     fn symbol(&self, old: Value) -> Symbol {
-        // A constant, or a value from before the block, stands for itself.
-        self.symbols.get(&old).cloned().unwrap_or_else(|| Symbol::of(old))
+        self.symbols.get(&old).cloned().unwrap_or_else(|| {
+            // A constant, or a value from before the block, stands for itself. Any other was defined in a
+            // branch that has gone. Only an idle team's shuffle still uses it, and any value will do.
+            Symbol::of(if self.defined.contains(&old) { Value::constant(old.ty, 0) } else { old })
+        })
     }
 
     fn sum(&self, old: Value) -> Linear {
