@@ -85,7 +85,9 @@ pub(crate) fn signum(x: Value) -> Value {
 }
 
 pub(crate) fn div_euclid(a: Value, b: Value) -> Value {
-    let quotient = binary(Binary::Div, a, b, Overflow::Faults);
+    // A quotient that is a little too small would be truncated to the integer below.
+    let quotient =
+        ir::with_precision(Precision::Exact, || binary(Binary::Div, a, b, Overflow::Faults));
     let (quotient, rest) = if a.ty().is_float() {
         (quotient.function(UnaryFunction::Trunc), float::remainder(a, b))
     } else {

@@ -51,12 +51,17 @@ pub fn unary(function: UnaryFunction, x: Value, device: Device) -> Option<Value>
 
 /// Like [`unary`].
 pub fn binary(function: BinaryFunction, a: Value, b: Value, device: Device) -> Option<Value> {
-    match function {
-        BinaryFunction::Powf if b == a.like(2) => Some(a * a),
+    let general = || match function {
         BinaryFunction::Powf if device.is_fast && a.ty() == Type::F32 => {
             Some(apply(Instruction::Exp2, b * apply(Instruction::Log2, a)))
         }
         _ => for_type_of!(a, device, |wrap| Some(functions::binary(function, wrap(a), wrap(b))?.0)),
+    };
+    match function {
+        // A square has the same bits whether or not the shader knows the exponent.
+        BinaryFunction::Powf if b == a.like(2) => Some(a * a),
+        BinaryFunction::Powf => Some(b.equals(2).select(a * a, general()?)),
+        _ => general(),
     }
 }
 

@@ -53,9 +53,12 @@ pub fn function(options: &Options, mut function: ItemFn) -> Result<TokenStream> 
 }
 
 pub fn impl_block(options: &Options, mut block: ItemImpl) -> Result<TokenStream> {
-    let krate = &options.krate;
     let implemented = block.trait_.as_ref().and_then(|(path, _)| path.segments.last()).cloned();
     let is_reducer = implemented.as_ref().is_some_and(|name| name.ident == "Reducer");
+    // A reducer joins in the same way for every kernel, also in a phase of one that has `fast_math`.
+    let exact = is_reducer.then(|| parse_quote!(false));
+    let options = &Options { fast_math: options.fast_math.clone().or(exact), ..options.clone() };
+    let krate = &options.krate;
     if let Some(name) = implemented.as_ref().filter(|it| it.ident == "From") {
         let advice = "kernels have `from` and `into` only for numbers: write a method of the type";
         return Err(Error::new_spanned(name, advice));

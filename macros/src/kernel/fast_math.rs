@@ -39,6 +39,35 @@ fn as_product(expression: &Expr) -> Option<&ExprBinary> {
     }
 }
 
+/// Whether evaluating the expression surely changes nothing.
+fn only_reads(expression: &Expr) -> bool {
+    match peel_parens(expression) {
+        Expr::Lit(_) | Expr::Path(_) => true,
+        Expr::Binary(it) => only_reads(&it.left) && only_reads(&it.right) && !is_update(&it.op),
+        Expr::Index(it) => only_reads(&it.expr) && only_reads(&it.index),
+        Expr::Array(it) => it.elems.iter().all(only_reads),
+        Expr::Unary(it) => only_reads(&it.expr),
+        Expr::Field(it) => only_reads(&it.base),
+        Expr::Cast(it) => only_reads(&it.expr),
+        _ => false,
+    }
+}
+
+fn is_update(op: &BinOp) -> bool {
+    let text = quote!(#op).to_string();
+    text.ends_with('=') && !["==", "!=", "<=", ">="].contains(&&*text)
+}
+
+/// Whether an update may evaluate its right side before its place. Rust does so only for numbers.
+fn can_reorder(place: &Expr, right: &Expr) -> bool {
+    match peel_parens(place) {
+        Expr::Path(_) => true,
+        Expr::Unary(it) => can_reorder(&it.expr, right),
+        Expr::Field(it) => can_reorder(&it.base, right),
+        _ => only_reads(place) && only_reads(right),
+    }
+}
+
 impl Fuser<'_> {
     /// The expression in its new form, if it has one. Operands are evaluated in the same order.
     fn rewritten(&self, binary: &ExprBinary) -> Option<Expr> {
@@ -64,7 +93,7 @@ impl Fuser<'_> {
         let is_sum = matches!(op, BinOp::Add(_) | BinOp::AddAssign(_));
         let with_product = if is_sum { "product_plus" } else { "minus_product" };
         let (values, names, result) = match (op, as_product(left), as_product(right)) {
-            _ if has_integer(binary) => return None,
+            _ if has_integer(binary) || is_update(op) && !can_reorder(left, right) => return None,
             (
                 BinOp::Add(_) | BinOp::Sub(_),
                 _,

@@ -6,6 +6,7 @@ use syn::{LitBool, Path, Result, Token, Type};
 
 use crate::attributes::{crate_path, default_crate_path};
 
+#[derive(Clone)]
 pub struct Options {
     /// The path by which the output names Wakeline.
     pub krate: Path,

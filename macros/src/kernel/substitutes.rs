@@ -30,6 +30,7 @@ fn is_integer(ty: &Type) -> bool {
 /// their type from a cast around them, and would not from a call.
 fn may_be_float(operand: &Expr) -> bool {
     match peel_parens(operand) {
+        constant if is_constant(constant) => false,
         Expr::Binary(it) => {
             matches!(
                 it.op,
@@ -39,6 +40,25 @@ fn may_be_float(operand: &Expr) -> bool {
         Expr::Unary(it) => !matches!(it.op, UnOp::Not(_)) && may_be_float(&it.expr),
         Expr::Path(it) => it.path.get_ident().is_some(),
         Expr::Call(_) | Expr::MethodCall(_) | Expr::Index(_) | Expr::Field(_) => true,
+        _ => false,
+    }
+}
+
+/// Whether the expression looks like a constant. A reference to a cast of one lives for ever, and a
+/// reference to a call's result would not.
+fn is_constant(expression: &Expr) -> bool {
+    match peel_parens(expression) {
+        Expr::Lit(_) | Expr::Const(_) => true,
+        Expr::Path(it) => it
+            .path
+            .segments
+            .last()
+            .is_some_and(|it| it.ident.to_string().starts_with(char::is_uppercase)),
+        Expr::Binary(it) => is_constant(&it.left) && is_constant(&it.right),
+        Expr::Index(it) => is_constant(&it.expr) && is_constant(&it.index),
+        Expr::Unary(it) => is_constant(&it.expr),
+        Expr::Field(it) => is_constant(&it.base),
+        Expr::Cast(it) => is_constant(&it.expr),
         _ => false,
     }
 }

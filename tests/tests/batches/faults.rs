@@ -80,7 +80,7 @@ fn an_inactive_lane_neither_reads_nor_divides() -> Result<()> {
 fn a_later_index_that_never_ends_does_not_hide_a_fault() -> Result<()> {
     #[kernel]
     fn stuck(i: usize, turns: &mut u32) {
-        while *turns % 2 == 0 && i % 8 == 5 {
+        while *turns & 1 == 0 && i % 8 == 5 {
             *turns = turns.wrapping_add(2);
         }
         assert!(i != 2, "the third index");

@@ -12,6 +12,8 @@ wakeline_tests::both_spaces!(
     faults_are_still_reported,
     the_default_neither_fuses_nor_regroups,
     a_helper_can_stay_exact,
+    squares_and_whole_quotients_stay_right,
+    an_update_of_a_struct_finds_its_place_first,
     functors_and_teams_take_the_option,
 );
 
@@ -232,4 +234,47 @@ fn functors_and_teams_take_the_option<E: ExecutionSpace>(exec: &E) {
 
     let scaled = Scaled { x: exec.view_from("x", &[2.0, 4.0, 6.0]).unwrap(), by: 2.0 };
     assert_eq!(exec.parallel_reduce("", 0..1, Sum, scaled.kernel(Squares)).unwrap(), 17.0);
+}
+
+fn squares_and_whole_quotients_stay_right<E: ExecutionSpace>(exec: &E) -> wakeline::Result<()> {
+    #[kernel(fast_math)]
+    fn both(i: usize, out: &mut [f32; 2], divisor: f32, exponent: f32) {
+        let x = i as f32;
+        *out = [(-x).powf(exponent), (x * divisor).div_euclid(divisor)];
+    }
+
+    let out = exec.view("out", 200)?;
+    exec.parallel_for("", 0..200, both(&out, 41.0, 2.0))?;
+    assert_eq!(out.to_vec()?, Vec::from_iter((0..200_u8).map(f32::from).map(|x| [x * x, x])));
+    Ok(())
+}
+
+fn an_update_of_a_struct_finds_its_place_first<E: ExecutionSpace>(
+    exec: &E,
+) -> wakeline::Result<()> {
+    #[device]
+    #[derive(Clone, Copy)]
+    struct Total(f32);
+
+    #[device]
+    impl std::ops::AddAssign<f32> for Total {
+        fn add_assign(&mut self, term: f32) {
+            self.0 += term;
+        }
+    }
+
+    #[kernel(fast_math)]
+    fn update(_i: usize, out: &mut [f32; 2], x: f32) {
+        let (mut totals, mut k) = ([Total(0.0); 2], 0);
+        totals[k] += x * {
+            k += 1;
+            2.0
+        };
+        *out = [totals[0].0, totals[k].0];
+    }
+
+    let out = exec.view("out", 1)?;
+    exec.parallel_for("", 0..1, update(&out, 3.0))?;
+    assert_eq!(out.to_vec()?, [[6.0, 0.0]]);
+    Ok(())
 }

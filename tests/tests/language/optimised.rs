@@ -10,6 +10,8 @@ wakeline_tests::both_spaces!(
     a_fused_kernel_reads_the_row_that_an_earlier_one_wrote,
     a_check_that_shares_the_test_of_its_loop_does_not_replace_it,
     a_phase_in_a_branch_that_is_never_taken_compiles,
+    a_power_has_the_same_bits_in_a_small_and_a_large_launch,
+    a_reference_to_casts_of_constants_outlives_its_statement,
 );
 
 fn a_fused_kernel_reads_the_row_that_an_earlier_one_wrote<E: ExecutionSpace>(
@@ -74,6 +76,36 @@ fn a_phase_in_a_branch_that_is_never_taken_compiles<E: ExecutionSpace>(exec: &E)
         (exec.view_from("rows", &[1, 2, 3, 4])?.reshape([2, 2])?, exec.view("out", 2)?);
     exec.parallel_for("", 0..2, twice(&out, &rows).team_size(2))?;
     assert_eq!(out.to_vec()?, [6, 14]);
+    Ok(())
+}
+
+fn a_power_has_the_same_bits_in_a_small_and_a_large_launch<E: ExecutionSpace>(
+    exec: &E,
+) -> Result<()> {
+    #[kernel]
+    fn power(i: usize, out: &mut f64, n: u32) {
+        *out = (i as f64 / 7.0).powf(n as f64);
+    }
+
+    let (small, large) = (exec.view("small", 1000)?, exec.view("large", 1 << 17)?);
+    exec.parallel_for("", 0..1000, power(&small, 2))?;
+    exec.parallel_for("", 0..1 << 17, power(&large, 2))?;
+    assert!(small.to_vec()? == large.to_vec()?[..1000]);
+    Ok(())
+}
+
+fn a_reference_to_casts_of_constants_outlives_its_statement<E: ExecutionSpace>(
+    exec: &E,
+) -> Result<()> {
+    const FIRST: u32 = 1;
+
+    #[kernel]
+    fn picked(_i: usize, x: &[u32]) -> u32 {
+        let places = [FIRST as usize, (FIRST + 1) as usize].iter();
+        places.map(|&k| x[k]).sum()
+    }
+
+    assert_eq!(exec.parallel_reduce("", 0..1, Sum, picked(&exec.view_from("x", &[1, 2, 4])?))?, 6);
     Ok(())
 }
 

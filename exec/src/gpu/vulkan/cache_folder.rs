@@ -70,7 +70,9 @@ impl CacheFolder {
         }
         let name = format!("{key:016x}-{}-{}{SUFFIX}", process::id(), DRAFTS.fetch_add(1, Relaxed));
         let draft = self.path.join(name);
-        let written = File::create_new(&draft).and_then(|mut file| file.write_all(&contents));
+        let Ok(written) = File::create_new(&draft).map(|mut file| file.write_all(&contents)) else {
+            return;
+        };
         if written.and_then(|()| fs::rename(&draft, self.path_of(key))).is_err() {
             let _ = fs::remove_file(draft);
         }
