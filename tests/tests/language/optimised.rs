@@ -6,6 +6,109 @@ use wakeline_test_kernels::grids::{Arguments, Program, Visitor, visit_all};
 
 use crate::oracle::run_again;
 
+wakeline_tests::both_spaces!(
+    a_fused_kernel_reads_the_row_that_an_earlier_one_wrote,
+    a_check_that_shares_the_test_of_its_loop_does_not_replace_it,
+    a_phase_in_a_branch_that_is_never_taken_compiles,
+    a_power_has_the_same_bits_in_a_small_and_a_large_launch,
+    a_reference_to_casts_of_constants_outlives_its_statement,
+);
+
+fn a_fused_kernel_reads_the_row_that_an_earlier_one_wrote<E: ExecutionSpace>(
+    exec: &E,
+) -> Result<()> {
+    #[kernel]
+    fn first(_i: usize, out: &mut u32, row: Row<u32>) {
+        *out = row[0];
+    }
+
+    #[kernel]
+    fn raise(_i: usize, row: &mut [u32]) {
+        row[0] += 5;
+    }
+
+    let rows = exec.view_from("rows", &[1, 2, 3, 4])?.reshape([2, 2])?;
+    let (before, after) = (exec.view("before", 2)?, exec.view("after", 2)?);
+    (exec.graph_scheduler().schedule())
+        .parallel_for("", 0..2, first(&before, &rows))
+        .parallel_for("", 0..2, raise(&rows))
+        .parallel_for("", 0..2, first(&after, &rows))
+        .sync_wait()?;
+    assert_eq!([before.to_vec()?, after.to_vec()?], [[1, 3], [6, 8]]);
+    Ok(())
+}
+
+fn a_check_that_shares_the_test_of_its_loop_does_not_replace_it<E: ExecutionSpace>(
+    exec: &E,
+) -> Result<()> {
+    #[kernel]
+    fn count(_i: usize, sum: &mut u32, end: &u32, limit: u32) {
+        let mut k = 0;
+        loop {
+            let goes_on = k < *end;
+            let is_valid = goes_on & (k < limit);
+            if !goes_on {
+                break;
+            }
+            assert!(is_valid);
+            *sum += k;
+            k += 1;
+        }
+    }
+
+    let (sums, ends) = (exec.view("sums", 2)?, exec.view_from("ends", &[3, 5])?);
+    exec.parallel_for("", 0..2, count(&sums, &ends, 20))?;
+    assert_eq!(sums.to_vec()?, [3, 10]);
+    Ok(())
+}
+
+fn a_phase_in_a_branch_that_is_never_taken_compiles<E: ExecutionSpace>(exec: &E) -> Result<()> {
+    #[kernel]
+    fn twice(_i: usize, team: Team, out: &mut u32, row: Row<u32>) {
+        for step in 0..3 {
+            if step > 0 {
+                *out += team.reduce(0..2, Sum, |k| row[k]);
+            }
+        }
+    }
+
+    let (rows, out) =
+        (exec.view_from("rows", &[1, 2, 3, 4])?.reshape([2, 2])?, exec.view("out", 2)?);
+    exec.parallel_for("", 0..2, twice(&out, &rows).team_size(2))?;
+    assert_eq!(out.to_vec()?, [6, 14]);
+    Ok(())
+}
+
+fn a_power_has_the_same_bits_in_a_small_and_a_large_launch<E: ExecutionSpace>(
+    exec: &E,
+) -> Result<()> {
+    #[kernel]
+    fn power(i: usize, out: &mut f64, n: u32) {
+        *out = (i as f64 / 7.0).powf(n as f64);
+    }
+
+    let (small, large) = (exec.view("small", 1000)?, exec.view("large", 1 << 17)?);
+    exec.parallel_for("", 0..1000, power(&small, 2))?;
+    exec.parallel_for("", 0..1 << 17, power(&large, 2))?;
+    assert!(small.to_vec()? == large.to_vec()?[..1000]);
+    Ok(())
+}
+
+fn a_reference_to_casts_of_constants_outlives_its_statement<E: ExecutionSpace>(
+    exec: &E,
+) -> Result<()> {
+    const FIRST: u32 = 1;
+
+    #[kernel]
+    fn picked(_i: usize, x: &[u32]) -> u32 {
+        let places = [FIRST as usize, (FIRST + 1) as usize].iter();
+        places.map(|&k| x[k]).sum()
+    }
+
+    assert_eq!(exec.parallel_reduce("", 0..1, Sum, picked(&exec.view_from("x", &[1, 2, 4])?))?, 6);
+    Ok(())
+}
+
 /// The extents of both grids, the slice's length, and the two arguments.
 #[derive(Debug, Clone, Copy)]
 struct Case {
@@ -57,14 +160,14 @@ impl Visitor for Comparison {
     fn visit<P: Program>(&mut self) {
         let mut tight = Case { sizes: AMPLE, n: 20, d: -2 };
         let mut smaller = Vec::new();
-        for axis in 0..AMPLE.len() {
+        for (axis, ample) in AMPLE.into_iter().enumerate() {
             let with = |size| {
                 let mut case = tight;
                 case.sizes[axis] = size;
                 case
             };
             let faults = |&size: &usize| outcome::<P, _>(&self.cpu, with(size)).is_none();
-            tight = with(Vec::from_iter(0..AMPLE[axis]).partition_point(faults));
+            tight = with(Vec::from_iter(0..ample).partition_point(faults));
             smaller.extend((tight.sizes[axis] > 0).then_some(axis));
         }
         let one_short = smaller.into_iter().map(|axis| {
