@@ -34,8 +34,8 @@
 macro_rules! float_methods {
     ($callback:ident!($($prefix:tt)*)) => {
         $callback! { $($prefix)* {
-            min(x, other: Self) -> Self = number::min(x, other);
-            max(x, other: Self) -> Self = number::max(x, other);
+            min(x, other: Self) -> Self = extreme(number::min(x, other));
+            max(x, other: Self) -> Self = extreme(number::max(x, other));
             clamp(x, min: Self, max: Self) -> Self = number::clamp(x, min, max);
             abs(x) -> Self = number::abs(x, overflow());
             signum(x) -> Self = number::signum(x);

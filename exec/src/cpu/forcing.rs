@@ -24,7 +24,11 @@ impl Tally {
         self.refuted.load(Relaxed)
     }
 
-    #[cfg(all(target_arch = "x86_64", target_pointer_width = "64", not(miri)))]
+    #[cfg(all(
+        target_arch = "x86_64",
+        target_pointer_width = "64",
+        not(any(miri, target_os = "macos"))
+    ))]
     pub(super) fn add(&self, batched: usize, refuted: usize) {
         self.batched.fetch_add(batched, Relaxed);
         self.refuted.fetch_add(refuted, Relaxed);

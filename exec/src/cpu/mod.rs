@@ -19,7 +19,11 @@
 
 mod backend;
 #[cfg_attr(
-    not(all(target_arch = "x86_64", target_pointer_width = "64", not(miri))),
+    not(all(
+        target_arch = "x86_64",
+        target_pointer_width = "64",
+        not(any(miri, target_os = "macos"))
+    )),
     path = "no_batch.rs"
 )]
 mod batch;

@@ -31,7 +31,7 @@ pub(super) fn spans_rows(program: &Program) -> bool {
 
 fn analyse(program: &Program) -> bool {
     let mut walk = Walk::default();
-    let traced = ir::build([1; 3], || {
+    let traced = ir::build_for_host(|| {
         let index = Vec::from_iter((0..program.rank).map(|_| unknown(Type::U64)));
         walk.values.insert(index[program.rank - 2], [Some(1), Some(0)]);
         walk.values.insert(index[program.rank - 1], [Some(0), Some(1)]);

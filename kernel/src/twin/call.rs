@@ -5,8 +5,10 @@ use std::any::{TypeId, type_name};
 use std::cell::Cell;
 use std::marker::PhantomData;
 
+use super::val::{Val, constant, dummy};
 use crate::arithmetic::integer::Overflow;
-use crate::ir::{self, Precision};
+use crate::data::Data;
+use crate::ir::{self, Precision, Value};
 use crate::tuning::MAX_CALL_DEPTH;
 
 thread_local! {
@@ -48,6 +50,25 @@ pub(super) fn overflow() -> Overflow {
     INNERMOST.get().overflow
 }
 
+/// The result of a call of `min` or `max`. A `const fn` calls Rust's own, which may choose between 0 and
+/// -0 differently from a batch, so the CPU must run it natively.
+pub(super) fn extreme(result: Value) -> Value {
+    if INNERMOST.get().is_const && result.ty.is_float() && ir::is_for_host() {
+        ir::reject("a `const fn` takes a minimum or a maximum of floats");
+    }
+    result
+}
+
+/// What `default` gives, as a constant. A user's `Default` may do anything, and the CPU can call it each
+/// time, so the CPU runs such a kernel natively.
+pub fn default_value<T: Data>(default: impl FnOnce() -> T) -> Val<T> {
+    if ir::is_for_host() && type_name::<T>().replace("core::option::", "").contains("::") {
+        ir::reject("it calls a `Default` that is not Rust's own");
+        return dummy();
+    }
+    constant(default())
+}
+
 /// A guard that each twin holds while it runs. It tracks the call depth, the overflow rule and
 /// whether `fast_math` is on.
 pub struct Call {
@@ -79,6 +100,10 @@ impl Call {
         if ir::is_rejected() {
             return None;
         }
+        // Natively, `sum` and a generic `+` are checked if whichever crate compiles them is. A check too many
+        // only sends a batch to the native function.
+        let others_check = cfg!(debug_assertions) || caller.overflow == Overflow::Faults;
+        let checks_overflow = checks_overflow || others_check && ir::is_for_host();
         let overflow = if checks_overflow { Overflow::Faults } else { Overflow::Wraps };
         let precision = match fast_math {
             None => caller.precision,

@@ -10,7 +10,7 @@ use std::cmp::Ordering;
 
 use half::f16;
 
-use super::call::overflow;
+use super::call::{extreme, overflow};
 use super::option::compare;
 use super::receiver::Receiver;
 use super::val::{Val, constant};
@@ -164,8 +164,8 @@ methods! {
 
 methods! {
     OrdMethods: Number for [T: Number + Ord] T; {
-        min(x, y: Self) -> Self = number::min(x, y);
-        max(x, y: Self) -> Self = number::max(x, y);
+        min(x, y: Self) -> Self = extreme(number::min(x, y));
+        max(x, y: Self) -> Self = extreme(number::max(x, y));
         clamp(x, min: Self, max: Self) -> Self = number::clamp(x, min, max);
     }
 }
@@ -282,8 +282,8 @@ methods! {
         to_f32(x) -> f32 = x.convert(Type::F32);
         to_f64(x) -> f64 = x.convert(Type::F64);
         to_bits(x) -> u16 = x.to_bits();
-        min(x, y: Self) -> Self = number::min(x, y);
-        max(x, y: Self) -> Self = number::max(x, y);
+        min(x, y: Self) -> Self = extreme(number::min(x, y));
+        max(x, y: Self) -> Self = extreme(number::max(x, y));
         copysign(x, sign: Self) -> Self = float::copysign(x, sign);
         is_nan(x) -> bool = float::is_nan(x);
         is_finite(x) -> bool = float::is_finite(x);

@@ -67,7 +67,7 @@ pub use crate::enums::field_to_bits;
 pub use crate::ir::{Type, is_rejected};
 pub use arguments::Arguments;
 pub use arrays::array_from_fn;
-pub use call::{Call, Callee};
+pub use call::{Call, Callee, default_value};
 pub use cast::{Cast, discriminant};
 pub use closure::{ClosureCall, closure, consumed_by_calls, no_result};
 pub use control::{

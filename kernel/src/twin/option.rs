@@ -3,6 +3,7 @@
 
 use std::cmp::Ordering;
 
+use super::call::default_value;
 use super::control::{JumpTarget, choose};
 use super::method_trait::method_trait;
 use super::receiver::Receiver;
@@ -98,7 +99,7 @@ method_trait! {
         }
         fn unwrap_or_default(this) -> T where [T: Data + Default] {
             let (is_some, value) = Val::split(&this);
-            Val::select(&Val::scalar(is_some), value, constant(T::default()))
+            Val::select(&Val::scalar(is_some), value, default_value(T::default))
         }
         fn is_some_and[F: FnOnce(T) -> bool](this, test: F) -> bool {
             mapped(Val::split(&this), &test, || constant(false))
@@ -267,7 +268,7 @@ method_trait! {
         }
         fn unwrap_or_default(this) -> T where [T: Default] {
             let (is_ok, value) = ok(&this);
-            Val::select(&Val::scalar(is_ok), value, constant(T::default()))
+            Val::select(&Val::scalar(is_ok), value, default_value(T::default))
         }
         fn map[U: Data, F: FnOnce(T) -> U](this, change: F) -> Result<U, E> {
             let (is_ok, value, error) = Val::sides(&this);

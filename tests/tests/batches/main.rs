@@ -8,6 +8,7 @@ mod faults;
 mod floats;
 mod generated;
 mod memory;
+mod native;
 mod speculation;
 
 use std::sync::LazyLock;

@@ -3,7 +3,7 @@
 
 use foldhash::HashSet;
 use wakeline_kernel::ir::{
-    self, Operation, Shader, Statement, Type, Unary, UnaryFunction, Value, Variable,
+    self, Operation, Precision, Shader, Statement, Type, Unary, UnaryFunction, Value, Variable,
 };
 use wakeline_kernel::param::{Description, Kind};
 use wakeline_kernel::{Binding, Program};
@@ -52,7 +52,10 @@ pub(super) fn trace(program: &Program, layouts: Layouts) -> Option<Traced> {
     let [sines, cosines] =
         [UnaryFunction::Sin, UnaryFunction::Cos].map(|it| operands_of(it, &shader));
     let (input_bytes, angles) = (8 * input_words as u32, &sines & &cosines);
-    is_small.then_some(Traced { shader, input_bytes, views, results, angles })
+    // Under `fast_math`, an index that runs again natively might write another element of a `Scatter`.
+    let may_stray = params.iter().any(|it| it.kind == Kind::Scatters)
+        && shader.precisions.values().any(|&it| it == Precision::Fast);
+    (is_small && !may_stray).then_some(Traced { shader, input_bytes, views, results, angles })
 }
 
 fn is_supported(param: &Description) -> bool {

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use wakeline_core::ErrorKind;
-use wakeline_kernel::ir::{self, Shader, Type};
+use wakeline_kernel::ir::{self, Type};
 use wakeline_kernel::param::{Description, Kind};
 use wakeline_kernel::prelude::*;
 use wakeline_kernel::{Binding, Body, Program};

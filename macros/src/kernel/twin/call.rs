@@ -33,7 +33,7 @@ impl Translator {
             return self.construct(path, fields.collect(), None);
         }
         if function == "default" && call.args.is_empty() {
-            return at!(call => __twin::constant(#call));
+            return at!(call => __twin::default_value(#path));
         }
         let mut twin = path.clone();
         let last = twin.path.segments.last_mut().expect("a path has a name");

@@ -24,7 +24,14 @@ impl Translator {
         let name = last_name(&call.path).to_string();
         let arguments = || call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
         let (ty, dummy) = (purpose.ty(), Purpose::Effect.dummy(call));
+        let module = call.path.segments.iter().rev().nth(1).map(|it| it.ident.to_string());
         match name.as_str() {
+            _ if module.is_some_and(|it| it != "std" && it != "core") => Err(Error::new_spanned(
+                &call.path,
+                format!(
+                    "a kernel can use only the standard library's macros, and not another `{name}!`"
+                ),
+            )),
             "cfg" => Ok(self.expression(&syn::parse_quote!(const { #call }), purpose)),
             "matches" => {
                 let subject_and_pattern = call.parse_body_with(|input: syn::parse::ParseStream| {
