@@ -8,6 +8,7 @@
 
 mod algebra;
 mod functions;
+mod held_back;
 mod particles;
 mod reductions;
 mod stencils;
@@ -27,5 +28,6 @@ pub fn groups<E: ExecutionSpace>() -> Vec<Group<E>> {
         particles::group(),
         reductions::group(),
         sweeps::group(),
+        held_back::group(),
     ]
 }
