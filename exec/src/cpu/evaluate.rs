@@ -267,7 +267,7 @@ unsafe fn by_rows<F: KernelFn, K: ValueSink<F::Output>, const RANK: usize, const
 macro_rules! rows_as {
     ($name:ident, $widths:ident) => {
         $widths! {
-            unsafe fn $name<F: KernelFn, K: ValueSink<F::Output>, const PROVEN_RANK: usize, const WALK: Walk>(
+            unsafe fn $name<F: KernelFn, K: ValueSink<F::Output>; const PROVEN_RANK: usize; const WALK: Walk>(
                 function: &F,
                 loaded: &<F::Params as HostParam>::Loaded,
                 domain: &Domain,

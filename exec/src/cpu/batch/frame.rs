@@ -59,7 +59,7 @@ impl Exit {
 /// # Safety
 /// The processor can run batches. `results` has those of a kernel that returns `T`, and `values` is
 /// valid for `count` calls of [`ValueSink::put`].
-#[target_feature(enable = "avx512f,avx512dq,avx512vl,avx512bw")]
+#[target_feature(enable = "avx512f,avx512dq,avx512bw")]
 pub(in crate::cpu) unsafe fn deliver<T: Data, V: Data, K: ValueSink<V>>(
     results: *const u8,
     count: usize,

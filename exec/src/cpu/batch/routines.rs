@@ -19,12 +19,12 @@ pub(super) type Routine = unsafe extern "sysv64" fn(*mut u8, usize);
 /// vectors, so they may be longer.
 macro_rules! routine {
     ($T:ty, |$first:pat_param, $second:pat_param, $count:pat_param| $body:expr) => {{
-        #[target_feature(enable = "avx512f,avx512dq,avx512vl,avx512bw,fma,popcnt")]
+        #[target_feature(enable = "avx512f,avx512dq,avx512bw,fma,popcnt")]
         fn body($first: &mut [$T], $second: &mut [$T], $count: usize) {
             $body
         }
 
-        #[target_feature(enable = "avx512f,avx512dq,avx512vl,avx512bw,fma,popcnt")]
+        #[target_feature(enable = "avx512f,avx512dq,avx512bw,fma,popcnt")]
         unsafe extern "sysv64" fn routine(staged: *mut u8, count: usize) {
             let len = count.next_multiple_of(VECTOR_BYTES as usize / size_of::<$T>());
             // SAFETY: the code passes a part of its frame that has room for the whole vectors of both
