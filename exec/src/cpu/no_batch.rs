@@ -35,5 +35,4 @@ impl Batcher {
     }
 }
 
-#[expect(clippy::extra_unused_type_parameters, reason = "the real function uses them")]
 pub(super) unsafe fn deliver<T, V, K: ValueSink<V>>(_: *const u8, _: usize, _: *mut (), _: bool) {}

@@ -41,21 +41,9 @@ pub(super) fn with_late_barriers(block: Block) -> Block {
 /// Whether the statement must stay after a barrier, and after stores that use these values. An unrolled
 /// loop defines its values again.
 fn must_follow(statement: &Statement, stored: &HashSet<Value>) -> bool {
-    use Operation::*;
     match statement {
         Statement::Define(value, operation) => {
-            let is_private = matches!(
-                operation,
-                Unary(..)
-                    | Binary(..)
-                    | Compare(..)
-                    | Select { .. }
-                    | FusedMultiplyAdd(_)
-                    | Convert(_)
-                    | Bitcast(_)
-                    | Opaque(_)
-                    | Get(_)
-            );
+            let is_private = operation.is_pure() || matches!(operation, Operation::Get(_));
             !is_private || stored.contains(value)
         }
         Statement::Load { lanes, read_only, .. } => {
