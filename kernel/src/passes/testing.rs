@@ -99,7 +99,7 @@ impl Thread<'_> {
                     assert!((0..10_000).any(|_| self.run(&body)), "a loop does not end")
                 }
                 Statement::Break => return true,
-                other => unimplemented!("{other:?}"),
+                other => panic!("the tests use only integers and one thread, not {other:?}"),
             }
             false
         })
@@ -119,7 +119,7 @@ impl Thread<'_> {
             }
             Operation::Element(array, index) => self.elements[&(array.id, index)],
             Operation::Argument { offset } => Value::constant(ty, self.inputs[offset as usize / 8]),
-            other => unimplemented!("{other:?}"),
+            other => panic!("the tests use only integers and one thread, not {other:?}"),
         }
     }
 }
